@@ -1,0 +1,1 @@
+//! Output formats, each written from the flat form of the IR of [`midend`].

@@ -1,0 +1,1 @@
+//! Source languages, each lowered to the IR of [`midend`].

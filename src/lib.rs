@@ -1,0 +1,1 @@
+//! A shader compiler in pure Rust.
