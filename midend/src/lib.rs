@@ -2,4 +2,5 @@
 
 pub mod diagnostic;
 pub mod entity;
+pub mod ir;
 pub mod source;
