@@ -1,1 +1,3 @@
 //! Source languages, each lowered to the IR of [`midend`].
+
+pub mod hlsl;

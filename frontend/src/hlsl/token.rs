@@ -1,0 +1,83 @@
+//! The tokens that the lexer makes and the parser reads.
+
+use midend::source::Span;
+
+use super::symbol::Symbol;
+
+macro_rules! token_kinds {
+    ($($name:ident $text:literal)*) => {
+        /// What a token is. Keywords are identifiers with a fixed [`Symbol`].
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum TokenKind {
+            Identifier,
+            /// A preprocessing number such as `1`, `0x1Fu`, `1.5e-3f`, `1.#INF` or `1.xxx`, not yet checked.
+            Number,
+            /// Spelled with its quotes and escapes.
+            String,
+            /// Spelled with its quotes and escapes.
+            Character,
+            /// A stray character or an unclosed quote. Never leaves the preprocessor.
+            Invalid,
+            End,
+            $($name,)*
+        }
+
+        impl TokenKind {
+            /// The spelling of a punctuator; empty for the kinds that are spelled by their symbol.
+            pub const fn text(self) -> &'static str {
+                match self {
+                    $(Self::$name => $text,)*
+                    _ => "",
+                }
+            }
+        }
+    };
+}
+
+token_kinds! {
+    LeftParen "(" RightParen ")" LeftBracket "[" RightBracket "]" LeftBrace "{" RightBrace "}"
+    Comma "," Semicolon ";" Colon ":" ColonColon "::" Question "?" Dot "." Ellipsis "..." Arrow "->"
+    Plus "+" Minus "-" Star "*" Slash "/" Percent "%" PlusPlus "++" MinusMinus "--"
+    Amp "&" Pipe "|" Caret "^" Tilde "~" Bang "!" AmpAmp "&&" PipePipe "||" LessLess "<<" GreaterGreater ">>"
+    Less "<" Greater ">" LessEqual "<=" GreaterEqual ">=" EqualEqual "==" BangEqual "!="
+    Equal "=" PlusEqual "+=" MinusEqual "-=" StarEqual "*=" SlashEqual "/=" PercentEqual "%="
+    AmpEqual "&=" PipeEqual "|=" CaretEqual "^=" LessLessEqual "<<=" GreaterGreaterEqual ">>="
+    Hash "#" HashHash "##"
+}
+
+impl TokenKind {
+    /// Whether the token's symbol holds its spelling.
+    pub fn has_symbol(self) -> bool {
+        self as u8 <= Self::Invalid as u8
+    }
+}
+
+bitflags::bitflags! {
+    /// What the preprocessor needs to know about a token's surroundings.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct TokenFlags: u8 {
+        const STARTS_LINE = 1;
+        const AFTER_SPACE = 2;
+        /// Named a macro during that macro's own expansion, so it never expands.
+        const PAINTED = 4;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub kind: TokenKind,
+    pub flags: TokenFlags,
+    /// The length in the source, saturated.
+    pub len: u16,
+    /// The spelling, or `sym::EMPTY` for punctuators: comparing it with a keyword needs no test of the kind.
+    pub symbol: Symbol,
+    pub start: u32,
+}
+
+const _: () = assert!(size_of::<Token>() == 12);
+
+impl Token {
+    pub fn span(self) -> Span {
+        Span { start: self.start, end: self.start + u32::from(self.len) }
+    }
+}
