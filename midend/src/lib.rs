@@ -2,5 +2,6 @@
 
 pub mod diagnostic;
 pub mod entity;
+pub mod interface;
 pub mod ir;
 pub mod source;

@@ -1,0 +1,71 @@
+//! Everything in a module that is not code: its entry points, their signatures, and the resources they bind.
+//!
+//! Front ends describe what the source declared. The back end drops what is unused, hands out automatic
+//! registers, packs signatures and enforces Direct3D's limits, reporting at the spans stored here.
+//! Enums with explicit numbers use DXIL's.
+
+mod data;
+mod entry;
+mod profile;
+mod resource;
+mod root_signature;
+mod signature;
+mod subobject;
+
+pub use data::*;
+pub use entry::*;
+pub use profile::*;
+pub use resource::*;
+pub use root_signature::*;
+pub use signature::*;
+pub use subobject::*;
+
+use crate::entity::Table;
+use crate::ir::FuncId;
+
+/// The outside view of a module.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Interface {
+    /// What the module is compiled as.
+    pub profile: Profile,
+    /// Whether `I16` and `F16` are exactly 16 bits wide, rather than minimum precisions.
+    pub native_16bit: bool,
+    /// Exactly one entry point, or any number in a library.
+    pub entries: Vec<EntryPoint>,
+    /// The functions of a library that are not entry points but are visible to, or defined by, a linker.
+    pub exports: Vec<Export>,
+    /// The resources bound to registers. Unused ones may be left out.
+    pub resources: Table<ResourceId, Resource>,
+    /// The types of handles that have no [`Resource`]: those from a heap, and parameters of exports.
+    pub resource_types: Table<ResourceTypeId, ResourceType>,
+    /// The types of buffer contents and of records.
+    pub types: Table<DataTypeId, DataType>,
+    /// The root signature of a shader outside a library.
+    pub root_signature: Option<RootSignature>,
+    /// The ray-tracing state that a library declares.
+    pub subobjects: Vec<Subobject>,
+}
+
+impl Interface {
+    /// An interface that declares nothing yet.
+    pub fn new(profile: Profile, native_16bit: bool) -> Self {
+        Self { profile, native_16bit, ..Self::default() }
+    }
+
+    /// The functions that are entered from outside the module.
+    pub fn roots(&self) -> impl Iterator<Item = FuncId> {
+        let entries = self.entries.iter().flat_map(EntryPoint::functions);
+        entries.chain(self.exports.iter().map(|export| export.function))
+    }
+}
+
+/// A library function with external linkage.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Export {
+    /// The function.
+    pub function: FuncId,
+    /// Its name in the source.
+    pub name: String,
+    /// Its name for a linker, which tells overloads apart.
+    pub symbol: String,
+}

@@ -1,0 +1,125 @@
+//! Shader stages and models.
+
+use std::fmt;
+
+/// A stage of a pipeline, or a library of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[allow(missing_docs)]
+pub enum Stage {
+    Pixel = 0,
+    Vertex,
+    Geometry,
+    Hull,
+    Domain,
+    #[default]
+    Compute,
+    Library,
+    RayGeneration,
+    Intersection,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Callable,
+    Mesh,
+    Amplification,
+}
+
+/// Each stage with its name, its prefix in a profile, and the first model that has it.
+const STAGES: [(Stage, &str, Option<&str>, u8); 15] = [
+    (Stage::Pixel, "pixel", Some("ps"), 0),
+    (Stage::Vertex, "vertex", Some("vs"), 0),
+    (Stage::Geometry, "geometry", Some("gs"), 0),
+    (Stage::Hull, "hull", Some("hs"), 0),
+    (Stage::Domain, "domain", Some("ds"), 0),
+    (Stage::Compute, "compute", Some("cs"), 0),
+    (Stage::Library, "library", Some("lib"), 3),
+    (Stage::RayGeneration, "raygeneration", None, 3),
+    (Stage::Intersection, "intersection", None, 3),
+    (Stage::AnyHit, "anyhit", None, 3),
+    (Stage::ClosestHit, "closesthit", None, 3),
+    (Stage::Miss, "miss", None, 3),
+    (Stage::Callable, "callable", None, 3),
+    (Stage::Mesh, "mesh", Some("ms"), 5),
+    (Stage::Amplification, "amplification", Some("as"), 5),
+];
+
+impl Stage {
+    /// The stage that `[shader("name")]` stands for.
+    pub fn from_name(name: &str) -> Option<Stage> {
+        STAGES.iter().find(|row| row.1 == name && row.0 != Stage::Library).map(|row| row.0)
+    }
+
+    /// Its name, as in `[shader("name")]`.
+    pub fn name(self) -> &'static str {
+        STAGES[self as usize].1
+    }
+
+    /// The `cs` of `cs_6_0`. Ray-tracing stages exist only in libraries.
+    pub fn prefix(self) -> &'static str {
+        STAGES[self as usize].2.unwrap_or("lib")
+    }
+
+    /// The `x` of the first shader model 6.x that has this stage.
+    pub fn first_model(self) -> u8 {
+        STAGES[self as usize].3
+    }
+
+    /// Whether it runs in thread groups.
+    pub fn has_groups(self) -> bool {
+        matches!(self, Stage::Compute | Stage::Mesh | Stage::Amplification)
+    }
+
+    /// Whether it is a stage of a ray-tracing pipeline.
+    pub fn is_ray_tracing(self) -> bool {
+        (Stage::RayGeneration..=Stage::Callable).contains(&self)
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// A stage and a shader model, such as `cs_6_6`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Profile {
+    /// Never a ray-tracing stage.
+    pub stage: Stage,
+    /// The `x` of shader model 6.x.
+    pub model: u8,
+}
+
+impl Profile {
+    /// The newest shader model that can be compiled for.
+    pub const LAST_MODEL: u8 = 8;
+}
+
+impl std::str::FromStr for Profile {
+    type Err = String;
+
+    /// Like DXC, promotes models 4 and 5 to 6.0.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let unknown = || format!("unknown profile '{text}'; profiles look like cs_6_6, ps_6_0 or lib_6_3");
+        let (prefix, version) = text.split_once('_').ok_or_else(unknown)?;
+        let stage = STAGES.iter().find(|row| row.2 == Some(prefix)).ok_or_else(unknown)?.0;
+        let model = match version {
+            "4_0" | "4_1" | "5_0" | "5_1" => 0,
+            "6_x" => return Err(format!("'{text}', the profile for offline linking, is not supported")),
+            _ => version.strip_prefix("6_").and_then(|minor| minor.parse().ok()).ok_or_else(unknown)?,
+        };
+        if model > Self::LAST_MODEL {
+            Err(format!("shader model 6.{model} is not supported; the newest is 6.{}", Self::LAST_MODEL))
+        } else if model < stage.first_model() {
+            Err(format!("'{prefix}' profiles start at {prefix}_6_{}", stage.first_model()))
+        } else {
+            Ok(Profile { stage, model })
+        }
+    }
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}_6_{}", self.stage.prefix(), self.model)
+    }
+}

@@ -1,0 +1,149 @@
+//! Buffers, textures and samplers.
+
+use super::{Component, DataTypeId};
+use crate::source::Span;
+
+crate::entity!(
+    /// An entry of [`Interface::resources`](super::Interface::resources).
+    pub struct ResourceId = "res"
+);
+crate::entity!(
+    /// An entry of [`Interface::resource_types`](super::Interface::resource_types).
+    pub struct ResourceTypeId = "restype"
+);
+
+/// Which kind of register a resource takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ResourceClass {
+    /// Read-only: `t`.
+    Srv = 0,
+    /// Writable: `u`.
+    Uav,
+    /// Constants: `b`.
+    CBuffer,
+    /// `s`.
+    Sampler,
+}
+
+impl ResourceClass {
+    /// The letter of its registers.
+    pub fn letter(self) -> char {
+        ['t', 'u', 'b', 's'][self as usize]
+    }
+}
+
+/// The shape of a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[allow(missing_docs)]
+pub enum ResourceKind {
+    Texture1D = 1,
+    Texture2D,
+    Texture2DMS,
+    Texture3D,
+    TextureCube,
+    Texture1DArray,
+    Texture2DArray,
+    Texture2DMSArray,
+    TextureCubeArray,
+    TypedBuffer,
+    RawBuffer,
+    StructuredBuffer,
+    CBuffer,
+    Sampler,
+    /// Laid out and read like a `CBuffer`, but bound as an [`Srv`](ResourceClass::Srv).
+    TBuffer,
+    AccelerationStructure,
+    FeedbackTexture2D,
+    FeedbackTexture2DArray,
+}
+
+impl ResourceKind {
+    /// Whether it holds texels: a texture or a typed buffer.
+    pub fn is_typed(self) -> bool {
+        self <= ResourceKind::TypedBuffer
+    }
+
+    /// Whether each texel has several samples.
+    pub fn is_multisampled(self) -> bool {
+        matches!(self, ResourceKind::Texture2DMS | ResourceKind::Texture2DMSArray)
+    }
+}
+
+/// What a resource holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Contents {
+    /// Raw buffers, samplers and acceleration structures.
+    Untyped,
+    /// Textures and typed buffers. `samples` is 0 unless the source gave a count.
+    Texels { component: Component, count: u8, samples: u32 },
+    /// Structured buffers.
+    Elements { ty: DataTypeId, stride: u32 },
+    /// Constant and texture buffers: a struct of the buffer's variables. `ConstantBuffer<T> x` has one, named `x`.
+    Constants { ty: DataTypeId, size: u32 },
+    /// Feedback textures: 0 records the least mip level, 1 the regions used.
+    Feedback(u8),
+}
+
+bitflags::bitflags! {
+    /// Variations on a [`ResourceKind`]. Whether a buffer has a counter follows from the code that uses it.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct ResourceFlags: u8 {
+        /// Writes are visible across thread groups.
+        const GLOBALLY_COHERENT = 1;
+        /// Accesses follow the order of primitives.
+        const RASTERIZER_ORDERED = 2;
+        /// A sampler that compares.
+        const COMPARISON_SAMPLER = 4;
+        /// A structured buffer that is only appended to.
+        const APPEND = 8;
+        /// A structured buffer that is only consumed.
+        const CONSUME = 16;
+    }
+}
+
+/// All that a handle's user knows about a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub struct ResourceType {
+    pub class: ResourceClass,
+    pub kind: ResourceKind,
+    pub contents: Contents,
+    pub flags: ResourceFlags,
+}
+
+impl ResourceType {
+    /// A type without flags.
+    pub fn new(class: ResourceClass, kind: ResourceKind, contents: Contents) -> Self {
+        Self { class, kind, contents, flags: ResourceFlags::empty() }
+    }
+}
+
+/// A resource, or an array of them, bound to a range of registers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Resource {
+    /// The name that reflection reports.
+    pub name: String,
+    /// The type of each element.
+    pub ty: ResourceType,
+    /// The number of registers: 1 outside arrays, or [`Resource::UNBOUNDED`].
+    pub count: u32,
+    /// The first register, if the source gave one.
+    pub register: Option<u32>,
+    /// The register space, if the source gave one.
+    pub space: Option<u32>,
+    /// Automatic registers go out in ascending order of this, then of id: the order of declaration.
+    pub order: u32,
+    /// Its declaration.
+    pub span: Span,
+}
+
+impl Resource {
+    /// The `count` of an array without a length.
+    pub const UNBOUNDED: u32 = u32::MAX;
+
+    /// A single resource with an automatic register.
+    pub fn new(name: impl Into<String>, ty: ResourceType, span: Span) -> Self {
+        Self { name: name.into(), ty, count: 1, register: None, space: None, order: 0, span }
+    }
+}
