@@ -1,3 +1,4 @@
 //! Source languages, each lowered to the IR of [`midend`].
 
 pub mod hlsl;
+pub mod root_signature;
