@@ -1,10 +1,38 @@
-//! The IR.
+//! One SSA IR, whose control flow is a tree of scopes.
+//!
+//! A body is a [`Region`]: a sequence of instructions that ends in a terminator. An instruction may
+//! be a [`Scope`] (a block, an if, a switch or a loop), whose arms are regions again. There are no
+//! phis: a scope has results, a loop also has parameters, and the one jump, `Exit`, leaves any
+//! enclosing scope and gives it its results. An arm that "falls out" ends in an exit from its own
+//! scope. A value is visible only later in its region and in the regions nested there.
+//!
+//! **Lanes that enter a scope together and reach its end leave it together, and they meet nowhere
+//! else.** An if or a switch groups lanes by arm, and a loop by iteration. So an op's position fixes
+//! the lanes that run it, and a pass keeps convergence by leaving convergent ops where they are.
+//!
+//! Values are scalars. Memory is arrays of one scalar type, addressed as (pointer, index).
+//! The flat form, [`Cfg`], exists only at the edges of the compiler.
 
+mod builder;
+mod cfg;
+mod dfg;
+mod evaluate;
+mod module;
+mod op;
+mod op_info;
+mod op_kinds;
+mod print;
+mod tree;
 mod types;
 
+pub use builder::Builder;
+pub use cfg::{Block, BlockData, BranchKind, Cfg, Edge, Terminator};
+pub use dfg::{Def, Dfg, Flags, Inst, InstData, Value, ValueRange, Values};
+pub use evaluate::{Consts, evaluate};
+pub use module::{FuncId, Function, Global, GlobalId, Linkage, Module, Storage};
+pub use op::Op;
+pub use op_info::{Convergence, OpInfo, State, Uniformity, letter_type};
+pub use op_kinds::{AtomicOp, FloatPredicate, IntPredicate, QuadDirection, RayProperty, Reduction};
+pub use print::ValueName;
+pub use tree::{Arm, Hint, Region, Scope, ScopeData, ScopeKind, Tree};
 pub use types::{Const, Type};
-
-crate::entity!(
-    /// A function of a module.
-    pub struct FuncId = "fn"
-);

@@ -1,0 +1,271 @@
+//! The one way to make a [`Tree`]. It folds, numbers values and drops unreachable code as it goes,
+//! so front ends emit naively and passes get that clean-up for free.
+
+mod fold;
+mod scopes;
+mod shorthand;
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use rustc_hash::FxBuildHasher;
+
+use super::op_info::letter_type;
+use super::*;
+use crate::entity::Table;
+use crate::source::Span;
+use scopes::OpenScope;
+
+/// Builds one function body, in program order.
+///
+/// After a terminator, and in an arm that a constant rules out, the builder is
+/// [unreachable](Self::is_reachable): it accepts everything, emits nothing, and gives undefined
+/// results. A scope that nothing exits has no results at all.
+pub struct Builder {
+    /// The source of what is emitted next.
+    pub span: Span,
+    /// The flags of what is emitted next. `PRECISE` reaches only floating-point ops.
+    pub flags: Flags,
+    tree: Tree,
+    /// The instructions of all open regions, outermost first: exactly those that are visible.
+    pending: Vec<Inst>,
+    /// Where in `pending` each instruction was put.
+    positions: Table<Inst, u32>,
+    open: Vec<OpenScope>,
+    /// Each scope's index in `open`, while it is open.
+    depths: Table<Scope, u32>,
+    deepest: usize,
+    reachable: bool,
+    /// The latest of each pure or derivative instruction, with its hash. It may no longer be visible.
+    numbered: HashTable<(u32, Inst)>,
+    /// Instructions from here on, if visible, ran with the lanes that are here now.
+    same_lanes_since: Inst,
+}
+
+impl Builder {
+    /// Starts a body with parameters of these types.
+    pub fn new(params: &[Type]) -> Self {
+        Self::with_capacity(params, 256)
+    }
+
+    /// Like [`new`](Self::new), with room for about `insts` instructions.
+    pub fn with_capacity(params: &[Type], insts: usize) -> Self {
+        let mut dfg = Dfg::with_capacity(insts);
+        let params = dfg.add_params(params.iter().copied());
+        let (scopes, placed) = (Table::default(), Vec::with_capacity(insts));
+        let positions = Table::with_capacity(insts);
+        Self {
+            span: Span::NONE,
+            flags: Flags::empty(),
+            tree: Tree { dfg, params, scopes, body: Region::default(), placed },
+            pending: Vec::with_capacity(insts),
+            same_lanes_since: positions.next_id(),
+            positions,
+            open: Vec::new(),
+            depths: Table::default(),
+            deepest: 0,
+            reachable: true,
+            numbered: HashTable::with_capacity(insts),
+        }
+    }
+
+    /// Ends the body, with a return of nothing if its end is reachable.
+    pub fn finish(mut self) -> Tree {
+        assert!(self.open.is_empty(), "a scope was left open");
+        self.ret(&[]);
+        self.tree.body = self.place_from(0);
+        self.tree
+    }
+
+    /// What has been built so far.
+    #[inline]
+    pub fn dfg(&self) -> &Dfg {
+        &self.tree.dfg
+    }
+
+    /// The function's parameters.
+    pub fn params(&self) -> ValueRange {
+        self.tree.params
+    }
+
+    /// Whether any lane can get here.
+    #[inline]
+    pub fn is_reachable(&self) -> bool {
+        self.reachable
+    }
+
+    /// The most scopes that have been open at once.
+    pub fn deepest_nesting(&self) -> usize {
+        self.deepest
+    }
+
+    /// Gives `value` a name, unless it has one.
+    pub fn name(&mut self, value: Value, name: &str) {
+        self.tree.dfg.names.entry(value).or_insert_with(|| name.into());
+    }
+
+    /// The value for a constant, a global or a placeholder.
+    #[inline]
+    pub fn leaf(&mut self, ty: Type, def: Def) -> Value {
+        self.tree.dfg.leaf(ty, def)
+    }
+
+    /// Emits an op with one result, taking the overload type from the operands.
+    #[inline]
+    pub fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        self.op_as(op, self.dfg().overload(op, args), args)
+    }
+
+    /// Emits an op with one result at the overload `ty`: a conversion to `ty`, a load of `ty`.
+    pub fn op_as(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let info = op.info();
+        debug_assert_eq!(info.results.len(), 1, "{op:?} does not have one result");
+        if !self.reachable {
+            return self.undef(letter_type(info.results[0], ty).unwrap_or(ty));
+        }
+        if self.takes_undef(op, args) {
+            let args = self.zero_for_undef(args);
+            return self.op_as(op, ty, &args);
+        }
+        if let Some(value) = self.fold(op, ty, args) {
+            return value;
+        }
+        let inst = self.number(op, ty, args);
+        self.dfg().result(inst)
+    }
+
+    /// Emits an op with any number of results, taking the overload type from the operands.
+    pub fn emit(&mut self, op: Op, args: &[Value]) -> Values {
+        self.emit_as(op, self.dfg().overload(op, args), args)
+    }
+
+    /// Emits an op with any number of results at the overload `ty`.
+    pub fn emit_as(&mut self, op: Op, ty: Type, args: &[Value]) -> Values {
+        let info = op.info();
+        debug_assert!(!info.variadic && !info.terminator, "{op:?} has a method of its own");
+        if info.results.len() == 1 {
+            return Values::from_slice(&[self.op_as(op, ty, args)]);
+        }
+        if !self.reachable {
+            return info
+                .results
+                .iter()
+                .map(|&letter| self.undef(letter_type(letter, ty).unwrap_or(ty)))
+                .collect();
+        }
+        if self.takes_undef(op, args) {
+            let args = self.zero_for_undef(args);
+            return self.emit_as(op, ty, &args);
+        }
+        if let Some(results) = self.fold_many(op, ty, args) {
+            return results;
+        }
+        let inst = self.number(op, ty, args);
+        self.dfg()[inst].results.iter().collect()
+    }
+
+    /// Calls `callee`. Set `Flags::CONVERGENT` first if it may run wave ops and is not to be inlined.
+    pub fn call(&mut self, callee: FuncId, args: &[Value], results: &[Type]) -> Values {
+        if !self.reachable {
+            return results.iter().map(|&ty| self.undef(ty)).collect();
+        }
+        let inst = self.push_variadic(Op::Call(callee), args, results, self.flags - Flags::PRECISE);
+        self.lanes_changed();
+        self.dfg()[inst].results.iter().collect()
+    }
+
+    /// Whether `value`, if an instruction defines it, may be used here.
+    #[inline]
+    pub fn is_visible(&self, value: Value) -> bool {
+        self.dfg().inst_of(value).is_none_or(|inst| is_pending(&self.pending, &self.positions, inst))
+    }
+
+    /// The validator refuses `undef` nearly everywhere, so it is only ever moved, never computed with.
+    #[inline]
+    fn takes_undef(&self, op: Op, args: &[Value]) -> bool {
+        let computed = match op {
+            Op::Select => &args[..1],
+            Op::Store => &args[..2],
+            Op::StoreOutput | Op::StorePatchConstant => &args[..3],
+            _ => args,
+        };
+        computed.iter().any(|&arg| self.dfg().def(arg) == Def::Undef && self.ty(arg) != Type::Handle)
+    }
+
+    #[cold]
+    fn zero_for_undef(&mut self, args: &[Value]) -> Values {
+        let mut define = |arg| match (self.dfg().def(arg), self.ty(arg)) {
+            (Def::Undef, ty) if ty != Type::Handle => self.int(ty, 0),
+            _ => arg,
+        };
+        args.iter().map(|&arg| define(arg)).collect()
+    }
+
+    /// Emits an instruction, or finds a visible twin that can stand for it.
+    fn number(&mut self, op: Op, ty: Type, args: &[Value]) -> Inst {
+        let info = op.info();
+        let mut flags = self.flags;
+        if !ty.is_float() {
+            flags -= Flags::PRECISE;
+        }
+        let dfg = &mut self.tree.dfg;
+        let stateless = flags.contains(Flags::INVARIANT) || (info.reads | info.writes).is_empty();
+        let inst = if !stateless || info.unique {
+            dfg.add_inst(op, ty, args, flags, self.span)
+        } else {
+            let hash = FxBuildHasher.hash_one((op, ty as u8, args)) as u32;
+            let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+            let same = |&(other, inst): &(u32, Inst)| {
+                other == hash && dfg[inst].op == op && dfg[inst].ty == ty && dfg.args(inst) == args
+            };
+            let entry = self.numbered.entry(spread(hash), same, |&(hash, _)| spread(hash));
+            if let Entry::Occupied(twin) = &entry
+                && let twin = twin.get().1
+                && is_pending(&self.pending, &self.positions, twin)
+                && (info.convergence == Convergence::None || twin >= self.same_lanes_since)
+            {
+                dfg[twin].flags = dfg[twin].flags.merged(flags);
+                return twin;
+            }
+            let inst = dfg.add_inst(op, ty, args, flags, self.span);
+            entry.insert((hash, inst));
+            inst
+        };
+        self.push(inst);
+        if info.writes.contains(State::LANES) {
+            self.lanes_changed();
+        }
+        inst
+    }
+
+    fn lanes_changed(&mut self) {
+        self.same_lanes_since = self.positions.next_id();
+    }
+
+    #[inline]
+    fn push(&mut self, inst: Inst) {
+        self.positions.push(self.pending.len() as u32);
+        self.pending.push(inst);
+    }
+
+    fn push_variadic(&mut self, op: Op, args: &[Value], results: &[Type], flags: Flags) -> Inst {
+        let inst =
+            self.tree.dfg.add_variadic(op, Type::Void, args, results.iter().copied(), flags, self.span);
+        self.push(inst);
+        inst
+    }
+
+    /// Makes a region of the pending instructions from `start` on.
+    fn place_from(&mut self, start: usize) -> Region {
+        let first = self.tree.placed.len() as u32;
+        self.tree.placed.extend_from_slice(&self.pending[start..]);
+        self.pending.truncate(start);
+        Region { start: first, end: self.tree.placed.len() as u32 }
+    }
+}
+
+#[inline]
+fn is_pending(pending: &[Inst], positions: &Table<Inst, u32>, inst: Inst) -> bool {
+    pending.get(positions[inst] as usize) == Some(&inst)
+}

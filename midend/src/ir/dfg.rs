@@ -1,0 +1,356 @@
+//! Values and instructions, apart from their order: what the tree and the flat form share.
+
+use bitflags::bitflags;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::op_info::letter_type;
+use super::{Const, Convergence, GlobalId, Op, State, Type};
+use crate::entity::{Entity, Table};
+use crate::source::Span;
+
+crate::entity!(
+    /// An SSA value of one function.
+    pub struct Value = "%"
+);
+crate::entity!(
+    /// An instruction of one function.
+    pub struct Inst = "inst"
+);
+
+/// A short list of values.
+pub type Values = SmallVec<[Value; 8]>;
+
+/// Where a value comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Def {
+    /// A result of this instruction.
+    Result(Inst),
+    /// A parameter of the function, of a loop or of a block.
+    Param,
+    /// A constant with these bits.
+    Const(u64),
+    /// The address of a global.
+    Global(GlobalId),
+    /// Never initialised: any value will do.
+    Undef,
+    /// Stands in for an operand that this use of an op does not have.
+    Absent,
+}
+
+bitflags! {
+    /// Facts about one instruction.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Flags: u8 {
+        /// Floating-point arithmetic that allows no inexact rewrite.
+        const PRECISE = 1;
+        /// A handle on which the lanes of a wave may disagree.
+        const NON_UNIFORM = 1 << 1;
+        /// LLVM's `nsw`.
+        const NO_SIGNED_WRAP = 1 << 2;
+        /// LLVM's `nuw`.
+        const NO_UNSIGNED_WRAP = 1 << 3;
+        /// A load of something that nothing writes, or a call that reads and writes nothing.
+        const INVARIANT = 1 << 4;
+        /// A call that may run wave ops.
+        const CONVERGENT = 1 << 5;
+        /// A load or store that is never removed, merged or reordered.
+        const VOLATILE = 1 << 6;
+    }
+}
+
+impl Flags {
+    /// The flags of one instruction that stands for two: every demand, and the promises both make.
+    #[must_use]
+    pub fn merged(self, other: Flags) -> Flags {
+        let promises = Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP | Flags::INVARIANT;
+        (self | other) - promises | (self & other)
+    }
+}
+
+/// Consecutive values: the results of an instruction, or a list of parameters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ValueRange {
+    start: u32,
+    len: u32,
+}
+
+impl ValueRange {
+    /// How many values there are.
+    pub fn len(self) -> usize {
+        self.len as usize
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    /// The value at `index`.
+    #[inline]
+    pub fn get(self, index: usize) -> Value {
+        debug_assert!(index < self.len());
+        Value(self.start + index as u32)
+    }
+
+    /// The index of `value`, if it is one of these.
+    #[inline]
+    pub fn position(self, value: Value) -> Option<usize> {
+        let index = value.0.wrapping_sub(self.start);
+        (index < self.len).then_some(index as usize)
+    }
+
+    /// The values, in order.
+    #[inline]
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone {
+        (self.start..self.start + self.len).map(Value)
+    }
+}
+
+/// An instruction. Its operands are [`Dfg::args`].
+#[derive(Clone, Copy, Debug)]
+pub struct InstData {
+    /// What it does.
+    pub op: Op,
+    /// The type that `T`, `I` and `F` stand for in the op's signature.
+    pub ty: Type,
+    /// What else is known.
+    pub flags: Flags,
+    /// The source it came from.
+    pub span: Span,
+    /// The values it defines.
+    pub results: ValueRange,
+    args_start: u32,
+    args_len: u32,
+}
+
+const _: () = assert!(size_of::<InstData>() == 36);
+
+impl InstData {
+    /// How it depends on other lanes. For a scope, ask about the instructions inside.
+    #[inline]
+    pub fn convergence(&self) -> Convergence {
+        if self.flags.contains(Flags::CONVERGENT) { Convergence::Wave } else { self.op.info().convergence }
+    }
+
+    /// Whether it depends on other lanes at all.
+    #[inline]
+    pub fn is_convergent(&self) -> bool {
+        self.convergence() != Convergence::None
+    }
+
+    /// What it reads that something may write.
+    #[inline]
+    pub fn reads(&self) -> State {
+        if self.flags.contains(Flags::INVARIANT) { State::empty() } else { self.op.info().reads }
+    }
+
+    /// What it writes.
+    #[inline]
+    pub fn writes(&self) -> State {
+        let info = self.op.info();
+        if self.flags.contains(Flags::INVARIANT) {
+            State::empty()
+        } else if self.flags.contains(Flags::VOLATILE) {
+            info.writes | info.reads
+        } else {
+            info.writes
+        }
+    }
+
+    /// Whether its results depend on its operands alone and it changes nothing. It may still trap.
+    #[inline]
+    pub fn is_pure(&self) -> bool {
+        let info = self.op.info();
+        !(info.unique || info.terminator || self.is_convergent()) && (self.reads() | self.writes()).is_empty()
+    }
+}
+
+/// The values and instructions of one function.
+#[derive(Clone, Debug, Default)]
+pub struct Dfg {
+    types: Table<Value, Type>,
+    defs: Table<Value, Def>,
+    insts: Table<Inst, InstData>,
+    operands: Vec<Value>,
+    leaves: FxHashMap<(Type, Def), Value>,
+    /// The names that values had in LLVM text. Empty for shaders.
+    pub names: FxHashMap<Value, Box<str>>,
+}
+
+impl std::ops::Index<Inst> for Dfg {
+    type Output = InstData;
+
+    #[inline]
+    fn index(&self, inst: Inst) -> &InstData {
+        &self.insts[inst]
+    }
+}
+
+impl std::ops::IndexMut<Inst> for Dfg {
+    #[inline]
+    fn index_mut(&mut self, inst: Inst) -> &mut InstData {
+        &mut self.insts[inst]
+    }
+}
+
+impl Dfg {
+    /// An empty graph with room for about `insts` instructions.
+    pub fn with_capacity(insts: usize) -> Self {
+        Self {
+            types: Table::with_capacity(insts * 2),
+            defs: Table::with_capacity(insts * 2),
+            insts: Table::with_capacity(insts),
+            operands: Vec::with_capacity(insts * 3),
+            leaves: FxHashMap::with_capacity_and_hasher((insts / 4).min(256), Default::default()),
+            names: FxHashMap::default(),
+        }
+    }
+
+    /// The size of a side table for values. Not every value is in use.
+    pub fn value_count(&self) -> usize {
+        self.types.len()
+    }
+
+    /// The size of a side table for instructions. Not every instruction is placed.
+    pub fn inst_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// The type of `value`.
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.types[value]
+    }
+
+    /// Where `value` comes from.
+    #[inline]
+    pub fn def(&self, value: Value) -> Def {
+        self.defs[value]
+    }
+
+    /// `value`, if it is a constant.
+    #[inline]
+    pub fn as_const(&self, value: Value) -> Option<Const> {
+        match self.defs[value] {
+            Def::Const(bits) => Some(Const { ty: self.types[value], bits }),
+            _ => None,
+        }
+    }
+
+    /// The bits of `value`, if it is a constant.
+    #[inline]
+    pub fn as_bits(&self, value: Value) -> Option<u64> {
+        if let Def::Const(bits) = self.defs[value] { Some(bits) } else { None }
+    }
+
+    /// The instruction that defines `value`.
+    #[inline]
+    pub fn inst_of(&self, value: Value) -> Option<Inst> {
+        if let Def::Result(inst) = self.defs[value] { Some(inst) } else { None }
+    }
+
+    /// The op and operands that define `value`, for pattern matching.
+    #[inline]
+    pub fn view(&self, value: Value) -> Option<(Op, &[Value])> {
+        self.inst_of(value).map(|inst| (self.insts[inst].op, self.args(inst)))
+    }
+
+    /// The operands of `inst`.
+    #[inline]
+    pub fn args(&self, inst: Inst) -> &[Value] {
+        let data = &self.insts[inst];
+        &self.operands[data.args_start as usize..][..data.args_len as usize]
+    }
+
+    /// The operands of `inst`, to replace them.
+    #[inline]
+    pub fn args_mut(&mut self, inst: Inst) -> &mut [Value] {
+        let data = &self.insts[inst];
+        &mut self.operands[data.args_start as usize..][..data.args_len as usize]
+    }
+
+    /// Drops the operands of `inst` whose index `keep` refuses.
+    pub fn retain_args(&mut self, inst: Inst, mut keep: impl FnMut(usize) -> bool) {
+        let args = self.args_mut(inst);
+        let mut kept = 0;
+        for index in 0..args.len() {
+            if keep(index) {
+                args[kept] = args[index];
+                kept += 1;
+            }
+        }
+        self.insts[inst].args_len = kept as u32;
+    }
+
+    /// The operands of `first` and of every instruction made after it.
+    pub(super) fn operands_since(&mut self, first: Inst) -> &mut [Value] {
+        let start = self.insts.get(first).map_or(self.operands.len(), |data| data.args_start as usize);
+        &mut self.operands[start..]
+    }
+
+    /// The first result of `inst`.
+    #[inline]
+    pub fn result(&self, inst: Inst) -> Value {
+        self.insts[inst].results.get(0)
+    }
+
+    /// The one value for a definition that no instruction makes: a constant, a global or a placeholder.
+    pub fn leaf(&mut self, ty: Type, def: Def) -> Value {
+        *self.leaves.entry((ty, def)).or_insert_with(|| {
+            self.types.push(ty);
+            self.defs.push(def)
+        })
+    }
+
+    /// The value for `constant`.
+    pub fn constant(&mut self, constant: Const) -> Value {
+        self.leaf(constant.ty, Def::Const(constant.bits))
+    }
+
+    /// Makes parameters of these types.
+    pub fn add_params(&mut self, types: impl IntoIterator<Item = Type>) -> ValueRange {
+        self.add_values(types, Def::Param)
+    }
+
+    #[inline]
+    fn add_values(&mut self, types: impl IntoIterator<Item = Type>, def: Def) -> ValueRange {
+        let start = self.types.next_id();
+        for ty in types {
+            self.types.push(ty);
+            self.defs.push(def);
+        }
+        ValueRange { start: start.0, len: (self.types.len() - start.index()) as u32 }
+    }
+
+    /// Makes an instruction with the results that its signature gives, and does not place it.
+    #[inline]
+    pub fn add_inst(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags, span: Span) -> Inst {
+        let results = op.info().results.iter().map(|&letter| letter_type(letter, ty).unwrap_or(ty));
+        self.add_variadic(op, ty, args, results, flags, span)
+    }
+
+    /// Makes an instruction with results of the given types, and does not place it.
+    #[inline]
+    pub fn add_variadic(
+        &mut self,
+        op: Op,
+        ty: Type,
+        args: &[Value],
+        results: impl IntoIterator<Item = Type>,
+        flags: Flags,
+        span: Span,
+    ) -> Inst {
+        let results = self.add_values(results, Def::Result(self.insts.next_id()));
+        let args_start = self.operands.len() as u32;
+        self.operands.extend_from_slice(args);
+        self.insts.push(InstData { op, ty, flags, span, results, args_start, args_len: args.len() as u32 })
+    }
+
+    /// The overload type that `args` imply for `op`, or `Void` if they imply none.
+    #[inline]
+    pub fn overload(&self, op: Op, args: &[Value]) -> Type {
+        let position = op.info().operands.iter().position(u8::is_ascii_uppercase);
+        position.map_or(Type::Void, |position| self.ty(args[position]))
+    }
+}

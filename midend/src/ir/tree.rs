@@ -1,0 +1,145 @@
+//! Control flow as a tree of scopes.
+
+use smallvec::SmallVec;
+
+use super::{Dfg, Inst, Op, ValueRange};
+use crate::entity::Table;
+
+crate::entity!(
+    /// A block, if, switch or loop of one function; also the label that exits name.
+    pub struct Scope = "@"
+);
+
+/// A sequence of instructions whose last one, and no other, is a terminator.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Region {
+    pub(super) start: u32,
+    pub(super) end: u32,
+}
+
+/// How a scope chooses among its arms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScopeKind {
+    /// One arm, run once.
+    Block,
+    /// The arm for true, then the arm for false.
+    If,
+    /// Arms with disjoint cases, and last the default arm, which has none.
+    Switch,
+    /// One arm, which ends in `Repeat`.
+    Loop,
+}
+
+/// What the source asked the optimiser to do with a scope.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Hint {
+    /// Nothing.
+    #[default]
+    None,
+    /// Keep the branch.
+    Branch,
+    /// Turn the branch into selects.
+    Flatten,
+    /// Unroll the loop. `[unroll(n)]` promises at most `n` iterations.
+    Unroll(Option<u32>),
+    /// Keep the loop.
+    Loop,
+}
+
+/// One way through a scope.
+#[derive(Clone, Debug)]
+pub struct Arm {
+    /// The selector values that choose it, zero-extended.
+    pub cases: SmallVec<[u64; 2]>,
+    /// Its code.
+    pub region: Region,
+}
+
+/// A scope. Its operands and results are those of its `Op::Scope` instruction.
+#[derive(Clone, Debug)]
+pub struct ScopeData {
+    /// Block, if, switch or loop.
+    pub kind: ScopeKind,
+    /// The source's wish.
+    pub hint: Hint,
+    /// A loop's parameters.
+    pub params: ValueRange,
+    /// The arms, as [`ScopeKind`] describes them.
+    pub arms: SmallVec<[Arm; 2]>,
+}
+
+/// A function body. Only [`Builder`](super::Builder) makes one, so a pass rebuilds what it changes.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    /// The values and instructions.
+    pub dfg: Dfg,
+    /// The function's parameters.
+    pub params: ValueRange,
+    /// Every scope. Not all of them are placed.
+    pub scopes: Table<Scope, ScopeData>,
+    /// The outermost region.
+    pub body: Region,
+    pub(super) placed: Vec<Inst>,
+}
+
+impl Tree {
+    /// The instructions of `region`, in order.
+    #[inline]
+    pub fn insts(&self, region: Region) -> &[Inst] {
+        &self.placed[region.start as usize..region.end as usize]
+    }
+
+    /// The last instruction of `region`.
+    #[inline]
+    pub fn terminator(&self, region: Region) -> Inst {
+        self.placed[region.end as usize - 1]
+    }
+
+    /// Every placed instruction, each region after those nested in it.
+    pub fn all_insts(&self) -> &[Inst] {
+        &self.placed
+    }
+
+    /// Every instruction nested in `scope`, each region after those nested in it.
+    pub fn insts_within(&self, scope: Scope) -> &[Inst] {
+        let arms = &self.scopes[scope].arms;
+        let mut start = arms[0].region;
+        while let Some(inner) = self.insts(start).iter().find_map(|&inst| self.scope_of(inst)) {
+            start = self.scopes[inner].arms[0].region;
+        }
+        &self.placed[start.start as usize..arms[arms.len() - 1].region.end as usize]
+    }
+
+    /// The scope that `inst` runs, if it is one.
+    #[inline]
+    pub fn scope_of(&self, inst: Inst) -> Option<Scope> {
+        if let Op::Scope(scope) = self.dfg[inst].op { Some(scope) } else { None }
+    }
+
+    /// The regions of `scope`'s arms.
+    pub fn regions(&self, scope: Scope) -> impl DoubleEndedIterator<Item = Region> + ExactSizeIterator {
+        self.scopes[scope].arms.iter().map(|arm| arm.region)
+    }
+
+    /// Whether any instruction's op passes `test`.
+    pub fn has_op(&self, mut test: impl FnMut(Op) -> bool) -> bool {
+        self.placed.iter().any(|&inst| test(self.dfg[inst].op))
+    }
+
+    /// Calls `visit` on each instruction of `region` in program order, a scope before its contents.
+    pub fn walk(&self, region: Region, mut visit: impl FnMut(Inst)) {
+        let mut stack: SmallVec<[&[Inst]; 16]> = SmallVec::new();
+        stack.push(self.insts(region));
+        while let Some(mut rest) = stack.pop() {
+            while let [inst, after @ ..] = rest {
+                visit(*inst);
+                rest = after;
+                if let Some(scope) = self.scope_of(*inst) {
+                    stack.push(rest);
+                    stack.extend(self.regions(scope).rev().map(|region| self.insts(region)));
+                    break;
+                }
+            }
+        }
+    }
+}
