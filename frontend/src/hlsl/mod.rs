@@ -2,7 +2,58 @@
 #![allow(dead_code, unused_imports)]
 
 mod intrinsics;
+mod options;
+mod preprocess;
 mod symbol;
 mod token;
 mod tree;
 mod types;
+
+use std::path::{Path, PathBuf};
+
+use midend::diagnostic::Diagnostic;
+use midend::interface::RootSignature;
+use midend::source::{SourceMap, Span};
+
+pub use self::options::Options;
+pub use self::preprocess::{Disk, FileSystem, SourceCache};
+
+/// What a compilation leaves behind, whether or not it succeeds.
+#[derive(Debug, Default)]
+pub struct Report {
+    /// Gives meaning to the spans in diagnostics and in the module.
+    pub sources: SourceMap,
+    /// Errors and warnings, in the order they were found.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The main file and every include.
+    pub files_read: Vec<PathBuf>,
+    /// Paths that were tried and do not exist. Creating one may change the result.
+    pub paths_missed: Vec<PathBuf>,
+}
+
+/// The preprocessed text of the file at `path`, as `-P` writes it.
+pub fn preprocess_to_text(
+    path: &Path,
+    options: &Options,
+    cache: &SourceCache,
+    report: &mut Report,
+) -> Option<String> {
+    Some(preprocess::preprocess(path, options, cache, report)?.to_text(&report.sources))
+}
+
+/// The root signature in [`Options::root_signature_macro`], for the `rootsig_1_x` targets.
+pub fn compile_root_signature(
+    path: &Path,
+    options: &Options,
+    cache: &SourceCache,
+    report: &mut Report,
+) -> Option<RootSignature> {
+    let parsed = match preprocess::preprocess(path, options, cache, report)?.root_signature {
+        Some((text, span)) => crate::root_signature::parse(&text, span, options.root_signature_version),
+        None => {
+            let name = options.root_signature_macro.as_deref().unwrap_or("");
+            Err(Diagnostic::error(Span::NONE, format!("the root signature macro '{name}' is not defined")))
+        }
+    };
+    parsed.map_err(|error| report.diagnostics.push(error)).ok()
+}

@@ -60,6 +60,8 @@ bitflags::bitflags! {
         const AFTER_SPACE = 2;
         /// Named a macro during that macro's own expansion, so it never expands.
         const PAINTED = 4;
+        /// In a macro's body: a parameter, whose number stands in place of the symbol.
+        const PARAMETER = 8;
     }
 }
 

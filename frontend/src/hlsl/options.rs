@@ -1,0 +1,69 @@
+//! What the command line tells the HLSL front end.
+
+use std::path::PathBuf;
+
+use midend::interface::{Profile, RootSignatureVersion};
+
+/// The settings of one compilation.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// `-T`.
+    pub profile: Profile,
+    /// `-E`. Without it: `main`, or else the only function that can be the stage's entry.
+    pub entry: Option<String>,
+    /// `-D`, as name and value.
+    pub defines: Vec<(String, String)>,
+    /// `-I`.
+    pub include_dirs: Vec<PathBuf>,
+    /// Treat every header as if it had `#pragma once`.
+    pub include_once: bool,
+    /// `-HV`: 2016, 2017, 2018 or 2021.
+    pub language_version: u16,
+    /// `-enable-16bit-types`.
+    pub native_16bit: bool,
+    /// `-Zpr`: matrices are row-major unless they say otherwise.
+    pub row_major: bool,
+    /// `-flegacy-macro-expansion`.
+    pub legacy_macro_expansion: bool,
+    /// `-Gec`: globals may be written to, as in Direct3D 9.
+    pub backward_compatible: bool,
+    /// `-Gis`: all arithmetic is `precise`.
+    pub ieee_strict: bool,
+    /// `-enable-payload-qualifiers` or `-disable-payload-qualifiers`; otherwise the model decides.
+    pub payload_qualifiers: Option<bool>,
+    /// `-rootsig-define`: the macro that holds the root signature.
+    pub root_signature_macro: Option<String>,
+    /// `-force-rootsig-ver`.
+    pub root_signature_version: RootSignatureVersion,
+    /// `-exports`, one entry for each use of the flag.
+    pub exports: Vec<String>,
+    /// `-export-shaders-only`.
+    pub export_shaders_only: bool,
+    /// `-default-linkage`: whether a library's plain functions are exported.
+    pub external_linkage: Option<bool>,
+}
+
+impl Options {
+    /// dxc's defaults for `profile`.
+    pub fn new(profile: Profile) -> Self {
+        Self {
+            profile,
+            entry: None,
+            defines: Vec::new(),
+            include_dirs: Vec::new(),
+            include_once: false,
+            language_version: 2021,
+            native_16bit: false,
+            row_major: false,
+            legacy_macro_expansion: false,
+            backward_compatible: false,
+            ieee_strict: false,
+            payload_qualifiers: None,
+            root_signature_macro: None,
+            root_signature_version: RootSignatureVersion::default(),
+            exports: Vec::new(),
+            export_shaders_only: false,
+            external_linkage: None,
+        }
+    }
+}

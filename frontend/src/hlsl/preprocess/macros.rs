@@ -1,0 +1,241 @@
+//! Macro definitions. A body stays in its file until the macro is first used, as most never are.
+
+use std::ops::{Index, IndexMut, Range};
+
+use midend::diagnostic::Diagnostic;
+use midend::entity::Table;
+use midend::interface::Stage;
+use midend::source::Span;
+use smallvec::SmallVec;
+
+use super::{Preprocessor, Reading, Result};
+use crate::hlsl::symbol::{Symbol, sym};
+use crate::hlsl::token::{Token, TokenFlags, TokenKind};
+
+midend::entity!(pub(super) struct MacroId = "macro");
+
+pub(super) struct Macro {
+    pub name: Token,
+    pub definition: Definition,
+    /// Set while the macro expands.
+    pub disabled: bool,
+}
+
+#[derive(Clone)]
+pub(super) enum Definition {
+    /// What follows the name, from `from.next` up to token `end`.
+    Unread {
+        from: Reading,
+        end: usize,
+    },
+    Body(Body),
+    Builtin(Builtin),
+}
+
+#[derive(Clone)]
+pub(super) struct Body {
+    /// In [`Macros::tokens`]. A parameter has the flag `PARAMETER`, and its number in place of a symbol.
+    pub tokens: Range<usize>,
+    /// How many there are, if the macro is function-like.
+    pub parameters: Option<usize>,
+    pub variadic: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Builtin {
+    Integer(u32),
+    Number(&'static str),
+    File,
+    Line,
+    Counter,
+    IncludeLevel,
+    Pragma,
+    HasInclude,
+    /// Clang's feature tests, which all answer no.
+    HasNothing,
+}
+
+#[derive(Default)]
+pub(super) struct Macros {
+    definitions: Table<MacroId, Macro>,
+    by_symbol: Vec<Option<MacroId>>,
+    pub tokens: Vec<Token>,
+    pub counter: u32,
+    /// What `#pragma push_macro` has saved.
+    pub saved: Vec<(Symbol, Option<MacroId>)>,
+}
+
+impl Macros {
+    #[inline]
+    pub fn get(&self, name: Symbol) -> Option<MacroId> {
+        *self.by_symbol.get(name.index())?
+    }
+
+    pub fn set(&mut self, name: Symbol, id: Option<MacroId>) {
+        if name.index() >= self.by_symbol.len() {
+            self.by_symbol.resize(name.index() + 256, None);
+        }
+        self.by_symbol[name.index()] = id;
+    }
+
+    fn add(&mut self, name: Token, definition: Definition) -> MacroId {
+        let id = self.definitions.push(Macro { name, definition, disabled: false });
+        self.set(name.symbol, Some(id));
+        id
+    }
+}
+
+impl Index<MacroId> for Macros {
+    type Output = Macro;
+
+    fn index(&self, id: MacroId) -> &Macro {
+        &self.definitions[id]
+    }
+}
+
+impl IndexMut<MacroId> for Macros {
+    fn index_mut(&mut self, id: MacroId) -> &mut Macro {
+        &mut self.definitions[id]
+    }
+}
+
+/// The DXC version is that of the release whose language this compiler follows.
+const PREDEFINED: &[(&str, Builtin)] = &[
+    ("__FILE__", Builtin::File),
+    ("__LINE__", Builtin::Line),
+    ("__COUNTER__", Builtin::Counter),
+    ("__INCLUDE_LEVEL__", Builtin::IncludeLevel),
+    ("_Pragma", Builtin::Pragma),
+    ("__has_include", Builtin::HasInclude),
+    ("__has_attribute", Builtin::HasNothing),
+    ("__has_builtin", Builtin::HasNothing),
+    ("__has_extension", Builtin::HasNothing),
+    ("__has_feature", Builtin::HasNothing),
+    ("__shaderc_rs", Builtin::Integer(1)),
+    ("__hlsl_dx_compiler", Builtin::Integer(1)),
+    ("__clang__", Builtin::Integer(1)),
+    ("__DXC_VERSION_MAJOR", Builtin::Integer(1)),
+    ("__DXC_VERSION_MINOR", Builtin::Integer(8)),
+    ("__DXC_VERSION_RELEASE", Builtin::Integer(2405)),
+    ("__DXC_VERSION_COMMITS", Builtin::Integer(0)),
+    ("__SHADER_STAGE_PIXEL", Builtin::Integer(Stage::Pixel as u32)),
+    ("__SHADER_STAGE_VERTEX", Builtin::Integer(Stage::Vertex as u32)),
+    ("__SHADER_STAGE_GEOMETRY", Builtin::Integer(Stage::Geometry as u32)),
+    ("__SHADER_STAGE_HULL", Builtin::Integer(Stage::Hull as u32)),
+    ("__SHADER_STAGE_DOMAIN", Builtin::Integer(Stage::Domain as u32)),
+    ("__SHADER_STAGE_COMPUTE", Builtin::Integer(Stage::Compute as u32)),
+    ("__SHADER_STAGE_LIBRARY", Builtin::Integer(Stage::Library as u32)),
+    ("__SHADER_STAGE_MESH", Builtin::Integer(Stage::Mesh as u32)),
+    ("__SHADER_STAGE_AMPLIFICATION", Builtin::Integer(Stage::Amplification as u32)),
+    ("__FLT_MAX__", Builtin::Number("3.40282347e+38F")),
+    ("__FLT_MIN__", Builtin::Number("1.17549435e-38F")),
+    ("__FLT_EPSILON__", Builtin::Number("1.19209290e-7F")),
+    ("__INT_MAX__", Builtin::Integer(i32::MAX as u32)),
+];
+
+impl Preprocessor<'_> {
+    pub(super) fn predefine(&mut self) {
+        let options = self.options;
+        let target = [
+            ("__HLSL_VERSION", u32::from(options.language_version)),
+            ("__SHADER_TARGET_STAGE", options.profile.stage as u32),
+            ("__SHADER_TARGET_MAJOR", 6),
+            ("__SHADER_TARGET_MINOR", u32::from(options.profile.model)),
+        ];
+        let target = target.into_iter().chain(options.native_16bit.then_some(("__HLSL_ENABLE_16_BIT", 1)));
+        let target = target.map(|(name, value)| (name, Builtin::Integer(value)));
+        for (name, builtin) in PREDEFINED.iter().copied().chain(target) {
+            let symbol = self.output.names.intern(name);
+            let name =
+                Token { kind: TokenKind::Identifier, flags: TokenFlags::empty(), len: 0, symbol, start: 0 };
+            self.macros.add(name, Definition::Builtin(builtin));
+        }
+    }
+
+    /// Defines `name` as the tokens from `from` up to `end`.
+    pub(super) fn define(&mut self, name: Token, from: Reading, end: usize) -> Result {
+        let previous = self.macros.get(name.symbol);
+        let id = self.macros.add(name, Definition::Unread { from, end });
+        if let Some(previous) = previous
+            && !self.same_definition(previous, id)?
+        {
+            let message = format!("the macro '{}' is redefined", self.spelling(name));
+            let warning = Diagnostic::warning("macro-redefined", name.span(), message);
+            self.report
+                .diagnostics
+                .push(warning.with_note(self.macros[previous].name.span(), "it was defined here"));
+        }
+        Ok(())
+    }
+
+    fn same_definition(&mut self, a: MacroId, b: MacroId) -> Result<bool> {
+        let (Definition::Body(a), Definition::Body(b)) = (self.definition(a)?, self.definition(b)?) else {
+            return Ok(false);
+        };
+        let tokens = |body: &Body| {
+            self.macros.tokens[body.tokens.clone()].iter().map(|token| (token.kind, token.symbol))
+        };
+        Ok(a.parameters == b.parameters && tokens(&a).eq(tokens(&b)))
+    }
+
+    /// The macro's definition, which is never `Unread`.
+    #[inline]
+    pub(super) fn definition(&mut self, id: MacroId) -> Result<Definition> {
+        if let Definition::Unread { from, end } = self.macros[id].definition {
+            self.macros[id].definition = Definition::Body(self.read_body(from, end)?);
+        }
+        Ok(self.macros[id].definition.clone())
+    }
+
+    fn read_body(&mut self, from: Reading, end: usize) -> Result<Body> {
+        let line = self.file_tokens(from, end);
+        let mut rest = &line[..];
+        let mut names = SmallVec::<[Symbol; 8]>::new();
+        let mut body = Body { tokens: 0..0, parameters: None, variadic: false, span: Span::NONE };
+        if let [open, after @ ..] = rest
+            && open.kind == TokenKind::LeftParen
+            && !open.flags.contains(TokenFlags::AFTER_SPACE)
+        {
+            let Some(close) = after.iter().position(|token| token.kind == TokenKind::RightParen) else {
+                return self.fatal(open.span(), "this macro parameter list has no ')'");
+            };
+            for parameter in
+                after[..close].split(|token| token.kind == TokenKind::Comma).filter(|_| close > 0)
+            {
+                let (name, variadic) = match *parameter {
+                    [name] if name.kind == TokenKind::Identifier => (name.symbol, false),
+                    [dots] if dots.kind == TokenKind::Ellipsis => (sym::VA_ARGS, true),
+                    [name, dots] if dots.kind == TokenKind::Ellipsis => (name.symbol, true),
+                    _ => (sym::EMPTY, false),
+                };
+                if name == sym::EMPTY || body.variadic || names.contains(&name) {
+                    let span = parameter.first().unwrap_or(open).span();
+                    return self.fatal(span, "macro parameters must be distinct names, with any '...' last");
+                }
+                names.push(name);
+                body.variadic = variadic;
+            }
+            body.parameters = Some(names.len());
+            rest = &after[close + 1..];
+        }
+        if let (Some(first), Some(last)) = (rest.first(), rest.last()) {
+            if let Some(paste) = [first, last].into_iter().find(|token| token.kind == TokenKind::HashHash) {
+                return self.fatal(paste.span(), "'##' needs a token on each side");
+            }
+            body.span = first.span().to(last.span());
+        }
+        let start = self.macros.tokens.len();
+        self.macros.tokens.extend(rest.iter().map(|&token| {
+            match names.iter().position(|&name| name == token.symbol) {
+                Some(index) => {
+                    Token { symbol: Symbol::new(index), flags: token.flags | TokenFlags::PARAMETER, ..token }
+                }
+                None => token,
+            }
+        }));
+        body.tokens = start..self.macros.tokens.len();
+        self.recycle(line);
+        Ok(body)
+    }
+}

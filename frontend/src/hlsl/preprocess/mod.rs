@@ -1,0 +1,289 @@
+//! The C preprocessor, with DXC's predefined macros and pragmas.
+//!
+//! Files arrive already lexed from the [`SourceCache`]. Reading one adds its base position to each token
+//! and maps its symbols to the compilation's, so text is hashed once for each distinct name in a file.
+
+mod condition;
+mod directive;
+mod expand;
+mod files;
+mod include;
+mod lexer;
+mod macros;
+mod pragma;
+mod print;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use midend::diagnostic::Diagnostic;
+use midend::source::Span;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::files::CachedFile;
+pub use self::files::{Disk, FileSystem, SourceCache};
+use self::macros::{MacroId, Macros};
+pub use self::pragma::WarningPragmas;
+use super::symbol::{FIXED_COUNT, Interner, Symbol, sym};
+use super::token::{Token, TokenFlags, TokenKind};
+use super::{Options, Report};
+
+/// How many tokens files and macros may yield in all.
+const MAX_TOKENS: usize = 1 << 23;
+const MAX_ERRORS: usize = 20;
+
+/// A translation unit, ready to parse.
+pub struct Preprocessed {
+    /// Ends with [`TokenKind::End`].
+    pub tokens: Vec<Token>,
+    pub names: Interner,
+    /// For each `#pragma pack_matrix`, the index of the next token and whether it says `row_major`.
+    pub matrix_pragmas: Vec<(u32, bool)>,
+    pub warning_pragmas: WarningPragmas,
+    /// The text of [`Options::root_signature_macro`], if that is defined.
+    pub root_signature: Option<(String, Span)>,
+    /// Every pragma but `once`, with the index of the next token.
+    pragmas: Vec<(u32, String)>,
+}
+
+/// Preprocesses the file at `path`. Gives nothing if it reported an error.
+pub fn preprocess(
+    path: &Path,
+    options: &Options,
+    cache: &SourceCache,
+    report: &mut Report,
+) -> Option<Preprocessed> {
+    let mut preprocessor = Preprocessor {
+        options,
+        cache,
+        report,
+        errors: 0,
+        budget: MAX_TOKENS,
+        output: Preprocessed {
+            tokens: Vec::new(),
+            names: Interner::with_capacity(448),
+            matrix_pragmas: Vec::new(),
+            warning_pragmas: WarningPragmas::default(),
+            root_signature: None,
+            pragmas: Vec::new(),
+        },
+        files: Vec::new(),
+        file_indices: FxHashMap::default(),
+        once: FxHashSet::default(),
+        reading: Reading::default(),
+        includers: Vec::new(),
+        conditionals: Vec::new(),
+        macros: Macros::default(),
+        pending: Vec::new(),
+        active: Vec::new(),
+        spare: Vec::new(),
+        argument_depth: 0,
+    };
+    preprocessor.run(path).ok()?;
+    (preprocessor.errors == 0).then_some(preprocessor.output)
+}
+
+/// An error after which nothing useful can follow. It has been reported.
+struct Fatal;
+
+type Result<T = ()> = std::result::Result<T, Fatal>;
+
+/// A file that this compilation has opened.
+struct OpenFile {
+    cached: Arc<CachedFile>,
+    /// The compilation's symbol for each of the file's own, or `EMPTY` until that is first needed.
+    symbols: Vec<Symbol>,
+}
+
+impl OpenFile {
+    /// Token `index`, in the terms of the compilation.
+    #[inline]
+    fn token(&mut self, index: usize, base: u32, names: &mut Interner) -> Token {
+        let token = self.cached.lexed.tokens[index];
+        Token { symbol: self.symbol(token.symbol, names), start: token.start + base, ..token }
+    }
+
+    #[inline]
+    fn symbol(&mut self, own: Symbol, names: &mut Interner) -> Symbol {
+        let Some(index) = own.index().checked_sub(FIXED_COUNT) else { return own };
+        let symbol = &mut self.symbols[index];
+        if *symbol == sym::EMPTY {
+            *symbol = names.intern(self.cached.lexed.names.text(own));
+        }
+        *symbol
+    }
+}
+
+/// A place in one inclusion of a file.
+#[derive(Clone, Copy, Default)]
+struct Reading {
+    file: usize,
+    base: u32,
+    next: usize,
+    /// How many conditionals were open when the file began.
+    outer_conditionals: usize,
+}
+
+struct Preprocessor<'a> {
+    options: &'a Options,
+    cache: &'a SourceCache,
+    report: &'a mut Report,
+    errors: usize,
+    budget: usize,
+    output: Preprocessed,
+
+    files: Vec<OpenFile>,
+    /// Every path tried, with its place in `files` if it exists.
+    file_indices: FxHashMap<PathBuf, Option<usize>>,
+    once: FxHashSet<PathBuf>,
+    reading: Reading,
+    includers: Vec<Reading>,
+    conditionals: Vec<directive::Conditional>,
+
+    macros: Macros,
+    /// Tokens to read before the file's, last first. An `End` among them bounds an argument or a directive.
+    pending: Vec<Token>,
+    /// The macros being expanded, each with the length of `pending` at which it is over.
+    active: Vec<(MacroId, usize)>,
+    /// Emptied vectors, kept for their capacity.
+    spare: Vec<Vec<Token>>,
+    argument_depth: usize,
+}
+
+impl Preprocessor<'_> {
+    fn run(&mut self, path: &Path) -> Result {
+        self.predefine();
+        self.enter_main_file(path)?;
+        loop {
+            if self.pending.is_empty() {
+                self.copy_plain_tokens();
+            }
+            let token = self.next_expanded()?;
+            match token.kind {
+                TokenKind::End if self.leave_file()? => {}
+                TokenKind::End => {
+                    self.output.tokens.push(token);
+                    return self.expand_root_signature();
+                }
+                TokenKind::Invalid => self.invalid_token(token)?,
+                _ => self.output.tokens.push(token),
+            }
+        }
+    }
+
+    /// The fast path: copies tokens from the file up to the next macro, directive or fault.
+    fn copy_plain_tokens(&mut self) {
+        let file = &mut self.files[self.reading.file];
+        let Reading { base, mut next, .. } = self.reading;
+        loop {
+            let token = file.token(next, base, &mut self.output.names);
+            if matches!(token.kind, TokenKind::Hash | TokenKind::End | TokenKind::Invalid)
+                || self.macros.get(token.symbol).is_some()
+            {
+                self.reading.next = next;
+                return;
+            }
+            self.output.tokens.push(token);
+            next += 1;
+        }
+    }
+
+    /// The next token before expansion. Obeys directives on the way, and stays at the end of a file.
+    #[inline]
+    fn next_unexpanded(&mut self) -> Result<Token> {
+        self.end_finished_macros();
+        if let Some(token) = self.pending.pop() {
+            return Ok(token);
+        }
+        loop {
+            let Reading { file, base, next, .. } = self.reading;
+            let token = self.files[file].token(next, base, &mut self.output.names);
+            match token.kind {
+                TokenKind::Hash if token.flags.contains(TokenFlags::STARTS_LINE) => self.directive()?,
+                TokenKind::End => return Ok(token),
+                _ => {
+                    self.reading.next += 1;
+                    return Ok(token);
+                }
+            }
+        }
+    }
+
+    fn expand_root_signature(&mut self) -> Result {
+        let name = self.options.root_signature_macro.as_ref().and_then(|name| self.output.names.get(name));
+        let Some((symbol, id)) = name.and_then(|name| Some((name, self.macros.get(name)?))) else {
+            return Ok(());
+        };
+        let at = self.macros[id].name;
+        let mut tokens = Vec::new();
+        self.expand_all(&[Token { symbol, ..at }], &mut tokens)?;
+        let mut text = String::new();
+        for token in tokens {
+            if token.kind != TokenKind::String {
+                return self.error(token.span(), "a root signature macro must expand to string literals");
+            }
+            text += &pragma::unquote(self.spelling(token));
+        }
+        self.output.root_signature = Some((text, at.span()));
+        Ok(())
+    }
+
+    fn invalid_token(&mut self, token: Token) -> Result {
+        let message = match self.spelling(token) {
+            "\"" => "this string has no closing quote".to_owned(),
+            "'" => "this character literal has no closing quote".to_owned(),
+            "\u{FFFD}" => "invalid bytes: source must be UTF-8, or UTF-16 with a byte order mark".to_owned(),
+            other => format!("unexpected character '{}'", other.escape_debug()),
+        };
+        self.error(token.span(), message)
+    }
+
+    fn spelling(&self, token: Token) -> &str {
+        spelling(token, &self.output.names)
+    }
+
+    /// Counts `tokens` against the limit.
+    #[inline]
+    fn spend(&mut self, tokens: usize, span: Span) -> Result {
+        match self.budget.checked_sub(tokens) {
+            Some(left) => self.budget = left,
+            None => {
+                self.fatal(span, format!("includes and macros exceed the limit of {MAX_TOKENS} tokens"))?
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn error(&mut self, span: Span, message: impl Into<String>) -> Result {
+        self.report.diagnostics.push(Diagnostic::error(span, message));
+        self.errors += 1;
+        if self.errors < MAX_ERRORS { Ok(()) } else { Err(Fatal) }
+    }
+
+    #[cold]
+    fn fatal<T>(&mut self, span: Span, message: impl Into<String>) -> Result<T> {
+        self.error(span, message).and(Err(Fatal))
+    }
+
+    #[cold]
+    fn warn(&mut self, name: &'static str, span: Span, message: impl Into<String>) {
+        self.report.diagnostics.push(Diagnostic::warning(name, span, message));
+    }
+}
+
+fn spelling(token: Token, names: &Interner) -> &str {
+    if token.kind.has_symbol() { names.text(token.symbol) } else { token.kind.text() }
+}
+
+/// `tokens` as text, with one space wherever the source had any.
+fn join(tokens: &[Token], names: &Interner) -> String {
+    let mut text = String::new();
+    for &token in tokens {
+        if token.flags.contains(TokenFlags::AFTER_SPACE) && !text.is_empty() {
+            text.push(' ');
+        }
+        text += spelling(token, names);
+    }
+    text
+}

@@ -1,0 +1,148 @@
+//! `#pragma`. Unknown pragmas are ignored, as are FXC's numbered warnings.
+
+use midend::diagnostic::{Diagnostic, Severity};
+use midend::source::{SourceFile, SourceMap, Span};
+
+use super::lexer::LexedFile;
+use super::{Preprocessor, Result, join};
+use crate::hlsl::token::{Token, TokenKind};
+
+/// The `#pragma dxc diagnostic` lines of a translation unit, in order.
+#[derive(Default)]
+pub struct WarningPragmas(Vec<(Span, WarningPragma)>);
+
+enum WarningPragma {
+    Push,
+    Pop,
+    Set(String, Level),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Ignored,
+    Warning,
+    Error,
+}
+
+impl WarningPragmas {
+    /// Drops or promotes each warning as the pragmas ahead of it ask.
+    pub fn apply(&self, sources: &SourceMap, diagnostics: &mut Vec<Diagnostic>) {
+        if self.0.is_empty() {
+            return;
+        }
+        diagnostics.retain_mut(|diagnostic| {
+            let Severity::Warning(name) = diagnostic.severity else { return true };
+            let level = self.level(name, diagnostic.span, sources);
+            if level == Level::Error {
+                diagnostic.severity = Severity::Error;
+            }
+            level != Level::Ignored
+        });
+    }
+
+    fn level(&self, warning: &str, span: Span, sources: &SourceMap) -> Level {
+        let place = sources.reading_order(span);
+        let ahead = self.0.partition_point(|&(span, _)| sources.reading_order(span) < place);
+        let (mut level, mut saved) = (Level::Warning, Vec::new());
+        for (_, pragma) in &self.0[..ahead] {
+            match pragma {
+                WarningPragma::Push => saved.push(level),
+                WarningPragma::Pop => level = saved.pop().unwrap_or(level),
+                WarningPragma::Set(name, new) if name == warning || name == "everything" => level = *new,
+                WarningPragma::Set(..) => {}
+            }
+        }
+        level
+    }
+}
+
+impl Preprocessor<'_> {
+    pub(super) fn pragma(&mut self, line: &[Token], directive: Token) -> Result {
+        let (span, position) = (directive.span(), self.output.tokens.len() as u32);
+        let words: Vec<_> = line.iter().map(|&token| self.spelling(token).to_owned()).collect();
+        match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+            ["once", ..] => {
+                self.mark_once();
+                return Ok(());
+            }
+            ["pack_matrix", ..] => {
+                let mut operand = Vec::new();
+                self.expand_all(&line[1..], &mut operand)?;
+                match operand.iter().map(|&token| self.spelling(token)).collect::<String>().as_str() {
+                    "(row_major)" => self.output.matrix_pragmas.push((position, true)),
+                    "(column_major)" => self.output.matrix_pragmas.push((position, false)),
+                    _ => self.warn(
+                        "ignored-pragmas",
+                        span,
+                        "'pack_matrix' takes 'row_major' or 'column_major'",
+                    ),
+                }
+            }
+            ["dxc" | "clang" | "GCC", "diagnostic", ref action @ ..] => match warning_pragma(action) {
+                Some(pragma) => self.output.warning_pragmas.0.push((span, pragma)),
+                None => {
+                    self.warn("unknown-pragmas", span, "expected 'push', 'pop', or a level and \"-Wname\"")
+                }
+            },
+            ["message", ref rest @ ..] => {
+                let strings = rest.iter().filter(|word| word.starts_with('"'));
+                self.warn("#pragma-messages", span, strings.map(|word| unquote(word)).collect::<String>());
+            }
+            ["push_macro", "(", name, ")"] => {
+                let name = self.output.names.intern(&unquote(name));
+                self.macros.saved.push((name, self.macros.get(name)));
+            }
+            ["pop_macro", "(", name, ")"] => {
+                let name = self.output.names.intern(&unquote(name));
+                if let Some(index) = self.macros.saved.iter().rposition(|saved| saved.0 == name) {
+                    let (_, definition) = self.macros.saved.remove(index);
+                    self.macros.set(name, definition);
+                }
+            }
+            _ => {}
+        }
+        self.output.pragmas.push((position, join(line, &self.output.names)));
+        Ok(())
+    }
+
+    /// `_Pragma("text")`.
+    pub(super) fn pragma_operator(&mut self, operand: &[Token], operator: Token) -> Result {
+        let mut expanded = Vec::new();
+        self.expand_all(operand, &mut expanded)?;
+        let [string @ Token { kind: TokenKind::String, .. }] = expanded[..] else {
+            return self.error(operator.span(), "'_Pragma' takes one string");
+        };
+        let lexed = LexedFile::new(SourceFile::new("", unquote(self.spelling(string))));
+        let line = lexed.tokens[..lexed.tokens.len() - 1].iter().map(|token| {
+            let symbol = self.output.names.intern(lexed.names.text(token.symbol));
+            Token { symbol, start: operator.start, len: operator.len, ..*token }
+        });
+        let line: Vec<_> = line.collect();
+        self.pragma(&line, operator)
+    }
+}
+
+fn warning_pragma(words: &[&str]) -> Option<WarningPragma> {
+    let (level, name) = match *words {
+        ["push"] => return Some(WarningPragma::Push),
+        ["pop"] => return Some(WarningPragma::Pop),
+        ["ignored", name] => (Level::Ignored, name),
+        ["warning", name] => (Level::Warning, name),
+        ["error" | "fatal", name] => (Level::Error, name),
+        _ => return None,
+    };
+    Some(WarningPragma::Set(unquote(name).strip_prefix("-W")?.to_owned(), level))
+}
+
+/// The contents of a string literal. Escapes that name a blank become a space.
+pub(super) fn unquote(literal: &str) -> String {
+    let inner = literal.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(literal);
+    let mut chars = inner.chars().peekable();
+    let mut text = String::with_capacity(inner.len());
+    while let Some(next) = chars.next() {
+        let escaped =
+            chars.next_if(|escaped| next == '\\' && matches!(escaped, '\\' | '"' | 'n' | 'r' | 't'));
+        text.push(escaped.map_or(next, |escaped| if escaped.is_alphabetic() { ' ' } else { escaped }));
+    }
+    text
+}
