@@ -1,0 +1,114 @@
+//! The command line.
+
+mod run;
+
+use crate::compiler::Compiler;
+use crate::device::Description;
+use crate::pool::{self, Pool, Task};
+use crate::tools::Settings;
+use crate::{dxc::Dxc, gpu, suite};
+use anyhow::{Result, bail};
+use clap::{Args, Parser, Subcommand};
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+/// Checks that a shader compiler and a device keep wave semantics.
+///
+/// Microsoft's validator judges every container: name DXC's library in SHADERC_DXC_LIBRARY.
+/// The exit status is 0 if all is well, 1 if a check failed, and 2 if the run could not be made.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: run::Run,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(hide = true)]
+    Worker { kind: String },
+}
+
+impl Cli {
+    /// Carries out the command, and says whether every check held.
+    pub fn execute(self) -> Result<bool> {
+        match self.command {
+            None => self.run.execute(),
+            Some(Command::Worker { kind }) => serve(&kind).map(|()| true),
+        }
+    }
+}
+
+fn serve(kind: &str) -> Result<()> {
+    match kind {
+        suite::Test::NAME => pool::serve::<suite::Test>(),
+        _ => bail!("no task is called `{kind}`"),
+    }
+}
+
+/// The compiler under test, and how its work is shared out.
+#[derive(Args)]
+struct Subject {
+    /// The compiler: `DXC` for Microsoft's library, or a command that takes dxc's flags
+    #[arg(long, value_name = "COMMAND", default_value = "DXC")]
+    compiler: Compiler,
+    /// Add a flag to every compile, such as --flag=-Od
+    #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
+    flags: Vec<String>,
+    /// Fail a case that takes longer than this
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    time_limit: u32,
+    /// Cases to run at once [default: one a core]
+    #[arg(long, short)]
+    jobs: Option<NonZeroUsize>,
+}
+
+impl Subject {
+    /// Fails at once if the validator is missing, and not once for every case.
+    fn pool(&self, adapter: Option<&str>, wave_size: Option<u32>) -> Result<Pool> {
+        Dxc::load()?;
+        let settings = Settings {
+            compiler: self.compiler.clone(),
+            flags: self.flags.clone(),
+            adapter: adapter.map(str::to_owned),
+            wave_size,
+            time_limit: Duration::from_secs(self.time_limit.into()),
+        };
+        Ok(Pool { settings, workers: self.jobs.map_or_else(std::thread::available_parallelism, Ok)?.get() })
+    }
+
+    fn title(&self) -> String {
+        self.flags.iter().fold(self.compiler.to_string(), |title, flag| title + " " + flag)
+    }
+}
+
+/// Where shaders run.
+#[derive(Args)]
+struct Target {
+    /// Part of an adapter's name [default: a GPU if there is one, else lavapipe]
+    #[arg(long, value_name = "NAME")]
+    adapter: Option<String>,
+    /// Wave sizes, separated by commas [default: all that the device offers]
+    #[arg(long = "wave-size", value_name = "LANES", value_delimiter = ',')]
+    wave_sizes: Vec<u32>,
+}
+
+impl Target {
+    /// Prints what will run where, and gives the device's name and a pool for each wave size.
+    fn pools(&self, subject: &Subject) -> Result<(String, Vec<Pool>)> {
+        let adapter = self.adapter.as_deref();
+        let Description { name, wave_sizes: offered } = gpu::describe(adapter)?;
+        if let Some(size) = self.wave_sizes.iter().find(|size| !offered.contains(size)) {
+            bail!("{name} cannot be asked for waves of {size} lanes, only for {offered:?}");
+        }
+        let sizes = if self.wave_sizes.is_empty() { &offered } else { &self.wave_sizes };
+        let pools = match &sizes[..] {
+            [] => vec![subject.pool(adapter, None)?],
+            _ => sizes.iter().map(|&size| subject.pool(adapter, Some(size))).collect::<Result<_>>()?,
+        };
+        println!("compiler: {}\ndevice: {name}\nwave sizes: {sizes:?}", subject.title());
+        Ok((name, pools))
+    }
+}

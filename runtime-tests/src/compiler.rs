@@ -1,0 +1,118 @@
+//! The compilers that can be put to the test.
+
+use crate::tools::Tools;
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use wait_timeout::ChildExt;
+
+/// A source file and its dxc flags.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Job {
+    /// The file to compile.
+    pub file: PathBuf,
+    /// Everything else on the command line, outputs aside.
+    pub flags: Vec<String>,
+}
+
+impl Job {
+    /// The value of the last `flag`, whether joined to it or not.
+    pub fn value(&self, flag: &str) -> Option<&str> {
+        let at = self.flags.iter().rposition(|word| word.starts_with(flag))?;
+        match &self.flags[at][flag.len()..] {
+            "" => self.flags.get(at + 1).map(String::as_str),
+            joined => Some(joined),
+        }
+    }
+
+    /// This job with more flags at the end.
+    pub fn with(&self, flags: &[impl ToString]) -> Self {
+        let flags = self.flags.iter().cloned().chain(flags.iter().map(ToString::to_string)).collect();
+        Self { file: self.file.clone(), flags }
+    }
+}
+
+/// Why a compiler gave no container.
+#[derive(Clone, Debug)]
+pub enum Refusal {
+    /// It reported these errors.
+    Errors(String),
+    /// It panicked, died or hung.
+    Crash(String),
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Errors(text) => write!(f, "the compiler refused the shader\n{text}"),
+            Self::Crash(text) => write!(f, "the compiler crashed\n{text}"),
+        }
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+/// A compiler from HLSL to DXIL.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Compiler {
+    /// DXC's library, in this process.
+    Dxc,
+    /// A program that takes dxc's command line, and its first arguments.
+    Command(Vec<String>),
+}
+
+impl std::str::FromStr for Compiler {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "DXC" => Ok(Self::Dxc),
+            _ => {
+                shlex::split(text).filter(|words| !words.is_empty()).map(Self::Command).ok_or("not a command")
+            }
+        }
+    }
+}
+
+impl fmt::Display for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Dxc => f.write_str("DXC"),
+            Self::Command(words) => f.write_str(&words.join(" ")),
+        }
+    }
+}
+
+impl Compiler {
+    /// The container for `job`, or the compiler's refusal. The outer error means that it could not be asked.
+    pub fn compile(&self, job: &Job, tools: &Tools) -> Result<Result<Vec<u8>, Refusal>> {
+        match self {
+            Self::Dxc => tools.dxc()?.compile(job),
+            Self::Command(words) => run_command(words, job, tools),
+        }
+    }
+}
+
+fn run_command(words: &[String], job: &Job, tools: &Tools) -> Result<Result<Vec<u8>, Refusal>> {
+    const RUST_PANIC: i32 = 101;
+    let folder = tempfile::tempdir()?;
+    let (output, log) = (folder.path().join("shader.dxil"), folder.path().join("log"));
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]).arg(&job.file).args(&job.flags).arg("-Fo").arg(&output);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(std::fs::File::create(&log)?);
+    let mut child = command.spawn().with_context(|| format!("cannot run `{}`", words[0]))?;
+    // Shorter than the worker's own limit, so that a hung compiler is not left behind.
+    let Some(status) = child.wait_timeout(tools.settings.time_limit.mul_f32(0.8))? else {
+        child.kill()?;
+        child.wait()?;
+        return Ok(Err(Refusal::Crash("it ran past the time limit".to_owned())));
+    };
+    let messages = String::from_utf8_lossy(&std::fs::read(log)?).trim().to_owned();
+    Ok(match status.code() {
+        Some(0) => Ok(std::fs::read(output).context("the compiler succeeded but wrote no container")?),
+        None | Some(RUST_PANIC) => Err(Refusal::Crash(format!("{messages}\n{status}").trim().to_owned())),
+        Some(_) => Err(Refusal::Errors(messages)),
+    })
+}

@@ -1,0 +1,89 @@
+//! Microsoft's compiler library: the validator that judges every container, and the rival compiler.
+
+mod assembler;
+
+use crate::compiler::{Job, Refusal};
+use anyhow::{Context, Result, anyhow};
+use hassle_rs::{DxcBlob, DxcCompiler, DxcIncludeHandler, DxcLibrary, DxcOperationResult, DxcValidator};
+use std::mem::ManuallyDrop;
+use std::path::PathBuf;
+
+/// The environment variable that names `libdxcompiler.so` or `dxcompiler.dll`.
+pub const LIBRARY_VARIABLE: &str = "SHADERC_DXC_LIBRARY";
+
+/// DXC's compiler, disassembler, assembler and validator.
+pub struct Dxc {
+    path: PathBuf,
+    library: DxcLibrary,
+    compiler: DxcCompiler,
+    validator: DxcValidator,
+}
+
+impl Dxc {
+    /// Loads the library named by [`LIBRARY_VARIABLE`], or else the system's.
+    pub fn load() -> Result<Self> {
+        let path = std::env::var_os(LIBRARY_VARIABLE).unwrap_or(libloading::library_filename("dxcompiler"));
+        let path = PathBuf::from(path);
+        let missing = || format!("Microsoft's validator is missing: set {LIBRARY_VARIABLE} to DXC's library");
+        // The objects outlive these handles, so the library is never unloaded.
+        let dxc = ManuallyDrop::new(hassle_rs::Dxc::new(Some(path.clone())).with_context(missing)?);
+        let dxil = ManuallyDrop::new(hassle_rs::Dxil::new(Some(path.clone())).with_context(missing)?);
+        Ok(Self {
+            path,
+            library: dxc.create_library()?,
+            compiler: dxc.create_compiler()?,
+            validator: dxil.create_validator()?,
+        })
+    }
+
+    /// Compiles `job` in this process.
+    pub fn compile(&self, job: &Job) -> Result<Result<Vec<u8>, Refusal>> {
+        let source =
+            std::fs::read(&job.file).with_context(|| format!("cannot read {}", job.file.display()))?;
+        let blob = self.library.create_blob_with_encoding(&source)?;
+        let flags: Vec<&str> = job.flags.iter().map(String::as_str).collect();
+        let profile = job.value("-T").unwrap_or_default();
+        let entry = job.value("-E").unwrap_or(if profile.starts_with("lib") { "" } else { "main" });
+        let name = job.file.to_string_lossy();
+        Ok(match self.compiler.compile(&blob, &name, entry, profile, &flags, Some(&mut Files), &[]) {
+            Ok(result) => Ok(result.get_result()?.to_vec()),
+            Err((result, _)) => Err(Refusal::Errors(errors(&result))),
+        })
+    }
+
+    /// Has the validator check a container. The error holds its reasons.
+    pub fn validate(&self, container: &[u8]) -> Result<()> {
+        // The validator may sign the blob in place.
+        let copy = container.to_vec();
+        let verdict = self.validator.validate(self.library.create_blob_with_encoding(&copy)?.into());
+        verdict.map(drop).map_err(|(result, _)| anyhow!(errors(&result)))
+    }
+
+    /// DXC's listing of a container.
+    pub fn disassemble(&self, container: &[u8]) -> Result<String> {
+        let blob = self.library.create_blob_with_encoding(container)?.into();
+        Ok(text(self.compiler.disassemble(&blob).context("DXC cannot disassemble the container")?.into()))
+    }
+
+    /// Turns a listing into a container.
+    pub fn assemble(&self, listing: &str) -> Result<Vec<u8>> {
+        assembler::assemble(&self.path, listing)
+    }
+}
+
+/// Only for failed operations: hassle-rs aborts on the empty buffer of a successful one.
+fn errors(result: &DxcOperationResult) -> String {
+    result.get_error_buffer().map_or_else(|error| error.to_string(), |blob| text(blob.into()))
+}
+
+fn text(blob: DxcBlob) -> String {
+    String::from_utf8_lossy(blob.as_slice()).trim_end_matches(['\0', '\n']).to_owned()
+}
+
+struct Files;
+
+impl DxcIncludeHandler for Files {
+    fn load_source(&mut self, path: String) -> Option<String> {
+        Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
+    }
+}

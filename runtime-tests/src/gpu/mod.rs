@@ -1,0 +1,109 @@
+//! Runs compiled shaders on an adapter that wgpu finds.
+//!
+//! Direct3D 12 gets the DXIL as it is; Vulkan gets it through dxil-spirv. Pipelines of plain buffers go through
+//! wgpu. The rest (texel buffers, textures, arrays, heaps, more stages, a chosen wave size) go through ash, on
+//! the same device.
+
+#![allow(unsafe_code)]
+
+mod adapter;
+mod passthrough;
+mod translate;
+mod vulkan;
+
+pub use adapter::describe;
+
+use crate::device::{Route, Unsupported};
+use anyhow::Result;
+use std::cell::Cell;
+use std::time::Duration;
+use testcase::Pipeline;
+
+/// An open device.
+pub struct Gpu {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+    info: wgpu::AdapterInfo,
+    features: wgpu::Features,
+    /// Absent on Direct3D 12.
+    vulkan: Option<vulkan::Device>,
+    has_failed: Cell<bool>,
+}
+
+impl Gpu {
+    /// Opens the adapter whose name contains `name`, or the best one.
+    pub fn open(name: Option<&str>) -> Result<Self> {
+        use wgpu::Features;
+        let adapter = adapter::choose(name)?;
+        let shader_features = Features::SUBGROUP
+            | Features::SHADER_F16
+            | Features::SHADER_I16
+            | Features::SHADER_F64
+            | Features::SHADER_INT64
+            | Features::VERTEX_WRITABLE_STORAGE;
+        let features = Features::PASSTHROUGH_SHADERS | shader_features & adapter.features();
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: features,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
+        let info = adapter.get_info();
+        let (vulkan, (device, queue)) = match info.backend {
+            wgpu::Backend::Vulkan => {
+                vulkan::Device::open(&adapter, &descriptor).map(|(raw, rest)| (Some(raw), rest))?
+            }
+            _ => (None, pollster::block_on(adapter.request_device(&descriptor))?),
+        };
+        Ok(Self { device, queue, info, features, vulkan, has_failed: Cell::new(false) })
+    }
+
+    /// Whether a run ended in an error of the device.
+    pub fn has_failed(&self) -> bool {
+        self.has_failed.get()
+    }
+
+    /// Whether the device is known to lack a feature named on a test's `REQUIRES:` line.
+    pub fn lacks(&self, requirement: &str) -> bool {
+        !self.features.contains(match requirement {
+            "Half" => wgpu::Features::SHADER_F16,
+            "Int16" => wgpu::Features::SHADER_I16,
+            "Int64" => wgpu::Features::SHADER_INT64,
+            "Double" => wgpu::Features::SHADER_F64,
+            _ => wgpu::Features::empty(),
+        })
+    }
+
+    /// Runs `shaders`, one container a stage, and leaves the results in `pipeline`'s buffers.
+    pub fn run(&self, pipeline: &mut Pipeline, shaders: &[&[u8]], wave_size: Option<u32>) -> Result<Route> {
+        let forced_wave_size =
+            wave_size.filter(|_| self.info.subgroup_min_size != self.info.subgroup_max_size);
+        let program = self.program(pipeline, shaders)?;
+        let route = match &self.vulkan {
+            Some(device) if forced_wave_size.is_some() || !passthrough::can_express(pipeline, &program) => {
+                device.run(pipeline, &program, forced_wave_size).map(|()| Route::Vulkan)
+            }
+            _ => passthrough::Prepared::new(self, pipeline, &program)
+                .and_then(|prepared| prepared.submit().and_then(|_| prepared.read_back(pipeline)))
+                .map(|()| Route::Wgpu),
+        };
+        route.inspect_err(|error| self.has_failed.set(!error.is::<Unsupported>()))
+    }
+
+    #[expect(dead_code)]
+    /// Readies a pipeline of plain buffers. Each call of the result runs it through wgpu and gives the time.
+    pub fn timer(
+        &self,
+        pipeline: &Pipeline,
+        shader: &[u8],
+    ) -> Result<impl Fn() -> Result<Duration> + use<'_>> {
+        let prepared = passthrough::Prepared::new(self, pipeline, &self.program(pipeline, &[shader])?)?;
+        Ok(move || prepared.submit())
+    }
+
+    fn program(&self, pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<translate::Program> {
+        match &self.vulkan {
+            Some(device) => translate::for_vulkan(pipeline, shaders, &device.translation_options()),
+            None => translate::for_direct3d(pipeline, shaders),
+        }
+    }
+}

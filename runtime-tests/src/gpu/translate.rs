@@ -1,0 +1,206 @@
+//! Turns DXIL into what the API takes, and Direct3D's registers into one dense list of descriptors.
+
+use crate::device::Unsupported;
+use anyhow::{Context, Result, bail};
+use dxil_spirv::binding::*;
+use dxil_spirv::options::ConverterOption;
+use dxil_spirv::{Converter, ParsedBlob, ShaderStage};
+use std::sync::{Arc, Mutex};
+use testcase::{Binding, Class, Kind, Pipeline, Place};
+
+/// The descriptors that an unbounded array or a heap may reach.
+const UNBOUNDED: u32 = 1024;
+
+/// What a descriptor shows of its resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum View {
+    Uniform,
+    Storage,
+    Counter,
+    Texels,
+    Image,
+    Sampler,
+}
+
+/// One binding of descriptor set 0, or of wgpu's bind group 0.
+pub struct Slot {
+    pub class: Class,
+    pub view: View,
+    pub is_array: bool,
+    /// What each descriptor holds: a binding and a position in its array.
+    pub elements: Vec<Option<(Binding, usize)>>,
+}
+
+pub enum Code {
+    Dxil(Vec<u8>),
+    Spirv(Vec<u32>),
+}
+
+pub struct Program {
+    pub stages: Vec<(ShaderStage, Code)>,
+    pub slots: Vec<Slot>,
+}
+
+/// wgpu's Direct3D 12 back end gives the entries of each class the registers 0, 1, 2 and so on in space 0, so
+/// gaps are filled with empty slots. All its buffer views are raw.
+pub fn for_direct3d(pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<Program> {
+    let mut slots = Vec::new();
+    for class in [Class::Cbv, Class::Srv, Class::Uav, Class::Sampler] {
+        let mut count = 0;
+        for &binding in pipeline.bindings.iter().filter(|binding| binding.kind.class() == class) {
+            let is_raw = matches!(
+                binding.kind,
+                Kind::ConstantBuffer | Kind::ByteAddressBuffer | Kind::RWByteAddressBuffer
+            );
+            match binding.place {
+                Place::Register { space: 0, register } if is_raw && pipeline.array_size(binding) == 1 => {
+                    count = count.max(register + 1);
+                }
+                _ => bail!(Unsupported::new("on Direct3D 12, wgpu binds only single raw buffers in space 0")),
+            }
+        }
+        let view = if class == Class::Cbv { View::Uniform } else { View::Storage };
+        slots.extend((0..count).map(|register| {
+            let elements = vec![pipeline.find(class, Place::Register { space: 0, register })];
+            Slot { class, view, is_array: false, elements }
+        }));
+    }
+    match shaders {
+        [shader] => Ok(Program { stages: vec![(ShaderStage::Compute, Code::Dxil(shader.to_vec()))], slots }),
+        _ => bail!(Unsupported::new("on Direct3D 12, wgpu names vertex attributes itself")),
+    }
+}
+
+/// A range of registers that a shader declares, or the part of a heap that it sees as one type.
+#[derive(Clone, Copy, PartialEq)]
+struct Range {
+    class: Class,
+    view: View,
+    /// `None` for a heap.
+    first: Option<(u32, u32)>,
+    size: u32,
+}
+
+/// The ranges of all stages, in the order of their Vulkan bindings.
+#[derive(Clone, Default)]
+struct Ranges(Arc<Mutex<Vec<Range>>>);
+
+impl Ranges {
+    fn bind(&self, class: Class, declared: &D3dBinding) -> VulkanBinding {
+        let view = match declared.kind {
+            _ if class == Class::Cbv => View::Uniform,
+            _ if class == Class::Sampler => View::Sampler,
+            ResourceKind::RawBuffer | ResourceKind::StructuredBuffer => View::Storage,
+            ResourceKind::TypedBuffer | ResourceKind::TBuffer => View::Texels,
+            _ => View::Image,
+        };
+        self.bind_as(class, view, declared)
+    }
+
+    fn bind_as(&self, class: Class, view: View, declared: &D3dBinding) -> VulkanBinding {
+        let use_heap = declared.register_space == u32::MAX && declared.register_index == u32::MAX;
+        let first = (!use_heap).then_some((declared.register_space, declared.register_index));
+        let range = Range { class, view, first, size: declared.range_size.min(UNBOUNDED) };
+        let mut ranges = self.0.lock().expect("remappers do not panic");
+        let binding = ranges.iter().position(|&known| known == range).unwrap_or_else(|| {
+            ranges.push(range);
+            ranges.len() - 1
+        });
+        let is_storage = matches!(view, View::Storage | View::Counter);
+        VulkanBinding {
+            set: 0,
+            binding: binding as u32,
+            root_constant_index: 0,
+            bindless: Bindless { heap_root_offset: 0, use_heap },
+            descriptor_type: if is_storage {
+                VulkanDescriptorType::Ssbo
+            } else {
+                VulkanDescriptorType::Identity
+            },
+        }
+    }
+
+    fn attach(&self, converter: &mut Converter) {
+        let [srv, uav, cbv, sampler] = [(); 4].map(|()| self.clone());
+        converter.set_srv_remapper(move |declared| {
+            let buffer_binding = srv.bind(Class::Srv, declared);
+            Some(SrvVulkanBinding { buffer_binding, offset_binding: buffer_binding })
+        });
+        converter.set_uav_remapper(move |declared| {
+            let buffer_binding = uav.bind(Class::Uav, &declared.binding);
+            let counter =
+                declared.has_counter.then(|| uav.bind_as(Class::Uav, View::Counter, &declared.binding));
+            let counter_binding = counter.unwrap_or(buffer_binding);
+            Some(UavVulkanBinding { buffer_binding, counter_binding, offset_binding: buffer_binding })
+        });
+        converter.set_cbv_remapper(move |declared| {
+            Some(CbvVulkanBinding::Uniform(cbv.bind(Class::Cbv, declared)))
+        });
+        converter.set_sampler_remapper(move |declared| Some(sampler.bind(Class::Sampler, declared)));
+    }
+}
+
+impl Range {
+    fn fill(self, pipeline: &Pipeline) -> Result<Slot> {
+        let place = |index: u32| match self.first {
+            Some((space, first)) => Place::Register { space, register: first.saturating_add(index) },
+            None => Place::Heap(index),
+        };
+        let fits = |(binding, _): &(Binding, usize)| match self.view {
+            View::Counter => !pipeline.buffers[binding.resource].counters.is_empty(),
+            view => binding.kind.is_texture() == (view == View::Image),
+        };
+        let mut elements: Vec<_> =
+            (0..self.size).map(|index| pipeline.find(self.class, place(index)).filter(fits)).collect();
+        let last = elements.iter().rposition(Option::is_some).with_context(|| {
+            format!(
+                "the shader uses a {:?} ({:?}) at {:?}, which is not bound",
+                self.class,
+                self.view,
+                place(0)
+            )
+        })?;
+        if self.size == UNBOUNDED {
+            elements.truncate(last + 1);
+        }
+        Ok(Slot { class: self.class, view: self.view, is_array: self.size != 1, elements })
+    }
+}
+
+pub fn for_vulkan(pipeline: &Pipeline, shaders: &[&[u8]], options: &[ConverterOption]) -> Result<Program> {
+    let (sender, log) = std::sync::mpsc::channel();
+    dxil_spirv::set_thread_log_callback(Some(move |_, line: &str| drop(sender.send(line.to_owned()))));
+    let ranges = Ranges::default();
+    let mut stages = Vec::new();
+    let mut patch_location = None;
+    for shader in shaders {
+        let failure =
+            || format!("dxil-spirv cannot translate the shader\n{}", log.try_iter().collect::<String>());
+        let blob = ParsedBlob::parse(shader).with_context(failure)?;
+        let mut converter = Converter::new(&blob)?;
+        options.iter().try_for_each(|option| converter.add_option(option))?;
+        ranges.attach(&mut converter);
+        if let Some(draw) = pipeline.draw.clone() {
+            converter.set_vertex_input_remapper(move |input| {
+                let names = [format!("{}{}", input.semantic, input.semantic_index), input.semantic.clone()];
+                let mut positions =
+                    names.iter().take(if input.semantic_index == 0 { 2 } else { 1 }).map(|name| {
+                        draw.attributes
+                            .iter()
+                            .position(|attribute| attribute.semantic.eq_ignore_ascii_case(name))
+                    });
+                Some(VulkanVertexInput { location: positions.find_map(|position| position)? as u32 })
+            });
+        }
+        if let Some(location) = patch_location.take() {
+            converter.set_patch_location_offset(location);
+        }
+        converter.run().with_context(failure)?;
+        if blob.shader_stage() == ShaderStage::Hull {
+            patch_location = Some(converter.patch_location_offset()?);
+        }
+        stages.push((blob.shader_stage(), Code::Spirv(converter.compiled_spirv()?)));
+    }
+    let ranges = ranges.0.lock().expect("remappers do not panic");
+    Ok(Program { stages, slots: ranges.iter().map(|range| range.fill(pipeline)).collect::<Result<_>>()? })
+}

@@ -1,0 +1,205 @@
+//! The Vulkan device beneath wgpu, for what wgpu cannot express.
+//!
+//! Every `unsafe` block in this module is a Vulkan call on objects of one [`Device`]. A [`Session`] keeps
+//! them alive until the queue is idle.
+
+mod descriptors;
+mod pipeline;
+mod resources;
+
+use super::translate::Program;
+use anyhow::{Context, Result, ensure};
+use ash::{ext, khr, vk};
+use dxil_spirv::options::ConverterOption;
+use std::ffi::CStr;
+use testcase::Pipeline;
+
+/// Newer than ash. Its feature structure is that of NVIDIA's extension.
+const COMPUTE_DERIVATIVES: &CStr = c"VK_KHR_compute_shader_derivatives";
+
+pub struct Device {
+    raw: ash::Device,
+    queue: vk::Queue,
+    memory: vk::PhysicalDeviceMemoryProperties,
+    extensions: Vec<&'static CStr>,
+}
+
+impl Device {
+    /// The family that wgpu itself would choose.
+    const QUEUE_FAMILY: u32 = 0;
+
+    /// Opens the device with every feature that a translated shader may need, and shares it with wgpu, which
+    /// never enables some of them, such as wave ops on 16- and 64-bit values.
+    pub fn open(
+        adapter: &wgpu::Adapter,
+        descriptor: &wgpu::DeviceDescriptor,
+    ) -> Result<(Self, (wgpu::Device, wgpu::Queue))> {
+        let hal = unsafe { adapter.as_hal::<wgpu::hal::api::Vulkan>() }.context("not a Vulkan adapter")?;
+        let (instance, physical) = (hal.shared_instance().raw_instance(), hal.raw_physical_device());
+        let version = unsafe { instance.get_physical_device_properties(physical) }.api_version;
+        ensure!(version >= vk::API_VERSION_1_3, "the adapter lacks Vulkan 1.3");
+
+        let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
+        let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
+        let mut v13 = vk::PhysicalDeviceVulkan13Features::default();
+        let mut derivatives = vk::PhysicalDeviceComputeShaderDerivativesFeaturesNV::default();
+        let mut reconvergence = vk::PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR::default();
+        let mut quads = vk::PhysicalDeviceShaderQuadControlFeaturesKHR::default();
+        let mut robustness = vk::PhysicalDeviceRobustness2FeaturesEXT::default();
+        let mut image_atomics = vk::PhysicalDeviceShaderImageAtomicInt64FeaturesEXT::default();
+        let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); _] = [
+            (COMPUTE_DERIVATIVES, &mut derivatives),
+            (khr::shader_maximal_reconvergence::NAME, &mut reconvergence),
+            (khr::shader_quad_control::NAME, &mut quads),
+            (ext::robustness2::NAME, &mut robustness),
+            (ext::shader_image_atomic_int64::NAME, &mut image_atomics),
+        ];
+        let offered = unsafe { instance.enumerate_device_extension_properties(physical) }?;
+        let mut extensions = hal.required_device_extensions(descriptor.required_features);
+        let mut features = vk::PhysicalDeviceFeatures2::default()
+            .push_next(&mut v11)
+            .push_next(&mut v12)
+            .push_next(&mut v13);
+        for (name, structure) in optional {
+            if offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name)) {
+                features = features.push_next(structure);
+                extensions.extend((!extensions.contains(&name)).then_some(name));
+            }
+        }
+        unsafe { instance.get_physical_device_features2(physical, &mut features) };
+
+        let names: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
+        let queues = [vk::DeviceQueueCreateInfo::default()
+            .queue_family_index(Self::QUEUE_FAMILY)
+            .queue_priorities(&[1.0])];
+        let info =
+            vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&names);
+        unsafe {
+            let raw = instance.create_device(physical, &info.push_next(&mut features), None)?;
+            let (features, limits, hints) =
+                (descriptor.required_features, &descriptor.required_limits, &descriptor.memory_hints);
+            let open = hal.device_from_raw(
+                raw.clone(),
+                None,
+                &extensions,
+                features,
+                limits,
+                hints,
+                Self::QUEUE_FAMILY,
+                0,
+            )?;
+            let (queue, memory) = (
+                raw.get_device_queue(Self::QUEUE_FAMILY, 0),
+                instance.get_physical_device_memory_properties(physical),
+            );
+            Ok((Self { raw, queue, memory, extensions }, adapter.create_device_from_hal(open, descriptor)?))
+        }
+    }
+
+    /// What dxil-spirv may assume of this device.
+    pub fn translation_options(&self) -> Vec<ConverterOption> {
+        let has = |name| self.extensions.contains(&name);
+        vec![
+            ConverterOption::SsboAlignment { alignment: 1 },
+            ConverterOption::ScalarBlockLayout { supported: true, supports_per_component_robustness: true },
+            ConverterOption::ShaderDemoteToHelper { supported: true },
+            ConverterOption::TypedUavReadWithoutFormat { supported: true },
+            ConverterOption::ComputeShaderDerivatives {
+                supports_nv: false,
+                supports_khr: has(COMPUTE_DERIVATIVES),
+            },
+            ConverterOption::QuadControlReconvergence {
+                supports_quad_control: has(khr::shader_quad_control::NAME),
+                supports_maximal_reconvergence: has(khr::shader_maximal_reconvergence::NAME),
+                force_maximal_reconvergence: false,
+            },
+        ]
+    }
+
+    pub fn run(&self, pipeline: &mut Pipeline, program: &Program, wave_size: Option<u32>) -> Result<()> {
+        let mut session = Session::begin(self)?;
+        let mut resources = resources::Resources::new(program);
+        let descriptors = descriptors::create(&mut session, &mut resources, pipeline, program)?;
+        match &pipeline.draw {
+            Some(draw) => pipeline::draw(&mut session, &mut resources, pipeline, draw, program, descriptors)?,
+            None => pipeline::dispatch(&mut session, pipeline.groups, program, descriptors, wave_size)?,
+        }
+        resources.record_downloads(&session);
+        session.submit()?;
+        resources.read_back(pipeline);
+        Ok(())
+    }
+}
+
+type Destructor = Box<dyn FnOnce(&ash::Device)>;
+
+/// One command buffer, and the objects that it uses.
+struct Session<'a> {
+    device: &'a Device,
+    commands: vk::CommandBuffer,
+    destructors: Vec<Destructor>,
+}
+
+impl<'a> Session<'a> {
+    fn begin(device: &'a Device) -> Result<Self> {
+        let mut session = Self { device, commands: vk::CommandBuffer::null(), destructors: Vec::new() };
+        let info = vk::CommandPoolCreateInfo::default().queue_family_index(Device::QUEUE_FAMILY);
+        let pool =
+            session.create(&info, ash::Device::create_command_pool, ash::Device::destroy_command_pool)?;
+        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+        unsafe {
+            session.commands = device.raw.allocate_command_buffers(&info)?[0];
+            device.raw.begin_command_buffer(session.commands, &Default::default())?;
+        }
+        Ok(session)
+    }
+
+    /// Makes an object that lasts as long as the session.
+    fn create<Info, Object: Copy + 'static>(
+        &mut self,
+        info: &Info,
+        create: unsafe fn(
+            &ash::Device,
+            &Info,
+            Option<&vk::AllocationCallbacks>,
+        ) -> ash::prelude::VkResult<Object>,
+        destroy: unsafe fn(&ash::Device, Object, Option<&vk::AllocationCallbacks>),
+    ) -> Result<Object> {
+        let object = unsafe { create(&self.device.raw, info, None) }?;
+        self.destructors.push(Box::new(move |device| unsafe { destroy(device, object, None) }));
+        Ok(object)
+    }
+
+    /// Makes everything recorded so far finish, and its writes visible, before anything later starts.
+    fn barrier(&self, images: &[vk::ImageMemoryBarrier]) {
+        let stages = vk::PipelineStageFlags::ALL_COMMANDS;
+        let memory =
+            vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::MEMORY_WRITE).dst_access_mask(
+                vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE | vk::AccessFlags::HOST_READ,
+            );
+        let (later, flags) = (stages | vk::PipelineStageFlags::HOST, vk::DependencyFlags::empty());
+        unsafe {
+            self.device.raw.cmd_pipeline_barrier(self.commands, stages, later, flags, &[memory], &[], images)
+        };
+    }
+
+    fn submit(&self) -> Result<()> {
+        let Device { raw, queue, .. } = self.device;
+        self.barrier(&[]);
+        unsafe {
+            raw.end_command_buffer(self.commands)?;
+            raw.queue_submit(
+                *queue,
+                &[vk::SubmitInfo::default().command_buffers(&[self.commands])],
+                vk::Fence::null(),
+            )?;
+            Ok(raw.queue_wait_idle(*queue)?)
+        }
+    }
+}
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        self.destructors.drain(..).rev().for_each(|destroy| destroy(&self.device.raw));
+    }
+}

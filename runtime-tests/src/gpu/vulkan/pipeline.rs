@@ -1,0 +1,161 @@
+//! Records a dispatch or a draw.
+
+use super::Session;
+use super::descriptors::Descriptors;
+use super::resources::{Resources, texel_format};
+use crate::device::Unsupported;
+use crate::gpu::translate::{Code, Program};
+use anyhow::{Result, bail};
+use ash::{Device, vk};
+use dxil_spirv::ShaderStage;
+use testcase::{Draw, Kind, Pipeline, Topology};
+
+fn stages<'a>(
+    session: &mut Session,
+    program: &Program,
+) -> Result<Vec<vk::PipelineShaderStageCreateInfo<'a>>> {
+    let mut stages = Vec::new();
+    for (stage, code) in &program.stages {
+        let Code::Spirv(words) = code else { bail!("Vulkan needs SPIR-V") };
+        let stage = match stage {
+            ShaderStage::Compute => vk::ShaderStageFlags::COMPUTE,
+            ShaderStage::Vertex => vk::ShaderStageFlags::VERTEX,
+            ShaderStage::Hull => vk::ShaderStageFlags::TESSELLATION_CONTROL,
+            ShaderStage::Domain => vk::ShaderStageFlags::TESSELLATION_EVALUATION,
+            ShaderStage::Geometry => vk::ShaderStageFlags::GEOMETRY,
+            ShaderStage::Pixel => vk::ShaderStageFlags::FRAGMENT,
+            other => bail!(Unsupported::new(format!("{other:?} shaders are not run"))),
+        };
+        let info = vk::ShaderModuleCreateInfo::default().code(words);
+        let module = session.create(&info, Device::create_shader_module, Device::destroy_shader_module)?;
+        stages.push(vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"main"));
+    }
+    Ok(stages)
+}
+
+fn bind(
+    session: &mut Session,
+    created: Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
+    point: vk::PipelineBindPoint,
+    Descriptors { layout, set }: Descriptors,
+) -> Result<()> {
+    let pipeline = created.map_err(|(_, error)| error)?[0];
+    session.destructors.push(Box::new(move |device| unsafe { device.destroy_pipeline(pipeline, None) }));
+    unsafe {
+        session.device.raw.cmd_bind_pipeline(session.commands, point, pipeline);
+        session.device.raw.cmd_bind_descriptor_sets(session.commands, point, layout, 0, &[set], &[]);
+    }
+    Ok(())
+}
+
+pub fn dispatch(
+    session: &mut Session,
+    [x, y, z]: [u32; 3],
+    program: &Program,
+    descriptors: Descriptors,
+    wave_size: Option<u32>,
+) -> Result<()> {
+    let device = &session.device.raw;
+    let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
+    let mut stage = stages(session, program)?[0];
+    if let Some(lanes) = wave_size {
+        required.required_subgroup_size = lanes;
+        stage = stage.push_next(&mut required);
+    }
+    let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(descriptors.layout);
+    let created = unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
+    bind(session, created, vk::PipelineBindPoint::COMPUTE, descriptors)?;
+    unsafe { device.cmd_dispatch(session.commands, x, y, z) };
+    Ok(())
+}
+
+pub fn draw(
+    session: &mut Session,
+    resources: &mut Resources,
+    pipeline: &Pipeline,
+    draw: &Draw,
+    program: &Program,
+    descriptors: Descriptors,
+) -> Result<()> {
+    let [width, height, _] = pipeline.buffers[draw.target].extent.map_or([1; 3], |extent| extent.size);
+    let area = vk::Rect2D::default().extent(vk::Extent2D { width, height });
+    let vertices = resources.buffer(session, pipeline, (draw.vertices, 0))?;
+    let count = pipeline.buffers[draw.vertices].contents[0].len() / draw.vertex_size(pipeline);
+    let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT;
+    let attachments = [vk::RenderingAttachmentInfo::default()
+        .image_view(resources.image(session, pipeline, (draw.target, 0), Kind::Texture2D, usage)?)
+        .image_layout(vk::ImageLayout::GENERAL)
+        .load_op(vk::AttachmentLoadOp::CLEAR)];
+    bind_graphics(session, pipeline, draw, program, descriptors, area)?;
+    let rendering =
+        vk::RenderingInfo::default().render_area(area).layer_count(1).color_attachments(&attachments);
+    let (device, commands) = (&session.device.raw, session.commands);
+    unsafe {
+        device.cmd_begin_rendering(commands, &rendering);
+        device.cmd_bind_vertex_buffers(commands, 0, &[vertices], &[0]);
+        device.cmd_draw(commands, count as u32, 1, 0, 0);
+        device.cmd_end_rendering(commands);
+    }
+    Ok(())
+}
+
+fn bind_graphics(
+    session: &mut Session,
+    pipeline: &Pipeline,
+    draw: &Draw,
+    program: &Program,
+    descriptors: Descriptors,
+    area: vk::Rect2D,
+) -> Result<()> {
+    let mut attributes = Vec::new();
+    for (location, attribute) in (0..).zip(&draw.attributes) {
+        let format = texel_format(attribute.format, attribute.channels)?;
+        attributes.push(vk::VertexInputAttributeDescription {
+            location,
+            binding: 0,
+            format,
+            offset: attribute.offset,
+        });
+    }
+    let buffers = [vk::VertexInputBindingDescription::default().stride(draw.vertex_size(pipeline) as u32)];
+    let input = vk::PipelineVertexInputStateCreateInfo::default()
+        .vertex_binding_descriptions(&buffers)
+        .vertex_attribute_descriptions(&attributes);
+    let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(match draw.topology {
+        Topology::TriangleList => vk::PrimitiveTopology::TRIANGLE_LIST,
+        Topology::LineList => vk::PrimitiveTopology::LINE_LIST,
+        Topology::PointList => vk::PrimitiveTopology::POINT_LIST,
+        Topology::PatchList => vk::PrimitiveTopology::PATCH_LIST,
+    });
+    let tessellation =
+        vk::PipelineTessellationStateCreateInfo::default().patch_control_points(draw.patch_size);
+    // Upside down, since Direct3D's y axis points up.
+    let (width, height) = (area.extent.width as f32, area.extent.height as f32);
+    let (viewports, scissors) =
+        ([vk::Viewport::default().width(width).y(height).height(-height).max_depth(1.0)], [area]);
+    let viewport = vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissors(&scissors);
+    let rasterizer = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
+    let samples =
+        vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
+    let writes =
+        [vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA)];
+    let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&writes);
+    let target = &pipeline.buffers[draw.target];
+    let formats = [texel_format(target.format, target.channels)?];
+    let mut rendering = vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&formats);
+    let stages = stages(session, program)?;
+    let info = vk::GraphicsPipelineCreateInfo::default()
+        .stages(&stages)
+        .vertex_input_state(&input)
+        .input_assembly_state(&assembly)
+        .tessellation_state(&tessellation)
+        .viewport_state(&viewport)
+        .rasterization_state(&rasterizer)
+        .multisample_state(&samples)
+        .color_blend_state(&blend)
+        .layout(descriptors.layout)
+        .push_next(&mut rendering);
+    let created =
+        unsafe { session.device.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
+    bind(session, created, vk::PipelineBindPoint::GRAPHICS, descriptors)
+}

@@ -1,0 +1,158 @@
+//! Runs tasks in child processes, so that a crash, a hang or a lost device costs one result.
+//!
+//! A worker is this program again. It reads its [`Settings`] and then one task a line, all as JSON, and stays
+//! for the next task as long as it is healthy, since loading a driver takes longer than most tests.
+
+use crate::tools::{Settings, Tools};
+use anyhow::{Context, Result};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::{Serialize, de::DeserializeOwned};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek, Write};
+use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+/// Tells replies from whatever a driver prints.
+const REPLY_MARK: &str = "\u{1}reply ";
+
+/// Work that is done in a child process.
+pub trait Task: Serialize + DeserializeOwned + Sync {
+    /// The argument of the hidden `worker` command that serves this kind of task.
+    const NAME: &str;
+    /// What comes back.
+    type Reply: Serialize + DeserializeOwned + Send;
+
+    /// Does the work, in the child.
+    fn perform(&self, tools: &Tools) -> Self::Reply;
+
+    /// The reply for a task whose process died or ran out of time.
+    fn lost(&self, cause: String) -> Self::Reply;
+}
+
+/// The child's side: answers tasks until its input ends.
+pub fn serve<T: Task>() -> Result<()> {
+    let mut lines = std::io::stdin().lines();
+    let tools = Tools::new(serde_json::from_str(&lines.next().context("a worker needs settings")??)?);
+    for line in lines {
+        let reply = serde_json::from_str::<T>(&line?)?.perform(&tools);
+        println!("{REPLY_MARK}{}", serde_json::to_string(&(reply, tools.is_spoilt()))?);
+    }
+    Ok(())
+}
+
+/// The parent's side.
+pub struct Pool {
+    /// What each worker is told.
+    pub settings: Settings,
+    /// How many workers run at once.
+    pub workers: usize,
+}
+
+impl Pool {
+    /// Performs every task, showing progress, and gives `report` each one's index, reply and time as it ends.
+    pub fn run<T: Task>(&self, tasks: &[T], mut report: impl FnMut(usize, T::Reply, Duration)) -> Result<()> {
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left")?;
+        let progress = ProgressBar::new(tasks.len() as u64).with_style(style);
+        let next = AtomicUsize::new(0);
+        let (sender, replies) = mpsc::channel();
+        std::thread::scope(|scope| {
+            for sender in vec![sender; self.workers] {
+                let (next, mut worker) = (&next, None);
+                scope.spawn(move || {
+                    let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+                    for (index, task) in indices.map_while(|index| Some((index, tasks.get(index)?))) {
+                        let start = Instant::now();
+                        let reply = self.perform(&mut worker, task);
+                        if sender.send(reply.map(|reply| (index, reply, start.elapsed()))).is_err() {
+                            break;
+                        }
+                    }
+                });
+            }
+            for ended in replies {
+                let (index, reply, time) = ended?;
+                progress.suspend(|| report(index, reply, time));
+                progress.inc(1);
+            }
+            progress.finish_and_clear();
+            Ok(())
+        })
+    }
+
+    #[expect(dead_code)]
+    /// Every task's reply, in order.
+    pub fn map<T: Task>(&self, tasks: &[T]) -> Result<Vec<T::Reply>> {
+        let mut replies = Vec::new();
+        self.run(tasks, |index, reply, _| replies.push((index, reply)))?;
+        replies.sort_by_key(|&(index, _)| index);
+        Ok(replies.into_iter().map(|(_, reply)| reply).collect())
+    }
+
+    /// Performs one task on the worker in `slot`, starting one if there is none.
+    pub fn perform<T: Task>(&self, slot: &mut Option<Worker>, task: &T) -> Result<T::Reply> {
+        let mut worker = match slot.take() {
+            Some(worker) => worker,
+            None => Worker::start(T::NAME, &self.settings)?,
+        };
+        let log_start = worker.log.metadata()?.len();
+        // A worker that cannot be written to has died, which the missing reply shows.
+        writeln!(worker.input, "{}", serde_json::to_string(task)?).ok();
+        let limit = self.settings.time_limit;
+        match worker.replies.recv_timeout(limit) {
+            Ok(line) => {
+                let (reply, is_spoilt): (_, bool) = serde_json::from_str(&line)?;
+                *slot = (!is_spoilt).then_some(worker);
+                Ok(reply)
+            }
+            Err(RecvTimeoutError::Timeout) => Ok(task.lost(format!("no result within {limit:?}"))),
+            Err(RecvTimeoutError::Disconnected) => {
+                let status = worker.child.wait()?;
+                let mut log = Vec::new();
+                worker.log.seek(std::io::SeekFrom::Start(log_start))?;
+                (&worker.log).take(4096).read_to_end(&mut log)?;
+                Ok(task
+                    .lost(format!("the process died ({status})\n{}", String::from_utf8_lossy(&log).trim())))
+            }
+        }
+    }
+}
+
+/// A child process, ended when this is dropped.
+pub struct Worker {
+    child: Child,
+    input: ChildStdin,
+    replies: Receiver<String>,
+    log: File,
+}
+
+impl Worker {
+    fn start(kind: &str, settings: &Settings) -> Result<Self> {
+        let log = tempfile::tempfile()?;
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args(["worker", kind]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?);
+        if let Some(lanes) = settings.wave_size {
+            // lavapipe has one wave size a process: as many lanes as its vectors hold 32-bit values.
+            command.env("LP_NATIVE_VECTOR_WIDTH", (32 * lanes).to_string());
+        }
+        let mut child = command.spawn().context("cannot start a worker")?;
+        let (mut input, output) =
+            child.stdin.take().zip(child.stdout.take()).context("a worker has no pipes")?;
+        writeln!(input, "{}", serde_json::to_string(settings)?)?;
+        let (sender, replies) = mpsc::channel();
+        std::thread::spawn(move || {
+            let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
+            let reply =
+                |line: Vec<u8>| Some(String::from_utf8_lossy(&line).split_once(REPLY_MARK)?.1.to_owned());
+            lines.filter_map(reply).try_for_each(|reply| sender.send(reply))
+        });
+        Ok(Self { child, input, replies, log })
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).ok();
+    }
+}

@@ -1,0 +1,124 @@
+//! The results of a conformance run, for a terminal, for CI and for a browser.
+
+mod html;
+mod junit;
+
+use crate::suite::Outcome;
+use anyhow::{Context, Result};
+use serde::Serialize;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::io::Write;
+use std::path::Path;
+
+/// One test at one wave size.
+#[derive(Serialize)]
+pub struct Entry {
+    /// The test's name.
+    pub name: String,
+    /// The wave size, unless the device chose it.
+    pub wave_size: Option<u32>,
+    /// How long it took.
+    pub seconds: f64,
+    /// How it ended.
+    #[serde(flatten)]
+    pub outcome: Outcome,
+}
+
+/// A whole run.
+#[derive(Serialize)]
+pub struct Report {
+    /// The compiler and the flags added for it.
+    pub compiler: String,
+    /// The device.
+    pub device: String,
+    /// Every result.
+    pub results: Vec<Entry>,
+}
+
+/// How many results there are of each kind.
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    /// Tests that passed.
+    pub passed: usize,
+    /// Tests that failed.
+    pub failed: usize,
+    /// Tests that were not run.
+    pub skipped: usize,
+}
+
+impl Entry {
+    fn title(&self) -> String {
+        self.wave_size.map_or(self.name.clone(), |lanes| format!("{} at wave {lanes}", self.name))
+    }
+}
+
+/// Shows a failure with its first differences, and anything else as one line.
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 16;
+        match &self.outcome {
+            Outcome::Passed { .. } => write!(f, "PASS {}", self.title()),
+            Outcome::Skipped { reason } => write!(f, "SKIP {}: {reason}", self.title()),
+            Outcome::Failed { message, differences } => {
+                write!(f, "FAIL {}: {}", self.title(), message.trim_end().replace('\n', "\n    "))?;
+                for wrong in differences.iter().take(SHOWN) {
+                    write!(f, "\n    {}: expected {}, got {}", wrong.place, wrong.expected, wrong.actual)?;
+                }
+                if differences.len() > SHOWN { f.write_str("\n    …") } else { Ok(()) }
+            }
+        }
+    }
+}
+
+impl Report {
+    /// The counts.
+    pub fn totals(&self) -> Totals {
+        let mut totals = Totals::default();
+        for entry in &self.results {
+            *match entry.outcome {
+                Outcome::Passed { .. } => &mut totals.passed,
+                Outcome::Failed { .. } => &mut totals.failed,
+                Outcome::Skipped { .. } => &mut totals.skipped,
+            } += 1;
+        }
+        totals
+    }
+
+    /// The counts, with passes by route and skips by reason.
+    pub fn summary(&self) -> String {
+        let mut kinds = BTreeMap::<String, usize>::new();
+        for entry in &self.results {
+            let kind = match &entry.outcome {
+                Outcome::Passed { route: Some(route) } => format!("passed {route}"),
+                Outcome::Skipped { reason } => format!("skipped: {reason}"),
+                _ => continue,
+            };
+            *kinds.entry(kind).or_default() += 1;
+        }
+        let Totals { passed, failed, skipped } = self.totals();
+        let kinds: String = kinds.iter().map(|(kind, count)| format!("{count:>6} {kind}\n")).collect();
+        format!("{kinds}{passed} passed, {failed} failed, {skipped} skipped")
+    }
+
+    /// The report as JSON.
+    pub fn json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("a report has only string keys")
+    }
+}
+
+/// Replaces the file at `path` whole, or not at all.
+pub fn save(path: &Path, text: &str) -> Result<()> {
+    let write = || -> Result<()> {
+        let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
+        file.write_all(text.as_bytes())?;
+        Ok(file.commit()?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// `text` as it must be written in HTML or XML, which forbids most control characters.
+fn escape(text: &str) -> String {
+    let text = text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}");
+    html_escape::encode_quoted_attribute(&text).into_owned()
+}

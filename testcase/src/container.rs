@@ -1,0 +1,74 @@
+//! The little that a test runner must read from a DXIL container, read without the compiler's help.
+
+use crate::{Address, Comparison, Filter, Place, Sampler};
+use std::ops::RangeInclusive;
+
+/// The bytes of a compiled shader.
+#[derive(Clone, Copy)]
+pub struct Container<'a>(pub &'a [u8]);
+
+fn word(bytes: &[u8], offset: usize) -> Option<u32> {
+    Some(u32::from_le_bytes(*bytes.get(offset..)?.first_chunk()?))
+}
+
+impl<'a> Container<'a> {
+    /// The contents of the part called `name`.
+    pub fn part(self, name: &str) -> Option<&'a [u8]> {
+        const PART_COUNT: usize = 28;
+        let offsets =
+            (1..=word(self.0, PART_COUNT)? as usize).map_while(|n| word(self.0, PART_COUNT + 4 * n));
+        let mut parts = offsets.filter_map(|offset| self.0.get(offset as usize..));
+        let part = parts.find(|part| part.starts_with(name.as_bytes()))?;
+        part.get(8..)?.get(..word(part, 4)? as usize)
+    }
+
+    /// The wave sizes that the shader's `WaveSize` attribute admits.
+    pub fn wave_sizes(self) -> RangeInclusive<u32> {
+        // They follow the record's size and 16 bytes that depend on the stage.
+        let declared = self.part("PSV0").and_then(|part| Some(word(part, 20)?..=word(part, 24)?));
+        declared.unwrap_or(0..=u32::MAX)
+    }
+
+    /// The register of a root constant or root descriptor.
+    pub(crate) fn root_parameter(self, index: usize) -> Option<Place> {
+        const TABLE: u32 = 0;
+        let part = self.part("RTS0")?;
+        let parameter = word(part, 8)? as usize + 12 * index;
+        if index >= word(part, 4)? as usize || word(part, parameter)? == TABLE {
+            return None;
+        }
+        let payload = word(part, parameter + 8)? as usize;
+        Some(Place::Register { register: word(part, payload)?, space: word(part, payload + 4)? })
+    }
+
+    /// The samplers that the root signature defines.
+    pub(crate) fn static_samplers(self) -> impl Iterator<Item = (Place, Sampler)> {
+        const SIZE: usize = 52;
+        let part = self.part("RTS0").unwrap_or_default();
+        let indices = 0..word(part, 12).unwrap_or(0) as usize;
+        indices.map_while(move |index| static_sampler(part.get(word(part, 16)? as usize + SIZE * index..)?))
+    }
+}
+
+/// Reads a `D3D12_STATIC_SAMPLER_DESC`.
+fn static_sampler(bytes: &[u8]) -> Option<(Place, Sampler)> {
+    use Address::*;
+    let field = |index: usize| word(bytes, 4 * index);
+    let float = |index| field(index).map(f32::from_bits);
+    let address = |index| {
+        [Repeat, Mirror, Clamp, Border, MirrorOnce].get(field(index)?.checked_sub(1)? as usize).copied()
+    };
+    let filters = field(0)?;
+    let filter = |bit: u32| if filters >> bit & 1 == 0 { Filter::Nearest } else { Filter::Linear };
+    let comparison = Comparison::NAMES.get(field(6)?.wrapping_sub(1) as usize).filter(|_| filters >> 7 == 1);
+    let sampler = Sampler {
+        name: String::new(),
+        address: [address(1)?, address(2)?, address(3)?],
+        min_filter: filter(4),
+        mag_filter: filter(2),
+        comparison: comparison.map(|&(_, comparison)| comparison),
+        lod_range: [float(8)?, float(9)?],
+        lod_bias: float(4)?,
+    };
+    Some((Place::Register { register: field(10)?, space: field(11)? }, sampler))
+}

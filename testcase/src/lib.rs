@@ -1,0 +1,48 @@
+//! Shader tests in the format of LLVM's offload-test-suite.
+//!
+//! A [`Case`] is one text file: shader sources, a YAML description of a [`Pipeline`] with its buffers, and
+//! `RUN:` lines that say how to compile and run them. This crate reads the file and judges the buffers
+//! afterwards. Compiling and running are left to the caller, so it needs no compiler and no GPU.
+
+mod buffer;
+mod case;
+mod container;
+mod dump;
+mod expectation;
+mod filecheck;
+mod pipeline;
+mod yaml;
+
+pub use buffer::{Buffer, Extent, Format};
+pub use case::{Case, Compile, Inspection, Run, Section};
+pub use container::Container;
+pub use expectation::{Difference, Expectation, Mismatch, Rule};
+pub use filecheck::Checks;
+pub use pipeline::{
+    Address, Attribute, Binding, Class, Comparison, Draw, Filter, Kind, Pipeline, Place, Sampler, Topology,
+};
+
+/// Why a test file cannot be read.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    /// The line of the test file, counted from 1.
+    pub line: usize,
+    /// What is wrong there.
+    pub message: String,
+}
+
+impl Error {
+    fn new(line: usize, message: impl Into<String>) -> Self {
+        Self { line, message: message.into() }
+    }
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "line {}: {}", self.line, self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+type Result<T> = std::result::Result<T, Error>;
