@@ -36,7 +36,7 @@ pub struct Interface {
     pub exports: Vec<Export>,
     /// The resources bound to registers. Unused ones may be left out.
     pub resources: Table<ResourceId, Resource>,
-    /// The types of handles that have no [`Resource`]: those from a heap, and parameters of exports.
+    /// The types of handles that have no [`Resource`]: those from a heap.
     pub resource_types: Table<ResourceTypeId, ResourceType>,
     /// The types of buffer contents and of records.
     pub types: Table<DataTypeId, DataType>,
@@ -68,4 +68,17 @@ pub struct Export {
     pub name: String,
     /// Its name for a linker, which tells overloads apart.
     pub symbol: String,
+    /// How the function's parameters are grouped for its callers.
+    pub parameters: Vec<Parameter>,
+    /// The scalar, vector or matrix whose components are the function's results.
+    pub result: Option<DataTypeId>,
+}
+
+/// A parameter of an [`Export`], as other libraries pass it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parameter {
+    /// A scalar, vector or matrix: the function has one parameter for each component, an `I1` for a bool.
+    Value(DataTypeId),
+    /// The function has one parameter, which points to a record of this type.
+    Reference(DataTypeId),
 }
