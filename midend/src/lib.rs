@@ -1,7 +1,11 @@
 //! The IR that every front end lowers to and every back end reads, and the passes between them.
 
+pub mod analysis;
 pub mod diagnostic;
 pub mod entity;
 pub mod interface;
 pub mod ir;
+pub mod passes;
+pub mod pipeline;
 pub mod source;
+pub mod verify;

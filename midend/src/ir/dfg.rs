@@ -64,7 +64,7 @@ impl Flags {
     #[must_use]
     pub fn merged(self, other: Flags) -> Flags {
         let promises = Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP | Flags::INVARIANT;
-        (self | other) - promises | (self & other)
+        ((self | other) - promises) | (self & other)
     }
 }
 
@@ -306,6 +306,11 @@ impl Dfg {
     /// The value for `constant`.
     pub fn constant(&mut self, constant: Const) -> Value {
         self.leaf(constant.ty, Def::Const(constant.bits))
+    }
+
+    /// Makes the result of a scope into the parameter of a block.
+    pub fn redefine_as_param(&mut self, value: Value) {
+        self.defs[value] = Def::Param;
     }
 
     /// Makes parameters of these types.

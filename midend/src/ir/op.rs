@@ -189,7 +189,7 @@ op_table! {
     BufferLoad "ri>TTTTi" .reads(RESOURCES) .fetch();
     BufferStore "riTTTT>" .writes(RESOURCES) .fetch();
     /// `texture, mip level or sample, coordinate × 3, offset × 3`.
-    TextureLoad "riiiiiii>TTTTi" .reads(RESOURCES) .fetch();
+    TextureLoad "riiiiiii>TTTTi" .reads(RESOURCES) .fetch() .immediates(5..8);
     /// `texture, coordinate × 3, value × 4`.
     TextureStore "riiiTTTT>" .writes(RESOURCES) .fetch();
     /// As `TextureStore`, then the sample.
@@ -205,23 +205,23 @@ op_table! {
     GetDimensions "ri>iiii" .traps() .cost(4);
     SamplePosition "ri>ff" .traps() .cost(4);
     /// `texture, sampler, coordinate × 4, offset × 3, clamp`.
-    Sample "rrffffiiif>TTTTi" .derivative() .fetch();
+    Sample "rrffffiiif>TTTTi" .derivative() .fetch() .immediates(6..9);
     /// As `Sample`, ending in `bias, clamp`.
-    SampleBias "rrffffiiiff>TTTTi" .derivative() .fetch();
+    SampleBias "rrffffiiiff>TTTTi" .derivative() .fetch() .immediates(6..9);
     /// As `Sample`, ending in `level`.
-    SampleLevel "rrffffiiif>TTTTi" .fetch();
+    SampleLevel "rrffffiiif>TTTTi" .fetch() .immediates(6..9);
     /// As `Sample`, ending in `ddx × 3, ddy × 3, clamp`.
-    SampleGrad "rrffffiiifffffff>TTTTi" .fetch();
+    SampleGrad "rrffffiiifffffff>TTTTi" .fetch() .immediates(6..9);
     /// As `Sample`, ending in `reference, clamp`.
-    SampleCmp "rrffffiiiff>TTTTi" .derivative() .fetch();
+    SampleCmp "rrffffiiiff>TTTTi" .derivative() .fetch() .immediates(6..9);
     /// As `Sample`, ending in `reference, bias, clamp`.
-    SampleCmpBias "rrffffiiifff>TTTTi" .derivative() .fetch();
+    SampleCmpBias "rrffffiiifff>TTTTi" .derivative() .fetch() .immediates(6..9);
     /// As `Sample`, ending in `reference, level`.
-    SampleCmpLevel "rrffffiiiff>TTTTi" .fetch();
+    SampleCmpLevel "rrffffiiiff>TTTTi" .fetch() .immediates(6..9);
     /// As `Sample`, ending in `reference`.
-    SampleCmpLevelZero "rrffffiiif>TTTTi" .fetch();
+    SampleCmpLevelZero "rrffffiiif>TTTTi" .fetch() .immediates(6..9);
     /// As `Sample`, ending in `reference, ddx × 3, ddy × 3, clamp`.
-    SampleCmpGrad "rrffffiiiffffffff>TTTTi" .fetch();
+    SampleCmpGrad "rrffffiiiffffffff>TTTTi" .fetch() .immediates(6..9);
     /// `texture, sampler, coordinate × 4, offset × 2, channel`.
     Gather "rrffffiii>TTTTi" .fetch();
     /// As `Gather`, then the reference.
@@ -244,9 +244,9 @@ op_table! {
     /// A barrier that only orders memory; the operand is DXIL's mode.
     Fence "i>" .updates(MEMORY) .updates(RESOURCES) .cost(20);
     /// Model 6.8's `Barrier(memory types, semantics)`.
-    BarrierByType "ii>" .barrier();
+    BarrierByType "ii>" .barrier() .immediates(0..2);
     /// Model 6.8's `Barrier(resource, semantics)`.
-    BarrierByHandle "ri>" .barrier();
+    BarrierByHandle "ri>" .barrier() .immediates(1..2);
     DdxCoarse "F>F" .derivative() .cost(2);
     DdyCoarse "F>F" .derivative() .cost(2);
     DdxFine "F>F" .derivative() .cost(2);
@@ -271,7 +271,7 @@ op_table! {
     WaveMultiPrefix(Reduction) "Tiiii>T" .wave();
     WaveMultiPrefixCountBits "biiii>i" .wave();
     /// `value, lane of the quad`.
-    QuadReadAt "Ti>T" .wave();
+    QuadReadAt "Ti>T" .wave() .immediates(1..2);
     QuadSwap(QuadDirection) "T>T" .wave();
     QuadAny "b>b" .wave();
     QuadAll "b>b" .wave();
@@ -291,7 +291,7 @@ op_table! {
     EvalSampleIndex "iici>F" .varying() .cost(4);
     EvalCentroid "iic>F" .varying() .cost(4);
     /// `element, row, column, vertex`.
-    AttributeAtVertex "iicc>T" .varying();
+    AttributeAtVertex "iicc>T" .varying() .immediates(3..4);
     /// Makes the lane a helper if the operand is true.
     Discard "b>" .writes(LANES) .writes(OUTPUTS) .writes(RESOURCES);
     IsHelperLane ">b" .reads(LANES) .varying();

@@ -72,6 +72,8 @@ pub struct OpInfo {
     pub terminator: bool,
     /// Whether each execution makes something new, so that twins never merge.
     pub unique: bool,
+    /// The operands that some shader model wants as constants, as a bit for each.
+    pub immediates: u16,
     /// A rough cost, in units of one addition.
     pub cost: u8,
     /// How it depends on other lanes.
@@ -119,6 +121,7 @@ impl OpInfo {
             commutative: false,
             terminator: false,
             unique: false,
+            immediates: 0,
             cost: 1,
             convergence: Convergence::None,
             at_best: Uniformity::Group,
@@ -158,6 +161,10 @@ impl OpInfo {
 
     pub(super) const fn unique(self) -> Self {
         Self { unique: true, traps: true, ..self }
+    }
+
+    pub(super) const fn immediates(self, operands: std::ops::Range<u32>) -> Self {
+        Self { immediates: (1 << operands.end) - (1 << operands.start), ..self }
     }
 
     pub(super) const fn cost(self, cost: u8) -> Self {

@@ -1,8 +1,9 @@
 //! Control flow as a tree of scopes.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Dfg, Inst, Op, ValueRange};
+use super::{Def, Dfg, Inst, Op, Value, ValueRange};
 use crate::entity::Table;
 
 crate::entity!(
@@ -66,6 +67,10 @@ pub struct ScopeData {
     pub params: ValueRange,
     /// The arms, as [`ScopeKind`] describes them.
     pub arms: SmallVec<[Arm; 2]>,
+    /// The exits that name it, in program order.
+    pub exits: SmallVec<[Inst; 4]>,
+    /// The instruction that runs it, if it is placed.
+    pub inst: Option<Inst>,
 }
 
 /// A function body. Only [`Builder`](super::Builder) makes one, so a pass rebuilds what it changes.
@@ -79,7 +84,10 @@ pub struct Tree {
     pub scopes: Table<Scope, ScopeData>,
     /// The outermost region.
     pub body: Region,
+    /// No scope is nested deeper than this.
+    pub depth: usize,
     pub(super) placed: Vec<Inst>,
+    pub(super) param_loops: FxHashMap<Value, Scope>,
 }
 
 impl Tree {
@@ -119,6 +127,41 @@ impl Tree {
     /// The regions of `scope`'s arms.
     pub fn regions(&self, scope: Scope) -> impl DoubleEndedIterator<Item = Region> + ExactSizeIterator {
         self.scopes[scope].arms.iter().map(|arm| arm.region)
+    }
+
+    /// The results of a placed scope.
+    #[inline]
+    pub fn results(&self, scope: Scope) -> ValueRange {
+        self.scopes[scope].inst.map_or(ValueRange::default(), |inst| self.dfg[inst].results)
+    }
+
+    /// The loop that has `value` as a parameter.
+    pub fn loop_of(&self, value: Value) -> Option<Scope> {
+        if self.dfg.def(value) == Def::Param { self.param_loops.get(&value).copied() } else { None }
+    }
+
+    /// If `value` is a scope's result or a loop's parameter, the values that it can take.
+    pub fn merged_values(&self, value: Value) -> Option<SmallVec<[Value; 4]>> {
+        if let Some(scope) = self.loop_of(value) {
+            let data = &self.scopes[scope];
+            let index = data.params.position(value)?;
+            let givers = [data.inst?, self.terminator(data.arms[0].region)];
+            return Some(givers.iter().map(|&inst| self.dfg.args(inst)[index]).collect());
+        }
+        let inst = self.dfg.inst_of(value)?;
+        let exits = &self.scopes[self.scope_of(inst)?].exits;
+        let index = self.dfg[inst].results.position(value)?;
+        Some(exits.iter().map(|&exit| self.dfg.args(exit)[index]).collect())
+    }
+
+    /// A number above zero that is greater for a scope that ends later.
+    pub fn end_order(&self, scope: Scope) -> u32 {
+        self.regions(scope).next_back().map_or(0, |region| region.end)
+    }
+
+    /// The placed scopes.
+    pub fn placed_scopes(&self) -> impl Iterator<Item = (Scope, &ScopeData)> {
+        self.scopes.iter().filter(|(_, data)| data.inst.is_some())
     }
 
     /// Whether any instruction's op passes `test`.

@@ -35,7 +35,6 @@ pub struct Builder {
     open: Vec<OpenScope>,
     /// Each scope's index in `open`, while it is open.
     depths: Table<Scope, u32>,
-    deepest: usize,
     reachable: bool,
     /// The latest of each pure or derivative instruction, with its hash. It may no longer be visible.
     numbered: HashTable<(u32, Inst)>,
@@ -58,13 +57,20 @@ impl Builder {
         Self {
             span: Span::NONE,
             flags: Flags::empty(),
-            tree: Tree { dfg, params, scopes, body: Region::default(), placed },
+            tree: Tree {
+                dfg,
+                params,
+                scopes,
+                body: Region::default(),
+                depth: 0,
+                placed,
+                param_loops: Default::default(),
+            },
             pending: Vec::with_capacity(insts),
             same_lanes_since: positions.next_id(),
             positions,
             open: Vec::new(),
             depths: Table::default(),
-            deepest: 0,
             reachable: true,
             numbered: HashTable::with_capacity(insts),
         }
@@ -93,11 +99,6 @@ impl Builder {
     #[inline]
     pub fn is_reachable(&self) -> bool {
         self.reachable
-    }
-
-    /// The most scopes that have been open at once.
-    pub fn deepest_nesting(&self) -> usize {
-        self.deepest
     }
 
     /// Gives `value` a name, unless it has one.

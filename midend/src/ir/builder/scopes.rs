@@ -155,7 +155,8 @@ impl Builder {
     }
 
     fn open_scope(&mut self, kind: ScopeKind, hint: Hint, args: &[Value]) -> Scope {
-        let data = ScopeData { kind, hint, params: ValueRange::default(), arms: SmallVec::new() };
+        let (params, arms, exits) = Default::default();
+        let data = ScopeData { kind, hint, params, arms, exits, inst: None };
         let scope = self.tree.scopes.push(data);
         let single_path = match kind {
             ScopeKind::Block => true,
@@ -177,7 +178,7 @@ impl Builder {
             first_value: self.dfg().value_count(),
             exits: SmallVec::new(),
         });
-        self.deepest = self.deepest.max(self.open.len());
+        self.tree.depth = self.tree.depth.max(self.open.len());
         scope
     }
 
@@ -239,9 +240,9 @@ impl Builder {
     /// Turns a scope with one path into a block, leaving outside what comes before its first exit.
     fn make_block(&mut self, open: &mut OpenScope) {
         let region = self.place_from(open.first_exit);
-        let arms = SmallVec::from_elem(Arm { cases: SmallVec::new(), region }, 1);
-        let params = ValueRange::default();
-        self.tree.scopes[open.scope] = ScopeData { kind: ScopeKind::Block, hint: Hint::None, params, arms };
+        let data = &mut self.tree.scopes[open.scope];
+        (data.kind, data.hint) = (ScopeKind::Block, Hint::None);
+        data.arms.push(Arm { cases: SmallVec::new(), region });
         open.args.clear();
     }
 
@@ -277,6 +278,9 @@ impl Builder {
         }
         let inst = self.push_variadic(Op::Scope(open.scope), &open.args, &types, Flags::empty());
         self.tree.dfg[inst].span = open.span;
+        let data = &mut self.tree.scopes[open.scope];
+        (data.inst, data.exits) = (Some(inst), open.exits.clone());
+        self.tree.param_loops.extend(data.params.iter().map(|param| (param, open.scope)));
         if open.exits.is_empty() {
             self.unreachable();
         }

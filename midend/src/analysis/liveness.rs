@@ -1,0 +1,146 @@
+//! What a body needs: its effects, and whatever they depend on through values or control.
+//!
+//! Everything is dead until shown otherwise, so a cycle of loop parameters, a loop that only
+//! counts and a variable that is only written all stay dead.
+
+use rustc_hash::FxHashMap;
+
+use crate::entity::Table;
+use crate::ir::{Def, Flags, Inst, Op, ScopeKind, Tree, Value};
+
+/// The live instructions of a body, and how many live uses each value has.
+pub struct Liveness {
+    insts: Table<Inst, bool>,
+    uses: Table<Value, u8>,
+}
+
+impl Liveness {
+    /// Marks what `tree` needs.
+    pub fn of(tree: &Tree) -> Self {
+        let dfg = &tree.dfg;
+        let live = Liveness {
+            insts: Table::filled(dfg.inst_count(), false),
+            uses: Table::filled(dfg.value_count(), 0),
+        };
+        let mut parents = Table::filled(dfg.inst_count(), None);
+        let mut roots = Vec::new();
+        for (scope, data) in tree.placed_scopes() {
+            tree.regions(scope)
+                .flat_map(|region| tree.insts(region))
+                .for_each(|&inst| parents[inst] = data.inst);
+            if data.kind == ScopeKind::Loop && data.exits.is_empty() {
+                roots.extend(data.inst);
+            }
+        }
+        let mut stores: FxHashMap<Inst, Vec<Inst>> = FxHashMap::default();
+        for &inst in tree.all_insts() {
+            let data = &dfg[inst];
+            if data.op == Op::Store
+                && !data.flags.contains(Flags::VOLATILE)
+                && let Some(array) = dfg.inst_of(dfg.args(inst)[0])
+                && matches!(dfg[array].op, Op::Variable(_))
+            {
+                stores.entry(array).or_default().push(inst);
+            } else if data.op == Op::Return || !data.writes().is_empty() {
+                roots.push(inst);
+            }
+        }
+        roots.push(tree.terminator(tree.body));
+
+        let mut marker =
+            Marker { tree, live, parents, stores, inst_work: Vec::new(), merge_work: Vec::new() };
+        roots.into_iter().for_each(|root| marker.need(root));
+        marker.run();
+        marker.live
+    }
+
+    /// Whether `inst` is needed.
+    #[inline]
+    pub fn needs(&self, inst: Inst) -> bool {
+        self.insts[inst]
+    }
+
+    /// Whether anything that is needed uses `value`.
+    #[inline]
+    pub fn is_used(&self, value: Value) -> bool {
+        self.uses[value] > 0
+    }
+
+    /// Whether exactly one operand is `value`.
+    #[inline]
+    pub fn is_used_once(&self, value: Value) -> bool {
+        self.uses[value] == 1
+    }
+}
+
+struct Marker<'a> {
+    tree: &'a Tree,
+    live: Liveness,
+    /// The scope that directly holds each instruction.
+    parents: Table<Inst, Option<Inst>>,
+    /// The stores that each variable needs once something else uses it.
+    stores: FxHashMap<Inst, Vec<Inst>>,
+    inst_work: Vec<Inst>,
+    merge_work: Vec<Value>,
+}
+
+impl Marker<'_> {
+    #[inline]
+    fn need(&mut self, inst: Inst) {
+        if !std::mem::replace(&mut self.live.insts[inst], true) {
+            self.inst_work.push(inst);
+        }
+    }
+
+    #[inline]
+    fn use_value(&mut self, value: Value) {
+        let uses = &mut self.live.uses[value];
+        *uses = uses.saturating_add(1);
+        if *uses > 1 {
+            return;
+        }
+        match self.tree.dfg.def(value) {
+            Def::Result(inst) => {
+                self.need(inst);
+                if self.tree.scope_of(inst).is_some() {
+                    self.merge_work.push(value);
+                }
+            }
+            Def::Param => self.merge_work.push(value),
+            _ => {}
+        }
+    }
+
+    fn run(&mut self) {
+        loop {
+            while let Some(inst) = self.inst_work.pop() {
+                self.visit(inst);
+            }
+            let Some(merged) = self.merge_work.pop() else { return };
+            self.tree.merged_values(merged).into_iter().flatten().for_each(|value| self.use_value(value));
+        }
+    }
+
+    fn visit(&mut self, inst: Inst) {
+        let tree = self.tree;
+        if let Some(parent) = self.parents[inst] {
+            self.need(parent);
+        }
+        match tree.dfg[inst].op {
+            Op::Scope(scope) => {
+                let data = &tree.scopes[scope];
+                data.exits.iter().for_each(|&exit| self.need(exit));
+                tree.regions(scope).for_each(|region| self.need(tree.terminator(region)));
+                if data.kind != ScopeKind::Loop {
+                    tree.dfg.args(inst).iter().for_each(|&arg| self.use_value(arg));
+                }
+            }
+            // Their operands are needed one by one, with the results and parameters that they give.
+            Op::Exit(_) | Op::Repeat => {}
+            Op::Variable(_) => {
+                self.stores.remove(&inst).into_iter().flatten().for_each(|store| self.need(store))
+            }
+            _ => tree.dfg.args(inst).iter().for_each(|&arg| self.use_value(arg)),
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! The passes, each of which rebuilds a body through the builder.
+//!
+//! [`pipeline`](crate::pipeline) gives their order.
+
+mod arrays;
+mod guard;
+mod handles;
+mod inline;
+mod linearize;
+mod markers;
+mod nest;
+mod promote;
+mod replay;
+mod unmark;
+mod unroll;
+
+pub use linearize::linearize;
+pub use unmark::unmark;
+pub(crate) use unroll::check_hints;
+
+use crate::diagnostic::Diagnostic;
+use crate::entity::Table;
+use crate::ir::{FuncId, Function, Global, GlobalId, Linkage, Tree, Type};
+
+/// The most instructions that inlining or unrolling may make.
+pub const MAX_INSTS: usize = 1 << 21;
+/// The deepest that scopes may nest, after inlining and the lowering of exits.
+pub const MAX_DEPTH: usize = 1 << 14;
+
+/// What a pass may see and change besides the body it is given.
+pub(crate) struct Context<'a> {
+    pub functions: &'a Table<FuncId, Function>,
+    pub globals: &'a mut Table<GlobalId, Global>,
+    pub linkage: Linkage,
+    pub results: &'a [Type],
+    pub optimize: bool,
+    pub diagnostics: &'a mut Vec<Diagnostic>,
+}
+
+/// A named transformation of one body.
+#[derive(Clone, Copy)]
+pub struct Pass {
+    /// Its name for `opt --passes`.
+    pub name: &'static str,
+    /// Gives the new body, or `None` if there is nothing to do.
+    pub(crate) run: fn(&Tree, &mut Context) -> Option<Tree>,
+}
+
+macro_rules! passes {
+    ($($constant:ident $name:literal $run:expr;)*) => {
+        $(pub(crate) const $constant: Pass = Pass { name: $name, run: $run };)*
+
+        /// Every pass.
+        pub const ALL: &[Pass] = &[$($constant),*];
+    };
+}
+
+passes! {
+    INLINE "inline" inline::run;
+    PROMOTE "promote" promote::run;
+    UNROLL "unroll" unroll::run;
+    MARKERS "markers" markers::run;
+    HANDLES "handles" handles::run;
+    ARRAYS "arrays" arrays::run;
+    CLEAN "clean" |tree, _| Some(replay::clean(tree));
+    NEST "nest" nest::run;
+    GUARD "guard" guard::run;
+}

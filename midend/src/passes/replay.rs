@@ -1,0 +1,280 @@
+//! Rebuilding a body through the builder, which is how every pass makes its changes.
+//!
+//! A pass implements [`Rewrite`] and handles the instructions it cares about. The rest are copied,
+//! dead ones are left out, and the builder folds whatever the changes expose.
+
+use std::rc::Rc;
+
+use crate::analysis::Liveness;
+use crate::entity::Table;
+use crate::ir::{Builder, Def, Inst, Op, Region, Scope, ScopeKind, Tree, Type, Value, ValueRange, Values};
+
+/// An old body, and what its values and scopes have become.
+pub(super) struct Source<'a> {
+    pub tree: &'a Tree,
+    pub live: Rc<Liveness>,
+    values: Table<Value, Option<Value>>,
+    pub labels: Table<Scope, Scope>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(tree: &'a Tree, live: Rc<Liveness>) -> Self {
+        let values = Table::filled(tree.dfg.value_count(), None);
+        Self { tree, live, values, labels: tree.scopes.ids().collect() }
+    }
+}
+
+/// The state of a rebuild.
+pub(super) struct Replay<'a> {
+    pub old: Source<'a>,
+    pub new: Builder,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(tree: &'a Tree) -> Self {
+        let types: Vec<Type> = tree.params.iter().map(|param| tree.dfg.ty(param)).collect();
+        let new = Builder::with_capacity(&types, tree.all_insts().len());
+        let mut replay = Self { old: Source::new(tree, Rc::new(Liveness::of(tree))), new };
+        replay.bind_all(tree.params, replay.new.params().iter());
+        replay
+    }
+
+    /// What `old` has become.
+    #[inline]
+    pub fn value(&mut self, old: Value) -> Value {
+        match self.old.values[old] {
+            Some(new) => new,
+            None => self.first_use(old),
+        }
+    }
+
+    fn first_use(&mut self, old: Value) -> Value {
+        let dfg = &self.old.tree.dfg;
+        debug_assert!(!matches!(dfg.def(old), Def::Result(_) | Def::Param), "{old:?} has not been replayed");
+        let new = self.new.leaf(dfg.ty(old), dfg.def(old));
+        self.old.values[old] = Some(new);
+        new
+    }
+
+    /// What `old` has become, if it has been replayed or is a leaf.
+    pub fn try_value(&mut self, old: Value) -> Option<Value> {
+        match self.old.tree.dfg.def(old) {
+            Def::Result(_) | Def::Param => self.old.values[old],
+            _ => Some(self.value(old)),
+        }
+    }
+
+    /// Says what `old` has become.
+    #[inline]
+    pub fn bind(&mut self, old: Value, new: Value) {
+        self.old.values[old] = Some(new);
+        let names = &self.old.tree.dfg.names;
+        if !names.is_empty()
+            && let Some(name) = names.get(&old)
+        {
+            self.new.name(new, name);
+        }
+    }
+
+    #[inline]
+    pub fn bind_all(&mut self, old: ValueRange, new: impl IntoIterator<Item = Value>) {
+        old.iter().zip(new).for_each(|(old, new)| self.bind(old, new));
+    }
+
+    /// The new operands of `inst`.
+    #[inline]
+    pub fn args(&mut self, inst: Inst) -> Values {
+        let mut args = Values::new();
+        for &arg in self.old.tree.dfg.args(inst) {
+            args.push(self.value(arg));
+        }
+        args
+    }
+
+    /// The new operands that `inst` gives to `receivers`. An unused one is undefined, so the builder drops it.
+    pub fn args_for(&mut self, inst: Inst, receivers: ValueRange) -> Values {
+        let dfg = &self.old.tree.dfg;
+        let give = |(&arg, receiver)| match self.old.live.is_used(receiver) {
+            true => self.value(arg),
+            false => self.new.undef(dfg.ty(arg)),
+        };
+        dfg.args(inst).iter().zip(receivers.iter()).map(give).collect()
+    }
+
+    /// The new operands of an exit from `scope`.
+    pub fn exit_args(&mut self, exit: Inst, scope: Scope) -> Values {
+        self.args_for(exit, self.old.tree.results(scope))
+    }
+
+    /// The new operands of a scope's instruction.
+    pub fn scope_args(&mut self, inst: Inst, scope: Scope) -> Values {
+        let data = &self.old.tree.scopes[scope];
+        if data.kind == ScopeKind::Loop { self.args_for(inst, data.params) } else { self.args(inst) }
+    }
+
+    /// Makes what is emitted next look like `inst`.
+    #[inline]
+    pub fn adopt(&mut self, inst: Inst) {
+        let data = &self.old.tree.dfg[inst];
+        (self.new.span, self.new.flags) = (data.span, data.flags);
+    }
+
+    /// Opens a copy of `scope`. A loop may take more `args` than it had; all its parameters are returned.
+    pub fn begin(&mut self, scope: Scope, args: &[Value]) -> ValueRange {
+        let data = &self.old.tree.scopes[scope];
+        let (label, params) = match data.kind {
+            ScopeKind::Block => (self.new.begin_block(), ValueRange::default()),
+            ScopeKind::If => (self.new.begin_if(args[0], data.hint), ValueRange::default()),
+            ScopeKind::Switch => (self.new.begin_switch(args[0], data.hint), ValueRange::default()),
+            ScopeKind::Loop => self.new.begin_loop(args, data.hint),
+        };
+        self.old.labels[scope] = label;
+        self.bind_all(data.params, params.iter());
+        params
+    }
+
+    /// Opens arm `index` of the copy of `scope`.
+    pub fn begin_arm(&mut self, scope: Scope, index: usize) {
+        let data = &self.old.tree.scopes[scope];
+        match data.kind {
+            ScopeKind::If if index == 1 => self.new.begin_else(),
+            ScopeKind::Switch => self.new.begin_arm(&data.arms[index].cases),
+            _ => {}
+        }
+    }
+
+    /// Closes the copy of `scope`, and returns all its results.
+    pub fn end(&mut self, scope: Scope) -> Values {
+        let results = self.new.end();
+        self.bind_all(self.old.tree.results(scope), results.iter().copied());
+        results
+    }
+
+    /// Emits `inst`, which is no scope, with these operands.
+    #[inline]
+    pub fn emit(&mut self, inst: Inst, args: &[Value]) {
+        let dfg = &self.old.tree.dfg;
+        let data = &dfg[inst];
+        match data.op {
+            Op::Exit(scope) => self.new.exit(self.old.labels[scope], args),
+            Op::Repeat => self.new.repeat(args),
+            Op::Return => self.new.ret(args),
+            Op::Unreachable => self.new.unreachable(),
+            Op::Call(callee) => {
+                let types: Vec<Type> = data.results.iter().map(|result| dfg.ty(result)).collect();
+                let results = self.new.call(callee, args, &types);
+                self.bind_all(data.results, results);
+            }
+            op if data.results.len() == 1 => {
+                let result = self.new.op_as(op, data.ty, args);
+                self.bind(data.results.get(0), result);
+            }
+            op => {
+                let results = self.new.emit_as(op, data.ty, args);
+                self.bind_all(data.results, results);
+            }
+        }
+    }
+}
+
+/// A rebuild with changes. The default methods change nothing.
+pub(super) trait Rewrite<'a>: Sized {
+    fn replay(&mut self) -> &mut Replay<'a>;
+
+    /// Emits what a live instruction becomes. It is no scope and no terminator.
+    #[inline]
+    fn inst(&mut self, inst: Inst) {
+        self.copy(inst);
+    }
+
+    /// Emits what a live scope becomes.
+    fn scope(&mut self, inst: Inst, scope: Scope) {
+        self.copy_scope(inst, scope);
+    }
+
+    /// Emits the contents of an arm that has just been opened.
+    fn arm(&mut self, scope: Scope, index: usize) {
+        let region = self.replay().old.tree.scopes[scope].arms[index].region;
+        self.region(region, Some(scope));
+    }
+
+    /// Emits what a terminator becomes. `parent` is the scope that directly holds it.
+    fn terminator(&mut self, inst: Inst, parent: Option<Scope>) {
+        let args = self.terminator_args(inst, parent);
+        self.replay().emit(inst, &args);
+    }
+
+    #[inline]
+    fn copy(&mut self, inst: Inst) {
+        let replay = self.replay();
+        let args = replay.args(inst);
+        replay.emit(inst, &args);
+    }
+
+    fn copy_scope(&mut self, inst: Inst, scope: Scope) {
+        let replay = self.replay();
+        let args = replay.scope_args(inst, scope);
+        replay.begin(scope, &args);
+        self.arms(scope);
+        self.replay().end(scope);
+    }
+
+    fn arms(&mut self, scope: Scope) {
+        for index in 0..self.replay().old.tree.scopes[scope].arms.len() {
+            self.replay().begin_arm(scope, index);
+            self.arm(scope, index);
+        }
+    }
+
+    fn terminator_args(&mut self, inst: Inst, parent: Option<Scope>) -> Values {
+        let replay = self.replay();
+        let tree = replay.old.tree;
+        match (tree.dfg[inst].op, parent) {
+            (Op::Exit(scope), _) => replay.exit_args(inst, scope),
+            (Op::Repeat, Some(scope)) => replay.args_for(inst, tree.scopes[scope].params),
+            _ => replay.args(inst),
+        }
+    }
+
+    fn region(&mut self, region: Region, parent: Option<Scope>) {
+        let tree = self.replay().old.tree;
+        self.sequence(tree.insts(region), parent);
+    }
+
+    /// Emits `insts`, as far as lanes can get.
+    fn sequence(&mut self, insts: &'a [Inst], parent: Option<Scope>) {
+        for &inst in insts {
+            let replay = self.replay();
+            if !replay.new.is_reachable() {
+                return;
+            }
+            if replay.old.live.needs(inst) {
+                replay.adopt(inst);
+                match replay.old.tree.dfg[inst].op {
+                    Op::Scope(scope) => self.scope(inst, scope),
+                    Op::Exit(_) | Op::Repeat | Op::Return | Op::Unreachable => self.terminator(inst, parent),
+                    _ => self.inst(inst),
+                }
+            }
+        }
+    }
+
+    /// Emits the whole body.
+    fn body(&mut self) {
+        let body = self.replay().old.tree.body;
+        self.region(body, None);
+    }
+}
+
+impl<'a> Rewrite<'a> for Replay<'a> {
+    fn replay(&mut self) -> &mut Replay<'a> {
+        self
+    }
+}
+
+/// Removes dead code, and folds once more.
+pub(super) fn clean(tree: &Tree) -> Tree {
+    let mut replay = Replay::new(tree);
+    replay.body();
+    replay.new.finish()
+}

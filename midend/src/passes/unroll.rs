@@ -1,0 +1,130 @@
+//! Full unrolling.
+//!
+//! ```text
+//! loop i = 0 { if i == 2 { exit }; f(i); repeat i + 1 }    =>    block { f(0); f(1) }
+//! ```
+//!
+//! Iterations follow each other in one block, and a `break` exits that block. Each copy of a
+//! convergent op therefore runs with exactly the lanes of its iteration.
+
+use super::replay::{Replay, Rewrite};
+use super::{Context, MAX_INSTS};
+use crate::analysis::TripCounter;
+use crate::diagnostic::Diagnostic;
+use crate::ir::*;
+
+/// The most iterations that `[unroll]` is obeyed for.
+const MAX_TRIPS: u32 = 1 << 14;
+/// A loop without a hint is unrolled if that gives at most this many instructions.
+const SMALL_LOOP: usize = 150;
+
+pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
+    let mut counter = TripCounter::new(tree);
+    let optimize = cx.optimize;
+    let mut loops = tree.placed_scopes().filter(|(_, data)| data.kind == ScopeKind::Loop);
+    // An inner loop may count only once an outer one is unrolled, but then the outer one counts now.
+    loops.find(|&(scope, _)| {
+        counter.count(scope, trip_limit(tree, scope, optimize), |value| tree.dfg.as_const(value)).is_some()
+    })?;
+    let mut unroller = Unroller { replay: Replay::new(tree), counter, optimize, work: 0, error: None };
+    unroller.body();
+    cx.diagnostics.extend(unroller.error);
+    Some(unroller.replay.new.finish())
+}
+
+/// Reports each `[unroll]` that could not be obeyed.
+pub(crate) fn check_hints(tree: &Tree, cx: &mut Context) {
+    let live = std::cell::LazyCell::new(|| crate::analysis::Liveness::of(tree));
+    for (_, data) in tree.placed_scopes() {
+        if let (Hint::Unroll(None), Some(inst)) = (data.hint, data.inst)
+            && live.needs(inst)
+        {
+            let message = format!(
+                "could not unroll this loop: its bound is not a constant within the limit of {MAX_TRIPS} iterations"
+            );
+            let diagnostic = Diagnostic::error(tree.dfg[inst].span, message);
+            cx.diagnostics
+                .push(diagnostic.with_note(crate::source::Span::NONE, "remove `[unroll]` to keep the loop"));
+        }
+    }
+}
+
+/// How often the body of `scope` may be copied.
+fn trip_limit(tree: &Tree, scope: Scope, optimize: bool) -> u32 {
+    let (dfg, insts) = (&tree.dfg, tree.insts_within(scope));
+    let needs_constants = |&inst: &Inst| {
+        let immediates = dfg[inst].op.info().immediates;
+        let is_variable = |(index, &arg): (usize, &Value)| {
+            immediates >> index & 1 != 0 && matches!(dfg.def(arg), Def::Result(_) | Def::Param)
+        };
+        immediates != 0 && dfg.args(inst).iter().take(16).enumerate().any(is_variable)
+            || dfg[inst].ty == Type::Handle && matches!(dfg[inst].op, Op::Load | Op::Store)
+    };
+    match tree.scopes[scope].hint {
+        Hint::Unroll(_) => MAX_TRIPS,
+        Hint::Loop => 0,
+        _ if insts.iter().any(needs_constants) => 256,
+        _ if optimize => {
+            // The counter, its test and the branch on it fold away.
+            let size =
+                insts.iter().filter(|&&inst| !dfg[inst].op.info().terminator).count().saturating_sub(2);
+            (SMALL_LOOP / size.max(1)) as u32 + 1
+        }
+        _ => 0,
+    }
+}
+
+struct Unroller<'a> {
+    replay: Replay<'a>,
+    counter: TripCounter<'a>,
+    optimize: bool,
+    work: usize,
+    error: Option<Diagnostic>,
+}
+
+impl Unroller<'_> {
+    fn trips(&mut self, inst: Inst, scope: Scope) -> Option<u32> {
+        let tree = self.replay.old.tree;
+        if tree.scopes[scope].kind != ScopeKind::Loop || self.error.is_some() {
+            return None;
+        }
+        let replay = &mut self.replay;
+        let known = |value| replay.try_value(value).and_then(|value| replay.new.as_const(value));
+        let trips = self.counter.count(scope, trip_limit(tree, scope, self.optimize), known)?;
+        self.work += trips as usize * tree.insts_within(scope).len();
+        if self.work > 2 * MAX_INSTS {
+            let message = format!("unrolling exceeds the limit of {MAX_INSTS} instructions");
+            self.error = Some(Diagnostic::error(tree.dfg[inst].span, message));
+            return None;
+        }
+        Some(trips)
+    }
+}
+
+impl<'a> Rewrite<'a> for Unroller<'a> {
+    fn replay(&mut self) -> &mut Replay<'a> {
+        &mut self.replay
+    }
+
+    fn scope(&mut self, inst: Inst, scope: Scope) {
+        let Some(trips) = self.trips(inst, scope) else { return self.copy_scope(inst, scope) };
+        let tree = self.replay.old.tree;
+        let data = &tree.scopes[scope];
+        let [body @ .., repeat] = tree.insts(data.arms[0].region) else {
+            unreachable!("a region has a terminator")
+        };
+
+        let mut params = self.replay.scope_args(inst, scope);
+        self.replay.old.labels[scope] = self.replay.new.begin_block();
+        for _ in 0..trips {
+            self.replay.bind_all(data.params, params);
+            self.sequence(body, Some(scope));
+            if !self.replay.new.is_reachable() {
+                break;
+            }
+            params = self.replay.args_for(*repeat, data.params);
+        }
+        self.replay.new.unreachable();
+        self.replay.end(scope);
+    }
+}

@@ -1,0 +1,215 @@
+//! The order of the passes.
+
+use std::fmt::Write;
+use std::time::{Duration, Instant};
+
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::ir::{Cfg, FuncId, Linkage, Module, Op, ScopeKind};
+use crate::passes::{self, Context, MAX_DEPTH, Pass};
+use crate::source::Span;
+use crate::verify::{Violation, verify_tree};
+
+/// How to run the passes.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Whether to do more than valid DXIL needs.
+    pub optimize: bool,
+    /// Whether the flat form keeps its marks, and the empty blocks that carry some of them.
+    pub helper_blocks: bool,
+    /// Verify each body after each pass.
+    pub verify_each: bool,
+    /// Check that the flat form nests, and that its edges alone keep every convergent op's lanes.
+    pub verify_convergence: bool,
+    /// Log each body after each pass that changes it.
+    pub print_after_all: bool,
+    /// Log the time that each pass takes.
+    pub time_passes: bool,
+    /// Say where convergence stopped an optimisation.
+    pub remarks: bool,
+}
+
+impl Default for Options {
+    /// Optimises, and in a debug build checks everything.
+    fn default() -> Self {
+        Self {
+            optimize: true,
+            helper_blocks: true,
+            verify_each: cfg!(debug_assertions),
+            verify_convergence: cfg!(debug_assertions),
+            print_after_all: false,
+            time_passes: false,
+            remarks: false,
+        }
+    }
+}
+
+/// What a run has to say.
+#[derive(Debug, Default)]
+pub struct Report {
+    /// Errors, warnings and remarks.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What `print_after_all` and `time_passes` ask for.
+    pub log: String,
+}
+
+/// Takes a front end's module to the flat form that the DXIL writer needs, or reports why not.
+pub fn run(module: Module, options: &Options, report: &mut Report) -> Option<Module<Cfg>> {
+    let mut runner = Runner::new(module, options, report)?;
+    runner.legalize()?;
+    if options.optimize {
+        runner.optimize()?;
+    }
+    runner.refuse_endless_loops()?;
+    runner.flatten()
+}
+
+/// Applies passes to every body of a module. Each method gives `None` once there is an error.
+pub struct Runner<'a> {
+    /// The module as it now stands.
+    pub module: Module,
+    options: &'a Options,
+    report: &'a mut Report,
+    times: Vec<(&'static str, Duration)>,
+}
+
+impl<'a> Runner<'a> {
+    /// Starts on what a front end made.
+    pub fn new(module: Module, options: &'a Options, report: &'a mut Report) -> Option<Self> {
+        let mut runner = Self { module, options, report, times: Vec::new() };
+        runner.module.functions.ids().try_for_each(|id| runner.inspect(id, "the front end"))?;
+        Some(runner)
+    }
+
+    /// The passes without which the output would not be valid.
+    pub fn legalize(&mut self) -> Option<()> {
+        self.apply(passes::PROMOTE)?;
+        if self.apply(passes::INLINE)? {
+            self.apply(passes::PROMOTE)?;
+        }
+        // Unrolling makes indices constant, and promoting those arrays can reveal more bounds.
+        while self.apply(passes::UNROLL)? && self.apply(passes::PROMOTE)? {}
+        self.for_each_body(|_, body, cx| {
+            passes::check_hints(body, cx);
+            None
+        })?;
+        self.apply(passes::MARKERS)?;
+        self.apply(passes::HANDLES)?;
+        if self.apply(passes::ARRAYS)? {
+            self.apply(passes::PROMOTE)?;
+        }
+        Some(())
+    }
+
+    /// The passes that only make the output better.
+    pub fn optimize(&mut self) -> Option<()> {
+        self.apply(passes::NEST)?;
+        Some(())
+    }
+
+    /// Lowers exits and lays the bodies out as blocks.
+    pub fn flatten(mut self) -> Option<Module<Cfg>> {
+        self.apply(passes::NEST)?;
+        self.apply(passes::GUARD)?;
+        let started = Instant::now();
+        let mut flat = self.module.map_bodies(passes::linearize);
+        if !self.options.helper_blocks {
+            flat.functions
+                .values_mut()
+                .filter_map(|function| function.body.as_mut())
+                .for_each(passes::unmark);
+        }
+        if self.options.time_passes {
+            self.times.push(("linearize", started.elapsed()));
+            for (name, time) in self.times {
+                _ = writeln!(self.report.log, "{:10.3} ms  {name}", time.as_secs_f64() * 1e3);
+            }
+        }
+        Some(flat)
+    }
+
+    /// Runs one pass, and says whether it changed anything.
+    pub fn apply(&mut self, pass: Pass) -> Option<bool> {
+        let started = self.options.time_passes.then(Instant::now);
+        let inlines = pass.name == passes::INLINE.name;
+        let changed = self.for_each_body(|linkage, body, cx| {
+            if inlines && linkage == Linkage::Internal { None } else { (pass.run)(body, cx) }
+        })?;
+        if inlines {
+            let internal =
+                self.module.functions.values_mut().filter(|function| function.linkage == Linkage::Internal);
+            internal.for_each(|function| function.body = None);
+        }
+        self.times.extend(started.map(|started| (pass.name, started.elapsed())));
+        changed.iter().try_for_each(|&id| self.inspect(id, pass.name))?;
+        Some(!changed.is_empty())
+    }
+
+    /// Replaces each body for which `rebuild` gives a new one, and lists those functions.
+    fn for_each_body(
+        &mut self,
+        mut rebuild: impl FnMut(Linkage, &crate::ir::Tree, &mut Context) -> Option<crate::ir::Tree>,
+    ) -> Option<Vec<FuncId>> {
+        let mut changed = Vec::new();
+        let first_new = self.report.diagnostics.len();
+        for id in self.module.functions.ids() {
+            let Module { functions, globals, .. } = &mut self.module;
+            let function = &functions[id];
+            let Some(body) = &function.body else { continue };
+            let mut cx = Context {
+                functions,
+                globals,
+                linkage: function.linkage,
+                results: &function.results,
+                optimize: self.options.optimize,
+                diagnostics: &mut self.report.diagnostics,
+            };
+            if let Some(rebuilt) = rebuild(function.linkage, body, &mut cx) {
+                functions[id].body = Some(rebuilt);
+                changed.push(id);
+            }
+        }
+        let failed = self.report.diagnostics[first_new..].iter().any(|new| new.severity == Severity::Error);
+        (!failed).then_some(changed)
+    }
+
+    /// Checks and logs a body that `maker` has just made.
+    fn inspect(&mut self, id: FuncId, maker: &str) -> Option<()> {
+        let function = &self.module.functions[id];
+        let Some(body) = &function.body else { return Some(()) };
+        if body.depth > MAX_DEPTH {
+            return self
+                .fail(function.span, format!("control flow nests deeper than the limit of {MAX_DEPTH}"));
+        }
+        if self.options.print_after_all {
+            _ = write!(self.report.log, "; after {maker}\n{}{body}", function.name);
+        }
+        if self.options.verify_each
+            && let Err(Violation { message, span }) = verify_tree(body, &function.results)
+        {
+            return self.fail(span, format!("internal error: invalid IR after {maker}: {message}"));
+        }
+        Some(())
+    }
+
+    /// DXIL wants a way out of every loop.
+    fn refuse_endless_loops(&mut self) -> Option<()> {
+        let endless = self.module.bodies().find_map(|body| {
+            let is_left = |scope| {
+                let leaves = |&inst: &crate::ir::Inst| match body.dfg[inst].op {
+                    Op::Exit(target) => target <= scope,
+                    op => op == Op::Return,
+                };
+                body.insts_within(scope).iter().any(leaves)
+            };
+            let mut loops = body.placed_scopes().filter(|(_, data)| data.kind == ScopeKind::Loop);
+            let (_, data) = loops.find(|&(scope, data)| data.exits.is_empty() && !is_left(scope))?;
+            Some(body.dfg[data.inst?].span)
+        });
+        endless.map_or(Some(()), |span| self.fail(span, "this loop never ends".into()))
+    }
+
+    fn fail(&mut self, span: Span, message: String) -> Option<()> {
+        self.report.diagnostics.push(Diagnostic::error(span, message));
+        None
+    }
+}
