@@ -4,6 +4,7 @@ pub mod analysis;
 pub mod diagnostic;
 pub mod entity;
 pub mod interface;
+pub mod interpret;
 pub mod ir;
 pub mod passes;
 pub mod pipeline;

@@ -55,11 +55,9 @@ impl Run {
         results.sort_by(|a, b| (&a.name, a.wave_size).cmp(&(&b.name, b.wave_size)));
         let report = Report { compiler: self.subject.title(), device, results };
         println!("{}", report.summary());
-        let formats: [(_, fn(&Report) -> String); _] =
-            [(&self.junit, Report::junit), (&self.json, Report::json), (&self.html, Report::html)];
-        for (path, format) in formats {
-            path.iter().try_for_each(|path| report::save(path, &format(&report)))?;
-        }
+        self.junit.iter().try_for_each(|path| report::save(path, &report.junit()))?;
+        self.json.iter().try_for_each(|path| report::save(path, &report.json()))?;
+        self.html.iter().try_for_each(|path| report::save(path, &report.html()))?;
         let totals = report.totals();
         Ok(self.at_least.map_or(totals.failed == 0 && totals.passed > 0, |floor| totals.passed >= floor))
     }

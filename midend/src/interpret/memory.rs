@@ -1,0 +1,136 @@
+//! Variables and globals: arrays of scalars, one copy a lane or one for the group.
+
+use rustc_hash::FxHashMap;
+
+use super::machine::{Lane, Machine, arbitrary, hash};
+use crate::entity::Table;
+use crate::ir::{AtomicOp, Const, Global, GlobalId, Inst, InstData, Op, Storage, evaluate};
+
+/// The address of array 0. Any address that names no array came from outside.
+const FIRST_ADDRESS: u64 = 0xA110C << 40;
+
+struct Array {
+    len: usize,
+    /// Cells from one lane's copy to the next; 0 if the lanes share one.
+    stride: usize,
+    cells: Vec<u64>,
+}
+
+pub struct Memory<'a> {
+    globals: &'a Table<GlobalId, Global>,
+    lane_count: usize,
+    /// The globals, then the variables of each call in progress.
+    arrays: Vec<Array>,
+    /// For each call in progress, the address that each `Variable` op gave.
+    calls: Vec<FxHashMap<Inst, u64>>,
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(globals: &'a Table<GlobalId, Global>, lane_count: usize) -> Self {
+        Self { globals, lane_count, arrays: Vec::new(), calls: Vec::new() }
+    }
+
+    pub fn address_of(array: usize) -> u64 {
+        FIRST_ADDRESS + array as u64
+    }
+
+    /// Starts a new group. What is undefined starts as zero.
+    pub fn reset(&mut self) {
+        let array = |global: &Global| {
+            let mut cells = global.init.clone();
+            let len = global.len as usize;
+            cells.resize(len, 0);
+            match global.storage {
+                Storage::Private => Array { len, stride: len, cells: cells.repeat(self.lane_count) },
+                Storage::Constant | Storage::GroupShared => Array { len, stride: 0, cells },
+            }
+        };
+        self.arrays = self.globals.values().map(array).collect();
+    }
+
+    pub fn enter_call(&mut self) {
+        self.calls.push(FxHashMap::default());
+    }
+
+    pub fn leave_call(&mut self) {
+        let variables = self.calls.pop().map_or(0, |variables| variables.len());
+        self.arrays.truncate(self.arrays.len() - variables);
+    }
+
+    /// The address of the array that `inst` declares, which a loop reuses.
+    pub fn variable(&mut self, inst: Inst, len: u32) -> u64 {
+        let variables = self.calls.last_mut().expect("instructions run inside a call");
+        *variables.entry(inst).or_insert_with(|| {
+            let len = len as usize;
+            self.arrays.push(Array { len, stride: len, cells: vec![0; len * self.lane_count] });
+            Self::address_of(self.arrays.len() - 1)
+        })
+    }
+
+    fn cells(&mut self, address: u64, lane: Lane) -> Option<&mut [u64]> {
+        let array = self.arrays.get_mut(usize::try_from(address.wrapping_sub(FIRST_ADDRESS)).ok()?)?;
+        Some(&mut array.cells[array.stride * usize::from(lane)..][..array.len])
+    }
+
+    /// What an unknown function can learn from a pointer. Our own addresses change from pass to pass.
+    pub fn digest(&mut self, address: u64, lane: Lane) -> u64 {
+        self.cells(address, lane).map_or(address, hash)
+    }
+
+    /// Overwrites an array as an unknown function might, with values that fit any type.
+    pub fn scramble(&mut self, address: u64, lane: Lane, seed: u64) {
+        for (index, cell) in self.cells(address, lane).into_iter().flatten().enumerate() {
+            *cell = hash((seed, index)) & 7;
+        }
+    }
+}
+
+impl Machine<'_> {
+    /// Runs a load, store or atomic, and gives the old value.
+    pub(super) fn access_memory(&mut self, lane: Lane, data: &InstData, args: &[Const]) -> u64 {
+        let (address, index) = (args[0].bits, args[1].bits);
+        let Some(cells) = self.memory.cells(address, lane) else {
+            let stores = &mut self.execution.lanes[usize::from(lane)].stores;
+            let initial = arbitrary(data.ty, hash((address, index)));
+            let old = stores.remove(&(address, index)).unwrap_or(initial);
+            let new = updated(data, old, &args[2..]);
+            stores.extend((new != initial).then_some(((address, index), new)));
+            return old;
+        };
+        let len = cells.len();
+        match cells.get_mut(index as usize) {
+            Some(cell) => std::mem::replace(cell, updated(data, *cell, &args[2..])),
+            None => {
+                self.hazard(data.span, || {
+                    format!("thread {lane} uses index {index} of an array of {len} scalars")
+                });
+                0
+            }
+        }
+    }
+}
+
+/// What a load, store or atomic leaves in place of `old`, given its operands after the address.
+pub fn updated(data: &InstData, old: u64, values: &[Const]) -> u64 {
+    let arithmetic = match (data.op, values) {
+        (Op::Atomic(atomic) | Op::ResourceAtomic(atomic), [value]) => match atomic {
+            AtomicOp::Add => Op::Add,
+            AtomicOp::And => Op::And,
+            AtomicOp::Or => Op::Or,
+            AtomicOp::Xor => Op::Xor,
+            AtomicOp::SMin => Op::SMin,
+            AtomicOp::SMax => Op::SMax,
+            AtomicOp::UMin => Op::UMin,
+            AtomicOp::UMax => Op::UMax,
+            AtomicOp::Exchange => return value.bits,
+        },
+        (Op::Store, [value]) => return value.bits,
+        (_, [expected, value]) if expected.bits == old => return value.bits,
+        _ => return old,
+    };
+    combine(arithmetic, Const::new(data.ty, old), values[0]).bits
+}
+
+pub fn combine(op: Op, a: Const, b: Const) -> Const {
+    evaluate(op, a.ty, &[a, b]).expect("the op is arithmetic on this type")[0]
+}
