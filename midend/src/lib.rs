@@ -6,6 +6,7 @@ pub mod entity;
 pub mod interface;
 pub mod interpret;
 pub mod ir;
+pub mod math;
 pub mod passes;
 pub mod pipeline;
 pub mod source;

@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports)]
 
 mod intrinsics;
+mod lower;
 mod options;
 mod preprocess;
 mod symbol;

@@ -32,7 +32,9 @@ pub use evaluate::{Consts, evaluate};
 pub use module::{FuncId, Function, Global, GlobalId, Linkage, Module, Storage};
 pub use op::Op;
 pub use op_info::{Convergence, OpInfo, State, Uniformity, letter_type};
-pub use op_kinds::{AtomicOp, FloatPredicate, IntPredicate, QuadDirection, RayProperty, Reduction};
+pub use op_kinds::{
+    AtomicOp, FloatPredicate, IntPredicate, Interpolant, QuadDirection, RayProperty, Reduction,
+};
 pub use print::ValueName;
 pub use tree::{Arm, Hint, Region, Scope, ScopeData, ScopeKind, Tree};
 pub use types::{Const, Type};

@@ -292,6 +292,8 @@ op_table! {
     EvalCentroid "iic>F" .varying() .cost(4);
     /// `element, row, column, vertex`.
     AttributeAtVertex "iicc>T" .varying() .immediates(3..4);
+    /// `input, x or sample or vertex, y`. Becomes one of the four above once the input is a `LoadInput`.
+    Reinterpolate(Interpolant) "Tii>T" .varying();
     /// Makes the lane a helper if the operand is true.
     Discard "b>" .writes(LANES) .writes(OUTPUTS) .writes(RESOURCES);
     IsHelperLane ">b" .reads(LANES) .varying();

@@ -178,6 +178,15 @@ pub enum QuadDirection {
     Diagonal,
 }
 
+/// Where a pixel shader's input is evaluated again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Interpolant {
+    Centroid,
+    Sample,
+    Offset,
+    Vertex,
+}
+
 /// Something known about a ray or a hit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RayProperty {

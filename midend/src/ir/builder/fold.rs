@@ -33,10 +33,22 @@ impl Builder {
                 _ => self.fold_binary(op, ty, a, b),
             },
             [condition, a, b] if op == Op::Select => self.fold_select(ty, condition, a, b),
+            [input, x, y] if let Op::Reinterpolate(at) = op => self.fold_reinterpolate(at, input, x, y),
             _ => None,
         };
         self.flags = flags;
         folded
+    }
+
+    fn fold_reinterpolate(&mut self, at: Interpolant, input: Value, x: Value, y: Value) -> Option<Value> {
+        let (Op::LoadInput, &[element, row, column, _]) = self.dfg().view(input)? else { return None };
+        let (op, position) = match at {
+            Interpolant::Centroid => (Op::EvalCentroid, &[][..]),
+            Interpolant::Sample => (Op::EvalSampleIndex, &[x][..]),
+            Interpolant::Offset => (Op::EvalSnapped, &[x, y][..]),
+            Interpolant::Vertex => (Op::AttributeAtVertex, &[self.op_as(Op::Trunc, Type::I8, &[x])][..]),
+        };
+        Some(self.op_as(op, self.ty(input), &[&[element, row, column], position].concat()))
     }
 
     /// A simpler form of an op with no result or several.

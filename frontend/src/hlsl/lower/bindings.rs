@@ -1,0 +1,282 @@
+//! What the application supplies: resources and constants. Each enters the interface when first used.
+
+use midend::entity::Entity;
+use midend::interface::{
+    Field, Resource, ResourceClass, ResourceId, ResourceKind, ResourceType, ResourceTypeId,
+};
+use midend::ir::{self, IntPredicate, Op, Value};
+use midend::source::Span;
+use rustc_hash::FxHashMap;
+
+use super::describe::Packing;
+use super::layout::{Form, ROW, round_up};
+use super::place::{Offset, Place, Root};
+use super::{Lowering, Result, error};
+use crate::hlsl::tree::{BufferId, Modifiers, Register, Storage, Var, VarId};
+use crate::hlsl::types::{Object, Type, TypeId};
+
+#[derive(Default)]
+pub struct Bindings {
+    ranges: FxHashMap<VarId, ResourceId>,
+    /// `None` stands for `$Globals`.
+    blocks: FxHashMap<Option<BufferId>, ResourceId>,
+    /// Of each variable in a block that has been laid out.
+    offsets: FxHashMap<VarId, u32>,
+    /// Resources inside structs, by their variable and leaf.
+    members: FxHashMap<(VarId, u32), ResourceId>,
+    heap_types: FxHashMap<(TypeId, bool), ResourceTypeId>,
+}
+
+/// An object inside a global struct.
+struct Nested {
+    ty: TypeId,
+    leaf: u32,
+    /// As in `lights.2.shadow`.
+    name: String,
+    modifiers: Modifiers,
+}
+
+fn registers(var: &Var) -> &[Register] {
+    var.placement.as_ref().map_or(&[], |placement| &placement.registers)
+}
+
+/// Gives a resource the register with its letter, `skipped` further on, and the space.
+fn place_resource(resource: &mut Resource, registers: &[Register], skipped: u32) {
+    let letter = resource.ty.class.letter() as u8;
+    for register in registers.iter().filter(|register| register.slot.is_none_or(|slot| slot.0 == letter)) {
+        resource.register = register.slot.map(|slot| slot.1.saturating_add(skipped)).or(resource.register);
+        resource.space = register.space.or(resource.space);
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn uniform(&mut self, id: VarId) -> Result<Place> {
+        let (var, types) = (&self.program[id], &self.program.types);
+        if let Some(object) = types.object(types.innermost(var.ty)) {
+            return Ok(Place::new(
+                var.ty,
+                Root::Range { resource: self.range(id, object)?, index: Offset::ZERO },
+            ));
+        }
+        if self.is_object(var.ty) {
+            let leaves = self.undefined(var.ty);
+            return Ok(self.hold(var.ty, &leaves));
+        }
+        let Storage::Uniform(block) = var.storage else { unreachable!("not a uniform") };
+        let (block, zero) = (self.block(block)?, self.b.i32(0));
+        let root = Root::Constants {
+            handle: self.b.op(Op::Handle(block), &[zero]),
+            offset: Offset::constant(self.bindings.offsets[&id]),
+            resources: types.has_objects(var.ty).then_some((id, Offset::ZERO)),
+        };
+        Ok(Place::new(var.ty, root).declared(var.modifiers - Modifiers::PRECISE))
+    }
+
+    fn qualified_name(&self, var: &Var) -> String {
+        [var.placement.as_ref().map_or("", |placement| &placement.qualifier), self.text(var.name)].concat()
+    }
+
+    fn range(&mut self, id: VarId, object: Object) -> Result<ResourceId> {
+        if let Some(&known) = self.bindings.ranges.get(&id) {
+            return Ok(known);
+        }
+        let var = &self.program[id];
+        let name = self.qualified_name(var);
+        let ty = self.resource_type(object, &name, var.modifiers.contains(Modifiers::GLOBALLY_COHERENT))?;
+        let count = match self.program.types.get(var.ty) {
+            Type::Array(_, 0) => Resource::UNBOUNDED,
+            _ => self.layouts.leaves(var.ty),
+        };
+        let mut resource =
+            Resource { count, order: id.index() as u32 + 1, ..Resource::new(name, ty, var.span) };
+        place_resource(&mut resource, registers(var), 0);
+        let resource = self.module.interface.resources.push(resource);
+        self.bindings.ranges.insert(id, resource);
+        Ok(resource)
+    }
+
+    fn block(&mut self, id: Option<BufferId>) -> Result<ResourceId> {
+        if let Some(&known) = self.bindings.blocks.get(&id) {
+            return Ok(known);
+        }
+        let (program, buffer) = (self.program, id.map(|id| &self.program[id]));
+        let is_member =
+            |&var: &VarId| program[var].storage == Storage::Uniform(id) && !self.is_object(program[var].ty);
+        let members: Vec<_> = buffer
+            .map_or(&program.globals, |buffer| &buffer.members)
+            .iter()
+            .copied()
+            .filter(is_member)
+            .collect();
+        let size = self.lay_out_block(&members, id.is_none())?;
+        let fields = members.iter().map(|member| {
+            let (var, offset) = (&program[*member], self.bindings.offsets[member]);
+            Field::new(self.qualified_name(var), self.describe(var.ty, var.modifiers, Packing::Rows), offset)
+        });
+        let (fields, name) = (fields.collect(), buffer.map_or("$Globals", |buffer| self.text(buffer.name)));
+        let contents = self.constants(name, fields, size);
+        let ty = match buffer {
+            Some(buffer) if buffer.is_texture_buffer => {
+                ResourceType::new(ResourceClass::Srv, ResourceKind::TBuffer, contents)
+            }
+            _ => ResourceType::new(ResourceClass::CBuffer, ResourceKind::CBuffer, contents),
+        };
+        let mut resource =
+            Resource::new(name, ty, buffer.map_or(program[members[0]].span, |buffer| buffer.span));
+        if let Some(buffer) = buffer {
+            resource.order = members[0].index() as u32 + 1;
+            place_resource(&mut resource, buffer.register.as_slice(), 0);
+        }
+        let resource = self.module.interface.resources.push(resource);
+        self.bindings.blocks.insert(id, resource);
+        Ok(resource)
+    }
+
+    /// Gives each member its offset, and returns the size. Members without a place of their own follow all
+    /// that have one, and a row never mixes minimum and full precision.
+    fn lay_out_block(&mut self, members: &[VarId], is_globals: bool) -> Result<u32> {
+        let (program, layouts) = (self.program, self.layouts);
+        let size = |var: &Var| layouts.constant_size(var.ty, var.modifiers.contains(Modifiers::ROW_MAJOR));
+        let aligned = |var: &Var, offset| {
+            layouts.constant_offset(offset, var.ty, var.modifiers.contains(Modifiers::ROW_MAJOR))
+        };
+        let asked = |var: &Var| -> Option<(u32, Span)> {
+            if !is_globals {
+                return var.placement.as_ref()?.pack_offset;
+            }
+            registers(var)
+                .iter()
+                .rev()
+                .find_map(|register| Some((register.slot?.1.saturating_mul(ROW), register.span)))
+        };
+        let mut end = 0;
+        for &id in members {
+            let Some((offset, span)) = asked(&program[id]) else { continue };
+            if size(&program[id]) > 0 && aligned(&program[id], offset) != offset {
+                return error(span, "at this offset the variable would be misaligned or straddle a register");
+            }
+            self.bindings.offsets.insert(id, offset);
+            end = offset.saturating_add(size(&program[id])).max(end);
+        }
+        let mut row_is_min_precision = false;
+        for &id in members.iter().filter(|&&id| asked(&program[id]).is_none()) {
+            let var = &program[id];
+            if size(var) > 0 {
+                if !matches!(layouts.form(var.ty), Form::Array(..)) {
+                    let is_min_precision = self.ends_in_min_precision(var.ty);
+                    if std::mem::replace(&mut row_is_min_precision, is_min_precision) != is_min_precision {
+                        end = round_up(end, ROW);
+                    }
+                }
+                end = aligned(var, end);
+            }
+            self.bindings.offsets.insert(id, end);
+            end = end.saturating_add(size(var));
+        }
+        Ok(end)
+    }
+
+    fn ends_in_min_precision(&self, ty: TypeId) -> bool {
+        match self.layouts.form(self.program.types.innermost(ty)) {
+            Form::Numeric(numeric) => numeric.scalar.is_min_precision(),
+            Form::Struct(layout) => {
+                layout.members.last().is_some_and(|last| self.ends_in_min_precision(last.ty))
+            }
+            _ => false,
+        }
+    }
+
+    /// The resource of type `ty` at a leaf of a global struct. Each is a range of its own, so a run-time
+    /// leaf selects among them, which is valid only if unrolling later makes it a constant.
+    pub(super) fn member_resource(&mut self, id: VarId, leaf: Offset, ty: TypeId) -> Result<Value> {
+        let var = &self.program[id];
+        let zero = self.b.i32(0);
+        if let (None, Some(&known)) = (leaf.dynamic, self.bindings.members.get(&(id, leaf.constant))) {
+            return Ok(self.b.op(Op::Handle(known), &[zero]));
+        }
+        self.spend_on_leaves(var.ty)?;
+        let mut nested = Vec::new();
+        self.list_nested(
+            Nested { ty: var.ty, leaf: 0, name: self.qualified_name(var), modifiers: var.modifiers },
+            &mut nested,
+        );
+        let wanted = self.offset_value(leaf);
+        let mut chosen = None;
+        let is_candidate =
+            |object: &Nested| object.ty == ty && (leaf.dynamic.is_some() || object.leaf == leaf.constant);
+        for index in (0..nested.len()).filter(|&index| is_candidate(&nested[index])) {
+            let resource = self.nested_resource(id, &nested[index], &nested[..index])?;
+            let handle = self.b.op(Op::Handle(resource), &[zero]);
+            let hit = self.b.op_imm(Op::ICmp(IntPredicate::Eq), wanted, nested[index].leaf.into());
+            chosen = Some(chosen.map_or(handle, |chosen| self.b.select(hit, handle, chosen)));
+        }
+        Ok(chosen.unwrap_or_else(|| self.b.undef(ir::Type::Handle)))
+    }
+
+    fn nested_resource(&mut self, id: VarId, nested: &Nested, earlier: &[Nested]) -> Result<ResourceId> {
+        if let Some(&known) = self.bindings.members.get(&(id, nested.leaf)) {
+            return Ok(known);
+        }
+        let (var, types) = (&self.program[id], &self.program.types);
+        let object = types.object(nested.ty).expect("only objects are listed");
+        let ty = self.resource_type(
+            object,
+            &nested.name,
+            nested.modifiers.contains(Modifiers::GLOBALLY_COHERENT),
+        )?;
+        let letter = |nested: &Nested| types.object(nested.ty)?.kind.register_class();
+        // DXC gives these automatic registers after all other resources.
+        let order = self.program.vars.len() as u32 + 1;
+        let mut resource = Resource { order, ..Resource::new(&nested.name, ty, var.span) };
+        let skipped = earlier.iter().filter(|other| letter(other) == letter(nested)).count();
+        place_resource(&mut resource, registers(var), skipped as u32);
+        let resource = self.module.interface.resources.push(resource);
+        self.bindings.members.insert((id, nested.leaf), resource);
+        Ok(resource)
+    }
+
+    fn list_nested(&self, outer: Nested, found: &mut Vec<Nested>) {
+        let inner = |ty, first_leaf, step: &str, modifiers| Nested {
+            ty,
+            leaf: outer.leaf + first_leaf,
+            name: format!("{}.{step}", outer.name),
+            modifiers: outer.modifiers | modifiers,
+        };
+        match self.layouts.form(outer.ty) {
+            _ if !self.program.types.has_objects(outer.ty) => {}
+            Form::Array(element, len) => {
+                for index in 0..len {
+                    let first_leaf = index * self.layouts.leaves(element);
+                    self.list_nested(
+                        inner(element, first_leaf, &index.to_string(), Modifiers::empty()),
+                        found,
+                    );
+                }
+            }
+            Form::Struct(layout) => {
+                for member in &layout.members {
+                    let base = || {
+                        self.program.types.struct_id(member.ty).map_or("", |id| &self.program.types[id].name)
+                    };
+                    let name =
+                        self.fields(outer.ty)[member.field].name.map_or_else(base, |name| self.text(name));
+                    self.list_nested(inner(member.ty, member.first_leaf, name, member.modifiers), found);
+                }
+            }
+            _ => found.push(outer),
+        }
+    }
+
+    pub(super) fn heap_handle(&mut self, ty: TypeId, index: Value, coherent: bool) -> Result<Value> {
+        let Some(object) = self.program.types.object(ty) else {
+            return self.fail("an element of a descriptor heap must be converted to a resource or a sampler");
+        };
+        if !self.bindings.heap_types.contains_key(&(ty, coherent)) {
+            let described = self.resource_type(object, "heap", coherent)?;
+            self.bindings
+                .heap_types
+                .insert((ty, coherent), self.module.interface.resource_types.push(described));
+        }
+        Ok(self.b.op(Op::HeapHandle(self.bindings.heap_types[&(ty, coherent)]), &[index]))
+    }
+}

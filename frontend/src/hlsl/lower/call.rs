@@ -1,0 +1,182 @@
+//! Calls, expanded in place.
+//!
+//! HLSL copies arguments in and out. A parameter is bound straight to its argument wherever no code can
+//! tell the difference: the place never changes, or it is a local that no other argument reaches.
+
+use midend::ir::{Scope, Values};
+use smallvec::SmallVec;
+
+use super::place::{Owner, Place, Root};
+use super::{Lowering, Result};
+use crate::hlsl::tree::{ExprId, ExprKind, FunctionId, Modifiers, VarId};
+
+/// The call being expanded.
+#[derive(Clone, Copy, Default)]
+pub struct Frame {
+    pub break_target: Option<Scope>,
+    pub continue_target: Option<Scope>,
+    /// How many branches and loops are open within the callee.
+    pub open_scopes: u32,
+    /// The function, and the block whose exits are its returns.
+    callee: Option<(FunctionId, Scope)>,
+    /// The first local that the callee owns.
+    first_local: u32,
+    has_returned: bool,
+    /// The result, if the only return is the last thing the callee does.
+    sole_result: Option<Place>,
+}
+
+/// How a parameter gets its place.
+#[derive(Clone, Copy)]
+pub enum Argument {
+    Bound(Place),
+    /// A new variable, set from one place before the call and stored to another after it.
+    Copied {
+        from: Option<Place>,
+        to: Option<Place>,
+    },
+}
+
+pub type Arguments = SmallVec<[Argument; 2]>;
+
+impl Lowering<'_> {
+    pub(super) fn call(&mut self, id: FunctionId, args: &[ExprId]) -> Result<Place> {
+        let (program, span) = (self.program, self.b.span);
+        let function = &program[id];
+        let params = &program[function.params];
+        let mut places: SmallVec<[Place; 6]> = SmallVec::new();
+        for (index, (&arg, &param)) in args.iter().zip(params).enumerate() {
+            let place = self.place(arg)?;
+            let is_reference = program[param].modifiers.contains(Modifiers::OUT);
+            // A local array stays where it is for now, unless a later argument may change it.
+            let waits = matches!(place.owner(), Owner::Local(_))
+                && self.layouts.has_arrays(place.ty)
+                && !args[index + 1..].iter().any(|&later| self.may_write(later));
+            places.push(if is_reference || waits { place } else { self.snapshot(place)? });
+        }
+        self.b.span = span;
+
+        let mut arguments = Arguments::new();
+        for (index, (&place, &param)) in places.iter().zip(params).enumerate() {
+            let writes = |other: usize| program[params[other]].modifiers.contains(Modifiers::OUT);
+            let shared = (0..places.len())
+                .any(|other| other != index && writes(other) && places[other].owner() == place.owner());
+            arguments.push(if function.has_this && index == 0 {
+                self.pass_object(param, place)
+            } else if writes(index) {
+                let copies_in = matches!(program[args[index]].kind, ExprKind::Out { copies_in: true, .. });
+                self.pass_reference(param, place, copies_in, shared)
+            } else {
+                let place = if shared { self.snapshot(place)? } else { place };
+                self.pass_value(param, place)
+            });
+        }
+        if function.body.is_none() {
+            return self.call_import(id, &arguments);
+        }
+        self.expand(id, &arguments)
+    }
+
+    fn pass_object(&self, param: VarId, place: Place) -> Argument {
+        if place.owner() == Owner::Frozen && self.program[param].is_written {
+            return Argument::Copied { from: Some(place), to: None };
+        }
+        Argument::Bound(place)
+    }
+
+    fn pass_reference(&self, param: VarId, place: Place, copies_in: bool, shared: bool) -> Argument {
+        let is_private = matches!(place.owner(), Owner::Local(_)) && !shared && place.bits.is_none();
+        // Streams, ray queries and mesh outputs are never copied.
+        let is_identity = matches!(place.root, Root::Values { .. } | Root::Signature { .. });
+        if (is_private || is_identity) && place.ty == self.program[param].ty {
+            return Argument::Bound(place);
+        }
+        Argument::Copied { from: copies_in.then_some(place), to: Some(place) }
+    }
+
+    /// For a place that does not change during the call.
+    pub(super) fn pass_value(&self, param: VarId, place: Place) -> Argument {
+        if self.needs_storage(param) {
+            Argument::Copied { from: Some(place), to: None }
+        } else {
+            Argument::Bound(place)
+        }
+    }
+
+    /// Lowers the body of a function here, and gives its result.
+    pub(super) fn expand(&mut self, id: FunctionId, arguments: &[Argument]) -> Result<Place> {
+        let (program, span, first_local) = (self.program, self.b.span, self.body.locals);
+        let function = &program[id];
+        let mut copies_out: SmallVec<[(Place, Place); 1]> = SmallVec::new();
+        for (&param, &argument) in program[function.params].iter().zip(arguments) {
+            let place = match argument {
+                Argument::Bound(place) => place,
+                Argument::Copied { from, to } => {
+                    let copy = self.allocate(program[param].ty)?.declared(program[param].modifiers);
+                    from.map(|from| self.copy(from, copy)).transpose()?;
+                    copies_out.extend(to.map(|to| (copy, to)));
+                    copy
+                }
+            };
+            let precise = place.precise || program[param].modifiers.contains(Modifiers::PRECISE);
+            self.bind(param, Place { precise, ..place });
+        }
+
+        let frame = Frame { callee: Some((id, self.b.begin_block())), first_local, ..Frame::default() };
+        let caller = std::mem::replace(&mut self.body.frame, frame);
+        function.body.map(|body| self.statement(body)).transpose()?;
+        if self.b.is_reachable() {
+            self.return_statement(None)?;
+        }
+        let frame = std::mem::replace(&mut self.body.frame, caller);
+        self.b.span = span;
+        let result = match frame.sole_result {
+            Some(place) => {
+                self.b.end();
+                place
+            }
+            None => {
+                self.spend_on_leaves(function.result)?;
+                let leaves = self.end_with_value(function.result);
+                self.hold(function.result, &leaves)
+            }
+        };
+        copies_out.into_iter().try_for_each(|(from, to)| self.copy(from, to))?;
+        Ok(result)
+    }
+
+    /// Copies with conversion.
+    pub(super) fn copy(&mut self, from: Place, to: Place) -> Result {
+        let leaves = self.load(from)?;
+        let leaves = self.convert(leaves, from.ty, to.ty)?;
+        self.store(to, &leaves)
+    }
+
+    pub(super) fn return_statement(&mut self, value: Option<ExprId>) -> Result {
+        let Frame { callee, first_local, open_scopes, has_returned, .. } = self.body.frame;
+        let (function, block) = callee.expect("a return is inside a function");
+        let (result, precise) =
+            (self.program[function].result, self.program[function].modifiers.contains(Modifiers::PRECISE));
+        let leaves = match value {
+            Some(value) if open_scopes == 0 && !has_returned && !precise => {
+                let place = self.place(value)?;
+                let is_own = matches!(place.owner(), Owner::Local(local) if local >= first_local);
+                let place = if is_own { place.frozen() } else { place };
+                self.body.frame.sole_result =
+                    Some(if place.owner() == Owner::Frozen { place } else { self.snapshot(place)? });
+                Values::new()
+            }
+            Some(value) if precise => {
+                self.value_for(value, true)?.into_iter().map(|leaf| self.precise(leaf)).collect()
+            }
+            Some(value) => self.value(value)?,
+            None => {
+                self.spend_on_leaves(result)?;
+                self.undefined(result)
+            }
+        };
+        self.body.frame.has_returned = true;
+        self.b.exit(block, &leaves);
+        Ok(())
+    }
+}

@@ -1,0 +1,147 @@
+//! Conversions: between scalars, between shapes, and by flattening.
+
+use midend::ir::{Value, Values};
+use midend::math;
+use smallvec::SmallVec;
+
+use super::layout::{Form, number, value_type};
+use super::{Lowering, Result};
+use crate::hlsl::types::{Scalar, Shape, Type, TypeId};
+
+/// Leaves with their scalar types, bit-fields apart from each other. An object has no scalar type.
+pub type Flat = SmallVec<[(Value, Option<Scalar>); 8]>;
+
+impl Lowering<'_> {
+    #[inline]
+    pub(super) fn convert_scalar(&mut self, value: Value, from: Scalar, to: Scalar) -> Value {
+        math::convert(&mut self.b, value, number(from), value_type(to), number(to))
+    }
+
+    /// What the tree's `Convert` does.
+    pub(super) fn convert(&mut self, mut leaves: Values, from: TypeId, to: TypeId) -> Result<Values> {
+        if from == to {
+            return Ok(leaves);
+        }
+        let (Form::Numeric(source), Form::Numeric(target)) = (self.layouts.form(from), self.layouts.form(to))
+        else {
+            let mut flat = Flat::new();
+            self.flatten(&leaves, from, &mut flat);
+            return self.assemble(&flat, to);
+        };
+        let count = target.shape.components() as usize;
+        if let (Shape::Matrix(rows, columns), Shape::Matrix(kept_rows, kept_columns)) =
+            (source.shape, target.shape)
+            && rows >= kept_rows
+            && columns > kept_columns
+        {
+            leaves =
+                leaves.chunks(columns.into()).flat_map(|row| &row[..kept_columns.into()]).copied().collect();
+        }
+        leaves.truncate(count);
+        for leaf in &mut leaves {
+            *leaf = self.convert_scalar(*leaf, source.scalar, target.scalar);
+        }
+        leaves.resize(count, leaves[0]);
+        Ok(leaves)
+    }
+
+    pub(super) fn flatten(&mut self, leaves: &[Value], ty: TypeId, flat: &mut Flat) {
+        match self.layouts.form(ty) {
+            _ if leaves.is_empty() => {}
+            Form::Numeric(numeric) => flat.extend(leaves.iter().map(|&leaf| (leaf, Some(numeric.scalar)))),
+            Form::Array(element, _) => {
+                leaves
+                    .chunks(self.layouts.leaves(element) as usize)
+                    .for_each(|leaves| self.flatten(leaves, element, flat));
+            }
+            Form::Struct(layout) => {
+                for (field, &(member, bits)) in self.fields(ty).iter().zip(&layout.fields) {
+                    let start = layout.members.get(member).map_or(0, |member| member.first_leaf as usize);
+                    match bits {
+                        None => self.flatten(
+                            &leaves[start..][..self.layouts.leaves(field.ty) as usize],
+                            field.ty,
+                            flat,
+                        ),
+                        Some(_) if field.name.is_none() => {}
+                        Some(bits) => {
+                            let scalar = self.numeric(field.ty).scalar;
+                            flat.push((self.extract_bits(leaves[start], bits, scalar), Some(scalar)));
+                        }
+                    }
+                }
+            }
+            Form::Opaque(_) | Form::Void => flat.push((leaves[0], None)),
+        }
+    }
+
+    /// A value of type `ty` from the start of `flat`. A single scalar fills it all.
+    pub(super) fn assemble(&mut self, flat: &[(Value, Option<Scalar>)], ty: TypeId) -> Result<Values> {
+        self.spend_on_leaves(ty)?;
+        let mut leaves = Values::with_capacity(self.layouts.leaves(ty) as usize);
+        if flat.is_empty() {
+            return Ok(self.undefined(ty));
+        }
+        self.assemble_into(&mut flat.iter().copied().cycle(), ty, &mut leaves);
+        Ok(leaves)
+    }
+
+    fn assemble_into(
+        &mut self,
+        flat: &mut impl Iterator<Item = (Value, Option<Scalar>)>,
+        ty: TypeId,
+        leaves: &mut Values,
+    ) {
+        match self.layouts.form(ty) {
+            Form::Numeric(numeric) => {
+                for (value, from) in flat.take(numeric.shape.components() as usize) {
+                    leaves.push(match from {
+                        Some(from) => self.convert_scalar(value, from, numeric.scalar),
+                        None => self.b.undef(value_type(numeric.scalar)),
+                    });
+                }
+            }
+            Form::Opaque(ty) => leaves.push(match flat.next() {
+                Some((object, None)) if self.b.ty(object) == ty => object,
+                _ => self.b.undef(ty),
+            }),
+            _ if self.layouts.leaves(ty) == 0 => {}
+            Form::Array(element, len) => (0..len).for_each(|_| self.assemble_into(flat, element, leaves)),
+            Form::Struct(layout) => {
+                for (field, &(_, bits)) in self.fields(ty).iter().zip(&layout.fields) {
+                    let Some(bits) = bits else {
+                        self.assemble_into(flat, field.ty, leaves);
+                        continue;
+                    };
+                    if bits.shift == 0 && bits.width > 0 {
+                        leaves.push(self.b.int(value_type(self.numeric(field.ty).scalar), 0));
+                    }
+                    if field.name.is_some() {
+                        self.assemble_into(flat, field.ty, leaves);
+                        let (value, word) = (leaves.remove(leaves.len() - 1), leaves.len() - 1);
+                        leaves[word] = self.insert_bits(leaves[word], value, bits);
+                    }
+                }
+            }
+            Form::Void => {}
+        }
+    }
+
+    /// The leaves of a value that was never initialised.
+    pub(super) fn undefined(&mut self, ty: TypeId) -> Values {
+        let (layouts, mut leaves) = (self.layouts, Values::new());
+        layouts.each_part(ty, 0, &mut |part, _| {
+            layouts.each_column(part, 1, &mut |ty, len| {
+                leaves.extend(std::iter::repeat_n(self.b.undef(ty), len as usize))
+            });
+        });
+        leaves
+    }
+}
+
+impl<'a> Lowering<'a> {
+    pub(super) fn fields(&self, ty: TypeId) -> &'a [crate::hlsl::types::Field] {
+        let types = &self.program.types;
+        if let Type::Struct(id) = types.get(ty) { &types[id].fields } else { &[] }
+    }
+}

@@ -1,0 +1,244 @@
+//! HLSL's types in the terms of the module's interface.
+
+use midend::interface::{
+    BitField, Component, Contents, DataType, DataTypeId, Field, PayloadAccess, ResourceClass, ResourceFlags,
+    ResourceKind, ResourceType, StructType,
+};
+use rustc_hash::FxHashMap;
+
+use super::layout::{Form, StructLayout};
+use super::{Lowering, Result};
+use crate::hlsl::tree::Modifiers;
+use crate::hlsl::types::{
+    self, Access, Class, Dimension, Numeric, Object, ObjectKind, Scalar, Shape, TypeId,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Packing {
+    /// Structured buffers and records.
+    Tight,
+    /// Constant buffers.
+    Rows,
+}
+
+#[derive(Default)]
+pub struct Descriptions {
+    known: FxHashMap<(TypeId, Modifiers, Packing), DataTypeId>,
+}
+
+/// `modifiers` may make a float normalised.
+pub fn component(scalar: Scalar, modifiers: Modifiers) -> Component {
+    use Component::*;
+    let by_width = |choices: [Component; 3]| choices[scalar.bits() as usize / 32];
+    match scalar.class() {
+        _ if scalar == Scalar::PackedInt8 => PackedI8,
+        _ if scalar == Scalar::PackedUint8 => PackedU8,
+        Class::Bool => Bool,
+        Class::Signed => by_width([I16, I32, I64]),
+        Class::Unsigned => by_width([U16, U32, U64]),
+        Class::Float if modifiers.contains(Modifiers::UNORM) => by_width([UNormF16, UNormF32, UNormF64]),
+        Class::Float if modifiers.contains(Modifiers::SNORM) => by_width([SNormF16, SNormF32, SNormF64]),
+        Class::Float => by_width([F16, F32, F64]),
+    }
+}
+
+fn payload_access(access: types::PayloadAccess) -> PayloadAccess {
+    let stage =
+        |index: u32| u32::from(access.read >> index & 1 | (access.write >> index & 1) << 1) << (index * 4);
+    PayloadAccess::from_bits_truncate((0..4).map(stage).sum())
+}
+
+impl Lowering<'_> {
+    pub(super) fn record_type(&mut self, ty: TypeId, modifiers: Modifiers) -> DataTypeId {
+        self.describe(ty, modifiers, Packing::Tight)
+    }
+
+    pub(super) fn describe(&mut self, ty: TypeId, modifiers: Modifiers, packing: Packing) -> DataTypeId {
+        // Keep only what bears on the type, so that equal types get one id.
+        let (modifiers, key_packing) = match self.layouts.form(self.program.types.innermost(ty)) {
+            Form::Numeric(Numeric { shape: Shape::Matrix(..), .. }) => {
+                (modifiers & Modifiers::ROW_MAJOR, Packing::Tight)
+            }
+            Form::Numeric(_) => (modifiers & (Modifiers::UNORM | Modifiers::SNORM), Packing::Tight),
+            _ => (Modifiers::empty(), packing),
+        };
+        if let Some(&known) = self.descriptions.known.get(&(ty, modifiers, key_packing)) {
+            return known;
+        }
+        let described = match self.layouts.form(ty) {
+            Form::Numeric(Numeric { scalar, shape }) => match (shape, component(scalar, modifiers)) {
+                (Shape::Scalar, component) => DataType::Scalar(component),
+                (Shape::Vector(len), component) => DataType::Vector(component, len),
+                (Shape::Matrix(rows, columns), component) => DataType::Matrix {
+                    component,
+                    rows,
+                    columns,
+                    row_major: modifiers.contains(Modifiers::ROW_MAJOR),
+                },
+            },
+            Form::Array(element, len) => {
+                DataType::Array { element: self.describe(element, modifiers, packing), len }
+            }
+            Form::Struct(layout) => DataType::Struct(self.describe_struct(ty, layout, packing)),
+            Form::Opaque(_) | Form::Void => DataType::Struct(StructType::default()),
+        };
+        let id = self.module.interface.types.push(described);
+        self.descriptions.known.insert((ty, modifiers, key_packing), id);
+        id
+    }
+
+    fn describe_struct(&mut self, ty: TypeId, layout: &StructLayout, packing: Packing) -> StructType {
+        let (types, declared) = (&self.program.types, self.fields(ty));
+        let mut fields = Vec::with_capacity(layout.members.len());
+        for (index, member) in layout.members.iter().enumerate() {
+            if self.is_object(member.ty) {
+                continue;
+            }
+            let name = |field: &types::Field| field.name.map_or("", |name| self.names.text(name)).to_owned();
+            let sharers = declared
+                .iter()
+                .zip(&layout.fields)
+                .skip(member.field)
+                .take_while(|(_, place)| place.0 == index);
+            let bit_fields: Vec<_> = sharers
+                .filter_map(|(field, place)| {
+                    let width = place.1.filter(|bits| bits.width > 0)?.width;
+                    let component = component(types.numeric(field.ty)?.scalar, Modifiers::empty());
+                    Some(BitField { name: name(field), component, width })
+                })
+                .collect();
+            fields.push(Field {
+                name: if bit_fields.is_empty() { name(&declared[member.field]) } else { String::new() },
+                ty: self.describe(member.ty, member.modifiers, packing),
+                offset: if packing == Packing::Rows { member.constant_offset } else { member.offset },
+                bit_fields,
+                access: payload_access(declared[member.field].payload_access),
+            });
+        }
+        let size = if packing == Packing::Rows {
+            self.layouts.constant_size(ty, true)
+        } else {
+            self.layouts.size(ty)
+        };
+        StructType {
+            name: types.struct_id(ty).map_or(String::new(), |id| types[id].name.clone()),
+            fields,
+            size,
+        }
+    }
+
+    /// Whether the type is an object or a string, or an array of them.
+    pub(super) fn is_object(&self, ty: TypeId) -> bool {
+        matches!(self.layouts.form(self.program.types.innermost(ty)), Form::Opaque(_))
+    }
+
+    /// The orientation of a matrix that has no declaration of its own.
+    pub(super) fn default_orientation(&self) -> Modifiers {
+        if self.options.row_major { Modifiers::ROW_MAJOR } else { Modifiers::empty() }
+    }
+
+    /// The type of the resource `name`.
+    pub(super) fn resource_type(
+        &mut self,
+        object: Object,
+        name: &str,
+        coherent: bool,
+    ) -> Result<ResourceType> {
+        let class = match object.kind.register_class() {
+            Some(b't') => ResourceClass::Srv,
+            Some(b'u') => ResourceClass::Uav,
+            Some(b'b') => ResourceClass::CBuffer,
+            Some(_) => ResourceClass::Sampler,
+            None => return self.fail("this kind of object cannot be a global, unless it is static"),
+        };
+        let (kind, contents) = match object.kind {
+            ObjectKind::Texture(dimension, _) => (texture_kind(dimension), self.texel_contents(object)),
+            ObjectKind::Buffer(_) => (ResourceKind::TypedBuffer, self.texel_contents(object)),
+            ObjectKind::ByteAddressBuffer(_) => (ResourceKind::RawBuffer, Contents::Untyped),
+            ObjectKind::StructuredBuffer(_) | ObjectKind::AppendBuffer | ObjectKind::ConsumeBuffer => {
+                let ty = self.record_type(object.element, self.default_orientation());
+                (
+                    ResourceKind::StructuredBuffer,
+                    Contents::Elements { ty, stride: self.layouts.size(object.element) },
+                )
+            }
+            ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
+                let ty = self.describe(object.element, self.default_orientation(), Packing::Rows);
+                let size = self.layouts.constant_size(object.element, self.options.row_major);
+                let kind =
+                    if class == ResourceClass::Srv { ResourceKind::TBuffer } else { ResourceKind::CBuffer };
+                (kind, self.constants(name, vec![Field::new(name, ty, 0)], size))
+            }
+            ObjectKind::FeedbackTexture(dimension) => {
+                let kind = [ResourceKind::FeedbackTexture2D, ResourceKind::FeedbackTexture2DArray];
+                (kind[usize::from(dimension.is_array())], Contents::Feedback(object.count as u8))
+            }
+            ObjectKind::AccelerationStructure => (ResourceKind::AccelerationStructure, Contents::Untyped),
+            _ => (ResourceKind::Sampler, Contents::Untyped),
+        };
+        let mut flags = match object.kind {
+            ObjectKind::ComparisonSampler => ResourceFlags::COMPARISON_SAMPLER,
+            ObjectKind::AppendBuffer => ResourceFlags::APPEND,
+            ObjectKind::ConsumeBuffer => ResourceFlags::CONSUME,
+            _ if access(object.kind) == Some(Access::RasterizerOrdered) => ResourceFlags::RASTERIZER_ORDERED,
+            _ => ResourceFlags::empty(),
+        };
+        flags.set(ResourceFlags::GLOBALLY_COHERENT, coherent && class == ResourceClass::Uav);
+        Ok(ResourceType { class, kind, contents, flags })
+    }
+
+    pub(super) fn constants(&mut self, name: &str, fields: Vec<Field>, size: u32) -> Contents {
+        let ty = self.module.interface.types.push(DataType::Struct(StructType {
+            name: name.to_owned(),
+            fields,
+            size,
+        }));
+        Contents::Constants { ty, size }
+    }
+
+    fn texel_contents(&self, object: Object) -> Contents {
+        let component = component(self.first_scalar(object.element), object.modifiers);
+        Contents::Texels {
+            component,
+            count: self.layouts.leaves(object.element) as u8,
+            samples: object.count,
+        }
+    }
+
+    /// The type of the first leaf, which in a texel is that of them all.
+    pub(super) fn first_scalar(&self, ty: TypeId) -> Scalar {
+        match self.layouts.form(ty) {
+            Form::Numeric(numeric) => numeric.scalar,
+            Form::Array(element, _) => self.first_scalar(element),
+            Form::Struct(layout) => {
+                let first = layout.members.iter().find(|member| self.layouts.leaves(member.ty) > 0);
+                first.map_or(Scalar::Float, |member| self.first_scalar(member.ty))
+            }
+            Form::Opaque(_) | Form::Void => Scalar::Float,
+        }
+    }
+}
+
+pub fn access(kind: ObjectKind) -> Option<Access> {
+    use ObjectKind::*;
+    match kind {
+        Texture(_, access) | Buffer(access) | StructuredBuffer(access) | ByteAddressBuffer(access) => {
+            Some(access)
+        }
+        _ => None,
+    }
+}
+
+fn texture_kind(dimension: Dimension) -> ResourceKind {
+    match dimension {
+        Dimension::D1 => ResourceKind::Texture1D,
+        Dimension::D1Array => ResourceKind::Texture1DArray,
+        Dimension::D2 => ResourceKind::Texture2D,
+        Dimension::D2Array => ResourceKind::Texture2DArray,
+        Dimension::D2Ms => ResourceKind::Texture2DMS,
+        Dimension::D2MsArray => ResourceKind::Texture2DMSArray,
+        Dimension::D3 => ResourceKind::Texture3D,
+        Dimension::Cube => ResourceKind::TextureCube,
+        Dimension::CubeArray => ResourceKind::TextureCubeArray,
+    }
+}

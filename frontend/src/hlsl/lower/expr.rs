@@ -1,0 +1,267 @@
+//! Expressions, each lowered as a place or as a value, whichever it is by nature.
+
+use midend::ir::{Flags, FloatPredicate, Hint, IntPredicate, Op, Type, Value, Values};
+use midend::math::Number;
+
+use super::convert::Flat;
+use super::layout::{number, value_type};
+use super::place::{Offset, Place, Root};
+use super::{Lowering, Result};
+use crate::hlsl::tree::{BinaryOp, Expr, ExprId, ExprKind, Modifiers, UnaryOp};
+use crate::hlsl::types::{Object, ObjectKind, Scalar, TypeId};
+
+impl Lowering<'_> {
+    pub(super) fn value(&mut self, id: ExprId) -> Result<Values> {
+        let expr = &self.program[id];
+        self.nested(expr.span, |this| this.lower_value(id, expr))
+    }
+
+    pub(super) fn scalar(&mut self, id: ExprId) -> Result<Value> {
+        Ok(self.value(id)?[0])
+    }
+
+    pub(super) fn place(&mut self, id: ExprId) -> Result<Place> {
+        let expr = &self.program[id];
+        self.nested(expr.span, |this| this.lower_place(id, expr))
+    }
+
+    /// Lowers an expression for its side effects alone.
+    pub(super) fn effect(&mut self, id: ExprId) -> Result {
+        self.place(id).map(drop)
+    }
+
+    /// Lowers a value that is to be `precise`, if asked, without inexact folding on the way.
+    pub(super) fn value_for(&mut self, id: ExprId, precise: bool) -> Result<Values> {
+        self.with_flags(if precise { Flags::PRECISE } else { Flags::empty() }, |this| this.value(id))
+    }
+
+    fn lower_value(&mut self, id: ExprId, &Expr { kind, ty, span }: &Expr) -> Result<Values> {
+        let program = self.program;
+        match kind {
+            ExprKind::Literal(bits) => {
+                let ty = value_type(self.numeric(ty).scalar);
+                let value =
+                    if ty.is_float() { self.b.float(ty, f64::from_bits(bits)) } else { self.b.int(ty, bits) };
+                Ok(Values::from_slice(&[value]))
+            }
+            ExprKind::String(_) => Ok(self.undefined(ty)),
+            ExprKind::Heap { index, globally_coherent } => {
+                let index = self.index_value(index)?;
+                self.b.span = span;
+                Ok(Values::from_slice(&[self.heap_handle(ty, index, globally_coherent)?]))
+            }
+            ExprKind::Convert(operand) if ty == TypeId::VOID => self.effect(operand).map(|()| Values::new()),
+            ExprKind::Convert(operand) => {
+                let leaves = self.value(operand)?;
+                self.b.span = span;
+                self.convert(leaves, program[operand].ty, ty)
+            }
+            ExprKind::Construct(operands) => {
+                let mut flat = Flat::new();
+                for &operand in &program[operands] {
+                    let leaves = self.value(operand)?;
+                    self.flatten(&leaves, program[operand].ty, &mut flat);
+                }
+                self.b.span = span;
+                self.assemble(&flat, ty)
+            }
+            ExprKind::Unary(op, operand) => {
+                let leaves = self.value(operand)?;
+                self.b.span = span;
+                let apply = |leaf| if op == UnaryOp::Negate { self.b.neg(leaf) } else { self.b.not(leaf) };
+                Ok(leaves.into_iter().map(apply).collect())
+            }
+            ExprKind::Binary(op, left, right) => {
+                let (a, b) = (self.value(left)?, self.value(right)?);
+                self.b.span = span;
+                Ok(self.binary(op, program[left].ty, a, &b))
+            }
+            ExprKind::Conditional(condition, yes, no) => self.conditional(condition, [yes, no], ty),
+            ExprKind::Select(condition, yes, no) => {
+                let (conditions, yes, no) = (self.value(condition)?, self.value(yes)?, self.value(no)?);
+                self.b.span = span;
+                let choices = conditions.iter().cycle().zip(yes.into_iter().zip(no));
+                Ok(choices.map(|(&condition, (yes, no))| self.b.select(condition, yes, no)).collect())
+            }
+            ExprKind::Assign(place, value) => {
+                let (place, stored) = self.assign(place, value)?;
+                if place.bits.is_some() { self.load(place) } else { Ok(stored) }
+            }
+            ExprKind::Update { op, place, value, yields_old } => {
+                let (place, [old, new]) = self.update(op, place, value)?;
+                if place.bits.is_some() && !yields_old {
+                    self.load(place)
+                } else {
+                    Ok(if yields_old { old } else { new })
+                }
+            }
+            ExprKind::Intrinsic(intrinsic, args) => self.intrinsic(intrinsic, &program[args], ty),
+            ExprKind::Method(method, args) => self.method(method, &program[args], ty),
+            _ => {
+                let place = self.lower_place(id, &program[id])?;
+                self.b.span = span;
+                self.load(place)
+            }
+        }
+    }
+
+    fn lower_place(&mut self, id: ExprId, expr: &Expr) -> Result<Place> {
+        let ty = expr.ty;
+        match expr.kind {
+            ExprKind::Var(var) => self.variable(var),
+            ExprKind::Field(base, field) => self.place(base).map(|base| self.field(base, field as usize, ty)),
+            ExprKind::Index(base, index) => {
+                let (base, index) = (self.place(base)?, self.index_value(index)?);
+                self.b.span = expr.span;
+                self.index(base, self.offset(index))
+            }
+            ExprKind::Swizzle(base, components) => {
+                self.place(base).map(|base| self.swizzle(base, ty, components))
+            }
+            ExprKind::Element { resource, index, level } => {
+                let (object, handle) = (self.object(resource), self.scalar(resource)?);
+                let level = level.map(|level| self.index_value(level)).transpose()?;
+                let coordinates = self.value(index)?;
+                Ok(match object.kind {
+                    ObjectKind::StructuredBuffer(_) => {
+                        self.structured_element(object, handle, coordinates[0])
+                    }
+                    _ => self.texel(object, handle, &coordinates, level, &[]),
+                })
+            }
+            ExprKind::Contents(buffer) => {
+                let root =
+                    Root::Constants { handle: self.scalar(buffer)?, offset: Offset::ZERO, resources: None };
+                Ok(Place { row_major: self.options.row_major, ..Place::new(ty, root) })
+            }
+            ExprKind::Assign(place, value) => Ok(self.assign(place, value)?.0),
+            ExprKind::Update { op, place, value, yields_old: false } => Ok(self.update(op, place, value)?.0),
+            ExprKind::Comma(first, second) => self.effect(first).and_then(|()| self.place(second)),
+            ExprKind::Call(function, args) => self.call(function, &self.program[args]),
+            ExprKind::Out { place, .. } => self.place(place),
+            ExprKind::Convert(operand) if self.program[operand].ty == ty => self.place(operand),
+            _ => {
+                let leaves = self.lower_value(id, expr)?;
+                Ok(self.hold(ty, &leaves))
+            }
+        }
+    }
+
+    pub(super) fn object(&self, id: ExprId) -> Object {
+        self.program.types.object(self.program[id].ty).expect("the checker made this an object")
+    }
+
+    /// Any integer scalar, as an `I32`.
+    fn index_value(&mut self, id: ExprId) -> Result<Value> {
+        let index = self.scalar(id)?;
+        Ok(self.convert_scalar(index, self.numeric(self.program[id].ty).scalar, Scalar::Int))
+    }
+
+    /// Like DXC, this evaluates the value before the place.
+    fn assign(&mut self, place: ExprId, value: ExprId) -> Result<(Place, Values)> {
+        let span = self.b.span;
+        let leaves = self.value_for(value, self.names_precise(place))?;
+        let place = self.place(place)?;
+        self.b.span = span;
+        self.store(place, &leaves)?;
+        Ok((place, leaves))
+    }
+
+    /// Gives the place, what it held and what was stored.
+    fn update(&mut self, op: BinaryOp, place: ExprId, value: ExprId) -> Result<(Place, [Values; 2])> {
+        let (span, ty) = (self.b.span, self.program[value].ty);
+        let operand = self.value_for(value, self.names_precise(place))?;
+        let place = self.place(place)?;
+        self.b.span = span;
+        let old = self.load(place)?;
+        let widened = self.convert(old.clone(), place.ty, ty)?;
+        let flags = if place.precise { Flags::PRECISE } else { Flags::empty() };
+        let result = self.with_flags(flags, |this| this.binary(op, ty, widened, &operand));
+        let new = self.convert(result, ty, place.ty)?;
+        self.store(place, &new)?;
+        Ok((place, [old, new]))
+    }
+
+    /// Whether the expression is a part of a `precise` variable or field.
+    fn names_precise(&self, mut id: ExprId) -> bool {
+        loop {
+            id = match self.program[id].kind {
+                ExprKind::Var(var) => return self.program[var].modifiers.contains(Modifiers::PRECISE),
+                ExprKind::Field(base, field) => {
+                    if self.fields(self.program[base].ty)[field as usize]
+                        .modifiers
+                        .contains(Modifiers::PRECISE)
+                    {
+                        return true;
+                    }
+                    base
+                }
+                ExprKind::Index(base, _) | ExprKind::Swizzle(base, _) => base,
+                _ => return false,
+            }
+        }
+    }
+
+    fn conditional(&mut self, condition: ExprId, arms: [ExprId; 2], ty: TypeId) -> Result<Values> {
+        let span = self.b.span;
+        let condition = self.scalar(condition)?;
+        if let Some(known) = self.b.as_const(condition) {
+            return self.value(arms[usize::from(known.bits == 0)]);
+        }
+        self.b.span = span;
+        let scope = self.b.begin_if(condition, Hint::None);
+        let yes = self.value(arms[0])?;
+        self.b.exit(scope, &yes);
+        self.b.begin_else();
+        let no = self.value(arms[1])?;
+        self.b.exit(scope, &no);
+        Ok(self.end_with_value(ty))
+    }
+
+    /// Closes a scope whose exits give a `ty`.
+    pub(super) fn end_with_value(&mut self, ty: TypeId) -> Values {
+        let results = self.b.end();
+        if results.len() == self.layouts.leaves(ty) as usize { results } else { self.undefined(ty) }
+    }
+
+    fn binary(&mut self, op: BinaryOp, ty: TypeId, mut left: Values, right: &[Value]) -> Values {
+        let scalar = self.numeric(ty).scalar;
+        let is_shift = matches!(op, BinaryOp::Shl | BinaryOp::Shr);
+        let is_order = matches!(op, BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge);
+        let op = binary_op(op, number(scalar));
+        for (a, &b) in left.iter_mut().zip(right) {
+            let operands = match scalar {
+                _ if is_shift => [*a, self.b.op_imm(Op::And, b, (scalar.bits() - 1).into())],
+                Scalar::Bool if is_order => [*a, b].map(|flag| self.b.op_as(Op::ZExt, Type::I32, &[flag])),
+                _ => [*a, b],
+            };
+            *a = self.b.op(op, &operands);
+        }
+        left
+    }
+}
+
+fn binary_op(op: BinaryOp, number: Number) -> Op {
+    use {FloatPredicate as F, IntPredicate as I};
+    let compare =
+        |float, signed, unsigned| number.pick(Op::FCmp(float), Op::ICmp(signed), Op::ICmp(unsigned));
+    match op {
+        BinaryOp::Add => number.pick(Op::FAdd, Op::Add, Op::Add),
+        BinaryOp::Sub => number.pick(Op::FSub, Op::Sub, Op::Sub),
+        BinaryOp::Mul => number.pick(Op::FMul, Op::Mul, Op::Mul),
+        BinaryOp::Div => number.pick(Op::FDiv, Op::SDiv, Op::UDiv),
+        BinaryOp::Rem => number.pick(Op::FRem, Op::SRem, Op::URem),
+        BinaryOp::Shl => Op::Shl,
+        BinaryOp::Shr if number == Number::Signed => Op::AShr,
+        BinaryOp::Shr => Op::LShr,
+        BinaryOp::And => Op::And,
+        BinaryOp::Or => Op::Or,
+        BinaryOp::Xor => Op::Xor,
+        BinaryOp::Eq => compare(F::Oeq, I::Eq, I::Eq),
+        BinaryOp::Ne => compare(F::Une, I::Ne, I::Ne),
+        BinaryOp::Lt => compare(F::Olt, I::Slt, I::Ult),
+        BinaryOp::Le => compare(F::Ole, I::Sle, I::Ule),
+        BinaryOp::Gt => compare(F::Ogt, I::Sgt, I::Ugt),
+        BinaryOp::Ge => compare(F::Oge, I::Sge, I::Uge),
+    }
+}
