@@ -1,6 +1,7 @@
 //! HLSL: preprocess, parse, check, then lower what the entry points reach.
 #![allow(dead_code, unused_imports)]
 
+mod check;
 mod intrinsics;
 mod lower;
 mod options;
@@ -40,6 +41,14 @@ pub fn preprocess_to_text(
     report: &mut Report,
 ) -> Option<String> {
     Some(preprocess::preprocess(path, options, cache, report)?.to_text(&report.sources))
+}
+
+/// Preprocesses and checks the file at `path` without making code, and tells whether it is free of errors.
+pub fn check_only(path: &Path, options: &Options, cache: &SourceCache, report: &mut Report) -> bool {
+    preprocess::preprocess(path, options, cache, report).is_some_and(|mut unit| {
+        check::check(&unit.tokens, &unit.matrix_pragmas, &mut unit.names, options, &mut report.diagnostics)
+            .is_some()
+    })
 }
 
 /// The root signature in [`Options::root_signature_macro`], for the `rootsig_1_x` targets.

@@ -13,6 +13,11 @@ impl Symbol {
         self.0 as usize
     }
 
+    /// Whether it is a keyword everywhere: those are listed together, up to `while`.
+    pub const fn is_reserved(self) -> bool {
+        self.0 != sym::EMPTY.0 && self.0 <= sym::WHILE.0
+    }
+
     /// The symbol of a name in one of the [`FIXED_LISTS`]. Meant for constants, where another name fails the build.
     pub const fn fixed(name: &str) -> Self {
         let mut slot = hash(name.as_bytes()) as usize % FIXED_SLOTS;
@@ -50,7 +55,15 @@ symbols! {
     NAMESPACE "namespace" OPERATOR "operator" OUT "out" PACKOFFSET "packoffset" REGISTER "register"
     RETURN "return" SIZEOF "sizeof" STATIC "static" STRUCT "struct" SWITCH "switch" TBUFFER "tbuffer"
     TEMPLATE "template" THIS "this" TRUE "true" TYPEDEF "typedef" TYPENAME "typename" USING "using"
-    WHILE "while" ROW_MAJOR "row_major" COLUMN_MAJOR "column_major"
+    ROW_MAJOR "row_major" COLUMN_MAJOR "column_major" INTERFACE "interface" NOINTERPOLATION "nointerpolation"
+    SNORM "snorm" UNORM "unorm" UNIFORM "uniform" UNSIGNED "unsigned" VOLATILE "volatile"
+    STATIC_ASSERT "_Static_assert" WHILE "while"
+
+    CENTER "center" CENTROID "centroid" GLOBALLYCOHERENT "globallycoherent" INDICES "indices" LENGTH "Length"
+    LINEADJ "lineadj" LINEAR "linear" MIPS "mips" NOPERSPECTIVE "noperspective" PAYLOAD "payload" POINT "point"
+    PRECISE "precise" PRIMITIVES "primitives" SAMPLE "sample" SAMPLER_STATE "sampler_state" SHARED "shared"
+    TECHNIQUE "technique" TECHNIQUE10 "technique10" TECHNIQUE11 "technique11" TRIANGLE "triangle"
+    TRIANGLEADJ "triangleadj" VERTICES "vertices" VOID "void"
 
     DEFINE "define" DEFINED "defined" ELIF "elif" ENDIF "endif" ERROR "error" IFDEF "ifdef" IFNDEF "ifndef"
     INCLUDE "include" LINE "line" PRAGMA "pragma" UNDEF "undef" WARNING "warning" VA_ARGS "__VA_ARGS__"

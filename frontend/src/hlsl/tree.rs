@@ -41,6 +41,18 @@ pub struct Program {
     pub label_lists: Pool<u64>,
 }
 
+impl Program {
+    /// An empty program with room for what so many tokens usually make.
+    pub fn with_capacity(tokens: usize) -> Self {
+        Self {
+            exprs: Table::with_capacity(tokens / 2),
+            stmts: Table::with_capacity(tokens / 8),
+            vars: Table::with_capacity(tokens / 16),
+            ..Self::default()
+        }
+    }
+}
+
 /// A run of items in a [`Pool`].
 #[derive(Clone, Copy, Debug)]
 pub struct List<T> {
@@ -330,6 +342,21 @@ bitflags::bitflags! {
         const SHARED = 1 << 30;
         const VOLATILE = 1 << 31;
         const TYPEDEF = 1 << 32;
+    }
+}
+
+impl Modifiers {
+    pub const DIRECTION: Self = Self::IN.union(Self::OUT);
+    pub const ORIENTATION: Self = Self::ROW_MAJOR.union(Self::COLUMN_MAJOR);
+    pub const NORMALISED: Self = Self::UNORM.union(Self::SNORM);
+    pub const INTERPOLATION: Self = Self::span(Self::LINEAR, Self::CENTER);
+    pub const PRIMITIVE: Self = Self::span(Self::POINT, Self::TRIANGLE_ADJ);
+    pub const MESH: Self = Self::span(Self::INDICES, Self::PAYLOAD);
+    /// Those that any type may have, and that a `typedef` carries along.
+    pub const OF_TYPE: Self = Self::span(Self::PRECISE, Self::SNORM).union(Self::CONST).union(Self::VOLATILE);
+
+    const fn span(first: Self, last: Self) -> Self {
+        Self::from_bits_retain(last.bits() * 2 - first.bits())
     }
 }
 

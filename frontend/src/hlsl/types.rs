@@ -256,15 +256,13 @@ pub enum Type {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Transient {
-    /// What an error leaves behind. It converts to anything, so that one mistake gives one message.
-    Error,
     /// An element of a descriptor heap, before a conversion gives it a type.
     HeapElement { sampler: bool },
     /// A part of a template's signature that mentions its parameters, as an index among such patterns.
     Pattern(u32),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Struct {
     /// Qualified, with any template arguments. Empty if it has no name.
     pub name: String,
@@ -282,7 +280,7 @@ pub struct Struct {
 
 #[derive(Clone, Debug)]
 pub struct Field {
-    /// None for a base class or an unnamed bit-field.
+    /// None for a base class, an anonymous struct or an unnamed bit-field.
     pub name: Option<Symbol>,
     pub ty: TypeId,
     pub span: Span,
@@ -292,11 +290,23 @@ pub struct Field {
     pub payload_access: PayloadAccess,
 }
 
-/// The stages that may read and write a payload field. From bit 0: caller, closest hit, miss, any hit.
+impl Field {
+    /// A field with nothing written on it.
+    pub fn new(name: Option<Symbol>, ty: TypeId, span: Span) -> Self {
+        let (modifiers, payload_access) = (Modifiers::COLUMN_MAJOR, PayloadAccess::default());
+        Self { name, ty, span, modifiers, semantic: None, bit_width: None, payload_access }
+    }
+}
+
+/// The stages that may read and write a payload field, a bit for each of [`Self::STAGES`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PayloadAccess {
     pub read: u8,
     pub write: u8,
+}
+
+impl PayloadAccess {
+    pub const STAGES: [&str; 4] = ["caller", "closesthit", "miss", "anyhit"];
 }
 
 #[derive(Clone, Debug)]
@@ -304,6 +314,8 @@ pub struct Enum {
     pub name: String,
     pub underlying: Scalar,
     pub is_scoped: bool,
+    /// Those of its enumerators.
+    pub values: Vec<u64>,
 }
 
 /// Numeric types need no table: the id is `scalar * 32 + shape`.
@@ -317,7 +329,6 @@ impl TypeId {
     pub const FLOAT: Self = Self::scalar(Scalar::Float);
     pub const VOID: Self = Self(NUMERIC_IDS as u32);
     pub const STRING: Self = Self(NUMERIC_IDS as u32 + 1);
-    pub const ERROR: Self = Self(NUMERIC_IDS as u32 + 2);
 
     pub const fn of(scalar: Scalar, shape: Shape) -> Self {
         let shape = match shape {
@@ -360,7 +371,7 @@ pub struct Types {
 
 impl Default for Types {
     fn default() -> Self {
-        let others = vec![Type::Void, Type::String, Type::Transient(Transient::Error)];
+        let others = vec![Type::Void, Type::String];
         Self { others, ids: FxHashMap::default(), structs: Table::default(), enums: Table::default() }
     }
 }
@@ -371,7 +382,6 @@ impl Types {
             Type::Numeric(Numeric { scalar, shape }) => TypeId::of(scalar, shape),
             Type::Void => TypeId::VOID,
             Type::String => TypeId::STRING,
-            Type::Transient(Transient::Error) => TypeId::ERROR,
             _ => *self.ids.entry(ty).or_insert_with(|| {
                 self.others.push(ty);
                 TypeId::new(NUMERIC_IDS + self.others.len() - 1)

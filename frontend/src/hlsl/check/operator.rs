@@ -1,0 +1,306 @@
+//! The typing of operators.
+
+use midend::source::Span;
+
+use super::constant::{fold_binary, fold_unary};
+use super::convert::{common_scalar, common_shape};
+use super::report::fail;
+use super::{Checked, Checker};
+use crate::hlsl::token::TokenKind;
+use crate::hlsl::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
+use crate::hlsl::types::{Numeric, Scalar, Shape, Transient, Type, TypeId};
+
+fn is_shift(op: BinaryOp) -> bool {
+    matches!(op, BinaryOp::Shl | BinaryOp::Shr)
+}
+
+fn is_bitwise(op: BinaryOp) -> bool {
+    matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor)
+}
+
+impl Checker<'_> {
+    #[inline]
+    fn operand(&mut self, expr: ExprId, operator: TokenKind) -> Checked<Numeric> {
+        match self.program.types.numeric(self.type_of(expr)) {
+            Some(numeric) => Ok(numeric),
+            None => {
+                fail!(
+                    self,
+                    self.span_of(expr),
+                    "'{}' does not apply to '{}'",
+                    operator.text(),
+                    self.type_name_of(expr)
+                )
+            }
+        }
+    }
+
+    /// A `bool` scalar that decides the control flow of `construct`.
+    pub(super) fn condition(&mut self, expr: ExprId, construct: &str) -> Checked<ExprId> {
+        match self.program.types.numeric(self.type_of(expr)) {
+            Some(numeric) if numeric.shape.components() == 1 => Ok(self.coerce(expr, TypeId::BOOL)),
+            found => {
+                let hint = match construct {
+                    _ if found.is_none() => "",
+                    "?:" => "; use 'select' to choose by component",
+                    "&&" => "; use 'and' to combine by component",
+                    "||" => "; use 'or' to combine by component",
+                    _ => "; use 'any' or 'all'",
+                };
+                fail!(
+                    self,
+                    self.span_of(expr),
+                    "'{construct}' tests a scalar, not '{}'{hint}",
+                    self.type_name_of(expr)
+                )
+            }
+        }
+    }
+
+    /// `+`, `-`, `~` or `!`.
+    pub(super) fn unary(&mut self, operator: TokenKind, operand: ExprId, span: Span) -> Checked<ExprId> {
+        let Numeric { scalar, .. } = self.operand(operand, operator)?;
+        if operator == TokenKind::Tilde && scalar.is_float() {
+            return fail!(self, span, "'~' needs an integer, not '{}'", self.type_name_of(operand));
+        }
+        let operand = match operator {
+            TokenKind::Bang => self.coerce_components(operand, Scalar::Bool),
+            _ if scalar == Scalar::Bool => self.coerce_components(operand, Scalar::Int),
+            _ => operand,
+        };
+        let op = match operator {
+            TokenKind::Plus => return Ok(operand),
+            TokenKind::Minus => UnaryOp::Negate,
+            _ => UnaryOp::Not,
+        };
+        let ty = self.type_of(operand);
+        let kind = match (self.program[operand].kind, ty.as_numeric()) {
+            (ExprKind::Literal(bits), Some(numeric)) => {
+                ExprKind::Literal(fold_unary(op, bits, numeric.scalar))
+            }
+            _ => ExprKind::Unary(op, operand),
+        };
+        Ok(self.add(kind, ty, span))
+    }
+
+    /// The component type in which `op` works on these operands.
+    fn operation_scalar(
+        &mut self,
+        op: BinaryOp,
+        operator: TokenKind,
+        [a, b]: [Scalar; 2],
+        span: Span,
+    ) -> Checked<Scalar> {
+        if (is_shift(op) || is_bitwise(op)) && (a.is_float() || b.is_float()) {
+            return fail!(self, span, "'{}' needs integers, not floats", operator.text());
+        }
+        let scalar = match a {
+            Scalar::LiteralInt if is_shift(op) && b == Scalar::Uint => Scalar::Uint,
+            Scalar::LiteralInt if is_shift(op) && !b.is_literal() => Scalar::Int,
+            _ if is_shift(op) => a,
+            _ => common_scalar(a, b),
+        };
+        match (scalar, op) {
+            (Scalar::Bool, _) if !op.is_comparison() && !is_bitwise(op) => Ok(Scalar::Int),
+            (Scalar::Double, BinaryOp::Rem) => fail!(self, span, "'%' does not apply to 'double'"),
+            (Scalar::Min16Int | Scalar::Min12Int, BinaryOp::Div | BinaryOp::Rem) => {
+                fail!(self, span, "signed min-precision integers cannot be divided; cast to 'int'")
+            }
+            _ => Ok(scalar),
+        }
+    }
+
+    fn operation_shape(&mut self, [a, b]: [ExprId; 2], shapes: [Shape; 2], span: Span) -> Checked<Shape> {
+        match common_shape(shapes[0], shapes[1]) {
+            Some(shape) => Ok(shape),
+            None => fail!(
+                self,
+                span,
+                "the shapes of '{}' and '{}' do not agree",
+                self.type_name_of(a),
+                self.type_name_of(b)
+            ),
+        }
+    }
+
+    /// Converts an operand, with a warning if it loses components. Enums of any kind count as integers.
+    #[inline]
+    fn convert_operand(&mut self, operand: ExprId, to: TypeId) -> Checked<ExprId> {
+        if self.type_of(operand).as_numeric().is_some() {
+            self.convert(operand, to)
+        } else {
+            Ok(self.coerce(operand, to))
+        }
+    }
+
+    pub(super) fn binary(
+        &mut self,
+        op: BinaryOp,
+        operator: TokenKind,
+        a: ExprId,
+        b: ExprId,
+    ) -> Checked<ExprId> {
+        let span = self.span_of(a).to(self.span_of(b));
+        if self.program.types.struct_id(self.type_of(a)).is_some() {
+            return self.call_operator(operator.text(), a, &[b], span);
+        }
+        let (left, right) = (self.operand(a, operator)?, self.operand(b, operator)?);
+        let mut scalar = self.operation_scalar(op, operator, [left.scalar, right.scalar], span)?;
+        let shape = self.operation_shape([a, b], [left.shape, right.shape], span)?;
+        let is_literal = |expr: ExprId| matches!(self.program[expr].kind, ExprKind::Literal(_));
+        if op.is_comparison() && scalar.is_literal() && !(is_literal(a) && is_literal(b)) {
+            let settled =
+                |expr| self.settled_type(expr).as_numeric().map_or(scalar, |numeric| numeric.scalar);
+            scalar = common_scalar(settled(a), settled(b));
+        }
+        let is_one_enum =
+            left.shape == Shape::Scalar && self.type_of(a) == self.type_of(b) && scalar == left.scalar;
+        let ty = if is_one_enum { self.type_of(a) } else { TypeId::of(scalar, shape) };
+        let (a, b) = (self.convert_operand(a, ty)?, self.convert_operand(b, ty)?);
+        let folded = match (self.program[a].kind, self.program[b].kind) {
+            (ExprKind::Literal(a), ExprKind::Literal(b)) => fold_binary(op, a, b, scalar),
+            _ => None,
+        };
+        let ty = if op.is_comparison() { TypeId::of(Scalar::Bool, shape) } else { ty };
+        Ok(self.add(folded.map_or(ExprKind::Binary(op, a, b), ExprKind::Literal), ty, span))
+    }
+
+    /// `&&` or `||`.
+    pub(super) fn logical(&mut self, operator: TokenKind, a: ExprId, b: ExprId) -> Checked<ExprId> {
+        let span = self.span_of(a).to(self.span_of(b));
+        if self.program.types.struct_id(self.type_of(a)).is_some() {
+            return self.call_operator(operator.text(), a, &[b], span);
+        }
+        let is_and = operator == TokenKind::AmpAmp;
+        if self.is_hlsl_2021() {
+            let (a, b) = (self.condition(a, operator.text())?, self.condition(b, operator.text())?);
+            let decided = self.add(ExprKind::Literal(u64::from(!is_and)), TypeId::BOOL, span);
+            let (then, otherwise) = if is_and { (b, decided) } else { (decided, b) };
+            return Ok(self.add(ExprKind::Conditional(a, then, otherwise), TypeId::BOOL, span));
+        }
+        let shapes = [self.operand(a, operator)?.shape, self.operand(b, operator)?.shape];
+        let ty = TypeId::of(Scalar::Bool, self.operation_shape([a, b], shapes, span)?);
+        let (a, b) = (self.convert_operand(a, ty)?, self.convert_operand(b, ty)?);
+        Ok(self.add(ExprKind::Binary(if is_and { BinaryOp::And } else { BinaryOp::Or }, a, b), ty, span))
+    }
+
+    /// `test ? a : b`.
+    pub(super) fn conditional(&mut self, test: ExprId, a: ExprId, b: ExprId) -> Checked<ExprId> {
+        let span = self.span_of(test).to(self.span_of(b));
+        let tested = self.operand(test, TokenKind::Question)?.shape;
+        let test = if self.is_hlsl_2021() || tested.components() == 1 {
+            self.condition(test, "?:")?
+        } else {
+            self.coerce_components(test, Scalar::Bool)
+        };
+        let types = &self.program.types;
+        let (left, right) = (self.type_of(a), self.type_of(b));
+        let ty = match (types.numeric(left), types.numeric(right)) {
+            (Some(_), Some(_)) if left == right && tested.components() == 1 => left,
+            (Some(x), Some(y)) => {
+                let mut shape = self.operation_shape([a, b], [x.shape, y.shape], span)?;
+                if shape.components() == 1 && tested.components() > 1 {
+                    shape = tested;
+                } else if tested.components() > 1 && tested.extent() != shape.extent() {
+                    return fail!(
+                        self,
+                        span,
+                        "the condition '{}' has another shape than the choices",
+                        self.type_name_of(test)
+                    );
+                }
+                TypeId::of(common_scalar(x.scalar, y.scalar), shape)
+            }
+            _ if tested.components() > 1 => {
+                return fail!(self, span, "only numbers can be chosen by component");
+            }
+            _ if matches!(self.get(left), Type::Transient(_)) => self.settle(b).map(|_| right)?,
+            _ if self.is_same_type(left, right) || matches!(self.get(right), Type::Transient(_)) => left,
+            _ => {
+                return fail!(
+                    self,
+                    span,
+                    "'?:' cannot choose between '{}' and '{}'",
+                    self.type_name(left),
+                    self.type_name(right)
+                );
+            }
+        };
+        let (a, b) = match ty.as_numeric() {
+            Some(_) => (self.convert_operand(a, ty)?, self.convert_operand(b, ty)?),
+            None => (self.convert(a, ty)?, self.convert(b, ty)?),
+        };
+        if let [ExprKind::Literal(test), ExprKind::Literal(a), ExprKind::Literal(b)] =
+            [test, a, b].map(|expr| self.program[expr].kind)
+        {
+            return Ok(self.add(ExprKind::Literal(if test != 0 { a } else { b }), ty, span));
+        }
+        let is_lazy = self.is_hlsl_2021() || ty.as_numeric().is_none();
+        Ok(self.add(
+            if is_lazy { ExprKind::Conditional(test, a, b) } else { ExprKind::Select(test, a, b) },
+            ty,
+            span,
+        ))
+    }
+
+    pub(super) fn assign(&mut self, place: ExprId, value: ExprId) -> Checked<ExprId> {
+        let (ty, span) = (self.type_of(place), self.span_of(place).to(self.span_of(value)));
+        self.write_to(place)?;
+        let value = self.convert(value, ty)?;
+        self.inherit_coherence(place, value);
+        Ok(self.add(ExprKind::Assign(place, value), ty, span))
+    }
+
+    /// `place op= value`.
+    pub(super) fn update(
+        &mut self,
+        op: BinaryOp,
+        operator: TokenKind,
+        place: ExprId,
+        value: ExprId,
+    ) -> Checked<ExprId> {
+        let (ty, span) = (self.type_of(place), self.span_of(place).to(self.span_of(value)));
+        if self.program.types.struct_id(ty).is_some() {
+            return self.call_operator(operator.text(), place, &[value], span);
+        }
+        let (left, right) = (self.operand(place, operator)?, self.operand(value, operator)?);
+        self.write_to(place)?;
+        if left.scalar == Scalar::Bool && !is_bitwise(op) {
+            return fail!(self, span, "'{}' cannot change a 'bool'", operator.text());
+        }
+        let scalar = self.operation_scalar(op, operator, [left.scalar, right.scalar], span)?;
+        let value = self.convert_operand(value, TypeId::of(scalar, left.shape))?;
+        Ok(self.add(ExprKind::Update { op, place, value, yields_old: false }, ty, span))
+    }
+
+    /// `++` or `--`.
+    pub(super) fn step(
+        &mut self,
+        operator: TokenKind,
+        place: ExprId,
+        is_postfix: bool,
+        span: Span,
+    ) -> Checked<ExprId> {
+        let ty = self.type_of(place);
+        if self.operand(place, operator)?.scalar == Scalar::Bool || ty.as_numeric().is_none() {
+            return fail!(self, span, "'{}' cannot change a '{}'", operator.text(), self.type_name(ty));
+        }
+        self.write_to(place)?;
+        let one = self.add(ExprKind::Literal(1), TypeId::INT, span);
+        let value = self.coerce(one, ty);
+        let op = if operator == TokenKind::PlusPlus { BinaryOp::Add } else { BinaryOp::Sub };
+        Ok(self.add(ExprKind::Update { op, place, value, yields_old: is_postfix }, ty, span))
+    }
+
+    pub(super) fn comma(&mut self, first: ExprId, mut last: ExprId) -> Checked<ExprId> {
+        let first = self.settle(first)?;
+        if let Type::Transient(Transient::HeapElement { .. }) = self.get(self.type_of(last)) {
+            last = self.settle(last)?;
+        }
+        Ok(self.add(
+            ExprKind::Comma(first, last),
+            self.type_of(last),
+            self.span_of(first).to(self.span_of(last)),
+        ))
+    }
+}

@@ -1,0 +1,160 @@
+//! Errors, limits, and how types and functions are spelled in messages.
+
+use midend::diagnostic::Diagnostic;
+use midend::source::Span;
+
+use super::Checker;
+use super::builtin::object_name;
+use crate::hlsl::symbol::Symbol;
+use crate::hlsl::tree::{ExprId, FunctionId, Modifiers};
+use crate::hlsl::types::{Numeric, Object, ObjectKind, Shape, Transient, Type, TypeId};
+
+/// Proof that an error has been dealt with.
+#[derive(Debug)]
+pub struct Reported;
+
+pub type Checked<T> = Result<T, Reported>;
+
+/// A bound on the input, which keeps time, memory and the depth of recursion in check.
+#[derive(Clone, Copy)]
+pub struct Limit {
+    pub most: u32,
+    what: &'static str,
+}
+
+impl Limit {
+    pub const ERRORS: Self = Self { most: 20, what: "errors" };
+    pub const NESTING: Self = Self { most: 4096, what: "levels of nesting" };
+    pub const CHAIN: Self = Self { most: 16384, what: "chained operators in one expression" };
+    pub const TYPE_SIZE: Self = Self { most: 1 << 24, what: "scalars in one type" };
+    pub const TYPE_DEPTH: Self = Self { most: 256, what: "levels of arrays and structs in one type" };
+    pub const TEMPLATE_DEPTH: Self = Self { most: 512, what: "nested template instances" };
+    pub const REPLAY: Self = Self { most: 1 << 23, what: "tokens in all template instances" };
+}
+
+/// Reports an error with a formatted message, as an `Err`.
+macro_rules! fail {
+    ($checker:expr, $span:expr, $($format:tt)*) => {{
+        let diagnostic = midend::diagnostic::Diagnostic::error($span, format!($($format)*));
+        $checker.refuse(diagnostic)
+    }};
+}
+pub(super) use fail;
+
+impl Checker<'_> {
+    /// Reports an error and abandons the construct.
+    #[cold]
+    pub(super) fn refuse<T>(&mut self, diagnostic: Diagnostic) -> Checked<T> {
+        self.report(diagnostic);
+        Err(Reported)
+    }
+
+    /// Reports an error after which checking can go on.
+    #[cold]
+    pub(super) fn report(&mut self, diagnostic: Diagnostic) {
+        if self.context.is_tentative || self.has_stopped {
+            return;
+        }
+        if self.errors == Limit::ERRORS.most {
+            let _ = self.exceed::<()>(Limit::ERRORS, diagnostic.span);
+            return;
+        }
+        self.errors += 1;
+        let diagnostic = self.with_instance_notes(diagnostic);
+        self.diagnostics.push(diagnostic);
+    }
+
+    #[cold]
+    pub(super) fn warn(&mut self, name: &'static str, span: Span, message: impl Into<String>) {
+        if !self.context.is_tentative && !self.has_stopped {
+            self.diagnostics.push(Diagnostic::warning(name, span, message));
+        }
+    }
+
+    /// Reports a limit and gives up on the rest of the input.
+    #[cold]
+    pub(super) fn exceed<T>(&mut self, limit: Limit, span: Span) -> Checked<T> {
+        if !self.has_stopped {
+            let message = format!("over the limit of {} {}", limit.most, limit.what);
+            self.diagnostics.push(Diagnostic::error(span, message));
+            self.errors += 1;
+            self.has_stopped = true;
+        }
+        self.cursor.seek(usize::MAX);
+        Err(Reported)
+    }
+
+    pub(super) fn text(&self, name: Symbol) -> &str {
+        self.names.text(name)
+    }
+
+    pub(super) fn type_name(&self, ty: TypeId) -> String {
+        let types = &self.program.types;
+        match self.get(ty) {
+            Type::Void => "void".into(),
+            Type::String => "string".into(),
+            Type::Numeric(Numeric { scalar, shape }) => match shape {
+                Shape::Scalar => scalar.name().into(),
+                Shape::Vector(len) => format!("{}{len}", scalar.name()),
+                Shape::Matrix(rows, columns) => format!("{}{rows}x{columns}", scalar.name()),
+            },
+            Type::Array(..) => {
+                let (mut name, mut rest) = (self.type_name(types.innermost(ty)), ty);
+                while let Type::Array(element, len) = self.get(rest) {
+                    name += &if len == 0 { "[]".into() } else { format!("[{len}]") };
+                    rest = element;
+                }
+                name
+            }
+            Type::Struct(id) if types[id].name.is_empty() => "unnamed struct".into(),
+            Type::Struct(id) => types[id].name.clone(),
+            Type::Enum(id) => types.enums[id].name.clone(),
+            Type::Object(Object { kind, element, count, .. }) => match (object_name(kind), kind) {
+                (name, ObjectKind::RayQuery) => format!("{name}<{count}>"),
+                (name, _) if element == TypeId::VOID => name.into(),
+                (name, _) if count == 0 => format!("{name}<{}>", self.type_name(element)),
+                (name, _) => format!("{name}<{}, {count}>", self.type_name(element)),
+            },
+            Type::Transient(Transient::HeapElement { sampler: false }) => "resource heap element".into(),
+            Type::Transient(Transient::HeapElement { sampler: true }) => "sampler heap element".into(),
+            Type::Transient(_) => "?".into(),
+        }
+    }
+
+    pub(super) fn type_name_of(&self, expr: ExprId) -> String {
+        self.type_name(self.type_of(expr))
+    }
+
+    pub(super) fn argument_types(&self, args: &[ExprId]) -> String {
+        args.iter().map(|&arg| self.type_name_of(arg)).collect::<Vec<_>>().join(", ")
+    }
+
+    pub(super) fn function_name(&self, id: FunctionId) -> String {
+        let function = &self.program[id];
+        format!("{}{}", function.qualifier, self.text(function.name))
+    }
+
+    pub(super) fn function_signature(&self, id: FunctionId) -> String {
+        let params = self.declared_params(id).iter().map(|&param| {
+            let param = &self.program[param];
+            let direction = match param.modifiers.intersection(Modifiers::IN | Modifiers::OUT) {
+                Modifiers::IN => "",
+                Modifiers::OUT => "out ",
+                _ => "inout ",
+            };
+            format!("{direction}{}", self.type_name(param.ty))
+        });
+        format!("{}({})", self.function_name(id), params.collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// "; did you mean 'x'?" for the closest of `known`, if it is close enough to be a slip.
+pub fn suggestion<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> String {
+    let (lower, slack) = (wanted.to_lowercase(), wanted.len() / 3);
+    known
+        .filter(|name| *name != wanted && name.len().abs_diff(wanted.len()) <= slack && name.len() < 128)
+        .map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name))
+        .filter(|&(distance, _)| distance <= slack)
+        .min()
+        .map_or_else(String::new, |(_, name)| format!("; did you mean '{name}'?"))
+}

@@ -1,0 +1,246 @@
+//! Moving through the tokens, and finding a place to go on after an error.
+
+use midend::source::Span;
+
+use crate::hlsl::check::report::fail;
+use crate::hlsl::check::{Checked, Checker};
+use crate::hlsl::symbol::{Symbol, sym};
+use crate::hlsl::token::{Token, TokenKind};
+
+#[derive(Clone, Copy)]
+pub struct Cursor<'a> {
+    /// They end with `End`, which the cursor never passes.
+    tokens: &'a [Token],
+    position: usize,
+    /// The token at `position`, less the first `>` of a `>>` if that has closed a list.
+    pub token: Token,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(tokens: &'a [Token]) -> Self {
+        Self { tokens, position: 0, token: tokens[0] }
+    }
+
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    #[inline]
+    pub fn seek(&mut self, position: usize) {
+        self.position = position.min(self.tokens.len() - 1);
+        self.token = self.tokens[self.position];
+    }
+
+    #[inline]
+    pub fn advance(&mut self) -> Token {
+        let token = self.token;
+        self.seek(self.position + 1);
+        token
+    }
+
+    #[inline]
+    pub fn ahead(&self, distance: usize) -> Token {
+        self.token_at(self.position + distance)
+    }
+
+    #[inline]
+    pub fn token_at(&self, position: usize) -> Token {
+        self.tokens[position.min(self.tokens.len() - 1)]
+    }
+
+    #[inline]
+    pub fn at(&self, kind: TokenKind) -> bool {
+        self.token.kind == kind
+    }
+
+    #[inline]
+    pub fn eat(&mut self, kind: TokenKind) -> bool {
+        let found = self.at(kind);
+        if found {
+            self.advance();
+        }
+        found
+    }
+
+    #[inline]
+    pub fn eat_word(&mut self, word: Symbol) -> bool {
+        let found = self.token.symbol == word;
+        if found {
+            self.advance();
+        }
+        found
+    }
+
+    /// Whether the token is an identifier that a program may declare.
+    #[inline]
+    pub fn at_name(&self) -> bool {
+        self.at(TokenKind::Identifier) && !self.token.symbol.is_reserved()
+    }
+
+    pub fn span(&self) -> Span {
+        self.token.span()
+    }
+
+    pub fn previous(&self) -> Token {
+        self.tokens[self.position.saturating_sub(1)]
+    }
+
+    /// From `start` to the last token read.
+    #[inline]
+    pub fn span_from(&self, start: Span) -> Span {
+        start.to(self.previous().span())
+    }
+
+    /// Skips one token, or a bracketed group as a whole.
+    pub fn skip_group(&mut self) {
+        let mut depth = 0;
+        for (index, token) in self.tokens.iter().enumerate().skip(self.position) {
+            match token.kind {
+                TokenKind::LeftParen | TokenKind::LeftBracket | TokenKind::LeftBrace => depth += 1,
+                TokenKind::RightParen | TokenKind::RightBracket | TokenKind::RightBrace => depth -= 1,
+                _ => {}
+            }
+            if depth <= 0 {
+                return self.seek(index + 1);
+            }
+        }
+        self.seek(usize::MAX);
+    }
+
+    /// Skips to one of `stops`, or to the bracket that closes the current group.
+    pub fn skip_to(&mut self, stops: &[TokenKind]) {
+        use TokenKind::*;
+        while !stops.contains(&self.token.kind)
+            && !matches!(self.token.kind, RightParen | RightBracket | RightBrace | End)
+        {
+            self.skip_group();
+        }
+    }
+
+    /// Skips a statement or declaration. Only braces count, as an error often unbalances the rest.
+    pub fn skip_item(&mut self) {
+        use TokenKind::*;
+        let (mut depth, mut is_definition) = (0, false);
+        loop {
+            match self.token.kind {
+                End => return,
+                RightBrace if depth == 0 => return,
+                Semicolon if depth == 0 => return self.seek(self.position + 1),
+                LeftBrace => depth += 1,
+                RightBrace => depth -= 1,
+                Equal if depth == 0 => is_definition = true,
+                LeftParen if depth == 0 => is_definition &= self.previous().kind != Identifier,
+                _ => {
+                    is_definition |=
+                        depth == 0 && matches!(self.token.symbol, sym::STRUCT | sym::CLASS | sym::ENUM)
+                }
+            }
+            if self.advance().kind == RightBrace
+                && depth == 0
+                && !is_definition
+                && self.token.symbol != sym::ELSE
+            {
+                return;
+            }
+        }
+    }
+}
+
+impl<'a> Checker<'a> {
+    /// Returns to an earlier cursor, unless checking has stopped.
+    #[inline]
+    pub(in crate::hlsl::check) fn rewind(&mut self, cursor: Cursor<'a>) {
+        self.cursor = cursor;
+        if self.has_stopped {
+            self.cursor.seek(usize::MAX);
+        }
+    }
+
+    /// Runs `parse` on one statement or declaration, and skips that if it has an error.
+    #[inline]
+    pub(super) fn recovering(&mut self, parse: impl FnOnce(&mut Self) -> Checked<()>) {
+        let start = self.cursor.position;
+        let has_failed = self.nested(parse).is_err();
+        if has_failed && !self.has_stopped {
+            self.abandoned += 1;
+            let reached = self.cursor.position;
+            self.cursor.seek(start);
+            self.cursor.skip_item();
+            while self.cursor.position < reached.max(start + 1) && !self.cursor.at(TokenKind::End) {
+                self.cursor.eat(TokenKind::RightBrace);
+                self.cursor.skip_item();
+            }
+        }
+    }
+
+    #[inline]
+    pub(in crate::hlsl::check) fn expect(&mut self, kind: TokenKind) -> Checked<()> {
+        if self.cursor.eat(kind) { Ok(()) } else { self.expected(&format!("'{}'", kind.text())) }
+    }
+
+    /// The end of a statement or declaration. A `;` missing at the end of a line is taken as read.
+    #[inline]
+    pub(in crate::hlsl::check) fn semicolon(&mut self) -> Checked<()> {
+        use crate::hlsl::token::TokenFlags;
+        if self.cursor.eat(TokenKind::Semicolon) {
+            return Ok(());
+        }
+        if !self.cursor.token.flags.contains(TokenFlags::STARTS_LINE)
+            && !self.cursor.at(TokenKind::RightBrace)
+        {
+            return self.expected("';'");
+        }
+        let _: Checked<()> = fail!(self, self.cursor.previous().span(), "expected ';' after this");
+        Ok(())
+    }
+
+    /// The `>` that closes a template's list.
+    pub(in crate::hlsl::check) fn close_angles(&mut self) -> Checked<()> {
+        let rest = match self.cursor.token.kind {
+            TokenKind::GreaterGreater if !self.is_hlsl_2021() => {
+                return fail!(
+                    self,
+                    self.cursor.span(),
+                    "before HLSL 2021, '>>' cannot close two lists; write '> >'"
+                );
+            }
+            TokenKind::GreaterGreater => TokenKind::Greater,
+            TokenKind::GreaterEqual => TokenKind::Equal,
+            _ => return self.expect(TokenKind::Greater),
+        };
+        self.cursor.token.kind = rest;
+        Ok(())
+    }
+
+    #[cold]
+    pub(in crate::hlsl::check) fn expected<T>(&mut self, what: &str) -> Checked<T> {
+        let token = self.cursor.token;
+        match token.kind {
+            TokenKind::End => {
+                fail!(self, self.cursor.previous().span(), "expected {what} before the end of the file")
+            }
+            kind if kind.has_symbol() => {
+                fail!(self, token.span(), "expected {what}, found '{}'", self.text(token.symbol))
+            }
+            kind => fail!(self, token.span(), "expected {what}, found '{}'", kind.text()),
+        }
+    }
+
+    #[inline]
+    pub(in crate::hlsl::check) fn identifier(&mut self) -> Checked<Token> {
+        if self.cursor.at_name() { Ok(self.cursor.advance()) } else { self.expected("a name") }
+    }
+
+    /// Runs `parse` with `>` closing a list of template arguments, or not.
+    #[inline]
+    pub(in crate::hlsl::check) fn in_angles<T>(
+        &mut self,
+        is_inside: bool,
+        parse: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = std::mem::replace(&mut self.context.is_in_angles, is_inside);
+        let result = parse(self);
+        self.context.is_in_angles = outer;
+        result
+    }
+}

@@ -1,0 +1,22 @@
+//! The grammar, by recursive descent.
+
+mod annotation;
+mod attribute;
+mod cursor;
+mod declaration;
+mod expression;
+mod function;
+mod literal;
+mod name;
+mod record;
+mod specifier;
+mod statement;
+
+pub use attribute::Attributes;
+pub use cursor::Cursor;
+pub use declaration::Place;
+pub use function::Header;
+pub use name::Name;
+pub use record::Record;
+pub use specifier::Specifier;
+pub use statement::Flow;

@@ -1,0 +1,164 @@
+//! Names as they are used: qualified, and with the arguments of type templates applied.
+
+use midend::source::Span;
+
+use crate::hlsl::check::builtin::{self, Generic};
+use crate::hlsl::check::report::{Reported, fail};
+use crate::hlsl::check::scope::{Binding, ScopeId};
+use crate::hlsl::check::template::Head;
+use crate::hlsl::check::{Checked, Checker};
+use crate::hlsl::symbol::{Symbol, sym};
+use crate::hlsl::token::TokenKind::*;
+use crate::hlsl::tree::Modifiers;
+use crate::hlsl::types::{Type, TypeId};
+
+#[derive(Clone, Copy)]
+pub struct Name {
+    /// The last component.
+    pub symbol: Symbol,
+    pub span: Span,
+    pub binding: Option<Binding>,
+    /// What the components before it name.
+    pub qualifier: Option<ScopeId>,
+}
+
+impl Checker<'_> {
+    #[inline]
+    pub(in crate::hlsl::check) fn name(&mut self) -> Checked<Name> {
+        let token = self.cursor.token;
+        if self.cursor.at_name() && !matches!(self.cursor.ahead(1).kind, ColonColon | Less) {
+            let binding = self.lookup(token.symbol);
+            if !matches!(binding, Some(Binding::Generic(_) | Binding::Template(_))) {
+                self.cursor.advance();
+                return Ok(Name { symbol: token.symbol, span: token.span(), binding, qualifier: None });
+            }
+        }
+        self.name_from(None)
+    }
+
+    /// A name whose first component is looked for in `object`, the scope before a dot, ahead of any other.
+    pub(in crate::hlsl::check) fn name_from(&mut self, mut object: Option<ScopeId>) -> Checked<Name> {
+        let start = self.cursor.span();
+        let mut qualifier = self.cursor.eat(ColonColon).then_some(ScopeId::GLOBAL);
+        loop {
+            if qualifier.or(object).is_some() {
+                self.cursor.eat_word(sym::TEMPLATE);
+            }
+            let symbol = self.unqualified_name()?;
+            let is_qualifier = self.cursor.at(ColonColon);
+            let found = match (qualifier, object.take()) {
+                (Some(scope), _) if is_qualifier => {
+                    self.scopes.own_type(scope, symbol).or_else(|| self.lookup_in(scope, symbol))
+                }
+                (Some(scope), _) => self.lookup_in(scope, symbol),
+                (None, Some(scope)) if is_qualifier => {
+                    self.lookup_in(scope, symbol).or_else(|| self.lookup_type(symbol))
+                }
+                (None, Some(scope)) => self.lookup_in(scope, symbol),
+                (None, None) if is_qualifier => self.lookup_type(symbol).or_else(|| self.lookup(symbol)),
+                (None, None) => self.lookup(symbol),
+            };
+            let binding = found.map(|binding| self.apply_template(binding, start)).transpose()?;
+            let name = Name { symbol, span: self.cursor.span_from(start), binding, qualifier };
+            if !self.cursor.at(ColonColon) {
+                return Ok(name);
+            }
+            qualifier = Some(match binding {
+                Some(Binding::Namespace(scope)) => scope,
+                Some(Binding::Type(ty, _)) if self.is_pattern(ty) => return self.dependent_name(name),
+                Some(Binding::Type(ty, _)) => match self.scope_of(ty, name.span)? {
+                    Some(scope) => scope,
+                    None => return Ok(name),
+                },
+                None | Some(Binding::Broken) => return self.unknown(name, "name"),
+                Some(_) => return Ok(name),
+            });
+            self.cursor.advance();
+        }
+    }
+
+    /// An identifier, or `operator` and what it overloads.
+    #[inline]
+    pub(super) fn unqualified_name(&mut self) -> Checked<Symbol> {
+        if self.cursor.token.symbol != sym::OPERATOR {
+            return Ok(self.identifier()?.symbol);
+        }
+        let span = self.cursor.advance().span();
+        if !self.is_hlsl_2021() {
+            return fail!(self, span, "overloading an operator needs HLSL 2021");
+        }
+        let operator = match self.cursor.advance().kind {
+            LeftParen => self.expect(RightParen).map(|()| "()")?,
+            LeftBracket => self.expect(RightBracket).map(|()| "[]")?,
+            kind @ (Plus | Minus | Star | Slash | Percent | Amp | Pipe | Caret | Tilde | Bang | AmpAmp
+            | PipePipe | LessLess | GreaterGreater | Less | Greater | LessEqual | GreaterEqual
+            | EqualEqual | BangEqual | Comma) => kind.text(),
+            Identifier => return fail!(self, span, "HLSL has no conversion operators; write a method"),
+            kind => return fail!(self, span, "'operator{}' cannot be overloaded", kind.text()),
+        };
+        Ok(self.names.intern(&format!("operator{operator}")))
+    }
+
+    /// Reads and applies the arguments, if `binding` is a template of anything but functions.
+    fn apply_template(&mut self, binding: Binding, start: Span) -> Checked<Binding> {
+        let head = match binding {
+            Binding::Generic(generic) => Head::Generic(generic),
+            Binding::Template(template) => Head::Template(template),
+            // Inside an instance, the template's name alone is that instance.
+            Binding::Type(ty, _) if self.cursor.at(Less) => match self.template_of(ty) {
+                Some(template) => Head::Template(template),
+                None => return Ok(binding),
+            },
+            _ => return Ok(binding),
+        };
+        let (args, modifiers) = match head {
+            _ if self.cursor.at(Less) => self.template_arguments()?,
+            Head::Generic(_) => Default::default(),
+            Head::Template(_) => return Ok(binding),
+        };
+        let span = self.cursor.span_from(start);
+        match head {
+            _ if args.iter().any(|&arg| self.is_dependent(arg)) => self.applied_pattern(head, args, span),
+            Head::Template(template) => self.instantiate(template, args, span),
+            Head::Generic(generic) => {
+                let ty = self.instantiate_generic(generic, &args, modifiers, span)?;
+                let kept = if let Generic::Object(_) = generic {
+                    Modifiers::ORIENTATION
+                } else {
+                    Modifiers::NORMALISED
+                };
+                Ok(Binding::Type(ty, modifiers.intersection(kept)))
+            }
+        }
+    }
+
+    pub(in crate::hlsl::check) fn scope_of(&mut self, ty: TypeId, span: Span) -> Checked<Option<ScopeId>> {
+        match self.get(ty) {
+            Type::Struct(id) if self.records[id].is_open() => Ok(Some(self.records[id].scope)),
+            Type::Struct(id) => self.complete(ty, span).map(|()| Some(self.records[id].scope)),
+            Type::Enum(id) => Ok(Some(self.enum_scopes[id])),
+            _ => Ok(None),
+        }
+    }
+
+    /// The error for a name that is not the `what` it should be.
+    #[cold]
+    pub(in crate::hlsl::check) fn unknown<T>(&mut self, name: Name, what: &str) -> Checked<T> {
+        let text = self.text(name.symbol);
+        match (name.binding, name.qualifier, builtin::absence(text)) {
+            (Some(Binding::Broken), ..) => Err(Reported),
+            (Some(Binding::Template(_)), ..) => {
+                fail!(self, name.span, "the template '{text}' needs arguments")
+            }
+            (Some(_), ..) => fail!(self, name.span, "'{text}' is not a {what}"),
+            (None, Some(scope), _) if scope != ScopeId::GLOBAL => {
+                let (owner, hint) = (self.qualifier(scope), self.near_miss(name.symbol, Some(scope)));
+                fail!(self, name.span, "'{}' has no member '{text}'{hint}", owner.trim_end_matches(':'))
+            }
+            (None, _, Some(why)) => fail!(self, name.span, "'{text}' {why}"),
+            (None, ..) => {
+                fail!(self, name.span, "unknown {what} '{text}'{}", self.near_miss(name.symbol, None))
+            }
+        }
+    }
+}

@@ -1,0 +1,466 @@
+//! Structs and enums.
+
+use midend::source::Span;
+
+use super::declaration::Declarator;
+use super::{Place, Specifier};
+use crate::hlsl::check::constant::convert_scalar;
+use crate::hlsl::check::report::{Limit, Reported, fail};
+use crate::hlsl::check::scope::{Binding, ScopeId, ScopeKind};
+use crate::hlsl::check::template::Instance;
+use crate::hlsl::check::{Checked, Checker};
+use crate::hlsl::symbol::{Symbol, sym};
+use crate::hlsl::token::TokenKind::*;
+use crate::hlsl::tree::Modifiers;
+use crate::hlsl::types::{Enum, Field, Numeric, Scalar, Shape, Struct, StructId, Type, TypeId};
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Declared,
+    Open,
+    Complete,
+}
+
+/// What the checker keeps about a struct beside its type.
+pub struct Record {
+    pub scope: ScopeId,
+    state: State,
+    is_interface: bool,
+    /// The first leaf of each field.
+    pub field_starts: Vec<u64>,
+    /// Its leaves, with empty structs and arrays of objects as one each; and its depth.
+    bulk: (u64, u32),
+    /// What it is an instance of, if it comes from a template.
+    pub instance: Option<Instance>,
+}
+
+impl Record {
+    pub fn is_open(&self) -> bool {
+        self.state == State::Open
+    }
+
+    pub fn is_declared_only(&self) -> bool {
+        self.state == State::Declared
+    }
+
+    pub fn finish(&mut self) {
+        self.state = State::Complete;
+    }
+}
+
+impl Checker<'_> {
+    pub(in crate::hlsl::check) fn new_struct(
+        &mut self,
+        name: Symbol,
+        span: Span,
+        parent: ScopeId,
+    ) -> (StructId, TypeId) {
+        let qualified =
+            if name == sym::EMPTY { Default::default() } else { self.qualifier(parent) + self.text(name) };
+        let id = self.program.types.structs.push(Struct { name: qualified, span, ..Struct::default() });
+        let scope = self.scopes.open(Some(parent), ScopeKind::Struct(id), name);
+        let field_starts = Vec::new();
+        self.records.push(Record {
+            scope,
+            state: State::Declared,
+            is_interface: false,
+            field_starts,
+            bulk: (1, 0),
+            instance: None,
+        });
+        (id, self.program.types.intern(Type::Struct(id)))
+    }
+
+    /// A measure of the work in walking a type: a size, and a depth.
+    pub(super) fn bulk(&self, ty: TypeId) -> (u64, u32) {
+        match self.get(ty) {
+            Type::Struct(id) => self.records[id].bulk,
+            Type::Array(element, len) => {
+                let (size, depth) = self.bulk(element);
+                (size.saturating_mul(len.max(1).into()), depth + 1)
+            }
+            _ => (self.program.types.leaves(ty), 0),
+        }
+    }
+
+    pub(in crate::hlsl::check) fn push_field(&mut self, id: StructId, field: Field) {
+        let (size, depth) = self.bulk(field.ty);
+        let types = &mut self.program.types;
+        let (leaves, has_objects) = (types.leaves(field.ty), types.has_objects(field.ty));
+        let (record, definition) = (&mut self.records[id], &mut types.structs[id]);
+        record.bulk = (record.bulk.0.saturating_add(size), record.bulk.1.max(depth + 1));
+        record.field_starts.push(definition.leaves);
+        definition.leaves = definition.leaves.saturating_add(leaves);
+        definition.has_objects |= has_objects;
+        definition.fields.push(field);
+    }
+
+    /// Makes sure that values of the type can exist, instantiating it if it comes from a template.
+    #[inline]
+    pub(in crate::hlsl::check) fn complete(&mut self, ty: TypeId, span: Span) -> Checked<()> {
+        match self.get(ty) {
+            Type::Void => fail!(self, span, "there are no values of type 'void'"),
+            Type::Struct(id) if self.records[id].state != State::Complete => self.complete_struct(id, span),
+            _ => Ok(()),
+        }
+    }
+
+    fn complete_struct(&mut self, id: StructId, span: Span) -> Checked<()> {
+        if self.records[id].is_declared_only() {
+            self.instantiate_struct(id, span)?;
+        }
+        match self.records[id].state {
+            State::Complete => Ok(()),
+            State::Open => {
+                fail!(self, span, "'{}' is used inside its own definition", self.program.types[id].name)
+            }
+            State::Declared => {
+                fail!(self, span, "'{}' is declared but not defined", self.program.types[id].name)
+            }
+        }
+    }
+
+    pub(super) fn struct_specifier(&mut self) -> Checked<TypeId> {
+        let keyword = self.cursor.advance();
+        let is_ray_payload = self.struct_attributes()?;
+        let (id, ty) = match (self.cursor.at_name(), self.cursor.ahead(1).kind) {
+            (false, _) if matches!(self.cursor.token.kind, LeftBrace | Colon) => {
+                let parent = self.struct_parent();
+                self.new_struct(sym::EMPTY, keyword.span(), parent)
+            }
+            (_, ColonColon | Less) => {
+                let name = self.name()?;
+                match name.binding.and_then(|binding| self.bound_struct(binding)) {
+                    Some(found) => found,
+                    None => return self.unknown(name, "struct"),
+                }
+            }
+            (_, next) => {
+                let name = self.identifier()?;
+                let is_declaration = matches!(next, LeftBrace | Colon | Semicolon);
+                let earlier = if is_declaration {
+                    self.declared_here(name.symbol)
+                } else {
+                    self.lookup_type(name.symbol)
+                };
+                match earlier.map(|binding| (binding, self.bound_struct(binding))) {
+                    Some((_, Some(found))) => found,
+                    Some((Binding::Type(ty, _), _)) if self.is_pattern(ty) => return Ok(ty),
+                    Some((Binding::Type(..), _)) => {
+                        return fail!(self, name.span(), "'{}' is not a struct", self.text(name.symbol));
+                    }
+                    _ => {
+                        let parent = self.struct_parent();
+                        let (id, ty) = self.new_struct(name.symbol, name.span(), parent);
+                        self.declare(name.symbol, name.span(), Binding::of_type(ty))?;
+                        (id, ty)
+                    }
+                }
+            }
+        };
+        self.program.types.structs[id].is_ray_payload |= is_ray_payload;
+        if matches!(self.cursor.token.kind, LeftBrace | Colon) {
+            self.records[id].is_interface = keyword.symbol == sym::INTERFACE;
+            self.struct_body(id)?;
+        }
+        Ok(ty)
+    }
+
+    fn bound_struct(&self, binding: Binding) -> Option<(StructId, TypeId)> {
+        let Binding::Type(ty, _) = binding else { return None };
+        Some((self.program.types.struct_id(ty)?, ty))
+    }
+
+    fn struct_parent(&mut self) -> ScopeId {
+        if self.context.function.is_some() {
+            self.scopes.capture_locals(self.context.scope)
+        } else {
+            self.context.scope
+        }
+    }
+
+    /// The bases and the braces. The bodies of methods are checked once the outermost struct closes.
+    pub(in crate::hlsl::check) fn struct_body(&mut self, id: StructId) -> Checked<()> {
+        let (scope, span) = (self.records[id].scope, self.cursor.previous().span());
+        let name = self.scopes.table[scope].name;
+        if !self.records[id].is_declared_only() {
+            return self.redefinition(name, span, self.program.types[id].span);
+        }
+        self.records[id].state = State::Open;
+        if name != sym::EMPTY {
+            let ty = self.program.types.intern(Type::Struct(id));
+            self.scopes.bind(scope, name, Binding::of_type(ty));
+        }
+        let is_outermost = self.context.waiting_methods.is_none();
+        self.context.waiting_methods.get_or_insert_default();
+        let locals = self.scopes.hide_locals();
+        let outer = (
+            std::mem::replace(&mut self.context.scope, scope),
+            self.context.function.take(),
+            self.context.buffer.take(),
+        );
+        let parsed = self.bases(id).and_then(|()| self.declarations(Place::Member(id)));
+        (self.context.scope, self.context.function, self.context.buffer) = outer;
+        self.scopes.reveal_locals(locals);
+        self.records[id].finish();
+        if is_outermost {
+            for method in self.context.waiting_methods.take().unwrap_or_default() {
+                self.check_waiting_body(method);
+            }
+        }
+        match self.records[id].bulk {
+            (size, _) if size > Limit::TYPE_SIZE.most.into() => self.exceed(Limit::TYPE_SIZE, span),
+            (_, depth) if depth > Limit::TYPE_DEPTH.most => self.exceed(Limit::TYPE_DEPTH, span),
+            _ => parsed.and_then(|()| self.check_payload_struct(id)),
+        }
+    }
+
+    fn bases(&mut self, id: StructId) -> Checked<()> {
+        let mut separator = Colon;
+        while self.cursor.eat(std::mem::replace(&mut separator, Comma)) {
+            let Specifier { ty, span, .. } = self.specifier()?;
+            let Some(base) = self.program.types.struct_id(ty) else {
+                return fail!(self, span, "'{}' is not a struct, so it cannot be a base", self.type_name(ty));
+            };
+            self.complete(ty, span)?;
+            self.scopes.table[self.records[id].scope].imports.push(self.records[base].scope);
+            if self.records[base].is_interface {
+                continue;
+            }
+            if std::mem::replace(&mut self.program.types.structs[id].has_base, true) {
+                return fail!(self, span, "a struct can have only one base that is not an interface");
+            }
+            self.push_field(id, Field::new(None, ty, span));
+        }
+        Ok(())
+    }
+
+    /// `struct { ... };` inside a struct lends its members to the outer one.
+    pub(super) fn anonymous_member(&mut self, owner: StructId, specifier: Specifier) -> Checked<()> {
+        if let Some(id) =
+            self.program.types.struct_id(specifier.ty).filter(|&id| self.program.types[id].name.is_empty())
+        {
+            self.scopes.table[self.records[owner].scope].imports.push(self.records[id].scope);
+            self.push_field(owner, Field::new(None, specifier.ty, specifier.span));
+        }
+        Ok(())
+    }
+
+    pub(super) fn field_declaration(
+        &mut self,
+        owner: StructId,
+        specifier: Specifier,
+        name: Declarator,
+    ) -> Checked<()> {
+        let Ok(field) = self.field_head(specifier, name) else {
+            return self.declare(name.symbol, name.span, Binding::Broken).and(Err(Reported));
+        };
+        if name.symbol != sym::EMPTY {
+            let index = self.program.types[owner].fields.len() as u32;
+            // A field may take its struct's name.
+            if self.scopes.table[self.context.scope].name == name.symbol {
+                self.rebind(name.symbol, Binding::Broken);
+            }
+            self.declare(name.symbol, name.span, Binding::Field(owner, index))?;
+        }
+        self.push_field(owner, field);
+        if self.cursor.at(Equal) {
+            fail!(self, self.cursor.span(), "a field cannot have a default value")
+        } else {
+            Ok(())
+        }
+    }
+
+    fn field_head(&mut self, specifier: Specifier, name: Declarator) -> Checked<Field> {
+        self.allow_modifiers(specifier, Modifiers::INTERPOLATION, "a field")?;
+        let ty = self.dimensions(specifier.ty)?;
+        self.complete(ty, name.span)?;
+        if let Type::Array(_, 0) | Type::String = self.get(ty) {
+            return fail!(
+                self,
+                name.span,
+                "a field must have a fixed size, which '{}' lacks",
+                self.type_name(ty)
+            );
+        }
+        let bit_width = if self.at_bit_width() { Some(self.bit_width(ty, name)?) } else { None };
+        let annotations = self.annotations()?;
+        Ok(Field {
+            modifiers: self.oriented(specifier.modifiers),
+            semantic: annotations.semantic,
+            bit_width,
+            payload_access: annotations.payload_access,
+            ..Field::new(Some(name.symbol).filter(|&symbol| symbol != sym::EMPTY), ty, name.span)
+        })
+    }
+
+    /// Whether the `:` at the cursor leads to a width and not to a semantic.
+    fn at_bit_width(&mut self) -> bool {
+        let next = self.cursor.ahead(1);
+        self.cursor.at(Colon)
+            && match (next.kind, self.lookup(next.symbol)) {
+                (Identifier, Some(Binding::Constant(..))) => self.is_hlsl_2021(),
+                (Identifier, Some(Binding::Var(var))) => {
+                    self.is_hlsl_2021()
+                        && self.program[var].modifiers.contains(Modifiers::STATIC | Modifiers::CONST)
+                }
+                (Identifier, _) => next.symbol == sym::SIZEOF || self.cursor.ahead(2).kind == ColonColon,
+                _ => true,
+            }
+    }
+
+    fn bit_width(&mut self, ty: TypeId, name: Declarator) -> Checked<u8> {
+        let span = self.cursor.advance().span();
+        if !self.is_hlsl_2021() {
+            return fail!(self, span, "a bit-field needs HLSL 2021");
+        }
+        let width = self.assignment_expression()?;
+        let width = self.integer_constant(width, "a bit-field's width")?;
+        let least = u64::from(name.symbol != sym::EMPTY);
+        match self.program.types.numeric(ty) {
+            Some(Numeric { scalar, shape: Shape::Scalar }) if !scalar.is_float() => {
+                match scalar.bits().into() {
+                    most if (least..=most).contains(&width) => Ok(width as u8),
+                    most => fail!(
+                        self,
+                        name.span,
+                        "the width must be from {least} to {most}, not {}",
+                        width as i64
+                    ),
+                }
+            }
+            _ => fail!(self, name.span, "a bit-field must be an integer, not '{}'", self.type_name(ty)),
+        }
+    }
+
+    /// Size and alignment in bytes, as `sizeof` counts them.
+    pub(super) fn natural_layout(&self, ty: TypeId) -> Option<(u64, u64)> {
+        let types = &self.program.types;
+        match (self.get(ty), types.numeric(ty)) {
+            (_, Some(Numeric { scalar, shape })) if !scalar.is_literal() => {
+                let bytes = u64::from(scalar.bits() / 8);
+                Some((bytes * u64::from(shape.components()), bytes))
+            }
+            (Type::Array(element, len @ 1..), _) => {
+                self.natural_layout(element).map(|(size, alignment)| (size * u64::from(len), alignment))
+            }
+            (Type::Struct(id), _) => {
+                // The size of the last unit of bit-fields, and the bits still free in it.
+                let (mut end, mut widest, mut unit) = (0u64, 1, (0, 0));
+                for field in &types[id].fields {
+                    let (size, alignment) = self.natural_layout(field.ty)?;
+                    match field.bit_width.map(u64::from) {
+                        Some(0) => unit = (0, 0),
+                        Some(width) if unit.0 == size && width <= unit.1 => unit.1 -= width,
+                        width => {
+                            unit = width.map_or((0, 0), |width| (size, size * 8 - width));
+                            (end, widest) = (end.next_multiple_of(alignment) + size, widest.max(alignment));
+                        }
+                    }
+                }
+                Some((end.next_multiple_of(widest), widest))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn enum_specifier(&mut self) -> Checked<TypeId> {
+        let keyword = self.cursor.advance().span();
+        if self.options.language_version < 2017 {
+            return fail!(self, keyword, "an enum needs HLSL 2017 or later");
+        }
+        let is_scoped = self.cursor.eat_word(sym::CLASS) || self.cursor.eat_word(sym::STRUCT);
+        let next = self.cursor.ahead(1).kind;
+        if self.cursor.at_name() && !matches!(next, LeftBrace | Colon) && !(is_scoped && next == Semicolon) {
+            let name = self.name()?;
+            return match name.binding {
+                Some(Binding::Type(ty, _)) if matches!(self.get(ty), Type::Enum(_)) => Ok(ty),
+                _ => self.unknown(name, "enum"),
+            };
+        }
+        let (name, span) = if self.cursor.at_name() {
+            self.identifier().map(|token| (token.symbol, token.span()))?
+        } else {
+            (sym::EMPTY, keyword)
+        };
+        let mut underlying = Scalar::Int;
+        if self.cursor.eat(Colon) {
+            let Specifier { ty, span, .. } = self.specifier()?;
+            underlying = match ty.as_numeric() {
+                Some(Numeric { scalar, shape: Shape::Scalar }) if !scalar.is_float() => scalar,
+                _ => {
+                    return fail!(
+                        self,
+                        span,
+                        "an enum's underlying type must be an integer, not '{}'",
+                        self.type_name(ty)
+                    );
+                }
+            };
+        }
+        let earlier = match self.declared_here(name) {
+            Some(Binding::Type(ty, _)) => Some(self.get(ty)),
+            _ => None,
+        };
+        let id = match earlier {
+            Some(Type::Enum(id))
+                if self.program.types.enums[id].values.is_empty() || !self.cursor.at(LeftBrace) =>
+            {
+                id
+            }
+            _ => {
+                let qualified = self.qualifier(self.context.scope)
+                    + if name == sym::EMPTY { "unnamed enum" } else { self.text(name) };
+                self.enum_scopes.push(self.scopes.open(Some(self.context.scope), ScopeKind::Other, name));
+                self.program.types.enums.push(Enum {
+                    name: qualified,
+                    underlying,
+                    is_scoped,
+                    values: Vec::new(),
+                })
+            }
+        };
+        let ty = self.program.types.intern(Type::Enum(id));
+        if name != sym::EMPTY {
+            self.declare(name, span, Binding::of_type(ty))?;
+        }
+        if self.cursor.eat(LeftBrace) {
+            // Inside the braces an enumerator is a plain integer.
+            let marks = self.scopes.open_block();
+            let mut declared = Vec::new();
+            let parsed = self.enumerators(underlying, &mut declared);
+            self.scopes.close_block(marks);
+            for (name, span, value) in declared {
+                self.program.types.enums[id].values.push(value);
+                self.scopes.bind(self.enum_scopes[id], name, Binding::Constant(ty, value));
+                if !is_scoped {
+                    self.declare(name, span, Binding::Constant(ty, value))?;
+                }
+            }
+            parsed?;
+        }
+        Ok(ty)
+    }
+
+    fn enumerators(&mut self, underlying: Scalar, declared: &mut Vec<(Symbol, Span, u64)>) -> Checked<()> {
+        let mut next = 0u64;
+        while !self.cursor.at(RightBrace) {
+            let name = self.identifier()?;
+            if self.cursor.eat(Equal) {
+                let value = self.assignment_expression()?;
+                next = self.integer_constant(value, "an enumerator's value")?;
+            }
+            if self.scopes.in_block(name.symbol).is_some() {
+                return self.redefinition(name.symbol, name.span(), Span::NONE);
+            }
+            let value = convert_scalar(next, Scalar::Int64, underlying);
+            self.scopes.bind_local(name.symbol, Binding::Constant(TypeId::scalar(underlying), value));
+            declared.push((name.symbol, name.span(), value));
+            next = value.wrapping_add(1);
+            if !self.cursor.eat(Comma) {
+                break;
+            }
+        }
+        self.expect(RightBrace)
+    }
+}

@@ -1,0 +1,325 @@
+//! Types as they are written: modifiers, a type's name and array dimensions.
+
+use midend::source::Span;
+use smallvec::SmallVec;
+
+use crate::hlsl::check::report::{Limit, Reported, fail};
+use crate::hlsl::check::scope::Binding;
+use crate::hlsl::check::template::TemplateArg;
+use crate::hlsl::check::{Checked, Checker};
+use crate::hlsl::symbol::{Symbol, sym};
+use crate::hlsl::token::TokenKind::*;
+use crate::hlsl::tree::Modifiers;
+use crate::hlsl::types::{Class, Numeric, Scalar, Shape, Type, TypeId};
+
+/// What the declarators of one declaration share.
+#[derive(Clone, Copy)]
+pub struct Specifier {
+    pub ty: TypeId,
+    pub modifiers: Modifiers,
+    pub span: Span,
+    /// Whether it holds the body of a struct or enum.
+    pub is_definition: bool,
+}
+
+#[inline]
+fn modifier(word: Symbol) -> Option<Modifiers> {
+    Some(match word {
+        sym::CONST => Modifiers::CONST,
+        sym::STATIC => Modifiers::STATIC,
+        sym::EXTERN => Modifiers::EXTERN,
+        sym::UNIFORM => Modifiers::UNIFORM,
+        sym::GROUPSHARED => Modifiers::GROUPSHARED,
+        sym::PRECISE => Modifiers::PRECISE,
+        sym::GLOBALLYCOHERENT => Modifiers::GLOBALLY_COHERENT,
+        sym::ROW_MAJOR => Modifiers::ROW_MAJOR,
+        sym::COLUMN_MAJOR => Modifiers::COLUMN_MAJOR,
+        sym::UNORM => Modifiers::UNORM,
+        sym::SNORM => Modifiers::SNORM,
+        sym::IN => Modifiers::IN,
+        sym::OUT => Modifiers::OUT,
+        sym::INOUT => Modifiers::DIRECTION,
+        sym::LINEAR => Modifiers::LINEAR,
+        sym::CENTROID => Modifiers::CENTROID,
+        sym::NOINTERPOLATION => Modifiers::NOINTERPOLATION,
+        sym::NOPERSPECTIVE => Modifiers::NOPERSPECTIVE,
+        sym::SAMPLE => Modifiers::SAMPLE,
+        sym::CENTER => Modifiers::CENTER,
+        sym::POINT => Modifiers::POINT,
+        sym::LINE => Modifiers::LINE,
+        sym::TRIANGLE => Modifiers::TRIANGLE,
+        sym::LINEADJ => Modifiers::LINE_ADJ,
+        sym::TRIANGLEADJ => Modifiers::TRIANGLE_ADJ,
+        sym::INDICES => Modifiers::INDICES,
+        sym::VERTICES => Modifiers::VERTICES,
+        sym::PRIMITIVES => Modifiers::PRIMITIVES,
+        sym::PAYLOAD => Modifiers::PAYLOAD,
+        sym::EXPORT => Modifiers::EXPORT,
+        sym::INLINE => Modifiers::INLINE,
+        sym::SHARED => Modifiers::SHARED,
+        sym::VOLATILE => Modifiers::VOLATILE,
+        sym::TYPEDEF => Modifiers::TYPEDEF,
+        _ => return None,
+    })
+}
+
+impl Checker<'_> {
+    /// The modifier at the cursor. A word such as `sample` is one only ahead of another word.
+    #[inline]
+    fn modifier_here(&self) -> Option<Modifiers> {
+        let word = self.cursor.token.symbol;
+        modifier(word).filter(|_| word.is_reserved() || self.cursor.ahead(1).kind == Identifier)
+    }
+
+    #[inline]
+    fn modifiers(&mut self) -> Modifiers {
+        let mut all = Modifiers::empty();
+        while let Some(next) = self.modifier_here() {
+            all |= next;
+            self.cursor.advance();
+        }
+        all
+    }
+
+    #[inline]
+    fn at_type_keyword(&self) -> bool {
+        use sym::*;
+        matches!(self.cursor.token.symbol, STRUCT | CLASS | INTERFACE | ENUM | UNSIGNED | TYPENAME)
+    }
+
+    /// Reads a specifier if one starts here. Otherwise the cursor stays.
+    pub(in crate::hlsl::check) fn try_specifier(&mut self) -> Checked<Option<Specifier>> {
+        let start = self.cursor;
+        if self.at_type_keyword() || self.modifier_here().is_some() {
+            return self.specifier().map(Some);
+        }
+        if !start.at_name() && !start.at(ColonColon) {
+            return Ok(None);
+        }
+        let name = self.name()?;
+        if let Some(Binding::Type(ty, modifiers)) = name.binding {
+            return self.finish_specifier(ty, modifiers, start.span(), false).map(Some);
+        }
+        self.backtrack(start)?;
+        Ok(None)
+    }
+
+    pub(in crate::hlsl::check) fn specifier(&mut self) -> Checked<Specifier> {
+        let start = self.cursor.span();
+        let mut modifiers = self.modifiers();
+        if self.cursor.at(LeftBracket) {
+            self.attributes()?;
+            modifiers |= self.modifiers();
+        }
+        let word = self.cursor.token.symbol;
+        let ty = match word {
+            sym::STRUCT | sym::CLASS | sym::INTERFACE => self.struct_specifier()?,
+            sym::ENUM => self.enum_specifier()?,
+            sym::UNSIGNED => self.unsigned_type()?,
+            _ => {
+                self.cursor.eat_word(sym::TYPENAME);
+                let (ty, carried) = self.named_type()?;
+                modifiers |= if modifiers.intersects(Modifiers::ORIENTATION) {
+                    carried - Modifiers::ORIENTATION
+                } else {
+                    carried
+                };
+                ty
+            }
+        };
+        self.finish_specifier(ty, modifiers, start, self.cursor.previous().kind == RightBrace)
+    }
+
+    /// A type's name, and the modifiers that it carries.
+    fn named_type(&mut self) -> Checked<(TypeId, Modifiers)> {
+        if !self.cursor.at_name() && !self.cursor.at(ColonColon) {
+            return self.expected("a type");
+        }
+        let name = self.name()?;
+        match name.binding {
+            Some(Binding::Type(ty, modifiers)) => Ok((ty, modifiers)),
+            _ => {
+                let Err(Reported) = self.unknown::<std::convert::Infallible>(name, "type");
+                self.abandon_declarator()
+            }
+        }
+    }
+
+    /// Silences later uses of the name that an unusable declaration was about to declare.
+    pub(super) fn abandon_declarator<T>(&mut self) -> Checked<T> {
+        let is_parameter = matches!(self.cursor.ahead(1).kind, Comma | RightParen);
+        if self.cursor.at_name() && !is_parameter && !self.context.is_tentative {
+            self.declare(self.cursor.token.symbol, self.cursor.span(), Binding::Broken)?;
+        }
+        Err(Reported)
+    }
+
+    fn unsigned_type(&mut self) -> Checked<TypeId> {
+        let span = self.cursor.advance().span();
+        let is_type = |binding| matches!(binding, Some(Binding::Type(..) | Binding::Generic(_)));
+        if !self.cursor.at_name() || !is_type(self.lookup(self.cursor.token.symbol)) {
+            return Ok(TypeId::UINT);
+        }
+        let (ty, _) = self.named_type()?;
+        let scalar = match ty.as_numeric().map(|numeric| numeric.scalar) {
+            Some(Scalar::Int) => Scalar::Uint,
+            Some(Scalar::Int16) => Scalar::Uint16,
+            Some(Scalar::Int64) => Scalar::Uint64,
+            Some(Scalar::Min16Int) => Scalar::Min16Uint,
+            Some(scalar) if scalar.class() == Class::Unsigned => scalar,
+            _ => return fail!(self, span, "'{}' cannot be unsigned", self.type_name(ty)),
+        };
+        Ok(TypeId::of(scalar, ty.as_numeric().map_or(Shape::Scalar, |numeric| numeric.shape)))
+    }
+
+    fn finish_specifier(
+        &mut self,
+        ty: TypeId,
+        mut modifiers: Modifiers,
+        start: Span,
+        is_definition: bool,
+    ) -> Checked<Specifier> {
+        modifiers |= self.modifiers();
+        let span = self.cursor.span_from(start);
+        if modifiers.intersects(Modifiers::ORIENTATION | Modifiers::NORMALISED | Modifiers::GLOBALLY_COHERENT)
+        {
+            self.check_type_modifiers(ty, modifiers, span)?;
+        }
+        if let Some(Numeric { scalar: scalar @ (Scalar::Min10Float | Scalar::Min12Int), .. }) =
+            ty.as_numeric()
+        {
+            self.warn("conversion", span, format!("'{}' is widened to 16 bits", scalar.name()));
+        }
+        if !self.matrix_pragmas.is_empty()
+            && !modifiers.intersects(Modifiers::ORIENTATION)
+            && self.is_matrix(ty)
+        {
+            modifiers |= self.orientation_by_pragma().unwrap_or_default();
+        }
+        Ok(Specifier { ty, modifiers, span, is_definition })
+    }
+
+    fn is_matrix(&self, ty: TypeId) -> bool {
+        matches!(
+            self.program.types.innermost(ty).as_numeric(),
+            Some(Numeric { shape: Shape::Matrix(..), .. })
+        )
+    }
+
+    fn check_type_modifiers(&mut self, ty: TypeId, modifiers: Modifiers, span: Span) -> Checked<()> {
+        let types = &self.program.types;
+        let inner = types.innermost(ty);
+        let object = types.object(inner);
+        let has = |wanted| modifiers.intersects(wanted) && !self.is_pattern(inner);
+        let problem = if modifiers.contains(Modifiers::ORIENTATION) {
+            return fail!(self, span, "a matrix cannot be both 'row_major' and 'column_major'");
+        } else if modifiers.contains(Modifiers::NORMALISED) {
+            return fail!(self, span, "a float cannot be both 'unorm' and 'snorm'");
+        } else if has(Modifiers::ORIENTATION)
+            && !self.is_matrix(object.map_or(inner, |object| object.element))
+        {
+            "'row_major' and 'column_major' apply to matrices"
+        } else if has(Modifiers::NORMALISED)
+            && !inner.as_numeric().is_some_and(|numeric| numeric.scalar.is_float())
+        {
+            "'unorm' and 'snorm' apply to floats"
+        } else if has(Modifiers::GLOBALLY_COHERENT)
+            && object.and_then(|object| object.kind.register_class()) != Some(b'u')
+        {
+            "'globallycoherent' applies to writable resources"
+        } else {
+            return Ok(());
+        };
+        fail!(self, span, "{problem}, not to '{}'", self.type_name(ty))
+    }
+
+    fn orientation_by_pragma(&self) -> Option<Modifiers> {
+        let before = self
+            .matrix_pragmas
+            .partition_point(|&(position, _)| (position as usize) < self.cursor.position());
+        Some(if self.matrix_pragmas[..before].last()?.1 {
+            Modifiers::ROW_MAJOR
+        } else {
+            Modifiers::COLUMN_MAJOR
+        })
+    }
+
+    /// Adds the default orientation, unless one is given.
+    pub(super) fn oriented(&self, modifiers: Modifiers) -> Modifiers {
+        if modifiers.intersects(Modifiers::ORIENTATION) {
+            return modifiers;
+        }
+        modifiers | if self.options.row_major { Modifiers::ROW_MAJOR } else { Modifiers::COLUMN_MAJOR }
+    }
+
+    /// Refuses modifiers that make no sense on `what`.
+    pub(super) fn allow_modifiers(
+        &mut self,
+        specifier: Specifier,
+        allowed: Modifiers,
+        what: &str,
+    ) -> Checked<()> {
+        let Some((name, _)) =
+            specifier.modifiers.difference(allowed | Modifiers::OF_TYPE).iter_names().next()
+        else {
+            return Ok(());
+        };
+        fail!(self, specifier.span, "{what} cannot be '{}'", name.to_lowercase().replace('_', ""))
+    }
+
+    /// Reads any `[n]` after a type or name.
+    #[inline]
+    pub(in crate::hlsl::check) fn dimensions(&mut self, element: TypeId) -> Checked<TypeId> {
+        if self.cursor.at(LeftBracket) { self.array_dimensions(element) } else { Ok(element) }
+    }
+
+    fn array_dimensions(&mut self, mut ty: TypeId) -> Checked<TypeId> {
+        let start = self.cursor.span();
+        let mut lengths = SmallVec::<[TemplateArg; 4]>::new();
+        while self.cursor.ahead(1).kind != LeftBracket && self.cursor.eat(LeftBracket) {
+            let span = self.cursor.span();
+            lengths.push(match self.cursor.at(RightBracket) {
+                true => TemplateArg::Value(0),
+                false => match self.in_angles(false, |this| this.constant_argument("an array's length"))? {
+                    TemplateArg::Value(len) if len as i64 <= 0 => {
+                        return fail!(self, span, "an array's length must be positive, not {}", len as i64);
+                    }
+                    len => len,
+                },
+            });
+            self.expect(RightBracket)?;
+        }
+        for len in lengths.into_iter().rev() {
+            ty = match len {
+                TemplateArg::Value(len) if !self.is_pattern(ty) => {
+                    self.array_type(ty, len, self.cursor.span_from(start))?
+                }
+                _ => self.array_pattern(ty, len),
+            };
+        }
+        Ok(ty)
+    }
+
+    pub(in crate::hlsl::check) fn array_type(
+        &mut self,
+        element: TypeId,
+        len: u64,
+        span: Span,
+    ) -> Checked<TypeId> {
+        self.complete(element, span)?;
+        if let Type::Array(_, 0) | Type::String = self.get(element) {
+            return fail!(self, span, "'{}' cannot be the element of an array", self.type_name(element));
+        }
+        let types = &self.program.types;
+        let is_of_objects = types.object(types.innermost(element)).is_some();
+        let most = if is_of_objects { u32::MAX } else { Limit::TYPE_SIZE.most };
+        let (size, depth) = self.bulk(element);
+        if size.saturating_mul(len) > most.into() {
+            return self.exceed(Limit::TYPE_SIZE, span);
+        }
+        if depth >= Limit::TYPE_DEPTH.most {
+            return self.exceed(Limit::TYPE_DEPTH, span);
+        }
+        Ok(self.program.types.intern(Type::Array(element, len as u32)))
+    }
+}

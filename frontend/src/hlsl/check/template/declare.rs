@@ -1,0 +1,361 @@
+//! Declarations of templates and of their specialisations.
+
+use midend::source::Span;
+use smallvec::SmallVec;
+
+use super::{Definition, Kind, Parameter, Pattern, Template, TemplateArg, TemplateArgs, TemplateId};
+use crate::hlsl::check::call::Callee;
+use crate::hlsl::check::report::fail;
+use crate::hlsl::check::scope::{Binding, ScopeId, ScopeKind};
+use crate::hlsl::check::syntax::{Header, Place};
+use crate::hlsl::check::{Checked, Checker};
+use crate::hlsl::symbol::{Symbol, sym};
+use crate::hlsl::token::TokenKind::*;
+use crate::hlsl::tree::{Function, FunctionId};
+use crate::hlsl::types::TypeId;
+
+/// What a template's declaration turns out to declare.
+enum Declared {
+    Struct {
+        name: Symbol,
+        span: Span,
+    },
+    Partial(TemplateId),
+    /// A member of a struct template, defined outside it.
+    Member(TemplateId),
+    Function {
+        header: Header,
+        is_qualified: bool,
+    },
+    Plain {
+        name: Symbol,
+        span: Span,
+    },
+}
+
+impl Checker<'_> {
+    pub(in crate::hlsl::check) fn template_declaration(&mut self, place: Place) -> Checked<()> {
+        let keyword = self.cursor.advance().span();
+        if !self.is_hlsl_2021() {
+            return fail!(self, keyword, "a template needs HLSL 2021");
+        }
+        if !self.cursor.eat(Less) {
+            // An explicit instantiation: instances are made when they are used.
+            self.cursor.skip_item();
+            return Ok(());
+        }
+        if self.cursor.eat(Greater) {
+            return self.specialisation(place);
+        }
+        let scope = self.context.scope;
+        let mut definition = Definition {
+            params: SmallVec::new(),
+            scope,
+            position: 0,
+            pattern: TemplateArgs::new(),
+            pattern_position: 0,
+        };
+        self.context.scope = self.scopes.open(Some(scope), ScopeKind::Other, sym::EMPTY);
+        let was_pattern = std::mem::replace(&mut self.context.is_pattern, true);
+        let declared =
+            self.template_parameters(&mut definition).and_then(|()| self.templated_head(&mut definition));
+        (self.context.scope, self.context.is_pattern) = (scope, was_pattern);
+        let is_defined = matches!(self.cursor.token.kind, LeftBrace | Colon);
+        match declared? {
+            Declared::Struct { name, span } => {
+                self.declare_struct_template(name, span, definition, is_defined)?
+            }
+            Declared::Partial(template) | Declared::Member(template)
+                if !matches!(self.templates.table[template].kind, Kind::Struct { .. }) =>
+            {
+                return fail!(self, keyword, "only a struct template can be partly specialised");
+            }
+            found @ (Declared::Partial(template) | Declared::Member(template)) => {
+                match (&mut self.templates.table[template].kind, found) {
+                    (Kind::Struct { members, .. }, Declared::Member(_)) => members.push(definition),
+                    (Kind::Struct { partials, .. }, _) if is_defined => partials.push(definition),
+                    _ => {}
+                }
+            }
+            Declared::Function { header, is_qualified } => {
+                self.declare_function_template(header, is_qualified, definition)?
+            }
+            Declared::Plain { name, span } => {
+                let template = self.templates.table.push(Template {
+                    name,
+                    span,
+                    primary: definition,
+                    kind: Kind::Plain,
+                });
+                self.declare(name, span, Binding::Template(template))?;
+            }
+        }
+        self.cursor.skip_item();
+        Ok(())
+    }
+
+    fn template_parameters(&mut self, definition: &mut Definition) -> Checked<()> {
+        loop {
+            if self.cursor.token.symbol == sym::TEMPLATE {
+                return fail!(
+                    self,
+                    self.cursor.span(),
+                    "a template as a template's parameter is not supported"
+                );
+            }
+            let position = self.cursor.position();
+            let is_type = matches!(self.cursor.token.symbol, sym::TYPENAME | sym::CLASS)
+                && !(self.cursor.ahead(1).kind == Identifier
+                    && matches!(self.cursor.ahead(2).kind, ColonColon | Less));
+            let value_type = if is_type { None } else { Some(self.specifier()?) };
+            if is_type {
+                self.cursor.advance();
+            }
+            if self.cursor.at(Ellipsis) {
+                return fail!(self, self.cursor.span(), "HLSL has no variadic templates");
+            }
+            let is_integer = |ty: TypeId| {
+                self.program
+                    .types
+                    .numeric(ty)
+                    .is_some_and(|numeric| !numeric.scalar.is_float() && numeric.shape.components() == 1)
+            };
+            if let Some(specifier) =
+                value_type.filter(|specifier| !is_integer(specifier.ty) && !self.is_pattern(specifier.ty))
+            {
+                return fail!(
+                    self,
+                    specifier.span,
+                    "a template's value must be an integer, not '{}'",
+                    self.type_name(specifier.ty)
+                );
+            }
+            let name = if self.cursor.at_name() { self.cursor.advance().symbol } else { sym::EMPTY };
+            let open = self.intern_pattern(Pattern::Parameter(definition.params.len()));
+            let default = self.cursor.eat(Equal).then(|| self.cursor.position());
+            if default.is_some() {
+                self.in_angles(true, Self::skip_argument);
+            }
+            if name != sym::EMPTY {
+                self.scopes.bind(
+                    self.context.scope,
+                    name,
+                    if is_type { Binding::of_type(open) } else { Binding::Unknown(open) },
+                );
+            }
+            definition.pattern.push(TemplateArg::Type(open));
+            definition.params.push(Parameter {
+                name,
+                position,
+                value_type: value_type.map(|specifier| specifier.ty),
+                default,
+            });
+            if !self.cursor.eat(Comma) {
+                return self.close_angles();
+            }
+        }
+    }
+
+    /// Reads as much of the declaration as tells what it is.
+    fn templated_head(&mut self, definition: &mut Definition) -> Checked<Declared> {
+        definition.position = self.cursor.position();
+        if self.cursor.eat_word(sym::USING) {
+            return self.identifier().map(|name| Declared::Plain { name: name.symbol, span: name.span() });
+        }
+        if self.cursor.eat_word(sym::STRUCT) || self.cursor.eat_word(sym::CLASS) {
+            self.attributes()?;
+            let declared = match self.applied_template(definition)? {
+                Some(template) => Declared::Partial(template),
+                None => {
+                    self.identifier().map(|name| Declared::Struct { name: name.symbol, span: name.span() })?
+                }
+            };
+            definition.position = self.cursor.position();
+            return Ok(declared);
+        }
+        if self.cursor.eat_word(sym::TEMPLATE) {
+            // A member template of a struct template: its own parameters only have to parse.
+            self.expect(Less)?;
+            self.template_parameters(&mut definition.clone())?;
+        }
+        let attributes = self.attributes()?;
+        let specifier = self.specifier()?;
+        if let Some(template) = self.applied_template(definition)? {
+            return Ok(Declared::Member(template));
+        }
+        let name = self.declarator()?;
+        if !self.cursor.at(LeftParen) {
+            return Ok(Declared::Plain { name: name.symbol, span: name.span });
+        }
+        let header = self.function_header(specifier, attributes, name)?;
+        Ok(Declared::Function { header, is_qualified: name.qualifier.is_some() })
+    }
+
+    /// Reads `a::b<patterns>` if that is a struct template with open arguments.
+    fn applied_template(&mut self, definition: &mut Definition) -> Checked<Option<TemplateId>> {
+        let start = self.cursor;
+        let mut binding =
+            if self.cursor.at_name() { self.lookup_type(self.cursor.token.symbol) } else { None };
+        self.cursor.advance();
+        while let Some(Binding::Namespace(scope)) = binding.filter(|_| self.cursor.eat(ColonColon)) {
+            binding = self.lookup_in(scope, self.cursor.token.symbol);
+            self.cursor.advance();
+        }
+        if let Some(Binding::Template(template)) = binding.filter(|_| self.cursor.at(Less)) {
+            let position = self.cursor.position();
+            let args = self.template_arguments()?.0;
+            if args.iter().any(|&arg| self.is_dependent(arg)) {
+                (definition.pattern, definition.pattern_position) = (args, position);
+                return Ok(Some(template));
+            }
+        }
+        self.rewind(start);
+        Ok(None)
+    }
+
+    fn declare_struct_template(
+        &mut self,
+        name: Symbol,
+        span: Span,
+        mut primary: Definition,
+        is_defined: bool,
+    ) -> Checked<()> {
+        if let Some(Binding::Template(id)) = self.declared_here(name)
+            && let Template { primary: earlier, kind: Kind::Struct { is_defined: was_defined, .. }, .. } =
+                &mut self.templates.table[id]
+            && !(is_defined && *was_defined)
+        {
+            if is_defined {
+                inherit_defaults(&mut primary, earlier);
+                (*earlier, *was_defined) = (primary, true);
+            }
+            return Ok(());
+        }
+        let kind = Kind::Struct { is_defined, partials: Vec::new(), members: Vec::new() };
+        let template = self.templates.table.push(Template { name, span, primary, kind });
+        self.declare(name, span, Binding::Template(template))
+    }
+
+    fn declare_function_template(
+        &mut self,
+        header: Header,
+        is_qualified: bool,
+        primary: Definition,
+    ) -> Checked<()> {
+        let (Header { function, home }, is_defined) = (header, self.cursor.at(LeftBrace));
+        let (name, span) = (function.name, function.span);
+        let overloads = self.overloads_in(home, name, span)?;
+        // Opaque patterns all look alike, so a twin that has a body is taken for another overload.
+        let earlier = self.overloads[overloads].callees.iter().find_map(|&callee| {
+            let Callee::Template(id) = callee else { return None };
+            let Template { primary: earlier, kind: Kind::Function { signature, definition }, .. } =
+                &self.templates.table[id]
+            else {
+                return None;
+            };
+            let is_twin = earlier.params.len() == primary.params.len()
+                && signature.result == function.result
+                && self.same_parameters(signature, &function);
+            (is_twin && !(is_defined && definition.is_some())).then_some(id)
+        });
+        match earlier {
+            Some(id) => {
+                if let Kind::Function { definition, .. } = &mut self.templates.table[id].kind
+                    && is_defined
+                {
+                    *definition = Some(primary);
+                }
+            }
+            None if is_qualified => {
+                return fail!(
+                    self,
+                    span,
+                    "no template '{}{}' was declared with these parameters",
+                    function.qualifier,
+                    self.text(name)
+                );
+            }
+            None => {
+                let kind =
+                    Kind::Function { signature: function, definition: is_defined.then(|| primary.clone()) };
+                let template = self.templates.table.push(Template { name, span, primary, kind });
+                self.overloads[overloads].callees.push(Callee::Template(template));
+            }
+        }
+        Ok(())
+    }
+
+    /// What follows `template<>`.
+    fn specialisation(&mut self, place: Place) -> Checked<()> {
+        if matches!(self.cursor.token.symbol, sym::STRUCT | sym::CLASS | sym::TEMPLATE) {
+            return self.declaration(place);
+        }
+        let attributes = self.attributes()?;
+        let specifier = self.specifier()?;
+        let start = self.cursor;
+        if let Some(Binding::Template(template)) = self.lookup(start.token.symbol)
+            && matches!(self.templates.table[template].kind, Kind::Plain)
+        {
+            return self.specialise_variable(template, specifier);
+        }
+        let name = self.declarator()?;
+        let explicit = if self.cursor.at(Less) { self.template_arguments()?.0 } else { TemplateArgs::new() };
+        if !self.cursor.at(LeftParen) {
+            self.rewind(start);
+            return self.declarators(specifier, attributes, place);
+        }
+        let Header { function, home } = self.function_header(specifier, attributes, name)?;
+        let Some(id) = self.specialised_function(home, &function, &explicit) else {
+            return fail!(
+                self,
+                name.span,
+                "this specialises no template called '{}'",
+                self.text(name.symbol)
+            );
+        };
+        if self.cursor.at(LeftBrace) && self.callables[id].body.take().is_some() {
+            self.callables[id].is_defined = false;
+        }
+        self.redeclare(id, function)?;
+        if self.function_definition(id, home)? { Ok(()) } else { self.semicolon() }
+    }
+
+    /// The instance, or the method of an instance, that has the parameters of `function`.
+    fn specialised_function(
+        &mut self,
+        home: ScopeId,
+        function: &Function,
+        explicit: &[TemplateArg],
+    ) -> Option<FunctionId> {
+        let Binding::Functions(overloads) = self.lookup_in(home, function.name)? else { return None };
+        let params = &self.program[function.params][usize::from(function.has_this)..];
+        let types: SmallVec<[TypeId; 8]> = params.iter().map(|&param| self.program[param].ty).collect();
+        let mut best: Option<(Option<TemplateId>, _)> = None;
+        for callee in self.overloads[overloads].callees.clone() {
+            let (template, found) = match callee {
+                Callee::Function(id) => (None, Some(id).filter(|&id| self.program[id].is_instance)),
+                Callee::Template(template) => {
+                    (Some(template), self.deduce_signature(template, explicit, &types, function.result))
+                }
+            };
+            let Some(id) = found.filter(|&id| {
+                self.same_parameters(&self.program[id], function)
+                    && self.program[id].result == function.result
+            }) else {
+                continue;
+            };
+            if best.is_none_or(|(rival, _)| {
+                template.zip(rival).is_some_and(|(own, rival)| self.is_more_specialised(own, rival))
+            }) {
+                best = Some((template, id));
+            }
+        }
+        best.map(|(_, id)| id)
+    }
+}
+
+fn inherit_defaults(later: &mut Definition, earlier: &Definition) {
+    for (later, earlier) in later.params.iter_mut().zip(&earlier.params) {
+        later.default = later.default.or(earlier.default);
+    }
+}
