@@ -1,0 +1,3 @@
+#define JOIN(a, b) a##b
+#define OUTER(x) JOIN(x, +)
+OUTER(-)

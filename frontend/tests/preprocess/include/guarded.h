@@ -1,0 +1,4 @@
+#if !defined(GUARDED)
+#define GUARDED
+guarded
+#endif
