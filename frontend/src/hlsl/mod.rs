@@ -13,8 +13,9 @@ mod types;
 
 use std::path::{Path, PathBuf};
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Severity};
 use midend::interface::RootSignature;
+use midend::ir::Module;
 use midend::source::{SourceMap, Span};
 
 pub use self::options::Options;
@@ -41,6 +42,18 @@ pub fn preprocess_to_text(
     report: &mut Report,
 ) -> Option<String> {
     Some(preprocess::preprocess(path, options, cache, report)?.to_text(&report.sources))
+}
+
+/// Compiles the file at `path` to the IR. Gives nothing if it reported an error.
+pub fn compile(path: &Path, options: &Options, cache: &SourceCache, report: &mut Report) -> Option<Module> {
+    let mut unit = preprocess::preprocess(path, options, cache, report)?;
+    let diagnostics = &mut report.diagnostics;
+    let module = check::check(&unit.tokens, &unit.matrix_pragmas, &mut unit.names, options, diagnostics)
+        .and_then(|program| {
+            lower::lower(&program, &unit.names, options, unit.root_signature.as_ref(), diagnostics)
+        });
+    unit.warning_pragmas.apply(&report.sources, diagnostics);
+    module.filter(|_| diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error))
 }
 
 /// Preprocesses and checks the file at `path` without making code, and tells whether it is free of errors.

@@ -276,8 +276,10 @@ impl Checker<'_> {
                 );
             }
             None => {
-                let kind =
-                    Kind::Function { signature: function, definition: is_defined.then(|| primary.clone()) };
+                let kind = Kind::Function {
+                    signature: Box::new(function),
+                    definition: is_defined.then(|| primary.clone()),
+                };
                 let template = self.templates.table.push(Template { name, span, primary, kind });
                 self.overloads[overloads].callees.push(Callee::Template(template));
             }

@@ -78,7 +78,7 @@ enum Kind {
     /// The positions of a struct's definitions are past its name.
     Struct { is_defined: bool, partials: Vec<Definition>, members: Vec<Definition> },
     /// The signature is in patterns. It comes from the first declaration, which may lack the body.
-    Function { signature: Function, definition: Option<Definition> },
+    Function { signature: Box<Function>, definition: Option<Definition> },
     /// An alias or a variable.
     Plain,
 }
