@@ -91,7 +91,11 @@ impl Lowering<'_> {
         if (is_private || is_identity) && place.ty == self.program[param].ty {
             return Argument::Bound(place);
         }
-        Argument::Copied { from: copies_in.then_some(place), to: Some(place) }
+        // A global resource may be passed, but not replaced.
+        Argument::Copied {
+            from: copies_in.then_some(place),
+            to: (place.owner() != Owner::Frozen).then_some(place),
+        }
     }
 
     /// For a place that does not change during the call.

@@ -63,7 +63,7 @@ impl Lowering<'_> {
                             field.ty,
                             flat,
                         ),
-                        Some(_) if field.name.is_none() => {}
+                        Some(bits) if bits.width == 0 => flat.push((self.b.i32(0), Some(Scalar::Int))),
                         Some(bits) => {
                             let scalar = self.numeric(field.ty).scalar;
                             flat.push((self.extract_bits(leaves[start], bits, scalar), Some(scalar)));
@@ -116,10 +116,9 @@ impl Lowering<'_> {
                     if bits.shift == 0 && bits.width > 0 {
                         leaves.push(self.b.int(value_type(self.numeric(field.ty).scalar), 0));
                     }
-                    if field.name.is_some() {
-                        self.assemble_into(flat, field.ty, leaves);
-                        let (value, word) = (leaves.remove(leaves.len() - 1), leaves.len() - 1);
-                        leaves[word] = self.insert_bits(leaves[word], value, bits);
+                    self.assemble_into(flat, field.ty, leaves);
+                    if let (Some(value), Some(word), 1..) = (leaves.pop(), leaves.last_mut(), bits.width) {
+                        *word = self.insert_bits(*word, value, bits);
                     }
                 }
             }

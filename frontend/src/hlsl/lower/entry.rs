@@ -216,19 +216,16 @@ impl Lowering<'_> {
             (_, Some(_)) => return self.fail(format!("a {stage} shader cannot take this parameter")),
             _ => return Ok(None),
         };
-        let earlier = self.body.stage.patch.replace(id).map(|earlier| self.program[earlier].ty);
-        match earlier.map(|ty| (self.layouts.form(ty), self.layouts.form(var.ty))) {
-            Some(_) if !is_patch => return self.fail("only one parameter can hold the input vertices"),
-            Some((Form::Array(_, hull), Form::Array(_, own))) if hull != own => {
-                return self
-                    .fail(format!("the hull shader's input patch has {hull} control points, not {own}"));
-            }
-            _ => {}
+        let earlier = self.body.stage.patch.replace(id);
+        if earlier.is_some() && kind.is_some() && !is_patch {
+            return self.fail("only one parameter can be the input patch");
         }
-        let gate = Gate {
-            is_shared: earlier.is_some(),
-            ..Gate::new(point, List::Inputs, Op::LoadInput).per_vertex()
-        };
+        if earlier.is_some() && self.length(earlier) != self.length(Some(id)) {
+            return self
+                .fail(format!("the input was declared with {} vertices before", self.length(earlier)));
+        }
+        let gate = Gate::new(point, List::Inputs, Op::LoadInput).per_vertex();
+        let gate = Gate { is_shared: earlier.is_some() && is_patch, ..gate };
         self.connect(gate, declaration(var)).map(Some)
     }
 

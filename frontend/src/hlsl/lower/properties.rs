@@ -8,7 +8,7 @@ use midend::ir::FuncId;
 
 use super::layout::Form;
 use super::{Lowering, Result, error};
-use crate::hlsl::tree::{Argument, Attribute, AttributeKind, Function, Modifiers, VarId};
+use crate::hlsl::tree::{Argument, Attribute, AttributeKind, Function, Modifiers, Var, VarId};
 use crate::hlsl::types::ObjectKind;
 
 /// Each modifier of a geometry shader's input, with its primitive and that primitive's vertices.
@@ -86,7 +86,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// The length of an array or a patch, or 0 if there is none.
-    fn length(&self, param: Option<VarId>) -> u32 {
+    pub(super) fn length(&self, param: Option<VarId>) -> u32 {
         if let Some(Form::Array(_, len)) = param.map(|param| self.layouts.form(self.program[param].ty)) {
             len
         } else {
@@ -158,18 +158,15 @@ impl<'a> Lowering<'a> {
 
     fn geometry(&self, function: &Function) -> Result<Geometry> {
         let state = &self.body.stage;
-        let Some(param) = state.patch.map(|param| &self.program[param]) else {
-            return error(
-                function.span,
-                "a geometry shader needs an input primitive, such as 'triangle Vertex input[3]'",
-            );
-        };
-        let input = match PRIMITIVES.iter().find(|row| param.modifiers.contains(row.0)) {
-            Some(&(_, primitive, vertices)) if vertices == self.length(state.patch) => primitive,
-            Some(&(.., vertices)) => {
-                return error(param.span, format!("this primitive is an array of {vertices} vertices"));
+        let primitive =
+            |param: &Var| Some((PRIMITIVES.iter().find(|row| param.modifiers.contains(row.0))?, param.span));
+        let input = match state.patch.map(|param| primitive(&self.program[param])) {
+            None => InputPrimitive::Point,
+            Some(None) => InputPrimitive::Patch(self.length(state.patch)),
+            Some(Some((&(_, primitive, vertices), _))) if vertices == self.length(state.patch) => primitive,
+            Some(Some((&(.., vertices), span))) => {
+                return error(span, format!("this primitive is an array of {vertices} vertices"));
             }
-            None => InputPrimitive::Patch(self.length(state.patch)),
         };
         Ok(Geometry {
             input,

@@ -106,6 +106,19 @@ fn interpolation(modifiers: Modifiers) -> Interpolation {
     }
 }
 
+/// The system value that a Direct3D 9 semantic stands for.
+fn modernize(semantic: &str, point: SignaturePoint) -> Option<String> {
+    const LEGACY: [(SignaturePoint, &str, SystemValue); 4] = [
+        (SignaturePoint::VertexOut, "POSITION", SystemValue::Position),
+        (SignaturePoint::PixelIn, "VPOS", SystemValue::Position),
+        (SignaturePoint::PixelOut, "COLOR", SystemValue::Target),
+        (SignaturePoint::PixelOut, "DEPTH", SystemValue::Depth),
+    ];
+    let (name, index) = split_semantic(semantic);
+    let (.., value) = LEGACY.iter().find(|row| row.0 == point && row.1.eq_ignore_ascii_case(name))?;
+    Some(format!("{}{index}", value.name()))
+}
+
 /// The op that reads a system value, and how many components it has.
 fn system_op(value: SystemValue) -> Option<(Op, u32)> {
     Some(match value {
@@ -196,7 +209,8 @@ impl Lowering<'_> {
 
     fn port(&mut self, gate: Gate, Column { numeric, declaration, indices }: Column) -> Result<Port> {
         let Semantic { name, span } = declaration.semantic.expect("a column has a semantic");
-        let (text, modifiers) = (self.text(name), declaration.modifiers);
+        let modernized = modernize(self.text(name), gate.point).filter(|_| self.options.backward_compatible);
+        let (text, modifiers) = (modernized.as_deref().unwrap_or(self.text(name)), declaration.modifiers);
         let (value, role) = self.system_value(text, gate.point, span)?;
         let (_, columns) = major_minor(numeric.shape, modifiers.contains(Modifiers::ROW_MAJOR));
         if matches!(role, Role::Intrinsic | Role::Shadow) {
