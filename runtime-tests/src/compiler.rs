@@ -27,10 +27,27 @@ impl Job {
         }
     }
 
+    /// The start of its profile, such as `cs`.
+    pub fn stage(&self) -> &str {
+        self.value("-T").and_then(|profile| profile.split('_').next()).unwrap_or_default()
+    }
+
+    /// This job at the default optimisation level, the highest.
+    pub fn without_level(&self) -> Self {
+        let flags = self.flags.iter().filter(|flag| !matches!(&***flag, "-Od" | "-O0" | "-O1" | "-O2"));
+        Self { file: self.file.clone(), flags: flags.cloned().collect() }
+    }
+
     /// This job with more flags at the end.
     pub fn with(&self, flags: &[impl ToString]) -> Self {
         let flags = self.flags.iter().cloned().chain(flags.iter().map(ToString::to_string)).collect();
         Self { file: self.file.clone(), flags }
+    }
+}
+
+impl fmt::Display for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.file.display(), self.flags.join(" "))
     }
 }
 

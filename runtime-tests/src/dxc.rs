@@ -3,6 +3,7 @@
 mod assembler;
 
 use crate::compiler::{Job, Refusal};
+use crate::listing::Listing;
 use anyhow::{Context, Result, anyhow};
 use hassle_rs::{DxcBlob, DxcCompiler, DxcIncludeHandler, DxcLibrary, DxcOperationResult, DxcValidator};
 use std::mem::ManuallyDrop;
@@ -43,7 +44,7 @@ impl Dxc {
         let blob = self.library.create_blob_with_encoding(&source)?;
         let flags: Vec<&str> = job.flags.iter().map(String::as_str).collect();
         let profile = job.value("-T").unwrap_or_default();
-        let entry = job.value("-E").unwrap_or(if profile.starts_with("lib") { "" } else { "main" });
+        let entry = job.value("-E").unwrap_or(if job.stage() == "lib" { "" } else { "main" });
         let name = job.file.to_string_lossy();
         Ok(match self.compiler.compile(&blob, &name, entry, profile, &flags, Some(&mut Files), &[]) {
             Ok(result) => Ok(result.get_result()?.to_vec()),
@@ -63,6 +64,10 @@ impl Dxc {
     pub fn disassemble(&self, container: &[u8]) -> Result<String> {
         let blob = self.library.create_blob_with_encoding(container)?.into();
         Ok(text(self.compiler.disassemble(&blob).context("DXC cannot disassemble the container")?.into()))
+    }
+
+    pub(crate) fn listing(&self, container: &[u8]) -> Result<Listing> {
+        Ok(Listing::new(&self.disassemble(container)?))
     }
 
     /// Turns a listing into a container.

@@ -4,10 +4,14 @@
 
 mod commands;
 mod compiler;
+mod corpus;
 mod device;
+mod differential;
 mod dxc;
+mod fuzz;
 #[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
 mod gpu;
+mod listing;
 mod pool;
 mod report;
 mod suite;

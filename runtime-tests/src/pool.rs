@@ -81,7 +81,6 @@ impl Pool {
         })
     }
 
-    #[expect(dead_code)]
     /// Every task's reply, in order.
     pub fn map<T: Task>(&self, tasks: &[T]) -> Result<Vec<T::Reply>> {
         let mut replies = Vec::new();
@@ -106,14 +105,15 @@ impl Pool {
                 *slot = (!is_spoilt).then_some(worker);
                 Ok(reply)
             }
-            Err(RecvTimeoutError::Timeout) => Ok(task.lost(format!("no result within {limit:?}"))),
-            Err(RecvTimeoutError::Disconnected) => {
-                let status = worker.child.wait()?;
+            Err(error) => {
+                let cause = match error {
+                    RecvTimeoutError::Timeout => format!("no result within {limit:?}"),
+                    RecvTimeoutError::Disconnected => format!("the process died ({})", worker.child.wait()?),
+                };
                 let mut log = Vec::new();
                 worker.log.seek(std::io::SeekFrom::Start(log_start))?;
                 (&worker.log).take(4096).read_to_end(&mut log)?;
-                Ok(task
-                    .lost(format!("the process died ({status})\n{}", String::from_utf8_lossy(&log).trim())))
+                Ok(task.lost(format!("{cause}\n{}", String::from_utf8_lossy(&log).trim())))
             }
         }
     }
@@ -132,6 +132,8 @@ impl Worker {
         let log = tempfile::tempfile()?;
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["worker", kind]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?);
+        // Without threads of its own, lavapipe runs groups in order, so that results repeat.
+        command.env("LP_NUM_THREADS", "0");
         if let Some(lanes) = settings.wave_size {
             // lavapipe has one wave size a process: as many lanes as its vectors hold 32-bit values.
             command.env("LP_NATIVE_VECTOR_WIDTH", (32 * lanes).to_string());

@@ -54,7 +54,7 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    fn of(result: Result<Option<Route>>) -> Self {
+    pub fn of(result: Result<Option<Route>>) -> Self {
         let error = match result {
             Ok(route) => return Self::Passed { route },
             Err(error) if error.is::<Unsupported>() => return Self::Skipped { reason: format!("{error:#}") },
@@ -69,8 +69,9 @@ impl Outcome {
     }
 }
 
+/// The error of a run that ended with wrong values.
 #[derive(Debug)]
-struct Wrong(testcase::Mismatch);
+pub struct Wrong(pub testcase::Mismatch);
 
 impl std::fmt::Display for Wrong {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -125,13 +126,13 @@ pub fn unpack(case: &Case, folder: &Path) -> Result<Vec<Job>> {
         .collect())
 }
 
-fn run(text: &str, tools: &Tools) -> Result<Option<Route>> {
+pub fn run(text: &str, tools: &Tools) -> Result<Option<Route>> {
     let settings = &tools.settings;
     let case = Case::parse(text)?;
     let folder = tempfile::tempdir()?;
     let mut shaders = Vec::new();
     for job in unpack(&case, folder.path())? {
-        let shader = settings.compiler.compile(&job.with(&settings.flags), tools)??;
+        let shader = tools.compile(&job)??;
         tools.dxc()?.validate(&shader).context("the validator refused the container")?;
         shaders.push(shader);
     }

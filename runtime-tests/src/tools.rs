@@ -1,6 +1,6 @@
 //! What a worker process knows and holds: its settings, and referees loaded on first use.
 
-use crate::compiler::Compiler;
+use crate::compiler::{Compiler, Job, Refusal};
 use crate::dxc::Dxc;
 use crate::gpu::Gpu;
 use anyhow::Result;
@@ -15,6 +15,8 @@ pub struct Settings {
     pub compiler: Compiler,
     /// Flags added to each of its compiles.
     pub flags: Vec<String>,
+    /// The stages, as profiles name them, that DXC compiles in its place.
+    pub dxc_stages: Vec<String>,
     /// Part of the name of the adapter to use, or `None` for the best one.
     pub adapter: Option<String>,
     /// Lanes in a wave, or `None` to leave the choice to the device.
@@ -35,6 +37,15 @@ impl Tools {
     /// Loads nothing yet.
     pub fn new(settings: Settings) -> Self {
         Self { settings, dxc: OnceCell::new(), gpu: OnceCell::new() }
+    }
+
+    /// Gives `job` to the compiler under test.
+    pub fn compile(&self, job: &Job) -> Result<Result<Vec<u8>, Refusal>> {
+        let Settings { compiler, flags, dxc_stages, .. } = &self.settings;
+        match dxc_stages.iter().any(|stage| job.stage() == stage) {
+            true => self.dxc()?.compile(job),
+            false => compiler.compile(&job.with(flags), self),
+        }
     }
 
     /// DXC's library.

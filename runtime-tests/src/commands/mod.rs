@@ -1,15 +1,26 @@
 //! The command line.
 
+mod bench;
+mod compare;
+mod corpus;
+mod fuzz;
+mod reporting;
 mod run;
 
 use crate::compiler::Compiler;
+use crate::corpus::{Check, Listed};
 use crate::device::Description;
+use crate::differential::Trial;
+use crate::fuzz::Attempt;
 use crate::pool::{self, Pool, Task};
+use crate::suite::Test;
 use crate::tools::Settings;
-use crate::{dxc::Dxc, gpu, suite};
-use anyhow::{Result, bail};
+use crate::{dxc::Dxc, gpu};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, Parser, Subcommand};
+use reporting::Reporting;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// Checks that a shader compiler and a device keep wave semantics.
@@ -27,8 +38,14 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Fuzz(fuzz::Fuzz),
+    Corpus(corpus::Corpus),
+    Compare(compare::Compare),
+    Bench(bench::Bench),
     #[command(hide = true)]
-    Worker { kind: String },
+    Worker {
+        kind: String,
+    },
 }
 
 impl Cli {
@@ -36,6 +53,10 @@ impl Cli {
     pub fn execute(self) -> Result<bool> {
         match self.command {
             None => self.run.execute(),
+            Some(Command::Fuzz(command)) => command.execute(),
+            Some(Command::Corpus(command)) => command.execute(),
+            Some(Command::Compare(command)) => command.execute(),
+            Some(Command::Bench(command)) => command.execute(),
             Some(Command::Worker { kind }) => serve(&kind).map(|()| true),
         }
     }
@@ -43,8 +64,46 @@ impl Cli {
 
 fn serve(kind: &str) -> Result<()> {
     match kind {
-        suite::Test::NAME => pool::serve::<suite::Test>(),
+        Test::NAME => pool::serve::<Test>(),
+        Attempt::NAME => pool::serve::<Attempt>(),
+        Check::NAME => pool::serve::<Check>(),
+        Trial::NAME => pool::serve::<Trial>(),
         _ => bail!("no task is called `{kind}`"),
+    }
+}
+
+fn geometric_mean(ratios: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = ratios.len() as f64;
+    (ratios.map(f64::ln).sum::<f64>() / count).exp()
+}
+
+/// Some of the jobs of a corpus.
+#[derive(Args)]
+struct Selection {
+    /// A file with one job a line: {"file": …, "args": […], "stage": "cs", "expect": "ok"}
+    #[arg(value_name = "JOBS.jsonl")]
+    list: PathBuf,
+    /// Only these stages, separated by commas
+    #[arg(long = "stage", value_name = "STAGE", value_delimiter = ',')]
+    stages: Vec<String>,
+    /// Only real programs
+    #[arg(long)]
+    samples: bool,
+    /// Only files whose path contains this
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    filter: String,
+}
+
+impl Selection {
+    fn jobs(&self) -> Result<Vec<Listed>> {
+        let mut jobs = crate::corpus::read(&self.list)?;
+        jobs.retain(|job| {
+            (self.stages.is_empty() || self.stages.contains(&job.stage))
+                && (job.sample || !self.samples)
+                && job.file.to_string_lossy().contains(&self.filter)
+        });
+        ensure!(!jobs.is_empty(), "no job of {} is selected", self.list.display());
+        Ok(jobs)
     }
 }
 
@@ -57,6 +116,9 @@ struct Subject {
     /// Add a flag to every compile, such as --flag=-Od
     #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
     flags: Vec<String>,
+    /// Have DXC compile these stages instead, such as `vs`, to check that the two link
+    #[arg(long, value_name = "STAGE", value_delimiter = ',')]
+    dxc_for: Vec<String>,
     /// Fail a case that takes longer than this
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     time_limit: u32,
@@ -72,6 +134,7 @@ impl Subject {
         let settings = Settings {
             compiler: self.compiler.clone(),
             flags: self.flags.clone(),
+            dxc_stages: self.dxc_for.clone(),
             adapter: adapter.map(str::to_owned),
             wave_size,
             time_limit: Duration::from_secs(self.time_limit.into()),

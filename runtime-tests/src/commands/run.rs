@@ -1,8 +1,7 @@
 //! The default command: runs `.test` files and reports on them.
 
-use super::{Subject, Target};
-use crate::report::{self, Entry, Report};
-use crate::suite::{self, Outcome, Test};
+use super::{Reporting, Subject, Target};
+use crate::suite::{self, Test};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 
@@ -20,46 +19,13 @@ pub struct Run {
     subject: Subject,
     #[command(flatten)]
     target: Target,
-    /// Print passes and skips too
-    #[arg(long, short)]
-    verbose: bool,
-    /// Succeed if at least this many pass, whatever fails
-    #[arg(long, value_name = "COUNT")]
-    at_least: Option<usize>,
-    /// Write the results as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    /// Write the results as JSON
-    #[arg(long, value_name = "FILE")]
-    json: Option<PathBuf>,
-    /// Write the results as a web page
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    #[command(flatten)]
+    reporting: Reporting,
 }
 
 impl Run {
     pub fn execute(self) -> Result<bool> {
-        let tests = self.tests()?;
-        let (device, pools) = self.target.pools(&self.subject)?;
-        let mut results = Vec::new();
-        for pool in pools {
-            pool.run(&tests, |index, outcome, time| {
-                let (name, wave_size) = (tests[index].name.clone(), pool.settings.wave_size);
-                let entry = Entry { name, wave_size, seconds: time.as_secs_f64(), outcome };
-                if self.verbose || matches!(entry.outcome, Outcome::Failed { .. }) {
-                    println!("{entry}");
-                }
-                results.push(entry);
-            })?;
-        }
-        results.sort_by(|a, b| (&a.name, a.wave_size).cmp(&(&b.name, b.wave_size)));
-        let report = Report { compiler: self.subject.title(), device, results };
-        println!("{}", report.summary());
-        self.junit.iter().try_for_each(|path| report::save(path, &report.junit()))?;
-        self.json.iter().try_for_each(|path| report::save(path, &report.json()))?;
-        self.html.iter().try_for_each(|path| report::save(path, &report.html()))?;
-        let totals = report.totals();
-        Ok(self.at_least.map_or(totals.failed == 0 && totals.passed > 0, |floor| totals.passed >= floor))
+        self.reporting.run(&self.subject, &self.target, &self.tests()?, |test| test.name.clone())
     }
 
     fn tests(&self) -> Result<Vec<Test>> {

@@ -2,7 +2,7 @@
 
 use super::Gpu;
 use super::translate::{Code, Program, Slot, View};
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use dxil_spirv::ShaderStage;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -190,7 +190,11 @@ impl<'a> Prepared<'a> {
         queue.submit([encoder.finish()]);
         staging.map_async(wgpu::MapMode::Read, .., drop);
         device.poll(wgpu::PollType::wait_indefinitely())?;
-        Ok(staging.get_mapped_range(..)?.to_vec())
+        Ok(staging
+            .get_mapped_range(..)
+            .ok()
+            .context("the device was lost, or its driver refused the shader")?
+            .to_vec())
     }
 }
 

@@ -1,0 +1,105 @@
+//! `bench`: compile times beside DXC's, on one thread and in one run.
+
+use super::{Subject, geometric_mean};
+use crate::compiler::Job;
+use crate::corpus::{self, Expect};
+use crate::suite;
+use crate::tools::Tools;
+use anyhow::{Context, Result, ensure};
+use indicatif::ProgressIterator;
+use std::path::PathBuf;
+use std::time::Instant;
+
+/// Time compiles beside DXC's library with validation off (build with --release)
+#[derive(clap::Args)]
+pub struct Bench {
+    /// Lists of jobs (.jsonl), tests, or folders of tests
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    /// From lists of jobs, take only real programs
+    #[arg(long)]
+    samples: bool,
+    /// Compiles of each job, of which the fastest counts
+    #[arg(long, value_name = "COUNT", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    repeat: u32,
+    /// Jobs with the lowest ratios to name
+    #[arg(long, value_name = "COUNT", default_value_t = 3)]
+    show: usize,
+    #[command(flatten)]
+    subject: Subject,
+}
+
+impl Bench {
+    pub fn execute(self) -> Result<bool> {
+        let folder = tempfile::tempdir()?;
+        let jobs = self.jobs(folder.path())?;
+        let tools = Tools::new(self.subject.pool(None, None)?.settings);
+        let mut timings = Vec::new();
+        for (name, job) in jobs.iter().progress() {
+            timings.extend(self.time(job, &tools)?.map(|times| (times, name)));
+        }
+        ensure!(!timings.is_empty(), "no job is compiled by both compilers");
+        let left_out = jobs.len() - timings.len();
+        println!("{} jobs, and {left_out} left out that one compiler refuses", timings.len());
+        println!("{:<14}{:>10}{:>10}{:>10}{:>10}", "milliseconds", "total", "median", "90th", "slowest");
+        let mut totals = [0.0; 2];
+        for (column, name) in [self.subject.title(), "DXC -Vd".to_owned()].into_iter().enumerate() {
+            let mut times: Vec<f64> = timings.iter().map(|(times, _)| times[column]).collect();
+            times.sort_by(f64::total_cmp);
+            totals[column] = times.iter().sum();
+            let [median, high, slowest] =
+                [50, 90, 100].map(|percent| times[(times.len() - 1) * percent / 100]);
+            println!("{name:<14}{:>10.1}{median:>10.3}{high:>10.3}{slowest:>10.3}", totals[column]);
+        }
+        let ratio = |[ours, theirs]: [f64; 2]| theirs / ours;
+        let mean = geometric_mean(timings.iter().map(|(times, _)| ratio(*times)));
+        println!(
+            "DXC takes {:.1} times as long in total; the geometric mean over jobs is {mean:.1}",
+            ratio(totals)
+        );
+        timings.sort_by(|a, b| ratio(a.0).total_cmp(&ratio(b.0)));
+        for (times, name) in timings.iter().take(self.show) {
+            println!("{:>6.1} ({:.3} ms) {name}", ratio(*times), times[0]);
+        }
+        Ok(true)
+    }
+
+    fn jobs(&self, folder: &std::path::Path) -> Result<Vec<(String, Job)>> {
+        let (lists, tests): (Vec<_>, Vec<_>) = self
+            .paths
+            .iter()
+            .cloned()
+            .partition(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
+        let mut jobs = Vec::new();
+        for list in lists {
+            let wanted = corpus::read(&list)?
+                .into_iter()
+                .filter(|job| job.expect == Expect::Ok && (job.sample || !self.samples));
+            jobs.extend(wanted.map(|listed| (listed.job().to_string(), listed.job())));
+        }
+        for (index, test) in suite::find(&tests)?.into_iter().enumerate() {
+            let folder = folder.join(index.to_string());
+            std::fs::create_dir(&folder)?;
+            let case = testcase::Case::parse(&test.text).with_context(|| test.name.clone())?;
+            jobs.extend(suite::unpack(&case, &folder)?.into_iter().map(|job| (test.name.clone(), job)));
+        }
+        Ok(jobs)
+    }
+
+    /// Each compiler's best time in milliseconds, reading the files included, unless either refuses the job.
+    fn time(&self, job: &Job, tools: &Tools) -> Result<Option<[f64; 2]>> {
+        let (dxc, unvalidated) = (tools.dxc()?, job.with(&["-Vd"]));
+        let compilers: [&dyn Fn() -> _; 2] = [&|| tools.compile(job), &|| dxc.compile(&unvalidated)];
+        let mut best = [f64::INFINITY; 2];
+        for (compile, best) in compilers.into_iter().zip(&mut best) {
+            for _ in 0..self.repeat {
+                let start = Instant::now();
+                if compile()?.is_err() {
+                    return Ok(None);
+                }
+                *best = best.min(start.elapsed().as_secs_f64() * 1000.0);
+            }
+        }
+        Ok(Some(best))
+    }
+}

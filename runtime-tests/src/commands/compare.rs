@@ -1,0 +1,31 @@
+//! `compare`: runs the shaders of a corpus beside DXC's.
+
+use super::{Reporting, Selection, Subject, Target};
+use crate::corpus::Expect;
+use crate::differential::Trial;
+use anyhow::Result;
+
+/// Run a corpus's compute, vertex and pixel shaders on seeded inputs, and compare the results with DXC's
+#[derive(clap::Args)]
+pub struct Compare {
+    #[command(flatten)]
+    selection: Selection,
+    /// Chooses the inputs
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    #[command(flatten)]
+    subject: Subject,
+    #[command(flatten)]
+    target: Target,
+    #[command(flatten)]
+    reporting: Reporting,
+}
+
+impl Compare {
+    pub fn execute(self) -> Result<bool> {
+        let mut jobs = self.selection.jobs()?;
+        jobs.retain(|listed| listed.expect == Expect::Ok && matches!(&*listed.stage, "cs" | "vs" | "ps"));
+        let trials: Vec<_> = jobs.iter().map(|listed| Trial { job: listed.job(), seed: self.seed }).collect();
+        self.reporting.run(&self.subject, &self.target, &trials, |trial| trial.job.to_string())
+    }
+}

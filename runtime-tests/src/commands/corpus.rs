@@ -1,0 +1,186 @@
+//! `corpus`: counts what a compiler gets right in a list of jobs.
+
+use super::{Selection, Subject};
+use crate::corpus::{Aspect, Check, Comparison, Expect, Listed, Verdict, gist};
+use anyhow::{Context, Result};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// Smaller programs say little about an optimiser.
+const FEWEST_OPERATIONS: usize = 20;
+const RATIO_LIMIT: f64 = 1.25;
+
+/// Count the jobs of a corpus that compile to valid containers, or are rightly refused
+#[derive(clap::Args)]
+pub struct Corpus {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    subject: Subject,
+    /// Also compare signatures, root signatures, bindings and operation counts with DXC's
+    #[arg(long)]
+    compare: bool,
+    /// Jobs to name for each kind of failure
+    #[arg(long, value_name = "COUNT", default_value_t = 2)]
+    show: usize,
+    /// Succeed if no count is below its line, `COUNT NAME`, in this file
+    #[arg(long, value_name = "FILE")]
+    floors: Option<PathBuf>,
+}
+
+#[derive(Default)]
+struct Tally {
+    /// For each name, how many jobs passed and how many were tried.
+    counts: BTreeMap<String, (usize, usize)>,
+    /// The jobs behind each kind of failure.
+    failures: BTreeMap<String, Vec<String>>,
+    /// For each stage, each job's operation count over DXC's.
+    ratios: BTreeMap<String, Vec<(f64, String)>>,
+}
+
+impl Corpus {
+    pub fn execute(self) -> Result<bool> {
+        let check = |listed| Check { listed, compares: self.compare };
+        let checks: Vec<_> = self.selection.jobs()?.into_iter().map(check).collect();
+        let verdicts = self.subject.pool(None, None)?.map(&checks)?;
+        let mut tally = Tally::default();
+        checks.iter().zip(verdicts).for_each(|(check, verdict)| tally.add(&check.listed, verdict));
+        tally.print(self.show);
+        match &self.floors {
+            Some(path) => tally.meets_floors(path),
+            None => Ok(tally.failures.is_empty()),
+        }
+    }
+}
+
+impl Tally {
+    fn count(&mut self, name: impl Into<String>, passed: bool) {
+        let count = self.counts.entry(name.into()).or_default();
+        *count = (count.0 + usize::from(passed), count.1 + 1);
+    }
+
+    fn fail(&mut self, kind: String, listed: &Listed, detail: &str) {
+        let detail: String =
+            detail.lines().take(4).map(|line| format!("\n            {line:.200}")).collect();
+        self.failures.entry(kind).or_default().push(format!("{}{detail}", listed.job()));
+    }
+
+    fn add(&mut self, listed: &Listed, verdict: Verdict) {
+        self.count("without a crash", !matches!(verdict, Verdict::Crashed(_)));
+        if listed.expect == Expect::Ok {
+            let is_valid = matches!(verdict, Verdict::Valid(_));
+            let names = [Some("all"), Some(&*listed.stage), listed.sample.then_some("samples")];
+            names.iter().flatten().for_each(|name| self.count(format!("valid: {name}"), is_valid));
+        } else {
+            let line = if let Verdict::Refused(_, line) = verdict { line } else { None };
+            self.count("refused: with a location", line.is_some());
+            self.count(
+                "refused: at DXC's line",
+                line.is_some() && listed.dxc_error_line.is_none_or(|dxc| line == Some(dxc)),
+            );
+        }
+        let expected = format!("DXC, at line {}: {}", listed.dxc_error_line.unwrap_or(0), listed.dxc_error);
+        match (listed.expect, verdict) {
+            (_, Verdict::Crashed(cause)) => self.fail(format!("crashed: {}", gist(&cause)), listed, &cause),
+            (Expect::Ok, Verdict::Valid(comparison)) => {
+                comparison.into_iter().for_each(|c| self.add_comparison(listed, c))
+            }
+            (Expect::Ok, Verdict::Invalid(reasons)) => {
+                self.fail(format!("invalid: {}", gist(&reasons)), listed, &reasons)
+            }
+            (Expect::Ok, Verdict::Refused(message, line)) => {
+                self.fail(
+                    format!("refused: {}", gist(&message)),
+                    listed,
+                    &format!("line {}: {message}", line.unwrap_or(0)),
+                );
+            }
+            (Expect::Error, Verdict::Refused(message, None)) => {
+                self.fail("refused without a location".into(), listed, &message)
+            }
+            (Expect::Error, Verdict::Refused(message, Some(line)))
+                if listed.dxc_error_line.is_some_and(|dxc| dxc != line) =>
+            {
+                self.fail(
+                    "refused at another line".into(),
+                    listed,
+                    &format!("line {line}: {message}\n{expected}"),
+                );
+            }
+            (Expect::Error, Verdict::Refused(..)) => {}
+            (Expect::Error, _) => self.fail("wrongly accepted".into(), listed, &expected),
+        }
+    }
+
+    fn add_comparison(
+        &mut self,
+        listed: &Listed,
+        Comparison { differences, operations: [ours, theirs] }: Comparison,
+    ) {
+        if listed.stage != "lib" {
+            let differs = |aspect| differences.iter().any(|(differing, _)| *differing == aspect);
+            Aspect::ALL
+                .into_iter()
+                .for_each(|aspect| self.count(format!("as DXC: {aspect:?}"), !differs(aspect)));
+            let is_same =
+                ![Aspect::Signatures, Aspect::RootSignature, Aspect::Bindings].into_iter().any(differs);
+            self.count("as DXC: the whole interface", is_same);
+            differences
+                .iter()
+                .for_each(|(aspect, detail)| self.fail(format!("unlike DXC: {aspect:?}"), listed, detail));
+        }
+        if theirs >= FEWEST_OPERATIONS {
+            let ratio = ours.max(1) as f64 / theirs as f64;
+            self.count(
+                format!("operations within {RATIO_LIMIT} of DXC's: {}", listed.stage),
+                ratio <= RATIO_LIMIT,
+            );
+            self.ratios
+                .entry(listed.stage.clone())
+                .or_default()
+                .push((ratio, format!("{ours}/{theirs} {}", listed.job())));
+        }
+    }
+
+    fn print(&mut self, show: usize) {
+        let mut failures: Vec<_> = self.failures.iter().collect();
+        failures.sort_by_key(|(_, jobs)| jobs.len());
+        for (kind, jobs) in failures {
+            println!("{:>5} {kind}", jobs.len());
+            jobs.iter().take(show).for_each(|job| println!("        {job}"));
+        }
+        for (stage, ratios) in &mut self.ratios {
+            ratios.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let mean = super::geometric_mean(ratios.iter().map(|(ratio, _)| *ratio));
+            println!(
+                "{stage} operations over DXC's: geometric mean {mean:.3} of {} jobs, highest {:.2}",
+                ratios.len(),
+                ratios[0].0
+            );
+            let above = ratios.iter().take(show).filter(|(ratio, _)| *ratio > 1.0);
+            above.for_each(|(ratio, job)| println!("        {ratio:.2} {job}"));
+        }
+        for (name, (passed, tried)) in &self.counts {
+            println!("{passed:>5} of {tried:<5} {:>5.1}%  {name}", 100.0 * *passed as f64 / *tried as f64);
+        }
+    }
+
+    fn meets_floors(&self, path: &Path) -> Result<bool> {
+        let text =
+            std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let mut holds = true;
+        for line in text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
+            let floor = line
+                .split_once(' ')
+                .and_then(|(floor, name)| Some((floor.parse::<usize>().ok()?, name.trim())));
+            let (floor, name) =
+                floor.with_context(|| format!("`{line}` in {} is not `COUNT NAME`", path.display()))?;
+            let count = self.counts.get(name).map_or(0, |count| count.0);
+            if count < floor {
+                println!("`{name}` has dropped to {count}, below its floor of {floor}");
+                holds = false;
+            }
+        }
+        Ok(holds)
+    }
+}

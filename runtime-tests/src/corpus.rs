@@ -1,0 +1,198 @@
+//! Judges a compiler on one job of a corpus: is its output valid, and how does it differ from DXC's?
+
+use crate::compiler::{Job, Refusal};
+use crate::listing::Listing;
+use crate::pool::Task;
+use crate::tools::Tools;
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+use std::path::{Path, PathBuf};
+use testcase::Container;
+
+/// One line of a `jobs.jsonl`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Listed {
+    pub file: PathBuf,
+    pub args: Vec<String>,
+    pub stage: String,
+    #[serde(default)]
+    pub expect: Expect,
+    /// Whether it is a real program.
+    #[serde(default)]
+    pub sample: bool,
+    #[serde(default)]
+    pub dxc_error: String,
+    pub dxc_error_line: Option<u32>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Expect {
+    #[default]
+    Ok,
+    Error,
+}
+
+impl Listed {
+    pub fn job(&self) -> Job {
+        Job { file: self.file.clone(), flags: self.args.clone() }
+    }
+}
+
+/// Reads a `jobs.jsonl`, whose files and include folders are relative to it.
+pub fn read(path: &Path) -> Result<Vec<Listed>> {
+    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let mut jobs = Vec::new();
+    for listed in serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter() {
+        let mut listed: Listed =
+            listed.with_context(|| format!("{} is not a list of jobs", path.display()))?;
+        listed.file = folder.join(&listed.file);
+        for index in 1..listed.args.len() {
+            if listed.args[index - 1] == "-I" {
+                listed.args[index] = folder.join(&listed.args[index]).display().to_string();
+            }
+        }
+        jobs.push(listed);
+    }
+    Ok(jobs)
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Check {
+    pub listed: Listed,
+    pub compares: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Verdict {
+    Valid(Option<Comparison>),
+    Invalid(String),
+    /// The first error, and its line if it has a location.
+    Refused(String, Option<u32>),
+    Crashed(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Comparison {
+    /// Each aspect in which the containers differ, with the first difference.
+    pub differences: Vec<(Aspect, String)>,
+    /// The operations in the compiler's code and in DXC's, both fully optimised.
+    pub operations: [usize; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Aspect {
+    Signatures,
+    RootSignature,
+    Bindings,
+    BufferDefinitions,
+    FeatureFlags,
+}
+
+impl Aspect {
+    pub const ALL: [Self; 5] =
+        [Self::Signatures, Self::RootSignature, Self::Bindings, Self::BufferDefinitions, Self::FeatureFlags];
+
+    fn lines(self, container: &[u8], listing: &Listing) -> Vec<String> {
+        let part = |name| {
+            Container(container).part(name).unwrap_or_default().chunks(16).map(|row| format!("{row:02x?}"))
+        };
+        let mut resources = listing.resources();
+        resources.sort();
+        match self {
+            Self::Signatures => {
+                let rows = listing.signature_rows("signature:").into_iter();
+                let declarations =
+                    listing.declarations("signature:").into_iter().map(|row| format!("{row:?}"));
+                rows.map(|row| row.split_whitespace().collect::<Vec<_>>().join(" "))
+                    .chain(declarations)
+                    .collect()
+            }
+            Self::RootSignature => part("RTS0").collect(),
+            Self::Bindings => resources.iter().map(|resource| format!("{resource:?}")).collect(),
+            Self::BufferDefinitions => resources
+                .iter()
+                .flat_map(|resource| listing.definition(resource.name))
+                .map(str::to_owned)
+                .collect(),
+            Self::FeatureFlags => part("SFI0").collect(),
+        }
+    }
+}
+
+impl Task for Check {
+    const NAME: &str = "corpus";
+    type Reply = Verdict;
+
+    fn perform(&self, tools: &Tools) -> Verdict {
+        self.judge(tools).unwrap_or_else(|error| self.lost(format!("{error:#}")))
+    }
+
+    fn lost(&self, cause: String) -> Verdict {
+        Verdict::Crashed(cause)
+    }
+}
+
+impl Check {
+    fn judge(&self, tools: &Tools) -> Result<Verdict> {
+        let container = match tools.compile(&self.listed.job())? {
+            Ok(container) => container,
+            Err(Refusal::Crash(cause)) => return Ok(Verdict::Crashed(cause)),
+            Err(Refusal::Errors(text)) if text.contains("internal error") => {
+                return Ok(Verdict::Crashed(text));
+            }
+            Err(Refusal::Errors(text)) => return Ok(first_error(&text)),
+        };
+        if let Err(reasons) = tools.dxc()?.validate(&container) {
+            return Ok(Verdict::Invalid(reasons.to_string()));
+        }
+        let compares = self.compares && self.listed.expect == Expect::Ok;
+        Ok(Verdict::Valid(compares.then(|| compare(&self.listed.job(), &container, tools)).transpose()?))
+    }
+}
+
+fn compare(job: &Job, container: &[u8], tools: &Tools) -> Result<Comparison> {
+    let dxc = tools.dxc()?;
+    let rival = dxc.compile(job)?.context("DXC, for comparison")?;
+    let mut listings = [dxc.listing(container)?, dxc.listing(&rival)?];
+    let difference = |aspect: Aspect| {
+        let (ours, theirs) = (aspect.lines(container, &listings[0]), aspect.lines(&rival, &listings[1]));
+        let at = (0..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at))?;
+        let [ours, theirs] = [&ours, &theirs].map(|lines| lines.get(at).map_or("nothing", String::as_str));
+        Some((aspect, format!("got {ours}\nDXC {theirs}")))
+    };
+    let differences = Aspect::ALL.into_iter().filter_map(difference).collect();
+    let optimised = job.without_level();
+    if optimised.flags != job.flags {
+        listings = [dxc.listing(&tools.compile(&optimised)??)?, dxc.listing(&dxc.compile(&optimised)??)?];
+    }
+    Ok(Comparison { differences, operations: listings.map(|listing| listing.operation_count()) })
+}
+
+/// Finds the first error, whether its `file:line:column` is before the message or on the next line.
+fn first_error(text: &str) -> Verdict {
+    let mut lines = text.lines().skip_while(|line| !line.starts_with("error") && !line.contains(" error: "));
+    let line = lines.next().unwrap_or(text);
+    let (before, message) = line.split_once("error: ").unwrap_or(("", line));
+    let line_number = |place: &str| {
+        let numbers: Vec<Option<u32>> = place.split(':').map(|part| part.parse().ok()).collect();
+        numbers.array_windows().find_map(|&[line, column]| column.and(line))
+    };
+    Verdict::Refused(message.to_owned(), line_number(before).or_else(|| line_number(lines.next()?)))
+}
+
+/// What a message has in common with others of its kind: its main line, less locations, names and numbers.
+pub fn gist(message: &str) -> String {
+    let main = message
+        .lines()
+        .find_map(|line| line.split_once("error: ").or_else(|| line.split_once("panicked at ")));
+    match main {
+        Some((before, place)) if before.starts_with("thread") => place.to_owned(),
+        _ => {
+            let line = main.map_or(message.lines().next().unwrap_or_default(), |(_, line)| line);
+            let unquoted: Vec<_> = line.split(['`', '\'']).step_by(2).collect();
+            unquoted.join("_").chars().filter(|c| !c.is_ascii_digit()).take(100).collect()
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Runs a shader that comes with no test, compiled by two compilers, on the same seeded inputs.
+//!
+//! The bindings and signatures in DXC's listing say what to provide. A vertex or pixel shader gets a partner
+//! that DXC compiles, so every such run also links stages from both compilers.
+
+mod inputs;
+mod partners;
+
+use crate::compiler::Job;
+use crate::device::Unsupported;
+use crate::pool::Task;
+use crate::suite::{Outcome, Wrong};
+use crate::tools::Tools;
+use anyhow::{Context, Result, anyhow, bail};
+use serde::{Deserialize, Serialize};
+use testcase::{Buffer, Difference, Mismatch, Pipeline};
+
+/// Logged before the compiler under test is involved: a process that dies earlier is not its fault.
+const TURN_MARK: &str = "DXC's code has run";
+
+#[derive(Serialize, Deserialize)]
+pub struct Trial {
+    pub job: Job,
+    pub seed: u64,
+}
+
+impl Task for Trial {
+    const NAME: &str = "compare";
+    type Reply = Outcome;
+
+    fn perform(&self, tools: &Tools) -> Outcome {
+        Outcome::of(self.run(tools).map(Some))
+    }
+
+    fn lost(&self, cause: String) -> Outcome {
+        match cause.contains(TURN_MARK) {
+            true => Outcome::Failed { message: cause, differences: Vec::new() },
+            false => Outcome::Skipped { reason: "DXC's code crashes or hangs on these inputs".to_owned() },
+        }
+    }
+}
+
+impl Trial {
+    fn run(&self, tools: &Tools) -> Result<crate::device::Route> {
+        let (dxc, gpu) = (tools.dxc()?, tools.gpu()?);
+        let optimised = dxc.compile(&self.job.without_level())??;
+        let listing = dxc.listing(&optimised)?;
+        let mut random = fastrand::Rng::with_seed(self.seed);
+        let mut start = inputs::bind(&listing, &mut random)?;
+        let partner = partners::arrange(self.job.stage(), &listing, &mut start, &mut random, dxc)?;
+        let run = |shader: &[u8]| {
+            let mut pipeline = start.clone();
+            gpu.run(&mut pipeline, &partner.stages(shader), tools.settings.wave_size)
+                .map(|route| (pipeline, route))
+        };
+        let (expected, _) = run(&optimised).map_err(|_| Unsupported::new("DXC's code cannot be run"))?;
+        if expected.buffers == start.buffers {
+            bail!(Unsupported::new("it writes nothing on these inputs"));
+        }
+        // Races, undefined values and ill-conditioned arithmetic show as a difference between DXC's own levels.
+        let plain =
+            dxc.compile(&self.job.without_level().with(&["-Od"]))?.ok().and_then(|shader| run(&shader).ok());
+        eprintln!("{TURN_MARK}");
+        let shader = tools.compile(&self.job)??;
+        dxc.validate(&shader).context("the validator refused the container")?;
+        let (actual, route) = run(&shader)?;
+        let differences = differences(&actual, &expected);
+        if differences.is_empty() {
+            return Ok(route);
+        }
+        if plain.is_some_and(|(plain, _)| !self::differences(&plain, &expected).is_empty()) {
+            bail!(Unsupported::new("DXC's results differ between -Od and -O3"));
+        }
+        Err(anyhow!(Wrong(Mismatch {
+            summary: format!("{} values differ from DXC's", differences.len()),
+            differences
+        })))
+    }
+}
+
+fn differences(actual: &Pipeline, expected: &Pipeline) -> Vec<Difference> {
+    let words = |buffer: &Buffer| -> Vec<u32> {
+        let contents =
+            buffer.contents.iter().flat_map(|bytes| bytes.as_chunks().0).copied().map(u32::from_le_bytes);
+        contents.chain(buffer.counters.iter().copied()).collect()
+    };
+    let show = |word: u32| format!("{word:#x} ({:e})", f32::from_bits(word));
+    let mut differences = Vec::new();
+    for (actual, expected) in actual.buffers.iter().zip(&expected.buffers) {
+        let pairs = words(actual).into_iter().zip(words(expected)).enumerate();
+        differences.extend(pairs.filter(|&(_, (got, wanted))| !are_close(got, wanted)).map(
+            |(index, (got, wanted))| Difference {
+                place: format!("{}[{index}]", actual.name),
+                expected: show(wanted),
+                actual: show(got),
+            },
+        ));
+    }
+    differences
+}
+
+/// Both compilers may reorder floating-point arithmetic. Small integers of either sign, which as floats are
+/// denormals or NaNs with a payload, must be equal.
+fn are_close(a: u32, b: u32) -> bool {
+    const TOLERANCE: f32 = 1e-3;
+    let is_plain_nan = |word: u32| word << 1 == f32::NAN.to_bits() << 1;
+    let (x, y) = (f32::from_bits(a), f32::from_bits(b));
+    let is_near =
+        !x.is_subnormal() && !y.is_subnormal() && (x - y).abs() <= TOLERANCE * x.abs().min(y.abs()).max(0.1);
+    a == b || is_near || is_plain_nan(a) && is_plain_nan(b)
+}

@@ -1,0 +1,142 @@
+//! Reads DXC's disassembly, so that containers from any compiler are described by the same outside reader.
+
+/// A row of a signature's first table.
+#[derive(Clone, Debug)]
+pub struct Element<'a> {
+    pub name: &'a str,
+    pub index: u32,
+    pub columns: u32,
+    /// `NONE` for a plain semantic.
+    pub system_value: &'a str,
+    pub format: &'a str,
+}
+
+/// A row of the table of bindings.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Resource<'a> {
+    pub name: &'a str,
+    pub class: &'a str,
+    pub format: &'a str,
+    pub dimension: &'a str,
+    pub space: u32,
+    pub register: u32,
+    /// `None` if unbounded.
+    pub count: Option<u32>,
+}
+
+pub struct Listing(String);
+
+impl Listing {
+    pub fn new(text: &str) -> Self {
+        // These overflow their columns.
+        Self(
+            ["unorm_", "snorm_", "unbounded"]
+                .iter()
+                .fold(text.to_owned(), |text, word| text.replace(word, &format!(" {word}"))),
+        )
+    }
+
+    pub fn contains(&self, text: &str) -> bool {
+        self.0.contains(text)
+    }
+
+    fn header(&self) -> impl Iterator<Item = &str> {
+        self.0
+            .lines()
+            .take_while(|line| !line.starts_with("target "))
+            .filter_map(|line| line.strip_prefix(';'))
+    }
+
+    /// The rows of each table whose title ends in `title` and whose last column is `last_column`.
+    fn rows(&self, title: &str, last_column: &str) -> Vec<&str> {
+        let lines: Vec<_> = self.header().collect();
+        let is_start = |&at: &usize| {
+            lines[at].ends_with(title) && lines.get(at + 2).is_some_and(|head| head.ends_with(last_column))
+        };
+        let is_row =
+            |line: &&&str| !line.trim().is_empty() && !line.contains(": ") && **line != " no parameters";
+        (0..lines.len())
+            .filter(is_start)
+            .flat_map(|at| lines.iter().skip(at + 4).take_while(is_row))
+            .copied()
+            .collect()
+    }
+
+    /// A row for each register of each element, less the column of what the code uses.
+    pub fn signature_rows(&self, title: &str) -> Vec<&str> {
+        let rows = self.rows(title, "Used").into_iter();
+        rows.map(|row| row.get(..row.len().saturating_sub("   xyzw".len())).unwrap_or(row)).collect()
+    }
+
+    pub fn signature(&self, title: &str) -> Vec<Element<'_>> {
+        let element = |row| match str::split_whitespace(row).collect::<Vec<_>>()[..] {
+            [name, index, mask, _, system_value, format] => {
+                let columns = if mask == "N/A" { 1 } else { mask.len() as u32 };
+                Some(Element { name, index: index.parse().ok()?, columns, system_value, format })
+            }
+            _ => None,
+        };
+        self.signature_rows(title).into_iter().filter_map(element).collect()
+    }
+
+    /// The name, first index and interpolation of each element, in the order of declaration.
+    pub fn declarations(&self, title: &str) -> Vec<(&str, u32, String)> {
+        let declaration = |row| {
+            let mut words = str::split_whitespace(row);
+            let (name, index) = (words.next()?, words.next()?.parse().ok()?);
+            Some((
+                name,
+                index,
+                words.filter(|word| word.parse::<u32>().is_err()).collect::<Vec<_>>().join(" "),
+            ))
+        };
+        self.rows(title, "DynIdx").into_iter().filter_map(declaration).collect()
+    }
+
+    pub fn resources(&self) -> Vec<Resource<'_>> {
+        let resource = |row| {
+            let words: Vec<_> = str::split_whitespace(row).collect();
+            let (name, &[class, format, dimension, _, place, count]) = words.split_last_chunk()?;
+            let (register, space) =
+                place.trim_start_matches(char::is_alphabetic).split_once(",space").unwrap_or((place, "0"));
+            let register = register.trim_start_matches(char::is_alphabetic).parse().unwrap_or(u32::MAX);
+            let name = name.first().copied().unwrap_or_default();
+            Some(Resource {
+                name,
+                class,
+                format,
+                dimension,
+                space: space.parse().ok()?,
+                register,
+                count: count.parse().ok(),
+            })
+        };
+        self.rows("Resource Bindings:", "Count").into_iter().filter_map(resource).collect()
+    }
+
+    /// The lines that describe the contents of the buffer called `name`.
+    pub fn definition(&self, name: &str) -> Vec<&str> {
+        let is_title = |line: &str| {
+            let titles = [" cbuffer ", " tbuffer ", " Resource bind info for "];
+            titles.iter().any(|title| {
+                line.strip_prefix(title).is_some_and(|rest| rest.split('[').next() == Some(name))
+            })
+        };
+        let lines = self.header().skip_while(|line| !is_title(line)).take_while(|&line| line != " }");
+        lines.map(str::trim).filter(|line| !line.is_empty()).collect()
+    }
+
+    /// The instructions of all functions, but for unconditional branches and `extractvalue`, which cost nothing.
+    pub fn operation_count(&self) -> usize {
+        let is_operation = |line: &&str| {
+            // The cases of a switch are indented further.
+            line.strip_prefix("  ").is_some_and(|text| {
+                !text.is_empty()
+                    && !text.starts_with([' ', ']', ';'])
+                    && !text.starts_with("br label")
+                    && !text.contains("= extractvalue")
+            })
+        };
+        self.0.lines().filter(is_operation).count()
+    }
+}
