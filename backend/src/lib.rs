@@ -1,1 +1,3 @@
 //! Output formats, each written from the flat form of the IR of [`midend`].
+
+pub mod llvm_text;

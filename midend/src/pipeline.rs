@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Severity};
 use crate::ir::{Cfg, FuncId, Linkage, Module, Op, ScopeKind};
 use crate::passes::{self, Context, MAX_DEPTH, Pass};
 use crate::source::Span;
-use crate::verify::{Violation, verify_tree};
+use crate::verify::{Census, Violation, verify_cfg, verify_convergence, verify_tree};
 
 /// How to run the passes.
 #[derive(Clone, Debug)]
@@ -109,20 +109,28 @@ impl<'a> Runner<'a> {
     /// Lowers exits and lays the bodies out as blocks.
     pub fn flatten(mut self) -> Option<Module<Cfg>> {
         self.apply(passes::NEST)?;
+        let checked = self.module.bodies().filter(|_| self.options.verify_convergence);
+        let mut censuses = checked.map(Census::of).collect::<Vec<_>>().into_iter();
         self.apply(passes::GUARD)?;
+
         let started = Instant::now();
         let mut flat = self.module.map_bodies(passes::linearize);
-        if !self.options.helper_blocks {
-            flat.functions
-                .values_mut()
-                .filter_map(|function| function.body.as_mut())
-                .for_each(passes::unmark);
-        }
-        if self.options.time_passes {
-            self.times.push(("linearize", started.elapsed()));
-            for (name, time) in self.times {
-                _ = writeln!(self.report.log, "{:10.3} ms  {name}", time.as_secs_f64() * 1e3);
+        self.times.push(("linearize", started.elapsed()));
+        for function in flat.functions.values_mut() {
+            let Some(body) = &mut function.body else { continue };
+            let valid = if self.options.verify_each { verify_cfg(body, &function.results) } else { Ok(()) };
+            let verdict = valid
+                .and_then(|()| censuses.next().map_or(Ok(()), |census| verify_convergence(body, &census)));
+            if let Err(Violation { message, span }) = verdict {
+                self.report.diagnostics.push(Diagnostic::error(span, format!("internal error: {message}")));
+                return None;
             }
+            if !self.options.helper_blocks {
+                passes::unmark(body);
+            }
+        }
+        for (name, time) in self.times.iter().filter(|_| self.options.time_passes) {
+            _ = writeln!(self.report.log, "{:10.3} ms  {name}", time.as_secs_f64() * 1e3);
         }
         Some(flat)
     }

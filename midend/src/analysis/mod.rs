@@ -1,5 +1,6 @@
 //! Facts about a body, computed without changing it.
 
+pub mod graph;
 mod liveness;
 mod summary;
 mod trip_count;

@@ -106,6 +106,8 @@ pub struct BlockData {
     pub hint: Hint,
     /// The source of the terminator.
     pub span: Span,
+    /// Its label in LLVM text.
+    pub name: Option<Box<str>>,
 }
 
 impl BlockData {
@@ -165,15 +167,29 @@ impl Cfg {
         self.blocks.values().flat_map(|block| block.insts.iter().copied())
     }
 
+    /// Every operand in `block`, its edges' arguments included.
+    pub fn uses(&self, block: Block) -> impl Iterator<Item = Value> {
+        let data = &self.blocks[block];
+        let operands = data.insts.iter().flat_map(|&inst| self.dfg.args(inst));
+        let passed = data.edges.iter().flat_map(|edge| &edge.args);
+        operands.chain(data.terminator_args()).chain(passed).copied()
+    }
+
     /// Whether anything uses each value.
     pub fn used_values(&self) -> Table<Value, bool> {
         let mut used = Table::filled(self.dfg.value_count(), false);
-        for block in self.blocks.values() {
-            let operands = block.insts.iter().flat_map(|&inst| self.dfg.args(inst));
-            let passed = block.edges.iter().flat_map(|edge| &edge.args);
-            operands.chain(block.terminator_args()).chain(passed).for_each(|&value| used[value] = true);
-        }
+        self.blocks.ids().for_each(|block| self.uses(block).for_each(|value| used[value] = true));
         used
+    }
+
+    /// Replaces every operand with what `replace` gives for it.
+    pub fn map_uses(&mut self, mut replace: impl FnMut(Value) -> Value) {
+        for block in self.blocks.values_mut() {
+            for &inst in &block.insts {
+                self.dfg.args_mut(inst).iter_mut().for_each(|arg| *arg = replace(*arg));
+            }
+            block.outgoing_values_mut().for_each(|value| *value = replace(*value));
+        }
     }
 
     /// The successors of each block by index, the form that graph algorithms take.

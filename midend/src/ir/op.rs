@@ -351,3 +351,14 @@ op_table! {
     RayQueryCandidate(RayProperty) "iic>T" .reads(RAYS) .varying();
     RayQueryCommitted(RayProperty) "iic>T" .reads(RAYS) .varying();
 }
+
+/// LLVM's name for each of its binary operators and conversions.
+#[rustfmt::skip]
+pub const LLVM_NAMES: &[(Op, &str)] = &[
+    (Op::Add, "add"), (Op::Sub, "sub"), (Op::Mul, "mul"), (Op::UDiv, "udiv"), (Op::SDiv, "sdiv"),
+    (Op::URem, "urem"), (Op::SRem, "srem"), (Op::Shl, "shl"), (Op::LShr, "lshr"), (Op::AShr, "ashr"),
+    (Op::And, "and"), (Op::Or, "or"), (Op::Xor, "xor"),
+    (Op::FAdd, "fadd"), (Op::FSub, "fsub"), (Op::FMul, "fmul"), (Op::FDiv, "fdiv"), (Op::FRem, "frem"),
+    (Op::Trunc, "trunc"), (Op::ZExt, "zext"), (Op::SExt, "sext"), (Op::FTrunc, "fptrunc"), (Op::FExt, "fpext"),
+    (Op::FToU, "fptoui"), (Op::FToS, "fptosi"), (Op::UToF, "uitofp"), (Op::SToF, "sitofp"), (Op::Bitcast, "bitcast"),
+];

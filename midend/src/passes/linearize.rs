@@ -22,15 +22,11 @@ pub fn linearize(tree: Tree) -> Cfg {
     layout.start_block();
     layout.region(tree.body, None);
 
-    let Layout { mut blocks, aliases, .. } = layout;
-    let Tree { mut dfg, params, .. } = tree;
-    let resolve = |value: &mut Value| *value = aliases[*value].unwrap_or(*value);
-    for block in blocks.values_mut() {
-        block.params.iter().for_each(|&param| dfg.redefine_as_param(param));
-        block.insts.iter().for_each(|&inst| dfg.args_mut(inst).iter_mut().for_each(resolve));
-        block.outgoing_values_mut().for_each(resolve);
-    }
-    Cfg { dfg, params, blocks }
+    let Layout { blocks, aliases, .. } = layout;
+    let mut cfg = Cfg { dfg: tree.dfg, params: tree.params, blocks };
+    cfg.blocks.values().flat_map(|block| &block.params).for_each(|&param| cfg.dfg.redefine_as_param(param));
+    cfg.map_uses(|value| aliases[value].unwrap_or(value));
+    cfg
 }
 
 struct Layout<'a> {

@@ -11,10 +11,12 @@ mod markers;
 mod nest;
 mod promote;
 mod replay;
+mod structurize;
 mod unmark;
 mod unroll;
 
 pub use linearize::linearize;
+pub use structurize::structurize;
 pub use unmark::unmark;
 pub(crate) use unroll::check_hints;
 

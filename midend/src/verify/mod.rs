@@ -1,7 +1,13 @@
 //! Checks that a body is well formed. A failure means a bug in the compiler, or bad LLVM text.
 
+mod cfg;
+mod convergence;
+mod nesting;
 mod tree;
 
+pub use cfg::verify_cfg;
+pub use convergence::{Census, verify_convergence};
+pub use nesting::{MarkedScope, verify_nesting};
 pub use tree::verify_tree;
 
 use crate::ir::{Def, Dfg, Inst, Op, Type, Value, letter_type};
