@@ -57,7 +57,7 @@ symbols! {
     TEMPLATE "template" THIS "this" TRUE "true" TYPEDEF "typedef" TYPENAME "typename" USING "using"
     ROW_MAJOR "row_major" COLUMN_MAJOR "column_major" INTERFACE "interface" NOINTERPOLATION "nointerpolation"
     SNORM "snorm" UNORM "unorm" UNIFORM "uniform" UNSIGNED "unsigned" VOLATILE "volatile"
-    STATIC_ASSERT "_Static_assert" WHILE "while"
+    STATIC_ASSERT "_Static_assert" DECLTYPE "__decltype" WHILE "while"
 
     CENTER "center" CENTROID "centroid" GLOBALLYCOHERENT "globallycoherent" INDICES "indices" LENGTH "Length"
     LINEADJ "lineadj" LINEAR "linear" MIPS "mips" NOPERSPECTIVE "noperspective" PAYLOAD "payload" POINT "point"

@@ -35,6 +35,12 @@ pub enum Scalar {
     Min16Int,
     Min12Int,
     Min16Uint,
+    /// The five min-precision names where 16-bit types are native. They differ from those only for overloading.
+    Min16FloatAs16,
+    Min10FloatAs16,
+    Min16IntAs16,
+    Min12IntAs16,
+    Min16UintAs16,
     /// `int8_t4_packed`: a `Uint` by another name.
     PackedInt8,
     /// `uint8_t4_packed`: a `Uint` by another name.
@@ -52,7 +58,7 @@ pub enum Class {
     Float,
 }
 
-const SCALARS: [(Scalar, &str, Class, u32); 20] = [
+const SCALARS: [(Scalar, &str, Class, u32); 25] = [
     (Scalar::Bool, "bool", Class::Bool, 32),
     (Scalar::Int, "int", Class::Signed, 32),
     (Scalar::Uint, "uint", Class::Unsigned, 32),
@@ -69,6 +75,11 @@ const SCALARS: [(Scalar, &str, Class, u32); 20] = [
     (Scalar::Min16Int, "min16int", Class::Signed, 16),
     (Scalar::Min12Int, "min12int", Class::Signed, 16),
     (Scalar::Min16Uint, "min16uint", Class::Unsigned, 16),
+    (Scalar::Min16FloatAs16, "min16float", Class::Float, 16),
+    (Scalar::Min10FloatAs16, "min10float", Class::Float, 16),
+    (Scalar::Min16IntAs16, "min16int", Class::Signed, 16),
+    (Scalar::Min12IntAs16, "min12int", Class::Signed, 16),
+    (Scalar::Min16UintAs16, "min16uint", Class::Unsigned, 16),
     (Scalar::PackedInt8, "int8_t4_packed", Class::Unsigned, 32),
     (Scalar::PackedUint8, "uint8_t4_packed", Class::Unsigned, 32),
     (Scalar::LiteralInt, "literal int", Class::Signed, 64),
@@ -99,6 +110,17 @@ impl Scalar {
 
     pub fn is_literal(self) -> bool {
         matches!(self, Self::LiteralInt | Self::LiteralFloat)
+    }
+
+    /// The type that it is just another name for, or itself.
+    pub fn plain(self) -> Self {
+        match self {
+            Self::Min16FloatAs16 | Self::Min10FloatAs16 => Self::Float16,
+            Self::Min16IntAs16 | Self::Min12IntAs16 => Self::Int16,
+            Self::Min16UintAs16 => Self::Uint16,
+            Self::PackedInt8 | Self::PackedUint8 => Self::Uint,
+            other => other,
+        }
     }
 
     /// Whether it computes in 16 bits but takes 32 in a buffer.
@@ -303,6 +325,8 @@ impl Field {
 pub struct PayloadAccess {
     pub read: u8,
     pub write: u8,
+    /// Whether the field has any qualifier, even an empty one.
+    pub is_stated: bool,
 }
 
 impl PayloadAccess {

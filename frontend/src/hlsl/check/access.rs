@@ -127,15 +127,24 @@ impl Checker<'_> {
             && value >= len.into()
             && self.context.flow.is_reachable
         {
-            return fail!(
-                self,
-                self.span_of(index),
-                "index {} is outside '{}'",
-                value as i64,
-                self.type_name_of(whole)
-            );
+            self.out_of_bounds(whole, value as i64, self.span_of(index))?;
         }
-        Ok(self.add(ExprKind::Index(whole, index), element, span))
+        let row = self.row_through_cast(whole, index, element, span);
+        Ok(row.unwrap_or_else(|| self.add(ExprKind::Index(whole, index), element, span)))
+    }
+
+    /// An error where DXC has one. It spares matrices, fields of length 1 and HLSL 2016.
+    fn out_of_bounds(&mut self, whole: ExprId, index: i64, span: Span) -> Checked<()> {
+        let message = format!("index {index} is outside '{}'", self.type_name_of(whole));
+        match (self.get(self.type_of(whole)), self.program[whole].kind) {
+            (Type::Array(_, 1), ExprKind::Field(..))
+            | (Type::Numeric(Numeric { shape: Shape::Matrix(..), .. }) | Type::Object(_), _) => {}
+            (Type::Array(..), _) if self.options.language_version == 2016 => {
+                self.warn("array-bounds", span, message)
+            }
+            _ => return fail!(self, span, "{message}"),
+        }
+        Ok(())
     }
 
     /// An integer scalar to index with.
@@ -262,7 +271,7 @@ impl Checker<'_> {
 
     /// A heap's element is as coherent as the variable that it is stored in.
     pub(super) fn inherit_coherence(&mut self, place: ExprId, value: ExprId) {
-        if let ExprKind::Heap { .. } = self.program[value].kind
+        if self.type_of(value).as_numeric().is_none()
             && let Some(var) = self.root_variable(place)
         {
             self.set_coherence(value, self.program[var].modifiers);
@@ -270,8 +279,14 @@ impl Checker<'_> {
     }
 
     pub(super) fn set_coherence(&mut self, value: ExprId, modifiers: Modifiers) {
-        if let ExprKind::Heap { globally_coherent, .. } = &mut self.program.exprs[value].kind {
-            *globally_coherent = modifiers.contains(Modifiers::GLOBALLY_COHERENT);
+        if modifiers.contains(Modifiers::GLOBALLY_COHERENT) {
+            match &mut self.program.exprs[value].kind {
+                ExprKind::Heap { globally_coherent, .. } => *globally_coherent = true,
+                &mut ExprKind::Conditional(_, a, b) => {
+                    [a, b].into_iter().for_each(|arm| self.set_coherence(arm, modifiers))
+                }
+                _ => {}
+            }
         }
     }
 

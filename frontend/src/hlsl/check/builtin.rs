@@ -3,7 +3,7 @@
 use midend::source::Span;
 
 use super::report::fail;
-use super::scope::{Binding, ScopeId};
+use super::scope::{Binding, ScopeId, ScopeKind};
 use super::template::TemplateArg;
 use super::{Checked, Checker};
 use crate::hlsl::intrinsics::Intrinsic;
@@ -20,6 +20,8 @@ pub enum Generic {
     Vector,
     Matrix,
     Object(ObjectKind),
+    /// `std::is_same`, the only part of C++'s library that DXC declares.
+    IsSame,
 }
 
 /// Each scalar's name, with its meaning without and with native 16-bit types.
@@ -31,11 +33,11 @@ const SCALARS: &[(&str, Option<Scalar>, Scalar)] = &[
     ("half", Some(Scalar::Half), Scalar::Float16),
     ("double", Some(Scalar::Double), Scalar::Double),
     ("dword", Some(Scalar::Uint), Scalar::Uint),
-    ("min16float", Some(Scalar::Min16Float), Scalar::Float16),
-    ("min10float", Some(Scalar::Min10Float), Scalar::Float16),
-    ("min16int", Some(Scalar::Min16Int), Scalar::Int16),
-    ("min12int", Some(Scalar::Min12Int), Scalar::Int16),
-    ("min16uint", Some(Scalar::Min16Uint), Scalar::Uint16),
+    ("min16float", Some(Scalar::Min16Float), Scalar::Min16FloatAs16),
+    ("min10float", Some(Scalar::Min10Float), Scalar::Min10FloatAs16),
+    ("min16int", Some(Scalar::Min16Int), Scalar::Min16IntAs16),
+    ("min12int", Some(Scalar::Min12Int), Scalar::Min12IntAs16),
+    ("min16uint", Some(Scalar::Min16Uint), Scalar::Min16UintAs16),
     ("float16_t", None, Scalar::Float16),
     ("float32_t", Some(Scalar::Float), Scalar::Float),
     ("float64_t", Some(Scalar::Double), Scalar::Double),
@@ -234,6 +236,11 @@ impl Checker<'_> {
             | "BARRIER_SEMANTIC_FLAG" => TypeId::UINT,
             "vector" => return Some(Binding::Generic(Generic::Vector)),
             "matrix" => return Some(Binding::Generic(Generic::Matrix)),
+            "std" => {
+                let scope = self.scopes.open(Some(ScopeId::GLOBAL), ScopeKind::Namespace, name);
+                self.scopes.bind(scope, self.names.intern("is_same"), Binding::Generic(Generic::IsSame));
+                return Some(Binding::Namespace(scope));
+            }
             "ResourceDescriptorHeap" => return Some(Binding::Heap { sampler: false }),
             "SamplerDescriptorHeap" => return Some(Binding::Heap { sampler: true }),
             "RayDesc" => self.builtin_struct(
@@ -271,6 +278,19 @@ impl Checker<'_> {
     pub(super) fn plain_object(&mut self, kind: ObjectKind) -> TypeId {
         let object = Object { kind, element: TypeId::VOID, count: 0, modifiers: Modifiers::empty() };
         self.program.types.intern(Type::Object(object))
+    }
+
+    /// A struct whose `value` is the given one.
+    fn truth_type(&mut self, value: bool) -> TypeId {
+        let name = self.names.intern(if value { "true_type" } else { "false_type" });
+        let (id, ty) = self.new_struct(name, Span::NONE, ScopeId::GLOBAL);
+        self.scopes.bind(
+            self.records[id].scope,
+            self.names.intern("value"),
+            Binding::Constant(TypeId::BOOL, value.into()),
+        );
+        self.records[id].finish();
+        ty
     }
 
     fn builtin_struct(&mut self, name: Symbol, fields: &[(&str, TypeId)]) -> TypeId {
@@ -317,6 +337,10 @@ impl Checker<'_> {
         use TemplateArg::{Type as Of, Value};
         let kind = match generic {
             Generic::Object(kind) => kind,
+            Generic::IsSame => {
+                let [Of(a), Of(b)] = *args else { return fail!(self, span, "'is_same' takes two types") };
+                return Ok(self.truth_type(a == b));
+            }
             _ => return self.numeric_type(generic, args, span),
         };
         let is_multisampled = matches!(kind, Texture(dimension, _) if dimension.is_multisampled());
@@ -347,7 +371,7 @@ impl Checker<'_> {
         let counts = match kind {
             InputPatch | OutputPatch => 1..=32,
             FeedbackTexture(_) => 0..=1,
-            _ => 0..=u64::from(u32::MAX),
+            _ => 0..=u64::MAX,
         };
         if !counts.contains(&count) {
             let (name, least, most) = (object_name(kind), counts.start(), counts.end());

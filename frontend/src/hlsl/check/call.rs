@@ -260,6 +260,17 @@ impl Checker<'_> {
             let (ty, modifiers) = (param.ty, param.modifiers);
             args.push(match (call.args.get(index - usize::from(has_this)), param.init) {
                 (Some(&arg), _) if modifiers.contains(Modifiers::OUT) => {
+                    if ty.as_numeric().is_some()
+                        && self.program.types.leaves(self.type_of(arg)) > self.program.types.leaves(ty)
+                    {
+                        return fail!(
+                            self,
+                            self.span_of(arg),
+                            "an output cannot be truncated from '{}' to '{}'",
+                            self.type_name_of(arg),
+                            self.type_name(ty)
+                        );
+                    }
                     self.out_argument(arg, ty, modifiers.contains(Modifiers::IN))?
                 }
                 (Some(&arg), _) => {

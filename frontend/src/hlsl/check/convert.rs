@@ -33,13 +33,11 @@ pub fn common_scalar(a: Scalar, b: Scalar) -> Scalar {
         (false, true) => settled(b),
         _ if is_weak(a) => settled(b),
         _ if is_weak(b) => settled(a),
-        (true, true) if a.bits() == b.bits() => {
-            if a.is_min_precision() {
-                Min16Float
-            } else {
-                Float
-            }
-        }
+        (true, true) if a.bits() == b.bits() => match a.bits() {
+            16 if a.is_min_precision() => Min16Float,
+            16 => Float16,
+            _ => Float,
+        },
         (true, true) => match if a.bits() > b.bits() { a } else { b } {
             Half => Float,
             wider => wider,
@@ -81,14 +79,18 @@ fn distance(wide: Scalar, narrow: Scalar) -> u32 {
     use Scalar::*;
     let is_sized_int = |scalar| matches!(scalar, Int16 | Uint16 | Int | Uint | Int64 | Uint64);
     let is_sized_float = |scalar| matches!(scalar, Float16 | Half | Float | Double);
-    let float_rank =
-        |scalar| [Min10Float, Min16Float, Float16, Half, Float, Double].iter().position(|&s| s == scalar);
+    let float_rank = |scalar| {
+        [Min10Float, Min10FloatAs16, Min16Float, Min16FloatAs16, Float16, Half, Float, Double]
+            .iter()
+            .position(|&s| s == scalar)
+    };
     let adopts = |literal, other| {
         literal == LiteralInt && is_sized_int(other) || literal == LiteralFloat && is_sized_float(other)
     };
     match (wide, narrow) {
         _ if wide == narrow || adopts(wide, narrow) || adopts(narrow, wide) => 0,
-        (Min16Int, Min12Int) | (Int | Int64, Min12Int | Min16Int) | (Uint | Uint64, Min16Uint) => 1,
+        (Min16Int, Min12Int) | (Min16IntAs16, Min12IntAs16) | (Uint | Uint64, Min16Uint | Min16UintAs16) => 1,
+        (Int | Int64, Min12Int | Min16Int | Min12IntAs16 | Min16IntAs16) => 1,
         _ if float_rank(narrow).is_some() && float_rank(wide) > float_rank(narrow) => 1,
         _ if is_sized_int(wide) && is_sized_int(narrow) && wide.bits() > narrow.bits() => 1,
         _ if is_sized_int(wide) && is_sized_int(narrow) && wide.bits() == narrow.bits() => 2,
@@ -190,8 +192,8 @@ impl Checker<'_> {
             (_, Type::Void) => is_explicit,
             (Type::Enum(id), Type::Numeric(_)) => is_explicit || !types.enums[id].is_scoped,
             (Type::Numeric(_) | Type::Enum(_), Type::Enum(_)) => is_explicit,
-            (Type::Transient(Transient::HeapElement { sampler }), Type::Object(object)) => {
-                object.kind.register_class().is_some_and(|class| sampler == (class == b's'))
+            (Type::Transient(Transient::HeapElement { .. }), Type::Object(object)) => {
+                object.kind.register_class().is_some()
             }
             (Type::Object(object), Type::Struct(_))
                 if matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) =>
@@ -199,7 +201,9 @@ impl Checker<'_> {
                 self.can_convert(object.element, to, cast)
             }
             _ if self.is_same_type(from, to) || self.derives_from(from, to) => true,
-            (Type::Array(have, _), Type::Array(want, 0)) => self.is_same_type(have, want),
+            (Type::Array(have, _), Type::Array(want, 0)) | (Type::Array(have, 0), Type::Array(want, _)) => {
+                self.is_same_type(have, want)
+            }
             (Type::Array(..), Type::Array(..)) if !is_explicit => self.leaves_match(from, to, cast),
             (Type::Struct(_) | Type::Array(..), Type::Struct(_) | Type::Array(..)) if !is_explicit => {
                 let is_unnamed = types.struct_id(to).is_some_and(|id| types[id].name.is_empty());
@@ -292,10 +296,31 @@ impl Checker<'_> {
                 (_, None) => expr = self.type_literals_alone(expr),
                 _ => {}
             }
-            return if self.type_of(expr) == to { expr } else { self.add(ExprKind::Convert(expr), to, span) };
+            let kind = match (self.type_of(expr).as_numeric(), to.as_numeric()) {
+                _ if self.type_of(expr) == to => return expr,
+                // A truncated vector is still a place.
+                (
+                    Some(Numeric { scalar, shape: Shape::Vector(len) }),
+                    Some(Numeric { scalar: kept, shape: shape @ (Shape::Scalar | Shape::Vector(_)) }),
+                ) if scalar == kept && shape.extent().1 <= len => {
+                    ExprKind::Swizzle(expr, [0, 1, 2, 3].map(|pick| pick % len))
+                }
+                _ => ExprKind::Convert(expr),
+            };
+            return self.add(kind, to, span);
         }
         match (self.get(from), self.get(to)) {
-            (Type::Transient(_), _) => {
+            (Type::Transient(Transient::HeapElement { sampler }), Type::Object(object)) => {
+                if let ExprKind::Conditional(_, a, b) = kind {
+                    self.coerce(a, to);
+                    self.coerce(b, to);
+                } else if sampler != (object.kind.register_class() == Some(b's')) {
+                    self.warn(
+                        "descriptor-heap",
+                        span,
+                        format!("a '{}' is read from the other heap", self.type_name(to)),
+                    );
+                }
                 self.program.exprs[expr].ty = to;
                 expr
             }
@@ -304,7 +329,7 @@ impl Checker<'_> {
                 self.coerce(contents, to)
             }
             (_, Type::Struct(base)) if self.derives_from(from, to) => self.upcast(expr, base).unwrap_or(expr),
-            (_, Type::Array(_, 0)) => expr,
+            (_, Type::Array(_, 0)) | (Type::Array(_, 0), _) => expr,
             _ if self.is_same_type(from, to) => expr,
             _ => self.add(ExprKind::Convert(expr), to, span),
         }

@@ -2,14 +2,13 @@
 
 use midend::diagnostic::Diagnostic;
 use midend::interface::Stage;
-use midend::source::Span;
 
 use super::reach::Visit;
 use super::report::{fail, suggestion};
 use super::scope::ScopeId;
 use super::{Checked, Checker};
-use crate::hlsl::tree::{Argument, AttributeKind, Function, FunctionId, Modifiers};
-use crate::hlsl::types::{ObjectKind, PayloadAccess, StructId, Type, TypeId};
+use crate::hlsl::tree::{Argument, AttributeKind, Function, FunctionId, Modifiers, Semantic};
+use crate::hlsl::types::TypeId;
 
 fn required_attributes(stage: Stage) -> &'static [AttributeKind] {
     use AttributeKind::*;
@@ -68,16 +67,9 @@ impl Checker<'_> {
         let wanted = self.options.entry.as_deref().unwrap_or("main");
         let (stage, symbol) =
             (self.options.profile.stage, self.names.get(wanted.rsplit(':').next().unwrap_or(wanted)));
-        let named: Vec<_> = self
-            .plain_functions()
-            .filter(|(_, function)| Some(function.name) == symbol)
-            .map(|(id, _)| id)
-            .collect();
-        let mut found: Vec<_> =
-            named.iter().copied().filter(|&id| self.function_name(id) == wanted).collect();
-        if found.is_empty() {
-            found = named;
-        }
+        let is_named =
+            |&id: &FunctionId| Some(self.program[id].name) == symbol && self.function_name(id) == wanted;
+        let mut found: Vec<_> = self.plain_functions().map(|(id, _)| id).filter(is_named).collect();
         if found.is_empty() && self.options.entry.is_none() {
             found = self
                 .plain_functions()
@@ -145,12 +137,7 @@ impl Checker<'_> {
     }
 
     /// Whether the value or a field in it has a semantic that starts with one of `prefixes`.
-    fn has_semantic(
-        &self,
-        ty: TypeId,
-        semantic: Option<crate::hlsl::tree::Semantic>,
-        prefixes: &[&str],
-    ) -> bool {
+    fn has_semantic(&self, ty: TypeId, semantic: Option<Semantic>, prefixes: &[&str]) -> bool {
         let types = &self.program.types;
         let own = semantic.map(|semantic| self.text(semantic.name).to_lowercase());
         own.is_some_and(|own| prefixes.iter().any(|prefix| own.starts_with(prefix)))
@@ -162,14 +149,14 @@ impl Checker<'_> {
     fn check_entry(&mut self, id: FunctionId, stage: Stage) -> Checked<()> {
         let function = &self.program[id];
         for (index, attribute) in function.attributes.iter().enumerate() {
-            if function.attributes[..index]
+            if function.attributes[index..]
                 .iter()
-                .any(|earlier| earlier.kind == attribute.kind && earlier.args != attribute.args)
+                .any(|later| later.kind == attribute.kind && later.args != attribute.args)
             {
                 return fail!(
                     self,
                     attribute.span,
-                    "this conflicts with an earlier '{}'",
+                    "this conflicts with a later '{}'",
                     attribute.kind.name()
                 );
             }
@@ -236,7 +223,7 @@ impl Checker<'_> {
                 let (caller, callee) = (self.function_name(from), self.function_name(to));
                 return fail!(
                     self,
-                    self.program[from].span,
+                    self.program[to].span,
                     "'{caller}' calls '{callee}', but a hull shader and its patch constant function must not call each other"
                 );
             }
@@ -271,13 +258,13 @@ impl Checker<'_> {
                 || types.has_objects(param.ty)
         });
         match misfit.map(|(param, _)| param.span) {
-            None if function.params.len() == wanted.len() => Ok(()),
+            None if function.params.len() == wanted.len() => match self.program[function.params].first() {
+                Some(&payload) if stage != Stage::Callable => {
+                    self.check_payload_type(self.program[payload].ty, self.program[payload].span)
+                }
+                _ => Ok(()),
+            },
             span => fail!(self, span.unwrap_or(function.span), "a {stage} shader takes {description}"),
         }
-    }
-
-    /// The rules on the qualifiers of a `[raypayload]` struct.
-    pub(super) fn check_payload_struct(&mut self, _id: StructId) -> Checked<()> {
-        Ok(())
     }
 }

@@ -63,7 +63,13 @@ impl Site {
 /// The member of `family` that arguments of type `scalar` convert to.
 fn admit(family: Family, scalar: Scalar) -> Option<Scalar> {
     use Scalar::*;
-    let scalar = if matches!(scalar, PackedInt8 | PackedUint8) { Uint } else { scalar };
+    let scalar = if matches!(family, Family::Any | Family::Number | Family::Real | Family::AnyFloat)
+        && scalar.bits() == 16
+    {
+        scalar
+    } else {
+        scalar.plain()
+    };
     let is_plain_int = scalar.is_integer() && !scalar.is_min_precision();
     let by_sign = |signed, unsigned| if scalar.class() == Class::Unsigned { unsigned } else { signed };
     let bits = if scalar.is_literal() { 0 } else { scalar.bits() };
@@ -147,6 +153,9 @@ impl Checker<'_> {
         let Some(found) = self.match_intrinsic(intrinsic, call.args) else {
             return self.no_builtin_match(intrinsic.signatures().iter(), Site::default(), call);
         };
+        if let (Intrinsic::TraceRay, Some(&payload)) = (intrinsic, call.args.last()) {
+            self.check_payload_type(self.type_of(payload), self.span_of(payload))?;
+        }
         let mut args = Args::new();
         self.pass_arguments(&found, call.args, &mut args)?;
         let kind = match (intrinsic, &*args) {
@@ -196,6 +205,19 @@ impl Checker<'_> {
         else {
             return self.no_builtin_match(method.overloads(object.kind), site, call);
         };
+        let is_unsigned = |ty: TypeId| {
+            ty.as_numeric().is_some_and(|numeric| {
+                numeric.shape.components() == 1 && numeric.scalar.class() == Class::Unsigned
+            })
+        };
+        if method == Method::GatherRaw && !is_unsigned(object.element) {
+            return fail!(
+                self,
+                call.span,
+                "'GatherRaw' needs a texture of unsigned scalars, not of '{}'",
+                self.type_name(object.element)
+            );
+        }
         if let ObjectKind::ByteAddressBuffer(_) = object.kind {
             let moved =
                 if method == Method::Store { found.params[1].1 } else { chosen.unwrap_or(TypeId::UINT) };

@@ -10,11 +10,13 @@
 mod access;
 mod builtin;
 mod call;
+mod cast_target;
 mod constant;
 mod convert;
 mod entry;
 mod intrinsic;
 mod operator;
+mod payload;
 mod reach;
 mod report;
 mod scope;

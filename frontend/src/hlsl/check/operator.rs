@@ -103,7 +103,10 @@ impl Checker<'_> {
         match (scalar, op) {
             (Scalar::Bool, _) if !op.is_comparison() && !is_bitwise(op) => Ok(Scalar::Int),
             (Scalar::Double, BinaryOp::Rem) => fail!(self, span, "'%' does not apply to 'double'"),
-            (Scalar::Min16Int | Scalar::Min12Int, BinaryOp::Div | BinaryOp::Rem) => {
+            (
+                Scalar::Min16Int | Scalar::Min12Int | Scalar::Min16IntAs16 | Scalar::Min12IntAs16,
+                BinaryOp::Div | BinaryOp::Rem,
+            ) => {
                 fail!(self, span, "signed min-precision integers cannot be divided; cast to 'int'")
             }
             _ => Ok(scalar),
@@ -214,7 +217,7 @@ impl Checker<'_> {
             _ if tested.components() > 1 => {
                 return fail!(self, span, "only numbers can be chosen by component");
             }
-            _ if matches!(self.get(left), Type::Transient(_)) => self.settle(b).map(|_| right)?,
+            _ if matches!(self.get(left), Type::Transient(_)) => right,
             _ if self.is_same_type(left, right) || matches!(self.get(right), Type::Transient(_)) => left,
             _ => {
                 return fail!(
@@ -245,8 +248,11 @@ impl Checker<'_> {
 
     pub(super) fn assign(&mut self, place: ExprId, value: ExprId) -> Checked<ExprId> {
         let (ty, span) = (self.type_of(place), self.span_of(place).to(self.span_of(value)));
-        self.write_to(place)?;
         let value = self.convert(value, ty)?;
+        if let ExprKind::Convert(whole) = self.program[place].kind {
+            return self.assign_through_cast(whole, value, span);
+        }
+        self.write_to(place)?;
         self.inherit_coherence(place, value);
         Ok(self.add(ExprKind::Assign(place, value), ty, span))
     }

@@ -74,10 +74,8 @@ impl Checker<'_> {
         callee: FunctionId,
         span: Span,
     ) -> Checked<T> {
-        let error = Diagnostic::error(
-            span,
-            format!("this call of '{}' is recursive, which HLSL forbids", self.function_name(callee)),
-        );
+        let message = format!("'{}' is recursive, which HLSL forbids", self.function_name(callee));
+        let error = Diagnostic::error(self.program[callee].span, message);
         let cycle = path.skip_while(|&function| function != callee).skip(1).take(8);
         let note = |error: Diagnostic, function: FunctionId| {
             error.with_note(
@@ -85,7 +83,7 @@ impl Checker<'_> {
                 format!("by way of '{}'", self.function_name(function)),
             )
         };
-        let error = cycle.fold(error, note);
+        let error = cycle.fold(error, note).with_note(span, "this call closes the cycle");
         self.refuse(error)
     }
 }

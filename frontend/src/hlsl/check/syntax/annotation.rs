@@ -57,8 +57,15 @@ impl Checker<'_> {
                     Some((offset, self.cursor.span_from(word.span())));
                 Ok(())
             }
-            (_, "read") => self.payload_stages(&mut found.payload_access.read),
-            (_, "write") => self.payload_stages(&mut found.payload_access.write),
+            (_, qualifier @ ("read" | "write")) => {
+                let access = &mut found.payload_access;
+                let stages = if qualifier == "read" { &mut access.read } else { &mut access.write };
+                if *stages != 0 {
+                    return fail!(self, word.span(), "the field already has a '{qualifier}' qualifier");
+                }
+                access.is_stated = true;
+                self.payload_stages(stages)
+            }
             (_, other) => fail!(self, word.span(), "expected 'register' or 'packoffset', found '{other}'"),
         }
     }

@@ -197,11 +197,11 @@ impl<'a> Checker<'a> {
     /// The `>` that closes a template's list.
     pub(in crate::hlsl::check) fn close_angles(&mut self) -> Checked<()> {
         let rest = match self.cursor.token.kind {
-            TokenKind::GreaterGreater if !self.is_hlsl_2021() => {
+            TokenKind::GreaterGreater if self.options.language_version <= 2021 => {
                 return fail!(
                     self,
                     self.cursor.span(),
-                    "before HLSL 2021, '>>' cannot close two lists; write '> >'"
+                    "before HLSL 202x, '>>' cannot close two lists; write '> >'"
                 );
             }
             TokenKind::GreaterGreater => TokenKind::Greater,

@@ -9,7 +9,7 @@ use crate::hlsl::check::{Args, Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
 use crate::hlsl::tree::{
-    Argument, Buffer, ExprId, Modifiers, Placement, Storage, Subobject, SubobjectKind, Var, VarId,
+    Argument, Buffer, ExprId, Modifiers, Placement, Register, Storage, Subobject, SubobjectKind, Var, VarId,
 };
 use crate::hlsl::types::{ObjectKind, StructId, Type, TypeId};
 
@@ -472,8 +472,15 @@ impl Checker<'_> {
                 "a local variable cannot be a string or have a semantic, register or offset"
             );
         }
-        if let Some(placement) = &placement {
+        if let Some(placement) = &mut placement {
             let letter = object.and_then(|object| object.kind.register_class());
+            // In Direct3D 9 a texture and its sampler were one, so either still takes the other's letter.
+            if let ([Register { slot: Some((written @ (b's' | b't'), _)), .. }], Some(own @ (b's' | b't'))) =
+                (&mut *placement.registers, letter)
+                && object.is_some_and(|object| own == b's' || matches!(object.kind, ObjectKind::Texture(..)))
+            {
+                *written = own;
+            }
             self.check_placement(placement, letter, self.context.buffer.is_some())?;
         }
         if place != Place::Local && self.context.scope != ScopeId::GLOBAL {

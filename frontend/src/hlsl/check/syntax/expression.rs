@@ -103,6 +103,17 @@ impl Checker<'_> {
         operand
     }
 
+    /// The type of an operand that never runs.
+    pub(super) fn unevaluated(
+        &mut self,
+        parse: impl FnOnce(&mut Self) -> Checked<ExprId>,
+    ) -> Checked<TypeId> {
+        let calls = self.calls.len();
+        let operand = self.guarded(parse)?;
+        self.calls.truncate(calls);
+        Ok(self.type_of(operand))
+    }
+
     fn binary_expression(&mut self, loosest: u8) -> Checked<ExprId> {
         let mut left = self.unary_expression()?;
         let mut is_chain = false;
@@ -242,7 +253,7 @@ impl Checker<'_> {
                 )
             }
             sym::SIZEOF => self.size_expression(),
-            sym::UNSIGNED | sym::TYPENAME => {
+            sym::UNSIGNED | sym::TYPENAME | sym::DECLTYPE => {
                 let ty = self.specifier()?.ty;
                 self.constructor(ty, span)
             }
@@ -318,6 +329,9 @@ impl Checker<'_> {
         let span = self.cursor.span_from(start);
         let types = &self.program.types;
         match *args {
+            [] if types.object(ty).is_some_and(|object| object.kind == ObjectKind::RayQuery) => {
+                self.temporary(ty, span)
+            }
             [] => fail!(self, span, "'{}' needs a value; to make zeros, cast 0 to it", self.type_name(ty)),
             [only] if ty.as_numeric().is_none() => self.cast(only, ty, span),
             [only]
@@ -398,12 +412,7 @@ impl Checker<'_> {
         let written = if self.cursor.at(LeftParen) { self.parenthesised_type()? } else { None };
         let ty = match written {
             Some(ty) => ty,
-            None => {
-                let calls = self.calls.len();
-                let operand = self.guarded(|this| this.nested(Self::unary_expression))?;
-                self.calls.truncate(calls);
-                self.type_of(operand)
-            }
+            None => self.unevaluated(|this| this.nested(Self::unary_expression))?,
         };
         let span = self.cursor.span_from(start);
         self.complete(ty, span)?;

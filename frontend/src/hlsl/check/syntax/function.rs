@@ -87,7 +87,11 @@ impl Checker<'_> {
         if specifier.is_definition {
             return fail!(self, specifier.span, "a type cannot be defined in a function's result");
         }
-        let is_home = |scope: &ScopeId| self.scopes.table[*scope].kind != ScopeKind::Other;
+        let is_home = |scope: &ScopeId| match self.scopes.table[*scope].kind {
+            ScopeKind::Namespace => true,
+            ScopeKind::Struct(_) => self.context.function.is_none(),
+            ScopeKind::Other => false,
+        };
         let home = name
             .qualifier
             .or_else(|| self.scopes.outwards(self.context.scope).find(is_home))

@@ -20,7 +20,8 @@ fn split_swizzle(text: &str) -> (&str, Option<&str>) {
     }
 }
 
-fn integer(text: &str) -> Result<(u64, Scalar), &'static str> {
+/// From HLSL 202x on, literals are typed as in C.
+fn integer(text: &str, is_like_c: bool) -> Result<(u64, Scalar), &'static str> {
     let (radix, text) = match text.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, &text[2..]),
         [b'0', b'b' | b'B', ..] => (2, &text[2..]),
@@ -34,7 +35,7 @@ fn integer(text: &str) -> Result<(u64, Scalar), &'static str> {
         "" => (false, 0),
         "u" | "U" => (true, 0),
         _ => match &*suffix.to_ascii_lowercase() {
-            "l" => (radix != 10, 1),
+            "l" => (radix != 10 && !is_like_c, 1),
             "ul" | "lu" => (true, 1),
             "ll" => (false, 2),
             "ull" | "llu" => (true, 2),
@@ -43,7 +44,17 @@ fn integer(text: &str) -> Result<(u64, Scalar), &'static str> {
     };
     let value = u64::from_str_radix(digits, radix).map_err(|_| "it does not fit in 64 bits")?;
     let scalar = match (is_unsigned, longs) {
-        (false, 0) => Scalar::LiteralInt,
+        (false, 0) if !is_like_c => Scalar::LiteralInt,
+        (false, 0) if i32::try_from(value).is_ok() => Scalar::Int,
+        (false, 0) if radix != 10 && u32::try_from(value).is_ok() => Scalar::Uint,
+        (false, _) if is_like_c && i64::try_from(value).is_err() => Scalar::Uint64,
+        (_, 1) if is_like_c => {
+            if is_unsigned {
+                Scalar::Uint64
+            } else {
+                Scalar::Int64
+            }
+        }
         (true, 0 | 1) if u32::try_from(value).is_ok() => Scalar::Uint,
         (false, 1) if i32::try_from(value).is_ok() => Scalar::Int,
         (true, _) => Scalar::Uint64,
@@ -102,11 +113,13 @@ impl Checker<'_> {
     pub(super) fn number(&mut self) -> Checked<ExprId> {
         let token = self.cursor.advance();
         let (text, swizzle) = split_swizzle(self.names.text(token.symbol));
+        let is_like_c = self.options.language_version > 2021;
         let is_hexadecimal = matches!(text.as_bytes().get(1), Some(b'x' | b'X'));
         let parsed = if !is_hexadecimal && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')) {
-            float(text, if self.options.native_16bit { Scalar::Float16 } else { Scalar::Float })
+            let plain_half = if is_like_c { Scalar::Half } else { Scalar::Float };
+            float(text, if self.options.native_16bit { Scalar::Float16 } else { plain_half })
         } else {
-            integer(text)
+            integer(text, is_like_c)
         };
         let (bits, scalar) = match parsed {
             Ok(parsed) => parsed,
@@ -114,7 +127,7 @@ impl Checker<'_> {
         };
         let swizzle = swizzle.map(String::from).map(|swizzle| self.names.intern(&swizzle));
         let mut number = self.add(ExprKind::Literal(bits), TypeId::scalar(scalar), token.span());
-        if self.options.language_version > 2021 {
+        if is_like_c {
             number = self.type_literals_alone(number);
         }
         match (swizzle, self.type_of(number).as_numeric()) {

@@ -285,6 +285,7 @@ impl Checker<'_> {
         }
         let bit_width = if self.at_bit_width() { Some(self.bit_width(ty, name)?) } else { None };
         let annotations = self.annotations()?;
+        self.check_payload_access(annotations.payload_access, name.span)?;
         Ok(Field {
             modifiers: self.oriented(specifier.modifiers),
             semantic: annotations.semantic,
@@ -301,8 +302,11 @@ impl Checker<'_> {
             && match (next.kind, self.lookup(next.symbol)) {
                 (Identifier, Some(Binding::Constant(..))) => self.is_hlsl_2021(),
                 (Identifier, Some(Binding::Var(var))) => {
+                    let var = &self.program[var];
+                    let is_integer = var.ty.as_numeric().is_some_and(|numeric| numeric.scalar.is_integer());
                     self.is_hlsl_2021()
-                        && self.program[var].modifiers.contains(Modifiers::STATIC | Modifiers::CONST)
+                        && is_integer
+                        && var.modifiers.contains(Modifiers::STATIC | Modifiers::CONST)
                 }
                 (Identifier, _) => next.symbol == sym::SIZEOF || self.cursor.ahead(2).kind == ColonColon,
                 _ => true,

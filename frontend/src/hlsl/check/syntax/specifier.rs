@@ -84,7 +84,7 @@ impl Checker<'_> {
     #[inline]
     fn at_type_keyword(&self) -> bool {
         use sym::*;
-        matches!(self.cursor.token.symbol, STRUCT | CLASS | INTERFACE | ENUM | UNSIGNED | TYPENAME)
+        matches!(self.cursor.token.symbol, STRUCT | CLASS | INTERFACE | ENUM | UNSIGNED | TYPENAME | DECLTYPE)
     }
 
     /// Reads a specifier if one starts here. Otherwise the cursor stays.
@@ -116,6 +116,7 @@ impl Checker<'_> {
             sym::STRUCT | sym::CLASS | sym::INTERFACE => self.struct_specifier()?,
             sym::ENUM => self.enum_specifier()?,
             sym::UNSIGNED => self.unsigned_type()?,
+            sym::DECLTYPE => self.declared_type()?,
             _ => {
                 self.cursor.eat_word(sym::TYPENAME);
                 let (ty, carried) = self.named_type()?;
@@ -154,6 +155,17 @@ impl Checker<'_> {
         Err(Reported)
     }
 
+    /// `__decltype(expression)`.
+    fn declared_type(&mut self) -> Checked<TypeId> {
+        self.cursor.advance();
+        self.expect(LeftParen)?;
+        let ty = match self.context.is_pattern {
+            true => self.opaque_argument(),
+            false => self.unevaluated(|this| this.in_angles(false, Self::expression))?,
+        };
+        self.expect(RightParen).map(|()| ty)
+    }
+
     fn unsigned_type(&mut self) -> Checked<TypeId> {
         let span = self.cursor.advance().span();
         let is_type = |binding| matches!(binding, Some(Binding::Type(..) | Binding::Generic(_)));
@@ -166,6 +178,7 @@ impl Checker<'_> {
             Some(Scalar::Int16) => Scalar::Uint16,
             Some(Scalar::Int64) => Scalar::Uint64,
             Some(Scalar::Min16Int) => Scalar::Min16Uint,
+            Some(Scalar::Min16IntAs16) => Scalar::Min16UintAs16,
             Some(scalar) if scalar.class() == Class::Unsigned => scalar,
             _ => return fail!(self, span, "'{}' cannot be unsigned", self.type_name(ty)),
         };

@@ -13,7 +13,7 @@ use crate::hlsl::check::scope::Binding;
 use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::symbol::sym;
 use crate::hlsl::token::TokenKind::{self, *};
-use crate::hlsl::tree::{Case, ExprId, ExprKind, Hint, List, Stmt, StmtId, StmtKind};
+use crate::hlsl::tree::{Case, ExprId, ExprKind, Hint, List, Stmt, StmtId, StmtKind, VarId};
 use crate::hlsl::types::{Scalar, Type, TypeId};
 
 /// What is known of control flow at the cursor. Conditions that are constant count.
@@ -32,7 +32,7 @@ impl Checker<'_> {
         self.statements.push(statement);
     }
 
-    pub(super) fn emit_declaration(&mut self, var: crate::hlsl::tree::VarId) {
+    pub(in crate::hlsl::check) fn emit_declaration(&mut self, var: VarId) {
         self.emit(StmtKind::Declare(var), self.program[var].span);
     }
 
@@ -113,7 +113,11 @@ impl Checker<'_> {
             (_, sym::USING) => return self.using_declaration(),
             (_, sym::STATIC_ASSERT) => return self.static_assertion(),
             (_, sym::CASE | sym::DEFAULT) => {
-                return fail!(self, token.span(), "a label must stand directly in the braces of a switch");
+                return fail!(
+                    self,
+                    token.span(),
+                    "a label must stand in the braces of a switch, outside any branch or loop"
+                );
             }
             _ => return self.simple_statement(),
         };
@@ -316,18 +320,22 @@ impl Checker<'_> {
     ) -> Checked<List<Case>> {
         let is_braced = self.cursor.eat(LeftBrace);
         let is_label = |this: &Self| matches!(this.cursor.token.symbol, sym::CASE | sym::DEFAULT);
-        let is_end = |this: &Self| matches!(this.cursor.token.kind, RightBrace | End);
+        // Labels may stand in plain blocks, so those only open scopes here.
+        let mut blocks = SmallVec::<[_; 4]>::new();
+        let is_end =
+            |this: &Self, depth: usize| this.cursor.at(End) || this.cursor.at(RightBrace) && depth == 0;
         let mut cases = SmallVec::<[Case; 8]>::new();
-        while !is_end(self) && (is_braced || cases.is_empty()) {
+        while !is_end(self, blocks.len()) && (is_braced || cases.is_empty() || !blocks.is_empty()) {
             let (mut labels, mut is_default) = (SmallVec::<[u64; 4]>::new(), false);
             while is_label(self) {
                 let keyword = self.cursor.advance();
                 let label = match keyword.symbol {
                     sym::CASE => self.case_label(scalar).map(Some),
-                    _ => Ok(None),
+                    _ if self.cursor.at(Colon) => Ok(None),
+                    _ => self.expected("':'"),
                 };
                 self.cursor.skip_to(&[Colon, Semicolon]);
-                self.expect(Colon)?;
+                self.cursor.eat(Colon);
                 let Ok(label) = label else { continue };
                 if !seen.insert(label) {
                     let _: Checked<()> = fail!(self, keyword.span(), "the switch already has this label");
@@ -337,9 +345,15 @@ impl Checker<'_> {
                 self.context.flow.is_reachable |= is_entered;
             }
             let first = self.statements.len();
-            while !is_label(self) && !is_end(self) {
-                self.recovering(Self::statement);
-                if !is_braced {
+            while !is_label(self) && !is_end(self, blocks.len()) {
+                if self.cursor.eat(LeftBrace) {
+                    blocks.push(self.scopes.open_block());
+                } else if let Some(outer) = self.cursor.eat(RightBrace).then(|| blocks.pop()).flatten() {
+                    self.scopes.close_block(outer);
+                } else {
+                    self.recovering(Self::statement);
+                }
+                if !is_braced && blocks.is_empty() {
                     break;
                 }
             }
@@ -349,6 +363,7 @@ impl Checker<'_> {
                 body: self.take_statements(first),
             });
         }
+        blocks.into_iter().rev().for_each(|outer| self.scopes.close_block(outer));
         if is_braced {
             self.expect(RightBrace)?;
         }

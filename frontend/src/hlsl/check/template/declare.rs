@@ -40,9 +40,7 @@ impl Checker<'_> {
             return fail!(self, keyword, "a template needs HLSL 2021");
         }
         if !self.cursor.eat(Less) {
-            // An explicit instantiation: instances are made when they are used.
-            self.cursor.skip_item();
-            return Ok(());
+            return self.explicit_instantiation();
         }
         if self.cursor.eat(Greater) {
             return self.specialisation(place);
@@ -65,15 +63,12 @@ impl Checker<'_> {
             Declared::Struct { name, span } => {
                 self.declare_struct_template(name, span, definition, is_defined)?
             }
-            Declared::Partial(template) | Declared::Member(template)
-                if !matches!(self.templates.table[template].kind, Kind::Struct { .. }) =>
-            {
-                return fail!(self, keyword, "only a struct template can be partly specialised");
-            }
+
             found @ (Declared::Partial(template) | Declared::Member(template)) => {
                 match (&mut self.templates.table[template].kind, found) {
                     (Kind::Struct { members, .. }, Declared::Member(_)) => members.push(definition),
                     (Kind::Struct { partials, .. }, _) if is_defined => partials.push(definition),
+                    (Kind::Plain { partials }, _) => partials.push(definition),
                     _ => {}
                 }
             }
@@ -85,10 +80,20 @@ impl Checker<'_> {
                     name,
                     span,
                     primary: definition,
-                    kind: Kind::Plain,
+                    kind: Kind::Plain { partials: Vec::new() },
                 });
                 self.declare(name, span, Binding::Template(template))?;
             }
+        }
+        self.cursor.skip_item();
+        Ok(())
+    }
+
+    /// What follows a bare `template`. It only has to be free of errors, as instances are made when used.
+    fn explicit_instantiation(&mut self) -> Checked<()> {
+        let specifier = self.specifier()?;
+        if self.cursor.at(Semicolon) {
+            self.complete(specifier.ty, specifier.span)?;
         }
         self.cursor.skip_item();
         Ok(())
@@ -296,7 +301,7 @@ impl Checker<'_> {
         let specifier = self.specifier()?;
         let start = self.cursor;
         if let Some(Binding::Template(template)) = self.lookup(start.token.symbol)
-            && matches!(self.templates.table[template].kind, Kind::Plain)
+            && matches!(self.templates.table[template].kind, Kind::Plain { .. })
         {
             return self.specialise_variable(template, specifier);
         }

@@ -3,7 +3,7 @@
 use midend::source::Span;
 
 use super::deduce::Deduced;
-use super::{Body, Definition, Instance, Kind, Pattern, TemplateArg, TemplateArgs, TemplateId};
+use super::{Body, Definition, Instance, Kind, Pattern, Template, TemplateArg, TemplateArgs, TemplateId};
 use crate::hlsl::check::constant::convert_scalar;
 use crate::hlsl::check::report::{Limit, Reported, fail};
 use crate::hlsl::check::scope::{Binding, ScopeId, ScopeKind};
@@ -12,6 +12,10 @@ use crate::hlsl::check::{Checked, Checker, Context};
 use crate::hlsl::symbol::sym;
 use crate::hlsl::tree::{FunctionId, Modifiers, VarId};
 use crate::hlsl::types::{Scalar, StructId, Transient, Type, TypeId};
+
+fn all_known(args: &[TemplateArg]) -> Deduced {
+    args.iter().copied().map(Some).collect()
+}
 
 impl Context {
     fn of_instance(scope: ScopeId) -> Self {
@@ -137,25 +141,11 @@ impl Checker<'_> {
         }
         let (name, definition) =
             (self.templates.table[template].name, self.templates.table[template].primary.clone());
-        let (scope, args) =
-            self.bind_arguments(&definition, &key.1.iter().copied().map(Some).collect::<Deduced>(), span)?;
+        let (scope, args) = self.bind_arguments(&definition, &all_known(&key.1), span)?;
         let binding = match self.templates.instances.get(&(template, args.clone())) {
             Some(&known) => known,
-            None if matches!(self.templates.table[template].kind, Kind::Plain) => {
-                let is_pattern = args.iter().any(|&arg| self.is_dependent(arg));
-                if is_pattern && self.cursor.token_at(definition.position).symbol != sym::USING {
-                    return Ok(Binding::Unknown(self.intern_pattern(Pattern::Opaque)));
-                }
-                let context = Context {
-                    is_pattern,
-                    is_tentative: self.context.is_tentative,
-                    ..Context::of_instance(scope)
-                };
-                let spelled = format!("{}{}", self.text(name), self.spell_arguments(&args));
-                self.instantiating(spelled, span, |this| {
-                    this.replay(definition.position, context, |this| this.declaration(Place::Global))
-                })?;
-                self.scopes.own(scope, name).ok_or(Reported)?
+            None if matches!(self.templates.table[template].kind, Kind::Plain { .. }) => {
+                self.instantiate_plain(template, &args, scope, span)?
             }
             None => {
                 let (id, ty) = self.new_struct(name, self.templates.table[template].span, definition.scope);
@@ -175,49 +165,73 @@ impl Checker<'_> {
         Ok(binding)
     }
 
-    /// `template<> type name<args> = value;`, from the name on.
-    pub(super) fn specialise_variable(&mut self, template: TemplateId, specifier: Specifier) -> Checked<()> {
-        let name = self.identifier()?;
-        let given: Deduced = self.template_arguments()?.0.into_iter().map(Some).collect();
-        let definition = self.templates.table[template].primary.clone();
-        let (scope, args) = self.bind_arguments(&definition, &given, name.span())?;
-        let outer = std::mem::replace(&mut self.context.scope, scope);
-        let specifier = Specifier { modifiers: specifier.modifiers | Modifiers::STATIC, ..specifier };
-        let var = self.variable(specifier, name.symbol, name.span(), Place::Global);
-        self.context.scope = outer;
-        self.templates.instances.insert((template, args), var?.map_or(Binding::Broken, Binding::Var));
-        self.semicolon()
+    /// An instance of an alias or a variable. `scope` binds the primary definition's parameters.
+    fn instantiate_plain(
+        &mut self,
+        template: TemplateId,
+        args: &TemplateArgs,
+        scope: ScopeId,
+        span: Span,
+    ) -> Checked<Binding> {
+        let (name, position) =
+            (self.templates.table[template].name, self.templates.table[template].primary.position);
+        let is_pattern = args.iter().any(|&arg| self.is_dependent(arg));
+        if is_pattern && self.cursor.token_at(position).symbol != sym::USING {
+            return Ok(Binding::Unknown(self.intern_pattern(Pattern::Opaque)));
+        }
+        let spelled = format!("{}{}", self.text(name), self.spell_arguments(args));
+        let partial = self.narrowest_partial(template, args, span)?;
+        let (scope, position) =
+            partial.as_ref().map_or((scope, position), |(scope, partial)| (*scope, partial.position));
+        let context =
+            Context { is_pattern, is_tentative: self.context.is_tentative, ..Context::of_instance(scope) };
+        self.instantiating(spelled, span, |this| {
+            this.replay(position, context, |this| match partial {
+                Some(_) => this
+                    .specifier()
+                    .and_then(|specifier| this.specialised_variable(specifier))
+                    .map(|(_, var)| var),
+                None => this
+                    .declaration(Place::Global)
+                    .and_then(|()| this.scopes.own(scope, name).ok_or(Reported)),
+            })
+        })
     }
 
-    /// Gives an instance its members, from the narrowest definition that fits it.
+    /// `name<args> = value;`, declared in the current scope.
+    fn specialised_variable(&mut self, specifier: Specifier) -> Checked<(TemplateArgs, Binding)> {
+        let name = self.identifier()?;
+        let args = self.template_arguments()?.0;
+        let specifier = Specifier { modifiers: specifier.modifiers | Modifiers::STATIC, ..specifier };
+        let var = self.variable(specifier, sym::EMPTY, name.span(), Place::Global)?;
+        self.semicolon().map(|()| (args, var.map_or(Binding::Broken, Binding::Var)))
+    }
+
+    /// `template<> type name<args> = value;`, from the name on.
+    pub(super) fn specialise_variable(&mut self, template: TemplateId, specifier: Specifier) -> Checked<()> {
+        let outer = self.context.scope;
+        self.context.scope = self.scopes.open(Some(outer), ScopeKind::Other, sym::EMPTY);
+        let declared = self.specialised_variable(specifier);
+        self.context.scope = outer;
+        let ((given, var), definition) = (declared?, self.templates.table[template].primary.clone());
+        let (_, args) = self.bind_arguments(&definition, &all_known(&given), specifier.span)?;
+        self.templates.instances.insert((template, args), var);
+        Ok(())
+    }
+
+    /// Gives an instance its members.
     pub(in crate::hlsl::check) fn instantiate_struct(&mut self, id: StructId, span: Span) -> Checked<()> {
         let Some(Instance { template, ref args, .. }) = self.records[id].instance else { return Ok(()) };
-        let template = &self.templates.table[template];
-        let Kind::Struct { is_defined, partials, .. } = &template.kind else { return Ok(()) };
-        let (args, partials, primary) =
-            (args.clone(), partials.clone(), is_defined.then(|| template.primary.clone()));
-        let mut fitting: Vec<_> = partials
-            .into_iter()
-            .filter_map(|partial| Some((self.fit_partial(&partial, &args, span)?, partial)))
-            .collect();
-        let all: Vec<_> = fitting.iter().map(|(_, partial)| partial.pattern.clone()).collect();
-        fitting.retain(|(_, partial)| !all.iter().any(|rival| self.is_narrower(rival, &partial.pattern)));
-        let (scope, definition) = match (fitting.pop(), primary) {
-            (Some(_), _) if !fitting.is_empty() => {
-                return fail!(
-                    self,
-                    span,
-                    "several specialisations fit '{}' equally well",
-                    self.program.types[id].name
-                );
-            }
-            (Some(found), _) => found,
-            (None, Some(primary)) => (
-                self.bind_arguments(&primary, &args.into_iter().map(Some).collect::<Deduced>(), span)?.0,
-                primary,
-            ),
-            (None, None) => return Ok(()),
-        };
+        let args = args.clone();
+        let (scope, definition) =
+            match (self.narrowest_partial(template, &args, span)?, &self.templates.table[template]) {
+                (Some(found), _) => found,
+                (None, Template { kind: Kind::Struct { is_defined: true, .. }, primary, .. }) => {
+                    let primary = primary.clone();
+                    (self.bind_arguments(&primary, &all_known(&args), span)?.0, primary)
+                }
+                (None, _) => return Ok(()),
+            };
         self.scopes.table[self.records[id].scope].parent = Some(scope);
         if let Some(instance) = &mut self.records[id].instance {
             instance.pattern = definition.pattern;
@@ -226,6 +240,36 @@ impl Checker<'_> {
         self.instantiating(name, span, |this| {
             this.replay(definition.position, Context::of_instance(scope), |this| this.struct_body(id))
         })
+    }
+
+    /// The partial specialisation to use, if any fits, with the scope of its parameters.
+    fn narrowest_partial(
+        &mut self,
+        template: TemplateId,
+        args: &[TemplateArg],
+        span: Span,
+    ) -> Checked<Option<(ScopeId, Definition)>> {
+        let (Kind::Struct { partials, .. } | Kind::Plain { partials }) = &self.templates.table[template].kind
+        else {
+            return Ok(None);
+        };
+        let mut fitting: Vec<_> = partials
+            .clone()
+            .into_iter()
+            .filter_map(|partial| Some((self.fit_partial(&partial, args, span)?, partial)))
+            .collect();
+        let all: Vec<_> = fitting.iter().map(|(_, partial)| partial.pattern.clone()).collect();
+        fitting.retain(|(_, partial)| !all.iter().any(|rival| self.is_narrower(rival, &partial.pattern)));
+        if fitting.len() > 1 {
+            let name = self.text(self.templates.table[template].name);
+            return fail!(
+                self,
+                span,
+                "several specialisations fit '{name}{}' equally well",
+                self.spell_arguments(args)
+            );
+        }
+        Ok(fitting.pop())
     }
 
     /// The scope of a partial specialisation's parameters, if it fits. Its arguments are read again
@@ -325,11 +369,7 @@ impl Checker<'_> {
             instance.members_seen += 1;
             let args = Some(instance.args.clone()).filter(|_| member.pattern == instance.pattern);
             if let Some(args) = args.and_then(|args| self.match_definition(&member, &args)) {
-                let (scope, _) = self.bind_arguments(
-                    &member,
-                    &args.into_iter().map(Some).collect::<Deduced>(),
-                    Span::NONE,
-                )?;
+                let (scope, _) = self.bind_arguments(&member, &all_known(&args), Span::NONE)?;
                 self.replay(member.position, Context::of_instance(scope), |this| {
                     this.declaration(Place::Global)
                 })?;
@@ -360,11 +400,7 @@ impl Checker<'_> {
             return Ok(());
         };
         let definition = definition.clone();
-        let (scope, _) = self.bind_arguments(
-            &definition,
-            &args.into_iter().map(Some).collect::<Deduced>(),
-            self.program[id].span,
-        )?;
+        let (scope, _) = self.bind_arguments(&definition, &all_known(&args), self.program[id].span)?;
         self.replay(definition.position, Context::of_instance(scope), |this| {
             let Header { function, home } = this.instance_header()?;
             this.redeclare(id, function)?;

@@ -80,7 +80,7 @@ enum Kind {
     /// The signature is in patterns. It comes from the first declaration, which may lack the body.
     Function { signature: Box<Function>, definition: Option<Definition> },
     /// An alias or a variable.
-    Plain,
+    Plain { partials: Vec<Definition> },
 }
 
 pub struct Template {
@@ -178,7 +178,7 @@ impl<'a> Checker<'a> {
     /// `head<args>`, where some argument is open. An alias stands for what it names.
     pub(super) fn applied_pattern(&mut self, head: Head, args: TemplateArgs, span: Span) -> Checked<Binding> {
         match head {
-            Head::Template(template) if matches!(self.templates.table[template].kind, Kind::Plain) => {
+            Head::Template(template) if matches!(self.templates.table[template].kind, Kind::Plain { .. }) => {
                 self.instantiate(template, args, span)
             }
             _ => Ok(Binding::of_type(self.intern_pattern(Pattern::Applied(head, args)))),
@@ -241,6 +241,12 @@ impl<'a> Checker<'a> {
         self.rewind(start);
         let value = self.assignment_expression()?;
         self.integer_constant(value, what).map(TemplateArg::Value)
+    }
+
+    /// Skips an expression whose type cannot be known yet.
+    pub(super) fn opaque_argument(&mut self) -> TypeId {
+        self.cursor.skip_to(&[]);
+        self.intern_pattern(Pattern::Opaque)
     }
 
     /// Skips one argument of any list, and tells whether it mentions an open parameter.
