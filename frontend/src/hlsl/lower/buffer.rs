@@ -32,10 +32,11 @@ impl Lowering<'_> {
         Place { row_major: self.options.row_major, ..Place::new(object.element, root) }
     }
 
-    /// A `ty` at a byte offset of a raw buffer.
+    /// A `ty` at a byte offset of a raw buffer. A bare matrix goes by columns, as DXC stores it.
     pub(super) fn raw_bytes(&self, object: Object, handle: Value, offset: Value, ty: TypeId) -> Place {
         let writable = object.kind != ObjectKind::ByteAddressBuffer(Access::Read);
-        Place::new(ty, Root::Buffer { handle, element: None, offset: self.offset(offset), writable })
+        let root = Root::Buffer { handle, element: None, offset: self.offset(offset), writable };
+        Place { row_major: false, ..Place::new(ty, root) }
     }
 
     /// The handle and the two coordinates of a cell.

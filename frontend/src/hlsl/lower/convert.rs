@@ -8,7 +8,16 @@ use super::layout::{Form, number, value_type};
 use super::{Lowering, Result};
 use crate::hlsl::types::{Scalar, Shape, Type, TypeId};
 
-/// Leaves with their scalar types, bit-fields apart from each other. An object has no scalar type.
+/// What counts as one scalar where bit-fields share a word.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unit {
+    /// In a cast, as in DXC.
+    Word,
+    /// In an initialiser list.
+    Field,
+}
+
+/// Scalars with their types. An object has no scalar type.
 pub type Flat = SmallVec<[(Value, Option<Scalar>); 8]>;
 
 impl Lowering<'_> {
@@ -25,8 +34,10 @@ impl Lowering<'_> {
         let (Form::Numeric(source), Form::Numeric(target)) = (self.layouts.form(from), self.layouts.form(to))
         else {
             let mut flat = Flat::new();
-            self.flatten(&leaves, from, &mut flat);
-            return self.assemble(&flat, to);
+            let has_enough = leaves.len() >= self.layouts.leaves(to) as usize || from.as_numeric().is_some();
+            let unit = if has_enough { Unit::Word } else { Unit::Field };
+            self.flatten(&leaves, from, unit, &mut flat);
+            return self.assemble(&flat, to, unit);
         };
         let count = target.shape.components() as usize;
         if let (Shape::Matrix(rows, columns), Shape::Matrix(kept_rows, kept_columns)) =
@@ -45,14 +56,21 @@ impl Lowering<'_> {
         Ok(leaves)
     }
 
-    pub(super) fn flatten(&mut self, leaves: &[Value], ty: TypeId, flat: &mut Flat) {
+    pub(super) fn flatten(&mut self, leaves: &[Value], ty: TypeId, unit: Unit, flat: &mut Flat) {
         match self.layouts.form(ty) {
             _ if leaves.is_empty() => {}
             Form::Numeric(numeric) => flat.extend(leaves.iter().map(|&leaf| (leaf, Some(numeric.scalar)))),
             Form::Array(element, _) => {
                 leaves
                     .chunks(self.layouts.leaves(element) as usize)
-                    .for_each(|leaves| self.flatten(leaves, element, flat));
+                    .for_each(|leaves| self.flatten(leaves, element, unit, flat));
+            }
+            Form::Struct(layout) if unit == Unit::Word => {
+                for member in &layout.members {
+                    let leaves =
+                        &leaves[member.first_leaf as usize..][..self.layouts.leaves(member.ty) as usize];
+                    self.flatten(leaves, member.ty, unit, flat);
+                }
             }
             Form::Struct(layout) => {
                 for (field, &(member, bits)) in self.fields(ty).iter().zip(&layout.fields) {
@@ -61,6 +79,7 @@ impl Lowering<'_> {
                         None => self.flatten(
                             &leaves[start..][..self.layouts.leaves(field.ty) as usize],
                             field.ty,
+                            unit,
                             flat,
                         ),
                         Some(bits) if bits.width == 0 => flat.push((self.b.i32(0), Some(Scalar::Int))),
@@ -76,13 +95,18 @@ impl Lowering<'_> {
     }
 
     /// A value of type `ty` from the start of `flat`. A single scalar fills it all.
-    pub(super) fn assemble(&mut self, flat: &[(Value, Option<Scalar>)], ty: TypeId) -> Result<Values> {
+    pub(super) fn assemble(
+        &mut self,
+        flat: &[(Value, Option<Scalar>)],
+        ty: TypeId,
+        unit: Unit,
+    ) -> Result<Values> {
         self.spend_on_leaves(ty)?;
         let mut leaves = Values::with_capacity(self.layouts.leaves(ty) as usize);
         if flat.is_empty() {
             return Ok(self.undefined(ty));
         }
-        self.assemble_into(&mut flat.iter().copied().cycle(), ty, &mut leaves);
+        self.assemble_into(&mut flat.iter().copied().cycle(), ty, unit, &mut leaves);
         Ok(leaves)
     }
 
@@ -90,6 +114,7 @@ impl Lowering<'_> {
         &mut self,
         flat: &mut impl Iterator<Item = (Value, Option<Scalar>)>,
         ty: TypeId,
+        unit: Unit,
         leaves: &mut Values,
     ) {
         match self.layouts.form(ty) {
@@ -106,17 +131,22 @@ impl Lowering<'_> {
                 _ => self.b.undef(ty),
             }),
             _ if self.layouts.leaves(ty) == 0 => {}
-            Form::Array(element, len) => (0..len).for_each(|_| self.assemble_into(flat, element, leaves)),
+            Form::Array(element, len) => {
+                (0..len).for_each(|_| self.assemble_into(flat, element, unit, leaves))
+            }
+            Form::Struct(layout) if unit == Unit::Word => {
+                layout.members.iter().for_each(|member| self.assemble_into(flat, member.ty, unit, leaves));
+            }
             Form::Struct(layout) => {
                 for (field, &(_, bits)) in self.fields(ty).iter().zip(&layout.fields) {
                     let Some(bits) = bits else {
-                        self.assemble_into(flat, field.ty, leaves);
+                        self.assemble_into(flat, field.ty, unit, leaves);
                         continue;
                     };
                     if bits.shift == 0 && bits.width > 0 {
                         leaves.push(self.b.int(value_type(self.numeric(field.ty).scalar), 0));
                     }
-                    self.assemble_into(flat, field.ty, leaves);
+                    self.assemble_into(flat, field.ty, unit, leaves);
                     if let (Some(value), Some(word), 1..) = (leaves.pop(), leaves.last_mut(), bits.width) {
                         *word = self.insert_bits(*word, value, bits);
                     }

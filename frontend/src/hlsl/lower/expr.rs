@@ -3,7 +3,7 @@
 use midend::ir::{Flags, FloatPredicate, Hint, IntPredicate, Op, Type, Value, Values};
 use midend::math::Number;
 
-use super::convert::Flat;
+use super::convert::{Flat, Unit};
 use super::layout::{number, value_type};
 use super::place::{Offset, Place, Root};
 use super::{Lowering, Result};
@@ -60,10 +60,10 @@ impl Lowering<'_> {
                 let mut flat = Flat::new();
                 for &operand in &program[operands] {
                     let leaves = self.value(operand)?;
-                    self.flatten(&leaves, program[operand].ty, &mut flat);
+                    self.flatten(&leaves, program[operand].ty, Unit::Field, &mut flat);
                 }
                 self.b.span = span;
-                self.assemble(&flat, ty)
+                self.assemble(&flat, ty, Unit::Field)
             }
             ExprKind::Unary(op, operand) => {
                 let leaves = self.value(operand)?;

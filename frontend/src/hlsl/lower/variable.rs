@@ -7,6 +7,7 @@ use midend::entity::Entity;
 use midend::ir::{self, Global, GlobalId, Hint, Op, Type, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::convert::Unit;
 use super::layout::{Form, stored_type};
 use super::place::{Array, Offset, Owner, Place, Root};
 use super::reach::Reach;
@@ -337,7 +338,7 @@ impl Lowering<'_> {
             Some(init) => self.place(init),
             None => {
                 let zero = self.b.i32(0);
-                let mut leaves = self.assemble(&[(zero, Some(Scalar::Int))], var.ty)?;
+                let mut leaves = self.assemble(&[(zero, Some(Scalar::Int))], var.ty, Unit::Word)?;
                 if self.program.types.has_objects(var.ty) {
                     for (leaf, object) in leaves.iter_mut().zip(self.new_objects(var.ty)) {
                         *leaf = if self.b.dfg().inst_of(object).is_some() { object } else { *leaf };
