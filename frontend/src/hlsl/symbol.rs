@@ -1,14 +1,21 @@
-//! Interned names. The names that the compiler knows have fixed numbers, in a table built at compile time.
+//! Interned names. The names that the compiler knows have fixed numbers, so it tests for them with constants.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
 
 /// An interned spelling. Symbols are dense, so side tables can be vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Symbol(u32);
 
 impl Symbol {
+    #[inline]
     pub const fn new(index: usize) -> Self {
         Self(index as u32)
     }
 
+    #[inline]
     pub const fn index(self) -> usize {
         self.0 as usize
     }
@@ -16,19 +23,6 @@ impl Symbol {
     /// Whether it is a keyword everywhere: those are listed together, up to `while`.
     pub const fn is_reserved(self) -> bool {
         self.0 != sym::EMPTY.0 && self.0 <= sym::WHILE.0
-    }
-
-    /// The symbol of a name in one of the [`FIXED_LISTS`]. Meant for constants, where another name fails the build.
-    pub const fn fixed(name: &str) -> Self {
-        let mut slot = hash(name.as_bytes()) as usize % FIXED_SLOTS;
-        loop {
-            assert!(FIXED.slots[slot] != VACANT, "not a fixed name");
-            let index = FIXED.slots[slot] as usize;
-            if same(FIXED.names[index], name) {
-                return Self::new(index);
-            }
-            slot = (slot + 1) % FIXED_SLOTS;
-        }
     }
 }
 
@@ -69,150 +63,120 @@ symbols! {
     INCLUDE "include" LINE "line" PRAGMA "pragma" UNDEF "undef" WARNING "warning" VA_ARGS "__VA_ARGS__"
 }
 
-/// Every fixed name, numbered in order of first appearance: a name may be in several lists.
-const FIXED_LISTS: &[&[&str]] = &[sym::NAMES];
+/// The symbols below this number are the same in every interner.
+pub const FIXED_COUNT: usize = sym::NAMES.len();
 
-/// The symbols below this number are fixed.
-pub const FIXED_COUNT: usize = FIXED.count;
-
-const FIXED_SLOTS: usize = 4096;
-const VACANT: u32 = u32::MAX;
-
-struct FixedTable {
-    slots: [u32; FIXED_SLOTS],
-    names: [&'static str; FIXED_SLOTS / 2],
-    count: usize,
+/// The length of a name, its first bytes and its last. For nearly all names that is the whole name,
+/// so a look-up neither loops over text nor compares it.
+#[derive(Clone, Copy, PartialEq)]
+struct Outline {
+    ends: [u64; 2],
+    len: u32,
 }
 
-static FIXED: FixedTable = {
-    let mut table = FixedTable { slots: [VACANT; FIXED_SLOTS], names: [""; FIXED_SLOTS / 2], count: 0 };
-    let mut list = 0;
-    while list < FIXED_LISTS.len() {
-        let mut index = 0;
-        while index < FIXED_LISTS[list].len() {
-            let name = FIXED_LISTS[list][index];
-            let mut slot = hash(name.as_bytes()) as usize % FIXED_SLOTS;
-            while table.slots[slot] != VACANT && !same(table.names[table.slots[slot] as usize], name) {
-                slot = (slot + 1) % FIXED_SLOTS;
-            }
-            if table.slots[slot] == VACANT {
-                table.slots[slot] = table.count as u32;
-                table.names[table.count] = name;
-                table.count += 1;
-            }
-            index += 1;
-        }
-        list += 1;
+impl Outline {
+    #[inline]
+    fn of(name: &str) -> Self {
+        let bytes = name.as_bytes();
+        let ends = if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+            [u64::from_le_bytes(*first), u64::from_le_bytes(*last)]
+        } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+            [u32::from_le_bytes(*first).into(), u32::from_le_bytes(*last).into()]
+        } else if let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) {
+            [u64::from(first) << 8 | u64::from(bytes[bytes.len() / 2]), last.into()]
+        } else {
+            [0, 0]
+        };
+        Self { ends, len: bytes.len() as u32 }
     }
-    table
-};
 
-const fn same(a: &str, b: &str) -> bool {
-    let (a, b) = (a.as_bytes(), b.as_bytes());
-    let mut index = 0;
-    while index < a.len() && index < b.len() && a[index] == b[index] {
-        index += 1;
+    #[inline]
+    fn is_whole(self) -> bool {
+        self.len as usize <= size_of_val(&self.ends)
     }
-    index == a.len() && index == b.len()
-}
 
-/// A word-at-a-time hash that, unlike a library's, also runs at compile time.
-#[inline]
-const fn hash(mut bytes: &[u8]) -> u32 {
-    const fn mix(state: u64, word: u64) -> u64 {
-        (state.rotate_left(29) ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15)
-    }
-    let mut state = bytes.len() as u64;
-    while let Some((word, rest)) = bytes.split_first_chunk() {
-        state = mix(state, u64::from_le_bytes(*word));
-        bytes = rest;
-    }
-    let tail = match (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) {
-        (Some(low), Some(high), _) => {
-            u32::from_le_bytes(*low) as u64 | (u32::from_le_bytes(*high) as u64) << 32
+    #[inline]
+    fn hash(self, name: &str) -> u64 {
+        let [first, last] = self.ends;
+        if self.is_whole() {
+            FxBuildHasher.hash_one((first, last, self.len))
+        } else {
+            FxBuildHasher.hash_one(name)
         }
-        (_, _, 0) => 0,
-        (_, _, len) => (bytes[0] as u64) << 8 | (bytes[len / 2] as u64) << 16 | (bytes[len - 1] as u64) << 24,
-    };
-    (mix(mix(state, tail), 0) >> 32) as u32
+    }
 }
 
 /// The spellings of one compilation, or of one lexed file.
 pub struct Interner {
-    /// The names that are not fixed, with their hashes.
-    table: hashbrown::HashTable<(Symbol, u32)>,
+    table: HashTable<(Outline, Symbol)>,
     text: String,
-    /// Where each of them starts in `text`, then where the last one ends.
+    /// Where each name starts in `text`, then where the last one ends.
     bounds: Vec<u32>,
 }
 
-impl Default for Interner {
-    fn default() -> Self {
-        Self::with_capacity(0)
-    }
-}
-
 impl Interner {
+    /// An interner with the fixed names, and room for `names` more.
     pub fn with_capacity(names: usize) -> Self {
-        let mut bounds = Vec::with_capacity(names + 1);
-        bounds.push(0);
-        Self {
-            table: hashbrown::HashTable::with_capacity(names),
-            text: String::with_capacity(names * 12),
-            bounds,
-        }
+        let names = names + FIXED_COUNT;
+        let (table, text) = (HashTable::with_capacity(names), String::with_capacity(names * 12));
+        let mut interner = Self { table, text, bounds: Vec::with_capacity(names + 1) };
+        interner.bounds.push(0);
+        sym::NAMES.iter().for_each(|name| _ = interner.insert(name));
+        interner
     }
 
     #[inline]
     pub fn intern(&mut self, name: &str) -> Symbol {
-        let hash = hash(name.as_bytes());
-        self.find(name, hash).unwrap_or_else(|| self.insert(name, hash))
+        self.get(name).unwrap_or_else(|| self.insert(name))
     }
 
     /// The symbol of `name`, if it has one.
+    #[inline]
     pub fn get(&self, name: &str) -> Option<Symbol> {
-        self.find(name, hash(name.as_bytes()))
+        let outline = Outline::of(name);
+        let is_name =
+            |&(other, symbol): &_| other == outline && (outline.is_whole() || self.text(symbol) == name);
+        self.table.find(outline.hash(name), is_name).map(|&(_, symbol)| symbol)
     }
 
     #[inline]
     pub fn text(&self, symbol: Symbol) -> &str {
-        match symbol.index().checked_sub(FIXED_COUNT) {
-            Some(index) => &self.text[self.bounds[index] as usize..self.bounds[index + 1] as usize],
-            None => FIXED.names[symbol.index()],
-        }
+        spelling(&self.text, &self.bounds, symbol)
     }
 
     /// One more than the highest symbol's index.
     pub fn count(&self) -> usize {
-        FIXED_COUNT + self.bounds.len() - 1
+        self.bounds.len() - 1
     }
 
-    #[inline]
-    fn find(&self, name: &str, hash: u32) -> Option<Symbol> {
-        let matches = |&(symbol, other): &(Symbol, u32)| other == hash && self.text(symbol) == name;
-        if let Some(&(symbol, _)) = self.table.find(widen(hash), matches) {
-            return Some(symbol);
-        }
-        let mut slot = hash as usize % FIXED_SLOTS;
-        while FIXED.slots[slot] != VACANT {
-            if FIXED.names[FIXED.slots[slot] as usize] == name {
-                return Some(Symbol(FIXED.slots[slot]));
-            }
-            slot = (slot + 1) % FIXED_SLOTS;
-        }
-        None
-    }
-
-    fn insert(&mut self, name: &str, hash: u32) -> Symbol {
-        let symbol = Symbol::new(self.count());
+    fn insert(&mut self, name: &str) -> Symbol {
+        let (symbol, outline) = (Symbol::new(self.count()), Outline::of(name));
         self.text.push_str(name);
         self.bounds.push(self.text.len() as u32);
-        self.table.insert_unique(widen(hash), (symbol, hash), |&(_, hash)| widen(hash));
+        let rehash = |&(other, symbol): &(Outline, _)| other.hash(spelling(&self.text, &self.bounds, symbol));
+        self.table.insert_unique(outline.hash(name), (outline, symbol), rehash);
         symbol
     }
 }
 
-/// hashbrown takes its bucket from the low bits and its tag from the high ones.
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+#[inline]
+fn spelling<'a>(text: &'a str, bounds: &[u32], symbol: Symbol) -> &'a str {
+    &text[bounds[symbol.index()] as usize..bounds[symbol.index() + 1] as usize]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_that_differ_in_one_byte_or_in_length_get_their_own_symbols() {
+        let mut names = Interner::with_capacity(0);
+        let spell =
+            |len: usize, odd: usize| (0..len).map(|at| if at == odd { 'b' } else { 'a' }).collect::<String>();
+        let all: Vec<_> = (1..40).flat_map(|len| (0..=len).map(move |odd| spell(len, odd))).collect();
+        for (index, name) in all.iter().enumerate().chain(all.iter().enumerate()) {
+            assert_eq!(names.intern(name).index(), FIXED_COUNT + index);
+        }
+        assert_eq!(names.intern("while"), sym::WHILE);
+    }
 }

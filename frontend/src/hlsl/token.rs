@@ -79,6 +79,7 @@ pub struct Token {
 const _: () = assert!(size_of::<Token>() == 12);
 
 impl Token {
+    #[inline]
     pub fn span(self) -> Span {
         Span { start: self.start, end: self.start + u32::from(self.len) }
     }

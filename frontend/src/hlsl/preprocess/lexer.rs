@@ -27,7 +27,7 @@ impl LexedFile {
         let mut file = Self {
             source: source.clone(),
             tokens: Vec::with_capacity(len / 4 + 1),
-            names: Interner::with_capacity((len / 32).min(1 << 12)),
+            names: Interner::with_capacity((len / 64).min(1 << 12)),
             directives: Vec::new(),
             guard: None,
             open_comment: None,
@@ -92,7 +92,7 @@ impl LexedFile {
             match byte {
                 b' ' | b'\t' | 0 | 0x0B | 0x0C | 0x1A => {
                     flags |= TokenFlags::AFTER_SPACE;
-                    at += 1 + count(&bytes[at + 1..], |byte| byte == b' ');
+                    at += 1 + count(&bytes[at + 1..], |byte| byte == b' ' || byte == b'\t');
                 }
                 b'\n' | b'\r' => {
                     flags = TokenFlags::STARTS_LINE | TokenFlags::AFTER_SPACE;
@@ -113,7 +113,10 @@ impl LexedFile {
                 }
                 _ => {
                     at += self.token(text, at, flags);
-                    flags = TokenFlags::empty();
+                    // Whether a space follows is unpredictable, so take one without a branch.
+                    let spaced = bytes.get(at) == Some(&b' ');
+                    flags = if spaced { TokenFlags::AFTER_SPACE } else { TokenFlags::empty() };
+                    at += usize::from(spaced);
                 }
             }
         }
@@ -213,7 +216,7 @@ static IS_WORD: [bool; 256] = {
 };
 
 /// The kind and length of the token at the start of `text`, which is not empty and starts with no blank.
-#[inline]
+#[inline(always)]
 pub fn scan(text: &str) -> (TokenKind, usize) {
     use TokenKind as T;
     let bytes = text.as_bytes();

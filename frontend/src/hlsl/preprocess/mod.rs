@@ -61,7 +61,7 @@ pub fn preprocess(
         budget: MAX_TOKENS,
         output: Preprocessed {
             tokens: Vec::new(),
-            names: Interner::with_capacity(448),
+            names: Interner::with_capacity(380),
             matrix_pragmas: Vec::new(),
             warning_pragmas: WarningPragmas::default(),
             root_signature: None,
