@@ -194,10 +194,11 @@ impl Lowering<'_> {
         if let (None, Some(&known)) = (leaf.dynamic, self.bindings.members.get(&(id, leaf.constant))) {
             return Ok(self.b.op(Op::Handle(known), &[zero]));
         }
-        self.spend_on_leaves(var.ty)?;
+        let whole = self.program.types.object(var.ty).map_or(var.ty, |buffer| buffer.element);
+        self.spend_on_leaves(whole)?;
         let mut nested = Vec::new();
         self.list_nested(
-            Nested { ty: var.ty, leaf: 0, name: self.qualified_name(var), modifiers: var.modifiers },
+            Nested { ty: whole, leaf: 0, name: self.qualified_name(var), modifiers: var.modifiers },
             &mut nested,
         );
         let wanted = self.offset_value(leaf);

@@ -152,8 +152,8 @@ impl Lowering<'_> {
             None => return self.fail("this kind of object cannot be a global, unless it is static"),
         };
         let (kind, contents) = match object.kind {
-            ObjectKind::Texture(dimension, _) => (texture_kind(dimension), self.texel_contents(object)),
-            ObjectKind::Buffer(_) => (ResourceKind::TypedBuffer, self.texel_contents(object)),
+            ObjectKind::Texture(dimension, _) => (texture_kind(dimension), self.texel_contents(object)?),
+            ObjectKind::Buffer(_) => (ResourceKind::TypedBuffer, self.texel_contents(object)?),
             ObjectKind::ByteAddressBuffer(_) => (ResourceKind::RawBuffer, Contents::Untyped),
             ObjectKind::StructuredBuffer(_) | ObjectKind::AppendBuffer | ObjectKind::ConsumeBuffer => {
                 let ty = self.record_type(object.element, self.default_orientation());
@@ -196,13 +196,21 @@ impl Lowering<'_> {
         Contents::Constants { ty, size }
     }
 
-    fn texel_contents(&self, object: Object) -> Contents {
-        let component = component(self.first_scalar(object.element), object.modifiers);
-        Contents::Texels {
-            component,
-            count: self.layouts.leaves(object.element) as u8,
-            samples: object.count,
+    fn texel_contents(&self, object: Object) -> Result<Contents> {
+        let (scalar, count) = (self.first_scalar(object.element), self.layouts.leaves(object.element));
+        let mut is_texel = (1..=4).contains(&count);
+        if is_texel {
+            self.layouts
+                .each_part(object.element, 0, &mut |part, _| is_texel &= self.first_scalar(part) == scalar);
         }
+        if !is_texel {
+            return self.fail("the element of a texture or typed buffer must be 1 to 4 scalars of one type");
+        }
+        Ok(Contents::Texels {
+            component: component(scalar, object.modifiers),
+            count: count as u8,
+            samples: object.count,
+        })
     }
 
     /// The type of the first leaf, which in a texel is that of them all.

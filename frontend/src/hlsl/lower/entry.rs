@@ -259,6 +259,9 @@ impl Lowering<'_> {
     /// Declares a geometry shader's next stream. As a value, a stream is its number.
     fn stream(&mut self, var: &Var, topology: Topology) -> Result<Place> {
         let stream = self.body.stage.streams.len() as u8;
+        if !var.modifiers.contains(Modifiers::IN | Modifiers::OUT) {
+            return self.fail("a stream must be an 'inout' parameter");
+        }
         if stream == 4 {
             return self.fail("a geometry shader has at most 4 streams");
         }

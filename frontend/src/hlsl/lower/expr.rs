@@ -7,7 +7,7 @@ use super::convert::{Flat, Unit};
 use super::layout::{number, value_type};
 use super::place::{Offset, Place, Root};
 use super::{Lowering, Result};
-use crate::hlsl::tree::{BinaryOp, Expr, ExprId, ExprKind, Modifiers, UnaryOp};
+use crate::hlsl::tree::{BinaryOp, Expr, ExprId, ExprKind, Modifiers, Storage, UnaryOp};
 use crate::hlsl::types::{Object, ObjectKind, Scalar, TypeId};
 
 impl Lowering<'_> {
@@ -130,8 +130,13 @@ impl Lowering<'_> {
                 })
             }
             ExprKind::Contents(buffer) => {
-                let root =
-                    Root::Constants { handle: self.scalar(buffer)?, offset: Offset::ZERO, resources: None };
+                let resources = match self.program[buffer].kind {
+                    ExprKind::Var(var) if matches!(self.program[var].storage, Storage::Uniform(_)) => {
+                        Some((var, Offset::ZERO))
+                    }
+                    _ => None,
+                };
+                let root = Root::Constants { handle: self.scalar(buffer)?, offset: Offset::ZERO, resources };
                 Ok(Place { row_major: self.options.row_major, ..Place::new(ty, root) })
             }
             ExprKind::Assign(place, value) => Ok(self.assign(place, value)?.0),

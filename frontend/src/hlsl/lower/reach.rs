@@ -8,7 +8,7 @@ use crate::hlsl::tree::{ExprId, ExprKind, FunctionId, Program, Stmt, StmtId, Stm
 /// What running a function may involve.
 #[derive(Default)]
 pub struct Reach {
-    /// The statics, and the uniforms that are written to, in order of declaration.
+    /// The statics, and the uniforms that are written to, in order of definition.
     pub statics: Vec<VarId>,
     /// Whether it calls a function that another library defines.
     pub calls_imports: bool,
@@ -128,7 +128,9 @@ impl Lowering<'_> {
             walk.run();
         }
         let mut statics: Vec<_> = walk.statics.into_iter().collect();
-        statics.sort_unstable();
+        statics.sort_unstable_by_key(|&id| {
+            (program[id].init.filter(|_| program[id].storage == Storage::Static), id)
+        });
         Reach { statics, calls_imports: walk.calls_imports }
     }
 

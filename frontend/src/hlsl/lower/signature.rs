@@ -119,23 +119,23 @@ fn modernize(semantic: &str, point: SignaturePoint) -> Option<String> {
     Some(format!("{}{index}", value.name()))
 }
 
-/// The op that reads a system value, and how many components it has.
-fn system_op(value: SystemValue) -> Option<(Op, u32)> {
+/// The op that reads a system value. For a vector, it takes the axis.
+fn system_op(value: SystemValue) -> Option<Op> {
     Some(match value {
-        SystemValue::DispatchThreadId => (Op::ThreadId, 3),
-        SystemValue::GroupId => (Op::GroupId, 3),
-        SystemValue::GroupThreadId => (Op::ThreadIdInGroup, 3),
-        SystemValue::GroupIndex => (Op::ThreadIndexInGroup, 1),
-        SystemValue::DomainLocation => (Op::DomainLocation, 3),
-        SystemValue::OutputControlPointId => (Op::OutputControlPointId, 1),
-        SystemValue::PrimitiveId => (Op::PrimitiveId, 1),
-        SystemValue::GsInstanceId => (Op::GsInstanceId, 1),
-        SystemValue::SampleIndex => (Op::SampleIndex, 1),
-        SystemValue::Coverage => (Op::Coverage, 1),
-        SystemValue::InnerCoverage => (Op::InnerCoverage, 1),
-        SystemValue::ViewId => (Op::ViewId, 1),
-        SystemValue::StartVertexLocation => (Op::StartVertexLocation, 1),
-        SystemValue::StartInstanceLocation => (Op::StartInstanceLocation, 1),
+        SystemValue::DispatchThreadId => Op::ThreadId,
+        SystemValue::GroupId => Op::GroupId,
+        SystemValue::GroupThreadId => Op::ThreadIdInGroup,
+        SystemValue::GroupIndex => Op::ThreadIndexInGroup,
+        SystemValue::DomainLocation => Op::DomainLocation,
+        SystemValue::OutputControlPointId => Op::OutputControlPointId,
+        SystemValue::PrimitiveId => Op::PrimitiveId,
+        SystemValue::GsInstanceId => Op::GsInstanceId,
+        SystemValue::SampleIndex => Op::SampleIndex,
+        SystemValue::Coverage => Op::Coverage,
+        SystemValue::InnerCoverage => Op::InnerCoverage,
+        SystemValue::ViewId => Op::ViewId,
+        SystemValue::StartVertexLocation => Op::StartVertexLocation,
+        SystemValue::StartInstanceLocation => Op::StartInstanceLocation,
         _ => return None,
     })
 }
@@ -214,18 +214,14 @@ impl Lowering<'_> {
         let (value, role) = self.system_value(text, gate.point, span)?;
         let (_, columns) = major_minor(numeric.shape, modifiers.contains(Modifiers::ROW_MAJOR));
         if matches!(role, Role::Intrinsic | Role::Shadow) {
-            let most = system_op(value).map_or(1, |(_, components)| components);
+            let is_vector = system_op(value).is_some_and(|op| !op.info().operands.is_empty());
             let is_float = value == SystemValue::DomainLocation;
-            if indices.len() > 1
-                || columns > most
-                || numeric.scalar.is_float() != is_float
-                || numeric.scalar.bits() > 32
-            {
-                let kind = if is_float { "floats" } else { "integers" };
-                return error(
-                    span,
-                    format!("the type for '{text}' must be at most {most} {kind} of at most 32 bits"),
+            if indices.len() > 1 || (columns > 1 && !is_vector) || numeric.scalar.is_float() != is_float {
+                let (kind, shape) = (
+                    if is_float { "a float" } else { "an integer" },
+                    if is_vector { " or a vector of them" } else { "" },
                 );
+                return error(span, format!("the type for '{text}' must be {kind}{shape}"));
             }
             if indices[0] != 0 {
                 return error(span, format!("'{}' takes no index", value.name()));
@@ -320,7 +316,9 @@ impl Lowering<'_> {
         let (scalar, ty) = (grid.numeric.scalar, value_type(grid.numeric.scalar));
         match self.port_of(grid) {
             Port::System(value) => {
-                let Some((op, _)) = system_op(value) else { return Ok(self.b.int(ty, 0)) };
+                let Some(op) = system_op(value).filter(|_| cell[1].constant < 3) else {
+                    return Ok(self.b.int(ty, 0));
+                };
                 let axis = match op.info().operands {
                     [] => None,
                     b"c" => Some(self.b.i8(cell[1].constant as u8)),

@@ -287,15 +287,27 @@ impl Lowering<'_> {
 
     /// Sets up the statics at the top of a function. `shared` ones outlive it, for other functions of a library.
     pub(super) fn initialize_statics(&mut self, reach: &Reach, shared: bool) -> Result {
-        reach.statics.iter().try_for_each(|&id| self.initialize_static(id, shared))
+        // As in C++, those that run no code here come first, so any other initialiser can use them.
+        let mut dynamic = Vec::new();
+        for &id in &reach.statics {
+            if self.has_timeless_value(id) || self.is_static_local(id) {
+                self.initialize_static(id, shared)?;
+            } else {
+                dynamic.push(id);
+            }
+        }
+        dynamic.into_iter().try_for_each(|id| self.initialize_static(id, shared))
+    }
+
+    fn has_timeless_value(&self, id: VarId) -> bool {
+        self.program[id].storage == Storage::Static
+            && self.program[id].init.is_none_or(|init| self.is_timeless(init))
     }
 
     fn initialize_static(&mut self, id: VarId, shared: bool) -> Result {
         let var = &self.program[id];
         self.b.span = var.span;
-        let is_timeless =
-            var.storage == Storage::Static && var.init.is_none_or(|init| self.is_timeless(init));
-        let waits = !is_timeless && (self.is_static_local(id) || shared);
+        let waits = !self.has_timeless_value(id) && (self.is_static_local(id) || shared);
         let source = if waits { None } else { Some(self.initial_value(id)?) };
         if let Some(source) = source.filter(|_| !self.needs_storage(id)) {
             let value = self.snapshot(source)?;
