@@ -173,10 +173,8 @@ impl Printer<'_> {
                 format!("call {result_type} @{}({typed_args}){convergent}", Quoted(&callee.name))
             }
             _ => {
-                let intrinsics =
-                    [(Op::SMin, "smin"), (Op::SMax, "smax"), (Op::UMin, "umin"), (Op::UMax, "umax")];
-                let name = match intrinsics.into_iter().find(|&(known, _)| known == op) {
-                    Some((_, name)) => format!("llvm.{name}.{ty}"),
+                let name = match LLVM_INTRINSICS.iter().find(|&&(known, _)| known == op) {
+                    Some((_, name)) => format!("{name}.{ty}"),
                     None => format!("dx.{}.{ty}", op.info().name),
                 };
                 if self.module.functions.values().all(|function| function.name != name) {

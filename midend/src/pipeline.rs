@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::ir::{Cfg, FuncId, Linkage, Module, Op, ScopeKind};
+use crate::ir::{Cfg, FuncId, Linkage, Module, ScopeKind};
 use crate::passes::{self, Context, MAX_DEPTH, Pass};
 use crate::source::Span;
 use crate::verify::{Census, Violation, verify_cfg, verify_convergence, verify_tree};
@@ -59,6 +59,7 @@ pub fn run(module: Module, options: &Options, report: &mut Report) -> Option<Mod
     if options.optimize {
         runner.optimize()?;
     }
+    runner.apply(passes::LINT)?;
     runner.refuse_endless_loops()?;
     runner.flatten()
 }
@@ -78,6 +79,19 @@ impl<'a> Runner<'a> {
         let mut runner = Self { module, options, report, times: Vec::new() };
         runner.module.functions.ids().try_for_each(|id| runner.inspect(id, "the front end"))?;
         Some(runner)
+    }
+
+    /// Starts on flat bodies, by making a tree of each.
+    pub fn structurize(flat: Module<Cfg>, options: &'a Options, report: &'a mut Report) -> Option<Self> {
+        let mut trees = Vec::new();
+        for function in flat.functions.values() {
+            let Some(body) = &function.body else { continue };
+            let tree = passes::structurize(body, &flat.globals);
+            report.diagnostics.extend(tree.is_none().then(|| Diagnostic::error(function.span, too_deep())));
+            trees.push(tree?);
+        }
+        let mut trees = trees.into_iter();
+        Self::new(flat.map_bodies(|_| trees.next().expect("each body has its tree")), options, report)
     }
 
     /// The passes without which the output would not be valid.
@@ -103,6 +117,14 @@ impl<'a> Runner<'a> {
     /// The passes that only make the output better.
     pub fn optimize(&mut self) -> Option<()> {
         self.apply(passes::NEST)?;
+        self.apply(passes::SIMPLIFY)?;
+        let mut changed = false;
+        for pass in [passes::FORWARD, passes::HOIST, passes::FLATTEN] {
+            changed |= self.apply(pass)?;
+        }
+        if changed {
+            self.apply(passes::SIMPLIFY)?;
+        }
         Some(())
     }
 
@@ -160,12 +182,19 @@ impl<'a> Runner<'a> {
         let mut changed = Vec::new();
         let first_new = self.report.diagnostics.len();
         for id in self.module.functions.ids() {
-            let Module { functions, globals, .. } = &mut self.module;
+            let Module { functions, globals, interface } = &mut self.module;
             let function = &functions[id];
             let Some(body) = &function.body else { continue };
             let mut cx = Context {
                 functions,
                 globals,
+                interface,
+                group_size: interface
+                    .entries
+                    .iter()
+                    .find(|entry| entry.function == id)
+                    .and_then(|entry| entry.threads()),
+                remarks: self.options.remarks,
                 linkage: function.linkage,
                 results: &function.results,
                 optimize: self.options.optimize,
@@ -185,8 +214,7 @@ impl<'a> Runner<'a> {
         let function = &self.module.functions[id];
         let Some(body) = &function.body else { return Some(()) };
         if body.depth > MAX_DEPTH {
-            return self
-                .fail(function.span, format!("control flow nests deeper than the limit of {MAX_DEPTH}"));
+            return self.fail(function.span, too_deep());
         }
         if self.options.print_after_all {
             _ = write!(self.report.log, "; after {maker}\n{}{body}", function.name);
@@ -202,15 +230,8 @@ impl<'a> Runner<'a> {
     /// DXIL wants a way out of every loop.
     fn refuse_endless_loops(&mut self) -> Option<()> {
         let endless = self.module.bodies().find_map(|body| {
-            let is_left = |scope| {
-                let leaves = |&inst: &crate::ir::Inst| match body.dfg[inst].op {
-                    Op::Exit(target) => target <= scope,
-                    op => op == Op::Return,
-                };
-                body.insts_within(scope).iter().any(leaves)
-            };
             let mut loops = body.placed_scopes().filter(|(_, data)| data.kind == ScopeKind::Loop);
-            let (_, data) = loops.find(|&(scope, data)| data.exits.is_empty() && !is_left(scope))?;
+            let (_, data) = loops.find(|&(scope, data)| data.exits.is_empty() && !body.is_escaped(scope))?;
             Some(body.dfg[data.inst?].span)
         });
         endless.map_or(Some(()), |span| self.fail(span, "this loop never ends".into()))
@@ -220,4 +241,8 @@ impl<'a> Runner<'a> {
         self.report.diagnostics.push(Diagnostic::error(span, message));
         None
     }
+}
+
+fn too_deep() -> String {
+    format!("control flow nests deeper than the limit of {MAX_DEPTH}")
 }

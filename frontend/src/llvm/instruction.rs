@@ -232,6 +232,12 @@ impl Body<'_, '_> {
         }
         let attributes = self.cursor.skip_until(|token| token.starts_line || token.is(",") || token.is("}"));
 
+        let stem = name.text.rsplit_once('.').map(|(stem, _)| stem);
+        if let (Some(&(op, _)), &[ty]) =
+            (LLVM_INTRINSICS.iter().find(|&&(_, known)| Some(known) == stem), &results[..])
+        {
+            return Ok(self.place(block, op, ty, &args, Flags::empty(), span));
+        }
         let params: Vec<Type> = args.iter().map(|&arg| self.cfg.dfg.ty(arg)).collect();
         let functions = &mut self.module.module.functions;
         let callee = *self.module.functions.entry(name.text).or_insert_with(|| {

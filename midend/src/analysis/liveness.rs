@@ -1,10 +1,12 @@
 //! What a body needs: its effects, and whatever they depend on through values or control.
 //!
 //! Everything is dead until shown otherwise, so a cycle of loop parameters, a loop that only
-//! counts and a variable that is only written all stay dead.
+//! counts and a variable that is only written all stay dead. Any other loop is needed, since it may be waiting
+//! for another thread, or never end.
 
 use rustc_hash::FxHashMap;
 
+use super::counters::counters;
 use crate::entity::Table;
 use crate::ir::{Def, Flags, Inst, Op, ScopeKind, Tree, Value};
 
@@ -28,7 +30,7 @@ impl Liveness {
             tree.regions(scope)
                 .flat_map(|region| tree.insts(region))
                 .for_each(|&inst| parents[inst] = data.inst);
-            if data.kind == ScopeKind::Loop && data.exits.is_empty() {
+            if data.kind == ScopeKind::Loop && counters(tree, scope).next().is_none() {
                 roots.extend(data.inst);
             }
         }

@@ -1,19 +1,20 @@
-//! How often a loop runs, found by stepping through it with the values that are constant.
+//! How often a loop runs, found by stepping through it with the ranges of its values.
 //!
-//! A branch on an unknown value takes all its arms, so the count is that of the longest-running lane.
+//! A branch that the ranges do not decide takes all its arms, so the count is an upper bound.
 
 use smallvec::SmallVec;
 
+use super::Interval;
 use crate::entity::Table;
-use crate::ir::{Const, Inst, Op, Region, Scope, ScopeKind, Tree, Value, evaluate};
+use crate::ir::{Inst, Op, Region, Scope, ScopeKind, Tree, Value};
 
-/// What is known about each value during one pass through a loop's body.
-type Known = SmallVec<[Option<Const>; 8]>;
+type Intervals = SmallVec<[Interval; 8]>;
 
 /// Counts the iterations of the loops of one body.
 pub struct TripCounter<'a> {
     tree: &'a Tree,
-    known: Table<Value, Option<Const>>,
+    /// What is known about each value during one pass through a loop's body.
+    known: Table<Value, Interval>,
     /// Whether an exit has reached each scope since it was last entered.
     exited: Table<Scope, bool>,
 }
@@ -21,25 +22,24 @@ pub struct TripCounter<'a> {
 impl<'a> TripCounter<'a> {
     /// A counter for the loops of `tree`.
     pub fn new(tree: &'a Tree) -> Self {
-        let known = Table::filled(tree.dfg.value_count(), None);
+        let known = Table::filled(tree.dfg.value_count(), Interval::exactly(0));
         Self { tree, known, exited: Table::filled(tree.scopes.len(), false) }
     }
 
-    /// How many times the body of `scope` is entered, if that is at most `limit`. `outer` says what
-    /// is known about the values that the loop uses and does not define.
+    /// The most times that the body of `scope` is entered, if that is at most `limit`. `outer` gives
+    /// the ranges of the values that the loop uses and does not define.
     pub fn count(
         &mut self,
         scope: Scope,
         limit: u32,
-        mut outer: impl FnMut(Value) -> Option<Const>,
+        mut outer: impl FnMut(Value) -> Interval,
     ) -> Option<u32> {
         let tree = self.tree;
         let data = &tree.scopes[scope];
-        let mut params: Known = tree.dfg.args(data.inst?).iter().map(|&arg| outer(arg)).collect();
-        if params.iter().all(Option::is_none) {
-            return None;
-        }
-        for &arg in tree.insts_within(scope).iter().flat_map(|&inst| tree.dfg.args(inst)) {
+        let mut params: Intervals = tree.operands(scope).iter().map(|&arg| outer(arg)).collect();
+        for &arg in
+            tree.insts_within(scope).iter().filter(|_| limit > 0).flat_map(|&inst| tree.dfg.args(inst))
+        {
             self.known[arg] = outer(arg);
         }
         for trips in 1..=limit {
@@ -53,71 +53,56 @@ impl<'a> TripCounter<'a> {
         None
     }
 
-    fn args(&self, inst: Inst) -> Known {
-        self.tree.dfg.args(inst).iter().map(|&arg| self.known[arg]).collect()
+    fn forget(&mut self, values: impl Iterator<Item = Value>) {
+        values.for_each(|value| self.known[value] = Interval::full(self.tree.dfg.ty(value)));
     }
 
     /// Steps through `region`, and gives the next parameters if it gets to a `Repeat`.
-    fn region(&mut self, region: Region) -> Option<Known> {
-        let tree = self.tree;
+    fn region(&mut self, region: Region) -> Option<Intervals> {
+        let (tree, dfg) = (self.tree, &self.tree.dfg);
         for &inst in tree.insts(region) {
-            let data = &tree.dfg[inst];
-            let args = self.args(inst);
+            let (data, args) = (&dfg[inst], dfg.args(inst));
             match data.op {
-                Op::Repeat => return Some(args),
+                Op::Repeat => return Some(args.iter().map(|&arg| self.known[arg]).collect()),
                 Op::Exit(scope) => {
                     let is_first = !std::mem::replace(&mut self.exited[scope], true);
-                    for (result, arg) in tree.results(scope).iter().zip(args) {
-                        self.known[result] = arg.filter(|_| is_first || arg == self.known[result]);
+                    for (result, &arg) in tree.results(scope).iter().zip(args) {
+                        self.known[result] = if is_first {
+                            self.known[arg]
+                        } else {
+                            self.known[arg].union(self.known[result])
+                        };
                     }
                 }
                 Op::Scope(scope) => {
-                    self.scope(scope, args.first().copied().flatten());
+                    self.scope(inst, scope);
                     if !self.exited[scope] {
                         return None;
                     }
                 }
-                op => {
-                    data.results.iter().for_each(|result| self.known[result] = None);
-                    if data.results.len() == 1 {
-                        self.known[data.results.get(0)] = partly_known(op, data.ty, &args);
-                    }
+                _ if data.results.len() == 1 => {
+                    self.known[dfg.result(inst)] = Interval::of_inst(dfg, inst, |arg| self.known[arg])
                 }
+                _ => self.forget(data.results.iter()),
             }
         }
         None
     }
 
-    fn scope(&mut self, scope: Scope, selector: Option<Const>) {
+    fn scope(&mut self, inst: Inst, scope: Scope) {
         let data = &self.tree.scopes[scope];
         self.exited[scope] = false;
-        data.params.iter().for_each(|param| self.known[param] = None);
+        self.forget(data.params.iter());
+        let selector = self.tree.dfg.args(inst).first().and_then(|&selector| self.known[selector].single());
         let chosen = match (data.kind, selector) {
-            (ScopeKind::If, Some(condition)) => Some(&data.arms[usize::from(condition.bits == 0)]),
-            (ScopeKind::Switch, Some(selector)) => {
-                data.arms.iter().find(|arm| arm.cases.is_empty() || arm.cases.contains(&selector.bits))
+            (ScopeKind::If, Some(condition)) => Some(&data.arms[usize::from(condition == 0)]),
+            (ScopeKind::Switch, Some(case)) => {
+                data.arms.iter().find(|arm| arm.cases.is_empty() || arm.cases.contains(&case))
             }
             _ => None,
         };
         for arm in chosen.map_or(&data.arms[..], std::slice::from_ref) {
             self.region(arm.region);
         }
-    }
-}
-
-/// The result of an op, where its known operands decide it.
-fn partly_known(op: Op, ty: crate::ir::Type, args: &[Option<Const>]) -> Option<Const> {
-    let find = |bits: u64| args.iter().flatten().find(|arg| arg.bits == bits).copied();
-    match (op, args) {
-        (Op::Select, &[Some(condition), a, b]) => {
-            if condition.bits != 0 {
-                a
-            } else {
-                b
-            }
-        }
-        (Op::And, _) if let Some(zero) = find(0) => Some(zero),
-        (Op::Or, _) if let Some(ones) = find(ty.mask()) => Some(ones),
-        _ => Some(evaluate(op, ty, &args.iter().copied().collect::<Option<SmallVec<[Const; 8]>>>()?)?[0]),
     }
 }

@@ -21,7 +21,7 @@ pub use signature::*;
 pub use subobject::*;
 
 use crate::entity::Table;
-use crate::ir::FuncId;
+use crate::ir::{Dfg, FuncId, Op, Value};
 
 /// The outside view of a module.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,6 +50,15 @@ impl Interface {
     /// An interface that declares nothing yet.
     pub fn new(profile: Profile, native_16bit: bool) -> Self {
         Self { profile, native_16bit, ..Self::default() }
+    }
+
+    /// The type of the resource behind `handle`, if this function made the handle.
+    pub fn type_of_handle(&self, dfg: &Dfg, handle: Value) -> Option<ResourceType> {
+        match dfg.view(handle)?.0 {
+            Op::Handle(resource) => Some(self.resources[resource].ty),
+            Op::HeapHandle(ty) => Some(self.resource_types[ty]),
+            _ => None,
+        }
     }
 
     /// The functions that are entered from outside the module.

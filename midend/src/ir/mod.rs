@@ -30,7 +30,7 @@ pub use cfg::{Block, BlockData, BranchKind, Cfg, Edge, Terminator};
 pub use dfg::{Def, Dfg, Flags, Inst, InstData, Value, ValueRange, Values};
 pub use evaluate::{Consts, evaluate};
 pub use module::{FuncId, Function, Global, GlobalId, Linkage, Module, Storage};
-pub use op::{LLVM_NAMES, Op};
+pub use op::{LLVM_INTRINSICS, LLVM_NAMES, Op};
 pub use op_info::{Convergence, OpInfo, State, Uniformity, letter_type};
 pub use op_kinds::{
     AtomicOp, FloatPredicate, IntPredicate, Interpolant, QuadDirection, RayProperty, Reduction,

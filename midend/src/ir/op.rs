@@ -180,7 +180,7 @@ op_table! {
     /// The entry of a descriptor heap at an index.
     HeapHandle(ResourceTypeId) "i>r" .traps();
     /// A row of 16 bytes as 4 values, or 2 of 64 bits, or 8 of native 16 bits. The other results are unused.
-    CBufferLoad "ri>TTTTTTTT" .cost(2);
+    CBufferLoad "ri>TTTTTTTT" .traps() .cost(2);
     /// `buffer, element, byte offset` if structured, else `buffer, byte offset, absent`. Gives 4 values and a status.
     RawLoad "rii>TTTTi" .reads(RESOURCES) .fetch();
     /// An address as for `RawLoad`, then 1 to 4 values.
@@ -271,7 +271,7 @@ op_table! {
     WaveMultiPrefix(Reduction) "Tiiii>T" .wave();
     WaveMultiPrefixCountBits "biiii>i" .wave();
     /// `value, lane of the quad`.
-    QuadReadAt "Ti>T" .wave() .immediates(1..2);
+    QuadReadAt "Ti>T" .wave();
     QuadSwap(QuadDirection) "T>T" .wave();
     QuadAny "b>b" .wave();
     QuadAll "b>b" .wave();
@@ -362,3 +362,7 @@ pub const LLVM_NAMES: &[(Op, &str)] = &[
     (Op::Trunc, "trunc"), (Op::ZExt, "zext"), (Op::SExt, "sext"), (Op::FTrunc, "fptrunc"), (Op::FExt, "fpext"),
     (Op::FToU, "fptoui"), (Op::FToS, "fptosi"), (Op::UToF, "uitofp"), (Op::SToF, "sitofp"), (Op::Bitcast, "bitcast"),
 ];
+
+/// The ops that modern LLVM has as intrinsics, each named without its type.
+pub const LLVM_INTRINSICS: &[(Op, &str)] =
+    &[(Op::SMin, "llvm.smin"), (Op::SMax, "llvm.smax"), (Op::UMin, "llvm.umin"), (Op::UMax, "llvm.umax")];

@@ -135,6 +135,20 @@ impl Tree {
         self.scopes[scope].inst.map_or(ValueRange::default(), |inst| self.dfg[inst].results)
     }
 
+    /// The operands of a placed scope: its condition, its selector or its loop's initial values.
+    #[inline]
+    pub fn operands(&self, scope: Scope) -> &[Value] {
+        self.scopes[scope].inst.map_or(&[], |inst| self.dfg.args(inst))
+    }
+
+    /// Whether a lane can leave `scope` other than by its end. To ask of many scopes, use `Summaries`.
+    pub fn is_escaped(&self, scope: Scope) -> bool {
+        self.insts_within(scope).iter().any(|&inst| match self.dfg[inst].op {
+            Op::Exit(target) => target < scope,
+            op => op == Op::Return,
+        })
+    }
+
     /// The loop that has `value` as a parameter.
     pub fn loop_of(&self, value: Value) -> Option<Scope> {
         if self.dfg.def(value) == Def::Param { self.param_loops.get(&value).copied() } else { None }

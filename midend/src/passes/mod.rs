@@ -3,25 +3,32 @@
 //! [`pipeline`](crate::pipeline) gives their order.
 
 mod arrays;
+mod flatten;
+mod forward;
 mod guard;
 mod handles;
+mod hoist;
 mod inline;
 mod linearize;
+mod lint;
 mod markers;
 mod nest;
 mod promote;
 mod replay;
+mod simplify;
 mod structurize;
 mod unmark;
 mod unroll;
 
 pub use linearize::linearize;
+pub use lint::WARNINGS;
 pub use structurize::structurize;
 pub use unmark::unmark;
 pub(crate) use unroll::check_hints;
 
 use crate::diagnostic::Diagnostic;
 use crate::entity::Table;
+use crate::interface::Interface;
 use crate::ir::{FuncId, Function, Global, GlobalId, Linkage, Tree, Type};
 
 /// The most instructions that inlining or unrolling may make.
@@ -33,9 +40,13 @@ pub const MAX_DEPTH: usize = 1 << 14;
 pub(crate) struct Context<'a> {
     pub functions: &'a Table<FuncId, Function>,
     pub globals: &'a mut Table<GlobalId, Global>,
+    pub interface: &'a Interface,
+    /// The size of the thread groups that run the body, if that is known.
+    pub group_size: Option<[u32; 3]>,
     pub linkage: Linkage,
     pub results: &'a [Type],
     pub optimize: bool,
+    pub remarks: bool,
     pub diagnostics: &'a mut Vec<Diagnostic>,
 }
 
@@ -65,6 +76,11 @@ passes! {
     HANDLES "handles" handles::run;
     ARRAYS "arrays" arrays::run;
     CLEAN "clean" |tree, _| Some(replay::clean(tree));
+    LINT "lint" lint::run;
+    SIMPLIFY "simplify" simplify::run;
+    FORWARD "forward" forward::run;
+    HOIST "hoist" hoist::run;
+    FLATTEN "flatten" flatten::run;
     NEST "nest" nest::run;
     GUARD "guard" guard::run;
 }

@@ -9,7 +9,7 @@
 
 use super::replay::{Replay, Rewrite};
 use super::{Context, MAX_INSTS};
-use crate::analysis::TripCounter;
+use crate::analysis::{Interval, Liveness, TripCounter};
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
 
@@ -24,7 +24,11 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let mut loops = tree.placed_scopes().filter(|(_, data)| data.kind == ScopeKind::Loop);
     // An inner loop may count only once an outer one is unrolled, but then the outer one counts now.
     loops.find(|&(scope, _)| {
-        counter.count(scope, trip_limit(tree, scope, optimize), |value| tree.dfg.as_const(value)).is_some()
+        counter
+            .count(scope, trip_limit(tree, scope, optimize), |value| {
+                outer_range(tree, scope, &tree.dfg, value)
+            })
+            .is_some()
     })?;
     let mut unroller = Unroller { replay: Replay::new(tree), counter, optimize, work: 0, error: None };
     unroller.body();
@@ -34,7 +38,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
 
 /// Reports each `[unroll]` that could not be obeyed.
 pub(crate) fn check_hints(tree: &Tree, cx: &mut Context) {
-    let live = std::cell::LazyCell::new(|| crate::analysis::Liveness::of(tree));
+    let live = std::cell::LazyCell::new(|| Liveness::of(tree));
     for (_, data) in tree.placed_scopes() {
         if let (Hint::Unroll(None), Some(inst)) = (data.hint, data.inst)
             && live.needs(inst)
@@ -46,6 +50,16 @@ pub(crate) fn check_hints(tree: &Tree, cx: &mut Context) {
             cx.diagnostics
                 .push(diagnostic.with_note(crate::source::Span::NONE, "remove `[unroll]` to keep the loop"));
         }
+    }
+}
+
+/// What a count may assume about `value`. A bound that is not constant leaves a test in every copy
+/// of the body, which is worth it only if the source asks.
+fn outer_range(tree: &Tree, scope: Scope, dfg: &Dfg, value: Value) -> Interval {
+    match (dfg.as_bits(value), tree.scopes[scope].hint) {
+        (Some(bits), _) => Interval::exactly(bits),
+        (None, Hint::Unroll(_)) => Interval::of_value(dfg, value),
+        (None, _) => Interval::full(dfg.ty(value)),
     }
 }
 
@@ -89,7 +103,10 @@ impl Unroller<'_> {
             return None;
         }
         let replay = &mut self.replay;
-        let known = |value| replay.try_value(value).and_then(|value| replay.new.as_const(value));
+        let known = |value| match replay.try_value(value) {
+            Some(new) => outer_range(tree, scope, replay.new.dfg(), new),
+            None => Interval::full(tree.dfg.ty(value)),
+        };
         let trips = self.counter.count(scope, trip_limit(tree, scope, self.optimize), known)?;
         self.work += trips as usize * tree.insts_within(scope).len();
         if self.work > 2 * MAX_INSTS {

@@ -4,9 +4,10 @@
 //! So each join ahead of a convergent op must post-dominate the branch that it closes, and each
 //! convergent op must lie on as many cycles as it had loops round it in the tree.
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Verdict, Violation, require, verify_nesting};
+use super::{MarkedScope, Verdict, Violation, require, verify_nesting};
 use crate::analysis::Liveness;
 use crate::analysis::graph::{Dominators, Loops, postorder, reversed};
 use crate::entity::Entity;
@@ -84,7 +85,7 @@ fn check_joins(cfg: &Cfg, graph: &[SmallVec<[u32; 2]>]) -> Verdict {
         postorder(&predecessors, block.index() as u32, enter, &mut Vec::new());
     }
     // One sink for all returns, and for the latches of loops that no lane leaves.
-    let is_endless = |scope: &&super::MarkedScope| scope.kind == ScopeKind::Loop && scope.end.is_none();
+    let is_endless = |scope: &&MarkedScope| scope.kind == ScopeKind::Loop && scope.end.is_none();
     let endless = scopes.iter().filter(is_endless).flat_map(|scope| {
         let header = cfg.blocks[scope.begin].edges[0].block.index();
         predecessors[header].iter().copied().filter(|&from| from as usize != scope.begin.index())
@@ -94,7 +95,13 @@ fn check_joins(cfg: &Cfg, graph: &[SmallVec<[u32; 2]>]) -> Verdict {
     predecessors.push(sink);
     let post_dominators = Dominators::of(&predecessors, graph.len() as u32);
 
-    for scope in &scopes {
+    // In a loop without convergent ops, lanes need meet only at its end.
+    let is_plain_loop = |scope: &&MarkedScope| scope.kind == ScopeKind::Loop && !scope.is_convergent;
+    let plain_loops: FxHashSet<Block> =
+        scopes.iter().filter(is_plain_loop).map(|scope| scope.begin).collect();
+    for scope in
+        scopes.iter().filter(|scope| scope.outer_loop.is_none_or(|outer| !plain_loops.contains(&outer)))
+    {
         let Some(end) = scope.end.map(Entity::index) else { continue };
         let merges = predecessors[end].len() > 1 || scope.kind == ScopeKind::Loop;
         let is_safe = !merges

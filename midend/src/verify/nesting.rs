@@ -13,6 +13,10 @@ pub struct MarkedScope {
     pub begin: Block,
     /// The block where its lanes meet.
     pub end: Option<Block>,
+    /// The block that opens the innermost loop round it.
+    pub outer_loop: Option<Block>,
+    /// Whether there is a convergent op inside.
+    pub is_convergent: bool,
     latch: Option<Block>,
 }
 
@@ -40,6 +44,9 @@ impl Walker<'_> {
     fn visit(&mut self, block: Block) -> Verdict {
         self.require(!self.visited[block], block, "is walked twice")?;
         self.visited[block] = true;
+        let is_convergent =
+            self.cfg.blocks[block].insts.iter().any(|&inst| self.cfg.dfg[inst].is_convergent());
+        self.open.last_mut().into_iter().for_each(|scope| scope.is_convergent |= is_convergent);
         Ok(())
     }
 
@@ -116,11 +123,15 @@ impl Walker<'_> {
     fn scope(&mut self, kind: ScopeKind, begin: Block) -> Result<Option<Block>, Violation> {
         let data = &self.cfg.blocks[begin];
         let depth = self.open.len();
-        self.open.push(MarkedScope { kind, begin, end: None, latch: None });
+        let outer_loop = self.open.last().and_then(|outer| {
+            if outer.kind == ScopeKind::Loop { Some(outer.begin) } else { outer.outer_loop }
+        });
+        self.open.push(MarkedScope { kind, begin, end: None, outer_loop, is_convergent: false, latch: None });
         let mut seen = rustc_hash::FxHashSet::default();
         data.successors().filter(|&arm| seen.insert(arm)).try_for_each(|arm| self.sequence(arm))?;
         let scope = self.open.remove(depth);
         self.closed.push(scope);
+        self.open.last_mut().into_iter().for_each(|outer| outer.is_convergent |= scope.is_convergent);
 
         if kind == ScopeKind::Loop {
             let header = scope.latch.map(|latch| self.pass_through(latch)).transpose()?;

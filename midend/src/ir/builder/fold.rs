@@ -115,7 +115,7 @@ impl Builder {
             And | Or | SMin | SMax | UMin | UMax | FMin | FMax if a == b => a,
             Sub | Xor if a == b => self.int(ty, 0),
             ICmp(predicate) if a == b => self.bool(predicate.holds(std::cmp::Ordering::Equal)),
-            Shl | LShr | AShr | UDiv | SDiv | URem | SRem if self.dfg().as_bits(a) == Some(0) => a,
+            Shl | LShr | AShr if self.dfg().as_bits(a) == Some(0) => a,
             Add | Sub if ty == Type::I1 => self.op(Xor, &[a, b]),
             Mul if ty == Type::I1 => self.op(And, &[a, b]),
             _ => return None,

@@ -1,0 +1,162 @@
+//! Which lanes agree on each value, and which reach each instruction together.
+//!
+//! Disagreement starts at ops such as `ThreadId` and flows along a graph. Besides values, the graph
+//! has a node for each scope, which says whether lanes take different ways through it, and a chain
+//! of nodes for control. A scope's results depend on its way, which covers lanes that leave a loop
+//! in different iterations. A private array depends on all that is stored in it, and on where.
+
+use super::Summaries;
+use crate::entity::{Entity, Table};
+use crate::ir::*;
+
+/// The uniformity of the values and the control flow of one body.
+pub struct Uniformities {
+    levels: Vec<Uniformity>,
+    control: Table<Inst, u32>,
+}
+
+impl Uniformities {
+    /// Analyses `tree`. Its parameters vary, and so does whatever a pointer from elsewhere reaches.
+    pub fn of(tree: &Tree, globals: &Table<GlobalId, Global>) -> Self {
+        let dfg = &tree.dfg;
+        let start = |value| match dfg.def(value) {
+            Def::Param if tree.params.position(value).is_some() => Uniformity::Varying,
+            Def::Global(global) if globals[global].storage == Storage::Private => Uniformity::Varying,
+            _ => Uniformity::Group,
+        };
+        let mut graph = Graph {
+            tree,
+            summaries: Summaries::of(tree),
+            levels: dfg.values().map(start).collect(),
+            ceilings: vec![Uniformity::Varying; dfg.value_count()],
+            first_edges: vec![NO_EDGE; dfg.value_count()],
+            edges: Vec::new(),
+            control: Table::filled(dfg.inst_count(), 0),
+        };
+        let (everyone, way) = (graph.node(), graph.node());
+        graph.region(tree.body, everyone, way);
+        graph.propagate();
+        Self { levels: graph.levels, control: graph.control }
+    }
+
+    /// Which of the lanes that compute `value` together agree on it.
+    pub fn value(&self, value: Value) -> Uniformity {
+        self.levels[value.index()]
+    }
+
+    /// Which lanes either all reach `inst` together or all miss it.
+    pub fn control(&self, inst: Inst) -> Uniformity {
+        self.levels[self.control[inst] as usize]
+    }
+}
+
+const NO_EDGE: u32 = u32::MAX;
+
+fn node_of(value: Value) -> u32 {
+    value.index() as u32
+}
+
+struct Graph<'a> {
+    tree: &'a Tree,
+    summaries: Summaries,
+    levels: Vec<Uniformity>,
+    ceilings: Vec<Uniformity>,
+    /// Each node's outgoing edges, as a list threaded through `edges`.
+    first_edges: Vec<u32>,
+    /// The target of each edge, and the next edge from its source.
+    edges: Vec<(u32, u32)>,
+    control: Table<Inst, u32>,
+}
+
+impl Graph<'_> {
+    fn node(&mut self) -> u32 {
+        self.levels.push(Uniformity::Group);
+        self.ceilings.push(Uniformity::Varying);
+        self.first_edges.push(NO_EDGE);
+        self.levels.len() as u32 - 1
+    }
+
+    fn edge(&mut self, from: u32, to: u32) {
+        let next = std::mem::replace(&mut self.first_edges[from as usize], self.edges.len() as u32);
+        self.edges.push((to, next));
+    }
+
+    fn either(&mut self, a: u32, b: u32) -> u32 {
+        let node = self.node();
+        self.edge(a, node);
+        self.edge(b, node);
+        node
+    }
+
+    /// Adds `region`, which lanes enter under `control`. It is part of the scope whose node is `way`.
+    fn region(&mut self, region: Region, mut control: u32, way: u32) {
+        let (tree, dfg) = (self.tree, &self.tree.dfg);
+        for &inst in tree.insts(region) {
+            self.control[inst] = control;
+            let (data, args) = (&dfg[inst], dfg.args(inst));
+            if let Op::Scope(scope) = data.op {
+                let inner_way = self.scope(scope, control);
+                if self.summaries[scope].is_escaped() {
+                    self.edge(inner_way, way);
+                    control = self.either(control, inner_way);
+                }
+                continue;
+            }
+            let info = data.op.info();
+            for result in data.results.iter() {
+                (self.levels[result.index()], self.ceilings[result.index()]) = (info.at_best, info.at_worst);
+                args.iter().for_each(|&arg| self.edge(node_of(arg), node_of(result)));
+            }
+            for (position, &pointer) in args.iter().enumerate().filter(|(_, arg)| dfg.ty(**arg) == Type::Ptr)
+            {
+                match (data.op, position) {
+                    _ if matches!(dfg.def(pointer), Def::Global(_)) => {}
+                    (Op::Load, _) => {}
+                    (Op::Store, 0) => [node_of(args[1]), node_of(args[2]), control]
+                        .into_iter()
+                        .for_each(|from| self.edge(from, node_of(pointer))),
+                    _ => self.levels[pointer.index()] = Uniformity::Varying,
+                }
+            }
+        }
+    }
+
+    fn scope(&mut self, scope: Scope, control: u32) -> u32 {
+        let (tree, data) = (self.tree, &self.tree.scopes[scope]);
+        let way = self.node();
+        let inner_control = match data.kind {
+            ScopeKind::Block => control,
+            ScopeKind::Loop => self.either(control, way),
+            ScopeKind::If | ScopeKind::Switch => {
+                let selector = node_of(tree.operands(scope)[0]);
+                self.edge(selector, way);
+                self.either(control, selector)
+            }
+        };
+        tree.regions(scope).for_each(|region| self.region(region, inner_control, way));
+        for merged in tree.results(scope).iter().chain(data.params.iter()) {
+            tree.merged_values(merged)
+                .into_iter()
+                .flatten()
+                .for_each(|from| self.edge(node_of(from), node_of(merged)));
+        }
+        tree.results(scope).iter().for_each(|result| self.edge(way, node_of(result)));
+        way
+    }
+
+    fn propagate(&mut self) {
+        let mut work: Vec<usize> =
+            (0..self.levels.len()).filter(|&node| self.levels[node] != Uniformity::Group).collect();
+        while let Some(node) = work.pop() {
+            let mut edge = self.first_edges[node];
+            while let Some(&(to, next)) = self.edges.get(edge as usize) {
+                let level = self.levels[node].min(self.ceilings[to as usize]);
+                if level > self.levels[to as usize] {
+                    self.levels[to as usize] = level;
+                    work.push(to as usize);
+                }
+                edge = next;
+            }
+        }
+    }
+}

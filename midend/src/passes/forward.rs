@@ -1,0 +1,313 @@
+//! Reuses what is known to be in memory, and drops stores that nothing can see.
+//!
+//! ```text
+//! store v[i] = a; x = load v[i]                  =>    store v[i] = a; x = a
+//! a = load b[0]; c = load b[4]                   =>    a, c = load b[0]
+//! store b[0] = a; store b[4] = c                 =>    store b[0] = a, c
+//! ```
+//!
+//! Other lanes write groupshared memory and resources too. So what is known about those lasts only
+//! until a convergent op or a loop, which is where a program can tell that they have.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::Context;
+use super::replay::{Replay, Rewrite};
+use crate::analysis::Summaries;
+use crate::entity::Table;
+use crate::interface::{Interface, ResourceFlags};
+use crate::ir::*;
+
+pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
+    let is_access = |&&inst: &&Inst| {
+        let data = &tree.dfg[inst];
+        matches!(data.op, Op::RawLoad | Op::RawStore | Op::Store) || is_load(data)
+    };
+    let dead = overwritten_stores(tree);
+    if dead.is_empty() {
+        tree.all_insts().iter().filter(is_access).nth(1)?;
+    }
+    let mut forwarder = Forwarder {
+        replay: Replay::new(tree),
+        summaries: Summaries::of(tree),
+        globals: cx.globals,
+        interface: cx.interface,
+        dead,
+        known: FxHashMap::default(),
+        arrays: FxHashMap::default(),
+        clock: 1,
+        regions: vec![0],
+        straight_since: 0,
+        memory_changed: 0,
+        shared_changed: 0,
+        resources_changed: 0,
+        held: None,
+    };
+    forwarder.body();
+    Some(forwarder.replay.new.finish())
+}
+
+/// Whether it only reads memory or a resource that something may write.
+fn is_load(data: &InstData) -> bool {
+    (data.reads() == State::MEMORY || data.reads() == State::RESOURCES) && data.writes().is_empty()
+}
+
+/// How many leading operands of a plain store say where it writes.
+fn address_len(op: Op) -> Option<usize> {
+    match op {
+        Op::Store | Op::BufferStore => Some(2),
+        Op::RawStore | Op::StoreOutput | Op::StorePatchConstant => Some(3),
+        Op::TextureStore => Some(4),
+        _ => None,
+    }
+}
+
+/// The stores that a later one in the same run of instructions replaces before anything could read them.
+fn overwritten_stores(tree: &Tree) -> FxHashSet<Inst> {
+    let dfg = &tree.dfg;
+    let (mut dead, mut unread) = (FxHashSet::default(), FxHashMap::default());
+    // Each store is noted with the number of possible readers that came before it.
+    let mut readers = 0u32;
+    for &inst in tree.all_insts() {
+        let (data, args) = (&dfg[inst], dfg.args(inst));
+        match address_len(data.op).filter(|_| !data.flags.contains(Flags::VOLATILE)) {
+            Some(len) => {
+                let earlier = unread.insert((data.op, data.ty, args.len(), &args[..len]), (inst, readers));
+                dead.extend(earlier.filter(|&(_, seen)| seen == readers).map(|(store, _)| store));
+            }
+            None => readers += u32::from(!data.is_pure()),
+        }
+    }
+    dead
+}
+
+/// What an address held at some time.
+struct Known {
+    values: SmallVec<[Value; 5]>,
+    time: u32,
+    /// How many regions were open.
+    depth: usize,
+}
+
+/// When an array was last stored to.
+#[derive(Clone, Copy, Default)]
+struct Stores {
+    anywhere: u32,
+    at_unknown_index: u32,
+}
+
+struct Forwarder<'a> {
+    replay: Replay<'a>,
+    summaries: Summaries,
+    globals: &'a Table<GlobalId, Global>,
+    interface: &'a Interface,
+    dead: FxHashSet<Inst>,
+    known: FxHashMap<(Op, Type, Values), Known>,
+    arrays: FxHashMap<Value, Stores>,
+    /// Ticks at each instruction and region. All the times below come from it.
+    clock: u32,
+    /// When each open region started.
+    regions: Vec<u32>,
+    /// Lanes that were here at this time are sure to get to the current instruction.
+    straight_since: u32,
+    memory_changed: u32,
+    shared_changed: u32,
+    resources_changed: u32,
+    /// A buffer store that waits to see whether the next one continues it.
+    held: Option<(Inst, Values)>,
+}
+
+impl Forwarder<'_> {
+    fn tick(&mut self) -> u32 {
+        self.clock += 1;
+        self.clock
+    }
+
+    fn clobber(&mut self, state: State) {
+        if state.contains(State::MEMORY) {
+            self.memory_changed = self.clock;
+        }
+        if state.contains(State::RESOURCES) {
+            self.resources_changed = self.clock;
+        }
+    }
+
+    fn let_other_lanes_write(&mut self) {
+        (self.shared_changed, self.resources_changed) = (self.clock, self.clock);
+    }
+
+    /// Whether `pointer` is a whole array that no other such pointer overlaps.
+    fn is_distinct(&self, pointer: Value) -> bool {
+        let dfg = self.replay.new.dfg();
+        matches!(dfg.def(pointer), Def::Global(_)) || matches!(dfg.view(pointer), Some((Op::Variable(_), _)))
+    }
+
+    /// The last time that what a load with these operands reads may have changed.
+    fn last_change(&self, data: &InstData, args: &[Value]) -> u32 {
+        let dfg = self.replay.new.dfg();
+        if data.reads().is_empty() {
+            return 0;
+        }
+        if data.op != Op::Load {
+            let ty = self.interface.type_of_handle(dfg, args[0]);
+            let is_coherent = ty.is_none_or(|ty| ty.flags.contains(ResourceFlags::GLOBALLY_COHERENT));
+            return if is_coherent { u32::MAX } else { self.resources_changed };
+        }
+        if !self.is_distinct(args[0]) {
+            return u32::MAX;
+        }
+        let stores = self.arrays.get(&args[0]).copied().unwrap_or_default();
+        let is_shared = matches!(dfg.def(args[0]), Def::Global(global) if self.globals[global].storage == Storage::GroupShared);
+        let stored = if dfg.as_bits(args[1]).is_some() { stores.at_unknown_index } else { stores.anywhere };
+        stored.max(self.memory_changed).max(if is_shared { self.shared_changed } else { 0 })
+    }
+
+    fn recall(&self, data: &InstData, args: Values, since: u32) -> Option<&[Value]> {
+        let since = since.max(self.last_change(data, &args));
+        let known = self.known.get(&(data.op, data.ty, args))?;
+        let is_open = self.regions.get(known.depth - 1).is_some_and(|&start| start <= known.time);
+        (is_open
+            && known.time >= since
+            && known.values.iter().all(|&value| self.replay.new.is_visible(value)))
+        .then_some(&known.values)
+    }
+
+    fn remember(&mut self, op: Op, ty: Type, args: Values, values: SmallVec<[Value; 5]>) {
+        self.known.insert((op, ty, args), Known { values, time: self.clock, depth: self.regions.len() });
+    }
+
+    /// The address of a raw access, moved by `bytes`.
+    fn moved(&mut self, args: &[Value], bytes: i64) -> Values {
+        let new = &mut self.replay.new;
+        let position = if new.dfg().def(args[2]) == Def::Absent { 1 } else { 2 };
+        let mut moved = Values::from_slice(&args[..3]);
+        moved[position] = new.op_imm(Op::Add, args[position], bytes as u64);
+        moved
+    }
+
+    /// The results of a raw load, if a wider version of a load just before it can give them.
+    fn widen_earlier_load(&mut self, data: &InstData, args: &[Value]) -> Option<Values> {
+        let wanted = data.results.iter().rposition(|result| self.replay.old.live.is_used(result))? + 1;
+        if data.op != Op::RawLoad || data.ty.bits() != 32 {
+            return None;
+        }
+        (1..=4usize.saturating_sub(wanted)).rev().find_map(|skipped| {
+            let earlier = self.moved(args, -4 * skipped as i64);
+            Some(Values::from_slice(
+                &self.recall(data, earlier, self.straight_since)?[skipped..skipped + wanted],
+            ))
+        })
+    }
+
+    fn load(&mut self, inst: Inst, args: Values) {
+        let data = &self.replay.old.tree.dfg[inst];
+        let recalled = self.recall(data, args.clone(), 0).map(Values::from_slice);
+        if let Some(values) = recalled.or_else(|| self.widen_earlier_load(data, &args)) {
+            return self.replay.bind_all(data.results, values);
+        }
+        self.replay.emit(inst, &args);
+        let values = data.results.iter().map(|result| self.replay.value(result)).collect();
+        self.remember(data.op, data.ty, args, values);
+    }
+
+    fn store(&mut self, inst: Inst, args: Values) {
+        let new = &self.replay.new;
+        if new.dfg().def(args[2]) == Def::Undef {
+            return;
+        }
+        if self.is_distinct(args[0]) {
+            let stores = self.arrays.entry(args[0]).or_default();
+            stores.anywhere = self.clock;
+            if new.dfg().as_bits(args[1]).is_none() {
+                stores.at_unknown_index = self.clock;
+            }
+            self.remember(Op::Load, new.ty(args[2]), args[..2].into(), args[2..].into());
+        } else {
+            self.clobber(State::MEMORY);
+        }
+        self.replay.emit(inst, &args);
+    }
+
+    fn raw_store(&mut self, inst: Inst, args: Values) {
+        let dfg = &self.replay.old.tree.dfg;
+        if let Some((first, mut merged)) = self.held.clone()
+            && (dfg[first].ty, dfg[first].ty.bits()) == (dfg[inst].ty, 32)
+            && merged.len() + args.len() <= 3 + 3 + 4
+            && self.moved(&merged, 4 * (merged.len() as i64 - 3))[..] == args[..3]
+        {
+            merged.extend_from_slice(&args[3..]);
+            self.held = Some((first, merged));
+        } else {
+            self.release();
+            self.held = Some((inst, args));
+        }
+    }
+
+    fn release(&mut self) {
+        if let Some((inst, args)) = self.held.take() {
+            let current = (self.replay.new.span, self.replay.new.flags);
+            self.replay.adopt(inst);
+            self.replay.emit(inst, &args);
+            (self.replay.new.span, self.replay.new.flags) = current;
+        }
+    }
+}
+
+impl<'a> Rewrite<'a> for Forwarder<'a> {
+    fn replay(&mut self) -> &mut Replay<'a> {
+        &mut self.replay
+    }
+
+    fn inst(&mut self, inst: Inst) {
+        let data = &self.replay.old.tree.dfg[inst];
+        if data.is_pure() && data.op != Op::RawLoad {
+            return self.copy(inst);
+        }
+        if self.dead.contains(&inst) {
+            return;
+        }
+        let args = self.replay.args(inst);
+        self.tick();
+        if data.op != Op::RawStore && !data.is_pure() {
+            self.release();
+        }
+        match data.op {
+            Op::Store if !data.flags.contains(Flags::VOLATILE) => return self.store(inst, args),
+            Op::RawStore => self.raw_store(inst, args),
+            op if op == Op::RawLoad || is_load(data) => self.load(inst, args),
+            _ => self.replay.emit(inst, &args),
+        }
+        self.clobber(data.writes());
+        if data.convergence() >= Convergence::Wave {
+            self.let_other_lanes_write();
+        }
+        if data.op.info().may_stop || data.writes().contains(State::LANES) {
+            self.straight_since = self.clock;
+        }
+    }
+
+    fn scope(&mut self, inst: Inst, scope: Scope) {
+        self.release();
+        if self.replay.old.tree.scopes[scope].kind == ScopeKind::Loop {
+            self.tick();
+            self.clobber(self.summaries[scope].writes);
+            self.let_other_lanes_write();
+        }
+        self.copy_scope(inst, scope);
+        self.straight_since = self.tick();
+    }
+
+    fn arm(&mut self, scope: Scope, index: usize) {
+        self.straight_since = self.tick();
+        self.regions.push(self.clock);
+        self.region(self.replay.old.tree.scopes[scope].arms[index].region, Some(scope));
+        self.regions.pop();
+    }
+
+    fn terminator(&mut self, inst: Inst, parent: Option<Scope>) {
+        self.release();
+        let args = self.terminator_args(inst, parent);
+        self.replay.emit(inst, &args);
+    }
+}

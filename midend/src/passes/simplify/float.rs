@@ -1,0 +1,193 @@
+//! Rules for floats that are not `precise`. Like DXC's, they may change rounding and the sign of a
+//! zero, and they assume that arithmetic meets no NaN or infinity.
+
+use super::Rules;
+use crate::ir::Op::*;
+use crate::ir::{Const, Op, Type, Value};
+
+impl Rules<'_> {
+    fn number(&self, value: Value) -> Option<f64> {
+        self.new.as_const(value).map(Const::to_f64)
+    }
+
+    /// `x`, if `value` is `-x`.
+    fn negated(&self, value: Value) -> Option<Value> {
+        match self.view(value)? {
+            (FSub, [zero, x, _]) if self.number(zero) == Some(0.0) => Some(x),
+            _ => None,
+        }
+    }
+
+    fn with_number(&mut self, op: Op, a: Value, number: f64) -> Value {
+        let constant = self.new.float(self.new.ty(a), number);
+        self.op(op, &[a, constant])
+    }
+
+    fn negate(&mut self, a: Value) -> Value {
+        let zero = self.new.float(self.new.ty(a), -0.0);
+        self.op(FSub, &[zero, a])
+    }
+
+    pub(super) fn float(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+        if args.iter().all(|&arg| self.bits(arg).is_some()) {
+            return None;
+        }
+        match *args {
+            [a] => self.unary(op, a),
+            [a, b] if matches!(op, FAdd | FSub | FMul | FDiv) => {
+                let (a, b) = self.ordered(op, a, b);
+                let rewritten = match self.number(b) {
+                    Some(c) => self.by_number(op, ty, a, c),
+                    None => self
+                        .binary(op, ty, a, b)
+                        .or_else(|| op.info().commutative.then(|| self.binary(op, ty, b, a))?),
+                };
+                rewritten.or_else(|| self.regroup(op, ty, a, b))
+            }
+            [a, b] if matches!(op, FMin | FMax) => {
+                let (a, b) = self.ordered(op, a, b);
+                let (FMax, [x, low, _]) = self.view(a)? else { return None };
+                (op == FMin && (self.number(low), self.number(b)) == (Some(0.0), Some(1.0)))
+                    .then(|| self.op(Saturate, &[x]))
+            }
+            [a, b, c] if op == FMad => {
+                let (a, b) = self.ordered(op, a, b);
+                let is_trivial =
+                    matches!(self.number(b), Some(0.0 | 1.0 | -1.0)) || self.number(c) == Some(0.0);
+                (is_trivial || self.number(a).is_some()).then(|| {
+                    let product = self.op(FMul, &[a, b]);
+                    self.op(FAdd, &[product, c])
+                })
+            }
+            _ if matches!(op, Dot2 | Dot3 | Dot4) => self.dot(ty, args),
+            _ => None,
+        }
+    }
+
+    fn unary(&mut self, op: Op, a: Value) -> Option<Value> {
+        let x = self.negated(a).filter(|_| matches!(op, FAbs | Cos))?;
+        Some(self.op(op, &[x]))
+    }
+
+    /// A dot product without its terms that are zero.
+    fn dot(&mut self, ty: Type, args: &[Value]) -> Option<Value> {
+        let (left, right) = args.split_at(args.len() / 2);
+        let terms = left
+            .iter()
+            .zip(right)
+            .filter(|&(&a, &b)| self.number(a) != Some(0.0) && self.number(b) != Some(0.0));
+        let (left, right): (Vec<Value>, Vec<Value>) = terms.unzip();
+        Some(match left.len() {
+            0 => self.new.float(ty, 0.0),
+            len if len * 2 == args.len() => return None,
+            len => self.op([FMul, Dot2, Dot3][len - 1], &[left, right].concat()),
+        })
+    }
+
+    fn by_number(&mut self, op: Op, ty: Type, a: Value, c: f64) -> Option<Value> {
+        Some(match (op, self.view(a)) {
+            (FAdd | FSub, _) if c == 0.0 => a,
+            (FMul, _) if c == 0.0 => self.new.float(ty, 0.0),
+            (FMul | FDiv, _) if c == 1.0 => a,
+            (FMul | FDiv, _) if c == -1.0 => self.negate(a),
+            (FSub, _) => self.with_number(FAdd, a, -c),
+            // A half's reciprocal is too coarse, unless it is exact.
+            (FDiv, _)
+                if is_ordinary(ty, 1.0 / c)
+                    && (ty != Type::F16 || Const::float(ty, 1.0 / c).to_f64() * c == 1.0) =>
+            {
+                self.with_number(FMul, a, 1.0 / c)
+            }
+            (FMul, _) if let Some(x) = self.negated(a) => self.with_number(FMul, x, -c),
+            (FAdd, Some((FSub, [d, x, _]))) | (FMul, Some((FDiv, [d, x, _])))
+                if let Some(d) = self.number(d)
+                    && let both = if op == FAdd { c + d } else { c * d }
+                    && (both == 0.0 || is_ordinary(ty, both))
+                    && (op == FAdd || self.sole(a).is_some()) =>
+            {
+                let both = self.new.float(ty, both);
+                self.op(if op == FAdd { FSub } else { FDiv }, &[both, x])
+            }
+            // `(x * d + e) * c` loses a product.
+            (FMul, _)
+                if let Some((FAdd, [product, e, _])) = self.sole(a)
+                    && let Some((FMul, [x, d, _])) = self.sole(product)
+                    && let (Some(d), Some(e)) = (self.number(d), self.number(e))
+                    && is_ordinary(ty, c * d)
+                    && is_ordinary(ty, c * e) =>
+            {
+                let product = self.with_number(FMul, x, c * d);
+                self.with_number(FAdd, product, c * e)
+            }
+            _ => return None,
+        })
+    }
+
+    fn binary(&mut self, op: Op, ty: Type, a: Value, b: Value) -> Option<Value> {
+        let is_negation = op == FSub && self.number(a) == Some(0.0);
+        Some(match (op, self.negated(a), self.negated(b), self.sole(b)) {
+            (FSub, ..) if a == b => self.new.float(ty, 0.0),
+            (FDiv, ..) if self.number(a) == Some(0.0) => a,
+            (FAdd, _, Some(y), _) => self.op(FSub, &[a, y]),
+            (FSub, _, Some(y), _) => self.op(FAdd, &[a, y]),
+            (FMul | FDiv, Some(x), Some(y), _) => self.op(op, &[x, y]),
+            (FMul, _, Some(y), Some(_)) => {
+                let product = self.op(FMul, &[a, y]);
+                self.negate(product)
+            }
+            (FSub, _, _, Some((FSub, [x, y, _]))) if is_negation => self.op(FSub, &[y, x]),
+            (FSub, _, _, Some((FMul, [x, c, _]))) if is_negation && let Some(c) = self.number(c) => {
+                self.with_number(FMul, x, -c)
+            }
+            (FSub, _, _, Some((FAdd, [x, c, _])))
+                if let (Some(d), Some(c)) = (self.number(a), self.number(c)) =>
+            {
+                let difference = self.new.float(ty, d - c);
+                self.op(FSub, &[difference, x])
+            }
+            (FMul, _, _, Some((FDiv, [one, y, _]))) if self.number(one) == Some(1.0) => {
+                self.op(FDiv, &[a, y])
+            }
+            (FAdd, ..)
+                if let Some((FSub, [x, y, _])) = self.view(a)
+                    && y == b =>
+            {
+                x
+            }
+            (FSub, ..)
+                if let Some((FAdd, [x, y, _])) = self.view(a)
+                    && (x == b || y == b) =>
+            {
+                if x == b {
+                    y
+                } else {
+                    x
+                }
+            }
+            (FAdd | FSub, ..) => self.factor(op, FMul, a, b)?,
+            _ => return None,
+        })
+    }
+
+    /// Reassociates, unless the constants that meet would overflow or vanish.
+    fn regroup(&mut self, op: Op, ty: Type, a: Value, b: Value) -> Option<Value> {
+        let constant_in = |value| match self.view(value) {
+            Some((inner, [_, c, _])) if inner == op => self.number(c),
+            _ => self.number(value),
+        };
+        let is_safe = match (op, constant_in(a), constant_in(b)) {
+            (FMul, Some(c), Some(d)) => is_ordinary(ty, c * d),
+            (FAdd, Some(c), Some(d)) => c + d == 0.0 || is_ordinary(ty, c + d),
+            // Halves have too little range to scale late.
+            (FAdd | FMul, ..) => ty != Type::F16,
+            _ => false,
+        };
+        is_safe.then(|| self.reassociate(op, a, b))?
+    }
+}
+
+/// Whether `number` is a normal number of type `ty`.
+fn is_ordinary(ty: Type, number: f64) -> bool {
+    crate::ir::evaluate(IsNormal, ty, &[Const::float(ty, number)])
+        .is_some_and(|is_normal| is_normal[0].bits != 0)
+}

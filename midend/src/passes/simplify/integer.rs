@@ -1,0 +1,139 @@
+//! Rules for integers and booleans. All are exact, and none adds an instruction.
+
+use super::Rules;
+use crate::ir::Op::*;
+use crate::ir::{IntPredicate, Op, Type, Value};
+
+impl Rules<'_> {
+    pub(super) fn integer(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+        match *args {
+            [a, b] => {
+                let (a, b) = self.ordered(op, a, b);
+                let rewritten = match self.bits(b) {
+                    Some(c) => self.with_constant(op, ty, a, c),
+                    None => self
+                        .of_two(op, ty, a, b)
+                        .or_else(|| op.info().commutative.then(|| self.of_two(op, ty, b, a))?),
+                };
+                rewritten.or_else(|| matches!(op, Add | Mul).then(|| self.reassociate(op, a, b))?)
+            }
+            [a, b, c] if matches!(op, SMad | UMad) => {
+                let (a, b) = self.ordered(op, a, b);
+                (matches!(self.bits(b), Some(0 | 1)) || self.bits(c) == Some(0) || self.bits(a).is_some())
+                    .then(|| {
+                        let product = self.op(Mul, &[a, b]);
+                        self.op(Add, &[product, c])
+                    })
+            }
+            _ => None,
+        }
+    }
+
+    fn op_imm(&mut self, op: Op, a: Value, bits: u64) -> Value {
+        let constant = self.new.int(self.new.ty(a), bits);
+        self.op(op, &[a, constant])
+    }
+
+    /// `x` and `c`, where `value` is `x * c`. Everything is that, if only with 1.
+    fn scaled(&self, value: Value) -> (Value, u64) {
+        match self.view(value) {
+            Some((Mul, [x, c, _])) if let Some(c) = self.bits(c) => (x, c),
+            Some((Shl, [x, c, _])) if let Some(c) = self.bits(c) => (x, 1 << c),
+            _ => (value, 1),
+        }
+    }
+
+    fn with_constant(&mut self, op: Op, ty: Type, a: Value, c: u64) -> Option<Value> {
+        let (inner, [x, y, _]) = self.view(a)?;
+        let (is_sole, width, ones) = (self.sole(a).is_some(), u64::from(ty.bits()), ty.mask());
+        if matches!(op, Shl | LShr | AShr) && c >= width {
+            return None;
+        }
+        Some(match (op, inner, self.bits(y)) {
+            (Shl, Shl, Some(d)) | (LShr, LShr, Some(d)) if c + d >= width => self.new.int(ty, 0),
+            (Shl, Shl, Some(d)) | (LShr, LShr, Some(d)) | (AShr, AShr, Some(d)) => {
+                self.op_imm(op, x, (c + d).min(width - 1))
+            }
+            (Shl, Mul, Some(d)) => self.op_imm(Mul, x, d << c),
+            (Mul, Shl, Some(d)) => self.op_imm(Mul, x, c << d),
+            (Shl, LShr | AShr, Some(d)) if c == d => self.op_imm(And, x, ones << c),
+            (LShr, Shl, Some(d)) if c == d => self.op_imm(And, x, ones >> c),
+            (UDiv, UDiv, Some(d))
+                if let Some(both) = c.checked_mul(d).filter(|&both| both <= ones && both > 0) =>
+            {
+                self.op_imm(UDiv, x, both)
+            }
+            // Constants move outwards, where they meet and where neighbouring addresses share the rest.
+            (Shl | Mul, Add, Some(d)) if is_sole => {
+                let scaled = self.op_imm(op, x, c);
+                self.op_imm(Add, scaled, if op == Shl { d << c } else { d.wrapping_mul(c) })
+            }
+            (Add, Sub, _) if let Some(d) = self.bits(x) => {
+                let sum = self.new.int(ty, c.wrapping_add(d));
+                self.op(Sub, &[sum, y])
+            }
+            (And, Shl, Some(d)) if (ones << d) & ones & !c == 0 => a,
+            (And, Shl, Some(d)) if (ones << d) & c == 0 => self.new.int(ty, 0),
+            (And, Or | Xor, Some(d)) if c & d == 0 => self.op_imm(And, x, c),
+            (And, Add, Some(d)) if c.leading_zeros() + d.trailing_zeros() >= 64 => self.op_imm(And, x, c),
+            (Xor, FCmp(predicate), _) if is_sole && c == 1 => self.new.fcmp(predicate.negated(), x, y),
+            (ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne)), ..) => match (inner, self.bits(y)) {
+                (Add, Some(d)) if is_sole => self.op_imm(op, x, c.wrapping_sub(d)),
+                (Xor, Some(d)) if is_sole => self.op_imm(op, x, c ^ d),
+                (Sub | Xor, _) if c == 0 => self.new.icmp(predicate, x, y),
+                (ZExt, _) if c <= self.new.ty(x).mask() => self.op_imm(op, x, c),
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
+
+    fn of_two(&mut self, op: Op, ty: Type, a: Value, b: Value) -> Option<Value> {
+        let is_zero = |value| self.bits(value) == Some(0);
+        let ((x, c), (y, d)) = (self.scaled(a), self.scaled(b));
+        Some(match (op, self.view(a), self.view(b)) {
+            (Add, _, Some((Sub, [zero, y, _]))) if is_zero(zero) => self.op(Sub, &[a, y]),
+            (Sub, _, Some((Sub, [zero, y, _]))) if is_zero(zero) => self.op(Add, &[a, y]),
+            (Add, Some((Sub, [x, y, _])), _) if y == b => x,
+            (Sub, Some((Add, [x, y, _])), _) | (Xor, Some((Xor, [x, y, _])), _) if x == b || y == b => {
+                if x == b {
+                    y
+                } else {
+                    x
+                }
+            }
+            (Sub, _, Some((Sub, [x, y, _]))) if x == a => y,
+            (And, Some((Or, [x, y, _])), _) | (Or, Some((And, [x, y, _])), _) if x == b || y == b => b,
+            (And | Or, Some((inner, [x, y, _])), _) if inner == op && (x == b || y == b) => a,
+            (Add | Sub, ..) if x == y && ty != Type::I1 => {
+                self.op_imm(Mul, x, if op == Add { c.wrapping_add(d) } else { c.wrapping_sub(d) })
+            }
+            (
+                And | Or | Xor | ICmp(IntPredicate::Eq | IntPredicate::Ne),
+                Some((ZExt, [x, ..])),
+                Some((ZExt, [y, ..])),
+            ) if self.new.ty(x) == self.new.ty(y) && (self.sole(a).is_some() || self.sole(b).is_some()) => {
+                let narrow = self.op(op, &[x, y]);
+                if matches!(op, ICmp(_)) { narrow } else { self.new.op_as(ZExt, ty, &[narrow]) }
+            }
+            (Add | Sub | Or | And | Xor, ..)
+                if let (Some((Shl, [x, by, _])), Some((Shl, [y, same, _]))) =
+                    (self.sole(a), self.sole(b))
+                    && by == same =>
+            {
+                let inner = self.op(op, &[x, y]);
+                self.op(Shl, &[inner, by])
+            }
+            (Sub, ..)
+                if let Some((Add, [x, c, _])) = self.sole(a)
+                    && self.bits(c).is_some() =>
+            {
+                let difference = self.op(Sub, &[x, b]);
+                self.op(Add, &[difference, c])
+            }
+            (Add | Sub, ..) => self.factor(op, Mul, a, b)?,
+            (Or | Xor, ..) => self.factor(op, And, a, b)?,
+            _ => return None,
+        })
+    }
+}

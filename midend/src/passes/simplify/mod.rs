@@ -1,0 +1,250 @@
+//! Algebra, and the folding that needs ranges or path conditions.
+//!
+//! ```text
+//! d = if b == 0 { 32 } else { b & 31 }; d - 1 < 32    =>    true
+//! ```
+//!
+//! A value is only ever replaced by a constant or by something computed from its own operands, never
+//! by another value that it was compared with: that could swap a wave-uniform value for a varying
+//! one. No convergent op moves, and no operand of one is sunk.
+//!
+//! The pass also shares handles, by making those with constant indices at the top of the body, and
+//! marks loads from read-only resources so that the builder numbers them.
+
+mod float;
+mod integer;
+mod select;
+
+use rustc_hash::FxHashSet;
+
+use super::Context;
+use super::replay::{Replay, Rewrite};
+use crate::analysis::Ranges;
+use crate::entity::Entity;
+use crate::interface::{Interface, ResourceClass};
+use crate::ir::*;
+
+pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
+    let mut simplifier = Simplifier {
+        replay: Replay::new(tree),
+        ranges: Ranges::new(tree, cx.group_size),
+        interface: cx.interface,
+        shared: FxHashSet::default(),
+    };
+    for &inst in tree.all_insts() {
+        if matches!(tree.dfg[inst].op, Op::Handle(_))
+            && tree.dfg.can_speculate(inst)
+            && simplifier.replay.old.live.needs(inst)
+        {
+            simplifier.replay.adopt(inst);
+            simplifier.copy(inst);
+        }
+    }
+    simplifier.body();
+    Some(simplifier.replay.new.finish())
+}
+
+struct Simplifier<'a> {
+    replay: Replay<'a>,
+    ranges: Ranges<'a>,
+    interface: &'a Interface,
+    /// The new values that are used more than once.
+    shared: FxHashSet<Value>,
+}
+
+/// The builder, as the rules see it.
+struct Rules<'a> {
+    new: &'a mut Builder,
+    shared: &'a FxHashSet<Value>,
+}
+
+impl Rules<'_> {
+    /// Emits `op`, or something better.
+    fn op(&mut self, op: Op, args: &[Value]) -> Value {
+        let ty = self.new.dfg().overload(op, args);
+        self.rewrite(op, ty, args).unwrap_or_else(|| self.new.op_as(op, ty, args))
+    }
+
+    fn rewrite(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+        let flags = self.new.flags;
+        self.new.flags &= Flags::PRECISE;
+        let rewritten = match (op, args) {
+            (Op::Select, &[condition, a, b]) => self.select(ty, condition, a, b),
+            _ if ty.is_int() => self.integer(op, ty, args),
+            _ if ty.is_float() && !flags.contains(Flags::PRECISE) => self.float(op, ty, args),
+            _ => None,
+        };
+        self.new.flags = flags;
+        rewritten
+    }
+
+    /// The op that defines `value`, with up to three operands, unless it is precise.
+    fn view(&self, value: Value) -> Option<(Op, [Value; 3])> {
+        let dfg = self.new.dfg();
+        let inst = dfg.inst_of(value).filter(|&inst| !dfg[inst].flags.contains(Flags::PRECISE))?;
+        match *dfg.args(inst) {
+            [a] => Some((dfg[inst].op, [a, a, a])),
+            [a, b] => Some((dfg[inst].op, [a, b, b])),
+            [a, b, c] => Some((dfg[inst].op, [a, b, c])),
+            _ => None,
+        }
+    }
+
+    /// Like `view`, where nothing else uses `value`, so that a rewrite makes its op dead.
+    fn sole(&self, value: Value) -> Option<(Op, [Value; 3])> {
+        self.view(value).filter(|_| !self.shared.contains(&value))
+    }
+
+    fn bits(&self, value: Value) -> Option<u64> {
+        self.new.dfg().as_bits(value)
+    }
+
+    /// `a op b op c` for an associative and commutative `op`, regrouped so that constants meet.
+    fn reassociate(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        let with_constant = |view: Option<(Op, [Value; 3])>| match view? {
+            (inner, [x, c, _]) if inner == op && self.bits(c).is_some() => Some((x, c)),
+            _ => None,
+        };
+        let (rest, constant) = match (with_constant(self.sole(a)), with_constant(self.sole(b))) {
+            _ if self.bits(b).is_some() => {
+                let (x, c) = with_constant(self.view(a))?;
+                (x, self.new.op(op, &[c, b]))
+            }
+            (Some((x, c)), Some((y, d))) => (self.op(op, &[x, y]), self.new.op(op, &[c, d])),
+            (Some((x, c)), None) => (self.op(op, &[x, b]), c),
+            (None, Some((y, d))) => (self.op(op, &[a, y]), d),
+            (None, None) => return None,
+        };
+        Some(self.op(op, &[rest, constant]))
+    }
+
+    /// `a * b sum a * c` as `a * (b sum c)`.
+    fn factor(&mut self, sum: Op, product: Op, left: Value, right: Value) -> Option<Value> {
+        let ((first, [a, b, _]), (second, [c, d, _])) = (self.sole(left)?, self.sole(right)?);
+        let pairings = [(a, b, c, d), (a, b, d, c), (b, a, c, d), (b, a, d, c)];
+        let (common, x, _, y) =
+            pairings.into_iter().find(|&(p, _, q, _)| p == q && (first, second) == (product, product))?;
+        let inner = self.op(sum, &[x, y]);
+        Some(self.op(product, &[inner, common]))
+    }
+
+    /// The operands of a commutative op, with a constant second.
+    fn ordered(&self, op: Op, a: Value, b: Value) -> (Value, Value) {
+        if op.info().commutative && self.bits(a).is_some() { (b, a) } else { (a, b) }
+    }
+}
+
+impl Simplifier<'_> {
+    /// What `old` has become, or the one value that it can have here.
+    fn operand(&mut self, old: Value) -> Value {
+        let ty = self.replay.old.tree.dfg.ty(old);
+        match self.ranges[old].single() {
+            Some(bits) if ty.is_int() && self.replay.old.tree.dfg.as_bits(old).is_none() => {
+                self.replay.new.int(ty, bits)
+            }
+            _ => self.replay.value(old),
+        }
+    }
+
+    /// A cheaper op, or the index of an operand, that gives the same for operands in these ranges.
+    fn narrowed(&self, op: Op, ty: Type, old: &[Value]) -> Result<Op, usize> {
+        let &[a, b] = old else {
+            let is_plain =
+                op == Op::SExt && self.ranges[old[0]].is_non_negative(self.replay.old.tree.dfg.ty(old[0]));
+            return Ok(if is_plain { Op::ZExt } else { op });
+        };
+        let (a, b) = (self.ranges[a], self.ranges[b]);
+        let unsigned = a.is_non_negative(ty) && b.is_non_negative(ty);
+        Ok(match op {
+            Op::And if b.single().is_some_and(|mask| a.possible_bits() & !mask == 0) => return Err(0),
+            Op::URem if a.high < b.low => return Err(0),
+            Op::UMin | Op::UMax | Op::SMin | Op::SMax
+                if (unsigned || matches!(op, Op::UMin | Op::UMax))
+                    && (a.high <= b.low || b.high <= a.low) =>
+            {
+                return Err(usize::from((a.high <= b.low) != matches!(op, Op::UMin | Op::SMin)));
+            }
+            Op::SDiv if unsigned && b.low > 0 => Op::UDiv,
+            Op::SRem if unsigned && b.low > 0 => Op::URem,
+            Op::AShr if unsigned => Op::LShr,
+            _ => op,
+        })
+    }
+
+    fn note_uses(&mut self, old: ValueRange, first_new: usize) {
+        for result in old.iter() {
+            if let Some(new) = self.replay.try_value(result)
+                && (!self.replay.old.live.is_used_once(result) || new.index() < first_new)
+            {
+                self.shared.insert(new);
+            }
+        }
+    }
+}
+
+impl<'a> Rewrite<'a> for Simplifier<'a> {
+    fn replay(&mut self) -> &mut Replay<'a> {
+        &mut self.replay
+    }
+
+    fn inst(&mut self, inst: Inst) {
+        let dfg = &self.replay.old.tree.dfg;
+        let (data, old) = (&dfg[inst], dfg.args(inst));
+        self.ranges.step(inst);
+        // A convergent op may read its operand in lanes that did not take this path.
+        let args: Values = match data.is_convergent() {
+            true => self.replay.args(inst),
+            false => old.iter().map(|&arg| self.operand(arg)).collect(),
+        };
+        if data.op.info().reads == State::RESOURCES
+            && self.interface.type_of_handle(dfg, old[0]).is_some_and(|ty| ty.class != ResourceClass::Uav)
+        {
+            self.replay.new.flags |= Flags::INVARIANT;
+        }
+        if data.results.len() != 1 || args.is_empty() || !data.is_pure() || data.op.info().variadic {
+            return self.replay.emit(inst, &args);
+        }
+
+        let first_new = self.replay.new.dfg().value_count();
+        let narrowed = if data.ty.is_int() { self.narrowed(data.op, data.ty, old) } else { Ok(data.op) };
+        let value = narrowed.map_or_else(
+            |index| args[index],
+            |op| {
+                let mut rules = Rules { new: &mut self.replay.new, shared: &self.shared };
+                rules.rewrite(op, data.ty, &args).unwrap_or_else(|| rules.new.op_as(op, data.ty, &args))
+            },
+        );
+        self.replay.bind(dfg.result(inst), value);
+        self.note_uses(data.results, first_new);
+    }
+
+    fn scope(&mut self, inst: Inst, scope: Scope) {
+        let tree = self.replay.old.tree;
+        let mut args = self.replay.scope_args(inst, scope);
+        if matches!(tree.scopes[scope].kind, ScopeKind::If | ScopeKind::Switch) {
+            args[0] = self.operand(tree.operands(scope)[0]);
+        }
+        self.replay.begin(scope, &args);
+        for (index, region) in tree.regions(scope).enumerate() {
+            self.replay.begin_arm(scope, index);
+            let mark = self.ranges.enter_arm(scope, index);
+            self.region(region, Some(scope));
+            self.ranges.forget_since(mark);
+        }
+        self.replay.end(scope);
+        self.ranges.leave(scope);
+    }
+
+    fn terminator(&mut self, inst: Inst, parent: Option<Scope>) {
+        self.ranges.step(inst);
+        let dfg = &self.replay.old.tree.dfg;
+        let mut args = self.terminator_args(inst, parent);
+        // What only this path knows would make a result differ between exits that now agree.
+        for (arg, &old) in args.iter_mut().zip(dfg.args(inst)) {
+            if dfg[inst].op == Op::Return {
+                *arg = self.operand(old);
+            }
+        }
+        self.replay.emit(inst, &args);
+    }
+}

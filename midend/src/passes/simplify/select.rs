@@ -1,0 +1,25 @@
+//! Rules for selects.
+
+use super::Rules;
+use crate::ir::IntPredicate::*;
+use crate::ir::Op::*;
+use crate::ir::{Type, Value};
+
+impl Rules<'_> {
+    pub(super) fn select(&mut self, ty: Type, condition: Value, a: Value, b: Value) -> Option<Value> {
+        let (ICmp(predicate), [x, y, _]) = self.sole(condition)? else { return None };
+        let predicate = if (x, y) == (a, b) {
+            predicate
+        } else {
+            Some(predicate.swapped()).filter(|_| (y, x) == (a, b))?
+        };
+        let op = match predicate {
+            Ult | Ule => UMin,
+            Ugt | Uge => UMax,
+            Slt | Sle => SMin,
+            Sgt | Sge => SMax,
+            Eq | Ne => return None,
+        };
+        (ty.is_int() && ty.bits() >= 16).then(|| self.new.op(op, &[a, b]))
+    }
+}
