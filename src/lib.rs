@@ -1,1 +1,31 @@
-//! A shader compiler in pure Rust.
+//! Compiles HLSL to signed DXIL, with no C++ and no download.
+//!
+//! ```
+//! use shaderc_rs::{Compiler, Job};
+//!
+//! let job = Job::new("shaders/CSMain.hlsl", ["-T", "cs_6_6"])?;
+//! let shader = Compiler::new().compile(&job)?;
+//! assert!(shader.container.starts_with(b"DXBC"));
+//! assert!(shader.reflection().entry_points[0].threads.is_some());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+mod compiler;
+mod diagnostic;
+mod files;
+mod job;
+mod marks;
+pub mod reflection;
+mod session;
+mod stack;
+mod store;
+
+pub use compiler::{Compiler, Error, Inputs, Shader};
+pub use diagnostic::{Diagnostic, Location, Note, Severity};
+pub use files::FileSystem;
+pub use job::{ArgumentError, Job};
+pub use marks::{BranchKind, FunctionMarks, MarksError, read_branch_marks};
+pub use stack::on_compiler_stack;

@@ -1,3 +1,24 @@
 //! Output formats, each written from the flat form of the IR of [`midend`].
 
+/// Returns an error at `span` unless `condition` holds.
+macro_rules! ensure {
+    ($condition:expr, $span:expr, $($message:tt)*) => {
+        if !$condition {
+            refuse!($span, $($message)*);
+        }
+    };
+}
+
+/// Returns an error at `span`.
+macro_rules! refuse {
+    ($span:expr, $($message:tt)*) => {
+        return Err(midend::diagnostic::Diagnostic::error($span, format!($($message)*)))
+    };
+}
+
+mod bitcode;
+pub mod container;
+pub mod dxil;
 pub mod llvm_text;
+
+type Result<T = ()> = std::result::Result<T, midend::diagnostic::Diagnostic>;

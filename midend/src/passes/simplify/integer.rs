@@ -96,11 +96,7 @@ impl Rules<'_> {
             (Sub, _, Some((Sub, [zero, y, _]))) if is_zero(zero) => self.op(Add, &[a, y]),
             (Add, Some((Sub, [x, y, _])), _) if y == b => x,
             (Sub, Some((Add, [x, y, _])), _) | (Xor, Some((Xor, [x, y, _])), _) if x == b || y == b => {
-                if x == b {
-                    y
-                } else {
-                    x
-                }
+                if x == b { y } else { x }
             }
             (Sub, _, Some((Sub, [x, y, _]))) if x == a => y,
             (And, Some((Or, [x, y, _])), _) | (Or, Some((And, [x, y, _])), _) if x == b || y == b => b,

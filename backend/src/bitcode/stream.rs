@@ -1,0 +1,131 @@
+//! LLVM's bitstream: nested blocks of records, in fields of any width.
+
+/// Every block here has abbreviation ids of this width.
+const ID_WIDTH: u32 = 3;
+
+const END_BLOCK: u32 = 0;
+const ENTER_BLOCK: u32 = 1;
+const DEFINE_ABBREVIATION: u32 = 2;
+const UNABBREVIATED: u32 = 3;
+const TEXT_ABBREVIATION: u32 = 4;
+
+pub struct Stream {
+    bytes: Vec<u8>,
+    /// Fewer than 32 bits that are not in `bytes` yet.
+    pending: u64,
+    pending_len: u32,
+    /// Where the contents of each open block start.
+    open: Vec<usize>,
+}
+
+impl Stream {
+    pub fn new(capacity: usize) -> Self {
+        let mut bytes = Vec::with_capacity(capacity);
+        bytes.extend(b"BC\xc0\xde");
+        Self { bytes, pending: 0, pending_len: 0, open: Vec::new() }
+    }
+
+    pub fn finish(self) -> Vec<u8> {
+        self.bytes
+    }
+
+    #[inline]
+    fn fixed(&mut self, value: u32, width: u32) {
+        self.pending |= u64::from(value) << self.pending_len;
+        self.pending_len += width;
+        if self.pending_len >= 32 {
+            self.bytes.extend_from_slice(&(self.pending as u32).to_le_bytes());
+            self.pending >>= 32;
+            self.pending_len -= 32;
+        }
+    }
+
+    /// Writes `value` in chunks of `WIDTH` bits, whose top bit says that another follows.
+    #[inline]
+    fn variable<const WIDTH: u32>(&mut self, mut value: u64) {
+        let more = 1 << (WIDTH - 1);
+        while value >= more {
+            self.fixed(((value % more) | more) as u32, WIDTH);
+            value /= more;
+        }
+        self.fixed(value as u32, WIDTH);
+    }
+
+    fn align(&mut self) {
+        self.fixed(0, (32 - self.pending_len) % 32);
+    }
+
+    pub fn enter(&mut self, block: u32) {
+        self.fixed(ENTER_BLOCK, if self.open.is_empty() { 2 } else { ID_WIDTH });
+        self.variable::<8>(block.into());
+        self.variable::<4>(ID_WIDTH.into());
+        self.align();
+        self.fixed(0, 32);
+        self.open.push(self.bytes.len());
+    }
+
+    pub fn end(&mut self) {
+        self.fixed(END_BLOCK, ID_WIDTH);
+        self.align();
+        let start = self.open.pop().expect("a block is open");
+        let words = (self.bytes.len() - start) as u32 / 4;
+        self.bytes[start - 4..start].copy_from_slice(&words.to_le_bytes());
+    }
+
+    /// Starts a record, whose `len` fields must follow.
+    #[inline]
+    pub fn begin(&mut self, code: u32, len: usize) {
+        self.fixed(UNABBREVIATED, ID_WIDTH);
+        self.variable::<6>(code.into());
+        self.variable::<6>(len as u64);
+    }
+
+    #[inline]
+    pub fn field(&mut self, value: impl Into<u64>) {
+        self.variable::<6>(value.into());
+    }
+
+    #[inline]
+    pub fn record<T: Into<u64> + Copy>(&mut self, code: u32, fields: &[T]) {
+        self.begin(code, fields.len());
+        for &field in fields {
+            self.field(field);
+        }
+    }
+
+    /// Lets the current block use [`text`](Self::text), with a number before the text if `numbered`.
+    pub fn abbreviate_text(&mut self, numbered: bool) {
+        const FIXED: u32 = 1;
+        const VARIABLE: u32 = 2;
+        const ARRAY: u32 = 3;
+        let operands: &[_] = match numbered {
+            true => &[(FIXED, Some(5)), (VARIABLE, Some(8)), (ARRAY, None), (FIXED, Some(8))],
+            false => &[(FIXED, Some(5)), (ARRAY, None), (FIXED, Some(8))],
+        };
+        self.fixed(DEFINE_ABBREVIATION, ID_WIDTH);
+        self.variable::<5>(operands.len() as u64);
+        for &(encoding, width) in operands {
+            // The lowest bit would mark a literal.
+            self.fixed(encoding << 1, 4);
+            if let Some(width) = width {
+                self.variable::<5>(width);
+            }
+        }
+    }
+
+    /// A record of text, at eight bits a byte.
+    pub fn text(&mut self, code: u32, number: Option<u32>, text: &str) {
+        self.fixed(TEXT_ABBREVIATION | code << ID_WIDTH, ID_WIDTH + 5);
+        if let Some(number) = number {
+            self.variable::<8>(number.into());
+        }
+        self.variable::<6>(text.len() as u64);
+        let (words, rest) = text.as_bytes().as_chunks();
+        for &word in words {
+            self.fixed(u32::from_le_bytes(word), 32);
+        }
+        for &byte in rest {
+            self.fixed(byte.into(), 8);
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The side table of `dx.BranchKind` marks, in the `PRIV` part. `docs/container.md` gives the layout.
+
+use midend::ir::BranchKind;
+
+use super::{Bytes, Part, parts};
+
+const MAGIC: [u8; 4] = *b"BRKD";
+const VERSION: u32 = 1;
+
+/// The marks of one function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FunctionMarks {
+    /// Its symbol.
+    pub function: String,
+    /// The mark on each block's terminator, in the order of the bitcode.
+    pub blocks: Vec<Option<BranchKind>>,
+}
+
+/// Why a container gave no marks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MarksError {
+    /// The container or the table is cut short or holds nonsense.
+    Damaged,
+    /// There is no table.
+    Absent,
+    /// The table has this later version.
+    Version(u32),
+}
+
+pub(crate) fn write_marks(functions: &[FunctionMarks]) -> Vec<u8> {
+    let mut part = MAGIC.to_vec();
+    part.words([VERSION, functions.len() as u32]);
+    for FunctionMarks { function, blocks } in functions {
+        part.words([function.len() as u32, blocks.len() as u32]);
+        part.extend(function.bytes().chain(blocks.iter().map(|mark| mark.map_or(0, |kind| kind as u8))));
+        part.align();
+    }
+    part
+}
+
+/// The marks of each function in `container` that has a body.
+pub fn read_marks(container: &[u8]) -> Result<Vec<FunctionMarks>, MarksError> {
+    let parts = parts(container).ok_or(MarksError::Damaged)?;
+    let private = parts.into_iter().find(|part| part.0 == Part::PRIVATE);
+    let mut rest = private.and_then(|part| part.1.strip_prefix(&MAGIC)).ok_or(MarksError::Absent)?;
+    match word(&mut rest) {
+        Some(VERSION) => word(&mut rest)
+            .and_then(|count| (0..count).map(|_| function(&mut rest)).collect())
+            .ok_or(MarksError::Damaged),
+        other => Err(other.map_or(MarksError::Damaged, MarksError::Version)),
+    }
+}
+
+fn word(rest: &mut &[u8]) -> Option<u32> {
+    Some(u32::from_le_bytes(rest.split_off(..4)?.try_into().ok()?))
+}
+
+fn function(rest: &mut &[u8]) -> Option<FunctionMarks> {
+    let (name_len, block_count) = (word(rest)? as usize, word(rest)? as usize);
+    let function = str::from_utf8(rest.split_off(..name_len)?).ok()?.to_owned();
+    let mark = |&code: &u8| if code == 0 { Some(None) } else { BranchKind::from_code(code.into()).map(Some) };
+    let blocks = rest.split_off(..block_count)?.iter().map(mark).collect::<Option<_>>()?;
+    rest.split_off(..(name_len + block_count).wrapping_neg() % 4)?;
+    Some(FunctionMarks { function, blocks })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::container::Container;
+
+    fn container(table: Vec<u8>) -> Vec<u8> {
+        let mut container = Container::default();
+        container.add(Part::PRIVATE, table);
+        container.finish()
+    }
+
+    #[test]
+    fn reads_what_was_written_and_nothing_less() {
+        let functions = [
+            FunctionMarks {
+                function: "main".into(),
+                blocks: vec![Some(BranchKind::IfBegin), None, Some(BranchKind::IfEnd)],
+            },
+            FunctionMarks { function: "patch".into(), blocks: vec![None] },
+        ];
+        let mut table = write_marks(&functions);
+        assert_eq!(&table[..28], b"BRKD\x01\0\0\0\x02\0\0\0\x04\0\0\0\x03\0\0\0main\x01\0\x02\0");
+        assert_eq!(read_marks(&container(table.clone())).as_deref(), Ok(&functions[..]));
+        for len in MAGIC.len()..table.len() {
+            assert_eq!(read_marks(&container(table[..len].to_vec())), Err(MarksError::Damaged));
+        }
+        table[4] = 2;
+        assert_eq!(read_marks(&container(table)), Err(MarksError::Version(2)));
+        assert_eq!(read_marks(&container(b"someone else's".to_vec())), Err(MarksError::Absent));
+    }
+}

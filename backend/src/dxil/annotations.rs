@@ -1,0 +1,175 @@
+//! The module in the `STAT` part: no code, but the names and layouts that Direct3D's reflection reports.
+
+use midend::entity::Table;
+use midend::interface::{Contents, DataType, DataTypeId, Field, ResourceId};
+use rustc_hash::FxHashSet;
+
+use super::Program;
+use super::code::Emitter;
+use super::metadata::{Describer, list, node};
+use super::types::{Llvm, Use};
+use crate::bitcode::{self, MetadataId, Operands, TypeId};
+
+/// The keys of a field's annotation.
+mod tag {
+    pub const MATRIX: u32 = 2;
+    pub const OFFSET: u32 = 3;
+    pub const NAME: u32 = 6;
+    pub const COMPONENT: u32 = 7;
+    pub const USED: u32 = 9;
+    pub const BIT_FIELDS: u32 = 11;
+    pub const WIDTH: u32 = 12;
+    pub const VECTOR_SIZE: u32 = 13;
+}
+
+/// The bitcode of the `STAT` part.
+pub fn reflection_module(program: &Program, code: &Emitter) -> Vec<u8> {
+    let mut llvm = Llvm::new(program.interface);
+    let mut functions = Table::filled(code.functions.len(), None);
+    for id in program.interface.entries.iter().flat_map(|entry| entry.functions()) {
+        if let (None, Some(original)) = (functions[id], code.functions[id]) {
+            let void = llvm.void;
+            functions[id] = Some(llvm.function(
+                code.llvm.functions[original].name.clone(),
+                void,
+                Default::default(),
+                &[],
+            ));
+        }
+    }
+    Describer { llvm: &mut llvm, program, functions: &functions, resource_globals: &[], named: true }.run();
+    annotate(&mut llvm, program, &code.constant_reads);
+    bitcode::write(&llvm)
+}
+
+/// Adds `dx.typeAnnotations` for the contents of every buffer.
+pub fn annotate(llvm: &mut Llvm, program: &Program, reads: &[(ResourceId, Option<u32>)]) {
+    const STRUCTS: u32 = 0;
+    let all = list!(llvm, STRUCTS);
+    let mut annotator =
+        Annotator { llvm, validator: program.options.validator, all, seen: FxHashSet::default() };
+    // Constant buffers come first, so a struct that is also an element has their offsets. Reflection computes the others.
+    for binding in program.bindings {
+        let resource = &program.interface.resources[binding.resource];
+        match resource.ty.contents {
+            Contents::Constants { ty, .. } => {
+                let mut offsets: Vec<_> =
+                    reads.iter().filter(|read| read.0 == binding.resource).map(|read| read.1).collect();
+                offsets.sort_unstable();
+                let buffer = annotator.llvm.resource(resource);
+                annotator.structure(ty, buffer, &offsets);
+            }
+            Contents::Elements { ty, stride } => {
+                let buffer = annotator.llvm.resource(resource);
+                if annotator.seen.insert(buffer) {
+                    let element = annotator.field(&Field::new("h", ty, 0), false);
+                    annotator.all.extend(list!(
+                        annotator.llvm,
+                        annotator.llvm.undef(buffer),
+                        node!(annotator.llvm, stride, element)
+                    ));
+                }
+            }
+            _ => {}
+        }
+    }
+    if !annotator.seen.is_empty() {
+        let node = annotator.llvm.meta_node(annotator.all);
+        llvm.named_metadata.push(("dx.typeAnnotations", vec![node]));
+    }
+}
+
+struct Annotator<'m, 'a> {
+    llvm: &'m mut Llvm<'a>,
+    validator: u8,
+    all: Operands,
+    seen: FxHashSet<TypeId>,
+}
+
+impl Annotator<'_, '_> {
+    /// `reads` are the sorted offsets that the code reads, after a `None` if it indexes some member.
+    fn structure(&mut self, id: DataTypeId, ty: TypeId, reads: &[Option<u32>]) {
+        let types = &self.llvm.interface.types;
+        let DataType::Struct(structure) = &types[id] else { return };
+        if structure.fields.is_empty() || !self.seen.insert(ty) {
+            return;
+        }
+        let mut starts: Vec<_> = structure.fields.iter().map(|field| field.offset).collect();
+        starts.sort_unstable();
+        let mut operands = list!(self.llvm, structure.size);
+        for field in &structure.fields {
+            let end = starts
+                .get(starts.partition_point(|&start| start <= field.offset))
+                .copied()
+                .unwrap_or(u32::MAX);
+            let is_read = reads
+                .get(reads.partition_point(|&read| read < Some(field.offset)))
+                .is_some_and(|&read| read < Some(end));
+            let may_be_indexed = reads.first() == Some(&None)
+                && !matches!(types[field.ty], DataType::Scalar(_) | DataType::Vector(..));
+            operands.push(Some(self.field(field, is_read || may_be_indexed)));
+        }
+        self.all.extend(list!(self.llvm, self.llvm.undef(ty), operands));
+    }
+
+    fn field(&mut self, field: &Field, used: bool) -> MetadataId {
+        let types = &self.llvm.interface.types;
+        let mut leaf = field.ty;
+        while let DataType::Array { element, .. } = types[leaf] {
+            leaf = element;
+        }
+        if let DataType::Struct(_) = types[leaf] {
+            let ty = self.llvm.data(leaf, Use::Buffer);
+            self.structure(leaf, ty, &[]);
+        }
+
+        let llvm = &mut *self.llvm;
+        let mut all = list!(llvm, tag::OFFSET, field.offset);
+        if !field.name.is_empty() {
+            all.extend(list!(llvm, tag::NAME, field.name.clone()));
+        }
+        if let DataType::Scalar(component)
+        | DataType::Vector(component, _)
+        | DataType::Matrix { component, .. } = types[leaf]
+        {
+            all.extend(list!(llvm, tag::COMPONENT, component as u32));
+        }
+        match types[leaf] {
+            DataType::Matrix { rows, columns, row_major, .. } => {
+                all.extend(list!(
+                    llvm,
+                    tag::MATRIX,
+                    &[rows.into(), columns.into(), if row_major { 1 } else { 2 }][..]
+                ));
+            }
+            DataType::Vector(_, len) if self.validator >= 8 => {
+                all.extend(list!(llvm, tag::VECTOR_SIZE, u32::from(len)))
+            }
+            _ => {}
+        }
+        if used {
+            all.extend(list!(llvm, tag::USED, true));
+        }
+        if !field.bit_fields.is_empty() && self.validator >= 7 {
+            let (mut members, mut offset) = (Operands::new(), 0);
+            for bits in &field.bit_fields {
+                let (name, component, width) =
+                    (bits.name.clone(), bits.component as u32, u32::from(bits.width));
+                members.push(Some(node!(
+                    llvm,
+                    tag::NAME,
+                    name,
+                    tag::OFFSET,
+                    offset,
+                    tag::COMPONENT,
+                    component,
+                    tag::WIDTH,
+                    width
+                )));
+                offset += width;
+            }
+            all.extend(list!(llvm, tag::BIT_FIELDS, members));
+        }
+        llvm.meta_node(all)
+    }
+}

@@ -1,0 +1,72 @@
+//! The command line: dxc's arguments, or a subcommand.
+
+mod compile;
+mod help;
+mod products;
+mod report;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{FromArgMatches, Subcommand};
+
+use self::report::Reporter;
+use crate::Diagnostic;
+
+/// Whether a command succeeded, or why it could not be carried out. `Ok(false)` has been reported already.
+type Outcome = Result<bool, String>;
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    fn run(self) -> Outcome {
+        match self {
+            Command::Completions { shell } => print(&help::completions(shell)),
+        }
+    }
+}
+
+/// Runs the program.
+pub fn main() -> ExitCode {
+    // A panic in a compilation is reported as an internal error, so this only says where it was.
+    std::panic::set_hook(Box::new(|panic| eprintln!("shaderc-rs {} {panic}", env!("CARGO_PKG_VERSION"))));
+    let outcome = crate::on_compiler_stack(run).unwrap_or_else(|message| {
+        Reporter::default().print(&[Diagnostic::error(message)]);
+        false
+    });
+    if outcome { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn run() -> Outcome {
+    let arguments = std::env::args_os().skip(1).map(|argument| argument.into_string());
+    let arguments = arguments
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(|argument| format!("the argument {argument:?} is not valid Unicode"))?;
+    let has = |names: &[&str]| arguments.iter().any(|argument| names.contains(&argument.as_str()));
+    match arguments.first() {
+        Some(first) if Command::has_subcommand(first) => {
+            Command::from_arg_matches(&help::command().get_matches())
+                .map_err(|error| error.to_string())?
+                .run()
+        }
+        _ if has(&["--help", "-help", "/help", "-h", "-?", "/?"]) => print(help::text().as_bytes()),
+        _ if has(&["--version", "-version", "-V"]) => print(help::command().render_version().as_bytes()),
+        Some(_) => compile::run(&arguments),
+        None => Err(format!("nothing to do\n\nUsage: {}\n\n--help says more.", help::USAGE)),
+    }
+}
+
+/// Writes to standard output. A reader that has left is no failure.
+fn print(bytes: &[u8]) -> Outcome {
+    let mut out = std::io::stdout().lock();
+    match out.write_all(bytes).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write to standard output: {error}"))
+        }
+        _ => Ok(true),
+    }
+}

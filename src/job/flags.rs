@@ -1,0 +1,262 @@
+//! Every flag of a compilation, with its help and its effect.
+
+use backend::dxil::{self, BranchMarks, Denormals};
+use midend::interface::RootSignatureVersion;
+use midend::ir::Hint;
+
+use super::outputs::DiagnosticFormat;
+use super::{Draft, Product};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Arity {
+    Switch,
+    /// A value follows a space or an `=`.
+    Value(&'static str),
+    /// Likewise, or it follows the name directly.
+    Joinable(&'static str),
+}
+
+pub struct Flag {
+    pub section: &'static str,
+    /// Its spellings, apart from the leading `-`, `--` or `/`.
+    pub names: &'static [&'static str],
+    pub arity: Arity,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub help: &'static str,
+    pub apply: fn(&mut Draft, &str) -> Result<(), String>,
+}
+
+impl Flag {
+    pub fn name(&self) -> &'static str {
+        self.names[0]
+    }
+
+    /// Whether dxc would need it to make the same shader.
+    pub fn shapes_code(&self) -> bool {
+        matches!(self.section, "Source" | "Code")
+    }
+}
+
+macro_rules! flags {
+    ($($section:literal { $($($name:literal)|+ $($arity:ident($what:literal))? : $help:literal |$draft:pat_param, $value:pat_param| $apply:expr;)* })*) => {
+        pub static FLAGS: &[Flag] = &[$($(Flag {
+            section: $section,
+            names: &[$($name),+],
+            arity: [$(Arity::$arity($what),)? Arity::Switch][0],
+            help: $help,
+            apply: |$draft, $value| {
+                $apply;
+                Ok(())
+            },
+        },)*)*];
+    };
+}
+
+flags! {
+    "Source" {
+        "T" Joinable("PROFILE"): "Compile as a stage and a model, such as cs_6_6, lib_6_3 or rootsig_1_1" |d, value| set_profile(d, value)?;
+        "E" Joinable("NAME"): "The entry point [default: main, or the only function that can be one]" |d, value| d.job.source.entry = Some(value.into());
+        "D" Joinable("NAME[=VALUE]"): "Define a macro" |d, value| {
+            let (name, value) = value.split_once('=').unwrap_or((value, "1"));
+            d.job.source.defines.push((name.into(), value.into()));
+        };
+        "U" Joinable("NAME"): "Undo an earlier -D" |d, value| d.job.source.defines.retain(|define| define.0 != value);
+        "I" Joinable("FOLDER"): "Look for includes in a folder" |d, value| d.job.source.include_dirs.push(d.path(value));
+        "HV" Joinable("YEAR"): "The version of HLSL: 2016, 2017, 2018 or 2021 [default: 2021]" |d, value| {
+            d.job.source.language_version = choose(value, &[("2016", 2016), ("2017", 2017), ("2018", 2018), ("2021", 2021)])?;
+        };
+        "enable-16bit-types": "Make half and the min16 types exactly 16 bits wide" |d, _| d.job.source.native_16bit = true;
+        "Zpr": "Matrices are row-major unless they say otherwise" |d, _| d.job.source.row_major = true;
+        "Zpc": "Matrices are column-major unless they say otherwise [default]" |d, _| d.job.source.row_major = false;
+        "Gec": "Accept Direct3D 9 habits, such as writing to globals" |d, _| d.job.source.backward_compatible = true;
+        "flegacy-macro-expansion": "Expand the operands of ## before pasting them" |d, _| d.job.source.legacy_macro_expansion = true;
+        "enable-payload-qualifiers": "Check ray payload qualifiers [default from model 6.7]" |d, _| d.job.source.payload_qualifiers = Some(true);
+        "disable-payload-qualifiers": "Ignore ray payload qualifiers" |d, _| d.job.source.payload_qualifiers = Some(false);
+        "rootsig-define" Value("MACRO"): "Take the root signature from a macro" |d, value| d.job.source.root_signature_macro = Some(value.into());
+        "force-rootsig-ver" | "force_rootsig_ver" Joinable("VERSION"): "rootsig_1_0 or rootsig_1_1 [default]" |d, value| {
+            d.job.source.root_signature_version = choose(value, &ROOT_SIGNATURE_VERSIONS)?;
+        };
+        "exports" Value("LIST"): "Export only these from a library: name or new=old, joined by ';'" |d, value| d.job.source.exports.push(value.into());
+        "export-shaders-only": "Export only entry points from a library" |d, _| d.job.source.export_shaders_only = true;
+        "default-linkage" Value("LINKAGE"): "Whether a library's plain functions are internal or external" |d, value| {
+            d.job.source.external_linkage = Some(choose(value, &[("internal", false), ("external", true)])?);
+        };
+    }
+    "Code" {
+        "Od" | "O0": "Do only what valid DXIL needs" |d, _| (d.job.passes.optimize, d.job.target.unoptimized) = (false, true);
+        "O3" | "O1" | "O2" | "O4": "Optimise [default]" |d, _| (d.job.passes.optimize, d.job.target.unoptimized) = (true, false);
+        "Gis": "Treat all arithmetic as precise" |d, _| d.job.source.ieee_strict = true;
+        "Gfa": "Ask drivers to flatten branches" |d, _| d.job.target.branch_hint = Hint::Flatten;
+        "Gfp": "Ask drivers to keep branches" |d, _| d.job.target.branch_hint = Hint::Branch;
+        "denorm" Joinable("MODE"): "What happens to float denormals: any, preserve or ftz" |d, value| {
+            let modes = [("any", Denormals::Any), ("preserve", Denormals::Preserve), ("ftz", Denormals::FlushToZero)];
+            d.job.target.denormals = Some(choose(value, &modes)?);
+        };
+        "all-resources-bound" | "all_resources_bound": "Promise that every resource is bound" |d, _| d.job.target.all_resources_bound = true;
+        "res-may-alias" | "res_may_alias": "Tell drivers that views may overlap" |d, _| d.job.target.resources_may_alias = true;
+        "auto-binding-space" Value("SPACE"): "The space of automatic registers" |d, value| {
+            d.job.target.automatic_space = Some(value.parse().map_err(|_| format!("'{value}' is not the number of a register space"))?);
+        };
+        "flegacy-resource-reservation": "Keep the registers of unused resources free" |d, _| d.job.target.reserve_unused_registers = true;
+        "pack-optimized" | "pack_optimized": "Pack signatures tightly; both stages must declare the same elements" |d, _| d.job.target.pack_tightly = true;
+        "pack-prefix-stable" | "pack_prefix_stable": "Pack signatures in order [default]" |d, _| d.job.target.pack_tightly = false;
+        "validator-version" Value("1.N"): "Write for an older validator and runtime: 1.5 to 1.8 [default: 1.8]" |d, value| {
+            let minor = value.strip_prefix("1.").and_then(|minor| minor.parse().ok()).filter(|minor| dxil::Options::VALIDATORS.contains(minor));
+            d.job.target.validator = minor.ok_or_else(|| format!("expected a version from 1.5 to 1.8, not '{value}'"))?;
+        };
+    }
+    "Container" {
+        "Zi": "Make debug information; without -Fd, embed it" |d, _| d.debug.full = true;
+        "Zs": "Make debug information for -Fd only" |d, _| d.debug.slim = true;
+        "Qembed_debug": "Put the debug information in the container" |d, _| d.debug.embed = true;
+        "Qstrip_debug": "Leave the debug information out of the container" |d, _| d.debug.strip = true;
+        "Zss": "Make the shader's hash cover its source" |d, _| d.debug.hash_source = true;
+        "Zsb": "Make the shader's hash cover only its code [default]" |d, _| d.debug.hash_source = false;
+        "Qstrip_reflect": "Leave reflection out of the container" |d, _| d.job.target.strip_reflection = true;
+        "Qstrip_rootsignature": "Leave the root signature out of the container" |d, _| d.job.target.strip_root_signature = true;
+        "Qstrip_priv": "Leave the table of branch marks out of the container" |d, _| {
+            if d.job.target.branch_marks == BranchMarks::Side {
+                d.job.target.branch_marks = BranchMarks::None;
+            }
+        };
+        "branch-kind" Value("PLACE"): "Where dx.BranchKind marks go: side [default], inline or none" |d, value| {
+            let places = [("side", BranchMarks::Side), ("inline", BranchMarks::Inline), ("none", BranchMarks::None)];
+            d.job.target.branch_marks = choose(value, &places)?;
+            d.job.passes.helper_blocks = d.job.target.branch_marks != BranchMarks::None;
+        };
+    }
+    "Outputs" {
+        "Fo" Joinable("FILE"): "Write the container" |d, value| d.job.outputs.container = Some(d.path(value));
+        "Fc" Joinable("FILE"): "Write the listing, which is printed if there is no other output" |d, value| {
+            (d.job.outputs.listing, d.job.target.listing) = (Some(d.path(value)), true);
+        };
+        "Fh" Joinable("FILE"): "Write the container as a C array" |d, value| d.job.outputs.header = Some(d.path(value));
+        "Vn" Joinable("NAME"): "The name of that array [default: g_ and the entry point]" |d, value| {
+            let is_identifier = |word: &str| word.starts_with(|c: char| !c.is_ascii_digit()) && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            d.job.outputs.variable = Some(value.split("::").all(is_identifier).then(|| value.into()).ok_or_else(|| format!("'{value}' is not an identifier"))?);
+        };
+        "Fd" Joinable("FILE"): "Write the PDB file; in a folder that ends in a slash, it is named by the hash" |d, value| d.job.outputs.debug = Some(d.path(value));
+        "Frs" Value("FILE"): "Write the root signature" |d, value| d.job.outputs.root_signature = Some(d.path(value));
+        "Fre" Value("FILE"): "Write reflection for Direct3D's API" |d, value| {
+            (d.job.outputs.reflection_parts, d.job.target.separate_reflection) = (Some(d.path(value)), true);
+        };
+        "Fsh" Value("FILE"): "Write the shader's hash" |d, value| d.job.outputs.hash = Some(d.path(value));
+        "reflect" Value("FILE"): "Write reflection as JSON" |d, value| d.job.outputs.reflection = Some(d.path(value));
+        "P": "Only preprocess" |d, _| (d.preprocess, d.files_before_preprocess) = (true, d.files.len());
+        "Fi" Joinable("FILE"): "Write the preprocessed source, which is otherwise printed" |d, value| d.job.outputs.preprocessed = Some(d.path(value));
+        "M": "Print a make rule with the files that were read" |d, _| d.job.outputs.print_dependencies = true;
+        "MD": "Write that rule beside the first output, with .d for its extension" |d, _| d.job.outputs.write_dependencies = true;
+        "MF" Joinable("FILE"): "Write that rule to a file" |d, value| d.job.outputs.dependencies = Some(d.path(value));
+        "MT" Value("TARGET"): "The target of that rule [default: the first output]" |d, value| d.job.outputs.rule_target = Some(value.into());
+    }
+    "Diagnostics" {
+        "WX" | "Werror": "Make errors of the warnings that DXC also has" |d, _| d.job.warnings.as_errors = true;
+        "no-warnings" | "w": "Show no warnings" |d, _| d.job.warnings.silent = true;
+        "W" Joinable("NAME"): "-Wno-NAME drops a warning and -Werror=NAME makes it an error" |d, value| d.job.warnings.named.push(value.into());
+        "Fe" Joinable("FILE"): "Write diagnostics to a file" |d, value| d.job.outputs.diagnostics = Some(d.path(value));
+        "fdiagnostics-format" Value("FORMAT"): "clang [default], msvc or json" |d, value| {
+            let formats = [("clang", DiagnosticFormat::Clang), ("msvc", DiagnosticFormat::Msvc), ("json", DiagnosticFormat::Json)];
+            d.job.outputs.format = choose(value, &formats)?;
+        };
+        "H" | "Vi": "List the files that were read" |d, _| d.job.outputs.list_includes = true;
+        "remarks": "Say where convergence stopped an optimisation" |d, _| d.job.passes.remarks = true;
+        "verify-convergence": "Check that the output keeps the lanes of every wave op" |d, _| d.job.passes.verify_convergence = true;
+        "verify-each": "Verify the IR after each pass" |d, _| d.job.passes.verify_each = true;
+        "print-after-all": "Print the IR after each pass" |d, _| d.job.passes.print_after_all = true;
+        "time-passes" | "ftime-report": "Print the time that each pass takes" |d, _| d.job.passes.time_passes = true;
+    }
+    "Extensions" {
+        "include-once": "Treat every header as if it had #pragma once" |d, _| d.job.source.include_once = true;
+    }
+    "Accepted" {
+        "nologo" | "Vd" | "Ges" | "Qunused-arguments" | "Qsource_in_debug_module" | "Qstrip_reflect_from_dxil" | "enable_unbounded_descriptor_tables"
+        | "ffinite-math-only" | "disable-lifetime-markers" | "fdiagnostics-show-option": "These ask for what is always done" |_, _| {};
+        "encoding" Value("utf8"): "Text is always written as UTF-8" |_, value| choose(value, &[("utf8", ())])?;
+    }
+}
+
+/// dxc's flags for what this compiler does not do, by how they start.
+const UNSUPPORTED: &[(&[&str], &str)] = &[
+    (&["spirv", "fspv-", "fvk-", "vk", "Oconfig", "metal"], "shaderc-rs writes only DXIL"),
+    (
+        &[
+            "link",
+            "recompile",
+            "dumpbin",
+            "setprivate",
+            "getprivate",
+            "setrootsignature",
+            "extractrootsignature",
+            "verifyrootsignature",
+        ],
+        "shaderc-rs compiles source, and does not take containers",
+    ),
+    (
+        &["ast-dump", "fcgl", "Odump", "opt-", "mllvm", "print-", "external", "ftime-trace"],
+        "it concerns the inside of DXC",
+    ),
+    (
+        &["no-legacy-cbuf-layout", "not_use_legacy_cbuf_load"],
+        "constant buffers always have Direct3D's usual layout",
+    ),
+    (&["Cc", "Ni", "No", "Lx", "Fx"], "the listing has one style"),
+    (
+        &["Qkeep_reflect_in_dxil", "Qpdb_in_private"],
+        "reflection and debug information always have parts of their own",
+    ),
+    (&["fno-finite-math-only", "precise-output"], "use -Gis or 'precise'"),
+];
+
+const ROOT_SIGNATURE_VERSIONS: [(&str, RootSignatureVersion); 2] =
+    [("rootsig_1_0", RootSignatureVersion::V1_0), ("rootsig_1_1", RootSignatureVersion::V1_1)];
+
+fn choose<T: Copy>(value: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(value)).map(|choice| choice.1).ok_or_else(
+        || {
+            format!(
+                "expected {}, not '{value}'",
+                choices.iter().map(|choice| choice.0).collect::<Vec<_>>().join(" or ")
+            )
+        },
+    )
+}
+
+fn set_profile(draft: &mut Draft, value: &str) -> Result<(), String> {
+    draft.has_profile = true;
+    if value.starts_with("rootsig") {
+        (draft.job.product, draft.job.source.root_signature_version) =
+            (Product::RootSignature, choose(value, &ROOT_SIGNATURE_VERSIONS)?);
+    } else {
+        (draft.job.product, draft.job.source.profile) = (Product::Shader, value.parse()?);
+    }
+    Ok(())
+}
+
+/// The flag with the longest name that `text` is a use of, and the value that is part of `text`.
+pub fn find(text: &str) -> Option<(&'static Flag, Option<&str>)> {
+    let uses = FLAGS
+        .iter()
+        .flat_map(|flag| flag.names.iter().filter_map(move |name| Some((flag, text.strip_prefix(name)?))));
+    let well_formed = |&(flag, rest): &(&Flag, &str)| match flag.arity {
+        Arity::Switch => rest.trim().is_empty(),
+        Arity::Value(_) => rest.is_empty() || rest.starts_with([' ', '=']),
+        Arity::Joinable(_) => true,
+    };
+    let (flag, rest) = uses.filter(well_formed).min_by_key(|found| found.1.len())?;
+    Some((flag, (!rest.is_empty()).then(|| rest.strip_prefix('=').unwrap_or(rest.trim_start()))))
+}
+
+/// Why `argument`, which is no flag here, is refused.
+pub fn refusal(argument: &str) -> String {
+    let name = argument.trim_start_matches(['-', '/']);
+    if let Some((_, reason)) =
+        UNSUPPORTED.iter().find(|row| row.0.iter().any(|start| name.starts_with(start)))
+    {
+        return format!("'{argument}' is not supported: {reason}");
+    }
+    let loosely = |text: &str| text.to_ascii_lowercase().replace('_', "-");
+    match FLAGS.iter().flat_map(|flag| flag.names).find(|known| loosely(known) == loosely(name)) {
+        Some(known) => format!("unknown flag '{argument}'; did you mean '-{known}'?"),
+        None => format!("unknown flag '{argument}'; --help lists the flags"),
+    }
+}

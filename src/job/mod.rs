@@ -1,0 +1,260 @@
+//! What to compile and how, read from dxc's arguments.
+
+pub(crate) mod flags;
+pub(crate) mod outputs;
+mod warnings;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use backend::dxil::{self, DebugOptions};
+use frontend::hlsl;
+use midend::pipeline;
+
+use self::flags::Arity;
+pub(crate) use self::outputs::Outputs;
+use self::warnings::Warnings;
+
+/// How deeply response files may name each other.
+const MAX_RESPONSE_DEPTH: usize = 8;
+
+/// One source file with the options to compile it with.
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub(crate) file: PathBuf,
+    pub(crate) product: Product,
+    pub(crate) source: hlsl::Options,
+    pub(crate) passes: pipeline::Options,
+    pub(crate) target: dxil::Options,
+    pub(crate) warnings: Warnings,
+    pub(crate) outputs: Outputs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Product {
+    Shader,
+    RootSignature,
+    Preprocessed,
+}
+
+/// Arguments that make no [`Job`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ArgumentError(String);
+
+impl fmt::Display for ArgumentError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for ArgumentError {}
+
+impl Job {
+    /// A job for `file`, with dxc's flags, such as `["-T", "ps_6_0", "-E", "PSMain", "-DSHADOWS=1"]`.
+    pub fn new(
+        file: impl Into<PathBuf>,
+        flags: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, ArgumentError> {
+        Self::parse(Some(file.into()), flags, Path::new(""))
+    }
+
+    /// A job from a whole dxc command line, less the program's name.
+    pub fn from_args(arguments: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, ArgumentError> {
+        Self::parse(None, arguments, Path::new(""))
+    }
+
+    /// Paths in `arguments` are relative to `base`.
+    pub(crate) fn parse(
+        file: Option<PathBuf>,
+        arguments: impl IntoIterator<Item = impl AsRef<str>>,
+        base: &Path,
+    ) -> Result<Self, ArgumentError> {
+        let mut draft = Draft::new(file, base);
+        draft
+            .read(&mut arguments.into_iter().map(|argument| argument.as_ref().to_owned()), 0)
+            .and_then(|()| draft.finish())
+            .map_err(ArgumentError)
+    }
+
+    /// The same job with one more macro defined.
+    #[must_use]
+    pub fn with_define(mut self, name: impl Into<String>, value: impl ToString) -> Self {
+        let (name, value) = (name.into(), value.to_string());
+        if let Some(debug) = &mut self.target.debug {
+            debug.defines.push(format!("{name}={value}"));
+        }
+        self.source.defines.push((name, value));
+        self
+    }
+
+    /// The same job, also making [`Shader::text`](crate::Shader::text).
+    #[must_use]
+    pub fn with_listing(mut self) -> Self {
+        self.target.listing = true;
+        self
+    }
+
+    /// The source file.
+    pub fn file(&self) -> &Path {
+        &self.file
+    }
+}
+
+/// A job, and the flags that mean something only once all are known.
+pub(crate) struct Draft<'a> {
+    job: Job,
+    base: &'a Path,
+    files: Vec<PathBuf>,
+    has_profile: bool,
+    preprocess: bool,
+    /// The number of files that came before `-P`, which may be followed by its output.
+    files_before_preprocess: usize,
+    debug: Debug,
+    /// The arguments that a debugger needs to compile the shader again.
+    recorded: Vec<String>,
+}
+
+#[derive(Default)]
+struct Debug {
+    full: bool,
+    slim: bool,
+    embed: bool,
+    strip: bool,
+    hash_source: bool,
+}
+
+impl<'a> Draft<'a> {
+    fn new(file: Option<PathBuf>, base: &'a Path) -> Self {
+        let (passes, target, warnings, outputs) = Default::default();
+        let source = hlsl::Options::new(Default::default());
+        let job =
+            Job { file: PathBuf::new(), product: Product::Shader, source, passes, target, warnings, outputs };
+        let (has_profile, preprocess, files_before_preprocess, debug, recorded) = Default::default();
+        Self {
+            job,
+            base,
+            files: Vec::from_iter(file),
+            has_profile,
+            preprocess,
+            files_before_preprocess,
+            debug,
+            recorded,
+        }
+    }
+
+    fn path(&self, text: &str) -> PathBuf {
+        self.base.join(text)
+    }
+
+    fn read(&mut self, arguments: &mut dyn Iterator<Item = String>, depth: usize) -> Result<(), String> {
+        while let Some(argument) = arguments.next() {
+            if let Some(name) = argument.strip_prefix('@') {
+                self.read_response_file(name, depth)?;
+                continue;
+            }
+            // A slash starts a flag, unless the argument is a file.
+            let slashed = || argument.strip_prefix('/').filter(|_| !Path::new(&argument).is_file());
+            let name = argument.strip_prefix("--").or_else(|| argument.strip_prefix('-')).or_else(slashed);
+            let Some((flag, joined)) = name.and_then(flags::find) else {
+                if argument.starts_with('-') {
+                    return Err(flags::refusal(&argument));
+                }
+                self.files.extend((!argument.is_empty()).then(|| self.base.join(&argument)));
+                continue;
+            };
+            let value = match (flag.arity, joined) {
+                (Arity::Switch, _) => String::new(),
+                (_, Some(joined)) => joined.to_owned(),
+                (Arity::Value(what) | Arity::Joinable(what), None) => {
+                    arguments.next().ok_or_else(|| format!("'{argument}' must be followed by {what}"))?
+                }
+            };
+            (flag.apply)(self, &value).map_err(|problem| format!("-{}: {problem}", flag.name()))?;
+            if flag.shapes_code() && flag.name() != "D" {
+                self.recorded.push(format!("-{}", flag.name()));
+                self.recorded.extend((flag.arity != Arity::Switch).then_some(value));
+            }
+        }
+        Ok(())
+    }
+
+    fn read_response_file(&mut self, name: &str, depth: usize) -> Result<(), String> {
+        if depth == MAX_RESPONSE_DEPTH {
+            return Err(format!("response files nest more than {MAX_RESPONSE_DEPTH} deep at '{name}'"));
+        }
+        let path = self.path(name);
+        let file = hlsl::SourceCache::default()
+            .source(&path)
+            .map_err(|error| format!("cannot read the response file '{name}': {error}"))?;
+        self.job.outputs.response_files.push(path);
+        self.read(&mut split_words(&file.text).into_iter(), depth + 1)
+    }
+
+    fn finish(mut self) -> Result<Job, String> {
+        let job = &mut self.job;
+        if self.preprocess {
+            job.product = Product::Preprocessed;
+            if self.files.len() == 2 && job.outputs.preprocessed.is_none() {
+                job.outputs.preprocessed = Some(self.files.remove(self.files_before_preprocess.min(1)));
+            }
+        } else if !self.has_profile {
+            return Err("no profile is given; add one, such as -T cs_6_6".into());
+        }
+        job.file = match &self.files[..] {
+            [file] => file.clone(),
+            [] => return Err("no source file is given".into()),
+            [first, second, ..] => {
+                return Err(format!(
+                    "one source file is compiled at a time, but '{}' follows '{}'",
+                    second.display(),
+                    first.display()
+                ));
+            }
+        };
+        if job.product == Product::RootSignature {
+            let name = job.source.root_signature_macro.take().or(job.source.entry.take());
+            job.source.root_signature_macro =
+                Some(name.ok_or("name the macro that holds the root signature with -E")?);
+        }
+
+        let Debug { full, slim, embed, strip, hash_source } = self.debug;
+        let pdb = job.outputs.debug.as_deref();
+        if full || slim {
+            job.target.debug = Some(DebugOptions {
+                embed: !strip && (embed || full && pdb.is_none()),
+                hash_source,
+                file_name: pdb
+                    .filter(|path| !outputs::is_folder(path))
+                    .map(|path| path.strip_prefix(self.base).unwrap_or(path).display().to_string()),
+                main_file: job.file.display().to_string(),
+                defines: job.source.defines.iter().map(|(name, value)| format!("{name}={value}")).collect(),
+                arguments: self.recorded,
+            });
+        } else if embed || hash_source || pdb.is_some() {
+            return Err("-Fd, -Qembed_debug and -Zss need debug information; add -Zi".into());
+        }
+        Ok(self.job)
+    }
+}
+
+/// Splits at white space outside double quotes. As on Windows, a backslash escapes only a quote.
+fn split_words(text: &str) -> Vec<String> {
+    let (mut words, mut word, mut quoted) = (Vec::new(), None::<String>, false);
+    let mut characters = text
+        .lines()
+        .filter(|line| !line.trim_start().starts_with('#'))
+        .flat_map(|line| line.chars().chain(['\n']))
+        .peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            '"' => quoted = !quoted,
+            '\\' => word.get_or_insert_default().push(characters.next_if_eq(&'"').unwrap_or('\\')),
+            _ if character == '\n' || character.is_whitespace() && !quoted => {
+                words.extend(word.take());
+                quoted = false;
+            }
+            _ => word.get_or_insert_default().push(character),
+        }
+    }
+    words
+}

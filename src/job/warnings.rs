@@ -1,0 +1,31 @@
+//! The `-W` flags.
+
+use crate::Severity;
+
+/// Warnings about source that DXC compiles in silence, so `-WX` must not make errors of them.
+const NOT_IN_DXC: &[&str] = &[];
+
+#[derive(Clone, Debug, Default)]
+pub struct Warnings {
+    pub silent: bool,
+    pub as_errors: bool,
+    /// What follows `-W` in each flag that names a warning.
+    pub named: Vec<String>,
+}
+
+impl Warnings {
+    /// What becomes of the warning `name`; `None` if it is dropped. Only front ends share warnings with DXC.
+    pub fn severity(&self, name: &str, from_front_end: bool) -> Option<Severity> {
+        let (mut shown, mut fatal) = (true, self.as_errors && from_front_end && !NOT_IN_DXC.contains(&name));
+        for flag in &self.named {
+            match flag.strip_suffix(name).or(flag.strip_suffix("everything")) {
+                Some("") => (shown, fatal) = (true, self.as_errors),
+                Some("no-") => shown = false,
+                Some("error=") => (shown, fatal) = (true, true),
+                Some("no-error=") => fatal = false,
+                _ => {}
+            }
+        }
+        (shown && !self.silent).then_some(if fatal { Severity::Error } else { Severity::Warning })
+    }
+}

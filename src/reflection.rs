@@ -1,0 +1,311 @@
+//! What a shader binds and how its buffers are laid out. `--reflect` writes these types as JSON.
+
+use backend::dxil;
+use midend::interface::{self as source, Contents, DataType, DataTypeId, Interface, ResourceClass};
+use serde::{Deserialize, Serialize};
+
+/// The version of the JSON form. Fields and values may be added without changing it.
+pub const VERSION: u32 = 1;
+
+/// The outside view of a shader or a library.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reflection {
+    /// [`VERSION`].
+    pub version: u32,
+    /// Such as `cs_6_6`. Empty for a root signature or preprocessed text.
+    pub profile: String,
+    /// One, or any number in a library.
+    pub entry_points: Vec<EntryPoint>,
+    /// The resources that the code uses: constant buffers, samplers, read-only and then writable views.
+    pub bindings: Vec<Binding>,
+}
+
+/// A function that a pipeline calls.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EntryPoint {
+    /// Its name in the source.
+    pub name: String,
+    /// As in `[shader("compute")]`.
+    pub stage: String,
+    /// The size of its thread groups.
+    pub threads: Option<[u32; 3]>,
+    /// Its input signature.
+    pub inputs: Vec<Element>,
+    /// Its output signature.
+    pub outputs: Vec<Element>,
+    /// Its patch constants, or a mesh shader's per-primitive outputs.
+    pub patch: Vec<Element>,
+}
+
+/// One register's worth of a signature.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Element {
+    /// The semantic as written, without its index.
+    pub semantic: String,
+    /// The semantic's index.
+    pub index: u32,
+    /// The type of each component.
+    pub scalar: Scalar,
+    /// From 1 to 4.
+    pub components: u32,
+    /// `None` for a system value that takes no register.
+    pub register: Option<u32>,
+    /// Where it starts in that register.
+    pub first_component: u32,
+    /// The stream of a geometry shader's output.
+    pub stream: u32,
+}
+
+/// A resource, or an array of them, in a range of registers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Binding {
+    /// Its name in the source.
+    pub name: String,
+    /// Which kind of register it takes.
+    pub class: Class,
+    /// HLSL's name for its type, such as `RWTexture2D`. A `cbuffer` is a `ConstantBuffer`.
+    pub kind: String,
+    /// `None` where a library leaves it to a linker.
+    pub space: Option<u32>,
+    /// The first register. `None` where a library leaves it to a linker.
+    pub register: Option<u32>,
+    /// The number of registers. `None` if the array is unbounded.
+    pub count: Option<u32>,
+    /// Whether the code uses the buffer's counter.
+    pub has_counter: bool,
+    /// The variables of a constant buffer as a struct, a structured buffer's element, or a texel.
+    pub contents: Option<Type>,
+    /// The size of a constant buffer, or the stride of a structured one, in bytes.
+    pub size: Option<u32>,
+}
+
+/// A kind of register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Class {
+    /// `b`.
+    Cbv,
+    /// `s`.
+    Sampler,
+    /// `t`.
+    Srv,
+    /// `u`.
+    Uav,
+}
+
+/// A number as it is stored. A `Bool` takes 32 bits, and so does a minimum precision, which is given as its 32-bit type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Scalar {
+    Bool,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    F16,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    /// In bytes.
+    pub fn size(self) -> u32 {
+        match self {
+            Self::I16 | Self::U16 | Self::F16 => 2,
+            Self::Bool | Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+}
+
+/// A type with its layout. A `stride` is the number of bytes from one element, or stored vector, to the next.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Type {
+    #[non_exhaustive]
+    Scalar { scalar: Scalar },
+    #[non_exhaustive]
+    Vector { scalar: Scalar, len: u32 },
+    #[non_exhaustive]
+    Matrix { scalar: Scalar, rows: u32, columns: u32, row_major: bool, stride: u32 },
+    #[non_exhaustive]
+    Array { element: Box<Type>, len: u32, stride: u32 },
+    #[non_exhaustive]
+    Struct { name: String, fields: Vec<Field>, size: u32 },
+}
+
+impl Type {
+    /// In bytes. In a constant buffer, nothing pads the last element of an array or the last vector of a matrix.
+    pub fn size(&self) -> u32 {
+        let repeated = |count: u32, stride: u32, last: u32| {
+            count.saturating_sub(1).saturating_mul(stride).saturating_add(last)
+        };
+        match *self {
+            Self::Scalar { scalar } => scalar.size(),
+            Self::Vector { scalar, len } => scalar.size() * len,
+            Self::Matrix { scalar, rows, columns, row_major: true, stride } => {
+                repeated(rows, stride, columns * scalar.size())
+            }
+            Self::Matrix { scalar, rows, columns, stride, .. } => {
+                repeated(columns, stride, rows * scalar.size())
+            }
+            Self::Array { ref element, len, stride } => repeated(len, stride, element.size()),
+            Self::Struct { size, .. } => size,
+        }
+    }
+}
+
+/// A member of a struct.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Field {
+    /// Empty for a base class, and for a word that bit-fields share.
+    pub name: String,
+    /// In bytes from the start of the struct.
+    pub offset: u32,
+    /// Its type.
+    #[serde(rename = "type")]
+    pub ty: Type,
+}
+
+impl Default for Reflection {
+    fn default() -> Self {
+        Self { version: VERSION, profile: String::new(), entry_points: Vec::new(), bindings: Vec::new() }
+    }
+}
+
+impl Reflection {
+    /// The binding called `name`.
+    pub fn binding(&self, name: &str) -> Option<&Binding> {
+        self.bindings.iter().find(|binding| binding.name == name)
+    }
+
+    pub(crate) fn new(interface: &Interface, bindings: &[dxil::Binding], places: &[dxil::Places]) -> Self {
+        let entry_point =
+            |(entry, [inputs, outputs, patch]): (&source::EntryPoint, &dxil::Places)| EntryPoint {
+                name: entry.name.clone(),
+                stage: entry.stage().name().into(),
+                threads: entry.threads(),
+                inputs: signature(interface, &entry.inputs, inputs),
+                outputs: signature(interface, &entry.outputs, outputs),
+                patch: signature(interface, &entry.patch, patch),
+            };
+        Self {
+            version: VERSION,
+            profile: interface.profile.to_string(),
+            entry_points: interface.entries.iter().zip(places).map(entry_point).collect(),
+            bindings: bindings.iter().map(|assigned| binding(interface, assigned)).collect(),
+        }
+    }
+}
+
+fn signature(
+    interface: &Interface,
+    elements: &[source::Element],
+    places: &[Option<(u32, u8)>],
+) -> Vec<Element> {
+    let rows = elements.iter().zip(places).flat_map(|(element, place)| {
+        element.indices.iter().zip(0..).map(move |(&index, row)| Element {
+            semantic: element.semantic.clone(),
+            index,
+            scalar: scalar(interface, element.component),
+            components: element.columns.into(),
+            register: place.map(|place| place.0 + row),
+            first_component: place.map_or(0, |place| place.1.into()),
+            stream: element.stream.into(),
+        })
+    });
+    rows.collect()
+}
+
+fn binding(interface: &Interface, assigned: &dxil::Binding) -> Binding {
+    let resource = &interface.resources[assigned.resource];
+    let (contents, size) = match resource.ty.contents {
+        Contents::Texels { component, count, .. } => {
+            (Some(Type::Vector { scalar: scalar(interface, component), len: count.into() }), None)
+        }
+        Contents::Elements { ty, stride } => (Some(layout(interface, ty, 1)), Some(stride)),
+        Contents::Constants { ty, size } => (Some(layout(interface, ty, 16)), Some(size)),
+        Contents::Untyped | Contents::Feedback(_) => (None, None),
+    };
+    let given = |number| (number != dxil::Binding::UNASSIGNED).then_some(number);
+    Binding {
+        name: resource.name.clone(),
+        class: match resource.ty.class {
+            ResourceClass::CBuffer => Class::Cbv,
+            ResourceClass::Sampler => Class::Sampler,
+            ResourceClass::Srv => Class::Srv,
+            ResourceClass::Uav => Class::Uav,
+        },
+        kind: dxil::class_name(resource.ty),
+        space: given(assigned.space),
+        register: given(assigned.first),
+        count: (resource.count != source::Resource::UNBOUNDED).then_some(resource.count),
+        has_counter: assigned.has_counter,
+        contents,
+        size,
+    }
+}
+
+/// Strides are multiples of `row`.
+fn layout(interface: &Interface, id: DataTypeId, row: u32) -> Type {
+    match interface.types[id] {
+        DataType::Scalar(component) => Type::Scalar { scalar: scalar(interface, component) },
+        DataType::Vector(component, len) => {
+            Type::Vector { scalar: scalar(interface, component), len: len.into() }
+        }
+        DataType::Matrix { component, rows, columns, row_major } => {
+            let (scalar, rows, columns) = (scalar(interface, component), rows.into(), columns.into());
+            let vector: u32 = scalar.size() * if row_major { columns } else { rows };
+            Type::Matrix { scalar, rows, columns, row_major, stride: vector.next_multiple_of(row) }
+        }
+        DataType::Array { element, len } => {
+            let element = Box::new(layout(interface, element, row));
+            Type::Array {
+                stride: element.size().checked_next_multiple_of(row).unwrap_or(u32::MAX),
+                element,
+                len,
+            }
+        }
+        DataType::Struct(ref structure) => {
+            let field = |field: &source::Field| Field {
+                name: field.name.clone(),
+                offset: field.offset,
+                ty: layout(interface, field.ty, row),
+            };
+            Type::Struct {
+                name: structure.name.clone(),
+                fields: structure.fields.iter().map(field).collect(),
+                size: structure.size,
+            }
+        }
+    }
+}
+
+fn scalar(interface: &Interface, component: source::Component) -> Scalar {
+    use source::Component::*;
+    let (narrow, wide) = match component {
+        Bool => return Scalar::Bool,
+        I16 => (Scalar::I16, Scalar::I32),
+        U16 => (Scalar::U16, Scalar::U32),
+        F16 | SNormF16 | UNormF16 => (Scalar::F16, Scalar::F32),
+        I32 => return Scalar::I32,
+        U32 | PackedI8 | PackedU8 => return Scalar::U32,
+        F32 | SNormF32 | UNormF32 => return Scalar::F32,
+        I64 => return Scalar::I64,
+        U64 => return Scalar::U64,
+        F64 | SNormF64 | UNormF64 => return Scalar::F64,
+    };
+    if interface.native_16bit { narrow } else { wide }
+}

@@ -1,0 +1,158 @@
+//! One compilation: a front end, the passes, the back end.
+
+use std::fmt::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::LazyLock;
+use std::time::Instant;
+
+use backend::dxil;
+use frontend::hlsl::{self, SourceCache};
+use midend::diagnostic::Severity as RawSeverity;
+use midend::interface::Interface;
+use midend::ir::{Cfg, Module};
+use midend::pipeline;
+
+use crate::job::Product;
+use crate::reflection::Reflection;
+use crate::{Diagnostic, Error, Inputs, Job, Severity, Shader};
+
+/// Runs `job` on this thread, which must have a large stack.
+pub fn compile(job: &Job, sources: &SourceCache) -> Result<Shader, Error> {
+    let mut session = Session::new(job, sources);
+    let outcome = catch_unwind(AssertUnwindSafe(|| session.run()));
+    let mut diagnostics = session.take_diagnostics();
+    let product = outcome.unwrap_or_else(|panic| {
+        let cause = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref().copied())
+            .unwrap_or("a panic");
+        diagnostics.push(Diagnostic::error(format!(
+            "internal error while compiling {}: {cause}",
+            job.file.display()
+        )));
+        None
+    });
+    let Session { report, log, .. } = session;
+    let inputs = Inputs { read: report.files_read, missed: report.paths_missed };
+    let Some((output, interface)) =
+        product.filter(|_| diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error))
+    else {
+        return Err(Error { diagnostics, inputs, log });
+    };
+    let dxil::Shader {
+        container,
+        hash,
+        listing: text,
+        bindings,
+        places,
+        reflection: reflection_parts,
+        root_signature,
+        debug_file,
+    } = output;
+    let reflect = move || {
+        interface
+            .map_or_else(Reflection::default, |interface| Reflection::new(&interface, &bindings, &places))
+    };
+    let reflection = LazyLock::new(Box::new(reflect) as _);
+    Ok(Shader {
+        container,
+        hash,
+        text,
+        root_signature,
+        debug_file,
+        diagnostics,
+        inputs,
+        log,
+        reflection_parts,
+        reflection,
+    })
+}
+
+/// The stages of a compilation. Each gives `None` after reporting an error.
+pub struct Session<'a> {
+    job: &'a Job,
+    sources: &'a SourceCache,
+    /// Every stage adds its diagnostics here.
+    pub report: hlsl::Report,
+    /// How many of those are the front end's.
+    source_diagnostics: usize,
+    pub log: String,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(job: &'a Job, sources: &'a SourceCache) -> Self {
+        Self { job, sources, report: hlsl::Report::default(), source_diagnostics: 0, log: String::new() }
+    }
+
+    fn run(&mut self) -> Option<(dxil::Shader, Option<Interface>)> {
+        let Job { file, source, .. } = self.job;
+        match self.job.product {
+            Product::Preprocessed => {
+                let listing = Some(hlsl::preprocess_to_text(file, source, self.sources, &mut self.report)?);
+                Some((dxil::Shader { listing, ..Default::default() }, None))
+            }
+            Product::RootSignature => {
+                let signature = hlsl::compile_root_signature(file, source, self.sources, &mut self.report)?;
+                let container = dxil::emit_root_signature(&signature)
+                    .map_err(|error| self.report.diagnostics.push(error))
+                    .ok()?;
+                Some((
+                    dxil::Shader { root_signature: Some(container.clone()), container, ..Default::default() },
+                    None,
+                ))
+            }
+            Product::Shader => {
+                let tree = self.timed("front end", Self::front_end)?;
+                let flat = self.passes(tree)?;
+                Some((self.timed("back end", |session| session.back_end(&flat))?, Some(flat.interface)))
+            }
+        }
+    }
+
+    fn timed<T>(&mut self, name: &str, stage: impl FnOnce(&mut Self) -> T) -> T {
+        let started = self.job.passes.time_passes.then(Instant::now);
+        let result = stage(self);
+        if let Some(started) = started {
+            _ = writeln!(self.log, "{:10.3} ms  {name}", started.elapsed().as_secs_f64() * 1e3);
+        }
+        result
+    }
+
+    pub fn front_end(&mut self) -> Option<Module> {
+        let module = hlsl::compile(&self.job.file, &self.job.source, self.sources, &mut self.report);
+        self.source_diagnostics = self.report.diagnostics.len();
+        module
+    }
+
+    pub fn passes(&mut self, module: Module) -> Option<Module<Cfg>> {
+        let mut report = pipeline::Report::default();
+        let flat = pipeline::run(module, &self.job.passes, &mut report);
+        self.report.diagnostics.append(&mut report.diagnostics);
+        self.log += &report.log;
+        flat
+    }
+
+    pub fn back_end(&mut self, flat: &Module<Cfg>) -> Option<dxil::Shader> {
+        dxil::emit(flat, &self.report.sources, &self.job.target, &mut self.report.diagnostics)
+    }
+
+    /// The diagnostics so far, as the job's `-W` flags want them.
+    pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
+        let mut diagnostics = Vec::new();
+        for (index, raw) in std::mem::take(&mut self.report.diagnostics).into_iter().enumerate() {
+            let severity = match raw.severity {
+                RawSeverity::Warning(name) => {
+                    match self.job.warnings.severity(name, index < self.source_diagnostics) {
+                        None => continue,
+                        severity => severity,
+                    }
+                }
+                _ => None,
+            };
+            let diagnostic = diagnostics.push_mut(Diagnostic::new(raw, &self.report.sources));
+            diagnostic.severity = severity.unwrap_or(diagnostic.severity);
+        }
+        diagnostics
+    }
+}
