@@ -17,7 +17,7 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     /// Treat every header as if it had `#pragma once`.
     pub include_once: bool,
-    /// `-HV`: 2016, 2017, 2018 or 2021.
+    /// `-HV`: 2016, 2017, 2018, 2021, or 2029 for 202x.
     pub language_version: u16,
     /// `-enable-16bit-types`.
     pub native_16bit: bool,
