@@ -20,6 +20,8 @@ mod job;
 mod marks;
 pub mod reflection;
 mod session;
+#[cfg(feature = "simulate")]
+pub mod simulate;
 mod stack;
 mod store;
 

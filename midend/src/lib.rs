@@ -9,5 +9,6 @@ pub mod ir;
 pub mod math;
 pub mod passes;
 pub mod pipeline;
+pub mod reduce;
 pub mod source;
 pub mod verify;

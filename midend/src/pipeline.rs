@@ -55,12 +55,7 @@ pub struct Report {
 /// Takes a front end's module to the flat form that the DXIL writer needs, or reports why not.
 pub fn run(module: Module, options: &Options, report: &mut Report) -> Option<Module<Cfg>> {
     let mut runner = Runner::new(module, options, report)?;
-    runner.legalize()?;
-    if options.optimize {
-        runner.optimize()?;
-    }
-    runner.apply(passes::LINT)?;
-    runner.refuse_endless_loops()?;
+    runner.prepare()?;
     runner.flatten()
 }
 
@@ -92,6 +87,16 @@ impl<'a> Runner<'a> {
         }
         let mut trees = trees.into_iter();
         Self::new(flat.map_bodies(|_| trees.next().expect("each body has its tree")), options, report)
+    }
+
+    /// All that a shader goes through before it is flattened.
+    pub fn prepare(&mut self) -> Option<()> {
+        self.legalize()?;
+        if self.options.optimize {
+            self.optimize()?;
+        }
+        self.apply(passes::LINT)?;
+        self.refuse_endless_loops()
     }
 
     /// The passes without which the output would not be valid.
@@ -128,12 +133,18 @@ impl<'a> Runner<'a> {
         Some(())
     }
 
+    /// Leaves only the nest that the flat form will have. Gives what that must keep, if it is to be checked.
+    pub fn lower_exits(&mut self) -> Option<Vec<Census>> {
+        self.apply(passes::NEST)?;
+        let censuses =
+            self.module.bodies().filter(|_| self.options.verify_convergence).map(Census::of).collect();
+        self.apply(passes::GUARD)?;
+        Some(censuses)
+    }
+
     /// Lowers exits and lays the bodies out as blocks.
     pub fn flatten(mut self) -> Option<Module<Cfg>> {
-        self.apply(passes::NEST)?;
-        let checked = self.module.bodies().filter(|_| self.options.verify_convergence);
-        let mut censuses = checked.map(Census::of).collect::<Vec<_>>().into_iter();
-        self.apply(passes::GUARD)?;
+        let mut censuses = self.lower_exits()?.into_iter();
 
         let started = Instant::now();
         let mut flat = self.module.map_bodies(passes::linearize);

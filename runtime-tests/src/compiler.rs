@@ -74,6 +74,8 @@ impl std::error::Error for Refusal {}
 /// A compiler from HLSL to DXIL.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Compiler {
+    /// The shaderc-rs that this program was built with, in this process.
+    BuiltIn,
     /// DXC's library, in this process.
     Dxc,
     /// A program that takes dxc's command line, and its first arguments.
@@ -85,6 +87,7 @@ impl std::str::FromStr for Compiler {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text {
+            "built-in" => Ok(Self::BuiltIn),
             "DXC" => Ok(Self::Dxc),
             _ => {
                 shlex::split(text).filter(|words| !words.is_empty()).map(Self::Command).ok_or("not a command")
@@ -96,6 +99,7 @@ impl std::str::FromStr for Compiler {
 impl fmt::Display for Compiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::BuiltIn => f.write_str("shaderc-rs"),
             Self::Dxc => f.write_str("DXC"),
             Self::Command(words) => f.write_str(&words.join(" ")),
         }
@@ -106,10 +110,19 @@ impl Compiler {
     /// The container for `job`, or the compiler's refusal. The outer error means that it could not be asked.
     pub fn compile(&self, job: &Job, tools: &Tools) -> Result<Result<Vec<u8>, Refusal>> {
         match self {
+            Self::BuiltIn => Ok(compile_in_process(job)),
             Self::Dxc => tools.dxc()?.compile(job),
             Self::Command(words) => run_command(words, job, tools),
         }
     }
+}
+
+/// Makes a new compiler each time, so that, like DXC, it reads every file anew.
+fn compile_in_process(job: &Job) -> Result<Vec<u8>, Refusal> {
+    let job = shaderc_rs::Job::new(&job.file, &job.flags)
+        .map_err(|error| Refusal::Errors(format!("error: {error}")))?;
+    let compiled = shaderc_rs::Compiler::new().compile(&job);
+    compiled.map(|shader| shader.container).map_err(|error| Refusal::Errors(error.to_string()))
 }
 
 fn run_command(words: &[String], job: &Job, tools: &Tools) -> Result<Result<Vec<u8>, Refusal>> {

@@ -41,10 +41,10 @@ impl Listed {
 
 /// Reads a `jobs.jsonl`, whose files and include folders are relative to it.
 pub fn read(path: &Path) -> Result<Vec<Listed>> {
-    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let text = crate::read_text(path)?;
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut jobs = Vec::new();
-    for listed in serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).into_iter() {
+    for listed in serde_json::Deserializer::from_str(&text).into_iter() {
         let mut listed: Listed =
             listed.with_context(|| format!("{} is not a list of jobs", path.display()))?;
         listed.file = folder.join(&listed.file);

@@ -3,6 +3,9 @@
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
+/// The adapter name that chooses the interpreter.
+pub const INTERPRETER: &str = "interpreter";
+
 /// A device as a report names it.
 pub struct Description {
     /// The adapter, API and driver.

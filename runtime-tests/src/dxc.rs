@@ -42,7 +42,9 @@ impl Dxc {
         let source =
             std::fs::read(&job.file).with_context(|| format!("cannot read {}", job.file.display()))?;
         let blob = self.library.create_blob_with_encoding(&source)?;
-        let flags: Vec<&str> = job.flags.iter().map(String::as_str).collect();
+        // The library refuses this flag of the program.
+        let flags: Vec<&str> =
+            job.flags.iter().map(String::as_str).filter(|&flag| flag != "-nologo").collect();
         let profile = job.value("-T").unwrap_or_default();
         let entry = job.value("-E").unwrap_or(if job.stage() == "lib" { "" } else { "main" });
         let name = job.file.to_string_lossy();
@@ -89,6 +91,6 @@ struct Files;
 
 impl DxcIncludeHandler for Files {
     fn load_source(&mut self, path: String) -> Option<String> {
-        Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
+        Some(testcase::decode(&std::fs::read(path).ok()?))
     }
 }

@@ -20,3 +20,8 @@ mod tools;
 pub use commands::Cli;
 pub use compiler::{Job, Refusal};
 pub use dxc::Dxc;
+
+fn read_text(path: &std::path::Path) -> anyhow::Result<String> {
+    use anyhow::Context;
+    Ok(testcase::decode(&std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?))
+}

@@ -4,7 +4,7 @@ use clap::Parser;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    match conform::Cli::parse().execute() {
+    match shaderc_rs::on_compiler_stack(|| conform::Cli::parse().execute()) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {

@@ -1,11 +1,12 @@
 //! Compiles, validates, runs and judges one `.test` file.
 
-use crate::compiler::Job;
-use crate::device::{Route, Unsupported};
+use crate::compiler::{Job, Refusal};
+use crate::device::{INTERPRETER, Route, Unsupported};
 use crate::pool::Task;
 use crate::tools::Tools;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
+use shaderc_rs::simulate::{Failure, Simulator, WAVE_SIZES};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use testcase::{Case, Container, Inspection};
@@ -101,7 +102,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Test>> {
             let entry = entry?;
             let extension = entry.path().extension().unwrap_or_default();
             if entry.path().is_file() && (entry.depth() == 0 || extension == "test" || extension == "yaml") {
-                let text = String::from_utf8_lossy(&std::fs::read(entry.path())?).into_owned();
+                let text = crate::read_text(entry.path())?;
                 if entry.depth() == 0 || text.contains("%offloader") {
                     tests.push(Test { name: entry.path().display().to_string(), text });
                 }
@@ -126,8 +127,8 @@ pub fn unpack(case: &Case, folder: &Path) -> Result<Vec<Job>> {
         .collect())
 }
 
+/// Runs the test in `text` on the chosen device.
 pub fn run(text: &str, tools: &Tools) -> Result<Option<Route>> {
-    let settings = &tools.settings;
     let case = Case::parse(text)?;
     let folder = tempfile::tempdir()?;
     let mut shaders = Vec::new();
@@ -139,25 +140,43 @@ pub fn run(text: &str, tools: &Tools) -> Result<Option<Route>> {
     for inspection in &case.inspections {
         inspect(inspection, &shaders[inspection.shader], folder.path())?;
     }
-    if let Some(lanes) = settings.wave_size {
-        let allows = |shader: &Vec<u8>| Container(shader).wave_sizes().contains(&lanes);
-        if !case.wave_sizes.contains(&lanes) || !shaders.iter().all(allows) {
-            bail!(Unsupported::new("it needs another wave size"));
-        }
+    let containers: Vec<_> = shaders.iter().map(|shader| Container(shader)).collect();
+    if tools.settings.wave_size.is_some_and(|lanes| !case.allows(lanes, &containers)) {
+        bail!(Unsupported::new("it needs another wave size"));
+    }
+    match tools.settings.adapter.as_deref() {
+        _ if case.runs.is_empty() => Ok(None),
+        Some(INTERPRETER) => interpret(case, tools).map(Some),
+        _ => run_on_gpu(&case, &containers, tools),
+    }
+}
+
+/// Runs `case` as shaderc-rs compiles it, whichever compiler is under test.
+pub fn interpret(case: Case, tools: &Tools) -> Result<Route> {
+    let simulator = Simulator::new("test", case, &tools.settings.flags)
+        .map_err(|errors| Refusal::Errors(errors.iter().map(|error| format!("{error}\n")).collect()))?;
+    match simulator.run(tools.settings.wave_size.unwrap_or(WAVE_SIZES[0]), false).verdict {
+        Ok(()) => Ok(Route::Interpreter),
+        Err(Failure::Skipped(reason)) => bail!(Unsupported::new(reason)),
+        Err(Failure::Wrong(mismatch)) => bail!(Wrong(mismatch)),
+        Err(Failure::Fault(error)) => bail!("{error}"),
+    }
+}
+
+fn run_on_gpu(case: &Case, shaders: &[Container], tools: &Tools) -> Result<Option<Route>> {
+    let gpu = tools.gpu()?;
+    if let Some(feature) = case.requires.iter().find(|feature| gpu.lacks(feature)) {
+        bail!(Unsupported::new(format!("the device lacks {feature}")));
     }
     let mut route = None;
     for run in &case.runs {
         if let Some(feature) = run.pipeline.unsupported {
             bail!(Unsupported::new(format!("validated only: the runner lacks {feature}")));
         }
-        let stages: Vec<&[u8]> = run.shaders.iter().map(|&index| &*shaders[index]).collect();
+        let stages: Vec<&[u8]> = run.shaders.iter().map(|&index| shaders[index].0).collect();
         let mut pipeline = run.pipeline.clone();
         pipeline.apply_root_signature(Container(stages[0])).map_err(|message| anyhow!(message))?;
-        let gpu = tools.gpu()?;
-        if let Some(feature) = case.requires.iter().find(|feature| gpu.lacks(feature)) {
-            bail!(Unsupported::new(format!("the device lacks {feature}")));
-        }
-        route = Some(gpu.run(&mut pipeline, &stages, settings.wave_size)?);
+        route = Some(gpu.run(&mut pipeline, &stages, tools.settings.wave_size)?);
         run.judge(&pipeline).map_err(|mismatch| anyhow!(Wrong(mismatch)))?;
     }
     Ok(route)

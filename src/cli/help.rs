@@ -22,6 +22,7 @@ const OWN_FLAGS: &[&str] = &[
 pub fn command() -> clap::Command {
     let command = super::Command::augment_subcommands(clap::Command::new(NAME));
     command
+        .bin_name(NAME)
         .version(env!("CARGO_PKG_VERSION"))
         .about("Compiles HLSL to signed DXIL")
         .override_usage(USAGE)

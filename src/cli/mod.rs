@@ -1,9 +1,14 @@
 //! The command line: dxc's arguments, or a subcommand.
 
 mod compile;
+mod graph;
 mod help;
+mod opt;
 mod products;
+mod program;
+mod reduce;
 mod report;
+mod run;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -18,6 +23,14 @@ type Outcome = Result<bool, String>;
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run a compute shader's test on the CPU, at any wave size
+    Run(run::Run),
+    /// Draw the nest of scopes that a shader is emitted as
+    Graph(graph::Graph),
+    /// Run chosen passes over LLVM text
+    Opt(opt::Opt),
+    /// Shrink a shader or LLVM text for as long as a test finds it interesting
+    Reduce(reduce::Reduce),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -25,6 +38,10 @@ enum Command {
 impl Command {
     fn run(self) -> Outcome {
         match self {
+            Command::Run(command) => command.run(),
+            Command::Graph(command) => command.run(),
+            Command::Opt(command) => command.run(),
+            Command::Reduce(command) => command.run(),
             Command::Completions { shell } => print(&help::completions(shell)),
         }
     }
@@ -49,7 +66,10 @@ fn run() -> Outcome {
     let has = |names: &[&str]| arguments.iter().any(|argument| names.contains(&argument.as_str()));
     match arguments.first() {
         Some(first) if Command::has_subcommand(first) => {
-            Command::from_arg_matches(&help::command().get_matches())
+            let words = arguments
+                .iter()
+                .map(|word| if first == "opt" { opt::two_dashes(word) } else { word.clone() });
+            Command::from_arg_matches(&help::command().no_binary_name(true).get_matches_from(words))
                 .map_err(|error| error.to_string())?
                 .run()
         }
@@ -57,6 +77,14 @@ fn run() -> Outcome {
         _ if has(&["--version", "-version", "-V"]) => print(help::command().render_version().as_bytes()),
         Some(_) => compile::run(&arguments),
         None => Err(format!("nothing to do\n\nUsage: {}\n\n--help says more.", help::USAGE)),
+    }
+}
+
+/// Writes `text` to the file that `-o` named, or else to standard output.
+fn write_or_print(output: Option<std::path::PathBuf>, text: String) -> Outcome {
+    match output.filter(|path| path.as_os_str() != "-") {
+        Some(path) => crate::store::write_all(&[(path, text.into())]).map(|()| true),
+        None => print(text.as_bytes()),
     }
 }
 

@@ -1,6 +1,6 @@
 //! A test file: its sections and the meaning of its `RUN:` lines.
 
-use crate::{Checks, Error, Mismatch, Pipeline, Result, dump, yaml};
+use crate::{Checks, Container, Error, Mismatch, Pipeline, Result, dump, yaml};
 use std::ops::RangeInclusive;
 
 /// A file inside the test, from its `#--- name` line to the next.
@@ -55,7 +55,7 @@ pub struct Case {
     /// The containers to print and check.
     pub inspections: Vec<Inspection>,
     /// The wave sizes at which the expected values hold, from `WAVE: 8`, `WAVE: >=8` or `WAVE: <=32`.
-    pub wave_sizes: RangeInclusive<u32>,
+    wave_sizes: RangeInclusive<u32>,
     /// The features named on `REQUIRES:` lines, such as `Double`.
     pub requires: Vec<String>,
 }
@@ -81,7 +81,6 @@ impl Run {
 impl Case {
     /// Reads a test.
     pub fn parse(text: &str) -> Result<Self> {
-        let text = text.trim_start_matches('\u{feff}');
         let mut case = Self {
             sections: split(text)?,
             compiles: Vec::new(),
@@ -114,6 +113,12 @@ impl Case {
             return Err(Error::new(1, "no `RUN: %offloader` line: this is not a shader test"));
         }
         Ok(case)
+    }
+
+    /// Whether the test and the `WaveSize` attributes of its compiled `shaders` all allow `wave_size`.
+    pub fn allows(&self, wave_size: u32, shaders: &[Container]) -> bool {
+        self.wave_sizes.contains(&wave_size)
+            && shaders.iter().all(|shader| shader.wave_sizes().contains(&wave_size))
     }
 
     fn add_command(&mut self, command: &str, line: usize, test: &str) -> Result<()> {

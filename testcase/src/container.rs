@@ -23,7 +23,7 @@ impl<'a> Container<'a> {
     }
 
     /// The wave sizes that the shader's `WaveSize` attribute admits.
-    pub fn wave_sizes(self) -> RangeInclusive<u32> {
+    pub(crate) fn wave_sizes(self) -> RangeInclusive<u32> {
         // They follow the record's size and 16 bytes that depend on the stage.
         let declared = self.part("PSV0").and_then(|part| Some(word(part, 20)?..=word(part, 24)?));
         declared.unwrap_or(0..=u32::MAX)

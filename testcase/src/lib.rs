@@ -22,6 +22,11 @@ pub use pipeline::{
     Address, Attribute, Binding, Class, Comparison, Draw, Filter, Kind, Pipeline, Place, Sampler, Topology,
 };
 
+/// The text of a file in UTF-8 or, after a byte order mark, UTF-16.
+pub fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
+
 /// Why a test file cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {

@@ -6,6 +6,7 @@ mod intrinsics;
 mod lower;
 mod options;
 mod preprocess;
+pub mod reduce;
 mod symbol;
 mod token;
 mod tree;

@@ -179,18 +179,27 @@ impl<'a> Machine<'a> {
     pub fn execute(&mut self, frame: &mut Frame, inst: Inst, lanes: &[Lane]) -> Step {
         let data = frame.dfg[inst];
         self.spend(lanes, data.span)?;
-        if data.is_convergent() {
-            self.record(&data, lanes);
-        }
         match data.op {
             Op::Call(callee) => return self.call(frame, inst, callee, lanes),
-            _ if data.is_convergent() => return self.execute_convergent(frame, inst, lanes),
+            _ if data.is_convergent() => {
+                self.record(&data, lanes);
+                return self.execute_convergent(frame, inst, lanes);
+            }
             _ => {}
         }
+        // Direct3D's arithmetic takes 32-bit denormals for zeros. Moves keep them, as does all of LLVM.
+        let flushes = !self.interface.entries.is_empty() && data.op.info().operands.contains(&b'F');
+        let flush = |value: Const| match value.ty {
+            Type::F32 if flushes && f32::from_bits(value.bits as u32).is_subnormal() => {
+                Const::new(Type::F32, value.bits & 1 << 31)
+            }
+            _ => value,
+        };
         for &lane in lanes {
-            let args = frame.operands(inst, lane);
+            let mut args = frame.operands(inst, lane);
+            args.iter_mut().for_each(|arg| *arg = flush(*arg));
             let results = match evaluate(data.op, data.ty, &args) {
-                Some(results) => results.iter().map(|result| result.bits).collect(),
+                Some(results) => results.iter().map(|&result| flush(result).bits).collect(),
                 None => self.execute_for(lane, inst, &data, &args)?,
             };
             frame.set(data.results.iter(), lane, &results);
@@ -254,6 +263,9 @@ impl<'a> Machine<'a> {
 
     fn call_unknown(&mut self, frame: &mut Frame, inst: Inst, name: &str, lanes: &[Lane]) {
         let data = frame.dfg[inst];
+        if data.is_convergent() {
+            self.record(&data, lanes);
+        }
         let has_effects = !data.writes().is_empty();
         for wave in self.waves(lanes) {
             let mask = data.is_convergent().then_some(wave.mask());

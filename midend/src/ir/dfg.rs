@@ -332,6 +332,13 @@ impl Dfg {
         self.leaf(constant.ty, Def::Const(constant.bits))
     }
 
+    /// Gives the name of `old`, if it has one, to the value that replaces it.
+    pub fn pass_name(&mut self, old: Value, new: Value) {
+        if let Some(name) = self.names.remove(&old) {
+            self.names.insert(new, name);
+        }
+    }
+
     /// Makes the result of a scope into the parameter of a block.
     pub fn redefine_as_param(&mut self, value: Value) {
         self.defs[value] = Def::Param;

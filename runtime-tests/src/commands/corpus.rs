@@ -166,8 +166,7 @@ impl Tally {
     }
 
     fn meets_floors(&self, path: &Path) -> Result<bool> {
-        let text =
-            std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let text = crate::read_text(path)?;
         let mut holds = true;
         for line in text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
             let floor = line

@@ -9,7 +9,7 @@ mod run;
 
 use crate::compiler::Compiler;
 use crate::corpus::{Check, Listed};
-use crate::device::Description;
+use crate::device::{Description, INTERPRETER};
 use crate::differential::Trial;
 use crate::fuzz::Attempt;
 use crate::pool::{self, Pool, Task};
@@ -19,6 +19,7 @@ use crate::{dxc::Dxc, gpu};
 use anyhow::{Result, bail, ensure};
 use clap::{Args, Parser, Subcommand};
 use reporting::Reporting;
+use shaderc_rs::simulate::WAVE_SIZES;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -110,8 +111,8 @@ impl Selection {
 /// The compiler under test, and how its work is shared out.
 #[derive(Args)]
 struct Subject {
-    /// The compiler: `DXC` for Microsoft's library, or a command that takes dxc's flags
-    #[arg(long, value_name = "COMMAND", default_value = "DXC")]
+    /// The compiler: `built-in` for shaderc-rs, `DXC` for Microsoft's library, or a command that takes dxc's flags
+    #[arg(long, value_name = "COMMAND", default_value = "built-in")]
     compiler: Compiler,
     /// Add a flag to every compile, such as --flag=-Od
     #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
@@ -150,7 +151,7 @@ impl Subject {
 /// Where shaders run.
 #[derive(Args)]
 struct Target {
-    /// Part of an adapter's name [default: a GPU if there is one, else lavapipe]
+    /// `interpreter`, or part of an adapter's name [default: a GPU if there is one, else lavapipe]
     #[arg(long, value_name = "NAME")]
     adapter: Option<String>,
     /// Wave sizes, separated by commas [default: all that the device offers]
@@ -162,7 +163,16 @@ impl Target {
     /// Prints what will run where, and gives the device's name and a pool for each wave size.
     fn pools(&self, subject: &Subject) -> Result<(String, Vec<Pool>)> {
         let adapter = self.adapter.as_deref();
-        let Description { name, wave_sizes: offered } = gpu::describe(adapter)?;
+        let Description { name, wave_sizes: offered } = match adapter {
+            Some(INTERPRETER) => {
+                ensure!(
+                    subject.compiler == Compiler::BuiltIn,
+                    "the interpreter runs only the built-in compiler's code"
+                );
+                Description { name: "shaderc-rs's interpreter".to_owned(), wave_sizes: WAVE_SIZES.into() }
+            }
+            _ => gpu::describe(adapter)?,
+        };
         if let Some(size) = self.wave_sizes.iter().find(|size| !offered.contains(size)) {
             bail!("{name} cannot be asked for waves of {size} lanes, only for {offered:?}");
         }

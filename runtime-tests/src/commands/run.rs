@@ -2,7 +2,7 @@
 
 use super::{Reporting, Subject, Target};
 use crate::suite::{self, Test};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use std::path::{Path, PathBuf};
 
 static CONVERGENCE_SUITE: include_dir::Dir =
@@ -31,15 +31,13 @@ impl Run {
     fn tests(&self) -> Result<Vec<Test>> {
         let mut paths = self.paths.clone();
         if let Some(list) = &self.list {
-            let text =
-                std::fs::read_to_string(list).with_context(|| format!("cannot read {}", list.display()))?;
-            let names =
-                text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|name| !name.is_empty());
+            let text = crate::read_text(list)?;
+            let names = text.lines().map(str::trim).filter(|name| !name.is_empty());
             paths.extend(names.map(|name| list.parent().unwrap_or(Path::new("")).join(name)));
         } else if paths.is_empty() {
             let test = |file: &include_dir::File| Test {
                 name: file.path().display().to_string(),
-                text: String::from_utf8_lossy(file.contents()).into_owned(),
+                text: testcase::decode(file.contents()),
             };
             return Ok(CONVERGENCE_SUITE.files().map(test).collect());
         }

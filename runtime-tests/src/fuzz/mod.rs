@@ -6,6 +6,8 @@ mod print;
 mod program;
 mod reduce;
 
+use crate::compiler::Compiler;
+use crate::device::{INTERPRETER, Route};
 use crate::pool::{Pool, Task};
 use crate::suite::{self, Outcome};
 use crate::tools::Tools;
@@ -29,12 +31,21 @@ impl Task for Attempt {
             Self::Generated { seed, lanes } => test(&generate::generate(seed, lanes)),
             Self::Written(ref text) => Ok(text.clone()),
         };
-        Outcome::of(text.and_then(|text| suite::run(&text, tools)))
+        Outcome::of(text.and_then(|text| run(&text, tools)))
     }
 
     fn lost(&self, cause: String) -> Outcome {
         Outcome::Failed { message: cause, differences: Vec::new() }
     }
+}
+
+/// Our own code goes to the interpreter first, which sees wrong lanes even where the values come out right.
+fn run(text: &str, tools: &Tools) -> Result<Option<Route>> {
+    if tools.settings.compiler == Compiler::BuiltIn && tools.settings.adapter.as_deref() != Some(INTERPRETER)
+    {
+        suite::interpret(testcase::Case::parse(text)?, tools).context("on the interpreter")?;
+    }
+    suite::run(text, tools)
 }
 
 fn test(program: &Program) -> Result<String> {

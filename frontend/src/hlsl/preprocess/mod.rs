@@ -22,6 +22,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::files::CachedFile;
 pub use self::files::{Disk, FileSystem, SourceCache};
+pub use self::lexer::scan;
 use self::macros::{MacroId, Macros};
 pub use self::pragma::WarningPragmas;
 use super::symbol::{FIXED_COUNT, Interner, Symbol, sym};

@@ -223,9 +223,7 @@ impl Builder {
         let mut replacements = initial;
         for (index, param) in (0..old.len()).filter(|&index| changing[index]).zip(scope.params.iter()) {
             replacements[index] = param;
-            if let Some(name) = dfg.names.remove(&old.get(index)) {
-                dfg.names.insert(param, name);
-            }
+            dfg.pass_name(old.get(index), param);
         }
         if !open.single_path {
             dfg.retain_args(last, |index| changing[index]);

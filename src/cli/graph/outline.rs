@@ -1,0 +1,116 @@
+//! What a picture shows of a module: its scopes and convergent ops, and only a count of the rest.
+
+use midend::analysis::Liveness;
+use midend::ir::{Inst, Module, Op, Region, Scope, ScopeKind, Tree};
+use midend::source::SourceMap;
+
+/// How many characters of a source line or a list of cases are shown.
+const MAX_CAPTION: usize = 56;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Function,
+    Scope(ScopeKind),
+    Convergent,
+    Jump,
+    Plain,
+}
+
+/// A box with a title and a caption, round its arms if it has any.
+pub struct Node {
+    pub role: Role,
+    pub title: String,
+    pub caption: String,
+    pub arms: Vec<Arm>,
+}
+
+pub struct Arm {
+    pub label: String,
+    pub nodes: Vec<Node>,
+}
+
+impl Node {
+    fn leaf(role: Role, title: impl Into<String>) -> Self {
+        Self { role, title: title.into(), caption: String::new(), arms: Vec::new() }
+    }
+}
+
+pub fn of(module: &Module, sources: &SourceMap) -> Vec<Node> {
+    let defined =
+        module.functions.values().filter_map(|function| Some((&function.name, function.body.as_ref()?)));
+    let outline = |(name, tree): (&String, &Tree)| {
+        let nodes = Outliner { module, tree, live: Liveness::of(tree), sources }.region(tree.body, None);
+        Node {
+            arms: vec![Arm { label: String::new(), nodes }],
+            ..Node::leaf(Role::Function, shortened(name))
+        }
+    };
+    defined.map(outline).collect()
+}
+
+fn shortened(text: &str) -> String {
+    let mut characters = text.chars().map(|c| if c.is_control() { ' ' } else { c });
+    let start: String = characters.by_ref().take(MAX_CAPTION).collect();
+    if characters.next().is_some() { start + "…" } else { start }
+}
+
+struct Outliner<'a> {
+    module: &'a Module,
+    tree: &'a Tree,
+    live: Liveness,
+    sources: &'a SourceMap,
+}
+
+impl Outliner<'_> {
+    fn region(&self, region: Region, parent: Option<Scope>) -> Vec<Node> {
+        let (mut nodes, mut plain) = (Vec::new(), 0);
+        for &inst in self.tree.insts(region).iter().filter(|&&inst| self.live.needs(inst)) {
+            let data = &self.tree.dfg[inst];
+            let node = match data.op {
+                Op::Scope(scope) => Some(self.scope(inst, scope)),
+                Op::Exit(target) if Some(target) != parent => Some(Node::leaf(Role::Jump, "break")),
+                Op::Return if parent.is_some() => Some(Node::leaf(Role::Jump, "return")),
+                op if op.info().terminator => None,
+                Op::Call(callee) if data.is_convergent() => {
+                    Some(self.located(Role::Convergent, shortened(&self.module.functions[callee].name), inst))
+                }
+                op if data.is_convergent() => Some(self.located(Role::Convergent, format!("{op:?}"), inst)),
+                _ => {
+                    plain += 1;
+                    continue;
+                }
+            };
+            match std::mem::take(&mut plain) {
+                0 => {}
+                1 => nodes.push(Node::leaf(Role::Plain, "1 op")),
+                count => nodes.push(Node::leaf(Role::Plain, format!("{count} ops"))),
+            }
+            nodes.extend(node);
+        }
+        nodes
+    }
+
+    fn located(&self, role: Role, title: String, inst: Inst) -> Node {
+        let place = self.sources.locate(self.tree.dfg[inst].span);
+        let caption = place.map(|place| shortened(&format!("{}: {}", place.line, place.line_text().trim())));
+        Node { caption: caption.unwrap_or_default(), ..Node::leaf(role, title) }
+    }
+
+    fn scope(&self, inst: Inst, scope: Scope) -> Node {
+        let data = &self.tree.scopes[scope];
+        let arm = |(index, arm): (usize, &midend::ir::Arm)| {
+            let label = match data.kind {
+                ScopeKind::If => ["then", "else"][index].to_owned(),
+                ScopeKind::Switch if arm.cases.is_empty() => "default".to_owned(),
+                ScopeKind::Switch => shortened(&format!("case {:?}", arm.cases).replace(['[', ']'], "")),
+                ScopeKind::Block | ScopeKind::Loop => String::new(),
+            };
+            Arm { label, nodes: self.region(arm.region, Some(scope)) }
+        };
+        let title = format!("{:?}", data.kind).to_lowercase();
+        Node {
+            arms: data.arms.iter().enumerate().map(arm).collect(),
+            ..self.located(Role::Scope(data.kind), title, inst)
+        }
+    }
+}

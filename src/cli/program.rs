@@ -1,0 +1,86 @@
+//! The input of the commands that show the midend at work: LLVM text, or a shader with its flags.
+
+use std::path::Path;
+
+use frontend::hlsl::SourceCache;
+use midend::ir::{Cfg, Module};
+use midend::pipeline::{Options, Report, Runner};
+use midend::source::{SourceMap, Span};
+
+use super::report::Reporter;
+use crate::session::Session;
+use crate::{Diagnostic, Job};
+
+enum Code {
+    Flat(Module<Cfg>),
+    Tree(Module),
+}
+
+/// What a front end has read.
+pub struct Program {
+    code: Option<Code>,
+    pub sources: SourceMap,
+    pub options: Options,
+}
+
+pub fn is_llvm_text(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "ll")
+}
+
+impl Program {
+    /// Reads the file at `path`. Gives `None` once its errors are reported.
+    pub fn read(path: &Path, flags: &[String]) -> Result<Option<Self>, String> {
+        if is_llvm_text(path) || flags.is_empty() {
+            return match flags {
+                [] => Self::read_llvm_text(path),
+                [flag, ..] => Err(format!("'{flag}' is for shaders, and {} is LLVM text", path.display())),
+            };
+        }
+        let job = Job::new(path, flags).map_err(|error| error.to_string())?;
+        let files = SourceCache::default();
+        let mut session = Session::new(&job, &files);
+        let module = session.front_end();
+        Reporter::default().print(&session.take_diagnostics());
+        let (sources, options) = (session.report.sources, job.passes.clone());
+        Ok(module.map(|module| Self { code: Some(Code::Tree(module)), sources, options }))
+    }
+
+    fn read_llvm_text(path: &Path) -> Result<Option<Self>, String> {
+        let failure = |cause: &dyn std::fmt::Display| format!("cannot read '{}': {cause}", path.display());
+        let file = SourceCache::default().source(path).map_err(|error| failure(&error))?;
+        let mut sources = SourceMap::default();
+        let base = sources
+            .add_file(file.clone(), Span::NONE)
+            .ok_or_else(|| failure(&"it exceeds the limit of 1 GiB"))?;
+        match frontend::llvm::read(&file.text, base) {
+            Ok(module) => {
+                Ok(Some(Self { code: Some(Code::Flat(module)), sources, options: Options::default() }))
+            }
+            Err(error) => {
+                let hint = "this was read as LLVM text; a shader needs its profile, such as -T cs_6_6";
+                let error = if is_llvm_text(path) { *error } else { error.with_note(Span::NONE, hint) };
+                Reporter::default().print(&[Diagnostic::new(error, &sources)]);
+                Ok(None)
+            }
+        }
+    }
+
+    /// The module, if it came as LLVM text and has not been structurized.
+    pub fn flat(&self) -> Option<&Module<Cfg>> {
+        if let Some(Code::Flat(module)) = &self.code { Some(module) } else { None }
+    }
+
+    /// Hands the program to `work` as a tree, and reports what the passes say.
+    pub fn run_passes<T>(&mut self, work: impl FnOnce(Runner) -> Option<T>) -> Option<T> {
+        let mut report = Report::default();
+        let runner = match self.code.take()? {
+            Code::Flat(module) => Runner::structurize(module, &self.options, &mut report),
+            Code::Tree(module) => Runner::new(module, &self.options, &mut report),
+        };
+        let result = runner.and_then(work);
+        eprint!("{}", report.log);
+        let diagnostics = report.diagnostics.into_iter().map(|raw| Diagnostic::new(raw, &self.sources));
+        Reporter::default().print(&diagnostics.collect::<Vec<_>>());
+        result
+    }
+}
