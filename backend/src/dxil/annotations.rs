@@ -125,8 +125,12 @@ impl Annotator<'_, '_> {
 
         let llvm = &mut *self.llvm;
         let mut all = list!(llvm, tag::OFFSET, field.offset);
-        if !field.name.is_empty() {
-            all.extend(list!(llvm, tag::NAME, field.name.clone()));
+        let name = match &types[field.ty] {
+            DataType::Struct(base) if field.name.is_empty() => &base.name,
+            _ => &field.name,
+        };
+        if !name.is_empty() {
+            all.extend(list!(llvm, tag::NAME, name.clone()));
         }
         if let DataType::Scalar(component)
         | DataType::Vector(component, _)

@@ -17,6 +17,7 @@ const MINIMUM_PRECISION_LAYOUT: &str =
 
 /// Marks a struct whose members were changed to the types that the host sees.
 const HOST_LAYOUT: &str = "hostlayout.";
+const WRAPPER: &str = "wrapped.array";
 
 /// What a [`DataType`] is the type of.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -128,6 +129,22 @@ impl<'a> Llvm<'a> {
         }
     }
 
+    /// The type of a whole record. The validator allows an array of arrays only inside a struct.
+    pub fn record(&mut self, id: DataTypeId) -> TypeId {
+        let ty = self.data(id, Use::Record);
+        let is_array = |ty| matches!(self.types[ty], Type::Array { .. });
+        if is_array(ty) && is_array(self.member(ty, 0)) {
+            self.named_struct(WRAPPER.into(), Types::from_slice(&[ty]))
+        } else {
+            ty
+        }
+    }
+
+    /// Whether [`record`](Self::record) made `ty` round an array.
+    pub fn is_wrapper(&self, ty: TypeId) -> bool {
+        self.struct_name(ty).starts_with(WRAPPER)
+    }
+
     fn component(&mut self, component: Component, purpose: Use) -> TypeId {
         let widen = purpose == Use::Buffer && !self.interface.native_16bit;
         self.scalar(match component.storage() {
@@ -156,7 +173,7 @@ impl<'a> Llvm<'a> {
             DataType::Scalar(component) | DataType::Vector(component, _) => {
                 component.storage().bits() == 16 && !self.interface.native_16bit
             }
-            DataType::Matrix { .. } => true,
+            DataType::Matrix { .. } => !self.interface.native_16bit,
             DataType::Array { element, .. } => self.differs_on_host(element),
             DataType::Struct(_) => {
                 self.struct_name(self.structs[&(id, Use::Buffer)]).starts_with(HOST_LAYOUT)

@@ -9,7 +9,6 @@ use crate::Result;
 use crate::bitcode::{self, Attribute, Attributes, FunctionId, Instruction, TypeId, Value};
 use crate::dxil::flags::Flags;
 use crate::dxil::operations::{Operation, operation, stages, variant_arguments};
-use crate::dxil::types::Use;
 
 pub type Arguments = SmallVec<[Value; 20]>;
 
@@ -22,8 +21,7 @@ impl Coder<'_, '_> {
     pub(super) fn plain_call(&mut self) -> Result {
         let arguments = self.arguments()?;
         let result = self.call(self.data.op, self.data.ty, &arguments)?;
-        self.set_results(result);
-        Ok(())
+        self.set_results(result)
     }
 
     /// The operands of the instruction in hand.
@@ -46,17 +44,35 @@ impl Coder<'_, '_> {
     }
 
     /// Makes `result`, or the members of it that are used, the results of the instruction in hand.
-    pub(super) fn set_results(&mut self, result: Option<Value>) {
-        let Some(result) = result else { return };
+    pub(super) fn set_results(&mut self, result: Option<Value>) -> Result {
+        let Some(result) = result else { return Ok(()) };
         if self.data.results.len() == 1 {
-            return self.set_result(0, result);
+            self.set_result(0, result);
+            return Ok(());
         }
-        for index in 0..self.data.results.len() {
+        for index in 0..self.data.results.len() - usize::from(self.has_status()) {
             if self.is_used(index) {
                 let member = self.extract(result, index);
                 self.set_result(index, member);
             }
         }
+        self.set_status(result)
+    }
+
+    /// The validator lets a load's status go only straight to its test, so the IR's status is the test's outcome.
+    pub(super) fn set_status(&mut self, loaded: Value) -> Result {
+        const STATUS: usize = 4;
+        if self.has_status() && self.is_used(STATUS) {
+            let status = self.extract(loaded, STATUS);
+            let mapped = self.evaluate(Op::CheckAccessFullyMapped, Type::I32, &[status])?;
+            let word = self.cast(Op::ZExt, mapped, Type::I32);
+            self.set_result(STATUS, word);
+        }
+        Ok(())
+    }
+
+    fn has_status(&self) -> bool {
+        self.data.op.info().results == b"TTTTi"
     }
 
     pub(super) fn extract(&mut self, aggregate: Value, index: usize) -> Value {
@@ -101,7 +117,7 @@ impl Coder<'_, '_> {
             | Op::DispatchMesh(record)
             | Op::TraceRay(record)
             | Op::ReportHit(record)
-            | Op::CallShader(record) => self.emitter.llvm.data(record, Use::Record),
+            | Op::CallShader(record) => self.emitter.llvm.record(record),
             _ if operation.overloads.is_empty() => self.emitter.llvm.void,
             _ => {
                 let ty = if ty == Type::Void { operation.only_overload().unwrap_or(ty) } else { ty };

@@ -8,7 +8,6 @@ use super::{Coder, Emitter};
 use crate::Result;
 use crate::bitcode::{self, Attribute, Attributes, FunctionId, Instruction, Linkage, TypeId, Types, Value};
 use crate::dxil::options::Denormals;
-use crate::dxil::types::Use;
 
 impl Emitter<'_> {
     pub(super) fn declare(&mut self, id: FuncId) -> Result<FunctionId> {
@@ -81,7 +80,7 @@ impl Emitter<'_> {
     fn parameter_type(&mut self, parameter: Parameter) -> TypeId {
         match parameter {
             Parameter::Reference(record) => {
-                let record = self.llvm.data(record, Use::Record);
+                let record = self.llvm.record(record);
                 self.llvm.pointer(record, 0)
             }
             Parameter::Value(ty) => self.value_type(ty),

@@ -7,7 +7,6 @@ use super::{Coder, Emitter};
 use crate::Result;
 use crate::bitcode::{self, Constant, Instruction, Linkage, Operator, TypeId, Value, Variable};
 use crate::dxil::flags::Flags;
-use crate::dxil::types::Use;
 
 const GROUP_SHARED: u32 = 3;
 
@@ -42,7 +41,7 @@ impl Emitter<'_> {
     pub fn global_type(&mut self, id: GlobalId) -> TypeId {
         let global = &self.module.globals[id];
         match global.record {
-            Some(record) => self.llvm.data(record, Use::Record),
+            Some(record) => self.llvm.record(record),
             None => self.array_type(global.ty, global.len),
         }
     }
@@ -89,7 +88,7 @@ impl Coder<'_, '_> {
             let data = &self.cfg.dfg[inst];
             let contents = match data.op {
                 Op::Variable(len) => self.emitter.array_type(data.ty, len),
-                Op::Record(record) => self.emitter.llvm.data(record, Use::Record),
+                Op::Record(record) => self.emitter.llvm.record(record),
                 _ => continue,
             };
             let alloca =
@@ -119,8 +118,7 @@ impl Coder<'_, '_> {
         if !path.in_bounds {
             self.warn("array-bounds", "this index is past the end of the array".into());
             let zero = self.bits(ty, 0);
-            self.set_results((op != Op::Store).then_some(zero));
-            return Ok(());
+            return self.set_results((op != Op::Store).then_some(zero));
         }
 
         let align = self.emitter.llvm.layout(path.ty).1;
@@ -186,6 +184,10 @@ impl Coder<'_, '_> {
     fn path(&mut self, pointer: ir::Value) -> Path {
         if let Some((Op::Member(_), [record, indices @ ..])) = self.cfg.dfg.view(pointer) {
             let mut path = self.path(*record);
+            if self.emitter.llvm.is_wrapper(path.ty) {
+                let only_field = self.u32(0);
+                self.step(&mut path, only_field);
+            }
             for &index in indices {
                 let index = self.value(index);
                 self.step(&mut path, index);

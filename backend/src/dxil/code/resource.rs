@@ -10,9 +10,6 @@ use crate::bitcode::Value;
 use crate::dxil::flags::Flags;
 use crate::dxil::types::{Use, class_name, texel_component};
 
-/// Where a load's status is among its results.
-const STATUS: usize = 4;
-
 /// What is known of the handle that an op takes.
 #[derive(Clone, Copy)]
 struct Target {
@@ -68,8 +65,7 @@ impl Coder<'_, '_> {
             _ => {}
         }
         let result = self.call(op, self.data.ty, &arguments)?;
-        self.set_results(result);
-        Ok(())
+        self.set_results(result)
     }
 
     fn target(&self, operand: usize) -> Result<Target> {
@@ -194,8 +190,7 @@ impl Coder<'_, '_> {
         }
         if buffer.ty.kind != ResourceKind::TBuffer {
             let row = self.call(Op::CBufferLoad, ty, arguments)?;
-            self.set_results(row);
-            return Ok(());
+            return self.set_results(row);
         }
 
         // A texture buffer is read as four words.
@@ -255,8 +250,7 @@ impl Coder<'_, '_> {
             return self.set_wide_results(words, 0);
         }
         let texel = self.call(op, ty, &arguments)?;
-        self.set_results(texel);
-        Ok(())
+        self.set_results(texel)
     }
 
     fn typed_store(&mut self, mut arguments: Arguments) -> Result {
@@ -276,11 +270,10 @@ impl Coder<'_, '_> {
 
     fn raw_load(&mut self, buffer: Target, address: &[Value]) -> Result {
         let ty = self.data.ty;
-        let count = (0..STATUS).rev().find(|&index| self.is_used(index)).map_or(1, |last| last + 1);
+        let count = (0..4).rev().find(|&index| self.is_used(index)).map_or(1, |last| last + 1);
         if ty.bits() < 64 || self.model >= 3 {
             let values = self.load_values(buffer, address, ty, count)?;
-            self.set_results(Some(values));
-            return Ok(());
+            return self.set_results(Some(values));
         }
         for first in (0..count).step_by(2) {
             let address = self.advance(buffer, address, 8 * first as u32);
@@ -353,11 +346,7 @@ impl Coder<'_, '_> {
                 self.set_result(first + index, value);
             }
         }
-        if first == 0 && self.is_used(STATUS) {
-            let status = self.extract(words, STATUS);
-            self.set_result(STATUS, status);
-        }
-        Ok(())
+        if first == 0 { self.set_status(words) } else { Ok(()) }
     }
 
     fn join_words(&mut self, words: Value, index: usize) -> Result<Value> {

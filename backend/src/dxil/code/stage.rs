@@ -49,6 +49,10 @@ impl Coder<'_, '_> {
         }
         let stand_in = match op {
             Op::IsHelperLane if self.model < 6 => Some(self.is_helper()),
+            Op::CheckAccessFullyMapped => {
+                let status = self.arg(0);
+                Some(self.test(IntPredicate::Ne, status))
+            }
             Op::QuadAny | Op::QuadAll if self.model < 7 => Some(self.quad_vote()?),
             Op::IsNaN | Op::IsInf | Op::IsFinite | Op::IsNormal if ty == Type::F16 => {
                 Some(self.widened(Op::FExt, Type::F32)?)
@@ -78,24 +82,12 @@ impl Coder<'_, '_> {
             _ => None,
         };
         if stand_in.is_some() {
-            self.set_results(stand_in);
-            return Ok(());
+            return self.set_results(stand_in);
         }
 
         match op {
             Op::Discard => self.track_discard(),
             Op::AllocateRayQuery => _ = self.immediate(0, "the flags of a ray query")?,
-            Op::CheckAccessFullyMapped => {
-                let load = self.cfg.dfg.inst_of(self.args[0]).map(|inst| &self.cfg.dfg[inst]);
-                let is_status = load.is_some_and(|load| {
-                    load.op.info().results == b"TTTTi" && load.results.get(4) == self.args[0]
-                });
-                ensure!(
-                    is_status,
-                    span,
-                    "CheckAccessFullyMapped takes only the status that a load, sample or gather has just given"
-                );
-            }
             Op::Coverage => {
                 let inner = self.cfg.all_insts().any(|inst| self.cfg.dfg[inst].op == Op::InnerCoverage);
                 ensure!(!inner, span, "a shader cannot read both 'SV_Coverage' and 'SV_InnerCoverage'");
@@ -276,7 +268,7 @@ impl Coder<'_, '_> {
         self.test(IntPredicate::Ne, state)
     }
 
-    /// A mesh shader sets its counts once, before any output. An amplification shader dispatches once on every path.
+    /// A mesh shader sets its counts once, on every path to an output. An amplification shader dispatches once on every path.
     pub(super) fn check_mesh_ops(&self) -> Result {
         let Some(entry) = self.entry.filter(|_| matches!(self.stage, Stage::Mesh | Stage::Amplification))
         else {
@@ -292,18 +284,18 @@ impl Coder<'_, '_> {
         let mut pending = vec![Block::ENTRY];
         while let Some(block) = pending.pop() {
             let data = &self.cfg.blocks[block];
-            for &inst in data.insts.iter().take_while(|inst| !is_required(inst)) {
-                let outputs = matches!(
-                    dfg[inst].op,
-                    Op::StoreVertexOutput | Op::StorePrimitiveOutput | Op::EmitIndices
-                );
-                ensure!(
-                    !outputs,
-                    dfg[inst].span,
-                    "SetMeshOutputCounts must be called on every path that leads to an output"
-                );
-            }
             if !data.insts.iter().any(is_required) {
+                for &inst in &data.insts {
+                    let outputs = matches!(
+                        dfg[inst].op,
+                        Op::StoreVertexOutput | Op::StorePrimitiveOutput | Op::EmitIndices
+                    );
+                    ensure!(
+                        !outputs,
+                        dfg[inst].span,
+                        "SetMeshOutputCounts must be called on every path that leads to an output"
+                    );
+                }
                 ensure!(
                     self.stage == Stage::Mesh || !data.edges.is_empty(),
                     entry.span,

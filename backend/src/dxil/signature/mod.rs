@@ -144,7 +144,11 @@ fn slot(element: &Element, point: SignaturePoint) -> Slot<'_> {
     let interpolation = match (point, element.interpolation) {
         (VertexIn | PixelOut | PatchConstantOut | DomainIn, _) => Interpolation::Undefined,
         (MeshPrimitiveOut, Interpolation::Undefined) => Interpolation::Constant,
-        (_, Interpolation::Undefined) if element.component.storage().is_float() => Interpolation::Linear,
+        (GeometryVertexIn, _) if value == SystemValue::PrimitiveId => Interpolation::Undefined,
+        // As in DXC, `unorm` and `snorm` floats are not interpolated unless they ask for it.
+        (_, Interpolation::Undefined) if matches!(element.component, Component::F16 | Component::F32) => {
+            Interpolation::Linear
+        }
         (_, Interpolation::Undefined) => Interpolation::Constant,
         (_, declared) => declared,
     };
