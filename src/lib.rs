@@ -10,6 +10,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod batch;
+pub mod build;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -18,13 +20,16 @@ mod diagnostic;
 mod files;
 mod job;
 mod marks;
+mod products;
 pub mod reflection;
 mod session;
 #[cfg(feature = "simulate")]
 pub mod simulate;
 mod stack;
 mod store;
+mod validate;
 
+pub use build::Build;
 pub use compiler::{Compiler, Error, Inputs, Shader};
 pub use diagnostic::{Diagnostic, Location, Note, Severity};
 pub use files::FileSystem;

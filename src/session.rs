@@ -33,6 +33,11 @@ pub fn compile(job: &Job, sources: &SourceCache) -> Result<Shader, Error> {
         )));
         None
     });
+    if let Some((output, _)) =
+        product.as_ref().filter(|_| job.validates && job.product != Product::Preprocessed)
+    {
+        diagnostics.extend(crate::validate::check(&output.container).err().map(Diagnostic::error));
+    }
     let Session { report, log, .. } = session;
     let inputs = Inputs { read: report.files_read, missed: report.paths_missed };
     let Some((output, interface)) =

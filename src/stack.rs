@@ -19,6 +19,9 @@ fn builder() -> Builder {
 /// [`Compiler::compile`](crate::Compiler::compile) otherwise hands each job to such a thread and waits for it.
 /// Within `work` it compiles in place, which saves two thread switches a job.
 pub fn on_compiler_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    if has_large_stack() {
+        return work();
+    }
     thread::scope(|scope| spawn(scope, work).join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 

@@ -4,16 +4,12 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-/// Replaces every file, or none if the contents of any cannot be written.
-pub fn write_all(files: &[(PathBuf, Vec<u8>)]) -> Result<(), String> {
+/// A path, and the contents that it is to have.
+pub type File = (PathBuf, Vec<u8>);
+
+/// Replaces every file, or none if the contents of any cannot be written. Makes folders as needed.
+pub fn write_all(files: &[File]) -> Result<(), String> {
     let failure = |path: &Path, error: io::Error| format!("cannot write '{}': {error}", path.display());
-    if let Some(twice) = files
-        .iter()
-        .enumerate()
-        .find(|(index, file)| files[..*index].iter().any(|earlier| earlier.0 == file.0))
-    {
-        return Err(format!("'{}' is named for two outputs", twice.1.0.display()));
-    }
     let staged =
         files.iter().map(|(path, contents)| stage(path, contents).map_err(|error| failure(path, error)));
     for (staged, (path, contents)) in staged.collect::<Result<Vec<_>, _>>()?.into_iter().zip(files) {
@@ -26,22 +22,33 @@ pub fn write_all(files: &[(PathBuf, Vec<u8>)]) -> Result<(), String> {
     Ok(())
 }
 
+/// Like [`write_all`], but leaves alone the files that are right already, and so whatever depends on their dates.
+pub fn update(mut files: Vec<File>) -> Result<(), String> {
+    files.retain(|(path, contents)| {
+        let may_match =
+            fs::metadata(path).is_ok_and(|old| old.is_file() && old.len() == contents.len() as u64);
+        !(may_match && fs::read(path).is_ok_and(|old| old == *contents))
+    });
+    write_all(&files)
+}
+
 /// Writes beside `path`, and says which file that is to replace. `None` for a device or a pipe, which cannot be replaced.
 fn stage(path: &Path, contents: &[u8]) -> io::Result<Option<(tempfile::TempPath, PathBuf)>> {
-    let target = match fs::metadata(path) {
+    let target = match fs::symlink_metadata(path) {
         Ok(found) if found.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
-        Ok(found) if !found.is_file() => return Ok(None),
         // A link stays a link.
-        Ok(_) => path.canonicalize()?,
-        Err(_) => std::path::absolute(path)?,
+        Ok(found) if found.is_symlink() && path.is_file() => path.canonicalize()?,
+        Ok(found) if !found.is_file() => return Ok(None),
+        _ => std::path::absolute(path)?,
     };
-    let create = |path: &Path| fs::File::create_new(path);
-    let mut temporary = tempfile::Builder::new().make_in(target.parent().unwrap_or(&target), create)?;
+    let folder = target.parent().unwrap_or(&target);
+    let create = || tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path));
+    let mut temporary = create().or_else(|_| fs::create_dir_all(folder).and_then(|()| create()))?;
     temporary.as_file_mut().write_all(contents)?;
     Ok(Some((temporary.into_temp_path(), target)))
 }
 
-#[cfg(feature = "cli")]
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.file_name() == b.file_name() && a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+    a.file_name() == b.file_name()
+        && (a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b)))
 }

@@ -1,9 +1,9 @@
 //! One compilation, as dxc would do it.
 
 use super::report::Reporter;
-use super::{Outcome, print, products};
+use super::{Outcome, print};
 use crate::job::Product;
-use crate::{Compiler, Job};
+use crate::{Compiler, Job, products};
 
 pub fn run(arguments: &[String]) -> Outcome {
     let mut job = Job::from_args(arguments).map_err(|error| error.to_string())?;

@@ -1,10 +1,10 @@
 //! The command line: dxc's arguments, or a subcommand.
 
+mod build;
 mod compile;
 mod graph;
 mod help;
 mod opt;
-mod products;
 mod program;
 mod reduce;
 mod report;
@@ -23,6 +23,8 @@ type Outcome = Result<bool, String>;
 
 #[derive(Subcommand)]
 enum Command {
+    /// Compile every shader of a manifest, in parallel and with a cache
+    Build(build::Build),
     /// Run a compute shader's test on the CPU, at any wave size
     Run(run::Run),
     /// Draw the nest of scopes that a shader is emitted as
@@ -42,6 +44,7 @@ impl Command {
             Command::Graph(command) => command.run(),
             Command::Opt(command) => command.run(),
             Command::Reduce(command) => command.run(),
+            Command::Build(build) => build.run(),
             Command::Completions { shell } => print(&help::completions(shell)),
         }
     }

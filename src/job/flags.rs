@@ -5,7 +5,7 @@ use midend::interface::RootSignatureVersion;
 use midend::ir::Hint;
 
 use super::outputs::DiagnosticFormat;
-use super::{Draft, Product};
+use super::{Draft, Product, is_identifier};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Arity {
@@ -61,7 +61,7 @@ flags! {
             d.job.source.defines.push((name.into(), value.into()));
         };
         "U" Joinable("NAME"): "Undo an earlier -D" |d, value| d.job.source.defines.retain(|define| define.0 != value);
-        "I" Joinable("FOLDER"): "Look for includes in a folder" |d, value| d.job.source.include_dirs.push(d.path(value));
+        "I" Joinable("FOLDER"): "Look for includes in a folder" |d, value| d.job.source.include_dirs.push(value.into());
         "HV" Joinable("YEAR"): "The version of HLSL: 2016, 2017, 2018, 2021 or 202x [default: 2021]" |d, value| {
             d.job.source.language_version = choose(value, &[("2016", 2016), ("2017", 2017), ("2018", 2018), ("2021", 2021), ("202x", 2029)])?;
         };
@@ -126,40 +126,40 @@ flags! {
         };
     }
     "Outputs" {
-        "Fo" Joinable("FILE"): "Write the container" |d, value| d.job.outputs.container = Some(d.path(value));
+        "Fo" Joinable("FILE"): "Write the container" |d, value| d.job.outputs.container = Some(value.into());
         "Fc" Joinable("FILE"): "Write the listing, which is printed if there is no other output" |d, value| {
-            (d.job.outputs.listing, d.job.target.listing) = (Some(d.path(value)), true);
+            (d.job.outputs.listing, d.job.target.listing) = (Some(value.into()), true);
         };
-        "Fh" Joinable("FILE"): "Write the container as a C array" |d, value| d.job.outputs.header = Some(d.path(value));
+        "Fh" Joinable("FILE"): "Write the container as a C array" |d, value| d.job.outputs.header = Some(value.into());
         "Vn" Joinable("NAME"): "The name of that array [default: g_ and the entry point]" |d, value| {
-            let is_identifier = |word: &str| word.starts_with(|c: char| !c.is_ascii_digit()) && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
             d.job.outputs.variable = Some(value.split("::").all(is_identifier).then(|| value.into()).ok_or_else(|| format!("'{value}' is not an identifier"))?);
         };
-        "Fd" Joinable("FILE"): "Write the PDB file; in a folder that ends in a slash, it is named by the hash" |d, value| d.job.outputs.debug = Some(d.path(value));
-        "Frs" Value("FILE"): "Write the root signature" |d, value| d.job.outputs.root_signature = Some(d.path(value));
+        "Fd" Joinable("FILE"): "Write the PDB file; in a folder that ends in a slash, it is named by the hash" |d, value| d.job.outputs.debug = Some(value.into());
+        "Frs" Value("FILE"): "Write the root signature" |d, value| d.job.outputs.root_signature = Some(value.into());
         "Fre" Value("FILE"): "Write reflection for Direct3D's API" |d, value| {
-            (d.job.outputs.reflection_parts, d.job.target.separate_reflection) = (Some(d.path(value)), true);
+            (d.job.outputs.reflection_parts, d.job.target.separate_reflection) = (Some(value.into()), true);
         };
-        "Fsh" Value("FILE"): "Write the shader's hash" |d, value| d.job.outputs.hash = Some(d.path(value));
-        "reflect" Value("FILE"): "Write reflection as JSON" |d, value| d.job.outputs.reflection = Some(d.path(value));
+        "Fsh" Value("FILE"): "Write the shader's hash" |d, value| d.job.outputs.hash = Some(value.into());
+        "reflect" Value("FILE"): "Write reflection as JSON" |d, value| d.job.outputs.reflection = Some(value.into());
         "P": "Only preprocess" |d, _| (d.preprocess, d.files_before_preprocess) = (true, d.files.len());
-        "Fi" Joinable("FILE"): "Write the preprocessed source, which is otherwise printed" |d, value| d.job.outputs.preprocessed = Some(d.path(value));
+        "Fi" Joinable("FILE"): "Write the preprocessed source, which is otherwise printed" |d, value| d.job.outputs.preprocessed = Some(value.into());
         "M": "Print a make rule with the files that were read" |d, _| d.job.outputs.print_dependencies = true;
         "MD": "Write that rule beside the first output, with .d for its extension" |d, _| d.job.outputs.write_dependencies = true;
-        "MF" Joinable("FILE"): "Write that rule to a file" |d, value| d.job.outputs.dependencies = Some(d.path(value));
+        "MF" Joinable("FILE"): "Write that rule to a file" |d, value| d.job.outputs.dependencies = Some(value.into());
         "MT" Value("TARGET"): "The target of that rule [default: the first output]" |d, value| d.job.outputs.rule_target = Some(value.into());
     }
     "Diagnostics" {
         "WX" | "Werror": "Make errors of the warnings that DXC also has" |d, _| d.job.warnings.as_errors = true;
         "no-warnings" | "w": "Show no warnings" |d, _| d.job.warnings.silent = true;
         "W" Joinable("NAME"): "-Wno-NAME drops a warning and -Werror=NAME makes it an error" |d, value| d.job.warnings.named.push(value.into());
-        "Fe" Joinable("FILE"): "Write diagnostics to a file" |d, value| d.job.outputs.diagnostics = Some(d.path(value));
+        "Fe" Joinable("FILE"): "Write diagnostics to a file" |d, value| d.job.outputs.diagnostics = Some(value.into());
         "fdiagnostics-format" Value("FORMAT"): "clang [default], msvc or json" |d, value| {
             let formats = [("clang", DiagnosticFormat::Clang), ("msvc", DiagnosticFormat::Msvc), ("json", DiagnosticFormat::Json)];
             d.job.outputs.format = choose(value, &formats)?;
         };
         "H" | "Vi": "List the files that were read" |d, _| d.job.outputs.list_includes = true;
         "remarks": "Say where convergence stopped an optimisation" |d, _| d.job.passes.remarks = true;
+        "validate": "Have Microsoft's validator check the container" |d, _| d.job.validates = true;
         "verify-convergence": "Check that the output keeps the lanes of every wave op" |d, _| d.job.passes.verify_convergence = true;
         "verify-each": "Verify the IR after each pass" |d, _| d.job.passes.verify_each = true;
         "print-after-all": "Print the IR after each pass" |d, _| d.job.passes.print_after_all = true;
@@ -170,7 +170,7 @@ flags! {
     }
     "Accepted" {
         "nologo" | "Vd" | "Ges" | "Qunused-arguments" | "Qsource_in_debug_module" | "Qstrip_reflect_from_dxil" | "enable_unbounded_descriptor_tables"
-        | "ffinite-math-only" | "disable-lifetime-markers" | "fdiagnostics-show-option": "These ask for what is always done" |_, _| {};
+        | "ffinite-math-only" | "disable-lifetime-markers" | "fdiagnostics-show-option" | "fshow-column" | "fshow-source-location" | "fspell-checking": "These ask for what is always done" |_, _| {};
         "encoding" Value("utf8"): "Text is always written as UTF-8" |_, value| choose(value, &[("utf8", ())])?;
     }
 }

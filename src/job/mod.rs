@@ -28,6 +28,7 @@ pub struct Job {
     pub(crate) target: dxil::Options,
     pub(crate) warnings: Warnings,
     pub(crate) outputs: Outputs,
+    pub(crate) validates: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,21 +56,19 @@ impl Job {
         file: impl Into<PathBuf>,
         flags: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Self, ArgumentError> {
-        Self::parse(Some(file.into()), flags, Path::new(""))
+        Self::parse(Some(file.into()), flags)
     }
 
     /// A job from a whole dxc command line, less the program's name.
     pub fn from_args(arguments: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, ArgumentError> {
-        Self::parse(None, arguments, Path::new(""))
+        Self::parse(None, arguments)
     }
 
-    /// Paths in `arguments` are relative to `base`.
-    pub(crate) fn parse(
+    fn parse(
         file: Option<PathBuf>,
         arguments: impl IntoIterator<Item = impl AsRef<str>>,
-        base: &Path,
     ) -> Result<Self, ArgumentError> {
-        let mut draft = Draft::new(file, base);
+        let mut draft = Draft::new(file);
         draft
             .read(&mut arguments.into_iter().map(|argument| argument.as_ref().to_owned()), 0)
             .and_then(|()| draft.finish())
@@ -101,9 +100,8 @@ impl Job {
 }
 
 /// A job, and the flags that mean something only once all are known.
-pub(crate) struct Draft<'a> {
+pub(crate) struct Draft {
     job: Job,
-    base: &'a Path,
     files: Vec<PathBuf>,
     has_profile: bool,
     preprocess: bool,
@@ -123,16 +121,23 @@ struct Debug {
     hash_source: bool,
 }
 
-impl<'a> Draft<'a> {
-    fn new(file: Option<PathBuf>, base: &'a Path) -> Self {
+impl Draft {
+    fn new(file: Option<PathBuf>) -> Self {
         let (passes, target, warnings, outputs) = Default::default();
         let source = hlsl::Options::new(Default::default());
-        let job =
-            Job { file: PathBuf::new(), product: Product::Shader, source, passes, target, warnings, outputs };
+        let job = Job {
+            file: PathBuf::new(),
+            product: Product::Shader,
+            source,
+            passes,
+            target,
+            warnings,
+            outputs,
+            validates: false,
+        };
         let (has_profile, preprocess, files_before_preprocess, debug, recorded) = Default::default();
         Self {
             job,
-            base,
             files: Vec::from_iter(file),
             has_profile,
             preprocess,
@@ -140,10 +145,6 @@ impl<'a> Draft<'a> {
             debug,
             recorded,
         }
-    }
-
-    fn path(&self, text: &str) -> PathBuf {
-        self.base.join(text)
     }
 
     fn read(&mut self, arguments: &mut dyn Iterator<Item = String>, depth: usize) -> Result<(), String> {
@@ -159,7 +160,7 @@ impl<'a> Draft<'a> {
                 if argument.starts_with('-') {
                     return Err(flags::refusal(&argument));
                 }
-                self.files.extend((!argument.is_empty()).then(|| self.base.join(&argument)));
+                self.files.extend((!argument.is_empty()).then(|| PathBuf::from(&argument)));
                 continue;
             };
             let value = match (flag.arity, joined) {
@@ -182,7 +183,7 @@ impl<'a> Draft<'a> {
         if depth == MAX_RESPONSE_DEPTH {
             return Err(format!("response files nest more than {MAX_RESPONSE_DEPTH} deep at '{name}'"));
         }
-        let path = self.path(name);
+        let path = PathBuf::from(name);
         let file = hlsl::SourceCache::default()
             .source(&path)
             .map_err(|error| format!("cannot read the response file '{name}': {error}"))?;
@@ -225,7 +226,7 @@ impl<'a> Draft<'a> {
                 hash_source,
                 file_name: pdb
                     .filter(|path| !outputs::is_folder(path))
-                    .map(|path| path.strip_prefix(self.base).unwrap_or(path).display().to_string()),
+                    .map(|path| path.display().to_string()),
                 main_file: job.file.display().to_string(),
                 defines: job.source.defines.iter().map(|(name, value)| format!("{name}={value}")).collect(),
                 arguments: self.recorded,
@@ -235,6 +236,11 @@ impl<'a> Draft<'a> {
         }
         Ok(self.job)
     }
+}
+
+pub(crate) fn is_identifier(word: &str) -> bool {
+    word.starts_with(|c: char| !c.is_ascii_digit())
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 /// Splits at white space outside double quotes. As on Windows, a backslash escapes only a quote.

@@ -35,6 +35,12 @@ pub struct Outputs {
 }
 
 impl Outputs {
+    /// Where the make rule for `source` goes.
+    pub fn rule_file(&self, source: &Path) -> Option<PathBuf> {
+        let beside = || self.products().next().map_or(source, PathBuf::as_path).with_extension("d");
+        self.dependencies.clone().or_else(|| self.write_dependencies.then(beside))
+    }
+
     /// The files made from the shader, the most important first.
     pub fn products(&self) -> impl Iterator<Item = &PathBuf> {
         let Self {

@@ -20,7 +20,7 @@ use midend::ir::Module;
 use midend::source::{SourceMap, Span};
 
 pub use self::options::Options;
-pub use self::preprocess::{Disk, FileSystem, SourceCache};
+pub use self::preprocess::{Disk, FileSystem, SourceCache, normalize};
 
 /// What a compilation leaves behind, whether or not it succeeds.
 #[derive(Debug, Default)]

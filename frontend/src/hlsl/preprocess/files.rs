@@ -70,7 +70,10 @@ pub(super) struct CachedFile {
 
 impl CachedFile {
     pub fn new(path: PathBuf, text: String) -> Arc<Self> {
-        let lexed = LexedFile::new(SourceFile::new(path.to_string_lossy(), text));
+        let lexed = LexedFile::new(SourceFile::new(
+            path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+            text,
+        ));
         Arc::new(Self { path, lexed, canonical: OnceLock::new() })
     }
 }
@@ -142,7 +145,7 @@ impl SourceCache {
 }
 
 /// Resolves `.` and `..` by spelling alone, so that files in memory need no notion of folders.
-pub(super) fn normalize(path: &Path) -> PathBuf {
+pub fn normalize(path: &Path) -> PathBuf {
     let mut result = PathBuf::with_capacity(path.as_os_str().len());
     for component in path.components() {
         match component {

@@ -21,7 +21,7 @@ use midend::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::files::CachedFile;
-pub use self::files::{Disk, FileSystem, SourceCache};
+pub use self::files::{Disk, FileSystem, SourceCache, normalize};
 pub use self::lexer::scan;
 use self::macros::{MacroId, Macros};
 pub use self::pragma::WarningPragmas;

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use crate::job::outputs::is_folder;
 use crate::job::{Job, Product};
+use crate::store::{File, is_same_file};
 use crate::{Inputs, Shader};
 
-pub fn files(job: &Job, shader: &Shader) -> Result<Vec<(PathBuf, Vec<u8>)>, String> {
+pub fn files(job: &Job, shader: &Shader) -> Result<Vec<File>, String> {
     let outputs = &job.outputs;
     let mut files = Vec::new();
     let mut add = |path: &Option<PathBuf>, what: &str, contents: &dyn Fn() -> Option<Vec<u8>>| {
@@ -39,21 +40,21 @@ pub fn files(job: &Job, shader: &Shader) -> Result<Vec<(PathBuf, Vec<u8>)>, Stri
             files.push((if is_folder(path) { folder() } else { path.clone() }, contents.clone()));
         }
     }
-    let beside = || {
-        outputs.write_dependencies.then(|| outputs.products().next().unwrap_or(&job.file).with_extension("d"))
-    };
-    if let Some(path) = outputs.dependencies.clone().or_else(beside) {
+    if let Some(path) = outputs.rule_file(&job.file) {
         files.push((path, make_rule(job, &shader.inputs)?.into_bytes()));
     }
-    match files
-        .iter()
-        .find(|file| shader.inputs.read.iter().any(|input| crate::store::is_same_file(input, &file.0)))
-    {
-        Some((path, _)) => {
-            Err(format!("'{}' is a source of this shader, so it cannot be an output", path.display()))
+
+    for (position, (path, _)) in files.iter().enumerate() {
+        if shader.inputs.read.iter().any(|input| is_same_file(input, path)) {
+            return Err(format!(
+                "'{}' is a source of this shader, so it cannot be an output",
+                path.display()
+            ));
+        } else if files[..position].iter().any(|earlier| is_same_file(&earlier.0, path)) {
+            return Err(format!("'{}' is named for two outputs", path.display()));
         }
-        None => Ok(files),
     }
+    Ok(files)
 }
 
 fn header(job: &Job, shader: &Shader) -> String {

@@ -1,0 +1,47 @@
+//! Sharing jobs among threads.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::channel;
+use std::sync::{Mutex, PoisonError};
+
+use crate::stack;
+
+/// Calls `work` with each number below `count`, on up to `threads` threads that compile in place.
+///
+/// With a `server`, each thread after the first waits for one of its tokens.
+pub fn for_each(
+    count: usize,
+    threads: usize,
+    server: Option<jobserver::Client>,
+    work: impl Fn(usize) + Sync,
+) {
+    let next = AtomicUsize::new(0);
+    let drain = || {
+        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        indices.take_while(|&index| index < count).for_each(&work);
+    };
+
+    let (grant, tokens) = channel();
+    let tokens = Mutex::new(tokens);
+    let helper = server.and_then(|server| server.into_helper_thread(move |token| _ = grant.send(token)).ok());
+    let needs_token = helper.is_some();
+    std::thread::scope(|scope| {
+        for _ in 1..threads.min(count) {
+            helper.iter().for_each(jobserver::HelperThread::request_token);
+            stack::spawn(scope, || {
+                let token = needs_token.then(|| tokens.lock().unwrap_or_else(PoisonError::into_inner).recv());
+                if !matches!(token, Some(Err(_))) {
+                    drain();
+                }
+            });
+        }
+        stack::on_compiler_stack(drain);
+        // This ends the wait of threads that never got a token.
+        drop(helper);
+    });
+}
+
+/// One for each core.
+pub fn default_count() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
