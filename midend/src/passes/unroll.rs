@@ -15,7 +15,7 @@ use crate::ir::*;
 
 /// The most iterations that `[unroll]` is obeyed for.
 const MAX_TRIPS: u32 = 1 << 14;
-/// A loop without a hint is unrolled if that gives at most this many instructions.
+/// A loop without a hint is unrolled if its copies weigh no more than this.
 const SMALL_LOOP: usize = 150;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
@@ -78,13 +78,28 @@ fn trip_limit(tree: &Tree, scope: Scope, optimize: bool) -> u32 {
         Hint::Unroll(_) => MAX_TRIPS,
         Hint::Loop => 0,
         _ if insts.iter().any(needs_constants) => 256,
-        _ if optimize => {
-            // The counter, its test and the branch on it fold away.
-            let size =
-                insts.iter().filter(|&&inst| !dfg[inst].op.info().terminator).count().saturating_sub(2);
+        _ if optimize && insts.iter().all(|&inst| dfg[inst].convergence() != Convergence::Barrier) => {
+            // The counter's test and the branch on it fold away.
+            let size = insts.iter().map(|&inst| weight(dfg, inst)).sum::<usize>().saturating_sub(2);
             (SMALL_LOOP / size.max(1)) as u32 + 1
         }
         _ => 0,
+    }
+}
+
+/// About what `inst` adds to the bitcode, where a shader op is a call that spells out each operand. DXC
+/// measures loops in the same way, so we leave to the driver the ones that it does.
+fn weight(dfg: &Dfg, inst: Inst) -> usize {
+    let (data, operands) = (&dfg[inst], dfg.args(inst).len());
+    match data.op {
+        Op::Load | Op::Store | Op::Atomic(_) | Op::CompareExchange => 2,
+        Op::Scope(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Select => 1,
+        Op::Variable(_) | Op::Handle(_) => 0,
+        op if op.info().terminator => 0,
+        op if LLVM_NAMES.iter().any(|&(native, _)| native == op) => 1,
+        // A handle, and the operands that only DXIL has.
+        _ if data.op.info().operands.starts_with(b"r") => 2 + operands + 8,
+        _ => 2 + operands,
     }
 }
 

@@ -1,9 +1,10 @@
 //! Variables, globals and records.
 
+use midend::analysis::graph::Dominators;
 use midend::ir::{self, AtomicOp, Def, GlobalId, Op, Storage, Type};
 use smallvec::SmallVec;
 
-use super::{Coder, Emitter};
+use super::{Coder, Emitter, label};
 use crate::Result;
 use crate::bitcode::{self, Constant, Instruction, Linkage, Operator, TypeId, Value, Variable};
 use crate::dxil::flags::Flags;
@@ -218,12 +219,20 @@ impl Coder<'_, '_> {
         let [base, _, _, ..] = path.operands[..] else { return path.operands[0] };
         let (_, space) = self.emitter.llvm.pointee(self.type_of(base));
         let ty = self.emitter.llvm.pointer(path.ty, space);
-        if path.operands.iter().any(|operand| matches!(operand, Value::Local(_))) {
-            let operands = self.body.new_operands(&path.operands);
-            self.body.define(ty, Instruction::Address(operands))
-        } else {
-            self.emitter.llvm.constant(ty, Constant::Address(path.operands[..].into()))
+        if !path.operands.iter().any(|operand| matches!(operand, Value::Local(_))) {
+            return self.emitter.llvm.constant(ty, Constant::Address(path.operands[..].into()));
         }
+        let (cfg, here) = (self.cfg, label(self.block));
+        let dominators = || Dominators::of(&cfg.successor_lists(), 0);
+        if let Some(&(address, home)) = self.addresses.get(&path.operands)
+            && (home == here || self.dominators.get_or_insert_with(dominators).dominates(home, here))
+        {
+            return address;
+        }
+        let operands = self.body.new_operands(&path.operands);
+        let address = self.body.define(ty, Instruction::Address(operands));
+        self.addresses.insert(path.operands.clone(), (address, here));
+        address
     }
 }
 

@@ -133,7 +133,11 @@ struct Coder<'e, 'a> {
     used: Table<ir::Value, bool>,
     facts: Facts,
     spans: Vec<Span>,
+    /// The latest `getelementptr` with each list of operands, and its block.
+    addresses: FxHashMap<smallvec::SmallVec<[Value; 6]>, (Value, Label)>,
+    dominators: Option<midend::analysis::graph::Dominators>,
     /// The instruction in hand.
+    block: Block,
     data: Current,
     args: &'a [ir::Value],
 }
@@ -159,6 +163,9 @@ impl<'e, 'a> Coder<'e, 'a> {
             used: cfg.used_values(),
             facts,
             spans: Vec::new(),
+            addresses: FxHashMap::default(),
+            dominators: None,
+            block: Block::ENTRY,
             data: Current {
                 op: Op::Return,
                 ty: Type::Void,
@@ -182,6 +189,7 @@ impl<'e, 'a> Coder<'e, 'a> {
         let mut incoming = Table::filled(cfg.blocks.len(), Incoming::default());
         cfg.blocks.values().flat_map(|data| data.successors()).for_each(|to| incoming[to].count += 1);
         for (block, data) in cfg.blocks.iter() {
+            self.block = block;
             incoming[block].start = self.body.edges.len() as u32;
             for &parameter in &data.params {
                 let ty = cfg.dfg.ty(parameter);

@@ -248,10 +248,24 @@ impl Builder {
     fn common_result(&self, open: &OpenScope, index: usize) -> Option<Value> {
         let dfg = self.dfg();
         let given = open.exits.iter().map(|&exit| dfg.args(exit)[index]);
+        if self.repeats_condition(open, index) {
+            return Some(open.args[0]);
+        }
         let mut defined = given.clone().filter(|&value| dfg.def(value) != Def::Undef);
         let Some(first) = defined.next() else { return given.into_iter().next() };
         let is_inner_param = dfg.def(first) == Def::Param && first.index() >= open.first_value;
         (defined.all(|other| other == first) && self.is_visible(first) && !is_inner_param).then_some(first)
+    }
+
+    /// Whether result `index` of an if is true from its first arm and false from its second.
+    fn repeats_condition(&self, open: &OpenScope, index: usize) -> bool {
+        let (dfg, data) = (self.dfg(), &self.tree.scopes[open.scope]);
+        let gives = |arm: usize, bits| {
+            let (exit, value) = (open.exits[arm], dfg.args(open.exits[arm])[index]);
+            exit == self.tree.terminator(data.arms[arm].region)
+                && (value == open.args[0] || dfg.as_const(value) == Some(Const::new(Type::I1, bits)))
+        };
+        data.kind == ScopeKind::If && open.exits.len() == 2 && gives(0, 1) && gives(1, 0)
     }
 
     fn place_scope(&mut self, open: &OpenScope) -> Values {

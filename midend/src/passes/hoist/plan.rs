@@ -61,6 +61,7 @@ impl Plan {
             depths: Table::filled(tree.dfg.value_count(), 0),
             leaders: tree.dfg.values().collect(),
             classes: FxHashMap::default(),
+            follows: FxHashMap::default(),
             cx,
         };
         for scope in tree.insts(tree.body).iter().filter_map(|&inst| tree.scope_of(inst)) {
@@ -83,6 +84,8 @@ struct Planner<'a, 'c, 'm> {
     /// The first value that computes the same as each value, in whatever region.
     leaders: Table<Value, Value>,
     classes: FxHashMap<(Op, Type, SmallVec<[Value; 4]>), Inst>,
+    /// The result of the convergent op before each one in its arm, which counts as one more operand.
+    follows: FxHashMap<Inst, Value>,
 }
 
 impl Planner<'_, '_, '_> {
@@ -96,6 +99,7 @@ impl Planner<'_, '_, '_> {
         if dfg[inst].op.info().commutative && args[0].index() > args[1].index() {
             args.swap(0, 1);
         }
+        args.extend(self.follows.get(&inst).map(|&earlier| self.leaders[earlier]));
         match self.classes.entry((dfg[inst].op, dfg[inst].ty, args)) {
             Entry::Vacant(entry) => _ = entry.insert(inst),
             Entry::Occupied(entry) => {
@@ -107,9 +111,11 @@ impl Planner<'_, '_, '_> {
 
     /// The instructions directly in an arm, or hoisted to there, that could run ahead of it: those that are
     /// harmless, and those that every lane of the arm runs on the state that it entered with.
+    /// Convergent ops keep their order, among themselves and with writes.
     fn candidates(&mut self, region: Region, depth: u32) -> Vec<Inst> {
         let (tree, dfg) = (self.tree, &self.tree.dfg);
         let (mut found, mut written, mut may_have_left) = (Vec::new(), State::empty(), false);
+        let (mut last_convergent, mut has_written) = (None, false);
         let mut consider = |inst: Inst, written: State, may_have_left: bool| {
             let is_certain = !may_have_left && !written.intersects(dfg[inst].reads());
             if is_certain || dfg.can_speculate(inst) {
@@ -122,20 +128,31 @@ impl Planner<'_, '_, '_> {
             if let Op::Scope(inner) = data.op {
                 self.scope(inner);
                 let risen = self.plan.scopes.get(&inner).into_iter().flat_map(|hoists| &hoists.ahead);
-                risen.for_each(|moved| consider(moved.inst, written, may_have_left));
+                let is_held = |inst| dfg[inst].is_convergent() && (last_convergent.is_some() || has_written);
+                risen
+                    .filter(|moved| !is_held(moved.inst))
+                    .for_each(|moved| consider(moved.inst, written, may_have_left));
                 let summary = self.summaries[inner];
                 written |= summary.writes;
+                has_written |= !summary.writes.is_empty();
                 may_have_left |=
                     summary.is_escaped() || summary.writes == State::all() || summary.convergent_ops > 0;
             } else if !data.results.is_empty() && data.writes().is_empty() && !info.unique && !info.variadic {
+                if data.is_convergent() {
+                    self.follows
+                        .extend(last_convergent.replace(dfg.result(inst)).map(|earlier| (inst, earlier)));
+                }
                 self.classify(inst);
-                consider(inst, written, may_have_left);
+                if !(has_written && data.convergence() == Convergence::Wave) {
+                    consider(inst, written, may_have_left);
+                }
                 // Other lanes may write memory between two wave ops.
                 if data.convergence() == Convergence::Wave {
                     written |= State::MEMORY | State::RESOURCES;
                 }
             } else {
                 written |= data.writes();
+                has_written |= !data.writes().is_empty();
                 may_have_left |= info.may_stop || data.is_convergent();
             }
         }
@@ -143,7 +160,9 @@ impl Planner<'_, '_, '_> {
     }
 
     fn operands_are_above(&self, inst: Inst, depth: u32) -> bool {
-        self.tree.dfg.args(inst).iter().all(|&arg| self.depths[arg] < depth)
+        let dfg = &self.tree.dfg;
+        let earlier = dfg[inst].is_convergent().then(|| self.follows.get(&inst)).flatten();
+        dfg.args(inst).iter().chain(earlier).all(|&arg| self.depths[arg] < depth)
     }
 
     fn refuse(&mut self, inst: Inst, reason: &str) {
