@@ -1,6 +1,7 @@
 //! Judges a compiler on one job of a corpus: is its output valid, and how does it differ from DXC's?
 
 use crate::compiler::{Job, Refusal};
+use crate::dxc::Dxc;
 use crate::listing::Listing;
 use crate::pool::Task;
 use crate::tools::Tools;
@@ -88,13 +89,20 @@ pub enum Aspect {
     Bindings,
     BufferDefinitions,
     FeatureFlags,
+    Reflection,
 }
 
 impl Aspect {
-    pub const ALL: [Self; 5] =
-        [Self::Signatures, Self::RootSignature, Self::Bindings, Self::BufferDefinitions, Self::FeatureFlags];
+    pub const ALL: [Self; 6] = [
+        Self::Signatures,
+        Self::RootSignature,
+        Self::Bindings,
+        Self::BufferDefinitions,
+        Self::FeatureFlags,
+        Self::Reflection,
+    ];
 
-    fn lines(self, container: &[u8], listing: &Listing) -> Vec<String> {
+    fn lines(self, container: &[u8], listing: &Listing, dxc: &Dxc) -> Vec<String> {
         let part = |name| {
             Container(container).part(name).unwrap_or_default().chunks(16).map(|row| format!("{row:02x?}"))
         };
@@ -117,6 +125,7 @@ impl Aspect {
                 .map(str::to_owned)
                 .collect(),
             Self::FeatureFlags => part("SFI0").collect(),
+            Self::Reflection => dxc.reflect(container).unwrap_or_else(|error| vec![error.to_string()]),
         }
     }
 }
@@ -157,7 +166,8 @@ fn compare(job: &Job, container: &[u8], tools: &Tools) -> Result<Comparison> {
     let rival = dxc.compile(job)?.context("DXC, for comparison")?;
     let mut listings = [dxc.listing(container)?, dxc.listing(&rival)?];
     let difference = |aspect: Aspect| {
-        let (ours, theirs) = (aspect.lines(container, &listings[0]), aspect.lines(&rival, &listings[1]));
+        let (ours, theirs) =
+            (aspect.lines(container, &listings[0], dxc), aspect.lines(&rival, &listings[1], dxc));
         let at = (0..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at))?;
         let [ours, theirs] = [&ours, &theirs].map(|lines| lines.get(at).map_or("nothing", String::as_str));
         Some((aspect, format!("got {ours}\nDXC {theirs}")))

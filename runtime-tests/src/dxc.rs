@@ -1,6 +1,7 @@
 //! Microsoft's compiler library: the validator that judges every container, and the rival compiler.
 
-mod assembler;
+mod com;
+mod reflection;
 
 use crate::compiler::{Job, Refusal};
 use crate::listing::Listing;
@@ -74,7 +75,12 @@ impl Dxc {
 
     /// Turns a listing into a container.
     pub fn assemble(&self, listing: &str) -> Result<Vec<u8>> {
-        assembler::assemble(&self.path, listing)
+        com::assemble(&self.path, listing)
+    }
+
+    /// What Direct3D's reflection says of a container, as lines of text, less what depends on the optimiser.
+    pub fn reflect(&self, container: &[u8]) -> Result<Vec<String>> {
+        com::reflect(&self.path, container)
     }
 }
 

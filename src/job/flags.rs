@@ -97,7 +97,9 @@ flags! {
         "auto-binding-space" Value("SPACE"): "The space of automatic registers" |d, value| {
             d.job.target.automatic_space = Some(value.parse().map_err(|_| format!("'{value}' is not the number of a register space"))?);
         };
-        "flegacy-resource-reservation": "Keep the registers of unused resources free" |d, _| d.job.target.reserve_unused_registers = true;
+        "flegacy-resource-reservation": "Keep the registers of unused resources free" |d, _| {
+            (d.job.source.reserve_unused_registers, d.job.target.reserve_unused_registers) = (true, true);
+        };
         "pack-optimized" | "pack_optimized": "Pack signatures tightly; both stages must declare the same elements" |d, _| d.job.target.pack_tightly = true;
         "pack-prefix-stable" | "pack_prefix_stable": "Pack signatures in order [default]" |d, _| d.job.target.pack_tightly = false;
         "validator-version" Value("1.N"): "Write for an older validator and runtime: 1.5 to 1.8 [default: 1.8]" |d, value| {

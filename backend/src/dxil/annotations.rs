@@ -26,19 +26,19 @@ mod tag {
 pub fn reflection_module(program: &Program, code: &Emitter) -> Vec<u8> {
     let mut llvm = Llvm::new(program.interface);
     let mut functions = Table::filled(code.functions.len(), None);
-    for id in program.interface.entries.iter().flat_map(|entry| entry.functions()) {
-        if let (None, Some(original)) = (functions[id], code.functions[id]) {
-            let void = llvm.void;
-            functions[id] = Some(llvm.function(
-                code.llvm.functions[original].name.clone(),
-                void,
-                Default::default(),
-                &[],
-            ));
-        }
+    // Reflection looks up every function of a library by name, and trusts that it is there.
+    for (id, original) in
+        code.functions.iter().filter_map(|(id, function)| Some((id, &code.llvm.functions[(*function)?])))
+    {
+        let void = llvm.void;
+        functions[id] = Some(llvm.function(original.name.clone(), void, Default::default(), &[]));
     }
     Describer { llvm: &mut llvm, program, functions: &functions, resource_globals: &[], named: true }.run();
     annotate(&mut llvm, program, &code.constant_reads);
+    let bodies = code.llvm.functions.values().filter_map(|function| function.body.as_ref());
+    let instructions = bodies.map(|body| body.instructions.len() as u32).sum::<u32>();
+    let counters = node!(&mut llvm, "insts", instructions);
+    llvm.named_metadata.push(("dx.counters", vec![counters]));
     bitcode::write(&llvm)
 }
 

@@ -116,7 +116,7 @@ impl<'a> Llvm<'a> {
                 }
                 let (vectors, len) = if row_major { (rows, columns) } else { (columns, rows) };
                 let vector = self.ty(Type::Vector { element, len: len.into() });
-                self.array(vector, vectors.into())
+                if vectors == 1 { vector } else { self.array(vector, vectors.into()) }
             }
             DataType::Array { element, len } => {
                 let element = self.data(element, purpose);
@@ -124,7 +124,7 @@ impl<'a> Llvm<'a> {
             }
             DataType::Struct(ref structure) => {
                 let name = if structure.name.is_empty() { "anon" } else { &structure.name };
-                self.data_struct(id, purpose, "struct.", name)
+                self.data_struct(id, purpose, if structure.is_class { "class." } else { "struct." }, name)
             }
         }
     }
@@ -160,8 +160,9 @@ impl<'a> Llvm<'a> {
         }
         let DataType::Struct(structure) = &self.interface.types[id] else { return self.data(id, purpose) };
         let fields = structure.fields.iter().map(|field| self.data(field.ty, purpose)).collect();
-        let changed =
-            purpose == Use::Buffer && structure.fields.iter().any(|field| self.differs_on_host(field.ty));
+        let changed = purpose == Use::Buffer
+            && (structure.has_resources
+                || structure.fields.iter().any(|field| self.differs_on_host(field.ty)));
         let ty = self.named_struct([if changed { HOST_LAYOUT } else { "" }, keyword, name].concat(), fields);
         self.structs.insert((id, purpose), ty);
         ty

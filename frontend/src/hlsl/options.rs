@@ -25,6 +25,8 @@ pub struct Options {
     pub row_major: bool,
     /// `-flegacy-macro-expansion`.
     pub legacy_macro_expansion: bool,
+    /// `-flegacy-resource-reservation`: unused resources keep their registers from others.
+    pub reserve_unused_registers: bool,
     /// `-Gec`: globals may be written to, as in Direct3D 9.
     pub backward_compatible: bool,
     /// `-Gis`: all arithmetic is `precise`.
@@ -56,6 +58,7 @@ impl Options {
             native_16bit: false,
             row_major: false,
             legacy_macro_expansion: false,
+            reserve_unused_registers: false,
             backward_compatible: false,
             ieee_strict: false,
             payload_qualifiers: None,

@@ -294,6 +294,7 @@ pub struct Struct {
     pub fields: Vec<Field>,
     /// Whether it is marked `[raypayload]`.
     pub is_ray_payload: bool,
+    pub is_class: bool,
     /// The scalars and objects that it flattens to, saturating.
     pub leaves: u64,
     /// Whether one of those is an object.

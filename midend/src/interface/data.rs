@@ -66,6 +66,10 @@ pub struct StructType {
     pub fields: Vec<Field>,
     /// In bytes. In a constant buffer, the end of the last field, not rounded up.
     pub size: u32,
+    /// Whether it was declared as a `class`.
+    pub is_class: bool,
+    /// Whether any field was left out.
+    pub has_resources: bool,
 }
 
 /// A member of a [`StructType`].

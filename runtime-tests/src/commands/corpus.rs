@@ -128,6 +128,10 @@ impl Tally {
             differences
                 .iter()
                 .for_each(|(aspect, detail)| self.fail(format!("unlike DXC: {aspect:?}"), listed, detail));
+        } else {
+            let difference = differences.iter().find(|(aspect, _)| *aspect == Aspect::Reflection);
+            self.count("as DXC: a library's reflection", difference.is_none());
+            difference.inspect(|(_, detail)| self.fail("unlike DXC: a library".into(), listed, detail));
         }
         if theirs >= FEWEST_OPERATIONS {
             let ratio = ours.max(1) as f64 / theirs as f64;

@@ -96,6 +96,10 @@ impl<'a> Emitter<'a> {
 
     /// Emits every function that has a body, in the order of their LLVM functions.
     pub fn run(&mut self) -> Result<Vec<Emitted>> {
+        // Buffers name their structs first, as in the reflection module: a reader of both renames what differs.
+        for binding in &self.bindings.list {
+            self.llvm.resource(&self.module.interface.resources[binding.resource]);
+        }
         let defined =
             self.module.functions.iter().filter_map(|(id, function)| Some((id, function.body.as_ref()?)));
         let declared: Vec<_> =

@@ -72,6 +72,30 @@ impl Lowering<'_> {
         Ok(Place::new(var.ty, root).declared(var.modifiers - Modifiers::PRECISE))
     }
 
+    /// Enters all that has a register of its own, so that the register stays free even if it is unused.
+    pub(super) fn declare_placed_resources(&mut self) -> Result {
+        let (program, types) = (self.program, &self.program.types);
+        let members = program.buffers.values().flat_map(|buffer| &buffer.members);
+        for &id in program.globals.iter().chain(members) {
+            let var = &program[id];
+            let Storage::Uniform(block) = var.storage else { continue };
+            self.b.span = var.span;
+            match types.object(types.innermost(var.ty)) {
+                Some(_) if matches!(types.get(var.ty), Type::Array(_, 0)) => {
+                    return self.fail("-flegacy-resource-reservation allows no unbounded array of resources");
+                }
+                Some(object) if !registers(var).is_empty() => _ = self.range(id, object)?,
+                None if !self.is_object(var.ty)
+                    && block.is_some_and(|block| program[block].register.is_some()) =>
+                {
+                    _ = self.block(block)?
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
     fn qualified_name(&self, var: &Var) -> String {
         [var.placement.as_ref().map_or("", |placement| &placement.qualifier), self.text(var.name)].concat()
     }
@@ -81,8 +105,8 @@ impl Lowering<'_> {
             return Ok(known);
         }
         let var = &self.program[id];
-        let name = self.qualified_name(var);
-        let ty = self.resource_type(object, &name, var.modifiers.contains(Modifiers::GLOBALLY_COHERENT))?;
+        let name = self.text(var.name);
+        let ty = self.resource_type(object, name, var.modifiers.contains(Modifiers::GLOBALLY_COHERENT))?;
         let count = match self.program.types.get(var.ty) {
             Type::Array(_, 0) => Resource::UNBOUNDED,
             _ => self.layouts.leaves(var.ty),
@@ -114,7 +138,9 @@ impl Lowering<'_> {
             Field::new(self.qualified_name(var), self.describe(var.ty, var.modifiers, Packing::Rows), offset)
         });
         let (fields, name) = (fields.collect(), buffer.map_or("$Globals", |buffer| self.text(buffer.name)));
-        let contents = self.constants(name, fields, size);
+        let has_resources =
+            buffer.is_some_and(|buffer| buffer.members.iter().any(|&var| self.is_object(program[var].ty)));
+        let contents = self.constants(name, fields, size, has_resources);
         let ty = match buffer {
             Some(buffer) if buffer.is_texture_buffer => {
                 ResourceType::new(ResourceClass::Srv, ResourceKind::TBuffer, contents)
@@ -126,6 +152,9 @@ impl Lowering<'_> {
         if let Some(buffer) = buffer {
             resource.order = members[0].index() as u32 + 1;
             place_resource(&mut resource, buffer.register.as_slice(), 0);
+        } else {
+            // As in DXC, whatever `-auto-binding-space` says.
+            resource.space = Some(0);
         }
         let resource = self.module.interface.resources.push(resource);
         self.bindings.blocks.insert(id, resource);

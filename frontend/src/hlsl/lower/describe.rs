@@ -124,6 +124,8 @@ impl Lowering<'_> {
             name: types.struct_id(ty).map_or(String::new(), |id| types[id].name.clone()),
             fields,
             size,
+            is_class: types.struct_id(ty).is_some_and(|id| types[id].is_class),
+            has_resources: types.has_objects(ty),
         }
     }
 
@@ -167,7 +169,7 @@ impl Lowering<'_> {
                 let size = self.layouts.constant_size(object.element, self.options.row_major);
                 let kind =
                     if class == ResourceClass::Srv { ResourceKind::TBuffer } else { ResourceKind::CBuffer };
-                (kind, self.constants(name, vec![Field::new(name, ty, 0)], size))
+                (kind, self.constants(name, vec![Field::new(name, ty, 0)], size, false))
             }
             ObjectKind::FeedbackTexture(dimension) => {
                 let kind = [ResourceKind::FeedbackTexture2D, ResourceKind::FeedbackTexture2DArray];
@@ -187,11 +189,19 @@ impl Lowering<'_> {
         Ok(ResourceType { class, kind, contents, flags })
     }
 
-    pub(super) fn constants(&mut self, name: &str, fields: Vec<Field>, size: u32) -> Contents {
+    pub(super) fn constants(
+        &mut self,
+        name: &str,
+        fields: Vec<Field>,
+        size: u32,
+        has_resources: bool,
+    ) -> Contents {
         let ty = self.module.interface.types.push(DataType::Struct(StructType {
             name: name.to_owned(),
             fields,
             size,
+            is_class: false,
+            has_resources,
         }));
         Contents::Constants { ty, size }
     }

@@ -321,28 +321,20 @@ impl Lowering<'_> {
         params.iter().enumerate().map(argument).collect()
     }
 
-    /// `[clipplanes]`: outputs the distance of the position from each plane, four to an element.
+    /// `[clipplanes]`: outputs the distance of the position from each plane.
     fn clip_against(&mut self, planes: &[tree::ExprId]) -> Result {
-        for (index, planes) in planes.chunks(4).enumerate() {
+        for (index, &plane) in planes.iter().enumerate() {
             let Some(position) = self.body.stage.position.into_iter().collect::<Option<Vec<_>>>() else {
                 return self.fail("'clipplanes' needs an 'SV_Position' output");
             };
             let outputs = &mut self.body.stage.elements[List::Outputs as usize];
             let element = outputs.len() as u32;
             let (name, point) = (format!("SV_ClipDistance{index}"), SignaturePoint::VertexOut);
-            outputs.push(Element::new(
-                &name,
-                point,
-                midend::interface::Component::F32,
-                planes.len() as u8,
-                self.b.span,
-            ));
-            for (column, &plane) in (0..).zip(planes) {
-                let plane = self.value(plane)?;
-                let distance = math::dot(&mut self.b, Number::Float, &position, &plane);
-                let args = [self.b.i32(element), self.b.i32(0), self.b.i8(column), distance];
-                self.b.emit(Op::StoreOutput, &args);
-            }
+            outputs.push(Element::new(&name, point, midend::interface::Component::F32, 1, self.b.span));
+            let plane = self.value(plane)?;
+            let distance = math::dot(&mut self.b, Number::Float, &position, &plane);
+            let args = [self.b.i32(element), self.b.i32(0), self.b.i8(0), distance];
+            self.b.emit(Op::StoreOutput, &args);
         }
         Ok(())
     }

@@ -133,6 +133,9 @@ struct Body {
 
 impl<'a> Lowering<'a> {
     fn lower_program(&mut self, root_signature: Option<&(String, Span)>) -> Result {
+        if self.options.reserve_unused_registers {
+            self.declare_placed_resources()?;
+        }
         let Some(entry) = self.program.entry.filter(|_| self.options.profile.stage != Stage::Library) else {
             return self.lower_library();
         };

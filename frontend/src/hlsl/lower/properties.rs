@@ -143,7 +143,7 @@ impl<'a> Lowering<'a> {
             domain: self.domain(function)?,
             partitioning: self.partitioning(self.required(function, AttributeKind::Partitioning)?),
             output,
-            input_control_points: self.length(self.body.stage.patch),
+            input_control_points: self.length(self.body.stage.patch).max(1),
             output_control_points,
             max_tess_factor: match function
                 .attribute(AttributeKind::MaxTessFactor)

@@ -159,6 +159,7 @@ impl Checker<'_> {
             }
         };
         self.program.types.structs[id].is_ray_payload |= is_ray_payload;
+        self.program.types.structs[id].is_class = keyword.symbol == sym::CLASS;
         if matches!(self.cursor.token.kind, LeftBrace | Colon) {
             self.records[id].is_interface = keyword.symbol == sym::INTERFACE;
             self.struct_body(id)?;

@@ -1,0 +1,132 @@
+//! The assembler and the reader of containers, which hassle-rs does not wrap.
+//!
+//! Each interface lists its methods up to the last one used.
+
+#![allow(unsafe_code, clippy::transmute_ptr_to_ptr)]
+
+use super::reflection;
+use anyhow::{Context, Result, bail, ensure};
+use com::{IID, Interface, interfaces::IUnknown};
+use hassle_rs::{CLSID_DxcAssembler, CLSID_DxcContainerReflection, CLSID_DxcLibrary, DxcCreateInstanceProc};
+use std::path::Path;
+
+com::interfaces! {
+    #[uuid("8ba5fb08-5195-40e2-ac58-0d989c3a0102")]
+    unsafe interface Blob: IUnknown {
+        fn pointer(&self) -> *const u8;
+        fn size(&self) -> usize;
+    }
+
+    #[uuid("e5204dc7-d18c-4c3c-bdfb-851673980fe7")]
+    unsafe interface Library: IUnknown {
+        fn set_malloc(&self);
+        fn blob_from_blob(&self);
+        fn blob_from_file(&self);
+        fn blob_from_pinned(&self, text: *const u8, size: u32, code_page: u32, blob: *mut Option<Blob>) -> i32;
+    }
+
+    #[uuid("cedb484a-d4e9-445a-b991-ca21ca157dc2")]
+    unsafe interface Outcome: IUnknown {
+        fn status(&self, status: *mut i32) -> i32;
+        fn output(&self, blob: *mut Option<Blob>) -> i32;
+        fn errors(&self, blob: *mut Option<Blob>) -> i32;
+    }
+
+    #[uuid("d2c21b26-8350-4bdc-976a-331ce6f4c54c")]
+    unsafe interface ContainerReader: IUnknown {
+        fn load(&self, container: Blob) -> i32;
+        fn part_count(&self);
+        fn part_kind(&self);
+        fn part_content(&self);
+        fn find(&self, kind: u32, part: *mut u32) -> i32;
+        fn reflect(&self, part: u32, interface: *const IID, object: *mut Option<IUnknown>) -> i32;
+    }
+
+    #[uuid("5a58797d-a72c-478d-8ba2-efc6b0efe88e")]
+    unsafe interface ShaderReflection: IUnknown {}
+
+    #[uuid("8e349d19-54db-4a56-9dc9-119d87bdb804")]
+    unsafe interface LibraryReflection: IUnknown {}
+
+    #[uuid("091f7a26-1c1f-4948-904b-e6e3a8a771d5")]
+    unsafe interface Assembler: IUnknown {
+        fn assemble(&self, source: Blob, outcome: *mut Option<Outcome>) -> i32;
+    }
+}
+
+/// Calls a method that hands back an object through a pointer.
+fn receive<T, Status>(call: impl FnOnce(*mut Option<T>) -> Status) -> Result<T> {
+    let mut object = None;
+    call(&mut object);
+    object.context("DXC returned nothing")
+}
+
+fn create<T: Interface>(library: &libloading::Library, class: &IID) -> Result<T> {
+    // SAFETY: this is the type of DXC's one export.
+    let create = unsafe { library.get::<DxcCreateInstanceProc<T>>(b"DxcCreateInstance\0") }?;
+    receive(|object| create(class, &T::IID, object))
+}
+
+fn bytes(blob: Blob) -> Vec<u8> {
+    // SAFETY: a blob that is not empty owns `size` bytes at `pointer`.
+    unsafe {
+        if blob.size() == 0 {
+            Vec::new()
+        } else {
+            std::slice::from_raw_parts(blob.pointer(), blob.size()).into()
+        }
+    }
+}
+
+/// Calls `work` with DXC's library and a blob that borrows `contents`.
+fn with_blob<T>(
+    path: &Path,
+    contents: &[u8],
+    code_page: u32,
+    work: impl FnOnce(&libloading::Library, Blob) -> Result<T>,
+) -> Result<T> {
+    // SAFETY: the caller keeps this library loaded, and `contents` outlives `work`, which the blob does not.
+    unsafe {
+        let library = libloading::Library::new(path)?;
+        let blobs: Library = create(&library, &CLSID_DxcLibrary)?;
+        work(
+            &library,
+            receive(|blob| {
+                blobs.blob_from_pinned(contents.as_ptr(), contents.len() as u32, code_page, blob)
+            })?,
+        )
+    }
+}
+
+pub fn assemble(path: &Path, listing: &str) -> Result<Vec<u8>> {
+    const UTF_8: u32 = 65001;
+    // SAFETY: each method is given what its declaration above asks for.
+    with_blob(path, listing.as_bytes(), UTF_8, |library, source| unsafe {
+        let assembler: Assembler = create(library, &CLSID_DxcAssembler)?;
+        let outcome = receive(|outcome| assembler.assemble(&source, outcome))?;
+        let mut status = -1;
+        outcome.status(&raw mut status);
+        if status < 0 {
+            bail!("{}", String::from_utf8_lossy(&bytes(receive(|blob| outcome.errors(blob))?)));
+        }
+        Ok(bytes(receive(|blob| outcome.output(blob))?))
+    })
+}
+
+pub fn reflect(path: &Path, container: &[u8]) -> Result<Vec<String>> {
+    // SAFETY: as above; and each describer gets the interface that it is named for.
+    with_blob(path, container, 0, |library, blob| unsafe {
+        let reader: ContainerReader = create(library, &CLSID_DxcContainerReflection)?;
+        let mut part = 0;
+        ensure!(
+            reader.load(&blob) >= 0 && reader.find(u32::from_le_bytes(*b"DXIL"), &raw mut part) >= 0,
+            "no shader is in the container"
+        );
+        let open = |interface| receive(|object| reader.reflect(part, interface, object));
+        match open(&ShaderReflection::IID) {
+            Ok(shader) => Ok(reflection::shader(shader.as_raw().as_ptr().cast())),
+            Err(_) => open(&LibraryReflection::IID)
+                .map(|library| reflection::library(library.as_raw().as_ptr().cast())),
+        }
+    })
+}
