@@ -66,12 +66,13 @@ pub struct Runner<'a> {
     options: &'a Options,
     report: &'a mut Report,
     times: Vec<(&'static str, Duration)>,
+    is_optimized: bool,
 }
 
 impl<'a> Runner<'a> {
     /// Starts on what a front end made.
     pub fn new(module: Module, options: &'a Options, report: &'a mut Report) -> Option<Self> {
-        let mut runner = Self { module, options, report, times: Vec::new() };
+        let mut runner = Self { module, options, report, times: Vec::new(), is_optimized: false };
         runner.module.functions.ids().try_for_each(|id| runner.inspect(id, "the front end"))?;
         Some(runner)
     }
@@ -121,10 +122,11 @@ impl<'a> Runner<'a> {
 
     /// The passes that only make the output better.
     pub fn optimize(&mut self) -> Option<()> {
+        self.is_optimized = true;
         self.apply(passes::NEST)?;
         self.apply(passes::SIMPLIFY)?;
         let mut changed = false;
-        for pass in [passes::FORWARD, passes::HOIST, passes::FLATTEN] {
+        for pass in [passes::MIRROR, passes::FORWARD, passes::HOIST, passes::FLATTEN, passes::CHAIN] {
             changed |= self.apply(pass)?;
         }
         if changed {
@@ -138,7 +140,10 @@ impl<'a> Runner<'a> {
         self.apply(passes::NEST)?;
         let censuses =
             self.module.bodies().filter(|_| self.options.verify_convergence).map(Census::of).collect();
-        self.apply(passes::GUARD)?;
+        // Many guards hold nothing but a choice of values.
+        if self.apply(passes::GUARD)? && self.is_optimized {
+            self.apply(passes::FLATTEN)?;
+        }
         Some(censuses)
     }
 

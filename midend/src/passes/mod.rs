@@ -3,6 +3,7 @@
 //! [`pipeline`](crate::pipeline) gives their order.
 
 mod arrays;
+mod chain;
 mod flatten;
 mod forward;
 mod guard;
@@ -12,6 +13,7 @@ mod inline;
 mod linearize;
 mod lint;
 mod markers;
+mod mirror;
 mod nest;
 mod promote;
 mod replay;
@@ -78,9 +80,11 @@ passes! {
     CLEAN "clean" |tree, _| Some(replay::clean(tree));
     LINT "lint" lint::run;
     SIMPLIFY "simplify" simplify::run;
+    MIRROR "mirror" mirror::run;
     FORWARD "forward" forward::run;
     HOIST "hoist" hoist::run;
     FLATTEN "flatten" flatten::run;
+    CHAIN "chain" chain::run;
     NEST "nest" nest::run;
     GUARD "guard" guard::run;
 }

@@ -1,0 +1,136 @@
+//! Turns a chain of tests on one value into a switch.
+//!
+//! ```text
+//! if x == 1 { a } else { if x == 2 { b } else { c } }    =>    switch x { case 1 { a } case 2 { b } default { c } }
+//! ```
+//!
+//! Each if of a chain has a join with its own phis, and the switch has only one. The same lanes run each arm, and
+//! nothing stood between the joins. A chain with convergent ops stays, as a switch is the weaker promise to a driver.
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+
+use super::Context;
+use super::replay::{Replay, Rewrite};
+use crate::analysis::{Liveness, Summaries};
+use crate::entity::Table;
+use crate::ir::*;
+
+const FEWEST_TESTS: usize = 3;
+
+pub(super) fn run(tree: &Tree, _: &mut Context) -> Option<Tree> {
+    let has_chain = |(scope, _)| links(tree, scope).nth(FEWEST_TESTS - 1).is_some();
+    tree.placed_scopes().any(has_chain).then_some(())?;
+    let routes = Table::filled(tree.scopes.len(), None);
+    let mut chainer = Chainer { replay: Replay::new(tree), summaries: Summaries::of(tree), routes };
+    chainer.body();
+    Some(chainer.replay.new.finish())
+}
+
+/// An if that tests `selector == case`.
+#[derive(Clone, Copy)]
+struct Link {
+    scope: Scope,
+    selector: Value,
+    case: u64,
+    matched: Region,
+    otherwise: Region,
+}
+
+impl Link {
+    fn of(tree: &Tree, scope: Scope) -> Option<Self> {
+        let data =
+            Some(&tree.scopes[scope]).filter(|data| data.kind == ScopeKind::If && data.hint == Hint::None)?;
+        let (Op::ICmp(predicate), &[selector, case]) = tree.dfg.view(tree.operands(scope)[0])? else {
+            return None;
+        };
+        let first = [IntPredicate::Eq, IntPredicate::Ne].iter().position(|&other| other == predicate)?;
+        let case = tree.dfg.as_const(case).filter(|case| case.ty == Type::I32)?.bits;
+        Some(Self {
+            scope,
+            selector,
+            case,
+            matched: data.arms[first].region,
+            otherwise: data.arms[1 - first].region,
+        })
+    }
+
+    /// The link that is all there is to this one's other arm.
+    fn next(&self, tree: &Tree) -> Option<Self> {
+        let (&[inner, exit] | &[_, inner, exit]) = tree.insts(self.otherwise) else { return None };
+        let next = Self::of(tree, tree.scope_of(inner)?)?;
+        let first = tree.insts(self.otherwise)[0];
+        let only_tests = first == inner || tree.dfg.inst_of(tree.operands(next.scope)[0]) == Some(first);
+        (only_tests && next.selector == self.selector && tree.dfg[exit].op == Op::Exit(self.scope))
+            .then_some(next)
+    }
+}
+
+fn links(tree: &Tree, first: Scope) -> impl Iterator<Item = Link> {
+    std::iter::successors(Link::of(tree, first), |link| link.next(tree))
+}
+
+/// For each result of the switch, the old value that it takes when lanes leave one of the inner ifs.
+type Route = SmallVec<[Value; 4]>;
+
+struct Chainer<'a> {
+    replay: Replay<'a>,
+    summaries: Summaries,
+    /// The first if of the chain that each later one belongs to.
+    routes: Table<Scope, Option<(Scope, Route)>>,
+}
+
+/// The links from `first` on, as far as their cases differ and nothing else needs their tests.
+fn usable_links(tree: &Tree, live: &Liveness, first: Scope) -> Vec<Link> {
+    let mut cases = FxHashSet::default();
+    let is_free = |link: &Link| link.scope == first || live.is_used_once(tree.operands(link.scope)[0]);
+    links(tree, first).take_while(|link| is_free(link) && cases.insert(link.case)).collect()
+}
+
+impl<'a> Rewrite<'a> for Chainer<'a> {
+    fn replay(&mut self) -> &mut Replay<'a> {
+        &mut self.replay
+    }
+
+    fn scope(&mut self, inst: Inst, scope: Scope) {
+        let tree = self.replay.old.tree;
+        let is_plain = self.summaries[scope].convergent_ops == 0;
+        let links = if is_plain { usable_links(tree, &self.replay.old.live, scope) } else { Vec::new() };
+        let Some(last) = links.last().filter(|_| links.len() >= FEWEST_TESTS) else {
+            return self.copy_scope(inst, scope);
+        };
+        let mut route: Route = tree.results(scope).iter().collect();
+        for [outer, inner] in links.array_windows() {
+            let (results, given) =
+                (tree.results(outer.scope), tree.dfg.args(tree.terminator(outer.otherwise)));
+            route
+                .iter_mut()
+                .for_each(|value| *value = results.position(*value).map_or(*value, |at| given[at]));
+            self.routes[inner.scope] = Some((scope, route.clone()));
+        }
+
+        let selector = self.replay.value(last.selector);
+        self.replay.old.labels[scope] = self.replay.new.begin_switch(selector, Hint::None);
+        for link in &links {
+            self.replay.new.begin_arm(&[link.case]);
+            self.region(link.matched, Some(link.scope));
+        }
+        self.replay.new.begin_arm(&[]);
+        self.region(last.otherwise, Some(last.scope));
+        self.replay.end(scope);
+    }
+
+    fn terminator(&mut self, inst: Inst, parent: Option<Scope>) {
+        let (tree, args) = (self.replay.old.tree, self.terminator_args(inst, parent));
+        let Op::Exit(target) = tree.dfg[inst].op else { return self.replay.emit(inst, &args) };
+        let Some((first, route)) = &self.routes[target] else { return self.replay.emit(inst, &args) };
+        let replay = &mut self.replay;
+        replay.bind_all(tree.results(target), args);
+        let give = |(&value, result)| match replay.old.live.is_used(result) {
+            true => replay.value(value),
+            false => replay.new.undef(tree.dfg.ty(result)),
+        };
+        let results: Values = route.iter().zip(tree.results(*first).iter()).map(give).collect();
+        replay.new.exit(replay.old.labels[*first], &results);
+    }
+}
