@@ -1,17 +1,18 @@
 //! What Direct3D demands of an entry point as a whole.
 
 use midend::interface::{
-    Domain, EntryPoint, Geometry, Hull, InputPrimitive, Interpolation, Mesh, Properties, Stage, SystemValue,
-    TessellatorOutput, Topology, WaveSize,
+    Domain, EntryPoint, Geometry, Hull, InputPrimitive, Interface, Interpolation, Mesh, Properties, Stage,
+    SystemValue, TessellatorOutput, Topology, WaveSize,
 };
 use midend::source::Span;
 
 use super::Entry;
 use super::flags::Flags;
-use super::signature::{Side, Signatures};
+use super::signature::{Side, Signatures, has_room_for_view_id};
 use crate::Result;
 
-pub fn check(entry: &Entry, model: u8) -> Result {
+pub fn check(entry: &Entry, interface: &Interface, validator: u8) -> Result {
+    let model = interface.profile.model;
     let Entry { point, signatures, .. } = entry;
     let (stage, span) = (point.stage(), point.span);
     ensure!(
@@ -22,6 +23,11 @@ pub fn check(entry: &Entry, model: u8) -> Result {
     );
     if let Some(threads) = point.threads() {
         thread_group(entry, threads)?;
+        ensure!(
+            validator >= 8 || !entry.flags.contains(Flags::DERIVATIVES),
+            span,
+            "derivatives in {stage} shaders need validator version 1.8"
+        );
     }
     let shared_limit = match stage {
         Stage::Mesh => 28 * 1024,
@@ -41,7 +47,12 @@ pub fn check(entry: &Entry, model: u8) -> Result {
     }
     match point.properties {
         Properties::Compute { wave_size: Some(size), .. } => wave_size(size, model, span)?,
-        Properties::Pixel { .. } => conservative_depth(signatures)?,
+        Properties::Pixel { .. } => {
+            conservative_depth(signatures)?;
+            let fits = !entry.flags.contains(Flags::VIEW_ID)
+                || has_room_for_view_id(&signatures[Side::Input], interface.native_16bit);
+            ensure!(fits, span, "the inputs leave no room for 'SV_ViewID' in the signature's 32 registers");
+        }
         Properties::Geometry(properties) => geometry(properties, point)?,
         Properties::Hull(properties) => hull(properties, point)?,
         Properties::Domain { domain, input_control_points } => {

@@ -19,7 +19,7 @@ mod types;
 
 use midend::diagnostic::Diagnostic;
 use midend::entity::Table;
-use midend::interface::{EntryPoint, Interface, Properties, RootSignature, Stage};
+use midend::interface::{EntryPoint, Interface, Properties, ResourceClass, RootSignature, Stage};
 use midend::ir::{Cfg, FuncId, Module};
 use midend::source::{SourceMap, Span};
 
@@ -130,18 +130,22 @@ fn try_emit(
     {
         flags |= Flags::MESH_DERIVATIVES;
     }
+    flags -= Flags::PER_FUNCTION;
+    let has_uavs = bindings
+        .list
+        .iter()
+        .any(|binding| interface.resources[binding.resource].ty.class == ResourceClass::Uav);
+    if flags.is_empty() && has_uavs && options.resources_may_alias && interface.profile.model >= 7 {
+        // A reader takes a module without any flag to have the default, which is that views do not overlap.
+        flags = Flags::UNOPTIMIZED;
+        let message = "this shader can record -res-may-alias only by asking drivers not to optimise it";
+        warnings.push(Diagnostic::warning("res-may-alias", Span::NONE, message));
+    }
     let dependence = match &entries[..] {
         [entry] if !code.llvm.is_library() => Dependence::new(module, entry.point, &entry.signatures),
         _ => Dependence::default(),
     };
-    let program = Program {
-        interface,
-        options,
-        bindings: &bindings.list,
-        entries,
-        flags: flags - Flags::PER_FUNCTION,
-        dependence,
-    };
+    let program = Program { interface, options, bindings: &bindings.list, entries, flags, dependence };
 
     let named = code.llvm.is_library();
     Describer {
@@ -249,9 +253,12 @@ fn entry<'a>(
     };
     let (payload_bytes, attribute_bytes) =
         (code.llvm.record_size(payload), code.llvm.record_size(attributes));
+    // The validator takes a mesh's payload to be at least as large as a pointer.
+    let payload_bytes =
+        payload_bytes.max(if payload.is_some() && point.stage().has_groups() { 4 } else { 0 });
     let shared_bytes = shared_bytes.try_into().unwrap_or(u32::MAX);
     let entry = Entry { point, signatures, flags, shared_bytes, payload_bytes, attribute_bytes };
-    limits::check(&entry, code.module.interface.profile.model).map(|()| entry)
+    limits::check(&entry, &code.module.interface, code.options.validator).map(|()| entry)
 }
 
 /// Encodes the finished module, and puts it in a container with the parts that describe it.

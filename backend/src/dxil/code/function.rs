@@ -71,7 +71,16 @@ impl Emitter<'_> {
             "two functions are exported as '{name}'"
         );
         let declared = self.llvm.function(unique, result, parameters, &attributes);
-        if function.body.is_some() && !interface.roots().any(|root| root == id) {
+        // The validator lets no function that a library shows read a hull shader's control points.
+        let reads_outputs = |cfg: &ir::Cfg| {
+            self.llvm.is_library()
+                && cfg.all_insts().any(|inst| cfg.dfg[inst].op == ir::Op::LoadOutputControlPoint)
+        };
+        if function
+            .body
+            .as_ref()
+            .is_some_and(|cfg| !interface.roots().any(|root| root == id) || reads_outputs(cfg))
+        {
             self.llvm.functions[declared].linkage = Linkage::Internal;
         }
         Ok(*self.functions[id].insert(declared))

@@ -8,6 +8,7 @@ use midend::interface::{
 };
 use midend::ir::Op;
 
+pub use self::pack::has_room_for_view_id;
 use crate::Result;
 
 /// One of an entry point's three signatures.

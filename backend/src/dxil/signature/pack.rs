@@ -44,6 +44,17 @@ pub fn place(slots: &mut [Slot], point: SignaturePoint, native_16bit: bool, tigh
     Ok(())
 }
 
+/// Whether a driver could add the view id to a pixel shader's inputs.
+pub fn has_room_for_view_id(slots: &[Slot], native_16bit: bool) -> bool {
+    let mut grid = Grid::default();
+    for (slot, (row, column)) in slots.iter().filter_map(|slot| Some((slot, slot.place?))) {
+        grid.occupy(Shape::new(slot, native_16bit), (row as usize, column.into()));
+    }
+    let view_id =
+        Shape { role: Role::Generated, rows: 1, columns: 1, format: (Interpolation::Constant, false) };
+    grid.find(view_id, 0..ROWS).is_some()
+}
+
 #[derive(Clone, Copy)]
 struct Shape {
     role: Role,

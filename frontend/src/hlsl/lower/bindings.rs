@@ -178,14 +178,25 @@ impl Lowering<'_> {
                 .rev()
                 .find_map(|register| Some((register.slot?.1.saturating_mul(ROW), register.span)))
         };
-        let mut end = 0;
+        let (mut end, mut placed) = (0, Vec::new());
         for &id in members {
             let Some((offset, span)) = asked(&program[id]) else { continue };
             if size(&program[id]) > 0 && aligned(&program[id], offset) != offset {
                 return error(span, "at this offset the variable would be misaligned or straddle a register");
             }
             self.bindings.offsets.insert(id, offset);
-            end = offset.saturating_add(size(&program[id])).max(end);
+            let own_end = offset.saturating_add(size(&program[id]));
+            placed.extend((own_end > offset).then_some((offset, own_end, span, id)));
+            end = own_end.max(end);
+        }
+        placed.sort_by_key(|&(offset, ..)| offset);
+        if let Some([(.., earlier), (_, _, span, _)]) =
+            placed.array_windows().find(|[earlier, later]| later.0 < earlier.1)
+        {
+            return error(
+                *span,
+                format!("at this offset the variable would overlap '{}'", self.text(program[*earlier].name)),
+            );
         }
         let mut row_is_min_precision = false;
         for &id in members.iter().filter(|&&id| asked(&program[id]).is_none()) {

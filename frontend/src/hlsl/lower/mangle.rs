@@ -81,6 +81,17 @@ impl<'a> Mangler<'a> {
         self.text.push('@');
     }
 
+    fn array(&mut self, ty: TypeId, qualifiers: &str) {
+        let level = |&ty: &TypeId| {
+            if let Type::Array(element, len) = self.types.get(ty) { Some((element, len)) } else { None }
+        };
+        let lengths: Vec<_> = std::iter::successors(level(&ty), |(element, _)| level(element)).collect();
+        _ = write!(self.text, "Y{}", number(lengths.len() as u32));
+        lengths.iter().for_each(|&(_, len)| self.text += &number(len));
+        self.text += qualifiers;
+        self.ty(self.types.innermost(ty));
+    }
+
     fn ty(&mut self, ty: TypeId) {
         match self.types.get(ty) {
             Type::Numeric(Numeric { scalar, shape }) => match (shape, TypeId::scalar(scalar)) {
@@ -90,20 +101,7 @@ impl<'a> Mangler<'a> {
                     self.template("matrix", element, &[rows.into(), columns.into()])
                 }
             },
-            Type::Array(..) => {
-                let level = |&ty: &TypeId| {
-                    if let Type::Array(element, len) = self.types.get(ty) {
-                        Some((element, len))
-                    } else {
-                        None
-                    }
-                };
-                let lengths: Vec<_> =
-                    std::iter::successors(level(&ty), |(element, _)| level(element)).collect();
-                _ = write!(self.text, "Y{}", number(lengths.len() as u32));
-                lengths.iter().for_each(|&(_, len)| self.text += &number(len));
-                self.ty(self.types.innermost(ty));
-            }
+            Type::Array(..) => self.array(ty, ""),
             Type::Struct(id) => {
                 self.text.push('U');
                 self.qualified(&self.types[id].name);
@@ -131,28 +129,37 @@ impl Lowering<'_> {
         let is_scalar = |ty: TypeId| {
             ty == TypeId::VOID || ty.as_numeric().is_some_and(|numeric| numeric.shape == Shape::Scalar)
         };
+        let is_array = |ty| matches!(types.get(ty), Type::Array(..));
         let mut mangler = Mangler::new(types);
         mangler.text += "\u{1}?";
         mangler.qualified(&[&function.qualifier, name].concat());
         mangler.text += if function.has_this { "QAA" } else { "YA" };
         if !is_scalar(function.result) {
-            mangler.text += "?A";
+            mangler.text += if is_array(function.result) { "$$B" } else { "?A" };
         }
         mangler.ty(function.result);
 
         let params = &self.program[function.params][usize::from(function.has_this)..];
         let mut earlier = Vec::new();
         for param in params.iter().map(|&param| &self.program[param]) {
-            let key = (param.ty, param.modifiers.contains(Modifiers::OUT));
+            let key = (
+                param.ty,
+                param.modifiers.contains(Modifiers::OUT),
+                param.modifiers.contains(Modifiers::CONST),
+            );
             if let Some(index) = earlier.iter().take(BACK_REFERENCES).position(|&other| other == key) {
                 _ = write!(mangler.text, "{index}");
                 continue;
             }
             let start = mangler.text.len();
-            if key.1 && types.numeric(param.ty).is_some() {
-                mangler.text += "AIA";
+            match key {
+                (ty, true, _) if is_array(ty) => mangler.array(ty, "$$CA"),
+                (ty, _, true) if is_array(ty) => mangler.array(ty, "$$CB"),
+                (ty, is_output, _) => {
+                    mangler.text += if is_output && types.numeric(ty).is_some() { "AIA" } else { "" };
+                    mangler.ty(ty);
+                }
             }
-            mangler.ty(param.ty);
             earlier.extend((mangler.text.len() > start + 1).then_some(key));
         }
         mangler.text + if params.is_empty() { "XZ" } else { "@Z" }
