@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Interval;
 use crate::entity::Table;
-use crate::ir::{Inst, Op, Region, Scope, ScopeKind, Tree, Value};
+use crate::ir::{Hint, Inst, Op, Region, Scope, ScopeKind, Tree, Value};
 
 type Intervals = SmallVec<[Interval; 8]>;
 
@@ -42,11 +42,16 @@ impl<'a> TripCounter<'a> {
         {
             self.known[arg] = outer(arg);
         }
+        let is_hinted = matches!(data.hint, Hint::Unroll(_));
+        let stays_or_is_vague =
+            |(next, last): (&Interval, &Interval)| next == last || next.single().is_none();
         for trips in 1..=limit {
             data.params.iter().zip(&params).for_each(|(param, &value)| self.known[param] = value);
             match self.region(data.arms[0].region) {
                 None => return Some(trips),
                 Some(next) if next == params => return None,
+                // A range that only shrinks, as under a shift, decides no test until the very end.
+                Some(next) if !is_hinted && next.iter().zip(&params).all(stays_or_is_vague) => return None,
                 Some(next) => params = next,
             }
         }

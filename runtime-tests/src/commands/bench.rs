@@ -3,11 +3,12 @@
 use super::{Subject, geometric_mean};
 use crate::compiler::Job;
 use crate::corpus::{self, Expect};
-use crate::suite;
 use crate::tools::Tools;
+use crate::{report, suite};
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressIterator;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Instant;
 
 /// Time compiles beside DXC's library with validation off (build with --release)
@@ -25,6 +26,12 @@ pub struct Bench {
     /// Jobs with the lowest ratios to name
     #[arg(long, value_name = "COUNT", default_value_t = 3)]
     show: usize,
+    /// Also time all the jobs as one process, `PROGRAM build -j 1 --no-cache`
+    #[arg(long, value_name = "PROGRAM")]
+    batch: Option<PathBuf>,
+    /// Draw each job's two times
+    #[arg(long, value_name = "FILE.svg")]
+    chart: Option<PathBuf>,
     #[command(flatten)]
     subject: Subject,
 }
@@ -34,9 +41,12 @@ impl Bench {
         let folder = tempfile::tempdir()?;
         let jobs = self.jobs(folder.path())?;
         let tools = Tools::new(self.subject.pool(None, None)?.settings);
-        let mut timings = Vec::new();
+        let (mut timings, mut timed_jobs) = (Vec::new(), Vec::new());
         for (name, job) in jobs.iter().progress() {
-            timings.extend(self.time(job, &tools)?.map(|times| (times, name)));
+            if let Some(times) = self.time(job, &tools)? {
+                timings.push((times, name));
+                timed_jobs.push(job);
+            }
         }
         ensure!(!timings.is_empty(), "no job is compiled by both compilers");
         let left_out = jobs.len() - timings.len();
@@ -61,10 +71,50 @@ impl Bench {
         for (times, name) in timings.iter().take(self.show) {
             println!("{:>6.1} ({:.3} ms) {name}", ratio(*times), times[0]);
         }
+        if let Some(program) = &self.batch {
+            let time = self.time_batch(program, &timed_jobs, folder.path())?;
+            println!("as one batch: {time:.1} ms, and DXC takes {:.1} times as long", totals[1] / time);
+        }
+        if let Some(path) = &self.chart {
+            report::save(
+                path,
+                &report::chart(timings.iter().map(|(times, _)| *times), &self.subject.title()),
+            )?;
+        }
         Ok(true)
     }
 
-    fn jobs(&self, folder: &std::path::Path) -> Result<Vec<(String, Job)>> {
+    /// The best time in milliseconds of a whole process that compiles `jobs` and writes their containers.
+    fn time_batch(&self, program: &Path, jobs: &[&Job], folder: &Path) -> Result<f64> {
+        let mut manifest = String::new();
+        for (index, job) in jobs.iter().enumerate() {
+            // The manifest's paths are relative to its own folder.
+            let absolute = |path: &Path| std::path::absolute(path).map(|path| path.display().to_string());
+            let mut flags = job.with(&self.subject.flags).flags;
+            for at in 1..flags.len() {
+                if flags[at - 1] == "-I" {
+                    flags[at] = absolute(flags[at].as_ref())?;
+                }
+            }
+            let (file, flags) = (serde_json::json!(absolute(&job.file)?), serde_json::json!(flags));
+            manifest +=
+                &format!("[[shader]]\nfile = {file}\nargs = {flags}\noutput = \"out/{index}.dxil\"\n");
+        }
+        let path = folder.join("shaders.toml");
+        std::fs::write(&path, manifest)?;
+        let mut best = f64::INFINITY;
+        for _ in 0..self.repeat {
+            _ = std::fs::remove_dir_all(folder.join("out"));
+            let start = Instant::now();
+            let run = Command::new(program).arg("build").arg(&path).args(["-j", "1", "--no-cache"]).output();
+            best = best.min(start.elapsed().as_secs_f64() * 1000.0);
+            let run = run.with_context(|| format!("cannot run {}", program.display()))?;
+            ensure!(run.status.success(), "the batch failed\n{}", String::from_utf8_lossy(&run.stderr));
+        }
+        Ok(best)
+    }
+
+    fn jobs(&self, folder: &Path) -> Result<Vec<(String, Job)>> {
         let (lists, tests): (Vec<_>, Vec<_>) = self
             .paths
             .iter()

@@ -4,6 +4,7 @@ mod bench;
 mod compare;
 mod corpus;
 mod fuzz;
+mod kernels;
 mod reporting;
 mod run;
 
@@ -43,6 +44,7 @@ enum Command {
     Corpus(corpus::Corpus),
     Compare(compare::Compare),
     Bench(bench::Bench),
+    Kernels(kernels::Kernels),
     #[command(hide = true)]
     Worker {
         kind: String,
@@ -58,6 +60,7 @@ impl Cli {
             Some(Command::Corpus(command)) => command.execute(),
             Some(Command::Compare(command)) => command.execute(),
             Some(Command::Bench(command)) => command.execute(),
+            Some(Command::Kernels(command)) => command.execute(),
             Some(Command::Worker { kind }) => serve(&kind).map(|()| true),
         }
     }

@@ -78,7 +78,7 @@ impl Trial {
     }
 }
 
-fn differences(actual: &Pipeline, expected: &Pipeline) -> Vec<Difference> {
+pub fn differences(actual: &Pipeline, expected: &Pipeline) -> Vec<Difference> {
     let words = |buffer: &Buffer| -> Vec<u32> {
         let contents =
             buffer.contents.iter().flat_map(|bytes| bytes.as_chunks().0).copied().map(u32::from_le_bytes);

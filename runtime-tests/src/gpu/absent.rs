@@ -30,7 +30,6 @@ impl Gpu {
         match *self {}
     }
 
-    #[expect(dead_code)]
     pub fn timer(&self, _: &Pipeline, _: &[u8]) -> Result<fn() -> Result<Duration>> {
         match *self {}
     }

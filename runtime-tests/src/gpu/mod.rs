@@ -89,7 +89,6 @@ impl Gpu {
         route.inspect_err(|error| self.has_failed.set(!error.is::<Unsupported>()))
     }
 
-    #[expect(dead_code)]
     /// Readies a pipeline of plain buffers. Each call of the result runs it through wgpu and gives the time.
     pub fn timer(
         &self,

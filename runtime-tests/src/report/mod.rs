@@ -1,7 +1,10 @@
 //! The results of a conformance run, for a terminal, for CI and for a browser.
 
+mod chart;
 mod html;
 mod junit;
+
+pub use chart::chart;
 
 use crate::suite::Outcome;
 use anyhow::{Context, Result};
