@@ -126,7 +126,9 @@ impl<'a> Runner<'a> {
         self.apply(passes::NEST)?;
         self.apply(passes::SIMPLIFY)?;
         let mut changed = false;
-        for pass in [passes::MIRROR, passes::FORWARD, passes::HOIST, passes::FLATTEN, passes::CHAIN] {
+        for pass in
+            [passes::MIRROR, passes::FORWARD, passes::ROTATE, passes::HOIST, passes::FLATTEN, passes::CHAIN]
+        {
             changed |= self.apply(pass)?;
         }
         if changed {

@@ -98,6 +98,9 @@ impl Opt {
     fn transform(&self, mut runner: Runner, is_shader: bool) -> Option<String> {
         if is_shader {
             runner.legalize()?;
+        } else if !self.passes.is_empty() {
+            // The passes look for ifs with arms, not for jumps out of blocks.
+            runner.apply(passes::NEST)?;
         }
         self.passes.iter().try_for_each(|&pass| runner.apply(pass).map(drop))?;
         Some(match self.print {

@@ -8,6 +8,8 @@
 
 mod bind;
 mod shader;
+#[cfg(test)]
+mod tests;
 
 pub use midend::interpret::WAVE_SIZES;
 pub use testcase::{Case, Mismatch};

@@ -1,7 +1,9 @@
 //! The structurizer and the passes on arbitrary graphs, judged by the interpreter's lane masks.
 
+mod commands;
 mod generate;
 mod judge;
+mod reducer;
 
 use midend::ir::{Cfg, Module, Op};
 use midend::passes::{self, Pass};
@@ -39,7 +41,8 @@ fn structurizing_keeps_lanes_and_copies_nothing() {
 #[test]
 fn optimising_keeps_lanes() {
     let passes = named(&[
-        "nest", "unroll", "promote", "arrays", "simplify", "forward", "hoist", "flatten", "simplify",
+        "nest", "unroll", "promote", "arrays", "simplify", "forward", "rotate", "hoist", "flatten", "chain",
+        "simplify",
     ]);
     for seed in seeds(1000) {
         judge::transform(&generate::function(seed + (1 << 32), 10), &passes[seed as usize % 2..], true);

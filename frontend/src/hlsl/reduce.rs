@@ -9,8 +9,8 @@ use midend::reduce::{Chooser, DeltaPass};
 
 use super::preprocess::scan;
 use super::token::TokenKind::{
-    self, BangEqual, Colon, ColonColon, Comma, Dot, End, Equal, Hash, Identifier, LeftBrace, LeftBracket,
-    LeftParen, Number, Plus, RightBrace, RightBracket, RightParen, Semicolon,
+    self, BangEqual, Colon, ColonColon, Comma, Dot, End, Equal, GreaterGreaterEqual, Hash, Identifier,
+    LeftBrace, LeftBracket, LeftParen, Number, Plus, RightBrace, RightBracket, RightParen, Semicolon,
 };
 
 /// Every pass over HLSL, in the order in which they are best run.
@@ -30,6 +30,7 @@ pub const PASSES: &[DeltaPass<String>] = &[
         name: "operands-one",
         run: |text, chooser| cut(text, chooser, |outline| outline.operands("1")),
     },
+    DeltaPass { name: "arguments", run: |text, chooser| cut(text, chooser, |outline| outline.arguments()) },
     DeltaPass { name: "comments", run: remove_comments },
 ];
 
@@ -187,6 +188,24 @@ impl<'a> Outline<'a> {
         edits
     }
 
+    /// Each parameter or argument, with the comma after it, or else the one before.
+    fn arguments(&self) -> Vec<Edit> {
+        let mut edits = Vec::new();
+        for open in self.positions(LeftParen) {
+            let (mut start, close) = (open + 1, self.next(open) - 1);
+            let mut at = start;
+            while at < close {
+                if self.kind(at) == Comma {
+                    edits.push(vec![(start..at + 1, "")]);
+                    start = at + 1;
+                }
+                at = self.next(at);
+            }
+            edits.extend((start < close).then(|| vec![((start - 1).max(open + 1)..close, "")]));
+        }
+        edits
+    }
+
     fn ends_operand(&self, at: usize) -> bool {
         matches!(self.kind(at), Identifier | Number | RightParen | RightBracket)
     }
@@ -225,7 +244,7 @@ impl<'a> Outline<'a> {
             .collect()
     }
 
-    /// An operand together with the operator or comma on either side, or the parentheses round one.
+    /// An operand together with the operator or comma on either side, the assignment of one, or the parentheses round one.
     fn operators(&self) -> Vec<Edit> {
         let joins = |at| {
             let kind = self.kind(at);
@@ -235,6 +254,10 @@ impl<'a> Outline<'a> {
         for Range { start, end } in self.all_operands() {
             if joins(start - 1) || self.kind(start - 1) == Equal {
                 edits.push(vec![(start - 1..end, "")]);
+            }
+            let assigns = (Equal as u8..=GreaterGreaterEqual as u8).contains(&(self.kind(start - 1) as u8));
+            if assigns && start > 1 {
+                edits.push(vec![(start - 2..start, "")]);
             }
             if joins(end) {
                 edits.push(vec![(start..end + 1, "")]);

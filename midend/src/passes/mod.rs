@@ -17,6 +17,7 @@ mod mirror;
 mod nest;
 mod promote;
 mod replay;
+mod rotate;
 mod simplify;
 mod structurize;
 mod unmark;
@@ -63,7 +64,7 @@ pub struct Pass {
 
 macro_rules! passes {
     ($($constant:ident $name:literal $run:expr;)*) => {
-        $(pub(crate) const $constant: Pass = Pass { name: $name, run: $run };)*
+        $(#[doc = concat!("`", $name, "`.")] pub const $constant: Pass = Pass { name: $name, run: $run };)*
 
         /// Every pass.
         pub const ALL: &[Pass] = &[$($constant),*];
@@ -82,6 +83,7 @@ passes! {
     SIMPLIFY "simplify" simplify::run;
     MIRROR "mirror" mirror::run;
     FORWARD "forward" forward::run;
+    ROTATE "rotate" rotate::run;
     HOIST "hoist" hoist::run;
     FLATTEN "flatten" flatten::run;
     CHAIN "chain" chain::run;

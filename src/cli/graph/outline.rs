@@ -63,10 +63,14 @@ struct Outliner<'a> {
 
 impl Outliner<'_> {
     fn region(&self, region: Region, parent: Option<Scope>) -> Vec<Node> {
-        let (mut nodes, mut plain) = (Vec::new(), 0);
+        let (mut nodes, mut plain, mut last_scope) = (Vec::new(), 0, None);
         for &inst in self.tree.insts(region).iter().filter(|&&inst| self.live.needs(inst)) {
             let data = &self.tree.dfg[inst];
             let node = match data.op {
+                // A guard takes the place in the source of the scope whose exits it serves.
+                Op::Scope(scope) if last_scope.replace(data.span) == Some(data.span) => {
+                    Some(self.guard(inst, scope))
+                }
                 Op::Scope(scope) => Some(self.scope(inst, scope)),
                 Op::Exit(target) if Some(target) != parent => Some(Node::leaf(Role::Jump, "break")),
                 Op::Return if parent.is_some() => Some(Node::leaf(Role::Jump, "return")),
@@ -87,7 +91,20 @@ impl Outliner<'_> {
             }
             nodes.extend(node);
         }
+        if nodes.is_empty() {
+            nodes.push(Node::leaf(Role::Plain, "no ops"));
+        }
         nodes
+    }
+
+    fn guard(&self, inst: Inst, scope: Scope) -> Node {
+        let node = self.scope(inst, scope);
+        match node.role {
+            Role::Scope(ScopeKind::If) => {
+                Node { caption: "lanes have jumped past this point".into(), ..node }
+            }
+            _ => node,
+        }
     }
 
     fn located(&self, role: Role, title: String, inst: Inst) -> Node {

@@ -203,14 +203,17 @@ impl Planner<'_, '_, '_> {
     fn out_of_loop(&mut self, scope: Scope, candidates: &[Inst], hoists: &mut Hoists) {
         let (dfg, depth) = (&self.tree.dfg, self.summaries[scope].depth);
         for &inst in candidates {
-            if !self.operands_are_above(inst, depth) {
-                continue;
-            }
-            if dfg[inst].is_convergent() {
-                self.refuse(inst, "lanes may leave the loop in different iterations");
-            } else if dfg[inst].is_pure() {
+            if dfg[inst].is_pure() && self.operands_are_above(inst, depth) {
                 self.set_depth(inst, depth - 1);
                 hoists.ahead.push(Move { inst, twin: None });
+            }
+        }
+        let (body, remarks) = (self.tree.insts(self.tree.scopes[scope].arms[0].region), self.cx.remarks);
+        for &inst in
+            body.iter().filter(|&&inst| remarks && dfg[inst].is_convergent() && dfg[inst].writes().is_empty())
+        {
+            if dfg.args(inst).iter().all(|&arg| self.depths[arg] < depth) {
+                self.refuse(inst, "lanes may leave the loop in different iterations");
             }
         }
     }

@@ -1,0 +1,133 @@
+//! Moves a loop's test from its top to its bottom.
+//!
+//! ```text
+//! loop i = a { if !p(i) { exit }; b; repeat n }    =>    if p(a) { loop i = a { b; if !p(n) { exit }; repeat n } }
+//! ```
+//!
+//! The last trip no longer goes back to the top only to leave, and the body is sure to run, so `hoist` can take more
+//! out of it. Only a short, pure test is copied. The lanes at the end of one iteration are those at the start of the
+//! next, so the body keeps its lanes.
+
+use super::Context;
+use super::replay::{Replay, Rewrite};
+use crate::ir::*;
+
+/// The dearest test that is copied, in the op table's units.
+const TEST_BUDGET: u32 = 6;
+
+pub(super) fn run(tree: &Tree, _: &mut Context) -> Option<Tree> {
+    tree.placed_scopes().find_map(|(scope, _)| Shape::of(tree, scope))?;
+    let mut rotator = Rotator(Replay::new(tree));
+    rotator.body();
+    Some(rotator.0.new.finish())
+}
+
+/// An if that does nothing but leave a loop, or not.
+#[derive(Clone, Copy)]
+struct Test {
+    condition: Value,
+    /// The value of the condition that leaves.
+    leaves_if: bool,
+    exit: Inst,
+}
+
+impl Test {
+    fn of(tree: &Tree, inst: Inst, target: Scope) -> Option<Self> {
+        let scope = tree.scope_of(inst).filter(|&scope| tree.scopes[scope].kind == ScopeKind::If)?;
+        let [&[then], &[otherwise]] = [0, 1].map(|arm| tree.insts(tree.scopes[scope].arms[arm].region))
+        else {
+            return None;
+        };
+        let leaves_if = tree.dfg[then].op == Op::Exit(target);
+        let (exit, other) = if leaves_if { (then, otherwise) } else { (otherwise, then) };
+        let is_test = (tree.dfg[exit].op, tree.dfg[other].op) == (Op::Exit(target), Op::Exit(scope));
+        (is_test && tree.results(scope).is_empty()).then(|| Self {
+            condition: tree.operands(scope)[0],
+            leaves_if,
+            exit,
+        })
+    }
+}
+
+/// The body of a loop that can be rotated.
+struct Shape<'a> {
+    header: &'a [Inst],
+    test: Test,
+    rest: &'a [Inst],
+    repeat: Inst,
+}
+
+impl<'a> Shape<'a> {
+    fn of(tree: &'a Tree, scope: Scope) -> Option<Self> {
+        let data = Some(&tree.scopes[scope]).filter(|data| data.kind == ScopeKind::Loop)?;
+        let insts = tree.insts(data.arms[0].region);
+        let (header, after) = insts.split_at(insts.iter().position(|&inst| !tree.dfg[inst].is_pure())?);
+        let [test, rest @ .., repeat] = after else { return None };
+        let cost: u32 = header.iter().map(|&inst| u32::from(tree.dfg[inst].op.info().cost)).sum();
+        let ends_in_test = Test::of(tree, *rest.last()?, scope).is_some();
+        let test = Test::of(tree, *test, scope)?;
+        (cost <= TEST_BUDGET && !ends_in_test).then_some(Self { header, test, rest, repeat: *repeat })
+    }
+}
+
+struct Rotator<'a>(Replay<'a>);
+
+impl<'a> Rotator<'a> {
+    /// Emits an if that runs the test on `params`. One arm exits `target`, or else the if, and `stay` fills the other.
+    fn test(
+        &mut self,
+        scope: Scope,
+        shape: &Shape<'a>,
+        params: &[Value],
+        target: Option<Scope>,
+        stay: impl FnOnce(&mut Self, Scope),
+    ) -> Values {
+        let Test { condition, leaves_if, exit } = shape.test;
+        self.0.bind_all(self.0.old.tree.scopes[scope].params, params.iter().copied());
+        self.sequence(shape.header, Some(scope));
+        let (condition, results) = (self.0.value(condition), self.0.exit_args(exit, scope));
+        self.0.adopt(exit);
+        let branch = self.0.new.begin_if(condition, Hint::None);
+        if leaves_if {
+            self.0.new.exit(target.unwrap_or(branch), &results);
+            self.0.new.begin_else();
+            stay(self, branch);
+        } else {
+            stay(self, branch);
+            self.0.new.begin_else();
+            self.0.new.exit(target.unwrap_or(branch), &results);
+        }
+        self.0.new.end()
+    }
+
+    /// Emits the loop with its test at the bottom, and gives its results.
+    fn rotated(&mut self, scope: Scope, shape: &Shape<'a>, initial: &[Value]) -> Values {
+        self.0.begin(scope, initial);
+        self.sequence(shape.header, Some(scope));
+        self.sequence(shape.rest, Some(scope));
+        if self.0.new.is_reachable() {
+            let next = self.0.args_for(shape.repeat, self.0.old.tree.scopes[scope].params);
+            self.test(scope, shape, &next, Some(self.0.old.labels[scope]), |_, _| {});
+            self.0.new.repeat(&next);
+        }
+        self.0.new.end()
+    }
+}
+
+impl<'a> Rewrite<'a> for Rotator<'a> {
+    fn replay(&mut self) -> &mut Replay<'a> {
+        &mut self.0
+    }
+
+    fn scope(&mut self, inst: Inst, scope: Scope) {
+        let tree = self.0.old.tree;
+        let Some(shape) = Shape::of(tree, scope) else { return self.copy_scope(inst, scope) };
+        let initial = self.0.scope_args(inst, scope);
+        let results = self.test(scope, &shape, &initial, None, |this, entry| {
+            this.0.adopt(inst);
+            let results = this.rotated(scope, &shape, &initial);
+            this.0.new.exit(entry, &results);
+        });
+        self.0.bind_all(tree.results(scope), results);
+    }
+}
