@@ -63,6 +63,7 @@ flags! {
         "U" Joinable("NAME"): "Undo an earlier -D" |d, value| d.job.source.defines.retain(|define| define.0 != value);
         "I" Joinable("FOLDER"): "Look for includes in a folder" |d, value| d.job.source.include_dirs.push(value.into());
         "HV" Joinable("YEAR"): "The version of HLSL: 2016, 2017, 2018, 2021 or 202x [default: 2021]" |d, value| {
+            d.has_language_version = true;
             d.job.source.language_version = choose(value, &[("2016", 2016), ("2017", 2017), ("2018", 2018), ("2021", 2021), ("202x", 2029)])?;
         };
         "enable-16bit-types": "Make half and the min16 types exactly 16 bits wide" |d, _| d.job.source.native_16bit = true;

@@ -104,6 +104,7 @@ pub(crate) struct Draft {
     job: Job,
     files: Vec<PathBuf>,
     has_profile: bool,
+    has_language_version: bool,
     preprocess: bool,
     /// The number of files that came before `-P`, which may be followed by its output.
     files_before_preprocess: usize,
@@ -193,6 +194,9 @@ impl Draft {
 
     fn finish(mut self) -> Result<Job, String> {
         let job = &mut self.job;
+        if job.source.backward_compatible && !self.has_language_version {
+            job.source.language_version = 2016;
+        }
         if self.preprocess {
             job.product = Product::Preprocessed;
             if self.files.len() == 2 && job.outputs.preprocessed.is_none() {

@@ -3,7 +3,10 @@
 use crate::Severity;
 
 /// Warnings about source that DXC compiles in silence, so `-WX` must not make errors of them.
-const NOT_IN_DXC: &[&str] = &[];
+const NOT_IN_DXC: &[&str] = &["index-bounds", "matrix-orientation", "unwritten-output"];
+
+/// Warnings that are errors unless a flag says otherwise, as in DXC.
+const ERRORS_BY_DEFAULT: &[&str] = &["return-type", "hlsl-availability", "hlsl-barrier", "wave-size-range"];
 
 #[derive(Clone, Debug, Default)]
 pub struct Warnings {
@@ -17,15 +20,21 @@ impl Warnings {
     /// What becomes of the warning `name`; `None` if it is dropped. Only front ends share warnings with DXC.
     pub fn severity(&self, name: &str, from_front_end: bool) -> Option<Severity> {
         let (mut shown, mut fatal) = (true, self.as_errors && from_front_end && !NOT_IN_DXC.contains(&name));
+        let is_error = ERRORS_BY_DEFAULT.contains(&name);
+        fatal |= is_error;
         for flag in &self.named {
             match flag.strip_suffix(name).or(flag.strip_suffix("everything")) {
-                Some("") => (shown, fatal) = (true, self.as_errors),
+                Some("") => (shown, fatal) = (true, self.as_errors || is_error),
                 Some("no-") => shown = false,
                 Some("error=") => (shown, fatal) = (true, true),
                 Some("no-error=") => fatal = false,
                 _ => {}
             }
         }
-        (shown && !self.silent).then_some(if fatal { Severity::Error } else { Severity::Warning })
+        (shown && (!self.silent || is_error && fatal)).then_some(if fatal {
+            Severity::Error
+        } else {
+            Severity::Warning
+        })
     }
 }

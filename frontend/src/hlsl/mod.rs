@@ -1,5 +1,4 @@
 //! HLSL: preprocess, parse, check, then lower what the entry points reach.
-#![allow(dead_code, unused_imports)]
 
 mod check;
 mod intrinsics;

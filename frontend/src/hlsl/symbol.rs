@@ -24,6 +24,11 @@ impl Symbol {
     pub const fn is_reserved(self) -> bool {
         self.0 != sym::EMPTY.0 && self.0 <= sym::WHILE.0
     }
+
+    /// Whether it is a keyword of C++ that HLSL reserves and gives no meaning.
+    pub const fn is_unused_keyword(self) -> bool {
+        sym::AUTO.0 <= self.0 && self.0 <= sym::VIRTUAL.0
+    }
 }
 
 macro_rules! symbols {
@@ -34,7 +39,7 @@ macro_rules! symbols {
 
             #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
             enum Index { $($name),* }
-            $(pub const $name: Symbol = Symbol::new(Index::$name as usize);)*
+            $(#[allow(dead_code, reason = "some only fill a range")] pub const $name: Symbol = Symbol::new(Index::$name as usize);)*
             pub(super) const NAMES: &[&str] = &[$($text),*];
         }
     };
@@ -51,7 +56,12 @@ symbols! {
     TEMPLATE "template" THIS "this" TRUE "true" TYPEDEF "typedef" TYPENAME "typename" USING "using"
     ROW_MAJOR "row_major" COLUMN_MAJOR "column_major" INTERFACE "interface" NOINTERPOLATION "nointerpolation"
     SNORM "snorm" UNORM "unorm" UNIFORM "uniform" UNSIGNED "unsigned" VOLATILE "volatile"
-    STATIC_ASSERT "_Static_assert" DECLTYPE "__decltype" WHILE "while"
+    STATIC_ASSERT "_Static_assert" DECLTYPE "__decltype"
+    AUTO "auto" CATCH "catch" CHAR "char" CONST_CAST "const_cast" DELETE "delete" DYNAMIC_CAST "dynamic_cast"
+    EXPLICIT "explicit" FRIEND "friend" GOTO "goto" LONG "long" MUTABLE "mutable" NEW "new" PRIVATE "private"
+    PROTECTED "protected" PUBLIC "public" REINTERPRET_CAST "reinterpret_cast" SHORT "short" SIGNED "signed"
+    STATIC_CAST "static_cast" THROW "throw" TRY "try" UNION "union" VIRTUAL "virtual"
+    WHILE "while"
 
     CENTER "center" CENTROID "centroid" GLOBALLYCOHERENT "globallycoherent" INDICES "indices" LENGTH "Length"
     LINEADJ "lineadj" LINEAR "linear" MIPS "mips" NOPERSPECTIVE "noperspective" PAYLOAD "payload" POINT "point"

@@ -62,8 +62,6 @@ pub struct List<T> {
 }
 
 impl<T> List<T> {
-    pub const EMPTY: Self = Self { start: 0, len: 0, item: PhantomData };
-
     pub fn len(&self) -> usize {
         self.len as usize
     }

@@ -472,3 +472,14 @@ impl Index<StructId> for Types {
         &self.structs[id]
     }
 }
+
+impl std::fmt::Display for Numeric {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.scalar.name())?;
+        match self.shape {
+            Shape::Scalar => Ok(()),
+            Shape::Vector(len) => write!(f, "{len}"),
+            Shape::Matrix(rows, columns) => write!(f, "{rows}x{columns}"),
+        }
+    }
+}

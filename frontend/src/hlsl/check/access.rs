@@ -5,6 +5,7 @@ use midend::source::Span;
 use super::report::fail;
 use super::{Checked, Checker};
 use crate::hlsl::symbol::Symbol;
+use crate::hlsl::token::TokenKind;
 use crate::hlsl::tree::{Expr, ExprId, ExprKind, Modifiers, Storage, VarId};
 use crate::hlsl::types::{Access, Numeric, Object, ObjectKind, Scalar, Shape, StructId, Type, TypeId};
 
@@ -94,6 +95,7 @@ impl Checker<'_> {
         match picks {
             Ok((picks, count)) => {
                 let shape = if count == 1 { Shape::Scalar } else { Shape::Vector(count) };
+                let (whole, picks) = self.picks_through_cast(whole, picks).unwrap_or((whole, picks));
                 Ok(self.add(ExprKind::Swizzle(whole, picks), TypeId::of(numeric.scalar, shape), span))
             }
             Err(why) => {
@@ -133,15 +135,15 @@ impl Checker<'_> {
         Ok(row.unwrap_or_else(|| self.add(ExprKind::Index(whole, index), element, span)))
     }
 
-    /// An error where DXC has one. It spares matrices, fields of length 1 and HLSL 2016.
+    /// An error where DXC has one. It spares fields of length 1, patches, HLSL 2016 and anything ahead of a dot.
     fn out_of_bounds(&mut self, whole: ExprId, index: i64, span: Span) -> Checked<()> {
         let message = format!("index {index} is outside '{}'", self.type_name_of(whole));
         match (self.get(self.type_of(whole)), self.program[whole].kind) {
-            (Type::Array(_, 1), ExprKind::Field(..))
-            | (Type::Numeric(Numeric { shape: Shape::Matrix(..), .. }) | Type::Object(_), _) => {}
+            (Type::Array(_, 1), ExprKind::Field(..)) | (Type::Object(_), _) => {}
             (Type::Array(..), _) if self.options.language_version == 2016 => {
                 self.warn("array-bounds", span, message)
             }
+            _ if self.cursor.at(TokenKind::Dot) => self.warn("index-bounds", span, message),
             _ => return fail!(self, span, "{message}"),
         }
         Ok(())
@@ -150,7 +152,9 @@ impl Checker<'_> {
     /// An integer scalar to index with.
     pub(super) fn index(&mut self, index: ExprId) -> Checked<ExprId> {
         match self.program.types.numeric(self.settled_type(index)) {
-            Some(Numeric { scalar, shape }) if shape.components() == 1 => {
+            Some(Numeric { scalar, shape })
+                if shape.components() == 1 && !self.is_scoped_enum(self.type_of(index)) =>
+            {
                 Ok(self
                     .coerce(index, if scalar.is_integer() { TypeId::scalar(scalar) } else { TypeId::UINT }))
             }

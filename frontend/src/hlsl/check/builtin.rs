@@ -143,15 +143,16 @@ pub fn absence(name: &str) -> Option<&'static str> {
             "needs shader model 6.9 or later, which is not supported"
         }
         "vk" => "exists only when compiling to SPIR-V",
-        "auto" | "char" | "const_cast" | "delete" | "dynamic_cast" | "friend" | "goto" | "long"
-        | "mutable" | "new" | "private" | "protected" | "public" | "reinterpret_cast" | "short"
-        | "signed" | "static_cast" | "throw" | "try" | "union" | "virtual" => {
-            "is a reserved word that HLSL does not use"
-        }
         _ if SAMPLERS.iter().any(|prefix| name.starts_with(prefix)) => {
             "is Direct3D 9 sampling, which DXIL lacks; use a texture's Sample methods"
         }
-        _ if split_numeric(name).is_some() => "needs -enable-16bit-types",
+        _ if split_numeric(name).is_some() => {
+            if name.contains("16") {
+                "needs -enable-16bit-types"
+            } else {
+                "needs HLSL 2018 or later"
+            }
+        }
         _ => return None,
     })
 }
@@ -218,7 +219,10 @@ impl Checker<'_> {
         const FLOAT3: TypeId = TypeId::vector(Scalar::Float, 3);
         let text = self.text(name);
         if let Some((row, shape)) = split_numeric(text) {
-            let (_, plain, native) = SCALARS[row];
+            let (stem, plain, native) = SCALARS[row];
+            if self.options.language_version < 2018 && stem.ends_with("_t") && !stem.ends_with("int64_t") {
+                return None;
+            }
             let scalar = if self.options.native_16bit { native } else { plain? };
             return Some(Binding::of_type(TypeId::of(scalar, shape)));
         }
@@ -354,7 +358,7 @@ impl Checker<'_> {
                 (TypeId::vector(Scalar::Float, 4), 0)
             }
             (RayQuery | FeedbackTexture(_) | InputPatch | OutputPatch, _)
-            | (_, [] | [Value(_)] | [_, _, ..]) => {
+            | (_, [] | [Value(_) | TemplateArg::Template(_)] | [_, _, ..]) => {
                 let expected = match kind {
                     RayQuery => "constant ray flags",
                     FeedbackTexture(_) => "a feedback type",
@@ -387,7 +391,11 @@ impl Checker<'_> {
     }
 
     fn check_element(&mut self, kind: ObjectKind, element: TypeId, span: Span) -> Checked<()> {
-        self.complete(element, span)?;
+        // A struct may be defined later, as long as that is ahead of any such resource.
+        let record = self.program.types.struct_id(element).map(|id| &self.records[id]);
+        if !record.is_some_and(|record| record.is_declared_only() && record.instance.is_none()) {
+            self.complete(element, span)?;
+        }
         let types = &self.program.types;
         let bits = types.numeric(element).map_or(32, |numeric| numeric.scalar.bits().max(32));
         let problem = match kind {
@@ -396,6 +404,12 @@ impl Checker<'_> {
             _ if types.has_objects(element) || element == TypeId::STRING => "is or holds an object",
             Texture(..) | Buffer(_) if types.leaves(element) * u64::from(bits) > 128 => {
                 "does not fit in four 32-bit components"
+            }
+            Texture(..) | Buffer(_)
+                if (1..types.leaves(element))
+                    .any(|leaf| self.leaf_type(element, leaf) != self.leaf_type(element, 0)) =>
+            {
+                "has components of several types"
             }
             _ => return Ok(()),
         };

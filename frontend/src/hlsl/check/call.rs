@@ -27,7 +27,7 @@ pub enum Callee {
 #[derive(Default)]
 pub struct Overloads {
     pub callees: SmallVec<[Callee; 2]>,
-    /// The intrinsic with that name, which DXC prefers whenever the arguments suit it.
+    /// The intrinsic with that name, which DXC prefers whenever the arguments of an unqualified call suit it.
     pub intrinsic: Option<Intrinsic>,
 }
 
@@ -49,6 +49,8 @@ pub struct Call<'a> {
     /// What stands before the dot.
     pub object: Option<ExprId>,
     pub template_args: Option<&'a [TemplateArg]>,
+    /// Those written on the template arguments.
+    pub template_modifiers: Modifiers,
     pub args: &'a [ExprId],
 }
 
@@ -107,20 +109,22 @@ impl Checker<'_> {
         let name = self.names.intern(&format!("operator{operator}"));
         let scope = self.program.types.struct_id(self.type_of(object)).map(|id| self.records[id].scope);
         match scope.and_then(|scope| self.lookup_in(scope, name)) {
-            Some(Binding::Functions(overloads)) => {
-                self.call(overloads, Call { name, span, object: Some(object), template_args: None, args })
-            }
+            Some(Binding::Functions(overloads)) => self.call(
+                overloads,
+                Call {
+                    name,
+                    span,
+                    object: Some(object),
+                    template_args: None,
+                    template_modifiers: Modifiers::empty(),
+                    args,
+                },
+            ),
             _ => fail!(self, span, "'{}' has no operator '{operator}'", self.type_name_of(object)),
         }
     }
 
     pub(super) fn call(&mut self, overloads: OverloadsId, call: Call) -> Checked<ExprId> {
-        let intrinsic = self.overloads[overloads].intrinsic.filter(|_| call.template_args.is_none());
-        if let Some(intrinsic) = intrinsic
-            && self.suits_intrinsic(intrinsic, call.args)
-        {
-            return self.call_intrinsic(intrinsic, call);
-        }
         let mut best = SmallVec::<[(Callee, FunctionId); 2]>::new();
         let mut lowest = u64::MAX;
         for index in 0..self.overloads[overloads].callees.len() {
@@ -136,6 +140,7 @@ impl Checker<'_> {
             }
         }
         if best.len() > 1 {
+            best.retain(|&mut (_, function)| self.can_take_outputs(function, call.args));
             self.break_tie(&mut best);
         }
         match *best {
@@ -163,6 +168,16 @@ impl Checker<'_> {
             Callee::Function(function) => call.template_args.is_none().then_some(function),
             Callee::Template(template) => self.deduce_call(template, call),
         }
+    }
+
+    /// Whether each argument for an `out` or `inout` parameter can be written.
+    fn can_take_outputs(&mut self, function: FunctionId, args: &[ExprId]) -> bool {
+        self.tentatively(|this| {
+            args.iter().enumerate().all(|(index, &arg)| {
+                !this.program[this.declared_params(function)[index]].modifiers.contains(Modifiers::OUT)
+                    || this.write_to(arg).is_ok()
+            })
+        })
     }
 
     /// Among equally good candidates, a plain function beats a template, and a template a more general one.

@@ -34,6 +34,22 @@ impl Checker<'_> {
         Ok(self.add(ExprKind::Var(var), ty, span))
     }
 
+    /// The matrix that `cast` truncates, if it does no more than that, with the columns before and after.
+    #[inline]
+    fn truncated_matrix(&self, cast: ExprId) -> Option<(ExprId, u8, u8)> {
+        let ExprKind::Convert(matrix) = self.program[cast].kind else { return None };
+        let (from, to) = (self.type_of(matrix).as_numeric()?, self.type_of(cast).as_numeric()?);
+        let (Shape::Matrix(_, columns), Shape::Matrix(_, kept)) = (from.shape, to.shape) else { return None };
+        (from.scalar == to.scalar && from.shape.components() > 1).then_some((matrix, columns, kept))
+    }
+
+    /// Components of a truncated matrix, as components of the matrix itself.
+    #[inline]
+    pub(super) fn picks_through_cast(&self, cast: ExprId, picks: [u8; 4]) -> Option<(ExprId, [u8; 4])> {
+        let (matrix, columns, kept) = self.truncated_matrix(cast)?;
+        Some((matrix, picks.map(|pick| pick / kept * columns + pick % kept)))
+    }
+
     /// Row `index` of a truncated matrix, as a part of the matrix itself.
     pub(super) fn row_through_cast(
         &mut self,
@@ -42,14 +58,10 @@ impl Checker<'_> {
         row: TypeId,
         span: Span,
     ) -> Option<ExprId> {
-        let ExprKind::Convert(matrix) = self.program[cast].kind else { return None };
-        let (from, to) = (self.type_of(matrix).as_numeric()?, self.type_of(cast).as_numeric()?);
-        let (Shape::Matrix(_, columns), Shape::Matrix(..)) = (from.shape, to.shape) else { return None };
-        (from.scalar == to.scalar && from.shape.components() > 1).then(|| {
-            let whole_row =
-                self.add(ExprKind::Index(matrix, index), TypeId::vector(from.scalar, columns), span);
-            self.add(ExprKind::Swizzle(whole_row, [0, 1, 2, 3].map(|pick| pick % columns)), row, span)
-        })
+        let (matrix, columns, _) = self.truncated_matrix(cast)?;
+        let whole_row =
+            self.add(ExprKind::Index(matrix, index), TypeId::vector(row.as_numeric()?.scalar, columns), span);
+        Some(self.add(ExprKind::Swizzle(whole_row, [0, 1, 2, 3].map(|pick| pick % columns)), row, span))
     }
 
     /// `(ty)place = value`, where `value` is already a `ty`.

@@ -50,6 +50,12 @@ pub fn convert_scalar(bits: u64, from: Scalar, to: Scalar) -> u64 {
     }
 }
 
+/// The same 32 bits as another type.
+fn reinterpret(bits: u64, from: Scalar, to: Scalar) -> u64 {
+    let word = if from.is_float() { (f64::from_bits(bits) as f32).to_bits() } else { bits as u32 };
+    if to.is_float() { f64::from(f32::from_bits(word)).to_bits() } else { wrap(word.into(), to) }
+}
+
 pub fn fold_unary(op: UnaryOp, bits: u64, scalar: Scalar) -> u64 {
     match op {
         UnaryOp::Negate if scalar.is_float() => bits ^ 1 << 63,
@@ -263,6 +269,12 @@ impl Checker<'_> {
                 let mut operands = SmallVec::<[Leaves; 3]>::new();
                 for position in 0..args.len() {
                     operands.push(self.evaluate(self.program[args][position])?);
+                }
+                if let (Intrinsic::AsFloat | Intrinsic::AsInt | Intrinsic::AsUint, [operand]) =
+                    (intrinsic, &*operands)
+                {
+                    let from = self.type_of(self.program[args][0]).as_numeric()?.scalar;
+                    return Some(operand.iter().map(|&bits| reinterpret(bits, from, scalar)).collect());
                 }
                 let component = |index: usize| {
                     let args: Option<Leaves> =

@@ -154,6 +154,13 @@ impl Checker<'_> {
             }
     }
 
+    /// Whether it is an `enum class`, whose values are not numbers without a cast.
+    #[inline]
+    pub(super) fn is_scoped_enum(&self, ty: TypeId) -> bool {
+        ty.as_numeric().is_none()
+            && matches!(self.get(ty), Type::Enum(id) if self.program.types.enums[id].is_scoped)
+    }
+
     pub(super) fn base_of(&self, ty: TypeId) -> Option<TypeId> {
         let types = &self.program.types;
         let derived = &types[types.struct_id(ty)?];
@@ -253,11 +260,8 @@ impl Checker<'_> {
                 self.type_name(to)
             );
         }
-        if let (Some(source), Some(target)) = (from.as_numeric(), to.as_numeric())
-            && source.shape.components() > target.shape.components()
-        {
-            let message = format!("'{}' is truncated to '{}'", self.type_name(from), self.type_name(to));
-            self.warn("conversion", span, message);
+        if let (Some(source), Some(target)) = (from.as_numeric(), to.as_numeric()) {
+            self.suspect_conversion(expr, source, target);
         }
         Ok(self.coerce(expr, to))
     }
@@ -512,6 +516,7 @@ impl Checker<'_> {
                 });
             }
             (Type::Transient(_) | Type::Void | Type::String, _) => return self.convert(item, leaf),
+            (Type::Enum(_), Some(_)) if whole.as_numeric().is_some() => return self.convert(item, leaf),
             _ => {}
         }
         if has_objects || types.has_objects(ty) {

@@ -1,25 +1,13 @@
-//! Finding the entry points, and the rules that their attributes and parameters must follow.
+//! Finding the entry points.
 
 use midend::diagnostic::Diagnostic;
 use midend::interface::Stage;
 
-use super::reach::Visit;
 use super::report::{fail, suggestion};
-use super::scope::ScopeId;
+use super::stage::required_attributes;
 use super::{Checked, Checker};
 use crate::hlsl::tree::{Argument, AttributeKind, Function, FunctionId, Modifiers, Semantic};
 use crate::hlsl::types::TypeId;
-
-fn required_attributes(stage: Stage) -> &'static [AttributeKind] {
-    use AttributeKind::*;
-    match stage {
-        Stage::Compute | Stage::Amplification => &[NumThreads],
-        Stage::Mesh => &[NumThreads, OutputTopology],
-        Stage::Geometry => &[MaxVertexCount],
-        Stage::Hull => &[PatchConstantFunc, OutputTopology, OutputControlPoints],
-        _ => &[],
-    }
-}
 
 impl Checker<'_> {
     pub(super) fn check_entry_points(&mut self) {
@@ -48,7 +36,7 @@ impl Checker<'_> {
     }
 
     /// The stage in its `[shader]` attribute.
-    fn declared_stage(&self, id: FunctionId) -> Option<Stage> {
+    pub(super) fn declared_stage(&self, id: FunctionId) -> Option<Stage> {
         let &Argument::String(name) = self.program[id].attribute(AttributeKind::Shader)?.args.first()? else {
             return None;
         };
@@ -56,7 +44,7 @@ impl Checker<'_> {
     }
 
     /// The defined functions that could be entry points at all.
-    fn plain_functions(&self) -> impl DoubleEndedIterator<Item = (FunctionId, &Function)> {
+    pub(super) fn plain_functions(&self) -> impl DoubleEndedIterator<Item = (FunctionId, &Function)> {
         let is_plain = |(_, function): &(FunctionId, &Function)| {
             function.body.is_some() && !function.has_this && !function.is_instance
         };
@@ -137,134 +125,12 @@ impl Checker<'_> {
     }
 
     /// Whether the value or a field in it has a semantic that starts with one of `prefixes`.
-    fn has_semantic(&self, ty: TypeId, semantic: Option<Semantic>, prefixes: &[&str]) -> bool {
+    pub(super) fn has_semantic(&self, ty: TypeId, semantic: Option<Semantic>, prefixes: &[&str]) -> bool {
         let types = &self.program.types;
         let own = semantic.map(|semantic| self.text(semantic.name).to_lowercase());
         own.is_some_and(|own| prefixes.iter().any(|prefix| own.starts_with(prefix)))
             || types.struct_id(types.innermost(ty)).is_some_and(|id| {
                 types[id].fields.iter().any(|field| self.has_semantic(field.ty, field.semantic, prefixes))
             })
-    }
-
-    fn check_entry(&mut self, id: FunctionId, stage: Stage) -> Checked<()> {
-        let function = &self.program[id];
-        for (index, attribute) in function.attributes.iter().enumerate() {
-            if function.attributes[index..]
-                .iter()
-                .any(|later| later.kind == attribute.kind && later.args != attribute.args)
-            {
-                return fail!(
-                    self,
-                    attribute.span,
-                    "this conflicts with a later '{}'",
-                    attribute.kind.name()
-                );
-            }
-        }
-        if let Some(declared) = self.declared_stage(id).filter(|&declared| declared != stage) {
-            let span =
-                function.attribute(AttributeKind::Shader).map_or(function.span, |attribute| attribute.span);
-            return fail!(
-                self,
-                span,
-                "this is a {declared} shader, but the profile is {}",
-                self.options.profile
-            );
-        }
-        if let Some(missing) =
-            required_attributes(stage).iter().find(|&&kind| function.attribute(kind).is_none())
-        {
-            return fail!(self, function.span, "a {stage} shader needs the attribute '{}'", missing.name());
-        }
-        if let Some(attribute) = function.attribute(AttributeKind::WaveSize) {
-            let needed = if attribute.args.len() > 1 { 8 } else { 6 };
-            if self.options.profile.model < needed {
-                return fail!(self, attribute.span, "this form of 'wavesize' needs shader model 6.{needed}");
-            }
-        }
-        match stage {
-            Stage::Hull => self.resolve_patch_function(id),
-            _ if stage.is_ray_tracing() => self.check_ray_shader(id, stage),
-            _ => Ok(()),
-        }
-    }
-
-    fn resolve_patch_function(&mut self, entry: FunctionId) -> Checked<()> {
-        let attributes = &self.program[entry].attributes;
-        let Some(index) =
-            attributes.iter().position(|attribute| attribute.kind == AttributeKind::PatchConstantFunc)
-        else {
-            return Ok(());
-        };
-        let (Argument::String(name), span) = (attributes[index].args[0], attributes[index].span) else {
-            return Ok(());
-        };
-        let last = self.names.get(self.text(name).rsplit(':').next().unwrap_or_default());
-        let named = || self.plain_functions().rev().filter(|(_, function)| Some(function.name) == last);
-        let writes_factors = |function: &Function| {
-            let mut values = self.program[function.params]
-                .iter()
-                .map(|&param| (self.program[param].ty, self.program[param].semantic))
-                .chain([(function.result, function.semantic)]);
-            values.any(|(ty, semantic)| {
-                self.has_semantic(ty, semantic, &["sv_tessfactor", "sv_insidetessfactor"])
-            })
-        };
-        let is_global = |id| self.callables[id].home == ScopeId::GLOBAL;
-        let best = named().min_by_key(|&(id, function)| {
-            (!writes_factors(function), self.function_name(id) != self.text(name), !is_global(id))
-        });
-        let Some((patch, _)) = best else {
-            return fail!(self, span, "the patch constant function '{}' is not defined", self.text(name));
-        };
-        self.program.functions[entry].attributes[index].args[0] = Argument::Function(patch);
-        for (from, to) in [(entry, patch), (patch, entry)] {
-            if self.check_calls(&[from])?[to] != Visit::New {
-                let (caller, callee) = (self.function_name(from), self.function_name(to));
-                return fail!(
-                    self,
-                    self.program[to].span,
-                    "'{caller}' calls '{callee}', but a hull shader and its patch constant function must not call each other"
-                );
-            }
-        }
-        Ok(())
-    }
-
-    fn check_ray_shader(&mut self, id: FunctionId, stage: Stage) -> Checked<()> {
-        let function = &self.program[id];
-        let (wanted, description): (&[Modifiers], _) = match stage {
-            Stage::AnyHit | Stage::ClosestHit => {
-                (&[Modifiers::DIRECTION, Modifiers::IN], "an inout payload and the hit's attributes")
-            }
-            Stage::Miss | Stage::Callable => (&[Modifiers::DIRECTION], "one inout struct"),
-            _ => (&[], "no parameters"),
-        };
-        if function.result != TypeId::VOID {
-            return fail!(self, function.span, "a {stage} shader must return void");
-        }
-        if let Some(attribute) = function.attribute(AttributeKind::RootSignature) {
-            return fail!(
-                self,
-                attribute.span,
-                "a ray-tracing shader takes its root signature from a subobject, not from an attribute"
-            );
-        }
-        let types = &self.program.types;
-        let params = self.program[function.params].iter().map(|&param| &self.program[param]);
-        let misfit = params.zip(wanted).find(|(param, wanted)| {
-            param.modifiers & Modifiers::DIRECTION != **wanted
-                || types.struct_id(param.ty).is_none()
-                || types.has_objects(param.ty)
-        });
-        match misfit.map(|(param, _)| param.span) {
-            None if function.params.len() == wanted.len() => match self.program[function.params].first() {
-                Some(&payload) if stage != Stage::Callable => {
-                    self.check_payload_type(self.program[payload].ty, self.program[payload].span)
-                }
-                _ => Ok(()),
-            },
-            span => fail!(self, span.unwrap_or(function.span), "a {stage} shader takes {description}"),
-        }
     }
 }

@@ -13,7 +13,7 @@ use super::template::TemplateArg;
 use super::{Args, Checked, Checker};
 use crate::hlsl::intrinsics::{Component, Extent, Family, Intrinsic, Method, Param, Pattern, Signature};
 use crate::hlsl::symbol::Symbol;
-use crate::hlsl::tree::{ExprId, ExprKind};
+use crate::hlsl::tree::{ExprId, ExprKind, Modifiers};
 use crate::hlsl::types::{
     Access, Class, Dimension, Numeric, Object, ObjectKind, Scalar, Shape, Type, TypeId,
 };
@@ -156,6 +156,15 @@ impl Checker<'_> {
         if let (Intrinsic::TraceRay, Some(&payload)) = (intrinsic, call.args.last()) {
             self.check_payload_type(self.type_of(payload), self.span_of(payload))?;
         }
+        match intrinsic {
+            Intrinsic::AddUint64 if !matches!(self.program.types.leaves(found.result), 2 | 4) => {
+                return fail!(self, call.span, "'AddUint64' takes pairs of words, as 'uint2' or 'uint4'");
+            }
+            Intrinsic::Dot2Add if !self.options.native_16bit => {
+                return fail!(self, call.span, "'dot2add' needs -enable-16bit-types");
+            }
+            _ => {}
+        }
         let mut args = Args::new();
         self.pass_arguments(&found, call.args, &mut args)?;
         let kind = match (intrinsic, &*args) {
@@ -185,6 +194,9 @@ impl Checker<'_> {
         };
         let chosen = match (call.template_args, method, object.kind) {
             (None, ..) => None,
+            _ if self.options.language_version < 2018 => {
+                return fail!(self, call.span, "a template argument on a method needs HLSL 2018 or later");
+            }
             (
                 Some(&[TemplateArg::Type(ty)]),
                 Method::Load | Method::Store,
@@ -222,6 +234,13 @@ impl Checker<'_> {
             let moved =
                 if method == Method::Store { found.params[1].1 } else { chosen.unwrap_or(TypeId::UINT) };
             self.complete(moved, call.span)?;
+            if method == Method::Load
+                && self.is_matrix(moved)
+                && !self.options.row_major
+                && !call.template_modifiers.contains(Modifiers::ROW_MAJOR)
+            {
+                self.warn("matrix-orientation", call.span, "this loads by columns, as 'Store' writes; DXC 1.8 loads by rows, as 'row_major' does here");
+            }
             if self.program.types.has_objects(moved) || moved == TypeId::STRING {
                 return fail!(
                     self,
@@ -233,8 +252,45 @@ impl Checker<'_> {
         }
         let mut args: Args = [receiver].into_iter().collect();
         self.pass_arguments(&found, call.args, &mut args)?;
-        let args = self.program.expr_lists.add(&args);
-        Ok(self.add(ExprKind::Method(method, args), found.result, call.span))
+        if let Some(Numeric { scalar, shape: Shape::Matrix(rows, columns) }) =
+            chosen.and_then(TypeId::as_numeric)
+            && !self.oriented(Modifiers::empty()).contains(call.template_modifiers & Modifiers::ORIENTATION)
+        {
+            return Ok(self.move_transposed(
+                method,
+                args,
+                found.result,
+                TypeId::of(scalar, Shape::Matrix(columns, rows)),
+                call.span,
+            ));
+        }
+        Ok(self.add_method(method, &args, found.result, call.span))
+    }
+
+    fn add_method(&mut self, method: Method, args: &[ExprId], result: TypeId, span: Span) -> ExprId {
+        let args = self.program.expr_lists.add(args);
+        self.add(ExprKind::Method(method, args), result, span)
+    }
+
+    /// Loads or stores a matrix whose orientation is not the default, as its transpose, of type `stored`.
+    fn move_transposed(
+        &mut self,
+        method: Method,
+        mut args: Args,
+        result: TypeId,
+        stored: TypeId,
+        span: Span,
+    ) -> ExprId {
+        let transpose = |this: &mut Self, matrix, ty| {
+            let args = this.program.expr_lists.add(&[matrix]);
+            this.add(ExprKind::Intrinsic(Intrinsic::Transpose, args), ty, span)
+        };
+        if method == Method::Store {
+            args[2] = transpose(self, args[2], stored);
+            return self.add_method(method, &args, result, span);
+        }
+        let loaded = self.add_method(method, &args, stored, span);
+        transpose(self, loaded, result)
     }
 
     pub(super) fn no_such_method(

@@ -20,6 +20,8 @@ mod payload;
 mod reach;
 mod report;
 mod scope;
+mod stage;
+mod suspect;
 mod syntax;
 mod template;
 
@@ -33,7 +35,7 @@ use smallvec::SmallVec;
 
 use self::call::{Callable, Overloads, OverloadsId};
 use self::constant::Leaves;
-use self::report::{Checked, Limit, Reported};
+use self::report::{Checked, Limit};
 use self::scope::{ScopeId, Scopes};
 use self::syntax::{Cursor, Flow, Record};
 use self::template::Templates;
@@ -179,6 +181,14 @@ impl Checker<'_> {
         self.nesting += 1;
         let result = parse(self);
         self.nesting -= 1;
+        result
+    }
+
+    /// Runs `attempt` without reporting its errors.
+    fn tentatively<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = mem::replace(&mut self.context.is_tentative, true);
+        let result = attempt(self);
+        self.context.is_tentative = outer;
         result
     }
 

@@ -21,9 +21,10 @@ fn is_bitwise(op: BinaryOp) -> bool {
 impl Checker<'_> {
     #[inline]
     fn operand(&mut self, expr: ExprId, operator: TokenKind) -> Checked<Numeric> {
+        let is_test = || matches!(operator, TokenKind::EqualEqual | TokenKind::BangEqual);
         match self.program.types.numeric(self.type_of(expr)) {
-            Some(numeric) => Ok(numeric),
-            None => {
+            Some(numeric) if !self.is_scoped_enum(self.type_of(expr)) || is_test() => Ok(numeric),
+            _ => {
                 fail!(
                     self,
                     self.span_of(expr),
@@ -37,7 +38,12 @@ impl Checker<'_> {
 
     /// A `bool` scalar that decides the control flow of `construct`.
     pub(super) fn condition(&mut self, expr: ExprId, construct: &str) -> Checked<ExprId> {
-        match self.program.types.numeric(self.type_of(expr)) {
+        match self
+            .program
+            .types
+            .numeric(self.type_of(expr))
+            .filter(|_| !self.is_scoped_enum(self.type_of(expr)))
+        {
             Some(numeric) if numeric.shape.components() == 1 => Ok(self.coerce(expr, TypeId::BOOL)),
             found => {
                 let hint = match construct {
@@ -126,10 +132,11 @@ impl Checker<'_> {
         }
     }
 
-    /// Converts an operand, with a warning if it loses components. Enums of any kind count as integers.
+    /// Converts an operand, with a warning if it loses components. One enum converts to another.
     #[inline]
     fn convert_operand(&mut self, operand: ExprId, to: TypeId) -> Checked<ExprId> {
-        if self.type_of(operand).as_numeric().is_some() {
+        let from = self.type_of(operand);
+        if from.as_numeric().is_some() || self.is_scoped_enum(from) {
             self.convert(operand, to)
         } else {
             Ok(self.coerce(operand, to))
@@ -160,6 +167,7 @@ impl Checker<'_> {
             left.shape == Shape::Scalar && self.type_of(a) == self.type_of(b) && scalar == left.scalar;
         let ty = if is_one_enum { self.type_of(a) } else { TypeId::of(scalar, shape) };
         let (a, b) = (self.convert_operand(a, ty)?, self.convert_operand(b, ty)?);
+        self.suspect_divisor(op, b, scalar);
         let folded = match (self.program[a].kind, self.program[b].kind) {
             (ExprKind::Literal(a), ExprKind::Literal(b)) => fold_binary(op, a, b, scalar),
             _ => None,

@@ -7,7 +7,7 @@ use super::Checker;
 use super::builtin::object_name;
 use crate::hlsl::symbol::Symbol;
 use crate::hlsl::tree::{ExprId, FunctionId, Modifiers};
-use crate::hlsl::types::{Numeric, Object, ObjectKind, Shape, Transient, Type, TypeId};
+use crate::hlsl::types::{Object, ObjectKind, Transient, Type, TypeId};
 
 /// Proof that an error has been dealt with.
 #[derive(Debug)]
@@ -93,11 +93,7 @@ impl Checker<'_> {
         match self.get(ty) {
             Type::Void => "void".into(),
             Type::String => "string".into(),
-            Type::Numeric(Numeric { scalar, shape }) => match shape {
-                Shape::Scalar => scalar.name().into(),
-                Shape::Vector(len) => format!("{}{len}", scalar.name()),
-                Shape::Matrix(rows, columns) => format!("{}{rows}x{columns}", scalar.name()),
-            },
+            Type::Numeric(numeric) => numeric.to_string(),
             Type::Array(..) => {
                 let (mut name, mut rest) = (self.type_name(types.innermost(ty)), ty);
                 while let Type::Array(element, len) = self.get(rest) {

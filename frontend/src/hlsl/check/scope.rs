@@ -43,6 +43,8 @@ pub enum Binding {
     Heap {
         sampler: bool,
     },
+    /// Several namespaces in use give it a meaning.
+    Ambiguous,
     /// Its declaration had an error, so its uses fail without a word.
     Broken,
 }
@@ -288,12 +290,18 @@ impl Checker<'_> {
     /// What `scope::name` means.
     pub(super) fn lookup_in(&mut self, scope: ScopeId, name: Symbol) -> Option<Binding> {
         let mut found = self.scopes.own(scope, name);
+        let is_imported = found.is_none();
         let is_struct = matches!(self.scopes.table[scope].kind, ScopeKind::Struct(_));
         if !self.scopes.table[scope].imports.is_empty() {
             for import in self.scopes.with_imports(scope).into_iter().skip(1) {
                 match (found, self.scopes.own(import, name)) {
                     (None, binding) => found = binding,
-                    (Some(first), Some(binding)) if !is_struct => found = Some(self.merge(first, binding)),
+                    (Some(first @ Binding::Functions(_)), Some(binding)) if !is_struct => {
+                        found = Some(self.merge(first, binding))
+                    }
+                    (Some(first), Some(binding)) if !is_struct && is_imported && first != binding => {
+                        found = Some(Binding::Ambiguous)
+                    }
                     _ => {}
                 }
             }

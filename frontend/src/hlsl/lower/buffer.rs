@@ -32,11 +32,11 @@ impl Lowering<'_> {
         Place { row_major: self.options.row_major, ..Place::new(object.element, root) }
     }
 
-    /// A `ty` at a byte offset of a raw buffer. A bare matrix goes by columns, as DXC stores it.
+    /// A `ty` at a byte offset of a raw buffer. A bare matrix has the default orientation.
     pub(super) fn raw_bytes(&self, object: Object, handle: Value, offset: Value, ty: TypeId) -> Place {
         let writable = object.kind != ObjectKind::ByteAddressBuffer(Access::Read);
         let root = Root::Buffer { handle, element: None, offset: self.offset(offset), writable };
-        Place { row_major: false, ..Place::new(ty, root) }
+        Place { row_major: self.options.row_major, ..Place::new(ty, root) }
     }
 
     /// The handle and the two coordinates of a cell.

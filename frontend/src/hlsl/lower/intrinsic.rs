@@ -330,6 +330,11 @@ impl Lowering<'_> {
                     negative[1..].iter().fold(negative[0], |so_far, &flag| b.op(Op::Or, &[so_far, flag]));
                 b.emit(Op::Discard, &[any])
             }
+            EvaluateAttributeAtSample | EvaluateAttributeCentroid | EvaluateAttributeSnapped
+                if !matches!(b.ty(all[0]), Type::F16 | Type::F32) =>
+            {
+                return self.fail("only an input of 16- or 32-bit floats can be interpolated");
+            }
             EvaluateAttributeAtSample
             | EvaluateAttributeCentroid
             | EvaluateAttributeSnapped

@@ -50,7 +50,15 @@ impl Lowering<'_> {
                 self.b.end();
             }
             StmtKind::Loop { condition, step, body, tests_first, hint } => {
-                let (scope, _) = self.b.begin_loop(&[], scope_hint(hint));
+                let most = if let Hint::Unroll(most @ 1..) = hint { Some(most) } else { None };
+                let first = most.map(|_| self.b.i32(0));
+                let (scope, trips) = self.b.begin_loop(first.as_slice(), scope_hint(hint));
+                // `[unroll(n)]` also ends the loop after n iterations.
+                let trips = most.map(|most| {
+                    let goes_on = self.b.op_imm(Op::ICmp(ir::IntPredicate::Ult), trips.get(0), most.into());
+                    self.exit_unless(goes_on, scope);
+                    self.b.op_imm(Op::Add, trips.get(0), 1)
+                });
                 self.leave_unless(condition.filter(|_| tests_first), scope)?;
                 let iteration = self.b.begin_block();
                 self.with_targets(scope, Some(iteration), |this| this.statement(body))?;
@@ -59,6 +67,7 @@ impl Lowering<'_> {
                     step.map(|step| self.effect(step)).transpose()?;
                     self.leave_unless(condition.filter(|_| !tests_first), scope)?;
                 }
+                self.b.repeat(trips.as_slice());
                 self.b.end();
             }
             StmtKind::Switch { selector, cases, hint } => {
@@ -78,12 +87,16 @@ impl Lowering<'_> {
     fn leave_unless(&mut self, condition: Option<ExprId>, scope: Scope) -> Result {
         if let Some(condition) = condition {
             let condition = self.scalar(condition)?;
-            self.b.begin_if(condition, ir::Hint::None);
-            self.b.begin_else();
-            self.b.exit(scope, &[]);
-            self.b.end();
+            self.exit_unless(condition, scope);
         }
         Ok(())
+    }
+
+    fn exit_unless(&mut self, condition: ir::Value, scope: Scope) {
+        self.b.begin_if(condition, ir::Hint::None);
+        self.b.begin_else();
+        self.b.exit(scope, &[]);
+        self.b.end();
     }
 
     fn with_targets(

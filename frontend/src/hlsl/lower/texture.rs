@@ -156,7 +156,15 @@ impl Lowering<'_> {
         };
         let mut args = Values::from_slice(&[handle]);
         args.extend_from_slice(&coordinates[..axes]);
-        args.extend(whole.iter().cycle().take(4).map(|&leaf| self.resize(leaf, scalar, ty)).chain(sample));
+        // The format may have more channels than the type. Like DXC, give those the first component.
+        args.extend(
+            whole
+                .iter()
+                .chain([&whole[0]; 3])
+                .take(4)
+                .map(|&leaf| self.resize(leaf, scalar, ty))
+                .chain(sample),
+        );
         self.b.emit(op, &args);
         Ok(())
     }

@@ -258,6 +258,9 @@ impl Lowering<'_> {
 
     fn group_shared(&mut self, id: VarId) -> Result<Place> {
         let var = &self.program[id];
+        if self.program.types.has_objects(var.ty) {
+            return self.fail("groupshared memory cannot hold a resource or other object");
+        }
         if !self.is_mesh_payload(id) {
             return self.global_arrays(id, ir::Storage::GroupShared, None);
         }

@@ -1,5 +1,6 @@
 //! The intrinsics by which lanes cooperate: waves, quads and barriers.
 
+use midend::diagnostic::Diagnostic;
 use midend::ir::{Op, QuadDirection, Reduction, Value, Values};
 use midend::math::Number;
 
@@ -66,6 +67,25 @@ fn wave_op(intrinsic: Intrinsic, number: Number) -> Option<Op> {
 }
 
 impl Lowering<'_> {
+    /// Reports a use of `Barrier` that can be compiled but that DXC refuses by default.
+    fn judge_barrier(&mut self, args: &[Value]) {
+        const GROUP_SCOPE: u64 = 2;
+        const DEVICE_SCOPE: u64 = 4;
+        const GROUP_SHARED_MEMORY: u64 = 2;
+        let [memory, scope] = [args[0], args[1]].map(|arg| self.b.dfg().as_bits(arg));
+        let (name, message) = match memory.zip(scope) {
+            _ if self.options.profile.model < 8 => ("hlsl-availability", "'Barrier' needs shader model 6.8"),
+            Some((0, scope)) if scope & (GROUP_SCOPE | DEVICE_SCOPE) != 0 => {
+                ("hlsl-barrier", "this barrier has a scope but no memory to order")
+            }
+            Some((GROUP_SHARED_MEMORY, scope)) if scope & DEVICE_SCOPE != 0 => {
+                ("hlsl-barrier", "DEVICE_SCOPE does not apply to groupshared memory")
+            }
+            _ => return,
+        };
+        self.diagnostics.push(Diagnostic::warning(name, self.b.span, message));
+    }
+
     pub(super) fn wave_intrinsic(&mut self, intrinsic: Intrinsic, operands: &Operands) -> Option<Values> {
         if let Some(mode) = barrier_mode(intrinsic) {
             let (op, mode) = (if mode & SYNC_GROUP != 0 { Op::Barrier } else { Op::Fence }, self.b.i32(mode));
@@ -73,6 +93,7 @@ impl Lowering<'_> {
         }
         if intrinsic == Barrier {
             let op = if self.is_object(operands.ty(0)) { Op::BarrierByHandle } else { Op::BarrierByType };
+            self.judge_barrier(operands.all());
             return Some(self.b.emit(op, operands.all()));
         }
         let op = wave_op(intrinsic, self.first_number(operands))?;

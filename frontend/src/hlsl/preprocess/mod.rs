@@ -220,8 +220,8 @@ impl Preprocessor<'_> {
         self.expand_all(&[Token { symbol, ..at }], &mut tokens)?;
         let mut text = String::new();
         for token in tokens {
-            if token.kind != TokenKind::String {
-                return self.error(token.span(), "a root signature macro must expand to string literals");
+            if token.flags.contains(TokenFlags::AFTER_SPACE) && token.kind != TokenKind::String {
+                text.push(' ');
             }
             text += &pragma::unquote(self.spelling(token));
         }

@@ -17,6 +17,8 @@ pub struct Annotations {
     pub payload_access: PayloadAccess,
     /// Whether a register names this very profile, and so overrules a general one.
     has_profile_register: bool,
+    /// Whether a register names any profile.
+    pub names_profile: bool,
 }
 
 /// The lower-case letter and the number in a word such as `t12`.
@@ -83,8 +85,15 @@ impl Checker<'_> {
                 (None, Some((letter, mut number))) if is_first && b"bcistu".contains(&letter) => {
                     if self.cursor.eat(LeftBracket) {
                         let offset = self.expression()?;
-                        number =
-                            number.wrapping_add(self.integer_constant(offset, "a register's offset")? as u32);
+                        let offset = u32::try_from(self.integer_constant(offset, "a register's offset")?);
+                        let Some(sum) = offset.ok().and_then(|offset| number.checked_add(offset)) else {
+                            return fail!(
+                                self,
+                                token.span(),
+                                "the register's offset is negative or too large"
+                            );
+                        };
+                        number = sum;
                         self.expect(RightBracket)?;
                     }
                     register.slot = Some((letter, number));
@@ -122,6 +131,7 @@ impl Checker<'_> {
                 return fail!(self, register.span, "this conflicts with an earlier 'register'");
             }
         }
+        found.names_profile |= profile_applies.is_some();
         found.has_profile_register |= profile_applies == Some(true);
         Ok(())
     }
@@ -134,8 +144,8 @@ impl Checker<'_> {
         let mut component = 0;
         if self.cursor.eat(Dot) {
             let token = self.identifier()?;
-            let first = self.text(token.symbol).chars().next().unwrap_or_default();
-            let Some(index) = "xyzwrgba".find(first) else {
+            let text = self.text(token.symbol);
+            let Some(index) = "xyzwrgba".find(text).filter(|_| text.len() == 1) else {
                 return fail!(self, token.span(), "expected one of 'xyzw' or 'rgba'");
             };
             component = index as u32 % 4;

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::hlsl::check::constant::convert_scalar;
 use crate::hlsl::check::report::fail;
 use crate::hlsl::check::{Args, Checked, Checker};
-use crate::hlsl::symbol::Symbol;
+use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
 use crate::hlsl::tree::{Argument, Attribute, AttributeKind, ExprId, ExprKind, Hint};
 use crate::hlsl::types::Scalar;
@@ -23,7 +23,9 @@ enum Takes {
     Text,
     OneOf(&'static [&'static str]),
     Stage,
-    Exprs,
+    WaveSizes,
+    Planes,
+    Nothing,
 }
 
 #[derive(Clone, Copy)]
@@ -41,30 +43,30 @@ const ATTRIBUTES: &[(&str, Meaning, Takes, RangeInclusive<usize>)] = {
     const PARTITIONINGS: &[&str] = &["integer", "pow2", "fractional_even", "fractional_odd"];
     &[
         ("unroll", Statement(Hint::Unroll(0)), Takes::Integers, 0..=1),
-        ("branch", Statement(Hint::Branch), Takes::Exprs, 0..=0),
-        ("flatten", Statement(Hint::Flatten), Takes::Exprs, 0..=0),
-        ("loop", Statement(Hint::Loop), Takes::Exprs, 0..=0),
-        ("fastopt", Statement(Hint::FastOpt), Takes::Exprs, 0..=0),
-        ("allow_uav_condition", Statement(Hint::AllowUavCondition), Takes::Exprs, 0..=0),
-        ("forcecase", Statement(Hint::ForceCase), Takes::Exprs, 0..=0),
-        ("call", Statement(Hint::Call), Takes::Exprs, 0..=0),
+        ("branch", Statement(Hint::Branch), Takes::Nothing, 0..=0),
+        ("flatten", Statement(Hint::Flatten), Takes::Nothing, 0..=0),
+        ("loop", Statement(Hint::Loop), Takes::Nothing, 0..=0),
+        ("fastopt", Statement(Hint::FastOpt), Takes::Nothing, 0..=0),
+        ("allow_uav_condition", Statement(Hint::AllowUavCondition), Takes::Nothing, 0..=0),
+        ("forcecase", Statement(Hint::ForceCase), Takes::Nothing, 0..=0),
+        ("call", Statement(Hint::Call), Takes::Nothing, 0..=0),
         ("numthreads", Function(NumThreads), Takes::Integers, 3..=3),
         ("rootsignature", Function(RootSignature), Takes::Text, 1..=1),
         ("shader", Function(Shader), Takes::Stage, 1..=1),
-        ("clipplanes", Function(ClipPlanes), Takes::Exprs, 1..=6),
+        ("clipplanes", Function(ClipPlanes), Takes::Planes, 1..=6),
         ("domain", Function(Domain), Takes::OneOf(&["isoline", "tri", "quad"]), 1..=1),
-        ("earlydepthstencil", Function(EarlyDepthStencil), Takes::Exprs, 0..=0),
+        ("earlydepthstencil", Function(EarlyDepthStencil), Takes::Nothing, 0..=0),
         ("instance", Function(Instance), Takes::Integers, 1..=1),
         ("maxtessfactor", Function(MaxTessFactor), Takes::Float, 1..=1),
         ("maxvertexcount", Function(MaxVertexCount), Takes::Integers, 1..=1),
-        ("noinline", Function(NoInline), Takes::Exprs, 0..=0),
+        ("noinline", Function(NoInline), Takes::Nothing, 0..=0),
         ("outputcontrolpoints", Function(OutputControlPoints), Takes::Integers, 1..=1),
         ("outputtopology", Function(OutputTopology), Takes::OneOf(TOPOLOGIES), 1..=1),
         ("partitioning", Function(Partitioning), Takes::OneOf(PARTITIONINGS), 1..=1),
         ("patchconstantfunc", Function(PatchConstantFunc), Takes::Text, 1..=1),
-        ("waveopsincludehelperlanes", Function(WaveOpsIncludeHelperLanes), Takes::Exprs, 0..=0),
-        ("wavesize", Function(WaveSize), Takes::Integers, 1..=3),
-        ("raypayload", Meaning::RayPayload, Takes::Exprs, 0..=0),
+        ("waveopsincludehelperlanes", Function(WaveOpsIncludeHelperLanes), Takes::Nothing, 0..=0),
+        ("wavesize", Function(WaveSize), Takes::WaveSizes, 1..=3),
+        ("raypayload", Meaning::RayPayload, Takes::Nothing, 0..=0),
     ]
 };
 
@@ -75,6 +77,10 @@ impl AttributeKind {
             .find(|row| matches!(row.1, Meaning::Function(kind) if kind == self))
             .map_or("", |row| row.0)
     }
+}
+
+fn contradicts(a: Hint, b: Hint) -> bool {
+    matches!((a, b), (Hint::Unroll(_), Hint::Loop | Hint::FastOpt) | (Hint::Branch, Hint::Flatten))
 }
 
 type Arguments = SmallVec<[Argument; 3]>;
@@ -92,14 +98,41 @@ impl Checker<'_> {
         Ok(found)
     }
 
+    pub(super) fn misplaced_attribute<T>(&mut self, attribute: &Attribute) -> Checked<T> {
+        fail!(self, attribute.span, "the attribute '{}' applies only to functions", attribute.kind.name())
+    }
+
+    /// What the attributes at the cursor ask of the statement that follows them.
     pub(super) fn statement_hint(&mut self) -> Checked<Hint> {
+        let mut written = SmallVec::<[_; 2]>::new();
+        self.each_attribute(|meaning, args, span| written.push((meaning, args, span)))?;
         let mut found = Hint::None;
-        self.each_attribute(|meaning, args, _| match (meaning, args.first()) {
-            (Meaning::Statement(Hint::Unroll(_)), Some(&Argument::Int(count))) => found = Hint::Unroll(count),
-            (Meaning::Statement(Hint::FastOpt | Hint::AllowUavCondition), _) if found != Hint::None => {}
-            (Meaning::Statement(hint), _) => found = hint,
-            _ => {}
-        })?;
+        for (meaning, args, span) in written {
+            let hint = match (meaning, args.first()) {
+                (Meaning::Statement(Hint::Unroll(_)), Some(&Argument::Int(count))) => Hint::Unroll(count),
+                (Meaning::Statement(hint), _) => hint,
+                (Meaning::Function(kind), _) => {
+                    return self.misplaced_attribute(&Attribute { kind, args, span });
+                }
+                (Meaning::RayPayload, _) => continue,
+            };
+            let (keywords, what): (&[Symbol], _) = match hint {
+                Hint::Branch | Hint::Flatten => (&[sym::IF, sym::SWITCH], "an 'if' or a 'switch'"),
+                Hint::ForceCase | Hint::Call => (&[sym::SWITCH], "a 'switch'"),
+                _ => (&[sym::FOR, sym::WHILE, sym::DO], "a loop"),
+            };
+            if !keywords.contains(&self.cursor.token.symbol) {
+                self.warn(
+                    "attribute-statement",
+                    span,
+                    format!("this attribute is ignored, as it applies to {what}"),
+                );
+            } else if contradicts(found, hint) || contradicts(hint, found) {
+                return fail!(self, span, "this attribute contradicts the one before it");
+            } else if found == Hint::None || hint != Hint::AllowUavCondition {
+                found = hint;
+            }
+        }
         Ok(found)
     }
 
@@ -133,7 +166,11 @@ impl Checker<'_> {
                         return fail!(self, span, "'{name}' takes {wanted} arguments, not {}", given.len());
                     }
                     let args = given.iter().map(|&arg| self.attribute_argument(name, *takes, arg));
-                    found(*meaning, args.collect::<Checked<_>>()?, span);
+                    let args: Arguments = args.collect::<Checked<_>>()?;
+                    if *takes == Takes::WaveSizes {
+                        self.check_wave_sizes(&args, span)?;
+                    }
+                    found(*meaning, args, span);
                 } else if text.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("node")) {
                     return fail!(
                         self,
@@ -156,17 +193,17 @@ impl Checker<'_> {
         let span = self.span_of(arg);
         let scalar = self.program.types.numeric(self.type_of(arg)).map(|numeric| numeric.scalar);
         match (takes, scalar.zip(self.scalar_constant(arg))) {
-            (Takes::Exprs, _) => self.settle(arg).map(Argument::Expr),
+            (Takes::Planes | Takes::Nothing, _) => self.clip_plane(arg).map(Argument::Expr),
             (Takes::Float, Some((scalar, bits))) => {
                 Ok(Argument::Float(f64::from_bits(convert_scalar(bits, scalar, Scalar::Float)) as f32))
             }
-            (Takes::Integers, Some((scalar, bits))) => {
+            (Takes::Integers | Takes::WaveSizes, Some((scalar, bits))) => {
                 match u32::try_from(convert_scalar(bits, scalar, Scalar::Int64)) {
                     Ok(value) => Ok(Argument::Int(value)),
                     Err(_) => fail!(self, span, "the argument of '{name}' is negative or too large"),
                 }
             }
-            (Takes::Integers | Takes::Float, None) => {
+            (Takes::Integers | Takes::WaveSizes | Takes::Float, None) => {
                 fail!(self, span, "the argument of '{name}' must be a constant number")
             }
             (Takes::Text, _) => self.string_constant(arg).map(Argument::String),

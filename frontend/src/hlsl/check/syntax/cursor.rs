@@ -219,6 +219,12 @@ impl<'a> Checker<'a> {
             TokenKind::End => {
                 fail!(self, self.cursor.previous().span(), "expected {what} before the end of the file")
             }
+            _ if token.symbol.is_unused_keyword() => fail!(
+                self,
+                token.span(),
+                "'{}' is a reserved word that HLSL does not use",
+                self.text(token.symbol)
+            ),
             kind if kind.has_symbol() => {
                 fail!(self, token.span(), "expected {what}, found '{}'", self.text(token.symbol))
             }

@@ -8,9 +8,7 @@ use crate::hlsl::check::scope::{Binding, ScopeId, ScopeKind};
 use crate::hlsl::check::{Args, Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
-use crate::hlsl::tree::{
-    Argument, Buffer, ExprId, Modifiers, Placement, Register, Storage, Subobject, SubobjectKind, Var, VarId,
-};
+use crate::hlsl::tree::{Argument, Buffer, ExprId, Modifiers, Storage, Subobject, SubobjectKind, Var, VarId};
 use crate::hlsl::types::{ObjectKind, StructId, Type, TypeId};
 
 /// Where a declaration stands.
@@ -172,41 +170,16 @@ impl Checker<'_> {
     fn buffer(&mut self) -> Checked<()> {
         let is_texture_buffer = self.cursor.advance().symbol == sym::TBUFFER;
         let name = self.identifier()?;
-        let placement = self.annotations()?.placement.unwrap_or_default();
-        let letter = if is_texture_buffer { b't' } else { b'b' };
-        self.check_placement(&placement, Some(letter), false)?;
-        let register = placement
-            .registers
-            .iter()
-            .find(|register| register.slot.is_none_or(|slot| slot.0 == letter))
-            .copied();
+        let annotations = self.annotations()?;
+        let register =
+            self.place_buffer(annotations, if is_texture_buffer { b't' } else { b'b' }, name.span())?;
         let buffer =
             Buffer { name: name.symbol, span: name.span(), is_texture_buffer, register, members: Vec::new() };
         let outer = self.context.buffer.replace(self.program.buffers.push(buffer));
         let parsed = self.declarations(Place::Global);
+        self.warn_of_mixed_offsets();
         self.context.buffer = outer;
         parsed
-    }
-
-    /// Checks the registers of something that binds to `letter`, if that is known.
-    fn check_placement(
-        &mut self,
-        placement: &Placement,
-        letter: Option<u8>,
-        is_in_buffer: bool,
-    ) -> Checked<()> {
-        if let Some((_, span)) = placement.pack_offset.filter(|_| !is_in_buffer) {
-            return fail!(self, span, "'packoffset' applies only inside a cbuffer or tbuffer");
-        }
-        let fits = |letter| {
-            placement.registers.iter().any(|register| register.slot.is_none_or(|slot| slot.0 == letter))
-        };
-        match (placement.registers.first(), letter) {
-            (Some(first), Some(letter)) if !fits(letter) => {
-                fail!(self, first.span, "this binds to a '{}' register", char::from(letter))
-            }
-            _ => Ok(()),
-        }
     }
 
     fn subobject_kind(&mut self) -> Option<SubobjectKind> {
@@ -270,6 +243,9 @@ impl Checker<'_> {
                 }
                 _ => self.declarator()?,
             };
+            if let Some(attribute) = attributes.first().filter(|_| !self.cursor.at(LeftParen)) {
+                return self.misplaced_attribute(attribute);
+            }
             match (place, name.qualifier) {
                 _ if specifier.modifiers.contains(Modifiers::TYPEDEF) => {
                     self.type_definition(specifier, name, place)?
@@ -312,8 +288,12 @@ impl Checker<'_> {
     }
 
     fn type_definition(&mut self, specifier: Specifier, name: Declarator, place: Place) -> Checked<()> {
-        if matches!(place, Place::Member(_)) && !self.is_hlsl_2021() {
-            return fail!(self, name.span, "a typedef inside a struct needs HLSL 2021");
+        if matches!(place, Place::Member(_)) {
+            return fail!(
+                self,
+                name.span,
+                "a typedef cannot stand inside a struct; write 'using name = type'"
+            );
         }
         self.allow_modifiers(specifier, Modifiers::TYPEDEF, "a typedef")?;
         let ty = self.dimensions(specifier.ty)?;
@@ -379,8 +359,8 @@ impl Checker<'_> {
         }
         let has = |modifiers| specifier.modifiers.intersects(modifiers);
         Ok(match place {
-            _ if has(Modifiers::STATIC) && has(Modifiers::EXTERN | Modifiers::UNIFORM) => {
-                return fail!(self, specifier.span, "a static variable cannot be 'extern' or 'uniform'");
+            _ if has(Modifiers::EXTERN) && specifier.ty == TypeId::STRING => {
+                return fail!(self, specifier.span, "a string cannot be 'extern'");
             }
             _ if has(Modifiers::GROUPSHARED) => Storage::GroupShared,
             _ if has(Modifiers::STATIC) => Storage::Static,
@@ -416,6 +396,16 @@ impl Checker<'_> {
             self.cursor.skip_to(&[Comma, Semicolon]);
             return Ok(None);
         }
+        if matches!(place, Place::Member(_))
+            && self.cursor.at(Equal)
+            && !specifier.modifiers.contains(Modifiers::CONST)
+        {
+            return fail!(
+                self,
+                self.cursor.span(),
+                "a static member that is not const gets its value outside the struct"
+            );
+        }
         self.initialise(id)?;
         let var = &self.program[id];
         let is_resource = kind.is_some_and(|kind| kind.register_class().is_some());
@@ -450,8 +440,11 @@ impl Checker<'_> {
         self.complete(ty, span)?;
         let annotations = self.annotations()?;
         let mut placement = annotations.placement;
+        let object = self.program.types.object(self.program.types.innermost(ty));
+        if let Some(object) = object.filter(|object| object.element != TypeId::VOID) {
+            self.complete(object.element, span)?;
+        }
         let types = &self.program.types;
-        let object = types.object(types.innermost(ty));
         if let Some(object) = object
             .filter(|object| object.kind.register_class().is_some() && types.has_objects(object.element))
             && types.innermost(ty) != ty
@@ -473,15 +466,7 @@ impl Checker<'_> {
             );
         }
         if let Some(placement) = &mut placement {
-            let letter = object.and_then(|object| object.kind.register_class());
-            // In Direct3D 9 a texture and its sampler were one, so either still takes the other's letter.
-            if let ([Register { slot: Some((written @ (b's' | b't'), _)), .. }], Some(own @ (b's' | b't'))) =
-                (&mut *placement.registers, letter)
-                && object.is_some_and(|object| own == b's' || matches!(object.kind, ObjectKind::Texture(..)))
-            {
-                *written = own;
-            }
-            self.check_placement(placement, letter, self.context.buffer.is_some())?;
+            self.place_variable(placement, ty, storage)?;
         }
         if place != Place::Local && self.context.scope != ScopeId::GLOBAL {
             placement.get_or_insert_default().qualifier = self.qualifier(self.context.scope);

@@ -6,10 +6,11 @@ use super::{Name, Specifier};
 use crate::hlsl::check::call::Call;
 use crate::hlsl::check::report::{Limit, fail};
 use crate::hlsl::check::scope::Binding;
+use crate::hlsl::check::template::TemplateArgs;
 use crate::hlsl::check::{Args, Checked, Checker};
 use crate::hlsl::symbol::sym;
 use crate::hlsl::token::TokenKind::{self, *};
-use crate::hlsl::tree::{BinaryOp, ExprId, ExprKind, Storage};
+use crate::hlsl::tree::{BinaryOp, ExprId, ExprKind, Modifiers, Storage};
 use crate::hlsl::types::{Access, ObjectKind, Scalar, Transient, Type, TypeId};
 
 /// How tightly a binary operator binds, and what it is unless it is `&&` or `||`.
@@ -103,15 +104,15 @@ impl Checker<'_> {
         operand
     }
 
-    /// The type of an operand that never runs.
+    /// An operand that never runs.
     pub(super) fn unevaluated(
         &mut self,
         parse: impl FnOnce(&mut Self) -> Checked<ExprId>,
-    ) -> Checked<TypeId> {
+    ) -> Checked<ExprId> {
         let calls = self.calls.len();
         let operand = self.guarded(parse)?;
         self.calls.truncate(calls);
-        Ok(self.type_of(operand))
+        Ok(operand)
     }
 
     fn binary_expression(&mut self, loosest: u8) -> Checked<ExprId> {
@@ -301,8 +302,16 @@ impl Checker<'_> {
         }
     }
 
+    #[inline]
+    fn optional_template_arguments(&mut self) -> Checked<(Option<TemplateArgs>, Modifiers)> {
+        if !self.cursor.at(Less) {
+            return Ok((None, Modifiers::empty()));
+        }
+        self.template_arguments().map(|(args, modifiers)| (Some(args), modifiers))
+    }
+
     fn named_call(&mut self, name: Name, object: Option<ExprId>) -> Checked<ExprId> {
-        let template_args = if self.cursor.at(Less) { Some(self.template_arguments()?.0) } else { None };
+        let (template_args, template_modifiers) = self.optional_template_arguments()?;
         if !self.cursor.at(LeftParen) {
             return fail!(
                 self,
@@ -313,11 +322,25 @@ impl Checker<'_> {
         }
         let args = self.arguments()?;
         let span = self.cursor.span_from(name.span);
-        let call =
-            Call { name: name.symbol, span, object, template_args: template_args.as_deref(), args: &args };
+        let call = Call {
+            name: name.symbol,
+            span,
+            object,
+            template_args: template_args.as_deref(),
+            template_modifiers,
+            args: &args,
+        };
         let is_plain = name.qualifier.is_none() && object.is_none();
         match if is_plain { self.add_associated(name.binding, call) } else { name.binding } {
-            Some(Binding::Functions(overloads)) => self.call(overloads, call),
+            Some(Binding::Functions(overloads)) => {
+                let intrinsic = self.overloads[overloads]
+                    .intrinsic
+                    .filter(|_| name.qualifier.is_none() && call.template_args.is_none());
+                match intrinsic.filter(|&intrinsic| self.suits_intrinsic(intrinsic, &args)) {
+                    Some(intrinsic) => self.call_intrinsic(intrinsic, call),
+                    None => self.call(overloads, call),
+                }
+            }
             Some(Binding::Intrinsic(intrinsic)) => self.call_intrinsic(intrinsic, call),
             _ => self.unknown(name, "function"),
         }
@@ -386,8 +409,7 @@ impl Checker<'_> {
                     self.resource_element(whole, index, Some(level), self.cursor.span_from(start))
                 }
                 _ if matches!(self.cursor.token.kind, Less | LeftParen) => {
-                    let template_args =
-                        if self.cursor.at(Less) { Some(self.template_arguments()?.0) } else { None };
+                    let (template_args, template_modifiers) = self.optional_template_arguments()?;
                     let args = self.arguments()?;
                     let span = self.cursor.span_from(start);
                     let call = Call {
@@ -395,6 +417,7 @@ impl Checker<'_> {
                         span,
                         object: None,
                         template_args: template_args.as_deref(),
+                        template_modifiers,
                         args: &args,
                     };
                     self.call_method(whole, object, call)
@@ -412,7 +435,16 @@ impl Checker<'_> {
         let written = if self.cursor.at(LeftParen) { self.parenthesised_type()? } else { None };
         let ty = match written {
             Some(ty) => ty,
-            None => self.unevaluated(|this| this.nested(Self::unary_expression))?,
+            None => {
+                let operand = self.unevaluated(|this| this.nested(Self::unary_expression))?;
+                if let ExprKind::Field(whole, index) = self.program[operand].kind
+                    && let Some(id) = self.program.types.struct_id(self.type_of(whole))
+                    && self.program.types[id].fields[index as usize].bit_width.is_some()
+                {
+                    return fail!(self, self.span_of(operand), "a bit-field has no size in bytes");
+                }
+                self.type_of(operand)
+            }
         };
         let span = self.cursor.span_from(start);
         self.complete(ty, span)?;

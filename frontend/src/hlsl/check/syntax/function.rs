@@ -82,7 +82,7 @@ impl Checker<'_> {
         attributes: Attributes,
         name: Declarator,
     ) -> Checked<Header> {
-        let of_function = Modifiers::STATIC | Modifiers::EXTERN | Modifiers::INLINE | Modifiers::EXPORT;
+        let of_function = Modifiers::STATIC | Modifiers::INLINE | Modifiers::EXPORT;
         self.allow_modifiers(specifier, of_function | Modifiers::INTERPOLATION, "a function")?;
         if specifier.is_definition {
             return fail!(self, specifier.span, "a type cannot be defined in a function's result");
@@ -97,14 +97,6 @@ impl Checker<'_> {
             .or_else(|| self.scopes.outwards(self.context.scope).find(is_home))
             .unwrap_or(ScopeId::GLOBAL);
         let owner = if let ScopeKind::Struct(id) = self.scopes.table[home].kind { Some(id) } else { None };
-        if owner.is_none()
-            && self
-                .text(name.symbol)
-                .strip_prefix("operator")
-                .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_punctuation() && c != '_'))
-        {
-            return fail!(self, name.span, "'{}' can only be a method", self.text(name.symbol));
-        }
         let mut params = SmallVec::<[VarId; 8]>::new();
         if let Some(owner) = owner.filter(|_| !specifier.modifiers.contains(Modifiers::STATIC)) {
             let ty = self.program.types.intern(Type::Struct(owner));
@@ -119,8 +111,13 @@ impl Checker<'_> {
         self.context.scope = outer;
         parsed?;
         self.cursor.eat_word(sym::CONST);
+        self.check_operator(name, has_this, params.len())?;
         let result = self.dimensions(specifier.ty)?;
+        if result == TypeId::STRING {
+            return fail!(self, specifier.span, "a function cannot return a string");
+        }
         let annotations = self.annotations()?;
+        self.refuse_offset(annotations.placement.as_deref())?;
         let function = Function {
             name: name.symbol,
             qualifier: self.qualifier(home),
@@ -135,6 +132,29 @@ impl Checker<'_> {
             body: None,
         };
         Ok(Header { function, home })
+    }
+
+    /// If the function overloads an operator, it is a method with as many operands as that takes.
+    #[inline]
+    fn check_operator(&mut self, name: Declarator, has_this: bool, operands: usize) -> Checked<()> {
+        let counts = match self.text(name.symbol).strip_prefix("operator") {
+            Some("()") => 1..=usize::MAX,
+            Some("+" | "-" | "*" | "&") => 1..=2,
+            Some("!" | "~") => 1..=1,
+            Some(rest) if rest.starts_with(|first: char| first.is_ascii_punctuation() && first != '_') => {
+                2..=2
+            }
+            _ => return Ok(()),
+        };
+        match has_this {
+            false => {
+                fail!(self, name.span, "'{}' can only be a method that is not static", self.text(name.symbol))
+            }
+            true if counts.contains(&operands) => Ok(()),
+            true => {
+                fail!(self, name.span, "'{}' cannot take {} parameters", self.text(name.symbol), operands - 1)
+            }
+        }
     }
 
     /// A scope in which an out-of-line definition sees both its own template parameters and its home.
@@ -204,9 +224,20 @@ impl Checker<'_> {
         } else {
             Modifiers::IN
         };
-        let id = self.new_parameter(name, ty, specifier.modifiers | direction, span);
-        self.program.vars[id].semantic = self.annotations()?.semantic;
+        let modifiers = specifier.modifiers | direction;
+        if specifier.is_definition {
+            return fail!(self, specifier.span, "a type cannot be defined in a parameter");
+        }
+        if modifiers.intersects(Modifiers::MESH - Modifiers::PAYLOAD) && modifiers.contains(Modifiers::IN) {
+            return fail!(self, span, "the vertices, primitives and indices of a mesh are 'out' parameters");
+        }
+        let (id, annotations) = (self.new_parameter(name, ty, modifiers, span), self.annotations()?);
+        self.refuse_offset(annotations.placement.as_deref())?;
+        self.program.vars[id].semantic = annotations.semantic;
         if self.cursor.eat(Equal) {
+            if modifiers.contains(Modifiers::OUT) {
+                return fail!(self, span, "an output cannot have a default value");
+            }
             let default = if self.context.is_pattern {
                 self.skip_argument();
                 self.add(ExprKind::Literal(0), ty, span)
@@ -247,9 +278,8 @@ impl Checker<'_> {
     pub(in crate::hlsl::check) fn same_parameters(&self, a: &Function, b: &Function) -> bool {
         let describe = |function: &Function| {
             let params = self.program[function.params][usize::from(function.has_this)..].iter();
-            params.map(|&param| {
-                (self.program[param].ty, self.program[param].modifiers.contains(Modifiers::OUT))
-            })
+            params
+                .map(|&param| (self.program[param].ty, self.program[param].modifiers & Modifiers::DIRECTION))
         };
         describe(a).eq(describe(b))
     }
@@ -325,6 +355,13 @@ impl Checker<'_> {
         }
         for (index, &new) in params.iter().enumerate() {
             let Some(&old) = self.program[earlier.params].get(index) else { break };
+            if self.program[new].init.and(self.program[old].init).is_some() && !earlier.is_instance {
+                return fail!(
+                    self,
+                    self.program[new].span,
+                    "an earlier declaration already gives this parameter a default"
+                );
+            }
             let (init, semantic) = (
                 self.program[new].init.or(self.program[old].init),
                 self.program[new].semantic.or(self.program[old].semantic),
@@ -362,8 +399,14 @@ impl Checker<'_> {
         self.program.functions[id].body = Some(body?);
         if falls_off && self.program[id].result != TypeId::VOID {
             let end = self.cursor.previous().span();
-            let _: Checked<()> =
-                fail!(self, end, "'{}' can reach its end without returning a value", self.function_name(id));
+            self.warn(
+                "return-type",
+                end,
+                format!("'{}' can reach its end without returning a value", self.function_name(id)),
+            );
+        }
+        if self.errors == errors {
+            self.suspect_outputs(id);
         }
         Ok(())
     }

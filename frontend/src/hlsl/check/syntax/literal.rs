@@ -7,17 +7,21 @@ use crate::hlsl::check::report::fail;
 use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::token::TokenKind;
 use crate::hlsl::tree::{ExprId, ExprKind};
-use crate::hlsl::types::{Numeric, Scalar, Shape, TypeId};
+use crate::hlsl::types::{Scalar, TypeId};
 
-/// Splits the swizzle off a spelling such as `1.xxx` or `0.5f.rr`.
-fn split_swizzle(text: &str) -> (&str, Option<&str>) {
-    if !text.ends_with(['x', 'r']) {
-        return (text, None);
-    }
-    match text.rsplit_once('.') {
-        Some((number, swizzle)) if swizzle.starts_with(['x', 'r']) => (number, Some(swizzle)),
-        _ => (text, None),
-    }
+/// Splits the swizzles, with their dots, off a spelling such as `1.xxx` or `0.5f.rr.g`.
+fn split_swizzles(text: &str) -> (&str, &str) {
+    text.split_at(
+        text.as_bytes().windows(2).position(|pair| matches!(pair, b".x" | b".r")).unwrap_or(text.len()),
+    )
+}
+
+/// The value of digits such as `1.8p3`, which follow `0x`.
+fn hexadecimal_float(text: &str) -> Option<f64> {
+    let (digits, exponent) = text.split_once(['p', 'P'])?;
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let mantissa = u128::from_str_radix(&[whole, fraction].concat(), 16).ok()?;
+    Some(mantissa as f64 * (f64::from(exponent.parse::<i32>().ok()?) - 4.0 * fraction.len() as f64).exp2())
 }
 
 /// From HLSL 202x on, literals are typed as in C.
@@ -72,11 +76,12 @@ fn float(text: &str, half: Scalar) -> Result<(u64, Scalar), &'static str> {
         _ => (text, Scalar::LiteralFloat),
     };
     let value = match digits {
-        "1.#INF" => Ok(f64::INFINITY),
-        _ if scalar == Scalar::Float => digits.parse::<f32>().map(f64::from),
-        _ => digits.parse(),
+        "1.#INF" => Some(f64::INFINITY),
+        _ if matches!(digits.as_bytes(), [b'0', b'x' | b'X', ..]) => hexadecimal_float(&digits[2..]),
+        _ if scalar == Scalar::Float => digits.parse::<f32>().ok().map(f64::from),
+        _ => digits.parse().ok(),
     };
-    let bits = value.map_err(|_| "a float's suffix is 'f', 'h' or 'l'")?.to_bits();
+    let bits = value.ok_or("a float's suffix is 'f', 'h' or 'l'")?.to_bits();
     Ok((convert_scalar(bits, Scalar::Double, scalar), scalar))
 }
 
@@ -112,10 +117,13 @@ fn unquote(spelling: &str, text: &mut String) {
 impl Checker<'_> {
     pub(super) fn number(&mut self) -> Checked<ExprId> {
         let token = self.cursor.advance();
-        let (text, swizzle) = split_swizzle(self.names.text(token.symbol));
+        let (text, swizzles) = split_swizzles(self.names.text(token.symbol));
         let is_like_c = self.options.language_version > 2021;
         let is_hexadecimal = matches!(text.as_bytes().get(1), Some(b'x' | b'X'));
-        let parsed = if !is_hexadecimal && text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')) {
+        let parsed = if text.bytes().any(|byte| match byte {
+            b'e' | b'E' => !is_hexadecimal,
+            _ => matches!(byte, b'.' | b'p' | b'P'),
+        }) {
             let plain_half = if is_like_c { Scalar::Half } else { Scalar::Float };
             float(text, if self.options.native_16bit { Scalar::Float16 } else { plain_half })
         } else {
@@ -125,17 +133,19 @@ impl Checker<'_> {
             Ok(parsed) => parsed,
             Err(why) => return fail!(self, token.span(), "'{text}' is not a valid number: {why}"),
         };
-        let swizzle = swizzle.map(String::from).map(|swizzle| self.names.intern(&swizzle));
+        let swizzles = swizzles.to_owned();
         let mut number = self.add(ExprKind::Literal(bits), TypeId::scalar(scalar), token.span());
         if is_like_c {
             number = self.type_literals_alone(number);
         }
-        match (swizzle, self.type_of(number).as_numeric()) {
-            (Some(name), Some(Numeric { scalar, .. })) => {
-                self.swizzle(number, Numeric { scalar, shape: Shape::Scalar }, name, token.span())
-            }
-            _ => Ok(number),
+        for name in swizzles.split('.').skip(1) {
+            let (Some(numeric), false) = (self.type_of(number).as_numeric(), name.is_empty()) else {
+                return fail!(self, token.span(), "expected a swizzle after the dot");
+            };
+            let name = self.names.intern(name);
+            number = self.swizzle(number, numeric, name, token.span())?;
         }
+        Ok(number)
     }
 
     pub(super) fn character(&mut self) -> Checked<ExprId> {

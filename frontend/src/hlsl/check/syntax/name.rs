@@ -91,8 +91,8 @@ impl Checker<'_> {
             LeftParen => self.expect(RightParen).map(|()| "()")?,
             LeftBracket => self.expect(RightBracket).map(|()| "[]")?,
             kind @ (Plus | Minus | Star | Slash | Percent | Amp | Pipe | Caret | Tilde | Bang | AmpAmp
-            | PipePipe | LessLess | GreaterGreater | Less | Greater | LessEqual | GreaterEqual
-            | EqualEqual | BangEqual | Comma) => kind.text(),
+            | PipePipe | Less | Greater | LessEqual | GreaterEqual | EqualEqual | BangEqual
+            | Comma) => kind.text(),
             Identifier => return fail!(self, span, "HLSL has no conversion operators; write a method"),
             kind => return fail!(self, span, "'operator{}' cannot be overloaded", kind.text()),
         };
@@ -104,6 +104,9 @@ impl Checker<'_> {
         let head = match binding {
             Binding::Generic(generic) => Head::Generic(generic),
             Binding::Template(template) => Head::Template(template),
+            Binding::Type(ty, _) if self.cursor.at(Less) && self.is_pattern(ty) => {
+                return self.template_arguments().map(|_| Binding::of_type(self.opaque_pattern()));
+            }
             // Inside an instance, the template's name alone is that instance.
             Binding::Type(ty, _) if self.cursor.at(Less) => match self.template_of(ty) {
                 Some(template) => Head::Template(template),
@@ -122,6 +125,7 @@ impl Checker<'_> {
             Head::Template(template) => self.instantiate(template, args, span),
             Head::Generic(generic) => {
                 let ty = self.instantiate_generic(generic, &args, modifiers, span)?;
+                self.suspect_orientation(ty, modifiers, span);
                 let kept = if let Generic::Object(_) = generic {
                     Modifiers::ORIENTATION
                 } else {
@@ -147,6 +151,9 @@ impl Checker<'_> {
         let text = self.text(name.symbol);
         match (name.binding, name.qualifier, builtin::absence(text)) {
             (Some(Binding::Broken), ..) => Err(Reported),
+            (Some(Binding::Ambiguous), ..) => {
+                fail!(self, name.span, "'{text}' is ambiguous, as several namespaces in use declare it")
+            }
             (Some(Binding::Template(_)), ..) => {
                 fail!(self, name.span, "the template '{text}' needs arguments")
             }

@@ -223,6 +223,9 @@ impl Checker<'_> {
             let Some(base) = self.program.types.struct_id(ty) else {
                 return fail!(self, span, "'{}' is not a struct, so it cannot be a base", self.type_name(ty));
             };
+            if self.records[id].is_interface {
+                return fail!(self, span, "an interface cannot have a base");
+            }
             self.complete(ty, span)?;
             self.scopes.table[self.records[id].scope].imports.push(self.records[base].scope);
             if self.records[base].is_interface {
@@ -256,6 +259,9 @@ impl Checker<'_> {
         let Ok(field) = self.field_head(specifier, name) else {
             return self.declare(name.symbol, name.span, Binding::Broken).and(Err(Reported));
         };
+        if self.records[owner].is_interface {
+            return fail!(self, name.span, "an interface cannot have fields");
+        }
         if name.symbol != sym::EMPTY {
             let index = self.program.types[owner].fields.len() as u32;
             // A field may take its struct's name.
@@ -286,6 +292,10 @@ impl Checker<'_> {
         }
         let bit_width = if self.at_bit_width() { Some(self.bit_width(ty, name)?) } else { None };
         let annotations = self.annotations()?;
+        self.refuse_offset(annotations.placement.as_deref())?;
+        if bit_width.is_some() && annotations.semantic.is_some() {
+            return fail!(self, name.span, "a bit-field cannot have a semantic");
+        }
         self.check_payload_access(annotations.payload_access, name.span)?;
         Ok(Field {
             modifiers: self.oriented(specifier.modifiers),
@@ -376,7 +386,8 @@ impl Checker<'_> {
         }
         let is_scoped = self.cursor.eat_word(sym::CLASS) || self.cursor.eat_word(sym::STRUCT);
         let next = self.cursor.ahead(1).kind;
-        if self.cursor.at_name() && !matches!(next, LeftBrace | Colon) && !(is_scoped && next == Semicolon) {
+        let has_definition = next == LeftBrace || next == Colon && self.cursor.ahead(2).kind != Number;
+        if self.cursor.at_name() && !has_definition && !(is_scoped && next == Semicolon) {
             let name = self.name()?;
             return match name.binding {
                 Some(Binding::Type(ty, _)) if matches!(self.get(ty), Type::Enum(_)) => Ok(ty),

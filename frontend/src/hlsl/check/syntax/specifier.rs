@@ -3,11 +3,12 @@
 use midend::source::Span;
 use smallvec::SmallVec;
 
+use super::modifier::spelling;
 use crate::hlsl::check::report::{Limit, Reported, fail};
 use crate::hlsl::check::scope::Binding;
 use crate::hlsl::check::template::TemplateArg;
 use crate::hlsl::check::{Checked, Checker};
-use crate::hlsl::symbol::{Symbol, sym};
+use crate::hlsl::symbol::sym;
 use crate::hlsl::token::TokenKind::*;
 use crate::hlsl::tree::Modifiers;
 use crate::hlsl::types::{Class, Numeric, Scalar, Shape, Type, TypeId};
@@ -22,65 +23,7 @@ pub struct Specifier {
     pub is_definition: bool,
 }
 
-#[inline]
-fn modifier(word: Symbol) -> Option<Modifiers> {
-    Some(match word {
-        sym::CONST => Modifiers::CONST,
-        sym::STATIC => Modifiers::STATIC,
-        sym::EXTERN => Modifiers::EXTERN,
-        sym::UNIFORM => Modifiers::UNIFORM,
-        sym::GROUPSHARED => Modifiers::GROUPSHARED,
-        sym::PRECISE => Modifiers::PRECISE,
-        sym::GLOBALLYCOHERENT => Modifiers::GLOBALLY_COHERENT,
-        sym::ROW_MAJOR => Modifiers::ROW_MAJOR,
-        sym::COLUMN_MAJOR => Modifiers::COLUMN_MAJOR,
-        sym::UNORM => Modifiers::UNORM,
-        sym::SNORM => Modifiers::SNORM,
-        sym::IN => Modifiers::IN,
-        sym::OUT => Modifiers::OUT,
-        sym::INOUT => Modifiers::DIRECTION,
-        sym::LINEAR => Modifiers::LINEAR,
-        sym::CENTROID => Modifiers::CENTROID,
-        sym::NOINTERPOLATION => Modifiers::NOINTERPOLATION,
-        sym::NOPERSPECTIVE => Modifiers::NOPERSPECTIVE,
-        sym::SAMPLE => Modifiers::SAMPLE,
-        sym::CENTER => Modifiers::CENTER,
-        sym::POINT => Modifiers::POINT,
-        sym::LINE => Modifiers::LINE,
-        sym::TRIANGLE => Modifiers::TRIANGLE,
-        sym::LINEADJ => Modifiers::LINE_ADJ,
-        sym::TRIANGLEADJ => Modifiers::TRIANGLE_ADJ,
-        sym::INDICES => Modifiers::INDICES,
-        sym::VERTICES => Modifiers::VERTICES,
-        sym::PRIMITIVES => Modifiers::PRIMITIVES,
-        sym::PAYLOAD => Modifiers::PAYLOAD,
-        sym::EXPORT => Modifiers::EXPORT,
-        sym::INLINE => Modifiers::INLINE,
-        sym::SHARED => Modifiers::SHARED,
-        sym::VOLATILE => Modifiers::VOLATILE,
-        sym::TYPEDEF => Modifiers::TYPEDEF,
-        _ => return None,
-    })
-}
-
 impl Checker<'_> {
-    /// The modifier at the cursor. A word such as `sample` is one only ahead of another word.
-    #[inline]
-    fn modifier_here(&self) -> Option<Modifiers> {
-        let word = self.cursor.token.symbol;
-        modifier(word).filter(|_| word.is_reserved() || self.cursor.ahead(1).kind == Identifier)
-    }
-
-    #[inline]
-    fn modifiers(&mut self) -> Modifiers {
-        let mut all = Modifiers::empty();
-        while let Some(next) = self.modifier_here() {
-            all |= next;
-            self.cursor.advance();
-        }
-        all
-    }
-
     #[inline]
     fn at_type_keyword(&self) -> bool {
         use sym::*;
@@ -106,10 +49,10 @@ impl Checker<'_> {
 
     pub(in crate::hlsl::check) fn specifier(&mut self) -> Checked<Specifier> {
         let start = self.cursor.span();
-        let mut modifiers = self.modifiers();
+        let mut modifiers = self.modifiers()?;
         if self.cursor.at(LeftBracket) {
             self.attributes()?;
-            modifiers |= self.modifiers();
+            modifiers |= self.modifiers()?;
         }
         let word = self.cursor.token.symbol;
         let ty = match word {
@@ -161,7 +104,9 @@ impl Checker<'_> {
         self.expect(LeftParen)?;
         let ty = match self.context.is_pattern {
             true => self.opaque_argument(),
-            false => self.unevaluated(|this| this.in_angles(false, Self::expression))?,
+            false => self
+                .unevaluated(|this| this.in_angles(false, Self::expression))
+                .map(|operand| self.type_of(operand))?,
         };
         self.expect(RightParen).map(|()| ty)
     }
@@ -192,9 +137,16 @@ impl Checker<'_> {
         start: Span,
         is_definition: bool,
     ) -> Checked<Specifier> {
-        modifiers |= self.modifiers();
+        let trailing = self.modifiers()?;
+        modifiers |= trailing;
         let span = self.cursor.span_from(start);
-        if modifiers.intersects(Modifiers::ORIENTATION | Modifiers::NORMALISED | Modifiers::GLOBALLY_COHERENT)
+        let misplaced =
+            trailing & (Modifiers::ORIENTATION | Modifiers::NORMALISED | Modifiers::INTERPOLATION);
+        if !misplaced.is_empty() {
+            return fail!(self, span, "'{}' must stand ahead of the type", spelling(misplaced));
+        }
+        if !(Modifiers::CONST | Modifiers::STATIC | Modifiers::INLINE | Modifiers::DIRECTION)
+            .contains(modifiers)
         {
             self.check_type_modifiers(ty, modifiers, span)?;
         }
@@ -210,74 +162,6 @@ impl Checker<'_> {
             modifiers |= self.orientation_by_pragma().unwrap_or_default();
         }
         Ok(Specifier { ty, modifiers, span, is_definition })
-    }
-
-    fn is_matrix(&self, ty: TypeId) -> bool {
-        matches!(
-            self.program.types.innermost(ty).as_numeric(),
-            Some(Numeric { shape: Shape::Matrix(..), .. })
-        )
-    }
-
-    fn check_type_modifiers(&mut self, ty: TypeId, modifiers: Modifiers, span: Span) -> Checked<()> {
-        let types = &self.program.types;
-        let inner = types.innermost(ty);
-        let object = types.object(inner);
-        let has = |wanted| modifiers.intersects(wanted) && !self.is_pattern(inner);
-        let problem = if modifiers.contains(Modifiers::ORIENTATION) {
-            return fail!(self, span, "a matrix cannot be both 'row_major' and 'column_major'");
-        } else if modifiers.contains(Modifiers::NORMALISED) {
-            return fail!(self, span, "a float cannot be both 'unorm' and 'snorm'");
-        } else if has(Modifiers::ORIENTATION)
-            && !self.is_matrix(object.map_or(inner, |object| object.element))
-        {
-            "'row_major' and 'column_major' apply to matrices"
-        } else if has(Modifiers::NORMALISED)
-            && !inner.as_numeric().is_some_and(|numeric| numeric.scalar.is_float())
-        {
-            "'unorm' and 'snorm' apply to floats"
-        } else if has(Modifiers::GLOBALLY_COHERENT)
-            && object.and_then(|object| object.kind.register_class()) != Some(b'u')
-        {
-            "'globallycoherent' applies to writable resources"
-        } else {
-            return Ok(());
-        };
-        fail!(self, span, "{problem}, not to '{}'", self.type_name(ty))
-    }
-
-    fn orientation_by_pragma(&self) -> Option<Modifiers> {
-        let before = self
-            .matrix_pragmas
-            .partition_point(|&(position, _)| (position as usize) < self.cursor.position());
-        Some(if self.matrix_pragmas[..before].last()?.1 {
-            Modifiers::ROW_MAJOR
-        } else {
-            Modifiers::COLUMN_MAJOR
-        })
-    }
-
-    /// Adds the default orientation, unless one is given.
-    pub(super) fn oriented(&self, modifiers: Modifiers) -> Modifiers {
-        if modifiers.intersects(Modifiers::ORIENTATION) {
-            return modifiers;
-        }
-        modifiers | if self.options.row_major { Modifiers::ROW_MAJOR } else { Modifiers::COLUMN_MAJOR }
-    }
-
-    /// Refuses modifiers that make no sense on `what`.
-    pub(super) fn allow_modifiers(
-        &mut self,
-        specifier: Specifier,
-        allowed: Modifiers,
-        what: &str,
-    ) -> Checked<()> {
-        let Some((name, _)) =
-            specifier.modifiers.difference(allowed | Modifiers::OF_TYPE).iter_names().next()
-        else {
-            return Ok(());
-        };
-        fail!(self, specifier.span, "{what} cannot be '{}'", name.to_lowercase().replace('_', ""))
     }
 
     /// Reads any `[n]` after a type or name.

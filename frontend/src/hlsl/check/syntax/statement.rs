@@ -132,6 +132,7 @@ impl Checker<'_> {
         }
         let expr = self.expression()?;
         let expr = self.settle(expr)?;
+        self.suspect_statement(expr);
         self.emit(StmtKind::Expr(expr), self.span_of(expr));
         self.semicolon()
     }
@@ -153,7 +154,10 @@ impl Checker<'_> {
 
     /// An expression, or the declaration of a variable that stands for its value.
     fn tested_value(&mut self) -> Checked<ExprId> {
-        let Some(specifier) = self.declaration_start()? else { return self.expression() };
+        let start = self.cursor.span();
+        let Some(specifier) = self.declaration_start()? else {
+            return self.expression().inspect(|&value| self.suspect_condition(value, start));
+        };
         let name = self.identifier()?;
         let var = self.variable(specifier, name.symbol, name.span(), Place::Local)?;
         match var.and_then(|var| Some((var, self.program.vars[var].init.take()?))) {

@@ -35,6 +35,7 @@ enum Declared {
 
 impl Checker<'_> {
     pub(in crate::hlsl::check) fn template_declaration(&mut self, place: Place) -> Checked<()> {
+        let start = self.cursor.position();
         let keyword = self.cursor.advance().span();
         if !self.is_hlsl_2021() {
             return fail!(self, keyword, "a template needs HLSL 2021");
@@ -59,6 +60,13 @@ impl Checker<'_> {
             self.template_parameters(&mut definition).and_then(|()| self.templated_head(&mut definition));
         (self.context.scope, self.context.is_pattern) = (scope, was_pattern);
         let is_defined = matches!(self.cursor.token.kind, LeftBrace | Colon);
+        let stands_alone = place == Place::Global
+            && matches!(
+                declared,
+                Ok(Declared::Struct { .. }
+                    | Declared::Partial(_)
+                    | Declared::Function { is_qualified: false, .. })
+            );
         match declared? {
             Declared::Struct { name, span } => {
                 self.declare_struct_template(name, span, definition, is_defined)?
@@ -86,6 +94,9 @@ impl Checker<'_> {
             }
         }
         self.cursor.skip_item();
+        if stands_alone {
+            self.check_template_names(start);
+        }
         Ok(())
     }
 
@@ -101,12 +112,10 @@ impl Checker<'_> {
 
     fn template_parameters(&mut self, definition: &mut Definition) -> Checked<()> {
         loop {
-            if self.cursor.token.symbol == sym::TEMPLATE {
-                return fail!(
-                    self,
-                    self.cursor.span(),
-                    "a template as a template's parameter is not supported"
-                );
+            let is_template = self.cursor.eat_word(sym::TEMPLATE);
+            if is_template {
+                self.cursor.skip_to(&[Greater]);
+                self.expect(Greater)?;
             }
             let position = self.cursor.position();
             let is_type = matches!(self.cursor.token.symbol, sym::TYPENAME | sym::CLASS)
@@ -142,6 +151,9 @@ impl Checker<'_> {
                 self.in_angles(true, Self::skip_argument);
             }
             if name != sym::EMPTY {
+                if definition.params.iter().any(|earlier| earlier.name == name) {
+                    return self.redefinition(name, self.cursor.previous().span(), Span::NONE);
+                }
                 self.scopes.bind(
                     self.context.scope,
                     name,
@@ -152,6 +164,7 @@ impl Checker<'_> {
             definition.params.push(Parameter {
                 name,
                 position,
+                is_template,
                 value_type: value_type.map(|specifier| specifier.ty),
                 default,
             });

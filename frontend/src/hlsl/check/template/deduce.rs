@@ -22,7 +22,7 @@ impl Checker<'_> {
             (&Pattern::Parameter(index), _) => {
                 return deduced.get_mut(index).is_some_and(|slot| *slot.get_or_insert(given) == given);
             }
-            (_, TemplateArg::Value(_)) => return false,
+            (_, TemplateArg::Value(_) | TemplateArg::Template(_)) => return false,
             (_, TemplateArg::Type(ty)) => ty,
         };
         let of = TemplateArg::Type;

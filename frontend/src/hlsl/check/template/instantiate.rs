@@ -3,7 +3,7 @@
 use midend::source::Span;
 
 use super::deduce::Deduced;
-use super::{Body, Definition, Instance, Kind, Pattern, Template, TemplateArg, TemplateArgs, TemplateId};
+use super::{Body, Definition, Instance, Kind, Template, TemplateArg, TemplateArgs, TemplateId};
 use crate::hlsl::check::constant::convert_scalar;
 use crate::hlsl::check::report::{Limit, Reported, fail};
 use crate::hlsl::check::scope::{Binding, ScopeId, ScopeKind};
@@ -45,6 +45,7 @@ impl Checker<'_> {
         let spell = |&arg: &TemplateArg| match arg {
             TemplateArg::Type(ty) => self.type_name(ty),
             TemplateArg::Value(value) => (value as i64).to_string(),
+            TemplateArg::Template(template) => self.text(self.templates.table[template].name).into(),
         };
         let list = args.iter().map(spell).collect::<Vec<_>>().join(", ");
         if list.len() <= 1024 { format!("<{list}>") } else { format!("<{}>", self.templates.instances.len()) }
@@ -89,6 +90,12 @@ impl Checker<'_> {
                 }
             };
             let (arg, binding) = match (arg, param.value_type) {
+                (TemplateArg::Template(template), _) if param.is_template => {
+                    (arg, Binding::Template(template))
+                }
+                _ if param.is_template && !self.is_dependent(arg) => {
+                    return fail!(self, span, "template argument {} must be a template", index + 1);
+                }
                 (TemplateArg::Type(ty), None)
                     if !matches!(self.get(ty), Type::Transient(Transient::HeapElement { .. })) =>
                 {
@@ -177,7 +184,7 @@ impl Checker<'_> {
             (self.templates.table[template].name, self.templates.table[template].primary.position);
         let is_pattern = args.iter().any(|&arg| self.is_dependent(arg));
         if is_pattern && self.cursor.token_at(position).symbol != sym::USING {
-            return Ok(Binding::Unknown(self.intern_pattern(Pattern::Opaque)));
+            return Ok(Binding::Unknown(self.opaque_pattern()));
         }
         let spelled = format!("{}{}", self.text(name), self.spell_arguments(args));
         let partial = self.narrowest_partial(template, args, span)?;
@@ -276,17 +283,14 @@ impl Checker<'_> {
     /// with those bound, which settles the ones that nothing could be deduced from.
     fn fit_partial(&mut self, partial: &Definition, args: &[TemplateArg], span: Span) -> Option<ScopeId> {
         let deduced: Deduced = self.match_definition(partial, args)?.into_iter().map(Some).collect();
-        let was_tentative = std::mem::replace(&mut self.context.is_tentative, true);
-        let read = self.bind_arguments(partial, &deduced, span).and_then(|(scope, _)| {
-            let context = Context { is_tentative: true, ..Context::of_instance(scope) };
-            Ok((scope, self.replay(partial.pattern_position, context, Self::template_arguments)?.0))
-        });
-        self.context.is_tentative = was_tentative;
+        let (scope, _) = self.tentatively(|this| this.bind_arguments(partial, &deduced, span)).ok()?;
+        let context = Context { is_tentative: true, ..Context::of_instance(scope) };
+        let (read, _) = self.replay(partial.pattern_position, context, Self::template_arguments).ok()?;
         let agree = |(a, b): (&TemplateArg, &TemplateArg)| match (*a, *b) {
             (TemplateArg::Value(a), TemplateArg::Value(b)) => a as u32 == b as u32,
             (a, b) => a == b,
         };
-        read.ok().filter(|(_, read)| read.iter().zip(args).all(agree)).map(|(scope, _)| scope)
+        read.iter().zip(args).all(agree).then_some(scope)
     }
 
     fn instance_header(&mut self) -> Checked<Header> {
@@ -309,10 +313,7 @@ impl Checker<'_> {
             return known;
         }
         let definition = self.templates.table[template].primary.clone();
-        let was_tentative = std::mem::replace(&mut self.context.is_tentative, true);
-        let bound = self.bind_arguments(&definition, deduced, span);
-        self.context.is_tentative = was_tentative;
-        let (scope, args) = bound.ok()?;
+        let (scope, args) = self.tentatively(|this| this.bind_arguments(&definition, deduced, span)).ok()?;
         let key = (template, args);
         if let Some(&known) = self.templates.functions.get(&key) {
             return known;

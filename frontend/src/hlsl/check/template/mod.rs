@@ -7,6 +7,7 @@
 mod declare;
 mod deduce;
 mod instantiate;
+mod unused;
 
 use midend::diagnostic::Diagnostic;
 use midend::entity;
@@ -32,6 +33,7 @@ entity!(pub struct TemplateId = "template");
 pub enum TemplateArg {
     Type(TypeId),
     Value(u64),
+    Template(TemplateId),
 }
 
 pub type TemplateArgs = SmallVec<[TemplateArg; 3]>;
@@ -58,6 +60,8 @@ struct Parameter {
     position: usize,
     /// The type of a value parameter.
     value_type: Option<TypeId>,
+    /// Whether it stands for a template.
+    is_template: bool,
     /// Where its default is.
     default: Option<usize>,
 }
@@ -163,6 +167,11 @@ impl<'a> Checker<'a> {
         matches!(arg, TemplateArg::Type(ty) if self.is_pattern(ty))
     }
 
+    /// A pattern from which nothing can be deduced.
+    pub(super) fn opaque_pattern(&mut self) -> TypeId {
+        self.intern_pattern(Pattern::Opaque)
+    }
+
     fn intern_pattern(&mut self, pattern: Pattern) -> TypeId {
         let Templates { patterns, pattern_ids, .. } = &mut self.templates;
         *pattern_ids.entry(pattern).or_insert_with_key(|pattern| {
@@ -194,7 +203,7 @@ impl<'a> Checker<'a> {
                 self.template_arguments()?;
             }
         }
-        Ok(Name { binding: Some(Binding::of_type(self.intern_pattern(Pattern::Opaque))), ..name })
+        Ok(Name { binding: Some(Binding::of_type(self.opaque_pattern())), ..name })
     }
 
     pub(super) fn template_of(&self, ty: TypeId) -> Option<TemplateId> {
@@ -224,6 +233,13 @@ impl<'a> Checker<'a> {
             }
             self.backtrack(start)?;
         }
+        if start.at_name()
+            && matches!(start.ahead(1).kind, Comma | Greater)
+            && let Some(Binding::Template(template)) = self.lookup(start.token.symbol)
+        {
+            self.cursor.advance();
+            return Ok(TemplateArg::Template(template));
+        }
         self.in_angles(true, |this| this.constant_argument("a template argument"))
     }
 
@@ -235,7 +251,7 @@ impl<'a> Checker<'a> {
                 Some(Binding::Unknown(parameter)) if self.cursor.position() == start.position() + 1 => {
                     parameter
                 }
-                _ => self.intern_pattern(Pattern::Opaque),
+                _ => self.opaque_pattern(),
             }));
         }
         self.rewind(start);
@@ -246,7 +262,7 @@ impl<'a> Checker<'a> {
     /// Skips an expression whose type cannot be known yet.
     pub(super) fn opaque_argument(&mut self) -> TypeId {
         self.cursor.skip_to(&[]);
-        self.intern_pattern(Pattern::Opaque)
+        self.opaque_pattern()
     }
 
     /// Skips one argument of any list, and tells whether it mentions an open parameter.
