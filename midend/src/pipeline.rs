@@ -142,9 +142,16 @@ impl<'a> Runner<'a> {
         self.apply(passes::NEST)?;
         let censuses =
             self.module.bodies().filter(|_| self.options.verify_convergence).map(Census::of).collect();
-        // Many guards hold nothing but a choice of values.
-        if self.apply(passes::GUARD)? && self.is_optimized {
-            self.apply(passes::FLATTEN)?;
+        while self.apply(passes::GUARD)? {
+            // Many guards hold nothing but a choice of values.
+            if self.is_optimized {
+                self.apply(passes::FLATTEN)?;
+            }
+            // Folding may have found a loop that never repeats, and left a block in its place.
+            let mut scopes = self.module.bodies().flat_map(|body| body.placed_scopes());
+            if scopes.all(|(_, data)| data.kind != ScopeKind::Block) {
+                break;
+            }
         }
         Some(censuses)
     }

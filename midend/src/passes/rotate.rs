@@ -63,11 +63,22 @@ impl<'a> Shape<'a> {
         let insts = tree.insts(data.arms[0].region);
         let (header, after) = insts.split_at(insts.iter().position(|&inst| !tree.dfg[inst].is_pure())?);
         let [test, rest @ .., repeat] = after else { return None };
-        let cost: u32 = header.iter().map(|&inst| u32::from(tree.dfg[inst].op.info().cost)).sum();
         let ends_in_test = Test::of(tree, *rest.last()?, scope).is_some();
-        let test = Test::of(tree, *test, scope)?;
-        (cost <= TEST_BUDGET && !ends_in_test).then_some(Self { header, test, rest, repeat: *repeat })
+        let test = Test::of(tree, *test, scope).filter(|_| !ends_in_test)?;
+        is_cheap(&tree.dfg, header, data.params).then_some(Self { header, test, rest, repeat: *repeat })
     }
+}
+
+/// Whether the part of `header` that depends on `params` is within the budget. The copies of the rest merge.
+fn is_cheap(dfg: &Dfg, header: &[Inst], params: ValueRange) -> bool {
+    let (mut changing, mut cost) = (Values::new(), 0);
+    header.iter().all(|&inst| {
+        if dfg.args(inst).iter().any(|arg| params.position(*arg).is_some() || changing.contains(arg)) {
+            changing.extend(dfg[inst].results.iter());
+            cost += u32::from(dfg[inst].op.info().cost).max(1);
+        }
+        cost <= TEST_BUDGET
+    })
 }
 
 struct Rotator<'a>(Replay<'a>);
