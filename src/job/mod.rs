@@ -141,6 +141,7 @@ impl Draft {
             job,
             files: Vec::from_iter(file),
             has_profile,
+            has_language_version: false,
             preprocess,
             files_before_preprocess,
             debug,

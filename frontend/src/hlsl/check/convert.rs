@@ -29,6 +29,7 @@ pub fn common_scalar(a: Scalar, b: Scalar) -> Scalar {
     match (a.is_float(), b.is_float()) {
         _ if a == b => a,
         _ if a.is_literal() && b.is_literal() => LiteralFloat,
+        (true, false) | (false, true) if (a == Half || b == Half) && !is_weak(a) && !is_weak(b) => Float,
         (true, false) => settled(a),
         (false, true) => settled(b),
         _ if is_weak(a) => settled(b),
