@@ -14,10 +14,10 @@ void main(uint group : SV_GroupID, uint thread : SV_GroupIndex)
         counts[slot / MAX_WAVES][slot % MAX_WAVES] = 0;
     GroupMemoryBarrierWithGroupSync();
 
-    // Each iteration ranks the lanes that share one digit.
     uint key = input.Load(4 * (256 * group + thread)), digit = key % DIGITS, rank = 0;
-    bool isRanked = false;
-    while (!isRanked)
+#ifdef WATERFALL
+    // Each iteration ranks the lanes that share one digit.
+    for (bool isRanked = false; !isRanked;)
     {
         isRanked = WaveReadLaneFirst(digit) == digit;
         uint peers = WaveActiveCountBits(isRanked);
@@ -25,6 +25,24 @@ void main(uint group : SV_GroupID, uint thread : SV_GroupIndex)
         if (isRanked && rank == 0)
             counts[digit][wave] = peers;
     }
+#else
+    // One ballot for each bit leaves the lanes that share this one's digit.
+    uint4 peers = WaveActiveBallot(true);
+    [unroll] for (uint bit = 0; bit < BITS; bit++)
+    {
+        bool isSet = digit >> bit & 1;
+        peers &= WaveActiveBallot(isSet) ^ (isSet ? 0 : ~0u);
+    }
+    uint count = 0;
+    for (uint word = 0; 32 * word < width; word++)
+    {
+        uint below = clamp(int(WaveGetLaneIndex() - 32 * word), 0, 32);
+        rank += countbits(below == 32 ? peers[word] : peers[word] & ((1u << below) - 1));
+        count += countbits(peers[word]);
+    }
+    if (rank == 0)
+        counts[digit][wave] = count;
+#endif
     GroupMemoryBarrierWithGroupSync();
 
     if (thread < DIGITS)
@@ -32,9 +50,9 @@ void main(uint group : SV_GroupID, uint thread : SV_GroupIndex)
         uint total = 0;
         for (uint other = 0; other < 256 / width; other++)
         {
-            uint count = counts[thread][other];
+            uint inWave = counts[thread][other];
             counts[thread][other] = total;
-            total += count;
+            total += inWave;
         }
         totals[thread] = total;
     }

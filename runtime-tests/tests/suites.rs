@@ -1,0 +1,84 @@
+//! The project's own shaders, validated and run; and the runner itself, as users call it.
+
+use std::path::Path;
+use std::process::Command;
+
+/// The exit status, and all that it printed.
+fn conform(arguments: &[&str]) -> (Option<i32>, String) {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let output = Command::new(env!("CARGO_BIN_EXE_shaderc-conform"))
+        .current_dir(root)
+        .args(arguments)
+        .output()
+        .unwrap();
+    (output.status.code(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
+}
+
+fn assert_passes(arguments: &[&str]) {
+    let (status, printed) = conform(arguments);
+    println!("{printed}");
+    assert_eq!(status, Some(0), "shaderc-conform {}", arguments.join(" "));
+}
+
+#[test]
+fn convergence_holds_on_the_interpreter() {
+    for level in ["--flag=-Od", "--flag=-O3"] {
+        assert_passes(&["--adapter", "interpreter", level, "shaders/convergence", "shaders/found"]);
+    }
+}
+
+#[test]
+fn fuzzed_programs_pass_on_the_interpreter() {
+    assert_passes(&["fuzz", "--adapter", "interpreter", "--count", "300", "--reduce", "0"]);
+}
+
+#[test]
+fn a_failure_is_reported_as_text_in_every_form() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).display().to_string();
+    let test = include_str!("../../shaders/convergence/waterfall.test");
+    std::fs::write(path("a&b.test"), test.replace("0x2,", "0x3,")).unwrap();
+    std::fs::write(path("broken.test"), test.replace("lane = index;", "#error <script>")).unwrap();
+    let [junit, json, html] = ["r.xml", "r.json", "r.html"].map(path);
+    let reports = ["--junit", &junit, "--json", &json, "--html", &html];
+    let (status, printed) =
+        conform(&[&["--adapter", "interpreter", "--wave-size", "8", &path("")], &reports[..]].concat());
+    assert!(status == Some(1) && printed.contains("Out[1]: expected 0x3, got 0x2"), "{printed}");
+    for page in [junit, html].map(|path| std::fs::read_to_string(path).unwrap()) {
+        assert!(
+            page.contains("a&amp;b.test") && page.contains("&lt;script&gt;") && !page.contains("<script"),
+            "{page}"
+        );
+    }
+    let json: serde_json::Value = serde_json::from_slice(&std::fs::read(json).unwrap()).unwrap();
+    assert_eq!(json["results"].as_array().unwrap().len(), 2, "{json}");
+}
+
+#[test]
+fn a_skip_is_no_pass() {
+    let (status, printed) = conform(&["--adapter", "interpreter", "--wave-size", "4", "shaders/found"]);
+    assert!(status == Some(1) && printed.contains("skipped: it needs another wave size"), "{printed}");
+}
+
+#[cfg(feature = "gpu")]
+mod on_the_device {
+    use super::*;
+
+    #[test]
+    fn every_test_passes() {
+        assert_passes(&["--flag=-Od", "shaders"]);
+        assert_passes(&["--flag=-O3", "shaders"]);
+    }
+
+    #[test]
+    fn fuzzed_programs_pass() {
+        assert_passes(&["fuzz", "--seed", "1000", "--count", "60", "--reduce", "0"]);
+    }
+
+    #[test]
+    fn kernels_agree_with_dxc() {
+        let files = ["matrix-multiply", "prefix-sum", "radix-pass", "radix-waterfall", "tiled-blur"]
+            .map(|name| format!("shaders/kernels/{name}.hlsl"));
+        assert_passes(&[&["kernels", "--repeat", "1"], &files.each_ref().map(String::as_str)[..]].concat());
+    }
+}
