@@ -63,7 +63,7 @@ set_up_lavapipe() {
 }
 
 # The first four build dxil-spirv. LLVM's tools judge our LLVM text and containers.
-install_missing cmake make g++ libclang-dev llvm-22 llvm-22-tools libvulkan1 unzip
+install_missing cmake make g++ libclang-dev llvm-22 llvm-22-tools libvulkan1 ninja-build unzip
 
 if [[ -z ${SHADERC_DXC_LIBRARY:-} ]]; then
     export SHADERC_DXC_LIBRARY=$cache/libdxcompiler.so

@@ -36,3 +36,7 @@ pub use files::FileSystem;
 pub use job::{ArgumentError, Job};
 pub use marks::{BranchKind, FunctionMarks, MarksError, read_branch_marks};
 pub use stack::on_compiler_stack;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryPage;

@@ -125,7 +125,11 @@ impl Aspect {
                 .map(str::to_owned)
                 .collect(),
             Self::FeatureFlags => part("SFI0").collect(),
-            Self::Reflection => dxc.reflect(container).unwrap_or_else(|error| vec![error.to_string()]),
+            Self::Reflection => {
+                let lines = dxc.reflect(container).unwrap_or_else(|error| vec![error.to_string()]);
+                // Which variables are used depends on the optimiser.
+                lines.into_iter().filter(|line| !line.starts_with("uses ")).collect()
+            }
         }
     }
 }

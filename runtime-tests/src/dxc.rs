@@ -78,7 +78,7 @@ impl Dxc {
         com::assemble(&self.path, listing)
     }
 
-    /// What Direct3D's reflection says of a container, as lines of text, less what depends on the optimiser.
+    /// What Direct3D's reflection says of a container, as lines of text.
     pub fn reflect(&self, container: &[u8]) -> Result<Vec<String>> {
         com::reflect(&self.path, container)
     }

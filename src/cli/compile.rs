@@ -3,10 +3,16 @@
 use super::report::Reporter;
 use super::{Outcome, print};
 use crate::job::Product;
-use crate::{Compiler, Job, products};
+use crate::{Compiler, Diagnostic, Job, products};
 
 pub fn run(arguments: &[String]) -> Outcome {
-    let mut job = Job::from_args(arguments).map_err(|error| error.to_string())?;
+    let mut job = match Job::from_args(arguments) {
+        Ok(job) => job,
+        Err(error) => {
+            Reporter(error.format).print(&[Diagnostic::error(error.to_string())]);
+            return Ok(false);
+        }
+    };
     let prints_text = job.outputs.products().next().is_none() && !job.outputs.print_dependencies;
     if prints_text && job.product == Product::RootSignature {
         return Err("a root signature has no listing; name an output with -Fo or -Fh".into());

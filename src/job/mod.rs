@@ -40,11 +40,15 @@ pub(crate) enum Product {
 
 /// Arguments that make no [`Job`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ArgumentError(String);
+pub struct ArgumentError {
+    message: String,
+    /// The format that the arguments ask errors to be in.
+    pub(crate) format: outputs::DiagnosticFormat,
+}
 
 impl fmt::Display for ArgumentError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.message)
     }
 }
 
@@ -69,10 +73,12 @@ impl Job {
         arguments: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Self, ArgumentError> {
         let mut draft = Draft::new(file);
-        draft
-            .read(&mut arguments.into_iter().map(|argument| argument.as_ref().to_owned()), 0)
-            .and_then(|()| draft.finish())
-            .map_err(ArgumentError)
+        let mut arguments = arguments.into_iter().map(|argument| argument.as_ref().to_owned()).fuse();
+        let outcome = draft.read(&mut arguments, 0);
+        // The flag that chooses the error's format may come after the faulty one.
+        while draft.read(&mut arguments, 0).is_err() {}
+        let format = draft.job.outputs.format;
+        outcome.and_then(|()| draft.finish()).map_err(|message| ArgumentError { message, format })
     }
 
     /// The same job with one more macro defined.

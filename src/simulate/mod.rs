@@ -84,7 +84,10 @@ impl Simulator {
         log: &mut Simulation,
     ) -> Result<(), Failure> {
         let shader = &self.shaders[run.shaders[0]];
-        if let Some(feature) = run.pipeline.unsupported.or(run.pipeline.draw.as_ref().map(|_| "graphics")) {
+        let rays = run.pipeline.scenes.first().map(|_| "ray queries");
+        if let Some(feature) =
+            run.pipeline.unsupported.or(rays).or(run.pipeline.draw.as_ref().map(|_| "graphics"))
+        {
             return Err(Failure::Skipped(format!("the interpreter lacks {feature}")));
         }
         let mut start = run.pipeline.clone();

@@ -11,6 +11,7 @@ mod dump;
 mod expectation;
 mod filecheck;
 mod pipeline;
+mod scene;
 mod yaml;
 
 pub use buffer::{Buffer, Extent, Format};
@@ -26,6 +27,8 @@ pub use pipeline::{
 pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
+
+pub use scene::{Instance, InstanceFlag, Scene, Shape};
 
 /// Why a test file cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,13 +2,13 @@
 
 use crate::buffer::read_channels;
 use crate::yaml::{Node, keywords};
-use crate::{Buffer, Container, Expectation, Result};
+use crate::{Buffer, Container, Expectation, Result, Scene};
 
 keywords! {
     /// The HLSL type through which a shader sees a resource.
     Kind: Buffer RWBuffer StructuredBuffer RWStructuredBuffer ByteAddressBuffer RWByteAddressBuffer
         ConstantBuffer Texture1D RWTexture1D Texture2D RWTexture2D Texture3D RWTexture3D Texture2DArray
-        RWTexture2DArray TextureCube TextureCubeArray Sampler SamplerComparison
+        RWTexture2DArray TextureCube TextureCubeArray Sampler SamplerComparison AccelerationStructure
 }
 keywords! {
     /// What a sampler does with coordinates outside the texture.
@@ -49,8 +49,16 @@ impl Kind {
             Sampler | SamplerComparison => Class::Sampler,
             RWBuffer | RWStructuredBuffer | RWByteAddressBuffer | RWTexture1D | RWTexture2D | RWTexture3D
             | RWTexture2DArray => Class::Uav,
-            Buffer | StructuredBuffer | ByteAddressBuffer | Texture1D | Texture2D | Texture3D
-            | Texture2DArray | TextureCube | TextureCubeArray => Class::Srv,
+            Buffer
+            | StructuredBuffer
+            | ByteAddressBuffer
+            | Texture1D
+            | Texture2D
+            | Texture3D
+            | Texture2DArray
+            | TextureCube
+            | TextureCubeArray
+            | AccelerationStructure => Class::Srv,
         }
     }
 
@@ -66,7 +74,7 @@ impl Kind {
                 | ByteAddressBuffer
                 | RWByteAddressBuffer
         );
-        !is_buffer && matches!(self.class(), Class::Srv | Class::Uav)
+        !is_buffer && self != AccelerationStructure && matches!(self.class(), Class::Srv | Class::Uav)
     }
 
     /// The size of a texture's `level`. Layers and cube faces do not shrink.
@@ -99,7 +107,7 @@ pub enum Place {
 pub struct Binding {
     /// How shaders see it.
     pub kind: Kind,
-    /// Its index in [`Pipeline::samplers`] for a sampler, else in [`Pipeline::buffers`].
+    /// Its index in [`Pipeline::samplers`] for a sampler, in [`Pipeline::scenes`] for a scene, else in [`Pipeline::buffers`].
     pub resource: usize,
     /// Where shaders find it.
     pub place: Place,
@@ -167,6 +175,8 @@ pub struct Pipeline {
     pub buffers: Vec<Buffer>,
     /// Every sampler.
     pub samplers: Vec<Sampler>,
+    /// Every top-level acceleration structure.
+    pub scenes: Vec<Scene>,
     /// What the shaders can reach.
     pub bindings: Vec<Binding>,
     /// Thread groups to dispatch, unless this is a draw.
@@ -198,7 +208,11 @@ impl Pipeline {
 
     /// How many consecutive places `binding` fills.
     pub fn array_size(&self, binding: Binding) -> usize {
-        if binding.kind.class() == Class::Sampler { 1 } else { self.buffers[binding.resource].contents.len() }
+        match binding.kind {
+            Kind::Sampler | Kind::SamplerComparison => 1,
+            Kind::AccelerationStructure => self.scenes[binding.resource].elements.len(),
+            _ => self.buffers[binding.resource].contents.len(),
+        }
     }
 
     /// Binds the static samplers of `shader`'s root signature, and places its root constants and descriptors.
@@ -220,13 +234,14 @@ impl Pipeline {
     }
 
     pub(crate) fn read(root: &Node) -> Result<Self> {
-        if root.get("AccelerationStructures").is_some() || root.get("ShaderBindingTable").is_some() {
-            return Ok(Self { unsupported: Some("ray tracing"), ..Self::default() });
+        if root.get("ShaderBindingTable").is_some() {
+            return Ok(Self { unsupported: Some("ray-tracing pipelines"), ..Self::default() });
         }
         root.allow_only(&[
             "Shaders",
             "Buffers",
             "Samplers",
+            "AccelerationStructures",
             "DescriptorSets",
             "Results",
             "DispatchParameters",
@@ -239,6 +254,10 @@ impl Pipeline {
             groups: root.get("DispatchParameters").map_or(Ok([1; 3]), read_groups)?,
             ..Self::default()
         };
+        if let Some(structures) = root.get("AccelerationStructures") {
+            let read = |node| Scene::read(node, structures.items("BLAS")?, &pipeline);
+            pipeline.scenes = structures.items("TLAS")?.iter().map(read).collect::<Result<_>>()?;
+        }
         for set in root.items("DescriptorSets")? {
             for resource in set.items("Resources")? {
                 pipeline.bind(
@@ -283,6 +302,10 @@ impl Pipeline {
             let text = name.text()?;
             let index = self.samplers.iter().position(|sampler| sampler.name == text);
             index.ok_or_else(|| name.error(format!("no sampler is named `{text}`")))?
+        } else if kind == Kind::AccelerationStructure {
+            let text = name.text()?;
+            let index = self.scenes.iter().position(|scene| scene.name == text);
+            index.ok_or_else(|| name.error(format!("no TLAS is named `{text}`")))?
         } else if kind.is_texture() {
             self.texture_named(name, kind)?
         } else {

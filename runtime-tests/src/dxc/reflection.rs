@@ -6,6 +6,9 @@
 
 use std::ffi::{CStr, c_char};
 
+/// `D3D_SVF_USED`.
+const USED: u32 = 2;
+
 type Object = *const *const *const ();
 type Text = *const c_char;
 
@@ -108,7 +111,8 @@ unsafe fn resources(owner: Object, [buffers, bindings]: [(usize, u32); 2], lines
         lines.push(format!("buffer {}: kind {kind}, {size} bytes, flags {flags}", text(name)));
         for variable in (0..variables).map(|index| nth(buffer, 1, index)) {
             let Named(name, [offset, size, flags, ..]) = describe(variable, 0);
-            lines.push(format!("variable {} at {offset}: {size} bytes FLAGS {flags}", text(name)));
+            lines.push(format!("variable {} at {offset}: {size} bytes", text(name)));
+            lines.extend((flags & USED != 0).then(|| format!("uses {}", text(name))));
             ty(get(variable, 1), &text(name), lines);
         }
     }

@@ -1,6 +1,6 @@
 //! Runs compiled shaders on an adapter that wgpu finds.
 //!
-//! Direct3D 12 gets the DXIL as it is; Vulkan gets it through dxil-spirv. Pipelines of plain buffers go through
+//! Direct3D 12 gets the DXIL as it is; Vulkan gets it through dxil-spirv. Plain buffers and scenes go through
 //! wgpu. The rest (texel buffers, textures, arrays, heaps, more stages, a chosen wave size) go through ash, on
 //! the same device.
 
@@ -8,6 +8,7 @@
 
 mod adapter;
 mod passthrough;
+mod scenes;
 mod translate;
 mod vulkan;
 
@@ -40,11 +41,15 @@ impl Gpu {
             | Features::SHADER_I16
             | Features::SHADER_F64
             | Features::SHADER_INT64
+            | Features::EXPERIMENTAL_RAY_QUERY
+            | Features::EXPERIMENTAL_RAY_TRACING_PIPELINES
             | Features::VERTEX_WRITABLE_STORAGE;
         let features = Features::PASSTHROUGH_SHADERS | shader_features & adapter.features();
         let descriptor = wgpu::DeviceDescriptor {
             required_features: features,
             required_limits: adapter.limits(),
+            // SAFETY: only ray tracing is asked for, and a fault in it takes down only a worker.
+            experimental_features: unsafe { wgpu::ExperimentalFeatures::enabled() },
             ..Default::default()
         };
         let info = adapter.get_info();
@@ -65,6 +70,7 @@ impl Gpu {
     /// Whether the device is known to lack a feature named on a test's `REQUIRES:` line.
     pub fn lacks(&self, requirement: &str) -> bool {
         !self.features.contains(match requirement {
+            "acceleration-structure" => wgpu::Features::EXPERIMENTAL_RAY_QUERY,
             "Half" => wgpu::Features::SHADER_F16,
             "Int16" => wgpu::Features::SHADER_I16,
             "Int64" => wgpu::Features::SHADER_INT64,
@@ -79,7 +85,10 @@ impl Gpu {
             wave_size.filter(|_| self.info.subgroup_min_size != self.info.subgroup_max_size);
         let program = self.program(pipeline, shaders)?;
         let route = match &self.vulkan {
-            Some(device) if forced_wave_size.is_some() || !passthrough::can_express(pipeline, &program) => {
+            Some(device)
+                if pipeline.scenes.is_empty()
+                    && (forced_wave_size.is_some() || !passthrough::can_express(pipeline, &program)) =>
+            {
                 device.run(pipeline, &program, forced_wave_size).map(|()| Route::Vulkan)
             }
             _ => passthrough::Prepared::new(self, pipeline, &program)

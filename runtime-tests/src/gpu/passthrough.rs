@@ -1,8 +1,10 @@
 //! Dispatches and draws through wgpu, which hands the code to the driver unread.
 
-use super::Gpu;
+use super::{Gpu, scenes};
+use crate::device::Unsupported;
+
 use super::translate::{Code, Program, Slot, View};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use dxil_spirv::ShaderStage;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -13,9 +15,11 @@ use wgpu::util::DeviceExt;
 const TARGET_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Float;
 const TEXEL_SIZE: u32 = 16;
 
+fn is_plain(slot: &Slot) -> bool {
+    !slot.is_array && matches!(slot.view, View::Uniform | View::Storage | View::Counter)
+}
+
 pub fn can_express(pipeline: &Pipeline, program: &Program) -> bool {
-    let is_plain =
-        |slot: &Slot| !slot.is_array && matches!(slot.view, View::Uniform | View::Storage | View::Counter);
     let can_draw = |draw: &Draw| {
         let target = &pipeline.buffers[draw.target];
         matches!(program.stages[..], [(ShaderStage::Vertex, _), (ShaderStage::Pixel, _)])
@@ -56,7 +60,22 @@ impl<'a> Prepared<'a> {
         };
         let mut buffers = HashMap::new();
         let mut layout = Vec::new();
+        let mut scenes = HashMap::new();
         for (binding, slot) in (0..).zip(&program.slots) {
+            if let (View::Scene, [Some((scene, element))]) = (slot.view, &slot.elements[..]) {
+                scenes.insert(
+                    binding,
+                    scenes::build(gpu, pipeline, &pipeline.scenes[scene.resource].elements[*element]),
+                );
+                let ty = wgpu::BindingType::AccelerationStructure { vertex_return: false };
+                layout.push(wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None });
+                continue;
+            }
+            // An array of scenes crashes the way to lavapipe, with DXC's output too.
+            ensure!(
+                is_plain(slot),
+                Unsupported::new("validated only: the runner binds single scenes, beside single buffers")
+            );
             buffers
                 .entry(mirror(slot))
                 .or_insert_with_key(|&mirror| upload(device, pipeline, mirror, slot.view));
@@ -67,9 +86,11 @@ impl<'a> Prepared<'a> {
             let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
             layout.push(wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None });
         }
-        let entry = |(binding, slot)| wgpu::BindGroupEntry {
-            binding,
-            resource: buffers[&mirror(slot)].as_entire_binding(),
+        let entry = |(binding, slot): (u32, &Slot)| {
+            let resource = scenes
+                .get(&binding)
+                .map_or_else(|| buffers[&mirror(slot)].as_entire_binding(), wgpu::Tlas::as_binding);
+            wgpu::BindGroupEntry { binding, resource }
         };
         let entries: Vec<_> = (0..).zip(&program.slots).map(entry).collect();
         let layout = device

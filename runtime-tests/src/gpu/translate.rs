@@ -20,6 +20,7 @@ pub enum View {
     Texels,
     Image,
     Sampler,
+    Scene,
 }
 
 /// One binding of descriptor set 0, or of wgpu's bind group 0.
@@ -92,6 +93,7 @@ impl Ranges {
             _ if class == Class::Sampler => View::Sampler,
             ResourceKind::RawBuffer | ResourceKind::StructuredBuffer => View::Storage,
             ResourceKind::TypedBuffer | ResourceKind::TBuffer => View::Texels,
+            ResourceKind::RtAccelerationStructure => View::Scene,
             _ => View::Image,
         };
         self.bind_as(class, view, declared)
@@ -148,6 +150,7 @@ impl Range {
         };
         let fits = |(binding, _): &(Binding, usize)| match self.view {
             View::Counter => !pipeline.buffers[binding.resource].counters.is_empty(),
+            view if (binding.kind == Kind::AccelerationStructure) != (view == View::Scene) => false,
             view => binding.kind.is_texture() == (view == View::Image),
         };
         let mut elements: Vec<_> =

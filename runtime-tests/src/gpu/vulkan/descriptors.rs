@@ -21,6 +21,7 @@ fn descriptor_type(slot: &Slot) -> vk::DescriptorType {
         (View::Texels, _) => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
         (View::Image, Class::Uav) => vk::DescriptorType::STORAGE_IMAGE,
         (View::Image, _) => vk::DescriptorType::SAMPLED_IMAGE,
+        (View::Scene, _) => vk::DescriptorType::ACCELERATION_STRUCTURE_KHR,
         (View::Sampler, _) => vk::DescriptorType::SAMPLER,
     }
 }
@@ -123,6 +124,7 @@ fn write(
                 vk::DescriptorImageInfo::default().image_view(view).image_layout(vk::ImageLayout::GENERAL),
             ]));
         }
+        View::Scene => anyhow::bail!("scenes are bound through wgpu"),
         View::Sampler => {
             let sampler = resources::sampler(session, &pipeline.samplers[binding.resource])?;
             update(target.image_info(&[vk::DescriptorImageInfo::default().sampler(sampler)]));

@@ -47,10 +47,14 @@ impl Device {
         let mut quads = vk::PhysicalDeviceShaderQuadControlFeaturesKHR::default();
         let mut robustness = vk::PhysicalDeviceRobustness2FeaturesEXT::default();
         let mut image_atomics = vk::PhysicalDeviceShaderImageAtomicInt64FeaturesEXT::default();
+        let mut scenes = vk::PhysicalDeviceAccelerationStructureFeaturesKHR::default();
+        let mut ray_query = vk::PhysicalDeviceRayQueryFeaturesKHR::default();
         let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); _] = [
             (COMPUTE_DERIVATIVES, &mut derivatives),
             (khr::shader_maximal_reconvergence::NAME, &mut reconvergence),
             (khr::shader_quad_control::NAME, &mut quads),
+            (khr::acceleration_structure::NAME, &mut scenes),
+            (khr::ray_query::NAME, &mut ray_query),
             (ext::robustness2::NAME, &mut robustness),
             (ext::shader_image_atomic_int64::NAME, &mut image_atomics),
         ];

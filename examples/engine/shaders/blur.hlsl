@@ -1,0 +1,20 @@
+#include "edges.hlsli"
+
+cbuffer Settings : register(b0)
+{
+    float weights[4]; // By distance. Each has a row of 16 bytes, and `count` lies in the last.
+    uint count;
+};
+ByteAddressBuffer source : register(t0);
+RWByteAddressBuffer blurred : register(u0);
+
+[numthreads(8, 1, 1)]
+void main(uint index : SV_DispatchThreadID)
+{
+    if (index >= count)
+        return;
+    float sum = 0;
+    [unroll] for (int step = -RADIUS; step <= RADIUS; step++)
+        sum += weights[abs(step)] * source.Load<float>(4 * neighbour(int(index) + step, count));
+    blurred.Store(4 * index, sum);
+}
