@@ -220,7 +220,15 @@ impl Checker<'_> {
                         self.type_name_of(test)
                     );
                 }
-                TypeId::of(common_scalar(x.scalar, y.scalar), shape)
+                let scalar = match [x.scalar, y.scalar] {
+                    [Scalar::Half, narrow] | [narrow, Scalar::Half]
+                        if narrow.is_min_precision() && self.options.language_version > 2021 =>
+                    {
+                        Scalar::Half
+                    }
+                    [a, b] => common_scalar(a, b),
+                };
+                TypeId::of(scalar, shape)
             }
             _ if tested.components() > 1 => {
                 return fail!(self, span, "only numbers can be chosen by component");
