@@ -1,4 +1,4 @@
-//! Compiles HLSL to signed DXIL, with no C++ and no download.
+//! Compiles HLSL, SPIR-V, WGSL and GLSL to signed DXIL, with no C++ and no download.
 //!
 //! ```
 //! use shaderc_rs::{Compiler, Job};
@@ -19,6 +19,7 @@ mod compiler;
 mod diagnostic;
 mod files;
 mod job;
+mod language;
 mod marks;
 mod products;
 pub mod reflection;

@@ -13,12 +13,24 @@ use midend::ir::{Cfg, Module};
 use midend::pipeline;
 
 use crate::job::Product;
+use crate::language::{self, Language};
 use crate::reflection::Reflection;
 use crate::{Diagnostic, Error, Inputs, Job, Severity, Shader};
 
 /// Runs `job` on this thread, which must have a large stack.
 pub fn compile(job: &Job, sources: &SourceCache) -> Result<Shader, Error> {
-    let mut session = Session::new(job, sources);
+    // Most jobs have nothing to say, and in these languages places are slow to work out.
+    if job.language != Language::Hlsl && job.target.debug.is_none() {
+        let quiet = finish(Session { locates: false, ..Session::new(job, sources) });
+        if quiet.as_ref().is_ok_and(|shader| shader.diagnostics.is_empty()) {
+            return quiet;
+        }
+    }
+    finish(Session::new(job, sources))
+}
+
+fn finish(mut session: Session) -> Result<Shader, Error> {
+    let job = session.job;
     let outcome = catch_unwind(AssertUnwindSafe(|| session.run()));
     let mut diagnostics = session.take_diagnostics();
     let product = outcome.unwrap_or_else(|panic| {
@@ -82,12 +94,21 @@ pub struct Session<'a> {
     pub report: hlsl::Report,
     /// How many of those are the front end's.
     source_diagnostics: usize,
+    /// Whether diagnostics and instructions get their places in every language.
+    locates: bool,
     pub log: String,
 }
 
 impl<'a> Session<'a> {
     pub fn new(job: &'a Job, sources: &'a SourceCache) -> Self {
-        Self { job, sources, report: hlsl::Report::default(), source_diagnostics: 0, log: String::new() }
+        Self {
+            job,
+            sources,
+            report: hlsl::Report::default(),
+            source_diagnostics: 0,
+            locates: true,
+            log: String::new(),
+        }
     }
 
     fn run(&mut self) -> Option<(dxil::Shader, Option<Interface>)> {
@@ -125,7 +146,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn front_end(&mut self) -> Option<Module> {
-        let module = hlsl::compile(&self.job.file, &self.job.source, self.sources, &mut self.report);
+        let module = language::front_end(self.job, self.sources, &mut self.report, self.locates);
         self.source_diagnostics = self.report.diagnostics.len();
         module
     }

@@ -3,3 +3,4 @@
 pub mod hlsl;
 pub mod llvm;
 pub mod root_signature;
+pub mod spirv;

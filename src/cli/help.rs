@@ -9,6 +9,14 @@ pub const USAGE: &str =
 const NAME: &str = "shaderc-rs";
 /// Flags that dxc lacks are shown with two dashes.
 const OWN_FLAGS: &[&str] = &[
+    "language",
+    "constant",
+    "bind",
+    "push-constants",
+    "workgroup-count",
+    "draw-parameters",
+    "wgpu-layout",
+    "flip-y",
     "branch-kind",
     "reflect",
     "remarks",
@@ -24,7 +32,7 @@ pub fn command() -> clap::Command {
     command
         .bin_name(NAME)
         .version(env!("CARGO_PKG_VERSION"))
-        .about("Compiles HLSL to signed DXIL")
+        .about("Compiles HLSL, SPIR-V, WGSL and GLSL to signed DXIL")
         .override_usage(USAGE)
         .disable_help_subcommand(true)
 }

@@ -1,11 +1,16 @@
 //! Every flag of a compilation, with its help and its effect.
 
 use backend::dxil::{self, BranchMarks, Denormals};
+use frontend::spirv::{Layout, Register};
 use midend::interface::RootSignatureVersion;
 use midend::ir::Hint;
 
 use super::outputs::DiagnosticFormat;
 use super::{Draft, Product, is_identifier};
+use crate::language::Language;
+
+/// The section of the flags that HLSL has no use for.
+pub const SPIRV_SECTION: &str = "SPIR-V, WGSL and GLSL";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Arity {
@@ -33,7 +38,7 @@ impl Flag {
 
     /// Whether dxc would need it to make the same shader.
     pub fn shapes_code(&self) -> bool {
-        matches!(self.section, "Source" | "Code")
+        matches!(self.section, "Source" | SPIRV_SECTION | "Code")
     }
 }
 
@@ -56,6 +61,10 @@ flags! {
     "Source" {
         "T" Joinable("PROFILE"): "Compile as a stage and a model, such as cs_6_6, lib_6_3 or rootsig_1_1" |d, value| set_profile(d, value)?;
         "E" Joinable("NAME"): "The entry point [default: main, or the only function that can be one]" |d, value| d.job.source.entry = Some(value.into());
+        "language" Value("NAME"): "hlsl, spirv, wgsl or glsl [default: by the file's extension]" |d, value| {
+            let languages = [("hlsl", Language::Hlsl), ("spirv", Language::Spirv), ("wgsl", Language::Wgsl), ("glsl", Language::Glsl)];
+            d.language = Some(choose(value, &languages)?);
+        };
         "D" Joinable("NAME[=VALUE]"): "Define a macro" |d, value| {
             let (name, value) = value.split_once('=').unwrap_or((value, "1"));
             d.job.source.defines.push((name.into(), value.into()));
@@ -82,6 +91,28 @@ flags! {
         "default-linkage" Value("LINKAGE"): "Whether a library's plain functions are internal or external" |d, value| {
             d.job.source.external_linkage = Some(choose(value, &[("internal", false), ("external", true)])?);
         };
+    }
+    "SPIR-V, WGSL and GLSL" {
+        "constant" Value("KEY=VALUE"): "Set a specialization constant or an override, by its number or name" |d, value| {
+            let (key, value) = value.split_once('=').ok_or_else(|| format!("expected KEY=VALUE, not '{value}'"))?;
+            d.job.spirv.constants.push((key.into(), value.into()));
+        };
+        "bind" Value("SET.BINDING=REGISTER"): "Choose a register, as in 0.3=t7,space1 [default: the binding, in its set's space]" |d, value| {
+            d.job.spirv.layout.bind(value)?;
+        };
+        "push-constants" Value("REGISTER"): "Where push constants are [default: b0,space1000]" |d, value| {
+            d.job.spirv.layout.push_constants = Some(Register::of_constants(value)?);
+        };
+        "workgroup-count" Value("REGISTER"): "Where the number of workgroups is [default: b1,space1000]" |d, value| {
+            d.job.spirv.layout.workgroup_count = Register::of_constants(value)?;
+        };
+        "draw-parameters" Value("REGISTER"): "Where a draw's first vertex, first instance and index are" |d, value| {
+            d.job.spirv.layout.draw_parameters = Some(Register::of_constants(value)?);
+        };
+        "wgpu-layout" Value("ENTRIES"): "Use wgpu's registers for a pipeline layout, such as 0.0=uniform,0.1=sampler" |d, value| {
+            d.job.spirv.layout = Layout::wgpu(value)?;
+        };
+        "flip-y": "Negate the y of a vertex's position" |d, _| d.job.spirv.flip_y = true;
     }
     "Code" {
         "Od" | "O0": "Do only what valid DXIL needs" |d, _| (d.job.passes.optimize, d.job.target.unoptimized) = (false, true);

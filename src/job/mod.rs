@@ -8,12 +8,13 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use backend::dxil::{self, DebugOptions};
-use frontend::hlsl;
+use frontend::{hlsl, spirv};
 use midend::pipeline;
 
 use self::flags::Arity;
 pub(crate) use self::outputs::Outputs;
 use self::warnings::Warnings;
+use crate::language::Language;
 
 /// How deeply response files may name each other.
 const MAX_RESPONSE_DEPTH: usize = 8;
@@ -23,7 +24,10 @@ const MAX_RESPONSE_DEPTH: usize = 8;
 pub struct Job {
     pub(crate) file: PathBuf,
     pub(crate) product: Product,
+    pub(crate) language: Language,
     pub(crate) source: hlsl::Options,
+    /// What only the languages that go through SPIR-V need. The rest is taken from `source`.
+    pub(crate) spirv: spirv::Options,
     pub(crate) passes: pipeline::Options,
     pub(crate) target: dxil::Options,
     pub(crate) warnings: Warnings,
@@ -92,6 +96,14 @@ impl Job {
         self
     }
 
+    /// The same job with a value for a specialization constant of SPIR-V or an override of WGSL,
+    /// which `key` names by its number or its name. This is `--constant key=value`.
+    #[must_use]
+    pub fn with_constant(mut self, key: impl ToString, value: impl ToString) -> Self {
+        self.spirv.constants.push((key.to_string(), value.to_string()));
+        self
+    }
+
     /// The same job, also making [`Shader::text`](crate::Shader::text).
     #[must_use]
     pub fn with_listing(mut self) -> Self {
@@ -111,6 +123,10 @@ pub(crate) struct Draft {
     files: Vec<PathBuf>,
     has_profile: bool,
     has_language_version: bool,
+    /// The language that `--language` gave.
+    language: Option<Language>,
+    /// A flag that has been given and that HLSL has no use for.
+    spirv_flag: Option<&'static str>,
     preprocess: bool,
     /// The number of files that came before `-P`, which may be followed by its output.
     files_before_preprocess: usize,
@@ -135,7 +151,9 @@ impl Draft {
         let job = Job {
             file: PathBuf::new(),
             product: Product::Shader,
+            language: Language::Hlsl,
             source,
+            spirv: spirv::Options::default(),
             passes,
             target,
             warnings,
@@ -148,6 +166,8 @@ impl Draft {
             files: Vec::from_iter(file),
             has_profile,
             has_language_version: false,
+            language: None,
+            spirv_flag: None,
             preprocess,
             files_before_preprocess,
             debug,
@@ -179,6 +199,7 @@ impl Draft {
                 }
             };
             (flag.apply)(self, &value).map_err(|problem| format!("-{}: {problem}", flag.name()))?;
+            self.spirv_flag = self.spirv_flag.or((flag.section == flags::SPIRV_SECTION).then(|| flag.name()));
             if flag.shapes_code() && flag.name() != "D" {
                 self.recorded.push(format!("-{}", flag.name()));
                 self.recorded.extend((flag.arity != Arity::Switch).then_some(value));
@@ -223,6 +244,18 @@ impl Draft {
                 ));
             }
         };
+        job.language = self.language.unwrap_or_else(|| Language::of(&job.file));
+        let is_preprocessed = job.product != Product::Shader || job.source.root_signature_macro.is_some();
+        match (job.language, self.spirv_flag) {
+            (Language::Hlsl, Some(flag)) => {
+                return Err(format!("--{flag} is for SPIR-V, WGSL and GLSL, not for HLSL"));
+            }
+            (Language::Hlsl, None) => {}
+            (other, _) if is_preprocessed => {
+                return Err(format!("-P and root signatures are for HLSL, not for {}", other.name()));
+            }
+            _ => {}
+        }
         if job.product == Product::RootSignature {
             let name = job.source.root_signature_macro.take().or(job.source.entry.take());
             job.source.root_signature_macro =

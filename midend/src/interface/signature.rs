@@ -20,6 +20,8 @@ pub struct Element {
     pub interpolation: Interpolation,
     /// The stream of a geometry shader's output.
     pub stream: u8,
+    /// Its first row and column, where the source language fixes them. Then it does so for the whole signature.
+    pub place: Option<(u32, u8)>,
     /// Its declaration.
     pub span: Span,
 }
@@ -32,7 +34,17 @@ impl Element {
             .filter(|value| value.role(point) != Role::Arbitrary)
             .unwrap_or(SystemValue::Arbitrary);
         let (semantic, indices, interpolation) = (name.to_owned(), vec![index], Interpolation::Undefined);
-        Self { semantic, indices, system_value, component, columns, interpolation, stream: 0, span }
+        Self {
+            semantic,
+            indices,
+            system_value,
+            component,
+            columns,
+            interpolation,
+            stream: 0,
+            place: None,
+            span,
+        }
     }
 
     /// The number of registers.

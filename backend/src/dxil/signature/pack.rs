@@ -22,6 +22,10 @@ pub fn place(slots: &mut [Slot], point: SignaturePoint, native_16bit: bool, tigh
             slots.iter_mut().filter(|slot| slot.element.stream == stream && takes_register(slot)).collect();
         let shapes: Vec<_> = slots.iter().map(|slot| Shape::new(slot, native_16bit)).collect();
         let places = match point {
+            _ if slots.iter().any(|slot| slot.element.place.is_some()) => slots
+                .iter()
+                .map(|slot| slot.element.place.map(|(row, column)| (row as usize, column.into())))
+                .collect(),
             SignaturePoint::VertexIn => one_per_row(&shapes),
             SignaturePoint::PixelOut => {
                 slots.iter().map(|slot| Some((slot.element.indices[0] as usize, 0))).collect()

@@ -1,0 +1,94 @@
+//! SPIR-V for Vulkan's compute, vertex and fragment stages, and through naga also WGSL and GLSL.
+//!
+//! A module is untrusted: whatever its words are, the result is IR that verifies, or an error.
+
+#[macro_use]
+mod fault;
+
+mod annotations;
+mod binary;
+mod layout;
+mod listing;
+#[cfg(any(feature = "glsl", feature = "wgsl"))]
+mod naga;
+mod outline;
+mod plan;
+mod translate;
+mod wgpu;
+
+use midend::diagnostic::Diagnostic;
+use midend::entity::{Entity, Table};
+use midend::interface::Profile;
+use midend::ir::Module;
+use midend::source::{SourceMap, Span};
+
+use self::binary::At;
+pub use self::layout::{Layout, Register};
+#[cfg(feature = "glsl")]
+pub use self::naga::compile_glsl;
+#[cfg(feature = "wgsl")]
+pub use self::naga::compile_wgsl;
+
+/// What to compile a module as.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The stage and the shader model.
+    pub profile: Profile,
+    /// The entry point. Without one, the module's only entry point for the stage, or else `main`.
+    pub entry: Option<String>,
+    /// Values for specialization constants or overrides, each named by its number or its name.
+    pub constants: Vec<(String, String)>,
+    /// Macros, for GLSL.
+    pub defines: Vec<(String, String)>,
+    /// Where resources are bound.
+    pub layout: Layout,
+    /// Whether to negate the y of a vertex's position.
+    pub flip_y: bool,
+    /// Whether all arithmetic is precise.
+    pub ieee_strict: bool,
+}
+
+/// Where a compilation leaves its messages.
+pub struct Report<'a> {
+    /// What gives spans their meaning. Places cost more to work out than all the rest, so without this
+    /// there are none, and a caller that then gets a message compiles again.
+    pub sources: Option<&'a mut SourceMap>,
+    /// Errors and warnings.
+    pub diagnostics: &'a mut Vec<Diagnostic>,
+}
+
+/// Compiles `bytes`, the contents of the file `name`. Gives nothing if it reported an error.
+pub fn compile(name: &str, bytes: &[u8], options: &Options, report: Report) -> Option<Module> {
+    let (words, refusal) = match binary::words(bytes) {
+        Ok(words) => (words, None),
+        Err(fault) => (Vec::new(), Some(fault)),
+    };
+    let spans = Spans(report.sources.map(|sources| listing::add(name, &words, sources)).unwrap_or_default());
+    let job = translate::Job { words: &words, spans: &spans, options, clamps_indices: false };
+    let fault = match refusal.map_or_else(|| job.run(report.diagnostics), Err) {
+        Ok(module) => return Some(module),
+        Err(fault) => *fault,
+    };
+    let frame = fault.at.and_then(|at| binary::frames(&words).nth(at.index().checked_sub(1)?));
+    let subject = frame.map_or_else(String::new, |frame| binary::name(frame[0]) + ": ");
+    report
+        .diagnostics
+        .push(Diagnostic::error(spans.of(fault.at.unwrap_or(At::new(0))), subject + &fault.message));
+    None
+}
+
+/// The source of each instruction, or nothing.
+#[derive(Default)]
+struct Spans(Table<At, Span>);
+
+impl Spans {
+    #[inline]
+    fn of(&self, at: At) -> Span {
+        self.0.get(at).copied().unwrap_or(Span::NONE)
+    }
+
+    /// The first instruction that came from `span`.
+    fn instruction(&self, span: Span) -> Option<At> {
+        self.0.iter().find(|(_, other)| **other == span).map(|(at, _)| at)
+    }
+}

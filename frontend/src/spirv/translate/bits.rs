@@ -1,0 +1,237 @@
+//! The integer instructions that DXIL has no one op for.
+
+use midend::ir::{Builder, IntPredicate, Op, Type, Value, Values};
+use midend::math::{self, Number};
+use rspirv::spirv::Op as Spv;
+
+use super::Translator;
+use super::value::Class;
+use crate::spirv::binary::Instruction;
+use crate::spirv::fault::Result;
+
+pub fn resize(b: &mut Builder, x: Value, number: Number, ty: Type) -> Value {
+    math::convert(b, x, number, ty, number)
+}
+
+fn is_negative(b: &mut Builder, x: Value) -> Value {
+    b.op_imm(Op::ICmp(IntPredicate::Slt), x, 0)
+}
+
+/// The remainder with the sign of `y`.
+pub fn modulo(b: &mut Builder, x: Value, y: Value) -> Value {
+    let remainder = b.op(Op::SRem, &[x, y]);
+    let signs = b.op(Op::Xor, &[remainder, y]);
+    let (differ, is_inexact) = (is_negative(b, signs), math::is_nonzero(b, remainder));
+    let (wraps, wrapped) = (b.op(Op::And, &[differ, is_inexact]), b.op(Op::Add, &[remainder, y]));
+    b.select(wraps, wrapped, remainder)
+}
+
+/// A shift whose count wraps at the width, as WGSL demands and SPIR-V allows.
+pub fn shift(b: &mut Builder, op: Op, x: Value, count: Value) -> Value {
+    let count = resize(b, count, Number::Unsigned, b.ty(x));
+    let count = b.op_imm(Op::And, count, (b.ty(x).bits() - 1).into());
+    b.op(op, &[x, count])
+}
+
+/// The lowest `count` bits of `ty` set, for a signed `count` of 32 bits.
+pub fn low_bits(b: &mut Builder, ty: Type, count: Value) -> Value {
+    let (all, is_all) = (b.int(ty, u64::MAX), b.op_imm(Op::ICmp(IntPredicate::Sge), count, ty.bits().into()));
+    let high = shift(b, Op::Shl, all, count);
+    let low = b.not(high);
+    b.select(is_all, all, low)
+}
+
+/// The same bits as values of type `ty`, with lower components in lower bits.
+pub fn reinterpret(b: &mut Builder, values: &[Value], ty: Type) -> Values {
+    let from = b.ty(values[0]);
+    if from.bits() == ty.bits() {
+        return values.iter().map(|&value| math::bitcast(b, value, ty)).collect();
+    }
+    // One step towards the width of `ty`. Doubles have their own ops, which need no 64-bit integers.
+    let stepped: Values = match from.bits() > ty.bits() {
+        true if from == Type::F64 => {
+            values.iter().flat_map(|&value| b.emit(Op::SplitDouble, &[value])).collect()
+        }
+        true => {
+            let half = if from.bits() == 64 { Type::I32 } else { Type::I16 };
+            let halves = |&value: &Value| {
+                let low = math::bitcast(b, value, from.to_int());
+                [low, b.op_imm(Op::LShr, low, half.bits().into())]
+                    .map(|part| b.op_as(Op::Trunc, half, &[part]))
+            };
+            values.iter().flat_map(halves).collect()
+        }
+        false => {
+            let whole = if from.bits() == 32 { Type::I64 } else { Type::I32 };
+            let join = |pair: &[Value; 2]| {
+                let pair = pair.map(|part| math::bitcast(b, part, from.to_int()));
+                if (whole, ty) == (Type::I64, Type::F64) {
+                    return b.op(Op::MakeDouble, &pair);
+                }
+                let [low, high] = pair.map(|part| b.op_as(Op::ZExt, whole, &[part]));
+                let high = b.op_imm(Op::Shl, high, from.bits().into());
+                b.op(Op::Or, &[low, high])
+            };
+            values.as_chunks().0.iter().map(join).collect()
+        }
+    };
+    reinterpret(b, &stepped, ty)
+}
+
+/// The field of `width` bits at `start`, both known, extended as `number`.
+pub fn field(b: &mut Builder, x: Value, number: Number, start: u32, width: u32) -> Value {
+    let (start, width) = (b.i32(start), b.i32(width));
+    extract(b, x, number, start, width)
+}
+
+fn extract(b: &mut Builder, x: Value, number: Number, start: Value, width: Value) -> Value {
+    let lowered = shift(b, Op::LShr, x, start);
+    if number == Number::Unsigned {
+        let mask = low_bits(b, b.ty(x), width);
+        return b.op(Op::And, &[lowered, mask]);
+    }
+    let (unused, end) = (b.neg(width), b.op(Op::Add, &[start, width]));
+    let above = b.neg(end);
+    let raised = shift(b, Op::Shl, x, above);
+    let (extended, is_some, zero) =
+        (shift(b, Op::AShr, raised, unused), math::is_nonzero(b, width), b.int(b.ty(x), 0));
+    b.select(is_some, extended, zero)
+}
+
+fn insert(b: &mut Builder, base: Value, new: Value, start: Value, width: Value) -> Value {
+    let mask = low_bits(b, b.ty(base), width);
+    let [mask, new] = [mask, new].map(|value| shift(b, Op::Shl, value, start));
+    let others = b.not(mask);
+    let parts = [b.op(Op::And, &[base, others]), b.op(Op::And, &[new, mask])];
+    b.op(Op::Or, &parts)
+}
+
+/// The upper half of a product, from products of half words, so that no wider type is needed.
+fn high_product(b: &mut Builder, number: Number, x: Value, y: Value) -> Value {
+    let half = b.ty(x).bits() / 2;
+    let halves = |b: &mut Builder, value| {
+        [b.op_imm(Op::And, value, (1 << half) - 1), b.op_imm(Op::LShr, value, half.into())]
+    };
+    let ([x_low, x_high], [y_low, y_high]) = (halves(b, x), halves(b, y));
+    let lowest = b.op(Op::Mul, &[x_low, y_low]);
+    let [_, carry] = halves(b, lowest);
+    let first = b.op(Op::UMad, &[x_high, y_low, carry]);
+    let [first_low, first_high] = halves(b, first);
+    let second = b.op(Op::UMad, &[x_low, y_high, first_low]);
+    let [_, second_high] = halves(b, second);
+    let top = b.op(Op::UMad, &[x_high, y_high, first_high]);
+    let unsigned = b.op(Op::Add, &[top, second_high]);
+    let corrections = [(x, y), (y, x)].into_iter().filter(|_| number == Number::Signed);
+    corrections.fold(unsigned, |high, (factor, other)| {
+        let sign = b.op_imm(Op::AShr, factor, (2 * half - 1).into());
+        let excess = b.op(Op::And, &[sign, other]);
+        b.op(Op::Sub, &[high, excess])
+    })
+}
+
+fn saturating_add(b: &mut Builder, number: Number, x: Value, y: Value) -> Value {
+    let (ty, sum) = (b.ty(x), b.op(Op::Add, &[x, y]));
+    if number == Number::Unsigned {
+        let (overflows, greatest) = (b.icmp(IntPredicate::Ult, sum, x), b.int(ty, u64::MAX));
+        return b.select(overflows, greatest, sum);
+    }
+    let (has_fallen, should_fall) = (b.icmp(IntPredicate::Slt, sum, x), is_negative(b, y));
+    let (greatest, least) = (b.int(ty, ty.mask() >> 1), b.int(ty, !(ty.mask() >> 1)));
+    let (overflows, limit) =
+        (b.op(Op::Xor, &[has_fallen, should_fall]), b.select(should_fall, least, greatest));
+    b.select(overflows, limit, sum)
+}
+
+impl Translator<'_> {
+    pub(super) fn integer_op(&mut self, inst: &Instruction) -> Result<Values> {
+        use Spv::*;
+        let ids = inst.operands;
+        match inst.op {
+            ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic => {
+                let (values, counts) = (self.numbers(ids[0], Class::Int)?, self.numbers(ids[1], Class::Int)?);
+                let op = match inst.op {
+                    ShiftLeftLogical => Op::Shl,
+                    ShiftRightLogical => Op::LShr,
+                    _ => Op::AShr,
+                };
+                Ok(values
+                    .into_iter()
+                    .zip(counts)
+                    .map(|(x, count)| shift(&mut self.b, op, x, count))
+                    .collect())
+            }
+            BitCount => {
+                let ty = self.result_scalar(inst, Class::Int)?;
+                self.componentwise(ids, Class::Int, |b, [x]| {
+                    let count = b.op(Op::CountBits, &[x]);
+                    resize(b, count, Number::Unsigned, ty)
+                })
+            }
+            BitFieldInsert => {
+                let (start, width) = (self.word(ids[2])?, self.word(ids[3])?);
+                self.componentwise(ids, Class::Int, |b, [base, new]| insert(b, base, new, start, width))
+            }
+            BitFieldSExtract | BitFieldUExtract => {
+                let (start, width) = (self.word(ids[1])?, self.word(ids[2])?);
+                let number = if inst.op == BitFieldSExtract { Number::Signed } else { Number::Unsigned };
+                self.componentwise(ids, Class::Int, |b, [x]| extract(b, x, number, start, width))
+            }
+            IAddCarry | ISubBorrow | UMulExtended | SMulExtended => self.extended_result(inst),
+            SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => self.integer_dot(inst),
+            op => super::unsupported(op),
+        }
+    }
+
+    /// The low words, then the high ones.
+    fn extended_result(&mut self, inst: &Instruction) -> Result<Values> {
+        let op = match inst.op {
+            Spv::IAddCarry => Op::Add,
+            Spv::ISubBorrow => Op::Sub,
+            _ => Op::Mul,
+        };
+        let mut words =
+            self.componentwise(inst.operands, Class::Int, |b, pair: [Value; 2]| b.op(op, &pair))?;
+        words.extend(self.componentwise(inst.operands, Class::Int, |b, [x, y]| {
+            let operands = match inst.op {
+                Spv::UMulExtended => return high_product(b, Number::Unsigned, x, y),
+                Spv::SMulExtended => return high_product(b, Number::Signed, x, y),
+                Spv::IAddCarry => [b.op(Op::Add, &[x, y]), x],
+                _ => [x, y],
+            };
+            let carries = b.op(Op::ICmp(IntPredicate::Ult), &operands);
+            b.op_as(Op::ZExt, b.ty(x), &[carries])
+        })?);
+        Ok(words)
+    }
+
+    fn integer_dot(&mut self, inst: &Instruction) -> Result<Values> {
+        use Number::{Signed, Unsigned};
+        let numbers = match inst.op {
+            Spv::SDot | Spv::SDotAccSat => [Signed, Signed],
+            Spv::UDot | Spv::UDotAccSat => [Unsigned, Unsigned],
+            _ => [Signed, Unsigned],
+        };
+        let (ty, [x, y]) = (self.result_scalar(inst, Class::Int)?, self.alike(inst.operands, Class::Int)?);
+        let (is_packed, has_op) = (x.len() == 1, self.model() >= 4 && numbers[0] == numbers[1]);
+        ensure!(!is_packed || self.b.ty(x[0]) == Type::I32, "a packed vector takes 32 bits");
+        let b = &mut self.b;
+        let mut sum = if is_packed && has_op {
+            let (op, zero) = (if numbers[0] == Signed { Op::Dot4AddI8 } else { Op::Dot4AddU8 }, b.i32(0));
+            let sum = b.op(op, &[zero, x[0], y[0]]);
+            resize(b, sum, numbers[0], ty)
+        } else {
+            let [x, y] = [(x, numbers[0]), (y, numbers[1])].map(|(mut vector, number)| {
+                if is_packed {
+                    vector = (0..4).map(|byte| field(b, vector[0], number, byte * 8, 8)).collect();
+                }
+                vector.into_iter().map(|component| resize(b, component, number, ty)).collect::<Values>()
+            });
+            math::dot(b, numbers[0], &x, &y)
+        };
+        if matches!(inst.op, Spv::SDotAccSat | Spv::UDotAccSat | Spv::SUDotAccSat) {
+            let accumulator = self.data_as(inst.operands[2], self.ty(inst.ty)?)?[0];
+            sum = saturating_add(&mut self.b, numbers[0], sum, accumulator);
+        }
+        Ok(Values::from_slice(&[sum]))
+    }
+}
