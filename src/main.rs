@@ -1,5 +1,5 @@
 //! The `shaderc-rs` program.
 
-fn main() -> std::process::ExitCode {
-    shaderc_rs::cli::main()
+fn main() {
+    shaderc_rs::cli::main();
 }

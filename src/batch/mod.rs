@@ -2,20 +2,23 @@
 
 mod cache;
 pub mod permutations;
-mod stamps;
+pub mod stamps;
 pub mod threads;
 
 use std::path::PathBuf;
 
+use frontend::hlsl::SourceCache;
+
 use self::cache::Cache;
-pub use self::stamps::Stamps;
+use self::stamps::Stamps;
 use crate::store::File;
 use crate::{Compiler, Diagnostic, Inputs, Job, products};
 
-/// One run over some jobs. It sees each source as it was when first read.
+/// One run over some jobs.
 pub struct Batch {
-    compiler: Compiler,
-    stamps: Stamps,
+    pub compiler: Compiler,
+    /// Empty unless there is a cache, or they were asked for.
+    pub stamps: Stamps,
     cache: Option<Cache>,
 }
 
@@ -31,14 +34,12 @@ pub struct Made {
 
 impl Batch {
     /// `cache` is the folder that keeps results from one run to the next.
-    pub fn new(cache: Option<PathBuf>) -> Self {
-        let compiler = Compiler::new();
-        Self { stamps: Stamps::new(compiler.sources.clone()), compiler, cache: cache.map(Cache::new) }
-    }
-
-    #[cfg(feature = "cli")]
-    pub fn stamps(&self) -> &Stamps {
-        &self.stamps
+    pub fn new(cache: Option<PathBuf>, wants_stamps: bool) -> Self {
+        let (mut compiler, stamps) = (Compiler::new(), Stamps::default());
+        if wants_stamps || cache.is_some() {
+            compiler.sources = SourceCache::new(stamps.clone()).into();
+        }
+        Self { compiler, stamps, cache: cache.map(Cache::new) }
     }
 
     pub fn make(&self, job: &Job) -> Made {

@@ -1,51 +1,76 @@
 //! Digests that tell whether a source is still what a compilation saw.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use frontend::hlsl::SourceCache;
+use frontend::hlsl::{Disk, FileSystem};
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
 pub type Stamp = u128;
 
-/// Reads through the compiler's own cache, so a file that changes during a run cannot be stamped
-/// with other contents than those that were compiled.
-pub struct Stamps {
-    sources: Arc<SourceCache>,
-    known: RwLock<HashMap<PathBuf, Stamp>>,
-}
+/// The disk, as a compiler reads it, with a stamp for each path that was read or tried.
+///
+/// A file that changes during a run gets a stamp that nothing matches.
+#[derive(Clone, Default)]
+pub struct Stamps(Arc<Mutex<HashMap<PathBuf, Stamp>>>);
 
 impl Stamps {
-    pub fn new(sources: Arc<SourceCache>) -> Self {
-        Self { sources, known: RwLock::default() }
-    }
-
     pub fn of(&self, path: &Path) -> Stamp {
-        if let Some(&known) = self.known.read().unwrap_or_else(PoisonError::into_inner).get(path) {
-            return known;
-        }
-        let stamp = match self.sources.source(path) {
-            Ok(file) => xxh3_128(file.text.as_bytes()),
+        let known = self.known().get(path).copied();
+        known.unwrap_or_else(|| self.record(path, &Disk.read(path)))
+    }
+
+    pub fn known(&self) -> MutexGuard<'_, HashMap<PathBuf, Stamp>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn record(&self, path: &Path, contents: &io::Result<Vec<u8>>) -> Stamp {
+        let stamp = match contents {
+            Ok(bytes) => xxh3_128(bytes),
             // An include may yet find a file whose name differs in letter case.
-            Err(error) => {
-                let namesake = self.sources.file_system().find_ignoring_case(path);
-                xxh3_128_with_seed(format!("{:?} {namesake:?}", error.kind()).as_bytes(), 1)
-            }
+            Err(error) => xxh3_128_with_seed(
+                format!("{:?} {:?}", error.kind(), Disk.find_ignoring_case(path)).as_bytes(),
+                1,
+            ),
         };
-        self.known.write().unwrap_or_else(PoisonError::into_inner).insert(path.to_owned(), stamp);
-        stamp
+        let mut known = self.known();
+        let known = known.entry(path.to_owned()).or_insert(stamp);
+        if *known != stamp {
+            *known = RandomState::new().hash_one(stamp).into();
+        }
+        *known
+    }
+}
+
+impl FileSystem for Stamps {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let contents = Disk.read(path);
+        self.record(path, &contents);
+        contents
     }
 
-    /// The text that `path` is stamped by.
-    #[cfg(feature = "cli")]
-    pub fn source(&self, path: &Path) -> Result<Arc<midend::source::SourceFile>, Arc<std::io::Error>> {
-        self.sources.source(path)
+    fn canonical(&self, path: &Path) -> PathBuf {
+        Disk.canonical(path)
     }
 
-    /// Every path that was asked about, with its stamp.
-    #[cfg(feature = "cli")]
-    pub fn all(&self) -> HashMap<PathBuf, Stamp> {
-        self.known.read().unwrap_or_else(PoisonError::into_inner).clone()
+    fn find_ignoring_case(&self, path: &Path) -> Option<PathBuf> {
+        Disk.find_ignoring_case(path)
     }
+}
+
+#[test]
+fn a_file_that_changes_during_a_run_matches_neither_version() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let run = Stamps::default();
+    // As text, these two decode alike.
+    let versions = [[0xfe], [0xff]].map(|bytes| {
+        std::fs::write(&file, bytes).unwrap();
+        run.read(file.path()).unwrap();
+        Stamps::default().of(file.path())
+    });
+    assert_ne!(versions[0], versions[1]);
+    assert!(!versions.contains(&run.of(file.path())));
 }

@@ -160,7 +160,7 @@ impl Layouts {
     pub fn write(&self, names: &[String], derives: &[String], out: &mut String) -> fmt::Result {
         let derives: String = derives.iter().map(|name| format!(", {name}")).collect();
         for (Struct { members, size, .. }, name) in self.structs.iter().zip(names) {
-            let aligned = |member: &Member| (member.offset | size) % self.alignment(&member.ty) == 0;
+            let aligned = |member: &Member| (member.offset | size).is_multiple_of(self.alignment(&member.ty));
             let packed = if members.iter().all(aligned) { "" } else { ", packed" };
             writeln!(
                 out,

@@ -204,7 +204,11 @@ const REFLECTION: &str = "<reflection>";
 impl<'a> Run<'a> {
     fn new(module: &'a Path, shaders: usize) -> Self {
         let gathered = Gathered { compiled: vec![Compiled::default(); shaders], ..Gathered::default() };
-        Self { module, batch: Batch::new(Some(module.with_extension("cache"))), gathered: gathered.into() }
+        Self {
+            module,
+            batch: Batch::new(Some(module.with_extension("cache")), false),
+            gathered: gathered.into(),
+        }
     }
 
     fn permutation(&self, recipe: &Recipe, shader: usize, index: usize) {

@@ -11,7 +11,6 @@ mod report;
 mod run;
 
 use std::io::Write;
-use std::process::ExitCode;
 
 use clap::{FromArgMatches, Subcommand};
 
@@ -51,14 +50,17 @@ impl Command {
 }
 
 /// Runs the program.
-pub fn main() -> ExitCode {
+pub fn main() {
     // A panic in a compilation is reported as an internal error, so this only says where it was.
     std::panic::set_hook(Box::new(|panic| eprintln!("shaderc-rs {} {panic}", env!("CARGO_PKG_VERSION"))));
-    let outcome = crate::on_compiler_stack(run).unwrap_or_else(|message| {
-        Reporter::default().print(&[Diagnostic::error(message)]);
-        false
-    });
-    if outcome { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    crate::on_compiler_stack(|| {
+        let outcome = run().unwrap_or_else(|message| {
+            Reporter::default().print(&[Diagnostic::error(message)]);
+            false
+        });
+        // Leaving from here saves taking down the thread and waking the first.
+        std::process::exit(i32::from(!outcome))
+    })
 }
 
 fn run() -> Outcome {

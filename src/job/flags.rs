@@ -270,7 +270,9 @@ fn set_profile(draft: &mut Draft, value: &str) -> Result<(), String> {
 pub fn find(text: &str) -> Option<(&'static Flag, Option<&str>)> {
     let uses = FLAGS
         .iter()
-        .flat_map(|flag| flag.names.iter().filter_map(move |name| Some((flag, text.strip_prefix(name)?))));
+        .flat_map(|flag| flag.names.iter().map(move |name| (flag, name)))
+        .filter(|(_, name)| name.as_bytes().first() == text.as_bytes().first())
+        .filter_map(|(flag, name)| Some((flag, text.strip_prefix(name)?)));
     let well_formed = |&(flag, rest): &(&Flag, &str)| match flag.arity {
         Arity::Switch => rest.trim().is_empty(),
         Arity::Value(_) => rest.is_empty() || rest.starts_with([' ', '=']),

@@ -8,7 +8,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use backend::dxil::{self, DebugOptions};
-use frontend::{hlsl, spirv};
+use frontend::hlsl::{self, SourceCache};
+use frontend::spirv;
 use midend::pipeline;
 
 use self::flags::Arity;
@@ -64,23 +65,25 @@ impl Job {
         file: impl Into<PathBuf>,
         flags: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Self, ArgumentError> {
-        Self::parse(Some(file.into()), flags)
+        Self::parse(Some(file.into()), flags, &SourceCache::default())
     }
 
     /// A job from a whole dxc command line, less the program's name.
     pub fn from_args(arguments: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, ArgumentError> {
-        Self::parse(None, arguments)
+        Self::parse(None, arguments, &SourceCache::default())
     }
 
-    fn parse(
+    /// Response files come from `files`.
+    pub(crate) fn parse(
         file: Option<PathBuf>,
         arguments: impl IntoIterator<Item = impl AsRef<str>>,
+        files: &SourceCache,
     ) -> Result<Self, ArgumentError> {
         let mut draft = Draft::new(file);
         let mut arguments = arguments.into_iter().map(|argument| argument.as_ref().to_owned()).fuse();
-        let outcome = draft.read(&mut arguments, 0);
+        let outcome = draft.read(&mut arguments, files, 0);
         // The flag that chooses the error's format may come after the faulty one.
-        while draft.read(&mut arguments, 0).is_err() {}
+        while draft.read(&mut arguments, files, 0).is_err() {}
         let format = draft.job.outputs.format;
         outcome.and_then(|()| draft.finish()).map_err(|message| ArgumentError { message, format })
     }
@@ -175,10 +178,15 @@ impl Draft {
         }
     }
 
-    fn read(&mut self, arguments: &mut dyn Iterator<Item = String>, depth: usize) -> Result<(), String> {
+    fn read(
+        &mut self,
+        arguments: &mut dyn Iterator<Item = String>,
+        files: &SourceCache,
+        depth: usize,
+    ) -> Result<(), String> {
         while let Some(argument) = arguments.next() {
             if let Some(name) = argument.strip_prefix('@') {
-                self.read_response_file(name, depth)?;
+                self.read_response_file(name, files, depth)?;
                 continue;
             }
             // A slash starts a flag, unless the argument is a file.
@@ -208,16 +216,16 @@ impl Draft {
         Ok(())
     }
 
-    fn read_response_file(&mut self, name: &str, depth: usize) -> Result<(), String> {
+    fn read_response_file(&mut self, name: &str, files: &SourceCache, depth: usize) -> Result<(), String> {
         if depth == MAX_RESPONSE_DEPTH {
             return Err(format!("response files nest more than {MAX_RESPONSE_DEPTH} deep at '{name}'"));
         }
         let path = PathBuf::from(name);
-        let file = hlsl::SourceCache::default()
+        let file = files
             .source(&path)
             .map_err(|error| format!("cannot read the response file '{name}': {error}"))?;
         self.job.outputs.response_files.push(path);
-        self.read(&mut split_words(&file.text).into_iter(), depth + 1)
+        self.read(&mut split_words(&file.text).into_iter(), files, depth + 1)
     }
 
     fn finish(mut self) -> Result<Job, String> {

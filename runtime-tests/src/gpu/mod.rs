@@ -81,6 +81,10 @@ impl Gpu {
 
     /// Runs `shaders`, one container a stage, and leaves the results in `pipeline`'s buffers.
     pub fn run(&self, pipeline: &mut Pipeline, shaders: &[&[u8]], wave_size: Option<u32>) -> Result<Route> {
+        // With DXC's output too.
+        let crashes =
+            Unsupported::new("validated only: dxil-spirv crashes on an array of acceleration structures");
+        anyhow::ensure!(pipeline.scenes.iter().all(|scene| scene.elements.len() == 1), crashes);
         let forced_wave_size =
             wave_size.filter(|_| self.info.subgroup_min_size != self.info.subgroup_max_size);
         let program = self.program(pipeline, shaders)?;

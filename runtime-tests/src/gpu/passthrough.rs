@@ -71,10 +71,9 @@ impl<'a> Prepared<'a> {
                 layout.push(wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None });
                 continue;
             }
-            // An array of scenes crashes the way to lavapipe, with DXC's output too.
             ensure!(
                 is_plain(slot),
-                Unsupported::new("validated only: the runner binds single scenes, beside single buffers")
+                Unsupported::new("validated only: beside a scene, the runner binds only single buffers")
             );
             buffers
                 .entry(mirror(slot))

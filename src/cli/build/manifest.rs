@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use frontend::hlsl::normalize;
+use frontend::hlsl::{SourceCache, normalize};
 use midend::source::{SourceFile, SourceMap, Span};
 use serde::Deserialize;
 use toml::Spanned;
@@ -74,15 +74,17 @@ struct Shader {
 }
 
 /// Jobs are numbered through all shaders, and made only when asked for.
-pub struct Manifest {
+pub struct Manifest<'a> {
+    /// Response files are read through this, and so once, and are watched.
+    files: &'a SourceCache,
     source: Arc<SourceFile>,
     shaders: Vec<Shader>,
     pub job_count: usize,
 }
 
-impl Manifest {
-    pub fn parse(source: Arc<SourceFile>) -> Result<Self, Box<Diagnostic>> {
-        let mut manifest = Self { source, shaders: Vec::new(), job_count: 0 };
+impl<'a> Manifest<'a> {
+    pub fn parse(source: Arc<SourceFile>, files: &'a SourceCache) -> Result<Self, Box<Diagnostic>> {
+        let mut manifest = Self { files, source, shaders: Vec::new(), job_count: 0 };
         let refusal =
             |error: toml::de::Error| manifest.error(error.span().unwrap_or_default(), error.message());
         let document = toml::de::DeTable::parse(&manifest.source.text).map_err(refusal)?;
@@ -130,8 +132,8 @@ impl Manifest {
         }
         let arguments = shader.args.iter().map(|argument| fill(argument));
         let arguments = arguments.chain(output.into_iter().flat_map(|output| ["-Fo".into(), output]));
-        let job =
-            Job::new(path(shader.file.get_ref()), arguments).map_err(|error| refusal(&error.to_string()))?;
+        let job = Job::parse(Some(path(shader.file.get_ref()).into()), arguments, self.files)
+            .map_err(|error| refusal(&error.to_string()))?;
         if job.outputs.products().next().is_none() {
             return Err(refusal("the shader has no output"));
         }

@@ -47,7 +47,7 @@ impl Build {
         // From here on no path depends on where the command was typed, so neither does any output.
         std::env::set_current_dir(Path::new(".").join(folder)).map_err(|error| self.unreadable(&error))?;
         loop {
-            let batch = Batch::new((!self.no_cache).then(|| cache.clone()));
+            let batch = Batch::new((!self.no_cache).then(|| cache.clone()), self.watch);
             let outcome = self.run_once(&batch, folder);
             if !self.watch {
                 return outcome;
@@ -56,7 +56,7 @@ impl Build {
                 .err()
                 .into_iter()
                 .for_each(|problem| Reporter::default().print(&[Diagnostic::error(problem)]));
-            watch::wait_for_change(batch.stamps());
+            watch::wait_for_change(&batch.stamps.known());
         }
     }
 
@@ -67,10 +67,10 @@ impl Build {
     fn run_once(&self, batch: &Batch, folder: &Path) -> Outcome {
         let started = Instant::now();
         let name = Path::new(self.manifest.file_name().unwrap_or_default());
-        let mut run = Run { batch, folder, watches: self.watch, bar: None, shown: Mutex::default() };
-        run.watch(name);
-        let source = batch.stamps().source(name).map_err(|error| self.unreadable(&error))?;
-        let manifest = match Manifest::parse(source) {
+        let mut run = Run { batch, folder, bar: None, shown: Mutex::default() };
+
+        let source = batch.compiler.sources.source(name).map_err(|error| self.unreadable(&error))?;
+        let manifest = match Manifest::parse(source, &batch.compiler.sources) {
             Ok(manifest) => manifest,
             Err(error) => {
                 run.report(Reporter::default(), vec![*error]);
@@ -114,7 +114,7 @@ struct Run<'a> {
     batch: &'a Batch,
     /// The manifest's, as the user named it.
     folder: &'a Path,
-    watches: bool,
+
     bar: Option<ProgressBar>,
     /// Digests of the diagnostics printed so far, since permutations tend to repeat them.
     shown: Mutex<HashSet<u128>>,
@@ -129,13 +129,8 @@ impl Run<'_> {
                 return Fate::Failed;
             }
         };
-        let Made { files, mut diagnostics, inputs, log, was_cached } = self.batch.make(&job);
-        inputs
-            .read
-            .iter()
-            .chain(&inputs.missed)
-            .chain(&job.outputs.response_files)
-            .for_each(|path| self.watch(path));
+        let Made { files, mut diagnostics, log, was_cached, .. } = self.batch.make(&job);
+
         eprint!("{log}");
 
         let fate = match Self::write(&job, files, &diagnostics) {
@@ -160,12 +155,6 @@ impl Run<'_> {
             .clone()
             .map(|path| (path, Reporter(job.outputs.format).plain_text(diagnostics)));
         store::update(files.into_iter().flatten().chain(log).collect()).map(|()| succeeded)
-    }
-
-    fn watch(&self, path: &Path) {
-        if self.watches {
-            self.batch.stamps().of(path);
-        }
     }
 
     fn report(&self, reporter: Reporter, mut diagnostics: Vec<Diagnostic>) {

@@ -91,12 +91,11 @@ impl Coder<'_, '_> {
         let (interface, dfg, result) =
             (&self.emitter.module.interface, &self.cfg.dfg, self.data.results.get(0));
         let ty = interface.resource_types[id];
-        let may_count = ty.class == ResourceClass::Uav && matches!(ty.contents, Contents::Elements { .. });
-        let has_counter = may_count
-            && self
-                .cfg
-                .all_insts()
-                .any(|inst| dfg[inst].op == Op::UpdateCounter && dfg.args(inst)[0] == result);
+        let counted = || {
+            let updates = self.cfg.all_insts().filter(|&inst| dfg[inst].op == Op::UpdateCounter);
+            updates.map(|inst| dfg.args(inst)[0]).collect()
+        };
+        let has_counter = self.counted.get_or_init(counted).contains(&result);
         check_type(interface, ty, has_counter, self.data.span)?;
 
         let is_sampler = ty.class == ResourceClass::Sampler;

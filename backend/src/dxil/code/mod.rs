@@ -10,6 +10,8 @@ mod memory;
 mod resource;
 mod stage;
 
+use std::cell::OnceCell;
+
 use midend::diagnostic::Diagnostic;
 use midend::entity::{Entity, Table};
 use midend::interface::{EntryPoint, ResourceId, Stage};
@@ -135,6 +137,8 @@ struct Coder<'e, 'a> {
     body: Body,
     values: Table<ir::Value, Option<Value>>,
     used: Table<ir::Value, bool>,
+    /// The handles whose counters are updated.
+    counted: OnceCell<FxHashSet<ir::Value>>,
     facts: Facts,
     spans: Vec<Span>,
     /// The latest `getelementptr` with each list of operands, and its block.
@@ -165,6 +169,7 @@ impl<'e, 'a> Coder<'e, 'a> {
             model: interface.profile.model,
             values: Table::filled(cfg.dfg.value_count(), None),
             used: cfg.used_values(),
+            counted: OnceCell::new(),
             facts,
             spans: Vec::new(),
             addresses: FxHashMap::default(),
