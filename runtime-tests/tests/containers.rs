@@ -84,12 +84,16 @@ fn corner_cases_are_valid() {
     let mut lines =
         vec!["payload -T as_6_5 -enable-16bit-types".to_owned(), "typed -T cs_6_7 -res-may-alias".to_owned()];
     lines.extend((5..=8).map(|minor| format!("typed -T cs_6_5 -validator-version 1.{minor}")));
+    lines.push("typed -T cs_6_7 -validator-version 1.7".into());
     for line in lines {
         dxc.validate(&compiler.compile(&Job::from_args(line.split(' ')).unwrap()).unwrap().container)
             .expect(&line);
     }
-    let hull = Job::new(format!("{FOLDER}/tessellation.hlsl"), ["-T", "lib_6_3"]).unwrap();
-    dxc.validate(&Compiler::new().compile(&hull).unwrap().container).unwrap();
+    for (file, minor) in [("tessellation", 8), ("rays", 5), ("rays", 6), ("rays", 7)] {
+        let flags = [format!("-Tlib_6_{minor}"), format!("-validator-version=1.{minor}")];
+        let library = Job::new(format!("{FOLDER}/{file}.hlsl"), flags).unwrap();
+        dxc.validate(&Compiler::new().compile(&library).unwrap().container).expect(file);
+    }
 }
 
 #[test]

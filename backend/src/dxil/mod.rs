@@ -11,29 +11,31 @@ mod flags;
 mod limits;
 mod listing;
 mod metadata;
+mod needs;
 mod operations;
 mod options;
+mod package;
 mod parts;
 mod signature;
 mod types;
 
 use midend::diagnostic::Diagnostic;
 use midend::entity::Table;
-use midend::interface::{EntryPoint, Interface, Properties, ResourceClass, RootSignature, Stage};
+use midend::interface::{EntryPoint, Interface, Properties, RootSignature};
 use midend::ir::{Cfg, FuncId, Module};
 use midend::source::{SourceMap, Span};
 
 pub use self::bindings::Binding;
 use self::bindings::Bindings;
-use self::code::{Emitted, Emitter, Facts};
+use self::code::{Emitter, Facts};
 use self::dependence::Dependence;
 use self::flags::Flags;
-use self::metadata::{Describer, node};
+use self::metadata::Describer;
 pub use self::options::{BranchMarks, DebugOptions, Denormals, Options};
 use self::signature::Signatures;
 pub use self::types::class_name;
-use crate::container::{self, Container, FunctionMarks, Part};
-use crate::{Result, bitcode};
+use crate::Result;
+use crate::container::{Container, Part};
 
 /// For each of an entry point's three signatures, the first register and column of each element.
 pub type Places = [Vec<Option<(u32, u8)>>; 3];
@@ -115,7 +117,7 @@ fn try_emit(
     let mut code = Emitter::new(module, options, &bindings);
     let mut emitted = code.run()?;
     warnings.append(&mut code.warnings);
-    let totals = total_facts(&mut emitted, module, options);
+    let totals = needs::of_functions(&mut emitted, module, options);
     let entries = interface
         .entries
         .iter()
@@ -123,24 +125,7 @@ fn try_emit(
         .map(|(point, signatures)| entry(point, signatures, &totals, &mut code));
     let entries = entries.collect::<Result<Vec<_>>>()?;
 
-    let mut flags =
-        bindings.flags(interface, options.validator) | totals.values().map(|facts| facts.flags).collect();
-    if flags.contains(Flags::DERIVATIVES)
-        && matches!(interface.profile.stage, Stage::Mesh | Stage::Amplification)
-    {
-        flags |= Flags::MESH_DERIVATIVES;
-    }
-    flags -= Flags::PER_FUNCTION;
-    let has_uavs = bindings
-        .list
-        .iter()
-        .any(|binding| interface.resources[binding.resource].ty.class == ResourceClass::Uav);
-    if flags.is_empty() && has_uavs && options.resources_may_alias && interface.profile.model >= 7 {
-        // A reader takes a module without any flag to have the default, which is that views do not overlap.
-        flags = Flags::UNOPTIMIZED;
-        let message = "this shader can record -res-may-alias only by asking drivers not to optimise it";
-        warnings.push(Diagnostic::warning("res-may-alias", Span::NONE, message));
-    }
+    let flags = needs::of_module(interface, options, &bindings, &totals, warnings);
     let dependence = match &entries[..] {
         [entry] if !code.llvm.is_library() => Dependence::new(module, entry.point, &entry.signatures),
         _ => Dependence::default(),
@@ -156,12 +141,12 @@ fn try_emit(
         named,
     }
     .run();
-    package(&program, code, &emitted, &totals, sources)
+    package::run(&program, code, &emitted, &totals, sources)
 }
 
 fn check_versions(interface: &Interface, options: &Options) -> Result {
     let (profile, validator) = (interface.profile, options.validator);
-    let needed = if profile.stage == Stage::Library { *Options::VALIDATORS.end() } else { profile.model };
+    let needed = profile.model;
     ensure!(
         validator >= needed,
         Span::NONE,
@@ -174,48 +159,6 @@ fn check_versions(interface: &Interface, options: &Options) -> Result {
         "-enable-16bit-types needs shader model 6.2"
     );
     Ok(())
-}
-
-/// What each function needs together with the functions that it calls.
-fn total_facts(emitted: &mut [Emitted], module: &Module<Cfg>, options: &Options) -> Table<FuncId, Facts> {
-    let interface = &module.interface;
-    let mut everywhere = Flags::empty();
-    everywhere.set(Flags::UNOPTIMIZED, options.unoptimized);
-    everywhere.set(Flags::ALL_RESOURCES_BOUND, options.all_resources_bound);
-    everywhere.set(Flags::NATIVE_16BIT, interface.native_16bit);
-
-    let mut totals = Table::filled(module.functions.len(), Facts { stages: u16::MAX, ..Facts::default() });
-    for function in emitted.iter_mut() {
-        let facts = &mut function.facts;
-        facts.flags |= everywhere;
-        totals[function.source] = std::mem::take(facts);
-    }
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for caller in emitted.iter().map(|function| function.source) {
-            for callee in totals[caller].callees.clone() {
-                let (inner, outer) = (totals[callee].clone(), &mut totals[caller]);
-                let before = (outer.flags, outer.stages, outer.model, outer.shared.len());
-                (outer.flags, outer.stages, outer.model) =
-                    (outer.flags | inner.flags, outer.stages & inner.stages, outer.model.max(inner.model));
-                outer.shared.extend(inner.shared);
-                outer.shared.sort_unstable();
-                outer.shared.dedup();
-                changed |= before != (outer.flags, outer.stages, outer.model, outer.shared.len());
-            }
-        }
-    }
-    for entry in &interface.entries {
-        let flags = &mut totals[entry.function].flags;
-        *flags |= Flags::of_signatures(entry);
-        if options.validator < 6 {
-            *flags -= Flags::BARYCENTRICS;
-        }
-        if flags.contains(Flags::DERIVATIVES) && matches!(entry.stage(), Stage::Mesh | Stage::Amplification) {
-            *flags |= Flags::MESH_DERIVATIVES;
-        }
-    }
-    totals
 }
 
 fn entry<'a>(
@@ -259,119 +202,4 @@ fn entry<'a>(
     let shared_bytes = shared_bytes.try_into().unwrap_or(u32::MAX);
     let entry = Entry { point, signatures, flags, shared_bytes, payload_bytes, attribute_bytes };
     limits::check(&entry, &code.module.interface, code.options.validator).map(|()| entry)
-}
-
-/// Encodes the finished module, and puts it in a container with the parts that describe it.
-fn package(
-    program: &Program,
-    mut code: Emitter,
-    emitted: &[Emitted],
-    totals: &Table<FuncId, Facts>,
-    sources: &SourceMap,
-) -> Result<Shader> {
-    let Program { interface, options, .. } = *program;
-    let mut shader = Shader { bindings: program.bindings.to_vec(), ..Shader::default() };
-    let places = |entry: &Entry| {
-        entry.signatures.0.each_ref().map(|slots| slots.iter().map(|slot| slot.place).collect())
-    };
-    shader.places = program.entries.iter().map(places).collect();
-
-    let mut container = Container::default();
-    container.add(Part::FEATURES, program.flags.feature_bits().to_le_bytes().into());
-    match &program.entries[..] {
-        [entry] if !code.llvm.is_library() => {
-            parts::signature::add(&mut container, entry, program);
-            container.add(Part::PIPELINE_STATE, parts::pipeline_state::serialize(entry, program));
-        }
-        _ => container
-            .add(Part::RUNTIME_DATA, parts::runtime_data::serialize(program, &code, emitted, totals)?),
-    }
-    if let Some(signature) = interface.root_signature.as_ref().filter(|_| !code.llvm.is_library()) {
-        shader.root_signature = Some(emit_root_signature(signature)?);
-        parts::root_signature::check_coverage(signature, program)?;
-        if !options.strip_root_signature {
-            container.add(Part::ROOT_SIGNATURE, parts::root_signature::serialize(signature, false)?);
-        }
-    }
-
-    if options.branch_marks == BranchMarks::Inline {
-        attach_marks(&mut code, emitted);
-    }
-    let bitcode = bitcode::write(&code.llvm);
-    let wants_reflection =
-        !options.strip_reflection || options.separate_reflection || options.debug.is_some();
-    let reflection = wants_reflection
-        .then(|| parts::program(interface.profile, &annotations::reflection_module(program, &code)));
-    let debug = options.debug.as_ref().map(|debug| {
-        debug::add(&mut code, emitted, sources, debug);
-        (debug, bitcode::write(&code.llvm))
-    });
-    let hashed_source = debug.as_ref().filter(|debug| debug.0.hash_source);
-    shader.hash = container::md5(hashed_source.map_or(&bitcode, |debug| &debug.1));
-    let hash_part = [&u32::from(hashed_source.is_some()).to_le_bytes(), &shader.hash[..]].concat();
-    let hash = || format!("{:032x}", u128::from_be_bytes(shader.hash));
-
-    if let Some((debug, bitcode)) = debug {
-        let name = debug.file_name.clone().unwrap_or_else(|| hash() + ".pdb");
-        let (module, name_part) = (parts::program(interface.profile, &bitcode), parts::debug_name(&name)?);
-        if debug.embed {
-            container.add(Part::DEBUG_MODULE, module.clone());
-        }
-        container.add(Part::DEBUG_NAME, name_part.clone());
-        let mut file = Container::default();
-        let parts =
-            [(Part::DEBUG_NAME, name_part), (Part::HASH, hash_part.clone()), (Part::DEBUG_MODULE, module)];
-        parts
-            .into_iter()
-            .chain(reflection.clone().map(|bytes| (Part::REFLECTION, bytes)))
-            .for_each(|(part, bytes)| file.add(part, bytes));
-        shader.debug_file = Some((name, container::pdb(&file.finish(), shader.hash)));
-    }
-    if let Some(reflection) = reflection {
-        if options.separate_reflection {
-            let tables = container.get(Part::RUNTIME_DATA).map(|bytes| (Part::RUNTIME_DATA, bytes));
-            let out = shader.reflection.insert(Vec::new());
-            [(Part::REFLECTION, &reflection[..])]
-                .into_iter()
-                .chain(tables)
-                .for_each(|(part, bytes)| part.write(bytes, out));
-        }
-        if !options.strip_reflection {
-            container.add(Part::REFLECTION, reflection);
-        }
-    }
-    container.add(Part::HASH, hash_part);
-    container.add(Part::PROGRAM, parts::program(interface.profile, &bitcode));
-
-    if options.branch_marks == BranchMarks::Side {
-        let marks = |emitted: &Emitted| FunctionMarks {
-            function: code.llvm.functions[emitted.function].name.clone(),
-            blocks: emitted.marks.clone(),
-        };
-        container.add(Part::PRIVATE, container::write_marks(&emitted.iter().map(marks).collect::<Vec<_>>()));
-    }
-    if options.listing {
-        if options.branch_marks == BranchMarks::Side {
-            attach_marks(&mut code, emitted);
-        }
-        shader.listing = Some(listing::listing(program, &code, &hash()));
-    }
-    shader.container = container.finish();
-    Ok(shader)
-}
-
-/// Puts `!dx.BranchKind` on the terminators.
-fn attach_marks(code: &mut Emitter, emitted: &[Emitted]) {
-    let llvm = &mut code.llvm;
-    for Emitted { function, marks, .. } in emitted {
-        let nodes: Vec<_> = marks.iter().map(|mark| mark.map(|kind| node!(llvm, kind as u32))).collect();
-        let Some(body) = &mut llvm.functions[*function].body else { continue };
-        let terminators =
-            body.instructions.iter().zip(0..).filter(|((instruction, _), _)| instruction.ends_block());
-        let mark = |((_, instruction), node): (_, Option<_>)| {
-            Some(bitcode::Attachment { instruction, kind: "dx.BranchKind", node: node? })
-        };
-        body.attachments.extend(terminators.zip(nodes).filter_map(mark));
-        body.attachments.sort_by_key(|attachment| attachment.instruction);
-    }
 }

@@ -18,7 +18,7 @@ pub const fn stages(mut list: &[Stage]) -> Stages {
     set
 }
 
-const NODE: Stages = 1 << 15;
+pub const NODE: Stages = 1 << 15;
 const LIBRARY: Stages = stages(&[Stage::Library]);
 const VERTEX: Stages = stages(&[Stage::Vertex]);
 const HULL: Stages = stages(&[Stage::Hull]);
@@ -27,7 +27,7 @@ const GEOMETRY: Stages = stages(&[Stage::Geometry]);
 const PIXEL: Stages = stages(&[Stage::Pixel]);
 const MESH: Stages = stages(&[Stage::Mesh]);
 const MISS: Stages = stages(&[Stage::Miss]);
-const GROUPS: Stages = stages(&[Stage::Compute, Stage::Mesh, Stage::Amplification]) | NODE;
+pub const GROUPS: Stages = stages(&[Stage::Compute, Stage::Mesh, Stage::Amplification]) | NODE;
 const QUADS: Stages = GROUPS | PIXEL | LIBRARY;
 const HITS: Stages = stages(&[Stage::Intersection, Stage::AnyHit, Stage::ClosestHit]) | LIBRARY;
 const TRACERS: Stages = stages(&[Stage::RayGeneration, Stage::ClosestHit]) | MISS | LIBRARY;

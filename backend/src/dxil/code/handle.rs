@@ -121,6 +121,8 @@ impl Coder<'_, '_> {
             }
         }
         if self.model >= 6 {
+            // Only this version forgets that a linker can do without annotations.
+            self.facts.model = self.facts.model.max(if self.emitter.options.validator == 6 { 6 } else { 0 });
             let fields = self.properties(ty, has_counter).map(|word| self.u32(word));
             let properties = self.constant_struct("dx.types.ResourceProperties", &fields);
             handle = self.handle_operation(ANNOTATE_HANDLE, self.emitter.llvm.void, &[handle, properties]);

@@ -48,6 +48,7 @@ pub struct Facts {
 pub struct Emitted {
     pub source: FuncId,
     pub function: FunctionId,
+    /// Once they are totalled, only the flags, stages and model that are its own remain.
     pub facts: Facts,
     /// For each block.
     pub marks: Vec<Option<BranchKind>>,

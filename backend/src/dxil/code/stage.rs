@@ -41,8 +41,11 @@ impl Coder<'_, '_> {
             "only an input of the pixel shader can be evaluated elsewhere"
         );
         if let Some(side) = Side::accessed_by(op) {
-            // An output that is given no value counts as not written.
-            if self.data.results.is_empty() && self.cfg.dfg.def(self.args[3]) == Def::Undef {
+            // As in DXC, an output that is given no value counts as not written, unless it is a patch constant.
+            if self.data.results.is_empty()
+                && op != Op::StorePatchConstant
+                && self.cfg.dfg.def(self.args[3]) == Def::Undef
+            {
                 return Ok(());
             }
             self.note_signature_access(side)?;

@@ -7,16 +7,18 @@ use std::hash::Hash;
 use midend::entity::Table;
 use midend::interface::{Profile, Properties, ResourceFlags, Stage, Subobject, SubobjectKind};
 use midend::ir::FuncId;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Result;
 use crate::container::Bytes;
 use crate::dxil::code::{Emitted, Emitter, Facts};
 use crate::dxil::flags::Flags;
-use crate::dxil::operations::stages;
+use crate::dxil::operations::{GROUPS, NODE, stages};
 use crate::dxil::{Binding, Program};
 
 const NONE: u32 = u32::MAX;
+const STATE_OBJECT_FLAGS: u32 = 0x7;
+const PIPELINE_FLAGS: u32 = 0x300;
 
 /// Bytes in which each distinct item is stored once.
 #[derive(Default)]
@@ -94,7 +96,13 @@ pub fn serialize(
                 .map(|import| import.1)
                 .collect(),
         );
+        let facts = if program.options.validator < 8 { &function.facts } else { facts };
         functions.push(function_record(names, [used, called], function.source, facts, program));
+    }
+    let mut names = FxHashSet::default();
+    if let Some(second) = program.interface.subobjects.iter().find(|subobject| !names.insert(&subobject.name))
+    {
+        refuse!(second.span, "two subobjects are called '{}'", second.name);
     }
     let subobjects = program
         .interface
@@ -105,11 +113,11 @@ pub fn serialize(
 
     let sections = [
         (1, pools.strings.bytes),
-        (3, table(resources)),
-        (4, table(functions)),
+        (3, table(resources, 8)),
+        (4, table(functions, if program.options.validator < 8 { 11 } else { 13 })),
         (2, pools.lists.bytes),
         (5, pools.blobs.bytes),
-        (6, table(subobjects)),
+        (6, table(subobjects, 6)),
     ];
     let sections: Vec<_> = sections.into_iter().filter(|section| !section.1.is_empty()).collect();
     const VERSION: u32 = 0x10;
@@ -126,11 +134,12 @@ pub fn serialize(
     Ok(part)
 }
 
-fn table<const WORDS: usize>(records: Vec<[u32; WORDS]>) -> Vec<u8> {
+/// Keeps the first `words` of each record.
+fn table<const WORDS: usize>(records: Vec<[u32; WORDS]>, words: usize) -> Vec<u8> {
     let mut bytes = Vec::new();
     if !records.is_empty() {
-        bytes.words([records.len() as u32, 4 * WORDS as u32]);
-        bytes.words(records.into_iter().flatten());
+        bytes.words([records.len() as u32, 4 * words as u32]);
+        bytes.words(records.into_iter().flat_map(|record| record.into_iter().take(words)));
     }
     bytes
 }
@@ -190,7 +199,16 @@ fn function_record(
             _ => {}
         }
     }
-    let (features, target) = (facts.flags.feature_bits(), super::version(Profile { stage, model }));
+    let mut flags = facts.flags;
+    if program.options.validator < 8 {
+        // Earlier versions know less: no work graphs, no derivatives in groups, and few features with a model.
+        let early = Flags::LOW_PRECISION | Flags::NATIVE_16BIT | Flags::VIEW_ID | Flags::BARYCENTRICS;
+        model = facts.model.max((flags & early).first_model());
+        mask &= if flags.contains(Flags::DERIVATIVES) { !GROUPS } else { !NODE };
+        flags -= Flags::PER_FUNCTION
+            | if program.options.validator < 6 { Flags::BARYCENTRICS } else { Flags::empty() };
+    }
+    let (features, target) = (flags.feature_bits(), super::version(Profile { stage, model }));
     let [payload, attributes] = sizes;
     [
         symbol,
@@ -212,7 +230,14 @@ fn function_record(
 fn subobject_record<'a>(subobject: &'a Subobject, pools: &mut Pools<'a>) -> Result<[u32; 6]> {
     let name = pools.string(&subobject.name);
     let (kind, [a, b, c, d]) = match &subobject.kind {
-        SubobjectKind::StateObjectConfig { flags } => (0, [*flags, 0, 0, 0]),
+        SubobjectKind::StateObjectConfig { flags } => {
+            ensure!(
+                flags & !STATE_OBJECT_FLAGS == 0,
+                subobject.span,
+                "{flags} is not a combination of STATE_OBJECT_FLAGS"
+            );
+            (0, [*flags, 0, 0, 0])
+        }
         SubobjectKind::GlobalRootSignature(signature) | SubobjectKind::LocalRootSignature(signature) => {
             let local = matches!(subobject.kind, SubobjectKind::LocalRootSignature(_));
             let bytes = super::root_signature::serialize(signature, local)?;
@@ -228,7 +253,13 @@ fn subobject_record<'a>(subobject: &'a Subobject, pools: &mut Pools<'a>) -> Resu
             (9, [*max_payload_size, *max_attribute_size, 0, 0])
         }
         SubobjectKind::PipelineConfig { max_recursion, flags } => {
-            (if flags.is_some() { 12 } else { 10 }, [*max_recursion, flags.unwrap_or(0), 0, 0])
+            let bits = flags.unwrap_or(0);
+            ensure!(
+                bits & !PIPELINE_FLAGS == 0,
+                subobject.span,
+                "{bits} is not a combination of RAYTRACING_PIPELINE_FLAGS"
+            );
+            (if flags.is_some() { 12 } else { 10 }, [*max_recursion, bits, 0, 0])
         }
         SubobjectKind::HitGroup { procedural, any_hit, closest_hit, intersection } => (
             11,
