@@ -118,6 +118,13 @@ impl<K: Entity, V> Table<K, V> {
     }
 }
 
+impl<K, V> Extend<V> for Table<K, V> {
+    #[inline]
+    fn extend<I: IntoIterator<Item = V>>(&mut self, items: I) {
+        self.items.extend(items);
+    }
+}
+
 impl<K, V> FromIterator<V> for Table<K, V> {
     fn from_iter<I: IntoIterator<Item = V>>(items: I) -> Self {
         Self { items: items.into_iter().collect(), key: PhantomData }

@@ -125,13 +125,12 @@ impl<'a> Runner<'a> {
         self.is_optimized = true;
         self.apply(passes::NEST)?;
         self.apply(passes::SIMPLIFY)?;
-        let mut changed = false;
-        for pass in
-            [passes::MIRROR, passes::FORWARD, passes::ROTATE, passes::HOIST, passes::FLATTEN, passes::CHAIN]
-        {
-            changed |= self.apply(pass)?;
-        }
-        if changed {
+        let mut has_new_values = self.apply(passes::MIRROR)? | self.apply(passes::FORWARD)?;
+        has_new_values |= self.apply(passes::ROTATE)?;
+        self.apply(passes::HOIST)?;
+        has_new_values |= self.apply(passes::FLATTEN)?;
+        self.apply(passes::CHAIN)?;
+        if has_new_values {
             self.apply(passes::SIMPLIFY)?;
         }
         Some(())
@@ -140,8 +139,10 @@ impl<'a> Runner<'a> {
     /// Leaves only the nest that the flat form will have. Gives what that must keep, if it is to be checked.
     pub fn lower_exits(&mut self) -> Option<Vec<Census>> {
         self.apply(passes::NEST)?;
-        let censuses =
-            self.module.bodies().filter(|_| self.options.verify_convergence).map(Census::of).collect();
+        let is_checked = self.options.verify_convergence;
+        let take_census =
+            |module: &Module| module.bodies().filter(|_| is_checked).map(Census::of).collect::<Vec<_>>();
+        let before = take_census(&self.module);
         while self.apply(passes::GUARD)? {
             // Many guards hold nothing but a choice of values.
             if self.is_optimized {
@@ -153,7 +154,13 @@ impl<'a> Runner<'a> {
                 break;
             }
         }
-        Some(censuses)
+        Some(
+            before
+                .into_iter()
+                .zip(take_census(&self.module))
+                .map(|(before, after)| before.or_if_loops_folded(after))
+                .collect(),
+        )
     }
 
     /// Lowers exits and lays the bodies out as blocks.

@@ -39,8 +39,9 @@ impl Shader {
         compile: &Compile,
         flags: &[String],
     ) -> Result<Self, Vec<Diagnostic>> {
-        let job = Job::new(&case.sections[compile.source].name, compile.flags.iter().chain(flags))
+        let mut job = Job::new(&case.sections[compile.source].name, compile.flags.iter().chain(flags))
             .map_err(|error| vec![Diagnostic::error(error.to_string())])?;
+        job.passes.verify_convergence = true;
         let files =
             SourceCache::new(Sections { test_name: name.to_owned(), sections: case.sections.clone() });
         let mut session = Session::new(&job, &files);

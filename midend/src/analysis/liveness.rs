@@ -4,8 +4,6 @@
 //! counts and a variable that is only written all stay dead. Any other loop is needed, since it may be waiting
 //! for another thread, or never end.
 
-use rustc_hash::FxHashMap;
-
 use super::counters::counters;
 use crate::entity::Table;
 use crate::ir::{Def, Flags, Inst, Op, ScopeKind, Tree, Value};
@@ -25,7 +23,7 @@ impl Liveness {
             uses: Table::filled(dfg.value_count(), 0),
         };
         let mut parents = Table::filled(dfg.inst_count(), None);
-        let mut roots = Vec::new();
+        let mut roots = Vec::with_capacity(64);
         for (scope, data) in tree.placed_scopes() {
             tree.regions(scope)
                 .flat_map(|region| tree.insts(region))
@@ -34,7 +32,7 @@ impl Liveness {
                 roots.extend(data.inst);
             }
         }
-        let mut stores: FxHashMap<Inst, Vec<Inst>> = FxHashMap::default();
+        let mut stores = Table::filled(dfg.inst_count(), None);
         for &inst in tree.all_insts() {
             let data = &dfg[inst];
             if data.op == Op::Store
@@ -42,15 +40,21 @@ impl Liveness {
                 && let Some(array) = dfg.inst_of(dfg.args(inst)[0])
                 && matches!(dfg[array].op, Op::Variable(_))
             {
-                stores.entry(array).or_default().push(inst);
+                stores[inst] = stores[array].replace(inst);
             } else if data.op == Op::Return || !data.writes().is_empty() {
                 roots.push(inst);
             }
         }
         roots.push(tree.terminator(tree.body));
 
-        let mut marker =
-            Marker { tree, live, parents, stores, inst_work: Vec::new(), merge_work: Vec::new() };
+        let mut marker = Marker {
+            tree,
+            live,
+            parents,
+            stores,
+            inst_work: Vec::with_capacity(tree.all_insts().len()),
+            merge_work: Vec::new(),
+        };
         roots.into_iter().for_each(|root| marker.need(root));
         marker.run();
         marker.live
@@ -80,8 +84,8 @@ struct Marker<'a> {
     live: Liveness,
     /// The scope that directly holds each instruction.
     parents: Table<Inst, Option<Inst>>,
-    /// The stores that each variable needs once something else uses it.
-    stores: FxHashMap<Inst, Vec<Inst>>,
+    /// The stores that each variable needs once something else uses it, as a list threaded through them.
+    stores: Table<Inst, Option<Inst>>,
     inst_work: Vec<Inst>,
     merge_work: Vec<Value>,
 }
@@ -94,11 +98,10 @@ impl Marker<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn use_value(&mut self, value: Value) {
         let uses = &mut self.live.uses[value];
-        *uses = uses.saturating_add(1);
-        if *uses > 1 {
+        if std::mem::replace(uses, (*uses + 1).min(2)) > 0 {
             return;
         }
         match self.tree.dfg.def(value) {
@@ -140,7 +143,11 @@ impl Marker<'_> {
             // Their operands are needed one by one, with the results and parameters that they give.
             Op::Exit(_) | Op::Repeat => {}
             Op::Variable(_) => {
-                self.stores.remove(&inst).into_iter().flatten().for_each(|store| self.need(store))
+                let mut last = inst;
+                while let Some(store) = self.stores[last] {
+                    self.need(store);
+                    last = store;
+                }
             }
             _ => tree.dfg.args(inst).iter().for_each(|&arg| self.use_value(arg)),
         }

@@ -4,7 +4,7 @@ use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::op_info::letter_type;
+use super::op_info::result_type;
 use super::{Const, Convergence, GlobalId, Op, State, Type};
 use crate::entity::{Entity, Table};
 use crate::source::Span;
@@ -166,11 +166,16 @@ impl InstData {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+struct ValueData {
+    ty: Type,
+    def: Def,
+}
+
 /// The values and instructions of one function.
 #[derive(Clone, Debug, Default)]
 pub struct Dfg {
-    types: Table<Value, Type>,
-    defs: Table<Value, Def>,
+    values: Table<Value, ValueData>,
     insts: Table<Inst, InstData>,
     operands: Vec<Value>,
     leaves: FxHashMap<(Type, Def), Value>,
@@ -198,8 +203,7 @@ impl Dfg {
     /// An empty graph with room for about `insts` instructions.
     pub fn with_capacity(insts: usize) -> Self {
         Self {
-            types: Table::with_capacity(insts * 2),
-            defs: Table::with_capacity(insts * 2),
+            values: Table::with_capacity(insts * 2),
             insts: Table::with_capacity(insts),
             operands: Vec::with_capacity(insts * 3),
             leaves: FxHashMap::with_capacity_and_hasher((insts / 4).min(256), Default::default()),
@@ -209,12 +213,12 @@ impl Dfg {
 
     /// The size of a side table for values. Not every value is in use.
     pub fn value_count(&self) -> usize {
-        self.types.len()
+        self.values.len()
     }
 
     /// Every value, in use or not.
     pub fn values(&self) -> impl Iterator<Item = Value> + use<> {
-        self.types.ids()
+        self.values.ids()
     }
 
     /// Whether `inst` may run on a path that did not run it.
@@ -244,20 +248,20 @@ impl Dfg {
     /// The type of `value`.
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
-        self.types[value]
+        self.values[value].ty
     }
 
     /// Where `value` comes from.
     #[inline]
     pub fn def(&self, value: Value) -> Def {
-        self.defs[value]
+        self.values[value].def
     }
 
     /// `value`, if it is a constant.
     #[inline]
     pub fn as_const(&self, value: Value) -> Option<Const> {
-        match self.defs[value] {
-            Def::Const(bits) => Some(Const { ty: self.types[value], bits }),
+        match self.values[value].def {
+            Def::Const(bits) => Some(Const { ty: self.values[value].ty, bits }),
             _ => None,
         }
     }
@@ -265,13 +269,13 @@ impl Dfg {
     /// The bits of `value`, if it is a constant.
     #[inline]
     pub fn as_bits(&self, value: Value) -> Option<u64> {
-        if let Def::Const(bits) = self.defs[value] { Some(bits) } else { None }
+        if let Def::Const(bits) = self.values[value].def { Some(bits) } else { None }
     }
 
     /// The instruction that defines `value`.
     #[inline]
     pub fn inst_of(&self, value: Value) -> Option<Inst> {
-        if let Def::Result(inst) = self.defs[value] { Some(inst) } else { None }
+        if let Def::Result(inst) = self.values[value].def { Some(inst) } else { None }
     }
 
     /// The op and operands that define `value`, for pattern matching.
@@ -321,10 +325,7 @@ impl Dfg {
 
     /// The one value for a definition that no instruction makes: a constant, a global or a placeholder.
     pub fn leaf(&mut self, ty: Type, def: Def) -> Value {
-        *self.leaves.entry((ty, def)).or_insert_with(|| {
-            self.types.push(ty);
-            self.defs.push(def)
-        })
+        *self.leaves.entry((ty, def)).or_insert_with(|| self.values.push(ValueData { ty, def }))
     }
 
     /// The value for `constant`.
@@ -341,7 +342,7 @@ impl Dfg {
 
     /// Makes the result of a scope into the parameter of a block.
     pub fn redefine_as_param(&mut self, value: Value) {
-        self.defs[value] = Def::Param;
+        self.values[value].def = Def::Param;
     }
 
     /// Makes parameters of these types.
@@ -351,18 +352,15 @@ impl Dfg {
 
     #[inline]
     fn add_values(&mut self, types: impl IntoIterator<Item = Type>, def: Def) -> ValueRange {
-        let start = self.types.next_id();
-        for ty in types {
-            self.types.push(ty);
-            self.defs.push(def);
-        }
-        ValueRange { start: start.0, len: (self.types.len() - start.index()) as u32 }
+        let start = self.values.next_id();
+        self.values.extend(types.into_iter().map(|ty| ValueData { ty, def }));
+        ValueRange { start: start.0, len: (self.values.len() - start.index()) as u32 }
     }
 
     /// Makes an instruction with the results that its signature gives, and does not place it.
     #[inline]
     pub fn add_inst(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags, span: Span) -> Inst {
-        let results = op.info().results.iter().map(|&letter| letter_type(letter, ty).unwrap_or(ty));
+        let results = op.info().results.iter().map(|&letter| result_type(letter, ty));
         self.add_variadic(op, ty, args, results, flags, span)
     }
 
@@ -379,7 +377,8 @@ impl Dfg {
     ) -> Inst {
         let results = self.add_values(results, Def::Result(self.insts.next_id()));
         let args_start = self.operands.len() as u32;
-        self.operands.extend_from_slice(args);
+        // Too few for `memcpy` to pay.
+        args.iter().for_each(|&arg| self.operands.push(arg));
         self.insts.push(InstData { op, ty, flags, span, results, args_start, args_len: args.len() as u32 })
     }
 

@@ -3,9 +3,12 @@
 //! Arithmetic means what it means in LLVM, and the shader ops what they mean in DXIL, with operands
 //! in DXIL's order. [`evaluate`](super::evaluate) is the folder for the pure rows.
 
+use std::hash::{Hash, Hasher};
+
 use super::op_info::{OpInfo, State};
 use super::op_kinds::*;
 use super::{FuncId, Scope};
+use crate::entity::Entity;
 use crate::interface::{DataTypeId, ResourceId, ResourceTypeId};
 
 const MEMORY: State = State::MEMORY;
@@ -17,7 +20,7 @@ const RAYS: State = State::RAYS;
 macro_rules! op_table {
     ($($(#[$doc:meta])* $name:ident $(($payload:ty))? $signature:literal $(.$column:ident($($value:expr)?))*;)*) => {
         /// An operation. See [`OpInfo::operands`] for how to read a signature.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, Eq)]
         pub enum Op {
             $($(#[$doc])* #[doc = concat!("\n\nSignature `\"", $signature, "\"`.")] $name $(($payload))?,)*
         }
@@ -32,11 +35,62 @@ macro_rules! op_table {
             /// The op's row of the table.
             #[inline]
             pub fn info(self) -> &'static OpInfo {
-                &TABLE[match self { $(Op::$name { .. } => Row::$name,)* } as usize]
+                &TABLE[self.row()]
+            }
+
+            #[inline]
+            fn row(self) -> usize {
+                (match self { $(Op::$name { .. } => Row::$name,)* }) as usize
+            }
+
+            /// What the variant holds, as a number.
+            #[inline]
+            fn payload(self) -> usize {
+                match self {
+                    $($(Op::$name(payload) => <$payload as Payload>::number(payload),)?)*
+                    _ => 0,
+                }
             }
         }
     };
 }
+
+// Ops are compared and hashed in every inner loop. Derived, both would be calls to a match over all variants.
+impl PartialEq for Op {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        self.row() == other.row() && self.payload() == other.payload()
+    }
+}
+
+impl Hash for Op {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_usize(self.row() | self.payload() << 8);
+    }
+}
+
+trait Payload {
+    fn number(self) -> usize;
+}
+
+impl<Id: Entity> Payload for Id {
+    fn number(self) -> usize {
+        self.index()
+    }
+}
+
+macro_rules! numbered {
+    ($($kind:ty)*) => {
+        $(impl Payload for $kind {
+            fn number(self) -> usize {
+                self as usize
+            }
+        })*
+    };
+}
+
+numbered!(u32 AtomicOp FloatPredicate IntPredicate Interpolant QuadDirection RayProperty Reduction);
 
 op_table! {
     /// Runs a scope. The operands are its condition, its selector or its loop's initial values.

@@ -100,6 +100,12 @@ pub const fn letter_type(letter: u8, overload: Type) -> Option<Type> {
     })
 }
 
+/// The type of a result with this letter.
+#[inline]
+pub(super) fn result_type(letter: u8, overload: Type) -> Type {
+    if letter.is_ascii_uppercase() { overload } else { letter_type(letter, overload).unwrap_or(overload) }
+}
+
 impl OpInfo {
     /// A cheap pure op with the signature `operands>results`.
     pub(super) const fn new(name: &'static str, signature: &'static str) -> Self {

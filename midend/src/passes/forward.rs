@@ -43,9 +43,10 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         shared_changed: 0,
         resources_changed: 0,
         held: None,
+        has_changed: false,
     };
     forwarder.body();
-    Some(forwarder.replay.new.finish())
+    (forwarder.has_changed || !forwarder.dead.is_empty()).then(|| forwarder.replay.new.finish())
 }
 
 /// Whether it only reads memory or a resource that something may write.
@@ -116,6 +117,7 @@ struct Forwarder<'a> {
     resources_changed: u32,
     /// A buffer store that waits to see whether the next one continues it.
     held: Option<(Inst, Values)>,
+    has_changed: bool,
 }
 
 impl Forwarder<'_> {
@@ -204,6 +206,7 @@ impl Forwarder<'_> {
         let data = &self.replay.old.tree.dfg[inst];
         let recalled = self.recall(data, args.clone(), 0).map(Values::from_slice);
         if let Some(values) = recalled.or_else(|| self.widen_earlier_load(data, &args)) {
+            self.has_changed = true;
             return self.replay.bind_all(data.results, values);
         }
         self.replay.emit(inst, &args);
@@ -214,6 +217,7 @@ impl Forwarder<'_> {
     fn store(&mut self, inst: Inst, args: Values) {
         let new = &self.replay.new;
         if new.dfg().def(args[2]) == Def::Undef {
+            self.has_changed = true;
             return;
         }
         if self.is_distinct(args[0]) {
@@ -237,7 +241,7 @@ impl Forwarder<'_> {
             && self.moved(&merged, 4 * (merged.len() as i64 - 3))[..] == args[..3]
         {
             merged.extend_from_slice(&args[3..]);
-            self.held = Some((first, merged));
+            (self.held, self.has_changed) = (Some((first, merged)), true);
         } else {
             self.release();
             self.held = Some((inst, args));

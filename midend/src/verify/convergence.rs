@@ -16,7 +16,10 @@ use crate::source::Span;
 
 /// Each convergent op of a body, by its place in the source, with the number of loops round it.
 #[derive(Debug)]
-pub struct Census(Vec<(u32, u32, u32)>);
+pub struct Census {
+    ops: Vec<(u32, u32, u32)>,
+    loops: usize,
+}
 
 impl Census {
     /// Counts the live convergent ops of `tree`.
@@ -29,15 +32,25 @@ impl Census {
         let insts = arms
             .chain([(tree.body, 0)])
             .flat_map(|(region, depth)| tree.insts(region).iter().map(move |&inst| (inst, depth)));
-        Self::from_insts(&tree.dfg, insts.filter(|&(inst, _)| live.needs(inst)))
+        let is_convergent_loop = |&(scope, data): &(Scope, &ScopeData)| {
+            data.kind == ScopeKind::Loop && summaries[scope].convergent_ops > 0
+        };
+        let ops = Self::list(&tree.dfg, insts.filter(|&(inst, _)| live.needs(inst)));
+        Self { ops, loops: tree.placed_scopes().filter(is_convergent_loop).count() }
     }
 
-    fn from_insts(dfg: &Dfg, insts: impl Iterator<Item = (Inst, u32)>) -> Self {
+    /// This census, unless folding has since found a loop that never repeats. Then its ops have one cycle fewer.
+    #[must_use]
+    pub fn or_if_loops_folded(self, later: Self) -> Self {
+        if later.loops < self.loops && later.ops.len() <= self.ops.len() { later } else { self }
+    }
+
+    fn list(dfg: &Dfg, insts: impl Iterator<Item = (Inst, u32)>) -> Vec<(u32, u32, u32)> {
         let convergent = insts.filter(|&(inst, _)| dfg[inst].is_convergent());
         let mut ops: Vec<_> =
             convergent.map(|(inst, depth)| (dfg[inst].span.start, dfg[inst].span.end, depth)).collect();
         ops.sort_unstable();
-        Self(ops)
+        ops
     }
 }
 
@@ -48,8 +61,7 @@ pub fn verify_convergence(cfg: &Cfg, expected: &Census) -> Verdict {
     check_joins(cfg, &graph)
 }
 
-/// Folding may drop an op, or find that a loop round it never repeats. It may never add one, and the
-/// marks must agree with the cycles.
+/// Folding may drop an op. Nothing may add one, or take one off a cycle.
 fn check_loops(cfg: &Cfg, graph: &[SmallVec<[u32; 2]>], expected: &Census) -> Verdict {
     let loops = Loops::of(graph, &Dominators::of(graph, 0));
     let depths = &loops.depth;
@@ -57,8 +69,8 @@ fn check_loops(cfg: &Cfg, graph: &[SmallVec<[u32; 2]>], expected: &Census) -> Ve
         .blocks
         .iter()
         .flat_map(|(block, data)| data.insts.iter().map(move |&inst| (inst, depths[block.index()])));
-    let mut expected = expected.0.iter().peekable();
-    for (start, end, depth) in Census::from_insts(&cfg.dfg, placed).0 {
+    let mut expected = expected.ops.iter().peekable();
+    for (start, end, depth) in Census::list(&cfg.dfg, placed) {
         let span = Span { start, end };
         while expected.next_if(|op| **op < (start, end, depth)).is_some() {}
         match expected.next() {

@@ -64,7 +64,12 @@ impl Builder {
 
     #[inline]
     fn evaluate(&self, op: Op, ty: Type, args: &[Value]) -> Option<Consts> {
-        self.dfg().as_bits(*args.first()?)?;
+        let is_constant = !args.is_empty() && args.iter().all(|&arg| self.dfg().as_bits(arg).is_some());
+        if is_constant { self.evaluate_constants(op, ty, args) } else { None }
+    }
+
+    #[inline(never)]
+    fn evaluate_constants(&self, op: Op, ty: Type, args: &[Value]) -> Option<Consts> {
         let constants: Option<SmallVec<[Const; 8]>> = args.iter().map(|&arg| self.as_const(arg)).collect();
         evaluate(op, ty, &constants?)
     }

@@ -5,13 +5,13 @@ mod fold;
 mod scopes;
 mod shorthand;
 
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 
-use super::op_info::letter_type;
+use super::op_info::result_type;
 use super::*;
 use crate::entity::Table;
 use crate::source::Span;
@@ -123,7 +123,7 @@ impl Builder {
         let info = op.info();
         debug_assert_eq!(info.results.len(), 1, "{op:?} does not have one result");
         if !self.reachable {
-            return self.undef(letter_type(info.results[0], ty).unwrap_or(ty));
+            return self.undef(result_type(info.results[0], ty));
         }
         if self.takes_undef(op, args) {
             let args = self.zero_for_undef(args);
@@ -149,11 +149,7 @@ impl Builder {
             return Values::from_slice(&[self.op_as(op, ty, args)]);
         }
         if !self.reachable {
-            return info
-                .results
-                .iter()
-                .map(|&letter| self.undef(letter_type(letter, ty).unwrap_or(ty)))
-                .collect();
+            return info.results.iter().map(|&letter| self.undef(result_type(letter, ty))).collect();
         }
         if self.takes_undef(op, args) {
             let args = self.zero_for_undef(args);
@@ -185,6 +181,12 @@ impl Builder {
     /// The validator refuses `undef` nearly everywhere, so it is only ever moved, never computed with.
     #[inline]
     fn takes_undef(&self, op: Op, args: &[Value]) -> bool {
+        args.iter().any(|&arg| matches!(self.dfg().def(arg), Def::Undef))
+            && self.computes_with_undef(op, args)
+    }
+
+    #[cold]
+    fn computes_with_undef(&self, op: Op, args: &[Value]) -> bool {
         let computed = match op {
             Op::Select => &args[..1],
             Op::Store => &args[..2],
@@ -215,7 +217,10 @@ impl Builder {
         let inst = if !stateless || info.unique {
             dfg.add_inst(op, ty, args, flags, self.span)
         } else {
-            let hash = FxBuildHasher.hash_one((op, ty as u8, args)) as u32;
+            let mut hasher = FxHasher::default();
+            op.hash(&mut hasher);
+            args.iter().for_each(|arg| arg.hash(&mut hasher));
+            let hash = hasher.finish() as u32;
             let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
             let same = |&(other, inst): &(u32, Inst)| {
                 other == hash && dfg[inst].op == op && dfg[inst].ty == ty && dfg.args(inst) == args
