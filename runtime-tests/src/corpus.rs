@@ -90,16 +90,18 @@ pub enum Aspect {
     BufferDefinitions,
     FeatureFlags,
     Reflection,
+    Dependence,
 }
 
 impl Aspect {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Signatures,
         Self::RootSignature,
         Self::Bindings,
         Self::BufferDefinitions,
         Self::FeatureFlags,
         Self::Reflection,
+        Self::Dependence,
     ];
 
     fn lines(self, container: &[u8], listing: &Listing, dxc: &Dxc) -> Vec<String> {
@@ -125,6 +127,7 @@ impl Aspect {
                 .map(str::to_owned)
                 .collect(),
             Self::FeatureFlags => part("SFI0").collect(),
+            Self::Dependence => listing.dependence().map(str::to_owned).collect(),
             Self::Reflection => {
                 let lines = dxc.reflect(container).unwrap_or_else(|error| vec![error.to_string()]);
                 // Which variables are used depends on the optimiser.

@@ -114,6 +114,12 @@ impl Listing {
         self.rows("Resource Bindings:", "Count").into_iter().filter_map(resource).collect()
     }
 
+    /// The lines that say which inputs each output depends on, and which outputs depend on the view.
+    pub fn dependence(&self) -> impl Iterator<Item = &str> {
+        self.header()
+            .filter(|line| line.contains(" depends on inputs") || line.contains("dependent on ViewId"))
+    }
+
     /// The lines that describe the contents of the buffer called `name`.
     pub fn definition(&self, name: &str) -> Vec<&str> {
         let is_title = |line: &str| {

@@ -5,10 +5,10 @@
 
 use std::ops::BitOr;
 
+use midend::analysis::graph::{Dominators, reversed};
 use midend::entity::{Entity, Table};
 use midend::interface::{EntryPoint, Stage};
-use midend::ir::{Block, Cfg, Inst, Module, Op, Type, Value};
-use smallvec::SmallVec;
+use midend::ir::{Block, BlockData, Cfg, Inst, Module, Op, Type, Value};
 
 use super::signature::{Side, Signatures};
 
@@ -219,44 +219,19 @@ impl Flow<'_> {
     }
 }
 
-/// Each block's nearest post-dominator, by Cooper, Harvey and Kennedy's method. The exit is one past the last block.
+/// Each block's nearest post-dominator. The exit is one past the last block.
 fn post_dominators(cfg: &Cfg) -> Vec<usize> {
-    let exit = cfg.blocks.len();
-    let successors = |node| {
-        let data = &cfg.blocks[Block::new(node)];
-        data.successors().map(Block::index).chain(data.edges.is_empty().then_some(exit))
+    let exit = cfg.blocks.len() as u32;
+    let successors = |data: &BlockData| {
+        data.successors()
+            .map(|next| next.index() as u32)
+            .chain(data.edges.is_empty().then_some(exit))
+            .collect()
     };
-    let mut predecessors = vec![SmallVec::<[u32; 4]>::new(); exit + 1];
-    (0..exit).for_each(|node| successors(node).for_each(|next| predecessors[next].push(node as u32)));
-
-    let (mut postorder, mut ranks) = (Vec::new(), vec![None; exit + 1]);
-    let mut path = vec![exit];
-    while let Some(&node) = path.last() {
-        match predecessors[node].pop().map(|earlier| earlier as usize) {
-            Some(earlier) if ranks[earlier].is_none() => ranks[*path.push_mut(earlier)] = Some(0),
-            Some(_) => {}
-            None => {
-                ranks[node] = Some(postorder.len());
-                postorder.extend(path.pop());
-            }
-        }
-    }
-
-    let mut parents = vec![None; exit + 1];
-    parents[exit] = Some(exit);
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for &node in postorder.iter().rev().skip(1) {
-            let meet = |mut a: usize, mut b: usize| {
-                while a != b {
-                    let lower = if ranks[a] < ranks[b] { &mut a } else { &mut b };
-                    *lower = parents[*lower].unwrap_or(exit);
-                }
-                a
-            };
-            let parent = successors(node).filter(|&next| parents[next].is_some()).reduce(meet);
-            changed |= std::mem::replace(&mut parents[node], parent) != parent;
-        }
-    }
-    parents.into_iter().map(|parent| parent.unwrap_or(exit)).collect()
+    let graph: Vec<_> = cfg.blocks.values().map(successors).chain([Default::default()]).collect();
+    Dominators::of(&reversed(&graph), exit)
+        .parent
+        .into_iter()
+        .map(|parent| parent.min(exit) as usize)
+        .collect()
 }
