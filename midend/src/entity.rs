@@ -72,6 +72,11 @@ impl<K: Entity, V> Table<K, V> {
         K::new(self.items.len() - 1)
     }
 
+    /// Drops every entry but the first `len`.
+    pub fn truncate(&mut self, len: usize) {
+        self.items.truncate(len);
+    }
+
     /// The id that the next [`push`](Self::push) returns.
     pub fn next_id(&self) -> K {
         K::new(self.items.len())

@@ -3,7 +3,7 @@
 use crate::Severity;
 
 /// Warnings about source that DXC compiles in silence, so `-WX` must not make errors of them.
-const NOT_IN_DXC: &[&str] = &["index-bounds", "matrix-orientation", "unwritten-output"];
+const NOT_IN_DXC: &[&str] = &["descriptor-heap", "index-bounds", "matrix-orientation", "unwritten-output"];
 
 /// Warnings that are errors unless a flag says otherwise, as in DXC.
 const ERRORS_BY_DEFAULT: &[&str] = &["return-type", "hlsl-availability", "hlsl-barrier", "wave-size-range"];

@@ -48,10 +48,17 @@ pub fn preprocess_to_text(
 pub fn compile(path: &Path, options: &Options, cache: &SourceCache, report: &mut Report) -> Option<Module> {
     let mut unit = preprocess::preprocess(path, options, cache, report)?;
     let diagnostics = &mut report.diagnostics;
-    let module = check::check(&unit.tokens, &unit.matrix_pragmas, &mut unit.names, options, diagnostics)
-        .and_then(|program| {
-            lower::lower(&program, &unit.names, options, unit.root_signature.as_ref(), diagnostics)
-        });
+    let module = check::check(
+        &unit.tokens,
+        &unit.matrix_pragmas,
+        &mut unit.names,
+        options,
+        &cache.checked_bodies,
+        diagnostics,
+    )
+    .and_then(|program| {
+        lower::lower(&program, &unit.names, options, unit.root_signature.as_ref(), diagnostics)
+    });
     unit.warning_pragmas.apply(&report.sources, diagnostics);
     module.filter(|_| diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error))
 }
@@ -59,8 +66,15 @@ pub fn compile(path: &Path, options: &Options, cache: &SourceCache, report: &mut
 /// Preprocesses and checks the file at `path` without making code, and tells whether it is free of errors.
 pub fn check_only(path: &Path, options: &Options, cache: &SourceCache, report: &mut Report) -> bool {
     preprocess::preprocess(path, options, cache, report).is_some_and(|mut unit| {
-        check::check(&unit.tokens, &unit.matrix_pragmas, &mut unit.names, options, &mut report.diagnostics)
-            .is_some()
+        check::check(
+            &unit.tokens,
+            &unit.matrix_pragmas,
+            &mut unit.names,
+            options,
+            &cache.checked_bodies,
+            &mut report.diagnostics,
+        )
+        .is_some()
     })
 }
 

@@ -154,6 +154,14 @@ impl Interner {
         spelling(&self.text, &self.bounds, symbol)
     }
 
+    /// For each symbol, a hash of its spelling that is the same in every interner.
+    pub fn hashes(&self) -> Vec<u64> {
+        self.bounds
+            .array_windows()
+            .map(|&[start, end]| FxBuildHasher.hash_one(&self.text.as_bytes()[start as usize..end as usize]))
+            .collect()
+    }
+
     /// One more than the highest symbol's index.
     pub fn count(&self) -> usize {
         self.bounds.len() - 1

@@ -45,11 +45,42 @@ impl Program {
     /// An empty program with room for what so many tokens usually make.
     pub fn with_capacity(tokens: usize) -> Self {
         Self {
-            exprs: Table::with_capacity(tokens / 2),
+            exprs: Table::with_capacity(tokens / 4),
             stmts: Table::with_capacity(tokens / 8),
             vars: Table::with_capacity(tokens / 16),
             ..Self::default()
         }
+    }
+}
+
+/// How much of a [`Program`]'s function bodies there was at some point.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    pub vars: usize,
+    exprs: usize,
+    stmts: usize,
+    expr_lists: usize,
+    stmt_lists: usize,
+}
+
+impl Program {
+    pub fn mark(&self) -> Mark {
+        Mark {
+            vars: self.vars.len(),
+            exprs: self.exprs.len(),
+            stmts: self.stmts.len(),
+            expr_lists: self.expr_lists.0.len(),
+            stmt_lists: self.stmt_lists.0.len(),
+        }
+    }
+
+    /// Drops what was added since `mark`, which nothing older may point to.
+    pub fn truncate(&mut self, mark: Mark) {
+        self.vars.truncate(mark.vars);
+        self.exprs.truncate(mark.exprs);
+        self.stmts.truncate(mark.stmts);
+        self.expr_lists.0.truncate(mark.expr_lists);
+        self.stmt_lists.0.truncate(mark.stmt_lists);
     }
 }
 

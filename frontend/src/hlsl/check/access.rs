@@ -269,8 +269,15 @@ impl Checker<'_> {
                 self.text(var.name)
             );
         }
-        self.program.vars[id].is_written = true;
+        self.note_write(id);
         Ok(())
+    }
+
+    /// A body that never runs changes no global.
+    pub(super) fn note_write(&mut self, id: VarId) {
+        let var = &mut self.program.vars[id];
+        var.is_written |=
+            !self.context.is_spare || matches!(var.storage, Storage::Local | Storage::Parameter);
     }
 
     /// A heap's element is as coherent as the variable that it is stored in.

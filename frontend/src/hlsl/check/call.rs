@@ -39,6 +39,8 @@ pub struct Callable {
     pub body: Option<Body>,
     pub is_defined: bool,
     pub is_used: bool,
+    /// Whether its body was dropped, as nothing can reach it.
+    pub is_spare: bool,
 }
 
 /// A call as written.
@@ -325,8 +327,9 @@ impl Checker<'_> {
         let may_write = self.program[method].body.is_none() || self.program[this].is_written;
         if let Some(var) = self.root_variable(object)
             && !matches!(self.program[var].storage, Storage::Uniform(_))
+            && may_write
         {
-            self.program.vars[var].is_written |= may_write;
+            self.note_write(var);
         }
         Ok(object)
     }

@@ -16,10 +16,12 @@ mod convert;
 mod entry;
 mod intrinsic;
 mod operator;
+mod outline;
 mod payload;
 mod reach;
 mod report;
 mod scope;
+mod spare;
 mod stage;
 mod suspect;
 mod syntax;
@@ -35,6 +37,8 @@ use smallvec::SmallVec;
 
 use self::call::{Callable, Overloads, OverloadsId};
 use self::constant::Leaves;
+pub use self::outline::CheckedBodies;
+use self::outline::Outline;
 use self::report::{Checked, Limit};
 use self::scope::{ScopeId, Scopes};
 use self::syntax::{Cursor, Flow, Record};
@@ -54,9 +58,11 @@ pub fn check(
     matrix_pragmas: &[(u32, bool)],
     names: &mut Interner,
     options: &Options,
+    memory: &CheckedBodies,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Program> {
     let mut checker = Checker {
+        outline: Outline::new(tokens, names, options, memory),
         cursor: Cursor::new(tokens),
         matrix_pragmas,
         scopes: Scopes::new(names.count()),
@@ -84,11 +90,16 @@ pub fn check(
     if checker.errors == 0 {
         checker.check_entry_points();
     }
-    (checker.errors == 0).then_some(checker.program)
+    if checker.errors > 0 {
+        return None;
+    }
+    checker.outline.remember(memory);
+    Some(checker.program)
 }
 
 struct Checker<'a> {
     cursor: Cursor<'a>,
+    outline: Outline,
     matrix_pragmas: &'a [(u32, bool)],
     names: &'a mut Interner,
     options: &'a Options,
@@ -127,6 +138,8 @@ struct Context {
     waiting_methods: Option<Vec<FunctionId>>,
     /// Inside a template's instance, where bodies are checked only if used.
     is_instance: bool,
+    /// In a body that the entry point cannot reach.
+    is_spare: bool,
     /// In a template's own signature, where its parameters have no values.
     is_pattern: bool,
     /// An error only rules out a candidate, and is not reported.
@@ -144,6 +157,7 @@ impl Context {
             buffer: None,
             waiting_methods: None,
             is_instance: false,
+            is_spare: false,
             is_pattern: false,
             is_tentative: false,
             is_in_angles: false,

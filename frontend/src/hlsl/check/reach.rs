@@ -59,6 +59,10 @@ impl Checker<'_> {
                         );
                     }
                     Visit::New => {
+                        assert!(
+                            !self.callables[callee].is_spare,
+                            "a function whose body was dropped is called"
+                        );
                         visits[callee] = Visit::Open;
                         path.push((callee, self.calls_from(Some(callee))));
                     }

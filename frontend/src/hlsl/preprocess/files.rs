@@ -8,6 +8,7 @@ use midend::source::SourceFile;
 use rustc_hash::FxHashMap;
 
 use super::lexer::LexedFile;
+use crate::hlsl::check::CheckedBodies;
 
 /// The largest source file, in bytes.
 const MAX_FILE_SIZE: usize = 1 << 28;
@@ -80,10 +81,12 @@ impl CachedFile {
 
 pub(super) type Loaded = Result<Arc<CachedFile>, Arc<io::Error>>;
 
-/// Reads and lexes each file once, however many compilations on however many threads include it.
+/// Reads and lexes each file once, however many compilations on however many threads include it,
+/// and remembers which uncalled functions have been checked.
 pub struct SourceCache {
     files: Box<dyn FileSystem>,
     entries: Mutex<FxHashMap<PathBuf, Arc<OnceLock<Loaded>>>>,
+    pub(in crate::hlsl) checked_bodies: CheckedBodies,
 }
 
 impl Default for SourceCache {
@@ -95,7 +98,7 @@ impl Default for SourceCache {
 impl SourceCache {
     /// An empty cache in front of `files`.
     pub fn new(files: impl FileSystem + 'static) -> Self {
-        Self { files: Box::new(files), entries: Mutex::default() }
+        Self { files: Box::new(files), entries: Mutex::default(), checked_bodies: CheckedBodies::default() }
     }
 
     /// The file system behind the cache.

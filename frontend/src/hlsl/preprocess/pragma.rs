@@ -137,6 +137,9 @@ fn warning_pragma(words: &[&str]) -> Option<WarningPragma> {
 /// The contents of a string literal. Escapes that name a blank become a space.
 pub(super) fn unquote(literal: &str) -> String {
     let inner = literal.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(literal);
+    if !inner.contains('\\') {
+        return inner.to_owned();
+    }
     let mut chars = inner.chars().peekable();
     let mut text = String::with_capacity(inner.len());
     while let Some(next) = chars.next() {

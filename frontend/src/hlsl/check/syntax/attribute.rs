@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use midend::diagnostic::Diagnostic;
 use midend::interface::Stage;
 use midend::source::Span;
 use smallvec::SmallVec;
@@ -128,7 +129,7 @@ impl Checker<'_> {
                     format!("this attribute is ignored, as it applies to {what}"),
                 );
             } else if contradicts(found, hint) || contradicts(hint, found) {
-                return fail!(self, span, "this attribute contradicts the one before it");
+                self.report(Diagnostic::error(span, "this attribute contradicts the one before it"));
             } else if found == Hint::None || hint != Hint::AllowUavCondition {
                 found = hint;
             }

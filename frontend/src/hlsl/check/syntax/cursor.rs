@@ -91,13 +91,15 @@ impl<'a> Cursor<'a> {
         start.to(self.previous().span())
     }
 
-    /// Skips one token, or a bracketed group as a whole.
+    /// Skips one token, or a bracketed group as a whole. Outside braces, a `;` ends a group that was left open.
     pub fn skip_group(&mut self) {
-        let mut depth = 0;
+        let (mut depth, mut has_braces) = (0, false);
         for (index, token) in self.tokens.iter().enumerate().skip(self.position) {
             match token.kind {
-                TokenKind::LeftParen | TokenKind::LeftBracket | TokenKind::LeftBrace => depth += 1,
+                TokenKind::LeftBrace => (depth, has_braces) = (depth + 1, true),
+                TokenKind::LeftParen | TokenKind::LeftBracket => depth += 1,
                 TokenKind::RightParen | TokenKind::RightBracket | TokenKind::RightBrace => depth -= 1,
+                TokenKind::Semicolon if depth > 0 && !has_braces => return self.seek(index),
                 _ => {}
             }
             if depth <= 0 {
@@ -128,7 +130,7 @@ impl<'a> Cursor<'a> {
                 Semicolon if depth == 0 => return self.seek(self.position + 1),
                 LeftBrace => depth += 1,
                 RightBrace => depth -= 1,
-                Equal if depth == 0 => is_definition = true,
+                Equal if depth == 0 => is_definition |= self.ahead(1).kind == LeftBrace,
                 LeftParen if depth == 0 => is_definition &= self.previous().kind != Identifier,
                 _ => {
                     is_definition |=

@@ -270,7 +270,13 @@ impl Checker<'_> {
     }
 
     pub(in crate::hlsl::check) fn add_function(&mut self, Header { function, home }: Header) -> FunctionId {
-        self.callables.push(Callable { home, body: None, is_defined: false, is_used: false });
+        self.callables.push(Callable {
+            home,
+            body: None,
+            is_defined: false,
+            is_used: false,
+            is_spare: false,
+        });
         self.program.functions.push(function)
     }
 
@@ -381,8 +387,8 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// The braces at the cursor, as the body of `id`.
-    pub(in crate::hlsl::check) fn function_body(&mut self, id: FunctionId) -> Checked<()> {
+    /// Gives `id` the tree of the braces at the cursor.
+    pub(in crate::hlsl::check) fn checked_body(&mut self, id: FunctionId) -> Checked<()> {
         let marks = self.scopes.open_block();
         let outer = (
             self.context.function.replace(id),

@@ -138,7 +138,7 @@ impl Checker<'_> {
         if is_like_c {
             number = self.type_literals_alone(number);
         }
-        for name in swizzles.split('.').skip(1) {
+        for name in swizzles.strip_prefix('.').into_iter().flat_map(|names| names.split('.')) {
             let (Some(numeric), false) = (self.type_of(number).as_numeric(), name.is_empty()) else {
                 return fail!(self, token.span(), "expected a swizzle after the dot");
             };

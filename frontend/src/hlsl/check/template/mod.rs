@@ -126,7 +126,8 @@ pub struct Templates {
     stack: Vec<(std::string::String, Span)>,
     /// The instances that led to the function body being checked.
     depth: u32,
-    replayed: usize,
+    /// The tokens that have been read again.
+    pub replayed: usize,
 }
 
 impl<'a> Checker<'a> {

@@ -1,0 +1,3 @@
+#define SQUARE(x) ((x) * (x).w)
+#define AREA(side) SQUARE(side)
+float area(float2 side) { return AREA(side); }
