@@ -62,8 +62,8 @@ set_up_lavapipe() {
     fi
 }
 
-# The first four build dxil-spirv. LLVM's tools judge our LLVM text and containers.
-install_missing cmake make g++ libclang-dev llvm-22 llvm-22-tools libvulkan1 ninja-build unzip
+# The first four build dxil-spirv. LLVM's tools judge our LLVM text and containers, and Khronos's make SPIR-V.
+install_missing cmake make g++ libclang-dev glslang-tools llvm-22 llvm-22-tools libvulkan1 ninja-build spirv-tools unzip
 
 if [[ -z ${SHADERC_DXC_LIBRARY:-} ]]; then
     export SHADERC_DXC_LIBRARY=$cache/libdxcompiler.so

@@ -54,3 +54,13 @@ impl fmt::Display for Unsupported {
 }
 
 impl std::error::Error for Unsupported {}
+
+/// What one binding of a SPIR-V module's set 0 holds.
+#[cfg_attr(not(feature = "gpu"), expect(dead_code))]
+pub struct Descriptor {
+    pub binding: testcase::Binding,
+    /// The length of its array, or 1.
+    pub count: usize,
+    /// The sampler that an image is combined with.
+    pub combined: Option<usize>,
+}

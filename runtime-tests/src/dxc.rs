@@ -42,7 +42,12 @@ impl Dxc {
     pub fn compile(&self, job: &Job) -> Result<Result<Vec<u8>, Refusal>> {
         let source =
             std::fs::read(&job.file).with_context(|| format!("cannot read {}", job.file.display()))?;
-        let blob = self.library.create_blob_with_encoding(&source)?;
+        self.compile_text(&source, job)
+    }
+
+    /// Compiles `source` as if it were the job's file.
+    pub(crate) fn compile_text(&self, source: &[u8], job: &Job) -> Result<Result<Vec<u8>, Refusal>> {
+        let blob = self.library.create_blob_with_encoding(source)?;
         // The library refuses this flag of the program.
         let flags: Vec<&str> =
             job.flags.iter().map(String::as_str).filter(|&flag| flag != "-nologo").collect();

@@ -14,6 +14,7 @@ mod gpu;
 mod listing;
 mod pool;
 mod report;
+mod spirv;
 mod suite;
 mod tools;
 

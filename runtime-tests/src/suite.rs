@@ -120,11 +120,9 @@ pub fn unpack(case: &Case, folder: &Path) -> Result<Vec<Job>> {
         std::fs::write(folder.join(&section.name), "\n".repeat(section.first_line - 1) + &section.text)?;
     }
     let file = |compile: &testcase::Compile| folder.join(&case.sections[compile.source].name);
-    Ok(case
-        .compiles
-        .iter()
-        .map(|compile| Job { file: file(compile), flags: compile.flags.clone() })
-        .collect())
+    let job =
+        |compile| Ok(Job { file: crate::spirv::assemble(file(compile))?, flags: compile.flags.clone() });
+    case.compiles.iter().map(job).collect()
 }
 
 /// Runs the test in `text` on the chosen device.

@@ -17,6 +17,8 @@ pub struct Settings {
     pub flags: Vec<String>,
     /// The stages, as profiles name them, that DXC compiles in its place.
     pub dxc_stages: Vec<String>,
+    /// Whether it gets DXC's SPIR-V in place of the HLSL.
+    pub through_spirv: bool,
     /// Part of the name of the adapter to use, or `None` for the best one.
     pub adapter: Option<String>,
     /// Lanes in a wave, or `None` to leave the choice to the device.
@@ -44,6 +46,9 @@ impl Tools {
         let Settings { compiler, flags, dxc_stages, .. } = &self.settings;
         match dxc_stages.iter().any(|stage| job.stage() == stage) {
             true => self.dxc()?.compile(job),
+            false if self.settings.through_spirv => {
+                crate::spirv::compile_through_spirv(compiler, job, flags, self)
+            }
             false => compiler.compile(&job.with(flags), self),
         }
     }

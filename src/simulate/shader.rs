@@ -1,5 +1,6 @@
 //! Compiles a section of a test, keeping the forms that the interpreter runs.
 
+use crate::language::Language;
 use crate::session::Session;
 use crate::{Diagnostic, Job};
 use frontend::hlsl::{FileSystem, SourceCache};
@@ -28,6 +29,9 @@ impl FileSystem for Sections {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let section = self.sections.iter().find(|section| path.ends_with(&section.name));
         let Section { first_line, text, .. } = section.ok_or(io::ErrorKind::NotFound)?;
+        if Language::of(path) != Language::Hlsl {
+            return Ok(("\n".repeat(first_line - 1) + text).into_bytes());
+        }
         Ok(format!("#line {first_line} {:?}\n{text}", self.test_name).into_bytes())
     }
 }

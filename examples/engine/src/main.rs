@@ -1,6 +1,5 @@
 //! Blurs some numbers on the GPU with one permutation of a shader, and checks them.
 
-mod gpu;
 mod shaders {
     include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
 }
@@ -16,13 +15,21 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let shader =
         blur::get(Key { radius: Radius::V2, wrap: Wrap::V1 }).ok_or("that permutation is skipped")?;
+    let bind = |name, contents| {
+        let binding = shader.bindings.iter().find(|binding| binding.name == name).ok_or(name)?;
+        Ok::<_, &str>(engine::Buffer {
+            class: binding.class,
+            register: binding.register.ok_or(name)?,
+            contents,
+        })
+    };
     let buffers = [
-        ("Settings", bytemuck::bytes_of(&settings)),
-        ("source", bytemuck::cast_slice(&source)),
-        ("blurred", &[0; 48]),
+        bind("Settings", bytemuck::bytes_of(&settings))?,
+        bind("source", bytemuck::cast_slice(&source))?,
+        bind("blurred", &[0; 48])?,
     ];
     let groups = settings.count.div_ceil(shader.threads.ok_or("not a compute shader")?[0]);
-    let blurred = gpu::dispatch(shader, &buffers, groups)?;
+    let blurred = engine::dispatch(shader.dxil, &buffers, groups)?;
 
     let at = |index: usize| source[index % source.len()];
     let expected = (12..24).map(|i| 4.0 * at(i) + 2.0 * (at(i - 1) + at(i + 1)) + at(i - 2) + at(i + 2));

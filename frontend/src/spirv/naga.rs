@@ -1,7 +1,7 @@
 //! WGSL and GLSL, which naga checks and turns into SPIR-V.
 
 use std::error::Error;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use midend::diagnostic::Diagnostic;
 use midend::ir::Module;
@@ -11,7 +11,7 @@ use naga::back::{PipelineConstants, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ValidationError, ValidationFlags, Validator};
 use naga::{ShaderStage, Statement, WithSpan};
-use rspirv::spirv::{Op as Spv, SourceLanguage};
+use rspirv::spirv::{Capability, Op as Spv, SourceLanguage};
 
 use super::binary::{self, HEADER_WORDS};
 use super::translate::{self, choose_entry};
@@ -19,16 +19,47 @@ use super::{Options, Report, Spans};
 
 type Result<T> = std::result::Result<T, Vec<Diagnostic>>;
 
+/// What naga may use: with 8-bit integers allowed, it would pack bytes by them.
+static CAPABILITIES: LazyLock<naga::FastHashSet<Capability>> = LazyLock::new(|| {
+    (0..1 << 13)
+        .filter_map(Capability::from_u32)
+        .filter(|&capability| capability != Capability::Int8)
+        .collect()
+});
+
 /// Compiles WGSL. Gives nothing if it reported an error.
 #[cfg(feature = "wgsl")]
 pub fn compile_wgsl(file: &Arc<SourceFile>, options: &Options, report: Report) -> Option<Module> {
-    compile(file, SourceLanguage::WGSL, options, report, |source, _| {
-        naga::front::wgsl::parse_str(&file.text).map_err(|error| {
+    let mut file = file.clone();
+    let parsed = loop {
+        match naga::front::wgsl::parse_str(&file.text) {
+            Err(error) if let Some(text) = with_other_directives(&file.text, &error) => {
+                file = SourceFile::new(&file.name, text)
+            }
+            parsed => break parsed,
+        }
+    };
+    compile(&file, SourceLanguage::WGSL, options, report, |source, _| {
+        parsed.map_err(|error| {
             let mut diagnostic = source.labelled(error.message().to_owned(), error.labels());
             diagnostic.notes.extend(error.notes().map(|note| (Span::NONE, note.to_owned())));
             vec![diagnostic]
         })
     })
+}
+
+/// The text as naga wants it, if only its `enable` directives are at fault. naga has subgroup operations but
+/// refuses the directive that the standard demands for them, and earlier versions took `f64` without one.
+#[cfg(feature = "wgsl")]
+fn with_other_directives(text: &str, error: &naga::front::wgsl::ParseError) -> Option<String> {
+    const DOUBLES: &str = "enable wgpu_f64; ";
+    let place = error.labels().next()?.0.to_range()?;
+    if error.message().starts_with("the `subgroups` enable") && text.get(place.clone()) == Some("subgroups") {
+        // Another extension takes its place, so that a list of them stays well formed.
+        return Some([&text[..place.start], "wgpu_f64 ", &text[place.end..]].concat());
+    }
+    (error.message().starts_with("the `wgpu_f64` enable") && !text.starts_with(DOUBLES))
+        .then(|| [DOUBLES, text].concat())
 }
 
 /// Compiles GLSL for Vulkan. Gives nothing if it reported an error.
@@ -149,6 +180,7 @@ impl Source<'_> {
             },
             // No pass here assumes that a loop ends.
             force_loop_bounding: false,
+            capabilities: Some(CAPABILITIES.clone()),
             debug_info: self.base.map(|_| debug_info),
             ..Default::default()
         }

@@ -3,6 +3,7 @@
 use super::{Subject, geometric_mean};
 use crate::compiler::Job;
 use crate::corpus::{self, Expect};
+use crate::spirv::{Rival, Screening};
 use crate::tools::Tools;
 use crate::{report, suite};
 use anyhow::{Context, Result, ensure};
@@ -11,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-/// Time compiles beside DXC's library with validation off (build with --release)
+/// Time compiles beside DXC's library with validation off, and SPIR-V beside Mesa (build with --release)
 #[derive(clap::Args)]
 pub struct Bench {
     /// Lists of jobs (.jsonl), tests, or folders of tests
@@ -39,8 +40,16 @@ pub struct Bench {
 impl Bench {
     pub fn execute(self) -> Result<bool> {
         let folder = tempfile::tempdir()?;
-        let jobs = self.jobs(folder.path())?;
-        let tools = Tools::new(self.subject.pool(None, None)?.settings);
+        let (mut jobs, pool) = (self.jobs(folder.path())?, self.subject.pool(None, None)?);
+        let (count, rival) = (jobs.len(), Rival::of(&jobs.first().context("there are no jobs")?.1));
+        ensure!(jobs.iter().all(|(_, job)| Rival::of(job) == rival), "time one language at a time");
+        if rival == Rival::Mesa {
+            let mut survives = pool
+                .map(&jobs.iter().map(|(_, job)| Screening(job.clone())).collect::<Vec<_>>())?
+                .into_iter();
+            jobs.retain(|_| survives.next() == Some(true));
+        }
+        let (tools, rival) = (Tools::new(pool.settings), rival.name());
         let (mut timings, mut timed_jobs) = (Vec::new(), Vec::new());
         for (name, job) in jobs.iter().progress() {
             if let Some(times) = self.time(job, &tools)? {
@@ -49,11 +58,11 @@ impl Bench {
             }
         }
         ensure!(!timings.is_empty(), "no job is compiled by both compilers");
-        let left_out = jobs.len() - timings.len();
+        let left_out = count - timings.len();
         println!("{} jobs, and {left_out} left out that one compiler refuses", timings.len());
         println!("{:<14}{:>10}{:>10}{:>10}{:>10}", "milliseconds", "total", "median", "90th", "slowest");
         let mut totals = [0.0; 2];
-        for (column, name) in [self.subject.title(), "DXC -Vd".to_owned()].into_iter().enumerate() {
+        for (column, name) in [self.subject.title(), rival.to_owned()].into_iter().enumerate() {
             let mut times: Vec<f64> = timings.iter().map(|(times, _)| times[column]).collect();
             times.sort_by(f64::total_cmp);
             totals[column] = times.iter().sum();
@@ -64,7 +73,7 @@ impl Bench {
         let ratio = |[ours, theirs]: [f64; 2]| theirs / ours;
         let mean = geometric_mean(timings.iter().map(|(times, _)| ratio(*times)));
         println!(
-            "DXC takes {:.1} times as long in total; the geometric mean over jobs is {mean:.1}",
+            "{rival} takes {:.1} times as long in total; the geometric mean over jobs is {mean:.1}",
             ratio(totals)
         );
         timings.sort_by(|a, b| ratio(a.0).total_cmp(&ratio(b.0)));
@@ -73,7 +82,7 @@ impl Bench {
         }
         if let Some(program) = &self.batch {
             let time = self.time_batch(program, &timed_jobs, folder.path())?;
-            println!("as one batch: {time:.1} ms, and DXC takes {:.1} times as long", totals[1] / time);
+            println!("as one batch: {time:.1} ms, and {rival} takes {:.1} times as long", totals[1] / time);
         }
         if let Some(path) = &self.chart {
             report::save(
@@ -138,13 +147,13 @@ impl Bench {
 
     /// Each compiler's best time in milliseconds, reading the files included, unless either refuses the job.
     fn time(&self, job: &Job, tools: &Tools) -> Result<Option<[f64; 2]>> {
-        let (dxc, unvalidated) = (tools.dxc()?, job.with(&["-Vd"]));
-        let compilers: [&dyn Fn() -> _; 2] = [&|| tools.compile(job), &|| dxc.compile(&unvalidated)];
+        let compilers: [&dyn Fn() -> Result<bool>; 2] =
+            [&|| Ok(tools.compile(job)?.is_ok()), &|| Rival::of(job).compile(job, tools)];
         let mut best = [f64::INFINITY; 2];
         for (compile, best) in compilers.into_iter().zip(&mut best) {
             for _ in 0..self.repeat {
                 let start = Instant::now();
-                if compile()?.is_err() {
+                if !compile()? {
                     return Ok(None);
                 }
                 *best = best.min(start.elapsed().as_secs_f64() * 1000.0);

@@ -3,9 +3,11 @@
 use super::{Reporting, Selection, Subject, Target};
 use crate::corpus::Expect;
 use crate::differential::Trial;
+use crate::spirv::{DirectTrial, Language};
 use anyhow::Result;
 
-/// Run a corpus's compute, vertex and pixel shaders on seeded inputs, and compare the results with DXC's
+/// Run a corpus's compute, vertex and pixel shaders on seeded inputs, and compare the results with DXC's,
+/// or for SPIR-V and WGSL with those of the input itself
 #[derive(clap::Args)]
 pub struct Compare {
     #[command(flatten)]
@@ -25,6 +27,11 @@ impl Compare {
     pub fn execute(self) -> Result<bool> {
         let mut jobs = self.selection.jobs()?;
         jobs.retain(|listed| listed.expect == Expect::Ok && matches!(&*listed.stage, "cs" | "vs" | "ps"));
+        if jobs.iter().all(|listed| Language::of(&listed.job()).is_some()) {
+            let trials: Vec<_> =
+                jobs.iter().map(|listed| DirectTrial { job: listed.job(), seed: self.seed }).collect();
+            return self.reporting.run(&self.subject, &self.target, &trials, |trial| trial.job.to_string());
+        }
         let trials: Vec<_> = jobs.iter().map(|listed| Trial { job: listed.job(), seed: self.seed }).collect();
         self.reporting.run(&self.subject, &self.target, &trials, |trial| trial.job.to_string())
     }

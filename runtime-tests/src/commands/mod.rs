@@ -14,6 +14,7 @@ use crate::device::{Description, INTERPRETER};
 use crate::differential::Trial;
 use crate::fuzz::Attempt;
 use crate::pool::{self, Pool, Task};
+use crate::spirv::{DirectTrial, Screening};
 use crate::suite::Test;
 use crate::tools::Settings;
 use crate::{dxc::Dxc, gpu};
@@ -72,6 +73,8 @@ fn serve(kind: &str) -> Result<()> {
         Attempt::NAME => pool::serve::<Attempt>(),
         Check::NAME => pool::serve::<Check>(),
         Trial::NAME => pool::serve::<Trial>(),
+        DirectTrial::NAME => pool::serve::<DirectTrial>(),
+        Screening::NAME => pool::serve::<Screening>(),
         _ => bail!("no task is called `{kind}`"),
     }
 }
@@ -123,6 +126,9 @@ struct Subject {
     /// Have DXC compile these stages instead, such as `vs`, to check that the two link
     #[arg(long, value_name = "STAGE", value_delimiter = ',')]
     dxc_for: Vec<String>,
+    /// Have DXC turn the HLSL into SPIR-V, and give the compiler that
+    #[arg(long)]
+    through_spirv: bool,
     /// Fail a case that takes longer than this
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     time_limit: u32,
@@ -139,6 +145,7 @@ impl Subject {
             compiler: self.compiler.clone(),
             flags: self.flags.clone(),
             dxc_stages: self.dxc_for.clone(),
+            through_spirv: self.through_spirv,
             adapter: adapter.map(str::to_owned),
             wave_size,
             time_limit: Duration::from_secs(self.time_limit.into()),
@@ -169,7 +176,7 @@ impl Target {
         let Description { name, wave_sizes: offered } = match adapter {
             Some(INTERPRETER) => {
                 ensure!(
-                    subject.compiler == Compiler::BuiltIn,
+                    subject.compiler == Compiler::BuiltIn && !subject.through_spirv,
                     "the interpreter runs only the built-in compiler's code"
                 );
                 Description { name: "shaderc-rs's interpreter".to_owned(), wave_sizes: WAVE_SIZES.into() }

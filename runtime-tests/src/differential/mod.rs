@@ -6,6 +6,8 @@
 mod inputs;
 mod partners;
 
+pub use partners::{add_draw, format_of};
+
 use crate::compiler::Job;
 use crate::device::Unsupported;
 use crate::pool::Task;

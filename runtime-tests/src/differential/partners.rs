@@ -95,7 +95,7 @@ fn link<'a>(listing: &'a Listing, title: &str) -> (String, Vec<Row<'a>>) {
     (format!("struct Link {{\n{fields}}};\n"), rows)
 }
 
-fn format_of(element: &Element) -> Format {
+pub fn format_of(element: &Element) -> Format {
     match element.format {
         "int" | "int16" => Format::Int32,
         "uint" | "uint16" => Format::UInt32,
@@ -124,7 +124,7 @@ fn add_buffer(
     pipeline.buffers.len() - 1
 }
 
-fn add_draw(
+pub fn add_draw(
     pipeline: &mut Pipeline,
     topology: Topology,
     attributes: Vec<Attribute>,

@@ -1,6 +1,6 @@
 //! Stands in for the `gpu` module in a build without that feature: no adapter can be opened.
 
-use crate::device::{Description, Route};
+use crate::device::{Description, Descriptor, Route};
 use anyhow::{Result, bail};
 use std::time::Duration;
 use testcase::Pipeline;
@@ -27,6 +27,16 @@ impl Gpu {
     }
 
     pub fn run(&self, _: &mut Pipeline, _: &[&[u8]], _: Option<u32>) -> Result<Route> {
+        match *self {}
+    }
+
+    pub fn run_spirv(
+        &self,
+        _: &mut Pipeline,
+        _: Vec<Vec<u32>>,
+        _: &[Descriptor],
+        _: Option<u32>,
+    ) -> Result<Route> {
         match *self {}
     }
 

@@ -14,7 +14,7 @@ mod vulkan;
 
 pub use adapter::describe;
 
-use crate::device::{Route, Unsupported};
+use crate::device::{Descriptor, Route, Unsupported};
 use anyhow::Result;
 use std::cell::Cell;
 use std::time::Duration;
@@ -85,9 +85,30 @@ impl Gpu {
         let crashes =
             Unsupported::new("validated only: dxil-spirv crashes on an array of acceleration structures");
         anyhow::ensure!(pipeline.scenes.iter().all(|scene| scene.elements.len() == 1), crashes);
+        let program = self.program(pipeline, shaders)?;
+        self.run_program(pipeline, program, wave_size)
+    }
+
+    /// Runs a compute module, or a vertex and a fragment module, as they are.
+    pub fn run_spirv(
+        &self,
+        pipeline: &mut Pipeline,
+        modules: Vec<Vec<u32>>,
+        descriptors: &[Descriptor],
+        wave_size: Option<u32>,
+    ) -> Result<Route> {
+        anyhow::ensure!(self.vulkan.is_some(), Unsupported::new("only Vulkan runs SPIR-V"));
+        self.run_program(pipeline, translate::untranslated(modules, descriptors), wave_size)
+    }
+
+    fn run_program(
+        &self,
+        pipeline: &mut Pipeline,
+        program: translate::Program,
+        wave_size: Option<u32>,
+    ) -> Result<Route> {
         let forced_wave_size =
             wave_size.filter(|_| self.info.subgroup_min_size != self.info.subgroup_max_size);
-        let program = self.program(pipeline, shaders)?;
         let route = match &self.vulkan {
             Some(device)
                 if pipeline.scenes.is_empty()

@@ -1,6 +1,6 @@
 //! Turns DXIL into what the API takes, and Direct3D's registers into one dense list of descriptors.
 
-use crate::device::Unsupported;
+use crate::device::{Descriptor, Unsupported};
 use anyhow::{Context, Result, bail};
 use dxil_spirv::binding::*;
 use dxil_spirv::options::ConverterOption;
@@ -19,6 +19,8 @@ pub enum View {
     Counter,
     Texels,
     Image,
+    /// An image together with this sampler.
+    Combined(usize),
     Sampler,
     Scene,
 }
@@ -206,4 +208,28 @@ pub fn for_vulkan(pipeline: &Pipeline, shaders: &[&[u8]], options: &[ConverterOp
     }
     let ranges = ranges.0.lock().expect("remappers do not panic");
     Ok(Program { stages, slots: ranges.iter().map(|range| range.fill(pipeline)).collect::<Result<_>>()? })
+}
+
+/// SPIR-V that is ready for the driver: one compute module, or a vertex and a fragment module.
+pub fn untranslated(modules: Vec<Vec<u32>>, descriptors: &[Descriptor]) -> Program {
+    let slot = |&Descriptor { binding, count, combined }: &Descriptor| {
+        let view = match binding.kind {
+            Kind::ConstantBuffer => View::Uniform,
+            Kind::Sampler => View::Sampler,
+            Kind::Buffer | Kind::RWBuffer => View::Texels,
+            kind if kind.is_texture() => combined.map_or(View::Image, View::Combined),
+            _ => View::Storage,
+        };
+        let elements = (0..count).map(|element| Some((binding, element))).collect();
+        Slot { class: binding.kind.class(), view, is_array: count > 1, elements }
+    };
+    let stages = if modules.len() == 1 {
+        &[ShaderStage::Compute][..]
+    } else {
+        &[ShaderStage::Vertex, ShaderStage::Pixel]
+    };
+    Program {
+        stages: stages.iter().copied().zip(modules.into_iter().map(Code::Spirv)).collect(),
+        slots: descriptors.iter().map(slot).collect(),
+    }
 }

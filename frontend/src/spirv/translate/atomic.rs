@@ -132,7 +132,7 @@ impl Translator<'_> {
             Root::Texel(image, [x, y, z]) => {
                 (Values::from_slice(&[self.image(&image)?.handle, x, y, z]), true)
             }
-            Root::Columns(_) | Root::Resources(_) => return Ok(None),
+            Root::Columns(_) | Root::Resources(_) | Root::RayQuery(_) => return Ok(None),
         };
         Ok(Some(Address { operands, is_resource }))
     }

@@ -84,6 +84,9 @@ impl Translator<'_> {
             "this variable has more scalars than the limit of {MAX_LEAVES}"
         );
         self.spend(self.types[ty].columns as usize)?;
+        if let Some(query) = self.new_ray_query(ty) {
+            return Ok(query);
+        }
         let (first, mut shapes) = (self.columns.len() as u32, smallvec::SmallVec::<[_; 8]>::new());
         self.types.each_column(ty, 1, &mut |ty, len| shapes.push((ty, len)));
         for (ty, len) in shapes {

@@ -18,6 +18,7 @@ mod float;
 mod image;
 mod memory;
 mod pointer;
+mod ray_query;
 mod resource;
 mod sample;
 mod signature;
@@ -194,6 +195,10 @@ impl Translator<'_> {
             | GroupNonUniformQuadAllKHR
             | GroupNonUniformQuadAnyKHR
             | GroupNonUniformPartitionEXT => self.subgroup_op(inst)?,
+            _ if is_among(RayQueryInitializeKHR, RayQueryGetIntersectionTypeKHR) => self.ray_query(inst)?,
+            _ if is_among(RayQueryGetRayTMinKHR, RayQueryGetIntersectionWorldToObjectKHR) => {
+                self.ray_query(inst)?
+            }
             _ => self.arithmetic(inst)?,
         };
         if inst.ty == 0 { Ok(Item::Unset) } else { self.hold(self.ty(inst.ty)?, &leaves) }

@@ -78,6 +78,7 @@ pub enum Root {
     Buffer(Buffer),
     /// The leaves of an image, and three coordinates.
     Texel([Value; 2], [Value; 3]),
+    RayQuery(Value),
 }
 
 #[derive(Clone, Copy)]
@@ -110,7 +111,7 @@ impl Pointer {
         match &mut self.root {
             Root::Buffer(buffer) => visit(&mut buffer.element),
             Root::Texel(image, coordinates) => image.iter_mut().chain(coordinates).for_each(visit),
-            Root::Columns(_) | Root::Resources(_) => {}
+            Root::Columns(_) | Root::Resources(_) | Root::RayQuery(_) => {}
         }
     }
 }
@@ -176,7 +177,7 @@ impl Translator<'_> {
                 let buffer = Buffer { matrix_stride: member.notes.matrix_stride, is_row_major, ..buffer };
                 Pointer { ty, root: Root::Buffer(buffer), offset: whole.offset.plus(offset) }
             }
-            Root::Resources(_) | Root::Texel(..) => refuse!("this has no members"),
+            Root::Resources(_) | Root::Texel(..) | Root::RayQuery(_) => refuse!("this has no members"),
         })
     }
 

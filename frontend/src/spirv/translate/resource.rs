@@ -86,7 +86,7 @@ impl Translator<'_> {
             (Kind::Struct { .. }, false) | (Kind::Image(ImageType { is_storage: true, .. }), true) => {
                 ResourceClass::Uav
             }
-            (Kind::Image(_) | Kind::SampledImage(_), true) => ResourceClass::Srv,
+            (Kind::Image(_) | Kind::SampledImage(_) | Kind::Scene, true) => ResourceClass::Srv,
             (Kind::Sampler, true) => ResourceClass::Sampler,
             _ => refuse!("a variable in {storage:?} must be a block, an image or a sampler, as in Vulkan"),
         };
@@ -159,6 +159,7 @@ impl Translator<'_> {
         let (kind, contents) = match (view, self.types[ty].kind, target.register.class) {
             (View::Sampler | View::ComparisonSampler, ..) => (ResourceKind::Sampler, Contents::Untyped),
             (_, Kind::Image(image) | Kind::SampledImage(image), _) => super::image::describe(image)?,
+            (_, Kind::Scene, _) => (ResourceKind::AccelerationStructure, Contents::Untyped),
             (_, _, ResourceClass::CBuffer) => (ResourceKind::CBuffer, self.describe_constants(ty, &name)?),
             _ => (ResourceKind::RawBuffer, Contents::Untyped),
         };

@@ -66,6 +66,9 @@ pub enum Kind {
     Sampler,
     /// The leaves of an image, then those of a sampler.
     SampledImage(ImageType),
+    /// An acceleration structure, with leaves like an image's.
+    Scene,
+    RayQuery,
 }
 
 #[derive(Clone, Copy)]
@@ -215,6 +218,8 @@ impl Translator<'_> {
                 plain(Kind::Pointer(self.ty(operands[1])?), 0)
             }
             (Spv::TypeImage, _) => plain(Kind::Image(self.image_type(operands)?), 2),
+            (Spv::TypeAccelerationStructureKHR, _) => plain(Kind::Scene, 2),
+            (Spv::TypeRayQueryKHR, _) => plain(Kind::RayQuery, 0),
             (Spv::TypeSampler, _) => plain(Kind::Sampler, 2),
             (Spv::TypeSampledImage, _) => match self.types[self.ty(operands[0])?].kind {
                 Kind::Image(image) => plain(Kind::SampledImage(image), 4),

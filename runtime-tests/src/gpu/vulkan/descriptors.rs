@@ -21,6 +21,7 @@ fn descriptor_type(slot: &Slot) -> vk::DescriptorType {
         (View::Texels, _) => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
         (View::Image, Class::Uav) => vk::DescriptorType::STORAGE_IMAGE,
         (View::Image, _) => vk::DescriptorType::SAMPLED_IMAGE,
+        (View::Combined(_), _) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
         (View::Scene, _) => vk::DescriptorType::ACCELERATION_STRUCTURE_KHR,
         (View::Sampler, _) => vk::DescriptorType::SAMPLER,
     }
@@ -112,7 +113,7 @@ fn write(
                 Device::destroy_buffer_view,
             )?]));
         }
-        View::Image => {
+        View::Image | View::Combined(_) => {
             let is_written =
                 |other: &Binding| other.kind.class() == Class::Uav && other.resource == binding.resource;
             let mut usage = vk::ImageUsageFlags::SAMPLED;
@@ -120,9 +121,12 @@ fn write(
                 usage |= vk::ImageUsageFlags::STORAGE;
             }
             let view = resources.image(session, pipeline, key, binding.kind, usage)?;
-            update(target.image_info(&[
-                vk::DescriptorImageInfo::default().image_view(view).image_layout(vk::ImageLayout::GENERAL),
-            ]));
+            let mut info =
+                vk::DescriptorImageInfo::default().image_view(view).image_layout(vk::ImageLayout::GENERAL);
+            if let View::Combined(sampler) = slot.view {
+                info.sampler = resources::sampler(session, &pipeline.samplers[sampler])?;
+            }
+            update(target.image_info(&[info]));
         }
         View::Scene => anyhow::bail!("scenes are bound through wgpu"),
         View::Sampler => {

@@ -5,12 +5,18 @@ use std::error::Error;
 use wgpu::util::DeviceExt;
 use wgpu::{BufferBindingType, BufferUsages};
 
-use crate::shaders::Shader;
+/// A buffer, and where the shader looks for it.
+pub struct Buffer<'a> {
+    /// `b`, `t` or `u`.
+    pub class: char,
+    pub register: u32,
+    pub contents: &'a [u8],
+}
 
-/// Binds `buffers` by name, runs `groups` groups, and gives the floats in the shader's last binding.
+/// Binds `buffers` in one group, runs `groups` thread groups, and gives the floats in the last buffer.
 ///
 /// wgpu numbers the registers of each class from 0 in the order of the entries, and so must the shader.
-pub fn dispatch(shader: &Shader, buffers: &[(&str, &[u8])], groups: u32) -> Result<Vec<f32>, Box<dyn Error>> {
+pub fn dispatch(dxil: &[u8], buffers: &[Buffer], groups: u32) -> Result<Vec<f32>, Box<dyn Error>> {
     let backends = if cfg!(windows) { wgpu::Backends::DX12 } else { wgpu::Backends::VULKAN };
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
         backends,
@@ -18,21 +24,21 @@ pub fn dispatch(shader: &Shader, buffers: &[(&str, &[u8])], groups: u32) -> Resu
     });
     let adapter = pollster::block_on(instance.request_adapter(&Default::default()))?;
     let features = wgpu::DeviceDescriptor {
-        required_features: wgpu::Features::PASSTHROUGH_SHADERS,
+        required_features: wgpu::Features::PASSTHROUGH_SHADERS
+            | wgpu::Features::SUBGROUP & adapter.features(),
         ..Default::default()
     };
     let (device, queue) = pollster::block_on(adapter.request_device(&features))?;
 
     let (mut entries, mut bound) = (Vec::new(), Vec::new());
-    for (binding, wanted) in (0..).zip(shader.bindings) {
-        let &(name, contents) = buffers.iter().find(|buffer| buffer.0 == wanted.name).ok_or(wanted.name)?;
+    for (binding, &Buffer { class, contents, .. }) in (0..).zip(buffers) {
         let usage = BufferUsages::UNIFORM | BufferUsages::STORAGE | BufferUsages::COPY_SRC;
         bound.push(device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-            label: Some(name),
+            label: None,
             contents,
             usage,
         }));
-        let ty = match wanted.class {
+        let ty = match class {
             'b' => BufferBindingType::Uniform,
             class => BufferBindingType::Storage { read_only: class == 't' },
         };
@@ -58,7 +64,8 @@ pub fn dispatch(shader: &Shader, buffers: &[(&str, &[u8])], groups: u32) -> Resu
     let layouts =
         wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(layout)], ..Default::default() };
     let entry = wgpu::PassthroughShaderEntryPoint { name: "main".into(), workgroup_size: (0, 0, 0) };
-    let code = wgpu::ShaderModuleDescriptorPassthrough { entry_points: vec![entry].into(), ..code(shader)? };
+    let code =
+        wgpu::ShaderModuleDescriptorPassthrough { entry_points: vec![entry].into(), ..code(dxil, buffers)? };
     let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
         label: None,
         layout: Some(&device.create_pipeline_layout(&layouts)),
@@ -93,20 +100,18 @@ pub fn dispatch(shader: &Shader, buffers: &[(&str, &[u8])], groups: u32) -> Resu
 type Code = wgpu::ShaderModuleDescriptorPassthrough<'static>;
 
 #[cfg(windows)]
-fn code(shader: &Shader) -> Result<Code, Box<dyn Error>> {
-    Ok(Code { dxil: Some(shader.dxil.into()), ..Default::default() })
+fn code(dxil: &[u8], _: &[Buffer]) -> Result<Code, Box<dyn Error>> {
+    Ok(Code { dxil: Some(dxil.to_vec().into()), ..Default::default() })
 }
 
-/// The DXIL as SPIR-V, with each register at its position among the shader's bindings.
+/// The DXIL as SPIR-V, with each register at its position among the buffers.
 #[cfg(not(windows))]
-fn code(shader: &Shader) -> Result<Code, Box<dyn Error>> {
+fn code(dxil: &[u8], buffers: &[Buffer]) -> Result<Code, Box<dyn Error>> {
     use dxil_spirv::binding::*;
 
-    let bindings = shader.bindings;
+    let registers: Vec<_> = buffers.iter().map(|buffer| (buffer.class, buffer.register)).collect();
     let find = move |class, wanted: &D3dBinding| {
-        let position = bindings
-            .iter()
-            .position(|binding| (binding.class, binding.register) == (class, Some(wanted.register_index)))?;
+        let position = registers.iter().position(|&register| register == (class, wanted.register_index))?;
         let descriptor_type =
             if class == 'b' { VulkanDescriptorType::Identity } else { VulkanDescriptorType::Ssbo };
         let bindless = Bindless { heap_root_offset: 0, use_heap: false };
@@ -118,15 +123,16 @@ fn code(shader: &Shader) -> Result<Code, Box<dyn Error>> {
             descriptor_type,
         })
     };
-    let blob = dxil_spirv::ParsedBlob::parse(shader.dxil)?;
+    let [cbv, srv, uav] = [(); 3].map(|()| find.clone());
+    let blob = dxil_spirv::ParsedBlob::parse(dxil)?;
     let mut converter = dxil_spirv::Converter::new(&blob)?;
     converter.add_option(&dxil_spirv::options::ConverterOption::SsboAlignment { alignment: 1 })?;
-    converter.set_cbv_remapper(move |wanted| find('b', wanted).map(CbvVulkanBinding::Uniform));
+    converter.set_cbv_remapper(move |wanted| cbv('b', wanted).map(CbvVulkanBinding::Uniform));
     converter.set_srv_remapper(move |wanted| {
-        find('t', wanted).map(|at| SrvVulkanBinding { buffer_binding: at, offset_binding: at })
+        srv('t', wanted).map(|at| SrvVulkanBinding { buffer_binding: at, offset_binding: at })
     });
     converter.set_uav_remapper(move |wanted| {
-        find('u', &wanted.binding).map(|at| UavVulkanBinding {
+        uav('u', &wanted.binding).map(|at| UavVulkanBinding {
             buffer_binding: at,
             counter_binding: at,
             offset_binding: at,
