@@ -16,6 +16,8 @@ pub struct Options {
     pub optimize: bool,
     /// Whether the flat form keeps its marks, and the empty blocks that carry some of them.
     pub helper_blocks: bool,
+    /// Whether a loop that never ends is only a warning, as the source language may demand.
+    pub allows_endless_loops: bool,
     /// Verify each body after each pass.
     pub verify_each: bool,
     /// Check that the flat form nests, and that its edges alone keep every convergent op's lanes.
@@ -34,6 +36,7 @@ impl Default for Options {
         Self {
             optimize: true,
             helper_blocks: true,
+            allows_endless_loops: false,
             verify_each: cfg!(debug_assertions),
             verify_convergence: cfg!(debug_assertions),
             print_after_all: false,
@@ -97,7 +100,11 @@ impl<'a> Runner<'a> {
             self.optimize()?;
         }
         self.apply(passes::LINT)?;
-        self.refuse_endless_loops()
+        if self.options.allows_endless_loops {
+            self.apply(passes::ENDLESS).map(drop)
+        } else {
+            self.refuse_endless_loops()
+        }
     }
 
     /// The passes without which the output would not be valid.
@@ -261,11 +268,8 @@ impl<'a> Runner<'a> {
 
     /// DXIL wants a way out of every loop.
     fn refuse_endless_loops(&mut self) -> Option<()> {
-        let endless = self.module.bodies().find_map(|body| {
-            let mut loops = body.placed_scopes().filter(|(_, data)| data.kind == ScopeKind::Loop);
-            let (_, data) = loops.find(|&(scope, data)| data.exits.is_empty() && !body.is_escaped(scope))?;
-            Some(body.dfg[data.inst?].span)
-        });
+        let endless =
+            self.module.bodies().find_map(|body| Some(body.dfg[passes::endless_loops(body).next()?].span));
         endless.map_or(Some(()), |span| self.fail(span, "this loop never ends".into()))
     }
 

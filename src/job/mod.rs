@@ -253,6 +253,7 @@ impl Draft {
             }
         };
         job.language = self.language.unwrap_or_else(|| Language::of(&job.file));
+        job.passes.allows_endless_loops = job.language != Language::Hlsl;
         let is_preprocessed = job.product != Product::Shader || job.source.root_signature_macro.is_some();
         match (job.language, self.spirv_flag) {
             (Language::Hlsl, Some(flag)) => {

@@ -4,6 +4,7 @@
 
 mod arrays;
 mod chain;
+mod endless;
 mod flatten;
 mod forward;
 mod guard;
@@ -23,6 +24,7 @@ mod structurize;
 mod unmark;
 mod unroll;
 
+pub(crate) use endless::endless_loops;
 pub use linearize::linearize;
 pub use lint::WARNINGS;
 pub use structurize::structurize;
@@ -87,6 +89,7 @@ passes! {
     HOIST "hoist" hoist::run;
     FLATTEN "flatten" flatten::run;
     CHAIN "chain" chain::run;
+    ENDLESS "endless" endless::run;
     NEST "nest" nest::run;
     GUARD "guard" guard::run;
 }

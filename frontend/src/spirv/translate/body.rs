@@ -1,9 +1,7 @@
 //! Function bodies: each call replays its callee's plan into the builder.
 
-use midend::diagnostic::Diagnostic;
 use midend::entity::{Entity, Table};
-use midend::ir::{Hint, Op, Scope, Value, Values};
-use midend::math;
+use midend::ir::{Hint, Op, Scope, Values};
 use rspirv::spirv::{LoopControl, Op as Spv, SelectionControl};
 use rustc_hash::FxHashMap;
 
@@ -53,8 +51,6 @@ impl Functions {
 pub struct Calls {
     /// The functions being expanded, from the entry point's, each with the scope that it returns from.
     stack: Vec<(At, Scope)>,
-    /// The open loops that nothing leaves so far, from the outermost, each with its `OpLoopMerge`.
-    endless: Vec<(Scope, At)>,
     /// The globals that keep each result that escapes its region.
     pub saved: FxHashMap<At, Values>,
 }
@@ -65,8 +61,6 @@ struct Frame<'a> {
     result: TypeId,
     /// The open scope that each block follows.
     scopes: Table<BlockId, Option<Scope>>,
-    /// The open loops.
-    loops: Vec<Scope>,
     /// The values for the phis of the next block.
     incoming: Values,
 }
@@ -112,13 +106,8 @@ impl<'a> Translator<'a> {
         }
 
         let scopes = Table::filled(plan.outline.blocks.len(), None);
-        let mut frame = Frame {
-            plan,
-            result: self.ty(binary[function].ty)?,
-            scopes,
-            loops: Vec::new(),
-            incoming: Values::new(),
-        };
+        let mut frame =
+            Frame { plan, result: self.ty(binary[function].ty)?, scopes, incoming: Values::new() };
         self.calls.stack.push((function, self.b.begin_block()));
         plan.steps.iter().try_for_each(|step| self.step(step, &mut frame))?;
         self.calls.stack.pop();
@@ -133,7 +122,9 @@ impl<'a> Translator<'a> {
             }
             Step::Code(block) => self.code(&blocks[block], frame)?,
             Step::Edge { from, to } => frame.incoming = self.phi_operands(&blocks[from], &blocks[to])?,
-            Step::Exit(to) => self.exit(frame.scopes[to].expect("a plan exits open scopes"), &frame.incoming),
+            Step::Exit(to) => {
+                self.b.exit(frame.scopes[to].expect("a plan exits open scopes"), &frame.incoming)
+            }
             Step::Blocks(ref ends) => {
                 ends.iter().rev().for_each(|&end| frame.scopes[end] = Some(self.b.begin_block()))
             }
@@ -153,39 +144,12 @@ impl<'a> Translator<'a> {
                 let (scope, params) =
                     self.b.begin_loop(&frame.incoming, if stays { Hint::Loop } else { Hint::None });
                 frame.incoming = params.iter().collect();
-                frame.loops.push(scope);
-                self.calls.endless.push((scope, self.at));
                 merge.into_iter().for_each(|merge| frame.scopes[merge] = Some(scope));
             }
-            Step::Repeat => {
-                self.ensure_way_out(frame.loops.pop());
-                self.b.repeat(&frame.incoming);
-            }
+            Step::Repeat => self.b.repeat(&frame.incoming),
             Step::End => frame.incoming = self.b.end(),
         }
         Ok(())
-    }
-
-    fn exit(&mut self, scope: Scope, results: &[Value]) {
-        // Scopes are numbered as they are opened.
-        while self.calls.endless.pop_if(|(open, _)| *open >= scope).is_some() {}
-        self.b.exit(scope, results);
-    }
-
-    /// DXIL wants a way out of every loop, so one that has none gets an exit that is never taken.
-    fn ensure_way_out(&mut self, ending: Option<Scope>) {
-        let endless = self.calls.endless.pop_if(|(open, _)| Some(*open) == ending);
-        let Some((_, at)) = endless.filter(|_| self.b.is_reachable()) else { return };
-        self.diagnostics.push(Diagnostic::warning(
-            "endless-loop",
-            self.job.spans.of(at),
-            "this loop never ends",
-        ));
-        let zero = self.b.op(Op::OpaqueZero, &[]);
-        let never = math::is_nonzero(&mut self.b, zero);
-        self.b.begin_if(never, Hint::Branch);
-        self.exit(self.calls.stack[0].1, &[]);
-        self.b.end();
     }
 
     fn begin_selection(&mut self, header: &Block) -> Result<Scope> {
@@ -258,15 +222,15 @@ impl<'a> Translator<'a> {
         let returns_value = self.types[result].leaves > 0;
         match inst.op {
             Spv::Return if returns_value => refuse!("the function must return a value"),
-            Spv::Return => self.exit(innermost, &[]),
+            Spv::Return => self.b.exit(innermost, &[]),
             Spv::ReturnValue if innermost == outermost => refuse!("an entry point cannot return a value"),
             Spv::ReturnValue => {
                 let leaves = self.data_as(inst.operands[0], result)?;
-                self.exit(innermost, &leaves);
+                self.b.exit(innermost, &leaves);
             }
             Spv::Kill | Spv::TerminateInvocation => {
                 self.discard();
-                self.exit(outermost, &[]);
+                self.b.exit(outermost, &[]);
             }
             Spv::Unreachable => self.b.unreachable(),
             _ => {}
