@@ -82,10 +82,11 @@ pub const FIXED_COUNT: usize = sym::NAMES.len();
 struct Outline {
     ends: [u64; 2],
     len: u32,
+    hash: u32,
 }
 
 impl Outline {
-    #[inline]
+    #[inline(always)]
     fn of(name: &str) -> Self {
         let bytes = name.as_bytes();
         let ends = if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
@@ -97,7 +98,13 @@ impl Outline {
         } else {
             [0, 0]
         };
-        Self { ends, len: bytes.len() as u32 }
+        let len = bytes.len() as u32;
+        let hash = if bytes.len() <= size_of_val(&ends) {
+            FxBuildHasher.hash_one((ends[0], ends[1], len))
+        } else {
+            FxBuildHasher.hash_one(name)
+        };
+        Self { ends, len, hash: hash as u32 }
     }
 
     #[inline]
@@ -105,20 +112,17 @@ impl Outline {
         self.len as usize <= size_of_val(&self.ends)
     }
 
+    /// The hash, with its bits where the table looks for them.
     #[inline]
-    fn hash(self, name: &str) -> u64 {
-        let [first, last] = self.ends;
-        if self.is_whole() {
-            FxBuildHasher.hash_one((first, last, self.len))
-        } else {
-            FxBuildHasher.hash_one(name)
-        }
+    fn spread(self) -> u64 {
+        u64::from(self.hash) << 32 | u64::from(self.hash)
     }
 }
 
 /// The spellings of one compilation, or of one lexed file.
 pub struct Interner {
-    table: HashTable<(Outline, Symbol)>,
+    table: HashTable<Symbol>,
+    outlines: Vec<Outline>,
     text: String,
     /// Where each name starts in `text`, then where the last one ends.
     bounds: Vec<u32>,
@@ -128,30 +132,45 @@ impl Interner {
     /// An interner with the fixed names, and room for `names` more.
     pub fn with_capacity(names: usize) -> Self {
         let names = names + FIXED_COUNT;
-        let (table, text) = (HashTable::with_capacity(names), String::with_capacity(names * 12));
-        let mut interner = Self { table, text, bounds: Vec::with_capacity(names + 1) };
+        let mut interner = Self {
+            table: HashTable::with_capacity(names),
+            outlines: Vec::with_capacity(names),
+            text: String::with_capacity(names * 12),
+            bounds: Vec::with_capacity(names + 1),
+        };
         interner.bounds.push(0);
-        sym::NAMES.iter().for_each(|name| _ = interner.insert(name));
+        sym::NAMES.iter().for_each(|name| _ = interner.insert(Outline::of(name), name));
         interner
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, name: &str) -> Symbol {
-        self.get(name).unwrap_or_else(|| self.insert(name))
+        let outline = Outline::of(name);
+        self.find(outline, name).unwrap_or_else(|| self.insert(outline, name))
+    }
+
+    /// Interns a name of another interner, without hashing it again.
+    pub fn import(&mut self, other: &Self, symbol: Symbol) -> Symbol {
+        let (outline, name) = (other.outlines[symbol.index()], other.text(symbol));
+        self.find(outline, name).unwrap_or_else(|| self.insert(outline, name))
     }
 
     /// The symbol of `name`, if it has one.
-    #[inline]
     pub fn get(&self, name: &str) -> Option<Symbol> {
-        let outline = Outline::of(name);
-        let is_name =
-            |&(other, symbol): &_| other == outline && (outline.is_whole() || self.text(symbol) == name);
-        self.table.find(outline.hash(name), is_name).map(|&(_, symbol)| symbol)
+        self.find(Outline::of(name), name)
+    }
+
+    #[inline(always)]
+    fn find(&self, outline: Outline, name: &str) -> Option<Symbol> {
+        let is_name = |&symbol: &Symbol| {
+            self.outlines[symbol.index()] == outline && (outline.is_whole() || self.text(symbol) == name)
+        };
+        self.table.find(outline.spread(), is_name).copied()
     }
 
     #[inline]
     pub fn text(&self, symbol: Symbol) -> &str {
-        spelling(&self.text, &self.bounds, symbol)
+        &self.text[self.bounds[symbol.index()] as usize..self.bounds[symbol.index() + 1] as usize]
     }
 
     /// For each symbol, a hash of its spelling that is the same in every interner.
@@ -167,19 +186,14 @@ impl Interner {
         self.bounds.len() - 1
     }
 
-    fn insert(&mut self, name: &str) -> Symbol {
-        let (symbol, outline) = (Symbol::new(self.count()), Outline::of(name));
+    fn insert(&mut self, outline: Outline, name: &str) -> Symbol {
+        let symbol = Symbol::new(self.count());
         self.text.push_str(name);
         self.bounds.push(self.text.len() as u32);
-        let rehash = |&(other, symbol): &(Outline, _)| other.hash(spelling(&self.text, &self.bounds, symbol));
-        self.table.insert_unique(outline.hash(name), (outline, symbol), rehash);
+        self.outlines.push(outline);
+        self.table.insert_unique(outline.spread(), symbol, |symbol| self.outlines[symbol.index()].spread());
         symbol
     }
-}
-
-#[inline]
-fn spelling<'a>(text: &'a str, bounds: &[u32], symbol: Symbol) -> &'a str {
-    &text[bounds[symbol.index()] as usize..bounds[symbol.index() + 1] as usize]
 }
 
 #[cfg(test)]

@@ -35,7 +35,7 @@ fn fill(signature: &mut RootSignature, mut text: &str) -> Result<()> {
             if std::mem::replace(&mut has_flags, true) {
                 return Err("RootFlags appears twice".into());
             }
-            let words = clause.bare().unwrap_or("0");
+            let words = clause.bare().ok_or("RootFlags needs 0 or some flags")?;
             signature.flags = any_of(names::ROOT_FLAGS)(words)
                 .map_err(|wanted| format!("RootFlags is '{words}', but must be {wanted}"))?;
         } else if clause.is("StaticSampler") {
@@ -51,6 +51,9 @@ fn fill(signature: &mut RootSignature, mut text: &str) -> Result<()> {
 
 fn parameter(clause: &mut Clause, version: RootSignatureVersion) -> Result<RootParameterKind> {
     if clause.is("DescriptorTable") {
+        if clause.clauses.is_empty() {
+            return Err("a descriptor table needs at least one range".into());
+        }
         let ranges = clause.clauses.drain(..).map(|clause| range(clause, version));
         return ranges.collect::<Result<_>>().map(RootParameterKind::Table);
     }
@@ -151,6 +154,7 @@ mod tests {
             ("CBV(b0) SRV(t0)", "expected ',' before 'SRV(t0)'"),
             ("DescriptorTable(SRV(t0)", "the '(' of DescriptorTable is never closed"),
             ("a(b(c(d(", "'b' cannot hold 'c(..)'"),
+            ("DescriptorTable()", "a descriptor table needs at least one range"),
             ("RootConstants(b0)", "RootConstants needs 'num32BitConstants'"),
             ("UAV(u0, flags = 0)", "'flags' of UAV is '0', but must be left out before version 1.1"),
         ] {

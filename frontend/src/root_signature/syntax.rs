@@ -37,6 +37,11 @@ impl<'a> Clause<'a> {
                 clause.bare.push(argument);
             } else if rest.starts_with(',') {
                 return Err(format!("an argument of {name} is missing before a ','"));
+            } else if depth > 0
+                && rest.starts_with(')')
+                && clause.bare.len() + clause.settings.len() + clause.clauses.len() > 0
+            {
+                return Err(format!("an argument of {name} is missing after a ','"));
             }
             match text.split_at_checked(1) {
                 Some((",", rest)) => *text = rest,

@@ -64,3 +64,21 @@ float4 main() : SV_Target {
     touch(1.0f);
     return outer.inner.held * 1.xxxx.wzyx;
 }
+// === -T lib_6_7
+struct Vertex { float4 position : SV_Position; };
+void emit(TriangleStream<Vertex> stream) {}
+void mesh(payload Vertex shared_data) {}
+float loose : read(caller);
+namespace inner { StateObjectConfig config = { 1 }; }
+GlobalRootSignature signature = { "" };
+template<int N> void sized() { int items[N]; }
+template void sized<0>();
+// === -T lib_6_3
+float elsewhere();
+static float early = elsewhere();
+export float get() { return early; }
+// === -T lib_6_3
+RWByteAddressBuffer first;
+static RWByteAddressBuffer chosen;
+export void choose() { chosen = first; }
+export void store() { chosen.Store(0, 1); }

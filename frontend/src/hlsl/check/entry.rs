@@ -31,7 +31,7 @@ impl Checker<'_> {
             let _ = self.check_entry(id, self.options.profile.stage);
         }
         if self.errors == 0 {
-            let _ = self.check_calls(&roots);
+            let _ = self.check_initialisers().and_then(|()| self.check_calls(&roots));
         }
     }
 

@@ -35,6 +35,15 @@ impl Checker<'_> {
         }
     }
 
+    #[inline]
+    pub(super) fn refuse_payload_access(&mut self, access: PayloadAccess, span: Span) -> Checked<()> {
+        if access.is_stated {
+            fail!(self, span, "'read' and 'write' apply only to the fields of a ray payload")
+        } else {
+            Ok(())
+        }
+    }
+
     /// Each field of a `[raypayload]` struct has qualifiers, unless it is such a struct itself.
     pub(super) fn check_payload_struct(&mut self, id: StructId) -> Checked<()> {
         let types = &self.program.types;

@@ -28,6 +28,23 @@ impl Checker<'_> {
         self.calls[self.calls_from(None)].iter().map(|call| call.1).collect()
     }
 
+    /// A library's statics are set before any other library can be called.
+    pub(super) fn check_initialisers(&mut self) -> Checked<()> {
+        let visits = self.check_calls(&self.called_by_globals())?;
+        let is_import = |&&(caller, callee, _): &&(Option<FunctionId>, FunctionId, Span)| {
+            self.program[callee].body.is_none() && caller.is_none_or(|caller| visits[caller] != Visit::New)
+        };
+        match self.calls.iter().find(is_import) {
+            Some(&(_, callee, span)) => fail!(
+                self,
+                span,
+                "the initialiser of a global cannot call '{}', which is not defined here",
+                self.function_name(callee)
+            ),
+            None => Ok(()),
+        }
+    }
+
     /// Walks the calls from `roots`, and tells which functions they reach.
     pub(super) fn check_calls(&mut self, roots: &[FunctionId]) -> Checked<Table<FunctionId, Visit>> {
         let mut visits = Table::filled(self.program.functions.len(), Visit::New);

@@ -89,7 +89,27 @@ impl Checker<'_> {
         )
     }
 
-    /// Patches come in, at most one of each kind. Mesh outputs have a bounded length.
+    /// What belongs to a stage goes one way, in any function that it is passed to.
+    #[inline]
+    pub(super) fn check_direction(&mut self, ty: TypeId, modifiers: Modifiers, span: Span) -> Checked<()> {
+        use ObjectKind::*;
+        let (what, wanted, words) = match self.program.types.object(ty).map(|object| object.kind) {
+            Some(InputPatch | OutputPatch) if modifiers.contains(Modifiers::OUT) => {
+                ("a patch", Modifiers::IN, "in")
+            }
+            Some(PointStream | LineStream | TriangleStream) => ("a stream", Modifiers::DIRECTION, "inout"),
+            _ if modifiers.contains(Modifiers::PAYLOAD) => ("a mesh shader's payload", Modifiers::IN, "in"),
+            _ if modifiers.intersects(Modifiers::MESH) => ("a mesh shader's output", Modifiers::OUT, "out"),
+            _ => return Ok(()),
+        };
+        if modifiers & Modifiers::DIRECTION == wanted {
+            Ok(())
+        } else {
+            fail!(self, span, "{what} must be an '{words}' parameter")
+        }
+    }
+
+    /// There is at most one patch of each kind, and mesh outputs have a bounded length.
     fn check_stage_parameters(&mut self, id: FunctionId, is_patch_function: bool) -> Checked<()> {
         let mut patches = Vec::new();
         for param in self.program[self.program[id].params].iter().map(|&param| &self.program[param]) {
@@ -97,14 +117,11 @@ impl Checker<'_> {
                 Type::Object(object)
                     if matches!(object.kind, ObjectKind::InputPatch | ObjectKind::OutputPatch) =>
                 {
-                    patches.push(object.kind);
-                    if param.modifiers.contains(Modifiers::OUT) {
-                        "a patch cannot be an 'out' or 'inout' parameter".into()
-                    } else if patches[..patches.len() - 1].contains(&object.kind) {
-                        "a function takes at most one input patch and one output patch".into()
-                    } else {
+                    if !patches.contains(&object.kind) {
+                        patches.push(object.kind);
                         continue;
                     }
+                    "a function takes at most one input patch and one output patch".into()
                 }
                 Type::Array(_, len)
                     if len > MESH_OUTPUTS
@@ -252,6 +269,9 @@ impl Checker<'_> {
         });
         match misfit.map(|(param, _)| param.span) {
             None if function.params.len() == wanted.len() => match self.program[function.params].first() {
+                Some(&payload) if types.leaves(self.program[payload].ty) == 0 => {
+                    fail!(self, self.program[payload].span, "the payload of a {stage} shader cannot be empty")
+                }
                 Some(&payload) if stage != Stage::Callable => {
                     self.check_payload_type(self.program[payload].ty, self.program[payload].span)
                 }

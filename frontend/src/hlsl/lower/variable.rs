@@ -29,6 +29,8 @@ pub struct Globals {
     /// For statics that functions of a library share, the global that says whether one is initialised.
     guards: FxHashMap<VarId, GlobalId>,
     tables: FxHashMap<(Type, Vec<u64>), GlobalId>,
+    /// The statics that hold objects and are assigned in an exported function.
+    exported_objects: FxHashSet<VarId>,
 }
 
 /// The place of each variable in the function being built. Nothing recurses, so one each is enough.
@@ -310,6 +312,15 @@ impl Lowering<'_> {
     fn initialize_static(&mut self, id: VarId, shared: bool) -> Result {
         let var = &self.program[id];
         self.b.span = var.span;
+        let is_exported = self.body.stage.stage == midend::interface::Stage::Library;
+        if is_exported
+            && var.is_written
+            && self.program.types.has_objects(var.ty)
+            && !self.globals.exported_objects.insert(id)
+        {
+            return self
+                .fail("exported functions cannot share a static resource that is assigned; make it const");
+        }
         let waits = !self.has_timeless_value(id) && (self.is_static_local(id) || shared);
         let source = if waits { None } else { Some(self.initial_value(id)?) };
         if let Some(source) = source.filter(|_| !self.needs_storage(id)) {

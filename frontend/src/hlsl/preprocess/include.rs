@@ -8,8 +8,8 @@ use std::sync::Arc;
 use midend::source::Span;
 
 use super::files::{CachedFile, normalize};
-use super::{OpenFile, Preprocessor, Reading, Result, join};
-use crate::hlsl::symbol::{FIXED_COUNT, sym};
+use super::{OpenFile, Preprocessor, Reading, Result, UNMAPPED, join};
+use crate::hlsl::symbol::{FIXED_COUNT, Symbol};
 use crate::hlsl::token::{Token, TokenKind};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
@@ -185,7 +185,8 @@ impl Preprocessor<'_> {
     }
 
     fn add_file(&mut self, cached: Arc<CachedFile>) -> usize {
-        let symbols = vec![sym::EMPTY; cached.lexed.names.count() - FIXED_COUNT];
+        let mut symbols: Vec<_> = (0..FIXED_COUNT).map(Symbol::new).collect();
+        symbols.resize(cached.lexed.names.count(), UNMAPPED);
         self.files.push(OpenFile { cached, symbols });
         self.files.len() - 1
     }

@@ -270,7 +270,7 @@ pub fn scan(text: &str) -> (TokenKind, usize) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn identifier(text: &str) -> (TokenKind, usize) {
     let mut len = count(text.as_bytes(), |byte| IS_WORD[byte as usize]);
     if text.as_bytes().get(len).is_some_and(|byte| !byte.is_ascii()) {

@@ -25,7 +25,7 @@ pub use self::files::{Disk, FileSystem, SourceCache, normalize};
 pub use self::lexer::scan;
 use self::macros::{MacroId, Macros};
 pub use self::pragma::WarningPragmas;
-use super::symbol::{FIXED_COUNT, Interner, Symbol, sym};
+use super::symbol::{Interner, Symbol};
 use super::token::{Token, TokenFlags, TokenKind};
 use super::{Options, Report};
 
@@ -89,29 +89,36 @@ struct Fatal;
 
 type Result<T = ()> = std::result::Result<T, Fatal>;
 
+const UNMAPPED: Symbol = Symbol::new(u32::MAX as usize);
+
 /// A file that this compilation has opened.
 struct OpenFile {
     cached: Arc<CachedFile>,
-    /// The compilation's symbol for each of the file's own, or `EMPTY` until that is first needed.
+    /// The compilation's symbol for each of the file's own, or `UNMAPPED` until that is first needed.
     symbols: Vec<Symbol>,
 }
 
 impl OpenFile {
     /// Token `index`, in the terms of the compilation.
-    #[inline]
+    #[inline(always)]
     fn token(&mut self, index: usize, base: u32, names: &mut Interner) -> Token {
         let token = self.cached.lexed.tokens[index];
         Token { symbol: self.symbol(token.symbol, names), start: token.start + base, ..token }
     }
 
-    #[inline]
+    #[inline(always)]
     fn symbol(&mut self, own: Symbol, names: &mut Interner) -> Symbol {
-        let Some(index) = own.index().checked_sub(FIXED_COUNT) else { return own };
-        let symbol = &mut self.symbols[index];
-        if *symbol == sym::EMPTY {
-            *symbol = names.intern(self.cached.lexed.names.text(own));
+        match self.symbols[own.index()] {
+            UNMAPPED => self.map(own, names),
+            symbol => symbol,
         }
-        *symbol
+    }
+
+    #[inline(never)]
+    fn map(&mut self, own: Symbol, names: &mut Interner) -> Symbol {
+        let symbol = names.import(&self.cached.lexed.names, own);
+        self.symbols[own.index()] = symbol;
+        symbol
     }
 }
 

@@ -200,6 +200,13 @@ impl Checker<'_> {
             }
             (Takes::Integers | Takes::WaveSizes, Some((scalar, bits))) => {
                 match u32::try_from(convert_scalar(bits, scalar, Scalar::Int64)) {
+                    Ok(_)
+                        if scalar.is_float()
+                            && f64::from_bits(bits).fract() != 0.0
+                            && name == "numthreads" =>
+                    {
+                        fail!(self, span, "the argument of '{name}' must be a whole number")
+                    }
                     Ok(value) => Ok(Argument::Int(value)),
                     Err(_) => fail!(self, span, "the argument of '{name}' is negative or too large"),
                 }

@@ -200,6 +200,9 @@ impl Checker<'_> {
             RaytracingShaderConfig | RaytracingPipelineConfig1 => (0, 2),
         };
         let name = self.identifier()?;
+        if self.context.scope != ScopeId::GLOBAL {
+            return fail!(self, name.span(), "a subobject cannot be declared in a namespace");
+        }
         self.expect(Equal)?;
         let mut items = Args::new();
         self.initialiser_items(&mut items)?;
@@ -216,7 +219,15 @@ impl Checker<'_> {
             0 => self.integer_constant(item, "a subobject's value").map(|value| Argument::Int(value as u32)),
             _ => self.string_constant(item).map(Argument::String),
         };
-        let args = items.iter().map(argument).collect::<Checked<_>>()?;
+        let args: smallvec::SmallVec<_> = items.iter().map(argument).collect::<Checked<_>>()?;
+        let required = match kind {
+            TriangleHitGroup => None,
+            ProceduralPrimitiveHitGroup => Some(2),
+            _ => Some(0),
+        };
+        if let Some(index) = required.filter(|&index| args[index] == Argument::String(sym::EMPTY)) {
+            return fail!(self, self.span_of(items[index]), "this string cannot be empty");
+        }
         self.declare(name.symbol, name.span(), Binding::Subobject(kind))?;
         self.program.subobjects.push(Subobject { name: name.symbol, kind, args, span: name.span() });
         self.semicolon()
@@ -439,6 +450,7 @@ impl Checker<'_> {
         let ty = self.dimensions(specifier.ty)?;
         self.complete(ty, span)?;
         let annotations = self.annotations()?;
+        self.refuse_payload_access(annotations.payload_access, span)?;
         let mut placement = annotations.placement;
         let object = self.program.types.object(self.program.types.innermost(ty));
         if let Some(object) = object.filter(|object| object.element != TypeId::VOID) {

@@ -97,6 +97,9 @@ impl Checker<'_> {
             .or_else(|| self.scopes.outwards(self.context.scope).find(is_home))
             .unwrap_or(ScopeId::GLOBAL);
         let owner = if let ScopeKind::Struct(id) = self.scopes.table[home].kind { Some(id) } else { None };
+        if owner.is_some() && specifier.modifiers.contains(Modifiers::EXPORT) {
+            return fail!(self, specifier.span, "a method cannot be 'export'");
+        }
         let mut params = SmallVec::<[VarId; 8]>::new();
         if let Some(owner) = owner.filter(|_| !specifier.modifiers.contains(Modifiers::STATIC)) {
             let ty = self.program.types.intern(Type::Struct(owner));
@@ -228,11 +231,10 @@ impl Checker<'_> {
         if specifier.is_definition {
             return fail!(self, specifier.span, "a type cannot be defined in a parameter");
         }
-        if modifiers.intersects(Modifiers::MESH - Modifiers::PAYLOAD) && modifiers.contains(Modifiers::IN) {
-            return fail!(self, span, "the vertices, primitives and indices of a mesh are 'out' parameters");
-        }
+        self.check_direction(ty, specifier.modifiers, span)?;
         let (id, annotations) = (self.new_parameter(name, ty, modifiers, span), self.annotations()?);
         self.refuse_offset(annotations.placement.as_deref())?;
+        self.refuse_payload_access(annotations.payload_access, span)?;
         self.program.vars[id].semantic = annotations.semantic;
         if self.cursor.eat(Equal) {
             if modifiers.contains(Modifiers::OUT) {

@@ -52,13 +52,12 @@ pub fn modifier(word: Symbol) -> Option<Modifiers> {
 }
 
 /// No declaration has a modifier from both sets of a pair.
-const CONFLICTS: [[Modifiers; 2]; 6] = [
+const CONFLICTS: [[Modifiers; 2]; 5] = [
     [Modifiers::NOINTERPOLATION, Modifiers::INTERPOLATION.difference(Modifiers::NOINTERPOLATION)],
     [Modifiers::STATIC, Modifiers::EXTERN.union(Modifiers::UNIFORM).union(Modifiers::EXPORT)],
     [Modifiers::UNIFORM, Modifiers::OUT],
     [Modifiers::ROW_MAJOR, Modifiers::COLUMN_MAJOR],
     [Modifiers::UNORM, Modifiers::SNORM],
-    [Modifiers::PAYLOAD, Modifiers::OUT],
 ];
 
 /// How the first of some modifiers is written.

@@ -100,14 +100,27 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// What follows a bare `template`. It only has to be free of errors, as instances are made when used.
+    /// What follows a bare `template`. The instance is checked as if it were used.
     fn explicit_instantiation(&mut self) -> Checked<()> {
         let specifier = self.specifier()?;
         if self.cursor.at(Semicolon) {
-            self.complete(specifier.ty, specifier.span)?;
+            return self.complete(specifier.ty, specifier.span).and_then(|()| self.semicolon());
         }
-        self.cursor.skip_item();
-        Ok(())
+        let name = self.declarator()?;
+        let explicit = if self.cursor.at(Less) { self.template_arguments()?.0 } else { TemplateArgs::new() };
+        if self.cursor.at(LeftParen) {
+            let Header { function, home } = self.function_header(specifier, Default::default(), name)?;
+            let Some(id) = self.specialised_function(home, &function, &explicit) else {
+                return fail!(
+                    self,
+                    name.span,
+                    "this instantiates no template called '{}'",
+                    self.text(name.symbol)
+                );
+            };
+            self.want_body(id, name.span);
+        }
+        self.semicolon()
     }
 
     fn template_parameters(&mut self, definition: &mut Definition) -> Checked<()> {

@@ -331,6 +331,10 @@ impl Checker<'_> {
     /// Notes a call, and that the callee will need its body.
     pub(in crate::hlsl::check) fn use_function(&mut self, id: FunctionId, span: Span) {
         self.calls.push((self.context.function, id, span));
+        self.want_body(id, span);
+    }
+
+    pub(super) fn want_body(&mut self, id: FunctionId, span: Span) {
         if !std::mem::replace(&mut self.callables[id].is_used, true) && self.program[id].is_instance {
             self.templates.wanted.push((id, span, self.templates.depth + 1));
         }
