@@ -137,6 +137,8 @@ impl Worker {
         if let Some(lanes) = settings.wave_size {
             // lavapipe has one wave size a process: as many lanes as its vectors hold 32-bit values.
             command.env("LP_NATIVE_VECTOR_WIDTH", (32 * lanes).to_string());
+            // Its disk cache would hand one size the sampling code of another, which crashes.
+            command.env("MESA_SHADER_CACHE_DISABLE", "true");
         }
         let mut child = command.spawn().context("cannot start a worker")?;
         let (mut input, output) =
