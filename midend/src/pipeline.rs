@@ -96,15 +96,16 @@ impl<'a> Runner<'a> {
     /// All that a shader goes through before it is flattened.
     pub fn prepare(&mut self) -> Option<()> {
         self.legalize()?;
+        let was_endless = self.module.bodies().any(|body| passes::endless_loops(body).next().is_some());
         if self.options.optimize {
             self.optimize()?;
         }
         self.apply(passes::LINT)?;
-        if self.options.allows_endless_loops {
-            self.apply(passes::ENDLESS).map(drop)
-        } else {
-            self.refuse_endless_loops()
+        // A loop that only the optimiser finds endless may well never be entered.
+        if was_endless && !self.options.allows_endless_loops {
+            self.refuse_endless_loops()?;
         }
+        self.apply(passes::ENDLESS).map(drop)
     }
 
     /// The passes without which the output would not be valid.

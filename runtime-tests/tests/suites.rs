@@ -56,7 +56,13 @@ fn a_failure_is_reported_as_text_in_every_form() {
 
 #[test]
 fn a_skip_is_no_pass() {
-    let (status, printed) = conform(&["--adapter", "interpreter", "--wave-size", "4", "shaders/found"]);
+    let (status, printed) = conform(&[
+        "--adapter",
+        "interpreter",
+        "--wave-size",
+        "4",
+        "shaders/found/loop-that-never-repeats.test",
+    ]);
     assert!(status == Some(1) && printed.contains("skipped: it needs another wave size"), "{printed}");
 }
 

@@ -37,7 +37,7 @@ pub fn ranges(module: &Module) -> String {
         let mut counter = TripCounter::new(body);
         let loops = body.placed_scopes().filter(|(_, data)| data.kind == ScopeKind::Loop);
         for (number, (scope, _)) in (1..).zip(loops) {
-            if let Some(trips) = counter.count(scope, 1 << 14, |value| ranges[value]) {
+            if let Some(trips) = counter.bound(scope, 1 << 14, |value| ranges[value]) {
                 _ = writeln!(text, "; loop {number} enters its body at most {trips} times");
             }
         }

@@ -10,6 +10,8 @@ pub struct Summary {
     pub depth: u32,
     /// How many loops hold its arms, itself included.
     pub loop_depth: u32,
+    /// Whether a switch, itself perhaps, lies between its arms and the nearest loop.
+    pub is_in_switch: bool,
     /// The least depth that an exit inside names.
     pub outermost_exit: u32,
     /// Likewise, leaving out the exits that name loops.
@@ -24,6 +26,7 @@ impl Summary {
     const EMPTY: Summary = Summary {
         depth: 0,
         loop_depth: 0,
+        is_in_switch: false,
         outermost_exit: u32::MAX,
         outermost_skip: u32::MAX,
         convergent_ops: 0,
@@ -73,8 +76,10 @@ impl Summaries {
             match data.op {
                 Op::Scope(scope) => {
                     self.scopes[scope].depth = parent.depth + 1;
-                    self.scopes[scope].loop_depth =
-                        parent.loop_depth + u32::from(tree.scopes[scope].kind == ScopeKind::Loop);
+                    let kind = tree.scopes[scope].kind;
+                    self.scopes[scope].loop_depth = parent.loop_depth + u32::from(kind == ScopeKind::Loop);
+                    self.scopes[scope].is_in_switch =
+                        kind == ScopeKind::Switch || parent.is_in_switch && kind != ScopeKind::Loop;
                     for region in tree.regions(scope) {
                         let arm = self.region(tree, region, self.scopes[scope]);
                         self.scopes[scope].absorb(arm);

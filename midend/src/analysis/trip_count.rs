@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Interval;
 use crate::entity::Table;
-use crate::ir::{Hint, Inst, Op, Region, Scope, ScopeKind, Tree, Value};
+use crate::ir::{Inst, Op, Region, Scope, ScopeKind, Tree, Value};
 
 type Intervals = SmallVec<[Interval; 8]>;
 
@@ -17,18 +17,30 @@ pub struct TripCounter<'a> {
     known: Table<Value, Interval>,
     /// Whether an exit has reached each scope since it was last entered.
     exited: Table<Scope, bool>,
+    uses_ranges: bool,
 }
 
 impl<'a> TripCounter<'a> {
     /// A counter for the loops of `tree`.
     pub fn new(tree: &'a Tree) -> Self {
         let known = Table::filled(tree.dfg.value_count(), Interval::exactly(0));
-        Self { tree, known, exited: Table::filled(tree.scopes.len(), false) }
+        Self { tree, known, exited: Table::filled(tree.scopes.len(), false), uses_ranges: false }
     }
 
     /// The most times that the body of `scope` is entered, if that is at most `limit`. `outer` gives
     /// the ranges of the values that the loop uses and does not define.
-    pub fn count(
+    pub fn bound(&mut self, scope: Scope, limit: u32, outer: impl FnMut(Value) -> Interval) -> Option<u32> {
+        self.uses_ranges = true;
+        self.step_through(scope, limit, outer)
+    }
+
+    /// Like [`bound`](Self::bound), where constants alone must end the loop. Then its test folds in each iteration.
+    pub fn count(&mut self, scope: Scope, limit: u32, outer: impl FnMut(Value) -> Interval) -> Option<u32> {
+        self.uses_ranges = false;
+        self.step_through(scope, limit, outer)
+    }
+
+    fn step_through(
         &mut self,
         scope: Scope,
         limit: u32,
@@ -42,16 +54,11 @@ impl<'a> TripCounter<'a> {
         {
             self.known[arg] = outer(arg);
         }
-        let is_hinted = matches!(data.hint, Hint::Unroll(_));
-        let stays_or_is_vague =
-            |(next, last): (&Interval, &Interval)| next == last || next.single().is_none();
         for trips in 1..=limit {
             data.params.iter().zip(&params).for_each(|(param, &value)| self.known[param] = value);
             match self.region(data.arms[0].region) {
                 None => return Some(trips),
                 Some(next) if next == params => return None,
-                // A range that only shrinks, as under a shift, decides no test until the very end.
-                Some(next) if !is_hinted && next.iter().zip(&params).all(stays_or_is_vague) => return None,
                 Some(next) => params = next,
             }
         }
@@ -85,7 +92,9 @@ impl<'a> TripCounter<'a> {
                         return None;
                     }
                 }
-                _ if data.results.len() == 1 => {
+                _ if data.results.len() == 1
+                    && (self.uses_ranges || args.iter().all(|&arg| self.known[arg].single().is_some())) =>
+                {
                     self.known[dfg.result(inst)] = Interval::of_inst(dfg, inst, |arg| self.known[arg])
                 }
                 _ => self.forget(data.results.iter()),

@@ -5,7 +5,7 @@
 //! ```
 //!
 //! Each if of a chain has a join with its own phis, and the switch has only one. The same lanes run each arm, and
-//! nothing stood between the joins. A chain with convergent ops stays, as a switch is the weaker promise to a driver.
+//! nothing stood between the joins. A chain with convergent ops or jumps stays, as a switch would need guards for those.
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -94,7 +94,7 @@ impl<'a> Rewrite<'a> for Chainer<'a> {
 
     fn scope(&mut self, inst: Inst, scope: Scope) {
         let tree = self.replay.old.tree;
-        let is_plain = self.summaries[scope].convergent_ops == 0;
+        let is_plain = self.summaries[scope].convergent_ops == 0 && !self.summaries[scope].is_escaped();
         let links = if is_plain { usable_links(tree, &self.replay.old.live, scope) } else { Vec::new() };
         let Some(last) = links.last().filter(|_| links.len() >= FEWEST_TESTS) else {
             return self.copy_scope(inst, scope);

@@ -18,6 +18,7 @@
 //!   opaque value so that no later compiler can thread it off the cycle again.
 //! * A convergent switch arm with several labels runs under an `if` after the switch, since Vulkan
 //!   may split such an arm's lanes by selector value.
+//! * No jump leaves a switch and a loop at once. No source language can, and dxil-spirv mistranslates it.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -66,6 +67,7 @@ fn is_lowered(tree: &Tree, summaries: &Summaries) -> bool {
         Op::Exit(target) if tree.scopes[target].kind == ScopeKind::Loop => {
             summaries[target].loop_depth == summaries[scope].loop_depth
                 && summaries[target].convergent_ops == 0
+                && !summaries[scope].is_in_switch
                 || is_loop_test(tree, summaries, scope, region, target)
         }
         Op::Repeat => true,
@@ -212,7 +214,7 @@ impl<'a> Guard<'a> {
 
         let innermost = self.loops[first_left..].last();
         let jumps = innermost.filter(|open| {
-            !self.is_convergent(open)
+            !self.is_convergent(open) && !parent.is_some_and(|parent| self.summaries[parent].is_in_switch)
                 || parent
                     .is_some_and(|parent| is_loop_test(tree, &self.summaries, parent, region, open.scope))
         });

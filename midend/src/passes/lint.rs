@@ -7,9 +7,6 @@ use crate::analysis::{Liveness, Uniformities};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{Convergence, Inst, Op, Tree, Type, Uniformity};
 
-/// The names of these warnings. DXC has no such warnings, so a plain `-WX` must not make them errors.
-pub const WARNINGS: [&str; 2] = ["divergent-barrier", "divergent-derivative"];
-
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let dfg = &tree.dfg;
     let needs_company = |inst: &Inst| match (dfg[*inst].op, dfg.args(*inst)) {
@@ -31,12 +28,13 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         let (name, message) = match (dfg[inst].convergence(), uniformities.control(inst)) {
             _ if !needs_company(&inst) || !live.needs(inst) => return,
             (Convergence::Barrier, Uniformity::Wave | Uniformity::Varying) => (
-                WARNINGS[0],
+                "divergent-barrier",
                 "the whole group must reach this together, but its threads may branch apart before it",
             ),
-            (Convergence::Derivative, Uniformity::Varying) if dfg.args(inst).iter().any(varies) => {
-                (WARNINGS[1], "this takes a derivative, but the lanes of a quad may branch apart before it")
-            }
+            (Convergence::Derivative, Uniformity::Varying) if dfg.args(inst).iter().any(varies) => (
+                "divergent-derivative",
+                "this takes a derivative, but the lanes of a quad may branch apart before it",
+            ),
             _ => return,
         };
         if reported.insert(dfg[inst].span) {

@@ -26,7 +26,6 @@ mod unroll;
 
 pub(crate) use endless::endless_loops;
 pub use linearize::linearize;
-pub use lint::WARNINGS;
 pub use structurize::structurize;
 pub use unmark::unmark;
 pub(crate) use unroll::check_hints;

@@ -23,12 +23,8 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let optimize = cx.optimize;
     let mut loops = tree.placed_scopes().filter(|(_, data)| data.kind == ScopeKind::Loop);
     // An inner loop may count only once an outer one is unrolled, but then the outer one counts now.
-    loops.find(|&(scope, _)| {
-        counter
-            .count(scope, trip_limit(tree, scope, optimize), |value| {
-                outer_range(tree, scope, &tree.dfg, value)
-            })
-            .is_some()
+    loops.find_map(|(scope, _)| {
+        trips(tree, scope, &mut counter, optimize, |value| Interval::of_value(&tree.dfg, value))
     })?;
     let mut unroller = Unroller { replay: Replay::new(tree), counter, optimize, work: 0, error: None };
     unroller.body();
@@ -53,13 +49,19 @@ pub(crate) fn check_hints(tree: &Tree, cx: &mut Context) {
     }
 }
 
-/// What a count may assume about `value`. A bound that is not constant leaves a test in every copy
-/// of the body, which is worth it only if the source asks.
-fn outer_range(tree: &Tree, scope: Scope, dfg: &Dfg, value: Value) -> Interval {
-    match (dfg.as_bits(value), tree.scopes[scope].hint) {
-        (Some(bits), _) => Interval::exactly(bits),
-        (None, Hint::Unroll(_)) => Interval::of_value(dfg, value),
-        (None, _) => Interval::full(dfg.ty(value)),
+/// How many copies of its body `scope` becomes, if it is to be unrolled. A bound that is not constant leaves a test
+/// in every copy, which is worth it only if the source asks.
+fn trips(
+    tree: &Tree,
+    scope: Scope,
+    counter: &mut TripCounter,
+    optimize: bool,
+    outer: impl FnMut(Value) -> Interval,
+) -> Option<u32> {
+    let limit = trip_limit(tree, scope, optimize);
+    match tree.scopes[scope].hint {
+        Hint::Unroll(_) => counter.bound(scope, limit, outer),
+        _ => counter.count(scope, limit, outer),
     }
 }
 
@@ -119,10 +121,10 @@ impl Unroller<'_> {
         }
         let replay = &mut self.replay;
         let known = |value| match replay.try_value(value) {
-            Some(new) => outer_range(tree, scope, replay.new.dfg(), new),
+            Some(new) => Interval::of_value(replay.new.dfg(), new),
             None => Interval::full(tree.dfg.ty(value)),
         };
-        let trips = self.counter.count(scope, trip_limit(tree, scope, self.optimize), known)?;
+        let trips = trips(tree, scope, &mut self.counter, self.optimize, known)?;
         self.work += trips as usize * tree.insts_within(scope).len();
         if self.work > 2 * MAX_INSTS {
             let message = format!("unrolling exceeds the limit of {MAX_INSTS} instructions");
