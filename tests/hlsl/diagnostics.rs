@@ -53,6 +53,18 @@ fn input_past_a_limit_is_refused_by_its_name() {
             "16777216 scalars",
         ),
         (
+            doubling("int f0() { return 1; }", |n| {
+                format!("int f{n}(int a = f{0}() + f{0}()) {{ return a; }}", n - 1)
+            }),
+            String::new(),
+            "default arguments",
+        ),
+        (
+            "struct S { Texture2D t; int a[9000000]; }; struct T { int a[9000000]; Texture2D t; };".into(),
+            "S s;".to_owned() + &"(T)s;".repeat(5),
+            "33554432 steps",
+        ),
+        (
             "template<int N> int f() { return f<N + 1>(); }".into(),
             "x = f<0>();".into(),
             "512 nested template",

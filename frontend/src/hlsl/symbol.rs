@@ -150,6 +150,7 @@ impl Interner {
     }
 
     /// Interns a name of another interner, without hashing it again.
+    #[inline(never)]
     pub fn import(&mut self, other: &Self, symbol: Symbol) -> Symbol {
         let (outline, name) = (other.outlines[symbol.index()], other.text(symbol));
         self.find(outline, name).unwrap_or_else(|| self.insert(outline, name))

@@ -432,6 +432,23 @@ pub struct Var {
     pub placement: Option<Box<Placement>>,
 }
 
+impl Var {
+    /// A variable with nothing written after its name.
+    pub fn new(name: Symbol, ty: TypeId, span: Span, storage: Storage, modifiers: Modifiers) -> Self {
+        Self {
+            name,
+            ty,
+            span,
+            storage,
+            modifiers,
+            init: None,
+            is_written: false,
+            semantic: None,
+            placement: None,
+        }
+    }
+}
+
 /// Where a global asks to be, and what else few variables have.
 #[derive(Clone, Debug, Default)]
 pub struct Placement {

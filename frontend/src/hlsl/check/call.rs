@@ -129,6 +129,7 @@ impl Checker<'_> {
     pub(super) fn call(&mut self, overloads: OverloadsId, call: Call) -> Checked<ExprId> {
         let mut best = SmallVec::<[(Callee, FunctionId); 2]>::new();
         let mut lowest = u64::MAX;
+        self.spend(self.overloads[overloads].callees.len() as u64);
         for index in 0..self.overloads[overloads].callees.len() {
             let callee = self.overloads[overloads].callees[index];
             let Some(function) = self.candidate(callee, call) else { continue };
@@ -295,7 +296,10 @@ impl Checker<'_> {
                     self.set_coherence(arg, modifiers);
                     arg
                 }
-                (None, Some(default)) => default,
+                (None, Some(default)) => {
+                    self.lengthen_chain(self.default_weights.get(&default).copied().unwrap_or(1))?;
+                    default
+                }
                 (None, None) => return fail!(self, call.span, "too few arguments"),
             });
         }

@@ -17,17 +17,9 @@ impl Checker<'_> {
         if self.context.function.is_none() {
             return fail!(self, span, "this can only be done inside a function");
         }
-        let (name, storage, modifiers) = (sym::EMPTY, Storage::Local, Modifiers::COLUMN_MAJOR);
         let var = Var {
-            name,
-            ty,
-            span,
-            storage,
-            modifiers,
-            init: None,
             is_written: true,
-            semantic: None,
-            placement: None,
+            ..Var::new(sym::EMPTY, ty, span, Storage::Local, Modifiers::COLUMN_MAJOR)
         };
         let var = self.program.vars.push(var);
         self.emit_declaration(var);

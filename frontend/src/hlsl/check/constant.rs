@@ -189,7 +189,7 @@ impl Checker<'_> {
     fn evaluate(&mut self, expr: ExprId) -> Option<Leaves> {
         let Expr { kind, ty, .. } = self.program[expr];
         let size = self.program.types.leaves(ty);
-        if size > MOST_LEAVES {
+        if size > MOST_LEAVES || !self.spend(size / 4) {
             return None;
         }
         Some(match kind {

@@ -1,12 +1,11 @@
-//! Conversions: which exist, what they cost in overload resolution, and how literals get a type.
+//! Conversions: which exist, and the tree for each.
 
 use midend::source::Span;
 
 use super::constant::convert_scalar;
 use super::report::fail;
-use super::{Args, Checked, Checker};
-use crate::hlsl::intrinsics::Family;
-use crate::hlsl::tree::{BinaryOp, Expr, ExprId, ExprKind};
+use super::{Checked, Checker};
+use crate::hlsl::tree::{Expr, ExprId, ExprKind};
 use crate::hlsl::types::{Class, Numeric, ObjectKind, Scalar, Shape, StructId, Transient, Type, TypeId};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -75,55 +74,7 @@ pub fn common_shape(a: Shape, b: Shape) -> Option<Shape> {
     if reshapes(small, large) { Some(large) } else { reshapes(large, small).then_some(small) }
 }
 
-/// How far `narrow` is from `wide`: 0 for nothing, then a promotion, a change of sign, anything else.
-fn distance(wide: Scalar, narrow: Scalar) -> u32 {
-    use Scalar::*;
-    let is_sized_int = |scalar| matches!(scalar, Int16 | Uint16 | Int | Uint | Int64 | Uint64);
-    let is_sized_float = |scalar| matches!(scalar, Float16 | Half | Float | Double);
-    let float_rank = |scalar| {
-        [Min10Float, Min10FloatAs16, Min16Float, Min16FloatAs16, Float16, Half, Float, Double]
-            .iter()
-            .position(|&s| s == scalar)
-    };
-    let adopts = |literal, other| {
-        literal == LiteralInt && is_sized_int(other) || literal == LiteralFloat && is_sized_float(other)
-    };
-    match (wide, narrow) {
-        _ if wide == narrow || adopts(wide, narrow) || adopts(narrow, wide) => 0,
-        (Min16Int, Min12Int) | (Min16IntAs16, Min12IntAs16) | (Uint | Uint64, Min16Uint | Min16UintAs16) => 1,
-        (Int | Int64, Min12Int | Min16Int | Min12IntAs16 | Min16IntAs16) => 1,
-        _ if float_rank(narrow).is_some() && float_rank(wide) > float_rank(narrow) => 1,
-        _ if is_sized_int(wide) && is_sized_int(narrow) && wide.bits() > narrow.bits() => 1,
-        _ if is_sized_int(wide) && is_sized_int(narrow) && wide.bits() == narrow.bits() => 2,
-        _ => 3,
-    }
-}
-
 impl Checker<'_> {
-    /// What a conversion adds to a candidate's score. Each kind of harm has a field of its own, so
-    /// that one worse conversion outweighs any number of milder ones. The order is DXC's.
-    pub(super) fn conversion_cost(&self, from: TypeId, to: TypeId) -> u64 {
-        if from == to {
-            return 0;
-        }
-        let types = &self.program.types;
-        let harm = |rank: u32| 1 << (7 * rank + 7);
-        let mut cost = match types.leaves(from).cmp(&types.leaves(to)) {
-            std::cmp::Ordering::Less => harm(0),
-            std::cmp::Ordering::Equal => 0,
-            std::cmp::Ordering::Greater => harm(7),
-        };
-        if let (Some(source), Some(target)) = (types.numeric(from), types.numeric(to)) {
-            let middle = common_scalar(target.scalar, source.scalar);
-            for (side, distance) in
-                [distance(target.scalar, middle), distance(middle, source.scalar)].into_iter().enumerate()
-            {
-                cost += if distance == 0 { 0 } else { harm(2 * distance - 1 + side as u32) };
-            }
-        }
-        cost + u64::from(from.as_numeric().is_none())
-    }
-
     /// The type of the scalar or object at `index` in the flattened type.
     pub(super) fn leaf_type(&self, mut ty: TypeId, mut index: u64) -> TypeId {
         let types = &self.program.types;
@@ -237,9 +188,17 @@ impl Checker<'_> {
         let distinct = if is_uniform(from) && is_uniform(to) { want.min(1) } else { want };
         let pairs = (0..distinct).map(|index| (self.leaf_type(from, index), self.leaf_type(to, index)));
         match cast {
-            Cast::Implicit => have == want && pairs.into_iter().all(|(a, b)| self.is_same_type(a, b)),
+            Cast::Implicit => {
+                have == want
+                    && self.spend(distinct)
+                    && pairs.into_iter().all(|(a, b)| self.is_same_type(a, b))
+            }
             Cast::Explicit if !types.has_objects(from) && !types.has_objects(to) => have >= want,
-            Cast::Explicit => have >= want && pairs.into_iter().all(|(a, b)| self.can_convert(a, b, cast)),
+            Cast::Explicit => {
+                have >= want
+                    && self.spend(distinct)
+                    && pairs.into_iter().all(|(a, b)| self.can_convert(a, b, cast))
+            }
         }
     }
 
@@ -340,200 +299,9 @@ impl Checker<'_> {
         }
     }
 
-    /// Gives a type to a value whose context asks for none.
-    pub(super) fn settle(&mut self, expr: ExprId) -> Checked<ExprId> {
-        if let Type::Transient(Transient::HeapElement { .. }) = self.get(self.type_of(expr)) {
-            return fail!(
-                self,
-                self.span_of(expr),
-                "assign a descriptor heap's element to a resource or sampler before using it"
-            );
-        }
-        Ok(self.type_literals_alone(expr))
-    }
-
-    /// The type that a value takes when left to itself: for a literal, the narrowest from 32 bits up.
-    pub(super) fn settled_type(&self, expr: ExprId) -> TypeId {
-        let Expr { kind, ty, .. } = self.program[expr];
-        let Some(Numeric { scalar, shape }) = ty.as_numeric() else { return ty };
-        let scalar = match (scalar, kind) {
-            (Scalar::LiteralFloat, _) => Scalar::Float,
-            (Scalar::LiteralInt, ExprKind::Literal(bits)) if i32::try_from(bits as i64).is_err() => {
-                if u32::try_from(bits).is_ok() {
-                    Scalar::Uint
-                } else {
-                    Scalar::Int64
-                }
-            }
-            (Scalar::LiteralInt, _) => Scalar::Int,
-            _ => scalar,
-        };
-        TypeId::of(scalar, shape)
-    }
-
-    pub(super) fn type_literals_alone(&mut self, expr: ExprId) -> ExprId {
-        let ty = self.settled_type(expr);
-        self.coerce(expr, ty)
-    }
-
     /// Converts to `scalar`, keeping the shape.
     pub(super) fn coerce_components(&mut self, expr: ExprId, scalar: Scalar) -> ExprId {
         let shape = self.type_of(expr).as_numeric().map_or(Shape::Scalar, |numeric| numeric.shape);
         self.coerce(expr, TypeId::of(scalar, shape))
-    }
-
-    /// Retypes an expression of literal type, such as `c ? 1 : 2`, that is on its way to `target`.
-    /// Choices and rearrangements take that type; arithmetic takes the nearest that keeps its meaning.
-    fn type_literals(&mut self, expr: ExprId, target: Scalar) -> ExprId {
-        let Expr { kind, ty, span } = self.program[expr];
-        let Some(Numeric { scalar: literal, shape }) = ty.as_numeric() else { return expr };
-        let arithmetic = match literal {
-            Scalar::LiteralFloat if target.is_float() => target,
-            Scalar::LiteralFloat => Scalar::Float,
-            _ if target.bits() == 64 => Scalar::Int64,
-            _ => Scalar::Int,
-        };
-        let (kind, scalar) = match kind {
-            ExprKind::Conditional(test, a, b) => (
-                ExprKind::Conditional(
-                    test,
-                    self.coerce_components(a, target),
-                    self.coerce_components(b, target),
-                ),
-                target,
-            ),
-            ExprKind::Select(test, a, b) => (
-                ExprKind::Select(test, self.coerce_components(a, target), self.coerce_components(b, target)),
-                target,
-            ),
-            ExprKind::Comma(first, last) => {
-                (ExprKind::Comma(first, self.coerce_components(last, target)), target)
-            }
-            ExprKind::Convert(inner) => (ExprKind::Convert(self.coerce_components(inner, target)), target),
-            ExprKind::Swizzle(inner, picks) => {
-                (ExprKind::Swizzle(self.coerce_components(inner, target), picks), target)
-            }
-            ExprKind::Index(inner, index) => {
-                (ExprKind::Index(self.coerce_components(inner, target), index), target)
-            }
-            ExprKind::Unary(op, inner) => {
-                (ExprKind::Unary(op, self.coerce_components(inner, arithmetic)), arithmetic)
-            }
-            ExprKind::Binary(op, a, b) => {
-                let is_wide = [a, b].iter().any(|&operand| self.settled_type(operand) != TypeId::INT);
-                let scalar = match (arithmetic, op) {
-                    (Scalar::Double, BinaryOp::Rem) => Scalar::Float,
-                    (Scalar::Int, BinaryOp::Div | BinaryOp::Rem | BinaryOp::Shr)
-                        if is_wide && shape == Shape::Scalar =>
-                    {
-                        Scalar::Int64
-                    }
-                    _ => arithmetic,
-                };
-                (
-                    ExprKind::Binary(
-                        op,
-                        self.coerce_components(a, scalar),
-                        self.coerce_components(b, scalar),
-                    ),
-                    scalar,
-                )
-            }
-            ExprKind::Intrinsic(intrinsic, args) => {
-                let scalar = match intrinsic.signatures()[0].family {
-                    Family::ExactUnsigned if arithmetic == Scalar::Int64 => Scalar::Uint64,
-                    Family::ExactUnsigned => Scalar::Uint,
-                    Family::ExactDouble => Scalar::Double,
-                    Family::Real if arithmetic == Scalar::Double => Scalar::Float,
-                    _ => arithmetic,
-                };
-                let mut args: Args = self.program[args].into();
-                for arg in &mut args {
-                    if self.type_of(*arg).as_numeric().is_some_and(|numeric| numeric.scalar.is_literal()) {
-                        *arg = self.coerce_components(*arg, scalar);
-                    }
-                }
-                (ExprKind::Intrinsic(intrinsic, self.program.expr_lists.add(&args)), scalar)
-            }
-            _ => return expr,
-        };
-        self.program.exprs[expr] = Expr { kind, ty: TypeId::of(scalar, shape), span };
-        expr
-    }
-
-    /// A constructor call or initialiser list. An array of unknown length takes it from the items.
-    pub(super) fn construct(&mut self, mut ty: TypeId, items: &mut [ExprId], span: Span) -> Checked<ExprId> {
-        let types = &self.program.types;
-        let leaves_of = |item: ExprId| match types.object(self.type_of(item)) {
-            Some(object) if object.kind == ObjectKind::ConstantBuffer && !types.has_objects(ty) => {
-                types.leaves(object.element)
-            }
-            _ => types.leaves(self.type_of(item)),
-        };
-        let have = items.iter().map(|&item| leaves_of(item)).fold(0, u64::saturating_add);
-        if let Type::Array(element, 0) = self.get(ty) {
-            let len = have.div_ceil(types.leaves(element).max(1)).max(1);
-            ty = self.array_type(element, len, span)?;
-        }
-        let want = self.program.types.leaves(ty);
-        if have != want {
-            let amount = if have < want { "few" } else { "many" };
-            return fail!(
-                self,
-                span,
-                "too {amount} values for '{}': it takes {want}, not {have}",
-                self.type_name(ty)
-            );
-        }
-        let mut next = 0;
-        for item in items.iter_mut() {
-            *item = self.construction_item(*item, ty, next)?;
-            next += self.program.types.leaves(self.type_of(*item));
-        }
-        Ok(match *items {
-            [only] if self.type_of(only) == ty => only,
-            _ => {
-                let items = self.program.expr_lists.add(items);
-                self.add(ExprKind::Construct(items), ty, span)
-            }
-        })
-    }
-
-    /// Checks an item that fills `whole` from leaf `first` on, and gives it a type if it has none.
-    fn construction_item(&mut self, mut item: ExprId, whole: TypeId, first: u64) -> Checked<ExprId> {
-        let has_objects = self.program.types.has_objects(whole);
-        if !has_objects {
-            item = self.contents(item);
-        }
-        let Expr { ty, span, .. } = self.program[item];
-        let leaf = self.leaf_type(whole, first);
-        let types = &self.program.types;
-        match (self.get(ty), types.numeric(leaf)) {
-            (Type::Numeric(source), Some(target)) if source.shape == Shape::Scalar || !has_objects => {
-                let is_exact = source.shape == Shape::Scalar || whole.as_numeric().is_some();
-                return Ok(match source.scalar.is_literal() {
-                    true if is_exact => self.coerce_components(item, target.scalar),
-                    _ => self.type_literals_alone(item),
-                });
-            }
-            (Type::Transient(_) | Type::Void | Type::String, _) => return self.convert(item, leaf),
-            (Type::Enum(_), Some(_)) if whole.as_numeric().is_some() => return self.convert(item, leaf),
-            _ => {}
-        }
-        if has_objects || types.has_objects(ty) {
-            for index in 0..types.leaves(ty) {
-                let (from, to) = (self.leaf_type(ty, index), self.leaf_type(whole, first + index));
-                if !self.can_convert(from, to, Cast::Explicit) {
-                    return fail!(
-                        self,
-                        span,
-                        "cannot initialise '{}' with '{}'",
-                        self.type_name(to),
-                        self.type_name(from)
-                    );
-                }
-            }
-        }
-        Ok(self.type_literals_alone(item))
     }
 }

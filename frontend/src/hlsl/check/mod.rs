@@ -12,21 +12,26 @@ mod builtin;
 mod call;
 mod cast_target;
 mod constant;
+mod construct;
 mod convert;
 mod entry;
 mod intrinsic;
 mod operator;
 mod outline;
 mod payload;
+mod rank;
 mod reach;
 mod report;
 mod scope;
+mod settle;
+mod signature;
 mod spare;
 mod stage;
 mod suspect;
 mod syntax;
 mod template;
 
+use std::cell::Cell;
 use std::mem;
 
 use midend::diagnostic::Diagnostic;
@@ -84,6 +89,8 @@ pub fn check(
         statements: Vec::new(),
         nesting: 0,
         chained: 0,
+        default_weights: FxHashMap::default(),
+        work: Cell::new(0),
     };
     checker.translation_unit();
     checker.instantiate_used_functions();
@@ -126,6 +133,9 @@ struct Checker<'a> {
     nesting: u32,
     /// The operators that lengthen a chain in the current expression.
     chained: u32,
+    /// What each default argument adds to that, as calls share its tree and walks repeat it.
+    default_weights: FxHashMap<ExprId, u32>,
+    work: Cell<u64>,
 }
 
 /// What surrounds the cursor, and is set aside while other tokens are replayed.

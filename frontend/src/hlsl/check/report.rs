@@ -25,10 +25,12 @@ pub struct Limit {
 impl Limit {
     pub const ERRORS: Self = Self { most: 20, what: "errors" };
     pub const NESTING: Self = Self { most: 4096, what: "levels of nesting" };
-    pub const CHAIN: Self = Self { most: 16384, what: "chained operators in one expression" };
+    pub const CHAIN: Self =
+        Self { most: 16384, what: "chained operators and default arguments in one expression" };
     pub const TYPE_SIZE: Self = Self { most: 1 << 24, what: "scalars in one type" };
     pub const TYPE_DEPTH: Self = Self { most: 256, what: "levels of arrays and structs in one type" };
     pub const TEMPLATE_DEPTH: Self = Self { most: 512, what: "nested template instances" };
+    pub const WORK: Self = Self { most: 1 << 25, what: "steps in look-ups, conversions and constants" };
     pub const REPLAY: Self = Self { most: 1 << 23, what: "tokens in all template instances" };
 }
 
@@ -55,6 +57,10 @@ impl Checker<'_> {
         if self.context.is_tentative || self.has_stopped {
             return;
         }
+        if !self.spend(0) {
+            let _ = self.exceed::<()>(Limit::WORK, diagnostic.span);
+            return;
+        }
         if self.errors == Limit::ERRORS.most {
             let _ = self.exceed::<()>(Limit::ERRORS, diagnostic.span);
             return;
@@ -69,6 +75,13 @@ impl Checker<'_> {
         if !self.context.is_tentative && !self.has_stopped {
             self.diagnostics.push(Diagnostic::warning(name, span, message));
         }
+    }
+
+    /// Counts steps whose number the length of the source does not bound. False once there have been too many.
+    #[inline]
+    pub(super) fn spend(&self, steps: u64) -> bool {
+        self.work.set(self.work.get().saturating_add(steps));
+        self.work.get() <= Limit::WORK.most.into()
     }
 
     /// Reports a limit and gives up on the rest of the input.

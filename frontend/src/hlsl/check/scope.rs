@@ -244,6 +244,10 @@ impl Scopes {
         self.close_block(outer);
     }
 
+    pub fn local_count(&self) -> usize {
+        self.locals.len()
+    }
+
     /// A scope inside `parent` with the locals now in sight, for a local struct to look into.
     pub fn capture_locals(&mut self, parent: ScopeId) -> ScopeId {
         let scope = self.open(Some(parent), ScopeKind::Other, sym::EMPTY);
@@ -293,7 +297,9 @@ impl Checker<'_> {
         let is_imported = found.is_none();
         let is_struct = matches!(self.scopes.table[scope].kind, ScopeKind::Struct(_));
         if !self.scopes.table[scope].imports.is_empty() {
-            for import in self.scopes.with_imports(scope).into_iter().skip(1) {
+            let imports = self.scopes.with_imports(scope);
+            self.spend((imports.len() * imports.len() / 16) as u64);
+            for import in imports.into_iter().skip(1) {
                 match (found, self.scopes.own(import, name)) {
                     (None, binding) => found = binding,
                     (Some(first @ Binding::Functions(_)), Some(binding)) if !is_struct => {

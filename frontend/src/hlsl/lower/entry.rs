@@ -217,9 +217,7 @@ impl Lowering<'_> {
             _ => return Ok(None),
         };
         let earlier = self.body.stage.patch.replace(id);
-        if earlier.is_some() && kind.is_some() && !is_patch {
-            return self.fail("only one parameter can be the input patch");
-        }
+
         if earlier.is_some() && self.length(earlier) != self.length(Some(id)) {
             return self
                 .fail(format!("the input was declared with {} vertices before", self.length(earlier)));
@@ -259,9 +257,7 @@ impl Lowering<'_> {
     /// Declares a geometry shader's next stream. As a value, a stream is its number.
     fn stream(&mut self, var: &Var, topology: Topology) -> Result<Place> {
         let stream = self.body.stage.streams.len() as u8;
-        if !var.modifiers.contains(Modifiers::IN | Modifiers::OUT) {
-            return self.fail("a stream must be an 'inout' parameter");
-        }
+
         if stream == 4 {
             return self.fail("a geometry shader has at most 4 streams");
         }

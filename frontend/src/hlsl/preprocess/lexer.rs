@@ -297,7 +297,7 @@ fn number_len(bytes: &[u8]) -> usize {
     len
 }
 
-/// A literal that holds a splice reads as unclosed here, which sends it the slow way.
+/// An unclosed literal takes the rest of its line. One with a splice reads as unclosed, which sends it the slow way.
 fn quoted(bytes: &[u8], kind: TokenKind) -> (TokenKind, usize) {
     let mut at = 1;
     while let Some(&byte) = bytes.get(at) {
@@ -309,5 +309,5 @@ fn quoted(bytes: &[u8], kind: TokenKind) -> (TokenKind, usize) {
             _ => at += 1,
         }
     }
-    (TokenKind::Invalid, 1)
+    (TokenKind::Invalid, at.min(bytes.len()))
 }

@@ -108,17 +108,11 @@ impl OpenFile {
 
     #[inline(always)]
     fn symbol(&mut self, own: Symbol, names: &mut Interner) -> Symbol {
-        match self.symbols[own.index()] {
-            UNMAPPED => self.map(own, names),
-            symbol => symbol,
+        let symbol = &mut self.symbols[own.index()];
+        if *symbol == UNMAPPED {
+            *symbol = names.import(&self.cached.lexed.names, own);
         }
-    }
-
-    #[inline(never)]
-    fn map(&mut self, own: Symbol, names: &mut Interner) -> Symbol {
-        let symbol = names.import(&self.cached.lexed.names, own);
-        self.symbols[own.index()] = symbol;
-        symbol
+        *symbol
     }
 }
 
@@ -181,19 +175,23 @@ impl Preprocessor<'_> {
 
     /// The fast path: copies tokens from the file up to the next macro, directive or fault.
     fn copy_plain_tokens(&mut self) {
-        let file = &mut self.files[self.reading.file];
-        let Reading { base, mut next, .. } = self.reading;
-        loop {
-            let token = file.token(next, base, &mut self.output.names);
-            if matches!(token.kind, TokenKind::Hash | TokenKind::End | TokenKind::Invalid)
-                || self.macros.get(token.symbol).is_some()
-            {
-                self.reading.next = next;
-                return;
+        let OpenFile { cached, symbols } = &mut self.files[self.reading.file];
+        let (Reading { base, next, .. }, Preprocessed { tokens, names, .. }) =
+            (self.reading, &mut self.output);
+        let (before, symbols) = (tokens.len(), symbols.as_mut_slice());
+        for token in &cached.lexed.tokens[next..] {
+            let symbol = &mut symbols[token.symbol.index()];
+            if *symbol == UNMAPPED {
+                *symbol = names.import(&cached.lexed.names, token.symbol);
             }
-            self.output.tokens.push(token);
-            next += 1;
+            if matches!(token.kind, TokenKind::Hash | TokenKind::End | TokenKind::Invalid)
+                || self.macros.get(*symbol).is_some()
+            {
+                break;
+            }
+            tokens.push(Token { symbol: *symbol, start: token.start + base, ..*token });
         }
+        self.reading.next += tokens.len() - before;
     }
 
     /// The next token before expansion. Obeys directives on the way, and stays at the end of a file.
@@ -238,8 +236,8 @@ impl Preprocessor<'_> {
 
     fn invalid_token(&mut self, token: Token) -> Result {
         let message = match self.spelling(token) {
-            "\"" => "this string has no closing quote".to_owned(),
-            "'" => "this character literal has no closing quote".to_owned(),
+            text if text.starts_with('"') => "this string has no closing quote".to_owned(),
+            text if text.starts_with('\'') => "this character literal has no closing quote".to_owned(),
             "\u{FFFD}" => "invalid bytes: source must be UTF-8, or UTF-16 with a byte order mark".to_owned(),
             other => format!("unexpected character '{}'", other.escape_debug()),
         };

@@ -2,7 +2,7 @@
 
 use midend::source::Span;
 
-use crate::hlsl::check::report::fail;
+use crate::hlsl::check::report::{Limit, fail};
 use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::{Token, TokenKind};
@@ -163,6 +163,9 @@ impl<'a> Checker<'a> {
     pub(super) fn recovering(&mut self, parse: impl FnOnce(&mut Self) -> Checked<()>) {
         let start = self.cursor.position;
         let has_failed = self.nested(parse).is_err();
+        if !self.spend(0) {
+            let _ = self.exceed::<()>(Limit::WORK, self.cursor.token_at(start).span());
+        }
         if has_failed && !self.has_stopped {
             self.abandoned += 1;
             let reached = self.cursor.position;

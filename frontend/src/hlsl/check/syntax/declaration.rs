@@ -1,15 +1,15 @@
-//! Declarations of everything but functions, structs and templates.
+//! Declarations in general, and namespaces, aliases, constant buffers and subobjects.
 
 use midend::source::Span;
 
 use super::{Attributes, Specifier};
-use crate::hlsl::check::report::{Reported, fail};
+use crate::hlsl::check::report::fail;
 use crate::hlsl::check::scope::{Binding, ScopeId, ScopeKind};
 use crate::hlsl::check::{Args, Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
-use crate::hlsl::tree::{Argument, Buffer, ExprId, Modifiers, Storage, Subobject, SubobjectKind, Var, VarId};
-use crate::hlsl::types::{ObjectKind, StructId, Type, TypeId};
+use crate::hlsl::tree::{Argument, Buffer, Modifiers, Subobject, SubobjectKind};
+use crate::hlsl::types::StructId;
 
 /// Where a declaration stands.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,7 +69,7 @@ impl Checker<'_> {
         }
     }
 
-    fn skip_effect(&mut self) {
+    pub(super) fn skip_effect(&mut self) {
         self.warn(
             "effects-syntax",
             self.cursor.span(),
@@ -317,234 +317,5 @@ impl Checker<'_> {
             self.program.types.structs[id].name = self.qualifier(self.context.scope) + self.text(name.symbol);
         }
         self.declare(name.symbol, name.span, Binding::Type(ty, specifier.modifiers & Modifiers::OF_TYPE))
-    }
-
-    /// `type S::name = value`, for a static member.
-    fn member_definition(&mut self, specifier: Specifier, name: Declarator, scope: ScopeId) -> Checked<()> {
-        let Some(Binding::Var(var)) = self.scopes.own(scope, name.symbol) else {
-            return fail!(
-                self,
-                name.span,
-                "'{}' is not a static member declared earlier",
-                self.text(name.symbol)
-            );
-        };
-        let inner = self.reopen(scope);
-        let outer = std::mem::replace(&mut self.context.scope, inner);
-        let defined = self.dimensions(specifier.ty).and_then(|ty| {
-            let declared = self.program[var].ty;
-            if ty != declared
-                && !matches!(self.get(declared), Type::Array(_, 0))
-                && !matches!(self.get(ty), Type::Array(_, 0))
-            {
-                return fail!(
-                    self,
-                    name.span,
-                    "'{}' was declared as '{}'",
-                    self.text(name.symbol),
-                    self.type_name(declared)
-                );
-            }
-            if matches!(self.get(declared), Type::Array(_, 0)) {
-                self.program.vars[var].ty = ty;
-            }
-            self.initialise(var)
-        });
-        self.context.scope = outer;
-        defined
-    }
-
-    fn storage(&mut self, specifier: Specifier, place: Place) -> Checked<Storage> {
-        let global = Modifiers::STATIC
-            | Modifiers::EXTERN
-            | Modifiers::UNIFORM
-            | Modifiers::GROUPSHARED
-            | Modifiers::SHARED;
-        match place {
-            Place::Local => self.allow_modifiers(specifier, Modifiers::STATIC, "a local variable")?,
-            _ => self.allow_modifiers(
-                specifier,
-                global | Modifiers::INTERPOLATION | Modifiers::INLINE,
-                "a global variable",
-            )?,
-        }
-        let has = |modifiers| specifier.modifiers.intersects(modifiers);
-        Ok(match place {
-            _ if has(Modifiers::EXTERN) && specifier.ty == TypeId::STRING => {
-                return fail!(self, specifier.span, "a string cannot be 'extern'");
-            }
-            _ if has(Modifiers::GROUPSHARED) => Storage::GroupShared,
-            _ if has(Modifiers::STATIC) => Storage::Static,
-            Place::Local => Storage::Local,
-            _ => Storage::Uniform(self.context.buffer),
-        })
-    }
-
-    /// A variable's declarator after its name. The effects framework's objects make no variable.
-    pub(in crate::hlsl::check) fn variable(
-        &mut self,
-        specifier: Specifier,
-        name: Symbol,
-        span: Span,
-        place: Place,
-    ) -> Checked<Option<VarId>> {
-        let var = match self.variable_head(specifier, name, span, place) {
-            Ok(var) => var,
-            Err(Reported) => return self.declare(name, span, Binding::Broken).and(Err(Reported)),
-        };
-        let (ty, storage) = (var.ty, var.storage);
-        let id = self.program.vars.push(var);
-        self.declare(name, span, Binding::Var(id))?;
-        let types = &self.program.types;
-        let kind = types.object(types.innermost(ty)).map(|object| object.kind);
-        if kind.is_some() && self.cursor.at(Equal) && self.cursor.ahead(1).symbol == sym::SAMPLER_STATE {
-            self.cursor.seek(self.cursor.position() + 2);
-        }
-        if kind.is_some() && self.cursor.at(LeftBrace) {
-            self.skip_effect();
-        }
-        if kind == Some(ObjectKind::Effect) {
-            self.cursor.skip_to(&[Comma, Semicolon]);
-            return Ok(None);
-        }
-        if matches!(place, Place::Member(_))
-            && self.cursor.at(Equal)
-            && !specifier.modifiers.contains(Modifiers::CONST)
-        {
-            return fail!(
-                self,
-                self.cursor.span(),
-                "a static member that is not const gets its value outside the struct"
-            );
-        }
-        self.initialise(id)?;
-        let var = &self.program[id];
-        let is_resource = kind.is_some_and(|kind| kind.register_class().is_some());
-        if matches!(self.get(var.ty), Type::Array(_, 0)) && !is_resource && !matches!(place, Place::Member(_))
-        {
-            return fail!(self, span, "the array '{}' needs a length or an initialiser", self.text(name));
-        }
-        if let Storage::Uniform(Some(buffer)) = storage {
-            self.program.buffers[buffer].members.push(id);
-        }
-        if storage != Storage::Local && ty != TypeId::STRING {
-            self.program.globals.push(id);
-        }
-        if matches!(place, Place::Member(_)) && self.context.is_instance {
-            self.templates.static_members.insert(id, self.context.scope);
-        }
-        if place == Place::Local {
-            self.emit_declaration(id);
-        }
-        Ok(Some(id))
-    }
-
-    fn variable_head(
-        &mut self,
-        specifier: Specifier,
-        name: Symbol,
-        span: Span,
-        place: Place,
-    ) -> Checked<Var> {
-        let storage = self.storage(specifier, place)?;
-        let ty = self.dimensions(specifier.ty)?;
-        self.complete(ty, span)?;
-        let annotations = self.annotations()?;
-        self.refuse_payload_access(annotations.payload_access, span)?;
-        let mut placement = annotations.placement;
-        let object = self.program.types.object(self.program.types.innermost(ty));
-        if let Some(object) = object.filter(|object| object.element != TypeId::VOID) {
-            self.complete(object.element, span)?;
-        }
-        let types = &self.program.types;
-        if let Some(object) = object
-            .filter(|object| object.kind.register_class().is_some() && types.has_objects(object.element))
-            && types.innermost(ty) != ty
-        {
-            return fail!(
-                self,
-                span,
-                "an array of buffers cannot hold the resources in '{}'",
-                self.type_name(object.element)
-            );
-        }
-        if place == Place::Local
-            && (placement.is_some() || annotations.semantic.is_some() || ty == TypeId::STRING)
-        {
-            return fail!(
-                self,
-                span,
-                "a local variable cannot be a string or have a semantic, register or offset"
-            );
-        }
-        if let Some(placement) = &mut placement {
-            self.place_variable(placement, ty, storage)?;
-        }
-        if place != Place::Local && self.context.scope != ScopeId::GLOBAL {
-            placement.get_or_insert_default().qualifier = self.qualifier(self.context.scope);
-        }
-        let (modifiers, semantic) = (self.oriented(specifier.modifiers), annotations.semantic);
-        Ok(Var { name, ty, span, storage, modifiers, init: None, is_written: false, semantic, placement })
-    }
-
-    /// Reads `= value`, if it is there.
-    fn initialise(&mut self, var: VarId) -> Checked<()> {
-        if !self.cursor.eat(Equal) {
-            return Ok(());
-        }
-        let start = self.cursor;
-        let Ok(value) = self.initialiser(self.program[var].ty) else {
-            self.rewind(start);
-            self.cursor.skip_to(&[Semicolon]);
-            self.rebind_if_needs_value(var);
-            return if self.cursor.at(Semicolon) && !self.context.is_tentative {
-                Ok(())
-            } else {
-                Err(Reported)
-            };
-        };
-        self.set_coherence(value, self.program[var].modifiers);
-        let ty = self.type_of(value);
-        let is_unsized = matches!(self.get(self.program[var].ty), Type::Array(_, 0));
-        let var = &mut self.program.vars[var];
-        var.init = Some(value);
-        var.ty = if is_unsized { ty } else { var.ty };
-        Ok(())
-    }
-
-    /// A variable whose length or constant value was to come from a faulty initialiser is of no use.
-    fn rebind_if_needs_value(&mut self, var: VarId) {
-        let Var { name, ty, modifiers, .. } = self.program[var];
-        if let Type::Array(element, 0) = self.get(ty) {
-            self.program.vars[var].ty = element;
-        } else if !modifiers.contains(Modifiers::CONST | Modifiers::STATIC) {
-            return;
-        }
-        self.rebind(name, Binding::Broken);
-    }
-
-    pub(super) fn initialiser(&mut self, ty: TypeId) -> Checked<ExprId> {
-        if !self.cursor.at(LeftBrace) {
-            let value = self.assignment_expression()?;
-            return self.convert(value, ty);
-        }
-        let (start, mut items) = (self.cursor.span(), Args::new());
-        self.initialiser_items(&mut items)?;
-        self.construct(ty, &mut items, self.cursor.span_from(start))
-    }
-
-    /// The values of a list in braces. Inner braces mean nothing.
-    fn initialiser_items(&mut self, items: &mut Args) -> Checked<()> {
-        if !self.cursor.eat(LeftBrace) {
-            self.chained = 0;
-            return self.assignment_expression().map(|item| items.push(item));
-        }
-        while !self.cursor.at(RightBrace) {
-            self.nested(|this| this.initialiser_items(items))?;
-            if !self.cursor.eat(Comma) {
-                break;
-            }
-        }
-        self.expect(RightBrace)
     }
 }

@@ -61,7 +61,7 @@ impl Checker<'_> {
     pub(super) fn expression(&mut self) -> Checked<ExprId> {
         let mut expr = self.assignment_expression()?;
         while self.cursor.eat(Comma) {
-            self.lengthen_chain()?;
+            self.lengthen_chain(1)?;
             let next = self.assignment_expression()?;
             expr = self.comma(expr, next)?;
         }
@@ -70,8 +70,8 @@ impl Checker<'_> {
 
     /// A chain such as `a + b + c` is read by a loop but makes a deep tree, which later walks recurse on.
     #[inline]
-    fn lengthen_chain(&mut self) -> Checked<()> {
-        self.chained += 1;
+    pub(in crate::hlsl::check) fn lengthen_chain(&mut self, links: u32) -> Checked<()> {
+        self.chained += links;
         if self.chained > Limit::CHAIN.most { self.exceed(Limit::CHAIN, self.cursor.span()) } else { Ok(()) }
     }
 
@@ -127,7 +127,7 @@ impl Checker<'_> {
                 return Ok(left);
             }
             if std::mem::replace(&mut is_chain, true) {
-                self.lengthen_chain()?;
+                self.lengthen_chain(1)?;
             }
             self.cursor.advance();
             left = match op {
@@ -213,7 +213,7 @@ impl Checker<'_> {
                 _ => break,
             };
             if count > 1 {
-                self.lengthen_chain()?;
+                self.lengthen_chain(1)?;
             }
         }
         Ok(expr)

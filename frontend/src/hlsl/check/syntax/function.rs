@@ -173,18 +173,7 @@ impl Checker<'_> {
     }
 
     fn new_parameter(&mut self, name: Symbol, ty: TypeId, modifiers: Modifiers, span: Span) -> VarId {
-        let (storage, modifiers) = (Storage::Parameter, self.oriented(modifiers));
-        self.program.vars.push(Var {
-            name,
-            ty,
-            span,
-            storage,
-            modifiers,
-            init: None,
-            is_written: false,
-            semantic: None,
-            placement: None,
-        })
+        self.program.vars.push(Var::new(name, ty, span, Storage::Parameter, self.oriented(modifiers)))
     }
 
     fn parameters(&mut self, params: &mut SmallVec<[VarId; 8]>) -> Checked<()> {
@@ -245,7 +234,10 @@ impl Checker<'_> {
                 self.add(ExprKind::Literal(0), ty, span)
             } else {
                 self.complete(ty, span)?;
-                self.initialiser(ty)?
+                let before = self.chained;
+                let default = self.initialiser(ty)?;
+                self.default_weights.insert(default, self.chained.saturating_sub(before) + 1);
+                default
             };
             self.program.vars[id].init = Some(default);
         }
@@ -298,6 +290,7 @@ impl Checker<'_> {
         is_qualified: bool,
     ) -> Checked<FunctionId> {
         let overloads = self.overloads_in(home, function.name, function.span)?;
+        self.spend(self.overloads[overloads].callees.len() as u64);
         let earlier =
             self.overloads[overloads].callees.iter().enumerate().find_map(|(index, callee)| match *callee {
                 Callee::Function(id) if self.same_parameters(&self.program[id], &function) => {

@@ -4,6 +4,7 @@ mod annotation;
 mod attribute;
 mod cursor;
 mod declaration;
+mod enumeration;
 mod expression;
 mod function;
 mod literal;
@@ -13,6 +14,7 @@ mod placement;
 mod record;
 mod specifier;
 mod statement;
+mod variable;
 
 pub use attribute::Attributes;
 pub use cursor::Cursor;

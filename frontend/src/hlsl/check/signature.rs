@@ -1,0 +1,291 @@
+//! Matching arguments against the signatures in the tables of built-ins.
+
+use super::Checker;
+use super::convert::{Cast, common_scalar};
+use super::scope::{Binding, ScopeId};
+use crate::hlsl::intrinsics::{Component, Extent, Family, Intrinsic, Param, Pattern, Signature};
+use crate::hlsl::tree::{ExprId, ExprKind};
+use crate::hlsl::types::{
+    Access, Class, Dimension, Numeric, Object, ObjectKind, Scalar, Shape, Type, TypeId,
+};
+use smallvec::SmallVec;
+
+/// A signature with its generic parts filled in.
+pub(super) struct Match {
+    pub params: SmallVec<[(Param, TypeId); 8]>,
+    pub result: TypeId,
+}
+
+/// What a call supplies beside its arguments.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Site {
+    pub object: Option<Object>,
+    pub chosen: Option<TypeId>,
+}
+
+impl Site {
+    fn dimension(self) -> Option<Dimension> {
+        match self.object?.kind {
+            ObjectKind::Texture(dimension, _) | ObjectKind::FeedbackTexture(dimension) => Some(dimension),
+            _ => None,
+        }
+    }
+
+    pub(super) fn params(self, signature: &Signature) -> impl Iterator<Item = Param> + Clone {
+        let is_cube = self.dimension().is_some_and(Dimension::is_cube);
+        let exists =
+            move |param: &Param| !(is_cube && matches!(param.pattern, Pattern::Numeric(_, Extent::Offset)));
+        signature.params.iter().copied().filter(exists)
+    }
+
+    /// The shape, unless it is the generic one.
+    pub(super) fn shape(self, extent: Extent) -> Option<Shape> {
+        let has_mips = matches!(self.object.map(|object| object.kind), Some(ObjectKind::Texture(dimension, Access::Read)) if !dimension.is_multisampled());
+        let len = match extent {
+            Extent::Generic | Extent::GenericVector => return None,
+            Extent::Fixed(shape) => return Some(shape),
+            Extent::Coordinate => self.dimension().map_or(1, Dimension::coordinates),
+            Extent::Location => self.dimension().map_or(1, Dimension::coordinates) + u8::from(has_mips),
+            Extent::Axes | Extent::Offset => self.dimension().map_or(1, Dimension::axes),
+        };
+        Some(if len == 1 { Shape::Scalar } else { Shape::Vector(len) })
+    }
+}
+
+/// The member of `family` that arguments of type `scalar` convert to.
+fn admit(family: Family, scalar: Scalar) -> Option<Scalar> {
+    use Scalar::*;
+    let scalar = if matches!(family, Family::Any | Family::Number | Family::Real | Family::AnyFloat)
+        && scalar.bits() == 16
+    {
+        scalar
+    } else {
+        scalar.plain()
+    };
+    let is_plain_int = scalar.is_integer() && !scalar.is_min_precision();
+    let by_sign = |signed, unsigned| if scalar.class() == Class::Unsigned { unsigned } else { signed };
+    let bits = if scalar.is_literal() { 0 } else { scalar.bits() };
+    match family {
+        Family::Any => Some(scalar),
+        Family::Number => Some(if scalar == Bool { Float } else { scalar }),
+        Family::Real => Some(if scalar.is_float() && scalar != Double { scalar } else { Float }),
+        Family::AnyFloat => Some(if scalar.is_float() { scalar } else { Float }),
+        Family::Integer => Some(if is_plain_int { scalar } else { by_sign(Int, Uint) }),
+        Family::Integer32 => Some(if scalar == Uint { Uint } else { Int }),
+        Family::Integer64 => Some(if scalar == Uint64 { Uint64 } else { Int64 }),
+        Family::Integer16Or32 => Some(if is_plain_int && bits == 16 { scalar } else { by_sign(Int, Uint) }),
+        Family::ExactSigned16Or32 => matches!(scalar, Int16 | Int | LiteralInt).then_some(scalar),
+        Family::ExactUnsigned => matches!(scalar, Uint | Uint64 | LiteralInt).then_some(scalar),
+        Family::ExactDouble => (scalar == Double || scalar.is_literal()).then_some(Double),
+        Family::Exact16 if scalar.is_literal() => Some(if scalar.is_float() { Float16 } else { Uint16 }),
+        Family::Exact16 => matches!(scalar, Float16 | Int16 | Uint16).then_some(scalar),
+        Family::Exact32 if scalar == LiteralInt => Some(Uint),
+        Family::Exact32 => matches!(scalar, Float | Half | Int | Uint | LiteralFloat).then_some(scalar),
+        Family::Size => Some(if scalar.is_float() { Float } else { Uint }),
+    }
+}
+
+/// The shape that two arguments of a componentwise intrinsic share: scalars spread, others shrink.
+fn shared_shape(a: Shape, b: Shape) -> Option<Shape> {
+    match (a, b) {
+        (Shape::Scalar, shape) | (shape, Shape::Scalar) => Some(shape),
+        (Shape::Vector(a), Shape::Vector(b)) => Some(Shape::Vector(a.min(b))),
+        (Shape::Matrix(a, b), Shape::Matrix(c, d)) => Some(Shape::Matrix(a.min(c), b.min(d))),
+        _ => None,
+    }
+}
+
+/// The shapes of the two operands of `mul` and of its result.
+fn product_shapes(a: Shape, b: Shape) -> [Shape; 3] {
+    use Shape::{Matrix, Vector};
+    match (a, b) {
+        (Shape::Scalar, other) | (other, Shape::Scalar) => [a, b, other],
+        (Vector(a), Vector(b)) => [Vector(a.min(b)), Vector(a.min(b)), Shape::Scalar],
+        (Vector(len), Matrix(rows, columns)) => {
+            [Vector(len.min(rows)), Matrix(len.min(rows), columns), Vector(columns)]
+        }
+        (Matrix(rows, columns), Vector(len)) => {
+            [Matrix(rows, len.min(columns)), Vector(len.min(columns)), Vector(rows)]
+        }
+        (Matrix(rows, a), Matrix(b, columns)) => {
+            [Matrix(rows, a.min(b)), Matrix(a.min(b), columns), Matrix(rows, columns)]
+        }
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn match_intrinsic(&mut self, intrinsic: Intrinsic, args: &[ExprId]) -> Option<Match> {
+        let signatures = intrinsic.signatures();
+        let shape_of = |arg: ExprId| Some(self.program.types.numeric(self.type_of(arg))?.shape);
+        let shapes = match (intrinsic, args) {
+            (Intrinsic::Mul, &[a, b]) => product_shapes(shape_of(a)?, shape_of(b)?),
+            (Intrinsic::Transpose | Intrinsic::Determinant, &[matrix]) => {
+                let (rows, columns) =
+                    Some(shape_of(matrix)?).filter(|shape| !matches!(shape, Shape::Vector(_)))?.extent();
+                match intrinsic {
+                    Intrinsic::Transpose => {
+                        [Shape::Matrix(rows, columns), Shape::Scalar, Shape::Matrix(columns, rows)]
+                    }
+                    _ => [Shape::Matrix(rows.min(columns), rows.min(columns)), Shape::Scalar, Shape::Scalar],
+                }
+            }
+            _ => {
+                return signatures
+                    .iter()
+                    .find_map(|signature| self.match_signature(signature, Site::default(), args));
+            }
+        };
+        let scalar = self.generic_scalar(&signatures[0], Site::default(), args)?;
+        let params =
+            signatures[0].params.iter().zip(shapes).map(|(&param, shape)| (param, TypeId::of(scalar, shape)));
+        Some(Match { params: params.collect(), result: TypeId::of(scalar, shapes[2]) })
+    }
+
+    /// For an expression of literal integers.
+    fn may_be_negative(&self, expr: ExprId) -> bool {
+        match self.program[expr].kind {
+            ExprKind::Literal(bits) => (bits as i64) < 0,
+            ExprKind::Conditional(_, a, b) | ExprKind::Select(_, a, b) => {
+                self.may_be_negative(a) || self.may_be_negative(b)
+            }
+            _ => true,
+        }
+    }
+
+    fn generic_scalar(&self, signature: &Signature, site: Site, args: &[ExprId]) -> Option<Scalar> {
+        let keeps_literals = matches!(signature.result.pattern, Pattern::Numeric(Component::Generic, _));
+        let (mut found, mut settled) = (None, None);
+        for (param, &arg) in site.params(signature).zip(args) {
+            if !matches!(param.pattern, Pattern::Atomic | Pattern::Numeric(Component::Generic, _)) {
+                continue;
+            }
+            let Numeric { scalar, shape } = self.program.types.numeric(self.type_of(arg))?;
+            if param.pattern == Pattern::Atomic {
+                let is_atomic = matches!(
+                    scalar,
+                    Scalar::Int | Scalar::Uint | Scalar::Int64 | Scalar::Uint64 | Scalar::Float
+                );
+                return admit(signature.family, scalar)
+                    .filter(|&member| member == scalar && is_atomic && shape.components() == 1);
+            }
+            // In DXC a literal makes an atomic minimum or maximum unsigned, unless it is negative.
+            if signature.family == Family::Integer32
+                && scalar == Scalar::LiteralInt
+                && !self.may_be_negative(arg)
+            {
+                return Some(Scalar::Uint);
+            }
+            admit(signature.family, scalar)?;
+            found = Some(found.map_or(scalar, |found| common_scalar(found, scalar)));
+            settled = self.settled_type(arg).as_numeric().map(|numeric| numeric.scalar);
+        }
+        let Some(found) = found else { return Some(Scalar::Float) };
+        let is_texture = site.dimension().is_some();
+        Some(match admit(signature.family, found)? {
+            _ if signature.family == Family::Size && !is_texture => Scalar::Uint,
+            member if keeps_literals => member,
+            Scalar::LiteralFloat => Scalar::Float,
+            Scalar::LiteralInt if signature.family == Family::ExactUnsigned => Scalar::Uint,
+            Scalar::LiteralInt => settled.unwrap_or(Scalar::Int),
+            member => member,
+        })
+    }
+
+    pub(super) fn match_signature(
+        &mut self,
+        signature: &Signature,
+        site: Site,
+        args: &[ExprId],
+    ) -> Option<Match> {
+        let params = site.params(signature);
+        if args.len() > params.clone().count()
+            || params.clone().nth(args.len()).is_some_and(|next| !next.is_optional)
+        {
+            return None;
+        }
+        let mut generic =
+            Numeric { scalar: self.generic_scalar(signature, site, args)?, shape: Shape::Scalar };
+        for (param, &arg) in params.clone().zip(args) {
+            if let Pattern::Numeric(_, extent @ (Extent::Generic | Extent::GenericVector)) = param.pattern {
+                generic.shape =
+                    shared_shape(generic.shape, self.program.types.numeric(self.type_of(arg))?.shape)?;
+                if extent == Extent::GenericVector && matches!(generic.shape, Shape::Matrix(..)) {
+                    return None;
+                }
+            }
+        }
+        let mut found = Match {
+            params: SmallVec::new(),
+            result: self.pattern_type(signature.result.pattern, generic, site, None)?,
+        };
+        for (param, &arg) in params.zip(args) {
+            let (given, ty) =
+                (self.type_of(arg), self.pattern_type(param.pattern, generic, site, Some(arg))?);
+            if !self.can_convert(given, ty, Cast::Implicit)
+                || param.is_out && !self.can_convert(ty, given, Cast::Implicit)
+            {
+                return None;
+            }
+            found.params.push((param, ty));
+        }
+        Some(found)
+    }
+
+    /// The type that a pattern stands for, given the argument if it is a parameter's.
+    fn pattern_type(
+        &mut self,
+        pattern: Pattern,
+        generic: Numeric,
+        site: Site,
+        arg: Option<ExprId>,
+    ) -> Option<TypeId> {
+        let types = &self.program.types;
+        let given = arg.map(|arg| self.type_of(arg));
+        let kind = given.and_then(|ty| types.object(ty)).map(|object| object.kind);
+        let is_from_heap = given.is_some_and(|ty| matches!(self.get(ty), Type::Transient(_)));
+        match pattern {
+            Pattern::Void => Some(TypeId::VOID),
+            Pattern::String => Some(TypeId::STRING),
+            Pattern::Numeric(component, extent) => {
+                let scalar = match component {
+                    Component::Generic => generic.scalar,
+                    Component::Fixed(Scalar::Float16) if !self.options.native_16bit => Scalar::Float,
+                    Component::Fixed(scalar) => scalar,
+                    Component::Element => types.numeric(self.leaf_type(site.object?.element, 0))?.scalar,
+                };
+                Some(TypeId::of(scalar, site.shape(extent).unwrap_or(generic.shape)))
+            }
+            Pattern::Element => Some(site.object?.element),
+            Pattern::Chosen => {
+                let own = arg.map(|arg| match types.object(self.type_of(arg)) {
+                    Some(object) if object.kind == ObjectKind::ConstantBuffer => object.element,
+                    _ => self.settled_type(arg),
+                });
+                Some(site.chosen.or(own).unwrap_or(TypeId::UINT))
+            }
+            Pattern::Atomic => given,
+            Pattern::AnySampler if kind == Some(ObjectKind::ComparisonSampler) => given,
+            Pattern::Sampler | Pattern::AnySampler => Some(self.plain_object(ObjectKind::Sampler)),
+            Pattern::ComparisonSampler => Some(self.plain_object(ObjectKind::ComparisonSampler)),
+            Pattern::AccelerationStructure => Some(self.plain_object(ObjectKind::AccelerationStructure)),
+            Pattern::SampledTexture => given.filter(|_| {
+                kind == site.dimension().map(|dimension| ObjectKind::Texture(dimension, Access::Read))
+            }),
+            Pattern::WritableResource => {
+                given.filter(|_| !is_from_heap && kind.and_then(ObjectKind::register_class) == Some(b'u'))
+            }
+            Pattern::AnyStruct => match self.get(given?) {
+                Type::Struct(_) => given,
+                Type::Object(object) if object.kind == ObjectKind::ConstantBuffer => Some(object.element),
+                _ => None,
+            },
+            Pattern::RayDesc => {
+                let name = self.names.intern("RayDesc");
+                match self.lookup_in(ScopeId::GLOBAL, name)? {
+                    Binding::Type(ty, _) => Some(ty),
+                    _ => None,
+                }
+            }
+        }
+    }
+}
