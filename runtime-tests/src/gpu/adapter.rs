@@ -8,7 +8,7 @@ use wgpu::{AdapterInfo, Backend, Backends, DeviceType};
 const OLDEST_MESA: [u32; 3] = [25, 0, 7];
 
 pub fn choose(name: Option<&str>) -> Result<wgpu::Adapter> {
-    let backends = Backends::DX12 | Backends::VULKAN;
+    let backends = if cfg!(windows) { Backends::DX12 } else { Backends::VULKAN };
     let descriptor = wgpu::InstanceDescriptor {
         backends,
         flags: wgpu::InstanceFlags::empty(),

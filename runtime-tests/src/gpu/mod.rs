@@ -8,8 +8,10 @@
 
 mod adapter;
 mod passthrough;
+#[cfg_attr(windows, expect(dead_code, reason = "much of it only Vulkan makes or reads"))]
+mod program;
 mod scenes;
-mod translate;
+#[cfg_attr(windows, path = "vulkan/absent.rs")]
 mod vulkan;
 
 pub use adapter::describe;
@@ -98,13 +100,13 @@ impl Gpu {
         wave_size: Option<u32>,
     ) -> Result<Route> {
         anyhow::ensure!(self.vulkan.is_some(), Unsupported::new("only Vulkan runs SPIR-V"));
-        self.run_program(pipeline, translate::untranslated(modules, descriptors), wave_size)
+        self.run_program(pipeline, program::untranslated(modules, descriptors), wave_size)
     }
 
     fn run_program(
         &self,
         pipeline: &mut Pipeline,
-        program: translate::Program,
+        program: program::Program,
         wave_size: Option<u32>,
     ) -> Result<Route> {
         let forced_wave_size =
@@ -133,10 +135,10 @@ impl Gpu {
         Ok(move || prepared.submit())
     }
 
-    fn program(&self, pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<translate::Program> {
+    fn program(&self, pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<program::Program> {
         match &self.vulkan {
-            Some(device) => translate::for_vulkan(pipeline, shaders, &device.translation_options()),
-            None => translate::for_direct3d(pipeline, shaders),
+            Some(device) => device.translate(pipeline, shaders),
+            None => program::for_direct3d(pipeline, shaders),
         }
     }
 }

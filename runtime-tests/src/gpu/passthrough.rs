@@ -3,9 +3,8 @@
 use super::{Gpu, scenes};
 use crate::device::Unsupported;
 
-use super::translate::{Code, Program, Slot, View};
+use super::program::{Code, Program, Slot, Stage, View};
 use anyhow::{Context, Result, bail, ensure};
-use dxil_spirv::ShaderStage;
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 use testcase::{Class, Draw, Format, Pipeline, Topology};
@@ -22,7 +21,7 @@ fn is_plain(slot: &Slot) -> bool {
 pub fn can_express(pipeline: &Pipeline, program: &Program) -> bool {
     let can_draw = |draw: &Draw| {
         let target = &pipeline.buffers[draw.target];
-        matches!(program.stages[..], [(ShaderStage::Vertex, _), (ShaderStage::Pixel, _)])
+        matches!(program.stages[..], [(Stage::Vertex, _), (Stage::Pixel, _)])
             && draw.topology == Topology::TriangleList
             && (target.format, target.channels) == (Format::Float32, 4)
             && draw.attributes.iter().all(|attribute| attribute.format == Format::Float32)

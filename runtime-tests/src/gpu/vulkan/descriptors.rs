@@ -2,7 +2,7 @@
 
 use super::Session;
 use super::resources::{self, Resources};
-use crate::gpu::translate::{Program, Slot, View};
+use crate::gpu::program::{Program, Slot, View};
 use anyhow::Result;
 use ash::{Device, vk};
 use testcase::{Binding, Class, Pipeline};

@@ -6,8 +6,9 @@
 mod descriptors;
 mod pipeline;
 mod resources;
+mod translate;
 
-use super::translate::Program;
+use super::program::Program;
 use anyhow::{Context, Result, ensure};
 use ash::{ext, khr, vk};
 use dxil_spirv::options::ConverterOption;
@@ -100,8 +101,12 @@ impl Device {
         }
     }
 
+    pub fn translate(&self, pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<Program> {
+        translate::for_vulkan(pipeline, shaders, &self.translation_options())
+    }
+
     /// What dxil-spirv may assume of this device.
-    pub fn translation_options(&self) -> Vec<ConverterOption> {
+    fn translation_options(&self) -> Vec<ConverterOption> {
         let has = |name| self.extensions.contains(&name);
         vec![
             ConverterOption::SsboAlignment { alignment: 1 },

@@ -3,11 +3,9 @@
 use super::Session;
 use super::descriptors::Descriptors;
 use super::resources::{Resources, texel_format};
-use crate::device::Unsupported;
-use crate::gpu::translate::{Code, Program};
+use crate::gpu::program::{Code, Program, Stage};
 use anyhow::{Result, bail};
 use ash::{Device, vk};
-use dxil_spirv::ShaderStage;
 use testcase::{Draw, Kind, Pipeline, Topology};
 
 fn stages<'a>(
@@ -18,13 +16,12 @@ fn stages<'a>(
     for (stage, code) in &program.stages {
         let Code::Spirv(words) = code else { bail!("Vulkan needs SPIR-V") };
         let stage = match stage {
-            ShaderStage::Compute => vk::ShaderStageFlags::COMPUTE,
-            ShaderStage::Vertex => vk::ShaderStageFlags::VERTEX,
-            ShaderStage::Hull => vk::ShaderStageFlags::TESSELLATION_CONTROL,
-            ShaderStage::Domain => vk::ShaderStageFlags::TESSELLATION_EVALUATION,
-            ShaderStage::Geometry => vk::ShaderStageFlags::GEOMETRY,
-            ShaderStage::Pixel => vk::ShaderStageFlags::FRAGMENT,
-            other => bail!(Unsupported::new(format!("{other:?} shaders are not run"))),
+            Stage::Compute => vk::ShaderStageFlags::COMPUTE,
+            Stage::Vertex => vk::ShaderStageFlags::VERTEX,
+            Stage::Hull => vk::ShaderStageFlags::TESSELLATION_CONTROL,
+            Stage::Domain => vk::ShaderStageFlags::TESSELLATION_EVALUATION,
+            Stage::Geometry => vk::ShaderStageFlags::GEOMETRY,
+            Stage::Pixel => vk::ShaderStageFlags::FRAGMENT,
         };
         let info = vk::ShaderModuleCreateInfo::default().code(words);
         let module = session.create(&info, Device::create_shader_module, Device::destroy_shader_module)?;

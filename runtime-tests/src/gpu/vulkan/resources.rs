@@ -2,7 +2,7 @@
 
 use super::Session;
 use crate::device::Unsupported;
-use crate::gpu::translate::{Code, Program};
+use crate::gpu::program::{Code, Program};
 use anyhow::{Context, Result, bail};
 use ash::{Device, vk};
 use std::collections::HashMap;

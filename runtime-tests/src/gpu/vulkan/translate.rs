@@ -1,6 +1,7 @@
-//! Turns DXIL into what the API takes, and Direct3D's registers into one dense list of descriptors.
+//! Turns DXIL into SPIR-V, and Direct3D's registers into descriptors.
 
-use crate::device::{Descriptor, Unsupported};
+use crate::device::Unsupported;
+use crate::gpu::program::{Code, Program, Slot, Stage, View};
 use anyhow::{Context, Result, bail};
 use dxil_spirv::binding::*;
 use dxil_spirv::options::ConverterOption;
@@ -10,69 +11,6 @@ use testcase::{Binding, Class, Kind, Pipeline, Place};
 
 /// The descriptors that an unbounded array or a heap may reach.
 const UNBOUNDED: u32 = 1024;
-
-/// What a descriptor shows of its resource.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum View {
-    Uniform,
-    Storage,
-    Counter,
-    Texels,
-    Image,
-    /// An image together with this sampler.
-    Combined(usize),
-    Sampler,
-    Scene,
-}
-
-/// One binding of descriptor set 0, or of wgpu's bind group 0.
-pub struct Slot {
-    pub class: Class,
-    pub view: View,
-    pub is_array: bool,
-    /// What each descriptor holds: a binding and a position in its array.
-    pub elements: Vec<Option<(Binding, usize)>>,
-}
-
-pub enum Code {
-    Dxil(Vec<u8>),
-    Spirv(Vec<u32>),
-}
-
-pub struct Program {
-    pub stages: Vec<(ShaderStage, Code)>,
-    pub slots: Vec<Slot>,
-}
-
-/// wgpu's Direct3D 12 back end gives the entries of each class the registers 0, 1, 2 and so on in space 0, so
-/// gaps are filled with empty slots. All its buffer views are raw.
-pub fn for_direct3d(pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<Program> {
-    let mut slots = Vec::new();
-    for class in [Class::Cbv, Class::Srv, Class::Uav, Class::Sampler] {
-        let mut count = 0;
-        for &binding in pipeline.bindings.iter().filter(|binding| binding.kind.class() == class) {
-            let is_raw = matches!(
-                binding.kind,
-                Kind::ConstantBuffer | Kind::ByteAddressBuffer | Kind::RWByteAddressBuffer
-            );
-            match binding.place {
-                Place::Register { space: 0, register } if is_raw && pipeline.array_size(binding) == 1 => {
-                    count = count.max(register + 1);
-                }
-                _ => bail!(Unsupported::new("on Direct3D 12, wgpu binds only single raw buffers in space 0")),
-            }
-        }
-        let view = if class == Class::Cbv { View::Uniform } else { View::Storage };
-        slots.extend((0..count).map(|register| {
-            let elements = vec![pipeline.find(class, Place::Register { space: 0, register })];
-            Slot { class, view, is_array: false, elements }
-        }));
-    }
-    match shaders {
-        [shader] => Ok(Program { stages: vec![(ShaderStage::Compute, Code::Dxil(shader.to_vec()))], slots }),
-        _ => bail!(Unsupported::new("on Direct3D 12, wgpu names vertex attributes itself")),
-    }
-}
 
 /// A range of registers that a shader declares, or the part of a heap that it sees as one type.
 #[derive(Clone, Copy, PartialEq)]
@@ -204,32 +142,17 @@ pub fn for_vulkan(pipeline: &Pipeline, shaders: &[&[u8]], options: &[ConverterOp
         if blob.shader_stage() == ShaderStage::Hull {
             patch_location = Some(converter.patch_location_offset()?);
         }
-        stages.push((blob.shader_stage(), Code::Spirv(converter.compiled_spirv()?)));
+        let stage = match blob.shader_stage() {
+            ShaderStage::Compute => Stage::Compute,
+            ShaderStage::Vertex => Stage::Vertex,
+            ShaderStage::Hull => Stage::Hull,
+            ShaderStage::Domain => Stage::Domain,
+            ShaderStage::Geometry => Stage::Geometry,
+            ShaderStage::Pixel => Stage::Pixel,
+            other => bail!(Unsupported::new(format!("{other:?} shaders are not run"))),
+        };
+        stages.push((stage, Code::Spirv(converter.compiled_spirv()?)));
     }
     let ranges = ranges.0.lock().expect("remappers do not panic");
     Ok(Program { stages, slots: ranges.iter().map(|range| range.fill(pipeline)).collect::<Result<_>>()? })
-}
-
-/// SPIR-V that is ready for the driver: one compute module, or a vertex and a fragment module.
-pub fn untranslated(modules: Vec<Vec<u32>>, descriptors: &[Descriptor]) -> Program {
-    let slot = |&Descriptor { binding, count, combined }: &Descriptor| {
-        let view = match binding.kind {
-            Kind::ConstantBuffer => View::Uniform,
-            Kind::Sampler => View::Sampler,
-            Kind::Buffer | Kind::RWBuffer => View::Texels,
-            kind if kind.is_texture() => combined.map_or(View::Image, View::Combined),
-            _ => View::Storage,
-        };
-        let elements = (0..count).map(|element| Some((binding, element))).collect();
-        Slot { class: binding.kind.class(), view, is_array: count > 1, elements }
-    };
-    let stages = if modules.len() == 1 {
-        &[ShaderStage::Compute][..]
-    } else {
-        &[ShaderStage::Vertex, ShaderStage::Pixel]
-    };
-    Program {
-        stages: stages.iter().copied().zip(modules.into_iter().map(Code::Spirv)).collect(),
-        slots: descriptors.iter().map(slot).collect(),
-    }
 }
