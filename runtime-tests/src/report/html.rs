@@ -9,6 +9,7 @@ const STYLE: &str = "
 body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
 table { border-collapse: collapse }
 th, td { padding: .15rem .7rem; text-align: left; border-bottom: 1px solid #8884; overflow-wrap: anywhere }
+th { white-space: nowrap }
 pre, .values td { font: 13px/1.45 ui-monospace, monospace; white-space: pre-wrap }
 h3 { margin-bottom: 0; font-size: 1rem; overflow-wrap: anywhere }
 .passed { color: light-dark(#17702d, #6fd485) }

@@ -22,8 +22,14 @@ pub fn compile_through_spirv(
 ) -> Result<Result<Vec<u8>, Refusal>> {
     let dxc = tools.dxc()?;
     let refused = |_| Unsupported::new("DXC does not compile it to SPIR-V");
-    let bytes =
-        dxc.compile(&job.with(&DXC_FLAGS.split_whitespace().collect::<Vec<_>>()))?.map_err(refused)?;
+    // DXC does not take this flag with `-spirv`, so it goes to the compiler instead.
+    let (strict, others): (Vec<_>, _) = job.flags.iter().cloned().partition(|flag| flag == "-Gis");
+    let bytes = dxc
+        .compile(
+            &Job { file: job.file.clone(), flags: others }
+                .with(&DXC_FLAGS.split_whitespace().collect::<Vec<_>>()),
+        )?
+        .map_err(refused)?;
     let (module, listing) = (load(&bytes)?, dxc.listing(&dxc.compile(job)?.map_err(refused)?)?);
 
     let mut arguments = vec!["-T".to_owned(), job.value("-T").unwrap_or_default().to_owned()];
@@ -54,5 +60,5 @@ pub fn compile_through_spirv(
     }
     let file = tempfile::Builder::new().suffix(".spv").tempfile()?;
     std::fs::write(&file, bytes)?;
-    compiler.compile(&Job { file: file.path().into(), flags: arguments }.with(flags), tools)
+    compiler.compile(&Job { file: file.path().into(), flags: arguments }.with(&strict).with(flags), tools)
 }
