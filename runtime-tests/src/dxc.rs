@@ -22,7 +22,7 @@ pub struct Dxc {
 }
 
 impl Dxc {
-    /// Loads the library named by [`LIBRARY_VARIABLE`], or else the system's.
+    /// Loads the library named by `SHADERC_DXC_LIBRARY`, or else the system's.
     pub fn load() -> Result<Self> {
         let path = std::env::var_os(LIBRARY_VARIABLE).unwrap_or(libloading::library_filename("dxcompiler"));
         let path = PathBuf::from(path);
