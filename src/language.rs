@@ -19,14 +19,27 @@ pub(crate) enum Language {
 }
 
 impl Language {
-    /// By its extension. Engines name HLSL in too many ways to list.
-    pub fn of(file: &Path) -> Self {
+    /// `None` if the extension names a stage, as those of both GLSL and HLSL do. HLSL has too many others to list.
+    pub fn by_extension(file: &Path) -> Option<Self> {
         match file.extension().unwrap_or_default().to_ascii_lowercase().as_encoded_bytes() {
-            b"spv" | b"spirv" => Self::Spirv,
-            b"wgsl" => Self::Wgsl,
-            b"glsl" | b"comp" | b"vert" | b"frag" => Self::Glsl,
-            _ => Self::Hlsl,
+            b"spv" | b"spirv" => Some(Self::Spirv),
+            b"wgsl" => Some(Self::Wgsl),
+            b"glsl" => Some(Self::Glsl),
+            b"comp" | b"vert" | b"frag" => None,
+            _ => Some(Self::Hlsl),
         }
+    }
+
+    /// Tells GLSL from HLSL, which has no `#version`.
+    pub fn by_text(text: &str) -> Self {
+        let mut directives = text.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
+        if directives.any(|rest| rest.trim_start().starts_with("version")) { Self::Glsl } else { Self::Hlsl }
+    }
+
+    /// A file that cannot be read is left for the HLSL front end to report.
+    pub fn of(job: &Job, files: &SourceCache) -> Self {
+        job.language
+            .unwrap_or_else(|| files.source(&job.file).map_or(Self::Hlsl, |file| Self::by_text(&file.text)))
     }
 
     pub fn name(self) -> &'static str {
@@ -37,11 +50,12 @@ impl Language {
 /// Runs the front end for `job`. Unless it `locates`, only HLSL's spans mean anything.
 pub(crate) fn front_end(
     job: &Job,
+    language: Language,
     files: &SourceCache,
     report: &mut hlsl::Report,
     locates: bool,
 ) -> Option<Module> {
-    let (path, language) = (&job.file, job.language);
+    let path = &job.file;
     if language == Language::Hlsl {
         return hlsl::compile(path, &job.source, files, report);
     }

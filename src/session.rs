@@ -20,13 +20,14 @@ use crate::{Diagnostic, Error, Inputs, Job, Severity, Shader};
 /// Runs `job` on this thread, which must have a large stack.
 pub fn compile(job: &Job, sources: &SourceCache) -> Result<Shader, Error> {
     // Most jobs have nothing to say, and in these languages places are slow to work out.
-    if job.language != Language::Hlsl && job.target.debug.is_none() {
+    let session = Session::new(job, sources);
+    if session.language != Language::Hlsl && job.target.debug.is_none() {
         let quiet = finish(Session { locates: false, ..Session::new(job, sources) });
         if quiet.as_ref().is_ok_and(|shader| shader.diagnostics.is_empty()) {
             return quiet;
         }
     }
-    finish(Session::new(job, sources))
+    finish(session)
 }
 
 fn finish(mut session: Session) -> Result<Shader, Error> {
@@ -89,6 +90,7 @@ fn finish(mut session: Session) -> Result<Shader, Error> {
 /// The stages of a compilation. Each gives `None` after reporting an error.
 pub struct Session<'a> {
     job: &'a Job,
+    language: Language,
     sources: &'a SourceCache,
     /// Every stage adds its diagnostics here.
     pub report: hlsl::Report,
@@ -103,6 +105,7 @@ impl<'a> Session<'a> {
     pub fn new(job: &'a Job, sources: &'a SourceCache) -> Self {
         Self {
             job,
+            language: Language::of(job, sources),
             sources,
             report: hlsl::Report::default(),
             source_diagnostics: 0,
@@ -146,14 +149,19 @@ impl<'a> Session<'a> {
     }
 
     pub fn front_end(&mut self) -> Option<Module> {
-        let module = language::front_end(self.job, self.sources, &mut self.report, self.locates);
+        let module =
+            language::front_end(self.job, self.language, self.sources, &mut self.report, self.locates);
         self.source_diagnostics = self.report.diagnostics.len();
         module
     }
 
+    pub fn pass_options(&self) -> pipeline::Options {
+        pipeline::Options { allows_endless_loops: self.language != Language::Hlsl, ..self.job.passes }
+    }
+
     pub fn passes(&mut self, module: Module) -> Option<Module<Cfg>> {
         let mut report = pipeline::Report::default();
-        let flat = pipeline::run(module, &self.job.passes, &mut report);
+        let flat = pipeline::run(module, &self.pass_options(), &mut report);
         self.report.diagnostics.append(&mut report.diagnostics);
         self.log += &report.log;
         flat

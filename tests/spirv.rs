@@ -23,6 +23,16 @@ fn module(declarations: &[&[u32]], body: &[&[u32]]) -> Vec<u8> {
     [0x0723_0203, 0x1_0300, 0, 20, 0].into_iter().chain(words).flat_map(u32::to_le_bytes).collect()
 }
 
+#[test]
+fn a_file_named_after_its_stage_is_glsl_only_with_a_version() {
+    let glsl = "// A licence.\n# version 450\nlayout(location = 0) out vec4 c; void main() { c = vec4(1); }";
+    let hlsl = "// Not #version 450.\nfloat4 main() : SV_Target { return 1; }";
+    for (source, name) in [(glsl, "a.glsl"), (hlsl, "a.hlsl")] {
+        let [by_stage, by_name] = ["a.frag", name].map(|name| compile(name, source, "-T ps_6_0").unwrap());
+        assert_eq!(by_stage.container, by_name.container);
+    }
+}
+
 const RETURN: &[u32] = &[253];
 
 #[test]

@@ -41,7 +41,7 @@ impl Program {
         let mut session = Session::new(&job, &files);
         let module = session.front_end();
         Reporter::default().print(&session.take_diagnostics());
-        let (sources, options) = (session.report.sources, job.passes.clone());
+        let (options, sources) = (session.pass_options(), session.report.sources);
         Ok(module.map(|module| Self { code: Some(Code::Tree(module)), sources, options }))
     }
 

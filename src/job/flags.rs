@@ -63,7 +63,7 @@ flags! {
         "E" Joinable("NAME"): "The entry point [default: main, or the only function that can be one]" |d, value| d.job.source.entry = Some(value.into());
         "language" Value("NAME"): "hlsl, spirv, wgsl or glsl [default: by the file's extension]" |d, value| {
             let languages = [("hlsl", Language::Hlsl), ("spirv", Language::Spirv), ("wgsl", Language::Wgsl), ("glsl", Language::Glsl)];
-            d.language = Some(choose(value, &languages)?);
+            d.job.language = Some(choose(value, &languages)?);
         };
         "D" Joinable("NAME[=VALUE]"): "Define a macro" |d, value| {
             let (name, value) = value.split_once('=').unwrap_or((value, "1"));

@@ -25,7 +25,8 @@ const MAX_RESPONSE_DEPTH: usize = 8;
 pub struct Job {
     pub(crate) file: PathBuf,
     pub(crate) product: Product,
-    pub(crate) language: Language,
+    /// `None` if only the file's text can tell.
+    pub(crate) language: Option<Language>,
     pub(crate) source: hlsl::Options,
     /// What only the languages that go through SPIR-V need. The rest is taken from `source`.
     pub(crate) spirv: spirv::Options,
@@ -126,8 +127,6 @@ pub(crate) struct Draft {
     files: Vec<PathBuf>,
     has_profile: bool,
     has_language_version: bool,
-    /// The language that `--language` gave.
-    language: Option<Language>,
     /// A flag that has been given and that HLSL has no use for.
     spirv_flag: Option<&'static str>,
     preprocess: bool,
@@ -154,7 +153,7 @@ impl Draft {
         let job = Job {
             file: PathBuf::new(),
             product: Product::Shader,
-            language: Language::Hlsl,
+            language: None,
             source,
             spirv: spirv::Options::default(),
             passes,
@@ -169,7 +168,6 @@ impl Draft {
             files: Vec::from_iter(file),
             has_profile,
             has_language_version: false,
-            language: None,
             spirv_flag: None,
             preprocess,
             files_before_preprocess,
@@ -252,15 +250,16 @@ impl Draft {
                 ));
             }
         };
-        job.language = self.language.unwrap_or_else(|| Language::of(&job.file));
-        job.passes.allows_endless_loops = job.language != Language::Hlsl;
         let is_preprocessed = job.product != Product::Shader || job.source.root_signature_macro.is_some();
+        job.language = (job.language.or_else(|| Language::by_extension(&job.file)))
+            .or(is_preprocessed.then_some(Language::Hlsl))
+            .or(self.spirv_flag.map(|_| Language::Glsl));
         match (job.language, self.spirv_flag) {
-            (Language::Hlsl, Some(flag)) => {
+            (Some(Language::Hlsl), Some(flag)) => {
                 return Err(format!("--{flag} is for SPIR-V, WGSL and GLSL, not for HLSL"));
             }
-            (Language::Hlsl, None) => {}
-            (other, _) if is_preprocessed => {
+            (Some(Language::Hlsl), None) => {}
+            (Some(other), _) if is_preprocessed => {
                 return Err(format!("-P and root signatures are for HLSL, not for {}", other.name()));
             }
             _ => {}

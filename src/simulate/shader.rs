@@ -29,7 +29,7 @@ impl FileSystem for Sections {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let section = self.sections.iter().find(|section| path.ends_with(&section.name));
         let Section { first_line, text, .. } = section.ok_or(io::ErrorKind::NotFound)?;
-        if Language::of(path) != Language::Hlsl {
+        if Language::by_extension(path).unwrap_or_else(|| Language::by_text(text)) != Language::Hlsl {
             return Ok(("\n".repeat(first_line - 1) + text).into_bytes());
         }
         Ok(format!("#line {first_line} {:?}\n{text}", self.test_name).into_bytes())
