@@ -48,6 +48,7 @@ impl Program {
             exprs: Table::with_capacity(tokens / 4),
             stmts: Table::with_capacity(tokens / 8),
             vars: Table::with_capacity(tokens / 16),
+            functions: Table::with_capacity(tokens / 64),
             ..Self::default()
         }
     }

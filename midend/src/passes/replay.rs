@@ -82,7 +82,7 @@ impl<'a> Replay<'a> {
     }
 
     /// The new operands of `inst`.
-    #[inline]
+    #[inline(always)]
     pub fn args(&mut self, inst: Inst) -> Values {
         let mut args = Values::new();
         for &arg in self.old.tree.dfg.args(inst) {

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use midend::source::SourceFile;
@@ -87,6 +88,8 @@ pub struct SourceCache {
     files: Box<dyn FileSystem>,
     entries: Mutex<FxHashMap<PathBuf, Arc<OnceLock<Loaded>>>>,
     pub(in crate::hlsl) checked_bodies: CheckedBodies,
+    /// How many tokens and names the last compilation had. The next is often much like it.
+    pub(super) last_sizes: [AtomicUsize; 2],
 }
 
 impl Default for SourceCache {
@@ -98,7 +101,12 @@ impl Default for SourceCache {
 impl SourceCache {
     /// An empty cache in front of `files`.
     pub fn new(files: impl FileSystem + 'static) -> Self {
-        Self { files: Box::new(files), entries: Mutex::default(), checked_bodies: CheckedBodies::default() }
+        Self {
+            files: Box::new(files),
+            entries: Mutex::default(),
+            checked_bodies: CheckedBodies::default(),
+            last_sizes: Default::default(),
+        }
     }
 
     /// The file system behind the cache.

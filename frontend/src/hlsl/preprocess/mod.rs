@@ -15,6 +15,7 @@ mod print;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use midend::diagnostic::Diagnostic;
 use midend::source::Span;
@@ -54,6 +55,7 @@ pub fn preprocess(
     cache: &SourceCache,
     report: &mut Report,
 ) -> Option<Preprocessed> {
+    let [tokens, names] = cache.last_sizes.each_ref().map(|size| size.load(Relaxed));
     let mut preprocessor = Preprocessor {
         options,
         cache,
@@ -61,8 +63,8 @@ pub fn preprocess(
         errors: 0,
         budget: MAX_TOKENS,
         output: Preprocessed {
-            tokens: Vec::new(),
-            names: Interner::with_capacity(380),
+            tokens: Vec::with_capacity(tokens * 9 / 8),
+            names: Interner::with_capacity(names.max(380)),
             matrix_pragmas: Vec::new(),
             warning_pragmas: WarningPragmas::default(),
             root_signature: None,
@@ -81,6 +83,8 @@ pub fn preprocess(
         argument_depth: 0,
     };
     preprocessor.run(path).ok()?;
+    cache.last_sizes[0].store(preprocessor.output.tokens.len(), Relaxed);
+    cache.last_sizes[1].store(preprocessor.output.names.count(), Relaxed);
     (preprocessor.errors == 0).then_some(preprocessor.output)
 }
 

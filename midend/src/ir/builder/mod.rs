@@ -52,7 +52,7 @@ impl Builder {
     pub fn with_capacity(params: &[Type], insts: usize) -> Self {
         let mut dfg = Dfg::with_capacity(insts);
         let params = dfg.add_params(params.iter().copied());
-        let (scopes, placed) = (Table::default(), Vec::with_capacity(insts));
+        let (scopes, placed) = (Table::with_capacity(insts / 16), Vec::with_capacity(insts));
         let positions = Table::with_capacity(insts);
         Self {
             span: Span::NONE,
@@ -70,7 +70,7 @@ impl Builder {
             same_lanes_since: positions.next_id(),
             positions,
             open: Vec::new(),
-            depths: Table::default(),
+            depths: Table::with_capacity(insts / 16),
             reachable: true,
             numbered: HashTable::with_capacity(insts),
         }

@@ -157,7 +157,7 @@ impl Checker<'_> {
             (Some(Binding::Template(_)), ..) => {
                 fail!(self, name.span, "the template '{text}' needs arguments")
             }
-            (Some(_), ..) => fail!(self, name.span, "'{text}' is not a {what}"),
+            (Some(_), ..) => fail!(self, name.span, "'{text}' names no {what}"),
             (None, Some(scope), _) if scope != ScopeId::GLOBAL => {
                 let (owner, hint) = (self.qualifier(scope), self.near_miss(name.symbol, Some(scope)));
                 fail!(self, name.span, "'{}' has no member '{text}'{hint}", owner.trim_end_matches(':'))
