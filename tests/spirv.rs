@@ -33,6 +33,15 @@ fn a_file_named_after_its_stage_is_glsl_only_with_a_version() {
     }
 }
 
+#[test]
+fn redeclaring_the_position_changes_nothing() {
+    let [plain, redeclared] = ["", "out gl_PerVertex\n{\n\tvec4 gl_Position;\n};"].map(|block| {
+        let code = "layout(location = 0) out float shade; void main() { gl_Position = vec4(shade = 2); }";
+        compile("a.vert", format!("#version 450\n{block}\n{code}"), "-T vs_6_0").unwrap().container
+    });
+    assert_eq!(plain, redeclared);
+}
+
 const RETURN: &[u32] = &[253];
 
 #[test]
@@ -64,6 +73,10 @@ fn a_malformed_module_is_refused_at_the_instruction() {
         (
             module(&[&[21, 5, 8, 0]], &[&[1, 5, 9], RETURN]),
             "8:1: error: OpTypeInt: Direct3D has no 8-bit integers",
+        ),
+        (
+            module(&[&[39, 5, 5349], &[30, 6, 5], &[32, 5, 5349, 6]], &[&[1, 6, 9], RETURN]),
+            "9:1: error: OpTypeStruct: Direct3D has no PhysicalStorageBuffer addresses",
         ),
         (
             module(INTEGERS, &[&[5056, 5, 9, 6], RETURN]),

@@ -68,12 +68,43 @@ pub fn compile_glsl(file: &Arc<SourceFile>, options: &Options, report: Report) -
     use naga::front::glsl;
     compile(file, SourceLanguage::GLSL, options, report, |source, stage| {
         let options = glsl::Options { stage, defines: options.defines.iter().cloned().collect() };
-        glsl::Frontend::default().parse(&options, &file.text).map_err(|failure| {
-            let located =
-                |error: &glsl::Error| Diagnostic::error(source.span(error.meta), causes(&error.kind));
+        glsl::Frontend::default().parse(&options, &without_per_vertex(&file.text)).map_err(|failure| {
+            let located = |error: &glsl::Error| {
+                let (span, text) =
+                    (source.span(error.meta), error.meta.to_range().and_then(|at| file.text.get(at)));
+                let message = match error.kind {
+                    glsl::ErrorKind::NotImplemented(_)
+                        if text.is_some_and(|text| text.contains("sampler")) =>
+                    {
+                        "naga reads no combined image and sampler; declare the two apart".to_owned()
+                    }
+                    glsl::ErrorKind::NotImplemented(_) => causes(&error.kind),
+                    _ => return Diagnostic::error(span, causes(&error.kind)),
+                };
+                Diagnostic::error(span, message)
+                    .with_note(Span::NONE, "SPIR-V from glslang has no such limit")
+            };
             failure.errors.iter().take(MAX_GLSL_ERRORS).map(located).collect()
         })
     })
+}
+
+/// Blanks out a redeclaration of the built-in outputs that changes nothing. naga takes it for a block of varyings.
+#[cfg(feature = "glsl")]
+fn without_per_vertex(text: &str) -> String {
+    let redeclaration = text.match_indices("gl_PerVertex").find_map(|(name, word)| {
+        let start = text[..name].trim_end().strip_suffix("out")?.len();
+        let (members, rest) = text[name + word.len()..].trim_start().strip_prefix('{')?.split_once('}')?;
+        let end = text.len() - rest.trim_start().strip_prefix(';')?.len();
+        let is_plain = |word| matches!(word, "" | "vec4" | "gl_Position" | "float" | "gl_PointSize");
+        members.split([' ', '\t', '\r', '\n', ';']).all(is_plain).then_some(start..end)
+    });
+    let mut text = text.to_owned();
+    if let Some(range) = redeclaration {
+        let blank = text[range.clone()].replace(|c: char| !c.is_whitespace(), " ");
+        text.replace_range(range, &blank);
+    }
+    text
 }
 
 #[cfg(feature = "glsl")]

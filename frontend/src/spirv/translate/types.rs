@@ -71,6 +71,14 @@ pub enum Kind {
     RayQuery,
 }
 
+pub const NO_ADDRESSES: &str = "Direct3D has no PhysicalStorageBuffer addresses";
+
+/// Whether `inst` declares a pointer into the device's memory.
+pub fn is_address(inst: &Instruction) -> bool {
+    inst.op == Spv::TypePointer
+        && inst.operand(0) == rspirv::spirv::StorageClass::PhysicalStorageBuffer as u32
+}
+
 #[derive(Clone, Copy)]
 pub struct TypeData {
     pub kind: Kind,
@@ -213,8 +221,7 @@ impl Translator<'_> {
             }
             (Spv::TypeStruct, _) => self.struct_type(operands)?,
             (Spv::TypePointer, _) => {
-                let is_physical = operands[0] == rspirv::spirv::StorageClass::PhysicalStorageBuffer as u32;
-                ensure!(!is_physical, "Direct3D has no PhysicalStorageBuffer addresses");
+                ensure!(!is_address(inst), "{NO_ADDRESSES}");
                 plain(Kind::Pointer(self.ty(operands[1])?), 0)
             }
             (Spv::TypeImage, _) => plain(Kind::Image(self.image_type(operands)?), 2),

@@ -5,7 +5,7 @@ use midend::math::{self, Number};
 
 use super::Translator;
 use super::pointer::{Pointer, PointerId};
-use super::types::{Kind, TypeId};
+use super::types::{Kind, NO_ADDRESSES, TypeId, is_address};
 use crate::spirv::annotations::Marks;
 use crate::spirv::binary::{At, Id, Instruction};
 use crate::spirv::fault::Result;
@@ -136,9 +136,12 @@ impl Translator<'_> {
 
     #[inline]
     pub(super) fn ty(&self, id: Id) -> Result<TypeId> {
-        match self.items[self.binary.definition(id)?] {
+        let at = self.binary.definition(id)?;
+        match self.items[at] {
             Item::Type(ty) => Ok(ty),
             Item::Refused(index) => Err(Box::new(self.deferred[index as usize].clone())),
+            // Only these pointers may be named ahead of their declaration.
+            _ if is_address(&self.binary.instructions[at]) => refuse!("{NO_ADDRESSES}"),
             _ => refuse!("%{id} is not a type that is declared by now"),
         }
     }
