@@ -226,9 +226,8 @@ impl Planner<'_, '_, '_> {
         let mut sharers: FxHashMap<Value, Sharers> = FxHashMap::default();
         for (arm, candidates) in arms.iter().enumerate() {
             for &inst in candidates {
-                let entry =
-                    sharers.entry(self.class(inst)).or_insert(Sharers { first: inst, arms: SmallVec::new() });
-
+                let entry = sharers.entry(self.class(inst)).or_default();
+                entry.insts.push(inst);
                 if entry.arms.last() != Some(&arm) {
                     entry.arms.push(arm);
                 }
@@ -236,26 +235,28 @@ impl Planner<'_, '_, '_> {
         }
         for &inst in arms.iter().flatten() {
             let (data, shared) = (&tree.dfg[inst], &sharers[&self.class(inst)]);
-            if shared.arms.len() < 2 || !self.operands_are_above(inst, depth) {
+            if shared.arms.len() < 2 || inst != shared.insts[0] {
                 continue;
             }
+            // Twins may differ here: one arm may compute again an operand that another takes from above.
+            let free: SmallVec<[Inst; 4]> =
+                shared.insts.iter().copied().filter(|&twin| self.operands_are_above(twin, depth)).collect();
             let is_everywhere = shared.arms.len() == arms.len();
-            let rises = if data.is_convergent() {
-                let is_uniform = is_everywhere && self.is_wave_uniform(tree.operands(scope)[0]);
-                if !is_uniform {
-                    self.refuse(
-                        inst,
-                        if is_everywhere { "the branch may diverge" } else { "only some arms run it" },
-                    );
-                }
-                is_uniform
-            } else {
+            let rises = if !data.is_convergent() {
                 let is_cheap = data.op.info().cost <= SPECULATION_BUDGET && tree.dfg.can_speculate(inst);
                 is_everywhere || is_cheap && 2 * shared.arms.len() >= arms.len()
+            } else if free.len() < shared.insts.len() {
+                false
+            } else if is_everywhere && self.is_wave_uniform(tree.operands(scope)[0]) {
+                true
+            } else {
+                let reason = if is_everywhere { "the branch may diverge" } else { "only some arms run it" };
+                free.iter().for_each(|&twin| self.refuse(twin, reason));
+                false
             };
-            if rises {
-                self.set_depth(inst, depth - 1);
-                hoists.ahead.push(Move { inst, twin: Some(shared.first).filter(|&first| first != inst) });
+            for &twin in free.iter().filter(|_| rises) {
+                self.set_depth(twin, depth - 1);
+                hoists.ahead.push(Move { inst: twin, twin: Some(free[0]).filter(|&first| first != twin) });
             }
         }
         if arms.len() > 2 {
@@ -280,9 +281,9 @@ impl Planner<'_, '_, '_> {
         let (dfg, depth) = (&self.tree.dfg, self.summaries[scope].depth);
         let mut savings: FxHashMap<&[usize], usize> = FxHashMap::default();
         for shared in sharers.values().filter(|shared| (2..arms.len()).contains(&shared.arms.len())) {
-            if dfg[shared.first].is_pure() && self.depths[dfg.result(shared.first)] == depth {
+            if dfg[shared.insts[0]].is_pure() && self.depths[dfg.result(shared.insts[0])] == depth {
                 *savings.entry(&shared.arms).or_default() +=
-                    (shared.arms.len() - 1) * usize::from(dfg[shared.first].op.info().cost);
+                    (shared.arms.len() - 1) * usize::from(dfg[shared.insts[0]].op.info().cost);
             }
         }
         let mut choices: Vec<_> = savings.into_iter().collect();
@@ -316,8 +317,9 @@ impl Planner<'_, '_, '_> {
     }
 }
 
-/// The arms that compute one thing.
+/// The instructions that compute one thing, and their arms.
+#[derive(Default)]
 struct Sharers {
-    first: Inst,
+    insts: SmallVec<[Inst; 2]>,
     arms: SmallVec<[usize; 2]>,
 }
