@@ -48,6 +48,11 @@ fn input_past_a_limit_is_refused_by_its_name() {
         (String::new(), "int a[1 << 20]; x = a[x];".into(), "limit of 524288"),
         (String::new(), "x = missing;".repeat(30), "20 errors"),
         (
+            format!("struct S {{ void f() {{ {} }} void g() {{ ) }} }};", "?;".repeat(30)),
+            String::new(),
+            "20 errors",
+        ),
+        (
             doubling("struct S0 { int a; };", |n| format!("struct S{n} {{ S{} a, b; }};", n - 1)),
             String::new(),
             "16777216 scalars",

@@ -166,7 +166,10 @@ impl<'a> Checker<'a> {
         if !self.spend(0) {
             let _ = self.exceed::<()>(Limit::WORK, self.cursor.token_at(start).span());
         }
-        if has_failed && !self.has_stopped {
+        if self.has_stopped {
+            // `parse` may have gone back, and its caller loops until the end.
+            self.cursor.seek(usize::MAX);
+        } else if has_failed {
             self.abandoned += 1;
             let reached = self.cursor.position;
             self.cursor.seek(start);
