@@ -18,6 +18,8 @@ pub struct Summary {
     pub outermost_skip: u32,
     /// How many convergent ops there are.
     pub convergent_ops: u32,
+    /// Whether it is a loop or holds one.
+    pub has_loop: bool,
     /// What is written.
     pub writes: State,
 }
@@ -30,6 +32,7 @@ impl Summary {
         outermost_exit: u32::MAX,
         outermost_skip: u32::MAX,
         convergent_ops: 0,
+        has_loop: false,
         writes: State::empty(),
     };
 
@@ -42,6 +45,7 @@ impl Summary {
         self.outermost_exit = self.outermost_exit.min(inner.outermost_exit);
         self.outermost_skip = self.outermost_skip.min(inner.outermost_skip);
         self.convergent_ops += inner.convergent_ops;
+        self.has_loop |= inner.has_loop;
         self.writes |= inner.writes;
     }
 }
@@ -78,6 +82,7 @@ impl Summaries {
                     self.scopes[scope].depth = parent.depth + 1;
                     let kind = tree.scopes[scope].kind;
                     self.scopes[scope].loop_depth = parent.loop_depth + u32::from(kind == ScopeKind::Loop);
+                    self.scopes[scope].has_loop = kind == ScopeKind::Loop;
                     self.scopes[scope].is_in_switch =
                         kind == ScopeKind::Switch || parent.is_in_switch && kind != ScopeKind::Loop;
                     for region in tree.regions(scope) {

@@ -40,7 +40,7 @@ pub enum Def {
 
 bitflags! {
     /// Facts about one instruction.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
     pub struct Flags: u8 {
         /// Floating-point arithmetic that allows no inexact rewrite.
         const PRECISE = 1;

@@ -6,7 +6,7 @@ use super::Type;
 
 bitflags! {
     /// The kinds of state that ops read and write.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct State: u8 {
         /// Whatever a pointer reaches: variables, records and globals, groupshared ones included.
         const MEMORY = 1;

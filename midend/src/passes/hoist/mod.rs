@@ -12,6 +12,11 @@
 //! region, unless its twins are in every arm of a branch on which each wave agrees.
 
 mod plan;
+mod twins;
+
+use std::collections::hash_map::Entry;
+
+use rustc_hash::FxHashMap;
 
 use super::Context;
 use super::replay::{Replay, Rewrite};
@@ -34,19 +39,28 @@ struct Hoister<'a> {
 impl Hoister<'_> {
     fn emit_moves(&mut self, moves: &[Move], level: u32) {
         let dfg = &self.replay.old.tree.dfg;
+        // The impure ops so far, by their first twin and by the operands that they really have.
+        let mut emitted: FxHashMap<(Inst, Values), Inst> = FxHashMap::default();
         for &Move { inst, twin } in moves.iter().filter(|moved| self.plan.levels[moved.inst] == level) {
             if !self.replay.old.live.needs(inst) {
                 continue;
             }
+            let args = self.replay.args(inst);
+            self.replay.adopt(inst);
             // The builder merges pure twins by itself, and their flags with them.
-            let earlier = twin.filter(|_| !dfg[inst].is_pure()).map(|twin| dfg[twin].results.iter());
-            match earlier.and_then(|results| {
-                results.map(|result| self.replay.try_value(result)).collect::<Option<Values>>()
-            }) {
-                Some(results) => self.replay.bind_all(dfg[inst].results, results),
-                None => {
-                    self.replay.adopt(inst);
-                    self.copy(inst);
+            if dfg[inst].is_pure() {
+                self.replay.emit(inst, &args);
+                continue;
+            }
+            match emitted.entry((twin.unwrap_or(inst), args)) {
+                Entry::Occupied(earlier) => {
+                    let results: Values =
+                        dfg[*earlier.get()].results.iter().map(|old| self.replay.value(old)).collect();
+                    self.replay.bind_all(dfg[inst].results, results);
+                }
+                Entry::Vacant(entry) => {
+                    self.replay.emit(inst, &entry.key().1);
+                    entry.insert(inst);
                 }
             }
         }

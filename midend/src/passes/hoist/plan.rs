@@ -1,13 +1,12 @@
 //! Decides what moves where, from the innermost scopes outwards.
 
-use std::collections::hash_map::Entry;
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::twins::{Class, Twins};
 use crate::analysis::{Summaries, Uniformities};
 use crate::diagnostic::Diagnostic;
-use crate::entity::{Entity, Table};
+use crate::entity::Table;
 use crate::ir::*;
 use crate::passes::Context;
 
@@ -59,14 +58,11 @@ impl Plan {
             },
             last_level: UNMOVED,
             depths: Table::filled(tree.dfg.value_count(), 0),
-            leaders: tree.dfg.values().collect(),
-            classes: FxHashMap::default(),
             follows: FxHashMap::default(),
             cx,
         };
         for scope in tree.insts(tree.body).iter().filter_map(|&inst| tree.scope_of(inst)) {
             planner.scope(scope);
-            planner.classes.clear();
         }
         Some(planner.plan).filter(|plan| !plan.scopes.is_empty())
     }
@@ -81,79 +77,56 @@ struct Planner<'a, 'c, 'm> {
     last_level: u32,
     /// How many scopes hold each value's definition, after the moves so far.
     depths: Table<Value, u32>,
-    /// The first value that computes the same as each value, in whatever region.
-    leaders: Table<Value, Value>,
-    classes: FxHashMap<(Op, Type, SmallVec<[Value; 4]>), Inst>,
     /// The result of the convergent op before each one in its arm, which counts as one more operand.
     follows: FxHashMap<Inst, Value>,
 }
 
 impl Planner<'_, '_, '_> {
-    fn class(&self, inst: Inst) -> Value {
-        self.leaders[self.tree.dfg.result(inst)]
-    }
-
-    fn classify(&mut self, inst: Inst) {
-        let dfg = &self.tree.dfg;
-        let mut args: SmallVec<[Value; 4]> = dfg.args(inst).iter().map(|&arg| self.leaders[arg]).collect();
-        if dfg[inst].op.info().commutative && args[0].index() > args[1].index() {
-            args.swap(0, 1);
-        }
-        args.extend(self.follows.get(&inst).map(|&earlier| self.leaders[earlier]));
-        match self.classes.entry((dfg[inst].op, dfg[inst].ty, args)) {
-            Entry::Vacant(entry) => _ = entry.insert(inst),
-            Entry::Occupied(entry) => {
-                let pairs = dfg[inst].results.iter().zip(dfg[*entry.get()].results.iter());
-                pairs.for_each(|(result, leader)| self.leaders[result] = leader);
-            }
-        }
-    }
-
     /// The instructions directly in an arm, or hoisted to there, that could run ahead of it: those that are
     /// harmless, and those that every lane of the arm runs on the state that it entered with.
     /// Convergent ops keep their order, among themselves and with writes.
     fn candidates(&mut self, region: Region, depth: u32) -> Vec<Inst> {
-        let (tree, dfg) = (self.tree, &self.tree.dfg);
-        let (mut found, mut written, mut may_have_left) = (Vec::new(), State::empty(), false);
-        let (mut last_convergent, mut has_written) = (None, false);
-        let mut consider = |inst: Inst, written: State, may_have_left: bool| {
-            let is_certain = !may_have_left && !written.intersects(dfg[inst].reads());
-            if is_certain || dfg.can_speculate(inst) {
-                found.push(inst);
-            }
-        };
-        for &inst in tree.insts(region) {
-            let (data, info) = (&dfg[inst], dfg[inst].op.info());
-            data.results.iter().for_each(|result| self.depths[result] = depth);
+        let dfg = &self.tree.dfg;
+        let mut found = Vec::new();
+        let mut past = Past::default();
+        for &inst in self.tree.insts(region) {
+            let data = &dfg[inst];
+            let info = data.op.info();
+            self.set_depth(inst, depth);
             if let Op::Scope(inner) = data.op {
                 self.scope(inner);
                 let risen = self.plan.scopes.get(&inner).into_iter().flat_map(|hoists| &hoists.ahead);
-                let is_held = |inst| dfg[inst].is_convergent() && (last_convergent.is_some() || has_written);
-                risen
-                    .filter(|moved| !is_held(moved.inst))
-                    .for_each(|moved| consider(moved.inst, written, may_have_left));
+                let is_held = |inst: Inst| {
+                    dfg[inst].is_convergent() && (past.last_convergent.is_some() || past.has_written)
+                };
+                found.extend(
+                    risen.map(|moved| moved.inst).filter(|&inst| !is_held(inst) && past.frees(dfg, inst)),
+                );
+
                 let summary = self.summaries[inner];
-                written |= summary.writes;
-                has_written |= !summary.writes.is_empty();
-                may_have_left |=
+                past.write(summary.writes);
+                past.may_have_left |=
                     summary.is_escaped() || summary.writes == State::all() || summary.convergent_ops > 0;
+                // A loop may be waiting for what another thread writes.
+                if summary.has_loop {
+                    past.let_other_lanes_write();
+                }
             } else if !data.results.is_empty() && data.writes().is_empty() && !info.unique && !info.variadic {
-                if data.is_convergent() {
-                    self.follows
-                        .extend(last_convergent.replace(dfg.result(inst)).map(|earlier| (inst, earlier)));
+                if data.is_convergent()
+                    && let Some(earlier) = past.last_convergent.replace(dfg.result(inst))
+                {
+                    self.follows.insert(inst, earlier);
                 }
-                self.classify(inst);
-                if !(has_written && data.convergence() == Convergence::Wave) {
-                    consider(inst, written, may_have_left);
+                let is_wave_op = data.convergence() == Convergence::Wave;
+                if !(is_wave_op && past.has_written) && past.frees(dfg, inst) {
+                    found.push(inst);
                 }
-                // Other lanes may write memory between two wave ops.
-                if data.convergence() == Convergence::Wave {
-                    written |= State::MEMORY | State::RESOURCES;
+                if is_wave_op {
+                    past.let_other_lanes_write();
                 }
             } else {
-                written |= data.writes();
-                has_written |= !data.writes().is_empty();
-                may_have_left |= info.may_stop || data.is_convergent();
+                past.write(data.writes());
+                past.may_have_left |= info.may_stop || data.is_convergent();
             }
         }
         found
@@ -161,8 +134,7 @@ impl Planner<'_, '_, '_> {
 
     fn operands_are_above(&self, inst: Inst, depth: u32) -> bool {
         let dfg = &self.tree.dfg;
-        let earlier = dfg[inst].is_convergent().then(|| self.follows.get(&inst)).flatten();
-        dfg.args(inst).iter().chain(earlier).all(|&arg| self.depths[arg] < depth)
+        dfg.args(inst).iter().chain(self.follows.get(&inst)).all(|&arg| self.depths[arg] < depth)
     }
 
     fn refuse(&mut self, inst: Inst, reason: &str) {
@@ -223,45 +195,41 @@ impl Planner<'_, '_, '_> {
         if arms.iter().filter(|candidates| !candidates.is_empty()).count() < 2 {
             return;
         }
-        let mut sharers: FxHashMap<Value, Sharers> = FxHashMap::default();
-        for (arm, candidates) in arms.iter().enumerate() {
-            for &inst in candidates {
-                let entry = sharers.entry(self.class(inst)).or_default();
-                entry.insts.push(inst);
-                if entry.arms.last() != Some(&arm) {
-                    entry.arms.push(arm);
+        let twins = Twins::among(&tree.dfg, arms, &self.follows);
+        for class in twins.classes().filter(|class| class.arms.len() > 1) {
+            // Twins have twins for operands, so one of them speaks for all.
+            let first = class.insts[0];
+            if self.operands_are_above(first, depth) && self.rises(scope, class) {
+                for &inst in &class.insts {
+                    self.set_depth(inst, depth - 1);
+                    hoists.ahead.push(Move { inst, twin: (inst != first).then_some(first) });
                 }
             }
         }
-        for &inst in arms.iter().flatten() {
-            let (data, shared) = (&tree.dfg[inst], &sharers[&self.class(inst)]);
-            if shared.arms.len() < 2 || inst != shared.insts[0] {
-                continue;
-            }
-            // Twins may differ here: one arm may compute again an operand that another takes from above.
-            let free: SmallVec<[Inst; 4]> =
-                shared.insts.iter().copied().filter(|&twin| self.operands_are_above(twin, depth)).collect();
-            let is_everywhere = shared.arms.len() == arms.len();
-            let rises = if !data.is_convergent() {
-                let is_cheap = data.op.info().cost <= SPECULATION_BUDGET && tree.dfg.can_speculate(inst);
-                is_everywhere || is_cheap && 2 * shared.arms.len() >= arms.len()
-            } else if free.len() < shared.insts.len() {
-                false
-            } else if is_everywhere && self.is_wave_uniform(tree.operands(scope)[0]) {
-                true
-            } else {
-                let reason = if is_everywhere { "the branch may diverge" } else { "only some arms run it" };
-                free.iter().for_each(|&twin| self.refuse(twin, reason));
-                false
-            };
-            for &twin in free.iter().filter(|_| rises) {
-                self.set_depth(twin, depth - 1);
-                hoists.ahead.push(Move { inst: twin, twin: Some(free[0]).filter(|&first| first != twin) });
-            }
-        }
         if arms.len() > 2 {
-            self.form_subsets(scope, arms, &sharers, hoists);
+            self.form_subsets(scope, arms, &twins, hoists);
         }
+    }
+
+    /// Whether twins whose operands are ready should run ahead of `scope`.
+    fn rises(&mut self, scope: Scope, class: &Class) -> bool {
+        let tree = self.tree;
+        let data = &tree.dfg[class.insts[0]];
+        let arm_count = tree.scopes[scope].arms.len();
+        let is_everywhere = class.arms.len() == arm_count;
+        if !data.is_convergent() {
+            let is_cheap =
+                data.op.info().cost <= SPECULATION_BUDGET && tree.dfg.can_speculate(class.insts[0]);
+            return is_everywhere || is_cheap && 2 * class.arms.len() >= arm_count;
+        }
+        if is_everywhere && self.is_wave_uniform(tree.operands(scope)[0]) {
+            return true;
+        }
+        let reason = if is_everywhere { "the branch may diverge" } else { "only some arms run it" };
+        for &inst in &class.insts {
+            self.refuse(inst, reason);
+        }
+        false
     }
 
     fn is_wave_uniform(&mut self, value: Value) -> bool {
@@ -271,16 +239,10 @@ impl Planner<'_, '_, '_> {
     }
 
     /// Chooses disjoint sets of arms greedily, by the cost that each saves.
-    fn form_subsets(
-        &mut self,
-        scope: Scope,
-        arms: &[Vec<Inst>],
-        sharers: &FxHashMap<Value, Sharers>,
-        hoists: &mut Hoists,
-    ) {
+    fn form_subsets(&mut self, scope: Scope, arms: &[Vec<Inst>], twins: &Twins, hoists: &mut Hoists) {
         let (dfg, depth) = (&self.tree.dfg, self.summaries[scope].depth);
         let mut savings: FxHashMap<&[usize], usize> = FxHashMap::default();
-        for shared in sharers.values().filter(|shared| (2..arms.len()).contains(&shared.arms.len())) {
+        for shared in twins.classes().filter(|shared| (2..arms.len()).contains(&shared.arms.len())) {
             if dfg[shared.insts[0]].is_pure() && self.depths[dfg.result(shared.insts[0])] == depth {
                 *savings.entry(&shared.arms).or_default() +=
                     (shared.arms.len() - 1) * usize::from(dfg[shared.insts[0]].op.info().cost);
@@ -295,7 +257,7 @@ impl Planner<'_, '_, '_> {
             }
             let mut moves = Vec::new();
             for &inst in members.iter().flat_map(|&arm| &arms[arm]) {
-                let shared = &sharers[&self.class(inst)];
+                let shared = twins.class_of(inst);
                 if dfg[inst].is_pure()
                     && self.depths[dfg.result(inst)] == depth
                     && members.iter().all(|arm| shared.arms.binary_search(arm).is_ok())
@@ -317,9 +279,31 @@ impl Planner<'_, '_, '_> {
     }
 }
 
-/// The instructions that compute one thing, and their arms.
+/// What may have happened between the start of an arm and some point in it.
 #[derive(Default)]
-struct Sharers {
-    insts: SmallVec<[Inst; 2]>,
-    arms: SmallVec<[usize; 2]>,
+struct Past {
+    /// What this lane or another may have changed.
+    changed: State,
+    has_written: bool,
+    /// Whether some lane that entered the arm may not get here.
+    may_have_left: bool,
+    /// The result of the latest convergent op.
+    last_convergent: Option<Value>,
+}
+
+impl Past {
+    fn write(&mut self, state: State) {
+        self.changed |= state;
+        self.has_written |= !state.is_empty();
+    }
+
+    fn let_other_lanes_write(&mut self) {
+        self.changed |= State::MEMORY | State::RESOURCES;
+    }
+
+    /// Whether `inst`, which stands at this point, would do the same at the start of the arm.
+    fn frees(&self, dfg: &Dfg, inst: Inst) -> bool {
+        let is_certain = !self.may_have_left && !self.changed.intersects(dfg[inst].reads());
+        is_certain || dfg.can_speculate(inst)
+    }
 }
