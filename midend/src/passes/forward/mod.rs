@@ -9,6 +9,8 @@
 //! Other lanes write groupshared memory and resources too. So what is known about those lasts only
 //! until a convergent op or a loop, which is where a program can tell that they have.
 
+mod bounds;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -18,6 +20,12 @@ use crate::analysis::Summaries;
 use crate::entity::Table;
 use crate::interface::{Interface, ResourceFlags};
 use crate::ir::*;
+use bounds::Bounds;
+
+/// How many operands make the address of a raw access.
+const ADDRESS: usize = 3;
+/// The most values that one raw access moves.
+const WIDEST: usize = 4;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let is_access = |&&inst: &&Inst| {
@@ -25,14 +33,16 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         matches!(data.op, Op::RawLoad | Op::RawStore | Op::Store) || is_load(data)
     };
     let dead = overwritten_stores(tree);
-    if dead.is_empty() {
-        tree.all_insts().iter().filter(is_access).nth(1)?;
+    if dead.is_empty() && tree.all_insts().iter().filter(is_access).nth(1).is_none() {
+        return None;
     }
     let mut forwarder = Forwarder {
         replay: Replay::new(tree),
         summaries: Summaries::of(tree),
         globals: cx.globals,
         interface: cx.interface,
+        bounds: Bounds::new(tree, cx.interface, cx.group_size),
+        tests_residency: tree.has_op(|op| op == Op::CheckAccessFullyMapped),
         dead,
         known: FxHashMap::default(),
         arrays: FxHashMap::default(),
@@ -52,6 +62,11 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
 /// Whether it only reads memory or a resource that something may write.
 fn is_load(data: &InstData) -> bool {
     (data.reads() == State::MEMORY || data.reads() == State::RESOURCES) && data.writes().is_empty()
+}
+
+/// Which operand of a raw access counts bytes: a structured buffer has an element index first.
+fn byte_offset_position(dfg: &Dfg, args: &[Value]) -> usize {
+    if dfg.def(args[2]) == Def::Absent { 1 } else { 2 }
 }
 
 /// How many leading operands of a plain store say where it writes.
@@ -103,6 +118,9 @@ struct Forwarder<'a> {
     summaries: Summaries,
     globals: &'a Table<GlobalId, Global>,
     interface: &'a Interface,
+    bounds: Bounds<'a>,
+    /// A wider load would report on the residency of more bytes.
+    tests_residency: bool,
     dead: FxHashSet<Inst>,
     known: FxHashMap<(Op, Type, Values), Known>,
     arrays: FxHashMap<Value, Stores>,
@@ -182,30 +200,34 @@ impl Forwarder<'_> {
     /// The address of a raw access, moved by `bytes`.
     fn moved(&mut self, args: &[Value], bytes: i64) -> Values {
         let new = &mut self.replay.new;
-        let position = if new.dfg().def(args[2]) == Def::Absent { 1 } else { 2 };
-        let mut moved = Values::from_slice(&args[..3]);
+        let position = byte_offset_position(new.dfg(), args);
+        let mut moved = Values::from_slice(&args[..ADDRESS]);
         moved[position] = new.op_imm(Op::Add, args[position], bytes as u64);
         moved
     }
 
     /// The results of a raw load, if a wider version of a load just before it can give them.
-    fn widen_earlier_load(&mut self, data: &InstData, args: &[Value]) -> Option<Values> {
-        let wanted = data.results.iter().rposition(|result| self.replay.old.live.is_used(result))? + 1;
-        if data.op != Op::RawLoad || data.ty.bits() != 32 {
+    fn widen_earlier_load(&mut self, inst: Inst, args: &[Value]) -> Option<Values> {
+        let data = &self.replay.old.tree.dfg[inst];
+        if data.op != Op::RawLoad || data.ty.bits() != 32 || self.tests_residency {
             return None;
         }
-        (1..=4usize.saturating_sub(wanted)).rev().find_map(|skipped| {
+        let wanted = data.results.iter().rposition(|result| self.replay.old.live.is_used(result))? + 1;
+        for skipped in (1..=WIDEST.saturating_sub(wanted)).rev() {
             let earlier = self.moved(args, -4 * skipped as i64);
-            Some(Values::from_slice(
-                &self.recall(data, earlier, self.straight_since)?[skipped..skipped + wanted],
-            ))
-        })
+            let Some(values) = self.recall(data, earlier, self.straight_since) else { continue };
+            let values = Values::from_slice(&values[skipped..skipped + wanted]);
+            if self.bounds.may_join(inst, skipped, wanted) {
+                return Some(values);
+            }
+        }
+        None
     }
 
     fn load(&mut self, inst: Inst, args: Values) {
         let data = &self.replay.old.tree.dfg[inst];
         let recalled = self.recall(data, args.clone(), 0).map(Values::from_slice);
-        if let Some(values) = recalled.or_else(|| self.widen_earlier_load(data, &args)) {
+        if let Some(values) = recalled.or_else(|| self.widen_earlier_load(inst, &args)) {
             self.has_changed = true;
             return self.replay.bind_all(data.results, values);
         }
@@ -235,12 +257,15 @@ impl Forwarder<'_> {
 
     fn raw_store(&mut self, inst: Inst, args: Values) {
         let dfg = &self.replay.old.tree.dfg;
+        let (address, words) = args.split_at(ADDRESS);
         if let Some((first, mut merged)) = self.held.clone()
             && (dfg[first].ty, dfg[first].ty.bits()) == (dfg[inst].ty, 32)
-            && merged.len() + args.len() <= 3 + 3 + 4
-            && self.moved(&merged, 4 * (merged.len() as i64 - 3))[..] == args[..3]
+            && let held_words = merged.len() - ADDRESS
+            && held_words + words.len() <= WIDEST
+            && self.moved(&merged, 4 * held_words as i64)[..] == *address
+            && self.bounds.may_join(inst, held_words, words.len())
         {
-            merged.extend_from_slice(&args[3..]);
+            merged.extend_from_slice(words);
             (self.held, self.has_changed) = (Some((first, merged)), true);
         } else {
             self.release();
