@@ -138,7 +138,7 @@ impl Interval {
 
     fn unary(op: Op, ty: Type, a: Self, from: Type) -> Option<Self> {
         match op {
-            Op::ZExt | Op::NonUniform | Op::Precise => Some(a),
+            Op::ZExt | Op::NonUniform => Some(a),
             Op::SExt if a.is_non_negative(from) => Some(a),
             Op::Trunc if a.high <= ty.mask() => Some(a),
             Op::CountBits => Some(Self::up_to(ty.bits().into())),

@@ -41,7 +41,7 @@ impl Liveness {
                 && matches!(dfg[array].op, Op::Variable(_))
             {
                 stores[inst] = stores[array].replace(inst);
-            } else if data.op == Op::Return || !data.writes().is_empty() {
+            } else if matches!(data.op, Op::Return | Op::Precise) || !data.writes().is_empty() {
                 roots.push(inst);
             }
         }

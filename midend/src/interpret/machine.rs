@@ -212,7 +212,7 @@ impl<'a> Machine<'a> {
         let axis = || args[0].bits as usize % 3;
         let [width, height, _] = self.threads;
         let word = match data.op {
-            Op::OpaqueZero | Op::IsHelperLane | Op::Fence => 0,
+            Op::OpaqueZero | Op::IsHelperLane | Op::Fence | Op::Precise => 0,
             Op::WaveLaneIndex => u32::from(lane) % self.options.wave_size,
             Op::WaveLaneCount => self.options.wave_size,
             Op::GroupId => self.group[axis()],

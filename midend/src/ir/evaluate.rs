@@ -158,7 +158,7 @@ fn mixed(op: Op, ty: Type, args: &[Const]) -> Option<Const> {
     };
     Some(match (op, args) {
         (Op::Select, [condition, a, b]) => *if condition.bits != 0 { a } else { b },
-        (Op::Precise | Op::NonUniform, [a]) => *a,
+        (Op::NonUniform, [a]) => *a,
         (Op::ICmp(test), [a, b]) if test.is_signed() => Const::bool(test.holds(a.signed().cmp(&b.signed()))),
         (Op::ICmp(test), [a, b]) => Const::bool(test.holds(a.bits.cmp(&b.bits))),
         (Op::FCmp(test), [a, b]) => Const::bool(test.holds(a.to_f64().partial_cmp(&b.to_f64()))),

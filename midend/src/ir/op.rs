@@ -136,8 +136,8 @@ op_table! {
     SToF "x>F";
     Bitcast "x>T" .cost(0);
 
-    /// The operand, which must be computed without inexact rewrites. Becomes `Flags::PRECISE`.
-    Precise "T>T" .cost(0);
+    /// Forbids inexact rewrites of the operand, and of the conditions that lead here. Becomes `Flags::PRECISE`.
+    Precise "T>" .unique() .cost(0);
     /// The operand; lanes may disagree on a handle that it indexes. Becomes `Flags::NON_UNIFORM`.
     NonUniform "I>I" .cost(0);
     /// Zero, though no later compiler can tell: a load from the constant array `dx.break.cond`.

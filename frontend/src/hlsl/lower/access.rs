@@ -206,7 +206,11 @@ impl Lowering<'_> {
                 let word = self.load_cell(&grid, *cell, &mut Chunks::new())?;
                 *value = self.insert_bits(word, *value, bits);
             } else if place.precise {
-                *value = self.precise(*value);
+                self.mark_precise(*value);
+                let element = if let Root::Arrays { index, .. } = place.root { index.dynamic } else { None };
+                for index in [element, cell[0].dynamic, cell[1].dynamic].into_iter().flatten() {
+                    self.mark_precise(index);
+                }
             }
         }
         match place.root {
@@ -275,11 +279,11 @@ impl Lowering<'_> {
         math::convert(&mut self.b, value, number(scalar), ty, number(scalar))
     }
 
-    pub(super) fn precise(&mut self, value: Value) -> Value {
-        if self.b.as_const(value).is_none() && self.b.ty(value) != Type::Handle {
-            return self.b.op(Op::Precise, &[value]);
+    /// A constant is marked too, for the sake of the conditions that chose it.
+    pub(super) fn mark_precise(&mut self, value: Value) {
+        if self.b.ty(value) != Type::Handle {
+            self.b.emit(Op::Precise, &[value]);
         }
-        value
     }
 
     pub(super) fn extract_bits(

@@ -171,7 +171,11 @@ impl Lowering<'_> {
                 Values::new()
             }
             Some(value) if precise => {
-                self.value_for(value, true)?.into_iter().map(|leaf| self.precise(leaf)).collect()
+                let leaves = self.value_for(value, true)?;
+                for &leaf in &leaves {
+                    self.mark_precise(leaf);
+                }
+                leaves
             }
             Some(value) => self.value(value)?,
             None => {

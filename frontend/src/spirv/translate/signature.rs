@@ -358,9 +358,9 @@ impl Translator<'_> {
                 continue;
             }
             let index = self.b.i32(cell.index);
-            let mut value = self.b.load(array.ty, array.pointer, index);
+            let value = self.b.load(array.ty, array.pointer, index);
             if cell.marks.contains(Marks::INVARIANT) {
-                value = self.b.op(Op::Precise, &[value]);
+                self.b.emit(Op::Precise, &[value]);
             }
             let words = match array.ty.bits() {
                 64 => reinterpret(&mut self.b, &[value], Type::I32),

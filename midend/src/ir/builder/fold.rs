@@ -102,10 +102,7 @@ impl Builder {
             (Trunc, ZExt | SExt) => self.op_as(if from.bits() < ty.bits() { inner } else { Trunc }, ty, &[x]),
             (FTrunc, FExt) => self.op_as(if from.bits() < ty.bits() { FExt } else { FTrunc }, ty, &[x]),
             (UToF | SToF, ZExt) => self.op_as(UToF, ty, &[x]),
-            (FAbs, FAbs | Saturate)
-            | (Saturate, Saturate)
-            | (Precise, Precise)
-            | (NonUniform, NonUniform) => a,
+            (FAbs, FAbs | Saturate) | (Saturate, Saturate) | (NonUniform, NonUniform) => a,
             (
                 Floor | Ceil | RoundEven | RoundToZero,
                 Floor | Ceil | RoundEven | RoundToZero | UToF | SToF,
