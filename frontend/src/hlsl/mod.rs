@@ -18,6 +18,7 @@ use midend::interface::RootSignature;
 use midend::ir::Module;
 use midend::source::{SourceMap, Span};
 
+pub use self::intrinsics::CallForm;
 pub use self::options::Options;
 pub use self::preprocess::{Disk, FileSystem, SourceCache, normalize};
 

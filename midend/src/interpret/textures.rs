@@ -165,7 +165,7 @@ impl Machine<'_> {
             return Err(Diagnostic::error(data.span, "the interpreter cannot sample a cube"));
         }
         let float = |index: usize| args[index].to_f64();
-        let is_gather = matches!(data.op, Op::Gather | Op::GatherCmp);
+        let is_gather = matches!(data.op, Op::Gather | Op::GatherCmp | Op::GatherRaw);
         let compares = matches!(
             data.op,
             Op::GatherCmp
@@ -188,6 +188,7 @@ impl Machine<'_> {
         let rest = |index: usize| float(9 + usize::from(compares) + index);
         let implicit = lookup.shape.level_of_detail(gradients);
         let lod = match data.op {
+            Op::GatherRaw => return Ok(with_status(lookup.gather(0, data.ty))),
             _ if is_gather => return Ok(with_status(lookup.gather(args[8].bits as usize, data.ty))),
             Op::CalculateLod => {
                 let last = f64::from(lookup.shape.buffer.mip_levels.saturating_sub(1));

@@ -51,7 +51,7 @@ const SCALARS: &[(&str, Option<Scalar>, Scalar)] = &[
     ("uint8_t4_packed", Some(Scalar::PackedUint8), Scalar::PackedUint8),
 ];
 
-const OBJECTS: &[(&str, ObjectKind)] = &[
+pub const OBJECTS: &[(&str, ObjectKind)] = &[
     ("Texture1D", Texture(D1, Read)),
     ("Texture1DArray", Texture(D1Array, Read)),
     ("Texture2D", Texture(D2, Read)),

@@ -40,6 +40,7 @@ use midend::source::Span;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub use self::builtin::{OBJECTS, object_name};
 use self::call::{Callable, Overloads, OverloadsId};
 use self::constant::Leaves;
 pub use self::outline::CheckedBodies;

@@ -32,10 +32,7 @@ impl Site {
     }
 
     pub(super) fn params(self, signature: &Signature) -> impl Iterator<Item = Param> + Clone {
-        let is_cube = self.dimension().is_some_and(Dimension::is_cube);
-        let exists =
-            move |param: &Param| !(is_cube && matches!(param.pattern, Pattern::Numeric(_, Extent::Offset)));
-        signature.params.iter().copied().filter(exists)
+        signature.params_on(self.object.map(|object| object.kind))
     }
 
     /// The shape, unless it is the generic one.
@@ -70,7 +67,7 @@ fn admit(family: Family, scalar: Scalar) -> Option<Scalar> {
         Family::Number => Some(if scalar == Bool { Float } else { scalar }),
         Family::Real => Some(if scalar.is_float() && scalar != Double { scalar } else { Float }),
         Family::AnyFloat => Some(if scalar.is_float() { scalar } else { Float }),
-        Family::Integer => Some(if is_plain_int { scalar } else { by_sign(Int, Uint) }),
+        Family::Integer => Some(if is_plain_int { scalar } else { Int }),
         Family::Integer32 => Some(if scalar == Uint { Uint } else { Int }),
         Family::Integer64 => Some(if scalar == Uint64 { Uint64 } else { Int64 }),
         Family::Integer16Or32 => Some(if is_plain_int && bits == 16 { scalar } else { by_sign(Int, Uint) }),

@@ -3,13 +3,15 @@
 //! A signature has at most one generic component type, drawn from a [`Family`], and one generic
 //! shape. The checker infers both from the arguments and converts each argument to its parameter.
 
+mod forms;
 mod functions;
 mod methods;
 
+pub use forms::CallForm;
 pub use functions::Intrinsic;
 pub use methods::Method;
 
-use super::types::{Scalar, Shape};
+use super::types::{ObjectKind, Scalar, Shape};
 
 /// The component types that a generic parameter takes. Others convert to the first, unless the
 /// family is exact.
@@ -94,6 +96,16 @@ pub struct Signature {
     pub family: Family,
     pub params: &'static [Param],
     pub result: Param,
+}
+
+impl Signature {
+    /// The parameters that a call on `object` has: a cube takes no offsets.
+    pub fn params_on(&self, object: Option<ObjectKind>) -> impl Iterator<Item = Param> + Clone {
+        let is_cube = matches!(object, Some(ObjectKind::Texture(dimension, _)) if dimension.is_cube());
+        let exists =
+            move |param: &Param| !(is_cube && matches!(param.pattern, Pattern::Numeric(_, Extent::Offset)));
+        self.params.iter().copied().filter(exists)
+    }
 }
 
 /// The words that the two tables are written in.

@@ -1,0 +1,33 @@
+Buffers:
+  - { Name: Raw, Format: Hex32, Data: [10, 11, 12, 13, 14, 15, 0x3FC00000, 0xC0003E00] }
+  - { Name: Items, Format: Hex32, Stride: 12, Data: [1, 0, 0, 2, 0x3FC00000, 0x40000000] }
+  - { Name: Typed, Format: Float32, Channels: 2, Data: [1, 2, 3, 4, 5, 6] }
+  - { Name: RWRaw, Format: Hex32, Data: [10, 11, 12, 13, 14, 15, 0x3FC00000, 0xC0003E00] }
+  - { Name: RWItems, Format: Hex32, Stride: 12, Data: [1, 0, 0, 2, 0x3FC00000, 0x40000000] }
+  - { Name: RWTyped, Format: Float32, Channels: 2, Data: [1, 2, 3, 4, 5, 6] }
+  - { Name: Structured_int, Format: Int32, Stride: 4, FillSize: 16 }
+  - { Name: Structured_uint, Format: UInt32, Stride: 4, FillSize: 16 }
+  - { Name: Structured_float, Format: Float32, Stride: 4, FillSize: 16 }
+  - { Name: Structured_int64_t, Format: Int64, Stride: 8, FillSize: 32 }
+  - { Name: Structured_uint64_t, Format: UInt64, Stride: 8, FillSize: 32 }
+  - { Name: Typed_int, Format: Int32, FillSize: 16 }
+  - { Name: Typed_uint, Format: UInt32, FillSize: 16 }
+  - { Name: Queue, Format: Int32, Stride: 8, FillSize: 24 }
+DescriptorSets:
+  - Resources:
+      - { Name: Raw, Kind: ByteAddressBuffer, DirectXBinding: { Register: 0 } }
+      - { Name: Items, Kind: StructuredBuffer, DirectXBinding: { Register: 1 } }
+      - { Name: Typed, Kind: Buffer, DirectXBinding: { Register: 2 } }
+      - { Name: RWRaw, Kind: RWByteAddressBuffer, DirectXBinding: { Register: 0 } }
+      - { Name: RWItems, Kind: RWStructuredBuffer, HasCounter: true, DirectXBinding: { Register: 1 } }
+      - { Name: RWTyped, Kind: RWBuffer, DirectXBinding: { Register: 2 } }
+      # What is appended to one is consumed from the other.
+      - { Name: Queue, Kind: RWStructuredBuffer, HasCounter: true, DirectXBinding: { Register: 3 } }
+      - { Name: Queue, Kind: RWStructuredBuffer, HasCounter: true, DirectXBinding: { Register: 4 } }
+      - { Name: Structured_int, Kind: RWStructuredBuffer, DirectXBinding: { Register: 5 } }
+      - { Name: Structured_uint, Kind: RWStructuredBuffer, DirectXBinding: { Register: 6 } }
+      - { Name: Structured_float, Kind: RWStructuredBuffer, DirectXBinding: { Register: 7 } }
+      - { Name: Structured_int64_t, Kind: RWStructuredBuffer, DirectXBinding: { Register: 8 } }
+      - { Name: Structured_uint64_t, Kind: RWStructuredBuffer, DirectXBinding: { Register: 9 } }
+      - { Name: Typed_int, Kind: RWBuffer, DirectXBinding: { Register: 10 } }
+      - { Name: Typed_uint, Kind: RWBuffer, DirectXBinding: { Register: 11 } }

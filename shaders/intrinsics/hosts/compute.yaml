@@ -1,0 +1,2 @@
+Buffers:
+DescriptorSets:
