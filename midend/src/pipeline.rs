@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::ir::{Cfg, FuncId, Linkage, Module, ScopeKind};
-use crate::passes::{self, Context, MAX_DEPTH, Pass};
+use crate::ir::{Cfg, FuncId, Linkage, MAX_DEPTH, Module, ScopeKind};
+use crate::passes::{self, Context, Pass};
 use crate::source::Span;
 use crate::verify::{Census, Violation, verify_cfg, verify_convergence, verify_tree};
 
@@ -24,6 +24,8 @@ pub struct Options {
     pub verify_convergence: bool,
     /// Log each body after each pass that changes it.
     pub print_after_all: bool,
+    /// Keep the module as it is after each pass that changes it.
+    pub keep_stages: bool,
     /// Log the time that each pass takes.
     pub time_passes: bool,
     /// Say where convergence stopped an optimisation.
@@ -40,6 +42,7 @@ impl Default for Options {
             verify_each: cfg!(debug_assertions),
             verify_convergence: cfg!(debug_assertions),
             print_after_all: false,
+            keep_stages: false,
             time_passes: false,
             remarks: false,
         }
@@ -53,6 +56,17 @@ pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     /// What `print_after_all` and `time_passes` ask for.
     pub log: String,
+    /// What `keep_stages` asks for.
+    pub stages: Vec<Stage>,
+}
+
+/// A module between two passes.
+#[derive(Debug)]
+pub struct Stage {
+    /// The name of the pass that made it.
+    pub pass: &'static str,
+    /// All of it, whatever the pass changed.
+    pub module: Module,
 }
 
 /// Takes a front end's module to the flat form that the DXIL writer needs, or reports why not.
@@ -211,6 +225,9 @@ impl<'a> Runner<'a> {
         }
         self.times.extend(started.map(|started| (pass.name, started.elapsed())));
         changed.iter().try_for_each(|&id| self.inspect(id, pass.name))?;
+        if self.options.keep_stages && !changed.is_empty() {
+            self.report.stages.push(Stage { pass: pass.name, module: self.module.clone() });
+        }
         Some(!changed.is_empty())
     }
 
@@ -257,7 +274,7 @@ impl<'a> Runner<'a> {
             return self.fail(function.span, too_deep());
         }
         if self.options.print_after_all {
-            _ = write!(self.report.log, "; after {maker}\n{}{body}", function.name);
+            _ = write!(self.report.log, "; after {maker}\n{}", self.module.function_text(id));
         }
         if self.options.verify_each
             && let Err(Violation { message, span }) = verify_tree(body, &function.results)

@@ -1,4 +1,4 @@
-//! `opt`: runs chosen passes over LLVM text.
+//! `opt`: runs chosen passes over LLVM text, a tree or a shader.
 
 use std::path::PathBuf;
 
@@ -13,7 +13,7 @@ use super::{Outcome, write_or_print};
 
 #[derive(clap::Args)]
 pub struct Opt {
-    /// LLVM text; or a shader, which is printed as a tree of scopes
+    /// LLVM text; or a shader or a FILE.tree, which are printed as a tree of scopes
     #[arg(value_name = "FILE.ll")]
     file: PathBuf,
     /// The passes to run, in order
@@ -88,17 +88,21 @@ impl Opt {
                 Some(backend::llvm_text::print(module))
             }
             flat => {
-                let is_shader = flat.is_none();
-                program.run_passes(|runner| self.transform(runner, is_shader))
+                let is_tree = flat.is_none();
+                let is_shader = program.is_shader();
+                program.run_passes(|mut runner| {
+                    if is_shader {
+                        runner.legalize()?;
+                    }
+                    self.transform(runner, is_tree)
+                })
             }
         };
         text.map_or(Ok(false), |text| write_or_print(self.output, text))
     }
 
-    fn transform(&self, mut runner: Runner, is_shader: bool) -> Option<String> {
-        if is_shader {
-            runner.legalize()?;
-        } else if !self.passes.is_empty() {
+    fn transform(&self, mut runner: Runner, is_tree: bool) -> Option<String> {
+        if !is_tree && !self.passes.is_empty() {
             // The passes look for ifs with arms, not for jumps out of blocks.
             runner.apply(passes::NEST)?;
         }
@@ -106,7 +110,7 @@ impl Opt {
         Some(match self.print {
             Some(Analysis::Uniformity) => report::uniformity(&runner.module),
             Some(Analysis::Ranges) => report::ranges(&runner.module),
-            None if is_shader => {
+            None if is_tree => {
                 if self.scopenested {
                     runner.lower_exits()?;
                 }

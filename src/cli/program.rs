@@ -1,4 +1,4 @@
-//! The input of the commands that show the midend at work: LLVM text, or a shader with its flags.
+//! The input of the commands that show the midend at work: LLVM text, the text of a tree, or a shader with its flags.
 
 use std::path::Path;
 
@@ -13,6 +13,8 @@ use crate::{Diagnostic, Job};
 
 enum Code {
     Flat(Module<Cfg>),
+    Shader(Module),
+    /// As it was written, so no pass is owed.
     Tree(Module),
 }
 
@@ -27,13 +29,17 @@ pub fn is_llvm_text(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "ll")
 }
 
+fn is_tree_text(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "tree")
+}
+
 impl Program {
     /// Reads the file at `path`. Gives `None` once its errors are reported.
     pub fn read(path: &Path, flags: &[String]) -> Result<Option<Self>, String> {
-        if is_llvm_text(path) || flags.is_empty() {
+        if is_llvm_text(path) || is_tree_text(path) || flags.is_empty() {
             return match flags {
-                [] => Self::read_llvm_text(path),
-                [flag, ..] => Err(format!("'{flag}' is for shaders, and {} is LLVM text", path.display())),
+                [] => Self::read_text(path),
+                [flag, ..] => Err(format!("'{flag}' is for shaders, and {} is IR", path.display())),
             };
         }
         let job = Job::new(path, flags).map_err(|error| error.to_string())?;
@@ -42,23 +48,30 @@ impl Program {
         let module = session.front_end();
         Reporter::default().print(&session.take_diagnostics());
         let (options, sources) = (session.pass_options(), session.report.sources);
-        Ok(module.map(|module| Self { code: Some(Code::Tree(module)), sources, options }))
+        Ok(module.map(|module| Self { code: Some(Code::Shader(module)), sources, options }))
     }
 
-    fn read_llvm_text(path: &Path) -> Result<Option<Self>, String> {
+    fn read_text(path: &Path) -> Result<Option<Self>, String> {
         let failure = |cause: &dyn std::fmt::Display| format!("cannot read '{}': {cause}", path.display());
         let file = SourceCache::default().source(path).map_err(|error| failure(&error))?;
         let mut sources = SourceMap::default();
         let base = sources
             .add_file(file.clone(), Span::NONE)
             .ok_or_else(|| failure(&"it exceeds the limit of 1 GiB"))?;
-        match frontend::llvm::read(&file.text, base) {
-            Ok(module) => {
-                Ok(Some(Self { code: Some(Code::Flat(module)), sources, options: Options::default() }))
-            }
+        let code = if is_tree_text(path) {
+            midend::ir::parse(&file.text, base).map(Code::Tree)
+        } else {
+            frontend::llvm::read(&file.text, base).map(Code::Flat)
+        };
+        // Nothing has checked a tree that was read.
+        let mut options = Options::default();
+        options.verify_each |= is_tree_text(path);
+        match code {
+            Ok(code) => Ok(Some(Self { code: Some(code), sources, options })),
             Err(error) => {
                 let hint = "this was read as LLVM text; a shader needs its profile, such as -T cs_6_6";
-                let error = if is_llvm_text(path) { *error } else { error.with_note(Span::NONE, hint) };
+                let is_named = is_llvm_text(path) || is_tree_text(path);
+                let error = if is_named { *error } else { error.with_note(Span::NONE, hint) };
                 Reporter::default().print(&[Diagnostic::new(error, &sources)]);
                 Ok(None)
             }
@@ -70,12 +83,17 @@ impl Program {
         if let Some(Code::Flat(module)) = &self.code { Some(module) } else { None }
     }
 
+    /// Whether it came from a shader's source, and so is not legal yet.
+    pub fn is_shader(&self) -> bool {
+        matches!(self.code, Some(Code::Shader(_)))
+    }
+
     /// Hands the program to `work` as a tree, and reports what the passes say.
     pub fn run_passes<T>(&mut self, work: impl FnOnce(Runner) -> Option<T>) -> Option<T> {
         let mut report = Report::default();
         let runner = match self.code.take()? {
             Code::Flat(module) => Runner::structurize(module, &self.options, &mut report),
-            Code::Tree(module) => Runner::new(module, &self.options, &mut report),
+            Code::Shader(module) | Code::Tree(module) => Runner::new(module, &self.options, &mut report),
         };
         let result = runner.and_then(work);
         eprint!("{}", report.log);

@@ -26,7 +26,9 @@ fn opt_gives_its_blessed_results() {
         let run = |flags: &str| {
             let arguments: Vec<_> =
                 ["opt", name, "--verify-each"].into_iter().chain(flags.split_whitespace()).collect();
-            shaderc(&folder, &arguments).1
+            let (succeeded, printed) = shaderc(&folder, &arguments);
+            assert!(succeeded, "{name} gives\n{printed}");
+            printed
         };
         let (printed, blessed) = (commands.map(run).collect::<String>(), path.with_extension("out"));
         if std::env::var_os("BLESS").is_some() {
@@ -36,6 +38,21 @@ fn opt_gives_its_blessed_results() {
             !printed.is_empty() && printed == fs::read_to_string(blessed).unwrap(),
             "{name} gives\n{printed}"
         );
+    }
+}
+
+#[test]
+fn the_tree_of_every_stage_parses_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let tree = folder.path().join("shader.tree");
+    let tree = tree.to_str().unwrap();
+    for line in include_str!("../../shaders/stages/jobs.jsonl").lines() {
+        let job: serde_json::Value = serde_json::from_str(line).unwrap();
+        let mut arguments = vec!["opt", job["file"].as_str().unwrap(), "-o", tree, "--"];
+        arguments.extend(job["args"].as_array().unwrap().iter().map(|flag| flag.as_str().unwrap()));
+        let (succeeded, printed) = shaderc("shaders/stages", &arguments);
+        assert!(succeeded, "{line}: {printed}");
+        assert_eq!(shaderc("", &["opt", tree]), (true, fs::read_to_string(tree).unwrap()), "{line}");
     }
 }
 

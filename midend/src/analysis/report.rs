@@ -3,37 +3,37 @@
 use std::fmt::Write;
 
 use super::{Interval, Ranges, SelectView, TripCounter, Uniformities};
-use crate::ir::{Module, ScopeKind, Tree, Uniformity, Value, ValueName};
+use crate::ir::{FuncId, Module, Names, ScopeKind, Tree, Uniformity, Value};
 
 /// Each body, with each value's uniformity beside its definition.
 pub fn uniformity(module: &Module) -> String {
-    each_body(module, |body| {
+    each_body(module, |id, body| {
         let uniformities = Uniformities::of(body, &module.globals);
-        let comment = |value| {
+        let comment = |value, names: &Names| {
             let level = match uniformities.value(value) {
                 Uniformity::Group => "group-uniform",
                 Uniformity::Wave => "wave-uniform",
                 Uniformity::Varying => "varying",
             };
-            Some(format!("{} is {level}", ValueName(&body.dfg, value)))
+            Some(format!("{} is {level}", names.show(value)))
         };
-        body.annotated(&comment).to_string()
+        module.annotated(id, &comment)
     })
 }
 
 /// Each body, with the select form and the range of each value that has one, and its loops' trip counts.
 pub fn ranges(module: &Module) -> String {
-    each_body(module, |body| {
+    each_body(module, |id, body| {
         let ranges = Ranges::of(body, module.interface.entries.first().and_then(|entry| entry.threads()));
-        let comment = |value: Value| {
-            let view = SelectView::of(body, value).map(|view| format!(" = {}", view.display(&body.dfg)));
+        let comment = |value: Value, names: &Names| {
+            let view = SelectView::of(body, value).map(|view| format!(" = {}", view.display(names)));
             let is_narrow =
                 body.dfg.ty(value).is_int() && ranges[value] != Interval::full(body.dfg.ty(value));
             let range = is_narrow.then(|| format!(" in range {}", ranges[value]));
             let facts: String = view.into_iter().chain(range).collect();
-            (!facts.is_empty()).then(|| format!("{}{facts}", ValueName(&body.dfg, value)))
+            (!facts.is_empty()).then(|| format!("{}{facts}", names.show(value)))
         };
-        let mut text = body.annotated(&comment).to_string();
+        let mut text = module.annotated(id, &comment);
         let mut counter = TripCounter::new(body);
         let loops = body.placed_scopes().filter(|(_, data)| data.kind == ScopeKind::Loop);
         for (number, (scope, _)) in (1..).zip(loops) {
@@ -45,8 +45,7 @@ pub fn ranges(module: &Module) -> String {
     })
 }
 
-fn each_body(module: &Module, describe: impl Fn(&Tree) -> String) -> String {
-    let defined =
-        module.functions.values().filter_map(|function| Some((&function.name, function.body.as_ref()?)));
-    defined.map(|(name, body)| format!("{name}{}", describe(body))).collect()
+fn each_body(module: &Module, describe: impl Fn(FuncId, &Tree) -> String) -> String {
+    let functions = module.functions.iter();
+    functions.filter_map(|(id, function)| function.body.as_ref().map(|body| describe(id, body))).collect()
 }

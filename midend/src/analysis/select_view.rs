@@ -43,23 +43,29 @@ impl SelectView {
     }
 
     /// The view as text.
-    pub fn display<'a>(&'a self, dfg: &'a Dfg) -> impl fmt::Display + 'a {
+    pub fn display<'a>(&'a self, names: &'a Names) -> impl fmt::Display + 'a {
         fmt::from_fn(move |f| match self {
-            Self::Value(value) => write!(f, "{}", ValueName(dfg, *value)),
+            Self::Value(value) => write!(f, "{}", names.show(*value)),
             Self::Select(condition, a, b) => {
-                write!(f, "select({}, {}, {})", condition.text(dfg, None), a.display(dfg), b.display(dfg))
+                write!(
+                    f,
+                    "select({}, {}, {})",
+                    condition.text(names, None),
+                    a.display(names),
+                    b.display(names)
+                )
             }
         })
     }
 }
 
 impl Condition {
-    fn text(&self, dfg: &Dfg, within: Option<bool>) -> String {
+    fn text(&self, names: &Names, within: Option<bool>) -> String {
         match self {
-            Self::Is(value, holds) => format!("{}{}", if *holds { "" } else { "!" }, ValueName(dfg, *value)),
-            Self::In(value, cases) => format!("{} in {cases:?}", ValueName(dfg, *value)),
+            Self::Is(value, holds) => format!("{}{}", if *holds { "" } else { "!" }, names.show(*value)),
+            Self::In(value, cases) => format!("{} in {cases:?}", names.show(*value)),
             Self::Joined(either, parts) => {
-                let text = parts.each_ref().map(|part| part.text(dfg, Some(*either))).join(if *either {
+                let text = parts.each_ref().map(|part| part.text(names, Some(*either))).join(if *either {
                     " | "
                 } else {
                     " & "

@@ -21,7 +21,7 @@ mod module;
 mod op;
 mod op_info;
 mod op_kinds;
-mod print;
+mod text;
 mod tree;
 mod types;
 
@@ -35,6 +35,6 @@ pub use op_info::{Convergence, OpInfo, State, Uniformity, letter_type};
 pub use op_kinds::{
     AtomicOp, FloatPredicate, IntPredicate, Interpolant, QuadDirection, RayProperty, Reduction,
 };
-pub use print::ValueName;
-pub use tree::{Arm, Hint, Region, Scope, ScopeData, ScopeKind, Tree};
+pub use text::{Names, parse};
+pub use tree::{Arm, Hint, MAX_DEPTH, Region, Scope, ScopeData, ScopeKind, Tree};
 pub use types::{Const, Type};

@@ -7,6 +7,7 @@ use std::hash::{Hash, Hasher};
 
 use super::op_info::{OpInfo, State};
 use super::op_kinds::*;
+use super::text::Keyword;
 use super::{FuncId, Scope};
 use crate::entity::Entity;
 use crate::interface::{DataTypeId, ResourceId, ResourceTypeId};
@@ -36,6 +37,16 @@ macro_rules! op_table {
             #[inline]
             pub fn info(self) -> &'static OpInfo {
                 &TABLE[self.row()]
+            }
+
+            /// The op that `Debug` writes as `name`, or as `name(payload)`.
+            pub(super) fn from_words(name: &str, payload: Option<&str>) -> Option<Self> {
+                let mut payload = payload;
+                let op = match name {
+                    $(stringify!($name) => Op::$name $((<$payload>::from_word(payload.take()?)?))?,)*
+                    _ => return None,
+                };
+                payload.is_none().then_some(op)
             }
 
             #[inline]

@@ -11,6 +11,9 @@ crate::entity!(
     pub struct Scope = "@"
 );
 
+/// The deepest that scopes may nest, after inlining and the lowering of exits.
+pub const MAX_DEPTH: usize = 1 << 14;
+
 /// A sequence of instructions whose last one, and no other, is a terminator.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Region {
@@ -73,7 +76,7 @@ pub struct ScopeData {
     pub inst: Option<Inst>,
 }
 
-/// A function body. Only [`Builder`](super::Builder) makes one, so a pass rebuilds what it changes.
+/// A function body. It never changes: a pass makes a new one with a [`Builder`](super::Builder).
 #[derive(Clone, Debug)]
 pub struct Tree {
     /// The values and instructions.

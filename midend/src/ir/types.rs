@@ -69,11 +69,10 @@ impl Type {
             other => other,
         }
     }
-}
 
-impl fmt::Display for Type {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
+    /// How it is spelt in text.
+    pub const fn name(self) -> &'static str {
+        match self {
             Type::Void => "void",
             Type::I1 => "i1",
             Type::I8 => "i8",
@@ -85,7 +84,13 @@ impl fmt::Display for Type {
             Type::F64 => "double",
             Type::Ptr => "ptr",
             Type::Handle => "handle",
-        })
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
     }
 }
 

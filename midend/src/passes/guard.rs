@@ -57,7 +57,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let results = guard.unload(cx.results.iter().copied());
     guard.replay.new.ret(&results);
     let lowered = guard.replay.new.finish();
-    Some(if lowered.depth > super::MAX_DEPTH { lowered } else { promote::variables(&lowered, cx.globals) })
+    Some(if lowered.depth > MAX_DEPTH { lowered } else { promote::variables(&lowered, cx.globals) })
 }
 
 /// Whether every exit already falls out or is a harmless jump, which is the common case.

@@ -37,8 +37,6 @@ use crate::ir::{FuncId, Function, Global, GlobalId, Linkage, Tree, Type};
 
 /// The most instructions that inlining or unrolling may make.
 pub const MAX_INSTS: usize = 1 << 21;
-/// The deepest that scopes may nest, after inlining and the lowering of exits.
-pub const MAX_DEPTH: usize = 1 << 14;
 
 /// What a pass may see and change besides the body it is given.
 pub(crate) struct Context<'a> {

@@ -16,7 +16,7 @@ use crate::entity::Table;
 use crate::ir::*;
 
 /// Code stops moving inwards at this depth, which bounds the recursion.
-const MAX_DEPTH: usize = 4096;
+const MAX_NESTING: usize = 4096;
 
 pub(super) fn run(tree: &Tree, _: &mut Context) -> Option<Tree> {
     let summaries = Summaries::of(tree);
@@ -71,7 +71,7 @@ impl<'a> Nester<'a> {
         let (tree, summary) = (self.replay.old.tree, &self.summaries[scope]);
         let data = &tree.scopes[scope];
         let (tail, _) = self.tail?;
-        if summary.outermost_skip >= summary.depth || self.depth >= MAX_DEPTH {
+        if summary.outermost_skip >= summary.depth || self.depth >= MAX_NESTING {
             return None;
         }
         let next = rest.iter().find(|&&inst| self.replay.old.live.needs(inst))?;

@@ -34,7 +34,10 @@ pub fn verify_cfg(cfg: &Cfg, results: &[Type]) -> Verdict {
                 }
                 _ => true,
             };
-            require(is_available, span, || format!("{} does not dominate this use", ValueName(dfg, value)))
+            require(is_available, span, || match dfg.names.get(&value) {
+                Some(name) => format!("%{name} does not dominate this use"),
+                None => format!("{value:?} does not dominate this use"),
+            })
         };
         for (place, &inst) in (1..).zip(&data.insts) {
             dfg.args(inst).iter().try_for_each(|&arg| check(arg, place, dfg[inst].span))?;

@@ -65,12 +65,12 @@ impl LowBits {
     }
 
     fn of(dfg: &Dfg, value: Value, depth: u32) -> Self {
-        const MAX_DEPTH: u32 = 4;
+        const FARTHEST: u32 = 4;
         if let Some(bits) = dfg.as_bits(value) {
             return Self::new(32, bits);
         }
         let Some((op @ (Op::Add | Op::Mul | Op::Shl | Op::And), &[a, b])) =
-            dfg.view(value).filter(|_| depth < MAX_DEPTH)
+            dfg.view(value).filter(|_| depth < FARTHEST)
         else {
             return Self::new(0, 0);
         };

@@ -15,7 +15,7 @@ mod reducible;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{MAX_DEPTH, promote};
+use super::promote;
 use crate::analysis::graph::{Dominators, Loops};
 use crate::entity::{Entity, Table};
 use crate::ir::*;
