@@ -99,6 +99,7 @@ pub struct Session<'a> {
     /// Whether diagnostics and instructions get their places in every language.
     locates: bool,
     pub log: String,
+    pub stages: Vec<pipeline::Stage>,
 }
 
 impl<'a> Session<'a> {
@@ -111,6 +112,7 @@ impl<'a> Session<'a> {
             source_diagnostics: 0,
             locates: true,
             log: String::new(),
+            stages: Vec::new(),
         }
     }
 
@@ -164,6 +166,7 @@ impl<'a> Session<'a> {
         let flat = pipeline::run(module, &self.pass_options(), &mut report);
         self.report.diagnostics.append(&mut report.diagnostics);
         self.log += &report.log;
+        self.stages = report.stages;
         flat
     }
 

@@ -2,7 +2,8 @@
 //!
 //! Each pipeline runs three times: as the front end wrote it, which is what the source means, and as the emitted
 //! graph under both of the interpreter's schedulers. All three must give the expected values, and the graph must
-//! give each convergent op the lanes that the source gives it.
+//! give each convergent op the lanes that the source gives it. Under `--verify-each`, which is always on in a debug
+//! build, the same goes for the tree after each pass.
 //!
 //! Call it within [`on_compiler_stack`](crate::on_compiler_stack).
 
@@ -104,17 +105,22 @@ impl Simulator {
         }
         run.judge(&finished).map_err(Failure::Wrong)?;
 
-        for scheduler in [Scheduler::Earliest, Scheduler::PostDominator] {
-            let context = format!("in the emitted code, under the {scheduler:?} scheduler");
+        let check = |outcome: Result<(Pipeline, Execution), Fault>, context: &str| {
             let internal = |error: Fault| {
                 fault(Fault { message: format!("internal error: {} {context}", error.message), ..error })
             };
-            let (finished, emitted) =
-                dispatch(&shader.flat, &start, Options { scheduler, ..options }).map_err(internal)?;
-            compare_lanes(&meant, &emitted, options.wave_size).map_err(internal)?;
+            let (finished, execution) = outcome.map_err(internal)?;
+            compare_lanes(&meant, &execution, options.wave_size).map_err(internal)?;
             run.judge(&finished).map_err(|wrong| {
                 Failure::Wrong(Mismatch { summary: format!("{} {context}", wrong.summary), ..wrong })
-            })?;
+            })
+        };
+        for stage in &shader.stages {
+            check(dispatch(&stage.module, &start, options), &format!("after the pass `{}`", stage.pass))?;
+        }
+        for scheduler in [Scheduler::Earliest, Scheduler::PostDominator] {
+            let context = format!("in the emitted code, under the {scheduler:?} scheduler");
+            check(dispatch(&shader.flat, &start, Options { scheduler, ..options }), &context)?;
         }
         Ok(())
     }

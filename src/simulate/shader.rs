@@ -5,6 +5,7 @@ use crate::session::Session;
 use crate::{Diagnostic, Job};
 use frontend::hlsl::{FileSystem, SourceCache};
 use midend::ir::{Cfg, Module};
+use midend::pipeline::Stage;
 use midend::source::SourceMap;
 use std::io;
 use std::path::Path;
@@ -13,6 +14,8 @@ use testcase::{Case, Compile, Section};
 pub struct Shader {
     /// As the front end wrote it.
     pub tree: Module,
+    /// After each pass, under `--verify-each`.
+    pub stages: Vec<Stage>,
     /// As the back end encoded it.
     pub flat: Module<Cfg>,
     pub container: Vec<u8>,
@@ -46,21 +49,24 @@ impl Shader {
         let mut job = Job::new(&case.sections[compile.source].name, compile.flags.iter().chain(flags))
             .map_err(|error| vec![Diagnostic::error(error.to_string())])?;
         job.passes.verify_convergence = true;
+        job.passes.keep_stages = job.passes.verify_each;
         let files =
             SourceCache::new(Sections { test_name: name.to_owned(), sections: case.sections.clone() });
         let mut session = Session::new(&job, &files);
-        let mut stages = || {
+        let mut steps = || {
             let tree = session.front_end()?;
             let flat = session.passes(tree.clone())?;
             Some((session.back_end(&flat)?, tree, flat))
         };
-        let Some((output, mut tree, mut flat)) = stages() else { return Err(session.take_diagnostics()) };
-        for binding in output.bindings {
-            for interface in [&mut tree.interface, &mut flat.interface] {
+        let Some((output, mut tree, mut flat)) = steps() else { return Err(session.take_diagnostics()) };
+        let mut stages = session.stages;
+        let between = stages.iter_mut().map(|stage| &mut stage.module.interface);
+        for interface in between.chain([&mut tree.interface, &mut flat.interface]) {
+            for binding in &output.bindings {
                 let resource = &mut interface.resources[binding.resource];
                 (resource.space, resource.register) = (Some(binding.space), Some(binding.first));
             }
         }
-        Ok(Self { tree, flat, container: output.container, sources: session.report.sources })
+        Ok(Self { tree, stages, flat, container: output.container, sources: session.report.sources })
     }
 }

@@ -75,3 +75,20 @@ fn a_dropped_loop_guard_is_caught() {
     assert!(run.unwrap().contains("the wrong lanes"));
     assert!(structure.unwrap().contains("no longer on the cycle"));
 }
+
+#[test]
+fn a_pass_that_changes_a_result_is_named() {
+    crate::on_compiler_stack(|| {
+        let text = include_str!("../../shaders/convergence/waterfall.test");
+        let compile = |text: &str| {
+            Simulator::new("test", Case::parse(text).unwrap(), &["--verify-each".to_owned()]).unwrap()
+        };
+        let mut simulator = compile(text);
+        let other = compile(&text.replace("WaveActiveBallot(true)", "WaveActiveBallot(false)"));
+        let stage = &mut simulator.shaders[0].stages[0];
+        stage.module = other.shaders[0].stages[0].module.clone();
+        let blame = format!("after the pass `{}`", stage.pass);
+        let verdict = format!("{:?}", simulator.run(4, false).verdict);
+        assert!(verdict.contains(&blame), "{verdict}");
+    });
+}

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use midend::interpret::{self, Behaviour, Body, Scheduler};
+use midend::interpret::{self, Behaviour, Body, Resources, Scheduler};
 use midend::ir::{Cfg, Module};
 use midend::passes::Pass;
 use midend::pipeline::{Options, Report, Runner};
@@ -36,7 +36,7 @@ pub fn behaviour<B: Body>(module: &Module<B>, scheduler: Scheduler) -> Vec<Optio
                 .collect()
         };
         let args: Vec<Vec<u64>> = (0..LANES).map(&mut lane).collect();
-        match interpret::call(module, id, &args, options) {
+        match interpret::call(module, id, &args, &mut Resources::default(), options) {
             Ok(execution) => Some(execution.lanes),
             Err(error) if error.message.contains("limit") => None,
             Err(error) => panic!("{}", error.message),

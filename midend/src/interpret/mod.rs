@@ -156,10 +156,10 @@ pub fn call<B: Body>(
     module: &Module<B>,
     function: FuncId,
     args: &[Vec<u64>],
+    resources: &mut Resources,
     options: Options,
 ) -> Result<Execution, Diagnostic> {
-    let mut resources = Resources::default();
-    let mut machine = Machine::new(module, [args.len() as u32, 1, 1], &mut resources, options);
+    let mut machine = Machine::new(module, [args.len() as u32, 1, 1], resources, options);
     let results = machine.run_group(function, [0; 3], args)?;
     for (lane, results) in machine.execution.lanes.iter_mut().zip(results) {
         lane.results = results;

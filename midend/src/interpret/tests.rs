@@ -1,6 +1,6 @@
 //! Small graphs on which the schedulers are known to agree or differ. Shaders are tested as `.test` files.
 
-use super::{Options, Scheduler, call};
+use super::{Options, Resources, Scheduler, call};
 use crate::entity::Entity;
 use crate::interface::Interface;
 use crate::ir::*;
@@ -50,7 +50,14 @@ fn masks(nodes: &[Node], paths: &[u64], scheduler: Scheduler) -> Vec<u128> {
     }
     let (module, function) = module(cfg);
     let args: Vec<_> = paths.iter().map(|&path| vec![path]).collect();
-    let execution = call(&module, function, &args, Options { scheduler, ..Options::default() }).unwrap();
+    let execution = call(
+        &module,
+        function,
+        &args,
+        &mut Resources::default(),
+        Options { scheduler, ..Options::default() },
+    )
+    .unwrap();
     execution.events.iter().map(|event| event.mask).collect()
 }
 
@@ -87,7 +94,7 @@ fn run(build: impl FnOnce(&mut Builder, Value)) -> Result<super::Execution, Stri
     let (module, function) = module(builder.finish());
     let args: Vec<_> = (0..6).map(|lane| vec![lane]).collect();
     let options = Options { wave_size: 4, step_limit: 1000, ..Options::default() };
-    call(&module, function, &args, options).map_err(|error| error.message)
+    call(&module, function, &args, &mut Resources::default(), options).map_err(|error| error.message)
 }
 
 fn begin_if_odd(b: &mut Builder, lane: Value) {

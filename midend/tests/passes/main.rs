@@ -1,0 +1,7 @@
+//! The passes and the folder, on trees that are written as text and judged by the interpreter.
+
+mod cases;
+mod folder;
+mod judge;
+mod random;
+mod text;
