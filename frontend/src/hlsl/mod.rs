@@ -1,5 +1,6 @@
 //! HLSL: preprocess, parse, check, then lower what the entry points reach.
 
+mod arithmetic;
 mod check;
 mod intrinsics;
 mod lower;

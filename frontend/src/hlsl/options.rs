@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use midend::interface::{Profile, RootSignatureVersion};
 
 /// The settings of one compilation.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Options {
     /// `-T`.
     pub profile: Profile,

@@ -178,7 +178,9 @@ impl Interner {
     pub fn hashes(&self) -> Vec<u64> {
         self.bounds
             .array_windows()
-            .map(|&[start, end]| FxBuildHasher.hash_one(&self.text.as_bytes()[start as usize..end as usize]))
+            .map(|&[start, end]| {
+                xxhash_rust::xxh3::xxh3_64(&self.text.as_bytes()[start as usize..end as usize])
+            })
             .collect()
     }
 

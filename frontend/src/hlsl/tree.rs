@@ -58,7 +58,7 @@ impl Program {
 #[derive(Clone, Copy)]
 pub struct Mark {
     pub vars: usize,
-    exprs: usize,
+    pub exprs: usize,
     stmts: usize,
     expr_lists: usize,
     stmt_lists: usize,
@@ -163,7 +163,7 @@ pub struct Expr {
     pub span: Span,
 }
 
-/// Operands are evaluated from left to right. A place is read wherever a value is needed, and a part
+/// The manual gives the order in which operands are evaluated. A place is read wherever a value is needed, and a part
 /// (`Field`, `Index`, `Swizzle`) may be taken of a value as well as of a place.
 #[derive(Clone, Copy, Debug)]
 pub enum ExprKind {
@@ -206,7 +206,12 @@ pub enum ExprKind {
     /// Evaluates one arm, by a `bool` scalar: `?:`, `&&` and `||` from HLSL 2021 on.
     Conditional(ExprId, ExprId, ExprId),
     /// Evaluates both arms and picks by a `bool` that is scalar or has the arms' shape.
-    Select(ExprId, ExprId, ExprId),
+    Select {
+        test: ExprId,
+        arms: [ExprId; 2],
+        /// Whether it is `select`, whose operands are arguments, and not `?:`.
+        is_call: bool,
+    },
     /// Place and value, of one type. Yields the place.
     Assign(ExprId, ExprId),
     /// `place op= value`, `++` and `--`: converts the place's contents to the value's type,
@@ -325,7 +330,7 @@ pub enum Hint {
     Flatten,
     ForceCase,
     Call,
-    /// With the most iterations to run, or 0 if no count was given.
+    /// With its count, or 0 if none was given.
     Unroll(u32),
     Loop,
     FastOpt,

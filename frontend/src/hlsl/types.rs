@@ -258,7 +258,7 @@ pub struct Object {
     pub element: TypeId,
     /// The sample count, patch size, ray flags or feedback type (0 for min-mip, 1 for region-used).
     pub count: u32,
-    /// `UNORM` or `SNORM`, as written on the element.
+    /// `UNORM` or `SNORM`, as written on the element. For a call of a method, also the orientation of a bare matrix.
     pub modifiers: Modifiers,
 }
 
@@ -435,6 +435,12 @@ impl Types {
 
     pub fn struct_id(&self, ty: TypeId) -> Option<StructId> {
         if let Type::Struct(id) = self.get(ty) { Some(id) } else { None }
+    }
+
+    /// Whether it is an array without a length.
+    #[inline]
+    pub fn is_unsized(&self, ty: TypeId) -> bool {
+        matches!(self.get(ty), Type::Array(_, 0))
     }
 
     /// What is left once every array level is taken off.

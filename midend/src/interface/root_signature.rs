@@ -21,7 +21,7 @@ impl RootSignature {
 }
 
 /// Version 1.1 adds flags to descriptors and their ranges.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum RootSignatureVersion {
     V1_0 = 1,

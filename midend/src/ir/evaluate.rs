@@ -210,6 +210,6 @@ fn mixed(op: Op, ty: Type, args: &[Const]) -> Option<Const> {
 
 /// Direct3D's `f32tof16` rounds toward zero, so a finite number never becomes infinite.
 fn half_toward_zero(value: f64) -> u16 {
-    let nearest = f16::from_f64(value);
-    nearest.to_bits() - u16::from(nearest.to_f64().abs() > value.abs())
+    let nearest = Const::float(Type::F16, value);
+    nearest.bits as u16 - u16::from(nearest.to_f64().abs() > value.abs())
 }

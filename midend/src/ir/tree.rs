@@ -44,7 +44,7 @@ pub enum Hint {
     Branch,
     /// Turn the branch into selects.
     Flatten,
-    /// Unroll the loop. `[unroll(n)]` promises at most `n` iterations.
+    /// Unroll the loop: with a count, if it repeats no more often than that; without one, or else fail.
     Unroll(Option<u32>),
     /// Keep the loop.
     Loop,

@@ -117,7 +117,7 @@ impl Const {
     /// `value`, rounded to the floating-point type `ty`.
     pub fn float(ty: Type, value: f64) -> Self {
         let bits = match ty {
-            Type::F16 => f16::from_f64(value).to_bits().into(),
+            Type::F16 => f16::from_f32(round_to_odd(value)).to_bits().into(),
             Type::F32 => (value as f32).to_bits().into(),
             _ => value.to_bits(),
         };
@@ -138,6 +138,17 @@ impl Const {
             _ => f64::from_bits(self.bits),
         }
     }
+}
+
+/// Narrows so that rounding further to a half is the same as rounding once: an inexact result is odd, and so
+/// is no midpoint between halves. `f16::from_f64` rounds twice.
+fn round_to_odd(value: f64) -> f32 {
+    let nearest = value as f32;
+    if f64::from(nearest) == value || !nearest.is_finite() {
+        return nearest;
+    }
+    let toward_zero = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
+    f32::from_bits(toward_zero | 1)
 }
 
 impl fmt::Display for Const {

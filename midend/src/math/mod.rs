@@ -2,6 +2,8 @@
 //!
 //! Results equal DXC's, special cases included, though often in fewer ops. A vector is a slice of
 //! its components, and a matrix lists its rows one after another.
+//!
+//! Constant operands take no other way: the builder folds the same ops that a device would run.
 
 mod geometry;
 mod scalar;

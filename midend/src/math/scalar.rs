@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, LOG10_2, PI};
 
 use super::{Number, float_like, scale};
-use crate::ir::{Builder, FloatPredicate, IntPredicate, Op, Type, Value};
+use crate::ir::{Builder, Const, FloatPredicate, IntPredicate, Op, Type, Value, evaluate};
 
 /// Compares a float with zero.
 pub fn compare_with_zero(b: &mut Builder, predicate: FloatPredicate, x: Value) -> Value {
@@ -22,18 +22,33 @@ pub fn is_nonzero(b: &mut Builder, x: Value) -> Value {
 
 /// Converts `x`, a number of kind `from`, to the type `ty` of kind `to`. An `I1` is an unsigned 0 or 1.
 pub fn convert(b: &mut Builder, x: Value, from: Number, ty: Type, to: Number) -> Value {
-    let widens = ty.bits() > b.ty(x).bits();
-    let op = match (from, to) {
-        _ if ty == b.ty(x) => return x,
-        _ if ty == Type::I1 => return is_nonzero(b, x),
+    match ty {
+        _ if ty == b.ty(x) => x,
+        Type::I1 => is_nonzero(b, x),
+        _ => b.op_as(conversion(b.ty(x), from, ty, to), ty, &[x]),
+    }
+}
+
+/// What [`convert`] gives for a constant.
+pub fn convert_constant(x: Const, from: Number, ty: Type, to: Number) -> Const {
+    match ty {
+        _ if ty == x.ty => x,
+        Type::I1 if x.ty.is_float() => Const::bool(x.to_f64() != 0.0),
+        Type::I1 => Const::bool(x.bits != 0),
+        _ => evaluate(conversion(x.ty, from, ty, to), ty, &[x]).expect("a conversion is arithmetic")[0],
+    }
+}
+
+fn conversion(source: Type, from: Number, target: Type, to: Number) -> Op {
+    let widens = target.bits() > source.bits();
+    match (from, to) {
         (Number::Float, _) => to.pick(if widens { Op::FExt } else { Op::FTrunc }, Op::FToS, Op::FToU),
         (Number::Signed, Number::Float) => Op::SToF,
         (Number::Unsigned, Number::Float) => Op::UToF,
         (Number::Signed, _) if widens => Op::SExt,
         (Number::Unsigned, _) if widens => Op::ZExt,
         _ => Op::Trunc,
-    };
-    b.op_as(op, ty, &[x])
+    }
 }
 
 /// The magnitude. That of the least signed integer is itself.
@@ -105,11 +120,11 @@ pub fn log10(b: &mut Builder, x: Value) -> Value {
     scale(b, binary, LOG10_2)
 }
 
-/// NaN for a negative `x`, except in a square, which shaders rely on.
+/// NaN for a negative `x`, except with a constant exponent of 0 or 2, which shaders rely on.
 pub fn pow(b: &mut Builder, x: Value, y: Value) -> Value {
-    match (b.as_const(x), b.as_const(y)) {
-        (Some(x), Some(y)) => b.float(x.ty, x.to_f64().powf(y.to_f64())),
-        (_, Some(y)) if y.to_f64() == 2.0 => b.op(Op::FMul, &[x, x]),
+    match b.as_const(y).map(Const::to_f64) {
+        Some(0.0) => float_like(b, x, 1.0),
+        Some(2.0) => b.op(Op::FMul, &[x, x]),
         _ => {
             let logarithm = b.op(Op::Log2, &[x]);
             let exponent = b.op(Op::FMul, &[logarithm, y]);
@@ -145,9 +160,6 @@ pub fn modf(b: &mut Builder, x: Value) -> (Value, Value) {
 
 /// The remainder with the sign of `x`.
 pub fn fmod(b: &mut Builder, x: Value, y: Value) -> Value {
-    if let (Some(x), Some(y)) = (b.as_const(x), b.as_const(y)) {
-        return b.float(x.ty, x.to_f64() % y.to_f64());
-    }
     let quotient = b.op(Op::FDiv, &[x, y]);
     let positive = compare_with_zero(b, FloatPredicate::Oge, quotient);
     let magnitude = b.op(Op::FAbs, &[quotient]);
@@ -159,9 +171,6 @@ pub fn fmod(b: &mut Builder, x: Value, y: Value) -> Value {
 
 /// The angle of the point (`x`, `y`), from -π to π.
 pub fn atan2(b: &mut Builder, y: Value, x: Value) -> Value {
-    if let (Some(y), Some(x)) = (b.as_const(y), b.as_const(x)) {
-        return b.float(x.ty, y.to_f64().atan2(x.to_f64()));
-    }
     let slope = b.op(Op::FDiv, &[y, x]);
     let angle = b.op(Op::Atan, &[slope]);
     let below = compare_with_zero(b, FloatPredicate::Olt, y);

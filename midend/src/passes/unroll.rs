@@ -56,16 +56,18 @@ fn trips(
     scope: Scope,
     counter: &mut TripCounter,
     optimize: bool,
-    outer: impl FnMut(Value) -> Interval,
+    mut outer: impl FnMut(Value) -> Interval,
 ) -> Option<u32> {
-    let limit = trip_limit(tree, scope, optimize);
-    match tree.scopes[scope].hint {
-        Hint::Unroll(_) => counter.bound(scope, limit, outer),
-        _ => counter.count(scope, limit, outer),
-    }
+    let asked = match tree.scopes[scope].hint {
+        Hint::Unroll(None) => return counter.bound(scope, MAX_TRIPS, outer),
+        // The test that ends the loop may be in one more pass through it.
+        Hint::Unroll(Some(repeats)) => counter.bound(scope, repeats.min(MAX_TRIPS - 1) + 1, &mut outer),
+        _ => None,
+    };
+    asked.or_else(|| counter.count(scope, trip_limit(tree, scope, optimize), outer))
 }
 
-/// How often the body of `scope` may be copied.
+/// How often the body of `scope` may be copied without the source asking.
 fn trip_limit(tree: &Tree, scope: Scope, optimize: bool) -> u32 {
     let (dfg, insts) = (&tree.dfg, tree.insts_within(scope));
     let needs_constants = |&inst: &Inst| {
@@ -77,7 +79,6 @@ fn trip_limit(tree: &Tree, scope: Scope, optimize: bool) -> u32 {
             || dfg[inst].ty == Type::Handle && matches!(dfg[inst].op, Op::Load | Op::Store)
     };
     match tree.scopes[scope].hint {
-        Hint::Unroll(_) => MAX_TRIPS,
         Hint::Loop => 0,
         _ if insts.iter().any(needs_constants) => 256,
         _ if optimize && insts.iter().all(|&inst| dfg[inst].convergence() != Convergence::Barrier) => {

@@ -42,3 +42,20 @@ int even(int n);
 int odd(int n) { return even(n - 1); }
 int even(int n) { return odd(n - 1); }
 [numthreads(1, 1, 1)] void main() { even(2); }
+// === -T lib_6_3
+namespace near { cbuffer Near { float depth; } }
+namespace far { cbuffer Far { float depth; } }
+Texture2D image;
+int next(int x) { return x + 1; }
+template <typename T> int value_of(int value = T::VALUE) { return value; }
+template <typename T> int endless(int value = endless<T>()) { return value; }
+template <typename T> struct Twice { struct Inner {}; };
+namespace shapes { template <typename T> struct Square {}; }
+template <typename T> struct shapes::Square {};
+void misuse() {
+    near::depth + depth;
+    (1 + next)(2);
+    image.operator+(1);
+    value_of<int>();
+    endless<int>();
+}

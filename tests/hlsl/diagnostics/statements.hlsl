@@ -58,3 +58,17 @@ float main(int n : N) : SV_Target { return EvaluateAttributeCentroid(n); }
 // === -T cs_6_0
 groupshared RWBuffer<int> buffer;
 [numthreads(1, 1, 1)] void main() { buffer[0] = 1; }
+// === -T ps_6_0
+#pragma pack_matrix(row_major)
+static const float2x2 transposed_by_dxc = float2x2(1, 2, 3, 4);
+static const float2x2 in_braces = { 1, 2, 3, 4 };
+float2 main(float2 v : V) : SV_Target {
+    const float2x2 not_constant = float2x2(v, 3, 4);
+    return mul(transposed_by_dxc + in_braces + not_constant, v);
+}
+// === -T ps_6_0
+int main(int n : N) : SV_Target { int sum = 1; [unroll] for (int i = 0; i < n; i++) sum *= n; return sum; }
+// === -T ps_6_0
+int main(int n : N) : SV_Target { int sum = 1; [unroll] for (int i = n; i < n + 3; i += 2) sum *= n; return sum; }
+// === -T ps_6_0 -HV 2016
+int main(int n : N) : SV_Target { int sum = 1; [unroll] for (int i = 0; i < n; i++) sum *= n; return sum; }

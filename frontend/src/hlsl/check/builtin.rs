@@ -386,6 +386,7 @@ impl Checker<'_> {
                 count as i64
             );
         }
+        self.require_length(element, span)?;
         let modifiers = modifiers.intersection(Modifiers::UNORM | Modifiers::SNORM);
         Ok(self.program.types.intern(Type::Object(Object { kind, element, count: count as u32, modifiers })))
     }

@@ -100,6 +100,16 @@ impl Checker<'_> {
         found
     }
 
+    /// The name and the overloads of an operator, if `object` is a struct that has it.
+    pub(super) fn own_operator(&mut self, operator: &str, object: ExprId) -> Option<(Symbol, OverloadsId)> {
+        let id = self.program.types.struct_id(self.type_of(object))?;
+        let name = self.names.get(&format!("operator{operator}"))?;
+        match self.lookup_in(self.records[id].scope, name)? {
+            Binding::Functions(overloads) => Some((name, overloads)),
+            _ => None,
+        }
+    }
+
     /// A struct's overloaded operator.
     pub(super) fn call_operator(
         &mut self,
@@ -108,10 +118,8 @@ impl Checker<'_> {
         args: &[ExprId],
         span: Span,
     ) -> Checked<ExprId> {
-        let name = self.names.intern(&format!("operator{operator}"));
-        let scope = self.program.types.struct_id(self.type_of(object)).map(|id| self.records[id].scope);
-        match scope.and_then(|scope| self.lookup_in(scope, name)) {
-            Some(Binding::Functions(overloads)) => self.call(
+        match self.own_operator(operator, object) {
+            Some((name, overloads)) => self.call(
                 overloads,
                 Call {
                     name,
@@ -297,6 +305,7 @@ impl Checker<'_> {
                     arg
                 }
                 (None, Some(default)) => {
+                    let default = self.instantiate_default(id, default, call.span)?;
                     self.lengthen_chain(self.default_weights.get(&default).copied().unwrap_or(1))?;
                     default
                 }

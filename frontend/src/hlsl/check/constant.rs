@@ -1,12 +1,17 @@
 //! Constant expressions: array sizes, template arguments, case labels and arithmetic on literals.
+//!
+//! The values come from the IR's folder, by way of [`arithmetic`].
 
+use midend::ir::{self, Builder, Const, Values};
+use midend::math;
 use smallvec::{SmallVec, smallvec};
 
 use super::report::{Limit, fail};
-use super::{Checked, Checker};
+use super::{Args, Checked, Checker};
+use crate::hlsl::arithmetic::{self, binary_op, constant, literal, number, value_type};
 use crate::hlsl::intrinsics::Intrinsic;
 use crate::hlsl::tree::{BinaryOp, Expr, ExprId, ExprKind, Modifiers, Storage, UnaryOp, VarId};
-use crate::hlsl::types::{Class, Scalar, Shape, Type, TypeId};
+use crate::hlsl::types::{Numeric, Scalar, Shape, Type, TypeId};
 
 /// A flattened value, each scalar encoded like a literal.
 pub type Leaves = SmallVec<[u64; 4]>;
@@ -14,156 +19,62 @@ pub type Leaves = SmallVec<[u64; 4]>;
 /// Larger values are left for run time.
 const MOST_LEAVES: u64 = 1 << 12;
 
-/// Wraps an integer to the width of `scalar`.
-fn wrap(bits: u64, scalar: Scalar) -> u64 {
-    let spare = 64 - scalar.bits();
-    match scalar.class() {
-        Class::Signed => ((bits << spare) as i64 >> spare) as u64,
-        Class::Bool => bits & 1,
-        _ => bits << spare >> spare,
-    }
-}
-
-fn round(value: f64, scalar: Scalar) -> u64 {
-    match scalar.bits() {
-        16 => half::f16::from_f64(value).to_f64(),
-        32 => f64::from(value as f32),
-        _ => value,
-    }
-    .to_bits()
-}
-
+#[inline]
 pub fn convert_scalar(bits: u64, from: Scalar, to: Scalar) -> u64 {
-    let value = f64::from_bits(bits);
-    match (from.class(), to.class()) {
-        (Class::Float, Class::Bool) => u64::from(value != 0.0),
-        (_, Class::Bool) => u64::from(bits != 0),
-        (Class::Float, Class::Float) => round(value, to),
-        (Class::Float, Class::Signed) => {
-            let most = i64::MAX >> (64 - to.bits());
-            (value as i64).clamp(!most, most) as u64
-        }
-        (Class::Float, _) => (value as u64).min(u64::MAX >> (64 - to.bits())),
-        (Class::Signed, Class::Float) => round(bits as i64 as f64, to),
-        (_, Class::Float) => round(bits as f64, to),
-        _ => wrap(bits, to),
-    }
-}
-
-/// The same 32 bits as another type.
-fn reinterpret(bits: u64, from: Scalar, to: Scalar) -> u64 {
-    let word = if from.is_float() { (f64::from_bits(bits) as f32).to_bits() } else { bits as u32 };
-    if to.is_float() { f64::from(f32::from_bits(word)).to_bits() } else { wrap(word.into(), to) }
+    literal(math::convert_constant(constant(bits, from), number(from), value_type(to), number(to)), to)
 }
 
 pub fn fold_unary(op: UnaryOp, bits: u64, scalar: Scalar) -> u64 {
-    match op {
-        UnaryOp::Negate if scalar.is_float() => bits ^ 1 << 63,
-        UnaryOp::Negate => wrap(bits.wrapping_neg(), scalar),
-        UnaryOp::Not => wrap(!bits, scalar),
-    }
+    let folded = match op {
+        UnaryOp::Negate if scalar.is_float() => fold_binary(BinaryOp::Sub, (-0.0f64).to_bits(), bits, scalar),
+        UnaryOp::Negate => fold_binary(BinaryOp::Sub, 0, bits, scalar),
+        UnaryOp::Not => fold_binary(BinaryOp::Xor, u64::MAX, bits, scalar),
+    };
+    folded.expect("only a division can fail")
 }
 
 /// Nothing for an integer division by zero.
 pub fn fold_binary(op: BinaryOp, a: u64, b: u64, scalar: Scalar) -> Option<u64> {
-    use BinaryOp::*;
-    let (x, y) = (f64::from_bits(a), f64::from_bits(b));
-    let is_signed = scalar.class() == Class::Signed;
-    if op.is_comparison() {
-        let order = match scalar.class() {
-            Class::Float => x.partial_cmp(&y),
-            Class::Signed => Some((a as i64).cmp(&(b as i64))),
-            _ => Some(a.cmp(&b)),
-        };
-        let holds = order.map_or(op == Ne, |order| match op {
-            Eq => order.is_eq(),
-            Ne => order.is_ne(),
-            Lt => order.is_lt(),
-            Le => order.is_le(),
-            Gt => order.is_gt(),
-            _ => order.is_ge(),
-        });
-        return Some(holds.into());
+    if matches!(op, BinaryOp::Div | BinaryOp::Rem) && !scalar.is_float() && b == 0 {
+        return None;
     }
-    if scalar.is_float() {
-        let value = match op {
-            Add => x + y,
-            Sub => x - y,
-            Mul => x * y,
-            Div => x / y,
-            _ => x % y,
-        };
-        return Some(round(value, scalar));
-    }
-    let amount = b as u32 & (scalar.bits() - 1);
-    let bits = match op {
-        Add => a.wrapping_add(b),
-        Sub => a.wrapping_sub(b),
-        Mul => a.wrapping_mul(b),
-        Div | Rem if b == 0 => return None,
-        Div if is_signed => (a as i64).wrapping_div(b as i64) as u64,
-        Rem if is_signed => (a as i64).wrapping_rem(b as i64) as u64,
-        Div => a / b,
-        Rem => a % b,
-        Shl => a << amount,
-        Shr if is_signed => (a as i64 >> amount) as u64,
-        Shr => a >> amount,
-        And => a & b,
-        Or => a | b,
-        _ => a ^ b,
-    };
-    Some(wrap(bits, scalar))
+    let operands = [a, b].map(|bits| constant(bits, scalar));
+    let result = ir::evaluate(binary_op(op, number(scalar)), value_type(scalar), &operands)?[0];
+    Some(literal(result, if op.is_comparison() { Scalar::Bool } else { scalar }))
 }
 
-/// A componentwise intrinsic on one component, all operands being `scalar`s.
-pub fn fold_intrinsic(intrinsic: Intrinsic, args: &[u64], scalar: Scalar) -> Option<u64> {
-    use Intrinsic::*;
-    let is_less = |a, b| fold_binary(BinaryOp::Lt, a, b, scalar) == Some(1);
-    let is_nan = |a| scalar.is_float() && f64::from_bits(a).is_nan();
-    let least = |a, b| if is_less(b, a) || is_nan(a) { b } else { a };
-    let greatest = |a, b| if is_less(a, b) || is_nan(a) { b } else { a };
+/// One component of an intrinsic whose arguments are all `scalar`s, and whose result is a `result`.
+fn fold_intrinsic(intrinsic: Intrinsic, args: &[u64], scalar: Scalar, result: Scalar) -> Option<u64> {
+    let rounded = |value| Some(literal(Const::float(value_type(result), value), result));
     match (intrinsic, args) {
-        (Min, &[a, b]) => return Some(least(a, b)),
-        (Max, &[a, b]) => return Some(greatest(a, b)),
-        (Clamp, &[a, low, high]) => return Some(least(greatest(a, low), high)),
-        (Abs, &[a]) if !scalar.is_float() => {
-            return Some(greatest(a, fold_unary(UnaryOp::Negate, a, scalar)));
+        (Intrinsic::Pow, &[x, y]) => rounded(libm::pow(f64::from_bits(x), f64::from_bits(y))),
+        (Intrinsic::Log10, &[x]) => rounded(libm::log10(f64::from_bits(x))),
+        _ => {
+            let mut b = Builder::with_capacity(&[], 0);
+            let args: Values = args.iter().map(|&bits| b.constant(constant(bits, scalar))).collect();
+            let value = arithmetic::component(&mut b, intrinsic, number(scalar), value_type(result), &args)?;
+            Some(literal(b.as_const(value)?, result))
         }
-        _ if !scalar.is_float() => return None,
-        _ => {}
     }
-    let x = f64::from_bits(*args.first()?);
-    let y = args.get(1).copied().map_or(0.0, f64::from_bits);
-    let value = match intrinsic {
-        Abs => x.abs(),
-        Acos => x.acos(),
-        Asin => x.asin(),
-        Atan => x.atan(),
-        Atan2 => x.atan2(y),
-        Ceil => x.ceil(),
-        Cos => x.cos(),
-        Cosh => x.cosh(),
-        Degrees => x.to_degrees(),
-        Exp => x.exp(),
-        Exp2 => x.exp2(),
-        Floor => x.floor(),
-        Frac => x - x.floor(),
-        Log => x.ln(),
-        Log10 => x.log10(),
-        Log2 => x.log2(),
-        Pow => x.powf(y),
-        Radians => x.to_radians(),
-        Rcp => x.recip(),
-        Rsqrt => x.sqrt().recip(),
-        Sin => x.sin(),
-        Sinh => x.sinh(),
-        Sqrt => x.sqrt(),
-        Tan => x.tan(),
-        Tanh => x.tanh(),
-        Trunc => x.trunc(),
-        _ => return None,
-    };
-    Some(round(value, scalar))
+}
+
+/// Whether DXC gives a call of constant expressions its exact value, where the code would fall just short
+/// of a whole number. Shaders rely on `int(pow(10, 3))` being 1000.
+fn is_exact_on_constants(intrinsic: Intrinsic) -> bool {
+    matches!(intrinsic, Intrinsic::Pow | Intrinsic::Log10)
+}
+
+/// Whether DXC makes a call of literals a literal, so that `sqrt(2.0)` has double precision.
+fn keeps_literals(intrinsic: Intrinsic) -> bool {
+    use Intrinsic::*;
+    let is_trigonometric = matches!(
+        intrinsic,
+        Acos | Asin | Atan | Atan2 | Cos | Cosh | Degrees | Radians | Sin | Sinh | Tan | Tanh
+    );
+    let is_exponential = matches!(intrinsic, Exp | Exp2 | Log | Log2 | Rcp | Rsqrt | Sqrt);
+    is_trigonometric
+        || is_exponential
+        || matches!(intrinsic, Abs | Ceil | Clamp | Floor | Frac | Max | Min | Round | Trunc)
 }
 
 impl Checker<'_> {
@@ -184,6 +95,28 @@ impl Checker<'_> {
     /// The value, if it is known now; of a vector, the first component.
     pub(super) fn scalar_constant(&mut self, expr: ExprId) -> Option<u64> {
         self.evaluate(expr)?.first().copied()
+    }
+
+    pub(super) fn is_constant(&mut self, expr: ExprId) -> bool {
+        self.evaluate(expr).is_some()
+    }
+
+    /// Replaces a call of `intrinsic` by its value, if it is one that the checker must work out.
+    pub(super) fn fold_call(&mut self, intrinsic: Intrinsic, call: ExprId) {
+        let Expr { ty, span, .. } = self.program[call];
+        let Some(Numeric { scalar, shape }) = ty.as_numeric() else { return };
+        let is_literal = shape == Shape::Scalar && scalar.is_literal() && keeps_literals(intrinsic);
+        if !is_literal && !is_exact_on_constants(intrinsic) {
+            return;
+        }
+        let Some(leaves) = self.evaluate(call) else { return };
+        self.program.exprs[call].kind = if shape == Shape::Scalar {
+            ExprKind::Literal(leaves[0])
+        } else {
+            let literal = |&bits| self.add(ExprKind::Literal(bits), TypeId::scalar(scalar), span);
+            let items: Args = leaves.iter().map(literal).collect();
+            ExprKind::Construct(self.program.expr_lists.add(&items))
+        };
     }
 
     fn evaluate(&mut self, expr: ExprId) -> Option<Leaves> {
@@ -258,28 +191,23 @@ impl Checker<'_> {
                 let arm = if self.scalar_constant(test)? != 0 { a } else { b };
                 return self.evaluate(arm);
             }
-            ExprKind::Select(test, a, b) => {
+            ExprKind::Select { test, arms: [a, b], .. } => {
                 let tests = self.evaluate(test)?.into_iter().cycle();
                 let arms = self.evaluate(a)?.into_iter().zip(self.evaluate(b)?);
                 arms.zip(tests).map(|((a, b), test)| if test != 0 { a } else { b }).collect()
             }
             ExprKind::Comma(first, last) => return self.evaluate(first).and_then(|_| self.evaluate(last)),
             ExprKind::Intrinsic(intrinsic, args) => {
-                let scalar = ty.as_numeric()?.scalar;
+                let result = ty.as_numeric()?.scalar;
+                let scalar = self.type_of(*self.program[args].first()?).as_numeric()?.scalar;
                 let mut operands = SmallVec::<[Leaves; 3]>::new();
                 for position in 0..args.len() {
                     operands.push(self.evaluate(self.program[args][position])?);
                 }
-                if let (Intrinsic::AsFloat | Intrinsic::AsInt | Intrinsic::AsUint, [operand]) =
-                    (intrinsic, &*operands)
-                {
-                    let from = self.type_of(self.program[args][0]).as_numeric()?.scalar;
-                    return Some(operand.iter().map(|&bits| reinterpret(bits, from, scalar)).collect());
-                }
                 let component = |index: usize| {
                     let args: Option<Leaves> =
                         operands.iter().map(|operand| operand.get(index).copied()).collect();
-                    fold_intrinsic(intrinsic, &args?, scalar)
+                    fold_intrinsic(intrinsic, &args?, scalar, result)
                 };
                 (0..size as usize).map(component).collect::<Option<_>>()?
             }

@@ -60,7 +60,7 @@ impl Checker<'_> {
                 let is_exact = source.shape == Shape::Scalar || whole.as_numeric().is_some();
                 return Ok(match source.scalar.is_literal() {
                     true if is_exact => self.coerce_components(item, target.scalar),
-                    _ => self.type_literals_alone(item),
+                    _ => self.type_literals_for(item, whole),
                 });
             }
             (Type::Transient(_) | Type::Void | Type::String, _) => return self.convert(item, leaf),
@@ -81,6 +81,6 @@ impl Checker<'_> {
                 }
             }
         }
-        Ok(self.type_literals_alone(item))
+        Ok(self.type_literals_for(item, whole))
     }
 }

@@ -163,6 +163,7 @@ impl Checker<'_> {
             (Type::Array(have, _), Type::Array(want, 0)) | (Type::Array(have, 0), Type::Array(want, _)) => {
                 self.is_same_type(have, want)
             }
+            (Type::Array(_, 0), _) | (_, Type::Array(_, 0)) => false,
             (Type::Array(..), Type::Array(..)) if !is_explicit => self.leaves_match(from, to, cast),
             (Type::Struct(_) | Type::Array(..), Type::Struct(_) | Type::Array(..)) if !is_explicit => {
                 let is_unnamed = types.struct_id(to).is_some_and(|id| types[id].name.is_empty());
@@ -257,7 +258,7 @@ impl Checker<'_> {
                 (_, Some(target)) if source.scalar.is_literal() && !target.scalar.is_literal() => {
                     expr = self.type_literals(expr, target.scalar);
                 }
-                (_, None) => expr = self.type_literals_alone(expr),
+                (_, None) => expr = self.type_literals_for(expr, to),
                 _ => {}
             }
             let kind = match (self.type_of(expr).as_numeric(), to.as_numeric()) {
@@ -293,7 +294,7 @@ impl Checker<'_> {
                 self.coerce(contents, to)
             }
             (_, Type::Struct(base)) if self.derives_from(from, to) => self.upcast(expr, base).unwrap_or(expr),
-            (_, Type::Array(_, 0)) | (Type::Array(_, 0), _) => expr,
+            (_, Type::Array(_, 0)) => expr,
             _ if self.is_same_type(from, to) => expr,
             _ => self.add(ExprKind::Convert(expr), to, span),
         }

@@ -4,15 +4,14 @@ use midend::diagnostic::Diagnostic;
 use midend::source::Span;
 
 use super::call::Call;
-use super::constant::{Leaves, fold_intrinsic};
 use super::report::{fail, suggestion};
 use super::signature::{Match, Site};
 use super::template::TemplateArg;
 use super::{Args, Checked, Checker};
 use crate::hlsl::intrinsics::{Component, Extent, Family, Intrinsic, Method, Param, Pattern, Signature};
 use crate::hlsl::symbol::Symbol;
-use crate::hlsl::tree::{ExprId, ExprKind, Modifiers};
-use crate::hlsl::types::{Class, Numeric, Object, ObjectKind, Shape, TypeId};
+use crate::hlsl::tree::{ExprId, ExprKind};
+use crate::hlsl::types::{Class, Object, ObjectKind, Shape, TypeId};
 
 impl Checker<'_> {
     /// Whether the intrinsic takes these arguments as they are, and so goes ahead of a function of its name.
@@ -34,7 +33,11 @@ impl Checker<'_> {
         match (intrinsic, call.args) {
             (Intrinsic::Select, &[test, a, b]) if self.program.types.object(self.type_of(a)).is_some() => {
                 let (test, b) = (self.condition(test, "select")?, self.convert(b, self.type_of(a))?);
-                return Ok(self.add(ExprKind::Select(test, a, b), self.type_of(a), call.span));
+                return Ok(self.add(
+                    ExprKind::Select { test, arms: [a, b], is_call: true },
+                    self.type_of(a),
+                    call.span,
+                ));
             }
             (Intrinsic::Printf, &[format, ..]) => {
                 let format = self.convert(format, TypeId::STRING)?;
@@ -60,24 +63,17 @@ impl Checker<'_> {
         }
         let mut args = Args::new();
         self.pass_arguments(&found, call.args, &mut args)?;
-        let kind = match (intrinsic, &*args) {
-            (Intrinsic::Select, &[test, a, b]) => ExprKind::Select(test, a, b),
-            _ => match self.fold_literal_call(intrinsic, &args, found.result) {
-                Some(bits) => ExprKind::Literal(bits),
-                None => ExprKind::Intrinsic(intrinsic, self.program.expr_lists.add(&args)),
-            },
-        };
-        Ok(self.add(kind, found.result, call.span))
-    }
-
-    /// A call such as `sqrt(2.0)` is itself a literal, exact to double precision.
-    fn fold_literal_call(&self, intrinsic: Intrinsic, args: &[ExprId], result: TypeId) -> Option<u64> {
-        let scalar =
-            result.as_numeric().map(|numeric| numeric.scalar).filter(|scalar| scalar.is_literal())?;
-        let literal = |&arg: &ExprId| {
-            if let ExprKind::Literal(bits) = self.program[arg].kind { Some(bits) } else { None }
-        };
-        fold_intrinsic(intrinsic, &args.iter().map(literal).collect::<Option<Leaves>>()?, scalar)
+        if let (Intrinsic::Select, &[test, a, b]) = (intrinsic, &*args) {
+            return Ok(self.add(
+                ExprKind::Select { test, arms: [a, b], is_call: true },
+                found.result,
+                call.span,
+            ));
+        }
+        let args = self.program.expr_lists.add(&args);
+        let called = self.add(ExprKind::Intrinsic(intrinsic, args), found.result, call.span);
+        self.fold_call(intrinsic, called);
+        Ok(called)
     }
 
     pub(super) fn call_method(&mut self, receiver: ExprId, object: Object, call: Call) -> Checked<ExprId> {
@@ -123,17 +119,10 @@ impl Checker<'_> {
                 self.type_name(object.element)
             );
         }
-        if let ObjectKind::ByteAddressBuffer(_) = object.kind {
-            let moved =
-                if method == Method::Store { found.params[1].1 } else { chosen.unwrap_or(TypeId::UINT) };
+        let moved = if method == Method::Store { found.params[1].1 } else { found.result };
+        if matches!((method, object.kind), (Method::Load | Method::Store, ObjectKind::ByteAddressBuffer(_))) {
             self.complete(moved, call.span)?;
-            if method == Method::Load
-                && self.is_matrix(moved)
-                && !self.options.row_major
-                && !call.template_modifiers.contains(Modifiers::ROW_MAJOR)
-            {
-                self.warn("matrix-orientation", call.span, "this loads by columns, as 'Store' writes; DXC 1.8 loads by rows, as 'row_major' does here");
-            }
+            self.require_length(moved, call.span)?;
             if self.program.types.has_objects(moved) || moved == TypeId::STRING {
                 return fail!(
                     self,
@@ -143,47 +132,14 @@ impl Checker<'_> {
                 );
             }
         }
-        let mut args: Args = [receiver].into_iter().collect();
+        let written = chosen.map(|_| call.template_modifiers);
+        let mut args =
+            Args::from_slice(&[self.oriented_buffer(receiver, object, method, moved, written, call.args)]);
         self.pass_arguments(&found, call.args, &mut args)?;
-        if let Some(Numeric { scalar, shape: Shape::Matrix(rows, columns) }) =
-            chosen.and_then(TypeId::as_numeric)
-            && !self.oriented(Modifiers::empty()).contains(call.template_modifiers & Modifiers::ORIENTATION)
-        {
-            return Ok(self.move_transposed(
-                method,
-                args,
-                found.result,
-                TypeId::of(scalar, Shape::Matrix(columns, rows)),
-                call.span,
-            ));
-        }
-        Ok(self.add_method(method, &args, found.result, call.span))
-    }
-
-    fn add_method(&mut self, method: Method, args: &[ExprId], result: TypeId, span: Span) -> ExprId {
-        let args = self.program.expr_lists.add(args);
-        self.add(ExprKind::Method(method, args), result, span)
-    }
-
-    /// Loads or stores a matrix whose orientation is not the default, as its transpose, of type `stored`.
-    fn move_transposed(
-        &mut self,
-        method: Method,
-        mut args: Args,
-        result: TypeId,
-        stored: TypeId,
-        span: Span,
-    ) -> ExprId {
-        let transpose = |this: &mut Self, matrix, ty| {
-            let args = this.program.expr_lists.add(&[matrix]);
-            this.add(ExprKind::Intrinsic(Intrinsic::Transpose, args), ty, span)
-        };
-        if method == Method::Store {
-            args[2] = transpose(self, args[2], stored);
-            return self.add_method(method, &args, result, span);
-        }
-        let loaded = self.add_method(method, &args, stored, span);
-        transpose(self, loaded, result)
+        let args = self.program.expr_lists.add(&args);
+        let called = self.add(ExprKind::Method(method, args), found.result, call.span);
+        self.note_orientation(called, call.template_modifiers);
+        Ok(called)
     }
 
     pub(super) fn no_such_method(

@@ -16,7 +16,9 @@ mod construct;
 mod convert;
 mod entry;
 mod intrinsic;
+mod literal_range;
 mod operator;
+mod orientation;
 mod outline;
 mod payload;
 mod rank;
@@ -47,12 +49,12 @@ pub use self::outline::CheckedBodies;
 use self::outline::Outline;
 use self::report::{Checked, Limit};
 use self::scope::{ScopeId, Scopes};
-use self::syntax::{Cursor, Flow, Record};
+use self::syntax::{Cursor, EarlyCall, Flow, Record};
 use self::template::Templates;
 use super::Options;
 use super::symbol::Interner;
 use super::token::Token;
-use super::tree::{BufferId, Expr, ExprId, ExprKind, FunctionId, Program, StmtId, VarId};
+use super::tree::{BufferId, Expr, ExprId, ExprKind, FunctionId, Modifiers, Program, StmtId, VarId};
 use super::types::{EnumId, StructId, Type, TypeId};
 
 type Args = SmallVec<[ExprId; 8]>;
@@ -68,7 +70,7 @@ pub fn check(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Program> {
     let mut checker = Checker {
-        outline: Outline::new(tokens, names, options, memory),
+        outline: Outline::new(tokens, matrix_pragmas, names, options, memory),
         cursor: Cursor::new(tokens),
         matrix_pragmas,
         scopes: Scopes::new(names.count()),
@@ -86,8 +88,11 @@ pub fn check(
         overloads: Table::default(),
         templates: Templates::default(),
         constants: FxHashMap::default(),
+        written_orientations: FxHashMap::default(),
         calls: Vec::new(),
         statements: Vec::new(),
+        early_call: None,
+        buffer_members: None,
         nesting: 0,
         chained: 0,
         default_weights: FxHashMap::default(),
@@ -127,10 +132,15 @@ struct Checker<'a> {
     templates: Templates,
     /// The values of the `const` variables evaluated so far.
     constants: FxHashMap<VarId, Option<Leaves>>,
+    /// For the casts, constructors and loads of matrices, the orientation on the type that they name.
+    written_orientations: FxHashMap<ExprId, Modifiers>,
     /// The call graph's edges. The initialiser of a global has no caller.
     calls: Vec<(Option<FunctionId>, FunctionId, Span)>,
     /// The statements of every open block.
     statements: Vec<StmtId>,
+    early_call: Option<EarlyCall>,
+    /// What the buffers in namespaces declare, which the global scope imports.
+    buffer_members: Option<ScopeId>,
     nesting: u32,
     /// The operators that lengthen a chain in the current expression.
     chained: u32,

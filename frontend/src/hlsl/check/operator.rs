@@ -157,11 +157,14 @@ impl Checker<'_> {
         let (left, right) = (self.operand(a, operator)?, self.operand(b, operator)?);
         let mut scalar = self.operation_scalar(op, operator, [left.scalar, right.scalar], span)?;
         let shape = self.operation_shape([a, b], [left.shape, right.shape], span)?;
+        if scalar.is_literal()
+            && let Some(choice) = self.fold_into_choice(op, [a, b], scalar, span)
+        {
+            return Ok(choice);
+        }
         let is_literal = |expr: ExprId| matches!(self.program[expr].kind, ExprKind::Literal(_));
         if op.is_comparison() && scalar.is_literal() && !(is_literal(a) && is_literal(b)) {
-            let settled =
-                |expr| self.settled_type(expr).as_numeric().map_or(scalar, |numeric| numeric.scalar);
-            scalar = common_scalar(settled(a), settled(b));
+            scalar = self.settled_scalar(scalar, &[a, b]);
         }
         let is_one_enum =
             left.shape == Shape::Scalar && self.type_of(a) == self.type_of(b) && scalar == left.scalar;
@@ -245,6 +248,7 @@ impl Checker<'_> {
                 );
             }
         };
+        self.require_length(ty, span)?;
         let (a, b) = match ty.as_numeric() {
             Some(_) => (self.convert_operand(a, ty)?, self.convert_operand(b, ty)?),
             None => (self.convert(a, ty)?, self.convert(b, ty)?),
@@ -256,7 +260,11 @@ impl Checker<'_> {
         }
         let is_lazy = self.is_hlsl_2021() || ty.as_numeric().is_none();
         Ok(self.add(
-            if is_lazy { ExprKind::Conditional(test, a, b) } else { ExprKind::Select(test, a, b) },
+            if is_lazy {
+                ExprKind::Conditional(test, a, b)
+            } else {
+                ExprKind::Select { test, arms: [a, b], is_call: false }
+            },
             ty,
             span,
         ))
@@ -264,6 +272,7 @@ impl Checker<'_> {
 
     pub(super) fn assign(&mut self, place: ExprId, value: ExprId) -> Checked<ExprId> {
         let (ty, span) = (self.type_of(place), self.span_of(place).to(self.span_of(value)));
+        self.require_length(ty, span)?;
         let value = self.convert(value, ty)?;
         if let ExprKind::Convert(whole) = self.program[place].kind {
             return self.assign_through_cast(whole, value, span);

@@ -2,13 +2,16 @@
 //!
 //! Engines include thousands of lines of which a shader calls a few. Such a *spare* body is checked like
 //! any other, but its tree is dropped at once. And in a batch it is checked only once: whether it is
-//! correct depends on its own tokens and on the declarations in sight, so a hash of those stands for it.
+//! correct depends on its own tokens, the declarations in sight, the pragmas among them and the options, so a hash
+//! of those stands for it. Pragmas and flags for warnings play no part: a body that gives one is never remembered.
 
-use std::hash::{Hash, Hasher};
+use std::hash::Hash;
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use midend::interface::Stage;
-use rustc_hash::{FxHashSet, FxHasher};
+use rustc_hash::FxHashSet;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use crate::hlsl::Options;
 use crate::hlsl::symbol::{Interner, Symbol};
@@ -20,10 +23,10 @@ const MOST_REMEMBERED: usize = 1 << 20;
 /// The keys of the bodies that earlier compilations found free of errors and warnings.
 /// Until there has been one compilation there is nothing, as a lone one would hash in vain.
 #[derive(Default)]
-pub struct CheckedBodies(Mutex<Option<FxHashSet<u64>>>);
+pub struct CheckedBodies(Mutex<Option<FxHashSet<u128>>>);
 
 impl CheckedBodies {
-    fn lock(&self) -> MutexGuard<'_, Option<FxHashSet<u64>>> {
+    fn lock(&self) -> MutexGuard<'_, Option<FxHashSet<u128>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -37,7 +40,7 @@ pub struct Body {
     pub end: usize,
     /// Where the declaration, struct or namespace that holds it ends. It sees no name after that.
     horizon: usize,
-    key: u64,
+    key: u128,
     /// Whether an earlier compilation has checked it.
     pub is_known: bool,
     /// Whether this one has, and another need not.
@@ -52,7 +55,13 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub fn new(tokens: &[Token], names: &Interner, options: &Options, memory: &CheckedBodies) -> Self {
+    pub fn new(
+        tokens: &[Token],
+        pragmas: &[(u32, bool)],
+        names: &Interner,
+        options: &Options,
+        memory: &CheckedBodies,
+    ) -> Self {
         // These stages have more roots than the entry point, or look at every function for a payload.
         if matches!(options.profile.stage, Stage::Library | Stage::Hull | Stage::Amplification) {
             return Self::default();
@@ -67,7 +76,7 @@ impl Outline {
 
         let has_keys = memory.lock().is_some();
         if has_keys {
-            assign_keys(&mut bodies, tokens, names, options);
+            assign_keys(&mut bodies, tokens, pragmas, names, options);
         }
         bodies.retain(|body| !is_reached[body.name.index()]);
         let mut known = memory.lock();
@@ -82,6 +91,15 @@ impl Outline {
         Some(&mut self.spare[index])
     }
 
+    /// A function declared inside a body joins the overloads of its namespace, and no key covers that.
+    pub fn distrust_keys(&mut self) {
+        if std::mem::take(&mut self.has_keys) {
+            for body in &mut self.spare {
+                body.is_known = false;
+            }
+        }
+    }
+
     /// For a compilation without errors.
     pub fn remember(&self, memory: &CheckedBodies) {
         if let Some(known) = memory.lock().as_mut().filter(|_| self.has_keys) {
@@ -93,10 +111,11 @@ impl Outline {
     }
 }
 
-/// Whether `token` may be the name in a call.
+/// Whether the first token may be the name in a call, as in `f(x)`, `f<T>(x)` or `(f)(x)`.
 #[inline]
-fn may_be_callee(token: Token, next: Token) -> bool {
-    matches!(next.kind, LeftParen | Less) && token.kind == Identifier
+fn may_be_callee(&[token, next, after]: &[Token; 3]) -> bool {
+    token.kind == Identifier
+        && matches!((next.kind, after.kind), (LeftParen | Less, _) | (RightParen, LeftParen | RightParen))
 }
 
 /// Each `name(...) {...}`, and the names that the tokens outside those may call. A body in any other
@@ -107,13 +126,13 @@ fn find_bodies(tokens: &[Token]) -> (Vec<Body>, Vec<Symbol>) {
     // The name ahead of the outermost open parenthesis.
     let mut head = None;
     let mut position = 0;
-    while let [token, next, ..] = tokens[position..] {
+    while let [token, next, after, ..] = tokens[position..] {
         position += 1;
         match token.kind {
             Identifier if next.kind == LeftParen && parentheses == 0 && !token.symbol.is_reserved() => {
                 head = Some(token.symbol)
             }
-            Identifier if may_be_callee(token, next) => called.push(token.symbol),
+            Identifier if may_be_callee(&[token, next, after]) => called.push(token.symbol),
             LeftParen => parentheses += 1,
             RightParen if parentheses > 1 => parentheses -= 1,
             RightParen => {
@@ -171,38 +190,59 @@ fn reached_names(tokens: &[Token], bodies: &[Body], mut called: Vec<Symbol>, sym
         }
         let first = by_name.partition_point(|body| body.name < name);
         for body in by_name[first..].iter().take_while(|body| body.name == name) {
-            let calls = tokens[body.start..body.end]
-                .array_windows()
-                .filter(|&&[token, next]| may_be_callee(token, next));
+            let calls = tokens[body.start..body.end].array_windows().filter(|window| may_be_callee(window));
             called
-                .extend(calls.map(|[callee, _]| callee.symbol).filter(|callee| !is_reached[callee.index()]));
+                .extend(calls.map(|[callee, ..]| callee.symbol).filter(|callee| !is_reached[callee.index()]));
         }
     }
     is_reached
 }
 
 /// A body's key covers the options, its own tokens, and all those outside bodies up to its horizon.
-fn assign_keys(bodies: &mut [Body], tokens: &[Token], names: &Interner, options: &Options) {
+fn assign_keys(
+    bodies: &mut [Body],
+    tokens: &[Token],
+    pragmas: &[(u32, bool)],
+    names: &Interner,
+    options: &Options,
+) {
     let spellings = names.hashes();
-    let absorb = |hasher: &mut FxHasher, tokens: &[Token]| {
-        tokens.iter().for_each(|token| hasher.write_u64(spellings[token.symbol.index()] ^ token.kind as u64));
+    let mut bytes = Vec::new();
+    // The hash of `earlier` and a run of tokens, with the `pack_matrix` pragma in force and those inside.
+    let mut extend = |earlier: u128, run: Range<usize>| {
+        bytes.clear();
+        bytes.extend(earlier.to_le_bytes());
+        bytes.extend(run.len().to_le_bytes());
+        for token in &tokens[run.clone()] {
+            bytes.extend((spellings[token.symbol.index()] ^ token.kind as u64).to_le_bytes());
+        }
+        let [first, end] = [run.start, run.end]
+            .map(|bound| pragmas.partition_point(|&(position, _)| position as usize <= bound));
+        for &(position, row_major) in &pragmas[first.saturating_sub(1)..end] {
+            bytes.extend((position as usize).saturating_sub(run.start).to_le_bytes());
+            bytes.push(row_major.into());
+        }
+        xxh3_128(&bytes)
     };
-    let mut outside = FxHasher::default();
-    (options.language_version, options.native_16bit, options.row_major, options.backward_compatible)
-        .hash(&mut outside);
+    let mut outside = options_key(options);
     let mut position = 0;
     for group in bodies.chunk_by_mut(|a, b| a.horizon == b.horizon) {
         for body in &*group {
-            absorb(&mut outside, &tokens[position..body.start]);
+            outside = extend(outside, position..body.start);
             position = body.end;
         }
-        absorb(&mut outside, &tokens[position..group[0].horizon]);
+        outside = extend(outside, position..group[0].horizon);
         position = group[0].horizon;
         for (index, body) in group.iter_mut().enumerate() {
-            let mut hasher = outside.clone();
-            hasher.write_usize(index);
-            absorb(&mut hasher, &tokens[body.start..body.end]);
-            body.key = hasher.finish();
+            body.key = extend(outside ^ index as u128, body.start..body.end);
         }
     }
+}
+
+/// Covers every option but those that only choose the tokens and the entry point.
+fn options_key(options: &Options) -> u128 {
+    let mut hasher = Xxh3::new();
+    Options { entry: None, defines: Vec::new(), include_dirs: Vec::new(), ..options.clone() }
+        .hash(&mut hasher);
+    hasher.digest128()
 }

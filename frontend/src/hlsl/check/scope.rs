@@ -84,6 +84,8 @@ struct Slot {
     /// One more than the index of its global binding, or 0.
     global: u32,
     is_in_inner_scope: bool,
+    /// A built-in is bound at its first use, which must not show: that use may be in a body that is skipped.
+    is_builtin: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -164,10 +166,16 @@ impl Scopes {
         }
     }
 
+    /// The same, if the program has declared it.
+    fn declared(&self, scope: ScopeId, name: Symbol) -> Option<Binding> {
+        self.own(scope, name).filter(|_| scope != ScopeId::GLOBAL || !self.slot(name).is_builtin)
+    }
+
     pub fn bind(&mut self, scope: ScopeId, name: Symbol, binding: Binding) {
         if scope == ScopeId::GLOBAL {
             self.globals.push(binding);
             self.slot_mut(name).global = self.globals.len() as u32;
+            self.slot_mut(name).is_builtin = false;
         } else {
             self.members.insert((scope, name), binding);
             self.slot_mut(name).is_in_inner_scope = true;
@@ -283,7 +291,7 @@ impl Checker<'_> {
             let Some(binding) = self.lookup_in(scope, name) else { continue };
             found = Some(found.map_or(binding, |inner| self.merge(inner, binding)));
             let is_imported = !matches!(self.scopes.table[scope].kind, ScopeKind::Struct(_))
-                && self.scopes.own(scope, name).is_none();
+                && self.scopes.declared(scope, name).is_none();
             if !(is_imported && matches!(binding, Binding::Functions(_))) {
                 break;
             }
@@ -293,7 +301,7 @@ impl Checker<'_> {
 
     /// What `scope::name` means.
     pub(super) fn lookup_in(&mut self, scope: ScopeId, name: Symbol) -> Option<Binding> {
-        let mut found = self.scopes.own(scope, name);
+        let mut found = self.scopes.declared(scope, name);
         let is_imported = found.is_none();
         let is_struct = matches!(self.scopes.table[scope].kind, ScopeKind::Struct(_));
         if !self.scopes.table[scope].imports.is_empty() {
@@ -312,7 +320,7 @@ impl Checker<'_> {
                 }
             }
         }
-        found.or_else(|| if scope == ScopeId::GLOBAL { self.bind_builtin(name) } else { None })
+        found.or_else(|| if scope == ScopeId::GLOBAL { self.lookup_global(name) } else { None })
     }
 
     /// The union of two sets of overloads; of anything else, the first.
@@ -340,6 +348,7 @@ impl Checker<'_> {
     fn bind_builtin(&mut self, name: Symbol) -> Option<Binding> {
         let binding = self.builtin(name)?;
         self.scopes.bind(ScopeId::GLOBAL, name, binding);
+        self.scopes.slot_mut(name).is_builtin = true;
         Some(binding)
     }
 
@@ -347,7 +356,7 @@ impl Checker<'_> {
     pub(super) fn declared_here(&self, name: Symbol) -> Option<Binding> {
         match self.context.function {
             Some(_) => self.scopes.in_block(name),
-            None => self.scopes.own(self.context.scope, name),
+            None => self.scopes.declared(self.context.scope, name),
         }
     }
 
@@ -359,7 +368,7 @@ impl Checker<'_> {
         };
         let key = (self.context.scope, name);
         match (self.declared_here(name), binding) {
-            (None | Some(Binding::Broken | Binding::Intrinsic(_) | Binding::Heap { .. }), _) => {}
+            (None | Some(Binding::Broken | Binding::Intrinsic(_)), _) => {}
             (Some(Binding::Type(old, _)), Binding::Type(new, _)) if old == new => {}
             (Some(old), _) if old == binding && !matches!(old, Binding::Constant(..)) => {}
             (Some(old), _) if is_tag(old) && !binding.can_qualify() => {
@@ -382,8 +391,28 @@ impl Checker<'_> {
     pub(super) fn rebind(&mut self, name: Symbol, binding: Binding) {
         match self.context.function {
             Some(_) => self.scopes.bind_local(name, binding),
-            None => self.scopes.bind(self.context.scope, name, binding),
+            None => {
+                self.scopes.bind(self.context.scope, name, binding);
+                if self.context.buffer.is_some() && self.context.scope != ScopeId::GLOBAL {
+                    self.lend_to_global_scope(name, binding);
+                }
+            }
         }
+    }
+
+    /// As in DXC, what a buffer declares is global, even if the buffer is in a namespace.
+    fn lend_to_global_scope(&mut self, name: Symbol, binding: Binding) {
+        let scopes = &mut self.scopes;
+        if scopes.table[self.context.scope].kind != ScopeKind::Namespace {
+            return;
+        }
+        let members = *self.buffer_members.get_or_insert_with(|| {
+            let members = scopes.open(None, ScopeKind::Namespace, sym::EMPTY);
+            scopes.table[ScopeId::GLOBAL].imports.push(members);
+            members
+        });
+        let is_taken = scopes.own(members, name).is_some_and(|earlier| earlier != binding);
+        scopes.bind(members, name, if is_taken { Binding::Ambiguous } else { binding });
     }
 
     pub(super) fn redefinition<T>(&mut self, name: Symbol, span: Span, earlier: Span) -> Checked<T> {
@@ -430,7 +459,7 @@ impl Checker<'_> {
         };
         let is_visible = |&other: &Symbol| {
             within.is_none() && scopes.slot(other).local > scopes.marks.floor
-                || searched.iter().any(|&scope| scopes.own(scope, other).is_some())
+                || searched.iter().any(|&scope| scopes.declared(scope, other).is_some())
         };
         let declared =
             (0..scopes.slots.len()).map(Symbol::new).filter(is_visible).map(|other| self.text(other));

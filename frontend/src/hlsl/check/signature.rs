@@ -142,7 +142,7 @@ impl Checker<'_> {
     fn may_be_negative(&self, expr: ExprId) -> bool {
         match self.program[expr].kind {
             ExprKind::Literal(bits) => (bits as i64) < 0,
-            ExprKind::Conditional(_, a, b) | ExprKind::Select(_, a, b) => {
+            ExprKind::Conditional(_, a, b) | ExprKind::Select { arms: [a, b], .. } => {
                 self.may_be_negative(a) || self.may_be_negative(b)
             }
             _ => true,
@@ -256,7 +256,7 @@ impl Checker<'_> {
             Pattern::Chosen => {
                 let own = arg.map(|arg| match types.object(self.type_of(arg)) {
                     Some(object) if object.kind == ObjectKind::ConstantBuffer => object.element,
-                    _ => self.settled_type(arg),
+                    _ => self.deduced_type(arg),
                 });
                 Some(site.chosen.or(own).unwrap_or(TypeId::UINT))
             }

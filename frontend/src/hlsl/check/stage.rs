@@ -109,7 +109,7 @@ impl Checker<'_> {
         }
     }
 
-    /// There is at most one patch of each kind, and mesh outputs have a bounded length.
+    /// There is at most one patch of each kind, arrays have a length, and that of mesh outputs is bounded.
     fn check_stage_parameters(&mut self, id: FunctionId, is_patch_function: bool) -> Checked<()> {
         let mut patches = Vec::new();
         for param in self.program[self.program[id].params].iter().map(|&param| &self.program[param]) {
@@ -122,6 +122,12 @@ impl Checker<'_> {
                         continue;
                     }
                     "a function takes at most one input patch and one output patch".into()
+                }
+                Type::Array(_, 0) => {
+                    format!(
+                        "'{}' needs a length, as it is part of a stage's interface",
+                        self.text(param.name)
+                    )
                 }
                 Type::Array(_, len)
                     if len > MESH_OUTPUTS

@@ -5,7 +5,7 @@ use midend::source::Span;
 use super::Checker;
 use super::constant::convert_scalar;
 use crate::hlsl::tree::{BinaryOp, ExprId, ExprKind, FunctionId, Modifiers};
-use crate::hlsl::types::{Numeric, Scalar, TypeId};
+use crate::hlsl::types::{Numeric, Scalar};
 
 impl Checker<'_> {
     /// For an expression that is a whole statement.
@@ -64,16 +64,6 @@ impl Checker<'_> {
     /// Whether the expression is just the token before the cursor, and so not folded from several.
     fn text_is_one_token(&self, expr: ExprId) -> bool {
         self.span_of(expr) == self.cursor.previous().span()
-    }
-
-    /// For a built-in template whose element was written with `modifiers`.
-    pub(super) fn suspect_orientation(&mut self, ty: TypeId, modifiers: Modifiers, span: Span) {
-        let is_default = self.oriented(Modifiers::empty()).contains(modifiers & Modifiers::ORIENTATION);
-        if !is_default && self.program.types.object(ty).is_some() {
-            let message =
-                "as in DXC, a buffer ignores the orientation of a bare matrix; put the matrix in a struct";
-            self.warn("matrix-orientation", span, message);
-        }
     }
 
     /// For a function whose body has been checked.

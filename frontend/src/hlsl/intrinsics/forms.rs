@@ -63,7 +63,7 @@ impl CallForm {
             ExprKind::Intrinsic(intrinsic, args) => {
                 Callee::Function(intrinsic).resolve(&program[args], program)
             }
-            ExprKind::Select(test, a, b) => {
+            ExprKind::Select { test, arms: [a, b], .. } => {
                 Callee::Function(Intrinsic::Select).resolve(&[test, a, b], program)
             }
             ExprKind::Method(method, args) => {

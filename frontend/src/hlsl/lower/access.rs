@@ -8,9 +8,10 @@ use midend::math::{self, Number};
 use smallvec::SmallVec;
 
 use super::buffer::Chunks;
-use super::layout::{BitRange, Form, is_stored_by_rows, major_minor, number, stored_type, value_type};
+use super::layout::{BitRange, Form, is_stored_by_rows, major_minor, stored_type};
 use super::place::{Array, Offset, Owner, Place, Root};
 use super::{Lowering, Result};
+use crate::hlsl::arithmetic::{number, value_type};
 use crate::hlsl::types::{Numeric, Scalar};
 
 /// A component in storage order: which vector of a matrix, then which component of that.

@@ -53,9 +53,9 @@ pub fn of_method(method: Method) -> Option<Atomic> {
 impl Lowering<'_> {
     pub(super) fn atomic_intrinsic(&mut self, atomic: Atomic, args: &[ExprId]) -> Result {
         let span = self.b.span;
+        let operands = self.operands(&args[1..])?;
         let place = self.place(args[0])?;
         self.b.span = span;
-        let operands = self.operands(&args[1..])?;
         self.atomic(atomic, place, &operands, 0)
     }
 
@@ -71,7 +71,8 @@ impl Lowering<'_> {
         let values: Values = (first..operands.len())
             .map(|arg| math::bitcast(&mut self.b, operands[arg][0], ty.to_int()))
             .collect();
-        let is_signed = super::layout::number(self.numeric(operands.ty(first)).scalar) == Number::Signed;
+        let is_signed =
+            crate::hlsl::arithmetic::number(self.numeric(operands.ty(first)).scalar) == Number::Signed;
         let (memory_op, resource_op) = match atomic {
             Atomic::Update(op, _) if is_signed => (Op::Atomic(op), Op::ResourceAtomic(op)),
             Atomic::Update(_, op) => (Op::Atomic(op), Op::ResourceAtomic(op)),

@@ -13,6 +13,7 @@ use super::layout::{Form, ROW, round_up};
 use super::place::{Offset, Place, Root};
 use super::{Lowering, Result, error};
 use crate::hlsl::tree::{BufferId, Modifiers, Register, Storage, Var, VarId};
+use crate::hlsl::types::{Numeric, Scalar, Shape};
 use crate::hlsl::types::{Object, Type, TypeId};
 
 #[derive(Default)]
@@ -167,7 +168,7 @@ impl Lowering<'_> {
         let (program, layouts) = (self.program, self.layouts);
         let size = |var: &Var| layouts.constant_size(var.ty, var.modifiers.contains(Modifiers::ROW_MAJOR));
         let aligned = |var: &Var, offset| {
-            layouts.constant_offset(offset, var.ty, var.modifiers.contains(Modifiers::ROW_MAJOR))
+            layouts.variable_offset(offset, var.ty, var.modifiers.contains(Modifiers::ROW_MAJOR))
         };
         let asked = |var: &Var| -> Option<(u32, Span)> {
             if !is_globals {
@@ -203,7 +204,7 @@ impl Lowering<'_> {
             let var = &program[id];
             if size(var) > 0 {
                 if !matches!(layouts.form(var.ty), Form::Array(..)) {
-                    let is_min_precision = self.ends_in_min_precision(var.ty);
+                    let is_min_precision = self.is_packed_as_min_precision(var.ty);
                     if std::mem::replace(&mut row_is_min_precision, is_min_precision) != is_min_precision {
                         end = round_up(end, ROW);
                     }
@@ -216,12 +217,13 @@ impl Lowering<'_> {
         Ok(end)
     }
 
-    fn ends_in_min_precision(&self, ty: TypeId) -> bool {
-        match self.layouts.form(self.program.types.innermost(ty)) {
-            Form::Numeric(numeric) => numeric.scalar.is_min_precision(),
-            Form::Struct(layout) => {
-                layout.members.last().is_some_and(|last| self.ends_in_min_precision(last.ty))
+    /// DXC goes by whether a component has fewer than 32 bits in a register, as that of a `bool` matrix has.
+    fn is_packed_as_min_precision(&self, ty: TypeId) -> bool {
+        match self.layouts.form(ty) {
+            Form::Numeric(Numeric { scalar: Scalar::Bool, shape: Shape::Matrix(..) }) => {
+                !self.options.native_16bit
             }
+            Form::Numeric(numeric) => numeric.scalar.is_min_precision(),
             _ => false,
         }
     }

@@ -1,11 +1,14 @@
 //! The cells of structured, raw and constant buffers.
 
 use midend::ir::{Flags, Op, Type, Value, Values};
+use midend::math;
 
 use super::access::{Cell, Grid};
-use super::layout::{ROW, constant_vector_stride, scalar_size, stored_type, value_type};
+use super::layout::{ROW, constant_vector_stride, scalar_size, stored_type};
 use super::place::{Offset, Place, Root};
 use super::{Lowering, Result};
+use crate::hlsl::arithmetic::value_type;
+use crate::hlsl::tree::Modifiers;
 use crate::hlsl::types::{Access, Object, ObjectKind, Scalar, TypeId};
 
 /// A load from a raw or structured buffer, whose results serve all the cells of one value that it covers.
@@ -25,18 +28,27 @@ fn buffer_type(scalar: Scalar) -> Type {
 }
 
 impl Lowering<'_> {
-    /// An element of a structured buffer. Like DXC, this ignores an orientation written on a bare matrix.
+    /// An element of a structured buffer.
     pub(super) fn structured_element(&self, object: Object, handle: Value, index: Value) -> Place {
         let writable = object.kind != ObjectKind::StructuredBuffer(Access::Read);
         let root = Root::Buffer { handle, element: Some(index), offset: Offset::ZERO, writable };
-        Place { row_major: self.options.row_major, ..Place::new(object.element, root) }
+        Place { row_major: self.holds_rows(object), ..Place::new(object.element, root) }
     }
 
-    /// A `ty` at a byte offset of a raw buffer. A bare matrix has the default orientation.
+    /// A `ty` at a byte offset of a raw buffer.
     pub(super) fn raw_bytes(&self, object: Object, handle: Value, offset: Value, ty: TypeId) -> Place {
         let writable = object.kind != ObjectKind::ByteAddressBuffer(Access::Read);
         let root = Root::Buffer { handle, element: None, offset: self.offset(offset), writable };
-        Place { row_major: self.options.row_major, ..Place::new(ty, root) }
+        Place { row_major: self.holds_rows(object), ..Place::new(ty, root) }
+    }
+
+    /// Whether a bare matrix lies in the buffer by rows.
+    fn holds_rows(&self, object: Object) -> bool {
+        if object.modifiers.intersects(Modifiers::ORIENTATION) {
+            object.modifiers.contains(Modifiers::ROW_MAJOR)
+        } else {
+            self.options.row_major
+        }
     }
 
     /// The handle and the two coordinates of a cell.
@@ -108,8 +120,25 @@ impl Lowering<'_> {
             self.constant_stride_offset(major, constant_vector_stride(scalar, grid.extent[1]), offset);
         let byte = vector.constant.wrapping_add(minor.constant * size);
         let row = self.offset_value(Offset { constant: byte / ROW, ..vector });
-        self.b.emit_as(Op::CBufferLoad, stored_type(value_type(scalar)), &[handle, row])
-            [(byte % ROW / size) as usize]
+        let ty = stored_type(value_type(scalar));
+        if !byte.is_multiple_of(size) {
+            return self.load_misaligned(ty, [handle, row], byte % ROW);
+        }
+        self.b.emit_as(Op::CBufferLoad, ty, &[handle, row])[(byte % ROW / size) as usize]
+    }
+
+    /// Puts together a scalar that starts at `byte` of a row from the widest pieces that are aligned.
+    fn load_misaligned(&mut self, ty: Type, row: [Value; 2], byte: u32) -> Value {
+        let piece = if byte.is_multiple_of(4) { Type::I32 } else { Type::I16 };
+        let pieces = self.b.emit_as(Op::CBufferLoad, piece, &row);
+        let mut bits = self.b.int(ty.to_int(), 0);
+        for index in 0..ty.bytes() / piece.bytes() {
+            let widened =
+                self.b.op_as(Op::ZExt, ty.to_int(), &[pieces[(byte / piece.bytes() + index) as usize]]);
+            let moved = self.b.op_imm(Op::Shl, widened, (index * piece.bits()).into());
+            bits = self.b.op(Op::Or, &[bits, moved]);
+        }
+        math::bitcast(&mut self.b, bits, ty)
     }
 }
 

@@ -3,18 +3,23 @@
 //! HLSL copies arguments in and out. A parameter is bound straight to its argument wherever no code can
 //! tell the difference: the place never changes, or it is a local that no other argument reaches.
 
-use midend::ir::{Scope, Values};
-use smallvec::SmallVec;
+use midend::ir::{Scope, Value, Values};
+use smallvec::{SmallVec, smallvec};
 
+use super::order::Timing;
 use super::place::{Owner, Place, Root};
+use super::unroll::CountedTest;
 use super::{Lowering, Result};
 use crate::hlsl::tree::{ExprId, ExprKind, FunctionId, Modifiers, VarId};
+use crate::hlsl::types::{Type, TypeId};
 
 /// The call being expanded.
 #[derive(Clone, Copy, Default)]
 pub struct Frame {
     pub break_target: Option<Scope>,
     pub continue_target: Option<Scope>,
+    /// Where `[unroll(n)]` ends the innermost loop, and whether its count allows another pass.
+    pub count: Option<(CountedTest, Value)>,
     /// How many branches and loops are open within the callee.
     pub open_scopes: u32,
     /// The function, and the block whose exits are its returns.
@@ -39,35 +44,53 @@ pub enum Argument {
 
 pub type Arguments = SmallVec<[Argument; 2]>;
 
+/// Streams, ray queries and mesh outputs are never copied.
+fn is_identity(place: Place) -> bool {
+    matches!(place.root, Root::Values { .. } | Root::Signature { .. })
+}
+
 impl Lowering<'_> {
     pub(super) fn call(&mut self, id: FunctionId, args: &[ExprId]) -> Result<Place> {
         let (program, span) = (self.program, self.b.span);
         let function = &program[id];
         let params = &program[function.params];
-        let mut places: SmallVec<[Place; 6]> = SmallVec::new();
-        for (index, (&arg, &param)) in args.iter().zip(params).enumerate() {
-            let place = self.place(arg)?;
-            let is_reference = program[param].modifiers.contains(Modifiers::OUT);
-            // A local array stays where it is for now, unless a later argument may change it.
-            let waits = matches!(place.owner(), Owner::Local(_))
-                && self.layouts.has_arrays(place.ty)
-                && !args[index + 1..].iter().any(|&later| self.may_write(later));
-            places.push(if is_reference || waits { place } else { self.snapshot(place)? });
+        let writes = |index: usize| program[params[index]].modifiers.contains(Modifiers::OUT);
+        let copies_in =
+            |index: usize| matches!(program[args[index]].kind, ExprKind::Out { copies_in: true, .. });
+        let mut places: SmallVec<[Place; 6]> = smallvec![self.hold(TypeId::VOID, &[]); args.len()];
+        // What `inout` arguments held at their turn, where another argument may change it.
+        let mut early_values: SmallVec<[(usize, Place); 1]> = SmallVec::new();
+        for (index, timing) in self.argument_order(args, Some(function)) {
+            let place = self.place(args[index])?;
+            let place = self.with_length_of(program[params[index]].ty, place)?;
+            let is_disturbed =
+                || (0..args.len()).any(|other| other != index && self.may_disturb(args[other]));
+            places[index] = match timing {
+                Timing::Copy if copies_in(index) && !is_identity(place) && is_disturbed() => {
+                    early_values.push((index, self.snapshot(place)?));
+                    place
+                }
+                Timing::Copy if self.is_local_array(place) && !is_disturbed() => place,
+                Timing::Reference => place,
+                _ if writes(index) => place,
+                _ => self.snapshot(place)?,
+            };
         }
         self.b.span = span;
 
         let mut arguments = Arguments::new();
         for (index, (&place, &param)) in places.iter().zip(params).enumerate() {
-            let writes = |other: usize| program[params[other]].modifiers.contains(Modifiers::OUT);
             let shared = (0..places.len())
                 .any(|other| other != index && writes(other) && places[other].owner() == place.owner());
             arguments.push(if function.has_this && index == 0 {
                 self.pass_object(param, place)
+            } else if let Some(&(_, value)) = early_values.iter().find(|&&(early, _)| early == index) {
+                Argument::Copied { from: Some(value), to: (place.owner() != Owner::Frozen).then_some(place) }
             } else if writes(index) {
-                let copies_in = matches!(program[args[index]].kind, ExprKind::Out { copies_in: true, .. });
-                self.pass_reference(param, place, copies_in, shared)
+                self.pass_reference(param, place, copies_in(index), shared)
             } else {
-                let place = if shared { self.snapshot(place)? } else { place };
+                let stays = place.owner() == Owner::Frozen || self.is_local_array(place) && !shared;
+                let place = if stays { place } else { self.snapshot(place)? };
                 self.pass_value(param, place)
             });
         }
@@ -75,6 +98,30 @@ impl Lowering<'_> {
             return self.call_import(id, &arguments);
         }
         self.expand(id, &arguments)
+    }
+
+    fn is_local_array(&self, place: Place) -> bool {
+        matches!(place.owner(), Owner::Local(_)) && self.layouts.has_arrays(place.ty)
+    }
+
+    /// The type of the variable for `param`. An array without a length takes that of its argument.
+    fn parameter_type(&self, param: VarId, argument: Place) -> TypeId {
+        let declared = self.program[param].ty;
+        if self.program.types.is_unsized(declared) { argument.ty } else { declared }
+    }
+
+    /// Checks a place that may have come through a parameter without a length against the array `ty`.
+    pub(super) fn with_length_of(&mut self, ty: TypeId, place: Place) -> Result<Place> {
+        let types = &self.program.types;
+        match (types.get(place.ty), types.get(ty)) {
+            (Type::Array(_, 0), Type::Array(_, 1..)) => Ok(Place { ty, ..place }),
+            (Type::Array(element, have), Type::Array(wanted, want @ 1..))
+                if element == wanted && have != want =>
+            {
+                self.fail(format!("this array has {have} elements, where {want} are needed"))
+            }
+            _ => Ok(place),
+        }
     }
 
     fn pass_object(&self, param: VarId, place: Place) -> Argument {
@@ -86,9 +133,7 @@ impl Lowering<'_> {
 
     fn pass_reference(&self, param: VarId, place: Place, copies_in: bool, shared: bool) -> Argument {
         let is_private = matches!(place.owner(), Owner::Local(_)) && !shared && place.bits.is_none();
-        // Streams, ray queries and mesh outputs are never copied.
-        let is_identity = matches!(place.root, Root::Values { .. } | Root::Signature { .. });
-        if (is_private || is_identity) && place.ty == self.program[param].ty {
+        if (is_private || is_identity(place)) && place.ty == self.parameter_type(param, place) {
             return Argument::Bound(place);
         }
         // A global resource may be passed, but not replaced.
@@ -116,7 +161,8 @@ impl Lowering<'_> {
             let place = match argument {
                 Argument::Bound(place) => place,
                 Argument::Copied { from, to } => {
-                    let copy = self.allocate(program[param].ty)?.declared(program[param].modifiers);
+                    let ty = from.or(to).map_or(program[param].ty, |place| self.parameter_type(param, place));
+                    let copy = self.allocate(ty)?.declared(program[param].modifiers);
                     from.map(|from| self.copy(from, copy)).transpose()?;
                     copies_out.extend(to.map(|to| (copy, to)));
                     copy

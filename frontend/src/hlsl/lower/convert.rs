@@ -4,8 +4,9 @@ use midend::ir::{Value, Values};
 use midend::math;
 use smallvec::SmallVec;
 
-use super::layout::{Form, number, value_type};
+use super::layout::Form;
 use super::{Lowering, Result};
+use crate::hlsl::arithmetic::{number, value_type};
 use crate::hlsl::types::{Scalar, Shape, Type, TypeId};
 
 /// What counts as one scalar where bit-fields share a word.

@@ -1,12 +1,11 @@
 //! Expressions, each lowered as a place or as a value, whichever it is by nature.
 
-use midend::ir::{Flags, FloatPredicate, Hint, IntPredicate, Op, Type, Value, Values};
-use midend::math::Number;
+use midend::ir::{Flags, Hint, Op, Type, Value, Values};
 
 use super::convert::{Flat, Unit};
-use super::layout::{number, value_type};
 use super::place::{Offset, Place, Root};
-use super::{Lowering, Result};
+use super::{Lowering, Result, WHOLE_UNSIZED_ARRAY};
+use crate::hlsl::arithmetic::{binary_op, constant, number};
 use crate::hlsl::tree::{BinaryOp, Expr, ExprId, ExprKind, Modifiers, Storage, UnaryOp};
 use crate::hlsl::types::{Object, ObjectKind, Scalar, TypeId};
 
@@ -39,9 +38,7 @@ impl Lowering<'_> {
         let program = self.program;
         match kind {
             ExprKind::Literal(bits) => {
-                let ty = value_type(self.numeric(ty).scalar);
-                let value =
-                    if ty.is_float() { self.b.float(ty, f64::from_bits(bits)) } else { self.b.int(ty, bits) };
+                let value = self.b.constant(constant(bits, self.numeric(ty).scalar));
                 Ok(Values::from_slice(&[value]))
             }
             ExprKind::String(_) => Ok(self.undefined(ty)),
@@ -51,7 +48,7 @@ impl Lowering<'_> {
                 Ok(Values::from_slice(&[self.heap_handle(ty, index, globally_coherent)?]))
             }
             ExprKind::Convert(operand) if ty == TypeId::VOID => self.effect(operand).map(|()| Values::new()),
-            ExprKind::Convert(operand) => {
+            ExprKind::Convert(operand) if !program.types.is_unsized(program[operand].ty) => {
                 let leaves = self.value(operand)?;
                 self.b.span = span;
                 self.convert(leaves, program[operand].ty, ty)
@@ -77,8 +74,12 @@ impl Lowering<'_> {
                 Ok(self.binary(op, program[left].ty, a, &b))
             }
             ExprKind::Conditional(condition, yes, no) => self.conditional(condition, [yes, no], ty),
-            ExprKind::Select(condition, yes, no) => {
-                let (conditions, yes, no) = (self.value(condition)?, self.value(yes)?, self.value(no)?);
+            ExprKind::Select { test, arms: [yes, no], is_call } => {
+                let mut operands: [Values; 3] = Default::default();
+                for index in if is_call { [2, 1, 0] } else { [0, 1, 2] } {
+                    operands[index] = self.value([test, yes, no][index])?;
+                }
+                let [conditions, yes, no] = operands;
                 self.b.span = span;
                 let choices = conditions.iter().cycle().zip(yes.into_iter().zip(no));
                 Ok(choices.map(|(&condition, (yes, no))| self.b.select(condition, yes, no)).collect())
@@ -98,6 +99,9 @@ impl Lowering<'_> {
             ExprKind::Intrinsic(intrinsic, args) => self.intrinsic(intrinsic, &program[args], ty),
             ExprKind::Method(method, args) => self.method(method, &program[args], ty),
             _ => {
+                if program.types.is_unsized(ty) {
+                    return self.fail(WHOLE_UNSIZED_ARRAY);
+                }
                 let place = self.lower_place(id, &program[id])?;
                 self.b.span = span;
                 self.load(place)
@@ -111,7 +115,11 @@ impl Lowering<'_> {
             ExprKind::Var(var) => self.variable(var),
             ExprKind::Field(base, field) => self.place(base).map(|base| self.field(base, field as usize, ty)),
             ExprKind::Index(base, index) => {
-                let (base, index) = (self.place(base)?, self.index_value(index)?);
+                // As in DXC, an array's index comes first, and any other last.
+                let is_array = self.is_aggregate(self.program[base].ty);
+                let early = is_array.then(|| self.index_value(index)).transpose()?;
+                let base = self.place(base)?;
+                let index = early.map_or_else(|| self.index_value(index), Ok)?;
                 self.b.span = expr.span;
                 self.index(base, self.offset(index))
             }
@@ -145,6 +153,9 @@ impl Lowering<'_> {
             ExprKind::Call(function, args) => self.call(function, &self.program[args]),
             ExprKind::Out { place, .. } => self.place(place),
             ExprKind::Convert(operand) if self.program[operand].ty == ty => self.place(operand),
+            ExprKind::Convert(operand) if self.program.types.is_unsized(self.program[operand].ty) => {
+                self.place(operand).and_then(|place| self.with_length_of(ty, place))
+            }
             _ => {
                 let leaves = self.lower_value(id, expr)?;
                 Ok(self.hold(ty, &leaves))
@@ -162,22 +173,27 @@ impl Lowering<'_> {
         Ok(self.convert_scalar(index, self.numeric(self.program[id].ty).scalar, Scalar::Int))
     }
 
-    /// Like DXC, this evaluates the value before the place.
-    fn assign(&mut self, place: ExprId, value: ExprId) -> Result<(Place, Values)> {
+    /// The two sides of an assignment.
+    fn place_and_value(&mut self, place: ExprId, value: ExprId) -> Result<(Place, Values)> {
         let span = self.b.span;
+        let is_from_left = self.is_assigned_from_left(self.program[place].ty);
+        let early = is_from_left.then(|| self.place(place)).transpose()?;
         let leaves = self.value_for(value, self.names_precise(place))?;
-        let place = self.place(place)?;
+        let place = early.map_or_else(|| self.place(place), Ok)?;
         self.b.span = span;
+        Ok((place, leaves))
+    }
+
+    fn assign(&mut self, place: ExprId, value: ExprId) -> Result<(Place, Values)> {
+        let (place, leaves) = self.place_and_value(place, value)?;
         self.store(place, &leaves)?;
         Ok((place, leaves))
     }
 
     /// Gives the place, what it held and what was stored.
     fn update(&mut self, op: BinaryOp, place: ExprId, value: ExprId) -> Result<(Place, [Values; 2])> {
-        let (span, ty) = (self.b.span, self.program[value].ty);
-        let operand = self.value_for(value, self.names_precise(place))?;
-        let place = self.place(place)?;
-        self.b.span = span;
+        let ty = self.program[value].ty;
+        let (place, operand) = self.place_and_value(place, value)?;
         let old = self.load(place)?;
         let widened = self.convert(old.clone(), place.ty, ty)?;
         let flags = if place.precise { Flags::PRECISE } else { Flags::empty() };
@@ -243,30 +259,5 @@ impl Lowering<'_> {
             *a = self.b.op(op, &operands);
         }
         left
-    }
-}
-
-fn binary_op(op: BinaryOp, number: Number) -> Op {
-    use {FloatPredicate as F, IntPredicate as I};
-    let compare =
-        |float, signed, unsigned| number.pick(Op::FCmp(float), Op::ICmp(signed), Op::ICmp(unsigned));
-    match op {
-        BinaryOp::Add => number.pick(Op::FAdd, Op::Add, Op::Add),
-        BinaryOp::Sub => number.pick(Op::FSub, Op::Sub, Op::Sub),
-        BinaryOp::Mul => number.pick(Op::FMul, Op::Mul, Op::Mul),
-        BinaryOp::Div => number.pick(Op::FDiv, Op::SDiv, Op::UDiv),
-        BinaryOp::Rem => number.pick(Op::FRem, Op::SRem, Op::URem),
-        BinaryOp::Shl => Op::Shl,
-        BinaryOp::Shr if number == Number::Signed => Op::AShr,
-        BinaryOp::Shr => Op::LShr,
-        BinaryOp::And => Op::And,
-        BinaryOp::Or => Op::Or,
-        BinaryOp::Xor => Op::Xor,
-        BinaryOp::Eq => compare(F::Oeq, I::Eq, I::Eq),
-        BinaryOp::Ne => compare(F::Une, I::Ne, I::Ne),
-        BinaryOp::Lt => compare(F::Olt, I::Slt, I::Ult),
-        BinaryOp::Le => compare(F::Ole, I::Sle, I::Ule),
-        BinaryOp::Gt => compare(F::Ogt, I::Sgt, I::Ugt),
-        BinaryOp::Ge => compare(F::Oge, I::Sge, I::Uge),
     }
 }

@@ -1,15 +1,14 @@
 //! Intrinsic functions: the arguments of all of them, and the arithmetic ones.
 
-use std::f64::consts::PI;
 use std::ops::Index;
 
 use midend::ir::{FloatPredicate, Op, Type, Value, Values};
 use midend::math::{self, Number};
 use smallvec::{SmallVec, smallvec};
 
-use super::layout::{number, value_type};
 use super::place::Place;
 use super::{Lowering, Result};
+use crate::hlsl::arithmetic::{self, number, value_type};
 use crate::hlsl::intrinsics::Intrinsic::{self, *};
 use crate::hlsl::tree::{ExprId, ExprKind};
 use crate::hlsl::types::{Shape, TypeId};
@@ -59,64 +58,25 @@ pub fn is_arithmetic(intrinsic: Intrinsic) -> bool {
     is_among(Acos, PackClampU8) && !is_among(Ddx, Fwidth)
 }
 
-/// The one op that an intrinsic applies to each component, if there is one.
-fn single_op(intrinsic: Intrinsic, number: Number) -> Option<Op> {
-    Some(match intrinsic {
-        Acos => Op::Acos,
-        Asin => Op::Asin,
-        Atan => Op::Atan,
-        Ceil => Op::Ceil,
-        Cos => Op::Cos,
-        Cosh => Op::Cosh,
-        Exp2 => Op::Exp2,
-        Floor => Op::Floor,
-        Frac => Op::Frac,
-        Log2 => Op::Log2,
-        Round => Op::RoundEven,
-        Rsqrt => Op::Rsqrt,
-        Sin => Op::Sin,
-        Sinh => Op::Sinh,
-        Sqrt => Op::Sqrt,
-        Tan => Op::Tan,
-        Tanh => Op::Tanh,
-        Trunc => Op::RoundToZero,
-        Ddx | DdxCoarse => Op::DdxCoarse,
-        DdxFine => Op::DdxFine,
-        Ddy | DdyCoarse => Op::DdyCoarse,
-        DdyFine => Op::DdyFine,
-        IsFinite => Op::IsFinite,
-        IsInf => Op::IsInf,
-        IsNan => Op::IsNaN,
-        IsNormal => Op::IsNormal,
-        Saturate => Op::Saturate,
-        Fma => Op::Fma,
-        Max => number.pick(Op::FMax, Op::SMax, Op::UMax),
-        Min => number.pick(Op::FMin, Op::SMin, Op::UMin),
-        Mad => number.pick(Op::FMad, Op::SMad, Op::UMad),
-        And => Op::And,
-        Or => Op::Or,
-        Select => Op::Select,
-        CountBits => Op::CountBits,
-        FirstBitLow => Op::FirstBitLow,
-        ReverseBits => Op::ReverseBits,
-        AsDouble => Op::MakeDouble,
-        F16ToF32 => Op::F16BitsToF32,
-        F32ToF16 => Op::F32ToF16Bits,
-        CheckAccessFullyMapped => Op::CheckAccessFullyMapped,
-        _ => return None,
-    })
-}
-
 impl Lowering<'_> {
     pub(super) fn operands(&mut self, args: &[ExprId]) -> Result<Operands> {
-        let (span, mut operands) = (self.b.span, Operands::default());
-        for &arg in args {
-            let expr = &self.program[arg];
-            if let ExprKind::Out { place, .. } = expr.kind {
-                operands.outputs.push((expr.ty, self.place(place)?));
+        let span = self.b.span;
+        let mut values: SmallVec<[Values; 8]> = smallvec![Values::new(); args.len()];
+        let mut places: SmallVec<[(usize, Place); 2]> = SmallVec::new();
+        for (index, _) in self.argument_order(args, None) {
+            match self.program[args[index]].kind {
+                ExprKind::Out { place, .. } => places.push((index, self.place(place)?)),
+                _ => values[index] = self.value(args[index])?,
+            }
+        }
+        let mut operands = Operands::default();
+        for (index, &arg) in args.iter().enumerate() {
+            let ty = self.program[arg].ty;
+            if let Some(&(_, place)) = places.iter().find(|&&(output, _)| output == index) {
+                operands.outputs.push((ty, place));
             } else {
-                operands.leaves.extend_from_slice(&self.value(arg)?);
-                operands.inputs.push((expr.ty, operands.leaves.len()));
+                operands.leaves.extend_from_slice(&values[index]);
+                operands.inputs.push((ty, operands.leaves.len()));
             }
         }
         self.b.span = span;
@@ -164,42 +124,11 @@ impl Lowering<'_> {
     fn componentwise(&mut self, intrinsic: Intrinsic, operands: &Operands, ty: TypeId) -> Option<Values> {
         let (number, result) =
             (self.first_number(operands), value_type(self.program.types.numeric(ty)?.scalar));
-        let (b, op) = (&mut self.b, single_op(intrinsic, number));
+        let b = &mut self.b;
         let component = |index: usize| {
             let args: SmallVec<[Value; 4]> =
                 (0..operands.len()).map(|arg| operands[arg][index % operands[arg].len()]).collect();
-            if let Some(op) = op {
-                return Some(b.op(op, &args));
-            }
-            Some(match (intrinsic, &args[..]) {
-                (Degrees, &[x]) => math::scale(b, x, 180.0 / PI),
-                (Radians, &[x]) => math::scale(b, x, PI / 180.0),
-                (Exp, &[x]) => math::exp(b, x),
-                (Log, &[x]) => math::log(b, x),
-                (Log10, &[x]) => math::log10(b, x),
-                (Rcp, &[x]) => math::reciprocal(b, x),
-                (Fwidth, &[x]) => math::fwidth(b, [Op::DdxCoarse, Op::DdyCoarse], x),
-                (Abs, &[x]) => math::abs(b, number, x),
-                (Sign, &[x]) => math::sign(b, number, x),
-                (FirstBitHigh, &[x]) => math::highest_bit(b, number, x),
-                (Atan2, &[y, x]) => math::atan2(b, y, x),
-                (Fmod, &[x, y]) => math::fmod(b, x, y),
-                (Ldexp, &[x, y]) => math::ldexp(b, x, y),
-                (Pow, &[x, y]) => math::pow(b, x, y),
-                (Step, &[edge, x]) => math::step(b, edge, x),
-                (Lerp, &[x, y, t]) => math::lerp(b, x, y, t),
-                (SmoothStep, &[low, high, x]) => math::smoothstep(b, low, high, x),
-                (Clamp, &[x, low, high]) => math::clamp(b, number, x, low, high),
-                (AsFloat | AsInt | AsUint | AsFloat16 | AsInt16 | AsUint16, &[x]) => {
-                    math::bitcast(b, x, result)
-                }
-                (NonUniformResourceIndex, &[x]) => {
-                    let bits = math::bitcast(b, x, result.to_int());
-                    let marked = b.op(Op::NonUniform, &[bits]);
-                    math::bitcast(b, marked, result)
-                }
-                _ => return None,
-            })
+            arithmetic::component(b, intrinsic, number, result, &args)
         };
         (0..operands.get(0)?.len()).map(component).collect()
     }

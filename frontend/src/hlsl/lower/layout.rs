@@ -6,10 +6,10 @@ use std::cell::OnceCell;
 
 use midend::entity::Table;
 use midend::ir;
-use midend::math::Number;
 
+use crate::hlsl::arithmetic::value_type;
 use crate::hlsl::tree::Modifiers;
-use crate::hlsl::types::{Class, Numeric, ObjectKind, Scalar, Shape, StructId, Type, TypeId, Types};
+use crate::hlsl::types::{Numeric, ObjectKind, Scalar, Shape, StructId, Type, TypeId, Types};
 
 /// The bytes in a row of a constant buffer.
 pub const ROW: u32 = 16;
@@ -61,12 +61,17 @@ pub struct BitRange {
 
 pub struct Layouts<'a> {
     types: &'a Types,
+    is_row_major_by_default: bool,
     structs: Table<StructId, OnceCell<Box<StructLayout>>>,
 }
 
 impl<'a> Layouts<'a> {
-    pub fn new(types: &'a Types) -> Self {
-        Self { types, structs: types.structs.values().map(|_| OnceCell::new()).collect() }
+    pub fn new(types: &'a Types, is_row_major_by_default: bool) -> Self {
+        Self {
+            types,
+            is_row_major_by_default,
+            structs: types.structs.values().map(|_| OnceCell::new()).collect(),
+        }
     }
 
     #[inline]
@@ -195,15 +200,29 @@ impl<'a> Layouts<'a> {
         round_up(self.constant_size(element, row_major), ROW)
     }
 
-    /// The first offset from `offset` on at which a constant buffer may hold the type.
-    pub fn constant_offset(&self, offset: u32, ty: TypeId, row_major: bool) -> u32 {
+    /// The first offset from `offset` on at which a constant buffer may hold a variable.
+    /// DXC does not align a matrix of one vector to its scalar.
+    pub fn variable_offset(&self, offset: u32, ty: TypeId, row_major: bool) -> u32 {
+        let is_matrix = matches!(self.form(ty), Form::Numeric(Numeric { shape: Shape::Matrix(..), .. }));
+        match self.stays_in_row(offset, ty, self.constant_size(ty, row_major), row_major) {
+            true if is_matrix => offset,
+            true => round_up(offset, self.align(ty)),
+            false => round_up(offset, ROW),
+        }
+    }
+
+    /// The same for a field. Here DXC counts a matrix's vectors in the default orientation, whatever its own.
+    fn field_offset(&self, offset: u32, ty: TypeId) -> u32 {
+        let stays = self.stays_in_row(offset, ty, self.size(ty), self.is_row_major_by_default);
+        round_up(offset, if stays { self.align(ty) } else { ROW })
+    }
+
+    fn stays_in_row(&self, offset: u32, ty: TypeId, size: u32, row_major: bool) -> bool {
         match self.form(ty) {
-            Form::Numeric(numeric) if major_minor(numeric.shape, row_major).0 == 1 => {
-                let fits = offset % ROW + self.size(ty) <= ROW;
-                round_up(offset, if fits { scalar_size(numeric.scalar) } else { ROW })
+            Form::Numeric(numeric) => {
+                major_minor(numeric.shape, row_major).0 == 1 && offset % ROW + size <= ROW
             }
-            Form::Opaque(_) => offset,
-            _ => round_up(offset, ROW),
+            form => matches!(form, Form::Opaque(_)),
         }
     }
 
@@ -236,7 +255,7 @@ impl<'a> Layouts<'a> {
     fn add_member(&self, layout: &mut StructLayout, field: usize, ty: TypeId, modifiers: Modifiers) {
         let row_major = modifiers.contains(Modifiers::ROW_MAJOR);
         let offset = round_up(layout.size, self.align(ty));
-        let constant_offset = self.constant_offset(layout.constant_size, ty, row_major);
+        let constant_offset = self.field_offset(layout.constant_size, ty);
         let (first_leaf, first_column) = (layout.leaves, layout.columns);
         layout.members.push(Member {
             ty,
@@ -285,27 +304,7 @@ pub fn scalar_size(scalar: Scalar) -> u32 {
     if scalar.is_min_precision() { 4 } else { scalar.bits() / 8 }
 }
 
-pub fn value_type(scalar: Scalar) -> ir::Type {
-    match (scalar.class(), scalar.bits()) {
-        (Class::Bool, _) => ir::Type::I1,
-        (Class::Float, 16) => ir::Type::F16,
-        (Class::Float, 32) => ir::Type::F32,
-        (Class::Float, _) => ir::Type::F64,
-        (_, 16) => ir::Type::I16,
-        (_, 32) => ir::Type::I32,
-        _ => ir::Type::I64,
-    }
-}
-
 /// The type that holds a value wherever other code can see it.
 pub fn stored_type(ty: ir::Type) -> ir::Type {
     if ty == ir::Type::I1 { ir::Type::I32 } else { ty }
-}
-
-pub fn number(scalar: Scalar) -> Number {
-    match scalar.class() {
-        Class::Float => Number::Float,
-        Class::Signed => Number::Signed,
-        Class::Unsigned | Class::Bool => Number::Unsigned,
-    }
 }

@@ -5,10 +5,10 @@ use midend::ir::{FuncId, Function, Linkage, Type, Values};
 use midend::source::Span;
 
 use super::call::{Argument, Arguments};
-use super::layout::value_type;
 use super::place::Place;
 use super::properties::integer;
 use super::{Lowering, Result, error};
+use crate::hlsl::arithmetic::value_type;
 use crate::hlsl::tree::{self, AttributeKind, FunctionId, Modifiers, SubobjectKind};
 use crate::hlsl::types::TypeId;
 
@@ -157,6 +157,9 @@ impl<'a> Lowering<'a> {
         let mut arguments = Arguments::new();
         for &param in &program[source.params] {
             let var = &program[param];
+            if program.types.is_unsized(var.ty) {
+                return error(var.span, "a parameter of an exported function needs a length");
+            }
             let place = if self.is_passed_by_value(var.ty, var.modifiers) {
                 self.hold(var.ty, &next(self.layouts.leaves(var.ty)))
             } else {

@@ -18,6 +18,7 @@ mod layout;
 mod library;
 mod mangle;
 mod method;
+mod order;
 mod place;
 mod properties;
 mod ray;
@@ -26,6 +27,7 @@ mod signature;
 mod stmt;
 mod tessellation;
 mod texture;
+mod unroll;
 mod variable;
 mod wave;
 
@@ -51,6 +53,9 @@ const MAX_DEPTH: usize = 20_000;
 /// How many leaves a variable or a value may have.
 const MAX_LEAVES: u32 = 1 << 19;
 
+const WHOLE_UNSIZED_ARRAY: &str =
+    "an array without a length can only be indexed, or passed to a function that is defined here";
+
 type Result<T = ()> = std::result::Result<T, Box<Diagnostic>>;
 
 fn error<T>(span: Span, message: impl Into<String>) -> Result<T> {
@@ -69,7 +74,7 @@ pub fn lower(
         program,
         names,
         options,
-        layouts: &Layouts::new(&program.types),
+        layouts: &Layouts::new(&program.types, options.row_major),
         diagnostics,
         module: Module::new(Interface::new(options.profile, options.native_16bit)),
         descriptions: Default::default(),
@@ -197,6 +202,7 @@ impl<'a> Lowering<'a> {
     /// Refuses a type that is too large to hold, and counts its leaves as work.
     fn spend_on_leaves(&mut self, ty: TypeId) -> Result {
         match self.layouts.leaves(ty) {
+            0 if self.program.types.is_unsized(ty) => self.fail(WHOLE_UNSIZED_ARRAY),
             leaves @ ..=MAX_LEAVES => self.spend(leaves as usize),
             _ => self.fail(format!("this type has more scalars than the limit of {MAX_LEAVES}")),
         }

@@ -4,9 +4,9 @@ use midend::interface::DataTypeId;
 use midend::ir::{Op, RayProperty, Type, Value, Values};
 
 use super::intrinsic::Operands;
-use super::layout::value_type;
 use super::place::{Owner, Place, Root};
 use super::{Lowering, Result};
+use crate::hlsl::arithmetic::value_type;
 use crate::hlsl::intrinsics::{Intrinsic, Method};
 use crate::hlsl::tree::{ExprId, Modifiers};
 use crate::hlsl::types::{Shape, TypeId};
@@ -99,8 +99,8 @@ impl Lowering<'_> {
     pub(super) fn send_record(&mut self, intrinsic: Intrinsic, args: &[ExprId]) -> Result<Values> {
         let (span, (&last, others)) =
             (self.b.span, args.split_last().expect("the checker counted the arguments"));
-        let mut operands = Values::from_slice(self.operands(others)?.all());
         let place = self.place(last)?;
+        let mut operands = Values::from_slice(self.operands(others)?.all());
         self.b.span = span;
         let is_sent_as_is = match place.root {
             Root::Record { owner: Owner::Group, .. } => intrinsic == Intrinsic::DispatchMesh,

@@ -24,7 +24,7 @@ pub fn each_operand(program: &Program, id: ExprId, mut visit: impl FnMut(ExprId)
             [a, b].into_iter().for_each(visit);
         }
         Element { resource, index, level } => [resource, index].into_iter().chain(level).for_each(visit),
-        Conditional(a, b, c) | Select(a, b, c) => [a, b, c].into_iter().for_each(visit),
+        Conditional(a, b, c) | Select { test: a, arms: [b, c], .. } => [a, b, c].into_iter().for_each(visit),
         Construct(list) | Call(_, list) | Intrinsic(_, list) | Method(_, list) => {
             program[list].iter().copied().for_each(visit);
         }
@@ -148,16 +148,11 @@ impl Lowering<'_> {
         })
     }
 
-    /// Whether evaluating the expression may change a local variable.
-    pub(super) fn may_write(&self, id: ExprId) -> bool {
-        let writes = |kind| match kind {
-            ExprKind::Assign(..) | ExprKind::Update { .. } | ExprKind::Out { .. } => true,
-            ExprKind::Call(function, _) => self.program[function].has_this,
-            _ => false,
-        };
-        match self.program[id].kind {
-            ExprKind::Out { place, .. } => any_expr(self.program, place, &writes),
-            _ => any_expr(self.program, id, &writes),
+    /// Whether evaluating an argument may change any memory.
+    pub(super) fn may_disturb(&self, argument: ExprId) -> bool {
+        match self.program[argument].kind {
+            ExprKind::Out { place, .. } => self.may_have_effects(place),
+            _ => self.may_have_effects(argument),
         }
     }
 

@@ -11,9 +11,10 @@ use midend::source::Span;
 
 use super::access::{Cell, Grid};
 use super::describe::component;
-use super::layout::{Form, major_minor, number, stored_type, value_type};
+use super::layout::{Form, major_minor, stored_type};
 use super::place::{Offset, Place, Root, Vertex};
 use super::{Lowering, Result, error};
+use crate::hlsl::arithmetic::{number, value_type};
 use crate::hlsl::tree::{Modifiers, Semantic};
 use crate::hlsl::types::{Numeric, TypeId};
 

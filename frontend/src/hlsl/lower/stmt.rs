@@ -6,11 +6,15 @@ use smallvec::SmallVec;
 use super::{Lowering, Result};
 use crate::hlsl::tree::{Case, ExprId, Hint, Stmt, StmtId, StmtKind};
 
+/// How far a loop is unrolled where DXC would not fail on its `[unroll]`.
+const WISHED_TRIPS: u32 = 1024;
+
 fn scope_hint(hint: Hint) -> ir::Hint {
     match hint {
         Hint::Branch | Hint::ForceCase | Hint::Call => ir::Hint::Branch,
         Hint::Flatten => ir::Hint::Flatten,
-        Hint::Unroll(count) => ir::Hint::Unroll((count > 0).then_some(count)),
+        Hint::Unroll(0) => ir::Hint::Unroll(None),
+        Hint::Unroll(count) => ir::Hint::Unroll(Some(count)),
         Hint::Loop | Hint::FastOpt => ir::Hint::Loop,
         Hint::None | Hint::AllowUavCondition => ir::Hint::None,
     }
@@ -35,7 +39,7 @@ impl Lowering<'_> {
             StmtKind::Declare(var) => self.declare(var)?,
             StmtKind::Block(list) => self.statements(&self.program[list])?,
             StmtKind::If { condition, then, otherwise, hint } => {
-                let condition = self.scalar(condition)?;
+                let condition = self.test(condition)?;
                 if let Some(known) = self.b.as_const(condition) {
                     let arm = if known.bits != 0 { Some(then) } else { otherwise };
                     return self.statements(arm.as_slice());
@@ -50,25 +54,7 @@ impl Lowering<'_> {
                 self.b.end();
             }
             StmtKind::Loop { condition, step, body, tests_first, hint } => {
-                let most = if let Hint::Unroll(most @ 1..) = hint { Some(most) } else { None };
-                let first = most.map(|_| self.b.i32(0));
-                let (scope, trips) = self.b.begin_loop(first.as_slice(), scope_hint(hint));
-                // `[unroll(n)]` also ends the loop after n iterations.
-                let trips = most.map(|most| {
-                    let goes_on = self.b.op_imm(Op::ICmp(ir::IntPredicate::Ult), trips.get(0), most.into());
-                    self.exit_unless(goes_on, scope);
-                    self.b.op_imm(Op::Add, trips.get(0), 1)
-                });
-                self.leave_unless(condition.filter(|_| tests_first), scope)?;
-                let iteration = self.b.begin_block();
-                self.with_targets(scope, Some(iteration), |this| this.statement(body))?;
-                self.b.end();
-                if self.b.is_reachable() {
-                    step.map(|step| self.effect(step)).transpose()?;
-                    self.leave_unless(condition.filter(|_| !tests_first), scope)?;
-                }
-                self.b.repeat(trips.as_slice());
-                self.b.end();
+                self.loop_statement(condition, step, body, tests_first, hint)?
             }
             StmtKind::Switch { selector, cases, hint } => {
                 self.switch(selector, &self.program[cases], hint)?
@@ -84,19 +70,66 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    fn loop_statement(
+        &mut self,
+        condition: Option<ExprId>,
+        step: Option<ExprId>,
+        body: StmtId,
+        tests_first: bool,
+        mut hint: Hint,
+    ) -> Result {
+        let mut counted = None;
+        if let Hint::Unroll(count) = hint {
+            let test = self.counted_test(condition, step.is_some(), body, tests_first);
+            if count > 0 {
+                counted = test.map(|test| (test, count - u32::from(test.is_at_bottom)));
+            } else if test.is_none() || self.options.language_version == 2016 {
+                hint = Hint::Unroll(WISHED_TRIPS);
+            }
+        }
+        let first = counted.map(|_| self.b.i32(0));
+        let (scope, passes) = self.b.begin_loop(first.as_slice(), scope_hint(hint));
+        let count = counted.map(|(test, most)| {
+            (test, self.b.op_imm(Op::ICmp(ir::IntPredicate::Ult), passes.get(0), most.into()))
+        });
+        let next = counted.map(|_| self.b.op_imm(Op::Add, passes.get(0), 1));
+        let outer = std::mem::replace(&mut self.body.frame.count, count);
+        self.leave_unless(condition.filter(|_| tests_first), scope)?;
+        let iteration = self.b.begin_block();
+        self.with_targets(scope, Some(iteration), |this| this.statement(body))?;
+        self.b.end();
+        if self.b.is_reachable() {
+            step.map(|step| self.effect(step)).transpose()?;
+            self.leave_unless(condition.filter(|_| !tests_first), scope)?;
+        }
+        self.body.frame.count = outer;
+        self.b.repeat(next.as_slice());
+        self.b.end();
+        Ok(())
+    }
+
     fn leave_unless(&mut self, condition: Option<ExprId>, scope: Scope) -> Result {
         if let Some(condition) = condition {
-            let condition = self.scalar(condition)?;
-            self.exit_unless(condition, scope);
+            let condition = self.test(condition)?;
+            self.b.begin_if(condition, ir::Hint::None);
+            self.b.begin_else();
+            self.b.exit(scope, &[]);
+            self.b.end();
         }
         Ok(())
     }
 
-    fn exit_unless(&mut self, condition: ir::Value, scope: Scope) {
-        self.b.begin_if(condition, ir::Hint::None);
-        self.b.begin_else();
-        self.b.exit(scope, &[]);
-        self.b.end();
+    /// The condition of a branch. If `[unroll(n)]` ends a loop here, it also leaves once the count is spent.
+    fn test(&mut self, condition: ExprId) -> Result<ir::Value> {
+        let value = self.scalar(condition)?;
+        Ok(match self.body.frame.count {
+            Some((test, has_more)) if test.condition == condition && test.leaves_on => {
+                let is_spent = self.b.not(has_more);
+                self.b.op(Op::Or, &[value, is_spent])
+            }
+            Some((test, has_more)) if test.condition == condition => self.b.op(Op::And, &[value, has_more]),
+            _ => value,
+        })
     }
 
     fn with_targets(

@@ -5,9 +5,10 @@ use midend::math;
 
 use super::describe::access;
 use super::intrinsic::Operands;
-use super::layout::{stored_type, value_type};
+use super::layout::stored_type;
 use super::place::{Place, Root};
 use super::{Lowering, Result};
+use crate::hlsl::arithmetic::value_type;
 use crate::hlsl::intrinsics::Method::{self, *};
 use crate::hlsl::types::{Access, Dimension, Object, ObjectKind, TypeId};
 

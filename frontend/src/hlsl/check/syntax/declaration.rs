@@ -283,6 +283,13 @@ impl Checker<'_> {
         if matches!(self.cursor.token.kind, Amp | AmpAmp | Star) {
             return fail!(self, start, "HLSL has no pointers or references");
         }
+        // Parentheses keep a macro of the same name from expanding.
+        if self.cursor.at(LeftParen) && self.cursor.ahead(2).kind == RightParen {
+            self.cursor.advance();
+            let symbol = self.identifier()?.symbol;
+            self.cursor.advance();
+            return Ok(Declarator { symbol, span: self.cursor.span_from(start), qualifier: None });
+        }
         let is_qualified = match self.cursor.ahead(1).kind {
             ColonColon => true,
             Less => {

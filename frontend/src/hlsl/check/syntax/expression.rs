@@ -57,13 +57,25 @@ fn update_operator(kind: TokenKind) -> Option<BinaryOp> {
     })
 }
 
+/// A call whose arguments, from token `start` up to `end`, have been read ahead of the cursor.
+pub struct EarlyCall {
+    call: ExprId,
+    start: usize,
+    end: usize,
+}
+
 impl Checker<'_> {
     pub(super) fn expression(&mut self) -> Checked<ExprId> {
         let mut expr = self.assignment_expression()?;
         while self.cursor.eat(Comma) {
             self.lengthen_chain(1)?;
             let next = self.assignment_expression()?;
-            expr = self.comma(expr, next)?;
+            expr = match self.own_operator(",", expr) {
+                Some(_) => {
+                    self.call_operator(",", expr, &[next], self.span_of(expr).to(self.span_of(next)))?
+                }
+                None => self.comma(expr, next)?,
+            };
         }
         Ok(expr)
     }
@@ -151,9 +163,11 @@ impl Checker<'_> {
             Character => self.character()?,
             String => self.string(),
             LeftParen => {
-                if let Some(ty) = self.parenthesised_type()? {
+                if let Some(to) = self.parenthesised_type()? {
                     let operand = self.nested(Self::unary_expression)?;
-                    return self.cast(operand, ty, self.cursor.span_from(token.span()));
+                    let cast = self.cast(operand, to.ty, self.cursor.span_from(token.span()))?;
+                    self.note_cast_orientation(cast, to);
+                    return Ok(cast);
                 }
                 self.cursor.advance();
                 let inner = self.in_angles(false, Self::expression)?;
@@ -181,13 +195,13 @@ impl Checker<'_> {
 
     /// Reads `(type)` if that is what the cursor is at.
     #[inline]
-    fn parenthesised_type(&mut self) -> Checked<Option<TypeId>> {
+    fn parenthesised_type(&mut self) -> Checked<Option<Specifier>> {
         let start = self.cursor;
         self.cursor.advance();
         match self.try_specifier()? {
-            Some(Specifier { ty, .. }) if !self.cursor.at(LeftParen) => {
-                let ty = self.dimensions(ty)?;
-                self.expect(RightParen).map(|()| Some(ty))
+            Some(specifier) if !self.cursor.at(LeftParen) => {
+                let ty = self.dimensions(specifier.ty)?;
+                self.expect(RightParen).map(|()| Some(Specifier { ty, ..specifier }))
             }
             _ => self.backtrack(start).map(|()| None),
         }
@@ -206,6 +220,16 @@ impl Checker<'_> {
                     self.cursor.advance();
                     self.step(operator, expr, true, self.cursor.span_from(start))?
                 }
+                LeftParen
+                    if let Some(early) =
+                        self.early_call.take_if(|early| early.start == self.cursor.position()) =>
+                {
+                    if early.call != expr {
+                        return fail!(self, self.span_of(early.call), "a function is not a value; call it");
+                    }
+                    self.cursor.seek(early.end);
+                    expr
+                }
                 LeftParen => {
                     let args = self.arguments()?;
                     self.call_operator("()", expr, &args, self.cursor.span_from(start))?
@@ -219,10 +243,63 @@ impl Checker<'_> {
         Ok(expr)
     }
 
+    /// `[index]`, or `.operator[](index)`.
     fn bracketed_index(&mut self) -> Checked<ExprId> {
+        if self.cursor.at(Dot) && self.cursor.ahead(1).symbol == sym::OPERATOR {
+            self.cursor.advance();
+            self.subscript_name()?;
+            return self.sole_argument();
+        }
         self.expect(LeftBracket)?;
         let index = self.in_angles(false, Self::expression)?;
         self.expect(RightBracket).map(|()| index)
+    }
+
+    /// `operator[]`, the only operator that a built-in object has by name.
+    fn subscript_name(&mut self) -> Checked<()> {
+        let start = self.cursor;
+        let name = self.unqualified_name()?;
+        if start.ahead(1).kind != LeftBracket {
+            return fail!(
+                self,
+                self.cursor.span_from(start.span()),
+                "a built-in object has no '{}'",
+                self.text(name)
+            );
+        }
+        Ok(())
+    }
+
+    fn sole_argument(&mut self) -> Checked<ExprId> {
+        self.expect(LeftParen)?;
+        let argument = self.in_angles(false, Self::assignment_expression)?;
+        self.expect(RightParen).map(|()| argument)
+    }
+
+    /// How many `)` stand between a function's name and its arguments, as in `(f)(x)`. Nothing if none follow.
+    fn parentheses_before_arguments(&self) -> Option<usize> {
+        let count = (0..).take_while(|&distance| self.cursor.ahead(distance).kind == RightParen).count();
+        (self.cursor.ahead(count).kind == LeftParen).then_some(count)
+    }
+
+    /// Runs `call` at the arguments, which are `parentheses` tokens ahead. A function is no value that the
+    /// parentheses could yield, so they yield the call, and its arguments are skipped when their turn comes.
+    #[inline]
+    fn call_past(
+        &mut self,
+        parentheses: usize,
+        call: impl FnOnce(&mut Self) -> Checked<ExprId>,
+    ) -> Checked<ExprId> {
+        if parentheses == 0 {
+            return call(self);
+        }
+        let resume = self.cursor;
+        let start = resume.position() + parentheses;
+        self.cursor.seek(start);
+        let call = call(self)?;
+        self.early_call = Some(EarlyCall { call, start, end: self.cursor.position() });
+        self.rewind(resume);
+        Ok(call)
     }
 
     pub(super) fn arguments(&mut self) -> Checked<Args> {
@@ -282,8 +359,10 @@ impl Checker<'_> {
                 Some(object) => self.field(object, owner, index, span),
                 None => fail!(self, span, "'{}' is a field and needs an object", self.text(text)),
             },
-            Some(Binding::Type(ty, _)) if object.is_none() && self.cursor.at(LeftParen) => {
-                self.constructor(ty, span)
+            Some(Binding::Type(ty, modifiers)) if object.is_none() && self.cursor.at(LeftParen) => {
+                let made = self.constructor(ty, span)?;
+                self.note_orientation(made, modifiers);
+                Ok(made)
             }
             Some(Binding::Heap { sampler }) => {
                 let index = self.bracketed_index()?;
@@ -312,38 +391,41 @@ impl Checker<'_> {
 
     fn named_call(&mut self, name: Name, object: Option<ExprId>) -> Checked<ExprId> {
         let (template_args, template_modifiers) = self.optional_template_arguments()?;
-        if !self.cursor.at(LeftParen) {
+        let Some(parentheses) = self.parentheses_before_arguments() else {
             return fail!(
                 self,
                 name.span,
                 "the function '{}' is not a value; call it",
                 self.text(name.symbol)
             );
-        }
-        let args = self.arguments()?;
-        let span = self.cursor.span_from(name.span);
-        let call = Call {
-            name: name.symbol,
-            span,
-            object,
-            template_args: template_args.as_deref(),
-            template_modifiers,
-            args: &args,
         };
-        let is_plain = name.qualifier.is_none() && object.is_none();
-        match if is_plain { self.add_associated(name.binding, call) } else { name.binding } {
-            Some(Binding::Functions(overloads)) => {
-                let intrinsic = self.overloads[overloads]
-                    .intrinsic
-                    .filter(|_| name.qualifier.is_none() && call.template_args.is_none());
-                match intrinsic.filter(|&intrinsic| self.suits_intrinsic(intrinsic, &args)) {
-                    Some(intrinsic) => self.call_intrinsic(intrinsic, call),
-                    None => self.call(overloads, call),
+        self.call_past(parentheses, |this| {
+            let args = this.arguments()?;
+            let span = this.cursor.span_from(name.span);
+            let call = Call {
+                name: name.symbol,
+                span,
+                object,
+                template_args: template_args.as_deref(),
+                template_modifiers,
+                args: &args,
+            };
+            // Parentheses, like a qualifier, keep to the functions that the name itself finds.
+            let is_plain = name.qualifier.is_none() && object.is_none() && parentheses == 0;
+            match if is_plain { this.add_associated(name.binding, call) } else { name.binding } {
+                Some(Binding::Functions(overloads)) => {
+                    let intrinsic = this.overloads[overloads]
+                        .intrinsic
+                        .filter(|_| is_plain && call.template_args.is_none());
+                    match intrinsic.filter(|&intrinsic| this.suits_intrinsic(intrinsic, &args)) {
+                        Some(intrinsic) => this.call_intrinsic(intrinsic, call),
+                        None => this.call(overloads, call),
+                    }
                 }
+                Some(Binding::Intrinsic(intrinsic)) => this.call_intrinsic(intrinsic, call),
+                _ => this.unknown(name, "function"),
             }
-            Some(Binding::Intrinsic(intrinsic)) => self.call_intrinsic(intrinsic, call),
-            _ => self.unknown(name, "function"),
-        }
+        })
     }
 
     /// `type(arguments)`.
@@ -388,6 +470,13 @@ impl Checker<'_> {
             self.program.exprs[member].span = self.cursor.span_from(start);
             return Ok(member);
         }
+        if self.cursor.token.symbol == sym::OPERATOR && self.program.types.object(ty).is_some() {
+            self.subscript_name()?;
+            return self.call_past(self.parentheses_before_arguments().unwrap_or(0), |this| {
+                let index = this.sole_argument()?;
+                this.subscript(whole, index, this.cursor.span_from(start))
+            });
+        }
         self.cursor.eat_word(sym::TEMPLATE);
         let name = self.identifier()?.symbol;
         let span = self.cursor.span_from(start);
@@ -408,19 +497,21 @@ impl Checker<'_> {
                     let (level, index) = (self.bracketed_index()?, self.bracketed_index()?);
                     self.resource_element(whole, index, Some(level), self.cursor.span_from(start))
                 }
-                _ if matches!(self.cursor.token.kind, Less | LeftParen) => {
+                _ if self.cursor.at(Less) || self.parentheses_before_arguments().is_some() => {
                     let (template_args, template_modifiers) = self.optional_template_arguments()?;
-                    let args = self.arguments()?;
-                    let span = self.cursor.span_from(start);
-                    let call = Call {
-                        name,
-                        span,
-                        object: None,
-                        template_args: template_args.as_deref(),
-                        template_modifiers,
-                        args: &args,
-                    };
-                    self.call_method(whole, object, call)
+                    self.call_past(self.parentheses_before_arguments().unwrap_or(0), |this| {
+                        let args = this.arguments()?;
+                        let span = this.cursor.span_from(start);
+                        let call = Call {
+                            name,
+                            span,
+                            object: None,
+                            template_args: template_args.as_deref(),
+                            template_modifiers,
+                            args: &args,
+                        };
+                        this.call_method(whole, object, call)
+                    })
                 }
                 _ => self.no_such_method(whole, object, name, span),
             },
@@ -434,7 +525,7 @@ impl Checker<'_> {
         let start = self.cursor.advance().span();
         let written = if self.cursor.at(LeftParen) { self.parenthesised_type()? } else { None };
         let ty = match written {
-            Some(ty) => ty,
+            Some(specifier) => specifier.ty,
             None => {
                 let operand = self.unevaluated(|this| this.nested(Self::unary_expression))?;
                 if let ExprKind::Field(whole, index) = self.program[operand].kind

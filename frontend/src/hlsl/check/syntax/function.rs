@@ -13,7 +13,7 @@ use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::intrinsics::Intrinsic;
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
-use crate::hlsl::tree::{ExprKind, Function, FunctionId, Modifiers, Storage, Var, VarId};
+use crate::hlsl::tree::{ExprId, ExprKind, Function, FunctionId, Modifiers, Storage, Var, VarId};
 use crate::hlsl::types::{Type, TypeId};
 
 /// A function up to its body, not yet known to the program.
@@ -39,6 +39,9 @@ impl Checker<'_> {
         };
         if place == Place::Local && self.cursor.at(LeftBrace) {
             return fail!(self, name.span, "a function cannot be defined inside another");
+        }
+        if place == Place::Local {
+            self.outline.distrust_keys();
         }
         let home = header.home;
         let id = self.declare_function(header, name.qualifier.is_some())?;
@@ -119,6 +122,7 @@ impl Checker<'_> {
         if result == TypeId::STRING {
             return fail!(self, specifier.span, "a function cannot return a string");
         }
+        self.require_length(result, name.span)?;
         let annotations = self.annotations()?;
         self.refuse_offset(annotations.placement.as_deref())?;
         let function = Function {
@@ -229,19 +233,27 @@ impl Checker<'_> {
             if modifiers.contains(Modifiers::OUT) {
                 return fail!(self, span, "an output cannot have a default value");
             }
-            let default = if self.context.is_pattern {
+            let default = if self.context.is_pattern || self.context.is_instance {
+                let placeholder = self.add(ExprKind::Literal(0), ty, span);
+                if !self.context.is_pattern {
+                    self.postpone_default(placeholder);
+                }
                 self.skip_argument();
-                self.add(ExprKind::Literal(0), ty, span)
+                placeholder
             } else {
-                self.complete(ty, span)?;
-                let before = self.chained;
-                let default = self.initialiser(ty)?;
-                self.default_weights.insert(default, self.chained.saturating_sub(before) + 1);
-                default
+                self.default_argument(ty, span)?
             };
             self.program.vars[id].init = Some(default);
         }
         Ok(id)
+    }
+
+    pub(in crate::hlsl::check) fn default_argument(&mut self, ty: TypeId, span: Span) -> Checked<ExprId> {
+        self.complete(ty, span)?;
+        let before = self.chained;
+        let default = self.initialiser(ty)?;
+        self.default_weights.insert(default, self.chained.saturating_sub(before) + 1);
+        Ok(default)
     }
 
     /// The overloads of `name` in `scope`, which start out empty.

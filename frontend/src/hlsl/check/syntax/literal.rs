@@ -1,5 +1,7 @@
 //! Numbers, characters and strings.
 
+use std::cmp::Ordering;
+
 use midend::source::Span;
 
 use crate::hlsl::check::constant::convert_scalar;
@@ -16,12 +18,37 @@ fn split_swizzles(text: &str) -> (&str, &str) {
     )
 }
 
-/// The value of digits such as `1.8p3`, which follow `0x`.
-fn hexadecimal_float(text: &str) -> Option<f64> {
+/// The value of digits such as `1.8p3`, which follow `0x`. For a type narrower than a double it is rounded to
+/// odd, so that rounding it again is the same as rounding once.
+fn hexadecimal_float(text: &str, is_narrow: bool) -> Option<f64> {
     let (digits, exponent) = text.split_once(['p', 'P'])?;
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-    let mantissa = u128::from_str_radix(&[whole, fraction].concat(), 16).ok()?;
-    Some(mantissa as f64 * (f64::from(exponent.parse::<i32>().ok()?) - 4.0 * fraction.len() as f64).exp2())
+    let mut mantissa = u128::from_str_radix(&[whole, fraction].concat(), 16).ok()?;
+    let excess = (u128::BITS - f64::MANTISSA_DIGITS).saturating_sub(mantissa.leading_zeros());
+    if is_narrow && mantissa.trailing_zeros() < excess {
+        mantissa = (mantissa >> excess | 1) << excess;
+    }
+    let exponent = exponent.parse::<i32>().ok()?.saturating_sub(4 * fraction.len() as i32);
+    Some(libm::scalbn(mantissa as f64, exponent))
+}
+
+/// The value of decimal digits, rounded to odd as above. Rust parses no halves.
+fn decimal_rounded_to_odd(text: &str) -> Option<f64> {
+    let significant = |text: &str| {
+        let digits: String =
+            text.chars().take_while(|c| !matches!(c, 'e' | 'E')).filter(char::is_ascii_digit).collect();
+        digits.trim_matches('0').to_owned()
+    };
+    let nearest: f64 = text.parse().ok()?;
+    if nearest.to_bits() & 1 == 1 || !nearest.is_normal() {
+        return Some(nearest);
+    }
+    // This many digits spell any double that a half can tell from zero.
+    Some(match significant(text).cmp(&significant(&format!("{nearest:.80e}"))) {
+        Ordering::Less => nearest.next_down(),
+        Ordering::Equal => nearest,
+        Ordering::Greater => nearest.next_up(),
+    })
 }
 
 /// From HLSL 202x on, literals are typed as in C.
@@ -77,8 +104,11 @@ fn float(text: &str, half: Scalar) -> Result<(u64, Scalar), &'static str> {
     };
     let value = match digits {
         "1.#INF" => Some(f64::INFINITY),
-        _ if matches!(digits.as_bytes(), [b'0', b'x' | b'X', ..]) => hexadecimal_float(&digits[2..]),
-        _ if scalar == Scalar::Float => digits.parse::<f32>().ok().map(f64::from),
+        _ if matches!(digits.as_bytes(), [b'0', b'x' | b'X', ..]) => {
+            hexadecimal_float(&digits[2..], scalar.bits() < 64)
+        }
+        _ if scalar.bits() == 16 => decimal_rounded_to_odd(digits),
+        _ if scalar.bits() == 32 => digits.parse::<f32>().ok().map(f64::from),
         _ => digits.parse().ok(),
     };
     let bits = value.ok_or("a float's suffix is 'f', 'h' or 'l'")?.to_bits();

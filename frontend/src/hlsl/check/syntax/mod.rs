@@ -16,6 +16,7 @@ mod specifier;
 mod statement;
 mod variable;
 
+pub(super) use self::expression::EarlyCall;
 pub use attribute::Attributes;
 pub use cursor::Cursor;
 pub use declaration::Place;

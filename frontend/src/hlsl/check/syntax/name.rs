@@ -105,7 +105,9 @@ impl Checker<'_> {
             Binding::Generic(generic) => Head::Generic(generic),
             Binding::Template(template) => Head::Template(template),
             Binding::Type(ty, _) if self.cursor.at(Less) && self.is_pattern(ty) => {
-                return self.template_arguments().map(|_| Binding::of_type(self.opaque_pattern()));
+                return self
+                    .template_arguments()
+                    .map(|(args, _)| Binding::of_type(self.applied_parameter(ty, args)));
             }
             // Inside an instance, the template's name alone is that instance.
             Binding::Type(ty, _) if self.cursor.at(Less) => match self.template_of(ty) {

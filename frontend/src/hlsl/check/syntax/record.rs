@@ -25,10 +25,14 @@ pub struct Record {
     pub scope: ScopeId,
     state: State,
     is_interface: bool,
+    /// Whether it is an instance or is inside one, and so is completed by its first use.
+    pub is_from_template: bool,
     /// The first leaf of each field.
     pub field_starts: Vec<u64>,
     /// Its leaves, with empty structs and arrays of objects as one each; and its depth.
     bulk: (u64, u32),
+    /// For a member of an instance, where its body waits and the scope round it.
+    pub postponed: Option<(usize, ScopeId)>,
     /// What it is an instance of, if it comes from a template.
     pub instance: Option<Instance>,
 }
@@ -63,8 +67,10 @@ impl Checker<'_> {
             scope,
             state: State::Declared,
             is_interface: false,
+            is_from_template: self.context.is_instance,
             field_starts,
             bulk: (1, 0),
+            postponed: None,
             instance: None,
         });
         (id, self.program.types.intern(Type::Struct(id)))
@@ -99,9 +105,21 @@ impl Checker<'_> {
     pub(in crate::hlsl::check) fn complete(&mut self, ty: TypeId, span: Span) -> Checked<()> {
         match self.get(ty) {
             Type::Void => fail!(self, span, "there are no values of type 'void'"),
-            Type::Struct(id) if self.records[id].state != State::Complete => self.complete_struct(id, span),
+            Type::Struct(id) => {
+                let record = &self.records[id];
+                self.templates.uses += usize::from(record.is_from_template);
+                if record.state == State::Complete { Ok(()) } else { self.complete_struct(id, span) }
+            }
             _ => Ok(()),
         }
+    }
+
+    /// Refuses an array without a length where nothing could give it one.
+    pub(in crate::hlsl::check) fn require_length(&mut self, ty: TypeId, span: Span) -> Checked<()> {
+        if self.program.types.is_unsized(ty) {
+            return fail!(self, span, "'{}' needs a length here", self.type_name(ty));
+        }
+        Ok(())
     }
 
     fn complete_struct(&mut self, id: StructId, span: Span) -> Checked<()> {
@@ -130,7 +148,17 @@ impl Checker<'_> {
             (_, ColonColon | Less) => {
                 let name = self.name()?;
                 match name.binding.and_then(|binding| self.bound_struct(binding)) {
-                    Some(found) => found,
+                    Some((id, ty)) => {
+                        // A definition outside its template has names of its own for the parameters.
+                        if let Some(home) = name
+                            .qualifier
+                            .filter(|_| self.context.is_instance && self.records[id].is_declared_only())
+                        {
+                            let parent = self.reopen(home);
+                            self.scopes.table[self.records[id].scope].parent = Some(parent);
+                        }
+                        (id, ty)
+                    }
                     None => return self.unknown(name, "struct"),
                 }
             }
@@ -161,9 +189,32 @@ impl Checker<'_> {
         self.program.types.structs[id].is_class = keyword.symbol == sym::CLASS;
         if matches!(self.cursor.token.kind, LeftBrace | Colon) {
             self.records[id].is_interface = keyword.symbol == sym::INTERFACE;
-            self.struct_body(id)?;
+            if !self.postpone_member_struct(id) {
+                self.struct_body(id)?;
+            }
         }
         Ok(ty)
+    }
+
+    /// Skips the body of a struct that an instance defines and no declarator uses, until something does.
+    fn postpone_member_struct(&mut self, id: StructId) -> bool {
+        let is_member = self.context.is_instance
+            && self.context.waiting_methods.is_some()
+            && self.context.function.is_none();
+        let record = &mut self.records[id];
+        let is_new = record.is_declared_only() && record.postponed.is_none();
+        if !is_member || !is_new || self.program.types[id].name.is_empty() {
+            return false;
+        }
+        let mut end = self.cursor;
+        end.skip_to(&[LeftBrace]);
+        end.skip_group();
+        if !end.at(Semicolon) {
+            return false;
+        }
+        record.postponed = Some((self.cursor.position(), self.context.scope));
+        self.cursor = end;
+        true
     }
 
     fn bound_struct(&self, binding: Binding) -> Option<(StructId, TypeId)> {

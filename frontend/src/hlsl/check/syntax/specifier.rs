@@ -3,6 +3,7 @@
 use midend::source::Span;
 use smallvec::SmallVec;
 
+use super::Cursor;
 use super::modifier::spelling;
 use crate::hlsl::check::report::{Limit, Reported, fail};
 use crate::hlsl::check::scope::Binding;
@@ -21,6 +22,7 @@ pub struct Specifier {
     pub span: Span,
     /// Whether it holds the body of a struct or enum.
     pub is_definition: bool,
+    pub is_oriented_by_pragma: bool,
 }
 
 impl Checker<'_> {
@@ -41,14 +43,14 @@ impl Checker<'_> {
         }
         let name = self.name()?;
         if let Some(Binding::Type(ty, modifiers)) = name.binding {
-            return self.finish_specifier(ty, modifiers, start.span(), false).map(Some);
+            return self.finish_specifier(ty, modifiers, start, false).map(Some);
         }
         self.backtrack(start)?;
         Ok(None)
     }
 
     pub(in crate::hlsl::check) fn specifier(&mut self) -> Checked<Specifier> {
-        let start = self.cursor.span();
+        let start = self.cursor;
         let mut modifiers = self.modifiers()?;
         if self.cursor.at(LeftBracket) {
             self.attributes()?;
@@ -134,12 +136,12 @@ impl Checker<'_> {
         &mut self,
         ty: TypeId,
         mut modifiers: Modifiers,
-        start: Span,
+        start: Cursor,
         is_definition: bool,
     ) -> Checked<Specifier> {
         let trailing = self.modifiers()?;
         modifiers |= trailing;
-        let span = self.cursor.span_from(start);
+        let span = self.cursor.span_from(start.span());
         let misplaced =
             trailing & (Modifiers::ORIENTATION | Modifiers::NORMALISED | Modifiers::INTERPOLATION);
         if !misplaced.is_empty() {
@@ -155,13 +157,13 @@ impl Checker<'_> {
         {
             self.warn("conversion", span, format!("'{}' is widened to 16 bits", scalar.name()));
         }
-        if !self.matrix_pragmas.is_empty()
+        let is_oriented_by_pragma = !self.matrix_pragmas.is_empty()
             && !modifiers.intersects(Modifiers::ORIENTATION)
-            && self.is_matrix(ty)
-        {
+            && self.takes_pragma(ty, start.position());
+        if is_oriented_by_pragma {
             modifiers |= self.orientation_by_pragma().unwrap_or_default();
         }
-        Ok(Specifier { ty, modifiers, span, is_definition })
+        Ok(Specifier { ty, modifiers, span, is_definition, is_oriented_by_pragma })
     }
 
     /// Reads any `[n]` after a type or name.

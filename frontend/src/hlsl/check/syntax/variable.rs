@@ -49,6 +49,8 @@ impl Checker<'_> {
             self.initialise(var)
         });
         self.context.scope = outer;
+        // A constant that lacked this value may have one now.
+        self.constants.retain(|_, value| value.is_some());
         defined
     }
 
@@ -178,7 +180,7 @@ impl Checker<'_> {
         if let Some(placement) = &mut placement {
             self.place_variable(placement, ty, storage)?;
         }
-        if place != Place::Local && self.context.scope != ScopeId::GLOBAL {
+        if place != Place::Local && self.context.scope != ScopeId::GLOBAL && self.context.buffer.is_none() {
             placement.get_or_insert_default().qualifier = self.qualifier(self.context.scope);
         }
         let (modifiers, semantic) = (self.oriented(specifier.modifiers), annotations.semantic);
@@ -202,6 +204,9 @@ impl Checker<'_> {
             };
         };
         self.set_coherence(value, self.program[var].modifiers);
+        if !start.at(LeftBrace) {
+            self.suspect_constant_matrix(var, value);
+        }
         let ty = self.type_of(value);
         let is_unsized = matches!(self.get(self.program[var].ty), Type::Array(_, 0));
         let var = &mut self.program.vars[var];
@@ -221,7 +226,7 @@ impl Checker<'_> {
         self.rebind(name, Binding::Broken);
     }
 
-    pub(super) fn initialiser(&mut self, ty: TypeId) -> Checked<ExprId> {
+    pub(in crate::hlsl::check) fn initialiser(&mut self, ty: TypeId) -> Checked<ExprId> {
         if !self.cursor.at(LeftBrace) {
             let value = self.assignment_expression()?;
             return self.convert(value, ty);

@@ -20,6 +20,11 @@ enum Declared {
         name: Symbol,
         span: Span,
     },
+    /// The definition of a struct template that another scope has declared.
+    Qualified {
+        template: TemplateId,
+        span: Span,
+    },
     Partial(TemplateId),
     /// A member of a struct template, defined outside it.
     Member(TemplateId),
@@ -71,7 +76,13 @@ impl Checker<'_> {
             Declared::Struct { name, span } => {
                 self.declare_struct_template(name, span, definition, is_defined)?
             }
-
+            Declared::Qualified { template, span } => {
+                definition.scope = self.reopen(self.templates.table[template].primary.scope);
+                if !self.redeclare_struct_template(template, &definition, is_defined) {
+                    let earlier = &self.templates.table[template];
+                    return self.redefinition(earlier.name, span, earlier.span);
+                }
+            }
             found @ (Declared::Partial(template) | Declared::Member(template)) => {
                 match (&mut self.templates.table[template].kind, found) {
                     (Kind::Struct { members, .. }, Declared::Member(_)) => members.push(definition),
@@ -193,21 +204,29 @@ impl Checker<'_> {
         if self.cursor.eat_word(sym::USING) {
             return self.identifier().map(|name| Declared::Plain { name: name.symbol, span: name.span() });
         }
+        if self.cursor.eat_word(sym::TEMPLATE) {
+            // A member template of a struct template: its own parameters only have to parse.
+            self.expect(Less)?;
+            self.template_parameters(&mut definition.clone())?;
+        }
         if self.cursor.eat_word(sym::STRUCT) || self.cursor.eat_word(sym::CLASS) {
             self.attributes()?;
             let declared = match self.applied_template(definition)? {
+                Some(template) if self.cursor.at(ColonColon) => return Ok(Declared::Member(template)),
                 Some(template) => Declared::Partial(template),
+                None if matches!(self.cursor.ahead(1).kind, ColonColon | Less) => {
+                    let name = self.name()?;
+                    let Some(Binding::Template(template)) = name.binding else {
+                        return self.unknown(name, "struct template");
+                    };
+                    Declared::Qualified { template, span: name.span }
+                }
                 None => {
                     self.identifier().map(|name| Declared::Struct { name: name.symbol, span: name.span() })?
                 }
             };
             definition.position = self.cursor.position();
             return Ok(declared);
-        }
-        if self.cursor.eat_word(sym::TEMPLATE) {
-            // A member template of a struct template: its own parameters only have to parse.
-            self.expect(Less)?;
-            self.template_parameters(&mut definition.clone())?;
         }
         let attributes = self.attributes()?;
         let specifier = self.specifier()?;
@@ -248,23 +267,33 @@ impl Checker<'_> {
         &mut self,
         name: Symbol,
         span: Span,
-        mut primary: Definition,
+        primary: Definition,
         is_defined: bool,
     ) -> Checked<()> {
         if let Some(Binding::Template(id)) = self.declared_here(name)
-            && let Template { primary: earlier, kind: Kind::Struct { is_defined: was_defined, .. }, .. } =
-                &mut self.templates.table[id]
-            && !(is_defined && *was_defined)
+            && self.redeclare_struct_template(id, &primary, is_defined)
         {
-            if is_defined {
-                inherit_defaults(&mut primary, earlier);
-                (*earlier, *was_defined) = (primary, true);
-            }
             return Ok(());
         }
         let kind = Kind::Struct { is_defined, partials: Vec::new(), members: Vec::new() };
         let template = self.templates.table.push(Template { name, span, primary, kind });
         self.declare(name, span, Binding::Template(template))
+    }
+
+    /// Merges a later declaration into the template `id`, and tells whether that is allowed.
+    fn redeclare_struct_template(&mut self, id: TemplateId, later: &Definition, is_defined: bool) -> bool {
+        let Template { primary, kind: Kind::Struct { is_defined: was_defined, .. }, .. } =
+            &mut self.templates.table[id]
+        else {
+            return false;
+        };
+        if !is_defined || *was_defined {
+            return !is_defined;
+        }
+        let earlier = std::mem::replace(primary, later.clone());
+        inherit_defaults(primary, &earlier);
+        *was_defined = true;
+        true
     }
 
     fn declare_function_template(

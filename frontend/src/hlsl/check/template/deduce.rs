@@ -47,6 +47,12 @@ impl Checker<'_> {
                     instance.template == *template && self.unify_all(patterns, &instance.args, deduced)
                 })
             }
+            (Pattern::AppliedParameter(parameter, patterns), _, Type::Struct(id)) => {
+                self.records[id].instance.as_ref().is_some_and(|instance| {
+                    self.unify(of(*parameter), TemplateArg::Template(instance.template), deduced)
+                        && self.unify_all(patterns, &instance.args, deduced)
+                })
+            }
             _ => false,
         }
     }
@@ -107,6 +113,10 @@ impl Checker<'_> {
                 self.is_open(TemplateArg::Type(element), first) || self.is_open(len, first)
             }
             Some(Pattern::Applied(_, args)) => args.iter().any(|&arg| self.is_open(arg, first)),
+            Some(Pattern::AppliedParameter(parameter, args)) => {
+                self.is_open(TemplateArg::Type(*parameter), first)
+                    || args.iter().any(|&arg| self.is_open(arg, first))
+            }
             Some(Pattern::Opaque) | None => false,
         }
     }
@@ -117,6 +127,7 @@ impl Checker<'_> {
         template: TemplateId,
         call: Call,
     ) -> Option<FunctionId> {
+        self.templates.uses += 1;
         let explicit = call.template_args.unwrap_or_default();
         let mut deduced = self.explicit_arguments(template, explicit)?;
         let patterns = self.parameter_patterns(template);
@@ -128,7 +139,7 @@ impl Checker<'_> {
                 continue;
             }
             // A struct also matches as any of its bases.
-            let mut types = std::iter::successors(Some(self.settled_type(arg)), |&ty| self.base_of(ty));
+            let mut types = std::iter::successors(Some(self.deduced_type(arg)), |&ty| self.base_of(ty));
             deduced = types.find_map(|ty| {
                 let mut attempt = deduced.clone();
                 self.unify(pattern, TemplateArg::Type(ty), &mut attempt).then_some(attempt)

@@ -3,14 +3,16 @@
 use midend::source::Span;
 
 use super::deduce::Deduced;
-use super::{Body, Definition, Instance, Kind, Template, TemplateArg, TemplateArgs, TemplateId};
+use super::{
+    Body, DefaultArgument, Definition, Instance, Kind, Template, TemplateArg, TemplateArgs, TemplateId,
+};
 use crate::hlsl::check::constant::convert_scalar;
 use crate::hlsl::check::report::{Limit, Reported, fail};
 use crate::hlsl::check::scope::{Binding, ScopeId, ScopeKind};
 use crate::hlsl::check::syntax::{Header, Place, Specifier};
 use crate::hlsl::check::{Checked, Checker, Context};
 use crate::hlsl::symbol::sym;
-use crate::hlsl::tree::{FunctionId, Modifiers, VarId};
+use crate::hlsl::tree::{ExprId, FunctionId, Modifiers, VarId};
 use crate::hlsl::types::{Scalar, StructId, Transient, Type, TypeId};
 
 fn all_known(args: &[TemplateArg]) -> Deduced {
@@ -142,6 +144,7 @@ impl Checker<'_> {
         given: TemplateArgs,
         span: Span,
     ) -> Checked<Binding> {
+        self.templates.uses += 1;
         let key = (template, given);
         if let Some(&known) = self.templates.instances.get(&key) {
             return Ok(known);
@@ -158,6 +161,7 @@ impl Checker<'_> {
                 let (id, ty) = self.new_struct(name, self.templates.table[template].span, definition.scope);
                 let spelled = self.spell_arguments(&args);
                 self.program.types.structs[id].name += &spelled;
+                self.records[id].is_from_template = true;
                 self.records[id].instance = Some(Instance {
                     template,
                     args: args.clone(),
@@ -228,8 +232,21 @@ impl Checker<'_> {
 
     /// Gives an instance its members.
     pub(in crate::hlsl::check) fn instantiate_struct(&mut self, id: StructId, span: Span) -> Checked<()> {
-        let Some(Instance { template, ref args, .. }) = self.records[id].instance else { return Ok(()) };
+        if let Some((position, scope)) = self.records[id].postponed {
+            return self.instantiating(self.program.types[id].name.clone(), span, |this| {
+                this.replay(position, Context::of_instance(scope), |this| this.struct_body(id))
+            });
+        }
+        let Some(Instance { template, ref args, .. }) = self.records[id].instance else {
+            // It may be declared in a template, and defined after that.
+            return self.define_members(self.records[id].scope);
+        };
         let args = args.clone();
+        if let Template { kind: Kind::Struct { is_defined: false, .. }, primary, .. } =
+            &self.templates.table[template]
+        {
+            self.define_members(primary.scope)?;
+        }
         let (scope, definition) =
             match (self.narrowest_partial(template, &args, span)?, &self.templates.table[template]) {
                 (Some(found), _) => found,
@@ -328,10 +345,42 @@ impl Checker<'_> {
         id
     }
 
+    /// Keeps the default argument at the cursor for a call that needs it.
+    pub(in crate::hlsl::check) fn postpone_default(&mut self, placeholder: ExprId) {
+        let waiting = DefaultArgument::At { position: self.cursor.position(), scope: self.context.scope };
+        self.templates.defaults.insert(placeholder, waiting);
+    }
+
+    /// The default argument that the `init` of a parameter of `function` is, or stands for.
+    pub(in crate::hlsl::check) fn instantiate_default(
+        &mut self,
+        function: FunctionId,
+        init: ExprId,
+        span: Span,
+    ) -> Checked<ExprId> {
+        match self.templates.defaults.get(&init) {
+            None => Ok(init),
+            Some(&DefaultArgument::Checked(default)) => Ok(default),
+            Some(&DefaultArgument::At { position, scope }) => {
+                let ty = self.type_of(init);
+                let context =
+                    Context { is_tentative: self.context.is_tentative, ..Context::of_instance(scope) };
+                let default = self.instantiating(self.function_name(function), span, |this| {
+                    this.replay(position, context, |this| this.default_argument(ty, span))
+                })?;
+                self.templates.defaults.insert(init, DefaultArgument::Checked(default));
+                Ok(default)
+            }
+        }
+    }
+
     /// Notes a call, and that the callee will need its body.
     pub(in crate::hlsl::check) fn use_function(&mut self, id: FunctionId, span: Span) {
         self.calls.push((self.context.function, id, span));
-        self.want_body(id, span);
+        // A spare body may be skipped, so it must not make a function look used.
+        if self.program[id].is_instance || !self.context.is_spare {
+            self.want_body(id, span);
+        }
     }
 
     pub(super) fn want_body(&mut self, id: FunctionId, span: Span) {
@@ -367,6 +416,7 @@ impl Checker<'_> {
             _ => None,
         };
         let Some(id) = self.scopes.outwards(scope).find_map(instance_of) else { return Ok(()) };
+        self.templates.uses += 1;
         while let Some(instance) = &mut self.records[id].instance
             && let Kind::Struct { members, .. } = &self.templates.table[instance.template].kind
             && let Some(member) = members.get(instance.members_seen).cloned()

@@ -23,7 +23,7 @@ use super::syntax::{Cursor, Name};
 use super::{Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
-use crate::hlsl::tree::{Function, FunctionId, Modifiers, VarId};
+use crate::hlsl::tree::{ExprId, Function, FunctionId, Modifiers, VarId};
 use crate::hlsl::types::{Transient, Type, TypeId};
 
 entity!(pub struct TemplateId = "template");
@@ -50,6 +50,8 @@ enum Pattern {
     Parameter(usize),
     Array(TypeId, TemplateArg),
     Applied(Head, TemplateArgs),
+    /// A parameter that stands for a template, with arguments.
+    AppliedParameter(TypeId, TemplateArgs),
     /// Such as `N + 1` or `typename T::U`, from which nothing can be deduced.
     Opaque,
 }
@@ -110,6 +112,13 @@ pub enum Body {
     Of(TemplateId, TemplateArgs),
 }
 
+/// An instance's default argument is checked only if a call needs it.
+#[derive(Clone, Copy)]
+enum DefaultArgument {
+    At { position: usize, scope: ScopeId },
+    Checked(ExprId),
+}
+
 #[derive(Default)]
 pub struct Templates {
     pub table: Table<TemplateId, Template>,
@@ -120,6 +129,10 @@ pub struct Templates {
     functions: FxHashMap<(TemplateId, TemplateArgs), Option<FunctionId>>,
     /// The scopes of the static members of instances.
     pub static_members: FxHashMap<VarId, ScopeId>,
+    /// The default arguments of instances, by the placeholders that their parameters hold.
+    defaults: FxHashMap<ExprId, DefaultArgument>,
+    /// How often an instance has been asked for, whether it existed or not.
+    pub uses: usize,
     /// The functions in use whose bodies may still be tokens, each with its first use and depth.
     wanted: Vec<(FunctionId, Span, u32)>,
     /// What is being instantiated, and where that was asked for.
@@ -193,6 +206,11 @@ impl<'a> Checker<'a> {
             }
             _ => Ok(Binding::of_type(self.intern_pattern(Pattern::Applied(head, args)))),
         }
+    }
+
+    /// `parameter<args>`.
+    pub(super) fn applied_parameter(&mut self, parameter: TypeId, args: TemplateArgs) -> TypeId {
+        self.intern_pattern(Pattern::AppliedParameter(parameter, args))
     }
 
     /// The rest of a name such as `T::a::b`.
