@@ -149,10 +149,13 @@ pub fn run(text: &str, tools: &Tools) -> Result<Option<Route>> {
     }
 }
 
-/// Runs `case` as shaderc-rs compiles it, whichever compiler is under test.
+/// Validates and runs `case` as shaderc-rs compiles it, whichever compiler is under test.
 pub fn interpret(case: Case, tools: &Tools) -> Result<Route> {
     let simulator = Simulator::new("test", case, &tools.settings.flags)
         .map_err(|errors| Refusal::Errors(errors.iter().map(|error| format!("{error}\n")).collect()))?;
+    for container in simulator.containers() {
+        tools.dxc()?.validate(container).context("the validator refused the container")?;
+    }
     match simulator.run(tools.settings.wave_size.unwrap_or(WAVE_SIZES[0]), false).verdict {
         Ok(()) => Ok(Route::Interpreter),
         Err(Failure::Skipped(reason)) => bail!(Unsupported::new(reason)),

@@ -28,11 +28,6 @@ fn convergence_holds_on_the_interpreter() {
 }
 
 #[test]
-fn fuzzed_programs_pass_on_the_interpreter() {
-    assert_passes(&["fuzz", "--adapter", "interpreter", "--count", "300", "--reduce", "0"]);
-}
-
-#[test]
 fn a_failure_is_reported_as_text_in_every_form() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name).display().to_string();

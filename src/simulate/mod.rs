@@ -57,9 +57,14 @@ impl Simulator {
         Ok(Self { shaders: shaders.collect::<Result<_, _>>()?, case })
     }
 
+    /// The DXIL container of each of the test's shaders.
+    pub fn containers(&self) -> impl Iterator<Item = &[u8]> {
+        self.shaders.iter().map(|shader| &shader.container[..])
+    }
+
     /// Whether the test and its shaders allow waves of `wave_size` lanes.
     pub fn allows(&self, wave_size: u32) -> bool {
-        let containers: Vec<_> = self.shaders.iter().map(|shader| Container(&shader.container)).collect();
+        let containers: Vec<_> = self.containers().map(Container).collect();
         self.case.allows(wave_size, &containers)
     }
 

@@ -1,10 +1,19 @@
-//! The convergence fuzzer: random programs that know their own results.
+//! The fuzzer: random programs that know their own results.
+//!
+//! [`generate`] writes a [`program`], [`model`] works out what it must give, and [`print`] makes a test of both.
+//! None of them uses the compiler's folder or interpreter, so a fault there cannot hide.
 
+mod expression;
+mod features;
 mod generate;
 mod model;
 mod print;
 mod program;
 mod reduce;
+mod types;
+
+pub use features::Features;
+pub use generate::Target;
 
 use crate::compiler::Compiler;
 use crate::device::{INTERPRETER, Route};
@@ -12,59 +21,77 @@ use crate::pool::{Pool, Task};
 use crate::suite::{self, Outcome};
 use crate::tools::Tools;
 use anyhow::{Context, Result};
-use program::Program;
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+use testcase::Case;
 
 /// A program to try.
 #[derive(Serialize, Deserialize)]
 pub enum Attempt {
-    Generated { seed: u64, lanes: u32 },
+    Generated { seed: u64, target: Target },
     Written(String),
+}
+
+/// How an attempt went.
+#[derive(Serialize, Deserialize)]
+pub struct Verdict {
+    pub outcome: Outcome,
+    /// The bits of the [`Features`] that a generated program used.
+    pub features: u64,
 }
 
 impl Task for Attempt {
     const NAME: &str = "fuzz";
-    type Reply = Outcome;
+    type Reply = Verdict;
 
-    fn perform(&self, tools: &Tools) -> Outcome {
-        let text = match *self {
-            Self::Generated { seed, lanes } => test(&generate::generate(seed, lanes)),
-            Self::Written(ref text) => Ok(text.clone()),
-        };
-        Outcome::of(text.and_then(|text| run(&text, tools)))
+    fn perform(&self, tools: &Tools) -> Verdict {
+        match *self {
+            Self::Generated { seed, target } => {
+                let (program, answer) = generate::generate(seed, target);
+                let outcome = Outcome::of(run(&print::test(&program, &answer), tools));
+                Verdict { outcome, features: answer.features.bits() }
+            }
+            Self::Written(ref text) => Verdict { outcome: Outcome::of(run(text, tools)), features: 0 },
+        }
     }
 
-    fn lost(&self, cause: String) -> Outcome {
-        Outcome::Failed { message: cause, differences: Vec::new() }
+    fn lost(&self, cause: String) -> Verdict {
+        Verdict { outcome: Outcome::Failed { message: cause, differences: Vec::new() }, features: 0 }
     }
 }
 
 /// Our own code goes to the interpreter first, which sees wrong lanes even where the values come out right.
 fn run(text: &str, tools: &Tools) -> Result<Option<Route>> {
-    if tools.settings.compiler == Compiler::BuiltIn && tools.settings.adapter.as_deref() != Some(INTERPRETER)
-    {
-        suite::interpret(testcase::Case::parse(text)?, tools).context("on the interpreter")?;
+    if tools.settings.adapter.as_deref() == Some(INTERPRETER) {
+        return suite::interpret(Case::parse(text)?, tools).map(Some);
+    }
+    if tools.settings.compiler == Compiler::BuiltIn {
+        suite::interpret(Case::parse(text)?, tools).context("on the interpreter")?;
     }
     suite::run(text, tools)
 }
 
-fn test(program: &Program) -> Result<String> {
-    Ok(print::test(program, &model::outputs(program).context("the program does not end")?))
-}
-
 /// The smallest test found that fails as the program of `seed` did.
-pub fn reduce(seed: u64, lanes: u32, failure: &Outcome, pool: &Pool) -> Result<String> {
+pub fn reduce(seed: u64, target: Target, failure: &Outcome, pool: &Pool) -> Result<String> {
+    let (program, answer) = generate::generate(seed, target);
+    let mut smallest = print::test(&program, &answer);
     let mut worker = None;
-    let mut verdicts = std::collections::HashMap::new();
-    let reduced = reduce::reduce(generate::generate(seed, lanes), |candidate| {
-        let Ok(text) = test(candidate) else { return Ok(false) };
+    let mut verdicts = HashMap::new();
+    reduce::reduce(program, |candidate| {
+        // A candidate with more than one right answer shows nothing.
+        let Ok(answer) = model::run(candidate) else { return Ok(false) };
+        let text = print::test(candidate, &answer);
         if !verdicts.contains_key(&text) {
-            let outcome = pool.perform(&mut worker, &Attempt::Written(text.clone()))?;
-            verdicts.insert(text.clone(), symptom(&outcome) == symptom(failure));
+            let verdict = pool.perform(&mut worker, &Attempt::Written(text.clone()))?;
+            verdicts.insert(text.clone(), symptom(&verdict.outcome) == symptom(failure));
         }
-        Ok(verdicts[&text])
+        let still_fails = verdicts[&text];
+        if still_fails {
+            smallest = text;
+        }
+        Ok(still_fails)
     })?;
-    test(&reduced)
+    Ok(smallest)
 }
 
 /// What must stay the same while a failure is reduced.

@@ -1,130 +1,251 @@
-//! The programs that the fuzzer writes: a small, well-defined part of HLSL, rich in divergent control flow.
+//! The programs that the fuzzer writes: one thread group's worth of typed HLSL.
 //!
-//! Every value is a `uint`, and a condition is one that is 0 or 1. Statements and expressions each have one
-//! shape, so that the reducer needs to know none of their kinds.
+//! Every variable is declared, with a value, before any statement. So whatever statement is removed, the rest
+//! still compiles, which the generator's repairs and the reducer rely on.
 
-/// A function's variables: first the free ones, of which a helper's parameters are the first two, then one
-/// counter for each depth of loop.
-pub const FREE_VARIABLES: usize = 4;
-pub const COUNTERS: usize = 3;
-/// The length of each function's local array.
-pub const ARRAY_LENGTH: u32 = 4;
-/// Each lane's output is a polynomial in this, of the values that it recorded.
+use super::expression::{Binary, Expression};
+use super::types::Type;
+
+/// An index of [`Program::variables`].
+pub type VariableId = usize;
+
+/// Each thread's `SV_GroupIndex`.
+pub const THREAD: VariableId = 0;
+/// Each thread's output is a polynomial in this, of the words that it recorded.
 pub const RECORD_FACTOR: u32 = 33;
 
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub threads: usize,
+    pub wave_size: usize,
+    /// The `x` of shader model 6.x.
+    pub minor_model: u32,
+    pub has_16_bit_types: bool,
+    /// Whether a thread stores its output at each record, or only as it ends. A store keeps much from moving.
+    pub stores_each_record: bool,
+    /// Whether what Direct3D defines, but a known driver gets wrong, counts as undefined.
+    pub is_for_device: bool,
+    pub variables: Vec<Variable>,
+    /// Helpers, each of which calls only earlier ones, and last `main`.
+    pub functions: Vec<Function>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub ty: Type,
+    pub storage: Storage,
+    /// The bits of each of its scalars at the start.
+    pub initial: Vec<u64>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Op {
-    Constant(u32),
-    Variable(usize),
-    Lane,
-    /// The lane's own input.
-    Input,
-    /// Lane 0's input.
-    UniformInput,
-    Element,
-    Add,
-    Subtract,
-    Multiply,
-    BitAnd,
-    BitXor,
-    Min,
-    ShiftRight(u32),
-    Remainder(u32),
-    Select,
-    Less,
-    Equal,
-    Not,
-    And,
-    Or,
-    Ballot,
-    CountBits,
-    Sum,
-    BitOr,
-    Max,
-    PrefixSum,
-    ReadFirst,
-    IsFirst,
-    Any,
-    All,
-    AllEqual,
+pub enum Storage {
+    Local,
+    PreciseLocal,
+    Parameter(Direction),
+    Static,
+    StaticConst,
+    /// An array with an equal run of elements for each thread, which clears it.
+    GroupShared,
+    CBuffer,
+    Resource,
+    /// A resource that is bound to the same memory as another.
+    Alias(VariableId),
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Expression {
-    pub op: Op,
-    pub args: Vec<Expression>,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Direction {
+    In,
+    Out,
+    InOut,
 }
 
-/// What each kind does with its expressions `e` and blocks `b`.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Kind {
-    /// `variable = e0`.
-    Assign(usize),
-    /// `array[e0] = e1`.
-    SetElement,
-    /// Folds `e0` into the lane's output.
-    Record,
-    /// `result = helper(e0, shared)`, whose second parameter is `inout`.
-    Call {
-        helper: usize,
-        result: usize,
-        shared: usize,
-    },
-    /// `if (e0) b0 else b1`.
-    If,
-    /// Runs on from the block that has the value of `e0` as its label, or else from the one labelled `None`.
-    Switch(Vec<Option<u32>>),
-    /// `for (counter = 0; counter < e0; counter++) b0`.
-    For(usize),
-    /// `counter = 0; do b0 while (++counter < e0)`.
-    DoWhile(usize),
-    /// `for (counter = 0;; counter++) { if (counter >= e0) { b1 break; } b0 }`.
-    Forever(usize),
-    /// Loops until `b0` has run once for each value of `e0`, leaving by a `break` or by a flag.
-    Waterfall {
-        counter: usize,
-        has_flag: bool,
-    },
-    Break,
-    Continue,
-    /// `return e0`; in `main`, a plain `return`.
-    Return,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Statement {
-    pub kind: Kind,
-    /// An attribute such as `[branch]`, or nothing.
-    pub hint: &'static str,
-    pub expressions: Vec<Expression>,
-    pub blocks: Vec<Block>,
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub parameters: Vec<VariableId>,
+    pub locals: Vec<VariableId>,
+    /// The local that a helper returns if it runs to its end.
+    pub result: Option<VariableId>,
+    pub body: Block,
 }
 
 pub type Block = Vec<Statement>;
 
-/// One wave's worth of work.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Program {
-    /// Helpers, each of which calls only earlier ones, and last `main`. A helper that runs to its end returns
-    /// its first variable.
-    pub functions: Vec<Block>,
-    /// One value a lane.
-    pub inputs: Vec<u32>,
+pub enum Statement {
+    /// `place = value`, or `place op= value`.
+    Assign {
+        place: Expression,
+        op: Option<Binary>,
+        value: Expression,
+    },
+    /// Folds a value of any type into the thread's output.
+    Record(Expression),
+    Call {
+        helper: usize,
+        args: Vec<Argument>,
+        result: VariableId,
+    },
+    Atomic(Atomic),
+    Barrier(Barrier),
+    If {
+        hint: Option<Hint>,
+        condition: Expression,
+        then: Block,
+        otherwise: Block,
+    },
+    Switch {
+        selector: Expression,
+        cases: Vec<Case>,
+    },
+    Loop(Loop),
+    Break,
+    Continue,
+    Return(Option<Expression>),
 }
 
-impl Op {
-    pub fn of<const N: usize>(self, args: [Expression; N]) -> Expression {
-        Expression { op: self, args: args.into() }
+#[derive(Clone, Debug, PartialEq)]
+pub enum Argument {
+    Value(Expression),
+    /// For `out` and `inout`.
+    Place(Expression),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Atomic {
+    pub op: AtomicOp,
+    pub place: Expression,
+    /// The value, after what to compare with if there is that.
+    pub operands: Vec<Expression>,
+    pub original: Option<VariableId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum AtomicOp {
+    Combine(Binary),
+    Exchange,
+    CompareExchange,
+}
+
+/// Which memory a barrier orders. Each waits for the whole group.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Barrier {
+    Group,
+    Device,
+    All,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hint {
+    Branch,
+    Flatten,
+    Loop,
+    Unroll,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Case {
+    /// `None` for `default`.
+    pub label: Option<u32>,
+    pub body: Block,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Loop {
+    pub form: LoopForm,
+    pub hint: Option<Hint>,
+    pub counter: VariableId,
+    pub bound: Expression,
+    pub body: Block,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum LoopForm {
+    /// `for (counter = 0; counter < bound; counter++) body`.
+    For,
+    /// `counter = 0; do body while (++counter < bound)`.
+    DoWhile,
+    /// `for (counter = 0;; counter++) { if (counter >= bound) { last break; } body }`.
+    Forever { last: Block },
+    /// Loops until the body has run once for each value of `bound` in the wave, leaving by a `break` or by a flag.
+    Waterfall { has_flag: bool },
+}
+
+/// What is directly in a statement.
+#[derive(Default)]
+pub struct Parts<'a> {
+    /// The expressions whose values it uses, among them the indices of the places that it writes.
+    pub values: Vec<&'a mut Expression>,
+    pub blocks: Vec<&'a mut Block>,
+}
+
+impl Statement {
+    pub fn assign(place: Expression, value: Expression) -> Self {
+        debug_assert_eq!(place.ty, value.ty);
+        Self::Assign { place, op: None, value }
     }
 
-    pub fn is_condition(self) -> bool {
-        use Op::*;
-        matches!(self, Less | Equal | Not | And | Or | IsFirst | Any | All | AllEqual)
+    pub fn is_jump(&self) -> bool {
+        matches!(self, Self::Break | Self::Continue | Self::Return(_))
+    }
+
+    pub fn parts_mut(&mut self) -> Parts<'_> {
+        let mut parts = Parts::default();
+        match self {
+            Self::Assign { place, value, .. } => {
+                parts.values.push(value);
+                parts.values.extend(place.operands_mut());
+            }
+            Self::Record(value) | Self::Return(Some(value)) => parts.values.push(value),
+            Self::Call { args, .. } => {
+                for arg in args {
+                    match arg {
+                        Argument::Value(value) => parts.values.push(value),
+                        Argument::Place(place) => parts.values.extend(place.operands_mut()),
+                    }
+                }
+            }
+            Self::Atomic(Atomic { place, operands, .. }) => {
+                parts.values.extend(operands);
+                parts.values.extend(place.operands_mut());
+            }
+            Self::If { condition, then, otherwise, .. } => {
+                parts.values.push(condition);
+                parts.blocks.extend([then, otherwise]);
+            }
+            Self::Switch { selector, cases } => {
+                parts.values.push(selector);
+                parts.blocks.extend(cases.iter_mut().map(|case| &mut case.body));
+            }
+            Self::Loop(Loop { form, bound, body, .. }) => {
+                parts.values.push(bound);
+                parts.blocks.push(body);
+                if let LoopForm::Forever { last } = form {
+                    parts.blocks.push(last);
+                }
+            }
+            Self::Barrier(_) | Self::Break | Self::Continue | Self::Return(None) => {}
+        }
+        parts
     }
 }
 
-impl Kind {
-    pub fn of(self, expressions: impl Into<Vec<Expression>>, blocks: impl Into<Vec<Block>>) -> Statement {
-        Statement { kind: self, hint: "", expressions: expressions.into(), blocks: blocks.into() }
+impl Program {
+    /// The variable whose memory `variable` uses.
+    pub fn owner(&self, variable: VariableId) -> VariableId {
+        match self.variables[variable].storage {
+            Storage::Alias(owner) => owner,
+            _ => variable,
+        }
+    }
+
+    /// Removes every statement that equals one of `unwanted`.
+    pub fn remove(&mut self, unwanted: &[Statement]) {
+        let mut blocks: Vec<_> = self.functions.iter_mut().map(|function| &mut function.body).collect();
+        while let Some(block) = blocks.pop() {
+            block.retain(|statement| !unwanted.contains(statement));
+            blocks.extend(block.iter_mut().flat_map(|statement| statement.parts_mut().blocks));
+        }
     }
 }
