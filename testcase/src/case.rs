@@ -19,7 +19,7 @@ pub struct Section {
 pub struct Compile {
     /// The index of the section to compile.
     pub source: usize,
-    /// Its dxc flags, less the output and those meant for Vulkan.
+    /// Its dxc flags as they are written, less the output.
     pub flags: Vec<String>,
     output: String,
 }
@@ -157,7 +157,6 @@ impl Case {
             match word {
                 "-Fo" => output = words.next(),
                 _ if word.starts_with("%t") => source = Some(self.section(word, line)?),
-                _ if word.starts_with("-fvk-") || word.starts_with("-fspv-") => {}
                 _ => flags.push(word.to_owned()),
             }
         }

@@ -65,7 +65,7 @@ fn a_file_saved_on_windows_reads_the_same() {
     let text = format!("\u{feff}{}", test("Hex32", "[[1], [2]]", "[1]", "BufferExact").replace('\n', "\r\n"));
     let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let case = Case::parse(&testcase::decode(&bytes)).unwrap();
-    assert_eq!(case.compiles[0].flags, ["-T", "cs_6_0", "-Zpr"]);
+    assert_eq!(case.compiles[0].flags, ["-T", "cs_6_0", "-Zpr", "-fvk-x"]);
     assert_eq!(case.sections[case.compiles[0].source].text, "void main() {}\n");
     let element = |register| case.runs[0].pipeline.find(Class::Uav, Place::Register { space: 1, register });
     assert_eq!(
