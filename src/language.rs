@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use frontend::hlsl::{self, SourceCache};
-use frontend::spirv;
+use frontend::spirv::{self, Origin};
 use midend::diagnostic::Diagnostic;
 use midend::ir::Module;
 use midend::source::Span;
@@ -32,7 +32,7 @@ impl Language {
 
     /// Tells GLSL from HLSL, which has no `#version`.
     pub fn by_text(text: &str) -> Self {
-        let mut directives = text.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
+        let mut directives = text.split(['\n', '\r']).filter_map(|line| line.trim_start().strip_prefix('#'));
         if directives.any(|rest| rest.trim_start().starts_with("version")) { Self::Glsl } else { Self::Hlsl }
     }
 
@@ -47,7 +47,7 @@ impl Language {
     }
 }
 
-/// Runs the front end for `job`. Unless it `locates`, only HLSL's spans mean anything.
+/// Runs the front end for `job`. Unless it `locates`, the spans of SPIR-V and WGSL mean nothing.
 pub(crate) fn front_end(
     job: &Job,
     language: Language,
@@ -59,14 +59,10 @@ pub(crate) fn front_end(
     if language == Language::Hlsl {
         return hlsl::compile(path, &job.source, files, report);
     }
-    let hlsl::Options { profile, ieee_strict, ref entry, ref defines, .. } = job.source;
-    let options = spirv::Options {
-        profile,
-        ieee_strict,
-        entry: entry.clone(),
-        defines: defines.clone(),
-        ..job.spirv.clone()
-    };
+    let hlsl::Options { profile, ieee_strict, ref entry, .. } = job.source;
+    let mut options = spirv::Options { profile, ieee_strict, entry: entry.clone(), ..job.spirv.clone() };
+    // GLSL has macros, which take all the other settings.
+    options.constants.retain(|setting| language != Language::Glsl || setting.origin == Origin::Constant);
     let messages = spirv::Report {
         sources: locates.then_some(&mut report.sources),
         diagnostics: &mut report.diagnostics,
@@ -83,10 +79,10 @@ pub(crate) fn front_end(
             .map(|file| spirv::compile_wgsl(&file, &options, messages))
             .map_err(|error| unreadable(&error)),
         #[cfg(feature = "glsl")]
-        Language::Glsl => files
-            .source(path)
-            .map(|file| spirv::compile_glsl(&file, &options, messages))
-            .map_err(|error| unreadable(&error)),
+        Language::Glsl => match files.source(path) {
+            Ok(_) => return spirv::compile_glsl(path, &job.source, &options, files, report),
+            Err(error) => Err(unreadable(&error)),
+        },
         _ => Err(format!(
             "this build reads no {}; it needs the feature '{}'",
             language.name(),
@@ -95,4 +91,12 @@ pub(crate) fn front_end(
     };
     if outcome.is_ok() { &mut report.files_read } else { &mut report.paths_missed }.push(path.clone());
     outcome.map_err(|message| report.diagnostics.push(Diagnostic::error(Span::NONE, message))).ok()?
+}
+
+/// The program that GLSL is given to, if there is one.
+pub(crate) fn glslang() -> Option<&'static Path> {
+    #[cfg(feature = "glsl")]
+    return spirv::find_glslang().ok();
+    #[cfg(not(feature = "glsl"))]
+    None
 }

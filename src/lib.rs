@@ -10,18 +10,23 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// These macros panic when the reader of a pipe has left.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod batch;
 pub mod build;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod compiler;
+mod depfile;
 mod diagnostic;
 mod files;
 mod job;
 mod language;
 mod marks;
 mod products;
+mod protect;
 pub mod reflection;
 mod session;
 #[cfg(feature = "simulate")]

@@ -5,29 +5,35 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 use std::time::Instant;
 
+use backend::container::{self, Container, Part};
 use backend::dxil;
 use frontend::hlsl::{self, SourceCache};
-use midend::diagnostic::Severity as RawSeverity;
 use midend::interface::Interface;
 use midend::ir::{Cfg, Module};
 use midend::pipeline;
+use midend::source::{SourceMap, Span};
 
-use crate::job::Product;
+use crate::job::{Private, Product};
 use crate::language::{self, Language};
 use crate::reflection::Reflection;
 use crate::{Diagnostic, Error, Inputs, Job, Severity, Shader};
 
 /// Runs `job` on this thread, which must have a large stack.
 pub fn compile(job: &Job, sources: &SourceCache) -> Result<Shader, Error> {
-    // Most jobs have nothing to say, and in these languages places are slow to work out.
     let session = Session::new(job, sources);
-    if session.language != Language::Hlsl && job.target.debug.is_none() {
-        let quiet = finish(Session { locates: false, ..Session::new(job, sources) });
-        if quiet.as_ref().is_ok_and(|shader| shader.diagnostics.is_empty()) {
-            return quiet;
-        }
+    // Most jobs have nothing to say, and in these languages places are slow to work out.
+    let quiet = (matches!(session.language, Language::Spirv | Language::Wgsl) && job.target.debug.is_none())
+        .then(|| finish(Session { locates: false, ..Session::new(job, sources) }));
+    let mut shader = match quiet {
+        Some(Ok(shader)) if shader.diagnostics.is_empty() => shader,
+        _ => finish(session)?,
+    };
+    let notices = job.notices.iter().map(|raw| Diagnostic::new(raw.clone(), &SourceMap::default()));
+    shader.diagnostics.splice(..0, notices.filter_map(|notice| job.warnings.apply(notice, false)));
+    if shader.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+        return Err(Error { diagnostics: shader.diagnostics, inputs: shader.inputs, log: shader.log });
     }
-    finish(session)
+    Ok(shader)
 }
 
 fn finish(mut session: Session) -> Result<Shader, Error> {
@@ -87,6 +93,15 @@ fn finish(mut session: Session) -> Result<Shader, Error> {
     })
 }
 
+fn with_private_part(signed: &[u8], private: Vec<u8>) -> Vec<u8> {
+    let mut container = Container::default();
+    for (part, bytes) in container::parts(signed).expect("the back end writes whole containers") {
+        container.add(part, bytes.to_vec());
+    }
+    container.add(Part::PRIVATE, private);
+    container.finish()
+}
+
 /// The stages of a compilation. Each gives `None` after reporting an error.
 pub struct Session<'a> {
     job: &'a Job,
@@ -136,7 +151,31 @@ impl<'a> Session<'a> {
             Product::Shader => {
                 let tree = self.timed("front end", Self::front_end)?;
                 let flat = self.passes(tree)?;
-                Some((self.timed("back end", |session| session.back_end(&flat))?, Some(flat.interface)))
+                let mut shader = self.timed("back end", |session| session.back_end(&flat))?;
+                if let Some(private) = &self.job.private {
+                    shader.container =
+                        with_private_part(&shader.container, self.private_data(private, &shader)?);
+                }
+                Some((shader, Some(flat.interface)))
+            }
+        }
+    }
+
+    fn private_data(&mut self, private: &Private, shader: &dxil::Shader) -> Option<Vec<u8>> {
+        let path = match private {
+            Private::DebugInformation => return shader.debug_file.clone().map(|(_, contents)| contents),
+            Private::File(path) => path,
+        };
+        match self.sources.bytes(path) {
+            Ok(bytes) => {
+                self.report.files_read.push(path.clone());
+                Some(bytes)
+            }
+            Err(error) => {
+                let message = format!("cannot read '{}': {error}", path.display());
+                self.report.paths_missed.push(path.clone());
+                self.report.diagnostics.push(midend::diagnostic::Diagnostic::error(Span::NONE, message));
+                None
             }
         }
     }
@@ -178,18 +217,10 @@ impl<'a> Session<'a> {
     pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
         let mut diagnostics = Vec::new();
         for (index, raw) in std::mem::take(&mut self.report.diagnostics).into_iter().enumerate() {
-            let severity = match raw.severity {
-                RawSeverity::Warning(name) => {
-                    match self.job.warnings.severity(name, index < self.source_diagnostics) {
-                        None => continue,
-                        severity => severity,
-                    }
-                }
-                _ => None,
-            };
-            let diagnostic = diagnostics.push_mut(Diagnostic::new(raw, &self.report.sources));
-            diagnostic.severity = severity.unwrap_or(diagnostic.severity);
+            let diagnostic = Diagnostic::new(raw, &self.report.sources);
+            diagnostics.extend(self.job.warnings.apply(diagnostic, index < self.source_diagnostics));
         }
+        self.job.warnings.limit_errors(&mut diagnostics);
         diagnostics
     }
 }

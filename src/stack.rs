@@ -1,40 +1,60 @@
 //! Threads whose stack holds the deepest program that the compiler admits.
 
 use std::cell::Cell;
+use std::io;
 use std::sync::mpsc::{Sender, channel, sync_channel};
 use std::sync::{Mutex, PoisonError};
 use std::thread::{self, Builder};
 
 /// Address space only: pages are committed as they are touched.
 const STACK_SIZE: usize = 256 << 20;
+/// The address space that a new thread must leave for the heap.
+const HEADROOM: usize = 128 << 20;
 
 thread_local!(static HAS_LARGE_STACK: Cell<bool> = const { Cell::new(false) });
 
-fn builder() -> Builder {
-    Builder::new().name("shaderc-rs".into()).stack_size(STACK_SIZE)
+/// Fails unless the address space has room for the stack and for the thread's data, since a thread that
+/// starts and then cannot allocate ends the process.
+fn builder() -> io::Result<Builder> {
+    let mut probe = Vec::<u8>::new();
+    probe.try_reserve_exact(STACK_SIZE + HEADROOM).map_err(|_| {
+        io::Error::other(format!("it needs {} MiB of address space", (STACK_SIZE + HEADROOM) >> 20))
+    })?;
+    drop(std::hint::black_box(probe));
+    Ok(Builder::new().name("shaderc-rs".into()).stack_size(STACK_SIZE))
 }
 
 /// Runs `work` on a thread with the stack that compiling needs.
 ///
 /// [`Compiler::compile`](crate::Compiler::compile) otherwise hands each job to such a thread and waits for it.
 /// Within `work` it compiles in place, which saves two thread switches a job.
+///
+/// If no such thread can be started, `work` runs on the caller's, and each job tries again or gives an error.
 pub fn on_compiler_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let mut work = Some(work);
+    let mut run = || work.take().expect("the work is done once")();
+    try_on_compiler_stack(&mut run).unwrap_or_else(|_| run())
+}
+
+/// Like [`on_compiler_stack`], for work that must not run on a small stack.
+pub(crate) fn try_on_compiler_stack<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
     if has_large_stack() {
-        return work();
+        return Ok(work());
     }
-    thread::scope(|scope| spawn(scope, work).join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    thread::scope(|scope| {
+        Ok(spawn(scope, work)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
 }
 
 /// Starts a thread that compiles in place.
 pub(crate) fn spawn<'scope, T: Send + 'scope>(
     scope: &'scope thread::Scope<'scope, '_>,
     work: impl FnOnce() -> T + Send + 'scope,
-) -> thread::ScopedJoinHandle<'scope, T> {
-    let work = || {
+) -> io::Result<thread::ScopedJoinHandle<'scope, T>> {
+    builder()?.spawn_scoped(scope, || {
         HAS_LARGE_STACK.set(true);
         work()
-    };
-    builder().spawn_scoped(scope, work).expect("the system can start a thread")
+    })
 }
 
 pub(crate) fn has_large_stack() -> bool {
@@ -49,19 +69,19 @@ pub(crate) struct Workers(Mutex<Vec<Sender<Task>>>);
 
 impl Workers {
     /// `work` must not panic.
-    pub fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> std::io::Result<T> {
+    pub fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> io::Result<T> {
         let idle = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let found = idle().pop();
         let worker = found.map_or_else(Self::start, Ok)?;
         let (reply, replies) = sync_channel(1);
         _ = worker.send(Box::new(move || _ = reply.send(work())));
-        let result = replies.recv().map_err(std::io::Error::other)?;
+        let result = replies.recv().map_err(io::Error::other)?;
         idle().push(worker);
         Ok(result)
     }
 
-    fn start() -> std::io::Result<Sender<Task>> {
+    fn start() -> io::Result<Sender<Task>> {
         let (worker, tasks) = channel::<Task>();
-        builder().spawn(|| tasks.into_iter().for_each(|task| task())).map(|_| worker)
+        builder()?.spawn(|| tasks.into_iter().for_each(|task| task())).map(|_| worker)
     }
 }

@@ -23,13 +23,18 @@ pub fn write_all(files: &[File]) -> Result<(), String> {
 }
 
 /// Like [`write_all`], but leaves alone the files that are right already, and so whatever depends on their dates.
-pub fn update(mut files: Vec<File>) -> Result<(), String> {
+pub fn update(files: Vec<File>) -> Result<(), String> {
+    write_all(&changed(files))
+}
+
+/// Those of `files` that do not have their contents yet.
+pub fn changed(mut files: Vec<File>) -> Vec<File> {
     files.retain(|(path, contents)| {
         let may_match =
             fs::metadata(path).is_ok_and(|old| old.is_file() && old.len() == contents.len() as u64);
         !(may_match && fs::read(path).is_ok_and(|old| old == *contents))
     });
-    write_all(&files)
+    files
 }
 
 /// Writes beside `path`, and says which file that is to replace. `None` for a device or a pipe, which cannot be replaced.
@@ -46,9 +51,4 @@ fn stage(path: &Path, contents: &[u8]) -> io::Result<Option<(tempfile::TempPath,
     let mut temporary = create().or_else(|_| fs::create_dir_all(folder).and_then(|()| create()))?;
     temporary.as_file_mut().write_all(contents)?;
     Ok(Some((temporary.into_temp_path(), target)))
-}
-
-pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.file_name() == b.file_name()
-        && (a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b)))
 }

@@ -1,4 +1,4 @@
-//! SPIR-V, WGSL and GLSL through the library: what is refused and where, and where resources and varyings go.
+//! SPIR-V and WGSL through the library: what is refused and where, and where resources and varyings go.
 //! `shaders/spirv` has the tests that run.
 #![cfg(all(feature = "glsl", feature = "wgsl"))]
 
@@ -21,25 +21,6 @@ fn module(declarations: &[&[u32]], body: &[&[u32]]) -> Vec<u8> {
         .into_iter()
         .flat_map(|words| [&[(words.len() as u32) << 16 | words[0]], &words[1..]].concat());
     [0x0723_0203, 0x1_0300, 0, 20, 0].into_iter().chain(words).flat_map(u32::to_le_bytes).collect()
-}
-
-#[test]
-fn a_file_named_after_its_stage_is_glsl_only_with_a_version() {
-    let glsl = "// A licence.\n# version 450\nlayout(location = 0) out vec4 c; void main() { c = vec4(1); }";
-    let hlsl = "// Not #version 450.\nfloat4 main() : SV_Target { return 1; }";
-    for (source, name) in [(glsl, "a.glsl"), (hlsl, "a.hlsl")] {
-        let [by_stage, by_name] = ["a.frag", name].map(|name| compile(name, source, "-T ps_6_0").unwrap());
-        assert_eq!(by_stage.container, by_name.container);
-    }
-}
-
-#[test]
-fn redeclaring_the_position_changes_nothing() {
-    let [plain, redeclared] = ["", "out gl_PerVertex\n{\n\tvec4 gl_Position;\n};"].map(|block| {
-        let code = "layout(location = 0) out float shade; void main() { gl_Position = vec4(shade = 2); }";
-        compile("a.vert", format!("#version 450\n{block}\n{code}"), "-T vs_6_0").unwrap().container
-    });
-    assert_eq!(plain, redeclared);
 }
 
 const RETURN: &[u32] = &[253];
@@ -213,4 +194,31 @@ fn flags_for_one_language_are_refused_for_another() {
     assert!(refusal("a.spv", "-T cs_6_0 --bind 0.0=x1").contains("expected a register"));
     assert!(refusal("a.spv", "-T cs_6_0 --push-constants t1").contains("expected a b register"));
     assert!(refusal("a.spv", "-T cs_6_0 --wgpu-layout 0.0=buffer").contains("'buffer' is none of"));
+}
+
+#[test]
+fn invariant_and_precise_reach_all_that_a_value_is_made_from() {
+    let wgsl =
+        "@vertex fn main(@location(0) a: vec4f) -> @builtin(position) MARK vec4f { return (a + a.y) * a.z; }";
+    let start = "#version 450\nlayout(location = 0) in vec4 a;\n";
+    let built_in = format!("{start}MARK void main() {{ gl_Position = (a + a.y) * a.z; }}");
+    let varying =
+        format!("{start}layout(location = 0) MARK out vec4 b; void main() {{ b = (a + a.y) * a.z; }}");
+    // glslang decorates the product, but not the `mix`.
+    let call = format!("{start}void main() {{ MARK vec4 p = mix(a, a.wzyx, a.x) * a.z; gl_Position = p; }}");
+    let chosen =
+        format!("{start}MARK void main() {{ gl_Position = a; if (a.x * a.y > 1) gl_Position = a.wzyx; }}");
+    for (name, source, mark) in [
+        ("a.wgsl", wgsl, "@invariant"),
+        ("a.vert", &built_in, "invariant gl_Position;"),
+        ("a.vert", &chosen, "invariant gl_Position;"),
+        ("a.vert", &varying, "invariant"),
+        ("a.vert", &call, "precise"),
+    ] {
+        let is_fast = |mark| {
+            let shader = compile(name, source.replace("MARK", mark), "-T vs_6_0 -Fc -").unwrap();
+            shader.text.unwrap().contains(" fast ")
+        };
+        assert!(is_fast("") && !is_fast(mark), "{source}");
+    }
 }

@@ -38,6 +38,19 @@ impl Job {
         Self { file: self.file.clone(), flags: flags.cloned().collect() }
     }
 
+    /// Its source, and the includes that the built-in compiler finds.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let outcome = shaderc_rs::Job::new(&self.file, &self.flags)
+            .map(|job| shaderc_rs::Compiler::new().compile(&job));
+        let mut files = match outcome {
+            Ok(Ok(shader)) => shader.inputs.read,
+            Ok(Err(error)) => error.inputs.read,
+            Err(_) => Vec::new(),
+        };
+        files.push(self.file.clone());
+        files
+    }
+
     /// This job with more flags at the end.
     pub fn with(&self, flags: &[impl ToString]) -> Self {
         let flags = self.flags.iter().cloned().chain(flags.iter().map(ToString::to_string)).collect();

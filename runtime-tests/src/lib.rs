@@ -2,6 +2,11 @@
 //!
 //! The `shaderc-conform` program is built from this. `docs/conformance.md` describes its commands.
 
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
+#[macro_use]
+mod print;
+
 mod commands;
 mod compiler;
 mod corpus;

@@ -12,6 +12,7 @@ use std::io::{BufRead, BufReader, Read, Seek, Write};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread::Builder;
 use std::time::{Duration, Instant};
 
 /// Tells replies from whatever a driver prints.
@@ -58,9 +59,9 @@ impl Pool {
         let next = AtomicUsize::new(0);
         let (sender, replies) = mpsc::channel();
         std::thread::scope(|scope| {
-            for sender in vec![sender; self.workers] {
+            for (started, sender) in vec![sender; self.workers].into_iter().enumerate() {
                 let (next, mut worker) = (&next, None);
-                scope.spawn(move || {
+                let thread = Builder::new().spawn_scoped(scope, move || {
                     let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
                     for (index, task) in indices.map_while(|index| Some((index, tasks.get(index)?))) {
                         let start = Instant::now();
@@ -70,6 +71,11 @@ impl Pool {
                         }
                     }
                 });
+                match thread {
+                    Ok(_) => {}
+                    Err(error) if started == 0 => return Err(error).context("cannot start a thread"),
+                    Err(_) => break,
+                }
             }
             for ended in replies {
                 let (index, reply, time) = ended?;
@@ -145,13 +151,14 @@ impl Worker {
             child.stdin.take().zip(child.stdout.take()).context("a worker has no pipes")?;
         writeln!(input, "{}", serde_json::to_string(settings)?)?;
         let (sender, replies) = mpsc::channel();
-        std::thread::spawn(move || {
+        let worker = Self { child, input, replies, log };
+        let listener = Builder::new().spawn(move || {
             let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
             let reply =
                 |line: Vec<u8>| Some(String::from_utf8_lossy(&line).split_once(REPLY_MARK)?.1.to_owned());
             lines.filter_map(reply).try_for_each(|reply| sender.send(reply))
         });
-        Ok(Self { child, input, replies, log })
+        listener.map(|_| worker).context("cannot start a thread")
     }
 }
 

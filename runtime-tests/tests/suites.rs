@@ -83,3 +83,38 @@ mod on_the_device {
         assert_passes(&[&["kernels", "--repeat", "1"], &files.each_ref().map(String::as_str)[..]].concat());
     }
 }
+
+#[test]
+fn a_report_replaces_neither_a_test_nor_another_report() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = |name: &str| folder.path().join(name).display().to_string();
+    let test = include_str!("../../shaders/convergence/waterfall.test");
+    std::fs::write(path("a.test"), test).unwrap();
+    std::fs::write(path("list"), "a.test").unwrap();
+    for (json, html, reason) in [
+        ("./a.test", "page", "is an input"),
+        ("data", "list", "is an input"),
+        ("both", "./both", "is named for two reports"),
+    ] {
+        let (status, printed) =
+            conform(&["--list", &path("list"), "--json", &path(json), "--html", &path(html)]);
+        assert!(status == Some(2) && printed.contains(reason), "{printed}");
+    }
+    assert_eq!(std::fs::read_to_string(path("a.test")).unwrap(), test);
+}
+
+#[test]
+fn a_closed_pipe_stops_no_run() {
+    let folder = tempfile::tempdir().unwrap();
+    for (test, status) in [("../shaders/convergence/waterfall.test", 0), ("missing.test", 2)] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = Command::new(env!("CARGO_BIN_EXE_shaderc-conform"));
+        command
+            .args(["--adapter", "interpreter", "--verbose", test, "--json"])
+            .arg(folder.path().join("report"));
+        command.stdout(writer.try_clone().unwrap()).stderr(writer);
+        assert_eq!(command.status().unwrap().code(), Some(status));
+    }
+    assert!(folder.path().join("report").exists());
+}

@@ -5,13 +5,14 @@
 //! and is replaced whole, so runs need no lock.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::stamps::Stamp;
 use super::{Made, Stamps};
+use crate::language::{self, Language};
 use crate::{Diagnostic, Inputs, Job, store};
 
 const HEADING: &[u8] = b"shaderc-rs cache 1\n";
@@ -24,11 +25,13 @@ pub struct Cache {
 pub struct Entry<'a> {
     cache: &'a Cache,
     path: PathBuf,
+    /// Which glslang makes the job's SPIR-V, if it is GLSL.
+    glslang: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Record {
-    /// Covers the compiler, and what was at each path of `read` and `missed`.
+    /// Covers the programs, and what was at each path of `read` and `missed`.
     stamp: Stamp,
     read: Vec<PathBuf>,
     missed: Vec<PathBuf>,
@@ -40,16 +43,22 @@ struct Record {
 impl Cache {
     pub fn new(folder: PathBuf) -> Self {
         // Builds from different commits share a version number, so the program's file counts too.
-        let program = std::env::current_exe().and_then(fs::metadata);
-        let program = program.map(|file| (file.len(), file.modified().ok())).ok();
+        let program = std::env::current_exe().ok().map(|path| edition(&path));
         Self { folder, compiler: format!("{} {program:?}", env!("CARGO_PKG_VERSION")) }
     }
 
-    pub fn entry(&self, job: &Job) -> Entry<'_> {
+    pub fn entry(&self, job: &Job, language: Language) -> Entry<'_> {
         // The derived `Debug` has every option, those yet to be added included.
         let key = xxh3_128(format!("{job:?}").as_bytes());
-        Entry { cache: self, path: self.folder.join(format!("{key:032x}")) }
+        let glslang = if language == Language::Glsl { language::glslang() } else { None };
+        let glslang = glslang.map(|path| format!("{path:?} {}", edition(path)));
+        Entry { cache: self, path: self.folder.join(format!("{key:032x}")), glslang }
     }
+}
+
+/// What changes when the program at `path` is replaced.
+fn edition(path: &Path) -> String {
+    format!("{:?}", fs::metadata(path).map(|file| (file.len(), file.modified().ok())).ok())
 }
 
 impl Entry<'_> {
@@ -83,7 +92,7 @@ impl Entry<'_> {
     }
 
     fn stamp(&self, inputs: &Inputs, stamps: &Stamps) -> Stamp {
-        let mut bytes = self.cache.compiler.clone().into_bytes();
+        let mut bytes = format!("{} {:?}", self.cache.compiler, self.glslang).into_bytes();
         bytes.extend(inputs.read.iter().chain(&inputs.missed).flat_map(|path| stamps.of(path).to_le_bytes()));
         xxh3_128(&bytes)
     }

@@ -1,6 +1,7 @@
 //! Many jobs at once: what `shaderc-rs build` and build scripts share.
 
 mod cache;
+pub mod idle_axes;
 pub mod permutations;
 pub mod stamps;
 pub mod threads;
@@ -11,6 +12,7 @@ use frontend::hlsl::SourceCache;
 
 use self::cache::Cache;
 use self::stamps::Stamps;
+use crate::language::Language;
 use crate::store::File;
 use crate::{Compiler, Diagnostic, Inputs, Job, products};
 
@@ -44,7 +46,7 @@ impl Batch {
 
     pub fn make(&self, job: &Job) -> Made {
         let Some(cache) = &self.cache else { return self.compile(job) };
-        let entry = cache.entry(job);
+        let entry = cache.entry(job, Language::of(job, &self.compiler.sources));
         entry.load(&self.stamps).unwrap_or_else(|| {
             let made = self.compile(job);
             entry.save(&made, &self.stamps);

@@ -6,7 +6,8 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::stack;
 
-/// Calls `work` with each number below `count`, on up to `threads` threads that compile in place.
+/// Calls `work` with each number below `count`, on up to `threads` threads that compile in place: as many as
+/// the system will start.
 ///
 /// With a `server`, each thread after the first waits for one of its tokens.
 pub fn for_each(
@@ -23,21 +24,30 @@ pub fn for_each(
 
     let (grant, tokens) = channel();
     let tokens = Mutex::new(tokens);
-    let helper = server.and_then(|server| server.into_helper_thread(move |token| _ = grant.send(token)).ok());
+    let helper = server.map(|server| server.into_helper_thread(move |token| _ = grant.send(token)));
+    let threads = if matches!(helper, Some(Err(_))) { 1 } else { threads.min(count) };
+    let helper = helper.and_then(Result::ok);
     let needs_token = helper.is_some();
-    std::thread::scope(|scope| {
-        for _ in 1..threads.min(count) {
-            helper.iter().for_each(jobserver::HelperThread::request_token);
-            stack::spawn(scope, || {
-                let token = needs_token.then(|| tokens.lock().unwrap_or_else(PoisonError::into_inner).recv());
-                if !matches!(token, Some(Err(_))) {
-                    drain();
-                }
-            });
+    let drain_with_token = || {
+        let token = needs_token.then(|| tokens.lock().unwrap_or_else(PoisonError::into_inner).recv());
+        if !matches!(token, Some(Err(_))) {
+            drain();
         }
-        stack::on_compiler_stack(drain);
-        // This ends the wait of threads that never got a token.
-        drop(helper);
+    };
+    stack::on_compiler_stack(|| {
+        std::thread::scope(|scope| {
+            for _ in 1..threads {
+                if stack::spawn(scope, drain_with_token).is_err() {
+                    break;
+                }
+                if let Some(helper) = &helper {
+                    helper.request_token();
+                }
+            }
+            drain();
+            // This ends the wait of threads that never got a token.
+            drop(helper);
+        });
     });
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::env;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::batch::threads;
@@ -24,7 +25,7 @@ pub fn job_server() -> Option<jobserver::Client> {
 }
 
 /// Has cargo show `warnings`, and run the script again when `module` may be out of date.
-pub fn tell(inputs: &Inputs, warnings: &[Diagnostic], module: &Path) {
+pub fn tell(inputs: &Inputs, has_glsl: bool, warnings: &[Diagnostic], module: &Path) {
     // Cargo takes a missing file for a changed one, so its folder stands in, unless that holds the outputs too.
     let module = std::path::absolute(module).unwrap_or_default();
     let is_apart = |folder: &&Path| {
@@ -36,11 +37,22 @@ pub fn tell(inputs: &Inputs, warnings: &[Diagnostic], module: &Path) {
         .iter()
         .filter_map(|path| path.ancestors().find(|folder| folder.is_dir()))
         .filter(is_apart);
-    for path in inputs.read.iter().map(PathBuf::as_path).chain(folders).collect::<BTreeSet<_>>() {
+    let mut lines = Vec::new();
+    let mut paths: BTreeSet<_> = inputs.read.iter().map(PathBuf::as_path).chain(folders).collect();
+    #[cfg(feature = "glsl")]
+    if has_glsl {
+        lines.push(format!("rerun-if-env-changed={}", frontend::spirv::GLSLANG_VARIABLE));
+    }
+    paths.extend(has_glsl.then(crate::language::glslang).flatten());
+    for path in paths {
         // A name with a line break becomes one that is missing, so the script always runs.
-        println!("cargo::rerun-if-changed={}", path.to_string_lossy().replace(['\n', '\r'], "?"));
+        lines.push(format!("rerun-if-changed={}", path.to_string_lossy().replace(['\n', '\r'], "?")));
     }
     for warning in warnings {
-        warning.to_string().lines().for_each(|line| println!("cargo::warning={line}"));
+        lines.extend(warning.to_string().lines().map(|line| format!("warning={line}")));
+    }
+    for line in lines {
+        // If cargo has left, nobody is there to tell.
+        _ = writeln!(std::io::stdout(), "cargo::{line}");
     }
 }

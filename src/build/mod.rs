@@ -24,11 +24,15 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use frontend::spirv::Origin;
 use xxhash_rust::xxh3::xxh3_128;
 
 use self::module::Compiled;
+use crate::batch::idle_axes::IdleAxes;
 use crate::batch::permutations::Axes;
 use crate::batch::{Batch, Made, threads};
+use crate::language::Language;
+use crate::protect::{self, Protected};
 use crate::{Diagnostic, Error, Inputs, Job, Severity, store};
 
 /// Shaders to compile, with their flags and permutations.
@@ -112,6 +116,7 @@ impl Build {
     }
 
     /// Compiles once for each of `values`, with the macro `name` defined as it.
+    /// In WGSL and SPIR-V it sets the override or specialization constant `name`, which must exist.
     pub fn axis(self, name: &str, values: impl IntoIterator<Item = impl Into<i64>>) -> Self {
         self.edit(|recipe| recipe.axes.0.push((name.into(), values.into_iter().map(Into::into).collect())))
     }
@@ -138,27 +143,34 @@ impl Build {
     pub fn emit(&self, path: impl AsRef<Path>) -> Result<Summary, Error> {
         let path = cargo::out_dir().join(path);
         let permutations = self.permutations()?;
-        let run = Run::new(&path, self.shaders.len());
+        let run = Run::new(&path, &self.shaders);
         threads::for_each(permutations.len(), cargo::job_count(), cargo::job_server(), |position| {
             let (shader, index) = permutations[position];
             run.permutation(&self.shaders[shader], shader, index);
         });
 
-        let Gathered { compiled, diagnostics, read, missed, summary } =
+        let Gathered { compiled, mut diagnostics, read, missed, mut files, named_outputs, has_glsl, summary } =
             run.gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
+        for (shader, (recipe, idle)) in self.shaders.iter().zip(&run.idle_axes).enumerate() {
+            diagnostics.insert((shader, usize::MAX), idle.warnings(&recipe.file.to_string_lossy()));
+        }
         let inputs = Inputs { read: read.into_iter().collect(), missed: missed.into_iter().collect() };
         let mut seen = HashSet::new();
         let diagnostics =
             diagnostics.into_values().flatten().filter(|diagnostic| seen.insert(diagnostic.to_string()));
         let (errors, warnings): (Vec<_>, Vec<_>) =
             diagnostics.partition(|diagnostic| diagnostic.severity == Severity::Error);
-        cargo::tell(&inputs, &warnings, &path);
+        cargo::tell(&inputs, has_glsl, &warnings, &path);
         if !errors.is_empty() {
             return Err(Error { diagnostics: errors, inputs, log: String::new() });
         }
 
         let text = module::write(self.shaders.iter().zip(&compiled), &self.derives).map_err(Error::new)?;
-        store::update(vec![(path, text.into_bytes())]).map_err(Error::new)?;
+        protect::check_distinct(&[named_outputs, vec![path.clone()]].concat()).map_err(Error::new)?;
+        files.push((path, text.into_bytes()));
+        let outputs = files.iter().map(|(path, _)| path);
+        Protected::new(&inputs.read).check(outputs, "this build").map_err(Error::new)?;
+        store::update(files).map_err(Error::new)?;
         Ok(summary)
     }
 
@@ -184,6 +196,7 @@ impl Build {
 struct Run<'a> {
     module: &'a Path,
     batch: Batch,
+    idle_axes: Vec<IdleAxes>,
     gathered: Mutex<Gathered>,
 }
 
@@ -194,6 +207,10 @@ struct Gathered {
     diagnostics: BTreeMap<(usize, usize), Vec<Diagnostic>>,
     read: BTreeSet<PathBuf>,
     missed: BTreeSet<PathBuf>,
+    /// What output flags ask for. It is written last, when all sources are known.
+    files: Vec<store::File>,
+    named_outputs: Vec<PathBuf>,
+    has_glsl: bool,
     summary: Summary,
 }
 
@@ -202,11 +219,15 @@ const CONTAINER: &str = "<container>";
 const REFLECTION: &str = "<reflection>";
 
 impl<'a> Run<'a> {
-    fn new(module: &'a Path, shaders: usize) -> Self {
-        let gathered = Gathered { compiled: vec![Compiled::default(); shaders], ..Gathered::default() };
+    fn new(module: &'a Path, shaders: &[Recipe]) -> Self {
+        let gathered = Gathered { compiled: vec![Compiled::default(); shaders.len()], ..Gathered::default() };
         Self {
             module,
             batch: Batch::new(Some(module.with_extension("cache")), false),
+            idle_axes: shaders
+                .iter()
+                .map(|recipe| IdleAxes::new(recipe.axes.0.iter().map(|axis| &axis.0)))
+                .collect(),
             gathered: gathered.into(),
         }
     }
@@ -231,14 +252,19 @@ impl<'a> Run<'a> {
     ) -> Result<(), Option<String>> {
         let outputs = ["-Fo", CONTAINER, "--reflect", REFLECTION];
         let job = Job::new(&recipe.file, recipe.arguments.iter().map(String::as_str).chain(outputs));
-        let job = job.map_err(|error| error.to_string())?;
-        let job =
-            recipe.axes.nth(index).into_iter().fold(job, |job, (name, value)| job.with_define(name, value));
+        let mut job = job.map_err(|error| error.to_string())?;
+        for (name, value) in recipe.axes.nth(index) {
+            job.define(name.to_owned(), value.to_string(), Origin::Axis);
+        }
 
-        let Made { files, diagnostics: found, inputs, was_cached, .. } = self.batch.make(&job);
+        let made = self.batch.make(&job);
+        let sources = &self.batch.compiler.sources;
+        self.idle_axes[shader].note(&job, &made, sources);
+        let Made { files, diagnostics: found, inputs, was_cached, .. } = made;
         *diagnostics = found;
         let mut gathered = self.gathered();
-        gathered.read.extend(inputs.read.into_iter().chain(job.outputs.response_files));
+        gathered.has_glsl |= Language::of(&job, sources) == Language::Glsl;
+        gathered.read.extend(inputs.read.into_iter().chain(job.outputs.response_files.iter().cloned()));
         gathered.missed.extend(inputs.missed);
         *(if was_cached { &mut gathered.summary.cached } else { &mut gathered.summary.compiled }) += 1;
 
@@ -252,10 +278,13 @@ impl<'a> Run<'a> {
         let name = format!("{:032x}.dxil", xxh3_128(&container));
         let blob = format!("{}/{name}", folder.file_name().unwrap_or_default().display());
         gathered.compiled[shader].add(index, blob, reflection);
+        let named = job.named_outputs();
+        gathered
+            .named_outputs
+            .extend(files.iter().map(|(path, _)| path.clone()).filter(|path| named.contains(path)));
+        gathered.files.extend(files);
         drop(gathered);
-
-        files.push((folder.join(name), container));
-        Ok(store::update(files)?)
+        Ok(store::update(vec![(folder.join(name), container)])?)
     }
 
     fn gathered(&self) -> std::sync::MutexGuard<'_, Gathered> {

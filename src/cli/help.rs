@@ -42,10 +42,12 @@ fn dashed(name: &str) -> String {
 }
 
 fn spelling(flag: &Flag) -> String {
-    let names = flag.names.iter().map(|name| dashed(name)).collect::<Vec<_>>().join(", ");
+    const NAMES_ON_A_LINE: usize = 4;
+    let names: Vec<_> = flag.names.iter().map(|name| dashed(name)).collect();
+    let names = names.chunks(NAMES_ON_A_LINE).map(|line| line.join(", ")).collect::<Vec<_>>().join(",\n  ");
     match flag.arity {
         Arity::Switch => names,
-        Arity::Value(value) | Arity::Joinable(value) => format!("{names} {value}"),
+        Arity::Value(value) | Arity::Joinable(value) | Arity::Several(value) => format!("{names} {value}"),
     }
 }
 

@@ -52,15 +52,20 @@ impl Command {
 /// Runs the program.
 pub fn main() {
     // A panic in a compilation is reported as an internal error, so this only says where it was.
-    std::panic::set_hook(Box::new(|panic| eprintln!("shaderc-rs {} {panic}", env!("CARGO_PKG_VERSION"))));
-    crate::on_compiler_stack(|| {
-        let outcome = run().unwrap_or_else(|message| {
-            Reporter::default().print(&[Diagnostic::error(message)]);
-            false
-        });
-        // Leaving from here saves taking down the thread and waking the first.
-        std::process::exit(i32::from(!outcome))
-    })
+    std::panic::set_hook(Box::new(|panic| {
+        print_log(&format!("shaderc-rs {} {panic}\n", env!("CARGO_PKG_VERSION")))
+    }));
+    // Leaving from within the thread saves taking it down and waking the first.
+    if let Err(error) = crate::stack::try_on_compiler_stack(|| exit(run())) {
+        exit(Err(format!("cannot start a thread to compile on: {error}")));
+    }
+}
+
+fn exit(outcome: Outcome) {
+    if let Err(message) = &outcome {
+        Reporter::default().print(&[Diagnostic::error(message)]);
+    }
+    std::process::exit(i32::from(outcome != Ok(true)))
 }
 
 fn run() -> Outcome {
@@ -78,19 +83,18 @@ fn run() -> Outcome {
                 .map_err(|error| error.to_string())?
                 .run()
         }
-        _ if has(&["--help", "-help", "/help", "-h", "-?", "/?"]) => print(help::text().as_bytes()),
+        _ if has(&["--help", "--help-hidden", "-help", "/help", "-h", "-?", "/?"]) => {
+            print(help::text().as_bytes())
+        }
         _ if has(&["--version", "-version", "-V"]) => print(help::command().render_version().as_bytes()),
         Some(_) => compile::run(&arguments),
         None => Err(format!("nothing to do\n\nUsage: {}\n\n--help says more.", help::USAGE)),
     }
 }
 
-/// Writes `text` to the file that `-o` named, or else to standard output.
-fn write_or_print(output: Option<std::path::PathBuf>, text: String) -> Outcome {
-    match output.filter(|path| path.as_os_str() != "-") {
-        Some(path) => crate::store::write_all(&[(path, text.into())]).map(|()| true),
-        None => print(text.as_bytes()),
-    }
+/// Writes to standard error, if anyone reads it.
+fn print_log(text: &str) {
+    _ = std::io::stderr().write_all(text.as_bytes());
 }
 
 /// Writes to standard output. A reader that has left is no failure.

@@ -8,8 +8,8 @@ use midend::analysis::report;
 use midend::passes::{self, Pass};
 use midend::pipeline::Runner;
 
+use super::Outcome;
 use super::program::Program;
-use super::{Outcome, write_or_print};
 
 #[derive(clap::Args)]
 pub struct Opt {
@@ -98,7 +98,7 @@ impl Opt {
                 })
             }
         };
-        text.map_or(Ok(false), |text| write_or_print(self.output, text))
+        text.map_or(Ok(false), |text| program.write_or_print(self.output, text))
     }
 
     fn transform(&self, mut runner: Runner, is_tree: bool) -> Option<String> {

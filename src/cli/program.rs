@@ -1,6 +1,6 @@
 //! The input of the commands that show the midend at work: LLVM text, the text of a tree, or a shader with its flags.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use frontend::hlsl::SourceCache;
 use midend::ir::{Cfg, Module};
@@ -8,6 +8,8 @@ use midend::pipeline::{Options, Report, Runner};
 use midend::source::{SourceMap, Span};
 
 use super::report::Reporter;
+use super::{Outcome, print, print_log};
+use crate::protect::Protected;
 use crate::session::Session;
 use crate::{Diagnostic, Job};
 
@@ -23,6 +25,7 @@ pub struct Program {
     code: Option<Code>,
     pub sources: SourceMap,
     pub options: Options,
+    inputs: Vec<PathBuf>,
 }
 
 pub fn is_llvm_text(path: &Path) -> bool {
@@ -47,8 +50,10 @@ impl Program {
         let mut session = Session::new(&job, &files);
         let module = session.front_end();
         Reporter::default().print(&session.take_diagnostics());
-        let (options, sources) = (session.pass_options(), session.report.sources);
-        Ok(module.map(|module| Self { code: Some(Code::Shader(module)), sources, options }))
+        let options = session.pass_options();
+        let inputs = job.named_inputs().cloned().chain(session.report.files_read).collect();
+        let sources = session.report.sources;
+        Ok(module.map(|module| Self { code: Some(Code::Shader(module)), sources, options, inputs }))
     }
 
     fn read_text(path: &Path) -> Result<Option<Self>, String> {
@@ -67,7 +72,7 @@ impl Program {
         let mut options = Options::default();
         options.verify_each |= is_tree_text(path);
         match code {
-            Ok(code) => Ok(Some(Self { code: Some(code), sources, options })),
+            Ok(code) => Ok(Some(Self { code: Some(code), sources, options, inputs: vec![path.to_owned()] })),
             Err(error) => {
                 let hint = "this was read as LLVM text; a shader needs its profile, such as -T cs_6_6";
                 let is_named = is_llvm_text(path) || is_tree_text(path);
@@ -88,6 +93,13 @@ impl Program {
         matches!(self.code, Some(Code::Shader(_)))
     }
 
+    /// Writes `text` to the file that `-o` named, or else to standard output.
+    pub fn write_or_print(&self, output: Option<PathBuf>, text: String) -> Outcome {
+        let Some(path) = output.filter(|path| path.as_os_str() != "-") else { return print(text.as_bytes()) };
+        Protected::new(&self.inputs).check([&path], "this command")?;
+        crate::store::write_all(&[(path, text.into())]).map(|()| true)
+    }
+
     /// Hands the program to `work` as a tree, and reports what the passes say.
     pub fn run_passes<T>(&mut self, work: impl FnOnce(Runner) -> Option<T>) -> Option<T> {
         let mut report = Report::default();
@@ -96,7 +108,7 @@ impl Program {
             Code::Shader(module) | Code::Tree(module) => Runner::new(module, &self.options, &mut report),
         };
         let result = runner.and_then(work);
-        eprint!("{}", report.log);
+        print_log(&report.log);
         let diagnostics = report.diagnostics.into_iter().map(|raw| Diagnostic::new(raw, &self.sources));
         Reporter::default().print(&diagnostics.collect::<Vec<_>>());
         result

@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use frontend::hlsl::survey::Survey;
 use frontend::hlsl::{self, SourceCache};
 use midend::reduce::{DeltaPass, Judge, reduce};
 use rustc_hash::FxHashSet;
 
-use super::Outcome;
 use super::program::{Program, is_llvm_text};
+use super::{Outcome, print_log};
+use crate::protect::Protected;
 
 #[derive(clap::Args)]
 pub struct Reduce {
@@ -38,6 +40,7 @@ impl Reduce {
     pub fn run(self) -> Outcome {
         let source = SourceCache::default().source(&self.file);
         let text = &source.map_err(|error| format!("cannot read '{}': {error}", self.file.display()))?.text;
+        self.check_output()?;
         // Beside the input, a candidate finds the same headers.
         let folder = match self.file.parent().filter(|_| text.contains("include")) {
             Some(folder) => Path::new(".").join(folder),
@@ -73,6 +76,19 @@ impl Reduce {
             };
             trial.reduce(text, text.clone(), hlsl::reduce::PASSES, &checked, false)
         }
+    }
+
+    /// Refuses to keep results in the file, its headers, the test, or what the test is given.
+    fn check_output(&self) -> Result<(), String> {
+        let words = self
+            .test_args
+            .iter()
+            .map(|word| word.strip_prefix("-I").or(word.strip_prefix('@')).unwrap_or(word));
+        let (folders, mut inputs): (Vec<_>, Vec<_>) =
+            words.map(PathBuf::from).filter(|path| path.exists()).partition(|path| path.is_dir());
+        inputs.extend(Survey::new(&self.file, &folders, &SourceCache::default()).paths());
+        inputs.extend([self.file.clone(), self.test.clone()]);
+        Protected::new(inputs).check([&self.output], "this command")
     }
 }
 
@@ -117,7 +133,10 @@ impl Trial<'_> {
         }
         reduce(program, &passes, &mut Rendering { trial: self, render, aborts_on_invalid })?;
         let (output, before) = (self.command.output.display(), original.len());
-        eprintln!("{output}: {} bytes, from {before}, after {} runs of the test", self.size, self.runs);
+        print_log(&format!(
+            "{output}: {} bytes, from {before}, after {} runs of the test\n",
+            self.size, self.runs
+        ));
         Ok(true)
     }
 

@@ -58,6 +58,9 @@ impl Reporter {
                 Some(at) if self.0 == DiagnosticFormat::Msvc => {
                     write!(out, "{}({},{}): ", printable(&at.file), at.line, at.column)?
                 }
+                Some(at) if self.0 == DiagnosticFormat::Vi => {
+                    write!(out, "{} +{}:{}: ", printable(&at.file), at.line, at.column)?
+                }
                 Some(at) => write!(out, "{}: ", printable(&at.to_string()))?,
                 None => {}
             }

@@ -1,12 +1,13 @@
 //! Every flag of a compilation, with its help and its effect.
 
 use backend::dxil::{self, BranchMarks, Denormals};
-use frontend::spirv::{Layout, Register};
+use frontend::spirv::{Layout, Origin, Register, Setting};
 use midend::interface::RootSignatureVersion;
 use midend::ir::Hint;
 
+use super::draft::{Draft, Preprocess};
 use super::outputs::DiagnosticFormat;
-use super::{Draft, Product, is_identifier};
+use super::{Private, Product, is_identifier};
 use crate::language::Language;
 
 /// The section of the flags that HLSL has no use for.
@@ -19,6 +20,8 @@ pub enum Arity {
     Value(&'static str),
     /// Likewise, or it follows the name directly.
     Joinable(&'static str),
+    /// A value follows for each of these words.
+    Several(&'static str),
 }
 
 pub struct Flag {
@@ -34,6 +37,23 @@ pub struct Flag {
 impl Flag {
     pub fn name(&self) -> &'static str {
         self.names[0]
+    }
+
+    /// Its value, of which `joined` came with its name, or what should have been among the `arguments`.
+    pub fn value(
+        &self,
+        joined: Option<&str>,
+        arguments: &mut dyn Iterator<Item = String>,
+    ) -> Result<String, &'static str> {
+        match (self.arity, joined) {
+            (Arity::Switch, _) => Ok(String::new()),
+            (_, Some(joined)) => Ok(joined.to_owned()),
+            (Arity::Value(what) | Arity::Joinable(what), None) => arguments.next().ok_or(what),
+            (Arity::Several(what), None) => {
+                let values: Option<Vec<_>> = what.split(' ').map(|_| arguments.next()).collect();
+                values.map(|values| values.join(" ")).ok_or(what)
+            }
+        }
     }
 
     /// Whether dxc would need it to make the same shader.
@@ -65,14 +85,17 @@ flags! {
             let languages = [("hlsl", Language::Hlsl), ("spirv", Language::Spirv), ("wgsl", Language::Wgsl), ("glsl", Language::Glsl)];
             d.job.language = Some(choose(value, &languages)?);
         };
-        "D" Joinable("NAME[=VALUE]"): "Define a macro" |d, value| {
+        "D" Joinable("NAME[=VALUE]"): "Define a macro, or set the override or specialization constant of that name" |d, value| {
             let (name, value) = value.split_once('=').unwrap_or((value, "1"));
-            d.job.source.defines.push((name.into(), value.into()));
+            d.job.define(name.into(), value.into(), Origin::Define);
         };
-        "U" Joinable("NAME"): "Undo an earlier -D" |d, value| d.job.source.defines.retain(|define| define.0 != value);
+        "U" Joinable("NAME"): "Undo an earlier -D" |d, value| {
+            d.job.source.defines.retain(|define| define.0 != value);
+            d.job.spirv.constants.retain(|setting| setting.origin != Origin::Define || setting.key != value);
+        };
         "I" Joinable("FOLDER"): "Look for includes in a folder" |d, value| d.job.source.include_dirs.push(value.into());
         "HV" Joinable("YEAR"): "The version of HLSL: 2016, 2017, 2018, 2021 or 202x [default: 2021]" |d, value| {
-            d.has_language_version = true;
+            d.pending.has_language_version = true;
             d.job.source.language_version = choose(value, &[("2016", 2016), ("2017", 2017), ("2018", 2018), ("2021", 2021), ("202x", 2029)])?;
         };
         "enable-16bit-types": "Make half and the min16 types exactly 16 bits wide" |d, _| d.job.source.native_16bit = true;
@@ -80,8 +103,9 @@ flags! {
         "Zpc": "Matrices are column-major unless they say otherwise [default]" |d, _| d.job.source.row_major = false;
         "Gec": "Accept Direct3D 9 habits, such as writing to globals" |d, _| d.job.source.backward_compatible = true;
         "flegacy-macro-expansion": "Expand the operands of ## before pasting them" |d, _| d.job.source.legacy_macro_expansion = true;
+        "ignore-line-directives": "Ignore #line" |d, _| d.job.source.ignore_line_directives = true;
         "enable-payload-qualifiers": "Check ray payload qualifiers [default from model 6.7]" |d, _| d.job.source.payload_qualifiers = Some(true);
-        "disable-payload-qualifiers": "Ignore ray payload qualifiers" |d, _| d.job.source.payload_qualifiers = Some(false);
+        "disable-payload-qualifiers": "Ignore ray payload qualifiers" |d, _| d.pending.disables_payload_qualifiers = true;
         "rootsig-define" Value("MACRO"): "Take the root signature from a macro" |d, value| d.job.source.root_signature_macro = Some(value.into());
         "force-rootsig-ver" | "force_rootsig_ver" Joinable("VERSION"): "rootsig_1_0 or rootsig_1_1 [default]" |d, value| {
             d.job.source.root_signature_version = choose(value, &ROOT_SIGNATURE_VERSIONS)?;
@@ -95,7 +119,7 @@ flags! {
     "SPIR-V, WGSL and GLSL" {
         "constant" Value("KEY=VALUE"): "Set a specialization constant or an override, by its number or name" |d, value| {
             let (key, value) = value.split_once('=').ok_or_else(|| format!("expected KEY=VALUE, not '{value}'"))?;
-            d.job.spirv.constants.push((key.into(), value.into()));
+            d.job.spirv.constants.push(Setting { key: key.into(), value: value.into(), origin: Origin::Constant });
         };
         "bind" Value("SET.BINDING=REGISTER"): "Choose a register, as in 0.3=t7,space1 [default: the binding, in its set's space]" |d, value| {
             d.job.spirv.layout.bind(value)?;
@@ -118,6 +142,9 @@ flags! {
         "Od" | "O0": "Do only what valid DXIL needs" |d, _| (d.job.passes.optimize, d.job.target.unoptimized) = (false, true);
         "O3" | "O1" | "O2" | "O4": "Optimise [default]" |d, _| (d.job.passes.optimize, d.job.target.unoptimized) = (true, false);
         "Gis": "Treat all arithmetic as precise" |d, _| d.job.source.ieee_strict = true;
+        "precise-output" Value("SEMANTIC"): "Make an output precise, and all other arithmetic with it" |d, _| {
+            d.job.source.ieee_strict = true;
+        };
         "Gfa": "Ask drivers to flatten branches" |d, _| d.job.target.branch_hint = Hint::Flatten;
         "Gfp": "Ask drivers to keep branches" |d, _| d.job.target.branch_hint = Hint::Branch;
         "denorm" Joinable("MODE"): "What happens to float denormals: any, preserve or ftz" |d, value| {
@@ -140,19 +167,28 @@ flags! {
         };
     }
     "Container" {
-        "Zi": "Make debug information; without -Fd, embed it" |d, _| d.debug.full = true;
-        "Zs": "Make debug information for -Fd only" |d, _| d.debug.slim = true;
-        "Qembed_debug": "Put the debug information in the container" |d, _| d.debug.embed = true;
-        "Qstrip_debug": "Leave the debug information out of the container" |d, _| d.debug.strip = true;
-        "Zss": "Make the shader's hash cover its source" |d, _| d.debug.hash_source = true;
-        "Zsb": "Make the shader's hash cover only its code [default]" |d, _| d.debug.hash_source = false;
+        "Zi": "Make debug information; without -Fd, embed it" |d, _| d.pending.debug.full = true;
+        "fspv-debug" Value("KIND"): "The same as -Zi, as in dxc without -spirv" |d, value| {
+            choose(value, &SPIRV_DEBUG_KINDS.map(|kind| (kind, ())))?;
+            d.pending.debug.full = true;
+        };
+        "Zs": "Make debug information for -Fd only" |d, _| d.pending.debug.slim = true;
+        "Qembed_debug": "Put the debug information in the container" |d, _| d.pending.debug.embed = true;
+        "Qstrip_debug": "Leave the debug information out of the container" |d, _| d.pending.debug.strip = true;
+        "Zss": "Make the shader's hash cover its source" |d, _| d.pending.debug.hash_source = true;
+        "Zsb": "Make the shader's hash cover only its code [default]" |d, _| d.pending.debug.hash_source = false;
         "Qstrip_reflect": "Leave reflection out of the container" |d, _| d.job.target.strip_reflection = true;
+        "Qkeep_reflect_in_dxil": "Keep reflection in spite of -Qstrip_reflect" |d, _| d.pending.keeps_reflection = true;
         "Qstrip_rootsignature": "Leave the root signature out of the container" |d, _| d.job.target.strip_root_signature = true;
         "Qstrip_priv": "Leave the table of branch marks out of the container" |d, _| {
             if d.job.target.branch_marks == BranchMarks::Side {
                 d.job.target.branch_marks = BranchMarks::None;
             }
         };
+        "setprivate" Joinable("FILE"): "Make a file the private data, in place of that table" |d, value| {
+            d.job.private = Some(Private::File(value.into()));
+        };
+        "Qpdb_in_private": "Make the PDB file the private data" |d, _| d.job.private = Some(Private::DebugInformation);
         "branch-kind" Value("PLACE"): "Where dx.BranchKind marks go: side [default], inline or none" |d, value| {
             let places = [("side", BranchMarks::Side), ("inline", BranchMarks::Inline), ("none", BranchMarks::None)];
             d.job.target.branch_marks = choose(value, &places)?;
@@ -170,12 +206,15 @@ flags! {
         };
         "Fd" Joinable("FILE"): "Write the PDB file; in a folder that ends in a slash, it is named by the hash" |d, value| d.job.outputs.debug = Some(value.into());
         "Frs" Value("FILE"): "Write the root signature" |d, value| d.job.outputs.root_signature = Some(value.into());
+        "extractrootsignature": "Have -Fo write only the root signature" |d, _| d.pending.extracts_root_signature = true;
+        "getprivate" Joinable("FILE"): "Write the private data" |d, value| d.job.outputs.private = Some(value.into());
         "Fre" Value("FILE"): "Write reflection for Direct3D's API" |d, value| {
             (d.job.outputs.reflection_parts, d.job.target.separate_reflection) = (Some(value.into()), true);
         };
         "Fsh" Value("FILE"): "Write the shader's hash" |d, value| d.job.outputs.hash = Some(value.into());
         "reflect" Value("FILE"): "Write reflection as JSON" |d, value| d.job.outputs.reflection = Some(value.into());
-        "P": "Only preprocess" |d, _| (d.preprocess, d.files_before_preprocess) = (true, d.files.len());
+        "P": "Only preprocess" |d, _| d.preprocess(Preprocess::Plain);
+        "Po": "Likewise, into the file that follows or the source's name with .i" |d, _| d.preprocess(Preprocess::ToFile);
         "Fi" Joinable("FILE"): "Write the preprocessed source, which is otherwise printed" |d, value| d.job.outputs.preprocessed = Some(value.into());
         "M": "Print a make rule with the files that were read" |d, _| d.job.outputs.print_dependencies = true;
         "MD": "Write that rule beside the first output, with .d for its extension" |d, _| d.job.outputs.write_dependencies = true;
@@ -186,9 +225,17 @@ flags! {
         "WX" | "Werror": "Make errors of the warnings that DXC also has" |d, _| d.job.warnings.as_errors = true;
         "no-warnings" | "w": "Show no warnings" |d, _| d.job.warnings.silent = true;
         "W" Joinable("NAME"): "-Wno-NAME drops a warning and -Werror=NAME makes it an error" |d, value| d.job.warnings.named.push(value.into());
+        "all-warnings": "The same as -Wall" |d, _| d.job.warnings.named.push("all".into());
+        "ferror-limit" Value("COUNT"): "Show no more errors than this, unless it is 0" |d, value| {
+            d.job.warnings.error_limit = value.parse().map_err(|_| format!("'{value}' is not a count"))?;
+        };
+        "fdiagnostics-show-option": "Show each warning's name [default]" |d, _| d.job.warnings.hides_names = false;
+        "fno-diagnostics-show-option": "Leave it out" |d, _| d.job.warnings.hides_names = true;
+        "Qunused-arguments": "Ignore unknown flags" |d, _| d.pending.ignores_unknown_flags = true;
         "Fe" Joinable("FILE"): "Write diagnostics to a file" |d, value| d.job.outputs.diagnostics = Some(value.into());
-        "fdiagnostics-format" Value("FORMAT"): "clang [default], msvc or json" |d, value| {
-            let formats = [("clang", DiagnosticFormat::Clang), ("msvc", DiagnosticFormat::Msvc), ("json", DiagnosticFormat::Json)];
+        "fdiagnostics-format" Value("FORMAT"): "clang [default], msvc, vi or json" |d, value| {
+            use DiagnosticFormat::*;
+            let formats = [("clang", Clang), ("msvc", Msvc), ("msvc-fallback", Msvc), ("vi", Vi), ("json", Json)];
             d.job.outputs.format = choose(value, &formats)?;
         };
         "H" | "Vi": "List the files that were read" |d, _| d.job.outputs.list_includes = true;
@@ -202,44 +249,46 @@ flags! {
     "Extensions" {
         "include-once": "Treat every header as if it had #pragma once" |d, _| d.job.source.include_once = true;
     }
-    "Accepted" {
-        "nologo" | "Vd" | "Ges" | "Qunused-arguments" | "Qsource_in_debug_module" | "Qstrip_reflect_from_dxil" | "enable_unbounded_descriptor_tables"
-        | "ffinite-math-only" | "disable-lifetime-markers" | "fdiagnostics-show-option" | "fshow-column" | "fshow-source-location" | "fspell-checking": "These ask for what is always done" |_, _| {};
+    "Flags that change nothing here" {
+        "nologo" | "Vd" | "Ges" | "enable_unbounded_descriptor_tables" | "disable-exception-handling" | "verbose" | "v":
+            "For how dxc runs and checks" |_, _| {};
+        "Qsource_in_debug_module": "The sources are always in the debug module" |_, _| {};
+        "Qstrip_reflect_from_dxil": "Reflection always has a part of its own" |_, _| {};
         "encoding" Value("utf8"): "Text is always written as UTF-8" |_, value| choose(value, &[("utf8", ())])?;
+        "no-legacy-cbuf-layout" | "not_use_legacy_cbuf_load": "Ignored with a warning, as in dxc" |d, _| {
+            d.warn("ignored-flag", "-no-legacy-cbuf-layout is no longer supported and will be ignored");
+        };
+        "Cc" | "Ni" | "No" | "Lx": "The listing has one style" |d, _| {
+            d.warn("ignored-flag", "-Cc, -Ni, -No and -Lx are ignored: the listing has one style");
+        };
+        "fdiagnostics-color" | "fshow-column" | "fshow-source-location" | "fspell-checking":
+            "Diagnostics have one style, and colours on a terminal" |_, _| {};
+        "ffinite-math-only" | "fno-finite-math-only": "As in dxc's DXIL, -Gis and 'precise' decide this" |_, _| {};
+        "enable-lifetime-markers" | "disable-lifetime-markers" | "force-zero-store-lifetimes" | "fdisable-loc-tracking"
+        | "fnew-inlining-behavior" | "preserve-intermediate-values" | "ignore-opt-semdefs":
+            "For DXC's optimiser" |_, _| {};
+        "opt-enable" Value("NAME"): "Likewise" |d, value| toggle(d, value, true)?;
+        "opt-disable" Value("NAME"): "Likewise" |d, value| toggle(d, value, false)?;
+        "opt-select" Several("NAME VARIANT"): "Likewise" |_, _| {};
+        "memdep-block-scan-limit" | "ignore-semdef" | "override-semdef" | "ftime-trace-granularity" Value("VALUE"):
+            "Likewise" |_, _| {};
+        "fvk-auto-shift-bindings" | "fvk-invert-y" | "fvk-support-nonzero-base-instance" | "fvk-support-nonzero-base-vertex"
+        | "fvk-use-dx-layout" | "fvk-use-dx-position-w" | "fvk-use-gl-layout" | "fvk-use-scalar-layout"
+        | "fspv-enable-maximal-reconvergence" | "fspv-fix-func-call-arguments" | "fspv-flatten-resource-arrays"
+        | "fspv-preserve-bindings" | "fspv-preserve-interface" | "fspv-print-all" | "fspv-reduce-load-size" | "fspv-reflect"
+        | "fspv-use-descriptor-heap" | "fspv-use-emulated-heap" | "fspv-use-legacy-buffer-matrix-order"
+        | "fspv-use-unknown-image-format" | "fspv-use-vulkan-memory-model":
+            "For SPIR-V output, and ignored without it, as in dxc" |_, _| {};
+        "fspv-entrypoint-name" | "fspv-extension" | "fspv-max-id" | "fspv-target-env" | "Oconfig" Value("VALUE"):
+            "Likewise" |_, _| {};
+        "fvk-stage-io-order" Value("ORDER"): "Likewise" |_, value| choose(value, &[("alpha", ()), ("decl", ())])?;
+        "fvk-bind-globals" Several("BINDING SET"): "Likewise" |_, _| {};
+        "fvk-bind-register" | "vkbr" Several("REGISTER SPACE BINDING SET"): "Likewise" |_, _| {};
     }
 }
 
-/// dxc's flags for what this compiler does not do, by how they start.
-const UNSUPPORTED: &[(&[&str], &str)] = &[
-    (&["spirv", "fspv-", "fvk-", "vk", "Oconfig", "metal"], "shaderc-rs writes only DXIL"),
-    (
-        &[
-            "link",
-            "recompile",
-            "dumpbin",
-            "setprivate",
-            "getprivate",
-            "setrootsignature",
-            "extractrootsignature",
-            "verifyrootsignature",
-        ],
-        "shaderc-rs compiles source, and does not take containers",
-    ),
-    (
-        &["ast-dump", "fcgl", "Odump", "opt-", "mllvm", "print-", "external", "ftime-trace"],
-        "it concerns the inside of DXC",
-    ),
-    (
-        &["no-legacy-cbuf-layout", "not_use_legacy_cbuf_load"],
-        "constant buffers always have Direct3D's usual layout",
-    ),
-    (&["Cc", "Ni", "No", "Lx", "Fx"], "the listing has one style"),
-    (
-        &["Qkeep_reflect_in_dxil", "Qpdb_in_private"],
-        "reflection and debug information always have parts of their own",
-    ),
-    (&["fno-finite-math-only", "precise-output"], "use -Gis or 'precise'"),
-];
+const SPIRV_DEBUG_KINDS: [&str; 8] =
+    ["file", "source", "line", "tool", "rich", "rich-with-source", "vulkan", "vulkan-with-source"];
 
 const ROOT_SIGNATURE_VERSIONS: [(&str, RootSignatureVersion); 2] =
     [("rootsig_1_0", RootSignatureVersion::V1_0), ("rootsig_1_1", RootSignatureVersion::V1_1)];
@@ -255,8 +304,15 @@ fn choose<T: Copy>(value: &str, choices: &[(&str, T)]) -> Result<T, String> {
     )
 }
 
+fn toggle(draft: &mut Draft, name: &str, is_enabled: bool) -> Result<(), String> {
+    match draft.pending.toggles.insert(name.to_ascii_lowercase(), is_enabled) {
+        Some(earlier) if earlier != is_enabled => Err(format!("'{name}' is both enabled and disabled")),
+        _ => Ok(()),
+    }
+}
+
 fn set_profile(draft: &mut Draft, value: &str) -> Result<(), String> {
-    draft.has_profile = true;
+    draft.pending.has_profile = true;
     if value.starts_with("rootsig") {
         (draft.job.product, draft.job.source.root_signature_version) =
             (Product::RootSignature, choose(value, &ROOT_SIGNATURE_VERSIONS)?);
@@ -275,24 +331,9 @@ pub fn find(text: &str) -> Option<(&'static Flag, Option<&str>)> {
         .filter_map(|(flag, name)| Some((flag, text.strip_prefix(name)?)));
     let well_formed = |&(flag, rest): &(&Flag, &str)| match flag.arity {
         Arity::Switch => rest.trim().is_empty(),
-        Arity::Value(_) => rest.is_empty() || rest.starts_with([' ', '=']),
+        Arity::Value(_) | Arity::Several(_) => rest.is_empty() || rest.starts_with([' ', '=']),
         Arity::Joinable(_) => true,
     };
     let (flag, rest) = uses.filter(well_formed).min_by_key(|found| found.1.len())?;
     Some((flag, (!rest.is_empty()).then(|| rest.strip_prefix('=').unwrap_or(rest.trim_start()))))
-}
-
-/// Why `argument`, which is no flag here, is refused.
-pub fn refusal(argument: &str) -> String {
-    let name = argument.trim_start_matches(['-', '/']);
-    if let Some((_, reason)) =
-        UNSUPPORTED.iter().find(|row| row.0.iter().any(|start| name.starts_with(start)))
-    {
-        return format!("'{argument}' is not supported: {reason}");
-    }
-    let loosely = |text: &str| text.to_ascii_lowercase().replace('_', "-");
-    match FLAGS.iter().flat_map(|flag| flag.names).find(|known| loosely(known) == loosely(name)) {
-        Some(known) => format!("unknown flag '{argument}'; did you mean '-{known}'?"),
-        None => format!("unknown flag '{argument}'; --help lists the flags"),
-    }
 }

@@ -8,6 +8,7 @@ pub enum DiagnosticFormat {
     #[default]
     Clang,
     Msvc,
+    Vi,
     Json,
 }
 
@@ -19,6 +20,9 @@ pub struct Outputs {
     pub variable: Option<String>,
     pub debug: Option<PathBuf>,
     pub root_signature: Option<PathBuf>,
+    /// `-Fo` under `-extractrootsignature`.
+    pub extracted_root_signature: Option<PathBuf>,
+    pub private: Option<PathBuf>,
     pub reflection_parts: Option<PathBuf>,
     pub reflection: Option<PathBuf>,
     pub hash: Option<PathBuf>,
@@ -43,21 +47,36 @@ impl Outputs {
 
     /// The files made from the shader, the most important first.
     pub fn products(&self) -> impl Iterator<Item = &PathBuf> {
-        let Self {
-            container,
-            header,
-            preprocessed,
-            listing,
-            root_signature,
-            reflection_parts,
-            reflection,
-            hash,
-            debug,
-            ..
-        } = self;
-        [container, header, preprocessed, listing, root_signature, reflection_parts, reflection, hash, debug]
-            .into_iter()
-            .flatten()
+        let products = [
+            &self.container,
+            &self.extracted_root_signature,
+            &self.header,
+            &self.preprocessed,
+            &self.listing,
+            &self.root_signature,
+            &self.reflection_parts,
+            &self.reflection,
+            &self.hash,
+            &self.private,
+            &self.debug,
+        ];
+        products.into_iter().flatten()
+    }
+
+    /// Drops the products that preprocessing does not make, and says whether there were any.
+    pub fn keep_only_text(&mut self) -> bool {
+        let dropped = [
+            &mut self.container,
+            &mut self.header,
+            &mut self.listing,
+            &mut self.root_signature,
+            &mut self.reflection_parts,
+            &mut self.reflection,
+            &mut self.hash,
+            &mut self.private,
+            &mut self.debug,
+        ];
+        dropped.map(Option::take).iter().any(Option::is_some)
     }
 }
 

@@ -1,9 +1,10 @@
-//! The `-W` flags.
+//! The flags that decide which diagnostics are shown, and how severe they are.
 
-use crate::Severity;
+use crate::{Diagnostic, Severity};
 
 /// Warnings about source that DXC compiles in silence, so `-WX` must not make errors of them.
-const NOT_IN_DXC: &[&str] = &["descriptor-heap", "index-bounds", "matrix-orientation", "unwritten-output"];
+const NOT_IN_DXC: &[&str] =
+    &["glsl", "unused-define", "descriptor-heap", "index-bounds", "matrix-orientation", "unwritten-output"];
 
 /// Warnings that are errors unless a flag says otherwise, as in DXC.
 const ERRORS_BY_DEFAULT: &[&str] = &["return-type", "hlsl-availability", "hlsl-barrier", "wave-size-range"];
@@ -14,11 +15,33 @@ pub struct Warnings {
     pub as_errors: bool,
     /// What follows `-W` in each flag that names a warning.
     pub named: Vec<String>,
+    pub hides_names: bool,
+    /// 0 for none.
+    pub error_limit: usize,
 }
 
 impl Warnings {
+    /// `diagnostic` as the flags want it; `None` if it is dropped.
+    pub fn apply(&self, mut diagnostic: Diagnostic, from_front_end: bool) -> Option<Diagnostic> {
+        if let Some(name) = &diagnostic.name {
+            diagnostic.severity = self.severity(name, from_front_end)?;
+        }
+        diagnostic.name.take_if(|_| self.hides_names);
+        Some(diagnostic)
+    }
+
+    /// Drops all that follows the last error that is to be shown.
+    pub fn limit_errors(&self, diagnostics: &mut Vec<Diagnostic>) {
+        let errors = diagnostics.iter().enumerate().filter(|(_, found)| found.severity == Severity::Error);
+        if let Some((last, _)) =
+            self.error_limit.checked_sub(1).and_then(|count| errors.into_iter().nth(count))
+        {
+            diagnostics.truncate(last + 1);
+        }
+    }
+
     /// What becomes of the warning `name`; `None` if it is dropped. Only front ends share warnings with DXC.
-    pub fn severity(&self, name: &str, from_front_end: bool) -> Option<Severity> {
+    fn severity(&self, name: &str, from_front_end: bool) -> Option<Severity> {
         let (mut shown, mut fatal) = (true, self.as_errors && from_front_end && !NOT_IN_DXC.contains(&name));
         let is_error = ERRORS_BY_DEFAULT.contains(&name);
         fatal |= is_error;

@@ -164,8 +164,8 @@ fn watching_rebuilds_after_each_change() {
     let expect =
         |counts| assert_has(&lines.recv_timeout(std::time::Duration::from_secs(60)).unwrap(), counts);
     let save = |name, text: &str| {
-        folder.write("saving", text);
-        std::fs::rename(folder.path("saving"), folder.path(name)).unwrap();
+        folder.write("out/saving", text);
+        std::fs::rename(folder.path("out/saving"), folder.path(name)).unwrap();
     };
 
     expect("7 compiled");
@@ -175,4 +175,12 @@ fn watching_rebuilds_after_each_change() {
     expect("1 compiled, 6 cached, 0 failed");
     save("shaders.toml", &MANIFEST.replace("2.5", "2.5, 9"));
     expect("2 compiled, 7 cached");
+    // Headers and their folders may turn up in another letter case.
+    for (wanted, made) in [("late.h", "more/LATE.H"), ("MORE/deep.h", "more/Deep.h")] {
+        save("more/b.hlsl", &format!("#include \"{wanted}\""));
+        expect("1 failed");
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        save(made, "[numthreads(3, 1, 1)] void main() {}");
+        expect("1 compiled, 8 cached, 0 failed");
+    }
 }

@@ -1,4 +1,4 @@
-//! The CMake function, under Ninja.
+//! Depfiles under make and Ninja, and the CMake function.
 
 use crate::{Folder, HEADER, PROGRAM, assert_has};
 
@@ -24,15 +24,54 @@ fn ninja_follows_the_depfile() {
     assert_has(&build(), "no work to do");
 
     folder.write("inc/value.h", HEADER.replace("1234", "5"));
-    // File times may be coarser than this test is quick.
-    let later = std::time::SystemTime::now() + std::time::Duration::from_secs(2);
-    std::fs::File::options()
-        .write(true)
-        .open(folder.path("inc/value.h"))
-        .unwrap()
-        .set_modified(later)
-        .unwrap();
+    folder.date("inc/value.h", 2);
     assert_has(&build(), "[1/1] Compiling a.hlsl");
     folder.run("a.hlsl -T cs_6_0 -DVALUE=5 -I inc -Fo direct");
     assert_eq!(folder.bytes("build/out/a.dxil"), folder.bytes("direct"));
+}
+
+/// For each punctuation mark in a header's name and in the output's, the rule is refused or both programs obey it.
+#[test]
+fn make_and_ninja_read_every_rule_that_is_written() {
+    let mut refused = String::new();
+    // Ninja before 1.12 splits a name at the marks that are left out.
+    for mark in (' '..='~').filter(|mark| !mark.is_alphanumeric() && !"/\"'&".contains(*mark)) {
+        let folder = Folder::new();
+        let header = format!("i{mark}n/value.h");
+        let output = if mark == '%' { "out".to_owned() } else { format!("o{mark}t") };
+        folder.write(&header, HEADER);
+        folder.date(&header, -60);
+        folder.date("a.hlsl", -60);
+        folder.write("flags", format!("a.hlsl -T cs_6_0 -I \"i{mark}n\" -Fo \"{output}\" -MF rule.d"));
+        folder.date("flags", -60);
+        let first = folder.command(PROGRAM, "@flags").output().unwrap();
+        if !first.status.success() {
+            assert_has(&String::from_utf8_lossy(&first.stderr), "a make rule cannot hold the name");
+            assert!(!folder.path(&output).exists());
+            refused.push(mark);
+            continue;
+        }
+        folder.write("Makefile", "include rule.d\no%t:\n\tfalse\n");
+        let target = output.replace('$', "$$").replace(' ', "$ ").replace(':', "$:");
+        let rule = format!("rule compile\n command = '{PROGRAM}' @flags\n depfile = rule.d\n");
+        folder.write("build.ninja", format!("{rule}build {target}: compile\n"));
+        folder.run_program("ninja", "");
+
+        let make_is_content = || folder.command("make", "-q").arg(&output).output().unwrap().status.success();
+        let ninja_is_content = || folder.run_program("ninja", "-n").contains("no work to do");
+        assert!(make_is_content() && ninja_is_content(), "{mark}");
+        folder.date(&header, 60);
+        assert!(!make_is_content() && !ninja_is_content(), "{mark}");
+    }
+    assert_eq!(refused, "*;<=>?\\^`|");
+}
+
+#[test]
+fn a_target_that_make_would_misread_can_be_replaced() {
+    let folder = Folder::new();
+    for output in ["a_R=2", "50%", "lib(a)"] {
+        let job = format!("a.hlsl -T cs_6_0 -I inc -Fo {output} -M");
+        assert_has(&folder.fail(&job), "name another target with -MT");
+        assert!(folder.run(&format!("{job} -MT stamp")).starts_with("stamp: a.hlsl"));
+    }
 }

@@ -3,8 +3,15 @@
 mod build;
 mod build_script;
 mod compile;
+mod constants;
 mod docs;
+mod flags;
+mod glsl;
+#[cfg(unix)]
+mod hardship;
 mod integrations;
+#[cfg(unix)]
+mod overwriting;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -64,6 +71,23 @@ impl Folder {
     #[track_caller]
     fn run(&self, arguments: &str) -> String {
         self.run_program(PROGRAM, arguments)
+    }
+
+    /// What the compiler reports, which must succeed.
+    #[track_caller]
+    fn warnings(&self, arguments: &str) -> String {
+        let output = self.command(PROGRAM, arguments).output().unwrap();
+        let report = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{arguments}\n{report}");
+        report
+    }
+
+    /// Gives a file a date some `seconds` from now. Dates may be coarser than a test is quick.
+    fn date(&self, name: &str, seconds: i64) {
+        let now = std::time::SystemTime::now();
+        let shift = std::time::Duration::from_secs(seconds.unsigned_abs());
+        let file = std::fs::File::options().write(true).open(self.path(name)).unwrap();
+        file.set_modified(if seconds < 0 { now - shift } else { now + shift }).unwrap();
     }
 
     /// What the compiler reports, which must end with status 1.

@@ -21,7 +21,7 @@ use midend::source::{SourceMap, Span};
 
 pub use self::intrinsics::CallForm;
 pub use self::options::Options;
-pub use self::preprocess::{Disk, FileSystem, SourceCache, normalize};
+pub use self::preprocess::{Disk, FileSystem, SourceCache, normalize, survey};
 
 /// What a compilation leaves behind, whether or not it succeeds.
 #[derive(Debug, Default)]

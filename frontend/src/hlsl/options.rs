@@ -17,6 +17,8 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     /// Treat every header as if it had `#pragma once`.
     pub include_once: bool,
+    /// `-ignore-line-directives`.
+    pub ignore_line_directives: bool,
     /// `-HV`: 2016, 2017, 2018, 2021, or 2029 for 202x.
     pub language_version: u16,
     /// `-enable-16bit-types`.
@@ -54,6 +56,7 @@ impl Options {
             defines: Vec::new(),
             include_dirs: Vec::new(),
             include_once: false,
+            ignore_line_directives: false,
             language_version: 2021,
             native_16bit: false,
             row_major: false,

@@ -1,4 +1,4 @@
-//! SPIR-V for Vulkan's compute, vertex and fragment stages, and through naga also WGSL and GLSL.
+//! SPIR-V for Vulkan's compute, vertex and fragment stages, and through it WGSL and GLSL.
 //!
 //! A module is untrusted: whatever its words are, the result is IR that verifies, or an error.
 
@@ -7,14 +7,17 @@ mod fault;
 
 mod annotations;
 mod binary;
+mod constants;
+#[cfg(feature = "glsl")]
+mod glsl;
 mod layout;
 mod listing;
-#[cfg(any(feature = "glsl", feature = "wgsl"))]
-mod naga;
 mod outline;
 mod plan;
 mod translate;
 mod wgpu;
+#[cfg(feature = "wgsl")]
+mod wgsl;
 
 use midend::diagnostic::Diagnostic;
 use midend::entity::{Entity, Table};
@@ -23,11 +26,12 @@ use midend::ir::Module;
 use midend::source::{SourceMap, Span};
 
 use self::binary::At;
-pub use self::layout::{Layout, Register};
+pub use self::constants::{Origin, Setting};
 #[cfg(feature = "glsl")]
-pub use self::naga::compile_glsl;
+pub use self::glsl::{GLSLANG_VARIABLE, compile_glsl, find_glslang};
+pub use self::layout::{Layout, Register};
 #[cfg(feature = "wgsl")]
-pub use self::naga::compile_wgsl;
+pub use self::wgsl::compile_wgsl;
 
 /// What to compile a module as.
 #[derive(Clone, Debug, Default)]
@@ -36,10 +40,8 @@ pub struct Options {
     pub profile: Profile,
     /// The entry point. Without one, the module's only entry point for the stage, or else `main`.
     pub entry: Option<String>,
-    /// Values for specialization constants or overrides, each named by its number or its name.
-    pub constants: Vec<(String, String)>,
-    /// Macros, for GLSL.
-    pub defines: Vec<(String, String)>,
+    /// Values for specialization constants or overrides. Of two for one, the later holds.
+    pub constants: Vec<Setting>,
     /// Where resources are bound.
     pub layout: Layout,
     /// Whether to negate the y of a vertex's position.

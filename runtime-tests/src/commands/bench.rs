@@ -41,6 +41,10 @@ impl Bench {
     pub fn execute(self) -> Result<bool> {
         let folder = tempfile::tempdir()?;
         let (mut jobs, pool) = (self.jobs(folder.path())?, self.subject.pool(None, None)?);
+        let sources = jobs.iter().flat_map(|(name, job)| job.files().into_iter().chain([name.into()]));
+        report::check_destinations(&Vec::from_iter(&self.chart), || {
+            sources.chain(self.paths.clone()).collect()
+        })?;
         let (count, rival) = (jobs.len(), Rival::of(&jobs.first().context("there are no jobs")?.1));
         ensure!(jobs.iter().all(|(_, job)| Rival::of(job) == rival), "time one language at a time");
         if rival == Rival::Mesa {

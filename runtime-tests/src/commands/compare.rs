@@ -26,6 +26,8 @@ pub struct Compare {
 impl Compare {
     pub fn execute(self) -> Result<bool> {
         let mut jobs = self.selection.jobs()?;
+        let sources = jobs.iter().flat_map(|listed| listed.job().files());
+        self.reporting.check(|| sources.chain([self.selection.list.clone()]).collect())?;
         jobs.retain(|listed| listed.expect == Expect::Ok && matches!(&*listed.stage, "cs" | "vs" | "ps"));
         if jobs.iter().all(|listed| Language::of(&listed.job()).is_some()) {
             let trials: Vec<_> =

@@ -27,6 +27,12 @@ pub struct Reporting {
 }
 
 impl Reporting {
+    /// Refuses reports that would replace one of the `inputs`.
+    pub fn check(&self, inputs: impl FnOnce() -> Vec<PathBuf>) -> Result<()> {
+        let reports: Vec<_> = [&self.junit, &self.json, &self.html].into_iter().flatten().collect();
+        report::check_destinations(&reports, inputs)
+    }
+
     pub fn run<T: Task<Reply = Outcome>>(
         &self,
         subject: &Subject,

@@ -25,7 +25,10 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<bool> {
-        self.reporting.run(&self.subject, &self.target, &self.tests()?, |test| test.name.clone())
+        let tests = self.tests()?;
+        self.reporting
+            .check(|| tests.iter().map(|test| test.name.clone().into()).chain(self.list.clone()).collect())?;
+        self.reporting.run(&self.subject, &self.target, &tests, |test| test.name.clone())
     }
 
     fn tests(&self) -> Result<Vec<Test>> {

@@ -7,12 +7,12 @@ mod junit;
 pub use chart::chart;
 
 use crate::suite::Outcome;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// One test at one wave size.
 #[derive(Serialize)]
@@ -108,6 +108,28 @@ impl Report {
     pub fn json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a report has only string keys")
     }
+}
+
+/// Refuses `reports` that would replace one of the `inputs`, or each other.
+pub fn check_destinations(reports: &[&PathBuf], inputs: impl FnOnce() -> Vec<PathBuf>) -> Result<()> {
+    // Opening a pipe to compare it could wait for ever.
+    let is_same =
+        |a: &Path, b: &Path| a.is_file() && b.is_file() && same_file::is_same_file(a, b).unwrap_or(false);
+    let planned =
+        |path: &Path| Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?));
+    let inputs = if reports.iter().any(|report| report.is_file()) { inputs() } else { Vec::new() };
+    for (position, report) in reports.iter().enumerate() {
+        let name = report.display();
+        ensure!(
+            !inputs.iter().any(|input| is_same(input, report)),
+            "{name} is an input, so it cannot be a report"
+        );
+        let is_twin = |other: &&PathBuf| {
+            is_same(other, report) || planned(other).is_some_and(|path| Some(path) == planned(report))
+        };
+        ensure!(!reports[..position].iter().any(is_twin), "{name} is named for two reports");
+    }
+    Ok(())
 }
 
 /// Replaces the file at `path` whole, or not at all.

@@ -1,17 +1,19 @@
 //! The TOML file that lists shaders, and the jobs that it stands for.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use frontend::hlsl::{SourceCache, normalize};
+use frontend::hlsl::SourceCache;
+use frontend::spirv::Origin;
 use midend::source::{SourceFile, SourceMap, Span};
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::batch::idle_axes::IdleAxes;
 use crate::batch::permutations::Axes;
-use crate::job::outputs::is_folder;
+use crate::protect::{self, Identity, Protected};
 use crate::{Diagnostic, Job};
 
 const VERSION: u32 = 1;
@@ -69,6 +71,9 @@ struct Shader {
     args: Vec<String>,
     output: Option<String>,
     axes: Axes<Setting>,
+    /// The axes that stand in `file` or `args`, and so need no macro or constant to have an effect.
+    placeholders: Vec<String>,
+    idle_axes: IdleAxes,
     /// The number of its first job.
     first: usize,
 }
@@ -101,8 +106,14 @@ impl<'a> Manifest<'a> {
         for Table { file, args, output, permutations } in contents.shader {
             let axes = Axes(permutations.into_iter().collect());
             let count = axes.count().map_err(|problem| manifest.error(file.span(), &problem))?;
-            let args = contents.args.iter().cloned().chain(args).collect();
-            manifest.shaders.push(Shader { file, args, output, axes, first: manifest.job_count });
+            let args: Vec<_> = contents.args.iter().cloned().chain(args).collect();
+            let (placeholders, plain): (Vec<_>, Vec<_>) =
+                axes.0.iter().map(|axis| axis.0.clone()).partition(|name| {
+                    args.iter().chain([file.get_ref()]).any(|text| text.contains(&format!("{{{name}}}")))
+                });
+            let idle_axes = IdleAxes::new(plain.iter());
+            let first = manifest.job_count;
+            manifest.shaders.push(Shader { file, args, output, axes, placeholders, idle_axes, first });
             manifest.job_count += count;
         }
         if manifest.shaders.is_empty() {
@@ -113,31 +124,62 @@ impl<'a> Manifest<'a> {
 
     pub fn job(&self, index: usize) -> Result<Job, Box<Diagnostic>> {
         let shader = self.shader(index);
-        let values = shader.axes.nth(index - shader.first);
-        let fill = |text: &str| {
-            let replace = |text: String, (name, value): &(&str, &Setting)| {
-                text.replace(&format!("{{{name}}}"), &value.to_string())
-            };
-            if text.contains('{') { values.iter().fold(text.to_owned(), replace) } else { text.to_owned() }
-        };
-        // A manifest must mean the same on every host.
-        let path = |text: &str| fill(text).replace('\\', "/");
-
         let refusal = |message: &str| self.error(shader.file.span(), message);
-        let output = shader.output.as_deref().map(path);
+        let output = shader.output.as_deref().map(|output| self.path(output, index));
         if let Some((name, _)) =
             output.as_deref().and_then(|output| output.split_once('{')?.1.split_once('}'))
         {
             return Err(refusal(&format!("the output has {{{name}}}, which is not among the permutations")));
         }
-        let arguments = shader.args.iter().map(|argument| fill(argument));
+        let arguments = shader.args.iter().map(|argument| self.fill(argument, index));
         let arguments = arguments.chain(output.into_iter().flat_map(|output| ["-Fo".into(), output]));
-        let job = Job::parse(Some(path(shader.file.get_ref()).into()), arguments, self.files)
+        let mut job = Job::parse(Some(self.source_file(index)), arguments, self.files)
             .map_err(|error| refusal(&error.to_string()))?;
         if job.outputs.products().next().is_none() {
             return Err(refusal("the shader has no output"));
         }
-        Ok(values.iter().fold(job, |job, (name, value)| job.with_define(*name, value)))
+        for (name, value) in shader.axes.nth(index - shader.first) {
+            let is_placeholder = shader.placeholders.iter().any(|other| other == name);
+            let origin = if is_placeholder { Origin::Placeholder } else { Origin::Axis };
+            job.define(name.to_owned(), value.to_string(), origin);
+        }
+        Ok(job)
+    }
+
+    pub fn source_file(&self, index: usize) -> PathBuf {
+        self.path(self.shader(index).file.get_ref(), index).into()
+    }
+
+    /// `text` with the values of job `index` for each `{KEY}`.
+    fn fill(&self, text: &str, index: usize) -> String {
+        let shader = self.shader(index);
+        let mut text = text.to_owned();
+        if text.contains('{') {
+            for (name, value) in shader.axes.nth(index - shader.first) {
+                text = text.replace(&format!("{{{name}}}"), &value.to_string());
+            }
+        }
+        text
+    }
+
+    /// A manifest must mean the same on every host.
+    fn path(&self, text: &str, index: usize) -> String {
+        self.fill(text, index).replace('\\', "/")
+    }
+
+    pub fn idle_axes(&self, index: usize) -> &IdleAxes {
+        &self.shader(index).idle_axes
+    }
+
+    /// What there is to say of the axes, once all jobs are done.
+    pub fn axis_warnings(&self) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        for Shader { file, idle_axes, .. } in &self.shaders {
+            for warning in idle_axes.warnings(file.get_ref()) {
+                warnings.push(Diagnostic { location: self.error(file.span(), "").location, ..warning });
+            }
+        }
+        warnings
     }
 
     /// The error that follows the diagnostics of a job that failed.
@@ -154,36 +196,38 @@ impl<'a> Manifest<'a> {
         &self.shaders[self.shaders.partition_point(|shader| shader.first <= index) - 1]
     }
 
+    /// Refuses a file that is written twice, or is named as an input too. Includes are not known yet.
     fn check_outputs(&self) -> Result<(), Box<Diagnostic>> {
-        let here = std::env::current_dir().unwrap_or_default();
-        let identity = |path: &Path| -> PathBuf {
-            let path = normalize(&here.join(path));
-            if cfg!(any(windows, target_os = "macos")) {
-                path.as_os_str().to_ascii_lowercase().into()
-            } else {
-                path
-            }
-        };
+        let mut inputs = HashSet::from([PathBuf::from(&self.source.name)]);
         let mut writers = HashMap::new();
-        for (index, job) in (0..self.job_count).filter_map(|index| Some((index, self.job(index).ok()?))) {
-            let rule = job.outputs.rule_file(&job.file);
-            for path in job
-                .outputs
-                .products()
-                .chain(&rule)
-                .chain(&job.outputs.diagnostics)
-                .filter(|path| !is_folder(path))
-            {
-                if let Some(earlier) =
-                    writers.insert(identity(path), index).filter(|&earlier| earlier != index)
-                {
+        for index in 0..self.job_count {
+            let Ok(job) = self.job(index) else {
+                let responses =
+                    self.shader(index).args.iter().filter_map(|argument| argument.strip_prefix('@'));
+                inputs.extend(responses.map(|name| self.fill(name, index).into()));
+                inputs.insert(self.source_file(index));
+                continue;
+            };
+            inputs.extend(job.named_inputs().cloned());
+            for path in job.named_outputs() {
+                let Some(identity) = Identity::of(&path) else { continue };
+                let Some((earlier, path)) = writers.insert(identity, (index, path)) else { continue };
+                let message = if earlier == index {
+                    format!("'{}' is named for two outputs", path.display())
+                } else {
                     let [first, second] = [earlier, index].map(|index| self.describe(index));
-                    let message = format!("two jobs write '{}': {first} and {second}", path.display());
-                    return Err(self.error(self.shader(index).file.span(), &message));
-                }
+                    format!("two jobs write '{}': {first} and {second}", path.display())
+                };
+                return Err(self.error(self.shader(index).file.span(), &message));
             }
         }
-        Ok(())
+        match Protected::new(inputs).identities().filter_map(|input| writers.get(input)).min() {
+            Some((index, path)) => {
+                Err(self
+                    .error(self.shader(*index).file.span(), &protect::overwrite_error(path, "this build")))
+            }
+            None => Ok(()),
+        }
     }
 
     fn error(&self, bytes: std::ops::Range<usize>, message: &str) -> Box<Diagnostic> {

@@ -5,8 +5,8 @@ mod outline;
 
 use std::path::PathBuf;
 
+use super::Outcome;
 use super::program::Program;
-use super::{Outcome, write_or_print};
 
 #[derive(clap::Args)]
 #[command(override_usage = "shaderc-rs graph FILE [FLAGS] [-o OUT.svg]")]
@@ -36,6 +36,6 @@ impl Graph {
             Some(runner.module)
         });
         let Some(module) = module else { return Ok(false) };
-        write_or_print(output, layout::draw(&outline::of(&module, &program.sources)))
+        program.write_or_print(output, layout::draw(&outline::of(&module, &program.sources)))
     }
 }

@@ -123,6 +123,9 @@ impl Preprocessor<'_> {
     }
 
     fn line_directive(&mut self, line: &[Token], name: Token) -> Result {
+        if self.options.ignore_line_directives {
+            return Ok(());
+        }
         let mut operands = Vec::new();
         self.expand_all(line, &mut operands)?;
         let Some(number) = operands.first().and_then(|&number| self.spelling(number).parse::<u32>().ok())

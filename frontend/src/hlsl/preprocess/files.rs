@@ -78,6 +78,10 @@ impl CachedFile {
         ));
         Arc::new(Self { path, lexed, canonical: OnceLock::new() })
     }
+
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
 }
 
 pub(super) type Loaded = Result<Arc<CachedFile>, Arc<io::Error>>;
@@ -119,6 +123,11 @@ impl SourceCache {
         self.load(&normalize(path)).map(|file| file.lexed.source.clone())
     }
 
+    /// Whether the file has `name` outside its comments, in a skipped group or not.
+    pub fn mentions(&self, path: &Path, name: &str) -> bool {
+        self.load(&normalize(path)).is_ok_and(|file| file.lexed.names.get(name).is_some())
+    }
+
     /// Forgets the file at `path` under all its names, and every failure to find a file.
     pub fn invalidate(&self, path: &Path) {
         let path = normalize(path);
@@ -142,12 +151,17 @@ impl SourceCache {
         file.canonical.get_or_init(|| self.files.canonical(&file.path))
     }
 
-    fn read(&self, path: &Path) -> io::Result<Arc<CachedFile>> {
+    /// The contents of a file that is not text. They are not kept.
+    pub fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
         let bytes = self.files.read(path)?;
         if bytes.len() > MAX_FILE_SIZE {
             return Err(io::Error::other(format!("it is over the limit of {} MiB", MAX_FILE_SIZE >> 20)));
         }
-        Ok(CachedFile::new(path.to_owned(), encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+        Ok(bytes)
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Arc<CachedFile>> {
+        Ok(CachedFile::new(path.to_owned(), encoding_rs::UTF_8.decode(&self.bytes(path)?).0.into_owned()))
     }
 
     fn entries(&self) -> std::sync::MutexGuard<'_, FxHashMap<PathBuf, Arc<OnceLock<Loaded>>>> {

@@ -1,13 +1,14 @@
 //! Finding, entering and leaving files.
 
 use std::fmt::Write;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use midend::source::Span;
+use smallvec::SmallVec;
 
-use super::files::{CachedFile, normalize};
+use super::files::{CachedFile, FileSystem, normalize};
 use super::{OpenFile, Preprocessor, Reading, Result, UNMAPPED, join};
 use crate::hlsl::symbol::{FIXED_COUNT, Symbol};
 use crate::hlsl::token::{Token, TokenKind};
@@ -15,10 +16,39 @@ use crate::hlsl::token::{Token, TokenKind};
 const MAX_INCLUDE_DEPTH: usize = 200;
 
 /// The operand of `#include`.
-struct HeaderName {
-    text: String,
-    angled: bool,
-    span: Span,
+pub(super) struct HeaderName {
+    pub text: String,
+    pub angled: bool,
+    pub span: Span,
+}
+
+/// The paths that `name` may mean, in the order in which they are tried. `open` starts with the includer.
+///
+/// They are in the folders of the open files and in the `-I` folders, which come first for `<name>`, and
+/// then in the working folder. All of them follow again without regard to letter case.
+pub(super) fn candidates<'a>(
+    name: &HeaderName,
+    open: &'a [Arc<CachedFile>],
+    include_dirs: &'a [PathBuf],
+    files: &'a dyn FileSystem,
+) -> impl Iterator<Item = PathBuf> + use<'a> {
+    let resolved = files.resolve_include(&name.text, &open[0].path);
+    let mut folders = SmallVec::<[&Path; 16]>::new();
+    if resolved.is_none() {
+        folders.extend(open.iter().map(|file| file.folder()));
+        let place = if name.angled { 0 } else { folders.len() };
+        folders.insert_many(place, include_dirs.iter().map(PathBuf::as_path));
+        folders.push(Path::new(""));
+    }
+    let relative = name.text.replace('\\', "/");
+    let exact = folders.into_iter().map(move |folder| normalize(&folder.join(&relative)));
+    let in_any_case = exact.clone().filter_map(|path| files.find_ignoring_case(&path));
+    resolved.map(|path| normalize(&path)).into_iter().chain(exact).chain(in_any_case)
+}
+
+/// Whether the search for an include goes on after `error`.
+pub(super) fn is_absent(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory)
 }
 
 impl Preprocessor<'_> {
@@ -130,34 +160,16 @@ impl Preprocessor<'_> {
         }
     }
 
-    /// Tries the folders of the open files, innermost first, and the `-I` folders, which come first for
-    /// `<name>`; then the working folder; then all of them again without regard to letter case.
     fn search(&mut self, name: &HeaderName) -> Result<Option<usize>> {
-        let files = self.cache.file_system();
-        if let Some(path) = files.resolve_include(&name.text, &self.files[self.reading.file].cached.path) {
-            return self.open(normalize(&path), name.span);
-        }
-        let relative = name.text.replace('\\', "/");
-        for exact in [true, false] {
-            for index in 0..self.includers.len() + self.options.include_dirs.len() + 2 {
-                let path = normalize(&self.search_folder(index, name.angled).join(&relative));
-                let path = if exact { Some(path) } else { files.find_ignoring_case(&path) };
-                if let Some(path) = path
-                    && let Some(file) = self.open(path, name.span)?
-                {
-                    return Ok(Some(file));
-                }
+        let readings = std::iter::once(&self.reading).chain(self.includers.iter().rev());
+        let open: SmallVec<[_; 8]> =
+            readings.map(|reading| self.files[reading.file].cached.clone()).collect();
+        for path in candidates(name, &open, &self.options.include_dirs, self.cache.file_system()) {
+            if let Some(file) = self.open(path, name.span)? {
+                return Ok(Some(file));
             }
         }
         Ok(None)
-    }
-
-    fn search_folder(&self, index: usize, angled: bool) -> &Path {
-        let open = std::iter::once(&self.reading).chain(self.includers.iter().rev());
-        let open = open.map(|reading| self.files[reading.file].cached.path.parent().unwrap_or(Path::new("")));
-        let given = self.options.include_dirs.iter().map(PathBuf::as_path);
-        if angled { given.chain(open).nth(index) } else { open.chain(given).nth(index) }
-            .unwrap_or(Path::new(""))
     }
 
     fn open(&mut self, path: PathBuf, span: Span) -> Result<Option<usize>> {
@@ -169,12 +181,7 @@ impl Preprocessor<'_> {
                 self.report.files_read.push(path.clone());
                 Some(self.add_file(file))
             }
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory
-                ) =>
-            {
+            Err(error) if is_absent(&error) => {
                 self.report.paths_missed.push(path.clone());
                 None
             }

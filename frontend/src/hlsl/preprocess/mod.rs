@@ -12,6 +12,7 @@ mod lexer;
 mod macros;
 mod pragma;
 mod print;
+pub mod survey;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

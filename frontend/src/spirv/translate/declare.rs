@@ -1,49 +1,35 @@
 //! What a module declares ahead of its functions: types, constants and variables.
 
-use midend::ir::{Const, Type, Values};
+use midend::ir::{Const, Values};
 use rspirv::spirv::{Op as Spv, StorageClass};
 
 use super::Translator;
-use super::types::{Kind, TypeId};
+use super::types::{Kind, Scalar, TypeId};
 use super::value::{Class, Item};
 use crate::spirv::binary::{At, Instruction};
 use crate::spirv::fault::Result;
-
-/// A number as the command line gives it: `true`, `false`, a float, or an integer in base 10 or 16.
-pub fn parse_number(text: &str) -> Option<f64> {
-    parse_integer(text).map(|integer| integer as f64).or_else(|| text.parse().ok())
-}
-
-fn parse_integer(text: &str) -> Option<i128> {
-    match text.strip_prefix("0x") {
-        Some(digits) => i128::from_str_radix(digits, 16).ok(),
-        None => text.parse::<bool>().map(i128::from).ok().or_else(|| text.parse().ok()),
-    }
-}
-
-/// An integer may be given signed or unsigned, whichever its type is.
-fn parse_constant(text: &str, ty: Type) -> Option<Const> {
-    if ty.is_float() {
-        return Some(Const::float(ty, parse_number(text)?));
-    }
-    let range = if ty == Type::I1 { 0 } else { -1 << (ty.bits() - 1) }..=i128::from(ty.mask());
-    parse_integer(text).filter(|value| range.contains(value)).map(|value| Const::new(ty, value as u64))
-}
+use crate::spirv::{Origin, Setting};
 
 impl Translator<'_> {
     pub(super) fn declarations(&mut self) -> Result {
         let binary = self.binary;
         let declarations = || binary.instructions.iter().take_while(|(_, inst)| inst.op != Spv::Function);
-        for (key, _) in &self.job.options.constants {
-            let exists = declarations().any(|(at, _)| self.is_called(at, key));
-            ensure!(exists, "no specialization constant has the number or the name '{key}'");
+        for setting in &self.job.options.constants {
+            if !declarations().any(|(at, _)| self.is_called(at, &setting.key)) {
+                setting.unmatched("specialization constant", self.diagnostics)?;
+            }
         }
         for (at, inst) in declarations().filter(|(_, inst)| inst.result != 0) {
             self.go_to(at);
-            self.items[at] = self.declaration(inst).unwrap_or_else(|fault| {
-                self.deferred.push(*fault.or_at(at));
-                Item::Refused(self.deferred.len() as u32 - 1)
-            });
+            self.items[at] = match self.declaration(inst) {
+                Ok(item) => item,
+                // A faulty value is the user's mistake, even if this entry point never reads it.
+                Err(fault) if self.setting(at).is_some() => return Err(fault),
+                Err(fault) => {
+                    self.deferred.push(*fault.or_at(at));
+                    Item::Refused(self.deferred.len() as u32 - 1)
+                }
+            };
         }
         Ok(())
     }
@@ -78,11 +64,15 @@ impl Translator<'_> {
 
     fn scalar_constant(&self, inst: &Instruction) -> Result<Const> {
         let ty = self.result_scalar(inst, Class::Any)?;
-        if let Some((key, text)) =
-            self.job.options.constants.iter().rfind(|(key, _)| self.is_called(self.at, key))
+        if let Some(setting) = self.setting(self.at)
+            && let Some(scalar) = self.types[self.ty(inst.ty)?].scalar
         {
-            return parse_constant(text, ty)
-                .ok_or_else(|| fault!("'{text}', the value for '{key}', does not fit {ty}"));
+            // In SPIR-V a type's sign is only a hint, which `--constant` may overrule.
+            let is_signed = match setting.origin {
+                Origin::Constant => setting.value.starts_with('-'),
+                Origin::Define | Origin::Axis | Origin::Placeholder => scalar.is_signed,
+            };
+            return setting.parse(ty, Scalar { is_signed, ..scalar }.number());
         }
         let (words, needed) = (inst.operands.len(), ty.bits().div_ceil(32) as usize);
         Ok(match inst.op {
@@ -93,6 +83,11 @@ impl Translator<'_> {
             }
             _ => refuse!("its value takes {needed} words, not {words}"),
         })
+    }
+
+    /// The value that the job gives the specialization constant `at`.
+    fn setting(&self, at: At) -> Option<&Setting> {
+        self.job.options.constants.iter().rfind(|setting| self.is_called(at, &setting.key))
     }
 
     /// Whether `at` is the specialization constant with the number or the name `key`.

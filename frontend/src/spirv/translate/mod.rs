@@ -29,13 +29,15 @@ mod value;
 use midend::diagnostic::Diagnostic;
 use midend::entity::{Entity, Table};
 use midend::interface::Interface;
-use midend::ir::{Builder, Flags, Module, Value};
+use midend::ir::{Builder, Flags, Module, Op, Value};
 use rspirv::spirv::Op as Spv;
 
+#[cfg(feature = "wgsl")]
+pub use self::entry::choose_entry;
+#[cfg(any(feature = "glsl", feature = "wgsl"))]
+pub use self::entry::execution_model;
 use self::pointer::{Pointer, PointerId};
 use self::value::Item;
-#[cfg(any(feature = "glsl", feature = "wgsl"))]
-pub use self::{declare::parse_number, entry::choose_entry, entry::execution_model};
 use super::annotations::{Annotations, Marks};
 use super::binary::{At, Binary, Instruction};
 use super::fault::{Fault, Result};
@@ -173,7 +175,7 @@ impl Translator<'_> {
             ExtInst => self.extended(inst)?,
             Load | Store | CopyMemory | ArrayLength => self.memory_access(inst)?,
             DemoteToHelperInvocation => self.discard(),
-            IsHelperInvocationEXT => self.b.emit(midend::ir::Op::IsHelperLane, &[]),
+            IsHelperInvocationEXT => self.b.emit(Op::IsHelperLane, &[]),
             ControlBarrier | MemoryBarrier => self.barrier(inst)?,
             CompositeConstructReplicateEXT | CopyLogical | Select | SampledImage | Image => {
                 self.composite(inst)?
@@ -201,6 +203,12 @@ impl Translator<'_> {
             }
             _ => self.arithmetic(inst)?,
         };
+        // The marker takes `precise` on to the operands, and to the conditions that choose among them.
+        if self.annotations.of(self.at).marks.contains(Marks::NO_CONTRACTION) {
+            for &leaf in &leaves {
+                self.b.emit(Op::Precise, &[leaf]);
+            }
+        }
         if inst.ty == 0 { Ok(Item::Unset) } else { self.hold(self.ty(inst.ty)?, &leaves) }
     }
 }

@@ -1,23 +1,25 @@
-//! WGSL and GLSL, which naga checks and turns into SPIR-V.
+//! WGSL, which naga checks and turns into SPIR-V.
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::sync::{Arc, LazyLock};
 
 use midend::diagnostic::Diagnostic;
-use midend::ir::Module;
+use midend::ir::{Module, Type};
+use midend::math::Number;
 use midend::source::{SourceFile, Span};
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
 use naga::back::{PipelineConstants, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ValidationError, ValidationFlags, Validator};
-use naga::{ShaderStage, Statement, WithSpan};
+use naga::{ScalarKind, ShaderStage, Statement, WithSpan};
 use rspirv::spirv::{Capability, Op as Spv, SourceLanguage};
 
 use super::binary::{self, HEADER_WORDS};
 use super::translate::{self, choose_entry};
-use super::{Options, Report, Spans};
+use super::{Options, Report, Setting, Spans, fault};
 
-type Result<T> = std::result::Result<T, Vec<Diagnostic>>;
+type Result<T> = std::result::Result<T, Diagnostic>;
 
 /// What naga may use: with 8-bit integers allowed, it would pack bytes by them.
 static CAPABILITIES: LazyLock<naga::FastHashSet<Capability>> = LazyLock::new(|| {
@@ -28,7 +30,6 @@ static CAPABILITIES: LazyLock<naga::FastHashSet<Capability>> = LazyLock::new(|| 
 });
 
 /// Compiles WGSL. Gives nothing if it reported an error.
-#[cfg(feature = "wgsl")]
 pub fn compile_wgsl(file: &Arc<SourceFile>, options: &Options, report: Report) -> Option<Module> {
     let mut file = file.clone();
     let parsed = loop {
@@ -39,18 +40,24 @@ pub fn compile_wgsl(file: &Arc<SourceFile>, options: &Options, report: Report) -
             parsed => break parsed,
         }
     };
-    compile(&file, SourceLanguage::WGSL, options, report, |source, _| {
-        parsed.map_err(|error| {
-            let mut diagnostic = source.labelled(error.message().to_owned(), error.labels());
-            diagnostic.notes.extend(error.notes().map(|note| (Span::NONE, note.to_owned())));
-            vec![diagnostic]
-        })
-    })
+    let base = report.sources.and_then(|sources| sources.add_file(file.clone(), Span::NONE));
+    let source = Source { file: &file, base, options };
+    let module = parsed.map_err(|error| {
+        let mut diagnostic = source.labelled(error.message().to_owned(), error.labels());
+        diagnostic.notes.extend(error.notes().map(|note| (Span::NONE, note.to_owned())));
+        diagnostic
+    });
+    match source.translate(module, report.diagnostics) {
+        Ok(module) => Some(module),
+        Err(error) => {
+            report.diagnostics.push(error);
+            None
+        }
+    }
 }
 
 /// The text as naga wants it, if only its `enable` directives are at fault. naga has subgroup operations but
 /// refuses the directive that the standard demands for them, and earlier versions took `f64` without one.
-#[cfg(feature = "wgsl")]
 fn with_other_directives(text: &str, error: &naga::front::wgsl::ParseError) -> Option<String> {
     const DOUBLES: &str = "enable wgpu_f64; ";
     let place = error.labels().next()?.0.to_range()?;
@@ -62,87 +69,24 @@ fn with_other_directives(text: &str, error: &naga::front::wgsl::ParseError) -> O
         .then(|| [DOUBLES, text].concat())
 }
 
-/// Compiles GLSL for Vulkan. Gives nothing if it reported an error.
-#[cfg(feature = "glsl")]
-pub fn compile_glsl(file: &Arc<SourceFile>, options: &Options, report: Report) -> Option<Module> {
-    use naga::front::glsl;
-    compile(file, SourceLanguage::GLSL, options, report, |source, stage| {
-        let options = glsl::Options { stage, defines: options.defines.iter().cloned().collect() };
-        glsl::Frontend::default().parse(&options, &without_per_vertex(&file.text)).map_err(|failure| {
-            let located = |error: &glsl::Error| {
-                let (span, text) =
-                    (source.span(error.meta), error.meta.to_range().and_then(|at| file.text.get(at)));
-                let message = match error.kind {
-                    glsl::ErrorKind::NotImplemented(_)
-                        if text.is_some_and(|text| text.contains("sampler")) =>
-                    {
-                        "naga reads no combined image and sampler; declare the two apart".to_owned()
-                    }
-                    glsl::ErrorKind::NotImplemented(_) => causes(&error.kind),
-                    _ => return Diagnostic::error(span, causes(&error.kind)),
-                };
-                Diagnostic::error(span, message)
-                    .with_note(Span::NONE, "SPIR-V from glslang has no such limit")
-            };
-            failure.errors.iter().take(MAX_GLSL_ERRORS).map(located).collect()
-        })
-    })
-}
-
-/// Blanks out a redeclaration of the built-in outputs that changes nothing. naga takes it for a block of varyings.
-#[cfg(feature = "glsl")]
-fn without_per_vertex(text: &str) -> String {
-    let redeclaration = text.match_indices("gl_PerVertex").find_map(|(name, word)| {
-        let start = text[..name].trim_end().strip_suffix("out")?.len();
-        let (members, rest) = text[name + word.len()..].trim_start().strip_prefix('{')?.split_once('}')?;
-        let end = text.len() - rest.trim_start().strip_prefix(';')?.len();
-        let is_plain = |word| matches!(word, "" | "vec4" | "gl_Position" | "float" | "gl_PointSize");
-        members.split([' ', '\t', '\r', '\n', ';']).all(is_plain).then_some(start..end)
-    });
-    let mut text = text.to_owned();
-    if let Some(range) = redeclaration {
-        let blank = text[range.clone()].replace(|c: char| !c.is_whitespace(), " ");
-        text.replace_range(range, &blank);
-    }
-    text
-}
-
-#[cfg(feature = "glsl")]
-const MAX_GLSL_ERRORS: usize = 20;
-
-fn compile(
-    file: &Arc<SourceFile>,
-    language: SourceLanguage,
-    options: &Options,
-    report: Report,
-    parse: impl FnOnce(&Source, ShaderStage) -> Result<naga::Module>,
-) -> Option<Module> {
-    let base = report.sources.and_then(|sources| sources.add_file(file.clone(), Span::NONE));
-    let source = Source { file, language, base, options };
-    let written = source.stage().and_then(|stage| source.write(parse(&source, stage)?, stage));
-    let (words, spans) = written.map_err(|errors| report.diagnostics.extend(errors)).ok()?;
-    let job = translate::Job {
-        words: &words,
-        spans: &spans,
-        options: &Options { constants: Vec::new(), ..options.clone() },
-        clamps_indices: true,
-    };
-    let outcome = job.run(report.diagnostics);
-    let refusal = |fault: Box<super::fault::Fault>| {
-        Diagnostic::error(fault.at.map_or(source.start(), |at| spans.of(at)), fault.message)
-    };
-    outcome.map_err(|fault| report.diagnostics.push(refusal(fault))).ok()
-}
-
 struct Source<'a> {
     file: &'a SourceFile,
-    language: SourceLanguage,
     /// The position of its first byte, if places are wanted.
     base: Option<u32>,
     options: &'a Options,
 }
 
 impl Source<'_> {
+    fn translate(&self, parsed: Result<naga::Module>, warnings: &mut Vec<Diagnostic>) -> Result<Module> {
+        let stage = self.stage()?;
+        let (words, spans) = self.write(parsed?, stage, warnings)?;
+        let options = &Options { constants: Vec::new(), ..self.options.clone() };
+        let job = translate::Job { words: &words, spans: &spans, options, clamps_indices: true };
+        job.run(warnings).map_err(|fault| {
+            Diagnostic::error(fault.at.map_or(self.start(), |at| spans.of(at)), fault.message)
+        })
+    }
+
     fn stage(&self) -> Result<ShaderStage> {
         use rspirv::spirv::ExecutionModel;
         Ok(
@@ -157,7 +101,12 @@ impl Source<'_> {
     }
 
     /// The SPIR-V for the entry point.
-    fn write(&self, module: naga::Module, stage: ShaderStage) -> Result<(Vec<u32>, Spans)> {
+    fn write(
+        &self,
+        module: naga::Module,
+        stage: ShaderStage,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<(Vec<u32>, Spans)> {
         let mut validator = Validator::new(ValidationFlags::all(), spv::supported_capabilities());
         let info = validator.validate(&module).map_err(|error| self.invalid(&error))?;
         let entries: Vec<_> =
@@ -165,27 +114,23 @@ impl Source<'_> {
         let name =
             &entries[choose_entry(&entries, self.options).map_err(|fault| self.error(fault.message))?].0;
 
+        let overrides = self.overrides(&module, warnings)?;
         // Without overrides there is no need for the copy that naga would make and check again.
-        let (mut module, info) = if module.overrides.is_empty() && self.options.constants.is_empty() {
+        let (mut module, info) = if module.overrides.is_empty() {
             (module, info)
         } else {
-            let (module, info) =
-                process_overrides(&module, &info, Some((stage, name)), &self.overrides(&module)?)
-                    .map_err(|error| self.bad_override(&module, error))?;
+            let (module, info) = process_overrides(&module, &info, Some((stage, name)), &overrides)
+                .map_err(|error| self.bad_override(&module, error))?;
             (module.into_owned(), info.into_owned())
         };
-        let is_wgsl = self.language == SourceLanguage::WGSL;
-        if is_wgsl {
-            let entries = module.entry_points.iter_mut().map(|entry| &mut entry.function);
-            let functions = module.functions.iter_mut().map(|(_, function)| function).chain(entries);
-            functions.for_each(|function| mark_discards(&mut function.body));
+        let entries = module.entry_points.iter_mut().map(|entry| &mut entry.function);
+        for function in module.functions.iter_mut().map(|(_, function)| function).chain(entries) {
+            mark_discards(&mut function.body);
         }
         let pipeline = spv::PipelineOptions { shader_stage: stage, entry_point: name.clone() };
         let mut words = spv::write_vec(&module, &info, &self.writer_options(), Some(&pipeline))
             .map_err(|error| self.error(causes(&error)))?;
-        if is_wgsl {
-            demote_at_marks(&mut words);
-        }
+        demote_at_marks(&mut words);
         let spans = self.base.map(|_| self.spans(&words, name)).unwrap_or_default();
         Ok((words, spans))
     }
@@ -194,7 +139,7 @@ impl Source<'_> {
         let debug_info = spv::DebugInfo {
             source_code: &self.file.text,
             file_name: &self.file.name,
-            language: self.language,
+            language: SourceLanguage::WGSL,
         };
         spv::Options {
             lang_version: (1, 4),
@@ -205,10 +150,7 @@ impl Source<'_> {
                 index: BoundsCheckPolicy::Restrict,
                 ..Default::default()
             },
-            zero_initialize_workgroup_memory: match self.language {
-                SourceLanguage::WGSL => spv::ZeroInitializeWorkgroupMemoryMode::Native,
-                _ => spv::ZeroInitializeWorkgroupMemoryMode::None,
-            },
+            zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Native,
             // No pass here assumes that a loop ends.
             force_loop_bounding: false,
             capabilities: Some(CAPABILITIES.clone()),
@@ -217,43 +159,44 @@ impl Source<'_> {
         }
     }
 
-    fn overrides(&self, module: &naga::Module) -> Result<PipelineConstants> {
-        let entry = |(key, text): &(String, String)| {
+    fn overrides(&self, module: &naga::Module, warnings: &mut Vec<Diagnostic>) -> Result<PipelineConstants> {
+        let mut chosen = BTreeMap::new();
+        for setting in &self.options.constants {
+            match module.overrides.iter().find(|(_, candidate)| is_called(candidate, &setting.key)) {
+                Some((handle, _)) => _ = chosen.insert(handle, setting),
+                None => setting.unmatched("override", warnings).map_err(|fault| self.error(fault.message))?,
+            }
+        }
+        let mut values = PipelineConstants::default();
+        for (handle, setting) in chosen {
+            let declared = &module.overrides[handle];
+            let value = override_value(setting, &module.types[declared.ty].inner).map_err(|fault| {
+                Diagnostic::error(self.span(module.overrides.get_span(handle)), fault.message)
+            })?;
             // naga knows an override that has a number only by that.
-            let named = module.overrides.iter().find(|(_, candidate)| candidate.name.as_ref() == Some(key));
-            let number = named.and_then(|(_, named)| named.id);
-            let value = translate::parse_number(text)
-                .ok_or_else(|| self.error(format!("'{text}', the value for '{key}', is not a number")))?;
-            Ok((number.map_or_else(|| key.clone(), |number| number.to_string()), value))
-        };
-        self.options.constants.iter().map(entry).collect()
+            values.insert(declared.id.map_or_else(|| setting.key.clone(), |id| id.to_string()), value);
+        }
+        Ok(values)
     }
 
-    fn bad_override(&self, module: &naga::Module, error: PipelineConstantError) -> Vec<Diagnostic> {
+    fn bad_override(&self, module: &naga::Module, error: PipelineConstantError) -> Diagnostic {
         match error {
             PipelineConstantError::ValidationError(error) => self.invalid(&error),
             PipelineConstantError::MissingValue(key) => {
-                let is_meant = |(_, candidate): &(_, &naga::Override)| {
-                    candidate.name.as_ref() == Some(&key)
-                        || candidate.id.is_some_and(|id| id.to_string() == key)
-                };
-                let declared = module
-                    .overrides
-                    .iter()
-                    .find(is_meant)
-                    .map(|(handle, _)| module.overrides.get_span(handle));
+                let declared = module.overrides.iter().find(|(_, candidate)| is_called(candidate, &key));
+                let declared = declared.map(|(handle, _)| module.overrides.get_span(handle));
                 let message =
                     format!("this override has no default; give it a value with --constant {key}=VALUE");
-                vec![Diagnostic::error(self.span(declared.unwrap_or_default()), message)]
+                Diagnostic::error(self.span(declared.unwrap_or_default()), message)
             }
             error => self.error(causes(&error)),
         }
     }
 
     /// naga lists places from the outermost, so the last is the most exact.
-    fn invalid(&self, error: &WithSpan<ValidationError>) -> Vec<Diagnostic> {
+    fn invalid(&self, error: &WithSpan<ValidationError>) -> Diagnostic {
         let labels: Vec<_> = error.spans().map(|(span, _)| (*span, "")).collect();
-        vec![self.labelled(causes(error.as_inner()), labels.into_iter().rev())]
+        self.labelled(causes(error.as_inner()), labels.into_iter().rev())
     }
 
     /// An error at the first label, with what the labels say as notes.
@@ -271,8 +214,8 @@ impl Source<'_> {
         Diagnostic { notes, ..Diagnostic::error(span, message) }
     }
 
-    fn error(&self, message: String) -> Vec<Diagnostic> {
-        vec![Diagnostic::error(self.start(), message)]
+    fn error(&self, message: String) -> Diagnostic {
+        Diagnostic::error(self.start(), message)
     }
 
     fn start(&self) -> Span {
@@ -307,6 +250,31 @@ impl Source<'_> {
         });
         Spans(std::iter::once(first).chain(places).collect())
     }
+}
+
+fn is_called(declared: &naga::Override, key: &str) -> bool {
+    declared.name.as_deref() == Some(key) || declared.id.is_some_and(|id| key.parse() == Ok(id))
+}
+
+/// The value as naga takes it. naga itself would cut a fraction off, and take any number for `true`.
+fn override_value(setting: &Setting, declared: &naga::TypeInner) -> fault::Result<f64> {
+    let (ty, number) = match declared.scalar().map(|scalar| (scalar.kind, scalar.width)) {
+        Some((ScalarKind::Bool, _)) => (Type::I1, Number::Unsigned),
+        Some((ScalarKind::Sint, 2)) => (Type::I16, Number::Signed),
+        Some((ScalarKind::Sint, 4)) => (Type::I32, Number::Signed),
+        Some((ScalarKind::Uint, 2)) => (Type::I16, Number::Unsigned),
+        Some((ScalarKind::Uint, 4)) => (Type::I32, Number::Unsigned),
+        Some((ScalarKind::Float, 2)) => (Type::F16, Number::Float),
+        Some((ScalarKind::Float, 4)) => (Type::F32, Number::Float),
+        Some((ScalarKind::Float, 8)) => (Type::F64, Number::Float),
+        _ => refuse!("an override of this type cannot be given a value"),
+    };
+    let value = setting.parse(ty, number)?;
+    Ok(match number {
+        Number::Float => value.to_f64(),
+        Number::Signed => value.signed() as f64,
+        Number::Unsigned => value.bits as f64,
+    })
 }
 
 /// An error and all that led to it, in the style of our own messages.

@@ -1,0 +1,82 @@
+//! glslang's log as diagnostics. Its lines have the form `ERROR: FILE:LINE: 'TOKEN' : REASON`.
+
+use midend::diagnostic::{Diagnostic, Severity};
+use midend::source::Span;
+
+use super::places::{Line, Places};
+use super::staging::{FAILED_INCLUDE, RECURSION};
+use crate::hlsl::survey::Directive;
+
+/// What glslang adds because it stopped at an error, wherever it then was.
+const CONSEQUENCES: &[&str] =
+    &["compilation terminated", "No code generated", "missing #endif", "Missing entry point"];
+
+pub fn read(log: &str, places: &mut Places) -> Vec<Diagnostic> {
+    let mut diagnostics = Vec::new();
+    let mut has_failed = false;
+    for line in log.lines() {
+        let (severity, text) = match line.split_once(": ") {
+            Some((
+                "ERROR" | "INTERNAL ERROR" | "UNIMPLEMENTED" | "error" | "Missing functionality",
+                text,
+            )) => (Severity::Error, text),
+            Some(("WARNING" | "warning", text)) => (Severity::Warning("glsl"), text),
+            _ => continue,
+        };
+        if !(has_failed && CONSEQUENCES.iter().any(|consequence| text.contains(consequence))) {
+            diagnostics.push(Diagnostic { severity, ..locate(text.trim(), places) });
+            has_failed |= severity == Severity::Error;
+        }
+    }
+    diagnostics
+}
+
+fn locate(text: &str, places: &mut Places) -> Diagnostic {
+    let (line, text) = match split_place(text) {
+        Some((file, number, rest)) => (places.line(file, number), rest),
+        None => (None, text),
+    };
+    if let Some(own) = own_error(text, line, places) {
+        return own;
+    }
+    let quoted = text.strip_prefix('\'').and_then(|rest| rest.split_once("' :"));
+    let (token, reason) = quoted.unwrap_or(("", text));
+    let reason = reason.split_whitespace().collect::<Vec<_>>().join(" ");
+    let message = if token.is_empty() { reason } else { format!("'{token}': {reason}") };
+    Diagnostic::error(line.map_or(places.start(), |line| narrow(line, token)), message)
+}
+
+/// The file, the line and the rest. A file's name may have colons too.
+fn split_place(text: &str) -> Option<(&str, u32, &str)> {
+    text.match_indices(": ").find_map(|(end, gap)| {
+        let (file, number) = text[..end].rsplit_once(':')?;
+        Some((file, number.parse().ok()?, &text[end + gap.len()..]))
+    })
+}
+
+/// What an `#error` of the staged files stands for.
+fn own_error(text: &str, line: Option<Line>, places: &Places) -> Option<Diagnostic> {
+    let number_after =
+        |mark| text.split_once(mark).and_then(|(_, number)| number.trim().parse::<usize>().ok());
+    let inclusions = &places.survey.inclusions;
+    if let Some(number) = number_after(RECURSION).filter(|&number| number < inclusions.len()) {
+        let message = "this file includes itself without end; give it a guard or '#pragma once'";
+        return Some(Diagnostic::error(places.span(number, 0..0), message));
+    }
+    let (index, line) = number_after(FAILED_INCLUDE).zip(line)?;
+    match inclusions[line.inclusion].directives.get(index) {
+        Some((_, Directive::Include(Err(problem)))) => Some(Diagnostic::error(line.span, problem)),
+        _ => None,
+    }
+}
+
+/// The span of `token` if the line has it just once, and else of the line.
+fn narrow(line: Line, token: &str) -> Span {
+    match line.text.match_indices(token).collect::<Vec<_>>()[..] {
+        [(offset, _)] => {
+            let start = line.span.start + offset as u32;
+            Span { start, end: start + token.len() as u32 }
+        }
+        _ => line.span,
+    }
+}

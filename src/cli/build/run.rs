@@ -1,0 +1,179 @@
+//! One pass over the jobs of a manifest: compiling, writing and reporting.
+//!
+//! Which files the build includes is known only after its last job. So a job whose output would replace
+//! a file that might be a header waits until then.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use frontend::hlsl::survey::Survey;
+use indicatif::ProgressBar;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::manifest::Manifest;
+use crate::batch::{Batch, Made, threads};
+use crate::cli::print_log;
+use crate::cli::report::Reporter;
+use crate::protect::{self, Protected};
+use crate::{Diagnostic, store};
+
+#[derive(Default)]
+pub struct Tally {
+    pub compiled: usize,
+    pub cached: usize,
+    pub failed: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Compiled,
+    Cached,
+    Failed,
+}
+
+/// A job that is over but for its writing.
+struct Finished {
+    index: usize,
+    fate: Fate,
+    /// Only those whose contents change.
+    files: Vec<store::File>,
+    diagnostics: Vec<Diagnostic>,
+    reporter: Reporter,
+}
+
+#[derive(Default)]
+struct Shared {
+    tally: Tally,
+    read: HashSet<PathBuf>,
+    waiting: Vec<Finished>,
+    /// Digests of the diagnostics printed so far, since permutations tend to repeat them.
+    shown: HashSet<u128>,
+}
+
+pub struct Run<'a> {
+    batch: &'a Batch,
+    /// The manifest's, as the user named it.
+    folder: &'a Path,
+    pub bar: Option<ProgressBar>,
+    shared: Mutex<Shared>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(batch: &'a Batch, folder: &'a Path) -> Self {
+        Self { batch, folder, bar: None, shared: Mutex::default() }
+    }
+
+    pub fn all_jobs(&mut self, manifest: &Manifest, thread_count: usize) -> Tally {
+        threads::for_each(manifest.job_count, thread_count, None, |index| {
+            self.job(manifest, index);
+            if let Some(bar) = &self.bar {
+                bar.inc(1);
+            }
+        });
+        if let Some(bar) = self.bar.take() {
+            bar.finish_and_clear();
+        }
+
+        let mut waiting = std::mem::take(&mut self.shared().waiting);
+        if !waiting.is_empty() {
+            waiting.sort_by_key(|finished| finished.index);
+            let protected = Protected::new(&self.shared().read);
+            for finished in waiting {
+                let permission = protected.check(finished.files.iter().map(|(path, _)| path), "this build");
+                self.write(manifest, finished, permission);
+            }
+        }
+        std::mem::take(&mut self.shared().tally)
+    }
+
+    fn job(&self, manifest: &Manifest, index: usize) {
+        let sources = &self.batch.compiler.sources;
+        let job = match manifest.job(index) {
+            Ok(job) => job,
+            Err(error) => {
+                self.report(Reporter::default(), vec![*error]);
+                let includes = Survey::new(&manifest.source_file(index), &[], sources).paths();
+                let mut shared = self.shared();
+                shared.read.extend(includes);
+                shared.tally.failed += 1;
+                return;
+            }
+        };
+        let made = self.batch.make(&job);
+        manifest.idle_axes(index).note(&job, &made, sources);
+        let Made { files, diagnostics, mut inputs, log, was_cached } = made;
+        print_log(&log);
+
+        let fate = match files {
+            None => Fate::Failed,
+            Some(_) if was_cached => Fate::Cached,
+            Some(_) => Fate::Compiled,
+        };
+        if fate == Fate::Failed {
+            inputs.read.extend(protect::unreached_includes(&job, sources));
+        }
+        self.shared().read.extend(inputs.read);
+
+        let reporter = Reporter(job.outputs.format);
+        let mut files = files.unwrap_or_default();
+        files.extend(job.outputs.diagnostics.map(|path| (path, reporter.plain_text(&diagnostics))));
+        let finished = Finished { index, fate, files: store::changed(files), diagnostics, reporter };
+        if finished.files.iter().any(|(path, _)| may_be_included(path)) {
+            self.shared().waiting.push(finished);
+        } else {
+            self.write(manifest, finished, Ok(()));
+        }
+    }
+
+    fn write(&self, manifest: &Manifest, finished: Finished, permission: Result<(), String>) {
+        let Finished { index, mut fate, files, mut diagnostics, reporter } = finished;
+        if let Err(problem) = permission.and_then(|()| store::write_all(&files)) {
+            diagnostics.push(Diagnostic::error(problem));
+            fate = Fate::Failed;
+        }
+        if fate == Fate::Failed {
+            diagnostics.push(manifest.failure(index));
+        }
+        self.report(reporter, diagnostics);
+        let tally = &mut self.shared().tally;
+        match fate {
+            Fate::Compiled => tally.compiled += 1,
+            Fate::Cached => tally.cached += 1,
+            Fate::Failed => tally.failed += 1,
+        }
+    }
+
+    pub fn report(&self, reporter: Reporter, mut diagnostics: Vec<Diagnostic>) {
+        let mut shared = self.shared();
+        diagnostics.retain(|diagnostic| shared.shown.insert(xxh3_128(diagnostic.to_string().as_bytes())));
+        for Diagnostic { location, notes, .. } in &mut diagnostics {
+            let places =
+                location.iter_mut().chain(notes.iter_mut().filter_map(|note| note.location.as_mut()));
+            for place in places.filter(|place| !place.file.starts_with('<')) {
+                place.file = self.folder.join(&place.file).display().to_string();
+            }
+        }
+        match &self.bar {
+            Some(bar) if !diagnostics.is_empty() => bar.suspend(|| reporter.print(&diagnostics)),
+            _ => reporter.print(&diagnostics),
+        }
+    }
+
+    fn shared(&self) -> MutexGuard<'_, Shared> {
+        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Whether there is a file at `path` that is neither a container nor a PDB file.
+fn may_be_included(path: &Path) -> bool {
+    const BINARY_STARTS: [&[u8]; 2] = [b"DXBC", b"Microsoft C/C++ MSF"];
+    let path = protect::destination(path);
+    if !path.is_file() {
+        return false;
+    }
+    let mut start = Vec::new();
+    _ = std::fs::File::open(path).and_then(|file| file.take(32).read_to_end(&mut start));
+    !BINARY_STARTS.iter().any(|magic| start.starts_with(magic))
+}

@@ -1,0 +1,112 @@
+//! Keeping outputs off inputs and off each other, however the files are named.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+
+use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::{Component, Path, PathBuf};
+
+use frontend::hlsl::survey::Survey;
+use frontend::hlsl::{SourceCache, normalize};
+
+use crate::Job;
+use crate::language::Language;
+
+/// As many links as Linux follows.
+const MAX_LINKS: u32 = 40;
+
+/// What all names of a file have in common.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Identity {
+    /// A digest of its handle, since a build may have more files than can be open at once.
+    Existing(u64),
+    /// Where it would be made.
+    Planned(PathBuf),
+}
+
+impl Identity {
+    /// `None` for a device or a pipe, which has no contents to lose.
+    pub fn of(path: &Path) -> Option<Self> {
+        let path = destination(path);
+        if path.metadata().is_ok_and(|found| !found.is_file()) {
+            return None;
+        }
+        Some(match same_file::Handle::from_path(&path) {
+            Ok(handle) => Self::Existing(BuildHasherDefault::<DefaultHasher>::new().hash_one(handle)),
+            Err(_) if cfg!(any(windows, target_os = "macos")) => {
+                Self::Planned(path.to_string_lossy().to_lowercase().into())
+            }
+            Err(_) => Self::Planned(path),
+        })
+    }
+}
+
+/// Where `path` will lead once its folders have been made. `new/../a.hlsl` leads nowhere until then.
+pub fn destination(path: &Path) -> PathBuf {
+    if path.exists() { path.to_owned() } else { resolve(path, MAX_LINKS) }
+}
+
+fn resolve(path: &Path, links_left: u32) -> PathBuf {
+    if let Ok(whole) = Path::new(".").join(path).canonicalize() {
+        return whole;
+    }
+    let Some(parent) = path.parent() else { return path.to_owned() };
+    let folder = resolve(parent, links_left);
+    let last = path.components().next_back().unwrap_or(Component::CurDir);
+    let joined = normalize(&folder.join(last));
+    match joined.read_link() {
+        Ok(target) if links_left > 0 => resolve(&folder.join(target), links_left - 1),
+        _ => joined,
+    }
+}
+
+/// Files that must not be written.
+pub struct Protected(HashSet<Identity>);
+
+impl Protected {
+    pub fn new(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        // Sources are opened with `..` resolved by spelling, which after a link is another file.
+        let spellings =
+            inputs.into_iter().flat_map(|path| [normalize(path.as_ref()), path.as_ref().to_owned()]);
+        let paths: HashSet<_> = spellings.collect();
+        Self(paths.iter().filter_map(|path| Identity::of(path)).collect())
+    }
+
+    /// Refuses outputs that are inputs. `owner` is what the inputs are sources of.
+    pub fn check(
+        &self,
+        outputs: impl IntoIterator<Item = impl AsRef<Path>>,
+        owner: &str,
+    ) -> Result<(), String> {
+        for path in outputs {
+            if Identity::of(path.as_ref()).is_some_and(|identity| self.0.contains(&identity)) {
+                return Err(overwrite_error(path.as_ref(), owner));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn identities(&self) -> impl Iterator<Item = &Identity> {
+        self.0.iter()
+    }
+}
+
+pub fn overwrite_error(path: &Path, owner: &str) -> String {
+    format!("'{}' is a source of {owner}, so it cannot be an output", path.display())
+}
+
+/// Refuses two names for one file.
+pub fn check_distinct(outputs: &[PathBuf]) -> Result<(), String> {
+    let mut seen = HashSet::new();
+    match outputs.iter().find(|path| Identity::of(path).is_some_and(|identity| !seen.insert(identity))) {
+        Some(path) => Err(format!("'{}' is named for two outputs", path.display())),
+        None => Ok(()),
+    }
+}
+
+/// The files that a job which failed might have gone on to include.
+pub fn unreached_includes(job: &Job, files: &SourceCache) -> Vec<PathBuf> {
+    match Language::of(job, files) {
+        Language::Hlsl => Survey::new(&job.file, &job.source.include_dirs, files).paths(),
+        Language::Glsl | Language::Spirv | Language::Wgsl => Vec::new(),
+    }
+}
