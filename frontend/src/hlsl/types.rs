@@ -437,6 +437,11 @@ impl Types {
         if let Type::Struct(id) = self.get(ty) { Some(id) } else { None }
     }
 
+    pub fn base_of(&self, ty: TypeId) -> Option<TypeId> {
+        let derived = &self[self.struct_id(ty)?];
+        derived.has_base.then(|| derived.fields[0].ty)
+    }
+
     /// Whether it is an array without a length.
     #[inline]
     pub fn is_unsized(&self, ty: TypeId) -> bool {

@@ -113,14 +113,9 @@ impl Checker<'_> {
             && matches!(self.get(ty), Type::Enum(id) if self.program.types.enums[id].is_scoped)
     }
 
-    pub(super) fn base_of(&self, ty: TypeId) -> Option<TypeId> {
-        let types = &self.program.types;
-        let derived = &types[types.struct_id(ty)?];
-        derived.has_base.then(|| derived.fields[0].ty)
-    }
-
     fn derives_from(&self, derived: TypeId, base: TypeId) -> bool {
-        std::iter::successors(self.base_of(derived), |&ty| self.base_of(ty)).any(|ty| ty == base)
+        std::iter::successors(self.program.types.base_of(derived), |&ty| self.program.types.base_of(ty))
+            .any(|ty| ty == base)
     }
 
     /// The part of `object` that is a `base`, among its bases and anonymous members.

@@ -73,8 +73,13 @@ impl Lowering<'_> {
     /// The variable that `place` is a plain part of, if no other name can reach it.
     fn own_variable(&self, mut place: ExprId) -> Option<VarId> {
         let program = self.program;
+        let ty = program[place].ty;
         loop {
             place = match program[place].kind {
+                // A conversion to the base makes a copy.
+                ExprKind::Field(whole, 0) if program.types.base_of(program[whole].ty) == Some(ty) => {
+                    return None;
+                }
                 ExprKind::Field(whole, _) => whole,
                 ExprKind::Index(whole, _) => match program.types.get(program[whole].ty) {
                     Type::Array(..) | Type::Numeric(Numeric { shape: Shape::Vector(_), .. }) => whole,

@@ -98,12 +98,20 @@ impl Lowering<'_> {
         {
             return !self.has_jump(body, |jump| !matches!(jump, StmtKind::Continue));
         }
-        match statements {
-            [.., last] if matches!(kind(last), StmtKind::If { then, otherwise: Some(otherwise), .. } if self.leaves(then) != self.leaves(otherwise)) => {
-                true
+        statements.last().is_some_and(|&last| self.ends_in_code(last))
+    }
+
+    /// Whether the lanes that stay in the loop finish `stmt` in a block that holds code.
+    fn ends_in_code(&self, stmt: StmtId) -> bool {
+        match self.program[stmt].kind {
+            StmtKind::Expr(_) | StmtKind::Declare(_) => true,
+            StmtKind::If { then, otherwise: Some(otherwise), .. }
+                if self.leaves(then) != self.leaves(otherwise) =>
+            {
+                let staying = if self.leaves(then) { otherwise } else { then };
+                self.straight_line(staying).pop().is_some_and(|last| self.ends_in_code(last))
             }
-            [.., last] => matches!(kind(last), StmtKind::Expr(_) | StmtKind::Declare(_)),
-            [] => false,
+            _ => false,
         }
     }
 
@@ -162,9 +170,18 @@ impl Lowering<'_> {
         let leaves = |arm: ExprId| matches!(self.program[arm].kind, ExprKind::Literal(bits) if bits == u64::from(leaves_on));
         match self.program[condition].kind {
             ExprKind::Unary(UnaryOp::Not, inner) => self.first_branch(inner, !leaves_on),
+            // DXC merges a branch on a bare flag into the next one.
+            ExprKind::Conditional(first, ..) if self.marks_lifetimes() && self.is_flag(first) => condition,
             ExprKind::Conditional(first, yes, _) if leaves(yes) => self.first_branch(first, true),
             ExprKind::Conditional(first, _, no) if leaves(no) => self.first_branch(first, false),
             _ => condition,
+        }
+    }
+
+    fn is_flag(&self, condition: ExprId) -> bool {
+        match self.program[condition].kind {
+            ExprKind::Unary(UnaryOp::Not, inner) => self.is_flag(inner),
+            kind => matches!(kind, ExprKind::Var(_)),
         }
     }
 

@@ -139,7 +139,8 @@ impl Checker<'_> {
                 continue;
             }
             // A struct also matches as any of its bases.
-            let mut types = std::iter::successors(Some(self.deduced_type(arg)), |&ty| self.base_of(ty));
+            let mut types =
+                std::iter::successors(Some(self.deduced_type(arg)), |&ty| self.program.types.base_of(ty));
             deduced = types.find_map(|ty| {
                 let mut attempt = deduced.clone();
                 self.unify(pattern, TemplateArg::Type(ty), &mut attempt).then_some(attempt)
