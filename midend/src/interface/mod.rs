@@ -21,7 +21,7 @@ pub use signature::*;
 pub use subobject::*;
 
 use crate::entity::Table;
-use crate::ir::{Dfg, FuncId, Op, Value};
+use crate::ir::{Dfg, FuncId, Inst, Op, Value};
 
 /// The outside view of a module.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,6 +30,10 @@ pub struct Interface {
     pub profile: Profile,
     /// Whether `I16` and `F16` are exactly 16 bits wide, rather than minimum precisions.
     pub native_16bit: bool,
+    /// Whether every register that the shader names has a valid resource, on whatever path it is used.
+    pub all_resources_bound: bool,
+    /// Whether a write through one view may be read through another, even a read-only one.
+    pub resources_may_alias: bool,
     /// Exactly one entry point, or any number in a library.
     pub entries: Vec<EntryPoint>,
     /// The functions of a library that are not entry points but are visible to, or defined by, a linker.
@@ -59,6 +63,53 @@ impl Interface {
             Op::HeapHandle(ty) => Some(self.resource_types[ty]),
             _ => None,
         }
+    }
+
+    /// Whether `inst` may run on a path that did not run it.
+    ///
+    /// A resource need not be bound while the shader does not read it (Direct3D's ResourceBinding.md, "Setting
+    /// Descriptor Tables"). DXC makes the handle of a single resource at the start all the same.
+    pub fn can_speculate(&self, dfg: &Dfg, inst: Inst) -> bool {
+        let is_harmless = || match (dfg[inst].op, dfg.args(inst)) {
+            (Op::UDiv | Op::URem | Op::SDiv | Op::SRem, &[_, by]) => {
+                dfg.as_const(by).is_some_and(|by| by.signed() > 0)
+            }
+            (Op::Handle(resource), &[index]) => {
+                dfg.as_bits(index).is_some()
+                    && (self.all_resources_bound || self.resources[resource].count == 1)
+            }
+            (Op::CBufferLoad, &[buffer, row]) => {
+                self.all_resources_bound
+                    && dfg.as_bits(row).is_some()
+                    && dfg.inst_of(buffer).is_some_and(|handle| {
+                        matches!(dfg[handle].op, Op::Handle(_)) && self.can_speculate(dfg, handle)
+                    })
+            }
+            _ => false,
+        };
+        dfg[inst].is_pure() && (!dfg[inst].op.info().traps || is_harmless())
+    }
+
+    /// Whether the first `size` bytes of the constant buffer behind `handle` may be root constants, which must not be
+    /// indexed at run time (ResourceBinding.md, "Using Constants Directly in the Root Arguments").
+    pub fn may_be_root_constants(&self, dfg: &Dfg, handle: Value, size: u64) -> bool {
+        const ROOT_SIGNATURE_BYTES: u64 = 256;
+        let is_single_buffer = match dfg.view(handle) {
+            Some((Op::Handle(id), _)) => {
+                self.resources[id].count == 1 && self.resources[id].ty.class == ResourceClass::CBuffer
+            }
+            Some((Op::HeapHandle(_), _)) => false,
+            _ => true,
+        };
+        let has_constants = |signature: &RootSignature| {
+            signature
+                .parameters
+                .iter()
+                .any(|parameter| matches!(parameter.kind, RootParameterKind::Constants { .. }))
+        };
+        size <= ROOT_SIGNATURE_BYTES
+            && is_single_buffer
+            && self.root_signature.as_ref().is_none_or(has_constants)
     }
 
     /// The functions that are entered from outside the module.

@@ -221,25 +221,6 @@ impl Dfg {
         self.values.ids()
     }
 
-    /// Whether `inst` may run on a path that did not run it.
-    pub fn can_speculate(&self, inst: Inst) -> bool {
-        let is_harmless = || match (self[inst].op, self.args(inst)) {
-            (Op::UDiv | Op::URem | Op::SDiv | Op::SRem, &[_, by]) => {
-                self.as_const(by).is_some_and(|by| by.signed() > 0)
-            }
-            // A shader that names a descriptor anywhere must have it bound.
-            (Op::Handle(_), &[index]) => self.as_bits(index).is_some(),
-            (Op::CBufferLoad, &[buffer, row]) => {
-                self.as_bits(row).is_some()
-                    && self.inst_of(buffer).is_some_and(|handle| {
-                        matches!(self[handle].op, Op::Handle(_)) && self.can_speculate(handle)
-                    })
-            }
-            _ => false,
-        };
-        self[inst].is_pure() && (!self[inst].op.info().traps || is_harmless())
-    }
-
     /// The size of a side table for instructions. Not every instruction is placed.
     pub fn inst_count(&self) -> usize {
         self.insts.len()

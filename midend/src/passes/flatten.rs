@@ -10,6 +10,8 @@
 
 use std::cell::LazyCell;
 
+use rustc_hash::FxHashSet;
+
 use super::Context;
 use super::replay::{Replay, Rewrite};
 use crate::analysis::Uniformities;
@@ -21,6 +23,11 @@ const DIVERGENT_BUDGET: u32 = 8;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let uniformities = LazyCell::new(|| Uniformities::of(tree, cx.globals));
+    let loads_of_bound_buffers = LazyCell::new(|| {
+        let mut loads = FxHashSet::default();
+        find_repeated_reads(tree, tree.body, &mut Vec::new(), &mut loads);
+        loads
+    });
     // What each flattened scope costs. A scope opens before those inside it.
     let mut costs = Table::filled(tree.scopes.len(), None);
     for scope in tree.scopes.ids().rev() {
@@ -31,7 +38,11 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         let cost_of = |inst: Inst| match tree.dfg[inst].op {
             Op::Scope(inner) => costs[inner],
             Op::Exit(target) => (target == scope).then_some(0),
-            op => tree.dfg.can_speculate(inst).then_some(u32::from(op.info().cost)),
+            op => {
+                let is_safe = cx.interface.can_speculate(&tree.dfg, inst)
+                    || op == Op::CBufferLoad && loads_of_bound_buffers.contains(&inst);
+                is_safe.then_some(u32::from(op.info().cost))
+            }
         };
         let cost: Option<u32> =
             tree.regions(scope).flat_map(|region| tree.insts(region)).map(|&inst| cost_of(inst)).sum();
@@ -48,6 +59,29 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let mut flattener = Flattener { replay: Replay::new(tree), costs };
     flattener.body();
     Some(flattener.replay.new.finish())
+}
+
+/// Finds the loads of a constant row from a buffer that is sure to be bound, since it was `read` before their region.
+fn find_repeated_reads(tree: &Tree, region: Region, read: &mut Vec<Value>, loads: &mut FxHashSet<Inst>) {
+    let read_outside = read.len();
+    for &inst in tree.insts(region) {
+        match (tree.dfg[inst].op, tree.dfg.args(inst)) {
+            (Op::CBufferLoad, &[buffer, row]) => match read.iter().position(|&known| known == buffer) {
+                Some(position) if position < read_outside && tree.dfg.as_bits(row).is_some() => {
+                    loads.insert(inst);
+                }
+                Some(_) => {}
+                None => read.push(buffer),
+            },
+            (Op::Scope(scope), _) => {
+                for arm in tree.regions(scope) {
+                    find_repeated_reads(tree, arm, read, loads);
+                }
+            }
+            _ => {}
+        }
+    }
+    read.truncate(read_outside);
 }
 
 struct Flattener<'a> {

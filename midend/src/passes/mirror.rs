@@ -5,7 +5,7 @@
 //! ```
 //!
 //! Copying a struct out of a buffer and then indexing an array in it is common, and private arrays are slow.
-//! With its last load gone, the array and the copy are dead.
+//! With its last load gone, the array and the copy are dead. Only pure loads are added, so every op keeps its lanes.
 
 use rustc_hash::FxHashMap;
 
@@ -13,9 +13,11 @@ use super::Context;
 use super::replay::{Replay, Rewrite};
 use crate::ir::*;
 
-pub(super) fn run(tree: &Tree, _: &mut Context) -> Option<Tree> {
+pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let dfg = &tree.dfg;
-    tree.has_op(|op| matches!(op, Op::Variable(_))).then_some(())?;
+    if !tree.has_op(|op| matches!(op, Op::Variable(_))) {
+        return None;
+    }
     // For each array, its region and what has been stored in it, until anything else is seen done to it.
     let mut arrays: FxHashMap<Value, (Region, Vec<Source>)> = FxHashMap::default();
     let regions = || tree.placed_scopes().flat_map(|(scope, _)| tree.regions(scope)).chain([tree.body]);
@@ -36,7 +38,13 @@ pub(super) fn run(tree: &Tree, _: &mut Context) -> Option<Tree> {
         }
     }
     let mirror = |(array, (_, sources)): (Value, (_, Vec<Source>))| Some((array, Mirror::of(&sources)?));
-    let mirrors: FxHashMap<_, _> = arrays.into_iter().filter_map(mirror).collect();
+    let mut mirrors: FxHashMap<_, _> = arrays.into_iter().filter_map(mirror).collect();
+    mirrors.retain(|_, mirror| match mirror.first {
+        Source { op: Op::CBufferLoad, args: [Some(buffer), None, _], .. } => {
+            !cx.interface.may_be_root_constants(dfg, buffer, mirror.end)
+        }
+        _ => true,
+    });
     if mirrors.is_empty() {
         return None;
     }
@@ -86,15 +94,18 @@ impl Source {
 struct Mirror {
     first: Source,
     stride: u64,
+    /// The offset just past the last element.
+    end: u64,
 }
 
 impl Mirror {
     fn of(sources: &[Source]) -> Option<Self> {
         let &[first, second, ..] = sources else { return None };
+        let end = sources[sources.len() - 1].offset + 4;
         let stride = second.offset.checked_sub(first.offset)?;
         let expected = (0..).map(|index| Source { offset: first.offset + index * stride, ..first });
         let is_regular = sources.iter().zip(expected).all(|(source, expected)| *source == expected);
-        (is_regular && (first.op == Op::RawLoad || stride % ROW == 0)).then_some(Self { first, stride })
+        (is_regular && (first.op == Op::RawLoad || stride % ROW == 0)).then_some(Self { first, stride, end })
     }
 }
 
@@ -106,7 +117,8 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// Gives `None` for a load ahead of the copy, which may not see the buffer's operands yet.
     fn read_through(&mut self, array: Value, index: Value) -> Option<Value> {
-        let &Mirror { first: Source { op, ty, args, varying, offset }, stride } = self.mirrors.get(&array)?;
+        let &Mirror { first: Source { op, ty, args, varying, offset }, stride, .. } =
+            self.mirrors.get(&array)?;
         let replay = &mut self.replay;
         let zero = replay.new.i32(0);
         let count = op.info().operands.len();

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use midend::entity::Entity;
+use midend::interface::ResourceClass;
 use midend::interpret::{self, Behaviour, Body, Buffer, Place, Resources, Scheduler};
 use midend::ir::{self, Const, FuncId, Module, Type};
 use midend::passes::{self, Pass};
@@ -171,14 +172,16 @@ pub fn assign_registers(module: &mut Module) {
     }
 }
 
-/// A buffer of small numbers for each register.
+/// A buffer of small numbers for each register. Samplers stay unbound.
 fn resources(module: &Module, rng: &mut Rng) -> Resources {
     let mut resources = Resources::default();
-    for resource in module.interface.resources.values() {
+    let buffers =
+        module.interface.resources.values().filter(|resource| resource.ty.class != ResourceClass::Sampler);
+    for resource in buffers {
         for register in 0..resource.count {
             let place = Place::Register { space: resource.space.expect("it has been assigned"), register };
             resources.bindings.insert((resource.ty.class, place), resources.buffers.len());
-            let bytes = (0..64).flat_map(|_| rng.u32(..4).to_le_bytes()).collect();
+            let bytes = (0..80).flat_map(|_| rng.u32(..4).to_le_bytes()).collect();
             resources.buffers.push(Buffer { bytes, channel_size: 4, channels: 1, ..Buffer::default() });
         }
     }

@@ -16,6 +16,8 @@ fn text_parses_back_as_it_was() {
 #[test]
 fn every_form_is_printed_as_it_was_written() {
     let text = "\
+all_resources_bound
+resources_may_alias
 resource Lights = Srv StructuredBuffer stride 12 count 3
 resource Out = Uav RawBuffer !globally_coherent
 heap restype0 = Srv Texture2D

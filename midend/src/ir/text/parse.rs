@@ -59,6 +59,10 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn declarations(&mut self) -> Parsed<()> {
         self.cursor.skip_lines();
+        self.module.interface.all_resources_bound = self.cursor.eat("all_resources_bound");
+        self.cursor.skip_lines();
+        self.module.interface.resources_may_alias = self.cursor.eat("resources_may_alias");
+        self.cursor.skip_lines();
         while !self.cursor.peek().is_empty() {
             let declare = match self.cursor.peek() {
                 "resource" => Self::resource,

@@ -13,6 +13,12 @@ type Comment<'a> = &'a dyn Fn(Value, &Names) -> Option<String>;
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let symbols = Symbols::of(self);
+        if self.interface.all_resources_bound {
+            writeln!(f, "all_resources_bound")?;
+        }
+        if self.interface.resources_may_alias {
+            writeln!(f, "resources_may_alias")?;
+        }
         for (id, resource) in self.interface.resources.iter() {
             write!(f, "resource {} = {}", symbols.resources[id], resource_type(resource.ty))?;
             if resource.count != 1 {

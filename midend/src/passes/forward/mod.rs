@@ -61,7 +61,9 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
 
 /// Whether it only reads memory or a resource that something may write.
 fn is_load(data: &InstData) -> bool {
-    (data.reads() == State::MEMORY || data.reads() == State::RESOURCES) && data.writes().is_empty()
+    (data.reads() == State::MEMORY || data.reads() == State::RESOURCES)
+        && data.writes().is_empty()
+        && !data.is_convergent()
 }
 
 /// Which operand of a raw access counts bytes: a structured buffer has an element index first.

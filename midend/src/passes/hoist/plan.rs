@@ -7,6 +7,7 @@ use super::twins::{Class, Twins};
 use crate::analysis::{Summaries, Uniformities};
 use crate::diagnostic::Diagnostic;
 use crate::entity::Table;
+use crate::interface::Interface;
 use crate::ir::*;
 use crate::passes::Context;
 
@@ -100,7 +101,9 @@ impl Planner<'_, '_, '_> {
                     dfg[inst].is_convergent() && (past.last_convergent.is_some() || past.has_written)
                 };
                 found.extend(
-                    risen.map(|moved| moved.inst).filter(|&inst| !is_held(inst) && past.frees(dfg, inst)),
+                    risen
+                        .map(|moved| moved.inst)
+                        .filter(|&inst| !is_held(inst) && past.frees(self.cx.interface, dfg, inst)),
                 );
 
                 let summary = self.summaries[inner];
@@ -118,7 +121,7 @@ impl Planner<'_, '_, '_> {
                     self.follows.insert(inst, earlier);
                 }
                 let is_wave_op = data.convergence() == Convergence::Wave;
-                if !(is_wave_op && past.has_written) && past.frees(dfg, inst) {
+                if !(is_wave_op && past.has_written) && past.frees(self.cx.interface, dfg, inst) {
                     found.push(inst);
                 }
                 if is_wave_op {
@@ -218,8 +221,8 @@ impl Planner<'_, '_, '_> {
         let arm_count = tree.scopes[scope].arms.len();
         let is_everywhere = class.arms.len() == arm_count;
         if !data.is_convergent() {
-            let is_cheap =
-                data.op.info().cost <= SPECULATION_BUDGET && tree.dfg.can_speculate(class.insts[0]);
+            let is_cheap = data.op.info().cost <= SPECULATION_BUDGET
+                && self.cx.interface.can_speculate(&tree.dfg, class.insts[0]);
             return is_everywhere || is_cheap && 2 * class.arms.len() >= arm_count;
         }
         if is_everywhere && self.is_wave_uniform(tree.operands(scope)[0]) {
@@ -302,8 +305,8 @@ impl Past {
     }
 
     /// Whether `inst`, which stands at this point, would do the same at the start of the arm.
-    fn frees(&self, dfg: &Dfg, inst: Inst) -> bool {
+    fn frees(&self, interface: &Interface, dfg: &Dfg, inst: Inst) -> bool {
         let is_certain = !self.may_have_left && !self.changed.intersects(dfg[inst].reads());
-        is_certain || dfg.can_speculate(inst)
+        is_certain || interface.can_speculate(dfg, inst)
     }
 }

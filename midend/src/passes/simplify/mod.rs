@@ -8,7 +8,7 @@
 //! by another value that it was compared with: that could swap a wave-uniform value for a varying
 //! one. No convergent op moves, and no operand of one is sunk.
 //!
-//! The pass also shares handles, by making those with constant indices at the top of the body, and
+//! The pass also shares handles, by making those that are harmless at the top of the body, and
 //! marks loads from read-only resources so that the builder numbers them.
 
 mod float;
@@ -33,7 +33,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     };
     for &inst in tree.all_insts() {
         if matches!(tree.dfg[inst].op, Op::Handle(_))
-            && tree.dfg.can_speculate(inst)
+            && cx.interface.can_speculate(&tree.dfg, inst)
             && simplifier.replay.old.live.needs(inst)
         {
             simplifier.replay.adopt(inst);
@@ -197,6 +197,7 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
             false => old.iter().map(|&arg| self.operand(arg)).collect(),
         };
         if data.op.info().reads == State::RESOURCES
+            && !self.interface.resources_may_alias
             && self.interface.type_of_handle(dfg, old[0]).is_some_and(|ty| ty.class != ResourceClass::Uav)
         {
             self.replay.new.flags |= Flags::INVARIANT;
