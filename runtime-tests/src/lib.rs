@@ -13,6 +13,7 @@ mod corpus;
 mod device;
 mod differential;
 mod dxc;
+mod forms;
 mod fuzz;
 #[cfg_attr(not(feature = "gpu"), path = "gpu/absent.rs")]
 mod gpu;

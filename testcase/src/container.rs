@@ -12,13 +12,22 @@ fn word(bytes: &[u8], offset: usize) -> Option<u32> {
 }
 
 impl<'a> Container<'a> {
+    /// The bytes from the header of each part on.
+    fn parts(self) -> impl Iterator<Item = &'a [u8]> {
+        const PART_COUNT: usize = 28;
+        let count = word(self.0, PART_COUNT).unwrap_or(0) as usize;
+        let offsets = (1..=count).map_while(move |n| word(self.0, PART_COUNT + 4 * n));
+        offsets.filter_map(move |offset| self.0.get(offset as usize..))
+    }
+
+    /// The names of the parts, in order.
+    pub fn part_names(self) -> impl Iterator<Item = &'a str> {
+        self.parts().filter_map(|part| str::from_utf8(part.get(..4)?).ok())
+    }
+
     /// The contents of the part called `name`.
     pub fn part(self, name: &str) -> Option<&'a [u8]> {
-        const PART_COUNT: usize = 28;
-        let offsets =
-            (1..=word(self.0, PART_COUNT)? as usize).map_while(|n| word(self.0, PART_COUNT + 4 * n));
-        let mut parts = offsets.filter_map(|offset| self.0.get(offset as usize..));
-        let part = parts.find(|part| part.starts_with(name.as_bytes()))?;
+        let part = self.parts().find(|part| part.starts_with(name.as_bytes()))?;
         part.get(8..)?.get(..word(part, 4)? as usize)
     }
 

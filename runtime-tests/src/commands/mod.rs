@@ -3,6 +3,7 @@
 mod bench;
 mod compare;
 mod corpus;
+mod forms;
 mod fuzz;
 mod kernels;
 mod reporting;
@@ -12,6 +13,7 @@ use crate::compiler::Compiler;
 use crate::corpus::{Check, Listed};
 use crate::device::{Description, INTERPRETER};
 use crate::differential::Trial;
+use crate::forms::Census;
 use crate::fuzz::Attempt;
 use crate::pool::{self, Pool, Task};
 use crate::spirv::{DirectTrial, Screening};
@@ -43,6 +45,7 @@ pub struct Cli {
 enum Command {
     Fuzz(fuzz::Fuzz),
     Corpus(corpus::Corpus),
+    Forms(forms::Forms),
     Compare(compare::Compare),
     Bench(bench::Bench),
     Kernels(kernels::Kernels),
@@ -59,6 +62,7 @@ impl Cli {
             None => self.run.execute(),
             Some(Command::Fuzz(command)) => command.execute(),
             Some(Command::Corpus(command)) => command.execute(),
+            Some(Command::Forms(command)) => command.execute(),
             Some(Command::Compare(command)) => command.execute(),
             Some(Command::Bench(command)) => command.execute(),
             Some(Command::Kernels(command)) => command.execute(),
@@ -72,6 +76,7 @@ fn serve(kind: &str) -> Result<()> {
         Test::NAME => pool::serve::<Test>(),
         Attempt::NAME => pool::serve::<Attempt>(),
         Check::NAME => pool::serve::<Check>(),
+        Census::NAME => pool::serve::<Census>(),
         Trial::NAME => pool::serve::<Trial>(),
         DirectTrial::NAME => pool::serve::<DirectTrial>(),
         Screening::NAME => pool::serve::<Screening>(),
