@@ -40,13 +40,13 @@ pub struct FunctionMarks {
 pub enum MarksError {
     /// The container or the table is cut short or holds nonsense.
     Damaged,
-    /// The container has no table: another compiler or another `--branch-kind` made it.
+    /// The container has no table: another compiler or another `--branch-kind` made it, or it was stripped.
     Absent,
     /// The table has this version, which a later release wrote.
     Version(u32),
 }
 
-/// Reads the side table that `--branch-kind=side` puts in a container.
+/// Reads the table of marks that a container has by default, or under `--branch-kind=side`.
 pub fn read_branch_marks(container: &[u8]) -> Result<Vec<FunctionMarks>, MarksError> {
     use BranchKind::*;
     let ifs_and_switches = [IfBegin, IfEnd, IfNoEnd, SwitchBegin, SwitchEnd, SwitchNoEnd, SwitchBreak];

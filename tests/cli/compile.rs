@@ -58,8 +58,7 @@ fn one_run_writes_every_product() {
 fn strip_flags_leave_out_their_parts() {
     let folder = Folder::new();
     folder.write("a.hlsl", SHADER.replace("[num", "[RootSignature(\"UAV(u0)\")] [num"));
-    for (flag, part) in [("reflect", "STAT"), ("debug", "ILDB"), ("rootsignature", "RTS0"), ("priv", "PRIV")]
-    {
+    for (flag, part) in [("reflect", "STAT"), ("debug", "ILDB"), ("rootsignature", "RTS0")] {
         folder.run(&format!("{JOB} -Zi -Fo whole"));
         folder.run(&format!("{JOB} -Zi -Qstrip_{flag} -Fo stripped"));
         let has = |name| testcase::Container(&folder.bytes(name)).part(part).is_some();

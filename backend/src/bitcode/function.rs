@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use smallvec::{SmallVec, smallvec};
-
 use super::{FunctionId, MetadataId, TypeId, Value};
 
 /// The number of a basic block, in order of layout.
@@ -64,7 +62,10 @@ pub enum Instruction {
         align: u32,
     },
     /// A `getelementptr`: the base, then the indices.
-    Address(List),
+    Address {
+        operands: List,
+        in_bounds: bool,
+    },
     Load {
         pointer: Value,
         align: u32,
@@ -101,12 +102,13 @@ pub enum Instruction {
         cases: List,
     },
     Return(Option<Value>),
+    Unreachable,
 }
 
 impl Instruction {
     pub fn ends_block(&self) -> bool {
         use Instruction::*;
-        matches!(self, Jump(_) | Branch { .. } | Switch { .. } | Return(_))
+        matches!(self, Jump(_) | Branch { .. } | Switch { .. } | Return(_) | Unreachable)
     }
 }
 
@@ -188,30 +190,41 @@ impl Body {
         &self.edges[list.start as usize..list.end as usize]
     }
 
-    /// The values that `instruction` takes, a callee aside.
-    pub fn operands_of(&self, instruction: &Instruction) -> impl Iterator<Item = Value> {
+    /// Calls `visit` on each value that `instruction` takes, a callee aside.
+    #[inline]
+    pub fn visit_operands(&self, instruction: &Instruction, mut visit: impl FnMut(Value)) {
         use Instruction::*;
-        let (own, listed, edges): (SmallVec<[_; 3]>, &[_], &[_]) = match *instruction {
+        let mut visit_all = |values: &[Value]| {
+            for &value in values {
+                visit(value);
+            }
+        };
+        match *instruction {
             Binary { lhs: a, rhs: b, .. }
             | Compare { lhs: a, rhs: b, .. }
             | ExtractElement { vector: a, index: b }
             | Store { pointer: a, value: b, .. }
-            | AtomicRmw { pointer: a, value: b, .. } => (smallvec![a, b], &[], &[]),
+            | AtomicRmw { pointer: a, value: b, .. } => visit_all(&[a, b]),
             Select { condition: a, then: b, otherwise: c }
             | InsertElement { vector: a, value: b, index: c }
-            | CompareExchange { pointer: a, expected: b, value: c } => (smallvec![a, b, c], &[], &[]),
+            | CompareExchange { pointer: a, expected: b, value: c } => visit_all(&[a, b, c]),
             Cast { value: a, .. }
             | ExtractValue { aggregate: a, .. }
             | Alloca { count: a, .. }
             | Load { pointer: a, .. }
             | Branch { condition: a, .. }
-            | Return(Some(a)) => (smallvec![a], &[], &[]),
-            Address(ref list) | Call { arguments: ref list, .. } => (smallvec![], self.operands(list), &[]),
-            Phi(ref inputs) => (smallvec![], &[], self.edges(inputs)),
-            Switch { selector, ref cases, .. } => (smallvec![selector], &[], self.edges(cases)),
-            Jump(_) | Return(None) => Default::default(),
-        };
-        own.into_iter().chain(listed.iter().copied()).chain(edges.iter().map(|edge| edge.0))
+            | Switch { selector: a, .. }
+            | Return(Some(a)) => visit_all(&[a]),
+            Address { operands: ref list, .. } | Call { arguments: ref list, .. } => {
+                visit_all(self.operands(list))
+            }
+            Phi(_) | Jump(_) | Return(None) | Unreachable => {}
+        }
+        if let Phi(edges) | Switch { cases: edges, .. } = instruction {
+            for &(value, _) in self.edges(edges) {
+                visit_all(&[value]);
+            }
+        }
     }
 
     /// The blocks that `instruction` can go to.

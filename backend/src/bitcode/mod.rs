@@ -5,6 +5,7 @@
 
 mod function;
 mod module;
+mod numbering;
 mod stream;
 mod text;
 mod write;

@@ -88,6 +88,13 @@ pub struct Variable {
     pub align: u32,
 }
 
+impl Variable {
+    /// Whether it is `unnamed_addr`, which LLVM makes of an internal constant.
+    pub fn has_unnamed_address(&self) -> bool {
+        self.constant && self.linkage == Linkage::Internal
+    }
+}
+
 /// An attribute of a function. The numbered ones have their number in bitcode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Attribute {

@@ -7,7 +7,16 @@ const END_BLOCK: u32 = 0;
 const ENTER_BLOCK: u32 = 1;
 const DEFINE_ABBREVIATION: u32 = 2;
 const UNABBREVIATED: u32 = 3;
-const TEXT_ABBREVIATION: u32 = 4;
+const FIRST_ABBREVIATION: u32 = 4;
+
+// How an abbreviation encodes an operand.
+const FIXED: u32 = 1;
+const VARIABLE: u32 = 2;
+const ARRAY: u32 = 3;
+
+/// The id of an abbreviation for one kind of record that ends in text, at eight bits a byte.
+#[derive(Clone, Copy)]
+pub struct TextRecord(u32);
 
 pub struct Stream {
     bytes: Vec<u8>,
@@ -16,13 +25,15 @@ pub struct Stream {
     pending_len: u32,
     /// Where the contents of each open block start.
     open: Vec<usize>,
+    /// The id of the next abbreviation in the block that was entered last.
+    next_abbreviation: u32,
 }
 
 impl Stream {
     pub fn new(capacity: usize) -> Self {
         let mut bytes = Vec::with_capacity(capacity);
         bytes.extend(b"BC\xc0\xde");
-        Self { bytes, pending: 0, pending_len: 0, open: Vec::new() }
+        Self { bytes, pending: 0, pending_len: 0, open: Vec::new(), next_abbreviation: FIRST_ABBREVIATION }
     }
 
     pub fn finish(self) -> Vec<u8> {
@@ -62,6 +73,7 @@ impl Stream {
         self.align();
         self.fixed(0, 32);
         self.open.push(self.bytes.len());
+        self.next_abbreviation = FIRST_ABBREVIATION;
     }
 
     pub fn end(&mut self) {
@@ -93,29 +105,46 @@ impl Stream {
         }
     }
 
-    /// Lets the current block use [`text`](Self::text), with a number before the text if `numbered`.
-    pub fn abbreviate_text(&mut self, numbered: bool) {
-        const FIXED: u32 = 1;
-        const VARIABLE: u32 = 2;
-        const ARRAY: u32 = 3;
-        let operands: &[_] = match numbered {
-            true => &[(FIXED, Some(5)), (VARIABLE, Some(8)), (ARRAY, None), (FIXED, Some(8))],
-            false => &[(FIXED, Some(5)), (ARRAY, None), (FIXED, Some(8))],
-        };
+    /// Lets the current block write records of `code` as [`text`](Self::text).
+    pub fn abbreviate_text(&mut self, code: u32) -> TextRecord {
+        self.abbreviate(code, &[(ARRAY, None), (FIXED, Some(8))])
+    }
+
+    /// Like [`abbreviate_text`](Self::abbreviate_text), with a number before the text.
+    pub fn abbreviate_numbered_text(&mut self, code: u32) -> TextRecord {
+        self.abbreviate(code, &[(VARIABLE, Some(8)), (ARRAY, None), (FIXED, Some(8))])
+    }
+
+    /// Writes a `BLOCKINFO` block, which abbreviates numbered text in every later `block`.
+    pub fn abbreviate_text_in_every(&mut self, block: u32, code: u32) -> TextRecord {
+        const BLOCK_INFO: u32 = 0;
+        const SET_BLOCK: u32 = 1;
+        self.enter(BLOCK_INFO);
+        self.record(SET_BLOCK, &[block]);
+        let record = self.abbreviate_numbered_text(code);
+        self.end();
+        record
+    }
+
+    /// Each of `operands` is an encoding and its width.
+    fn abbreviate(&mut self, code: u32, operands: &[(u32, Option<u64>)]) -> TextRecord {
+        const LITERAL: u32 = 1;
         self.fixed(DEFINE_ABBREVIATION, ID_WIDTH);
-        self.variable::<5>(operands.len() as u64);
+        self.variable::<5>(1 + operands.len() as u64);
+        self.fixed(LITERAL, 1);
+        self.variable::<8>(code.into());
         for &(encoding, width) in operands {
-            // The lowest bit would mark a literal.
             self.fixed(encoding << 1, 4);
             if let Some(width) = width {
                 self.variable::<5>(width);
             }
         }
+        self.next_abbreviation += 1;
+        TextRecord(self.next_abbreviation - 1)
     }
 
-    /// A record of text, at eight bits a byte.
-    pub fn text(&mut self, code: u32, number: Option<u32>, text: &str) {
-        self.fixed(TEXT_ABBREVIATION | code << ID_WIDTH, ID_WIDTH + 5);
+    pub fn text(&mut self, TextRecord(id): TextRecord, number: Option<u32>, text: &str) {
+        self.fixed(id, ID_WIDTH);
         if let Some(number) = number {
             self.variable::<8>(number.into());
         }

@@ -168,6 +168,9 @@ impl<'a> Printer<'a> {
             (Linkage::External, None) => out.push_str("external "),
             (Linkage::External, Some(_)) => {}
         }
+        if variable.has_unnamed_address() {
+            out.push_str("unnamed_addr ");
+        }
         if space != 0 {
             write!(out, "addrspace({space}) ")?;
         }
@@ -297,8 +300,9 @@ impl<'a> Printer<'a> {
             Instruction::Alloca { align, .. } => {
                 write!(out, "alloca {}, align {align}", self.ty(self.module.pointee(result).0))
             }
-            Instruction::Address(ref operands) => {
-                write!(out, "getelementptr inbounds {}", self.address(body.operands(operands)))
+            Instruction::Address { ref operands, in_bounds } => {
+                let promise = if in_bounds { " inbounds" } else { "" };
+                write!(out, "getelementptr{promise} {}", self.address(body.operands(operands)))
             }
             Instruction::Load { pointer, align } => {
                 write!(out, "load {}, {}, align {align}", self.ty(result), typed(pointer))
@@ -334,6 +338,7 @@ impl<'a> Printer<'a> {
             }
             Instruction::Return(Some(value)) => write!(out, "ret {}", typed(value)),
             Instruction::Return(None) => write!(out, "ret void"),
+            Instruction::Unreachable => write!(out, "unreachable"),
         }
     }
 

@@ -1,8 +1,10 @@
-//! The binary form. All constants are written at module level, so a function needs no numbering of its own.
+//! The binary form, laid out as LLVM 3.7's own writer does it. Drivers and tools with readers of their own have met
+//! nothing else: vkd3d, for one, needs the `metadata` type, and a constant address in the function that uses it.
 
 use midend::entity::Entity;
 
-use super::stream::Stream;
+use super::numbering::Numbering;
+use super::stream::{Stream, TextRecord};
 use super::*;
 
 mod block {
@@ -25,6 +27,7 @@ mod code {
     codes!(VERSION = 1, TRIPLE = 2, DATA_LAYOUT = 3, VARIABLE = 7, FUNCTION = 8);
     codes!(ATTRIBUTES = 2, ATTRIBUTE_GROUP = 3, SYMBOL = 1);
     codes!(TYPE_COUNT = 1, VOID = 2, FLOAT = 3, DOUBLE = 4, INT = 7, POINTER = 8, HALF = 10, ARRAY = 11);
+    codes!(LABEL = 5, METADATA_TYPE = 16);
     codes!(VECTOR = 12, LITERAL_STRUCT = 18, STRUCT_NAME = 19, NAMED_STRUCT = 20, FUNCTION_TYPE = 21);
     codes!(SET_TYPE = 1, NULL = 2, UNDEF = 3, INTEGER = 4, REAL = 6, AGGREGATE = 7);
     codes!(CONSTANT_CAST = 11, CONSTANT_ADDRESS = 20, DATA = 22);
@@ -38,7 +41,7 @@ mod code {
         BLOCK_FILE = 23
     );
     codes!(BLOCK_COUNT = 1, BINARY = 2, CAST = 3, EXTRACT_ELEMENT = 6, INSERT_ELEMENT = 7);
-    codes!(RETURN = 10, BRANCH = 11, SWITCH = 12);
+    codes!(RETURN = 10, BRANCH = 11, SWITCH = 12, UNREACHABLE = 15);
     codes!(
         PHI = 16,
         ALLOCA = 19,
@@ -54,43 +57,50 @@ mod code {
 const FAST_MATH: u32 = 0b11111;
 const SEQUENTIALLY_CONSISTENT: u32 = 6;
 const ALL_THREADS: u32 = 1;
-/// Kinds of attachment below this one have fixed meanings.
-const FIRST_CUSTOM_KIND: u32 = 16;
+/// The kinds of attachment that every module lists first, as `LLVMContext` numbers them.
+const FIXED_KINDS: [&str; 14] = [
+    "dbg",
+    "tbaa",
+    "prof",
+    "fpmath",
+    "range",
+    "tbaa.struct",
+    "invariant.load",
+    "alias.scope",
+    "noalias",
+    "nontemporal",
+    "llvm.mem.parallel_loop_access",
+    "nonnull",
+    "dereferenceable",
+    "dereferenceable_or_null",
+];
 
 /// Encodes `module`. The length is a multiple of four.
 pub fn write(module: &Module) -> Vec<u8> {
     let bodies = || module.functions.values().filter_map(|function| function.body.as_ref());
     let size = 2048 + 8 * bodies().map(|body| body.instructions.len()).sum::<usize>();
 
-    // Grouping by type saves a record for each change. It keeps members first, as their types are older.
-    let mut order: Vec<_> =
-        module.constants.iter().zip(0..).map(|((ty, _), id)| (*ty, ConstantId::new(id))).collect();
-    order.sort_unstable();
-    let first_constant = (module.variables.len() + module.functions.len()) as u32;
-    let mut constant_numbers = vec![0; order.len()];
-    for (&(_, id), number) in order.iter().zip(first_constant..) {
-        constant_numbers[id.index()] = number;
-    }
-
-    let mut kinds = Vec::new();
+    let mut kinds = FIXED_KINDS.to_vec();
     for attachment in bodies().flat_map(|body| &body.attachments) {
-        if !kinds.contains(&attachment.kind) {
+        if !kinds[FIXED_KINDS.len()..].contains(&attachment.kind) {
             kinds.push(attachment.kind);
         }
     }
 
-    let first_local = first_constant + order.len() as u32;
-    let mut writer = Writer { module, out: Stream::new(size), constant_numbers, first_local, kinds };
+    let mut writer = Writer { module, out: Stream::new(size), numbering: Numbering::of(module), kinds };
     writer.out.enter(block::MODULE);
     // Version 1 numbers the operands of instructions backwards from the instruction.
     writer.out.record(code::VERSION, &[1u32]);
+    let symbol = writer.out.abbreviate_text_in_every(block::SYMBOLS, code::SYMBOL);
     writer.attributes();
     writer.types();
     writer.globals();
-    writer.constants(order.iter().map(|entry| entry.1));
+    writer.constants();
     writer.metadata();
-    writer.symbols();
-    bodies().for_each(|body| writer.body(body));
+    writer.symbols(symbol);
+    for body in bodies() {
+        writer.body(body);
+    }
     writer.out.end();
     writer.out.finish()
 }
@@ -98,8 +108,7 @@ pub fn write(module: &Module) -> Vec<u8> {
 struct Writer<'a> {
     module: &'a Module,
     out: Stream,
-    constant_numbers: Vec<u32>,
-    first_local: u32,
+    numbering: Numbering<'a>,
     kinds: Vec<&'static str>,
 }
 
@@ -124,12 +133,7 @@ fn signed(value: i64) -> u64 {
 impl Writer<'_> {
     #[inline]
     fn number(&self, value: Value) -> u32 {
-        match value {
-            Value::Variable(variable) => id(variable),
-            Value::Function(function) => self.module.variables.len() as u32 + id(function),
-            Value::Constant(constant) => self.constant_numbers[constant.index()],
-            Value::Local(index) => self.first_local + index,
-        }
+        self.numbering.number(value)
     }
 
     fn attributes(&mut self) {
@@ -166,8 +170,12 @@ impl Writer<'_> {
     fn types(&mut self) {
         let out = &mut self.out;
         out.enter(block::TYPES);
-        out.abbreviate_text(false);
-        out.record(code::TYPE_COUNT, &[self.module.types.len() as u32]);
+        let struct_name = out.abbreviate_text(code::STRUCT_NAME);
+        // Nothing refers to these by number.
+        let mut bodies = self.module.functions.values().filter_map(|function| function.body.as_ref());
+        let has_branches = bodies.any(|body| body.blocks > 1);
+        let unnumbered = &[code::METADATA_TYPE, code::LABEL][..1 + usize::from(has_branches)];
+        out.record(code::TYPE_COUNT, &[(self.module.types.len() + unnumbered.len()) as u32]);
         // The leading 0 says that a struct is not packed, or a function not variadic.
         let list = |out: &mut Stream, code, first: Option<TypeId>, rest: &[TypeId]| {
             out.begin(code, 1 + first.iter().len() + rest.len());
@@ -188,7 +196,7 @@ impl Writer<'_> {
                     list(out, code::LITERAL_STRUCT, None, fields)
                 }
                 Type::Struct { name, fields } => {
-                    out.text(code::STRUCT_NAME, None, name);
+                    out.text(struct_name, None, name);
                     list(out, code::NAMED_STRUCT, None, fields);
                 }
                 Type::Function { result, parameters } => {
@@ -196,21 +204,26 @@ impl Writer<'_> {
                 }
             }
         }
+        for &code in unnumbered {
+            out.begin(code, 0);
+        }
         out.end();
     }
 
     fn globals(&mut self) {
         let module = self.module;
-        self.out.abbreviate_text(false);
-        self.out.text(code::TRIPLE, None, module.triple);
-        self.out.text(code::DATA_LAYOUT, None, module.data_layout);
+        self.out.record(code::TRIPLE, module.triple.as_bytes());
+        self.out.record(code::DATA_LAYOUT, module.data_layout.as_bytes());
         for variable in module.variables.values() {
             const EXPLICIT_TYPE: u32 = 2;
             let (ty, space) = module.pointee(variable.ty);
             let flags = u32::from(variable.constant) | EXPLICIT_TYPE | space << 2;
             let initializer = variable.initializer.map_or(0, |value| self.number(value) + 1);
-            let fields = [id(ty), flags, initializer, variable.linkage as u32, alignment(variable.align), 0];
-            self.out.record(code::VARIABLE, &fields);
+            let linkage = variable.linkage as u32;
+            let fields =
+                [id(ty), flags, initializer, linkage, alignment(variable.align), 0, 0, 0, 1, 0, 0, 0];
+            // Only the long form of the record has the field for `unnamed_addr`.
+            self.out.record(code::VARIABLE, &fields[..if variable.has_unnamed_address() { 12 } else { 6 }]);
         }
         for function in module.functions.values() {
             let attributes = function.attributes.map_or(0, |set| set as u32 + 1);
@@ -222,11 +235,15 @@ impl Writer<'_> {
         }
     }
 
-    fn constants(&mut self, order: impl Iterator<Item = ConstantId>) {
+    /// Writes the constants that were numbered last: the module's, or a function's.
+    fn constants(&mut self) {
         let module = self.module;
+        if self.numbering.latest().is_empty() {
+            return;
+        }
         self.out.enter(block::CONSTANTS);
         let mut current = None;
-        for (ty, constant) in order.map(|id| &module.constants[id]) {
+        for (ty, constant) in self.numbering.latest().iter().map(|&id| &module.constants[id]) {
             if current.replace(*ty) != Some(*ty) {
                 self.out.record(code::SET_TYPE, &[id(*ty)]);
             }
@@ -242,12 +259,18 @@ impl Writer<'_> {
                     self.out.begin(code::NULL, 0)
                 }
                 Constant::Data(numbers) => self.out.record(code::DATA, numbers),
+                Constant::Aggregate(members)
+                    if members.iter().all(|&member| module.as_number(member) == Some(0)) =>
+                {
+                    self.out.begin(code::NULL, 0)
+                }
                 Constant::Aggregate(members) => {
                     self.out.begin(code::AGGREGATE, members.len());
-                    members.iter().for_each(|&member| self.out.field(self.number(member)));
+                    members.iter().for_each(|&member| self.out.field(self.numbering.number(member)));
                 }
                 Constant::Bitcast(value) => {
-                    let fields = [Operator::BITCAST.0.into(), id(type_of(*value)), self.number(*value)];
+                    let fields =
+                        [Operator::BITCAST.0.into(), id(type_of(*value)), self.numbering.number(*value)];
                     self.out.record(code::CONSTANT_CAST, &fields);
                 }
                 Constant::Address(operands) => {
@@ -255,7 +278,7 @@ impl Writer<'_> {
                     self.out.field(id(module.pointee(type_of(operands[0])).0));
                     for &operand in operands {
                         self.out.field(id(type_of(operand)));
-                        self.out.field(self.number(operand));
+                        self.out.field(self.numbering.number(operand));
                     }
                 }
             }
@@ -265,7 +288,7 @@ impl Writer<'_> {
 
     fn metadata(&mut self) {
         self.out.enter(block::METADATA);
-        self.out.abbreviate_text(false);
+        let string = self.out.abbreviate_text(code::STRING);
         let node = |out: &mut Stream, code, first: Option<MetadataId>, rest: &Operands| {
             out.begin(code, first.iter().len() + rest.len());
             first.into_iter().for_each(|first| out.field(optional(first)));
@@ -273,7 +296,7 @@ impl Writer<'_> {
         };
         for metadata in self.module.metadata.iter() {
             match *metadata {
-                Metadata::String(ref text) => self.out.text(code::STRING, None, text),
+                Metadata::String(ref text) => self.out.text(string, None, text),
                 Metadata::Value(value) => {
                     self.out.record(code::VALUE, &[id(self.module.type_of(value, &[])), self.number(value)]);
                 }
@@ -305,30 +328,28 @@ impl Writer<'_> {
                 }
             }
         }
+        let node_name = self.out.abbreviate_text(code::NAME);
         for (name, nodes) in &self.module.named_metadata {
-            self.out.text(code::NAME, None, name);
+            self.out.text(node_name, None, name);
             self.out.begin(code::NAMED_NODE, nodes.len());
             nodes.iter().for_each(|&node| self.out.field(id(node)));
         }
         self.out.end();
 
-        if !self.kinds.is_empty() {
-            self.out.enter(block::METADATA);
-            self.out.abbreviate_text(true);
-            for (kind, number) in self.kinds.iter().zip(FIRST_CUSTOM_KIND..) {
-                self.out.text(code::KIND, Some(number), kind);
-            }
-            self.out.end();
+        self.out.enter(block::METADATA);
+        let kind_name = self.out.abbreviate_numbered_text(code::KIND);
+        for (kind, number) in self.kinds.iter().zip(0..) {
+            self.out.text(kind_name, Some(number), kind);
         }
+        self.out.end();
     }
 
-    fn symbols(&mut self) {
+    fn symbols(&mut self, symbol: TextRecord) {
         self.out.enter(block::SYMBOLS);
-        self.out.abbreviate_text(true);
         let variables = self.module.variables.values().map(|variable| &variable.name);
         let functions = self.module.functions.values().map(|function| &function.name);
         for (name, number) in variables.chain(functions).zip(0..) {
-            self.out.text(code::SYMBOL, Some(number), name);
+            self.out.text(symbol, Some(number), name);
         }
         self.out.end();
     }
@@ -337,7 +358,9 @@ impl Writer<'_> {
         self.out.enter(block::FUNCTION);
         self.out.record(code::BLOCK_COUNT, &[body.blocks]);
         let results = body.instructions.iter().filter(|instruction| instruction.1.is_some()).count();
-        let mut next = self.first_local + (body.locals.len() - results) as u32;
+        self.numbering.enter(body, body.locals.len() - results);
+        self.constants();
+        let mut next = self.numbering.first_result();
         let mut last_location = None;
         for (index, (instruction, result)) in body.instructions.iter().enumerate() {
             self.instruction(body, instruction, result.unwrap_or(self.module.void), next);
@@ -359,7 +382,7 @@ impl Writer<'_> {
                 self.out.field(group[0].instruction);
                 for attachment in group {
                     let kind = self.kinds.iter().take_while(|&&kind| kind != attachment.kind).count();
-                    self.out.field(FIRST_CUSTOM_KIND + kind as u32);
+                    self.out.field(kind as u32);
                     self.out.field(id(attachment.node));
                 }
             }
@@ -411,11 +434,10 @@ impl Writer<'_> {
                     &[ty, id(module.i32), self.number(count), alignment(align) | EXPLICIT_TYPE],
                 );
             }
-            Instruction::Address(ref operands) => {
-                const IN_BOUNDS: u32 = 1;
+            Instruction::Address { ref operands, in_bounds } => {
                 let operands = body.operands(operands);
                 self.out.begin(code::ADDRESS, 2 + operands.len());
-                self.out.field(IN_BOUNDS);
+                self.out.field(in_bounds);
                 self.out.field(id(module.pointee(type_of(operands[0])).0));
                 operands.iter().for_each(|&operand| self.out.field(back!(operand)));
             }
@@ -475,6 +497,7 @@ impl Writer<'_> {
             }
             Instruction::Return(Some(value)) => self.out.record(code::RETURN, &[back!(value)]),
             Instruction::Return(None) => self.out.begin(code::RETURN, 0),
+            Instruction::Unreachable => self.out.begin(code::UNREACHABLE, 0),
         }
     }
 }

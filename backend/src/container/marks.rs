@@ -1,4 +1,4 @@
-//! The side table of `dx.BranchKind` marks, in the `PRIV` part. `docs/container.md` gives the layout.
+//! The side table of `dx.BranchKind` marks, in the `STAT` or `PRIV` part. `docs/container.md` gives the layout.
 
 use midend::ir::BranchKind;
 
@@ -41,14 +41,24 @@ pub(crate) fn write_marks(functions: &[FunctionMarks]) -> Vec<u8> {
 /// The marks of each function in `container` that has a body.
 pub fn read_marks(container: &[u8]) -> Result<Vec<FunctionMarks>, MarksError> {
     let parts = parts(container).ok_or(MarksError::Damaged)?;
-    let private = parts.into_iter().find(|part| part.0 == Part::PRIVATE);
-    let mut rest = private.and_then(|part| part.1.strip_prefix(&MAGIC)).ok_or(MarksError::Absent)?;
+    let places = parts.into_iter().filter_map(|(part, bytes)| match part {
+        Part::PRIVATE => Some(bytes),
+        Part::REFLECTION => after_program(bytes),
+        _ => None,
+    });
+    let mut rest = places.filter_map(|bytes| bytes.strip_prefix(&MAGIC)).next().ok_or(MarksError::Absent)?;
     match word(&mut rest) {
         Some(VERSION) => word(&mut rest)
             .and_then(|count| (0..count).map(|_| function(&mut rest)).collect())
             .ok_or(MarksError::Damaged),
         other => Err(other.map_or(MarksError::Damaged, MarksError::Version)),
     }
+}
+
+/// What follows the module in a part. The second word of `DxilProgramHeader` is the module's size in words.
+fn after_program(part: &[u8]) -> Option<&[u8]> {
+    let words = word(&mut part.get(4..)?)?;
+    part.get((words as usize).checked_mul(4)?..)
 }
 
 fn word(rest: &mut &[u8]) -> Option<u32> {

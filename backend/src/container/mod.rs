@@ -25,6 +25,7 @@ impl Part {
     pub const OUTPUT_SIGNATURE: Part = Part(*b"OSG1");
     pub const PATCH_SIGNATURE: Part = Part(*b"PSG1");
     pub const PIPELINE_STATE: Part = Part(*b"PSV0");
+    pub const COMPILER_VERSION: Part = Part(*b"VERS");
     pub const RUNTIME_DATA: Part = Part(*b"RDAT");
     pub const ROOT_SIGNATURE: Part = Part(*b"RTS0");
     pub const DEBUG_MODULE: Part = Part(*b"ILDB");

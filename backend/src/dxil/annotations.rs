@@ -1,7 +1,8 @@
-//! The module in the `STAT` part: no code, but the names and layouts that Direct3D's reflection reports.
+//! `dx.typeAnnotations`, and the module in the `STAT` part: no code, but the names and layouts that Direct3D's
+//! reflection reports.
 
 use midend::entity::Table;
-use midend::interface::{Contents, DataType, DataTypeId, Field, ResourceId};
+use midend::interface::{Contents, DataType, DataTypeId, Field, Parameter, Properties, ResourceId};
 use rustc_hash::FxHashSet;
 
 use super::Program;
@@ -40,6 +41,62 @@ pub fn reflection_module(program: &Program, code: &Emitter) -> Vec<u8> {
     let counters = node!(&mut llvm, "insts", instructions);
     llvm.named_metadata.push(("dx.counters", vec![counters]));
     bitcode::write(&llvm)
+}
+
+/// Describes the result and the parameters of each function of a library, for linkers.
+pub fn annotate_functions(code: &mut Emitter) {
+    const FUNCTIONS: u32 = 1;
+    // `DxilParamInputQual`.
+    const IN: u32 = 0;
+    const OUT: u32 = 1;
+    const IN_OUT: u32 = 2;
+    let interface = &code.module.interface;
+    let llvm = &mut code.llvm;
+    let mut all = list!(llvm, FUNCTIONS);
+    for (id, function) in code.functions.iter() {
+        let Some(function) = *function else { continue };
+        let entry = interface.entries.iter().find(|entry| entry.function == id);
+        let export = interface.exports.iter().find(|export| export.function == id);
+        // The result comes first. Only what has a component needs its type.
+        let mut parameters = vec![(IN, None); 1 + llvm.signature(function).1.len()];
+        match (entry.map(|entry| entry.properties), export) {
+            (Some(Properties::Ray { .. }), _) => {
+                for (parameter, direction) in parameters.iter_mut().zip([OUT, IN_OUT]) {
+                    parameter.0 = direction;
+                }
+            }
+            (None, Some(export)) => {
+                parameters[0] = (OUT, export.result);
+                for (parameter, declared) in parameters[1..].iter_mut().zip(&export.parameters) {
+                    *parameter = match *declared {
+                        Parameter::Value(ty) => (IN, Some(ty)),
+                        Parameter::Reference(ty) => (IN_OUT, Some(ty)),
+                    };
+                }
+            }
+            _ => {}
+        }
+        let annotate = |(direction, ty): (u32, Option<DataTypeId>)| {
+            let empty = node!(llvm);
+            let field = match ty.map(|ty| &interface.types[ty]) {
+                Some(
+                    &(DataType::Scalar(component)
+                    | DataType::Vector(component, _)
+                    | DataType::Matrix { component, .. }),
+                ) => {
+                    node!(llvm, tag::COMPONENT, component as u32)
+                }
+                _ => empty,
+            };
+            Some(node!(llvm, direction, field, empty))
+        };
+        let annotations: Operands = parameters.into_iter().map(annotate).collect();
+        all.extend(list!(llvm, function, annotations));
+    }
+    if all.len() > 1 {
+        let node = llvm.meta_node(all);
+        llvm.named_metadata.push(("dx.typeAnnotations", vec![node]));
+    }
 }
 
 /// Adds `dx.typeAnnotations` for the contents of every buffer.

@@ -31,8 +31,13 @@ pub fn run(
             parts::signature::add(&mut container, entry, program);
             container.add(Part::PIPELINE_STATE, parts::pipeline_state::serialize(entry, program));
         }
-        _ => container
-            .add(Part::RUNTIME_DATA, parts::runtime_data::serialize(program, &code, emitted, totals)?),
+        _ => {
+            if options.validator >= 8 {
+                container.add(Part::COMPILER_VERSION, parts::compiler_version(options.validator));
+            }
+            container
+                .add(Part::RUNTIME_DATA, parts::runtime_data::serialize(program, &code, emitted, totals)?);
+        }
     }
     if let Some(signature) = interface.root_signature.as_ref().filter(|_| !code.llvm.is_library()) {
         shader.root_signature = Some(emit_root_signature(signature)?);
@@ -44,6 +49,9 @@ pub fn run(
 
     if options.branch_marks == BranchMarks::Inline {
         attach_marks(&mut code, emitted);
+    }
+    if code.llvm.is_library() {
+        annotations::annotate_functions(&mut code);
     }
     let bitcode = bitcode::write(&code.llvm);
     let wants_reflection =
@@ -75,7 +83,7 @@ pub fn run(
             .for_each(|(part, bytes)| file.add(part, bytes));
         shader.debug_file = Some((name, container::pdb(&file.finish(), shader.hash)));
     }
-    if let Some(reflection) = reflection {
+    if let Some(mut reflection) = reflection {
         if options.separate_reflection {
             let tables = container.get(Part::RUNTIME_DATA).map(|bytes| (Part::RUNTIME_DATA, bytes));
             let out = shader.reflection.insert(Vec::new());
@@ -85,6 +93,9 @@ pub fn run(
                 .for_each(|(part, bytes)| part.write(bytes, out));
         }
         if !options.strip_reflection {
+            if options.branch_marks == BranchMarks::Reflection {
+                reflection.extend(table_of_marks(&code, emitted));
+            }
             container.add(Part::REFLECTION, reflection);
         }
     }
@@ -92,20 +103,24 @@ pub fn run(
     container.add(Part::PROGRAM, parts::program(interface.profile, &bitcode));
 
     if options.branch_marks == BranchMarks::Side {
-        let marks = |emitted: &Emitted| FunctionMarks {
-            function: code.llvm.functions[emitted.function].name.clone(),
-            blocks: emitted.marks.clone(),
-        };
-        container.add(Part::PRIVATE, container::write_marks(&emitted.iter().map(marks).collect::<Vec<_>>()));
+        container.add(Part::PRIVATE, table_of_marks(&code, emitted));
     }
     if options.listing {
-        if options.branch_marks == BranchMarks::Side {
+        if matches!(options.branch_marks, BranchMarks::Reflection | BranchMarks::Side) {
             attach_marks(&mut code, emitted);
         }
         shader.listing = Some(listing::listing(program, &code, &hash()));
     }
     shader.container = container.finish();
     Ok(shader)
+}
+
+fn table_of_marks(code: &Emitter, emitted: &[Emitted]) -> Vec<u8> {
+    let marks = |emitted: &Emitted| FunctionMarks {
+        function: code.llvm.functions[emitted.function].name.clone(),
+        blocks: emitted.marks.clone(),
+    };
+    container::write_marks(&emitted.iter().map(marks).collect::<Vec<_>>())
 }
 
 /// Puts `!dx.BranchKind` on the terminators.

@@ -270,29 +270,29 @@ op_table! {
     GetDimensions "ri>iiii" .traps() .cost(4);
     SamplePosition "ri>ff" .traps() .cost(4);
     /// `texture, sampler, coordinate × 4, offset × 3, clamp`.
-    Sample "rrffffiiif>TTTTi" .derivative() .fetch() .immediates(6..9);
+    Sample "rrffffiiif>TTTTi" .reads(RESOURCES) .derivative() .fetch() .immediates(6..9);
     /// As `Sample`, ending in `bias, clamp`.
-    SampleBias "rrffffiiiff>TTTTi" .derivative() .fetch() .immediates(6..9);
+    SampleBias "rrffffiiiff>TTTTi" .reads(RESOURCES) .derivative() .fetch() .immediates(6..9);
     /// As `Sample`, ending in `level`.
-    SampleLevel "rrffffiiif>TTTTi" .fetch() .immediates(6..9);
+    SampleLevel "rrffffiiif>TTTTi" .reads(RESOURCES) .fetch() .immediates(6..9);
     /// As `Sample`, ending in `ddx × 3, ddy × 3, clamp`.
-    SampleGrad "rrffffiiifffffff>TTTTi" .fetch() .immediates(6..9);
+    SampleGrad "rrffffiiifffffff>TTTTi" .reads(RESOURCES) .fetch() .immediates(6..9);
     /// As `Sample`, ending in `reference, clamp`.
-    SampleCmp "rrffffiiiff>TTTTi" .derivative() .fetch() .immediates(6..9);
+    SampleCmp "rrffffiiiff>TTTTi" .reads(RESOURCES) .derivative() .fetch() .immediates(6..9);
     /// As `Sample`, ending in `reference, bias, clamp`.
-    SampleCmpBias "rrffffiiifff>TTTTi" .derivative() .fetch() .immediates(6..9);
+    SampleCmpBias "rrffffiiifff>TTTTi" .reads(RESOURCES) .derivative() .fetch() .immediates(6..9);
     /// As `Sample`, ending in `reference, level`.
-    SampleCmpLevel "rrffffiiiff>TTTTi" .fetch() .immediates(6..9);
+    SampleCmpLevel "rrffffiiiff>TTTTi" .reads(RESOURCES) .fetch() .immediates(6..9);
     /// As `Sample`, ending in `reference`.
-    SampleCmpLevelZero "rrffffiiif>TTTTi" .fetch() .immediates(6..9);
+    SampleCmpLevelZero "rrffffiiif>TTTTi" .reads(RESOURCES) .fetch() .immediates(6..9);
     /// As `Sample`, ending in `reference, ddx × 3, ddy × 3, clamp`.
-    SampleCmpGrad "rrffffiiiffffffff>TTTTi" .fetch() .immediates(6..9);
+    SampleCmpGrad "rrffffiiiffffffff>TTTTi" .reads(RESOURCES) .fetch() .immediates(6..9);
     /// `texture, sampler, coordinate × 4, offset × 2, channel`.
-    Gather "rrffffiii>TTTTi" .fetch();
+    Gather "rrffffiii>TTTTi" .reads(RESOURCES) .fetch();
     /// As `Gather`, then the reference.
-    GatherCmp "rrffffiiif>TTTTi" .fetch();
+    GatherCmp "rrffffiiif>TTTTi" .reads(RESOURCES) .fetch();
     /// As `Gather`, without a channel.
-    GatherRaw "rrffffii>TTTTi" .fetch();
+    GatherRaw "rrffffii>TTTTi" .reads(RESOURCES) .fetch();
     /// `texture, sampler, coordinate × 3, clamped`.
     CalculateLod "rrfffb>f" .derivative() .fetch();
     /// `feedback texture, texture, sampler, coordinate × 4, clamp`.
@@ -400,9 +400,8 @@ op_table! {
     /// `distance, kind, attributes`.
     ReportHit(DataTypeId) "fip>b" .opaque();
     CallShader(DataTypeId) "ip>" .opaque();
-    /// Never returns, like `AcceptHitAndEndSearch`; follow it with `Unreachable`.
-    IgnoreHit ">" .opaque();
-    AcceptHitAndEndSearch ">" .opaque();
+    IgnoreHit ">" .never_returns();
+    AcceptHitAndEndSearch ">" .never_returns();
     /// Takes the constant flags and gives the query.
     AllocateRayQuery "i>i" .unique() .varying();
     /// `query, scene, flags, mask, origin × 3, min, direction × 3, max`.

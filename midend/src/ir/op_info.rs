@@ -66,6 +66,8 @@ pub struct OpInfo {
     pub traps: bool,
     /// Whether it may never finish, or end the invocation.
     pub may_stop: bool,
+    /// Whether it always ends the invocation. `Unreachable` follows it.
+    pub never_returns: bool,
     /// Whether its first two operands can be swapped.
     pub commutative: bool,
     /// Whether it ends a region.
@@ -124,6 +126,7 @@ impl OpInfo {
             writes: State::empty(),
             traps: false,
             may_stop: false,
+            never_returns: false,
             commutative: false,
             terminator: false,
             unique: false,
@@ -151,6 +154,10 @@ impl OpInfo {
     /// Runs code that we cannot see.
     pub(super) const fn opaque(self) -> Self {
         Self { may_stop: true, ..self.updates(State::all()).cost(50) }
+    }
+
+    pub(super) const fn never_returns(self) -> Self {
+        Self { never_returns: true, ..self.opaque() }
     }
 
     pub(super) const fn traps(self) -> Self {

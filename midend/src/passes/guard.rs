@@ -49,6 +49,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         convergent_ops_left: summaries.body.convergent_ops,
         summaries,
         variables: Variables { skipping, resume, carriers, opaque_zero, opaque_true },
+        results: cx.results,
         loops: Vec::new(),
         outermost_pending: NONE_PENDING,
         is_resumed: Table::filled(tree.scopes.len(), false),
@@ -141,6 +142,7 @@ struct Guard<'a> {
     replay: Replay<'a>,
     summaries: Summaries,
     variables: Variables,
+    results: &'a [Type],
     loops: Vec<OpenLoop>,
     /// The least depth that a lane falling out of the current scope may be skipping to.
     outermost_pending: u32,
@@ -384,6 +386,17 @@ impl<'a> Rewrite<'a> for Guard<'a> {
                     self.exit(target, &args, parent, region);
                 }
                 Op::Repeat => self.terminator(inst, parent),
+                // As in DXC, no edge leads on from the end of the invocation, unless a join needs it.
+                Op::Unreachable
+                    if insts[..position]
+                        .last()
+                        .is_some_and(|&last| tree.dfg[last].op.info().never_returns)
+                        && self.convergent_ops_left == 0
+                        && !self.loops.iter().any(|open| self.is_convergent(open)) =>
+                {
+                    let results: Values = self.results.iter().map(|&ty| self.replay.new.undef(ty)).collect();
+                    self.replay.new.ret(&results);
+                }
                 // Falling out is as good as anything, and it is something that DXIL allows.
                 Op::Unreachable => {}
                 _ => self.copy(inst),

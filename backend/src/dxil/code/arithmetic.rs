@@ -62,6 +62,8 @@ impl Coder<'_, '_> {
                 self.warn("division-by-zero", "this divides by zero".into());
                 self.bits(ty, u64::MAX)
             }
+            // DXC never compares booleans.
+            _ if let (Op::ICmp(predicate), Type::I1) = (op, ty) => self.compare_booleans(predicate),
             Some(Form::Binary(operator)) => {
                 if (op, ty) == (Op::FDiv, Type::F64) {
                     self.facts.flags |= Flags::DOUBLE_EXTENSIONS;
@@ -103,6 +105,25 @@ impl Coder<'_, '_> {
         };
         self.set_result(0, value);
         Ok(true)
+    }
+
+    fn compare_booleans(&mut self, predicate: IntPredicate) -> Value {
+        use IntPredicate::*;
+        // Each is an operator on the two with one of them inverted, or neither. As a signed number, true is -1.
+        let (op, inverted) = match predicate {
+            Ne => (Op::Xor, None),
+            Eq => (Op::Xor, Some(0)),
+            Ult | Sgt => (Op::And, Some(0)),
+            Ugt | Slt => (Op::And, Some(1)),
+            Ule | Sge => (Op::Or, Some(0)),
+            Uge | Sle => (Op::Or, Some(1)),
+        };
+        let mut operands = [self.arg(0), self.arg(1)];
+        if let Some(index) = inverted {
+            let yes = self.bits(Type::I1, 1);
+            operands[index] = self.binary(Op::Xor, operands[index], yes);
+        }
+        self.binary(op, operands[0], operands[1])
     }
 
     pub(super) fn cast(&mut self, op: Op, value: Value, to: Type) -> Value {

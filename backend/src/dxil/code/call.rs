@@ -130,8 +130,13 @@ impl Coder<'_, '_> {
         let result =
             self.call_operation(operation, name, overload, &all, |coder| coder.result_type(op, ty, overload));
 
+        // DXC marks only the calls that give a float. vkd3d crashes on the mark where there is no result.
         let minimum_precision = ty.bits() == 16 && !self.emitter.module.interface.native_16bit;
-        if self.data.flags.contains(ir::Flags::PRECISE) && ty.is_float() && !minimum_precision {
+        if self.data.flags.contains(ir::Flags::PRECISE)
+            && ty.is_float()
+            && !minimum_precision
+            && result.is_some_and(|result| self.type_of(result) == self.emitter.llvm.scalar(ty))
+        {
             let one = self.emitter.llvm.meta_u32(1);
             self.body.attach("dx.precise", self.emitter.llvm.meta_node([Some(one)].into_iter().collect()));
         }

@@ -43,6 +43,11 @@ impl Emitter<'_> {
         let global = &self.module.globals[id];
         match global.record {
             Some(record) => self.llvm.record(record),
+            // Even one element is an array here, so that an index out of range still finds nothing.
+            None if global.storage == Storage::GroupShared => {
+                let element = self.llvm.scalar(global.ty);
+                self.llvm.array(element, global.len)
+            }
             None => self.array_type(global.ty, global.len),
         }
     }
@@ -85,17 +90,47 @@ impl Emitter<'_> {
 impl Coder<'_, '_> {
     /// LLVM wants every `alloca` in the entry block.
     pub(super) fn allocate_variables(&mut self) {
+        let dfg = &self.cfg.dfg;
+        let mut statics = Vec::new();
         for inst in self.cfg.all_insts() {
-            let data = &self.cfg.dfg[inst];
+            let data = &dfg[inst];
             let contents = match data.op {
                 Op::Variable(len) => self.emitter.array_type(data.ty, len),
                 Op::Record(record) => self.emitter.llvm.record(record),
                 _ => continue,
             };
-            let alloca =
-                Instruction::Alloca { count: self.u32(1), align: self.emitter.llvm.layout(contents).1 };
-            self.values[data.results.get(0)] =
-                Some(self.body.define(self.emitter.llvm.pointer(contents, 0), alloca));
+            self.values[data.results.get(0)] = Some(self.allocate(contents));
+        }
+        if self.emitter.has_local_statics {
+            for value in dfg.values() {
+                if let Def::Global(global) = dfg.def(value)
+                    && self.used[value]
+                    && self.emitter.module.globals[global].storage == Storage::Private
+                {
+                    let contents = self.emitter.global_type(global);
+                    let variable = self.allocate(contents);
+                    self.values[value] = Some(variable);
+                    statics.push((global, variable));
+                }
+            }
+        }
+        for (global, variable) in statics {
+            self.initialize(variable, &self.emitter.module.globals[global]);
+        }
+    }
+
+    pub(super) fn allocate(&mut self, contents: TypeId) -> Value {
+        let alloca = Instruction::Alloca { count: self.u32(1), align: self.emitter.llvm.layout(contents).1 };
+        self.body.define(self.emitter.llvm.pointer(contents, 0), alloca)
+    }
+
+    fn initialize(&mut self, variable: Value, global: &ir::Global) {
+        for (&bits, index) in global.init.iter().zip(0..) {
+            let index = self.u32(index);
+            let pointer = if global.len == 1 { variable } else { self.element(variable, index) };
+            let value = self.bits(global.ty, bits);
+            let align = self.emitter.llvm.layout(self.type_of(value)).1;
+            self.body.push(Instruction::Store { pointer, value, align });
         }
     }
 
@@ -230,7 +265,10 @@ impl Coder<'_, '_> {
             return address;
         }
         let operands = self.body.new_operands(&path.operands);
-        let address = self.body.define(ty, Instruction::Address(operands));
+        // Out of range, a plain address into groupshared memory loads zero and drops a store (DXIL.rst,
+        // "Out-of-bounds behavior"). One that is `inbounds` is undefined.
+        let address =
+            self.body.define(ty, Instruction::Address { operands, in_bounds: space != GROUP_SHARED });
         self.addresses.insert(path.operands.clone(), (address, here));
         address
     }

@@ -71,6 +71,8 @@ pub struct Emitter<'a> {
     pub operations: FxHashMap<(u32, TypeId), (FunctionId, &'static str)>,
     pub warnings: Vec<Diagnostic>,
     globals: Table<GlobalId, Option<Value>>,
+    /// Whether each function has its own copy of the private globals, as DXC arranges unless it calls or is called.
+    has_local_statics: bool,
     opaque_zero: Option<Value>,
     helper_state: Option<Value>,
     symbols: FxHashSet<String>,
@@ -79,7 +81,10 @@ pub struct Emitter<'a> {
 
 impl<'a> Emitter<'a> {
     pub fn new(module: &'a ir::Module<Cfg>, options: &'a Options, bindings: &'a Bindings) -> Self {
+        let has_calls = module.functions.len() > 1
+            && module.bodies().any(|cfg| cfg.all_insts().any(|inst| matches!(cfg.dfg[inst].op, Op::Call(_))));
         Self {
+            has_local_statics: module.interface.profile.stage != Stage::Library && !has_calls,
             llvm: Llvm::new(&module.interface),
             module,
             options,
@@ -283,8 +288,13 @@ impl<'e, 'a> Coder<'e, 'a> {
                 let cases = start..self.body.edges.len() as u32;
                 Instruction::Switch { selector: self.value(*selector), default: target(0), cases }
             }
+            Terminator::Return(_)
+                if data.insts.last().is_some_and(|&last| self.cfg.dfg[last].op.info().never_returns) =>
+            {
+                Instruction::Unreachable
+            }
             Terminator::Return(values) => Instruction::Return(self.returned_value(values)),
-            // Only libraries may hold `unreachable`, and no nest of scopes does.
+            // The validator takes `unreachable` only in a library.
             Terminator::Unreachable => Instruction::Return(self.returned_value(&[])),
         };
         self.body.push(instruction);
@@ -333,7 +343,11 @@ impl<'e, 'a> Coder<'e, 'a> {
                     false
                 }
                 Instruction::ExtractElement { .. } | Instruction::InsertElement { .. } => false,
-                _ => *result == Some(ty) || self.body.operands_of(instruction).any(has_type),
+                _ => {
+                    let mut is_touched = *result == Some(ty);
+                    self.body.visit_operands(instruction, |operand| is_touched |= has_type(operand));
+                    is_touched
+                }
             };
             if self.body.instructions.iter().any(touches) {
                 self.facts.flags |= flag;

@@ -2,7 +2,7 @@
 
 use midend::entity::Table;
 use midend::interface::{Domain, Interpolation, Properties, Stage, SystemValue};
-use midend::ir::{Block, Const, Def, Inst, IntPredicate, Op, QuadDirection, Storage, Type};
+use midend::ir::{Block, Cfg, Const, Def, Inst, IntPredicate, Op, QuadDirection, Storage, Type};
 
 use super::Coder;
 use crate::Result;
@@ -51,7 +51,7 @@ impl Coder<'_, '_> {
             self.note_signature_access(side)?;
         }
         let stand_in = match op {
-            Op::IsHelperLane if self.model < 6 => Some(self.is_helper()),
+            Op::IsHelperLane if self.model < 6 || !self.may_have_helpers() => Some(self.is_helper()),
             Op::CheckAccessFullyMapped => {
                 let status = self.arg(0);
                 Some(self.test(IntPredicate::Ne, status))
@@ -221,24 +221,29 @@ impl Coder<'_, '_> {
         Ok(self.test(IntPredicate::Ne, votes))
     }
 
+    fn may_have_helpers(&self) -> bool {
+        matches!(self.stage, Stage::Pixel | Stage::Library)
+    }
+
     /// Before model 6.6, a lane is a helper if it starts with no coverage or has since been discarded.
     fn helper_state(&mut self) -> Option<Value> {
-        let emitter = &mut *self.emitter;
         let is_asked = || {
-            emitter
-                .module
-                .bodies()
-                .any(|cfg| cfg.all_insts().any(|inst| cfg.dfg[inst].op == Op::IsHelperLane))
+            let asks = |cfg: &Cfg| cfg.all_insts().any(|inst| cfg.dfg[inst].op == Op::IsHelperLane);
+            self.emitter.module.bodies().any(asks)
         };
-        if self.model >= 6 || !matches!(self.stage, Stage::Pixel | Stage::Library) {
+        if self.model >= 6 || !self.may_have_helpers() {
             return None;
         }
-        if emitter.helper_state.is_none() && is_asked() {
-            let zero = emitter.llvm.u32(0);
-            emitter.helper_state =
-                Some(emitter.variable("dx.ishelper", emitter.llvm.i32, Storage::Private, Some(zero)));
+        if self.emitter.helper_state.is_none() && is_asked() {
+            let word = self.emitter.llvm.i32;
+            let zero = self.u32(0);
+            self.emitter.helper_state = Some(if self.emitter.has_local_statics {
+                self.allocate(word)
+            } else {
+                self.emitter.variable("dx.ishelper", word, Storage::Private, Some(zero))
+            });
         }
-        emitter.helper_state
+        self.emitter.helper_state
     }
 
     pub(super) fn start_tracking_helpers(&mut self) -> Result {

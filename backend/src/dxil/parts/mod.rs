@@ -1,5 +1,6 @@
 //! The binary layouts of a container's parts.
 
+mod msvc_sort;
 pub mod pipeline_state;
 pub mod root_signature;
 pub mod runtime_data;
@@ -23,6 +24,22 @@ pub fn program(profile: Profile, bitcode: &[u8]) -> Vec<u8> {
     let (dxil_version, offset) = (1 << 8 | u32::from(profile.model), 16);
     part.words([version(profile), (24 + size) / 4, u32::from_le_bytes(*b"DXIL"), dxil_version, offset, size]);
     part.extend(bitcode);
+    part
+}
+
+/// `DxilCompilerVersion` and its two strings. A linker takes only libraries that agree in all of them.
+pub fn compiler_version(validator: u8) -> Vec<u8> {
+    let mut strings = Vec::new();
+    let commit = "";
+    strings.string(commit);
+    strings.string(super::metadata::PRODUCER);
+    let version = 1 | u32::from(validator) << 16;
+    let flags = 0;
+    let commit_count = 0;
+    let mut part = Vec::new();
+    part.words([version, flags, commit_count, strings.len() as u32]);
+    part.extend(strings);
+    part.align();
     part
 }
 

@@ -2,6 +2,7 @@
 
 use midend::interface::{Component, Domain, Properties, Stage, SystemValue};
 
+use super::msvc_sort;
 use crate::container::{Bytes, Container, Part};
 use crate::dxil::signature::{Side, Slot};
 use crate::dxil::{Entry, Program};
@@ -59,8 +60,9 @@ fn serialize(slots: &[Slot], is_input: bool, domain: Option<Domain>, program: &P
             ]);
         }
     }
-    partition(&mut records);
-    records.sort_by_key(key);
+    // Records with one name in one register tie, and their order means nothing. But the validator sorts them too,
+    // and compares bytes. The one that users run is built for Windows.
+    msvc_sort::sort_by_key(&mut records, |&[stream, name, _, _, _, register, ..]| (stream, register, name));
 
     let mut part = Vec::new();
     part.words([count, 8]);
@@ -70,42 +72,6 @@ fn serialize(slots: &[Slot], is_input: bool, domain: Option<Domain>, program: &P
         part.align();
     }
     part
-}
-
-type Record = [u32; 8];
-
-fn key(&[stream, name, _, _, _, register, ..]: &Record) -> (u32, u32, u32) {
-    (stream, register, name)
-}
-
-/// Records with one name in one register tie, and their order means nothing. But the validator sorts with C++'s
-/// unstable `std::sort` and compares bytes, so ties must fall as they do in GNU's: a quicksort on the median of
-/// three, which leaves runs of up to 16 to a stable sort.
-fn partition(records: &mut [Record]) {
-    let len = records.len();
-    if len <= 16 {
-        return;
-    }
-    let candidates = [1, len / 2, len - 1];
-    let [a, b, c] = candidates.map(|index| key(&records[index]));
-    let median = match (a < b, b < c, a < c) {
-        (true, true, _) | (false, false, false) => 1,
-        (true, false, true) | (false, true, false) => 2,
-        _ => 0,
-    };
-    records.swap(0, candidates[median]);
-    let (pivot, mut low, mut high) = (key(&records[0]), 1, len);
-    loop {
-        low += records[low..].iter().take_while(|record| key(record) < pivot).count();
-        high -= 1 + records[..high].iter().rev().take_while(|record| pivot < key(record)).count();
-        if low >= high {
-            break;
-        }
-        records.swap(low, high);
-        low += 1;
-    }
-    partition(&mut records[..low]);
-    partition(&mut records[low..]);
 }
 
 /// `D3D_REGISTER_COMPONENT_TYPE`.

@@ -369,7 +369,8 @@ impl Lowering<'_> {
         if cells.len() < grid.extent[1] as usize {
             return self.fail("the indices of a primitive must be written all at once");
         }
-        let mut args = [self.b.absent(Type::I32); 4];
+        // A line's third index is 0, as in DXC.
+        let mut args = [self.b.i32(0); 4];
         args[0] = primitive;
         cells.iter().for_each(|&([_, corner], index)| args[1 + corner.constant as usize] = index);
         self.b.emit(Op::EmitIndices, &args);
