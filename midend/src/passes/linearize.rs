@@ -18,6 +18,7 @@ pub fn linearize(tree: Tree) -> Cfg {
         current: None,
         arrivals: Table::filled(tree.scopes.len(), SmallVec::new()),
         aliases: Table::filled(tree.dfg.value_count(), None),
+        returns: 0,
     };
     layout.start_block();
     layout.region(tree.body, None);
@@ -38,6 +39,8 @@ struct Layout<'a> {
     /// The edges, by source and index, that wait for each scope's end block.
     arrivals: Table<Scope, SmallVec<[(Block, usize); 2]>>,
     aliases: Table<Value, Option<Value>>,
+    /// How many returns have been laid out.
+    returns: usize,
 }
 
 impl Layout<'_> {
@@ -101,6 +104,7 @@ impl Layout<'_> {
                 Op::Exit(scope) => self.exit(inst, scope),
                 Op::Repeat => self.repeat(inst, parent.expect("a loop holds each repeat")),
                 Op::Return => {
+                    self.returns += 1;
                     self.claim_mark(None, inst);
                     self.finish(Terminator::Return(tree.dfg.args(inst).into()), SmallVec::new(), inst);
                 }
@@ -169,19 +173,26 @@ impl Layout<'_> {
         // The default comes first among a switch's edges. One empty arm may lead straight to the end.
         let (ordinary, default) = data.arms.split_at(data.arms.len() - usize::from(is_switch));
         let mut edges = SmallVec::new();
-        let mut has_direct_edge = false;
+        let mut direct_exit = None;
+        let returns_before = self.returns;
         for arm in default.iter().chain(ordinary) {
             let first = tree.insts(arm.region).iter().copied().find(|&inst| self.live.needs(inst));
             let falls_out =
                 first.filter(|&first| tree.dfg[first].op == Op::Exit(scope) && arm.cases.is_empty());
-            if let Some(exit) = falls_out.filter(|_| !has_direct_edge) {
-                has_direct_edge = true;
+            if let Some(exit) = falls_out.filter(|_| direct_exit.is_none()) {
+                direct_exit = Some(exit);
                 edges.push(self.arrive(scope, exit, source, edges.len()));
             } else {
                 let block = self.start_block();
                 edges.extend((0..arm.cases.len().max(1)).map(|_| Edge::to(block)));
                 self.region(arm.region, Some((scope, source)));
             }
+        }
+        // If a case returns and the default is the end, dxil-spirv takes another case for the end.
+        if let Some(exit) = direct_exit.filter(|_| is_switch && self.returns > returns_before) {
+            self.arrivals[scope].retain(|&mut (from, _)| from != source);
+            edges[0] = Edge::to(self.start_block());
+            self.exit(exit, scope);
         }
         self.blocks[source].edges = edges;
     }
