@@ -59,8 +59,14 @@ pub(crate) fn front_end(
     if language == Language::Hlsl {
         return hlsl::compile(path, &job.source, files, report);
     }
-    let hlsl::Options { profile, ieee_strict, ref entry, .. } = job.source;
-    let mut options = spirv::Options { profile, ieee_strict, entry: entry.clone(), ..job.spirv.clone() };
+    let mut options = spirv::Options {
+        profile: job.source.profile,
+        entry: job.source.entry.clone(),
+        ieee_strict: job.source.ieee_strict,
+        all_resources_bound: job.source.all_resources_bound,
+        resources_may_alias: job.source.resources_may_alias,
+        ..job.spirv.clone()
+    };
     // GLSL has macros, which take all the other settings.
     options.constants.retain(|setting| language != Language::Glsl || setting.origin == Origin::Constant);
     let messages = spirv::Report {

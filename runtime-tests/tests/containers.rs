@@ -1,7 +1,7 @@
 //! Microsoft's own tools judge the containers for every stage in `shaders/stages`.
 
 use conform::Dxc;
-use shaderc_rs::{Compiler, Job, Shader, read_branch_marks};
+use shaderc_rs::{Compiler, Job, MarksError, Shader, read_branch_marks};
 use testcase::Container;
 
 const FOLDER: &str = "../shaders/stages";
@@ -49,6 +49,21 @@ fn signatures_bindings_and_reflection_equal_dxcs() {
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_shaderc-conform"));
     let output = command.args(["corpus", &format!("{FOLDER}/jobs.jsonl"), "--compare"]).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+}
+
+#[test]
+fn nothing_that_dxc_always_writes_is_missing() {
+    let forms = |flags: &[&str]| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_shaderc-conform"));
+        let output = command.args(["forms", &format!("{FOLDER}/jobs.jsonl")]).args(flags).output().unwrap();
+        String::from_utf8(output.stdout).unwrap()
+    };
+    // So few shaders show too little of DXC's code to compare instructions, but enough of its layout.
+    let plain = forms(&[]);
+    assert!(plain.contains("12 of 12 jobs compared") && !plain.contains("writes part"), "{plain}");
+    assert!(!plain.contains("always writes DXIL"), "{plain}");
+    let marked = forms(&["--flag=--branch-kind=inline"]);
+    assert!(marked.contains("DXC never writes DXIL: !dx.BranchKind on br"), "{marked}");
 }
 
 #[test]
@@ -145,6 +160,15 @@ fn marks_go_where_the_flag_says() {
         assert_eq!(marks_in(&dxc.disassemble(&side.container).unwrap()), [0; 0]);
         assert_eq!(marks_in(none.text.as_ref().unwrap()), [0; 0]);
         assert_eq!((part(&inline, "PRIV"), part(&none, "PRIV")), (None, None));
+        assert!(part(&side, "PRIV").unwrap().starts_with(b"BRKD"));
+
+        let default = compile(&[]);
+        assert_eq!(part(&default, "PRIV"), None);
+        assert_eq!(read_branch_marks(&default.container).unwrap(), functions);
+        assert_eq!(default.text, side.text);
+        for flag in ["-Qstrip_reflect", "-Qstrip_priv"] {
+            assert_eq!(read_branch_marks(&compile(&[flag]).container), Err(MarksError::Absent));
+        }
 
         dxc.validate(&none.container).unwrap();
         let refusal = dxc.validate(&inline.container).err().map(|reasons| reasons.to_string());

@@ -139,7 +139,8 @@ flags! {
         "flip-y": "Negate the y of a vertex's position" |d, _| d.job.spirv.flip_y = true;
     }
     "Code" {
-        "Od" | "O0": "Do only what valid DXIL needs" |d, _| (d.job.passes.optimize, d.job.target.unoptimized) = (false, true);
+        "O0": "Do only what valid DXIL needs" |d, _| (d.job.passes.optimize, d.job.target.unoptimized) = (false, false);
+        "Od": "The same, and ask drivers not to optimise" |d, _| (d.job.passes.optimize, d.job.target.unoptimized) = (false, true);
         "O3" | "O1" | "O2" | "O4": "Optimise [default]" |d, _| (d.job.passes.optimize, d.job.target.unoptimized) = (true, false);
         "Gis": "Treat all arithmetic as precise" |d, _| d.job.source.ieee_strict = true;
         "precise-output" Value("SEMANTIC"): "Make an output precise, and all other arithmetic with it" |d, _| {
@@ -151,8 +152,8 @@ flags! {
             let modes = [("any", Denormals::Any), ("preserve", Denormals::Preserve), ("ftz", Denormals::FlushToZero)];
             d.job.target.denormals = Some(choose(value, &modes)?);
         };
-        "all-resources-bound" | "all_resources_bound": "Promise that every resource is bound" |d, _| d.job.target.all_resources_bound = true;
-        "res-may-alias" | "res_may_alias": "Tell drivers that views may overlap" |d, _| d.job.target.resources_may_alias = true;
+        "all-resources-bound" | "all_resources_bound": "Promise that every resource is bound" |d, _| d.job.source.all_resources_bound = true;
+        "res-may-alias" | "res_may_alias": "Assume that views may overlap" |d, _| d.job.source.resources_may_alias = true;
         "auto-binding-space" Value("SPACE"): "The space of automatic registers" |d, value| {
             d.job.target.automatic_space = Some(value.parse().map_err(|_| format!("'{value}' is not the number of a register space"))?);
         };
@@ -181,16 +182,16 @@ flags! {
         "Qkeep_reflect_in_dxil": "Keep reflection in spite of -Qstrip_reflect" |d, _| d.pending.keeps_reflection = true;
         "Qstrip_rootsignature": "Leave the root signature out of the container" |d, _| d.job.target.strip_root_signature = true;
         "Qstrip_priv": "Leave the table of branch marks out of the container" |d, _| {
-            if d.job.target.branch_marks == BranchMarks::Side {
+            if d.job.target.branch_marks != BranchMarks::Inline {
                 d.job.target.branch_marks = BranchMarks::None;
             }
         };
-        "setprivate" Joinable("FILE"): "Make a file the private data, in place of that table" |d, value| {
+        "setprivate" Joinable("FILE"): "Make a file the private data" |d, value| {
             d.job.private = Some(Private::File(value.into()));
         };
         "Qpdb_in_private": "Make the PDB file the private data" |d, _| d.job.private = Some(Private::DebugInformation);
-        "branch-kind" Value("PLACE"): "Where dx.BranchKind marks go: side [default], inline or none" |d, value| {
-            let places = [("side", BranchMarks::Side), ("inline", BranchMarks::Inline), ("none", BranchMarks::None)];
+        "branch-kind" Value("PLACE"): "Where dx.BranchKind marks go: reflection [default], side, inline or none" |d, value| {
+            let places = [("reflection", BranchMarks::Reflection), ("side", BranchMarks::Side), ("inline", BranchMarks::Inline), ("none", BranchMarks::None)];
             d.job.target.branch_marks = choose(value, &places)?;
             d.job.passes.helper_blocks = d.job.target.branch_marks != BranchMarks::None;
         };

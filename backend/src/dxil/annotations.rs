@@ -183,11 +183,11 @@ impl Annotator<'_, '_> {
         let llvm = &mut *self.llvm;
         let mut all = list!(llvm, tag::OFFSET, field.offset);
         let name = match &types[field.ty] {
-            DataType::Struct(base) if field.name.is_empty() => &base.name,
+            DataType::Struct(base) if field.name.is_empty() => base.bare_name(),
             _ => &field.name,
         };
         if !name.is_empty() {
-            all.extend(list!(llvm, tag::NAME, name.clone()));
+            all.extend(list!(llvm, tag::NAME, name.to_owned()));
         }
         if let DataType::Scalar(component)
         | DataType::Vector(component, _)

@@ -51,13 +51,16 @@ pub fn add(code: &mut Emitter, emitted: &[Emitted], sources: &SourceMap, options
         node!(llvm, WARN_IF_DIFFERENT, "Debug Info Version", 3u32),
     ];
     let files = sources.files().filter(|file| !file.name.starts_with('<'));
+    // `IDxcPdbUtils` finds the defines among the arguments.
+    let defines = options.defines.iter().flat_map(|define| ["-D".to_owned(), define.clone()]);
+    let arguments: Vec<String> = options.arguments.iter().cloned().chain(defines).collect();
     let named = [
         ("llvm.dbg.cu", vec![llvm.meta(Metadata::CompileUnit { file, producer, subprograms })]),
         ("llvm.module.flags", flags),
         ("dx.source.contents", files.map(|file| node!(llvm, file.name.clone(), file.text.clone())).collect()),
         ("dx.source.defines", vec![strings(llvm, &options.defines)]),
         ("dx.source.mainFileName", vec![node!(llvm, options.main_file.clone())]),
-        ("dx.source.args", vec![strings(llvm, &options.arguments)]),
+        ("dx.source.args", vec![strings(llvm, &arguments)]),
     ];
     llvm.named_metadata.extend(named);
 }

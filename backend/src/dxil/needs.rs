@@ -21,7 +21,7 @@ pub fn of_functions(
     let interface = &module.interface;
     let mut everywhere = Flags::empty();
     everywhere.set(Flags::UNOPTIMIZED, options.unoptimized);
-    everywhere.set(Flags::ALL_RESOURCES_BOUND, options.all_resources_bound);
+    everywhere.set(Flags::ALL_RESOURCES_BOUND, interface.all_resources_bound);
     everywhere.set(Flags::NATIVE_16BIT, interface.native_16bit);
     everywhere.set(Flags::RAY_TRACING_1_1, options.validator < 8 && has_tier_1_1_subobject(interface));
 
@@ -81,7 +81,7 @@ pub fn of_module(
     let is_uav =
         |binding: &super::Binding| interface.resources[binding.resource].ty.class == ResourceClass::Uav;
     if interface.profile.model >= 7 && bindings.list.iter().any(is_uav) {
-        if !options.resources_may_alias {
+        if !interface.resources_may_alias {
             flags |= Flags::RESOURCES_DO_NOT_ALIAS;
         } else if flags.is_empty() {
             // A reader takes a module without any flag to have the default, which is that views do not overlap.

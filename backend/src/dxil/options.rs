@@ -53,10 +53,6 @@ pub struct Options {
     pub unoptimized: bool,
     /// `-Gfa` or `-Gfp`: the hint for branches that have none.
     pub branch_hint: Hint,
-    /// `-all-resources-bound`.
-    pub all_resources_bound: bool,
-    /// `-res-may-alias`.
-    pub resources_may_alias: bool,
     /// `-denorm`.
     pub denormals: Option<Denormals>,
     /// `-auto-binding-space`. Without it, a library leaves automatic registers to its linker.
@@ -89,8 +85,6 @@ impl Default for Options {
             validator: *Self::VALIDATORS.end(),
             unoptimized: false,
             branch_hint: Hint::None,
-            all_resources_bound: false,
-            resources_may_alias: false,
             denormals: None,
             automatic_space: None,
             reserve_unused_registers: false,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use midend::interface::{Profile, RootSignatureVersion};
+use midend::interface::{Profile, RootSignatureVersion, Stage};
 
 /// The settings of one compilation.
 #[derive(Clone, Debug, Hash)]
@@ -33,6 +33,10 @@ pub struct Options {
     pub backward_compatible: bool,
     /// `-Gis`: all arithmetic is `precise`.
     pub ieee_strict: bool,
+    /// `-all-resources-bound`.
+    pub all_resources_bound: bool,
+    /// `-res-may-alias`.
+    pub resources_may_alias: bool,
     /// `-enable-payload-qualifiers` or `-disable-payload-qualifiers`; otherwise the model decides.
     pub payload_qualifiers: Option<bool>,
     /// `-rootsig-define`: the macro that holds the root signature.
@@ -48,6 +52,11 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether the `read` and `write` qualifiers of ray payloads are checked, and told to the driver.
+    pub(super) fn uses_payload_qualifiers(&self) -> bool {
+        self.profile.stage == Stage::Library && self.payload_qualifiers.unwrap_or(self.profile.model >= 7)
+    }
+
     /// dxc's defaults for `profile`.
     pub fn new(profile: Profile) -> Self {
         Self {
@@ -64,6 +73,8 @@ impl Options {
             reserve_unused_registers: false,
             backward_compatible: false,
             ieee_strict: false,
+            all_resources_bound: false,
+            resources_may_alias: false,
             payload_qualifiers: None,
             root_signature_macro: None,
             root_signature_version: RootSignatureVersion::default(),

@@ -339,6 +339,8 @@ pub struct Enum {
     pub name: String,
     pub underlying: Scalar,
     pub is_scoped: bool,
+    /// Whether the source names the underlying type.
+    pub has_fixed_type: bool,
     /// Those of its enumerators.
     pub values: Vec<u64>,
 }
@@ -417,6 +419,13 @@ impl Types {
     #[inline]
     pub fn get(&self, ty: TypeId) -> Type {
         ty.as_numeric().map_or_else(|| self.others[ty.index() - NUMERIC_IDS], Type::Numeric)
+    }
+
+    /// Whether it is a plain enum without negative values, which DXC describes as a `uint`.
+    pub fn is_reflected_as_unsigned(&self, ty: TypeId) -> bool {
+        let Type::Enum(id) = self.get(ty) else { return false };
+        let Enum { is_scoped, has_fixed_type, values, .. } = &self.enums[id];
+        !is_scoped && !has_fixed_type && values.iter().all(|&value| value as i32 >= 0)
     }
 
     /// The scalar and shape of a numeric type, with an enum as its underlying integer.

@@ -48,6 +48,10 @@ pub struct Options {
     pub flip_y: bool,
     /// Whether all arithmetic is precise.
     pub ieee_strict: bool,
+    /// Whether every resource is bound, used or not.
+    pub all_resources_bound: bool,
+    /// Whether any two resources may overlap.
+    pub resources_may_alias: bool,
 }
 
 /// Where a compilation leaves its messages.

@@ -72,6 +72,14 @@ pub struct StructType {
     pub has_resources: bool,
 }
 
+impl StructType {
+    /// Its name without template arguments and namespaces.
+    pub fn bare_name(&self) -> &str {
+        let template = self.name.split('<').next().unwrap_or_default();
+        template.rsplit("::").next().unwrap_or_default()
+    }
+}
+
 /// A member of a [`StructType`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Field {

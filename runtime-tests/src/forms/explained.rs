@@ -20,6 +20,6 @@ pub const EXPLAINED: &[(&str, &str)] = &[
     ),
     (
         r"DXIL: global internal global .*|DXIL: (load|store) of a (global|constant address)",
-        "A static that the functions of a library share. DXC keeps those as globals too.",
+        "A static that the functions of a library share, or `dx.ishelper`. DXC keeps those as globals too.",
     ),
 ];

@@ -19,8 +19,6 @@ use testcase::Container;
 
 /// The parts that hold a module.
 const MODULES: [&str; 3] = ["DXIL", "STAT", "ILDB"];
-/// The size of `DxilProgramHeader`, which comes before the bitcode.
-const PROGRAM_HEADER: usize = 24;
 
 pub type Forms = BTreeSet<String>;
 
@@ -56,8 +54,7 @@ impl Census {
     fn count(&self, tools: &Tools) -> Result<Counted> {
         let dxc = tools.dxc()?;
         let job = self.0.job();
-        let (Ok(ours), Ok(theirs)) = (tools.compile(&job)?, dxc.compile(&job.with(&tools.settings.flags))?)
-        else {
+        let (Ok(ours), Ok(theirs)) = (tools.compile(&job)?, dxc.compile(&job)?) else {
             return Ok(Counted::Refused);
         };
         Ok(Counted::Both { ours: of_container(&ours, dxc)?, theirs: of_container(&theirs, dxc)? })
@@ -70,11 +67,17 @@ fn of_container(container: &[u8], dxc: &Dxc) -> Result<Forms> {
     let mut forms: Forms = container.part_names().map(|name| format!("part {name} in a {kind}")).collect();
     for name in MODULES {
         let Some(part) = container.part(name) else { continue };
-        let bitcode = part.get(PROGRAM_HEADER..).with_context(|| format!("{name} is cut short"))?;
+        let bitcode = bitcode_in(part).with_context(|| format!("{name} is cut short"))?;
         let mut found =
             records::forms(bitcode).with_context(|| format!("the bitcode of {name} cannot be read"))?;
         found.append(&mut text::forms(&dxc.disassemble(part)?));
         forms.extend(found.into_iter().map(|form| format!("{name}: {form}")));
     }
     Ok(forms)
+}
+
+/// `DxilProgramHeader` ends in the size of the bitcode, which follows it.
+fn bitcode_in(part: &[u8]) -> Option<&[u8]> {
+    let (header, rest) = part.split_first_chunk::<24>()?;
+    rest.get(..u32::from_le_bytes(*header.last_chunk()?) as usize)
 }

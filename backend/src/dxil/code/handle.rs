@@ -111,7 +111,7 @@ impl Coder<'_, '_> {
     fn finish_handle(&mut self, mut handle: Value, ty: ResourceType, has_counter: bool) {
         if ty.class == ResourceClass::Uav {
             if self.model >= 7
-                && !self.emitter.options.resources_may_alias
+                && !self.emitter.module.interface.resources_may_alias
                 && self.emitter.options.validator >= 8
             {
                 self.facts.flags |= Flags::RESOURCES_DO_NOT_ALIAS;

@@ -119,7 +119,7 @@ impl Coder<'_, '_> {
         }
     }
 
-    pub(super) fn allocate(&mut self, contents: TypeId) -> Value {
+    fn allocate(&mut self, contents: TypeId) -> Value {
         let alloca = Instruction::Alloca { count: self.u32(1), align: self.emitter.llvm.layout(contents).1 };
         self.body.define(self.emitter.llvm.pointer(contents, 0), alloca)
     }

@@ -73,7 +73,8 @@ impl Coder<'_, '_> {
                     .map(Const::to_f64)
                     .filter(|value| value.is_infinite());
                 infinity.map(|value| {
-                    self.bits(ty, Const::float(ty, if op == Op::Log2 { value.log2() } else { f64::NAN }).bits)
+                    let result = if op == Op::Log2 && value > 0.0 { value } else { f64::NAN };
+                    self.bits(ty, Const::float(ty, result).bits)
                 })
             }
             Op::RayValue(_) | Op::RayQueryCandidate(_) | Op::RayQueryCommitted(_) => {
@@ -237,11 +238,8 @@ impl Coder<'_, '_> {
         if self.emitter.helper_state.is_none() && is_asked() {
             let word = self.emitter.llvm.i32;
             let zero = self.u32(0);
-            self.emitter.helper_state = Some(if self.emitter.has_local_statics {
-                self.allocate(word)
-            } else {
-                self.emitter.variable("dx.ishelper", word, Storage::Private, Some(zero))
-            });
+            self.emitter.helper_state =
+                Some(self.emitter.variable("dx.ishelper", word, Storage::Private, Some(zero)));
         }
         self.emitter.helper_state
     }

@@ -280,27 +280,6 @@ impl Checker<'_> {
             !self.context.is_spare || matches!(var.storage, Storage::Local | Storage::Parameter);
     }
 
-    /// A heap's element is as coherent as the variable that it is stored in.
-    pub(super) fn inherit_coherence(&mut self, place: ExprId, value: ExprId) {
-        if self.type_of(value).as_numeric().is_none()
-            && let Some(var) = self.root_variable(place)
-        {
-            self.set_coherence(value, self.program[var].modifiers);
-        }
-    }
-
-    pub(super) fn set_coherence(&mut self, value: ExprId, modifiers: Modifiers) {
-        if modifiers.contains(Modifiers::GLOBALLY_COHERENT) {
-            match &mut self.program.exprs[value].kind {
-                ExprKind::Heap { globally_coherent, .. } => *globally_coherent = true,
-                &mut ExprKind::Conditional(_, a, b) => {
-                    [a, b].into_iter().for_each(|arm| self.set_coherence(arm, modifiers))
-                }
-                _ => {}
-            }
-        }
-    }
-
     /// The argument for an `out` or `inout` parameter of type `ty`.
     pub(super) fn out_argument(&mut self, mut place: ExprId, ty: TypeId, copies_in: bool) -> Checked<ExprId> {
         // A cast that keeps every leaf only restates the conversion that the call makes anyway.

@@ -11,6 +11,7 @@ mod access;
 mod builtin;
 mod call;
 mod cast_target;
+mod coherence;
 mod constant;
 mod construct;
 mod convert;

@@ -1,6 +1,5 @@
 //! The rules on ray payloads whose fields say which stages read and write them.
 
-use midend::interface::Stage;
 use midend::source::Span;
 
 use super::report::fail;
@@ -17,11 +16,6 @@ const READERS: [u8; 4] =
     [CALLER | CLOSEST_HIT | MISS | ANY_HIT, CALLER, CALLER, CALLER | CLOSEST_HIT | MISS | ANY_HIT];
 
 impl Checker<'_> {
-    fn uses_payload_qualifiers(&self) -> bool {
-        let profile = self.options.profile;
-        profile.stage == Stage::Library && self.options.payload_qualifiers.unwrap_or(profile.model >= 7)
-    }
-
     /// Whatever is written must be read later, and the reverse.
     pub(super) fn check_payload_access(&mut self, access: PayloadAccess, span: Span) -> Checked<()> {
         let writes = |stage: &usize| access.write >> stage & 1 != 0;
@@ -47,7 +41,7 @@ impl Checker<'_> {
     /// Each field of a `[raypayload]` struct has qualifiers, unless it is such a struct itself.
     pub(super) fn check_payload_struct(&mut self, id: StructId) -> Checked<()> {
         let types = &self.program.types;
-        if !types[id].is_ray_payload || !self.uses_payload_qualifiers() {
+        if !types[id].is_ray_payload || !self.options.uses_payload_qualifiers() {
             return Ok(());
         }
         for field in types[id].fields.iter().filter(|field| field.name.is_some()) {
@@ -71,7 +65,9 @@ impl Checker<'_> {
 
     pub(super) fn check_payload_type(&mut self, ty: TypeId, span: Span) -> Checked<()> {
         let types = &self.program.types;
-        if self.uses_payload_qualifiers() && types.struct_id(ty).is_some_and(|id| !types[id].is_ray_payload) {
+        if self.options.uses_payload_qualifiers()
+            && types.struct_id(ty).is_some_and(|id| !types[id].is_ray_payload)
+        {
             let name = self.type_name(ty);
             return fail!(
                 self,

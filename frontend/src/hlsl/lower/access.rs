@@ -24,6 +24,8 @@ pub struct Grid {
     pub numeric: Numeric,
     /// How many vectors there are, and their length.
     pub extent: [u32; 2],
+    /// Whether it may lie in root constants, whose rows must not be indexed at run time.
+    may_be_root_constants: bool,
 }
 
 impl Grid {
@@ -32,7 +34,7 @@ impl Grid {
         match self.root {
             Root::Values { .. } | Root::Texel { .. } | Root::Range { .. } => false,
             Root::Arrays { index, owner, .. } => index.dynamic.is_some() || owner == Owner::Group,
-            Root::Constants { .. } | Root::Signature { .. } => axis == 0,
+            Root::Constants { .. } | Root::Signature { .. } => axis == 0 && !self.may_be_root_constants,
             Root::Buffer { .. } | Root::Record { .. } => true,
         }
     }
@@ -75,7 +77,8 @@ impl Lowering<'_> {
             Form::Opaque(_) => match place.root {
                 Root::Arrays { first, index, .. } => {
                     let index = self.offset_value(index);
-                    self.b.store(self.body.arrays[first as usize].pointer, index, leaves[0]);
+                    let object = if place.coherent { self.make_coherent(leaves[0]) } else { leaves[0] };
+                    self.b.store(self.body.arrays[first as usize].pointer, index, object);
                 }
                 _ => return self.fail("only a local or static object can be assigned"),
             },
@@ -89,7 +92,13 @@ impl Lowering<'_> {
         match (place.root, self.layouts.form(place.ty)) {
             _ if count == 0 => {}
             (Root::Values { first, .. }, _) if place.part.is_none() && place.bits.is_none() => {
+                let start = leaves.len();
                 leaves.extend_from_slice(&self.body.values[first as usize..][..count]);
+                if place.coherent {
+                    for leaf in &mut leaves[start..] {
+                        *leaf = self.make_coherent(*leaf);
+                    }
+                }
             }
             (Root::Texel { .. }, _) => {
                 let copy = self.copy_texel(place);
@@ -141,7 +150,14 @@ impl Lowering<'_> {
 
     pub(super) fn grid(&self, place: &Place) -> Grid {
         let numeric = place.part.map_or_else(|| self.numeric(place.ty), |part| part.whole);
-        Grid { root: place.root, numeric, extent: major_minor(numeric.shape, place.row_major).into() }
+        let may_be_root_constants = match place.root {
+            Root::Constants { handle, offset: Offset { dynamic: None, constant }, .. } => {
+                self.module.interface.may_be_root_constants(self.b.dfg(), handle, u64::from(constant) + 1)
+            }
+            _ => false,
+        };
+        let extent = major_minor(numeric.shape, place.row_major).into();
+        Grid { root: place.root, numeric, extent, may_be_root_constants }
     }
 
     /// The cell of each leaf of a numeric place.

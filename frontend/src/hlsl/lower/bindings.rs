@@ -2,7 +2,7 @@
 
 use midend::entity::Entity;
 use midend::interface::{
-    Field, Resource, ResourceClass, ResourceId, ResourceKind, ResourceType, ResourceTypeId,
+    Field, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind, ResourceType, ResourceTypeId,
 };
 use midend::ir::{self, IntPredicate, Op, Value};
 use midend::source::Span;
@@ -310,15 +310,30 @@ impl Lowering<'_> {
         }
     }
 
+    /// If `handle` comes straight from a heap, the same entry as a coherent resource. Any other has its own declaration.
+    pub(super) fn make_coherent(&mut self, handle: Value) -> Value {
+        let Some((Op::HeapHandle(id), &[index])) = self.b.dfg().view(handle) else { return handle };
+        let mut ty = self.module.interface.resource_types[id];
+        ty.flags.set(ResourceFlags::GLOBALLY_COHERENT, ty.class == ResourceClass::Uav);
+        let id = self.heap_type(ty);
+        self.b.op(Op::HeapHandle(id), &[index])
+    }
+
+    /// Equal types get one id, so that their handles can meet.
+    fn heap_type(&mut self, ty: ResourceType) -> ResourceTypeId {
+        let types = &mut self.module.interface.resource_types;
+        let known = types.iter().find(|&(_, &other)| other == ty).map(|(id, _)| id);
+        known.unwrap_or_else(|| types.push(ty))
+    }
+
     pub(super) fn heap_handle(&mut self, ty: TypeId, index: Value, coherent: bool) -> Result<Value> {
         let Some(object) = self.program.types.object(ty) else {
             return self.fail("an element of a descriptor heap must be converted to a resource or a sampler");
         };
         if !self.bindings.heap_types.contains_key(&(ty, coherent)) {
             let described = self.resource_type(object, "heap", coherent)?;
-            self.bindings
-                .heap_types
-                .insert((ty, coherent), self.module.interface.resource_types.push(described));
+            let id = self.heap_type(described);
+            self.bindings.heap_types.insert((ty, coherent), id);
         }
         Ok(self.b.op(Op::HeapHandle(self.bindings.heap_types[&(ty, coherent)]), &[index]))
     }

@@ -5,7 +5,7 @@ use midend::math;
 
 use super::access::{Cell, Grid};
 use super::layout::{ROW, constant_vector_stride, scalar_size, stored_type};
-use super::place::{Offset, Place, Root};
+use super::place::{Offset, Owner, Place, Root};
 use super::{Lowering, Result};
 use crate::hlsl::arithmetic::value_type;
 use crate::hlsl::tree::Modifiers;
@@ -31,15 +31,21 @@ impl Lowering<'_> {
     /// An element of a structured buffer.
     pub(super) fn structured_element(&self, object: Object, handle: Value, index: Value) -> Place {
         let writable = object.kind != ObjectKind::StructuredBuffer(Access::Read);
-        let root = Root::Buffer { handle, element: Some(index), offset: Offset::ZERO, writable };
+        let owner = self.owner_of_buffer(writable);
+        let root = Root::Buffer { handle, element: Some(index), offset: Offset::ZERO, writable, owner };
         Place { row_major: self.holds_rows(object), ..Place::new(object.element, root) }
     }
 
     /// A `ty` at a byte offset of a raw buffer.
     pub(super) fn raw_bytes(&self, object: Object, handle: Value, offset: Value, ty: TypeId) -> Place {
         let writable = object.kind != ObjectKind::ByteAddressBuffer(Access::Read);
-        let root = Root::Buffer { handle, element: None, offset: self.offset(offset), writable };
+        let owner = self.owner_of_buffer(writable);
+        let root = Root::Buffer { handle, element: None, offset: self.offset(offset), writable, owner };
         Place { row_major: self.holds_rows(object), ..Place::new(ty, root) }
+    }
+
+    fn owner_of_buffer(&self, writable: bool) -> Owner {
+        if writable || self.options.resources_may_alias { Owner::Group } else { Owner::Frozen }
     }
 
     /// Whether a bare matrix lies in the buffer by rows.
@@ -86,7 +92,8 @@ impl Lowering<'_> {
 
     /// Emits a load with four values and a status.
     pub(super) fn fetch(&mut self, op: Op, ty: Type, operands: &[Value], writable: bool) -> Values {
-        let flags = if writable { Flags::empty() } else { Flags::INVARIANT };
+        let flags =
+            if self.owner_of_buffer(writable) == Owner::Frozen { Flags::INVARIANT } else { Flags::empty() };
         let results = self.with_flags(flags, |this| this.b.emit_as(op, ty, operands));
         self.body.status = Some(results[4]);
         results

@@ -168,8 +168,7 @@ impl Lowering<'_> {
                     copy
                 }
             };
-            let precise = place.precise || program[param].modifiers.contains(Modifiers::PRECISE);
-            self.bind(param, Place { precise, ..place });
+            self.bind(param, place.qualified(program[param].modifiers));
         }
 
         let frame = Frame { callee: Some((id, self.b.begin_block())), first_local, ..Frame::default() };
@@ -192,7 +191,7 @@ impl Lowering<'_> {
             }
         };
         copies_out.into_iter().try_for_each(|(from, to)| self.copy(from, to))?;
-        Ok(result)
+        Ok(result.qualified(function.modifiers & Modifiers::GLOBALLY_COHERENT))
     }
 
     /// Copies with conversion.

@@ -66,6 +66,7 @@ impl Lowering<'_> {
             return known;
         }
         let described = match self.layouts.form(ty) {
+            _ if self.program.types.is_reflected_as_unsigned(ty) => DataType::Scalar(Component::U32),
             Form::Numeric(Numeric { scalar, shape }) => match (shape, component(scalar, modifiers)) {
                 (Shape::Scalar, component) => DataType::Scalar(component),
                 (Shape::Vector(len), component) => DataType::Vector(component, len),
@@ -112,7 +113,11 @@ impl Lowering<'_> {
                 ty: self.describe(member.ty, member.modifiers, packing),
                 offset: if packing == Packing::Rows { member.constant_offset } else { member.offset },
                 bit_fields,
-                access: payload_access(declared[member.field].payload_access),
+                access: if self.options.uses_payload_qualifiers() {
+                    payload_access(declared[member.field].payload_access)
+                } else {
+                    PayloadAccess::empty()
+                },
             });
         }
         let size = if packing == Packing::Rows {

@@ -76,7 +76,11 @@ pub fn lower(
         options,
         layouts: &Layouts::new(&program.types, options.row_major),
         diagnostics,
-        module: Module::new(Interface::new(options.profile, options.native_16bit)),
+        module: Module::new(Interface {
+            all_resources_bound: options.all_resources_bound,
+            resources_may_alias: options.resources_may_alias,
+            ..Interface::new(options.profile, options.native_16bit)
+        }),
         descriptions: Default::default(),
         bindings: Default::default(),
         globals: Default::default(),

@@ -20,6 +20,8 @@ pub struct Place {
     /// How the storage orders a matrix here.
     pub row_major: bool,
     pub precise: bool,
+    /// Whether it is declared `globallycoherent`, which a handle from a heap becomes by being here.
+    pub coherent: bool,
 }
 
 /// The storage, and the position in it. Each `first` is an index in an arena of the function's `Body`.
@@ -32,7 +34,7 @@ pub enum Root {
     /// One signature element or system value for each column.
     Signature { first: u32, index: Offset, vertex: Vertex },
     /// Bytes of a raw buffer, or of an element of a structured one.
-    Buffer { handle: Value, element: Option<Value>, offset: Offset, writable: bool },
+    Buffer { handle: Value, element: Option<Value>, offset: Offset, writable: bool, owner: Owner },
     /// A constant buffer. The dynamic part of `offset` counts rows, and the constant part bytes.
     /// Resources inside a global are found by their leaf in that variable.
     Constants { handle: Value, offset: Offset, resources: Option<(VarId, Offset)> },
@@ -103,20 +105,29 @@ pub struct Part {
 
 impl Place {
     pub fn new(ty: TypeId, root: Root) -> Self {
-        Self { ty, root, part: None, bits: None, row_major: true, precise: false }
+        Self { ty, root, part: None, bits: None, row_major: true, precise: false, coherent: false }
     }
 
-    /// The same place, with the orientation and precision of its declaration.
+    /// The same place, with the orientation and the qualifiers of its declaration.
     pub fn declared(self, modifiers: Modifiers) -> Self {
         let by_rows = matches!(self.root, Root::Values { .. } | Root::Arrays { .. } | Root::Texel { .. });
         let row_major = by_rows || modifiers.contains(Modifiers::ROW_MAJOR);
-        Self { row_major, precise: self.precise || modifiers.contains(Modifiers::PRECISE), ..self }
+        Self { row_major, ..self.qualified(modifiers) }
+    }
+
+    /// The same storage under a name that has these modifiers.
+    pub fn qualified(self, modifiers: Modifiers) -> Self {
+        Self {
+            precise: self.precise || modifiers.contains(Modifiers::PRECISE),
+            coherent: self.coherent || modifiers.contains(Modifiers::GLOBALLY_COHERENT),
+            ..self
+        }
     }
 
     pub fn owner(&self) -> Owner {
         match self.root {
-            Root::Arrays { owner, .. } | Root::Record { owner, .. } => owner,
-            Root::Buffer { writable: true, .. } | Root::Texel { .. } => Owner::Group,
+            Root::Arrays { owner, .. } | Root::Record { owner, .. } | Root::Buffer { owner, .. } => owner,
+            Root::Texel { .. } => Owner::Group,
             _ => Owner::Frozen,
         }
     }

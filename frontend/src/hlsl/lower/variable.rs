@@ -118,8 +118,8 @@ impl Lowering<'_> {
                 // The initialiser may name the variable itself, which must not find an earlier call's value.
                 self.unbind(id);
                 let source = self.place(init)?;
-                let value = self.snapshot(source)?;
-                self.bind(id, value);
+                let value = self.snapshot(source.qualified(var.modifiers))?;
+                self.bind(id, value.qualified(var.modifiers));
                 return Ok(());
             }
             _ => self.allocate(var.ty)?.declared(var.modifiers),

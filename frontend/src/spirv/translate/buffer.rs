@@ -144,6 +144,7 @@ impl Translator<'_> {
         match class {
             ResourceClass::Uav if self.is_volatile(variable) => Flags::VOLATILE,
             ResourceClass::Uav => Flags::empty(),
+            ResourceClass::Srv if self.module.interface.resources_may_alias => Flags::empty(),
             _ => Flags::INVARIANT,
         }
     }

@@ -71,7 +71,11 @@ impl Job<'_> {
             entry,
             functions,
             diagnostics,
-            module: Module::new(Interface::new(self.options.profile, false)),
+            module: Module::new(Interface {
+                all_resources_bound: self.options.all_resources_bound,
+                resources_may_alias: self.options.resources_may_alias,
+                ..Interface::new(self.options.profile, false)
+            }),
             b: Builder::with_capacity(&[], count.min(4096)),
             at: At::new(0),
             work: 0,

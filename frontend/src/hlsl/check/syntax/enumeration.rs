@@ -32,7 +32,8 @@ impl Checker<'_> {
             (sym::EMPTY, keyword)
         };
         let mut underlying = Scalar::Int;
-        if self.cursor.eat(Colon) {
+        let has_fixed_type = self.cursor.eat(Colon);
+        if has_fixed_type {
             let Specifier { ty, span, .. } = self.specifier()?;
             underlying = match ty.as_numeric() {
                 Some(Numeric { scalar, shape: Shape::Scalar }) if !scalar.is_float() => scalar,
@@ -64,6 +65,7 @@ impl Checker<'_> {
                     name: qualified,
                     underlying,
                     is_scoped,
+                    has_fixed_type,
                     values: Vec::new(),
                 })
             }
