@@ -5,6 +5,7 @@ use crate::dxc::Dxc;
 use crate::listing::Listing;
 use crate::pool::Task;
 use crate::tools::Tools;
+use crate::vkd3d::Vkd3d;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -67,11 +68,24 @@ pub struct Check {
 
 #[derive(Serialize, Deserialize)]
 pub enum Verdict {
-    Valid(Option<Comparison>),
+    Valid {
+        comparison: Option<Comparison>,
+        translation: Option<Translation>,
+    },
     Invalid(String),
     /// The first error, and its line if it has a location.
     Refused(String, Option<u32>),
     Crashed(String),
+}
+
+/// What vkd3d makes of a valid container.
+#[derive(Serialize, Deserialize)]
+pub enum Translation {
+    Done,
+    /// It takes DXC's container for the job, but refuses this one for these reasons.
+    Refused(String),
+    /// It refuses DXC's too, so its refusal says nothing.
+    Beyond,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -164,8 +178,23 @@ impl Check {
             return Ok(Verdict::Invalid(reasons.to_string()));
         }
         let compares = self.compares && self.listed.expect == Expect::Ok;
-        Ok(Verdict::Valid(compares.then(|| compare(&self.listed.job(), &container, tools)).transpose()?))
+        let job = self.listed.job();
+        Ok(Verdict::Valid {
+            comparison: compares.then(|| compare(&job, &container, tools)).transpose()?,
+            translation: Vkd3d::find()
+                .ok()
+                .map(|vkd3d| translate(&job, &container, &vkd3d, tools))
+                .transpose()?,
+        })
     }
+}
+
+fn translate(job: &Job, container: &[u8], vkd3d: &Vkd3d, tools: &Tools) -> Result<Translation> {
+    let Some(reasons) = vkd3d.refusal(container)? else { return Ok(Translation::Done) };
+    Ok(match tools.dxc()?.compile(&job.with(&tools.settings.flags))? {
+        Ok(rival) if vkd3d.refusal(&rival)?.is_none() => Translation::Refused(reasons),
+        _ => Translation::Beyond,
+    })
 }
 
 fn compare(job: &Job, container: &[u8], tools: &Tools) -> Result<Comparison> {

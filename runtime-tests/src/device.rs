@@ -22,6 +22,8 @@ pub enum Route {
     Wgpu,
     /// Through ash, on wgpu's device.
     Vulkan,
+    /// Through the Direct3D 12 API itself.
+    Direct3d,
     /// On the CPU, in shaderc-rs's interpreter.
     Interpreter,
 }
@@ -31,6 +33,7 @@ impl fmt::Display for Route {
         f.write_str(match self {
             Self::Wgpu => "through wgpu",
             Self::Vulkan => "through ash beneath wgpu",
+            Self::Direct3d => "through the Direct3D 12 API",
             Self::Interpreter => "on the interpreter",
         })
     }

@@ -2,13 +2,17 @@
 
 mod com;
 mod reflection;
+mod windows_validator;
 
 use crate::compiler::{Job, Refusal};
 use crate::listing::Listing;
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use hassle_rs::{DxcBlob, DxcCompiler, DxcIncludeHandler, DxcLibrary, DxcOperationResult, DxcValidator};
+use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
+use testcase::Container;
+use windows_validator::WindowsValidator;
 
 /// The environment variable that names `libdxcompiler.so` or `dxcompiler.dll`.
 pub const LIBRARY_VARIABLE: &str = "SHADERC_DXC_LIBRARY";
@@ -19,6 +23,7 @@ pub struct Dxc {
     library: DxcLibrary,
     compiler: DxcCompiler,
     validator: DxcValidator,
+    windows_validator: Option<RefCell<WindowsValidator>>,
 }
 
 impl Dxc {
@@ -35,6 +40,7 @@ impl Dxc {
             library: dxc.create_library()?,
             compiler: dxc.create_compiler()?,
             validator: dxil.create_validator()?,
+            windows_validator: WindowsValidator::find().map(RefCell::new),
         })
     }
 
@@ -55,13 +61,36 @@ impl Dxc {
         let entry = job.value("-E").unwrap_or(if job.stage() == "lib" { "" } else { "main" });
         let name = job.file.to_string_lossy();
         Ok(match self.compiler.compile(&blob, &name, entry, profile, &flags, Some(&mut Files), &[]) {
-            Ok(result) => Ok(result.get_result()?.to_vec()),
+            Ok(result) => Ok(signed(result.get_result()?.to_vec())),
             Err((result, _)) => Err(Refusal::Errors(errors(&result))),
         })
     }
 
-    /// Has the validator check a container. The error holds its reasons.
+    /// Whether Microsoft's validator for Windows is among those that [`Self::validate`] asks.
+    pub fn has_windows_validator(&self) -> bool {
+        cfg!(windows) || self.windows_validator.is_some()
+    }
+
+    /// Has the library's validator check a container, and the Windows one if it is set up. The error holds the reasons.
     pub fn validate(&self, container: &[u8]) -> Result<()> {
+        if let Err(reasons) = self.validate_in_process(container) {
+            if cfg!(windows) || !windows_validator::concerns_only_ties(&reasons.to_string(), container) {
+                bail!(reasons);
+            }
+            // Users run the Windows validator, so here that one decides.
+            ensure!(
+                self.windows_validator.is_some(),
+                "{reasons}\nOnly the Windows validator can judge so long a signature: set {}",
+                windows_validator::VARIABLE
+            );
+        }
+        match &self.windows_validator {
+            Some(validator) => validator.borrow_mut().validate(container),
+            None => Ok(()),
+        }
+    }
+
+    fn validate_in_process(&self, container: &[u8]) -> Result<()> {
         // The validator may sign the blob in place.
         let copy = container.to_vec();
         let verdict = self.validator.validate(self.library.create_blob_with_encoding(&copy)?.into());
@@ -80,13 +109,21 @@ impl Dxc {
 
     /// Turns a listing into a container.
     pub fn assemble(&self, listing: &str) -> Result<Vec<u8>> {
-        com::assemble(&self.path, listing)
+        com::assemble(&self.path, listing).map(signed)
     }
 
     /// What Direct3D's reflection says of a container, as lines of text.
     pub fn reflect(&self, container: &[u8]) -> Result<Vec<String>> {
         com::reflect(&self.path, container)
     }
+}
+
+/// Without a second library beside it, DXC leaves the digest blank, and Direct3D takes no such container.
+fn signed(mut output: Vec<u8>) -> Vec<u8> {
+    if output.starts_with(b"DXBC") && Container(&output).digest() == Some([0; 16]) {
+        hassle_rs::fake_sign_dxil_in_place(&mut output);
+    }
+    output
 }
 
 /// Only for failed operations: hassle-rs aborts on the empty buffer of a successful one.

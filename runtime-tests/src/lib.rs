@@ -23,6 +23,7 @@ mod report;
 mod spirv;
 mod suite;
 mod tools;
+mod vkd3d;
 
 pub use commands::Cli;
 pub use compiler::{Job, Refusal};

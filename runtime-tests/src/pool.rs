@@ -4,6 +4,7 @@
 //! for the next task as long as it is healthy, since loading a driver takes longer than most tests.
 
 use crate::tools::{Settings, Tools};
+use crate::vkd3d::{self, Vkd3d};
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::{Serialize, de::DeserializeOwned};
@@ -136,7 +137,11 @@ pub struct Worker {
 impl Worker {
     fn start(kind: &str, settings: &Settings) -> Result<Self> {
         let log = tempfile::tempfile()?;
-        let mut command = Command::new(std::env::current_exe()?);
+        let program = std::env::current_exe()?;
+        let mut command = match settings.adapter.as_deref() {
+            Some(vkd3d::ADAPTER) => Vkd3d::find()?.command(&program),
+            _ => Command::new(program),
+        };
         command.args(["worker", kind]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?);
         // Without threads of its own, lavapipe runs groups in order, so that results repeat.
         command.env("LP_NUM_THREADS", "0");

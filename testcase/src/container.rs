@@ -1,11 +1,39 @@
 //! The little that a test runner must read from a DXIL container, read without the compiler's help.
 
-use crate::{Address, Comparison, Filter, Place, Sampler};
+use crate::{Address, Class, Comparison, Filter, Place, Sampler};
 use std::ops::RangeInclusive;
 
 /// The bytes of a compiled shader.
 #[derive(Clone, Copy)]
 pub struct Container<'a>(pub &'a [u8]);
+
+/// The kind of program in a container.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say all")]
+pub enum Stage {
+    Pixel,
+    Vertex,
+    Geometry,
+    Hull,
+    Domain,
+    Compute,
+    Library,
+    Mesh,
+    Amplification,
+}
+
+/// A range of registers that a shader declares.
+#[derive(Clone, Copy, Debug)]
+pub struct Declaration {
+    /// The family of the registers.
+    pub class: Class,
+    /// Their space.
+    pub space: u32,
+    /// The first of them.
+    pub register: u32,
+    /// How many there are, unless the range is unbounded.
+    pub count: Option<u32>,
+}
 
 fn word(bytes: &[u8], offset: usize) -> Option<u32> {
     Some(u32::from_le_bytes(*bytes.get(offset..)?.first_chunk()?))
@@ -20,6 +48,11 @@ impl<'a> Container<'a> {
         offsets.filter_map(move |offset| self.0.get(offset as usize..))
     }
 
+    /// The digest that signs it, which is all zeros if it is unsigned.
+    pub fn digest(self) -> Option<[u8; 16]> {
+        self.0.get(4..)?.first_chunk().copied()
+    }
+
     /// The names of the parts, in order.
     pub fn part_names(self) -> impl Iterator<Item = &'a str> {
         self.parts().filter_map(|part| str::from_utf8(part.get(..4)?).ok())
@@ -29,6 +62,31 @@ impl<'a> Container<'a> {
     pub fn part(self, name: &str) -> Option<&'a [u8]> {
         let part = self.parts().find(|part| part.starts_with(name.as_bytes()))?;
         part.get(8..)?.get(..word(part, 4)? as usize)
+    }
+
+    /// The kind of program that it holds.
+    pub fn stage(self) -> Option<Stage> {
+        Some(match word(self.part("DXIL")?, 0)? >> 16 {
+            0 => Stage::Pixel,
+            1 => Stage::Vertex,
+            2 => Stage::Geometry,
+            3 => Stage::Hull,
+            4 => Stage::Domain,
+            5 => Stage::Compute,
+            6 => Stage::Library,
+            13 => Stage::Mesh,
+            14 => Stage::Amplification,
+            _ => return None,
+        })
+    }
+
+    /// The registers that a root signature must cover for this shader.
+    pub fn declarations(self) -> Option<Vec<Declaration>> {
+        let part = self.part("PSV0")?;
+        // After the stage's own record come the count, the size of one entry, and the entries.
+        let table = part.get(4 + word(part, 0)? as usize..)?;
+        let entry = |index: u32| declaration(table.get(8 + index as usize * word(table, 4)? as usize..)?);
+        (0..word(table, 0)?).map(entry).collect()
     }
 
     /// The wave sizes that the shader's `WaveSize` attribute admits.
@@ -57,6 +115,23 @@ impl<'a> Container<'a> {
         let indices = 0..word(part, 12).unwrap_or(0) as usize;
         indices.map_while(move |index| static_sampler(part.get(word(part, 16)? as usize + SIZE * index..)?))
     }
+}
+
+/// Reads a `PSVResourceBindInfo0`.
+fn declaration(bytes: &[u8]) -> Option<Declaration> {
+    let class = match word(bytes, 0)? {
+        1 => Class::Sampler,
+        2 => Class::Cbv,
+        3..=5 => Class::Srv,
+        6..=9 => Class::Uav,
+        _ => return None,
+    };
+    let register = word(bytes, 8)?;
+    let count = match word(bytes, 12)? {
+        u32::MAX => None,
+        last => Some(last.checked_sub(register)? + 1),
+    };
+    Some(Declaration { class, space: word(bytes, 4)?, register, count })
 }
 
 /// Reads a `D3D12_STATIC_SAMPLER_DESC`.

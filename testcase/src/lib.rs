@@ -16,7 +16,7 @@ mod yaml;
 
 pub use buffer::{Buffer, Extent, Format};
 pub use case::{Case, Compile, Inspection, Run, Section};
-pub use container::Container;
+pub use container::{Container, Declaration, Stage};
 pub use expectation::{Difference, Expectation, Mismatch, Rule};
 pub use filecheck::Checks;
 pub use pipeline::{

@@ -1,7 +1,8 @@
 //! `corpus`: counts what a compiler gets right in a list of jobs.
 
 use super::{Selection, Subject};
-use crate::corpus::{Aspect, Check, Comparison, Expect, Listed, Verdict, gist};
+use crate::corpus::{Aspect, Check, Comparison, Expect, Listed, Translation, Verdict, gist};
+use crate::vkd3d::Vkd3d;
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -9,6 +10,8 @@ use std::path::{Path, PathBuf};
 /// Smaller programs say little about an optimiser.
 const FEWEST_OPERATIONS: usize = 20;
 const RATIO_LIMIT: f64 = 1.25;
+/// Jobs of which vkd3d takes neither compiler's output are not counted.
+const TRANSLATED: &str = "translated by vkd3d";
 
 /// Count the jobs of a corpus that compile to valid containers, or are rightly refused
 #[derive(clap::Args)]
@@ -46,6 +49,10 @@ impl Corpus {
         let mut tally = Tally::default();
         checks.iter().zip(verdicts).for_each(|(check, verdict)| tally.add(&check.listed, verdict));
         tally.print(self.show);
+        match Vkd3d::find() {
+            Ok(vkd3d) => println!("translator: {}", vkd3d.title()?),
+            Err(absence) => println!("SKIPPED: translation, as {absence}"),
+        }
         match &self.floors {
             Some(path) => tally.meets_floors(path),
             None => Ok(tally.failures.is_empty()),
@@ -68,7 +75,7 @@ impl Tally {
     fn add(&mut self, listed: &Listed, verdict: Verdict) {
         self.count("without a crash", !matches!(verdict, Verdict::Crashed(_)));
         if listed.expect == Expect::Ok {
-            let is_valid = matches!(verdict, Verdict::Valid(_));
+            let is_valid = matches!(verdict, Verdict::Valid { .. });
             let names = [Some("all"), Some(&*listed.stage), listed.sample.then_some("samples")];
             names.iter().flatten().for_each(|name| self.count(format!("valid: {name}"), is_valid));
         } else {
@@ -82,8 +89,13 @@ impl Tally {
         let expected = format!("DXC, at line {}: {}", listed.dxc_error_line.unwrap_or(0), listed.dxc_error);
         match (listed.expect, verdict) {
             (_, Verdict::Crashed(cause)) => self.fail(format!("crashed: {}", gist(&cause)), listed, &cause),
-            (Expect::Ok, Verdict::Valid(comparison)) => {
-                comparison.into_iter().for_each(|c| self.add_comparison(listed, c))
+            (Expect::Ok, Verdict::Valid { comparison, translation }) => {
+                if let Some(comparison) = comparison {
+                    self.add_comparison(listed, comparison);
+                }
+                if let Some(translation) = translation {
+                    self.add_translation(listed, translation);
+                }
             }
             (Expect::Ok, Verdict::Invalid(reasons)) => {
                 self.fail(format!("invalid: {}", gist(&reasons)), listed, &reasons)
@@ -109,6 +121,17 @@ impl Tally {
             }
             (Expect::Error, Verdict::Refused(..)) => {}
             (Expect::Error, _) => self.fail("wrongly accepted".into(), listed, &expected),
+        }
+    }
+
+    fn add_translation(&mut self, listed: &Listed, translation: Translation) {
+        match translation {
+            Translation::Done => self.count(TRANSLATED, true),
+            Translation::Refused(reasons) => {
+                self.count(TRANSLATED, false);
+                self.fail(format!("refused by vkd3d: {}", gist(&reasons)), listed, &reasons);
+            }
+            Translation::Beyond => {}
         }
     }
 
@@ -171,7 +194,11 @@ impl Tally {
 
     fn meets_floors(&self, path: &Path) -> Result<bool> {
         let text = crate::read_text(path)?;
-        let mut holds = true;
+        // How many jobs vkd3d takes depends on its version, so the floor there is every job that it takes from DXC.
+        let mut holds = self.counts.get(TRANSLATED).is_none_or(|(passed, tried)| passed == tried);
+        if !holds {
+            println!("`{TRANSLATED}` is below 100%");
+        }
         for line in text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
             let floor = line
                 .split_once(' ')

@@ -26,6 +26,7 @@ use reporting::Reporting;
 use shaderc_rs::simulate::WAVE_SIZES;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Once;
 use std::time::Duration;
 
 /// Checks that a shader compiler and a device keep wave semantics.
@@ -145,7 +146,12 @@ struct Subject {
 impl Subject {
     /// Fails at once if the validator is missing, and not once for every case.
     fn pool(&self, adapter: Option<&str>, wave_size: Option<u32>) -> Result<Pool> {
-        Dxc::load()?;
+        static NOTICE: Once = Once::new();
+        if !Dxc::load()?.has_windows_validator() {
+            NOTICE.call_once(|| {
+                eprintln!("SKIPPED: the Windows validator, as SHADERC_WINDOWS_VALIDATOR is not set")
+            });
+        }
         let settings = Settings {
             compiler: self.compiler.clone(),
             flags: self.flags.clone(),
@@ -166,7 +172,7 @@ impl Subject {
 /// Where shaders run.
 #[derive(Args)]
 struct Target {
-    /// `interpreter`, or part of an adapter's name [default: a GPU if there is one, else lavapipe]
+    /// `interpreter`, `vkd3d`, `WARP`, or part of an adapter's name [default: a GPU if there is one, else lavapipe]
     #[arg(long, value_name = "NAME")]
     adapter: Option<String>,
     /// Wave sizes, separated by commas [default: all that the device offers]

@@ -1,6 +1,7 @@
 //! Chooses an adapter and says what it offers.
 
 use crate::device::Description;
+use crate::vkd3d::{self, Vkd3d};
 use anyhow::{Context, Result, ensure};
 use wgpu::{AdapterInfo, Backend, Backends, DeviceType};
 
@@ -17,7 +18,8 @@ pub fn choose(name: Option<&str>) -> Result<wgpu::Adapter> {
     let adapters =
         pollster::block_on(wgpu::Instance::new(descriptor.with_env()).enumerate_adapters(backends));
     let titles: Vec<_> = adapters.iter().map(|adapter| title(&adapter.get_info())).collect();
-    let wanted = name.unwrap_or_default().to_lowercase();
+    // vkd3d runs on the best adapter.
+    let wanted = name.filter(|&name| name != vkd3d::ADAPTER).unwrap_or_default().to_lowercase();
     let named =
         adapters.into_iter().filter(|adapter| title(&adapter.get_info()).to_lowercase().contains(&wanted));
     let adapter =
@@ -35,10 +37,15 @@ pub fn describe(name: Option<&str>) -> Result<Description> {
     let info = choose(name)?.get_info();
     let (smallest, largest) = (info.subgroup_min_size, info.subgroup_max_size);
     let offered = if is_lavapipe(&info) { 4..=16 } else { smallest..=largest };
-    // wgpu cannot ask Direct3D 12 for a wave size.
-    let can_choose = info.backend == Backend::Vulkan || smallest == largest;
+    // Only a shader can ask Direct3D 12 for a wave size. lavapipe takes its own from the environment.
+    let is_direct3d = info.backend == Backend::Dx12 || name == Some(vkd3d::ADAPTER);
+    let can_choose = !is_direct3d || smallest == largest || is_lavapipe(&info);
     let wave_sizes = (2..8).map(|power| 1 << power).filter(|size| can_choose && offered.contains(size));
-    Ok(Description { name: title(&info), wave_sizes: wave_sizes.collect() })
+    let name = match name {
+        Some(vkd3d::ADAPTER) => format!("{} on {}", Vkd3d::find()?.title()?, title(&info)),
+        _ => title(&info),
+    };
+    Ok(Description { name, wave_sizes: wave_sizes.collect() })
 }
 
 /// Lower is better: hardware first, and the API that takes DXIL untranslated.
@@ -53,8 +60,14 @@ fn rank(info: &AdapterInfo) -> impl Ord + use<> {
 }
 
 fn title(info: &AdapterInfo) -> String {
-    let name = if is_lavapipe(info) { "lavapipe" } else { &info.name };
-    format!("{name}, {:?}, {}", info.backend, info.driver_info)
+    if is_lavapipe(info) {
+        return format!("lavapipe, {:?}, {}", info.backend, info.driver_info);
+    }
+    let is_warp = info.backend == Backend::Dx12 && info.device_type == DeviceType::Cpu;
+    let name = if is_warp { "WARP" } else { &info.name };
+    // Direct3D 12 gives the driver's version as its name.
+    let driver = format!("{} {}", info.driver, info.driver_info);
+    format!("{name}, {:?}, {}", info.backend, driver.trim())
 }
 
 fn is_lavapipe(info: &AdapterInfo) -> bool {

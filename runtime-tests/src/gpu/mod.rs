@@ -1,12 +1,13 @@
 //! Runs compiled shaders on an adapter that wgpu finds.
 //!
 //! Direct3D 12 gets the DXIL as it is; Vulkan gets it through dxil-spirv. Plain buffers and scenes go through
-//! wgpu. The rest (texel buffers, textures, arrays, heaps, more stages, a chosen wave size) go through ash, on
-//! the same device.
+//! wgpu. The rest (texel buffers, textures, arrays, heaps, more stages, a chosen wave size) go through the API
+//! beneath it: ash, or Direct3D 12 itself. With vkd3d, everything goes through Direct3D 12.
 
 #![allow(unsafe_code)]
 
 mod adapter;
+mod direct3d;
 mod passthrough;
 #[cfg_attr(windows, expect(dead_code, reason = "much of it only Vulkan makes or reads"))]
 mod program;
@@ -17,7 +18,8 @@ mod vulkan;
 pub use adapter::describe;
 
 use crate::device::{Descriptor, Route, Unsupported};
-use anyhow::Result;
+use crate::vkd3d;
+use anyhow::{Context, Result};
 use std::cell::Cell;
 use std::time::Duration;
 use testcase::Pipeline;
@@ -30,6 +32,8 @@ pub struct Gpu {
     features: wgpu::Features,
     /// Absent on Direct3D 12.
     vulkan: Option<vulkan::Device>,
+    /// Present on Direct3D 12, and where vkd3d is chosen.
+    direct3d: Option<direct3d::Device>,
     has_failed: Cell<bool>,
 }
 
@@ -61,7 +65,9 @@ impl Gpu {
             }
             _ => (None, pollster::block_on(adapter.request_device(&descriptor))?),
         };
-        Ok(Self { device, queue, info, features, vulkan, has_failed: Cell::new(false) })
+        let is_direct3d = vulkan.is_none() || name == Some(vkd3d::ADAPTER);
+        let direct3d = is_direct3d.then(|| direct3d::Device::open(&adapter)).transpose()?;
+        Ok(Self { device, queue, info, features, vulkan, direct3d, has_failed: Cell::new(false) })
     }
 
     /// Whether a run ended in an error of the device.
@@ -71,6 +77,9 @@ impl Gpu {
 
     /// Whether the device is known to lack a feature named on a test's `REQUIRES:` line.
     pub fn lacks(&self, requirement: &str) -> bool {
+        if self.direct3d.as_ref().is_some_and(|device| device.lacks(requirement)) {
+            return true;
+        }
         !self.features.contains(match requirement {
             "acceleration-structure" => wgpu::Features::EXPERIMENTAL_RAY_QUERY,
             "Half" => wgpu::Features::SHADER_F16,
@@ -83,12 +92,11 @@ impl Gpu {
 
     /// Runs `shaders`, one container a stage, and leaves the results in `pipeline`'s buffers.
     pub fn run(&self, pipeline: &mut Pipeline, shaders: &[&[u8]], wave_size: Option<u32>) -> Result<Route> {
-        // With DXC's output too.
-        let crashes =
-            Unsupported::new("validated only: dxil-spirv crashes on an array of acceleration structures");
-        anyhow::ensure!(pipeline.scenes.iter().all(|scene| scene.elements.len() == 1), crashes);
-        let program = self.program(pipeline, shaders)?;
-        self.run_program(pipeline, program, wave_size)
+        if let Some(program) = self.program(pipeline, shaders)? {
+            return self.run_program(pipeline, program, wave_size);
+        }
+        let device = self.direct3d.as_ref().expect("Vulkan has a program for everything");
+        self.note_failure(device.run(pipeline, shaders).map(|()| Route::Direct3d))
     }
 
     /// Runs a compute module, or a vertex and a fragment module, as they are.
@@ -122,6 +130,10 @@ impl Gpu {
                 .and_then(|prepared| prepared.submit().and_then(|_| prepared.read_back(pipeline)))
                 .map(|()| Route::Wgpu),
         };
+        self.note_failure(route)
+    }
+
+    fn note_failure(&self, route: Result<Route>) -> Result<Route> {
         route.inspect_err(|error| self.has_failed.set(!error.is::<Unsupported>()))
     }
 
@@ -131,14 +143,17 @@ impl Gpu {
         pipeline: &Pipeline,
         shader: &[u8],
     ) -> Result<impl Fn() -> Result<Duration> + use<'_>> {
-        let prepared = passthrough::Prepared::new(self, pipeline, &self.program(pipeline, &[shader])?)?;
+        let program = self.program(pipeline, &[shader])?.context("only what goes through wgpu is timed")?;
+        let prepared = passthrough::Prepared::new(self, pipeline, &program)?;
         Ok(move || prepared.submit())
     }
 
-    fn program(&self, pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<program::Program> {
-        match &self.vulkan {
-            Some(device) => device.translate(pipeline, shaders),
-            None => program::for_direct3d(pipeline, shaders),
+    /// The shaders as wgpu or ash takes them, or nothing if they must go through the Direct3D 12 API.
+    fn program(&self, pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<Option<program::Program>> {
+        match (&self.vulkan, &self.direct3d) {
+            (Some(device), None) => device.translate(pipeline, shaders).map(Some),
+            (Some(_), Some(_vkd3d)) => Ok(None),
+            (None, _) => Ok(program::for_direct3d(pipeline, shaders)),
         }
     }
 }

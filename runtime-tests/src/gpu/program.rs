@@ -1,8 +1,7 @@
 //! Shaders in the form that the API takes, with their resources as one dense list of descriptors.
 
-use crate::device::{Descriptor, Unsupported};
-use anyhow::{Result, bail};
-use testcase::{Binding, Class, Kind, Pipeline, Place};
+use crate::device::Descriptor;
+use testcase::{Binding, Class, Container, Kind, Pipeline, Place};
 
 #[derive(Clone, Copy)]
 pub enum Stage {
@@ -47,9 +46,15 @@ pub struct Program {
     pub slots: Vec<Slot>,
 }
 
+/// The program for wgpu on Direct3D 12, if it is one compute shader that needs only what wgpu can bind there.
+///
 /// wgpu's Direct3D 12 back end gives the entries of each class the registers 0, 1, 2 and so on in space 0, so
 /// gaps are filled with empty slots. All its buffer views are raw.
-pub fn for_direct3d(pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<Program> {
+pub fn for_direct3d(pipeline: &Pipeline, shaders: &[&[u8]]) -> Option<Program> {
+    let [shader] = shaders else { return None };
+    if pipeline.draw.is_some() || Container(shader).part("RTS0").is_some() {
+        return None;
+    }
     let mut slots = Vec::new();
     for class in [Class::Cbv, Class::Srv, Class::Uav, Class::Sampler] {
         let mut count = 0;
@@ -62,7 +67,7 @@ pub fn for_direct3d(pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<Program> {
                 Place::Register { space: 0, register } if is_raw && pipeline.array_size(binding) == 1 => {
                     count = count.max(register + 1);
                 }
-                _ => bail!(Unsupported::new("on Direct3D 12, wgpu binds only single raw buffers in space 0")),
+                _ => return None,
             }
         }
         let view = if class == Class::Cbv { View::Uniform } else { View::Storage };
@@ -71,10 +76,7 @@ pub fn for_direct3d(pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<Program> {
             Slot { class, view, is_array: false, elements }
         }));
     }
-    match shaders {
-        [shader] => Ok(Program { stages: vec![(Stage::Compute, Code::Dxil(shader.to_vec()))], slots }),
-        _ => bail!(Unsupported::new("on Direct3D 12, wgpu names vertex attributes itself")),
-    }
+    Some(Program { stages: vec![(Stage::Compute, Code::Dxil(shader.to_vec()))], slots })
 }
 
 /// SPIR-V that is ready for the driver: one compute module, or a vertex and a fragment module.

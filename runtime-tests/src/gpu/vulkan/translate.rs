@@ -2,7 +2,7 @@
 
 use crate::device::Unsupported;
 use crate::gpu::program::{Code, Program, Slot, Stage, View};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use dxil_spirv::binding::*;
 use dxil_spirv::options::ConverterOption;
 use dxil_spirv::{Converter, ParsedBlob, ShaderStage};
@@ -111,6 +111,10 @@ impl Range {
 }
 
 pub fn for_vulkan(pipeline: &Pipeline, shaders: &[&[u8]], options: &[ConverterOption]) -> Result<Program> {
+    // With DXC's output too.
+    let crashes =
+        Unsupported::new("validated only: dxil-spirv crashes on an array of acceleration structures");
+    ensure!(pipeline.scenes.iter().all(|scene| scene.elements.len() == 1), crashes);
     let (sender, log) = std::sync::mpsc::channel();
     dxil_spirv::set_thread_log_callback(Some(move |_, line: &str| drop(sender.send(line.to_owned()))));
     let ranges = Ranges::default();
