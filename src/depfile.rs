@@ -28,7 +28,11 @@ pub fn rule(job: &Job, inputs: &Inputs) -> Result<String, String> {
 }
 
 fn escape(path: &Path) -> Result<String, String> {
-    let text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let mut text = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    // Canonical paths have these prefixes, which only lift the limit on their length.
+    if cfg!(windows) {
+        text = text.replacen("//?/UNC/", "//", 1).replacen("//?/", "", 1);
+    }
     let unspellable = text.matches(|c: char| c.is_ascii_control() || UNSPELLABLE.contains(&c)).next();
     // To make these are a home folder and a member of an archive, and to Ninja the end of a target.
     let at_an_end =

@@ -1,5 +1,6 @@
 //! Sources that are not on disk.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -35,14 +36,24 @@ pub(crate) struct Adapter<F>(pub F);
 
 impl<F: FileSystem> hlsl::FileSystem for Adapter<F> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.0.read(path)
+        self.0.read(&with_forward_slashes(path))
     }
 
     fn resolve_include(&self, name: &str, includer: &Path) -> Option<PathBuf> {
-        self.0.resolve_include(name, includer)
+        self.0.resolve_include(name, &with_forward_slashes(includer))
     }
 
     fn canonical(&self, path: &Path) -> PathBuf {
-        self.0.canonical(path)
+        self.0.canonical(&with_forward_slashes(path))
+    }
+}
+
+/// Windows joins paths with backslashes. After the prefix `\\?\` nothing else separates names, so those stay.
+fn with_forward_slashes(path: &Path) -> Cow<'_, Path> {
+    match path.to_str() {
+        Some(text) if cfg!(windows) && !text.starts_with(r"\\?\") => {
+            Cow::Owned(text.replace('\\', "/").into())
+        }
+        _ => Cow::Borrowed(path),
     }
 }

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 use frontend::hlsl::survey::Survey;
 use frontend::hlsl::{SourceCache, normalize};
@@ -26,6 +26,9 @@ pub enum Identity {
 impl Identity {
     /// `None` for a device or a pipe, which has no contents to lose.
     pub fn of(path: &Path) -> Option<Self> {
+        if is_windows_device(path) {
+            return None;
+        }
         let path = destination(path);
         if path.metadata().is_ok_and(|found| !found.is_file()) {
             return None;
@@ -42,7 +45,22 @@ impl Identity {
 
 /// Where `path` will lead once its folders have been made. `new/../a.hlsl` leads nowhere until then.
 pub fn destination(path: &Path) -> PathBuf {
-    if path.exists() { path.to_owned() } else { resolve(path, MAX_LINKS) }
+    if path.exists() {
+        return path.to_owned();
+    }
+    // This also drops the dots and spaces that Windows ignores at the end of a name.
+    resolve(std::path::absolute(path).as_deref().unwrap_or(path), MAX_LINKS)
+}
+
+/// Whether `path` is such as `NUL` or a named pipe, which have no metadata to tell them by.
+pub fn is_windows_device(path: &Path) -> bool {
+    let is_device = |full: PathBuf| match full.components().next() {
+        Some(Component::Prefix(prefix)) => {
+            matches!(prefix.kind(), Prefix::DeviceNS(name) if !name.as_encoded_bytes().ends_with(b":"))
+        }
+        _ => false,
+    };
+    cfg!(windows) && std::path::absolute(path).is_ok_and(is_device)
 }
 
 fn resolve(path: &Path, links_left: u32) -> PathBuf {

@@ -165,7 +165,9 @@ fn watching_rebuilds_after_each_change() {
         |counts| assert_has(&lines.recv_timeout(std::time::Duration::from_secs(60)).unwrap(), counts);
     let save = |name, text: &str| {
         folder.write("out/saving", text);
-        std::fs::rename(folder.path("out/saving"), folder.path(name)).unwrap();
+        // Not every Windows can replace a file in the moment that the watcher looks at it.
+        let rename = || std::fs::rename(folder.path("out/saving"), folder.path(name));
+        assert!((0..1000).any(|_| rename().is_ok()), "{name}");
     };
 
     expect("7 compiled");

@@ -45,6 +45,7 @@ fn write_manifest(folder: &Folder, file: &str, args: &str, permutations: &str) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs glslang")]
 fn a_define_sets_the_constant_of_its_name() {
     let folder = project();
     for file in FILES {
@@ -68,6 +69,7 @@ fn a_define_sets_the_constant_of_its_name() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs glslang")]
 fn an_axis_sets_a_constant_or_is_an_error() {
     let folder = project();
     for file in FILES {
@@ -91,6 +93,7 @@ fn an_axis_sets_a_constant_or_is_an_error() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs glslang")]
 fn an_axis_that_no_source_mentions_is_a_warning() {
     let folder = Folder::new();
     folder.write("inner.h", "#if INNER\n#endif");

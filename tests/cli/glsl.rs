@@ -19,6 +19,7 @@ fn project() -> Folder {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs glslang")]
 fn any_path_and_any_encoding_will_do() {
     let folder = project();
     let headers = as_saved(HEADER);

@@ -4,14 +4,17 @@ mod build;
 mod build_script;
 mod compile;
 mod constants;
+#[cfg(unix)]
 mod docs;
 mod flags;
 mod glsl;
 #[cfg(unix)]
 mod hardship;
-mod integrations;
 #[cfg(unix)]
+mod integrations;
 mod overwriting;
+#[cfg(windows)]
+mod windows;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -83,6 +86,7 @@ impl Folder {
     }
 
     /// Gives a file a date some `seconds` from now. Dates may be coarser than a test is quick.
+    #[cfg(unix)]
     fn date(&self, name: &str, seconds: i64) {
         let now = std::time::SystemTime::now();
         let shift = std::time::Duration::from_secs(seconds.unsigned_abs());

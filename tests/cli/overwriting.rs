@@ -1,13 +1,19 @@
 //! No command writes over a file that it reads, or writes one file twice.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::symlink;
 
 use shaderc_rs::Build;
 
 use crate::{Folder, HEADER, SHADER, assert_has};
 
 const JOB: &str = "a.hlsl -T cs_6_0 -I inc";
+
+/// Makes a symbolic link, and gives its name. Windows keeps that for privileged users, so there this gives `target`.
+fn link<'a>(folder: &Folder, name: &'a str, target: &'a str) -> &'a str {
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(target, folder.path(name)).unwrap();
+    if folder.path(name).is_symlink() { name } else { target }
+}
 
 /// The contents of the files in the folder itself and in `inc`.
 fn snapshot(folder: &Folder) -> BTreeMap<std::path::PathBuf, Vec<u8>> {
@@ -33,8 +39,8 @@ fn no_output_flag_replaces_an_input_by_any_name() {
     folder.write("flags.rsp", "@more.rsp");
     folder.write("more.rsp", "-Zi");
     folder.write("private.bin", "data");
-    symlink("a.hlsl", folder.path("soft")).unwrap();
-    symlink("inc", folder.path("linked")).unwrap();
+    let soft = link(&folder, "soft", "a.hlsl");
+    let header = format!("{}/value.h", link(&folder, "linked", "inc"));
     std::fs::hard_link(folder.path("a.hlsl"), folder.path("hard")).unwrap();
     let job = format!("{JOB} @flags.rsp -setprivate private.bin");
     for flag in [
@@ -51,7 +57,7 @@ fn no_output_flag_replaces_an_input_by_any_name() {
         "-getprivate",
         "-P -Fi",
     ] {
-        for name in ["a.hlsl", "soft", "hard", "new/../a.hlsl", "linked/value.h", "more.rsp", "private.bin"] {
+        for name in ["a.hlsl", soft, "hard", "new/../a.hlsl", &header, "more.rsp", "private.bin"] {
             assert_refused(&folder, &format!("{job} {flag} {name}"), "is a source of this shader");
         }
     }
@@ -71,10 +77,11 @@ fn a_failure_spares_the_headers_that_it_never_reached() {
 #[test]
 fn two_outputs_cannot_share_a_file() {
     let folder = Folder::new();
-    symlink("out", folder.path("dangling")).unwrap();
-    for flags in ["-Fo out -Fe ./out", "-Fo out -Fc new/../out", "-Fo out -Fh dangling", "-Fo out.d -MD"] {
+    let dangling = format!("-Fo out -Fh {}", link(&folder, "dangling", "out"));
+    for flags in ["-Fo out -Fe ./out", "-Fo out -Fc new/../out", &dangling, "-Fo out.d -MD"] {
         assert_refused(&folder, &format!("{JOB} {flags}"), "is named for two outputs");
     }
+    #[cfg(unix)]
     folder.run(&format!("{JOB} -Fo /dev/null -Fe /dev/null"));
 }
 
@@ -108,12 +115,12 @@ fn a_manifest_spares_itself_and_the_files_of_all_its_jobs() {
     let folder = Folder::new();
     folder.write("b.hlsl", "[numthreads(1, 1, 1)] void main() {}");
     folder.write("flags.rsp", "-I inc");
-    symlink("shaders.toml", folder.path("link")).unwrap();
+    let linked = link(&folder, "link", "shaders.toml");
     // The second job is sound, fails to compile, or has faulty flags.
     for second in ["", "\"-DVALUE=+\"", "\"-spirv\""] {
         for flag in ["-Fo", "-Fh", "-Fe"] {
             let headers = (second != "\"-spirv\"").then_some("inc/value.h");
-            for name in ["shaders.toml", "link", "a.hlsl", "b.hlsl", "flags.rsp"].into_iter().chain(headers) {
+            for name in ["shaders.toml", linked, "a.hlsl", "b.hlsl", "flags.rsp"].into_iter().chain(headers) {
                 let manifest = format!(
                     "args = [\"-Tcs_6_0\"]
                     [[shader]]\nfile = \"b.hlsl\"\nargs = [\"-Fc\", \"out/b\", \"{flag}\", \"{name}\"]

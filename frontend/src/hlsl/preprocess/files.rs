@@ -43,8 +43,12 @@ pub struct Disk;
 impl FileSystem for Disk {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         use std::io::Read;
+        let file = std::fs::File::open(path).map_err(|error| match error.kind() {
+            // That is all Windows says of a folder.
+            io::ErrorKind::PermissionDenied if path.is_dir() => io::ErrorKind::IsADirectory.into(),
+            _ => error,
+        })?;
         // Bounded, because a device such as /dev/zero has no end.
-        let file = std::fs::File::open(path)?;
         let mut bytes = Vec::with_capacity((file.metadata()?.len() as usize).min(MAX_FILE_SIZE) + 1);
         file.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
         Ok(bytes)
