@@ -197,7 +197,11 @@ impl<'a> Session<'a> {
     }
 
     pub fn pass_options(&self) -> pipeline::Options {
-        pipeline::Options { allows_endless_loops: self.language != Language::Hlsl, ..self.job.passes }
+        pipeline::Options {
+            allows_endless_loops: self.language != Language::Hlsl,
+            bounds_loops: self.language == Language::Wgsl && !self.job.spirv.trusts_loops,
+            ..self.job.passes
+        }
     }
 
     pub fn passes(&mut self, module: Module) -> Option<Module<Cfg>> {

@@ -222,3 +222,228 @@ fn invariant_and_precise_reach_all_that_a_value_is_made_from() {
         assert!(is_fast("") && !is_fast(mark), "{source}");
     }
 }
+
+fn listing(name: &str, contents: impl Into<Vec<u8>>, flags: &str) -> String {
+    compile(name, contents, &format!("{flags} -Fc -")).unwrap().text.unwrap()
+}
+
+#[test]
+fn listings_have_what_they_must() {
+    for case in include_str!("spirv-listings.txt").split("=== ").skip(1) {
+        let (command, source) = case.split_once('\n').unwrap();
+        let (name, flags) = command.trim().split_once(' ').unwrap();
+        let text = listing(name, source, flags);
+        for line in source.lines() {
+            match line.split_at_checked(4) {
+                Some(("//+ ", wanted)) => assert!(text.contains(wanted), "{line}\n{case}{text}"),
+                Some(("//- ", unwanted)) => assert!(!text.contains(unwanted), "{line}\n{case}{text}"),
+                _ => {}
+            }
+        }
+    }
+}
+
+#[test]
+fn root_constants_are_read_at_constant_rows() {
+    let wgsl = "var<immediate> m: mat4x4f;
+        @vertex fn main(@location(0) i: u32) -> @builtin(position) vec4f { var copy = m; return READ; }";
+    let glsl = "#version 450
+        layout(push_constant) uniform Pushed { float few[3]; layout(row_major) mat4 m; vec4 many[11]; };
+        layout(location = 0) in uint i;
+        void main() { mat4 copy = m; gl_Position = READ; }";
+    let common = ["m[i]", "copy[i]", "vec4(m[i][i / 4])"];
+    let only_glsl = ["vec4(few[i])", "many[i]", "i > 0 ? many[1] : many[5]"];
+    for (name, source, flags, reads) in [
+        ("a.wgsl", wgsl, "-T vs_6_0 --wgpu-layout immediates", common),
+        ("a.vert", glsl, "-T vs_6_0", common),
+        ("a.vert", glsl, "-T vs_6_6", only_glsl),
+    ] {
+        for read in reads {
+            let text = listing(name, source.replace("READ", read), flags);
+            let loads: Vec<_> =
+                text.lines().filter(|line| line.contains("= call %dx.types.CBufRet")).collect();
+            assert!(!loads.is_empty() && loads.iter().all(|load| !load.contains("i32 %")), "{read}\n{text}");
+        }
+    }
+}
+
+#[test]
+fn generated_inputs_follow_the_locations() {
+    let rows = |declarations: &str, value: &str| {
+        let source = format!(
+            "#version 450\n{declarations}\nlayout(location = 0) out float o;
+            void main() {{ o = gl_FrontFacing ? {value} : 0; }}"
+        );
+        let shader = compile("a.frag", source, "-T ps_6_0").unwrap();
+        shader.reflection().entry_points[0].inputs.iter().map(|at| at.register.unwrap()).collect::<Vec<_>>()
+    };
+    assert_eq!(rows("", "1"), [0]);
+    assert_eq!(rows("", "gl_FragCoord.x + gl_PrimitiveID"), [1, 0, 1]);
+    assert_eq!(rows("layout(location = 3) in float a;", "a"), [4, 5]);
+    assert_eq!(rows("layout(location = 30) in float a;", "a"), [31, 0]);
+}
+
+/// A compute shader that works on the buffers `%in`, which is read-only, and `%out`. `notes` are lines 7 and on.
+fn assemble(notes: &str, body: &str) -> Vec<u8> {
+    let text = format!(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" %in %out
+        OpExecutionMode %main LocalSize 1 1 1
+        OpName %in "in"
+        {notes}
+        OpDecorate %in Binding 0
+        OpDecorate %in NonWritable
+        OpDecorate %out Binding 1
+        OpMemberDecorate %Inner 0 Offset 0
+        OpMemberDecorate %Outer 0 Offset 0
+        %void = OpTypeVoid
+        %action = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %float = OpTypeFloat 32
+        %zero = OpConstant %uint 0
+        %device = OpConstant %uint 1
+        %all_fast = OpConstant %uint 0x7000F
+        %Inner = OpTypeStruct %float
+        %Outer = OpTypeStruct %Inner
+        %to_Outer = OpTypePointer StorageBuffer %Outer
+        %to_float = OpTypePointer StorageBuffer %float
+        %in = OpVariable %to_Outer StorageBuffer
+        %out = OpVariable %to_Outer StorageBuffer
+        %unused = OpVariable %to_Outer StorageBuffer
+        %getter = OpTypeFunction %float %to_float
+        %get = OpFunction %float None %getter
+        %parameter = OpFunctionParameter %to_float
+        %inside = OpLabel
+        %got = OpLoad %float %parameter
+        OpReturnValue %got
+        OpFunctionEnd
+        %main = OpFunction %void None %action
+        %start = OpLabel
+        %from = OpAccessChain %to_float %in %zero %zero
+        %to = OpAccessChain %to_float %out %zero %zero
+        {body}
+        OpReturn
+        OpFunctionEnd"#
+    );
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a"), text).unwrap();
+    let status = std::process::Command::new("spirv-as").arg("a").current_dir(&folder).status();
+    assert!(status.expect("spirv-as").success(), "{notes}\n{body}");
+    std::fs::read(folder.path().join("out.spv")).unwrap()
+}
+
+const DOUBLE: &str = "%x = OpFunctionCall %float %get %from\n%y = OpFAdd %float %x %x\nOpStore %to %y";
+
+#[test]
+fn what_cannot_be_honoured_is_refused_at_its_place() {
+    for (notes, wanted) in [
+        ("OpDecorate %y SaturatedConversion", "7:1: error: OpDecorate: the decoration SaturatedConversion"),
+        ("OpDecorate %out BindlessImageNV", "7:1: error: OpDecorate: the decoration BindlessImageNV"),
+        ("OpMemberDecorate %Inner 0 Patch", "7:1: error: OpMemberDecorate: the decoration Patch"),
+        ("OpDecorate %parameter FuncParamAttr Zext", "7:1: error: OpDecorate: the decoration FuncParamAttr"),
+        ("OpDecorate %get FunctionDenormModeINTEL 32 Preserve", "7:1: error: OpDecorate: the decoration"),
+        ("OpDecorateId %Inner !5124 %zero", "7:1: error: OpDecorateId: the decoration"),
+        (
+            "OpDecorate %g CPacked\n%g = OpDecorationGroup\nOpGroupDecorate %g %Inner",
+            "7:1: error: OpDecorate:",
+        ),
+        ("OpDecorate %y FPRoundingMode RTP", "7:1: error: OpDecorate: the decoration FPRoundingMode"),
+        ("OpDecorate %y FPRoundingMode RTZ", "OpFAdd: the decoration FPRoundingMode is supported only on"),
+        ("OpExecutionMode %main RoundingModeRTZ 16", "7:1: error: OpExecutionMode: the execution mode"),
+        ("OpExecutionMode %main DenormPreserve 32", "DenormPreserve is not supported for floats of 32 bits"),
+        ("OpExecutionMode %main DenormFlushToZero 16", "7:1: error: OpExecutionMode: the execution mode"),
+        ("OpExecutionMode %main SubgroupSize 8", "7:1: error: OpExecutionMode: the execution mode"),
+    ] {
+        let error = compile("a.spv", assemble(notes, DOUBLE), "-T cs_6_0").map(drop).expect_err(notes);
+        assert!(error.to_string().contains(wanted), "{notes}\n{error}");
+    }
+    let error = compile("a.spv", assemble("", "%x = OpLoad %float %from !0x400"), "-T cs_6_0").unwrap_err();
+    assert!(error.to_string().contains("OpLoad: the memory operands 0x400"), "{error}");
+    for notes in ["OpDecorate %unused BindlessImageNV", "OpExecutionMode %main DenormPreserve 16"] {
+        compile("a.spv", assemble(notes, DOUBLE), "-T cs_6_0").expect(notes);
+    }
+}
+
+#[test]
+fn math_is_fast_only_if_all_of_it_is_allowed() {
+    // Older assemblers lack the names: 0x7000F allows everything, 4 is NSZ, and 6028 is FPFastMathDefault.
+    for (notes, is_fast) in [
+        ("", true),
+        ("OpDecorate %y FPFastMathMode !0x7000F", true),
+        ("OpDecorate %y FPFastMathMode !0x7000B", false),
+        ("OpDecorate %y FPFastMathMode None", false),
+        ("OpExecutionModeId %main !6028 %float %all_fast", true),
+        ("OpExecutionModeId %main !6028 %float %zero", false),
+        ("OpExecutionMode %main SignedZeroInfNanPreserve 32", false),
+    ] {
+        assert_eq!(
+            listing("a.spv", assemble(notes, DOUBLE), "-T cs_6_0").contains(" fast "),
+            is_fast,
+            "{notes}"
+        );
+    }
+}
+
+#[test]
+fn coherence_is_never_lost() {
+    // In the metadata of a UAV, the kind of a raw buffer is followed by whether it is coherent.
+    let count = |notes, body, flags| {
+        let text = listing("a.spv", assemble(notes, body), flags);
+        let uavs = text.lines().filter(|line| line.starts_with('!') && line.contains("i32 1, i32 11, i1 "));
+        uavs.filter(|line| line.contains("i32 11, i1 true")).count()
+    };
+    for (notes, body, wanted) in [
+        ("", DOUBLE, 0),
+        ("OpDecorate %in Coherent", DOUBLE, 1),
+        ("OpDecorate %in Volatile", DOUBLE, 1),
+        ("OpDecorate %parameter Coherent", DOUBLE, 1),
+        ("OpMemberDecorate %Inner 0 Coherent", DOUBLE, 2),
+        ("", "%x = OpLoad %float %from MakePointerVisible|NonPrivatePointer %device\nOpStore %to %x", 1),
+        ("", "%x = OpAtomicLoad %float %from %device %zero\nOpStore %to %x", 1),
+        ("", "OpCopyMemory %to %from NonPrivatePointer", 2),
+        ("", "OpCopyMemory %to %from Aligned 4 NonPrivatePointer", 1),
+    ] {
+        assert_eq!(count(notes, body, "-T cs_6_0"), wanted, "{notes}{body}");
+    }
+    assert_eq!(count("OpDecorate %in Coherent", DOUBLE, "-T cs_6_0 --bind 0.0=t0"), 0);
+}
+
+#[test]
+fn every_volatile_access_is_made() {
+    for declaration in [
+        "layout(binding = 1) volatile buffer B { uint v; };",
+        "layout(binding = 1) buffer B { uint other; volatile uint v; };",
+        "layout(binding = 1, r32ui) volatile uniform uimage1D i;\n#define v imageLoad(i, 0).x\n#define SET(x) imageStore(i, 0, uvec4(x))",
+    ] {
+        let source = format!(
+            "#version 450\n{declaration}\n#ifndef SET\n#define SET(x) v = x\n#endif
+            layout(binding = 0) buffer Out {{ uint o; }};
+            void main() {{ SET(1); SET(2); o = v * v; }}",
+        );
+        let text = listing("a.comp", source, "-T cs_6_0");
+        let calls = |kind| text.lines().filter(|line| line.contains("call ") && line.contains(kind)).count();
+        assert_eq!([calls("Store."), calls("Load.")], [3, 2], "{declaration}\n{text}");
+    }
+}
+
+#[test]
+fn drivers_are_told_of_aliases() {
+    const RESOURCES_DO_NOT_ALIAS: u64 = 1 << 33;
+    let promises_no_aliases = |notes| {
+        let text = listing("a.spv", assemble(notes, DOUBLE), "-T cs_6_7");
+        let flags = text.split_once("!{i32 0, i64 ").unwrap().1.split(',').next().unwrap();
+        flags.parse::<u64>().unwrap() & RESOURCES_DO_NOT_ALIAS != 0
+    };
+    assert!(promises_no_aliases("") && !promises_no_aliases("OpDecorate %in Aliased"));
+}
+
+#[test]
+fn a_read_only_alias_is_read_again_after_a_store() {
+    let body =
+        format!("{DOUBLE}\n%again = OpLoad %float %from\n%z = OpFMul %float %again %y\nOpStore %to %z");
+    let loads = |notes| {
+        listing("a.spv", assemble(notes, &body), "-T cs_6_0").matches("= call %dx.types.ResRet").count()
+    };
+    assert_eq!([loads(""), loads("OpDecorate %in Aliased")], [1, 2]);
+}

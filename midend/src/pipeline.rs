@@ -18,6 +18,8 @@ pub struct Options {
     pub helper_blocks: bool,
     /// Whether a loop that never ends is only a warning, as the source language may demand.
     pub allows_endless_loops: bool,
+    /// Whether to make sure that every loop ends, as the source language may demand.
+    pub bounds_loops: bool,
     /// Verify each body after each pass.
     pub verify_each: bool,
     /// Check that the flat form nests, and that its edges alone keep every convergent op's lanes.
@@ -39,6 +41,7 @@ impl Default for Options {
             optimize: true,
             helper_blocks: true,
             allows_endless_loops: false,
+            bounds_loops: false,
             verify_each: cfg!(debug_assertions),
             verify_convergence: cfg!(debug_assertions),
             print_after_all: false,
@@ -119,7 +122,11 @@ impl<'a> Runner<'a> {
         if was_endless && !self.options.allows_endless_loops {
             self.refuse_endless_loops()?;
         }
-        self.apply(passes::ENDLESS).map(drop)
+        self.apply(passes::ENDLESS)?;
+        if self.options.bounds_loops {
+            self.apply(passes::BOUND)?;
+        }
+        Some(())
     }
 
     /// The passes without which the output would not be valid.

@@ -130,9 +130,12 @@ flags! {
         "workgroup-count" Value("REGISTER"): "Where the number of workgroups is [default: b1,space1000]" |d, value| {
             d.job.spirv.layout.workgroup_count = Register::of_constants(value)?;
         };
-        "draw-parameters" Value("REGISTER"): "Where a draw's first vertex, first instance and index are" |d, value| {
+        "draw-parameters" Value("REGISTER"): "Where a draw's first vertex, first instance and index are [default: b2,space1000]" |d, value| {
             d.job.spirv.layout.draw_parameters = Some(Register::of_constants(value)?);
         };
+        "zero-draw-offsets": "Promise that every draw starts at vertex 0 and instance 0" |d, _| d.job.spirv.zero_draw_offsets = true;
+        "no-buffer-checks": "Leave the bounds of WGSL's buffers to Direct3D" |d, _| d.job.spirv.trusts_buffer_views = true;
+        "no-loop-bounds": "Promise that WGSL's loops end" |d, _| d.job.spirv.trusts_loops = true;
         "wgpu-layout" Value("ENTRIES"): "Use wgpu's registers for a pipeline layout, such as 0.0=uniform,0.1=sampler" |d, value| {
             d.job.spirv.layout = Layout::wgpu(value)?;
         };

@@ -1,7 +1,7 @@
 //! What a module says about its ids: decorations and names.
 
 use midend::entity::Table;
-use rspirv::spirv::{Decoration, Op as Spv};
+use rspirv::spirv::{Decoration, FPFastMathMode, FPRoundingMode, Op as Spv};
 use rustc_hash::FxHashMap;
 
 use super::binary::{At, Binary, Id};
@@ -22,10 +22,24 @@ bitflags::bitflags! {
         const COHERENT = 1 << 8;
         const VOLATILE = 1 << 9;
         const NON_WRITABLE = 1 << 10;
-        const NO_CONTRACTION = 1 << 11;
+        const PRECISE = 1 << 11;
         const NON_UNIFORM = 1 << 12;
         const BLOCK = 1 << 13;
+        const ALIASED = 1 << 14;
     }
+}
+
+/// Whether a fast-math mask allows all that DXIL's `fast` does.
+pub fn allows_fast_math(mask: u32) -> bool {
+    let mode = FPFastMathMode::from_bits_truncate(mask);
+    mode.contains(FPFastMathMode::FAST) || mode.contains(FPFastMathMode::all() - FPFastMathMode::FAST)
+}
+
+/// The rounding modes that Vulkan has.
+#[derive(Clone, Copy)]
+pub enum Rounding {
+    ToNearestEven,
+    TowardZero,
 }
 
 /// All that matters about one id, or one member of a struct.
@@ -43,44 +57,80 @@ pub struct Notes {
     pub offset: Option<u32>,
     pub array_stride: Option<u32>,
     pub matrix_stride: u32,
+    pub rounding: Option<Rounding>,
     name: Option<At>,
+    /// A decoration that cannot be honoured, which is an error only if the id is used.
+    refused: Option<(Decoration, At)>,
 }
 
 impl Notes {
-    /// Takes in a decoration with its operands.
-    fn decorate(&mut self, words: &[u32]) -> Result {
+    /// Takes in the decoration that the instruction `at` gives, with its operands. One that is not named here is refused.
+    fn decorate(&mut self, at: At, words: &[u32]) -> Result {
+        use Decoration::*;
         let Some(decoration) = Decoration::from_u32(words[0]) else {
             refuse!("there is no decoration {}", words[0])
         };
         let value = || words.get(1).copied().ok_or_else(|| fault!("{decoration:?} needs a value"));
         match decoration {
-            Decoration::BuiltIn => self.built_in = Some(value()?),
-            Decoration::SpecId => self.spec_id = Some(value()?),
-            Decoration::Location => self.location = Some(value()?),
-            Decoration::Component => self.component = value()?,
-            Decoration::Index => self.index = value()?,
-            Decoration::DescriptorSet => self.set = value()?,
-            Decoration::Binding => self.binding = Some(value()?),
-            Decoration::Offset => self.offset = Some(value()?),
-            Decoration::ArrayStride => self.array_stride = Some(value()?),
-            Decoration::MatrixStride => self.matrix_stride = value()?,
-            Decoration::Block => self.marks |= Marks::BLOCK,
-            Decoration::BufferBlock => self.marks |= Marks::BUFFER_BLOCK,
-            Decoration::RowMajor => self.marks |= Marks::ROW_MAJOR,
-            Decoration::NoPerspective => self.marks |= Marks::NO_PERSPECTIVE,
-            Decoration::Flat => self.marks |= Marks::FLAT,
-            Decoration::Centroid => self.marks |= Marks::CENTROID,
-            Decoration::Sample => self.marks |= Marks::SAMPLE,
-            Decoration::PerVertexKHR => self.marks |= Marks::PER_VERTEX,
-            Decoration::Invariant => self.marks |= Marks::INVARIANT,
-            Decoration::Coherent => self.marks |= Marks::COHERENT,
-            Decoration::Volatile => self.marks |= Marks::VOLATILE | Marks::COHERENT,
-            Decoration::NonWritable => self.marks |= Marks::NON_WRITABLE,
-            Decoration::NoContraction => self.marks |= Marks::NO_CONTRACTION,
-            Decoration::NonUniform => self.marks |= Marks::NON_UNIFORM,
-            _ => {}
+            BuiltIn => self.built_in = Some(value()?),
+            SpecId => self.spec_id = Some(value()?),
+            Location => self.location = Some(value()?),
+            Component => self.component = value()?,
+            Index => self.index = value()?,
+            DescriptorSet => self.set = value()?,
+            Binding => self.binding = Some(value()?),
+            Offset => self.offset = Some(value()?),
+            ArrayStride => self.array_stride = Some(value()?),
+            MatrixStride => self.matrix_stride = value()?,
+            Block => self.marks |= Marks::BLOCK,
+            BufferBlock => self.marks |= Marks::BUFFER_BLOCK,
+            RowMajor => self.marks |= Marks::ROW_MAJOR,
+            NoPerspective => self.marks |= Marks::NO_PERSPECTIVE,
+            // To a pixel shader, a primitive's attribute is one that is not interpolated.
+            Flat | PerPrimitiveEXT => self.marks |= Marks::FLAT,
+            Centroid => self.marks |= Marks::CENTROID,
+            Sample => self.marks |= Marks::SAMPLE,
+            PerVertexKHR => self.marks |= Marks::PER_VERTEX,
+            Invariant => self.marks |= Marks::INVARIANT,
+            Coherent => self.marks |= Marks::COHERENT,
+            Volatile => self.marks |= Marks::VOLATILE | Marks::COHERENT,
+            NonWritable => self.marks |= Marks::NON_WRITABLE,
+            Aliased => self.marks |= Marks::ALIASED,
+            NonUniform => self.marks |= Marks::NON_UNIFORM,
+            NoContraction => self.marks |= Marks::PRECISE,
+            Decoration::FPFastMathMode => {
+                if !allows_fast_math(value()?) {
+                    self.marks |= Marks::PRECISE;
+                }
+            }
+            Decoration::FPRoundingMode => match self::FPRoundingMode::from_u32(value()?) {
+                Some(self::FPRoundingMode::RTE) => self.rounding = Some(Rounding::ToNearestEven),
+                Some(self::FPRoundingMode::RTZ) => self.rounding = Some(Rounding::TowardZero),
+                _ => self.refused = Some((decoration, at)),
+            },
+
+            // Promises and permissions, which may go unused.
+            RelaxedPrecision | Restrict | Constant | NonReadable | Uniform | UniformId => {}
+            NoSignedWrap | NoUnsignedWrap | Alignment | AlignmentId | MaxByteOffset | MaxByteOffsetId => {}
+            // The default, and layouts that `Offset` spells out.
+            ColMajor | GLSLShared | GLSLPacked => {}
+            // For tools. A subpass input is found by its binding.
+            UserSemantic | UserTypeGOOGLE | CounterBuffer | InputAttachmentIndex => {}
+            // These mean something only with the mode `Xfb` or with buffer addresses, which are refused.
+            XfbBuffer | XfbStride | RestrictPointer | AliasedPointer => {}
+
+            _ => self.refused = Some((decoration, at)),
         }
         Ok(())
+    }
+
+    /// Refuses what cannot be honoured, now that the id or the member is needed.
+    #[inline]
+    pub fn check(&self) -> Result {
+        match self.refused {
+            Some((decoration, at)) => Err(fault!("the decoration {decoration:?} is not supported").or_at(at)),
+            None => Ok(()),
+        }
     }
 
     /// Takes in the decorations of a group. Those whose default is 0 can come from only one of the two.
@@ -97,7 +147,9 @@ impl Notes {
             offset: self.offset.or(group.offset),
             array_stride: self.array_stride.or(group.array_stride),
             matrix_stride: self.matrix_stride | group.matrix_stride,
+            rounding: self.rounding.or(group.rounding),
             name: self.name,
+            refused: self.refused.or(group.refused),
         };
     }
 
@@ -131,9 +183,11 @@ impl Annotations {
         match binary[at].op {
             Spv::Name => self.entry(binary, operands[0], None)?.name = Some(at),
             Spv::MemberName => self.entry(binary, operands[0], Some(operands[1]))?.name = Some(at),
-            Spv::Decorate => self.entry(binary, operands[0], None)?.decorate(&operands[1..])?,
-            Spv::MemberDecorate => {
-                self.entry(binary, operands[0], Some(operands[1]))?.decorate(&operands[2..])?
+            Spv::Decorate | Spv::DecorateId | Spv::DecorateString => {
+                self.entry(binary, operands[0], None)?.decorate(at, &operands[1..])?
+            }
+            Spv::MemberDecorate | Spv::MemberDecorateIdEXT | Spv::MemberDecorateString => {
+                self.entry(binary, operands[0], Some(operands[1]))?.decorate(at, &operands[2..])?
             }
             op @ (Spv::GroupDecorate | Spv::GroupMemberDecorate) => {
                 let group = *self.of(binary.definition(operands[0])?);
@@ -157,6 +211,11 @@ impl Annotations {
             self.notes.push(Notes::default());
         }
         Ok(&mut self.notes[*index as usize])
+    }
+
+    /// Whether the module says of anything that it may overlap something else.
+    pub fn has_aliases(&self) -> bool {
+        self.notes.iter().any(|notes| notes.marks.contains(Marks::ALIASED))
     }
 
     /// The notes on the id that `at` defines.

@@ -74,6 +74,8 @@ pub(super) enum Route {
     Direct,
     /// A root descriptor, whose bounds Direct3D does not check.
     Unchecked,
+    /// Root constants, which cannot be indexed at run time either.
+    RootConstants,
     /// Addresses start at a word of the constant buffer `offsets`.
     Displaced {
         offsets: Register,
@@ -114,7 +116,7 @@ impl Default for Layout {
 }
 
 impl Layout {
-    /// Where a shader that cannot do without the draw's parameters looks for them by default.
+    /// Where a shader looks for the draw's parameters by default, if no system value has them.
     pub(super) const DRAW_PARAMETERS: Register = Register::constants(2);
 
     /// Takes in a choice such as `0.3=t7,space1`. A combined image and sampler has two, a `t` and an `s`.

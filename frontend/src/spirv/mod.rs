@@ -44,6 +44,12 @@ pub struct Options {
     pub constants: Vec<Setting>,
     /// Where resources are bound.
     pub layout: Layout,
+    /// Whether every draw starts at vertex 0 and instance 0.
+    pub zero_draw_offsets: bool,
+    /// Whether WGSL may leave the bounds of its buffers to Direct3D.
+    pub trusts_buffer_views: bool,
+    /// Whether WGSL's loops are known to end, and so need no pass to bound them.
+    pub trusts_loops: bool,
     /// Whether to negate the y of a vertex's position.
     pub flip_y: bool,
     /// Whether all arithmetic is precise.

@@ -120,8 +120,11 @@ impl Layout {
         }
         if of_kind(Kind::Plain(Sampler)).next().is_some() {
             let (heap, indices) = (next.take(Sampler, 0), next.take(Srv, 1));
-            for (entry, element) in of_kind(Kind::Plain(Sampler)).zip(0..) {
+            // A bind group lists every sampler of an array, though wgpu's own shaders count an array as one.
+            let mut element = 0;
+            for entry in of_kind(Kind::Plain(Sampler)) {
                 set(entry, heap, Route::Heap { indices, element });
+                element = element.saturating_add(entry.count.unwrap_or(1));
             }
         }
         for entry in of_kind(Kind::Dynamic(CBuffer)) {

@@ -13,7 +13,7 @@ use naga::back::{PipelineConstants, spv};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
 use naga::valid::{ValidationError, ValidationFlags, Validator};
 use naga::{ScalarKind, ShaderStage, Statement, WithSpan};
-use rspirv::spirv::{Capability, Op as Spv, SourceLanguage};
+use rspirv::spirv::{Capability, ImageFormat, Op as Spv, SourceLanguage};
 
 use super::binary::{self, HEADER_WORDS};
 use super::translate::{self, choose_entry};
@@ -130,7 +130,7 @@ impl Source<'_> {
         let pipeline = spv::PipelineOptions { shader_stage: stage, entry_point: name.clone() };
         let mut words = spv::write_vec(&module, &info, &self.writer_options(), Some(&pipeline))
             .map_err(|error| self.error(causes(&error)))?;
-        demote_at_marks(&mut words);
+        amend(&mut words);
         let spans = self.base.map(|_| self.spans(&words, name)).unwrap_or_default();
         Ok((words, spans))
     }
@@ -145,13 +145,13 @@ impl Source<'_> {
             lang_version: (1, 4),
             // Names are for reflection. Direct3D clamps depth itself, and its y points up already.
             flags: spv::WriterFlags::DEBUG,
-            // Direct3D checks the bounds of buffers and textures; `clamps_indices` covers what it leaves out.
+            // Direct3D checks the bounds of textures, and `clamps_indices` covers buffers.
             bounds_check_policies: BoundsCheckPolicies {
                 index: BoundsCheckPolicy::Restrict,
                 ..Default::default()
             },
             zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::Native,
-            // No pass here assumes that a loop ends.
+            // The pass `bound` does this, after unrolling and only for loops that may not end.
             force_loop_bounding: false,
             capabilities: Some(CAPABILITIES.clone()),
             debug_info: self.base.map(|_| debug_info),
@@ -309,13 +309,24 @@ fn mark_discards(block: &mut naga::Block) {
     }
 }
 
-fn demote_at_marks(words: &mut [u32]) {
-    let mut start = HEADER_WORDS;
-    while let Some(&first) = words.get(start) {
-        if first as u16 == Spv::MemoryBarrier as u16 {
-            let demote = [Spv::DemoteToHelperInvocation, Spv::Nop, Spv::Nop].map(|op| 1 << 16 | op as u32);
-            words[start..start + 3].copy_from_slice(&demote);
+/// Says what naga's SPIR-V cannot.
+fn amend(words: &mut [u32]) {
+    const STORAGE: u32 = 2;
+    let mut rest = &mut words[HEADER_WORDS..];
+    while let Some(&first) = rest.first()
+        && let Some(frame) = rest.split_off_mut(..(first >> 16) as usize)
+    {
+        match (Spv::from_u32(first & 0xFFFF), frame) {
+            (Some(Spv::MemoryBarrier), frame) => {
+                let demote =
+                    [Spv::DemoteToHelperInvocation, Spv::Nop, Spv::Nop].map(|op| 1 << 16 | op as u32);
+                frame.copy_from_slice(&demote);
+            }
+            // Only bgra8unorm has no name in SPIR-V, and to a shader it is rgba8unorm.
+            (Some(Spv::TypeImage), [.., STORAGE, format]) if *format == ImageFormat::Unknown as u32 => {
+                *format = ImageFormat::Rgba8 as u32;
+            }
+            _ => {}
         }
-        start += (first >> 16) as usize;
     }
 }

@@ -11,6 +11,7 @@ mod summary;
 mod trip_count;
 mod uniformity;
 
+pub(crate) use counters::{Counter, counters};
 pub use interval::Interval;
 pub use liveness::Liveness;
 pub use ranges::Ranges;

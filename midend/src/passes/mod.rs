@@ -3,6 +3,7 @@
 //! [`pipeline`](crate::pipeline) gives their order.
 
 mod arrays;
+mod bound;
 mod chain;
 mod endless;
 mod flatten;
@@ -87,6 +88,7 @@ passes! {
     FLATTEN "flatten" flatten::run;
     CHAIN "chain" chain::run;
     ENDLESS "endless" endless::run;
+    BOUND "bound" bound::run;
     NEST "nest" nest::run;
     GUARD "guard" guard::run;
 }

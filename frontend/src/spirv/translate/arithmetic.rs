@@ -5,7 +5,7 @@ use midend::math::{self, Number};
 use rspirv::spirv::Op as Spv;
 
 use super::value::Class;
-use super::{Translator, bits, float};
+use super::{Translator, bits, float, rounding};
 use crate::spirv::binary::Instruction;
 use crate::spirv::fault::Result;
 
@@ -89,7 +89,18 @@ impl Translator<'_> {
         if let Some([from, to]) = conversion(inst.op) {
             let class = |number: Number| number.pick(Class::Float, Class::Int, Class::Int);
             let ty = self.result_scalar(inst, class(to))?;
-            return self.componentwise(ids, class(from), |b, [x]| math::convert(b, x, from, ty, to));
+            let mode = self.rounding_mode(ty).filter(|_| to == Number::Float);
+            return self.componentwise(ids, class(from), |b, [x]| match mode {
+                Some(mode) if from == Number::Float && b.ty(x).bits() > ty.bits() => {
+                    rounding::narrow(b, x, ty, mode)
+                }
+                // A float holds every integer that does not overflow a half.
+                Some(mode) if from != Number::Float && ty == Type::F16 => {
+                    let exact = math::convert(b, x, from, Type::F32, to);
+                    rounding::narrow(b, exact, ty, mode)
+                }
+                _ => math::convert(b, x, from, ty, to),
+            });
         }
         match inst.op {
             SMod => self.componentwise(ids, Class::Int, |b, [x, y]| bits::modulo(b, x, y)),

@@ -105,8 +105,18 @@ impl Translator<'_> {
         let (before, after) =
             (self.fences(semantics, Some(RELEASES))?, self.fences(semantics, Some(ACQUIRES))?);
         emit_barrier(&mut self.b, before);
+        // It must see what others write, even if this shader only reads the buffer.
+        if let (Spv::AtomicLoad, Root::Buffer(buffer)) = (inst.op, pointer.root)
+            && self.buffer_handle(buffer)?.1 == ResourceClass::Srv
+        {
+            self.make_coherent(buffer.variable)?;
+        }
         let old = match self.atomic_address(pointer)? {
-            Some(address) => self.update(inst, &address, pointer, ty)?,
+            Some(address) => {
+                let update =
+                    |this: &mut Self| Ok(Values::from_slice(&[this.update(inst, &address, pointer, ty)?]));
+                self.guard_write(pointer, update)?[0]
+            }
             None if inst.op == Spv::AtomicLoad => self.load(pointer)?[0],
             None => refuse!("an atomic operation needs workgroup memory or a writable resource"),
         };

@@ -90,6 +90,7 @@ impl<'a> Translator<'a> {
             self.calls.stack.len() < MAX_CALL_DEPTH,
             "calls nest deeper than the limit of {MAX_CALL_DEPTH}"
         );
+        self.annotations.of(function).check()?;
         self.spend(plan.outline.end.index() - function.index())?;
 
         let parameters = || {

@@ -10,6 +10,7 @@ use super::composite::pick;
 use super::pointer::{Buffer, Offset, Pointer, Root};
 use super::types::Kind;
 use crate::spirv::fault::Result;
+use crate::spirv::layout::Route;
 
 /// The bytes in a row of a constant buffer.
 pub const ROW: u32 = 16;
@@ -57,7 +58,11 @@ impl Translator<'_> {
             let start = pointer.offset.plus(run.wrapping_mul(runs.stride));
             if class == ResourceClass::CBuffer {
                 for component in 0..runs.len {
-                    values.push(self.load_constant(handle, start.plus(component * ty.bytes()), ty)?);
+                    let offset = start.plus(component * ty.bytes());
+                    values.push(match self.route(buffer.variable)? {
+                        Route::RootConstants => self.load_root_constant(handle, offset, buffer.reach, ty)?,
+                        _ => self.load_constant(handle, offset, ty)?,
+                    });
                 }
             } else {
                 let address = [handle, self.byte_address(buffer, start), self.b.absent(Type::I32)];
@@ -69,11 +74,10 @@ impl Translator<'_> {
         if runs.are_rows {
             values = SmallVec::from_slice(&math::transpose(&values, runs.len as usize));
         }
-        leaves.extend(
-            values
-                .into_iter()
-                .map(|value| math::convert(&mut self.b, value, Number::Unsigned, runs.ty, Number::Unsigned)),
-        );
+        for value in values {
+            let value = self.guard_load(buffer, value);
+            leaves.push(math::convert(&mut self.b, value, Number::Unsigned, runs.ty, Number::Unsigned));
+        }
         Ok(())
     }
 
@@ -103,8 +107,20 @@ impl Translator<'_> {
         offset.add(&mut self.b, start).value(&mut self.b)
     }
 
+    /// Root constants cannot be indexed at run time, so this reads each scalar that `offset` may mean, and selects.
+    fn load_root_constant(&mut self, handle: Value, offset: Offset, reach: u32, ty: Type) -> Result<Value> {
+        let Some(index) = offset.dynamic else { return self.load_constant(handle, offset, ty) };
+        let steps = reach / offset.scale;
+        self.spend(steps as usize)?;
+        let candidates = (0..=steps).map(|step| {
+            self.load_constant(handle, Offset::default().plus(offset.constant).plus(step * offset.scale), ty)
+        });
+        let candidates = candidates.collect::<Result<Values>>()?;
+        Ok(pick(&mut self.b, &candidates, index))
+    }
+
     /// A scalar of a constant buffer, which is read by rows.
-    pub(super) fn load_constant(&mut self, handle: Value, offset: Offset, ty: Type) -> Result<Value> {
+    fn load_constant(&mut self, handle: Value, offset: Offset, ty: Type) -> Result<Value> {
         let (b, size) = (&mut self.b, ty.bytes());
         let is_aligned = offset.constant.is_multiple_of(size) && offset.scale.is_multiple_of(size);
         ensure!(is_aligned, "a member of a uniform buffer is not aligned to its {size} bytes");
@@ -130,7 +146,13 @@ impl Translator<'_> {
         let (Root::Buffer(buffer), Kind::Array(_, 0)) = (array.root, self.types[array.ty].kind) else {
             refuse!("member {member} is not a runtime array in a buffer");
         };
-        let (stride, (handle, class)) = (self.array_stride(array.ty)?, self.buffer_handle(buffer)?);
+        self.runtime_len(array, buffer)
+    }
+
+    /// How many elements of a runtime array fit in its view.
+    pub(super) fn runtime_len(&mut self, array: Pointer, buffer: Buffer) -> Result<Value> {
+        let stride = self.array_stride(array.ty)?;
+        let (handle, class) = self.buffer_handle(buffer)?;
         ensure!(class != ResourceClass::CBuffer, "Direct3D cannot tell the size of a uniform buffer");
         let (start, level) = (self.byte_address(buffer, array.offset), self.b.absent(Type::I32));
         let size = self.b.emit(Op::GetDimensions, &[handle, level])[0];

@@ -20,8 +20,6 @@ const DISTANCE_ROW: u32 = ROWS - 4;
 fn place(value: SystemValue) -> Option<(u32, u8)> {
     Some(match value {
         SystemValue::Position => (0, 0),
-        SystemValue::PrimitiveId => (ROWS - 2, 0),
-        SystemValue::IsFrontFace => (ROWS - 2, 1),
         SystemValue::RenderTargetArrayIndex => (ROWS - 1, 0),
         SystemValue::ViewportArrayIndex => (ROWS - 1, 1),
         SystemValue::ShadingRate => (ROWS - 1, 2),
@@ -77,7 +75,7 @@ impl Translator<'_> {
             .filter(move |cell| matches!(cell.port, Port::BuiltIn(other, _) if other == built_in))
     }
 
-    fn uses(&self, built_in: BuiltIn) -> bool {
+    pub(super) fn uses(&self, built_in: BuiltIn) -> bool {
         self.cells_of(built_in).any(|cell| self.functions.uses[cell.variable])
     }
 
@@ -139,6 +137,22 @@ impl Translator<'_> {
         Ok(index as u32)
     }
 
+    /// No stage writes what the rasterizer generates, so that needs no fixed row. As in DXC, it follows the
+    /// other inputs: here those by location, which keeps the signature short.
+    pub(super) fn place_generated_inputs(&mut self) {
+        let inputs = &mut self.signature.inputs;
+        let rows = || inputs.iter().filter_map(|element| element.place).map(|(row, _)| row);
+        let after = rows().filter(|&row| row < DISTANCE_ROW).max().map_or(0, |row| row + 1);
+        // If none is free, the clash is reported.
+        let row = (after..ROWS).chain(1..after).find(|&row| rows().all(|taken| taken != row)).unwrap_or(1);
+        let is_generated = |element: &&mut Element| {
+            matches!(element.system_value, SystemValue::PrimitiveId | SystemValue::IsFrontFace)
+        };
+        for (element, column) in inputs.iter_mut().filter(is_generated).zip(0..) {
+            element.place = Some((row, column));
+        }
+    }
+
     fn system_input(&mut self, need: Need, column: u32) -> Result<Value> {
         ensure!(column < need.columns.into(), "'{}' has no component {column}", need.value.name());
         self.system_element(need, false).map(|element| self.load_input(element, column))
@@ -165,10 +179,13 @@ impl Translator<'_> {
             ViewIndex => b.op(Op::ViewId, &[]),
             HelperInvocation => b.op(Op::IsHelperLane, &[]),
             FullyCoveredEXT => b.op(Op::InnerCoverage, &[]),
+            SubgroupId | NumSubgroups => {
+                let waves =
+                    self.signature.waves.ok_or_else(|| fault!("only a compute shader has {built_in:?}"))?;
+                if built_in == SubgroupId { waves.own } else { waves.count }
+            }
             SubgroupSize
             | SubgroupLocalInvocationId
-            | SubgroupId
-            | NumSubgroups
             | SubgroupEqMask
             | SubgroupGeMask
             | SubgroupGtMask
@@ -190,7 +207,6 @@ impl Translator<'_> {
         })
     }
 
-    /// Direct3D does not number its waves. In practice they are consecutive runs of the group's threads.
     fn subgroup_built_in(&mut self, built_in: BuiltIn, index: u32) -> Value {
         let b = &mut self.b;
         let (size, own) = (b.op(Op::WaveLaneCount, &[]), b.op(Op::WaveLaneIndex, &[]));
@@ -198,13 +214,6 @@ impl Translator<'_> {
         let bounds = match built_in {
             BuiltIn::SubgroupSize => return size,
             BuiltIn::SubgroupLocalInvocationId => return own,
-            BuiltIn::SubgroupId | BuiltIn::NumSubgroups => {
-                let threads = match built_in {
-                    BuiltIn::SubgroupId => b.op(Op::ThreadIndexInGroup, &[]),
-                    _ => b.op_imm(Op::Add, size, (self.signature.thread_count() - 1).into()),
-                };
-                return b.op(Op::UDiv, &[threads, size]);
-            }
             BuiltIn::SubgroupEqMask => [own, next],
             BuiltIn::SubgroupGeMask => [own, size],
             BuiltIn::SubgroupGtMask => [next, size],
@@ -218,20 +227,14 @@ impl Translator<'_> {
     /// The first vertex, the first instance or the index of the draw. Direct3D counts vertices and
     /// instances from 0, and before model 6.8 only the application can say where a draw starts.
     fn draw_parameter(&mut self, word: u32) -> Value {
-        let has_ops = self.model() >= 8 && word < 2;
-        let is_needed = || word == 2 || self.uses(BuiltIn::BaseVertex) || self.uses(BuiltIn::BaseInstance);
-        match self
-            .job
-            .options
-            .layout
-            .draw_parameters
-            .or((!has_ops && is_needed()).then_some(Layout::DRAW_PARAMETERS))
-        {
-            Some(register) => self.own_constant("draw_parameters", register, word, 3),
-            None if has_ops => {
-                self.b.op([Op::StartVertexLocation, Op::StartInstanceLocation][word as usize], &[])
+        let options = self.job.options;
+        let offset = [Op::StartVertexLocation, Op::StartInstanceLocation].get(word as usize);
+        match (offset, options.layout.draw_parameters) {
+            (Some(_), _) if options.zero_draw_offsets => self.b.i32(0),
+            (Some(&op), None) if self.model() >= 8 => self.b.op(op, &[]),
+            (_, register) => {
+                self.own_constant("draw_parameters", register.unwrap_or(Layout::DRAW_PARAMETERS), word, 3)
             }
-            None => self.b.i32(0),
         }
     }
 

@@ -36,6 +36,7 @@ impl Translator<'_> {
 
     fn declaration(&mut self, inst: &Instruction) -> Result<Item> {
         use Spv::*;
+        self.annotations.of(self.at).check()?;
         let leaves = match inst.op {
             String | ExtInstImport | DecorationGroup | ExtInst | ExtInstWithForwardRefsKHR => {
                 return Ok(Item::Unset);

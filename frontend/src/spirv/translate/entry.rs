@@ -49,7 +49,7 @@ pub struct Entry {
     pub function: At,
     /// The variables that it lists, sorted.
     pub interface: Vec<Id>,
-    modes: Vec<(ExecutionMode, At)>,
+    pub modes: Vec<(ExecutionMode, At)>,
 }
 
 impl Entry {
@@ -94,50 +94,20 @@ impl Entry {
     }
 }
 
-/// Whether a mode is honoured elsewhere, or asks for nothing that Direct3D does not do anyway.
-fn is_supported(mode: ExecutionMode) -> bool {
-    use ExecutionMode::*;
-    matches!(
-        mode,
-        LocalSize
-            | LocalSizeId
-            | LocalSizeHint
-            | LocalSizeHintId
-            | OriginUpperLeft
-            | EarlyFragmentTests
-            | DepthReplacing
-            | DepthGreater
-            | DepthLess
-            | DepthUnchanged
-            | StencilRefReplacingEXT
-            | PixelInterlockOrderedEXT
-            | PixelInterlockUnorderedEXT
-            | SampleInterlockOrderedEXT
-            | SampleInterlockUnorderedEXT
-            | SubgroupUniformControlFlowKHR
-            | MaximallyReconvergesKHR
-            | QuadDerivativesKHR
-            | RequireFullQuadsKHR
-            | DerivativeGroupQuadsKHR
-            | DerivativeGroupLinearKHR
-            | RoundingModeRTE
-            | SignedZeroInfNanPreserve
-    )
-}
-
 impl Translator<'_> {
     /// Translates the whole shader.
     pub(super) fn entry_point(&mut self) -> Result<Properties> {
-        if let Some(&(mode, at)) = self.entry.modes.iter().find(|mode| !is_supported(mode.0)) {
-            return Err(fault!("the execution mode {mode:?} is not supported").or_at(at));
-        }
-        if self.entry.has(ExecutionMode::SignedZeroInfNanPreserve) {
-            self.b.flags |= midend::ir::Flags::PRECISE;
-        }
+        self.module.interface.resources_may_alias |= self.annotations.has_aliases();
         self.declarations()?;
+        self.execution_modes()?;
         self.go_to(self.entry.at);
         let properties = self.properties()?;
         self.connect_inputs()?;
+        if self.job.options.profile.stage == Stage::Compute
+            && (self.uses(BuiltIn::SubgroupId) || self.uses(BuiltIn::NumSubgroups))
+        {
+            self.signature.waves = Some(self.number_waves());
+        }
         self.zero_workgroup_memory();
         self.entry_function()?;
         self.go_to(self.entry.at);

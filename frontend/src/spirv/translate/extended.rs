@@ -9,6 +9,7 @@ use rspirv::spirv::GlslStd450Op::{self as Glsl, *};
 use super::bits::{self, resize};
 use super::value::Class;
 use super::{Translator, float};
+use crate::spirv::annotations::Rounding;
 use crate::spirv::binary::{Id, Instruction};
 use crate::spirv::fault::Result;
 
@@ -50,11 +51,14 @@ fn unit(number: Number, width: u32) -> f64 {
     f64::from((1u32 << (width - u32::from(number == Number::Signed))) - 1)
 }
 
-fn pack(b: &mut Builder, floats: &[Value], number: Number) -> Value {
+fn pack(b: &mut Builder, floats: &[Value], number: Number, mode: Option<Rounding>) -> Value {
     let width = 32 / floats.len() as u32;
     floats.iter().zip(0..).fold(b.i32(0), |word, (&x, index)| {
         let field = if number == Number::Float {
-            b.op(Op::F32ToF16Bits, &[x])
+            match mode {
+                Some(mode) => super::rounding::narrow_to_word(b, x, Type::F16, mode),
+                None => b.op(Op::F32ToF16Bits, &[x]),
+            }
         } else {
             let [low, high] = [number.pick(0.0, -1.0, 0.0), 1.0].map(|limit| b.float(Type::F32, limit));
             let clamped = math::clamp(b, Number::Float, x, low, high);
@@ -158,7 +162,8 @@ impl Translator<'_> {
                 Some((count, number)),
             ) => {
                 let floats = self.words(first, Class::Float, count as usize)?;
-                one(pack(&mut self.b, &floats, number))
+                let mode = self.rounding_mode(Type::F16);
+                one(pack(&mut self.b, &floats, number, mode))
             }
             (_, Some((count, number))) => {
                 self.word(first).map(|word| unpack(&mut self.b, word, count, number))?

@@ -17,6 +17,12 @@ use crate::spirv::fault::Result;
 /// Where a load's status is among its results.
 const STATUS: usize = 4;
 
+/// Operands by which an access takes part in the memory model.
+const COHERENT_TEXEL: ImageOperands = ImageOperands::NON_PRIVATE_TEXEL
+    .union(ImageOperands::MAKE_TEXEL_AVAILABLE)
+    .union(ImageOperands::MAKE_TEXEL_VISIBLE)
+    .union(ImageOperands::VOLATILE_TEXEL);
+
 /// How many channels a format has, and what they hold if the sampled type does not say.
 #[rustfmt::skip]
 fn channels(format: ImageFormat) -> (u8, Option<Component>) {
@@ -96,9 +102,12 @@ pub struct Modifiers {
 }
 
 impl Modifiers {
-    pub fn new(words: &[u32]) -> Self {
-        let Some((&mask, ids)) = words.split_first() else { return Self::default() };
-        let (mask, mut ids) = (ImageOperands::from_bits_truncate(mask), ids.iter().copied());
+    /// `SignExtend` and `ZeroExtend` must agree with the view's format, which decides in Direct3D.
+    pub fn new(words: &[u32]) -> Result<Self> {
+        let Some((&mask, ids)) = words.split_first() else { return Ok(Self::default()) };
+        let mask = ImageOperands::from_bits(mask)
+            .ok_or_else(|| fault!("the image operands {mask:#x} are not supported"))?;
+        let mut ids = ids.iter().copied();
         let mut take = |flags| mask.intersects(flags).then(|| ids.next().unwrap_or(0));
         let mut modifiers = Self {
             bias: take(ImageOperands::BIAS),
@@ -108,11 +117,14 @@ impl Modifiers {
             offsets: take(ImageOperands::CONST_OFFSETS),
             sample: take(ImageOperands::SAMPLE),
             least_level: take(ImageOperands::MIN_LOD),
-            is_coherent: mask.intersects(ImageOperands::NON_PRIVATE_TEXEL | ImageOperands::VOLATILE_TEXEL),
+            is_coherent: mask.intersects(COHERENT_TEXEL),
             is_volatile: mask.contains(ImageOperands::VOLATILE_TEXEL),
         };
+        // Direct3D's coherence has the widest scope, whatever these name.
+        take(ImageOperands::MAKE_TEXEL_AVAILABLE);
+        take(ImageOperands::MAKE_TEXEL_VISIBLE);
         modifiers.offsets = modifiers.offsets.or(take(ImageOperands::OFFSETS));
-        modifiers
+        Ok(modifiers)
     }
 }
 
@@ -195,9 +207,9 @@ impl Translator<'_> {
 
     /// An image with the modifiers and the coordinates of an access to one of its texels.
     fn texel(&mut self, ids: &[Id], modifiers: &[u32]) -> Result<(Image, Modifiers, [Value; 3])> {
-        let (image, modifiers) = (self.image_operand(ids[0])?, Modifiers::new(modifiers));
+        let (image, modifiers) = (self.image_operand(ids[0])?, Modifiers::new(modifiers)?);
         if modifiers.is_coherent {
-            self.make_coherent(image.variable);
+            self.make_coherent(image.variable)?;
         }
         let coordinates = self.texel_coordinates(&image, ids[1], modifiers.offset)?;
         Ok((image, modifiers, coordinates))
@@ -278,7 +290,9 @@ impl Translator<'_> {
         if op == Op::TextureStoreSample {
             operands.push(self.word_or_zero(modifiers.sample)?);
         }
-        Ok(self.b.emit(op, &operands))
+        let is_volatile = modifiers.is_volatile || self.is_volatile(image.variable);
+        let flags = if is_volatile { Flags::VOLATILE } else { Flags::empty() };
+        Ok(self.with_flags(flags, |this| this.b.emit(op, &operands)))
     }
 
     pub(super) fn texel_pointer(&mut self, inst: &Instruction) -> Result<Item> {

@@ -4,12 +4,11 @@
 //! and no casts. The optimiser promotes the arrays that are only ever indexed by constants.
 
 use midend::entity::Entity;
-use midend::ir::{
-    Builder, Def, Flags, Global, GlobalId, Hint, IntPredicate, Op, Storage, Type, Value, Values,
-};
-use rspirv::spirv::{MemoryAccess, Op as Spv};
+use midend::ir::{Builder, Def, Global, GlobalId, Hint, IntPredicate, Op, Storage, Type, Value, Values};
+use rspirv::spirv::Op as Spv;
 
 use super::Translator;
+use super::coherence::memory_operands;
 use super::pointer::{Offset, Pointer, Root};
 use super::types::{Kind, TypeId};
 use super::value::Item;
@@ -154,6 +153,8 @@ impl Translator<'_> {
             matches!(starts_as, None | Some(Item::Zero(_))),
             "workgroup memory can start only as OpConstantNull"
         );
+        let marks = self.annotations.of(self.at).marks | self.types[ty].member_marks;
+        self.resources.is_workgroup_volatile |= marks.contains(Marks::VOLATILE);
         let pointer = self.allocate_global(ty, Storage::GroupShared)?;
         self.newest_arrays(ty).for_each(|array| array.needs_zeros = initializer.is_some());
         Ok(pointer)
@@ -202,21 +203,25 @@ impl Translator<'_> {
         if inst.op == Spv::ArrayLength {
             return Ok(Values::from_slice(&[self.array_length(pointer, inst.operands[1])?]));
         }
-        let access = MemoryAccess::from_bits_truncate(inst.operand(if inst.op == Spv::Load { 1 } else { 2 }));
-        if let Root::Buffer(buffer) = pointer.root
-            && access.intersects(MemoryAccess::NON_PRIVATE_POINTER | MemoryAccess::VOLATILE)
-        {
-            self.make_coherent(buffer.variable);
-        }
-        let is_volatile = access.contains(MemoryAccess::VOLATILE) && self.is_shared(pointer);
-        self.with_flags(if is_volatile { Flags::VOLATILE } else { Flags::empty() }, |this| match inst.op {
-            Spv::Load => this.load(pointer),
-            Spv::Store => this.assign(pointer, inst.operands[1]).map(|()| Values::new()),
+        let (access, rest) = memory_operands(&inst.operands[if inst.op == Spv::Load { 1 } else { 2 }..])?;
+        let flags = self.access_flags(pointer, access)?;
+        let copied = match inst.op {
+            Spv::Load => return self.with_flags(flags, |this| this.load(pointer)),
+            Spv::Store => None,
             _ => {
-                let source = this.pointer(inst.operands[1])?;
-                let leaves = this.load(source)?;
-                this.store(pointer, &leaves).map(|()| Values::new())
+                // A copy has operands for its target and then for its source, or one set for both.
+                let source = self.pointer(inst.operands[1])?;
+                let access = if rest.is_empty() { access } else { memory_operands(rest)?.0 };
+                let flags = self.access_flags(source, access)?;
+                Some(self.with_flags(flags, |this| this.load(source))?)
             }
+        };
+        self.guard_write(pointer, |this| {
+            this.with_flags(flags, |this| match copied {
+                Some(leaves) => this.store(pointer, &leaves),
+                None => this.assign(pointer, inst.operands[1]),
+            })?;
+            Ok(Values::new())
         })
     }
 

@@ -7,8 +7,10 @@ mod arithmetic;
 mod atomic;
 mod bits;
 mod body;
+mod bounds;
 mod buffer;
 mod built_in;
+mod coherence;
 mod composite;
 mod declare;
 mod describe;
@@ -17,14 +19,17 @@ mod extended;
 mod float;
 mod image;
 mod memory;
+mod modes;
 mod pointer;
 mod ray_query;
 mod resource;
+mod rounding;
 mod sample;
 mod signature;
 mod subgroup;
 mod types;
 mod value;
+mod waves;
 
 use midend::diagnostic::Diagnostic;
 use midend::entity::{Entity, Table};
@@ -51,7 +56,7 @@ pub struct Job<'a> {
     pub words: &'a [u32],
     pub spans: &'a Spans,
     pub options: &'a Options,
-    /// Whether to keep indices within bounds where Direct3D would not: in arrays of resources and root descriptors.
+    /// Whether to keep indices within bounds where Direct3D may not: in arrays of resources, and in buffers.
     pub clamps_indices: bool,
 }
 
@@ -155,8 +160,12 @@ impl Translator<'_> {
 
     /// Translates the instruction in hand, which is neither a declaration nor control flow.
     fn instruction(&mut self, inst: &Instruction) -> Result {
-        let marks = self.annotations.of(self.at).marks;
-        let flags = if marks.contains(Marks::NO_CONTRACTION) { Flags::PRECISE } else { Flags::empty() };
+        let notes = self.annotations.of(self.at);
+        ensure!(
+            notes.rounding.is_none() || inst.op == Spv::FConvert,
+            "the decoration FPRoundingMode is supported only on OpFConvert"
+        );
+        let flags = if notes.marks.contains(Marks::PRECISE) { Flags::PRECISE } else { Flags::empty() };
         let item = self.with_flags(flags, |this| this.dispatch(inst))?;
         self.define(item)
     }
@@ -208,7 +217,7 @@ impl Translator<'_> {
             _ => self.arithmetic(inst)?,
         };
         // The marker takes `precise` on to the operands, and to the conditions that choose among them.
-        if self.annotations.of(self.at).marks.contains(Marks::NO_CONTRACTION) {
+        if self.annotations.of(self.at).marks.contains(Marks::PRECISE) {
             for &leaf in &leaves {
                 self.b.emit(Op::Precise, &[leaf]);
             }

@@ -91,6 +91,10 @@ pub struct Buffer {
     pub is_row_major: bool,
     /// Whether the target is a column of a row-major matrix, whose components are a stride apart.
     pub is_strided: bool,
+    /// The most bytes that indices which are within their bounds add to the offset at run time.
+    pub reach: u32,
+    /// Whether the indices were within their bounds, if accesses must test that.
+    pub guard: Option<Value>,
 }
 
 #[derive(Clone, Copy)]
@@ -109,7 +113,7 @@ impl Pointer {
     pub fn each_value(&mut self, mut visit: impl FnMut(&mut Value)) {
         self.offset.dynamic.iter_mut().for_each(&mut visit);
         match &mut self.root {
-            Root::Buffer(buffer) => visit(&mut buffer.element),
+            Root::Buffer(buffer) => buffer.guard.iter_mut().chain([&mut buffer.element]).for_each(visit),
             Root::Texel(image, coordinates) => image.iter_mut().chain(coordinates).for_each(visit),
             Root::Columns(_) | Root::Resources(_) | Root::RayQuery(_) => {}
         }
@@ -127,7 +131,7 @@ impl Translator<'_> {
     }
 
     /// A pointer to a member or an element.
-    pub(super) fn part_of(&mut self, whole: Pointer, mut index: Offset) -> Result<Pointer> {
+    pub(super) fn part_of(&mut self, whole: Pointer, index: Offset) -> Result<Pointer> {
         let Some((ty, len)) = self.types.sequence(whole.ty) else {
             ensure!(
                 index.dynamic.is_none(),
@@ -150,8 +154,9 @@ impl Translator<'_> {
             }
             _ => self.array_stride(whole.ty)?,
         };
-        if let Some(dynamic) = index.dynamic.filter(|_| len > 0 && self.needs_clamps(buffer.variable)) {
-            index.dynamic = Some(self.b.op_imm(Op::UMin, dynamic, (len - 1).into()));
+        let index = self.confine(whole, &mut buffer, len, index)?;
+        if index.dynamic.is_some() {
+            buffer.reach = buffer.reach.saturating_add(len.wrapping_sub(1).saturating_mul(stride));
         }
         Ok(Pointer {
             ty,
@@ -186,8 +191,15 @@ impl Translator<'_> {
         match (pointer.root, self.types[pointer.ty].kind) {
             (Root::Resources(variable), Kind::Struct { .. }) => {
                 let element = pointer.offset.value(&mut self.b);
-                let buffer =
-                    Buffer { variable, element, matrix_stride: 0, is_row_major: false, is_strided: false };
+                let buffer = Buffer {
+                    variable,
+                    element,
+                    matrix_stride: 0,
+                    is_row_major: false,
+                    is_strided: false,
+                    reach: 0,
+                    guard: None,
+                };
                 Pointer::new(pointer.ty, Root::Buffer(buffer))
             }
             _ => pointer,

@@ -45,29 +45,31 @@ pub enum View {
     ComparisonSampler,
 }
 
-struct Variable {
+pub struct Variable {
     at: At,
     /// The type of one resource, and how many there are: 0 for a runtime array.
-    ty: TypeId,
+    pub ty: TypeId,
     count: u32,
     /// Its set and binding, unless it holds push constants.
     binding: Option<(u32, u32)>,
     /// The class that its type implies for its contents.
-    class: ResourceClass,
-    marks: Marks,
+    pub class: ResourceClass,
+    pub marks: Marks,
     /// What each view has come to.
     views: [Option<(ResourceId, Target)>; 3],
 }
 
 #[derive(Default)]
 pub struct Resources {
-    variables: Table<VariableId, Variable>,
+    pub variables: Table<VariableId, Variable>,
     /// Aliases with one type and one range are one resource.
     declared: FxHashMap<(ResourceType, u32, u32, u32), ResourceId>,
     /// The resources whose registers nobody chose, and which may therefore be moved.
-    movable: Vec<ResourceId>,
+    pub movable: Vec<ResourceId>,
     pub data_types: FxHashMap<DataType, DataTypeId>,
     pub has_workgroup_block: bool,
+    /// Whether any workgroup memory is decorated as volatile, and so all of it is taken to be.
+    pub is_workgroup_volatile: bool,
 }
 
 impl Translator<'_> {
@@ -76,7 +78,8 @@ impl Translator<'_> {
         let members = self.types.members(innermost).iter().map(|member| member.notes.marks);
         let is_read_only = members.clone().next().is_some()
             && members.clone().all(|marks| marks.contains(Marks::NON_WRITABLE));
-        let mut marks = notes.marks | members.collect::<Marks>() & (Marks::COHERENT | Marks::VOLATILE);
+        let mut marks =
+            notes.marks | self.types[innermost].member_marks & (Marks::COHERENT | Marks::VOLATILE);
         marks |= if is_read_only { Marks::NON_WRITABLE } else { Marks::empty() };
         let is_storage = storage == StorageClass::StorageBuffer
             || self.annotations.of(self.types[innermost].at).marks.contains(Marks::BUFFER_BLOCK);
@@ -140,10 +143,10 @@ impl Translator<'_> {
             index =
                 self.with_flags(Flags::INVARIANT, |this| this.b.emit_as(Op::RawLoad, Type::I32, &address))[0];
         }
-        Ok((self.b.op(Op::Handle(resource), &[index]), target.register.class))
+        Ok((self.b.op(Op::Handle(resource), &[index]), self.module.interface.resources[resource].ty.class))
     }
 
-    fn view(&mut self, id: VariableId, view: View) -> Result<(ResourceId, Target)> {
+    pub(super) fn view(&mut self, id: VariableId, view: View) -> Result<(ResourceId, Target)> {
         let variable = &self.resources.variables[id];
         if let Some(known) = variable.views[view as usize] {
             return Ok(known);
@@ -182,7 +185,7 @@ impl Translator<'_> {
         self.resources.movable.extend((!is_chosen).then_some(resource));
         self.resources.variables[id].views[view as usize] = Some((resource, target));
         if marks.contains(Marks::COHERENT) && view == View::Contents {
-            self.make_coherent(id);
+            self.make_coherent(id)?;
         }
         Ok((resource, target))
     }
@@ -196,7 +199,7 @@ impl Translator<'_> {
             let register = layout
                 .push_constants
                 .ok_or_else(|| fault!("'{name}' needs 'immediates' in the wgpu layout"))?;
-            return Ok((Target { route: Route::Unchecked, ..direct(register) }, true));
+            return Ok((Target { route: Route::RootConstants, ..direct(register) }, true));
         };
         let is_storage_buffer = |variable: &Variable| {
             matches!((self.types[variable.ty].kind, variable.class), (Kind::Struct { .. }, Srv | Uav))
@@ -262,34 +265,17 @@ impl Translator<'_> {
         self.b.emit_as(Op::CBufferLoad, Type::I32, &[buffer, row])[word as usize % 4]
     }
 
-    fn route(&self, variable: VariableId) -> Option<Route> {
-        self.resources.variables[variable].views[View::Contents as usize].map(|(_, target)| target.route)
+    pub(super) fn route(&mut self, variable: VariableId) -> Result<Route> {
+        Ok(self.view(variable, View::Contents)?.1.route)
     }
 
-    /// Where a storage buffer that has been used starts in its view.
+    /// Where a storage buffer starts in its view.
     pub(super) fn displacement(&mut self, variable: VariableId) -> Offset {
-        let Some(Route::Displaced { offsets, word }) = self.route(variable) else { return Offset::default() };
+        let Ok(Route::Displaced { offsets, word }) = self.route(variable) else { return Offset::default() };
         let shares = |target: &&Target| matches!(target.route, Route::Displaced { offsets: other, .. } if other == offsets);
         let count = self.job.options.layout.targets.values().filter(shares).count() as u32;
         let start = self.own_constant("dynamic_offsets", offsets, word, count);
         Offset::of(&self.b, start)
-    }
-
-    /// Whether indices into a variable's buffer must be kept within bounds here.
-    pub(super) fn needs_clamps(&mut self, variable: VariableId) -> bool {
-        self.job.clamps_indices
-            && self.view(variable, View::Contents).is_ok_and(|(_, target)| target.route != Route::Direct)
-    }
-
-    pub(super) fn is_volatile(&self, variable: VariableId) -> bool {
-        self.resources.variables[variable].marks.contains(Marks::VOLATILE)
-    }
-
-    /// Makes writes to a variable's resources visible to other workgroups.
-    pub(super) fn make_coherent(&mut self, variable: VariableId) {
-        if let Some(ty) = self.writable_type(variable) {
-            ty.flags |= ResourceFlags::GLOBALLY_COHERENT;
-        }
     }
 
     /// The type of a variable's resources, if they are writable.

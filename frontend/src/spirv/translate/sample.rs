@@ -96,7 +96,7 @@ impl Translator<'_> {
         coordinates.resize(4, self.b.absent(Type::F32));
         operands.extend(coordinates);
 
-        let modifiers = Modifiers::new(&ids[2 + usize::from(form.compares || form.gathers)..]);
+        let modifiers = Modifiers::new(&ids[2 + usize::from(form.compares || form.gathers)..])?;
         let results = if form.gathers {
             let channel = if form.compares {
                 self.b.i32(0)

@@ -15,6 +15,7 @@ use super::bits::{reinterpret, resize};
 use super::memory::Column;
 use super::pointer::{Offset, Pointer, Root};
 use super::types::{Kind, Scalar, TypeId};
+use super::waves::Waves;
 use super::{Translator, describe};
 use crate::spirv::annotations::{Marks, Notes};
 use crate::spirv::binary::{At, Id};
@@ -52,6 +53,8 @@ pub struct Signature {
     pub inputs: Vec<Element>,
     pub outputs: Vec<Element>,
     pub threads: [u32; 3],
+    /// Worked out at the start, if the shader asks.
+    pub waves: Option<Waves>,
     /// Column by column.
     pub input_cells: Vec<Cell>,
     pub output_cells: Vec<Cell>,
@@ -381,6 +384,7 @@ impl Translator<'_> {
             }
         }
         self.go_to(self.entry.at);
+        self.place_generated_inputs();
         self.check_rows()
     }
 
@@ -404,6 +408,10 @@ impl Translator<'_> {
 /// Adds what the decorations of a variable or a member say.
 fn enter(outer: Context, notes: &Notes, cells: &mut Cells) -> Result<Context> {
     // The second source for blending is the second render target.
+    ensure!(
+        notes.index == 0 || notes.index == 1 && notes.location == Some(0),
+        "in Direct3D only location 0 has a second source for blending, of Index 1"
+    );
     cells.next_location =
         notes.location.map(|location| location.saturating_add(notes.index)).or(cells.next_location);
     let built_in = notes

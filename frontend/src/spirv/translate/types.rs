@@ -6,7 +6,7 @@ use midend::math::Number;
 use rspirv::spirv::{Dim, ImageFormat, Op as Spv};
 
 use super::Translator;
-use crate::spirv::annotations::Notes;
+use crate::spirv::annotations::{Marks, Notes};
 use crate::spirv::binary::{At, Instruction};
 use crate::spirv::fault::Result;
 
@@ -89,6 +89,8 @@ pub struct TypeData {
     pub leaves: u32,
     /// Memory has one array for each scalar, vector or matrix in a type, however many arrays surround it.
     pub columns: u32,
+    /// The marks that any member has, at any depth.
+    pub member_marks: Marks,
     nesting: u16,
 }
 
@@ -199,6 +201,7 @@ impl Translator<'_> {
             scalar: None,
             leaves,
             columns: leaves.min(1),
+            member_marks: Marks::empty(),
             nesting: 0,
         };
         let number = |ty, is_signed| {
@@ -265,15 +268,26 @@ impl Translator<'_> {
             scalar,
             leaves,
             columns: inner.columns.min(leaves),
+            member_marks: inner.member_marks,
             nesting: inner.nesting + 1,
         })
     }
 
     fn struct_type(&mut self, members: &[u32]) -> Result<TypeData> {
         let kind = Kind::Struct { first: self.types.members.len() as u32, count: members.len() as u32 };
-        let mut data = TypeData { kind, at: self.at, scalar: None, leaves: 0, columns: 0, nesting: 0 };
+        let mut data = TypeData {
+            kind,
+            at: self.at,
+            scalar: None,
+            leaves: 0,
+            columns: 0,
+            member_marks: Marks::empty(),
+            nesting: 0,
+        };
         for (&member, index) in members.iter().zip(0..) {
             let (ty, notes) = (self.ty(member)?, self.annotations.of_member(self.at, index));
+            notes.check()?;
+            data.member_marks |= notes.marks | self.types[ty].member_marks;
             self.types.members.push(Member {
                 ty,
                 first_leaf: data.leaves,

@@ -51,7 +51,12 @@ impl Translator<'_> {
     /// Makes `item` the result of the instruction in hand.
     #[inline]
     pub(super) fn define(&mut self, mut item: Item) -> Result {
-        if self.annotations.of(self.at).marks.contains(Marks::NON_UNIFORM) {
+        let notes = self.annotations.of(self.at);
+        notes.check()?;
+        if notes.marks.contains(Marks::COHERENT) {
+            self.qualify(item, notes.marks)?;
+        }
+        if notes.marks.contains(Marks::NON_UNIFORM) {
             item = self.map_computed(item, |this, value| {
                 if Class::of(this.b.ty(value)) == Class::Int {
                     this.b.op(Op::NonUniform, &[value])
