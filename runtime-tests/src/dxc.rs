@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use hassle_rs::{DxcBlob, DxcCompiler, DxcIncludeHandler, DxcLibrary, DxcOperationResult, DxcValidator};
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use testcase::Container;
 use windows_validator::WindowsValidator;
 
@@ -27,10 +27,15 @@ pub struct Dxc {
 }
 
 impl Dxc {
-    /// Loads the library named by `SHADERC_DXC_LIBRARY`, or else the system's.
+    /// Loads the library named by `SHADERC_DXC_LIBRARY`, or else the one beside this program, or else the system's.
     pub fn load() -> Result<Self> {
-        let path = std::env::var_os(LIBRARY_VARIABLE).unwrap_or(libloading::library_filename("dxcompiler"));
-        let path = PathBuf::from(path);
+        let name = libloading::library_filename("dxcompiler");
+        let packed = std::env::current_exe()?.with_file_name(&name);
+        let path = match std::env::var_os(LIBRARY_VARIABLE) {
+            Some(path) => path.into(),
+            None if packed.is_file() => packed,
+            None => PathBuf::from(name),
+        };
         let missing = || format!("Microsoft's validator is missing: set {LIBRARY_VARIABLE} to DXC's library");
         // The objects outlive these handles, so the library is never unloaded.
         let dxc = ManuallyDrop::new(hassle_rs::Dxc::new(Some(path.clone())).with_context(missing)?);
@@ -42,6 +47,10 @@ impl Dxc {
             validator: dxil.create_validator()?,
             windows_validator: WindowsValidator::find().map(RefCell::new),
         })
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
     }
 
     /// Compiles `job` in this process.

@@ -71,6 +71,51 @@ mod on_the_device {
         assert_passes(&["--flag=-O3", "shaders"]);
     }
 
+    /// A skip would hide these from the test above. lavapipe has all that they need.
+    #[test]
+    fn meshes_and_rays_are_run() {
+        let tests = ["shaders/stages/mesh-pipeline.test", "shaders/stages/ray-pipeline.test"];
+        let (status, printed) = conform(&[&["--wave-size", "8"], &tests[..]].concat());
+        assert!(status == Some(0), "{printed}");
+        assert!(!printed.contains("lavapipe") || printed.contains("2 passed, 0 failed"), "{printed}");
+    }
+
+    #[test]
+    fn a_pack_reports_with_nothing_but_a_driver() {
+        let folder = tempfile::tempdir().unwrap();
+        let pack = folder.path().join("pack");
+        assert_passes(&["pack", pack.to_str().unwrap()]);
+        let (status, printed) = conform(&["pack", pack.to_str().unwrap()]);
+        assert!(status == Some(2) && printed.contains("exists already"), "{printed}");
+
+        let mut command = Command::new(pack.join("shaderc-conform"));
+        command.current_dir(&pack).args(["report", "--repeat", "1"]);
+        for variable in ["SHADERC_DXC_LIBRARY", "SHADERC_WINDOWS_VALIDATOR", "SHADERC_VKD3D"] {
+            command.env_remove(variable);
+        }
+        // With no PATH at all, the system's usual folders would be searched.
+        let output = command.env("PATH", &pack).output().unwrap();
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat())
+        );
+
+        let json: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(pack.join("report.json")).unwrap()).unwrap();
+        let kernels = json["kernels"].as_array().unwrap();
+        assert!(
+            kernels.len() == 5
+                && kernels.iter().all(|kernel| kernel["dxc_milliseconds"].as_f64() > Some(0.0))
+        );
+        let device = html_escape::encode_quoted_attribute(json["device"].as_str().unwrap());
+        let page = std::fs::read_to_string(pack.join("report.html")).unwrap();
+        assert!(
+            page.contains(&*device) && page.contains("tiled-blur") && page.contains("waterfall.test"),
+            "{page}"
+        );
+    }
+
     #[test]
     fn fuzzed_programs_pass() {
         assert_passes(&["fuzz", "--seed", "1000", "--count", "60", "--reduce", "0"]);

@@ -90,7 +90,7 @@ impl Simulator {
         log: &mut Simulation,
     ) -> Result<(), Failure> {
         let shader = &self.shaders[run.shaders[0]];
-        let rays = run.pipeline.scenes.first().map(|_| "ray queries");
+        let rays = (run.pipeline.rays.is_some() || !run.pipeline.scenes.is_empty()).then_some("ray tracing");
         if let Some(feature) =
             run.pipeline.unsupported.or(rays).or(run.pipeline.draw.as_ref().map(|_| "graphics"))
         {

@@ -35,6 +35,19 @@ pub struct Declaration {
     pub count: Option<u32>,
 }
 
+/// One row of a signature.
+#[derive(Clone, Debug)]
+pub struct SignatureRow {
+    /// The semantic's name.
+    pub semantic: String,
+    /// The semantic's index.
+    pub index: u32,
+    /// The register that holds it.
+    pub register: u32,
+    /// The first of its components there.
+    pub component: u32,
+}
+
 fn word(bytes: &[u8], offset: usize) -> Option<u32> {
     Some(u32::from_le_bytes(*bytes.get(offset..)?.first_chunk()?))
 }
@@ -87,6 +100,23 @@ impl<'a> Container<'a> {
         let table = part.get(4 + word(part, 0)? as usize..)?;
         let entry = |index: u32| declaration(table.get(8 + index as usize * word(table, 4)? as usize..)?);
         (0..word(table, 0)?).map(entry).collect()
+    }
+
+    /// The rows of the signature in the part called `name`.
+    pub fn signature(self, name: &str) -> Option<Vec<SignatureRow>> {
+        const ROW_SIZE: usize = 32;
+        let part = self.part(name)?;
+        let row = |row: &[u8]| {
+            let name = std::ffi::CStr::from_bytes_until_nul(part.get(word(row, 4)? as usize..)?).ok()?;
+            Some(SignatureRow {
+                semantic: name.to_str().ok()?.to_owned(),
+                index: word(row, 8)?,
+                register: word(row, 20)?,
+                component: row[24].trailing_zeros(),
+            })
+        };
+        let rows = part.get(word(part, 4)? as usize..)?.chunks_exact(ROW_SIZE);
+        rows.take(word(part, 0)? as usize).map(row).collect()
     }
 
     /// The wave sizes that the shader's `WaveSize` attribute admits.

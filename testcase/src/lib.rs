@@ -11,12 +11,13 @@ mod dump;
 mod expectation;
 mod filecheck;
 mod pipeline;
+mod rays;
 mod scene;
 mod yaml;
 
 pub use buffer::{Buffer, Extent, Format};
 pub use case::{Case, Compile, Inspection, Run, Section};
-pub use container::{Container, Declaration, Stage};
+pub use container::{Container, Declaration, SignatureRow, Stage};
 pub use expectation::{Difference, Expectation, Mismatch, Rule};
 pub use filecheck::Checks;
 pub use pipeline::{
@@ -28,6 +29,7 @@ pub fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
+pub use rays::{HitGroup, Rays};
 pub use scene::{Instance, InstanceFlag, Scene, Shape};
 
 /// Why a test file cannot be read.

@@ -2,7 +2,7 @@
 
 use crate::buffer::read_channels;
 use crate::yaml::{Node, keywords};
-use crate::{Buffer, Container, Expectation, Result, Scene};
+use crate::{Buffer, Container, Expectation, Rays, Result, Scene};
 
 keywords! {
     /// The HLSL type through which a shader sees a resource.
@@ -145,11 +145,11 @@ pub struct Attribute {
     pub offset: u32,
 }
 
-/// A draw call: every vertex of one buffer, into one target that starts as zeros.
+/// A draw call: every vertex of one buffer, or what mesh shaders make, into one target that starts as zeros.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Draw {
-    /// The index of the vertex buffer.
-    pub vertices: usize,
+    /// The index of the vertex buffer. Mesh shaders have none, and run as [`Pipeline::groups`] says.
+    pub vertices: Option<usize>,
     /// The fields of each vertex.
     pub attributes: Vec<Attribute>,
     /// How vertices form primitives.
@@ -164,7 +164,8 @@ impl Draw {
     /// Bytes from one vertex to the next: the buffer's stride, or else the end of the last field.
     pub fn vertex_size(&self, pipeline: &Pipeline) -> usize {
         let end = |field: &Attribute| field.offset as usize + field.format.size() * field.channels as usize;
-        self.attributes.iter().map(end).fold(pipeline.buffers[self.vertices].element_size(), usize::max)
+        let stride = self.vertices.map_or(0, |buffer| pipeline.buffers[buffer].element_size());
+        self.attributes.iter().map(end).fold(stride, usize::max)
     }
 }
 
@@ -179,10 +180,12 @@ pub struct Pipeline {
     pub scenes: Vec<Scene>,
     /// What the shaders can reach.
     pub bindings: Vec<Binding>,
-    /// Thread groups to dispatch, unless this is a draw.
+    /// Thread groups to dispatch, unless this draws a vertex buffer.
     pub groups: [u32; 3],
     /// Present for graphics.
     pub draw: Option<Draw>,
+    /// Present for a ray-tracing pipeline.
+    pub rays: Option<Rays>,
     /// Comparisons to make afterwards.
     pub expectations: Vec<Expectation>,
     /// A feature that the test needs and this description leaves out. Such a pipeline must not be run.
@@ -234,9 +237,6 @@ impl Pipeline {
     }
 
     pub(crate) fn read(root: &Node) -> Result<Self> {
-        if root.get("ShaderBindingTable").is_some() {
-            return Ok(Self { unsupported: Some("ray-tracing pipelines"), ..Self::default() });
-        }
         root.allow_only(&[
             "Shaders",
             "Buffers",
@@ -247,6 +247,9 @@ impl Pipeline {
             "DispatchParameters",
             "Bindings",
             "RuntimeSettings",
+            "RayTracingPipelineConfig",
+            "HitGroups",
+            "ShaderBindingTable",
         ])?;
         let mut pipeline = Self {
             buffers: root.items("Buffers")?.iter().map(Buffer::read).collect::<Result<_>>()?,
@@ -270,7 +273,8 @@ impl Pipeline {
         if let Some(settings) = root.get("RuntimeSettings").and_then(|settings| settings.get("DirectX")) {
             pipeline.bind_root_parameters(settings.items("RootParameters")?)?;
         }
-        pipeline.draw = root.get("Bindings").map(|node| pipeline.read_draw(node)).transpose()?;
+        pipeline.draw = root.get("Bindings").map(|node| pipeline.read_draw(node, root)).transpose()?;
+        pipeline.rays = root.get("ShaderBindingTable").map(|table| Rays::read(table, root)).transpose()?;
         let results = root.items("Results")?.iter();
         pipeline.expectations =
             results.map(|node| Expectation::read(node, &pipeline)).collect::<Result<_>>()?;
@@ -337,7 +341,7 @@ impl Pipeline {
         Ok(())
     }
 
-    fn read_draw(&self, node: &Node) -> Result<Draw> {
+    fn read_draw(&self, node: &Node, root: &Node) -> Result<Draw> {
         let attribute = |node: &Node| {
             Ok(Attribute {
                 semantic: node.field("Name")?.text()?.to_owned(),
@@ -346,8 +350,13 @@ impl Pipeline {
                 offset: node.number_or("Offset", 0)?,
             })
         };
+        let is_mesh = |shader: &Node| shader.field("Stage").and_then(Node::text) == Ok("Mesh");
+        let vertices = match root.items("Shaders")?.iter().any(is_mesh) {
+            true => None,
+            false => Some(self.buffer_named(node.field("VertexBuffer")?)?),
+        };
         Ok(Draw {
-            vertices: self.buffer_named(node.field("VertexBuffer")?)?,
+            vertices,
             attributes: node.items("VertexAttributes")?.iter().map(attribute).collect::<Result<_>>()?,
             topology: node.choice_or("Topology", Topology::NAMES, Topology::TriangleList)?,
             patch_size: node.number_or("PatchControlPoints", 3)?,

@@ -2,10 +2,13 @@
 
 use super::Subject;
 use crate::compiler::Job;
+use crate::device::{INTERPRETER, Unsupported};
 use crate::differential::differences;
+use crate::report::Timing;
 use crate::tools::Tools;
+use crate::vkd3d;
 use anyhow::{Context, Result, ensure};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use testcase::{Binding, Buffer, Format, Kind, Pipeline, Place};
 
@@ -35,38 +38,43 @@ impl Kernels {
         let adapter = self.adapter.as_deref();
         println!("device: {}", crate::gpu::describe(adapter)?.name);
         let tools = Tools::new(self.subject.pool(adapter, None)?.settings);
-        println!("{:<24}{:>12}{:>12}{:>8}", "milliseconds", self.subject.title(), "DXC", "ratio");
+        println!("{}", Timing::heading(&self.subject.title()));
         for file in &self.files {
-            let job = Job { file: file.clone(), flags: vec!["-T".into(), "cs_6_6".into()] };
-            let times = self.time(&job, &tools).with_context(|| file.display().to_string())?;
-            let [ours, theirs] = times.map(|time| time.as_secs_f64() * 1e3);
-            let name = file.file_stem().unwrap_or_default().to_string_lossy();
-            println!("{name:<24}{ours:>12.3}{theirs:>12.3}{:>8.3}", ours / theirs);
+            println!("{}", time(file, self.repeat, &tools).with_context(|| file.display().to_string())?);
         }
         Ok(true)
     }
+}
 
-    fn time(&self, job: &Job, tools: &Tools) -> Result<[Duration; 2]> {
-        let (dxc, gpu, start) = (tools.dxc()?, tools.gpu()?, pipeline());
-        let shaders = [tools.compile(job)??, dxc.compile(job)??];
-        let mut results = [start.clone(), start.clone()];
-        for (shader, result) in shaders.iter().zip(&mut results) {
-            dxc.validate(shader)?;
-            gpu.run(result, &[shader], None)?;
-        }
-        ensure!(results[1].buffers != start.buffers, "it writes nothing");
-        let wrong = differences(&results[0], &results[1]).len();
-        ensure!(wrong == 0, "{wrong} values differ from DXC's");
-
-        let timers = [gpu.timer(&start, &shaders[0])?, gpu.timer(&start, &shaders[1])?];
-        let mut best = [Duration::MAX; 2];
-        for _ in 0..self.repeat {
-            for (timer, best) in timers.iter().zip(&mut best) {
-                *best = timer()?.min(*best);
-            }
-        }
-        Ok(best)
+pub fn time(file: &Path, repeat: u32, tools: &Tools) -> Result<Timing> {
+    ensure!(
+        !matches!(tools.settings.adapter.as_deref(), Some(INTERPRETER | vkd3d::ADAPTER)),
+        Unsupported::new("kernels are timed only on an adapter of wgpu's")
+    );
+    let job = Job { file: file.to_owned(), flags: vec!["-T".into(), "cs_6_6".into()] };
+    let dxc = tools.dxc()?;
+    let gpu = tools.gpu()?;
+    let start = pipeline();
+    let shaders = [tools.compile(&job)??, dxc.compile(&job)??];
+    let mut results = [start.clone(), start.clone()];
+    for (shader, result) in shaders.iter().zip(&mut results) {
+        dxc.validate(shader)?;
+        gpu.run(result, &[shader], None)?;
     }
+    ensure!(results[1].buffers != start.buffers, "it writes nothing");
+    let wrong = differences(&results[0], &results[1]).len();
+    ensure!(wrong == 0, "{wrong} values differ from DXC's");
+
+    let timers = [gpu.timer(&start, &shaders[0])?, gpu.timer(&start, &shaders[1])?];
+    let mut best = [Duration::MAX; 2];
+    for _ in 0..repeat {
+        for (timer, best) in timers.iter().zip(&mut best) {
+            *best = timer()?.min(*best);
+        }
+    }
+    let [milliseconds, dxc_milliseconds] = best.map(|time| time.as_secs_f64() * 1e3);
+    let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    Ok(Timing { name, milliseconds, dxc_milliseconds })
 }
 
 fn pipeline() -> Pipeline {

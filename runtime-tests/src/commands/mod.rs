@@ -6,8 +6,10 @@ mod corpus;
 mod forms;
 mod fuzz;
 mod kernels;
+mod pack;
 mod reporting;
 mod run;
+mod survey;
 
 use crate::compiler::Compiler;
 use crate::corpus::{Check, Listed};
@@ -50,6 +52,8 @@ enum Command {
     Compare(compare::Compare),
     Bench(bench::Bench),
     Kernels(kernels::Kernels),
+    Pack(pack::Pack),
+    Report(survey::Survey),
     #[command(hide = true)]
     Worker {
         kind: String,
@@ -67,6 +71,8 @@ impl Cli {
             Some(Command::Compare(command)) => command.execute(),
             Some(Command::Bench(command)) => command.execute(),
             Some(Command::Kernels(command)) => command.execute(),
+            Some(Command::Pack(command)) => command.execute(),
+            Some(Command::Report(command)) => command.execute(),
             Some(Command::Worker { kind }) => serve(&kind).map(|()| true),
         }
     }

@@ -33,6 +33,11 @@ impl Reporting {
         report::check_destinations(&reports, inputs)
     }
 
+    /// Writes the page and the data to these files, unless others were chosen.
+    pub fn or_into(self, html: &str, json: &str) -> Self {
+        Self { html: self.html.or(Some(html.into())), json: self.json.or(Some(json.into())), ..self }
+    }
+
     pub fn run<T: Task<Reply = Outcome>>(
         &self,
         subject: &Subject,
@@ -40,6 +45,16 @@ impl Reporting {
         tasks: &[T],
         name: impl Fn(&T) -> String,
     ) -> Result<bool> {
+        self.finish(&self.collect(subject, target, tasks, name)?)
+    }
+
+    pub fn collect<T: Task<Reply = Outcome>>(
+        &self,
+        subject: &Subject,
+        target: &Target,
+        tasks: &[T],
+        name: impl Fn(&T) -> String,
+    ) -> Result<Report> {
         let (device, pools) = target.pools(subject)?;
         let mut results = Vec::new();
         for pool in pools {
@@ -53,11 +68,26 @@ impl Reporting {
             })?;
         }
         results.sort_by(|a, b| (&a.name, a.wave_size).cmp(&(&b.name, b.wave_size)));
-        let report = Report { compiler: subject.title(), device, results };
+        Ok(Report { compiler: subject.title(), device, results, kernels: Vec::new() })
+    }
+
+    pub fn save(&self, report: &Report) -> Result<()> {
+        if let Some(path) = &self.junit {
+            report::save(path, &report.junit())?;
+        }
+        if let Some(path) = &self.json {
+            report::save(path, &report.json())?;
+        }
+        if let Some(path) = &self.html {
+            report::save(path, &report.html())?;
+        }
+        Ok(())
+    }
+
+    /// Prints the summary, writes the files, and says whether the run succeeded.
+    pub fn finish(&self, report: &Report) -> Result<bool> {
         println!("{}", report.summary());
-        self.junit.iter().try_for_each(|path| report::save(path, &report.junit()))?;
-        self.json.iter().try_for_each(|path| report::save(path, &report.json()))?;
-        self.html.iter().try_for_each(|path| report::save(path, &report.html()))?;
+        self.save(report)?;
         let totals = report.totals();
         Ok(self.at_least.map_or(totals.failed == 0 && totals.passed > 0, |floor| totals.passed >= floor))
     }

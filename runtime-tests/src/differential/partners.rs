@@ -135,7 +135,7 @@ pub fn add_draw(
     let extent = Extent { size: [TARGET_SIDE, TARGET_SIDE, 1], mip_levels: 1 };
     let target =
         add_buffer(pipeline, "Target", target, &[0; (4 * TARGET_SIDE * TARGET_SIDE) as usize], Some(extent));
-    pipeline.draw = Some(Draw { vertices, attributes, topology, patch_size: 1, target });
+    pipeline.draw = Some(Draw { vertices: Some(vertices), attributes, topology, patch_size: 1, target });
 }
 
 /// Covers the target with one triangle, over which each input is a different gradient.

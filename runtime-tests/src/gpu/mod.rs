@@ -82,6 +82,7 @@ impl Gpu {
         }
         !self.features.contains(match requirement {
             "acceleration-structure" => wgpu::Features::EXPERIMENTAL_RAY_QUERY,
+            "raytracing-pipeline" => wgpu::Features::EXPERIMENTAL_RAY_TRACING_PIPELINES,
             "Half" => wgpu::Features::SHADER_F16,
             "Int16" => wgpu::Features::SHADER_I16,
             "Int64" => wgpu::Features::SHADER_INT64,
@@ -120,11 +121,10 @@ impl Gpu {
         let forced_wave_size =
             wave_size.filter(|_| self.info.subgroup_min_size != self.info.subgroup_max_size);
         let route = match &self.vulkan {
-            Some(device)
-                if pipeline.scenes.is_empty()
-                    && (forced_wave_size.is_some() || !passthrough::can_express(pipeline, &program)) =>
-            {
-                device.run(pipeline, &program, forced_wave_size).map(|()| Route::Vulkan)
+            Some(device) if forced_wave_size.is_some() || !passthrough::can_express(pipeline, &program) => {
+                scenes::build_all(self, pipeline)
+                    .and_then(|mut scenes| device.run(pipeline, &program, &mut scenes, forced_wave_size))
+                    .map(|()| Route::Vulkan)
             }
             _ => passthrough::Prepared::new(self, pipeline, &program)
                 .and_then(|prepared| prepared.submit().and_then(|_| prepared.read_back(pipeline)))

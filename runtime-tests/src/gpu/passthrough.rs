@@ -1,10 +1,8 @@
 //! Dispatches and draws through wgpu, which hands the code to the driver unread.
 
-use super::{Gpu, scenes};
-use crate::device::Unsupported;
-
 use super::program::{Code, Program, Slot, Stage, View};
-use anyhow::{Context, Result, bail, ensure};
+use super::{Gpu, scenes};
+use anyhow::{Context, Result, bail};
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 use testcase::{Class, Draw, Format, Pipeline, Topology};
@@ -15,18 +13,21 @@ const TARGET_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Float;
 const TEXEL_SIZE: u32 = 16;
 
 fn is_plain(slot: &Slot) -> bool {
-    !slot.is_array && matches!(slot.view, View::Uniform | View::Storage | View::Counter)
+    !slot.is_array && matches!(slot.view, View::Uniform | View::Storage | View::Counter | View::Scene)
 }
 
 pub fn can_express(pipeline: &Pipeline, program: &Program) -> bool {
     let can_draw = |draw: &Draw| {
         let target = &pipeline.buffers[draw.target];
         matches!(program.stages[..], [(Stage::Vertex, _), (Stage::Pixel, _)])
+            && draw.vertices.is_some()
             && draw.topology == Topology::TriangleList
             && (target.format, target.channels) == (Format::Float32, 4)
             && draw.attributes.iter().all(|attribute| attribute.format == Format::Float32)
     };
-    program.slots.iter().all(is_plain) && pipeline.draw.as_ref().is_none_or(can_draw)
+    pipeline.rays.is_none()
+        && program.slots.iter().all(is_plain)
+        && pipeline.draw.as_ref().is_none_or(can_draw)
 }
 
 /// Which bytes of a [`Pipeline`] a device buffer mirrors.
@@ -70,10 +71,6 @@ impl<'a> Prepared<'a> {
                 layout.push(wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None });
                 continue;
             }
-            ensure!(
-                is_plain(slot),
-                Unsupported::new("validated only: beside a scene, the runner binds only single buffers")
-            );
             buffers
                 .entry(mirror(slot))
                 .or_insert_with_key(|&mirror| upload(device, pipeline, mirror, slot.view));
@@ -259,7 +256,7 @@ fn prepare_draw(
     [vertex, pixel]: [&wgpu::ShaderModule; 2],
 ) -> Work {
     use wgpu::VertexFormat::{Float32, Float32x2, Float32x3, Float32x4};
-    let vertices = &pipeline.buffers[draw.vertices];
+    let vertices = &pipeline.buffers[draw.vertices.expect("`can_express` asks for one")];
     let attributes: Vec<_> = (0..)
         .zip(&draw.attributes)
         .map(|(shader_location, attribute)| wgpu::VertexAttribute {

@@ -11,6 +11,14 @@ pub enum Stage {
     Domain,
     Geometry,
     Pixel,
+    Amplification,
+    Mesh,
+    RayGeneration,
+    Intersection,
+    AnyHit,
+    ClosestHit,
+    Miss,
+    Callable,
 }
 
 /// What a descriptor shows of its resource.
@@ -52,7 +60,7 @@ pub struct Program {
 /// gaps are filled with empty slots. All its buffer views are raw.
 pub fn for_direct3d(pipeline: &Pipeline, shaders: &[&[u8]]) -> Option<Program> {
     let [shader] = shaders else { return None };
-    if pipeline.draw.is_some() || Container(shader).part("RTS0").is_some() {
+    if pipeline.draw.is_some() || pipeline.rays.is_some() || Container(shader).part("RTS0").is_some() {
         return None;
     }
     let mut slots = Vec::new();

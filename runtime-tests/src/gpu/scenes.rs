@@ -1,7 +1,7 @@
 //! Builds acceleration structures through wgpu.
 
 use super::Gpu;
-use testcase::{Instance, InstanceFlag, Pipeline, Shape};
+use testcase::{Instance, InstanceFlag, Pipeline, Scene, Shape};
 use wgpu::util::DeviceExt;
 use wgpu::{
     AccelerationStructureFlags, AccelerationStructureInstanceFlags as Flags, AccelerationStructureUpdateMode,
@@ -9,6 +9,15 @@ use wgpu::{
 
 const FLAGS: AccelerationStructureFlags = AccelerationStructureFlags::PREFER_FAST_TRACE;
 const MODE: AccelerationStructureUpdateMode = AccelerationStructureUpdateMode::Build;
+
+/// Each element of each scene, finished, for use outside wgpu.
+pub fn build_all(gpu: &Gpu, pipeline: &Pipeline) -> anyhow::Result<Vec<Vec<wgpu::Tlas>>> {
+    let elements =
+        |scene: &Scene| scene.elements.iter().map(|instances| build(gpu, pipeline, instances)).collect();
+    let scenes = pipeline.scenes.iter().map(elements).collect();
+    gpu.device.poll(wgpu::PollType::wait_indefinitely())?;
+    Ok(scenes)
+}
 
 pub fn build(gpu: &Gpu, pipeline: &Pipeline, instances: &[Instance]) -> wgpu::Tlas {
     let mut encoder = gpu.device.create_command_encoder(&Default::default());

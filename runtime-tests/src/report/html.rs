@@ -1,6 +1,6 @@
 //! One self-contained page: the failures value by value, then every test at every wave size.
 
-use super::{Entry, Report, Totals, escape};
+use super::{Entry, Report, Timing, Totals, escape};
 use crate::suite::{Difference, Outcome};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,6 +25,7 @@ impl Report {
         let failures: String = self.results.iter().enumerate().filter_map(failure).collect();
         let heading = if failures.is_empty() { "" } else { "<h2>Failures</h2>" };
         let grid = self.grid();
+        let kernels = self.kernel_table();
         format!(
             r#"<!doctype html>
 <html lang="en">
@@ -36,11 +37,30 @@ impl Report {
 <p>Compiler: {compiler}<br>Device: {device}</p>
 <p><span class="passed">{passed} passed</span>, <span class="failed">{failed} failed</span>,
 <span class="skipped">{skipped} skipped</span></p>
-{heading}{failures}
+{kernels}{heading}{failures}
 <h2>All tests</h2>
 {grid}
 </html>
 "#
+        )
+    }
+
+    fn kernel_table(&self) -> String {
+        if self.kernels.is_empty() {
+            return String::new();
+        }
+        let row = |timing: &Timing| {
+            let Timing { name, milliseconds, dxc_milliseconds } = timing;
+            format!(
+                "<tr><td>{}<td>{milliseconds:.3}<td>{dxc_milliseconds:.3}<td>{:.3}\n",
+                escape(name),
+                timing.ratio()
+            )
+        };
+        let rows: String = self.kernels.iter().map(row).collect();
+        let compiler = escape(&self.compiler);
+        format!(
+            "<h2>Kernels</h2>\n<table>\n<tr><th>Milliseconds<th>{compiler}<th>DXC<th>Ratio\n{rows}</table>\n"
         )
     }
 
@@ -61,7 +81,9 @@ impl Report {
             size.map_or("<th>Result".to_owned(), |lanes| format!("<th>Wave&nbsp;{lanes}"))
         };
         let row = |(name, cells): (&str, BTreeMap<_, String>)| {
-            format!("<tr><td>{}{}\n", escape(name), cells.into_values().collect::<String>())
+            let cells: String =
+                sizes.iter().map(|size| cells.get(size).map_or("<td>", String::as_str)).collect();
+            format!("<tr><td>{}{cells}\n", escape(name))
         };
         let head: String = sizes.iter().map(title).collect();
         format!("<table>\n<tr><th>Test{head}\n{}</table>", rows.into_iter().map(row).collect::<String>())

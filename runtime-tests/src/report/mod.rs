@@ -37,6 +37,35 @@ pub struct Report {
     pub device: String,
     /// Every result.
     pub results: Vec<Entry>,
+    /// The kernels that were timed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub kernels: Vec<Timing>,
+}
+
+/// The fastest run of one kernel, from the compiler under test and from DXC.
+#[derive(Serialize)]
+pub struct Timing {
+    pub name: String,
+    pub milliseconds: f64,
+    pub dxc_milliseconds: f64,
+}
+
+impl Timing {
+    pub fn ratio(&self) -> f64 {
+        self.milliseconds / self.dxc_milliseconds
+    }
+
+    /// The line that goes above those which timings print as.
+    pub fn heading(compiler: &str) -> String {
+        format!("{:<24}{compiler:>12}{:>12}{:>8}", "milliseconds", "DXC", "ratio")
+    }
+}
+
+impl fmt::Display for Timing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, milliseconds, dxc_milliseconds } = self;
+        write!(f, "{name:<24}{milliseconds:>12.3}{dxc_milliseconds:>12.3}{:>8.3}", self.ratio())
+    }
 }
 
 /// How many results there are of each kind.

@@ -72,8 +72,8 @@ impl Device {
     /// Runs `shaders`, one container a stage, and leaves the results in `pipeline`'s buffers.
     pub fn run(&self, pipeline: &mut Pipeline, shaders: &[&[u8]]) -> Result<()> {
         ensure!(
-            pipeline.scenes.is_empty(),
-            Unsupported::new("validated only: on Direct3D 12, the runner builds no acceleration structures")
+            pipeline.scenes.is_empty() && pipeline.rays.is_none(),
+            Unsupported::new("validated only: on Direct3D 12, the runner traces no rays")
         );
         let shaders: Vec<_> = shaders.iter().map(|shader| Container(shader)).collect();
         let signature = signature::Signature::new(self, pipeline, &shaders)?;

@@ -116,8 +116,9 @@ pub fn draw(resources: &mut Resources, pipeline: &Pipeline, draw: &Draw) -> Resu
         Topology::TriangleList => 4,
         Topology::PatchList => NO_PATCHES + draw.patch_size,
     };
-    let vertices = resources.buffer(pipeline, draw.vertices, 0)?;
-    let size = pipeline.buffers[draw.vertices].contents[0].len() as u32;
+    let source = draw.vertices.context("a vertex shader needs a vertex buffer")?;
+    let vertices = resources.buffer(pipeline, source, 0)?;
+    let size = pipeline.buffers[source].contents[0].len() as u32;
     let stride = draw.vertex_size(pipeline) as u32;
 
     let target = resources.texture(pipeline, draw.target, 0, Kind::Texture2D)?;

@@ -18,7 +18,13 @@ impl Device {
         match *self {}
     }
 
-    pub fn run(&self, _: &mut Pipeline, _: &Program, _: Option<u32>) -> Result<()> {
+    pub fn run(
+        &self,
+        _: &mut Pipeline,
+        _: &Program,
+        _: &mut [Vec<wgpu::Tlas>],
+        _: Option<u32>,
+    ) -> Result<()> {
         match *self {}
     }
 }

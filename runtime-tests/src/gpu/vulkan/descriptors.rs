@@ -128,7 +128,12 @@ fn write(
             }
             update(target.image_info(&[info]));
         }
-        View::Scene => anyhow::bail!("scenes are bound through wgpu"),
+        View::Scene => {
+            let scenes = [resources.scene(key)];
+            let mut info =
+                vk::WriteDescriptorSetAccelerationStructureKHR::default().acceleration_structures(&scenes);
+            update(target.descriptor_count(1).push_next(&mut info));
+        }
         View::Sampler => {
             let sampler = resources::sampler(session, &pipeline.samplers[binding.resource])?;
             update(target.image_info(&[vk::DescriptorImageInfo::default().sampler(sampler)]));

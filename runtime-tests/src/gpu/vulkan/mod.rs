@@ -5,10 +5,12 @@
 
 mod descriptors;
 mod pipeline;
+mod rays;
 mod resources;
 mod translate;
 
 use super::program::Program;
+use crate::device::Unsupported;
 use anyhow::{Context, Result, ensure};
 use ash::{ext, khr, vk};
 use dxil_spirv::options::ConverterOption;
@@ -19,6 +21,8 @@ use testcase::Pipeline;
 const COMPUTE_DERIVATIVES: &CStr = c"VK_KHR_compute_shader_derivatives";
 
 pub struct Device {
+    instance: ash::Instance,
+    physical: vk::PhysicalDevice,
     raw: ash::Device,
     queue: vk::Queue,
     memory: vk::PhysicalDeviceMemoryProperties,
@@ -50,12 +54,16 @@ impl Device {
         let mut image_atomics = vk::PhysicalDeviceShaderImageAtomicInt64FeaturesEXT::default();
         let mut scenes = vk::PhysicalDeviceAccelerationStructureFeaturesKHR::default();
         let mut ray_query = vk::PhysicalDeviceRayQueryFeaturesKHR::default();
+        let mut ray_pipelines = vk::PhysicalDeviceRayTracingPipelineFeaturesKHR::default();
+        let mut meshes = vk::PhysicalDeviceMeshShaderFeaturesEXT::default();
         let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); _] = [
             (COMPUTE_DERIVATIVES, &mut derivatives),
             (khr::shader_maximal_reconvergence::NAME, &mut reconvergence),
             (khr::shader_quad_control::NAME, &mut quads),
             (khr::acceleration_structure::NAME, &mut scenes),
             (khr::ray_query::NAME, &mut ray_query),
+            (khr::ray_tracing_pipeline::NAME, &mut ray_pipelines),
+            (ext::mesh_shader::NAME, &mut meshes),
             (ext::robustness2::NAME, &mut robustness),
             (ext::shader_image_atomic_int64::NAME, &mut image_atomics),
         ];
@@ -97,11 +105,22 @@ impl Device {
                 raw.get_device_queue(Self::QUEUE_FAMILY, 0),
                 instance.get_physical_device_memory_properties(physical),
             );
-            Ok((Self { raw, queue, memory, extensions }, adapter.create_device_from_hal(open, descriptor)?))
+            let device = Self { instance: instance.clone(), physical, raw, queue, memory, extensions };
+            Ok((device, adapter.create_device_from_hal(open, descriptor)?))
         }
     }
 
     pub fn translate(&self, pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<Program> {
+        let needs = [
+            (pipeline.rays.is_some(), khr::ray_tracing_pipeline::NAME),
+            (pipeline.draw.as_ref().is_some_and(|draw| draw.vertices.is_none()), ext::mesh_shader::NAME),
+        ];
+        for (is_needed, name) in needs {
+            ensure!(
+                !is_needed || self.extensions.contains(&name),
+                Unsupported::new(format!("the device lacks {name:?}"))
+            );
+        }
         translate::for_vulkan(pipeline, shaders, &self.translation_options())
     }
 
@@ -125,13 +144,24 @@ impl Device {
         ]
     }
 
-    pub fn run(&self, pipeline: &mut Pipeline, program: &Program, wave_size: Option<u32>) -> Result<()> {
+    pub fn run(
+        &self,
+        pipeline: &mut Pipeline,
+        program: &Program,
+        scenes: &mut [Vec<wgpu::Tlas>],
+        wave_size: Option<u32>,
+    ) -> Result<()> {
         let mut session = Session::begin(self)?;
-        let mut resources = resources::Resources::new(program);
+        let mut resources = resources::Resources::new(program, scenes);
         let descriptors = descriptors::create(&mut session, &mut resources, pipeline, program)?;
-        match &pipeline.draw {
-            Some(draw) => pipeline::draw(&mut session, &mut resources, pipeline, draw, program, descriptors)?,
-            None => pipeline::dispatch(&mut session, pipeline.groups, program, descriptors, wave_size)?,
+        match (&pipeline.rays, &pipeline.draw) {
+            (Some(rays), _) => rays::trace(&mut session, rays, pipeline.groups, program, descriptors)?,
+            (None, Some(draw)) => {
+                pipeline::draw(&mut session, &mut resources, pipeline, draw, program, descriptors)?
+            }
+            (None, None) => {
+                pipeline::dispatch(&mut session, pipeline.groups, program, descriptors, wave_size)?
+            }
         }
         resources.record_downloads(&session);
         session.submit()?;

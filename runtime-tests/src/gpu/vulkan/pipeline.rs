@@ -5,10 +5,10 @@ use super::descriptors::Descriptors;
 use super::resources::{Resources, texel_format};
 use crate::gpu::program::{Code, Program, Stage};
 use anyhow::{Result, bail};
-use ash::{Device, vk};
+use ash::{Device, ext, vk};
 use testcase::{Draw, Kind, Pipeline, Topology};
 
-fn stages<'a>(
+pub fn stages<'a>(
     session: &mut Session,
     program: &Program,
 ) -> Result<Vec<vk::PipelineShaderStageCreateInfo<'a>>> {
@@ -22,6 +22,14 @@ fn stages<'a>(
             Stage::Domain => vk::ShaderStageFlags::TESSELLATION_EVALUATION,
             Stage::Geometry => vk::ShaderStageFlags::GEOMETRY,
             Stage::Pixel => vk::ShaderStageFlags::FRAGMENT,
+            Stage::Amplification => vk::ShaderStageFlags::TASK_EXT,
+            Stage::Mesh => vk::ShaderStageFlags::MESH_EXT,
+            Stage::RayGeneration => vk::ShaderStageFlags::RAYGEN_KHR,
+            Stage::Intersection => vk::ShaderStageFlags::INTERSECTION_KHR,
+            Stage::AnyHit => vk::ShaderStageFlags::ANY_HIT_KHR,
+            Stage::ClosestHit => vk::ShaderStageFlags::CLOSEST_HIT_KHR,
+            Stage::Miss => vk::ShaderStageFlags::MISS_KHR,
+            Stage::Callable => vk::ShaderStageFlags::CALLABLE_KHR,
         };
         let info = vk::ShaderModuleCreateInfo::default().code(words);
         let module = session.create(&info, Device::create_shader_module, Device::destroy_shader_module)?;
@@ -30,19 +38,19 @@ fn stages<'a>(
     Ok(stages)
 }
 
-fn bind(
+pub fn bind(
     session: &mut Session,
     created: Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
     point: vk::PipelineBindPoint,
     Descriptors { layout, set }: Descriptors,
-) -> Result<()> {
+) -> Result<vk::Pipeline> {
     let pipeline = created.map_err(|(_, error)| error)?[0];
     session.destructors.push(Box::new(move |device| unsafe { device.destroy_pipeline(pipeline, None) }));
     unsafe {
         session.device.raw.cmd_bind_pipeline(session.commands, point, pipeline);
         session.device.raw.cmd_bind_descriptor_sets(session.commands, point, layout, 0, &[set], &[]);
     }
-    Ok(())
+    Ok(pipeline)
 }
 
 pub fn dispatch(
@@ -76,8 +84,12 @@ pub fn draw(
 ) -> Result<()> {
     let [width, height, _] = pipeline.buffers[draw.target].extent.map_or([1; 3], |extent| extent.size);
     let area = vk::Rect2D::default().extent(vk::Extent2D { width, height });
-    let vertices = resources.buffer(session, pipeline, (draw.vertices, 0))?;
-    let count = pipeline.buffers[draw.vertices].contents[0].len() / draw.vertex_size(pipeline);
+    let mut vertex_count = None;
+    if let Some(source) = draw.vertices {
+        let vertices = resources.buffer(session, pipeline, (source, 0))?;
+        unsafe { session.device.raw.cmd_bind_vertex_buffers(session.commands, 0, &[vertices], &[0]) };
+        vertex_count = Some(pipeline.buffers[source].contents[0].len() / draw.vertex_size(pipeline));
+    }
     let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT;
     let attachments = [vk::RenderingAttachmentInfo::default()
         .image_view(resources.image(session, pipeline, (draw.target, 0), Kind::Texture2D, usage)?)
@@ -89,8 +101,14 @@ pub fn draw(
     let (device, commands) = (&session.device.raw, session.commands);
     unsafe {
         device.cmd_begin_rendering(commands, &rendering);
-        device.cmd_bind_vertex_buffers(commands, 0, &[vertices], &[0]);
-        device.cmd_draw(commands, count as u32, 1, 0, 0);
+        match vertex_count {
+            Some(count) => device.cmd_draw(commands, count as u32, 1, 0, 0),
+            None => {
+                let [x, y, z] = pipeline.groups;
+                ext::mesh_shader::Device::new(&session.device.instance, device)
+                    .cmd_draw_mesh_tasks(commands, x, y, z);
+            }
+        }
         device.cmd_end_rendering(commands);
     }
     Ok(())
@@ -154,5 +172,5 @@ fn bind_graphics(
         .push_next(&mut rendering);
     let created =
         unsafe { session.device.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
-    bind(session, created, vk::PipelineBindPoint::GRAPHICS, descriptors)
+    bind(session, created, vk::PipelineBindPoint::GRAPHICS, descriptors).map(drop)
 }

@@ -26,13 +26,26 @@ pub struct Resources {
     contents: HashMap<Key, Mapped>,
     counters: HashMap<Key, Mapped>,
     images: HashMap<Key, (vk::Image, Vec<vk::BufferImageCopy>)>,
+    /// By scene and element. wgpu owns them.
+    scenes: Vec<Vec<vk::AccelerationStructureKHR>>,
 }
 
 impl Resources {
-    pub fn new(program: &Program) -> Self {
+    pub fn new(program: &Program, scenes: &mut [Vec<wgpu::Tlas>]) -> Self {
         const INT64_IMAGE_CAPABILITY: [u32; 2] = [2 << 16 | 17, 5016];
         let declares = |code: &Code| matches!(code, Code::Spirv(words) if words.array_windows().any(|pair| *pair == INT64_IMAGE_CAPABILITY));
-        Self { has_wide_atomics: program.stages.iter().any(|(_, code)| declares(code)), ..Self::default() }
+        let handle = |scene: &mut wgpu::Tlas| unsafe {
+            scene.as_hal::<wgpu::hal::api::Vulkan>().expect("the device is Vulkan's").raw_handle()
+        };
+        Self {
+            has_wide_atomics: program.stages.iter().any(|(_, code)| declares(code)),
+            scenes: scenes.iter_mut().map(|elements| elements.iter_mut().map(handle).collect()).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn scene(&self, (scene, element): Key) -> vk::AccelerationStructureKHR {
+        self.scenes[scene][element]
     }
 
     pub fn format(&self, buffer: &Buffer) -> Result<vk::Format> {
@@ -156,20 +169,29 @@ fn mirror(
         | Usage::UNIFORM_TEXEL_BUFFER
         | Usage::STORAGE_TEXEL_BUFFER;
     let usage = views | Usage::VERTEX_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+    let mapped = upload(session, bytes, usage)?;
+    known.insert(key, mapped);
+    Ok(mapped.buffer)
+}
+
+pub fn upload(session: &mut Session, bytes: &[u8], usage: vk::BufferUsageFlags) -> Result<Mapped> {
     let size = bytes.len().next_multiple_of(PADDING);
     let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
     let buffer = session.create(&info, Device::create_buffer, Device::destroy_buffer)?;
     let device = &session.device.raw;
     let coherent = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
+    let uses = match usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS) {
+        true => vk::MemoryAllocateFlags::DEVICE_ADDRESS,
+        false => vk::MemoryAllocateFlags::empty(),
+    };
     unsafe {
-        let memory = allocate(session, device.get_buffer_memory_requirements(buffer), coherent)?;
+        let memory = allocate(session, device.get_buffer_memory_requirements(buffer), coherent, uses)?;
         device.bind_buffer_memory(buffer, memory, 0)?;
         let mapped = device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast::<u8>();
         mapped.write_bytes(0, size);
         mapped.copy_from(bytes.as_ptr(), bytes.len());
-        known.insert(key, Mapped { buffer, bytes: mapped });
+        Ok(Mapped { buffer, bytes: mapped })
     }
-    Ok(buffer)
 }
 
 fn upload_image(
@@ -182,7 +204,9 @@ fn upload_image(
     let (device, layout) = (&session.device.raw, vk::ImageLayout::GENERAL);
     let image = session.create(info, Device::create_image, Device::destroy_image)?;
     unsafe {
-        let memory = allocate(session, device.get_image_memory_requirements(image), Default::default())?;
+        let needs = device.get_image_memory_requirements(image);
+        let memory =
+            allocate(session, needs, vk::MemoryPropertyFlags::empty(), vk::MemoryAllocateFlags::empty())?;
         device.bind_image_memory(image, memory, 0)?;
         session.barrier(&[vk::ImageMemoryBarrier::default()
             .image(image)
@@ -198,13 +222,15 @@ fn allocate(
     session: &mut Session,
     needs: vk::MemoryRequirements,
     flags: vk::MemoryPropertyFlags,
+    uses: vk::MemoryAllocateFlags,
 ) -> Result<vk::DeviceMemory> {
     let (index, _) = (0..)
         .zip(session.device.memory.memory_types_as_slice())
         .find(|(index, kind)| needs.memory_type_bits >> index & 1 != 0 && kind.property_flags.contains(flags))
         .context("the device has no suitable memory")?;
     let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
-    session.create(&info, Device::allocate_memory, Device::free_memory)
+    let mut uses = vk::MemoryAllocateFlagsInfo::default().flags(uses);
+    session.create(&info.push_next(&mut uses), Device::allocate_memory, Device::free_memory)
 }
 
 pub fn sampler(session: &mut Session, sampler: &Sampler) -> Result<vk::Sampler> {

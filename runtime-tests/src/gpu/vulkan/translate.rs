@@ -7,7 +7,7 @@ use dxil_spirv::binding::*;
 use dxil_spirv::options::ConverterOption;
 use dxil_spirv::{Converter, ParsedBlob, ShaderStage};
 use std::sync::{Arc, Mutex};
-use testcase::{Binding, Class, Kind, Pipeline, Place};
+use testcase::{Attribute, Binding, Class, Container, Kind, Pipeline, Place, SignatureRow};
 
 /// The descriptors that an unbounded array or a heap may reach.
 const UNBOUNDED: u32 = 1024;
@@ -117,46 +117,112 @@ pub fn for_vulkan(pipeline: &Pipeline, shaders: &[&[u8]], options: &[ConverterOp
     ensure!(pipeline.scenes.iter().all(|scene| scene.elements.len() == 1), crashes);
     let (sender, log) = std::sync::mpsc::channel();
     dxil_spirv::set_thread_log_callback(Some(move |_, line: &str| drop(sender.send(line.to_owned()))));
+    let failure =
+        || format!("dxil-spirv cannot translate the shader\n{}", log.try_iter().collect::<String>());
+    // A library is translated once for each shader that is taken from it.
+    let entries: Vec<(&[u8], Option<&str>)> = match (&pipeline.rays, shaders) {
+        (Some(rays), [library]) => rays.shaders().into_iter().map(|name| (*library, Some(name))).collect(),
+        (Some(_), _) => bail!("a ray-tracing pipeline takes one library"),
+        (None, _) => shaders.iter().map(|&shader| (shader, None)).collect(),
+    };
     let ranges = Ranges::default();
     let mut stages = Vec::new();
-    let mut patch_location = None;
-    for shader in shaders {
-        let failure =
-            || format!("dxil-spirv cannot translate the shader\n{}", log.try_iter().collect::<String>());
+    let mut link = None;
+    for (shader, name) in entries {
         let blob = ParsedBlob::parse(shader).with_context(failure)?;
         let mut converter = Converter::new(&blob)?;
-        options.iter().try_for_each(|option| converter.add_option(option))?;
-        ranges.attach(&mut converter);
-        if let Some(draw) = pipeline.draw.clone() {
-            converter.set_vertex_input_remapper(move |input| {
-                let names = [format!("{}{}", input.semantic, input.semantic_index), input.semantic.clone()];
-                let mut positions =
-                    names.iter().take(if input.semantic_index == 0 { 2 } else { 1 }).map(|name| {
-                        draw.attributes
-                            .iter()
-                            .position(|attribute| attribute.semantic.eq_ignore_ascii_case(name))
-                    });
-                Some(VulkanVertexInput { location: positions.find_map(|position| position)? as u32 })
-            });
+        let stage = match name {
+            Some(name) => {
+                converter.set_entry_point(name)?;
+                blob.shader_stage_for_entry(name).with_context(|| format!("the library has no `{name}`"))?
+            }
+            None => blob.shader_stage(),
+        };
+        for option in options {
+            converter.add_option(option)?;
         }
-        if let Some(location) = patch_location.take() {
-            converter.set_patch_location_offset(location);
+        ranges.attach(&mut converter);
+        if let Some(draw) = &pipeline.draw {
+            attach_attributes(&mut converter, draw.attributes.clone());
+        }
+        match link.take() {
+            Some(Link::Patch { location }) => converter.set_patch_location_offset(location),
+            Some(Link::Mesh(outputs)) => converter.set_stage_input_remapper(move |input| outputs.find(input)),
+            None => {}
         }
         converter.run().with_context(failure)?;
-        if blob.shader_stage() == ShaderStage::Hull {
-            patch_location = Some(converter.patch_location_offset()?);
-        }
-        let stage = match blob.shader_stage() {
-            ShaderStage::Compute => Stage::Compute,
-            ShaderStage::Vertex => Stage::Vertex,
-            ShaderStage::Hull => Stage::Hull,
-            ShaderStage::Domain => Stage::Domain,
-            ShaderStage::Geometry => Stage::Geometry,
-            ShaderStage::Pixel => Stage::Pixel,
-            other => bail!(Unsupported::new(format!("{other:?} shaders are not run"))),
+        link = match stage {
+            ShaderStage::Hull => Some(Link::Patch { location: converter.patch_location_offset()? }),
+            ShaderStage::Mesh => Some(Link::Mesh(MeshOutputs {
+                vertex: Container(shader).signature("OSG1").unwrap_or_default(),
+                primitive: Container(shader).signature("PSG1").unwrap_or_default(),
+                primitive_location: converter.patch_location_offset()?,
+            })),
+            _ => None,
         };
-        stages.push((stage, Code::Spirv(converter.compiled_spirv()?)));
+        stages.push((stage_of(stage)?, Code::Spirv(converter.compiled_spirv()?)));
     }
     let ranges = ranges.0.lock().expect("remappers do not panic");
     Ok(Program { stages, slots: ranges.iter().map(|range| range.fill(pipeline)).collect::<Result<_>>()? })
+}
+
+/// What a stage must know of the one before it.
+enum Link {
+    Patch { location: u32 },
+    Mesh(MeshOutputs),
+}
+
+/// Direct3D joins a mesh shader to a pixel shader by semantics, and Vulkan by locations.
+struct MeshOutputs {
+    vertex: Vec<SignatureRow>,
+    primitive: Vec<SignatureRow>,
+    primitive_location: u32,
+}
+
+impl MeshOutputs {
+    fn find(&self, input: &D3dShaderStageIo) -> Option<VulkanShaderStageIo> {
+        let find = |rows: &[SignatureRow], first_location: u32, flags| {
+            let row = rows.iter().find(|row| {
+                row.semantic.eq_ignore_ascii_case(&input.semantic) && row.index == input.semantic_index
+            })?;
+            Some(VulkanShaderStageIo {
+                location: first_location + row.register,
+                component: row.component,
+                flags,
+            })
+        };
+        find(&self.vertex, 0, VulkanShaderStageIoFlags::None).or_else(|| {
+            find(&self.primitive, self.primitive_location, VulkanShaderStageIoFlags::PerPrimitive)
+        })
+    }
+}
+
+fn attach_attributes(converter: &mut Converter, attributes: Vec<Attribute>) {
+    converter.set_vertex_input_remapper(move |input| {
+        let position =
+            |name: &str| attributes.iter().position(|field| field.semantic.eq_ignore_ascii_case(name));
+        let numbered = position(&format!("{}{}", input.semantic, input.semantic_index));
+        let plain = position(&input.semantic).filter(|_| input.semantic_index == 0);
+        Some(VulkanVertexInput { location: numbered.or(plain)? as u32 })
+    });
+}
+
+fn stage_of(stage: ShaderStage) -> Result<Stage> {
+    Ok(match stage {
+        ShaderStage::Compute => Stage::Compute,
+        ShaderStage::Vertex => Stage::Vertex,
+        ShaderStage::Hull => Stage::Hull,
+        ShaderStage::Domain => Stage::Domain,
+        ShaderStage::Geometry => Stage::Geometry,
+        ShaderStage::Pixel => Stage::Pixel,
+        ShaderStage::Amplification => Stage::Amplification,
+        ShaderStage::Mesh => Stage::Mesh,
+        ShaderStage::RayGeneration => Stage::RayGeneration,
+        ShaderStage::Intersection => Stage::Intersection,
+        ShaderStage::AnyHit => Stage::AnyHit,
+        ShaderStage::ClosestHit => Stage::ClosestHit,
+        ShaderStage::Miss => Stage::Miss,
+        ShaderStage::Callable => Stage::Callable,
+        ShaderStage::Unknown => bail!("the container has no shader that a pipeline can take"),
+    })
 }
