@@ -79,16 +79,12 @@ mod windows_validator {
 mod vkd3d {
     use super::conform;
 
-    const MERGES: &str = "vkd3d gives a wave op the result of an equal one that more lanes ran";
-
-    /// What vkd3d 2.1 fails from DXC too, and why. A later version may pass them.
-    const BEYOND_IT: [(&str, &str); 6] = [
-        ("shaders/convergence/derivative-is-not-sunk.test", "vkd3d lacks the handles of model 6.6"),
-        ("shaders/convergence/early-returns-meet-after-the-call.test", MERGES),
-        ("shaders/convergence/inner-op-is-not-its-outer-twin.test", MERGES),
-        ("shaders/convergence/join-is-not-threaded.test", MERGES),
-        ("shaders/convergence/unrolled-break.test", MERGES),
-        ("shaders/language/literal-rounding.test", "vkd3d lacks 16-bit types"),
+    /// vkd3d 2.1 gives a wave op the result of an equal one that more lanes ran, so DXC fails these too.
+    const MERGED_BY_IT: [&str; 4] = [
+        "shaders/convergence/early-returns-meet-after-the-call.test",
+        "shaders/convergence/inner-op-is-not-its-outer-twin.test",
+        "shaders/convergence/join-is-not-threaded.test",
+        "shaders/convergence/unrolled-break.test",
     ];
 
     #[test]
@@ -98,9 +94,8 @@ mod vkd3d {
             let (_, printed) =
                 conform(&["--adapter", "vkd3d", "--wave-size", "8", "--verbose", level, "shaders"]);
             for failure in printed.lines().filter_map(|line| line.strip_prefix("FAIL ")) {
-                let known = BEYOND_IT.iter().find(|(name, _)| failure.starts_with(name));
-                let (name, reason) = known.unwrap_or_else(|| panic!("{failure}\n{printed}"));
-                println!("SKIPPED {name}: {reason}");
+                let is_known = MERGED_BY_IT.iter().any(|name| failure.starts_with(name));
+                assert!(is_known && failure.ends_with("values differ"), "{failure}\n{printed}");
             }
             for name in
                 ["resources/buffers", "resources/root-signature", "resources/textures", "stages/five-stages"]

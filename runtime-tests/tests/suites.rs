@@ -89,7 +89,7 @@ mod on_the_device {
         assert!(status == Some(2) && printed.contains("exists already"), "{printed}");
 
         let mut command = Command::new(pack.join("shaderc-conform"));
-        command.current_dir(&pack).args(["report", "--repeat", "1"]);
+        command.current_dir(&pack).args(["report", "--repeat", "1", "--wave-size", "8"]);
         for variable in ["SHADERC_DXC_LIBRARY", "SHADERC_WINDOWS_VALIDATOR", "SHADERC_VKD3D"] {
             command.env_remove(variable);
         }

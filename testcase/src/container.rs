@@ -93,6 +93,19 @@ impl<'a> Container<'a> {
         })
     }
 
+    /// Its shader model, with the major version in the upper four bits: `0x65` is 6.5.
+    pub fn model(self) -> Option<u32> {
+        Some(word(self.part("DXIL")?, 0)? & 0xff)
+    }
+
+    /// Whether it asks the device for true 16-bit types.
+    pub fn needs_16_bits(self) -> bool {
+        const NATIVE_LOW_PRECISION: u32 = 0x4_0000;
+        self.part("SFI0")
+            .and_then(|part| word(part, 0))
+            .is_some_and(|flags| flags & NATIVE_LOW_PRECISION != 0)
+    }
+
     /// The registers that a root signature must cover for this shader.
     pub fn declarations(self) -> Option<Vec<Declaration>> {
         let part = self.part("PSV0")?;

@@ -85,9 +85,7 @@ fn needed_tool(case: &Case) -> Option<&'static str> {
             .and_then(|extension| extension.to_str())
         {
             Some("spvasm") => Some("spirv-as"),
-            Some("glsl" | "comp" | "vert" | "frag" | "geom" | "tesc" | "tese" | "mesh" | "task") => {
-                Some("glslang")
-            }
+            Some("glsl" | "comp" | "vert" | "frag") => Some("glslang"),
             _ => None,
         }
     })

@@ -60,13 +60,36 @@ impl Device {
 
     /// Whether the device is known to lack a feature named on a test's `REQUIRES:` line.
     pub fn lacks(&self, requirement: &str) -> bool {
+        matches!(requirement, "Half" | "Int16") && !self.has_16_bits()
+    }
+
+    fn has_16_bits(&self) -> bool {
         const OPTIONS_4: u32 = 23;
-        const NATIVE_16_BIT_OPS: usize = 2;
-        let mut answers = [0; 3];
-        let size = size_of_val(&answers) as u32;
-        let status = unsafe { self.raw.check_feature(OPTIONS_4, answers.as_mut_ptr(), size) };
-        let has_16_bits = status.check("list its features").is_ok() && answers[NATIVE_16_BIT_OPS] != 0;
-        matches!(requirement, "Half" | "Int16") && !has_16_bits
+        self.ask(OPTIONS_4, [0; 3]).is_ok_and(|[_, _, native_16_bit_ops]| native_16_bit_ops != 0)
+    }
+
+    fn has_model(&self, model: u32) -> bool {
+        const SHADER_MODEL: u32 = 7;
+        self.ask(SHADER_MODEL, [model]).is_ok_and(|[highest]| highest >= model)
+    }
+
+    /// Has the device fill in one of the structures that describe its features.
+    fn ask<const FIELDS: usize>(&self, feature: u32, mut fields: [u32; FIELDS]) -> Result<[u32; FIELDS]> {
+        let size = size_of_val(&fields) as u32;
+        unsafe { self.raw.check_feature(feature, fields.as_mut_ptr(), size) }.check("list its features")?;
+        Ok(fields)
+    }
+
+    /// Why the device is right to refuse `shader`, if it is.
+    fn excuse(&self, shader: Container) -> Option<Unsupported> {
+        // vkd3d owns up to fewer models than it reads, so its word counts only from the first that it cannot.
+        const FIRST_WITH_NEW_HANDLES: u32 = 0x66;
+        let model = shader.model().unwrap_or(0);
+        if model >= FIRST_WITH_NEW_HANDLES && !self.has_model(model) {
+            return Some(Unsupported::new(format!("the device lacks model {}.{}", model >> 4, model & 0xf)));
+        }
+        (shader.needs_16_bits() && !self.has_16_bits())
+            .then(|| Unsupported::new("the device lacks 16-bit types"))
     }
 
     /// Runs `shaders`, one container a stage, and leaves the results in `pipeline`'s buffers.
@@ -76,8 +99,10 @@ impl Device {
             Unsupported::new("validated only: on Direct3D 12, the runner traces no rays")
         );
         let shaders: Vec<_> = shaders.iter().map(|shader| Container(shader)).collect();
-        let signature = signature::Signature::new(self, pipeline, &shaders)?;
-        let state = pipeline::create_state(self, pipeline, &signature, &shaders)?;
+        let excused =
+            |refusal| shaders.iter().find_map(|&shader| self.excuse(shader)).map_or(refusal, Into::into);
+        let signature = signature::Signature::new(self, pipeline, &shaders).map_err(excused)?;
+        let state = pipeline::create_state(self, pipeline, &signature, &shaders).map_err(excused)?;
 
         let allocator: api::Allocator = unsafe {
             api::create("make an allocator", |id, object| {
