@@ -48,7 +48,7 @@ jobs:
           printf 'SHADERC_DXC_LIBRARY=%s\\dxcompiler.dll\n' "$programs" >>"$GITHUB_ENV"
       - run: cargo build --locked --package shaderc-conform
       - name: Run the suites on WARP
-        run: target/debug/shaderc-conform --adapter WARP shaders/{convergence,found,language,stages} --junit warp.xml --html warp.html
+        run: target/debug/shaderc-conform --adapter WARP shaders/{convergence,found,language,resources,stages} --junit warp.xml --html warp.html
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
