@@ -12,6 +12,12 @@ float main(float2 at : AT) : SV_Target { Out[0] = at.x; return sqrt(Image.Sample
 // both 0x icmp \w+ i1
 float main(float2 at : AT) : SV_Target { return (at.x > 0) == (at.y > 0) ? 2 : at.x; }
 
+// === -T cs_6_2
+// both 0x 64-Bit integer
+// both 1x i32 5, i32 7, i32 undef, i32 undef, i8 3
+RWStructuredBuffer<uint64_t> Out;
+[numthreads(1, 1, 1)] void main() { Out[0] = 0x700000005ull; }
+
 // === -T ms_6_5
 // both 1x emitIndices\(i32 169, i32 0, i32 1, i32 0, i32 0\)
 struct End { float4 position : SV_Position; };

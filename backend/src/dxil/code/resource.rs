@@ -363,7 +363,11 @@ impl Coder<'_, '_> {
     fn split_words(&mut self, values: &[Value]) -> Result<Arguments> {
         let mut words = Arguments::new();
         for &value in values {
-            if self.data.ty == Type::F64 {
+            if let Some(bits) = self.emitter.llvm.as_number(value) {
+                // Splitting it at run time would ask the device for 64-bit ops.
+                words.push(self.u32(bits as u32));
+                words.push(self.u32((bits >> 32) as u32));
+            } else if self.data.ty == Type::F64 {
                 let pair = self.evaluate(Op::SplitDouble, Type::F64, &[value])?;
                 words.extend([0, 1].map(|index| self.extract(pair, index)));
             } else {
