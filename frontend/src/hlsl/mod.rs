@@ -50,15 +50,7 @@ pub fn preprocess_to_text(
 pub fn compile(path: &Path, options: &Options, cache: &SourceCache, report: &mut Report) -> Option<Module> {
     let mut unit = preprocess::preprocess(path, options, cache, report)?;
     let diagnostics = &mut report.diagnostics;
-    let module = check::check(
-        &unit.tokens,
-        &unit.matrix_pragmas,
-        &mut unit.names,
-        options,
-        &cache.checked_bodies,
-        diagnostics,
-    )
-    .and_then(|program| {
+    let module = check_unit(&mut unit, options, cache, diagnostics).and_then(|program| {
         lower::lower(&program, &unit.names, options, unit.root_signature.as_ref(), diagnostics)
     });
     unit.warning_pragmas.apply(&report.sources, diagnostics);
@@ -67,17 +59,24 @@ pub fn compile(path: &Path, options: &Options, cache: &SourceCache, report: &mut
 
 /// Preprocesses and checks the file at `path` without making code, and tells whether it is free of errors.
 pub fn check_only(path: &Path, options: &Options, cache: &SourceCache, report: &mut Report) -> bool {
-    preprocess::preprocess(path, options, cache, report).is_some_and(|mut unit| {
-        check::check(
-            &unit.tokens,
-            &unit.matrix_pragmas,
-            &mut unit.names,
-            options,
-            &cache.checked_bodies,
-            &mut report.diagnostics,
-        )
-        .is_some()
-    })
+    preprocess::preprocess(path, options, cache, report)
+        .is_some_and(|mut unit| check_unit(&mut unit, options, cache, &mut report.diagnostics).is_some())
+}
+
+fn check_unit(
+    unit: &mut preprocess::Preprocessed,
+    options: &Options,
+    cache: &SourceCache,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<tree::Program> {
+    check::check(
+        &unit.tokens,
+        &unit.matrix_pragmas,
+        &mut unit.names,
+        options,
+        &cache.checked_bodies,
+        diagnostics,
+    )
 }
 
 /// The root signature in [`Options::root_signature_macro`], for the `rootsig_1_x` targets.

@@ -6,11 +6,11 @@ use std::path::Path;
 use midend::source::Span;
 
 use super::{Intrinsic, Method, Param, Pattern, Signature};
-use crate::hlsl::check::{OBJECTS, check, object_name};
+use crate::hlsl::check::{OBJECTS, object_name};
 use crate::hlsl::preprocess::preprocess;
 use crate::hlsl::tree::{ExprId, ExprKind, Program};
 use crate::hlsl::types::ObjectKind;
-use crate::hlsl::{Options, Report, SourceCache};
+use crate::hlsl::{Options, Report, SourceCache, check_unit};
 
 /// One overload of a built-in with one number of arguments, and for a method on one kind of object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,14 +46,7 @@ impl CallForm {
     pub fn in_file(path: &Path, options: &Options, report: &mut Report) -> Option<Vec<(Self, Span)>> {
         let cache = SourceCache::default();
         let mut unit = preprocess(path, options, &cache, report)?;
-        let program = check(
-            &unit.tokens,
-            &unit.matrix_pragmas,
-            &mut unit.names,
-            options,
-            &cache.checked_bodies,
-            &mut report.diagnostics,
-        )?;
+        let program = check_unit(&mut unit, options, &cache, &mut report.diagnostics)?;
         let exprs = program.exprs.values();
         Some(exprs.filter_map(|expr| Some((Self::of(expr.kind, &program)?, expr.span))).collect())
     }
