@@ -28,7 +28,10 @@ impl Compiler {
 
     /// A compiler that reads sources from `files`.
     pub fn with_files(files: impl FileSystem) -> Self {
-        Self { sources: Arc::new(SourceCache::new(Adapter(files))), workers: Workers::default() }
+        Self {
+            sources: Arc::new(SourceCache::new(Adapter(files))),
+            workers: Workers::default(),
+        }
     }
 
     /// Compiles `job`. No file is written, whatever output flags it has.
@@ -38,10 +41,14 @@ impl Compiler {
         if has_large_stack() {
             return session::compile(job, &self.sources);
         }
-        let (job, sources) = (job.clone(), self.sources.clone());
+        let job = job.clone();
+        let sources = self.sources.clone();
         let outcome = self.workers.run(move || session::compile(&job, &sources));
-        outcome
-            .unwrap_or_else(|error| Err(Error::new(format!("cannot start a thread to compile on: {error}"))))
+        outcome.unwrap_or_else(|error| {
+            Err(Error::new(format!(
+                "cannot start a thread to compile on: {error}"
+            )))
+        })
     }
 
     /// Forgets the file at `path`, which has been changed, made or removed.
@@ -119,13 +126,24 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(message: String) -> Self {
-        Self { diagnostics: vec![Diagnostic::error(message)], inputs: Inputs::default(), log: String::new() }
+        Self {
+            diagnostics: vec![Diagnostic::error(message)],
+            inputs: Inputs::default(),
+            log: String::new(),
+        }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.diagnostics.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))
+        f.write_str(
+            &self
+                .diagnostics
+                .iter()
+                .map(Diagnostic::to_string)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
     }
 }
 

@@ -69,11 +69,15 @@ const MAX_TRACE: usize = 6;
 impl Location {
     fn new(span: Span, sources: &SourceMap) -> Option<Self> {
         let at = sources.locate(span)?;
-        let (text, offset) = (&at.file.text, at.range.start);
+        let text = &at.file.text;
+        let offset = at.range.start;
         let start = text.floor_char_boundary(offset - EXCERPT_RADIUS.min(at.column as usize - 1));
-        let excerpt =
-            text[start..text.floor_char_boundary(offset + EXCERPT_RADIUS)].lines().next().unwrap_or("");
-        let highlight = (offset - start).min(excerpt.len())..(at.range.end - start).min(excerpt.len());
+        let excerpt = text[start..text.floor_char_boundary(offset + EXCERPT_RADIUS)]
+            .lines()
+            .next()
+            .unwrap_or("");
+        let highlight =
+            (offset - start).min(excerpt.len())..(at.range.end - start).min(excerpt.len());
         Some(Self {
             file: at.name.to_owned(),
             line: at.line,
@@ -107,11 +111,22 @@ impl Diagnostic {
             .macro_chain(raw.span)
             .take(MAX_TRACE)
             .map(|span| (span, "expanded from this macro".into()));
-        let includes =
-            sources.include_chain(raw.span).take(MAX_TRACE).map(|span| (span, "included from here".into()));
-        let note = |(span, message)| Note { message, location: Location::new(span, sources) };
+        let includes = sources
+            .include_chain(raw.span)
+            .take(MAX_TRACE)
+            .map(|span| (span, "included from here".into()));
+        let note = |(span, message)| Note {
+            message,
+            location: Location::new(span, sources),
+        };
         let notes = macros.chain(raw.notes).chain(includes).map(note).collect();
-        Self { severity, message: raw.message, name, location: Location::new(raw.span, sources), notes }
+        Self {
+            severity,
+            message: raw.message,
+            name,
+            location: Location::new(raw.span, sources),
+            notes,
+        }
     }
 
     /// Its own line and those of its notes, each as a place, a label and a text.
@@ -121,9 +136,13 @@ impl Diagnostic {
             Severity::Warning => "warning",
             Severity::Remark => "remark",
         };
-        let text =
-            self.name.as_ref().map_or(self.message.clone(), |name| format!("{} [-W{name}]", self.message));
-        let notes = self.notes.iter().map(|note| (note.location.as_ref(), "note", note.message.clone()));
+        let text = self.name.as_ref().map_or(self.message.clone(), |name| {
+            format!("{} [-W{name}]", self.message)
+        });
+        let notes = self
+            .notes
+            .iter()
+            .map(|note| (note.location.as_ref(), "note", note.message.clone()));
         std::iter::once((self.location.as_ref(), label, text)).chain(notes)
     }
 }

@@ -27,7 +27,11 @@ pub trait FileSystem: Send + Sync + 'static {
 
 impl<Text: AsRef<[u8]> + Send + Sync + 'static> FileSystem for HashMap<PathBuf, Text> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        Ok(self.get(path).ok_or(io::ErrorKind::NotFound)?.as_ref().to_vec())
+        Ok(self
+            .get(path)
+            .ok_or(io::ErrorKind::NotFound)?
+            .as_ref()
+            .to_vec())
     }
 }
 
@@ -40,7 +44,8 @@ impl<F: FileSystem> hlsl::FileSystem for Adapter<F> {
     }
 
     fn resolve_include(&self, name: &str, includer: &Path) -> Option<PathBuf> {
-        self.0.resolve_include(name, &with_forward_slashes(includer))
+        self.0
+            .resolve_include(name, &with_forward_slashes(includer))
     }
 
     fn canonical(&self, path: &Path) -> PathBuf {

@@ -21,7 +21,12 @@ pub(crate) enum Language {
 impl Language {
     /// `None` if the extension names a stage, as those of both GLSL and HLSL do. HLSL has too many others to list.
     pub fn by_extension(file: &Path) -> Option<Self> {
-        match file.extension().unwrap_or_default().to_ascii_lowercase().as_encoded_bytes() {
+        match file
+            .extension()
+            .unwrap_or_default()
+            .to_ascii_lowercase()
+            .as_encoded_bytes()
+        {
             b"spv" | b"spirv" => Some(Self::Spirv),
             b"wgsl" => Some(Self::Wgsl),
             b"glsl" => Some(Self::Glsl),
@@ -32,14 +37,23 @@ impl Language {
 
     /// Tells GLSL from HLSL, which has no `#version`.
     pub fn by_text(text: &str) -> Self {
-        let mut directives = text.split(['\n', '\r']).filter_map(|line| line.trim_start().strip_prefix('#'));
-        if directives.any(|rest| rest.trim_start().starts_with("version")) { Self::Glsl } else { Self::Hlsl }
+        let mut directives = text
+            .split(['\n', '\r'])
+            .filter_map(|line| line.trim_start().strip_prefix('#'));
+        if directives.any(|rest| rest.trim_start().starts_with("version")) {
+            Self::Glsl
+        } else {
+            Self::Hlsl
+        }
     }
 
     /// A file that cannot be read is left for the HLSL front end to report.
     pub fn of(job: &Job, files: &SourceCache) -> Self {
-        job.language
-            .unwrap_or_else(|| files.source(&job.file).map_or(Self::Hlsl, |file| Self::by_text(&file.text)))
+        job.language.unwrap_or_else(|| {
+            files
+                .source(&job.file)
+                .map_or(Self::Hlsl, |file| Self::by_text(&file.text))
+        })
     }
 
     pub fn name(self) -> &'static str {
@@ -68,7 +82,9 @@ pub(crate) fn front_end(
         ..job.spirv.clone()
     };
     // GLSL has macros, which take all the other settings.
-    options.constants.retain(|setting| language != Language::Glsl || setting.origin == Origin::Constant);
+    options
+        .constants
+        .retain(|setting| language != Language::Glsl || setting.origin == Origin::Constant);
     let messages = spirv::Report {
         sources: locates.then_some(&mut report.sources),
         diagnostics: &mut report.diagnostics,
@@ -76,7 +92,10 @@ pub(crate) fn front_end(
     let unreadable = |error: &std::io::Error| format!("cannot read '{}': {error}", path.display());
     let outcome = match language {
         Language::Spirv => {
-            let bytes = files.file_system().read(path).map_err(|error| unreadable(&error));
+            let bytes = files
+                .file_system()
+                .read(path)
+                .map_err(|error| unreadable(&error));
             bytes.map(|bytes| spirv::compile(&path.to_string_lossy(), &bytes, &options, messages))
         }
         #[cfg(feature = "wgsl")]
@@ -95,8 +114,19 @@ pub(crate) fn front_end(
             language.name().to_lowercase()
         )),
     };
-    if outcome.is_ok() { &mut report.files_read } else { &mut report.paths_missed }.push(path.clone());
-    outcome.map_err(|message| report.diagnostics.push(Diagnostic::error(Span::NONE, message))).ok()?
+    if outcome.is_ok() {
+        &mut report.files_read
+    } else {
+        &mut report.paths_missed
+    }
+    .push(path.clone());
+    outcome
+        .map_err(|message| {
+            report
+                .diagnostics
+                .push(Diagnostic::error(Span::NONE, message))
+        })
+        .ok()?
 }
 
 /// The program that GLSL is given to, if there is one.

@@ -49,11 +49,29 @@ pub enum MarksError {
 /// Reads the table of marks that a container has by default, or under `--branch-kind=side`.
 pub fn read_branch_marks(container: &[u8]) -> Result<Vec<FunctionMarks>, MarksError> {
     use BranchKind::*;
-    let ifs_and_switches = [IfBegin, IfEnd, IfNoEnd, SwitchBegin, SwitchEnd, SwitchNoEnd, SwitchBreak];
-    let loops = [LoopBegin, LoopExit, LoopNoEnd, LoopBreak, LoopContinue, LoopBackEdge];
+    let ifs_and_switches = [
+        IfBegin,
+        IfEnd,
+        IfNoEnd,
+        SwitchBegin,
+        SwitchEnd,
+        SwitchNoEnd,
+        SwitchBreak,
+    ];
+    let loops = [
+        LoopBegin,
+        LoopExit,
+        LoopNoEnd,
+        LoopBreak,
+        LoopContinue,
+        LoopBackEdge,
+    ];
     let public = |mark: Option<_>| {
         let code = mark.map(|kind: midend::ir::BranchKind| kind as u32)?;
-        ifs_and_switches.into_iter().chain(loops).find(|&kind| kind as u32 == code)
+        ifs_and_switches
+            .into_iter()
+            .chain(loops)
+            .find(|&kind| kind as u32 == code)
     };
     let function = |marks: container::FunctionMarks| FunctionMarks {
         function: marks.function,
@@ -73,7 +91,10 @@ impl fmt::Display for MarksError {
             Self::Damaged => f.write_str("the container is damaged"),
             Self::Absent => f.write_str("the container has no table of branch marks"),
             Self::Version(version) => {
-                write!(f, "the table of branch marks has version {version}, which needs a later shaderc-rs")
+                write!(
+                    f,
+                    "the table of branch marks has version {version}, which needs a later shaderc-rs"
+                )
             }
         }
     }

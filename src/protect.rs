@@ -34,7 +34,9 @@ impl Identity {
             return None;
         }
         Some(match same_file::Handle::from_path(&path) {
-            Ok(handle) => Self::Existing(BuildHasherDefault::<DefaultHasher>::new().hash_one(handle)),
+            Ok(handle) => {
+                Self::Existing(BuildHasherDefault::<DefaultHasher>::new().hash_one(handle))
+            }
             Err(_) if cfg!(any(windows, target_os = "macos")) => {
                 Self::Planned(path.to_string_lossy().to_lowercase().into())
             }
@@ -49,7 +51,10 @@ pub fn destination(path: &Path) -> PathBuf {
         return path.to_owned();
     }
     // This also drops the dots and spaces that Windows ignores at the end of a name.
-    resolve(std::path::absolute(path).as_deref().unwrap_or(path), MAX_LINKS)
+    resolve(
+        std::path::absolute(path).as_deref().unwrap_or(path),
+        MAX_LINKS,
+    )
 }
 
 /// Whether `path` is such as `NUL` or a named pipe, which have no metadata to tell them by.
@@ -67,7 +72,9 @@ fn resolve(path: &Path, links_left: u32) -> PathBuf {
     if let Ok(whole) = Path::new(".").join(path).canonicalize() {
         return whole;
     }
-    let Some(parent) = path.parent() else { return path.to_owned() };
+    let Some(parent) = path.parent() else {
+        return path.to_owned();
+    };
     let folder = resolve(parent, links_left);
     let last = path.components().next_back().unwrap_or(Component::CurDir);
     let joined = normalize(&folder.join(last));
@@ -83,8 +90,9 @@ pub struct Protected(HashSet<Identity>);
 impl Protected {
     pub fn new(inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         // Sources are opened with `..` resolved by spelling, which after a link is another file.
-        let spellings =
-            inputs.into_iter().flat_map(|path| [normalize(path.as_ref()), path.as_ref().to_owned()]);
+        let spellings = inputs
+            .into_iter()
+            .flat_map(|path| [normalize(path.as_ref()), path.as_ref().to_owned()]);
         let paths: HashSet<_> = spellings.collect();
         Self(paths.iter().filter_map(|path| Identity::of(path)).collect())
     }
@@ -109,13 +117,19 @@ impl Protected {
 }
 
 pub fn overwrite_error(path: &Path, owner: &str) -> String {
-    format!("'{}' is a source of {owner}, so it cannot be an output", path.display())
+    format!(
+        "'{}' is a source of {owner}, so it cannot be an output",
+        path.display()
+    )
 }
 
 /// Refuses two names for one file.
 pub fn check_distinct(outputs: &[PathBuf]) -> Result<(), String> {
     let mut seen = HashSet::new();
-    match outputs.iter().find(|path| Identity::of(path).is_some_and(|identity| !seen.insert(identity))) {
+    match outputs
+        .iter()
+        .find(|path| Identity::of(path).is_some_and(|identity| !seen.insert(identity)))
+    {
         Some(path) => Err(format!("'{}' is named for two outputs", path.display())),
         None => Ok(()),
     }

@@ -138,29 +138,58 @@ pub enum Type {
     #[non_exhaustive]
     Vector { scalar: Scalar, len: u32 },
     #[non_exhaustive]
-    Matrix { scalar: Scalar, rows: u32, columns: u32, row_major: bool, stride: u32 },
+    Matrix {
+        scalar: Scalar,
+        rows: u32,
+        columns: u32,
+        row_major: bool,
+        stride: u32,
+    },
     #[non_exhaustive]
-    Array { element: Box<Type>, len: u32, stride: u32 },
+    Array {
+        element: Box<Type>,
+        len: u32,
+        stride: u32,
+    },
     #[non_exhaustive]
-    Struct { name: String, fields: Vec<Field>, size: u32 },
+    Struct {
+        name: String,
+        fields: Vec<Field>,
+        size: u32,
+    },
 }
 
 impl Type {
     /// In bytes. In a constant buffer, nothing pads the last element of an array or the last vector of a matrix.
     pub fn size(&self) -> u32 {
         let repeated = |count: u32, stride: u32, last: u32| {
-            count.saturating_sub(1).saturating_mul(stride).saturating_add(last)
+            count
+                .saturating_sub(1)
+                .saturating_mul(stride)
+                .saturating_add(last)
         };
         match *self {
             Self::Scalar { scalar } => scalar.size(),
             Self::Vector { scalar, len } => scalar.size() * len,
-            Self::Matrix { scalar, rows, columns, row_major: true, stride } => {
-                repeated(rows, stride, columns * scalar.size())
-            }
-            Self::Matrix { scalar, rows, columns, stride, .. } => {
-                repeated(columns, stride, rows * scalar.size())
-            }
-            Self::Array { ref element, len, stride } => repeated(len, stride, element.size()),
+            Self::Matrix {
+                scalar,
+                rows,
+                columns,
+                row_major: true,
+                stride,
+            } => repeated(rows, stride, columns * scalar.size()),
+            Self::Matrix {
+                scalar,
+                rows,
+                columns,
+                stride,
+                ..
+            } => repeated(columns, stride, rows * scalar.size()),
+            Self::Array {
+                ref element,
+                len,
+                stride,
+            } => repeated(len, stride, element.size()),
             Self::Struct { size, .. } => size,
         }
     }
@@ -181,7 +210,12 @@ pub struct Field {
 
 impl Default for Reflection {
     fn default() -> Self {
-        Self { version: VERSION, profile: String::new(), entry_points: Vec::new(), bindings: Vec::new() }
+        Self {
+            version: VERSION,
+            profile: String::new(),
+            entry_points: Vec::new(),
+            bindings: Vec::new(),
+        }
     }
 }
 
@@ -191,7 +225,11 @@ impl Reflection {
         self.bindings.iter().find(|binding| binding.name == name)
     }
 
-    pub(crate) fn new(interface: &Interface, bindings: &[dxil::Binding], places: &[dxil::Places]) -> Self {
+    pub(crate) fn new(
+        interface: &Interface,
+        bindings: &[dxil::Binding],
+        places: &[dxil::Places],
+    ) -> Self {
         let entry_point =
             |(entry, [inputs, outputs, patch]): (&source::EntryPoint, &dxil::Places)| EntryPoint {
                 name: entry.name.clone(),
@@ -204,8 +242,16 @@ impl Reflection {
         Self {
             version: VERSION,
             profile: interface.profile.to_string(),
-            entry_points: interface.entries.iter().zip(places).map(entry_point).collect(),
-            bindings: bindings.iter().map(|assigned| binding(interface, assigned)).collect(),
+            entry_points: interface
+                .entries
+                .iter()
+                .zip(places)
+                .map(entry_point)
+                .collect(),
+            bindings: bindings
+                .iter()
+                .map(|assigned| binding(interface, assigned))
+                .collect(),
         }
     }
 }
@@ -216,15 +262,19 @@ fn signature(
     places: &[Option<(u32, u8)>],
 ) -> Vec<Element> {
     let rows = elements.iter().zip(places).flat_map(|(element, place)| {
-        element.indices.iter().zip(0..).map(move |(&index, row)| Element {
-            semantic: element.semantic.clone(),
-            index,
-            scalar: scalar(interface, element.component),
-            components: element.columns.into(),
-            register: place.map(|place| place.0 + row),
-            first_component: place.map_or(0, |place| place.1.into()),
-            stream: element.stream.into(),
-        })
+        element
+            .indices
+            .iter()
+            .zip(0..)
+            .map(move |(&index, row)| Element {
+                semantic: element.semantic.clone(),
+                index,
+                scalar: scalar(interface, element.component),
+                components: element.columns.into(),
+                register: place.map(|place| place.0 + row),
+                first_component: place.map_or(0, |place| place.1.into()),
+                stream: element.stream.into(),
+            })
     });
     rows.collect()
 }
@@ -232,9 +282,15 @@ fn signature(
 fn binding(interface: &Interface, assigned: &dxil::Binding) -> Binding {
     let resource = &interface.resources[assigned.resource];
     let (contents, size) = match resource.ty.contents {
-        Contents::Texels { component, count, .. } => {
-            (Some(Type::Vector { scalar: scalar(interface, component), len: count.into() }), None)
-        }
+        Contents::Texels {
+            component, count, ..
+        } => (
+            Some(Type::Vector {
+                scalar: scalar(interface, component),
+                len: count.into(),
+            }),
+            None,
+        ),
         Contents::Elements { ty, stride } => (Some(layout(interface, ty, 1)), Some(stride)),
         Contents::Constants { ty, size } => (Some(layout(interface, ty, 16)), Some(size)),
         Contents::Untyped | Contents::Feedback(_) => (None, None),
@@ -261,19 +317,38 @@ fn binding(interface: &Interface, assigned: &dxil::Binding) -> Binding {
 /// Strides are multiples of `row`.
 fn layout(interface: &Interface, id: DataTypeId, row: u32) -> Type {
     match interface.types[id] {
-        DataType::Scalar(component) => Type::Scalar { scalar: scalar(interface, component) },
-        DataType::Vector(component, len) => {
-            Type::Vector { scalar: scalar(interface, component), len: len.into() }
-        }
-        DataType::Matrix { component, rows, columns, row_major } => {
-            let (scalar, rows, columns) = (scalar(interface, component), rows.into(), columns.into());
+        DataType::Scalar(component) => Type::Scalar {
+            scalar: scalar(interface, component),
+        },
+        DataType::Vector(component, len) => Type::Vector {
+            scalar: scalar(interface, component),
+            len: len.into(),
+        },
+        DataType::Matrix {
+            component,
+            rows,
+            columns,
+            row_major,
+        } => {
+            let scalar = scalar(interface, component);
+            let rows = rows.into();
+            let columns = columns.into();
             let vector: u32 = scalar.size() * if row_major { columns } else { rows };
-            Type::Matrix { scalar, rows, columns, row_major, stride: vector.next_multiple_of(row) }
+            Type::Matrix {
+                scalar,
+                rows,
+                columns,
+                row_major,
+                stride: vector.next_multiple_of(row),
+            }
         }
         DataType::Array { element, len } => {
             let element = Box::new(layout(interface, element, row));
             Type::Array {
-                stride: element.size().checked_next_multiple_of(row).unwrap_or(u32::MAX),
+                stride: element
+                    .size()
+                    .checked_next_multiple_of(row)
+                    .unwrap_or(u32::MAX),
                 element,
                 len,
             }

@@ -22,16 +22,36 @@ use crate::{Diagnostic, Error, Inputs, Job, Severity, Shader};
 pub fn compile(job: &Job, sources: &SourceCache) -> Result<Shader, Error> {
     let session = Session::new(job, sources);
     // Most jobs have nothing to say, and in these languages places are slow to work out.
-    let quiet = (matches!(session.language, Language::Spirv | Language::Wgsl) && job.target.debug.is_none())
-        .then(|| finish(Session { locates: false, ..Session::new(job, sources) }));
+    let quiet = (matches!(session.language, Language::Spirv | Language::Wgsl)
+        && job.target.debug.is_none())
+    .then(|| {
+        finish(Session {
+            locates: false,
+            ..Session::new(job, sources)
+        })
+    });
     let mut shader = match quiet {
         Some(Ok(shader)) if shader.diagnostics.is_empty() => shader,
         _ => finish(session)?,
     };
-    let notices = job.notices.iter().map(|raw| Diagnostic::new(raw.clone(), &SourceMap::default()));
-    shader.diagnostics.splice(..0, notices.filter_map(|notice| job.warnings.apply(notice, false)));
-    if shader.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
-        return Err(Error { diagnostics: shader.diagnostics, inputs: shader.inputs, log: shader.log });
+    let notices = job
+        .notices
+        .iter()
+        .map(|raw| Diagnostic::new(raw.clone(), &SourceMap::default()));
+    shader.diagnostics.splice(
+        ..0,
+        notices.filter_map(|notice| job.warnings.apply(notice, false)),
+    );
+    if shader
+        .diagnostics
+        .iter()
+        .any(|diagnostic| diagnostic.severity == Severity::Error)
+    {
+        return Err(Error {
+            diagnostics: shader.diagnostics,
+            inputs: shader.inputs,
+            log: shader.log,
+        });
     }
     Ok(shader)
 }
@@ -52,17 +72,31 @@ fn finish(mut session: Session) -> Result<Shader, Error> {
         )));
         None
     });
-    if let Some((output, _)) =
-        product.as_ref().filter(|_| job.validates && job.product != Product::Preprocessed)
+    if let Some((output, _)) = product
+        .as_ref()
+        .filter(|_| job.validates && job.product != Product::Preprocessed)
     {
-        diagnostics.extend(crate::validate::check(&output.container).err().map(Diagnostic::error));
+        diagnostics.extend(
+            crate::validate::check(&output.container)
+                .err()
+                .map(Diagnostic::error),
+        );
     }
     let Session { report, log, .. } = session;
-    let inputs = Inputs { read: report.files_read, missed: report.paths_missed };
-    let Some((output, interface)) =
-        product.filter(|_| diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error))
-    else {
-        return Err(Error { diagnostics, inputs, log });
+    let inputs = Inputs {
+        read: report.files_read,
+        missed: report.paths_missed,
+    };
+    let Some((output, interface)) = product.filter(|_| {
+        diagnostics
+            .iter()
+            .all(|diagnostic| diagnostic.severity != Severity::Error)
+    }) else {
+        return Err(Error {
+            diagnostics,
+            inputs,
+            log,
+        });
     };
     let dxil::Shader {
         container,
@@ -75,8 +109,9 @@ fn finish(mut session: Session) -> Result<Shader, Error> {
         debug_file,
     } = output;
     let reflect = move || {
-        interface
-            .map_or_else(Reflection::default, |interface| Reflection::new(&interface, &bindings, &places))
+        interface.map_or_else(Reflection::default, |interface| {
+            Reflection::new(&interface, &bindings, &places)
+        })
     };
     let reflection = LazyLock::new(Box::new(reflect) as _);
     Ok(Shader {
@@ -135,16 +170,32 @@ impl<'a> Session<'a> {
         let Job { file, source, .. } = self.job;
         match self.job.product {
             Product::Preprocessed => {
-                let listing = Some(hlsl::preprocess_to_text(file, source, self.sources, &mut self.report)?);
-                Some((dxil::Shader { listing, ..Default::default() }, None))
+                let listing = Some(hlsl::preprocess_to_text(
+                    file,
+                    source,
+                    self.sources,
+                    &mut self.report,
+                )?);
+                Some((
+                    dxil::Shader {
+                        listing,
+                        ..Default::default()
+                    },
+                    None,
+                ))
             }
             Product::RootSignature => {
-                let signature = hlsl::compile_root_signature(file, source, self.sources, &mut self.report)?;
+                let signature =
+                    hlsl::compile_root_signature(file, source, self.sources, &mut self.report)?;
                 let container = dxil::emit_root_signature(&signature)
                     .map_err(|error| self.report.diagnostics.push(error))
                     .ok()?;
                 Some((
-                    dxil::Shader { root_signature: Some(container.clone()), container, ..Default::default() },
+                    dxil::Shader {
+                        root_signature: Some(container.clone()),
+                        container,
+                        ..Default::default()
+                    },
                     None,
                 ))
             }
@@ -163,7 +214,9 @@ impl<'a> Session<'a> {
 
     fn private_data(&mut self, private: &Private, shader: &dxil::Shader) -> Option<Vec<u8>> {
         let path = match private {
-            Private::DebugInformation => return shader.debug_file.clone().map(|(_, contents)| contents),
+            Private::DebugInformation => {
+                return shader.debug_file.clone().map(|(_, contents)| contents);
+            }
             Private::File(path) => path,
         };
         match self.sources.bytes(path) {
@@ -174,7 +227,9 @@ impl<'a> Session<'a> {
             Err(error) => {
                 let message = format!("cannot read '{}': {error}", path.display());
                 self.report.paths_missed.push(path.clone());
-                self.report.diagnostics.push(midend::diagnostic::Diagnostic::error(Span::NONE, message));
+                self.report
+                    .diagnostics
+                    .push(midend::diagnostic::Diagnostic::error(Span::NONE, message));
                 None
             }
         }
@@ -184,14 +239,23 @@ impl<'a> Session<'a> {
         let started = self.job.passes.time_passes.then(Instant::now);
         let result = stage(self);
         if let Some(started) = started {
-            _ = writeln!(self.log, "{:10.3} ms  {name}", started.elapsed().as_secs_f64() * 1e3);
+            _ = writeln!(
+                self.log,
+                "{:10.3} ms  {name}",
+                started.elapsed().as_secs_f64() * 1e3
+            );
         }
         result
     }
 
     pub fn front_end(&mut self) -> Option<Module> {
-        let module =
-            language::front_end(self.job, self.language, self.sources, &mut self.report, self.locates);
+        let module = language::front_end(
+            self.job,
+            self.language,
+            self.sources,
+            &mut self.report,
+            self.locates,
+        );
         self.source_diagnostics = self.report.diagnostics.len();
         module
     }
@@ -214,15 +278,27 @@ impl<'a> Session<'a> {
     }
 
     pub fn back_end(&mut self, flat: &Module<Cfg>) -> Option<dxil::Shader> {
-        dxil::emit(flat, &self.report.sources, &self.job.target, &mut self.report.diagnostics)
+        dxil::emit(
+            flat,
+            &self.report.sources,
+            &self.job.target,
+            &mut self.report.diagnostics,
+        )
     }
 
     /// The diagnostics so far, as the job's `-W` flags want them.
     pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
         let mut diagnostics = Vec::new();
-        for (index, raw) in std::mem::take(&mut self.report.diagnostics).into_iter().enumerate() {
+        for (index, raw) in std::mem::take(&mut self.report.diagnostics)
+            .into_iter()
+            .enumerate()
+        {
             let diagnostic = Diagnostic::new(raw, &self.report.sources);
-            diagnostics.extend(self.job.warnings.apply(diagnostic, index < self.source_diagnostics));
+            diagnostics.extend(
+                self.job
+                    .warnings
+                    .apply(diagnostic, index < self.source_diagnostics),
+            );
         }
         self.job.warnings.limit_errors(&mut diagnostics);
         diagnostics

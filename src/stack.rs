@@ -17,11 +17,18 @@ thread_local!(static HAS_LARGE_STACK: Cell<bool> = const { Cell::new(false) });
 /// starts and then cannot allocate ends the process.
 fn builder() -> io::Result<Builder> {
     let mut probe = Vec::<u8>::new();
-    probe.try_reserve_exact(STACK_SIZE + HEADROOM).map_err(|_| {
-        io::Error::other(format!("it needs {} MiB of address space", (STACK_SIZE + HEADROOM) >> 20))
-    })?;
+    probe
+        .try_reserve_exact(STACK_SIZE + HEADROOM)
+        .map_err(|_| {
+            io::Error::other(format!(
+                "it needs {} MiB of address space",
+                (STACK_SIZE + HEADROOM) >> 20
+            ))
+        })?;
     drop(std::hint::black_box(probe));
-    Ok(Builder::new().name("shaderc-rs".into()).stack_size(STACK_SIZE))
+    Ok(Builder::new()
+        .name("shaderc-rs".into())
+        .stack_size(STACK_SIZE))
 }
 
 /// Runs `work` on a thread with the stack that compiling needs.
@@ -42,7 +49,9 @@ pub(crate) fn try_on_compiler_stack<T: Send>(work: impl FnOnce() -> T + Send) ->
         return Ok(work());
     }
     thread::scope(|scope| {
-        Ok(spawn(scope, work)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        Ok(spawn(scope, work)?
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }
 
@@ -69,7 +78,10 @@ pub(crate) struct Workers(Mutex<Vec<Sender<Task>>>);
 
 impl Workers {
     /// `work` must not panic.
-    pub fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> io::Result<T> {
+    pub fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> io::Result<T> {
         let idle = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let found = idle().pop();
         let worker = found.map_or_else(Self::start, Ok)?;
@@ -82,6 +94,8 @@ impl Workers {
 
     fn start() -> io::Result<Sender<Task>> {
         let (worker, tasks) = channel::<Task>();
-        builder()?.spawn(|| tasks.into_iter().for_each(|task| task())).map(|_| worker)
+        builder()?
+            .spawn(|| tasks.into_iter().for_each(|task| task()))
+            .map(|_| worker)
     }
 }

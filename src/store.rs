@@ -12,10 +12,16 @@ pub type File = (PathBuf, Vec<u8>);
 
 /// Replaces every file, or none if the contents of any cannot be written. Makes folders as needed.
 pub fn write_all(files: &[File]) -> Result<(), String> {
-    let failure = |path: &Path, error: io::Error| format!("cannot write '{}': {error}", path.display());
-    let staged =
-        files.iter().map(|(path, contents)| stage(path, contents).map_err(|error| failure(path, error)));
-    for (staged, (path, contents)) in staged.collect::<Result<Vec<_>, _>>()?.into_iter().zip(files) {
+    let failure =
+        |path: &Path, error: io::Error| format!("cannot write '{}': {error}", path.display());
+    let staged = files
+        .iter()
+        .map(|(path, contents)| stage(path, contents).map_err(|error| failure(path, error)));
+    for (staged, (path, contents)) in staged
+        .collect::<Result<Vec<_>, _>>()?
+        .into_iter()
+        .zip(files)
+    {
         let result = match staged {
             Some((temporary, target)) => replace(temporary, &target, contents),
             // Windows may refuse to truncate a device.
@@ -68,8 +74,14 @@ fn stage(path: &Path, contents: &[u8]) -> io::Result<Option<(tempfile::TempPath,
 
 /// Windows guards a file that is read-only, or that its reader keeps from writers. That must show before any is replaced.
 fn check_writable(target: &Path) -> io::Result<()> {
-    if target.metadata().is_ok_and(|found| found.permissions().readonly()) {
-        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
+    if target
+        .metadata()
+        .is_ok_and(|found| found.permissions().readonly())
+    {
+        return Err(io::Error::new(
+            io::ErrorKind::PermissionDenied,
+            "it is read-only",
+        ));
     }
     patiently(|| match fs::File::options().write(true).open(target) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),

@@ -8,7 +8,10 @@ use shaderc_rs::{Compiler, Error, Job, Shader};
 
 /// Compiles the first of `files`.
 fn compile(files: &[(&str, &str)], flags: &[&str]) -> Result<Shader, Error> {
-    let texts: HashMap<_, _> = files.iter().map(|&(name, text)| (name.into(), text.to_owned())).collect();
+    let texts: HashMap<_, _> = files
+        .iter()
+        .map(|&(name, text)| (name.into(), text.to_owned()))
+        .collect();
     Compiler::with_files(texts).compile(&Job::new(files[0].0, flags).unwrap().with_listing())
 }
 
@@ -23,7 +26,11 @@ const OUTPUT: &str = "layout(binding = 0) buffer Out { int value; };";
 fn a_file_named_after_its_stage_is_glsl_only_with_a_version() {
     let glsl = "// A licence.\n# version 310 es\nlayout(location = 0) out highp vec4 c; void main() { c = vec4(1); }";
     let hlsl = "// Not #version 450.\nfloat4 main() : SV_Target { return 1; }";
-    for (source, name) in [(glsl, "a.glsl"), (&glsl.replace('\n', "\r"), "a.glsl"), (hlsl, "a.hlsl")] {
+    for (source, name) in [
+        (glsl, "a.glsl"),
+        (&glsl.replace('\n', "\r"), "a.glsl"),
+        (hlsl, "a.hlsl"),
+    ] {
         let [by_stage, by_name] =
             ["a.frag", name].map(|name| compile(&[(name, source)], &["-Tps_6_0"]).unwrap());
         assert_eq!(by_stage.container, by_name.container);
@@ -33,8 +40,14 @@ fn a_file_named_after_its_stage_is_glsl_only_with_a_version() {
 #[test]
 fn redeclaring_the_position_changes_nothing() {
     let [plain, redeclared] = ["", "out gl_PerVertex\n{\n\tvec4 gl_Position;\n};"].map(|block| {
-        let code = "layout(location = 0) out float shade; void main() { gl_Position = vec4(shade = 2); }";
-        compile(&[("a.vert", &format!("#version 450\n{block}\n{code}"))], &["-Tvs_6_0"]).unwrap().container
+        let code =
+            "layout(location = 0) out float shade; void main() { gl_Position = vec4(shade = 2); }";
+        compile(
+            &[("a.vert", &format!("#version 450\n{block}\n{code}"))],
+            &["-Tvs_6_0"],
+        )
+        .unwrap()
+        .container
     });
     assert_eq!(plain, redeclared);
 }
@@ -55,7 +68,10 @@ fn includes_are_found_as_for_hlsl() {
             "src/sub/first.h",
             "#pragma once\n#include \"second.h\"\n#include \"beside.h\"\nconst int FIRST = BESIDE;",
         ),
-        ("inc/second.h", "#pragma once\n#include \"../src/sub/first.h\"\nconst int second = 20;"),
+        (
+            "inc/second.h",
+            "#pragma once\n#include \"../src/sub/first.h\"\nconst int second = 20;",
+        ),
         (
             "src/beside.h",
             "#ifndef BESIDE\n#define BESIDE 100\n#include \"beside.h\"\nconst int guarded = 3;\n#endif",
@@ -64,19 +80,32 @@ fn includes_are_found_as_for_hlsl() {
     let shader = compile(&files, &["-Tcs_6_0", "-Iinc"]).unwrap();
     assert_has(shader.text.as_ref().unwrap(), "i32 123");
     assert_eq!(shader.diagnostics, []);
-    assert_eq!(shader.inputs.read, files.map(|(name, _)| PathBuf::from(name)));
+    assert_eq!(
+        shader.inputs.read,
+        files.map(|(name, _)| PathBuf::from(name))
+    );
     assert!(shader.inputs.missed.contains(&"src/sub/second.h".into()));
 }
 
 #[test]
 fn macros_and_the_entry_point_come_from_the_flags() {
-    let source = format!("{OUTPUT}\nvoid main() {{ value = 1; }}\nvoid other() {{ value = SUM(__LINE__); }}");
-    let flags = ["-Tcs_6_0", "-Eother", "-DSUM(x)=0", "-DSUM(x)=x + 500 // more", "-DODD=-o \\"];
+    let source = format!(
+        "{OUTPUT}\nvoid main() {{ value = 1; }}\nvoid other() {{ value = SUM(__LINE__); }}"
+    );
+    let flags = [
+        "-Tcs_6_0",
+        "-Eother",
+        "-DSUM(x)=0",
+        "-DSUM(x)=x + 500 // more",
+        "-DODD=-o \\",
+    ];
     let shader = compile(&[("a.glsl", &source)], &flags).unwrap();
     assert_has(shader.text.as_ref().unwrap(), "i32 503");
     assert_eq!(shader.reflection().entry_points[0].name, "other");
     assert_has(
-        &compile(&[("a.glsl", &source)], &["-Tcs_6_0", "-Enone", "-DSUM=int"]).unwrap_err().to_string(),
+        &compile(&[("a.glsl", &source)], &["-Tcs_6_0", "-Enone", "-DSUM=int"])
+            .unwrap_err()
+            .to_string(),
         "'none'",
     );
 }
@@ -86,9 +115,18 @@ fn diagnostics_are_at_the_line_of_the_file_that_has_the_fault() {
     for version in ["150", "450"] {
         let main = format!("#version {version}\n\n#include \"a.h\"\nvoid main() {{ f(); }}");
         for (header, wanted) in [
-            ("\nvoid f() { int i = unknown; }", "a.h:2:20: error: 'unknown': undeclared identifier"),
-            ("\n\n#include \"b.h\"", "a.h:3:1: error: cannot find the include file 'b.h'"),
-            ("#include \"a.h\"", "a.h:1:1: error: this file includes itself"),
+            (
+                "\nvoid f() { int i = unknown; }",
+                "a.h:2:20: error: 'unknown': undeclared identifier",
+            ),
+            (
+                "\n\n#include \"b.h\"",
+                "a.h:3:1: error: cannot find the include file 'b.h'",
+            ),
+            (
+                "#include \"a.h\"",
+                "a.h:1:1: error: this file includes itself",
+            ),
             (
                 "\n#extension GL_made_up : warn\nvoid f() {}",
                 "a.h:2:1: warning: '#extension': extension not supported",
@@ -100,7 +138,8 @@ fn diagnostics_are_at_the_line_of_the_file_that_has_the_fault() {
             ),
         ] {
             let outcome = compile(&[("a.frag", &main), ("a.h", header)], &["-Tps_6_0"]);
-            let diagnostics = outcome.map_or_else(|error| error.diagnostics, |shader| shader.diagnostics);
+            let diagnostics =
+                outcome.map_or_else(|error| error.diagnostics, |shader| shader.diagnostics);
             let first = diagnostics[0].to_string();
             assert!(first.starts_with(wanted), "{first}");
             assert_has(&first, "a.frag:3:1: note: included from here");
@@ -111,7 +150,10 @@ fn diagnostics_are_at_the_line_of_the_file_that_has_the_fault() {
 #[test]
 fn line_directives_renumber_unless_they_are_ignored() {
     let source = "#version 450\n#line 70 \"made: from.txt\"\n\nint i = unknown;";
-    for (flag, wanted) in [("-Od", "made: from.txt:71:9"), ("-ignore-line-directives", "a.comp:4:9")] {
+    for (flag, wanted) in [
+        ("-Od", "made: from.txt:71:9"),
+        ("-ignore-line-directives", "a.comp:4:9"),
+    ] {
         let error = compile(&[("a.comp", source)], &["-Tcs_6_0", flag]).unwrap_err();
         let location = error.diagnostics[0].location.as_ref().unwrap();
         assert_eq!(location.to_string(), wanted);
@@ -122,7 +164,10 @@ fn line_directives_renumber_unless_they_are_ignored() {
 #[test]
 fn debug_information_has_the_users_files_and_lines() {
     let main = format!("#version 450\n{OUTPUT}\n#include \"a.h\"\nvoid main() {{ f(); }}");
-    let files = [("a.comp", &main[..]), ("a.h", "\n\n\n\n\n\nvoid f() {\n  value = 5;\n}")];
+    let files = [
+        ("a.comp", &main[..]),
+        ("a.h", "\n\n\n\n\n\nvoid f() {\n  value = 5;\n}"),
+    ];
     let listing = compile(&files, &["-Tcs_6_0", "-Zi"]).unwrap().text.unwrap();
     assert_has(&listing, "line: 8,");
     assert_has(&listing, "\"a.h\"");
@@ -135,5 +180,8 @@ fn a_resource_without_a_binding_gets_a_free_one() {
         "#version 450\nuniform Loose {{ int given; }} loose;\n{OUTPUT} void main() {{ value = loose.given; }}"
     );
     let shader = compile(&[("a.comp", &source)], &["-Tcs_6_0"]).unwrap();
-    assert_eq!(shader.reflection().binding("loose").unwrap().register, Some(1));
+    assert_eq!(
+        shader.reflection().binding("loose").unwrap().register,
+        Some(1)
+    );
 }

@@ -12,8 +12,12 @@ use rustc_hash::FxHashSet;
 
 /// The text of `module`, whose functions and ops each have at most one result.
 pub fn print(module: &Module<Cfg>) -> String {
-    let mut printer =
-        Printer { module, out: String::new(), marks: BTreeSet::new(), helpers: BTreeMap::new() };
+    let mut printer = Printer {
+        module,
+        out: String::new(),
+        marks: BTreeSet::new(),
+        helpers: BTreeMap::new(),
+    };
     _ = printer.module();
     printer.out
 }
@@ -23,9 +27,18 @@ struct Quoted<'a>(&'a str);
 
 impl Display for Quoted<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let is_plain = self.0.chars().all(|c| c.is_ascii_alphanumeric() || "-$._".contains(c))
-            && self.0.starts_with(|c: char| !c.is_ascii_digit() && c != '-');
-        if is_plain { f.write_str(self.0) } else { write!(f, "\"{}\"", self.0) }
+        let is_plain = self
+            .0
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-$._".contains(c))
+            && self
+                .0
+                .starts_with(|c: char| !c.is_ascii_digit() && c != '-');
+        if is_plain {
+            f.write_str(self.0)
+        } else {
+            write!(f, "\"{}\"", self.0)
+        }
     }
 }
 
@@ -41,7 +54,10 @@ fn constant(constant: Const) -> String {
 }
 
 fn join(items: impl Iterator<Item = impl Display>) -> String {
-    items.map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+    items
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 struct Printer<'a> {
@@ -56,18 +72,38 @@ impl Printer<'_> {
     fn module(&mut self) -> fmt::Result {
         for global in self.module.globals.values() {
             let Global { ty, len, init, .. } = global;
-            let kind = if global.storage == Storage::Constant { "constant" } else { "global" };
-            let elements = join(init.iter().map(|&bits| format!("{ty} {}", constant(Const::new(*ty, bits)))));
-            let (linkage, init) =
-                if init.is_empty() { ("external ", String::new()) } else { ("", format!(" [{elements}]")) };
-            writeln!(self.out, "@{} = {linkage}{kind} [{len} x {ty}]{init}\n", Quoted(&global.name))?;
+            let kind = if global.storage == Storage::Constant {
+                "constant"
+            } else {
+                "global"
+            };
+            let elements = join(
+                init.iter()
+                    .map(|&bits| format!("{ty} {}", constant(Const::new(*ty, bits)))),
+            );
+            let (linkage, init) = if init.is_empty() {
+                ("external ", String::new())
+            } else {
+                ("", format!(" [{elements}]"))
+            };
+            writeln!(
+                self.out,
+                "@{} = {linkage}{kind} [{len} x {ty}]{init}\n",
+                Quoted(&global.name)
+            )?;
         }
-        self.module.functions.values().try_for_each(|function| self.function(function))?;
+        self.module
+            .functions
+            .values()
+            .try_for_each(|function| self.function(function))?;
         for declaration in self.helpers.values() {
             writeln!(self.out, "{declaration}\n")?;
         }
         if self.helpers.contains_key("") {
-            writeln!(self.out, "@dx.break.cond = internal constant [1 x i32] zeroinitializer\n")?;
+            writeln!(
+                self.out,
+                "@dx.break.cond = internal constant [1 x i32] zeroinitializer\n"
+            )?;
         }
         for mark in &self.marks {
             writeln!(self.out, "!{mark} = !{{i32 {mark}}}")?;
@@ -77,11 +113,16 @@ impl Printer<'_> {
     }
 
     fn function(&mut self, function: &Function<Cfg>) -> fmt::Result {
-        let (name, result) = (Quoted(&function.name), function.results.first().unwrap_or(&Type::Void));
-        let attributes =
-            [(function.convergent, " convergent"), (function.linkage == Linkage::NoInline, " noinline")];
-        let attributes: String =
-            attributes.into_iter().filter_map(|(has, word)| has.then_some(word)).collect();
+        let name = Quoted(&function.name);
+        let result = function.results.first().unwrap_or(&Type::Void);
+        let attributes = [
+            (function.convergent, " convergent"),
+            (function.linkage == Linkage::NoInline, " noinline"),
+        ];
+        let attributes: String = attributes
+            .into_iter()
+            .filter_map(|(has, word)| has.then_some(word))
+            .collect();
         let Some(cfg) = &function.body else {
             return writeln!(
                 self.out,
@@ -97,7 +138,12 @@ impl Printer<'_> {
         )?;
         let incoming = cfg.incoming();
         for (block, data) in cfg.blocks.iter() {
-            writeln!(self.out, "{}{}:", if block == Block::ENTRY { "" } else { "\n" }, body.labels[block])?;
+            writeln!(
+                self.out,
+                "{}{}:",
+                if block == Block::ENTRY { "" } else { "\n" },
+                body.labels[block]
+            )?;
             for (position, &param) in data.params.iter().enumerate() {
                 let inputs = incoming[block].iter().map(|&(from, index)| {
                     format!(
@@ -106,9 +152,17 @@ impl Printer<'_> {
                         body.labels[from]
                     )
                 });
-                writeln!(self.out, "  {} = phi {} {}", body.value(param), cfg.dfg.ty(param), join(inputs))?;
+                writeln!(
+                    self.out,
+                    "  {} = phi {} {}",
+                    body.value(param),
+                    cfg.dfg.ty(param),
+                    join(inputs)
+                )?;
             }
-            data.insts.iter().try_for_each(|&inst| self.inst(&mut body, inst))?;
+            data.insts
+                .iter()
+                .try_for_each(|&inst| self.inst(&mut body, inst))?;
             write!(self.out, "  {}", body.terminator(data))?;
             if let Some(mark) = data.mark {
                 self.marks.insert(mark as u8);
@@ -121,9 +175,20 @@ impl Printer<'_> {
 
     fn inst(&mut self, body: &mut Body, inst: Inst) -> fmt::Result {
         let dfg = &body.cfg.dfg;
-        let (&InstData { op, ty, flags, results, .. }, args) = (&dfg[inst], dfg.args(inst));
+        let &InstData {
+            op,
+            ty,
+            flags,
+            results,
+            ..
+        } = &dfg[inst];
+        let args = dfg.args(inst);
         let word = |flag, word| if flags.contains(flag) { word } else { "" };
-        let fast = if ty.is_float() && !flags.contains(Flags::PRECISE) { " fast" } else { "" };
+        let fast = if ty.is_float() && !flags.contains(Flags::PRECISE) {
+            " fast"
+        } else {
+            ""
+        };
         let volatile = word(Flags::VOLATILE, " volatile");
         let result = results.iter().next();
         let result_type = result.map_or(Type::Void, |result| dfg.ty(result));
@@ -132,21 +197,32 @@ impl Printer<'_> {
         let text = match (op, args, LLVM_NAMES.iter().find(|(known, _)| *known == op)) {
             (_, &[_], Some((_, name))) => format!("{name} {typed_args} to {ty}"),
             (_, &[a, b], Some((_, name))) => {
-                let wrap =
-                    [word(Flags::NO_UNSIGNED_WRAP, " nuw"), word(Flags::NO_SIGNED_WRAP, " nsw")].concat();
+                let wrap = [
+                    word(Flags::NO_UNSIGNED_WRAP, " nuw"),
+                    word(Flags::NO_SIGNED_WRAP, " nsw"),
+                ]
+                .concat();
                 format!("{name}{wrap}{fast} {}, {}", body.typed(a), body.value(b))
             }
             (Op::ICmp(test), &[a, b], _) => {
                 format!("icmp {} {}, {}", test.name(), body.typed(a), body.value(b))
             }
             (Op::FCmp(test), &[a, b], _) => {
-                format!("fcmp{fast} {} {}, {}", test.name(), body.typed(a), body.value(b))
+                format!(
+                    "fcmp{fast} {} {}, {}",
+                    test.name(),
+                    body.typed(a),
+                    body.value(b)
+                )
             }
             (Op::Select, ..) => format!("select {typed_args}"),
             (Op::Variable(1), ..) => format!("alloca {ty}"),
             (Op::Variable(len), ..) => format!("alloca [{len} x {ty}]"),
             (Op::Load, &[array, index], _) => {
-                format!("load{volatile} {ty}, ptr {}", self.address(body, ty, array, index)?)
+                format!(
+                    "load{volatile} {ty}, ptr {}",
+                    self.address(body, ty, array, index)?
+                )
             }
             (Op::Store, &[array, index, value], _) => {
                 format!(
@@ -156,7 +232,11 @@ impl Printer<'_> {
                 )
             }
             (Op::OpaqueZero, ..)
-                if self.module.globals.values().any(|global| global.name == "dx.break.cond") =>
+                if self
+                    .module
+                    .globals
+                    .values()
+                    .any(|global| global.name == "dx.break.cond") =>
             {
                 "load volatile i32, ptr @dx.break.cond".into()
             }
@@ -169,17 +249,32 @@ impl Printer<'_> {
             }
             (Op::Call(callee), ..) => {
                 let callee = &self.module.functions[callee];
-                let convergent = if callee.convergent { "" } else { word(Flags::CONVERGENT, " convergent") };
-                format!("call {result_type} @{}({typed_args}){convergent}", Quoted(&callee.name))
+                let convergent = if callee.convergent {
+                    ""
+                } else {
+                    word(Flags::CONVERGENT, " convergent")
+                };
+                format!(
+                    "call {result_type} @{}({typed_args}){convergent}",
+                    Quoted(&callee.name)
+                )
             }
             _ => {
                 let name = match LLVM_INTRINSICS.iter().find(|&&(known, _)| known == op) {
                     Some((_, name)) => format!("{name}.{ty}"),
                     None => format!("dx.{}.{ty}", op.info().name),
                 };
-                if self.module.functions.values().all(|function| function.name != name) {
+                if self
+                    .module
+                    .functions
+                    .values()
+                    .all(|function| function.name != name)
+                {
                     let params = join(args.iter().map(|&arg| dfg.ty(arg)));
-                    self.helpers.insert(name.clone(), format!("declare {result_type} @{name}({params})"));
+                    self.helpers.insert(
+                        name.clone(),
+                        format!("declare {result_type} @{name}({params})"),
+                    );
                 }
                 format!("call {result_type} @{name}({typed_args})")
             }
@@ -202,7 +297,12 @@ impl Printer<'_> {
             return Ok(body.value(array));
         }
         let name = format!("%{}", body.fresh("element"));
-        writeln!(self.out, "  {name} = getelementptr {ty}, {}, {}", body.typed(array), body.typed(index))?;
+        writeln!(
+            self.out,
+            "  {name} = getelementptr {ty}, {}, {}",
+            body.typed(array),
+            body.typed(index)
+        )?;
         Ok(name)
     }
 }
@@ -219,17 +319,27 @@ struct Body<'a> {
 impl<'a> Body<'a> {
     fn new(module: &'a Module<Cfg>, cfg: &'a Cfg) -> Self {
         let names = Table::filled(cfg.dfg.value_count(), String::new());
-        let mut body = Self { module, cfg, taken: FxHashSet::default(), names, labels: Table::default() };
+        let mut body = Self {
+            module,
+            cfg,
+            taken: FxHashSet::default(),
+            names,
+            labels: Table::default(),
+        };
         let defined = cfg.blocks.values().flat_map(|block| {
-            block
-                .params
-                .iter()
-                .copied()
-                .chain(block.insts.iter().flat_map(|&inst| cfg.dfg[inst].results.iter()))
+            block.params.iter().copied().chain(
+                block
+                    .insts
+                    .iter()
+                    .flat_map(|&inst| cfg.dfg[inst].results.iter()),
+            )
         });
         for (count, value) in cfg.params.iter().chain(defined).enumerate() {
-            let name =
-                cfg.dfg.names.get(&value).map_or_else(|| format!("t{count}"), |name| lettered(name, 'v'));
+            let name = cfg
+                .dfg
+                .names
+                .get(&value)
+                .map_or_else(|| format!("t{count}"), |name| lettered(name, 'v'));
             body.names[value] = body.fresh(&name);
         }
         for (block, data) in cfg.blocks.iter() {
@@ -271,13 +381,19 @@ impl<'a> Body<'a> {
     }
 
     fn terminator(&self, block: &BlockData) -> String {
-        let mut targets = block.successors().map(|target| format!("label %{}", self.labels[target]));
+        let mut targets = block
+            .successors()
+            .map(|target| format!("label %{}", self.labels[target]));
         match &block.terminator {
             Terminator::Jump => format!("br {}", join(targets)),
-            Terminator::Branch(condition) => format!("br {}, {}", self.typed(*condition), join(targets)),
+            Terminator::Branch(condition) => {
+                format!("br {}, {}", self.typed(*condition), join(targets))
+            }
             Terminator::Switch(selector, cases) => {
-                let (ty, default) = (self.cfg.dfg.ty(*selector), targets.next().unwrap_or_default());
-                let case = |(&bits, target)| format!("    {ty} {}, {target}\n", Const::new(ty, bits));
+                let ty = self.cfg.dfg.ty(*selector);
+                let default = targets.next().unwrap_or_default();
+                let case =
+                    |(&bits, target)| format!("    {ty} {}, {target}\n", Const::new(ty, bits));
                 format!(
                     "switch {}, {default} [\n{}  ]",
                     self.typed(*selector),
@@ -285,7 +401,12 @@ impl<'a> Body<'a> {
                 )
             }
             Terminator::Return(values) => {
-                format!("ret {}", values.first().map_or("void".into(), |&value| self.typed(value)))
+                format!(
+                    "ret {}",
+                    values
+                        .first()
+                        .map_or("void".into(), |&value| self.typed(value))
+                )
             }
             Terminator::Unreachable => "unreachable".into(),
         }
@@ -294,5 +415,9 @@ impl<'a> Body<'a> {
 
 /// LLVM wants numbered names in order, so a number gets a letter in front.
 fn lettered(name: &str, letter: char) -> String {
-    if name.bytes().all(|byte| byte.is_ascii_digit()) { format!("{letter}{name}") } else { name.into() }
+    if name.bytes().all(|byte| byte.is_ascii_digit()) {
+        format!("{letter}{name}")
+    } else {
+        name.into()
+    }
 }

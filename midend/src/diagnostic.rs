@@ -29,17 +29,28 @@ pub struct Diagnostic {
 impl Diagnostic {
     /// An error at `span`.
     pub fn error(span: Span, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, message: message.into(), span, notes: Vec::new() }
+        Self {
+            severity: Severity::Error,
+            message: message.into(),
+            span,
+            notes: Vec::new(),
+        }
     }
 
     /// The warning called `name`, at `span`.
     pub fn warning(name: &'static str, span: Span, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning(name), ..Self::error(span, message) }
+        Self {
+            severity: Severity::Warning(name),
+            ..Self::error(span, message)
+        }
     }
 
     /// A remark at `span`.
     pub fn remark(span: Span, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Remark, ..Self::error(span, message) }
+        Self {
+            severity: Severity::Remark,
+            ..Self::error(span, message)
+        }
     }
 
     /// Adds a note.

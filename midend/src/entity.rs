@@ -47,14 +47,20 @@ pub struct Table<K, V> {
 
 impl<K, V> Default for Table<K, V> {
     fn default() -> Self {
-        Self { items: Vec::new(), key: PhantomData }
+        Self {
+            items: Vec::new(),
+            key: PhantomData,
+        }
     }
 }
 
 impl<K: Entity, V> Table<K, V> {
     /// An empty table with room for `capacity` items.
     pub fn with_capacity(capacity: usize) -> Self {
-        Self { items: Vec::with_capacity(capacity), key: PhantomData }
+        Self {
+            items: Vec::with_capacity(capacity),
+            key: PhantomData,
+        }
     }
 
     /// A side table holding `fill` for each of `len` ids.
@@ -62,7 +68,10 @@ impl<K: Entity, V> Table<K, V> {
     where
         V: Clone,
     {
-        Self { items: vec![fill; len], key: PhantomData }
+        Self {
+            items: vec![fill; len],
+            key: PhantomData,
+        }
     }
 
     /// Adds an item and returns its id.
@@ -132,7 +141,10 @@ impl<K, V> Extend<V> for Table<K, V> {
 
 impl<K, V> FromIterator<V> for Table<K, V> {
     fn from_iter<I: IntoIterator<Item = V>>(items: I) -> Self {
-        Self { items: items.into_iter().collect(), key: PhantomData }
+        Self {
+            items: items.into_iter().collect(),
+            key: PhantomData,
+        }
     }
 }
 

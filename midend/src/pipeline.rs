@@ -92,28 +92,52 @@ pub struct Runner<'a> {
 impl<'a> Runner<'a> {
     /// Starts on what a front end made.
     pub fn new(module: Module, options: &'a Options, report: &'a mut Report) -> Option<Self> {
-        let mut runner = Self { module, options, report, times: Vec::new(), is_optimized: false };
-        runner.module.functions.ids().try_for_each(|id| runner.inspect(id, "the front end"))?;
+        let mut runner = Self {
+            module,
+            options,
+            report,
+            times: Vec::new(),
+            is_optimized: false,
+        };
+        runner
+            .module
+            .functions
+            .ids()
+            .try_for_each(|id| runner.inspect(id, "the front end"))?;
         Some(runner)
     }
 
     /// Starts on flat bodies, by making a tree of each.
-    pub fn structurize(flat: Module<Cfg>, options: &'a Options, report: &'a mut Report) -> Option<Self> {
+    pub fn structurize(
+        flat: Module<Cfg>,
+        options: &'a Options,
+        report: &'a mut Report,
+    ) -> Option<Self> {
         let mut trees = Vec::new();
         for function in flat.functions.values() {
             let Some(body) = &function.body else { continue };
             let tree = passes::structurize(body, &flat.globals);
-            report.diagnostics.extend(tree.is_none().then(|| Diagnostic::error(function.span, too_deep())));
+            report.diagnostics.extend(
+                tree.is_none()
+                    .then(|| Diagnostic::error(function.span, too_deep())),
+            );
             trees.push(tree?);
         }
         let mut trees = trees.into_iter();
-        Self::new(flat.map_bodies(|_| trees.next().expect("each body has its tree")), options, report)
+        Self::new(
+            flat.map_bodies(|_| trees.next().expect("each body has its tree")),
+            options,
+            report,
+        )
     }
 
     /// All that a shader goes through before it is flattened.
     pub fn prepare(&mut self) -> Option<()> {
         self.legalize()?;
-        let was_endless = self.module.bodies().any(|body| passes::endless_loops(body).next().is_some());
+        let was_endless = self
+            .module
+            .bodies()
+            .any(|body| passes::endless_loops(body).next().is_some());
         if self.options.optimize {
             self.optimize()?;
         }
@@ -169,8 +193,13 @@ impl<'a> Runner<'a> {
     pub fn lower_exits(&mut self) -> Option<Vec<Census>> {
         self.apply(passes::NEST)?;
         let is_checked = self.options.verify_convergence;
-        let take_census =
-            |module: &Module| module.bodies().filter(|_| is_checked).map(Census::of).collect::<Vec<_>>();
+        let take_census = |module: &Module| {
+            module
+                .bodies()
+                .filter(|_| is_checked)
+                .map(Census::of)
+                .collect::<Vec<_>>()
+        };
         let before = take_census(&self.module);
         while self.apply(passes::GUARD)? {
             // Many guards hold nothing but a choice of values.
@@ -200,12 +229,24 @@ impl<'a> Runner<'a> {
         let mut flat = self.module.map_bodies(passes::linearize);
         self.times.push(("linearize", started.elapsed()));
         for function in flat.functions.values_mut() {
-            let Some(body) = &mut function.body else { continue };
-            let valid = if self.options.verify_each { verify_cfg(body, &function.results) } else { Ok(()) };
-            let verdict = valid
-                .and_then(|()| censuses.next().map_or(Ok(()), |census| verify_convergence(body, &census)));
+            let Some(body) = &mut function.body else {
+                continue;
+            };
+            let valid = if self.options.verify_each {
+                verify_cfg(body, &function.results)
+            } else {
+                Ok(())
+            };
+            let verdict = valid.and_then(|()| {
+                censuses
+                    .next()
+                    .map_or(Ok(()), |census| verify_convergence(body, &census))
+            });
             if let Err(Violation { message, span }) = verdict {
-                self.report.diagnostics.push(Diagnostic::error(span, format!("internal error: {message}")));
+                self.report.diagnostics.push(Diagnostic::error(
+                    span,
+                    format!("internal error: {message}"),
+                ));
                 return None;
             }
             if !self.options.helper_blocks {
@@ -213,7 +254,11 @@ impl<'a> Runner<'a> {
             }
         }
         for (name, time) in self.times.iter().filter(|_| self.options.time_passes) {
-            _ = writeln!(self.report.log, "{:10.3} ms  {name}", time.as_secs_f64() * 1e3);
+            _ = writeln!(
+                self.report.log,
+                "{:10.3} ms  {name}",
+                time.as_secs_f64() * 1e3
+            );
         }
         Some(flat)
     }
@@ -223,17 +268,30 @@ impl<'a> Runner<'a> {
         let started = self.options.time_passes.then(Instant::now);
         let inlines = pass.name == passes::INLINE.name;
         let changed = self.for_each_body(|linkage, body, cx| {
-            if inlines && linkage == Linkage::Internal { None } else { (pass.run)(body, cx) }
+            if inlines && linkage == Linkage::Internal {
+                None
+            } else {
+                (pass.run)(body, cx)
+            }
         })?;
         if inlines {
-            let internal =
-                self.module.functions.values_mut().filter(|function| function.linkage == Linkage::Internal);
+            let internal = self
+                .module
+                .functions
+                .values_mut()
+                .filter(|function| function.linkage == Linkage::Internal);
             internal.for_each(|function| function.body = None);
         }
-        self.times.extend(started.map(|started| (pass.name, started.elapsed())));
-        changed.iter().try_for_each(|&id| self.inspect(id, pass.name))?;
+        self.times
+            .extend(started.map(|started| (pass.name, started.elapsed())));
+        changed
+            .iter()
+            .try_for_each(|&id| self.inspect(id, pass.name))?;
         if self.options.keep_stages && !changed.is_empty() {
-            self.report.stages.push(Stage { pass: pass.name, module: self.module.clone() });
+            self.report.stages.push(Stage {
+                pass: pass.name,
+                module: self.module.clone(),
+            });
         }
         Some(!changed.is_empty())
     }
@@ -246,7 +304,11 @@ impl<'a> Runner<'a> {
         let mut changed = Vec::new();
         let first_new = self.report.diagnostics.len();
         for id in self.module.functions.ids() {
-            let Module { functions, globals, interface } = &mut self.module;
+            let Module {
+                functions,
+                globals,
+                interface,
+            } = &mut self.module;
             let function = &functions[id];
             let Some(body) = &function.body else { continue };
             let mut cx = Context {
@@ -269,37 +331,54 @@ impl<'a> Runner<'a> {
                 changed.push(id);
             }
         }
-        let failed = self.report.diagnostics[first_new..].iter().any(|new| new.severity == Severity::Error);
+        let failed = self.report.diagnostics[first_new..]
+            .iter()
+            .any(|new| new.severity == Severity::Error);
         (!failed).then_some(changed)
     }
 
     /// Checks and logs a body that `maker` has just made.
     fn inspect(&mut self, id: FuncId, maker: &str) -> Option<()> {
         let function = &self.module.functions[id];
-        let Some(body) = &function.body else { return Some(()) };
+        let Some(body) = &function.body else {
+            return Some(());
+        };
         if body.depth > MAX_DEPTH {
             return self.fail(function.span, too_deep());
         }
         if self.options.print_after_all {
-            _ = write!(self.report.log, "; after {maker}\n{}", self.module.function_text(id));
+            _ = write!(
+                self.report.log,
+                "; after {maker}\n{}",
+                self.module.function_text(id)
+            );
         }
         if self.options.verify_each
             && let Err(Violation { message, span }) = verify_tree(body, &function.results)
         {
-            return self.fail(span, format!("internal error: invalid IR after {maker}: {message}"));
+            return self.fail(
+                span,
+                format!("internal error: invalid IR after {maker}: {message}"),
+            );
         }
         Some(())
     }
 
     /// DXIL wants a way out of every loop.
     fn refuse_endless_loops(&mut self) -> Option<()> {
-        let endless =
-            self.module.bodies().find_map(|body| Some(body.dfg[passes::endless_loops(body).next()?].span));
-        endless.map_or(Some(()), |span| self.fail(span, "this loop never ends".into()))
+        let endless = self
+            .module
+            .bodies()
+            .find_map(|body| Some(body.dfg[passes::endless_loops(body).next()?].span));
+        endless.map_or(Some(()), |span| {
+            self.fail(span, "this loop never ends".into())
+        })
     }
 
     fn fail(&mut self, span: Span, message: String) -> Option<()> {
-        self.report.diagnostics.push(Diagnostic::error(span, message));
+        self.report
+            .diagnostics
+            .push(Diagnostic::error(span, message));
         None
     }
 }

@@ -21,7 +21,10 @@ impl Span {
 
     /// From the start of `self` to the end of `last`.
     pub fn to(self, last: Span) -> Span {
-        Span { start: self.start, end: last.end }
+        Span {
+            start: self.start,
+            end: last.end,
+        }
     }
 }
 
@@ -38,20 +41,29 @@ pub struct SourceFile {
 impl SourceFile {
     /// A file called `name`.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: text.into(), line_starts: OnceLock::new() })
+        Arc::new(Self {
+            name: name.into(),
+            text: text.into(),
+            line_starts: OnceLock::new(),
+        })
     }
 
     /// The offset at which each line starts.
     pub fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
-            let ends = self.text.match_indices('\n').map(|(offset, _)| offset as u32 + 1);
+            let ends = self
+                .text
+                .match_indices('\n')
+                .map(|(offset, _)| offset as u32 + 1);
             std::iter::once(0).chain(ends).collect()
         })
     }
 
     /// The line, counted from 0, that holds `offset`.
     pub fn line_index(&self, offset: usize) -> usize {
-        self.line_starts().partition_point(|&start| start as usize <= offset) - 1
+        self.line_starts()
+            .partition_point(|&start| start as usize <= offset)
+            - 1
     }
 }
 
@@ -73,7 +85,10 @@ pub struct Location<'a> {
 impl Location<'_> {
     /// The line on which the span starts, without its line break.
     pub fn line_text(&self) -> &str {
-        self.file.text[self.range.start + 1 - self.column as usize..].lines().next().unwrap_or("")
+        self.file.text[self.range.start + 1 - self.column as usize..]
+            .lines()
+            .next()
+            .unwrap_or("")
     }
 }
 
@@ -116,11 +131,18 @@ impl SourceMap {
     /// Reserves positions for `file`, which `directive` includes, and returns that of its first byte.
     /// Fails once the files add up to 1 GiB.
     pub fn add_file(&mut self, file: Arc<SourceFile>, directive: Span) -> Option<u32> {
-        let start = self.inclusions.last().map_or(1, |last| last.start + last.file.text.len() as u32 + 1);
+        let start = self
+            .inclusions
+            .last()
+            .map_or(1, |last| last.start + last.file.text.len() as u32 + 1);
         if start as usize + file.text.len() >= FIRST_EXPANSION as usize {
             return None;
         }
-        self.inclusions.push(Inclusion { start, file, directive });
+        self.inclusions.push(Inclusion {
+            start,
+            file,
+            directive,
+        });
         Some(start)
     }
 
@@ -133,13 +155,22 @@ impl SourceMap {
             return body.start;
         }
         self.expanded += len;
-        self.expansions.push(Expansion { start, body: body.start, call });
+        self.expansions.push(Expansion {
+            start,
+            body: body.start,
+            call,
+        });
         start
     }
 
     /// Numbers the line that holds `position` as `line`, and renames the file from there on.
     pub fn mark_line(&mut self, position: u32, line: u32, name: Option<String>) {
-        let inherited = || self.line_mark(self.inclusion(position)?, position)?.1.name.clone();
+        let inherited = || {
+            self.line_mark(self.inclusion(position)?, position)?
+                .1
+                .name
+                .clone()
+        };
         let name = name.or_else(inherited);
         self.line_marks.insert(position, LineMark { line, name });
     }
@@ -147,29 +178,47 @@ impl SourceMap {
     /// Each file once, in the order of first reading.
     pub fn files(&self) -> impl Iterator<Item = &Arc<SourceFile>> {
         let mut seen = FxHashSet::default();
-        self.inclusions.iter().map(|inclusion| &inclusion.file).filter(move |file| seen.insert(&file.name))
+        self.inclusions
+            .iter()
+            .map(|inclusion| &inclusion.file)
+            .filter(move |file| seen.insert(&file.name))
     }
 
     /// Where the user sees `span`: for text from a macro's body, that is the outermost use.
     pub fn locate(&self, span: Span) -> Option<Location<'_>> {
-        let start = self.outermost_call(span.start).map_or(span.start, |call| call.start);
+        let start = self
+            .outermost_call(span.start)
+            .map_or(span.start, |call| call.start);
         let last = span.end.saturating_sub(1);
         let end = self.outermost_call(last).map_or(span.end, |call| call.end);
         let inclusion = self.inclusion(start)?;
         let file = &inclusion.file;
-        let offset = file.text.floor_char_boundary((start - inclusion.start) as usize);
+        let offset = file
+            .text
+            .floor_char_boundary((start - inclusion.start) as usize);
         let end = end.checked_sub(inclusion.start).map(|end| end as usize);
-        let end = end.filter(|end| (offset..=file.text.len()).contains(end)).unwrap_or(offset);
+        let end = end
+            .filter(|end| (offset..=file.text.len()).contains(end))
+            .unwrap_or(offset);
         let index = file.line_index(offset);
         let (name, line) = match self.line_mark(inclusion, start) {
             Some((position, mark)) => {
                 let lines_below = index - file.line_index((position - inclusion.start) as usize);
-                (mark.name.as_ref().unwrap_or(&file.name), mark.line.saturating_add(lines_below as u32))
+                (
+                    mark.name.as_ref().unwrap_or(&file.name),
+                    mark.line.saturating_add(lines_below as u32),
+                )
             }
             None => (&file.name, index as u32 + 1),
         };
         let column = offset as u32 - file.line_starts()[index] + 1;
-        Some(Location { file, range: offset..file.text.ceil_char_boundary(end), name, line, column })
+        Some(Location {
+            file,
+            range: offset..file.text.ceil_char_boundary(end),
+            name,
+            line,
+            column,
+        })
     }
 
     /// The places in macro bodies that `span` came through, innermost first.
@@ -178,17 +227,28 @@ impl SourceMap {
         std::iter::from_fn(move || {
             let expansion = self.expansion(span.start)?;
             let start = span.start - expansion.start + expansion.body;
-            let whole = self.expansion(span.end).is_some_and(|other| other.start == expansion.start);
-            let len = if whole { span.end.saturating_sub(span.start) } else { 1 };
+            let whole = self
+                .expansion(span.end)
+                .is_some_and(|other| other.start == expansion.start);
+            let len = if whole {
+                span.end.saturating_sub(span.start)
+            } else {
+                1
+            };
             span = expansion.call;
-            Some(Span { start, end: start + len })
+            Some(Span {
+                start,
+                end: start + len,
+            })
         })
     }
 
     /// The `#include` directives that led to `span`, innermost first.
     pub fn include_chain(&self, span: Span) -> impl Iterator<Item = Span> {
         let includer = |span: &Span| {
-            let start = self.outermost_call(span.start).map_or(span.start, |call| call.start);
+            let start = self
+                .outermost_call(span.start)
+                .map_or(span.start, |call| call.start);
             Some(self.inclusion(start)?.directive).filter(|&directive| directive != Span::NONE)
         };
         std::iter::successors(includer(&span), includer)
@@ -197,13 +257,18 @@ impl SourceMap {
     /// A key that sorts spans in the order in which the preprocessor reads them.
     pub fn reading_order(&self, span: Span) -> Vec<u32> {
         let position = |span: Span| self.outermost_call(span.start).unwrap_or(span).start;
-        let mut key: Vec<_> = std::iter::once(span).chain(self.include_chain(span)).map(position).collect();
+        let mut key: Vec<_> = std::iter::once(span)
+            .chain(self.include_chain(span))
+            .map(position)
+            .collect();
         key.reverse();
         key
     }
 
     fn outermost_call(&self, position: u32) -> Option<Span> {
-        let calls = std::iter::successors(self.expansion(position), |inner| self.expansion(inner.call.start));
+        let calls = std::iter::successors(self.expansion(position), |inner| {
+            self.expansion(inner.call.start)
+        });
         calls.last().map(|expansion| expansion.call)
     }
 
@@ -211,14 +276,23 @@ impl SourceMap {
         if position < FIRST_EXPANSION {
             return None;
         }
-        self.expansions[..self.expansions.partition_point(|other| other.start <= position)].last()
+        self.expansions[..self
+            .expansions
+            .partition_point(|other| other.start <= position)]
+            .last()
     }
 
     fn inclusion(&self, position: u32) -> Option<&Inclusion> {
-        self.inclusions[..self.inclusions.partition_point(|other| other.start <= position)].last()
+        self.inclusions[..self
+            .inclusions
+            .partition_point(|other| other.start <= position)]
+            .last()
     }
 
     fn line_mark(&self, inclusion: &Inclusion, position: u32) -> Option<(u32, &LineMark)> {
-        self.line_marks.range(inclusion.start..=position).next_back().map(|(&start, mark)| (start, mark))
+        self.line_marks
+            .range(inclusion.start..=position)
+            .next_back()
+            .map(|(&start, mark)| (start, mark))
     }
 }

@@ -29,13 +29,21 @@ impl Job {
 
     /// The start of its profile, such as `cs`.
     pub fn stage(&self) -> &str {
-        self.value("-T").and_then(|profile| profile.split('_').next()).unwrap_or_default()
+        self.value("-T")
+            .and_then(|profile| profile.split('_').next())
+            .unwrap_or_default()
     }
 
     /// This job at the default optimisation level, the highest.
     pub fn without_level(&self) -> Self {
-        let flags = self.flags.iter().filter(|flag| !matches!(&***flag, "-Od" | "-O0" | "-O1" | "-O2"));
-        Self { file: self.file.clone(), flags: flags.cloned().collect() }
+        let flags = self
+            .flags
+            .iter()
+            .filter(|flag| !matches!(&***flag, "-Od" | "-O0" | "-O1" | "-O2"));
+        Self {
+            file: self.file.clone(),
+            flags: flags.cloned().collect(),
+        }
     }
 
     /// Its source, and the includes that the built-in compiler finds.
@@ -53,8 +61,16 @@ impl Job {
 
     /// This job with more flags at the end.
     pub fn with(&self, flags: &[impl ToString]) -> Self {
-        let flags = self.flags.iter().cloned().chain(flags.iter().map(ToString::to_string)).collect();
-        Self { file: self.file.clone(), flags }
+        let flags = self
+            .flags
+            .iter()
+            .cloned()
+            .chain(flags.iter().map(ToString::to_string))
+            .collect();
+        Self {
+            file: self.file.clone(),
+            flags,
+        }
     }
 }
 
@@ -102,9 +118,10 @@ impl std::str::FromStr for Compiler {
         match text {
             "built-in" => Ok(Self::BuiltIn),
             "DXC" => Ok(Self::Dxc),
-            _ => {
-                shlex::split(text).filter(|words| !words.is_empty()).map(Self::Command).ok_or("not a command")
-            }
+            _ => shlex::split(text)
+                .filter(|words| !words.is_empty())
+                .map(Self::Command)
+                .ok_or("not a command"),
         }
     }
 }
@@ -135,27 +152,46 @@ fn compile_in_process(job: &Job) -> Result<Vec<u8>, Refusal> {
     let job = shaderc_rs::Job::new(&job.file, &job.flags)
         .map_err(|error| Refusal::Errors(format!("error: {error}")))?;
     let compiled = shaderc_rs::Compiler::new().compile(&job);
-    compiled.map(|shader| shader.container).map_err(|error| Refusal::Errors(error.to_string()))
+    compiled
+        .map(|shader| shader.container)
+        .map_err(|error| Refusal::Errors(error.to_string()))
 }
 
 fn run_command(words: &[String], job: &Job, tools: &Tools) -> Result<Result<Vec<u8>, Refusal>> {
     const RUST_PANIC: i32 = 101;
     let folder = tempfile::tempdir()?;
-    let (output, log) = (folder.path().join("shader.dxil"), folder.path().join("log"));
+    let output = folder.path().join("shader.dxil");
+    let log = folder.path().join("log");
     let mut command = Command::new(&words[0]);
-    command.args(&words[1..]).arg(&job.file).args(&job.flags).arg("-Fo").arg(&output);
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(std::fs::File::create(&log)?);
-    let mut child = command.spawn().with_context(|| format!("cannot run `{}`", words[0]))?;
+    command
+        .args(&words[1..])
+        .arg(&job.file)
+        .args(&job.flags)
+        .arg("-Fo")
+        .arg(&output);
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(std::fs::File::create(&log)?);
+    let mut child = command
+        .spawn()
+        .with_context(|| format!("cannot run `{}`", words[0]))?;
     // Shorter than the worker's own limit, so that a hung compiler is not left behind.
     let Some(status) = child.wait_timeout(tools.settings.time_limit.mul_f32(0.8))? else {
         child.kill()?;
         child.wait()?;
         return Ok(Err(Refusal::Crash("it ran past the time limit".to_owned())));
     };
-    let messages = String::from_utf8_lossy(&std::fs::read(log)?).trim().to_owned();
+    let messages = String::from_utf8_lossy(&std::fs::read(log)?)
+        .trim()
+        .to_owned();
     Ok(match status.code() {
-        Some(0) => Ok(std::fs::read(output).context("the compiler succeeded but wrote no container")?),
-        None | Some(RUST_PANIC) => Err(Refusal::Crash(format!("{messages}\n{status}").trim().to_owned())),
+        Some(0) => {
+            Ok(std::fs::read(output).context("the compiler succeeded but wrote no container")?)
+        }
+        None | Some(RUST_PANIC) => Err(Refusal::Crash(
+            format!("{messages}\n{status}").trim().to_owned(),
+        )),
         Some(_) => Err(Refusal::Errors(messages)),
     })
 }

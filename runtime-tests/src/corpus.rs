@@ -37,7 +37,10 @@ pub enum Expect {
 
 impl Listed {
     pub fn job(&self) -> Job {
-        Job { file: self.file.clone(), flags: self.args.clone() }
+        Job {
+            file: self.file.clone(),
+            flags: self.args.clone(),
+        }
     }
 }
 
@@ -120,21 +123,30 @@ impl Aspect {
 
     fn lines(self, container: &[u8], listing: &Listing, dxc: &Dxc) -> Vec<String> {
         let part = |name| {
-            Container(container).part(name).unwrap_or_default().chunks(16).map(|row| format!("{row:02x?}"))
+            Container(container)
+                .part(name)
+                .unwrap_or_default()
+                .chunks(16)
+                .map(|row| format!("{row:02x?}"))
         };
         let mut resources = listing.resources();
         resources.sort();
         match self {
             Self::Signatures => {
                 let rows = listing.signature_rows("signature:").into_iter();
-                let declarations =
-                    listing.declarations("signature:").into_iter().map(|row| format!("{row:?}"));
+                let declarations = listing
+                    .declarations("signature:")
+                    .into_iter()
+                    .map(|row| format!("{row:?}"));
                 rows.map(|row| row.split_whitespace().collect::<Vec<_>>().join(" "))
                     .chain(declarations)
                     .collect()
             }
             Self::RootSignature => part("RTS0").collect(),
-            Self::Bindings => resources.iter().map(|resource| format!("{resource:?}")).collect(),
+            Self::Bindings => resources
+                .iter()
+                .map(|resource| format!("{resource:?}"))
+                .collect(),
             Self::BufferDefinitions => resources
                 .iter()
                 .flat_map(|resource| listing.definition(resource.name))
@@ -143,9 +155,14 @@ impl Aspect {
             Self::FeatureFlags => part("SFI0").collect(),
             Self::Dependence => listing.dependence().map(str::to_owned).collect(),
             Self::Reflection => {
-                let lines = dxc.reflect(container).unwrap_or_else(|error| vec![error.to_string()]);
+                let lines = dxc
+                    .reflect(container)
+                    .unwrap_or_else(|error| vec![error.to_string()]);
                 // Which variables are used depends on the optimiser.
-                lines.into_iter().filter(|line| !line.starts_with("uses ")).collect()
+                lines
+                    .into_iter()
+                    .filter(|line| !line.starts_with("uses "))
+                    .collect()
             }
         }
     }
@@ -156,7 +173,8 @@ impl Task for Check {
     type Reply = Verdict;
 
     fn perform(&self, tools: &Tools) -> Verdict {
-        self.judge(tools).unwrap_or_else(|error| self.lost(format!("{error:#}")))
+        self.judge(tools)
+            .unwrap_or_else(|error| self.lost(format!("{error:#}")))
     }
 
     fn lost(&self, cause: String) -> Verdict {
@@ -180,7 +198,9 @@ impl Check {
         let compares = self.compares && self.listed.expect == Expect::Ok;
         let job = self.listed.job();
         Ok(Verdict::Valid {
-            comparison: compares.then(|| compare(&job, &container, tools)).transpose()?,
+            comparison: compares
+                .then(|| compare(&job, &container, tools))
+                .transpose()?,
             translation: Vkd3d::find()
                 .ok()
                 .map(|vkd3d| translate(&job, &container, &vkd3d, tools))
@@ -190,11 +210,15 @@ impl Check {
 }
 
 fn translate(job: &Job, container: &[u8], vkd3d: &Vkd3d, tools: &Tools) -> Result<Translation> {
-    let Some(reasons) = vkd3d.refusal(container)? else { return Ok(Translation::Done) };
-    Ok(match tools.dxc()?.compile(&job.with(&tools.settings.flags))? {
-        Ok(rival) if vkd3d.refusal(&rival)?.is_none() => Translation::Refused(reasons),
-        _ => Translation::Beyond,
-    })
+    let Some(reasons) = vkd3d.refusal(container)? else {
+        return Ok(Translation::Done);
+    };
+    Ok(
+        match tools.dxc()?.compile(&job.with(&tools.settings.flags))? {
+            Ok(rival) if vkd3d.refusal(&rival)?.is_none() => Translation::Refused(reasons),
+            _ => Translation::Beyond,
+        },
+    )
 }
 
 fn compare(job: &Job, container: &[u8], tools: &Tools) -> Result<Comparison> {
@@ -202,43 +226,63 @@ fn compare(job: &Job, container: &[u8], tools: &Tools) -> Result<Comparison> {
     let rival = dxc.compile(job)?.context("DXC, for comparison")?;
     let mut listings = [dxc.listing(container)?, dxc.listing(&rival)?];
     let difference = |aspect: Aspect| {
-        let (ours, theirs) =
-            (aspect.lines(container, &listings[0], dxc), aspect.lines(&rival, &listings[1], dxc));
+        let ours = aspect.lines(container, &listings[0], dxc);
+        let theirs = aspect.lines(&rival, &listings[1], dxc);
         let at = (0..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at))?;
-        let [ours, theirs] = [&ours, &theirs].map(|lines| lines.get(at).map_or("nothing", String::as_str));
+        let [ours, theirs] =
+            [&ours, &theirs].map(|lines| lines.get(at).map_or("nothing", String::as_str));
         Some((aspect, format!("got {ours}\nDXC {theirs}")))
     };
     let differences = Aspect::ALL.into_iter().filter_map(difference).collect();
     let optimised = job.without_level();
     if optimised.flags != job.flags {
-        listings = [dxc.listing(&tools.compile(&optimised)??)?, dxc.listing(&dxc.compile(&optimised)??)?];
+        listings = [
+            dxc.listing(&tools.compile(&optimised)??)?,
+            dxc.listing(&dxc.compile(&optimised)??)?,
+        ];
     }
-    Ok(Comparison { differences, operations: listings.map(|listing| listing.operation_count()) })
+    Ok(Comparison {
+        differences,
+        operations: listings.map(|listing| listing.operation_count()),
+    })
 }
 
 /// Finds the first error, whether its `file:line:column` is before the message or on the next line.
 fn first_error(text: &str) -> Verdict {
-    let mut lines = text.lines().skip_while(|line| !line.starts_with("error") && !line.contains(" error: "));
+    let mut lines = text
+        .lines()
+        .skip_while(|line| !line.starts_with("error") && !line.contains(" error: "));
     let line = lines.next().unwrap_or(text);
     let (before, message) = line.split_once("error: ").unwrap_or(("", line));
     let line_number = |place: &str| {
         let numbers: Vec<Option<u32>> = place.split(':').map(|part| part.parse().ok()).collect();
-        numbers.array_windows().find_map(|&[line, column]| column.and(line))
+        numbers
+            .array_windows()
+            .find_map(|&[line, column]| column.and(line))
     };
-    Verdict::Refused(message.to_owned(), line_number(before).or_else(|| line_number(lines.next()?)))
+    Verdict::Refused(
+        message.to_owned(),
+        line_number(before).or_else(|| line_number(lines.next()?)),
+    )
 }
 
 /// What a message has in common with others of its kind: its main line, less locations, names and numbers.
 pub fn gist(message: &str) -> String {
-    let main = message
-        .lines()
-        .find_map(|line| line.split_once("error: ").or_else(|| line.split_once("panicked at ")));
+    let main = message.lines().find_map(|line| {
+        line.split_once("error: ")
+            .or_else(|| line.split_once("panicked at "))
+    });
     match main {
         Some((before, place)) if before.starts_with("thread") => place.to_owned(),
         _ => {
             let line = main.map_or(message.lines().next().unwrap_or_default(), |(_, line)| line);
             let unquoted: Vec<_> = line.split(['`', '\'']).step_by(2).collect();
-            unquoted.join("_").chars().filter(|c| !c.is_ascii_digit()).take(100).collect()
+            unquoted
+                .join("_")
+                .chars()
+                .filter(|c| !c.is_ascii_digit())
+                .take(100)
+                .collect()
         }
     }
 }

@@ -7,7 +7,9 @@ mod windows_validator;
 use crate::compiler::{Job, Refusal};
 use crate::listing::Listing;
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use hassle_rs::{DxcBlob, DxcCompiler, DxcIncludeHandler, DxcLibrary, DxcOperationResult, DxcValidator};
+use hassle_rs::{
+    DxcBlob, DxcCompiler, DxcIncludeHandler, DxcLibrary, DxcOperationResult, DxcValidator,
+};
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
@@ -36,10 +38,12 @@ impl Dxc {
             None if packed.is_file() => packed,
             None => PathBuf::from(name),
         };
-        let missing = || format!("Microsoft's validator is missing: set {LIBRARY_VARIABLE} to DXC's library");
+        let missing =
+            || format!("Microsoft's validator is missing: set {LIBRARY_VARIABLE} to DXC's library");
         // The objects outlive these handles, so the library is never unloaded.
         let dxc = ManuallyDrop::new(hassle_rs::Dxc::new(Some(path.clone())).with_context(missing)?);
-        let dxil = ManuallyDrop::new(hassle_rs::Dxil::new(Some(path.clone())).with_context(missing)?);
+        let dxil =
+            ManuallyDrop::new(hassle_rs::Dxil::new(Some(path.clone())).with_context(missing)?);
         Ok(Self {
             path,
             library: dxc.create_library()?,
@@ -55,24 +59,39 @@ impl Dxc {
 
     /// Compiles `job` in this process.
     pub fn compile(&self, job: &Job) -> Result<Result<Vec<u8>, Refusal>> {
-        let source =
-            std::fs::read(&job.file).with_context(|| format!("cannot read {}", job.file.display()))?;
+        let source = std::fs::read(&job.file)
+            .with_context(|| format!("cannot read {}", job.file.display()))?;
         self.compile_text(&source, job)
     }
 
     /// Compiles `source` as if it were the job's file.
-    pub(crate) fn compile_text(&self, source: &[u8], job: &Job) -> Result<Result<Vec<u8>, Refusal>> {
+    pub(crate) fn compile_text(
+        &self,
+        source: &[u8],
+        job: &Job,
+    ) -> Result<Result<Vec<u8>, Refusal>> {
         let blob = self.library.create_blob_with_encoding(source)?;
         // The library refuses this flag of the program.
-        let flags: Vec<&str> =
-            job.flags.iter().map(String::as_str).filter(|&flag| flag != "-nologo").collect();
+        let flags: Vec<&str> = job
+            .flags
+            .iter()
+            .map(String::as_str)
+            .filter(|&flag| flag != "-nologo")
+            .collect();
         let profile = job.value("-T").unwrap_or_default();
-        let entry = job.value("-E").unwrap_or(if job.stage() == "lib" { "" } else { "main" });
+        let entry = job
+            .value("-E")
+            .unwrap_or(if job.stage() == "lib" { "" } else { "main" });
         let name = job.file.to_string_lossy();
-        Ok(match self.compiler.compile(&blob, &name, entry, profile, &flags, Some(&mut Files), &[]) {
-            Ok(result) => Ok(signed(result.get_result()?.to_vec())),
-            Err((result, _)) => Err(Refusal::Errors(errors(&result))),
-        })
+        Ok(
+            match self
+                .compiler
+                .compile(&blob, &name, entry, profile, &flags, Some(&mut Files), &[])
+            {
+                Ok(result) => Ok(signed(result.get_result()?.to_vec())),
+                Err((result, _)) => Err(Refusal::Errors(errors(&result))),
+            },
+        )
     }
 
     /// Whether Microsoft's validator for Windows is among those that [`Self::validate`] asks.
@@ -83,7 +102,9 @@ impl Dxc {
     /// Has the library's validator check a container, and the Windows one if it is set up. The error holds the reasons.
     pub fn validate(&self, container: &[u8]) -> Result<()> {
         if let Err(reasons) = self.validate_in_process(container) {
-            if cfg!(windows) || !windows_validator::concerns_only_ties(&reasons.to_string(), container) {
+            if cfg!(windows)
+                || !windows_validator::concerns_only_ties(&reasons.to_string(), container)
+            {
                 bail!(reasons);
             }
             // Users run the Windows validator, so here that one decides.
@@ -102,14 +123,23 @@ impl Dxc {
     fn validate_in_process(&self, container: &[u8]) -> Result<()> {
         // The validator may sign the blob in place.
         let copy = container.to_vec();
-        let verdict = self.validator.validate(self.library.create_blob_with_encoding(&copy)?.into());
-        verdict.map(drop).map_err(|(result, _)| anyhow!(errors(&result)))
+        let verdict = self
+            .validator
+            .validate(self.library.create_blob_with_encoding(&copy)?.into());
+        verdict
+            .map(drop)
+            .map_err(|(result, _)| anyhow!(errors(&result)))
     }
 
     /// DXC's listing of a container.
     pub fn disassemble(&self, container: &[u8]) -> Result<String> {
         let blob = self.library.create_blob_with_encoding(container)?.into();
-        Ok(text(self.compiler.disassemble(&blob).context("DXC cannot disassemble the container")?.into()))
+        Ok(text(
+            self.compiler
+                .disassemble(&blob)
+                .context("DXC cannot disassemble the container")?
+                .into(),
+        ))
     }
 
     pub(crate) fn listing(&self, container: &[u8]) -> Result<Listing> {
@@ -137,11 +167,15 @@ fn signed(mut output: Vec<u8>) -> Vec<u8> {
 
 /// Only for failed operations: hassle-rs aborts on the empty buffer of a successful one.
 fn errors(result: &DxcOperationResult) -> String {
-    result.get_error_buffer().map_or_else(|error| error.to_string(), |blob| text(blob.into()))
+    result
+        .get_error_buffer()
+        .map_or_else(|error| error.to_string(), |blob| text(blob.into()))
 }
 
 fn text(blob: DxcBlob) -> String {
-    String::from_utf8_lossy(blob.as_slice()).trim_end_matches(['\0', '\n']).to_owned()
+    String::from_utf8_lossy(blob.as_slice())
+        .trim_end_matches(['\0', '\n'])
+        .to_owned()
 }
 
 struct Files;

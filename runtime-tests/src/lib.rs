@@ -31,5 +31,7 @@ pub use dxc::Dxc;
 
 fn read_text(path: &std::path::Path) -> anyhow::Result<String> {
     use anyhow::Context;
-    Ok(testcase::decode(&std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?))
+    Ok(testcase::decode(&std::fs::read(path).with_context(
+        || format!("cannot read {}", path.display()),
+    )?))
 }

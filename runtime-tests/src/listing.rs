@@ -32,7 +32,9 @@ impl Listing {
         Self(
             ["unorm_", "snorm_", "unbounded"]
                 .iter()
-                .fold(text.to_owned(), |text, word| text.replace(word, &format!(" {word}"))),
+                .fold(text.to_owned(), |text, word| {
+                    text.replace(word, &format!(" {word}"))
+                }),
         )
     }
 
@@ -51,10 +53,14 @@ impl Listing {
     fn rows(&self, title: &str, last_column: &str) -> Vec<&str> {
         let lines: Vec<_> = self.header().collect();
         let is_start = |&at: &usize| {
-            lines[at].ends_with(title) && lines.get(at + 2).is_some_and(|head| head.ends_with(last_column))
+            lines[at].ends_with(title)
+                && lines
+                    .get(at + 2)
+                    .is_some_and(|head| head.ends_with(last_column))
         };
-        let is_row =
-            |line: &&&str| !line.trim().is_empty() && !line.contains(": ") && **line != " no parameters";
+        let is_row = |line: &&&str| {
+            !line.trim().is_empty() && !line.contains(": ") && **line != " no parameters"
+        };
         (0..lines.len())
             .filter(is_start)
             .flat_map(|at| lines.iter().skip(at + 4).take_while(is_row))
@@ -65,41 +71,66 @@ impl Listing {
     /// A row for each register of each element, less the column of what the code uses.
     pub fn signature_rows(&self, title: &str) -> Vec<&str> {
         let rows = self.rows(title, "Used").into_iter();
-        rows.map(|row| row.get(..row.len().saturating_sub("   xyzw".len())).unwrap_or(row)).collect()
+        rows.map(|row| {
+            row.get(..row.len().saturating_sub("   xyzw".len()))
+                .unwrap_or(row)
+        })
+        .collect()
     }
 
     pub fn signature(&self, title: &str) -> Vec<Element<'_>> {
         let element = |row| match str::split_whitespace(row).collect::<Vec<_>>()[..] {
             [name, index, mask, _, system_value, format] => {
                 let columns = if mask == "N/A" { 1 } else { mask.len() as u32 };
-                Some(Element { name, index: index.parse().ok()?, columns, system_value, format })
+                Some(Element {
+                    name,
+                    index: index.parse().ok()?,
+                    columns,
+                    system_value,
+                    format,
+                })
             }
             _ => None,
         };
-        self.signature_rows(title).into_iter().filter_map(element).collect()
+        self.signature_rows(title)
+            .into_iter()
+            .filter_map(element)
+            .collect()
     }
 
     /// The name, first index and interpolation of each element, in the order of declaration.
     pub fn declarations(&self, title: &str) -> Vec<(&str, u32, String)> {
         let declaration = |row| {
             let mut words = str::split_whitespace(row);
-            let (name, index) = (words.next()?, words.next()?.parse().ok()?);
+            let name = words.next()?;
+            let index = words.next()?.parse().ok()?;
             Some((
                 name,
                 index,
-                words.filter(|word| word.parse::<u32>().is_err()).collect::<Vec<_>>().join(" "),
+                words
+                    .filter(|word| word.parse::<u32>().is_err())
+                    .collect::<Vec<_>>()
+                    .join(" "),
             ))
         };
-        self.rows(title, "DynIdx").into_iter().filter_map(declaration).collect()
+        self.rows(title, "DynIdx")
+            .into_iter()
+            .filter_map(declaration)
+            .collect()
     }
 
     pub fn resources(&self) -> Vec<Resource<'_>> {
         let resource = |row| {
             let words: Vec<_> = str::split_whitespace(row).collect();
             let (name, &[class, format, dimension, _, place, count]) = words.split_last_chunk()?;
-            let (register, space) =
-                place.trim_start_matches(char::is_alphabetic).split_once(",space").unwrap_or((place, "0"));
-            let register = register.trim_start_matches(char::is_alphabetic).parse().unwrap_or(u32::MAX);
+            let (register, space) = place
+                .trim_start_matches(char::is_alphabetic)
+                .split_once(",space")
+                .unwrap_or((place, "0"));
+            let register = register
+                .trim_start_matches(char::is_alphabetic)
+                .parse()
+                .unwrap_or(u32::MAX);
             let name = name.first().copied().unwrap_or_default();
             Some(Resource {
                 name,
@@ -111,13 +142,17 @@ impl Listing {
                 count: count.parse().ok(),
             })
         };
-        self.rows("Resource Bindings:", "Count").into_iter().filter_map(resource).collect()
+        self.rows("Resource Bindings:", "Count")
+            .into_iter()
+            .filter_map(resource)
+            .collect()
     }
 
     /// The lines that say which inputs each output depends on, and which outputs depend on the view.
     pub fn dependence(&self) -> impl Iterator<Item = &str> {
-        self.header()
-            .filter(|line| line.contains(" depends on inputs") || line.contains("dependent on ViewId"))
+        self.header().filter(|line| {
+            line.contains(" depends on inputs") || line.contains("dependent on ViewId")
+        })
     }
 
     /// The lines that describe the contents of the buffer called `name`.
@@ -125,11 +160,18 @@ impl Listing {
         let is_title = |line: &str| {
             let titles = [" cbuffer ", " tbuffer ", " Resource bind info for "];
             titles.iter().any(|title| {
-                line.strip_prefix(title).is_some_and(|rest| rest.split('[').next() == Some(name))
+                line.strip_prefix(title)
+                    .is_some_and(|rest| rest.split('[').next() == Some(name))
             })
         };
-        let lines = self.header().skip_while(|line| !is_title(line)).take_while(|&line| line != " }");
-        lines.map(str::trim).filter(|line| !line.is_empty()).collect()
+        let lines = self
+            .header()
+            .skip_while(|line| !is_title(line))
+            .take_while(|&line| line != " }");
+        lines
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+            .collect()
     }
 
     /// The instructions of all functions, but for unconditional branches and `extractvalue`, which cost nothing.

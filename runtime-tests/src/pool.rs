@@ -36,10 +36,15 @@ pub trait Task: Serialize + DeserializeOwned + Sync {
 /// The child's side: answers tasks until its input ends.
 pub fn serve<T: Task>() -> Result<()> {
     let mut lines = std::io::stdin().lines();
-    let tools = Tools::new(serde_json::from_str(&lines.next().context("a worker needs settings")??)?);
+    let tools = Tools::new(serde_json::from_str(
+        &lines.next().context("a worker needs settings")??,
+    )?);
     for line in lines {
         let reply = serde_json::from_str::<T>(&line?)?.perform(&tools);
-        println!("{REPLY_MARK}{}", serde_json::to_string(&(reply, tools.is_spoilt()))?);
+        println!(
+            "{REPLY_MARK}{}",
+            serde_json::to_string(&(reply, tools.is_spoilt()))?
+        );
     }
     Ok(())
 }
@@ -54,27 +59,38 @@ pub struct Pool {
 
 impl Pool {
     /// Performs every task, showing progress, and gives `report` each one's index, reply and time as it ends.
-    pub fn run<T: Task>(&self, tasks: &[T], mut report: impl FnMut(usize, T::Reply, Duration)) -> Result<()> {
+    pub fn run<T: Task>(
+        &self,
+        tasks: &[T],
+        mut report: impl FnMut(usize, T::Reply, Duration),
+    ) -> Result<()> {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}, {eta} left")?;
         let progress = ProgressBar::new(tasks.len() as u64).with_style(style);
         let next = AtomicUsize::new(0);
         let (sender, replies) = mpsc::channel();
         std::thread::scope(|scope| {
             for (started, sender) in vec![sender; self.workers].into_iter().enumerate() {
-                let (next, mut worker) = (&next, None);
+                let next = &next;
+                let mut worker = None;
                 let thread = Builder::new().spawn_scoped(scope, move || {
                     let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-                    for (index, task) in indices.map_while(|index| Some((index, tasks.get(index)?))) {
+                    for (index, task) in indices.map_while(|index| Some((index, tasks.get(index)?)))
+                    {
                         let start = Instant::now();
                         let reply = self.perform(&mut worker, task);
-                        if sender.send(reply.map(|reply| (index, reply, start.elapsed()))).is_err() {
+                        if sender
+                            .send(reply.map(|reply| (index, reply, start.elapsed())))
+                            .is_err()
+                        {
                             break;
                         }
                     }
                 });
                 match thread {
                     Ok(_) => {}
-                    Err(error) if started == 0 => return Err(error).context("cannot start a thread"),
+                    Err(error) if started == 0 => {
+                        return Err(error).context("cannot start a thread");
+                    }
                     Err(_) => break,
                 }
             }
@@ -115,7 +131,9 @@ impl Pool {
             Err(error) => {
                 let cause = match error {
                     RecvTimeoutError::Timeout => format!("no result within {limit:?}"),
-                    RecvTimeoutError::Disconnected => format!("the process died ({})", worker.child.wait()?),
+                    RecvTimeoutError::Disconnected => {
+                        format!("the process died ({})", worker.child.wait()?)
+                    }
                 };
                 let mut log = Vec::new();
                 worker.log.seek(std::io::SeekFrom::Start(log_start))?;
@@ -142,7 +160,11 @@ impl Worker {
             Some(vkd3d::ADAPTER) => Vkd3d::find()?.command(&program),
             _ => Command::new(program),
         };
-        command.args(["worker", kind]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log.try_clone()?);
+        command
+            .args(["worker", kind])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(log.try_clone()?);
         // Without threads of its own, lavapipe runs groups in order, so that results repeat.
         command.env("LP_NUM_THREADS", "0");
         if let Some(lanes) = settings.wave_size {
@@ -152,16 +174,32 @@ impl Worker {
             command.env("MESA_SHADER_CACHE_DISABLE", "true");
         }
         let mut child = command.spawn().context("cannot start a worker")?;
-        let (mut input, output) =
-            child.stdin.take().zip(child.stdout.take()).context("a worker has no pipes")?;
+        let (mut input, output) = child
+            .stdin
+            .take()
+            .zip(child.stdout.take())
+            .context("a worker has no pipes")?;
         writeln!(input, "{}", serde_json::to_string(settings)?)?;
         let (sender, replies) = mpsc::channel();
-        let worker = Self { child, input, replies, log };
+        let worker = Self {
+            child,
+            input,
+            replies,
+            log,
+        };
         let listener = Builder::new().spawn(move || {
             let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
-            let reply =
-                |line: Vec<u8>| Some(String::from_utf8_lossy(&line).split_once(REPLY_MARK)?.1.to_owned());
-            lines.filter_map(reply).try_for_each(|reply| sender.send(reply))
+            let reply = |line: Vec<u8>| {
+                Some(
+                    String::from_utf8_lossy(&line)
+                        .split_once(REPLY_MARK)?
+                        .1
+                        .to_owned(),
+                )
+            };
+            lines
+                .filter_map(reply)
+                .try_for_each(|reply| sender.send(reply))
         });
         listener.map(|_| worker).context("cannot start a thread")
     }

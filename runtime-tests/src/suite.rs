@@ -58,15 +58,28 @@ impl Outcome {
     pub fn of(result: Result<Option<Route>>) -> Self {
         let error = match result {
             Ok(route) => return Self::Passed { route },
-            Err(error) if error.is::<Unsupported>() => return Self::Skipped { reason: format!("{error:#}") },
+            Err(error) if error.is::<Unsupported>() => {
+                return Self::Skipped {
+                    reason: format!("{error:#}"),
+                };
+            }
             Err(error) => error,
         };
-        let differences =
-            error.downcast_ref::<Wrong>().into_iter().flat_map(|wrong| wrong.0.differences.clone());
+        let differences = error
+            .downcast_ref::<Wrong>()
+            .into_iter()
+            .flat_map(|wrong| wrong.0.differences.clone());
         let differences = differences
-            .map(|d| Difference { place: d.place, expected: d.expected, actual: d.actual })
+            .map(|d| Difference {
+                place: d.place,
+                expected: d.expected,
+                actual: d.actual,
+            })
             .collect();
-        Self::Failed { message: format!("{error:#}"), differences }
+        Self::Failed {
+            message: format!("{error:#}"),
+            differences,
+        }
     }
 }
 
@@ -89,7 +102,10 @@ impl Task for Test {
     }
 
     fn lost(&self, cause: String) -> Outcome {
-        Outcome::Failed { message: cause, differences: Vec::new() }
+        Outcome::Failed {
+            message: cause,
+            differences: Vec::new(),
+        }
     }
 }
 
@@ -101,14 +117,23 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Test>> {
         for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
             let entry = entry?;
             let extension = entry.path().extension().unwrap_or_default();
-            if entry.path().is_file() && (entry.depth() == 0 || extension == "test" || extension == "yaml") {
+            if entry.path().is_file()
+                && (entry.depth() == 0 || extension == "test" || extension == "yaml")
+            {
                 let text = crate::read_text(entry.path())?;
                 if entry.depth() == 0 || text.contains("%offloader") {
-                    tests.push(Test { name: entry.path().display().to_string(), text });
+                    tests.push(Test {
+                        name: entry.path().display().to_string(),
+                        text,
+                    });
                 }
             }
         }
-        ensure!(tests.len() > before, "there are no tests in {}", path.display());
+        ensure!(
+            tests.len() > before,
+            "there are no tests in {}",
+            path.display()
+        );
     }
     Ok(tests)
 }
@@ -117,11 +142,18 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Test>> {
 pub fn unpack(case: &Case, folder: &Path) -> Result<Vec<Job>> {
     for section in &case.sections {
         // Padded so that errors name the line of the test file.
-        std::fs::write(folder.join(&section.name), "\n".repeat(section.first_line - 1) + &section.text)?;
+        std::fs::write(
+            folder.join(&section.name),
+            "\n".repeat(section.first_line - 1) + &section.text,
+        )?;
     }
     let file = |compile: &testcase::Compile| folder.join(&case.sections[compile.source].name);
-    let job =
-        |compile| Ok(Job { file: crate::spirv::assemble(file(compile))?, flags: compile.flags.clone() });
+    let job = |compile| {
+        Ok(Job {
+            file: crate::spirv::assemble(file(compile))?,
+            flags: compile.flags.clone(),
+        })
+    };
     case.compiles.iter().map(job).collect()
 }
 
@@ -132,14 +164,21 @@ pub fn run(text: &str, tools: &Tools) -> Result<Option<Route>> {
     let mut shaders = Vec::new();
     for job in unpack(&case, folder.path())? {
         let shader = tools.compile(&job)??;
-        tools.dxc()?.validate(&shader).context("the validator refused the container")?;
+        tools
+            .dxc()?
+            .validate(&shader)
+            .context("the validator refused the container")?;
         shaders.push(shader);
     }
     for inspection in &case.inspections {
         inspect(inspection, &shaders[inspection.shader], folder.path())?;
     }
     let containers: Vec<_> = shaders.iter().map(|shader| Container(shader)).collect();
-    if tools.settings.wave_size.is_some_and(|lanes| !case.allows(lanes, &containers)) {
+    if tools
+        .settings
+        .wave_size
+        .is_some_and(|lanes| !case.allows(lanes, &containers))
+    {
         bail!(Unsupported::new("it needs another wave size"));
     }
     match tools.settings.adapter.as_deref() {
@@ -151,12 +190,19 @@ pub fn run(text: &str, tools: &Tools) -> Result<Option<Route>> {
 
 /// Validates and runs `case` as shaderc-rs compiles it, whichever compiler is under test.
 pub fn interpret(case: Case, tools: &Tools) -> Result<Route> {
-    let simulator = Simulator::new("test", case, &tools.settings.flags)
-        .map_err(|errors| Refusal::Errors(errors.iter().map(|error| format!("{error}\n")).collect()))?;
+    let simulator = Simulator::new("test", case, &tools.settings.flags).map_err(|errors| {
+        Refusal::Errors(errors.iter().map(|error| format!("{error}\n")).collect())
+    })?;
     for container in simulator.containers() {
-        tools.dxc()?.validate(container).context("the validator refused the container")?;
+        tools
+            .dxc()?
+            .validate(container)
+            .context("the validator refused the container")?;
     }
-    match simulator.run(tools.settings.wave_size.unwrap_or(WAVE_SIZES[0]), false).verdict {
+    match simulator
+        .run(tools.settings.wave_size.unwrap_or(WAVE_SIZES[0]), false)
+        .verdict
+    {
         Ok(()) => Ok(Route::Interpreter),
         Err(Failure::Skipped(reason)) => bail!(Unsupported::new(reason)),
         Err(Failure::Wrong(mismatch)) => bail!(Wrong(mismatch)),
@@ -172,13 +218,18 @@ fn run_on_gpu(case: &Case, shaders: &[Container], tools: &Tools) -> Result<Optio
     let mut route = None;
     for run in &case.runs {
         if let Some(feature) = run.pipeline.unsupported {
-            bail!(Unsupported::new(format!("validated only: the runner lacks {feature}")));
+            bail!(Unsupported::new(format!(
+                "validated only: the runner lacks {feature}"
+            )));
         }
         let stages: Vec<&[u8]> = run.shaders.iter().map(|&index| shaders[index].0).collect();
         let mut pipeline = run.pipeline.clone();
-        pipeline.apply_root_signature(Container(stages[0])).map_err(|message| anyhow!(message))?;
+        pipeline
+            .apply_root_signature(Container(stages[0]))
+            .map_err(|message| anyhow!(message))?;
         route = Some(gpu.run(&mut pipeline, &stages, tools.settings.wave_size)?);
-        run.judge(&pipeline).map_err(|mismatch| anyhow!(Wrong(mismatch)))?;
+        run.judge(&pipeline)
+            .map_err(|mismatch| anyhow!(Wrong(mismatch)))?;
     }
     Ok(route)
 }
@@ -188,7 +239,14 @@ fn inspect(inspection: &Inspection, shader: &[u8], folder: &Path) -> Result<()> 
     std::fs::write(&file, shader)?;
     let program = std::env::var_os("SHADERC_OBJ2YAML").unwrap_or("obj2yaml-22".into());
     let output = Command::new(&program).arg(file).output();
-    let output = output.with_context(|| format!("cannot run {}: set SHADERC_OBJ2YAML", program.display()))?;
-    ensure!(output.status.success(), "obj2yaml failed\n{}", String::from_utf8_lossy(&output.stderr));
-    Ok(inspection.checks.verify(&String::from_utf8_lossy(&output.stdout))?)
+    let output = output
+        .with_context(|| format!("cannot run {}: set SHADERC_OBJ2YAML", program.display()))?;
+    ensure!(
+        output.status.success(),
+        "obj2yaml failed\n{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Ok(inspection
+        .checks
+        .verify(&String::from_utf8_lossy(&output.stdout))?)
 }

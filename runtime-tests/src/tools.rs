@@ -38,12 +38,21 @@ pub struct Tools {
 impl Tools {
     /// Loads nothing yet.
     pub fn new(settings: Settings) -> Self {
-        Self { settings, dxc: OnceCell::new(), gpu: OnceCell::new() }
+        Self {
+            settings,
+            dxc: OnceCell::new(),
+            gpu: OnceCell::new(),
+        }
     }
 
     /// Gives `job` to the compiler under test.
     pub fn compile(&self, job: &Job) -> Result<Result<Vec<u8>, Refusal>> {
-        let Settings { compiler, flags, dxc_stages, .. } = &self.settings;
+        let Settings {
+            compiler,
+            flags,
+            dxc_stages,
+            ..
+        } = &self.settings;
         match dxc_stages.iter().any(|stage| job.stage() == stage) {
             true => self.dxc()?.compile(job),
             false if self.settings.through_spirv => {

@@ -19,12 +19,19 @@ pub struct Vkd3d {
 impl Vkd3d {
     pub fn find() -> Result<Self> {
         let root = std::env::var_os(VARIABLE).filter(|root| !root.is_empty());
-        Ok(Self { root: root.with_context(|| format!("vkd3d is missing: {VARIABLE} is not set"))?.into() })
+        Ok(Self {
+            root: root
+                .with_context(|| format!("vkd3d is missing: {VARIABLE} is not set"))?
+                .into(),
+        })
     }
 
     /// Its name and version.
     pub fn title(&self) -> Result<String> {
-        Ok(format!("{ADAPTER} {}", crate::read_text(&self.root.join("version"))?.trim()))
+        Ok(format!(
+            "{ADAPTER} {}",
+            crate::read_text(&self.root.join("version"))?.trim()
+        ))
     }
 
     /// Starts `program` on the copy's C library, without which vkd3d's libraries do not load.
@@ -40,7 +47,10 @@ impl Vkd3d {
         let mut input = tempfile::NamedTempFile::new()?;
         input.write_all(container)?;
         let mut command = self.command(&self.root.join("usr/bin/vkd3d-compiler"));
-        command.args(["-x", "dxbc-dxil", "-b", "spirv-binary"]).arg(input.path()).stdout(Stdio::null());
+        command
+            .args(["-x", "dxbc-dxil", "-b", "spirv-binary"])
+            .arg(input.path())
+            .stdout(Stdio::null());
         let output = command.output().context("cannot run vkd3d-compiler")?;
         if output.status.success() {
             return Ok(None);
@@ -48,9 +58,12 @@ impl Vkd3d {
         let messages = String::from_utf8_lossy(&output.stderr);
         let messages = messages.replace(&format!("{}:", input.path().display()), "");
         // Warnings, whose codes start with a W, come first and are many.
-        let error = messages.lines().find(|line| line.trim_start().starts_with('E'));
-        Ok(Some(
-            error.map_or_else(|| format!("{}\n{messages}", output.status), |line| line.trim().to_owned()),
-        ))
+        let error = messages
+            .lines()
+            .find(|line| line.trim_start().starts_with('E'));
+        Ok(Some(error.map_or_else(
+            || format!("{}\n{messages}", output.status),
+            |line| line.trim().to_owned(),
+        )))
     }
 }

@@ -21,22 +21,33 @@ fn listings_hold_what_drivers_expect() {
             let (flags, source) = case.split_once('\n').unwrap();
             let flags: Vec<String> = flags.split_whitespace().map(str::to_owned).collect();
             fs::write(&file, check.replace_all(source, "").as_bytes()).unwrap();
-            let ours =
-                Compiler::new().compile(&shaderc_rs::Job::new(&file, &flags).unwrap()).unwrap().container;
+            let ours = Compiler::new()
+                .compile(&shaderc_rs::Job::new(&file, &flags).unwrap())
+                .unwrap()
+                .container;
             dxc.validate(&ours).unwrap();
-            let theirs = dxc.compile(&Job { file: file.clone(), flags }).unwrap();
+            let theirs = dxc
+                .compile(&Job {
+                    file: file.clone(),
+                    flags,
+                })
+                .unwrap();
 
             assert!(check.is_match(source), "nothing is checked in {case}");
             for found in check.captures_iter(source) {
                 let pattern = Regex::new(&found[3]).unwrap();
                 let rival = found.get(1).map(|_| theirs.as_ref().unwrap());
-                for (compiler, container) in
-                    [("our", &ours)].into_iter().chain(rival.map(|bytes| ("DXC's", bytes)))
+                for (compiler, container) in [("our", &ours)]
+                    .into_iter()
+                    .chain(rival.map(|bytes| ("DXC's", bytes)))
                 {
                     let listing = dxc.disassemble(container).unwrap();
                     let count = pattern.find_iter(&listing).count();
                     if count.to_string() != found[2] {
-                        faults.push(format!("{count}x in {compiler} output, not {}, for {case}", &found[0]));
+                        faults.push(format!(
+                            "{count}x in {compiler} output, not {}, for {case}",
+                            &found[0]
+                        ));
                     }
                 }
             }

@@ -6,9 +6,14 @@ use std::process::Command;
 /// Whether it succeeded, and all that it printed.
 fn conform(arguments: &[&str]) -> (bool, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_shaderc-conform"));
-    command.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("..")).args(arguments);
+    command
+        .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))
+        .args(arguments);
     let output = command.output().unwrap();
-    (output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
+    (
+        output.status.success(),
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
+    )
 }
 
 mod windows_validator {
@@ -19,14 +24,22 @@ mod windows_validator {
 
     fn validators() -> Dxc {
         let dxc = Dxc::load().unwrap();
-        assert!(dxc.has_windows_validator(), "SHADERC_WINDOWS_VALIDATOR is not set");
+        assert!(
+            dxc.has_windows_validator(),
+            "SHADERC_WINDOWS_VALIDATOR is not set"
+        );
         dxc
     }
 
     /// A shader whose signatures have this many rows. Scalars share registers, and so tie wherever they share a name.
     fn with_ties(rows: usize, names: usize, profile: &str) -> Vec<u8> {
         let fields: String = (1..rows)
-            .map(|row| format!("float f{row} : {}{row};\n", ["A", "B", "C"][row / 2 % names]))
+            .map(|row| {
+                format!(
+                    "float f{row} : {}{row};\n",
+                    ["A", "B", "C"][row / 2 % names]
+                )
+            })
             .collect();
         let source = format!(
             "struct Vertex {{ float4 position : SV_Position; {fields} }};
@@ -34,7 +47,10 @@ mod windows_validator {
             float ps(Vertex vertex) : SV_Target {{ return vertex.f1; }}"
         );
         let compiler = Compiler::with_files(HashMap::from([("ties".into(), source)]));
-        compiler.compile(&Job::new("ties", ["-T", profile, "-E", &profile[..2]]).unwrap()).unwrap().container
+        compiler
+            .compile(&Job::new("ties", ["-T", profile, "-E", &profile[..2]]).unwrap())
+            .unwrap()
+            .container
     }
 
     /// The sorts of the two validators part ways above 16 rows, and Windows's changes its method above 32 and 41.
@@ -46,7 +62,9 @@ mod windows_validator {
             for names in 1..=3 {
                 for profile in ["vs_6_0", "ps_6_0"] {
                     let verdict = dxc.validate(&with_ties(rows, names, profile));
-                    verdict.unwrap_or_else(|error| panic!("{profile}, {rows} rows, {names} names: {error}"));
+                    verdict.unwrap_or_else(|error| {
+                        panic!("{profile}, {rows} rows, {names} names: {error}")
+                    });
                 }
             }
         }
@@ -63,7 +81,10 @@ mod windows_validator {
         container[second_row..][..2 * ROW].rotate_left(ROW);
         assert!(hassle_rs::fake_sign_dxil_in_place(&mut container));
         let reasons = validators().validate(&container).unwrap_err().to_string();
-        assert!(reasons.contains("on Windows") && reasons.contains("Input Signature"), "{reasons}");
+        assert!(
+            reasons.contains("on Windows") && reasons.contains("Input Signature"),
+            "{reasons}"
+        );
     }
 
     #[test]
@@ -91,18 +112,40 @@ mod vkd3d {
     #[ignore = "needs vkd3d"]
     fn runs_our_tests() {
         for level in ["--flag=-Od", "--flag=-O3"] {
-            let (_, printed) =
-                conform(&["--adapter", "vkd3d", "--wave-size", "8", "--verbose", level, "shaders"]);
-            for failure in printed.lines().filter_map(|line| line.strip_prefix("FAIL ")) {
-                let is_known = MERGED_BY_IT.iter().any(|name| failure.starts_with(name));
-                assert!(is_known && failure.ends_with("values differ"), "{failure}\n{printed}");
-            }
-            for name in
-                ["resources/buffers", "resources/root-signature", "resources/textures", "stages/five-stages"]
+            let (_, printed) = conform(&[
+                "--adapter",
+                "vkd3d",
+                "--wave-size",
+                "8",
+                "--verbose",
+                level,
+                "shaders",
+            ]);
+            for failure in printed
+                .lines()
+                .filter_map(|line| line.strip_prefix("FAIL "))
             {
-                assert!(printed.contains(&format!("PASS shaders/{name}.test")), "{printed}");
+                let is_known = MERGED_BY_IT.iter().any(|name| failure.starts_with(name));
+                assert!(
+                    is_known && failure.ends_with("values differ"),
+                    "{failure}\n{printed}"
+                );
             }
-            assert!(printed.contains("passed through the Direct3D 12 API"), "{printed}");
+            for name in [
+                "resources/buffers",
+                "resources/root-signature",
+                "resources/textures",
+                "stages/five-stages",
+            ] {
+                assert!(
+                    printed.contains(&format!("PASS shaders/{name}.test")),
+                    "{printed}"
+                );
+            }
+            assert!(
+                printed.contains("passed through the Direct3D 12 API"),
+                "{printed}"
+            );
         }
     }
 
@@ -121,9 +164,17 @@ DescriptorSets: [{ Resources: [{ Name: Out, Kind: RWByteAddressBuffer, DirectXBi
         let test = tempfile::NamedTempFile::new().unwrap();
         let source = include_str!("../../shaders/CSMain.hlsl");
         std::fs::write(&test, format!("#--- source.hlsl\n{source}{REST}")).unwrap();
-        let (succeeded, printed) =
-            conform(&["--adapter", "vkd3d", "--wave-size", "8", test.path().to_str().unwrap()]);
-        assert!(succeeded && printed.contains("1 passed through the Direct3D 12 API"), "{printed}");
+        let (succeeded, printed) = conform(&[
+            "--adapter",
+            "vkd3d",
+            "--wave-size",
+            "8",
+            test.path().to_str().unwrap(),
+        ]);
+        assert!(
+            succeeded && printed.contains("1 passed through the Direct3D 12 API"),
+            "{printed}"
+        );
     }
 
     #[test]
@@ -131,7 +182,10 @@ DescriptorSets: [{ Resources: [{ Name: Out, Kind: RWByteAddressBuffer, DirectXBi
     fn translates_every_stage_that_it_takes_from_dxc() {
         for level in ["--flag=-Od", "--flag=-O3", "--flag=-Gis"] {
             let (succeeded, printed) = conform(&["corpus", "shaders/stages/jobs.jsonl", level]);
-            assert!(succeeded && printed.contains("100.0%  translated by vkd3d"), "{printed}");
+            assert!(
+                succeeded && printed.contains("100.0%  translated by vkd3d"),
+                "{printed}"
+            );
         }
     }
 }

@@ -9,7 +9,9 @@ use shaderc_rs::{Compiler, Job};
 
 #[track_caller]
 fn run(command: &mut Command) {
-    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let output = command
+        .output()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
     assert!(
         output.status.success(),
         "{command:?}\n{}",
@@ -20,7 +22,10 @@ fn run(command: &mut Command) {
 /// Compiles `shaders/spirv/glslang` into `folder`, plain and optimised, and lists the modules with their stages.
 fn modules(folder: &Path) -> Vec<(PathBuf, &'static str)> {
     let mut modules = Vec::new();
-    for source in std::fs::read_dir("../shaders/spirv/glslang").unwrap().map(|entry| entry.unwrap().path()) {
+    for source in std::fs::read_dir("../shaders/spirv/glslang")
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         let name = source.file_name().unwrap().to_str().unwrap();
         let (_, stage) = [("comp", "cs"), ("vert", "vs"), ("frag", "ps")]
             .into_iter()
@@ -31,7 +36,9 @@ fn modules(folder: &Path) -> Vec<(PathBuf, &'static str)> {
         run(Command::new("glslangValidator")
             .args(["-V", "--target-env", "vulkan1.1", "-o"])
             .args([&plain, &source]));
-        run(Command::new("spirv-opt").args(["-O", "--scalar-block-layout", "-o"]).args([&optimised, &plain]));
+        run(Command::new("spirv-opt")
+            .args(["-O", "--scalar-block-layout", "-o"])
+            .args([&optimised, &plain]));
         modules.extend([(plain, stage), (optimised, stage)]);
     }
     modules.sort();
@@ -54,8 +61,17 @@ fn our_dxil_does_what_the_module_does() {
         .collect();
     let list = folder.path().join("jobs.jsonl");
     std::fs::write(&list, jobs.join("\n")).unwrap();
-    let flags = ["--wave-size", "8", "--verbose", "--at-least", &jobs.len().to_string()];
-    run(Command::new(env!("CARGO_BIN_EXE_shaderc-conform")).arg("compare").arg(list).args(flags));
+    let flags = [
+        "--wave-size",
+        "8",
+        "--verbose",
+        "--at-least",
+        &jobs.len().to_string(),
+    ];
+    run(Command::new(env!("CARGO_BIN_EXE_shaderc-conform"))
+        .arg("compare")
+        .arg(list)
+        .args(flags));
 }
 
 #[cfg(feature = "gpu")]
@@ -72,31 +88,46 @@ fn convergence_survives_dxcs_spirv() {
 fn compile(bytes: Vec<u8>, stage: &str) -> Result<Vec<u8>, String> {
     let compiler = Compiler::with_files(HashMap::from([("a.spv".into(), bytes)]));
     let job = Job::new("a.spv", ["-T", &format!("{stage}_6_6")]).unwrap();
-    compiler.compile(&job).map(|shader| shader.container).map_err(|error| error.to_string())
+    compiler
+        .compile(&job)
+        .map(|shader| shader.container)
+        .map_err(|error| error.to_string())
 }
 
 #[test]
 fn byte_order_does_not_matter_and_a_cut_is_an_error() {
-    let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let folder = tempfile::tempdir().unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
     for (file, stage) in modules(folder.path()) {
         let bytes = std::fs::read(file).unwrap();
-        let swapped = bytes.chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
-        assert_eq!(compile(swapped, stage).unwrap(), compile(bytes.clone(), stage).unwrap());
+        let swapped = bytes
+            .chunks(4)
+            .flat_map(|word| word.iter().rev().copied())
+            .collect();
+        assert_eq!(
+            compile(swapped, stage).unwrap(),
+            compile(bytes.clone(), stage).unwrap()
+        );
         for _ in 0..8 {
             let error = compile(bytes[..random.usize(..bytes.len())].to_vec(), stage).unwrap_err();
-            assert!(error.starts_with("a.spv:") && !error.contains("internal"), "{error}");
+            assert!(
+                error.starts_with("a.spv:") && !error.contains("internal"),
+                "{error}"
+            );
         }
     }
 }
 
 #[test]
 fn a_damaged_module_gives_an_error_or_a_valid_container() {
-    let (folder, mut random, dxc) =
-        (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1), Dxc::load().unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    let dxc = Dxc::load().unwrap();
     for (file, stage) in modules(folder.path()) {
         let whole = std::fs::read(&file).unwrap();
         for _ in 0..20 {
-            let (mut bytes, at) = (whole.clone(), 4 * random.usize(..whole.len() / 4));
+            let mut bytes = whole.clone();
+            let at = 4 * random.usize(..whole.len() / 4);
             bytes[at] ^= 1 << random.u8(..5);
             let damage = format!("{}, with byte {at} as {}", file.display(), bytes[at]);
             match compile(bytes, stage) {

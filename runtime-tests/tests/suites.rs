@@ -11,7 +11,10 @@ fn conform(arguments: &[&str]) -> (Option<i32>, String) {
         .args(arguments)
         .output()
         .unwrap();
-    (output.status.code(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
+    (
+        output.status.code(),
+        String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
+    )
 }
 
 fn assert_passes(arguments: &[&str]) {
@@ -23,7 +26,13 @@ fn assert_passes(arguments: &[&str]) {
 #[test]
 fn convergence_holds_on_the_interpreter() {
     for level in ["--flag=-Od", "--flag=-O3"] {
-        assert_passes(&["--adapter", "interpreter", level, "shaders/convergence", "shaders/found"]);
+        assert_passes(&[
+            "--adapter",
+            "interpreter",
+            level,
+            "shaders/convergence",
+            "shaders/found",
+        ]);
     }
 }
 
@@ -33,15 +42,29 @@ fn a_failure_is_reported_as_text_in_every_form() {
     let path = |name: &str| folder.path().join(name).display().to_string();
     let test = include_str!("../../shaders/convergence/waterfall.test");
     std::fs::write(path("a&b.test"), test.replace("0x2,", "0x3,")).unwrap();
-    std::fs::write(path("broken.test"), test.replace("lane = index;", "#error <script>")).unwrap();
+    std::fs::write(
+        path("broken.test"),
+        test.replace("lane = index;", "#error <script>"),
+    )
+    .unwrap();
     let [junit, json, html] = ["r.xml", "r.json", "r.html"].map(path);
     let reports = ["--junit", &junit, "--json", &json, "--html", &html];
-    let (status, printed) =
-        conform(&[&["--adapter", "interpreter", "--wave-size", "8", &path("")], &reports[..]].concat());
-    assert!(status == Some(1) && printed.contains("Out[1]: expected 0x3, got 0x2"), "{printed}");
+    let (status, printed) = conform(
+        &[
+            &["--adapter", "interpreter", "--wave-size", "8", &path("")],
+            &reports[..],
+        ]
+        .concat(),
+    );
+    assert!(
+        status == Some(1) && printed.contains("Out[1]: expected 0x3, got 0x2"),
+        "{printed}"
+    );
     for page in [junit, html].map(|path| std::fs::read_to_string(path).unwrap()) {
         assert!(
-            page.contains("a&amp;b.test") && page.contains("&lt;script&gt;") && !page.contains("<script"),
+            page.contains("a&amp;b.test")
+                && page.contains("&lt;script&gt;")
+                && !page.contains("<script"),
             "{page}"
         );
     }
@@ -58,7 +81,10 @@ fn a_skip_is_no_pass() {
         "4",
         "shaders/found/loop-that-never-repeats.test",
     ]);
-    assert!(status == Some(1) && printed.contains("skipped: it needs another wave size"), "{printed}");
+    assert!(
+        status == Some(1) && printed.contains("skipped: it needs another wave size"),
+        "{printed}"
+    );
 }
 
 #[cfg(feature = "gpu")]
@@ -74,10 +100,16 @@ mod on_the_device {
     /// A skip would hide these from the test above. lavapipe has all that they need.
     #[test]
     fn meshes_and_rays_are_run() {
-        let tests = ["shaders/stages/mesh-pipeline.test", "shaders/stages/ray-pipeline.test"];
+        let tests = [
+            "shaders/stages/mesh-pipeline.test",
+            "shaders/stages/ray-pipeline.test",
+        ];
         let (status, printed) = conform(&[&["--wave-size", "8"], &tests[..]].concat());
         assert!(status == Some(0), "{printed}");
-        assert!(!printed.contains("lavapipe") || printed.contains("2 passed, 0 failed"), "{printed}");
+        assert!(
+            !printed.contains("lavapipe") || printed.contains("2 passed, 0 failed"),
+            "{printed}"
+        );
     }
 
     #[test]
@@ -86,11 +118,20 @@ mod on_the_device {
         let pack = folder.path().join("pack");
         assert_passes(&["pack", pack.to_str().unwrap()]);
         let (status, printed) = conform(&["pack", pack.to_str().unwrap()]);
-        assert!(status == Some(2) && printed.contains("exists already"), "{printed}");
+        assert!(
+            status == Some(2) && printed.contains("exists already"),
+            "{printed}"
+        );
 
         let mut command = Command::new(pack.join("shaderc-conform"));
-        command.current_dir(&pack).args(["report", "--repeat", "1", "--wave-size", "8"]);
-        for variable in ["SHADERC_DXC_LIBRARY", "SHADERC_WINDOWS_VALIDATOR", "SHADERC_VKD3D"] {
+        command
+            .current_dir(&pack)
+            .args(["report", "--repeat", "1", "--wave-size", "8"]);
+        for variable in [
+            "SHADERC_DXC_LIBRARY",
+            "SHADERC_WINDOWS_VALIDATOR",
+            "SHADERC_VKD3D",
+        ] {
             command.env_remove(variable);
         }
         // With no PATH at all, the system's usual folders would be searched.
@@ -106,12 +147,16 @@ mod on_the_device {
         let kernels = json["kernels"].as_array().unwrap();
         assert!(
             kernels.len() == 5
-                && kernels.iter().all(|kernel| kernel["dxc_milliseconds"].as_f64() > Some(0.0))
+                && kernels
+                    .iter()
+                    .all(|kernel| kernel["dxc_milliseconds"].as_f64() > Some(0.0))
         );
         let device = html_escape::encode_quoted_attribute(json["device"].as_str().unwrap());
         let page = std::fs::read_to_string(pack.join("report.html")).unwrap();
         assert!(
-            page.contains(&*device) && page.contains("tiled-blur") && page.contains("waterfall.test"),
+            page.contains(&*device)
+                && page.contains("tiled-blur")
+                && page.contains("waterfall.test"),
             "{page}"
         );
     }
@@ -123,9 +168,21 @@ mod on_the_device {
 
     #[test]
     fn kernels_agree_with_dxc() {
-        let files = ["matrix-multiply", "prefix-sum", "radix-pass", "radix-waterfall", "tiled-blur"]
-            .map(|name| format!("shaders/kernels/{name}.hlsl"));
-        assert_passes(&[&["kernels", "--repeat", "1"], &files.each_ref().map(String::as_str)[..]].concat());
+        let files = [
+            "matrix-multiply",
+            "prefix-sum",
+            "radix-pass",
+            "radix-waterfall",
+            "tiled-blur",
+        ]
+        .map(|name| format!("shaders/kernels/{name}.hlsl"));
+        assert_passes(
+            &[
+                &["kernels", "--repeat", "1"],
+                &files.each_ref().map(String::as_str)[..],
+            ]
+            .concat(),
+        );
     }
 }
 
@@ -141,8 +198,14 @@ fn a_report_replaces_neither_a_test_nor_another_report() {
         ("data", "list", "is an input"),
         ("both", "./both", "is named for two reports"),
     ] {
-        let (status, printed) =
-            conform(&["--list", &path("list"), "--json", &path(json), "--html", &path(html)]);
+        let (status, printed) = conform(&[
+            "--list",
+            &path("list"),
+            "--json",
+            &path(json),
+            "--html",
+            &path(html),
+        ]);
         assert!(status == Some(2) && printed.contains(reason), "{printed}");
     }
     assert_eq!(std::fs::read_to_string(path("a.test")).unwrap(), test);
@@ -151,7 +214,10 @@ fn a_report_replaces_neither_a_test_nor_another_report() {
 #[test]
 fn a_closed_pipe_stops_no_run() {
     let folder = tempfile::tempdir().unwrap();
-    for (test, status) in [("../shaders/convergence/waterfall.test", 0), ("missing.test", 2)] {
+    for (test, status) in [
+        ("../shaders/convergence/waterfall.test", 0),
+        ("missing.test", 2),
+    ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let mut command = Command::new(env!("CARGO_BIN_EXE_shaderc-conform"));

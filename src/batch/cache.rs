@@ -44,56 +44,106 @@ impl Cache {
     pub fn new(folder: PathBuf) -> Self {
         // Builds from different commits share a version number, so the program's file counts too.
         let program = std::env::current_exe().ok().map(|path| edition(&path));
-        Self { folder, compiler: format!("{} {program:?}", env!("CARGO_PKG_VERSION")) }
+        Self {
+            folder,
+            compiler: format!("{} {program:?}", env!("CARGO_PKG_VERSION")),
+        }
     }
 
     pub fn entry(&self, job: &Job, language: Language) -> Entry<'_> {
         // The derived `Debug` has every option, those yet to be added included.
         let key = xxh3_128(format!("{job:?}").as_bytes());
-        let glslang = if language == Language::Glsl { language::glslang() } else { None };
+        let glslang = if language == Language::Glsl {
+            language::glslang()
+        } else {
+            None
+        };
         let glslang = glslang.map(|path| format!("{path:?} {}", edition(path)));
-        Entry { cache: self, path: self.folder.join(format!("{key:032x}")), glslang }
+        Entry {
+            cache: self,
+            path: self.folder.join(format!("{key:032x}")),
+            glslang,
+        }
     }
 }
 
 /// What changes when the program at `path` is replaced.
 fn edition(path: &Path) -> String {
-    format!("{:?}", fs::metadata(path).map(|file| (file.len(), file.modified().ok())).ok())
+    format!(
+        "{:?}",
+        fs::metadata(path)
+            .map(|file| (file.len(), file.modified().ok()))
+            .ok()
+    )
 }
 
 impl Entry<'_> {
     pub fn load(&self, stamps: &Stamps) -> Option<Made> {
         let bytes = fs::read(&self.path).ok()?;
         let (checksum, body) = bytes.strip_prefix(HEADING)?.split_first_chunk()?;
-        let end = body.iter().position(|&byte| byte == b'\n').filter(|_| *checksum == self.checksum(body))?;
-        let Record { stamp, read, missed, diagnostics, files } = serde_json::from_slice(&body[..end]).ok()?;
-        let inputs = Some(Inputs { read, missed }).filter(|inputs| self.stamp(inputs, stamps) == stamp)?;
+        let end = body
+            .iter()
+            .position(|&byte| byte == b'\n')
+            .filter(|_| *checksum == self.checksum(body))?;
+        let Record {
+            stamp,
+            read,
+            missed,
+            diagnostics,
+            files,
+        } = serde_json::from_slice(&body[..end]).ok()?;
+        let inputs =
+            Some(Inputs { read, missed }).filter(|inputs| self.stamp(inputs, stamps) == stamp)?;
 
         let mut rest = &body[end + 1..];
-        let files = files.into_iter().map(|(path, len)| Some((path, rest.split_off(..len)?.to_vec())));
+        let files = files
+            .into_iter()
+            .map(|(path, len)| Some((path, rest.split_off(..len)?.to_vec())));
         let files = Some(files.collect::<Option<_>>()?);
-        Some(Made { files, diagnostics, inputs, log: String::new(), was_cached: true })
+        Some(Made {
+            files,
+            diagnostics,
+            inputs,
+            log: String::new(),
+            was_cached: true,
+        })
     }
 
     /// Keeps a success. A cache that cannot be written only costs time.
     pub fn save(&self, made: &Made, stamps: &Stamps) {
-        let Some(files) = made.files.as_ref().filter(|_| made.log.is_empty()) else { return };
+        let Some(files) = made.files.as_ref().filter(|_| made.log.is_empty()) else {
+            return;
+        };
         let record = Record {
             stamp: self.stamp(&made.inputs, stamps),
             read: made.inputs.read.clone(),
             missed: made.inputs.missed.clone(),
             diagnostics: made.diagnostics.clone(),
-            files: files.iter().map(|(path, contents)| (path.clone(), contents.len())).collect(),
+            files: files
+                .iter()
+                .map(|(path, contents)| (path.clone(), contents.len()))
+                .collect(),
         };
-        let Ok(mut body) = serde_json::to_vec(&record) else { return };
+        let Ok(mut body) = serde_json::to_vec(&record) else {
+            return;
+        };
         body.push(b'\n');
         files.iter().for_each(|(_, contents)| body.extend(contents));
-        _ = store::update(vec![(self.path.clone(), [HEADING, &self.checksum(&body), &body].concat())]);
+        _ = store::update(vec![(
+            self.path.clone(),
+            [HEADING, &self.checksum(&body), &body].concat(),
+        )]);
     }
 
     fn stamp(&self, inputs: &Inputs, stamps: &Stamps) -> Stamp {
         let mut bytes = format!("{} {:?}", self.cache.compiler, self.glslang).into_bytes();
-        bytes.extend(inputs.read.iter().chain(&inputs.missed).flat_map(|path| stamps.of(path).to_le_bytes()));
+        bytes.extend(
+            inputs
+                .read
+                .iter()
+                .chain(&inputs.missed)
+                .flat_map(|path| stamps.of(path).to_le_bytes()),
+        );
         xxh3_128(&bytes)
     }
 

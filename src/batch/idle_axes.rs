@@ -22,7 +22,10 @@ struct State {
 
 impl IdleAxes {
     pub fn new<'a>(names: impl Iterator<Item = &'a String>) -> Self {
-        Self(Mutex::new(State { names: names.cloned().collect(), flags: None }))
+        Self(Mutex::new(State {
+            names: names.cloned().collect(),
+            flags: None,
+        }))
     }
 
     pub fn note(&self, job: &Job, made: &Made, files: &SourceCache) {
@@ -31,30 +34,50 @@ impl IdleAxes {
             return;
         }
         // A job that failed may not have read all its sources, and constants are matched as they are set.
-        if made.files.is_none() || matches!(Language::of(job, files), Language::Spirv | Language::Wgsl) {
+        if made.files.is_none()
+            || matches!(Language::of(job, files), Language::Spirv | Language::Wgsl)
+        {
             return state.names.clear();
         }
         let in_arguments = |name: &String| {
-            let values =
-                job.source.defines.iter().map(|(_, value)| value).chain(&job.source.root_signature_macro);
+            let values = job
+                .source
+                .defines
+                .iter()
+                .map(|(_, value)| value)
+                .chain(&job.source.root_signature_macro);
             values
                 .flat_map(|value| value.split(|c: char| !c.is_alphanumeric() && c != '_'))
                 .any(|word| word == name)
         };
-        let in_sources = |name: &String| made.inputs.read.iter().any(|path| files.mentions(path, name));
-        state.names.retain(|name| !in_arguments(name) && !in_sources(name));
+        let in_sources = |name: &String| {
+            made.inputs
+                .read
+                .iter()
+                .any(|path| files.mentions(path, name))
+        };
+        state
+            .names
+            .retain(|name| !in_arguments(name) && !in_sources(name));
         state.flags.get_or_insert_with(|| job.warnings.clone());
     }
 
     /// What there is to say after the last job of the shader in `file`.
     pub fn warnings(&self, file: &str) -> Vec<Diagnostic> {
         let State { names, flags } = &*self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let Some(flags) = flags else { return Vec::new() };
+        let Some(flags) = flags else {
+            return Vec::new();
+        };
         let warning = |name| Diagnostic {
             severity: Severity::Warning,
             name: Some("unused-axis".into()),
-            ..Diagnostic::error(format!("the axis '{name}' varies nothing: no source of {file} mentions it"))
+            ..Diagnostic::error(format!(
+                "the axis '{name}' varies nothing: no source of {file} mentions it"
+            ))
         };
-        names.iter().filter_map(|name| flags.apply(warning(name), false)).collect()
+        names
+            .iter()
+            .filter_map(|name| flags.apply(warning(name), false))
+            .collect()
     }
 }

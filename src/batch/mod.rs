@@ -37,15 +37,22 @@ pub struct Made {
 impl Batch {
     /// `cache` is the folder that keeps results from one run to the next.
     pub fn new(cache: Option<PathBuf>, wants_stamps: bool) -> Self {
-        let (mut compiler, stamps) = (Compiler::new(), Stamps::default());
+        let mut compiler = Compiler::new();
+        let stamps = Stamps::default();
         if wants_stamps || cache.is_some() {
             compiler.sources = SourceCache::new(stamps.clone()).into();
         }
-        Self { compiler, stamps, cache: cache.map(Cache::new) }
+        Self {
+            compiler,
+            stamps,
+            cache: cache.map(Cache::new),
+        }
     }
 
     pub fn make(&self, job: &Job) -> Made {
-        let Some(cache) = &self.cache else { return self.compile(job) };
+        let Some(cache) = &self.cache else {
+            return self.compile(job);
+        };
         let entry = cache.entry(job, Language::of(job, &self.compiler.sources));
         entry.load(&self.stamps).unwrap_or_else(|| {
             let made = self.compile(job);
@@ -58,11 +65,18 @@ impl Batch {
         let (files, diagnostics, inputs, log) = match self.compiler.compile(job) {
             Ok(mut shader) => {
                 let files = products::files(job, &shader);
-                let files = files.map_err(|problem| shader.diagnostics.push(Diagnostic::error(problem)));
+                let files =
+                    files.map_err(|problem| shader.diagnostics.push(Diagnostic::error(problem)));
                 (files.ok(), shader.diagnostics, shader.inputs, shader.log)
             }
             Err(error) => (None, error.diagnostics, error.inputs, error.log),
         };
-        Made { files, diagnostics, inputs, log, was_cached: false }
+        Made {
+            files,
+            diagnostics,
+            inputs,
+            log,
+            was_cached: false,
+        }
     }
 }

@@ -21,8 +21,11 @@ impl<T: PartialEq + std::fmt::Display> Axes<T> {
             } else if values.is_empty() {
                 return Err(format!("'{name}' has no values"));
             } else if count > LIMIT {
-                return Err(format!("the shader has more permutations than the limit of {LIMIT}"));
-            } else if let Some(value) = values.iter().find(|value| !seen.insert(value.to_string())) {
+                return Err(format!(
+                    "the shader has more permutations than the limit of {LIMIT}"
+                ));
+            } else if let Some(value) = values.iter().find(|value| !seen.insert(value.to_string()))
+            {
                 return Err(format!("'{name}' has the value {value} twice"));
             }
         }
@@ -42,7 +45,10 @@ impl<T: PartialEq + std::fmt::Display> Axes<T> {
 
     /// `shader`, with the values in permutation `index`.
     pub fn describe(&self, shader: &str, index: usize) -> String {
-        let words = self.nth(index).into_iter().map(|(name, value)| format!(" -D{name}={value}"));
+        let words = self
+            .nth(index)
+            .into_iter()
+            .map(|(name, value)| format!(" -D{name}={value}"));
         shader.to_owned() + &words.collect::<String>()
     }
 }

@@ -25,11 +25,16 @@ pub fn for_each(
     let (grant, tokens) = channel();
     let tokens = Mutex::new(tokens);
     let helper = server.map(|server| server.into_helper_thread(move |token| _ = grant.send(token)));
-    let threads = if matches!(helper, Some(Err(_))) { 1 } else { threads.min(count) };
+    let threads = if matches!(helper, Some(Err(_))) {
+        1
+    } else {
+        threads.min(count)
+    };
     let helper = helper.and_then(Result::ok);
     let needs_token = helper.is_some();
     let drain_with_token = || {
-        let token = needs_token.then(|| tokens.lock().unwrap_or_else(PoisonError::into_inner).recv());
+        let token =
+            needs_token.then(|| tokens.lock().unwrap_or_else(PoisonError::into_inner).recv());
         if !matches!(token, Some(Err(_))) {
             drain();
         }

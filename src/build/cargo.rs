@@ -14,7 +14,10 @@ pub fn out_dir() -> PathBuf {
 }
 
 pub fn job_count() -> usize {
-    env::var("NUM_JOBS").ok().and_then(|count| count.parse().ok()).unwrap_or_else(threads::default_count)
+    env::var("NUM_JOBS")
+        .ok()
+        .and_then(|count| count.parse().ok())
+        .unwrap_or_else(threads::default_count)
 }
 
 #[expect(unsafe_code)]
@@ -38,18 +41,34 @@ pub fn tell(inputs: &Inputs, has_glsl: bool, warnings: &[Diagnostic], module: &P
         .filter_map(|path| path.ancestors().find(|folder| folder.is_dir()))
         .filter(is_apart);
     let mut lines = Vec::new();
-    let mut paths: BTreeSet<_> = inputs.read.iter().map(PathBuf::as_path).chain(folders).collect();
+    let mut paths: BTreeSet<_> = inputs
+        .read
+        .iter()
+        .map(PathBuf::as_path)
+        .chain(folders)
+        .collect();
     #[cfg(feature = "glsl")]
     if has_glsl {
-        lines.push(format!("rerun-if-env-changed={}", frontend::spirv::GLSLANG_VARIABLE));
+        lines.push(format!(
+            "rerun-if-env-changed={}",
+            frontend::spirv::GLSLANG_VARIABLE
+        ));
     }
     paths.extend(has_glsl.then(crate::language::glslang).flatten());
     for path in paths {
         // A name with a line break becomes one that is missing, so the script always runs.
-        lines.push(format!("rerun-if-changed={}", path.to_string_lossy().replace(['\n', '\r'], "?")));
+        lines.push(format!(
+            "rerun-if-changed={}",
+            path.to_string_lossy().replace(['\n', '\r'], "?")
+        ));
     }
     for warning in warnings {
-        lines.extend(warning.to_string().lines().map(|line| format!("warning={line}")));
+        lines.extend(
+            warning
+                .to_string()
+                .lines()
+                .map(|line| format!("warning={line}")),
+        );
     }
     for line in lines {
         // If cargo has left, nobody is there to tell.

@@ -37,9 +37,23 @@ pub struct Layouts {
 /// The repeated part of an array or a matrix, how often it comes, and its stride.
 fn repetition(ty: &Type) -> Option<(Type, u32, u32)> {
     match *ty {
-        Type::Array { ref element, len, stride } => Some((Type::clone(element), len, stride)),
-        Type::Matrix { scalar, rows, columns, row_major, stride } => {
-            let (vectors, len) = if row_major { (rows, columns) } else { (columns, rows) };
+        Type::Array {
+            ref element,
+            len,
+            stride,
+        } => Some((Type::clone(element), len, stride)),
+        Type::Matrix {
+            scalar,
+            rows,
+            columns,
+            row_major,
+            stride,
+        } => {
+            let (vectors, len) = if row_major {
+                (rows, columns)
+            } else {
+                (columns, rows)
+            };
             Some((Type::Vector { scalar, len }, vectors, stride))
         }
         _ => None,
@@ -49,20 +63,28 @@ fn repetition(ty: &Type) -> Option<(Type, u32, u32)> {
 impl Layouts {
     /// The number of the struct for what `binding` holds, if that is one.
     pub fn add(&mut self, binding: &Binding) -> Result<Option<usize>, String> {
-        let (Some(Type::Struct { name, fields, .. }), Some(size)) = (&binding.contents, binding.size) else {
+        let (Some(Type::Struct { name, fields, .. }), Some(size)) =
+            (&binding.contents, binding.size)
+        else {
             return Ok(None);
         };
         let is_constant = binding.class == Class::Cbv || binding.kind == "TextureBuffer";
         let (name, fields) = match &fields[..] {
             // A `ConstantBuffer<T>` is a `T`.
-            [Field { name: only, ty: Type::Struct { name, fields, .. }, offset: 0 }]
-                if is_constant && *only == binding.name =>
-            {
-                (name, fields)
-            }
+            [
+                Field {
+                    name: only,
+                    ty: Type::Struct { name, fields, .. },
+                    offset: 0,
+                },
+            ] if is_constant && *only == binding.name => (name, fields),
             _ => (if is_constant { &binding.name } else { name }, fields),
         };
-        let size = if is_constant { size.next_multiple_of(16) } else { size };
+        let size = if is_constant {
+            size.next_multiple_of(16)
+        } else {
+            size
+        };
         self.structure(name, fields, size, is_constant).map(Some)
     }
 
@@ -75,8 +97,16 @@ impl Layouts {
     ) -> Result<usize, String> {
         let mut fields: Vec<_> = fields.iter().filter(|field| field.ty.size() > 0).collect();
         fields.sort_by_key(|field| field.offset);
-        let (mut members, mut scope, mut end) = (Vec::new(), Scope::default(), 0);
-        let mut add = |name: String, offset, ty| members.push(Member { name: scope.claim(name), offset, ty });
+        let mut members = Vec::new();
+        let mut scope = Scope::default();
+        let mut end = 0;
+        let mut add = |name: String, offset, ty| {
+            members.push(Member {
+                name: scope.claim(name),
+                offset,
+                ty,
+            })
+        };
 
         for (position, field) in fields.iter().enumerate() {
             let limit = fields.get(position + 1).map_or(size, |next| next.offset);
@@ -87,9 +117,14 @@ impl Layouts {
                 ));
             }
             if end < field.offset {
-                add(format!("_pad{end}"), end, RustType::Bytes(field.offset - end));
+                add(
+                    format!("_pad{end}"),
+                    end,
+                    RustType::Bytes(field.offset - end),
+                );
             }
-            let (mut ty, mut offset) = (field.ty.clone(), field.offset);
+            let mut ty = field.ty.clone();
+            let mut offset = field.offset;
             let mut name = match &ty {
                 _ if !field.name.is_empty() => identifier(&field.name),
                 Type::Struct { .. } => "base".into(),
@@ -103,7 +138,10 @@ impl Layouts {
                     add(
                         name.clone(),
                         offset,
-                        RustType::Array(Box::new(self.rust_type(&element, stride, has_rows)?), len - 1),
+                        RustType::Array(
+                            Box::new(self.rust_type(&element, stride, has_rows)?),
+                            len - 1,
+                        ),
                     );
                     name += "_last";
                 }
@@ -111,7 +149,9 @@ impl Layouts {
             }
             let size = match (&ty, repetition(&ty)) {
                 (_, Some((_, len, stride))) => len * stride,
-                (Type::Struct { size, .. }, _) if has_rows => size.next_multiple_of(16).min(limit - offset),
+                (Type::Struct { size, .. }, _) if has_rows => {
+                    size.next_multiple_of(16).min(limit - offset)
+                }
                 _ => ty.size(),
             };
             add(name, offset, self.rust_type(&ty, size, has_rows)?);
@@ -121,11 +161,19 @@ impl Layouts {
             add(format!("_pad{end}"), end, RustType::Bytes(size - end));
         }
 
-        let new = Struct { name: camel_case(name), members, size };
-        Ok(self.structs.iter().position(|known| *known == new).unwrap_or_else(|| {
-            self.structs.push(new);
-            self.structs.len() - 1
-        }))
+        let new = Struct {
+            name: camel_case(name),
+            members,
+            size,
+        };
+        Ok(self
+            .structs
+            .iter()
+            .position(|known| *known == new)
+            .unwrap_or_else(|| {
+                self.structs.push(new);
+                self.structs.len() - 1
+            }))
     }
 
     /// A type of exactly `size` bytes that starts with a `ty`.
@@ -148,7 +196,8 @@ impl Layouts {
     /// A name for each struct. Where one name has several layouts all get a number, so that none is taken for granted.
     pub fn names(&self, scope: &mut Scope) -> Vec<String> {
         let name = |(position, Struct { name, .. }): (usize, &Struct)| {
-            let namesakes = |structs: &[Struct]| structs.iter().filter(|other| other.name == *name).count();
+            let namesakes =
+                |structs: &[Struct]| structs.iter().filter(|other| other.name == *name).count();
             scope.claim(match namesakes(&self.structs) {
                 1 => name.clone(),
                 _ => format!("{name}{}", namesakes(&self.structs[..position])),
@@ -160,25 +209,51 @@ impl Layouts {
     pub fn write(&self, names: &[String], derives: &[String], out: &mut String) -> fmt::Result {
         let derives: String = derives.iter().map(|name| format!(", {name}")).collect();
         for (Struct { members, size, .. }, name) in self.structs.iter().zip(names) {
-            let aligned = |member: &Member| (member.offset | size).is_multiple_of(self.alignment(&member.ty));
-            let packed = if members.iter().all(aligned) { "" } else { ", packed" };
+            let aligned =
+                |member: &Member| (member.offset | size).is_multiple_of(self.alignment(&member.ty));
+            let packed = if members.iter().all(aligned) {
+                ""
+            } else {
+                ", packed"
+            };
             writeln!(
                 out,
                 "\n    #[repr(C{packed})]\n    #[derive(Clone, Copy, Debug, PartialEq{derives})]\n    pub struct {name} {{"
             )?;
             for member in members {
-                writeln!(out, "        pub {}: {},", member.name, spell(&member.ty, names).0)?;
+                writeln!(
+                    out,
+                    "        pub {}: {},",
+                    member.name,
+                    spell(&member.ty, names).0
+                )?;
             }
-            writeln!(out, "    }}\n\n    impl {name} {{\n        pub const ZERO: Self = Self {{")?;
+            writeln!(
+                out,
+                "    }}\n\n    impl {name} {{\n        pub const ZERO: Self = Self {{"
+            )?;
             for member in members {
-                writeln!(out, "            {}: {},", member.name, spell(&member.ty, names).1)?;
+                writeln!(
+                    out,
+                    "            {}: {},",
+                    member.name,
+                    spell(&member.ty, names).1
+                )?;
             }
             writeln!(
                 out,
                 "        }};\n    }}\n\n    const _: () = {{\n        assert!(::core::mem::size_of::<{name}>() == {size});"
             )?;
-            for Member { name: member, offset, .. } in members {
-                writeln!(out, "        assert!(::core::mem::offset_of!({name}, {member}) == {offset});")?;
+            for Member {
+                name: member,
+                offset,
+                ..
+            } in members
+            {
+                writeln!(
+                    out,
+                    "        assert!(::core::mem::offset_of!({name}, {member}) == {offset});"
+                )?;
             }
             writeln!(out, "    }};")?;
         }

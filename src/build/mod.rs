@@ -71,7 +71,11 @@ impl std::ops::Index<&str> for Permutation<'_> {
     type Output = i64;
 
     fn index(&self, axis: &str) -> &i64 {
-        self.0.iter().find(|chosen| chosen.0 == axis).unwrap_or_else(|| panic!("there is no axis '{axis}'")).1
+        self.0
+            .iter()
+            .find(|chosen| chosen.0 == axis)
+            .unwrap_or_else(|| panic!("there is no axis '{axis}'"))
+            .1
     }
 }
 
@@ -95,9 +99,17 @@ impl Build {
     /// For a library, `entry` is empty.
     pub fn shader(mut self, file: impl Into<PathBuf>, entry: &str, profile: &str) -> Self {
         let file = file.into();
-        let name = names::snake_case(&format!("{} {entry}", file.file_stem().unwrap_or_default().display()));
-        self.shaders.push(Recipe { name, file, ..self.common.clone() });
-        self.args(["-T", profile]).args(["-E", entry].into_iter().filter(|_| !entry.is_empty()))
+        let name = names::snake_case(&format!(
+            "{} {entry}",
+            file.file_stem().unwrap_or_default().display()
+        ));
+        self.shaders.push(Recipe {
+            name,
+            file,
+            ..self.common.clone()
+        });
+        self.args(["-T", profile])
+            .args(["-E", entry].into_iter().filter(|_| !entry.is_empty()))
     }
 
     /// Gives the last shader's module another name.
@@ -107,7 +119,11 @@ impl Build {
 
     /// Adds dxc's flags.
     pub fn args(self, flags: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        self.edit(|recipe| recipe.arguments.extend(flags.into_iter().map(|flag| flag.as_ref().to_owned())))
+        self.edit(|recipe| {
+            recipe
+                .arguments
+                .extend(flags.into_iter().map(|flag| flag.as_ref().to_owned()))
+        })
     }
 
     /// Looks for includes in `folder`.
@@ -118,7 +134,12 @@ impl Build {
     /// Compiles once for each of `values`, with the macro `name` defined as it.
     /// In WGSL and SPIR-V it sets the override or specialization constant `name`, which must exist.
     pub fn axis(self, name: &str, values: impl IntoIterator<Item = impl Into<i64>>) -> Self {
-        self.edit(|recipe| recipe.axes.0.push((name.into(), values.into_iter().map(Into::into).collect())))
+        self.edit(|recipe| {
+            recipe
+                .axes
+                .0
+                .push((name.into(), values.into_iter().map(Into::into).collect()))
+        })
     }
 
     /// Leaves out the permutations for which `unwanted` holds.
@@ -144,32 +165,64 @@ impl Build {
         let path = cargo::out_dir().join(path);
         let permutations = self.permutations()?;
         let run = Run::new(&path, &self.shaders);
-        threads::for_each(permutations.len(), cargo::job_count(), cargo::job_server(), |position| {
-            let (shader, index) = permutations[position];
-            run.permutation(&self.shaders[shader], shader, index);
-        });
+        threads::for_each(
+            permutations.len(),
+            cargo::job_count(),
+            cargo::job_server(),
+            |position| {
+                let (shader, index) = permutations[position];
+                run.permutation(&self.shaders[shader], shader, index);
+            },
+        );
 
-        let Gathered { compiled, mut diagnostics, read, missed, mut files, named_outputs, has_glsl, summary } =
-            run.gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let Gathered {
+            compiled,
+            mut diagnostics,
+            read,
+            missed,
+            mut files,
+            named_outputs,
+            has_glsl,
+            summary,
+        } = run
+            .gathered
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
         for (shader, (recipe, idle)) in self.shaders.iter().zip(&run.idle_axes).enumerate() {
-            diagnostics.insert((shader, usize::MAX), idle.warnings(&recipe.file.to_string_lossy()));
+            diagnostics.insert(
+                (shader, usize::MAX),
+                idle.warnings(&recipe.file.to_string_lossy()),
+            );
         }
-        let inputs = Inputs { read: read.into_iter().collect(), missed: missed.into_iter().collect() };
+        let inputs = Inputs {
+            read: read.into_iter().collect(),
+            missed: missed.into_iter().collect(),
+        };
         let mut seen = HashSet::new();
-        let diagnostics =
-            diagnostics.into_values().flatten().filter(|diagnostic| seen.insert(diagnostic.to_string()));
+        let diagnostics = diagnostics
+            .into_values()
+            .flatten()
+            .filter(|diagnostic| seen.insert(diagnostic.to_string()));
         let (errors, warnings): (Vec<_>, Vec<_>) =
             diagnostics.partition(|diagnostic| diagnostic.severity == Severity::Error);
         cargo::tell(&inputs, has_glsl, &warnings, &path);
         if !errors.is_empty() {
-            return Err(Error { diagnostics: errors, inputs, log: String::new() });
+            return Err(Error {
+                diagnostics: errors,
+                inputs,
+                log: String::new(),
+            });
         }
 
-        let text = module::write(self.shaders.iter().zip(&compiled), &self.derives).map_err(Error::new)?;
-        protect::check_distinct(&[named_outputs, vec![path.clone()]].concat()).map_err(Error::new)?;
+        let text =
+            module::write(self.shaders.iter().zip(&compiled), &self.derives).map_err(Error::new)?;
+        protect::check_distinct(&[named_outputs, vec![path.clone()]].concat())
+            .map_err(Error::new)?;
         files.push((path, text.into_bytes()));
         let outputs = files.iter().map(|(path, _)| path);
-        Protected::new(&inputs.read).check(outputs, "this build").map_err(Error::new)?;
+        Protected::new(&inputs.read)
+            .check(outputs, "this build")
+            .map_err(Error::new)?;
         store::update(files).map_err(Error::new)?;
         Ok(summary)
     }
@@ -177,15 +230,30 @@ impl Build {
     /// Those that are not skipped, each as the number of its shader and its number within that.
     fn permutations(&self) -> Result<Vec<(usize, usize)>, Error> {
         let mut all = Vec::new();
-        for (shader, Recipe { name, file, axes, skips, .. }) in self.shaders.iter().enumerate() {
-            if self.shaders[..shader].iter().any(|earlier| earlier.name == *name) {
+        for (
+            shader,
+            Recipe {
+                name,
+                file,
+                axes,
+                skips,
+                ..
+            },
+        ) in self.shaders.iter().enumerate()
+        {
+            if self.shaders[..shader]
+                .iter()
+                .any(|earlier| earlier.name == *name)
+            {
                 return Err(Error::new(format!(
                     "two shaders are called '{name}'; rename one with Build::name"
                 )));
             }
-            let count =
-                axes.count().map_err(|problem| Error::new(format!("{}: {problem}", file.display())))?;
-            let wanted = |&index: &usize| !skips.iter().any(|skip| skip(&Permutation(axes.nth(index))));
+            let count = axes
+                .count()
+                .map_err(|problem| Error::new(format!("{}: {problem}", file.display())))?;
+            let wanted =
+                |&index: &usize| !skips.iter().any(|skip| skip(&Permutation(axes.nth(index))));
             all.extend((0..count).filter(wanted).map(|index| (shader, index)));
         }
         Ok(all)
@@ -220,7 +288,10 @@ const REFLECTION: &str = "<reflection>";
 
 impl<'a> Run<'a> {
     fn new(module: &'a Path, shaders: &[Recipe]) -> Self {
-        let gathered = Gathered { compiled: vec![Compiled::default(); shaders.len()], ..Gathered::default() };
+        let gathered = Gathered {
+            compiled: vec![Compiled::default(); shaders.len()],
+            ..Gathered::default()
+        };
         Self {
             module,
             batch: Batch::new(Some(module.with_extension("cache")), false),
@@ -239,7 +310,9 @@ impl<'a> Run<'a> {
             let reason = problem.map_or(String::new(), |problem| format!(": {problem}"));
             diagnostics.push(Diagnostic::error(format!("cannot build {job}{reason}")));
         }
-        self.gathered().diagnostics.insert((shader, index), diagnostics);
+        self.gathered()
+            .diagnostics
+            .insert((shader, index), diagnostics);
     }
 
     /// The error is `None` if `diagnostics` has the reason.
@@ -251,7 +324,10 @@ impl<'a> Run<'a> {
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<(), Option<String>> {
         let outputs = ["-Fo", CONTAINER, "--reflect", REFLECTION];
-        let job = Job::new(&recipe.file, recipe.arguments.iter().map(String::as_str).chain(outputs));
+        let job = Job::new(
+            &recipe.file,
+            recipe.arguments.iter().map(String::as_str).chain(outputs),
+        );
         let mut job = job.map_err(|error| error.to_string())?;
         for (name, value) in recipe.axes.nth(index) {
             job.define(name.to_owned(), value.to_string(), Origin::Axis);
@@ -260,28 +336,54 @@ impl<'a> Run<'a> {
         let made = self.batch.make(&job);
         let sources = &self.batch.compiler.sources;
         self.idle_axes[shader].note(&job, &made, sources);
-        let Made { files, diagnostics: found, inputs, was_cached, .. } = made;
+        let Made {
+            files,
+            diagnostics: found,
+            inputs,
+            was_cached,
+            ..
+        } = made;
         *diagnostics = found;
         let mut gathered = self.gathered();
         gathered.has_glsl |= Language::of(&job, sources) == Language::Glsl;
-        gathered.read.extend(inputs.read.into_iter().chain(job.outputs.response_files.iter().cloned()));
+        gathered.read.extend(
+            inputs
+                .read
+                .into_iter()
+                .chain(job.outputs.response_files.iter().cloned()),
+        );
         gathered.missed.extend(inputs.missed);
-        *(if was_cached { &mut gathered.summary.cached } else { &mut gathered.summary.compiled }) += 1;
+        *(if was_cached {
+            &mut gathered.summary.cached
+        } else {
+            &mut gathered.summary.compiled
+        }) += 1;
 
         let mut files = files.ok_or(None)?;
-        let mut take =
-            |name: &str| files.extract_if(.., |file| file.0 == Path::new(name)).next().map(|file| file.1);
-        let (container, reflection) =
-            take(CONTAINER).zip(take(REFLECTION)).ok_or("there is no container".to_owned())?;
+        let mut take = |name: &str| {
+            files
+                .extract_if(.., |file| file.0 == Path::new(name))
+                .next()
+                .map(|file| file.1)
+        };
+        let (container, reflection) = take(CONTAINER)
+            .zip(take(REFLECTION))
+            .ok_or("there is no container".to_owned())?;
         // Equal containers share a file.
         let folder = self.module.with_extension("blobs");
         let name = format!("{:032x}.dxil", xxh3_128(&container));
-        let blob = format!("{}/{name}", folder.file_name().unwrap_or_default().display());
+        let blob = format!(
+            "{}/{name}",
+            folder.file_name().unwrap_or_default().display()
+        );
         gathered.compiled[shader].add(index, blob, reflection);
         let named = job.named_outputs();
-        gathered
-            .named_outputs
-            .extend(files.iter().map(|(path, _)| path.clone()).filter(|path| named.contains(path)));
+        gathered.named_outputs.extend(
+            files
+                .iter()
+                .map(|(path, _)| path.clone())
+                .filter(|path| named.contains(path)),
+        );
         gathered.files.extend(files);
         drop(gathered);
         Ok(store::update(vec![(folder.join(name), container)])?)

@@ -19,7 +19,11 @@ pub struct Compiled {
 
 impl Compiled {
     pub fn add(&mut self, index: usize, blob: String, reflection: Vec<u8>) {
-        let reflection = self.reflections.get(&reflection[..]).cloned().unwrap_or_else(|| reflection.into());
+        let reflection = self
+            .reflections
+            .get(&reflection[..])
+            .cloned()
+            .unwrap_or_else(|| reflection.into());
         self.reflections.insert(reflection.clone());
         self.permutations.insert(index, (blob, reflection));
     }
@@ -33,7 +37,9 @@ pub fn write<'a>(
     for (recipe, compiled) in shaders {
         let module = Module::new(recipe, compiled)
             .map_err(|problem| format!("{}: {problem}", recipe.file.display()))?;
-        module.write(derives, &mut out).expect("a string takes any text");
+        module
+            .write(derives, &mut out)
+            .expect("a string takes any text");
     }
     Ok(out)
 }
@@ -52,10 +58,19 @@ struct Module<'a> {
 impl<'a> Module<'a> {
     fn new(recipe: &'a Recipe, compiled: &'a Compiled) -> Result<Self, String> {
         let (shaders, permutations, interfaces, layouts) = Default::default();
-        let mut module = Self { recipe, shaders, permutations, interfaces, layouts };
-        let (mut shaders, mut interfaces) = (HashMap::new(), HashMap::new());
+        let mut module = Self {
+            recipe,
+            shaders,
+            permutations,
+            interfaces,
+            layouts,
+        };
+        let mut shaders = HashMap::new();
+        let mut interfaces = HashMap::new();
         for (&index, (blob, json)) in &compiled.permutations {
-            let interface = *interfaces.entry(json.as_ptr()).or_insert(module.interfaces.len());
+            let interface = *interfaces
+                .entry(json.as_ptr())
+                .or_insert(module.interfaces.len());
             if interface == module.interfaces.len() {
                 let reflection: Reflection =
                     serde_json::from_slice(json).map_err(|error| error.to_string())?;
@@ -66,8 +81,12 @@ impl<'a> Module<'a> {
                     .collect::<Result<_, _>>()?;
                 module.interfaces.push((reflection, structs));
             }
-            let shader = *shaders.entry((blob, interface)).or_insert(module.shaders.len());
-            module.shaders.extend((shader == module.shaders.len()).then_some((blob.as_str(), interface)));
+            let shader = *shaders
+                .entry((blob, interface))
+                .or_insert(module.shaders.len());
+            module
+                .shaders
+                .extend((shader == module.shaders.len()).then_some((blob.as_str(), interface)));
             module.permutations.push((index, shader));
         }
         Ok(module)
@@ -91,8 +110,18 @@ impl<'a> Module<'a> {
 
         for (index, (reflection, structs)) in self.interfaces.iter().enumerate() {
             writeln!(out, "\n    const BINDINGS_{index}: &[super::Binding] = &[")?;
-            for (Binding { name, class, kind, space, register, count, .. }, layout) in
-                reflection.bindings.iter().zip(structs)
+            for (
+                Binding {
+                    name,
+                    class,
+                    kind,
+                    space,
+                    register,
+                    count,
+                    ..
+                },
+                layout,
+            ) in reflection.bindings.iter().zip(structs)
             {
                 let class = match class {
                     Class::Cbv => 'b',
@@ -110,7 +139,11 @@ impl<'a> Module<'a> {
             writeln!(out, "    ];")?;
         }
 
-        writeln!(out, "\n    static SHADERS: [super::Shader; {}] = [", self.shaders.len())?;
+        writeln!(
+            out,
+            "\n    static SHADERS: [super::Shader; {}] = [",
+            self.shaders.len()
+        )?;
         for &(blob, interface) in &self.shaders {
             let threads = match &self.interfaces[interface].0.entry_points[..] {
                 [entry] => entry.threads,
@@ -128,24 +161,53 @@ impl<'a> Module<'a> {
     /// An enum for each axis, the struct of all of them, and the look-up.
     fn keys(&self, scope: &mut Scope, out: &mut String) -> fmt::Result {
         const DERIVE: &str = "#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]";
-        let variant =
-            |value: i64| format!("{}{}", if value < 0 { "Minus" } else { "V" }, value.unsigned_abs());
+        let variant = |value: i64| {
+            format!(
+                "{}{}",
+                if value < 0 { "Minus" } else { "V" },
+                value.unsigned_abs()
+            )
+        };
         let mut fields = Scope::default();
         let mut axes = Vec::new();
         for (name, values) in &self.recipe.axes.0 {
-            let (_, ty) = axes.push_mut((fields.claim(snake_case(name)), scope.claim(camel_case(name))));
-            let variants: String =
-                values.iter().map(|&value| format!(" {} = {value},", variant(value))).collect();
-            writeln!(out, "    #[repr(i64)]\n    {DERIVE}\n    pub enum {ty} {{{variants} }}\n")?;
+            let (_, ty) = axes.push_mut((
+                fields.claim(snake_case(name)),
+                scope.claim(camel_case(name)),
+            ));
+            let variants: String = values
+                .iter()
+                .map(|&value| format!(" {} = {value},", variant(value)))
+                .collect();
+            writeln!(
+                out,
+                "    #[repr(i64)]\n    {DERIVE}\n    pub enum {ty} {{{variants} }}\n"
+            )?;
         }
-        let members: String = axes.iter().map(|(field, ty)| format!(" pub {field}: {ty},")).collect();
+        let members: String = axes
+            .iter()
+            .map(|(field, ty)| format!(" pub {field}: {ty},"))
+            .collect();
         writeln!(out, "    {DERIVE}\n    pub struct Key {{{members} }}\n")?;
 
-        let key = |index| self.recipe.axes.nth(index).into_iter().map(|chosen| *chosen.1).collect::<Vec<_>>();
-        let mut rows: Vec<_> =
-            self.permutations.iter().map(|&(index, shader)| (key(index), shader)).collect();
+        let key = |index| {
+            self.recipe
+                .axes
+                .nth(index)
+                .into_iter()
+                .map(|chosen| *chosen.1)
+                .collect::<Vec<_>>()
+        };
+        let mut rows: Vec<_> = self
+            .permutations
+            .iter()
+            .map(|&(index, shader)| (key(index), shader))
+            .collect();
         rows.sort_unstable();
-        writeln!(out, "    /// The permutations that were built, in order of their keys.")?;
+        writeln!(
+            out,
+            "    /// The permutations that were built, in order of their keys."
+        )?;
         writeln!(out, "    pub static ALL: &[(Key, &super::Shader)] = &[")?;
         for (values, shader) in rows {
             let member = |((field, ty), value): (&(String, String), i64)| {
@@ -157,8 +219,14 @@ impl<'a> Module<'a> {
                 axes.iter().zip(values).map(member).collect::<String>()
             )?;
         }
-        writeln!(out, "    ];\n\n    /// `None` if the permutation was skipped.")?;
-        writeln!(out, "    pub fn get(key: Key) -> ::core::option::Option<&'static super::Shader> {{")?;
+        writeln!(
+            out,
+            "    ];\n\n    /// `None` if the permutation was skipped."
+        )?;
+        writeln!(
+            out,
+            "    pub fn get(key: Key) -> ::core::option::Option<&'static super::Shader> {{"
+        )?;
         writeln!(
             out,
             "        ALL.binary_search_by_key(&key, |row| row.0).ok().map(|index| ALL[index].1)\n    }}"

@@ -43,7 +43,9 @@ fn compile(job: &mut Job) -> Outcome {
         }
     }
     let unreached = match &outcome {
-        Err(_) if job.outputs.diagnostics.is_some() => protect::unreached_includes(job, &compiler.sources),
+        Err(_) if job.outputs.diagnostics.is_some() => {
+            protect::unreached_includes(job, &compiler.sources)
+        }
         _ => Vec::new(),
     };
     let protected = Protected::new(job.named_inputs().chain(&inputs.read).chain(&unreached));
@@ -56,10 +58,23 @@ fn compile(job: &mut Job) -> Outcome {
         _ => reporter.print(diagnostics),
     }
     permission?;
-    let Ok(shader) = &outcome else { return Ok(false) };
+    let Ok(shader) = &outcome else {
+        return Ok(false);
+    };
 
-    let rule = if job.outputs.print_dependencies { depfile::rule(job, inputs)? } else { String::new() };
+    let rule = if job.outputs.print_dependencies {
+        depfile::rule(job, inputs)?
+    } else {
+        String::new()
+    };
     store::write_all(&products::files(job, shader)?)?;
     print(rule.as_bytes())?;
-    print(shader.text.as_deref().filter(|_| prints_text).unwrap_or_default().as_bytes())
+    print(
+        shader
+            .text
+            .as_deref()
+            .filter(|_| prints_text)
+            .unwrap_or_default()
+            .as_bytes(),
+    )
 }

@@ -41,29 +41,41 @@ pub fn command() -> clap::Command {
 }
 
 fn dashed(name: &str) -> String {
-    format!("{}{name}", if OWN_FLAGS.contains(&name) { "--" } else { "-" })
+    format!(
+        "{}{name}",
+        if OWN_FLAGS.contains(&name) { "--" } else { "-" }
+    )
 }
 
 fn spelling(flag: &Flag) -> String {
     const NAMES_ON_A_LINE: usize = 4;
     let names: Vec<_> = flag.names.iter().map(|name| dashed(name)).collect();
-    let names = names.chunks(NAMES_ON_A_LINE).map(|line| line.join(", ")).collect::<Vec<_>>().join(",\n  ");
+    let names = names
+        .chunks(NAMES_ON_A_LINE)
+        .map(|line| line.join(", "))
+        .collect::<Vec<_>>()
+        .join(",\n  ");
     match flag.arity {
         Arity::Switch => names,
-        Arity::Value(value) | Arity::Joinable(value) | Arity::Several(value) => format!("{names} {value}"),
+        Arity::Value(value) | Arity::Joinable(value) | Arity::Several(value) => {
+            format!("{names} {value}")
+        }
     }
 }
 
 pub fn text() -> String {
     const COLUMN: usize = 30;
     let mut text = command().render_help().to_string();
-    text +=
-        "\nFlags mean what they do in dxc, and may start with -, -- or /. @FILE reads more from a file.\n";
+    text += "\nFlags mean what they do in dxc, and may start with -, -- or /. @FILE reads more from a file.\n";
     for section in FLAGS.chunk_by(|a, b| a.section == b.section) {
         text += &format!("\n{}:\n", section[0].section);
         for flag in section {
             let spelling = spelling(flag);
-            let gap = if spelling.len() > COLUMN { format!("\n  {:COLUMN$}", "") } else { String::new() };
+            let gap = if spelling.len() > COLUMN {
+                format!("\n  {:COLUMN$}", "")
+            } else {
+                String::new()
+            };
             text += &format!("  {spelling:COLUMN$}{gap} {}\n", flag.help);
         }
     }
@@ -75,13 +87,16 @@ pub fn completions(shell: clap_complete::Shell) -> Vec<u8> {
         let argument = Arg::new(flag.name()).long(flag.name()).help(flag.help);
         match flag.arity {
             Arity::Switch => argument.action(ArgAction::SetTrue),
-            Arity::Value("FILE") | Arity::Joinable("FILE") => argument.value_hint(ValueHint::FilePath),
+            Arity::Value("FILE") | Arity::Joinable("FILE") => {
+                argument.value_hint(ValueHint::FilePath)
+            }
             Arity::Joinable("FOLDER") => argument.value_hint(ValueHint::DirPath),
             _ => argument.value_hint(ValueHint::Other),
         }
     };
-    let mut command =
-        command().args(FLAGS.iter().map(argument)).arg(Arg::new("FILE").value_hint(ValueHint::FilePath));
+    let mut command = command()
+        .args(FLAGS.iter().map(argument))
+        .arg(Arg::new("FILE").value_hint(ValueHint::FilePath));
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, NAME, &mut script);
     script

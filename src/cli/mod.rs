@@ -53,7 +53,10 @@ impl Command {
 pub fn main() {
     // A panic in a compilation is reported as an internal error, so this only says where it was.
     std::panic::set_hook(Box::new(|panic| {
-        print_log(&format!("shaderc-rs {} {panic}\n", env!("CARGO_PKG_VERSION")))
+        print_log(&format!(
+            "shaderc-rs {} {panic}\n",
+            env!("CARGO_PKG_VERSION")
+        ))
     }));
     // Leaving from within the thread saves taking it down and waking the first.
     if let Err(error) = crate::stack::try_on_compiler_stack(|| exit(run())) {
@@ -69,26 +72,50 @@ fn exit(outcome: Outcome) {
 }
 
 fn run() -> Outcome {
-    let arguments = std::env::args_os().skip(1).map(|argument| argument.into_string());
+    let arguments = std::env::args_os()
+        .skip(1)
+        .map(|argument| argument.into_string());
     let arguments = arguments
         .collect::<Result<Vec<_>, _>>()
         .map_err(|argument| format!("the argument {argument:?} is not valid Unicode"))?;
-    let has = |names: &[&str]| arguments.iter().any(|argument| names.contains(&argument.as_str()));
+    let has = |names: &[&str]| {
+        arguments
+            .iter()
+            .any(|argument| names.contains(&argument.as_str()))
+    };
     match arguments.first() {
         Some(first) if Command::has_subcommand(first) => {
-            let words = arguments
-                .iter()
-                .map(|word| if first == "opt" { opt::two_dashes(word) } else { word.clone() });
+            let words = arguments.iter().map(|word| {
+                if first == "opt" {
+                    opt::two_dashes(word)
+                } else {
+                    word.clone()
+                }
+            });
             Command::from_arg_matches(&help::command().no_binary_name(true).get_matches_from(words))
                 .map_err(|error| error.to_string())?
                 .run()
         }
-        _ if has(&["--help", "--help-hidden", "-help", "/help", "-h", "-?", "/?"]) => {
+        _ if has(&[
+            "--help",
+            "--help-hidden",
+            "-help",
+            "/help",
+            "-h",
+            "-?",
+            "/?",
+        ]) =>
+        {
             print(help::text().as_bytes())
         }
-        _ if has(&["--version", "-version", "-V"]) => print(help::command().render_version().as_bytes()),
+        _ if has(&["--version", "-version", "-V"]) => {
+            print(help::command().render_version().as_bytes())
+        }
         Some(_) => compile::run(&arguments),
-        None => Err(format!("nothing to do\n\nUsage: {}\n\n--help says more.", help::USAGE)),
+        None => Err(format!(
+            "nothing to do\n\nUsage: {}\n\n--help says more.",
+            help::USAGE
+        )),
     }
 }
 

@@ -60,21 +60,33 @@ enum Analysis {
 }
 
 fn pass_parser() -> impl TypedValueParser<Value = Pass> {
-    PossibleValuesParser::new(passes::ALL.iter().map(|pass| pass.name))
-        .map(|name| *passes::ALL.iter().find(|pass| pass.name == name).expect("clap has checked the name"))
+    PossibleValuesParser::new(passes::ALL.iter().map(|pass| pass.name)).map(|name| {
+        *passes::ALL
+            .iter()
+            .find(|pass| pass.name == name)
+            .expect("clap has checked the name")
+    })
 }
 
 /// LLVM's `opt` also takes its long flags with one dash.
 pub fn two_dashes(word: &str) -> String {
-    let is_long = ["-scopenested", "-passes", "-print", "-verify", "-time-passes"]
-        .iter()
-        .any(|flag| word.starts_with(flag));
+    let is_long = [
+        "-scopenested",
+        "-passes",
+        "-print",
+        "-verify",
+        "-time-passes",
+    ]
+    .iter()
+    .any(|flag| word.starts_with(flag));
     format!("{}{word}", if is_long { "-" } else { "" })
 }
 
 impl Opt {
     pub fn run(self) -> Outcome {
-        let Some(mut program) = Program::read(&self.file, &self.flags)? else { return Ok(false) };
+        let Some(mut program) = Program::read(&self.file, &self.flags)? else {
+            return Ok(false);
+        };
         let options = &mut program.options;
         options.helper_blocks = self.scopenested;
         options.remarks |= self.remarks;
@@ -106,7 +118,9 @@ impl Opt {
             // The passes look for ifs with arms, not for jumps out of blocks.
             runner.apply(passes::NEST)?;
         }
-        self.passes.iter().try_for_each(|&pass| runner.apply(pass).map(drop))?;
+        self.passes
+            .iter()
+            .try_for_each(|&pass| runner.apply(pass).map(drop))?;
         Some(match self.print {
             Some(Analysis::Uniformity) => report::uniformity(&runner.module),
             Some(Analysis::Ranges) => report::ranges(&runner.module),

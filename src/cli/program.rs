@@ -33,7 +33,8 @@ pub fn is_llvm_text(path: &Path) -> bool {
 }
 
 fn is_tree_text(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "tree")
+    path.extension()
+        .is_some_and(|extension| extension == "tree")
 }
 
 impl Program {
@@ -42,7 +43,10 @@ impl Program {
         if is_llvm_text(path) || is_tree_text(path) || flags.is_empty() {
             return match flags {
                 [] => Self::read_text(path),
-                [flag, ..] => Err(format!("'{flag}' is for shaders, and {} is IR", path.display())),
+                [flag, ..] => Err(format!(
+                    "'{flag}' is for shaders, and {} is IR",
+                    path.display()
+                )),
             };
         }
         let job = Job::new(path, flags).map_err(|error| error.to_string())?;
@@ -51,14 +55,26 @@ impl Program {
         let module = session.front_end();
         Reporter::default().print(&session.take_diagnostics());
         let options = session.pass_options();
-        let inputs = job.named_inputs().cloned().chain(session.report.files_read).collect();
+        let inputs = job
+            .named_inputs()
+            .cloned()
+            .chain(session.report.files_read)
+            .collect();
         let sources = session.report.sources;
-        Ok(module.map(|module| Self { code: Some(Code::Shader(module)), sources, options, inputs }))
+        Ok(module.map(|module| Self {
+            code: Some(Code::Shader(module)),
+            sources,
+            options,
+            inputs,
+        }))
     }
 
     fn read_text(path: &Path) -> Result<Option<Self>, String> {
-        let failure = |cause: &dyn std::fmt::Display| format!("cannot read '{}': {cause}", path.display());
-        let file = SourceCache::default().source(path).map_err(|error| failure(&error))?;
+        let failure =
+            |cause: &dyn std::fmt::Display| format!("cannot read '{}': {cause}", path.display());
+        let file = SourceCache::default()
+            .source(path)
+            .map_err(|error| failure(&error))?;
         let mut sources = SourceMap::default();
         let base = sources
             .add_file(file.clone(), Span::NONE)
@@ -72,11 +88,21 @@ impl Program {
         let mut options = Options::default();
         options.verify_each |= is_tree_text(path);
         match code {
-            Ok(code) => Ok(Some(Self { code: Some(code), sources, options, inputs: vec![path.to_owned()] })),
+            Ok(code) => Ok(Some(Self {
+                code: Some(code),
+                sources,
+                options,
+                inputs: vec![path.to_owned()],
+            })),
             Err(error) => {
-                let hint = "this was read as LLVM text; a shader needs its profile, such as -T cs_6_6";
+                let hint =
+                    "this was read as LLVM text; a shader needs its profile, such as -T cs_6_6";
                 let is_named = is_llvm_text(path) || is_tree_text(path);
-                let error = if is_named { *error } else { error.with_note(Span::NONE, hint) };
+                let error = if is_named {
+                    *error
+                } else {
+                    error.with_note(Span::NONE, hint)
+                };
                 Reporter::default().print(&[Diagnostic::new(error, &sources)]);
                 Ok(None)
             }
@@ -85,7 +111,11 @@ impl Program {
 
     /// The module, if it came as LLVM text and has not been structurized.
     pub fn flat(&self) -> Option<&Module<Cfg>> {
-        if let Some(Code::Flat(module)) = &self.code { Some(module) } else { None }
+        if let Some(Code::Flat(module)) = &self.code {
+            Some(module)
+        } else {
+            None
+        }
     }
 
     /// Whether it came from a shader's source, and so is not legal yet.
@@ -95,7 +125,9 @@ impl Program {
 
     /// Writes `text` to the file that `-o` named, or else to standard output.
     pub fn write_or_print(&self, output: Option<PathBuf>, text: String) -> Outcome {
-        let Some(path) = output.filter(|path| path.as_os_str() != "-") else { return print(text.as_bytes()) };
+        let Some(path) = output.filter(|path| path.as_os_str() != "-") else {
+            return print(text.as_bytes());
+        };
         Protected::new(&self.inputs).check([&path], "this command")?;
         crate::store::write_all(&[(path, text.into())]).map(|()| true)
     }
@@ -105,11 +137,16 @@ impl Program {
         let mut report = Report::default();
         let runner = match self.code.take()? {
             Code::Flat(module) => Runner::structurize(module, &self.options, &mut report),
-            Code::Shader(module) | Code::Tree(module) => Runner::new(module, &self.options, &mut report),
+            Code::Shader(module) | Code::Tree(module) => {
+                Runner::new(module, &self.options, &mut report)
+            }
         };
         let result = runner.and_then(work);
         print_log(&report.log);
-        let diagnostics = report.diagnostics.into_iter().map(|raw| Diagnostic::new(raw, &self.sources));
+        let diagnostics = report
+            .diagnostics
+            .into_iter()
+            .map(|raw| Diagnostic::new(raw, &self.sources));
         Reporter::default().print(&diagnostics.collect::<Vec<_>>());
         result
     }

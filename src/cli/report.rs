@@ -4,7 +4,9 @@ use std::io::{IsTerminal, Write};
 
 use codespan_reporting::diagnostic::{self as codespan, Label};
 use codespan_reporting::files::{self, Files};
-use codespan_reporting::term::termcolor::{Buffer, BufferWriter, Color, ColorChoice, ColorSpec, WriteColor};
+use codespan_reporting::term::termcolor::{
+    Buffer, BufferWriter, Color, ColorChoice, ColorSpec, WriteColor,
+};
 use codespan_reporting::term::{self, Chars, Config};
 
 use crate::job::outputs::DiagnosticFormat;
@@ -41,7 +43,11 @@ impl Reporter {
         out
     }
 
-    fn write(self, diagnostic: &Diagnostic, out: &mut Buffer) -> Result<(), Box<dyn std::error::Error>> {
+    fn write(
+        self,
+        diagnostic: &Diagnostic,
+        out: &mut Buffer,
+    ) -> Result<(), Box<dyn std::error::Error>> {
         if self.0 == DiagnosticFormat::Json {
             let mut object = serde_json::to_value(diagnostic)?;
             object["version"] = JSON_VERSION.into();
@@ -76,7 +82,10 @@ impl Reporter {
 
 /// `text` without the control characters that a terminal would obey. Offsets stay as they are.
 fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_ascii_control() && !matches!(c, '\t' | '\n'), "?")
+    text.replace(
+        |c: char| c.is_ascii_control() && !matches!(c, '\t' | '\n'),
+        "?",
+    )
 }
 
 fn underline(
@@ -84,13 +93,23 @@ fn underline(
     severity: codespan::Severity,
     out: &mut Buffer,
 ) -> Result<(), files::Error> {
-    let diagnostic =
-        codespan::Diagnostic::new(severity).with_label(Label::primary((), location.highlight.clone()));
-    let excerpt = Excerpt { line: location.line, text: printable(&location.excerpt) };
-    let mut rendered = if out.supports_color() { Buffer::ansi() } else { Buffer::no_color() };
+    let diagnostic = codespan::Diagnostic::new(severity)
+        .with_label(Label::primary((), location.highlight.clone()));
+    let excerpt = Excerpt {
+        line: location.line,
+        text: printable(&location.excerpt),
+    };
+    let mut rendered = if out.supports_color() {
+        Buffer::ansi()
+    } else {
+        Buffer::no_color()
+    };
     term::emit_to_write_style(
         &mut rendered,
-        &Config { chars: Chars::ascii(), ..Config::default() },
+        &Config {
+            chars: Chars::ascii(),
+            ..Config::default()
+        },
         &excerpt,
         &diagnostic,
     )?;

@@ -23,8 +23,11 @@ pub struct Run {
 }
 
 fn wave_sizes(text: &str) -> Result<&'static [u32], &'static str> {
-    let one = WAVE_SIZES.chunks(1).find(|size| size[0].to_string() == text);
-    one.or((text == "all").then_some(&WAVE_SIZES)).ok_or("a wave has 4, 8, 16, 32, 64 or 128 lanes")
+    let one = WAVE_SIZES
+        .chunks(1)
+        .find(|size| size[0].to_string() == text);
+    one.or((text == "all").then_some(&WAVE_SIZES))
+        .ok_or("a wave has 4, 8, 16, 32, 64 or 128 lanes")
 }
 
 impl Run {
@@ -42,8 +45,8 @@ impl Run {
         let text = std::fs::read(path).map_err(|error| format!("cannot read {name}: {error}"))?;
         let case = Case::parse(&testcase::decode(&text))
             .map_err(|error| format!("{name}:{}: {}", error.line, error.message))?;
-        let Ok(simulator) =
-            Simulator::new(&name, case, &self.flags).map_err(|errors| Reporter::default().print(&errors))
+        let Ok(simulator) = Simulator::new(&name, case, &self.flags)
+            .map_err(|errors| Reporter::default().print(&errors))
         else {
             return Ok(false);
         };
@@ -51,7 +54,8 @@ impl Run {
             .into_iter()
             .filter(|&size| simulator.allows(size))
             .min_by_key(|size| size.abs_diff(32));
-        let (mut has_run, mut has_failed) = (false, false);
+        let mut has_run = false;
+        let mut has_failed = false;
         for &wave_size in self.wave_size.unwrap_or(&[usual.unwrap_or(32)]) {
             let simulation = simulator.run(wave_size, self.trace);
             print(simulation.trace.as_bytes())?;

@@ -27,10 +27,16 @@ const FOR_LIBRARIES: &[&str] = &["exports", "export-shaders-only", "default-link
 /// `given` has the flags that made `job`.
 pub fn check(job: &Job, given: &[&str]) -> Result<(), String> {
     let has = |flag: &str| given.contains(&flag);
-    if let Some([first, second]) = EXCLUSIVE.iter().find(|[first, second]| has(first) && has(second)) {
+    if let Some([first, second]) = EXCLUSIVE
+        .iter()
+        .find(|[first, second]| has(first) && has(second))
+    {
         return Err(format!("-{first} and -{second} cannot be used together"));
     }
-    if let Some([flag, needed]) = DEPENDENT.iter().find(|[flag, needed]| has(flag) && !has(needed)) {
+    if let Some([flag, needed]) = DEPENDENT
+        .iter()
+        .find(|[flag, needed]| has(flag) && !has(needed))
+    {
         return Err(format!("-{flag} needs -{needed}"));
     }
     let source = &job.source;
@@ -43,9 +49,13 @@ pub fn check(job: &Job, given: &[&str]) -> Result<(), String> {
     if !has("T") {
         return Ok(());
     }
-    if let Some(flag) = FOR_LIBRARIES.iter().find(|flag| has(flag) && source.profile.stage != Stage::Library)
+    if let Some(flag) = FOR_LIBRARIES
+        .iter()
+        .find(|flag| has(flag) && source.profile.stage != Stage::Library)
     {
-        return Err(format!("-{flag} needs a library's profile, such as -T lib_6_3"));
+        return Err(format!(
+            "-{flag} needs a library's profile, such as -T lib_6_3"
+        ));
     }
     if source.payload_qualifiers == Some(true) && source.profile.model < 6 {
         return Err("-enable-payload-qualifiers needs shader model 6.6".into());
@@ -55,7 +65,15 @@ pub fn check(job: &Job, given: &[&str]) -> Result<(), String> {
 
 #[test]
 fn every_name_is_the_first_of_a_flag() {
-    for name in EXCLUSIVE.iter().chain(DEPENDENT).flatten().chain(FOR_LIBRARIES) {
-        assert!(super::flags::FLAGS.iter().any(|flag| flag.name() == *name), "{name}");
+    for name in EXCLUSIVE
+        .iter()
+        .chain(DEPENDENT)
+        .flatten()
+        .chain(FOR_LIBRARIES)
+    {
+        assert!(
+            super::flags::FLAGS.iter().any(|flag| flag.name() == *name),
+            "{name}"
+        );
     }
 }

@@ -95,7 +95,9 @@ impl Draft {
     }
 
     pub(super) fn warn(&mut self, name: &'static str, message: impl Into<String>) {
-        self.job.notices.push(Diagnostic::warning(name, Span::NONE, message));
+        self.job
+            .notices
+            .push(Diagnostic::warning(name, Span::NONE, message));
     }
 
     pub(super) fn preprocess(&mut self, kind: Preprocess) {
@@ -116,14 +118,22 @@ impl Draft {
                 continue;
             }
             // A slash starts a flag, unless the argument is a file.
-            let slashed = || argument.strip_prefix('/').filter(|_| !Path::new(&argument).is_file());
-            let name = argument.strip_prefix("--").or_else(|| argument.strip_prefix('-')).or_else(slashed);
+            let slashed = || {
+                argument
+                    .strip_prefix('/')
+                    .filter(|_| !Path::new(&argument).is_file())
+            };
+            let name = argument
+                .strip_prefix("--")
+                .or_else(|| argument.strip_prefix('-'))
+                .or_else(slashed);
             if let Some((flag, joined)) = name.and_then(flags::find) {
                 let value = flag
                     .value(joined, arguments)
                     .map_err(|what| format!("'{argument}' must be followed by {what}"))?;
                 self.apply(flag, value)?;
-            } else if name.is_some_and(|name| argument.starts_with('-') || !name.contains(['/', '.']))
+            } else if name
+                .is_some_and(|name| argument.starts_with('-') || !name.contains(['/', '.']))
                 && let Some(refusal) = refusals::unsupported(&argument)
             {
                 return Err(refusal);
@@ -147,25 +157,40 @@ impl Draft {
         }
         if flag.shapes_code() && flag.name() != "D" {
             self.recorded.push(format!("-{}", flag.name()));
-            self.recorded.extend((flag.arity != Arity::Switch).then_some(value));
+            self.recorded
+                .extend((flag.arity != Arity::Switch).then_some(value));
         }
         Ok(())
     }
 
-    fn read_response_file(&mut self, name: &str, files: &SourceCache, depth: usize) -> Result<(), String> {
+    fn read_response_file(
+        &mut self,
+        name: &str,
+        files: &SourceCache,
+        depth: usize,
+    ) -> Result<(), String> {
         if depth == MAX_RESPONSE_DEPTH {
-            return Err(format!("response files nest more than {MAX_RESPONSE_DEPTH} deep at '{name}'"));
+            return Err(format!(
+                "response files nest more than {MAX_RESPONSE_DEPTH} deep at '{name}'"
+            ));
         }
-        let unreadable = |reason: String| format!("cannot read the response file '{name}': {reason}");
+        let unreadable =
+            |reason: String| format!("cannot read the response file '{name}': {reason}");
         let path = PathBuf::from(name);
-        let file = files.source(&path).map_err(|error| unreadable(error.to_string()))?;
+        let file = files
+            .source(&path)
+            .map_err(|error| unreadable(error.to_string()))?;
         let words = response::split(&file.text).map_err(unreadable)?;
         self.job.outputs.response_files.push(path);
         self.read(&mut words.into_iter(), files, depth + 1)
     }
 
     pub(super) fn finish(mut self, files: &SourceCache) -> Result<Job, String> {
-        if let Some(argument) = self.first_unknown.as_ref().filter(|_| !self.pending.ignores_unknown_flags) {
+        if let Some(argument) = self
+            .first_unknown
+            .as_ref()
+            .filter(|_| !self.pending.ignores_unknown_flags)
+        {
             return Err(refusals::unknown(argument));
         }
         if self.job.source.backward_compatible && !self.pending.has_language_version {
@@ -194,10 +219,17 @@ impl Draft {
         Ok(self.job)
     }
 
-    fn settle_preprocessing(&mut self, kind: Preprocess, files: &SourceCache) -> Result<(), String> {
+    fn settle_preprocessing(
+        &mut self,
+        kind: Preprocess,
+        files: &SourceCache,
+    ) -> Result<(), String> {
         self.job.product = Product::Preprocessed;
         if self.job.outputs.keep_only_text() {
-            self.warn("ignored-flag", "-P writes only the preprocessed text, which -Fi names a file for");
+            self.warn(
+                "ignored-flag",
+                "-P writes only the preprocessed text, which -Fi names a file for",
+            );
         }
         if self.job.outputs.preprocessed.is_some() {
             return Ok(());
@@ -209,16 +241,22 @@ impl Draft {
             let is_earlier_output = |text: &str| text.starts_with("#line ") || text.is_empty();
             if kind == Preprocess::Plain
                 && output.extension() == self.files[0].extension()
-                && files.source(&output).is_ok_and(|old| !is_earlier_output(&old.text))
+                && files
+                    .source(&output)
+                    .is_ok_and(|old| !is_earlier_output(&old.text))
             {
                 return Err(format!(
                     "-P would replace '{name}', which looks like a source; name the output with -Fi"
                 ));
             }
-            self.warn("deprecated-flag", format!("a file after -P is deprecated; use -P -Fi {name}"));
+            self.warn(
+                "deprecated-flag",
+                format!("a file after -P is deprecated; use -P -Fi {name}"),
+            );
             self.job.outputs.preprocessed = Some(output);
         } else if kind == Preprocess::ToFile {
-            self.job.outputs.preprocessed = self.files.first().map(|source| source.with_extension("i"));
+            self.job.outputs.preprocessed =
+                self.files.first().map(|source| source.with_extension("i"));
         }
         Ok(())
     }
@@ -236,22 +274,32 @@ impl Draft {
                 ));
             }
         };
-        let is_preprocessed = job.product != Product::Shader || job.source.root_signature_macro.is_some();
+        let is_preprocessed =
+            job.product != Product::Shader || job.source.root_signature_macro.is_some();
         job.language = (job.language.or_else(|| Language::by_extension(&job.file)))
             .or(is_preprocessed.then_some(Language::Hlsl))
             .or(self.spirv_flag.map(|_| Language::Glsl));
         match (job.language, self.spirv_flag) {
             (Some(Language::Hlsl), Some(flag)) => {
-                return Err(format!("--{flag} is for SPIR-V, WGSL and GLSL, not for HLSL"));
+                return Err(format!(
+                    "--{flag} is for SPIR-V, WGSL and GLSL, not for HLSL"
+                ));
             }
             (Some(Language::Hlsl), None) => {}
             (Some(other), _) if is_preprocessed => {
-                return Err(format!("-P and root signatures are for HLSL, not for {}", other.name()));
+                return Err(format!(
+                    "-P and root signatures are for HLSL, not for {}",
+                    other.name()
+                ));
             }
             _ => {}
         }
         if job.product == Product::RootSignature {
-            let name = job.source.root_signature_macro.take().or(job.source.entry.take());
+            let name = job
+                .source
+                .root_signature_macro
+                .take()
+                .or(job.source.entry.take());
             job.source.root_signature_macro =
                 Some(name.ok_or("name the macro that holds the root signature with -E")?);
         }
@@ -259,14 +307,24 @@ impl Draft {
     }
 
     fn settle_debug_information(&mut self) -> Result<(), String> {
-        let Debug { full, slim, embed, strip, hash_source } = self.pending.debug;
+        let Debug {
+            full,
+            slim,
+            embed,
+            strip,
+            hash_source,
+        } = self.pending.debug;
         let job = &mut self.job;
         let pdb = job.outputs.debug.as_deref();
         if !full && !slim {
-            if embed || hash_source || pdb.is_some() || matches!(job.private, Some(Private::DebugInformation))
+            if embed
+                || hash_source
+                || pdb.is_some()
+                || matches!(job.private, Some(Private::DebugInformation))
             {
                 return Err(
-                    "-Fd, -Qembed_debug, -Qpdb_in_private and -Zss need debug information; add -Zi".into()
+                    "-Fd, -Qembed_debug, -Qpdb_in_private and -Zss need debug information; add -Zi"
+                        .into(),
                 );
             }
             return Ok(());
@@ -275,9 +333,16 @@ impl Draft {
         job.target.debug = Some(DebugOptions {
             embed: embeds_unasked || embed && !strip,
             hash_source,
-            file_name: pdb.filter(|path| !outputs::is_folder(path)).map(|path| path.display().to_string()),
+            file_name: pdb
+                .filter(|path| !outputs::is_folder(path))
+                .map(|path| path.display().to_string()),
             main_file: job.file.display().to_string(),
-            defines: job.source.defines.iter().map(|(name, value)| format!("{name}={value}")).collect(),
+            defines: job
+                .source
+                .defines
+                .iter()
+                .map(|(name, value)| format!("{name}={value}"))
+                .collect(),
             arguments: std::mem::take(&mut self.recorded),
         });
         if embeds_unasked && job.product == Product::Shader {

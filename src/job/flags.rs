@@ -291,26 +291,48 @@ flags! {
     }
 }
 
-const SPIRV_DEBUG_KINDS: [&str; 8] =
-    ["file", "source", "line", "tool", "rich", "rich-with-source", "vulkan", "vulkan-with-source"];
+const SPIRV_DEBUG_KINDS: [&str; 8] = [
+    "file",
+    "source",
+    "line",
+    "tool",
+    "rich",
+    "rich-with-source",
+    "vulkan",
+    "vulkan-with-source",
+];
 
-const ROOT_SIGNATURE_VERSIONS: [(&str, RootSignatureVersion); 2] =
-    [("rootsig_1_0", RootSignatureVersion::V1_0), ("rootsig_1_1", RootSignatureVersion::V1_1)];
+const ROOT_SIGNATURE_VERSIONS: [(&str, RootSignatureVersion); 2] = [
+    ("rootsig_1_0", RootSignatureVersion::V1_0),
+    ("rootsig_1_1", RootSignatureVersion::V1_1),
+];
 
 fn choose<T: Copy>(value: &str, choices: &[(&str, T)]) -> Result<T, String> {
-    choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(value)).map(|choice| choice.1).ok_or_else(
-        || {
+    choices
+        .iter()
+        .find(|choice| choice.0.eq_ignore_ascii_case(value))
+        .map(|choice| choice.1)
+        .ok_or_else(|| {
             format!(
                 "expected {}, not '{value}'",
-                choices.iter().map(|choice| choice.0).collect::<Vec<_>>().join(" or ")
+                choices
+                    .iter()
+                    .map(|choice| choice.0)
+                    .collect::<Vec<_>>()
+                    .join(" or ")
             )
-        },
-    )
+        })
 }
 
 fn toggle(draft: &mut Draft, name: &str, is_enabled: bool) -> Result<(), String> {
-    match draft.pending.toggles.insert(name.to_ascii_lowercase(), is_enabled) {
-        Some(earlier) if earlier != is_enabled => Err(format!("'{name}' is both enabled and disabled")),
+    match draft
+        .pending
+        .toggles
+        .insert(name.to_ascii_lowercase(), is_enabled)
+    {
+        Some(earlier) if earlier != is_enabled => {
+            Err(format!("'{name}' is both enabled and disabled"))
+        }
         _ => Ok(()),
     }
 }
@@ -318,8 +340,10 @@ fn toggle(draft: &mut Draft, name: &str, is_enabled: bool) -> Result<(), String>
 fn set_profile(draft: &mut Draft, value: &str) -> Result<(), String> {
     draft.pending.has_profile = true;
     if value.starts_with("rootsig") {
-        (draft.job.product, draft.job.source.root_signature_version) =
-            (Product::RootSignature, choose(value, &ROOT_SIGNATURE_VERSIONS)?);
+        (draft.job.product, draft.job.source.root_signature_version) = (
+            Product::RootSignature,
+            choose(value, &ROOT_SIGNATURE_VERSIONS)?,
+        );
     } else {
         (draft.job.product, draft.job.source.profile) = (Product::Shader, value.parse()?);
     }
@@ -339,5 +363,8 @@ pub fn find(text: &str) -> Option<(&'static Flag, Option<&str>)> {
         Arity::Joinable(_) => true,
     };
     let (flag, rest) = uses.filter(well_formed).min_by_key(|found| found.1.len())?;
-    Some((flag, (!rest.is_empty()).then(|| rest.strip_prefix('=').unwrap_or(rest.trim_start()))))
+    Some((
+        flag,
+        (!rest.is_empty()).then(|| rest.strip_prefix('=').unwrap_or(rest.trim_start())),
+    ))
 }

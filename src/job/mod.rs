@@ -81,7 +81,9 @@ impl Job {
     }
 
     /// A job from a whole dxc command line, less the program's name.
-    pub fn from_args(arguments: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self, ArgumentError> {
+    pub fn from_args(
+        arguments: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, ArgumentError> {
         Self::parse(None, arguments, &SourceCache::default())
     }
 
@@ -92,12 +94,17 @@ impl Job {
         files: &SourceCache,
     ) -> Result<Self, ArgumentError> {
         let mut draft = Draft::new(file);
-        let mut arguments = arguments.into_iter().map(|argument| argument.as_ref().to_owned()).fuse();
+        let mut arguments = arguments
+            .into_iter()
+            .map(|argument| argument.as_ref().to_owned())
+            .fuse();
         let outcome = draft.read(&mut arguments, files, 0);
         // The flag that chooses the error's format may come after the faulty one.
         while draft.read(&mut arguments, files, 0).is_err() {}
         let format = draft.job.outputs.format;
-        outcome.and_then(|()| draft.finish(files)).map_err(|message| ArgumentError { message, format })
+        outcome
+            .and_then(|()| draft.finish(files))
+            .map_err(|message| ArgumentError { message, format })
     }
 
     /// The same job with one more macro defined. In WGSL and SPIR-V this sets the constant of that name.
@@ -112,14 +119,22 @@ impl Job {
             debug.defines.push(format!("{name}={value}"));
         }
         self.source.defines.push((name.clone(), value.clone()));
-        self.spirv.constants.push(Setting { key: name, value, origin });
+        self.spirv.constants.push(Setting {
+            key: name,
+            value,
+            origin,
+        });
     }
 
     /// The same job with a value for a specialization constant of SPIR-V or an override of WGSL,
     /// which `key` names by its number or its name. This is `--constant key=value`.
     #[must_use]
     pub fn with_constant(mut self, key: impl ToString, value: impl ToString) -> Self {
-        let setting = Setting { key: key.to_string(), value: value.to_string(), origin: Origin::Constant };
+        let setting = Setting {
+            key: key.to_string(),
+            value: value.to_string(),
+            origin: Origin::Constant,
+        };
         self.spirv.constants.push(setting);
         self
     }
@@ -143,13 +158,22 @@ impl Job {
             Some(Private::File(path)) => Some(path),
             _ => None,
         };
-        std::iter::once(&self.file).chain(&self.outputs.response_files).chain(private)
+        std::iter::once(&self.file)
+            .chain(&self.outputs.response_files)
+            .chain(private)
     }
 
     /// The files that the arguments name as outputs. A PDB file that is named by its hash is not among them.
     pub(crate) fn named_outputs(&self) -> Vec<PathBuf> {
-        let products = self.outputs.products().chain(&self.outputs.diagnostics).cloned();
-        products.chain(self.outputs.rule_file(&self.file)).filter(|path| !outputs::is_folder(path)).collect()
+        let products = self
+            .outputs
+            .products()
+            .chain(&self.outputs.diagnostics)
+            .cloned();
+        products
+            .chain(self.outputs.rule_file(&self.file))
+            .filter(|path| !outputs::is_folder(path))
+            .collect()
     }
 }
 

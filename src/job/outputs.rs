@@ -41,8 +41,15 @@ pub struct Outputs {
 impl Outputs {
     /// Where the make rule for `source` goes.
     pub fn rule_file(&self, source: &Path) -> Option<PathBuf> {
-        let beside = || self.products().next().map_or(source, PathBuf::as_path).with_extension("d");
-        self.dependencies.clone().or_else(|| self.write_dependencies.then(beside))
+        let beside = || {
+            self.products()
+                .next()
+                .map_or(source, PathBuf::as_path)
+                .with_extension("d")
+        };
+        self.dependencies
+            .clone()
+            .or_else(|| self.write_dependencies.then(beside))
     }
 
     /// The files made from the shader, the most important first.
@@ -82,5 +89,8 @@ impl Outputs {
 
 /// Whether `path` ends in a slash of either kind.
 pub fn is_folder(path: &Path) -> bool {
-    matches!(path.as_os_str().as_encoded_bytes().last(), Some(b'/' | b'\\'))
+    matches!(
+        path.as_os_str().as_encoded_bytes().last(),
+        Some(b'/' | b'\\')
+    )
 }

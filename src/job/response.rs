@@ -8,7 +8,9 @@ pub fn split(text: &str) -> Result<Vec<String>, String> {
             continue;
         }
         if line.contains([char::REPLACEMENT_CHARACTER, '\0']) {
-            return Err(format!("line {number} is neither UTF-8 nor UTF-16 with a byte order mark"));
+            return Err(format!(
+                "line {number} is neither UTF-8 nor UTF-16 with a byte order mark"
+            ));
         }
         if !split_line(line, &mut words) {
             return Err(format!(
@@ -52,11 +54,17 @@ fn split_line(line: &str, words: &mut Vec<String>) -> bool {
 #[test]
 fn words_are_those_that_windows_gives() {
     let cases: [(&str, &[&str]); 8] = [
-        (r#""a b"  c\d \\host\share"#, &["a b", r"c\d", r"\\host\share"]),
+        (
+            r#""a b"  c\d \\host\share"#,
+            &["a b", r"c\d", r"\\host\share"],
+        ),
         (r#""out dir\\" x"#, &[r"out dir\", "x"]),
         (r#"a\\\"b c"#, &[r#"a\"b"#, "c"]),
         (r#"a\\\\"b c" d"#, &[r"a\\b c", "d"]),
-        (r#"-DS=\"x\" "-DT=""y z""""#, &[r#"-DS="x""#, r#"-DT="y z""#]),
+        (
+            r#"-DS=\"x\" "-DT=""y z""""#,
+            &[r#"-DS="x""#, r#"-DT="y z""#],
+        ),
         (r#"-I "" x"#, &["-I", "", "x"]),
         ("a\r\n  # \"b\rc\td\\\n", &["a", "c", r"d\"]),
         ("a #b", &["a", "#b"]),
@@ -64,5 +72,9 @@ fn words_are_those_that_windows_gives() {
     for (text, words) in cases {
         assert_eq!(split(text).unwrap(), words, "{text}");
     }
-    assert!(split("a\n\"dir\\\" b").unwrap_err().contains("line 2 is not closed"));
+    assert!(
+        split("a\n\"dir\\\" b")
+            .unwrap_err()
+            .contains("line 2 is not closed")
+    );
 }

@@ -3,11 +3,22 @@
 use crate::{Diagnostic, Severity};
 
 /// Warnings about source that DXC compiles in silence, so `-WX` must not make errors of them.
-const NOT_IN_DXC: &[&str] =
-    &["glsl", "unused-define", "descriptor-heap", "index-bounds", "matrix-orientation", "unwritten-output"];
+const NOT_IN_DXC: &[&str] = &[
+    "glsl",
+    "unused-define",
+    "descriptor-heap",
+    "index-bounds",
+    "matrix-orientation",
+    "unwritten-output",
+];
 
 /// Warnings that are errors unless a flag says otherwise, as in DXC.
-const ERRORS_BY_DEFAULT: &[&str] = &["return-type", "hlsl-availability", "hlsl-barrier", "wave-size-range"];
+const ERRORS_BY_DEFAULT: &[&str] = &[
+    "return-type",
+    "hlsl-availability",
+    "hlsl-barrier",
+    "wave-size-range",
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Warnings {
@@ -32,9 +43,14 @@ impl Warnings {
 
     /// Drops all that follows the last error that is to be shown.
     pub fn limit_errors(&self, diagnostics: &mut Vec<Diagnostic>) {
-        let errors = diagnostics.iter().enumerate().filter(|(_, found)| found.severity == Severity::Error);
-        if let Some((last, _)) =
-            self.error_limit.checked_sub(1).and_then(|count| errors.into_iter().nth(count))
+        let errors = diagnostics
+            .iter()
+            .enumerate()
+            .filter(|(_, found)| found.severity == Severity::Error);
+        if let Some((last, _)) = self
+            .error_limit
+            .checked_sub(1)
+            .and_then(|count| errors.into_iter().nth(count))
         {
             diagnostics.truncate(last + 1);
         }
@@ -42,7 +58,8 @@ impl Warnings {
 
     /// What becomes of the warning `name`; `None` if it is dropped. Only front ends share warnings with DXC.
     fn severity(&self, name: &str, from_front_end: bool) -> Option<Severity> {
-        let (mut shown, mut fatal) = (true, self.as_errors && from_front_end && !NOT_IN_DXC.contains(&name));
+        let mut shown = true;
+        let mut fatal = self.as_errors && from_front_end && !NOT_IN_DXC.contains(&name);
         let is_error = ERRORS_BY_DEFAULT.contains(&name);
         fatal |= is_error;
         for flag in &self.named {

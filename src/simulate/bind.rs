@@ -6,12 +6,16 @@ use testcase::{Class, Filter, Pipeline};
 
 /// Each array of the pipeline's buffers becomes a run of the interpreter's.
 pub fn resources(pipeline: &Pipeline) -> Resources {
-    let mut resources =
-        Resources { samplers: pipeline.samplers.iter().map(sampler).collect(), ..Resources::default() };
+    let mut resources = Resources {
+        samplers: pipeline.samplers.iter().map(sampler).collect(),
+        ..Resources::default()
+    };
     let mut firsts = Vec::new();
     for array in &pipeline.buffers {
         firsts.push(resources.buffers.len());
-        resources.buffers.extend((0..array.contents.len()).map(|element| buffer(array, element)));
+        resources
+            .buffers
+            .extend((0..array.contents.len()).map(|element| buffer(array, element)));
     }
     for &binding in &pipeline.bindings {
         let (class, first) = match binding.kind.class() {
@@ -22,9 +26,10 @@ pub fn resources(pipeline: &Pipeline) -> Resources {
         };
         for element in 0..pipeline.array_size(binding) {
             let place = match binding.place {
-                testcase::Place::Register { space, register } => {
-                    Place::Register { space, register: register.wrapping_add(element as u32) }
-                }
+                testcase::Place::Register { space, register } => Place::Register {
+                    space,
+                    register: register.wrapping_add(element as u32),
+                },
                 testcase::Place::Heap(index) => Place::Heap(index.wrapping_add(element as u32)),
                 testcase::Place::Root(_) => continue,
             };
@@ -37,7 +42,9 @@ pub fn resources(pipeline: &Pipeline) -> Resources {
 pub fn read_back(resources: Resources, pipeline: &mut Pipeline) {
     let mut finished = resources.buffers.into_iter();
     for array in &mut pipeline.buffers {
-        for (element, (contents, buffer)) in array.contents.iter_mut().zip(&mut finished).enumerate() {
+        for (element, (contents, buffer)) in
+            array.contents.iter_mut().zip(&mut finished).enumerate()
+        {
             *contents = buffer.bytes;
             if let Some(counter) = array.counters.get_mut(element) {
                 *counter = buffer.counter;

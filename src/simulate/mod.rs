@@ -53,8 +53,14 @@ pub struct Simulator {
 impl Simulator {
     /// Compiles the shaders of `case`, which messages call `name`, with `flags` added to the test's own.
     pub fn new(name: &str, case: Case, flags: &[String]) -> Result<Self, Vec<Diagnostic>> {
-        let shaders = case.compiles.iter().map(|compile| Shader::compile(name, &case, compile, flags));
-        Ok(Self { shaders: shaders.collect::<Result<_, _>>()?, case })
+        let shaders = case
+            .compiles
+            .iter()
+            .map(|compile| Shader::compile(name, &case, compile, flags));
+        Ok(Self {
+            shaders: shaders.collect::<Result<_, _>>()?,
+            case,
+        })
     }
 
     /// The DXIL container of each of the test's shaders.
@@ -70,14 +76,24 @@ impl Simulator {
 
     /// Runs and judges the test in waves of `wave_size` lanes.
     pub fn run(&self, wave_size: u32, is_traced: bool) -> Simulation {
-        let mut simulation = Simulation { verdict: Ok(()), warnings: Vec::new(), trace: String::new() };
+        let mut simulation = Simulation {
+            verdict: Ok(()),
+            warnings: Vec::new(),
+            trace: String::new(),
+        };
         simulation.verdict = if !self.allows(wave_size) {
             Err(Failure::Skipped("it needs another wave size".to_owned()))
         } else if self.case.runs.is_empty() {
             Err(Failure::Skipped("it runs nothing".to_owned()))
         } else {
-            let options = Options { wave_size, ..Options::default() };
-            self.case.runs.iter().try_for_each(|run| self.judge(run, options, is_traced, &mut simulation))
+            let options = Options {
+                wave_size,
+                ..Options::default()
+            };
+            self.case
+                .runs
+                .iter()
+                .try_for_each(|run| self.judge(run, options, is_traced, &mut simulation))
         };
         simulation
     }
@@ -90,9 +106,13 @@ impl Simulator {
         log: &mut Simulation,
     ) -> Result<(), Failure> {
         let shader = &self.shaders[run.shaders[0]];
-        let rays = (run.pipeline.rays.is_some() || !run.pipeline.scenes.is_empty()).then_some("ray tracing");
-        if let Some(feature) =
-            run.pipeline.unsupported.or(rays).or(run.pipeline.draw.as_ref().map(|_| "graphics"))
+        let rays = (run.pipeline.rays.is_some() || !run.pipeline.scenes.is_empty())
+            .then_some("ray tracing");
+        if let Some(feature) = run.pipeline.unsupported.or(rays).or(run
+            .pipeline
+            .draw
+            .as_ref()
+            .map(|_| "graphics"))
         {
             return Err(Failure::Skipped(format!("the interpreter lacks {feature}")));
         }
@@ -103,8 +123,12 @@ impl Simulator {
         let fault = |error| Failure::Fault(Diagnostic::new(error, &shader.sources).into());
 
         let (finished, meant) = dispatch(&shader.tree, &start, options).map_err(fault)?;
-        log.warnings
-            .extend(meant.hazards.iter().map(|hazard| Diagnostic::new(hazard.clone(), &shader.sources)));
+        log.warnings.extend(
+            meant
+                .hazards
+                .iter()
+                .map(|hazard| Diagnostic::new(hazard.clone(), &shader.sources)),
+        );
         if is_traced {
             log.trace += &trace(shader, &meant.events, options.wave_size);
         }
@@ -112,20 +136,39 @@ impl Simulator {
 
         let check = |outcome: Result<(Pipeline, Execution), Fault>, context: &str| {
             let internal = |error: Fault| {
-                fault(Fault { message: format!("internal error: {} {context}", error.message), ..error })
+                fault(Fault {
+                    message: format!("internal error: {} {context}", error.message),
+                    ..error
+                })
             };
             let (finished, execution) = outcome.map_err(internal)?;
             compare_lanes(&meant, &execution, options.wave_size).map_err(internal)?;
             run.judge(&finished).map_err(|wrong| {
-                Failure::Wrong(Mismatch { summary: format!("{} {context}", wrong.summary), ..wrong })
+                Failure::Wrong(Mismatch {
+                    summary: format!("{} {context}", wrong.summary),
+                    ..wrong
+                })
             })
         };
         for stage in &shader.stages {
-            check(dispatch(&stage.module, &start, options), &format!("after the pass `{}`", stage.pass))?;
+            check(
+                dispatch(&stage.module, &start, options),
+                &format!("after the pass `{}`", stage.pass),
+            )?;
         }
         for scheduler in [Scheduler::Earliest, Scheduler::PostDominator] {
             let context = format!("in the emitted code, under the {scheduler:?} scheduler");
-            check(dispatch(&shader.flat, &start, Options { scheduler, ..options }), &context)?;
+            check(
+                dispatch(
+                    &shader.flat,
+                    &start,
+                    Options {
+                        scheduler,
+                        ..options
+                    },
+                ),
+                &context,
+            )?;
         }
         Ok(())
     }
@@ -149,8 +192,9 @@ fn compare_lanes(meant: &Execution, emitted: &Execution, wave_size: u32) -> Resu
     let meant = meant.histories(wave_size);
     for (thread, history) in emitted.histories(wave_size) {
         let mut remaining = meant.get(&thread).into_iter().flatten();
-        let is_meant =
-            |event: &&Event| remaining.any(|other| (other.op, other.mask) == (event.op, event.mask));
+        let is_meant = |event: &&Event| {
+            remaining.any(|other| (other.op, other.mask) == (event.op, event.mask))
+        };
         if let Some(event) = history.get(history.iter().take_while(is_meant).count()) {
             return Err(Fault::error(
                 event.span,
@@ -162,18 +206,22 @@ fn compare_lanes(meant: &Execution, emitted: &Execution, wave_size: u32) -> Resu
 }
 
 fn trace(shader: &Shader, events: &[Event], wave_size: u32) -> String {
-    let threads =
-        shader.tree.interface.entries[0].threads().map_or(wave_size, |threads| threads.iter().product());
+    let threads = shader.tree.interface.entries[0]
+        .threads()
+        .map_or(wave_size, |threads| threads.iter().product());
     let mut text = String::new();
     for group in events.chunk_by(|a, b| a.group == b.group) {
         text += &format!("group {:?}, lane 0 on the left\n", group[0].group);
-        let line = |&Event { span, wave, mask, .. }: &Event| {
+        let line = |&Event {
+                        span, wave, mask, ..
+                    }: &Event| {
             let lanes: String = (0..wave_size.min(threads))
                 .map(|lane| if mask >> lane & 1 == 0 { '.' } else { '#' })
                 .collect();
             let place = shader.sources.locate(span);
-            let (line, source) =
-                place.as_ref().map_or((0, ""), |place| (place.line, place.line_text().trim()));
+            let (line, source) = place
+                .as_ref()
+                .map_or((0, ""), |place| (place.line, place.line_text().trim()));
             format!("  wave {wave}  {lanes}  line {line:<4} {source}\n")
         };
         text.extend(group.iter().map(line));

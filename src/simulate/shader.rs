@@ -30,9 +30,15 @@ struct Sections {
 
 impl FileSystem for Sections {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let section = self.sections.iter().find(|section| path.ends_with(&section.name));
-        let Section { first_line, text, .. } = section.ok_or(io::ErrorKind::NotFound)?;
-        if Language::by_extension(path).unwrap_or_else(|| Language::by_text(text)) != Language::Hlsl {
+        let section = self
+            .sections
+            .iter()
+            .find(|section| path.ends_with(&section.name));
+        let Section {
+            first_line, text, ..
+        } = section.ok_or(io::ErrorKind::NotFound)?;
+        if Language::by_extension(path).unwrap_or_else(|| Language::by_text(text)) != Language::Hlsl
+        {
             return Ok(("\n".repeat(first_line - 1) + text).into_bytes());
         }
         Ok(format!("#line {first_line} {:?}\n{text}", self.test_name).into_bytes())
@@ -46,19 +52,26 @@ impl Shader {
         compile: &Compile,
         flags: &[String],
     ) -> Result<Self, Vec<Diagnostic>> {
-        let mut job = Job::new(&case.sections[compile.source].name, compile.flags.iter().chain(flags))
-            .map_err(|error| vec![Diagnostic::error(error.to_string())])?;
+        let mut job = Job::new(
+            &case.sections[compile.source].name,
+            compile.flags.iter().chain(flags),
+        )
+        .map_err(|error| vec![Diagnostic::error(error.to_string())])?;
         job.passes.verify_convergence = true;
         job.passes.keep_stages = job.passes.verify_each;
-        let files =
-            SourceCache::new(Sections { test_name: name.to_owned(), sections: case.sections.clone() });
+        let files = SourceCache::new(Sections {
+            test_name: name.to_owned(),
+            sections: case.sections.clone(),
+        });
         let mut session = Session::new(&job, &files);
         let mut steps = || {
             let tree = session.front_end()?;
             let flat = session.passes(tree.clone())?;
             Some((session.back_end(&flat)?, tree, flat))
         };
-        let Some((output, mut tree, mut flat)) = steps() else { return Err(session.take_diagnostics()) };
+        let Some((output, mut tree, mut flat)) = steps() else {
+            return Err(session.take_diagnostics());
+        };
         let mut stages = session.stages;
         let between = stages.iter_mut().map(|stage| &mut stage.module.interface);
         for interface in between.chain([&mut tree.interface, &mut flat.interface]) {
@@ -67,6 +80,12 @@ impl Shader {
                 (resource.space, resource.register) = (Some(binding.space), Some(binding.first));
             }
         }
-        Ok(Self { tree, stages, flat, container: output.container, sources: session.report.sources })
+        Ok(Self {
+            tree,
+            stages,
+            flat,
+            container: output.container,
+            sources: session.report.sources,
+        })
     }
 }

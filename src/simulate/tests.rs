@@ -31,47 +31,69 @@ fn verdicts(text: &str, tamper: fn(&mut Cfg)) -> (Option<String>, Option<String>
 }
 
 fn convergent_ops(cfg: &Cfg) -> Vec<(Block, Inst)> {
-    let placed =
-        cfg.blocks.iter().flat_map(|(block, data)| data.insts.iter().map(move |&inst| (block, inst)));
-    placed.filter(|&(_, inst)| cfg.dfg[inst].is_convergent()).collect()
+    let placed = cfg
+        .blocks
+        .iter()
+        .flat_map(|(block, data)| data.insts.iter().map(move |&inst| (block, inst)));
+    placed
+        .filter(|&(_, inst)| cfg.dfg[inst].is_convergent())
+        .collect()
 }
 
 #[test]
 fn a_cloned_wave_op_is_caught() {
-    let (run, structure) =
-        verdicts(include_str!("../../shaders/convergence/if-arms-stay-apart.test"), |cfg| {
+    let (run, structure) = verdicts(
+        include_str!("../../shaders/convergence/if-arms-stay-apart.test"),
+        |cfg| {
             let [(then, _), (otherwise, _), (_, joined)] = convergent_ops(cfg)[..] else {
                 panic!("three ballots")
             };
-            let (data, args) = (cfg.dfg[joined], cfg.dfg.args(joined).to_vec());
+            let data = cfg.dfg[joined];
+            let args = cfg.dfg.args(joined).to_vec();
             for arm in [then, otherwise] {
-                cfg.blocks[arm].insts.push(cfg.dfg.add_inst(data.op, data.ty, &args, data.flags, data.span));
+                cfg.blocks[arm].insts.push(
+                    cfg.dfg
+                        .add_inst(data.op, data.ty, &args, data.flags, data.span),
+                );
             }
-        });
+        },
+    );
     assert!(run.unwrap().contains("the wrong lanes"));
     assert!(structure.unwrap().contains("copied"));
 }
 
 #[test]
 fn a_sunk_derivative_is_caught() {
-    let (run, _) = verdicts(include_str!("../../shaders/convergence/derivative-is-not-sunk.test"), |cfg| {
-        let [(home, derivative)] = convergent_ops(cfg)[..] else { panic!("one derivative") };
-        let arm = cfg.blocks[home].edges[0].block;
-        cfg.blocks[home].insts.retain(|&inst| inst != derivative);
-        cfg.blocks[arm].insts.insert(0, derivative);
-    });
+    let (run, _) = verdicts(
+        include_str!("../../shaders/convergence/derivative-is-not-sunk.test"),
+        |cfg| {
+            let [(home, derivative)] = convergent_ops(cfg)[..] else {
+                panic!("one derivative")
+            };
+            let arm = cfg.blocks[home].edges[0].block;
+            cfg.blocks[home].insts.retain(|&inst| inst != derivative);
+            cfg.blocks[arm].insts.insert(0, derivative);
+        },
+    );
     assert!(run.unwrap().contains("the wrong lanes"));
 }
 
 #[test]
 fn a_dropped_loop_guard_is_caught() {
-    let (run, structure) = verdicts(include_str!("../../shaders/convergence/waterfall.test"), |cfg| {
-        let (arm, _) = convergent_ops(cfg)[1];
-        let leaves =
-            cfg.blocks.values().find(|block| block.mark == Some(BranchKind::LoopBreak)).unwrap().clone();
-        let arm = &mut cfg.blocks[arm];
-        (arm.terminator, arm.edges, arm.mark) = (Terminator::Jump, leaves.edges, leaves.mark);
-    });
+    let (run, structure) = verdicts(
+        include_str!("../../shaders/convergence/waterfall.test"),
+        |cfg| {
+            let (arm, _) = convergent_ops(cfg)[1];
+            let leaves = cfg
+                .blocks
+                .values()
+                .find(|block| block.mark == Some(BranchKind::LoopBreak))
+                .unwrap()
+                .clone();
+            let arm = &mut cfg.blocks[arm];
+            (arm.terminator, arm.edges, arm.mark) = (Terminator::Jump, leaves.edges, leaves.mark);
+        },
+    );
     assert!(run.unwrap().contains("the wrong lanes"));
     assert!(structure.unwrap().contains("no longer on the cycle"));
 }
@@ -81,7 +103,12 @@ fn a_pass_that_changes_a_result_is_named() {
     crate::on_compiler_stack(|| {
         let text = include_str!("../../shaders/convergence/waterfall.test");
         let compile = |text: &str| {
-            Simulator::new("test", Case::parse(text).unwrap(), &["--verify-each".to_owned()]).unwrap()
+            Simulator::new(
+                "test",
+                Case::parse(text).unwrap(),
+                &["--verify-each".to_owned()],
+            )
+            .unwrap()
         };
         let mut simulator = compile(text);
         let other = compile(&text.replace("WaveActiveBallot(true)", "WaveActiveBallot(false)"));

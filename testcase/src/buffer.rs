@@ -16,7 +16,12 @@ impl Format {
         match self {
             Self::Hex8 => 1,
             Self::Hex16 | Self::UInt16 | Self::Int16 | Self::Float16 => 2,
-            Self::Hex32 | Self::UInt32 | Self::Int32 | Self::Float32 | Self::Bool | Self::Depth32 => 4,
+            Self::Hex32
+            | Self::UInt32
+            | Self::Int32
+            | Self::Float32
+            | Self::Bool
+            | Self::Depth32 => 4,
             Self::Hex64 | Self::UInt64 | Self::Int64 | Self::Float64 => 8,
         }
     }
@@ -28,14 +33,19 @@ impl Format {
 
     /// Whether values are floating-point numbers.
     pub fn is_float(self) -> bool {
-        matches!(self, Self::Float16 | Self::Float32 | Self::Float64 | Self::Depth32)
+        matches!(
+            self,
+            Self::Float16 | Self::Float32 | Self::Float64 | Self::Depth32
+        )
     }
 
     /// The bit pattern of each value in `bytes`.
     pub fn values(self, bytes: &[u8]) -> impl Iterator<Item = u64> {
-        bytes
-            .chunks(self.size())
-            .map(|value| value.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+        bytes.chunks(self.size()).map(|value| {
+            value
+                .iter()
+                .rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
+        })
     }
 
     /// The number that `bits` stands for in a floating-point format.
@@ -51,9 +61,13 @@ impl Format {
     pub fn show(self, bits: u64) -> String {
         let unused = 64 - 8 * self.size();
         match self {
-            Self::Hex8 | Self::Hex16 | Self::Hex32 | Self::Hex64 | Self::Float16 => format!("{bits:#X}"),
+            Self::Hex8 | Self::Hex16 | Self::Hex32 | Self::Hex64 | Self::Float16 => {
+                format!("{bits:#X}")
+            }
             Self::UInt16 | Self::UInt32 | Self::UInt64 | Self::Bool => bits.to_string(),
-            Self::Int16 | Self::Int32 | Self::Int64 => ((bits << unused) as i64 >> unused).to_string(),
+            Self::Int16 | Self::Int32 | Self::Int64 => {
+                ((bits << unused) as i64 >> unused).to_string()
+            }
             Self::Float32 | Self::Depth32 => format!("{:?}", f32::from_bits(bits as u32)),
             Self::Float64 => format!("{:?}", f64::from_bits(bits)),
         }
@@ -63,7 +77,9 @@ impl Format {
     fn read(self, node: &Node) -> Result<impl Iterator<Item = u8> + Clone + use<>> {
         let text = node.text()?;
         let bits = match self {
-            Self::Float32 | Self::Depth32 => float(text).map(|value| (value as f32).to_bits().into()),
+            Self::Float32 | Self::Depth32 => {
+                float(text).map(|value| (value as f32).to_bits().into())
+            }
             Self::Float64 => float(text).map(f64::to_bits),
             _ => {
                 let width = 8 * self.size();
@@ -79,11 +95,16 @@ impl Format {
 
 fn float(text: &str) -> Option<f64> {
     let hexadecimal = || hexf_parse::parse_hexf64(text, false).ok();
-    text.parse().ok().or_else(hexadecimal).or_else(|| integer(text).map(|value| value as f64))
+    text.parse()
+        .ok()
+        .or_else(hexadecimal)
+        .or_else(|| integer(text).map(|value| value as f64))
 }
 
 fn integer(text: &str) -> Option<i128> {
-    let (sign, digits) = text.strip_prefix('-').map_or((1, text), |digits| (-1, digits));
+    let (sign, digits) = text
+        .strip_prefix('-')
+        .map_or((1, text), |digits| (-1, digits));
     let magnitude = match digits.split_at_checked(2) {
         Some(("0x" | "0X", digits)) => u64::from_str_radix(digits, 16),
         Some(("0b", digits)) => u64::from_str_radix(digits, 2),
@@ -128,7 +149,11 @@ impl Buffer {
 
     /// Bytes in each element of a structured view or each vertex.
     pub fn element_size(&self) -> usize {
-        if self.stride == 0 { self.texel_size() } else { self.stride as usize }
+        if self.stride == 0 {
+            self.texel_size()
+        } else {
+            self.stride as usize
+        }
     }
 
     pub(crate) fn read(node: &Node) -> Result<Self> {
@@ -179,7 +204,10 @@ fn read_contents(node: &Node, format: Format) -> Result<Vec<Vec<u8>>> {
             false => Ok(vec![bytes(items)?]),
         };
     }
-    let size: u32 = node.get("FillSize").ok_or_else(|| node.error("give `Data` or `FillSize`"))?.number()?;
+    let size: u32 = node
+        .get("FillSize")
+        .ok_or_else(|| node.error("give `Data` or `FillSize`"))?
+        .number()?;
     let count: u16 = node.number_or("ArraySize", 1)?;
     if u64::from(size) * u64::from(count) > MAX_BYTES {
         return Err(node.error("a buffer may hold at most 1 GiB"));
@@ -192,9 +220,14 @@ fn read_contents(node: &Node, format: Format) -> Result<Vec<Vec<u8>>> {
 }
 
 fn read_extent(node: &Node) -> Result<Extent> {
-    let size = |key| node.number_or(key, std::num::NonZeroU16::MIN).map(|size| u32::from(size.get()));
-    let extent =
-        Extent { size: [size("Width")?, size("Height")?, size("Depth")?], mip_levels: size("MipLevels")? };
+    let size = |key| {
+        node.number_or(key, std::num::NonZeroU16::MIN)
+            .map(|size| u32::from(size.get()))
+    };
+    let extent = Extent {
+        size: [size("Width")?, size("Height")?, size("Depth")?],
+        mip_levels: size("MipLevels")?,
+    };
     if extent.mip_levels > 16 {
         return Err(node.error("a texture has at most 16 levels"));
     }

@@ -63,8 +63,12 @@ pub struct Case {
 impl Run {
     /// Judges `finished`, a copy of this run's pipeline after the shaders have run.
     pub fn judge(&self, finished: &Pipeline) -> std::result::Result<(), Mismatch> {
-        let differences: Vec<_> =
-            self.pipeline.expectations.iter().flat_map(|rule| rule.differences(&finished.buffers)).collect();
+        let differences: Vec<_> = self
+            .pipeline
+            .expectations
+            .iter()
+            .flat_map(|rule| rule.differences(&finished.buffers))
+            .collect();
         let summary = match differences.len() {
             0 if self.checks.is_empty() => return Ok(()),
             0 => match self.checks.verify(&dump::buffers(&finished.buffers)) {
@@ -74,7 +78,10 @@ impl Run {
             1 => "1 value differs".to_owned(),
             count => format!("{count} values differ"),
         };
-        Err(Mismatch { summary, differences })
+        Err(Mismatch {
+            summary,
+            differences,
+        })
     }
 }
 
@@ -91,7 +98,9 @@ impl Case {
         };
         let mut command = String::new();
         for (line, content) in (1..).zip(text.lines()) {
-            let comment = content.strip_prefix('#').or_else(|| content.strip_prefix("//"));
+            let comment = content
+                .strip_prefix('#')
+                .or_else(|| content.strip_prefix("//"));
             match comment.and_then(|comment| comment.trim().split_once(':')) {
                 Some(("RUN", rest)) => match rest.strip_suffix('\\') {
                     Some(start) => command += start,
@@ -103,14 +112,19 @@ impl Case {
                     })?;
                 }
                 Some(("REQUIRES", features)) => {
-                    let features = features.split([',', '&', ' ']).filter(|feature| !feature.is_empty());
+                    let features = features
+                        .split([',', '&', ' '])
+                        .filter(|feature| !feature.is_empty());
                     case.requires.extend(features.map(str::to_owned));
                 }
                 _ => {}
             }
         }
         if case.runs.is_empty() && case.inspections.is_empty() {
-            return Err(Error::new(1, "no `RUN: %offloader` line: this is not a shader test"));
+            return Err(Error::new(
+                1,
+                "no `RUN: %offloader` line: this is not a shader test",
+            ));
         }
         Ok(case)
     }
@@ -118,7 +132,9 @@ impl Case {
     /// Whether the test and the `WaveSize` attributes of its compiled `shaders` all allow `wave_size`.
     pub fn allows(&self, wave_size: u32, shaders: &[Container]) -> bool {
         self.wave_sizes.contains(&wave_size)
-            && shaders.iter().all(|shader| shader.wave_sizes().contains(&wave_size))
+            && shaders
+                .iter()
+                .all(|shader| shader.wave_sizes().contains(&wave_size))
     }
 
     fn add_command(&mut self, command: &str, line: usize, test: &str) -> Result<()> {
@@ -127,7 +143,12 @@ impl Case {
             None => (command, Checks::default()),
         };
         let words = direct3d_words(command);
-        let files: Vec<&str> = words.iter().skip(1).copied().filter(|word| !word.starts_with('-')).collect();
+        let files: Vec<&str> = words
+            .iter()
+            .skip(1)
+            .copied()
+            .filter(|word| !word.starts_with('-'))
+            .collect();
         match (words.first().copied().unwrap_or_default(), &files[..]) {
             ("split-file", _) => {}
             ("%dxc_target" | "%dxc_target_lib", _) => {
@@ -136,22 +157,38 @@ impl Case {
             ("%offloader", [description, shaders @ ..]) if !shaders.is_empty() => {
                 let section = &self.sections[self.section(description, line)?];
                 let pipeline = Pipeline::read(&yaml::parse(&section.text, section.first_line)?)?;
-                if pipeline.expectations.is_empty() && checks.is_empty() && pipeline.unsupported.is_none() {
-                    return Err(Error::new(line, "this run has neither `Results` nor `CHECK` lines"));
+                if pipeline.expectations.is_empty()
+                    && checks.is_empty()
+                    && pipeline.unsupported.is_none()
+                {
+                    return Err(Error::new(
+                        line,
+                        "this run has neither `Results` nor `CHECK` lines",
+                    ));
                 }
-                let shaders = shaders.iter().map(|name| self.shader(name, line)).collect::<Result<_>>()?;
-                self.runs.push(Run { pipeline, shaders, checks });
+                let shaders = shaders
+                    .iter()
+                    .map(|name| self.shader(name, line))
+                    .collect::<Result<_>>()?;
+                self.runs.push(Run {
+                    pipeline,
+                    shaders,
+                    checks,
+                });
             }
-            ("obj2yaml", [name]) => {
-                self.inspections.push(Inspection { shader: self.shader(name, line)?, checks })
-            }
+            ("obj2yaml", [name]) => self.inspections.push(Inspection {
+                shader: self.shader(name, line)?,
+                checks,
+            }),
             _ => return Err(Error::new(line, format!("cannot run `{}`", command.trim()))),
         }
         Ok(())
     }
 
     fn read_compile(&self, words: &[&str], line: usize) -> Result<Compile> {
-        let (mut source, mut output, mut flags) = (None, None, Vec::new());
+        let mut source = None;
+        let mut output = None;
+        let mut flags = Vec::new();
         let mut words = words.iter().copied();
         while let Some(word) = words.next() {
             match word {
@@ -160,19 +197,30 @@ impl Case {
                 _ => flags.push(word.to_owned()),
             }
         }
-        let (source, output) =
-            source.zip(output).ok_or_else(|| Error::new(line, "a compile needs a source and `-Fo`"))?;
-        Ok(Compile { source, flags, output: output.to_owned() })
+        let (source, output) = source
+            .zip(output)
+            .ok_or_else(|| Error::new(line, "a compile needs a source and `-Fo`"))?;
+        Ok(Compile {
+            source,
+            flags,
+            output: output.to_owned(),
+        })
     }
 
     fn section(&self, path: &str, line: usize) -> Result<usize> {
         let name = path.strip_prefix("%t/").unwrap_or(path);
-        let index = self.sections.iter().position(|section| section.name == name);
+        let index = self
+            .sections
+            .iter()
+            .position(|section| section.name == name);
         index.ok_or_else(|| Error::new(line, format!("the test has no section `{name}`")))
     }
 
     fn shader(&self, name: &str, line: usize) -> Result<usize> {
-        let index = self.compiles.iter().rposition(|compile| compile.output == name);
+        let index = self
+            .compiles
+            .iter()
+            .rposition(|compile| compile.output == name);
         index.ok_or_else(|| Error::new(line, format!("no earlier command writes `{name}`")))
     }
 }
@@ -180,7 +228,10 @@ impl Case {
 fn split(text: &str) -> Result<Vec<Section>> {
     let mut sections: Vec<Section> = Vec::new();
     for (line, content) in (1..).zip(text.lines()) {
-        if let Some(name) = content.strip_prefix("#--- ").or_else(|| content.strip_prefix("//--- ")) {
+        if let Some(name) = content
+            .strip_prefix("#--- ")
+            .or_else(|| content.strip_prefix("//--- "))
+        {
             // Runners write sections to a folder under these names.
             if name.contains(['/', '\\', ':']) {
                 return Err(Error::new(line, "a section's name cannot hold a folder"));
@@ -210,12 +261,17 @@ fn check_prefix(filter: &str, line: usize) -> Result<&str> {
     if words.next() != Some("FileCheck") {
         return Err(Error::new(line, "output can be piped only to FileCheck"));
     }
-    Ok(words.skip_while(|word| !word.ends_with("-check-prefix")).nth(1).unwrap_or("CHECK"))
+    Ok(words
+        .skip_while(|word| !word.ends_with("-check-prefix"))
+        .nth(1)
+        .unwrap_or("CHECK"))
 }
 
 /// The words of a command, with each `%if FEATURE %{ … %} %else %{ … %}` decided for Direct3D.
 fn direct3d_words(command: &str) -> Vec<&str> {
-    let (mut kept, mut holds, mut is_live) = (Vec::new(), true, true);
+    let mut kept = Vec::new();
+    let mut holds = true;
+    let mut is_live = true;
     let mut words = command.split_whitespace();
     while let Some(word) = words.next() {
         match word {

@@ -68,12 +68,15 @@ impl<'a> Container<'a> {
 
     /// The names of the parts, in order.
     pub fn part_names(self) -> impl Iterator<Item = &'a str> {
-        self.parts().filter_map(|part| str::from_utf8(part.get(..4)?).ok())
+        self.parts()
+            .filter_map(|part| str::from_utf8(part.get(..4)?).ok())
     }
 
     /// The contents of the part called `name`.
     pub fn part(self, name: &str) -> Option<&'a [u8]> {
-        let part = self.parts().find(|part| part.starts_with(name.as_bytes()))?;
+        let part = self
+            .parts()
+            .find(|part| part.starts_with(name.as_bytes()))?;
         part.get(8..)?.get(..word(part, 4)? as usize)
     }
 
@@ -111,7 +114,8 @@ impl<'a> Container<'a> {
         let part = self.part("PSV0")?;
         // After the stage's own record come the count, the size of one entry, and the entries.
         let table = part.get(4 + word(part, 0)? as usize..)?;
-        let entry = |index: u32| declaration(table.get(8 + index as usize * word(table, 4)? as usize..)?);
+        let entry =
+            |index: u32| declaration(table.get(8 + index as usize * word(table, 4)? as usize..)?);
         (0..word(table, 0)?).map(entry).collect()
     }
 
@@ -120,7 +124,8 @@ impl<'a> Container<'a> {
         const ROW_SIZE: usize = 32;
         let part = self.part(name)?;
         let row = |row: &[u8]| {
-            let name = std::ffi::CStr::from_bytes_until_nul(part.get(word(row, 4)? as usize..)?).ok()?;
+            let name =
+                std::ffi::CStr::from_bytes_until_nul(part.get(word(row, 4)? as usize..)?).ok()?;
             Some(SignatureRow {
                 semantic: name.to_str().ok()?.to_owned(),
                 index: word(row, 8)?,
@@ -135,7 +140,9 @@ impl<'a> Container<'a> {
     /// The wave sizes that the shader's `WaveSize` attribute admits.
     pub(crate) fn wave_sizes(self) -> RangeInclusive<u32> {
         // They follow the record's size and 16 bytes that depend on the stage.
-        let declared = self.part("PSV0").and_then(|part| Some(word(part, 20)?..=word(part, 24)?));
+        let declared = self
+            .part("PSV0")
+            .and_then(|part| Some(word(part, 20)?..=word(part, 24)?));
         declared.unwrap_or(0..=u32::MAX)
     }
 
@@ -148,7 +155,10 @@ impl<'a> Container<'a> {
             return None;
         }
         let payload = word(part, parameter + 8)? as usize;
-        Some(Place::Register { register: word(part, payload)?, space: word(part, payload + 4)? })
+        Some(Place::Register {
+            register: word(part, payload)?,
+            space: word(part, payload + 4)?,
+        })
     }
 
     /// The samplers that the root signature defines.
@@ -156,7 +166,9 @@ impl<'a> Container<'a> {
         const SIZE: usize = 52;
         let part = self.part("RTS0").unwrap_or_default();
         let indices = 0..word(part, 12).unwrap_or(0) as usize;
-        indices.map_while(move |index| static_sampler(part.get(word(part, 16)? as usize + SIZE * index..)?))
+        indices.map_while(move |index| {
+            static_sampler(part.get(word(part, 16)? as usize + SIZE * index..)?)
+        })
     }
 }
 
@@ -174,7 +186,12 @@ fn declaration(bytes: &[u8]) -> Option<Declaration> {
         u32::MAX => None,
         last => Some(last.checked_sub(register)? + 1),
     };
-    Some(Declaration { class, space: word(bytes, 4)?, register, count })
+    Some(Declaration {
+        class,
+        space: word(bytes, 4)?,
+        register,
+        count,
+    })
 }
 
 /// Reads a `D3D12_STATIC_SAMPLER_DESC`.
@@ -183,11 +200,21 @@ fn static_sampler(bytes: &[u8]) -> Option<(Place, Sampler)> {
     let field = |index: usize| word(bytes, 4 * index);
     let float = |index| field(index).map(f32::from_bits);
     let address = |index| {
-        [Repeat, Mirror, Clamp, Border, MirrorOnce].get(field(index)?.checked_sub(1)? as usize).copied()
+        [Repeat, Mirror, Clamp, Border, MirrorOnce]
+            .get(field(index)?.checked_sub(1)? as usize)
+            .copied()
     };
     let filters = field(0)?;
-    let filter = |bit: u32| if filters >> bit & 1 == 0 { Filter::Nearest } else { Filter::Linear };
-    let comparison = Comparison::NAMES.get(field(6)?.wrapping_sub(1) as usize).filter(|_| filters >> 7 == 1);
+    let filter = |bit: u32| {
+        if filters >> bit & 1 == 0 {
+            Filter::Nearest
+        } else {
+            Filter::Linear
+        }
+    };
+    let comparison = Comparison::NAMES
+        .get(field(6)?.wrapping_sub(1) as usize)
+        .filter(|_| filters >> 7 == 1);
     let sampler = Sampler {
         name: String::new(),
         address: [address(1)?, address(2)?, address(3)?],
@@ -197,5 +224,11 @@ fn static_sampler(bytes: &[u8]) -> Option<(Place, Sampler)> {
         lod_range: [float(8)?, float(9)?],
         lod_bias: float(4)?,
     };
-    Some((Place::Register { register: field(10)?, space: field(11)? }, sampler))
+    Some((
+        Place::Register {
+            register: field(10)?,
+            space: field(11)?,
+        },
+        sampler,
+    ))
 }

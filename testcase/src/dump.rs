@@ -5,25 +5,45 @@ use crate::{Buffer, Format};
 pub fn buffers(buffers: &[Buffer]) -> String {
     let mut lines = vec!["Buffers:".to_owned()];
     for buffer in buffers {
-        lines.push(format!("- Name: {}\n  Format: {:?}", buffer.name, buffer.format));
+        lines.push(format!(
+            "- Name: {}\n  Format: {:?}",
+            buffer.name, buffer.format
+        ));
         let optional = [
             ("Channels", buffer.channels, 1),
             ("Stride", buffer.stride, 0),
             ("ArraySize", buffer.contents.len() as u32, 1),
         ];
-        let given = optional.into_iter().filter(|(_, value, default)| value != default);
+        let given = optional
+            .into_iter()
+            .filter(|(_, value, default)| value != default);
         lines.extend(given.map(|(key, value, _)| format!("  {key}: {value}")));
         match buffer.counters[..] {
             [] => {}
             [counter] => lines.push(format!("  Counter: {counter}")),
-            ref counters => lines.push(format!("  Counters: {}", list(counters.iter().map(u32::to_string)))),
+            ref counters => lines.push(format!(
+                "  Counters: {}",
+                list(counters.iter().map(u32::to_string))
+            )),
         }
-        let row = |bytes: &[u8]| list(buffer.format.values(bytes).map(|bits| value(buffer.format, bits)));
+        let row = |bytes: &[u8]| {
+            list(
+                buffer
+                    .format
+                    .values(bytes)
+                    .map(|bits| value(buffer.format, bits)),
+            )
+        };
         if let [bytes] = &buffer.contents[..] {
             lines.push(format!("  Data: {}", row(bytes)));
         } else {
             lines.push("  Data:".to_owned());
-            lines.extend(buffer.contents.iter().map(|bytes| format!("  - {}", row(bytes))));
+            lines.extend(
+                buffer
+                    .contents
+                    .iter()
+                    .map(|bytes| format!("  - {}", row(bytes))),
+            );
         }
     }
     lines.join("\n")
@@ -39,7 +59,9 @@ fn value(format: Format, bits: u64) -> String {
         return format.show(bits);
     }
     let scientific = format!("{:.5e}", format.to_float(bits));
-    let Some((mantissa, exponent)) = scientific.split_once('e') else { return scientific.to_lowercase() };
+    let Some((mantissa, exponent)) = scientific.split_once('e') else {
+        return scientific.to_lowercase();
+    };
     let shorten = |text: &str| text.parse::<f64>().unwrap_or_default();
     match exponent.parse().unwrap_or(0) {
         -4..6 => shorten(&scientific).to_string(),
@@ -49,7 +71,21 @@ fn value(format: Format, bits: u64) -> String {
 
 #[test]
 fn floats_print_like_c() {
-    let printed = [0.0, -0.0, 2.0 / 3.0, 12.0, 1e6, 1.25e-5, f64::INFINITY, f64::NAN]
-        .map(|number| value(Format::Float64, number.to_bits()));
-    assert_eq!(printed, ["0", "-0", "0.666667", "12", "1e+06", "1.25e-05", "inf", "nan"]);
+    let printed = [
+        0.0,
+        -0.0,
+        2.0 / 3.0,
+        12.0,
+        1e6,
+        1.25e-5,
+        f64::INFINITY,
+        f64::NAN,
+    ]
+    .map(|number| value(Format::Float64, number.to_bits()));
+    assert_eq!(
+        printed,
+        [
+            "0", "-0", "0.666667", "12", "1e+06", "1.25e-05", "inf", "nan"
+        ]
+    );
 }

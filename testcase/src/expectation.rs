@@ -57,7 +57,12 @@ impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 32;
         f.write_str(&self.summary)?;
-        for Difference { place, expected, actual } in self.differences.iter().take(SHOWN) {
+        for Difference {
+            place,
+            expected,
+            actual,
+        } in self.differences.iter().take(SHOWN)
+        {
             write!(f, "\n  {place}: expected {expected}, got {actual}")?;
         }
         match self.differences.len().saturating_sub(SHOWN) {
@@ -94,23 +99,42 @@ impl Expectation {
 
     /// The values of the actual buffer that break the rule, read in the format of the expected one.
     pub fn differences(&self, buffers: &[Buffer]) -> Vec<Difference> {
-        let (actual, expected) = (&buffers[self.actual], &buffers[self.expected]);
+        let actual = &buffers[self.actual];
+        let expected = &buffers[self.expected];
         let format = expected.format;
         let values = |buffer: &Buffer, resource: usize| -> Vec<u64> {
-            buffer.contents.get(resource).into_iter().flat_map(|bytes| format.values(bytes)).collect()
+            buffer
+                .contents
+                .get(resource)
+                .into_iter()
+                .flat_map(|bytes| format.values(bytes))
+                .collect()
         };
-        let show = |value: Option<&u64>| value.map_or("nothing".to_owned(), |&bits| format.show(bits));
+        let show =
+            |value: Option<&u64>| value.map_or("nothing".to_owned(), |&bits| format.show(bits));
         let resources = actual.contents.len().max(expected.contents.len());
         let mut differences = Vec::new();
         for resource in 0..resources {
-            let name =
-                if resources > 1 { format!("{}[{resource}]", actual.name) } else { actual.name.clone() };
-            let (got, wanted) = (values(actual, resource), values(expected, resource));
+            let name = if resources > 1 {
+                format!("{}[{resource}]", actual.name)
+            } else {
+                actual.name.clone()
+            };
+            let got = values(actual, resource);
+            let wanted = values(expected, resource);
             for index in 0..got.len().max(wanted.len()) {
-                let (got, wanted) = (got.get(index), wanted.get(index));
-                if !got.zip(wanted).is_some_and(|(&got, &wanted)| self.accepts(format, got, wanted)) {
+                let got = got.get(index);
+                let wanted = wanted.get(index);
+                if !got
+                    .zip(wanted)
+                    .is_some_and(|(&got, &wanted)| self.accepts(format, got, wanted))
+                {
                     let place = format!("{name}[{index}]");
-                    differences.push(Difference { place, expected: show(wanted), actual: show(got) });
+                    differences.push(Difference {
+                        place,
+                        expected: show(wanted),
+                        actual: show(got),
+                    });
                 }
             }
         }
@@ -121,7 +145,8 @@ impl Expectation {
         if self.rule == Rule::Exact {
             return actual_bits == expected_bits;
         }
-        let (actual, expected) = (format.to_float(actual_bits), format.to_float(expected_bits));
+        let actual = format.to_float(actual_bits);
+        let expected = format.to_float(expected_bits);
         if actual.is_nan() || expected.is_nan() {
             return actual.is_nan() && expected.is_nan();
         }
@@ -132,10 +157,19 @@ impl Expectation {
             _ => expected.is_subnormal(),
         };
         let is_flushed = self.may_flush && is_denormal && actual_bits == expected_bits & sign;
-        if actual == expected || is_flushed || actual.abs().max(expected.abs()) <= self.zero_tolerance {
+        if actual == expected
+            || is_flushed
+            || actual.abs().max(expected.abs()) <= self.zero_tolerance
+        {
             return true;
         }
-        let rank = |bits: u64| if bits & sign == 0 { i128::from(bits) } else { -i128::from(bits ^ sign) };
+        let rank = |bits: u64| {
+            if bits & sign == 0 {
+                i128::from(bits)
+            } else {
+                -i128::from(bits ^ sign)
+            }
+        };
         match self.rule {
             Rule::Ulps(limit) => rank(actual_bits).abs_diff(rank(expected_bits)) <= limit.into(),
             Rule::Epsilon(limit) => (actual - expected).abs() < limit,

@@ -32,23 +32,42 @@ impl Checks {
     pub fn read(test: &str, prefix: &str) -> Result<Self> {
         let mut checks = Vec::new();
         for (line, text) in (1..).zip(test.lines()) {
-            let directive = text.trim_start_matches(['#', '/', ' ', '\t']).strip_prefix(prefix);
-            let Some((suffix, text)) = directive.and_then(|rest| rest.split_once(':')) else { continue };
+            let directive = text
+                .trim_start_matches(['#', '/', ' ', '\t'])
+                .strip_prefix(prefix);
+            let Some((suffix, text)) = directive.and_then(|rest| rest.split_once(':')) else {
+                continue;
+            };
             let position = match suffix {
                 "" | "-LABEL" => Position::Later,
                 "-NEXT" => Position::NextLine,
                 "-SAME" => Position::SameLine,
                 "-NOT" => Position::Absent,
                 _ if !suffix.starts_with('-') => continue,
-                _ => return Err(Error::new(line, format!("`{prefix}{suffix}` is not supported"))),
+                _ => {
+                    return Err(Error::new(
+                        line,
+                        format!("`{prefix}{suffix}` is not supported"),
+                    ));
+                }
             };
             if text.contains("{{") || text.contains("[[") {
-                return Err(Error::new(line, "patterns and variables in checks are not supported"));
+                return Err(Error::new(
+                    line,
+                    "patterns and variables in checks are not supported",
+                ));
             }
-            checks.push(Check { line, position, text: squeeze(text) });
+            checks.push(Check {
+                line,
+                position,
+                text: squeeze(text),
+            });
         }
         if checks.is_empty() {
-            return Err(Error::new(1, format!("FileCheck is run, but there is no `{prefix}:` line")));
+            return Err(Error::new(
+                1,
+                format!("FileCheck is run, but there is no `{prefix}:` line"),
+            ));
         }
         Ok(Self(checks))
     }
@@ -57,11 +76,19 @@ impl Checks {
     pub fn verify(&self, output: &str) -> Result<()> {
         let output = output.lines().map(squeeze).collect::<Vec<_>>().join("\n");
         let mut rest = output.as_str();
-        for group in self.0.split_inclusive(|check| check.position != Position::Absent) {
+        for group in self
+            .0
+            .split_inclusive(|check| check.position != Position::Absent)
+        {
             let mut skipped = rest;
-            if let Some(check) = group.last().filter(|check| check.position != Position::Absent) {
-                (skipped, rest) =
-                    rest.split_once(&check.text).filter(|(gap, _)| check.allows(gap)).ok_or_else(|| {
+            if let Some(check) = group
+                .last()
+                .filter(|check| check.position != Position::Absent)
+            {
+                (skipped, rest) = rest
+                    .split_once(&check.text)
+                    .filter(|(gap, _)| check.allows(gap))
+                    .ok_or_else(|| {
                         let next: String = rest.trim_start().chars().take(400).collect();
                         Error::new(
                             check.line,
@@ -69,10 +96,14 @@ impl Checks {
                         )
                     })?;
             }
-            let forbidden =
-                |check: &&Check| check.position == Position::Absent && skipped.contains(&check.text);
+            let forbidden = |check: &&Check| {
+                check.position == Position::Absent && skipped.contains(&check.text)
+            };
             if let Some(check) = group.iter().find(forbidden) {
-                return Err(Error::new(check.line, format!("`{}` should not appear here", check.text)));
+                return Err(Error::new(
+                    check.line,
+                    format!("`{}` should not appear here", check.text),
+                ));
             }
         }
         Ok(())

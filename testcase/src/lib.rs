@@ -21,7 +21,8 @@ pub use container::{Container, Declaration, SignatureRow, Stage};
 pub use expectation::{Difference, Expectation, Mismatch, Rule};
 pub use filecheck::Checks;
 pub use pipeline::{
-    Address, Attribute, Binding, Class, Comparison, Draw, Filter, Kind, Pipeline, Place, Sampler, Topology,
+    Address, Attribute, Binding, Class, Comparison, Draw, Filter, Kind, Pipeline, Place, Sampler,
+    Topology,
 };
 
 /// The text of a file in UTF-8 or, after a byte order mark, UTF-16.
@@ -43,7 +44,10 @@ pub struct Error {
 
 impl Error {
     fn new(line: usize, message: impl Into<String>) -> Self {
-        Self { line, message: message.into() }
+        Self {
+            line,
+            message: message.into(),
+        }
     }
 }
 

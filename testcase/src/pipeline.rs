@@ -47,8 +47,8 @@ impl Kind {
         match self {
             ConstantBuffer => Class::Cbv,
             Sampler | SamplerComparison => Class::Sampler,
-            RWBuffer | RWStructuredBuffer | RWByteAddressBuffer | RWTexture1D | RWTexture2D | RWTexture3D
-            | RWTexture2DArray => Class::Uav,
+            RWBuffer | RWStructuredBuffer | RWByteAddressBuffer | RWTexture1D | RWTexture2D
+            | RWTexture3D | RWTexture2DArray => Class::Uav,
             Buffer
             | StructuredBuffer
             | ByteAddressBuffer
@@ -74,14 +74,20 @@ impl Kind {
                 | ByteAddressBuffer
                 | RWByteAddressBuffer
         );
-        !is_buffer && self != AccelerationStructure && matches!(self.class(), Class::Srv | Class::Uav)
+        !is_buffer
+            && self != AccelerationStructure
+            && matches!(self.class(), Class::Srv | Class::Uav)
     }
 
     /// The size of a texture's `level`. Layers and cube faces do not shrink.
     pub fn level_size(self, [width, height, depth]: [u32; 3], level: u32) -> [u32; 3] {
         let shrink = |size: u32| (size >> level).max(1);
         let is_volume = matches!(self, Self::Texture3D | Self::RWTexture3D);
-        [shrink(width), shrink(height), if is_volume { shrink(depth) } else { depth }]
+        [
+            shrink(width),
+            shrink(height),
+            if is_volume { shrink(depth) } else { depth },
+        ]
     }
 }
 
@@ -163,8 +169,12 @@ pub struct Draw {
 impl Draw {
     /// Bytes from one vertex to the next: the buffer's stride, or else the end of the last field.
     pub fn vertex_size(&self, pipeline: &Pipeline) -> usize {
-        let end = |field: &Attribute| field.offset as usize + field.format.size() * field.channels as usize;
-        let stride = self.vertices.map_or(0, |buffer| pipeline.buffers[buffer].element_size());
+        let end = |field: &Attribute| {
+            field.offset as usize + field.format.size() * field.channels as usize
+        };
+        let stride = self
+            .vertices
+            .map_or(0, |buffer| pipeline.buffers[buffer].element_size());
         self.attributes.iter().map(end).fold(stride, usize::max)
     }
 }
@@ -195,18 +205,23 @@ pub struct Pipeline {
 impl Pipeline {
     /// The binding of `class` that covers `place`, and the position in its array.
     pub fn find(&self, class: Class, place: Place) -> Option<(Binding, usize)> {
-        self.bindings.iter().filter(|binding| binding.kind.class() == class).find_map(|&binding| {
-            let element = match (binding.place, place) {
-                (Place::Heap(first), Place::Heap(index)) => index.checked_sub(first)?,
-                (Place::Register { space: own, register: first }, Place::Register { space, register })
-                    if own == space =>
-                {
-                    register.checked_sub(first)?
-                }
-                _ => return None,
-            } as usize;
-            (element < self.array_size(binding)).then_some((binding, element))
-        })
+        self.bindings
+            .iter()
+            .filter(|binding| binding.kind.class() == class)
+            .find_map(|&binding| {
+                let element = match (binding.place, place) {
+                    (Place::Heap(first), Place::Heap(index)) => index.checked_sub(first)?,
+                    (
+                        Place::Register {
+                            space: own,
+                            register: first,
+                        },
+                        Place::Register { space, register },
+                    ) if own == space => register.checked_sub(first)?,
+                    _ => return None,
+                } as usize;
+                (element < self.array_size(binding)).then_some((binding, element))
+            })
     }
 
     /// How many consecutive places `binding` fills.
@@ -221,7 +236,11 @@ impl Pipeline {
     /// Binds the static samplers of `shader`'s root signature, and places its root constants and descriptors.
     pub fn apply_root_signature(&mut self, shader: Container) -> std::result::Result<(), String> {
         for (place, sampler) in shader.static_samplers() {
-            self.bindings.push(Binding { kind: Kind::Sampler, resource: self.samplers.len(), place });
+            self.bindings.push(Binding {
+                kind: Kind::Sampler,
+                resource: self.samplers.len(),
+                place,
+            });
             self.samplers.push(sampler);
         }
         for binding in &mut self.bindings {
@@ -252,14 +271,28 @@ impl Pipeline {
             "ShaderBindingTable",
         ])?;
         let mut pipeline = Self {
-            buffers: root.items("Buffers")?.iter().map(Buffer::read).collect::<Result<_>>()?,
-            samplers: root.items("Samplers")?.iter().map(read_sampler).collect::<Result<_>>()?,
-            groups: root.get("DispatchParameters").map_or(Ok([1; 3]), read_groups)?,
+            buffers: root
+                .items("Buffers")?
+                .iter()
+                .map(Buffer::read)
+                .collect::<Result<_>>()?,
+            samplers: root
+                .items("Samplers")?
+                .iter()
+                .map(read_sampler)
+                .collect::<Result<_>>()?,
+            groups: root
+                .get("DispatchParameters")
+                .map_or(Ok([1; 3]), read_groups)?,
             ..Self::default()
         };
         if let Some(structures) = root.get("AccelerationStructures") {
             let read = |node| Scene::read(node, structures.items("BLAS")?, &pipeline);
-            pipeline.scenes = structures.items("TLAS")?.iter().map(read).collect::<Result<_>>()?;
+            pipeline.scenes = structures
+                .items("TLAS")?
+                .iter()
+                .map(read)
+                .collect::<Result<_>>()?;
         }
         for set in root.items("DescriptorSets")? {
             for resource in set.items("Resources")? {
@@ -270,14 +303,24 @@ impl Pipeline {
                 )?;
             }
         }
-        if let Some(settings) = root.get("RuntimeSettings").and_then(|settings| settings.get("DirectX")) {
+        if let Some(settings) = root
+            .get("RuntimeSettings")
+            .and_then(|settings| settings.get("DirectX"))
+        {
             pipeline.bind_root_parameters(settings.items("RootParameters")?)?;
         }
-        pipeline.draw = root.get("Bindings").map(|node| pipeline.read_draw(node, root)).transpose()?;
-        pipeline.rays = root.get("ShaderBindingTable").map(|table| Rays::read(table, root)).transpose()?;
+        pipeline.draw = root
+            .get("Bindings")
+            .map(|node| pipeline.read_draw(node, root))
+            .transpose()?;
+        pipeline.rays = root
+            .get("ShaderBindingTable")
+            .map(|table| Rays::read(table, root))
+            .transpose()?;
         let results = root.items("Results")?.iter();
-        pipeline.expectations =
-            results.map(|node| Expectation::read(node, &pipeline)).collect::<Result<_>>()?;
+        pipeline.expectations = results
+            .map(|node| Expectation::read(node, &pipeline))
+            .collect::<Result<_>>()?;
         Ok(pipeline)
     }
 
@@ -291,11 +334,25 @@ impl Pipeline {
     fn texture_named(&self, name: &Node, kind: Kind) -> Result<usize> {
         let index = self.buffer_named(name)?;
         let buffer = &self.buffers[index];
-        let extent = buffer.extent.ok_or_else(|| name.error("a texture needs `OutputProps`"))?;
-        let texels = |level| kind.level_size(extent.size, level).map(u64::from).iter().product::<u64>();
+        let extent = buffer
+            .extent
+            .ok_or_else(|| name.error("a texture needs `OutputProps`"))?;
+        let texels = |level| {
+            kind.level_size(extent.size, level)
+                .map(u64::from)
+                .iter()
+                .product::<u64>()
+        };
         let bytes = (0..extent.mip_levels).map(texels).sum::<u64>() * buffer.texel_size() as u64;
-        if buffer.contents.iter().any(|contents| (contents.len() as u64) < bytes) {
-            return Err(name.error(format!("the texture `{}` needs {bytes} bytes of data", buffer.name)));
+        if buffer
+            .contents
+            .iter()
+            .any(|contents| (contents.len() as u64) < bytes)
+        {
+            return Err(name.error(format!(
+                "the texture `{}` needs {bytes} bytes of data",
+                buffer.name
+            )));
         }
         Ok(index)
     }
@@ -304,7 +361,10 @@ impl Pipeline {
         let name = node.field("Name")?;
         let resource = if kind.class() == Class::Sampler {
             let text = name.text()?;
-            let index = self.samplers.iter().position(|sampler| sampler.name == text);
+            let index = self
+                .samplers
+                .iter()
+                .position(|sampler| sampler.name == text);
             index.ok_or_else(|| name.error(format!("no sampler is named `{text}`")))?
         } else if kind == Kind::AccelerationStructure {
             let text = name.text()?;
@@ -322,7 +382,11 @@ impl Pipeline {
         if node.get("TilesMapped").is_some() {
             self.unsupported = Some("tiled resources");
         }
-        self.bindings.push(Binding { kind, resource, place });
+        self.bindings.push(Binding {
+            kind,
+            resource,
+            place,
+        });
         Ok(())
     }
 
@@ -332,10 +396,18 @@ impl Pipeline {
                 "Constant" => self.bind(parameter, Kind::ConstantBuffer, Place::Root(index))?,
                 "RootDescriptor" => {
                     let resource = parameter.field("Resource")?;
-                    self.bind(resource, resource.field("Kind")?.choice(Kind::NAMES)?, Place::Root(index))?;
+                    self.bind(
+                        resource,
+                        resource.field("Kind")?.choice(Kind::NAMES)?,
+                        Place::Root(index),
+                    )?;
                 }
                 "DescriptorTable" => {}
-                other => return Err(parameter.error(format!("`{other}` is not a kind of root parameter"))),
+                other => {
+                    return Err(
+                        parameter.error(format!("`{other}` is not a kind of root parameter"))
+                    );
+                }
             }
         }
         Ok(())
@@ -357,7 +429,11 @@ impl Pipeline {
         };
         Ok(Draw {
             vertices,
-            attributes: node.items("VertexAttributes")?.iter().map(attribute).collect::<Result<_>>()?,
+            attributes: node
+                .items("VertexAttributes")?
+                .iter()
+                .map(attribute)
+                .collect::<Result<_>>()?,
             topology: node.choice_or("Topology", Topology::NAMES, Topology::TriangleList)?,
             patch_size: node.number_or("PatchControlPoints", 3)?,
             target: self.texture_named(node.field("RenderTarget")?, Kind::Texture2D)?,
@@ -365,7 +441,12 @@ impl Pipeline {
     }
 }
 
-const BOOLEANS: &[(&str, bool)] = &[("true", true), ("True", true), ("false", false), ("False", false)];
+const BOOLEANS: &[(&str, bool)] = &[
+    ("true", true),
+    ("True", true),
+    ("false", false),
+    ("False", false),
+];
 
 fn read_place(resource: &Node) -> Result<Place> {
     if let Some(index) = resource.get("HeapIndex") {
@@ -392,8 +473,14 @@ fn read_sampler(node: &Node) -> Result<Sampler> {
         address: [node.choice_or("Address", Address::NAMES, Address::Clamp)?; 3],
         min_filter: node.choice_or("MinFilter", Filter::NAMES, Filter::Linear)?,
         mag_filter: node.choice_or("MagFilter", Filter::NAMES, Filter::Linear)?,
-        comparison: node.get("ComparisonOp").map(|op| op.choice(Comparison::NAMES)).transpose()?,
-        lod_range: [node.number_or("MinLOD", 0.0)?, node.number_or("MaxLOD", f32::MAX)?],
+        comparison: node
+            .get("ComparisonOp")
+            .map(|op| op.choice(Comparison::NAMES))
+            .transpose()?,
+        lod_range: [
+            node.number_or("MinLOD", 0.0)?,
+            node.number_or("MaxLOD", f32::MAX)?,
+        ],
         lod_bias: node.number_or("MipLODBias", 0.0)?,
     })
 }

@@ -36,8 +36,11 @@ impl Rays {
             .hit_groups
             .iter()
             .flat_map(|group| [&group.closest_hit, &group.any_hit, &group.intersection]);
-        let all =
-            [&self.generation].into_iter().chain(&self.misses).chain(hits.flatten()).chain(&self.callables);
+        let all = [&self.generation]
+            .into_iter()
+            .chain(&self.misses)
+            .chain(hits.flatten())
+            .chain(&self.callables);
         let mut names: Vec<_> = all.map(String::as_str).collect();
         names.sort_unstable();
         names.dedup();
@@ -46,16 +49,27 @@ impl Rays {
 
     pub(crate) fn read(table: &Node, root: &Node) -> Result<Self> {
         table.allow_only(&["RayGen", "Miss", "HitGroup", "Callable"])?;
-        let names = |key| table.items(key)?.iter().map(read_record).collect::<Result<_>>();
+        let names = |key| {
+            table
+                .items(key)?
+                .iter()
+                .map(read_record)
+                .collect::<Result<_>>()
+        };
         let hit_group = |record| read_hit_group(record, root.items("HitGroups")?);
         let settings = root.get("RayTracingPipelineConfig");
         Ok(Self {
             generation: read_record(table.field("RayGen")?)?,
             misses: names("Miss")?,
-            hit_groups: table.items("HitGroup")?.iter().map(hit_group).collect::<Result<_>>()?,
+            hit_groups: table
+                .items("HitGroup")?
+                .iter()
+                .map(hit_group)
+                .collect::<Result<_>>()?,
             callables: names("Callable")?,
-            recursion_depth: settings
-                .map_or(Ok(1), |settings| settings.number_or("MaxTraceRecursionDepth", 1))?,
+            recursion_depth: settings.map_or(Ok(1), |settings| {
+                settings.number_or("MaxTraceRecursionDepth", 1)
+            })?,
         })
     }
 }
@@ -67,10 +81,17 @@ fn read_record(record: &Node) -> Result<String> {
 
 fn read_hit_group(record: &Node, groups: &[Node]) -> Result<HitGroup> {
     let name = read_record(record)?;
-    let group = groups.iter().find(|group| group.field("Name").and_then(Node::text) == Ok(&name));
+    let group = groups
+        .iter()
+        .find(|group| group.field("Name").and_then(Node::text) == Ok(&name));
     let group = group.ok_or_else(|| record.error(format!("no hit group is named `{name}`")))?;
     group.allow_only(&["Name", "Type", "ClosestHit", "AnyHit", "Intersection"])?;
-    let shader = |key| group.get(key).map(|name| name.text().map(str::to_owned)).transpose();
+    let shader = |key| {
+        group
+            .get(key)
+            .map(|name| name.text().map(str::to_owned))
+            .transpose()
+    };
     Ok(HitGroup {
         closest_hit: shader("ClosestHit")?,
         any_hit: shader("AnyHit")?,

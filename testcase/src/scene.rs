@@ -56,21 +56,30 @@ pub struct Scene {
 impl Scene {
     pub(crate) fn read(node: &Node, shapes: &[Node], pipeline: &Pipeline) -> Result<Self> {
         let instances = |nodes: &[Node]| {
-            nodes.iter().map(|node| read_instance(node, shapes, pipeline)).collect::<Result<_>>()
+            nodes
+                .iter()
+                .map(|node| read_instance(node, shapes, pipeline))
+                .collect::<Result<_>>()
         };
         let elements = match node.items("Instances")? {
-            lists @ [first, ..] if first.is_list() => {
-                lists.iter().map(|list| instances(list.list()?)).collect::<Result<_>>()?
-            }
+            lists @ [first, ..] if first.is_list() => lists
+                .iter()
+                .map(|list| instances(list.list()?))
+                .collect::<Result<_>>()?,
             nodes => vec![instances(nodes)?],
         };
-        Ok(Self { name: node.field("Name")?.text()?.to_owned(), elements })
+        Ok(Self {
+            name: node.field("Name")?.text()?.to_owned(),
+            elements,
+        })
     }
 }
 
 fn read_instance(node: &Node, shapes: &[Node], pipeline: &Pipeline) -> Result<Instance> {
     let name = node.field("BLAS")?.text()?;
-    let shape = shapes.iter().find(|shape| shape.field("Name").and_then(Node::text) == Ok(name));
+    let shape = shapes
+        .iter()
+        .find(|shape| shape.field("Name").and_then(Node::text) == Ok(name));
 
     let bits = |key, default| {
         let hexadecimal = node
@@ -79,7 +88,10 @@ fn read_instance(node: &Node, shapes: &[Node], pipeline: &Pipeline) -> Result<In
         hexadecimal.map_or_else(|| node.number_or(key, default), Ok)
     };
     Ok(Instance {
-        shape: read_shape(shape.ok_or_else(|| node.error(format!("no BLAS is named `{name}`")))?, pipeline)?,
+        shape: read_shape(
+            shape.ok_or_else(|| node.error(format!("no BLAS is named `{name}`")))?,
+            pipeline,
+        )?,
         transform: read_transform(node)?,
         id: bits("InstanceID", 0)?,
         mask: bits("InstanceMask", 0xff)? as u8,
@@ -112,7 +124,12 @@ fn read_shape(node: &Node, pipeline: &Pipeline) -> Result<Shape> {
     ])?;
     geometry.choice_or(format, &[("RGB32Float", ())], ())?;
     geometry.choice_or("IndexFormat", &[("Uint32", ())], ())?;
-    let indices = |name| Ok((pipeline.buffer_named(name)?, geometry.field("IndexCount")?.number()?));
+    let indices = |name| {
+        Ok((
+            pipeline.buffer_named(name)?,
+            geometry.field("IndexCount")?.number()?,
+        ))
+    };
     Ok(Shape {
         is_boxes: prefix == "AABB",
         buffer: pipeline.buffer_named(geometry.field(buffer)?)?,
@@ -124,8 +141,15 @@ fn read_shape(node: &Node, pipeline: &Pipeline) -> Result<Shape> {
 }
 
 fn read_transform(node: &Node) -> Result<[f32; 12]> {
-    match node.items("Transform")?.iter().map(Node::number).collect::<Result<Vec<f32>>>()?[..] {
+    match node
+        .items("Transform")?
+        .iter()
+        .map(Node::number)
+        .collect::<Result<Vec<f32>>>()?[..]
+    {
         [] => Ok(IDENTITY),
-        ref numbers => numbers.try_into().map_err(|_| node.error("`Transform` takes 12 numbers")),
+        ref numbers => numbers
+            .try_into()
+            .map_err(|_| node.error("`Transform` takes 12 numbers")),
     }
 }

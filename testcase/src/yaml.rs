@@ -20,9 +20,14 @@ enum Value {
 pub fn parse(text: &str, first_line: usize) -> Result<Node> {
     // LLVM's reader takes tabs, doubled commas and unindented lines in a list. libyaml takes only the last.
     let text = text.replace('\t', " ").replace(",,", ",");
-    let mut reader = Reader { parser: Parser::new(), first_line };
+    let mut reader = Reader {
+        parser: Parser::new(),
+        first_line,
+    };
     reader.parser.set_input(text.as_bytes());
-    reader.node(0)?.ok_or_else(|| Error::new(first_line, "the pipeline description is empty"))
+    reader
+        .node(0)?
+        .ok_or_else(|| Error::new(first_line, "the pipeline description is empty"))
 }
 
 struct Reader<'a> {
@@ -35,23 +40,31 @@ impl Reader<'_> {
     fn node(&mut self, depth: usize) -> Result<Option<Node>> {
         let line_of = |mark: Mark| self.first_line + mark.line as usize;
         let event = self.parser.parse().map_err(|error| {
-            Error::new(line_of(error.problem_mark().unwrap_or_default()), error.problem())
+            Error::new(
+                line_of(error.problem_mark().unwrap_or_default()),
+                error.problem(),
+            )
         })?;
         let line = line_of(event.start_mark);
         if depth > MAX_DEPTH {
-            return Err(Error::new(line, format!("YAML nests deeper than {MAX_DEPTH} levels")));
+            return Err(Error::new(
+                line,
+                format!("YAML nests deeper than {MAX_DEPTH} levels"),
+            ));
         }
         let value = match event.data {
             Event::StreamStart { .. } | Event::DocumentStart { .. } => return self.node(depth),
             Event::Alias { .. } => return Err(Error::new(line, "YAML aliases are not supported")),
             Event::Scalar { value, .. } => Value::Scalar(value),
-            Event::SequenceStart { .. } => {
-                Value::List(std::iter::from_fn(|| self.node(depth + 1).transpose()).collect::<Result<_>>()?)
-            }
+            Event::SequenceStart { .. } => Value::List(
+                std::iter::from_fn(|| self.node(depth + 1).transpose()).collect::<Result<_>>()?,
+            ),
             Event::MappingStart { .. } => {
                 let mut fields = Vec::new();
                 while let Some(key) = self.node(depth + 1)? {
-                    let value = self.node(depth + 1)?.ok_or_else(|| key.error("this key has no value"))?;
+                    let value = self
+                        .node(depth + 1)?
+                        .ok_or_else(|| key.error("this key has no value"))?;
                     fields.push((key.text()?.to_owned(), value));
                 }
                 Value::Map(fields)
@@ -68,18 +81,29 @@ impl Node {
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
-        let Value::Map(fields) = &self.value else { return None };
-        fields.iter().find(|(name, _)| name == key).map(|(_, node)| node)
+        let Value::Map(fields) = &self.value else {
+            return None;
+        };
+        fields
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, node)| node)
     }
 
     pub fn field(&self, key: &str) -> Result<&Node> {
-        self.get(key).ok_or_else(|| self.error(format!("`{key}` is missing")))
+        self.get(key)
+            .ok_or_else(|| self.error(format!("`{key}` is missing")))
     }
 
     /// Refuses keys outside `known`: a misspelt `Results` would otherwise make a test that cannot fail.
     pub fn allow_only(&self, known: &[&str]) -> Result<()> {
-        let Value::Map(fields) = &self.value else { return Err(self.error("expected `key: value` lines")) };
-        match fields.iter().find(|(name, _)| !known.contains(&name.as_str())) {
+        let Value::Map(fields) = &self.value else {
+            return Err(self.error("expected `key: value` lines"));
+        };
+        match fields
+            .iter()
+            .find(|(name, _)| !known.contains(&name.as_str()))
+        {
             Some((name, node)) => Err(node.error(format!("unknown key `{name}`"))),
             None => Ok(()),
         }
@@ -110,7 +134,8 @@ impl Node {
 
     pub fn number<T: std::str::FromStr>(&self) -> Result<T> {
         let text = self.text()?;
-        text.parse().map_err(|_| self.error(format!("`{text}` is not a number in range")))
+        text.parse()
+            .map_err(|_| self.error(format!("`{text}` is not a number in range")))
     }
 
     pub fn number_or<T: std::str::FromStr>(&self, key: &str, default: T) -> Result<T> {
@@ -120,10 +145,14 @@ impl Node {
     /// The value that `names` gives this scalar.
     pub fn choice<T: Copy>(&self, names: &[(&str, T)]) -> Result<T> {
         let text = self.text()?;
-        names.iter().find(|(name, _)| *name == text).map(|&(_, value)| value).ok_or_else(|| {
-            let names: Vec<_> = names.iter().map(|(name, _)| *name).collect();
-            self.error(format!("`{text}` is not one of {}", names.join(", ")))
-        })
+        names
+            .iter()
+            .find(|(name, _)| *name == text)
+            .map(|&(_, value)| value)
+            .ok_or_else(|| {
+                let names: Vec<_> = names.iter().map(|(name, _)| *name).collect();
+                self.error(format!("`{text}` is not one of {}", names.join(", ")))
+            })
     }
 
     pub fn choice_or<T: Copy>(&self, key: &str, names: &[(&str, T)], default: T) -> Result<T> {

@@ -54,7 +54,10 @@ fn only_what_a_change_reaches_is_compiled_again() {
     // This one was looked for first, and missed.
     folder.write("value.h", "");
     expect("6 compiled, 1 cached");
-    folder.write("shaders.toml", MANIFEST.replace("\"inc\"", "\"inc\", \"-Od\""));
+    folder.write(
+        "shaders.toml",
+        MANIFEST.replace("\"inc\"", "\"inc\", \"-Od\""),
+    );
     expect("6 compiled, 1 cached");
 
     let right = folder.bytes("out/b.dxil");
@@ -68,18 +71,34 @@ fn a_damaged_entry_is_a_miss() {
     let folder = project();
     folder.run("build");
     let right = folder.bytes("out/b.dxil");
-    let entries: Vec<_> =
-        folder.path(".shaderc-cache").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    let entries: Vec<_> = folder
+        .path(".shaderc-cache")
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     let damages: [fn(&mut Vec<Vec<u8>>); 4] = [
-        |all| all.iter_mut().for_each(|bytes| *bytes.last_mut().unwrap() ^= 1),
+        |all| {
+            all.iter_mut()
+                .for_each(|bytes| *bytes.last_mut().unwrap() ^= 1)
+        },
         |all| all.iter_mut().for_each(|bytes| bytes.truncate(30)),
-        |all| all.iter_mut().for_each(|bytes| bytes["shaderc-rs cache ".len()] += 1),
+        |all| {
+            all.iter_mut()
+                .for_each(|bytes| bytes["shaderc-rs cache ".len()] += 1)
+        },
         |all| all.rotate_left(1),
     ];
     for damage in damages {
-        let mut contents = entries.iter().map(|path| std::fs::read(path).unwrap()).collect();
+        let mut contents = entries
+            .iter()
+            .map(|path| std::fs::read(path).unwrap())
+            .collect();
         damage(&mut contents);
-        entries.iter().zip(contents).for_each(|(path, bytes)| std::fs::write(path, bytes).unwrap());
+        entries
+            .iter()
+            .zip(contents)
+            .for_each(|(path, bytes)| std::fs::write(path, bytes).unwrap());
         assert_has(&folder.run("build"), "7 compiled, 0 cached");
         assert_eq!(folder.bytes("out/b.dxil"), right);
     }
@@ -91,7 +110,10 @@ fn builds_at_once_agree() {
     alone.run("build");
     std::thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(|| shared.run("build"))));
     assert_eq!(shared.path("out").read_dir().unwrap().count(), 7);
-    assert_eq!(shared.bytes("out/a_3u_1.dxil"), alone.bytes("out/a_3u_1.dxil"));
+    assert_eq!(
+        shared.bytes("out/a_3u_1.dxil"),
+        alone.bytes("out/a_3u_1.dxil")
+    );
 }
 
 #[test]
@@ -103,7 +125,10 @@ fn a_failure_stops_no_other_shader_and_keeps_its_old_output() {
     folder.write("a.hlsl", format!("{SHADER}nonsense"));
     let report = folder.fail("build");
     assert_eq!(report.matches("a.hlsl:4:1: error").count(), 1, "{report}");
-    assert_has(&report, "shaders.toml:5:8: error: cannot build a.hlsl -DFAST=0 -DVALUE=3u");
+    assert_has(
+        &report,
+        "shaders.toml:5:8: error: cannot build a.hlsl -DFAST=0 -DVALUE=3u",
+    );
     assert_eq!(folder.bytes("out/a_1_1.dxil"), old);
     assert!(folder.path("out/b.dxil").exists());
 }
@@ -122,13 +147,29 @@ fn faulty_manifests_are_refused_at_a_line() {
     let huge = format!("VALUE = {0:?}, FAST = {0:?}", Vec::from_iter(0..1001));
     for (old, new, reason) in [
         ("_{FAST}", "", "5:8: error: two jobs write 'out/a_1.dxil'"),
-        ("out/b.dxil", "out/../out/a_1_1.dxil", "11:8: error: two jobs write"),
+        (
+            "out/b.dxil",
+            "out/../out/a_1_1.dxil",
+            "11:8: error: two jobs write",
+        ),
         ("out/b.dxil", "{SIZE}", "11:8: error: the output has {SIZE}"),
-        ("output = \"out/b.dxil\"", "", "11:8: error: the shader has no output"),
-        ("permutations", "permutation", "8:1: error: unknown field `permutation`"),
+        (
+            "output = \"out/b.dxil\"",
+            "",
+            "11:8: error: the shader has no output",
+        ),
+        (
+            "permutations",
+            "permutation",
+            "8:1: error: unknown field `permutation`",
+        ),
         ("[true, false]", "[]", "'FAST' has no values"),
         ("[true, false]", "[[1]]", "8:49: error: expected a number"),
-        ("VALUE = [1, 2.5, \"3u\"], FAST = [true, false]", &huge, "the limit of 1000000"),
+        (
+            "VALUE = [1, 2.5, \"3u\"], FAST = [true, false]",
+            &huge,
+            "the limit of 1000000",
+        ),
         (
             "\nargs = [\"-T\"",
             "version = 2\nnew = 1\nargs = [\"-T\"",
@@ -160,9 +201,19 @@ fn watching_rebuilds_after_each_change() {
     );
     let (sender, lines) = std::sync::mpsc::channel();
     let output = BufReader::new(watcher.0.stdout.take().unwrap());
-    std::thread::spawn(move || output.lines().try_for_each(|line| sender.send(line.unwrap())));
-    let expect =
-        |counts| assert_has(&lines.recv_timeout(std::time::Duration::from_secs(60)).unwrap(), counts);
+    std::thread::spawn(move || {
+        output
+            .lines()
+            .try_for_each(|line| sender.send(line.unwrap()))
+    });
+    let expect = |counts| {
+        assert_has(
+            &lines
+                .recv_timeout(std::time::Duration::from_secs(60))
+                .unwrap(),
+            counts,
+        )
+    };
     let save = |name, text: &str| {
         folder.write("out/saving", text);
         // Not every Windows can replace a file in the moment that the watcher looks at it.

@@ -11,7 +11,11 @@ fn the_module_compiles_and_has_the_layouts_of_the_buffers() {
         .shader("tests/cli/layouts.hlsl", "main", "cs_6_2")
         .args(["-enable-16bit-types"])
         .name("2 \"mod\"");
-    build.axis("LONG", [0, -1]).axis("fn", [7]).emit(folder.path("shaders.rs")).unwrap();
+    build
+        .axis("LONG", [0, -1])
+        .axis("fn", [7])
+        .emit(folder.path("shaders.rs"))
+        .unwrap();
     folder.write(
         "main.rs",
         "#![forbid(unsafe_code)] #![deny(warnings)]
@@ -38,13 +42,25 @@ fn the_module_compiles_and_has_the_layouts_of_the_buffers() {
 fn a_header_rebuilds_only_the_shaders_that_read_it() {
     let folder = Folder::new();
     folder.write("b.hlsl", "[numthreads(1, 1, 1)] void main() {}");
-    let build = Build::new().include(folder.path("inc")).axis("UNUSED", [0, 1, 2]).skip(|p| p["UNUSED"] == 1);
-    let build =
-        build.shader(folder.path("a.hlsl"), "main", "cs_6_0").shader(folder.path("b.hlsl"), "main", "cs_6_0");
-    let emit =
-        || build.emit(folder.path("shaders.rs")).map(|summary| (summary.compiled, summary.cached)).unwrap();
+    let build = Build::new()
+        .include(folder.path("inc"))
+        .axis("UNUSED", [0, 1, 2])
+        .skip(|p| p["UNUSED"] == 1);
+    let build = build
+        .shader(folder.path("a.hlsl"), "main", "cs_6_0")
+        .shader(folder.path("b.hlsl"), "main", "cs_6_0");
+    let emit = || {
+        build
+            .emit(folder.path("shaders.rs"))
+            .map(|summary| (summary.compiled, summary.cached))
+            .unwrap()
+    };
     assert_eq!(emit(), (4, 0));
-    assert_eq!(folder.path("shaders.blobs").read_dir().unwrap().count(), 2, "equal containers are merged");
+    assert_eq!(
+        folder.path("shaders.blobs").read_dir().unwrap().count(),
+        2,
+        "equal containers are merged"
+    );
     assert_eq!(emit(), (0, 4));
     folder.write("inc/value.h", HEADER.replace("1234", "5"));
     assert_eq!(emit(), (2, 2));
@@ -53,16 +69,29 @@ fn a_header_rebuilds_only_the_shaders_that_read_it() {
 #[test]
 fn the_error_has_every_failure_and_every_file_read() {
     let folder = Folder::new();
-    folder.write("a.hlsl", format!("{SHADER}#if VALUE > 1\n#error too large\n#endif"));
+    folder.write(
+        "a.hlsl",
+        format!("{SHADER}#if VALUE > 1\n#error too large\n#endif"),
+    );
     let build = Build::new()
         .include(folder.path("inc"))
         .shader(folder.path("a.hlsl"), "main", "cs_6_0")
         .axis("VALUE", [1, 2, 3]);
-    let error =
-        build.shader(folder.path("none.hlsl"), "main", "cs_6_0").emit(folder.path("shaders.rs")).unwrap_err();
-    ["too large", "a.hlsl -DVALUE=2", "a.hlsl -DVALUE=3", "none.hlsl"]
-        .into_iter()
-        .for_each(|part| assert_has(&error.to_string(), part));
-    assert_eq!(error.inputs.read, ["a.hlsl", "inc/value.h"].map(|name| folder.path(name)));
+    let error = build
+        .shader(folder.path("none.hlsl"), "main", "cs_6_0")
+        .emit(folder.path("shaders.rs"))
+        .unwrap_err();
+    [
+        "too large",
+        "a.hlsl -DVALUE=2",
+        "a.hlsl -DVALUE=3",
+        "none.hlsl",
+    ]
+    .into_iter()
+    .for_each(|part| assert_has(&error.to_string(), part));
+    assert_eq!(
+        error.inputs.read,
+        ["a.hlsl", "inc/value.h"].map(|name| folder.path(name))
+    );
     assert!(!folder.path("shaders.rs").exists());
 }

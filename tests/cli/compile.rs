@@ -12,7 +12,10 @@ fn every_spelling_gives_the_same_container() {
         "/T cs_6_0 /E main /I inc /D VALUE=7 /nologo /Fo out a.hlsl".to_owned(),
         "-Tcs_6_0 -Iinc -DVALUE=7 '-HV 2021' -Wno-anything -WX -Ges -O3 -Foout a.hlsl".to_owned(),
     ];
-    for (index, saved) in as_saved("# Flags\n-T cs_6_0 -I \"inc\"\n\"-DVALUE=3 + 4\"\n").iter().enumerate() {
+    for (index, saved) in as_saved("# Flags\n-T cs_6_0 -I \"inc\"\n\"-DVALUE=3 + 4\"\n")
+        .iter()
+        .enumerate()
+    {
         folder.write(&format!("{index}.rsp"), saved);
         lines.push(format!("@{index}.rsp a.hlsl -Fo out"));
     }
@@ -35,17 +38,32 @@ fn without_an_output_the_listing_is_printed() {
 #[test]
 fn one_run_writes_every_product() {
     let folder = Folder::new();
-    folder.write("my #1 $.hlsl", SHADER.replace("[num", "[RootSignature(\"UAV(u0)\")] [num"));
+    folder.write(
+        "my #1 $.hlsl",
+        SHADER.replace("[num", "[RootSignature(\"UAV(u0)\")] [num"),
+    );
     folder.run("'my #1 $.hlsl' -T cs_6_0 -I inc -Fo new/a.dxil -Fh a.h -Vn blob -MD -Frs a.rs --reflect a.json -Zi -Fd pdb/");
-    assert_eq!(folder.text("new/a.d"), "new/a.dxil: my\\ \\#1\\ $$.hlsl \\\n  inc/value.h\n");
+    assert_eq!(
+        folder.text("new/a.d"),
+        "new/a.dxil: my\\ \\#1\\ $$.hlsl \\\n  inc/value.h\n"
+    );
 
     let header = folder.text("a.h");
     let (name, numbers) = header.split_once('{').unwrap();
-    let bytes = numbers.split("0x").skip(1).map(|digits| u8::from_str_radix(&digits[..2], 16).unwrap());
-    assert_eq!((name, bytes.collect()), ("const unsigned char blob[] = ", folder.bytes("new/a.dxil")));
+    let bytes = numbers
+        .split("0x")
+        .skip(1)
+        .map(|digits| u8::from_str_radix(&digits[..2], 16).unwrap());
+    assert_eq!(
+        (name, bytes.collect()),
+        ("const unsigned char blob[] = ", folder.bytes("new/a.dxil"))
+    );
 
     let reflection: serde_json::Value = serde_json::from_slice(&folder.bytes("a.json")).unwrap();
-    assert_eq!(reflection["entry_points"][0]["threads"], serde_json::json!([4, 2, 1]));
+    assert_eq!(
+        reflection["entry_points"][0]["threads"],
+        serde_json::json!([4, 2, 1])
+    );
     assert_eq!(reflection["bindings"][0]["kind"], "RWByteAddressBuffer");
     assert_eq!(
         testcase::Container(&folder.bytes("a.rs")).part("RTS0"),
@@ -57,11 +75,22 @@ fn one_run_writes_every_product() {
 #[test]
 fn strip_flags_leave_out_their_parts() {
     let folder = Folder::new();
-    folder.write("a.hlsl", SHADER.replace("[num", "[RootSignature(\"UAV(u0)\")] [num"));
-    for (flag, part) in [("reflect", "STAT"), ("debug", "ILDB"), ("rootsignature", "RTS0")] {
+    folder.write(
+        "a.hlsl",
+        SHADER.replace("[num", "[RootSignature(\"UAV(u0)\")] [num"),
+    );
+    for (flag, part) in [
+        ("reflect", "STAT"),
+        ("debug", "ILDB"),
+        ("rootsignature", "RTS0"),
+    ] {
         folder.run(&format!("{JOB} -Zi -Fo whole"));
         folder.run(&format!("{JOB} -Zi -Qstrip_{flag} -Fo stripped"));
-        let has = |name| testcase::Container(&folder.bytes(name)).part(part).is_some();
+        let has = |name| {
+            testcase::Container(&folder.bytes(name))
+                .part(part)
+                .is_some()
+        };
         assert_eq!((has("whole"), has("stripped")), (true, false), "{flag}");
     }
 }
@@ -73,33 +102,59 @@ fn an_error_is_underlined_and_touches_no_output() {
     let report = folder.fail(&format!("{JOB} -DVALUE=nonsense -Fo out -MF out.d"));
     assert_has(&report, "a.hlsl:3:53: error: ");
     assert_has(&report, "^^^^^");
-    assert_eq!((folder.text("out").as_str(), folder.path("out.d").exists()), ("before", false));
+    assert_eq!(
+        (folder.text("out").as_str(), folder.path("out.d").exists()),
+        ("before", false)
+    );
 
-    assert_has(&folder.fail(&format!("{JOB} -Fo out -Fh inc")), "cannot write 'inc'");
-    assert_has(&folder.fail(&format!("{JOB} -Fo ./a.hlsl")), "is a source of this shader");
-    assert_eq!((folder.text("out").as_str(), folder.text("a.hlsl").as_str()), ("before", SHADER));
+    assert_has(
+        &folder.fail(&format!("{JOB} -Fo out -Fh inc")),
+        "cannot write 'inc'",
+    );
+    assert_has(
+        &folder.fail(&format!("{JOB} -Fo ./a.hlsl")),
+        "is a source of this shader",
+    );
+    assert_eq!(
+        (folder.text("out").as_str(), folder.text("a.hlsl").as_str()),
+        ("before", SHADER)
+    );
 }
 
 #[test]
 fn diagnostics_come_as_json_or_in_a_file() {
     let folder = Folder::new();
-    for (arguments, line) in [("-DVALUE=nonsense", serde_json::json!(3)), ("-spirv", serde_json::Value::Null)]
-    {
+    for (arguments, line) in [
+        ("-DVALUE=nonsense", serde_json::json!(3)),
+        ("-spirv", serde_json::Value::Null),
+    ] {
         let report = folder.fail(&format!("{JOB} {arguments} -fdiagnostics-format=json"));
         let error: serde_json::Value = serde_json::from_str(&report).unwrap();
         assert_eq!(
-            (&error["version"], &error["severity"], &error["location"]["line"]),
+            (
+                &error["version"],
+                &error["severity"],
+                &error["location"]["line"]
+            ),
             (&1.into(), &"error".into(), &line)
         );
     }
-    assert_eq!(folder.fail(&format!("{JOB} -DVALUE=nonsense -fdiagnostics-format=msvc -Fe log")), "");
+    assert_eq!(
+        folder.fail(&format!(
+            "{JOB} -DVALUE=nonsense -fdiagnostics-format=msvc -Fe log"
+        )),
+        ""
+    );
     assert_has(&folder.text("log"), "a.hlsl(3,53): error: ");
 }
 
 #[test]
 fn warning_flags_drop_and_promote() {
     let folder = Folder::new();
-    folder.write("a.hlsl", "float main(float4 a : A) : SV_Target { return a; }");
+    folder.write(
+        "a.hlsl",
+        "float main(float4 a : A) : SV_Target { return a; }",
+    );
     assert_has(&folder.fail("a.hlsl -T ps_6_0 -WX"), "[-Wconversion]");
     folder.fail("a.hlsl -T ps_6_0 -Werror=conversion");
     folder.run("a.hlsl -T ps_6_0 -WX -Wno-conversion");

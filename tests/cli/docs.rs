@@ -25,15 +25,25 @@ fn the_commands_in_the_manual_work() {
         .map(|entry| entry.unwrap().path());
     let mut count = 0;
     for page in pages.filter(|path| path.extension().is_some_and(|extension| extension == "md")) {
-        let (folder, text) = (Folder::new(), std::fs::read_to_string(&page).unwrap());
-        ["shaders", "examples"].into_iter().for_each(|name| copy_tree(Path::new(name), &folder));
-        for (fence, block) in text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
+        let folder = Folder::new();
+        let text = std::fs::read_to_string(&page).unwrap();
+        ["shaders", "examples"]
+            .into_iter()
+            .for_each(|name| copy_tree(Path::new(name), &folder));
+        for (fence, block) in text
+            .split("```")
+            .skip(1)
+            .step_by(2)
+            .filter_map(|block| block.split_once('\n'))
         {
             if let Some((_, name)) = fence.split_once("title=") {
                 folder.write(name, block);
             }
             let block = block.replace("\\\n", "");
-            for command in block.lines().filter(|line| fence == "sh" && line.starts_with("shaderc-rs ")) {
+            for command in block
+                .lines()
+                .filter(|line| fence == "sh" && line.starts_with("shaderc-rs "))
+            {
                 let script = format!(
                     "shaderc_rs() {{ '{PROGRAM}' \"$@\"; }}; {}",
                     command.replacen("shaderc-rs", "shaderc_rs", 1)

@@ -43,7 +43,10 @@ fn what_dxc_refuses_together_is_refused() {
         ("-Gec -HV 2018", "needs -HV 2016"),
         ("-T cs_6_2 -enable-16bit-types -HV 2017", "needs -HV 2018"),
         ("-Vn name", "needs -Fh"),
-        ("-opt-enable GVN -opt-disable gvn", "both enabled and disabled"),
+        (
+            "-opt-enable GVN -opt-disable gvn",
+            "both enabled and disabled",
+        ),
         ("-fvk-t-shift 8 all", "needs -spirv"),
         ("/dumpbin", "does not take containers"),
         ("-Qunused-arguments -spirv", "writes only DXIL"),
@@ -51,7 +54,9 @@ fn what_dxc_refuses_together_is_refused() {
     ] {
         assert_has(&folder.fail(&format!("{JOB} {flags}")), reason);
     }
-    folder.run(&format!("{JOB} -Zpr -Zpr -T cs_6_6 -enable-payload-qualifiers"));
+    folder.run(&format!(
+        "{JOB} -Zpr -Zpr -T cs_6_6 -enable-payload-qualifiers"
+    ));
 }
 
 #[test]
@@ -64,7 +69,13 @@ fn embedding_the_source_unasked_is_a_warning_that_fails_no_build() {
             "warning: no output provided for debug - embedding PDB in shader container",
         );
     }
-    for flags in ["-Zi -Qembed_debug", "-Zi -Fd a.pdb", "-Zi -Qstrip_debug", "-Zs", "-Zi -no-warnings"] {
+    for flags in [
+        "-Zi -Qembed_debug",
+        "-Zi -Fd a.pdb",
+        "-Zi -Qstrip_debug",
+        "-Zs",
+        "-Zi -no-warnings",
+    ] {
         assert_eq!(warnings(flags), "", "{flags}");
     }
 }
@@ -72,10 +83,13 @@ fn embedding_the_source_unasked_is_a_warning_that_fails_no_build() {
 #[test]
 fn diagnostics_follow_their_flags() {
     let folder = Folder::new();
-    folder.write("b.hlsl", "#line 50 \"other\"\nint a = x;\nint b = y;\nint c = z;\n#warning look");
+    folder.write(
+        "b.hlsl",
+        "#line 50 \"other\"\nint a = x;\nint b = y;\nint c = z;\n#warning look",
+    );
     let report = |flags: &str| folder.fail(&format!("b.hlsl -T lib_6_3 {flags}"));
-    let counts =
-        ["", "-ferror-limit=0", "-ferror-limit=2"].map(|flags| report(flags).matches("error: ").count());
+    let counts = ["", "-ferror-limit=0", "-ferror-limit=2"]
+        .map(|flags| report(flags).matches("error: ").count());
     assert_eq!(counts, [3, 3, 2]);
     assert_has(&report(""), "other:50:9: error");
     assert_has(&report("-ignore-line-directives"), "b.hlsl:2:9: error");
@@ -88,29 +102,48 @@ fn diagnostics_follow_their_flags() {
 fn the_private_part_takes_a_file_or_the_pdb() {
     let folder = Folder::new();
     folder.write("data", b"odd\0\xff");
-    let rule = folder.run(&format!("{JOB} -setprivate data -getprivate back -Fo out -M"));
-    assert_eq!(Container(&folder.bytes("out")).part("PRIV").unwrap(), b"odd\0\xff");
+    let rule = folder.run(&format!(
+        "{JOB} -setprivate data -getprivate back -Fo out -M"
+    ));
+    assert_eq!(
+        Container(&folder.bytes("out")).part("PRIV").unwrap(),
+        b"odd\0\xff"
+    );
     assert_eq!(folder.bytes("back"), b"odd\0\xff");
     assert!(rule.ends_with("  data\n"), "{rule}");
 
     folder.run(&format!("{JOB} -Zs -Qpdb_in_private -Fd a.pdb -Fo out"));
-    assert_eq!(Container(&folder.bytes("out")).part("PRIV").unwrap(), folder.bytes("a.pdb"));
+    assert_eq!(
+        Container(&folder.bytes("out")).part("PRIV").unwrap(),
+        folder.bytes("a.pdb")
+    );
 }
 
 #[test]
 fn the_root_signature_can_take_the_containers_place() {
     let folder = Folder::new();
-    folder.write("a.hlsl", SHADER.replace("[num", "[RootSignature(\"UAV(u0)\")] [num"));
-    folder.run(&format!("{JOB} -extractrootsignature -Fo extracted -Frs plain"));
+    folder.write(
+        "a.hlsl",
+        SHADER.replace("[num", "[RootSignature(\"UAV(u0)\")] [num"),
+    );
+    folder.run(&format!(
+        "{JOB} -extractrootsignature -Fo extracted -Frs plain"
+    ));
     assert_eq!(folder.bytes("extracted"), folder.bytes("plain"));
 }
 
 #[test]
 fn a_precise_output_is_not_fast() {
     let folder = Folder::new();
-    folder.write("b.hlsl", "float main(float2 a : A) : SV_Target { return a.x * a.y; }");
+    folder.write(
+        "b.hlsl",
+        "float main(float2 a : A) : SV_Target { return a.x * a.y; }",
+    );
     assert_has(&folder.run("b.hlsl -T ps_6_0"), "fmul fast");
-    assert_has(&folder.run("b.hlsl -T ps_6_0 -precise-output SV_Target"), "fmul float");
+    assert_has(
+        &folder.run("b.hlsl -T ps_6_0 -precise-output SV_Target"),
+        "fmul float",
+    );
 }
 
 #[test]
@@ -121,7 +154,13 @@ fn a_response_file_is_split_as_on_windows() {
     assert!(folder.path("out").is_file() && folder.path("my symbols").is_dir());
 
     folder.write("open.rsp", r#"-Zi -Fd "my symbols\" -Fo out"#);
-    assert_has(&folder.fail(&format!("{JOB} @open.rsp")), "a quote on line 1 is not closed");
+    assert_has(
+        &folder.fail(&format!("{JOB} @open.rsp")),
+        "a quote on line 1 is not closed",
+    );
     folder.write("latin.rsp", b"# caf\xe9\n-Fo caf\xe9");
-    assert_has(&folder.fail(&format!("{JOB} @latin.rsp")), "line 2 is neither UTF-8");
+    assert_has(
+        &folder.fail(&format!("{JOB} @latin.rsp")),
+        "line 2 is neither UTF-8",
+    );
 }

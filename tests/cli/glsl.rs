@@ -28,16 +28,27 @@ fn any_path_and_any_encoding_will_do() {
         folder.write("-my inc/Value.h", header);
         let job = "'./-o my.comp' -T cs_6_0 -I '-my inc'";
         assert_has(&folder.run(job), "i32 1234");
-        assert!(folder.run(&format!("{job} -M -MT a")).ends_with("  -my\\ inc/Value.h\n"));
+        assert!(
+            folder
+                .run(&format!("{job} -M -MT a"))
+                .ends_with("  -my\\ inc/Value.h\n")
+        );
     }
 }
 
 #[test]
 fn without_glslang_the_error_says_what_to_install() {
     let folder = project();
-    for (variable, reason) in [("", "it is not on PATH"), ("missing", "SHADERC_GLSLANG names 'missing'")] {
+    for (variable, reason) in [
+        ("", "it is not on PATH"),
+        ("missing", "SHADERC_GLSLANG names 'missing'"),
+    ] {
         let mut command = folder.command(PROGRAM, "a.comp -T cs_6_0 -I inc");
-        let output = command.env("PATH", "").env("SHADERC_GLSLANG", variable).output().unwrap();
+        let output = command
+            .env("PATH", "")
+            .env("SHADERC_GLSLANG", variable)
+            .output()
+            .unwrap();
         let report = String::from_utf8_lossy(&output.stderr);
         assert_eq!(output.status.code(), Some(1));
         assert_has(&report, reason);
@@ -53,14 +64,31 @@ fn the_cache_follows_headers_and_glslang_itself() {
         if let Some(script) = script {
             // Written by another process, since a file that this one has had open may be too busy to run.
             let command = format!("printf '#!/bin/sh\\n%s\\n' '{script}' > tool; chmod +x tool");
-            assert!(folder.command("sh", "-c").arg(command).status().unwrap().success());
+            assert!(
+                folder
+                    .command("sh", "-c")
+                    .arg(command)
+                    .status()
+                    .unwrap()
+                    .success()
+            );
         }
-        let output = folder.command(PROGRAM, "build").env("SHADERC_GLSLANG", "./tool").output().unwrap();
+        let output = folder
+            .command(PROGRAM, "build")
+            .env("SHADERC_GLSLANG", "./tool")
+            .output()
+            .unwrap();
         String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
     };
-    assert_has(&build_with(Some("exec glslangValidator \"$@\"")), "1 compiled");
+    assert_has(
+        &build_with(Some("exec glslangValidator \"$@\"")),
+        "1 compiled",
+    );
     assert_has(&build_with(None), "1 cached");
     folder.write("inc/value.h", "#define VALUE 5");
     assert_has(&build_with(None), "1 compiled");
-    assert_has(&build_with(Some("echo out of order; exit 3")), "ended with exit status: 3\nout of order");
+    assert_has(
+        &build_with(Some("echo out of order; exit 3")),
+        "ended with exit status: 3\nout of order",
+    );
 }

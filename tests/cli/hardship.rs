@@ -16,7 +16,10 @@ fn a_closed_pipe_changes_no_exit_status() {
     folder.write("shaders.toml", MANIFEST);
     folder.write("a.ll", "define void @f() {\n  ret void\n}\n");
     for (arguments, status) in [
-        ("a.hlsl -T cs_6_0 -I inc -H -M --time-passes -print-after-all", 0),
+        (
+            "a.hlsl -T cs_6_0 -I inc -H -M --time-passes -print-after-all",
+            0,
+        ),
         ("a.hlsl -T cs_6_0", 1),
         ("build", 0),
         ("opt a.ll --scopenested --time-passes", 0),
@@ -30,7 +33,11 @@ fn a_closed_pipe_changes_no_exit_status() {
         drop(reader);
         let mut command = folder.command(PROGRAM, arguments);
         command.stdout(writer.try_clone().unwrap()).stderr(writer);
-        assert_eq!(command.status().unwrap().code(), Some(status), "{arguments}");
+        assert_eq!(
+            command.status().unwrap().code(),
+            Some(status),
+            "{arguments}"
+        );
     }
 }
 
@@ -41,13 +48,23 @@ fn threads_that_cannot_start_are_done_without() {
     folder.write("shaders.toml", MANIFEST);
     let within = |megabytes: u32, arguments: &str| {
         let script = format!("ulimit -v {}; exec \"$0\" {arguments}", megabytes << 10);
-        folder.command("sh", "-c").args([&script, PROGRAM]).output().unwrap()
+        folder
+            .command("sh", "-c")
+            .args([&script, PROGRAM])
+            .output()
+            .unwrap()
     };
     let output = within(200, "a.hlsl -T cs_6_0 -I inc");
     assert_eq!(output.status.code(), Some(1));
-    assert_has(&String::from_utf8_lossy(&output.stderr), "error: cannot start a thread");
+    assert_has(
+        &String::from_utf8_lossy(&output.stderr),
+        "error: cannot start a thread",
+    );
     for megabytes in (550..1300).step_by(50) {
         let output = within(megabytes, "build -j 6 --no-cache");
-        assert_has(&String::from_utf8_lossy(&output.stdout), "6 compiled, 0 cached, 0 failed");
+        assert_has(
+            &String::from_utf8_lossy(&output.stdout),
+            "6 compiled, 0 cached, 0 failed",
+        );
     }
 }

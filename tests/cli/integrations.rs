@@ -6,7 +6,10 @@ use crate::{Folder, HEADER, PROGRAM, assert_has};
 fn ninja_follows_the_depfile() {
     let folder = Folder::new();
     folder.write("b c.hlsl", "[numthreads(1, 1, 1)] void main() {}");
-    let module = concat!(env!("CARGO_MANIFEST_DIR"), "/integrations/cmake/ShadercRs.cmake");
+    let module = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/integrations/cmake/ShadercRs.cmake"
+    );
     folder.write(
         "CMakeLists.txt",
         format!(
@@ -18,7 +21,10 @@ fn ninja_follows_the_depfile() {
             add_custom_target(shaders ALL DEPENDS out/a.dxil b.dxil)"
         ),
     );
-    folder.run_program("cmake", &format!("-G Ninja -B build '-DSHADERC_RS={PROGRAM}'"));
+    folder.run_program(
+        "cmake",
+        &format!("-G Ninja -B build '-DSHADERC_RS={PROGRAM}'"),
+    );
     let build = || folder.run_program("ninja", "-C build");
     assert_has(&build(), "[2/2]");
     assert_has(&build(), "no work to do");
@@ -38,26 +44,47 @@ fn make_and_ninja_read_every_rule_that_is_written() {
     for mark in (' '..='~').filter(|mark| !mark.is_alphanumeric() && !"/\"'&".contains(*mark)) {
         let folder = Folder::new();
         let header = format!("i{mark}n/value.h");
-        let output = if mark == '%' { "out".to_owned() } else { format!("o{mark}t") };
+        let output = if mark == '%' {
+            "out".to_owned()
+        } else {
+            format!("o{mark}t")
+        };
         folder.write(&header, HEADER);
         folder.date(&header, -60);
         folder.date("a.hlsl", -60);
-        folder.write("flags", format!("a.hlsl -T cs_6_0 -I \"i{mark}n\" -Fo \"{output}\" -MF rule.d"));
+        folder.write(
+            "flags",
+            format!("a.hlsl -T cs_6_0 -I \"i{mark}n\" -Fo \"{output}\" -MF rule.d"),
+        );
         folder.date("flags", -60);
         let first = folder.command(PROGRAM, "@flags").output().unwrap();
         if !first.status.success() {
-            assert_has(&String::from_utf8_lossy(&first.stderr), "a make rule cannot hold the name");
+            assert_has(
+                &String::from_utf8_lossy(&first.stderr),
+                "a make rule cannot hold the name",
+            );
             assert!(!folder.path(&output).exists());
             refused.push(mark);
             continue;
         }
         folder.write("Makefile", "include rule.d\no%t:\n\tfalse\n");
-        let target = output.replace('$', "$$").replace(' ', "$ ").replace(':', "$:");
+        let target = output
+            .replace('$', "$$")
+            .replace(' ', "$ ")
+            .replace(':', "$:");
         let rule = format!("rule compile\n command = '{PROGRAM}' @flags\n depfile = rule.d\n");
         folder.write("build.ninja", format!("{rule}build {target}: compile\n"));
         folder.run_program("ninja", "");
 
-        let make_is_content = || folder.command("make", "-q").arg(&output).output().unwrap().status.success();
+        let make_is_content = || {
+            folder
+                .command("make", "-q")
+                .arg(&output)
+                .output()
+                .unwrap()
+                .status
+                .success()
+        };
         let ninja_is_content = || folder.run_program("ninja", "-n").contains("no work to do");
         assert!(make_is_content() && ninja_is_content(), "{mark}");
         folder.date(&header, 60);
@@ -72,6 +99,10 @@ fn a_target_that_make_would_misread_can_be_replaced() {
     for output in ["a_R=2", "50%", "lib(a)"] {
         let job = format!("a.hlsl -T cs_6_0 -I inc -Fo {output} -M");
         assert_has(&folder.fail(&job), "name another target with -MT");
-        assert!(folder.run(&format!("{job} -MT stamp")).starts_with("stamp: a.hlsl"));
+        assert!(
+            folder
+                .run(&format!("{job} -MT stamp"))
+                .starts_with("stamp: a.hlsl")
+        );
     }
 }

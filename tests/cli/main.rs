@@ -58,15 +58,22 @@ impl Folder {
 
     fn command(&self, program: &str, arguments: &str) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.0.path()).args(shlex::split(arguments).unwrap());
+        command
+            .current_dir(self.0.path())
+            .args(shlex::split(arguments).unwrap());
         command
     }
 
     /// What `program` prints, which must succeed.
     #[track_caller]
     fn run_program(&self, program: &str, arguments: &str) -> String {
-        let Output { status, stdout, stderr } = self.command(program, arguments).output().expect(program);
-        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let Output {
+            status,
+            stdout,
+            stderr,
+        } = self.command(program, arguments).output().expect(program);
+        let [stdout, stderr] =
+            [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         assert!(status.success(), "{program} {arguments}\n{stdout}{stderr}");
         stdout
     }
@@ -90,8 +97,16 @@ impl Folder {
     fn date(&self, name: &str, seconds: i64) {
         let now = std::time::SystemTime::now();
         let shift = std::time::Duration::from_secs(seconds.unsigned_abs());
-        let file = std::fs::File::options().write(true).open(self.path(name)).unwrap();
-        file.set_modified(if seconds < 0 { now - shift } else { now + shift }).unwrap();
+        let file = std::fs::File::options()
+            .write(true)
+            .open(self.path(name))
+            .unwrap();
+        file.set_modified(if seconds < 0 {
+            now - shift
+        } else {
+            now + shift
+        })
+        .unwrap();
     }
 
     /// What the compiler reports, which must end with status 1.

@@ -12,14 +12,24 @@ const JOB: &str = "a.hlsl -T cs_6_0 -I inc";
 fn link<'a>(folder: &Folder, name: &'a str, target: &'a str) -> &'a str {
     #[cfg(unix)]
     std::os::unix::fs::symlink(target, folder.path(name)).unwrap();
-    if folder.path(name).is_symlink() { name } else { target }
+    if folder.path(name).is_symlink() {
+        name
+    } else {
+        target
+    }
 }
 
 /// The contents of the files in the folder itself and in `inc`.
 fn snapshot(folder: &Folder) -> BTreeMap<std::path::PathBuf, Vec<u8>> {
-    let entries = ["", "inc"].into_iter().flat_map(|name| folder.path(name).read_dir().unwrap());
-    let files = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
-    files.map(|path| (path.clone(), std::fs::read(path).unwrap())).collect()
+    let entries = ["", "inc"]
+        .into_iter()
+        .flat_map(|name| folder.path(name).read_dir().unwrap());
+    let files = entries
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file());
+    files
+        .map(|path| (path.clone(), std::fs::read(path).unwrap()))
+        .collect()
 }
 
 #[track_caller]
@@ -34,7 +44,9 @@ fn no_output_flag_replaces_an_input_by_any_name() {
     let folder = Folder::new();
     folder.write(
         "a.hlsl",
-        SHADER.replace("value.h", "VALUE.h").replace("[num", "[RootSignature(\"UAV(u0)\")] [num"),
+        SHADER
+            .replace("value.h", "VALUE.h")
+            .replace("[num", "[RootSignature(\"UAV(u0)\")] [num"),
     );
     folder.write("flags.rsp", "@more.rsp");
     folder.write("more.rsp", "-Zi");
@@ -57,12 +69,28 @@ fn no_output_flag_replaces_an_input_by_any_name() {
         "-getprivate",
         "-P -Fi",
     ] {
-        for name in ["a.hlsl", soft, "hard", "new/../a.hlsl", &header, "more.rsp", "private.bin"] {
-            assert_refused(&folder, &format!("{job} {flag} {name}"), "is a source of this shader");
+        for name in [
+            "a.hlsl",
+            soft,
+            "hard",
+            "new/../a.hlsl",
+            &header,
+            "more.rsp",
+            "private.bin",
+        ] {
+            assert_refused(
+                &folder,
+                &format!("{job} {flag} {name}"),
+                "is a source of this shader",
+            );
         }
     }
     folder.write("b.d", SHADER);
-    assert_refused(&folder, "b.d -T cs_6_0 -I inc -Fo b.dxil -MD", "is a source of this shader");
+    assert_refused(
+        &folder,
+        "b.d -T cs_6_0 -I inc -Fo b.dxil -MD",
+        "is a source of this shader",
+    );
 }
 
 #[test]
@@ -70,7 +98,11 @@ fn a_failure_spares_the_headers_that_it_never_reached() {
     let folder = Folder::new();
     folder.write("a.hlsl", format!("#include \"missing.h\"\n{SHADER}"));
     for name in ["a.hlsl", "inc/value.h"] {
-        assert_refused(&folder, &format!("{JOB} -Fe {name}"), "is a source of this shader");
+        assert_refused(
+            &folder,
+            &format!("{JOB} -Fe {name}"),
+            "is a source of this shader",
+        );
     }
 }
 
@@ -78,8 +110,17 @@ fn a_failure_spares_the_headers_that_it_never_reached() {
 fn two_outputs_cannot_share_a_file() {
     let folder = Folder::new();
     let dangling = format!("-Fo out -Fh {}", link(&folder, "dangling", "out"));
-    for flags in ["-Fo out -Fe ./out", "-Fo out -Fc new/../out", &dangling, "-Fo out.d -MD"] {
-        assert_refused(&folder, &format!("{JOB} {flags}"), "is named for two outputs");
+    for flags in [
+        "-Fo out -Fe ./out",
+        "-Fo out -Fc new/../out",
+        &dangling,
+        "-Fo out.d -MD",
+    ] {
+        assert_refused(
+            &folder,
+            &format!("{JOB} {flags}"),
+            "is named for two outputs",
+        );
     }
     #[cfg(unix)]
     folder.run(&format!("{JOB} -Fo /dev/null -Fe /dev/null"));
@@ -89,7 +130,11 @@ fn two_outputs_cannot_share_a_file() {
 fn only_a_file_directly_after_p_is_its_output() {
     let folder = Folder::new();
     folder.write("b.hlsl", "int b;");
-    for line in ["b.hlsl a.hlsl -P", "-P -DX=1 b.hlsl a.hlsl", "b.hlsl -P a.hlsl -Fi c"] {
+    for line in [
+        "b.hlsl a.hlsl -P",
+        "-P -DX=1 b.hlsl a.hlsl",
+        "b.hlsl -P a.hlsl -Fi c",
+    ] {
         assert_refused(&folder, line, "one source file");
     }
     for line in ["-P a.hlsl b.hlsl", "b.hlsl -P a.hlsl"] {
@@ -120,7 +165,10 @@ fn a_manifest_spares_itself_and_the_files_of_all_its_jobs() {
     for second in ["", "\"-DVALUE=+\"", "\"-spirv\""] {
         for flag in ["-Fo", "-Fh", "-Fe"] {
             let headers = (second != "\"-spirv\"").then_some("inc/value.h");
-            for name in ["shaders.toml", linked, "a.hlsl", "b.hlsl", "flags.rsp"].into_iter().chain(headers) {
+            for name in ["shaders.toml", linked, "a.hlsl", "b.hlsl", "flags.rsp"]
+                .into_iter()
+                .chain(headers)
+            {
                 let manifest = format!(
                     "args = [\"-Tcs_6_0\"]
                     [[shader]]\nfile = \"b.hlsl\"\nargs = [\"-Fc\", \"out/b\", \"{flag}\", \"{name}\"]
@@ -168,15 +216,31 @@ fn a_build_script_spares_its_sources() {
     let folder = Folder::new();
     folder.write("b.hlsl", "[numthreads(1, 1, 1)] void main() {}");
     let header = folder.path("inc/value.h");
-    let build = Build::new().include(folder.path("inc")).shader(folder.path("a.hlsl"), "main", "cs_6_0");
-    let second =
-        build.clone().shader(folder.path("b.hlsl"), "main", "cs_6_0").args(["-Fh", header.to_str().unwrap()]);
+    let build =
+        Build::new()
+            .include(folder.path("inc"))
+            .shader(folder.path("a.hlsl"), "main", "cs_6_0");
+    let second = build
+        .clone()
+        .shader(folder.path("b.hlsl"), "main", "cs_6_0")
+        .args(["-Fh", header.to_str().unwrap()]);
     for outcome in [build.emit(&header), second.emit(folder.path("shaders.rs"))] {
-        assert_has(&outcome.unwrap_err().to_string(), "is a source of this build");
+        assert_has(
+            &outcome.unwrap_err().to_string(),
+            "is a source of this build",
+        );
     }
     assert_eq!(folder.text("inc/value.h"), HEADER);
 
     let listing = folder.path("listing");
-    let twice = build.axis("VALUE", [1, 2]).args(["-Fc", listing.to_str().unwrap()]);
-    assert_has(&twice.emit(folder.path("shaders.rs")).unwrap_err().to_string(), "named for two outputs");
+    let twice = build
+        .axis("VALUE", [1, 2])
+        .args(["-Fc", listing.to_str().unwrap()]);
+    assert_has(
+        &twice
+            .emit(folder.path("shaders.rs"))
+            .unwrap_err()
+            .to_string(),
+        "named for two outputs",
+    );
 }

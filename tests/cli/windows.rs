@@ -35,8 +35,12 @@ fn every_form_of_a_path_gives_the_same_container() {
         format!(r"\\?\{root}\"),
     ];
     for (index, start) in starts.iter().enumerate() {
-        folder.run(&format!(r"'{start}a.hlsl' /T cs_6_0 /I '{start}inc' /Fo '{start}apart{index}\a'"));
-        folder.run(&format!(r"/Tcs_6_0 '/I{start}inc\' '/Fo{start}joined{index}\a' '{start}a.hlsl'"));
+        folder.run(&format!(
+            r"'{start}a.hlsl' /T cs_6_0 /I '{start}inc' /Fo '{start}apart{index}\a'"
+        ));
+        folder.run(&format!(
+            r"/Tcs_6_0 '/I{start}inc\' '/Fo{start}joined{index}\a' '{start}a.hlsl'"
+        ));
         for output in [format!("apart{index}/a"), format!("joined{index}/a")] {
             assert_eq!(folder.bytes(&output), folder.bytes("plain"), "{start}");
         }
@@ -48,7 +52,9 @@ fn names_may_be_long_and_in_any_script() {
     let folder = Folder::new();
     let deep = ["тень 影"; 40].join(r"\");
     folder.write(&format!(r"{deep}\value.h"), HEADER);
-    folder.run(&format!(r"a.hlsl -T cs_6_0 -I '{deep}' -Fc '{deep}\new\é.txt'"));
+    folder.run(&format!(
+        r"a.hlsl -T cs_6_0 -I '{deep}' -Fc '{deep}\new\é.txt'"
+    ));
     assert_has(&folder.text(&format!(r"{deep}\new\é.txt")), "i32 1234");
 }
 
@@ -63,14 +69,19 @@ fn a_header_is_one_file_in_any_case_and_with_either_slash() {
     folder.write("a.hlsl", includes + SHADER);
     // A folder of the header's name does not end the search.
     folder.write("first/value.h/empty", "");
-    assert_has(&folder.run("A.HLSL -T cs_6_0 -I first -I INC -DVALUE=once"), "i32 7,");
+    assert_has(
+        &folder.run("A.HLSL -T cs_6_0 -I first -I INC -DVALUE=once"),
+        "i32 7,",
+    );
 }
 
 #[test]
 fn a_response_file_takes_paths_as_they_are() {
     let folder = Folder::new();
     let root = root(&folder);
-    let line = format!(r#""{root}\a.hlsl" /T cs_6_0 /I "{root}\inc\\" /Zi /Fd out\pdb\ /Fo "out\a b.dxil""#);
+    let line = format!(
+        r#""{root}\a.hlsl" /T cs_6_0 /I "{root}\inc\\" /Zi /Fd out\pdb\ /Fo "out\a b.dxil""#
+    );
     for saved in as_saved(&line) {
         folder.write("sub/flags.rsp", saved);
         folder.run(&format!(r"'@{root}\SUB\flags.rsp'"));
@@ -86,7 +97,9 @@ fn a_rule_has_forward_slashes_and_keeps_its_drive() {
     let root = root(&folder);
     let spelt = root.replace('\\', "/").replace(' ', "\\ ");
     for start in ["", r"\\?\"] {
-        let rule = folder.run(&format!(r"a.hlsl -T cs_6_0 -I '{start}{root}\inc' -Fo 'out\a' -M"));
+        let rule = folder.run(&format!(
+            r"a.hlsl -T cs_6_0 -I '{start}{root}\inc' -Fo 'out\a' -M"
+        ));
         assert_eq!(rule, format!("out/a: a.hlsl \\\n  {spelt}/inc/value.h\n"));
     }
 }
@@ -95,14 +108,35 @@ fn a_rule_has_forward_slashes_and_keeps_its_drive() {
 fn no_spelling_hides_that_an_output_is_an_input() {
     let folder = Folder::new();
     let root = root(&folder);
-    let absolute = [format!(r"{}\a.hlsl", root.to_lowercase()), format!(r"\\?\{root}\A.hlsl")];
-    let relative = ["A.HLSL", r"INC\Value.h", r"new\..\A.hlsl", "a.hlsl.", "a.hlsl "];
-    for name in relative.into_iter().chain(absolute.iter().map(String::as_str)) {
-        assert_has(&folder.fail(&format!("{JOB} -Fo '{name}'")), "is a source of this shader");
+    let absolute = [
+        format!(r"{}\a.hlsl", root.to_lowercase()),
+        format!(r"\\?\{root}\A.hlsl"),
+    ];
+    let relative = [
+        "A.HLSL",
+        r"INC\Value.h",
+        r"new\..\A.hlsl",
+        "a.hlsl.",
+        "a.hlsl ",
+    ];
+    for name in relative
+        .into_iter()
+        .chain(absolute.iter().map(String::as_str))
+    {
+        assert_has(
+            &folder.fail(&format!("{JOB} -Fo '{name}'")),
+            "is a source of this shader",
+        );
     }
-    assert_eq!([folder.text("a.hlsl"), folder.text("inc/value.h")], [SHADER, HEADER]);
+    assert_eq!(
+        [folder.text("a.hlsl"), folder.text("inc/value.h")],
+        [SHADER, HEADER]
+    );
     for name in ["NEW/OUT", r"new\out.", &format!(r"{root}\new\Out")] {
-        assert_has(&folder.fail(&format!("{JOB} -Fo new/out -Fc '{name}'")), "is named for two outputs");
+        assert_has(
+            &folder.fail(&format!("{JOB} -Fo new/out -Fc '{name}'")),
+            "is named for two outputs",
+        );
     }
 }
 
@@ -117,7 +151,10 @@ fn the_null_device_takes_any_outputs() {
 #[track_caller]
 fn assert_both_are_spared(folder: &Folder) {
     for flags in ["-Fo first -Fc second", "-Fc first -Fo second"] {
-        assert_has(&folder.fail(&format!("{JOB} {flags}")), "cannot write 'second'");
+        assert_has(
+            &folder.fail(&format!("{JOB} {flags}")),
+            "cannot write 'second'",
+        );
         assert_eq!([folder.bytes("first"), folder.bytes("second")], [b"old"; 2]);
         assert_eq!(folder.path("").read_dir().unwrap().count(), 4);
     }
@@ -144,11 +181,20 @@ fn a_read_only_output_leaves_all_as_they_were() {
 #[test]
 fn an_open_output_is_written_if_its_reader_allows() {
     let folder = folder_with_outputs();
-    let open = |sharing| File::options().read(true).share_mode(sharing).open(folder.path("second")).unwrap();
+    let open = |sharing| {
+        File::options()
+            .read(true)
+            .share_mode(sharing)
+            .open(folder.path("second"))
+            .unwrap()
+    };
     let reader = open(SHARE_READ);
     assert_both_are_spared(&folder);
     drop(reader);
-    for sharing in [SHARE_READ | SHARE_WRITE, SHARE_READ | SHARE_WRITE | SHARE_DELETE] {
+    for sharing in [
+        SHARE_READ | SHARE_WRITE,
+        SHARE_READ | SHARE_WRITE | SHARE_DELETE,
+    ] {
         folder.write("second", "old");
         let _reader = open(sharing);
         folder.run(&format!("{JOB} -Fc second"));
@@ -169,5 +215,7 @@ fn a_file_system_of_the_users_gets_forward_slashes() {
         }
     }
     let job = shaderc_rs::Job::new(r"src\a.hlsl", ["-Tcs_6_0", "-Iinc"]).unwrap();
-    shaderc_rs::Compiler::with_files(Exact).compile(&job).unwrap();
+    shaderc_rs::Compiler::with_files(Exact)
+        .compile(&job)
+        .unwrap();
 }

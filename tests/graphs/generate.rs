@@ -13,26 +13,36 @@ pub fn function(seed: u64, max_blocks: usize) -> String {
     let mut rng = fastrand::Rng::with_seed(seed);
     let count = rng.usize(2..=max_blocks);
     let backwards = rng.u8(0..4);
-    let graph: Vec<_> =
-        (0..count as u32).map(|block| successors(&mut rng, block, count as u32, backwards)).collect();
+    let graph: Vec<_> = (0..count as u32)
+        .map(|block| successors(&mut rng, block, count as u32, backwards))
+        .collect();
     let dominators = Dominators::of(&graph, 0);
 
     let mut out = String::from(
         "declare i32 @wave(i32) convergent\ndeclare i32 @effect(i32)\n\ndefine i32 @f(i32 %x, i32 %y) convergent {\n",
     );
     for (block, targets) in graph.iter().enumerate() {
-        let sources = graph
-            .iter()
-            .enumerate()
-            .flat_map(|(from, list)| list.iter().filter(|&&to| to as usize == block).map(move |_| from));
+        let sources = graph.iter().enumerate().flat_map(|(from, list)| {
+            list.iter()
+                .filter(|&&to| to as usize == block)
+                .map(move |_| from)
+        });
         let sources: Vec<usize> = sources.collect();
         _ = writeln!(out, "b{block}:");
-        let mut writer = BlockWriter { out: &mut out, rng: &mut rng, block, values: Vec::new() };
+        let mut writer = BlockWriter {
+            out: &mut out,
+            rng: &mut rng,
+            block,
+            values: Vec::new(),
+        };
         writer.start(&sources);
         let mut dominator = block;
         while dominator != 0 {
             dominator = dominators.parent[dominator] as usize;
-            writer.values.insert(0, format!("%v{}.{dominator}", writer.rng.usize(..VARIABLES)));
+            writer.values.insert(
+                0,
+                format!("%v{}.{dominator}", writer.rng.usize(..VARIABLES)),
+            );
         }
         writer.body();
         writer.terminator(targets);
@@ -50,9 +60,16 @@ fn successors(
         return Default::default();
     }
     let others = [0, 1, 1, 1, 2, 4][rng.usize(..6)];
-    let mut other =
-        || if block > 0 && rng.u8(..8) < backwards { rng.u32(1..=block) } else { rng.u32(block + 1..count) };
-    std::iter::once(block + 1).chain((0..others).map(|_| other())).collect()
+    let mut other = || {
+        if block > 0 && rng.u8(..8) < backwards {
+            rng.u32(1..=block)
+        } else {
+            rng.u32(block + 1..count)
+        }
+    };
+    std::iter::once(block + 1)
+        .chain((0..others).map(|_| other()))
+        .collect()
 }
 
 struct BlockWriter<'a> {
@@ -105,7 +122,11 @@ impl BlockWriter<'_> {
             return;
         }
         let inputs = |name: &str| {
-            sources.iter().map(|from| format!("[ %{name}.{from}, %b{from} ]")).collect::<Vec<_>>().join(", ")
+            sources
+                .iter()
+                .map(|from| format!("[ %{name}.{from}, %b{from} ]"))
+                .collect::<Vec<_>>()
+                .join(", ")
         };
         self.values = (0..VARIABLES)
             .map(|index| self.define(format!("phi i32 {}", inputs(&format!("v{index}")))))
@@ -116,7 +137,9 @@ impl BlockWriter<'_> {
 
     fn condition(&mut self) -> String {
         let predicate = ["eq", "ne", "ult", "slt", "uge", "sgt"][self.rng.usize(..6)];
-        let (a, mask, b) = (self.operand(), [1, 3, 7, -1][self.rng.usize(..4)], self.operand_or_constant());
+        let a = self.operand();
+        let mask = [1, 3, 7, -1][self.rng.usize(..4)];
+        let b = self.operand_or_constant();
         let masked = self.define(format!("and i32 {a}, {mask}"));
         self.define(format!("icmp {predicate} i32 {masked}, {b}"))
     }
@@ -124,12 +147,15 @@ impl BlockWriter<'_> {
     fn element(&mut self) -> String {
         let index = self.operand_or_constant();
         let index = self.define(format!("and i32 {index}, 3"));
-        self.define(format!("getelementptr [4 x i32], ptr %array, i32 0, i32 {index}"))
+        self.define(format!(
+            "getelementptr [4 x i32], ptr %array, i32 0, i32 {index}"
+        ))
     }
 
     fn body(&mut self) {
         for _ in 0..self.rng.usize(..4) {
-            let (a, b) = (self.operand(), self.operand_or_constant());
+            let a = self.operand();
+            let b = self.operand_or_constant();
             let text = match self.rng.u8(..14) {
                 0 | 1 => format!("call i32 @wave(i32 {a})"),
                 2 => format!("call i32 @effect(i32 {a})"),
@@ -139,15 +165,22 @@ impl BlockWriter<'_> {
                     ["shl", "lshr", "ashr"][self.rng.usize(..3)],
                     self.rng.u8(..4) * 9
                 ),
-                5 => format!("{} i32 {a}, {b}", ["udiv", "sdiv", "urem", "srem"][self.rng.usize(..4)]),
+                5 => format!(
+                    "{} i32 {a}, {b}",
+                    ["udiv", "sdiv", "urem", "srem"][self.rng.usize(..4)]
+                ),
                 6 => "sdiv i32 100, %y".into(),
                 7 => {
-                    let (stored, loaded) = (self.element(), self.element());
+                    let stored = self.element();
+                    let loaded = self.element();
                     self.line(format!("store i32 {a}, ptr {stored}"));
                     format!("load i32, ptr {loaded}")
                 }
                 _ => {
-                    format!("{} i32 {a}, {b}", ["add", "sub", "mul", "and", "or", "xor"][self.rng.usize(..6)])
+                    format!(
+                        "{} i32 {a}, {b}",
+                        ["add", "sub", "mul", "and", "or", "xor"][self.rng.usize(..6)]
+                    )
                 }
             };
             let value = self.define(text);
@@ -162,12 +195,18 @@ impl BlockWriter<'_> {
     fn terminator(&mut self, targets: &[u32]) {
         let block = self.block;
         let may_loop = targets.iter().any(|&to| to as usize <= block);
-        let has_fuel =
-            if may_loop { self.define(format!("icmp sgt i32 %fuel.{block}, 0")) } else { "true".into() };
+        let has_fuel = if may_loop {
+            self.define(format!("icmp sgt i32 %fuel.{block}, 0"))
+        } else {
+            "true".into()
+        };
         let text = match targets {
             [] => {
                 let sum = self.define(format!("add i32 %v0.{block}, %v1.{block}"));
-                format!("ret i32 {}", self.define(format!("xor i32 {sum}, %v2.{block}")))
+                format!(
+                    "ret i32 {}",
+                    self.define(format!("xor i32 {sum}, %v2.{block}"))
+                )
             }
             [next] => format!("br label %b{next}"),
             [next, other] => {

@@ -22,9 +22,16 @@ pub fn read(text: &str) -> Module<Cfg> {
 
 /// What each lane of each function does, wave op by wave op, or `None` for a function that never ends.
 pub fn behaviour<B: Body>(module: &Module<B>, scheduler: Scheduler) -> Vec<Option<Vec<Behaviour>>> {
-    let options =
-        interpret::Options { wave_size: LANES as u32, scheduler, step_limit: 200_000, trace: false };
-    let defined = module.functions.iter().filter(|(_, function)| function.body.is_some());
+    let options = interpret::Options {
+        wave_size: LANES as u32,
+        scheduler,
+        step_limit: 200_000,
+        trace: false,
+    };
+    let defined = module
+        .functions
+        .iter()
+        .filter(|(_, function)| function.body.is_some());
     let run = |(id, function): (_, &midend::ir::Function<B>)| {
         let mut rng = fastrand::Rng::with_seed(7);
         let mut lane = |lane| {
@@ -50,8 +57,12 @@ pub fn behaviour<B: Body>(module: &Module<B>, scheduler: Scheduler) -> Vec<Optio
 pub fn transform(text: &str, passes: &[Pass], helper_blocks: bool) -> Module<Cfg> {
     let input = read(text);
     let expected = behaviour(&input, Scheduler::Earliest);
-    let options =
-        Options { verify_each: true, verify_convergence: true, helper_blocks, ..Options::default() };
+    let options = Options {
+        verify_each: true,
+        verify_convergence: true,
+        helper_blocks,
+        ..Options::default()
+    };
     let mut report = Report::default();
     let output = Runner::structurize(input, &options, &mut report).and_then(|mut runner| {
         assert!(
@@ -80,7 +91,10 @@ pub fn transform(text: &str, passes: &[Pass], helper_blocks: bool) -> Module<Cfg
             "under {scheduler:?}, the layout changed\n{text}\n{printed}"
         );
     }
-    assert!(behaviour(&reread, Scheduler::Earliest) == expected, "printing changed\n{printed}");
+    assert!(
+        behaviour(&reread, Scheduler::Earliest) == expected,
+        "printing changed\n{printed}"
+    );
     output
 }
 
@@ -92,6 +106,11 @@ pub fn assert_llvm_accepts(text: &str) {
         .stdin(Stdio::piped())
         .spawn()
         .expect("llvm-as-22 is a referee: run ./test.sh");
-    child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(text.as_bytes())
+        .unwrap();
     assert!(child.wait().unwrap().success(), "LLVM refuses\n{text}");
 }

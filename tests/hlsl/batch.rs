@@ -19,29 +19,59 @@ const SOURCE: &str = "
 
 #[test]
 fn a_job_gives_the_same_whatever_was_compiled_before() {
-    let usual = ["FIELD=power", "LATE=late", "MEMBER=x", "VECTOR=float3", "VALUE=1", "CALL=0"];
+    let usual = [
+        "FIELD=power",
+        "LATE=late",
+        "MEMBER=x",
+        "VECTOR=float3",
+        "VALUE=1",
+        "CALL=0",
+    ];
     let flags = |change: &str, options: &str| {
         let name = |define: &str| define.split('=').next().unwrap().to_owned();
-        let defines =
-            usual.map(|define| format!("-D{}", if name(define) == name(change) { change } else { define }));
+        let defines = usual.map(|define| {
+            format!(
+                "-D{}",
+                if name(define) == name(change) {
+                    change
+                } else {
+                    define
+                }
+            )
+        });
         format!("-T cs_6_2 {options} {}", defines.join(" "))
     };
     let jobs = [
         (flags("", "-enable-16bit-types"), ""),
         (flags("CALL=dim()", "-enable-16bit-types"), ""),
-        (flags("FIELD=watts", "-enable-16bit-types"), "has no member 'power'"),
-        (flags("LATE=never", "-enable-16bit-types"), "unknown name 'late'"),
-        (flags("MEMBER=y", "-enable-16bit-types"), "has no member 'y'"),
+        (
+            flags("FIELD=watts", "-enable-16bit-types"),
+            "has no member 'power'",
+        ),
+        (
+            flags("LATE=never", "-enable-16bit-types"),
+            "unknown name 'late'",
+        ),
+        (
+            flags("MEMBER=y", "-enable-16bit-types"),
+            "has no member 'y'",
+        ),
         (flags("VECTOR=float4", "-enable-16bit-types"), "truncated"),
-        (flags("VALUE=missing", "-enable-16bit-types"), "unknown name 'missing'"),
+        (
+            flags("VALUE=missing", "-enable-16bit-types"),
+            "unknown name 'missing'",
+        ),
         (flags("", ""), "needs -enable-16bit-types"),
     ];
     let shared = compiler(&[("a.hlsl", SOURCE)]);
     for (flags, wanted) in jobs.iter().cycle().take(3 * jobs.len()) {
-        let (warm, cold) =
-            (compile(&shared, "a.hlsl", flags), compile(&compiler(&[("a.hlsl", SOURCE)]), "a.hlsl", flags));
+        let warm = compile(&shared, "a.hlsl", flags);
+        let cold = compile(&compiler(&[("a.hlsl", SOURCE)]), "a.hlsl", flags);
         let said = messages(&warm);
-        assert!(said.contains(wanted) && said.is_empty() == wanted.is_empty(), "{flags}: {said}");
+        assert!(
+            said.contains(wanted) && said.is_empty() == wanted.is_empty(),
+            "{flags}: {said}"
+        );
         assert_eq!(said, messages(&cold), "{flags}");
         assert_eq!(
             warm.ok().map(|shader| shader.container),
@@ -101,25 +131,51 @@ fn shuffled_batches_give_what_each_job_gives_alone() {
     let mut jobs = Vec::new();
     for _ in 0..48 {
         let mut flags = format!("-T cs_6_{}", random.choice([2, 6]).unwrap());
-        let switches =
-            ["-DA", "-DB", "-DC", "-DD", "-DE", "-DF", "-DG", "-Zpr", "-WX", "-Werror=matrix-orientation"];
+        let switches = [
+            "-DA",
+            "-DB",
+            "-DC",
+            "-DD",
+            "-DE",
+            "-DF",
+            "-DG",
+            "-Zpr",
+            "-WX",
+            "-Werror=matrix-orientation",
+        ];
         for switch in switches.into_iter().filter(|_| random.u8(..5) == 0) {
             flags = format!("{flags} {switch}");
         }
         let alone = compile(&compiler(&[("a.hlsl", SUBTLE)]), "a.hlsl", &flags);
-        jobs.push((flags, messages(&alone), alone.ok().map(|shader| shader.container)));
+        jobs.push((
+            flags,
+            messages(&alone),
+            alone.ok().map(|shader| shader.container),
+        ));
     }
     for wanted in ["transposes", "truncated", "ambiguous", "unknown"] {
-        assert!(jobs.iter().any(|(_, said, _)| said.contains(wanted)), "no job says '{wanted}'");
+        assert!(
+            jobs.iter().any(|(_, said, _)| said.contains(wanted)),
+            "no job says '{wanted}'"
+        );
     }
-    assert!(jobs.iter().filter(|(.., container)| container.is_some()).count() > 8);
+    assert!(
+        jobs.iter()
+            .filter(|(.., container)| container.is_some())
+            .count()
+            > 8
+    );
     for _ in 0..4 {
         random.shuffle(&mut jobs);
         let shared = compiler(&[("a.hlsl", SUBTLE)]);
         for (flags, said, container) in &jobs {
             let batched = compile(&shared, "a.hlsl", flags);
             assert_eq!(&messages(&batched), said, "{flags}");
-            assert_eq!(&batched.ok().map(|shader| shader.container), container, "{flags}");
+            assert_eq!(
+                &batched.ok().map(|shader| shader.container),
+                container,
+                "{flags}"
+            );
         }
     }
 }

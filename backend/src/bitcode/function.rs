@@ -108,7 +108,10 @@ pub enum Instruction {
 impl Instruction {
     pub fn ends_block(&self) -> bool {
         use Instruction::*;
-        matches!(self, Jump(_) | Branch { .. } | Switch { .. } | Return(_) | Unreachable)
+        matches!(
+            self,
+            Jump(_) | Branch { .. } | Switch { .. } | Return(_) | Unreachable
+        )
     }
 }
 
@@ -173,7 +176,11 @@ impl Body {
 
     /// Attaches `node` to the last instruction.
     pub fn attach(&mut self, kind: &'static str, node: MetadataId) {
-        self.attachments.push(Attachment { instruction: self.instructions.len() as u32 - 1, kind, node });
+        self.attachments.push(Attachment {
+            instruction: self.instructions.len() as u32 - 1,
+            kind,
+            node,
+        });
     }
 
     pub fn new_operands(&mut self, values: &[Value]) -> List {
@@ -202,12 +209,35 @@ impl Body {
         match *instruction {
             Binary { lhs: a, rhs: b, .. }
             | Compare { lhs: a, rhs: b, .. }
-            | ExtractElement { vector: a, index: b }
-            | Store { pointer: a, value: b, .. }
-            | AtomicRmw { pointer: a, value: b, .. } => visit_all(&[a, b]),
-            Select { condition: a, then: b, otherwise: c }
-            | InsertElement { vector: a, value: b, index: c }
-            | CompareExchange { pointer: a, expected: b, value: c } => visit_all(&[a, b, c]),
+            | ExtractElement {
+                vector: a,
+                index: b,
+            }
+            | Store {
+                pointer: a,
+                value: b,
+                ..
+            }
+            | AtomicRmw {
+                pointer: a,
+                value: b,
+                ..
+            } => visit_all(&[a, b]),
+            Select {
+                condition: a,
+                then: b,
+                otherwise: c,
+            }
+            | InsertElement {
+                vector: a,
+                value: b,
+                index: c,
+            }
+            | CompareExchange {
+                pointer: a,
+                expected: b,
+                value: c,
+            } => visit_all(&[a, b, c]),
             Cast { value: a, .. }
             | ExtractValue { aggregate: a, .. }
             | Alloca { count: a, .. }
@@ -215,9 +245,13 @@ impl Body {
             | Branch { condition: a, .. }
             | Switch { selector: a, .. }
             | Return(Some(a)) => visit_all(&[a]),
-            Address { operands: ref list, .. } | Call { arguments: ref list, .. } => {
-                visit_all(self.operands(list))
+            Address {
+                operands: ref list, ..
             }
+            | Call {
+                arguments: ref list,
+                ..
+            } => visit_all(self.operands(list)),
             Phi(_) | Jump(_) | Return(None) | Unreachable => {}
         }
         if let Phi(edges) | Switch { cases: edges, .. } = instruction {
@@ -231,10 +265,15 @@ impl Body {
     pub fn successors(&self, instruction: &Instruction) -> impl Iterator<Item = Label> {
         let (first, second, cases) = match instruction {
             Instruction::Jump(target) => (Some(*target), None, &[][..]),
-            Instruction::Branch { then, otherwise, .. } => (Some(*then), Some(*otherwise), &[][..]),
+            Instruction::Branch {
+                then, otherwise, ..
+            } => (Some(*then), Some(*otherwise), &[][..]),
             Instruction::Switch { default, cases, .. } => (Some(*default), None, self.edges(cases)),
             _ => (None, None, &[][..]),
         };
-        first.into_iter().chain(second).chain(cases.iter().map(|case| case.1))
+        first
+            .into_iter()
+            .chain(second)
+            .chain(cases.iter().map(|case| case.1))
     }
 }

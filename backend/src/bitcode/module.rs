@@ -99,7 +99,10 @@ impl Variable {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Attribute {
     Builtin(u8, &'static str),
-    Text { key: &'static str, value: &'static str },
+    Text {
+        key: &'static str,
+        value: &'static str,
+    },
 }
 
 impl Attribute {
@@ -238,7 +241,10 @@ impl Module {
     }
 
     pub fn structure(&mut self, name: impl Into<Cow<'static, str>>, fields: &[TypeId]) -> TypeId {
-        self.ty(Type::Struct { name: name.into(), fields: Types::from_slice(fields) })
+        self.ty(Type::Struct {
+            name: name.into(),
+            fields: Types::from_slice(fields),
+        })
     }
 
     /// What `pointer` points to, and in which address space.
@@ -289,7 +295,9 @@ impl Module {
             return self.constant(ty, Constant::Number(bits));
         }
         let slot = &mut self.small_numbers[bits as usize];
-        Value::Constant(*slot.get_or_insert_with(|| self.constants.intern((ty, Constant::Number(bits)))))
+        Value::Constant(
+            *slot.get_or_insert_with(|| self.constants.intern((ty, Constant::Number(bits)))),
+        )
     }
 
     pub fn u32(&mut self, value: u32) -> Value {
@@ -298,8 +306,12 @@ impl Module {
 
     /// The bits of `value`, if it is a constant number.
     pub fn as_number(&self, value: Value) -> Option<u64> {
-        let Value::Constant(id) = value else { return None };
-        let Constant::Number(bits) = self.constants[id].1 else { return None };
+        let Value::Constant(id) = value else {
+            return None;
+        };
+        let Constant::Number(bits) = self.constants[id].1 else {
+            return None;
+        };
         Some(bits)
     }
 
@@ -315,10 +327,12 @@ impl Module {
         let pointer = self.pointer(ty, 0);
         let sets = &mut self.attribute_sets;
         let attributes = (!attributes.is_empty()).then(|| {
-            sets.iter().position(|set| set[..] == *attributes).unwrap_or_else(|| {
-                sets.push(attributes.into());
-                sets.len() - 1
-            })
+            sets.iter()
+                .position(|set| set[..] == *attributes)
+                .unwrap_or_else(|| {
+                    sets.push(attributes.into());
+                    sets.len() - 1
+                })
         });
         self.functions.push(Function {
             name,
@@ -339,9 +353,12 @@ impl Module {
     }
 
     pub fn meta_value(&mut self, value: Value) -> MetadataId {
-        let Value::Constant(id) = value else { return self.meta(Metadata::Value(value)) };
+        let Value::Constant(id) = value else {
+            return self.meta(Metadata::Value(value));
+        };
         if self.constant_metadata.len() <= id.index() {
-            self.constant_metadata.resize(self.constants.len() + 32, None);
+            self.constant_metadata
+                .resize(self.constants.len() + 32, None);
         }
         *self.constant_metadata[id.index()]
             .get_or_insert_with(|| self.metadata.intern(Metadata::Value(value)))
@@ -357,6 +374,9 @@ impl Module {
     }
 
     pub fn meta_self_referential(&mut self, rest: Operands) -> MetadataId {
-        self.meta(Metadata::SelfReferential(MetadataId::new(self.metadata.len()), rest))
+        self.meta(Metadata::SelfReferential(
+            MetadataId::new(self.metadata.len()),
+            rest,
+        ))
     }
 }

@@ -34,7 +34,11 @@ impl<'a> Numbering<'a> {
             parameters: 0,
             first_result: 0,
         };
-        for initializer in module.variables.values().filter_map(|variable| variable.initializer) {
+        for initializer in module
+            .variables
+            .values()
+            .filter_map(|variable| variable.initializer)
+        {
             numbering.collect(initializer);
         }
         for metadata in module.metadata.iter() {

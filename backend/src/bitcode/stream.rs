@@ -33,7 +33,13 @@ impl Stream {
     pub fn new(capacity: usize) -> Self {
         let mut bytes = Vec::with_capacity(capacity);
         bytes.extend(b"BC\xc0\xde");
-        Self { bytes, pending: 0, pending_len: 0, open: Vec::new(), next_abbreviation: FIRST_ABBREVIATION }
+        Self {
+            bytes,
+            pending: 0,
+            pending_len: 0,
+            open: Vec::new(),
+            next_abbreviation: FIRST_ABBREVIATION,
+        }
     }
 
     pub fn finish(self) -> Vec<u8> {
@@ -45,7 +51,8 @@ impl Stream {
         self.pending |= u64::from(value) << self.pending_len;
         self.pending_len += width;
         if self.pending_len >= 32 {
-            self.bytes.extend_from_slice(&(self.pending as u32).to_le_bytes());
+            self.bytes
+                .extend_from_slice(&(self.pending as u32).to_le_bytes());
             self.pending >>= 32;
             self.pending_len -= 32;
         }
@@ -112,7 +119,10 @@ impl Stream {
 
     /// Like [`abbreviate_text`](Self::abbreviate_text), with a number before the text.
     pub fn abbreviate_numbered_text(&mut self, code: u32) -> TextRecord {
-        self.abbreviate(code, &[(VARIABLE, Some(8)), (ARRAY, None), (FIXED, Some(8))])
+        self.abbreviate(
+            code,
+            &[(VARIABLE, Some(8)), (ARRAY, None), (FIXED, Some(8))],
+        )
     }
 
     /// Writes a `BLOCKINFO` block, which abbreviates numbered text in every later `block`.

@@ -14,8 +14,13 @@ pub type Commentator<'a> = &'a dyn Fn(FunctionId, &[Value]) -> Option<&'static s
 
 /// Appends the text of `module` to `out`.
 pub fn print(module: &Module, commentator: Commentator, out: &mut String) -> fmt::Result {
-    let mut printer =
-        Printer { module, commentator, nodes: IndexSet::default(), locals: &[], slots: Vec::new() };
+    let mut printer = Printer {
+        module,
+        commentator,
+        nodes: IndexSet::default(),
+        locals: &[],
+        slots: Vec::new(),
+    };
     printer.number_nodes();
     printer.module(out)
 }
@@ -51,16 +56,24 @@ fn quoted(text: &str) -> impl Display {
 
 fn name(sigil: char, text: &str) -> impl Display {
     let plain = !text.starts_with(|c: char| c.is_ascii_digit())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
-    fmt::from_fn(
-        move |f| if plain { write!(f, "{sigil}{text}") } else { write!(f, "{sigil}{}", quoted(text)) },
-    )
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte));
+    fmt::from_fn(move |f| {
+        if plain {
+            write!(f, "{sigil}{text}")
+        } else {
+            write!(f, "{sigil}{}", quoted(text))
+        }
+    })
 }
 
 fn commas<I: Iterator<Item: Display> + Clone>(items: I) -> impl Display {
     fmt::from_fn(move |f| {
         let mut separators = std::iter::once("").chain(std::iter::repeat(", "));
-        items.clone().try_for_each(|item| write!(f, "{}{item}", separators.next().unwrap_or_default()))
+        items
+            .clone()
+            .try_for_each(|item| write!(f, "{}{item}", separators.next().unwrap_or_default()))
     })
 }
 
@@ -69,7 +82,11 @@ fn real(f: &mut fmt::Formatter, value: f64) -> fmt::Result {
     let short = format!("{value:.6e}");
     match short.split_once('e') {
         Some((digits, exponent)) if short.parse() == Ok(value) => {
-            write!(f, "{digits}e{:+03}", exponent.parse::<i32>().map_err(|_| fmt::Error)?)
+            write!(
+                f,
+                "{digits}e{:+03}",
+                exponent.parse::<i32>().map_err(|_| fmt::Error)?
+            )
         }
         _ => write!(f, "0x{:016X}", value.to_bits()),
     }
@@ -88,9 +105,19 @@ fn widen(bits: u32) -> f64 {
 impl<'a> Printer<'a> {
     fn number_nodes(&mut self) {
         let module = self.module;
-        module.named_metadata.iter().flat_map(|named| &named.1).for_each(|&node| self.number(node));
-        for body in module.functions.values().filter_map(|function| function.body.as_ref()) {
-            body.attachments.iter().for_each(|attachment| self.number(attachment.node));
+        module
+            .named_metadata
+            .iter()
+            .flat_map(|named| &named.1)
+            .for_each(|&node| self.number(node));
+        for body in module
+            .functions
+            .values()
+            .filter_map(|function| function.body.as_ref())
+        {
+            body.attachments
+                .iter()
+                .for_each(|attachment| self.number(attachment.node));
             for &location in body.locations.iter().flatten() {
                 self.nodes.insert(Node::Location(location));
                 self.number(location.scope);
@@ -112,10 +139,14 @@ impl<'a> Printer<'a> {
             Metadata::SubroutineType { types } => vec![types],
             Metadata::Subprogram { file, ty, .. } => vec![file, ty],
             Metadata::LexicalBlockFile { scope, file } => vec![scope, file],
-            Metadata::CompileUnit { file, subprograms, .. } => vec![file, subprograms],
+            Metadata::CompileUnit {
+                file, subprograms, ..
+            } => vec![file, subprograms],
             Metadata::String(_) | Metadata::Value(_) | Metadata::File { .. } => Vec::new(),
         };
-        operands.into_iter().for_each(|operand| self.number(operand));
+        operands
+            .into_iter()
+            .for_each(|operand| self.number(operand));
     }
 
     fn module(&mut self, out: &mut String) -> fmt::Result {
@@ -129,14 +160,25 @@ impl<'a> Printer<'a> {
             if let Type::Struct { name: text, fields } = ty
                 && !text.is_empty()
             {
-                writeln!(out, "{} = type {{ {} }}", name('%', text), self.types(fields))?;
+                writeln!(
+                    out,
+                    "{} = type {{ {} }}",
+                    name('%', text),
+                    self.types(fields)
+                )?;
             }
         }
         if !module.variables.is_empty() {
             out.push('\n');
         }
-        module.variables.values().try_for_each(|variable| self.variable(variable, out))?;
-        module.functions.ids().try_for_each(|function| self.function(function, out))?;
+        module
+            .variables
+            .values()
+            .try_for_each(|variable| self.variable(variable, out))?;
+        module
+            .functions
+            .ids()
+            .try_for_each(|function| self.function(function, out))?;
         out.push('\n');
         for (number, set) in module.attribute_sets.iter().enumerate() {
             write!(out, "attributes #{number} = {{")?;
@@ -151,7 +193,11 @@ impl<'a> Printer<'a> {
         }
         out.push('\n');
         for (name, nodes) in &module.named_metadata {
-            writeln!(out, "!{name} = !{{{}}}", commas(nodes.iter().map(|&node| self.operand(Some(node)))))?;
+            writeln!(
+                out,
+                "!{name} = !{{{}}}",
+                commas(nodes.iter().map(|&node| self.operand(Some(node))))
+            )?;
         }
         out.push('\n');
         self.nodes
@@ -174,7 +220,16 @@ impl<'a> Printer<'a> {
         if space != 0 {
             write!(out, "addrspace({space}) ")?;
         }
-        write!(out, "{} {}", if variable.constant { "constant" } else { "global" }, self.ty(ty))?;
+        write!(
+            out,
+            "{} {}",
+            if variable.constant {
+                "constant"
+            } else {
+                "global"
+            },
+            self.ty(ty)
+        )?;
         if let Some(value) = variable.initializer {
             write!(out, " {}", self.value(value))?;
         }
@@ -231,20 +286,36 @@ impl<'a> Printer<'a> {
             if let Some(slot) = result.and_then(|_| results.next()) {
                 write!(out, "%{slot} = ")?;
             }
-            self.instruction(body, &labels, instruction, result.unwrap_or(self.module.void), out)?;
+            self.instruction(
+                body,
+                &labels,
+                instruction,
+                result.unwrap_or(self.module.void),
+                out,
+            )?;
             let location = body.locations.get(index).copied().flatten();
-            if let Some(number) = location.and_then(|at| self.nodes.get_index_of(&Node::Location(at))) {
+            if let Some(number) =
+                location.and_then(|at| self.nodes.get_index_of(&Node::Location(at)))
+            {
                 write!(out, ", !dbg !{number}")?;
             }
             while let Some(attachment) =
                 attachments.next_if(|attachment| attachment.instruction as usize == index)
             {
-                write!(out, ", !{} {}", attachment.kind, self.operand(Some(attachment.node)))?;
+                write!(
+                    out,
+                    ", !{} {}",
+                    attachment.kind,
+                    self.operand(Some(attachment.node))
+                )?;
             }
             if let Some(Location { line, column, .. }) = location {
                 write!(out, " ; line:{line} col:{column}")?;
             }
-            if let Instruction::Call { function, arguments } = instruction
+            if let Instruction::Call {
+                function,
+                arguments,
+            } = instruction
                 && let Some(comment) = (self.commentator)(*function, body.operands(arguments))
             {
                 write!(out, "  ; {comment}")?;
@@ -275,17 +346,55 @@ impl<'a> Printer<'a> {
         let flags = |fast| if fast { " fast" } else { "" };
         let typed = |value| self.typed(value);
         match *instruction {
-            Instruction::Binary { operator, lhs, rhs, fast } => {
-                write!(out, "{}{} {}, {}", operator.1, flags(fast), typed(lhs), self.value(rhs))
+            Instruction::Binary {
+                operator,
+                lhs,
+                rhs,
+                fast,
+            } => {
+                write!(
+                    out,
+                    "{}{} {}, {}",
+                    operator.1,
+                    flags(fast),
+                    typed(lhs),
+                    self.value(rhs)
+                )
             }
-            Instruction::Compare { predicate, lhs, rhs, fast } => {
-                let keyword = if predicate.0 < Operator::FIRST_INTEGER_PREDICATE { "fcmp" } else { "icmp" };
-                write!(out, "{keyword}{} {} {}, {}", flags(fast), predicate.1, typed(lhs), self.value(rhs))
+            Instruction::Compare {
+                predicate,
+                lhs,
+                rhs,
+                fast,
+            } => {
+                let keyword = if predicate.0 < Operator::FIRST_INTEGER_PREDICATE {
+                    "fcmp"
+                } else {
+                    "icmp"
+                };
+                write!(
+                    out,
+                    "{keyword}{} {} {}, {}",
+                    flags(fast),
+                    predicate.1,
+                    typed(lhs),
+                    self.value(rhs)
+                )
             }
             Instruction::Cast { operator, value } => {
-                write!(out, "{} {} to {}", operator.1, typed(value), self.ty(result))
+                write!(
+                    out,
+                    "{} {} to {}",
+                    operator.1,
+                    typed(value),
+                    self.ty(result)
+                )
             }
-            Instruction::Select { condition, then, otherwise } => {
+            Instruction::Select {
+                condition,
+                then,
+                otherwise,
+            } => {
                 write!(out, "select {}", self.values(&[condition, then, otherwise]))
             }
             Instruction::ExtractValue { aggregate, index } => {
@@ -294,43 +403,125 @@ impl<'a> Printer<'a> {
             Instruction::ExtractElement { vector, index } => {
                 write!(out, "extractelement {}", self.values(&[vector, index]))
             }
-            Instruction::InsertElement { vector, value, index } => {
-                write!(out, "insertelement {}", self.values(&[vector, value, index]))
+            Instruction::InsertElement {
+                vector,
+                value,
+                index,
+            } => {
+                write!(
+                    out,
+                    "insertelement {}",
+                    self.values(&[vector, value, index])
+                )
             }
             Instruction::Alloca { align, .. } => {
-                write!(out, "alloca {}, align {align}", self.ty(self.module.pointee(result).0))
+                write!(
+                    out,
+                    "alloca {}, align {align}",
+                    self.ty(self.module.pointee(result).0)
+                )
             }
-            Instruction::Address { ref operands, in_bounds } => {
+            Instruction::Address {
+                ref operands,
+                in_bounds,
+            } => {
                 let promise = if in_bounds { " inbounds" } else { "" };
-                write!(out, "getelementptr{promise} {}", self.address(body.operands(operands)))
+                write!(
+                    out,
+                    "getelementptr{promise} {}",
+                    self.address(body.operands(operands))
+                )
             }
             Instruction::Load { pointer, align } => {
-                write!(out, "load {}, {}, align {align}", self.ty(result), typed(pointer))
+                write!(
+                    out,
+                    "load {}, {}, align {align}",
+                    self.ty(result),
+                    typed(pointer)
+                )
             }
-            Instruction::Store { pointer, value, align } => {
-                write!(out, "store {}, align {align}", self.values(&[value, pointer]))
+            Instruction::Store {
+                pointer,
+                value,
+                align,
+            } => {
+                write!(
+                    out,
+                    "store {}, align {align}",
+                    self.values(&[value, pointer])
+                )
             }
-            Instruction::AtomicRmw { operator, pointer, value } => {
-                write!(out, "atomicrmw {} {} seq_cst", operator.1, self.values(&[pointer, value]))
+            Instruction::AtomicRmw {
+                operator,
+                pointer,
+                value,
+            } => {
+                write!(
+                    out,
+                    "atomicrmw {} {} seq_cst",
+                    operator.1,
+                    self.values(&[pointer, value])
+                )
             }
-            Instruction::CompareExchange { pointer, expected, value } => {
-                write!(out, "cmpxchg {} seq_cst seq_cst", self.values(&[pointer, expected, value]))
+            Instruction::CompareExchange {
+                pointer,
+                expected,
+                value,
+            } => {
+                write!(
+                    out,
+                    "cmpxchg {} seq_cst seq_cst",
+                    self.values(&[pointer, expected, value])
+                )
             }
-            Instruction::Call { function, ref arguments } => {
+            Instruction::Call {
+                function,
+                ref arguments,
+            } => {
                 let callee = self.value(Value::Function(function));
-                write!(out, "call {} {callee}({})", self.ty(result), self.values(body.operands(arguments)))
+                write!(
+                    out,
+                    "call {} {callee}({})",
+                    self.ty(result),
+                    self.values(body.operands(arguments))
+                )
             }
             Instruction::Phi(ref inputs) => {
-                let input =
-                    |&(value, from): &(Value, Label)| format!("[ {}, %{} ]", self.value(value), label(from));
-                write!(out, "phi {} {}", self.ty(result), commas(body.edges(inputs).iter().map(input)))
+                let input = |&(value, from): &(Value, Label)| {
+                    format!("[ {}, %{} ]", self.value(value), label(from))
+                };
+                write!(
+                    out,
+                    "phi {} {}",
+                    self.ty(result),
+                    commas(body.edges(inputs).iter().map(input))
+                )
             }
             Instruction::Jump(target) => write!(out, "br label %{}", label(target)),
-            Instruction::Branch { condition, then, otherwise } => {
-                write!(out, "br {}, label %{}, label %{}", typed(condition), label(then), label(otherwise))
+            Instruction::Branch {
+                condition,
+                then,
+                otherwise,
+            } => {
+                write!(
+                    out,
+                    "br {}, label %{}, label %{}",
+                    typed(condition),
+                    label(then),
+                    label(otherwise)
+                )
             }
-            Instruction::Switch { selector, default, ref cases } => {
-                writeln!(out, "switch {}, label %{} [", typed(selector), label(default))?;
+            Instruction::Switch {
+                selector,
+                default,
+                ref cases,
+            } => {
+                writeln!(
+                    out,
+                    "switch {}, label %{} [",
+                    typed(selector),
+                    label(default)
+                )?;
                 for &(value, target) in body.edges(cases) {
                     writeln!(out, "    {}, label %{}", typed(value), label(target))?;
                 }
@@ -361,7 +552,9 @@ impl<'a> Printer<'a> {
             Type::Pointer { to, space } => write!(f, "{} addrspace({space})*", self.ty(*to)),
             Type::Array { element, len } => write!(f, "[{len} x {}]", self.ty(*element)),
             Type::Vector { element, len } => write!(f, "<{len} x {}>", self.ty(*element)),
-            Type::Struct { name, fields } if name.is_empty() => write!(f, "{{ {} }}", self.types(fields)),
+            Type::Struct { name, fields } if name.is_empty() => {
+                write!(f, "{{ {} }}", self.types(fields))
+            }
             Type::Struct { name: text, .. } => name('%', text).fmt(f),
             Type::Function { result, parameters } => {
                 write!(f, "{} ({})", self.ty(*result), self.types(parameters))
@@ -382,7 +575,12 @@ impl<'a> Printer<'a> {
 
     fn typed(&self, value: Value) -> impl Display {
         fmt::from_fn(move |f| {
-            write!(f, "{} {}", self.ty(self.module.type_of(value, self.locals)), self.value(value))
+            write!(
+                f,
+                "{} {}",
+                self.ty(self.module.type_of(value, self.locals)),
+                self.value(value)
+            )
         })
     }
 
@@ -391,15 +589,24 @@ impl<'a> Printer<'a> {
     }
 
     fn address(&self, operands: &[Value]) -> String {
-        let (base, _) = self.module.pointee(self.module.type_of(operands[0], self.locals));
+        let (base, _) = self
+            .module
+            .pointee(self.module.type_of(operands[0], self.locals));
         format!("{}, {}", self.ty(base), self.values(operands))
     }
 
-    fn write_constant(&self, f: &mut fmt::Formatter, ty: TypeId, constant: &Constant) -> fmt::Result {
+    fn write_constant(
+        &self,
+        f: &mut fmt::Formatter,
+        ty: TypeId,
+        constant: &Constant,
+    ) -> fmt::Result {
         match (constant, &self.module.types[ty]) {
             (Constant::Undef, _) => f.write_str("undef"),
             (Constant::Number(bits), Type::Int(1)) => write!(f, "{}", *bits != 0),
-            (Constant::Number(bits), Type::Int(width)) => write!(f, "{}", sign_extend(*bits, *width)),
+            (Constant::Number(bits), Type::Int(width)) => {
+                write!(f, "{}", sign_extend(*bits, *width))
+            }
             (Constant::Number(bits), Type::Half) => write!(f, "0xH{bits:04X}"),
             (Constant::Number(bits), Type::Float) => real(f, widen(*bits as u32)),
             (Constant::Number(bits), _) => real(f, f64::from_bits(*bits)),
@@ -420,7 +627,9 @@ impl<'a> Printer<'a> {
                 write!(f, "{{ {} }}", self.values(members))
             }
             (Constant::Aggregate(members), _) => write!(f, "[{}]", self.values(members)),
-            (Constant::Bitcast(value), _) => write!(f, "bitcast ({} to {})", self.typed(*value), self.ty(ty)),
+            (Constant::Bitcast(value), _) => {
+                write!(f, "bitcast ({} to {})", self.typed(*value), self.ty(ty))
+            }
             (Constant::Address(operands), _) => {
                 write!(f, "getelementptr inbounds ({})", self.address(operands))
             }
@@ -428,25 +637,41 @@ impl<'a> Printer<'a> {
     }
 
     fn operand(&self, id: Option<MetadataId>) -> impl Display {
-        fmt::from_fn(move |f| match id.map(|id| (id, &self.module.metadata[id])) {
-            None => f.write_str("null"),
-            Some((_, Metadata::String(text))) => write!(f, "!{}", quoted(text)),
-            Some((_, Metadata::Value(value))) => self.typed(*value).fmt(f),
-            Some((id, _)) => {
-                write!(f, "!{}", self.nodes.get_index_of(&Node::Metadata(id)).unwrap_or(id.index()))
-            }
-        })
+        fmt::from_fn(
+            move |f| match id.map(|id| (id, &self.module.metadata[id])) {
+                None => f.write_str("null"),
+                Some((_, Metadata::String(text))) => write!(f, "!{}", quoted(text)),
+                Some((_, Metadata::Value(value))) => self.typed(*value).fmt(f),
+                Some((id, _)) => {
+                    write!(
+                        f,
+                        "!{}",
+                        self.nodes
+                            .get_index_of(&Node::Metadata(id))
+                            .unwrap_or(id.index())
+                    )
+                }
+            },
+        )
     }
 
     fn node(&self, node: Node) -> String {
         let at = |id| self.operand(Some(id));
         // Debug nodes write their strings without the `!`.
         let text = |id| at(id).to_string().split_off(1);
-        let list = |operands: &Operands| commas(operands.iter().map(|&id| self.operand(id))).to_string();
+        let list =
+            |operands: &Operands| commas(operands.iter().map(|&id| self.operand(id))).to_string();
         let metadata = match node {
             Node::Metadata(id) => &self.module.metadata[id],
-            Node::Location(Location { line, column, scope }) => {
-                return format!("!DILocation(line: {line}, column: {column}, scope: {})", at(scope));
+            Node::Location(Location {
+                line,
+                column,
+                scope,
+            }) => {
+                return format!(
+                    "!DILocation(line: {line}, column: {column}, scope: {})",
+                    at(scope)
+                );
             }
         };
         match *metadata {
@@ -455,27 +680,54 @@ impl<'a> Printer<'a> {
                 format!("distinct !{{{}, {}}}", at(this), list(rest))
             }
             Metadata::File { name, directory } => {
-                format!("!DIFile(filename: {}, directory: {})", text(name), text(directory))
+                format!(
+                    "!DIFile(filename: {}, directory: {})",
+                    text(name),
+                    text(directory)
+                )
             }
-            Metadata::SubroutineType { types } => format!("!DISubroutineType(types: {})", at(types)),
+            Metadata::SubroutineType { types } => {
+                format!("!DISubroutineType(types: {})", at(types))
+            }
             Metadata::LexicalBlockFile { scope, file } => {
-                format!("!DILexicalBlockFile(scope: {}, file: {}, discriminator: 0)", at(scope), at(file))
+                format!(
+                    "!DILexicalBlockFile(scope: {}, file: {}, discriminator: 0)",
+                    at(scope),
+                    at(file)
+                )
             }
-            Metadata::Subprogram { name, file, line, ty, function } => {
-                let (name, file, ty, function) = (text(name), at(file), at(ty), at(function));
+            Metadata::Subprogram {
+                name,
+                file,
+                line,
+                ty,
+                function,
+            } => {
+                let name = text(name);
+                let file = at(file);
+                let ty = at(ty);
+                let function = at(function);
                 format!(
                     "!DISubprogram(name: {name}, scope: {file}, file: {file}, line: {line}, type: {ty}, \
                      isDefinition: true, scopeLine: {line}, function: {function})"
                 )
             }
-            Metadata::CompileUnit { file, producer, subprograms } => {
-                let (file, producer, subprograms) = (at(file), text(producer), at(subprograms));
+            Metadata::CompileUnit {
+                file,
+                producer,
+                subprograms,
+            } => {
+                let file = at(file);
+                let producer = text(producer);
+                let subprograms = at(subprograms);
                 format!(
                     "distinct !DICompileUnit(language: DW_LANG_C_plus_plus, file: {file}, producer: {producer}, \
                      emissionKind: 1, subprograms: {subprograms})"
                 )
             }
-            Metadata::String(_) | Metadata::Value(_) => unreachable!("strings and values have no number"),
+            Metadata::String(_) | Metadata::Value(_) => {
+                unreachable!("strings and values have no number")
+            }
         }
     }
 }

@@ -24,14 +24,50 @@ mod code {
     macro_rules! codes {
         ($($name:ident = $code:literal),* $(,)?) => { $(pub const $name: u32 = $code;)* };
     }
-    codes!(VERSION = 1, TRIPLE = 2, DATA_LAYOUT = 3, VARIABLE = 7, FUNCTION = 8);
+    codes!(
+        VERSION = 1,
+        TRIPLE = 2,
+        DATA_LAYOUT = 3,
+        VARIABLE = 7,
+        FUNCTION = 8
+    );
     codes!(ATTRIBUTES = 2, ATTRIBUTE_GROUP = 3, SYMBOL = 1);
-    codes!(TYPE_COUNT = 1, VOID = 2, FLOAT = 3, DOUBLE = 4, INT = 7, POINTER = 8, HALF = 10, ARRAY = 11);
+    codes!(
+        TYPE_COUNT = 1,
+        VOID = 2,
+        FLOAT = 3,
+        DOUBLE = 4,
+        INT = 7,
+        POINTER = 8,
+        HALF = 10,
+        ARRAY = 11
+    );
     codes!(LABEL = 5, METADATA_TYPE = 16);
-    codes!(VECTOR = 12, LITERAL_STRUCT = 18, STRUCT_NAME = 19, NAMED_STRUCT = 20, FUNCTION_TYPE = 21);
-    codes!(SET_TYPE = 1, NULL = 2, UNDEF = 3, INTEGER = 4, REAL = 6, AGGREGATE = 7);
+    codes!(
+        VECTOR = 12,
+        LITERAL_STRUCT = 18,
+        STRUCT_NAME = 19,
+        NAMED_STRUCT = 20,
+        FUNCTION_TYPE = 21
+    );
+    codes!(
+        SET_TYPE = 1,
+        NULL = 2,
+        UNDEF = 3,
+        INTEGER = 4,
+        REAL = 6,
+        AGGREGATE = 7
+    );
     codes!(CONSTANT_CAST = 11, CONSTANT_ADDRESS = 20, DATA = 22);
-    codes!(STRING = 1, VALUE = 2, NODE = 3, NAME = 4, DISTINCT_NODE = 5, KIND = 6, NAMED_NODE = 10);
+    codes!(
+        STRING = 1,
+        VALUE = 2,
+        NODE = 3,
+        NAME = 4,
+        DISTINCT_NODE = 5,
+        KIND = 6,
+        NAMED_NODE = 10
+    );
     codes!(
         ATTACHMENT = 11,
         FILE = 16,
@@ -40,7 +76,13 @@ mod code {
         SUBPROGRAM = 21,
         BLOCK_FILE = 23
     );
-    codes!(BLOCK_COUNT = 1, BINARY = 2, CAST = 3, EXTRACT_ELEMENT = 6, INSERT_ELEMENT = 7);
+    codes!(
+        BLOCK_COUNT = 1,
+        BINARY = 2,
+        CAST = 3,
+        EXTRACT_ELEMENT = 6,
+        INSERT_ELEMENT = 7
+    );
     codes!(RETURN = 10, BRANCH = 11, SWITCH = 12, UNREACHABLE = 15);
     codes!(
         PHI = 16,
@@ -51,7 +93,14 @@ mod code {
         SELECT = 29,
         SAME_LOCATION = 33
     );
-    codes!(CALL = 34, LOCATION = 35, ATOMIC_RMW = 38, ADDRESS = 43, STORE = 44, COMPARE_EXCHANGE = 46);
+    codes!(
+        CALL = 34,
+        LOCATION = 35,
+        ATOMIC_RMW = 38,
+        ADDRESS = 43,
+        STORE = 44,
+        COMPARE_EXCHANGE = 46
+    );
 }
 
 const FAST_MATH: u32 = 0b11111;
@@ -77,7 +126,12 @@ const FIXED_KINDS: [&str; 14] = [
 
 /// Encodes `module`. The length is a multiple of four.
 pub fn write(module: &Module) -> Vec<u8> {
-    let bodies = || module.functions.values().filter_map(|function| function.body.as_ref());
+    let bodies = || {
+        module
+            .functions
+            .values()
+            .filter_map(|function| function.body.as_ref())
+    };
     let size = 2048 + 8 * bodies().map(|body| body.instructions.len()).sum::<usize>();
 
     let mut kinds = FIXED_KINDS.to_vec();
@@ -87,11 +141,18 @@ pub fn write(module: &Module) -> Vec<u8> {
         }
     }
 
-    let mut writer = Writer { module, out: Stream::new(size), numbering: Numbering::of(module), kinds };
+    let mut writer = Writer {
+        module,
+        out: Stream::new(size),
+        numbering: Numbering::of(module),
+        kinds,
+    };
     writer.out.enter(block::MODULE);
     // Version 1 numbers the operands of instructions backwards from the instruction.
     writer.out.record(code::VERSION, &[1u32]);
-    let symbol = writer.out.abbreviate_text_in_every(block::SYMBOLS, code::SYMBOL);
+    let symbol = writer
+        .out
+        .abbreviate_text_in_every(block::SYMBOLS, code::SYMBOL);
     writer.attributes();
     writer.types();
     writer.globals();
@@ -151,7 +212,9 @@ impl Writer<'_> {
                 let text = |text: &'static str| text.bytes().map(u32::from).chain([0]);
                 match *attribute {
                     Attribute::Builtin(number, _) => fields.extend([0, number.into()]),
-                    Attribute::Text { key, value: "" } => fields.extend([3].into_iter().chain(text(key))),
+                    Attribute::Text { key, value: "" } => {
+                        fields.extend([3].into_iter().chain(text(key)))
+                    }
                     Attribute::Text { key, value } => {
                         fields.extend([4].into_iter().chain(text(key)).chain(text(value)))
                     }
@@ -172,10 +235,17 @@ impl Writer<'_> {
         out.enter(block::TYPES);
         let struct_name = out.abbreviate_text(code::STRUCT_NAME);
         // Nothing refers to these by number.
-        let mut bodies = self.module.functions.values().filter_map(|function| function.body.as_ref());
+        let mut bodies = self
+            .module
+            .functions
+            .values()
+            .filter_map(|function| function.body.as_ref());
         let has_branches = bodies.any(|body| body.blocks > 1);
         let unnumbered = &[code::METADATA_TYPE, code::LABEL][..1 + usize::from(has_branches)];
-        out.record(code::TYPE_COUNT, &[(self.module.types.len() + unnumbered.len()) as u32]);
+        out.record(
+            code::TYPE_COUNT,
+            &[(self.module.types.len() + unnumbered.len()) as u32],
+        );
         // The leading 0 says that a struct is not packed, or a function not variadic.
         let list = |out: &mut Stream, code, first: Option<TypeId>, rest: &[TypeId]| {
             out.begin(code, 1 + first.iter().len() + rest.len());
@@ -213,23 +283,50 @@ impl Writer<'_> {
     fn globals(&mut self) {
         let module = self.module;
         self.out.record(code::TRIPLE, module.triple.as_bytes());
-        self.out.record(code::DATA_LAYOUT, module.data_layout.as_bytes());
+        self.out
+            .record(code::DATA_LAYOUT, module.data_layout.as_bytes());
         for variable in module.variables.values() {
             const EXPLICIT_TYPE: u32 = 2;
             let (ty, space) = module.pointee(variable.ty);
             let flags = u32::from(variable.constant) | EXPLICIT_TYPE | space << 2;
-            let initializer = variable.initializer.map_or(0, |value| self.number(value) + 1);
+            let initializer = variable
+                .initializer
+                .map_or(0, |value| self.number(value) + 1);
             let linkage = variable.linkage as u32;
-            let fields =
-                [id(ty), flags, initializer, linkage, alignment(variable.align), 0, 0, 0, 1, 0, 0, 0];
+            let fields = [
+                id(ty),
+                flags,
+                initializer,
+                linkage,
+                alignment(variable.align),
+                0,
+                0,
+                0,
+                1,
+                0,
+                0,
+                0,
+            ];
             // Only the long form of the record has the field for `unnamed_addr`.
-            self.out.record(code::VARIABLE, &fields[..if variable.has_unnamed_address() { 12 } else { 6 }]);
+            self.out.record(
+                code::VARIABLE,
+                &fields[..if variable.has_unnamed_address() {
+                    12
+                } else {
+                    6
+                }],
+            );
         }
         for function in module.functions.values() {
             let attributes = function.attributes.map_or(0, |set| set as u32 + 1);
             let mut fields = [0; 15];
-            let known =
-                [id(function.ty), 0, function.body.is_none().into(), function.linkage as u32, attributes];
+            let known = [
+                id(function.ty),
+                0,
+                function.body.is_none().into(),
+                function.linkage as u32,
+                attributes,
+            ];
             fields[..known.len()].copy_from_slice(&known);
             self.out.record(code::FUNCTION, &fields);
         }
@@ -243,7 +340,12 @@ impl Writer<'_> {
         }
         self.out.enter(block::CONSTANTS);
         let mut current = None;
-        for (ty, constant) in self.numbering.latest().iter().map(|&id| &module.constants[id]) {
+        for (ty, constant) in self
+            .numbering
+            .latest()
+            .iter()
+            .map(|&id| &module.constants[id])
+        {
             if current.replace(*ty) != Some(*ty) {
                 self.out.record(code::SET_TYPE, &[id(*ty)]);
             }
@@ -252,7 +354,9 @@ impl Writer<'_> {
                 Constant::Undef => self.out.begin(code::UNDEF, 0),
                 Constant::Number(0) => self.out.begin(code::NULL, 0),
                 Constant::Number(bits) => match module.types[*ty] {
-                    Type::Int(width) => self.out.record(code::INTEGER, &[signed(sign_extend(*bits, width))]),
+                    Type::Int(width) => self
+                        .out
+                        .record(code::INTEGER, &[signed(sign_extend(*bits, width))]),
                     _ => self.out.record(code::REAL, &[*bits]),
                 },
                 Constant::Data(numbers) if numbers.iter().all(|&bits| bits == 0) => {
@@ -260,21 +364,29 @@ impl Writer<'_> {
                 }
                 Constant::Data(numbers) => self.out.record(code::DATA, numbers),
                 Constant::Aggregate(members)
-                    if members.iter().all(|&member| module.as_number(member) == Some(0)) =>
+                    if members
+                        .iter()
+                        .all(|&member| module.as_number(member) == Some(0)) =>
                 {
                     self.out.begin(code::NULL, 0)
                 }
                 Constant::Aggregate(members) => {
                     self.out.begin(code::AGGREGATE, members.len());
-                    members.iter().for_each(|&member| self.out.field(self.numbering.number(member)));
+                    members
+                        .iter()
+                        .for_each(|&member| self.out.field(self.numbering.number(member)));
                 }
                 Constant::Bitcast(value) => {
-                    let fields =
-                        [Operator::BITCAST.0.into(), id(type_of(*value)), self.numbering.number(*value)];
+                    let fields = [
+                        Operator::BITCAST.0.into(),
+                        id(type_of(*value)),
+                        self.numbering.number(*value),
+                    ];
                     self.out.record(code::CONSTANT_CAST, &fields);
                 }
                 Constant::Address(operands) => {
-                    self.out.begin(code::CONSTANT_ADDRESS, 1 + 2 * operands.len());
+                    self.out
+                        .begin(code::CONSTANT_ADDRESS, 1 + 2 * operands.len());
                     self.out.field(id(module.pointee(type_of(operands[0])).0));
                     for &operand in operands {
                         self.out.field(id(type_of(operand)));
@@ -291,39 +403,74 @@ impl Writer<'_> {
         let string = self.out.abbreviate_text(code::STRING);
         let node = |out: &mut Stream, code, first: Option<MetadataId>, rest: &Operands| {
             out.begin(code, first.iter().len() + rest.len());
-            first.into_iter().for_each(|first| out.field(optional(first)));
-            rest.iter().for_each(|operand| out.field(operand.map_or(0, optional)));
+            first
+                .into_iter()
+                .for_each(|first| out.field(optional(first)));
+            rest.iter()
+                .for_each(|operand| out.field(operand.map_or(0, optional)));
         };
         for metadata in self.module.metadata.iter() {
             match *metadata {
                 Metadata::String(ref text) => self.out.text(string, None, text),
                 Metadata::Value(value) => {
-                    self.out.record(code::VALUE, &[id(self.module.type_of(value, &[])), self.number(value)]);
+                    self.out.record(
+                        code::VALUE,
+                        &[id(self.module.type_of(value, &[])), self.number(value)],
+                    );
                 }
                 Metadata::Node(ref operands) => node(&mut self.out, code::NODE, None, operands),
                 Metadata::SelfReferential(this, ref rest) => {
                     node(&mut self.out, code::DISTINCT_NODE, Some(this), rest)
                 }
                 // Each of the rest starts by saying whether it is distinct.
-                Metadata::File { name, directory } => {
-                    self.out.record(code::FILE, &[0, optional(name), optional(directory)])
-                }
-                Metadata::SubroutineType { types } => {
-                    self.out.record(code::SUBROUTINE_TYPE, &[0, 0, optional(types)])
-                }
+                Metadata::File { name, directory } => self
+                    .out
+                    .record(code::FILE, &[0, optional(name), optional(directory)]),
+                Metadata::SubroutineType { types } => self
+                    .out
+                    .record(code::SUBROUTINE_TYPE, &[0, 0, optional(types)]),
                 Metadata::LexicalBlockFile { scope, file } => {
-                    self.out.record(code::BLOCK_FILE, &[0, optional(scope), optional(file), 0]);
+                    self.out
+                        .record(code::BLOCK_FILE, &[0, optional(scope), optional(file), 0]);
                 }
-                Metadata::Subprogram { name, file, line, ty, function } => {
+                Metadata::Subprogram {
+                    name,
+                    file,
+                    line,
+                    ty,
+                    function,
+                } => {
                     let [name, file, ty, function] = [name, file, ty, function].map(optional);
-                    let fields =
-                        [0, file, name, 0, file, line, ty, 0, 1, line, 0, 0, 0, 0, 0, function, 0, 0, 0];
+                    let fields = [
+                        0, file, name, 0, file, line, ty, 0, 1, line, 0, 0, 0, 0, 0, function, 0,
+                        0, 0,
+                    ];
                     self.out.record(code::SUBPROGRAM, &fields);
                 }
-                Metadata::CompileUnit { file, producer, subprograms } => {
+                Metadata::CompileUnit {
+                    file,
+                    producer,
+                    subprograms,
+                } => {
                     const C_PLUS_PLUS: u32 = 4;
                     let [file, producer, subprograms] = [file, producer, subprograms].map(optional);
-                    let fields = [1, C_PLUS_PLUS, file, producer, 0, 0, 0, 0, 1, 0, 0, subprograms, 0, 0, 0];
+                    let fields = [
+                        1,
+                        C_PLUS_PLUS,
+                        file,
+                        producer,
+                        0,
+                        0,
+                        0,
+                        0,
+                        1,
+                        0,
+                        0,
+                        subprograms,
+                        0,
+                        0,
+                        0,
+                    ];
                     self.out.record(code::COMPILE_UNIT, &fields);
                 }
             }
@@ -346,8 +493,16 @@ impl Writer<'_> {
 
     fn symbols(&mut self, symbol: TextRecord) {
         self.out.enter(block::SYMBOLS);
-        let variables = self.module.variables.values().map(|variable| &variable.name);
-        let functions = self.module.functions.values().map(|function| &function.name);
+        let variables = self
+            .module
+            .variables
+            .values()
+            .map(|variable| &variable.name);
+        let functions = self
+            .module
+            .functions
+            .values()
+            .map(|function| &function.name);
         for (name, number) in variables.chain(functions).zip(0..) {
             self.out.text(symbol, Some(number), name);
         }
@@ -357,7 +512,11 @@ impl Writer<'_> {
     fn body(&mut self, body: &Body) {
         self.out.enter(block::FUNCTION);
         self.out.record(code::BLOCK_COUNT, &[body.blocks]);
-        let results = body.instructions.iter().filter(|instruction| instruction.1.is_some()).count();
+        let results = body
+            .instructions
+            .iter()
+            .filter(|instruction| instruction.1.is_some())
+            .count();
         self.numbering.enter(body, body.locals.len() - results);
         self.constants();
         let mut next = self.numbering.first_result();
@@ -369,19 +528,26 @@ impl Writer<'_> {
                 Some(&Some(at)) if last_location.replace(at) == Some(at) => {
                     self.out.begin(code::SAME_LOCATION, 0)
                 }
-                Some(&Some(at)) => {
-                    self.out.record(code::LOCATION, &[at.line, at.column, optional(at.scope), 0])
-                }
+                Some(&Some(at)) => self
+                    .out
+                    .record(code::LOCATION, &[at.line, at.column, optional(at.scope), 0]),
                 _ => {}
             }
         }
         if !body.attachments.is_empty() {
             self.out.enter(block::ATTACHMENTS);
-            for group in body.attachments.chunk_by(|a, b| a.instruction == b.instruction) {
+            for group in body
+                .attachments
+                .chunk_by(|a, b| a.instruction == b.instruction)
+            {
                 self.out.begin(code::ATTACHMENT, 1 + 2 * group.len());
                 self.out.field(group[0].instruction);
                 for attachment in group {
-                    let kind = self.kinds.iter().take_while(|&&kind| kind != attachment.kind).count();
+                    let kind = self
+                        .kinds
+                        .iter()
+                        .take_while(|&&kind| kind != attachment.kind)
+                        .count();
                     self.out.field(kind as u32);
                     self.out.field(id(attachment.node));
                 }
@@ -397,12 +563,23 @@ impl Writer<'_> {
         let type_of = |value| module.type_of(value, &body.locals);
         macro_rules! back {
             ($value:expr) => {
-                next.checked_sub(self.number($value)).expect("operands come before their users")
+                next.checked_sub(self.number($value))
+                    .expect("operands come before their users")
             };
         }
         match *instruction {
-            Instruction::Binary { operator, lhs, rhs, fast }
-            | Instruction::Compare { predicate: operator, lhs, rhs, fast } => {
+            Instruction::Binary {
+                operator,
+                lhs,
+                rhs,
+                fast,
+            }
+            | Instruction::Compare {
+                predicate: operator,
+                lhs,
+                rhs,
+                fast,
+            } => {
                 let code = if matches!(instruction, Instruction::Binary { .. }) {
                     code::BINARY
                 } else {
@@ -411,43 +588,79 @@ impl Writer<'_> {
                 let fields = [back!(lhs), back!(rhs), operator.0.into(), FAST_MATH];
                 self.out.record(code, &fields[..3 + usize::from(fast)]);
             }
-            Instruction::Cast { operator, value } => {
-                self.out.record(code::CAST, &[back!(value), id(result), operator.0.into()])
+            Instruction::Cast { operator, value } => self
+                .out
+                .record(code::CAST, &[back!(value), id(result), operator.0.into()]),
+            Instruction::Select {
+                condition,
+                then,
+                otherwise,
+            } => {
+                self.out.record(
+                    code::SELECT,
+                    &[back!(then), back!(otherwise), back!(condition)],
+                );
             }
-            Instruction::Select { condition, then, otherwise } => {
-                self.out.record(code::SELECT, &[back!(then), back!(otherwise), back!(condition)]);
-            }
-            Instruction::ExtractValue { aggregate, index } => {
-                self.out.record(code::EXTRACT_VALUE, &[back!(aggregate), index])
-            }
-            Instruction::ExtractElement { vector, index } => {
-                self.out.record(code::EXTRACT_ELEMENT, &[back!(vector), back!(index)])
-            }
-            Instruction::InsertElement { vector, value, index } => {
-                self.out.record(code::INSERT_ELEMENT, &[back!(vector), back!(value), back!(index)]);
+            Instruction::ExtractValue { aggregate, index } => self
+                .out
+                .record(code::EXTRACT_VALUE, &[back!(aggregate), index]),
+            Instruction::ExtractElement { vector, index } => self
+                .out
+                .record(code::EXTRACT_ELEMENT, &[back!(vector), back!(index)]),
+            Instruction::InsertElement {
+                vector,
+                value,
+                index,
+            } => {
+                self.out.record(
+                    code::INSERT_ELEMENT,
+                    &[back!(vector), back!(value), back!(index)],
+                );
             }
             Instruction::Alloca { count, align } => {
                 const EXPLICIT_TYPE: u32 = 64;
                 let ty = id(module.pointee(result).0);
                 self.out.record(
                     code::ALLOCA,
-                    &[ty, id(module.i32), self.number(count), alignment(align) | EXPLICIT_TYPE],
+                    &[
+                        ty,
+                        id(module.i32),
+                        self.number(count),
+                        alignment(align) | EXPLICIT_TYPE,
+                    ],
                 );
             }
-            Instruction::Address { ref operands, in_bounds } => {
+            Instruction::Address {
+                ref operands,
+                in_bounds,
+            } => {
                 let operands = body.operands(operands);
                 self.out.begin(code::ADDRESS, 2 + operands.len());
                 self.out.field(in_bounds);
                 self.out.field(id(module.pointee(type_of(operands[0])).0));
-                operands.iter().for_each(|&operand| self.out.field(back!(operand)));
+                operands
+                    .iter()
+                    .for_each(|&operand| self.out.field(back!(operand)));
             }
-            Instruction::Load { pointer, align } => {
-                self.out.record(code::LOAD, &[back!(pointer), id(result), alignment(align), 0])
+            Instruction::Load { pointer, align } => self.out.record(
+                code::LOAD,
+                &[back!(pointer), id(result), alignment(align), 0],
+            ),
+            Instruction::Store {
+                pointer,
+                value,
+                align,
+            } => {
+                self.out.record(
+                    code::STORE,
+                    &[back!(pointer), back!(value), alignment(align), 0],
+                );
             }
-            Instruction::Store { pointer, value, align } => {
-                self.out.record(code::STORE, &[back!(pointer), back!(value), alignment(align), 0]);
-            }
-            Instruction::AtomicRmw { operator, pointer, value } => {
+            Instruction::AtomicRmw {
+                operator,
+                pointer,
+                value,
+            } => {
                 let fields = [
                     back!(pointer),
                     back!(value),
@@ -458,34 +671,64 @@ impl Writer<'_> {
                 ];
                 self.out.record(code::ATOMIC_RMW, &fields);
             }
-            Instruction::CompareExchange { pointer, expected, value } => {
+            Instruction::CompareExchange {
+                pointer,
+                expected,
+                value,
+            } => {
                 let order = SEQUENTIALLY_CONSISTENT;
-                let fields = [back!(pointer), back!(expected), back!(value), 0, order, ALL_THREADS, order, 0];
+                let fields = [
+                    back!(pointer),
+                    back!(expected),
+                    back!(value),
+                    0,
+                    order,
+                    ALL_THREADS,
+                    order,
+                    0,
+                ];
                 self.out.record(code::COMPARE_EXCHANGE, &fields);
             }
-            Instruction::Call { function, ref arguments } => {
+            Instruction::Call {
+                function,
+                ref arguments,
+            } => {
                 const EXPLICIT_TYPE: u32 = 1 << 15;
                 self.out.begin(code::CALL, 4 + arguments.len());
-                for field in
-                    [0, EXPLICIT_TYPE, id(module.functions[function].ty), back!(Value::Function(function))]
-                {
+                for field in [
+                    0,
+                    EXPLICIT_TYPE,
+                    id(module.functions[function].ty),
+                    back!(Value::Function(function)),
+                ] {
                     self.out.field(field);
                 }
-                body.operands(arguments).iter().for_each(|&argument| self.out.field(back!(argument)));
+                body.operands(arguments)
+                    .iter()
+                    .for_each(|&argument| self.out.field(back!(argument)));
             }
             Instruction::Phi(ref inputs) => {
                 self.out.begin(code::PHI, 1 + 2 * inputs.len());
                 self.out.field(id(result));
                 for &(value, label) in body.edges(inputs) {
-                    self.out.field(signed(i64::from(next) - i64::from(self.number(value))));
+                    self.out
+                        .field(signed(i64::from(next) - i64::from(self.number(value))));
                     self.out.field(label);
                 }
             }
             Instruction::Jump(target) => self.out.record(code::BRANCH, &[target]),
-            Instruction::Branch { condition, then, otherwise } => {
-                self.out.record(code::BRANCH, &[then, otherwise, back!(condition)])
-            }
-            Instruction::Switch { selector, default, ref cases } => {
+            Instruction::Branch {
+                condition,
+                then,
+                otherwise,
+            } => self
+                .out
+                .record(code::BRANCH, &[then, otherwise, back!(condition)]),
+            Instruction::Switch {
+                selector,
+                default,
+                ref cases,
+            } => {
                 self.out.begin(code::SWITCH, 3 + 2 * cases.len());
                 for field in [id(type_of(selector)), back!(selector), default] {
                     self.out.field(field);

@@ -32,7 +32,11 @@ pub(crate) fn write_marks(functions: &[FunctionMarks]) -> Vec<u8> {
     part.words([VERSION, functions.len() as u32]);
     for FunctionMarks { function, blocks } in functions {
         part.words([function.len() as u32, blocks.len() as u32]);
-        part.extend(function.bytes().chain(blocks.iter().map(|mark| mark.map_or(0, |kind| kind as u8))));
+        part.extend(
+            function
+                .bytes()
+                .chain(blocks.iter().map(|mark| mark.map_or(0, |kind| kind as u8))),
+        );
         part.align();
     }
     part
@@ -46,7 +50,10 @@ pub fn read_marks(container: &[u8]) -> Result<Vec<FunctionMarks>, MarksError> {
         Part::REFLECTION => after_program(bytes),
         _ => None,
     });
-    let mut rest = places.filter_map(|bytes| bytes.strip_prefix(&MAGIC)).next().ok_or(MarksError::Absent)?;
+    let mut rest = places
+        .filter_map(|bytes| bytes.strip_prefix(&MAGIC))
+        .next()
+        .ok_or(MarksError::Absent)?;
     match word(&mut rest) {
         Some(VERSION) => word(&mut rest)
             .and_then(|count| (0..count).map(|_| function(&mut rest)).collect())
@@ -66,10 +73,21 @@ fn word(rest: &mut &[u8]) -> Option<u32> {
 }
 
 fn function(rest: &mut &[u8]) -> Option<FunctionMarks> {
-    let (name_len, block_count) = (word(rest)? as usize, word(rest)? as usize);
+    let name_len = word(rest)? as usize;
+    let block_count = word(rest)? as usize;
     let function = str::from_utf8(rest.split_off(..name_len)?).ok()?.to_owned();
-    let mark = |&code: &u8| if code == 0 { Some(None) } else { BranchKind::from_code(code.into()).map(Some) };
-    let blocks = rest.split_off(..block_count)?.iter().map(mark).collect::<Option<_>>()?;
+    let mark = |&code: &u8| {
+        if code == 0 {
+            Some(None)
+        } else {
+            BranchKind::from_code(code.into()).map(Some)
+        }
+    };
+    let blocks = rest
+        .split_off(..block_count)?
+        .iter()
+        .map(mark)
+        .collect::<Option<_>>()?;
     rest.split_off(..(name_len + block_count).wrapping_neg() % 4)?;
     Some(FunctionMarks { function, blocks })
 }
@@ -92,16 +110,31 @@ mod tests {
                 function: "main".into(),
                 blocks: vec![Some(BranchKind::IfBegin), None, Some(BranchKind::IfEnd)],
             },
-            FunctionMarks { function: "patch".into(), blocks: vec![None] },
+            FunctionMarks {
+                function: "patch".into(),
+                blocks: vec![None],
+            },
         ];
         let mut table = write_marks(&functions);
-        assert_eq!(&table[..28], b"BRKD\x01\0\0\0\x02\0\0\0\x04\0\0\0\x03\0\0\0main\x01\0\x02\0");
-        assert_eq!(read_marks(&container(table.clone())).as_deref(), Ok(&functions[..]));
+        assert_eq!(
+            &table[..28],
+            b"BRKD\x01\0\0\0\x02\0\0\0\x04\0\0\0\x03\0\0\0main\x01\0\x02\0"
+        );
+        assert_eq!(
+            read_marks(&container(table.clone())).as_deref(),
+            Ok(&functions[..])
+        );
         for len in MAGIC.len()..table.len() {
-            assert_eq!(read_marks(&container(table[..len].to_vec())), Err(MarksError::Damaged));
+            assert_eq!(
+                read_marks(&container(table[..len].to_vec())),
+                Err(MarksError::Damaged)
+            );
         }
         table[4] = 2;
         assert_eq!(read_marks(&container(table)), Err(MarksError::Version(2)));
-        assert_eq!(read_marks(&container(b"someone else's".to_vec())), Err(MarksError::Absent));
+        assert_eq!(
+            read_marks(&container(b"someone else's".to_vec())),
+            Err(MarksError::Absent)
+        );
     }
 }

@@ -53,7 +53,10 @@ impl Container {
     }
 
     pub(crate) fn get(&self, part: Part) -> Option<&[u8]> {
-        self.0.iter().find(|added| added.0 == part).map(|added| &added.1[..])
+        self.0
+            .iter()
+            .find(|added| added.0 == part)
+            .map(|added| &added.1[..])
     }
 
     /// The signed bytes.
@@ -69,7 +72,9 @@ impl Container {
             out.words([offset as u32]);
             offset += 8 + bytes.len();
         }
-        self.0.iter().for_each(|(part, bytes)| part.write(bytes, &mut out));
+        self.0
+            .iter()
+            .for_each(|(part, bytes)| part.write(bytes, &mut out));
         let digest = digest(&out[DIGEST.end..]);
         out[DIGEST].copy_from_slice(&digest);
         out
@@ -78,13 +83,16 @@ impl Container {
 
 /// The parts of `container` in order, or `None` if it is not a whole container.
 pub fn parts(container: &[u8]) -> Option<Vec<(Part, &[u8])>> {
-    let word = |offset: usize| Some(u32::from_le_bytes(*container.get(offset..)?.first_chunk()?) as usize);
+    let word =
+        |offset: usize| Some(u32::from_le_bytes(*container.get(offset..)?.first_chunk()?) as usize);
     let part = |index| {
         let offset = word(HEADER_SIZE + 4 * index)?;
         let (name, rest) = container.get(offset..)?.split_first_chunk()?;
         Some((Part(*name), rest.get(4..)?.get(..word(offset + 4)?)?))
     };
-    (0..word(HEADER_SIZE - 4).filter(|_| container.starts_with(MAGIC))?).map(part).collect()
+    (0..word(HEADER_SIZE - 4).filter(|_| container.starts_with(MAGIC))?)
+        .map(part)
+        .collect()
 }
 
 pub(crate) fn md5(bytes: &[u8]) -> [u8; 16] {
@@ -119,7 +127,9 @@ pub(crate) trait Bytes {
 
 impl Bytes for Vec<u8> {
     fn words(&mut self, words: impl IntoIterator<Item = u32>) {
-        words.into_iter().for_each(|word| self.extend_from_slice(&word.to_le_bytes()));
+        words
+            .into_iter()
+            .for_each(|word| self.extend_from_slice(&word.to_le_bytes()));
     }
 
     fn string(&mut self, text: &str) -> u32 {

@@ -25,7 +25,9 @@ pub fn pdb(container: &[u8], hash: [u8; 16]) -> Vec<u8> {
     let directory_size = 4 * (1 + streams.len() + stream_blocks as usize);
     let directory_start = FIRST_BLOCK + blocks(4 * blocks(directory_size) as usize);
     let streams_start = directory_start + blocks(directory_size);
-    let (mut header, mut map, mut directory) = (MAGIC.to_vec(), Vec::new(), Vec::new());
+    let mut header = MAGIC.to_vec();
+    let mut map = Vec::new();
+    let mut directory = Vec::new();
     header.words([
         BLOCK_SIZE as u32,
         1,
@@ -36,7 +38,11 @@ pub fn pdb(container: &[u8], hash: [u8; 16]) -> Vec<u8> {
     ]);
     header.resize(FIRST_BLOCK as usize * BLOCK_SIZE, 0);
     map.words(directory_start..streams_start);
-    directory.words([streams.len() as u32].into_iter().chain(streams.map(|stream| stream.len() as u32)));
+    directory.words(
+        [streams.len() as u32]
+            .into_iter()
+            .chain(streams.map(|stream| stream.len() as u32)),
+    );
     directory.words(streams_start..streams_start + stream_blocks);
 
     let mut file = Vec::new();

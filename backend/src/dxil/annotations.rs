@@ -28,16 +28,31 @@ pub fn reflection_module(program: &Program, code: &Emitter) -> Vec<u8> {
     let mut llvm = Llvm::new(program.interface);
     let mut functions = Table::filled(code.functions.len(), None);
     // Reflection looks up every function of a library by name, and trusts that it is there.
-    for (id, original) in
-        code.functions.iter().filter_map(|(id, function)| Some((id, &code.llvm.functions[(*function)?])))
+    for (id, original) in code
+        .functions
+        .iter()
+        .filter_map(|(id, function)| Some((id, &code.llvm.functions[(*function)?])))
     {
         let void = llvm.void;
         functions[id] = Some(llvm.function(original.name.clone(), void, Default::default(), &[]));
     }
-    Describer { llvm: &mut llvm, program, functions: &functions, resource_globals: &[], named: true }.run();
+    Describer {
+        llvm: &mut llvm,
+        program,
+        functions: &functions,
+        resource_globals: &[],
+        named: true,
+    }
+    .run();
     annotate(&mut llvm, program, &code.constant_reads);
-    let bodies = code.llvm.functions.values().filter_map(|function| function.body.as_ref());
-    let instructions = bodies.map(|body| body.instructions.len() as u32).sum::<u32>();
+    let bodies = code
+        .llvm
+        .functions
+        .values()
+        .filter_map(|function| function.body.as_ref());
+    let instructions = bodies
+        .map(|body| body.instructions.len() as u32)
+        .sum::<u32>();
     let counters = node!(&mut llvm, "insts", instructions);
     llvm.named_metadata.push(("dx.counters", vec![counters]));
     bitcode::write(&llvm)
@@ -56,7 +71,10 @@ pub fn annotate_functions(code: &mut Emitter) {
     for (id, function) in code.functions.iter() {
         let Some(function) = *function else { continue };
         let entry = interface.entries.iter().find(|entry| entry.function == id);
-        let export = interface.exports.iter().find(|export| export.function == id);
+        let export = interface
+            .exports
+            .iter()
+            .find(|export| export.function == id);
         // The result comes first. Only what has a component needs its type.
         let mut parameters = vec![(IN, None); 1 + llvm.signature(function).1.len()];
         match (entry.map(|entry| entry.properties), export) {
@@ -103,15 +121,22 @@ pub fn annotate_functions(code: &mut Emitter) {
 pub fn annotate(llvm: &mut Llvm, program: &Program, reads: &[(ResourceId, Option<u32>)]) {
     const STRUCTS: u32 = 0;
     let all = list!(llvm, STRUCTS);
-    let mut annotator =
-        Annotator { llvm, validator: program.options.validator, all, seen: FxHashSet::default() };
+    let mut annotator = Annotator {
+        llvm,
+        validator: program.options.validator,
+        all,
+        seen: FxHashSet::default(),
+    };
     // Constant buffers come first, so a struct that is also an element has their offsets. Reflection computes the others.
     for binding in program.bindings {
         let resource = &program.interface.resources[binding.resource];
         match resource.ty.contents {
             Contents::Constants { ty, .. } => {
-                let mut offsets: Vec<_> =
-                    reads.iter().filter(|read| read.0 == binding.resource).map(|read| read.1).collect();
+                let mut offsets: Vec<_> = reads
+                    .iter()
+                    .filter(|read| read.0 == binding.resource)
+                    .map(|read| read.1)
+                    .collect();
                 offsets.sort_unstable();
                 let buffer = annotator.llvm.resource(resource);
                 annotator.structure(ty, buffer, &offsets);
@@ -147,7 +172,9 @@ impl Annotator<'_, '_> {
     /// `reads` are the sorted offsets that the code reads, after a `None` if it indexes some member.
     fn structure(&mut self, id: DataTypeId, ty: TypeId, reads: &[Option<u32>]) {
         let types = &self.llvm.interface.types;
-        let DataType::Struct(structure) = &types[id] else { return };
+        let DataType::Struct(structure) = &types[id] else {
+            return;
+        };
         if structure.fields.is_empty() || !self.seen.insert(ty) {
             return;
         }
@@ -166,7 +193,8 @@ impl Annotator<'_, '_> {
                 && !matches!(types[field.ty], DataType::Scalar(_) | DataType::Vector(..));
             operands.push(Some(self.field(field, is_read || may_be_indexed)));
         }
-        self.all.extend(list!(self.llvm, self.llvm.undef(ty), operands));
+        self.all
+            .extend(list!(self.llvm, self.llvm.undef(ty), operands));
     }
 
     fn field(&mut self, field: &Field, used: bool) -> MetadataId {
@@ -196,7 +224,12 @@ impl Annotator<'_, '_> {
             all.extend(list!(llvm, tag::COMPONENT, component as u32));
         }
         match types[leaf] {
-            DataType::Matrix { rows, columns, row_major, .. } => {
+            DataType::Matrix {
+                rows,
+                columns,
+                row_major,
+                ..
+            } => {
                 all.extend(list!(
                     llvm,
                     tag::MATRIX,
@@ -212,10 +245,12 @@ impl Annotator<'_, '_> {
             all.extend(list!(llvm, tag::USED, true));
         }
         if !field.bit_fields.is_empty() && self.validator >= 7 {
-            let (mut members, mut offset) = (Operands::new(), 0);
+            let mut members = Operands::new();
+            let mut offset = 0;
             for bits in &field.bit_fields {
-                let (name, component, width) =
-                    (bits.name.clone(), bits.component as u32, u32::from(bits.width));
+                let name = bits.name.clone();
+                let component = bits.component as u32;
+                let width = u32::from(bits.width);
                 members.push(Some(node!(
                     llvm,
                     tag::NAME,

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use midend::diagnostic::Diagnostic;
 use midend::entity::Table;
 use midend::interface::{
-    Contents, Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind, ResourceType,
-    Stage,
+    Contents, Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind,
+    ResourceType, Stage,
 };
 use midend::ir::{Cfg, Module, Op, Type};
 use midend::source::Span;
@@ -52,13 +52,23 @@ impl Bindings {
         list.sort_by_key(|binding| {
             let Resource { ty, order, .. } = resources[binding.resource];
             let class = [2, 3, 0, 1][ty.class as usize];
-            (class, ty.kind == ResourceKind::TBuffer, order, binding.resource)
+            (
+                class,
+                ty.kind == ResourceKind::TBuffer,
+                order,
+                binding.resource,
+            )
         });
         let mut positions = Table::filled(resources.len(), u32::MAX);
         let mut counts = [0; 4];
         for (binding, position) in list.iter_mut().zip(0..) {
             let resource = &resources[binding.resource];
-            check_type(&module.interface, resource.ty, binding.has_counter, resource.span)?;
+            check_type(
+                &module.interface,
+                resource.ty,
+                binding.has_counter,
+                resource.span,
+            )?;
             binding.id = counts[resource.ty.class as usize];
             counts[resource.ty.class as usize] += 1;
             positions[binding.resource] = position;
@@ -74,16 +84,31 @@ impl Bindings {
 
     /// The flags that follow from the bindings alone.
     pub fn flags(&self, interface: &Interface, validator: u8) -> Flags {
-        let resources = || self.list.iter().map(|binding| &interface.resources[binding.resource]);
+        let resources = || {
+            self.list
+                .iter()
+                .map(|binding| &interface.resources[binding.resource])
+        };
         let uavs = || resources().filter(|resource| resource.ty.class == ResourceClass::Uav);
-        let slots: u64 = uavs().map(|uav| if validator < 6 { 1 } else { u64::from(uav.count) }).sum();
+        let slots: u64 = uavs()
+            .map(|uav| {
+                if validator < 6 {
+                    1
+                } else {
+                    u64::from(uav.count)
+                }
+            })
+            .sum();
         let unusual_stage = match interface.profile.stage {
             Stage::Vertex | Stage::Hull | Stage::Domain | Stage::Geometry => true,
             Stage::Compute | Stage::Pixel => false,
             _ => validator < 8,
         };
         let is_raw = |resource: &Resource| {
-            matches!(resource.ty.kind, ResourceKind::RawBuffer | ResourceKind::StructuredBuffer)
+            matches!(
+                resource.ty.kind,
+                ResourceKind::RawBuffer | ResourceKind::StructuredBuffer
+            )
         };
         let mut flags = Flags::empty();
         flags.set(Flags::MANY_UAVS, slots > 8);
@@ -111,8 +136,18 @@ fn used(module: &Module<Cfg>) -> Vec<Binding> {
                 false => Some(data.op),
             };
             if let Some(Op::Handle(resource)) = source {
-                let (space, first, last) = (Binding::UNASSIGNED, Binding::UNASSIGNED, u32::MAX);
-                let fresh = Binding { resource, id: 0, space, first, last, has_counter, has_atomic64 };
+                let space = Binding::UNASSIGNED;
+                let first = Binding::UNASSIGNED;
+                let last = u32::MAX;
+                let fresh = Binding {
+                    resource,
+                    id: 0,
+                    space,
+                    first,
+                    last,
+                    has_counter,
+                    has_atomic64,
+                };
                 let binding = bindings[resource].get_or_insert(fresh);
                 binding.has_counter |= has_counter;
                 binding.has_atomic64 |= has_atomic64;
@@ -123,11 +158,22 @@ fn used(module: &Module<Cfg>) -> Vec<Binding> {
 }
 
 /// Refuses what Direct3D cannot bind.
-pub fn check_type(interface: &Interface, ty: ResourceType, has_counter: bool, span: Span) -> Result {
+pub fn check_type(
+    interface: &Interface,
+    ty: ResourceType,
+    has_counter: bool,
+    span: Span,
+) -> Result {
     match ty.contents {
-        Contents::Texels { component, count, .. } => {
+        Contents::Texels {
+            component, count, ..
+        } => {
             let size = component.storage().bytes() * u32::from(count);
-            ensure!(size <= 16, span, "a texel holds at most 16 bytes, not {size}");
+            ensure!(
+                size <= 16,
+                span,
+                "a texel holds at most 16 bytes, not {size}"
+            );
         }
         Contents::Elements { stride, .. } => {
             ensure!(
@@ -143,15 +189,27 @@ pub fn check_type(interface: &Interface, ty: ResourceType, has_counter: bool, sp
             );
         }
         Contents::Constants { size, .. } if ty.kind == ResourceKind::CBuffer => {
-            ensure!(size <= 65536, span, "a constant buffer holds at most 65536 bytes, not {size}");
+            ensure!(
+                size <= 65536,
+                span,
+                "a constant buffer holds at most 65536 bytes, not {size}"
+            );
         }
         _ => {}
     }
     let may_be_ordered = matches!(interface.profile.stage, Stage::Pixel | Stage::Library);
     let ordered = ty.flags.contains(ResourceFlags::RASTERIZER_ORDERED);
-    ensure!(may_be_ordered || !ordered, span, "only pixel shaders can use rasterizer-ordered views");
+    ensure!(
+        may_be_ordered || !ordered,
+        span,
+        "only pixel shaders can use rasterizer-ordered views"
+    );
     let coherent = ty.flags.contains(ResourceFlags::GLOBALLY_COHERENT);
-    ensure!(!(coherent && has_counter), span, "a buffer whose counter is used cannot be 'globallycoherent'");
+    ensure!(
+        !(coherent && has_counter),
+        span,
+        "a buffer whose counter is used cannot be 'globallycoherent'"
+    );
     let writable_samples = ty.class == ResourceClass::Uav && ty.kind.is_multisampled();
     ensure!(
         interface.profile.model >= 7 || !writable_samples,
@@ -170,18 +228,33 @@ fn assign_registers(list: &mut [Binding], interface: &Interface, options: &Optio
     for binding in list.iter_mut() {
         let resource = &resources[binding.resource];
         binding.space = resource.space.unwrap_or(Binding::UNASSIGNED);
-        let Some(first) = resource.register else { continue };
+        let Some(first) = resource.register else {
+            continue;
+        };
         let Some(last) = last_register(resource, first) else {
-            refuse!(resource.span, "'{}' runs past the last register", resource.name);
+            refuse!(
+                resource.span,
+                "'{}' runs past the last register",
+                resource.name
+            );
         };
         (binding.space, binding.first, binding.last) = (resource.space.unwrap_or(0), first, last);
-        let ranges = spaces.entry((resource.ty.class, binding.space)).or_default();
-        if let Some((&start, &(_, other))) =
-            ranges.range(..=last).next_back().filter(|range| range.1.0 >= first)
+        let ranges = spaces
+            .entry((resource.ty.class, binding.space))
+            .or_default();
+        if let Some((&start, &(_, other))) = ranges
+            .range(..=last)
+            .next_back()
+            .filter(|range| range.1.0 >= first)
         {
-            let (name, other) = (&resource.name, &resources[other]);
-            let register =
-                format!("{}{}, space{}", resource.ty.class.letter(), start.max(first), binding.space);
+            let name = &resource.name;
+            let other = &resources[other];
+            let register = format!(
+                "{}{}, space{}",
+                resource.ty.class.letter(),
+                start.max(first),
+                binding.space
+            );
             let error = Diagnostic::error(
                 resource.span,
                 format!("'{name}' overlaps '{}' at register {register}", other.name),
@@ -195,21 +268,32 @@ fn assign_registers(list: &mut [Binding], interface: &Interface, options: &Optio
         for (id, resource) in resources.iter() {
             if let Some(first) = resource.register {
                 let last = last_register(resource, first).unwrap_or(u32::MAX);
-                let ranges = spaces.entry((resource.ty.class, resource.space.unwrap_or(0))).or_default();
-                ranges.entry(first).and_modify(|range| range.0 = range.0.max(last)).or_insert((last, id));
+                let ranges = spaces
+                    .entry((resource.ty.class, resource.space.unwrap_or(0)))
+                    .or_default();
+                ranges
+                    .entry(first)
+                    .and_modify(|range| range.0 = range.0.max(last))
+                    .or_insert((last, id));
             }
         }
     }
 
-    let Some(automatic_space) =
-        options.automatic_space.or((interface.profile.stage != Stage::Library).then_some(0))
+    let Some(automatic_space) = options
+        .automatic_space
+        .or((interface.profile.stage != Stage::Library).then_some(0))
     else {
         return Ok(());
     };
-    for binding in list.iter_mut().filter(|binding| resources[binding.resource].register.is_none()) {
+    for binding in list
+        .iter_mut()
+        .filter(|binding| resources[binding.resource].register.is_none())
+    {
         let resource = &resources[binding.resource];
         binding.space = resource.space.unwrap_or(automatic_space);
-        let ranges = spaces.entry((resource.ty.class, binding.space)).or_default();
+        let ranges = spaces
+            .entry((resource.ty.class, binding.space))
+            .or_default();
         let Some((first, last)) = first_fit(ranges, resource) else {
             refuse!(
                 resource.span,

@@ -56,14 +56,22 @@ impl Outputs {
 
     /// For each of `count` components of `side`, a bit for each output that depends on it.
     pub fn on_each(&self, side: Side, count: u32) -> impl Iterator<Item = u32> {
-        let bits = move |sources: &Sources| if side == Side::Input { sources.inputs } else { sources.patch };
+        let bits = move |sources: &Sources| {
+            if side == Side::Input {
+                sources.inputs
+            } else {
+                sources.patch
+            }
+        };
         (0..count).flat_map(move |input| self.mask(move |sources| bits(sources) >> input & 1 != 0))
     }
 
     fn mask(&self, test: impl Fn(&Sources) -> bool) -> impl Iterator<Item = u32> {
-        self.0
-            .chunks(32)
-            .map(move |word| word.iter().rev().fold(0, |mask, sources| mask << 1 | u32::from(test(sources))))
+        self.0.chunks(32).map(move |word| {
+            word.iter()
+                .rev()
+                .fold(0, |mask, sources| mask << 1 | u32::from(test(sources)))
+        })
     }
 }
 
@@ -77,17 +85,30 @@ pub struct Dependence {
 
 impl Dependence {
     pub fn new(module: &Module<Cfg>, entry: &EntryPoint, signatures: &Signatures) -> Self {
-        let outputs =
-            |side, stream| Outputs(vec![Sources::default(); signatures.scalars(side, stream) as usize]);
-        let streams = if entry.stage() == Stage::Geometry { 4 } else { 1 };
+        let outputs = |side, stream| {
+            Outputs(vec![
+                Sources::default();
+                signatures.scalars(side, stream) as usize
+            ])
+        };
+        let streams = if entry.stage() == Stage::Geometry {
+            4
+        } else {
+            1
+        };
         let mut result = Self {
-            streams: (0..streams).map(|stream| outputs(Side::Output, stream)).collect(),
+            streams: (0..streams)
+                .map(|stream| outputs(Side::Output, stream))
+                .collect(),
             patch: outputs(Side::Patch, 0),
         };
         if result.patch.len() > 0 || result.streams.iter().any(|stream| stream.len() > 0) {
-            for cfg in entry.functions().filter_map(|function| module.functions[function].body.as_ref()) {
-                let (values, control) =
-                    (Table::filled(cfg.dfg.value_count(), Sources::default()), Sources::default());
+            for cfg in entry
+                .functions()
+                .filter_map(|function| module.functions[function].body.as_ref())
+            {
+                let values = Table::filled(cfg.dfg.value_count(), Sources::default());
+                let control = Sources::default();
                 Flow {
                     cfg,
                     signatures,
@@ -107,8 +128,10 @@ impl Dependence {
     pub fn serialize(&self, stage: Stage, signatures: &Signatures, uses_view: bool) -> Vec<u32> {
         let inputs = signatures.scalars(Side::Input, 0);
         let mut words = vec![inputs];
-        for outputs in
-            self.streams.iter().chain(matches!(stage, Stage::Hull | Stage::Mesh).then_some(&self.patch))
+        for outputs in self
+            .streams
+            .iter()
+            .chain(matches!(stage, Stage::Hull | Stage::Mesh).then_some(&self.patch))
         {
             words.push(outputs.len());
             words.extend(outputs.on_view().filter(|_| uses_view));
@@ -144,17 +167,23 @@ impl Flow<'_> {
             for (block, data) in cfg.blocks.iter() {
                 self.control = control[block];
                 data.insts.iter().for_each(|&inst| self.instruction(inst));
-                let decision =
-                    data.terminator_args().iter().fold(self.control, |all, &arg| all | self.values[arg]);
+                let decision = data
+                    .terminator_args()
+                    .iter()
+                    .fold(self.control, |all, &arg| all | self.values[arg]);
                 for edge in &data.edges {
-                    for (&parameter, &argument) in cfg.blocks[edge.block].params.iter().zip(&edge.args) {
+                    for (&parameter, &argument) in
+                        cfg.blocks[edge.block].params.iter().zip(&edge.args)
+                    {
                         let passed = self.values[argument] | decision;
-                        self.changed |= self.values[parameter].absorb(passed) && edge.block <= block;
+                        self.changed |=
+                            self.values[parameter].absorb(passed) && edge.block <= block;
                     }
                     // The branch decides whether the blocks between it and its join run.
                     let mut next = edge.block.index();
                     while next != joins[block.index()] && next < cfg.blocks.len() {
-                        self.changed |= control[Block::new(next)].absorb(decision) && next <= block.index();
+                        self.changed |=
+                            control[Block::new(next)].absorb(decision) && next <= block.index();
                         next = joins[next];
                     }
                 }
@@ -164,14 +193,18 @@ impl Flow<'_> {
 
     fn instruction(&mut self, inst: Inst) {
         let dfg = &self.cfg.dfg;
-        let (data, args) = (&dfg[inst], dfg.args(inst));
-        let mut sources = args.iter().fold(self.control, |all, &arg| all | self.values[arg]);
+        let data = &dfg[inst];
+        let args = dfg.args(inst);
+        let mut sources = args
+            .iter()
+            .fold(self.control, |all, &arg| all | self.values[arg]);
         match (data.op, Side::accessed_by(data.op)) {
             (Op::ViewId, _) => sources.view = true,
             (Op::Store | Op::Atomic(_) | Op::CompareExchange, _) => self.store(args[0], sources),
-            (Op::Call(_), _) => {
-                args.iter().filter(|&&arg| dfg.ty(arg) == Type::Ptr).for_each(|&arg| self.store(arg, sources))
-            }
+            (Op::Call(_), _) => args
+                .iter()
+                .filter(|&&arg| dfg.ty(arg) == Type::Ptr)
+                .for_each(|&arg| self.store(arg, sources)),
             (
                 Op::RayQueryTrace
                 | Op::RayQueryCommitProcedural
@@ -183,9 +216,12 @@ impl Flow<'_> {
             }
             (_, Some(side)) => {
                 let slot = &self.signatures[side][dfg.as_bits(args[0]).unwrap_or(0) as usize];
-                let Some((first_row, first_column)) = slot.place else { return self.define(inst, sources) };
-                let rows =
-                    dfg.as_bits(args[1]).map_or(0..slot.element.rows(), |row| row as u32..row as u32 + 1);
+                let Some((first_row, first_column)) = slot.place else {
+                    return self.define(inst, sources);
+                };
+                let rows = dfg
+                    .as_bits(args[1])
+                    .map_or(0..slot.element.rows(), |row| row as u32..row as u32 + 1);
                 let column = u32::from(first_column) + dfg.as_bits(args[2]).unwrap_or(0) as u32;
                 for component in rows.map(|row| ((first_row + row) * 4 + column) as usize) {
                     let outputs = if side == Side::Patch {
@@ -196,7 +232,9 @@ impl Flow<'_> {
                     match side {
                         _ if data.results.is_empty() => _ = outputs.0[component].absorb(sources),
                         Side::Input => sources.inputs |= 1 << component,
-                        Side::Patch if self.stage == Stage::Domain => sources.patch |= 1 << component,
+                        Side::Patch if self.stage == Stage::Domain => {
+                            sources.patch |= 1 << component
+                        }
                         // A hull shader reads back what it has output.
                         _ => sources = sources | outputs.0[component],
                     }
@@ -208,7 +246,10 @@ impl Flow<'_> {
     }
 
     fn define(&mut self, inst: Inst, sources: Sources) {
-        self.cfg.dfg[inst].results.iter().for_each(|result| _ = self.values[result].absorb(sources));
+        self.cfg.dfg[inst]
+            .results
+            .iter()
+            .for_each(|result| _ = self.values[result].absorb(sources));
     }
 
     fn store(&mut self, mut pointer: Value, sources: Sources) {
@@ -228,7 +269,12 @@ fn post_dominators(cfg: &Cfg) -> Vec<usize> {
             .chain(data.edges.is_empty().then_some(exit))
             .collect()
     };
-    let graph: Vec<_> = cfg.blocks.values().map(successors).chain([Default::default()]).collect();
+    let graph: Vec<_> = cfg
+        .blocks
+        .values()
+        .map(successors)
+        .chain([Default::default()])
+        .collect();
     Dominators::of(&reversed(&graph), exit)
         .parent
         .into_iter()

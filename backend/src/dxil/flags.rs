@@ -66,7 +66,10 @@ impl Flags {
         } else {
             self -= Flags::NATIVE_16BIT;
         }
-        FEATURES.iter().filter(move |row| self.contains(row.0)).map(|row| (row.1, row.2))
+        FEATURES
+            .iter()
+            .filter(move |row| self.contains(row.0))
+            .map(|row| (row.1, row.2))
     }
 
     pub fn feature_bits(self) -> u64 {
@@ -77,22 +80,40 @@ impl Flags {
     pub fn first_model(self) -> u8 {
         let atomics = Flags::TYPED_ATOMIC64 | Flags::SHARED_ATOMIC64 | Flags::HEAP_ATOMIC64;
         let steps = [
-            (8, self.intersects(Flags::COMPARE_GRADIENT_OR_BIAS | Flags::COMMAND_INFO)),
-            (7, self.intersects(Flags::ADVANCED_TEXTURE_OPS | Flags::WRITABLE_MSAA)),
-            (6, self.intersects(atomics | Flags::RESOURCE_HEAP | Flags::SAMPLER_HEAP)),
+            (
+                8,
+                self.intersects(Flags::COMPARE_GRADIENT_OR_BIAS | Flags::COMMAND_INFO),
+            ),
+            (
+                7,
+                self.intersects(Flags::ADVANCED_TEXTURE_OPS | Flags::WRITABLE_MSAA),
+            ),
+            (
+                6,
+                self.intersects(atomics | Flags::RESOURCE_HEAP | Flags::SAMPLER_HEAP),
+            ),
             (5, self.contains(Flags::RAY_TRACING_1_1)),
             (4, self.contains(Flags::SHADING_RATE)),
             (2, self.contains(Flags::LOW_PRECISION | Flags::NATIVE_16BIT)),
             (1, self.intersects(Flags::VIEW_ID | Flags::BARYCENTRICS)),
         ];
-        steps.into_iter().find(|step| step.1).map_or(0, |step| step.0)
+        steps
+            .into_iter()
+            .find(|step| step.1)
+            .map_or(0, |step| step.0)
     }
 
     /// What the signatures of `entry` need.
     pub fn of_signatures(entry: &EntryPoint) -> Flags {
         use Stage::*;
-        let inputs = entry.inputs.iter().map(|element| (element.system_value, [Geometry, Hull, Domain]));
-        let outputs = entry.outputs.iter().map(|element| (element.system_value, [Vertex, Hull, Domain]));
+        let inputs = entry
+            .inputs
+            .iter()
+            .map(|element| (element.system_value, [Geometry, Hull, Domain]));
+        let outputs = entry
+            .outputs
+            .iter()
+            .map(|element| (element.system_value, [Vertex, Hull, Domain]));
         let flag = |(value, stages): (_, [Stage; 3])| match value {
             SystemValue::ViewportArrayIndex | SystemValue::RenderTargetArrayIndex
                 if stages.contains(&entry.stage()) =>

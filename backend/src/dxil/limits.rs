@@ -1,8 +1,8 @@
 //! What Direct3D demands of an entry point as a whole.
 
 use midend::interface::{
-    Domain, EntryPoint, Geometry, Hull, InputPrimitive, Interface, Interpolation, Mesh, Properties, Stage,
-    SystemValue, TessellatorOutput, Topology, WaveSize,
+    Domain, EntryPoint, Geometry, Hull, InputPrimitive, Interface, Interpolation, Mesh, Properties,
+    Stage, SystemValue, TessellatorOutput, Topology, WaveSize,
 };
 use midend::source::Span;
 
@@ -13,8 +13,11 @@ use crate::Result;
 
 pub fn check(entry: &Entry, interface: &Interface, validator: u8) -> Result {
     let model = interface.profile.model;
-    let Entry { point, signatures, .. } = entry;
-    let (stage, span) = (point.stage(), point.span);
+    let Entry {
+        point, signatures, ..
+    } = entry;
+    let stage = point.stage();
+    let span = point.span;
     ensure!(
         model >= stage.first_model(),
         span,
@@ -35,7 +38,11 @@ pub fn check(entry: &Entry, interface: &Interface, validator: u8) -> Result {
         _ => 0,
     };
     let shared = entry.shared_bytes;
-    ensure!(shared_limit > 0 || shared == 0, span, "{stage} shaders cannot use groupshared memory");
+    ensure!(
+        shared_limit > 0 || shared == 0,
+        span,
+        "{stage} shaders cannot use groupshared memory"
+    );
     ensure!(
         shared <= shared_limit,
         span,
@@ -43,27 +50,48 @@ pub fn check(entry: &Entry, interface: &Interface, validator: u8) -> Result {
     );
     if matches!(stage, Stage::Mesh | Stage::Amplification) {
         let size = entry.payload_bytes;
-        ensure!(size <= 16384, span, "the payload takes {size} bytes, over the limit of 16384");
+        ensure!(
+            size <= 16384,
+            span,
+            "the payload takes {size} bytes, over the limit of 16384"
+        );
     }
     match point.properties {
-        Properties::Compute { wave_size: Some(size), .. } => wave_size(size, model, span)?,
+        Properties::Compute {
+            wave_size: Some(size),
+            ..
+        } => wave_size(size, model, span)?,
         Properties::Pixel { .. } => {
             conservative_depth(signatures)?;
             let fits = !entry.flags.contains(Flags::VIEW_ID)
                 || has_room_for_view_id(&signatures[Side::Input], interface.native_16bit);
-            ensure!(fits, span, "the inputs leave no room for 'SV_ViewID' in the signature's 32 registers");
+            ensure!(
+                fits,
+                span,
+                "the inputs leave no room for 'SV_ViewID' in the signature's 32 registers"
+            );
         }
         Properties::Geometry(properties) => geometry(properties, point)?,
         Properties::Hull(properties) => hull(properties, point)?,
-        Properties::Domain { domain, input_control_points } => {
+        Properties::Domain {
+            domain,
+            input_control_points,
+        } => {
             within("input control points", input_control_points, 0, 32, span)?;
             tessellation_factors(domain, point)?;
         }
         Properties::Mesh(properties) => mesh(properties, entry)?,
         _ => {}
     }
-    for slot in &signatures[if stage == Stage::Hull { Side::Patch } else { Side::Output }] {
-        let optional = matches!(slot.element.system_value, SystemValue::Arbitrary | SystemValue::Target);
+    for slot in &signatures[if stage == Stage::Hull {
+        Side::Patch
+    } else {
+        Side::Output
+    }] {
+        let optional = matches!(
+            slot.element.system_value,
+            SystemValue::Arbitrary | SystemValue::Target
+        );
         let written = slot.usage.columns.count_ones() == slot.element.columns.into();
         ensure!(
             optional || written,
@@ -86,12 +114,20 @@ fn within(what: &str, value: u32, least: u32, most: u32, span: Span) -> Result {
 
 fn thread_group(entry: &Entry, [x, y, z]: [u32; 3]) -> Result {
     let span = entry.point.span;
-    let (most, deepest) = if entry.point.stage() == Stage::Compute { (1024, 64) } else { (128, 128) };
+    let (most, deepest) = if entry.point.stage() == Stage::Compute {
+        (1024, 64)
+    } else {
+        (128, 128)
+    };
     within("threads along x", x, 1, most, span)?;
     within("threads along y", y, 1, most, span)?;
     within("threads along z", z, 1, deepest, span)?;
     within("threads in a group", x * y * z, 1, most, span)?;
-    let forms_quads = if (y, z) == (1, 1) { x % 4 == 0 } else { x % 2 == 0 && y % 2 == 0 };
+    let forms_quads = if (y, z) == (1, 1) {
+        x % 4 == 0
+    } else {
+        x % 2 == 0 && y % 2 == 0
+    };
     ensure!(
         forms_quads || !entry.flags.contains(Flags::DERIVATIVES),
         span,
@@ -100,24 +136,53 @@ fn thread_group(entry: &Entry, [x, y, z]: [u32; 3]) -> Result {
     Ok(())
 }
 
-fn wave_size(WaveSize { min, max, preferred }: WaveSize, model: u8, span: Span) -> Result {
+fn wave_size(
+    WaveSize {
+        min,
+        max,
+        preferred,
+    }: WaveSize,
+    model: u8,
+    span: Span,
+) -> Result {
     let valid = |size: u32| size.is_power_of_two() && (4..=128).contains(&size);
-    let all_valid = valid(min) && [max, preferred].into_iter().all(|size| size == 0 || valid(size));
-    ensure!(all_valid, span, "a wave size must be a power of two from 4 to 128");
-    ensure!(max == 0 || min <= max, span, "the least wave size, {min}, is above the greatest, {max}");
+    let all_valid = valid(min)
+        && [max, preferred]
+            .into_iter()
+            .all(|size| size == 0 || valid(size));
+    ensure!(
+        all_valid,
+        span,
+        "a wave size must be a power of two from 4 to 128"
+    );
+    ensure!(
+        max == 0 || min <= max,
+        span,
+        "the least wave size, {min}, is above the greatest, {max}"
+    );
     let in_range = preferred == 0 || (min..=max.max(min)).contains(&preferred);
-    ensure!(in_range, span, "the preferred wave size, {preferred}, is outside the allowed range");
+    ensure!(
+        in_range,
+        span,
+        "the preferred wave size, {preferred}, is outside the allowed range"
+    );
     ensure!(model >= 6, span, "'WaveSize' needs shader model 6.6");
-    ensure!(model >= 8 || max <= min, span, "a range of wave sizes needs shader model 6.8");
+    ensure!(
+        model >= 8 || max <= min,
+        span,
+        "a range of wave sizes needs shader model 6.8"
+    );
     Ok(())
 }
 
 fn conservative_depth(signatures: &Signatures) -> Result {
     let bounded = [SystemValue::DepthLessEqual, SystemValue::DepthGreaterEqual]
         .map(|value| signatures.has(Side::Output, value));
-    let position =
-        signatures[Side::Input].iter().find(|slot| slot.element.system_value == SystemValue::Position);
-    if let Some(position) = position.filter(|_| bounded.contains(&true) && !signatures.per_sample()) {
+    let position = signatures[Side::Input]
+        .iter()
+        .find(|slot| slot.element.system_value == SystemValue::Position);
+    if let Some(position) = position.filter(|_| bounded.contains(&true) && !signatures.per_sample())
+    {
         let centroid = position.interpolation == Interpolation::NoPerspectiveCentroid;
         ensure!(
             centroid,
@@ -129,7 +194,10 @@ fn conservative_depth(signatures: &Signatures) -> Result {
 }
 
 fn scalars(elements: &[midend::interface::Element]) -> u32 {
-    elements.iter().map(|element| element.rows() * u32::from(element.columns)).sum()
+    elements
+        .iter()
+        .map(|element| element.rows() * u32::from(element.columns))
+        .sum()
 }
 
 /// The number of vertices in a geometry shader's input, and DXIL's number for that primitive.
@@ -146,13 +214,32 @@ pub fn input_primitive(primitive: InputPrimitive) -> (u32, u32) {
 
 /// A bit for each stream of a geometry shader, and the topology that they share.
 pub fn streams(geometry: &Geometry) -> (u32, u32) {
-    let mask = geometry.streams.iter().zip(0..).map(|(stream, bit)| u32::from(stream.is_some()) << bit).sum();
-    (mask, geometry.streams.iter().flatten().next().map_or(0, |&topology| topology as u32))
+    let mask = geometry
+        .streams
+        .iter()
+        .zip(0..)
+        .map(|(stream, bit)| u32::from(stream.is_some()) << bit)
+        .sum();
+    (
+        mask,
+        geometry
+            .streams
+            .iter()
+            .flatten()
+            .next()
+            .map_or(0, |&topology| topology as u32),
+    )
 }
 
 fn geometry(geometry: Geometry, point: &EntryPoint) -> Result {
     let span = point.span;
-    within("input control points", input_primitive(geometry.input).0, 1, 32, span)?;
+    within(
+        "input control points",
+        input_primitive(geometry.input).0,
+        1,
+        32,
+        span,
+    )?;
     within("output vertices", geometry.max_vertices, 0, 1024, span)?;
     within("instances", geometry.instances, 1, 32, span)?;
     within(
@@ -164,7 +251,11 @@ fn geometry(geometry: Geometry, point: &EntryPoint) -> Result {
     )?;
     let (mask, _) = streams(&geometry);
     ensure!(mask != 0, span, "a geometry shader needs an output stream");
-    let all_points = geometry.streams.iter().flatten().all(|&topology| topology == Topology::PointList);
+    let all_points = geometry
+        .streams
+        .iter()
+        .flatten()
+        .all(|&topology| topology == Topology::PointList);
     ensure!(
         mask == 1 || all_points,
         span,
@@ -175,8 +266,20 @@ fn geometry(geometry: Geometry, point: &EntryPoint) -> Result {
 
 fn hull(hull: Hull, point: &EntryPoint) -> Result {
     let span = point.span;
-    within("input control points", hull.input_control_points, u32::from(!point.inputs.is_empty()), 32, span)?;
-    within("output control points", hull.output_control_points, 1, 32, span)?;
+    within(
+        "input control points",
+        hull.input_control_points,
+        u32::from(!point.inputs.is_empty()),
+        32,
+        span,
+    )?;
+    within(
+        "output control points",
+        hull.output_control_points,
+        1,
+        32,
+        span,
+    )?;
     let factor = hull.max_tess_factor;
     ensure!(
         (1.0..=64.0).contains(&factor),
@@ -190,10 +293,23 @@ fn hull(hull: Hull, point: &EntryPoint) -> Result {
         span,
         "isolines are tessellated into lines or points, and other domains into triangles or points"
     );
-    let has = |value| point.patch.iter().any(|element| element.system_value == value);
-    ensure!(has(SystemValue::TessFactor), span, "the patch constant function must output 'SV_TessFactor'");
+    let has = |value| {
+        point
+            .patch
+            .iter()
+            .any(|element| element.system_value == value)
+    };
+    ensure!(
+        has(SystemValue::TessFactor),
+        span,
+        "the patch constant function must output 'SV_TessFactor'"
+    );
     let has_inside = has(SystemValue::InsideTessFactor) || hull.domain == Domain::Isoline;
-    ensure!(has_inside, span, "the patch constant function must output 'SV_InsideTessFactor'");
+    ensure!(
+        has_inside,
+        span,
+        "the patch constant function must output 'SV_InsideTessFactor'"
+    );
     tessellation_factors(hull.domain, point)
 }
 
@@ -221,13 +337,28 @@ fn tessellation_factors(domain: Domain, point: &EntryPoint) -> Result {
 }
 
 fn mesh(mesh: Mesh, entry: &Entry) -> Result {
-    let Entry { point, signatures, .. } = entry;
+    let Entry {
+        point, signatures, ..
+    } = entry;
     within("output vertices", mesh.max_vertices, 0, 256, point.span)?;
     within("output primitives", mesh.max_primitives, 0, 256, point.span)?;
     let rows = signatures.rows(Side::Output, 0) + signatures.rows(Side::Patch, 0);
-    within("registers for vertex and primitive outputs", rows, 0, 32, point.span)?;
+    within(
+        "registers for vertex and primitive outputs",
+        rows,
+        0,
+        32,
+        point.span,
+    )?;
     let bytes = |elements, count: u32| 4 * scalars(elements) * count.next_multiple_of(32);
-    let output = bytes(&point.outputs, mesh.max_vertices) + bytes(&point.patch, mesh.max_primitives);
+    let output =
+        bytes(&point.outputs, mesh.max_vertices) + bytes(&point.patch, mesh.max_primitives);
     within("bytes of output", output, 0, 32 * 1024, point.span)?;
-    within("bytes of payload and output", output + entry.payload_bytes, 0, 47 * 1024, point.span)
+    within(
+        "bytes of payload and output",
+        output + entry.payload_bytes,
+        0,
+        47 * 1024,
+        point.span,
+    )
 }

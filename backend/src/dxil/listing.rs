@@ -38,13 +38,28 @@ fn summary(program: &Program, hash: &str, out: &mut String) -> fmt::Result {
         writeln!(out, "; Needs: {}\n;", features.join("; "))?;
     }
     if profile.stage != Stage::Library {
-        let patch = if profile.stage == Stage::Mesh { "Primitive" } else { "Patch constant" };
-        for (title, side) in [("Input", Side::Input), ("Output", Side::Output), (patch, Side::Patch)] {
-            program.entries.iter().try_for_each(|entry| signature(title, &entry.signatures[side], out))?;
+        let patch = if profile.stage == Stage::Mesh {
+            "Primitive"
+        } else {
+            "Patch constant"
+        };
+        for (title, side) in [
+            ("Input", Side::Input),
+            ("Output", Side::Output),
+            (patch, Side::Patch),
+        ] {
+            program
+                .entries
+                .iter()
+                .try_for_each(|entry| signature(title, &entry.signatures[side], out))?;
         }
     }
     if !program.bindings.is_empty() {
-        writeln!(out, "; Resource bindings:\n;\n; {:30} {:34} {:18} Count", "Name", "Type", "Register")?;
+        writeln!(
+            out,
+            "; Resource bindings:\n;\n; {:30} {:34} {:18} Count",
+            "Name", "Type", "Register"
+        )?;
         for binding in program.bindings {
             let resource = &program.interface.resources[binding.resource];
             let count = if resource.count == Resource::UNBOUNDED {
@@ -54,7 +69,11 @@ fn summary(program: &Program, hash: &str, out: &mut String) -> fmt::Result {
             };
             let register = match binding.first {
                 Binding::UNASSIGNED => "unassigned".into(),
-                first => format!("{}{first}, space{}", resource.ty.class.letter(), binding.space),
+                first => format!(
+                    "{}{first}, space{}",
+                    resource.ty.class.letter(),
+                    binding.space
+                ),
             };
             writeln!(
                 out,
@@ -78,17 +97,21 @@ fn signature(title: &str, slots: &[Slot], out: &mut String) -> fmt::Result {
         "Name", "Type"
     )?;
     let letters = |mask: u8| -> String {
-        "xyzw".chars().zip(0..).map(|(letter, bit)| if mask >> bit & 1 != 0 { letter } else { ' ' }).collect()
+        "xyzw"
+            .chars()
+            .zip(0..)
+            .map(|(letter, bit)| if mask >> bit & 1 != 0 { letter } else { ' ' })
+            .collect()
     };
     for slot in slots {
-        let (name, mask, used) = (
-            slot.name().escape_debug().to_string(),
-            letters(slot.mask()),
-            letters(slot.usage.columns << slot.first_column()),
-        );
+        let name = slot.name().escape_debug().to_string();
+        let mask = letters(slot.mask());
+        let used = letters(slot.usage.columns << slot.first_column());
         let component = format!("{:?}", slot.component);
         for (index, row) in slot.element.indices.iter().zip(0..) {
-            let register = slot.place.map_or("-".into(), |place| (place.0 + row).to_string());
+            let register = slot
+                .place
+                .map_or("-".into(), |place| (place.0 + row).to_string());
             writeln!(
                 out,
                 "; {name:30} {index:5} {register:>8} {mask} {used} {component:8} {:?}",

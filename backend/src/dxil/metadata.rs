@@ -2,7 +2,8 @@
 
 use midend::entity::Table;
 use midend::interface::{
-    Component, Contents, DataType, Properties, ResourceClass, ResourceFlags, ResourceKind, Stage, WaveSize,
+    Component, Contents, DataType, Properties, ResourceClass, ResourceFlags, ResourceKind, Stage,
+    WaveSize,
 };
 use midend::ir::{FuncId, Type};
 
@@ -112,13 +113,22 @@ pub struct Describer<'m, 'a> {
 
 impl Describer<'_, '_> {
     pub fn run(mut self) {
-        let Program { interface, options, .. } = *self.program;
-        let (stage, model) = (interface.profile.stage, u32::from(interface.profile.model));
+        let Program {
+            interface, options, ..
+        } = *self.program;
+        let stage = interface.profile.stage;
+        let model = u32::from(interface.profile.model);
         let mut named = vec![
             ("llvm.ident", vec![node!(self.llvm, PRODUCER)]),
             ("dx.version", vec![node!(self.llvm, 1u32, model)]),
-            ("dx.valver", vec![node!(self.llvm, 1u32, u32::from(options.validator))]),
-            ("dx.shaderModel", vec![node!(self.llvm, stage.prefix(), 6u32, model)]),
+            (
+                "dx.valver",
+                vec![node!(self.llvm, 1u32, u32::from(options.validator))],
+            ),
+            (
+                "dx.shaderModel",
+                vec![node!(self.llvm, stage.prefix(), 6u32, model)],
+            ),
         ];
         let resources = self.resources();
         named.extend(resources.map(|resources| ("dx.resources", vec![resources])));
@@ -130,7 +140,10 @@ impl Describer<'_, '_> {
                 properties.extend(list!(self.llvm, property::AUTOMATIC_SPACE, &[space][..]));
             }
             entries.push(node!(self.llvm, None, "", None, resources, properties));
-            named.extend(self.payload_qualifiers().map(|node| ("dx.dxrPayloadAnnotations", vec![node])));
+            named.extend(
+                self.payload_qualifiers()
+                    .map(|node| ("dx.dxrPayloadAnnotations", vec![node])),
+            );
         } else if let [entry] = &self.program.entries[..] {
             let words = self.program.dependence.serialize(
                 stage,
@@ -138,9 +151,14 @@ impl Describer<'_, '_> {
                 entry.flags.contains(Flags::VIEW_ID),
             );
             if words.iter().any(|&word| word != 0) {
-                let ty = self.llvm.module.array(self.llvm.module.i32, words.len() as u32);
-                let array =
-                    self.llvm.constant(ty, Constant::Data(words.into_iter().map(u64::from).collect()));
+                let ty = self
+                    .llvm
+                    .module
+                    .array(self.llvm.module.i32, words.len() as u32);
+                let array = self.llvm.constant(
+                    ty,
+                    Constant::Data(words.into_iter().map(u64::from).collect()),
+                );
                 named.push(("dx.viewIdState", vec![node!(self.llvm, array)]));
             }
         }
@@ -159,15 +177,18 @@ impl Describer<'_, '_> {
         let mut classes: [Operands; 4] = Default::default();
         for (position, binding) in self.program.bindings.iter().enumerate() {
             let class = self.program.interface.resources[binding.resource].ty.class;
-            classes[class as usize]
-                .push(Some(self.resource(binding, self.resource_globals.get(position).copied())));
+            classes[class as usize].push(Some(
+                self.resource(binding, self.resource_globals.get(position).copied()),
+            ));
         }
         let [srvs, uavs, constants, samplers] = classes;
-        (!self.program.bindings.is_empty()).then(|| node!(self.llvm, srvs, uavs, constants, samplers))
+        (!self.program.bindings.is_empty())
+            .then(|| node!(self.llvm, srvs, uavs, constants, samplers))
     }
 
     fn resource(&mut self, binding: &Binding, global: Option<Value>) -> MetadataId {
-        let (llvm, resource) = (&mut *self.llvm, &self.program.interface.resources[binding.resource]);
+        let llvm = &mut *self.llvm;
+        let resource = &self.program.interface.resources[binding.resource];
         let element = llvm.resource(resource);
         let contents = llvm.per_register(element, resource);
         let pointer = llvm.pointer(contents, 0);
@@ -176,17 +197,35 @@ impl Describer<'_, '_> {
             Some(global) => llvm.constant(pointer, Constant::Bitcast(global)),
             None => llvm.undef(pointer),
         };
-        let name = if self.named { resource.name.clone() } else { String::new() };
-        let mut fields = list!(llvm, binding.id, symbol, name, binding.space, binding.first, resource.count);
+        let name = if self.named {
+            resource.name.clone()
+        } else {
+            String::new()
+        };
+        let mut fields = list!(
+            llvm,
+            binding.id,
+            symbol,
+            name,
+            binding.space,
+            binding.first,
+            resource.count
+        );
 
         let ty = resource.ty;
         let mut extras = match ty.contents {
             Contents::Texels { component, .. } => {
-                list!(llvm, tag::TEXEL_COMPONENT, texel_component(component) as u32)
+                list!(
+                    llvm,
+                    tag::TEXEL_COMPONENT,
+                    texel_component(component) as u32
+                )
             }
             Contents::Elements { stride, .. } => list!(llvm, tag::STRIDE, stride),
             Contents::Feedback(kind) => list!(llvm, tag::FEEDBACK, u32::from(kind)),
-            _ if ty.kind == ResourceKind::TBuffer => list!(llvm, tag::TEXEL_COMPONENT, Component::U32 as u32),
+            _ if ty.kind == ResourceKind::TBuffer => {
+                list!(llvm, tag::TEXEL_COMPONENT, Component::U32 as u32)
+            }
             _ if ty.kind == ResourceKind::AccelerationStructure => {
                 list!(llvm, tag::TEXEL_COMPONENT, Component::I32 as u32)
             }
@@ -202,62 +241,119 @@ impl Describer<'_, '_> {
             }
             (ResourceClass::Srv, _) => list!(llvm, ty.kind as u32, 0u32, extras),
             (ResourceClass::Uav, _) => {
-                let (coherent, ordered) =
-                    (has(ResourceFlags::GLOBALLY_COHERENT), has(ResourceFlags::RASTERIZER_ORDERED));
-                list!(llvm, ty.kind as u32, coherent, binding.has_counter, ordered, extras)
+                let coherent = has(ResourceFlags::GLOBALLY_COHERENT);
+                let ordered = has(ResourceFlags::RASTERIZER_ORDERED);
+                list!(
+                    llvm,
+                    ty.kind as u32,
+                    coherent,
+                    binding.has_counter,
+                    ordered,
+                    extras
+                )
             }
             (_, Contents::Constants { size, .. }) => list!(llvm, size, extras),
-            _ => list!(llvm, u32::from(has(ResourceFlags::COMPARISON_SAMPLER)), extras),
+            _ => list!(
+                llvm,
+                u32::from(has(ResourceFlags::COMPARISON_SAMPLER)),
+                extras
+            ),
         });
         llvm.meta_node(fields)
     }
 
     fn entry(&mut self, entry: &Entry, resources: Option<MetadataId>) -> MetadataId {
         let [inputs, outputs, patch] = entry.signatures.0.each_ref().map(|slots| {
-            slots.iter().zip(0..).map(|(slot, id)| Some(element(self.llvm, slot, id))).collect::<Operands>()
+            slots
+                .iter()
+                .zip(0..)
+                .map(|(slot, id)| Some(element(self.llvm, slot, id)))
+                .collect::<Operands>()
         });
         let has_signatures = entry.signatures.0.iter().any(|slots| !slots.is_empty());
         let signatures = has_signatures.then(|| node!(self.llvm, inputs, outputs, patch));
-        let (function, properties) = (self.function(entry.point.function), self.properties(entry));
-        node!(self.llvm, function, entry.point.symbol.clone(), signatures, resources, properties)
+        let function = self.function(entry.point.function);
+        let properties = self.properties(entry);
+        node!(
+            self.llvm,
+            function,
+            entry.point.symbol.clone(),
+            signatures,
+            resources,
+            properties
+        )
     }
 
     fn flags(&mut self, flags: Flags) -> Operands {
-        if flags.is_empty() { list!(self.llvm) } else { list!(self.llvm, property::FLAGS, flags.bits()) }
+        if flags.is_empty() {
+            list!(self.llvm)
+        } else {
+            list!(self.llvm, property::FLAGS, flags.bits())
+        }
     }
 
     fn properties(&mut self, entry: &Entry) -> Operands {
         let in_library = self.llvm.is_library();
-        let mut flags = if in_library { Flags::empty() } else { self.program.flags };
+        let mut flags = if in_library {
+            Flags::empty()
+        } else {
+            self.program.flags
+        };
         flags.set(
             Flags::EARLY_DEPTH_STENCIL,
-            matches!(entry.point.properties, Properties::Pixel { early_depth_stencil: true, .. }),
+            matches!(
+                entry.point.properties,
+                Properties::Pixel {
+                    early_depth_stencil: true,
+                    ..
+                }
+            ),
         );
         let mut all = self.flags(flags);
         if in_library {
-            all.extend(list!(self.llvm, property::STAGE, entry.point.stage() as u32));
+            all.extend(list!(
+                self.llvm,
+                property::STAGE,
+                entry.point.stage() as u32
+            ));
         }
         let patch_function = entry.point.functions().nth(1).map(|id| self.function(id));
-        let (llvm, payload) = (&mut *self.llvm, entry.payload_bytes);
+        let llvm = &mut *self.llvm;
+        let payload = entry.payload_bytes;
         all.extend(match entry.point.properties {
             Properties::Compute { threads, .. } => list!(llvm, property::THREADS, &threads[..]),
             Properties::Geometry(geometry) => {
-                let ((_, primitive), (mask, topology)) =
-                    (input_primitive(geometry.input), streams(&geometry));
+                let (_, primitive) = input_primitive(geometry.input);
+                let (mask, topology) = streams(&geometry);
                 list!(
                     llvm,
                     property::GEOMETRY,
-                    &[primitive, geometry.max_vertices, mask, topology, geometry.instances][..]
+                    &[
+                        primitive,
+                        geometry.max_vertices,
+                        mask,
+                        topology,
+                        geometry.instances
+                    ][..]
                 )
             }
-            Properties::Domain { domain, input_control_points } => {
-                list!(llvm, property::DOMAIN, &[domain as u32, input_control_points][..])
+            Properties::Domain {
+                domain,
+                input_control_points,
+            } => {
+                list!(
+                    llvm,
+                    property::DOMAIN,
+                    &[domain as u32, input_control_points][..]
+                )
             }
             Properties::Hull(hull) => {
                 let function = patch_function.and_then(|function| function.make(llvm));
-                let (inputs, outputs) = (hull.input_control_points, hull.output_control_points);
-                let (domain, partitioning, output) =
-                    (hull.domain as u32, hull.partitioning as u32, hull.output as u32);
+                let inputs = hull.input_control_points;
+                let outputs = hull.output_control_points;
+                let domain = hull.domain as u32;
+                let partitioning = hull.partitioning as u32;
+                let output = hull.output as u32;
                 list!(
                     llvm,
                     property::HULL,
@@ -285,18 +381,41 @@ impl Describer<'_, '_> {
                 list!(llvm, property::MESH, state)
             }
             Properties::Amplification { threads, .. } => {
-                list!(llvm, property::AMPLIFICATION, node!(llvm, &threads[..], payload))
+                list!(
+                    llvm,
+                    property::AMPLIFICATION,
+                    node!(llvm, &threads[..], payload)
+                )
             }
-            Properties::Ray { stage: Stage::AnyHit | Stage::ClosestHit, .. } => {
-                list!(llvm, property::PAYLOAD_SIZE, payload, property::ATTRIBUTES_SIZE, entry.attribute_bytes)
+            Properties::Ray {
+                stage: Stage::AnyHit | Stage::ClosestHit,
+                ..
+            } => {
+                list!(
+                    llvm,
+                    property::PAYLOAD_SIZE,
+                    payload,
+                    property::ATTRIBUTES_SIZE,
+                    entry.attribute_bytes
+                )
             }
-            Properties::Ray { stage: Stage::Miss | Stage::Callable, .. } => {
+            Properties::Ray {
+                stage: Stage::Miss | Stage::Callable,
+                ..
+            } => {
                 list!(llvm, property::PAYLOAD_SIZE, payload)
             }
             Properties::Ray { .. } | Properties::Pixel { .. } | Properties::Vertex => list!(llvm),
         });
-        if let Properties::Compute { wave_size: Some(WaveSize { min, max, preferred }), .. } =
-            entry.point.properties
+        if let Properties::Compute {
+            wave_size:
+                Some(WaveSize {
+                    min,
+                    max,
+                    preferred,
+                }),
+            ..
+        } = entry.point.properties
         {
             all.extend(match self.program.interface.profile.model {
                 ..8 => list!(llvm, property::WAVE_SIZE, &[min][..]),
@@ -313,17 +432,24 @@ impl Describer<'_, '_> {
     fn payload_qualifiers(&mut self) -> Option<MetadataId> {
         const STRUCTS: u32 = 0;
         const ACCESS: u32 = 0;
-        let (llvm, interface) = (&mut *self.llvm, self.program.interface);
-        let (mut all, mut seen) = (list!(llvm, STRUCTS), Vec::new());
+        let llvm = &mut *self.llvm;
+        let interface = self.program.interface;
+        let mut all = list!(llvm, STRUCTS);
+        let mut seen = Vec::new();
         for (id, ty) in interface.types.iter() {
-            let DataType::Struct(payload) = ty else { continue };
+            let DataType::Struct(payload) = ty else {
+                continue;
+            };
             if payload.fields.iter().all(|field| field.access.is_empty()) {
                 continue;
             }
             let ty = llvm.data(id, Use::Record);
             if !seen.contains(&ty) {
-                let fields: Operands =
-                    payload.fields.iter().map(|field| [ACCESS, field.access.bits()][..].make(llvm)).collect();
+                let fields: Operands = payload
+                    .fields
+                    .iter()
+                    .map(|field| [ACCESS, field.access.bits()][..].make(llvm))
+                    .collect();
                 all.extend(list!(llvm, llvm.undef(*seen.push_mut(ty)), fields));
             }
         }
@@ -344,7 +470,9 @@ fn element(llvm: &mut Llvm, slot: &Slot, id: u32) -> MetadataId {
         }
     }
     let (row, column) = slot.place.unwrap_or((u32::MAX, u8::MAX));
-    let (name, component, value) = (slot.name().to_owned(), slot.component as u8, element.system_value as u8);
+    let name = slot.name().to_owned();
+    let component = slot.component as u8;
+    let value = element.system_value as u8;
     node!(
         llvm,
         id,

@@ -89,13 +89,18 @@ pub fn emit(
     options: &Options,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Shader> {
-    try_emit(module, sources, options, diagnostics).map_err(|error| diagnostics.push(error)).ok()
+    try_emit(module, sources, options, diagnostics)
+        .map_err(|error| diagnostics.push(error))
+        .ok()
 }
 
 /// A signed container that holds only `signature`.
 pub fn emit_root_signature(signature: &RootSignature) -> std::result::Result<Vec<u8>, Diagnostic> {
     let mut container = Container::default();
-    container.add(Part::ROOT_SIGNATURE, parts::root_signature::serialize(signature, false)?);
+    container.add(
+        Part::ROOT_SIGNATURE,
+        parts::root_signature::serialize(signature, false)?,
+    );
     Ok(container.finish())
 }
 
@@ -127,10 +132,19 @@ fn try_emit(
 
     let flags = needs::of_module(interface, options, &bindings, &totals, warnings);
     let dependence = match &entries[..] {
-        [entry] if !code.llvm.is_library() => Dependence::new(module, entry.point, &entry.signatures),
+        [entry] if !code.llvm.is_library() => {
+            Dependence::new(module, entry.point, &entry.signatures)
+        }
         _ => Dependence::default(),
     };
-    let program = Program { interface, options, bindings: &bindings.list, entries, flags, dependence };
+    let program = Program {
+        interface,
+        options,
+        bindings: &bindings.list,
+        entries,
+        flags,
+        dependence,
+    };
 
     let named = code.llvm.is_library();
     Describer {
@@ -145,14 +159,19 @@ fn try_emit(
 }
 
 fn check_versions(interface: &Interface, options: &Options) -> Result {
-    let (profile, validator) = (interface.profile, options.validator);
+    let profile = interface.profile;
+    let validator = options.validator;
     let needed = profile.model;
     ensure!(
         validator >= needed,
         Span::NONE,
         "{profile} needs validator version 1.{needed}, not 1.{validator}"
     );
-    ensure!(profile.model >= 2 || options.denormals.is_none(), Span::NONE, "-denorm needs shader model 6.2");
+    ensure!(
+        profile.model >= 2 || options.denormals.is_none(),
+        Span::NONE,
+        "-denorm needs shader model 6.2"
+    );
     ensure!(
         profile.model >= 2 || !interface.native_16bit,
         Span::NONE,
@@ -167,7 +186,8 @@ fn entry<'a>(
     totals: &Table<FuncId, Facts>,
     code: &mut Emitter,
 ) -> Result<Entry<'a>> {
-    let (mut flags, mut shared_bytes) = (Flags::empty(), 0u64);
+    let mut flags = Flags::empty();
+    let mut shared_bytes = 0u64;
     for facts in point.functions().map(|function| &totals[function]) {
         let stage = point.stage();
         ensure!(
@@ -181,25 +201,42 @@ fn entry<'a>(
             let ty = code.global_type(global);
             shared_bytes = shared_bytes.saturating_add(code.llvm.layout(ty).0);
         }
-        for (slot, usage) in
-            signatures.0.iter_mut().zip(&facts.usage).flat_map(|(slots, usage)| slots.iter_mut().zip(usage))
+        for (slot, usage) in signatures
+            .0
+            .iter_mut()
+            .zip(&facts.usage)
+            .flat_map(|(slots, usage)| slots.iter_mut().zip(usage))
         {
             slot.usage.columns |= usage.columns;
             slot.usage.indexed |= usage.indexed;
         }
     }
     let (payload, attributes) = match point.properties {
-        Properties::Ray { payload, attributes, .. } => (payload, attributes),
+        Properties::Ray {
+            payload,
+            attributes,
+            ..
+        } => (payload, attributes),
         Properties::Amplification { payload, .. } => (payload, None),
         Properties::Mesh(mesh) => (mesh.payload, None),
         _ => (None, None),
     };
-    let (payload_bytes, attribute_bytes) =
-        (code.llvm.record_size(payload), code.llvm.record_size(attributes));
+    let payload_bytes = code.llvm.record_size(payload);
+    let attribute_bytes = code.llvm.record_size(attributes);
     // The validator takes a mesh's payload to be at least as large as a pointer.
-    let payload_bytes =
-        payload_bytes.max(if payload.is_some() && point.stage().has_groups() { 4 } else { 0 });
+    let payload_bytes = payload_bytes.max(if payload.is_some() && point.stage().has_groups() {
+        4
+    } else {
+        0
+    });
     let shared_bytes = shared_bytes.try_into().unwrap_or(u32::MAX);
-    let entry = Entry { point, signatures, flags, shared_bytes, payload_bytes, attribute_bytes };
+    let entry = Entry {
+        point,
+        signatures,
+        flags,
+        shared_bytes,
+        payload_bytes,
+        attribute_bytes,
+    };
     limits::check(&entry, &code.module.interface, code.options.validator).map(|()| entry)
 }

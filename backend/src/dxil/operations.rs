@@ -77,7 +77,10 @@ const fn wave(code: u32, class: &'static str, overloads: &'static str) -> Operat
 
 impl Operation {
     const fn with(self, attribute: Attribute) -> Self {
-        Self { attribute: Some(attribute), ..self }
+        Self {
+            attribute: Some(attribute),
+            ..self
+        }
     }
 
     const fn since(self, model: u8) -> Self {
@@ -89,7 +92,10 @@ impl Operation {
     }
 
     const fn needs(self, flags: Flags) -> Self {
-        Self { flags: self.flags.union(flags), ..self }
+        Self {
+            flags: self.flags.union(flags),
+            ..self
+        }
     }
 
     const fn derivative(self) -> Self {
@@ -97,12 +103,17 @@ impl Operation {
     }
 
     pub fn accepts(&self, ty: Type) -> bool {
-        OVERLOADS.iter().any(|&(letter, other)| other == ty && self.overloads.as_bytes().contains(&letter))
+        OVERLOADS
+            .iter()
+            .any(|&(letter, other)| other == ty && self.overloads.as_bytes().contains(&letter))
     }
 
     /// Its overload, if it has just one.
     pub fn only_overload(&self) -> Option<Type> {
-        OVERLOADS.iter().find(|overload| self.overloads.as_bytes() == [overload.0]).map(|overload| overload.1)
+        OVERLOADS
+            .iter()
+            .find(|overload| self.overloads.as_bytes() == [overload.0])
+            .map(|overload| overload.1)
     }
 }
 
@@ -322,15 +333,21 @@ fn ray_value(property: RayProperty) -> Option<Operation> {
         TMin => value(153, "rayTMin", "f", HITS | MISS),
         T => value(154, "rayTCurrent", "f", HITS | MISS).with(Attribute::READ_ONLY),
         PrimitiveIndex => value(161, "primitiveIndex", "i", HITS),
-        GeometryIndex => value(213, "geometryIndex", "i", HITS).since(5).needs(self::Flags::RAY_TRACING_1_1),
-        InstanceContribution | Status | ProceduralNonOpaque | FrontFace | Barycentrics => return None,
+        GeometryIndex => value(213, "geometryIndex", "i", HITS)
+            .since(5)
+            .needs(self::Flags::RAY_TRACING_1_1),
+        InstanceContribution | Status | ProceduralNonOpaque | FrontFace | Barycentrics => {
+            return None;
+        }
     })
 }
 
 /// The operations for the candidate hit and for the committed one.
 fn ray_query(property: RayProperty) -> Option<[Operation; 2]> {
     use RayProperty::*;
-    let (scalar, vector, matrix) = ("rayQuery_StateScalar", "rayQuery_StateVector", "rayQuery_StateMatrix");
+    let scalar = "rayQuery_StateScalar";
+    let vector = "rayQuery_StateVector";
+    let matrix = "rayQuery_StateMatrix";
     let (codes, class, overload) = match property {
         Status => ([185, 184], scalar, "i"),
         ObjectToWorld => ([186, 188], matrix, "f"),

@@ -6,7 +6,9 @@ use midend::source::SourceMap;
 
 use super::code::{Emitted, Emitter, Facts};
 use super::metadata::node;
-use super::{BranchMarks, Entry, Program, Shader, annotations, debug, emit_root_signature, listing, parts};
+use super::{
+    BranchMarks, Entry, Program, Shader, annotations, debug, emit_root_signature, listing, parts,
+};
 use crate::container::{self, Container, FunctionMarks, Part};
 use crate::{Result, bitcode};
 
@@ -17,33 +19,60 @@ pub fn run(
     totals: &Table<FuncId, Facts>,
     sources: &SourceMap,
 ) -> Result<Shader> {
-    let Program { interface, options, .. } = *program;
-    let mut shader = Shader { bindings: program.bindings.to_vec(), ..Shader::default() };
+    let Program {
+        interface, options, ..
+    } = *program;
+    let mut shader = Shader {
+        bindings: program.bindings.to_vec(),
+        ..Shader::default()
+    };
     let places = |entry: &Entry| {
-        entry.signatures.0.each_ref().map(|slots| slots.iter().map(|slot| slot.place).collect())
+        entry
+            .signatures
+            .0
+            .each_ref()
+            .map(|slots| slots.iter().map(|slot| slot.place).collect())
     };
     shader.places = program.entries.iter().map(places).collect();
 
     let mut container = Container::default();
-    container.add(Part::FEATURES, program.flags.feature_bits().to_le_bytes().into());
+    container.add(
+        Part::FEATURES,
+        program.flags.feature_bits().to_le_bytes().into(),
+    );
     match &program.entries[..] {
         [entry] if !code.llvm.is_library() => {
             parts::signature::add(&mut container, entry, program);
-            container.add(Part::PIPELINE_STATE, parts::pipeline_state::serialize(entry, program));
+            container.add(
+                Part::PIPELINE_STATE,
+                parts::pipeline_state::serialize(entry, program),
+            );
         }
         _ => {
             if options.validator >= 8 {
-                container.add(Part::COMPILER_VERSION, parts::compiler_version(options.validator));
+                container.add(
+                    Part::COMPILER_VERSION,
+                    parts::compiler_version(options.validator),
+                );
             }
-            container
-                .add(Part::RUNTIME_DATA, parts::runtime_data::serialize(program, &code, emitted, totals)?);
+            container.add(
+                Part::RUNTIME_DATA,
+                parts::runtime_data::serialize(program, &code, emitted, totals)?,
+            );
         }
     }
-    if let Some(signature) = interface.root_signature.as_ref().filter(|_| !code.llvm.is_library()) {
+    if let Some(signature) = interface
+        .root_signature
+        .as_ref()
+        .filter(|_| !code.llvm.is_library())
+    {
         shader.root_signature = Some(emit_root_signature(signature)?);
         parts::root_signature::check_coverage(signature, program)?;
         if !options.strip_root_signature {
-            container.add(Part::ROOT_SIGNATURE, parts::root_signature::serialize(signature, false)?);
+            container.add(
+                Part::ROOT_SIGNATURE,
+                parts::root_signature::serialize(signature, false)?,
+            );
         }
     }
 
@@ -56,27 +85,39 @@ pub fn run(
     let bitcode = bitcode::write(&code.llvm);
     let wants_reflection =
         !options.strip_reflection || options.separate_reflection || options.debug.is_some();
-    let reflection = wants_reflection
-        .then(|| parts::program(interface.profile, &annotations::reflection_module(program, &code)));
+    let reflection = wants_reflection.then(|| {
+        parts::program(
+            interface.profile,
+            &annotations::reflection_module(program, &code),
+        )
+    });
     let debug = options.debug.as_ref().map(|debug| {
         debug::add(&mut code, emitted, sources, debug);
         (debug, bitcode::write(&code.llvm))
     });
     let hashed_source = debug.as_ref().filter(|debug| debug.0.hash_source);
     shader.hash = container::md5(hashed_source.map_or(&bitcode, |debug| &debug.1));
-    let hash_part = [&u32::from(hashed_source.is_some()).to_le_bytes(), &shader.hash[..]].concat();
+    let hash_part = [
+        &u32::from(hashed_source.is_some()).to_le_bytes(),
+        &shader.hash[..],
+    ]
+    .concat();
     let hash = || format!("{:032x}", u128::from_be_bytes(shader.hash));
 
     if let Some((debug, bitcode)) = debug {
         let name = debug.file_name.clone().unwrap_or_else(|| hash() + ".pdb");
-        let (module, name_part) = (parts::program(interface.profile, &bitcode), parts::debug_name(&name)?);
+        let module = parts::program(interface.profile, &bitcode);
+        let name_part = parts::debug_name(&name)?;
         if debug.embed {
             container.add(Part::DEBUG_MODULE, module.clone());
         }
         container.add(Part::DEBUG_NAME, name_part.clone());
         let mut file = Container::default();
-        let parts =
-            [(Part::DEBUG_NAME, name_part), (Part::HASH, hash_part.clone()), (Part::DEBUG_MODULE, module)];
+        let parts = [
+            (Part::DEBUG_NAME, name_part),
+            (Part::HASH, hash_part.clone()),
+            (Part::DEBUG_MODULE, module),
+        ];
         parts
             .into_iter()
             .chain(reflection.clone().map(|bytes| (Part::REFLECTION, bytes)))
@@ -85,7 +126,9 @@ pub fn run(
     }
     if let Some(mut reflection) = reflection {
         if options.separate_reflection {
-            let tables = container.get(Part::RUNTIME_DATA).map(|bytes| (Part::RUNTIME_DATA, bytes));
+            let tables = container
+                .get(Part::RUNTIME_DATA)
+                .map(|bytes| (Part::RUNTIME_DATA, bytes));
             let out = shader.reflection.insert(Vec::new());
             [(Part::REFLECTION, &reflection[..])]
                 .into_iter()
@@ -106,7 +149,10 @@ pub fn run(
         container.add(Part::PRIVATE, table_of_marks(&code, emitted));
     }
     if options.listing {
-        if matches!(options.branch_marks, BranchMarks::Reflection | BranchMarks::Side) {
+        if matches!(
+            options.branch_marks,
+            BranchMarks::Reflection | BranchMarks::Side
+        ) {
             attach_marks(&mut code, emitted);
         }
         shader.listing = Some(listing::listing(program, &code, &hash()));
@@ -126,15 +172,32 @@ fn table_of_marks(code: &Emitter, emitted: &[Emitted]) -> Vec<u8> {
 /// Puts `!dx.BranchKind` on the terminators.
 fn attach_marks(code: &mut Emitter, emitted: &[Emitted]) {
     let llvm = &mut code.llvm;
-    for Emitted { function, marks, .. } in emitted {
-        let nodes: Vec<_> = marks.iter().map(|mark| mark.map(|kind| node!(llvm, kind as u32))).collect();
-        let Some(body) = &mut llvm.functions[*function].body else { continue };
-        let terminators =
-            body.instructions.iter().zip(0..).filter(|((instruction, _), _)| instruction.ends_block());
-        let mark = |((_, instruction), node): (_, Option<_>)| {
-            Some(bitcode::Attachment { instruction, kind: "dx.BranchKind", node: node? })
+    for Emitted {
+        function, marks, ..
+    } in emitted
+    {
+        let nodes: Vec<_> = marks
+            .iter()
+            .map(|mark| mark.map(|kind| node!(llvm, kind as u32)))
+            .collect();
+        let Some(body) = &mut llvm.functions[*function].body else {
+            continue;
         };
-        body.attachments.extend(terminators.zip(nodes).filter_map(mark));
-        body.attachments.sort_by_key(|attachment| attachment.instruction);
+        let terminators = body
+            .instructions
+            .iter()
+            .zip(0..)
+            .filter(|((instruction, _), _)| instruction.ends_block());
+        let mark = |((_, instruction), node): (_, Option<_>)| {
+            Some(bitcode::Attachment {
+                instruction,
+                kind: "dx.BranchKind",
+                node: node?,
+            })
+        };
+        body.attachments
+            .extend(terminators.zip(nodes).filter_map(mark));
+        body.attachments
+            .sort_by_key(|attachment| attachment.instruction);
     }
 }

@@ -11,7 +11,8 @@ use rustc_hash::FxHashMap;
 
 use crate::bitcode::{self, Type, TypeId, Types, Value};
 
-const NATIVE_LAYOUT: &str = "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64";
+const NATIVE_LAYOUT: &str =
+    "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64";
 const MINIMUM_PRECISION_LAYOUT: &str =
     "e-m:e-p:32:32-i1:32-i8:32-i16:32-i32:32-i64:64-f16:32-f32:32-f64:64-n8:16:32:64";
 
@@ -52,9 +53,19 @@ impl DerefMut for Llvm<'_> {
 
 impl<'a> Llvm<'a> {
     pub fn new(interface: &'a Interface) -> Self {
-        let layout = if interface.native_16bit { NATIVE_LAYOUT } else { MINIMUM_PRECISION_LAYOUT };
+        let layout = if interface.native_16bit {
+            NATIVE_LAYOUT
+        } else {
+            MINIMUM_PRECISION_LAYOUT
+        };
         let (scalars, structs, struct_names) = Default::default();
-        Self { module: bitcode::Module::new("dxil-ms-dx", layout), interface, scalars, structs, struct_names }
+        Self {
+            module: bitcode::Module::new("dxil-ms-dx", layout),
+            interface,
+            scalars,
+            structs,
+            struct_names,
+        }
     }
 
     pub fn is_library(&self) -> bool {
@@ -101,7 +112,8 @@ impl<'a> Llvm<'a> {
         match self.interface.types[id] {
             DataType::Scalar(component) => self.component(component, purpose),
             DataType::Vector(component, len) => {
-                let (element, len) = (self.component(component, purpose), len.into());
+                let element = self.component(component, purpose);
+                let len = len.into();
                 let may_be_vector = purpose == Use::Buffer || self.is_library();
                 self.ty(if may_be_vector {
                     Type::Vector { element, len }
@@ -109,22 +121,51 @@ impl<'a> Llvm<'a> {
                     Type::Array { element, len }
                 })
             }
-            DataType::Matrix { component, rows, columns, row_major } => {
+            DataType::Matrix {
+                component,
+                rows,
+                columns,
+                row_major,
+            } => {
                 let element = self.component(component, purpose);
                 if purpose == Use::Record {
                     return self.array(element, (rows * columns).into());
                 }
-                let (vectors, len) = if row_major { (rows, columns) } else { (columns, rows) };
-                let vector = self.ty(Type::Vector { element, len: len.into() });
-                if vectors == 1 { vector } else { self.array(vector, vectors.into()) }
+                let (vectors, len) = if row_major {
+                    (rows, columns)
+                } else {
+                    (columns, rows)
+                };
+                let vector = self.ty(Type::Vector {
+                    element,
+                    len: len.into(),
+                });
+                if vectors == 1 {
+                    vector
+                } else {
+                    self.array(vector, vectors.into())
+                }
             }
             DataType::Array { element, len } => {
                 let element = self.data(element, purpose);
                 self.array(element, len)
             }
             DataType::Struct(ref structure) => {
-                let name = if structure.name.is_empty() { "anon" } else { &structure.name };
-                self.data_struct(id, purpose, if structure.is_class { "class." } else { "struct." }, name)
+                let name = if structure.name.is_empty() {
+                    "anon"
+                } else {
+                    &structure.name
+                };
+                self.data_struct(
+                    id,
+                    purpose,
+                    if structure.is_class {
+                        "class."
+                    } else {
+                        "struct."
+                    },
+                    name,
+                )
             }
         }
     }
@@ -158,12 +199,24 @@ impl<'a> Llvm<'a> {
         if let Some(&known) = self.structs.get(&(id, purpose)) {
             return known;
         }
-        let DataType::Struct(structure) = &self.interface.types[id] else { return self.data(id, purpose) };
-        let fields = structure.fields.iter().map(|field| self.data(field.ty, purpose)).collect();
+        let DataType::Struct(structure) = &self.interface.types[id] else {
+            return self.data(id, purpose);
+        };
+        let fields = structure
+            .fields
+            .iter()
+            .map(|field| self.data(field.ty, purpose))
+            .collect();
         let changed = purpose == Use::Buffer
             && (structure.has_resources
-                || structure.fields.iter().any(|field| self.differs_on_host(field.ty)));
-        let ty = self.named_struct([if changed { HOST_LAYOUT } else { "" }, keyword, name].concat(), fields);
+                || structure
+                    .fields
+                    .iter()
+                    .any(|field| self.differs_on_host(field.ty)));
+        let ty = self.named_struct(
+            [if changed { HOST_LAYOUT } else { "" }, keyword, name].concat(),
+            fields,
+        );
         self.structs.insert((id, purpose), ty);
         ty
     }
@@ -176,14 +229,18 @@ impl<'a> Llvm<'a> {
             }
             DataType::Matrix { .. } => !self.interface.native_16bit,
             DataType::Array { element, .. } => self.differs_on_host(element),
-            DataType::Struct(_) => {
-                self.struct_name(self.structs[&(id, Use::Buffer)]).starts_with(HOST_LAYOUT)
-            }
+            DataType::Struct(_) => self
+                .struct_name(self.structs[&(id, Use::Buffer)])
+                .starts_with(HOST_LAYOUT),
         }
     }
 
     pub fn struct_name(&self, ty: TypeId) -> &str {
-        if let Type::Struct { name, .. } = &self.types[ty] { name } else { "" }
+        if let Type::Struct { name, .. } = &self.types[ty] {
+            name
+        } else {
+            ""
+        }
     }
 
     /// Numbers the name if a different struct has it.
@@ -193,14 +250,23 @@ impl<'a> Llvm<'a> {
         if let Some(&known) = namesakes.iter().find(same) {
             return known;
         }
-        let name = if namesakes.is_empty() { name } else { format!("{name}.{}", namesakes.len() - 1) };
-        *namesakes.push_mut(self.module.ty(Type::Struct { name: name.into(), fields }))
+        let name = if namesakes.is_empty() {
+            name
+        } else {
+            format!("{name}.{}", namesakes.len() - 1)
+        };
+        *namesakes.push_mut(self.module.ty(Type::Struct {
+            name: name.into(),
+            fields,
+        }))
     }
 
     /// The type of one element of `resource`. Reflection reads both its name and its first field.
     pub fn resource(&mut self, resource: &Resource) -> TypeId {
         let (prefix, argument, field) = match resource.ty.contents {
-            Contents::Constants { ty, .. } => return self.data_struct(ty, Use::Buffer, "", &resource.name),
+            Contents::Constants { ty, .. } => {
+                return self.data_struct(ty, Use::Buffer, "", &resource.name);
+            }
             Contents::Untyped => {
                 return self.named_struct(
                     format!("struct.{}", class_name(resource.ty)),
@@ -209,31 +275,52 @@ impl<'a> Llvm<'a> {
             }
             Contents::Feedback(kind) => (
                 "",
-                ["SAMPLER_FEEDBACK_MIN_MIP", "SAMPLER_FEEDBACK_MIP_REGION_USED"][kind as usize].into(),
+                [
+                    "SAMPLER_FEEDBACK_MIN_MIP",
+                    "SAMPLER_FEEDBACK_MIP_REGION_USED",
+                ][kind as usize]
+                    .into(),
                 self.i32,
             ),
-            Contents::Texels { component, count, .. } => {
+            Contents::Texels {
+                component, count, ..
+            } => {
                 let element = self.scalar(component.storage());
                 match count {
                     1 => ("", self.type_name(&DataType::Scalar(component)), element),
                     _ => (
                         "",
                         self.type_name(&DataType::Vector(component, count)),
-                        self.ty(Type::Vector { element, len: count.into() }),
+                        self.ty(Type::Vector {
+                            element,
+                            len: count.into(),
+                        }),
                     ),
                 }
             }
             Contents::Elements { ty, .. } => {
                 let field = self.data(ty, Use::Buffer);
                 (
-                    if self.differs_on_host(ty) { HOST_LAYOUT } else { "" },
+                    if self.differs_on_host(ty) {
+                        HOST_LAYOUT
+                    } else {
+                        ""
+                    },
                     self.type_name(&self.interface.types[ty]),
                     field,
                 )
             }
         };
         let close = if argument.ends_with('>') { " >" } else { ">" };
-        let name = [prefix, "class.", &class_name(resource.ty), "<", &argument, close].concat();
+        let name = [
+            prefix,
+            "class.",
+            &class_name(resource.ty),
+            "<",
+            &argument,
+            close,
+        ]
+        .concat();
         self.named_struct(name, Types::from_slice(&[field]))
     }
 
@@ -265,7 +352,12 @@ impl<'a> Llvm<'a> {
         match *ty {
             DataType::Scalar(component) => scalar(component).into(),
             DataType::Vector(component, len) => format!("vector<{}, {len}>", scalar(component)),
-            DataType::Matrix { component, rows, columns, .. } => {
+            DataType::Matrix {
+                component,
+                rows,
+                columns,
+                ..
+            } => {
                 format!("matrix<{}, {rows}, {columns}>", scalar(component))
             }
             DataType::Array { element, len } => {
@@ -291,9 +383,15 @@ impl<'a> Llvm<'a> {
             Type::Struct { ref fields, .. } => {
                 // Sizes stop growing far above every limit, so that the sums cannot overflow.
                 let add = |(end, most): (u64, u32), (size, align): (u64, u32)| {
-                    (end.next_multiple_of(align.into()) + size.min(u32::MAX.into()), most.max(align))
+                    (
+                        end.next_multiple_of(align.into()) + size.min(u32::MAX.into()),
+                        most.max(align),
+                    )
                 };
-                let (end, align) = fields.iter().map(|&field| self.layout(field)).fold((0, 1), add);
+                let (end, align) = fields
+                    .iter()
+                    .map(|&field| self.layout(field))
+                    .fold((0, 1), add);
                 (end.next_multiple_of(align.into()), align)
             }
             _ => scalar(4),
@@ -347,7 +445,17 @@ pub fn class_name(ty: ResourceType) -> String {
         (ResourceFlags::CONSUME, "Consume"),
         (ResourceFlags::RASTERIZER_ORDERED, "RasterizerOrdered"),
     ];
-    let plain = if ty.class == ResourceClass::Uav { "RW" } else { "" };
-    [prefixes.iter().find(|prefix| ty.flags.contains(prefix.0)).map_or(plain, |prefix| prefix.1), shape]
-        .concat()
+    let plain = if ty.class == ResourceClass::Uav {
+        "RW"
+    } else {
+        ""
+    };
+    [
+        prefixes
+            .iter()
+            .find(|prefix| ty.flags.contains(prefix.0))
+            .map_or(plain, |prefix| prefix.1),
+        shape,
+    ]
+    .concat()
 }

@@ -8,15 +8,25 @@ use shaders::blur_main::{self as blur, Key, Radius, Settings, Wrap};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let source: [f32; 12] = std::array::from_fn(|index| (index * index) as f32);
-    let mut settings = Settings { count: source.len() as u32, ..Settings::ZERO };
+    let mut settings = Settings {
+        count: source.len() as u32,
+        ..Settings::ZERO
+    };
     for (row, weight) in settings.weights.iter_mut().zip([4.0, 2.0, 1.0]) {
         row[0] = weight;
     }
 
-    let shader =
-        blur::get(Key { radius: Radius::V2, wrap: Wrap::V1 }).ok_or("that permutation is skipped")?;
+    let shader = blur::get(Key {
+        radius: Radius::V2,
+        wrap: Wrap::V1,
+    })
+    .ok_or("that permutation is skipped")?;
     let bind = |name, contents| {
-        let binding = shader.bindings.iter().find(|binding| binding.name == name).ok_or(name)?;
+        let binding = shader
+            .bindings
+            .iter()
+            .find(|binding| binding.name == name)
+            .ok_or(name)?;
         Ok::<_, &str>(engine::Buffer {
             class: binding.class,
             register: binding.register.ok_or(name)?,
@@ -28,11 +38,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         bind("source", bytemuck::cast_slice(&source))?,
         bind("blurred", &[0; 48])?,
     ];
-    let groups = settings.count.div_ceil(shader.threads.ok_or("not a compute shader")?[0]);
+    let groups = settings
+        .count
+        .div_ceil(shader.threads.ok_or("not a compute shader")?[0]);
     let blurred = engine::dispatch(shader.dxil, &buffers, groups)?;
 
     let at = |index: usize| source[index % source.len()];
-    let expected = (12..24).map(|i| 4.0 * at(i) + 2.0 * (at(i - 1) + at(i + 1)) + at(i - 2) + at(i + 2));
+    let expected =
+        (12..24).map(|i| 4.0 * at(i) + 2.0 * (at(i - 1) + at(i + 1)) + at(i - 2) + at(i + 2));
     assert_eq!(blurred, expected.collect::<Vec<_>>());
     println!("{blurred:?}");
     Ok(())
@@ -46,6 +59,12 @@ fn the_gpu_blurs_as_the_cpu_does() {
 #[test]
 fn skipped_permutations_are_absent() {
     assert_eq!(blur::ALL.len(), 5);
-    assert!(blur::get(Key { radius: Radius::V3, wrap: Wrap::V1 }).is_none());
+    assert!(
+        blur::get(Key {
+            radius: Radius::V3,
+            wrap: Wrap::V1
+        })
+        .is_none()
+    );
     assert_eq!(shaders::clear_main::SHADER.threads, Some([64, 1, 1]));
 }

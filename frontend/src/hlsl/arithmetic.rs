@@ -35,7 +35,11 @@ pub fn number(scalar: Scalar) -> Number {
 #[inline]
 pub fn constant(bits: u64, scalar: Scalar) -> Const {
     let ty = value_type(scalar);
-    if ty.is_float() { Const::float(ty, f64::from_bits(bits)) } else { Const::new(ty, bits) }
+    if ty.is_float() {
+        Const::float(ty, f64::from_bits(bits))
+    } else {
+        Const::new(ty, bits)
+    }
 }
 
 /// The reverse of [`constant`].
@@ -50,8 +54,9 @@ pub fn literal(value: Const, scalar: Scalar) -> u64 {
 
 pub fn binary_op(op: BinaryOp, number: Number) -> Op {
     use {FloatPredicate as F, IntPredicate as I};
-    let compare =
-        |float, signed, unsigned| number.pick(Op::FCmp(float), Op::ICmp(signed), Op::ICmp(unsigned));
+    let compare = |float, signed, unsigned| {
+        number.pick(Op::FCmp(float), Op::ICmp(signed), Op::ICmp(unsigned))
+    };
     match op {
         BinaryOp::Add => number.pick(Op::FAdd, Op::Add, Op::Add),
         BinaryOp::Sub => number.pick(Op::FSub, Op::Sub, Op::Sub),
@@ -151,7 +156,9 @@ pub fn component(
         (Lerp, &[x, y, t]) => math::lerp(b, x, y, t),
         (SmoothStep, &[low, high, x]) => math::smoothstep(b, low, high, x),
         (Clamp, &[x, low, high]) => math::clamp(b, number, x, low, high),
-        (AsFloat | AsInt | AsUint | AsFloat16 | AsInt16 | AsUint16, &[x]) => math::bitcast(b, x, result),
+        (AsFloat | AsInt | AsUint | AsFloat16 | AsInt16 | AsUint16, &[x]) => {
+            math::bitcast(b, x, result)
+        }
         (NonUniformResourceIndex, &[x]) => {
             let bits = math::bitcast(b, x, result.to_int());
             let marked = b.op(Op::NonUniform, &[bits]);

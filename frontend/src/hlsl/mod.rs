@@ -47,20 +47,41 @@ pub fn preprocess_to_text(
 }
 
 /// Compiles the file at `path` to the IR. Gives nothing if it reported an error.
-pub fn compile(path: &Path, options: &Options, cache: &SourceCache, report: &mut Report) -> Option<Module> {
+pub fn compile(
+    path: &Path,
+    options: &Options,
+    cache: &SourceCache,
+    report: &mut Report,
+) -> Option<Module> {
     let mut unit = preprocess::preprocess(path, options, cache, report)?;
     let diagnostics = &mut report.diagnostics;
     let module = check_unit(&mut unit, options, cache, diagnostics).and_then(|program| {
-        lower::lower(&program, &unit.names, options, unit.root_signature.as_ref(), diagnostics)
+        lower::lower(
+            &program,
+            &unit.names,
+            options,
+            unit.root_signature.as_ref(),
+            diagnostics,
+        )
     });
     unit.warning_pragmas.apply(&report.sources, diagnostics);
-    module.filter(|_| diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error))
+    module.filter(|_| {
+        diagnostics
+            .iter()
+            .all(|diagnostic| diagnostic.severity != Severity::Error)
+    })
 }
 
 /// Preprocesses and checks the file at `path` without making code, and tells whether it is free of errors.
-pub fn check_only(path: &Path, options: &Options, cache: &SourceCache, report: &mut Report) -> bool {
-    preprocess::preprocess(path, options, cache, report)
-        .is_some_and(|mut unit| check_unit(&mut unit, options, cache, &mut report.diagnostics).is_some())
+pub fn check_only(
+    path: &Path,
+    options: &Options,
+    cache: &SourceCache,
+    report: &mut Report,
+) -> bool {
+    preprocess::preprocess(path, options, cache, report).is_some_and(|mut unit| {
+        check_unit(&mut unit, options, cache, &mut report.diagnostics).is_some()
+    })
 }
 
 fn check_unit(
@@ -87,10 +108,15 @@ pub fn compile_root_signature(
     report: &mut Report,
 ) -> Option<RootSignature> {
     let parsed = match preprocess::preprocess(path, options, cache, report)?.root_signature {
-        Some((text, span)) => crate::root_signature::parse(&text, span, options.root_signature_version),
+        Some((text, span)) => {
+            crate::root_signature::parse(&text, span, options.root_signature_version)
+        }
         None => {
             let name = options.root_signature_macro.as_deref().unwrap_or("");
-            Err(Diagnostic::error(Span::NONE, format!("the root signature macro '{name}' is not defined")))
+            Err(Diagnostic::error(
+                Span::NONE,
+                format!("the root signature macro '{name}' is not defined"),
+            ))
         }
     };
     parsed.map_err(|error| report.diagnostics.push(error)).ok()

@@ -54,7 +54,8 @@ pub struct Options {
 impl Options {
     /// Whether the `read` and `write` qualifiers of ray payloads are checked, and told to the driver.
     pub(super) fn uses_payload_qualifiers(&self) -> bool {
-        self.profile.stage == Stage::Library && self.payload_qualifiers.unwrap_or(self.profile.model >= 7)
+        self.profile.stage == Stage::Library
+            && self.payload_qualifiers.unwrap_or(self.profile.model >= 7)
     }
 
     /// dxc's defaults for `profile`.

@@ -9,8 +9,9 @@ use midend::reduce::{Chooser, DeltaPass};
 
 use super::preprocess::scan;
 use super::token::TokenKind::{
-    self, BangEqual, Colon, ColonColon, Comma, Dot, End, Equal, GreaterGreaterEqual, Hash, Identifier,
-    LeftBrace, LeftBracket, LeftParen, Number, Plus, RightBrace, RightBracket, RightParen, Semicolon,
+    self, BangEqual, Colon, ColonColon, Comma, Dot, End, Equal, GreaterGreaterEqual, Hash,
+    Identifier, LeftBrace, LeftBracket, LeftParen, Number, Plus, RightBrace, RightBracket,
+    RightParen, Semicolon,
 };
 
 /// Every pass over HLSL, in the order in which they are best run.
@@ -19,9 +20,18 @@ pub const PASSES: &[DeltaPass<String>] = &[
         name: "functions",
         run: |text, chooser| cut(text, chooser, |outline| outline.declarations()),
     },
-    DeltaPass { name: "statements", run: |text, chooser| cut(text, chooser, |outline| outline.statements()) },
-    DeltaPass { name: "basic-blocks", run: |text, chooser| cut(text, chooser, |outline| outline.wrappers()) },
-    DeltaPass { name: "operands", run: |text, chooser| cut(text, chooser, |outline| outline.operators()) },
+    DeltaPass {
+        name: "statements",
+        run: |text, chooser| cut(text, chooser, |outline| outline.statements()),
+    },
+    DeltaPass {
+        name: "basic-blocks",
+        run: |text, chooser| cut(text, chooser, |outline| outline.wrappers()),
+    },
+    DeltaPass {
+        name: "operands",
+        run: |text, chooser| cut(text, chooser, |outline| outline.operators()),
+    },
     DeltaPass {
         name: "operands-zero",
         run: |text, chooser| cut(text, chooser, |outline| outline.operands("0")),
@@ -30,8 +40,14 @@ pub const PASSES: &[DeltaPass<String>] = &[
         name: "operands-one",
         run: |text, chooser| cut(text, chooser, |outline| outline.operands("1")),
     },
-    DeltaPass { name: "arguments", run: |text, chooser| cut(text, chooser, |outline| outline.arguments()) },
-    DeltaPass { name: "comments", run: remove_comments },
+    DeltaPass {
+        name: "arguments",
+        run: |text, chooser| cut(text, chooser, |outline| outline.arguments()),
+    },
+    DeltaPass {
+        name: "comments",
+        run: remove_comments,
+    },
 ];
 
 /// Runs of tokens, and what each is replaced with.
@@ -39,19 +55,31 @@ type Edit = Vec<(Range<usize>, &'static str)>;
 
 fn cut(text: &mut String, chooser: &mut Chooser, places: fn(&Outline) -> Vec<Edit>) {
     let outline = Outline::of(text);
-    let chosen = places(&outline).into_iter().filter(|_| chooser.cuts()).flatten();
-    *text = splice(text, chosen.map(|(tokens, new)| (outline.bytes(tokens), new)).collect());
+    let chosen = places(&outline)
+        .into_iter()
+        .filter(|_| chooser.cuts())
+        .flatten();
+    *text = splice(
+        text,
+        chosen
+            .map(|(tokens, new)| (outline.bytes(tokens), new))
+            .collect(),
+    );
 }
 
 fn remove_comments(text: &mut String, chooser: &mut Chooser) {
-    let comments = Outline::of(text).comments.into_iter().filter(|_| chooser.cuts());
+    let comments = Outline::of(text)
+        .comments
+        .into_iter()
+        .filter(|_| chooser.cuts());
     *text = splice(text, comments.map(|bytes| (bytes, "")).collect());
 }
 
 /// Of edits that overlap, the outermost wins. Lines that are left blank go too.
 fn splice(text: &str, mut edits: Vec<(Range<usize>, &str)>) -> String {
     edits.sort_by_key(|(bytes, _)| (bytes.start, std::cmp::Reverse(bytes.end)));
-    let (mut result, mut done) = (String::new(), 0);
+    let mut result = String::new();
+    let mut done = 0;
     for (bytes, new) in edits {
         if bytes.start >= done {
             result.extend([&text[done..bytes.start], new]);
@@ -59,7 +87,11 @@ fn splice(text: &str, mut edits: Vec<(Range<usize>, &str)>) -> String {
         }
     }
     result += &text[done..];
-    result.lines().filter(|line| !line.trim().is_empty()).flat_map(|line| [line.trim_end(), "\n"]).collect()
+    result
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .flat_map(|line| [line.trim_end(), "\n"])
+        .collect()
 }
 
 struct Token {
@@ -78,12 +110,19 @@ struct Outline<'a> {
 
 impl<'a> Outline<'a> {
     fn of(text: &'a str) -> Self {
-        let (mut tokens, mut comments, mut open) = (Vec::<Token>::new(), Vec::new(), Vec::new());
+        let mut tokens = Vec::<Token>::new();
+        let mut comments = Vec::new();
+        let mut open = Vec::new();
         let mut rest = text.trim_start();
         while !rest.is_empty() {
             let start = text.len() - rest.len();
-            let is_last_line = |&(at, _): &(usize, _)| !rest[..at].trim_end_matches('\r').ends_with('\\');
-            let line_len = || rest.match_indices('\n').find(is_last_line).map_or(rest.len(), |(at, _)| at);
+            let is_last_line =
+                |&(at, _): &(usize, _)| !rest[..at].trim_end_matches('\r').ends_with('\\');
+            let line_len = || {
+                rest.match_indices('\n')
+                    .find(is_last_line)
+                    .map_or(rest.len(), |(at, _)| at)
+            };
             let (kind, len) = match rest.as_bytes() {
                 [b'/', b'/', ..] => (None, line_len()),
                 [b'/', b'*', ..] => (None, rest[2..].find("*/").map_or(rest.len(), |at| at + 4)),
@@ -106,9 +145,17 @@ impl<'a> Outline<'a> {
                 }
                 _ => {}
             }
-            tokens.push(Token { kind, bytes: start..start + len, next });
+            tokens.push(Token {
+                kind,
+                bytes: start..start + len,
+                next,
+            });
         }
-        Self { text, tokens, comments }
+        Self {
+            text,
+            tokens,
+            comments,
+        }
     }
 
     fn kind(&self, at: usize) -> TokenKind {
@@ -116,7 +163,9 @@ impl<'a> Outline<'a> {
     }
 
     fn word(&self, at: usize) -> &str {
-        self.tokens.get(at).map_or("", |token| &self.text[token.bytes.clone()])
+        self.tokens
+            .get(at)
+            .map_or("", |token| &self.text[token.bytes.clone()])
     }
 
     fn next(&self, at: usize) -> usize {
@@ -140,9 +189,11 @@ impl<'a> Outline<'a> {
                 return at;
             }
             at = self.next(at);
-            let goes_on =
-                self.word(at) == "else" || kind == LeftBrace && matches!(self.kind(at), Semicolon | Comma);
-            if kind == Hash || kind == Colon && is_label || matches!(kind, Semicolon | LeftBrace) && !goes_on
+            let goes_on = self.word(at) == "else"
+                || kind == LeftBrace && matches!(self.kind(at), Semicolon | Comma);
+            if kind == Hash
+                || kind == Colon && is_label
+                || matches!(kind, Semicolon | LeftBrace) && !goes_on
             {
                 return at;
             }
@@ -151,7 +202,8 @@ impl<'a> Outline<'a> {
 
     fn items_from(&self, start: usize) -> impl Iterator<Item = Edit> {
         let item = |at| Some(at..self.item_end(at)).filter(|item| !item.is_empty());
-        std::iter::successors(item(start), move |last| item(last.end)).map(|tokens| vec![(tokens, "")])
+        std::iter::successors(item(start), move |last| item(last.end))
+            .map(|tokens| vec![(tokens, "")])
     }
 
     fn declarations(&self) -> Vec<Edit> {
@@ -160,8 +212,10 @@ impl<'a> Outline<'a> {
 
     /// Statements and members at any depth, `else` parts and attributes.
     fn statements(&self) -> Vec<Edit> {
-        let mut edits: Vec<_> =
-            self.positions(LeftBrace).flat_map(|brace| self.items_from(brace + 1)).collect();
+        let mut edits: Vec<_> = self
+            .positions(LeftBrace)
+            .flat_map(|brace| self.items_from(brace + 1))
+            .collect();
         for at in 0..self.tokens.len() {
             if self.word(at) == "else" {
                 edits.push(vec![(at..self.item_end(at), "")]);
@@ -177,12 +231,17 @@ impl<'a> Outline<'a> {
     fn wrappers(&self) -> Vec<Edit> {
         let mut edits = Vec::new();
         for at in 0..self.tokens.len() {
-            if matches!(self.word(at), "if" | "for" | "while" | "switch") && self.kind(at + 1) == LeftParen {
+            if matches!(self.word(at), "if" | "for" | "while" | "switch")
+                && self.kind(at + 1) == LeftParen
+            {
                 edits.push(vec![(at..self.next(at + 1), "")]);
                 let otherwise = (at..self.item_end(at)).filter(|&other| self.word(other) == "else");
                 edits.extend(otherwise.take(1).map(|other| vec![(at..other + 1, "")]));
             } else if self.kind(at) == LeftBrace && self.next(at) > at + 1 {
-                edits.push(vec![(at..at + 1, ""), (self.next(at) - 1..self.next(at), "")]);
+                edits.push(vec![
+                    (at..at + 1, ""),
+                    (self.next(at) - 1..self.next(at), ""),
+                ]);
             }
         }
         edits
@@ -192,7 +251,8 @@ impl<'a> Outline<'a> {
     fn arguments(&self) -> Vec<Edit> {
         let mut edits = Vec::new();
         for open in self.positions(LeftParen) {
-            let (mut start, close) = (open + 1, self.next(open) - 1);
+            let mut start = open + 1;
+            let close = self.next(open) - 1;
             let mut at = start;
             while at < close {
                 if self.kind(at) == Comma {
@@ -207,12 +267,16 @@ impl<'a> Outline<'a> {
     }
 
     fn ends_operand(&self, at: usize) -> bool {
-        matches!(self.kind(at), Identifier | Number | RightParen | RightBracket)
+        matches!(
+            self.kind(at),
+            Identifier | Number | RightParen | RightBracket
+        )
     }
 
     /// The end of the name, number or parenthesis at `at`, with its calls, indices and members.
     fn operand_end(&self, at: usize) -> Option<usize> {
-        let mut end = matches!(self.kind(at), Identifier | Number | LeftParen).then(|| self.next(at))?;
+        let mut end =
+            matches!(self.kind(at), Identifier | Number | LeftParen).then(|| self.next(at))?;
         loop {
             end = match (self.kind(end), self.kind(end + 1)) {
                 (LeftParen | LeftBracket, _) => self.next(end),
@@ -227,7 +291,10 @@ impl<'a> Outline<'a> {
         let can_precede = |at: usize| {
             self.word(at) == "return"
                 || !self.ends_operand(at)
-                    && !matches!(self.kind(at), Dot | ColonColon | Semicolon | RightBrace | Hash)
+                    && !matches!(
+                        self.kind(at),
+                        Dot | ColonColon | Semicolon | RightBrace | Hash
+                    )
         };
         (1..self.tokens.len())
             .filter(move |at| can_precede(at - 1))
@@ -255,14 +322,19 @@ impl<'a> Outline<'a> {
             if joins(start - 1) || self.kind(start - 1) == Equal {
                 edits.push(vec![(start - 1..end, "")]);
             }
-            let assigns = (Equal as u8..=GreaterGreaterEqual as u8).contains(&(self.kind(start - 1) as u8));
+            let assigns =
+                (Equal as u8..=GreaterGreaterEqual as u8).contains(&(self.kind(start - 1) as u8));
             if assigns && start > 1 {
                 edits.push(vec![(start - 2..start, "")]);
             }
             if joins(end) {
                 edits.push(vec![(start..end + 1, "")]);
             }
-            let open = if self.kind(start) == LeftParen { start } else { start + 1 };
+            let open = if self.kind(start) == LeftParen {
+                start
+            } else {
+                start + 1
+            };
             if self.kind(open) == LeftParen && self.next(open) == end && end > open + 2 {
                 edits.push(vec![(start..open + 1, ""), (end - 1..end, "")]);
             }

@@ -92,9 +92,15 @@ impl Outline {
         let ends = if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
             [u64::from_le_bytes(*first), u64::from_le_bytes(*last)]
         } else if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-            [u32::from_le_bytes(*first).into(), u32::from_le_bytes(*last).into()]
+            [
+                u32::from_le_bytes(*first).into(),
+                u32::from_le_bytes(*last).into(),
+            ]
         } else if let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) {
-            [u64::from(first) << 8 | u64::from(bytes[bytes.len() / 2]), last.into()]
+            [
+                u64::from(first) << 8 | u64::from(bytes[bytes.len() / 2]),
+                last.into(),
+            ]
         } else {
             [0, 0]
         };
@@ -104,7 +110,11 @@ impl Outline {
         } else {
             FxBuildHasher.hash_one(name)
         };
-        Self { ends, len, hash: hash as u32 }
+        Self {
+            ends,
+            len,
+            hash: hash as u32,
+        }
     }
 
     #[inline]
@@ -139,21 +149,26 @@ impl Interner {
             bounds: Vec::with_capacity(names + 1),
         };
         interner.bounds.push(0);
-        sym::NAMES.iter().for_each(|name| _ = interner.insert(Outline::of(name), name));
+        sym::NAMES
+            .iter()
+            .for_each(|name| _ = interner.insert(Outline::of(name), name));
         interner
     }
 
     #[inline(always)]
     pub fn intern(&mut self, name: &str) -> Symbol {
         let outline = Outline::of(name);
-        self.find(outline, name).unwrap_or_else(|| self.insert(outline, name))
+        self.find(outline, name)
+            .unwrap_or_else(|| self.insert(outline, name))
     }
 
     /// Interns a name of another interner, without hashing it again.
     #[inline(never)]
     pub fn import(&mut self, other: &Self, symbol: Symbol) -> Symbol {
-        let (outline, name) = (other.outlines[symbol.index()], other.text(symbol));
-        self.find(outline, name).unwrap_or_else(|| self.insert(outline, name))
+        let outline = other.outlines[symbol.index()];
+        let name = other.text(symbol);
+        self.find(outline, name)
+            .unwrap_or_else(|| self.insert(outline, name))
     }
 
     /// The symbol of `name`, if it has one.
@@ -164,7 +179,8 @@ impl Interner {
     #[inline(always)]
     fn find(&self, outline: Outline, name: &str) -> Option<Symbol> {
         let is_name = |&symbol: &Symbol| {
-            self.outlines[symbol.index()] == outline && (outline.is_whole() || self.text(symbol) == name)
+            self.outlines[symbol.index()] == outline
+                && (outline.is_whole() || self.text(symbol) == name)
         };
         self.table.find(outline.spread(), is_name).copied()
     }
@@ -194,7 +210,10 @@ impl Interner {
         self.text.push_str(name);
         self.bounds.push(self.text.len() as u32);
         self.outlines.push(outline);
-        self.table.insert_unique(outline.spread(), symbol, |symbol| self.outlines[symbol.index()].spread());
+        self.table
+            .insert_unique(outline.spread(), symbol, |symbol| {
+                self.outlines[symbol.index()].spread()
+            });
         symbol
     }
 }
@@ -206,9 +225,14 @@ mod tests {
     #[test]
     fn names_that_differ_in_one_byte_or_in_length_get_their_own_symbols() {
         let mut names = Interner::with_capacity(0);
-        let spell =
-            |len: usize, odd: usize| (0..len).map(|at| if at == odd { 'b' } else { 'a' }).collect::<String>();
-        let all: Vec<_> = (1..40).flat_map(|len| (0..=len).map(move |odd| spell(len, odd))).collect();
+        let spell = |len: usize, odd: usize| {
+            (0..len)
+                .map(|at| if at == odd { 'b' } else { 'a' })
+                .collect::<String>()
+        };
+        let all: Vec<_> = (1..40)
+            .flat_map(|len| (0..=len).map(move |odd| spell(len, odd)))
+            .collect();
         for (index, name) in all.iter().enumerate().chain(all.iter().enumerate()) {
             assert_eq!(names.intern(name).index(), FIXED_COUNT + index);
         }

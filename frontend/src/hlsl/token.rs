@@ -81,6 +81,9 @@ const _: () = assert!(size_of::<Token>() == 12);
 impl Token {
     #[inline]
     pub fn span(self) -> Span {
-        Span { start: self.start, end: self.start + u32::from(self.len) }
+        Span {
+            start: self.start,
+            end: self.start + u32::from(self.len),
+        }
     }
 }

@@ -117,7 +117,11 @@ impl<T: Copy> Pool<T> {
     pub fn add(&mut self, items: &[T]) -> List<T> {
         let start = self.0.len() as u32;
         self.0.extend_from_slice(items);
-        List { start, len: items.len() as u32, item: PhantomData }
+        List {
+            start,
+            len: items.len() as u32,
+            item: PhantomData,
+        }
     }
 }
 
@@ -268,7 +272,10 @@ pub enum BinaryOp {
 
 impl BinaryOp {
     pub fn is_comparison(self) -> bool {
-        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
+        matches!(
+            self,
+            Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge
+        )
     }
 }
 
@@ -388,7 +395,9 @@ impl Modifiers {
     pub const PRIMITIVE: Self = Self::span(Self::POINT, Self::TRIANGLE_ADJ);
     pub const MESH: Self = Self::span(Self::INDICES, Self::PAYLOAD);
     /// Those that any type may have, and that a `typedef` carries along.
-    pub const OF_TYPE: Self = Self::span(Self::PRECISE, Self::SNORM).union(Self::CONST).union(Self::VOLATILE);
+    pub const OF_TYPE: Self = Self::span(Self::PRECISE, Self::SNORM)
+        .union(Self::CONST)
+        .union(Self::VOLATILE);
 
     const fn span(first: Self, last: Self) -> Self {
         Self::from_bits_retain(last.bits() * 2 - first.bits())
@@ -440,7 +449,13 @@ pub struct Var {
 
 impl Var {
     /// A variable with nothing written after its name.
-    pub fn new(name: Symbol, ty: TypeId, span: Span, storage: Storage, modifiers: Modifiers) -> Self {
+    pub fn new(
+        name: Symbol,
+        ty: TypeId,
+        span: Span,
+        storage: Storage,
+        modifiers: Modifiers,
+    ) -> Self {
         Self {
             name,
             ty,
@@ -499,7 +514,9 @@ pub struct Function {
 
 impl Function {
     pub fn attribute(&self, kind: AttributeKind) -> Option<&Attribute> {
-        self.attributes.iter().find(|attribute| attribute.kind == kind)
+        self.attributes
+            .iter()
+            .find(|attribute| attribute.kind == kind)
     }
 }
 

@@ -126,7 +126,10 @@ impl Scalar {
     /// Whether it computes in 16 bits but takes 32 in a buffer.
     pub fn is_min_precision(self) -> bool {
         use Scalar::*;
-        matches!(self, Min16Float | Min10Float | Min16Int | Min12Int | Min16Uint)
+        matches!(
+            self,
+            Min16Float | Min10Float | Min16Int | Min12Int | Min16Uint
+        )
     }
 }
 
@@ -185,7 +188,10 @@ impl Dimension {
     }
 
     pub fn is_array(self) -> bool {
-        matches!(self, Self::D1Array | Self::D2Array | Self::D2MsArray | Self::CubeArray)
+        matches!(
+            self,
+            Self::D1Array | Self::D2Array | Self::D2MsArray | Self::CubeArray
+        )
     }
 
     pub fn is_cube(self) -> bool {
@@ -238,14 +244,16 @@ impl ObjectKind {
     pub fn register_class(self) -> Option<u8> {
         use ObjectKind::*;
         match self {
-            Texture(_, access) | Buffer(access) | StructuredBuffer(access) | ByteAddressBuffer(access) => {
-                Some(if access == Access::Read { b't' } else { b'u' })
-            }
+            Texture(_, access)
+            | Buffer(access)
+            | StructuredBuffer(access)
+            | ByteAddressBuffer(access) => Some(if access == Access::Read { b't' } else { b'u' }),
             AppendBuffer | ConsumeBuffer | FeedbackTexture(_) => Some(b'u'),
             TextureBuffer | AccelerationStructure => Some(b't'),
             ConstantBuffer => Some(b'b'),
             Sampler | ComparisonSampler => Some(b's'),
-            RayQuery | InputPatch | OutputPatch | PointStream | LineStream | TriangleStream | Effect => None,
+            RayQuery | InputPatch | OutputPatch | PointStream | LineStream | TriangleStream
+            | Effect => None,
         }
     }
 }
@@ -316,8 +324,17 @@ pub struct Field {
 impl Field {
     /// A field with nothing written on it.
     pub fn new(name: Option<Symbol>, ty: TypeId, span: Span) -> Self {
-        let (modifiers, payload_access) = (Modifiers::COLUMN_MAJOR, PayloadAccess::default());
-        Self { name, ty, span, modifiers, semantic: None, bit_width: None, payload_access }
+        let modifiers = Modifiers::COLUMN_MAJOR;
+        let payload_access = PayloadAccess::default();
+        Self {
+            name,
+            ty,
+            span,
+            modifiers,
+            semantic: None,
+            bit_width: None,
+            payload_access,
+        }
     }
 }
 
@@ -399,7 +416,12 @@ pub struct Types {
 impl Default for Types {
     fn default() -> Self {
         let others = vec![Type::Void, Type::String];
-        Self { others, ids: FxHashMap::default(), structs: Table::default(), enums: Table::default() }
+        Self {
+            others,
+            ids: FxHashMap::default(),
+            structs: Table::default(),
+            enums: Table::default(),
+        }
     }
 }
 
@@ -418,13 +440,21 @@ impl Types {
 
     #[inline]
     pub fn get(&self, ty: TypeId) -> Type {
-        ty.as_numeric().map_or_else(|| self.others[ty.index() - NUMERIC_IDS], Type::Numeric)
+        ty.as_numeric()
+            .map_or_else(|| self.others[ty.index() - NUMERIC_IDS], Type::Numeric)
     }
 
     /// Whether it is a plain enum without negative values, which DXC describes as a `uint`.
     pub fn is_reflected_as_unsigned(&self, ty: TypeId) -> bool {
-        let Type::Enum(id) = self.get(ty) else { return false };
-        let Enum { is_scoped, has_fixed_type, values, .. } = &self.enums[id];
+        let Type::Enum(id) = self.get(ty) else {
+            return false;
+        };
+        let Enum {
+            is_scoped,
+            has_fixed_type,
+            values,
+            ..
+        } = &self.enums[id];
         !is_scoped && !has_fixed_type && values.iter().all(|&value| value as i32 >= 0)
     }
 
@@ -433,17 +463,28 @@ impl Types {
     pub fn numeric(&self, ty: TypeId) -> Option<Numeric> {
         match self.get(ty) {
             Type::Numeric(numeric) => Some(numeric),
-            Type::Enum(id) => Some(Numeric { scalar: self.enums[id].underlying, shape: Shape::Scalar }),
+            Type::Enum(id) => Some(Numeric {
+                scalar: self.enums[id].underlying,
+                shape: Shape::Scalar,
+            }),
             _ => None,
         }
     }
 
     pub fn object(&self, ty: TypeId) -> Option<Object> {
-        if let Type::Object(object) = self.get(ty) { Some(object) } else { None }
+        if let Type::Object(object) = self.get(ty) {
+            Some(object)
+        } else {
+            None
+        }
     }
 
     pub fn struct_id(&self, ty: TypeId) -> Option<StructId> {
-        if let Type::Struct(id) = self.get(ty) { Some(id) } else { None }
+        if let Type::Struct(id) = self.get(ty) {
+            Some(id)
+        } else {
+            None
+        }
     }
 
     pub fn base_of(&self, ty: TypeId) -> Option<TypeId> {

@@ -17,10 +17,22 @@ pub(super) fn read<'a>(
     cursor: Cursor<'a>,
 ) -> Parsed<Cfg> {
     let mut cfg = Cfg::default();
-    cfg.params = cfg.dfg.add_params(module.module.functions[function].params.iter().copied());
+    cfg.params = cfg
+        .dfg
+        .add_params(module.module.functions[function].params.iter().copied());
     let (values, addresses, forward, labels, targets, phis) = Default::default();
-    let mut body =
-        Body { module, cursor, cfg, values, addresses, forward, labels, targets, phis, next_number: 0 };
+    let mut body = Body {
+        module,
+        cursor,
+        cfg,
+        values,
+        addresses,
+        forward,
+        labels,
+        targets,
+        phis,
+        next_number: 0,
+    };
     for (&name, param) in param_names.iter().zip(body.cfg.params.iter()) {
         body.define(name, param)?;
     }
@@ -59,7 +71,10 @@ pub(super) struct Body<'a, 'm> {
 
 impl<'a> Body<'a, '_> {
     fn name(&mut self, token: Option<Token<'a>>) -> Name<'a> {
-        let name = token.map_or_else(|| self.next_number.to_string().into(), |token| Name::from(token.text));
+        let name = token.map_or_else(
+            || self.next_number.to_string().into(),
+            |token| Name::from(token.text),
+        );
         if let Ok(number) = name.parse::<u32>() {
             self.next_number = number.saturating_add(1);
         }
@@ -69,10 +84,17 @@ impl<'a> Body<'a, '_> {
     pub fn define(&mut self, token: Option<Token<'a>>, value: Value) -> Parsed<()> {
         let name = self.name(token);
         if matches!(self.cfg.dfg.def(value), Def::Result(_) | Def::Param) {
-            self.cfg.dfg.names.entry(value).or_insert_with(|| name.as_ref().into());
+            self.cfg
+                .dfg
+                .names
+                .entry(value)
+                .or_insert_with(|| name.as_ref().into());
         }
         match self.values.insert(name.clone(), value) {
-            Some(_) => fail(token.unwrap_or(self.cursor.peek()).span, format!("`%{name}` is defined twice")),
+            Some(_) => fail(
+                token.unwrap_or(self.cursor.peek()).span,
+                format!("`%{name}` is defined twice"),
+            ),
             None => Ok(()),
         }
     }
@@ -93,7 +115,12 @@ impl<'a> Body<'a, '_> {
             }),
             Kind::Global => match self.module.globals.get(token.text) {
                 Some(&global) => self.cfg.dfg.leaf(Type::Ptr, Def::Global(global)),
-                None => return fail(token.span, format!("`@{}` is not a global variable", token.text)),
+                None => {
+                    return fail(
+                        token.span,
+                        format!("`@{}` is not a global variable", token.text),
+                    );
+                }
             },
             _ if token.is("undef") || token.is("poison") => self.cfg.dfg.leaf(ty, Def::Undef),
             _ => return Ok(self.cfg.dfg.constant(constant(&mut self.cursor, ty)?)),
@@ -117,7 +144,10 @@ impl<'a> Body<'a, '_> {
     fn check_type(&self, token: Token, value: Value, ty: Type) -> Parsed<Value> {
         match self.cfg.dfg.ty(value) {
             actual if actual == ty => Ok(value),
-            actual => fail(token.span, format!("`{}` has type {actual}, not {ty}", token.text)),
+            actual => fail(
+                token.span,
+                format!("`{}` has type {actual}, not {ty}", token.text),
+            ),
         }
     }
 
@@ -132,11 +162,14 @@ impl<'a> Body<'a, '_> {
     }
 
     fn block(&mut self) -> Parsed<()> {
-        let label =
-            Some(self.cursor.peek()).filter(|token| token.kind == Kind::Label).map(|_| self.cursor.next());
+        let label = Some(self.cursor.peek())
+            .filter(|token| token.kind == Kind::Label)
+            .map(|_| self.cursor.next());
         let name = self.name(label);
-        let block =
-            self.cfg.blocks.push(BlockData { name: Some(name.as_ref().into()), ..BlockData::default() });
+        let block = self.cfg.blocks.push(BlockData {
+            name: Some(name.as_ref().into()),
+            ..BlockData::default()
+        });
         self.targets.push(SmallVec::new());
         if self.labels.insert(name.clone(), block).is_some() {
             return fail(
@@ -183,7 +216,12 @@ impl<'a> Body<'a, '_> {
             if node.text.is_empty() {
                 self.cursor.skip();
             } else if name.text == "dx.BranchKind" {
-                mark = self.module.numbers.get(node.text).copied().and_then(BranchKind::from_code);
+                mark = self
+                    .module
+                    .numbers
+                    .get(node.text)
+                    .copied()
+                    .and_then(BranchKind::from_code);
             }
         }
         Ok(mark)
@@ -191,7 +229,10 @@ impl<'a> Body<'a, '_> {
 
     fn phi(&mut self, block: Block, span: Span) -> Parsed<Value> {
         if block == Block::ENTRY || !self.cfg.blocks[block].insts.is_empty() {
-            return fail(span, "a phi must come first in a block other than the entry");
+            return fail(
+                span,
+                "a phi must come first in a block other than the entry",
+            );
         }
         self.cursor.skip_to_type();
         let ty = value_type(&mut self.cursor)?;
@@ -205,7 +246,11 @@ impl<'a> Body<'a, '_> {
                 self.cursor.expect(",")?;
             }
         }
-        self.phis.push(Phi { block, span, inputs });
+        self.phis.push(Phi {
+            block,
+            span,
+            inputs,
+        });
         let param = self.stand_in(ty);
         self.cfg.blocks[block].params.push(param);
         Ok(param)
@@ -229,7 +274,9 @@ impl<'a> Body<'a, '_> {
             "unreachable" => Terminator::Unreachable,
             "ret" if self.cursor.eat("void") => Terminator::Return(SmallVec::new()),
             "ret" => Terminator::Return(smallvec![self.typed_value()?]),
-            "br" if self.cursor.peek().is("label") => self.target(block).map(|()| Terminator::Jump)?,
+            "br" if self.cursor.peek().is("label") => {
+                self.target(block).map(|()| Terminator::Jump)?
+            }
             "br" => {
                 let condition = self.typed_value()?;
                 self.comma_and_target(block)?;
@@ -237,7 +284,8 @@ impl<'a> Body<'a, '_> {
                 Terminator::Branch(condition)
             }
             "switch" => {
-                let (selector, mut cases) = (self.typed_value()?, Vec::new());
+                let selector = self.typed_value()?;
+                let mut cases = Vec::new();
                 let ty = self.cfg.dfg.ty(selector);
                 self.comma_and_target(block)?;
                 self.cursor.expect("[")?;
@@ -257,19 +305,29 @@ impl<'a> Body<'a, '_> {
     fn label(&self, token: Token) -> Parsed<Block> {
         match self.labels.get(token.text) {
             Some(&block) => Ok(block),
-            None => fail(token.span, format!("no block has the label `{}`", token.text)),
+            None => fail(
+                token.span,
+                format!("no block has the label `{}`", token.text),
+            ),
         }
     }
 
     /// Connects the edges, turns phi inputs into their arguments, and replaces the stand-ins.
     fn resolve(mut self) -> Parsed<Cfg> {
         for (block, targets) in self.targets.iter() {
-            let edges: Parsed<_> = targets.iter().map(|&token| self.label(token).map(Edge::to)).collect();
+            let edges: Parsed<_> = targets
+                .iter()
+                .map(|&token| self.label(token).map(Edge::to))
+                .collect();
             self.cfg.blocks[block].edges = edges?;
         }
         let mut defined = FxHashMap::default();
         for &(stand_in, token) in &self.forward {
-            let Some(&value) = self.values.get(token.text).filter(|&&value| value != stand_in) else {
+            let Some(&value) = self
+                .values
+                .get(token.text)
+                .filter(|&&value| value != stand_in)
+            else {
                 return fail(token.span, format!("`%{}` is not defined", token.text));
             };
             self.check_type(token, value, self.cfg.dfg.ty(stand_in))?;
@@ -289,11 +347,18 @@ impl<'a> Body<'a, '_> {
                 }
             }
             let edges = &incoming[phi.block];
-            if edges.len() != phi.inputs.len() || edges.iter().any(|(from, _)| !inputs.contains_key(from)) {
-                return fail(phi.span, "a phi needs one entry for each edge into its block");
+            if edges.len() != phi.inputs.len()
+                || edges.iter().any(|(from, _)| !inputs.contains_key(from))
+            {
+                return fail(
+                    phi.span,
+                    "a phi needs one entry for each edge into its block",
+                );
             }
             for &(from, index) in edges {
-                self.cfg.blocks[from].edges[index as usize].args.push(inputs[&from]);
+                self.cfg.blocks[from].edges[index as usize]
+                    .args
+                    .push(inputs[&from]);
             }
         }
         self.cfg.map_uses(resolve);

@@ -47,7 +47,9 @@ impl Token<'_> {
 pub(super) fn tokenize(text: &str, base: u32) -> Parsed<Vec<Token<'_>>> {
     let is_name = |c: char| c.is_ascii_alphanumeric() || "-$._+".contains(c);
     let position = |rest: &str| base + (text.len() - rest.len()) as u32;
-    let (mut tokens, mut rest, mut starts_line) = (Vec::new(), text, true);
+    let mut tokens = Vec::new();
+    let mut rest = text;
+    let mut starts_line = true;
     while let Some(first) = rest.chars().next() {
         if first == ';' {
             rest = rest.trim_start_matches(|c| c != '\n');
@@ -59,35 +61,68 @@ pub(super) fn tokenize(text: &str, base: u32) -> Parsed<Vec<Token<'_>>> {
             continue;
         }
         let start = position(rest);
-        let sigils = [('%', Kind::Local), ('@', Kind::Global), ('!', Kind::Metadata), ('#', Kind::Group)];
-        let sigil = sigils.into_iter().find(|&(sigil, _)| sigil == first).map(|(_, kind)| kind);
+        let sigils = [
+            ('%', Kind::Local),
+            ('@', Kind::Global),
+            ('!', Kind::Metadata),
+            ('#', Kind::Group),
+        ];
+        let sigil = sigils
+            .into_iter()
+            .find(|&(sigil, _)| sigil == first)
+            .map(|(_, kind)| kind);
         rest = &rest[usize::from(sigil.is_some())..];
         let (mut kind, text);
         if let Some(quoted) = rest.strip_prefix('"') {
             let Some(parts) = quoted.split_once('"') else {
-                return fail(Span { start, end: start + 1 }, "this string never ends");
+                return fail(
+                    Span {
+                        start,
+                        end: start + 1,
+                    },
+                    "this string never ends",
+                );
             };
             (kind, (text, rest)) = (sigil.unwrap_or(Kind::String), parts);
         } else {
             let len = rest.find(|c| !is_name(c)).unwrap_or(rest.len());
-            let len = if len == 0 && sigil.is_none() { first.len_utf8() } else { len };
+            let len = if len == 0 && sigil.is_none() {
+                first.len_utf8()
+            } else {
+                len
+            };
             (kind, (text, rest)) = (sigil.unwrap_or(Kind::Word), rest.split_at(len));
         }
         if let Some(after) = rest.strip_prefix(':').filter(|_| sigil.is_none()) {
             (kind, rest) = (Kind::Label, after);
         }
         let starts_line = std::mem::take(&mut starts_line);
-        tokens.push(Token { kind, text, span: Span { start, end: position(rest) }, starts_line });
+        tokens.push(Token {
+            kind,
+            text,
+            span: Span {
+                start,
+                end: position(rest),
+            },
+            starts_line,
+        });
     }
     let end = position(rest);
-    tokens.push(Token { kind: Kind::End, text: "", span: Span { start: end, end }, starts_line: true });
+    tokens.push(Token {
+        kind: Kind::End,
+        text: "",
+        span: Span { start: end, end },
+        starts_line: true,
+    });
     Ok(tokens)
 }
 
 /// The keyword of each type.
 pub(super) fn scalar_type(word: &str) -> Option<Type> {
     use Type::*;
-    [Void, I1, I8, I16, I32, I64, F16, F32, F64, Ptr].into_iter().find(|ty| ty.to_string() == word)
+    [Void, I1, I8, I16, I32, I64, F16, F32, F64, Ptr]
+        .into_iter()
+        .find(|ty| ty.to_string() == word)
 }
 
 #[derive(Clone, Copy)]
@@ -113,23 +148,35 @@ impl<'a> Cursor<'a> {
 
     pub fn unexpected<T>(&self, wanted: &str) -> Parsed<T> {
         match self.peek() {
-            Token { kind: Kind::End, span, .. } => {
-                fail(span, format!("expected {wanted}, but the file ends"))
-            }
+            Token {
+                kind: Kind::End,
+                span,
+                ..
+            } => fail(span, format!("expected {wanted}, but the file ends")),
             Token { text, span, .. } => fail(span, format!("expected {wanted}, found `{text}`")),
         }
     }
 
     pub fn expect(&mut self, word: &str) -> Parsed<()> {
-        if self.eat(word) { Ok(()) } else { self.unexpected(&format!("`{word}`")) }
+        if self.eat(word) {
+            Ok(())
+        } else {
+            self.unexpected(&format!("`{word}`"))
+        }
     }
 
     pub fn take(&mut self, kind: Kind, wanted: &str) -> Parsed<Token<'a>> {
-        if self.peek().kind == kind { Ok(self.next()) } else { self.unexpected(wanted) }
+        if self.peek().kind == kind {
+            Ok(self.next())
+        } else {
+            self.unexpected(wanted)
+        }
     }
 
     pub fn number(&mut self) -> Parsed<u32> {
-        let Ok(number) = self.peek().text.parse() else { return self.unexpected("a number") };
+        let Ok(number) = self.peek().text.parse() else {
+            return self.unexpected("a number");
+        };
         self.next();
         Ok(number)
     }
@@ -160,7 +207,9 @@ impl<'a> Cursor<'a> {
     pub fn skip_to_type(&mut self) -> &'a [Token<'a>] {
         let looks_like_type = |word: &str| {
             scalar_type(word).is_some()
-                || word.strip_prefix('i').is_some_and(|bits| bits.parse::<u32>().is_ok())
+                || word
+                    .strip_prefix('i')
+                    .is_some_and(|bits| bits.parse::<u32>().is_ok())
         };
         self.skip_until(|token| {
             token.kind != Kind::Word
@@ -181,7 +230,11 @@ impl<'a> Cursor<'a> {
 
     /// A scalar type, or the element type and length of an array of scalars.
     pub fn array_type(&mut self) -> Parsed<(Type, Option<u32>)> {
-        let len = if self.eat("[") { Some(self.number()?) } else { None };
+        let len = if self.eat("[") {
+            Some(self.number()?)
+        } else {
+            None
+        };
         if len.is_some() {
             self.expect("x")?;
         }
@@ -190,7 +243,10 @@ impl<'a> Cursor<'a> {
             let supported = "i1, i8, i16, i32, i64, half, float, double and pointers";
             return fail(
                 token.span,
-                format!("expected a type, found `{}`; the types supported are {supported}", token.text),
+                format!(
+                    "expected a type, found `{}`; the types supported are {supported}",
+                    token.text
+                ),
             );
         };
         if self.peek().is("addrspace") {

@@ -25,7 +25,8 @@ pub fn read(text: &str, base: u32) -> Result<Module<Cfg>, Box<Diagnostic>> {
     for (id, params, cursor) in bodies {
         let body = body::read(&mut reader, id, &params, cursor)?;
         let function = &mut reader.module.functions[id];
-        verify_cfg(&body, &function.results).or_else(|violation| fail(violation.span, violation.message))?;
+        verify_cfg(&body, &function.results)
+            .or_else(|violation| fail(violation.span, violation.message))?;
         function.body = Some(body);
     }
     Ok(reader.module)
@@ -47,7 +48,8 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     /// Starts with the attribute groups and the metadata, which come after their uses.
     fn new(tokens: &'a [Token<'a>]) -> Self {
-        let (mut groups, mut numbers) = (FxHashSet::default(), FxHashMap::default());
+        let mut groups = FxHashSet::default();
+        let mut numbers = FxHashMap::default();
         for line in tokens.chunk_by(|_, next| !next.starts_line) {
             match line {
                 [keyword, group, words @ ..] if keyword.is("attributes") => {
@@ -59,13 +61,25 @@ impl<'a> Reader<'a> {
                     );
                 }
                 [node, _, _, _, ty, number, _] if node.kind == Kind::Metadata && ty.is("i32") => {
-                    numbers.extend(number.text.parse().ok().map(|number: u32| (node.text, number)));
+                    numbers.extend(
+                        number
+                            .text
+                            .parse()
+                            .ok()
+                            .map(|number: u32| (node.text, number)),
+                    );
                 }
                 _ => {}
             }
         }
         let (functions, globals) = Default::default();
-        Self { module: Module::new(Interface::default()), functions, globals, groups, numbers }
+        Self {
+            module: Module::new(Interface::default()),
+            functions,
+            globals,
+            groups,
+            numbers,
+        }
     }
 
     fn has_attribute(&self, attributes: &[Token], name: &str) -> bool {
@@ -79,7 +93,9 @@ impl<'a> Reader<'a> {
         match (first.kind, first.text) {
             (Kind::Word, "define" | "declare") => return self.function(cursor),
             (Kind::Global, _) => self.global(cursor)?,
-            (Kind::Word, "source_filename" | "target" | "attributes") | (Kind::Metadata, _) => cursor.skip(),
+            (Kind::Word, "source_filename" | "target" | "attributes") | (Kind::Metadata, _) => {
+                cursor.skip()
+            }
             (Kind::Local, _) => return fail(first.span, "named types are not supported"),
             _ => return cursor.unexpected("a function, a global, attributes or metadata"),
         }
@@ -107,7 +123,8 @@ impl<'a> Reader<'a> {
         if ty == Type::Void || len.is_some_and(|len| len > 1 << 20) {
             return fail(name.span, "a global must hold from 0 to 1048576 scalars");
         }
-        let mut global = Global::array(name.text, Storage::Private, ty, len.unwrap_or(1), name.span);
+        let mut global =
+            Global::array(name.text, Storage::Private, ty, len.unwrap_or(1), name.span);
         if has("external") || cursor.eat("undef") || cursor.eat("poison") {
             // Its contents are unknown.
         } else if cursor.eat("zeroinitializer") {
@@ -126,7 +143,8 @@ impl<'a> Reader<'a> {
         if has("constant") && !global.init.is_empty() {
             global.storage = Storage::Constant;
         }
-        self.globals.insert(name.text, self.module.globals.push(global));
+        self.globals
+            .insert(name.text, self.module.globals.push(global));
         Ok(())
     }
 
@@ -137,7 +155,9 @@ impl<'a> Reader<'a> {
         let name = cursor.take(Kind::Global, "the function's name")?;
         self.check_unused(name)?;
         let mut function = Function::new(name.text, Linkage::Exported, name.span);
-        function.results.extend(Some(result).filter(|&ty| ty != Type::Void));
+        function
+            .results
+            .extend(Some(result).filter(|&ty| ty != Type::Void));
 
         let mut names = Vec::new();
         cursor.expect("(")?;
@@ -147,9 +167,19 @@ impl<'a> Reader<'a> {
             }
             function.params.push(instruction::value_type(cursor)?);
             let rest = cursor.skip_until(|token| token.is(",") || token.is(")"));
-            names.push(rest.last().copied().filter(|token| token.kind == Kind::Local));
+            names.push(
+                rest.last()
+                    .copied()
+                    .filter(|token| token.kind == Kind::Local),
+            );
         }
-        let attributes = cursor.skip_until(|token| if has_body { token.is("{") } else { token.starts_line });
+        let attributes = cursor.skip_until(|token| {
+            if has_body {
+                token.is("{")
+            } else {
+                token.starts_line
+            }
+        });
         function.convergent = self.has_attribute(attributes, "convergent");
         if self.has_attribute(attributes, "noinline") {
             function.linkage = Linkage::NoInline;

@@ -5,8 +5,8 @@ mod syntax;
 
 use midend::diagnostic::Diagnostic;
 use midend::interface::{
-    DescriptorRange, ResourceClass, RootParameter, RootParameterKind, RootSignature, RootSignatureVersion,
-    StaticSampler, Visibility,
+    DescriptorRange, ResourceClass, RootParameter, RootParameterKind, RootSignature,
+    RootSignatureVersion, StaticSampler, Visibility,
 };
 use midend::source::Span;
 
@@ -19,11 +19,19 @@ pub fn parse(
     span: Span,
     version: RootSignatureVersion,
 ) -> std::result::Result<RootSignature, Diagnostic> {
-    let mut signature =
-        RootSignature { version, flags: 0, parameters: Vec::new(), samplers: Vec::new(), span };
+    let mut signature = RootSignature {
+        version,
+        flags: 0,
+        parameters: Vec::new(),
+        samplers: Vec::new(),
+        span,
+    };
     match fill(&mut signature, text) {
         Ok(()) => Ok(signature),
-        Err(message) => Err(Diagnostic::error(span, format!("invalid root signature: {message}"))),
+        Err(message) => Err(Diagnostic::error(
+            span,
+            format!("invalid root signature: {message}"),
+        )),
     }
 }
 
@@ -42,7 +50,10 @@ fn fill(signature: &mut RootSignature, mut text: &str) -> Result<()> {
             signature.samplers.push(static_sampler(&mut clause)?);
         } else {
             let kind = parameter(&mut clause, signature.version)?;
-            signature.parameters.push(RootParameter { kind, visibility: visibility(&mut clause)? });
+            signature.parameters.push(RootParameter {
+                kind,
+                visibility: visibility(&mut clause)?,
+            });
         }
         clause.finish()?;
     }
@@ -54,33 +65,55 @@ fn parameter(clause: &mut Clause, version: RootSignatureVersion) -> Result<RootP
         if clause.clauses.is_empty() {
             return Err("a descriptor table needs at least one range".into());
         }
-        let ranges = clause.clauses.drain(..).map(|clause| range(clause, version));
+        let ranges = clause
+            .clauses
+            .drain(..)
+            .map(|clause| range(clause, version));
         return ranges.collect::<Result<_>>().map(RootParameterKind::Table);
     }
     let space = clause.setting("space", 0, number)?;
     if clause.is("RootConstants") {
         let words = clause.setting("num32BitConstants", None, |word| number(word).map(Some))?;
         let words = words.ok_or("RootConstants needs 'num32BitConstants'")?;
-        return Ok(RootParameterKind::Constants { register: clause.register('b')?, space, words });
+        return Ok(RootParameterKind::Constants {
+            register: clause.register('b')?,
+            space,
+            words,
+        });
     }
-    let class = class(clause).filter(|&class| class != ResourceClass::Sampler).ok_or_else(|| {
-        let known = "RootFlags, RootConstants, CBV, SRV, UAV, DescriptorTable or StaticSampler";
-        format!("expected {known}, not '{}'", clause.name)
-    })?;
+    let class = class(clause)
+        .filter(|&class| class != ResourceClass::Sampler)
+        .ok_or_else(|| {
+            let known = "RootFlags, RootConstants, CBV, SRV, UAV, DescriptorTable or StaticSampler";
+            format!("expected {known}, not '{}'", clause.name)
+        })?;
     let flags = flags(clause, names::DESCRIPTOR_FLAGS, version)?;
-    Ok(RootParameterKind::Descriptor { class, register: clause.register(class.letter())?, space, flags })
+    Ok(RootParameterKind::Descriptor {
+        class,
+        register: clause.register(class.letter())?,
+        space,
+        flags,
+    })
 }
 
 fn range(mut clause: Clause, version: RootSignatureVersion) -> Result<DescriptorRange> {
-    let class = class(&clause)
-        .ok_or_else(|| format!("a descriptor table holds CBV, SRV, UAV or Sampler, not '{}'", clause.name))?;
+    let class = class(&clause).ok_or_else(|| {
+        format!(
+            "a descriptor table holds CBV, SRV, UAV or Sampler, not '{}'",
+            clause.name
+        )
+    })?;
     let range = DescriptorRange {
         class,
         register: clause.register(class.letter())?,
         count: clause.setting("numDescriptors", 1, number_or("unbounded"))?,
         space: clause.setting("space", 0, number)?,
         flags: flags(&mut clause, names::RANGE_FLAGS, version)?,
-        offset: clause.setting("offset", u32::MAX, number_or("DESCRIPTOR_RANGE_OFFSET_APPEND"))?,
+        offset: clause.setting(
+            "offset",
+            u32::MAX,
+            number_or("DESCRIPTOR_RANGE_OFFSET_APPEND"),
+        )?,
     };
     clause.finish().map(|()| range)
 }
@@ -96,7 +129,11 @@ fn static_sampler(clause: &mut Clause) -> Result<StaticSampler> {
     };
     let mut address = |key| clause.setting(key, WRAP, one_of(names::ADDRESS_MODES));
     Ok(StaticSampler {
-        address: [address("addressU")?, address("addressV")?, address("addressW")?],
+        address: [
+            address("addressU")?,
+            address("addressV")?,
+            address("addressW")?,
+        ],
         filter: clause.setting("filter", ANISOTROPIC, filter)?,
         mip_lod_bias: clause.setting("mipLODBias", 0.0, float)?,
         max_anisotropy: clause.setting("maxAnisotropy", 16, number)?,
@@ -112,8 +149,16 @@ fn static_sampler(clause: &mut Clause) -> Result<StaticSampler> {
 
 fn class(clause: &Clause) -> Option<ResourceClass> {
     use ResourceClass::*;
-    Names { prefix: "", rows: &[("CBV", CBuffer), ("SRV", Srv), ("UAV", Uav), ("Sampler", Sampler)] }
-        .find(clause.name)
+    Names {
+        prefix: "",
+        rows: &[
+            ("CBV", CBuffer),
+            ("SRV", Srv),
+            ("UAV", Uav),
+            ("Sampler", Sampler),
+        ],
+    }
+    .find(clause.name)
 }
 
 fn visibility(clause: &mut Clause) -> Result<Visibility> {
@@ -137,12 +182,25 @@ mod tests {
                     srv(numDescriptors = unbounded, T3, flags = DATA_VOLATILE | descriptors_volatile)), \
                     StaticSampler(s1, filter = FILTER_COMPARISON_MIN_MAG_MIP_LINEAR, maxLOD = 2.5f),";
         let signature = parse(text, Span::NONE, RootSignatureVersion::V1_1).unwrap();
-        let (class, all) = (ResourceClass::Srv, u32::MAX);
-        let range = DescriptorRange { class, count: all, register: 3, space: 0, flags: 3, offset: all };
-        let table =
-            RootParameter { kind: RootParameterKind::Table(vec![range]), visibility: Visibility::Pixel };
+        let class = ResourceClass::Srv;
+        let all = u32::MAX;
+        let range = DescriptorRange {
+            class,
+            count: all,
+            register: 3,
+            space: 0,
+            flags: 3,
+            offset: all,
+        };
+        let table = RootParameter {
+            kind: RootParameterKind::Table(vec![range]),
+            visibility: Visibility::Pixel,
+        };
         assert_eq!(signature.parameters, [table]);
-        assert_eq!((signature.samplers[0].filter, signature.samplers[0].max_lod), (0x95, 2.5));
+        assert_eq!(
+            (signature.samplers[0].filter, signature.samplers[0].max_lod),
+            (0x95, 2.5)
+        );
     }
 
     #[test]
@@ -152,11 +210,23 @@ mod tests {
             ("CBV(b0, space = 1, space = 2)", "CBV sets 'space' twice"),
             ("CBV(b0, offset = 1)", "unexpected 'offset' in CBV"),
             ("CBV(b0) SRV(t0)", "expected ',' before 'SRV(t0)'"),
-            ("DescriptorTable(SRV(t0)", "the '(' of DescriptorTable is never closed"),
+            (
+                "DescriptorTable(SRV(t0)",
+                "the '(' of DescriptorTable is never closed",
+            ),
             ("a(b(c(d(", "'b' cannot hold 'c(..)'"),
-            ("DescriptorTable()", "a descriptor table needs at least one range"),
-            ("RootConstants(b0)", "RootConstants needs 'num32BitConstants'"),
-            ("UAV(u0, flags = 0)", "'flags' of UAV is '0', but must be left out before version 1.1"),
+            (
+                "DescriptorTable()",
+                "a descriptor table needs at least one range",
+            ),
+            (
+                "RootConstants(b0)",
+                "RootConstants needs 'num32BitConstants'",
+            ),
+            (
+                "UAV(u0, flags = 0)",
+                "'flags' of UAV is '0', but must be left out before version 1.1",
+            ),
         ] {
             let error = parse(text, Span::NONE, RootSignatureVersion::V1_0).unwrap_err();
             assert_eq!(error.message, format!("invalid root signature: {message}"));

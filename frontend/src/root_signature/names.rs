@@ -11,11 +11,18 @@ pub struct Names<T: 'static> {
 impl<T: Copy> Names<T> {
     pub fn find(&self, word: &str) -> Option<T> {
         let name = strip_prefix(word, self.prefix)?;
-        self.rows.iter().find(|row| row.0.eq_ignore_ascii_case(name)).map(|row| row.1)
+        self.rows
+            .iter()
+            .find(|row| row.0.eq_ignore_ascii_case(name))
+            .map(|row| row.1)
     }
 
     pub fn list(&self) -> String {
-        self.rows.iter().map(|row| format!("{}{}", self.prefix, row.0)).collect::<Vec<_>>().join(", ")
+        self.rows
+            .iter()
+            .map(|row| format!("{}{}", self.prefix, row.0))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 }
 
@@ -32,7 +39,9 @@ pub fn filter(word: &str) -> Option<u32> {
         ("FILTER_MINIMUM_", 0x100),
         ("FILTER_MAXIMUM_", 0x180),
     ];
-    reductions.into_iter().find_map(|(prefix, bits)| Some(Names { prefix, ..FILTERS }.find(word)? | bits))
+    reductions
+        .into_iter()
+        .find_map(|(prefix, bits)| Some(Names { prefix, ..FILTERS }.find(word)? | bits))
 }
 
 pub const FILTERS: Names<u32> = Names {
@@ -79,7 +88,10 @@ pub const RANGE_FLAGS: Names<u32> = Names {
     ],
 };
 
-pub const DESCRIPTOR_FLAGS: Names<u32> = Names { prefix: "", rows: RANGE_FLAGS.rows.split_at(3).0 };
+pub const DESCRIPTOR_FLAGS: Names<u32> = Names {
+    prefix: "",
+    rows: RANGE_FLAGS.rows.split_at(3).0,
+};
 
 pub const VISIBILITIES: Names<Visibility> = Names {
     prefix: "SHADER_VISIBILITY_",
@@ -97,7 +109,13 @@ pub const VISIBILITIES: Names<Visibility> = Names {
 
 pub const ADDRESS_MODES: Names<u32> = Names {
     prefix: "TEXTURE_ADDRESS_",
-    rows: &[("WRAP", 1), ("MIRROR", 2), ("CLAMP", 3), ("BORDER", 4), ("MIRROR_ONCE", 5)],
+    rows: &[
+        ("WRAP", 1),
+        ("MIRROR", 2),
+        ("CLAMP", 3),
+        ("BORDER", 4),
+        ("MIRROR_ONCE", 5),
+    ],
 };
 
 pub const COMPARISONS: Names<u32> = Names {

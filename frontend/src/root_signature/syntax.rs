@@ -19,7 +19,12 @@ const MAX_DEPTH: usize = 2;
 impl<'a> Clause<'a> {
     /// Parses the arguments of `name`, up to the end of `text` or the parenthesis that closes them.
     pub fn parse(name: &'a str, text: &mut &'a str, depth: usize) -> Result<Self> {
-        let mut clause = Clause { name, bare: Vec::new(), settings: Vec::new(), clauses: Vec::new() };
+        let mut clause = Clause {
+            name,
+            bare: Vec::new(),
+            settings: Vec::new(),
+            clauses: Vec::new(),
+        };
         loop {
             let (argument, rest) = text.split_at(text.find([',', '(', ')']).unwrap_or(text.len()));
             let argument = argument.trim();
@@ -29,7 +34,9 @@ impl<'a> Clause<'a> {
                     return Err(format!("'{name}' cannot hold '{argument}(..)'"));
                 }
                 *text = inside;
-                clause.clauses.push(Clause::parse(argument, text, depth + 1)?);
+                clause
+                    .clauses
+                    .push(Clause::parse(argument, text, depth + 1)?);
                 *text = text.trim_start();
             } else if let Some((key, value)) = argument.split_once('=') {
                 clause.settings.push((key.trim(), value.trim()));
@@ -66,26 +73,51 @@ impl<'a> Clause<'a> {
 
     /// The number of the register, which must start with `letter`.
     pub fn register(&mut self, letter: char) -> Result<u32> {
-        let word = self.bare().ok_or_else(|| format!("{} needs a register, such as {letter}0", self.name))?;
-        let number = word.strip_prefix([letter, letter.to_ascii_uppercase()]).and_then(|n| n.parse().ok());
-        number.ok_or_else(|| format!("{} takes a register such as {letter}0, not '{word}'", self.name))
+        let word = self
+            .bare()
+            .ok_or_else(|| format!("{} needs a register, such as {letter}0", self.name))?;
+        let number = word
+            .strip_prefix([letter, letter.to_ascii_uppercase()])
+            .and_then(|n| n.parse().ok());
+        number.ok_or_else(|| {
+            format!(
+                "{} takes a register such as {letter}0, not '{word}'",
+                self.name
+            )
+        })
     }
 
     /// The setting `key` as `read` understands it, or `default` if it is absent.
-    pub fn setting<T>(&mut self, key: &str, default: T, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+    pub fn setting<T>(
+        &mut self,
+        key: &str,
+        default: T,
+        read: impl FnOnce(&str) -> Result<T>,
+    ) -> Result<T> {
         let is_key = |setting: &(&str, &str)| setting.0.eq_ignore_ascii_case(key);
-        let Some(position) = self.settings.iter().position(is_key) else { return Ok(default) };
+        let Some(position) = self.settings.iter().position(is_key) else {
+            return Ok(default);
+        };
         let (_, value) = self.settings.remove(position);
         if self.settings.iter().any(is_key) {
             return Err(format!("{} sets '{key}' twice", self.name));
         }
-        read(value).map_err(|wanted| format!("'{key}' of {} is '{value}', but must be {wanted}", self.name))
+        read(value).map_err(|wanted| {
+            format!(
+                "'{key}' of {} is '{value}', but must be {wanted}",
+                self.name
+            )
+        })
     }
 
     /// Refuses whatever was not taken.
     pub fn finish(self) -> Result<()> {
         let keys = self.settings.iter().map(|setting| setting.0);
-        match keys.chain(self.bare).chain(self.clauses.iter().map(|clause| clause.name)).next() {
+        match keys
+            .chain(self.bare)
+            .chain(self.clauses.iter().map(|clause| clause.name))
+            .next()
+        {
             Some(extra) => Err(format!("unexpected '{extra}' in {}", self.name)),
             None => Ok(()),
         }
@@ -108,17 +140,32 @@ pub fn number_or(special: &'static str) -> impl Fn(&str) -> Result<u32> {
 
 pub fn float(word: &str) -> Result<f32> {
     let value = word.strip_suffix(['f', 'F']).unwrap_or(word).parse::<f32>();
-    value.ok().filter(|value| value.is_finite()).ok_or_else(|| "a 32-bit floating-point number".into())
+    value
+        .ok()
+        .filter(|value| value.is_finite())
+        .ok_or_else(|| "a 32-bit floating-point number".into())
 }
 
 pub fn one_of<T: Copy>(names: Names<T>) -> impl Fn(&str) -> Result<T> {
-    move |word| names.find(word).ok_or_else(|| format!("one of {}", names.list()))
+    move |word| {
+        names
+            .find(word)
+            .ok_or_else(|| format!("one of {}", names.list()))
+    }
 }
 
 pub fn any_of(names: Names<u32>) -> impl Fn(&str) -> Result<u32> {
     move |words| {
-        let flag = |word| if word == "0" { Some(0) } else { names.find(word) };
-        let flags = words.split('|').try_fold(0, |flags, word| Some(flags | flag(word.trim())?));
+        let flag = |word| {
+            if word == "0" {
+                Some(0)
+            } else {
+                names.find(word)
+            }
+        };
+        let flags = words
+            .split('|')
+            .try_fold(0, |flags, word| Some(flags | flag(word.trim())?));
         flags.ok_or_else(|| format!("0, or any of {}, joined by '|'", names.list()))
     }
 }

@@ -32,7 +32,8 @@ bitflags::bitflags! {
 /// Whether a fast-math mask allows all that DXIL's `fast` does.
 pub fn allows_fast_math(mask: u32) -> bool {
     let mode = FPFastMathMode::from_bits_truncate(mask);
-    mode.contains(FPFastMathMode::FAST) || mode.contains(FPFastMathMode::all() - FPFastMathMode::FAST)
+    mode.contains(FPFastMathMode::FAST)
+        || mode.contains(FPFastMathMode::all() - FPFastMathMode::FAST)
 }
 
 /// The rounding modes that Vulkan has.
@@ -70,7 +71,12 @@ impl Notes {
         let Some(decoration) = Decoration::from_u32(words[0]) else {
             refuse!("there is no decoration {}", words[0])
         };
-        let value = || words.get(1).copied().ok_or_else(|| fault!("{decoration:?} needs a value"));
+        let value = || {
+            words
+                .get(1)
+                .copied()
+                .ok_or_else(|| fault!("{decoration:?} needs a value"))
+        };
         match decoration {
             BuiltIn => self.built_in = Some(value()?),
             SpecId => self.spec_id = Some(value()?),
@@ -111,7 +117,8 @@ impl Notes {
 
             // Promises and permissions, which may go unused.
             RelaxedPrecision | Restrict | Constant | NonReadable | Uniform | UniformId => {}
-            NoSignedWrap | NoUnsignedWrap | Alignment | AlignmentId | MaxByteOffset | MaxByteOffsetId => {}
+            NoSignedWrap | NoUnsignedWrap | Alignment | AlignmentId | MaxByteOffset
+            | MaxByteOffsetId => {}
             // The default, and layouts that `Offset` spells out.
             ColMajor | GLSLShared | GLSLPacked => {}
             // For tools. A subpass input is found by its binding.
@@ -128,7 +135,9 @@ impl Notes {
     #[inline]
     pub fn check(&self) -> Result {
         match self.refused {
-            Some((decoration, at)) => Err(fault!("the decoration {decoration:?} is not supported").or_at(at)),
+            Some((decoration, at)) => {
+                Err(fault!("the decoration {decoration:?} is not supported").or_at(at))
+            }
             None => Ok(()),
         }
     }
@@ -155,8 +164,11 @@ impl Notes {
 
     /// The name from `OpName` or `OpMemberName`, or an empty one.
     pub fn name(&self, binary: &Binary) -> String {
-        self.name
-            .map_or_else(String::new, |at| binary[at].text(if binary[at].op == Spv::Name { 1 } else { 2 }).0)
+        self.name.map_or_else(String::new, |at| {
+            binary[at]
+                .text(if binary[at].op == Spv::Name { 1 } else { 2 })
+                .0
+        })
     }
 }
 
@@ -170,10 +182,19 @@ pub struct Annotations {
 impl Annotations {
     pub fn new(binary: &Binary) -> Result<Self> {
         let of_results = Table::filled(binary.instructions.len(), 0);
-        let mut annotations =
-            Self { notes: vec![Notes::default()], of_results, of_members: FxHashMap::default() };
-        for (at, _) in binary.instructions.iter().take_while(|(_, inst)| inst.op != Spv::Function) {
-            annotations.read(binary, at).map_err(|fault| fault.or_at(at))?;
+        let mut annotations = Self {
+            notes: vec![Notes::default()],
+            of_results,
+            of_members: FxHashMap::default(),
+        };
+        for (at, _) in binary
+            .instructions
+            .iter()
+            .take_while(|(_, inst)| inst.op != Spv::Function)
+        {
+            annotations
+                .read(binary, at)
+                .map_err(|fault| fault.or_at(at))?;
         }
         Ok(annotations)
     }
@@ -183,16 +204,17 @@ impl Annotations {
         match binary[at].op {
             Spv::Name => self.entry(binary, operands[0], None)?.name = Some(at),
             Spv::MemberName => self.entry(binary, operands[0], Some(operands[1]))?.name = Some(at),
-            Spv::Decorate | Spv::DecorateId | Spv::DecorateString => {
-                self.entry(binary, operands[0], None)?.decorate(at, &operands[1..])?
-            }
-            Spv::MemberDecorate | Spv::MemberDecorateIdEXT | Spv::MemberDecorateString => {
-                self.entry(binary, operands[0], Some(operands[1]))?.decorate(at, &operands[2..])?
-            }
+            Spv::Decorate | Spv::DecorateId | Spv::DecorateString => self
+                .entry(binary, operands[0], None)?
+                .decorate(at, &operands[1..])?,
+            Spv::MemberDecorate | Spv::MemberDecorateIdEXT | Spv::MemberDecorateString => self
+                .entry(binary, operands[0], Some(operands[1]))?
+                .decorate(at, &operands[2..])?,
             op @ (Spv::GroupDecorate | Spv::GroupMemberDecorate) => {
                 let group = *self.of(binary.definition(operands[0])?);
                 for target in operands[1..].chunks(if op == Spv::GroupDecorate { 1 } else { 2 }) {
-                    self.entry(binary, target[0], target.get(1).copied())?.join(group);
+                    self.entry(binary, target[0], target.get(1).copied())?
+                        .join(group);
                 }
             }
             _ => {}
@@ -201,7 +223,9 @@ impl Annotations {
     }
 
     fn entry(&mut self, binary: &Binary, id: Id, member: Option<u32>) -> Result<&mut Notes> {
-        let at = binary.find(id).ok_or_else(|| fault!("%{id} is not defined; is the file cut short?"))?;
+        let at = binary
+            .find(id)
+            .ok_or_else(|| fault!("%{id} is not defined; is the file cut short?"))?;
         let index = match member {
             Some(member) => self.of_members.entry((at, member)).or_default(),
             None => &mut self.of_results[at],
@@ -215,7 +239,9 @@ impl Annotations {
 
     /// Whether the module says of anything that it may overlap something else.
     pub fn has_aliases(&self) -> bool {
-        self.notes.iter().any(|notes| notes.marks.contains(Marks::ALIASED))
+        self.notes
+            .iter()
+            .any(|notes| notes.marks.contains(Marks::ALIASED))
     }
 
     /// The notes on the id that `at` defines.
@@ -225,6 +251,9 @@ impl Annotations {
     }
 
     pub fn of_member(&self, at: At, member: u32) -> &Notes {
-        &self.notes[self.of_members.get(&(at, member)).map_or(0, |&index| index as usize)]
+        &self.notes[self
+            .of_members
+            .get(&(at, member))
+            .map_or(0, |&index| index as usize)]
     }
 }

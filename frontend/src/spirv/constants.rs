@@ -51,15 +51,33 @@ impl Setting {
     pub(super) fn parse(&self, ty: Type, number: Number) -> Result<Const> {
         let text = self.value.trim();
         let (constant, wanted) = match number {
-            _ if ty == Type::I1 => (parse_integer(text, ty, 0..=1), "true, false, 0 or 1".to_owned()),
-            Number::Float => (parse_float(text, ty), format!("a finite float of {} bits", ty.bits())),
+            _ if ty == Type::I1 => (
+                parse_integer(text, ty, 0..=1),
+                "true, false, 0 or 1".to_owned(),
+            ),
+            Number::Float => (
+                parse_float(text, ty),
+                format!("a finite float of {} bits", ty.bits()),
+            ),
             _ => {
-                let least = if number == Number::Signed { -1 << (ty.bits() - 1) } else { 0 };
+                let least = if number == Number::Signed {
+                    -1 << (ty.bits() - 1)
+                } else {
+                    0
+                };
                 let most = least + i128::from(ty.mask());
-                (parse_integer(text, ty, least..=most), format!("an integer from {least} to {most}"))
+                (
+                    parse_integer(text, ty, least..=most),
+                    format!("an integer from {least} to {most}"),
+                )
             }
         };
-        constant.ok_or_else(|| fault!("the value for '{}' must be {wanted}, not '{text}'", self.key))
+        constant.ok_or_else(|| {
+            fault!(
+                "the value for '{}' must be {wanted}, not '{text}'",
+                self.key
+            )
+        })
     }
 }
 
@@ -67,9 +85,14 @@ impl Setting {
 fn parse_integer(text: &str, ty: Type, range: std::ops::RangeInclusive<i128>) -> Option<Const> {
     let digits = text.strip_suffix(['u', 'U', 'i']).unwrap_or(text);
     let bits = match digits.strip_prefix("0x").or(digits.strip_prefix("0X")) {
-        Some(digits) => u64::from_str_radix(digits, 16).ok().filter(|&bits| bits <= ty.mask())?,
+        Some(digits) => u64::from_str_radix(digits, 16)
+            .ok()
+            .filter(|&bits| bits <= ty.mask())?,
         None => {
-            let value = text.parse::<bool>().map(i128::from).or_else(|_| digits.parse());
+            let value = text
+                .parse::<bool>()
+                .map(i128::from)
+                .or_else(|_| digits.parse());
             value.ok().filter(|value| range.contains(value))? as u64
         }
     };

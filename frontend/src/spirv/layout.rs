@@ -30,7 +30,11 @@ impl Register {
     }
 
     const fn constants(number: u32) -> Self {
-        Self { class: ResourceClass::CBuffer, number, space: CONSTANTS_SPACE }
+        Self {
+            class: ResourceClass::CBuffer,
+            number,
+            space: CONSTANTS_SPACE,
+        }
     }
 }
 
@@ -43,7 +47,9 @@ impl FromStr for Register {
             let (register, space) = text.split_once(',').unwrap_or((text, "space0"));
             let of_class =
                 |class: ResourceClass| Some((class, register.trim().strip_prefix(class.letter())?));
-            let (class, number) = [Srv, Uav, CBuffer, Sampler].into_iter().find_map(of_class)?;
+            let (class, number) = [Srv, Uav, CBuffer, Sampler]
+                .into_iter()
+                .find_map(of_class)?;
             Some(Self {
                 class,
                 number: number.parse().ok()?,
@@ -56,7 +62,13 @@ impl FromStr for Register {
 
 impl fmt::Display for Register {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{},space{}", self.class.letter(), self.number, self.space)
+        write!(
+            f,
+            "{}{},space{}",
+            self.class.letter(),
+            self.number,
+            self.space
+        )
     }
 }
 
@@ -121,11 +133,18 @@ impl Layout {
 
     /// Takes in a choice such as `0.3=t7,space1`. A combined image and sampler has two, a `t` and an `s`.
     pub fn bind(&mut self, choice: &str) -> Result<(), String> {
-        let ((set, binding), register) =
-            split_entry(choice).ok_or_else(|| format!("expected SET.BINDING=REGISTER, not '{choice}'"))?;
+        let ((set, binding), register) = split_entry(choice)
+            .ok_or_else(|| format!("expected SET.BINDING=REGISTER, not '{choice}'"))?;
         let register: Register = register.parse()?;
-        let target = Target { register, count: None, route: Route::Direct };
-        self.targets.insert((set, binding, register.class == ResourceClass::Sampler), target);
+        let target = Target {
+            register,
+            count: None,
+            route: Route::Direct,
+        };
+        self.targets.insert(
+            (set, binding, register.class == ResourceClass::Sampler),
+            target,
+        );
         Ok(())
     }
 }

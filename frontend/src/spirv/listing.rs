@@ -14,15 +14,20 @@ const MAX_RAW_WORDS: usize = 16;
 /// Adds the listing of `words`, however malformed, to `sources`, and gives the span of each line.
 pub fn add(name: &str, words: &[u32], sources: &mut SourceMap) -> Table<At, Span> {
     let lines = binary::frames(words).map(|frame| line(&words[..HEADER_WORDS], frame));
-    let (mut text, mut ranges) = (String::new(), Vec::new());
+    let mut text = String::new();
+    let mut ranges = Vec::new();
     for line in std::iter::once("; SPIR-V".to_owned()).chain(lines) {
         ranges.push((text.len() as u32, line.len() as u32));
         text += &line;
         text.push('\n');
     }
     let base = sources.add_file(SourceFile::new(name, text), Span::NONE);
-    let span =
-        |(start, len)| base.map_or(Span::NONE, |base| Span { start: base + start, end: base + start + len });
+    let span = |(start, len)| {
+        base.map_or(Span::NONE, |base| Span {
+            start: base + start,
+            end: base + start + len,
+        })
+    };
     ranges.into_iter().map(span).collect()
 }
 
@@ -36,7 +41,9 @@ fn line(header: &[u32], frame: &[u32]) -> String {
         frame[1..]
             .iter()
             .take(MAX_RAW_WORDS)
-            .fold(binary::name(frame[0]), |line, word| format!("{line} !{word}"))
+            .fold(binary::name(frame[0]), |line, word| {
+                format!("{line} !{word}")
+            })
     })
 }
 
@@ -56,7 +63,13 @@ impl Consumer for Printed {
     }
 
     fn consume_instruction(&mut self, instruction: dr::Instruction) -> ParseAction {
-        self.0 = Some(instruction.disassemble().split_whitespace().collect::<Vec<_>>().join(" "));
+        self.0 = Some(
+            instruction
+                .disassemble()
+                .split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" "),
+        );
         ParseAction::Continue
     }
 }

@@ -75,17 +75,30 @@ pub fn compile(name: &str, bytes: &[u8], options: &Options, report: Report) -> O
         Ok(words) => (words, None),
         Err(fault) => (Vec::new(), Some(fault)),
     };
-    let spans = Spans(report.sources.map(|sources| listing::add(name, &words, sources)).unwrap_or_default());
-    let job = translate::Job { words: &words, spans: &spans, options, clamps_indices: false };
+    let spans = Spans(
+        report
+            .sources
+            .map(|sources| listing::add(name, &words, sources))
+            .unwrap_or_default(),
+    );
+    let job = translate::Job {
+        words: &words,
+        spans: &spans,
+        options,
+        clamps_indices: false,
+    };
     let fault = match refusal.map_or_else(|| job.run(report.diagnostics), Err) {
         Ok(module) => return Some(module),
         Err(fault) => *fault,
     };
-    let frame = fault.at.and_then(|at| binary::frames(&words).nth(at.index().checked_sub(1)?));
+    let frame = fault
+        .at
+        .and_then(|at| binary::frames(&words).nth(at.index().checked_sub(1)?));
     let subject = frame.map_or_else(String::new, |frame| binary::name(frame[0]) + ": ");
-    report
-        .diagnostics
-        .push(Diagnostic::error(spans.of(fault.at.unwrap_or(At::new(0))), subject + &fault.message));
+    report.diagnostics.push(Diagnostic::error(
+        spans.of(fault.at.unwrap_or(At::new(0))),
+        subject + &fault.message,
+    ));
     None
 }
 
@@ -101,6 +114,9 @@ impl Spans {
 
     /// The first instruction that came from `span`.
     fn instruction(&self, span: Span) -> Option<At> {
-        self.0.iter().find(|(_, other)| **other == span).map(|(at, _)| at)
+        self.0
+            .iter()
+            .find(|(_, other)| **other == span)
+            .map(|(at, _)| at)
     }
 }

@@ -37,7 +37,14 @@ fn is_terminator(op: Spv) -> bool {
     use Spv::*;
     matches!(
         op,
-        Branch | BranchConditional | Switch | Return | ReturnValue | Kill | TerminateInvocation | Unreachable
+        Branch
+            | BranchConditional
+            | Switch
+            | Return
+            | ReturnValue
+            | Kill
+            | TerminateInvocation
+            | Unreachable
     )
 }
 
@@ -46,20 +53,27 @@ impl Outline {
         let mut outline = Self::cut(binary, function)?;
         for id in outline.blocks.ids() {
             let terminator = outline.blocks[id].terminator;
-            outline.blocks[id].arms =
-                outline.arms(binary, terminator).map_err(|fault| fault.or_at(terminator))?;
+            outline.blocks[id].arms = outline
+                .arms(binary, terminator)
+                .map_err(|fault| fault.or_at(terminator))?;
         }
         outline.count_predecessors();
         Ok(outline)
     }
 
     fn cut(binary: &Binary, function: At) -> Result<Self> {
-        let (mut blocks, mut label, mut merge) = (Table::default(), None, None);
+        let mut blocks = Table::default();
+        let mut label = None;
+        let mut merge = None;
         for (at, inst) in binary.after(function) {
             match (inst.op, label) {
                 (Spv::Label, None) => label = Some(at),
-                (Spv::FunctionEnd, None) if !blocks.is_empty() => return Ok(Self { blocks, end: at }),
-                (Spv::FunctionEnd, None) => return Err(fault!("the function has no body").or_at(function)),
+                (Spv::FunctionEnd, None) if !blocks.is_empty() => {
+                    return Ok(Self { blocks, end: at });
+                }
+                (Spv::FunctionEnd, None) => {
+                    return Err(fault!("the function has no body").or_at(function));
+                }
                 (Spv::Label | Spv::FunctionEnd, _) => {
                     return Err(fault!("the block before has no terminator").or_at(at));
                 }
@@ -86,13 +100,22 @@ impl Outline {
 
     /// The block that starts at or before `at`.
     pub fn block_at(&self, at: At) -> Option<BlockId> {
-        let following = self.blocks.values().as_slice().partition_point(|block| block.label <= at);
-        following.checked_sub(1).filter(|_| at < self.end).map(BlockId::new)
+        let following = self
+            .blocks
+            .values()
+            .as_slice()
+            .partition_point(|block| block.label <= at);
+        following
+            .checked_sub(1)
+            .filter(|_| at < self.end)
+            .map(BlockId::new)
     }
 
     pub fn labelled(&self, binary: &Binary, label: Id) -> Result<BlockId> {
         let at = binary.definition(label)?;
-        let block = self.block_at(at).filter(|&block| self.blocks[block].label == at);
+        let block = self
+            .block_at(at)
+            .filter(|&block| self.blocks[block].label == at);
         block.ok_or_else(|| fault!("%{label} is not a block of this function"))
     }
 
@@ -113,17 +136,21 @@ impl Outline {
             return Ok(arms);
         }
 
-        let selector_type = &binary[binary.definition(binary[binary.definition(inst.operands[0])?].ty)?];
+        let selector_type =
+            &binary[binary.definition(binary[binary.definition(inst.operands[0])?].ty)?];
         let literal_words = if selector_type.operand(0) > 32 { 2 } else { 1 };
         let mut cases = Vec::new();
         for case in inst.operands[2..].chunks(literal_words + 1) {
             ensure!(case.len() > literal_words, "its last case has no label");
-            let value = case[..literal_words].iter().rfold(0, |value, &word| value << 32 | u64::from(word));
+            let value = case[..literal_words]
+                .iter()
+                .rfold(0, |value, &word| value << 32 | u64::from(word));
             cases.push((self.labelled(binary, case[literal_words])?, value));
         }
         cases.retain(|case| case.0 != arms[0].0);
         cases.sort_unstable();
-        let arm = |cases: &[(BlockId, u64)]| (cases[0].0, cases.iter().map(|case| case.1).collect());
+        let arm =
+            |cases: &[(BlockId, u64)]| (cases[0].0, cases.iter().map(|case| case.1).collect());
         arms.extend(cases.chunk_by(|a, b| a.0 == b.0).map(arm));
         arms.rotate_left(1);
         Ok(arms)

@@ -62,15 +62,24 @@ impl Plan {
     pub fn new(binary: &Binary, function: At) -> Result<Self> {
         let outline = Outline::new(binary, function)?;
         let states = Table::filled(outline.blocks.len(), State::default());
-        let mut planner =
-            Planner { binary, outline: &outline, states, steps: Vec::new(), ready: Vec::new(), depth: 0 };
+        let mut planner = Planner {
+            binary,
+            outline: &outline,
+            states,
+            steps: Vec::new(),
+            ready: Vec::new(),
+            depth: 0,
+        };
         let body = planner.begin_construct();
         planner.chain(Some(BlockId::new(0)))?;
         planner.place_joins(body)?;
         if let Some((stranded, _)) = planner.states.iter().find(|(_, state)| state.arrivals > 0) {
             return Err(planner.unstructured(stranded));
         }
-        Ok(Self { steps: planner.steps, outline })
+        Ok(Self {
+            steps: planner.steps,
+            outline,
+        })
     }
 
     /// Marks each result that is used after the region that defines it has ended. SPIR-V allows that
@@ -85,11 +94,17 @@ impl Plan {
             }
         };
         for (id, block) in self.outline.blocks.iter() {
-            for (_, inst) in binary.after(block.label).take_while(|&(at, _)| at <= block.terminator) {
+            for (_, inst) in binary
+                .after(block.label)
+                .take_while(|&(at, _)| at <= block.terminator)
+            {
                 match inst.op {
                     Spv::Phi => {
                         for &[value, parent] in inst.operands.as_chunks().0 {
-                            _ = self.outline.labelled(binary, parent).map(|parent| note_use(value, parent));
+                            _ = self
+                                .outline
+                                .labelled(binary, parent)
+                                .map(|parent| note_use(value, parent));
                         }
                     }
                     _ => inst.used_ids().for_each(|used| note_use(used, id)),
@@ -101,7 +116,8 @@ impl Plan {
     /// For each block, the step that holds its code and the step that ends its region.
     fn lifetimes(&self) -> Table<BlockId, (usize, usize)> {
         let mut lifetimes = Table::filled(self.outline.blocks.len(), (0, usize::MAX));
-        let (mut visible, mut starts) = (Vec::new(), Vec::new());
+        let mut visible = Vec::new();
+        let mut starts = Vec::new();
         for (index, step) in self.steps.iter().enumerate() {
             match step {
                 &Step::Code(block) => {
@@ -112,7 +128,9 @@ impl Plan {
                 Step::Select { .. } | Step::Loop { .. } => starts.push(visible.len()),
                 Step::Arm { .. } | Step::End => {
                     let start = *starts.last().expect("a scope is open");
-                    visible.drain(start..).for_each(|block| lifetimes[block].1 = index);
+                    visible
+                        .drain(start..)
+                        .for_each(|block| lifetimes[block].1 = index);
                     starts.truncate(starts.len() - usize::from(matches!(step, Step::End)));
                 }
                 Step::Edge { .. } | Step::Exit(_) | Step::Repeat => {}
@@ -159,10 +177,15 @@ impl Planner<'_> {
             let block = &self.outline.blocks[id];
             if self.depth > MAX_NESTING {
                 let limit = MAX_NESTING - 1;
-                return Err(fault!("control flow nests deeper than the limit of {limit}").or_at(block.label));
+                return Err(
+                    fault!("control flow nests deeper than the limit of {limit}")
+                        .or_at(block.label),
+                );
             }
             next = match block.merge {
-                Some(merge) if self.binary[merge].op == Spv::LoopMerge => self.place_loop(id, merge)?,
+                Some(merge) if self.binary[merge].op == Spv::LoopMerge => {
+                    self.place_loop(id, merge)?
+                }
                 merge => self.place(id, merge)?,
             };
         }
@@ -180,12 +203,20 @@ impl Planner<'_> {
         match (&block.arms[..], merge) {
             ([], _) => Ok(None),
             (&[(only, _)], None) => self.edge(id, only),
-            (&[(first, _), (second, _)], None) if self.reach(first).min(self.reach(second)) < usize::MAX => {
+            (&[(first, _), (second, _)], None)
+                if self.reach(first).min(self.reach(second)) < usize::MAX =>
+            {
                 // The arm that jumps further goes in an if, and the other carries on in this region.
                 let leaving = usize::from(self.reach(second) < self.reach(first));
-                self.steps.push(Step::Select { header: id, merge: None });
+                self.steps.push(Step::Select {
+                    header: id,
+                    merge: None,
+                });
                 for arm in 0..2 {
-                    self.steps.push(Step::Arm { header: id, arm: arm as u32 });
+                    self.steps.push(Step::Arm {
+                        header: id,
+                        arm: arm as u32,
+                    });
                     if arm == leaving {
                         self.edge(id, block.arms[arm].0)?;
                     }
@@ -200,24 +231,34 @@ impl Planner<'_> {
     /// Less for a jump that leaves more scopes, and `usize::MAX` for an edge that is no jump.
     fn reach(&self, target: BlockId) -> usize {
         let is_join = self.outline.blocks[target].predecessors > 1;
-        self.states[target].claimed_at.unwrap_or(usize::MAX - usize::from(is_join))
+        self.states[target]
+            .claimed_at
+            .unwrap_or(usize::MAX - usize::from(is_join))
     }
 
     fn place_selection(&mut self, header: BlockId, merge: Option<At>) -> Result<Option<BlockId>> {
-        let merge = merge.map(|merge| self.target(merge, 0)).transpose()?.and_then(|merge| self.claim(merge));
+        let merge = merge
+            .map(|merge| self.target(merge, 0))
+            .transpose()?
+            .and_then(|merge| self.claim(merge));
         let construct = self.begin_construct();
         let arms = &self.outline.blocks[header].arms;
         let chooses = arms.len() > 1;
-        self.steps.extend(chooses.then_some(Step::Select { header, merge }));
+        self.steps
+            .extend(chooses.then_some(Step::Select { header, merge }));
         for (arm, &(target, _)) in (0..).zip(arms) {
-            self.steps.extend(chooses.then_some(Step::Arm { header, arm }));
+            self.steps
+                .extend(chooses.then_some(Step::Arm { header, arm }));
             let first = self.edge(header, target)?;
             self.chain(first)?;
         }
         self.steps.extend(chooses.then_some(Step::End));
         let has_joins = self.place_joins(construct)?;
         if chooses && has_joins {
-            self.steps[construct.step + 1] = Step::Select { header, merge: None };
+            self.steps[construct.step + 1] = Step::Select {
+                header,
+                merge: None,
+            };
         }
         if let Some(merge) = merge.filter(|_| has_joins || !chooses) {
             self.wrap(construct, merge);
@@ -226,10 +267,12 @@ impl Planner<'_> {
     }
 
     fn place_loop(&mut self, header: BlockId, declaration: At) -> Result<Option<BlockId>> {
-        let (merge, continue_target) = (self.target(declaration, 0)?, self.target(declaration, 1)?);
+        let merge = self.target(declaration, 0)?;
+        let continue_target = self.target(declaration, 1)?;
         let merge = self.claim(merge);
         self.steps.push(Step::Loop { header, merge });
-        self.claim(header).ok_or_else(|| self.unstructured(header))?;
+        self.claim(header)
+            .ok_or_else(|| self.unstructured(header))?;
         let body = self.begin_construct();
         let continue_target = self.claim(continue_target);
 
@@ -251,7 +294,8 @@ impl Planner<'_> {
     /// Follows an edge. Gives its target if that belongs here, and otherwise jumps to it.
     fn edge(&mut self, from: BlockId, to: BlockId) -> Result<Option<BlockId>> {
         self.steps.push(Step::Edge { from, to });
-        let (state, predecessors) = (&mut self.states[to], self.outline.blocks[to].predecessors);
+        let state = &mut self.states[to];
+        let predecessors = self.outline.blocks[to].predecessors;
         if state.claimed_at.is_some() {
             state.is_reached = true;
         } else if state.is_placed {
@@ -261,7 +305,8 @@ impl Planner<'_> {
                 state.first_arrival = self.steps.len();
             }
             state.arrivals += 1;
-            self.ready.extend((state.arrivals == predecessors).then_some(to));
+            self.ready
+                .extend((state.arrivals == predecessors).then_some(to));
         } else {
             return Ok(Some(to));
         }
@@ -271,7 +316,10 @@ impl Planner<'_> {
 
     fn begin_construct(&mut self) -> Construct {
         self.steps.push(Step::Blocks(SmallVec::new()));
-        Construct { step: self.steps.len() - 1, ready: self.ready.len() }
+        Construct {
+            step: self.steps.len() - 1,
+            ready: self.ready.len(),
+        }
     }
 
     /// Puts all of `construct` so far in a block scope that `next` follows.
@@ -285,7 +333,8 @@ impl Planner<'_> {
 
     /// Places the joins that only `construct` leads to, and says whether there were any.
     fn place_joins(&mut self, construct: Construct) -> Result<bool> {
-        let (steps, mut index) = (self.steps.len(), construct.ready);
+        let steps = self.steps.len();
+        let mut index = construct.ready;
         while let Some(&join) = self.ready.get(index) {
             if self.states[join].first_arrival <= construct.step {
                 index += 1;

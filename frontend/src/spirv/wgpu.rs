@@ -45,9 +45,16 @@ impl Entry {
         let parts = || {
             let ((group, binding), kind) = split_entry(text)?;
             let (kind, count) = match kind.split_once('[') {
-                Some((kind, count)) => {
-                    (kind, Some(count.strip_suffix(']')?.parse().ok().filter(|&count| count > 0)?))
-                }
+                Some((kind, count)) => (
+                    kind,
+                    Some(
+                        count
+                            .strip_suffix(']')?
+                            .parse()
+                            .ok()
+                            .filter(|&count| count > 0)?,
+                    ),
+                ),
                 None => (kind, None),
             };
             Some((group, binding, kind.trim(), count))
@@ -56,9 +63,17 @@ impl Entry {
             format!("expected 'immediates' or an entry such as 0.1=texture[4], not '{text}'")
         })?;
         let Some(&(_, kind)) = KINDS.iter().find(|kind| kind.0 == name) else {
-            return Err(format!("'{name}' is none of {}", KINDS.map(|kind| kind.0).join(", ")));
+            return Err(format!(
+                "'{name}' is none of {}",
+                KINDS.map(|kind| kind.0).join(", ")
+            ));
         };
-        Ok(Self { group, binding, kind, count })
+        Ok(Self {
+            group,
+            binding,
+            kind,
+            count,
+        })
     }
 }
 
@@ -68,7 +83,13 @@ struct Counters([Register; 4]);
 impl Counters {
     fn take(&mut self, class: ResourceClass, count: u32) -> Register {
         let next = &mut self.0[class as usize];
-        std::mem::replace(next, Register { number: next.number.saturating_add(count), ..*next })
+        std::mem::replace(
+            next,
+            Register {
+                number: next.number.saturating_add(count),
+                ..*next
+            },
+        )
     }
 }
 
@@ -76,18 +97,34 @@ impl Layout {
     /// wgpu's layout for a list such as `immediates, 0.0=uniform, 0.1=texture[4], 1.0=sampler`. The list
     /// must hold every entry of every bind group layout, since unused ones take registers too.
     pub fn wgpu(description: &str) -> Result<Self, String> {
-        let items = description.split(',').map(str::trim).filter(|item| !matches!(*item, "" | "none"));
+        let items = description
+            .split(',')
+            .map(str::trim)
+            .filter(|item| !matches!(*item, "" | "none"));
         let mut entries = BTreeMap::new();
         for item in items.clone().filter(|&item| item != "immediates") {
             let entry = Entry::parse(item)?;
-            if entries.insert((entry.group, entry.binding), entry).is_some() {
-                return Err(format!("binding {}.{} is listed twice", entry.group, entry.binding));
+            if entries
+                .insert((entry.group, entry.binding), entry)
+                .is_some()
+            {
+                return Err(format!(
+                    "binding {}.{} is listed twice",
+                    entry.group, entry.binding
+                ));
             }
         }
 
-        let mut layout = Self { is_wgpu: true, push_constants: None, ..Self::default() };
-        let mut next =
-            Counters([Srv, Uav, CBuffer, Sampler].map(|class| Register { class, number: 0, space: 0 }));
+        let mut layout = Self {
+            is_wgpu: true,
+            push_constants: None,
+            ..Self::default()
+        };
+        let mut next = Counters([Srv, Uav, CBuffer, Sampler].map(|class| Register {
+            class,
+            number: 0,
+            space: 0,
+        }));
         if items.clone().any(|item| item == "immediates") {
             layout.push_constants = Some(next.take(CBuffer, 1));
             next.0[CBuffer as usize].space = 1;
@@ -102,8 +139,15 @@ impl Layout {
 
     fn add_group(&mut self, entries: &[Entry], next: &mut Counters) {
         let mut set = |entry: &Entry, register: Register, route| {
-            let target = Target { register, count: entry.count, route };
-            self.targets.insert((entry.group, entry.binding, register.class == Sampler), target);
+            let target = Target {
+                register,
+                count: entry.count,
+                route,
+            };
+            self.targets.insert(
+                (entry.group, entry.binding, register.class == Sampler),
+                target,
+            );
         };
         let of_kind = |kind| entries.iter().filter(move |entry| entry.kind == kind);
         let mut displaced = Vec::new();
@@ -114,12 +158,16 @@ impl Layout {
                 Kind::Plain(class) => set(entry, next.take(class, count), Route::Direct),
                 Kind::Dynamic(class) => displaced.push((entry, next.take(class, count))),
                 Kind::ExternalTexture => {
-                    _ = (next.take(Srv, count.saturating_mul(3)), next.take(CBuffer, count))
+                    _ = (
+                        next.take(Srv, count.saturating_mul(3)),
+                        next.take(CBuffer, count),
+                    )
                 }
             }
         }
         if of_kind(Kind::Plain(Sampler)).next().is_some() {
-            let (heap, indices) = (next.take(Sampler, 0), next.take(Srv, 1));
+            let heap = next.take(Sampler, 0);
+            let indices = next.take(Srv, 1);
             // A bind group lists every sampler of an array, though wgpu's own shaders count an array as one.
             let mut element = 0;
             for entry in of_kind(Kind::Plain(Sampler)) {
@@ -128,7 +176,11 @@ impl Layout {
             }
         }
         for entry in of_kind(Kind::Dynamic(CBuffer)) {
-            set(entry, next.take(CBuffer, entry.count.unwrap_or(1)), Route::Unchecked);
+            set(
+                entry,
+                next.take(CBuffer, entry.count.unwrap_or(1)),
+                Route::Unchecked,
+            );
         }
         if !displaced.is_empty() {
             let offsets = next.take(CBuffer, 1);

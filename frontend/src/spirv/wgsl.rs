@@ -40,11 +40,19 @@ pub fn compile_wgsl(file: &Arc<SourceFile>, options: &Options, report: Report) -
             parsed => break parsed,
         }
     };
-    let base = report.sources.and_then(|sources| sources.add_file(file.clone(), Span::NONE));
-    let source = Source { file: &file, base, options };
+    let base = report
+        .sources
+        .and_then(|sources| sources.add_file(file.clone(), Span::NONE));
+    let source = Source {
+        file: &file,
+        base,
+        options,
+    };
     let module = parsed.map_err(|error| {
         let mut diagnostic = source.labelled(error.message().to_owned(), error.labels());
-        diagnostic.notes.extend(error.notes().map(|note| (Span::NONE, note.to_owned())));
+        diagnostic
+            .notes
+            .extend(error.notes().map(|note| (Span::NONE, note.to_owned())));
         diagnostic
     });
     match source.translate(module, report.diagnostics) {
@@ -61,7 +69,9 @@ pub fn compile_wgsl(file: &Arc<SourceFile>, options: &Options, report: Report) -
 fn with_other_directives(text: &str, error: &naga::front::wgsl::ParseError) -> Option<String> {
     const DOUBLES: &str = "enable wgpu_f64; ";
     let place = error.labels().next()?.0.to_range()?;
-    if error.message().starts_with("the `subgroups` enable") && text.get(place.clone()) == Some("subgroups") {
+    if error.message().starts_with("the `subgroups` enable")
+        && text.get(place.clone()) == Some("subgroups")
+    {
         // Another extension takes its place, so that a list of them stays well formed.
         return Some([&text[..place.start], "wgpu_f64 ", &text[place.end..]].concat());
     }
@@ -77,13 +87,28 @@ struct Source<'a> {
 }
 
 impl Source<'_> {
-    fn translate(&self, parsed: Result<naga::Module>, warnings: &mut Vec<Diagnostic>) -> Result<Module> {
+    fn translate(
+        &self,
+        parsed: Result<naga::Module>,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Module> {
         let stage = self.stage()?;
         let (words, spans) = self.write(parsed?, stage, warnings)?;
-        let options = &Options { constants: Vec::new(), ..self.options.clone() };
-        let job = translate::Job { words: &words, spans: &spans, options, clamps_indices: true };
+        let options = &Options {
+            constants: Vec::new(),
+            ..self.options.clone()
+        };
+        let job = translate::Job {
+            words: &words,
+            spans: &spans,
+            options,
+            clamps_indices: true,
+        };
         job.run(warnings).map_err(|fault| {
-            Diagnostic::error(fault.at.map_or(self.start(), |at| spans.of(at)), fault.message)
+            Diagnostic::error(
+                fault.at.map_or(self.start(), |at| spans.of(at)),
+                fault.message,
+            )
         })
     }
 
@@ -108,11 +133,17 @@ impl Source<'_> {
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<(Vec<u32>, Spans)> {
         let mut validator = Validator::new(ValidationFlags::all(), spv::supported_capabilities());
-        let info = validator.validate(&module).map_err(|error| self.invalid(&error))?;
-        let entries: Vec<_> =
-            module.entry_points.iter().map(|entry| (entry.name.clone(), entry.stage == stage)).collect();
-        let name =
-            &entries[choose_entry(&entries, self.options).map_err(|fault| self.error(fault.message))?].0;
+        let info = validator
+            .validate(&module)
+            .map_err(|error| self.invalid(&error))?;
+        let entries: Vec<_> = module
+            .entry_points
+            .iter()
+            .map(|entry| (entry.name.clone(), entry.stage == stage))
+            .collect();
+        let name = &entries
+            [choose_entry(&entries, self.options).map_err(|fault| self.error(fault.message))?]
+        .0;
 
         let overrides = self.overrides(&module, warnings)?;
         // Without overrides there is no need for the copy that naga would make and check again.
@@ -123,15 +154,29 @@ impl Source<'_> {
                 .map_err(|error| self.bad_override(&module, error))?;
             (module.into_owned(), info.into_owned())
         };
-        let entries = module.entry_points.iter_mut().map(|entry| &mut entry.function);
-        for function in module.functions.iter_mut().map(|(_, function)| function).chain(entries) {
+        let entries = module
+            .entry_points
+            .iter_mut()
+            .map(|entry| &mut entry.function);
+        for function in module
+            .functions
+            .iter_mut()
+            .map(|(_, function)| function)
+            .chain(entries)
+        {
             mark_discards(&mut function.body);
         }
-        let pipeline = spv::PipelineOptions { shader_stage: stage, entry_point: name.clone() };
+        let pipeline = spv::PipelineOptions {
+            shader_stage: stage,
+            entry_point: name.clone(),
+        };
         let mut words = spv::write_vec(&module, &info, &self.writer_options(), Some(&pipeline))
             .map_err(|error| self.error(causes(&error)))?;
         amend(&mut words);
-        let spans = self.base.map(|_| self.spans(&words, name)).unwrap_or_default();
+        let spans = self
+            .base
+            .map(|_| self.spans(&words, name))
+            .unwrap_or_default();
         Ok((words, spans))
     }
 
@@ -159,22 +204,38 @@ impl Source<'_> {
         }
     }
 
-    fn overrides(&self, module: &naga::Module, warnings: &mut Vec<Diagnostic>) -> Result<PipelineConstants> {
+    fn overrides(
+        &self,
+        module: &naga::Module,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<PipelineConstants> {
         let mut chosen = BTreeMap::new();
         for setting in &self.options.constants {
-            match module.overrides.iter().find(|(_, candidate)| is_called(candidate, &setting.key)) {
+            match module
+                .overrides
+                .iter()
+                .find(|(_, candidate)| is_called(candidate, &setting.key))
+            {
                 Some((handle, _)) => _ = chosen.insert(handle, setting),
-                None => setting.unmatched("override", warnings).map_err(|fault| self.error(fault.message))?,
+                None => setting
+                    .unmatched("override", warnings)
+                    .map_err(|fault| self.error(fault.message))?,
             }
         }
         let mut values = PipelineConstants::default();
         for (handle, setting) in chosen {
             let declared = &module.overrides[handle];
-            let value = override_value(setting, &module.types[declared.ty].inner).map_err(|fault| {
-                Diagnostic::error(self.span(module.overrides.get_span(handle)), fault.message)
-            })?;
+            let value =
+                override_value(setting, &module.types[declared.ty].inner).map_err(|fault| {
+                    Diagnostic::error(self.span(module.overrides.get_span(handle)), fault.message)
+                })?;
             // naga knows an override that has a number only by that.
-            values.insert(declared.id.map_or_else(|| setting.key.clone(), |id| id.to_string()), value);
+            values.insert(
+                declared
+                    .id
+                    .map_or_else(|| setting.key.clone(), |id| id.to_string()),
+                value,
+            );
         }
         Ok(values)
     }
@@ -183,10 +244,14 @@ impl Source<'_> {
         match error {
             PipelineConstantError::ValidationError(error) => self.invalid(&error),
             PipelineConstantError::MissingValue(key) => {
-                let declared = module.overrides.iter().find(|(_, candidate)| is_called(candidate, &key));
+                let declared = module
+                    .overrides
+                    .iter()
+                    .find(|(_, candidate)| is_called(candidate, &key));
                 let declared = declared.map(|(handle, _)| module.overrides.get_span(handle));
-                let message =
-                    format!("this override has no default; give it a value with --constant {key}=VALUE");
+                let message = format!(
+                    "this override has no default; give it a value with --constant {key}=VALUE"
+                );
                 Diagnostic::error(self.span(declared.unwrap_or_default()), message)
             }
             error => self.error(causes(&error)),
@@ -208,10 +273,21 @@ impl Source<'_> {
         let mut labels = labels.peekable();
         let span = self.span(labels.peek().map(|label| label.0).unwrap_or_default());
         let note = |(place, text): (naga::Span, &str)| {
-            (Some(self.span(place)).filter(|&place| place != span).unwrap_or(Span::NONE), text.to_owned())
+            (
+                Some(self.span(place))
+                    .filter(|&place| place != span)
+                    .unwrap_or(Span::NONE),
+                text.to_owned(),
+            )
         };
-        let notes = labels.filter(|label| !label.1.is_empty() && label.1 != message).map(note).collect();
-        Diagnostic { notes, ..Diagnostic::error(span, message) }
+        let notes = labels
+            .filter(|label| !label.1.is_empty() && label.1 != message)
+            .map(note)
+            .collect();
+        Diagnostic {
+            notes,
+            ..Diagnostic::error(span, message)
+        }
     }
 
     fn error(&self, message: String) -> Diagnostic {
@@ -237,14 +313,19 @@ impl Source<'_> {
     /// An instruction's place is the rest of the line from its `OpLine`; before any, the entry point's name.
     fn spans(&self, words: &[u32], entry: &str) -> Spans {
         let text = &self.file.text;
-        let declared = text.find(&format!(" {entry}(")).map(|space| space + 1..space + 1 + entry.len());
+        let declared = text
+            .find(&format!(" {entry}("))
+            .map(|space| space + 1..space + 1 + entry.len());
         let first = self.range(declared.unwrap_or_default());
         let places = binary::frames(words).scan(first, |current, frame| {
             if let (true, &[_, _, line, column]) = (frame[0] as u16 == Spv::Line as u16, frame)
-                && let Some(&line_start) = self.file.line_starts().get((line as usize).wrapping_sub(1))
+                && let Some(&line_start) =
+                    self.file.line_starts().get((line as usize).wrapping_sub(1))
             {
-                let start = text.floor_char_boundary((line_start + column.saturating_sub(1)) as usize);
-                *current = self.range(start..start + text[start..].lines().next().map_or(0, str::len));
+                let start =
+                    text.floor_char_boundary((line_start + column.saturating_sub(1)) as usize);
+                *current =
+                    self.range(start..start + text[start..].lines().next().map_or(0, str::len));
             }
             Some(*current)
         });
@@ -286,7 +367,10 @@ fn causes(error: &dyn Error) -> String {
         }
         text
     };
-    std::iter::successors(Some(error), |&error| error.source()).map(lower_case).collect::<Vec<_>>().join(": ")
+    std::iter::successors(Some(error), |&error| error.source())
+        .map(lower_case)
+        .collect::<Vec<_>>()
+        .join(": ")
 }
 
 /// After WGSL's `discard` a lane goes on as a helper, but naga writes `OpKill` and drops the code that follows.
@@ -296,14 +380,22 @@ fn mark_discards(block: &mut naga::Block) {
         match statement {
             Statement::Kill => *statement = Statement::MemoryBarrier(naga::Barrier::empty()),
             Statement::Block(body) => mark_discards(body),
-            Statement::If { accept: first, reject: second, .. }
-            | Statement::Loop { body: first, continuing: second, .. } => {
+            Statement::If {
+                accept: first,
+                reject: second,
+                ..
+            }
+            | Statement::Loop {
+                body: first,
+                continuing: second,
+                ..
+            } => {
                 mark_discards(first);
                 mark_discards(second);
             }
-            Statement::Switch { cases, .. } => {
-                cases.iter_mut().for_each(|case| mark_discards(&mut case.body))
-            }
+            Statement::Switch { cases, .. } => cases
+                .iter_mut()
+                .for_each(|case| mark_discards(&mut case.body)),
             _ => {}
         }
     }
@@ -318,12 +410,14 @@ fn amend(words: &mut [u32]) {
     {
         match (Spv::from_u32(first & 0xFFFF), frame) {
             (Some(Spv::MemoryBarrier), frame) => {
-                let demote =
-                    [Spv::DemoteToHelperInvocation, Spv::Nop, Spv::Nop].map(|op| 1 << 16 | op as u32);
+                let demote = [Spv::DemoteToHelperInvocation, Spv::Nop, Spv::Nop]
+                    .map(|op| 1 << 16 | op as u32);
                 frame.copy_from_slice(&demote);
             }
             // Only bgra8unorm has no name in SPIR-V, and to a shader it is rgba8unorm.
-            (Some(Spv::TypeImage), [.., STORAGE, format]) if *format == ImageFormat::Unknown as u32 => {
+            (Some(Spv::TypeImage), [.., STORAGE, format])
+                if *format == ImageFormat::Unknown as u32 =>
+            {
                 *format = ImageFormat::Rgba8 as u32;
             }
             _ => {}

@@ -12,14 +12,21 @@ pub const NO_NODE: u32 = u32::MAX;
 pub fn reversed(graph: &Graph) -> Vec<SmallVec<[u32; 2]>> {
     let mut predecessors = vec![SmallVec::new(); graph.len()];
     for (node, successors) in graph.iter().enumerate() {
-        successors.iter().for_each(|&next| predecessors[next as usize].push(node as u32));
+        successors
+            .iter()
+            .for_each(|&next| predecessors[next as usize].push(node as u32));
     }
     predecessors
 }
 
 /// Appends to `order`, in postorder, the nodes reached from `root` through those that `enter` admits.
 /// `enter` must admit each node only once.
-pub fn postorder(graph: &Graph, root: u32, mut enter: impl FnMut(u32) -> bool, order: &mut Vec<u32>) {
+pub fn postorder(
+    graph: &Graph,
+    root: u32,
+    mut enter: impl FnMut(u32) -> bool,
+    order: &mut Vec<u32>,
+) {
     let mut stack = Vec::new();
     if enter(root) {
         stack.push((root, graph[root as usize].iter().rev()));
@@ -50,15 +57,26 @@ pub struct Dominators {
 impl Dominators {
     /// By the iterative method of Cooper, Harvey and Kennedy.
     pub fn of(graph: &Graph, root: u32) -> Self {
-        let (mut order, mut seen) = (Vec::new(), vec![false; graph.len()]);
-        postorder(graph, root, |node| !std::mem::replace(&mut seen[node as usize], true), &mut order);
+        let mut order = Vec::new();
+        let mut seen = vec![false; graph.len()];
+        postorder(
+            graph,
+            root,
+            |node| !std::mem::replace(&mut seen[node as usize], true),
+            &mut order,
+        );
         order.reverse();
         let mut rank = vec![NO_NODE; graph.len()];
-        order.iter().enumerate().for_each(|(place, &node)| rank[node as usize] = place as u32);
+        order
+            .iter()
+            .enumerate()
+            .for_each(|(place, &node)| rank[node as usize] = place as u32);
 
         let mut predecessors = reversed(graph);
         // Meeting the latest first keeps each walk up the tree short.
-        predecessors.iter_mut().for_each(|list| list.sort_unstable_by_key(|&node| !rank[node as usize]));
+        predecessors
+            .iter_mut()
+            .for_each(|list| list.sort_unstable_by_key(|&node| !rank[node as usize]));
         let mut parent = vec![NO_NODE; graph.len()];
         parent[root as usize] = root;
         let mut changed = true;
@@ -70,7 +88,11 @@ impl Dominators {
                     .filter(|&from| parent[from as usize] != NO_NODE);
                 let common = placed.reduce(|mut a, mut b| {
                     while a != b {
-                        let later = if rank[a as usize] > rank[b as usize] { &mut a } else { &mut b };
+                        let later = if rank[a as usize] > rank[b as usize] {
+                            &mut a
+                        } else {
+                            &mut b
+                        };
                         *later = parent[*later as usize];
                     }
                     a
@@ -85,13 +107,19 @@ impl Dominators {
             .iter()
             .rev()
             .for_each(|&node| sizes[parent[node as usize] as usize] += sizes[node as usize]);
-        let (mut descendants, mut next_child) = (vec![0..0; graph.len()], vec![0; graph.len()]);
+        let mut descendants = vec![0..0; graph.len()];
+        let mut next_child = vec![0; graph.len()];
         for node in order.iter().map(|&node| node as usize) {
             let start = next_child[parent[node] as usize];
             next_child[parent[node] as usize] += sizes[node];
             (descendants[node], next_child[node]) = (start..start + sizes[node], start + 1);
         }
-        Self { order, rank, parent, descendants }
+        Self {
+            order,
+            rank,
+            parent,
+            descendants,
+        }
     }
 
     /// Whether the root reaches `node`.
@@ -101,7 +129,8 @@ impl Dominators {
 
     /// Whether `b` is reachable, and only through `a`.
     pub fn dominates(&self, a: u32, b: u32) -> bool {
-        self.reaches(b) && self.descendants[a as usize].contains(&self.descendants[b as usize].start)
+        self.reaches(b)
+            && self.descendants[a as usize].contains(&self.descendants[b as usize].start)
     }
 }
 
@@ -119,10 +148,14 @@ impl Loops {
     /// Finds the loops from the inside out, each by walking back from its latches.
     pub fn of(graph: &Graph, dominators: &Dominators) -> Self {
         let predecessors = reversed(graph);
-        let (mut innermost, mut outer) = (vec![NO_NODE; graph.len()], vec![NO_NODE; graph.len()]);
+        let mut innermost = vec![NO_NODE; graph.len()];
+        let mut outer = vec![NO_NODE; graph.len()];
         for &header in dominators.order.iter().rev() {
             let inside = |node: u32| {
-                predecessors[node as usize].iter().copied().filter(|&from| dominators.dominates(header, from))
+                predecessors[node as usize]
+                    .iter()
+                    .copied()
+                    .filter(|&from| dominators.dominates(header, from))
             };
             let mut work: Vec<u32> = inside(header).collect();
             if !work.is_empty() {
@@ -147,16 +180,26 @@ impl Loops {
         let mut depth = vec![0; graph.len()];
         for node in dominators.order.iter().map(|&node| node as usize) {
             let is_header = innermost[node] == node as u32;
-            let around = if is_header { outer[node] } else { innermost[node] };
+            let around = if is_header {
+                outer[node]
+            } else {
+                innermost[node]
+            };
             depth[node] = depth.get(around as usize).copied().unwrap_or(0) + u32::from(is_header);
         }
-        Self { innermost, outer, depth }
+        Self {
+            innermost,
+            outer,
+            depth,
+        }
     }
 
     /// The outermost loop that holds `from` but not `to`.
     pub fn outermost_left(&self, from: u32, to: u32) -> Option<u32> {
         let depth = |header: u32| self.depth.get(header as usize).copied().unwrap_or(0);
-        let (mut a, mut b, mut left) = (self.innermost[from as usize], self.innermost[to as usize], None);
+        let mut a = self.innermost[from as usize];
+        let mut b = self.innermost[to as usize];
+        let mut left = None;
         while a != b {
             if depth(a) >= depth(b) {
                 (left, a) = (Some(a), self.outer[a as usize]);

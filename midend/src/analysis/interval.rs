@@ -30,7 +30,10 @@ impl Interval {
 
     /// One value.
     pub const fn exactly(bits: u64) -> Self {
-        Self { low: bits, high: bits }
+        Self {
+            low: bits,
+            high: bits,
+        }
     }
 
     /// Its only value, if it has only one.
@@ -41,7 +44,10 @@ impl Interval {
     /// The least interval that holds both.
     #[must_use]
     pub fn union(self, other: Self) -> Self {
-        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+        Self {
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+        }
     }
 
     /// Whether no value is negative as a `ty`.
@@ -51,7 +57,8 @@ impl Interval {
 
     /// The bits that any of its values may have set.
     pub fn possible_bits(self) -> u64 {
-        self.single().unwrap_or_else(|| u64::MAX >> self.high.leading_zeros())
+        self.single()
+            .unwrap_or_else(|| u64::MAX >> self.high.leading_zeros())
     }
 
     /// The same values in an order where unsigned comparison is `ty`'s signed one, and back again.
@@ -60,15 +67,21 @@ impl Interval {
         if (self.low ^ self.high) & sign != 0 {
             Self::full(ty)
         } else {
-            Self { low: self.low ^ sign, high: self.high ^ sign }
+            Self {
+                low: self.low ^ sign,
+                high: self.high ^ sign,
+            }
         }
     }
 
     /// What is left of `self` where `self predicate other` holds, or `None` if it never does.
     pub fn given(self, predicate: IntPredicate, other: Self, ty: Type) -> Option<Self> {
         use IntPredicate::*;
-        let (this, other) =
-            if predicate.is_signed() { (self.flip_sign(ty), other.flip_sign(ty)) } else { (self, other) };
+        let (this, other) = if predicate.is_signed() {
+            (self.flip_sign(ty), other.flip_sign(ty))
+        } else {
+            (self, other)
+        };
         let (low, high) = match predicate {
             Eq => (other.low, other.high),
             Ne if other.single() == Some(this.low) => (this.low.checked_add(1)?, this.high),
@@ -79,14 +92,20 @@ impl Interval {
             Ugt | Sgt => (other.low.checked_add(1)?, u64::MAX),
             Uge | Sge => (other.low, u64::MAX),
         };
-        let left = Self { low: low.max(this.low), high: high.min(this.high) };
+        let left = Self {
+            low: low.max(this.low),
+            high: high.min(this.high),
+        };
         let left = Some(left).filter(|left| left.low <= left.high)?;
         if !predicate.is_signed() {
             return Some(left);
         }
         let left = left.flip_sign(ty);
-        Some(Self { low: left.low.max(self.low), high: left.high.min(self.high) })
-            .filter(|left| left.low <= left.high)
+        Some(Self {
+            low: left.low.max(self.low),
+            high: left.high.min(self.high),
+        })
+        .filter(|left| left.low <= left.high)
     }
 
     /// What the few instructions nearest to `value` say about it, on any path.
@@ -97,7 +116,9 @@ impl Interval {
     fn looking_back(dfg: &Dfg, value: Value, steps: u32) -> Self {
         match (dfg.as_bits(value), dfg.inst_of(value)) {
             (Some(bits), _) => Self::exactly(bits),
-            (_, Some(inst)) if steps > 0 && dfg.ty(value).is_int() && dfg[inst].results.len() == 1 => {
+            (_, Some(inst))
+                if steps > 0 && dfg.ty(value).is_int() && dfg[inst].results.len() == 1 =>
+            {
                 Self::of_inst(dfg, inst, |arg| Self::looking_back(dfg, arg, steps - 1))
             }
             _ => Self::full(dfg.ty(value)),
@@ -107,14 +128,21 @@ impl Interval {
     /// The one result of `inst`, given those of its operands.
     #[inline]
     pub fn of_inst(dfg: &Dfg, inst: Inst, mut operand: impl FnMut(Value) -> Self) -> Self {
-        let args: smallvec::SmallVec<[_; 4]> =
-            dfg.args(inst).iter().map(|&arg| (operand(arg), dfg.ty(arg))).collect();
+        let args: smallvec::SmallVec<[_; 4]> = dfg
+            .args(inst)
+            .iter()
+            .map(|&arg| (operand(arg), dfg.ty(arg)))
+            .collect();
         Self::of_op(dfg[inst].op, dfg[inst].ty, dfg.ty(dfg.result(inst)), &args)
     }
 
     fn of_op(op: Op, ty: Type, result: Type, args: &[(Interval, Type)]) -> Self {
-        let constants = args.iter().map(|&(arg, ty)| Some(Const::new(ty, arg.single()?)));
-        if args.first().is_some_and(|(first, _)| first.single().is_some())
+        let constants = args
+            .iter()
+            .map(|&(arg, ty)| Some(Const::new(ty, arg.single()?)));
+        if args
+            .first()
+            .is_some_and(|(first, _)| first.single().is_some())
             && let Some(constants) = constants.collect::<Option<smallvec::SmallVec<[Const; 8]>>>()
             && let Some([only]) = evaluate(op, ty, &constants).as_deref()
         {
@@ -128,9 +156,11 @@ impl Interval {
             },
             [(a, from)] => Self::unary(op, ty, a, from),
             [(a, _), (b, _)] if ty.is_int() => Self::binary(op, ty, a, b),
-            [(condition, _), (a, _), (b, _)] if op == Op::Select => {
-                Some(condition.single().map_or(a.union(b), |chosen| if chosen != 0 { a } else { b }))
-            }
+            [(condition, _), (a, _), (b, _)] if op == Op::Select => Some(
+                condition
+                    .single()
+                    .map_or(a.union(b), |chosen| if chosen != 0 { a } else { b }),
+            ),
             _ => None,
         };
         known.unwrap_or(Self::full(result))
@@ -151,8 +181,12 @@ impl Interval {
     fn binary(op: Op, ty: Type, a: Self, b: Self) -> Option<Self> {
         // Ends that wrap equally often keep their order.
         let wrapped = |low: i128, high: i128| {
-            let (low, high) = (Some(low).filter(|low| low >> ty.bits() == high >> ty.bits())?, high);
-            Some(Self { low: low as u64 & ty.mask(), high: high as u64 & ty.mask() })
+            let low = Some(low).filter(|low| low >> ty.bits() == high >> ty.bits())?;
+            let high = high;
+            Some(Self {
+                low: low as u64 & ty.mask(),
+                high: high as u64 & ty.mask(),
+            })
         };
         let [a_low, a_high, b_low, b_high] = [a.low, a.high, b.low, b.high].map(i128::from);
         let unsigned = a.is_non_negative(ty) && b.is_non_negative(ty);
@@ -162,24 +196,45 @@ impl Interval {
             Op::Sub => wrapped(a_low - b_high, a_high - b_low),
             Op::Mul => wrapped(a_low.checked_mul(b_low)?, a_high.checked_mul(b_high)?),
             Op::Shl if shifts => wrapped(a_low << b.low, a_high << b.high),
-            Op::LShr | Op::AShr if shifts && (op == Op::LShr || unsigned) => {
-                Some(Self { low: a.low >> b.high, high: a.high >> b.low })
-            }
-            Op::UDiv | Op::SDiv if b.low > 0 && (op == Op::UDiv || unsigned) => {
-                Some(Self { low: a.low / b.high, high: a.high / b.low })
-            }
+            Op::LShr | Op::AShr if shifts && (op == Op::LShr || unsigned) => Some(Self {
+                low: a.low >> b.high,
+                high: a.high >> b.low,
+            }),
+            Op::UDiv | Op::SDiv if b.low > 0 && (op == Op::UDiv || unsigned) => Some(Self {
+                low: a.low / b.high,
+                high: a.high / b.low,
+            }),
             Op::URem | Op::SRem if b.low > 0 && (op == Op::URem || unsigned) => {
                 Some(Self::up_to(a.high.min(b.high - 1)))
             }
-            Op::And => Some(Self::up_to(a.high.min(b.high).min(a.possible_bits() & b.possible_bits()))),
-            Op::Or => Some(Self { low: a.low.max(b.low), high: a.possible_bits() | b.possible_bits() }),
+            Op::And => Some(Self::up_to(
+                a.high
+                    .min(b.high)
+                    .min(a.possible_bits() & b.possible_bits()),
+            )),
+            Op::Or => Some(Self {
+                low: a.low.max(b.low),
+                high: a.possible_bits() | b.possible_bits(),
+            }),
             Op::Xor => Some(Self::up_to(a.possible_bits() | b.possible_bits())),
-            Op::UMin => Some(Self { low: a.low.min(b.low), high: a.high.min(b.high) }),
-            Op::UMax => Some(Self { low: a.low.max(b.low), high: a.high.max(b.high) }),
-            Op::SMin => Some(Self::binary(Op::UMin, ty, a.flip_sign(ty), b.flip_sign(ty))?.flip_sign(ty)),
-            Op::SMax => Some(Self::binary(Op::UMax, ty, a.flip_sign(ty), b.flip_sign(ty))?.flip_sign(ty)),
+            Op::UMin => Some(Self {
+                low: a.low.min(b.low),
+                high: a.high.min(b.high),
+            }),
+            Op::UMax => Some(Self {
+                low: a.low.max(b.low),
+                high: a.high.max(b.high),
+            }),
+            Op::SMin => {
+                Some(Self::binary(Op::UMin, ty, a.flip_sign(ty), b.flip_sign(ty))?.flip_sign(ty))
+            }
+            Op::SMax => {
+                Some(Self::binary(Op::UMax, ty, a.flip_sign(ty), b.flip_sign(ty))?.flip_sign(ty))
+            }
             Op::ICmp(predicate) if a.given(predicate, b, ty).is_none() => Some(Self::exactly(0)),
-            Op::ICmp(predicate) if a.given(predicate.negated(), b, ty).is_none() => Some(Self::exactly(1)),
+            Op::ICmp(predicate) if a.given(predicate.negated(), b, ty).is_none() => {
+                Some(Self::exactly(1))
+            }
             _ => None,
         }
     }
@@ -193,7 +248,9 @@ mod tests {
     fn intervals() -> impl Iterator<Item = Interval> + Clone {
         const ENDS: [u64; 8] = [0, 1, 3, 7, 127, 128, 130, 255];
         ENDS.into_iter().flat_map(|low| {
-            ENDS.into_iter().filter(move |&high| low <= high).map(move |high| Interval { low, high })
+            ENDS.into_iter()
+                .filter(move |&high| low <= high)
+                .map(move |high| Interval { low, high })
         })
     }
 
@@ -206,16 +263,24 @@ mod tests {
     #[test]
     fn results_hold_what_the_folder_computes() {
         use Op::*;
-        let arithmetic =
-            [Add, Sub, Mul, Shl, LShr, AShr, UDiv, SDiv, URem, SRem, And, Or, Xor, UMin, UMax, SMin, SMax];
-        let ops = arithmetic.into_iter().chain(IntPredicate::ALL.map(|(predicate, _)| ICmp(predicate)));
+        let arithmetic = [
+            Add, Sub, Mul, Shl, LShr, AShr, UDiv, SDiv, URem, SRem, And, Or, Xor, UMin, UMax, SMin,
+            SMax,
+        ];
+        let ops = arithmetic
+            .into_iter()
+            .chain(IntPredicate::ALL.map(|(predicate, _)| ICmp(predicate)));
         for (op, a, b) in
             ops.flat_map(|op| intervals().flat_map(move |a| intervals().map(move |b| (op, a, b))))
         {
             let claimed = Interval::of_op(op, Type::I8, Type::I8, &[(a, Type::I8), (b, Type::I8)]);
             for (x, y) in samples(a).flat_map(|x| samples(b).map(move |y| (x, y))) {
-                let result = evaluate(op, Type::I8, &[Const::new(Type::I8, x), Const::new(Type::I8, y)])
-                    .unwrap()[0]
+                let result = evaluate(
+                    op,
+                    Type::I8,
+                    &[Const::new(Type::I8, x), Const::new(Type::I8, y)],
+                )
+                .unwrap()[0]
                     .bits;
                 assert!(
                     (claimed.low..=claimed.high).contains(&result),

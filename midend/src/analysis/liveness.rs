@@ -121,8 +121,14 @@ impl Marker<'_> {
             while let Some(inst) = self.inst_work.pop() {
                 self.visit(inst);
             }
-            let Some(merged) = self.merge_work.pop() else { return };
-            self.tree.merged_values(merged).into_iter().flatten().for_each(|value| self.use_value(value));
+            let Some(merged) = self.merge_work.pop() else {
+                return;
+            };
+            self.tree
+                .merged_values(merged)
+                .into_iter()
+                .flatten()
+                .for_each(|value| self.use_value(value));
         }
     }
 
@@ -135,9 +141,13 @@ impl Marker<'_> {
             Op::Scope(scope) => {
                 let data = &tree.scopes[scope];
                 data.exits.iter().for_each(|&exit| self.need(exit));
-                tree.regions(scope).for_each(|region| self.need(tree.terminator(region)));
+                tree.regions(scope)
+                    .for_each(|region| self.need(tree.terminator(region)));
                 if data.kind != ScopeKind::Loop {
-                    tree.dfg.args(inst).iter().for_each(|&arg| self.use_value(arg));
+                    tree.dfg
+                        .args(inst)
+                        .iter()
+                        .for_each(|&arg| self.use_value(arg));
                 }
             }
             // Their operands are needed one by one, with the results and parameters that they give.
@@ -149,7 +159,11 @@ impl Marker<'_> {
                     last = store;
                 }
             }
-            _ => tree.dfg.args(inst).iter().for_each(|&arg| self.use_value(arg)),
+            _ => tree
+                .dfg
+                .args(inst)
+                .iter()
+                .for_each(|&arg| self.use_value(arg)),
         }
     }
 }

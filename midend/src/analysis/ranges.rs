@@ -32,9 +32,18 @@ impl<'a> Ranges<'a> {
     /// Starts at the top of `tree`.
     pub fn new(tree: &'a Tree, group_size: Option<[u32; 3]>) -> Self {
         let dfg = &tree.dfg;
-        let initial = |value| dfg.as_bits(value).map_or(Interval::full(dfg.ty(value)), Interval::exactly);
+        let initial = |value| {
+            dfg.as_bits(value)
+                .map_or(Interval::full(dfg.ty(value)), Interval::exactly)
+        };
         let current = dfg.values().map(initial).collect();
-        Self { tree, group_size, current, undo: Vec::new(), exited: Table::filled(tree.scopes.len(), false) }
+        Self {
+            tree,
+            group_size,
+            current,
+            undo: Vec::new(),
+            exited: Table::filled(tree.scopes.len(), false),
+        }
     }
 
     /// Walks all of `tree`, which leaves each value with its range where it is defined.
@@ -64,11 +73,16 @@ impl<'a> Ranges<'a> {
     #[inline]
     pub fn step(&mut self, inst: Inst) {
         let dfg = &self.tree.dfg;
-        let (data, args) = (&dfg[inst], dfg.args(inst));
+        let data = &dfg[inst];
+        let args = dfg.args(inst);
         if let Op::Exit(scope) = data.op {
             let is_first = !std::mem::replace(&mut self.exited[scope], true);
             for (result, &arg) in self.tree.results(scope).iter().zip(args) {
-                self.current[result] = if is_first { self[arg] } else { self[arg].union(self[result]) };
+                self.current[result] = if is_first {
+                    self[arg]
+                } else {
+                    self[arg].union(self[result])
+                };
             }
         } else if data.results.len() == 1 && dfg.ty(data.results.get(0)).is_int() {
             let result = data.results.get(0);
@@ -76,7 +90,9 @@ impl<'a> Ranges<'a> {
                 (Op::ThreadIndexInGroup, Some(size)) => {
                     Interval::up_to(size.map(u64::from).iter().product::<u64>().max(1) - 1)
                 }
-                (Op::ThreadIdInGroup, Some(size)) if let Some(axis @ 0..3) = dfg.as_bits(args[0]) => {
+                (Op::ThreadIdInGroup, Some(size))
+                    if let Some(axis @ 0..3) = dfg.as_bits(args[0]) =>
+                {
                     Interval::up_to(u64::from(size[axis as usize]).max(1) - 1)
                 }
                 _ => Interval::of_inst(dfg, inst, |arg| self[arg]),
@@ -86,11 +102,15 @@ impl<'a> Ranges<'a> {
 
     /// Enters an arm. What that teaches holds until [`forget_since`](Self::forget_since) is given the result.
     pub fn enter_arm(&mut self, scope: Scope, index: usize) -> usize {
-        let (mark, data) = (self.undo.len(), &self.tree.scopes[scope]);
+        let mark = self.undo.len();
+        let data = &self.tree.scopes[scope];
         match (data.kind, self.tree.operands(scope)) {
             (ScopeKind::If, &[condition]) => self.assume(condition, index == 0, 0),
             (ScopeKind::Switch, &[selector]) => {
-                let cases = data.arms[index].cases.iter().map(|&case| Interval::exactly(case));
+                let cases = data.arms[index]
+                    .cases
+                    .iter()
+                    .map(|&case| Interval::exactly(case));
                 cases
                     .reduce(Interval::union)
                     .into_iter()
@@ -104,7 +124,10 @@ impl<'a> Ranges<'a> {
 
     /// Leaves an arm.
     pub fn forget_since(&mut self, mark: usize) {
-        self.undo.drain(mark..).rev().for_each(|(value, before)| self.current[value] = before);
+        self.undo
+            .drain(mark..)
+            .rev()
+            .for_each(|(value, before)| self.current[value] = before);
     }
 
     /// Passes the end of `scope`. If only one arm of an if gets there, its condition still holds.
@@ -116,8 +139,9 @@ impl<'a> Ranges<'a> {
 
     fn narrow(&mut self, value: Value, predicate: IntPredicate, other: Interval) {
         let before = self[value];
-        if let Some(after) =
-            before.given(predicate, other, self.tree.dfg.ty(value)).filter(|&after| after != before)
+        if let Some(after) = before
+            .given(predicate, other, self.tree.dfg.ty(value))
+            .filter(|&after| after != before)
         {
             self.undo.push((value, before));
             self.current[value] = after;
@@ -129,7 +153,11 @@ impl<'a> Ranges<'a> {
         self.narrow(condition, IntPredicate::Eq, Interval::exactly(holds.into()));
         let implied = match (dfg.view(condition).filter(|_| depth < 4), holds) {
             (Some((Op::ICmp(predicate), &[a, b])), _) if dfg.ty(a).is_int() => {
-                let predicate = if holds { predicate } else { predicate.negated() };
+                let predicate = if holds {
+                    predicate
+                } else {
+                    predicate.negated()
+                };
                 self.narrow(a, predicate, self[b]);
                 return self.narrow(b, predicate.swapped(), self[a]);
             }
@@ -137,22 +165,37 @@ impl<'a> Ranges<'a> {
                 return self.assume(a, !holds, depth + 1);
             }
             (Some((Op::And, &[a, b])), true) | (Some((Op::Or, &[a, b])), false) => [a, b],
-            (Some((Op::Select, &[a, b, otherwise])), true) if dfg.as_bits(otherwise) == Some(0) => [a, b],
+            (Some((Op::Select, &[a, b, otherwise])), true) if dfg.as_bits(otherwise) == Some(0) => {
+                [a, b]
+            }
             (Some((Op::Select, &[a, then, b])), false) if dfg.as_bits(then) == Some(1) => [a, b],
             _ => return,
         };
-        implied.into_iter().for_each(|part| self.assume(part, holds, depth + 1));
+        implied
+            .into_iter()
+            .for_each(|part| self.assume(part, holds, depth + 1));
     }
 
     /// Bounds a parameter that counts up in constant steps, for as long as it is below a limit.
     fn bound_counter(&mut self, scope: Scope) {
-        for Counter { param, initial, step, tested, predicate, limit } in counters(self.tree, scope) {
+        for Counter {
+            param,
+            initial,
+            step,
+            tested,
+            predicate,
+            limit,
+        } in counters(self.tree, scope)
+        {
             let ty = self.tree.dfg.ty(param);
             let max = ty.mask() >> u32::from(predicate.is_signed());
             if tested == param
                 && self[initial].high <= max
-                && let Some(going) =
-                    (Interval { low: self[initial].low, high: max }).given(predicate, self[limit], ty)
+                && let Some(going) = (Interval {
+                    low: self[initial].low,
+                    high: max,
+                })
+                .given(predicate, self[limit], ty)
                 && let Some(last) = going.high.checked_add(step).filter(|&last| last <= max)
             {
                 self.current[param] = self[initial].union(Interval::exactly(last));

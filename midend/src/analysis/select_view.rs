@@ -37,8 +37,15 @@ impl SelectView {
     /// The view of `value`, if it is the result of a scope without loops on the way to its exits.
     pub fn of(tree: &Tree, value: Value) -> Option<Rc<SelectView>> {
         let inst = tree.dfg.inst_of(value)?;
-        let (scope, index) = (tree.scope_of(inst)?, tree.dfg[inst].results.position(value)?);
-        let mut viewer = Viewer { tree, scope, index, sequels: FxHashMap::default(), branches: 0 };
+        let scope = tree.scope_of(inst)?;
+        let index = tree.dfg[inst].results.position(value)?;
+        let mut viewer = Viewer {
+            tree,
+            scope,
+            index,
+            sequels: FxHashMap::default(),
+            branches: 0,
+        };
         viewer.scope(scope)?
     }
 
@@ -62,15 +69,20 @@ impl SelectView {
 impl Condition {
     fn text(&self, names: &Names, within: Option<bool>) -> String {
         match self {
-            Self::Is(value, holds) => format!("{}{}", if *holds { "" } else { "!" }, names.show(*value)),
+            Self::Is(value, holds) => {
+                format!("{}{}", if *holds { "" } else { "!" }, names.show(*value))
+            }
             Self::In(value, cases) => format!("{} in {cases:?}", names.show(*value)),
             Self::Joined(either, parts) => {
-                let text = parts.each_ref().map(|part| part.text(names, Some(*either))).join(if *either {
-                    " | "
+                let text = parts
+                    .each_ref()
+                    .map(|part| part.text(names, Some(*either)))
+                    .join(if *either { " | " } else { " & " });
+                if within == Some(!either) {
+                    format!("({text})")
                 } else {
-                    " & "
-                });
-                if within == Some(!either) { format!("({text})") } else { text }
+                    text
+                }
             }
         }
     }
@@ -80,11 +92,18 @@ impl Condition {
 type Outcome = Option<Rc<SelectView>>;
 
 fn select(condition: Condition, a: Outcome, b: Outcome) -> Outcome {
-    let (Some(a), Some(b)) = (a.clone(), b.clone()) else { return a.or(b) };
-    let join =
-        |either, inner: &Condition| Condition::Joined(either, Box::new([condition.clone(), inner.clone()]));
+    let (Some(a), Some(b)) = (a.clone(), b.clone()) else {
+        return a.or(b);
+    };
+    let join = |either, inner: &Condition| {
+        Condition::Joined(either, Box::new([condition.clone(), inner.clone()]))
+    };
     let negated = |inner: &Condition| {
-        if let Condition::Is(value, holds) = *inner { Some(Condition::Is(value, !holds)) } else { None }
+        if let Condition::Is(value, holds) = *inner {
+            Some(Condition::Is(value, !holds))
+        } else {
+            None
+        }
     };
     Some(Rc::new(match (&*a, &*b) {
         _ if a == b => return Some(a),
@@ -94,7 +113,9 @@ fn select(condition: Condition, a: Outcome, b: Outcome) -> Outcome {
         (SelectView::Select(inner, x, y), _) if *y == b => {
             SelectView::Select(join(false, inner), x.clone(), b)
         }
-        (_, SelectView::Select(inner, x, y)) if let Some(inner) = negated(inner).filter(|_| *y == a) => {
+        (_, SelectView::Select(inner, x, y))
+            if let Some(inner) = negated(inner).filter(|_| *y == a) =>
+        {
             SelectView::Select(join(true, &inner), a, x.clone())
         }
         _ => SelectView::Select(condition, a, b),
@@ -112,7 +133,8 @@ struct Viewer<'a> {
 
 impl<'a> Viewer<'a> {
     fn scope(&mut self, scope: Scope) -> Option<Outcome> {
-        let (tree, data) = (self.tree, &self.tree.scopes[scope]);
+        let tree = self.tree;
+        let data = &self.tree.scopes[scope];
         self.branches += data.arms.len() as u32;
         let (last, others) = data
             .arms
@@ -132,7 +154,8 @@ impl<'a> Viewer<'a> {
     }
 
     fn sequence(&mut self, insts: &'a [Inst]) -> Option<Outcome> {
-        let (tree, dfg) = (self.tree, &self.tree.dfg);
+        let tree = self.tree;
+        let dfg = &self.tree.dfg;
         for (position, &inst) in insts.iter().enumerate() {
             match dfg[inst].op {
                 Op::Scope(inner) if tree.is_escaped(inner) => {

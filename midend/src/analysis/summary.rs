@@ -68,7 +68,10 @@ impl std::ops::Index<Scope> for Summaries {
 impl Summaries {
     /// Summarises `tree`.
     pub fn of(tree: &Tree) -> Self {
-        let mut all = Self { scopes: Table::filled(tree.scopes.len(), Summary::EMPTY), body: Summary::EMPTY };
+        let mut all = Self {
+            scopes: Table::filled(tree.scopes.len(), Summary::EMPTY),
+            body: Summary::EMPTY,
+        };
         all.body = all.region(tree, tree.body, Summary::EMPTY);
         all
     }
@@ -81,7 +84,8 @@ impl Summaries {
                 Op::Scope(scope) => {
                     self.scopes[scope].depth = parent.depth + 1;
                     let kind = tree.scopes[scope].kind;
-                    self.scopes[scope].loop_depth = parent.loop_depth + u32::from(kind == ScopeKind::Loop);
+                    self.scopes[scope].loop_depth =
+                        parent.loop_depth + u32::from(kind == ScopeKind::Loop);
                     self.scopes[scope].has_loop = kind == ScopeKind::Loop;
                     self.scopes[scope].is_in_switch =
                         kind == ScopeKind::Switch || parent.is_in_switch && kind != ScopeKind::Loop;

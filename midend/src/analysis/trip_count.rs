@@ -9,7 +9,9 @@ use smallvec::SmallVec;
 use super::counters::{Counter, counters};
 use super::{Interval, Ranges};
 use crate::entity::Table;
-use crate::ir::{Const, FloatPredicate, Inst, IntPredicate, Op, Region, Scope, ScopeKind, Tree, Value};
+use crate::ir::{
+    Const, FloatPredicate, Inst, IntPredicate, Op, Region, Scope, ScopeKind, Tree, Value,
+};
 
 type Intervals = SmallVec<[Interval; 8]>;
 
@@ -46,10 +48,16 @@ impl<'a> TripCounter<'a> {
         mut outer: impl FnMut(Value) -> Interval,
     ) -> Option<u32> {
         self.uses_ranges = true;
-        let counted = |counter| distance(self.tree, &counter).or_else(|| signed_ascent(self.tree, &counter));
-        let by_counter = counters(self.tree, scope).filter_map(counted).min().filter(|&trips| trips <= limit);
+        let counted =
+            |counter| distance(self.tree, &counter).or_else(|| signed_ascent(self.tree, &counter));
+        let by_counter = counters(self.tree, scope)
+            .filter_map(counted)
+            .min()
+            .filter(|&trips| trips <= limit);
         let found = self.step_through(scope, by_counter.unwrap_or(limit), &mut outer);
-        found.or(by_counter).or_else(|| self.bound_through_branches(scope, limit, outer))
+        found
+            .or(by_counter)
+            .or_else(|| self.bound_through_branches(scope, limit, outer))
     }
 
     /// Tries again with the ranges of the whole body, which see through the branches that choose a bound.
@@ -64,17 +72,28 @@ impl<'a> TripCounter<'a> {
         let found = self.step_through(scope, limit, |value| {
             let near = outer(value);
             let far = match tree.dfg.view(value) {
-                Some((Op::Select, &[_, a, b])) if tree.dfg.ty(value).is_float() => ranges[a].union(ranges[b]),
+                Some((Op::Select, &[_, a, b])) if tree.dfg.ty(value).is_float() => {
+                    ranges[a].union(ranges[b])
+                }
                 _ => ranges[value],
             };
-            if far.high - far.low < near.high - near.low { far } else { near }
+            if far.high - far.low < near.high - near.low {
+                far
+            } else {
+                near
+            }
         });
         self.ranges = Some(ranges);
         found
     }
 
     /// Like [`bound`](Self::bound), where constants alone must end the loop. Then its test folds in each iteration.
-    pub fn count(&mut self, scope: Scope, limit: u32, outer: impl FnMut(Value) -> Interval) -> Option<u32> {
+    pub fn count(
+        &mut self,
+        scope: Scope,
+        limit: u32,
+        outer: impl FnMut(Value) -> Interval,
+    ) -> Option<u32> {
         self.uses_ranges = false;
         self.step_through(scope, limit, outer)
     }
@@ -88,13 +107,19 @@ impl<'a> TripCounter<'a> {
         let tree = self.tree;
         let data = &tree.scopes[scope];
         let mut params: Intervals = tree.operands(scope).iter().map(|&arg| outer(arg)).collect();
-        for &arg in
-            tree.insts_within(scope).iter().filter(|_| limit > 0).flat_map(|&inst| tree.dfg.args(inst))
+        for &arg in tree
+            .insts_within(scope)
+            .iter()
+            .filter(|_| limit > 0)
+            .flat_map(|&inst| tree.dfg.args(inst))
         {
             self.known[arg] = outer(arg);
         }
         for trips in 1..=limit {
-            data.params.iter().zip(&params).for_each(|(param, &value)| self.known[param] = value);
+            data.params
+                .iter()
+                .zip(&params)
+                .for_each(|(param, &value)| self.known[param] = value);
             match self.region(data.arms[0].region) {
                 None => return Some(trips),
                 Some(next) if next == params => return None,
@@ -110,9 +135,11 @@ impl<'a> TripCounter<'a> {
 
     /// Steps through `region`, and gives the next parameters if it gets to a `Repeat`.
     fn region(&mut self, region: Region) -> Option<Intervals> {
-        let (tree, dfg) = (self.tree, &self.tree.dfg);
+        let tree = self.tree;
+        let dfg = &self.tree.dfg;
         for &inst in tree.insts(region) {
-            let (data, args) = (&dfg[inst], dfg.args(inst));
+            let data = &dfg[inst];
+            let args = dfg.args(inst);
             match data.op {
                 Op::Repeat => return Some(args.iter().map(|&arg| self.known[arg]).collect()),
                 Op::Exit(scope) => {
@@ -138,9 +165,11 @@ impl<'a> TripCounter<'a> {
                     self.known[dfg.result(inst)] = Interval::exactly(holds.into())
                 }
                 _ if data.results.len() == 1
-                    && (self.uses_ranges || args.iter().all(|&arg| self.known[arg].single().is_some())) =>
+                    && (self.uses_ranges
+                        || args.iter().all(|&arg| self.known[arg].single().is_some())) =>
                 {
-                    self.known[dfg.result(inst)] = Interval::of_inst(dfg, inst, |arg| self.known[arg])
+                    self.known[dfg.result(inst)] =
+                        Interval::of_inst(dfg, inst, |arg| self.known[arg])
                 }
                 _ => self.forget(data.results.iter()),
             }
@@ -168,12 +197,18 @@ impl<'a> TripCounter<'a> {
         let data = &self.tree.scopes[scope];
         self.exited[scope] = false;
         self.forget(data.params.iter());
-        let selector = self.tree.dfg.args(inst).first().and_then(|&selector| self.known[selector].single());
+        let selector = self
+            .tree
+            .dfg
+            .args(inst)
+            .first()
+            .and_then(|&selector| self.known[selector].single());
         let chosen = match (data.kind, selector) {
             (ScopeKind::If, Some(condition)) => Some(&data.arms[usize::from(condition == 0)]),
-            (ScopeKind::Switch, Some(case)) => {
-                data.arms.iter().find(|arm| arm.cases.is_empty() || arm.cases.contains(&case))
-            }
+            (ScopeKind::Switch, Some(case)) => data
+                .arms
+                .iter()
+                .find(|arm| arm.cases.is_empty() || arm.cases.contains(&case)),
             _ => None,
         };
         for arm in chosen.map_or(&data.arms[..], std::slice::from_ref) {
@@ -184,14 +219,18 @@ impl<'a> TripCounter<'a> {
 
 /// The passes through a loop whose counter fails its test after `steps` steps.
 fn passes(counter: &Counter, steps: i128) -> Option<u32> {
-    u32::try_from(steps + i128::from(counter.tested == counter.param)).ok().filter(|&passes| passes > 0)
+    u32::try_from(steps + i128::from(counter.tested == counter.param))
+        .ok()
+        .filter(|&passes| passes > 0)
 }
 
 /// The bound of a loop such as `for (i = x; i < x + 4; i++)`, whose counter stops when it meets its limit.
 fn distance(tree: &Tree, counter: &Counter) -> Option<u32> {
     let dfg = &tree.dfg;
     let split = |value| match dfg.view(value) {
-        Some((Op::Add, &[base, offset])) if let Some(offset) = dfg.as_bits(offset) => (base, offset),
+        Some((Op::Add, &[base, offset])) if let Some(offset) = dfg.as_bits(offset) => {
+            (base, offset)
+        }
         _ => (value, 0),
     };
     let (start, start_offset) = split(counter.initial);
@@ -200,7 +239,11 @@ fn distance(tree: &Tree, counter: &Counter) -> Option<u32> {
     let distance = signed(end_offset.wrapping_sub(start_offset));
     let step = signed(counter.step);
     let meets = start == end && distance.checked_rem(step) == Some(0);
-    if meets && !counter.predicate.holds(Ordering::Equal) { passes(counter, distance / step) } else { None }
+    if meets && !counter.predicate.holds(Ordering::Equal) {
+        passes(counter, distance / step)
+    } else {
+        None
+    }
 }
 
 /// The bound of a loop that counts up to a signed limit, which may be negative and so has no useful [`Interval`].
@@ -230,23 +273,34 @@ fn signed_maximum(tree: &Tree, value: Value, depth: u32) -> Option<i128> {
     let (condition, choices) = match dfg.view(value) {
         Some((Op::Select, &[condition, yes, no])) => (condition, [yes, no]),
         Some((Op::SMin, &[a, b])) => {
-            return [a, b].into_iter().filter_map(|operand| signed_maximum(tree, operand, depth)).min();
+            return [a, b]
+                .into_iter()
+                .filter_map(|operand| signed_maximum(tree, operand, depth))
+                .min();
         }
         _ => {
             let scope = tree.scope_of(dfg.inst_of(value)?)?;
             let ends = tree.regions(scope).map(|region| tree.terminator(region));
-            if tree.scopes[scope].kind != ScopeKind::If || !ends.eq(tree.scopes[scope].exits.iter().copied())
+            if tree.scopes[scope].kind != ScopeKind::If
+                || !ends.eq(tree.scopes[scope].exits.iter().copied())
             {
                 return None;
             }
-            (tree.operands(scope)[0], tree.merged_values(value)?[..].try_into().ok()?)
+            (
+                tree.operands(scope)[0],
+                tree.merged_values(value)?[..].try_into().ok()?,
+            )
         }
     };
     let maximum = |choice, holds: bool| match dfg.view(condition) {
         Some((Op::ICmp(predicate), &[tested, limit]))
             if tested == choice
                 && matches!(
-                    if holds { predicate } else { predicate.negated() },
+                    if holds {
+                        predicate
+                    } else {
+                        predicate.negated()
+                    },
                     IntPredicate::Slt | IntPredicate::Sle
                 ) =>
         {

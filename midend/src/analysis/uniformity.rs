@@ -21,7 +21,9 @@ impl Uniformities {
         let dfg = &tree.dfg;
         let start = |value| match dfg.def(value) {
             Def::Param if tree.params.position(value).is_some() => Uniformity::Varying,
-            Def::Global(global) if globals[global].storage == Storage::Private => Uniformity::Varying,
+            Def::Global(global) if globals[global].storage == Storage::Private => {
+                Uniformity::Varying
+            }
             _ => Uniformity::Group,
         };
         let mut graph = Graph {
@@ -33,10 +35,14 @@ impl Uniformities {
             edges: Vec::new(),
             control: Table::filled(dfg.inst_count(), 0),
         };
-        let (everyone, way) = (graph.node(), graph.node());
+        let everyone = graph.node();
+        let way = graph.node();
         graph.region(tree.body, everyone, way);
         graph.propagate();
-        Self { levels: graph.levels, control: graph.control }
+        Self {
+            levels: graph.levels,
+            control: graph.control,
+        }
     }
 
     /// Which of the lanes that compute `value` together agree on it.
@@ -77,7 +83,10 @@ impl Graph<'_> {
     }
 
     fn edge(&mut self, from: u32, to: u32) {
-        let next = std::mem::replace(&mut self.first_edges[from as usize], self.edges.len() as u32);
+        let next = std::mem::replace(
+            &mut self.first_edges[from as usize],
+            self.edges.len() as u32,
+        );
         self.edges.push((to, next));
     }
 
@@ -90,10 +99,12 @@ impl Graph<'_> {
 
     /// Adds `region`, which lanes enter under `control`. It is part of the scope whose node is `way`.
     fn region(&mut self, region: Region, mut control: u32, way: u32) {
-        let (tree, dfg) = (self.tree, &self.tree.dfg);
+        let tree = self.tree;
+        let dfg = &self.tree.dfg;
         for &inst in tree.insts(region) {
             self.control[inst] = control;
-            let (data, args) = (&dfg[inst], dfg.args(inst));
+            let data = &dfg[inst];
+            let args = dfg.args(inst);
             if let Op::Scope(scope) = data.op {
                 let inner_way = self.scope(scope, control);
                 if self.summaries[scope].is_escaped() {
@@ -104,10 +115,15 @@ impl Graph<'_> {
             }
             let info = data.op.info();
             for result in data.results.iter() {
-                (self.levels[result.index()], self.ceilings[result.index()]) = (info.at_best, info.at_worst);
-                args.iter().for_each(|&arg| self.edge(node_of(arg), node_of(result)));
+                (self.levels[result.index()], self.ceilings[result.index()]) =
+                    (info.at_best, info.at_worst);
+                args.iter()
+                    .for_each(|&arg| self.edge(node_of(arg), node_of(result)));
             }
-            for (position, &pointer) in args.iter().enumerate().filter(|(_, arg)| dfg.ty(**arg) == Type::Ptr)
+            for (position, &pointer) in args
+                .iter()
+                .enumerate()
+                .filter(|(_, arg)| dfg.ty(**arg) == Type::Ptr)
             {
                 match (data.op, position) {
                     _ if matches!(dfg.def(pointer), Def::Global(_)) => {}
@@ -122,7 +138,8 @@ impl Graph<'_> {
     }
 
     fn scope(&mut self, scope: Scope, control: u32) -> u32 {
-        let (tree, data) = (self.tree, &self.tree.scopes[scope]);
+        let tree = self.tree;
+        let data = &self.tree.scopes[scope];
         let way = self.node();
         let inner_control = match data.kind {
             ScopeKind::Block => control,
@@ -133,20 +150,24 @@ impl Graph<'_> {
                 self.either(control, selector)
             }
         };
-        tree.regions(scope).for_each(|region| self.region(region, inner_control, way));
+        tree.regions(scope)
+            .for_each(|region| self.region(region, inner_control, way));
         for merged in tree.results(scope).iter().chain(data.params.iter()) {
             tree.merged_values(merged)
                 .into_iter()
                 .flatten()
                 .for_each(|from| self.edge(node_of(from), node_of(merged)));
         }
-        tree.results(scope).iter().for_each(|result| self.edge(way, node_of(result)));
+        tree.results(scope)
+            .iter()
+            .for_each(|result| self.edge(way, node_of(result)));
         way
     }
 
     fn propagate(&mut self) {
-        let mut work: Vec<usize> =
-            (0..self.levels.len()).filter(|&node| self.levels[node] != Uniformity::Group).collect();
+        let mut work: Vec<usize> = (0..self.levels.len())
+            .filter(|&node| self.levels[node] != Uniformity::Group)
+            .collect();
         while let Some(node) = work.pop() {
             let mut edge = self.first_edges[node];
             while let Some(&(to, next)) = self.edges.get(edge as usize) {

@@ -52,8 +52,16 @@ impl Component {
 pub enum DataType {
     Scalar(Component),
     Vector(Component, u8),
-    Matrix { component: Component, rows: u8, columns: u8, row_major: bool },
-    Array { element: DataTypeId, len: u32 },
+    Matrix {
+        component: Component,
+        rows: u8,
+        columns: u8,
+        row_major: bool,
+    },
+    Array {
+        element: DataTypeId,
+        len: u32,
+    },
     Struct(StructType),
 }
 
@@ -98,7 +106,13 @@ pub struct Field {
 impl Field {
     /// An ordinary field.
     pub fn new(name: impl Into<String>, ty: DataTypeId, offset: u32) -> Self {
-        Self { name: name.into(), ty, offset, bit_fields: Vec::new(), access: PayloadAccess::empty() }
+        Self {
+            name: name.into(),
+            ty,
+            offset,
+            bit_fields: Vec::new(),
+            access: PayloadAccess::empty(),
+        }
     }
 }
 

@@ -30,10 +30,24 @@ pub struct EntryPoint {
 
 impl EntryPoint {
     /// An entry point with empty signatures.
-    pub fn new(name: impl Into<String>, function: FuncId, properties: Properties, span: Span) -> Self {
+    pub fn new(
+        name: impl Into<String>,
+        function: FuncId,
+        properties: Properties,
+        span: Span,
+    ) -> Self {
         let name = name.into();
         let (inputs, outputs, patch) = Default::default();
-        Self { symbol: name.clone(), name, function, properties, inputs, outputs, patch, span }
+        Self {
+            symbol: name.clone(),
+            name,
+            function,
+            properties,
+            inputs,
+            outputs,
+            patch,
+            span,
+        }
     }
 
     /// Its stage.

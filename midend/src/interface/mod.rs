@@ -53,7 +53,11 @@ pub struct Interface {
 impl Interface {
     /// An interface that declares nothing yet.
     pub fn new(profile: Profile, native_16bit: bool) -> Self {
-        Self { profile, native_16bit, ..Self::default() }
+        Self {
+            profile,
+            native_16bit,
+            ..Self::default()
+        }
     }
 
     /// The type of the resource behind `handle`, if this function made the handle.
@@ -96,7 +100,8 @@ impl Interface {
         const ROOT_SIGNATURE_BYTES: u64 = 256;
         let is_single_buffer = match dfg.view(handle) {
             Some((Op::Handle(id), _)) => {
-                self.resources[id].count == 1 && self.resources[id].ty.class == ResourceClass::CBuffer
+                self.resources[id].count == 1
+                    && self.resources[id].ty.class == ResourceClass::CBuffer
             }
             Some((Op::HeapHandle(_), _)) => false,
             _ => true,

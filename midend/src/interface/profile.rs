@@ -46,7 +46,10 @@ const STAGES: [(Stage, &str, Option<&str>, u8); 15] = [
 impl Stage {
     /// The stage that `[shader("name")]` stands for.
     pub fn from_name(name: &str) -> Option<Stage> {
-        STAGES.iter().find(|row| row.1 == name && row.0 != Stage::Library).map(|row| row.0)
+        STAGES
+            .iter()
+            .find(|row| row.1 == name && row.0 != Stage::Library)
+            .map(|row| row.0)
     }
 
     /// Its name, as in `[shader("name")]`.
@@ -100,18 +103,36 @@ impl std::str::FromStr for Profile {
 
     /// Like DXC, promotes models 4 and 5 to 6.0.
     fn from_str(text: &str) -> Result<Self, String> {
-        let unknown = || format!("unknown profile '{text}'; profiles look like cs_6_6, ps_6_0 or lib_6_3");
+        let unknown =
+            || format!("unknown profile '{text}'; profiles look like cs_6_6, ps_6_0 or lib_6_3");
         let (prefix, version) = text.split_once('_').ok_or_else(unknown)?;
-        let stage = STAGES.iter().find(|row| row.2 == Some(prefix)).ok_or_else(unknown)?.0;
+        let stage = STAGES
+            .iter()
+            .find(|row| row.2 == Some(prefix))
+            .ok_or_else(unknown)?
+            .0;
         let model = match version {
             "4_0" | "4_1" | "5_0" | "5_1" => 0,
-            "6_x" => return Err(format!("'{text}', the profile for offline linking, is not supported")),
-            _ => version.strip_prefix("6_").and_then(|minor| minor.parse().ok()).ok_or_else(unknown)?,
+            "6_x" => {
+                return Err(format!(
+                    "'{text}', the profile for offline linking, is not supported"
+                ));
+            }
+            _ => version
+                .strip_prefix("6_")
+                .and_then(|minor| minor.parse().ok())
+                .ok_or_else(unknown)?,
         };
         if model > Self::LAST_MODEL {
-            Err(format!("shader model 6.{model} is not supported; the newest is 6.{}", Self::LAST_MODEL))
+            Err(format!(
+                "shader model 6.{model} is not supported; the newest is 6.{}",
+                Self::LAST_MODEL
+            ))
         } else if model < stage.first_model() {
-            Err(format!("'{prefix}' profiles start at {prefix}_6_{}", stage.first_model()))
+            Err(format!(
+                "'{prefix}' profiles start at {prefix}_6_{}",
+                stage.first_model()
+            ))
         } else {
             Ok(Profile { stage, model })
         }

@@ -65,7 +65,10 @@ impl ResourceKind {
 
     /// Whether each texel has several samples.
     pub fn is_multisampled(self) -> bool {
-        matches!(self, ResourceKind::Texture2DMS | ResourceKind::Texture2DMSArray)
+        matches!(
+            self,
+            ResourceKind::Texture2DMS | ResourceKind::Texture2DMSArray
+        )
     }
 }
 
@@ -76,7 +79,11 @@ pub enum Contents {
     /// Raw buffers, samplers and acceleration structures.
     Untyped,
     /// Textures and typed buffers. `samples` is 0 unless the source gave a count.
-    Texels { component: Component, count: u8, samples: u32 },
+    Texels {
+        component: Component,
+        count: u8,
+        samples: u32,
+    },
     /// Structured buffers.
     Elements { ty: DataTypeId, stride: u32 },
     /// Constant and texture buffers: a struct of the buffer's variables. `ConstantBuffer<T> x` has one, named `x`.
@@ -115,7 +122,12 @@ pub struct ResourceType {
 impl ResourceType {
     /// A type without flags.
     pub fn new(class: ResourceClass, kind: ResourceKind, contents: Contents) -> Self {
-        Self { class, kind, contents, flags: ResourceFlags::empty() }
+        Self {
+            class,
+            kind,
+            contents,
+            flags: ResourceFlags::empty(),
+        }
     }
 }
 
@@ -144,6 +156,14 @@ impl Resource {
 
     /// A single resource with an automatic register.
     pub fn new(name: impl Into<String>, ty: ResourceType, span: Span) -> Self {
-        Self { name: name.into(), ty, count: 1, register: None, space: None, order: 0, span }
+        Self {
+            name: name.into(),
+            ty,
+            count: 1,
+            register: None,
+            space: None,
+            order: 0,
+            span,
+        }
     }
 }

@@ -56,8 +56,17 @@ pub struct RootParameter {
 #[allow(missing_docs)]
 pub enum RootParameterKind {
     Table(Vec<DescriptorRange>),
-    Constants { register: u32, space: u32, words: u32 },
-    Descriptor { class: ResourceClass, register: u32, space: u32, flags: u32 },
+    Constants {
+        register: u32,
+        space: u32,
+        words: u32,
+    },
+    Descriptor {
+        class: ResourceClass,
+        register: u32,
+        space: u32,
+        flags: u32,
+    },
 }
 
 /// Consecutive descriptors of a table.

@@ -28,12 +28,20 @@ pub struct Element {
 
 impl Element {
     /// An element of one row, for a semantic such as `TEXCOORD3` at `point`.
-    pub fn new(semantic: &str, point: SignaturePoint, component: Component, columns: u8, span: Span) -> Self {
+    pub fn new(
+        semantic: &str,
+        point: SignaturePoint,
+        component: Component,
+        columns: u8,
+        span: Span,
+    ) -> Self {
         let (name, index) = split_semantic(semantic);
         let system_value = SystemValue::from_name(name)
             .filter(|value| value.role(point) != Role::Arbitrary)
             .unwrap_or(SystemValue::Arbitrary);
-        let (semantic, indices, interpolation) = (name.to_owned(), vec![index], Interpolation::Undefined);
+        let semantic = name.to_owned();
+        let indices = vec![index];
+        let interpolation = Interpolation::Undefined;
         Self {
             semantic,
             indices,
@@ -57,7 +65,14 @@ impl Element {
 pub fn split_semantic(semantic: &str) -> (&str, u32) {
     let name = semantic.trim_end_matches(|c: char| c.is_ascii_digit());
     let digits = &semantic[name.len()..];
-    (name, if digits.is_empty() { 0 } else { digits.parse().unwrap_or(u32::MAX) })
+    (
+        name,
+        if digits.is_empty() {
+            0
+        } else {
+            digits.parse().unwrap_or(u32::MAX)
+        },
+    )
 }
 
 /// How a pixel shader's input varies across a primitive.
@@ -182,10 +197,16 @@ system_values! {
 impl SystemValue {
     /// The meaning of a semantic without its index, in any letter case. `None` for an unknown `SV_` name.
     pub fn from_name(name: &str) -> Option<SystemValue> {
-        if !name.get(..3).is_some_and(|prefix| prefix.eq_ignore_ascii_case("SV_")) {
+        if !name
+            .get(..3)
+            .is_some_and(|prefix| prefix.eq_ignore_ascii_case("SV_"))
+        {
             return Some(SystemValue::Arbitrary);
         }
-        SYSTEM_VALUES.iter().find(|row| row.1.eq_ignore_ascii_case(name)).map(|row| row.0)
+        SYSTEM_VALUES
+            .iter()
+            .find(|row| row.1.eq_ignore_ascii_case(name))
+            .map(|row| row.0)
     }
 
     /// The names of all system values.
@@ -205,7 +226,12 @@ impl SystemValue {
 
     /// How it is treated at `point`.
     pub fn role(self, point: SignaturePoint) -> Role {
-        match SYSTEM_VALUES[self as usize].3.bytes().filter(|&letter| letter != b' ').nth(point as usize) {
+        match SYSTEM_VALUES[self as usize]
+            .3
+            .bytes()
+            .filter(|&letter| letter != b' ')
+            .nth(point as usize)
+        {
             Some(b'a') => Role::Arbitrary,
             Some(b'S') => Role::System,
             Some(b'G') => Role::Generated,

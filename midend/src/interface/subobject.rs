@@ -16,11 +16,27 @@ pub struct Subobject {
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum SubobjectKind {
-    StateObjectConfig { flags: u32 },
+    StateObjectConfig {
+        flags: u32,
+    },
     GlobalRootSignature(RootSignature),
     LocalRootSignature(RootSignature),
-    Association { subobject: String, exports: Vec<String> },
-    ShaderConfig { max_payload_size: u32, max_attribute_size: u32 },
-    PipelineConfig { max_recursion: u32, flags: Option<u32> },
-    HitGroup { procedural: bool, any_hit: String, closest_hit: String, intersection: String },
+    Association {
+        subobject: String,
+        exports: Vec<String>,
+    },
+    ShaderConfig {
+        max_payload_size: u32,
+        max_attribute_size: u32,
+    },
+    PipelineConfig {
+        max_recursion: u32,
+        flags: Option<u32>,
+    },
+    HitGroup {
+        procedural: bool,
+        any_hit: String,
+        closest_hit: String,
+        intersection: String,
+    },
 }

@@ -19,7 +19,9 @@ pub fn with_status(values: [u64; 4]) -> Results {
 impl Machine<'_> {
     pub(super) fn access_resource(&mut self, data: &InstData, args: &[Const]) -> Step<Results> {
         match data.op {
-            Op::Handle(_) | Op::HeapHandle(_) => return Ok(smallvec![self.open(data, args[0].bits as u32)]),
+            Op::Handle(_) | Op::HeapHandle(_) => {
+                return Ok(smallvec![self.open(data, args[0].bits as u32)]);
+            }
             Op::CheckAccessFullyMapped => return Ok(smallvec![(args[0].bits == MAPPED).into()]),
             _ if args.first().is_none_or(|arg| arg.ty != Type::Handle) => return unsupported(data),
             _ if args.get(1).is_some_and(|arg| arg.ty == Type::Handle) => {
@@ -27,7 +29,9 @@ impl Machine<'_> {
             }
             _ => {}
         }
-        let Some((ty, index)) = self.resolve(data, args[0]) else { return Ok(smallvec![0; 8]) };
+        let Some((ty, index)) = self.resolve(data, args[0]) else {
+            return Ok(smallvec![0; 8]);
+        };
         // Minimum precisions take 32 bits in a buffer.
         let stored = match data.ty {
             Type::I16 if !self.interface.native_16bit => Type::I32,
@@ -35,12 +39,19 @@ impl Machine<'_> {
             ty => ty,
         };
         let size = stored.bytes() as usize;
-        let (buffer, args) = (&mut self.resources.buffers[index], &args[1..]);
-        let load = |offset: usize| convert(Const::new(stored, buffer.read(offset, size)), data.ty, false);
+        let buffer = &mut self.resources.buffers[index];
+        let args = &args[1..];
+        let load = |offset: usize| {
+            convert(
+                Const::new(stored, buffer.read(offset, size)),
+                data.ty,
+                false,
+            )
+        };
         Ok(match data.op {
-            Op::CBufferLoad => {
-                (0..16 / size).map(|index| load(16 * args[0].bits as usize + index * size)).collect()
-            }
+            Op::CBufferLoad => (0..16 / size)
+                .map(|index| load(16 * args[0].bits as usize + index * size))
+                .collect(),
             Op::RawLoad => match locate(buffer, ty, args, 0) {
                 Some(offset) => with_status([0, 1, 2, 3].map(|index| load(offset + index * size))),
                 None => with_status([0; 4]),
@@ -56,7 +67,8 @@ impl Machine<'_> {
             Op::BufferLoad | Op::TextureLoad => {
                 let offset = match args {
                     [level, x, y, z, offsets @ ..] => {
-                        let moved = |axis: usize| [x, y, z][axis].bits.wrapping_add(offsets[axis].bits);
+                        let moved =
+                            |axis: usize| [x, y, z][axis].bits.wrapping_add(offsets[axis].bits);
                         locate(
                             buffer,
                             ty,
@@ -75,19 +87,31 @@ impl Machine<'_> {
                 Results::new()
             }
             Op::ResourceAtomic(_) | Op::ResourceCompareExchange => {
-                let Some(offset) = locate(buffer, ty, args, 0) else { return Ok(smallvec![0]) };
+                let Some(offset) = locate(buffer, ty, args, 0) else {
+                    return Ok(smallvec![0]);
+                };
                 let old = buffer.read(offset, size);
                 buffer.write(offset, size, updated(data, old, &args[3..]));
                 smallvec![old]
             }
             Op::UpdateCounter => {
-                let (old, step) = (buffer.counter, args[0].signed() as i32);
+                let old = buffer.counter;
+                let step = args[0].signed() as i32;
                 buffer.counter = old.wrapping_add_signed(step);
                 smallvec![if step > 0 { old } else { buffer.counter }.into()]
             }
             Op::GetDimensions => match Shape::of(buffer, ty.kind) {
-                Some(shape) => shape.dimensions(args[0].bits as u32).map(u64::from).into_iter().collect(),
-                None => smallvec![(buffer.bytes.len() / element_size(buffer, ty)) as u64, 0, 0, 0],
+                Some(shape) => shape
+                    .dimensions(args[0].bits as u32)
+                    .map(u64::from)
+                    .into_iter()
+                    .collect(),
+                None => smallvec![
+                    (buffer.bytes.len() / element_size(buffer, ty)) as u64,
+                    0,
+                    0,
+                    0
+                ],
             },
             _ => return unsupported(data),
         })
@@ -107,7 +131,11 @@ fn locate(buffer: &Buffer, ty: ResourceType, address: &[Const], level: u32) -> O
     if let Some(shape) = Shape::of(buffer, ty.kind) {
         return shape.offset([0, 1, 2].map(|axis| address[axis].signed()), level);
     }
-    let within = if ty.kind == ResourceKind::StructuredBuffer { address[1].bits as usize } else { 0 };
+    let within = if ty.kind == ResourceKind::StructuredBuffer {
+        address[1].bits as usize
+    } else {
+        0
+    };
     Some(address[0].bits as usize * element_size(buffer, ty) + within)
         .filter(|&offset| offset < buffer.bytes.len())
 }

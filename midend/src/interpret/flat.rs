@@ -22,7 +22,11 @@ struct Walk<'w, 'a, 'f> {
 impl Machine<'_> {
     pub(super) fn run_cfg(&mut self, cfg: &Cfg, frame: &mut Frame, lanes: &[Lane]) -> Step {
         let scheduler = self.options.scheduler;
-        let mut walk = Walk { machine: self, frame, cfg };
+        let mut walk = Walk {
+            machine: self,
+            frame,
+            cfg,
+        };
         match scheduler {
             Scheduler::Earliest => {
                 let mut waiting = Table::filled(cfg.blocks.len(), Vec::new());
@@ -42,8 +46,10 @@ impl Walk<'_, '_, '_> {
                 Item::Block(block) => self.release(*block, take(&mut waiting[*block]), waiting)?,
                 Item::Cycle { entries, rest } => {
                     while entries.iter().any(|&entry| !waiting[entry].is_empty()) {
-                        let starters: Vec<_> =
-                            entries.iter().map(|&entry| take(&mut waiting[entry])).collect();
+                        let starters: Vec<_> = entries
+                            .iter()
+                            .map(|&entry| take(&mut waiting[entry]))
+                            .collect();
                         for (&entry, lanes) in entries.iter().zip(starters) {
                             self.release(entry, lanes, waiting)?;
                         }
@@ -55,10 +61,17 @@ impl Walk<'_, '_, '_> {
         Ok(())
     }
 
-    fn release(&mut self, block: Block, mut lanes: Vec<Lane>, waiting: &mut Table<Block, Vec<Lane>>) -> Step {
+    fn release(
+        &mut self,
+        block: Block,
+        mut lanes: Vec<Lane>,
+        waiting: &mut Table<Block, Vec<Lane>>,
+    ) -> Step {
         if !lanes.is_empty() {
             lanes.sort_unstable();
-            self.block(block, &lanes)?.into_iter().for_each(|(next, lanes)| waiting[next].extend(lanes));
+            self.block(block, &lanes)?
+                .into_iter()
+                .for_each(|(next, lanes)| waiting[next].extend(lanes));
         }
         Ok(())
     }
@@ -72,11 +85,20 @@ impl Walk<'_, '_, '_> {
                 continue;
             }
             let parting = self.block(block, &lanes)?;
-            let join = if parting.len() > 1 { joins[block].or(stop) } else { stop };
+            let join = if parting.len() > 1 {
+                joins[block].or(stop)
+            } else {
+                stop
+            };
             if join != stop {
                 stack.extend(join.map(|join| (join, lanes, stop)));
             }
-            stack.extend(parting.into_iter().rev().map(|(next, lanes)| (next, lanes, join)));
+            stack.extend(
+                parting
+                    .into_iter()
+                    .rev()
+                    .map(|(next, lanes)| (next, lanes, join)),
+            );
         }
         Ok(())
     }
@@ -94,7 +116,10 @@ impl Walk<'_, '_, '_> {
                 Terminator::Branch(condition) => usize::from(self.frame.get(*condition, lane) == 0),
                 Terminator::Switch(selector, cases) => {
                     let selector = self.frame.get(*selector, lane);
-                    cases.iter().position(|&case| case == selector).map_or(0, |case| case + 1)
+                    cases
+                        .iter()
+                        .position(|&case| case == selector)
+                        .map_or(0, |case| case + 1)
                 }
                 Terminator::Return(values) => {
                     self.frame.ret(values, &[lane]);
@@ -102,7 +127,11 @@ impl Walk<'_, '_, '_> {
                 }
                 Terminator::Unreachable => return unreachable(data.span),
             }];
-            self.frame.pass(&edge.args, self.cfg.blocks[edge.block].params.iter().copied(), &[lane]);
+            self.frame.pass(
+                &edge.args,
+                self.cfg.blocks[edge.block].params.iter().copied(),
+                &[lane],
+            );
             match parting.iter_mut().find(|(next, _)| *next == edge.block) {
                 Some((_, lanes)) => lanes.push(lane),
                 None => parting.push((edge.block, vec![lane])),

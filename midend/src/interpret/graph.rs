@@ -32,14 +32,23 @@ impl Graph {
         }
         let mut predecessors = vec![Vec::new(); exit + 1];
         for node in postorder(&successors, [0], &mut (0..=exit).collect()) {
-            successors[node].iter().for_each(|&next| predecessors[next].push(node));
+            successors[node]
+                .iter()
+                .for_each(|&next| predecessors[next].push(node));
         }
-        Self { successors, predecessors }
+        Self {
+            successors,
+            predecessors,
+        }
     }
 
     fn nested_order(&self) -> Vec<Item> {
         let is_reachable = |&node: &usize| node == 0 || !self.predecessors[node].is_empty();
-        self.divide(&(0..self.successors.len() - 1).filter(is_reachable).collect::<Vec<_>>())
+        self.divide(
+            &(0..self.successors.len() - 1)
+                .filter(is_reachable)
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// Gives every back edge among `items` a twin to each exit of its cycle, and returns their nodes. Then no
@@ -55,12 +64,19 @@ impl Graph {
                         [self.let_iterations_end_cycles(rest), entries.clone()].concat(),
                     );
                     let targets = inside.iter().flat_map(|&node| &self.successors[node]);
-                    let exits: FxHashSet<_> =
-                        targets.copied().filter(|next| !inside.contains(next)).collect();
+                    let exits: FxHashSet<_> = targets
+                        .copied()
+                        .filter(|next| !inside.contains(next))
+                        .collect();
                     for &node in &inside {
-                        if self.successors[node].iter().any(|next| entries.contains(next)) {
+                        if self.successors[node]
+                            .iter()
+                            .any(|next| entries.contains(next))
+                        {
                             self.successors[node].extend(&exits);
-                            exits.iter().for_each(|&exit| self.predecessors[exit].push(node));
+                            exits
+                                .iter()
+                                .for_each(|&exit| self.predecessors[exit].push(node));
                         }
                     }
                     nodes.extend(inside);
@@ -73,20 +89,33 @@ impl Graph {
     /// Kosaraju's components of the subgraph on `nodes`, each cycle divided again without its entries.
     fn divide(&self, nodes: &[usize]) -> Vec<Item> {
         let mut unvisited: FxHashSet<_> = nodes.iter().copied().collect();
-        let order = postorder(&self.successors, nodes.iter().rev().copied(), &mut unvisited.clone());
+        let order = postorder(
+            &self.successors,
+            nodes.iter().rev().copied(),
+            &mut unvisited.clone(),
+        );
         let mut items = Vec::new();
         for &root in order.iter().rev() {
             let component = postorder(&self.predecessors, [root], &mut unvisited);
             match component[..] {
                 [] => {}
-                [node] if !self.successors[node].contains(&node) => items.push(Item::Block(Block::new(node))),
+                [node] if !self.successors[node].contains(&node) => {
+                    items.push(Item::Block(Block::new(node)))
+                }
                 _ => {
                     let inside: FxHashSet<_> = component.iter().collect();
-                    let is_entry =
-                        |&node: &usize| self.predecessors[node].iter().any(|from| !inside.contains(from));
-                    let (entries, rest): (Vec<_>, Vec<_>) = component.iter().copied().partition(is_entry);
+                    let is_entry = |&node: &usize| {
+                        self.predecessors[node]
+                            .iter()
+                            .any(|from| !inside.contains(from))
+                    };
+                    let (entries, rest): (Vec<_>, Vec<_>) =
+                        component.iter().copied().partition(is_entry);
                     let entries = entries.into_iter().map(Block::new).collect();
-                    items.push(Item::Cycle { entries, rest: self.divide(&rest) });
+                    items.push(Item::Cycle {
+                        entries,
+                        rest: self.divide(&rest),
+                    });
                 }
             }
         }
@@ -125,11 +154,15 @@ pub fn nested_order(cfg: &Cfg) -> Vec<Item> {
 /// Each block's nearest post-dominator in the same iteration, on the paths that return. The method is Cooper,
 /// Harvey and Kennedy's.
 pub fn post_dominators(cfg: &Cfg) -> Table<Block, Option<Block>> {
-    let (mut graph, exit) = (Graph::new(cfg), cfg.blocks.len());
+    let mut graph = Graph::new(cfg);
+    let exit = cfg.blocks.len();
     graph.let_iterations_end_cycles(&graph.nested_order());
     let order = postorder(&graph.predecessors, [exit], &mut (0..=exit).collect());
     let mut rank = vec![0; exit + 1];
-    order.iter().enumerate().for_each(|(index, &node)| rank[node] = index);
+    order
+        .iter()
+        .enumerate()
+        .for_each(|(index, &node)| rank[node] = index);
     let mut parents = vec![None; exit + 1];
     parents[exit] = Some(exit);
     let mut is_changing = true;
@@ -142,10 +175,16 @@ pub fn post_dominators(cfg: &Cfg) -> Table<Block, Option<Block>> {
                 }
                 a
             };
-            let parent =
-                graph.successors[node].iter().copied().filter(|&next| parents[next].is_some()).reduce(meet);
+            let parent = graph.successors[node]
+                .iter()
+                .copied()
+                .filter(|&next| parents[next].is_some())
+                .reduce(meet);
             is_changing |= std::mem::replace(&mut parents[node], parent) != parent;
         }
     }
-    parents[..exit].iter().map(|parent| parent.filter(|&node| node != exit).map(Block::new)).collect()
+    parents[..exit]
+        .iter()
+        .map(|parent| parent.filter(|&node| node != exit).map(Block::new))
+        .collect()
 }

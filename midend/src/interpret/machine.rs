@@ -11,7 +11,9 @@ use super::{Behaviour, Body, Call, Execution, Form, Options};
 use crate::diagnostic::Diagnostic;
 use crate::entity::{Entity, Table};
 use crate::interface::Interface;
-use crate::ir::{Const, Convergence, Def, Dfg, FuncId, Inst, InstData, Module, Op, Type, Value, evaluate};
+use crate::ir::{
+    Const, Convergence, Def, Dfg, FuncId, Inst, InstData, Module, Op, Type, Value, evaluate,
+};
 use crate::source::Span;
 
 const MAX_CALL_DEPTH: u32 = 256;
@@ -33,7 +35,9 @@ pub struct Frame<'a> {
 impl Frame<'_> {
     pub fn get(&self, value: Value, lane: Lane) -> u64 {
         match self.dfg.def(value) {
-            Def::Result(_) | Def::Param => self.bits[value.index() * self.lane_count + usize::from(lane)],
+            Def::Result(_) | Def::Param => {
+                self.bits[value.index() * self.lane_count + usize::from(lane)]
+            }
             Def::Const(bits) => bits,
             Def::Global(global) => Memory::address_of(global.index()),
             Def::Undef | Def::Absent => 0,
@@ -41,7 +45,10 @@ impl Frame<'_> {
     }
 
     pub fn operands(&self, inst: Inst, lane: Lane) -> Operands {
-        let operand = |&value| Const { ty: self.dfg.ty(value), bits: self.get(value, lane) };
+        let operand = |&value| Const {
+            ty: self.dfg.ty(value),
+            bits: self.get(value, lane),
+        };
         self.dfg.args(inst).iter().map(operand).collect()
     }
 
@@ -55,7 +62,12 @@ impl Frame<'_> {
     }
 
     /// Assigns `from` to `to` all at once, as a jump does.
-    pub fn pass(&mut self, from: &[Value], to: impl Iterator<Item = Value> + Clone, lanes: &[Lane]) {
+    pub fn pass(
+        &mut self,
+        from: &[Value],
+        to: impl Iterator<Item = Value> + Clone,
+        lanes: &[Lane],
+    ) {
         for &lane in lanes {
             let bits: Results = from.iter().map(|&value| self.get(value, lane)).collect();
             self.set(to.clone(), lane, &bits);
@@ -64,7 +76,8 @@ impl Frame<'_> {
 
     pub fn ret(&mut self, values: &[Value], lanes: &[Lane]) {
         for &lane in lanes {
-            self.returned[usize::from(lane)] = values.iter().map(|&value| self.get(value, lane)).collect();
+            self.returned[usize::from(lane)] =
+                values.iter().map(|&value| self.get(value, lane)).collect();
         }
     }
 }
@@ -96,7 +109,10 @@ impl<'a> Machine<'a> {
     ) -> Self {
         let needs_quads = |op: Op| {
             op.info().convergence == Convergence::Derivative
-                || matches!(op, Op::QuadReadAt | Op::QuadSwap(_) | Op::QuadAny | Op::QuadAll)
+                || matches!(
+                    op,
+                    Op::QuadReadAt | Op::QuadSwap(_) | Op::QuadAny | Op::QuadAll
+                )
         };
         let uses_quads = module.bodies().any(|body| match body.form() {
             Form::Tree(tree) => tree.has_op(needs_quads),
@@ -116,7 +132,9 @@ impl<'a> Machine<'a> {
             execution: Execution::default(),
             hazard_spans: FxHashSet::default(),
             threads,
-            has_square_quads: uses_quads && threads[0].is_multiple_of(2) && threads[1].is_multiple_of(2),
+            has_square_quads: uses_quads
+                && threads[0].is_multiple_of(2)
+                && threads[1].is_multiple_of(2),
             group: [0; 3],
             steps: 0,
             call_depth: 0,
@@ -127,26 +145,46 @@ impl<'a> Machine<'a> {
         self.threads.iter().product::<u32>() as usize
     }
 
-    pub fn run_group(&mut self, function: FuncId, group: [u32; 3], args: &[Vec<u64>]) -> Step<Vec<Vec<u64>>> {
+    pub fn run_group(
+        &mut self,
+        function: FuncId,
+        group: [u32; 3],
+        args: &[Vec<u64>],
+    ) -> Step<Vec<Vec<u64>>> {
         (self.group, self.steps) = (group, 0);
         self.memory.reset();
         self.execution.lanes = vec![Behaviour::default(); self.lane_count()];
         let (name, body) = self.functions[function];
-        let body = body.ok_or_else(|| Diagnostic::error(Span::NONE, format!("`{name}` has no body")))?;
+        let body =
+            body.ok_or_else(|| Diagnostic::error(Span::NONE, format!("`{name}` has no body")))?;
         let lanes: Vec<Lane> = (0..self.lane_count() as Lane).collect();
         self.run_body(body, &lanes, args)
     }
 
     /// Takes one list of arguments for each of `lanes`, and gives one list of results for every lane.
-    fn run_body(&mut self, body: Form<'a>, lanes: &[Lane], args: &[Vec<u64>]) -> Step<Vec<Vec<u64>>> {
+    fn run_body(
+        &mut self,
+        body: Form<'a>,
+        lanes: &[Lane],
+        args: &[Vec<u64>],
+    ) -> Step<Vec<Vec<u64>>> {
         let (dfg, params) = match body {
             Form::Tree(tree) => (&tree.dfg, tree.params),
             Form::Flat(cfg) => (&cfg.dfg, cfg.params),
         };
         let lane_count = self.lane_count();
-        let (bits, returned) = (vec![0; dfg.value_count() * lane_count], vec![Vec::new(); lane_count]);
-        let mut frame = Frame { dfg, lane_count, bits, returned };
-        lanes.iter().zip(args).for_each(|(&lane, args)| frame.set(params.iter(), lane, args));
+        let bits = vec![0; dfg.value_count() * lane_count];
+        let returned = vec![Vec::new(); lane_count];
+        let mut frame = Frame {
+            dfg,
+            lane_count,
+            bits,
+            returned,
+        };
+        lanes
+            .iter()
+            .zip(args)
+            .for_each(|(&lane, args)| frame.set(params.iter(), lane, args));
         self.memory.enter_call();
         match body {
             Form::Tree(tree) => self.run_tree(tree, &mut frame, lanes)?,
@@ -171,7 +209,9 @@ impl<'a> Machine<'a> {
 
     pub fn hazard(&mut self, span: Span, message: impl FnOnce() -> String) {
         if self.hazard_spans.insert(span) {
-            self.execution.hazards.push(Diagnostic::warning("undefined-value", span, message()));
+            self.execution
+                .hazards
+                .push(Diagnostic::warning("undefined-value", span, message()));
         }
     }
 
@@ -208,7 +248,13 @@ impl<'a> Machine<'a> {
     }
 
     /// Runs an op that is not arithmetic and involves no other lane.
-    fn execute_for(&mut self, lane: Lane, inst: Inst, data: &InstData, args: &[Const]) -> Step<Results> {
+    fn execute_for(
+        &mut self,
+        lane: Lane,
+        inst: Inst,
+        data: &InstData,
+        args: &[Const],
+    ) -> Step<Results> {
         let axis = || args[0].bits as usize % 3;
         let [width, height, _] = self.threads;
         let word = match data.op {
@@ -234,10 +280,16 @@ impl<'a> Machine<'a> {
     /// The lane's `SV_GroupThreadID`.
     fn position(&self, lane: Lane) -> [u32; 3] {
         let [width, height, _] = self.threads;
-        let (z, index) = (u32::from(lane) / (width * height), u32::from(lane) % (width * height));
+        let z = u32::from(lane) / (width * height);
+        let index = u32::from(lane) % (width * height);
         if self.has_square_quads {
-            let (quad, across) = (index / 4, width / 2);
-            [quad % across * 2 + index % 2, quad / across * 2 + index / 2 % 2, z]
+            let quad = index / 4;
+            let across = width / 2;
+            [
+                quad % across * 2 + index % 2,
+                quad / across * 2 + index / 2 % 2,
+                z,
+            ]
         } else {
             [index % width, index / width, z]
         }
@@ -250,14 +302,23 @@ impl<'a> Machine<'a> {
             return Ok(());
         };
         if self.call_depth == MAX_CALL_DEPTH {
-            let message = format!("this call to `{name}` is past the limit of {MAX_CALL_DEPTH} nested calls");
+            let message =
+                format!("this call to `{name}` is past the limit of {MAX_CALL_DEPTH} nested calls");
             return Err(Diagnostic::error(data.span, message));
         }
-        let args = |&lane| frame.operands(inst, lane).iter().map(|arg| arg.bits).collect();
+        let args = |&lane| {
+            frame
+                .operands(inst, lane)
+                .iter()
+                .map(|arg| arg.bits)
+                .collect()
+        };
         self.call_depth += 1;
         let results = self.run_body(body, lanes, &lanes.iter().map(args).collect::<Vec<_>>())?;
         self.call_depth -= 1;
-        lanes.iter().for_each(|&lane| frame.set(data.results.iter(), lane, &results[usize::from(lane)]));
+        lanes
+            .iter()
+            .for_each(|&lane| frame.set(data.results.iter(), lane, &results[usize::from(lane)]));
         Ok(())
     }
 
@@ -272,20 +333,35 @@ impl<'a> Machine<'a> {
             for &lane in wave.lanes {
                 let operands = frame.operands(inst, lane);
                 let show = |arg: &Const| {
-                    if arg.ty == Type::Ptr { self.memory.digest(arg.bits, lane) } else { arg.bits }
+                    if arg.ty == Type::Ptr {
+                        self.memory.digest(arg.bits, lane)
+                    } else {
+                        arg.bits
+                    }
                 };
-                let call = Call { callee: name.to_owned(), args: operands.iter().map(show).collect(), mask };
+                let call = Call {
+                    callee: name.to_owned(),
+                    args: operands.iter().map(show).collect(),
+                    mask,
+                };
                 let calls = &mut self.execution.lanes[usize::from(lane)].calls;
                 // A function with effects may answer differently each time, which lets loops on it end.
                 let seed = hash((name, &call.args, mask, has_effects.then_some(calls.len())));
                 if has_effects || mask.is_some() {
                     calls.push(call);
                 }
-                for pointer in operands.iter().filter(|arg| has_effects && arg.ty == Type::Ptr) {
+                for pointer in operands
+                    .iter()
+                    .filter(|arg| has_effects && arg.ty == Type::Ptr)
+                {
                     self.memory.scramble(pointer.bits, lane, seed);
                 }
-                let result =
-                    |value| arbitrary(frame.dfg.ty(value), hash((seed, data.results.position(value))));
+                let result = |value| {
+                    arbitrary(
+                        frame.dfg.ty(value),
+                        hash((seed, data.results.position(value))),
+                    )
+                };
                 let results: Results = data.results.iter().map(result).collect();
                 frame.set(data.results.iter(), lane, &results);
             }
@@ -308,9 +384,15 @@ pub fn arbitrary(ty: Type, seed: u64) -> u64 {
 }
 
 pub fn unsupported<T>(data: &InstData) -> Step<T> {
-    Err(Diagnostic::error(data.span, format!("the interpreter cannot run `{}`", data.op.info().name)))
+    Err(Diagnostic::error(
+        data.span,
+        format!("the interpreter cannot run `{}`", data.op.info().name),
+    ))
 }
 
 pub fn unreachable<T>(span: Span) -> Step<T> {
-    Err(Diagnostic::error(span, "a lane got to code that is marked unreachable"))
+    Err(Diagnostic::error(
+        span,
+        "a lane got to code that is marked unreachable",
+    ))
 }

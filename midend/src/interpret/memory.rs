@@ -27,7 +27,12 @@ pub struct Memory<'a> {
 
 impl<'a> Memory<'a> {
     pub fn new(globals: &'a Table<GlobalId, Global>, lane_count: usize) -> Self {
-        Self { globals, lane_count, arrays: Vec::new(), calls: Vec::new() }
+        Self {
+            globals,
+            lane_count,
+            arrays: Vec::new(),
+            calls: Vec::new(),
+        }
     }
 
     pub fn address_of(array: usize) -> u64 {
@@ -41,8 +46,16 @@ impl<'a> Memory<'a> {
             let len = global.len as usize;
             cells.resize(len, 0);
             match global.storage {
-                Storage::Private => Array { len, stride: len, cells: cells.repeat(self.lane_count) },
-                Storage::Constant | Storage::GroupShared => Array { len, stride: 0, cells },
+                Storage::Private => Array {
+                    len,
+                    stride: len,
+                    cells: cells.repeat(self.lane_count),
+                },
+                Storage::Constant | Storage::GroupShared => Array {
+                    len,
+                    stride: 0,
+                    cells,
+                },
             }
         };
         self.arrays = self.globals.values().map(array).collect();
@@ -59,16 +72,25 @@ impl<'a> Memory<'a> {
 
     /// The address of the array that `inst` declares, which a loop reuses.
     pub fn variable(&mut self, inst: Inst, len: u32) -> u64 {
-        let variables = self.calls.last_mut().expect("instructions run inside a call");
+        let variables = self
+            .calls
+            .last_mut()
+            .expect("instructions run inside a call");
         *variables.entry(inst).or_insert_with(|| {
             let len = len as usize;
-            self.arrays.push(Array { len, stride: len, cells: vec![0; len * self.lane_count] });
+            self.arrays.push(Array {
+                len,
+                stride: len,
+                cells: vec![0; len * self.lane_count],
+            });
             Self::address_of(self.arrays.len() - 1)
         })
     }
 
     fn cells(&mut self, address: u64, lane: Lane) -> Option<&mut [u64]> {
-        let array = self.arrays.get_mut(usize::try_from(address.wrapping_sub(FIRST_ADDRESS)).ok()?)?;
+        let array = self
+            .arrays
+            .get_mut(usize::try_from(address.wrapping_sub(FIRST_ADDRESS)).ok()?)?;
         Some(&mut array.cells[array.stride * usize::from(lane)..][..array.len])
     }
 
@@ -88,7 +110,8 @@ impl<'a> Memory<'a> {
 impl Machine<'_> {
     /// Runs a load, store or atomic, and gives the old value.
     pub(super) fn access_memory(&mut self, lane: Lane, data: &InstData, args: &[Const]) -> u64 {
-        let (address, index) = (args[0].bits, args[1].bits);
+        let address = args[0].bits;
+        let index = args[1].bits;
         let Some(cells) = self.memory.cells(address, lane) else {
             let stores = &mut self.execution.lanes[usize::from(lane)].stores;
             let initial = arbitrary(data.ty, hash((address, index)));

@@ -56,7 +56,12 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { wave_size: 32, scheduler: Scheduler::Earliest, step_limit: 100_000_000, trace: true }
+        Self {
+            wave_size: 32,
+            scheduler: Scheduler::Earliest,
+            step_limit: 100_000_000,
+            trace: true,
+        }
     }
 }
 
@@ -115,7 +120,10 @@ impl Execution {
         let mut histories = BTreeMap::<_, Vec<_>>::new();
         for &event in &self.events {
             for lane in (0..wave_size).filter(|lane| event.mask >> lane & 1 != 0) {
-                histories.entry((event.group, event.wave * wave_size + lane)).or_default().push(event);
+                histories
+                    .entry((event.group, event.wave * wave_size + lane))
+                    .or_default()
+                    .push(event);
             }
         }
         histories
@@ -177,10 +185,14 @@ pub fn dispatch<B: Body>(
     options: Options,
 ) -> Result<Execution, Diagnostic> {
     let entry = module.interface.entries.first();
-    let Some((entry, Properties::Compute { threads, .. })) = entry.map(|entry| (entry, entry.properties))
+    let Some((entry, Properties::Compute { threads, .. })) =
+        entry.map(|entry| (entry, entry.properties))
     else {
         let span = entry.map_or(Span::NONE, |entry| entry.span);
-        return Err(Diagnostic::error(span, "the interpreter runs only compute shaders"));
+        return Err(Diagnostic::error(
+            span,
+            "the interpreter runs only compute shaders",
+        ));
     };
     let mut machine = Machine::new(module, threads, resources, options);
     let no_args = vec![Vec::new(); machine.lane_count()];
@@ -191,5 +203,8 @@ pub fn dispatch<B: Body>(
             }
         }
     }
-    Ok(Execution { lanes: Vec::new(), ..machine.execution })
+    Ok(Execution {
+        lanes: Vec::new(),
+        ..machine.execution
+    })
 }

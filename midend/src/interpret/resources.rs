@@ -95,10 +95,15 @@ impl Machine<'_> {
         let (ty, place) = match data.op {
             Op::Handle(id) => {
                 let resource = &self.interface.resources[id];
-                let register =
-                    resource.register.filter(|_| index < resource.count).and_then(|r| r.checked_add(index));
+                let register = resource
+                    .register
+                    .filter(|_| index < resource.count)
+                    .and_then(|r| r.checked_add(index));
                 let space = resource.space.unwrap_or(0);
-                (resource.ty, register.map(|register| Place::Register { space, register }))
+                (
+                    resource.ty,
+                    register.map(|register| Place::Register { space, register }),
+                )
             }
             Op::HeapHandle(id) => (self.interface.resource_types[id], Some(Place::Heap(index))),
             _ => unreachable!("only handles are opened"),
@@ -107,15 +112,23 @@ impl Machine<'_> {
             ty,
             bound: place.and_then(|place| self.resources.bindings.get(&(ty.class, place)).copied()),
         };
-        let handle = self.views.iter().position(|&known| known == view).unwrap_or_else(|| {
-            self.views.push(view);
-            self.views.len() - 1
-        });
+        let handle = self
+            .views
+            .iter()
+            .position(|&known| known == view)
+            .unwrap_or_else(|| {
+                self.views.push(view);
+                self.views.len() - 1
+            });
         handle as u64 + 1
     }
 
     /// The type and index of what `handle` stands for, if anything.
-    pub(super) fn resolve(&mut self, data: &InstData, handle: Const) -> Option<(ResourceType, usize)> {
+    pub(super) fn resolve(
+        &mut self,
+        data: &InstData,
+        handle: Const,
+    ) -> Option<(ResourceType, usize)> {
         let view = self.views.get((handle.bits as usize).wrapping_sub(1));
         let resolved = view.and_then(|view| Some((view.ty, view.bound?)));
         if resolved.is_none() {
@@ -146,8 +159,15 @@ impl Buffer {
     /// The channels of a texel as a shader that asks for `ty` sees them, and how many there are. A 64-bit
     /// channel is two narrow ones to any but a 64-bit op.
     fn channel_layout(&self, ty: Type) -> (Type, usize) {
-        let size = if ty.bytes() == 8 { 8 } else { self.channel_size.clamp(1, 4) };
-        let stored = match (size, self.encoding == Encoding::Float && size == self.channel_size) {
+        let size = if ty.bytes() == 8 {
+            8
+        } else {
+            self.channel_size.clamp(1, 4)
+        };
+        let stored = match (
+            size,
+            self.encoding == Encoding::Float && size == self.channel_size,
+        ) {
             (1, _) => Type::I8,
             (2, is_float) => {
                 if is_float {

@@ -8,9 +8,10 @@ use crate::source::Span;
 
 fn module<B>(body: B) -> (Module<B>, FuncId) {
     let mut module = Module::new(Interface::default());
-    let function = module
-        .functions
-        .push(Function { body: Some(body), ..Function::new("f", Linkage::Exported, Span::NONE) });
+    let function = module.functions.push(Function {
+        body: Some(body),
+        ..Function::new("f", Linkage::Exported, Span::NONE)
+    });
     (module, function)
 }
 
@@ -25,12 +26,18 @@ fn masks(nodes: &[Node], paths: &[u64], scheduler: Scheduler) -> Vec<u128> {
     cfg.params = dfg.add_params([Type::I32]);
     let one = dfg.constant(Const::new(Type::I32, 1));
     for (index, &(has_wave_op, successors)) in nodes.iter().enumerate() {
-        let mut block =
-            BlockData { terminator: Terminator::Return(Default::default()), ..BlockData::default() };
-        block.params.extend(dfg.add_params((index > 0).then_some(Type::I32)).iter());
+        let mut block = BlockData {
+            terminator: Terminator::Return(Default::default()),
+            ..BlockData::default()
+        };
+        block
+            .params
+            .extend(dfg.add_params((index > 0).then_some(Type::I32)).iter());
         let mut path = block.params.first().copied().unwrap_or(cfg.params.get(0));
         let mut emit = |op, ty, args: &[Value]| {
-            block.insts.push(dfg.add_inst(op, ty, args, Flags::empty(), Span::NONE));
+            block
+                .insts
+                .push(dfg.add_inst(op, ty, args, Flags::empty(), Span::NONE));
             dfg.result(block.insts[block.insts.len() - 1])
         };
         if has_wave_op {
@@ -43,9 +50,10 @@ fn masks(nodes: &[Node], paths: &[u64], scheduler: Scheduler) -> Vec<u128> {
         } else if successors.len() == 1 {
             block.terminator = Terminator::Jump;
         }
-        block
-            .edges
-            .extend(successors.iter().map(|&next| Edge { block: Block::new(next), args: [path][..].into() }));
+        block.edges.extend(successors.iter().map(|&next| Edge {
+            block: Block::new(next),
+            args: [path][..].into(),
+        }));
         cfg.blocks.push(block);
     }
     let (module, function) = module(cfg);
@@ -55,7 +63,10 @@ fn masks(nodes: &[Node], paths: &[u64], scheduler: Scheduler) -> Vec<u128> {
         function,
         &args,
         &mut Resources::default(),
-        Options { scheduler, ..Options::default() },
+        Options {
+            scheduler,
+            ..Options::default()
+        },
     )
     .unwrap();
     execution.events.iter().map(|event| event.mask).collect()
@@ -67,23 +78,54 @@ fn both(nodes: &[Node], paths: &[u64]) -> [Vec<u128>; 2] {
 
 #[test]
 fn only_the_earliest_scheduler_meets_at_a_join_that_can_be_bypassed() {
-    let nodes: &[Node] = &[(false, &[1, 2]), (false, &[2, 3]), (true, &[3]), (true, &[])];
-    assert_eq!(both(nodes, &[0b00, 0b1, 0b10]), [vec![0b011, 0b111], vec![0b001, 0b010, 0b111]]);
+    let nodes: &[Node] = &[
+        (false, &[1, 2]),
+        (false, &[2, 3]),
+        (true, &[3]),
+        (true, &[]),
+    ];
+    assert_eq!(
+        both(nodes, &[0b00, 0b1, 0b10]),
+        [vec![0b011, 0b111], vec![0b001, 0b010, 0b111]]
+    );
 }
 
 #[test]
 fn an_exit_arm_runs_after_its_loop_unless_it_can_reach_the_latch() {
     let paths = [0b0, 0b01, 0b01];
-    let bare: &[Node] = &[(false, &[1]), (false, &[2, 3]), (true, &[4]), (false, &[1]), (false, &[])];
+    let bare: &[Node] = &[
+        (false, &[1]),
+        (false, &[2, 3]),
+        (true, &[4]),
+        (false, &[1]),
+        (false, &[]),
+    ];
     assert_eq!(both(bare, &paths), [vec![0b111], vec![0b111]]);
-    let guarded: &[Node] = &[(false, &[1]), (false, &[2, 3]), (true, &[4, 3]), (false, &[1]), (false, &[])];
-    assert_eq!(both(guarded, &paths), [vec![0b001, 0b110], vec![0b001, 0b110]]);
+    let guarded: &[Node] = &[
+        (false, &[1]),
+        (false, &[2, 3]),
+        (true, &[4, 3]),
+        (false, &[1]),
+        (false, &[]),
+    ];
+    assert_eq!(
+        both(guarded, &paths),
+        [vec![0b001, 0b110], vec![0b001, 0b110]]
+    );
 }
 
 #[test]
 fn an_edge_to_any_entry_of_an_irreducible_cycle_starts_an_iteration() {
-    let nodes: &[Node] = &[(false, &[1, 2]), (false, &[2]), (true, &[3, 1]), (true, &[])];
-    assert_eq!(masks(nodes, &[0b0, 0b1], Scheduler::Earliest), [0b10, 0b01, 0b11]);
+    let nodes: &[Node] = &[
+        (false, &[1, 2]),
+        (false, &[2]),
+        (true, &[3, 1]),
+        (true, &[]),
+    ];
+    assert_eq!(
+        masks(nodes, &[0b0, 0b1], Scheduler::Earliest),
+        [0b10, 0b01, 0b11]
+    );
 }
 
 /// Runs `build` on six lanes, in waves of four, that are given their numbers.
@@ -93,8 +135,13 @@ fn run(build: impl FnOnce(&mut Builder, Value)) -> Result<super::Execution, Stri
     build(&mut builder, lane);
     let (module, function) = module(builder.finish());
     let args: Vec<_> = (0..6).map(|lane| vec![lane]).collect();
-    let options = Options { wave_size: 4, step_limit: 1000, ..Options::default() };
-    call(&module, function, &args, &mut Resources::default(), options).map_err(|error| error.message)
+    let options = Options {
+        wave_size: 4,
+        step_limit: 1000,
+        ..Options::default()
+    };
+    call(&module, function, &args, &mut Resources::default(), options)
+        .map_err(|error| error.message)
 }
 
 fn begin_if_odd(b: &mut Builder, lane: Value) {
@@ -113,9 +160,20 @@ fn a_read_of_an_inactive_lane_is_reported_once() {
         b.ret(&[sum]);
     })
     .unwrap();
-    let hazards: Vec<_> = execution.hazards.iter().map(|hazard| &*hazard.message).collect();
+    let hazards: Vec<_> = execution
+        .hazards
+        .iter()
+        .map(|hazard| &*hazard.message)
+        .collect();
     assert_eq!(hazards, ["lane 1 reads lane 2, which is not active"]);
-    assert_eq!(execution.lanes.iter().map(|lane| lane.results[0]).collect::<Vec<_>>(), [6, 6, 6, 6, 9, 9]);
+    assert_eq!(
+        execution
+            .lanes
+            .iter()
+            .map(|lane| lane.results[0])
+            .collect::<Vec<_>>(),
+        [6, 6, 6, 6, 9, 9]
+    );
 }
 
 #[test]
@@ -126,7 +184,10 @@ fn a_barrier_needs_the_whole_group() {
         b.emit(Op::Barrier, &[mode]);
         b.end();
     });
-    assert_eq!(error.unwrap_err(), "only 3 of the group's 6 threads reach this barrier together");
+    assert_eq!(
+        error.unwrap_err(),
+        "only 3 of the group's 6 threads reach this barrier together"
+    );
 }
 
 #[test]
@@ -135,5 +196,8 @@ fn an_endless_loop_stops_at_the_step_limit() {
         b.begin_loop(&[], Hint::None);
         b.end();
     });
-    assert_eq!(error.unwrap_err(), "a thread group ran past the limit of 1000 steps");
+    assert_eq!(
+        error.unwrap_err(),
+        "a thread group ran past the limit of 1000 steps"
+    );
 }

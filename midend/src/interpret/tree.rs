@@ -22,22 +22,33 @@ struct Walk<'w, 'a, 'f> {
 impl Machine<'_> {
     pub(super) fn run_tree(&mut self, tree: &Tree, frame: &mut Frame, lanes: &[Lane]) -> Step {
         let scopes = Table::filled(tree.scopes.len(), Open::default());
-        Walk { machine: self, frame, tree, scopes }
-            .region(tree.body, ValueRange::default(), lanes.to_vec())
-            .map(drop)
+        Walk {
+            machine: self,
+            frame,
+            tree,
+            scopes,
+        }
+        .region(tree.body, ValueRange::default(), lanes.to_vec())
+        .map(drop)
     }
 }
 
 impl Walk<'_, '_, '_> {
     /// Gives the lanes that repeat, having set `params` for them.
-    fn region(&mut self, region: Region, params: ValueRange, mut lanes: Vec<Lane>) -> Step<Vec<Lane>> {
+    fn region(
+        &mut self,
+        region: Region,
+        params: ValueRange,
+        mut lanes: Vec<Lane>,
+    ) -> Step<Vec<Lane>> {
         let dfg = &self.tree.dfg;
         for &inst in self.tree.insts(region) {
             match dfg[inst].op {
                 _ if lanes.is_empty() => break,
                 Op::Scope(scope) => lanes = self.scope(inst, scope, lanes)?,
                 Op::Exit(scope) => {
-                    self.frame.pass(dfg.args(inst), self.scopes[scope].results.iter(), &lanes);
+                    self.frame
+                        .pass(dfg.args(inst), self.scopes[scope].results.iter(), &lanes);
                     self.scopes[scope].left.append(&mut lanes);
                 }
                 Op::Repeat => {
@@ -54,7 +65,8 @@ impl Walk<'_, '_, '_> {
 
     /// Gives the lanes that reach the end of `scope`.
     fn scope(&mut self, inst: Inst, scope: Scope, mut lanes: Vec<Lane>) -> Step<Vec<Lane>> {
-        let (data, args) = (&self.tree.scopes[scope], self.tree.dfg.args(inst));
+        let data = &self.tree.scopes[scope];
+        let args = self.tree.dfg.args(inst);
         self.scopes[scope].results = self.tree.dfg[inst].results;
         match data.kind {
             ScopeKind::Block | ScopeKind::Loop => {
@@ -69,7 +81,10 @@ impl Walk<'_, '_, '_> {
                     let selector = self.frame.get(args[0], lane);
                     let chosen = match data.kind {
                         ScopeKind::If => (selector != 0).then_some(0),
-                        _ => data.arms.iter().position(|arm| arm.cases.contains(&selector)),
+                        _ => data
+                            .arms
+                            .iter()
+                            .position(|arm| arm.cases.contains(&selector)),
                     };
                     takers[chosen.unwrap_or(data.arms.len() - 1)].push(lane);
                 }

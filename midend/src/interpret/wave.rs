@@ -17,7 +17,9 @@ pub struct Wave<'l> {
 
 impl Wave<'_> {
     pub fn mask(&self) -> u128 {
-        self.lanes.iter().fold(0, |mask, lane| mask | 1 << (lane % self.size))
+        self.lanes
+            .iter()
+            .fold(0, |mask, lane| mask | 1 << (lane % self.size))
     }
 }
 
@@ -29,12 +31,17 @@ struct Exchange<'d> {
 
 impl Exchange<'_> {
     fn active(&self) -> impl Iterator<Item = (usize, &Operands)> + Clone {
-        self.operands.iter().enumerate().filter_map(|(index, args)| Some((index, args.as_ref()?)))
+        self.operands
+            .iter()
+            .enumerate()
+            .filter_map(|(index, args)| Some((index, args.as_ref()?)))
     }
 
     /// The lanes whose first operand passes `test`.
     fn ballot(&self, test: impl Fn(Const) -> bool) -> u128 {
-        self.active().filter(|(_, args)| test(args[0])).fold(0, |mask, (index, _)| mask | 1 << index)
+        self.active()
+            .filter(|(_, args)| test(args[0]))
+            .fold(0, |mask, (index, _)| mask | 1 << index)
     }
 
     /// Combines the first operands of the active lanes among `mask`, in lane order.
@@ -55,46 +62,81 @@ impl Exchange<'_> {
             (Reduction::Or, _) => (Op::Or, 0),
             (Reduction::Xor, _) => (Op::Xor, 0),
         };
-        let values = self.active().filter(|(index, _)| mask >> index & 1 != 0).map(|(_, args)| args[0]);
-        values.reduce(|a, b| combine(op, a, b)).map_or(identity, |total| total.bits)
+        let values = self
+            .active()
+            .filter(|(index, _)| mask >> index & 1 != 0)
+            .map(|(_, args)| args[0]);
+        values
+            .reduce(|a, b| combine(op, a, b))
+            .map_or(identity, |total| total.bits)
     }
 }
 
 impl Machine<'_> {
     pub(super) fn waves<'l>(&self, lanes: &'l [Lane]) -> impl Iterator<Item = Wave<'l>> + use<'l> {
         let size = self.options.wave_size as Lane;
-        lanes.chunk_by(move |a, b| a / size == b / size).map(move |lanes| Wave { lanes, size })
+        lanes
+            .chunk_by(move |a, b| a / size == b / size)
+            .map(move |lanes| Wave { lanes, size })
     }
 
     pub(super) fn record(&mut self, data: &InstData, lanes: &[Lane]) {
         if self.options.trace {
             for wave in self.waves(lanes) {
-                let (group, mask, wave) = (self.group, wave.mask(), (wave.lanes[0] / wave.size).into());
-                self.execution.events.push(Event { op: data.op, span: data.span, group, wave, mask });
+                let group = self.group;
+                let mask = wave.mask();
+                let wave = (wave.lanes[0] / wave.size).into();
+                self.execution.events.push(Event {
+                    op: data.op,
+                    span: data.span,
+                    group,
+                    wave,
+                    mask,
+                });
             }
         }
     }
 
-    pub(super) fn execute_convergent(&mut self, frame: &mut Frame, inst: Inst, lanes: &[Lane]) -> Step {
+    pub(super) fn execute_convergent(
+        &mut self,
+        frame: &mut Frame,
+        inst: Inst,
+        lanes: &[Lane],
+    ) -> Step {
         let data = &frame.dfg[inst];
-        if matches!(data.op, Op::Barrier | Op::BarrierByType | Op::BarrierByHandle) {
+        if matches!(
+            data.op,
+            Op::Barrier | Op::BarrierByType | Op::BarrierByHandle
+        ) {
             const WAITS_FOR_GROUP: u64 = 1;
-            let mode = frame.operands(inst, lanes[0]).last().map_or(0, |mode| mode.bits);
-            let (present, all) = (lanes.len(), self.lane_count());
+            let mode = frame
+                .operands(inst, lanes[0])
+                .last()
+                .map_or(0, |mode| mode.bits);
+            let present = lanes.len();
+            let all = self.lane_count();
             if mode & WAITS_FOR_GROUP != 0 && present != all {
-                let message =
-                    format!("only {present} of the group's {all} threads reach this barrier together");
+                let message = format!(
+                    "only {present} of the group's {all} threads reach this barrier together"
+                );
                 return Err(Diagnostic::error(data.span, message));
             }
             return Ok(());
         }
         for Wave { lanes, size } in self.waves(lanes) {
-            let mut wave = Exchange { data, operands: vec![None; size.into()] };
+            let mut wave = Exchange {
+                data,
+                operands: vec![None; size.into()],
+            };
             for &lane in lanes {
                 wave.operands[usize::from(lane % size)] = Some(frame.operands(inst, lane));
             }
             for (&lane, (index, args)) in lanes.iter().zip(wave.active()) {
-                frame.set(data.results.iter(), lane, &self.exchange(&wave, index, args)?);
+                frame.set(
+                    data.results.iter(),
+                    lane,
+                    &self.exchange(&wave, index, args)?,
+                );
             }
         }
         Ok(())
@@ -104,8 +146,13 @@ impl Machine<'_> {
     fn exchange(&mut self, wave: &Exchange, me: usize, args: &[Const]) -> Step<Results> {
         let is_true = |value: Const| value.bits != 0;
         let words = |mask: u128| Ok((0..4).map(|word| (mask >> (32 * word)) as u64).collect());
-        let (below, quad) = ((1u128 << me) - 1, me & !3);
-        let partition = || args[1..].iter().rfold(0, |mask, word| mask << 32 | u128::from(word.bits));
+        let below = (1u128 << me) - 1;
+        let quad = me & !3;
+        let partition = || {
+            args[1..]
+                .iter()
+                .rfold(0, |mask, word| mask << 32 | u128::from(word.bits))
+        };
         let first = wave.active().next().map_or(me, |(index, _)| index);
         let bits = match wave.data.op {
             Op::WaveIsFirstLane => (me == first).into(),
@@ -116,13 +163,18 @@ impl Machine<'_> {
             Op::WaveMatch => return words(wave.ballot(|value| value == args[0])),
             Op::WaveCountBits => wave.ballot(is_true).count_ones().into(),
             Op::WavePrefixCountBits => (wave.ballot(is_true) & below).count_ones().into(),
-            Op::WaveMultiPrefixCountBits => (wave.ballot(is_true) & below & partition()).count_ones().into(),
+            Op::WaveMultiPrefixCountBits => (wave.ballot(is_true) & below & partition())
+                .count_ones()
+                .into(),
             Op::WaveReduce(reduction) => wave.reduce(reduction, u128::MAX),
             Op::WavePrefix(reduction) => wave.reduce(reduction, below),
             Op::WaveMultiPrefix(reduction) => wave.reduce(reduction, below & partition()),
             Op::WaveReadFirst => self.read(wave, me, first, 0).bits,
             Op::WaveReadAt => self.read(wave, me, args[1].bits as usize, 0).bits,
-            Op::QuadReadAt => self.read(wave, me, quad + args[1].bits as usize % 4, 0).bits,
+            Op::QuadReadAt => {
+                self.read(wave, me, quad + args[1].bits as usize % 4, 0)
+                    .bits
+            }
             Op::QuadSwap(direction) => self.read(wave, me, me ^ (direction as usize + 1), 0).bits,
             Op::QuadAny => (wave.ballot(is_true) >> quad & 15 != 0).into(),
             Op::QuadAll => (wave.ballot(|value| !is_true(value)) >> quad & 15 == 0).into(),
@@ -146,16 +198,38 @@ impl Machine<'_> {
         if let Some(Some(args)) = wave.operands.get(from) {
             return args[operand];
         }
-        self.hazard(wave.data.span, || format!("lane {me} reads lane {from}, which is not active"));
-        Const::new(wave.operands[me].as_ref().map_or(Type::I32, |args| args[operand].ty), JUNK)
+        self.hazard(wave.data.span, || {
+            format!("lane {me} reads lane {from}, which is not active")
+        });
+        Const::new(
+            wave.operands[me]
+                .as_ref()
+                .map_or(Type::I32, |args| args[operand].ty),
+            JUNK,
+        )
     }
 
     /// How an operand changes from the lane at `from` to the one `step` further.
-    fn slope(&mut self, wave: &Exchange, me: usize, from: usize, step: usize, operand: usize) -> Const {
-        combine(Op::FSub, self.read(wave, me, from + step, operand), self.read(wave, me, from, operand))
+    fn slope(
+        &mut self,
+        wave: &Exchange,
+        me: usize,
+        from: usize,
+        step: usize,
+        operand: usize,
+    ) -> Const {
+        combine(
+            Op::FSub,
+            self.read(wave, me, from + step, operand),
+            self.read(wave, me, from, operand),
+        )
     }
 }
 
 fn are_equal(a: Const, b: Const) -> bool {
-    if a.ty.is_float() { combine(Op::FCmp(FloatPredicate::Oeq), a, b).bits != 0 } else { a == b }
+    if a.ty.is_float() {
+        combine(Op::FCmp(FloatPredicate::Oeq), a, b).bits != 0
+    } else {
+        a == b
+    }
 }

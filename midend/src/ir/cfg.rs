@@ -51,9 +51,27 @@ impl BranchKind {
     /// The kind with this number.
     pub fn from_code(code: u32) -> Option<Self> {
         use BranchKind::*;
-        let ifs_and_switches = [IfBegin, IfEnd, IfNoEnd, SwitchBegin, SwitchEnd, SwitchNoEnd, SwitchBreak];
-        let loops = [LoopBegin, LoopExit, LoopNoEnd, LoopBreak, LoopContinue, LoopBackEdge];
-        ifs_and_switches.into_iter().chain(loops).find(|&kind| kind as u32 == code)
+        let ifs_and_switches = [
+            IfBegin,
+            IfEnd,
+            IfNoEnd,
+            SwitchBegin,
+            SwitchEnd,
+            SwitchNoEnd,
+            SwitchBreak,
+        ];
+        let loops = [
+            LoopBegin,
+            LoopExit,
+            LoopNoEnd,
+            LoopBreak,
+            LoopContinue,
+            LoopBackEdge,
+        ];
+        ifs_and_switches
+            .into_iter()
+            .chain(loops)
+            .find(|&kind| kind as u32 == code)
     }
 }
 
@@ -69,7 +87,10 @@ pub struct Edge {
 impl Edge {
     /// An edge without arguments.
     pub fn to(block: Block) -> Self {
-        Self { block, args: SmallVec::new() }
+        Self {
+            block,
+            args: SmallVec::new(),
+        }
     }
 }
 
@@ -132,7 +153,8 @@ impl BlockData {
             Terminator::Return(values) => values,
             Terminator::Jump | Terminator::Unreachable => &mut [],
         };
-        own.iter_mut().chain(self.edges.iter_mut().flat_map(|edge| &mut edge.args))
+        own.iter_mut()
+            .chain(self.edges.iter_mut().flat_map(|edge| &mut edge.args))
     }
 }
 
@@ -153,7 +175,8 @@ pub struct Cfg {
 impl Cfg {
     /// For each block, the source of each edge that leads to it, with the edge's index there.
     pub fn incoming(&self) -> Table<Block, SmallVec<[(Block, u32); 2]>> {
-        let mut incoming: Table<Block, SmallVec<_>> = Table::filled(self.blocks.len(), SmallVec::new());
+        let mut incoming: Table<Block, SmallVec<_>> =
+            Table::filled(self.blocks.len(), SmallVec::new());
         for (block, data) in self.blocks.iter() {
             for (index, target) in data.successors().enumerate() {
                 incoming[target].push((block, index as u32));
@@ -164,7 +187,9 @@ impl Cfg {
 
     /// Every placed instruction, block by block.
     pub fn all_insts(&self) -> impl Iterator<Item = Inst> {
-        self.blocks.values().flat_map(|block| block.insts.iter().copied())
+        self.blocks
+            .values()
+            .flat_map(|block| block.insts.iter().copied())
     }
 
     /// Every operand in `block`, its edges' arguments included.
@@ -172,13 +197,18 @@ impl Cfg {
         let data = &self.blocks[block];
         let operands = data.insts.iter().flat_map(|&inst| self.dfg.args(inst));
         let passed = data.edges.iter().flat_map(|edge| &edge.args);
-        operands.chain(data.terminator_args()).chain(passed).copied()
+        operands
+            .chain(data.terminator_args())
+            .chain(passed)
+            .copied()
     }
 
     /// Whether anything uses each value.
     pub fn used_values(&self) -> Table<Value, bool> {
         let mut used = Table::filled(self.dfg.value_count(), false);
-        self.blocks.ids().for_each(|block| self.uses(block).for_each(|value| used[value] = true));
+        self.blocks
+            .ids()
+            .for_each(|block| self.uses(block).for_each(|value| used[value] = true));
         used
     }
 
@@ -186,9 +216,14 @@ impl Cfg {
     pub fn map_uses(&mut self, mut replace: impl FnMut(Value) -> Value) {
         for block in self.blocks.values_mut() {
             for &inst in &block.insts {
-                self.dfg.args_mut(inst).iter_mut().for_each(|arg| *arg = replace(*arg));
+                self.dfg
+                    .args_mut(inst)
+                    .iter_mut()
+                    .for_each(|arg| *arg = replace(*arg));
             }
-            block.outgoing_values_mut().for_each(|value| *value = replace(*value));
+            block
+                .outgoing_values_mut()
+                .for_each(|value| *value = replace(*value));
         }
     }
 

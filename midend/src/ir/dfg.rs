@@ -130,7 +130,11 @@ impl InstData {
     /// How it depends on other lanes. For a scope, ask about the instructions inside.
     #[inline]
     pub fn convergence(&self) -> Convergence {
-        if self.flags.contains(Flags::CONVERGENT) { Convergence::Wave } else { self.op.info().convergence }
+        if self.flags.contains(Flags::CONVERGENT) {
+            Convergence::Wave
+        } else {
+            self.op.info().convergence
+        }
     }
 
     /// Whether it depends on other lanes at all.
@@ -142,7 +146,11 @@ impl InstData {
     /// What it reads that something may write.
     #[inline]
     pub fn reads(&self) -> State {
-        if self.flags.contains(Flags::INVARIANT) { State::empty() } else { self.op.info().reads }
+        if self.flags.contains(Flags::INVARIANT) {
+            State::empty()
+        } else {
+            self.op.info().reads
+        }
     }
 
     /// What it writes.
@@ -162,7 +170,8 @@ impl InstData {
     #[inline]
     pub fn is_pure(&self) -> bool {
         let info = self.op.info();
-        !(info.unique || info.terminator || self.is_convergent()) && (self.reads() | self.writes()).is_empty()
+        !(info.unique || info.terminator || self.is_convergent())
+            && (self.reads() | self.writes()).is_empty()
     }
 }
 
@@ -242,7 +251,10 @@ impl Dfg {
     #[inline]
     pub fn as_const(&self, value: Value) -> Option<Const> {
         match self.values[value].def {
-            Def::Const(bits) => Some(Const { ty: self.values[value].ty, bits }),
+            Def::Const(bits) => Some(Const {
+                ty: self.values[value].ty,
+                bits,
+            }),
             _ => None,
         }
     }
@@ -250,19 +262,28 @@ impl Dfg {
     /// The bits of `value`, if it is a constant.
     #[inline]
     pub fn as_bits(&self, value: Value) -> Option<u64> {
-        if let Def::Const(bits) = self.values[value].def { Some(bits) } else { None }
+        if let Def::Const(bits) = self.values[value].def {
+            Some(bits)
+        } else {
+            None
+        }
     }
 
     /// The instruction that defines `value`.
     #[inline]
     pub fn inst_of(&self, value: Value) -> Option<Inst> {
-        if let Def::Result(inst) = self.values[value].def { Some(inst) } else { None }
+        if let Def::Result(inst) = self.values[value].def {
+            Some(inst)
+        } else {
+            None
+        }
     }
 
     /// The op and operands that define `value`, for pattern matching.
     #[inline]
     pub fn view(&self, value: Value) -> Option<(Op, &[Value])> {
-        self.inst_of(value).map(|inst| (self.insts[inst].op, self.args(inst)))
+        self.inst_of(value)
+            .map(|inst| (self.insts[inst].op, self.args(inst)))
     }
 
     /// The operands of `inst`.
@@ -294,7 +315,10 @@ impl Dfg {
 
     /// The operands of `first` and of every instruction made after it.
     pub(super) fn operands_since(&mut self, first: Inst) -> &mut [Value] {
-        let start = self.insts.get(first).map_or(self.operands.len(), |data| data.args_start as usize);
+        let start = self
+            .insts
+            .get(first)
+            .map_or(self.operands.len(), |data| data.args_start as usize);
         &mut self.operands[start..]
     }
 
@@ -306,7 +330,10 @@ impl Dfg {
 
     /// The one value for a definition that no instruction makes: a constant, a global or a placeholder.
     pub fn leaf(&mut self, ty: Type, def: Def) -> Value {
-        *self.leaves.entry((ty, def)).or_insert_with(|| self.values.push(ValueData { ty, def }))
+        *self
+            .leaves
+            .entry((ty, def))
+            .or_insert_with(|| self.values.push(ValueData { ty, def }))
     }
 
     /// The value for `constant`.
@@ -334,14 +361,22 @@ impl Dfg {
     #[inline]
     fn add_values(&mut self, types: impl IntoIterator<Item = Type>, def: Def) -> ValueRange {
         let start = self.values.next_id();
-        self.values.extend(types.into_iter().map(|ty| ValueData { ty, def }));
-        ValueRange { start: start.0, len: (self.values.len() - start.index()) as u32 }
+        self.values
+            .extend(types.into_iter().map(|ty| ValueData { ty, def }));
+        ValueRange {
+            start: start.0,
+            len: (self.values.len() - start.index()) as u32,
+        }
     }
 
     /// Makes an instruction with the results that its signature gives, and does not place it.
     #[inline]
     pub fn add_inst(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags, span: Span) -> Inst {
-        let results = op.info().results.iter().map(|&letter| result_type(letter, ty));
+        let results = op
+            .info()
+            .results
+            .iter()
+            .map(|&letter| result_type(letter, ty));
         self.add_variadic(op, ty, args, results, flags, span)
     }
 
@@ -360,7 +395,15 @@ impl Dfg {
         let args_start = self.operands.len() as u32;
         // Too few for `memcpy` to pay.
         args.iter().for_each(|&arg| self.operands.push(arg));
-        self.insts.push(InstData { op, ty, flags, span, results, args_start, args_len: args.len() as u32 })
+        self.insts.push(InstData {
+            op,
+            ty,
+            flags,
+            span,
+            results,
+            args_start,
+            args_len: args.len() as u32,
+        })
     }
 
     /// The overload type that `args` imply for `op`, or `Void` if they imply none.

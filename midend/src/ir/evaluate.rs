@@ -22,16 +22,28 @@ pub fn evaluate(op: Op, ty: Type, args: &[Const]) -> Option<Consts> {
         (Op::SplitDouble, [a]) => smallvec![word(a.bits), word(a.bits >> 32)],
         (Op::Unpack4x8, [mode, packed]) => {
             let signed = mode.bits == 1;
-            bytes(packed.bits, signed).map(|byte| Const::new(ty, byte as u64)).into()
+            bytes(packed.bits, signed)
+                .map(|byte| Const::new(ty, byte as u64))
+                .into()
         }
         _ => {
-            smallvec![integer(op, ty, args).or_else(|| float(op, ty, args)).or_else(|| mixed(op, ty, args))?]
+            smallvec![
+                integer(op, ty, args)
+                    .or_else(|| float(op, ty, args))
+                    .or_else(|| mixed(op, ty, args))?
+            ]
         }
     })
 }
 
 fn bytes(packed: u64, signed: bool) -> [i64; 4] {
-    (packed as u32).to_le_bytes().map(|byte| if signed { byte as i8 as i64 } else { byte.into() })
+    (packed as u32).to_le_bytes().map(|byte| {
+        if signed {
+            byte as i8 as i64
+        } else {
+            byte.into()
+        }
+    })
 }
 
 /// The ops from integers to an integer of the same type.
@@ -63,8 +75,14 @@ fn integer(op: Op, ty: Type, args: &[Const]) -> Option<Const> {
         (Op::SMad | Op::UMad, [a, b, c]) => a.bits.wrapping_mul(b.bits).wrapping_add(c.bits),
         (Op::ReverseBits, [a]) => a.bits.reverse_bits() >> (64 - width),
         (Op::Msad, [reference, source, sum]) => {
-            let pairs = bytes(reference.bits, false).into_iter().zip(bytes(source.bits, false));
-            sum.bits + pairs.filter(|&(a, _)| a != 0).map(|(a, b)| a.abs_diff(b)).sum::<u64>()
+            let pairs = bytes(reference.bits, false)
+                .into_iter()
+                .zip(bytes(source.bits, false));
+            sum.bits
+                + pairs
+                    .filter(|&(a, _)| a != 0)
+                    .map(|(a, b)| a.abs_diff(b))
+                    .sum::<u64>()
         }
         (Op::UExtractBits, [size, offset, a]) => a.bits >> (offset.bits % width) & field(size),
         (Op::SExtractBits, [size, offset, a]) => {
@@ -113,13 +131,23 @@ fn float(op: Op, ty: Type, args: &[Const]) -> Option<Const> {
         (Op::Fma, &[a, b, c]) => libm::fma(a, b, c),
         (Op::Dot2 | Op::Dot3 | Op::Dot4, all) => {
             let (left, right) = all.split_at(all.len() / 2);
-            left.iter().zip(right).map(|(a, b)| round(a * b)).reduce(|sum, term| round(sum + term))?
+            left.iter()
+                .zip(right)
+                .map(|(a, b)| round(a * b))
+                .reduce(|sum, term| round(sum + term))?
         }
         (_, &[a]) => unary(op)?(a),
         _ => return None,
     };
     // Hosts disagree on the sign and payload of a NaN, and output must not depend on the host.
-    Some(Const::float(ty, if value.is_nan() { f64::from_bits(0x7FF8 << 48) } else { value }))
+    Some(Const::float(
+        ty,
+        if value.is_nan() {
+            f64::from_bits(0x7FF8 << 48)
+        } else {
+            value
+        },
+    ))
 }
 
 /// The functions are `libm`'s, not the host's, so that every host folds to the same bits.
@@ -159,7 +187,9 @@ fn mixed(op: Op, ty: Type, args: &[Const]) -> Option<Const> {
     Some(match (op, args) {
         (Op::Select, [condition, a, b]) => *if condition.bits != 0 { a } else { b },
         (Op::NonUniform, [a]) => *a,
-        (Op::ICmp(test), [a, b]) if test.is_signed() => Const::bool(test.holds(a.signed().cmp(&b.signed()))),
+        (Op::ICmp(test), [a, b]) if test.is_signed() => {
+            Const::bool(test.holds(a.signed().cmp(&b.signed())))
+        }
         (Op::ICmp(test), [a, b]) => Const::bool(test.holds(a.bits.cmp(&b.bits))),
         (Op::FCmp(test), [a, b]) => Const::bool(test.holds(a.to_f64().partial_cmp(&b.to_f64()))),
         (Op::IsNaN, [a]) => Const::bool(a.to_f64().is_nan()),
@@ -184,24 +214,35 @@ fn mixed(op: Op, ty: Type, args: &[Const]) -> Option<Const> {
         (Op::UToF, [a]) => Const::float(ty, a.bits as f64),
         (Op::SToF, [a]) => Const::float(ty, a.signed() as f64),
         (Op::CountBits, [a]) => word(a.bits.count_ones().into()),
-        (Op::FirstBitLow, [a]) => word(if a.bits == 0 { u64::MAX } else { a.bits.trailing_zeros().into() }),
+        (Op::FirstBitLow, [a]) => word(if a.bits == 0 {
+            u64::MAX
+        } else {
+            a.bits.trailing_zeros().into()
+        }),
         (Op::FirstBitHigh, [a]) => leading_zeros(a.bits),
-        (Op::FirstBitSignedHigh, [a]) => {
-            leading_zeros(if a.signed() < 0 { !a.signed() as u64 } else { a.bits })
-        }
+        (Op::FirstBitSignedHigh, [a]) => leading_zeros(if a.signed() < 0 {
+            !a.signed() as u64
+        } else {
+            a.bits
+        }),
         (Op::MakeDouble, [low, high]) => Const::new(Type::F64, high.bits << 32 | low.bits),
         (Op::F32ToF16Bits, [a]) => word(half_toward_zero(a.to_f64()).into()),
         (Op::F16BitsToF32, [a]) => Const::float(Type::F32, Const::new(Type::F16, a.bits).to_f64()),
-        (Op::Dot2AddHalf, [sum, ax, ay, bx, by]) => {
-            Const::float(Type::F32, sum.to_f64() + ax.to_f64() * bx.to_f64() + ay.to_f64() * by.to_f64())
-        }
+        (Op::Dot2AddHalf, [sum, ax, ay, bx, by]) => Const::float(
+            Type::F32,
+            sum.to_f64() + ax.to_f64() * bx.to_f64() + ay.to_f64() * by.to_f64(),
+        ),
         (Op::Dot4AddI8 | Op::Dot4AddU8, [sum, a, b]) => {
             let signed = op == Op::Dot4AddI8;
-            let products = bytes(a.bits, signed).into_iter().zip(bytes(b.bits, signed)).map(|(a, b)| a * b);
+            let products = bytes(a.bits, signed)
+                .into_iter()
+                .zip(bytes(b.bits, signed))
+                .map(|(a, b)| a * b);
             word((sum.signed() + products.sum::<i64>()) as u64)
         }
         (Op::Pack4x8, [mode, parts @ ..]) => word(parts.iter().rev().fold(0, |packed, part| {
-            let (low, high) = [(i64::MIN, i64::MAX), (0, 255), (-128, 127)][(mode.bits as usize).min(2)];
+            let (low, high) =
+                [(i64::MIN, i64::MAX), (0, 255), (-128, 127)][(mode.bits as usize).min(2)];
             packed << 8 | part.signed().clamp(low, high) as u64 & 255
         })),
         _ => return None,

@@ -28,21 +28,47 @@ pub struct Module<Body = Tree> {
 impl<Body> Module<Body> {
     /// A module without functions or globals.
     pub fn new(interface: Interface) -> Self {
-        Self { functions: Table::default(), globals: Table::default(), interface }
+        Self {
+            functions: Table::default(),
+            globals: Table::default(),
+            interface,
+        }
     }
 
     /// The same module with each body converted.
     pub fn map_bodies<New>(self, mut convert: impl FnMut(Body) -> New) -> Module<New> {
         let functions = self.functions.into_values().map(|function| {
-            let Function { name, params, results, linkage, convergent, span, body } = function;
-            Function { name, params, results, linkage, convergent, span, body: body.map(&mut convert) }
+            let Function {
+                name,
+                params,
+                results,
+                linkage,
+                convergent,
+                span,
+                body,
+            } = function;
+            Function {
+                name,
+                params,
+                results,
+                linkage,
+                convergent,
+                span,
+                body: body.map(&mut convert),
+            }
         });
-        Module { functions: functions.collect(), globals: self.globals, interface: self.interface }
+        Module {
+            functions: functions.collect(),
+            globals: self.globals,
+            interface: self.interface,
+        }
     }
 
     /// The bodies of the functions that have one.
     pub fn bodies(&self) -> impl Iterator<Item = &Body> {
-        self.functions.values().filter_map(|function| function.body.as_ref())
+        self.functions
+            .values()
+            .filter_map(|function| function.body.as_ref())
     }
 }
 
@@ -81,8 +107,17 @@ pub struct Function<Body = Tree> {
 impl<Body> Function<Body> {
     /// A function that takes and returns nothing, without a body so far.
     pub fn new(name: impl Into<String>, linkage: Linkage, span: Span) -> Self {
-        let (params, results) = (Vec::new(), Vec::new());
-        Self { name: name.into(), params, results, linkage, convergent: false, span, body: None }
+        let params = Vec::new();
+        let results = Vec::new();
+        Self {
+            name: name.into(),
+            params,
+            results,
+            linkage,
+            convergent: false,
+            span,
+            body: None,
+        }
     }
 }
 
@@ -118,7 +153,21 @@ pub struct Global {
 
 impl Global {
     /// An undefined array.
-    pub fn array(name: impl Into<String>, storage: Storage, ty: Type, len: u32, span: Span) -> Self {
-        Self { name: name.into(), storage, ty, len, init: Vec::new(), record: None, span }
+    pub fn array(
+        name: impl Into<String>,
+        storage: Storage,
+        ty: Type,
+        len: u32,
+        span: Span,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            storage,
+            ty,
+            len,
+            init: Vec::new(),
+            record: None,
+            span,
+        }
     }
 }

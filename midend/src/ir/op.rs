@@ -428,5 +428,9 @@ pub const LLVM_NAMES: &[(Op, &str)] = &[
 ];
 
 /// The ops that modern LLVM has as intrinsics, each named without its type.
-pub const LLVM_INTRINSICS: &[(Op, &str)] =
-    &[(Op::SMin, "llvm.smin"), (Op::SMax, "llvm.smax"), (Op::UMin, "llvm.umin"), (Op::UMax, "llvm.umax")];
+pub const LLVM_INTRINSICS: &[(Op, &str)] = &[
+    (Op::SMin, "llvm.smin"),
+    (Op::SMax, "llvm.smax"),
+    (Op::UMin, "llvm.umin"),
+    (Op::UMax, "llvm.umax"),
+];

@@ -105,7 +105,11 @@ pub const fn letter_type(letter: u8, overload: Type) -> Option<Type> {
 /// The type of a result with this letter.
 #[inline]
 pub(super) fn result_type(letter: u8, overload: Type) -> Type {
-    if letter.is_ascii_uppercase() { overload } else { letter_type(letter, overload).unwrap_or(overload) }
+    if letter.is_ascii_uppercase() {
+        overload
+    } else {
+        letter_type(letter, overload).unwrap_or(overload)
+    }
 }
 
 impl OpInfo {
@@ -120,7 +124,11 @@ impl OpInfo {
         Self {
             name,
             operands,
-            results: if let [_, results @ ..] = rest { results } else { &[] },
+            results: if let [_, results @ ..] = rest {
+                results
+            } else {
+                &[]
+            },
             variadic: signature.is_empty(),
             reads: State::empty(),
             writes: State::empty(),
@@ -139,11 +147,19 @@ impl OpInfo {
     }
 
     pub(super) const fn reads(self, state: State) -> Self {
-        Self { reads: self.reads.union(state), traps: true, ..self }
+        Self {
+            reads: self.reads.union(state),
+            traps: true,
+            ..self
+        }
     }
 
     pub(super) const fn writes(self, state: State) -> Self {
-        Self { writes: self.writes.union(state), traps: true, ..self }
+        Self {
+            writes: self.writes.union(state),
+            traps: true,
+            ..self
+        }
     }
 
     /// Reads and writes `state`, and so gives each lane its own answer.
@@ -153,31 +169,54 @@ impl OpInfo {
 
     /// Runs code that we cannot see.
     pub(super) const fn opaque(self) -> Self {
-        Self { may_stop: true, ..self.updates(State::all()).cost(50) }
+        Self {
+            may_stop: true,
+            ..self.updates(State::all()).cost(50)
+        }
     }
 
     pub(super) const fn never_returns(self) -> Self {
-        Self { never_returns: true, ..self.opaque() }
+        Self {
+            never_returns: true,
+            ..self.opaque()
+        }
     }
 
     pub(super) const fn traps(self) -> Self {
-        Self { traps: true, ..self }
+        Self {
+            traps: true,
+            ..self
+        }
     }
 
     pub(super) const fn commutative(self) -> Self {
-        Self { commutative: true, ..self }
+        Self {
+            commutative: true,
+            ..self
+        }
     }
 
     pub(super) const fn terminator(self) -> Self {
-        Self { terminator: true, cost: 0, ..self }
+        Self {
+            terminator: true,
+            cost: 0,
+            ..self
+        }
     }
 
     pub(super) const fn unique(self) -> Self {
-        Self { unique: true, traps: true, ..self }
+        Self {
+            unique: true,
+            traps: true,
+            ..self
+        }
     }
 
     pub(super) const fn immediates(self, operands: std::ops::Range<u32>) -> Self {
-        Self { immediates: (1 << operands.end) - (1 << operands.start), ..self }
+        Self {
+            immediates: (1 << operands.end) - (1 << operands.start),
+            ..self
+        }
     }
 
     pub(super) const fn cost(self, cost: u8) -> Self {
@@ -190,26 +229,42 @@ impl OpInfo {
     }
 
     pub(super) const fn varying(self) -> Self {
-        Self { at_best: Uniformity::Varying, ..self }
+        Self {
+            at_best: Uniformity::Varying,
+            ..self
+        }
     }
 
     pub(super) const fn derivative(self) -> Self {
-        Self { convergence: Convergence::Derivative, ..self }
+        Self {
+            convergence: Convergence::Derivative,
+            ..self
+        }
     }
 
     /// A wave op whose lanes may each get their own result.
     pub(super) const fn wave(self) -> Self {
-        Self { convergence: Convergence::Wave, ..self.reads(State::LANES).cost(8).varying() }
+        Self {
+            convergence: Convergence::Wave,
+            ..self.reads(State::LANES).cost(8).varying()
+        }
     }
 
     /// A wave op that gives all its lanes one result.
     pub(super) const fn wave_uniform(self) -> Self {
-        Self { at_best: Uniformity::Wave, at_worst: Uniformity::Wave, ..self.wave() }
+        Self {
+            at_best: Uniformity::Wave,
+            at_worst: Uniformity::Wave,
+            ..self.wave()
+        }
     }
 
     pub(super) const fn barrier(self) -> Self {
         let shared = State::MEMORY.union(State::RESOURCES).union(State::OUTPUTS);
-        Self { convergence: Convergence::Barrier, ..self.updates(shared).cost(20) }
+        Self {
+            convergence: Convergence::Barrier,
+            ..self.updates(shared).cost(20)
+        }
     }
 
     /// The signature letter of operand `index`, or `None` if there is no such operand.

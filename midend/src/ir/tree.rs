@@ -115,7 +115,11 @@ impl Tree {
     pub fn insts_within(&self, scope: Scope) -> &[Inst] {
         let arms = &self.scopes[scope].arms;
         let mut start = arms[0].region;
-        while let Some(inner) = self.insts(start).iter().find_map(|&inst| self.scope_of(inst)) {
+        while let Some(inner) = self
+            .insts(start)
+            .iter()
+            .find_map(|&inst| self.scope_of(inst))
+        {
             start = self.scopes[inner].arms[0].region;
         }
         &self.placed[start.start as usize..arms[arms.len() - 1].region.end as usize]
@@ -124,37 +128,54 @@ impl Tree {
     /// The scope that `inst` runs, if it is one.
     #[inline]
     pub fn scope_of(&self, inst: Inst) -> Option<Scope> {
-        if let Op::Scope(scope) = self.dfg[inst].op { Some(scope) } else { None }
+        if let Op::Scope(scope) = self.dfg[inst].op {
+            Some(scope)
+        } else {
+            None
+        }
     }
 
     /// The regions of `scope`'s arms.
-    pub fn regions(&self, scope: Scope) -> impl DoubleEndedIterator<Item = Region> + ExactSizeIterator {
+    pub fn regions(
+        &self,
+        scope: Scope,
+    ) -> impl DoubleEndedIterator<Item = Region> + ExactSizeIterator {
         self.scopes[scope].arms.iter().map(|arm| arm.region)
     }
 
     /// The results of a placed scope.
     #[inline]
     pub fn results(&self, scope: Scope) -> ValueRange {
-        self.scopes[scope].inst.map_or(ValueRange::default(), |inst| self.dfg[inst].results)
+        self.scopes[scope]
+            .inst
+            .map_or(ValueRange::default(), |inst| self.dfg[inst].results)
     }
 
     /// The operands of a placed scope: its condition, its selector or its loop's initial values.
     #[inline]
     pub fn operands(&self, scope: Scope) -> &[Value] {
-        self.scopes[scope].inst.map_or(&[], |inst| self.dfg.args(inst))
+        self.scopes[scope]
+            .inst
+            .map_or(&[], |inst| self.dfg.args(inst))
     }
 
     /// Whether a lane can leave `scope` other than by its end. To ask of many scopes, use `Summaries`.
     pub fn is_escaped(&self, scope: Scope) -> bool {
-        self.insts_within(scope).iter().any(|&inst| match self.dfg[inst].op {
-            Op::Exit(target) => target < scope,
-            op => op == Op::Return,
-        })
+        self.insts_within(scope)
+            .iter()
+            .any(|&inst| match self.dfg[inst].op {
+                Op::Exit(target) => target < scope,
+                op => op == Op::Return,
+            })
     }
 
     /// The loop that has `value` as a parameter.
     pub fn loop_of(&self, value: Value) -> Option<Scope> {
-        if self.dfg.def(value) == Def::Param { self.param_loops.get(&value).copied() } else { None }
+        if self.dfg.def(value) == Def::Param {
+            self.param_loops.get(&value).copied()
+        } else {
+            None
+        }
     }
 
     /// If `value` is a scope's result or a loop's parameter, the values that it can take.
@@ -163,17 +184,29 @@ impl Tree {
             let data = &self.scopes[scope];
             let index = data.params.position(value)?;
             let givers = [data.inst?, self.terminator(data.arms[0].region)];
-            return Some(givers.iter().map(|&inst| self.dfg.args(inst)[index]).collect());
+            return Some(
+                givers
+                    .iter()
+                    .map(|&inst| self.dfg.args(inst)[index])
+                    .collect(),
+            );
         }
         let inst = self.dfg.inst_of(value)?;
         let exits = &self.scopes[self.scope_of(inst)?].exits;
         let index = self.dfg[inst].results.position(value)?;
-        Some(exits.iter().map(|&exit| self.dfg.args(exit)[index]).collect())
+        Some(
+            exits
+                .iter()
+                .map(|&exit| self.dfg.args(exit)[index])
+                .collect(),
+        )
     }
 
     /// A number above zero that is greater for a scope that ends later.
     pub fn end_order(&self, scope: Scope) -> u32 {
-        self.regions(scope).next_back().map_or(0, |region| region.end)
+        self.regions(scope)
+            .next_back()
+            .map_or(0, |region| region.end)
     }
 
     /// The placed scopes.

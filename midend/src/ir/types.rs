@@ -52,7 +52,10 @@ impl Type {
 
     /// Whether this is an integer type, `I1` included.
     pub const fn is_int(self) -> bool {
-        matches!(self, Type::I1 | Type::I8 | Type::I16 | Type::I32 | Type::I64)
+        matches!(
+            self,
+            Type::I1 | Type::I8 | Type::I16 | Type::I32 | Type::I64
+        )
     }
 
     /// Whether this is a floating-point type.
@@ -106,7 +109,10 @@ pub struct Const {
 impl Const {
     /// The constant with the low bits of `bits`.
     pub const fn new(ty: Type, bits: u64) -> Self {
-        Self { ty, bits: bits & ty.mask() }
+        Self {
+            ty,
+            bits: bits & ty.mask(),
+        }
     }
 
     /// An `I1`.

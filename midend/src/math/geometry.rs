@@ -19,7 +19,9 @@ fn sum_of_products(
 ) -> Value {
     let (x, y) = pairs.next().expect("a vector has a component");
     let first = b.op(number.pick(Op::FMul, Op::Mul, Op::Mul), &[x, y]);
-    pairs.fold(first, |sum, (x, y)| b.op(number.pick(Op::FMad, Op::SMad, Op::UMad), &[x, y, sum]))
+    pairs.fold(first, |sum, (x, y)| {
+        b.op(number.pick(Op::FMad, Op::SMad, Op::UMad), &[x, y, sum])
+    })
 }
 
 /// The dot product.
@@ -34,18 +36,34 @@ pub fn dot(b: &mut Builder, number: Number, x: &[Value], y: &[Value]) -> Value {
 }
 
 /// The product of `x`, whose rows have `inner` components, and `y`, which has that many rows.
-pub fn matrix_product(b: &mut Builder, number: Number, x: &[Value], y: &[Value], inner: usize) -> Values {
+pub fn matrix_product(
+    b: &mut Builder,
+    number: Number,
+    x: &[Value],
+    y: &[Value],
+    inner: usize,
+) -> Values {
     let columns = y.len() / inner;
-    let cells = x.chunks(inner).flat_map(|row| (0..columns).map(move |column| (row, column)));
+    let cells = x
+        .chunks(inner)
+        .flat_map(|row| (0..columns).map(move |column| (row, column)));
     let cell = |(row, column): (&[Value], usize)| {
-        sum_of_products(b, number, row.iter().copied().zip(y[column..].iter().copied().step_by(columns)))
+        sum_of_products(
+            b,
+            number,
+            row.iter()
+                .copied()
+                .zip(y[column..].iter().copied().step_by(columns)),
+        )
     };
     cells.map(cell).collect()
 }
 
 /// The transpose of a matrix with this many `columns`.
 pub fn transpose(matrix: &[Value], columns: usize) -> Values {
-    (0..columns).flat_map(|column| matrix[column..].iter().copied().step_by(columns)).collect()
+    (0..columns)
+        .flat_map(|column| matrix[column..].iter().copied().step_by(columns))
+        .collect()
 }
 
 /// The determinant of a square matrix, by cofactors. The builder shares the minors that recur.
@@ -53,11 +71,17 @@ pub fn determinant(b: &mut Builder, matrix: &[Value]) -> Value {
     let size = matrix.len().isqrt();
     let mut sum = matrix[0];
     for column in (0..size).filter(|_| size > 1) {
-        let minor: Values =
-            (size..matrix.len()).filter(|cell| cell % size != column).map(|cell| matrix[cell]).collect();
+        let minor: Values = (size..matrix.len())
+            .filter(|cell| cell % size != column)
+            .map(|cell| matrix[cell])
+            .collect();
         let minor = determinant(b, &minor);
         let term = b.op(Op::FMul, &[matrix[column], minor]);
-        sum = if column == 0 { term } else { b.op([Op::FAdd, Op::FSub][column % 2], &[sum, term]) };
+        sum = if column == 0 {
+            term
+        } else {
+            b.op([Op::FAdd, Op::FSub][column % 2], &[sum, term])
+        };
     }
     sum
 }
@@ -86,7 +110,10 @@ pub fn normalize(b: &mut Builder, x: &[Value]) -> Values {
 
 /// The cross product of two 3-vectors.
 pub fn cross(b: &mut Builder, x: &[Value], y: &[Value]) -> Values {
-    [(1, 2), (2, 0), (0, 1)].into_iter().map(|(i, j)| determinant(b, &[x[i], x[j], y[i], y[j]])).collect()
+    [(1, 2), (2, 0), (0, 1)]
+        .into_iter()
+        .map(|(i, j)| determinant(b, &[x[i], x[j], y[i], y[j]]))
+        .collect()
 }
 
 /// `incident`, mirrored in the plane with this `normal`.
@@ -101,19 +128,30 @@ pub fn reflect(b: &mut Builder, incident: &[Value], normal: &[Value]) -> Values 
 pub fn refract(b: &mut Builder, incident: &[Value], normal: &[Value], eta: Value) -> Values {
     let [zero, one] = [0.0, 1.0].map(|value| float_like(b, eta, value));
     let cosine = dot(b, Number::Float, incident, normal);
-    let (cosine_squared, eta_squared) = (b.op(Op::FMul, &[cosine, cosine]), b.op(Op::FMul, &[eta, eta]));
+    let cosine_squared = b.op(Op::FMul, &[cosine, cosine]);
+    let eta_squared = b.op(Op::FMul, &[eta, eta]);
     let sine_squared = b.op(Op::FSub, &[one, cosine_squared]);
     let bent_sine_squared = b.op(Op::FMul, &[eta_squared, sine_squared]);
     let bent_cosine_squared = b.op(Op::FSub, &[one, bent_sine_squared]);
     let passes = compare_with_zero(b, FloatPredicate::Oge, bent_cosine_squared);
-    let (bent_cosine, scaled) = (b.op(Op::Sqrt, &[bent_cosine_squared]), b.op(Op::FMul, &[cosine, eta]));
+    let bent_cosine = b.op(Op::Sqrt, &[bent_cosine_squared]);
+    let scaled = b.op(Op::FMul, &[cosine, eta]);
     let depth = b.op(Op::FAdd, &[scaled, bent_cosine]);
-    let (along, across) = (times(b, incident, eta), times(b, normal, depth));
-    componentwise(b, Op::FSub, &along, &across).into_iter().map(|bent| b.select(passes, bent, zero)).collect()
+    let along = times(b, incident, eta);
+    let across = times(b, normal, depth);
+    componentwise(b, Op::FSub, &along, &across)
+        .into_iter()
+        .map(|bent| b.select(passes, bent, zero))
+        .collect()
 }
 
 /// `normal`, negated unless `reference` faces against `incident`.
-pub fn face_forward(b: &mut Builder, normal: &[Value], incident: &[Value], reference: &[Value]) -> Values {
+pub fn face_forward(
+    b: &mut Builder,
+    normal: &[Value],
+    incident: &[Value],
+    reference: &[Value],
+) -> Values {
     let cosine = dot(b, Number::Float, incident, reference);
     let faces = compare_with_zero(b, FloatPredicate::Olt, cosine);
     let [keep, flip] = [1.0, -1.0].map(|value| float_like(b, cosine, value));

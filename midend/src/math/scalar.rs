@@ -35,14 +35,19 @@ pub fn convert_constant(x: Const, from: Number, ty: Type, to: Number) -> Const {
         _ if ty == x.ty => x,
         Type::I1 if x.ty.is_float() => Const::bool(x.to_f64() != 0.0),
         Type::I1 => Const::bool(x.bits != 0),
-        _ => evaluate(conversion(x.ty, from, ty, to), ty, &[x]).expect("a conversion is arithmetic")[0],
+        _ => evaluate(conversion(x.ty, from, ty, to), ty, &[x])
+            .expect("a conversion is arithmetic")[0],
     }
 }
 
 fn conversion(source: Type, from: Number, target: Type, to: Number) -> Op {
     let widens = target.bits() > source.bits();
     match (from, to) {
-        (Number::Float, _) => to.pick(if widens { Op::FExt } else { Op::FTrunc }, Op::FToS, Op::FToU),
+        (Number::Float, _) => to.pick(
+            if widens { Op::FExt } else { Op::FTrunc },
+            Op::FToS,
+            Op::FToU,
+        ),
         (Number::Signed, Number::Float) => Op::SToF,
         (Number::Unsigned, Number::Float) => Op::UToF,
         (Number::Signed, _) if widens => Op::SExt,
@@ -70,13 +75,17 @@ pub fn sign(b: &mut Builder, number: Number, x: Value) -> Value {
         let clamped = b.op_imm(Op::SMin, at_least, 1);
         return convert(b, clamped, number, Type::I32, number);
     }
-    let positive =
-        if number == Number::Float { compare_with_zero(b, FloatPredicate::Ogt, x) } else { is_nonzero(b, x) };
+    let positive = if number == Number::Float {
+        compare_with_zero(b, FloatPredicate::Ogt, x)
+    } else {
+        is_nonzero(b, x)
+    };
     let positive = b.op_as(Op::ZExt, Type::I32, &[positive]);
     if number == Number::Unsigned {
         return positive;
     }
-    let (negative, minus_one) = (compare_with_zero(b, FloatPredicate::Olt, x), b.i32(u32::MAX));
+    let negative = compare_with_zero(b, FloatPredicate::Olt, x);
+    let minus_one = b.i32(u32::MAX);
     b.select(negative, minus_one, positive)
 }
 
@@ -88,7 +97,11 @@ pub fn clamp(b: &mut Builder, number: Number, x: Value, low: Value, high: Value)
 
 /// The position of the highest bit that is set, or that differs from the sign; -1 if there is none.
 pub fn highest_bit(b: &mut Builder, number: Number, x: Value) -> Value {
-    let op = if number == Number::Signed { Op::FirstBitSignedHigh } else { Op::FirstBitHigh };
+    let op = if number == Number::Signed {
+        Op::FirstBitSignedHigh
+    } else {
+        Op::FirstBitHigh
+    };
     let leading = b.op(op, &[x]);
     let top = b.i32(b.ty(x).bits() - 1);
     let position = b.op(Op::Sub, &[top, leading]);
@@ -141,7 +154,8 @@ pub fn ldexp(b: &mut Builder, x: Value, exponent: Value) -> Value {
 
 /// The mantissa of an `F32` from 0.5 up to 1, without its sign, and the exponent as an `I32`. Both are 0 for 0.
 pub fn frexp(b: &mut Builder, x: Value) -> (Value, Value) {
-    let (nonzero, bits) = (is_nonzero(b, x), b.op_as(Op::Bitcast, Type::I32, &[x]));
+    let nonzero = is_nonzero(b, x);
+    let bits = b.op_as(Op::Bitcast, Type::I32, &[x]);
     let fraction = b.op_imm(Op::And, bits, 0x007F_FFFF);
     let mantissa = b.op_imm(Op::Or, fraction, 0.5f32.to_bits().into());
     let mantissa = b.op_as(Op::Bitcast, Type::F32, &[mantissa]);
@@ -149,7 +163,10 @@ pub fn frexp(b: &mut Builder, x: Value) -> (Value, Value) {
     let biased = b.op_imm(Op::And, high, 0xFF);
     let exponent = b.op_imm(Op::Sub, biased, 126);
     let zeros = (b.float(Type::F32, 0.0), b.i32(0));
-    (b.select(nonzero, mantissa, zeros.0), b.select(nonzero, exponent, zeros.1))
+    (
+        b.select(nonzero, mantissa, zeros.0),
+        b.select(nonzero, exponent, zeros.1),
+    )
 }
 
 /// The fractional and whole parts, both with the sign of `x`.
@@ -175,7 +192,8 @@ pub fn atan2(b: &mut Builder, y: Value, x: Value) -> Value {
     let angle = b.op(Op::Atan, &[slope]);
     let below = compare_with_zero(b, FloatPredicate::Olt, y);
     let above = compare_with_zero(b, FloatPredicate::Oge, y);
-    let [down, up, back, forth] = [-FRAC_PI_2, FRAC_PI_2, -PI, PI].map(|turn| float_like(b, x, turn));
+    let [down, up, back, forth] =
+        [-FRAC_PI_2, FRAC_PI_2, -PI, PI].map(|turn| float_like(b, x, turn));
     let half_turn = b.select(below, back, forth);
     let turned = b.op(Op::FAdd, &[angle, half_turn]);
     let unless_above = b.select(below, down, angle);
@@ -202,11 +220,14 @@ pub fn step(b: &mut Builder, edge: Value, x: Value) -> Value {
 
 /// The Hermite curve from 0 at `low` to 1 at `high`.
 pub fn smoothstep(b: &mut Builder, low: Value, high: Value, x: Value) -> Value {
-    let (width, offset) = (b.op(Op::FSub, &[high, low]), b.op(Op::FSub, &[x, low]));
+    let width = b.op(Op::FSub, &[high, low]);
+    let offset = b.op(Op::FSub, &[x, low]);
     let ratio = b.op(Op::FDiv, &[offset, width]);
     let t = b.op(Op::Saturate, &[ratio]);
-    let (three, doubled) = (float_like(b, x, 3.0), scale(b, t, 2.0));
-    let (slope, square) = (b.op(Op::FSub, &[three, doubled]), b.op(Op::FMul, &[t, t]));
+    let three = float_like(b, x, 3.0);
+    let doubled = scale(b, t, 2.0);
+    let slope = b.op(Op::FSub, &[three, doubled]);
+    let square = b.op(Op::FMul, &[t, t]);
     b.op(Op::FMul, &[square, slope])
 }
 
@@ -221,5 +242,9 @@ pub fn fwidth(b: &mut Builder, derivatives: [Op; 2], x: Value) -> Value {
 
 /// The bits of `x` as the type `ty`.
 pub fn bitcast(b: &mut Builder, x: Value, ty: Type) -> Value {
-    if b.ty(x) == ty { x } else { b.op_as(Op::Bitcast, ty, &[x]) }
+    if b.ty(x) == ty {
+        x
+    } else {
+        b.op_as(Op::Bitcast, ty, &[x])
+    }
 }

@@ -19,21 +19,39 @@ const MAX_STRIDE: u64 = 64;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let dfg = &tree.dfg;
-    let owns_globals = cx.functions.values().filter(|function| function.body.is_some()).count() == 1;
+    let owns_globals = cx
+        .functions
+        .values()
+        .filter(|function| function.body.is_some())
+        .count()
+        == 1;
     let mut plans: FxHashMap<Value, Plan> = FxHashMap::default();
     let mut order = Vec::new();
     let mut has_booleans = false;
     for &inst in tree.all_insts() {
-        let (data, args) = (&dfg[inst], dfg.args(inst));
+        let data = &dfg[inst];
+        let args = dfg.args(inst);
         has_booleans |= data.ty == Type::I1 && matches!(data.op, Op::Load | Op::Store);
-        for (position, &pointer) in args.iter().enumerate().filter(|(_, arg)| dfg.ty(**arg) == Type::Ptr) {
+        for (position, &pointer) in args
+            .iter()
+            .enumerate()
+            .filter(|(_, arg)| dfg.ty(**arg) == Type::Ptr)
+        {
             let (len, is_variable) = match dfg.def(pointer) {
                 Def::Result(inst) if let Op::Variable(len) = dfg[inst].op => (len, true),
                 Def::Global(global) => match cx.globals[global] {
-                    Global { storage: Storage::Constant, record: None, len, .. } => (len, false),
-                    Global { storage: Storage::Private, record: None, len, .. } if owns_globals => {
-                        (len, false)
-                    }
+                    Global {
+                        storage: Storage::Constant,
+                        record: None,
+                        len,
+                        ..
+                    } => (len, false),
+                    Global {
+                        storage: Storage::Private,
+                        record: None,
+                        len,
+                        ..
+                    } if owns_globals => (len, false),
                     _ => continue,
                 },
                 _ => continue,
@@ -95,8 +113,13 @@ impl Plan {
         }
         self.stride = gcd(self.stride, stride_of(dfg, args[1], 0).0);
         if op == Op::Store && dfg.def(args[2]) != Def::Undef {
-            let stored = self.contents.as_mut().zip(dfg.as_bits(args[1]).zip(dfg.as_bits(args[2])));
-            if stored.is_none_or(|(contents, (index, bits))| *contents.entry(index).or_insert(bits) != bits) {
+            let stored = self
+                .contents
+                .as_mut()
+                .zip(dfg.as_bits(args[1]).zip(dfg.as_bits(args[2])));
+            if stored.is_none_or(|(contents, (index, bits))| {
+                *contents.entry(index).or_insert(bits) != bits
+            }) {
                 self.contents = None;
             }
         }
@@ -107,12 +130,20 @@ impl Plan {
         match dfg.def(pointer) {
             Def::Global(global) => Some(cx.globals[global].clone()),
             _ => {
-                let (contents, variable) = (self.contents.as_ref()?, &dfg[dfg.inst_of(pointer)?]);
-                let init =
-                    (0..self.len.into()).map(|index| contents.get(&index).copied().unwrap_or(0)).collect();
+                let contents = self.contents.as_ref()?;
+                let variable = &dfg[dfg.inst_of(pointer)?];
+                let init = (0..self.len.into())
+                    .map(|index| contents.get(&index).copied().unwrap_or(0))
+                    .collect();
                 Some(Global {
                     init,
-                    ..Global::array("table", Storage::Constant, variable.ty, self.len, variable.span)
+                    ..Global::array(
+                        "table",
+                        Storage::Constant,
+                        variable.ty,
+                        self.len,
+                        variable.span,
+                    )
                 })
             }
         }
@@ -121,8 +152,20 @@ impl Plan {
 
 fn split_global(whole: &Global, stride: u64) -> impl Iterator<Item = Global> {
     (0..stride as usize).map(move |lane| Global {
-        init: whole.init.iter().copied().skip(lane).step_by(stride as usize).collect(),
-        ..Global::array(whole.name.clone(), whole.storage, whole.ty, whole.len / stride as u32, whole.span)
+        init: whole
+            .init
+            .iter()
+            .copied()
+            .skip(lane)
+            .step_by(stride as usize)
+            .collect(),
+        ..Global::array(
+            whole.name.clone(),
+            whole.storage,
+            whole.ty,
+            whole.len / stride as u32,
+            whole.span,
+        )
     })
 }
 
@@ -142,7 +185,8 @@ fn stride_of(dfg: &Dfg, index: Value, depth: u32) -> (u64, i64) {
         (_, Some((Op::Mul, &[_, by]))) => (factor(by).unwrap_or(1), 0),
         (_, Some((Op::Shl, &[_, by]))) => (1 << factor(by).filter(|&by| by < 31).unwrap_or(0), 0),
         (_, Some((Op::Add, &[a, b]))) if depth < 4 => {
-            let (a, b) = (stride_of(dfg, a, depth + 1), stride_of(dfg, b, depth + 1));
+            let a = stride_of(dfg, a, depth + 1);
+            let b = stride_of(dfg, b, depth + 1);
             (gcd(a.0, b.0), a.1 + b.1)
         }
         _ => (1, 0),
@@ -165,7 +209,9 @@ impl Reshaper<'_> {
             }
             Some((_, &[scaled, _])) => {
                 let scaled = self.replay.value(scaled);
-                self.replay.new.op_imm(Op::Mul, scaled, stride_of(dfg, index, 0).0 / stride)
+                self.replay
+                    .new
+                    .op_imm(Op::Mul, scaled, stride_of(dfg, index, 0).0 / stride)
             }
             _ => self.replay.new.i32(0),
         }
@@ -177,10 +223,16 @@ impl Reshaper<'_> {
             None => [self.replay.value(pointer), self.replay.value(index)],
             Some(plan) if plan.stride == 1 => [plan.parts[0], self.replay.value(index)],
             Some(plan) => {
-                let (stride, offset) = (plan.stride as i64, stride_of(&self.replay.old.tree.dfg, index, 0).1);
+                let stride = plan.stride as i64;
+                let offset = stride_of(&self.replay.old.tree.dfg, index, 0).1;
                 let part = plan.parts[offset.rem_euclid(stride) as usize];
                 let quotient = self.quotient(index, stride as u64);
-                [part, self.replay.new.op_imm(Op::Add, quotient, offset.div_euclid(stride) as u64)]
+                [
+                    part,
+                    self.replay
+                        .new
+                        .op_imm(Op::Add, quotient, offset.div_euclid(stride) as u64),
+                ]
             }
         }
     }
@@ -194,13 +246,19 @@ impl<'a> Rewrite<'a> for Reshaper<'a> {
     fn inst(&mut self, inst: Inst) {
         let dfg = &self.replay.old.tree.dfg;
         let ty = stored_type(dfg[inst].ty);
-        let is_table = |pointer: &Value| self.plans.get(pointer).is_some_and(|plan| plan.contents.is_some());
+        let is_table = |pointer: &Value| {
+            self.plans
+                .get(pointer)
+                .is_some_and(|plan| plan.contents.is_some())
+        };
         match (dfg[inst].op, dfg.args(inst)) {
             (Op::Variable(_), _) if is_table(&dfg.result(inst)) => {}
             (Op::Variable(len), _) => match self.plans.get_mut(&dfg.result(inst)) {
                 Some(plan) => {
                     let len = len / plan.stride as u32;
-                    plan.parts = (0..plan.stride).map(|_| self.replay.new.variable(ty, len)).collect();
+                    plan.parts = (0..plan.stride)
+                        .map(|_| self.replay.new.variable(ty, len))
+                        .collect();
                 }
                 None => {
                     let variable = self.replay.new.variable(ty, len);
@@ -209,14 +267,19 @@ impl<'a> Rewrite<'a> for Reshaper<'a> {
             },
             (Op::Store, [pointer, ..]) if is_table(pointer) => {}
             (Op::Store, &[pointer, index, value]) => {
-                let ([array, index], mut value) = (self.address(pointer, index), self.replay.value(value));
+                let [array, index] = self.address(pointer, index);
+                let mut value = self.replay.value(value);
                 if ty != dfg[inst].ty {
                     value = self.replay.new.op_as(Op::ZExt, ty, &[value]);
                 }
                 self.replay.new.store(array, index, value);
             }
             (Op::Load, [pointer, index]) => {
-                let flags = if is_table(pointer) { Flags::INVARIANT } else { Flags::empty() };
+                let flags = if is_table(pointer) {
+                    Flags::INVARIANT
+                } else {
+                    Flags::empty()
+                };
                 let [array, index] = self.address(*pointer, *index);
                 self.replay.new.flags |= flags;
                 let mut value = self.replay.new.load(ty, array, index);

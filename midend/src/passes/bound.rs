@@ -15,10 +15,17 @@ use crate::analysis::{Counter, counters};
 use crate::ir::*;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
-    if !tree.placed_scopes().any(|(scope, _)| may_be_endless(tree, scope)) {
+    if !tree
+        .placed_scopes()
+        .any(|(scope, _)| may_be_endless(tree, scope))
+    {
         return None;
     }
-    let mut bounder = Bounder { replay: Replay::new(tree), left: FxHashMap::default(), results: cx.results };
+    let mut bounder = Bounder {
+        replay: Replay::new(tree),
+        left: FxHashMap::default(),
+        results: cx.results,
+    };
     bounder.body();
     Some(bounder.replay.new.finish())
 }
@@ -34,7 +41,11 @@ fn may_be_endless(tree: &Tree, scope: Scope) -> bool {
 fn must_fail(dfg: &Dfg, counter: &Counter) -> bool {
     use IntPredicate::*;
     let mask = dfg.ty(counter.param).mask();
-    let sign = if matches!(counter.predicate, Slt | Sle | Sgt | Sge) { mask / 2 + 1 } else { 0 };
+    let sign = if matches!(counter.predicate, Slt | Sle | Sgt | Sge) {
+        mask / 2 + 1
+    } else {
+        0
+    };
     let limit = dfg.as_bits(counter.limit).map(|limit| limit ^ sign);
     let above = limit.map_or(0, |limit| mask - limit);
     let below = limit.unwrap_or(0);
@@ -87,7 +98,8 @@ impl<'a> Rewrite<'a> for Bounder<'a> {
         let own = args.len();
         args.extend([self.replay.new.i32(u32::MAX); 2]);
         let params = self.replay.begin(scope, &args);
-        self.left.insert(scope, [params.get(own), params.get(own + 1)]);
+        self.left
+            .insert(scope, [params.get(own), params.get(own + 1)]);
         self.arms(scope);
         self.replay.end(scope);
     }
@@ -106,7 +118,10 @@ impl<'a> Rewrite<'a> for Bounder<'a> {
             new.end();
             let borrows = new.op_imm(Op::ICmp(IntPredicate::Eq), low, 0);
             let borrow = new.op_as(Op::ZExt, Type::I32, &[borrows]);
-            args.extend([new.op_imm(Op::Sub, low, 1), new.op(Op::Sub, &[high, borrow])]);
+            args.extend([
+                new.op_imm(Op::Sub, low, 1),
+                new.op(Op::Sub, &[high, borrow]),
+            ]);
         }
         self.replay.emit(inst, &args);
     }

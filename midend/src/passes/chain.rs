@@ -22,7 +22,11 @@ pub(super) fn run(tree: &Tree, _: &mut Context) -> Option<Tree> {
     let has_chain = |(scope, _)| links(tree, scope).nth(FEWEST_TESTS - 1).is_some();
     tree.placed_scopes().any(has_chain).then_some(())?;
     let routes = Table::filled(tree.scopes.len(), None);
-    let mut chainer = Chainer { replay: Replay::new(tree), summaries: Summaries::of(tree), routes };
+    let mut chainer = Chainer {
+        replay: Replay::new(tree),
+        summaries: Summaries::of(tree),
+        routes,
+    };
     chainer.body();
     Some(chainer.replay.new.finish())
 }
@@ -39,13 +43,20 @@ struct Link {
 
 impl Link {
     fn of(tree: &Tree, scope: Scope) -> Option<Self> {
-        let data =
-            Some(&tree.scopes[scope]).filter(|data| data.kind == ScopeKind::If && data.hint == Hint::None)?;
-        let (Op::ICmp(predicate), &[selector, case]) = tree.dfg.view(tree.operands(scope)[0])? else {
+        let data = Some(&tree.scopes[scope])
+            .filter(|data| data.kind == ScopeKind::If && data.hint == Hint::None)?;
+        let (Op::ICmp(predicate), &[selector, case]) = tree.dfg.view(tree.operands(scope)[0])?
+        else {
             return None;
         };
-        let first = [IntPredicate::Eq, IntPredicate::Ne].iter().position(|&other| other == predicate)?;
-        let case = tree.dfg.as_const(case).filter(|case| case.ty == Type::I32)?.bits;
+        let first = [IntPredicate::Eq, IntPredicate::Ne]
+            .iter()
+            .position(|&other| other == predicate)?;
+        let case = tree
+            .dfg
+            .as_const(case)
+            .filter(|case| case.ty == Type::I32)?
+            .bits;
         Some(Self {
             scope,
             selector,
@@ -57,10 +68,13 @@ impl Link {
 
     /// The link that is all there is to this one's other arm.
     fn next(&self, tree: &Tree) -> Option<Self> {
-        let (&[inner, exit] | &[_, inner, exit]) = tree.insts(self.otherwise) else { return None };
+        let (&[inner, exit] | &[_, inner, exit]) = tree.insts(self.otherwise) else {
+            return None;
+        };
         let next = Self::of(tree, tree.scope_of(inner)?)?;
         let first = tree.insts(self.otherwise)[0];
-        let only_tests = first == inner || tree.dfg.inst_of(tree.operands(next.scope)[0]) == Some(first);
+        let only_tests =
+            first == inner || tree.dfg.inst_of(tree.operands(next.scope)[0]) == Some(first);
         (only_tests && next.selector == self.selector && tree.dfg[exit].op == Op::Exit(self.scope))
             .then_some(next)
     }
@@ -83,8 +97,11 @@ struct Chainer<'a> {
 /// The links from `first` on, as far as their cases differ and nothing else needs their tests.
 fn usable_links(tree: &Tree, live: &Liveness, first: Scope) -> Vec<Link> {
     let mut cases = FxHashSet::default();
-    let is_free = |link: &Link| link.scope == first || live.is_used_once(tree.operands(link.scope)[0]);
-    links(tree, first).take_while(|link| is_free(link) && cases.insert(link.case)).collect()
+    let is_free =
+        |link: &Link| link.scope == first || live.is_used_once(tree.operands(link.scope)[0]);
+    links(tree, first)
+        .take_while(|link| is_free(link) && cases.insert(link.case))
+        .collect()
 }
 
 impl<'a> Rewrite<'a> for Chainer<'a> {
@@ -94,15 +111,20 @@ impl<'a> Rewrite<'a> for Chainer<'a> {
 
     fn scope(&mut self, inst: Inst, scope: Scope) {
         let tree = self.replay.old.tree;
-        let is_plain = self.summaries[scope].convergent_ops == 0 && !self.summaries[scope].is_escaped();
-        let links = if is_plain { usable_links(tree, &self.replay.old.live, scope) } else { Vec::new() };
+        let is_plain =
+            self.summaries[scope].convergent_ops == 0 && !self.summaries[scope].is_escaped();
+        let links = if is_plain {
+            usable_links(tree, &self.replay.old.live, scope)
+        } else {
+            Vec::new()
+        };
         let Some(last) = links.last().filter(|_| links.len() >= FEWEST_TESTS) else {
             return self.copy_scope(inst, scope);
         };
         let mut route: Route = tree.results(scope).iter().collect();
         for [outer, inner] in links.array_windows() {
-            let (results, given) =
-                (tree.results(outer.scope), tree.dfg.args(tree.terminator(outer.otherwise)));
+            let results = tree.results(outer.scope);
+            let given = tree.dfg.args(tree.terminator(outer.otherwise));
             route
                 .iter_mut()
                 .for_each(|value| *value = results.position(*value).map_or(*value, |at| given[at]));
@@ -121,16 +143,25 @@ impl<'a> Rewrite<'a> for Chainer<'a> {
     }
 
     fn terminator(&mut self, inst: Inst, parent: Option<Scope>) {
-        let (tree, args) = (self.replay.old.tree, self.terminator_args(inst, parent));
-        let Op::Exit(target) = tree.dfg[inst].op else { return self.replay.emit(inst, &args) };
-        let Some((first, route)) = &self.routes[target] else { return self.replay.emit(inst, &args) };
+        let tree = self.replay.old.tree;
+        let args = self.terminator_args(inst, parent);
+        let Op::Exit(target) = tree.dfg[inst].op else {
+            return self.replay.emit(inst, &args);
+        };
+        let Some((first, route)) = &self.routes[target] else {
+            return self.replay.emit(inst, &args);
+        };
         let replay = &mut self.replay;
         replay.bind_all(tree.results(target), args);
         let give = |(&value, result)| match replay.old.live.is_used(result) {
             true => replay.value(value),
             false => replay.new.undef(tree.dfg.ty(result)),
         };
-        let results: Values = route.iter().zip(tree.results(*first).iter()).map(give).collect();
+        let results: Values = route
+            .iter()
+            .zip(tree.results(*first).iter())
+            .map(give)
+            .collect();
         replay.new.exit(replay.old.labels[*first], &results);
     }
 }

@@ -14,16 +14,29 @@ use crate::math;
 
 /// The loops that nothing leaves, by the instructions that run them.
 pub(crate) fn endless_loops(tree: &Tree) -> impl Iterator<Item = Inst> {
-    let loops =
-        tree.placed_scopes().filter(|(_, data)| data.kind == ScopeKind::Loop && data.exits.is_empty());
-    loops.filter(|&(scope, _)| !tree.is_escaped(scope)).filter_map(|(_, data)| data.inst)
+    let loops = tree
+        .placed_scopes()
+        .filter(|(_, data)| data.kind == ScopeKind::Loop && data.exits.is_empty());
+    loops
+        .filter(|&(scope, _)| !tree.is_escaped(scope))
+        .filter_map(|(_, data)| data.inst)
 }
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let first = endless_loops(tree).next()?;
-    cx.diagnostics.push(Diagnostic::warning("endless-loop", tree.dfg[first].span, "this loop never ends"));
-    let loops = endless_loops(tree).filter_map(|inst| tree.scope_of(inst)).collect();
-    let mut opener = Opener { replay: Replay::new(tree), loops, results: cx.results };
+    cx.diagnostics.push(Diagnostic::warning(
+        "endless-loop",
+        tree.dfg[first].span,
+        "this loop never ends",
+    ));
+    let loops = endless_loops(tree)
+        .filter_map(|inst| tree.scope_of(inst))
+        .collect();
+    let mut opener = Opener {
+        replay: Replay::new(tree),
+        loops,
+        results: cx.results,
+    };
     opener.body();
     Some(opener.replay.new.finish())
 }

@@ -44,8 +44,11 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
                 is_safe.then_some(u32::from(op.info().cost))
             }
         };
-        let cost: Option<u32> =
-            tree.regions(scope).flat_map(|region| tree.insts(region)).map(|&inst| cost_of(inst)).sum();
+        let cost: Option<u32> = tree
+            .regions(scope)
+            .flat_map(|region| tree.insts(region))
+            .map(|&inst| cost_of(inst))
+            .sum();
         let results = tree.results(scope);
         let pays = |&cost: &u32| {
             data.hint == Hint::Flatten
@@ -56,17 +59,28 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         costs[scope] = cost.filter(pays).map(|cost| cost + results.len() as u32);
     }
     costs.values().find(|cost| cost.is_some())?;
-    let mut flattener = Flattener { replay: Replay::new(tree), costs };
+    let mut flattener = Flattener {
+        replay: Replay::new(tree),
+        costs,
+    };
     flattener.body();
     Some(flattener.replay.new.finish())
 }
 
 /// Finds the loads of a constant row from a buffer that is sure to be bound, since it was `read` before their region.
-fn find_repeated_reads(tree: &Tree, region: Region, read: &mut Vec<Value>, loads: &mut FxHashSet<Inst>) {
+fn find_repeated_reads(
+    tree: &Tree,
+    region: Region,
+    read: &mut Vec<Value>,
+    loads: &mut FxHashSet<Inst>,
+) {
     let read_outside = read.len();
     for &inst in tree.insts(region) {
         match (tree.dfg[inst].op, tree.dfg.args(inst)) {
-            (Op::CBufferLoad, &[buffer, row]) => match read.iter().position(|&known| known == buffer) {
+            (Op::CBufferLoad, &[buffer, row]) => match read
+                .iter()
+                .position(|&known| known == buffer)
+            {
                 Some(position) if position < read_outside && tree.dfg.as_bits(row).is_some() => {
                     loads.insert(inst);
                 }
@@ -100,14 +114,20 @@ impl<'a> Rewrite<'a> for Flattener<'a> {
         }
         let tree = self.replay.old.tree;
         let [then, otherwise] = [0, 1].map(|index| {
-            let (&exit, code) =
-                tree.insts(tree.scopes[scope].arms[index].region).split_last().expect("a terminator");
+            let (&exit, code) = tree
+                .insts(tree.scopes[scope].arms[index].region)
+                .split_last()
+                .expect("a terminator");
             self.sequence(code, Some(scope));
             self.replay.exit_args(exit, scope)
         });
         let condition = self.replay.args(inst)[0];
         self.replay.adopt(inst);
-        for (result, (a, b)) in tree.results(scope).iter().zip(then.into_iter().zip(otherwise)) {
+        for (result, (a, b)) in tree
+            .results(scope)
+            .iter()
+            .zip(then.into_iter().zip(otherwise))
+        {
             let selected = self.replay.new.select(condition, a, b);
             self.replay.bind(result, selected);
         }

@@ -36,8 +36,10 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     }
     let mut replay = Replay::new(tree);
     let new = &mut replay.new;
-    let (first, no) = (new.i32(0), new.bool(false));
-    let (skipping, resume) = (new.variable(Type::I1, 1), new.variable(Type::I32, 1));
+    let first = new.i32(0);
+    let no = new.bool(false);
+    let skipping = new.variable(Type::I1, 1);
+    let resume = new.variable(Type::I32, 1);
     new.store(skipping, first, no);
     new.store(resume, first, first);
     let opaque_zero = new.op(Op::OpaqueZero, &[]);
@@ -48,7 +50,13 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         replay,
         convergent_ops_left: summaries.body.convergent_ops,
         summaries,
-        variables: Variables { skipping, resume, carriers, opaque_zero, opaque_true },
+        variables: Variables {
+            skipping,
+            resume,
+            carriers,
+            opaque_zero,
+            opaque_true,
+        },
         results: cx.results,
         loops: Vec::new(),
         outermost_pending: NONE_PENDING,
@@ -58,7 +66,11 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let results = guard.unload(cx.results.iter().copied());
     guard.replay.new.ret(&results);
     let lowered = guard.replay.new.finish();
-    Some(if lowered.depth > MAX_DEPTH { lowered } else { promote::variables(&lowered, cx.globals) })
+    Some(if lowered.depth > MAX_DEPTH {
+        lowered
+    } else {
+        promote::variables(&lowered, cx.globals)
+    })
 }
 
 /// Whether every exit already falls out or is a harmless jump, which is the common case.
@@ -77,17 +89,24 @@ fn is_lowered(tree: &Tree, summaries: &Summaries) -> bool {
     tree.dfg[tree.terminator(tree.body)].op == Op::Return
         && tree.placed_scopes().all(|(scope, data)| {
             data.kind != ScopeKind::Block
-                && data
-                    .arms
-                    .iter()
-                    .all(|arm| is_plain(scope, arm.region) && !is_split(tree, summaries, scope, arm))
+                && data.arms.iter().all(|arm| {
+                    is_plain(scope, arm.region) && !is_split(tree, summaries, scope, arm)
+                })
         })
 }
 
 /// Whether `region`, an arm of `parent`, only computes values and then breaks out of `target`, from
 /// directly inside its body. The lanes that stay meet nobody, and nothing is lost off the cycle.
-fn is_loop_test(tree: &Tree, summaries: &Summaries, parent: Scope, region: Region, target: Scope) -> bool {
-    let [code @ .., _] = tree.insts(region) else { return false };
+fn is_loop_test(
+    tree: &Tree,
+    summaries: &Summaries,
+    parent: Scope,
+    region: Region,
+    target: Scope,
+) -> bool {
+    let [code @ .., _] = tree.insts(region) else {
+        return false;
+    };
     (tree.scopes[parent].kind, tree.scopes[target].kind) == (ScopeKind::If, ScopeKind::Loop)
         && summaries[parent].depth == summaries[target].depth + 1
         && code.iter().all(|&inst| tree.dfg[inst].is_pure())
@@ -113,11 +132,22 @@ fn carrier_keys(types: impl Iterator<Item = Type>) -> impl Iterator<Item = (Type
     })
 }
 
-fn declare_carriers(tree: &Tree, results: &[Type], new: &mut Builder) -> FxHashMap<(Type, u32), Value> {
-    let of_scope = |(scope, _)| carrier_keys(tree.results(scope).iter().map(|result| tree.dfg.ty(result)));
+fn declare_carriers(
+    tree: &Tree,
+    results: &[Type],
+    new: &mut Builder,
+) -> FxHashMap<(Type, u32), Value> {
+    let of_scope =
+        |(scope, _)| carrier_keys(tree.results(scope).iter().map(|result| tree.dfg.ty(result)));
     let mut carriers = FxHashMap::default();
-    for key in tree.placed_scopes().flat_map(of_scope).chain(carrier_keys(results.iter().copied())) {
-        carriers.entry(key).or_insert_with(|| new.variable(key.0, 1));
+    for key in tree
+        .placed_scopes()
+        .flat_map(of_scope)
+        .chain(carrier_keys(results.iter().copied()))
+    {
+        carriers
+            .entry(key)
+            .or_insert_with(|| new.variable(key.0, 1));
     }
     carriers
 }
@@ -169,7 +199,10 @@ impl<'a> Guard<'a> {
     }
 
     fn load_carriers(&mut self, values: &[Value]) {
-        let types: SmallVec<[Type; 8]> = values.iter().map(|&value| self.replay.new.ty(value)).collect();
+        let types: SmallVec<[Type; 8]> = values
+            .iter()
+            .map(|&value| self.replay.new.ty(value))
+            .collect();
         for (key, &value) in carrier_keys(types.into_iter()).zip(values) {
             self.set(self.variables.carriers[&key], value);
         }
@@ -178,7 +211,8 @@ impl<'a> Guard<'a> {
     /// Takes results out of their carriers. Leaving those undefined keeps stale values out of later phis.
     fn unload(&mut self, types: impl Iterator<Item = Type>) -> Values {
         let take = |key: (Type, u32)| {
-            let (carrier, undef) = (self.variables.carriers[&key], self.replay.new.undef(key.0));
+            let carrier = self.variables.carriers[&key];
+            let undef = self.replay.new.undef(key.0);
             let value = self.get(key.0, carrier);
             self.set(carrier, undef);
             value
@@ -189,7 +223,9 @@ impl<'a> Guard<'a> {
     /// Grows in the order in which scopes end. The end of the body comes last.
     fn number(&self, target: Option<Scope>) -> u64 {
         let tree = self.replay.old.tree;
-        target.map_or(u32::MAX >> 1, |scope| tree.end_order(scope)).into()
+        target
+            .map_or(u32::MAX >> 1, |scope| tree.end_order(scope))
+            .into()
     }
 
     fn is_convergent(&self, open: &OpenLoop) -> bool {
@@ -197,11 +233,22 @@ impl<'a> Guard<'a> {
     }
 
     /// Leaves `target`, or the body, from the end of an arm of `parent`.
-    fn exit(&mut self, target: Option<Scope>, args: &[Value], parent: Option<Scope>, region: Region) {
+    fn exit(
+        &mut self,
+        target: Option<Scope>,
+        args: &[Value],
+        parent: Option<Scope>,
+        region: Region,
+    ) {
         let tree = self.replay.old.tree;
         let depth = target.map_or(0, |scope| self.summaries[scope].depth);
-        let first_left = self.loops.partition_point(|open| self.summaries[open.scope].depth < depth);
-        let leaves_convergent_loop = self.loops.get(first_left).is_some_and(|open| self.is_convergent(open));
+        let first_left = self
+            .loops
+            .partition_point(|open| self.summaries[open.scope].depth < depth);
+        let leaves_convergent_loop = self
+            .loops
+            .get(first_left)
+            .is_some_and(|open| self.is_convergent(open));
         if target != parent
             && self.convergent_ops_left == 0
             && !leaves_convergent_loop
@@ -216,13 +263,16 @@ impl<'a> Guard<'a> {
 
         let innermost = self.loops[first_left..].last();
         let jumps = innermost.filter(|open| {
-            !self.is_convergent(open) && !parent.is_some_and(|parent| self.summaries[parent].is_in_switch)
-                || parent
-                    .is_some_and(|parent| is_loop_test(tree, &self.summaries, parent, region, open.scope))
+            !self.is_convergent(open)
+                && !parent.is_some_and(|parent| self.summaries[parent].is_in_switch)
+                || parent.is_some_and(|parent| {
+                    is_loop_test(tree, &self.summaries, parent, region, open.scope)
+                })
         });
         let jumps = jumps.map(|open| open.scope);
         if jumps.is_none() || jumps != target {
-            let (mut yes, mut number) = (self.replay.new.bool(true), self.replay.new.i32(0));
+            let mut yes = self.replay.new.bool(true);
+            let mut number = self.replay.new.i32(0);
             if leaves_convergent_loop && !(jumps.is_some() && first_left + 1 == self.loops.len()) {
                 (yes, number) = (self.variables.opaque_true, self.variables.opaque_zero);
             }
@@ -245,16 +295,26 @@ impl<'a> Guard<'a> {
 
     /// What the function returns, if leaving `target` with `args` leads straight to its end.
     fn returned_values(&mut self, target: Option<Scope>, args: &[Value]) -> Option<Values> {
-        let Some(scope) = target else { return Some(Values::from_slice(args)) };
+        let Some(scope) = target else {
+            return Some(Values::from_slice(args));
+        };
         let tree = self.replay.old.tree;
-        let &[.., last_scope, last] = tree.insts(tree.body) else { return None };
+        let &[.., last_scope, last] = tree.insts(tree.body) else {
+            return None;
+        };
         let data = &tree.scopes[scope];
-        if data.kind == ScopeKind::Loop || data.inst != Some(last_scope) || tree.dfg[last].op != Op::Return {
+        if data.kind == ScopeKind::Loop
+            || data.inst != Some(last_scope)
+            || tree.dfg[last].op != Op::Return
+        {
             return None;
         }
         let results = tree.results(scope);
-        let returned =
-            |&value: &Value| results.position(value).map_or_else(|| self.replay.value(value), |at| args[at]);
+        let returned = |&value: &Value| {
+            results
+                .position(value)
+                .map_or_else(|| self.replay.value(value), |at| args[at])
+        };
         Some(tree.dfg.args(last).iter().map(returned).collect())
     }
 
@@ -273,13 +333,19 @@ impl<'a> Guard<'a> {
             }
             ScopeKind::Loop => {
                 self.replay.begin(scope, &args);
-                self.loops.push(OpenLoop { scope, outermost_pending: NONE_PENDING });
+                self.loops.push(OpenLoop {
+                    scope,
+                    outermost_pending: NONE_PENDING,
+                });
                 let zero = self.replay.new.i32(0);
                 self.set(self.variables.resume, zero);
                 self.stop_skipping();
                 self.arm(scope, 0);
                 self.replay.new.end();
-                let jumped = self.loops.pop().map_or(NONE_PENDING, |open| open.outermost_pending);
+                let jumped = self
+                    .loops
+                    .pop()
+                    .map_or(NONE_PENDING, |open| open.outermost_pending);
                 self.outermost_pending = self.outermost_pending.min(jumped);
             }
         }
@@ -287,24 +353,36 @@ impl<'a> Guard<'a> {
         let still_skipping = self.outermost_pending < self.summaries[scope].depth;
         if self.is_resumed[scope] && still_skipping {
             let resume = self.get(Type::I32, self.variables.resume);
-            let beyond =
-                self.replay.new.op_imm(Op::ICmp(IntPredicate::Ugt), resume, self.number(Some(scope)));
+            let beyond = self.replay.new.op_imm(
+                Op::ICmp(IntPredicate::Ugt),
+                resume,
+                self.number(Some(scope)),
+            );
             self.set(self.variables.skipping, beyond);
         } else if self.is_resumed[scope] {
             self.stop_skipping();
         }
-        self.outermost_pending =
-            if still_skipping { self.outermost_pending.min(outer_pending) } else { outer_pending };
+        self.outermost_pending = if still_skipping {
+            self.outermost_pending.min(outer_pending)
+        } else {
+            outer_pending
+        };
         still_skipping
     }
 
     fn lower_switch(&mut self, scope: Scope, selector: Value) {
         let tree = self.replay.old.tree;
         let arms = &tree.scopes[scope].arms;
-        let deferred: Vec<usize> =
-            (0..arms.len()).filter(|&index| is_split(tree, &self.summaries, scope, &arms[index])).collect();
-        let ty = if deferred.len() > 1 { Type::I32 } else { Type::I1 };
-        let (chosen, none) = (self.replay.new.variable(ty, 1), self.replay.new.int(ty, 0));
+        let deferred: Vec<usize> = (0..arms.len())
+            .filter(|&index| is_split(tree, &self.summaries, scope, &arms[index]))
+            .collect();
+        let ty = if deferred.len() > 1 {
+            Type::I32
+        } else {
+            Type::I1
+        };
+        let chosen = self.replay.new.variable(ty, 1);
+        let none = self.replay.new.int(ty, 0);
         self.set(chosen, none);
 
         self.replay.begin(scope, &[selector]);
@@ -321,7 +399,10 @@ impl<'a> Guard<'a> {
         self.replay.new.end();
         for (ordinal, &index) in deferred.iter().enumerate() {
             let ticket = self.get(ty, chosen);
-            let is_chosen = self.replay.new.op_imm(Op::ICmp(IntPredicate::Eq), ticket, ordinal as u64 + 1);
+            let is_chosen =
+                self.replay
+                    .new
+                    .op_imm(Op::ICmp(IntPredicate::Eq), ticket, ordinal as u64 + 1);
             self.replay.new.begin_if(is_chosen, Hint::None);
             self.arm(scope, index);
             self.replay.new.end();
@@ -342,7 +423,11 @@ impl<'a> Guard<'a> {
     fn hold_back(&mut self, parent: Option<Scope>) -> bool {
         let skipping = self.get(Type::I1, self.variables.skipping);
         self.replay.new.begin_if(skipping, Hint::None);
-        let in_loop_body = self.loops.last().map(|open| open.scope).filter(|&scope| Some(scope) == parent);
+        let in_loop_body = self
+            .loops
+            .last()
+            .map(|open| open.scope)
+            .filter(|&scope| Some(scope) == parent);
         match in_loop_body {
             Some(scope) => {
                 self.replay.new.exit(self.replay.old.labels[scope], &[]);
@@ -373,16 +458,23 @@ impl<'a> Rewrite<'a> for Guard<'a> {
             self.replay.adopt(inst);
             match data.op {
                 Op::Scope(scope) => {
-                    if self.lower_scope(inst, scope) && !self.does_nothing(insts[position + 1], parent) {
+                    if self.lower_scope(inst, scope)
+                        && !self.does_nothing(insts[position + 1], parent)
+                    {
                         self.replay.adopt(inst);
                         guards += u32::from(self.hold_back(parent));
                     }
-                    let results = self.unload(data.results.iter().map(|result| tree.dfg.ty(result)));
+                    let results =
+                        self.unload(data.results.iter().map(|result| tree.dfg.ty(result)));
                     self.replay.bind_all(data.results, results);
                 }
                 Op::Exit(_) | Op::Return => {
                     let args = self.terminator_args(inst, parent);
-                    let target = if let Op::Exit(scope) = data.op { Some(scope) } else { None };
+                    let target = if let Op::Exit(scope) = data.op {
+                        Some(scope)
+                    } else {
+                        None
+                    };
                     self.exit(target, &args, parent, region);
                 }
                 Op::Repeat => self.terminator(inst, parent),
@@ -394,7 +486,11 @@ impl<'a> Rewrite<'a> for Guard<'a> {
                         && self.convergent_ops_left == 0
                         && !self.loops.iter().any(|open| self.is_convergent(open)) =>
                 {
-                    let results: Values = self.results.iter().map(|&ty| self.replay.new.undef(ty)).collect();
+                    let results: Values = self
+                        .results
+                        .iter()
+                        .map(|&ty| self.replay.new.undef(ty))
+                        .collect();
                     self.replay.new.ret(&results);
                 }
                 // Falling out is as good as anything, and it is something that DXIL allows.

@@ -20,15 +20,26 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let dfg = &tree.dfg;
     let is_indirect = |&value: &Value| {
         dfg.ty(value) == Type::Handle
-            && !matches!(dfg.view(value), Some((Op::Handle(_) | Op::HeapHandle(_) | Op::Call(_), _)))
+            && !matches!(
+                dfg.view(value),
+                Some((Op::Handle(_) | Op::HeapHandle(_) | Op::Call(_), _))
+            )
             && tree.params.position(value).is_none()
     };
-    if !tree.all_insts().iter().any(|&inst| dfg.args(inst).iter().any(is_indirect)) {
+    if !tree
+        .all_insts()
+        .iter()
+        .any(|&inst| dfg.args(inst).iter().any(is_indirect))
+    {
         return None;
     }
     let replay = Replay::new(tree);
     let webs = Webs::of(tree, &replay.old.live);
-    let mut indexer = Indexer { replay, webs, errors: Vec::new() };
+    let mut indexer = Indexer {
+        replay,
+        webs,
+        errors: Vec::new(),
+    };
     indexer.body();
     cx.diagnostics.append(&mut indexer.errors);
     Some(indexer.replay.new.finish())
@@ -58,15 +69,21 @@ impl Webs {
             match (data.op, dfg.args(inst)) {
                 (Op::Scope(scope), _) => {
                     let merged = data.results.iter().chain(tree.scopes[scope].params.iter());
-                    for value in merged.filter(|&value| dfg.ty(value) == Type::Handle && live.is_used(value))
+                    for value in
+                        merged.filter(|&value| dfg.ty(value) == Type::Handle && live.is_used(value))
                     {
                         links.extend(
-                            tree.merged_values(value).into_iter().flatten().map(|from| (value, from)),
+                            tree.merged_values(value)
+                                .into_iter()
+                                .flatten()
+                                .map(|from| (value, from)),
                         );
                     }
                 }
                 _ if data.ty != Type::Handle => {}
-                (Op::Select, &[_, a, b]) => links.extend([(dfg.result(inst), a), (dfg.result(inst), b)]),
+                (Op::Select, &[_, a, b]) => {
+                    links.extend([(dfg.result(inst), a), (dfg.result(inst), b)])
+                }
                 (Op::Load, &[array, _]) => links.push((dfg.result(inst), array)),
                 (Op::Store, &[array, _, value]) => links.push((array, value)),
                 _ => {}
@@ -76,7 +93,8 @@ impl Webs {
 
         let mut webs = Webs::default();
         for &(value, from) in &links {
-            let (a, b) = (webs.root(value), webs.root(from));
+            let a = webs.root(value);
+            let b = webs.root(from);
             if a != b {
                 webs.parents.insert(b, a);
             }
@@ -114,7 +132,8 @@ impl Webs {
 
 /// Whether another function made this handle.
 fn is_foreign(tree: &Tree, handle: Value) -> bool {
-    tree.params.position(handle).is_some() || matches!(tree.dfg.view(handle), Some((Op::Call(_), _)))
+    tree.params.position(handle).is_some()
+        || matches!(tree.dfg.view(handle), Some((Op::Call(_), _)))
 }
 
 struct Indexer<'a> {

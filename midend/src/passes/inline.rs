@@ -20,7 +20,9 @@ const MAX_CALL_DEPTH: usize = 2048;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let functions = cx.functions;
-    if !tree.has_op(|op| matches!(op, Op::Call(callee) if inlined_body(&functions[callee]).is_some())) {
+    if !tree
+        .has_op(|op| matches!(op, Op::Call(callee) if inlined_body(&functions[callee]).is_some()))
+    {
         return None;
     }
     let mut inliner = Inliner {
@@ -37,7 +39,10 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
 }
 
 fn inlined_body(function: &Function) -> Option<&Tree> {
-    function.body.as_ref().filter(|_| function.linkage != Linkage::NoInline)
+    function
+        .body
+        .as_ref()
+        .filter(|_| function.linkage != Linkage::NoInline)
 }
 
 struct Inliner<'a> {
@@ -53,11 +58,17 @@ struct Inliner<'a> {
 impl Inliner<'_> {
     fn refusal(&self, callee: FuncId) -> Option<String> {
         if self.calls.iter().any(|&(caller, _)| caller == callee) {
-            Some(format!("`{}` is recursive, which shaders cannot be", self.functions[callee].name))
+            Some(format!(
+                "`{}` is recursive, which shaders cannot be",
+                self.functions[callee].name
+            ))
         } else if self.calls.len() == MAX_CALL_DEPTH {
-            Some(format!("calls nest deeper than the limit of {MAX_CALL_DEPTH}"))
+            Some(format!(
+                "calls nest deeper than the limit of {MAX_CALL_DEPTH}"
+            ))
         } else {
-            (self.work > MAX_INSTS).then(|| format!("inlining exceeds the limit of {MAX_INSTS} instructions"))
+            (self.work > MAX_INSTS)
+                .then(|| format!("inlining exceeds the limit of {MAX_INSTS} instructions"))
         }
     }
 }
@@ -69,8 +80,11 @@ impl<'a> Rewrite<'a> for Inliner<'a> {
 
     fn inst(&mut self, inst: Inst) {
         let data = &self.replay.old.tree.dfg[inst];
-        let Op::Call(callee) = data.op else { return self.copy(inst) };
-        let Some(body) = inlined_body(&self.functions[callee]).filter(|_| self.error.is_none()) else {
+        let Op::Call(callee) = data.op else {
+            return self.copy(inst);
+        };
+        let Some(body) = inlined_body(&self.functions[callee]).filter(|_| self.error.is_none())
+        else {
             return self.copy(inst);
         };
         self.work += body.all_insts().len();
@@ -80,7 +94,9 @@ impl<'a> Rewrite<'a> for Inliner<'a> {
         }
 
         let args = self.replay.args(inst);
-        let live = self.liveness[callee].get_or_insert_with(|| Rc::new(Liveness::of(body))).clone();
+        let live = self.liveness[callee]
+            .get_or_insert_with(|| Rc::new(Liveness::of(body)))
+            .clone();
         let caller = std::mem::replace(&mut self.replay.old, Source::new(body, live));
         self.replay.bind_all(body.params, args);
         self.calls.push((callee, self.replay.new.begin_block()));

@@ -23,9 +23,18 @@ pub fn linearize(tree: Tree) -> Cfg {
     layout.start_block();
     layout.region(tree.body, None);
 
-    let Layout { blocks, aliases, .. } = layout;
-    let mut cfg = Cfg { dfg: tree.dfg, params: tree.params, blocks };
-    cfg.blocks.values().flat_map(|block| &block.params).for_each(|&param| cfg.dfg.redefine_as_param(param));
+    let Layout {
+        blocks, aliases, ..
+    } = layout;
+    let mut cfg = Cfg {
+        dfg: tree.dfg,
+        params: tree.params,
+        blocks,
+    };
+    cfg.blocks
+        .values()
+        .flat_map(|block| &block.params)
+        .for_each(|&param| cfg.dfg.redefine_as_param(param));
     cfg.map_uses(|value| aliases[value].unwrap_or(value));
     cfg
 }
@@ -58,7 +67,14 @@ impl Layout<'_> {
 
     /// Ends the current block with a jump to a new one.
     fn continue_in_new_block(&mut self, args: SmallVec<[Value; 4]>, inst: Inst) -> Block {
-        self.finish(Terminator::Jump, smallvec![Edge { block: self.blocks.next_id(), args }], inst);
+        self.finish(
+            Terminator::Jump,
+            smallvec![Edge {
+                block: self.blocks.next_id(),
+                args
+            }],
+            inst,
+        );
         self.start_block()
     }
 
@@ -90,7 +106,10 @@ impl Layout<'_> {
     /// An edge for `exit`, whose target is filled in when the scope's end block exists.
     fn arrive(&mut self, scope: Scope, exit: Inst, from: Block, index: usize) -> Edge {
         self.arrivals[scope].push((from, index));
-        Edge { block: Block::ENTRY, args: self.live_args(exit, self.tree.results(scope)) }
+        Edge {
+            block: Block::ENTRY,
+            args: self.live_args(exit, self.tree.results(scope)),
+        }
     }
 
     /// Lays out `region`. `parent` is the scope that holds it, with the block where that scope starts.
@@ -106,7 +125,11 @@ impl Layout<'_> {
                 Op::Return => {
                     self.returns += 1;
                     self.claim_mark(None, inst);
-                    self.finish(Terminator::Return(tree.dfg.args(inst).into()), SmallVec::new(), inst);
+                    self.finish(
+                        Terminator::Return(tree.dfg.args(inst).into()),
+                        SmallVec::new(),
+                        inst,
+                    );
                 }
                 Op::Unreachable => {
                     unreachable!("lowering leaves `unreachable` only after a scope without exits")
@@ -130,7 +153,10 @@ impl Layout<'_> {
         let data = &self.tree.scopes[scope];
         self.claim_mark(Some(BranchKind::LoopContinue), inst);
         self.claim_mark(Some(BranchKind::LoopBackEdge), inst);
-        let edge = Edge { block: header, args: self.live_args(inst, data.params) };
+        let edge = Edge {
+            block: header,
+            args: self.live_args(inst, data.params),
+        };
         let latch = self.finish(Terminator::Jump, smallvec![edge], inst);
         self.blocks[latch].hint = data.hint;
     }
@@ -144,7 +170,10 @@ impl Layout<'_> {
             ScopeKind::Loop => [LoopBegin, LoopNoEnd, LoopExit],
             ScopeKind::Block => unreachable!("lowering leaves no blocks"),
         };
-        self.claim_mark(Some(if data.exits.is_empty() { no_end } else { begin }), inst);
+        self.claim_mark(
+            Some(if data.exits.is_empty() { no_end } else { begin }),
+            inst,
+        );
         if data.kind == ScopeKind::Loop {
             let header = self.continue_in_new_block(self.live_args(inst, data.params), inst);
             self.blocks[header].params = self.live_values(data.params.iter(), data.params);
@@ -159,7 +188,8 @@ impl Layout<'_> {
 
     fn branch(&mut self, inst: Inst, scope: Scope) {
         let tree = self.tree;
-        let (data, selector) = (&tree.scopes[scope], tree.dfg.args(inst)[0]);
+        let data = &tree.scopes[scope];
+        let selector = tree.dfg.args(inst)[0];
         let is_switch = data.kind == ScopeKind::Switch;
         let cases = data.arms.iter().flat_map(|arm| &arm.cases).copied();
         let terminator = if is_switch {
@@ -176,9 +206,13 @@ impl Layout<'_> {
         let mut direct_exit = None;
         let returns_before = self.returns;
         for arm in default.iter().chain(ordinary) {
-            let first = tree.insts(arm.region).iter().copied().find(|&inst| self.live.needs(inst));
-            let falls_out =
-                first.filter(|&first| tree.dfg[first].op == Op::Exit(scope) && arm.cases.is_empty());
+            let first = tree
+                .insts(arm.region)
+                .iter()
+                .copied()
+                .find(|&inst| self.live.needs(inst));
+            let falls_out = first
+                .filter(|&first| tree.dfg[first].op == Op::Exit(scope) && arm.cases.is_empty());
             if let Some(exit) = falls_out.filter(|_| direct_exit.is_none()) {
                 direct_exit = Some(exit);
                 edges.push(self.arrive(scope, exit, source, edges.len()));
@@ -199,13 +233,19 @@ impl Layout<'_> {
 
     fn join(&mut self, scope: Scope, mark: BranchKind) {
         let results = self.tree.results(scope);
-        let (block, params) = (self.start_block(), self.live_values(results.iter(), results));
+        let block = self.start_block();
+        let params = self.live_values(results.iter(), results);
         self.blocks[block].mark = Some(mark);
         for &(from, index) in &self.arrivals[scope] {
             self.blocks[from].edges[index].block = block;
         }
-        let [(from, index)] = self.arrivals[scope][..] else { return self.blocks[block].params = params };
-        for (param, arg) in params.into_iter().zip(std::mem::take(&mut self.blocks[from].edges[index].args)) {
+        let [(from, index)] = self.arrivals[scope][..] else {
+            return self.blocks[block].params = params;
+        };
+        for (param, arg) in params
+            .into_iter()
+            .zip(std::mem::take(&mut self.blocks[from].edges[index].args))
+        {
             self.aliases[param] = Some(self.aliases[arg].unwrap_or(arg));
         }
     }

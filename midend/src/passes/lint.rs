@@ -14,14 +14,25 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         (Op::BarrierByType | Op::BarrierByHandle, &[_, semantics]) => {
             dfg.as_bits(semantics).is_some_and(|bits| bits & 1 != 0)
         }
-        _ => matches!(dfg[*inst].convergence(), Convergence::Barrier | Convergence::Derivative),
+        _ => matches!(
+            dfg[*inst].convergence(),
+            Convergence::Barrier | Convergence::Derivative
+        ),
     };
     let top = tree.insts(tree.body);
     let nested = &tree.all_insts()[..tree.all_insts().len() - top.len()];
     let returns_early = nested.iter().any(|&inst| dfg[inst].op == Op::Return);
-    if returns_early { tree.all_insts() } else { nested }.iter().copied().find(needs_company)?;
+    if returns_early {
+        tree.all_insts()
+    } else {
+        nested
+    }
+    .iter()
+    .copied()
+    .find(needs_company)?;
 
-    let (uniformities, live) = (Uniformities::of(tree, cx.globals), Liveness::of(tree));
+    let uniformities = Uniformities::of(tree, cx.globals);
+    let live = Liveness::of(tree);
     let mut reported = FxHashSet::default();
     tree.walk(tree.body, |inst| {
         let varies = |&arg: &_| dfg.ty(arg) != Type::Handle && uniformities.value(arg) == Uniformity::Varying;

@@ -19,10 +19,18 @@ pub(super) fn run(tree: &Tree, _: &mut Context) -> Option<Tree> {
         return None;
     }
     let graph = Graph::of(tree);
-    let backwards = graph.data.iter().chain(&graph.control).map(|&(from, to)| (to, from));
+    let backwards = graph
+        .data
+        .iter()
+        .chain(&graph.control)
+        .map(|&(from, to)| (to, from));
     let precise = graph.reach(&graph.precise, backwards);
     let non_uniform = graph.reach(&graph.non_uniform, graph.data.iter().copied());
-    let mut flagger = Flagger { replay: Replay::new(tree), precise, non_uniform };
+    let mut flagger = Flagger {
+        replay: Replay::new(tree),
+        precise,
+        non_uniform,
+    };
     flagger.body();
     Some(flagger.replay.new.finish())
 }
@@ -62,7 +70,8 @@ impl<'a> Graph<'a> {
     fn decision(&mut self, causes: &[Node]) -> Node {
         let node = self.node_count;
         self.node_count += 1;
-        self.control.extend(causes.iter().map(|&cause| (cause, node)));
+        self.control
+            .extend(causes.iter().map(|&cause| (cause, node)));
         node
     }
 
@@ -84,13 +93,15 @@ impl<'a> Graph<'a> {
                 Op::NonUniform => self.non_uniform.push(dfg.result(inst).index()),
                 Op::Store | Op::Atomic(_) | Op::CompareExchange => {
                     let memory = whole(dfg, args[0]).index();
-                    self.data.extend(args.iter().map(|arg| (arg.index(), memory)));
+                    self.data
+                        .extend(args.iter().map(|arg| (arg.index(), memory)));
                     self.control.push((arrival, memory));
                 }
                 _ => {}
             }
             for result in dfg[inst].results.iter() {
-                self.data.extend(args.iter().map(|arg| (arg.index(), result.index())));
+                self.data
+                    .extend(args.iter().map(|arg| (arg.index(), result.index())));
             }
         }
     }
@@ -114,9 +125,14 @@ impl<'a> Graph<'a> {
         }
         for merged in tree.results(scope).iter().chain(data.params.iter()) {
             let sources = tree.merged_values(merged).into_iter().flatten();
-            self.data.extend(sources.map(|source| (source.index(), merged.index())));
+            self.data
+                .extend(sources.map(|source| (source.index(), merged.index())));
         }
-        self.control.extend(tree.results(scope).iter().map(|result| (way, result.index())));
+        self.control.extend(
+            tree.results(scope)
+                .iter()
+                .map(|result| (way, result.index())),
+        );
         way
     }
 
@@ -132,7 +148,12 @@ impl<'a> Graph<'a> {
         while let Some(node) = work.pop() {
             if !std::mem::replace(&mut reached[node], true) {
                 let first = edges.partition_point(|&(from, _)| from < node);
-                work.extend(edges[first..].iter().take_while(|&&(from, _)| from == node).map(|&(_, to)| to));
+                work.extend(
+                    edges[first..]
+                        .iter()
+                        .take_while(|&&(from, _)| from == node)
+                        .map(|&(_, to)| to),
+                );
             }
         }
         reached
@@ -169,7 +190,11 @@ impl<'a> Rewrite<'a> for Flagger<'a> {
             Op::Handle(_) | Op::HeapHandle(_) if self.non_uniform[dfg.result(inst).index()] => {
                 self.replay.new.flags |= Flags::NON_UNIFORM;
             }
-            _ if dfg[inst].results.iter().any(|result| self.precise[result.index()]) => {
+            _ if dfg[inst]
+                .results
+                .iter()
+                .any(|result| self.precise[result.index()]) =>
+            {
                 self.replay.new.flags |= Flags::PRECISE;
             }
             _ => {}

@@ -20,8 +20,13 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     }
     // For each array, its region and what has been stored in it, until anything else is seen done to it.
     let mut arrays: FxHashMap<Value, (Region, Vec<Source>)> = FxHashMap::default();
-    let regions = || tree.placed_scopes().flat_map(|(scope, _)| tree.regions(scope)).chain([tree.body]);
-    let placed = || regions().flat_map(|region| tree.insts(region).iter().map(move |&inst| (region, inst)));
+    let regions = || {
+        tree.placed_scopes()
+            .flat_map(|(scope, _)| tree.regions(scope))
+            .chain([tree.body])
+    };
+    let placed =
+        || regions().flat_map(|region| tree.insts(region).iter().map(move |&inst| (region, inst)));
     for (region, inst) in placed().filter(|&(_, inst)| matches!(dfg[inst].op, Op::Variable(_))) {
         arrays.insert(dfg.result(inst), (region, Vec::new()));
     }
@@ -33,22 +38,31 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         {
             sources.push(source);
         } else {
-            let pointers = dfg.args(inst).iter().filter(|&&arg| dfg.ty(arg) == Type::Ptr);
+            let pointers = dfg
+                .args(inst)
+                .iter()
+                .filter(|&&arg| dfg.ty(arg) == Type::Ptr);
             pointers.for_each(|pointer| _ = arrays.remove(pointer));
         }
     }
-    let mirror = |(array, (_, sources)): (Value, (_, Vec<Source>))| Some((array, Mirror::of(&sources)?));
+    let mirror =
+        |(array, (_, sources)): (Value, (_, Vec<Source>))| Some((array, Mirror::of(&sources)?));
     let mut mirrors: FxHashMap<_, _> = arrays.into_iter().filter_map(mirror).collect();
     mirrors.retain(|_, mirror| match mirror.first {
-        Source { op: Op::CBufferLoad, args: [Some(buffer), None, _], .. } => {
-            !cx.interface.may_be_root_constants(dfg, buffer, mirror.end)
-        }
+        Source {
+            op: Op::CBufferLoad,
+            args: [Some(buffer), None, _],
+            ..
+        } => !cx.interface.may_be_root_constants(dfg, buffer, mirror.end),
         _ => true,
     });
     if mirrors.is_empty() {
         return None;
     }
-    let mut reader = Reader { replay: Replay::new(tree), mirrors };
+    let mut reader = Reader {
+        replay: Replay::new(tree),
+        mirrors,
+    };
     reader.body();
     Some(reader.replay.new.finish())
 }
@@ -69,24 +83,38 @@ const ROW: u64 = 16;
 
 impl Source {
     fn of(dfg: &Dfg, value: Value) -> Option<Self> {
-        let load = dfg.inst_of(value).filter(|&load| dfg[load].is_pure() && dfg[load].ty.bits() == 32)?;
-        let InstData { op, ty, results, .. } = dfg[load];
+        let load = dfg
+            .inst_of(value)
+            .filter(|&load| dfg[load].is_pure() && dfg[load].ty.bits() == 32)?;
+        let InstData {
+            op, ty, results, ..
+        } = dfg[load];
         let (mut args, varying, unit) = match (op, dfg.args(load)) {
             (Op::CBufferLoad, &[buffer, row]) => ([Some(buffer), Some(row), None], 1, ROW),
-            (Op::RawLoad, &[buffer, a, b]) => {
-                ([buffer, a, b].map(Some), 1 + usize::from(dfg.def(b) != Def::Absent), 1)
-            }
+            (Op::RawLoad, &[buffer, a, b]) => (
+                [buffer, a, b].map(Some),
+                1 + usize::from(dfg.def(b) != Def::Absent),
+                1,
+            ),
             _ => return None,
         };
         let address = args[varying]?;
         let term;
         (args[varying], term) = match (dfg.as_bits(address), dfg.view(address)) {
             (Some(term), _) => (None, term),
-            (_, Some((Op::Add, &[base, term]))) if let Some(term) = dfg.as_bits(term) => (Some(base), term),
+            (_, Some((Op::Add, &[base, term]))) if let Some(term) = dfg.as_bits(term) => {
+                (Some(base), term)
+            }
             _ => (Some(address), 0),
         };
         let component = results.position(value).filter(|&component| component < 4)?;
-        Some(Self { op, ty, args, varying, offset: term * unit + 4 * component as u64 })
+        Some(Self {
+            op,
+            ty,
+            args,
+            varying,
+            offset: term * unit + 4 * component as u64,
+        })
     }
 }
 
@@ -100,12 +128,24 @@ struct Mirror {
 
 impl Mirror {
     fn of(sources: &[Source]) -> Option<Self> {
-        let &[first, second, ..] = sources else { return None };
+        let &[first, second, ..] = sources else {
+            return None;
+        };
         let end = sources[sources.len() - 1].offset + 4;
         let stride = second.offset.checked_sub(first.offset)?;
-        let expected = (0..).map(|index| Source { offset: first.offset + index * stride, ..first });
-        let is_regular = sources.iter().zip(expected).all(|(source, expected)| *source == expected);
-        (is_regular && (first.op == Op::RawLoad || stride % ROW == 0)).then_some(Self { first, stride, end })
+        let expected = (0..).map(|index| Source {
+            offset: first.offset + index * stride,
+            ..first
+        });
+        let is_regular = sources
+            .iter()
+            .zip(expected)
+            .all(|(source, expected)| *source == expected);
+        (is_regular && (first.op == Op::RawLoad || stride % ROW == 0)).then_some(Self {
+            first,
+            stride,
+            end,
+        })
     }
 }
 
@@ -117,16 +157,31 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// Gives `None` for a load ahead of the copy, which may not see the buffer's operands yet.
     fn read_through(&mut self, array: Value, index: Value) -> Option<Value> {
-        let &Mirror { first: Source { op, ty, args, varying, offset }, stride, .. } =
-            self.mirrors.get(&array)?;
+        let &Mirror {
+            first:
+                Source {
+                    op,
+                    ty,
+                    args,
+                    varying,
+                    offset,
+                },
+            stride,
+            ..
+        } = self.mirrors.get(&array)?;
         let replay = &mut self.replay;
         let zero = replay.new.i32(0);
         let count = op.info().operands.len();
         let new_arg = |arg: &Option<Value>| arg.map_or(Some(zero), |old| replay.try_value(old));
         let mut args: Values = args[..count].iter().map(new_arg).collect::<Option<_>>()?;
 
-        let (index, new) = (replay.value(index), &mut replay.new);
-        let (unit, component) = if op == Op::CBufferLoad { (ROW, offset % ROW / 4) } else { (1, 0) };
+        let index = replay.value(index);
+        let new = &mut replay.new;
+        let (unit, component) = if op == Op::CBufferLoad {
+            (ROW, offset % ROW / 4)
+        } else {
+            (1, 0)
+        };
         let step = new.op_imm(Op::Mul, index, stride / unit);
         let moved = new.op(Op::Add, &[args[varying], step]);
         args[varying] = new.op_imm(Op::Add, moved, offset / unit);

@@ -20,12 +20,20 @@ const MAX_NESTING: usize = 4096;
 
 pub(super) fn run(tree: &Tree, _: &mut Context) -> Option<Tree> {
     let summaries = Summaries::of(tree);
-    tree.placed_scopes().find(|&(scope, _)| summaries[scope].outermost_skip < summaries[scope].depth)?;
+    tree.placed_scopes()
+        .find(|&(scope, _)| summaries[scope].outermost_skip < summaries[scope].depth)?;
 
     let mut replay = Replay::new(tree);
     let root = replay.new.begin_block();
     let sequels = Table::filled(tree.scopes.len(), None);
-    let mut nester = Nester { replay, summaries, sequels, root, tail: Some((None, root)), depth: 0 };
+    let mut nester = Nester {
+        replay,
+        summaries,
+        sequels,
+        root,
+        tail: Some((None, root)),
+        depth: 0,
+    };
     nester.body();
     let results = nester.replay.new.end();
     nester.replay.new.ret(&results);
@@ -68,22 +76,33 @@ impl<'a> Nester<'a> {
 
     /// `rest` as a sequel of `scope`, if it can move there and that helps.
     fn sequel(&self, scope: Scope, rest: &'a [Inst]) -> Option<Sequel<'a>> {
-        let (tree, summary) = (self.replay.old.tree, &self.summaries[scope]);
+        let tree = self.replay.old.tree;
+        let summary = &self.summaries[scope];
         let data = &tree.scopes[scope];
         let (tail, _) = self.tail?;
         if summary.outermost_skip >= summary.depth || self.depth >= MAX_NESTING {
             return None;
         }
-        let next = rest.iter().find(|&&inst| self.replay.old.live.needs(inst))?;
+        let next = rest
+            .iter()
+            .find(|&&inst| self.replay.old.live.needs(inst))?;
         let jump = match tree.dfg[*next].op {
             Op::Return => Some(None),
-            Op::Exit(target) => self.sequels[target].map_or(Some(Some(target)), |sequel| sequel.jump),
+            Op::Exit(target) => {
+                self.sequels[target].map_or(Some(Some(target)), |sequel| sequel.jump)
+            }
             _ => None,
         };
         let fits = match data.exits[..] {
             [] => true,
             _ if data.kind == ScopeKind::Loop => jump == Some(tail),
-            [only] if tree.regions(scope).any(|region| tree.terminator(region) == only) => true,
+            [only]
+                if tree
+                    .regions(scope)
+                    .any(|region| tree.terminator(region) == only) =>
+            {
+                true
+            }
             _ => jump.is_some(),
         };
         fits.then_some(Sequel { insts: rest, jump })
@@ -143,7 +162,9 @@ impl<'a> Rewrite<'a> for Nester<'a> {
                 }
                 Op::Exit(scope) => {
                     let args = self.replay.exit_args(inst, scope);
-                    let Some(sequel) = self.sequels[scope] else { return self.exit(Some(scope), &args) };
+                    let Some(sequel) = self.sequels[scope] else {
+                        return self.exit(Some(scope), &args);
+                    };
                     self.replay.bind_all(tree.results(scope), args);
                     self.sequence(sequel.insts, None);
                 }

@@ -26,12 +26,15 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     // A private global is as good as a variable where no other function can see it.
     let owns_globals = cx.linkage == Linkage::Entry && !tree.has_op(|op| matches!(op, Op::Call(_)));
     let is_table = |global: GlobalId| cx.globals[global].storage == Storage::Constant;
-    let folds_table = tree.all_insts().iter().any(|&inst| match *tree.dfg.args(inst) {
-        [array, index] if let Def::Global(global) = tree.dfg.def(array) => {
-            is_table(global) && tree.dfg.as_bits(index).is_some()
-        }
-        _ => false,
-    });
+    let folds_table = tree
+        .all_insts()
+        .iter()
+        .any(|&inst| match *tree.dfg.args(inst) {
+            [array, index] if let Def::Global(global) = tree.dfg.def(array) => {
+                is_table(global) && tree.dfg.as_bits(index).is_some()
+            }
+            _ => false,
+        });
     let slots = Slots::of(tree, cx.globals, owns_globals);
     (folds_table || slots.count > 0).then(|| promote(tree, cx.globals, slots))
 }
@@ -47,11 +50,19 @@ fn promote(tree: &Tree, globals: &Table<GlobalId, Global>, slots: Slots) -> Tree
     for (global, array) in &slots.globals {
         let Global { ty, init, .. } = &globals[*global];
         for (index, slot) in array.slots().enumerate() {
-            current[slot] =
-                replay.new.leaf(*ty, init.get(index).map_or(Def::Undef, |&bits| Def::Const(bits)));
+            current[slot] = replay.new.leaf(
+                *ty,
+                init.get(index).map_or(Def::Undef, |&bits| Def::Const(bits)),
+            );
         }
     }
-    let mut promoter = Promoter { replay, globals, slots: &slots, current, entry_values: Vec::new() };
+    let mut promoter = Promoter {
+        replay,
+        globals,
+        slots: &slots,
+        current,
+        entry_values: Vec::new(),
+    };
     promoter.body();
     promoter.replay.new.finish()
 }
@@ -91,7 +102,13 @@ impl Slots {
         let shape = |pointer: Value| match dfg.def(pointer) {
             Def::Result(inst) if let Op::Variable(len) = dfg[inst].op => Some((dfg[inst].ty, len)),
             Def::Global(global) if owns_globals => {
-                let Global { storage, ty, len, record, .. } = globals[global];
+                let Global {
+                    storage,
+                    ty,
+                    len,
+                    record,
+                    ..
+                } = globals[global];
                 (storage == Storage::Private && record.is_none()).then_some((ty, len))
             }
             _ => None,
@@ -99,16 +116,29 @@ impl Slots {
         let mut arrays = FxHashMap::default();
         let mut pinned = Vec::new();
         for &inst in tree.all_insts() {
-            let (data, args) = (&dfg[inst], dfg.args(inst));
-            for (position, &pointer) in args.iter().enumerate().filter(|(_, arg)| dfg.ty(**arg) == Type::Ptr)
+            let data = &dfg[inst];
+            let args = dfg.args(inst);
+            for (position, &pointer) in args
+                .iter()
+                .enumerate()
+                .filter(|(_, arg)| dfg.ty(**arg) == Type::Ptr)
             {
-                let Some((ty, len)) = shape(pointer) else { continue };
+                let Some((ty, len)) = shape(pointer) else {
+                    continue;
+                };
                 let is_simple = matches!(data.op, Op::Load | Op::Store)
                     && (position, data.ty) == (0, ty)
                     && !data.flags.contains(Flags::VOLATILE)
                     && (len == 1 || len <= MAX_ELEMENTS && dfg.as_bits(args[1]).is_some());
                 if is_simple {
-                    arrays.insert(pointer, Array { ty, len, first_slot: 0 });
+                    arrays.insert(
+                        pointer,
+                        Array {
+                            ty,
+                            len,
+                            first_slot: 0,
+                        },
+                    );
                 } else {
                     pinned.push(pointer);
                 }
@@ -119,7 +149,13 @@ impl Slots {
         }
 
         let scopes = Table::filled(tree.scopes.len(), 0..0);
-        let mut slots = Slots { arrays, globals: Vec::new(), count: 0, scopes, stored: Vec::new() };
+        let mut slots = Slots {
+            arrays,
+            globals: Vec::new(),
+            count: 0,
+            scopes,
+            stored: Vec::new(),
+        };
         let mut pointers: Vec<Value> = slots.arrays.keys().copied().collect();
         pointers.retain(|&pointer| dfg.inst_of(pointer).is_none());
         pointers.sort_unstable();
@@ -148,16 +184,21 @@ impl Slots {
                 (Op::Variable(_), _) => _ = self.declare(tree.dfg.result(inst)),
                 (Op::Store, &[pointer, index, _]) => {
                     stored.extend(
-                        self.arrays.get(&pointer).and_then(|array| array.slot(tree.dfg.as_bits(index))),
+                        self.arrays
+                            .get(&pointer)
+                            .and_then(|array| array.slot(tree.dfg.as_bits(index))),
                     );
                 }
                 (Op::Scope(scope), _) => {
-                    let (start, outer_slots) = (stored.len(), self.count);
-                    tree.regions(scope).for_each(|region| self.scan(tree, region, stored));
+                    let start = stored.len();
+                    let outer_slots = self.count;
+                    tree.regions(scope)
+                        .for_each(|region| self.scan(tree, region, stored));
                     stored[start..].sort_unstable();
                     let first = self.stored.len();
                     let distinct = stored[start..].chunk_by(u32::eq).map(|run| run[0]);
-                    self.stored.extend(distinct.take_while(|&slot| slot < outer_slots));
+                    self.stored
+                        .extend(distinct.take_while(|&slot| slot < outer_slots));
                     self.scopes[scope] = first as u32..self.stored.len() as u32;
                     stored.truncate(start);
                     stored.extend_from_slice(&self.stored[first..]);
@@ -184,7 +225,10 @@ struct Promoter<'a> {
 
 impl Promoter<'_> {
     fn values_stored_in(&self, scope: Scope) -> impl Iterator<Item = Value> {
-        self.slots.stored_in(scope).iter().map(|&slot| self.current[slot as usize])
+        self.slots
+            .stored_in(scope)
+            .iter()
+            .map(|&slot| self.current[slot as usize])
     }
 
     fn assign(&mut self, scope: Scope, values: impl Iterator<Item = Value>) {
@@ -196,12 +240,16 @@ impl Promoter<'_> {
     }
 
     fn load_from_table(&mut self, inst: Inst, table: &Global, index: Value) {
-        let (dfg, index) = (&self.replay.old.tree.dfg, self.replay.value(index));
+        let dfg = &self.replay.old.tree.dfg;
+        let index = self.replay.value(index);
         let Some(index) = self.replay.new.dfg().as_bits(index) else {
             self.replay.new.flags |= Flags::INVARIANT;
             return self.copy(inst);
         };
-        let value = self.replay.new.int(dfg[inst].ty, table.init.get(index as usize).copied().unwrap_or(0));
+        let value = self.replay.new.int(
+            dfg[inst].ty,
+            table.init.get(index as usize).copied().unwrap_or(0),
+        );
         self.replay.bind(dfg.result(inst), value);
     }
 }
@@ -232,8 +280,11 @@ impl<'a> Rewrite<'a> for Promoter<'a> {
             }
             (Op::Load, &[pointer, index])
                 if let Def::Global(global) = dfg.def(pointer)
-                    && let table @ Global { storage: Storage::Constant, record: None, .. } =
-                        &self.globals[global] =>
+                    && let table @ Global {
+                        storage: Storage::Constant,
+                        record: None,
+                        ..
+                    } = &self.globals[global] =>
             {
                 self.load_from_table(inst, table, index);
             }
@@ -249,14 +300,24 @@ impl<'a> Rewrite<'a> for Promoter<'a> {
         if data.kind == ScopeKind::Loop {
             args.extend(self.values_stored_in(scope));
             let params = self.replay.begin(scope, &args);
-            self.entry_values.extend(params.iter().skip(data.params.len()));
+            self.entry_values
+                .extend(params.iter().skip(data.params.len()));
         } else {
             self.replay.begin(scope, &args);
-            self.entry_values
-                .extend(self.slots.stored_in(scope).iter().map(|&slot| self.current[slot as usize]));
+            self.entry_values.extend(
+                self.slots
+                    .stored_in(scope)
+                    .iter()
+                    .map(|&slot| self.current[slot as usize]),
+            );
         }
         for index in 0..data.arms.len() {
-            for (&slot, &value) in self.slots.stored_in(scope).iter().zip(&self.entry_values[start..]) {
+            for (&slot, &value) in self
+                .slots
+                .stored_in(scope)
+                .iter()
+                .zip(&self.entry_values[start..])
+            {
                 self.current[slot as usize] = value;
             }
             self.replay.begin_arm(scope, index);
@@ -264,12 +325,16 @@ impl<'a> Rewrite<'a> for Promoter<'a> {
         }
         self.entry_values.truncate(start);
         let results = self.replay.end(scope);
-        self.assign(scope, results.into_iter().skip(tree.dfg[inst].results.len()));
+        self.assign(
+            scope,
+            results.into_iter().skip(tree.dfg[inst].results.len()),
+        );
     }
 
     fn terminator(&mut self, inst: Inst, parent: Option<Scope>) {
         let mut args = self.terminator_args(inst, parent);
-        if let (Op::Exit(scope), _) | (Op::Repeat, Some(scope)) = (self.replay.old.tree.dfg[inst].op, parent)
+        if let (Op::Exit(scope), _) | (Op::Repeat, Some(scope)) =
+            (self.replay.old.tree.dfg[inst].op, parent)
         {
             args.extend(self.values_stored_in(scope));
         }

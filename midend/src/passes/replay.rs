@@ -7,7 +7,9 @@ use std::rc::Rc;
 
 use crate::analysis::Liveness;
 use crate::entity::Table;
-use crate::ir::{Builder, Def, Inst, Op, Region, Scope, ScopeKind, Tree, Type, Value, ValueRange, Values};
+use crate::ir::{
+    Builder, Def, Inst, Op, Region, Scope, ScopeKind, Tree, Type, Value, ValueRange, Values,
+};
 
 /// An old body, and what its values and scopes have become.
 pub(super) struct Source<'a> {
@@ -20,7 +22,12 @@ pub(super) struct Source<'a> {
 impl<'a> Source<'a> {
     pub fn new(tree: &'a Tree, live: Rc<Liveness>) -> Self {
         let values = Table::filled(tree.dfg.value_count(), None);
-        Self { tree, live, values, labels: tree.scopes.ids().collect() }
+        Self {
+            tree,
+            live,
+            values,
+            labels: tree.scopes.ids().collect(),
+        }
     }
 }
 
@@ -34,7 +41,10 @@ impl<'a> Replay<'a> {
     pub fn new(tree: &'a Tree) -> Self {
         let types: Vec<Type> = tree.params.iter().map(|param| tree.dfg.ty(param)).collect();
         let new = Builder::with_capacity(&types, tree.all_insts().len());
-        let mut replay = Self { old: Source::new(tree, Rc::new(Liveness::of(tree))), new };
+        let mut replay = Self {
+            old: Source::new(tree, Rc::new(Liveness::of(tree))),
+            new,
+        };
         replay.bind_all(tree.params, replay.new.params().iter());
         replay
     }
@@ -50,7 +60,10 @@ impl<'a> Replay<'a> {
 
     fn first_use(&mut self, old: Value) -> Value {
         let dfg = &self.old.tree.dfg;
-        debug_assert!(!matches!(dfg.def(old), Def::Result(_) | Def::Param), "{old:?} has not been replayed");
+        debug_assert!(
+            !matches!(dfg.def(old), Def::Result(_) | Def::Param),
+            "{old:?} has not been replayed"
+        );
         let new = self.new.leaf(dfg.ty(old), dfg.def(old));
         self.old.values[old] = Some(new);
         new
@@ -78,7 +91,9 @@ impl<'a> Replay<'a> {
 
     #[inline]
     pub fn bind_all(&mut self, old: ValueRange, new: impl IntoIterator<Item = Value>) {
-        old.iter().zip(new).for_each(|(old, new)| self.bind(old, new));
+        old.iter()
+            .zip(new)
+            .for_each(|(old, new)| self.bind(old, new));
     }
 
     /// The new operands of `inst`.
@@ -98,7 +113,11 @@ impl<'a> Replay<'a> {
             true => self.value(arg),
             false => self.new.undef(dfg.ty(arg)),
         };
-        dfg.args(inst).iter().zip(receivers.iter()).map(give).collect()
+        dfg.args(inst)
+            .iter()
+            .zip(receivers.iter())
+            .map(give)
+            .collect()
     }
 
     /// The new operands of an exit from `scope`.
@@ -109,7 +128,11 @@ impl<'a> Replay<'a> {
     /// The new operands of a scope's instruction.
     pub fn scope_args(&mut self, inst: Inst, scope: Scope) -> Values {
         let data = &self.old.tree.scopes[scope];
-        if data.kind == ScopeKind::Loop { self.args_for(inst, data.params) } else { self.args(inst) }
+        if data.kind == ScopeKind::Loop {
+            self.args_for(inst, data.params)
+        } else {
+            self.args(inst)
+        }
     }
 
     /// Makes what is emitted next look like `inst`.
@@ -125,7 +148,10 @@ impl<'a> Replay<'a> {
         let (label, params) = match data.kind {
             ScopeKind::Block => (self.new.begin_block(), ValueRange::default()),
             ScopeKind::If => (self.new.begin_if(args[0], data.hint), ValueRange::default()),
-            ScopeKind::Switch => (self.new.begin_switch(args[0], data.hint), ValueRange::default()),
+            ScopeKind::Switch => (
+                self.new.begin_switch(args[0], data.hint),
+                ValueRange::default(),
+            ),
             ScopeKind::Loop => self.new.begin_loop(args, data.hint),
         };
         self.old.labels[scope] = label;
@@ -252,7 +278,9 @@ pub(super) trait Rewrite<'a>: Sized {
                 replay.adopt(inst);
                 match replay.old.tree.dfg[inst].op {
                     Op::Scope(scope) => self.scope(inst, scope),
-                    Op::Exit(_) | Op::Repeat | Op::Return | Op::Unreachable => self.terminator(inst, parent),
+                    Op::Exit(_) | Op::Repeat | Op::Return | Op::Unreachable => {
+                        self.terminator(inst, parent)
+                    }
                     _ => self.inst(inst),
                 }
             }

@@ -16,7 +16,8 @@ use crate::ir::*;
 const TEST_BUDGET: u32 = 6;
 
 pub(super) fn run(tree: &Tree, _: &mut Context) -> Option<Tree> {
-    tree.placed_scopes().find_map(|(scope, _)| Shape::of(tree, scope))?;
+    tree.placed_scopes()
+        .find_map(|(scope, _)| Shape::of(tree, scope))?;
     let mut rotator = Rotator(Replay::new(tree));
     rotator.body();
     Some(rotator.0.new.finish())
@@ -33,14 +34,22 @@ struct Test {
 
 impl Test {
     fn of(tree: &Tree, inst: Inst, target: Scope) -> Option<Self> {
-        let scope = tree.scope_of(inst).filter(|&scope| tree.scopes[scope].kind == ScopeKind::If)?;
-        let [&[then], &[otherwise]] = [0, 1].map(|arm| tree.insts(tree.scopes[scope].arms[arm].region))
+        let scope = tree
+            .scope_of(inst)
+            .filter(|&scope| tree.scopes[scope].kind == ScopeKind::If)?;
+        let [&[then], &[otherwise]] =
+            [0, 1].map(|arm| tree.insts(tree.scopes[scope].arms[arm].region))
         else {
             return None;
         };
         let leaves_if = tree.dfg[then].op == Op::Exit(target);
-        let (exit, other) = if leaves_if { (then, otherwise) } else { (otherwise, then) };
-        let is_test = (tree.dfg[exit].op, tree.dfg[other].op) == (Op::Exit(target), Op::Exit(scope));
+        let (exit, other) = if leaves_if {
+            (then, otherwise)
+        } else {
+            (otherwise, then)
+        };
+        let is_test =
+            (tree.dfg[exit].op, tree.dfg[other].op) == (Op::Exit(target), Op::Exit(scope));
         (is_test && tree.results(scope).is_empty()).then(|| Self {
             condition: tree.operands(scope)[0],
             leaves_if,
@@ -61,19 +70,32 @@ impl<'a> Shape<'a> {
     fn of(tree: &'a Tree, scope: Scope) -> Option<Self> {
         let data = Some(&tree.scopes[scope]).filter(|data| data.kind == ScopeKind::Loop)?;
         let insts = tree.insts(data.arms[0].region);
-        let (header, after) = insts.split_at(insts.iter().position(|&inst| !tree.dfg[inst].is_pure())?);
-        let [test, rest @ .., repeat] = after else { return None };
+        let (header, after) =
+            insts.split_at(insts.iter().position(|&inst| !tree.dfg[inst].is_pure())?);
+        let [test, rest @ .., repeat] = after else {
+            return None;
+        };
         let ends_in_test = Test::of(tree, *rest.last()?, scope).is_some();
         let test = Test::of(tree, *test, scope).filter(|_| !ends_in_test)?;
-        is_cheap(&tree.dfg, header, data.params).then_some(Self { header, test, rest, repeat: *repeat })
+        is_cheap(&tree.dfg, header, data.params).then_some(Self {
+            header,
+            test,
+            rest,
+            repeat: *repeat,
+        })
     }
 }
 
 /// Whether the part of `header` that depends on `params` is within the budget. The copies of the rest merge.
 fn is_cheap(dfg: &Dfg, header: &[Inst], params: ValueRange) -> bool {
-    let (mut changing, mut cost) = (Values::new(), 0);
+    let mut changing = Values::new();
+    let mut cost = 0;
     header.iter().all(|&inst| {
-        if dfg.args(inst).iter().any(|arg| params.position(*arg).is_some() || changing.contains(arg)) {
+        if dfg
+            .args(inst)
+            .iter()
+            .any(|arg| params.position(*arg).is_some() || changing.contains(arg))
+        {
             changing.extend(dfg[inst].results.iter());
             cost += u32::from(dfg[inst].op.info().cost).max(1);
         }
@@ -93,10 +115,16 @@ impl<'a> Rotator<'a> {
         target: Option<Scope>,
         stay: impl FnOnce(&mut Self, Scope),
     ) -> Values {
-        let Test { condition, leaves_if, exit } = shape.test;
-        self.0.bind_all(self.0.old.tree.scopes[scope].params, params.iter().copied());
+        let Test {
+            condition,
+            leaves_if,
+            exit,
+        } = shape.test;
+        self.0
+            .bind_all(self.0.old.tree.scopes[scope].params, params.iter().copied());
         self.sequence(shape.header, Some(scope));
-        let (condition, results) = (self.0.value(condition), self.0.exit_args(exit, scope));
+        let condition = self.0.value(condition);
+        let results = self.0.exit_args(exit, scope);
         self.0.adopt(exit);
         let branch = self.0.new.begin_if(condition, Hint::None);
         if leaves_if {
@@ -117,8 +145,16 @@ impl<'a> Rotator<'a> {
         self.sequence(shape.header, Some(scope));
         self.sequence(shape.rest, Some(scope));
         if self.0.new.is_reachable() {
-            let next = self.0.args_for(shape.repeat, self.0.old.tree.scopes[scope].params);
-            self.test(scope, shape, &next, Some(self.0.old.labels[scope]), |_, _| {});
+            let next = self
+                .0
+                .args_for(shape.repeat, self.0.old.tree.scopes[scope].params);
+            self.test(
+                scope,
+                shape,
+                &next,
+                Some(self.0.old.labels[scope]),
+                |_, _| {},
+            );
             self.0.new.repeat(&next);
         }
         self.0.new.end()
@@ -132,7 +168,9 @@ impl<'a> Rewrite<'a> for Rotator<'a> {
 
     fn scope(&mut self, inst: Inst, scope: Scope) {
         let tree = self.0.old.tree;
-        let Some(shape) = Shape::of(tree, scope) else { return self.copy_scope(inst, scope) };
+        let Some(shape) = Shape::of(tree, scope) else {
+            return self.copy_scope(inst, scope);
+        };
         let initial = self.0.scope_args(inst, scope);
         let results = self.test(scope, &shape, &initial, None, |this, entry| {
             this.0.adopt(inst);

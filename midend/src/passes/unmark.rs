@@ -18,22 +18,29 @@ pub fn unmark(cfg: &mut Cfg) {
             && incoming[next].len() == 1
         {
             let mut absorbed = std::mem::take(&mut blocks[next]);
-            let (params, mut insts) =
-                (std::mem::take(&mut blocks[block].params), std::mem::take(&mut blocks[block].insts));
+            let params = std::mem::take(&mut blocks[block].params);
+            let mut insts = std::mem::take(&mut blocks[block].insts);
             insts.append(&mut absorbed.insts);
-            blocks[block] = BlockData { params, insts, ..absorbed };
+            blocks[block] = BlockData {
+                params,
+                insts,
+                ..absorbed
+            };
             kept[next] = false;
         }
     }
     for block in blocks.ids() {
         // An empty arm of a two-way branch that goes forward: go there directly.
-        for index in
-            (0..2).filter(|_| matches!(blocks[block].terminator, Terminator::Branch(_))).collect::<Vec<_>>()
+        for index in (0..2)
+            .filter(|_| matches!(blocks[block].terminator, Terminator::Branch(_)))
+            .collect::<Vec<_>>()
         {
             let arm = blocks[block].edges[index].block;
-            if let (Terminator::Jump, [], [onward]) =
-                (&blocks[arm].terminator, &blocks[arm].insts[..], &blocks[arm].edges[..])
-                && incoming[arm].len() == 1
+            if let (Terminator::Jump, [], [onward]) = (
+                &blocks[arm].terminator,
+                &blocks[arm].insts[..],
+                &blocks[arm].edges[..],
+            ) && incoming[arm].len() == 1
                 && onward.block > arm
                 && onward.block != blocks[block].edges[1 - index].block
             {
@@ -51,11 +58,16 @@ pub fn unmark(cfg: &mut Cfg) {
             Block::new(count - 1)
         })
         .collect();
-    let survivors = std::mem::take(blocks).into_values().zip(kept.into_values()).filter(|&(_, kept)| kept);
+    let survivors = std::mem::take(blocks)
+        .into_values()
+        .zip(kept.into_values())
+        .filter(|&(_, kept)| kept);
     *blocks = survivors
         .map(|(mut data, _)| {
             data.mark = None;
-            data.edges.iter_mut().for_each(|edge| edge.block = numbers[edge.block]);
+            data.edges
+                .iter_mut()
+                .for_each(|edge| edge.block = numbers[edge.block]);
             data
         })
         .collect();

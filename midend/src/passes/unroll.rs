@@ -21,12 +21,22 @@ const SMALL_LOOP: usize = 150;
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let mut counter = TripCounter::new(tree);
     let optimize = cx.optimize;
-    let mut loops = tree.placed_scopes().filter(|(_, data)| data.kind == ScopeKind::Loop);
+    let mut loops = tree
+        .placed_scopes()
+        .filter(|(_, data)| data.kind == ScopeKind::Loop);
     // An inner loop may count only once an outer one is unrolled, but then the outer one counts now.
     loops.find_map(|(scope, _)| {
-        trips(tree, scope, &mut counter, optimize, |value| Interval::of_value(&tree.dfg, value))
+        trips(tree, scope, &mut counter, optimize, |value| {
+            Interval::of_value(&tree.dfg, value)
+        })
     })?;
-    let mut unroller = Unroller { replay: Replay::new(tree), counter, optimize, work: 0, error: None };
+    let mut unroller = Unroller {
+        replay: Replay::new(tree),
+        counter,
+        optimize,
+        work: 0,
+        error: None,
+    };
     unroller.body();
     cx.diagnostics.extend(unroller.error);
     Some(unroller.replay.new.finish())
@@ -43,8 +53,10 @@ pub(crate) fn check_hints(tree: &Tree, cx: &mut Context) {
                 "could not unroll this loop: its bound is not a constant within the limit of {MAX_TRIPS} iterations"
             );
             let diagnostic = Diagnostic::error(tree.dfg[inst].span, message);
-            cx.diagnostics
-                .push(diagnostic.with_note(crate::source::Span::NONE, "remove `[unroll]` to keep the loop"));
+            cx.diagnostics.push(diagnostic.with_note(
+                crate::source::Span::NONE,
+                "remove `[unroll]` to keep the loop",
+            ));
         }
     }
 }
@@ -61,7 +73,9 @@ fn trips(
     let asked = match tree.scopes[scope].hint {
         Hint::Unroll(None) => return counter.bound(scope, MAX_TRIPS, outer),
         // The test that ends the loop may be in one more pass through it.
-        Hint::Unroll(Some(repeats)) => counter.bound(scope, repeats.min(MAX_TRIPS - 1) + 1, &mut outer),
+        Hint::Unroll(Some(repeats)) => {
+            counter.bound(scope, repeats.min(MAX_TRIPS - 1) + 1, &mut outer)
+        }
         _ => None,
     };
     asked.or_else(|| counter.count(scope, trip_limit(tree, scope, optimize), outer))
@@ -69,7 +83,8 @@ fn trips(
 
 /// How often the body of `scope` may be copied without the source asking.
 fn trip_limit(tree: &Tree, scope: Scope, optimize: bool) -> u32 {
-    let (dfg, insts) = (&tree.dfg, tree.insts_within(scope));
+    let dfg = &tree.dfg;
+    let insts = tree.insts_within(scope);
     let needs_constants = |&inst: &Inst| {
         let immediates = dfg[inst].op.info().immediates;
         let is_variable = |(index, &arg): (usize, &Value)| {
@@ -81,9 +96,17 @@ fn trip_limit(tree: &Tree, scope: Scope, optimize: bool) -> u32 {
     match tree.scopes[scope].hint {
         Hint::Loop => 0,
         _ if insts.iter().any(needs_constants) => 256,
-        _ if optimize && insts.iter().all(|&inst| dfg[inst].convergence() != Convergence::Barrier) => {
+        _ if optimize
+            && insts
+                .iter()
+                .all(|&inst| dfg[inst].convergence() != Convergence::Barrier) =>
+        {
             // The counter's test and the branch on it fold away.
-            let size = insts.iter().map(|&inst| weight(dfg, inst)).sum::<usize>().saturating_sub(2);
+            let size = insts
+                .iter()
+                .map(|&inst| weight(dfg, inst))
+                .sum::<usize>()
+                .saturating_sub(2);
             (SMALL_LOOP / size.max(1)) as u32 + 1
         }
         _ => 0,
@@ -93,7 +116,8 @@ fn trip_limit(tree: &Tree, scope: Scope, optimize: bool) -> u32 {
 /// About what `inst` adds to the bitcode, where a shader op is a call that spells out each operand. DXC
 /// measures loops in the same way, so we leave to the driver the ones that it does.
 fn weight(dfg: &Dfg, inst: Inst) -> usize {
-    let (data, operands) = (&dfg[inst], dfg.args(inst).len());
+    let data = &dfg[inst];
+    let operands = dfg.args(inst).len();
     match data.op {
         Op::Load | Op::Store | Op::Atomic(_) | Op::CompareExchange => 2,
         Op::Scope(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Select => 1,
@@ -142,7 +166,9 @@ impl<'a> Rewrite<'a> for Unroller<'a> {
     }
 
     fn scope(&mut self, inst: Inst, scope: Scope) {
-        let Some(trips) = self.trips(inst, scope) else { return self.copy_scope(inst, scope) };
+        let Some(trips) = self.trips(inst, scope) else {
+            return self.copy_scope(inst, scope);
+        };
         let tree = self.replay.old.tree;
         let data = &tree.scopes[scope];
         let [body @ .., repeat] = tree.insts(data.arms[0].region) else {

@@ -10,34 +10,76 @@ use crate::ir::*;
 
 /// Every pass over LLVM text, under llvm-reduce's names, in the order in which they are best run.
 pub const PASSES: &[DeltaPass<Module<Cfg>>] = &[
-    DeltaPass { name: "function-bodies", run: remove_bodies },
-    DeltaPass { name: "functions", run: remove_functions },
-    DeltaPass { name: "basic-blocks", run: |module, chooser| each_body(module, chooser, remove_blocks) },
+    DeltaPass {
+        name: "function-bodies",
+        run: remove_bodies,
+    },
+    DeltaPass {
+        name: "functions",
+        run: remove_functions,
+    },
+    DeltaPass {
+        name: "basic-blocks",
+        run: |module, chooser| each_body(module, chooser, remove_blocks),
+    },
     DeltaPass {
         name: "simplify-conditionals-true",
-        run: |module, chooser| each_body(module, chooser, |cfg, chooser| take_one_edge(cfg, chooser, true)),
+        run: |module, chooser| {
+            each_body(module, chooser, |cfg, chooser| {
+                take_one_edge(cfg, chooser, true)
+            })
+        },
     },
     DeltaPass {
         name: "simplify-conditionals-false",
-        run: |module, chooser| each_body(module, chooser, |cfg, chooser| take_one_edge(cfg, chooser, false)),
+        run: |module, chooser| {
+            each_body(module, chooser, |cfg, chooser| {
+                take_one_edge(cfg, chooser, false)
+            })
+        },
     },
     DeltaPass {
         name: "instructions",
         run: |module, chooser| each_body(module, chooser, remove_instructions),
     },
-    DeltaPass { name: "simplify-cfg", run: |module, chooser| each_body(module, chooser, merge_blocks) },
-    DeltaPass { name: "operands-zero", run: |module, chooser| operands_to_constant(module, chooser, 0) },
-    DeltaPass { name: "operands-one", run: |module, chooser| operands_to_constant(module, chooser, 1) },
-    DeltaPass { name: "operands-to-args", run: operands_to_args },
-    DeltaPass { name: "arguments", run: remove_arguments },
-    DeltaPass { name: "global-variables", run: remove_globals },
+    DeltaPass {
+        name: "simplify-cfg",
+        run: |module, chooser| each_body(module, chooser, merge_blocks),
+    },
+    DeltaPass {
+        name: "operands-zero",
+        run: |module, chooser| operands_to_constant(module, chooser, 0),
+    },
+    DeltaPass {
+        name: "operands-one",
+        run: |module, chooser| operands_to_constant(module, chooser, 1),
+    },
+    DeltaPass {
+        name: "operands-to-args",
+        run: operands_to_args,
+    },
+    DeltaPass {
+        name: "arguments",
+        run: remove_arguments,
+    },
+    DeltaPass {
+        name: "global-variables",
+        run: remove_globals,
+    },
 ];
 
 fn bodies(module: &mut Module<Cfg>) -> impl Iterator<Item = &mut Cfg> {
-    module.functions.values_mut().filter_map(|function| function.body.as_mut())
+    module
+        .functions
+        .values_mut()
+        .filter_map(|function| function.body.as_mut())
 }
 
-fn each_body(module: &mut Module<Cfg>, chooser: &mut Chooser, cut: impl Fn(&mut Cfg, &mut Chooser)) {
+fn each_body(
+    module: &mut Module<Cfg>,
+    chooser: &mut Chooser,
+    cut: impl Fn(&mut Cfg, &mut Chooser),
+) {
     bodies(module).for_each(|cfg| cut(cfg, chooser));
 }
 
@@ -50,14 +92,23 @@ fn replace_values(cfg: &mut Cfg, replacements: &FxHashMap<Value, Value>) {
 }
 
 fn zero_values(cfg: &mut Cfg, values: impl IntoIterator<Item = Value>) {
-    let zeros = values.into_iter().map(|value| (value, zero_like(&mut cfg.dfg, value))).collect();
+    let zeros = values
+        .into_iter()
+        .map(|value| (value, zero_like(&mut cfg.dfg, value)))
+        .collect();
     replace_values(cfg, &zeros);
 }
 
 /// Drops the items of `table` that are not kept, and gives each of the others its new id.
-fn compact<K: Entity, V>(table: &mut Table<K, V>, mut keeps: impl FnMut(K) -> bool) -> Table<K, Option<K>> {
+fn compact<K: Entity, V>(
+    table: &mut Table<K, V>,
+    mut keeps: impl FnMut(K) -> bool,
+) -> Table<K, Option<K>> {
     let old = std::mem::take(table);
-    old.ids().zip(old.into_values()).map(|(id, item)| keeps(id).then(|| table.push(item))).collect()
+    old.ids()
+        .zip(old.into_values())
+        .map(|(id, item)| keeps(id).then(|| table.push(item)))
+        .collect()
 }
 
 fn retain_insts(cfg: &mut Cfg, mut keeps: impl FnMut(&InstData) -> bool) {
@@ -78,7 +129,10 @@ fn remove_bodies(module: &mut Module<Cfg>, chooser: &mut Chooser) {
 fn remove_functions(module: &mut Module<Cfg>, chooser: &mut Chooser) {
     let new_ids = compact(&mut module.functions, |_| !chooser.cuts());
     for cfg in bodies(module) {
-        retain_insts(cfg, |data| !matches!(data.op, Op::Call(callee) if new_ids[callee].is_none()));
+        retain_insts(
+            cfg,
+            |data| !matches!(data.op, Op::Call(callee) if new_ids[callee].is_none()),
+        );
         for &inst in cfg.blocks.values().flat_map(|block| &block.insts) {
             if let Op::Call(callee) = &mut cfg.dfg[inst].op {
                 *callee = new_ids[*callee].expect("calls to removed functions are gone");
@@ -94,7 +148,11 @@ fn remove_globals(module: &mut Module<Cfg>, chooser: &mut Chooser) {
         let moved = |value| match cfg.dfg.def(value) {
             Def::Global(old) => {
                 let new = new_ids.get(old).copied().flatten();
-                Some((value, cfg.dfg.leaf(Type::Ptr, new.map_or(Def::Const(0), Def::Global))))
+                Some((
+                    value,
+                    cfg.dfg
+                        .leaf(Type::Ptr, new.map_or(Def::Const(0), Def::Global)),
+                ))
             }
             _ => None,
         };
@@ -106,7 +164,10 @@ fn remove_globals(module: &mut Module<Cfg>, chooser: &mut Chooser) {
 fn remove_instructions(cfg: &mut Cfg, chooser: &mut Chooser) {
     let incoming = cfg.incoming();
     for block in cfg.blocks.ids() {
-        for position in (0..cfg.blocks[block].params.len()).rev().filter(|_| chooser.cuts()) {
+        for position in (0..cfg.blocks[block].params.len())
+            .rev()
+            .filter(|_| chooser.cuts())
+        {
             for &(from, index) in &incoming[block] {
                 cfg.blocks[from].edges[index as usize].args.remove(position);
             }
@@ -128,7 +189,11 @@ fn retain_edges(block: &mut BlockData, keeps: &[bool]) {
         (_, 0) => Terminator::Unreachable,
         (Terminator::Switch(selector, cases), 2..) => {
             // If the default has gone, the first case that is left takes its place.
-            let cases = cases.into_iter().zip(&keeps[1..]).filter(|(_, keep)| **keep).map(|(case, _)| case);
+            let cases = cases
+                .into_iter()
+                .zip(&keeps[1..])
+                .filter(|(_, keep)| **keep)
+                .map(|(case, _)| case);
             Terminator::Switch(selector, cases.skip(usize::from(!keeps[0])).collect())
         }
         _ => Terminator::Jump,
@@ -137,26 +202,50 @@ fn retain_edges(block: &mut BlockData, keeps: &[bool]) {
 
 fn remove_unreachable_blocks(cfg: &mut Cfg) {
     let dominators = Dominators::of(&cfg.successor_lists(), 0);
-    let new_ids = compact(&mut cfg.blocks, |block| dominators.reaches(block.index() as u32));
+    let new_ids = compact(&mut cfg.blocks, |block| {
+        dominators.reaches(block.index() as u32)
+    });
     for edge in cfg.blocks.values_mut().flat_map(|block| &mut block.edges) {
         edge.block = new_ids[edge.block].expect("a reachable block leads only to others");
     }
 }
 
 fn remove_blocks(cfg: &mut Cfg, chooser: &mut Chooser) {
-    let stays: Table<Block, bool> =
-        cfg.blocks.ids().map(|block| block == Block::ENTRY || !chooser.cuts()).collect();
+    let stays: Table<Block, bool> = cfg
+        .blocks
+        .ids()
+        .map(|block| block == Block::ENTRY || !chooser.cuts())
+        .collect();
     for block in cfg.blocks.values_mut() {
-        retain_edges(block, &block.successors().map(|target| stays[target]).collect::<Vec<_>>());
+        retain_edges(
+            block,
+            &block
+                .successors()
+                .map(|target| stays[target])
+                .collect::<Vec<_>>(),
+        );
     }
     remove_unreachable_blocks(cfg);
 }
 
 /// Turns branches and switches into jumps along their first edge, or their last.
 fn take_one_edge(cfg: &mut Cfg, chooser: &mut Chooser, takes_first: bool) {
-    for block in cfg.blocks.values_mut().filter(|block| block.edges.len() > 1 && chooser.cuts()) {
-        let taken = if takes_first { 0 } else { block.edges.len() - 1 };
-        retain_edges(block, &(0..block.edges.len()).map(|index| index == taken).collect::<Vec<_>>());
+    for block in cfg
+        .blocks
+        .values_mut()
+        .filter(|block| block.edges.len() > 1 && chooser.cuts())
+    {
+        let taken = if takes_first {
+            0
+        } else {
+            block.edges.len() - 1
+        };
+        retain_edges(
+            block,
+            &(0..block.edges.len())
+                .map(|index| index == taken)
+                .collect::<Vec<_>>(),
+        );
     }
     remove_unreachable_blocks(cfg);
 }
@@ -171,11 +260,13 @@ fn merge_blocks(cfg: &mut Cfg, chooser: &mut Chooser) {
             && incoming[*next].len() == 1
             && chooser.cuts()
         {
-            let (next, args) = (*next, args.clone());
+            let next = *next;
+            let args = args.clone();
             let merged = std::mem::take(&mut cfg.blocks[next]);
             let data = &mut cfg.blocks[block];
             data.insts.extend(merged.insts);
-            (data.terminator, data.edges, data.mark) = (merged.terminator, merged.edges, merged.mark);
+            (data.terminator, data.edges, data.mark) =
+                (merged.terminator, merged.edges, merged.mark);
             replace_values(cfg, &merged.params.into_iter().zip(args).collect());
         }
     }
@@ -194,11 +285,20 @@ fn map_operands(cfg: &mut Cfg, mut replace: impl FnMut(&mut Dfg, Value) -> Value
             }
         }
         let mut edges = std::mem::take(&mut block.edges);
-        block.outgoing_values_mut().for_each(|value| *value = replace(dfg, *value));
+        block
+            .outgoing_values_mut()
+            .for_each(|value| *value = replace(dfg, *value));
         for index in 0..edges.len() {
-            edges[index].args = match edges[..index].iter().find(|twin| twin.block == edges[index].block) {
+            edges[index].args = match edges[..index]
+                .iter()
+                .find(|twin| twin.block == edges[index].block)
+            {
                 Some(twin) => twin.args.clone(),
-                None => edges[index].args.iter().map(|&value| replace(dfg, value)).collect(),
+                None => edges[index]
+                    .args
+                    .iter()
+                    .map(|&value| replace(dfg, value))
+                    .collect(),
             };
         }
         block.edges = edges;
@@ -214,21 +314,33 @@ fn operands_to_constant(module: &mut Module<Cfg>, chooser: &mut Chooser, number:
                 true => Const::float(ty, number.into()),
                 false => Const::new(ty, number.into()),
             };
-            let is_simplest = [0, number].map(|number| Some(constant(number))).contains(&dfg.as_const(value));
-            if !is_simplest && chooser.cuts() { dfg.constant(constant(number)) } else { value }
+            let is_simplest = [0, number]
+                .map(|number| Some(constant(number)))
+                .contains(&dfg.as_const(value));
+            if !is_simplest && chooser.cuts() {
+                dfg.constant(constant(number))
+            } else {
+                value
+            }
         });
     }
 }
 
 fn operands_to_args(module: &mut Module<Cfg>, chooser: &mut Chooser) {
     for id in module.functions.ids() {
-        let Some(cfg) = &mut module.functions[id].body else { continue };
+        let Some(cfg) = &mut module.functions[id].body else {
+            continue;
+        };
         let old = cfg.params;
-        let mut params: Vec<_> = old.iter().enumerate().map(|(index, param)| (param, Some(index))).collect();
+        let mut params: Vec<_> = old
+            .iter()
+            .enumerate()
+            .map(|(index, param)| (param, Some(index)))
+            .collect();
         let mut added = FxHashMap::default();
         map_operands(cfg, |dfg, value| {
-            let is_computed =
-                matches!(dfg.def(value), Def::Result(_) | Def::Param) && old.position(value).is_none();
+            let is_computed = matches!(dfg.def(value), Def::Result(_) | Def::Param)
+                && old.position(value).is_none();
             if !(is_computed && chooser.cuts()) {
                 return value;
             }
@@ -247,8 +359,14 @@ fn operands_to_args(module: &mut Module<Cfg>, chooser: &mut Chooser) {
 
 fn remove_arguments(module: &mut Module<Cfg>, chooser: &mut Chooser) {
     for id in module.functions.ids() {
-        let Some(cfg) = &mut module.functions[id].body else { continue };
-        let params = cfg.params.iter().enumerate().map(|(index, param)| (param, Some(index)));
+        let Some(cfg) = &mut module.functions[id].body else {
+            continue;
+        };
+        let params = cfg
+            .params
+            .iter()
+            .enumerate()
+            .map(|(index, param)| (param, Some(index)));
         let (removed, kept): (Vec<_>, Vec<_>) = params.partition(|_| chooser.cuts());
         zero_values(cfg, removed.into_iter().map(|(param, _)| param));
         set_params(module, id, &kept);
@@ -258,18 +376,27 @@ fn remove_arguments(module: &mut Module<Cfg>, chooser: &mut Chooser) {
 /// Gives a function these parameters. Callers pass each the operand that they had at its index, or zero.
 fn set_params(module: &mut Module<Cfg>, id: FuncId, params: &[(Value, Option<usize>)]) {
     let function = &mut module.functions[id];
-    let Some(cfg) = &mut function.body else { return };
+    let Some(cfg) = &mut function.body else {
+        return;
+    };
     let types: Vec<Type> = params.iter().map(|&(param, _)| cfg.dfg.ty(param)).collect();
     cfg.params = cfg.dfg.add_params(types.iter().copied());
-    let renamed: FxHashMap<_, _> = params.iter().map(|&(param, _)| param).zip(cfg.params.iter()).collect();
-    renamed.iter().for_each(|(&old, &new)| cfg.dfg.pass_name(old, new));
+    let renamed: FxHashMap<_, _> = params
+        .iter()
+        .map(|&(param, _)| param)
+        .zip(cfg.params.iter())
+        .collect();
+    renamed
+        .iter()
+        .for_each(|(&old, &new)| cfg.dfg.pass_name(old, new));
     replace_values(cfg, &renamed);
     function.params.clone_from(&types);
 
     for cfg in bodies(module) {
         let mut results = FxHashMap::default();
         for inst in cfg.blocks.values_mut().flat_map(|block| &mut block.insts) {
-            let (dfg, call) = (&mut cfg.dfg, *inst);
+            let dfg = &mut cfg.dfg;
+            let call = *inst;
             let data = dfg[call];
             if data.op != Op::Call(id) {
                 continue;
@@ -279,7 +406,8 @@ fn set_params(module: &mut Module<Cfg>, id: FuncId, params: &[(Value, Option<usi
                 None => dfg.constant(Const::new(ty, 0)),
             };
             let args: Vec<Value> = params.iter().zip(&types).map(pass).collect();
-            let result_types: Vec<Type> = data.results.iter().map(|result| dfg.ty(result)).collect();
+            let result_types: Vec<Type> =
+                data.results.iter().map(|result| dfg.ty(result)).collect();
             *inst = dfg.add_variadic(data.op, data.ty, &args, result_types, data.flags, data.span);
             for (old, new) in data.results.iter().zip(dfg[*inst].results.iter()) {
                 results.insert(old, new);

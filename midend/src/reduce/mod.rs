@@ -34,7 +34,8 @@ impl Chooser {
 impl<P: Clone> DeltaPass<P> {
     /// `program` cut at the `chosen` places, and how many places it had.
     pub fn cut(&self, program: &P, chosen: Range<usize>) -> (P, usize) {
-        let (mut candidate, mut chooser) = (program.clone(), Chooser { chosen, asked: 0 });
+        let mut candidate = program.clone();
+        let mut chooser = Chooser { chosen, asked: 0 };
         (self.run)(&mut candidate, &mut chooser);
         (candidate, chooser.asked)
     }

@@ -10,16 +10,24 @@ use crate::ir::*;
 /// Checks the types, edges and dominance of a body that returns `results`.
 pub fn verify_cfg(cfg: &Cfg, results: &[Type]) -> Verdict {
     let dfg = &cfg.dfg;
-    cfg.blocks.values().try_for_each(|block| check_terminator(cfg, block, results))?;
-    cfg.all_insts().try_for_each(|inst| check_signature(dfg, inst))?;
+    cfg.blocks
+        .values()
+        .try_for_each(|block| check_terminator(cfg, block, results))?;
+    cfg.all_insts()
+        .try_for_each(|inst| check_signature(dfg, inst))?;
 
     // Each definition's block, and its place there: parameters come first, at 0.
     let mut homes = Table::filled(dfg.value_count(), (NO_NODE, 0));
     cfg.params.iter().for_each(|param| homes[param] = (0, 0));
     for (block, data) in cfg.blocks.iter() {
-        data.params.iter().for_each(|&param| homes[param] = (block.index() as u32, 0));
+        data.params
+            .iter()
+            .for_each(|&param| homes[param] = (block.index() as u32, 0));
         for (place, &inst) in (1..).zip(&data.insts) {
-            dfg[inst].results.iter().for_each(|result| homes[result] = (block.index() as u32, place));
+            dfg[inst]
+                .results
+                .iter()
+                .for_each(|result| homes[result] = (block.index() as u32, place));
         }
     }
     let dominators = Dominators::of(&cfg.successor_lists(), 0);
@@ -40,16 +48,22 @@ pub fn verify_cfg(cfg: &Cfg, results: &[Type]) -> Verdict {
             })
         };
         for (place, &inst) in (1..).zip(&data.insts) {
-            dfg.args(inst).iter().try_for_each(|&arg| check(arg, place, dfg[inst].span))?;
+            dfg.args(inst)
+                .iter()
+                .try_for_each(|&arg| check(arg, place, dfg[inst].span))?;
         }
         let passed = data.edges.iter().flat_map(|edge| &edge.args);
-        data.terminator_args().iter().chain(passed).try_for_each(|&arg| check(arg, usize::MAX, data.span))?;
+        data.terminator_args()
+            .iter()
+            .chain(passed)
+            .try_for_each(|&arg| check(arg, usize::MAX, data.span))?;
     }
     Ok(())
 }
 
 fn check_terminator(cfg: &Cfg, block: &BlockData, results: &[Type]) -> Verdict {
-    let (dfg, span) = (&cfg.dfg, block.span);
+    let dfg = &cfg.dfg;
+    let span = block.span;
     let edges = match &block.terminator {
         Terminator::Jump => 1,
         Terminator::Branch(condition) => {
@@ -57,7 +71,9 @@ fn check_terminator(cfg: &Cfg, block: &BlockData, results: &[Type]) -> Verdict {
         }
         Terminator::Switch(selector, cases) => {
             let mut seen = FxHashSet::default();
-            require(dfg.ty(*selector).is_int(), span, || "a switch needs an integer".into())?;
+            require(dfg.ty(*selector).is_int(), span, || {
+                "a switch needs an integer".into()
+            })?;
             require(cases.iter().all(|case| seen.insert(case)), span, || {
                 "a switch lists a case twice".into()
             })?;
@@ -68,20 +84,29 @@ fn check_terminator(cfg: &Cfg, block: &BlockData, results: &[Type]) -> Verdict {
         }
         Terminator::Unreachable => 0,
     };
-    require(block.edges.len() == edges, span, || "a terminator has the wrong number of edges".into())?;
+    require(block.edges.len() == edges, span, || {
+        "a terminator has the wrong number of edges".into()
+    })?;
 
     let mut first_args = FxHashMap::default();
     for edge in &block.edges {
-        require(edge.block != Block::ENTRY, span, || "the entry block cannot be a branch's target".into())?;
+        require(edge.block != Block::ENTRY, span, || {
+            "the entry block cannot be a branch's target".into()
+        })?;
         require_types(
             dfg,
             &edge.args,
-            cfg.blocks[edge.block].params.iter().map(|&param| dfg.ty(param)),
+            cfg.blocks[edge.block]
+                .params
+                .iter()
+                .map(|&param| dfg.ty(param)),
             span,
         )?;
-        require(*first_args.entry(edge.block).or_insert(&edge.args) == &edge.args, span, || {
-            "two edges to one block give a phi different values".into()
-        })?;
+        require(
+            *first_args.entry(edge.block).or_insert(&edge.args) == &edge.args,
+            span,
+            || "two edges to one block give a phi different values".into(),
+        )?;
     }
     Ok(())
 }

@@ -24,7 +24,8 @@ pub struct Census {
 impl Census {
     /// Counts the live convergent ops of `tree`.
     pub fn of(tree: &Tree) -> Self {
-        let (live, summaries) = (Liveness::of(tree), crate::analysis::Summaries::of(tree));
+        let live = Liveness::of(tree);
+        let summaries = crate::analysis::Summaries::of(tree);
         let arms = tree.placed_scopes().flat_map(|(scope, data)| {
             let depth = summaries[scope].loop_depth;
             data.arms.iter().map(move |arm| (arm.region, depth))
@@ -36,19 +37,27 @@ impl Census {
             data.kind == ScopeKind::Loop && summaries[scope].convergent_ops > 0
         };
         let ops = Self::list(&tree.dfg, insts.filter(|&(inst, _)| live.needs(inst)));
-        Self { ops, loops: tree.placed_scopes().filter(is_convergent_loop).count() }
+        Self {
+            ops,
+            loops: tree.placed_scopes().filter(is_convergent_loop).count(),
+        }
     }
 
     /// This census, unless folding has since found a loop that never repeats. Then its ops have one cycle fewer.
     #[must_use]
     pub fn or_if_loops_folded(self, later: Self) -> Self {
-        if later.loops < self.loops && later.ops.len() <= self.ops.len() { later } else { self }
+        if later.loops < self.loops && later.ops.len() <= self.ops.len() {
+            later
+        } else {
+            self
+        }
     }
 
     fn list(dfg: &Dfg, insts: impl Iterator<Item = (Inst, u32)>) -> Vec<(u32, u32, u32)> {
         let convergent = insts.filter(|&(inst, _)| dfg[inst].is_convergent());
-        let mut ops: Vec<_> =
-            convergent.map(|(inst, depth)| (dfg[inst].span.start, dfg[inst].span.end, depth)).collect();
+        let mut ops: Vec<_> = convergent
+            .map(|(inst, depth)| (dfg[inst].span.start, dfg[inst].span.end, depth))
+            .collect();
         ops.sort_unstable();
         ops
     }
@@ -65,10 +74,11 @@ pub fn verify_convergence(cfg: &Cfg, expected: &Census) -> Verdict {
 fn check_loops(cfg: &Cfg, graph: &[SmallVec<[u32; 2]>], expected: &Census) -> Verdict {
     let loops = Loops::of(graph, &Dominators::of(graph, 0));
     let depths = &loops.depth;
-    let placed = cfg
-        .blocks
-        .iter()
-        .flat_map(|(block, data)| data.insts.iter().map(move |&inst| (inst, depths[block.index()])));
+    let placed = cfg.blocks.iter().flat_map(|(block, data)| {
+        data.insts
+            .iter()
+            .map(move |&inst| (inst, depths[block.index()]))
+    });
     let mut expected = expected.ops.iter().peekable();
     for (start, end, depth) in Census::list(&cfg.dfg, placed) {
         let span = Span { start, end };
@@ -83,15 +93,20 @@ fn check_loops(cfg: &Cfg, graph: &[SmallVec<[u32; 2]>], expected: &Census) -> Ve
 }
 
 fn left_its_loop(span: Span) -> Violation {
-    Violation { message: "a convergent op is no longer on the cycle of its loop".into(), span }
+    Violation {
+        message: "a convergent op is no longer on the cycle of its loop".into(),
+        span,
+    }
 }
 
 fn check_joins(cfg: &Cfg, graph: &[SmallVec<[u32; 2]>]) -> Verdict {
     let scopes = verify_nesting(cfg)?;
     let mut predecessors = reversed(graph);
     let mut leads_to_convergent = vec![false; graph.len()];
-    for (block, _) in
-        cfg.blocks.iter().filter(|(_, data)| data.insts.iter().any(|&inst| cfg.dfg[inst].is_convergent()))
+    for (block, _) in cfg
+        .blocks
+        .iter()
+        .filter(|(_, data)| data.insts.iter().any(|&inst| cfg.dfg[inst].is_convergent()))
     {
         let enter = |node: u32| !std::mem::replace(&mut leads_to_convergent[node as usize], true);
         postorder(&predecessors, block.index() as u32, enter, &mut Vec::new());
@@ -100,7 +115,10 @@ fn check_joins(cfg: &Cfg, graph: &[SmallVec<[u32; 2]>]) -> Verdict {
     let is_endless = |scope: &&MarkedScope| scope.kind == ScopeKind::Loop && scope.end.is_none();
     let endless = scopes.iter().filter(is_endless).flat_map(|scope| {
         let header = cfg.blocks[scope.begin].edges[0].block.index();
-        predecessors[header].iter().copied().filter(|&from| from as usize != scope.begin.index())
+        predecessors[header]
+            .iter()
+            .copied()
+            .filter(|&from| from as usize != scope.begin.index())
     });
     let returns = (0..graph.len() as u32).filter(|&node| graph[node as usize].is_empty());
     let sink = returns.chain(endless).collect();
@@ -108,13 +126,21 @@ fn check_joins(cfg: &Cfg, graph: &[SmallVec<[u32; 2]>]) -> Verdict {
     let post_dominators = Dominators::of(&predecessors, graph.len() as u32);
 
     // In a loop without convergent ops, lanes need meet only at its end.
-    let is_plain_loop = |scope: &&MarkedScope| scope.kind == ScopeKind::Loop && !scope.is_convergent;
-    let plain_loops: FxHashSet<Block> =
-        scopes.iter().filter(is_plain_loop).map(|scope| scope.begin).collect();
-    for scope in
-        scopes.iter().filter(|scope| scope.outer_loop.is_none_or(|outer| !plain_loops.contains(&outer)))
-    {
-        let Some(end) = scope.end.map(Entity::index) else { continue };
+    let is_plain_loop =
+        |scope: &&MarkedScope| scope.kind == ScopeKind::Loop && !scope.is_convergent;
+    let plain_loops: FxHashSet<Block> = scopes
+        .iter()
+        .filter(is_plain_loop)
+        .map(|scope| scope.begin)
+        .collect();
+    for scope in scopes.iter().filter(|scope| {
+        scope
+            .outer_loop
+            .is_none_or(|outer| !plain_loops.contains(&outer))
+    }) {
+        let Some(end) = scope.end.map(Entity::index) else {
+            continue;
+        };
         let merges = predecessors[end].len() > 1 || scope.kind == ScopeKind::Loop;
         let is_safe = !merges
             || !leads_to_convergent[end]

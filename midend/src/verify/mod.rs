@@ -26,7 +26,14 @@ pub struct Violation {
 pub type Verdict = Result<(), Violation>;
 
 fn require(holds: bool, span: Span, message: impl FnOnce() -> String) -> Verdict {
-    if holds { Ok(()) } else { Err(Violation { message: message(), span }) }
+    if holds {
+        Ok(())
+    } else {
+        Err(Violation {
+            message: message(),
+            span,
+        })
+    }
 }
 
 fn require_types(
@@ -37,24 +44,44 @@ fn require_types(
 ) -> Verdict {
     let given = values.iter().map(|&value| dfg.ty(value));
     require(given.clone().eq(types.clone()), span, || {
-        format!("expected {:?}, found {:?}", types.collect::<Vec<_>>(), given.collect::<Vec<_>>())
+        format!(
+            "expected {:?}, found {:?}",
+            types.collect::<Vec<_>>(),
+            given.collect::<Vec<_>>()
+        )
     })
 }
 
 /// Checks an instruction against its row of the op table.
 fn check_signature(dfg: &Dfg, inst: Inst) -> Verdict {
-    let (data, args) = (&dfg[inst], dfg.args(inst));
-    let (info, op, ty) = (data.op.info(), data.op, data.ty);
+    let data = &dfg[inst];
+    let args = dfg.args(inst);
+    let info = data.op.info();
+    let op = data.op;
+    let ty = data.ty;
     if info.variadic {
         return Ok(());
     }
-    let least = info.operands.iter().filter(|&&letter| letter != b'+').count();
-    require(args.len() >= least, data.span, || format!("{op:?} has too few operands"))?;
+    let least = info
+        .operands
+        .iter()
+        .filter(|&&letter| letter != b'+')
+        .count();
+    require(args.len() >= least, data.span, || {
+        format!("{op:?} has too few operands")
+    })?;
     for (index, &arg) in args.iter().enumerate() {
         let fits = |letter| letter_type(letter, ty).is_none_or(|expected| expected == dfg.ty(arg));
-        require(info.operand_letter(index).is_some_and(fits), data.span, || {
-            format!("operand {index} of {op:?} at overload {ty} cannot be {}", dfg.ty(arg))
-        })?;
+        require(
+            info.operand_letter(index).is_some_and(fits),
+            data.span,
+            || {
+                format!(
+                    "operand {index} of {op:?} at overload {ty} cannot be {}",
+                    dfg.ty(arg)
+                )
+            },
+        )?;
     }
     let allows = |letter: &u8| match letter {
         b'I' => ty.is_int(),
@@ -62,15 +89,17 @@ fn check_signature(dfg: &Dfg, inst: Inst) -> Verdict {
         b'T' => ty != Type::Void,
         _ => true,
     };
-    require(info.operands.iter().chain(info.results).all(allows), data.span, || {
-        format!("{op:?} has no overload for {ty}")
-    })?;
+    require(
+        info.operands.iter().chain(info.results).all(allows),
+        data.span,
+        || format!("{op:?} has no overload for {ty}"),
+    )?;
     match (info.operands, args) {
-        (b"x", &[arg]) => {
-            require(can_convert(op, dfg.ty(arg), ty) && dfg.def(arg) != Def::Absent, data.span, || {
-                format!("{op:?} cannot make {ty} from {}", dfg.ty(arg))
-            })
-        }
+        (b"x", &[arg]) => require(
+            can_convert(op, dfg.ty(arg), ty) && dfg.def(arg) != Def::Absent,
+            data.span,
+            || format!("{op:?} cannot make {ty} from {}", dfg.ty(arg)),
+        ),
         _ => Ok(()),
     }
 }

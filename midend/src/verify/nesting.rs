@@ -22,10 +22,16 @@ pub struct MarkedScope {
 
 /// Checks that the marks nest and cover every block once, and lists the scopes that they describe.
 pub fn verify_nesting(cfg: &Cfg) -> Result<Vec<MarkedScope>, Violation> {
-    let mut walker =
-        Walker { cfg, visited: Table::filled(cfg.blocks.len(), false), open: Vec::new(), closed: Vec::new() };
+    let mut walker = Walker {
+        cfg,
+        visited: Table::filled(cfg.blocks.len(), false),
+        open: Vec::new(),
+        closed: Vec::new(),
+    };
     walker.sequence(Block::ENTRY)?;
-    cfg.blocks.ids().try_for_each(|block| walker.require(walker.visited[block], block, "is never walked"))?;
+    cfg.blocks
+        .ids()
+        .try_for_each(|block| walker.require(walker.visited[block], block, "is never walked"))?;
     Ok(walker.closed)
 }
 
@@ -38,23 +44,43 @@ struct Walker<'a> {
 
 impl Walker<'_> {
     fn require(&self, holds: bool, block: Block, fault: &str) -> Verdict {
-        require(holds, self.cfg.blocks[block].span, || format!("block {block:?} {fault}"))
+        require(holds, self.cfg.blocks[block].span, || {
+            format!("block {block:?} {fault}")
+        })
     }
 
     fn visit(&mut self, block: Block) -> Verdict {
         self.require(!self.visited[block], block, "is walked twice")?;
         self.visited[block] = true;
-        let is_convergent =
-            self.cfg.blocks[block].insts.iter().any(|&inst| self.cfg.dfg[inst].is_convergent());
-        self.open.last_mut().into_iter().for_each(|scope| scope.is_convergent |= is_convergent);
+        let is_convergent = self.cfg.blocks[block]
+            .insts
+            .iter()
+            .any(|&inst| self.cfg.dfg[inst].is_convergent());
+        self.open
+            .last_mut()
+            .into_iter()
+            .for_each(|scope| scope.is_convergent |= is_convergent);
         Ok(())
     }
 
     /// Records `block` as the end or the latch of the open scope at `index`, which must be of `kind`.
-    fn arrive(&mut self, index: Option<usize>, block: Block, mark: BranchKind, kind: ScopeKind) -> Verdict {
-        let scope = index.and_then(|index| self.open.get_mut(index)).filter(|scope| scope.kind == kind);
-        let slot = scope
-            .map(|scope| if mark == BranchKind::LoopBackEdge { &mut scope.latch } else { &mut scope.end });
+    fn arrive(
+        &mut self,
+        index: Option<usize>,
+        block: Block,
+        mark: BranchKind,
+        kind: ScopeKind,
+    ) -> Verdict {
+        let scope = index
+            .and_then(|index| self.open.get_mut(index))
+            .filter(|scope| scope.kind == kind);
+        let slot = scope.map(|scope| {
+            if mark == BranchKind::LoopBackEdge {
+                &mut scope.latch
+            } else {
+                &mut scope.end
+            }
+        });
         let is_own = slot.is_some_and(|slot| *slot.get_or_insert(block) == block);
         self.require(
             is_own && self.cfg.blocks[block].mark == Some(mark),
@@ -68,7 +94,9 @@ impl Walker<'_> {
         let top = self.open.len().checked_sub(1);
         match self.cfg.blocks[block].mark {
             Some(mark @ BranchKind::IfEnd) => self.arrive(top, block, mark, ScopeKind::If)?,
-            Some(mark @ BranchKind::SwitchEnd) => self.arrive(top, block, mark, ScopeKind::Switch)?,
+            Some(mark @ BranchKind::SwitchEnd) => {
+                self.arrive(top, block, mark, ScopeKind::Switch)?
+            }
             Some(BranchKind::LoopExit | BranchKind::LoopBackEdge) => {
                 self.require(false, block, "is entered without a break or a continue")?
             }
@@ -84,8 +112,8 @@ impl Walker<'_> {
             let data = &self.cfg.blocks[block];
             let innermost =
                 |test: fn(ScopeKind) -> bool| self.open.iter().rposition(|scope| test(scope.kind));
-            let (innermost_loop, innermost_breakable) =
-                (innermost(|kind| kind == ScopeKind::Loop), innermost(|kind| kind != ScopeKind::If));
+            let innermost_loop = innermost(|kind| kind == ScopeKind::Loop);
+            let innermost_breakable = innermost(|kind| kind != ScopeKind::If);
             let kind = match (data.mark, &data.terminator) {
                 (None, Terminator::Return(_)) => break,
                 (None, Terminator::Jump) => {
@@ -101,8 +129,17 @@ impl Walker<'_> {
                     );
                 }
                 (Some(mark @ (LoopBreak | LoopContinue)), Terminator::Jump) => {
-                    let target = if mark == LoopBreak { LoopExit } else { LoopBackEdge };
-                    return self.arrive(innermost_loop, data.edges[0].block, target, ScopeKind::Loop);
+                    let target = if mark == LoopBreak {
+                        LoopExit
+                    } else {
+                        LoopBackEdge
+                    };
+                    return self.arrive(
+                        innermost_loop,
+                        data.edges[0].block,
+                        target,
+                        ScopeKind::Loop,
+                    );
                 }
                 (Some(IfBegin | IfNoEnd), Terminator::Branch(_))
                     if data.edges[0].block != data.edges[1].block =>
@@ -111,9 +148,17 @@ impl Walker<'_> {
                 }
                 (Some(SwitchBegin | SwitchNoEnd), Terminator::Switch(..)) => ScopeKind::Switch,
                 (Some(LoopBegin | LoopNoEnd), Terminator::Jump) => ScopeKind::Loop,
-                _ => return self.require(false, block, "has a mark that does not fit its terminator"),
+                _ => {
+                    return self.require(
+                        false,
+                        block,
+                        "has a mark that does not fit its terminator",
+                    );
+                }
             };
-            let Some(end) = self.scope(kind, block)? else { break };
+            let Some(end) = self.scope(kind, block)? else {
+                break;
+            };
             block = self.pass_through(end)?;
         }
         Ok(())
@@ -124,25 +169,46 @@ impl Walker<'_> {
         let data = &self.cfg.blocks[begin];
         let depth = self.open.len();
         let outer_loop = self.open.last().and_then(|outer| {
-            if outer.kind == ScopeKind::Loop { Some(outer.begin) } else { outer.outer_loop }
+            if outer.kind == ScopeKind::Loop {
+                Some(outer.begin)
+            } else {
+                outer.outer_loop
+            }
         });
-        self.open.push(MarkedScope { kind, begin, end: None, outer_loop, is_convergent: false, latch: None });
+        self.open.push(MarkedScope {
+            kind,
+            begin,
+            end: None,
+            outer_loop,
+            is_convergent: false,
+            latch: None,
+        });
         let mut seen = rustc_hash::FxHashSet::default();
-        data.successors().filter(|&arm| seen.insert(arm)).try_for_each(|arm| self.sequence(arm))?;
+        data.successors()
+            .filter(|&arm| seen.insert(arm))
+            .try_for_each(|arm| self.sequence(arm))?;
         let scope = self.open.remove(depth);
         self.closed.push(scope);
-        self.open.last_mut().into_iter().for_each(|outer| outer.is_convergent |= scope.is_convergent);
+        self.open
+            .last_mut()
+            .into_iter()
+            .for_each(|outer| outer.is_convergent |= scope.is_convergent);
 
         if kind == ScopeKind::Loop {
-            let header = scope.latch.map(|latch| self.pass_through(latch)).transpose()?;
+            let header = scope
+                .latch
+                .map(|latch| self.pass_through(latch))
+                .transpose()?;
             self.require(
                 header == Some(data.edges[0].block),
                 begin,
                 "opens a loop without its own back edge",
             )?;
         }
-        let promises_end =
-            matches!(data.mark, Some(BranchKind::IfBegin | BranchKind::SwitchBegin | BranchKind::LoopBegin));
+        let promises_end = matches!(
+            data.mark,
+            Some(BranchKind::IfBegin | BranchKind::SwitchBegin | BranchKind::LoopBegin)
+        );
         self.require(
             promises_end == scope.end.is_some(),
             begin,

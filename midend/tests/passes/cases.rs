@@ -21,8 +21,14 @@ pub struct CaseFile {
 
 pub fn files() -> Vec<CaseFile> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/passes/cases");
-    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "tree"));
+    let mut paths: Vec<_> = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    paths.retain(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "tree")
+    });
     paths.sort();
     paths.into_iter().map(CaseFile::read).collect()
 }
@@ -31,18 +37,25 @@ impl CaseFile {
     fn read(path: PathBuf) -> Self {
         println!("reading {}", path.display());
         let text = fs::read_to_string(&path).unwrap();
-        let names =
-            text.lines().find_map(|line| line.strip_prefix("; passes: ")).expect("the file names its passes");
+        let names = text
+            .lines()
+            .find_map(|line| line.strip_prefix("; passes: "))
+            .expect("the file names its passes");
         let mut module = judge::parse(&text);
         judge::assign_registers(&mut module);
-        Self { path, passes: names.split(", ").map(judge::pass).collect(), module }
+        Self {
+            path,
+            passes: names.split(", ").map(judge::pass).collect(),
+            module,
+        }
     }
 
     /// The functions that are not there only to be called.
     fn cases(&self) -> impl Iterator<Item = FuncId> {
         self.module.functions.ids().filter(|&id| {
             let function = &self.module.functions[id];
-            function.body.is_some() && matches!(function.linkage, Linkage::Entry | Linkage::Exported)
+            function.body.is_some()
+                && matches!(function.linkage, Linkage::Entry | Linkage::Exported)
         })
     }
 
@@ -58,15 +71,25 @@ impl CaseFile {
         for other in self.cases().filter(|&other| other != case) {
             module.functions[other].body = None;
         }
-        let is_exact = self.passes.iter().all(|pass| pass.name != passes::SIMPLIFY.name);
+        let is_exact = self
+            .passes
+            .iter()
+            .all(|pass| pass.name != passes::SIMPLIFY.name);
         let judge = Judge::new(&module, case, 48, is_exact);
         let mut report = Report::default();
         let result = judge.transform(&module, &self.passes, &mut report);
 
         let mut text = String::new();
         for diagnostic in &report.diagnostics {
-            assert!(!diagnostic.message.starts_with("internal error"), "{}", diagnostic.message);
-            text += &format!("; {name}: {:?}: {}\n", diagnostic.severity, diagnostic.message);
+            assert!(
+                !diagnostic.message.starts_with("internal error"),
+                "{}",
+                diagnostic.message
+            );
+            text += &format!(
+                "; {name}: {:?}: {}\n",
+                diagnostic.severity, diagnostic.message
+            );
         }
         let Some(result) = result else { return text };
         assert!(
@@ -78,8 +101,14 @@ impl CaseFile {
         }
         if result.function_text(case) != module.function_text(case) {
             let declarations = result.to_string();
-            let globals = declarations.lines().filter(|line| line.starts_with("global "));
-            text.extend(globals.skip(module.globals.len()).map(|line| format!("{line}\n")));
+            let globals = declarations
+                .lines()
+                .filter(|line| line.starts_with("global "));
+            text.extend(
+                globals
+                    .skip(module.globals.len())
+                    .map(|line| format!("{line}\n")),
+            );
             text += &result.function_text(case);
         }
         text
@@ -96,7 +125,9 @@ fn each_case_gives_its_result() {
             let result = file.run(case);
             match (file.is_negative(case), result.is_empty()) {
                 (true, true) => {}
-                (true, false) => faults.push(format!("{name} must stay as it is, but gives\n{result}")),
+                (true, false) => {
+                    faults.push(format!("{name} must stay as it is, but gives\n{result}"))
+                }
                 (false, true) => faults.push(format!("nothing happens to {name}")),
                 (false, false) => results.push(result),
             }
@@ -117,10 +148,21 @@ fn each_case_gives_its_result() {
 fn every_pass_has_positive_and_negative_cases() {
     let mut tested = BTreeSet::new();
     for file in files() {
-        tested.extend(file.cases().map(|case| (file.passes[0].name, file.is_negative(case))));
+        tested.extend(
+            file.cases()
+                .map(|case| (file.passes[0].name, file.is_negative(case))),
+        );
     }
     for pass in passes::ALL {
-        assert!(tested.contains(&(pass.name, false)), "no case shows what `{}` does", pass.name);
-        assert!(tested.contains(&(pass.name, true)), "no case shows what `{}` leaves alone", pass.name);
+        assert!(
+            tested.contains(&(pass.name, false)),
+            "no case shows what `{}` does",
+            pass.name
+        );
+        assert!(
+            tested.contains(&(pass.name, true)),
+            "no case shows what `{}` leaves alone",
+            pass.name
+        );
     }
 }

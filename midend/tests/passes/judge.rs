@@ -11,12 +11,19 @@ use midend::pipeline::{Options, Report, Runner};
 pub fn parse(text: &str) -> Module {
     ir::parse(text, 1).unwrap_or_else(|error| {
         let line = text[..error.span.start as usize - 1].split('\n').count();
-        panic!("{} in line {line}: {}", error.message, text.lines().nth(line - 1).unwrap_or_default())
+        panic!(
+            "{} in line {line}: {}",
+            error.message,
+            text.lines().nth(line - 1).unwrap_or_default()
+        )
     })
 }
 
 pub fn pass(name: &str) -> Pass {
-    *passes::ALL.iter().find(|pass| pass.name == name).unwrap_or_else(|| panic!("there is no pass `{name}`"))
+    *passes::ALL
+        .iter()
+        .find(|pass| pass.name == name)
+        .unwrap_or_else(|| panic!("there is no pass `{name}`"))
 }
 
 /// What one function does on seeded arguments and buffers.
@@ -44,21 +51,40 @@ impl Judge {
     /// Runs `function` for each of `seeds` seeds: in one lane, or in its `threads`, which must not race.
     /// A run that does something undefined proves nothing, and is left out.
     pub fn new(module: &Module, function: FuncId, seeds: u64, is_exact: bool) -> Self {
-        let entry = module.interface.entries.iter().find(|entry| entry.function == function);
-        let lane_count = entry.and_then(|entry| entry.threads()).map_or(1, |size| size.iter().product());
+        let entry = module
+            .interface
+            .entries
+            .iter()
+            .find(|entry| entry.function == function);
+        let lane_count = entry
+            .and_then(|entry| entry.threads())
+            .map_or(1, |size| size.iter().product());
         let mut trials = Vec::new();
         for seed in 0..seeds {
             let mut rng = Rng::with_seed(seed);
             let params = &module.functions[function].params;
             let args: Vec<Vec<u64>> = (0..lane_count)
-                .map(|_| params.iter().map(|&ty| argument(&mut rng, ty, is_exact)).collect())
+                .map(|_| {
+                    params
+                        .iter()
+                        .map(|&ty| argument(&mut rng, ty, is_exact))
+                        .collect()
+                })
                 .collect();
             let resources = resources(module, &mut rng);
             if let Ok(expected) = run(module, function, &args, &resources, Scheduler::Earliest) {
-                trials.push(Trial { args, resources, expected });
+                trials.push(Trial {
+                    args,
+                    resources,
+                    expected,
+                });
             }
         }
-        Self { function, is_exact, trials }
+        Self {
+            function,
+            is_exact,
+            trials,
+        }
     }
 
     pub fn has_trials(&self) -> bool {
@@ -66,8 +92,17 @@ impl Judge {
     }
 
     /// Applies `passes`. Gives the result, unless one of them reports an error.
-    pub fn transform(&self, module: &Module, passes: &[Pass], report: &mut Report) -> Option<Module> {
-        let options = Options { verify_each: true, remarks: true, ..Options::default() };
+    pub fn transform(
+        &self,
+        module: &Module,
+        passes: &[Pass],
+        report: &mut Report,
+    ) -> Option<Module> {
+        let options = Options {
+            verify_each: true,
+            remarks: true,
+            ..Options::default()
+        };
         let mut runner = Runner::new(module.clone(), &options, report)?;
         for &pass in passes {
             let before = runner.module.clone();
@@ -82,22 +117,40 @@ impl Judge {
 
     /// Lays `module` out as blocks, and makes a tree of those again.
     pub fn check_layout(&self, module: &Module, helper_blocks: bool) {
-        let options =
-            Options { verify_each: true, verify_convergence: true, helper_blocks, ..Options::default() };
+        let options = Options {
+            verify_each: true,
+            verify_convergence: true,
+            helper_blocks,
+            ..Options::default()
+        };
         let mut report = Report::default();
         let flat = Runner::new(module.clone(), &options, &mut report).and_then(Runner::flatten);
         let flat = flat.unwrap_or_else(|| panic!("{:?} in\n{module}", report.diagnostics));
         for scheduler in [Scheduler::Earliest, Scheduler::PostDominator] {
-            self.check(&flat, scheduler, || format!("under {scheduler:?}, the layout changed\n{module}"));
+            self.check(&flat, scheduler, || {
+                format!("under {scheduler:?}, the layout changed\n{module}")
+            });
         }
         let again = Runner::structurize(flat, &options, &mut report).map(|runner| runner.module);
         let again = again.unwrap_or_else(|| panic!("{:?} in\n{module}", report.diagnostics));
-        self.check(&again, Scheduler::Earliest, || format!("structurizing made\n{module}\ninto\n{again}"));
+        self.check(&again, Scheduler::Earliest, || {
+            format!("structurizing made\n{module}\ninto\n{again}")
+        });
     }
 
-    fn check<B: Body>(&self, module: &Module<B>, scheduler: Scheduler, context: impl Fn() -> String) {
+    fn check<B: Body>(
+        &self,
+        module: &Module<B>,
+        scheduler: Scheduler,
+        context: impl Fn() -> String,
+    ) {
         let types = &module.functions[self.function].results;
-        for Trial { args, resources, expected } in &self.trials {
+        for Trial {
+            args,
+            resources,
+            expected,
+        } in &self.trials
+        {
             let mut outcome = run(module, self.function, args, resources, scheduler);
             if let (Ok(outcome), false) = (&mut outcome, self.is_exact) {
                 for (lane, meant) in outcome.lanes.iter_mut().zip(&expected.lanes) {
@@ -134,19 +187,35 @@ fn run<B: Body>(
     scheduler: Scheduler,
 ) -> Result<Outcome, String> {
     let mut resources = resources.clone();
-    let options = interpret::Options { wave_size: 4, scheduler, step_limit: 50_000, trace: false };
-    let execution =
-        interpret::call(module, function, args, &mut resources, options).map_err(|error| error.message)?;
+    let options = interpret::Options {
+        wave_size: 4,
+        scheduler,
+        step_limit: 50_000,
+        trace: false,
+    };
+    let execution = interpret::call(module, function, args, &mut resources, options)
+        .map_err(|error| error.message)?;
     match execution.hazards.first() {
         Some(hazard) => Err(hazard.message.clone()),
-        None => Ok(Outcome { lanes: execution.lanes, buffers: resources.buffers }),
+        None => Ok(Outcome {
+            lanes: execution.lanes,
+            buffers: resources.buffers,
+        }),
     }
 }
 
 /// Mostly small numbers, so that tests go both ways, and otherwise awkward ones.
 fn argument(rng: &mut Rng, ty: Type, is_exact: bool) -> u64 {
     if ty.is_float() {
-        let awkward = [-0.0, f64::NAN, f64::INFINITY, f64::NEG_INFINITY, 0.1, 1e4, 1e-3];
+        let awkward = [
+            -0.0,
+            f64::NAN,
+            f64::INFINITY,
+            f64::NEG_INFINITY,
+            0.1,
+            1e4,
+            1e-3,
+        ];
         let number = match rng.choice(awkward) {
             Some(number) if is_exact && rng.u8(..3) == 0 => number,
             _ => f64::from(rng.i8(-16..=16)) / 4.0,
@@ -175,14 +244,27 @@ pub fn assign_registers(module: &mut Module) {
 /// A buffer of small numbers for each register. Samplers stay unbound.
 fn resources(module: &Module, rng: &mut Rng) -> Resources {
     let mut resources = Resources::default();
-    let buffers =
-        module.interface.resources.values().filter(|resource| resource.ty.class != ResourceClass::Sampler);
+    let buffers = module
+        .interface
+        .resources
+        .values()
+        .filter(|resource| resource.ty.class != ResourceClass::Sampler);
     for resource in buffers {
         for register in 0..resource.count {
-            let place = Place::Register { space: resource.space.expect("it has been assigned"), register };
-            resources.bindings.insert((resource.ty.class, place), resources.buffers.len());
+            let place = Place::Register {
+                space: resource.space.expect("it has been assigned"),
+                register,
+            };
+            resources
+                .bindings
+                .insert((resource.ty.class, place), resources.buffers.len());
             let bytes = (0..80).flat_map(|_| rng.u32(..4).to_le_bytes()).collect();
-            resources.buffers.push(Buffer { bytes, channel_size: 4, channels: 1, ..Buffer::default() });
+            resources.buffers.push(Buffer {
+                bytes,
+                channel_size: 4,
+                channels: 1,
+                ..Buffer::default()
+            });
         }
     }
     resources

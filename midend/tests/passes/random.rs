@@ -30,8 +30,8 @@ Store %array, 3, 3
 
 const INTEGERS: [Type; 3] = [Type::I32, Type::I16, Type::I64];
 const ARITHMETIC: [&str; 18] = [
-    "Add", "Add", "Add", "Sub", "Sub", "Mul", "And", "And", "Or", "Xor", "UDiv", "SDiv", "URem", "SRem",
-    "UMin", "UMax", "SMin", "SMax",
+    "Add", "Add", "Add", "Sub", "Sub", "Mul", "And", "And", "Or", "Xor", "UDiv", "SDiv", "URem",
+    "SRem", "UMin", "UMax", "SMin", "SMax",
 ];
 
 /// An instruction with one result, apart from its name.
@@ -56,7 +56,9 @@ struct Generator {
 }
 
 pub fn program(seed: u64) -> String {
-    let visible = ["%a", "%b", "%lane", "%first", "%second"].map(|name| (name.to_owned(), Type::I32)).into();
+    let visible = ["%a", "%b", "%lane", "%first", "%second"]
+        .map(|name| (name.to_owned(), Type::I32))
+        .into();
     let rng = Rng::with_seed(seed);
     let mut generator = Generator {
         rng,
@@ -104,7 +106,22 @@ impl Generator {
             return self.rng.bool().to_string();
         }
         let top = ty.mask() >> 1;
-        let bits = self.pick(&[0, 1, 1, 2, 3, 4, 7, 8, 12, 255, top, top + 1, ty.mask(), ty.mask() - 3]);
+        let bits = self.pick(&[
+            0,
+            1,
+            1,
+            2,
+            3,
+            4,
+            7,
+            8,
+            12,
+            255,
+            top,
+            top + 1,
+            ty.mask(),
+            ty.mask() - 3,
+        ]);
         format!("{bits}:{ty}")
     }
 
@@ -113,13 +130,19 @@ impl Generator {
         let mut newest_first = self.visible.iter().rev().filter(|(_, other)| *other == ty);
         match newest_first.find(|_| self.rng.u8(..5) < 2) {
             Some((name, _)) => name.clone(),
-            None if ty == Type::I32 => self.pick(&["%a", "%b", "%lane", "%first", "%second"]).into(),
+            None if ty == Type::I32 => self
+                .pick(&["%a", "%b", "%lane", "%first", "%second"])
+                .into(),
             None => self.constant(ty),
         }
     }
 
     fn operand(&mut self, ty: Type) -> String {
-        if self.rng.u8(..5) < 2 { self.constant(ty) } else { self.value(ty) }
+        if self.rng.u8(..5) < 2 {
+            self.constant(ty)
+        } else {
+            self.value(ty)
+        }
     }
 
     fn below(&mut self, ty: Type, limit: u32) -> String {
@@ -133,7 +156,11 @@ impl Generator {
     fn condition(&mut self) -> String {
         let ty = self.pick(&[Type::I32, Type::I32, Type::I32, Type::I16, Type::I64]);
         let (predicate, _) = self.pick(&IntPredicate::ALL);
-        let left = if ty == Type::I32 && self.rng.bool() { "%first".into() } else { self.value(ty) };
+        let left = if ty == Type::I32 && self.rng.bool() {
+            "%first".into()
+        } else {
+            self.value(ty)
+        };
         let right = self.operand(ty);
         self.emit(Type::I1, &format!("ICmp({predicate:?})"), &[&left, &right])
     }
@@ -157,13 +184,24 @@ impl Generator {
             2..=4 => {
                 let others: Vec<_> = INTEGERS.into_iter().filter(|&to| to != ty).collect();
                 let to = self.pick(&others);
-                let op = if to.bits() < ty.bits() { "Trunc" } else { self.pick(&["ZExt", "SExt"]) };
+                let op = if to.bits() < ty.bits() {
+                    "Trunc"
+                } else {
+                    self.pick(&["ZExt", "SExt"])
+                };
                 self.emit(to, op, &[&value]);
             }
             _ => {
-                let op =
-                    if ty == Type::I1 { self.pick(&["And", "Or", "Xor"]) } else { self.pick(&ARITHMETIC) };
-                let operands = if self.rng.u8(..4) == 0 { [&*other, &value] } else { [&*value, &other] };
+                let op = if ty == Type::I1 {
+                    self.pick(&["And", "Or", "Xor"])
+                } else {
+                    self.pick(&ARITHMETIC)
+                };
+                let operands = if self.rng.u8(..4) == 0 {
+                    [&*other, &value]
+                } else {
+                    [&*value, &other]
+                };
                 self.emit(ty, op, &operands);
             }
         }
@@ -181,7 +219,11 @@ impl Generator {
             _ => {
                 let bytes = self.emit(Type::I32, "Shl", &[&index, "2"]);
                 let offset = self.emit(Type::I32, "Add", &["%own_bytes", &bytes]);
-                ("RawLoad", "RawStore", vec!["%out".into(), offset, "_".into()])
+                (
+                    "RawLoad",
+                    "RawStore",
+                    vec!["%out".into(), offset, "_".into()],
+                )
             }
         };
         let address: Vec<&str> = address.iter().map(String::as_str).collect();
@@ -199,14 +241,27 @@ impl Generator {
         let is_visible = |operand: &String| {
             !operand.starts_with("%x") || self.visible.iter().any(|(name, _)| name == operand)
         };
-        let mut usable = self.history.iter().rev().filter(|earlier| earlier.operands.iter().all(is_visible));
-        let Some(Expression { ty, op, mut operands }) = usable.find(|_| self.rng.bool()).cloned() else {
+        let mut usable = self
+            .history
+            .iter()
+            .rev()
+            .filter(|earlier| earlier.operands.iter().all(is_visible));
+        let Some(Expression {
+            ty,
+            op,
+            mut operands,
+        }) = usable.find(|_| self.rng.bool()).cloned()
+        else {
             return;
         };
         if op.starts_with("Wave") && self.rng.bool() {
             operands[0] = self.value(ty);
         }
-        self.emit(ty, &op, &operands.iter().map(String::as_str).collect::<Vec<_>>());
+        self.emit(
+            ty,
+            &op,
+            &operands.iter().map(String::as_str).collect::<Vec<_>>(),
+        );
     }
 
     /// A value that depends on all those that are visible from `first` on.
@@ -214,8 +269,13 @@ impl Generator {
         let mut sum = self.value(Type::I32);
         for (name, ty) in self.visible.split_off(first) {
             let word = self.fresh();
-            let op = [(Type::I64, "Trunc"), (Type::I32, "Bitcast")].into_iter().find(|&(from, _)| from == ty);
-            self.line(format!("{word}: i32 = {} {name}", op.map_or("ZExt", |(_, op)| op)));
+            let op = [(Type::I64, "Trunc"), (Type::I32, "Bitcast")]
+                .into_iter()
+                .find(|&(from, _)| from == ty);
+            self.line(format!(
+                "{word}: i32 = {} {name}",
+                op.map_or("ZExt", |(_, op)| op)
+            ));
             let next = self.fresh();
             self.line(format!("{next} = UMad {sum}, 31, {word}"));
             sum = next;
@@ -254,7 +314,9 @@ impl Generator {
             }
             1 => {
                 let selector = self.below(Type::I32, 4);
-                self.line(format!("{result}: i32 = Switch @{label} {selector} case 0 {{"));
+                self.line(format!(
+                    "{result}: i32 = Switch @{label} {selector} case 0 {{"
+                ));
                 self.arm();
                 self.line("} case 1, 3 {".into());
                 self.arm();
@@ -279,14 +341,21 @@ impl Generator {
         let limit = self.below(Type::I32, 4);
         let initial = self.operand(Type::I32);
         let [counter, carried, stays, next] = std::array::from_fn(|_| self.fresh());
-        self.line(format!("{result}: i32 = Loop @{label} 0, {initial} as {counter}: i32, {carried}: i32 {{"));
+        self.line(format!(
+            "{result}: i32 = Loop @{label} 0, {initial} as {counter}: i32, {carried}: i32 {{"
+        ));
         self.line(format!("{stays} = ICmp(Ult) {counter}, {limit}"));
-        self.line(format!("If @test {stays} {{}} else {{ Exit @{label} {carried} }}"));
+        self.line(format!(
+            "If @test {stays} {{}} else {{ Exit @{label} {carried} }}"
+        ));
         let outer = self.visible.len();
-        self.visible.extend([(counter.clone(), Type::I32), (carried, Type::I32)]);
+        self.visible
+            .extend([(counter.clone(), Type::I32), (carried, Type::I32)]);
         let passed = self.code();
         self.visible.truncate(outer);
-        self.line(format!("{next} = Add {counter}, 1\nRepeat {next}, {passed}"));
+        self.line(format!(
+            "{next} = Add {counter}, 1\nRepeat {next}, {passed}"
+        ));
     }
 
     fn statements(&mut self, count: usize) {
@@ -318,8 +387,10 @@ impl Generator {
 /// `SHADERC_TREES` sets the number of programs.
 #[test]
 fn passes_keep_what_random_trees_do() {
-    let names =
-        ["promote", "unroll", "arrays", "nest", "simplify", "forward", "rotate", "hoist", "flatten", "chain"];
+    let names = [
+        "promote", "unroll", "arrays", "nest", "simplify", "forward", "rotate", "hoist", "flatten",
+        "chain",
+    ];
     let count = std::env::var("SHADERC_TREES").map_or(300, |count| count.parse().unwrap());
     for seed in 0..count {
         println!("seed {seed}");

@@ -46,17 +46,33 @@ fn mistakes_are_located() {
     for (text, place, message) in [
         ("fn f() { Jump }", "Jump", "there is no such op"),
         ("fn f() { Return %x }", "%x", "no value has this name"),
-        ("fn f() { Exit @1 }", "@1", "the label of an enclosing scope"),
-        ("fn f() { %h = Handle(res0) 0 }", "Handle", "nothing that it names"),
+        (
+            "fn f() { Exit @1 }",
+            "@1",
+            "the label of an enclosing scope",
+        ),
+        (
+            "fn f() { %h = Handle(res0) 0 }",
+            "Handle",
+            "nothing that it names",
+        ),
         ("fn f() { %x: float = Add 1, 2 }", "%x", "has type i32"),
         ("fn f() { %x, %y = Add 1, 2 }", "%y", "no such result"),
         ("fn f() { Return 256:i8 }", "256", "fits its type"),
-        ("fn g(i32)\nfn f() { Call(g) 1.0 }", "Call", "not the arguments"),
+        (
+            "fn g(i32)\nfn f() { Call(g) 1.0 }",
+            "Call",
+            "not the arguments",
+        ),
         ("fn f()\nfn f()", "f", "declared twice"),
         ("fn f() { If @1 true { }", "{", "never closed"),
     ] {
         let error = ir::parse(text, 1).expect_err(text);
         assert!(error.message.contains(message), "{text}: {}", error.message);
-        assert_eq!(&text[error.span.start as usize - 1..error.span.end as usize - 1], place, "{text}");
+        assert_eq!(
+            &text[error.span.start as usize - 1..error.span.end as usize - 1],
+            place,
+            "{text}"
+        );
     }
 }

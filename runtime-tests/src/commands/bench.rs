@@ -40,21 +40,35 @@ pub struct Bench {
 impl Bench {
     pub fn execute(self) -> Result<bool> {
         let folder = tempfile::tempdir()?;
-        let (mut jobs, pool) = (self.jobs(folder.path())?, self.subject.pool(None, None)?);
-        let sources = jobs.iter().flat_map(|(name, job)| job.files().into_iter().chain([name.into()]));
+        let mut jobs = self.jobs(folder.path())?;
+        let pool = self.subject.pool(None, None)?;
+        let sources = jobs
+            .iter()
+            .flat_map(|(name, job)| job.files().into_iter().chain([name.into()]));
         report::check_destinations(&Vec::from_iter(&self.chart), || {
             sources.chain(self.paths.clone()).collect()
         })?;
-        let (count, rival) = (jobs.len(), Rival::of(&jobs.first().context("there are no jobs")?.1));
-        ensure!(jobs.iter().all(|(_, job)| Rival::of(job) == rival), "time one language at a time");
+        let count = jobs.len();
+        let rival = Rival::of(&jobs.first().context("there are no jobs")?.1);
+        ensure!(
+            jobs.iter().all(|(_, job)| Rival::of(job) == rival),
+            "time one language at a time"
+        );
         if rival == Rival::Mesa {
             let mut survives = pool
-                .map(&jobs.iter().map(|(_, job)| Screening(job.clone())).collect::<Vec<_>>())?
+                .map(
+                    &jobs
+                        .iter()
+                        .map(|(_, job)| Screening(job.clone()))
+                        .collect::<Vec<_>>(),
+                )?
                 .into_iter();
             jobs.retain(|_| survives.next() == Some(true));
         }
-        let (tools, rival) = (Tools::new(pool.settings), rival.name());
-        let (mut timings, mut timed_jobs) = (Vec::new(), Vec::new());
+        let tools = Tools::new(pool.settings);
+        let rival = rival.name();
+        let mut timings = Vec::new();
+        let mut timed_jobs = Vec::new();
         for (name, job) in jobs.iter().progress() {
             if let Some(times) = self.time(job, &tools)? {
                 timings.push((times, name));
@@ -63,16 +77,28 @@ impl Bench {
         }
         ensure!(!timings.is_empty(), "no job is compiled by both compilers");
         let left_out = count - timings.len();
-        println!("{} jobs, and {left_out} left out that one compiler refuses", timings.len());
-        println!("{:<14}{:>10}{:>10}{:>10}{:>10}", "milliseconds", "total", "median", "90th", "slowest");
+        println!(
+            "{} jobs, and {left_out} left out that one compiler refuses",
+            timings.len()
+        );
+        println!(
+            "{:<14}{:>10}{:>10}{:>10}{:>10}",
+            "milliseconds", "total", "median", "90th", "slowest"
+        );
         let mut totals = [0.0; 2];
-        for (column, name) in [self.subject.title(), rival.to_owned()].into_iter().enumerate() {
+        for (column, name) in [self.subject.title(), rival.to_owned()]
+            .into_iter()
+            .enumerate()
+        {
             let mut times: Vec<f64> = timings.iter().map(|(times, _)| times[column]).collect();
             times.sort_by(f64::total_cmp);
             totals[column] = times.iter().sum();
             let [median, high, slowest] =
                 [50, 90, 100].map(|percent| times[(times.len() - 1) * percent / 100]);
-            println!("{name:<14}{:>10.1}{median:>10.3}{high:>10.3}{slowest:>10.3}", totals[column]);
+            println!(
+                "{name:<14}{:>10.1}{median:>10.3}{high:>10.3}{slowest:>10.3}",
+                totals[column]
+            );
         }
         let ratio = |[ours, theirs]: [f64; 2]| theirs / ours;
         let mean = geometric_mean(timings.iter().map(|(times, _)| ratio(*times)));
@@ -86,12 +112,18 @@ impl Bench {
         }
         if let Some(program) = &self.batch {
             let time = self.time_batch(program, &timed_jobs, folder.path())?;
-            println!("as one batch: {time:.1} ms, and {rival} takes {:.1} times as long", totals[1] / time);
+            println!(
+                "as one batch: {time:.1} ms, and {rival} takes {:.1} times as long",
+                totals[1] / time
+            );
         }
         if let Some(path) = &self.chart {
             report::save(
                 path,
-                &report::chart(timings.iter().map(|(times, _)| *times), &self.subject.title()),
+                &report::chart(
+                    timings.iter().map(|(times, _)| *times),
+                    &self.subject.title(),
+                ),
             )?;
         }
         Ok(true)
@@ -102,16 +134,19 @@ impl Bench {
         let mut manifest = String::new();
         for (index, job) in jobs.iter().enumerate() {
             // The manifest's paths are relative to its own folder.
-            let absolute = |path: &Path| std::path::absolute(path).map(|path| path.display().to_string());
+            let absolute =
+                |path: &Path| std::path::absolute(path).map(|path| path.display().to_string());
             let mut flags = job.with(&self.subject.flags).flags;
             for at in 1..flags.len() {
                 if flags[at - 1] == "-I" {
                     flags[at] = absolute(flags[at].as_ref())?;
                 }
             }
-            let (file, flags) = (serde_json::json!(absolute(&job.file)?), serde_json::json!(flags));
-            manifest +=
-                &format!("[[shader]]\nfile = {file}\nargs = {flags}\noutput = \"out/{index}.dxil\"\n");
+            let file = serde_json::json!(absolute(&job.file)?);
+            let flags = serde_json::json!(flags);
+            manifest += &format!(
+                "[[shader]]\nfile = {file}\nargs = {flags}\noutput = \"out/{index}.dxil\"\n"
+            );
         }
         let path = folder.join("shaders.toml");
         std::fs::write(&path, manifest)?;
@@ -119,20 +154,27 @@ impl Bench {
         for _ in 0..self.repeat {
             _ = std::fs::remove_dir_all(folder.join("out"));
             let start = Instant::now();
-            let run = Command::new(program).arg("build").arg(&path).args(["-j", "1", "--no-cache"]).output();
+            let run = Command::new(program)
+                .arg("build")
+                .arg(&path)
+                .args(["-j", "1", "--no-cache"])
+                .output();
             best = best.min(start.elapsed().as_secs_f64() * 1000.0);
             let run = run.with_context(|| format!("cannot run {}", program.display()))?;
-            ensure!(run.status.success(), "the batch failed\n{}", String::from_utf8_lossy(&run.stderr));
+            ensure!(
+                run.status.success(),
+                "the batch failed\n{}",
+                String::from_utf8_lossy(&run.stderr)
+            );
         }
         Ok(best)
     }
 
     fn jobs(&self, folder: &Path) -> Result<Vec<(String, Job)>> {
-        let (lists, tests): (Vec<_>, Vec<_>) = self
-            .paths
-            .iter()
-            .cloned()
-            .partition(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
+        let (lists, tests): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(|path| {
+            path.extension()
+                .is_some_and(|extension| extension == "jsonl")
+        });
         let mut jobs = Vec::new();
         for list in lists {
             let wanted = corpus::read(&list)?
@@ -144,7 +186,11 @@ impl Bench {
             let folder = folder.join(index.to_string());
             std::fs::create_dir(&folder)?;
             let case = testcase::Case::parse(&test.text).with_context(|| test.name.clone())?;
-            jobs.extend(suite::unpack(&case, &folder)?.into_iter().map(|job| (test.name.clone(), job)));
+            jobs.extend(
+                suite::unpack(&case, &folder)?
+                    .into_iter()
+                    .map(|job| (test.name.clone(), job)),
+            );
         }
         Ok(jobs)
     }
@@ -152,7 +198,9 @@ impl Bench {
     /// Each compiler's best time in milliseconds, reading the files included, unless either refuses the job.
     fn time(&self, job: &Job, tools: &Tools) -> Result<Option<[f64; 2]>> {
         let compilers: [&dyn Fn() -> Result<bool>; 2] =
-            [&|| Ok(tools.compile(job)?.is_ok()), &|| Rival::of(job).compile(job, tools)];
+            [&|| Ok(tools.compile(job)?.is_ok()), &|| {
+                Rival::of(job).compile(job, tools)
+            }];
         let mut best = [f64::INFINITY; 2];
         for (compile, best) in compilers.into_iter().zip(&mut best) {
             for _ in 0..self.repeat {

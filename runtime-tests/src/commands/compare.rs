@@ -27,14 +27,38 @@ impl Compare {
     pub fn execute(self) -> Result<bool> {
         let mut jobs = self.selection.jobs()?;
         let sources = jobs.iter().flat_map(|listed| listed.job().files());
-        self.reporting.check(|| sources.chain([self.selection.list.clone()]).collect())?;
-        jobs.retain(|listed| listed.expect == Expect::Ok && matches!(&*listed.stage, "cs" | "vs" | "ps"));
-        if jobs.iter().all(|listed| Language::of(&listed.job()).is_some()) {
-            let trials: Vec<_> =
-                jobs.iter().map(|listed| DirectTrial { job: listed.job(), seed: self.seed }).collect();
-            return self.reporting.run(&self.subject, &self.target, &trials, |trial| trial.job.to_string());
+        self.reporting
+            .check(|| sources.chain([self.selection.list.clone()]).collect())?;
+        jobs.retain(|listed| {
+            listed.expect == Expect::Ok && matches!(&*listed.stage, "cs" | "vs" | "ps")
+        });
+        if jobs
+            .iter()
+            .all(|listed| Language::of(&listed.job()).is_some())
+        {
+            let trials: Vec<_> = jobs
+                .iter()
+                .map(|listed| DirectTrial {
+                    job: listed.job(),
+                    seed: self.seed,
+                })
+                .collect();
+            return self
+                .reporting
+                .run(&self.subject, &self.target, &trials, |trial| {
+                    trial.job.to_string()
+                });
         }
-        let trials: Vec<_> = jobs.iter().map(|listed| Trial { job: listed.job(), seed: self.seed }).collect();
-        self.reporting.run(&self.subject, &self.target, &trials, |trial| trial.job.to_string())
+        let trials: Vec<_> = jobs
+            .iter()
+            .map(|listed| Trial {
+                job: listed.job(),
+                seed: self.seed,
+            })
+            .collect();
+        self.reporting
+            .run(&self.subject, &self.target, &trials, |trial| {
+                trial.job.to_string()
+            })
     }
 }

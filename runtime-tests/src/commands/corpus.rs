@@ -43,11 +43,17 @@ struct Tally {
 
 impl Corpus {
     pub fn execute(self) -> Result<bool> {
-        let check = |listed| Check { listed, compares: self.compare };
+        let check = |listed| Check {
+            listed,
+            compares: self.compare,
+        };
         let checks: Vec<_> = self.selection.jobs()?.into_iter().map(check).collect();
         let verdicts = self.subject.pool(None, None)?.map(&checks)?;
         let mut tally = Tally::default();
-        checks.iter().zip(verdicts).for_each(|(check, verdict)| tally.add(&check.listed, verdict));
+        checks
+            .iter()
+            .zip(verdicts)
+            .for_each(|(check, verdict)| tally.add(&check.listed, verdict));
         tally.print(self.show);
         match Vkd3d::find() {
             Ok(vkd3d) => println!("translator: {}", vkd3d.title()?),
@@ -67,29 +73,58 @@ impl Tally {
     }
 
     fn fail(&mut self, kind: String, listed: &Listed, detail: &str) {
-        let detail: String =
-            detail.lines().take(4).map(|line| format!("\n            {line:.200}")).collect();
-        self.failures.entry(kind).or_default().push(format!("{}{detail}", listed.job()));
+        let detail: String = detail
+            .lines()
+            .take(4)
+            .map(|line| format!("\n            {line:.200}"))
+            .collect();
+        self.failures
+            .entry(kind)
+            .or_default()
+            .push(format!("{}{detail}", listed.job()));
     }
 
     fn add(&mut self, listed: &Listed, verdict: Verdict) {
         self.count("without a crash", !matches!(verdict, Verdict::Crashed(_)));
         if listed.expect == Expect::Ok {
             let is_valid = matches!(verdict, Verdict::Valid { .. });
-            let names = [Some("all"), Some(&*listed.stage), listed.sample.then_some("samples")];
-            names.iter().flatten().for_each(|name| self.count(format!("valid: {name}"), is_valid));
+            let names = [
+                Some("all"),
+                Some(&*listed.stage),
+                listed.sample.then_some("samples"),
+            ];
+            names
+                .iter()
+                .flatten()
+                .for_each(|name| self.count(format!("valid: {name}"), is_valid));
         } else {
-            let line = if let Verdict::Refused(_, line) = verdict { line } else { None };
+            let line = if let Verdict::Refused(_, line) = verdict {
+                line
+            } else {
+                None
+            };
             self.count("refused: with a location", line.is_some());
             self.count(
                 "refused: at DXC's line",
                 line.is_some() && listed.dxc_error_line.is_none_or(|dxc| line == Some(dxc)),
             );
         }
-        let expected = format!("DXC, at line {}: {}", listed.dxc_error_line.unwrap_or(0), listed.dxc_error);
+        let expected = format!(
+            "DXC, at line {}: {}",
+            listed.dxc_error_line.unwrap_or(0),
+            listed.dxc_error
+        );
         match (listed.expect, verdict) {
-            (_, Verdict::Crashed(cause)) => self.fail(format!("crashed: {}", gist(&cause)), listed, &cause),
-            (Expect::Ok, Verdict::Valid { comparison, translation }) => {
+            (_, Verdict::Crashed(cause)) => {
+                self.fail(format!("crashed: {}", gist(&cause)), listed, &cause)
+            }
+            (
+                Expect::Ok,
+                Verdict::Valid {
+                    comparison,
+                    translation,
+                },
+            ) => {
                 if let Some(comparison) = comparison {
                     self.add_comparison(listed, comparison);
                 }
@@ -129,7 +164,11 @@ impl Tally {
             Translation::Done => self.count(TRANSLATED, true),
             Translation::Refused(reasons) => {
                 self.count(TRANSLATED, false);
-                self.fail(format!("refused by vkd3d: {}", gist(&reasons)), listed, &reasons);
+                self.fail(
+                    format!("refused by vkd3d: {}", gist(&reasons)),
+                    listed,
+                    &reasons,
+                );
             }
             Translation::Beyond => {}
         }
@@ -138,23 +177,34 @@ impl Tally {
     fn add_comparison(
         &mut self,
         listed: &Listed,
-        Comparison { differences, operations: [ours, theirs] }: Comparison,
+        Comparison {
+            differences,
+            operations: [ours, theirs],
+        }: Comparison,
     ) {
         if listed.stage != "lib" {
-            let differs = |aspect| differences.iter().any(|(differing, _)| *differing == aspect);
+            let differs = |aspect| {
+                differences
+                    .iter()
+                    .any(|(differing, _)| *differing == aspect)
+            };
             Aspect::ALL
                 .into_iter()
                 .for_each(|aspect| self.count(format!("as DXC: {aspect:?}"), !differs(aspect)));
-            let is_same =
-                ![Aspect::Signatures, Aspect::RootSignature, Aspect::Bindings].into_iter().any(differs);
+            let is_same = ![Aspect::Signatures, Aspect::RootSignature, Aspect::Bindings]
+                .into_iter()
+                .any(differs);
             self.count("as DXC: the whole interface", is_same);
-            differences
-                .iter()
-                .for_each(|(aspect, detail)| self.fail(format!("unlike DXC: {aspect:?}"), listed, detail));
+            differences.iter().for_each(|(aspect, detail)| {
+                self.fail(format!("unlike DXC: {aspect:?}"), listed, detail)
+            });
         } else {
-            let difference = differences.iter().find(|(aspect, _)| *aspect == Aspect::Reflection);
+            let difference = differences
+                .iter()
+                .find(|(aspect, _)| *aspect == Aspect::Reflection);
             self.count("as DXC: a library's reflection", difference.is_none());
-            difference.inspect(|(_, detail)| self.fail("unlike DXC: a library".into(), listed, detail));
+            difference
+                .inspect(|(_, detail)| self.fail("unlike DXC: a library".into(), listed, detail));
         }
         if theirs >= FEWEST_OPERATIONS {
             let ratio = ours.max(1) as f64 / theirs as f64;
@@ -174,7 +224,9 @@ impl Tally {
         failures.sort_by_key(|(_, jobs)| jobs.len());
         for (kind, jobs) in failures {
             println!("{:>5} {kind}", jobs.len());
-            jobs.iter().take(show).for_each(|job| println!("        {job}"));
+            jobs.iter()
+                .take(show)
+                .for_each(|job| println!("        {job}"));
         }
         for (stage, ratios) in &mut self.ratios {
             ratios.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -188,23 +240,33 @@ impl Tally {
             above.for_each(|(ratio, job)| println!("        {ratio:.2} {job}"));
         }
         for (name, (passed, tried)) in &self.counts {
-            println!("{passed:>5} of {tried:<5} {:>5.1}%  {name}", 100.0 * *passed as f64 / *tried as f64);
+            println!(
+                "{passed:>5} of {tried:<5} {:>5.1}%  {name}",
+                100.0 * *passed as f64 / *tried as f64
+            );
         }
     }
 
     fn meets_floors(&self, path: &Path) -> Result<bool> {
         let text = crate::read_text(path)?;
         // How many jobs vkd3d takes depends on its version, so the floor there is every job that it takes from DXC.
-        let mut holds = self.counts.get(TRANSLATED).is_none_or(|(passed, tried)| passed == tried);
+        let mut holds = self
+            .counts
+            .get(TRANSLATED)
+            .is_none_or(|(passed, tried)| passed == tried);
         if !holds {
             println!("`{TRANSLATED}` is below 100%");
         }
-        for line in text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        for line in text
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        {
             let floor = line
                 .split_once(' ')
                 .and_then(|(floor, name)| Some((floor.parse::<usize>().ok()?, name.trim())));
-            let (floor, name) =
-                floor.with_context(|| format!("`{line}` in {} is not `COUNT NAME`", path.display()))?;
+            let (floor, name) = floor
+                .with_context(|| format!("`{line}` in {} is not `COUNT NAME`", path.display()))?;
             let count = self.counts.get(name).map_or(0, |count| count.0);
             if count < floor {
                 println!("`{name}` has dropped to {count}, below its floor of {floor}");

@@ -24,7 +24,11 @@ type Jobs<'a> = BTreeMap<&'a str, Vec<&'a Listed>>;
 
 impl Forms {
     pub fn execute(self) -> Result<bool> {
-        let jobs = self.selection.jobs()?.into_iter().filter(|job| job.expect == Expect::Ok);
+        let jobs = self
+            .selection
+            .jobs()?
+            .into_iter()
+            .filter(|job| job.expect == Expect::Ok);
         let tasks: Vec<_> = jobs.map(Census).collect();
         let replies = self.subject.pool(None, None)?.map(&tasks)?;
         let mut compared = Vec::new();
@@ -39,7 +43,10 @@ impl Forms {
                 }
             }
         }
-        ensure!(!compared.is_empty(), "no job gave a container with both compilers");
+        ensure!(
+            !compared.is_empty(),
+            "no job gave a container with both compilers"
+        );
 
         let known: BTreeSet<&String> = compared.iter().flat_map(|&(_, _, theirs)| theirs).collect();
         let mut universal = known.clone();
@@ -70,14 +77,31 @@ impl Forms {
     }
 
     /// Prints `differences`, and counts those that have no explanation.
-    fn list(&self, title: &str, differences: &Jobs, explanations: &[(&str, &str)]) -> Result<usize> {
-        let patterns = RegexSet::new(explanations.iter().map(|(pattern, _)| format!("^({pattern})$")))?;
+    fn list(
+        &self,
+        title: &str,
+        differences: &Jobs,
+        explanations: &[(&str, &str)],
+    ) -> Result<usize> {
+        let patterns = RegexSet::new(
+            explanations
+                .iter()
+                .map(|(pattern, _)| format!("^({pattern})$")),
+        )?;
         let mut unexplained = 0;
         for (form, jobs) in differences {
-            let reason = patterns.matches(form).iter().next().map(|index| explanations[index].1);
+            let reason = patterns
+                .matches(form)
+                .iter()
+                .next()
+                .map(|index| explanations[index].1);
             unexplained += usize::from(reason.is_none());
             if reason.is_none() || self.explained {
-                println!("{title} {form}\n    in {} jobs, such as {}", jobs.len(), jobs[0].job());
+                println!(
+                    "{title} {form}\n    in {} jobs, such as {}",
+                    jobs.len(),
+                    jobs[0].job()
+                );
             }
             if let Some(reason) = reason.filter(|_| self.explained) {
                 println!("    {reason}");

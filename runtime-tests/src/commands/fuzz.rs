@@ -53,22 +53,43 @@ impl Fuzz {
     pub fn execute(self) -> Result<bool> {
         let (_, pools) = self.target.pools(&self.subject)?;
         let all_seeds = u64::from(self.seed)..u64::from(self.seed) + u64::from(self.count);
-        let mut tally = Tally { uses: vec![0; Features::all().iter().count()], ..Tally::default() };
+        let mut tally = Tally {
+            uses: vec![0; Features::all().iter().count()],
+            ..Tally::default()
+        };
         for (turn, pool) in (0..).zip(&pools) {
             // A seed's wave size depends on the seed alone, so the pieces of a split run add up to the whole.
-            let seeds: Vec<u64> =
-                all_seeds.clone().filter(|seed| seed % pools.len() as u64 == turn).collect();
-            let attempts: Vec<_> =
-                seeds.iter().map(|&seed| Attempt::Generated { seed, target: target_of(pool) }).collect();
-            pool.run(&attempts, |index, verdict, _| tally.add(seeds[index], verdict, pool))?;
+            let seeds: Vec<u64> = all_seeds
+                .clone()
+                .filter(|seed| seed % pools.len() as u64 == turn)
+                .collect();
+            let attempts: Vec<_> = seeds
+                .iter()
+                .map(|&seed| Attempt::Generated {
+                    seed,
+                    target: target_of(pool),
+                })
+                .collect();
+            pool.run(&attempts, |index, verdict, _| {
+                tally.add(seeds[index], verdict, pool)
+            })?;
         }
         if self.features {
             for ((name, _), uses) in Features::all().iter_names().zip(&tally.uses) {
                 println!("{uses:8}  {}", name.to_lowercase().replace('_', " "));
             }
         }
-        let Tally { passed, skipped, mut failures, .. } = tally;
-        println!("{} programs: {passed} passed, {} failed, {skipped} skipped", self.count, failures.len());
+        let Tally {
+            passed,
+            skipped,
+            mut failures,
+            ..
+        } = tally;
+        println!(
+            "{} programs: {passed} passed, {} failed, {skipped} skipped",
+            self.count,
+            failures.len()
+        );
         // Wrong values matter more than crashes.
         failures.sort_by_key(|failure| (!failure.has_wrong_values(), failure.seed));
         for failure in failures.iter().take(self.reduce) {
@@ -77,20 +98,36 @@ impl Fuzz {
         Ok(failures.is_empty())
     }
 
-    fn save_reduced(&self, Failure { seed, outcome, pool }: &Failure) -> Result<()> {
+    fn save_reduced(
+        &self,
+        Failure {
+            seed,
+            outcome,
+            pool,
+        }: &Failure,
+    ) -> Result<()> {
         let target = target_of(pool);
         let text = fuzz::reduce(*seed, target, outcome, pool)?;
-        let path = self.output.join(format!("fuzz-{seed}-wave-{}.test", target.lanes()));
+        let path = self
+            .output
+            .join(format!("fuzz-{seed}-wave-{}.test", target.lanes()));
         std::fs::create_dir_all(&self.output)?;
         report::save(&path, &text)?;
-        println!("\n{}:\n{}", path.display(), testcase::Case::parse(&text)?.sections[0].text);
+        println!(
+            "\n{}:\n{}",
+            path.display(),
+            testcase::Case::parse(&text)?.sections[0].text
+        );
         Ok(())
     }
 }
 
 fn target_of(pool: &Pool) -> fuzz::Target {
     let is_device = pool.settings.adapter.as_deref() != Some(INTERPRETER);
-    fuzz::Target { wave_size: pool.settings.wave_size, is_device }
+    fuzz::Target {
+        wave_size: pool.settings.wave_size,
+        is_device,
+    }
 }
 
 impl Failure<'_> {
@@ -108,14 +145,22 @@ impl<'a> Tally<'a> {
             }
             return;
         }
-        let entry =
-            Entry { name: format!("seed {seed}"), wave_size: pool.settings.wave_size, seconds: 0.0, outcome };
+        let entry = Entry {
+            name: format!("seed {seed}"),
+            wave_size: pool.settings.wave_size,
+            seconds: 0.0,
+            outcome,
+        };
         for line in entry.to_string().lines().take(2) {
             println!("{line}");
         }
         match entry.outcome {
             Outcome::Skipped { .. } => self.skipped += 1,
-            outcome => self.failures.push(Failure { seed, outcome, pool }),
+            outcome => self.failures.push(Failure {
+                seed,
+                outcome,
+                pool,
+            }),
         }
     }
 }

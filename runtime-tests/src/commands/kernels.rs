@@ -40,7 +40,10 @@ impl Kernels {
         let tools = Tools::new(self.subject.pool(adapter, None)?.settings);
         println!("{}", Timing::heading(&self.subject.title()));
         for file in &self.files {
-            println!("{}", time(file, self.repeat, &tools).with_context(|| file.display().to_string())?);
+            println!(
+                "{}",
+                time(file, self.repeat, &tools).with_context(|| file.display().to_string())?
+            );
         }
         Ok(true)
     }
@@ -48,10 +51,16 @@ impl Kernels {
 
 pub fn time(file: &Path, repeat: u32, tools: &Tools) -> Result<Timing> {
     ensure!(
-        !matches!(tools.settings.adapter.as_deref(), Some(INTERPRETER | vkd3d::ADAPTER)),
+        !matches!(
+            tools.settings.adapter.as_deref(),
+            Some(INTERPRETER | vkd3d::ADAPTER)
+        ),
         Unsupported::new("kernels are timed only on an adapter of wgpu's")
     );
-    let job = Job { file: file.to_owned(), flags: vec!["-T".into(), "cs_6_6".into()] };
+    let job = Job {
+        file: file.to_owned(),
+        flags: vec!["-T".into(), "cs_6_6".into()],
+    };
     let dxc = tools.dxc()?;
     let gpu = tools.gpu()?;
     let start = pipeline();
@@ -65,7 +74,10 @@ pub fn time(file: &Path, repeat: u32, tools: &Tools) -> Result<Timing> {
     let wrong = differences(&results[0], &results[1]).len();
     ensure!(wrong == 0, "{wrong} values differ from DXC's");
 
-    let timers = [gpu.timer(&start, &shaders[0])?, gpu.timer(&start, &shaders[1])?];
+    let timers = [
+        gpu.timer(&start, &shaders[0])?,
+        gpu.timer(&start, &shaders[1])?,
+    ];
     let mut best = [Duration::MAX; 2];
     for _ in 0..repeat {
         for (timer, best) in timers.iter().zip(&mut best) {
@@ -73,13 +85,23 @@ pub fn time(file: &Path, repeat: u32, tools: &Tools) -> Result<Timing> {
         }
     }
     let [milliseconds, dxc_milliseconds] = best.map(|time| time.as_secs_f64() * 1e3);
-    let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    Ok(Timing { name, milliseconds, dxc_milliseconds })
+    let name = file
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned();
+    Ok(Timing {
+        name,
+        milliseconds,
+        dxc_milliseconds,
+    })
 }
 
 fn pipeline() -> Pipeline {
     let mut random = fastrand::Rng::with_seed(1);
-    let input = (0..WORDS).flat_map(|_| (1.0 + random.f32()).to_le_bytes()).collect();
+    let input = (0..WORDS)
+        .flat_map(|_| (1.0 + random.f32()).to_le_bytes())
+        .collect();
     let buffer = |name: &str, bytes| Buffer {
         name: name.to_owned(),
         format: Format::UInt32,
@@ -89,12 +111,24 @@ fn pipeline() -> Pipeline {
         counters: Vec::new(),
         extent: None,
     };
-    let binding =
-        |resource, kind| Binding { kind, resource, place: Place::Register { space: 0, register: 0 } };
+    let binding = |resource, kind| Binding {
+        kind,
+        resource,
+        place: Place::Register {
+            space: 0,
+            register: 0,
+        },
+    };
     Pipeline {
         groups: [GROUPS, 1, 1],
-        buffers: vec![buffer("input", input), buffer("output", vec![0; 4 * WORDS as usize])],
-        bindings: vec![binding(0, Kind::ByteAddressBuffer), binding(1, Kind::RWByteAddressBuffer)],
+        buffers: vec![
+            buffer("input", input),
+            buffer("output", vec![0; 4 * WORDS as usize]),
+        ],
+        bindings: vec![
+            binding(0, Kind::ByteAddressBuffer),
+            binding(1, Kind::RWByteAddressBuffer),
+        ],
         ..Pipeline::default()
     }
 }

@@ -109,7 +109,12 @@ struct Selection {
     #[arg(long)]
     samples: bool,
     /// Only files whose path contains this
-    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        default_value = "",
+        hide_default_value = true
+    )]
     filter: String,
 }
 
@@ -121,7 +126,11 @@ impl Selection {
                 && (job.sample || !self.samples)
                 && job.file.to_string_lossy().contains(&self.filter)
         });
-        ensure!(!jobs.is_empty(), "no job of {} is selected", self.list.display());
+        ensure!(
+            !jobs.is_empty(),
+            "no job of {} is selected",
+            self.list.display()
+        );
         Ok(jobs)
     }
 }
@@ -167,11 +176,19 @@ impl Subject {
             wave_size,
             time_limit: Duration::from_secs(self.time_limit.into()),
         };
-        Ok(Pool { settings, workers: self.jobs.map_or_else(std::thread::available_parallelism, Ok)?.get() })
+        Ok(Pool {
+            settings,
+            workers: self
+                .jobs
+                .map_or_else(std::thread::available_parallelism, Ok)?
+                .get(),
+        })
     }
 
     fn title(&self) -> String {
-        self.flags.iter().fold(self.compiler.to_string(), |title, flag| title + " " + flag)
+        self.flags
+            .iter()
+            .fold(self.compiler.to_string(), |title, flag| title + " " + flag)
     }
 }
 
@@ -190,25 +207,41 @@ impl Target {
     /// Prints what will run where, and gives the device's name and a pool for each wave size.
     fn pools(&self, subject: &Subject) -> Result<(String, Vec<Pool>)> {
         let adapter = self.adapter.as_deref();
-        let Description { name, wave_sizes: offered } = match adapter {
+        let Description {
+            name,
+            wave_sizes: offered,
+        } = match adapter {
             Some(INTERPRETER) => {
                 ensure!(
                     subject.compiler == Compiler::BuiltIn && !subject.through_spirv,
                     "the interpreter runs only the built-in compiler's code"
                 );
-                Description { name: "shaderc-rs's interpreter".to_owned(), wave_sizes: WAVE_SIZES.into() }
+                Description {
+                    name: "shaderc-rs's interpreter".to_owned(),
+                    wave_sizes: WAVE_SIZES.into(),
+                }
             }
             _ => gpu::describe(adapter)?,
         };
         if let Some(size) = self.wave_sizes.iter().find(|size| !offered.contains(size)) {
             bail!("{name} cannot be asked for waves of {size} lanes, only for {offered:?}");
         }
-        let sizes = if self.wave_sizes.is_empty() { &offered } else { &self.wave_sizes };
+        let sizes = if self.wave_sizes.is_empty() {
+            &offered
+        } else {
+            &self.wave_sizes
+        };
         let pools = match &sizes[..] {
             [] => vec![subject.pool(adapter, None)?],
-            _ => sizes.iter().map(|&size| subject.pool(adapter, Some(size))).collect::<Result<_>>()?,
+            _ => sizes
+                .iter()
+                .map(|&size| subject.pool(adapter, Some(size)))
+                .collect::<Result<_>>()?,
         };
-        println!("compiler: {}\ndevice: {name}\nwave sizes: {sizes:?}", subject.title());
+        println!(
+            "compiler: {}\ndevice: {name}\nwave sizes: {sizes:?}",
+            subject.title()
+        );
         Ok((name, pools))
     }
 }

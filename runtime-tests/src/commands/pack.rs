@@ -23,17 +23,24 @@ pub struct Pack {
 
 impl Pack {
     pub fn execute(self) -> Result<bool> {
-        ensure!(!self.folder.exists(), "{} exists already", self.folder.display());
+        ensure!(
+            !self.folder.exists(),
+            "{} exists already",
+            self.folder.display()
+        );
         // A failure must leave nothing that looks like a pack.
         let parent = Path::new(".").join(self.folder.parent().unwrap_or(Path::new("")));
-        let scratch =
-            tempfile::tempdir_in(&parent).with_context(|| format!("cannot write in {}", parent.display()))?;
+        let scratch = tempfile::tempdir_in(&parent)
+            .with_context(|| format!("cannot write in {}", parent.display()))?;
         let pack = scratch.path().join("pack");
 
         let program = format!("shaderc-conform{}", std::env::consts::EXE_SUFFIX);
         copy(&std::env::current_exe()?, &pack.join(&program))?;
         let library = Dxc::load()?.path().to_owned();
-        copy(&library, &pack.join(libloading::library_filename("dxcompiler")))?;
+        copy(
+            &library,
+            &pack.join(libloading::library_filename("dxcompiler")),
+        )?;
         let validator = libloading::library_filename("dxil");
         if library.with_file_name(&validator).is_file() {
             copy(&library.with_file_name(&validator), &pack.join(validator))?;
@@ -51,7 +58,10 @@ impl Pack {
             }
         }
         for file in files {
-            copy(&file, &pack.join(SHADERS).join(file.strip_prefix(&self.shaders)?))?;
+            copy(
+                &file,
+                &pack.join(SHADERS).join(file.strip_prefix(&self.shaders)?),
+            )?;
         }
         std::fs::rename(pack, &self.folder)?;
         println!(
@@ -67,7 +77,10 @@ pub fn kernels_in(shaders: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in walkdir::WalkDir::new(shaders.join(KERNELS)).sort_by_file_name() {
         let path = entry?.into_path();
-        if path.extension().is_some_and(|extension| extension == "hlsl") {
+        if path
+            .extension()
+            .is_some_and(|extension| extension == "hlsl")
+        {
             files.push(path);
         }
     }

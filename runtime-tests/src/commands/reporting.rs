@@ -29,13 +29,20 @@ pub struct Reporting {
 impl Reporting {
     /// Refuses reports that would replace one of the `inputs`.
     pub fn check(&self, inputs: impl FnOnce() -> Vec<PathBuf>) -> Result<()> {
-        let reports: Vec<_> = [&self.junit, &self.json, &self.html].into_iter().flatten().collect();
+        let reports: Vec<_> = [&self.junit, &self.json, &self.html]
+            .into_iter()
+            .flatten()
+            .collect();
         report::check_destinations(&reports, inputs)
     }
 
     /// Writes the page and the data to these files, unless others were chosen.
     pub fn or_into(self, html: &str, json: &str) -> Self {
-        Self { html: self.html.or(Some(html.into())), json: self.json.or(Some(json.into())), ..self }
+        Self {
+            html: self.html.or(Some(html.into())),
+            json: self.json.or(Some(json.into())),
+            ..self
+        }
     }
 
     pub fn run<T: Task<Reply = Outcome>>(
@@ -59,8 +66,14 @@ impl Reporting {
         let mut results = Vec::new();
         for pool in pools {
             pool.run(tasks, |index, outcome, time| {
-                let (name, wave_size) = (name(&tasks[index]), pool.settings.wave_size);
-                let entry = Entry { name, wave_size, seconds: time.as_secs_f64(), outcome };
+                let name = name(&tasks[index]);
+                let wave_size = pool.settings.wave_size;
+                let entry = Entry {
+                    name,
+                    wave_size,
+                    seconds: time.as_secs_f64(),
+                    outcome,
+                };
                 if self.verbose || matches!(entry.outcome, Outcome::Failed { .. }) {
                     println!("{entry}");
                 }
@@ -68,7 +81,12 @@ impl Reporting {
             })?;
         }
         results.sort_by(|a, b| (&a.name, a.wave_size).cmp(&(&b.name, b.wave_size)));
-        Ok(Report { compiler: subject.title(), device, results, kernels: Vec::new() })
+        Ok(Report {
+            compiler: subject.title(),
+            device,
+            results,
+            kernels: Vec::new(),
+        })
     }
 
     pub fn save(&self, report: &Report) -> Result<()> {
@@ -89,6 +107,10 @@ impl Reporting {
         println!("{}", report.summary());
         self.save(report)?;
         let totals = report.totals();
-        Ok(self.at_least.map_or(totals.failed == 0 && totals.passed > 0, |floor| totals.passed >= floor))
+        Ok(self
+            .at_least
+            .map_or(totals.failed == 0 && totals.passed > 0, |floor| {
+                totals.passed >= floor
+            }))
     }
 }

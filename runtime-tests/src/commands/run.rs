@@ -26,9 +26,17 @@ pub struct Run {
 impl Run {
     pub fn execute(self) -> Result<bool> {
         let tests = self.tests()?;
+        self.reporting.check(|| {
+            tests
+                .iter()
+                .map(|test| test.name.clone().into())
+                .chain(self.list.clone())
+                .collect()
+        })?;
         self.reporting
-            .check(|| tests.iter().map(|test| test.name.clone().into()).chain(self.list.clone()).collect())?;
-        self.reporting.run(&self.subject, &self.target, &tests, |test| test.name.clone())
+            .run(&self.subject, &self.target, &tests, |test| {
+                test.name.clone()
+            })
     }
 
     fn tests(&self) -> Result<Vec<Test>> {

@@ -30,13 +30,24 @@ impl Survey {
         let tests = suite::find(std::slice::from_ref(&self.shaders))?;
         let kernels = pack::kernels_in(&self.shaders)?;
         let reporting = self.reporting.or_into("report.html", "report.json");
-        reporting
-            .check(|| tests.iter().map(|test| test.name.clone().into()).chain(kernels.clone()).collect())?;
-        let mut report = reporting.collect(&self.subject, &self.target, &tests, |test| test.name.clone())?;
+        reporting.check(|| {
+            tests
+                .iter()
+                .map(|test| test.name.clone().into())
+                .chain(kernels.clone())
+                .collect()
+        })?;
+        let mut report = reporting.collect(&self.subject, &self.target, &tests, |test| {
+            test.name.clone()
+        })?;
         // The kernels run in this process, so a driver's crash in one must not cost the results so far.
         reporting.save(&report)?;
 
-        let tools = Tools::new(self.subject.pool(self.target.adapter.as_deref(), None)?.settings);
+        let tools = Tools::new(
+            self.subject
+                .pool(self.target.adapter.as_deref(), None)?
+                .settings,
+        );
         println!("{}", Timing::heading(&report.compiler));
         for file in kernels {
             let start = Instant::now();

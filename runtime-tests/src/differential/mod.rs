@@ -36,15 +36,21 @@ impl Task for Trial {
 
     fn lost(&self, cause: String) -> Outcome {
         match cause.contains(TURN_MARK) {
-            true => Outcome::Failed { message: cause, differences: Vec::new() },
-            false => Outcome::Skipped { reason: "DXC's code crashes or hangs on these inputs".to_owned() },
+            true => Outcome::Failed {
+                message: cause,
+                differences: Vec::new(),
+            },
+            false => Outcome::Skipped {
+                reason: "DXC's code crashes or hangs on these inputs".to_owned(),
+            },
         }
     }
 }
 
 impl Trial {
     fn run(&self, tools: &Tools) -> Result<crate::device::Route> {
-        let (dxc, gpu) = (tools.dxc()?, tools.gpu()?);
+        let dxc = tools.dxc()?;
+        let gpu = tools.gpu()?;
         let optimised = dxc.compile(&self.job.without_level())??;
         let listing = dxc.listing(&optimised)?;
         let mut random = fastrand::Rng::with_seed(self.seed);
@@ -52,19 +58,27 @@ impl Trial {
         let partner = partners::arrange(self.job.stage(), &listing, &mut start, &mut random, dxc)?;
         let run = |shader: &[u8]| {
             let mut pipeline = start.clone();
-            gpu.run(&mut pipeline, &partner.stages(shader), tools.settings.wave_size)
-                .map(|route| (pipeline, route))
+            gpu.run(
+                &mut pipeline,
+                &partner.stages(shader),
+                tools.settings.wave_size,
+            )
+            .map(|route| (pipeline, route))
         };
-        let (expected, _) = run(&optimised).map_err(|_| Unsupported::new("DXC's code cannot be run"))?;
+        let (expected, _) =
+            run(&optimised).map_err(|_| Unsupported::new("DXC's code cannot be run"))?;
         if expected.buffers == start.buffers {
             bail!(Unsupported::new("it writes nothing on these inputs"));
         }
         // Races, undefined values and ill-conditioned arithmetic show as a difference between DXC's own levels.
-        let plain =
-            dxc.compile(&self.job.without_level().with(&["-Od"]))?.ok().and_then(|shader| run(&shader).ok());
+        let plain = dxc
+            .compile(&self.job.without_level().with(&["-Od"]))?
+            .ok()
+            .and_then(|shader| run(&shader).ok());
         eprintln!("{TURN_MARK}");
         let shader = tools.compile(&self.job)??;
-        dxc.validate(&shader).context("the validator refused the container")?;
+        dxc.validate(&shader)
+            .context("the validator refused the container")?;
         let (actual, route) = run(&shader)?;
         let differences = differences(&actual, &expected);
         if differences.is_empty() {
@@ -82,21 +96,27 @@ impl Trial {
 
 pub fn differences(actual: &Pipeline, expected: &Pipeline) -> Vec<Difference> {
     let words = |buffer: &Buffer| -> Vec<u32> {
-        let contents =
-            buffer.contents.iter().flat_map(|bytes| bytes.as_chunks().0).copied().map(u32::from_le_bytes);
+        let contents = buffer
+            .contents
+            .iter()
+            .flat_map(|bytes| bytes.as_chunks().0)
+            .copied()
+            .map(u32::from_le_bytes);
         contents.chain(buffer.counters.iter().copied()).collect()
     };
     let show = |word: u32| format!("{word:#x} ({:e})", f32::from_bits(word));
     let mut differences = Vec::new();
     for (actual, expected) in actual.buffers.iter().zip(&expected.buffers) {
         let pairs = words(actual).into_iter().zip(words(expected)).enumerate();
-        differences.extend(pairs.filter(|&(_, (got, wanted))| !are_close(got, wanted)).map(
-            |(index, (got, wanted))| Difference {
-                place: format!("{}[{index}]", actual.name),
-                expected: show(wanted),
-                actual: show(got),
-            },
-        ));
+        differences.extend(
+            pairs
+                .filter(|&(_, (got, wanted))| !are_close(got, wanted))
+                .map(|(index, (got, wanted))| Difference {
+                    place: format!("{}[{index}]", actual.name),
+                    expected: show(wanted),
+                    actual: show(got),
+                }),
+        );
     }
     differences
 }
@@ -106,8 +126,10 @@ pub fn differences(actual: &Pipeline, expected: &Pipeline) -> Vec<Difference> {
 fn are_close(a: u32, b: u32) -> bool {
     const TOLERANCE: f32 = 1e-3;
     let is_plain_nan = |word: u32| word << 1 == f32::NAN.to_bits() << 1;
-    let (x, y) = (f32::from_bits(a), f32::from_bits(b));
-    let is_near =
-        !x.is_subnormal() && !y.is_subnormal() && (x - y).abs() <= TOLERANCE * x.abs().min(y.abs()).max(0.1);
+    let x = f32::from_bits(a);
+    let y = f32::from_bits(b);
+    let is_near = !x.is_subnormal()
+        && !y.is_subnormal()
+        && (x - y).abs() <= TOLERANCE * x.abs().min(y.abs()).max(0.1);
     a == b || is_near || is_plain_nan(a) && is_plain_nan(b)
 }

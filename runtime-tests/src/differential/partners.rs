@@ -40,19 +40,33 @@ pub fn arrange(
     random: &mut Rng,
     dxc: &Dxc,
 ) -> Result<Partner> {
-    let compile = |profile: &str, source: String| -> Result<Vec<u8>> {
-        let file = tempfile::NamedTempFile::new()?;
-        std::fs::write(&file, source)?;
-        let mut flags = vec!["-T".to_owned(), profile.to_owned()];
-        flags.extend(listing.contains("Use native low precision").then(|| "-enable-16bit-types".to_owned()));
-        let compiled = dxc.compile(&Job { file: file.path().into(), flags })?;
-        Ok(compiled.map_err(|_| Unsupported::new("no partner can be written for its signature"))?)
-    };
+    let compile =
+        |profile: &str, source: String| -> Result<Vec<u8>> {
+            let file = tempfile::NamedTempFile::new()?;
+            std::fs::write(&file, source)?;
+            let mut flags = vec!["-T".to_owned(), profile.to_owned()];
+            flags.extend(
+                listing
+                    .contains("Use native low precision")
+                    .then(|| "-enable-16bit-types".to_owned()),
+            );
+            let compiled = dxc.compile(&Job {
+                file: file.path().into(),
+                flags,
+            })?;
+            Ok(compiled
+                .map_err(|_| Unsupported::new("no partner can be written for its signature"))?)
+        };
     Ok(match stage {
         "cs" => Partner::None,
         "ps" => Partner::Before(compile("vs_6_2", feed_pixels(listing, pipeline, random))?),
-        "vs" => Partner::After(compile("gs_6_2", capture_vertices(listing, pipeline, random))?),
-        _ => bail!(Unsupported::new(format!("{stage} shaders are not compared"))),
+        "vs" => Partner::After(compile(
+            "gs_6_2",
+            capture_vertices(listing, pipeline, random),
+        )?),
+        _ => bail!(Unsupported::new(format!(
+            "{stage} shaders are not compared"
+        ))),
     })
 }
 
@@ -64,15 +78,23 @@ struct Row<'a> {
 
 /// Declares `struct Link`, which packs as the signature does, and lists its rows.
 fn link<'a>(listing: &'a Listing, title: &str) -> (String, Vec<Row<'a>>) {
-    let (elements, declarations) = (listing.signature(title), listing.declarations(title));
-    let (mut fields, mut rows) = (String::new(), Vec::new());
+    let elements = listing.signature(title);
+    let declarations = listing.declarations(title);
+    let mut fields = String::new();
+    let mut rows = Vec::new();
     for (number, (name, first, interpolation)) in declarations.iter().enumerate() {
-        let is_declared = |index| declarations.iter().any(|other| (other.0, other.1) == (name, index));
+        let is_declared = |index| {
+            declarations
+                .iter()
+                .any(|other| (other.0, other.1) == (name, index))
+        };
         let indices = (*first..).take_while(|&index| index == *first || !is_declared(index));
-        let own: Vec<_> =
-            indices.map_while(|index| elements.iter().find(|e| (e.name, e.index) == (name, index))).collect();
-        let Some(element) =
-            own.first().filter(|e| matches!(e.system_value, "NONE" | "POS" | "CLIPDST" | "CULLDST"))
+        let own: Vec<_> = indices
+            .map_while(|index| elements.iter().find(|e| (e.name, e.index) == (name, index)))
+            .collect();
+        let Some(element) = own
+            .first()
+            .filter(|e| matches!(e.system_value, "NONE" | "POS" | "CLIPDST" | "CULLDST"))
         else {
             continue;
         };
@@ -82,14 +104,25 @@ fn link<'a>(listing: &'a Listing, title: &str) -> (String, Vec<Row<'a>>) {
             "uint16" => "min16uint",
             format => format,
         };
-        let length = if own.len() > 1 { format!("[{}]", own.len()) } else { String::new() };
+        let length = if own.len() > 1 {
+            format!("[{}]", own.len())
+        } else {
+            String::new()
+        };
         fields += &format!(
             "  {interpolation} {scalar}{} field{number}{length} : {name}{first};\n",
             element.columns
         );
         rows.extend(own.iter().enumerate().map(|(row, &element)| {
-            let index = if own.len() > 1 { format!("[{row}]") } else { String::new() };
-            Row { place: format!("link.field{number}{index}"), element: element.clone() }
+            let index = if own.len() > 1 {
+                format!("[{row}]")
+            } else {
+                String::new()
+            };
+            Row {
+                place: format!("link.field{number}{index}"),
+                element: element.clone(),
+            }
         }));
     }
     (format!("struct Link {{\n{fields}}};\n"), rows)
@@ -132,19 +165,44 @@ pub fn add_draw(
     target: Format,
 ) {
     let vertices = add_buffer(pipeline, "Vertices", Format::Float32, vertices, None);
-    let extent = Extent { size: [TARGET_SIDE, TARGET_SIDE, 1], mip_levels: 1 };
-    let target =
-        add_buffer(pipeline, "Target", target, &[0; (4 * TARGET_SIDE * TARGET_SIDE) as usize], Some(extent));
-    pipeline.draw = Some(Draw { vertices: Some(vertices), attributes, topology, patch_size: 1, target });
+    let extent = Extent {
+        size: [TARGET_SIDE, TARGET_SIDE, 1],
+        mip_levels: 1,
+    };
+    let target = add_buffer(
+        pipeline,
+        "Target",
+        target,
+        &[0; (4 * TARGET_SIDE * TARGET_SIDE) as usize],
+        Some(extent),
+    );
+    pipeline.draw = Some(Draw {
+        vertices: Some(vertices),
+        attributes,
+        topology,
+        patch_size: 1,
+        target,
+    });
 }
 
 /// Covers the target with one triangle, over which each input is a different gradient.
 fn feed_pixels(listing: &Listing, pipeline: &mut Pipeline, random: &mut Rng) -> String {
-    let corners = [[-1.0, -1.0, 0.25, 1.0], [3.0, -1.0, 0.5, 1.0], [-1.0, 3.0, 0.75, 1.0f32]];
-    let attribute =
-        Attribute { semantic: "CORNER".to_owned(), format: Format::Float32, channels: 4, offset: 0 };
-    let target =
-        listing.signature(OUTPUTS).iter().find(|e| (e.system_value, e.index) == ("TARGET", 0)).map(format_of);
+    let corners = [
+        [-1.0, -1.0, 0.25, 1.0],
+        [3.0, -1.0, 0.5, 1.0],
+        [-1.0, 3.0, 0.75, 1.0f32],
+    ];
+    let attribute = Attribute {
+        semantic: "CORNER".to_owned(),
+        format: Format::Float32,
+        channels: 4,
+        offset: 0,
+    };
+    let target = listing
+        .signature(OUTPUTS)
+        .iter()
+        .find(|e| (e.system_value, e.index) == ("TARGET", 0))
+        .map(format_of);
     add_draw(
         pipeline,
         Topology::TriangleList,
@@ -173,33 +231,72 @@ fn feed_pixels(listing: &Listing, pipeline: &mut Pipeline, random: &mut Rng) -> 
     let (extra, set) = if has_position {
         ("", "")
     } else {
-        (", out float4 position : SV_Position", "  position = corner;\n")
+        (
+            ", out float4 position : SV_Position",
+            "  position = corner;\n",
+        )
     };
-    format!("{declaration}void main(float4 corner : CORNER, out Link link{extra}) {{\n{body}{set}}}\n")
+    format!(
+        "{declaration}void main(float4 corner : CORNER, out Link link{extra}) {{\n{body}{set}}}\n"
+    )
 }
 
 /// Draws points with seeded attributes.
 fn capture_vertices(listing: &Listing, pipeline: &mut Pipeline, random: &mut Rng) -> String {
-    let inputs = listing.signature(INPUTS).into_iter().filter(|element| element.system_value == "NONE");
+    let inputs = listing
+        .signature(INPUTS)
+        .into_iter()
+        .filter(|element| element.system_value == "NONE");
     let attribute = |(index, element): (u32, Element)| {
         let semantic = format!("{}{}", element.name, element.index);
-        Attribute { semantic, format: format_of(&element), channels: 4, offset: 16 * index }
+        Attribute {
+            semantic,
+            format: format_of(&element),
+            channels: 4,
+            offset: 16 * index,
+        }
     };
     let attributes: Vec<_> = (0..).zip(inputs).map(attribute).collect();
     let word = |index: usize| match attributes.get(index / 4 % attributes.len().max(1)) {
-        Some(attribute) if attribute.format == Format::Float32 => (random.f32() * 2.0 - 0.5).to_bits(),
+        Some(attribute) if attribute.format == Format::Float32 => {
+            (random.f32() * 2.0 - 0.5).to_bits()
+        }
         _ => random.u32(0..4),
     };
-    let vertices: Vec<u32> = (0..POINTS * 4 * attributes.len().max(1)).map(word).collect();
-    add_draw(pipeline, Topology::PointList, attributes, &vertices, Format::Float32);
+    let vertices: Vec<u32> = (0..POINTS * 4 * attributes.len().max(1))
+        .map(word)
+        .collect();
+    add_draw(
+        pipeline,
+        Topology::PointList,
+        attributes,
+        &vertices,
+        Format::Float32,
+    );
 
     let (declaration, rows) = link(listing, OUTPUTS);
-    let resource =
-        add_buffer(pipeline, "Outputs", Format::Hex32, &vec![0; POINTS * 4 * rows.len().max(1)], None);
-    let place = Place::Register { space: CAPTURE_SPACE, register: 0 };
-    pipeline.bindings.push(Binding { kind: Kind::RWByteAddressBuffer, resource, place });
+    let resource = add_buffer(
+        pipeline,
+        "Outputs",
+        Format::Hex32,
+        &vec![0; POINTS * 4 * rows.len().max(1)],
+        None,
+    );
+    let place = Place::Register {
+        space: CAPTURE_SPACE,
+        register: 0,
+    };
+    pipeline.bindings.push(Binding {
+        kind: Kind::RWByteAddressBuffer,
+        resource,
+        place,
+    });
     let store = |(index, Row { place, element }): (usize, &Row)| {
-        let wide = if format_of(element) == Format::Float32 { "float" } else { "int" };
+        let wide = if format_of(element) == Format::Float32 {
+            "float"
+        } else {
+            "int"
+        };
         format!(
             "  Outputs.Store(16 * (id * {} + {index}), ({wide}{}){place});\n",
             rows.len(),

@@ -7,7 +7,9 @@
 use super::reflection;
 use anyhow::{Context, Result, bail, ensure};
 use com::{IID, Interface, interfaces::IUnknown};
-use hassle_rs::{CLSID_DxcAssembler, CLSID_DxcContainerReflection, CLSID_DxcLibrary, DxcCreateInstanceProc};
+use hassle_rs::{
+    CLSID_DxcAssembler, CLSID_DxcContainerReflection, CLSID_DxcLibrary, DxcCreateInstanceProc,
+};
 use std::path::Path;
 
 com::interfaces! {
@@ -107,7 +109,10 @@ pub fn assemble(path: &Path, listing: &str) -> Result<Vec<u8>> {
         let mut status = -1;
         outcome.status(&raw mut status);
         if status < 0 {
-            bail!("{}", String::from_utf8_lossy(&bytes(receive(|blob| outcome.errors(blob))?)));
+            bail!(
+                "{}",
+                String::from_utf8_lossy(&bytes(receive(|blob| outcome.errors(blob))?))
+            );
         }
         Ok(bytes(receive(|blob| outcome.output(blob))?))
     })
@@ -119,7 +124,8 @@ pub fn reflect(path: &Path, container: &[u8]) -> Result<Vec<String>> {
         let reader: ContainerReader = create(library, &CLSID_DxcContainerReflection)?;
         let mut part = 0;
         ensure!(
-            reader.load(&blob) >= 0 && reader.find(u32::from_le_bytes(*b"DXIL"), &raw mut part) >= 0,
+            reader.load(&blob) >= 0
+                && reader.find(u32::from_le_bytes(*b"DXIL"), &raw mut part) >= 0,
             "no shader is in the container"
         );
         let open = |interface| receive(|object| reader.reflect(part, interface, object));

@@ -60,7 +60,10 @@ unsafe fn text(text: Text) -> String {
     if text.is_null() {
         String::new()
     } else {
-        CStr::from_ptr(text).to_string_lossy().escape_debug().to_string()
+        CStr::from_ptr(text)
+            .to_string_lossy()
+            .escape_debug()
+            .to_string()
     }
 }
 
@@ -68,15 +71,35 @@ pub unsafe fn shader(shader: Object) -> Vec<String> {
     let ShaderDescription(version, _, counts) = describe(shader, 3);
     let mut threads = [0u32; 3];
     let [x, y, z] = threads.each_mut();
-    method::<extern "system" fn(Object, *mut u32, *mut u32, *mut u32) -> u32>(shader, 20)(shader, x, y, z);
-    let mut lines = vec![format!("version {version:x}, threads {threads:?}, stage {:?}", &counts[24..33])];
+    method::<extern "system" fn(Object, *mut u32, *mut u32, *mut u32) -> u32>(shader, 20)(
+        shader, x, y, z,
+    );
+    let mut lines = vec![format!(
+        "version {version:x}, threads {threads:?}, stage {:?}",
+        &counts[24..33]
+    )];
 
-    for (title, slot, count) in [("input", 7, counts[3]), ("output", 8, counts[4]), ("patch", 9, counts[27])]
-    {
-        for Named(name, [index, register, value, component, masks, stream, precision, ..]) in
-            (0..count).map(|index| describe_nth(shader, slot, index))
+    for (title, slot, count) in [
+        ("input", 7, counts[3]),
+        ("output", 8, counts[4]),
+        ("patch", 9, counts[27]),
+    ] {
+        for Named(
+            name,
+            [
+                index,
+                register,
+                value,
+                component,
+                masks,
+                stream,
+                precision,
+                ..,
+            ],
+        ) in (0..count).map(|index| describe_nth(shader, slot, index))
         {
-            let (name, mask) = (text(name), masks & 0xff);
+            let name = text(name);
+            let mask = masks & 0xff;
             lines.push(format!(
                 "{title} {name} {index}: {:?}",
                 [register, value, component, mask, stream, precision]
@@ -92,7 +115,10 @@ pub unsafe fn library(library: Object) -> Vec<String> {
     let function = |index| {
         let function = nth(library, 4, index);
         let FunctionDescription(version, _, counts, features, name, _) = describe(function, 0);
-        let mut lines = vec![format!("function {}: version {version:x}, features {features:x}", text(name))];
+        let mut lines = vec![format!(
+            "function {}: version {version:x}, features {features:x}",
+            text(name)
+        )];
         resources(function, [(1, counts[1]), (3, counts[2])], &mut lines);
         lines
     };
@@ -102,13 +128,20 @@ pub unsafe fn library(library: Object) -> Vec<String> {
 }
 
 /// `buffers` and `bindings` are each the slot of a method and the number of things that it gives.
-unsafe fn resources(owner: Object, [buffers, bindings]: [(usize, u32); 2], lines: &mut Vec<String>) {
+unsafe fn resources(
+    owner: Object,
+    [buffers, bindings]: [(usize, u32); 2],
+    lines: &mut Vec<String>,
+) {
     for Named(name, fields) in (0..bindings.1).map(|index| describe_nth(owner, bindings.0, index)) {
         lines.push(format!("binding {}: {:?}", text(name), &fields[..9]));
     }
     for buffer in (0..buffers.1).map(|index| nth(owner, buffers.0, index)) {
         let Named(name, [kind, variables, size, flags, ..]) = describe(buffer, 0);
-        lines.push(format!("buffer {}: kind {kind}, {size} bytes, flags {flags}", text(name)));
+        lines.push(format!(
+            "buffer {}: kind {kind}, {size} bytes, flags {flags}",
+            text(name)
+        ));
         for variable in (0..variables).map(|index| nth(buffer, 1, index)) {
             let Named(name, [offset, size, flags, ..]) = describe(variable, 0);
             lines.push(format!("variable {} at {offset}: {size} bytes", text(name)));
@@ -122,6 +155,10 @@ unsafe fn ty(ty: Object, path: &str, lines: &mut Vec<String>) {
     let TypeDescription(fields @ [.., members, _], name) = describe(ty, 0);
     lines.push(format!("type of {path}: {} {fields:?}", text(name)));
     for index in 0..members {
-        self::ty(nth(ty, 1, index), &format!("{path}.{}", text(nth(ty, 3, index))), lines);
+        self::ty(
+            nth(ty, 1, index),
+            &format!("{path}.{}", text(nth(ty, 3, index))),
+            lines,
+        );
     }
 }

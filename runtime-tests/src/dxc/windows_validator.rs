@@ -18,7 +18,10 @@ pub struct WindowsValidator {
 impl WindowsValidator {
     pub fn find() -> Option<Self> {
         let program = std::env::var_os(VARIABLE).filter(|program| !program.is_empty())?;
-        Some(Self { program, process: None })
+        Some(Self {
+            program,
+            process: None,
+        })
     }
 
     /// Succeeds if the validator accepts the container, and would sign it with the digest that it has.
@@ -26,12 +29,23 @@ impl WindowsValidator {
         let (digest, reasons) = self
             .ask(container)
             .inspect_err(|_| self.stop())
-            .with_context(|| format!("the Windows validator, {}, gave no verdict", self.program.display()))?;
+            .with_context(|| {
+                format!(
+                    "the Windows validator, {}, gave no verdict",
+                    self.program.display()
+                )
+            })?;
         if digest.is_empty() {
-            bail!("on Windows: {}", String::from_utf8_lossy(&reasons).trim_end_matches(['\0', '\n']));
+            bail!(
+                "on Windows: {}",
+                String::from_utf8_lossy(&reasons).trim_end_matches(['\0', '\n'])
+            );
         }
         let written = Container(container).digest().unwrap_or_default();
-        ensure!(written == *digest, "the digest is {written:02x?}, but the validator's is {digest:02x?}");
+        ensure!(
+            written == *digest,
+            "the digest is {written:02x?}, but the validator's is {digest:02x?}"
+        );
         Ok(())
     }
 
@@ -41,7 +55,10 @@ impl WindowsValidator {
             None => {
                 let mut command = Command::new(&self.program);
                 // Wine's services outlive the program, and would hold open whatever they inherit.
-                command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+                command
+                    .stdin(Stdio::piped())
+                    .stdout(Stdio::piped())
+                    .stderr(Stdio::null());
                 self.process.insert(command.spawn()?)
             }
         };
@@ -84,14 +101,20 @@ pub fn concerns_only_ties(reasons: &str, container: &[u8]) -> bool {
         ("OSG1", "Program Output Signature"),
         ("PSG1", "Program Patch Constant Signature"),
     ];
-    let rows = |part| Some(u32::from_le_bytes(*Container(container).part(part)?.first_chunk()?));
+    let rows = |part| {
+        Some(u32::from_le_bytes(
+            *Container(container).part(part)?.first_chunk()?,
+        ))
+    };
     let is_about_a_long_signature = |line: &str| {
         PARTS.iter().any(|(part, title)| {
             line == format!("error: Container part '{title}' does not match expected for module.")
                 && rows(part).is_some_and(|rows| rows > MOST_AGREED_ROWS)
         })
     };
-    let mut lines =
-        reasons.lines().filter(|line| !line.is_empty() && *line != "Validation failed.").peekable();
+    let mut lines = reasons
+        .lines()
+        .filter(|line| !line.is_empty() && *line != "Validation failed.")
+        .peekable();
     lines.peek().is_some() && lines.all(is_about_a_long_signature)
 }

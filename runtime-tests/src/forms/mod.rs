@@ -42,7 +42,8 @@ impl Task for Census {
     type Reply = Counted;
 
     fn perform(&self, tools: &Tools) -> Counted {
-        self.count(tools).unwrap_or_else(|error| self.lost(format!("{error:#}")))
+        self.count(tools)
+            .unwrap_or_else(|error| self.lost(format!("{error:#}")))
     }
 
     fn lost(&self, cause: String) -> Counted {
@@ -57,19 +58,31 @@ impl Census {
         let (Ok(ours), Ok(theirs)) = (tools.compile(&job)?, dxc.compile(&job)?) else {
             return Ok(Counted::Refused);
         };
-        Ok(Counted::Both { ours: of_container(&ours, dxc)?, theirs: of_container(&theirs, dxc)? })
+        Ok(Counted::Both {
+            ours: of_container(&ours, dxc)?,
+            theirs: of_container(&theirs, dxc)?,
+        })
     }
 }
 
 fn of_container(container: &[u8], dxc: &Dxc) -> Result<Forms> {
     let container = Container(container);
-    let kind = if container.part("RDAT").is_some() { "library" } else { "shader" };
-    let mut forms: Forms = container.part_names().map(|name| format!("part {name} in a {kind}")).collect();
+    let kind = if container.part("RDAT").is_some() {
+        "library"
+    } else {
+        "shader"
+    };
+    let mut forms: Forms = container
+        .part_names()
+        .map(|name| format!("part {name} in a {kind}"))
+        .collect();
     for name in MODULES {
-        let Some(part) = container.part(name) else { continue };
+        let Some(part) = container.part(name) else {
+            continue;
+        };
         let bitcode = bitcode_in(part).with_context(|| format!("{name} is cut short"))?;
-        let mut found =
-            records::forms(bitcode).with_context(|| format!("the bitcode of {name} cannot be read"))?;
+        let mut found = records::forms(bitcode)
+            .with_context(|| format!("the bitcode of {name} cannot be read"))?;
         found.append(&mut text::forms(&dxc.disassemble(part)?));
         forms.extend(found.into_iter().map(|form| format!("{name}: {form}")));
     }

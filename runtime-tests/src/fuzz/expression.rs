@@ -113,13 +113,23 @@ pub enum WaveOp {
 
 impl Op {
     pub fn of(self, ty: Type, args: impl Into<Vec<Expression>>) -> Expression {
-        Expression { ty, op: self, args: args.into() }
+        Expression {
+            ty,
+            op: self,
+            args: args.into(),
+        }
     }
 }
 
 impl Comparison {
-    pub const ALL: [Self; 6] =
-        [Self::Equal, Self::NotEqual, Self::Less, Self::LessOrEqual, Self::Greater, Self::GreaterOrEqual];
+    pub const ALL: [Self; 6] = [
+        Self::Equal,
+        Self::NotEqual,
+        Self::Less,
+        Self::LessOrEqual,
+        Self::Greater,
+        Self::GreaterOrEqual,
+    ];
 }
 
 impl Expression {
@@ -150,16 +160,26 @@ impl Expression {
     }
 
     pub fn compare(self, comparison: Comparison, other: Self) -> Self {
-        Op::Compare(comparison).of(self.wider_type(&other).with_scalar(Scalar::Bool), [self, other])
+        Op::Compare(comparison).of(
+            self.wider_type(&other).with_scalar(Scalar::Bool),
+            [self, other],
+        )
     }
 
     pub fn convert(self, ty: &Type) -> Self {
-        if self.ty == *ty { self } else { Op::Convert.of(ty.clone(), [self]) }
+        if self.ty == *ty {
+            self
+        } else {
+            Op::Convert.of(ty.clone(), [self])
+        }
     }
 
     pub fn index(self, index: Self) -> Self {
         debug_assert_eq!(index.ty, UINT);
-        let (element, _) = self.ty.elements().expect("only what has elements is indexed");
+        let (element, _) = self
+            .ty
+            .elements()
+            .expect("only what has elements is indexed");
         Op::Index.of(element, [self, index])
     }
 
@@ -169,7 +189,11 @@ impl Expression {
     }
 
     fn wider_type<'a>(&'a self, other: &'a Self) -> &'a Type {
-        if self.ty.is_scalar() { &other.ty } else { &self.ty }
+        if self.ty.is_scalar() {
+            &other.ty
+        } else {
+            &self.ty
+        }
     }
 
     /// Whether it names storage. Its first operand, if it has one, is then a place too.
@@ -194,7 +218,10 @@ impl Expression {
         let is_place = self.is_place();
         let mut args = self.args.iter_mut();
         let base = if is_place { args.next() } else { None };
-        base.into_iter().flat_map(Self::operands_mut).chain(args).collect()
+        base.into_iter()
+            .flat_map(Self::operands_mut)
+            .chain(args)
+            .collect()
     }
 
     /// Itself and everything in it, from the outside in.

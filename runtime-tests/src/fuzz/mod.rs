@@ -49,14 +49,26 @@ impl Task for Attempt {
             Self::Generated { seed, target } => {
                 let (program, answer) = generate::generate(seed, target);
                 let outcome = Outcome::of(run(&print::test(&program, &answer), tools));
-                Verdict { outcome, features: answer.features.bits() }
+                Verdict {
+                    outcome,
+                    features: answer.features.bits(),
+                }
             }
-            Self::Written(ref text) => Verdict { outcome: Outcome::of(run(text, tools)), features: 0 },
+            Self::Written(ref text) => Verdict {
+                outcome: Outcome::of(run(text, tools)),
+                features: 0,
+            },
         }
     }
 
     fn lost(&self, cause: String) -> Verdict {
-        Verdict { outcome: Outcome::Failed { message: cause, differences: Vec::new() }, features: 0 }
+        Verdict {
+            outcome: Outcome::Failed {
+                message: cause,
+                differences: Vec::new(),
+            },
+            features: 0,
+        }
     }
 }
 
@@ -79,7 +91,9 @@ pub fn reduce(seed: u64, target: Target, failure: &Outcome, pool: &Pool) -> Resu
     let mut verdicts = HashMap::new();
     reduce::reduce(program, |candidate| {
         // A candidate with more than one right answer shows nothing.
-        let Ok(answer) = model::run(candidate) else { return Ok(false) };
+        let Ok(answer) = model::run(candidate) else {
+            return Ok(false);
+        };
         let text = print::test(candidate, &answer);
         if !verdicts.contains_key(&text) {
             let verdict = pool.perform(&mut worker, &Attempt::Written(text.clone()))?;
@@ -96,6 +110,16 @@ pub fn reduce(seed: u64, target: Target, failure: &Outcome, pool: &Pool) -> Resu
 
 /// What must stay the same while a failure is reduced.
 fn symptom(outcome: &Outcome) -> Option<String> {
-    let Outcome::Failed { message, differences } = outcome else { return None };
-    Some(if differences.is_empty() { crate::corpus::gist(message) } else { String::new() })
+    let Outcome::Failed {
+        message,
+        differences,
+    } = outcome
+    else {
+        return None;
+    };
+    Some(if differences.is_empty() {
+        crate::corpus::gist(message)
+    } else {
+        String::new()
+    })
 }

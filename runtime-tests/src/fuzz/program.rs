@@ -183,7 +183,11 @@ pub struct Parts<'a> {
 impl Statement {
     pub fn assign(place: Expression, value: Expression) -> Self {
         debug_assert_eq!(place.ty, value.ty);
-        Self::Assign { place, op: None, value }
+        Self::Assign {
+            place,
+            op: None,
+            value,
+        }
     }
 
     pub fn is_jump(&self) -> bool {
@@ -206,19 +210,30 @@ impl Statement {
                     }
                 }
             }
-            Self::Atomic(Atomic { place, operands, .. }) => {
+            Self::Atomic(Atomic {
+                place, operands, ..
+            }) => {
                 parts.values.extend(operands);
                 parts.values.extend(place.operands_mut());
             }
-            Self::If { condition, then, otherwise, .. } => {
+            Self::If {
+                condition,
+                then,
+                otherwise,
+                ..
+            } => {
                 parts.values.push(condition);
                 parts.blocks.extend([then, otherwise]);
             }
             Self::Switch { selector, cases } => {
                 parts.values.push(selector);
-                parts.blocks.extend(cases.iter_mut().map(|case| &mut case.body));
+                parts
+                    .blocks
+                    .extend(cases.iter_mut().map(|case| &mut case.body));
             }
-            Self::Loop(Loop { form, bound, body, .. }) => {
+            Self::Loop(Loop {
+                form, bound, body, ..
+            }) => {
                 parts.values.push(bound);
                 parts.blocks.push(body);
                 if let LoopForm::Forever { last } = form {
@@ -242,10 +257,18 @@ impl Program {
 
     /// Removes every statement that equals one of `unwanted`.
     pub fn remove(&mut self, unwanted: &[Statement]) {
-        let mut blocks: Vec<_> = self.functions.iter_mut().map(|function| &mut function.body).collect();
+        let mut blocks: Vec<_> = self
+            .functions
+            .iter_mut()
+            .map(|function| &mut function.body)
+            .collect();
         while let Some(block) = blocks.pop() {
             block.retain(|statement| !unwanted.contains(statement));
-            blocks.extend(block.iter_mut().flat_map(|statement| statement.parts_mut().blocks));
+            blocks.extend(
+                block
+                    .iter_mut()
+                    .flat_map(|statement| statement.parts_mut().blocks),
+            );
         }
     }
 }

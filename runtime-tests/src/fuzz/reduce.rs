@@ -6,14 +6,24 @@ use super::types::{Scalar, Type, UINT};
 use anyhow::Result;
 
 /// Makes edits one at a time, keeping those after which `still_fails`, until none is left.
-pub fn reduce(mut best: Program, mut still_fails: impl FnMut(&Program) -> Result<bool>) -> Result<()> {
+pub fn reduce(
+    mut best: Program,
+    mut still_fails: impl FnMut(&Program) -> Result<bool>,
+) -> Result<()> {
     let mut has_shrunk = true;
     while std::mem::take(&mut has_shrunk) {
         let mut edit = 0;
         loop {
             let mut candidate = best.clone();
-            let mut editor = Editor { edits_to_skip: edit };
-            if !candidate.functions.iter_mut().rev().any(|function| editor.block(&mut function.body)) {
+            let mut editor = Editor {
+                edits_to_skip: edit,
+            };
+            if !candidate
+                .functions
+                .iter_mut()
+                .rev()
+                .any(|function| editor.block(&mut function.body))
+            {
                 break;
             }
             if still_fails(&candidate)? {
@@ -44,7 +54,9 @@ impl Editor {
     }
 
     fn remove_one<T>(&mut self, list: &mut Vec<T>) -> bool {
-        (0..list.len()).rev().any(|at| self.offer(|| drop(list.remove(at))))
+        (0..list.len())
+            .rev()
+            .any(|at| self.offer(|| drop(list.remove(at))))
     }
 
     fn block(&mut self, block: &mut Block) -> bool {
@@ -81,26 +93,51 @@ impl Editor {
 
     fn expression(&mut self, expression: &mut Expression) -> bool {
         // The mark is a promise about its operand, which must outlive every edit of that.
-        let replacements = if expression.op == Op::NonUniform { Vec::new() } else { simpler(expression) };
-        replacements.into_iter().any(|replacement| self.offer(|| *expression = replacement))
-            || expression.operands_mut().into_iter().any(|operand| self.expression(operand))
+        let replacements = if expression.op == Op::NonUniform {
+            Vec::new()
+        } else {
+            simpler(expression)
+        };
+        replacements
+            .into_iter()
+            .any(|replacement| self.offer(|| *expression = replacement))
+            || expression
+                .operands_mut()
+                .into_iter()
+                .any(|operand| self.expression(operand))
     }
 }
 
 /// Expressions of the same type with fewer nodes, and 1 for a variable.
 fn simpler(expression: &Expression) -> Vec<Expression> {
-    let scalar = if expression.ty.is_aggregate() { Scalar::U32 } else { expression.ty.scalar() };
+    let scalar = if expression.ty.is_aggregate() {
+        Scalar::U32
+    } else {
+        expression.ty.scalar()
+    };
     let nodes = expression.nodes();
     let mut candidates = vec![
         Expression::whole(scalar, 1).convert(&expression.ty),
         Expression::whole(scalar, 0).convert(&expression.ty),
         Op::Variable(THREAD).of(UINT, []).convert(&expression.ty),
     ];
-    candidates.extend(nodes.iter().filter(|node| node.ty == expression.ty).map(|&node| node.clone()));
-    let is_scalar_variable =
-        matches!(expression, Expression { op: Op::Variable(_), ty: Type::Scalar(_), .. });
+    candidates.extend(
+        nodes
+            .iter()
+            .filter(|node| node.ty == expression.ty)
+            .map(|&node| node.clone()),
+    );
+    let is_scalar_variable = matches!(
+        expression,
+        Expression {
+            op: Op::Variable(_),
+            ty: Type::Scalar(_),
+            ..
+        }
+    );
     candidates.retain(|candidate| {
-        candidate.nodes().len() < nodes.len() || is_scalar_variable && matches!(candidate.op, Op::Constant(_))
+        candidate.nodes().len() < nodes.len()
+            || is_scalar_variable && matches!(candidate.op, Op::Constant(_))
     });
     candidates
 }

@@ -21,7 +21,11 @@ pub enum Scalar {
 pub enum Type {
     Scalar(Scalar),
     Vector(Scalar, usize),
-    Matrix { scalar: Scalar, rows: usize, columns: usize },
+    Matrix {
+        scalar: Scalar,
+        rows: usize,
+        columns: usize,
+    },
     Array(Rc<Type>, usize),
     Struct(Rc<Struct>),
     Buffer(Rc<Buffer>),
@@ -59,7 +63,11 @@ impl Scalar {
 
     /// Its size in a buffer.
     pub fn bytes(self) -> usize {
-        if self == Self::Bool { 4 } else { self.bits() as usize / 8 }
+        if self == Self::Bool {
+            4
+        } else {
+            self.bits() as usize / 8
+        }
     }
 
     pub fn mask(self) -> u64 {
@@ -94,7 +102,11 @@ impl Scalar {
     /// The value of an integer or a bool.
     pub fn to_integer(self, bits: u64) -> i128 {
         let unused = 64 - self.bits();
-        if self.is_signed() { ((bits << unused) as i64 >> unused).into() } else { bits.into() }
+        if self.is_signed() {
+            ((bits << unused) as i64 >> unused).into()
+        } else {
+            bits.into()
+        }
     }
 
     /// The value of a float.
@@ -117,7 +129,11 @@ impl Scalar {
 
     /// The bits of a small whole number, in any type.
     pub fn whole_bits(self, value: i64) -> u64 {
-        if self.is_float() { self.float_bits(value as f64) } else { value as u64 & self.mask() }
+        if self.is_float() {
+            self.float_bits(value as f64)
+        } else {
+            value as u64 & self.mask()
+        }
     }
 }
 
@@ -134,13 +150,21 @@ impl Type {
     pub fn with_scalar(&self, scalar: Scalar) -> Self {
         match *self {
             Self::Vector(_, len) => Self::Vector(scalar, len),
-            Self::Matrix { rows, columns, .. } => Self::Matrix { scalar, rows, columns },
+            Self::Matrix { rows, columns, .. } => Self::Matrix {
+                scalar,
+                rows,
+                columns,
+            },
             _ => Self::Scalar(scalar),
         }
     }
 
     pub fn scalar_or_vector(scalar: Scalar, len: usize) -> Self {
-        if len == 1 { Self::Scalar(scalar) } else { Self::Vector(scalar, len) }
+        if len == 1 {
+            Self::Scalar(scalar)
+        } else {
+            Self::Vector(scalar, len)
+        }
     }
 
     pub fn is_scalar(&self) -> bool {
@@ -160,7 +184,11 @@ impl Type {
         match self {
             Self::Scalar(_) | Self::Struct(_) => None,
             &Self::Vector(scalar, len) => Some((Self::Scalar(scalar), len)),
-            &Self::Matrix { scalar, rows, columns } => Some((Self::Vector(scalar, columns), rows)),
+            &Self::Matrix {
+                scalar,
+                rows,
+                columns,
+            } => Some((Self::Vector(scalar, columns), rows)),
             Self::Array(element, len) => Some((Type::clone(element), *len)),
             Self::Buffer(buffer) => Some((buffer.element.clone(), buffer.len)),
         }

@@ -9,7 +9,10 @@
 mod adapter;
 mod direct3d;
 mod passthrough;
-#[cfg_attr(windows, expect(dead_code, reason = "much of it only Vulkan makes or reads"))]
+#[cfg_attr(
+    windows,
+    expect(dead_code, reason = "much of it only Vulkan makes or reads")
+)]
 mod program;
 mod scenes;
 #[cfg_attr(windows, path = "vulkan/absent.rs")]
@@ -63,11 +66,24 @@ impl Gpu {
             wgpu::Backend::Vulkan => {
                 vulkan::Device::open(&adapter, &descriptor).map(|(raw, rest)| (Some(raw), rest))?
             }
-            _ => (None, pollster::block_on(adapter.request_device(&descriptor))?),
+            _ => (
+                None,
+                pollster::block_on(adapter.request_device(&descriptor))?,
+            ),
         };
         let is_direct3d = vulkan.is_none() || name == Some(vkd3d::ADAPTER);
-        let direct3d = is_direct3d.then(|| direct3d::Device::open(&adapter)).transpose()?;
-        Ok(Self { device, queue, info, features, vulkan, direct3d, has_failed: Cell::new(false) })
+        let direct3d = is_direct3d
+            .then(|| direct3d::Device::open(&adapter))
+            .transpose()?;
+        Ok(Self {
+            device,
+            queue,
+            info,
+            features,
+            vulkan,
+            direct3d,
+            has_failed: Cell::new(false),
+        })
     }
 
     /// Whether a run ended in an error of the device.
@@ -77,7 +93,11 @@ impl Gpu {
 
     /// Whether the device is known to lack a feature named on a test's `REQUIRES:` line.
     pub fn lacks(&self, requirement: &str) -> bool {
-        if self.direct3d.as_ref().is_some_and(|device| device.lacks(requirement)) {
+        if self
+            .direct3d
+            .as_ref()
+            .is_some_and(|device| device.lacks(requirement))
+        {
             return true;
         }
         !self.features.contains(match requirement {
@@ -92,11 +112,19 @@ impl Gpu {
     }
 
     /// Runs `shaders`, one container a stage, and leaves the results in `pipeline`'s buffers.
-    pub fn run(&self, pipeline: &mut Pipeline, shaders: &[&[u8]], wave_size: Option<u32>) -> Result<Route> {
+    pub fn run(
+        &self,
+        pipeline: &mut Pipeline,
+        shaders: &[&[u8]],
+        wave_size: Option<u32>,
+    ) -> Result<Route> {
         if let Some(program) = self.program(pipeline, shaders)? {
             return self.run_program(pipeline, program, wave_size);
         }
-        let device = self.direct3d.as_ref().expect("Vulkan has a program for everything");
+        let device = self
+            .direct3d
+            .as_ref()
+            .expect("Vulkan has a program for everything");
         self.note_failure(device.run(pipeline, shaders).map(|()| Route::Direct3d))
     }
 
@@ -108,8 +136,15 @@ impl Gpu {
         descriptors: &[Descriptor],
         wave_size: Option<u32>,
     ) -> Result<Route> {
-        anyhow::ensure!(self.vulkan.is_some(), Unsupported::new("only Vulkan runs SPIR-V"));
-        self.run_program(pipeline, program::untranslated(modules, descriptors), wave_size)
+        anyhow::ensure!(
+            self.vulkan.is_some(),
+            Unsupported::new("only Vulkan runs SPIR-V")
+        );
+        self.run_program(
+            pipeline,
+            program::untranslated(modules, descriptors),
+            wave_size,
+        )
     }
 
     fn run_program(
@@ -121,9 +156,13 @@ impl Gpu {
         let forced_wave_size =
             wave_size.filter(|_| self.info.subgroup_min_size != self.info.subgroup_max_size);
         let route = match &self.vulkan {
-            Some(device) if forced_wave_size.is_some() || !passthrough::can_express(pipeline, &program) => {
+            Some(device)
+                if forced_wave_size.is_some() || !passthrough::can_express(pipeline, &program) =>
+            {
                 scenes::build_all(self, pipeline)
-                    .and_then(|mut scenes| device.run(pipeline, &program, &mut scenes, forced_wave_size))
+                    .and_then(|mut scenes| {
+                        device.run(pipeline, &program, &mut scenes, forced_wave_size)
+                    })
                     .map(|()| Route::Vulkan)
             }
             _ => passthrough::Prepared::new(self, pipeline, &program)
@@ -143,7 +182,9 @@ impl Gpu {
         pipeline: &Pipeline,
         shader: &[u8],
     ) -> Result<impl Fn() -> Result<Duration> + use<'_>> {
-        let program = self.program(pipeline, &[shader])?.context("only what goes through wgpu is timed")?;
+        let program = self
+            .program(pipeline, &[shader])?
+            .context("only what goes through wgpu is timed")?;
         let prepared = passthrough::Prepared::new(self, pipeline, &program)?;
         Ok(move || prepared.submit())
     }

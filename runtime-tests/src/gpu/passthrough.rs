@@ -13,7 +13,11 @@ const TARGET_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Float;
 const TEXEL_SIZE: u32 = 16;
 
 fn is_plain(slot: &Slot) -> bool {
-    !slot.is_array && matches!(slot.view, View::Uniform | View::Storage | View::Counter | View::Scene)
+    !slot.is_array
+        && matches!(
+            slot.view,
+            View::Uniform | View::Storage | View::Counter | View::Scene
+        )
 }
 
 pub fn can_express(pipeline: &Pipeline, program: &Program) -> bool {
@@ -23,7 +27,10 @@ pub fn can_express(pipeline: &Pipeline, program: &Program) -> bool {
             && draw.vertices.is_some()
             && draw.topology == Topology::TriangleList
             && (target.format, target.channels) == (Format::Float32, 4)
-            && draw.attributes.iter().all(|attribute| attribute.format == Format::Float32)
+            && draw
+                .attributes
+                .iter()
+                .all(|attribute| attribute.format == Format::Float32)
     };
     pipeline.rays.is_none()
         && program.slots.iter().all(is_plain)
@@ -40,7 +47,12 @@ enum Mirror {
 
 enum Work {
     Dispatch(wgpu::ComputePipeline, [u32; 3]),
-    Draw { pipeline: wgpu::RenderPipeline, vertices: wgpu::Buffer, count: u32, target: wgpu::Texture },
+    Draw {
+        pipeline: wgpu::RenderPipeline,
+        vertices: wgpu::Buffer,
+        count: u32,
+        target: wgpu::Texture,
+    },
 }
 
 pub struct Prepared<'a> {
@@ -65,10 +77,21 @@ impl<'a> Prepared<'a> {
             if let (View::Scene, [Some((scene, element))]) = (slot.view, &slot.elements[..]) {
                 scenes.insert(
                     binding,
-                    scenes::build(gpu, pipeline, &pipeline.scenes[scene.resource].elements[*element]),
+                    scenes::build(
+                        gpu,
+                        pipeline,
+                        &pipeline.scenes[scene.resource].elements[*element],
+                    ),
                 );
-                let ty = wgpu::BindingType::AccelerationStructure { vertex_return: false };
-                layout.push(wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None });
+                let ty = wgpu::BindingType::AccelerationStructure {
+                    vertex_return: false,
+                };
+                layout.push(wgpu::BindGroupLayoutEntry {
+                    binding,
+                    visibility,
+                    ty,
+                    count: None,
+                });
                 continue;
             }
             buffers
@@ -76,20 +99,34 @@ impl<'a> Prepared<'a> {
                 .or_insert_with_key(|&mirror| upload(device, pipeline, mirror, slot.view));
             let ty = match slot.view {
                 View::Uniform => wgpu::BufferBindingType::Uniform,
-                _ => wgpu::BufferBindingType::Storage { read_only: slot.class == Class::Srv },
+                _ => wgpu::BufferBindingType::Storage {
+                    read_only: slot.class == Class::Srv,
+                },
             };
-            let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-            layout.push(wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None });
+            let ty = wgpu::BindingType::Buffer {
+                ty,
+                has_dynamic_offset: false,
+                min_binding_size: None,
+            };
+            layout.push(wgpu::BindGroupLayoutEntry {
+                binding,
+                visibility,
+                ty,
+                count: None,
+            });
         }
         let entry = |(binding, slot): (u32, &Slot)| {
-            let resource = scenes
-                .get(&binding)
-                .map_or_else(|| buffers[&mirror(slot)].as_entire_binding(), wgpu::Tlas::as_binding);
+            let resource = scenes.get(&binding).map_or_else(
+                || buffers[&mirror(slot)].as_entire_binding(),
+                wgpu::Tlas::as_binding,
+            );
             wgpu::BindGroupEntry { binding, resource }
         };
         let entries: Vec<_> = (0..).zip(&program.slots).map(entry).collect();
-        let layout = device
-            .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &layout });
+        let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+            label: None,
+            entries: &layout,
+        });
         let group = device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
             layout: &layout,
@@ -99,7 +136,11 @@ impl<'a> Prepared<'a> {
             bind_group_layouts: &[Some(&layout)],
             ..Default::default()
         });
-        let modules: Vec<_> = program.stages.iter().map(|(_, code)| module(device, code)).collect();
+        let modules: Vec<_> = program
+            .stages
+            .iter()
+            .map(|(_, code)| module(device, code))
+            .collect();
         let work = match (&pipeline.draw, &modules[..]) {
             (None, [module]) => {
                 let compute = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
@@ -112,12 +153,19 @@ impl<'a> Prepared<'a> {
                 });
                 Work::Dispatch(compute, pipeline.groups)
             }
-            (Some(draw), [vertex, pixel]) => prepare_draw(device, pipeline, draw, &layout, [vertex, pixel]),
+            (Some(draw), [vertex, pixel]) => {
+                prepare_draw(device, pipeline, draw, &layout, [vertex, pixel])
+            }
             _ => bail!("the shaders' stages do not make a pipeline"),
         };
         match pollster::block_on(errors.pop()) {
             Some(error) => bail!("wgpu refused the pipeline\n{error}"),
-            None => Ok(Self { gpu, buffers, group, work }),
+            None => Ok(Self {
+                gpu,
+                buffers,
+                group,
+                work,
+            }),
         }
     }
 
@@ -131,14 +179,23 @@ impl<'a> Prepared<'a> {
                 pass.set_bind_group(0, &self.group, &[]);
                 pass.dispatch_workgroups(x, y, z);
             }
-            Work::Draw { pipeline, vertices, count, target } => {
+            Work::Draw {
+                pipeline,
+                vertices,
+                count,
+                target,
+            } => {
                 let view = &target.create_view(&Default::default());
                 let ops = wgpu::Operations {
                     load: wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT),
                     store: wgpu::StoreOp::Store,
                 };
-                let color =
-                    wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops };
+                let color = wgpu::RenderPassColorAttachment {
+                    view,
+                    depth_slice: None,
+                    resolve_target: None,
+                    ops,
+                };
                 let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
                     color_attachments: &[Some(color)],
                     ..Default::default()
@@ -149,7 +206,8 @@ impl<'a> Prepared<'a> {
                 pass.draw(0..*count, 0..1);
             }
         }
-        let (commands, start) = (encoder.finish(), Instant::now());
+        let commands = encoder.finish();
+        let start = Instant::now();
         self.gpu.queue.submit([commands]);
         self.gpu.device.poll(wgpu::PollType::wait_indefinitely())?;
         Ok(start.elapsed())
@@ -158,15 +216,17 @@ impl<'a> Prepared<'a> {
     pub fn read_back(&self, pipeline: &mut Pipeline) -> Result<()> {
         for (&mirror, source) in &self.buffers {
             let size = source.size();
-            let bytes =
-                self.download(size, |encoder, to| encoder.copy_buffer_to_buffer(source, 0, to, 0, size))?;
+            let bytes = self.download(size, |encoder, to| {
+                encoder.copy_buffer_to_buffer(source, 0, to, 0, size)
+            })?;
             match mirror {
                 Mirror::Contents { buffer, element } => {
                     let contents = &mut pipeline.buffers[buffer].contents[element];
                     *contents = bytes[..contents.len()].to_vec();
                 }
                 Mirror::Counter { buffer, element } => {
-                    pipeline.buffers[buffer].counters[element] = bytemuck::pod_read_unaligned(&bytes);
+                    pipeline.buffers[buffer].counters[element] =
+                        bytemuck::pod_read_unaligned(&bytes);
                 }
                 Mirror::Filler(_) => {}
             }
@@ -174,7 +234,10 @@ impl<'a> Prepared<'a> {
         if let (Work::Draw { target, .. }, Some(draw)) = (&self.work, &pipeline.draw) {
             let row = target.width() * TEXEL_SIZE;
             let pitch = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-            let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(pitch), ..Default::default() };
+            let layout = wgpu::TexelCopyBufferLayout {
+                bytes_per_row: Some(pitch),
+                ..Default::default()
+            };
             let bytes = self.download((pitch * target.height()).into(), |encoder, buffer| {
                 encoder.copy_texture_to_buffer(
                     target.as_image_copy(),
@@ -182,7 +245,9 @@ impl<'a> Prepared<'a> {
                     target.size(),
                 );
             })?;
-            let rows = bytes.chunks(pitch as usize).flat_map(|padded| &padded[..row as usize]);
+            let rows = bytes
+                .chunks(pitch as usize)
+                .flat_map(|padded| &padded[..row as usize]);
             pipeline.buffers[draw.target].contents[0] = rows.copied().collect();
         }
         Ok(())
@@ -216,8 +281,14 @@ impl<'a> Prepared<'a> {
 
 fn mirror(slot: &Slot) -> Mirror {
     match (slot.elements[0], slot.view) {
-        (Some((binding, element)), View::Counter) => Mirror::Counter { buffer: binding.resource, element },
-        (Some((binding, element)), _) => Mirror::Contents { buffer: binding.resource, element },
+        (Some((binding, element)), View::Counter) => Mirror::Counter {
+            buffer: binding.resource,
+            element,
+        },
+        (Some((binding, element)), _) => Mirror::Contents {
+            buffer: binding.resource,
+            element,
+        },
         (None, _) => Mirror::Filler(slot.class),
     }
 }
@@ -230,16 +301,30 @@ fn upload(device: &wgpu::Device, pipeline: &Pipeline, mirror: Mirror, view: View
         }
         Mirror::Filler(_) => vec![0],
     };
-    bytes.resize(bytes.len().next_multiple_of(if view == View::Uniform { 256 } else { 4 }), 0);
+    bytes.resize(
+        bytes
+            .len()
+            .next_multiple_of(if view == View::Uniform { 256 } else { 4 }),
+        0,
+    );
     let usage = BufferUsages::UNIFORM | BufferUsages::STORAGE | BufferUsages::COPY_SRC;
-    device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents: &bytes, usage })
+    device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        label: None,
+        contents: &bytes,
+        usage,
+    })
 }
 
 fn module(device: &wgpu::Device, code: &Code) -> wgpu::ShaderModule {
     // dxil-spirv calls every entry point `main`, and only Metal reads the size.
-    let entry = wgpu::PassthroughShaderEntryPoint { name: "main".into(), workgroup_size: (0, 0, 0) };
-    let mut descriptor =
-        wgpu::ShaderModuleDescriptorPassthrough { entry_points: vec![entry].into(), ..Default::default() };
+    let entry = wgpu::PassthroughShaderEntryPoint {
+        name: "main".into(),
+        workgroup_size: (0, 0, 0),
+    };
+    let mut descriptor = wgpu::ShaderModuleDescriptorPassthrough {
+        entry_points: vec![entry].into(),
+        ..Default::default()
+    };
     match code {
         Code::Dxil(container) => descriptor.dxil = Some(container.into()),
         Code::Spirv(words) => descriptor.spirv = Some(words.into()),
@@ -292,10 +377,16 @@ fn prepare_draw(
         multiview_mask: None,
         cache: None,
     });
-    let [width, height, _] = pipeline.buffers[draw.target].extent.map_or([1; 3], |extent| extent.size);
+    let [width, height, _] = pipeline.buffers[draw.target]
+        .extent
+        .map_or([1; 3], |extent| extent.size);
     let target = device.create_texture(&wgpu::TextureDescriptor {
         label: None,
-        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+        size: wgpu::Extent3d {
+            width,
+            height,
+            depth_or_array_layers: 1,
+        },
         mip_level_count: 1,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
@@ -310,5 +401,10 @@ fn prepare_draw(
         contents,
         usage: BufferUsages::VERTEX,
     });
-    Work::Draw { pipeline: render, vertices, count: (contents.len() / stride) as u32, target }
+    Work::Draw {
+        pipeline: render,
+        vertices,
+        count: (contents.len() / stride) as u32,
+        target,
+    }
 }

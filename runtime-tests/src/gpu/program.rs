@@ -60,36 +60,61 @@ pub struct Program {
 /// gaps are filled with empty slots. All its buffer views are raw.
 pub fn for_direct3d(pipeline: &Pipeline, shaders: &[&[u8]]) -> Option<Program> {
     let [shader] = shaders else { return None };
-    if pipeline.draw.is_some() || pipeline.rays.is_some() || Container(shader).part("RTS0").is_some() {
+    if pipeline.draw.is_some()
+        || pipeline.rays.is_some()
+        || Container(shader).part("RTS0").is_some()
+    {
         return None;
     }
     let mut slots = Vec::new();
     for class in [Class::Cbv, Class::Srv, Class::Uav, Class::Sampler] {
         let mut count = 0;
-        for &binding in pipeline.bindings.iter().filter(|binding| binding.kind.class() == class) {
+        for &binding in pipeline
+            .bindings
+            .iter()
+            .filter(|binding| binding.kind.class() == class)
+        {
             let is_raw = matches!(
                 binding.kind,
                 Kind::ConstantBuffer | Kind::ByteAddressBuffer | Kind::RWByteAddressBuffer
             );
             match binding.place {
-                Place::Register { space: 0, register } if is_raw && pipeline.array_size(binding) == 1 => {
+                Place::Register { space: 0, register }
+                    if is_raw && pipeline.array_size(binding) == 1 =>
+                {
                     count = count.max(register + 1);
                 }
                 _ => return None,
             }
         }
-        let view = if class == Class::Cbv { View::Uniform } else { View::Storage };
+        let view = if class == Class::Cbv {
+            View::Uniform
+        } else {
+            View::Storage
+        };
         slots.extend((0..count).map(|register| {
             let elements = vec![pipeline.find(class, Place::Register { space: 0, register })];
-            Slot { class, view, is_array: false, elements }
+            Slot {
+                class,
+                view,
+                is_array: false,
+                elements,
+            }
         }));
     }
-    Some(Program { stages: vec![(Stage::Compute, Code::Dxil(shader.to_vec()))], slots })
+    Some(Program {
+        stages: vec![(Stage::Compute, Code::Dxil(shader.to_vec()))],
+        slots,
+    })
 }
 
 /// SPIR-V that is ready for the driver: one compute module, or a vertex and a fragment module.
 pub fn untranslated(modules: Vec<Vec<u32>>, descriptors: &[Descriptor]) -> Program {
-    let slot = |&Descriptor { binding, count, combined }: &Descriptor| {
+    let slot = |&Descriptor {
+                    binding,
+                    count,
+                    combined,
+                }: &Descriptor| {
         let view = match binding.kind {
             Kind::ConstantBuffer => View::Uniform,
             Kind::Sampler => View::Sampler,
@@ -98,11 +123,24 @@ pub fn untranslated(modules: Vec<Vec<u32>>, descriptors: &[Descriptor]) -> Progr
             _ => View::Storage,
         };
         let elements = (0..count).map(|element| Some((binding, element))).collect();
-        Slot { class: binding.kind.class(), view, is_array: count > 1, elements }
+        Slot {
+            class: binding.kind.class(),
+            view,
+            is_array: count > 1,
+            elements,
+        }
     };
-    let stages = if modules.len() == 1 { &[Stage::Compute][..] } else { &[Stage::Vertex, Stage::Pixel] };
+    let stages = if modules.len() == 1 {
+        &[Stage::Compute][..]
+    } else {
+        &[Stage::Vertex, Stage::Pixel]
+    };
     Program {
-        stages: stages.iter().copied().zip(modules.into_iter().map(Code::Spirv)).collect(),
+        stages: stages
+            .iter()
+            .copied()
+            .zip(modules.into_iter().map(Code::Spirv))
+            .collect(),
         slots: descriptors.iter().map(slot).collect(),
     }
 }

@@ -4,7 +4,8 @@ use super::Gpu;
 use testcase::{Instance, InstanceFlag, Pipeline, Scene, Shape};
 use wgpu::util::DeviceExt;
 use wgpu::{
-    AccelerationStructureFlags, AccelerationStructureInstanceFlags as Flags, AccelerationStructureUpdateMode,
+    AccelerationStructureFlags, AccelerationStructureInstanceFlags as Flags,
+    AccelerationStructureUpdateMode,
 };
 
 const FLAGS: AccelerationStructureFlags = AccelerationStructureFlags::PREFER_FAST_TRACE;
@@ -12,8 +13,13 @@ const MODE: AccelerationStructureUpdateMode = AccelerationStructureUpdateMode::B
 
 /// Each element of each scene, finished, for use outside wgpu.
 pub fn build_all(gpu: &Gpu, pipeline: &Pipeline) -> anyhow::Result<Vec<Vec<wgpu::Tlas>>> {
-    let elements =
-        |scene: &Scene| scene.elements.iter().map(|instances| build(gpu, pipeline, instances)).collect();
+    let elements = |scene: &Scene| {
+        scene
+            .elements
+            .iter()
+            .map(|instances| build(gpu, pipeline, instances))
+            .collect()
+    };
     let scenes = pipeline.scenes.iter().map(elements).collect();
     gpu.device.poll(wgpu::PollType::wait_indefinitely())?;
     Ok(scenes)
@@ -28,7 +34,17 @@ pub fn build(gpu: &Gpu, pipeline: &Pipeline, instances: &[Instance]) -> wgpu::Tl
         flags: FLAGS,
         update_mode: MODE,
     });
-    for (index, Instance { shape, transform, id, mask, contribution, flags }) in instances.iter().enumerate()
+    for (
+        index,
+        Instance {
+            shape,
+            transform,
+            id,
+            mask,
+            contribution,
+            flags,
+        },
+    ) in instances.iter().enumerate()
     {
         let flag = |flag: &InstanceFlag| match flag {
             InstanceFlag::TriangleFrontCounterclockwise => Flags::FRONT_FACE_CCW,
@@ -58,13 +74,21 @@ fn build_shape(
 ) -> wgpu::Blas {
     let upload = |contents: &[u8]| {
         let usage = wgpu::BufferUsages::BLAS_INPUT;
-        device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
+        device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+            label: None,
+            contents,
+            usage,
+        })
     };
     let input = |index: usize| upload(&pipeline.buffers[index].contents[0]);
-    let (buffer, indices) = (input(shape.buffer), shape.indices.map(|indices| input(indices.0)));
+    let buffer = input(shape.buffer);
+    let indices = shape.indices.map(|indices| input(indices.0));
     let transform = upload(bytemuck::bytes_of(&shape.transform));
     let flags = wgpu::AccelerationStructureGeometryFlags::OPAQUE;
-    let boxes = wgpu::BlasAABBGeometrySizeDescriptor { primitive_count: shape.count, flags };
+    let boxes = wgpu::BlasAABBGeometrySizeDescriptor {
+        primitive_count: shape.count,
+        flags,
+    };
     let triangles = wgpu::BlasTriangleGeometrySizeDescriptor {
         vertex_format: wgpu::VertexFormat::Float32x3,
         vertex_count: shape.count,
@@ -80,7 +104,9 @@ fn build_shape(
             primitive_offset: 0,
         };
         (
-            wgpu::BlasGeometrySizeDescriptors::AABBs { descriptors: vec![boxes.clone()] },
+            wgpu::BlasGeometrySizeDescriptors::AABBs {
+                descriptors: vec![boxes.clone()],
+            },
             wgpu::BlasGeometries::AabbGeometries(vec![geometry]),
         )
     } else {
@@ -95,13 +121,31 @@ fn build_shape(
             transform_buffer_offset: Some(0),
         };
         (
-            wgpu::BlasGeometrySizeDescriptors::Triangles { descriptors: vec![triangles.clone()] },
+            wgpu::BlasGeometrySizeDescriptors::Triangles {
+                descriptors: vec![triangles.clone()],
+            },
             wgpu::BlasGeometries::TriangleGeometries(vec![geometry]),
         )
     };
-    let flags = if shape.is_boxes { FLAGS } else { FLAGS | AccelerationStructureFlags::USE_TRANSFORM };
-    let blas =
-        device.create_blas(&wgpu::CreateBlasDescriptor { label: None, flags, update_mode: MODE }, sizes);
-    encoder.build_acceleration_structures([&wgpu::BlasBuildEntry { blas: &blas, geometry }], []);
+    let flags = if shape.is_boxes {
+        FLAGS
+    } else {
+        FLAGS | AccelerationStructureFlags::USE_TRANSFORM
+    };
+    let blas = device.create_blas(
+        &wgpu::CreateBlasDescriptor {
+            label: None,
+            flags,
+            update_mode: MODE,
+        },
+        sizes,
+    );
+    encoder.build_acceleration_structures(
+        [&wgpu::BlasBuildEntry {
+            blas: &blas,
+            geometry,
+        }],
+        [],
+    );
     blas
 }

@@ -10,7 +10,9 @@ const UP: [i32; 2] = [-1, 2];
 const MARGIN: f64 = 60.0;
 
 fn x(time: f64) -> f64 {
-    MARGIN + (time.log10().clamp(ACROSS[0].into(), ACROSS[1].into()) - f64::from(ACROSS[0])) * DECADE[0]
+    MARGIN
+        + (time.log10().clamp(ACROSS[0].into(), ACROSS[1].into()) - f64::from(ACROSS[0]))
+            * DECADE[0]
 }
 
 fn y(time: f64) -> f64 {
@@ -19,27 +21,53 @@ fn y(time: f64) -> f64 {
 
 /// A dot for each job's times with the compiler called `title` and with DXC.
 pub fn chart(times: impl Iterator<Item = [f64; 2]>, title: &str) -> String {
-    let (left, right, top, bottom) = (x(0.0), x(f64::MAX), y(f64::MAX), y(0.0));
-    let (width, height) = (right + MARGIN, bottom + MARGIN * 0.8);
+    let left = x(0.0);
+    let right = x(f64::MAX);
+    let top = y(f64::MAX);
+    let bottom = y(0.0);
+    let width = right + MARGIN;
+    let height = bottom + MARGIN * 0.8;
     let mut svg = format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' font-family='sans-serif' \
          font-size='13' text-anchor='middle'>\n<rect width='100%' height='100%' fill='white'/>\n"
     );
     let mut line = |[x1, y1, x2, y2]: [f64; 4], colour: &str, [x, y]: [f64; 2], label: String| {
-        _ = writeln!(svg, "<path d='M{x1:.0} {y1:.0}L{x2:.0} {y2:.0}' stroke='{colour}'/>");
+        _ = writeln!(
+            svg,
+            "<path d='M{x1:.0} {y1:.0}L{x2:.0} {y2:.0}' stroke='{colour}'/>"
+        );
         _ = writeln!(svg, "<text x='{x:.0}' y='{y:.0}'>{label}</text>");
     };
     for time in (ACROSS[0]..=ACROSS[1]).map(|power| 10f64.powi(power)) {
-        line([x(time), top, x(time), bottom], "#ddd", [x(time), bottom + 18.0], time.to_string());
+        line(
+            [x(time), top, x(time), bottom],
+            "#ddd",
+            [x(time), bottom + 18.0],
+            time.to_string(),
+        );
     }
     for time in (UP[0]..=UP[1]).map(|power| 10f64.powi(power)) {
-        line([left, y(time), right, y(time)], "#ddd", [left - 18.0, y(time) + 4.0], time.to_string());
+        line(
+            [left, y(time), right, y(time)],
+            "#ddd",
+            [left - 18.0, y(time) + 4.0],
+            time.to_string(),
+        );
     }
     let [least, most] = UP.map(|power| 10f64.powi(power));
     for ratio in [1.0, 10.0, 30.0] {
-        let [start, end] = [(least * ratio).max(1.0), (most * ratio).min(10f64.powi(ACROSS[1]))];
-        let (x2, y2) = (x(end), y(end / ratio));
-        line([x(start), y(start / ratio), x2, y2], "#888", [x2 + 20.0, y2 + 12.0], format!("{ratio}×"));
+        let [start, end] = [
+            (least * ratio).max(1.0),
+            (most * ratio).min(10f64.powi(ACROSS[1])),
+        ];
+        let x2 = x(end);
+        let y2 = y(end / ratio);
+        line(
+            [x(start), y(start / ratio), x2, y2],
+            "#888",
+            [x2 + 20.0, y2 + 12.0],
+            format!("{ratio}×"),
+        );
     }
     for [ours, theirs] in times {
         _ = writeln!(
@@ -49,7 +77,9 @@ pub fn chart(times: impl Iterator<Item = [f64; 2]>, title: &str) -> String {
             y(ours)
         );
     }
-    let (across, up, title) = ((left + right) / 2.0, (top + bottom) / 2.0, super::escape(title));
+    let across = (left + right) / 2.0;
+    let up = (top + bottom) / 2.0;
+    let title = super::escape(title);
     format!(
         "{svg}<text x='{across}' y='{:.0}'>DXC -Vd, milliseconds</text>\n\
          <text transform='translate(16 {up}) rotate(-90)'>{title}, milliseconds</text>\n</svg>\n",

@@ -20,10 +20,24 @@ h3 { margin-bottom: 0; font-size: 1rem; overflow-wrap: anywhere }
 impl Report {
     /// The report as a web page.
     pub fn html(&self) -> String {
-        let Totals { passed, failed, skipped } = self.totals();
-        let (compiler, device) = (escape(&self.compiler), escape(&self.device));
-        let failures: String = self.results.iter().enumerate().filter_map(failure).collect();
-        let heading = if failures.is_empty() { "" } else { "<h2>Failures</h2>" };
+        let Totals {
+            passed,
+            failed,
+            skipped,
+        } = self.totals();
+        let compiler = escape(&self.compiler);
+        let device = escape(&self.device);
+        let failures: String = self
+            .results
+            .iter()
+            .enumerate()
+            .filter_map(failure)
+            .collect();
+        let heading = if failures.is_empty() {
+            ""
+        } else {
+            "<h2>Failures</h2>"
+        };
         let grid = self.grid();
         let kernels = self.kernel_table();
         format!(
@@ -50,7 +64,11 @@ impl Report {
             return String::new();
         }
         let row = |timing: &Timing| {
-            let Timing { name, milliseconds, dxc_milliseconds } = timing;
+            let Timing {
+                name,
+                milliseconds,
+                dxc_milliseconds,
+            } = timing;
             format!(
                 "<tr><td>{}<td>{milliseconds:.3}<td>{dxc_milliseconds:.3}<td>{:.3}\n",
                 escape(name),
@@ -73,34 +91,65 @@ impl Report {
                 Outcome::Failed { .. } => {
                     format!(r##"<td><a class="failed" href="#result{index}">fail</a>"##)
                 }
-                Outcome::Skipped { reason } => format!(r#"<td class="skipped">skip: {}"#, escape(reason)),
+                Outcome::Skipped { reason } => {
+                    format!(r#"<td class="skipped">skip: {}"#, escape(reason))
+                }
             };
-            rows.entry(&entry.name).or_default().insert(entry.wave_size, cell);
+            rows.entry(&entry.name)
+                .or_default()
+                .insert(entry.wave_size, cell);
         }
         let title = |size: &Option<u32>| {
-            size.map_or("<th>Result".to_owned(), |lanes| format!("<th>Wave&nbsp;{lanes}"))
+            size.map_or("<th>Result".to_owned(), |lanes| {
+                format!("<th>Wave&nbsp;{lanes}")
+            })
         };
         let row = |(name, cells): (&str, BTreeMap<_, String>)| {
-            let cells: String =
-                sizes.iter().map(|size| cells.get(size).map_or("<td>", String::as_str)).collect();
+            let cells: String = sizes
+                .iter()
+                .map(|size| cells.get(size).map_or("<td>", String::as_str))
+                .collect();
             format!("<tr><td>{}{cells}\n", escape(name))
         };
         let head: String = sizes.iter().map(title).collect();
-        format!("<table>\n<tr><th>Test{head}\n{}</table>", rows.into_iter().map(row).collect::<String>())
+        format!(
+            "<table>\n<tr><th>Test{head}\n{}</table>",
+            rows.into_iter().map(row).collect::<String>()
+        )
     }
 }
 
 fn failure((index, entry): (usize, &Entry)) -> Option<String> {
     const SHOWN: usize = 256;
-    let Outcome::Failed { message, differences } = &entry.outcome else { return None };
-    let row = |Difference { place, expected, actual }: &Difference| {
-        format!("<tr><td>{}<td>{}<td>{}</tr>", escape(place), escape(expected), escape(actual))
+    let Outcome::Failed {
+        message,
+        differences,
+    } = &entry.outcome
+    else {
+        return None;
     };
-    let mut text =
-        format!("\n<h3 id=\"result{index}\">{}</h3><pre>{}</pre>", escape(&entry.title()), escape(message));
+    let row = |Difference {
+                   place,
+                   expected,
+                   actual,
+               }: &Difference| {
+        format!(
+            "<tr><td>{}<td>{}<td>{}</tr>",
+            escape(place),
+            escape(expected),
+            escape(actual)
+        )
+    };
+    let mut text = format!(
+        "\n<h3 id=\"result{index}\">{}</h3><pre>{}</pre>",
+        escape(&entry.title()),
+        escape(message)
+    );
     if !differences.is_empty() {
         let rows: String = differences.iter().take(SHOWN).map(row).collect();
-        text += &format!(r#"<table class="values"><tr><th>Value<th>Expected<th>Got</tr>{rows}</table>"#);
+        text += &format!(
+            r#"<table class="values"><tr><th>Value<th>Expected<th>Got</tr>{rows}</table>"#
+        );
     }
     Some(text)
 }

@@ -6,8 +6,11 @@ use crate::suite::Outcome;
 impl Report {
     /// The report as JUnit XML.
     pub fn junit(&self) -> String {
-        let Totals { failed, skipped, .. } = self.totals();
-        let (name, tests) = (escape(&format!("{} on {}", self.compiler, self.device)), self.results.len());
+        let Totals {
+            failed, skipped, ..
+        } = self.totals();
+        let name = escape(&format!("{} on {}", self.compiler, self.device));
+        let tests = self.results.len();
         let cases: String = self.results.iter().map(case).collect();
         format!(
             r#"<?xml version="1.0" encoding="UTF-8"?>
@@ -26,9 +29,15 @@ fn case(entry: &Entry) -> String {
         Outcome::Skipped { reason } => format!(r#"<skipped message="{}"/>"#, escape(reason)),
         Outcome::Failed { message, .. } => {
             let summary = escape(message.lines().next().unwrap_or_default());
-            format!(r#"<failure message="{summary}">{}</failure>"#, escape(&entry.to_string()))
+            format!(
+                r#"<failure message="{summary}">{}</failure>"#,
+                escape(&entry.to_string())
+            )
         }
     };
-    let (name, time) = (escape(&entry.title()), entry.seconds);
-    format!("<testcase classname=\"shaderc-conform\" name=\"{name}\" time=\"{time:.3}\">{body}</testcase>\n")
+    let name = escape(&entry.title());
+    let time = entry.seconds;
+    format!(
+        "<testcase classname=\"shaderc-conform\" name=\"{name}\" time=\"{time:.3}\">{body}</testcase>\n"
+    )
 }

@@ -57,14 +57,25 @@ impl Timing {
 
     /// The line that goes above those which timings print as.
     pub fn heading(compiler: &str) -> String {
-        format!("{:<24}{compiler:>12}{:>12}{:>8}", "milliseconds", "DXC", "ratio")
+        format!(
+            "{:<24}{compiler:>12}{:>12}{:>8}",
+            "milliseconds", "DXC", "ratio"
+        )
     }
 }
 
 impl fmt::Display for Timing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, milliseconds, dxc_milliseconds } = self;
-        write!(f, "{name:<24}{milliseconds:>12.3}{dxc_milliseconds:>12.3}{:>8.3}", self.ratio())
+        let Self {
+            name,
+            milliseconds,
+            dxc_milliseconds,
+        } = self;
+        write!(
+            f,
+            "{name:<24}{milliseconds:>12.3}{dxc_milliseconds:>12.3}{:>8.3}",
+            self.ratio()
+        )
     }
 }
 
@@ -81,7 +92,9 @@ pub struct Totals {
 
 impl Entry {
     fn title(&self) -> String {
-        self.wave_size.map_or(self.name.clone(), |lanes| format!("{} at wave {lanes}", self.name))
+        self.wave_size.map_or(self.name.clone(), |lanes| {
+            format!("{} at wave {lanes}", self.name)
+        })
     }
 }
 
@@ -92,12 +105,28 @@ impl fmt::Display for Entry {
         match &self.outcome {
             Outcome::Passed { .. } => write!(f, "PASS {}", self.title()),
             Outcome::Skipped { reason } => write!(f, "SKIP {}: {reason}", self.title()),
-            Outcome::Failed { message, differences } => {
-                write!(f, "FAIL {}: {}", self.title(), message.trim_end().replace('\n', "\n    "))?;
+            Outcome::Failed {
+                message,
+                differences,
+            } => {
+                write!(
+                    f,
+                    "FAIL {}: {}",
+                    self.title(),
+                    message.trim_end().replace('\n', "\n    ")
+                )?;
                 for wrong in differences.iter().take(SHOWN) {
-                    write!(f, "\n    {}: expected {}, got {}", wrong.place, wrong.expected, wrong.actual)?;
+                    write!(
+                        f,
+                        "\n    {}: expected {}, got {}",
+                        wrong.place, wrong.expected, wrong.actual
+                    )?;
                 }
-                if differences.len() > SHOWN { f.write_str("\n    …") } else { Ok(()) }
+                if differences.len() > SHOWN {
+                    f.write_str("\n    …")
+                } else {
+                    Ok(())
+                }
             }
         }
     }
@@ -128,8 +157,15 @@ impl Report {
             };
             *kinds.entry(kind).or_default() += 1;
         }
-        let Totals { passed, failed, skipped } = self.totals();
-        let kinds: String = kinds.iter().map(|(kind, count)| format!("{count:>6} {kind}\n")).collect();
+        let Totals {
+            passed,
+            failed,
+            skipped,
+        } = self.totals();
+        let kinds: String = kinds
+            .iter()
+            .map(|(kind, count)| format!("{count:>6} {kind}\n"))
+            .collect();
         format!("{kinds}{passed} passed, {failed} failed, {skipped} skipped")
     }
 
@@ -140,13 +176,28 @@ impl Report {
 }
 
 /// Refuses `reports` that would replace one of the `inputs`, or each other.
-pub fn check_destinations(reports: &[&PathBuf], inputs: impl FnOnce() -> Vec<PathBuf>) -> Result<()> {
+pub fn check_destinations(
+    reports: &[&PathBuf],
+    inputs: impl FnOnce() -> Vec<PathBuf>,
+) -> Result<()> {
     // Opening a pipe to compare it could wait for ever.
-    let is_same =
-        |a: &Path, b: &Path| a.is_file() && b.is_file() && same_file::is_same_file(a, b).unwrap_or(false);
-    let planned =
-        |path: &Path| Some(Path::new(".").join(path.parent()?).canonicalize().ok()?.join(path.file_name()?));
-    let inputs = if reports.iter().any(|report| report.is_file()) { inputs() } else { Vec::new() };
+    let is_same = |a: &Path, b: &Path| {
+        a.is_file() && b.is_file() && same_file::is_same_file(a, b).unwrap_or(false)
+    };
+    let planned = |path: &Path| {
+        Some(
+            Path::new(".")
+                .join(path.parent()?)
+                .canonicalize()
+                .ok()?
+                .join(path.file_name()?),
+        )
+    };
+    let inputs = if reports.iter().any(|report| report.is_file()) {
+        inputs()
+    } else {
+        Vec::new()
+    };
     for (position, report) in reports.iter().enumerate() {
         let name = report.display();
         ensure!(
@@ -154,9 +205,13 @@ pub fn check_destinations(reports: &[&PathBuf], inputs: impl FnOnce() -> Vec<Pat
             "{name} is an input, so it cannot be a report"
         );
         let is_twin = |other: &&PathBuf| {
-            is_same(other, report) || planned(other).is_some_and(|path| Some(path) == planned(report))
+            is_same(other, report)
+                || planned(other).is_some_and(|path| Some(path) == planned(report))
         };
-        ensure!(!reports[..position].iter().any(is_twin), "{name} is named for two reports");
+        ensure!(
+            !reports[..position].iter().any(is_twin),
+            "{name} is named for two reports"
+        );
     }
     Ok(())
 }
@@ -173,6 +228,9 @@ pub fn save(path: &Path, text: &str) -> Result<()> {
 
 /// `text` as it must be written in HTML or XML, which forbids most control characters.
 fn escape(text: &str) -> String {
-    let text = text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}");
+    let text = text.replace(
+        |c: char| c.is_control() && c != '\n' && c != '\t',
+        "\u{fffd}",
+    );
     html_escape::encode_quoted_attribute(&text).into_owned()
 }

@@ -35,41 +35,68 @@ impl Task for DirectTrial {
 
     fn lost(&self, cause: String) -> Outcome {
         match cause.contains(TURN_MARK) {
-            true => Outcome::Failed { message: cause, differences: Vec::new() },
-            false => Outcome::Skipped { reason: "the input itself crashes or hangs the driver".to_owned() },
+            true => Outcome::Failed {
+                message: cause,
+                differences: Vec::new(),
+            },
+            false => Outcome::Skipped {
+                reason: "the input itself crashes or hangs the driver".to_owned(),
+            },
         }
     }
 }
 
 impl DirectTrial {
     fn run(&self, tools: &Tools) -> Result<Route> {
-        let (dxc, gpu, wave_size) = (tools.dxc()?, tools.gpu()?, tools.settings.wave_size);
-        let (mut module, mut random) = (for_vulkan(&self.job)?, fastrand::Rng::with_seed(self.seed));
-        let resources::Bound { mut pipeline, descriptors, flags } =
-            resources::bind(&mut module, &mut random)?;
+        let dxc = tools.dxc()?;
+        let gpu = tools.gpu()?;
+        let wave_size = tools.settings.wave_size;
+        let mut module = for_vulkan(&self.job)?;
+        let mut random = fastrand::Rng::with_seed(self.seed);
+        let resources::Bound {
+            mut pipeline,
+            descriptors,
+            flags,
+        } = resources::bind(&mut module, &mut random)?;
         let compile = |job: &Job| {
-            let shader = tools.compile(job)?.map_err(|_| Unsupported::new("it is refused"))?;
-            dxc.validate(&shader).context("the validator refused the container").map(|()| shader)
+            let shader = tools
+                .compile(job)?
+                .map_err(|_| Unsupported::new("it is refused"))?;
+            dxc.validate(&shader)
+                .context("the validator refused the container")
+                .map(|()| shader)
         };
-        let (mut inputs, mut shaders) = (vec![module.assemble()], vec![compile(&self.job.with(&flags))?]);
+        let mut inputs = vec![module.assemble()];
+        let mut shaders = vec![compile(&self.job.with(&flags))?];
 
         let folder = tempfile::tempdir()?;
         let listing = dxc.listing(&shaders[0])?;
-        if let Some(partner) =
-            partners::arrange(self.job.stage(), &listing, &mut pipeline, &mut random, folder.path())?
-        {
+        if let Some(partner) = partners::arrange(
+            self.job.stage(),
+            &listing,
+            &mut pipeline,
+            &mut random,
+            folder.path(),
+        )? {
             let position = usize::from(partner.stage() == "ps");
             inputs.insert(position, for_vulkan(&partner)?.assemble());
             shaders.insert(position, compile(&partner)?);
         }
 
-        let (mut expected, mut actual) = (pipeline.clone(), pipeline.clone());
+        let mut expected = pipeline.clone();
+        let mut actual = pipeline.clone();
         let outcome = gpu.run_spirv(&mut expected, inputs, &descriptors, wave_size);
         outcome.map_err(|_| Unsupported::new("the input itself cannot be run"))?;
-        ensure!(expected.buffers != pipeline.buffers, Unsupported::new("it writes nothing on these inputs"));
+        ensure!(
+            expected.buffers != pipeline.buffers,
+            Unsupported::new("it writes nothing on these inputs")
+        );
         eprintln!("{TURN_MARK}");
-        let route =
-            gpu.run(&mut actual, &shaders.iter().map(Vec::as_slice).collect::<Vec<_>>(), wave_size)?;
+        let route = gpu.run(
+            &mut actual,
+            &shaders.iter().map(Vec::as_slice).collect::<Vec<_>>(),
+            wave_size,
+        )?;
         let differences = differences(&actual, &expected);
         if !differences.is_empty() {
             bail!(Wrong(Mismatch {
@@ -84,7 +111,12 @@ impl DirectTrial {
 /// The SPIR-V that wgpu would give a robust Vulkan driver, with the job's entry point alone and called `main`.
 fn for_vulkan(job: &Job) -> Result<Module> {
     let mut module = if Language::of(job) == Some(Language::Wgsl) {
-        let Wgsl { module, info, stage, entry } = Wgsl::read(job)?;
+        let Wgsl {
+            module,
+            info,
+            stage,
+            entry,
+        } = Wgsl::read(job)?;
         let options = spv::Options {
             lang_version: (1, 3),
             flags: spv::WriterFlags::empty(),
@@ -98,7 +130,10 @@ fn for_vulkan(job: &Job) -> Result<Module> {
             &module,
             &info,
             &options,
-            Some(&spv::PipelineOptions { shader_stage: stage, entry_point: entry }),
+            Some(&spv::PipelineOptions {
+                shader_stage: stage,
+                entry_point: entry,
+            }),
         )?;
         load(bytemuck::cast_slice(&words))?
     } else {
@@ -114,8 +149,13 @@ fn for_vulkan(job: &Job) -> Result<Module> {
         entry.operands[0] == Operand::ExecutionModel(model)
             && entry.operands[2].unwrap_literal_string() == name
     });
-    let entry = module.entry_points.first_mut().context("the module has no such entry point")?;
+    let entry = module
+        .entry_points
+        .first_mut()
+        .context("the module has no such entry point")?;
     entry.operands[2] = Operand::LiteralString("main".into());
-    module.execution_modes.retain(|mode| mode.operands[0] == entry.operands[1]);
+    module
+        .execution_modes
+        .retain(|mode| mode.operands[0] == entry.operands[1]);
     Ok(module)
 }

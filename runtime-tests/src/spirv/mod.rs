@@ -38,51 +38,91 @@ impl Language {
 
 /// Assembles and validates a `.spvasm` file with Khronos's tools, and gives the binary's path. Other files stay.
 pub fn assemble(file: PathBuf) -> Result<PathBuf> {
-    if file.extension().is_none_or(|extension| extension != "spvasm") {
+    if file
+        .extension()
+        .is_none_or(|extension| extension != "spvasm")
+    {
         return Ok(file);
     }
     let binary = file.with_extension("spv");
-    for (tool, arguments) in
-        [("spirv-as", &[&*file, Path::new("-o"), &binary][..]), ("spirv-val", &[&binary])]
-    {
-        let output = Command::new(tool).args(["--target-env", "vulkan1.3"]).args(arguments).output();
+    for (tool, arguments) in [
+        ("spirv-as", &[&*file, Path::new("-o"), &binary][..]),
+        ("spirv-val", &[&binary]),
+    ] {
+        let output = Command::new(tool)
+            .args(["--target-env", "vulkan1.3"])
+            .args(arguments)
+            .output();
         let output = output.with_context(|| format!("cannot run {tool}: install SPIRV-Tools"))?;
-        ensure!(output.status.success(), "{tool} failed\n{}", String::from_utf8_lossy(&output.stderr));
+        ensure!(
+            output.status.success(),
+            "{tool} failed\n{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
     }
     Ok(binary)
 }
 
 fn load(bytes: &[u8]) -> Result<Module> {
-    Ok(rspirv::dr::load_bytes(bytes).map_err(|_| Unsupported::new("rspirv cannot load the module"))?)
+    Ok(rspirv::dr::load_bytes(bytes)
+        .map_err(|_| Unsupported::new("rspirv cannot load the module"))?)
 }
 
 /// The operands of `id`'s decoration, or of that of one of its members.
-fn decoration(module: &Module, id: Word, member: Option<u32>, wanted: Decoration) -> Option<&[Operand]> {
-    module.annotations.iter().find_map(|inst| match (&inst.operands[..], member) {
-        ([Operand::IdRef(target), Operand::Decoration(found), rest @ ..], None)
-            if (*target, *found) == (id, wanted) =>
-        {
-            Some(rest)
-        }
-        (
-            [Operand::IdRef(target), Operand::LiteralBit32(index), Operand::Decoration(found), rest @ ..],
-            Some(member),
-        ) if (*target, *index, *found) == (id, member, wanted) => Some(rest),
-        _ => None,
-    })
+fn decoration(
+    module: &Module,
+    id: Word,
+    member: Option<u32>,
+    wanted: Decoration,
+) -> Option<&[Operand]> {
+    module
+        .annotations
+        .iter()
+        .find_map(|inst| match (&inst.operands[..], member) {
+            (
+                [
+                    Operand::IdRef(target),
+                    Operand::Decoration(found),
+                    rest @ ..,
+                ],
+                None,
+            ) if (*target, *found) == (id, wanted) => Some(rest),
+            (
+                [
+                    Operand::IdRef(target),
+                    Operand::LiteralBit32(index),
+                    Operand::Decoration(found),
+                    rest @ ..,
+                ],
+                Some(member),
+            ) if (*target, *index, *found) == (id, member, wanted) => Some(rest),
+            _ => None,
+        })
 }
 
 fn number(module: &Module, id: Word, member: Option<u32>, wanted: Decoration) -> Option<u32> {
-    Some(decoration(module, id, member, wanted)?.first()?.unwrap_literal_bit32())
+    Some(
+        decoration(module, id, member, wanted)?
+            .first()?
+            .unwrap_literal_bit32(),
+    )
 }
 
 /// The set and the binding of a variable.
 fn binding(module: &Module, id: Word) -> Option<(u32, u32)> {
-    number(module, id, None, Decoration::DescriptorSet).zip(number(module, id, None, Decoration::Binding))
+    number(module, id, None, Decoration::DescriptorSet).zip(number(
+        module,
+        id,
+        None,
+        Decoration::Binding,
+    ))
 }
 
 fn variables(module: &Module) -> impl Iterator<Item = (Word, &Instruction)> {
-    let variables = module.types_global_values.iter().filter(|inst| inst.class.opcode == Op::Variable);
+    let variables = module
+        .types_global_values
+        .iter()
+        .filter(|inst| inst.class.opcode == Op::Variable);
     variables.filter_map(|inst| Some((inst.result_id?, inst)))
 }
 
@@ -112,6 +152,11 @@ impl Wgsl {
             &Default::default(),
         )
         .map_err(|error| anyhow!("{error}"))?;
-        Ok(Self { module: module.into_owned(), info: info.into_owned(), stage, entry: entry.to_owned() })
+        Ok(Self {
+            module: module.into_owned(),
+            info: info.into_owned(),
+            stage,
+            entry: entry.to_owned(),
+        })
     }
 }

@@ -20,9 +20,15 @@ pub fn arrange(
     folder: &Path,
 ) -> Result<Option<Job>> {
     let located = |title| {
-        Vec::from_iter(listing.signature(title).into_iter().filter(|element| element.name == "TEXCOORD"))
+        Vec::from_iter(
+            listing
+                .signature(title)
+                .into_iter()
+                .filter(|element| element.name == "TEXCOORD"),
+        )
     };
-    let (inputs, outputs) = (located("Input signature:"), located("Output signature:"));
+    let inputs = located("Input signature:");
+    let outputs = located("Output signature:");
     let (profile, source) = match stage {
         "vs" => {
             draw_triangles(&inputs, pipeline, random);
@@ -30,9 +36,14 @@ pub fn arrange(
         }
         "ps" => {
             let targets = listing.signature("Output signature:");
-            let target =
-                targets.iter().find(|element| (element.system_value, element.index) == ("TARGET", 0));
-            let corners = [[-1.0, -1.0, 0.25, 1.0], [6.0, -2.0, 1.0, 2.0], [-1.0, 3.0, 0.75, 1.0f32]];
+            let target = targets
+                .iter()
+                .find(|element| (element.system_value, element.index) == ("TARGET", 0));
+            let corners = [
+                [-1.0, -1.0, 0.25, 1.0],
+                [6.0, -2.0, 1.0, 2.0],
+                [-1.0, 3.0, 0.75, 1.0f32],
+            ];
             let attributes = vec![attribute(0, Format::Float32)];
             add_draw(
                 pipeline,
@@ -47,42 +58,78 @@ pub fn arrange(
     };
     let file = folder.join("partner.wgsl");
     std::fs::write(&file, source)?;
-    Ok(Some(Job { file, flags: vec!["-T".into(), profile.into()] }))
+    Ok(Some(Job {
+        file,
+        flags: vec!["-T".into(), profile.into()],
+    }))
 }
 
 fn attribute(location: u32, format: Format) -> Attribute {
-    Attribute { semantic: format!("TEXCOORD{location}"), format, channels: 4, offset: 16 * location }
+    Attribute {
+        semantic: format!("TEXCOORD{location}"),
+        format,
+        channels: 4,
+        offset: 16 * location,
+    }
 }
 
 /// An attribute's position in the list is its location, so gaps are filled.
 fn draw_triangles(inputs: &[Element], pipeline: &mut Pipeline, random: &mut Rng) {
-    let format =
-        |location| inputs.iter().find(|input| input.index == location).map_or(Format::Float32, format_of);
+    let format = |location| {
+        inputs
+            .iter()
+            .find(|input| input.index == location)
+            .map_or(Format::Float32, format_of)
+    };
     let last = inputs.iter().map(|input| input.index).max().unwrap_or(0);
-    let attributes: Vec<_> = (0..=last).map(|location| attribute(location, format(location))).collect();
+    let attributes: Vec<_> = (0..=last)
+        .map(|location| attribute(location, format(location)))
+        .collect();
     let word = |index: usize| match attributes[index / 4 % attributes.len()].format {
         Format::Float32 => (random.f32() * 1.5 - 0.25).to_bits(),
         _ => random.u32(0..4),
     };
     let vertices: Vec<u32> = (0..VERTICES * 4 * attributes.len()).map(word).collect();
-    add_draw(pipeline, Topology::TriangleList, attributes, &vertices, Format::Float32);
+    add_draw(
+        pipeline,
+        Topology::TriangleList,
+        attributes,
+        &vertices,
+        Format::Float32,
+    );
 }
 
 /// Declares `struct Link`, and lists each of its components as an expression on `link`, with its type.
 fn link(elements: &[Element]) -> (String, Vec<(String, &'static str)>) {
-    let (mut fields, mut components) = (String::new(), Vec::new());
+    let mut fields = String::new();
+    let mut components = Vec::new();
     for element @ Element { index, columns, .. } in elements {
         let (scalar, flat) = match format_of(element) {
             Format::Float32 => ("f32", ""),
             Format::Int32 => ("i32", "@interpolate(flat)"),
             _ => ("u32", "@interpolate(flat)"),
         };
-        let ty = if *columns == 1 { scalar.to_owned() } else { format!("vec{columns}<{scalar}>") };
+        let ty = if *columns == 1 {
+            scalar.to_owned()
+        } else {
+            format!("vec{columns}<{scalar}>")
+        };
         fields += &format!("@location({index}) {flat} at{index}: {ty},\n");
-        let suffix = |column| if *columns == 1 { String::new() } else { format!("[{column}]") };
-        components.extend((0..*columns).map(|column| (format!("link.at{index}{}", suffix(column)), scalar)));
+        let suffix = |column| {
+            if *columns == 1 {
+                String::new()
+            } else {
+                format!("[{column}]")
+            }
+        };
+        components.extend(
+            (0..*columns).map(|column| (format!("link.at{index}{}", suffix(column)), scalar)),
+        );
     }
-    (format!("struct Link {{\n@builtin(position) position: vec4f,\n{fields}}}\n"), components)
+    (
+        format!("struct Link {{\n@builtin(position) position: vec4f,\n{fields}}}\n"),
+        components,
+    )
 }
 
 /// A vertex shader that makes each input a different gradient.
@@ -106,7 +153,11 @@ fn make_gradients(inputs: &[Element], random: &mut Rng) -> String {
 fn show_varyings(outputs: &[Element]) -> String {
     let (declaration, components) = link(outputs);
     let add = |(index, (place, _)): (usize, &(String, &str))| {
-        format!("colour[{}] += f32({place}) * {};\n", index % 4, 1 + index / 4)
+        format!(
+            "colour[{}] += f32({place}) * {};\n",
+            index % 4,
+            1 + index / 4
+        )
     };
     let body: String = components.iter().enumerate().map(add).collect();
     format!(

@@ -7,7 +7,8 @@ use fastrand::Rng;
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{Decoration, Dim, ImageFormat, Op, StorageClass, Word};
 use testcase::{
-    Address, Binding, Buffer, Class, Comparison, Extent, Filter, Format, Kind, Pipeline, Place, Sampler,
+    Address, Binding, Buffer, Class, Comparison, Extent, Filter, Format, Kind, Pipeline, Place,
+    Sampler,
 };
 
 /// The length of a runtime array, in a buffer and of resources.
@@ -30,19 +31,41 @@ pub struct Bound {
 
 /// Also renumbers the module's bindings into set 0, and makes its push constants a uniform buffer there.
 pub fn bind(module: &mut Module, random: &mut Rng) -> Result<Bound> {
-    let pipeline = Pipeline { groups: [1; 3], ..Pipeline::default() };
-    let mut maker =
-        Maker { module, random, bound: Bound { pipeline, descriptors: Vec::new(), flags: Vec::new() } };
-    let code = || module.functions.iter().flat_map(|function| function.all_inst_iter());
-    let (mut places, mut numbers) = (Vec::new(), Vec::new());
-    for (id, variable) in
-        variables(module).filter(|&(id, _)| code().any(|inst| inst.operands.contains(&Operand::IdRef(id))))
+    let pipeline = Pipeline {
+        groups: [1; 3],
+        ..Pipeline::default()
+    };
+    let mut maker = Maker {
+        module,
+        random,
+        bound: Bound {
+            pipeline,
+            descriptors: Vec::new(),
+            flags: Vec::new(),
+        },
+    };
+    let code = || {
+        module
+            .functions
+            .iter()
+            .flat_map(|function| function.all_inst_iter())
+    };
+    let mut places = Vec::new();
+    let mut numbers = Vec::new();
+    for (id, variable) in variables(module)
+        .filter(|&(id, _)| code().any(|inst| inst.operands.contains(&Operand::IdRef(id))))
     {
         let storage = variable.operands[0].unwrap_storage_class();
         let pushed = (storage == StorageClass::PushConstant).then_some((CONSTANTS_SPACE, 0));
-        let Some(place) = pushed.or(binding(module, id)) else { continue };
-        let ty = maker.declaration(variable.result_type.unwrap_or(0))?.operands[1].unwrap_id_ref();
-        let is_storage_buffer = storage == StorageClass::StorageBuffer || maker.is_buffer_block(ty)?;
+        let Some(place) = pushed.or(binding(module, id)) else {
+            continue;
+        };
+        let ty = maker
+            .declaration(variable.result_type.unwrap_or(0))?
+            .operands[1]
+            .unwrap_id_ref();
+        let is_storage_buffer =
+            storage == StorageClass::StorageBuffer || maker.is_buffer_block(ty)?;
         match places.iter().position(|&(other, _)| other == place) {
             Some(alias) => {
                 ensure!(
@@ -71,8 +94,15 @@ pub fn bind(module: &mut Module, random: &mut Rng) -> Result<Bound> {
             vec![bytemuck::cast_slice(&words).to_vec()],
             None,
         );
-        let place = Place::Register { space: CONSTANTS_SPACE, register };
-        maker.bound.pipeline.bindings.push(Binding { kind: Kind::ConstantBuffer, resource, place });
+        let place = Place::Register {
+            space: CONSTANTS_SPACE,
+            register,
+        };
+        maker.bound.pipeline.bindings.push(Binding {
+            kind: Kind::ConstantBuffer,
+            resource,
+            place,
+        });
     }
     let bound = maker.bound;
     rebind(module, &numbers);
@@ -81,22 +111,43 @@ pub fn bind(module: &mut Module, random: &mut Rng) -> Result<Bound> {
 
 fn rebind(module: &mut Module, numbers: &[(Word, usize)]) {
     let is_binding = |operand: &Operand| {
-        matches!(operand, Operand::Decoration(Decoration::Binding | Decoration::DescriptorSet))
+        matches!(
+            operand,
+            Operand::Decoration(Decoration::Binding | Decoration::DescriptorSet)
+        )
     };
     let is_rebound = |inst: &Instruction| {
-        numbers.iter().any(|&(id, _)| inst.operands.first() == Some(&Operand::IdRef(id)))
+        numbers
+            .iter()
+            .any(|&(id, _)| inst.operands.first() == Some(&Operand::IdRef(id)))
     };
-    module.annotations.retain(|inst| !(is_rebound(inst) && inst.operands.iter().any(is_binding)));
+    module
+        .annotations
+        .retain(|inst| !(is_rebound(inst) && inst.operands.iter().any(is_binding)));
     for &(id, number) in numbers {
-        for (decoration, value) in [(Decoration::DescriptorSet, 0), (Decoration::Binding, number as u32)] {
-            let operands =
-                vec![Operand::IdRef(id), Operand::Decoration(decoration), Operand::LiteralBit32(value)];
-            module.annotations.push(Instruction::new(Op::Decorate, None, None, operands));
+        for (decoration, value) in [
+            (Decoration::DescriptorSet, 0),
+            (Decoration::Binding, number as u32),
+        ] {
+            let operands = vec![
+                Operand::IdRef(id),
+                Operand::Decoration(decoration),
+                Operand::LiteralBit32(value),
+            ];
+            module
+                .annotations
+                .push(Instruction::new(Op::Decorate, None, None, operands));
         }
     }
-    for operand in module.types_global_values.iter_mut().flat_map(|inst| &mut inst.operands) {
+    for operand in module
+        .types_global_values
+        .iter_mut()
+        .flat_map(|inst| &mut inst.operands)
+    {
         match operand {
-            Operand::StorageClass(class @ StorageClass::PushConstant) => *class = StorageClass::Uniform,
+            Operand::StorageClass(class @ StorageClass::PushConstant) => {
+                *class = StorageClass::Uniform
+            }
             // Every image here has 32-bit channels.
             Operand::ImageFormat(format) if !format!("{format:?}").contains("32") => {
                 *format = ImageFormat::Unknown
@@ -126,10 +177,12 @@ impl<'a> Maker<'a> {
         let inst = self.declaration(ty)?;
         Ok(match (inst.class.opcode, &inst.operands[..]) {
             (Op::TypeRuntimeArray, [element]) => Some((element.unwrap_id_ref(), unknown)),
-            (Op::TypeArray, [element, len]) => match self.declaration(len.unwrap_id_ref())?.operands[..] {
-                [Operand::LiteralBit32(len)] => Some((element.unwrap_id_ref(), len)),
-                _ => Some((element.unwrap_id_ref(), unknown)),
-            },
+            (Op::TypeArray, [element, len]) => {
+                match self.declaration(len.unwrap_id_ref())?.operands[..] {
+                    [Operand::LiteralBit32(len)] => Some((element.unwrap_id_ref(), len)),
+                    _ => Some((element.unwrap_id_ref(), unknown)),
+                }
+            }
             _ => None,
         })
     }
@@ -148,49 +201,93 @@ impl<'a> Maker<'a> {
     ) -> Result<()> {
         let array = self.array(ty, RESOURCES)?;
         let (ty, count) = array.unwrap_or((ty, 1));
-        ensure!(count <= 4 * RESOURCES, Unsupported::new("an array of resources is too long to make up"));
+        ensure!(
+            count <= 4 * RESOURCES,
+            Unsupported::new("an array of resources is too long to make up")
+        );
         let declaration = self.declaration(ty)?;
-        let (space, register) =
-            if array.is_some() { (100 + self.bound.descriptors.len() as u32, 0) } else { (set, number) };
+        let (space, register) = if array.is_some() {
+            (100 + self.bound.descriptors.len() as u32, 0)
+        } else {
+            (set, number)
+        };
         let place = Place::Register { space, register };
         let contents = match declaration.class.opcode {
             Op::TypeStruct => {
                 let contents = (0..count).map(|_| self.block(ty)).collect::<Result<_>>()?;
-                let kind = if is_storage_buffer { Kind::RWByteAddressBuffer } else { Kind::ConstantBuffer };
+                let kind = if is_storage_buffer {
+                    Kind::RWByteAddressBuffer
+                } else {
+                    Kind::ConstantBuffer
+                };
                 Some((
                     kind,
-                    self.add_buffer(&format!("Binding{set}.{number}"), Format::Hex32, 1, contents, None),
+                    self.add_buffer(
+                        &format!("Binding{set}.{number}"),
+                        Format::Hex32,
+                        1,
+                        contents,
+                        None,
+                    ),
                 ))
             }
             Op::TypeImage => Some(self.image(declaration, count, number)?),
-            Op::TypeSampledImage => {
-                Some(self.image(self.declaration(declaration.operands[0].unwrap_id_ref())?, count, number)?)
-            }
+            Op::TypeSampledImage => Some(self.image(
+                self.declaration(declaration.operands[0].unwrap_id_ref())?,
+                count,
+                number,
+            )?),
             Op::TypeSampler => None,
-            other => bail!(Unsupported::new(format!("no resource can be made up for Op{other:?}"))),
+            other => bail!(Unsupported::new(format!(
+                "no resource can be made up for Op{other:?}"
+            ))),
         };
-        let contents = contents.map(|(kind, resource)| Binding { kind, resource, place });
-        let has_sampler = matches!(declaration.class.opcode, Op::TypeSampler | Op::TypeSampledImage);
-        let sampler =
-            has_sampler.then(|| Binding { kind: Kind::Sampler, resource: self.sampler(compares), place });
+        let contents = contents.map(|(kind, resource)| Binding {
+            kind,
+            resource,
+            place,
+        });
+        let has_sampler = matches!(
+            declaration.class.opcode,
+            Op::TypeSampler | Op::TypeSampledImage
+        );
+        let sampler = has_sampler.then(|| Binding {
+            kind: Kind::Sampler,
+            resource: self.sampler(compares),
+            place,
+        });
 
-        let Bound { pipeline, descriptors, flags } = &mut self.bound;
+        let Bound {
+            pipeline,
+            descriptors,
+            flags,
+        } = &mut self.bound;
         pipeline.bindings.extend(contents);
         pipeline.bindings.extend(
             contents
                 .filter(|_| is_storage_buffer)
-                .map(|binding| Binding { kind: Kind::ByteAddressBuffer, ..binding }),
+                .map(|binding| Binding {
+                    kind: Kind::ByteAddressBuffer,
+                    ..binding
+                }),
         );
         for (space, element) in [space, space + MOVED_SPACE]
             .into_iter()
             .flat_map(|space| (0..count).map(move |element| (space, element)))
         {
             pipeline.bindings.extend(sampler.map(|binding| Binding {
-                place: Place::Register { space, register: register + element },
+                place: Place::Register {
+                    space,
+                    register: register + element,
+                },
                 ..binding
             }));
         }
-        for binding in contents.into_iter().chain(sampler).filter(|_| array.is_some()) {
+        for binding in contents
+            .into_iter()
+            .chain(sampler)
+            .filter(|_| array.is_some())
+        {
             flags.push(format!(
                 "--bind={set}.{number}={}0,space{space}",
                 ['b', 't', 'u', 's'][binding.kind.class() as usize]
@@ -232,7 +329,11 @@ impl<'a> Maker<'a> {
         let samplers = &mut self.bound.pipeline.samplers;
         samplers.push(Sampler {
             name: String::new(),
-            address: [if self.random.bool() { Address::Repeat } else { Address::Mirror }; 3],
+            address: [if self.random.bool() {
+                Address::Repeat
+            } else {
+                Address::Mirror
+            }; 3],
             min_filter: Filter::Linear,
             mag_filter: Filter::Linear,
             comparison: compares.then_some(Comparison::Less),
@@ -245,7 +346,8 @@ impl<'a> Maker<'a> {
     fn image(&mut self, image: &Instruction, count: u32, number: u32) -> Result<(Kind, usize)> {
         use Kind::*;
         let flag = |index: usize| image.operands[index].unwrap_literal_bit32();
-        let (dim, side) = (image.operands[1].unwrap_dim(), TEXTURE_SIDE);
+        let dim = image.operands[1].unwrap_dim();
+        let side = TEXTURE_SIDE;
         let (kinds, size) = match (dim, flag(3), flag(4)) {
             (Dim::DimBuffer, ..) => ([Buffer, RWBuffer], [ELEMENTS, 1, 1]),
             (Dim::Dim1D, 0, 0) => ([Texture1D, RWTexture1D], [side, 1, 1]),
@@ -256,22 +358,32 @@ impl<'a> Maker<'a> {
             (Dim::DimCube, 1, 0) if flag(5) != 2 => ([TextureCubeArray; 2], [side, side, 12]),
             _ => bail!(Unsupported::new("the runner has no such image")),
         };
-        let (kind, scalar) = (kinds[usize::from(flag(5) == 2)], image.operands[0].unwrap_id_ref());
+        let kind = kinds[usize::from(flag(5) == 2)];
+        let scalar = image.operands[0].unwrap_id_ref();
         let format = match self.declaration(scalar)?.operands[..] {
             [Operand::LiteralBit32(32)] => Format::Float32,
             [Operand::LiteralBit32(32), Operand::LiteralBit32(1)] => Format::Int32,
             [Operand::LiteralBit32(32), _] => Format::UInt32,
-            _ => bail!(Unsupported::new("the runner has only images of 32-bit channels")),
+            _ => bail!(Unsupported::new(
+                "the runner has only images of 32-bit channels"
+            )),
         };
         let channels = match format!("{:?}", image.operands[6].unwrap_image_format()).as_bytes() {
             [b'R', b'g', b'b', ..] | [b'R', b'1', b'1', ..] | [b'U', ..] => 4,
             [b'R', b'g', ..] => 2,
             _ => 1,
         };
-        let extent =
-            Extent { size, mip_levels: if kind.class() == Class::Uav || !kind.is_texture() { 1 } else { 3 } };
-        let texels: u32 =
-            (0..extent.mip_levels).map(|level| kind.level_size(size, level).iter().product::<u32>()).sum();
+        let extent = Extent {
+            size,
+            mip_levels: if kind.class() == Class::Uav || !kind.is_texture() {
+                1
+            } else {
+                3
+            },
+        };
+        let texels: u32 = (0..extent.mip_levels)
+            .map(|level| kind.level_size(size, level).iter().product::<u32>())
+            .sum();
         let mut contents = vec![Vec::new(); count as usize];
         for bytes in &mut contents {
             (0..texels * channels)
@@ -297,22 +409,36 @@ impl<'a> Maker<'a> {
     }
 
     /// Writes a seeded value at `offset`, and gives the size of its scalars. `matrix` is a stride, and whether it is of rows.
-    fn fill(&mut self, bytes: &mut Vec<u8>, ty: Word, offset: u32, matrix: (u32, bool)) -> Result<u32> {
-        let (module, inst) = (self.module, self.declaration(ty)?);
+    fn fill(
+        &mut self,
+        bytes: &mut Vec<u8>,
+        ty: Word,
+        offset: u32,
+        matrix: (u32, bool),
+    ) -> Result<u32> {
+        let module = self.module;
+        let inst = self.declaration(ty)?;
         let literal = |index: usize| inst.operands[index].unwrap_literal_bit32();
         let mut size = 0;
         if let Some((element, len)) = self.array(ty, ELEMENTS)? {
             let stride = number(module, ty, None, Decoration::ArrayStride).unwrap_or(0);
-            return (0..len)
-                .try_fold(0, |_, index| self.fill(bytes, element, offset + index * stride, matrix));
+            return (0..len).try_fold(0, |_, index| {
+                self.fill(bytes, element, offset + index * stride, matrix)
+            });
         }
         match inst.class.opcode {
             Op::TypeStruct => {
                 for (member, index) in inst.operands.iter().zip(0..) {
                     let [start, stride] = [Decoration::Offset, Decoration::MatrixStride]
                         .map(|name| number(module, ty, Some(index), name).unwrap_or(0));
-                    let is_row_major = decoration(module, ty, Some(index), Decoration::RowMajor).is_some();
-                    self.fill(bytes, member.unwrap_id_ref(), offset + start, (stride, is_row_major))?;
+                    let is_row_major =
+                        decoration(module, ty, Some(index), Decoration::RowMajor).is_some();
+                    self.fill(
+                        bytes,
+                        member.unwrap_id_ref(),
+                        offset + start,
+                        (stride, is_row_major),
+                    )?;
                 }
             }
             Op::TypeMatrix => {
@@ -348,7 +474,9 @@ impl<'a> Maker<'a> {
                 bytes.resize(bytes.len().max(range.end), 0);
                 bytes[range].copy_from_slice(&bits.to_le_bytes()[..size as usize]);
             }
-            other => bail!(Unsupported::new(format!("no value can be made up for Op{other:?}"))),
+            other => bail!(Unsupported::new(format!(
+                "no value can be made up for Op{other:?}"
+            ))),
         }
         Ok(size)
     }

@@ -36,7 +36,9 @@ impl Rival {
             Self::Dxc => Ok(tools.dxc()?.compile(&job.with(&["-Vd"]))?.is_ok()),
             Self::Mesa => mesa(job),
             Self::NagaAndDxc => {
-                let Ok((source, entry)) = naga_hlsl(job) else { return Ok(false) };
+                let Ok((source, entry)) = naga_hlsl(job) else {
+                    return Ok(false);
+                };
                 let flags = [
                     "-T",
                     job.value("-T").unwrap_or_default(),
@@ -48,7 +50,10 @@ impl Rival {
                     "-Ges",
                     "-Vd",
                 ];
-                let job = Job { file: job.file.clone(), flags: flags.map(str::to_owned).into() };
+                let job = Job {
+                    file: job.file.clone(),
+                    flags: flags.map(str::to_owned).into(),
+                };
                 Ok(tools.dxc()?.compile_text(source.as_bytes(), &job)?.is_ok())
             }
         }
@@ -57,17 +62,29 @@ impl Rival {
 
 /// The HLSL for the job's entry point, and its name there. Like shaderc-rs, this does not bound loops.
 fn naga_hlsl(job: &Job) -> Result<(String, String)> {
-    let Wgsl { module, info, stage, entry } = Wgsl::read(job)?;
+    let Wgsl {
+        module,
+        info,
+        stage,
+        entry,
+    } = Wgsl::read(job)?;
     let options = hlsl::Options {
         shader_model: hlsl::ShaderModel::V6_6,
         force_loop_bounding: false,
         ..Default::default()
     };
-    let (mut source, pipeline) =
-        (String::new(), hlsl::PipelineOptions { entry_point: Some((stage, entry)), ..Default::default() });
-    let names =
-        hlsl::Writer::new(&mut source, &options, &pipeline).write(&module, &info, None)?.entry_point_names;
-    Ok((source, names.into_iter().flatten().next().unwrap_or_default()))
+    let mut source = String::new();
+    let pipeline = hlsl::PipelineOptions {
+        entry_point: Some((stage, entry)),
+        ..Default::default()
+    };
+    let names = hlsl::Writer::new(&mut source, &options, &pipeline)
+        .write(&module, &info, None)?
+        .entry_point_names;
+    Ok((
+        source,
+        names.into_iter().flatten().next().unwrap_or_default(),
+    ))
 }
 
 #[cfg(feature = "mesa")]
@@ -78,12 +95,25 @@ fn mesa(job: &Job) -> Result<bool> {
         "ps" => ShaderStage::Fragment,
         _ => ShaderStage::Compute,
     };
-    let words: Vec<u32> =
-        std::fs::read(&job.file)?.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
-    let mut config = RuntimeConfig { shader_model_max: ShaderModel::ShaderModel6_6, ..Default::default() };
-    (config.runtime_data_cbv.register_space, config.push_constant_cbv.register_space) = (31, 30);
+    let words: Vec<u32> = std::fs::read(&job.file)?
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&word| u32::from_le_bytes(word))
+        .collect();
+    let mut config = RuntimeConfig {
+        shader_model_max: ShaderModel::ShaderModel6_6,
+        ..Default::default()
+    };
+    (
+        config.runtime_data_cbv.register_space,
+        config.push_constant_cbv.register_space,
+    ) = (31, 30);
     let entry = job.value("-E").unwrap_or("main");
-    Ok(spirv_to_dxil::spirv_to_dxil(&words, None, entry, stage, ValidatorVersion::None, &config).is_ok())
+    Ok(
+        spirv_to_dxil::spirv_to_dxil(&words, None, entry, stage, ValidatorVersion::None, &config)
+            .is_ok(),
+    )
 }
 
 #[cfg(not(feature = "mesa"))]

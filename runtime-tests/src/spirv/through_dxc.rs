@@ -26,27 +26,41 @@ pub fn compile_through_spirv(
     let (strict, others): (Vec<_>, _) = job.flags.iter().cloned().partition(|flag| flag == "-Gis");
     let bytes = dxc
         .compile(
-            &Job { file: job.file.clone(), flags: others }
-                .with(&DXC_FLAGS.split_whitespace().collect::<Vec<_>>()),
+            &Job {
+                file: job.file.clone(),
+                flags: others,
+            }
+            .with(&DXC_FLAGS.split_whitespace().collect::<Vec<_>>()),
         )?
         .map_err(refused)?;
-    let (module, listing) = (load(&bytes)?, dxc.listing(&dxc.compile(job)?.map_err(refused)?)?);
+    let module = load(&bytes)?;
+    let listing = dxc.listing(&dxc.compile(job)?.map_err(refused)?)?;
 
-    let mut arguments = vec!["-T".to_owned(), job.value("-T").unwrap_or_default().to_owned()];
+    let mut arguments = vec![
+        "-T".to_owned(),
+        job.value("-T").unwrap_or_default().to_owned(),
+    ];
     // The shifts give the register where DXC's own DXIL has wrongly lost the resource.
     for (set, number) in variables(&module).filter_map(|(id, _)| binding(&module, id)) {
         let class = ['u', 'b', 't', 's'][(number as usize / 1000).min(3)];
         arguments.extend(
-            (class != 'u').then(|| format!("--bind={set}.{number}={class}{},space{set}", number % 1000)),
+            (class != 'u')
+                .then(|| format!("--bind={set}.{number}={class}{},space{set}", number % 1000)),
         );
     }
     for resource in listing.resources() {
         let is_named = |&(id, _): &_| {
             module.debug_names.iter().any(|name| {
-                name.operands == [Operand::IdRef(id), Operand::LiteralString(resource.name.into())]
+                name.operands
+                    == [
+                        Operand::IdRef(id),
+                        Operand::LiteralString(resource.name.into()),
+                    ]
             })
         };
-        let Some((set, number)) = variables(&module).find(is_named).and_then(|(id, _)| binding(&module, id))
+        let Some((set, number)) = variables(&module)
+            .find(is_named)
+            .and_then(|(id, _)| binding(&module, id))
         else {
             continue;
         };
@@ -56,9 +70,20 @@ pub fn compile_through_spirv(
             "UAV" => 'u',
             _ => 't',
         };
-        arguments.push(format!("--bind={set}.{number}={class}{},space{}", resource.register, resource.space));
+        arguments.push(format!(
+            "--bind={set}.{number}={class}{},space{}",
+            resource.register, resource.space
+        ));
     }
     let file = tempfile::Builder::new().suffix(".spv").tempfile()?;
     std::fs::write(&file, bytes)?;
-    compiler.compile(&Job { file: file.path().into(), flags: arguments }.with(&strict).with(flags), tools)
+    compiler.compile(
+        &Job {
+            file: file.path().into(),
+            flags: arguments,
+        }
+        .with(&strict)
+        .with(flags),
+        tools,
+    )
 }

@@ -13,13 +13,23 @@ fn forms_in(batch: &Batch, folder: &Path) -> Vec<CallForm> {
     let mut options = Options::new(job.value("-T").unwrap().parse().unwrap());
     options.entry = job.value("-E").map(str::to_owned);
     options.native_16bit = job.flags.iter().any(|flag| flag == "-enable-16bit-types");
-    let defines = job.flags.iter().filter_map(|flag| flag.strip_prefix("-D")?.split_once('='));
-    options.defines = defines.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+    let defines = job
+        .flags
+        .iter()
+        .filter_map(|flag| flag.strip_prefix("-D")?.split_once('='));
+    options.defines = defines
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .collect();
 
     let mut report = Report::default();
     let mut calls = CallForm::in_file(&job.file, &options, &mut report)
         .unwrap_or_else(|| panic!("{job}: {:?}", report.diagnostics));
-    calls.retain(|&(_, span)| report.sources.locate(span).is_some_and(|place| place.name == batch.table));
+    calls.retain(|&(_, span)| {
+        report
+            .sources
+            .locate(span)
+            .is_some_and(|place| place.name == batch.table)
+    });
     calls.into_iter().map(|(form, _)| form).collect()
 }
 
@@ -49,16 +59,29 @@ fn print_counts<'j>(things: &str, judges: impl Iterator<Item = &'j BTreeSet<Judg
 fn every_form_of_every_built_in_is_tested() {
     let batches = table::read_all();
     let judges = judges_by_form(&batches, &scratch_folder("coverage"));
-    let untested = CallForm::all().into_iter().filter(|form| !judges.contains_key(form));
-    assert_none(&untested.map(|form| format!("no table calls {form}")).collect::<Vec<_>>());
+    let untested = CallForm::all()
+        .into_iter()
+        .filter(|form| !judges.contains_key(form));
+    assert_none(
+        &untested
+            .map(|form| format!("no table calls {form}"))
+            .collect::<Vec<_>>(),
+    );
 
     let mut functions = BTreeMap::<_, BTreeSet<_>>::new();
     let mut methods = BTreeMap::<_, BTreeSet<_>>::new();
     for (form, judges) in &judges {
-        let rows = if form.object.is_some() { &mut methods } else { &mut functions };
+        let rows = if form.object.is_some() {
+            &mut methods
+        } else {
+            &mut functions
+        };
         rows.entry(form.name).or_default().extend(judges);
     }
-    println!("{:4} calls", batches.iter().map(|batch| batch.calls.len()).sum::<usize>());
+    println!(
+        "{:4} calls",
+        batches.iter().map(|batch| batch.calls.len()).sum::<usize>()
+    );
     print_counts("functions", functions.values());
     print_counts("methods", methods.values());
     print_counts("forms", judges.values());
@@ -73,10 +96,17 @@ cos(float{}) /* tan(float{}) */ + sqrt(4.0) => float{}
 float exp = 1; exp => float{}
 Raw.Load2(0) => uint2{}
 Barrier(RWRaw, DEVICE_SCOPE)";
-    let forms = forms_in(&table::parse("example", table)[0], &scratch_folder("example"));
+    let forms = forms_in(
+        &table::parse("example", table)[0],
+        &scratch_folder("example"),
+    );
     let forms: Vec<_> = forms.iter().map(CallForm::to_string).collect();
     assert_eq!(
         forms,
-        ["cos(_), overload 0", "ByteAddressBuffer.Load2(_), overload 0", "Barrier(_, _), overload 1"]
+        [
+            "cos(_), overload 0",
+            "ByteAddressBuffer.Load2(_), overload 0",
+            "Barrier(_, _), overload 1"
+        ]
     );
 }

@@ -22,7 +22,9 @@ fn batches_for(judge: Judge) -> Vec<Batch> {
 
 /// An empty folder that outlives the test, so that a shader that fails can be looked at.
 fn scratch_folder(name: &str) -> PathBuf {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("intrinsics").join(name);
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR"))
+        .join("intrinsics")
+        .join(name);
     if folder.exists() {
         std::fs::remove_dir_all(&folder).unwrap();
     }

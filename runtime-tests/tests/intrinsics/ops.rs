@@ -14,10 +14,16 @@ use std::collections::{HashMap, HashSet};
 /// The functions that a listing declares to write nothing.
 fn pure_functions(listing: &str) -> HashSet<&str> {
     let is_pure = |line: &&str| line.contains("readnone") || line.contains("readonly");
-    let groups = listing.lines().filter_map(|line| line.strip_prefix("attributes ")).filter(is_pure);
+    let groups = listing
+        .lines()
+        .filter_map(|line| line.strip_prefix("attributes "))
+        .filter(is_pure);
     let groups: Vec<_> = groups.filter_map(|line| line.split(' ').next()).collect();
     let declarations = listing.lines().filter(|line| line.starts_with("declare "));
-    declarations.filter(|line| groups.iter().any(|group| line.ends_with(group))).filter_map(callee).collect()
+    declarations
+        .filter(|line| groups.iter().any(|group| line.ends_with(group)))
+        .filter_map(callee)
+        .collect()
 }
 
 fn callee(instruction: &str) -> Option<&str> {
@@ -26,12 +32,16 @@ fn callee(instruction: &str) -> Option<&str> {
 
 /// The names of the parameters on a `define` line. Without names, they go by their positions.
 fn parameters(line: &str) -> impl Iterator<Item = &str> {
-    line.split([',', ')']).filter_map(|parameter| Some(parameter.rsplit_once(" %")?.1))
+    line.split([',', ')'])
+        .filter_map(|parameter| Some(parameter.rsplit_once(" %")?.1))
 }
 
 /// An instruction without its comment, metadata, attributes and alignment.
 fn essence(instruction: &str) -> &str {
-    let end = [" ;", ", !", " #", ", align "].iter().filter_map(|start| instruction.find(start)).min();
+    let end = [" ;", ", !", " #", ", align "]
+        .iter()
+        .filter_map(|start| instruction.find(start))
+        .min();
     instruction[..end.unwrap_or(instruction.len())].trim()
 }
 
@@ -39,14 +49,21 @@ fn essence(instruction: &str) -> &str {
 fn without_alignment_hint(instruction: &str) -> String {
     const PROPERTIES: &str = "%dx.types.ResourceProperties { i32 ";
     const ALIGNMENT_BITS: i32 = 0xF00;
-    let Some((start, rest)) = instruction.split_once(PROPERTIES) else { return instruction.to_owned() };
+    let Some((start, rest)) = instruction.split_once(PROPERTIES) else {
+        return instruction.to_owned();
+    };
     let (word, end) = rest.split_once(',').expect("there are two words");
-    format!("{start}{{ i32 {},{end}", word.parse::<i32>().unwrap() & !ALIGNMENT_BITS)
+    format!(
+        "{start}{{ i32 {},{end}",
+        word.parse::<i32>().unwrap() & !ALIGNMENT_BITS
+    )
 }
 
 /// DXC mangles the names of a library's resources.
 fn demangled(instruction: &str) -> String {
-    let Some((start, mangled)) = instruction.split_once("@\"\\01?") else { return instruction.to_owned() };
+    let Some((start, mangled)) = instruction.split_once("@\"\\01?") else {
+        return instruction.to_owned();
+    };
     let (name, rest) = mangled.split_once('@').expect("a type follows the name");
     let (_, end) = rest.split_once('"').expect("the quote is closed");
     format!("{start}@{name}{end}")
@@ -54,11 +71,18 @@ fn demangled(instruction: &str) -> String {
 
 /// What an instruction does, without the details in which two right compilers may differ.
 fn meaning(instruction: &str, definitions: &HashMap<&str, String>) -> String {
-    let instruction =
-        demangled(&without_alignment_hint(instruction)).replace(" nonnull", "").replace(" nuw", "");
+    let instruction = demangled(&without_alignment_hint(instruction))
+        .replace(" nonnull", "")
+        .replace(" nuw", "");
     match instruction.split(' ').collect::<Vec<_>>()[..] {
-        [op @ ("add" | "and" | "or" | "fadd"), ref ty @ .., left, right] => {
-            let mut operands = [left.trim_end_matches(','), right].map(|name| expand(name, definitions));
+        [
+            op @ ("add" | "and" | "or" | "fadd"),
+            ref ty @ ..,
+            left,
+            right,
+        ] => {
+            let mut operands =
+                [left.trim_end_matches(','), right].map(|name| expand(name, definitions));
             operands.sort();
             format!("{op} {} {}", ty.join(" "), operands.join(", "))
         }
@@ -87,10 +111,17 @@ fn effects(listing: &str) -> Vec<Vec<String>> {
     let mut calls: Vec<Vec<String>> = Vec::new();
     for line in listing.lines() {
         if line.starts_with("define ") {
-            definitions = parameters(line).zip(0..).map(|(name, at)| (name, format!("%{at}"))).collect();
+            definitions = parameters(line)
+                .zip(0..)
+                .map(|(name, at)| (name, format!("%{at}")))
+                .collect();
         }
-        let Some(line) = line.strip_prefix("  ").map(essence) else { continue };
-        let definition = line.strip_prefix('%').and_then(|line| line.split_once(" = "));
+        let Some(line) = line.strip_prefix("  ").map(essence) else {
+            continue;
+        };
+        let definition = line
+            .strip_prefix('%')
+            .and_then(|line| line.split_once(" = "));
         let instruction = definition.map_or(line, |(_, instruction)| instruction);
         let has_effect = match instruction.split(' ').next() {
             Some("call") => callee(instruction).is_none_or(|callee| !pure.contains(callee)),
@@ -111,16 +142,25 @@ fn effects(listing: &str) -> Vec<Vec<String>> {
 }
 
 fn compile(job: &Job) -> Result<Vec<u8>> {
-    Ok(shaderc_rs::Compiler::new().compile(&shaderc_rs::Job::new(&job.file, &job.flags)?)?.container)
+    Ok(shaderc_rs::Compiler::new()
+        .compile(&shaderc_rs::Job::new(&job.file, &job.flags)?)?
+        .container)
 }
 
 /// Two long effects, around the first place where they differ.
 fn contrast(ours: Option<&String>, theirs: Option<&String>) -> String {
     const CONTEXT: usize = 100;
     let [ours, theirs] = [ours, theirs].map(|effect| effect.map_or("nothing", String::as_str));
-    let shared = ours.chars().zip(theirs.chars()).take_while(|(a, b)| a == b).count();
+    let shared = ours
+        .chars()
+        .zip(theirs.chars())
+        .take_while(|(a, b)| a == b)
+        .count();
     let excerpt = |text: &str| -> String {
-        text.chars().skip(shared.saturating_sub(CONTEXT)).take(2 * CONTEXT).collect()
+        text.chars()
+            .skip(shared.saturating_sub(CONTEXT))
+            .take(2 * CONTEXT)
+            .collect()
     };
     format!("  ours: {}\n  DXC:  {}", excerpt(ours), excerpt(theirs))
 }
@@ -129,13 +169,21 @@ fn contrast(ours: Option<&String>, theirs: Option<&String>) -> String {
 fn differences(batch: &Batch, ours: &str, theirs: &str) -> Result<Vec<String>> {
     let ours = effects(ours);
     let theirs = effects(theirs);
-    ensure!(theirs.len() >= batch.calls.len() && ours.len() == theirs.len(), "the marks were not all kept");
+    ensure!(
+        theirs.len() >= batch.calls.len() && ours.len() == theirs.len(),
+        "the marks were not all kept"
+    );
     let mut differences = Vec::new();
     for (call, (ours, theirs)) in batch.calls.iter().zip(ours.iter().zip(&theirs)) {
         let call = batch.describe(call);
         ensure!(!theirs.is_empty(), "{call}\nhas no effect to compare");
-        if let Some(at) = (0..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at)) {
-            differences.push(format!("{call}\n{}", contrast(ours.get(at), theirs.get(at))));
+        if let Some(at) =
+            (0..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at))
+        {
+            differences.push(format!(
+                "{call}\n{}",
+                contrast(ours.get(at), theirs.get(at))
+            ));
         }
     }
     Ok(differences)
@@ -148,7 +196,11 @@ fn compare(batch: &Batch, job: &Job, dxc: &Dxc) -> Result<Vec<String>> {
         let container = compile(&job.with(&[level]))?;
         dxc.validate(&container)?;
         let differences = differences(batch, &dxc.disassemble(&container)?, &theirs)?;
-        failures.extend(differences.into_iter().map(|difference| format!("{level}: {difference}")));
+        failures.extend(
+            differences
+                .into_iter()
+                .map(|difference| format!("{level}: {difference}")),
+        );
     }
     Ok(failures)
 }
@@ -160,8 +212,9 @@ fn ops_and_operands_are_dxcs() {
     let mut failures = Vec::new();
     for batch in batches_for(Judge::Ops) {
         let job = Shader::new(&batch, Arguments::Marked).write_source(&folder);
-        failures
-            .extend(compare(&batch, &job, &dxc).unwrap_or_else(|error| vec![format!("{job}: {error:#}")]));
+        failures.extend(
+            compare(&batch, &job, &dxc).unwrap_or_else(|error| vec![format!("{job}: {error:#}")]),
+        );
     }
     assert_none(&failures);
 }
@@ -171,7 +224,8 @@ fn a_swapped_operand_or_component_is_seen() {
     let folder = scratch_folder("swapped");
     let dxc = Dxc::load().unwrap();
     let batch = |call: &str| {
-        let table = format!("shader compute ops\nfloat a = float{{}}, b = float{{}}; {call} => float2{{}}");
+        let table =
+            format!("shader compute ops\nfloat a = float{{}}, b = float{{}}; {call} => float2{{}}");
         crate::table::parse("example", &table).remove(0)
     };
     let listing = |call: &str| {
@@ -179,8 +233,20 @@ fn a_swapped_operand_or_component_is_seen() {
         dxc.disassemble(&compile(&job).unwrap()).unwrap()
     };
     let original = "mad(float2(a, b), a, b)";
-    let count = |call| differences(&batch(call), &listing(call), &listing(original)).unwrap().len();
-    assert_eq!([original, "mad(float2(a, b), b, a)", "mad(float2(a, b), a, b).yx"].map(count), [0, 1, 1]);
+    let count = |call| {
+        differences(&batch(call), &listing(call), &listing(original))
+            .unwrap()
+            .len()
+    };
+    assert_eq!(
+        [
+            original,
+            "mad(float2(a, b), b, a)",
+            "mad(float2(a, b), a, b).yx"
+        ]
+        .map(count),
+        [0, 1, 1]
+    );
 }
 
 #[test]
@@ -189,12 +255,21 @@ fn what_dxil_lacks_is_refused_by_both() {
     let dxc = Dxc::load().unwrap();
     for batch in batches_for(Judge::Refusal) {
         for call in &batch.calls {
-            let alone = Batch { calls: vec![call.clone()], ..batch.clone() };
+            let alone = Batch {
+                calls: vec![call.clone()],
+                ..batch.clone()
+            };
             let job = Shader::new(&alone, Arguments::Loaded).write_source(&folder);
             let described = batch.describe(call);
-            assert!(dxc.compile(&job).unwrap().is_err(), "DXC accepts {described}");
+            assert!(
+                dxc.compile(&job).unwrap().is_err(),
+                "DXC accepts {described}"
+            );
             let error = compile(&job).map(drop).expect_err(&described).to_string();
-            assert!(error.contains(&format!("{}:{}:", batch.table, call.line)), "{described}\n{error}");
+            assert!(
+                error.contains(&format!("{}:{}:", batch.table, call.line)),
+                "{described}\n{error}"
+            );
         }
     }
 }

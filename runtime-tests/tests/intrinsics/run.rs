@@ -36,26 +36,52 @@ fn assert_passes(name: &str, batches: &[Batch], forms: &[Arguments], options: &[
         // `shaderc-conform` would run its own suite.
         return;
     }
-    let shaders: Vec<_> =
-        batches.iter().flat_map(|batch| forms.iter().map(|&form| Shader::new(batch, form))).collect();
-    let files: Vec<_> = shaders.iter().map(|shader| shader.write_test(&folder)).collect();
+    let shaders: Vec<_> = batches
+        .iter()
+        .flat_map(|batch| forms.iter().map(|&form| Shader::new(batch, form)))
+        .collect();
+    let files: Vec<_> = shaders
+        .iter()
+        .map(|shader| shader.write_test(&folder))
+        .collect();
     let report = folder.join("report.json");
     let mut command = Command::new(env!("CARGO_BIN_EXE_shaderc-conform"));
-    command.args(options).args(["--wave-size", "8", "--json"]).arg(&report).args(&files);
+    command
+        .args(options)
+        .args(["--wave-size", "8", "--json"])
+        .arg(&report)
+        .args(&files);
     let output = command.output().unwrap();
-    let report =
-        std::fs::read(report).unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
+    let report = std::fs::read(report)
+        .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr)));
     let Report { results } = serde_json::from_slice(&report).unwrap();
 
     let mut failures = Vec::new();
     for (shader, file) in shaders.iter().zip(&files) {
-        let entry = results.iter().find(|entry| entry.name == *file).expect("every test has a result");
+        let entry = results
+            .iter()
+            .find(|entry| entry.name == *file)
+            .expect("every test has a result");
         if entry.status != "passed" {
-            failures.push(format!("{}: {}: {}", file.display(), entry.status, entry.message));
+            failures.push(format!(
+                "{}: {}: {}",
+                file.display(),
+                entry.status,
+                entry.message
+            ));
         }
-        for Difference { place, expected, actual } in &entry.differences {
-            let call = shader.batch.describe(shader.call_at(place).expect("calls fill the buffers"));
-            failures.push(format!("  {call}\n    {place}: expected {expected}, got {actual}"));
+        for Difference {
+            place,
+            expected,
+            actual,
+        } in &entry.differences
+        {
+            let call = shader
+                .batch
+                .describe(shader.call_at(place).expect("calls fill the buffers"));
+            failures.push(format!(
+                "  {call}\n    {place}: expected {expected}, got {actual}"
+            ));
         }
     }
     assert_none(&failures);
@@ -66,8 +92,18 @@ const BOTH_FORMS: &[Arguments] = &[Arguments::Loaded, Arguments::Constant];
 #[test]
 fn on_the_interpreter() {
     let batches = batches_for(Judge::Interpreter);
-    assert_passes("interpreter-Od", &batches, BOTH_FORMS, &["--adapter=interpreter", "--flag=-Od"]);
-    assert_passes("interpreter-O3", &batches, BOTH_FORMS, &["--adapter=interpreter", "--flag=-O3"]);
+    assert_passes(
+        "interpreter-Od",
+        &batches,
+        BOTH_FORMS,
+        &["--adapter=interpreter", "--flag=-Od"],
+    );
+    assert_passes(
+        "interpreter-O3",
+        &batches,
+        BOTH_FORMS,
+        &["--adapter=interpreter", "--flag=-O3"],
+    );
 }
 
 #[test]
@@ -84,5 +120,10 @@ fn on_the_device() {
 fn dxc_gives_the_expected_values() {
     let mut batches = batches_for(Judge::Device);
     batches.retain(|batch| !batch.defeats_dxc);
-    assert_passes("device-DXC", &batches, &[Arguments::Loaded], &["--compiler=DXC"]);
+    assert_passes(
+        "device-DXC",
+        &batches,
+        &[Arguments::Loaded],
+        &["--compiler=DXC"],
+    );
 }

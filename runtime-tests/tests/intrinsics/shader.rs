@@ -48,8 +48,18 @@ pub struct Shader<'b> {
 
 impl<'b> Shader<'b> {
     pub fn new(batch: &'b Batch, arguments: Arguments) -> Self {
-        let lanes_in = |after_brace: &str| after_brace.split('}').next().map_or(1, |v| v.split(';').count());
-        let lane_count = batch.calls.iter().flat_map(|call| call.text.split('{').skip(1)).map(lanes_in).max();
+        let lanes_in = |after_brace: &str| {
+            after_brace
+                .split('}')
+                .next()
+                .map_or(1, |v| v.split(';').count())
+        };
+        let lane_count = batch
+            .calls
+            .iter()
+            .flat_map(|call| call.text.split('{').skip(1))
+            .map(lanes_in)
+            .max();
         let mut shader = Self {
             batch,
             arguments,
@@ -60,7 +70,9 @@ impl<'b> Shader<'b> {
         };
         for (index, call) in batch.calls.iter().enumerate() {
             shader.mark(index);
-            let code = shader.translate(index).unwrap_or_else(|e| panic!("{}\n{e:#}", batch.describe(call)));
+            let code = shader
+                .translate(index)
+                .unwrap_or_else(|e| panic!("{}\n{e:#}", batch.describe(call)));
             shader.body += &format!("#line {} {:?}\n{{ {code} }}\n", call.line, batch.table);
         }
         shader.mark(batch.calls.len());
@@ -81,8 +93,9 @@ impl<'b> Shader<'b> {
             Some((text, tolerance)) => (text, Some(tolerance.trim().parse()?)),
             None => (text, None),
         };
-        let (mut rest, returned) =
-            text.split_once("=>").map_or((text, None), |(code, end)| (code, Some(end)));
+        let (mut rest, returned) = text
+            .split_once("=>")
+            .map_or((text, None), |(code, end)| (code, Some(end)));
 
         let mut results = Vec::new();
         let mut declarations = String::new();
@@ -104,10 +117,16 @@ impl<'b> Shader<'b> {
         if let Some(returned) = returned {
             let (_, value, _) = split_at_value(returned)?;
             let (statements, last) = code.rsplit_once(';').unwrap_or(("", &code));
-            code = format!("{statements}; {0} result = Exactly(({0})0, {last})", value.ty);
+            code = format!(
+                "{statements}; {0} result = Exactly(({0})0, {last})",
+                value.ty
+            );
             results.push(("result".to_owned(), value));
         }
-        ensure!(!results.is_empty() || !batch.is_run(), "a call that is run needs a result to check");
+        ensure!(
+            !results.is_empty() || !batch.is_run(),
+            "a call that is run needs a result to check"
+        );
         code += ";";
         for (variable, value) in &results {
             let tolerance = tolerance.filter(|_| value.scalar.format.is_float());
@@ -126,8 +145,10 @@ impl<'b> Shader<'b> {
             }
             _ => self.elements(value, Role::Arguments, call),
         };
-        let components: Vec<_> =
-            components.iter().map(|code| format!("({}){code}", value.scalar.name)).collect();
+        let components: Vec<_> = components
+            .iter()
+            .map(|code| format!("({}){code}", value.scalar.name))
+            .collect();
         match &value.subscripts[..] {
             [subscript] if subscript.is_empty() => format!("({})", components[0]),
             _ => format!("{}({})", value.ty, components.join(", ")),
@@ -136,10 +157,16 @@ impl<'b> Shader<'b> {
 
     /// Finds room for `value`, and gives this lane's element for each component.
     fn elements(&mut self, value: &Value, role: Role, call: usize) -> Vec<String> {
-        let suits = |buffer: &Buffer| buffer.role == role && buffer.scalar.stored == value.scalar.stored;
+        let suits =
+            |buffer: &Buffer| buffer.role == role && buffer.scalar.stored == value.scalar.stored;
         let index = self.buffers.iter().position(suits).unwrap_or_else(|| {
             let name = format!("Buffer{}", self.buffers.len());
-            self.buffers.push(Buffer { name, scalar: value.scalar, role, elements: Vec::new() });
+            self.buffers.push(Buffer {
+                name,
+                scalar: value.scalar,
+                role,
+                elements: Vec::new(),
+            });
             self.buffers.len() - 1
         });
         let buffer = &mut self.buffers[index];
@@ -148,7 +175,9 @@ impl<'b> Shader<'b> {
         for component in 0..value.subscripts.len() {
             elements.push(format!("{}[{}{lane}]", buffer.name, buffer.elements.len()));
             let numbers = value.across_lanes(component, self.lane_count);
-            buffer.elements.extend(numbers.into_iter().map(|number| (number, call)));
+            buffer
+                .elements
+                .extend(numbers.into_iter().map(|number| (number, call)));
         }
         elements
     }
@@ -157,9 +186,18 @@ impl<'b> Shader<'b> {
         let mut source = format!("#define LANES {}\n", self.lane_count);
         source += "template <typename T> T Exactly(T type, T value) { return value; }\n";
         source += "RWStructuredBuffer<uint> Marks : register(u0, space2);\n";
-        for (register, Buffer { name, scalar, role, .. }) in self.buffers.iter().enumerate() {
+        for (
+            register,
+            Buffer {
+                name, scalar, role, ..
+            },
+        ) in self.buffers.iter().enumerate()
+        {
             let (kind, class) = role.binding();
-            source += &format!("{kind}<{}> {name} : register({class}{register}, space1);\n", scalar.stored);
+            source += &format!(
+                "{kind}<{}> {name} : register({class}{register}, space1);\n",
+                scalar.stored
+            );
         }
         let body = format!("\n{}#line 1 \"after the calls\"\n", self.body);
         source + &self.host.replacen("CALLS;", &body, 1)
@@ -167,30 +205,52 @@ impl<'b> Shader<'b> {
 
     /// The flags for each stage of the host.
     fn stages(&self) -> Vec<Vec<String>> {
-        let stages = self.host.lines().filter_map(|line| line.strip_prefix("// compile:"));
-        let flags =
-            |own: &str| own.split_whitespace().map(str::to_owned).chain(self.batch.flags.clone()).collect();
+        let stages = self
+            .host
+            .lines()
+            .filter_map(|line| line.strip_prefix("// compile:"));
+        let flags = |own: &str| {
+            own.split_whitespace()
+                .map(str::to_owned)
+                .chain(self.batch.flags.clone())
+                .collect()
+        };
         stages.map(flags).collect()
     }
 
     fn file_stem(&self) -> String {
-        format!("{}-{}-{:?}", self.batch.table.trim_end_matches(".calls"), self.batch.line, self.arguments)
+        format!(
+            "{}-{}-{:?}",
+            self.batch.table.trim_end_matches(".calls"),
+            self.batch.line,
+            self.arguments
+        )
     }
 
     /// Writes the source into `folder`, and gives the job for the host's first stage.
     pub fn write_source(&self, folder: &Path) -> Job {
         let file = folder.join(self.file_stem() + ".hlsl");
         std::fs::write(&file, self.source()).unwrap();
-        Job { file, flags: self.stages().remove(0) }
+        Job {
+            file,
+            flags: self.stages().remove(0),
+        }
     }
 
     /// Writes the `.test` file into `folder`.
     pub fn write_test(&self, folder: &Path) -> PathBuf {
-        let mut test = format!("#--- source.hlsl\n{}#--- pipeline.yaml\n{}", self.source(), self.pipeline());
+        let mut test = format!(
+            "#--- source.hlsl\n{}#--- pipeline.yaml\n{}",
+            self.source(),
+            self.pipeline()
+        );
         test += "#--- end\n# RUN: split-file %s %t\n";
         let mut run = "# RUN: %offloader %t/pipeline.yaml".to_owned();
         for (stage, flags) in self.stages().iter().enumerate() {
-            test += &format!("# RUN: %dxc_target {} -Fo %t.{stage} %t/source.hlsl\n", flags.join(" "));
+            test += &format!(
+                "# RUN: %dxc_target {} -Fo %t.{stage} %t/source.hlsl\n",
+                flags.join(" ")
+            );
             run += &format!(" %t.{stage}");
         }
         let file = folder.join(self.file_stem() + ".test");
@@ -209,18 +269,30 @@ impl<'b> Shader<'b> {
             let layout = format!("Format: {format:?}, Stride: {}", format.size());
             let number = |&(number, call): &(Option<Number>, usize)| match number {
                 Some(number) => number.to_yaml(format),
-                None => panic!("{}\nlacks a value", self.batch.describe(&self.batch.calls[call])),
+                None => panic!(
+                    "{}\nlacks a value",
+                    self.batch.describe(&self.batch.calls[call])
+                ),
             };
-            let data = buffer.elements.iter().map(number).collect::<Vec<_>>().join(", ");
+            let data = buffer
+                .elements
+                .iter()
+                .map(number)
+                .collect::<Vec<_>>()
+                .join(", ");
             let place = format!("DirectXBinding: {{ Register: {register}, Space: 1 }}");
-            bindings += &format!("      - {{ Name: {name}, Kind: {}, {place} }}\n", buffer.role.binding().0);
+            bindings += &format!(
+                "      - {{ Name: {name}, Kind: {}, {place} }}\n",
+                buffer.role.binding().0
+            );
             let Role::Results { tolerance } = buffer.role else {
                 buffers += &format!("  - {{ Name: {name}, {layout}, Data: [{data}] }}\n");
                 continue;
             };
             // Filled with what no call gives, so that a lost store shows.
             let size = buffer.elements.len() * format.size();
-            buffers += &format!("  - {{ Name: {name}, {layout}, FillSize: {size}, FillValue: 0x5BAD }}\n");
+            buffers +=
+                &format!("  - {{ Name: {name}, {layout}, FillSize: {size}, FillValue: 0x5BAD }}\n");
             buffers += &format!("  - {{ Name: Expected{name}, {layout}, Data: [{data}] }}\n");
             let rule = match tolerance {
                 Some(tolerance) => format!("BufferFloatEpsilon, Epsilon: {tolerance}"),
@@ -260,7 +332,10 @@ impl Role {
 }
 
 fn host_path(batch: &Batch, extension: &str) -> PathBuf {
-    table::folder().join("hosts").join(&batch.host).with_extension(extension)
+    table::folder()
+        .join("hosts")
+        .join(&batch.host)
+        .with_extension(extension)
 }
 
 /// The first value in `text`, with what comes before and after it.
@@ -268,5 +343,9 @@ fn split_at_value(text: &str) -> Result<(&str, Value, &str)> {
     let (start, rest) = text.split_once('{').context("expected a value")?;
     let (contents, after) = rest.split_once('}').context("a `{` is not closed")?;
     let before = start.trim_end_matches(|c: char| c.is_alphanumeric() || c == '_');
-    Ok((before, Value::parse(&start[before.len()..], contents)?, after))
+    Ok((
+        before,
+        Value::parse(&start[before.len()..], contents)?,
+        after,
+    ))
 }

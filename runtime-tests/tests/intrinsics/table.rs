@@ -53,7 +53,11 @@ pub fn read_all() -> Vec<Batch> {
     let mut batches = Vec::new();
     for entry in walkdir::WalkDir::new(folder()).sort_by_file_name() {
         let entry = entry.unwrap();
-        if entry.path().extension().is_some_and(|extension| extension == "calls") {
+        if entry
+            .path()
+            .extension()
+            .is_some_and(|extension| extension == "calls")
+        {
             let text = std::fs::read_to_string(entry.path()).unwrap();
             batches.extend(parse(&entry.file_name().to_string_lossy(), &text));
         }
@@ -70,10 +74,19 @@ pub fn parse(table: &str, text: &str) -> Vec<Batch> {
         } else if let Some(heading) = content.strip_prefix("shader ") {
             batches.push(Batch::from_heading(table, line, heading));
         } else if let Some(rest) = content.strip_prefix("each ") {
-            loops.push(Loop::parse(rest).unwrap_or_else(|| panic!("{table}:{line}: this loop is malformed")));
+            loops.push(
+                Loop::parse(rest)
+                    .unwrap_or_else(|| panic!("{table}:{line}: this loop is malformed")),
+            );
         } else if !content.starts_with('#') {
-            let batch = batches.last_mut().unwrap_or_else(|| panic!("{table}:{line}: a heading comes first"));
-            batch.calls.extend(expand(content, &loops).into_iter().map(|text| Call { line, text }));
+            let batch = batches
+                .last_mut()
+                .unwrap_or_else(|| panic!("{table}:{line}: a heading comes first"));
+            batch.calls.extend(
+                expand(content, &loops)
+                    .into_iter()
+                    .map(|text| Call { line, text }),
+            );
         }
     }
     batches
@@ -97,12 +110,25 @@ impl Batch {
                 _ => panic!("{table}:{line}: `{word}` is neither a judge nor a flag"),
             }
         }
-        assert!(!judges.is_empty(), "{table}:{line}: nobody judges this shader");
-        Self { table: table.to_owned(), line, host, judges, defeats_dxc, flags, calls: Vec::new() }
+        assert!(
+            !judges.is_empty(),
+            "{table}:{line}: nobody judges this shader"
+        );
+        Self {
+            table: table.to_owned(),
+            line,
+            host,
+            judges,
+            defeats_dxc,
+            flags,
+            calls: Vec::new(),
+        }
     }
 
     pub fn is_run(&self) -> bool {
-        self.judges.iter().any(|judge| matches!(judge, Judge::Interpreter | Judge::Device))
+        self.judges
+            .iter()
+            .any(|judge| matches!(judge, Judge::Interpreter | Judge::Device))
     }
 
     /// How a failure names one of the calls.
@@ -114,20 +140,37 @@ impl Batch {
 impl<'t> Loop<'t> {
     fn parse(text: &'t str) -> Option<Self> {
         let (names, rounds) = text.split_once(" in ")?;
-        let variables: Vec<_> = names.split_whitespace().map(|name| format!("${name}")).collect();
-        let values = |round: &'t str| round.trim().splitn(variables.len(), ' ').collect::<Vec<_>>();
+        let variables: Vec<_> = names
+            .split_whitespace()
+            .map(|name| format!("${name}"))
+            .collect();
+        let values = |round: &'t str| {
+            round
+                .trim()
+                .splitn(variables.len(), ' ')
+                .collect::<Vec<_>>()
+        };
         let rounds: Vec<_> = rounds.split('|').map(values).collect();
-        rounds.iter().all(|values| values.len() == variables.len()).then_some(Self { variables, rounds })
+        rounds
+            .iter()
+            .all(|values| values.len() == variables.len())
+            .then_some(Self { variables, rounds })
     }
 
     /// `text` for each round, or only once if it uses none of the variables.
     fn apply(&self, text: &str) -> Vec<String> {
-        if !self.variables.iter().any(|variable| text.contains(variable)) {
+        if !self
+            .variables
+            .iter()
+            .any(|variable| text.contains(variable))
+        {
             return vec![text.to_owned()];
         }
         let replace = |values: &Vec<&str>| {
             let pairs = self.variables.iter().zip(values);
-            pairs.fold(text.to_owned(), |text, (variable, value)| text.replace(variable, value))
+            pairs.fold(text.to_owned(), |text, (variable, value)| {
+                text.replace(variable, value)
+            })
         };
         self.rounds.iter().map(replace).collect()
     }
@@ -139,14 +182,22 @@ fn expand(line: &str, loops: &[Loop]) -> Vec<String> {
     for each in loops.iter().rev() {
         texts = texts.iter().flat_map(|text| each.apply(text)).collect();
     }
-    texts.iter().flat_map(|text| with_optional_arguments(text)).collect()
+    texts
+        .iter()
+        .flat_map(|text| with_optional_arguments(text))
+        .collect()
 }
 
 /// `f(a[, b][, c])` gives `f(a)`, `f(a, b)` and `f(a, b, c)`.
 fn with_optional_arguments(text: &str) -> Vec<String> {
-    let Some((start, rest)) = text.split_once("[,") else { return vec![text.to_owned()] };
+    let Some((start, rest)) = text.split_once("[,") else {
+        return vec![text.to_owned()];
+    };
     let mut groups: Vec<_> = rest.split("][,").collect();
-    let (last, end) = groups.pop().and_then(|group| group.split_once(']')).expect("a `[,` is closed");
+    let (last, end) = groups
+        .pop()
+        .and_then(|group| group.split_once(']'))
+        .expect("a `[,` is closed");
     groups.push(last);
     let with = |count: usize| [&[start], &groups[..count]].concat().join(",") + end;
     (0..=groups.len()).map(with).collect()
@@ -156,7 +207,11 @@ fn with_optional_arguments(text: &str) -> Vec<String> {
 fn loops_and_optional_arguments_multiply() {
     let table = "shader compute ops\neach T N in int 1 | uint 2, 3\nf($T[, $N][, x]) => int{}\ng()\n\nh($T)";
     let batch = parse("example", table).remove(0);
-    let texts: Vec<_> = batch.calls.iter().map(|call| call.text.trim_end_matches(" => int{}")).collect();
+    let texts: Vec<_> = batch
+        .calls
+        .iter()
+        .map(|call| call.text.trim_end_matches(" => int{}"))
+        .collect();
     let expected = [
         "f(int)",
         "f(int, 1)",

@@ -12,7 +12,11 @@ pub struct Scalar {
 }
 
 const fn scalar(name: &'static str, stored: &'static str, format: Format) -> Scalar {
-    Scalar { name, stored, format }
+    Scalar {
+        name,
+        stored,
+        format,
+    }
 }
 
 /// A name comes before those that it starts with.
@@ -87,10 +91,15 @@ impl Value {
     /// Reads `ty{contents}`.
     pub fn parse(ty: &str, contents: &str) -> Result<Self> {
         let split = |scalar: &'static Scalar| Some((scalar, ty.strip_prefix(scalar.name)?));
-        let (scalar, shape) = SCALARS.iter().find_map(split).with_context(|| format!("`{ty}` is no type"))?;
+        let (scalar, shape) = SCALARS
+            .iter()
+            .find_map(split)
+            .with_context(|| format!("`{ty}` is no type"))?;
         let subscripts: Vec<_> = match *shape.as_bytes() {
             [] => vec![String::new()],
-            [length @ b'1'..=b'4'] => (0..length - b'0').map(|index| format!("[{index}]")).collect(),
+            [length @ b'1'..=b'4'] => (0..length - b'0')
+                .map(|index| format!("[{index}]"))
+                .collect(),
             [rows @ b'1'..=b'4', b'x', columns @ b'1'..=b'4'] => (0..rows - b'0')
                 .flat_map(|row| (0..columns - b'0').map(move |column| format!("[{row}][{column}]")))
                 .collect(),
@@ -98,17 +107,32 @@ impl Value {
         };
         let mut lanes = Vec::new();
         for lane in contents.split_terminator(';') {
-            let numbers = lane.split(',').map(|text| Number::parse(text.trim(), scalar.format));
-            let numbers = numbers.collect::<Result<Vec<_>>>().with_context(|| format!("in `{lane}`"))?;
-            ensure!(numbers.len() == subscripts.len(), "a `{ty}` has {} components", subscripts.len());
+            let numbers = lane
+                .split(',')
+                .map(|text| Number::parse(text.trim(), scalar.format));
+            let numbers = numbers
+                .collect::<Result<Vec<_>>>()
+                .with_context(|| format!("in `{lane}`"))?;
+            ensure!(
+                numbers.len() == subscripts.len(),
+                "a `{ty}` has {} components",
+                subscripts.len()
+            );
             lanes.push(numbers);
         }
-        Ok(Self { ty: ty.to_owned(), scalar, subscripts, lanes })
+        Ok(Self {
+            ty: ty.to_owned(),
+            scalar,
+            subscripts,
+            lanes,
+        })
     }
 
     /// One component in each of `lane_count` lanes.
     pub fn across_lanes(&self, component: usize, lane_count: usize) -> Vec<Option<Number>> {
         let mut lanes = self.lanes.iter().cycle();
-        (0..lane_count).map(|_| lanes.next().map(|numbers| numbers[component])).collect()
+        (0..lane_count)
+            .map(|_| lanes.next().map(|numbers| numbers[component]))
+            .collect()
     }
 }

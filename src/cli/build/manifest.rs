@@ -89,31 +89,58 @@ pub struct Manifest<'a> {
 
 impl<'a> Manifest<'a> {
     pub fn parse(source: Arc<SourceFile>, files: &'a SourceCache) -> Result<Self, Box<Diagnostic>> {
-        let mut manifest = Self { files, source, shaders: Vec::new(), job_count: 0 };
-        let refusal =
-            |error: toml::de::Error| manifest.error(error.span().unwrap_or_default(), error.message());
+        let mut manifest = Self {
+            files,
+            source,
+            shaders: Vec::new(),
+            job_count: 0,
+        };
+        let refusal = |error: toml::de::Error| {
+            manifest.error(error.span().unwrap_or_default(), error.message())
+        };
         let document = toml::de::DeTable::parse(&manifest.source.text).map_err(refusal)?;
         if document.get_ref().contains_key("version") {
             let Heading { version } =
-                Heading::deserialize(toml::de::Deserializer::from(document.clone())).map_err(refusal)?;
+                Heading::deserialize(toml::de::Deserializer::from(document.clone()))
+                    .map_err(refusal)?;
             if let Some(version) = version.filter(|version| *version.get_ref() != VERSION) {
-                let message = format!("this shaderc-rs reads manifests of version {VERSION}, not {version}");
+                let message =
+                    format!("this shaderc-rs reads manifests of version {VERSION}, not {version}");
                 return Err(manifest.error(version.span(), &message));
             }
         }
-        let contents = Contents::deserialize(toml::de::Deserializer::from(document)).map_err(refusal)?;
+        let contents =
+            Contents::deserialize(toml::de::Deserializer::from(document)).map_err(refusal)?;
 
-        for Table { file, args, output, permutations } in contents.shader {
+        for Table {
+            file,
+            args,
+            output,
+            permutations,
+        } in contents.shader
+        {
             let axes = Axes(permutations.into_iter().collect());
-            let count = axes.count().map_err(|problem| manifest.error(file.span(), &problem))?;
+            let count = axes
+                .count()
+                .map_err(|problem| manifest.error(file.span(), &problem))?;
             let args: Vec<_> = contents.args.iter().cloned().chain(args).collect();
             let (placeholders, plain): (Vec<_>, Vec<_>) =
                 axes.0.iter().map(|axis| axis.0.clone()).partition(|name| {
-                    args.iter().chain([file.get_ref()]).any(|text| text.contains(&format!("{{{name}}}")))
+                    args.iter()
+                        .chain([file.get_ref()])
+                        .any(|text| text.contains(&format!("{{{name}}}")))
                 });
             let idle_axes = IdleAxes::new(plain.iter());
             let first = manifest.job_count;
-            manifest.shaders.push(Shader { file, args, output, axes, placeholders, idle_axes, first });
+            manifest.shaders.push(Shader {
+                file,
+                args,
+                output,
+                axes,
+                placeholders,
+                idle_axes,
+                first,
+            });
             manifest.job_count += count;
         }
         if manifest.shaders.is_empty() {
@@ -125,14 +152,24 @@ impl<'a> Manifest<'a> {
     pub fn job(&self, index: usize) -> Result<Job, Box<Diagnostic>> {
         let shader = self.shader(index);
         let refusal = |message: &str| self.error(shader.file.span(), message);
-        let output = shader.output.as_deref().map(|output| self.path(output, index));
-        if let Some((name, _)) =
-            output.as_deref().and_then(|output| output.split_once('{')?.1.split_once('}'))
+        let output = shader
+            .output
+            .as_deref()
+            .map(|output| self.path(output, index));
+        if let Some((name, _)) = output
+            .as_deref()
+            .and_then(|output| output.split_once('{')?.1.split_once('}'))
         {
-            return Err(refusal(&format!("the output has {{{name}}}, which is not among the permutations")));
+            return Err(refusal(&format!(
+                "the output has {{{name}}}, which is not among the permutations"
+            )));
         }
-        let arguments = shader.args.iter().map(|argument| self.fill(argument, index));
-        let arguments = arguments.chain(output.into_iter().flat_map(|output| ["-Fo".into(), output]));
+        let arguments = shader
+            .args
+            .iter()
+            .map(|argument| self.fill(argument, index));
+        let arguments =
+            arguments.chain(output.into_iter().flat_map(|output| ["-Fo".into(), output]));
         let mut job = Job::parse(Some(self.source_file(index)), arguments, self.files)
             .map_err(|error| refusal(&error.to_string()))?;
         if job.outputs.products().next().is_none() {
@@ -140,7 +177,11 @@ impl<'a> Manifest<'a> {
         }
         for (name, value) in shader.axes.nth(index - shader.first) {
             let is_placeholder = shader.placeholders.iter().any(|other| other == name);
-            let origin = if is_placeholder { Origin::Placeholder } else { Origin::Axis };
+            let origin = if is_placeholder {
+                Origin::Placeholder
+            } else {
+                Origin::Axis
+            };
             job.define(name.to_owned(), value.to_string(), origin);
         }
         Ok(job)
@@ -174,9 +215,15 @@ impl<'a> Manifest<'a> {
     /// What there is to say of the axes, once all jobs are done.
     pub fn axis_warnings(&self) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
-        for Shader { file, idle_axes, .. } in &self.shaders {
+        for Shader {
+            file, idle_axes, ..
+        } in &self.shaders
+        {
             for warning in idle_axes.warnings(file.get_ref()) {
-                warnings.push(Diagnostic { location: self.error(file.span(), "").location, ..warning });
+                warnings.push(Diagnostic {
+                    location: self.error(file.span(), "").location,
+                    ..warning
+                });
             }
         }
         warnings
@@ -184,12 +231,17 @@ impl<'a> Manifest<'a> {
 
     /// The error that follows the diagnostics of a job that failed.
     pub fn failure(&self, index: usize) -> Diagnostic {
-        *self.error(self.shader(index).file.span(), &format!("cannot build {}", self.describe(index)))
+        *self.error(
+            self.shader(index).file.span(),
+            &format!("cannot build {}", self.describe(index)),
+        )
     }
 
     fn describe(&self, index: usize) -> String {
         let shader = self.shader(index);
-        shader.axes.describe(shader.file.get_ref(), index - shader.first)
+        shader
+            .axes
+            .describe(shader.file.get_ref(), index - shader.first)
     }
 
     fn shader(&self, index: usize) -> &Shader {
@@ -202,16 +254,23 @@ impl<'a> Manifest<'a> {
         let mut writers = HashMap::new();
         for index in 0..self.job_count {
             let Ok(job) = self.job(index) else {
-                let responses =
-                    self.shader(index).args.iter().filter_map(|argument| argument.strip_prefix('@'));
+                let responses = self
+                    .shader(index)
+                    .args
+                    .iter()
+                    .filter_map(|argument| argument.strip_prefix('@'));
                 inputs.extend(responses.map(|name| self.fill(name, index).into()));
                 inputs.insert(self.source_file(index));
                 continue;
             };
             inputs.extend(job.named_inputs().cloned());
             for path in job.named_outputs() {
-                let Some(identity) = Identity::of(&path) else { continue };
-                let Some((earlier, path)) = writers.insert(identity, (index, path)) else { continue };
+                let Some(identity) = Identity::of(&path) else {
+                    continue;
+                };
+                let Some((earlier, path)) = writers.insert(identity, (index, path)) else {
+                    continue;
+                };
                 let message = if earlier == index {
                     format!("'{}' is named for two outputs", path.display())
                 } else {
@@ -221,19 +280,31 @@ impl<'a> Manifest<'a> {
                 return Err(self.error(self.shader(index).file.span(), &message));
             }
         }
-        match Protected::new(inputs).identities().filter_map(|input| writers.get(input)).min() {
-            Some((index, path)) => {
-                Err(self
-                    .error(self.shader(*index).file.span(), &protect::overwrite_error(path, "this build")))
-            }
+        match Protected::new(inputs)
+            .identities()
+            .filter_map(|input| writers.get(input))
+            .min()
+        {
+            Some((index, path)) => Err(self.error(
+                self.shader(*index).file.span(),
+                &protect::overwrite_error(path, "this build"),
+            )),
             None => Ok(()),
         }
     }
 
     fn error(&self, bytes: std::ops::Range<usize>, message: &str) -> Box<Diagnostic> {
         let mut sources = SourceMap::default();
-        let span = |base| Span { start: base + bytes.start as u32, end: base + bytes.end as u32 };
-        let span = sources.add_file(self.source.clone(), Span::NONE).map_or(Span::NONE, span);
-        Box::new(Diagnostic::new(midend::diagnostic::Diagnostic::error(span, message), &sources))
+        let span = |base| Span {
+            start: base + bytes.start as u32,
+            end: base + bytes.end as u32,
+        };
+        let span = sources
+            .add_file(self.source.clone(), Span::NONE)
+            .map_or(Span::NONE, span);
+        Box::new(Diagnostic::new(
+            midend::diagnostic::Diagnostic::error(span, message),
+            &sources,
+        ))
     }
 }

@@ -40,12 +40,16 @@ pub struct Build {
 impl Build {
     pub fn run(self) -> Outcome {
         let folder = self.manifest.parent().unwrap_or(Path::new(""));
-        let cache = self.cache_dir.clone().unwrap_or_else(|| folder.join(".shaderc-cache"));
+        let cache = self
+            .cache_dir
+            .clone()
+            .unwrap_or_else(|| folder.join(".shaderc-cache"));
         let cache = std::path::absolute(cache).map_err(|error| format!("--cache-dir: {error}"))?;
         // A relative path to glslang is relative to where the command was typed.
         language::glslang();
         // From here on no path depends on where the command was typed, so neither does any output.
-        std::env::set_current_dir(Path::new(".").join(folder)).map_err(|error| self.unreadable(&error))?;
+        std::env::set_current_dir(Path::new(".").join(folder))
+            .map_err(|error| self.unreadable(&error))?;
         loop {
             let batch = Batch::new((!self.no_cache).then(|| cache.clone()), self.watch);
             let outcome = self.run_once(&batch, folder);
@@ -61,7 +65,10 @@ impl Build {
     }
 
     fn unreadable(&self, error: &std::io::Error) -> String {
-        format!("cannot read the manifest '{}': {error}", self.manifest.display())
+        format!(
+            "cannot read the manifest '{}': {error}",
+            self.manifest.display()
+        )
     }
 
     fn run_once(&self, batch: &Batch, folder: &Path) -> Outcome {
@@ -69,7 +76,11 @@ impl Build {
         let name = Path::new(self.manifest.file_name().unwrap_or_default());
         let mut run = Run::new(batch, folder);
 
-        let source = batch.compiler.sources.source(name).map_err(|error| self.unreadable(&error))?;
+        let source = batch
+            .compiler
+            .sources
+            .source(name)
+            .map_err(|error| self.unreadable(&error))?;
         let manifest = match Manifest::parse(source, &batch.compiler.sources) {
             Ok(manifest) => manifest,
             Err(error) => {
@@ -79,19 +90,26 @@ impl Build {
         };
 
         run.bar = std::io::stderr().is_terminal().then(|| {
-            let style =
-                ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta}").expect("the template is valid");
+            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta}")
+                .expect("the template is valid");
             ProgressBar::new(manifest.job_count as u64).with_style(style)
         });
         let thread_count = self.jobs.map_or_else(threads::default_count, usize::from);
-        let Tally { compiled, cached, failed } = run.all_jobs(&manifest, thread_count);
+        let Tally {
+            compiled,
+            cached,
+            failed,
+        } = run.all_jobs(&manifest, thread_count);
         let warnings = manifest.axis_warnings();
-        let axes_pass = warnings.iter().all(|warning| warning.severity != Severity::Error);
+        let axes_pass = warnings
+            .iter()
+            .all(|warning| warning.severity != Severity::Error);
         run.report(Reporter::default(), warnings);
 
         let seconds = started.elapsed().as_secs_f64();
         print(
-            format!("{compiled} compiled, {cached} cached, {failed} failed in {seconds:.2} s\n").as_bytes(),
+            format!("{compiled} compiled, {cached} cached, {failed} failed in {seconds:.2} s\n")
+                .as_bytes(),
         )?;
         Ok(failed == 0 && axes_pass)
     }

@@ -62,7 +62,12 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(batch: &'a Batch, folder: &'a Path) -> Self {
-        Self { batch, folder, bar: None, shared: Mutex::default() }
+        Self {
+            batch,
+            folder,
+            bar: None,
+            shared: Mutex::default(),
+        }
     }
 
     pub fn all_jobs(&mut self, manifest: &Manifest, thread_count: usize) -> Tally {
@@ -81,7 +86,8 @@ impl<'a> Run<'a> {
             waiting.sort_by_key(|finished| finished.index);
             let protected = Protected::new(&self.shared().read);
             for finished in waiting {
-                let permission = protected.check(finished.files.iter().map(|(path, _)| path), "this build");
+                let permission =
+                    protected.check(finished.files.iter().map(|(path, _)| path), "this build");
                 self.write(manifest, finished, permission);
             }
         }
@@ -103,7 +109,13 @@ impl<'a> Run<'a> {
         };
         let made = self.batch.make(&job);
         manifest.idle_axes(index).note(&job, &made, sources);
-        let Made { files, diagnostics, mut inputs, log, was_cached } = made;
+        let Made {
+            files,
+            diagnostics,
+            mut inputs,
+            log,
+            was_cached,
+        } = made;
         print_log(&log);
 
         let fate = match files {
@@ -112,14 +124,26 @@ impl<'a> Run<'a> {
             Some(_) => Fate::Compiled,
         };
         if fate == Fate::Failed {
-            inputs.read.extend(protect::unreached_includes(&job, sources));
+            inputs
+                .read
+                .extend(protect::unreached_includes(&job, sources));
         }
         self.shared().read.extend(inputs.read);
 
         let reporter = Reporter(job.outputs.format);
         let mut files = files.unwrap_or_default();
-        files.extend(job.outputs.diagnostics.map(|path| (path, reporter.plain_text(&diagnostics))));
-        let finished = Finished { index, fate, files: store::changed(files), diagnostics, reporter };
+        files.extend(
+            job.outputs
+                .diagnostics
+                .map(|path| (path, reporter.plain_text(&diagnostics))),
+        );
+        let finished = Finished {
+            index,
+            fate,
+            files: store::changed(files),
+            diagnostics,
+            reporter,
+        };
         if finished.files.iter().any(|(path, _)| may_be_included(path)) {
             self.shared().waiting.push(finished);
         } else {
@@ -128,7 +152,13 @@ impl<'a> Run<'a> {
     }
 
     fn write(&self, manifest: &Manifest, finished: Finished, permission: Result<(), String>) {
-        let Finished { index, mut fate, files, mut diagnostics, reporter } = finished;
+        let Finished {
+            index,
+            mut fate,
+            files,
+            mut diagnostics,
+            reporter,
+        } = finished;
         if let Err(problem) = permission.and_then(|()| store::write_all(&files)) {
             diagnostics.push(Diagnostic::error(problem));
             fate = Fate::Failed;
@@ -147,10 +177,18 @@ impl<'a> Run<'a> {
 
     pub fn report(&self, reporter: Reporter, mut diagnostics: Vec<Diagnostic>) {
         let mut shared = self.shared();
-        diagnostics.retain(|diagnostic| shared.shown.insert(xxh3_128(diagnostic.to_string().as_bytes())));
-        for Diagnostic { location, notes, .. } in &mut diagnostics {
-            let places =
-                location.iter_mut().chain(notes.iter_mut().filter_map(|note| note.location.as_mut()));
+        diagnostics.retain(|diagnostic| {
+            shared
+                .shown
+                .insert(xxh3_128(diagnostic.to_string().as_bytes()))
+        });
+        for Diagnostic {
+            location, notes, ..
+        } in &mut diagnostics
+        {
+            let places = location
+                .iter_mut()
+                .chain(notes.iter_mut().filter_map(|note| note.location.as_mut()));
             for place in places.filter(|place| !place.file.starts_with('<')) {
                 place.file = self.folder.join(&place.file).display().to_string();
             }

@@ -32,7 +32,14 @@ pub fn wait_for_change(seen: &HashMap<PathBuf, Stamp>) {
 /// The size and the date of the file. For one that is missing they are those of the nearest folder,
 /// where it may yet appear with its name in any letter case.
 fn glance(path: &Path) -> Option<(u64, Option<SystemTime>)> {
-    let nearest_folder = || path.ancestors().skip(1).find_map(|folder| Disk.find_ignoring_case(folder));
-    let found = path.metadata().ok().or_else(|| Path::new(".").join(nearest_folder()?).metadata().ok())?;
+    let nearest_folder = || {
+        path.ancestors()
+            .skip(1)
+            .find_map(|folder| Disk.find_ignoring_case(folder))
+    };
+    let found = path
+        .metadata()
+        .ok()
+        .or_else(|| Path::new(".").join(nearest_folder()?).metadata().ok())?;
     Some((found.len(), found.modified().ok()))
 }

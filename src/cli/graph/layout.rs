@@ -14,7 +14,8 @@ const GAP: usize = 6;
 pub fn draw(functions: &[Node]) -> String {
     let boxes: Vec<_> = functions.iter().map(Measured::node).collect();
     let (width, height) = stacked(&boxes);
-    let (full_width, full_height) = (width + 2 * GAP, height + GAP);
+    let full_width = width + 2 * GAP;
+    let full_height = height + GAP;
     let mut svg = format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" width="{full_width}" height="{full_height}" viewBox="0 0 {full_width} {full_height}" font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="13">
 <rect width="100%" height="100%" fill="white"/>
@@ -49,23 +50,36 @@ fn text_height(text: &str) -> usize {
 
 /// The size of `boxes` above each other, with a gap below each.
 fn stacked(boxes: &[Measured]) -> (usize, usize) {
-    boxes.iter().fold((0, 0), |(width, height), next| (width.max(next.width), height + next.height + GAP))
+    boxes.iter().fold((0, 0), |(width, height), next| {
+        (width.max(next.width), height + next.height + GAP)
+    })
 }
 
 impl<'a> Measured<'a> {
     fn node(node: &'a Node) -> Self {
         let arms: Vec<_> = node.arms.iter().map(Self::arm).collect();
         let row: usize = arms.iter().map(|arm| arm.width + GAP).sum();
-        let width = (row + GAP).max(text_width(&node.title).max(text_width(&node.caption)) + 2 * GAP);
+        let width =
+            (row + GAP).max(text_width(&node.title).max(text_width(&node.caption)) + 2 * GAP);
         let tallest = arms.iter().map(|arm| arm.height).max().unwrap_or(0);
-        Self { node, arms, width, height: Self::heading(node) + tallest }
+        Self {
+            node,
+            arms,
+            width,
+            height: Self::heading(node) + tallest,
+        }
     }
 
     fn arm(arm: &'a Arm) -> Column<'a> {
         let boxes: Vec<_> = arm.nodes.iter().map(Self::node).collect();
         let (width, height) = stacked(&boxes);
         let label = &*arm.label;
-        Column { label, boxes, width: width.max(text_width(label)), height: height + text_height(label) }
+        Column {
+            label,
+            boxes,
+            width: width.max(text_width(label)),
+            height: height + text_height(label),
+        }
     }
 
     fn heading(node: &Node) -> usize {
@@ -87,16 +101,34 @@ impl<'a> Measured<'a> {
             svg,
             r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" rx="4" fill="{fill}" stroke="{ink}"/>"#
         );
-        let weight = if self.node.role == Role::Plain { "normal" } else { "bold" };
+        let weight = if self.node.role == Role::Plain {
+            "normal"
+        } else {
+            "bold"
+        };
         draw_text(svg, &self.node.title, x + GAP, y + GAP / 2, ink, weight);
-        draw_text(svg, &self.node.caption, x + GAP, y + GAP / 2 + LINE, "#24292f", "normal");
+        draw_text(
+            svg,
+            &self.node.caption,
+            x + GAP,
+            y + GAP / 2 + LINE,
+            "#24292f",
+            "normal",
+        );
 
         let needed: usize = self.arms.iter().map(|arm| arm.width + GAP).sum();
         let spare = (width - GAP - needed) / self.arms.len().max(1);
-        let (mut left, top) = (x + GAP, y + Self::heading(self.node));
+        let mut left = x + GAP;
+        let top = y + Self::heading(self.node);
         for arm in &self.arms {
             draw_text(svg, arm.label, left, top, ink, "normal");
-            draw_stack(svg, &arm.boxes, left, top + text_height(arm.label), arm.width + spare);
+            draw_stack(
+                svg,
+                &arm.boxes,
+                left,
+                top + text_height(arm.label),
+                arm.width + spare,
+            );
             left += arm.width + spare + GAP;
         }
     }
@@ -111,7 +143,11 @@ fn draw_stack(svg: &mut String, boxes: &[Measured], x: usize, mut y: usize, widt
 
 fn draw_text(svg: &mut String, text: &str, x: usize, top: usize, ink: &str, weight: &str) {
     if !text.is_empty() {
-        let (y, text) = (top + LINE * 3 / 4, html_escape::encode_text(text));
-        _ = writeln!(svg, r#"<text x="{x}" y="{y}" fill="{ink}" font-weight="{weight}">{text}</text>"#);
+        let y = top + LINE * 3 / 4;
+        let text = html_escape::encode_text(text);
+        _ = writeln!(
+            svg,
+            r#"<text x="{x}" y="{y}" fill="{ink}" font-weight="{weight}">{text}</text>"#
+        );
     }
 }

@@ -25,8 +25,12 @@ impl Graph {
             Some(_) => return Err("'-o' must be followed by a file".into()),
             None => None,
         };
-        let [file, flags @ ..] = &self.arguments[..] else { return Err("no source file is given".into()) };
-        let Some(mut program) = Program::read(file.as_ref(), flags)? else { return Ok(false) };
+        let [file, flags @ ..] = &self.arguments[..] else {
+            return Err("no source file is given".into());
+        };
+        let Some(mut program) = Program::read(file.as_ref(), flags)? else {
+            return Ok(false);
+        };
         let is_shader = program.flat().is_none();
         let module = program.run_passes(|mut runner| {
             if is_shader {
@@ -35,7 +39,12 @@ impl Graph {
             runner.lower_exits()?;
             Some(runner.module)
         });
-        let Some(module) = module else { return Ok(false) };
-        program.write_or_print(output, layout::draw(&outline::of(&module, &program.sources)))
+        let Some(module) = module else {
+            return Ok(false);
+        };
+        program.write_or_print(
+            output,
+            layout::draw(&outline::of(&module, &program.sources)),
+        )
     }
 }

@@ -31,17 +31,33 @@ pub struct Arm {
 
 impl Node {
     fn leaf(role: Role, title: impl Into<String>) -> Self {
-        Self { role, title: title.into(), caption: String::new(), arms: Vec::new() }
+        Self {
+            role,
+            title: title.into(),
+            caption: String::new(),
+            arms: Vec::new(),
+        }
     }
 }
 
 pub fn of(module: &Module, sources: &SourceMap) -> Vec<Node> {
-    let defined =
-        module.functions.values().filter_map(|function| Some((&function.name, function.body.as_ref()?)));
+    let defined = module
+        .functions
+        .values()
+        .filter_map(|function| Some((&function.name, function.body.as_ref()?)));
     let outline = |(name, tree): (&String, &Tree)| {
-        let nodes = Outliner { module, tree, live: Liveness::of(tree), sources }.region(tree.body, None);
+        let nodes = Outliner {
+            module,
+            tree,
+            live: Liveness::of(tree),
+            sources,
+        }
+        .region(tree.body, None);
         Node {
-            arms: vec![Arm { label: String::new(), nodes }],
+            arms: vec![Arm {
+                label: String::new(),
+                nodes,
+            }],
             ..Node::leaf(Role::Function, shortened(name))
         }
     };
@@ -51,7 +67,11 @@ pub fn of(module: &Module, sources: &SourceMap) -> Vec<Node> {
 fn shortened(text: &str) -> String {
     let mut characters = text.chars().map(|c| if c.is_control() { ' ' } else { c });
     let start: String = characters.by_ref().take(MAX_CAPTION).collect();
-    if characters.next().is_some() { start + "…" } else { start }
+    if characters.next().is_some() {
+        start + "…"
+    } else {
+        start
+    }
 }
 
 struct Outliner<'a> {
@@ -63,8 +83,15 @@ struct Outliner<'a> {
 
 impl Outliner<'_> {
     fn region(&self, region: Region, parent: Option<Scope>) -> Vec<Node> {
-        let (mut nodes, mut plain, mut last_scope) = (Vec::new(), 0, None);
-        for &inst in self.tree.insts(region).iter().filter(|&&inst| self.live.needs(inst)) {
+        let mut nodes = Vec::new();
+        let mut plain = 0;
+        let mut last_scope = None;
+        for &inst in self
+            .tree
+            .insts(region)
+            .iter()
+            .filter(|&&inst| self.live.needs(inst))
+        {
             let data = &self.tree.dfg[inst];
             let node = match data.op {
                 // A guard takes the place in the source of the scope whose exits it serves.
@@ -75,10 +102,14 @@ impl Outliner<'_> {
                 Op::Exit(target) if Some(target) != parent => Some(Node::leaf(Role::Jump, "break")),
                 Op::Return if parent.is_some() => Some(Node::leaf(Role::Jump, "return")),
                 op if op.info().terminator => None,
-                Op::Call(callee) if data.is_convergent() => {
-                    Some(self.located(Role::Convergent, shortened(&self.module.functions[callee].name), inst))
+                Op::Call(callee) if data.is_convergent() => Some(self.located(
+                    Role::Convergent,
+                    shortened(&self.module.functions[callee].name),
+                    inst,
+                )),
+                op if data.is_convergent() => {
+                    Some(self.located(Role::Convergent, format!("{op:?}"), inst))
                 }
-                op if data.is_convergent() => Some(self.located(Role::Convergent, format!("{op:?}"), inst)),
                 _ => {
                     plain += 1;
                     continue;
@@ -100,17 +131,22 @@ impl Outliner<'_> {
     fn guard(&self, inst: Inst, scope: Scope) -> Node {
         let node = self.scope(inst, scope);
         match node.role {
-            Role::Scope(ScopeKind::If) => {
-                Node { caption: "lanes have jumped past this point".into(), ..node }
-            }
+            Role::Scope(ScopeKind::If) => Node {
+                caption: "lanes have jumped past this point".into(),
+                ..node
+            },
             _ => node,
         }
     }
 
     fn located(&self, role: Role, title: String, inst: Inst) -> Node {
         let place = self.sources.locate(self.tree.dfg[inst].span);
-        let caption = place.map(|place| shortened(&format!("{}: {}", place.line, place.line_text().trim())));
-        Node { caption: caption.unwrap_or_default(), ..Node::leaf(role, title) }
+        let caption =
+            place.map(|place| shortened(&format!("{}: {}", place.line, place.line_text().trim())));
+        Node {
+            caption: caption.unwrap_or_default(),
+            ..Node::leaf(role, title)
+        }
     }
 
     fn scope(&self, inst: Inst, scope: Scope) -> Node {
@@ -119,10 +155,15 @@ impl Outliner<'_> {
             let label = match data.kind {
                 ScopeKind::If => ["then", "else"][index].to_owned(),
                 ScopeKind::Switch if arm.cases.is_empty() => "default".to_owned(),
-                ScopeKind::Switch => shortened(&format!("case {:?}", arm.cases).replace(['[', ']'], "")),
+                ScopeKind::Switch => {
+                    shortened(&format!("case {:?}", arm.cases).replace(['[', ']'], ""))
+                }
                 ScopeKind::Block | ScopeKind::Loop => String::new(),
             };
-            Arm { label, nodes: self.region(arm.region, Some(scope)) }
+            Arm {
+                label,
+                nodes: self.region(arm.region, Some(scope)),
+            }
         };
         let title = format!("{:?}", data.kind).to_lowercase();
         Node {

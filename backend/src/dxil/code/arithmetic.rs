@@ -68,12 +68,21 @@ impl Coder<'_, '_> {
                 if (op, ty) == (Op::FDiv, Type::F64) {
                     self.facts.flags |= Flags::DOUBLE_EXTENSIONS;
                 }
-                let instruction = Instruction::Binary { operator, lhs: self.arg(0), rhs: self.arg(1), fast };
+                let instruction = Instruction::Binary {
+                    operator,
+                    lhs: self.arg(0),
+                    rhs: self.arg(1),
+                    fast,
+                };
                 self.define(ty, instruction)
             }
             Some(Form::Compare(predicate)) => {
-                let instruction =
-                    Instruction::Compare { predicate, lhs: self.arg(0), rhs: self.arg(1), fast };
+                let instruction = Instruction::Compare {
+                    predicate,
+                    lhs: self.arg(0),
+                    rhs: self.arg(1),
+                    fast,
+                };
                 self.define(Type::I1, instruction)
             }
             Some(Form::Cast(_)) => {
@@ -84,8 +93,14 @@ impl Coder<'_, '_> {
                     span,
                     "the bits of a minimum-precision value cannot be reinterpreted"
                 );
-                ensure!(!types.contains(&Type::I8), span, "the component must be a constant");
-                if types.contains(&Type::F64) && matches!(op, Op::FToU | Op::FToS | Op::UToF | Op::SToF) {
+                ensure!(
+                    !types.contains(&Type::I8),
+                    span,
+                    "the component must be a constant"
+                );
+                if types.contains(&Type::F64)
+                    && matches!(op, Op::FToU | Op::FToS | Op::UToF | Op::SToF)
+                {
                     self.facts.flags |= Flags::DOUBLE_EXTENSIONS;
                 }
                 let value = self.arg(0);
@@ -97,8 +112,11 @@ impl Coder<'_, '_> {
                     span,
                     "which resource or memory is meant must not depend on a condition"
                 );
-                let instruction =
-                    Instruction::Select { condition: self.arg(0), then: self.arg(1), otherwise: self.arg(2) };
+                let instruction = Instruction::Select {
+                    condition: self.arg(0),
+                    then: self.arg(1),
+                    otherwise: self.arg(2),
+                };
                 self.define(ty, instruction)
             }
             None => return Ok(false),
@@ -127,19 +145,40 @@ impl Coder<'_, '_> {
     }
 
     pub(super) fn cast(&mut self, op: Op, value: Value, to: Type) -> Value {
-        let Some(Form::Cast(operator)) = form(op) else { panic!("{op:?} is not a cast") };
+        let Some(Form::Cast(operator)) = form(op) else {
+            panic!("{op:?} is not a cast")
+        };
         self.define(to, Instruction::Cast { operator, value })
     }
 
     pub(super) fn binary(&mut self, op: Op, lhs: Value, rhs: Value) -> Value {
-        let Some(Form::Binary(operator)) = form(op) else { panic!("{op:?} is not a binary operator") };
-        self.body.define(self.type_of(lhs), Instruction::Binary { operator, lhs, rhs, fast: false })
+        let Some(Form::Binary(operator)) = form(op) else {
+            panic!("{op:?} is not a binary operator")
+        };
+        self.body.define(
+            self.type_of(lhs),
+            Instruction::Binary {
+                operator,
+                lhs,
+                rhs,
+                fast: false,
+            },
+        )
     }
 
     /// Compares an `i32` with zero.
     pub(super) fn test(&mut self, predicate: IntPredicate, lhs: Value) -> Value {
-        let (predicate, rhs) = (Operator(predicate.code(), predicate.name()), self.u32(0));
-        self.define(Type::I1, Instruction::Compare { predicate, lhs, rhs, fast: false })
+        let predicate = Operator(predicate.code(), predicate.name());
+        let rhs = self.u32(0);
+        self.define(
+            Type::I1,
+            Instruction::Compare {
+                predicate,
+                lhs,
+                rhs,
+                fast: false,
+            },
+        )
     }
 
     /// `value + offset`, for an `i32`.

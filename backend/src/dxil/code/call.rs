@@ -31,7 +31,10 @@ impl Coder<'_, '_> {
         for (index, &arg) in self.args.iter().enumerate() {
             arguments.push(match (info.operand_letter(index), self.cfg.dfg.def(arg)) {
                 (Some(b'r'), Def::Undef | Def::Const(_)) => {
-                    refuse!(self.data.span, "the resource is used before it is given a value")
+                    refuse!(
+                        self.data.span,
+                        "the resource is used before it is given a value"
+                    )
                 }
                 (Some(b'c'), Def::Result(_) | Def::Param) => {
                     refuse!(self.data.span, "the component must be a constant")
@@ -77,7 +80,13 @@ impl Coder<'_, '_> {
 
     pub(super) fn extract(&mut self, aggregate: Value, index: usize) -> Value {
         let ty = self.emitter.llvm.member(self.type_of(aggregate), index);
-        self.body.define(ty, Instruction::ExtractValue { aggregate, index: index as u32 })
+        self.body.define(
+            ty,
+            Instruction::ExtractValue {
+                aggregate,
+                index: index as u32,
+            },
+        )
     }
 
     /// Like [`call`](Self::call), for an op that has a result.
@@ -87,16 +96,31 @@ impl Coder<'_, '_> {
 
     /// Calls the operation for `op` at the overload `ty`, if this stage and model have it.
     pub(super) fn call(&mut self, op: Op, ty: Type, arguments: &[Value]) -> Result<Option<Value>> {
-        let (name, span) = (op.info().name, self.data.span);
-        let Some(operation) = operation(op) else { refuse!(span, "DXIL has no operation for {op:?}") };
-        let subject =
-            if operation.flags.contains(Flags::DERIVATIVES) { " (which takes derivatives)" } else { "" };
+        let name = op.info().name;
+        let span = self.data.span;
+        let Some(operation) = operation(op) else {
+            refuse!(span, "DXIL has no operation for {op:?}")
+        };
+        let subject = if operation.flags.contains(Flags::DERIVATIVES) {
+            " (which takes derivatives)"
+        } else {
+            ""
+        };
         let in_stage = operation.stages & stages(&[self.stage]) != 0;
         match self.stage {
             Stage::Library => ensure!(in_stage, span, "{name} is available only in an entry point"),
-            stage => ensure!(in_stage, span, "{name}{subject} is not available in {stage} shaders"),
+            stage => ensure!(
+                in_stage,
+                span,
+                "{name}{subject} is not available in {stage} shaders"
+            ),
         }
-        ensure!(self.model >= operation.model, span, "{name} needs shader model 6.{}", operation.model);
+        ensure!(
+            self.model >= operation.model,
+            span,
+            "{name} needs shader model 6.{}",
+            operation.model
+        );
         if operation.flags.contains(Flags::DERIVATIVES) && self.stage.has_groups() {
             ensure!(
                 self.model >= 6,
@@ -108,7 +132,10 @@ impl Coder<'_, '_> {
         self.facts.flags |= operation.flags;
         self.facts.stages &= operation.stages;
         // A linker can rewrite these for older models.
-        if !matches!(op, Op::RawLoad | Op::RawStore | Op::QuadAny | Op::QuadAll | Op::BarrierByType) {
+        if !matches!(
+            op,
+            Op::RawLoad | Op::RawStore | Op::QuadAny | Op::QuadAll | Op::BarrierByType
+        ) {
             self.facts.model = self.facts.model.max(operation.model);
         }
 
@@ -120,15 +147,28 @@ impl Coder<'_, '_> {
             | Op::CallShader(record) => self.emitter.llvm.record(record),
             _ if operation.overloads.is_empty() => self.emitter.llvm.void,
             _ => {
-                let ty = if ty == Type::Void { operation.only_overload().unwrap_or(ty) } else { ty };
-                ensure!(operation.accepts(ty), span, "{name} does not take values of type '{ty}'");
+                let ty = if ty == Type::Void {
+                    operation.only_overload().unwrap_or(ty)
+                } else {
+                    ty
+                };
+                ensure!(
+                    operation.accepts(ty),
+                    span,
+                    "{name} does not take values of type '{ty}'"
+                );
                 self.emitter.llvm.scalar(ty)
             }
         };
         let mut all = Arguments::from_slice(arguments);
-        all.extend(variant_arguments(op).iter().map(|&bits| self.bits(Type::I8, bits.into())));
-        let result =
-            self.call_operation(operation, name, overload, &all, |coder| coder.result_type(op, ty, overload));
+        all.extend(
+            variant_arguments(op)
+                .iter()
+                .map(|&bits| self.bits(Type::I8, bits.into())),
+        );
+        let result = self.call_operation(operation, name, overload, &all, |coder| {
+            coder.result_type(op, ty, overload)
+        });
 
         // DXC marks only the calls that give a float. vkd3d crashes on the mark where there is no result.
         let minimum_precision = ty.bits() == 16 && !self.emitter.module.interface.native_16bit;
@@ -138,7 +178,12 @@ impl Coder<'_, '_> {
             && result.is_some_and(|result| self.type_of(result) == self.emitter.llvm.scalar(ty))
         {
             let one = self.emitter.llvm.meta_u32(1);
-            self.body.attach("dx.precise", self.emitter.llvm.meta_node([Some(one)].into_iter().collect()));
+            self.body.attach(
+                "dx.precise",
+                self.emitter
+                    .llvm
+                    .meta_node([Some(one)].into_iter().collect()),
+            );
         }
         Ok(result)
     }
@@ -161,15 +206,24 @@ impl Coder<'_, '_> {
             None => {
                 let result = result(self);
                 let function = self.declare_operation(operation, overload, result, &arguments);
-                self.emitter.operations.insert((operation.code, overload), (function, name));
+                self.emitter
+                    .operations
+                    .insert((operation.code, overload), (function, name));
                 function
             }
         };
         self.emit_call(function, arguments)
     }
 
-    pub(super) fn emit_call(&mut self, function: FunctionId, arguments: bitcode::List) -> Option<Value> {
-        let call = Instruction::Call { function, arguments };
+    pub(super) fn emit_call(
+        &mut self,
+        function: FunctionId,
+        arguments: bitcode::List,
+    ) -> Option<Value> {
+        let call = Instruction::Call {
+            function,
+            arguments,
+        };
         let (result, _) = self.emitter.llvm.signature(function);
         if result == self.emitter.llvm.void {
             self.body.push(call);
@@ -198,16 +252,26 @@ impl Coder<'_, '_> {
             bitcode::Type::Struct { name, .. } => [".", name],
             _ => ["", ""],
         });
-        if let Some((shared, _)) =
-            self.emitter.llvm.functions.iter().find(|(_, function)| function.name == name)
+        if let Some((shared, _)) = self
+            .emitter
+            .llvm
+            .functions
+            .iter()
+            .find(|(_, function)| function.name == name)
         {
             return shared;
         }
-        let parameters =
-            self.body.operands(arguments).iter().map(|&argument| self.type_of(argument)).collect();
+        let parameters = self
+            .body
+            .operands(arguments)
+            .iter()
+            .map(|&argument| self.type_of(argument))
+            .collect();
         let mut attributes = Attributes::from_slice(&[Attribute::NO_UNWIND]);
         attributes.extend(operation.attribute);
-        self.emitter.llvm.function(name, result, parameters, &attributes)
+        self.emitter
+            .llvm
+            .function(name, result, parameters, &attributes)
     }
 
     fn result_type(&mut self, op: Op, ty: Type, overload: TypeId) -> TypeId {
@@ -226,11 +290,17 @@ impl Coder<'_, '_> {
             b"Ib" => "i32c".into(),
             _ => {
                 letters = &letters[..16 / llvm.layout(overload).1 as usize];
-                format!("CBufRet.{}{}", suffix(ty), if letters.len() == 8 { ".8" } else { "" })
+                format!(
+                    "CBufRet.{}{}",
+                    suffix(ty),
+                    if letters.len() == 8 { ".8" } else { "" }
+                )
             }
         };
-        let fields: bitcode::Types =
-            letters.iter().map(|&letter| llvm.scalar(letter_type(letter, ty).unwrap_or(ty))).collect();
+        let fields: bitcode::Types = letters
+            .iter()
+            .map(|&letter| llvm.scalar(letter_type(letter, ty).unwrap_or(ty)))
+            .collect();
         llvm.structure(["dx.types.", &name].concat(), &fields)
     }
 }

@@ -10,7 +10,9 @@ use crate::Result;
 use crate::bitcode::{Constant, Instruction, TypeId, Types, Value};
 use crate::dxil::bindings::check_type;
 use crate::dxil::flags::Flags;
-use crate::dxil::operations::{ANNOTATE_HANDLE, CREATE_HANDLE, CREATE_HANDLE_FOR_LIBRARY, Operation};
+use crate::dxil::operations::{
+    ANNOTATE_HANDLE, CREATE_HANDLE, CREATE_HANDLE_FOR_LIBRARY, Operation,
+};
 use crate::dxil::types::{Use, texel_component};
 
 impl Emitter<'_> {
@@ -31,9 +33,14 @@ impl Emitter<'_> {
 impl Coder<'_, '_> {
     pub(super) fn bound_handle(&mut self, id: ResourceId) -> Result {
         let position = self.emitter.bindings.position(id);
-        let (binding, resource) =
-            (&self.emitter.bindings.list[position], &self.emitter.module.interface.resources[id]);
-        let Resource { ref name, ty, count, .. } = *resource;
+        let binding = &self.emitter.bindings.list[position];
+        let resource = &self.emitter.module.interface.resources[id];
+        let Resource {
+            ref name,
+            ty,
+            count,
+            ..
+        } = *resource;
         if let Some(index) = self.constant_arg(0) {
             let room = if count == Resource::UNBOUNDED && binding.first != u32::MAX {
                 count - binding.first
@@ -59,12 +66,16 @@ impl Coder<'_, '_> {
                 non_uniform,
             )
         } else {
-            let (register, non_uniform) =
-                (self.offset(index, binding.first), self.bits(Type::I1, non_uniform.into()));
+            let register = self.offset(index, binding.first);
+            let non_uniform = self.bits(Type::I1, non_uniform.into());
             let class = self.bits(Type::I8, ty.class as u64);
             if self.model >= 6 {
-                let fields =
-                    [self.u32(binding.first), self.u32(binding.last), self.u32(binding.space), class];
+                let fields = [
+                    self.u32(binding.first),
+                    self.u32(binding.last),
+                    self.u32(binding.space),
+                    class,
+                ];
                 let range = self.constant_struct("dx.types.ResBind", &fields);
                 self.evaluate(self.data.op, Type::Void, &[range, register, non_uniform])?
             } else {
@@ -80,29 +91,47 @@ impl Coder<'_, '_> {
         let pointer = index.map_or(global, |index| self.element(global, index));
         if non_uniform {
             let one = self.emitter.llvm.meta_u32(1);
-            self.body.attach("dx.nonuniform", self.emitter.llvm.meta_node([Some(one)].into_iter().collect()));
+            self.body.attach(
+                "dx.nonuniform",
+                self.emitter
+                    .llvm
+                    .meta_node([Some(one)].into_iter().collect()),
+            );
         }
         let (ty, _) = self.emitter.llvm.pointee(self.type_of(pointer));
-        let resource = self.body.define(ty, Instruction::Load { pointer, align: 4 });
+        let resource = self
+            .body
+            .define(ty, Instruction::Load { pointer, align: 4 });
         self.handle_operation(CREATE_HANDLE_FOR_LIBRARY, ty, &[resource])
     }
 
     pub(super) fn heap_handle(&mut self, id: ResourceTypeId) -> Result {
-        let (interface, dfg, result) =
-            (&self.emitter.module.interface, &self.cfg.dfg, self.data.results.get(0));
+        let interface = &self.emitter.module.interface;
+        let dfg = &self.cfg.dfg;
+        let result = self.data.results.get(0);
         let ty = interface.resource_types[id];
         let counted = || {
-            let updates = self.cfg.all_insts().filter(|&inst| dfg[inst].op == Op::UpdateCounter);
+            let updates = self
+                .cfg
+                .all_insts()
+                .filter(|&inst| dfg[inst].op == Op::UpdateCounter);
             updates.map(|inst| dfg.args(inst)[0]).collect()
         };
         let has_counter = self.counted.get_or_init(counted).contains(&result);
         check_type(interface, ty, has_counter, self.data.span)?;
 
         let is_sampler = ty.class == ResourceClass::Sampler;
-        self.facts.flags |= if is_sampler { Flags::SAMPLER_HEAP } else { Flags::RESOURCE_HEAP };
+        self.facts.flags |= if is_sampler {
+            Flags::SAMPLER_HEAP
+        } else {
+            Flags::RESOURCE_HEAP
+        };
         let non_uniform = self.data.flags.contains(ir::Flags::NON_UNIFORM);
-        let arguments =
-            [self.arg(0), self.bits(Type::I1, is_sampler.into()), self.bits(Type::I1, non_uniform.into())];
+        let arguments = [
+            self.arg(0),
+            self.bits(Type::I1, is_sampler.into()),
+            self.bits(Type::I1, non_uniform.into()),
+        ];
         let handle = self.evaluate(self.data.op, Type::Void, &arguments)?;
         self.finish_handle(handle, ty, has_counter);
         Ok(())
@@ -122,10 +151,21 @@ impl Coder<'_, '_> {
         }
         if self.model >= 6 {
             // Only this version forgets that a linker can do without annotations.
-            self.facts.model = self.facts.model.max(if self.emitter.options.validator == 6 { 6 } else { 0 });
+            self.facts.model = self
+                .facts
+                .model
+                .max(if self.emitter.options.validator == 6 {
+                    6
+                } else {
+                    0
+                });
             let fields = self.properties(ty, has_counter).map(|word| self.u32(word));
             let properties = self.constant_struct("dx.types.ResourceProperties", &fields);
-            handle = self.handle_operation(ANNOTATE_HANDLE, self.emitter.llvm.void, &[handle, properties]);
+            handle = self.handle_operation(
+                ANNOTATE_HANDLE,
+                self.emitter.llvm.void,
+                &[handle, properties],
+            );
         }
         self.set_result(0, handle);
     }
@@ -134,9 +174,14 @@ impl Coder<'_, '_> {
     fn properties(&mut self, ty: ResourceType, has_counter: bool) -> [u32; 2] {
         let (align, contents) = match ty.contents {
             Contents::Untyped => (1, 0),
-            Contents::Texels { component, count, samples } => {
-                (1, u32::from_le_bytes([texel_component(component) as u8, count, samples as u8, 0]))
-            }
+            Contents::Texels {
+                component,
+                count,
+                samples,
+            } => (
+                1,
+                u32::from_le_bytes([texel_component(component) as u8, count, samples as u8, 0]),
+            ),
             Contents::Elements { ty, stride } => {
                 let element = self.emitter.llvm.data(ty, Use::Buffer);
                 (self.emitter.llvm.layout(element).1, stride)
@@ -150,18 +195,30 @@ impl Coder<'_, '_> {
             ty.flags.contains(ResourceFlags::GLOBALLY_COHERENT),
             ty.flags.contains(ResourceFlags::COMPARISON_SAMPLER) || has_counter,
         ];
-        let bits: u32 = bits.into_iter().zip(12..).map(|(set, bit)| u32::from(set) << bit).sum();
+        let bits: u32 = bits
+            .into_iter()
+            .zip(12..)
+            .map(|(set, bit)| u32::from(set) << bit)
+            .sum();
         [ty.kind as u32 | align.ilog2() << 8 | bits, contents]
     }
 
     fn constant_struct(&mut self, name: &'static str, fields: &[Value]) -> Value {
         let types: Types = fields.iter().map(|&field| self.type_of(field)).collect();
         let ty = self.emitter.llvm.structure(name, &types);
-        self.emitter.llvm.constant(ty, Constant::Aggregate(fields.into()))
+        self.emitter
+            .llvm
+            .constant(ty, Constant::Aggregate(fields.into()))
     }
 
-    fn handle_operation(&mut self, operation: Operation, overload: TypeId, arguments: &[Value]) -> Value {
+    fn handle_operation(
+        &mut self,
+        operation: Operation,
+        overload: TypeId,
+        arguments: &[Value],
+    ) -> Value {
         let result = |coder: &mut Self| coder.emitter.llvm.scalar(Type::Handle);
-        self.call_operation(operation, "", overload, arguments, result).expect("a handle is returned")
+        self.call_operation(operation, "", overload, arguments, result)
+            .expect("a handle is returned")
     }
 }

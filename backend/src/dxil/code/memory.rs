@@ -30,7 +30,10 @@ impl Emitter<'_> {
             [] => Some(self.llvm.undef(ty)),
             [bits] => Some(self.llvm.number(ty, bits)),
             ref halves if global.ty == Type::F16 => {
-                let members = halves.iter().map(|&bits| self.llvm.bits(Type::F16, bits)).collect();
+                let members = halves
+                    .iter()
+                    .map(|&bits| self.llvm.bits(Type::F16, bits))
+                    .collect();
                 Some(self.llvm.constant(ty, Constant::Aggregate(members)))
             }
             ref numbers => Some(self.llvm.constant(ty, Constant::Data(numbers.into()))),
@@ -54,7 +57,11 @@ impl Emitter<'_> {
 
     fn array_type(&mut self, element: Type, len: u32) -> TypeId {
         let element = self.llvm.scalar(element);
-        if len == 1 { element } else { self.llvm.array(element, len) }
+        if len == 1 {
+            element
+        } else {
+            self.llvm.array(element, len)
+        }
     }
 
     /// A global, which is external unless it has an initializer.
@@ -67,8 +74,19 @@ impl Emitter<'_> {
     ) -> Value {
         let variable = Variable {
             name: self.unique_symbol(name),
-            ty: self.llvm.pointer(contents, if storage == Storage::GroupShared { GROUP_SHARED } else { 0 }),
-            linkage: if initializer.is_some() { Linkage::Internal } else { Linkage::External },
+            ty: self.llvm.pointer(
+                contents,
+                if storage == Storage::GroupShared {
+                    GROUP_SHARED
+                } else {
+                    0
+                },
+            ),
+            linkage: if initializer.is_some() {
+                Linkage::Internal
+            } else {
+                Linkage::External
+            },
             constant: storage == Storage::Constant,
             initializer,
             align: self.llvm.layout(contents).1,
@@ -120,17 +138,29 @@ impl Coder<'_, '_> {
     }
 
     fn allocate(&mut self, contents: TypeId) -> Value {
-        let alloca = Instruction::Alloca { count: self.u32(1), align: self.emitter.llvm.layout(contents).1 };
-        self.body.define(self.emitter.llvm.pointer(contents, 0), alloca)
+        let alloca = Instruction::Alloca {
+            count: self.u32(1),
+            align: self.emitter.llvm.layout(contents).1,
+        };
+        self.body
+            .define(self.emitter.llvm.pointer(contents, 0), alloca)
     }
 
     fn initialize(&mut self, variable: Value, global: &ir::Global) {
         for (&bits, index) in global.init.iter().zip(0..) {
             let index = self.u32(index);
-            let pointer = if global.len == 1 { variable } else { self.element(variable, index) };
+            let pointer = if global.len == 1 {
+                variable
+            } else {
+                self.element(variable, index)
+            };
             let value = self.bits(global.ty, bits);
             let align = self.emitter.llvm.layout(self.type_of(value)).1;
-            self.body.push(Instruction::Store { pointer, value, align });
+            self.body.push(Instruction::Store {
+                pointer,
+                value,
+                align,
+            });
         }
     }
 
@@ -147,12 +177,19 @@ impl Coder<'_, '_> {
             self.emitter.llvm.types[path.ty],
             bitcode::Type::Array { .. } | bitcode::Type::Vector { .. }
         ) {
-            let index = if op == Op::OpaqueZero { self.u32(0) } else { self.arg(1) };
+            let index = if op == Op::OpaqueZero {
+                self.u32(0)
+            } else {
+                self.arg(1)
+            };
             self.step(&mut path, index);
         }
         // The validator refuses such an address, though the access may lie on a path that is never taken.
         if !path.in_bounds {
-            self.warn("array-bounds", "this index is past the end of the array".into());
+            self.warn(
+                "array-bounds",
+                "this index is past the end of the array".into(),
+            );
             let zero = self.bits(ty, 0);
             return self.set_results((op != Op::Store).then_some(zero));
         }
@@ -161,38 +198,69 @@ impl Coder<'_, '_> {
         let mut pointer = self.address(&path);
         if matches!(op, Op::Atomic(_) | Op::CompareExchange) {
             let shared = self.emitter.llvm.pointee(self.type_of(pointer)).1 == GROUP_SHARED;
-            ensure!(shared, span, "atomic operations work only on groupshared memory and writable resources");
-            ensure!(ty.bits() >= 32, span, "atomic operations work only on 32-bit and 64-bit values");
+            ensure!(
+                shared,
+                span,
+                "atomic operations work only on groupshared memory and writable resources"
+            );
+            ensure!(
+                ty.bits() >= 32,
+                span,
+                "atomic operations work only on 32-bit and 64-bit values"
+            );
             if ty == Type::I64 {
-                ensure!(self.model >= 6, span, "64-bit atomic operations need shader model 6.6");
+                ensure!(
+                    self.model >= 6,
+                    span,
+                    "64-bit atomic operations need shader model 6.6"
+                );
                 self.facts.flags |= Flags::SHARED_ATOMIC64;
             }
             // A float is exchanged as its bits.
             let integer = self.emitter.llvm.scalar(ty);
             if std::mem::replace(&mut path.ty, integer) != integer {
-                let cast = Instruction::Cast { operator: Operator::BITCAST, value: pointer };
-                pointer = self.body.define(self.emitter.llvm.pointer(integer, GROUP_SHARED), cast);
+                let cast = Instruction::Cast {
+                    operator: Operator::BITCAST,
+                    value: pointer,
+                };
+                pointer = self
+                    .body
+                    .define(self.emitter.llvm.pointer(integer, GROUP_SHARED), cast);
             }
         }
         let result = match op {
             Op::Store => {
                 let value = self.arg(2);
-                self.body.push(Instruction::Store { pointer, value, align });
+                self.body.push(Instruction::Store {
+                    pointer,
+                    value,
+                    align,
+                });
                 return Ok(());
             }
             Op::Atomic(kind) => {
-                let instruction =
-                    Instruction::AtomicRmw { operator: atomic_operator(kind), pointer, value: self.arg(2) };
+                let instruction = Instruction::AtomicRmw {
+                    operator: atomic_operator(kind),
+                    pointer,
+                    value: self.arg(2),
+                };
                 self.body.define(path.ty, instruction)
             }
             Op::CompareExchange => {
-                let instruction =
-                    Instruction::CompareExchange { pointer, expected: self.arg(2), value: self.arg(3) };
+                let instruction = Instruction::CompareExchange {
+                    pointer,
+                    expected: self.arg(2),
+                    value: self.arg(3),
+                };
                 let fields = [path.ty, self.emitter.llvm.scalar(Type::I1)];
-                let pair = self.body.define(self.emitter.llvm.structure("", &fields), instruction);
+                let pair = self
+                    .body
+                    .define(self.emitter.llvm.structure("", &fields), instruction);
                 self.extract(pair, 0)
             }
-            _ => self.body.define(path.ty, Instruction::Load { pointer, align }),
+            _ => self
+                .body
+                .define(path.ty, Instruction::Load { pointer, align }),
         };
         self.set_result(0, result);
         Ok(())
@@ -213,7 +281,11 @@ impl Coder<'_, '_> {
 
     fn path_from(&mut self, base: Value) -> Path {
         let (ty, _) = self.emitter.llvm.pointee(self.type_of(base));
-        Path { operands: SmallVec::from_slice(&[base, self.u32(0)]), ty, in_bounds: true }
+        Path {
+            operands: SmallVec::from_slice(&[base, self.u32(0)]),
+            ty,
+            in_bounds: true,
+        }
     }
 
     /// A chain of `Member`s becomes one address where it is used.
@@ -243,7 +315,9 @@ impl Coder<'_, '_> {
     fn step(&self, path: &mut Path, index: Value) {
         let llvm = &self.emitter.llvm;
         let constant = llvm.as_number(index).unwrap_or(0);
-        if let bitcode::Type::Array { len, .. } | bitcode::Type::Vector { len, .. } = llvm.types[path.ty] {
+        if let bitcode::Type::Array { len, .. } | bitcode::Type::Vector { len, .. } =
+            llvm.types[path.ty]
+        {
             path.in_bounds &= constant < len.into();
         }
         path.operands.push(index);
@@ -251,25 +325,45 @@ impl Coder<'_, '_> {
     }
 
     fn address(&mut self, path: &Path) -> Value {
-        let [base, _, _, ..] = path.operands[..] else { return path.operands[0] };
+        let [base, _, _, ..] = path.operands[..] else {
+            return path.operands[0];
+        };
         let (_, space) = self.emitter.llvm.pointee(self.type_of(base));
         let ty = self.emitter.llvm.pointer(path.ty, space);
-        if !path.operands.iter().any(|operand| matches!(operand, Value::Local(_))) {
-            return self.emitter.llvm.constant(ty, Constant::Address(path.operands[..].into()));
+        if !path
+            .operands
+            .iter()
+            .any(|operand| matches!(operand, Value::Local(_)))
+        {
+            return self
+                .emitter
+                .llvm
+                .constant(ty, Constant::Address(path.operands[..].into()));
         }
-        let (cfg, here) = (self.cfg, label(self.block));
+        let cfg = self.cfg;
+        let here = label(self.block);
         let dominators = || Dominators::of(&cfg.successor_lists(), 0);
         if let Some(&(address, home)) = self.addresses.get(&path.operands)
-            && (home == here || self.dominators.get_or_insert_with(dominators).dominates(home, here))
+            && (home == here
+                || self
+                    .dominators
+                    .get_or_insert_with(dominators)
+                    .dominates(home, here))
         {
             return address;
         }
         let operands = self.body.new_operands(&path.operands);
         // Out of range, a plain address into groupshared memory loads zero and drops a store (DXIL.rst,
         // "Out-of-bounds behavior"). One that is `inbounds` is undefined.
-        let address =
-            self.body.define(ty, Instruction::Address { operands, in_bounds: space != GROUP_SHARED });
-        self.addresses.insert(path.operands.clone(), (address, here));
+        let address = self.body.define(
+            ty,
+            Instruction::Address {
+                operands,
+                in_bounds: space != GROUP_SHARED,
+            },
+        );
+        self.addresses
+            .insert(path.operands.clone(), (address, here));
         address
     }
 }

@@ -82,7 +82,10 @@ pub struct Emitter<'a> {
 impl<'a> Emitter<'a> {
     pub fn new(module: &'a ir::Module<Cfg>, options: &'a Options, bindings: &'a Bindings) -> Self {
         let has_calls = module.functions.len() > 1
-            && module.bodies().any(|cfg| cfg.all_insts().any(|inst| matches!(cfg.dfg[inst].op, Op::Call(_))));
+            && module.bodies().any(|cfg| {
+                cfg.all_insts()
+                    .any(|inst| matches!(cfg.dfg[inst].op, Op::Call(_)))
+            });
         Self {
             has_local_statics: module.interface.profile.stage != Stage::Library && !has_calls,
             llvm: Llvm::new(&module.interface),
@@ -106,12 +109,17 @@ impl<'a> Emitter<'a> {
     pub fn run(&mut self) -> Result<Vec<Emitted>> {
         // Buffers name their structs first, as in the reflection module: a reader of both renames what differs.
         for binding in &self.bindings.list {
-            self.llvm.resource(&self.module.interface.resources[binding.resource]);
+            self.llvm
+                .resource(&self.module.interface.resources[binding.resource]);
         }
-        let defined =
-            self.module.functions.iter().filter_map(|(id, function)| Some((id, function.body.as_ref()?)));
-        let declared: Vec<_> =
-            defined.map(|(id, cfg)| Ok((id, cfg, self.declare(id)?))).collect::<Result<_>>()?;
+        let defined = self
+            .module
+            .functions
+            .iter()
+            .filter_map(|(id, function)| Some((id, function.body.as_ref()?)));
+        let declared: Vec<_> = defined
+            .map(|(id, cfg)| Ok((id, cfg, self.declare(id)?)))
+            .collect::<Result<_>>()?;
         if self.llvm.is_library() {
             self.declare_resources();
         }
@@ -159,12 +167,22 @@ struct Coder<'e, 'a> {
 impl<'e, 'a> Coder<'e, 'a> {
     fn new(emitter: &'e mut Emitter<'a>, id: FuncId, cfg: &'a Cfg, function: FunctionId) -> Self {
         let interface = &emitter.module.interface;
-        let entry = interface.entries.iter().find(|entry| entry.functions().any(|own| own == id));
-        let size = cfg.blocks.values().map(|block| block.insts.len() + block.params.len() + 1).sum::<usize>();
-        let mut facts = Facts { stages: Stages::MAX, ..Facts::default() };
+        let entry = interface
+            .entries
+            .iter()
+            .find(|entry| entry.functions().any(|own| own == id));
+        let size = cfg
+            .blocks
+            .values()
+            .map(|block| block.insts.len() + block.params.len() + 1)
+            .sum::<usize>();
+        let mut facts = Facts {
+            stages: Stages::MAX,
+            ..Facts::default()
+        };
         if let Some(entry) = entry {
-            facts.usage =
-                [&entry.inputs, &entry.outputs, &entry.patch].map(|list| vec![Usage::default(); list.len()]);
+            facts.usage = [&entry.inputs, &entry.outputs, &entry.patch]
+                .map(|list| vec![Usage::default(); list.len()]);
         }
         Self {
             body: Body::new(emitter.llvm.signature(function).1, size + size / 2),
@@ -202,7 +220,10 @@ impl<'e, 'a> Coder<'e, 'a> {
 
         // Each block's phis have consecutive lists of inputs, filled in once all values exist.
         let mut incoming = Table::filled(cfg.blocks.len(), Incoming::default());
-        cfg.blocks.values().flat_map(|data| data.successors()).for_each(|to| incoming[to].count += 1);
+        cfg.blocks
+            .values()
+            .flat_map(|data| data.successors())
+            .for_each(|to| incoming[to].count += 1);
         for (block, data) in cfg.blocks.iter() {
             self.block = block;
             incoming[block].start = self.body.edges.len() as u32;
@@ -215,30 +236,46 @@ impl<'e, 'a> Coder<'e, 'a> {
                 );
                 let start = self.body.edges.len() as u32;
                 let inputs = start..start + incoming[block].count;
-                self.body.edges.resize(inputs.end as usize, (Value::Local(0), 0));
+                self.body
+                    .edges
+                    .resize(inputs.end as usize, (Value::Local(0), 0));
                 self.values[parameter] = Some(self.define(ty, Instruction::Phi(inputs)));
             }
             for &inst in &data.insts {
                 self.instruction(inst)?;
                 self.note_spans();
             }
-            self.data.span = if data.span == Span::NONE { self.data.span } else { data.span };
+            self.data.span = if data.span == Span::NONE {
+                self.data.span
+            } else {
+                data.span
+            };
             self.terminator(data);
             self.note_spans();
         }
         for (block, data) in cfg.blocks.iter() {
-            data.edges.iter().for_each(|edge| self.pass_arguments(block, edge, &mut incoming[edge.block]));
+            data.edges
+                .iter()
+                .for_each(|edge| self.pass_arguments(block, edge, &mut incoming[edge.block]));
         }
 
         self.check_mesh_ops()?;
         self.note_types();
-        self.facts.resources.sort_unstable_by_key(|&resource| self.emitter.bindings.position(resource));
+        self.facts
+            .resources
+            .sort_unstable_by_key(|&resource| self.emitter.bindings.position(resource));
         self.facts.resources.dedup();
         self.facts.shared.sort_unstable();
         self.facts.shared.dedup();
         self.emitter.llvm.functions[function].body = Some(self.body);
         let marks = cfg.blocks.values().map(|data| data.mark).collect();
-        Ok(Emitted { source: self.id, function, facts: self.facts, marks, spans: self.spans })
+        Ok(Emitted {
+            source: self.id,
+            function,
+            facts: self.facts,
+            marks,
+            spans: self.spans,
+        })
     }
 
     fn pass_arguments(&mut self, from: Block, edge: &ir::Edge, incoming: &mut Incoming) {
@@ -254,8 +291,24 @@ impl<'e, 'a> Coder<'e, 'a> {
     }
 
     fn instruction(&mut self, inst: Inst) -> Result {
-        let InstData { op, ty, flags, span, results, .. } = self.cfg.dfg[inst];
-        (self.data, self.args) = (Current { op, ty, flags, span, results }, self.cfg.dfg.args(inst));
+        let InstData {
+            op,
+            ty,
+            flags,
+            span,
+            results,
+            ..
+        } = self.cfg.dfg[inst];
+        (self.data, self.args) = (
+            Current {
+                op,
+                ty,
+                flags,
+                span,
+                results,
+            },
+            self.cfg.dfg.args(inst),
+        );
         use Op::*;
         match op {
             Variable(_) | Record(_) | Member(_) => Ok(()),
@@ -286,10 +339,17 @@ impl<'e, 'a> Coder<'e, 'a> {
                     self.body.edges.push((case, target(edge)));
                 }
                 let cases = start..self.body.edges.len() as u32;
-                Instruction::Switch { selector: self.value(*selector), default: target(0), cases }
+                Instruction::Switch {
+                    selector: self.value(*selector),
+                    default: target(0),
+                    cases,
+                }
             }
             Terminator::Return(_)
-                if data.insts.last().is_some_and(|&last| self.cfg.dfg[last].op.info().never_returns) =>
+                if data
+                    .insts
+                    .last()
+                    .is_some_and(|&last| self.cfg.dfg[last].op.info().never_returns) =>
             {
                 Instruction::Unreachable
             }
@@ -300,19 +360,30 @@ impl<'e, 'a> Coder<'e, 'a> {
         self.body.push(instruction);
 
         let llvm = &mut self.emitter.llvm;
-        let hint = if data.hint == Hint::None { self.emitter.options.branch_hint } else { data.hint };
+        let hint = if data.hint == Hint::None {
+            self.emitter.options.branch_hint
+        } else {
+            data.hint
+        };
         match hint {
             Hint::Branch | Hint::Flatten if data.edges.len() > 1 => {
                 let kind = "dx.controlflow.hints";
-                let operands =
-                    [llvm.meta_string(kind), llvm.meta_u32(if hint == Hint::Branch { 1 } else { 2 })];
-                self.body.attach(kind, llvm.meta_self_referential(operands.into_iter().map(Some).collect()));
+                let operands = [
+                    llvm.meta_string(kind),
+                    llvm.meta_u32(if hint == Hint::Branch { 1 } else { 2 }),
+                ];
+                self.body.attach(
+                    kind,
+                    llvm.meta_self_referential(operands.into_iter().map(Some).collect()),
+                );
             }
             Hint::Loop => {
                 let name = llvm.meta_string("llvm.loop.unroll.disable");
                 let property = llvm.meta_node([Some(name)].into_iter().collect());
-                self.body
-                    .attach("llvm.loop", llvm.meta_self_referential([Some(property)].into_iter().collect()));
+                self.body.attach(
+                    "llvm.loop",
+                    llvm.meta_self_referential([Some(property)].into_iter().collect()),
+                );
             }
             _ => {}
         }
@@ -321,7 +392,8 @@ impl<'e, 'a> Coder<'e, 'a> {
     /// Gives the instructions made since the last call the current span.
     fn note_spans(&mut self) {
         if self.emitter.options.debug.is_some() {
-            self.spans.resize(self.body.instructions.len(), self.data.span);
+            self.spans
+                .resize(self.body.instructions.len(), self.data.span);
         }
     }
 
@@ -334,9 +406,13 @@ impl<'e, 'a> Coder<'e, 'a> {
             (Type::F16, Flags::LOW_PRECISION),
             (Type::I16, Flags::LOW_PRECISION),
         ];
-        for (ty, flag) in wanted.into_iter().filter_map(|(ty, flag)| Some((llvm.known_scalar(ty)?, flag))) {
+        for (ty, flag) in wanted
+            .into_iter()
+            .filter_map(|(ty, flag)| Some((llvm.known_scalar(ty)?, flag)))
+        {
             let has_type = |value| llvm.type_of(value, &self.body.locals) == ty;
-            let touches = |(instruction, result): &(Instruction, Option<TypeId>)| match *instruction {
+            let touches = |(instruction, result): &(Instruction, Option<TypeId>)| match *instruction
+            {
                 Instruction::Call { function, .. }
                     if !llvm.functions[function].name.starts_with("dx.op.") =>
                 {
@@ -345,7 +421,8 @@ impl<'e, 'a> Coder<'e, 'a> {
                 Instruction::ExtractElement { .. } | Instruction::InsertElement { .. } => false,
                 _ => {
                     let mut is_touched = *result == Some(ty);
-                    self.body.visit_operands(instruction, |operand| is_touched |= has_type(operand));
+                    self.body
+                        .visit_operands(instruction, |operand| is_touched |= has_type(operand));
                     is_touched
                 }
             };
@@ -358,7 +435,12 @@ impl<'e, 'a> Coder<'e, 'a> {
     fn warn(&mut self, name: &'static str, message: String) {
         let warning = Diagnostic::warning(name, self.data.span, message);
         // Unrolling repeats an instruction.
-        if self.emitter.warnings.last().is_none_or(|last| last.span != warning.span) {
+        if self
+            .emitter
+            .warnings
+            .last()
+            .is_none_or(|last| last.span != warning.span)
+        {
             self.emitter.warnings.push(warning);
         }
     }

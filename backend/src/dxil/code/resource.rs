@@ -1,6 +1,8 @@
 //! Ops on resources, in the forms that each model has.
 
-use midend::interface::{Contents, ResourceClass, ResourceFlags, ResourceId, ResourceKind, ResourceType};
+use midend::interface::{
+    Contents, ResourceClass, ResourceFlags, ResourceId, ResourceKind, ResourceType,
+};
 use midend::ir::{Def, Op, Type};
 
 use super::Coder;
@@ -23,7 +25,8 @@ struct Target {
 impl Coder<'_, '_> {
     /// Emits an op whose first operand is a handle.
     pub(super) fn resource_op(&mut self) -> Result {
-        let (op, span) = (self.data.op, self.data.span);
+        let op = self.data.op;
+        let span = self.data.span;
         let mut arguments = self.arguments()?;
         let target = self.target(0)?;
         match op {
@@ -41,7 +44,8 @@ impl Coder<'_, '_> {
             Op::ResourceCompareExchange => self.check_atomic(target)?,
             Op::UpdateCounter => {
                 let step = self.immediate(1, "a counter's step")?;
-                if let Some(resource) = target.resource.filter(|_| !self.emitter.llvm.is_library()) {
+                if let Some(resource) = target.resource.filter(|_| !self.emitter.llvm.is_library())
+                {
                     let same = *self.emitter.counter_steps.entry(resource).or_insert(step) == step;
                     ensure!(
                         same,
@@ -79,9 +83,11 @@ impl Coder<'_, '_> {
                     traceable: resource.count == 1 || !self.emitter.llvm.is_library(),
                 })
             }
-            Some((Op::HeapHandle(id), _)) => {
-                Ok(Target { ty: interface.resource_types[id], resource: None, traceable: false })
-            }
+            Some((Op::HeapHandle(id), _)) => Ok(Target {
+                ty: interface.resource_types[id],
+                resource: None,
+                traceable: false,
+            }),
             _ => refuse!(self.data.span, "cannot tell which resource is meant here"),
         }
     }
@@ -95,50 +101,93 @@ impl Coder<'_, '_> {
             class_name(target.ty)
         );
         if self.data.ty == Type::I64 {
-            ensure!(self.model >= 6, span, "64-bit atomic operations need shader model 6.6");
+            ensure!(
+                self.model >= 6,
+                span,
+                "64-bit atomic operations need shader model 6.6"
+            );
             self.facts.model = self.facts.model.max(6);
-            self.facts.flags |=
-                if target.ty.kind.is_typed() { Flags::TYPED_ATOMIC64 } else { Flags::empty() };
-            self.facts.flags |= if target.traceable { Flags::empty() } else { Flags::HEAP_ATOMIC64 };
+            self.facts.flags |= if target.ty.kind.is_typed() {
+                Flags::TYPED_ATOMIC64
+            } else {
+                Flags::empty()
+            };
+            self.facts.flags |= if target.traceable {
+                Flags::empty()
+            } else {
+                Flags::HEAP_ATOMIC64
+            };
         }
         Ok(())
     }
 
     fn check_sampler(&self, compares: bool) -> Result {
-        let suits = self.target(1)?.ty.flags.contains(ResourceFlags::COMPARISON_SAMPLER) == compares;
+        let suits = self
+            .target(1)?
+            .ty
+            .flags
+            .contains(ResourceFlags::COMPARISON_SAMPLER)
+            == compares;
         ensure!(
             suits,
             self.data.span,
             "this needs a '{}'",
-            if compares { "SamplerComparisonState" } else { "SamplerState" }
+            if compares {
+                "SamplerComparisonState"
+            } else {
+                "SamplerState"
+            }
         );
         Ok(())
     }
 
     fn check_sample(&mut self, texture: Target, compares: bool) -> Result {
-        let (op, span) = (self.data.op, self.data.span);
+        let op = self.data.op;
+        let span = self.data.span;
         self.check_sampler(compares)?;
         if let Contents::Texels { component, .. } = texture.ty.contents
             && texel_component(component).storage().is_int()
         {
-            ensure!(!compares, span, "a texture of integers cannot be sampled with a comparison");
-            ensure!(self.model >= 7, span, "sampling a texture of integers needs shader model 6.7");
+            ensure!(
+                !compares,
+                span,
+                "a texture of integers cannot be sampled with a comparison"
+            );
+            ensure!(
+                self.model >= 7,
+                span,
+                "sampling a texture of integers needs shader model 6.7"
+            );
         }
         self.check_offsets(6, [6, 7, 8])?;
 
         let last = self.args.len() - 1;
-        let float = |index| self.constant_arg(index).map(|bits| f32::from_bits(bits as u32));
+        let float = |index| {
+            self.constant_arg(index)
+                .map(|bits| f32::from_bits(bits as u32))
+        };
         if let (Op::SampleBias | Op::SampleCmpBias, Some(bias)) = (op, float(last - 1)) {
-            ensure!((-16.0..=15.99).contains(&bias), span, "the bias must be from -16 to 15.99, not {bias}");
+            ensure!(
+                (-16.0..=15.99).contains(&bias),
+                span,
+                "the bias must be from -16 to 15.99, not {bias}"
+            );
         }
-        if !matches!(op, Op::SampleLevel | Op::SampleCmpLevel | Op::SampleCmpLevelZero) {
-            if !self.is_absent(last) && float(last) != Some(0.0) && self.emitter.options.validator >= 8 {
+        if !matches!(
+            op,
+            Op::SampleLevel | Op::SampleCmpLevel | Op::SampleCmpLevelZero
+        ) {
+            if !self.is_absent(last)
+                && float(last) != Some(0.0)
+                && self.emitter.options.validator >= 8
+            {
                 self.facts.flags |= Flags::TILED_RESOURCES;
             }
             // The validator lets the last of these ops decide.
-            self.facts
-                .flags
-                .set(Flags::COMPARE_GRADIENT_OR_BIAS, matches!(op, Op::SampleCmpBias | Op::SampleCmpGrad));
+            self.facts.flags.set(
+                Flags::COMPARE_GRADIENT_OR_BIAS,
+                matches!(op, Op::SampleCmpBias | Op::SampleCmpGrad),
+            );
         }
         Ok(())
     }
@@ -161,8 +210,11 @@ impl Coder<'_, '_> {
                         self.data.span,
                         "before shader model 6.7, a texel offset must be a constant; unrolling a loop may make it one"
                     );
-                    self.facts.flags |=
-                        if flagged.contains(&index) { Flags::ADVANCED_TEXTURE_OPS } else { Flags::empty() };
+                    self.facts.flags |= if flagged.contains(&index) {
+                        Flags::ADVANCED_TEXTURE_OPS
+                    } else {
+                        Flags::empty()
+                    };
                 }
                 _ => {}
             }
@@ -172,20 +224,34 @@ impl Coder<'_, '_> {
 
     fn load_constants(&mut self, buffer: Target, arguments: &[Value]) -> Result {
         let ty = self.data.ty;
-        let width = if self.emitter.module.interface.native_16bit { ty.bytes() } else { ty.bytes().max(4) };
+        let width = if self.emitter.module.interface.native_16bit {
+            ty.bytes()
+        } else {
+            ty.bytes().max(4)
+        };
         let row = self.constant_arg(1);
-        let used: smallvec::SmallVec<[usize; 8]> =
-            (0..self.data.results.len()).filter(|&index| self.is_used(index)).collect();
+        let used: smallvec::SmallVec<[usize; 8]> = (0..self.data.results.len())
+            .filter(|&index| self.is_used(index))
+            .collect();
         if let (Some(row), Contents::Constants { size, .. }) = (row, buffer.ty.contents)
             && row * 16 >= size.into()
         {
-            self.warn("array-bounds", "this reads past the end of the constant buffer".into());
+            self.warn(
+                "array-bounds",
+                "this reads past the end of the constant buffer".into(),
+            );
             let zero = self.bits(ty, 0);
-            used.into_iter().for_each(|index| self.set_result(index, zero));
+            used.into_iter()
+                .for_each(|index| self.set_result(index, zero));
             return Ok(());
         }
         if let Some(resource) = buffer.resource {
-            let offset = |&index: &usize| (resource, row.map(|row| row as u32 * 16 + index as u32 * width));
+            let offset = |&index: &usize| {
+                (
+                    resource,
+                    row.map(|row| row as u32 * 16 + index as u32 * width),
+                )
+            };
             self.emitter.constant_reads.extend(used.iter().map(offset));
         }
         if buffer.ty.kind != ResourceKind::TBuffer {
@@ -222,11 +288,14 @@ impl Coder<'_, '_> {
             (Type::I16, _) => &[(Op::Trunc, Type::I16)],
             _ => &[],
         };
-        steps.iter().fold(value, |value, &(op, to)| self.cast(op, value, to))
+        steps
+            .iter()
+            .fold(value, |value, &(op, to)| self.cast(op, value, to))
     }
 
     fn typed_load(&mut self, target: Target, mut arguments: Arguments) -> Result {
-        let (op, ty) = (self.data.op, self.data.ty);
+        let op = self.data.op;
+        let ty = self.data.ty;
         let writable = target.ty.class == ResourceClass::Uav;
         if writable
             && matches!(target.ty.contents, Contents::Texels { count: 2.., .. })
@@ -254,7 +323,8 @@ impl Coder<'_, '_> {
     }
 
     fn typed_store(&mut self, mut arguments: Arguments) -> Result {
-        let (op, mut ty) = (self.data.op, self.data.ty);
+        let op = self.data.op;
+        let mut ty = self.data.ty;
         if op == Op::BufferStore {
             arguments.insert(2, self.undef(Type::I32));
         }
@@ -270,14 +340,18 @@ impl Coder<'_, '_> {
 
     fn raw_load(&mut self, buffer: Target, address: &[Value]) -> Result {
         let ty = self.data.ty;
-        let count = (0..4).rev().find(|&index| self.is_used(index)).map_or(1, |last| last + 1);
+        let count = (0..4)
+            .rev()
+            .find(|&index| self.is_used(index))
+            .map_or(1, |last| last + 1);
         if ty.bits() < 64 || self.model >= 3 {
             let values = self.load_values(buffer, address, ty, count)?;
             return self.set_results(Some(values));
         }
         for first in (0..count).step_by(2) {
             let address = self.advance(buffer, address, 8 * first as u32);
-            let words = self.load_values(buffer, &address, Type::I32, 2 * (count - first).min(2))?;
+            let words =
+                self.load_values(buffer, &address, Type::I32, 2 * (count - first).min(2))?;
             self.set_wide_results(words, first)?;
         }
         Ok(())
@@ -289,13 +363,20 @@ impl Coder<'_, '_> {
             return self.store_values(buffer, address, self.data.ty, values);
         }
         for (pair, offset) in values.chunks(2).zip([0, 16]) {
-            let (address, words) = (self.advance(buffer, address, offset), self.split_words(pair)?);
+            let address = self.advance(buffer, address, offset);
+            let words = self.split_words(pair)?;
             self.store_values(buffer, &address, Type::I32, &words)?;
         }
         Ok(())
     }
 
-    fn load_values(&mut self, buffer: Target, address: &[Value], ty: Type, count: usize) -> Result<Value> {
+    fn load_values(
+        &mut self,
+        buffer: Target,
+        address: &[Value],
+        ty: Type,
+        count: usize,
+    ) -> Result<Value> {
         if self.model < 2 {
             return self.evaluate(Op::BufferLoad, ty, address);
         }
@@ -309,14 +390,29 @@ impl Coder<'_, '_> {
         self.evaluate(Op::RawLoad, ty, &arguments)
     }
 
-    fn store_values(&mut self, buffer: Target, address: &[Value], ty: Type, values: &[Value]) -> Result {
+    fn store_values(
+        &mut self,
+        buffer: Target,
+        address: &[Value],
+        ty: Type,
+        values: &[Value],
+    ) -> Result {
         let mut arguments: Arguments = address.iter().chain(values).copied().collect();
         arguments.resize(address.len() + 4, self.undef(ty));
         arguments.push(self.bits(Type::I8, (1 << values.len()) - 1));
         if self.model >= 2 {
             arguments.push(self.alignment(buffer));
         }
-        self.call(if self.model < 2 { Op::BufferStore } else { Op::RawStore }, ty, &arguments).map(drop)
+        self.call(
+            if self.model < 2 {
+                Op::BufferStore
+            } else {
+                Op::RawStore
+            },
+            ty,
+            &arguments,
+        )
+        .map(drop)
     }
 
     /// A byte address promises no more than four bytes, whatever is there.
@@ -333,7 +429,11 @@ impl Coder<'_, '_> {
 
     fn advance(&mut self, buffer: Target, address: &[Value], bytes: u32) -> [Value; 3] {
         let mut address = [address[0], address[1], address[2]];
-        let offset = if buffer.ty.kind == ResourceKind::StructuredBuffer { 2 } else { 1 };
+        let offset = if buffer.ty.kind == ResourceKind::StructuredBuffer {
+            2
+        } else {
+            1
+        };
         address[offset] = self.offset(address[offset], bytes);
         address
     }
@@ -346,7 +446,11 @@ impl Coder<'_, '_> {
                 self.set_result(first + index, value);
             }
         }
-        if first == 0 { self.set_status(words) } else { Ok(()) }
+        if first == 0 {
+            self.set_status(words)
+        } else {
+            Ok(())
+        }
     }
 
     fn join_words(&mut self, words: Value, index: usize) -> Result<Value> {

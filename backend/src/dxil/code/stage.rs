@@ -34,7 +34,9 @@ mod semantics {
 
 impl Coder<'_, '_> {
     pub(super) fn stage_op(&mut self) -> Result {
-        let (op, ty, span) = (self.data.op, self.data.ty, self.data.span);
+        let op = self.data.op;
+        let ty = self.data.ty;
+        let span = self.data.span;
         ensure!(
             !matches!(op, Op::Reinterpolate(..)),
             span,
@@ -51,7 +53,9 @@ impl Coder<'_, '_> {
             self.note_signature_access(side)?;
         }
         let stand_in = match op {
-            Op::IsHelperLane if self.model < 6 || !self.may_have_helpers() => Some(self.is_helper()),
+            Op::IsHelperLane if self.model < 6 || !self.may_have_helpers() => {
+                Some(self.is_helper())
+            }
             Op::CheckAccessFullyMapped => {
                 let status = self.arg(0);
                 Some(self.test(IntPredicate::Ne, status))
@@ -62,10 +66,20 @@ impl Coder<'_, '_> {
             }
             _ if ty == Type::I1 && operation(op).is_some_and(|row| !row.accepts(ty)) => {
                 let wide = self.widened(Op::ZExt, Type::I32)?;
-                Some(if op == Op::WaveMatch { wide } else { self.test(IntPredicate::Ne, wide) })
+                Some(if op == Op::WaveMatch {
+                    wide
+                } else {
+                    self.test(IntPredicate::Ne, wide)
+                })
             }
             // The validator refuses a literal infinity here.
-            Op::Asin | Op::Acos | Op::Log2 | Op::DdxCoarse | Op::DdyCoarse | Op::DdxFine | Op::DdyFine => {
+            Op::Asin
+            | Op::Acos
+            | Op::Log2
+            | Op::DdxCoarse
+            | Op::DdyCoarse
+            | Op::DdxFine
+            | Op::DdyFine => {
                 let infinity = self
                     .cfg
                     .dfg
@@ -73,14 +87,20 @@ impl Coder<'_, '_> {
                     .map(Const::to_f64)
                     .filter(|value| value.is_infinite());
                 infinity.map(|value| {
-                    let result = if op == Op::Log2 && value > 0.0 { value } else { f64::NAN };
+                    let result = if op == Op::Log2 && value > 0.0 {
+                        value
+                    } else {
+                        f64::NAN
+                    };
                     self.bits(ty, Const::float(ty, result).bits)
                 })
             }
             Op::RayValue(_) | Op::RayQueryCandidate(_) | Op::RayQueryCommitted(_) => {
                 let all = self.arguments()?.into_iter().enumerate();
-                let present: Vec<_> =
-                    all.filter(|&(index, _)| !self.is_absent(index)).map(|entry| entry.1).collect();
+                let present: Vec<_> = all
+                    .filter(|&(index, _)| !self.is_absent(index))
+                    .map(|entry| entry.1)
+                    .collect();
                 Some(self.evaluate(op, ty, &present)?)
             }
             _ => None,
@@ -93,13 +113,23 @@ impl Coder<'_, '_> {
             Op::Discard => self.track_discard(),
             Op::AllocateRayQuery => _ = self.immediate(0, "the flags of a ray query")?,
             Op::Coverage => {
-                let inner = self.cfg.all_insts().any(|inst| self.cfg.dfg[inst].op == Op::InnerCoverage);
-                ensure!(!inner, span, "a shader cannot read both 'SV_Coverage' and 'SV_InnerCoverage'");
+                let inner = self
+                    .cfg
+                    .all_insts()
+                    .any(|inst| self.cfg.dfg[inst].op == Op::InnerCoverage);
+                ensure!(
+                    !inner,
+                    span,
+                    "a shader cannot read both 'SV_Coverage' and 'SV_InnerCoverage'"
+                );
             }
             Op::DomainLocation => {
                 let quad = matches!(
                     self.entry.map(|entry| entry.properties),
-                    Some(Properties::Domain { domain: Domain::Quad, .. })
+                    Some(Properties::Domain {
+                        domain: Domain::Quad,
+                        ..
+                    })
                 );
                 ensure!(
                     !quad || self.constant_arg(0) < Some(2),
@@ -120,28 +150,42 @@ impl Coder<'_, '_> {
     }
 
     fn note_signature_access(&mut self, side: Side) -> Result {
-        let (op, span) = (self.data.op, self.data.span);
+        let op = self.data.op;
+        let span = self.data.span;
         let Some(entry) = self.entry else {
-            refuse!(span, "only an entry point can reach a stage's inputs and outputs")
+            refuse!(
+                span,
+                "only an entry point can reach a stage's inputs and outputs"
+            )
         };
         let index = self.immediate(0, "the element of a signature")? as usize;
         let element = &[&entry.inputs, &entry.outputs, &entry.patch][side as usize][index];
-        let (name, row) = (&element.semantic, self.constant_arg(1));
+        let name = &element.semantic;
+        let row = self.constant_arg(1);
         let column = self.immediate(2, "the component of a stage's input or output")?;
-        let within = row.is_none_or(|row| row < element.rows().into()) && column < element.columns.into();
+        let within =
+            row.is_none_or(|row| row < element.rows().into()) && column < element.columns.into();
         ensure!(within, span, "this index is past the end of '{name}'");
         if op != Op::LoadOutputControlPoint
-            && !matches!(op, Op::EvalCentroid | Op::EvalSampleIndex | Op::EvalSnapped | Op::AttributeAtVertex)
+            && !matches!(
+                op,
+                Op::EvalCentroid | Op::EvalSampleIndex | Op::EvalSnapped | Op::AttributeAtVertex
+            )
         {
             let usage = &mut self.facts.usage[side as usize][index];
             usage.columns |= 1 << column;
             usage.indexed |= u8::from(row.is_none()) << column;
         }
 
-        let flat = element.interpolation == Interpolation::Constant || element.component.storage().is_int();
+        let flat = element.interpolation == Interpolation::Constant
+            || element.component.storage().is_int();
         let vertices = match (op, entry.properties) {
             (Op::EvalCentroid | Op::EvalSampleIndex | Op::EvalSnapped, _) => {
-                ensure!(!flat, span, "'{name}' is not interpolated, so it cannot be evaluated elsewhere");
+                ensure!(
+                    !flat,
+                    span,
+                    "'{name}' is not interpolated, so it cannot be evaluated elsewhere"
+                );
                 ensure!(
                     element.system_value != SystemValue::Position,
                     span,
@@ -150,16 +194,27 @@ impl Coder<'_, '_> {
                 return Ok(());
             }
             (Op::AttributeAtVertex, _) => {
-                ensure!(flat, span, "'{name}' must be 'nointerpolation' to be read at a vertex");
+                ensure!(
+                    flat,
+                    span,
+                    "'{name}' must be 'nointerpolation' to be read at a vertex"
+                );
                 3
             }
             (Op::LoadInput, Properties::Geometry(geometry)) => input_primitive(geometry.input).0,
             (Op::LoadInput, Properties::Hull(hull)) => hull.input_control_points,
-            (Op::LoadInput, Properties::Domain { input_control_points, .. }) => input_control_points,
+            (
+                Op::LoadInput,
+                Properties::Domain {
+                    input_control_points,
+                    ..
+                },
+            ) => input_control_points,
             _ => return Ok(()),
         };
         ensure!(
-            self.constant_arg(3).is_none_or(|vertex| vertex < vertices.into()),
+            self.constant_arg(3)
+                .is_none_or(|vertex| vertex < vertices.into()),
             span,
             "the input has only {vertices} vertices"
         );
@@ -167,7 +222,8 @@ impl Coder<'_, '_> {
     }
 
     pub(super) fn barrier(&mut self) -> Result {
-        let (op, span) = (self.data.op, self.data.span);
+        let op = self.data.op;
+        let span = self.data.span;
         let operand = self.immediate(self.args.len() - 1, "the flags of a barrier")?;
         let mut arguments = self.arguments()?;
         let mut emitted = op;
@@ -190,10 +246,14 @@ impl Coder<'_, '_> {
             needs_group |= types != memory::ALL && types & memory::SHARED != 0;
             match older_mode(types, operand, self.stage) {
                 Some(mode) if self.model < 8 => {
-                    (emitted, arguments) = (Op::Barrier, [self.u32(mode as u32)].into_iter().collect())
+                    (emitted, arguments) =
+                        (Op::Barrier, [self.u32(mode as u32)].into_iter().collect())
                 }
                 None if self.model < 8 => {
-                    refuse!(span, "before shader model 6.8, a barrier must order some memory")
+                    refuse!(
+                        span,
+                        "before shader model 6.8, a barrier must order some memory"
+                    )
                 }
                 _ if operand & semantics::SYNC == 0
                     && older_mode(types, operand, Stage::Compute).is_none() =>
@@ -204,8 +264,14 @@ impl Coder<'_, '_> {
             }
         }
         if needs_group {
-            let message = "have no thread groups, so their only barrier is a fence on device memory";
-            ensure!(GROUP_BARRIERS & stages(&[self.stage]) != 0, span, "{} shaders {message}", self.stage);
+            let message =
+                "have no thread groups, so their only barrier is a fence on device memory";
+            ensure!(
+                GROUP_BARRIERS & stages(&[self.stage]) != 0,
+                span,
+                "{} shaders {message}",
+                self.stage
+            );
             self.facts.flags |= Flags::THREAD_GROUP;
             self.facts.stages &= GROUP_BARRIERS;
         }
@@ -217,7 +283,15 @@ impl Coder<'_, '_> {
         let mut votes = self.cast(Op::ZExt, own, Type::I32);
         for direction in [QuadDirection::X, QuadDirection::Y] {
             let others = self.evaluate(Op::QuadSwap(direction), Type::I32, &[votes])?;
-            votes = self.binary(if self.data.op == Op::QuadAny { Op::Or } else { Op::And }, votes, others);
+            votes = self.binary(
+                if self.data.op == Op::QuadAny {
+                    Op::Or
+                } else {
+                    Op::And
+                },
+                votes,
+                others,
+            );
         }
         Ok(self.test(IntPredicate::Ne, votes))
     }
@@ -229,7 +303,10 @@ impl Coder<'_, '_> {
     /// Before model 6.6, a lane is a helper if it starts with no coverage or has since been discarded.
     fn helper_state(&mut self) -> Option<Value> {
         let is_asked = || {
-            let asks = |cfg: &Cfg| cfg.all_insts().any(|inst| cfg.dfg[inst].op == Op::IsHelperLane);
+            let asks = |cfg: &Cfg| {
+                cfg.all_insts()
+                    .any(|inst| cfg.dfg[inst].op == Op::IsHelperLane)
+            };
             self.emitter.module.bodies().any(asks)
         };
         if self.model >= 6 || !self.may_have_helpers() {
@@ -239,7 +316,10 @@ impl Coder<'_, '_> {
             let word = self.emitter.llvm.i32;
             let zero = self.u32(0);
             self.emitter.helper_state =
-                Some(self.emitter.variable("dx.ishelper", word, Storage::Private, Some(zero)));
+                Some(
+                    self.emitter
+                        .variable("dx.ishelper", word, Storage::Private, Some(zero)),
+                );
         }
         self.emitter.helper_state
     }
@@ -248,35 +328,54 @@ impl Coder<'_, '_> {
         if self.entry.is_some()
             && let Some(pointer) = self.helper_state()
         {
-            let inner = self.cfg.all_insts().any(|inst| self.cfg.dfg[inst].op == Op::InnerCoverage);
-            ensure!(!inner, self.data.span, "with 'SV_InnerCoverage', IsHelperLane needs shader model 6.6");
+            let inner = self
+                .cfg
+                .all_insts()
+                .any(|inst| self.cfg.dfg[inst].op == Op::InnerCoverage);
+            ensure!(
+                !inner,
+                self.data.span,
+                "with 'SV_InnerCoverage', IsHelperLane needs shader model 6.6"
+            );
             let coverage = self.evaluate(Op::Coverage, Type::Void, &[])?;
             let uncovered = self.test(IntPredicate::Eq, coverage);
             let value = self.cast(Op::ZExt, uncovered, Type::I32);
-            self.body.push(Instruction::Store { pointer, value, align: 4 });
+            self.body.push(Instruction::Store {
+                pointer,
+                value,
+                align: 4,
+            });
         }
         Ok(())
     }
 
     fn track_discard(&mut self) {
         if let Some(pointer) = self.emitter.helper_state {
-            let (before, condition) =
-                (self.define(Type::I32, Instruction::Load { pointer, align: 4 }), self.arg(0));
+            let before = self.define(Type::I32, Instruction::Load { pointer, align: 4 });
+            let condition = self.arg(0);
             let now = self.cast(Op::ZExt, condition, Type::I32);
             let value = self.binary(Op::Or, before, now);
-            self.body.push(Instruction::Store { pointer, value, align: 4 });
+            self.body.push(Instruction::Store {
+                pointer,
+                value,
+                align: 4,
+            });
         }
     }
 
     fn is_helper(&mut self) -> Value {
-        let Some(pointer) = self.helper_state() else { return self.bits(Type::I1, 0) };
+        let Some(pointer) = self.helper_state() else {
+            return self.bits(Type::I1, 0);
+        };
         let state = self.define(Type::I32, Instruction::Load { pointer, align: 4 });
         self.test(IntPredicate::Ne, state)
     }
 
     /// A mesh shader sets its counts once, on every path to an output. An amplification shader dispatches once on every path.
     pub(super) fn check_mesh_ops(&self) -> Result {
-        let Some(entry) = self.entry.filter(|_| matches!(self.stage, Stage::Mesh | Stage::Amplification))
+        let Some(entry) = self
+            .entry
+            .filter(|_| matches!(self.stage, Stage::Mesh | Stage::Amplification))
         else {
             return Ok(());
         };
@@ -284,7 +383,11 @@ impl Coder<'_, '_> {
         let is_required =
             |&inst: &Inst| matches!(dfg[inst].op, Op::SetMeshOutputCounts | Op::DispatchMesh(_));
         if let Some(second) = self.cfg.all_insts().filter(is_required).nth(1) {
-            refuse!(dfg[second].span, "{} can be called in only one place", dfg[second].op.info().name);
+            refuse!(
+                dfg[second].span,
+                "{} can be called in only one place",
+                dfg[second].op.info().name
+            );
         }
         let mut reached = Table::filled(self.cfg.blocks.len(), false);
         let mut pending = vec![Block::ENTRY];
@@ -307,8 +410,10 @@ impl Coder<'_, '_> {
                     entry.span,
                     "DispatchMesh must be called on every path"
                 );
-                pending
-                    .extend(data.successors().filter(|&next| !std::mem::replace(&mut reached[next], true)));
+                pending.extend(
+                    data.successors()
+                        .filter(|&next| !std::mem::replace(&mut reached[next], true)),
+                );
             }
         }
         Ok(())
@@ -317,8 +422,8 @@ impl Coder<'_, '_> {
 
 /// The mode of the first barrier that does the same, if there is one.
 fn older_mode(types: u64, flags: u64, stage: Stage) -> Option<u64> {
-    let shared =
-        types & memory::SHARED != 0 && (types != memory::ALL || GROUP_BARRIERS & stages(&[stage]) != 0);
+    let shared = types & memory::SHARED != 0
+        && (types != memory::ALL || GROUP_BARRIERS & stages(&[stage]) != 0);
     let uav_fence = match flags {
         _ if types & memory::UAV == 0 => 0,
         _ if flags & semantics::DEVICE_SCOPE != 0 => mode::DEVICE_FENCE,
@@ -326,5 +431,12 @@ fn older_mode(types: u64, flags: u64, stage: Stage) -> Option<u64> {
         _ => 0,
     };
     let fences = uav_fence | if shared { mode::SHARED_FENCE } else { 0 };
-    (fences != 0).then_some(fences | if flags & semantics::SYNC != 0 { mode::SYNC } else { 0 })
+    (fences != 0).then_some(
+        fences
+            | if flags & semantics::SYNC != 0 {
+                mode::SYNC
+            } else {
+                0
+            },
+    )
 }

@@ -21,8 +21,16 @@ fn version(profile: Profile) -> u32 {
 pub fn program(profile: Profile, bitcode: &[u8]) -> Vec<u8> {
     let size = bitcode.len() as u32;
     let mut part = Vec::with_capacity(24 + bitcode.len());
-    let (dxil_version, offset) = (1 << 8 | u32::from(profile.model), 16);
-    part.words([version(profile), (24 + size) / 4, u32::from_le_bytes(*b"DXIL"), dxil_version, offset, size]);
+    let dxil_version = 1 << 8 | u32::from(profile.model);
+    let offset = 16;
+    part.words([
+        version(profile),
+        (24 + size) / 4,
+        u32::from_le_bytes(*b"DXIL"),
+        dxil_version,
+        offset,
+        size,
+    ]);
     part.extend(bitcode);
     part
 }

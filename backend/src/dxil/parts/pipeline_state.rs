@@ -11,7 +11,9 @@ use crate::dxil::{Binding, Entry, Program};
 
 pub fn serialize(entry: &Entry, program: &Program) -> Vec<u8> {
     let validator = program.options.validator;
-    let (mut strings, mut indices, mut elements) = (vec![0], Vec::new(), Vec::new());
+    let mut strings = vec![0];
+    let mut indices = Vec::new();
+    let mut elements = Vec::new();
     for slot in entry.signatures.0.iter().flatten() {
         element(slot, &mut strings, &mut indices, &mut elements);
     }
@@ -31,10 +33,9 @@ pub fn serialize(entry: &Entry, program: &Program) -> Vec<u8> {
     let record_words = if validator >= 6 { 6 } else { 4 };
     if !program.bindings.is_empty() {
         part.words([4 * record_words as u32]);
-        program
-            .bindings
-            .iter()
-            .for_each(|binding| part.words(resource(binding, program).into_iter().take(record_words)));
+        program.bindings.iter().for_each(|binding| {
+            part.words(resource(binding, program).into_iter().take(record_words))
+        });
     }
 
     strings.align();
@@ -52,29 +53,57 @@ pub fn serialize(entry: &Entry, program: &Program) -> Vec<u8> {
 
 /// The first 36 bytes, which every version has.
 fn runtime_info(entry: &Entry) -> Vec<u8> {
-    let Entry { point, signatures, .. } = entry;
+    let Entry {
+        point, signatures, ..
+    } = entry;
     let position = signatures.has(Side::Output, SystemValue::Position).into();
     let patch_rows = signatures.rows(Side::Patch, 0) as u16;
     let (words, half_word) = match point.properties {
         Properties::Vertex => ([position, 0, 0, 0], 0),
         Properties::Hull(hull) => (
-            [hull.input_control_points, hull.output_control_points, hull.domain as u32, hull.output as u32],
+            [
+                hull.input_control_points,
+                hull.output_control_points,
+                hull.domain as u32,
+                hull.output as u32,
+            ],
             patch_rows,
         ),
-        Properties::Domain { domain, input_control_points } => {
-            ([input_control_points, position, domain as u32, 0], patch_rows)
-        }
+        Properties::Domain {
+            domain,
+            input_control_points,
+        } => (
+            [input_control_points, position, domain as u32, 0],
+            patch_rows,
+        ),
         Properties::Geometry(geometry) => {
             let (mask, topology) = streams(&geometry);
-            ([input_primitive(geometry.input).1, topology, mask, position], geometry.max_vertices as u16)
+            (
+                [input_primitive(geometry.input).1, topology, mask, position],
+                geometry.max_vertices as u16,
+            )
         }
         Properties::Pixel { .. } => {
-            let depth = point.outputs.iter().any(|element| is_depth(element.system_value));
-            ([u32::from(depth) | u32::from(signatures.per_sample()) << 8, 0, 0, 0], 0)
+            let depth = point
+                .outputs
+                .iter()
+                .any(|element| is_depth(element.system_value));
+            (
+                [
+                    u32::from(depth) | u32::from(signatures.per_sample()) << 8,
+                    0,
+                    0,
+                    0,
+                ],
+                0,
+            )
         }
         Properties::Mesh(mesh) => {
             let counts = mesh.max_vertices | mesh.max_primitives << 16;
-            ([entry.shared_bytes, 0, entry.payload_bytes, counts], patch_rows | (mesh.topology as u16) << 8)
+            (
+                [entry.shared_bytes, 0, entry.payload_bytes, counts],
+                patch_rows | (mesh.topology as u16) << 8,
+            )
         }
         Properties::Amplification { .. } => ([entry.payload_bytes, 0, 0, 0], 0),
         Properties::Compute { .. } | Properties::Ray { .. } => ([0; 4], 0),
@@ -82,10 +111,16 @@ fn runtime_info(entry: &Entry) -> Vec<u8> {
     let mut info = Vec::with_capacity(52);
     info.words(words);
     info.words(match point.properties {
-        Properties::Compute { wave_size: Some(size), .. } => [size.min, size.max.max(size.min)],
+        Properties::Compute {
+            wave_size: Some(size),
+            ..
+        } => [size.min, size.max.max(size.min)],
         _ => [0, u32::MAX],
     });
-    info.extend([point.stage() as u8, entry.flags.contains(Flags::VIEW_ID).into()]);
+    info.extend([
+        point.stage() as u8,
+        entry.flags.contains(Flags::VIEW_ID).into(),
+    ]);
     info.extend(half_word.to_le_bytes());
     info.extend(signatures.0.iter().map(|slots| slots.len() as u8));
     info.push(signatures.rows(Side::Input, 0) as u8);
@@ -106,21 +141,41 @@ fn resource(binding: &Binding, program: &Program) -> [u32; 6] {
         ResourceClass::Srv => 3 + view,
         ResourceClass::Uav => 6 + view,
     };
-    [class, binding.space, binding.first, binding.last, ty.kind as u32, binding.has_atomic64.into()]
+    [
+        class,
+        binding.space,
+        binding.first,
+        binding.last,
+        ty.kind as u32,
+        binding.has_atomic64.into(),
+    ]
 }
 
 fn element(slot: &Slot, strings: &mut Vec<u8>, indices: &mut Vec<u32>, out: &mut Vec<u8>) {
     const PLACED: u8 = 0x40;
     let element = slot.element;
-    let name = if element.system_value == SystemValue::Arbitrary { strings.string(slot.name()) } else { 0 };
-    let first_index =
-        indices.windows(element.indices.len()).position(|run| *run == element.indices).unwrap_or_else(|| {
+    let name = if element.system_value == SystemValue::Arbitrary {
+        strings.string(slot.name())
+    } else {
+        0
+    };
+    let first_index = indices
+        .windows(element.indices.len())
+        .position(|run| *run == element.indices)
+        .unwrap_or_else(|| {
             indices.extend(&element.indices);
             indices.len() - element.indices.len()
         });
     out.words([name, first_index as u32]);
-    let (row, columns) = slot.place.map_or((0, 0), |(row, column)| (row as u8, PLACED | column << 4));
-    out.extend([element.rows() as u8, row, element.columns | columns, element.system_value as u8]);
+    let (row, columns) = slot
+        .place
+        .map_or((0, 0), |(row, column)| (row as u8, PLACED | column << 4));
+    out.extend([
+        element.rows() as u8,
+        row,
+        element.columns | columns,
+        element.system_value as u8,
+    ]);
     out.extend([
         component(slot.component),
         slot.interpolation as u8,
@@ -130,7 +185,8 @@ fn element(slot: &Slot, strings: &mut Vec<u8>, indices: &mut Vec<u32>, out: &mut
 }
 
 fn dependence(entry: &Entry, program: &Program, part: &mut Vec<u8>) {
-    let (stage, dependence) = (entry.point.stage(), &program.dependence);
+    let stage = entry.point.stage();
+    let dependence = &program.dependence;
     let outputs = || {
         dependence
             .streams

@@ -2,8 +2,8 @@
 
 use midend::diagnostic::Diagnostic;
 use midend::interface::{
-    DescriptorRange, ResourceClass, ResourceKind, RootParameterKind, RootSignature, RootSignatureVersion,
-    Stage, Visibility,
+    DescriptorRange, ResourceClass, ResourceKind, RootParameterKind, RootSignature,
+    RootSignatureVersion, Stage, Visibility,
 };
 use midend::source::Span;
 
@@ -22,7 +22,8 @@ pub fn serialize(signature: &RootSignature, local: bool) -> Result<Vec<u8>> {
     let has_flags = signature.version == RootSignatureVersion::V1_1;
     const HEADER_SIZE: u32 = 24;
     let start = HEADER_SIZE + 12 * signature.parameters.len() as u32;
-    let (mut parameters, mut payloads) = (Vec::new(), Vec::new());
+    let mut parameters = Vec::new();
+    let mut payloads = Vec::new();
     for parameter in &signature.parameters {
         let offset = start + payloads.len() as u32;
         let kind = match parameter.kind {
@@ -30,26 +31,56 @@ pub fn serialize(signature: &RootSignature, local: bool) -> Result<Vec<u8>> {
                 payloads.words([ranges.len() as u32, offset + 8]);
                 for range in ranges {
                     payloads.words([range.class as u32, range.count, range.register, range.space]);
-                    payloads.words(has_flags.then_some(range.flags).into_iter().chain([range.offset]));
+                    payloads.words(
+                        has_flags
+                            .then_some(range.flags)
+                            .into_iter()
+                            .chain([range.offset]),
+                    );
                 }
                 0
             }
-            RootParameterKind::Constants { register, space, words } => {
+            RootParameterKind::Constants {
+                register,
+                space,
+                words,
+            } => {
                 payloads.words([register, space, words]);
                 1
             }
-            RootParameterKind::Descriptor { class, register, space, flags } => {
-                payloads.words([register, space].into_iter().chain(has_flags.then_some(flags)));
-                if class == ResourceClass::CBuffer { 2 } else { 3 + class as u32 }
+            RootParameterKind::Descriptor {
+                class,
+                register,
+                space,
+                flags,
+            } => {
+                payloads.words(
+                    [register, space]
+                        .into_iter()
+                        .chain(has_flags.then_some(flags)),
+                );
+                if class == ResourceClass::CBuffer {
+                    2
+                } else {
+                    3 + class as u32
+                }
             }
         };
         parameters.words([kind, parameter.visibility as u32, offset]);
     }
 
     let mut part = Vec::new();
-    part.words([signature.version as u32, signature.parameters.len() as u32, HEADER_SIZE]);
+    part.words([
+        signature.version as u32,
+        signature.parameters.len() as u32,
+        HEADER_SIZE,
+    ]);
     let flags = signature.flags | if local { RootSignature::LOCAL } else { 0 };
-    part.words([signature.samplers.len() as u32, start + payloads.len() as u32, flags]);
+    part.words([
+        signature.samplers.len() as u32,
+        start + payloads.len() as u32,
+        flags,
+    ]);
     part.extend(parameters.into_iter().chain(payloads));
     for sampler in &signature.samplers {
         part.words([sampler.filter].into_iter().chain(sampler.address));
@@ -84,27 +115,62 @@ struct Registers {
 fn registers(signature: &RootSignature) -> Vec<Registers> {
     let mut all = Vec::new();
     let mut add = |class, space, first: u32, count: u32, visibility, is_address| {
-        let last = if count == u32::MAX { u32::MAX } else { first.saturating_add(count.saturating_sub(1)) };
-        all.push(Registers { class, space, first, last, visibility, is_address });
+        let last = if count == u32::MAX {
+            u32::MAX
+        } else {
+            first.saturating_add(count.saturating_sub(1))
+        };
+        all.push(Registers {
+            class,
+            space,
+            first,
+            last,
+            visibility,
+            is_address,
+        });
     };
     for parameter in &signature.parameters {
         let visibility = parameter.visibility;
         match parameter.kind {
             RootParameterKind::Table(ref ranges) => {
                 ranges.iter().for_each(|range| {
-                    add(range.class, range.space, range.register, range.count, visibility, false)
+                    add(
+                        range.class,
+                        range.space,
+                        range.register,
+                        range.count,
+                        visibility,
+                        false,
+                    )
                 });
             }
-            RootParameterKind::Constants { register, space, .. } => {
-                add(ResourceClass::CBuffer, space, register, 1, visibility, false)
-            }
-            RootParameterKind::Descriptor { class, register, space, .. } => {
-                add(class, space, register, 1, visibility, true)
-            }
+            RootParameterKind::Constants {
+                register, space, ..
+            } => add(
+                ResourceClass::CBuffer,
+                space,
+                register,
+                1,
+                visibility,
+                false,
+            ),
+            RootParameterKind::Descriptor {
+                class,
+                register,
+                space,
+                ..
+            } => add(class, space, register, 1, visibility, true),
         }
     }
     for sampler in &signature.samplers {
-        add(ResourceClass::Sampler, sampler.space, sampler.register, 1, sampler.visibility, false);
+        add(
+            ResourceClass::Sampler,
+            sampler.space,
+            sampler.register,
+            1,
+            sampler.visibility,
+            false,
+        );
     }
     all
 }
@@ -120,7 +186,11 @@ fn check(signature: &RootSignature, local: bool) -> Result {
         match parameter.kind {
             RootParameterKind::Table(ref ranges) => check_table(ranges, span)?,
             RootParameterKind::Descriptor { flags, .. } => {
-                ensure!(flags.count_ones() <= 1, span, "a root descriptor takes at most one DATA_ flag")
+                ensure!(
+                    flags.count_ones() <= 1,
+                    span,
+                    "a root descriptor takes at most one DATA_ flag"
+                )
             }
             RootParameterKind::Constants { .. } => {}
         }
@@ -131,13 +201,18 @@ fn check(signature: &RootSignature, local: bool) -> Result {
             span,
             "a static sampler's mipLODBias must be from -16 to 15.99"
         );
-        ensure!(sampler.max_anisotropy <= 16, span, "a static sampler's maxAnisotropy must be at most 16");
+        ensure!(
+            sampler.max_anisotropy <= 16,
+            span,
+            "a static sampler's maxAnisotropy must be at most 16"
+        );
     }
 
     let mut all = registers(signature);
     all.sort_by_key(|registers| (registers.class, registers.space, registers.first));
     for (position, earlier) in all.iter().enumerate() {
-        let (letter, space) = (earlier.class.letter(), earlier.space);
+        let letter = earlier.class.letter();
+        let space = earlier.space;
         ensure!(
             space < FIRST_RESERVED_SPACE,
             span,
@@ -170,20 +245,44 @@ fn check_table(ranges: &[DescriptorRange], span: Span) -> Result {
     // `None` after a range that has no end.
     let mut next = Some(0);
     for range in ranges {
-        let (data, count) = (range.flags & DATA_FLAGS, range.count);
-        ensure!(count > 0, span, "a descriptor range needs at least one descriptor");
-        ensure!(data == 0 || !is_sampler(range), span, "a range of samplers takes no DATA_ flag");
-        ensure!(data.count_ones() <= 1, span, "a descriptor range takes at most one DATA_ flag");
+        let data = range.flags & DATA_FLAGS;
+        let count = range.count;
+        ensure!(
+            count > 0,
+            span,
+            "a descriptor range needs at least one descriptor"
+        );
+        ensure!(
+            data == 0 || !is_sampler(range),
+            span,
+            "a range of samplers takes no DATA_ flag"
+        );
+        ensure!(
+            data.count_ones() <= 1,
+            span,
+            "a descriptor range takes at most one DATA_ flag"
+        );
         ensure!(
             data != DATA_STATIC || range.flags & DESCRIPTORS_VOLATILE == 0,
             span,
             "DATA_STATIC contradicts DESCRIPTORS_VOLATILE"
         );
-        let Some(start) = (if range.offset == u32::MAX { next } else { Some(range.offset) }) else {
-            refuse!(span, "a descriptor range that follows an unbounded one needs an offset");
+        let Some(start) = (if range.offset == u32::MAX {
+            next
+        } else {
+            Some(range.offset)
+        }) else {
+            refuse!(
+                span,
+                "a descriptor range that follows an unbounded one needs an offset"
+            );
         };
         let fits = count == u32::MAX || start.max(range.register).checked_add(count - 1).is_some();
-        ensure!(fits, span, "a descriptor range runs past the last register or the end of its table");
+        ensure!(
+            fits,
+            span,
+            "a descriptor range runs past the last register or the end of its table"
+        );
         next = start.checked_add(count).filter(|_| count != u32::MAX);
     }
     Ok(())
@@ -206,7 +305,11 @@ pub fn check_coverage(signature: &RootSignature, program: &Program) -> Result {
     for binding in program.bindings {
         let resource = &program.interface.resources[binding.resource];
         // Of an unbounded array, only the start must be bound.
-        let last = if binding.last == u32::MAX { binding.first } else { binding.last };
+        let last = if binding.last == u32::MAX {
+            binding.first
+        } else {
+            binding.last
+        };
         let covers = |registers: &&Registers| {
             (registers.class, registers.space) == (resource.ty.class, binding.space)
                 && [own, Visibility::All].contains(&registers.visibility)
@@ -215,7 +318,10 @@ pub fn check_coverage(signature: &RootSignature, program: &Program) -> Result {
         };
         use ResourceKind::*;
         let needs_view = binding.has_counter
-            || !matches!(resource.ty.kind, CBuffer | RawBuffer | StructuredBuffer | AccelerationStructure);
+            || !matches!(
+                resource.ty.kind,
+                CBuffer | RawBuffer | StructuredBuffer | AccelerationStructure
+            );
         let problem = match all.iter().find(covers) {
             _ if signature.flags & denying_flag != 0 => format!("denies {stage} shaders access to"),
             None => format!("gives {stage} shaders no single range that covers"),
@@ -224,10 +330,18 @@ pub fn check_coverage(signature: &RootSignature, program: &Program) -> Result {
             }
             Some(_) => continue,
         };
-        let register = format!("{}{}, space{}", resource.ty.class.letter(), binding.first, binding.space);
+        let register = format!(
+            "{}{}, space{}",
+            resource.ty.class.letter(),
+            binding.first,
+            binding.space
+        );
         let error = Diagnostic::error(
             resource.span,
-            format!("the root signature {problem} '{}' (register {register})", resource.name),
+            format!(
+                "the root signature {problem} '{}' (register {register})",
+                resource.name
+            ),
         );
         return Err(error.with_note(signature.span, "the root signature is here"));
     }

@@ -51,12 +51,20 @@ impl<'a> Pools<'a> {
 
     fn list(&mut self, items: Vec<u32>) -> u32 {
         self.lists.add(items, |items, bytes| {
-            bytes.words([items.len() as u32].into_iter().chain(items.iter().copied()))
+            bytes.words(
+                [items.len() as u32]
+                    .into_iter()
+                    .chain(items.iter().copied()),
+            )
         }) / 4
     }
 
     fn optional_list(&mut self, items: Vec<u32>) -> u32 {
-        if items.is_empty() { NONE } else { self.list(items) }
+        if items.is_empty() {
+            NONE
+        } else {
+            self.list(items)
+        }
     }
 }
 
@@ -68,12 +76,19 @@ pub fn serialize(
 ) -> Result<Vec<u8>> {
     let mut pools = Pools::default();
     pools.string("");
-    let resources: Vec<_> =
-        program.bindings.iter().map(|binding| resource(binding, program, &mut pools)).collect();
+    let resources: Vec<_> = program
+        .bindings
+        .iter()
+        .map(|binding| resource(binding, program, &mut pools))
+        .collect();
 
     let is_import = |&id: &FuncId| code.module.functions[id].body.is_none();
-    let mut imports: Vec<_> =
-        code.functions.ids().filter(is_import).filter_map(|id| Some((code.functions[id]?, id))).collect();
+    let mut imports: Vec<_> = code
+        .functions
+        .ids()
+        .filter(is_import)
+        .filter_map(|id| Some((code.functions[id]?, id)))
+        .collect();
     imports.sort_unstable();
     let imports: Vec<_> = imports
         .into_iter()
@@ -82,12 +97,19 @@ pub fn serialize(
 
     let mut functions = Vec::new();
     for function in emitted {
-        let (symbol, facts) = (&code.llvm.functions[function.function].name, &totals[function.source]);
-        let plain_name =
-            symbol.strip_prefix("\x01?").and_then(|mangled| mangled.split('@').next()).unwrap_or(symbol);
+        let symbol = &code.llvm.functions[function.function].name;
+        let facts = &totals[function.source];
+        let plain_name = symbol
+            .strip_prefix("\x01?")
+            .and_then(|mangled| mangled.split('@').next())
+            .unwrap_or(symbol);
         let names = [pools.string(symbol), pools.string(plain_name)];
         let used = pools.optional_list(
-            facts.resources.iter().map(|&resource| code.bindings.position(resource) as u32).collect(),
+            facts
+                .resources
+                .iter()
+                .map(|&resource| code.bindings.position(resource) as u32)
+                .collect(),
         );
         let called = pools.optional_list(
             imports
@@ -96,11 +118,25 @@ pub fn serialize(
                 .map(|import| import.1)
                 .collect(),
         );
-        let facts = if program.options.validator < 8 { &function.facts } else { facts };
-        functions.push(function_record(names, [used, called], function.source, facts, program));
+        let facts = if program.options.validator < 8 {
+            &function.facts
+        } else {
+            facts
+        };
+        functions.push(function_record(
+            names,
+            [used, called],
+            function.source,
+            facts,
+            program,
+        ));
     }
     let mut names = FxHashSet::default();
-    if let Some(second) = program.interface.subobjects.iter().find(|subobject| !names.insert(&subobject.name))
+    if let Some(second) = program
+        .interface
+        .subobjects
+        .iter()
+        .find(|subobject| !names.insert(&subobject.name))
     {
         refuse!(second.span, "two subobjects are called '{}'", second.name);
     }
@@ -114,14 +150,28 @@ pub fn serialize(
     let sections = [
         (1, pools.strings.bytes),
         (3, table(resources, 8)),
-        (4, table(functions, if program.options.validator < 8 { 11 } else { 13 })),
+        (
+            4,
+            table(
+                functions,
+                if program.options.validator < 8 {
+                    11
+                } else {
+                    13
+                },
+            ),
+        ),
         (2, pools.lists.bytes),
         (5, pools.blobs.bytes),
         (6, table(subobjects, 6)),
     ];
-    let sections: Vec<_> = sections.into_iter().filter(|section| !section.1.is_empty()).collect();
+    let sections: Vec<_> = sections
+        .into_iter()
+        .filter(|section| !section.1.is_empty())
+        .collect();
     const VERSION: u32 = 0x10;
-    let (mut part, mut contents) = (Vec::new(), Vec::new());
+    let mut part = Vec::new();
+    let mut contents = Vec::new();
     let start = 8 + 4 * sections.len();
     part.words([VERSION, sections.len() as u32]);
     for (kind, mut bytes) in sections {
@@ -139,7 +189,11 @@ fn table<const WORDS: usize>(records: Vec<[u32; WORDS]>, words: usize) -> Vec<u8
     let mut bytes = Vec::new();
     if !records.is_empty() {
         bytes.words([records.len() as u32, 4 * words as u32]);
-        bytes.words(records.into_iter().flat_map(|record| record.into_iter().take(words)));
+        bytes.words(
+            records
+                .into_iter()
+                .flat_map(|record| record.into_iter().take(words)),
+        );
     }
     bytes
 }
@@ -154,7 +208,11 @@ fn resource<'a>(binding: &Binding, program: &Program<'a>, pools: &mut Pools<'a>)
         false,
         binding.has_atomic64,
     ];
-    let flags = bits.into_iter().zip(0..).map(|(set, bit)| u32::from(set) << bit).sum();
+    let flags = bits
+        .into_iter()
+        .zip(0..)
+        .map(|(set, bit)| u32::from(set) << bit)
+        .sum();
     // Counted from the first register, even where that is unassigned.
     let last = if resource.count == u32::MAX {
         u32::MAX
@@ -180,9 +238,14 @@ fn function_record(
     facts: &Facts,
     program: &Program,
 ) -> [u32; 13] {
-    let entry = program.entries.iter().find(|entry| entry.point.function == id);
+    let entry = program
+        .entries
+        .iter()
+        .find(|entry| entry.point.function == id);
     let stage = entry.map_or(Stage::Library, |entry| entry.point.stage());
-    let (mut model, mut mask, mut wave_sizes) = (facts.model.max(facts.flags.first_model()), facts.stages, 0);
+    let mut model = facts.model.max(facts.flags.first_model());
+    let mut mask = facts.stages;
+    let mut wave_sizes = 0;
     let mut sizes = [0; 2];
     if let Some(entry) = entry {
         mask &= stages(&[stage]);
@@ -191,7 +254,10 @@ fn function_record(
             model = model.max(6);
         }
         match entry.point.properties {
-            Properties::Compute { wave_size: Some(size), .. } => {
+            Properties::Compute {
+                wave_size: Some(size),
+                ..
+            } => {
                 model = model.max(if size.max > size.min { 8 } else { 6 });
                 wave_sizes = size.min | size.max.max(size.min) << 8;
             }
@@ -202,13 +268,23 @@ fn function_record(
     let mut flags = facts.flags;
     if program.options.validator < 8 {
         // Earlier versions know less: no work graphs, no derivatives in groups, and few features with a model.
-        let early = Flags::LOW_PRECISION | Flags::NATIVE_16BIT | Flags::VIEW_ID | Flags::BARYCENTRICS;
+        let early =
+            Flags::LOW_PRECISION | Flags::NATIVE_16BIT | Flags::VIEW_ID | Flags::BARYCENTRICS;
         model = facts.model.max((flags & early).first_model());
-        mask &= if flags.contains(Flags::DERIVATIVES) { !GROUPS } else { !NODE };
+        mask &= if flags.contains(Flags::DERIVATIVES) {
+            !GROUPS
+        } else {
+            !NODE
+        };
         flags -= Flags::PER_FUNCTION
-            | if program.options.validator < 6 { Flags::BARYCENTRICS } else { Flags::empty() };
+            | if program.options.validator < 6 {
+                Flags::BARYCENTRICS
+            } else {
+                Flags::empty()
+            };
     }
-    let (features, target) = (flags.feature_bits(), super::version(Profile { stage, model }));
+    let features = flags.feature_bits();
+    let target = super::version(Profile { stage, model });
     let [payload, attributes] = sizes;
     [
         symbol,
@@ -238,30 +314,51 @@ fn subobject_record<'a>(subobject: &'a Subobject, pools: &mut Pools<'a>) -> Resu
             );
             (0, [*flags, 0, 0, 0])
         }
-        SubobjectKind::GlobalRootSignature(signature) | SubobjectKind::LocalRootSignature(signature) => {
+        SubobjectKind::GlobalRootSignature(signature)
+        | SubobjectKind::LocalRootSignature(signature) => {
             let local = matches!(subobject.kind, SubobjectKind::LocalRootSignature(_));
             let bytes = super::root_signature::serialize(signature, local)?;
             let size = bytes.len() as u32;
-            (1 + u32::from(local), [pools.blobs.add(bytes, |blob, bytes| bytes.extend(blob)), size, 0, 0])
+            (
+                1 + u32::from(local),
+                [
+                    pools.blobs.add(bytes, |blob, bytes| bytes.extend(blob)),
+                    size,
+                    0,
+                    0,
+                ],
+            )
         }
         SubobjectKind::Association { subobject, exports } => {
             let subobject = pools.string(subobject);
             let exports = exports.iter().map(|export| pools.string(export)).collect();
             (8, [subobject, pools.list(exports), 0, 0])
         }
-        SubobjectKind::ShaderConfig { max_payload_size, max_attribute_size } => {
-            (9, [*max_payload_size, *max_attribute_size, 0, 0])
-        }
-        SubobjectKind::PipelineConfig { max_recursion, flags } => {
+        SubobjectKind::ShaderConfig {
+            max_payload_size,
+            max_attribute_size,
+        } => (9, [*max_payload_size, *max_attribute_size, 0, 0]),
+        SubobjectKind::PipelineConfig {
+            max_recursion,
+            flags,
+        } => {
             let bits = flags.unwrap_or(0);
             ensure!(
                 bits & !PIPELINE_FLAGS == 0,
                 subobject.span,
                 "{bits} is not a combination of RAYTRACING_PIPELINE_FLAGS"
             );
-            (if flags.is_some() { 12 } else { 10 }, [*max_recursion, bits, 0, 0])
+            (
+                if flags.is_some() { 12 } else { 10 },
+                [*max_recursion, bits, 0, 0],
+            )
         }
-        SubobjectKind::HitGroup { procedural, any_hit, closest_hit, intersection } => (
+        SubobjectKind::HitGroup {
+            procedural,
+            any_hit,
+            closest_hit,
+            intersection,
+        } => (
             11,
             [
                 u32::from(*procedural),

@@ -17,7 +17,10 @@ pub fn add(container: &mut Container, entry: &Entry, program: &Program) {
     container.add(Part::INPUT_SIGNATURE, part(Side::Input, true));
     container.add(Part::OUTPUT_SIGNATURE, part(Side::Output, false));
     if !entry.signatures[Side::Patch].is_empty() {
-        container.add(Part::PATCH_SIGNATURE, part(Side::Patch, stage == Stage::Domain));
+        container.add(
+            Part::PATCH_SIGNATURE,
+            part(Side::Patch, stage == Stage::Domain),
+        );
     }
 }
 
@@ -25,17 +28,24 @@ fn serialize(slots: &[Slot], is_input: bool, domain: Option<Domain>, program: &P
     // Before version 1.7, only system values share their names, and the part is not padded.
     let modern = program.options.validator >= 7;
     let count: u32 = slots.iter().map(|slot| slot.element.rows()).sum();
-    let (mut names, mut offsets, mut records) = (Vec::new(), Vec::new(), Vec::new());
+    let mut names = Vec::new();
+    let mut offsets = Vec::new();
+    let mut records = Vec::new();
     for slot in slots {
         let element = slot.element;
         let may_share = modern || element.system_value != SystemValue::Arbitrary;
-        let known =
-            slots.iter().zip(&offsets).find(|(earlier, _)| may_share && earlier.name() == slot.name());
-        let name = known.map(|known| *known.1).unwrap_or_else(|| 8 + 32 * count + names.string(slot.name()));
+        let known = slots
+            .iter()
+            .zip(&offsets)
+            .find(|(earlier, _)| may_share && earlier.name() == slot.name());
+        let name = known
+            .map(|known| *known.1)
+            .unwrap_or_else(|| 8 + 32 * count + names.string(slot.name()));
         offsets.push(name);
 
         let used = slot.usage.columns << slot.first_column();
-        let masks = u32::from_le_bytes([slot.mask(), if is_input { used } else { !used & 0xf }, 0, 0]);
+        let masks =
+            u32::from_le_bytes([slot.mask(), if is_input { used } else { !used & 0xf }, 0, 0]);
         let precision = match slot.component {
             _ if program.interface.native_16bit => 0,
             Component::F16 => 1,
@@ -44,10 +54,8 @@ fn serialize(slots: &[Slot], is_input: bool, domain: Option<Domain>, program: &P
             _ => 0,
         };
         for (&index, row) in element.indices.iter().zip(0..) {
-            let (value, register) = (
-                system_value(element.system_value, domain, row),
-                slot.place.map_or(u32::MAX, |place| place.0 + row),
-            );
+            let value = system_value(element.system_value, domain, row);
+            let register = slot.place.map_or(u32::MAX, |place| place.0 + row);
             records.push([
                 element.stream.into(),
                 name,
@@ -62,7 +70,9 @@ fn serialize(slots: &[Slot], is_input: bool, domain: Option<Domain>, program: &P
     }
     // Records with one name in one register tie, and their order means nothing. But the validator sorts them too,
     // and compares bytes. The one that users run is built for Windows.
-    msvc_sort::sort_by_key(&mut records, |&[stream, name, _, _, _, register, ..]| (stream, register, name));
+    msvc_sort::sort_by_key(&mut records, |&[stream, name, _, _, _, register, ..]| {
+        (stream, register, name)
+    });
 
     let mut part = Vec::new();
     part.words([count, 8]);

@@ -12,12 +12,16 @@ const MAX_ELEMENTS: usize = 255;
 
 pub fn elements(slots: &[Slot], point: SignaturePoint) -> Result {
     if let Some(extra) = slots.get(MAX_ELEMENTS) {
-        refuse!(extra.element.span, "a signature holds at most {MAX_ELEMENTS} elements");
+        refuse!(
+            extra.element.span,
+            "a signature holds at most {MAX_ELEMENTS} elements"
+        );
     }
     for (position, slot) in slots.iter().enumerate() {
         element(slot, point)?;
-        for earlier in
-            slots[..position].iter().filter(|earlier| earlier.element.stream == slot.element.stream)
+        for earlier in slots[..position]
+            .iter()
+            .filter(|earlier| earlier.element.stream == slot.element.stream)
         {
             if let Some(message) = clash(earlier, slot) {
                 return Err(Diagnostic::error(slot.element.span, message)
@@ -30,13 +34,36 @@ pub fn elements(slots: &[Slot], point: SignaturePoint) -> Result {
 
 fn element(slot: &Slot, point: SignaturePoint) -> Result {
     use SystemValue::*;
-    let (name, span, value) = (slot.name(), slot.element.span, slot.element.system_value);
-    let (storage, columns, rows) = (slot.component.storage(), slot.element.columns, slot.element.rows());
-    ensure!((1..=64).contains(&name.len()), span, "a semantic's name has from 1 to 64 characters");
-    ensure!((1..=32).contains(&rows), span, "'{name}' takes {rows} registers, but a signature has 32");
-    ensure!(storage.bits() < 64, span, "'{name}' is 64 bits wide, which cannot pass between stages");
-    ensure!(!matches!(slot.role, Role::Unavailable | Role::Intrinsic), span, "'{name}' cannot be used here");
-    let interpolated = !matches!(slot.interpolation, Interpolation::Undefined | Interpolation::Constant);
+    let name = slot.name();
+    let span = slot.element.span;
+    let value = slot.element.system_value;
+    let storage = slot.component.storage();
+    let columns = slot.element.columns;
+    let rows = slot.element.rows();
+    ensure!(
+        (1..=64).contains(&name.len()),
+        span,
+        "a semantic's name has from 1 to 64 characters"
+    );
+    ensure!(
+        (1..=32).contains(&rows),
+        span,
+        "'{name}' takes {rows} registers, but a signature has 32"
+    );
+    ensure!(
+        storage.bits() < 64,
+        span,
+        "'{name}' is 64 bits wide, which cannot pass between stages"
+    );
+    ensure!(
+        !matches!(slot.role, Role::Unavailable | Role::Intrinsic),
+        span,
+        "'{name}' cannot be used here"
+    );
+    let interpolated = !matches!(
+        slot.interpolation,
+        Interpolation::Undefined | Interpolation::Constant
+    );
     ensure!(
         storage.is_float() || !interpolated,
         span,
@@ -59,12 +86,19 @@ fn element(slot: &Slot, point: SignaturePoint) -> Result {
         Arbitrary | Target => (true, ""),
         Position => (storage.is_float() && columns == 4, "a float4"),
         Barycentrics => (storage.is_float() && columns == 3, "a float3"),
-        Depth | DepthLessEqual | DepthGreaterEqual => (storage.is_float() && columns == 1, "a float"),
-        ClipDistance | CullDistance | TessFactor | InsideTessFactor => (storage.is_float(), "made of floats"),
+        Depth | DepthLessEqual | DepthGreaterEqual => {
+            (storage.is_float() && columns == 1, "a float")
+        }
+        ClipDistance | CullDistance | TessFactor | InsideTessFactor => {
+            (storage.is_float(), "made of floats")
+        }
         IsFrontFace => (storage == Type::I32 && columns == 1, "a bool or a uint"),
         CullPrimitive => (slot.component == Component::Bool && columns == 1, "a bool"),
         Coverage => (slot.component == Component::U32 && columns == 1, "a uint"),
-        _ => (matches!(slot.component, Component::U32 | Component::U16) && columns == 1, "a uint"),
+        _ => (
+            matches!(slot.component, Component::U32 | Component::U16) && columns == 1,
+            "a uint",
+        ),
     };
     ensure!(fits, span, "'{name}' must be {wanted}");
 
@@ -75,8 +109,16 @@ fn element(slot: &Slot, point: SignaturePoint) -> Result {
         Barycentrics => (1, false),
         _ => (0, false),
     };
-    ensure!(slot.element.indices[0] <= last_index, span, "the highest index of '{name}' is {last_index}");
-    ensure!(may_be_array || rows == 1, span, "'{name}' cannot be an array or a matrix");
+    ensure!(
+        slot.element.indices[0] <= last_index,
+        span,
+        "the highest index of '{name}' is {last_index}"
+    );
+    ensure!(
+        may_be_array || rows == 1,
+        span,
+        "'{name}' cannot be an array or a matrix"
+    );
     Ok(())
 }
 
@@ -84,15 +126,27 @@ fn clash(earlier: &Slot, slot: &Slot) -> Option<String> {
     use Interpolation::*;
     let values = [earlier.element.system_value, slot.element.system_value];
     let in_screen_space = |slot: &Slot| {
-        matches!(slot.interpolation, NoPerspective | NoPerspectiveCentroid | NoPerspectiveSample)
+        matches!(
+            slot.interpolation,
+            NoPerspective | NoPerspectiveCentroid | NoPerspectiveSample
+        )
     };
     if earlier.name().eq_ignore_ascii_case(slot.name())
-        && let Some(index) = slot.element.indices.iter().find(|index| earlier.element.indices.contains(index))
+        && let Some(index) = slot
+            .element
+            .indices
+            .iter()
+            .find(|index| earlier.element.indices.contains(index))
     {
-        Some(format!("the semantic '{}{index}' is used twice", slot.name()))
+        Some(format!(
+            "the semantic '{}{index}' is used twice",
+            slot.name()
+        ))
     } else if values.into_iter().all(is_depth) {
         Some("a pixel shader has only one depth output".into())
-    } else if values == [SystemValue::Barycentrics; 2] && in_screen_space(earlier) == in_screen_space(slot) {
+    } else if values == [SystemValue::Barycentrics; 2]
+        && in_screen_space(earlier) == in_screen_space(slot)
+    {
         Some("of two 'SV_Barycentrics' inputs, exactly one must be 'noperspective'".into())
     } else {
         None

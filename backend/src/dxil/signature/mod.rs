@@ -29,8 +29,12 @@ impl Side {
             | Op::EvalSampleIndex
             | Op::EvalCentroid
             | Op::AttributeAtVertex => Some(Side::Input),
-            Op::StoreOutput | Op::StoreVertexOutput | Op::LoadOutputControlPoint => Some(Side::Output),
-            Op::LoadPatchConstant | Op::StorePatchConstant | Op::StorePrimitiveOutput => Some(Side::Patch),
+            Op::StoreOutput | Op::StoreVertexOutput | Op::LoadOutputControlPoint => {
+                Some(Side::Output)
+            }
+            Op::LoadPatchConstant | Op::StorePatchConstant | Op::StorePrimitiveOutput => {
+                Some(Side::Patch)
+            }
             _ => None,
         }
     }
@@ -96,7 +100,10 @@ impl<'a> Signatures<'a> {
             _ => [ComputeIn; 3],
         };
         let signature = |elements: &'a [Element], point| {
-            let mut slots: Vec<_> = elements.iter().map(|element| slot(element, point)).collect();
+            let mut slots: Vec<_> = elements
+                .iter()
+                .map(|element| slot(element, point))
+                .collect();
             check::elements(&slots, point)?;
             pack::place(&mut slots, point, native_16bit, tightly)?;
             Ok(slots)
@@ -119,24 +126,37 @@ impl<'a> Signatures<'a> {
             let (row, column) = slot.place?;
             Some((row + slot.element.rows() - 1) * 4 + u32::from(column + slot.element.columns))
         };
-        self[side].iter().filter(|slot| slot.element.stream == stream).filter_map(end).max().unwrap_or(0)
+        self[side]
+            .iter()
+            .filter(|slot| slot.element.stream == stream)
+            .filter_map(end)
+            .max()
+            .unwrap_or(0)
     }
 
     pub fn has(&self, side: Side, value: SystemValue) -> bool {
-        self[side].iter().any(|slot| slot.element.system_value == value)
+        self[side]
+            .iter()
+            .any(|slot| slot.element.system_value == value)
     }
 
     /// Whether a pixel shader runs once for each sample.
     pub fn per_sample(&self) -> bool {
         let sampled = |slot: &Slot| {
-            matches!(slot.interpolation, Interpolation::Sample | Interpolation::NoPerspectiveSample)
+            matches!(
+                slot.interpolation,
+                Interpolation::Sample | Interpolation::NoPerspectiveSample
+            )
         };
         self.has(Side::Input, SystemValue::SampleIndex) || self[Side::Input].iter().any(sampled)
     }
 }
 
 pub fn is_depth(value: SystemValue) -> bool {
-    matches!(value, SystemValue::Depth | SystemValue::DepthLessEqual | SystemValue::DepthGreaterEqual)
+    matches!(
+        value,
+        SystemValue::Depth | SystemValue::DepthLessEqual | SystemValue::DepthGreaterEqual
+    )
 }
 
 fn slot(element: &Element, point: SignaturePoint) -> Slot<'_> {
@@ -147,7 +167,9 @@ fn slot(element: &Element, point: SignaturePoint) -> Slot<'_> {
         (MeshPrimitiveOut, Interpolation::Undefined) => Interpolation::Constant,
         (GeometryVertexIn, _) if value == SystemValue::PrimitiveId => Interpolation::Undefined,
         // As in DXC, `unorm` and `snorm` floats are not interpolated unless they ask for it.
-        (_, Interpolation::Undefined) if matches!(element.component, Component::F16 | Component::F32) => {
+        (_, Interpolation::Undefined)
+            if matches!(element.component, Component::F16 | Component::F32) =>
+        {
             Interpolation::Linear
         }
         (_, Interpolation::Undefined) => Interpolation::Constant,
@@ -161,9 +183,8 @@ fn slot(element: &Element, point: SignaturePoint) -> Slot<'_> {
         _ => interpolation,
     };
     let component = match (value, element.component) {
-        (SystemValue::IsFrontFace, Component::Bool) | (_, Component::PackedI8 | Component::PackedU8) => {
-            Component::U32
-        }
+        (SystemValue::IsFrontFace, Component::Bool)
+        | (_, Component::PackedI8 | Component::PackedU8) => Component::U32,
         (_, component) => component,
     };
     let role = match (value, point) {
@@ -171,5 +192,12 @@ fn slot(element: &Element, point: SignaturePoint) -> Slot<'_> {
         (_, GeometryVertexIn) if value.role(point) == Role::Unavailable => value.role(GeometryIn),
         _ => value.role(point),
     };
-    Slot { element, role, component, interpolation, place: None, usage: Usage::default() }
+    Slot {
+        element,
+        role,
+        component,
+        interpolation,
+        place: None,
+        usage: Usage::default(),
+    }
 }

@@ -14,22 +14,41 @@ const DISTANCE_ROWS: usize = 2;
 
 type Place = (usize, usize);
 
-pub fn place(slots: &mut [Slot], point: SignaturePoint, native_16bit: bool, tightly: bool) -> Result {
+pub fn place(
+    slots: &mut [Slot],
+    point: SignaturePoint,
+    native_16bit: bool,
+    tightly: bool,
+) -> Result {
     let takes_register = |slot: &Slot| !matches!(slot.role, Role::Unpacked | Role::Shadow);
-    let streams = slots.iter().map(|slot| slot.element.stream + 1).max().unwrap_or(0);
+    let streams = slots
+        .iter()
+        .map(|slot| slot.element.stream + 1)
+        .max()
+        .unwrap_or(0);
     for stream in 0..streams {
-        let mut slots: Vec<_> =
-            slots.iter_mut().filter(|slot| slot.element.stream == stream && takes_register(slot)).collect();
-        let shapes: Vec<_> = slots.iter().map(|slot| Shape::new(slot, native_16bit)).collect();
+        let mut slots: Vec<_> = slots
+            .iter_mut()
+            .filter(|slot| slot.element.stream == stream && takes_register(slot))
+            .collect();
+        let shapes: Vec<_> = slots
+            .iter()
+            .map(|slot| Shape::new(slot, native_16bit))
+            .collect();
         let places = match point {
             _ if slots.iter().any(|slot| slot.element.place.is_some()) => slots
                 .iter()
-                .map(|slot| slot.element.place.map(|(row, column)| (row as usize, column.into())))
+                .map(|slot| {
+                    slot.element
+                        .place
+                        .map(|(row, column)| (row as usize, column.into()))
+                })
                 .collect(),
             SignaturePoint::VertexIn => one_per_row(&shapes),
-            SignaturePoint::PixelOut => {
-                slots.iter().map(|slot| Some((slot.element.indices[0] as usize, 0))).collect()
-            }
+            SignaturePoint::PixelOut => slots
+                .iter()
+                .map(|slot| Some((slot.element.indices[0] as usize, 0)))
+                .collect(),
             _ if tightly => largest_first(&shapes),
             _ => in_order(&shapes),
         };
@@ -40,7 +59,11 @@ pub fn place(slots: &mut [Slot], point: SignaturePoint, native_16bit: bool, tigh
                 } else {
                     "32 registers"
                 };
-                refuse!(slot.element.span, "'{}' does not fit in the signature's {room}", slot.name());
+                refuse!(
+                    slot.element.span,
+                    "'{}' does not fit in the signature's {room}",
+                    slot.name()
+                );
             };
             slot.place = Some((row as u32, column as u8));
         }
@@ -52,10 +75,17 @@ pub fn place(slots: &mut [Slot], point: SignaturePoint, native_16bit: bool, tigh
 pub fn has_room_for_view_id(slots: &[Slot], native_16bit: bool) -> bool {
     let mut grid = Grid::default();
     for (slot, (row, column)) in slots.iter().filter_map(|slot| Some((slot, slot.place?))) {
-        grid.occupy(Shape::new(slot, native_16bit), (row as usize, column.into()));
+        grid.occupy(
+            Shape::new(slot, native_16bit),
+            (row as usize, column.into()),
+        );
     }
-    let view_id =
-        Shape { role: Role::Generated, rows: 1, columns: 1, format: (Interpolation::Constant, false) };
+    let view_id = Shape {
+        role: Role::Generated,
+        rows: 1,
+        columns: 1,
+        format: (Interpolation::Constant, false),
+    };
     grid.find(view_id, 0..ROWS).is_some()
 }
 
@@ -70,7 +100,10 @@ struct Shape {
 
 impl Shape {
     fn new(slot: &Slot, native_16bit: bool) -> Self {
-        let format = (slot.interpolation, native_16bit && slot.component.storage().bits() == 16);
+        let format = (
+            slot.interpolation,
+            native_16bit && slot.component.storage().bits() == 16,
+        );
         Self {
             role: slot.role,
             rows: slot.element.indices.len(),
@@ -152,7 +185,8 @@ impl Grid {
     }
 
     fn insert(&mut self, shape: Shape, rows: Range<usize>) -> Option<Place> {
-        self.find(shape, rows).map(|place| self.occupy(shape, place))
+        self.find(shape, rows)
+            .map(|place| self.occupy(shape, place))
     }
 }
 
@@ -169,7 +203,8 @@ fn one_per_row(shapes: &[Shape]) -> Vec<Option<Place>> {
 fn in_order(shapes: &[Shape]) -> Vec<Option<Place>> {
     let mut grid = Grid::default();
     // Distances are packed apart, and each of their rows reserves a whole register.
-    let (mut distances, mut reserved) = (Grid::default(), Vec::new());
+    let mut distances = Grid::default();
+    let mut reserved = Vec::new();
     let place = |&shape: &Shape| {
         if shape.role != Role::ClipCull {
             return grid.insert(shape, 0..ROWS);
@@ -177,12 +212,23 @@ fn in_order(shapes: &[Shape]) -> Vec<Option<Place>> {
         let (row, column) = distances.find(shape, 0..DISTANCE_ROWS)?;
         let missing = (row + shape.rows).saturating_sub(reserved.len());
         if missing > 0 {
-            let rows = reserved.first().filter(|_| shape.rows > 1).map_or(0, |first| first + 1)..ROWS;
-            let (first, _) = grid.insert(Shape { rows: missing, columns: 4, ..shape }, rows)?;
+            let rows = reserved
+                .first()
+                .filter(|_| shape.rows > 1)
+                .map_or(0, |first| first + 1)..ROWS;
+            let (first, _) = grid.insert(
+                Shape {
+                    rows: missing,
+                    columns: 4,
+                    ..shape
+                },
+                rows,
+            )?;
             reserved.extend(first..first + missing);
         }
         distances.occupy(shape, (row, column));
-        (reserved[row + shape.rows - 1] == reserved[row] + shape.rows - 1).then_some((reserved[row], column))
+        (reserved[row + shape.rows - 1] == reserved[row] + shape.rows - 1)
+            .then_some((reserved[row], column))
     };
     shapes.iter().map(place).collect()
 }
@@ -200,38 +246,62 @@ fn largest_first(shapes: &[Shape]) -> Vec<Option<Place>> {
     };
     let mut order: Vec<_> = shapes.iter().copied().zip(0..).collect();
     order.sort_by_key(|&(shape, _)| {
-        (group(shape), shape.format.0 as u8, Reverse(shape.rows), Reverse(shape.columns))
+        (
+            group(shape),
+            shape.format.0 as u8,
+            Reverse(shape.rows),
+            Reverse(shape.columns),
+        )
     });
 
-    let (mut grid, mut places) = (Grid::default(), vec![None; shapes.len()]);
+    let mut grid = Grid::default();
+    let mut places = vec![None; shapes.len()];
     for members in order.chunk_by(|a, b| group(a.0) == group(b.0)) {
         let shapes = || members.iter().map(|member| member.0);
         let found = match group(members[0].0) {
             DISTANCES => distances_together(&mut grid, &shapes().collect::<Vec<_>>()),
             _ => shapes().map(|shape| grid.insert(shape, 0..ROWS)).collect(),
         };
-        members.iter().zip(found).for_each(|(member, place)| places[member.1] = place);
+        members
+            .iter()
+            .zip(found)
+            .for_each(|(member, place)| places[member.1] = place);
     }
     places
 }
 
 fn distances_together(grid: &mut Grid, shapes: &[Shape]) -> Vec<Option<Place>> {
     let insert_all = |grid: &mut Grid, first: usize| -> Vec<_> {
-        shapes.iter().map(|&shape| grid.insert(shape, first..first + DISTANCE_ROWS)).collect()
+        shapes
+            .iter()
+            .map(|&shape| grid.insert(shape, first..first + DISTANCE_ROWS))
+            .collect()
     };
     if shapes.iter().any(|shape| shape.rows > 1) {
         // An array needs the two registers to be neighbours.
-        let first = (0..ROWS).find(|&first| insert_all(&mut grid.clone(), first).iter().all(Option::is_some));
+        let first = (0..ROWS).find(|&first| {
+            insert_all(&mut grid.clone(), first)
+                .iter()
+                .all(Option::is_some)
+        });
         return insert_all(grid, first.unwrap_or(ROWS));
     }
     // Otherwise each register's worth moves as one element.
     let apart = insert_all(&mut Grid::default(), 0);
     let bundles: [_; DISTANCE_ROWS] = std::array::from_fn(|row| {
-        let members = shapes.iter().zip(&apart).filter(|member| member.1.is_some_and(|place| place.0 == row));
-        let bundle =
-            members.map(|member| *member.0).reduce(|a, b| Shape { columns: a.columns + b.columns, ..a })?;
+        let members = shapes
+            .iter()
+            .zip(&apart)
+            .filter(|member| member.1.is_some_and(|place| place.0 == row));
+        let bundle = members.map(|member| *member.0).reduce(|a, b| Shape {
+            columns: a.columns + b.columns,
+            ..a
+        })?;
         grid.insert(bundle, 0..ROWS)
     });
     let moved = |(row, column): Place| bundles[row].map(|bundle| (bundle.0, bundle.1 + column));
-    apart.into_iter().map(|place| place.and_then(moved)).collect()
+    apart
+        .into_iter()
+        .map(|place| place.and_then(moved))
+        .collect()
 }

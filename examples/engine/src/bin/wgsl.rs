@@ -11,11 +11,24 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let job = Job::new(file, ["-T", "cs_6_0", "--wgpu-layout", LAYOUT])?.with_constant("scale", 10);
     let shader = Compiler::new().compile(&job)?;
 
-    let (offset, numbers) = ([0.5f32; 4], [1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0]);
+    let offset = [0.5f32; 4];
+    let numbers = [1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
     let buffers = [
-        Buffer { class: 'b', register: 0, contents: bytemuck::bytes_of(&offset) },
-        Buffer { class: 't', register: 0, contents: bytemuck::bytes_of(&numbers) },
-        Buffer { class: 'u', register: 0, contents: &[0; 32] },
+        Buffer {
+            class: 'b',
+            register: 0,
+            contents: bytemuck::bytes_of(&offset),
+        },
+        Buffer {
+            class: 't',
+            register: 0,
+            contents: bytemuck::bytes_of(&numbers),
+        },
+        Buffer {
+            class: 'u',
+            register: 0,
+            contents: &[0; 32],
+        },
     ];
     let sums = engine::dispatch(&shader.container, &buffers, 2)?;
 

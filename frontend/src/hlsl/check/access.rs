@@ -7,19 +7,27 @@ use super::{Checked, Checker};
 use crate::hlsl::symbol::Symbol;
 use crate::hlsl::token::TokenKind;
 use crate::hlsl::tree::{Expr, ExprId, ExprKind, Modifiers, Storage, VarId};
-use crate::hlsl::types::{Access, Numeric, Object, ObjectKind, Scalar, Shape, StructId, Type, TypeId};
+use crate::hlsl::types::{
+    Access, Numeric, Object, ObjectKind, Scalar, Shape, StructId, Type, TypeId,
+};
 
 /// The components that a swizzle of a vector of `len` picks, and how many.
 fn vector_picks(text: &[u8], len: u8) -> Result<([u8; 4], u8), &'static str> {
     let mut picks = [0; 4];
-    let letters = if b"rgba".contains(&text[0]) { b"rgba" } else { b"xyzw" };
+    let letters = if b"rgba".contains(&text[0]) {
+        b"rgba"
+    } else {
+        b"xyzw"
+    };
     for (index, letter) in text.iter().enumerate() {
         let pick = match letters.iter().position(|known| known == letter) {
             Some(pick) => pick as u8,
             None if b"xyzwrgba".contains(letter) => return Err("it mixes 'xyzw' with 'rgba'"),
             None => return Err("components are called 'xyzw' or 'rgba'"),
         };
-        *picks.get_mut(index).ok_or("it has more than four components")? = pick;
+        *picks
+            .get_mut(index)
+            .ok_or("it has more than four components")? = pick;
     }
     if picks.iter().any(|&pick| pick >= len) {
         Err("a component is out of range")
@@ -30,17 +38,26 @@ fn vector_picks(text: &[u8], len: u8) -> Result<([u8; 4], u8), &'static str> {
 
 /// The same for a matrix, whose components are `_m00` to `_m33` or `_11` to `_44`.
 fn matrix_picks(mut text: &[u8], rows: u8, columns: u8) -> Result<([u8; 4], u8), &'static str> {
-    let (prefix, first): (&[u8], u8) = if text.starts_with(b"_m") { (b"_m", b'0') } else { (b"_", b'1') };
-    let (mut picks, mut count) = ([0; 4], 0);
+    let (prefix, first): (&[u8], u8) = if text.starts_with(b"_m") {
+        (b"_m", b'0')
+    } else {
+        (b"_", b'1')
+    };
+    let mut picks = [0; 4];
+    let mut count = 0;
     while !text.is_empty() {
-        let Some([row @ b'0'..=b'9', column @ b'0'..=b'9', rest @ ..]) = text.strip_prefix(prefix) else {
+        let Some([row @ b'0'..=b'9', column @ b'0'..=b'9', rest @ ..]) = text.strip_prefix(prefix)
+        else {
             return Err("components are called '_m00' to '_m33', or else '_11' to '_44'");
         };
-        let (row, column) = (row.wrapping_sub(first), column.wrapping_sub(first));
+        let row = row.wrapping_sub(first);
+        let column = column.wrapping_sub(first);
         if row >= rows || column >= columns {
             return Err("a component is out of range");
         }
-        *picks.get_mut(count).ok_or("it has more than four components")? = row * columns + column;
+        *picks
+            .get_mut(count)
+            .ok_or("it has more than four components")? = row * columns + column;
         (text, count) = (rest, count + 1);
     }
     Ok((picks, count as u8))
@@ -94,26 +111,49 @@ impl Checker<'_> {
         };
         match picks {
             Ok((picks, count)) => {
-                let shape = if count == 1 { Shape::Scalar } else { Shape::Vector(count) };
-                let (whole, picks) = self.picks_through_cast(whole, picks).unwrap_or((whole, picks));
-                Ok(self.add(ExprKind::Swizzle(whole, picks), TypeId::of(numeric.scalar, shape), span))
+                let shape = if count == 1 {
+                    Shape::Scalar
+                } else {
+                    Shape::Vector(count)
+                };
+                let (whole, picks) = self
+                    .picks_through_cast(whole, picks)
+                    .unwrap_or((whole, picks));
+                Ok(self.add(
+                    ExprKind::Swizzle(whole, picks),
+                    TypeId::of(numeric.scalar, shape),
+                    span,
+                ))
             }
             Err(why) => {
-                fail!(self, span, "'{}' has no member '{}': {why}", self.type_name_of(whole), self.text(name))
+                fail!(
+                    self,
+                    span,
+                    "'{}' has no member '{}': {why}",
+                    self.type_name_of(whole),
+                    self.text(name)
+                )
             }
         }
     }
 
     /// `whole[index]`.
-    pub(super) fn subscript(&mut self, whole: ExprId, index: ExprId, span: Span) -> Checked<ExprId> {
+    pub(super) fn subscript(
+        &mut self,
+        whole: ExprId,
+        index: ExprId,
+        span: Span,
+    ) -> Checked<ExprId> {
         let (element, len) = match self.get(self.type_of(whole)) {
             Type::Array(element, len) => (element, len),
-            Type::Numeric(Numeric { scalar, shape: Shape::Vector(len) }) => {
-                (TypeId::scalar(scalar), len.into())
-            }
-            Type::Numeric(Numeric { scalar, shape: Shape::Matrix(rows, columns) }) => {
-                (TypeId::vector(scalar, columns), rows.into())
-            }
+            Type::Numeric(Numeric {
+                scalar,
+                shape: Shape::Vector(len),
+            }) => (TypeId::scalar(scalar), len.into()),
+            Type::Numeric(Numeric {
+                scalar,
+                shape: Shape::Matrix(rows, columns),
+            }) => (TypeId::vector(scalar, columns), rows.into()),
             Type::Object(Object {
                 kind: ObjectKind::InputPatch | ObjectKind::OutputPatch,
                 element,
@@ -155,8 +195,14 @@ impl Checker<'_> {
             Some(Numeric { scalar, shape })
                 if shape.components() == 1 && !self.is_scoped_enum(self.type_of(index)) =>
             {
-                Ok(self
-                    .coerce(index, if scalar.is_integer() { TypeId::scalar(scalar) } else { TypeId::UINT }))
+                Ok(self.coerce(
+                    index,
+                    if scalar.is_integer() {
+                        TypeId::scalar(scalar)
+                    } else {
+                        TypeId::UINT
+                    },
+                ))
             }
             _ => fail!(
                 self,
@@ -178,18 +224,41 @@ impl Checker<'_> {
         let resource = self.settle(resource)?;
         let object = self.program.types.object(self.type_of(resource));
         let (element, coordinates) = match object.map(|object| (object.element, object.kind)) {
-            Some((element, ObjectKind::Buffer(_) | ObjectKind::StructuredBuffer(_))) => (element, 1),
+            Some((element, ObjectKind::Buffer(_) | ObjectKind::StructuredBuffer(_))) => {
+                (element, 1)
+            }
             Some((element, ObjectKind::Texture(dimension, _))) if !dimension.is_cube() => {
                 (element, dimension.coordinates())
             }
-            _ => return fail!(self, span, "'{}' cannot be indexed", self.type_name_of(resource)),
+            _ => {
+                return fail!(
+                    self,
+                    span,
+                    "'{}' cannot be indexed",
+                    self.type_name_of(resource)
+                );
+            }
         };
         let index = self.convert(
             index,
-            if coordinates == 1 { TypeId::UINT } else { TypeId::vector(Scalar::Uint, coordinates) },
+            if coordinates == 1 {
+                TypeId::UINT
+            } else {
+                TypeId::vector(Scalar::Uint, coordinates)
+            },
         )?;
-        let level = level.map(|level| self.convert(level, TypeId::UINT)).transpose()?;
-        Ok(self.add(ExprKind::Element { resource, index, level }, element, span))
+        let level = level
+            .map(|level| self.convert(level, TypeId::UINT))
+            .transpose()?;
+        Ok(self.add(
+            ExprKind::Element {
+                resource,
+                index,
+                level,
+            },
+            element,
+            span,
+        ))
     }
 
     /// The variable that `place` is, or is a part of.
@@ -197,7 +266,9 @@ impl Checker<'_> {
         loop {
             place = match self.program[place].kind {
                 ExprKind::Var(var) => return Some(var),
-                ExprKind::Field(whole, _) | ExprKind::Index(whole, _) | ExprKind::Swizzle(whole, _) => whole,
+                ExprKind::Field(whole, _)
+                | ExprKind::Index(whole, _)
+                | ExprKind::Swizzle(whole, _) => whole,
                 _ => return None,
             }
         }
@@ -205,15 +276,17 @@ impl Checker<'_> {
 
     /// Checks that `place` can be written, and notes that it is.
     pub(super) fn write_to(&mut self, place: ExprId) -> Checked<()> {
-        let (span, mut part) = (self.span_of(place), place);
+        let span = self.span_of(place);
+        let mut part = place;
         loop {
             let Expr { kind, ty, .. } = self.program[part];
             part = match kind {
                 ExprKind::Var(var) => return self.write_to_variable(var, span),
                 ExprKind::Field(whole, index) => {
                     let types = &self.program.types;
-                    let field =
-                        types.struct_id(self.type_of(whole)).map(|id| &types[id].fields[index as usize]);
+                    let field = types
+                        .struct_id(self.type_of(whole))
+                        .map(|id| &types[id].fields[index as usize]);
                     if field.is_some_and(|field| field.modifiers.contains(Modifiers::CONST)) {
                         return fail!(self, span, "cannot write to a const field");
                     }
@@ -222,17 +295,31 @@ impl Checker<'_> {
                 ExprKind::Swizzle(whole, picks) => {
                     let picks = &picks[..self.program.types.leaves(ty) as usize];
                     if (1..picks.len()).any(|index| picks[..index].contains(&picks[index])) {
-                        return fail!(self, span, "cannot write to a swizzle that repeats a component");
+                        return fail!(
+                            self,
+                            span,
+                            "cannot write to a swizzle that repeats a component"
+                        );
                     }
                     whole
                 }
-                ExprKind::Index(whole, _) if self.program.types.object(self.type_of(whole)).is_some() => {
+                ExprKind::Index(whole, _)
+                    if self.program.types.object(self.type_of(whole)).is_some() =>
+                {
                     return fail!(self, span, "cannot write to a patch");
                 }
                 ExprKind::Index(whole, _) | ExprKind::Comma(_, whole) => whole,
-                ExprKind::Assign(..) | ExprKind::Update { yields_old: false, .. } => return Ok(()),
+                ExprKind::Assign(..)
+                | ExprKind::Update {
+                    yields_old: false, ..
+                } => return Ok(()),
                 ExprKind::Element { resource, .. } => {
-                    return match self.program.types.object(self.type_of(resource)).map(|object| object.kind) {
+                    return match self
+                        .program
+                        .types
+                        .object(self.type_of(resource))
+                        .map(|object| object.kind)
+                    {
                         Some(
                             ObjectKind::Texture(_, Access::Read)
                             | ObjectKind::Buffer(Access::Read)
@@ -248,8 +335,12 @@ impl Checker<'_> {
                         _ => Ok(()),
                     };
                 }
-                ExprKind::Contents(_) => return fail!(self, span, "cannot write to a constant buffer"),
-                ExprKind::Convert(_) => return fail!(self, span, "cannot write to the result of a cast"),
+                ExprKind::Contents(_) => {
+                    return fail!(self, span, "cannot write to a constant buffer");
+                }
+                ExprKind::Convert(_) => {
+                    return fail!(self, span, "cannot write to the result of a cast");
+                }
                 _ => return fail!(self, span, "cannot write to a temporary value"),
             }
         }
@@ -258,10 +349,18 @@ impl Checker<'_> {
     fn write_to_variable(&mut self, id: VarId, span: Span) -> Checked<()> {
         let var = &self.program[id];
         if var.modifiers.contains(Modifiers::CONST) {
-            return fail!(self, span, "cannot write to '{}', which is const", self.text(var.name));
+            return fail!(
+                self,
+                span,
+                "cannot write to '{}', which is const",
+                self.text(var.name)
+            );
         }
         let is_resource = self.program.types.has_objects(var.ty);
-        if matches!(var.storage, Storage::Uniform(_)) && !self.options.backward_compatible && !is_resource {
+        if matches!(var.storage, Storage::Uniform(_))
+            && !self.options.backward_compatible
+            && !is_resource
+        {
             return fail!(
                 self,
                 span,
@@ -281,7 +380,12 @@ impl Checker<'_> {
     }
 
     /// The argument for an `out` or `inout` parameter of type `ty`.
-    pub(super) fn out_argument(&mut self, mut place: ExprId, ty: TypeId, copies_in: bool) -> Checked<ExprId> {
+    pub(super) fn out_argument(
+        &mut self,
+        mut place: ExprId,
+        ty: TypeId,
+        copies_in: bool,
+    ) -> Checked<ExprId> {
         // A cast that keeps every leaf only restates the conversion that the call makes anyway.
         let types = &self.program.types;
         if let ExprKind::Convert(inner) = self.program[place].kind

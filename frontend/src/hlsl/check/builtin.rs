@@ -33,8 +33,16 @@ const SCALARS: &[(&str, Option<Scalar>, Scalar)] = &[
     ("half", Some(Scalar::Half), Scalar::Float16),
     ("double", Some(Scalar::Double), Scalar::Double),
     ("dword", Some(Scalar::Uint), Scalar::Uint),
-    ("min16float", Some(Scalar::Min16Float), Scalar::Min16FloatAs16),
-    ("min10float", Some(Scalar::Min10Float), Scalar::Min10FloatAs16),
+    (
+        "min16float",
+        Some(Scalar::Min16Float),
+        Scalar::Min16FloatAs16,
+    ),
+    (
+        "min10float",
+        Some(Scalar::Min10Float),
+        Scalar::Min10FloatAs16,
+    ),
     ("min16int", Some(Scalar::Min16Int), Scalar::Min16IntAs16),
     ("min12int", Some(Scalar::Min12Int), Scalar::Min12IntAs16),
     ("min16uint", Some(Scalar::Min16Uint), Scalar::Min16UintAs16),
@@ -47,8 +55,16 @@ const SCALARS: &[(&str, Option<Scalar>, Scalar)] = &[
     ("uint16_t", None, Scalar::Uint16),
     ("uint32_t", Some(Scalar::Uint), Scalar::Uint),
     ("uint64_t", Some(Scalar::Uint64), Scalar::Uint64),
-    ("int8_t4_packed", Some(Scalar::PackedInt8), Scalar::PackedInt8),
-    ("uint8_t4_packed", Some(Scalar::PackedUint8), Scalar::PackedUint8),
+    (
+        "int8_t4_packed",
+        Some(Scalar::PackedInt8),
+        Scalar::PackedInt8,
+    ),
+    (
+        "uint8_t4_packed",
+        Some(Scalar::PackedUint8),
+        Scalar::PackedUint8,
+    ),
 ];
 
 pub const OBJECTS: &[(&str, ObjectKind)] = &[
@@ -69,19 +85,31 @@ pub const OBJECTS: &[(&str, ObjectKind)] = &[
     ("RWTexture2DMSArray", Texture(D2MsArray, ReadWrite)),
     ("RWTexture3D", Texture(D3, ReadWrite)),
     ("RasterizerOrderedTexture1D", Texture(D1, RasterizerOrdered)),
-    ("RasterizerOrderedTexture1DArray", Texture(D1Array, RasterizerOrdered)),
+    (
+        "RasterizerOrderedTexture1DArray",
+        Texture(D1Array, RasterizerOrdered),
+    ),
     ("RasterizerOrderedTexture2D", Texture(D2, RasterizerOrdered)),
-    ("RasterizerOrderedTexture2DArray", Texture(D2Array, RasterizerOrdered)),
+    (
+        "RasterizerOrderedTexture2DArray",
+        Texture(D2Array, RasterizerOrdered),
+    ),
     ("RasterizerOrderedTexture3D", Texture(D3, RasterizerOrdered)),
     ("Buffer", Buffer(Read)),
     ("RWBuffer", Buffer(ReadWrite)),
     ("RasterizerOrderedBuffer", Buffer(RasterizerOrdered)),
     ("StructuredBuffer", StructuredBuffer(Read)),
     ("RWStructuredBuffer", StructuredBuffer(ReadWrite)),
-    ("RasterizerOrderedStructuredBuffer", StructuredBuffer(RasterizerOrdered)),
+    (
+        "RasterizerOrderedStructuredBuffer",
+        StructuredBuffer(RasterizerOrdered),
+    ),
     ("ByteAddressBuffer", ByteAddressBuffer(Read)),
     ("RWByteAddressBuffer", ByteAddressBuffer(ReadWrite)),
-    ("RasterizerOrderedByteAddressBuffer", ByteAddressBuffer(RasterizerOrdered)),
+    (
+        "RasterizerOrderedByteAddressBuffer",
+        ByteAddressBuffer(RasterizerOrdered),
+    ),
     ("AppendStructuredBuffer", AppendBuffer),
     ("ConsumeStructuredBuffer", ConsumeBuffer),
     ("ConstantBuffer", ConstantBuffer),
@@ -101,15 +129,22 @@ pub const OBJECTS: &[(&str, ObjectKind)] = &[
 ];
 
 pub fn object_name(kind: ObjectKind) -> &'static str {
-    OBJECTS.iter().find(|row| row.1 == kind).map_or("effect object", |row| row.0)
+    OBJECTS
+        .iter()
+        .find(|row| row.1 == kind)
+        .map_or("effect object", |row| row.0)
 }
 
 /// The built-in names that a slip of the keyboard is likely to have missed.
 pub fn names() -> Vec<String> {
     let suffixes = ["", "2", "3", "4", "3x3", "3x4", "4x3", "4x4"];
-    let numeric = SCALARS.iter().flat_map(|row| suffixes.map(|suffix| format!("{}{suffix}", row.0)));
-    let others =
-        OBJECTS.iter().map(|row| row.0).chain(Intrinsic::ALL.iter().map(|intrinsic| intrinsic.name()));
+    let numeric = SCALARS
+        .iter()
+        .flat_map(|row| suffixes.map(|suffix| format!("{}{suffix}", row.0)));
+    let others = OBJECTS
+        .iter()
+        .map(|row| row.0)
+        .chain(Intrinsic::ALL.iter().map(|intrinsic| intrinsic.name()));
     numeric.chain(others.map(String::from)).collect()
 }
 
@@ -160,20 +195,31 @@ pub fn absence(name: &str) -> Option<&'static str> {
 /// The row of [`SCALARS`] and the shape that a name such as `float3x4` spells.
 fn split_numeric(name: &str) -> Option<(usize, Shape)> {
     let (stem, shape) = match *name.as_bytes() {
-        [ref stem @ .., rows @ b'1'..=b'4', b'x', columns @ b'1'..=b'4'] => {
-            (stem, Shape::Matrix(rows - b'0', columns - b'0'))
-        }
+        [
+            ref stem @ ..,
+            rows @ b'1'..=b'4',
+            b'x',
+            columns @ b'1'..=b'4',
+        ] => (stem, Shape::Matrix(rows - b'0', columns - b'0')),
         [ref stem @ .., len @ b'1'..=b'4'] => (stem, Shape::Vector(len - b'0')),
         ref stem => (stem, Shape::Scalar),
     };
-    Some((SCALARS.iter().position(|row| row.0.as_bytes() == stem)?, shape))
+    Some((
+        SCALARS.iter().position(|row| row.0.as_bytes() == stem)?,
+        shape,
+    ))
 }
 
 fn constant(name: &str) -> Option<u64> {
     Some(match name {
-        "RAY_FLAG_NONE" | "RAYQUERY_FLAG_NONE" | "RAYTRACING_PIPELINE_FLAG_NONE" | "HIT_KIND_NONE" => 0,
+        "RAY_FLAG_NONE"
+        | "RAYQUERY_FLAG_NONE"
+        | "RAYTRACING_PIPELINE_FLAG_NONE"
+        | "HIT_KIND_NONE" => 0,
         "COMMITTED_NOTHING" | "CANDIDATE_NON_OPAQUE_TRIANGLE" | "SAMPLER_FEEDBACK_MIN_MIP" => 0,
-        "COMMITTED_TRIANGLE_HIT" | "CANDIDATE_PROCEDURAL_PRIMITIVE" | "SAMPLER_FEEDBACK_MIP_REGION_USED" => 1,
+        "COMMITTED_TRIANGLE_HIT"
+        | "CANDIDATE_PROCEDURAL_PRIMITIVE"
+        | "SAMPLER_FEEDBACK_MIP_REGION_USED" => 1,
         "COMMITTED_PROCEDURAL_PRIMITIVE_HIT" => 2,
         "RAY_FLAG_FORCE_OPAQUE" | "UAV_MEMORY" | "GROUP_SYNC" => 1,
         "RAY_FLAG_FORCE_NON_OPAQUE" | "GROUP_SHARED_MEMORY" | "GROUP_SCOPE" => 2,
@@ -185,9 +231,8 @@ fn constant(name: &str) -> Option<u64> {
         "RAY_FLAG_CULL_OPAQUE" => 0x40,
         "RAY_FLAG_CULL_NON_OPAQUE" => 0x80,
         "RAY_FLAG_SKIP_TRIANGLES" | "RAYTRACING_PIPELINE_FLAG_SKIP_TRIANGLES" => 0x100,
-        "RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES" | "RAYTRACING_PIPELINE_FLAG_SKIP_PROCEDURAL_PRIMITIVES" => {
-            0x200
-        }
+        "RAY_FLAG_SKIP_PROCEDURAL_PRIMITIVES"
+        | "RAYTRACING_PIPELINE_FLAG_SKIP_PROCEDURAL_PRIMITIVES" => 0x200,
         "HIT_KIND_TRIANGLE_FRONT_FACE" => 0xFE,
         "HIT_KIND_TRIANGLE_BACK_FACE" => 0xFF,
         "STATE_OBJECT_FLAGS_ALLOW_LOCAL_DEPENDENCIES_ON_EXTERNAL_DEFINITONS"
@@ -220,10 +265,17 @@ impl Checker<'_> {
         let text = self.text(name);
         if let Some((row, shape)) = split_numeric(text) {
             let (stem, plain, native) = SCALARS[row];
-            if self.options.language_version < 2018 && stem.ends_with("_t") && !stem.ends_with("int64_t") {
+            if self.options.language_version < 2018
+                && stem.ends_with("_t")
+                && !stem.ends_with("int64_t")
+            {
                 return None;
             }
-            let scalar = if self.options.native_16bit { native } else { plain? };
+            let scalar = if self.options.native_16bit {
+                native
+            } else {
+                plain?
+            };
             return Some(Binding::of_type(TypeId::of(scalar, shape)));
         }
         if let Some(intrinsic) = Intrinsic::from_name(text) {
@@ -241,8 +293,14 @@ impl Checker<'_> {
             "vector" => return Some(Binding::Generic(Generic::Vector)),
             "matrix" => return Some(Binding::Generic(Generic::Matrix)),
             "std" => {
-                let scope = self.scopes.open(Some(ScopeId::GLOBAL), ScopeKind::Namespace, name);
-                self.scopes.bind(scope, self.names.intern("is_same"), Binding::Generic(Generic::IsSame));
+                let scope = self
+                    .scopes
+                    .open(Some(ScopeId::GLOBAL), ScopeKind::Namespace, name);
+                self.scopes.bind(
+                    scope,
+                    self.names.intern("is_same"),
+                    Binding::Generic(Generic::IsSame),
+                );
                 return Some(Binding::Namespace(scope));
             }
             "ResourceDescriptorHeap" => return Some(Binding::Heap { sampler: false }),
@@ -261,17 +319,21 @@ impl Checker<'_> {
             }
             "texture" | "Texture" | "sampler1D" | "sampler2D" | "sampler3D" | "samplerCUBE"
             | "BlendState" | "DepthStencilState" | "DepthStencilView" | "RasterizerState"
-            | "RenderTargetView" | "ComputeShader" | "DomainShader" | "GeometryShader" | "HullShader"
-            | "PixelShader" | "VertexShader" | "pixelshader" | "vertexshader" | "pixelfragment"
-            | "vertexfragment" => self.plain_object(Effect),
+            | "RenderTargetView" | "ComputeShader" | "DomainShader" | "GeometryShader"
+            | "HullShader" | "PixelShader" | "VertexShader" | "pixelshader" | "vertexshader"
+            | "pixelfragment" | "vertexfragment" => self.plain_object(Effect),
             _ => match OBJECTS.iter().find(|row| row.0 == text) {
                 Some(&(
                     _,
-                    kind @ (ByteAddressBuffer(_) | Sampler | ComparisonSampler | AccelerationStructure),
+                    kind @ (ByteAddressBuffer(_)
+                    | Sampler
+                    | ComparisonSampler
+                    | AccelerationStructure),
                 )) => self.plain_object(kind),
                 Some(&(_, kind)) => return Some(Binding::Generic(Generic::Object(kind))),
                 None => {
-                    let constant = constant(text).map(|value| Binding::Constant(TypeId::UINT, value));
+                    let constant =
+                        constant(text).map(|value| Binding::Constant(TypeId::UINT, value));
                     return constant.or_else(|| subobject(text).map(Binding::Subobject));
                 }
             },
@@ -280,13 +342,20 @@ impl Checker<'_> {
     }
 
     pub(super) fn plain_object(&mut self, kind: ObjectKind) -> TypeId {
-        let object = Object { kind, element: TypeId::VOID, count: 0, modifiers: Modifiers::empty() };
+        let object = Object {
+            kind,
+            element: TypeId::VOID,
+            count: 0,
+            modifiers: Modifiers::empty(),
+        };
         self.program.types.intern(Type::Object(object))
     }
 
     /// A struct whose `value` is the given one.
     fn truth_type(&mut self, value: bool) -> TypeId {
-        let name = self.names.intern(if value { "true_type" } else { "false_type" });
+        let name = self
+            .names
+            .intern(if value { "true_type" } else { "false_type" });
         let (id, ty) = self.new_struct(name, Span::NONE, ScopeId::GLOBAL);
         self.scopes.bind(
             self.records[id].scope,
@@ -301,7 +370,11 @@ impl Checker<'_> {
         let (id, ty) = self.new_struct(name, Span::NONE, ScopeId::GLOBAL);
         for (index, &(name, ty)) in fields.iter().enumerate() {
             let name = self.names.intern(name);
-            self.scopes.bind(self.records[id].scope, name, Binding::Field(id, index as u32));
+            self.scopes.bind(
+                self.records[id].scope,
+                name,
+                Binding::Field(id, index as u32),
+            );
             self.push_field(id, Field::new(Some(name), ty, Span::NONE));
         }
         self.records[id].finish();
@@ -309,15 +382,27 @@ impl Checker<'_> {
     }
 
     /// The arguments that `ty` was made from, if it is an instance of `generic`.
-    pub(super) fn generic_arguments(&self, generic: Generic, ty: TypeId) -> Option<[TemplateArg; 3]> {
+    pub(super) fn generic_arguments(
+        &self,
+        generic: Generic,
+        ty: TypeId,
+    ) -> Option<[TemplateArg; 3]> {
         let size = |value: u8| TemplateArg::Value(value.into());
         let (element, second, third) = match (generic, self.get(ty)) {
-            (Generic::Vector, Type::Numeric(Numeric { scalar, shape: Shape::Vector(len) })) => {
-                (TypeId::scalar(scalar), size(len), size(0))
-            }
-            (Generic::Matrix, Type::Numeric(Numeric { scalar, shape: Shape::Matrix(rows, columns) })) => {
-                (TypeId::scalar(scalar), size(rows), size(columns))
-            }
+            (
+                Generic::Vector,
+                Type::Numeric(Numeric {
+                    scalar,
+                    shape: Shape::Vector(len),
+                }),
+            ) => (TypeId::scalar(scalar), size(len), size(0)),
+            (
+                Generic::Matrix,
+                Type::Numeric(Numeric {
+                    scalar,
+                    shape: Shape::Matrix(rows, columns),
+                }),
+            ) => (TypeId::scalar(scalar), size(rows), size(columns)),
             (Generic::Object(kind), Type::Object(object)) if object.kind == kind => {
                 let count = TemplateArg::Value(object.count.into());
                 if object.element == TypeId::VOID {
@@ -342,16 +427,17 @@ impl Checker<'_> {
         let kind = match generic {
             Generic::Object(kind) => kind,
             Generic::IsSame => {
-                let [Of(a), Of(b)] = *args else { return fail!(self, span, "'is_same' takes two types") };
+                let [Of(a), Of(b)] = *args else {
+                    return fail!(self, span, "'is_same' takes two types");
+                };
                 return Ok(self.truth_type(a == b));
             }
             _ => return self.numeric_type(generic, args, span),
         };
         let is_multisampled = matches!(kind, Texture(dimension, _) if dimension.is_multisampled());
         let (element, count) = match (kind, args) {
-            (RayQuery | FeedbackTexture(_), &[Value(count)]) | (RayQuery, &[Value(count), Value(0)]) => {
-                (TypeId::VOID, count)
-            }
+            (RayQuery | FeedbackTexture(_), &[Value(count)])
+            | (RayQuery, &[Value(count), Value(0)]) => (TypeId::VOID, count),
             (InputPatch | OutputPatch, &[Of(element), Value(count)]) => (element, count),
             (_, &[Of(element), Value(count)]) if is_multisampled => (element, count),
             (Texture(_, Read) | Buffer(Read), []) if !is_multisampled => {
@@ -365,7 +451,12 @@ impl Checker<'_> {
                     InputPatch | OutputPatch => "an element type and a number of control points",
                     _ => "an element type",
                 };
-                return fail!(self, span, "'{}' takes {expected} between '<' and '>'", object_name(kind));
+                return fail!(
+                    self,
+                    span,
+                    "'{}' takes {expected} between '<' and '>'",
+                    object_name(kind)
+                );
             }
             (_, &[Of(element)]) => (element, 0),
         };
@@ -378,7 +469,9 @@ impl Checker<'_> {
             _ => 0..=u64::MAX,
         };
         if !counts.contains(&count) {
-            let (name, least, most) = (object_name(kind), counts.start(), counts.end());
+            let name = object_name(kind);
+            let least = counts.start();
+            let most = counts.end();
             return fail!(
                 self,
                 span,
@@ -388,19 +481,32 @@ impl Checker<'_> {
         }
         self.require_length(element, span)?;
         let modifiers = modifiers.intersection(Modifiers::UNORM | Modifiers::SNORM);
-        Ok(self.program.types.intern(Type::Object(Object { kind, element, count: count as u32, modifiers })))
+        Ok(self.program.types.intern(Type::Object(Object {
+            kind,
+            element,
+            count: count as u32,
+            modifiers,
+        })))
     }
 
     fn check_element(&mut self, kind: ObjectKind, element: TypeId, span: Span) -> Checked<()> {
         // A struct may be defined later, as long as that is ahead of any such resource.
-        let record = self.program.types.struct_id(element).map(|id| &self.records[id]);
+        let record = self
+            .program
+            .types
+            .struct_id(element)
+            .map(|id| &self.records[id]);
         if !record.is_some_and(|record| record.is_declared_only() && record.instance.is_none()) {
             self.complete(element, span)?;
         }
         let types = &self.program.types;
-        let bits = types.numeric(element).map_or(32, |numeric| numeric.scalar.bits().max(32));
+        let bits = types
+            .numeric(element)
+            .map_or(32, |numeric| numeric.scalar.bits().max(32));
         let problem = match kind {
-            ConstantBuffer | TextureBuffer if types.struct_id(element).is_none() => "is not a struct",
+            ConstantBuffer | TextureBuffer if types.struct_id(element).is_none() => {
+                "is not a struct"
+            }
             ConstantBuffer | TextureBuffer => return Ok(()),
             _ if types.has_objects(element) || element == TypeId::STRING => "is or holds an object",
             Texture(..) | Buffer(_) if types.leaves(element) * u64::from(bits) > 128 => {
@@ -423,15 +529,40 @@ impl Checker<'_> {
         )
     }
 
-    fn numeric_type(&mut self, generic: Generic, args: &[TemplateArg], span: Span) -> Checked<TypeId> {
-        let name = if generic == Generic::Vector { "vector" } else { "matrix" };
+    fn numeric_type(
+        &mut self,
+        generic: Generic,
+        args: &[TemplateArg],
+        span: Span,
+    ) -> Checked<TypeId> {
+        let name = if generic == Generic::Vector {
+            "vector"
+        } else {
+            "matrix"
+        };
         let scalar = match args.first() {
             None => Scalar::Float,
             Some(&TemplateArg::Type(ty)) => match self.program.types.numeric(ty) {
-                Some(Numeric { scalar, shape: Shape::Scalar }) => scalar,
-                _ => return fail!(self, span, "a {name} holds scalars, not '{}'", self.type_name(ty)),
+                Some(Numeric {
+                    scalar,
+                    shape: Shape::Scalar,
+                }) => scalar,
+                _ => {
+                    return fail!(
+                        self,
+                        span,
+                        "a {name} holds scalars, not '{}'",
+                        self.type_name(ty)
+                    );
+                }
             },
-            Some(_) => return fail!(self, span, "the first argument of '{name}' must be a scalar type"),
+            Some(_) => {
+                return fail!(
+                    self,
+                    span,
+                    "the first argument of '{name}' must be a scalar type"
+                );
+            }
         };
         let mut sizes = [4; 2];
         for (index, &arg) in args.iter().skip(1).enumerate() {
@@ -453,7 +584,11 @@ impl Checker<'_> {
         let is_vector = generic == Generic::Vector;
         Ok(TypeId::of(
             scalar,
-            if is_vector { Shape::Vector(sizes[0]) } else { Shape::Matrix(sizes[0], sizes[1]) },
+            if is_vector {
+                Shape::Vector(sizes[0])
+            } else {
+                Shape::Matrix(sizes[0], sizes[1])
+            },
         ))
     }
 }

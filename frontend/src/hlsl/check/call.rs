@@ -72,12 +72,18 @@ impl Checker<'_> {
     /// The object of the method being checked.
     pub(super) fn this(&mut self, span: Span) -> Option<ExprId> {
         let function = &self.program[self.context.function?];
-        let this = *self.program[function.params].first().filter(|_| function.has_this)?;
+        let this = *self.program[function.params]
+            .first()
+            .filter(|_| function.has_this)?;
         Some(self.add(ExprKind::Var(this), self.program[this].ty, span))
     }
 
     /// Adds the functions that live in the namespaces of the arguments' types.
-    pub(super) fn add_associated(&mut self, mut found: Option<Binding>, call: Call) -> Option<Binding> {
+    pub(super) fn add_associated(
+        &mut self,
+        mut found: Option<Binding>,
+        call: Call,
+    ) -> Option<Binding> {
         for &arg in call.args {
             let scope = match self.get(self.type_of(arg)) {
                 Type::Struct(id) => self.records[id].scope,
@@ -101,7 +107,11 @@ impl Checker<'_> {
     }
 
     /// The name and the overloads of an operator, if `object` is a struct that has it.
-    pub(super) fn own_operator(&mut self, operator: &str, object: ExprId) -> Option<(Symbol, OverloadsId)> {
+    pub(super) fn own_operator(
+        &mut self,
+        operator: &str,
+        object: ExprId,
+    ) -> Option<(Symbol, OverloadsId)> {
         let id = self.program.types.struct_id(self.type_of(object))?;
         let name = self.names.get(&format!("operator{operator}"))?;
         match self.lookup_in(self.records[id].scope, name)? {
@@ -130,7 +140,12 @@ impl Checker<'_> {
                     args,
                 },
             ),
-            _ => fail!(self, span, "'{}' has no operator '{operator}'", self.type_name_of(object)),
+            _ => fail!(
+                self,
+                span,
+                "'{}' has no operator '{operator}'",
+                self.type_name_of(object)
+            ),
         }
     }
 
@@ -140,8 +155,12 @@ impl Checker<'_> {
         self.spend(self.overloads[overloads].callees.len() as u64);
         for index in 0..self.overloads[overloads].callees.len() {
             let callee = self.overloads[overloads].callees[index];
-            let Some(function) = self.candidate(callee, call) else { continue };
-            let Ok(cost) = self.call_cost(function, call.args) else { continue };
+            let Some(function) = self.candidate(callee, call) else {
+                continue;
+            };
+            let Ok(cost) = self.call_cost(function, call.args) else {
+                continue;
+            };
             if cost < lowest {
                 lowest = cost;
                 best.clear();
@@ -169,7 +188,11 @@ impl Checker<'_> {
                         format!("it could mean '{}'", self.function_signature(function)),
                     )
                 };
-                self.refuse(best.iter().take(MOST_NOTES).fold(Diagnostic::error(call.span, message), note))
+                self.refuse(
+                    best.iter()
+                        .take(MOST_NOTES)
+                        .fold(Diagnostic::error(call.span, message), note),
+                )
             }
         }
     }
@@ -185,7 +208,9 @@ impl Checker<'_> {
     fn can_take_outputs(&mut self, function: FunctionId, args: &[ExprId]) -> bool {
         self.tentatively(|this| {
             args.iter().enumerate().all(|(index, &arg)| {
-                !this.program[this.declared_params(function)[index]].modifiers.contains(Modifiers::OUT)
+                !this.program[this.declared_params(function)[index]]
+                    .modifiers
+                    .contains(Modifiers::OUT)
                     || this.write_to(arg).is_ok()
             })
         })
@@ -197,7 +222,9 @@ impl Checker<'_> {
         best.retain(|(callee, _)| {
             !all.iter().any(|(rival, _)| match (*rival, *callee) {
                 (Callee::Function(_), Callee::Template(_)) => true,
-                (Callee::Template(rival), Callee::Template(own)) => self.is_more_specialised(rival, own),
+                (Callee::Template(rival), Callee::Template(own)) => {
+                    self.is_more_specialised(rival, own)
+                }
                 _ => false,
             })
         });
@@ -212,7 +239,8 @@ impl Checker<'_> {
         }
         let mut cost = 0u64;
         for (index, (&param, &arg)) in params.iter().zip(args).enumerate() {
-            let (param, given) = (&self.program[param], self.type_of(arg));
+            let param = &self.program[param];
+            let given = self.type_of(arg);
             if given == param.ty {
                 continue;
             }
@@ -223,7 +251,9 @@ impl Checker<'_> {
                 cost = cost.saturating_add(self.conversion_cost(given, param.ty));
             }
             if param.modifiers.contains(Modifiers::OUT) {
-                if given.as_numeric().is_some() && !self.can_convert(param.ty, given, Cast::Implicit) {
+                if given.as_numeric().is_some()
+                    && !self.can_convert(param.ty, given, Cast::Implicit)
+                {
                     return Err(Mismatch::Argument(index));
                 }
                 cost = cost.saturating_add(self.conversion_cost(param.ty, given));
@@ -255,7 +285,10 @@ impl Checker<'_> {
                         _ if call.args.len() > params.len() => "takes fewer arguments".into(),
                         _ => "takes more arguments".into(),
                     };
-                    (self.program[function].span, format!("'{}' {why}", self.function_signature(function)))
+                    (
+                        self.program[function].span,
+                        format!("'{}' {why}", self.function_signature(function)),
+                    )
                 }
                 (None, Callee::Function(function)) => {
                     (self.program[function].span, "this is not a template".into())
@@ -268,49 +301,58 @@ impl Checker<'_> {
             error = error.with_note(span, note);
         }
         if callees.len() > MOST_NOTES {
-            error = error
-                .with_note(Span::NONE, format!("{} more overloads do not match", callees.len() - MOST_NOTES));
+            error = error.with_note(
+                Span::NONE,
+                format!("{} more overloads do not match", callees.len() - MOST_NOTES),
+            );
         }
         self.refuse(error)
     }
 
     fn call_function(&mut self, id: FunctionId, call: Call) -> Checked<ExprId> {
-        let (params, has_this, result) =
-            (self.program[id].params, self.program[id].has_this, self.program[id].result);
+        let params = self.program[id].params;
+        let has_this = self.program[id].has_this;
+        let result = self.program[id].result;
         let mut args = Args::new();
         if has_this {
             args.push(self.receiver(id, call)?);
         }
         for index in args.len()..params.len() {
             let param = &self.program[self.program[params][index]];
-            let (ty, modifiers) = (param.ty, param.modifiers);
-            args.push(match (call.args.get(index - usize::from(has_this)), param.init) {
-                (Some(&arg), _) if modifiers.contains(Modifiers::OUT) => {
-                    if ty.as_numeric().is_some()
-                        && self.program.types.leaves(self.type_of(arg)) > self.program.types.leaves(ty)
-                    {
-                        return fail!(
-                            self,
-                            self.span_of(arg),
-                            "an output cannot be truncated from '{}' to '{}'",
-                            self.type_name_of(arg),
-                            self.type_name(ty)
-                        );
+            let ty = param.ty;
+            let modifiers = param.modifiers;
+            args.push(
+                match (call.args.get(index - usize::from(has_this)), param.init) {
+                    (Some(&arg), _) if modifiers.contains(Modifiers::OUT) => {
+                        if ty.as_numeric().is_some()
+                            && self.program.types.leaves(self.type_of(arg))
+                                > self.program.types.leaves(ty)
+                        {
+                            return fail!(
+                                self,
+                                self.span_of(arg),
+                                "an output cannot be truncated from '{}' to '{}'",
+                                self.type_name_of(arg),
+                                self.type_name(ty)
+                            );
+                        }
+                        self.out_argument(arg, ty, modifiers.contains(Modifiers::IN))?
                     }
-                    self.out_argument(arg, ty, modifiers.contains(Modifiers::IN))?
-                }
-                (Some(&arg), _) => {
-                    let arg = self.convert(arg, ty)?;
-                    self.set_coherence(arg, modifiers);
-                    arg
-                }
-                (None, Some(default)) => {
-                    let default = self.instantiate_default(id, default, call.span)?;
-                    self.lengthen_chain(self.default_weights.get(&default).copied().unwrap_or(1))?;
-                    default
-                }
-                (None, None) => return fail!(self, call.span, "too few arguments"),
-            });
+                    (Some(&arg), _) => {
+                        let arg = self.convert(arg, ty)?;
+                        self.set_coherence(arg, modifiers);
+                        arg
+                    }
+                    (None, Some(default)) => {
+                        let default = self.instantiate_default(id, default, call.span)?;
+                        self.lengthen_chain(
+                            self.default_weights.get(&default).copied().unwrap_or(1),
+                        )?;
+                        default
+                    }
+                    (None, None) => return fail!(self, call.span, "too few arguments"),
+                },
+            );
         }
         if result != TypeId::VOID {
             self.complete(result, call.span)?;
@@ -319,7 +361,9 @@ impl Checker<'_> {
         let args = self.program.expr_lists.add(&args);
         let called = self.add(ExprKind::Call(id, args), result, call.span);
         match call.object {
-            Some(object) if !has_this && self.root_variable(object).is_none() => self.comma(object, called),
+            Some(object) if !has_this && self.root_variable(object).is_none() => {
+                self.comma(object, called)
+            }
             _ => Ok(called),
         }
     }
@@ -329,7 +373,10 @@ impl Checker<'_> {
         let this = self.program[self.program[method].params][0];
         let owner = self.program.types.struct_id(self.program[this].ty);
         let object = call.object.or_else(|| self.this(call.span));
-        let Some(object) = object.zip(owner).and_then(|(object, owner)| self.upcast(object, owner)) else {
+        let Some(object) = object
+            .zip(owner)
+            .and_then(|(object, owner)| self.upcast(object, owner))
+        else {
             return fail!(
                 self,
                 call.span,

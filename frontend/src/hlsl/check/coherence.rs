@@ -23,17 +23,23 @@ impl Checker<'_> {
         }
         let is_wanted = modifiers.contains(Modifiers::GLOBALLY_COHERENT);
         match &mut self.program.exprs[value].kind {
-            ExprKind::Heap { globally_coherent, .. } => *globally_coherent |= is_wanted,
+            ExprKind::Heap {
+                globally_coherent, ..
+            } => *globally_coherent |= is_wanted,
             &mut ExprKind::Conditional(_, a, b) if is_wanted => {
                 self.set_coherence(a, modifiers);
                 self.set_coherence(b, modifiers);
             }
             _ => {
-                let Some(declared) = self.declared_modifiers(value) else { return };
+                let Some(declared) = self.declared_modifiers(value) else {
+                    return;
+                };
                 if declared.contains(Modifiers::GLOBALLY_COHERENT) != is_wanted {
                     let verb = if is_wanted { "adds" } else { "loses" };
-                    let message =
-                        format!("this conversion of '{}' {verb} 'globallycoherent'", self.type_name(ty));
+                    let message = format!(
+                        "this conversion of '{}' {verb} 'globallycoherent'",
+                        self.type_name(ty)
+                    );
                     self.warn("conversion", self.span_of(value), message);
                 }
             }
@@ -47,9 +53,9 @@ impl Checker<'_> {
             ExprKind::Var(var) => Some(self.program[var].modifiers),
             ExprKind::Call(function, _) => Some(self.program[function].modifiers),
             ExprKind::Index(array, _) => self.declared_modifiers(array),
-            ExprKind::Field(whole, index) => {
-                types.struct_id(self.type_of(whole)).map(|id| types[id].fields[index as usize].modifiers)
-            }
+            ExprKind::Field(whole, index) => types
+                .struct_id(self.type_of(whole))
+                .map(|id| types[id].fields[index as usize].modifiers),
             _ => None,
         }
     }

@@ -21,12 +21,22 @@ const MOST_LEAVES: u64 = 1 << 12;
 
 #[inline]
 pub fn convert_scalar(bits: u64, from: Scalar, to: Scalar) -> u64 {
-    literal(math::convert_constant(constant(bits, from), number(from), value_type(to), number(to)), to)
+    literal(
+        math::convert_constant(
+            constant(bits, from),
+            number(from),
+            value_type(to),
+            number(to),
+        ),
+        to,
+    )
 }
 
 pub fn fold_unary(op: UnaryOp, bits: u64, scalar: Scalar) -> u64 {
     let folded = match op {
-        UnaryOp::Negate if scalar.is_float() => fold_binary(BinaryOp::Sub, (-0.0f64).to_bits(), bits, scalar),
+        UnaryOp::Negate if scalar.is_float() => {
+            fold_binary(BinaryOp::Sub, (-0.0f64).to_bits(), bits, scalar)
+        }
         UnaryOp::Negate => fold_binary(BinaryOp::Sub, 0, bits, scalar),
         UnaryOp::Not => fold_binary(BinaryOp::Xor, u64::MAX, bits, scalar),
     };
@@ -40,19 +50,40 @@ pub fn fold_binary(op: BinaryOp, a: u64, b: u64, scalar: Scalar) -> Option<u64> 
     }
     let operands = [a, b].map(|bits| constant(bits, scalar));
     let result = ir::evaluate(binary_op(op, number(scalar)), value_type(scalar), &operands)?[0];
-    Some(literal(result, if op.is_comparison() { Scalar::Bool } else { scalar }))
+    Some(literal(
+        result,
+        if op.is_comparison() {
+            Scalar::Bool
+        } else {
+            scalar
+        },
+    ))
 }
 
 /// One component of an intrinsic whose arguments are all `scalar`s, and whose result is a `result`.
-fn fold_intrinsic(intrinsic: Intrinsic, args: &[u64], scalar: Scalar, result: Scalar) -> Option<u64> {
+fn fold_intrinsic(
+    intrinsic: Intrinsic,
+    args: &[u64],
+    scalar: Scalar,
+    result: Scalar,
+) -> Option<u64> {
     let rounded = |value| Some(literal(Const::float(value_type(result), value), result));
     match (intrinsic, args) {
         (Intrinsic::Pow, &[x, y]) => rounded(libm::pow(f64::from_bits(x), f64::from_bits(y))),
         (Intrinsic::Log10, &[x]) => rounded(libm::log10(f64::from_bits(x))),
         _ => {
             let mut b = Builder::with_capacity(&[], 0);
-            let args: Values = args.iter().map(|&bits| b.constant(constant(bits, scalar))).collect();
-            let value = arithmetic::component(&mut b, intrinsic, number(scalar), value_type(result), &args)?;
+            let args: Values = args
+                .iter()
+                .map(|&bits| b.constant(constant(bits, scalar)))
+                .collect();
+            let value = arithmetic::component(
+                &mut b,
+                intrinsic,
+                number(scalar),
+                value_type(result),
+                &args,
+            )?;
             Some(literal(b.as_const(value)?, result))
         }
     }
@@ -74,7 +105,10 @@ fn keeps_literals(intrinsic: Intrinsic) -> bool {
     let is_exponential = matches!(intrinsic, Exp | Exp2 | Log | Log2 | Rcp | Rsqrt | Sqrt);
     is_trigonometric
         || is_exponential
-        || matches!(intrinsic, Abs | Ceil | Clamp | Floor | Frac | Max | Min | Round | Trunc)
+        || matches!(
+            intrinsic,
+            Abs | Ceil | Clamp | Floor | Frac | Max | Min | Round | Trunc
+        )
 }
 
 impl Checker<'_> {
@@ -88,7 +122,12 @@ impl Checker<'_> {
                     None => fail!(self, span, "{what} must be a constant expression"),
                 }
             }
-            _ => fail!(self, span, "{what} must be an integer, not '{}'", self.type_name(ty)),
+            _ => fail!(
+                self,
+                span,
+                "{what} must be an integer, not '{}'",
+                self.type_name(ty)
+            ),
         }
     }
 
@@ -104,12 +143,16 @@ impl Checker<'_> {
     /// Replaces a call of `intrinsic` by its value, if it is one that the checker must work out.
     pub(super) fn fold_call(&mut self, intrinsic: Intrinsic, call: ExprId) {
         let Expr { ty, span, .. } = self.program[call];
-        let Some(Numeric { scalar, shape }) = ty.as_numeric() else { return };
+        let Some(Numeric { scalar, shape }) = ty.as_numeric() else {
+            return;
+        };
         let is_literal = shape == Shape::Scalar && scalar.is_literal() && keeps_literals(intrinsic);
         if !is_literal && !is_exact_on_constants(intrinsic) {
             return;
         }
-        let Some(leaves) = self.evaluate(call) else { return };
+        let Some(leaves) = self.evaluate(call) else {
+            return;
+        };
         self.program.exprs[call].kind = if shape == Shape::Scalar {
             ExprKind::Literal(leaves[0])
         } else {
@@ -131,20 +174,30 @@ impl Checker<'_> {
             ExprKind::Field(whole, index) => {
                 let id = self.program.types.struct_id(self.type_of(whole))?;
                 let field = &self.program.types[id].fields[index as usize];
-                let (start, width) = (self.records[id].field_starts[index as usize], field.bit_width);
+                let start = self.records[id].field_starts[index as usize];
+                let width = field.bit_width;
                 width.is_none().then_some(())?;
-                self.evaluate(whole)?.get(start as usize..(start + size) as usize)?.into()
+                self.evaluate(whole)?
+                    .get(start as usize..(start + size) as usize)?
+                    .into()
             }
             ExprKind::Index(whole, index) => {
                 let start = self.scalar_constant(index)?.checked_mul(size)? as usize;
-                self.evaluate(whole)?.get(start..)?.get(..size as usize)?.into()
+                self.evaluate(whole)?
+                    .get(start..)?
+                    .get(..size as usize)?
+                    .into()
             }
             ExprKind::Swizzle(whole, picks) => {
                 let whole = self.evaluate(whole)?;
-                picks[..size as usize].iter().map(|&pick| whole[pick as usize]).collect()
+                picks[..size as usize]
+                    .iter()
+                    .map(|&pick| whole[pick as usize])
+                    .collect()
             }
             ExprKind::Convert(inner) => {
-                let (values, from) = (self.evaluate(inner)?, self.type_of(inner));
+                let values = self.evaluate(inner)?;
+                let from = self.type_of(inner);
                 let source = |index: u64| match (self.get(from), self.get(ty)) {
                     _ if values.len() == 1 => 0,
                     (Type::Numeric(have), Type::Numeric(want)) => match (have.shape, want.shape) {
@@ -180,33 +233,53 @@ impl Checker<'_> {
             }
             ExprKind::Unary(op, inner) => {
                 let scalar = self.program.types.numeric(ty)?.scalar;
-                self.evaluate(inner)?.iter().map(|&bits| fold_unary(op, bits, scalar)).collect()
+                self.evaluate(inner)?
+                    .iter()
+                    .map(|&bits| fold_unary(op, bits, scalar))
+                    .collect()
             }
             ExprKind::Binary(op, a, b) => {
                 let scalar = self.program.types.numeric(self.type_of(a))?.scalar;
                 let pairs = self.evaluate(a)?.into_iter().zip(self.evaluate(b)?);
-                pairs.map(|(a, b)| fold_binary(op, a, b, scalar)).collect::<Option<_>>()?
+                pairs
+                    .map(|(a, b)| fold_binary(op, a, b, scalar))
+                    .collect::<Option<_>>()?
             }
             ExprKind::Conditional(test, a, b) => {
-                let arm = if self.scalar_constant(test)? != 0 { a } else { b };
+                let arm = if self.scalar_constant(test)? != 0 {
+                    a
+                } else {
+                    b
+                };
                 return self.evaluate(arm);
             }
-            ExprKind::Select { test, arms: [a, b], .. } => {
+            ExprKind::Select {
+                test, arms: [a, b], ..
+            } => {
                 let tests = self.evaluate(test)?.into_iter().cycle();
                 let arms = self.evaluate(a)?.into_iter().zip(self.evaluate(b)?);
-                arms.zip(tests).map(|((a, b), test)| if test != 0 { a } else { b }).collect()
+                arms.zip(tests)
+                    .map(|((a, b), test)| if test != 0 { a } else { b })
+                    .collect()
             }
-            ExprKind::Comma(first, last) => return self.evaluate(first).and_then(|_| self.evaluate(last)),
+            ExprKind::Comma(first, last) => {
+                return self.evaluate(first).and_then(|_| self.evaluate(last));
+            }
             ExprKind::Intrinsic(intrinsic, args) => {
                 let result = ty.as_numeric()?.scalar;
-                let scalar = self.type_of(*self.program[args].first()?).as_numeric()?.scalar;
+                let scalar = self
+                    .type_of(*self.program[args].first()?)
+                    .as_numeric()?
+                    .scalar;
                 let mut operands = SmallVec::<[Leaves; 3]>::new();
                 for position in 0..args.len() {
                     operands.push(self.evaluate(self.program[args][position])?);
                 }
                 let component = |index: usize| {
-                    let args: Option<Leaves> =
-                        operands.iter().map(|operand| operand.get(index).copied()).collect();
+                    let args: Option<Leaves> = operands
+                        .iter()
+                        .map(|operand| operand.get(index).copied())
+                        .collect();
                     fold_intrinsic(intrinsic, &args?, scalar, result)
                 };
                 (0..size as usize).map(component).collect::<Option<_>>()?
@@ -216,7 +289,14 @@ impl Checker<'_> {
     }
 
     fn convert_leaf(&self, bits: u64, from: (TypeId, u64), to: (TypeId, u64)) -> Option<u64> {
-        let scalar = |(ty, index)| Some(self.program.types.numeric(self.leaf_type(ty, index))?.scalar);
+        let scalar = |(ty, index)| {
+            Some(
+                self.program
+                    .types
+                    .numeric(self.leaf_type(ty, index))?
+                    .scalar,
+            )
+        };
         Some(convert_scalar(bits, scalar(from)?, scalar(to)?))
     }
 
@@ -231,7 +311,11 @@ impl Checker<'_> {
         // The entry ends the recursion of an initialiser that mentions its own variable.
         self.constants.insert(id, None);
         self.nesting += 1;
-        let value = if self.nesting < Limit::NESTING.most { self.evaluate(init) } else { None };
+        let value = if self.nesting < Limit::NESTING.most {
+            self.evaluate(init)
+        } else {
+            None
+        };
         self.nesting -= 1;
         self.constants.insert(id, value.clone());
         value

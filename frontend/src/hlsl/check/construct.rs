@@ -9,7 +9,12 @@ use midend::source::Span;
 
 impl Checker<'_> {
     /// A constructor call or initialiser list. An array of unknown length takes it from the items.
-    pub(super) fn construct(&mut self, mut ty: TypeId, items: &mut [ExprId], span: Span) -> Checked<ExprId> {
+    pub(super) fn construct(
+        &mut self,
+        mut ty: TypeId,
+        items: &mut [ExprId],
+        span: Span,
+    ) -> Checked<ExprId> {
         let types = &self.program.types;
         let leaves_of = |item: ExprId| match types.object(self.type_of(item)) {
             Some(object) if object.kind == ObjectKind::ConstantBuffer && !types.has_objects(ty) => {
@@ -17,7 +22,10 @@ impl Checker<'_> {
             }
             _ => types.leaves(self.type_of(item)),
         };
-        let have = items.iter().map(|&item| leaves_of(item)).fold(0, u64::saturating_add);
+        let have = items
+            .iter()
+            .map(|&item| leaves_of(item))
+            .fold(0, u64::saturating_add);
         if let Type::Array(element, 0) = self.get(ty) {
             let len = have.div_ceil(types.leaves(element).max(1)).max(1);
             ty = self.array_type(element, len, span)?;
@@ -47,7 +55,12 @@ impl Checker<'_> {
     }
 
     /// Checks an item that fills `whole` from leaf `first` on, and gives it a type if it has none.
-    fn construction_item(&mut self, mut item: ExprId, whole: TypeId, first: u64) -> Checked<ExprId> {
+    fn construction_item(
+        &mut self,
+        mut item: ExprId,
+        whole: TypeId,
+        first: u64,
+    ) -> Checked<ExprId> {
         let has_objects = self.program.types.has_objects(whole);
         if !has_objects {
             item = self.contents(item);
@@ -56,7 +69,9 @@ impl Checker<'_> {
         let leaf = self.leaf_type(whole, first);
         let types = &self.program.types;
         match (self.get(ty), types.numeric(leaf)) {
-            (Type::Numeric(source), Some(target)) if source.shape == Shape::Scalar || !has_objects => {
+            (Type::Numeric(source), Some(target))
+                if source.shape == Shape::Scalar || !has_objects =>
+            {
                 let is_exact = source.shape == Shape::Scalar || whole.as_numeric().is_some();
                 return Ok(match source.scalar.is_literal() {
                     true if is_exact => self.coerce_components(item, target.scalar),
@@ -64,12 +79,15 @@ impl Checker<'_> {
                 });
             }
             (Type::Transient(_) | Type::Void | Type::String, _) => return self.convert(item, leaf),
-            (Type::Enum(_), Some(_)) if whole.as_numeric().is_some() => return self.convert(item, leaf),
+            (Type::Enum(_), Some(_)) if whole.as_numeric().is_some() => {
+                return self.convert(item, leaf);
+            }
             _ => {}
         }
         if (has_objects || types.has_objects(ty)) && self.spend(types.leaves(ty)) {
             for index in 0..types.leaves(ty) {
-                let (from, to) = (self.leaf_type(ty, index), self.leaf_type(whole, first + index));
+                let from = self.leaf_type(ty, index);
+                let to = self.leaf_type(whole, first + index);
                 if !self.can_convert(from, to, Cast::Explicit) {
                     return fail!(
                         self,

@@ -6,7 +6,9 @@ use super::constant::convert_scalar;
 use super::report::fail;
 use super::{Checked, Checker};
 use crate::hlsl::tree::{Expr, ExprId, ExprKind};
-use crate::hlsl::types::{Class, Numeric, ObjectKind, Scalar, Shape, StructId, Transient, Type, TypeId};
+use crate::hlsl::types::{
+    Class, Numeric, ObjectKind, Scalar, Shape, StructId, Transient, Type, TypeId,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cast {
@@ -28,7 +30,9 @@ pub fn common_scalar(a: Scalar, b: Scalar) -> Scalar {
     match (a.is_float(), b.is_float()) {
         _ if a == b => a,
         _ if a.is_literal() && b.is_literal() => LiteralFloat,
-        (true, false) | (false, true) if (a == Half || b == Half) && !is_weak(a) && !is_weak(b) => Float,
+        (true, false) | (false, true) if (a == Half || b == Half) && !is_weak(a) && !is_weak(b) => {
+            Float
+        }
         (true, false) => settled(a),
         (false, true) => settled(b),
         _ if is_weak(a) => settled(b),
@@ -58,7 +62,8 @@ pub fn common_scalar(a: Scalar, b: Scalar) -> Scalar {
 /// Whether one shape converts to another by splatting, truncating or keeping its components.
 pub fn reshapes(from: Shape, to: Shape) -> bool {
     let is_line = |(rows, columns)| rows == 1 || columns == 1;
-    let (have, want) = (from.components(), to.components());
+    let have = from.components();
+    let want = to.components();
     match (from, to) {
         _ if have == 1 || want == 1 => true,
         (Shape::Matrix(rows, columns), Shape::Matrix(kept_rows, kept_columns)) => {
@@ -70,8 +75,16 @@ pub fn reshapes(from: Shape, to: Shape) -> bool {
 
 /// The shape in which an operator combines two others: the larger if the smaller splats, else the smaller.
 pub fn common_shape(a: Shape, b: Shape) -> Option<Shape> {
-    let (large, small) = if a.components() >= b.components() { (a, b) } else { (b, a) };
-    if reshapes(small, large) { Some(large) } else { reshapes(large, small).then_some(small) }
+    let (large, small) = if a.components() >= b.components() {
+        (a, b)
+    } else {
+        (b, a)
+    };
+    if reshapes(small, large) {
+        Some(large)
+    } else {
+        reshapes(large, small).then_some(small)
+    }
 }
 
 impl Checker<'_> {
@@ -81,10 +94,15 @@ impl Checker<'_> {
         loop {
             match self.get(ty) {
                 Type::Numeric(numeric) => return TypeId::scalar(numeric.scalar),
-                Type::Array(element, _) => (ty, index) = (element, index % types.leaves(element).max(1)),
+                Type::Array(element, _) => {
+                    (ty, index) = (element, index % types.leaves(element).max(1))
+                }
                 Type::Struct(id) => {
                     let starts = &self.records[id].field_starts;
-                    let Some(field) = starts.partition_point(|&start| start <= index).checked_sub(1) else {
+                    let Some(field) = starts
+                        .partition_point(|&start| start <= index)
+                        .checked_sub(1)
+                    else {
                         return ty;
                     };
                     (ty, index) = (types[id].fields[field].ty, index - starts[field]);
@@ -101,7 +119,9 @@ impl Checker<'_> {
                 (Type::Object(a), Type::Object(b)) => {
                     (a.kind, a.element, a.count) == (b.kind, b.element, b.count)
                 }
-                (Type::Array(a, a_len), Type::Array(b, b_len)) => a_len == b_len && self.is_same_type(a, b),
+                (Type::Array(a, a_len), Type::Array(b, b_len)) => {
+                    a_len == b_len && self.is_same_type(a, b)
+                }
                 _ => false,
             }
     }
@@ -114,8 +134,10 @@ impl Checker<'_> {
     }
 
     fn derives_from(&self, derived: TypeId, base: TypeId) -> bool {
-        std::iter::successors(self.program.types.base_of(derived), |&ty| self.program.types.base_of(ty))
-            .any(|ty| ty == base)
+        std::iter::successors(self.program.types.base_of(derived), |&ty| {
+            self.program.types.base_of(ty)
+        })
+        .any(|ty| ty == base)
     }
 
     /// The part of `object` that is a `base`, among its bases and anonymous members.
@@ -125,8 +147,13 @@ impl Checker<'_> {
             return Some(object);
         }
         (0..self.program.types[id].fields.len()).find_map(|index| {
-            let field = Some(&self.program.types[id].fields[index]).filter(|field| field.name.is_none())?;
-            let part = self.add(ExprKind::Field(object, index as u32), field.ty, self.span_of(object));
+            let field =
+                Some(&self.program.types[id].fields[index]).filter(|field| field.name.is_none())?;
+            let part = self.add(
+                ExprKind::Field(object, index as u32),
+                field.ty,
+                self.span_of(object),
+            );
             self.upcast(part, base)
         })
     }
@@ -150,18 +177,24 @@ impl Checker<'_> {
                 object.kind.register_class().is_some()
             }
             (Type::Object(object), Type::Struct(_))
-                if matches!(object.kind, ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer) =>
+                if matches!(
+                    object.kind,
+                    ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer
+                ) =>
             {
                 self.can_convert(object.element, to, cast)
             }
             _ if self.is_same_type(from, to) || self.derives_from(from, to) => true,
-            (Type::Array(have, _), Type::Array(want, 0)) | (Type::Array(have, 0), Type::Array(want, _)) => {
-                self.is_same_type(have, want)
-            }
+            (Type::Array(have, _), Type::Array(want, 0))
+            | (Type::Array(have, 0), Type::Array(want, _)) => self.is_same_type(have, want),
             (Type::Array(_, 0), _) | (_, Type::Array(_, 0)) => false,
             (Type::Array(..), Type::Array(..)) if !is_explicit => self.leaves_match(from, to, cast),
-            (Type::Struct(_) | Type::Array(..), Type::Struct(_) | Type::Array(..)) if !is_explicit => {
-                let is_unnamed = types.struct_id(to).is_some_and(|id| types[id].name.is_empty());
+            (Type::Struct(_) | Type::Array(..), Type::Struct(_) | Type::Array(..))
+                if !is_explicit =>
+            {
+                let is_unnamed = types
+                    .struct_id(to)
+                    .is_some_and(|id| types[id].name.is_empty());
                 (!self.is_hlsl_2021() || is_unnamed) && self.leaves_match(from, to, cast)
             }
             (Type::Numeric(_) | Type::Enum(_), Type::Struct(_) | Type::Array(..))
@@ -179,10 +212,16 @@ impl Checker<'_> {
     /// Whether a flat conversion finds a suitable leaf of `from` for each leaf of `to`.
     fn leaves_match(&self, from: TypeId, to: TypeId, cast: Cast) -> bool {
         let types = &self.program.types;
-        let (have, want) = (types.leaves(from), types.leaves(to));
+        let have = types.leaves(from);
+        let want = types.leaves(to);
         let is_uniform = |ty| types.struct_id(types.innermost(ty)).is_none();
-        let distinct = if is_uniform(from) && is_uniform(to) { want.min(1) } else { want };
-        let pairs = (0..distinct).map(|index| (self.leaf_type(from, index), self.leaf_type(to, index)));
+        let distinct = if is_uniform(from) && is_uniform(to) {
+            want.min(1)
+        } else {
+            want
+        };
+        let pairs =
+            (0..distinct).map(|index| (self.leaf_type(from, index), self.leaf_type(to, index)));
         match cast {
             Cast::Implicit => {
                 have == want
@@ -201,13 +240,21 @@ impl Checker<'_> {
     /// Converts implicitly.
     #[inline]
     pub(super) fn convert(&mut self, expr: ExprId, to: TypeId) -> Checked<ExprId> {
-        if self.type_of(expr) == to { Ok(expr) } else { self.convert_implicitly(expr, to) }
+        if self.type_of(expr) == to {
+            Ok(expr)
+        } else {
+            self.convert_implicitly(expr, to)
+        }
     }
 
     fn convert_implicitly(&mut self, expr: ExprId, to: TypeId) -> Checked<ExprId> {
         let Expr { ty: from, span, .. } = self.program[expr];
         if !self.can_convert(from, to, Cast::Implicit) {
-            let hint = if self.can_convert(from, to, Cast::Explicit) { " without a cast" } else { "" };
+            let hint = if self.can_convert(from, to, Cast::Explicit) {
+                " without a cast"
+            } else {
+                ""
+            };
             return fail!(
                 self,
                 span,
@@ -230,14 +277,24 @@ impl Checker<'_> {
         }
         self.complete(to, span)?;
         if !self.can_convert(from, to, Cast::Explicit) {
-            return fail!(self, span, "cannot cast '{}' to '{}'", self.type_name(from), self.type_name(to));
+            return fail!(
+                self,
+                span,
+                "cannot cast '{}' to '{}'",
+                self.type_name(from),
+                self.type_name(to)
+            );
         }
         Ok(self.coerce(expr, to))
     }
 
     /// Applies a conversion that is known to exist.
     pub(super) fn coerce(&mut self, mut expr: ExprId, to: TypeId) -> ExprId {
-        let Expr { kind, ty: from, span } = self.program[expr];
+        let Expr {
+            kind,
+            ty: from,
+            span,
+        } = self.program[expr];
         let types = &self.program.types;
         if from == to {
             return expr;
@@ -246,8 +303,13 @@ impl Checker<'_> {
             let target = types.numeric(to);
             match (kind, target) {
                 (ExprKind::Literal(bits), Some(target)) => {
-                    let ty = if target.shape == Shape::Scalar { to } else { TypeId::scalar(target.scalar) };
-                    let kind = ExprKind::Literal(convert_scalar(bits, source.scalar, target.scalar));
+                    let ty = if target.shape == Shape::Scalar {
+                        to
+                    } else {
+                        TypeId::scalar(target.scalar)
+                    };
+                    let kind =
+                        ExprKind::Literal(convert_scalar(bits, source.scalar, target.scalar));
                     self.program.exprs[expr] = Expr { kind, ty, span };
                 }
                 (_, Some(target)) if source.scalar.is_literal() && !target.scalar.is_literal() => {
@@ -260,8 +322,14 @@ impl Checker<'_> {
                 _ if self.type_of(expr) == to => return expr,
                 // A truncated vector is still a place.
                 (
-                    Some(Numeric { scalar, shape: Shape::Vector(len) }),
-                    Some(Numeric { scalar: kept, shape: shape @ (Shape::Scalar | Shape::Vector(_)) }),
+                    Some(Numeric {
+                        scalar,
+                        shape: Shape::Vector(len),
+                    }),
+                    Some(Numeric {
+                        scalar: kept,
+                        shape: shape @ (Shape::Scalar | Shape::Vector(_)),
+                    }),
                 ) if scalar == kept && shape.extent().1 <= len => {
                     ExprKind::Swizzle(expr, [0, 1, 2, 3].map(|pick| pick % len))
                 }
@@ -288,7 +356,9 @@ impl Checker<'_> {
                 let contents = self.add(ExprKind::Contents(expr), object.element, span);
                 self.coerce(contents, to)
             }
-            (_, Type::Struct(base)) if self.derives_from(from, to) => self.upcast(expr, base).unwrap_or(expr),
+            (_, Type::Struct(base)) if self.derives_from(from, to) => {
+                self.upcast(expr, base).unwrap_or(expr)
+            }
             (_, Type::Array(_, 0)) => expr,
             _ if self.is_same_type(from, to) => expr,
             _ => self.add(ExprKind::Convert(expr), to, span),
@@ -297,7 +367,10 @@ impl Checker<'_> {
 
     /// Converts to `scalar`, keeping the shape.
     pub(super) fn coerce_components(&mut self, expr: ExprId, scalar: Scalar) -> ExprId {
-        let shape = self.type_of(expr).as_numeric().map_or(Shape::Scalar, |numeric| numeric.shape);
+        let shape = self
+            .type_of(expr)
+            .as_numeric()
+            .map_or(Shape::Scalar, |numeric| numeric.shape);
         self.coerce(expr, TypeId::of(scalar, shape))
     }
 }

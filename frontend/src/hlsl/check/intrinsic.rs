@@ -8,7 +8,9 @@ use super::report::{fail, suggestion};
 use super::signature::{Match, Site};
 use super::template::TemplateArg;
 use super::{Args, Checked, Checker};
-use crate::hlsl::intrinsics::{Component, Extent, Family, Intrinsic, Method, Param, Pattern, Signature};
+use crate::hlsl::intrinsics::{
+    Component, Extent, Family, Intrinsic, Method, Param, Pattern, Signature,
+};
 use crate::hlsl::symbol::Symbol;
 use crate::hlsl::tree::{ExprId, ExprKind};
 use crate::hlsl::types::{Class, Object, ObjectKind, Shape, TypeId};
@@ -19,7 +21,9 @@ impl Checker<'_> {
         self.match_intrinsic(intrinsic, args).is_some_and(|found| {
             found.params.iter().zip(args).all(|(&(_, ty), &arg)| {
                 match (ty.as_numeric(), self.type_of(arg).as_numeric()) {
-                    (Some(want), Some(have)) => want.shape != Shape::Scalar || have.shape == Shape::Scalar,
+                    (Some(want), Some(have)) => {
+                        want.shape != Shape::Scalar || have.shape == Shape::Scalar
+                    }
                     _ => true,
                 }
             })
@@ -28,13 +32,25 @@ impl Checker<'_> {
 
     pub(super) fn call_intrinsic(&mut self, intrinsic: Intrinsic, call: Call) -> Checked<ExprId> {
         if call.template_args.is_some() {
-            return fail!(self, call.span, "'{}' takes no template arguments", intrinsic.name());
+            return fail!(
+                self,
+                call.span,
+                "'{}' takes no template arguments",
+                intrinsic.name()
+            );
         }
         match (intrinsic, call.args) {
-            (Intrinsic::Select, &[test, a, b]) if self.program.types.object(self.type_of(a)).is_some() => {
-                let (test, b) = (self.condition(test, "select")?, self.convert(b, self.type_of(a))?);
+            (Intrinsic::Select, &[test, a, b])
+                if self.program.types.object(self.type_of(a)).is_some() =>
+            {
+                let test = self.condition(test, "select")?;
+                let b = self.convert(b, self.type_of(a))?;
                 return Ok(self.add(
-                    ExprKind::Select { test, arms: [a, b], is_call: true },
+                    ExprKind::Select {
+                        test,
+                        arms: [a, b],
+                        is_call: true,
+                    },
                     self.type_of(a),
                     call.span,
                 ));
@@ -42,7 +58,11 @@ impl Checker<'_> {
             (Intrinsic::Printf, &[format, ..]) => {
                 let format = self.convert(format, TypeId::STRING)?;
                 let args = self.program.expr_lists.add(&[format]);
-                return Ok(self.add(ExprKind::Intrinsic(intrinsic, args), TypeId::VOID, call.span));
+                return Ok(self.add(
+                    ExprKind::Intrinsic(intrinsic, args),
+                    TypeId::VOID,
+                    call.span,
+                ));
             }
             _ => {}
         }
@@ -54,7 +74,11 @@ impl Checker<'_> {
         }
         match intrinsic {
             Intrinsic::AddUint64 if !matches!(self.program.types.leaves(found.result), 2 | 4) => {
-                return fail!(self, call.span, "'AddUint64' takes pairs of words, as 'uint2' or 'uint4'");
+                return fail!(
+                    self,
+                    call.span,
+                    "'AddUint64' takes pairs of words, as 'uint2' or 'uint4'"
+                );
             }
             Intrinsic::Dot2Add if !self.options.native_16bit => {
                 return fail!(self, call.span, "'dot2add' needs -enable-16bit-types");
@@ -65,18 +89,31 @@ impl Checker<'_> {
         self.pass_arguments(&found, call.args, &mut args)?;
         if let (Intrinsic::Select, &[test, a, b]) = (intrinsic, &*args) {
             return Ok(self.add(
-                ExprKind::Select { test, arms: [a, b], is_call: true },
+                ExprKind::Select {
+                    test,
+                    arms: [a, b],
+                    is_call: true,
+                },
                 found.result,
                 call.span,
             ));
         }
         let args = self.program.expr_lists.add(&args);
-        let called = self.add(ExprKind::Intrinsic(intrinsic, args), found.result, call.span);
+        let called = self.add(
+            ExprKind::Intrinsic(intrinsic, args),
+            found.result,
+            call.span,
+        );
         self.fold_call(intrinsic, called);
         Ok(called)
     }
 
-    pub(super) fn call_method(&mut self, receiver: ExprId, object: Object, call: Call) -> Checked<ExprId> {
+    pub(super) fn call_method(
+        &mut self,
+        receiver: ExprId,
+        object: Object,
+        call: Call,
+    ) -> Checked<ExprId> {
         let has = |method: &Method| method.overloads(object.kind).next().is_some();
         let Some(method) = Method::from_name(self.text(call.name)).filter(has) else {
             return self.no_such_method(receiver, object, call.name, call.span);
@@ -84,7 +121,11 @@ impl Checker<'_> {
         let chosen = match (call.template_args, method, object.kind) {
             (None, ..) => None,
             _ if self.options.language_version < 2018 => {
-                return fail!(self, call.span, "a template argument on a method needs HLSL 2018 or later");
+                return fail!(
+                    self,
+                    call.span,
+                    "a template argument on a method needs HLSL 2018 or later"
+                );
             }
             (
                 Some(&[TemplateArg::Type(ty)]),
@@ -99,7 +140,10 @@ impl Checker<'_> {
                 );
             }
         };
-        let site = Site { object: Some(object), chosen };
+        let site = Site {
+            object: Some(object),
+            chosen,
+        };
         let Some(found) = method
             .overloads(object.kind)
             .find_map(|signature| self.match_signature(signature, site, call.args))
@@ -119,8 +163,18 @@ impl Checker<'_> {
                 self.type_name(object.element)
             );
         }
-        let moved = if method == Method::Store { found.params[1].1 } else { found.result };
-        if matches!((method, object.kind), (Method::Load | Method::Store, ObjectKind::ByteAddressBuffer(_))) {
+        let moved = if method == Method::Store {
+            found.params[1].1
+        } else {
+            found.result
+        };
+        if matches!(
+            (method, object.kind),
+            (
+                Method::Load | Method::Store,
+                ObjectKind::ByteAddressBuffer(_)
+            )
+        ) {
             self.complete(moved, call.span)?;
             self.require_length(moved, call.span)?;
             if self.program.types.has_objects(moved) || moved == TypeId::STRING {
@@ -133,8 +187,9 @@ impl Checker<'_> {
             }
         }
         let written = chosen.map(|_| call.template_modifiers);
-        let mut args =
-            Args::from_slice(&[self.oriented_buffer(receiver, object, method, moved, written, call.args)]);
+        let mut args = Args::from_slice(&[
+            self.oriented_buffer(receiver, object, method, moved, written, call.args)
+        ]);
         self.pass_arguments(&found, call.args, &mut args)?;
         let args = self.program.expr_lists.add(&args);
         let called = self.add(ExprKind::Method(method, args), found.result, call.span);
@@ -149,9 +204,17 @@ impl Checker<'_> {
         name: Symbol,
         span: Span,
     ) -> Checked<ExprId> {
-        let known = Method::ALL.iter().filter(|method| method.overloads(object.kind).next().is_some());
+        let known = Method::ALL
+            .iter()
+            .filter(|method| method.overloads(object.kind).next().is_some());
         let hint = suggestion(self.text(name), known.map(|method| method.name()));
-        fail!(self, span, "'{}' has no member '{}'{hint}", self.type_name_of(receiver), self.text(name))
+        fail!(
+            self,
+            span,
+            "'{}' has no member '{}'{hint}",
+            self.type_name_of(receiver),
+            self.text(name)
+        )
     }
 
     fn pass_arguments(&mut self, found: &Match, given: &[ExprId], args: &mut Args) -> Checked<()> {
@@ -177,11 +240,22 @@ impl Checker<'_> {
             format!("'{name}' cannot take ({})", self.argument_types(call.args)),
         );
         for signature in signatures {
-            let params: Vec<_> =
-                site.params(signature).map(|param| self.describe_param(param, site)).collect();
-            let is_generic = params.iter().any(|param| param.contains('T') && !param.contains("Texture"));
-            let family = if is_generic { describe_family(signature.family) } else { "" };
-            error = error.with_note(Span::NONE, format!("it takes ({}){family}", params.join(", ")));
+            let params: Vec<_> = site
+                .params(signature)
+                .map(|param| self.describe_param(param, site))
+                .collect();
+            let is_generic = params
+                .iter()
+                .any(|param| param.contains('T') && !param.contains("Texture"));
+            let family = if is_generic {
+                describe_family(signature.family)
+            } else {
+                ""
+            };
+            error = error.with_note(
+                Span::NONE,
+                format!("it takes ({}){family}", params.join(", ")),
+            );
         }
         self.refuse(error)
     }
@@ -190,7 +264,11 @@ impl Checker<'_> {
         let element = site.object.map_or(TypeId::VOID, |object| object.element);
         let ty = match param.pattern {
             Pattern::Numeric(component, extent) => {
-                let scalar = if let Component::Fixed(scalar) = component { scalar.name() } else { "T" };
+                let scalar = if let Component::Fixed(scalar) = component {
+                    scalar.name()
+                } else {
+                    "T"
+                };
                 match site.shape(extent) {
                     Some(Shape::Vector(len)) => format!("{scalar}{len}"),
                     None if extent == Extent::GenericVector => format!("{scalar} vector"),
@@ -198,7 +276,9 @@ impl Checker<'_> {
                 }
             }
             Pattern::Element | Pattern::Void => self.type_name(element),
-            Pattern::Chosen => site.chosen.map_or("a value".into(), |ty| self.type_name(ty)),
+            Pattern::Chosen => site
+                .chosen
+                .map_or("a value".into(), |ty| self.type_name(ty)),
             Pattern::Atomic => "shared T of 32 or 64 bits".into(),
             Pattern::Sampler => "SamplerState".into(),
             Pattern::ComparisonSampler => "SamplerComparisonState".into(),
@@ -210,8 +290,13 @@ impl Checker<'_> {
             Pattern::AnyStruct => "a struct".into(),
             Pattern::String => "a string".into(),
         };
-        let direction = [["", "out "], ["", "inout "]][usize::from(param.is_in)][usize::from(param.is_out)];
-        if param.is_optional { format!("[{direction}{ty}]") } else { format!("{direction}{ty}") }
+        let direction =
+            [["", "out "], ["", "inout "]][usize::from(param.is_in)][usize::from(param.is_out)];
+        if param.is_optional {
+            format!("[{direction}{ty}]")
+        } else {
+            format!("{direction}{ty}")
+        }
     }
 }
 

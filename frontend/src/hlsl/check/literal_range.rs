@@ -15,14 +15,23 @@ pub struct Range {
 }
 
 impl Range {
-    const FULL: Self = Self { low: i64::MIN, high: i64::MAX };
+    const FULL: Self = Self {
+        low: i64::MIN,
+        high: i64::MAX,
+    };
 
     fn exactly(value: i64) -> Self {
-        Self { low: value, high: value }
+        Self {
+            low: value,
+            high: value,
+        }
     }
 
     pub fn hull(self, other: Self) -> Self {
-        Self { low: self.low.min(other.low), high: self.high.max(other.high) }
+        Self {
+            low: self.low.min(other.low),
+            high: self.high.max(other.high),
+        }
     }
 
     pub fn narrowest_type(self) -> Scalar {
@@ -56,14 +65,19 @@ impl Range {
             BinaryOp::Shl if is_shift_count => {
                 self.between_corners(other, |x, count| x.checked_mul(1 << count))
             }
-            BinaryOp::Shr if is_shift_count => self.between_corners(other, |x, count| Some(x >> count)),
+            BinaryOp::Shr if is_shift_count => {
+                self.between_corners(other, |x, count| Some(x >> count))
+            }
             BinaryOp::Div if other.low < 0 => self.hull(self.negated()),
             BinaryOp::Div | BinaryOp::Rem | BinaryOp::Shr => self.hull(Self::exactly(0)),
             BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => {
                 let Self { low, high } = self.hull(other);
                 let magnitude = high.max(!low);
                 let mask = i64::MAX >> (magnitude.leading_zeros() - 1);
-                Self { low: if low < 0 { !mask } else { 0 }, high: mask }
+                Self {
+                    low: if low < 0 { !mask } else { 0 },
+                    high: mask,
+                }
             }
             _ => Self::FULL,
         }
@@ -72,13 +86,20 @@ impl Range {
 
 impl Checker<'_> {
     pub(super) fn range_of_all(&self, exprs: &[ExprId]) -> Range {
-        exprs.iter().map(|&expr| self.range_of(expr)).reduce(Range::hull).unwrap_or(Range::exactly(0))
+        exprs
+            .iter()
+            .map(|&expr| self.range_of(expr))
+            .reduce(Range::hull)
+            .unwrap_or(Range::exactly(0))
     }
 
     /// For an expression whose type is the literal integer. Any other adds nothing to a range.
     pub(super) fn range_of(&self, expr: ExprId) -> Range {
         let Expr { kind, ty, .. } = self.program[expr];
-        if ty.as_numeric().is_none_or(|numeric| numeric.scalar != Scalar::LiteralInt) {
+        if ty
+            .as_numeric()
+            .is_none_or(|numeric| numeric.scalar != Scalar::LiteralInt)
+        {
             return Range::exactly(0);
         }
         match kind {
@@ -97,7 +118,9 @@ impl Checker<'_> {
             }
             ExprKind::Binary(op, a, b) => self.range_of(a).combine(op, self.range_of(b)),
             ExprKind::Construct(items) => self.range_of_all(&self.program[items]),
-            ExprKind::Intrinsic(intrinsic, args) => self.range_of_call(intrinsic, &self.program[args]),
+            ExprKind::Intrinsic(intrinsic, args) => {
+                self.range_of_call(intrinsic, &self.program[args])
+            }
             _ => Range::FULL,
         }
     }
@@ -107,12 +130,22 @@ impl Checker<'_> {
         match (intrinsic, args) {
             (Intrinsic::Abs, &[x]) => {
                 let range = self.range_of(x);
-                if range.low < 0 { range.hull(range.negated()) } else { range }
+                if range.low < 0 {
+                    range.hull(range.negated())
+                } else {
+                    range
+                }
             }
             (Intrinsic::Mad, &[a, b, c]) => product(a, b).combine(BinaryOp::Add, self.range_of(c)),
             (Intrinsic::Dot | Intrinsic::Mul, &[a, b]) => {
                 let terms = self.program.types.leaves(self.type_of(a)).min(4) as i64;
-                product(a, b).combine(BinaryOp::Mul, Range { low: 1, high: terms })
+                product(a, b).combine(
+                    BinaryOp::Mul,
+                    Range {
+                        low: 1,
+                        high: terms,
+                    },
+                )
             }
             // The others choose among their arguments, or work in the type that those settle on.
             _ => self.range_of_all(args),

@@ -55,7 +55,9 @@ use self::template::Templates;
 use super::Options;
 use super::symbol::Interner;
 use super::token::Token;
-use super::tree::{BufferId, Expr, ExprId, ExprKind, FunctionId, Modifiers, Program, StmtId, VarId};
+use super::tree::{
+    BufferId, Expr, ExprId, ExprKind, FunctionId, Modifiers, Program, StmtId, VarId,
+};
 use super::types::{EnumId, StructId, Type, TypeId};
 
 type Args = SmallVec<[ExprId; 8]>;

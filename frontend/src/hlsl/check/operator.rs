@@ -64,10 +64,20 @@ impl Checker<'_> {
     }
 
     /// `+`, `-`, `~` or `!`.
-    pub(super) fn unary(&mut self, operator: TokenKind, operand: ExprId, span: Span) -> Checked<ExprId> {
+    pub(super) fn unary(
+        &mut self,
+        operator: TokenKind,
+        operand: ExprId,
+        span: Span,
+    ) -> Checked<ExprId> {
         let Numeric { scalar, .. } = self.operand(operand, operator)?;
         if operator == TokenKind::Tilde && scalar.is_float() {
-            return fail!(self, span, "'~' needs an integer, not '{}'", self.type_name_of(operand));
+            return fail!(
+                self,
+                span,
+                "'~' needs an integer, not '{}'",
+                self.type_name_of(operand)
+            );
         }
         let operand = match operator {
             TokenKind::Bang => self.coerce_components(operand, Scalar::Bool),
@@ -98,7 +108,12 @@ impl Checker<'_> {
         span: Span,
     ) -> Checked<Scalar> {
         if (is_shift(op) || is_bitwise(op)) && (a.is_float() || b.is_float()) {
-            return fail!(self, span, "'{}' needs integers, not floats", operator.text());
+            return fail!(
+                self,
+                span,
+                "'{}' needs integers, not floats",
+                operator.text()
+            );
         }
         let scalar = match a {
             Scalar::LiteralInt if is_shift(op) && b == Scalar::Uint => Scalar::Uint,
@@ -113,13 +128,22 @@ impl Checker<'_> {
                 Scalar::Min16Int | Scalar::Min12Int | Scalar::Min16IntAs16 | Scalar::Min12IntAs16,
                 BinaryOp::Div | BinaryOp::Rem,
             ) => {
-                fail!(self, span, "signed min-precision integers cannot be divided; cast to 'int'")
+                fail!(
+                    self,
+                    span,
+                    "signed min-precision integers cannot be divided; cast to 'int'"
+                )
             }
             _ => Ok(scalar),
         }
     }
 
-    fn operation_shape(&mut self, [a, b]: [ExprId; 2], shapes: [Shape; 2], span: Span) -> Checked<Shape> {
+    fn operation_shape(
+        &mut self,
+        [a, b]: [ExprId; 2],
+        shapes: [Shape; 2],
+        span: Span,
+    ) -> Checked<Shape> {
         match common_shape(shapes[0], shapes[1]) {
             Some(shape) => Ok(shape),
             None => fail!(
@@ -154,7 +178,8 @@ impl Checker<'_> {
         if self.program.types.struct_id(self.type_of(a)).is_some() {
             return self.call_operator(operator.text(), a, &[b], span);
         }
-        let (left, right) = (self.operand(a, operator)?, self.operand(b, operator)?);
+        let left = self.operand(a, operator)?;
+        let right = self.operand(b, operator)?;
         let mut scalar = self.operation_scalar(op, operator, [left.scalar, right.scalar], span)?;
         let shape = self.operation_shape([a, b], [left.shape, right.shape], span)?;
         if scalar.is_literal()
@@ -166,17 +191,31 @@ impl Checker<'_> {
         if op.is_comparison() && scalar.is_literal() && !(is_literal(a) && is_literal(b)) {
             scalar = self.settled_scalar(scalar, &[a, b]);
         }
-        let is_one_enum =
-            left.shape == Shape::Scalar && self.type_of(a) == self.type_of(b) && scalar == left.scalar;
-        let ty = if is_one_enum { self.type_of(a) } else { TypeId::of(scalar, shape) };
-        let (a, b) = (self.convert_operand(a, ty)?, self.convert_operand(b, ty)?);
+        let is_one_enum = left.shape == Shape::Scalar
+            && self.type_of(a) == self.type_of(b)
+            && scalar == left.scalar;
+        let ty = if is_one_enum {
+            self.type_of(a)
+        } else {
+            TypeId::of(scalar, shape)
+        };
+        let a = self.convert_operand(a, ty)?;
+        let b = self.convert_operand(b, ty)?;
         self.suspect_divisor(op, b, scalar);
         let folded = match (self.program[a].kind, self.program[b].kind) {
             (ExprKind::Literal(a), ExprKind::Literal(b)) => fold_binary(op, a, b, scalar),
             _ => None,
         };
-        let ty = if op.is_comparison() { TypeId::of(Scalar::Bool, shape) } else { ty };
-        Ok(self.add(folded.map_or(ExprKind::Binary(op, a, b), ExprKind::Literal), ty, span))
+        let ty = if op.is_comparison() {
+            TypeId::of(Scalar::Bool, shape)
+        } else {
+            ty
+        };
+        Ok(self.add(
+            folded.map_or(ExprKind::Binary(op, a, b), ExprKind::Literal),
+            ty,
+            span,
+        ))
     }
 
     /// `&&` or `||`.
@@ -187,15 +226,28 @@ impl Checker<'_> {
         }
         let is_and = operator == TokenKind::AmpAmp;
         if self.is_hlsl_2021() {
-            let (a, b) = (self.condition(a, operator.text())?, self.condition(b, operator.text())?);
+            let a = self.condition(a, operator.text())?;
+            let b = self.condition(b, operator.text())?;
             let decided = self.add(ExprKind::Literal(u64::from(!is_and)), TypeId::BOOL, span);
             let (then, otherwise) = if is_and { (b, decided) } else { (decided, b) };
-            return Ok(self.add(ExprKind::Conditional(a, then, otherwise), TypeId::BOOL, span));
+            return Ok(self.add(
+                ExprKind::Conditional(a, then, otherwise),
+                TypeId::BOOL,
+                span,
+            ));
         }
-        let shapes = [self.operand(a, operator)?.shape, self.operand(b, operator)?.shape];
+        let shapes = [
+            self.operand(a, operator)?.shape,
+            self.operand(b, operator)?.shape,
+        ];
         let ty = TypeId::of(Scalar::Bool, self.operation_shape([a, b], shapes, span)?);
-        let (a, b) = (self.convert_operand(a, ty)?, self.convert_operand(b, ty)?);
-        Ok(self.add(ExprKind::Binary(if is_and { BinaryOp::And } else { BinaryOp::Or }, a, b), ty, span))
+        let a = self.convert_operand(a, ty)?;
+        let b = self.convert_operand(b, ty)?;
+        Ok(self.add(
+            ExprKind::Binary(if is_and { BinaryOp::And } else { BinaryOp::Or }, a, b),
+            ty,
+            span,
+        ))
     }
 
     /// `test ? a : b`.
@@ -208,7 +260,8 @@ impl Checker<'_> {
             self.coerce_components(test, Scalar::Bool)
         };
         let types = &self.program.types;
-        let (left, right) = (self.type_of(a), self.type_of(b));
+        let left = self.type_of(a);
+        let right = self.type_of(b);
         let ty = match (types.numeric(left), types.numeric(right)) {
             (Some(_), Some(_)) if left == right && tested.components() == 1 => left,
             (Some(x), Some(y)) => {
@@ -237,7 +290,11 @@ impl Checker<'_> {
                 return fail!(self, span, "only numbers can be chosen by component");
             }
             _ if matches!(self.get(left), Type::Transient(_)) => right,
-            _ if self.is_same_type(left, right) || matches!(self.get(right), Type::Transient(_)) => left,
+            _ if self.is_same_type(left, right)
+                || matches!(self.get(right), Type::Transient(_)) =>
+            {
+                left
+            }
             _ => {
                 return fail!(
                     self,
@@ -253,8 +310,11 @@ impl Checker<'_> {
             Some(_) => (self.convert_operand(a, ty)?, self.convert_operand(b, ty)?),
             None => (self.convert(a, ty)?, self.convert(b, ty)?),
         };
-        if let [ExprKind::Literal(test), ExprKind::Literal(a), ExprKind::Literal(b)] =
-            [test, a, b].map(|expr| self.program[expr].kind)
+        if let [
+            ExprKind::Literal(test),
+            ExprKind::Literal(a),
+            ExprKind::Literal(b),
+        ] = [test, a, b].map(|expr| self.program[expr].kind)
         {
             return Ok(self.add(ExprKind::Literal(if test != 0 { a } else { b }), ty, span));
         }
@@ -263,7 +323,11 @@ impl Checker<'_> {
             if is_lazy {
                 ExprKind::Conditional(test, a, b)
             } else {
-                ExprKind::Select { test, arms: [a, b], is_call: false }
+                ExprKind::Select {
+                    test,
+                    arms: [a, b],
+                    is_call: false,
+                }
             },
             ty,
             span,
@@ -271,7 +335,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn assign(&mut self, place: ExprId, value: ExprId) -> Checked<ExprId> {
-        let (ty, span) = (self.type_of(place), self.span_of(place).to(self.span_of(value)));
+        let ty = self.type_of(place);
+        let span = self.span_of(place).to(self.span_of(value));
         self.require_length(ty, span)?;
         let value = self.convert(value, ty)?;
         if let ExprKind::Convert(whole) = self.program[place].kind {
@@ -290,18 +355,29 @@ impl Checker<'_> {
         place: ExprId,
         value: ExprId,
     ) -> Checked<ExprId> {
-        let (ty, span) = (self.type_of(place), self.span_of(place).to(self.span_of(value)));
+        let ty = self.type_of(place);
+        let span = self.span_of(place).to(self.span_of(value));
         if self.program.types.struct_id(ty).is_some() {
             return self.call_operator(operator.text(), place, &[value], span);
         }
-        let (left, right) = (self.operand(place, operator)?, self.operand(value, operator)?);
+        let left = self.operand(place, operator)?;
+        let right = self.operand(value, operator)?;
         self.write_to(place)?;
         if left.scalar == Scalar::Bool && !is_bitwise(op) {
             return fail!(self, span, "'{}' cannot change a 'bool'", operator.text());
         }
         let scalar = self.operation_scalar(op, operator, [left.scalar, right.scalar], span)?;
         let value = self.convert_operand(value, TypeId::of(scalar, left.shape))?;
-        Ok(self.add(ExprKind::Update { op, place, value, yields_old: false }, ty, span))
+        Ok(self.add(
+            ExprKind::Update {
+                op,
+                place,
+                value,
+                yields_old: false,
+            },
+            ty,
+            span,
+        ))
     }
 
     /// `++` or `--`.
@@ -314,13 +390,32 @@ impl Checker<'_> {
     ) -> Checked<ExprId> {
         let ty = self.type_of(place);
         if self.operand(place, operator)?.scalar == Scalar::Bool || ty.as_numeric().is_none() {
-            return fail!(self, span, "'{}' cannot change a '{}'", operator.text(), self.type_name(ty));
+            return fail!(
+                self,
+                span,
+                "'{}' cannot change a '{}'",
+                operator.text(),
+                self.type_name(ty)
+            );
         }
         self.write_to(place)?;
         let one = self.add(ExprKind::Literal(1), TypeId::INT, span);
         let value = self.coerce(one, ty);
-        let op = if operator == TokenKind::PlusPlus { BinaryOp::Add } else { BinaryOp::Sub };
-        Ok(self.add(ExprKind::Update { op, place, value, yields_old: is_postfix }, ty, span))
+        let op = if operator == TokenKind::PlusPlus {
+            BinaryOp::Add
+        } else {
+            BinaryOp::Sub
+        };
+        Ok(self.add(
+            ExprKind::Update {
+                op,
+                place,
+                value,
+                yields_old: is_postfix,
+            },
+            ty,
+            span,
+        ))
     }
 
     pub(super) fn comma(&mut self, first: ExprId, mut last: ExprId) -> Checked<ExprId> {

@@ -25,11 +25,16 @@ impl Checker<'_> {
         }
         let scopes = &self.scopes;
         let is_inner = |scope: &_| scopes.table[*scope].kind != ScopeKind::Namespace;
-        let inner: Vec<_> = scopes.outwards(self.context.scope).take_while(is_inner).collect();
+        let inner: Vec<_> = scopes
+            .outwards(self.context.scope)
+            .take_while(is_inner)
+            .collect();
         !(start..self.cursor.position()).any(|position| {
             let token = self.cursor.token_at(position);
             token.kind == TokenKind::Identifier
-                && inner.iter().any(|&scope| self.lookup_in(scope, token.symbol).is_some())
+                && inner
+                    .iter()
+                    .any(|&scope| self.lookup_in(scope, token.symbol).is_some())
         })
     }
 
@@ -37,14 +42,22 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn note_orientation(&mut self, expr: ExprId, written: Modifiers) {
         if self.is_matrix(self.type_of(expr)) {
-            self.written_orientations.insert(expr, written & Modifiers::ORIENTATION);
+            self.written_orientations
+                .insert(expr, written & Modifiers::ORIENTATION);
         }
     }
 
     /// The same for a cast, which the pragma does not reach.
     #[inline]
     pub(super) fn note_cast_orientation(&mut self, cast: ExprId, to: Specifier) {
-        self.note_orientation(cast, if to.is_oriented_by_pragma { Modifiers::empty() } else { to.modifiers });
+        self.note_orientation(
+            cast,
+            if to.is_oriented_by_pragma {
+                Modifiers::empty()
+            } else {
+                to.modifiers
+            },
+        );
     }
 
     fn orientation_of(&self, mut expr: ExprId) -> Modifiers {
@@ -63,20 +76,24 @@ impl Checker<'_> {
                         var.modifiers
                     };
                 }
-                ExprKind::Field(whole, index) if let Type::Struct(id) = self.get(self.type_of(whole)) => {
+                ExprKind::Field(whole, index)
+                    if let Type::Struct(id) = self.get(self.type_of(whole)) =>
+                {
                     break self.program.types[id].fields[index as usize].modifiers;
                 }
                 ExprKind::Call(function, _) => break self.program[function].modifiers,
                 // A scalar takes the type of the matrix beside it.
-                ExprKind::Binary(op, left, right) if !op.is_comparison() => match self.program[left].kind {
-                    ExprKind::Convert(scalar)
-                        if !self.is_matrix(self.type_of(scalar))
-                            && !self.written_orientations.contains_key(&left) =>
-                    {
-                        right
+                ExprKind::Binary(op, left, right) if !op.is_comparison() => {
+                    match self.program[left].kind {
+                        ExprKind::Convert(scalar)
+                            if !self.is_matrix(self.type_of(scalar))
+                                && !self.written_orientations.contains_key(&left) =>
+                        {
+                            right
+                        }
+                        _ => left,
                     }
-                    _ => left,
-                },
+                }
                 ExprKind::Index(inner, _)
                 | ExprKind::Unary(_, inner)
                 | ExprKind::Assign(inner, _)
@@ -111,16 +128,20 @@ impl Checker<'_> {
             (Method::Store, None) => self.orientation_of(args[1]),
             _ => return buffer,
         };
-        let ty = self.program.types.intern(Type::Object(Object { modifiers: orientation, ..object }));
+        let ty = self.program.types.intern(Type::Object(Object {
+            modifiers: orientation,
+            ..object
+        }));
         self.add(ExprKind::Convert(buffer), ty, self.span_of(buffer))
     }
 
     /// For a built-in template whose element was written with `modifiers`.
     pub(super) fn suspect_orientation(&mut self, ty: TypeId, modifiers: Modifiers, span: Span) {
-        let is_default = self.oriented(Modifiers::empty()).contains(modifiers & Modifiers::ORIENTATION);
+        let is_default = self
+            .oriented(Modifiers::empty())
+            .contains(modifiers & Modifiers::ORIENTATION);
         if !is_default && self.program.types.object(ty).is_some() {
-            let message =
-                "as in DXC, a buffer ignores the orientation of a bare matrix; put the matrix in a struct";
+            let message = "as in DXC, a buffer ignores the orientation of a bare matrix; put the matrix in a struct";
             self.warn("matrix-orientation", span, message);
         }
     }
@@ -130,8 +151,13 @@ impl Checker<'_> {
     #[inline]
     pub(super) fn suspect_constant_matrix(&mut self, id: VarId, value: ExprId) {
         let var = &self.program[id];
-        let is_laid_out = var.modifiers.intersects(Modifiers::CONST | Modifiers::STATIC);
-        let is_grid = var.ty.as_numeric().is_some_and(|numeric| matches!(numeric.shape.extent(), (2.., 2..)));
+        let is_laid_out = var
+            .modifiers
+            .intersects(Modifiers::CONST | Modifiers::STATIC);
+        let is_grid = var
+            .ty
+            .as_numeric()
+            .is_some_and(|numeric| matches!(numeric.shape.extent(), (2.., 2..)));
         if is_grid
             && is_laid_out
             && matches!(self.program[value].kind, ExprKind::Construct(_))

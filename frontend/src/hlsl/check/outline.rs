@@ -63,14 +63,24 @@ impl Outline {
         memory: &CheckedBodies,
     ) -> Self {
         // These stages have more roots than the entry point, or look at every function for a payload.
-        if matches!(options.profile.stage, Stage::Library | Stage::Hull | Stage::Amplification) {
+        if matches!(
+            options.profile.stage,
+            Stage::Library | Stage::Hull | Stage::Amplification
+        ) {
             return Self::default();
         }
-        let entry = options.entry.as_deref().and_then(|name| name.rsplit(':').next()).unwrap_or("main");
+        let entry = options
+            .entry
+            .as_deref()
+            .and_then(|name| name.rsplit(':').next())
+            .unwrap_or("main");
         let (mut bodies, mut called) = find_bodies(tokens);
-        let is_defined =
-            |&entry: &Symbol| called.contains(&entry) || bodies.iter().any(|body| body.name == entry);
-        let Some(entry) = names.get(entry).filter(is_defined) else { return Self::default() };
+        let is_defined = |&entry: &Symbol| {
+            called.contains(&entry) || bodies.iter().any(|body| body.name == entry)
+        };
+        let Some(entry) = names.get(entry).filter(is_defined) else {
+            return Self::default();
+        };
         called.push(entry);
         let is_reached = reached_names(tokens, &bodies, called, names.count());
 
@@ -81,13 +91,21 @@ impl Outline {
         bodies.retain(|body| !is_reached[body.name.index()]);
         let mut known = memory.lock();
         let known = known.get_or_insert_default();
-        bodies.iter_mut().for_each(|body| body.is_known = has_keys && known.contains(&body.key));
-        Self { spare: bodies, has_keys }
+        bodies
+            .iter_mut()
+            .for_each(|body| body.is_known = has_keys && known.contains(&body.key));
+        Self {
+            spare: bodies,
+            has_keys,
+        }
     }
 
     /// The spare body whose `{` is at `position`.
     pub fn spare_at(&mut self, position: usize) -> Option<&mut Body> {
-        let index = self.spare.binary_search_by_key(&position, |body| body.start).ok()?;
+        let index = self
+            .spare
+            .binary_search_by_key(&position, |body| body.start)
+            .ok()?;
         Some(&mut self.spare[index])
     }
 
@@ -106,7 +124,12 @@ impl Outline {
             if known.len() > MOST_REMEMBERED {
                 known.clear();
             }
-            known.extend(self.spare.iter().filter(|body| body.is_clean).map(|body| body.key));
+            known.extend(
+                self.spare
+                    .iter()
+                    .filter(|body| body.is_clean)
+                    .map(|body| body.key),
+            );
         }
     }
 }
@@ -115,21 +138,29 @@ impl Outline {
 #[inline]
 fn may_be_callee(&[token, next, after]: &[Token; 3]) -> bool {
     token.kind == Identifier
-        && matches!((next.kind, after.kind), (LeftParen | Less, _) | (RightParen, LeftParen | RightParen))
+        && matches!(
+            (next.kind, after.kind),
+            (LeftParen | Less, _) | (RightParen, LeftParen | RightParen)
+        )
 }
 
 /// Each `name(...) {...}`, and the names that the tokens outside those may call. A body in any other
 /// form, such as that of an operator, counts as outside.
 fn find_bodies(tokens: &[Token]) -> (Vec<Body>, Vec<Symbol>) {
-    let (mut bodies, mut called) = (Vec::<Body>::new(), Vec::new());
-    let (mut braces, mut parentheses, mut settled) = (0usize, 0usize, 0);
+    let mut bodies = Vec::<Body>::new();
+    let mut called = Vec::new();
+    let mut braces = 0usize;
+    let mut parentheses = 0usize;
+    let mut settled = 0;
     // The name ahead of the outermost open parenthesis.
     let mut head = None;
     let mut position = 0;
     while let [token, next, after, ..] = tokens[position..] {
         position += 1;
         match token.kind {
-            Identifier if next.kind == LeftParen && parentheses == 0 && !token.symbol.is_reserved() => {
+            Identifier
+                if next.kind == LeftParen && parentheses == 0 && !token.symbol.is_reserved() =>
+            {
                 head = Some(token.symbol)
             }
             Identifier if may_be_callee(&[token, next, after]) => called.push(token.symbol),
@@ -139,7 +170,8 @@ fn find_bodies(tokens: &[Token]) -> (Vec<Body>, Vec<Symbol>) {
                 parentheses = 0;
                 match head.take() {
                     Some(name) if next.kind == LeftBrace => {
-                        let (start, end) = (position, end_of_braces(tokens, position));
+                        let start = position;
+                        let end = end_of_braces(tokens, position);
                         let horizon = if braces == 0 { end } else { tokens.len() };
                         bodies.push(Body {
                             name,
@@ -160,7 +192,9 @@ fn find_bodies(tokens: &[Token]) -> (Vec<Body>, Vec<Symbol>) {
                 braces += 1;
             }
             RightBrace if braces == 1 => {
-                bodies[settled..].iter_mut().for_each(|body| body.horizon = position);
+                bodies[settled..]
+                    .iter_mut()
+                    .for_each(|body| body.horizon = position);
                 braces = 0;
             }
             RightBrace => braces = braces.saturating_sub(1),
@@ -176,11 +210,19 @@ fn end_of_braces(tokens: &[Token], start: usize) -> usize {
         depth += i32::from(token.kind == LeftBrace) - i32::from(token.kind == RightBrace);
         depth == 0
     };
-    tokens[start..].iter().position(closes).map_or(tokens.len() - 1, |last| start + last + 1)
+    tokens[start..]
+        .iter()
+        .position(closes)
+        .map_or(tokens.len() - 1, |last| start + last + 1)
 }
 
 /// For each symbol, whether it is in `called` or is called by a body with such a name.
-fn reached_names(tokens: &[Token], bodies: &[Body], mut called: Vec<Symbol>, symbols: usize) -> Vec<bool> {
+fn reached_names(
+    tokens: &[Token],
+    bodies: &[Body],
+    mut called: Vec<Symbol>,
+    symbols: usize,
+) -> Vec<bool> {
     let mut by_name: Vec<_> = bodies.iter().collect();
     by_name.sort_unstable_by_key(|body| body.name);
     let mut is_reached = vec![false; symbols];
@@ -190,9 +232,14 @@ fn reached_names(tokens: &[Token], bodies: &[Body], mut called: Vec<Symbol>, sym
         }
         let first = by_name.partition_point(|body| body.name < name);
         for body in by_name[first..].iter().take_while(|body| body.name == name) {
-            let calls = tokens[body.start..body.end].array_windows().filter(|window| may_be_callee(window));
-            called
-                .extend(calls.map(|[callee, ..]| callee.symbol).filter(|callee| !is_reached[callee.index()]));
+            let calls = tokens[body.start..body.end]
+                .array_windows()
+                .filter(|window| may_be_callee(window));
+            called.extend(
+                calls
+                    .map(|[callee, ..]| callee.symbol)
+                    .filter(|callee| !is_reached[callee.index()]),
+            );
         }
     }
     is_reached
@@ -242,7 +289,12 @@ fn assign_keys(
 /// Covers every option but those that only choose the tokens and the entry point.
 fn options_key(options: &Options) -> u128 {
     let mut hasher = Xxh3::new();
-    Options { entry: None, defines: Vec::new(), include_dirs: Vec::new(), ..options.clone() }
-        .hash(&mut hasher);
+    Options {
+        entry: None,
+        defines: Vec::new(),
+        include_dirs: Vec::new(),
+        ..options.clone()
+    }
+    .hash(&mut hasher);
     hasher.digest128()
 }

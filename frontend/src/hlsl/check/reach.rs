@@ -25,14 +25,18 @@ impl Checker<'_> {
 
     /// The functions that the initialisers of globals call.
     pub(super) fn called_by_globals(&self) -> Vec<FunctionId> {
-        self.calls[self.calls_from(None)].iter().map(|call| call.1).collect()
+        self.calls[self.calls_from(None)]
+            .iter()
+            .map(|call| call.1)
+            .collect()
     }
 
     /// A library's statics are set before any other library can be called.
     pub(super) fn check_initialisers(&mut self) -> Checked<()> {
         let visits = self.check_calls(&self.called_by_globals())?;
         let is_import = |&&(caller, callee, _): &&(Option<FunctionId>, FunctionId, Span)| {
-            self.program[callee].body.is_none() && caller.is_none_or(|caller| visits[caller] != Visit::New)
+            self.program[callee].body.is_none()
+                && caller.is_none_or(|caller| visits[caller] != Visit::New)
         };
         match self.calls.iter().find(is_import) {
             Some(&(_, callee, span)) => fail!(
@@ -46,7 +50,10 @@ impl Checker<'_> {
     }
 
     /// Walks the calls from `roots`, and tells which functions they reach.
-    pub(super) fn check_calls(&mut self, roots: &[FunctionId]) -> Checked<Table<FunctionId, Visit>> {
+    pub(super) fn check_calls(
+        &mut self,
+        roots: &[FunctionId],
+    ) -> Checked<Table<FunctionId, Visit>> {
         let mut visits = Table::filled(self.program.functions.len(), Visit::New);
         for &root in roots {
             if visits[root] != Visit::New {
@@ -63,7 +70,9 @@ impl Checker<'_> {
                 let (_, callee, span) = self.calls[index];
                 match visits[callee] {
                     Visit::Done => {}
-                    Visit::Open => return self.recursion(path.iter().map(|step| step.0), callee, span),
+                    Visit::Open => {
+                        return self.recursion(path.iter().map(|step| step.0), callee, span);
+                    }
                     Visit::New
                         if self.program[callee].body.is_none()
                             && self.options.profile.stage != Stage::Library =>
@@ -95,16 +104,24 @@ impl Checker<'_> {
         callee: FunctionId,
         span: Span,
     ) -> Checked<T> {
-        let message = format!("'{}' is recursive, which HLSL forbids", self.function_name(callee));
+        let message = format!(
+            "'{}' is recursive, which HLSL forbids",
+            self.function_name(callee)
+        );
         let error = Diagnostic::error(self.program[callee].span, message);
-        let cycle = path.skip_while(|&function| function != callee).skip(1).take(8);
+        let cycle = path
+            .skip_while(|&function| function != callee)
+            .skip(1)
+            .take(8);
         let note = |error: Diagnostic, function: FunctionId| {
             error.with_note(
                 self.program[function].span,
                 format!("by way of '{}'", self.function_name(function)),
             )
         };
-        let error = cycle.fold(error, note).with_note(span, "this call closes the cycle");
+        let error = cycle
+            .fold(error, note)
+            .with_note(span, "this call closes the cycle");
         self.refuse(error)
     }
 }

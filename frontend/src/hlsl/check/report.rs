@@ -23,15 +23,38 @@ pub struct Limit {
 }
 
 impl Limit {
-    pub const ERRORS: Self = Self { most: 20, what: "errors" };
-    pub const NESTING: Self = Self { most: 4096, what: "levels of nesting" };
-    pub const CHAIN: Self =
-        Self { most: 16384, what: "chained operators and default arguments in one expression" };
-    pub const TYPE_SIZE: Self = Self { most: 1 << 24, what: "scalars in one type" };
-    pub const TYPE_DEPTH: Self = Self { most: 256, what: "levels of arrays and structs in one type" };
-    pub const TEMPLATE_DEPTH: Self = Self { most: 512, what: "nested template instances" };
-    pub const WORK: Self = Self { most: 1 << 25, what: "steps in look-ups, conversions and constants" };
-    pub const REPLAY: Self = Self { most: 1 << 23, what: "tokens in all template instances" };
+    pub const ERRORS: Self = Self {
+        most: 20,
+        what: "errors",
+    };
+    pub const NESTING: Self = Self {
+        most: 4096,
+        what: "levels of nesting",
+    };
+    pub const CHAIN: Self = Self {
+        most: 16384,
+        what: "chained operators and default arguments in one expression",
+    };
+    pub const TYPE_SIZE: Self = Self {
+        most: 1 << 24,
+        what: "scalars in one type",
+    };
+    pub const TYPE_DEPTH: Self = Self {
+        most: 256,
+        what: "levels of arrays and structs in one type",
+    };
+    pub const TEMPLATE_DEPTH: Self = Self {
+        most: 512,
+        what: "nested template instances",
+    };
+    pub const WORK: Self = Self {
+        most: 1 << 25,
+        what: "steps in look-ups, conversions and constants",
+    };
+    pub const REPLAY: Self = Self {
+        most: 1 << 23,
+        what: "tokens in all template instances",
+    };
 }
 
 /// Reports an error with a formatted message, as an `Err`.
@@ -73,7 +96,8 @@ impl Checker<'_> {
     #[cold]
     pub(super) fn warn(&mut self, name: &'static str, span: Span, message: impl Into<String>) {
         if !self.context.is_tentative && !self.has_stopped {
-            self.diagnostics.push(Diagnostic::warning(name, span, message));
+            self.diagnostics
+                .push(Diagnostic::warning(name, span, message));
         }
     }
 
@@ -108,9 +132,14 @@ impl Checker<'_> {
             Type::String => "string".into(),
             Type::Numeric(numeric) => numeric.to_string(),
             Type::Array(..) => {
-                let (mut name, mut rest) = (self.type_name(types.innermost(ty)), ty);
+                let mut name = self.type_name(types.innermost(ty));
+                let mut rest = ty;
                 while let Type::Array(element, len) = self.get(rest) {
-                    name += &if len == 0 { "[]".into() } else { format!("[{len}]") };
+                    name += &if len == 0 {
+                        "[]".into()
+                    } else {
+                        format!("[{len}]")
+                    };
                     rest = element;
                 }
                 name
@@ -118,14 +147,23 @@ impl Checker<'_> {
             Type::Struct(id) if types[id].name.is_empty() => "unnamed struct".into(),
             Type::Struct(id) => types[id].name.clone(),
             Type::Enum(id) => types.enums[id].name.clone(),
-            Type::Object(Object { kind, element, count, .. }) => match (object_name(kind), kind) {
+            Type::Object(Object {
+                kind,
+                element,
+                count,
+                ..
+            }) => match (object_name(kind), kind) {
                 (name, ObjectKind::RayQuery) => format!("{name}<{count}>"),
                 (name, _) if element == TypeId::VOID => name.into(),
                 (name, _) if count == 0 => format!("{name}<{}>", self.type_name(element)),
                 (name, _) => format!("{name}<{}, {count}>", self.type_name(element)),
             },
-            Type::Transient(Transient::HeapElement { sampler: false }) => "resource heap element".into(),
-            Type::Transient(Transient::HeapElement { sampler: true }) => "sampler heap element".into(),
+            Type::Transient(Transient::HeapElement { sampler: false }) => {
+                "resource heap element".into()
+            }
+            Type::Transient(Transient::HeapElement { sampler: true }) => {
+                "sampler heap element".into()
+            }
             Type::Transient(_) => "?".into(),
         }
     }
@@ -135,7 +173,10 @@ impl Checker<'_> {
     }
 
     pub(super) fn argument_types(&self, args: &[ExprId]) -> String {
-        args.iter().map(|&arg| self.type_name_of(arg)).collect::<Vec<_>>().join(", ")
+        args.iter()
+            .map(|&arg| self.type_name_of(arg))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     pub(super) fn function_name(&self, id: FunctionId) -> String {
@@ -153,15 +194,22 @@ impl Checker<'_> {
             };
             format!("{direction}{}", self.type_name(param.ty))
         });
-        format!("{}({})", self.function_name(id), params.collect::<Vec<_>>().join(", "))
+        format!(
+            "{}({})",
+            self.function_name(id),
+            params.collect::<Vec<_>>().join(", ")
+        )
     }
 }
 
 /// "; did you mean 'x'?" for the closest of `known`, if it is close enough to be a slip.
 pub fn suggestion<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> String {
-    let (lower, slack) = (wanted.to_lowercase(), wanted.len() / 3);
+    let lower = wanted.to_lowercase();
+    let slack = wanted.len() / 3;
     known
-        .filter(|name| *name != wanted && name.len().abs_diff(wanted.len()) <= slack && name.len() < 128)
+        .filter(|name| {
+            *name != wanted && name.len().abs_diff(wanted.len()) <= slack && name.len() < 128
+        })
         .map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name))
         .filter(|&(distance, _)| distance <= slack)
         .min()

@@ -56,7 +56,10 @@ impl Binding {
 
     /// Whether `::` can follow it.
     pub fn can_qualify(self) -> bool {
-        matches!(self, Self::Type(..) | Self::Namespace(_) | Self::Template(_) | Self::Broken)
+        matches!(
+            self,
+            Self::Type(..) | Self::Namespace(_) | Self::Template(_) | Self::Broken
+        )
     }
 }
 
@@ -131,7 +134,12 @@ impl Scopes {
     }
 
     pub fn open(&mut self, parent: Option<ScopeId>, kind: ScopeKind, name: Symbol) -> ScopeId {
-        self.table.push(Scope { parent, kind, name, imports: SmallVec::new() })
+        self.table.push(Scope {
+            parent,
+            kind,
+            name,
+            imports: SmallVec::new(),
+        })
     }
 
     /// `scope` and those around it, from the inside out.
@@ -141,7 +149,9 @@ impl Scopes {
 
     pub fn enclosing_namespace(&self, scope: ScopeId) -> ScopeId {
         let is_namespace = |scope: &ScopeId| self.table[*scope].kind == ScopeKind::Namespace;
-        self.outwards(scope).find(is_namespace).unwrap_or(ScopeId::GLOBAL)
+        self.outwards(scope)
+            .find(is_namespace)
+            .unwrap_or(ScopeId::GLOBAL)
     }
 
     #[inline]
@@ -160,7 +170,10 @@ impl Scopes {
     #[inline]
     pub fn own(&self, scope: ScopeId, name: Symbol) -> Option<Binding> {
         if scope == ScopeId::GLOBAL {
-            self.slot(name).global.checked_sub(1).map(|index| self.globals[index as usize])
+            self.slot(name)
+                .global
+                .checked_sub(1)
+                .map(|index| self.globals[index as usize])
         } else {
             self.members.get(&(scope, name)).copied()
         }
@@ -168,7 +181,8 @@ impl Scopes {
 
     /// The same, if the program has declared it.
     fn declared(&self, scope: ScopeId, name: Symbol) -> Option<Binding> {
-        self.own(scope, name).filter(|_| scope != ScopeId::GLOBAL || !self.slot(name).is_builtin)
+        self.own(scope, name)
+            .filter(|_| scope != ScopeId::GLOBAL || !self.slot(name).is_builtin)
     }
 
     pub fn bind(&mut self, scope: ScopeId, name: Symbol, binding: Binding) {
@@ -207,15 +221,23 @@ impl Scopes {
 
     /// The locals called `name` that are in sight, from the inside out.
     fn locals_named(&self, name: Symbol) -> impl Iterator<Item = (u32, &Local)> {
-        let visible =
-            |link: u32| (link > self.marks.floor).then(|| (link - 1, &self.locals[link as usize - 1]));
-        std::iter::successors(visible(self.slot(name).local), move |(_, local)| visible(local.hidden))
+        let visible = |link: u32| {
+            (link > self.marks.floor).then(|| (link - 1, &self.locals[link as usize - 1]))
+        };
+        std::iter::successors(visible(self.slot(name).local), move |(_, local)| {
+            visible(local.hidden)
+        })
     }
 
     pub fn bind_local(&mut self, name: Symbol, binding: Binding) {
         let link = self.locals.len() as u32 + 1;
         let hidden = std::mem::replace(&mut self.slot_mut(name).local, link);
-        self.locals.push(Local { name, binding, hidden, has_leaked: false });
+        self.locals.push(Local {
+            name,
+            binding,
+            hidden,
+            has_leaked: false,
+        });
     }
 
     /// What the current block has bound `name` to.
@@ -225,7 +247,10 @@ impl Scopes {
     }
 
     pub fn open_block(&mut self) -> Marks {
-        let inner = Marks { block: self.locals.len() as u32, ..self.marks };
+        let inner = Marks {
+            block: self.locals.len() as u32,
+            ..self.marks
+        };
         std::mem::replace(&mut self.marks, inner)
     }
 
@@ -238,7 +263,9 @@ impl Scopes {
 
     /// Closes a block but leaves its locals in sight, where they may be declared again.
     pub fn leak_block(&mut self, outer: Marks) {
-        self.locals[self.marks.block as usize..].iter_mut().for_each(|local| local.has_leaked = true);
+        self.locals[self.marks.block as usize..]
+            .iter_mut()
+            .for_each(|local| local.has_leaked = true);
         self.marks = outer;
     }
 
@@ -275,20 +302,29 @@ impl Checker<'_> {
         if slot.local > self.scopes.marks.floor {
             return Some(self.scopes.locals[slot.local as usize - 1].binding);
         }
-        if slot.is_in_inner_scope { self.lookup_outwards(name) } else { self.lookup_global(name) }
+        if slot.is_in_inner_scope {
+            self.lookup_outwards(name)
+        } else {
+            self.lookup_global(name)
+        }
     }
 
     #[inline]
     fn lookup_global(&mut self, name: Symbol) -> Option<Binding> {
-        self.scopes.own(ScopeId::GLOBAL, name).or_else(|| self.bind_builtin(name))
+        self.scopes
+            .own(ScopeId::GLOBAL, name)
+            .or_else(|| self.bind_builtin(name))
     }
 
     /// Functions from `using namespace` join those further out instead of hiding them.
     fn lookup_outwards(&mut self, name: Symbol) -> Option<Binding> {
-        let (mut next, mut found) = (Some(self.context.scope), None);
+        let mut next = Some(self.context.scope);
+        let mut found = None;
         while let Some(scope) = next {
             next = self.scopes.table[scope].parent;
-            let Some(binding) = self.lookup_in(scope, name) else { continue };
+            let Some(binding) = self.lookup_in(scope, name) else {
+                continue;
+            };
             found = Some(found.map_or(binding, |inner| self.merge(inner, binding)));
             let is_imported = !matches!(self.scopes.table[scope].kind, ScopeKind::Struct(_))
                 && self.scopes.declared(scope, name).is_none();
@@ -313,21 +349,35 @@ impl Checker<'_> {
                     (Some(first @ Binding::Functions(_)), Some(binding)) if !is_struct => {
                         found = Some(self.merge(first, binding))
                     }
-                    (Some(first), Some(binding)) if !is_struct && is_imported && first != binding => {
+                    (Some(first), Some(binding))
+                        if !is_struct && is_imported && first != binding =>
+                    {
                         found = Some(Binding::Ambiguous)
                     }
                     _ => {}
                 }
             }
         }
-        found.or_else(|| if scope == ScopeId::GLOBAL { self.lookup_global(name) } else { None })
+        found.or_else(|| {
+            if scope == ScopeId::GLOBAL {
+                self.lookup_global(name)
+            } else {
+                None
+            }
+        })
     }
 
     /// The union of two sets of overloads; of anything else, the first.
     pub(super) fn merge(&mut self, first: Binding, second: Binding) -> Binding {
-        let (Binding::Functions(a), Binding::Functions(b)) = (first, second) else { return first };
+        let (Binding::Functions(a), Binding::Functions(b)) = (first, second) else {
+            return first;
+        };
         let mut union = Overloads::default();
-        for &callee in self.overloads[a].callees.iter().chain(&self.overloads[b].callees) {
+        for &callee in self.overloads[a]
+            .callees
+            .iter()
+            .chain(&self.overloads[b].callees)
+        {
             if !union.callees.contains(&callee) {
                 union.callees.push(callee);
             }
@@ -339,10 +389,16 @@ impl Checker<'_> {
     pub(super) fn lookup_type(&mut self, name: Symbol) -> Option<Binding> {
         let scopes = &self.scopes;
         let locals = scopes.locals_named(name).map(|(_, local)| local.binding);
-        let outer = scopes.outwards(self.context.scope).flat_map(|scope| scopes.with_imports(scope));
-        let found =
-            locals.chain(outer.filter_map(|scope| scopes.own_type(scope, name))).find(|b| b.can_qualify());
-        found.or_else(|| self.lookup_global(name).filter(|binding| binding.can_qualify()))
+        let outer = scopes
+            .outwards(self.context.scope)
+            .flat_map(|scope| scopes.with_imports(scope));
+        let found = locals
+            .chain(outer.filter_map(|scope| scopes.own_type(scope, name)))
+            .find(|b| b.can_qualify());
+        found.or_else(|| {
+            self.lookup_global(name)
+                .filter(|binding| binding.can_qualify())
+        })
     }
 
     fn bind_builtin(&mut self, name: Symbol) -> Option<Binding> {
@@ -376,7 +432,9 @@ impl Checker<'_> {
                     self.scopes.hidden_types.insert(key, old);
                 }
             }
-            (Some(old), _) if is_tag(binding) && !old.can_qualify() && self.context.function.is_none() => {
+            (Some(old), _)
+                if is_tag(binding) && !old.can_qualify() && self.context.function.is_none() =>
+            {
                 self.scopes.hidden_types.insert(key, binding);
                 return Ok(());
             }
@@ -411,11 +469,26 @@ impl Checker<'_> {
             scopes.table[ScopeId::GLOBAL].imports.push(members);
             members
         });
-        let is_taken = scopes.own(members, name).is_some_and(|earlier| earlier != binding);
-        scopes.bind(members, name, if is_taken { Binding::Ambiguous } else { binding });
+        let is_taken = scopes
+            .own(members, name)
+            .is_some_and(|earlier| earlier != binding);
+        scopes.bind(
+            members,
+            name,
+            if is_taken {
+                Binding::Ambiguous
+            } else {
+                binding
+            },
+        );
     }
 
-    pub(super) fn redefinition<T>(&mut self, name: Symbol, span: Span, earlier: Span) -> Checked<T> {
+    pub(super) fn redefinition<T>(
+        &mut self,
+        name: Symbol,
+        span: Span,
+        earlier: Span,
+    ) -> Checked<T> {
         let error = Diagnostic::error(span, format!("'{}' is already defined", self.text(name)));
         self.refuse(if earlier == Span::NONE {
             error
@@ -436,7 +509,9 @@ impl Checker<'_> {
 
     /// The names around `scope`, as in `a::b::`.
     pub(super) fn qualifier(&self, scope: ScopeId) -> String {
-        let Scope { parent, kind, name, .. } = self.scopes.table[scope];
+        let Scope {
+            parent, kind, name, ..
+        } = self.scopes.table[scope];
         match (parent, kind) {
             (None, _) => String::new(),
             (_, ScopeKind::Struct(id)) => format!("{}::", self.program.types[id].name),
@@ -453,17 +528,29 @@ impl Checker<'_> {
         let scopes = &self.scopes;
         let searched: Vec<_> = match within {
             Some(scope) => scopes.with_imports(scope).to_vec(),
-            None => {
-                scopes.outwards(self.context.scope).flat_map(|scope| scopes.with_imports(scope)).collect()
-            }
+            None => scopes
+                .outwards(self.context.scope)
+                .flat_map(|scope| scopes.with_imports(scope))
+                .collect(),
         };
         let is_visible = |&other: &Symbol| {
             within.is_none() && scopes.slot(other).local > scopes.marks.floor
-                || searched.iter().any(|&scope| scopes.declared(scope, other).is_some())
+                || searched
+                    .iter()
+                    .any(|&scope| scopes.declared(scope, other).is_some())
         };
-        let declared =
-            (0..scopes.slots.len()).map(Symbol::new).filter(is_visible).map(|other| self.text(other));
-        let builtins = if within.is_none() { builtin::names() } else { Vec::new() };
-        suggestion(self.text(name), declared.chain(builtins.iter().map(String::as_str)))
+        let declared = (0..scopes.slots.len())
+            .map(Symbol::new)
+            .filter(is_visible)
+            .map(|other| self.text(other));
+        let builtins = if within.is_none() {
+            builtin::names()
+        } else {
+            Vec::new()
+        };
+        suggestion(
+            self.text(name),
+            declared.chain(builtins.iter().map(String::as_str)),
+        )
     }
 }

@@ -26,7 +26,9 @@ pub(super) struct Site {
 impl Site {
     fn dimension(self) -> Option<Dimension> {
         match self.object?.kind {
-            ObjectKind::Texture(dimension, _) | ObjectKind::FeedbackTexture(dimension) => Some(dimension),
+            ObjectKind::Texture(dimension, _) | ObjectKind::FeedbackTexture(dimension) => {
+                Some(dimension)
+            }
             _ => None,
         }
     }
@@ -42,42 +44,72 @@ impl Site {
             Extent::Generic | Extent::GenericVector => return None,
             Extent::Fixed(shape) => return Some(shape),
             Extent::Coordinate => self.dimension().map_or(1, Dimension::coordinates),
-            Extent::Location => self.dimension().map_or(1, Dimension::coordinates) + u8::from(has_mips),
+            Extent::Location => {
+                self.dimension().map_or(1, Dimension::coordinates) + u8::from(has_mips)
+            }
             Extent::Axes | Extent::Offset => self.dimension().map_or(1, Dimension::axes),
         };
-        Some(if len == 1 { Shape::Scalar } else { Shape::Vector(len) })
+        Some(if len == 1 {
+            Shape::Scalar
+        } else {
+            Shape::Vector(len)
+        })
     }
 }
 
 /// The member of `family` that arguments of type `scalar` convert to.
 fn admit(family: Family, scalar: Scalar) -> Option<Scalar> {
     use Scalar::*;
-    let scalar = if matches!(family, Family::Any | Family::Number | Family::Real | Family::AnyFloat)
-        && scalar.bits() == 16
+    let scalar = if matches!(
+        family,
+        Family::Any | Family::Number | Family::Real | Family::AnyFloat
+    ) && scalar.bits() == 16
     {
         scalar
     } else {
         scalar.plain()
     };
     let is_plain_int = scalar.is_integer() && !scalar.is_min_precision();
-    let by_sign = |signed, unsigned| if scalar.class() == Class::Unsigned { unsigned } else { signed };
-    let bits = if scalar.is_literal() { 0 } else { scalar.bits() };
+    let by_sign = |signed, unsigned| {
+        if scalar.class() == Class::Unsigned {
+            unsigned
+        } else {
+            signed
+        }
+    };
+    let bits = if scalar.is_literal() {
+        0
+    } else {
+        scalar.bits()
+    };
     match family {
         Family::Any => Some(scalar),
         Family::Number => Some(if scalar == Bool { Float } else { scalar }),
-        Family::Real => Some(if scalar.is_float() && scalar != Double { scalar } else { Float }),
+        Family::Real => Some(if scalar.is_float() && scalar != Double {
+            scalar
+        } else {
+            Float
+        }),
         Family::AnyFloat => Some(if scalar.is_float() { scalar } else { Float }),
         Family::Integer => Some(if is_plain_int { scalar } else { Int }),
         Family::Integer32 => Some(if scalar == Uint { Uint } else { Int }),
         Family::Integer64 => Some(if scalar == Uint64 { Uint64 } else { Int64 }),
-        Family::Integer16Or32 => Some(if is_plain_int && bits == 16 { scalar } else { by_sign(Int, Uint) }),
+        Family::Integer16Or32 => Some(if is_plain_int && bits == 16 {
+            scalar
+        } else {
+            by_sign(Int, Uint)
+        }),
         Family::ExactSigned16Or32 => matches!(scalar, Int16 | Int | LiteralInt).then_some(scalar),
         Family::ExactUnsigned => matches!(scalar, Uint | Uint64 | LiteralInt).then_some(scalar),
         Family::ExactDouble => (scalar == Double || scalar.is_literal()).then_some(Double),
-        Family::Exact16 if scalar.is_literal() => Some(if scalar.is_float() { Float16 } else { Uint16 }),
+        Family::Exact16 if scalar.is_literal() => {
+            Some(if scalar.is_float() { Float16 } else { Uint16 })
+        }
         Family::Exact16 => matches!(scalar, Float16 | Int16 | Uint16).then_some(scalar),
         Family::Exact32 if scalar == LiteralInt => Some(Uint),
-        Family::Exact32 => matches!(scalar, Float | Half | Int | Uint | LiteralFloat).then_some(scalar),
+        Family::Exact32 => {
+            matches!(scalar, Float | Half | Int | Uint | LiteralFloat).then_some(scalar)
+        }
         Family::Size => Some(if scalar.is_float() { Float } else { Uint }),
     }
 }
@@ -98,32 +130,49 @@ fn product_shapes(a: Shape, b: Shape) -> [Shape; 3] {
     match (a, b) {
         (Shape::Scalar, other) | (other, Shape::Scalar) => [a, b, other],
         (Vector(a), Vector(b)) => [Vector(a.min(b)), Vector(a.min(b)), Shape::Scalar],
-        (Vector(len), Matrix(rows, columns)) => {
-            [Vector(len.min(rows)), Matrix(len.min(rows), columns), Vector(columns)]
-        }
-        (Matrix(rows, columns), Vector(len)) => {
-            [Matrix(rows, len.min(columns)), Vector(len.min(columns)), Vector(rows)]
-        }
-        (Matrix(rows, a), Matrix(b, columns)) => {
-            [Matrix(rows, a.min(b)), Matrix(a.min(b), columns), Matrix(rows, columns)]
-        }
+        (Vector(len), Matrix(rows, columns)) => [
+            Vector(len.min(rows)),
+            Matrix(len.min(rows), columns),
+            Vector(columns),
+        ],
+        (Matrix(rows, columns), Vector(len)) => [
+            Matrix(rows, len.min(columns)),
+            Vector(len.min(columns)),
+            Vector(rows),
+        ],
+        (Matrix(rows, a), Matrix(b, columns)) => [
+            Matrix(rows, a.min(b)),
+            Matrix(a.min(b), columns),
+            Matrix(rows, columns),
+        ],
     }
 }
 
 impl Checker<'_> {
-    pub(super) fn match_intrinsic(&mut self, intrinsic: Intrinsic, args: &[ExprId]) -> Option<Match> {
+    pub(super) fn match_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        args: &[ExprId],
+    ) -> Option<Match> {
         let signatures = intrinsic.signatures();
         let shape_of = |arg: ExprId| Some(self.program.types.numeric(self.type_of(arg))?.shape);
         let shapes = match (intrinsic, args) {
             (Intrinsic::Mul, &[a, b]) => product_shapes(shape_of(a)?, shape_of(b)?),
             (Intrinsic::Transpose | Intrinsic::Determinant, &[matrix]) => {
-                let (rows, columns) =
-                    Some(shape_of(matrix)?).filter(|shape| !matches!(shape, Shape::Vector(_)))?.extent();
+                let (rows, columns) = Some(shape_of(matrix)?)
+                    .filter(|shape| !matches!(shape, Shape::Vector(_)))?
+                    .extent();
                 match intrinsic {
-                    Intrinsic::Transpose => {
-                        [Shape::Matrix(rows, columns), Shape::Scalar, Shape::Matrix(columns, rows)]
-                    }
-                    _ => [Shape::Matrix(rows.min(columns), rows.min(columns)), Shape::Scalar, Shape::Scalar],
+                    Intrinsic::Transpose => [
+                        Shape::Matrix(rows, columns),
+                        Shape::Scalar,
+                        Shape::Matrix(columns, rows),
+                    ],
+                    _ => [
+                        Shape::Matrix(rows.min(columns), rows.min(columns)),
+                        Shape::Scalar,
+                        Shape::Scalar,
+                    ],
                 }
             }
             _ => {
@@ -133,9 +182,15 @@ impl Checker<'_> {
             }
         };
         let scalar = self.generic_scalar(&signatures[0], Site::default(), args)?;
-        let params =
-            signatures[0].params.iter().zip(shapes).map(|(&param, shape)| (param, TypeId::of(scalar, shape)));
-        Some(Match { params: params.collect(), result: TypeId::of(scalar, shapes[2]) })
+        let params = signatures[0]
+            .params
+            .iter()
+            .zip(shapes)
+            .map(|(&param, shape)| (param, TypeId::of(scalar, shape)));
+        Some(Match {
+            params: params.collect(),
+            result: TypeId::of(scalar, shapes[2]),
+        })
     }
 
     /// For an expression of literal integers.
@@ -150,10 +205,17 @@ impl Checker<'_> {
     }
 
     fn generic_scalar(&self, signature: &Signature, site: Site, args: &[ExprId]) -> Option<Scalar> {
-        let keeps_literals = matches!(signature.result.pattern, Pattern::Numeric(Component::Generic, _));
-        let (mut found, mut settled) = (None, None);
+        let keeps_literals = matches!(
+            signature.result.pattern,
+            Pattern::Numeric(Component::Generic, _)
+        );
+        let mut found = None;
+        let mut settled = None;
         for (param, &arg) in site.params(signature).zip(args) {
-            if !matches!(param.pattern, Pattern::Atomic | Pattern::Numeric(Component::Generic, _)) {
+            if !matches!(
+                param.pattern,
+                Pattern::Atomic | Pattern::Numeric(Component::Generic, _)
+            ) {
                 continue;
             }
             let Numeric { scalar, shape } = self.program.types.numeric(self.type_of(arg))?;
@@ -174,9 +236,14 @@ impl Checker<'_> {
             }
             admit(signature.family, scalar)?;
             found = Some(found.map_or(scalar, |found| common_scalar(found, scalar)));
-            settled = self.settled_type(arg).as_numeric().map(|numeric| numeric.scalar);
+            settled = self
+                .settled_type(arg)
+                .as_numeric()
+                .map(|numeric| numeric.scalar);
         }
-        let Some(found) = found else { return Some(Scalar::Float) };
+        let Some(found) = found else {
+            return Some(Scalar::Float);
+        };
         let is_texture = site.dimension().is_some();
         Some(match admit(signature.family, found)? {
             _ if signature.family == Family::Size && !is_texture => Scalar::Uint,
@@ -196,16 +263,25 @@ impl Checker<'_> {
     ) -> Option<Match> {
         let params = site.params(signature);
         if args.len() > params.clone().count()
-            || params.clone().nth(args.len()).is_some_and(|next| !next.is_optional)
+            || params
+                .clone()
+                .nth(args.len())
+                .is_some_and(|next| !next.is_optional)
         {
             return None;
         }
-        let mut generic =
-            Numeric { scalar: self.generic_scalar(signature, site, args)?, shape: Shape::Scalar };
+        let mut generic = Numeric {
+            scalar: self.generic_scalar(signature, site, args)?,
+            shape: Shape::Scalar,
+        };
         for (param, &arg) in params.clone().zip(args) {
-            if let Pattern::Numeric(_, extent @ (Extent::Generic | Extent::GenericVector)) = param.pattern {
-                generic.shape =
-                    shared_shape(generic.shape, self.program.types.numeric(self.type_of(arg))?.shape)?;
+            if let Pattern::Numeric(_, extent @ (Extent::Generic | Extent::GenericVector)) =
+                param.pattern
+            {
+                generic.shape = shared_shape(
+                    generic.shape,
+                    self.program.types.numeric(self.type_of(arg))?.shape,
+                )?;
                 if extent == Extent::GenericVector && matches!(generic.shape, Shape::Matrix(..)) {
                     return None;
                 }
@@ -216,8 +292,8 @@ impl Checker<'_> {
             result: self.pattern_type(signature.result.pattern, generic, site, None)?,
         };
         for (param, &arg) in params.zip(args) {
-            let (given, ty) =
-                (self.type_of(arg), self.pattern_type(param.pattern, generic, site, Some(arg))?);
+            let given = self.type_of(arg);
+            let ty = self.pattern_type(param.pattern, generic, site, Some(arg))?;
             if !self.can_convert(given, ty, Cast::Implicit)
                 || param.is_out && !self.can_convert(ty, given, Cast::Implicit)
             {
@@ -238,7 +314,9 @@ impl Checker<'_> {
     ) -> Option<TypeId> {
         let types = &self.program.types;
         let given = arg.map(|arg| self.type_of(arg));
-        let kind = given.and_then(|ty| types.object(ty)).map(|object| object.kind);
+        let kind = given
+            .and_then(|ty| types.object(ty))
+            .map(|object| object.kind);
         let is_from_heap = given.is_some_and(|ty| matches!(self.get(ty), Type::Transient(_)));
         match pattern {
             Pattern::Void => Some(TypeId::VOID),
@@ -246,11 +324,20 @@ impl Checker<'_> {
             Pattern::Numeric(component, extent) => {
                 let scalar = match component {
                     Component::Generic => generic.scalar,
-                    Component::Fixed(Scalar::Float16) if !self.options.native_16bit => Scalar::Float,
+                    Component::Fixed(Scalar::Float16) if !self.options.native_16bit => {
+                        Scalar::Float
+                    }
                     Component::Fixed(scalar) => scalar,
-                    Component::Element => types.numeric(self.leaf_type(site.object?.element, 0))?.scalar,
+                    Component::Element => {
+                        types
+                            .numeric(self.leaf_type(site.object?.element, 0))?
+                            .scalar
+                    }
                 };
-                Some(TypeId::of(scalar, site.shape(extent).unwrap_or(generic.shape)))
+                Some(TypeId::of(
+                    scalar,
+                    site.shape(extent).unwrap_or(generic.shape),
+                ))
             }
             Pattern::Element => Some(site.object?.element),
             Pattern::Chosen => {
@@ -264,16 +351,22 @@ impl Checker<'_> {
             Pattern::AnySampler if kind == Some(ObjectKind::ComparisonSampler) => given,
             Pattern::Sampler | Pattern::AnySampler => Some(self.plain_object(ObjectKind::Sampler)),
             Pattern::ComparisonSampler => Some(self.plain_object(ObjectKind::ComparisonSampler)),
-            Pattern::AccelerationStructure => Some(self.plain_object(ObjectKind::AccelerationStructure)),
-            Pattern::SampledTexture => given.filter(|_| {
-                kind == site.dimension().map(|dimension| ObjectKind::Texture(dimension, Access::Read))
-            }),
-            Pattern::WritableResource => {
-                given.filter(|_| !is_from_heap && kind.and_then(ObjectKind::register_class) == Some(b'u'))
+            Pattern::AccelerationStructure => {
+                Some(self.plain_object(ObjectKind::AccelerationStructure))
             }
+            Pattern::SampledTexture => given.filter(|_| {
+                kind == site
+                    .dimension()
+                    .map(|dimension| ObjectKind::Texture(dimension, Access::Read))
+            }),
+            Pattern::WritableResource => given.filter(|_| {
+                !is_from_heap && kind.and_then(ObjectKind::register_class) == Some(b'u')
+            }),
             Pattern::AnyStruct => match self.get(given?) {
                 Type::Struct(_) => given,
-                Type::Object(object) if object.kind == ObjectKind::ConstantBuffer => Some(object.element),
+                Type::Object(object) if object.kind == ObjectKind::ConstantBuffer => {
+                    Some(object.element)
+                }
                 _ => None,
             },
             Pattern::RayDesc => {

@@ -13,7 +13,11 @@ impl Checker<'_> {
     /// The braces at the cursor, as the body of `id`.
     pub(super) fn function_body(&mut self, id: FunctionId) -> Checked<()> {
         let start = self.cursor.position();
-        let Some(&mut body) = self.outline.spare_at(start).filter(|_| !self.context.is_instance) else {
+        let Some(&mut body) = self
+            .outline
+            .spare_at(start)
+            .filter(|_| !self.context.is_instance)
+        else {
             return self.checked_body(id);
         };
         if body.is_known {
@@ -26,7 +30,10 @@ impl Checker<'_> {
         }
         self.callables[id].is_spare = true;
         let kind = StmtKind::Block(self.program.stmt_lists.add(&[]));
-        self.program.functions[id].body = Some(self.program.stmts.push(Stmt { kind, span: Span::NONE }));
+        self.program.functions[id].body = Some(self.program.stmts.push(Stmt {
+            kind,
+            span: Span::NONE,
+        }));
         Ok(())
     }
 
@@ -44,7 +51,9 @@ impl Checker<'_> {
         checked?;
         // An instance is made by its first use, wherever that is, and with more in sight than a key covers.
         let uses_instance = self.templates.uses != template_uses
-            || self.calls[calls..].iter().any(|&(_, callee, _)| self.program[callee].is_instance);
+            || self.calls[calls..]
+                .iter()
+                .any(|&(_, callee, _)| self.program[callee].is_instance);
         if self.declared() != declared {
             return Ok(false);
         }
@@ -53,7 +62,8 @@ impl Checker<'_> {
                 self.constants.remove(&var);
             }
         }
-        self.written_orientations.retain(|expr, _| expr.index() < mark.exprs);
+        self.written_orientations
+            .retain(|expr, _| expr.index() < mark.exprs);
         self.calls.truncate(calls);
         self.program.truncate(mark);
         let is_clean = !uses_instance
@@ -68,6 +78,11 @@ impl Checker<'_> {
     /// Changes whenever something is made that outlives a body and may point into its tree.
     fn declared(&self) -> [usize; 4] {
         let program = &self.program;
-        [program.functions.len(), program.globals.len(), program.types.structs.len(), self.templates.replayed]
+        [
+            program.functions.len(),
+            program.globals.len(),
+            program.types.structs.len(),
+            self.templates.replayed,
+        ]
     }
 }

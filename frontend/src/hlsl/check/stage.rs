@@ -43,17 +43,35 @@ fn suits(kind: AttributeKind, stage: Stage) -> bool {
 impl Checker<'_> {
     /// The arguments of `WaveSize`: a size, or else a range and perhaps a favourite in it.
     pub(super) fn check_wave_sizes(&mut self, args: &[Argument], span: Span) -> Checked<()> {
-        let size = |index| if let Some(&Argument::Int(size)) = args.get(index) { Some(size) } else { None };
+        let size = |index| {
+            if let Some(&Argument::Int(size)) = args.get(index) {
+                Some(size)
+            } else {
+                None
+            }
+        };
         let is_valid = |size: u32| size.is_power_of_two() && (4..=128).contains(&size);
         match [0, 1, 2].map(size) {
             sizes if !sizes.into_iter().flatten().all(is_valid) => {
-                fail!(self, span, "a wave size must be a power of two from 4 to 128")
+                fail!(
+                    self,
+                    span,
+                    "a wave size must be a power of two from 4 to 128"
+                )
             }
             [Some(least), Some(most), _] if least > most => {
-                fail!(self, span, "the least wave size, {least}, is above the greatest, {most}")
+                fail!(
+                    self,
+                    span,
+                    "the least wave size, {least}, is above the greatest, {most}"
+                )
             }
             [Some(least), Some(most), Some(preferred)] if !(least..=most).contains(&preferred) => {
-                fail!(self, span, "the preferred wave size, {preferred}, is not between {least} and {most}")
+                fail!(
+                    self,
+                    span,
+                    "the preferred wave size, {preferred}, is not between {least} and {most}"
+                )
             }
             [Some(least), Some(most), _] if least == most => {
                 self.warn(
@@ -91,15 +109,26 @@ impl Checker<'_> {
 
     /// What belongs to a stage goes one way, in any function that it is passed to.
     #[inline]
-    pub(super) fn check_direction(&mut self, ty: TypeId, modifiers: Modifiers, span: Span) -> Checked<()> {
+    pub(super) fn check_direction(
+        &mut self,
+        ty: TypeId,
+        modifiers: Modifiers,
+        span: Span,
+    ) -> Checked<()> {
         use ObjectKind::*;
         let (what, wanted, words) = match self.program.types.object(ty).map(|object| object.kind) {
             Some(InputPatch | OutputPatch) if modifiers.contains(Modifiers::OUT) => {
                 ("a patch", Modifiers::IN, "in")
             }
-            Some(PointStream | LineStream | TriangleStream) => ("a stream", Modifiers::DIRECTION, "inout"),
-            _ if modifiers.contains(Modifiers::PAYLOAD) => ("a mesh shader's payload", Modifiers::IN, "in"),
-            _ if modifiers.intersects(Modifiers::MESH) => ("a mesh shader's output", Modifiers::OUT, "out"),
+            Some(PointStream | LineStream | TriangleStream) => {
+                ("a stream", Modifiers::DIRECTION, "inout")
+            }
+            _ if modifiers.contains(Modifiers::PAYLOAD) => {
+                ("a mesh shader's payload", Modifiers::IN, "in")
+            }
+            _ if modifiers.intersects(Modifiers::MESH) => {
+                ("a mesh shader's output", Modifiers::OUT, "out")
+            }
             _ => return Ok(()),
         };
         if modifiers & Modifiers::DIRECTION == wanted {
@@ -112,10 +141,16 @@ impl Checker<'_> {
     /// There is at most one patch of each kind, arrays have a length, and that of mesh outputs is bounded.
     fn check_stage_parameters(&mut self, id: FunctionId, is_patch_function: bool) -> Checked<()> {
         let mut patches = Vec::new();
-        for param in self.program[self.program[id].params].iter().map(|&param| &self.program[param]) {
+        for param in self.program[self.program[id].params]
+            .iter()
+            .map(|&param| &self.program[param])
+        {
             let problem = match self.get(param.ty) {
                 Type::Object(object)
-                    if matches!(object.kind, ObjectKind::InputPatch | ObjectKind::OutputPatch) =>
+                    if matches!(
+                        object.kind,
+                        ObjectKind::InputPatch | ObjectKind::OutputPatch
+                    ) =>
                 {
                     if !patches.contains(&object.kind) {
                         patches.push(object.kind);
@@ -131,7 +166,9 @@ impl Checker<'_> {
                 }
                 Type::Array(_, len)
                     if len > MESH_OUTPUTS
-                        && param.modifiers.intersects(Modifiers::MESH - Modifiers::PAYLOAD) =>
+                        && param
+                            .modifiers
+                            .intersects(Modifiers::MESH - Modifiers::PAYLOAD) =>
                 {
                     format!(
                         "a mesh shader outputs at most {MESH_OUTPUTS} vertices and {MESH_OUTPUTS} primitives, not {len}"
@@ -162,9 +199,13 @@ impl Checker<'_> {
                 );
             }
         }
-        if let Some(declared) = self.declared_stage(id).filter(|&declared| declared != stage) {
-            let span =
-                function.attribute(AttributeKind::Shader).map_or(function.span, |attribute| attribute.span);
+        if let Some(declared) = self
+            .declared_stage(id)
+            .filter(|&declared| declared != stage)
+        {
+            let span = function
+                .attribute(AttributeKind::Shader)
+                .map_or(function.span, |attribute| attribute.span);
             return fail!(
                 self,
                 span,
@@ -172,15 +213,25 @@ impl Checker<'_> {
                 self.options.profile
             );
         }
-        if let Some(missing) =
-            required_attributes(stage).iter().find(|&&kind| function.attribute(kind).is_none())
+        if let Some(missing) = required_attributes(stage)
+            .iter()
+            .find(|&&kind| function.attribute(kind).is_none())
         {
-            return fail!(self, function.span, "a {stage} shader needs the attribute '{}'", missing.name());
+            return fail!(
+                self,
+                function.span,
+                "a {stage} shader needs the attribute '{}'",
+                missing.name()
+            );
         }
         if let Some(attribute) = function.attribute(AttributeKind::WaveSize) {
             let needed = if attribute.args.len() > 1 { 8 } else { 6 };
             if self.options.profile.model < needed {
-                return fail!(self, attribute.span, "this form of 'wavesize' needs shader model 6.{needed}");
+                return fail!(
+                    self,
+                    attribute.span,
+                    "this form of 'wavesize' needs shader model 6.{needed}"
+                );
             }
         }
         let is_library = self.options.profile.stage == Stage::Library;
@@ -206,16 +257,24 @@ impl Checker<'_> {
 
     fn resolve_patch_function(&mut self, entry: FunctionId) -> Checked<()> {
         let attributes = &self.program[entry].attributes;
-        let Some(index) =
-            attributes.iter().position(|attribute| attribute.kind == AttributeKind::PatchConstantFunc)
+        let Some(index) = attributes
+            .iter()
+            .position(|attribute| attribute.kind == AttributeKind::PatchConstantFunc)
         else {
             return Ok(());
         };
-        let (Argument::String(name), span) = (attributes[index].args[0], attributes[index].span) else {
+        let (Argument::String(name), span) = (attributes[index].args[0], attributes[index].span)
+        else {
             return Ok(());
         };
-        let last = self.names.get(self.text(name).rsplit(':').next().unwrap_or_default());
-        let named = || self.plain_functions().rev().filter(|(_, function)| Some(function.name) == last);
+        let last = self
+            .names
+            .get(self.text(name).rsplit(':').next().unwrap_or_default());
+        let named = || {
+            self.plain_functions()
+                .rev()
+                .filter(|(_, function)| Some(function.name) == last)
+        };
         let writes_factors = |function: &Function| {
             let mut values = self.program[function.params]
                 .iter()
@@ -227,16 +286,26 @@ impl Checker<'_> {
         };
         let is_global = |id| self.callables[id].home == ScopeId::GLOBAL;
         let best = named().min_by_key(|&(id, function)| {
-            (!writes_factors(function), self.function_name(id) != self.text(name), !is_global(id))
+            (
+                !writes_factors(function),
+                self.function_name(id) != self.text(name),
+                !is_global(id),
+            )
         });
         let Some((patch, _)) = best else {
-            return fail!(self, span, "the patch constant function '{}' is not defined", self.text(name));
+            return fail!(
+                self,
+                span,
+                "the patch constant function '{}' is not defined",
+                self.text(name)
+            );
         };
         self.program.functions[entry].attributes[index].args[0] = Argument::Function(patch);
         self.check_stage_parameters(patch, true)?;
         for (from, to) in [(entry, patch), (patch, entry)] {
             if self.check_calls(&[from])?[to] != Visit::New {
-                let (caller, callee) = (self.function_name(from), self.function_name(to));
+                let caller = self.function_name(from);
+                let callee = self.function_name(to);
                 return fail!(
                     self,
                     self.program[to].span,
@@ -250,9 +319,10 @@ impl Checker<'_> {
     fn check_ray_shader(&mut self, id: FunctionId, stage: Stage) -> Checked<()> {
         let function = &self.program[id];
         let (wanted, description): (&[Modifiers], _) = match stage {
-            Stage::AnyHit | Stage::ClosestHit => {
-                (&[Modifiers::DIRECTION, Modifiers::IN], "an inout payload and the hit's attributes")
-            }
+            Stage::AnyHit | Stage::ClosestHit => (
+                &[Modifiers::DIRECTION, Modifiers::IN],
+                "an inout payload and the hit's attributes",
+            ),
             Stage::Miss | Stage::Callable => (&[Modifiers::DIRECTION], "one inout struct"),
             _ => (&[], "no parameters"),
         };
@@ -267,23 +337,34 @@ impl Checker<'_> {
             );
         }
         let types = &self.program.types;
-        let params = self.program[function.params].iter().map(|&param| &self.program[param]);
+        let params = self.program[function.params]
+            .iter()
+            .map(|&param| &self.program[param]);
         let misfit = params.zip(wanted).find(|(param, wanted)| {
             param.modifiers & Modifiers::DIRECTION != **wanted
                 || types.struct_id(param.ty).is_none()
                 || types.has_objects(param.ty)
         });
         match misfit.map(|(param, _)| param.span) {
-            None if function.params.len() == wanted.len() => match self.program[function.params].first() {
-                Some(&payload) if types.leaves(self.program[payload].ty) == 0 => {
-                    fail!(self, self.program[payload].span, "the payload of a {stage} shader cannot be empty")
+            None if function.params.len() == wanted.len() => {
+                match self.program[function.params].first() {
+                    Some(&payload) if types.leaves(self.program[payload].ty) == 0 => {
+                        fail!(
+                            self,
+                            self.program[payload].span,
+                            "the payload of a {stage} shader cannot be empty"
+                        )
+                    }
+                    Some(&payload) if stage != Stage::Callable => self
+                        .check_payload_type(self.program[payload].ty, self.program[payload].span),
+                    _ => Ok(()),
                 }
-                Some(&payload) if stage != Stage::Callable => {
-                    self.check_payload_type(self.program[payload].ty, self.program[payload].span)
-                }
-                _ => Ok(()),
-            },
-            span => fail!(self, span.unwrap_or(function.span), "a {stage} shader takes {description}"),
+            }
+            span => fail!(
+                self,
+                span.unwrap_or(function.span),
+                "a {stage} shader takes {description}"
+            ),
         }
     }
 }

@@ -37,10 +37,16 @@ impl Checker<'_> {
 
     #[inline]
     pub(super) fn suspect_divisor(&mut self, op: BinaryOp, divisor: ExprId, scalar: Scalar) {
-        let is_zero =
-            matches!((op, self.program[divisor].kind), (BinaryOp::Div | BinaryOp::Rem, ExprKind::Literal(0)));
+        let is_zero = matches!(
+            (op, self.program[divisor].kind),
+            (BinaryOp::Div | BinaryOp::Rem, ExprKind::Literal(0))
+        );
         if is_zero && scalar.is_integer() && self.context.flow.is_reachable {
-            self.warn("division-by-zero", self.span_of(divisor), "an integer is divided by zero");
+            self.warn(
+                "division-by-zero",
+                self.span_of(divisor),
+                "an integer is divided by zero",
+            );
         }
     }
 
@@ -56,8 +62,13 @@ impl Checker<'_> {
             && f64::from_bits(bits).fract() != 0.0
             && self.text_is_one_token(expr)
         {
-            let (old, new) = (f64::from_bits(bits), convert_scalar(bits, from.scalar, to.scalar) as i64);
-            self.warn("literal-conversion", self.span_of(expr), format!("as '{to}', {old} becomes {new}"));
+            let old = f64::from_bits(bits);
+            let new = convert_scalar(bits, from.scalar, to.scalar) as i64;
+            self.warn(
+                "literal-conversion",
+                self.span_of(expr),
+                format!("as '{to}', {old} becomes {new}"),
+            );
         }
     }
 

@@ -28,9 +28,17 @@ pub struct CallForm {
 impl CallForm {
     /// Every form that the two tables allow.
     pub fn all() -> Vec<Self> {
-        let mut callees: Vec<_> = Intrinsic::ALL.iter().copied().map(Callee::Function).collect();
+        let mut callees: Vec<_> = Intrinsic::ALL
+            .iter()
+            .copied()
+            .map(Callee::Function)
+            .collect();
         for &method in Method::ALL {
-            callees.extend(OBJECTS.iter().map(|&(_, object)| Callee::Method(method, object)));
+            callees.extend(
+                OBJECTS
+                    .iter()
+                    .map(|&(_, object)| Callee::Method(method, object)),
+            );
         }
         let mut forms = Vec::new();
         for callee in callees {
@@ -43,12 +51,20 @@ impl CallForm {
     }
 
     /// The calls in the file at `path`, as the checker resolves them. Gives nothing if it reported an error.
-    pub fn in_file(path: &Path, options: &Options, report: &mut Report) -> Option<Vec<(Self, Span)>> {
+    pub fn in_file(
+        path: &Path,
+        options: &Options,
+        report: &mut Report,
+    ) -> Option<Vec<(Self, Span)>> {
         let cache = SourceCache::default();
         let mut unit = preprocess(path, options, &cache, report)?;
         let program = check_unit(&mut unit, options, &cache, &mut report.diagnostics)?;
         let exprs = program.exprs.values();
-        Some(exprs.filter_map(|expr| Some((Self::of(expr.kind, &program)?, expr.span))).collect())
+        Some(
+            exprs
+                .filter_map(|expr| Some((Self::of(expr.kind, &program)?, expr.span)))
+                .collect(),
+        )
     }
 
     fn of(kind: ExprKind, program: &Program) -> Option<Self> {
@@ -56,9 +72,9 @@ impl CallForm {
             ExprKind::Intrinsic(intrinsic, args) => {
                 Callee::Function(intrinsic).resolve(&program[args], program)
             }
-            ExprKind::Select { test, arms: [a, b], .. } => {
-                Callee::Function(Intrinsic::Select).resolve(&[test, a, b], program)
-            }
+            ExprKind::Select {
+                test, arms: [a, b], ..
+            } => Callee::Function(Intrinsic::Select).resolve(&[test, a, b], program),
             ExprKind::Method(method, args) => {
                 let (&receiver, args) = program[args].split_first()?;
                 let object = program.types.object(program[receiver].ty)?;
@@ -74,7 +90,13 @@ impl fmt::Display for CallForm {
         if let Some(object) = self.object {
             write!(f, "{object}.")?;
         }
-        write!(f, "{}({}), overload {}", self.name, vec!["_"; self.arguments].join(", "), self.overload)
+        write!(
+            f,
+            "{}({}), overload {}",
+            self.name,
+            vec!["_"; self.arguments].join(", "),
+            self.overload
+        )
     }
 }
 
@@ -88,9 +110,11 @@ impl Callee {
     /// The parameters of each overload.
     fn overloads(self) -> Vec<Vec<Param>> {
         match self {
-            Self::Function(intrinsic) => {
-                intrinsic.signatures().iter().map(|signature| signature.params.to_vec()).collect()
-            }
+            Self::Function(intrinsic) => intrinsic
+                .signatures()
+                .iter()
+                .map(|signature| signature.params.to_vec())
+                .collect(),
             Self::Method(method, object) => {
                 let params = |signature: &Signature| signature.params_on(Some(object)).collect();
                 method.overloads(object).map(params).collect()
@@ -100,22 +124,30 @@ impl Callee {
 
     fn form(self, overload: usize, arguments: usize) -> CallForm {
         match self {
-            Self::Function(intrinsic) => {
-                CallForm { name: intrinsic.name(), object: None, overload, arguments }
-            }
-            Self::Method(method, object) => {
-                CallForm { name: method.name(), object: Some(object_name(object)), overload, arguments }
-            }
+            Self::Function(intrinsic) => CallForm {
+                name: intrinsic.name(),
+                object: None,
+                overload,
+                arguments,
+            },
+            Self::Method(method, object) => CallForm {
+                name: method.name(),
+                object: Some(object_name(object)),
+                overload,
+                arguments,
+            },
         }
     }
 
     /// The tree does not record the overload, but they all differ in their counts or in where they take numbers.
     fn resolve(self, args: &[ExprId], program: &Program) -> Option<CallForm> {
         let suits = |(param, &arg): (&Param, &ExprId)| {
-            !matches!(param.pattern, Pattern::Numeric(..)) || program.types.numeric(program[arg].ty).is_some()
+            !matches!(param.pattern, Pattern::Numeric(..))
+                || program.types.numeric(program[arg].ty).is_some()
         };
         let overload = self.overloads().iter().position(|params| {
-            (required(params)..=params.len()).contains(&args.len()) && params.iter().zip(args).all(suits)
+            (required(params)..=params.len()).contains(&args.len())
+                && params.iter().zip(args).all(suits)
         })?;
         Some(self.form(overload, args.len()))
     }

@@ -5,7 +5,10 @@ use super::{Component, Extent, Param, Pattern, Scalar, Shape, Signature, builtin
 use crate::hlsl::types::{Access, Dimension, ObjectKind};
 
 const ELEMENT: Param = param(Pattern::Element);
-const TEXELS: Param = param(Pattern::Numeric(Component::Element, Extent::Fixed(Shape::Vector(4))));
+const TEXELS: Param = param(Pattern::Numeric(
+    Component::Element,
+    Extent::Fixed(Shape::Vector(4)),
+));
 const CHOSEN: Param = param(Pattern::Chosen);
 const TEXTURE: Param = param(Pattern::SampledTexture);
 const SAMPLER: Param = param(Pattern::Sampler);
@@ -145,23 +148,36 @@ impl Method {
             _ if matches!(object, ObjectKind::Texture(dimension, _) if dimension.is_cube()) => 1,
             _ => u8::MAX,
         };
-        self.signatures().iter().enumerate().filter(move |(i, _)| mask >> i & 1 != 0).map(|(_, row)| row)
+        self.signatures()
+            .iter()
+            .enumerate()
+            .filter(move |(i, _)| mask >> i & 1 != 0)
+            .map(|(_, row)| row)
     }
 
     fn belongs_to(self, object: ObjectKind) -> bool {
         use Method::*;
         match object {
-            ObjectKind::Texture(dimension, _) if dimension.is_multisampled() => self == GetSamplePosition,
+            ObjectKind::Texture(dimension, _) if dimension.is_multisampled() => {
+                self == GetSamplePosition
+            }
             ObjectKind::Texture(dimension, Access::Read) => match dimension {
                 Dimension::D3 if self.is_among(SampleCmp, SampleCmpLevelZero) => false,
                 Dimension::D1 | Dimension::D1Array | Dimension::D3 => {
                     self.is_among(Sample, CalculateLevelOfDetailUnclamped)
                 }
-                _ => self.is_among(Sample, GatherCmpAlpha) && !(self == GatherRaw && dimension.is_cube()),
+                _ => {
+                    self.is_among(Sample, GatherCmpAlpha)
+                        && !(self == GatherRaw && dimension.is_cube())
+                }
             },
-            ObjectKind::FeedbackTexture(_) => self.is_among(WriteSamplerFeedback, WriteSamplerFeedbackLevel),
+            ObjectKind::FeedbackTexture(_) => {
+                self.is_among(WriteSamplerFeedback, WriteSamplerFeedbackLevel)
+            }
             ObjectKind::ByteAddressBuffer(Access::Read) => self.is_among(Load2, Load4),
-            ObjectKind::ByteAddressBuffer(_) => self.is_among(Load2, InterlockedCompareExchangeFloatBitwise),
+            ObjectKind::ByteAddressBuffer(_) => {
+                self.is_among(Load2, InterlockedCompareExchangeFloatBitwise)
+            }
             ObjectKind::StructuredBuffer(access) => {
                 access != Access::Read && matches!(self, IncrementCounter | DecrementCounter)
             }

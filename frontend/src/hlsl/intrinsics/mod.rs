@@ -101,9 +101,11 @@ pub struct Signature {
 impl Signature {
     /// The parameters that a call on `object` has: a cube takes no offsets.
     pub fn params_on(&self, object: Option<ObjectKind>) -> impl Iterator<Item = Param> + Clone {
-        let is_cube = matches!(object, Some(ObjectKind::Texture(dimension, _)) if dimension.is_cube());
-        let exists =
-            move |param: &Param| !(is_cube && matches!(param.pattern, Pattern::Numeric(_, Extent::Offset)));
+        let is_cube =
+            matches!(object, Some(ObjectKind::Texture(dimension, _)) if dimension.is_cube());
+        let exists = move |param: &Param| {
+            !(is_cube && matches!(param.pattern, Pattern::Numeric(_, Extent::Offset)))
+        };
         self.params.iter().copied().filter(exists)
     }
 }
@@ -115,19 +117,34 @@ mod vocabulary {
     pub use crate::hlsl::types::Scalar::{Float, Float16, Int, Int16, Uint, Uint16};
 
     pub const fn param(pattern: Pattern) -> Param {
-        Param { pattern, is_in: true, is_out: false, is_optional: false }
+        Param {
+            pattern,
+            is_in: true,
+            is_out: false,
+            is_optional: false,
+        }
     }
 
     pub const fn out(param: Param) -> Param {
-        Param { is_in: false, is_out: true, ..param }
+        Param {
+            is_in: false,
+            is_out: true,
+            ..param
+        }
     }
 
     pub const fn inout(param: Param) -> Param {
-        Param { is_out: true, ..param }
+        Param {
+            is_out: true,
+            ..param
+        }
     }
 
     pub const fn opt(param: Param) -> Param {
-        Param { is_optional: true, ..param }
+        Param {
+            is_optional: true,
+            ..param
+        }
     }
 
     pub const fn sized(scalar: Scalar, extent: Extent) -> Param {

@@ -34,7 +34,9 @@ impl Grid {
         match self.root {
             Root::Values { .. } | Root::Texel { .. } | Root::Range { .. } => false,
             Root::Arrays { index, owner, .. } => index.dynamic.is_some() || owner == Owner::Group,
-            Root::Constants { .. } | Root::Signature { .. } => axis == 0 && !self.may_be_root_constants,
+            Root::Constants { .. } | Root::Signature { .. } => {
+                axis == 0 && !self.may_be_root_constants
+            }
             Root::Buffer { .. } | Root::Record { .. } => true,
         }
     }
@@ -68,8 +70,8 @@ impl Lowering<'_> {
             }
             Form::Struct(layout) => {
                 for (index, member) in layout.members.iter().enumerate() {
-                    let leaves =
-                        &leaves[member.first_leaf as usize..][..self.layouts.leaves(member.ty) as usize];
+                    let leaves = &leaves[member.first_leaf as usize..]
+                        [..self.layouts.leaves(member.ty) as usize];
                     let member = self.member(place, index, member);
                     self.store(member, leaves)?;
                 }
@@ -77,8 +79,13 @@ impl Lowering<'_> {
             Form::Opaque(_) => match place.root {
                 Root::Arrays { first, index, .. } => {
                     let index = self.offset_value(index);
-                    let object = if place.coherent { self.make_coherent(leaves[0]) } else { leaves[0] };
-                    self.b.store(self.body.arrays[first as usize].pointer, index, object);
+                    let object = if place.coherent {
+                        self.make_coherent(leaves[0])
+                    } else {
+                        leaves[0]
+                    };
+                    self.b
+                        .store(self.body.arrays[first as usize].pointer, index, object);
                 }
                 _ => return self.fail("only a local or static object can be assigned"),
             },
@@ -105,11 +112,14 @@ impl Lowering<'_> {
                 self.load_into(copy, leaves)?;
             }
             (_, Form::Numeric(numeric)) => {
-                let (grid, mut chunks) = (self.grid(&place), Chunks::new());
+                let grid = self.grid(&place);
+                let mut chunks = Chunks::new();
                 for cell in self.cells(&place, &grid) {
                     let value = self.load_cell(&grid, cell, &mut chunks)?;
                     leaves.push(
-                        place.bits.map_or(value, |bits| self.extract_bits(value, bits, numeric.scalar)),
+                        place
+                            .bits
+                            .map_or(value, |bits| self.extract_bits(value, bits, numeric.scalar)),
                     );
                 }
             }
@@ -135,40 +145,72 @@ impl Lowering<'_> {
         match place.root {
             Root::Arrays { first, index, .. } => {
                 let index = self.offset_value(index);
-                Ok(self.b.load(ty, self.body.arrays[first as usize].pointer, index))
+                Ok(self
+                    .b
+                    .load(ty, self.body.arrays[first as usize].pointer, index))
             }
             Root::Range { resource, index } => {
                 let index = self.offset_value(index);
                 Ok(self.b.op(Op::Handle(resource), &[index]))
             }
-            Root::Constants { resources: Some((var, leaf)), .. } if ty == Type::Handle => {
-                self.member_resource(var, leaf, place.ty)
-            }
+            Root::Constants {
+                resources: Some((var, leaf)),
+                ..
+            } if ty == Type::Handle => self.member_resource(var, leaf, place.ty),
             _ => self.fail("an object cannot be read from a buffer, a payload or a signature"),
         }
     }
 
     pub(super) fn grid(&self, place: &Place) -> Grid {
-        let numeric = place.part.map_or_else(|| self.numeric(place.ty), |part| part.whole);
+        let numeric = place
+            .part
+            .map_or_else(|| self.numeric(place.ty), |part| part.whole);
         let may_be_root_constants = match place.root {
-            Root::Constants { handle, offset: Offset { dynamic: None, constant }, .. } => {
-                self.module.interface.may_be_root_constants(self.b.dfg(), handle, u64::from(constant) + 1)
-            }
+            Root::Constants {
+                handle,
+                offset:
+                    Offset {
+                        dynamic: None,
+                        constant,
+                    },
+                ..
+            } => self.module.interface.may_be_root_constants(
+                self.b.dfg(),
+                handle,
+                u64::from(constant) + 1,
+            ),
             _ => false,
         };
         let extent = major_minor(numeric.shape, place.row_major).into();
-        Grid { root: place.root, numeric, extent, may_be_root_constants }
+        Grid {
+            root: place.root,
+            numeric,
+            extent,
+            may_be_root_constants,
+        }
     }
 
     /// The cell of each leaf of a numeric place.
     pub(super) fn cells(&self, place: &Place, grid: &Grid) -> impl Iterator<Item = Cell> + use<> {
-        let (part, shape) = (place.part, grid.numeric.shape);
-        let (width, by_rows) = (u32::from(shape.extent().1), is_stored_by_rows(shape, place.row_major));
+        let part = place.part;
+        let shape = grid.numeric.shape;
+        let width = u32::from(shape.extent().1);
+        let by_rows = is_stored_by_rows(shape, place.row_major);
         (0..self.layouts.leaves(place.ty)).map(move |leaf| {
             let component = part.map_or(leaf, |part| part.components[leaf as usize].into());
-            let row = Offset { dynamic: part.and_then(|part| part.row), constant: component / width };
-            let column = Offset { dynamic: part.and_then(|part| part.column), constant: component % width };
-            if by_rows { [row, column] } else { [column, row] }
+            let row = Offset {
+                dynamic: part.and_then(|part| part.row),
+                constant: component / width,
+            };
+            let column = Offset {
+                dynamic: part.and_then(|part| part.column),
+                constant: component % width,
+            };
+            if by_rows {
+                [row, column]
+            } else {
+                [column, row]
+            }
         })
     }
 
@@ -183,12 +225,13 @@ impl Lowering<'_> {
         }
         let stored = match grid.root {
             Root::Values { first, .. } => {
-                return Ok(
-                    self.body.values[(first + cell[0].constant * grid.extent[1] + cell[1].constant) as usize]
-                );
+                return Ok(self.body.values
+                    [(first + cell[0].constant * grid.extent[1] + cell[1].constant) as usize]);
             }
             Root::Buffer { .. } => self.load_buffer_cell(grid, cell, chunks),
-            Root::Constants { handle, offset, .. } => self.load_constant_cell(handle, offset, grid, cell),
+            Root::Constants { handle, offset, .. } => {
+                self.load_constant_cell(handle, offset, grid, cell)
+            }
             Root::Signature { .. } => return self.load_port(grid, cell),
             _ => {
                 let (array, index) = self.cell_address(grid, cell);
@@ -209,23 +252,38 @@ impl Lowering<'_> {
         let candidate = |step: u32| {
             let mut candidate = cell;
             candidate[axis] = Offset::constant(cell[axis].constant + step);
-            (self.b.op_imm(Op::ICmp(IntPredicate::Eq), index, step.into()), candidate)
+            (
+                self.b
+                    .op_imm(Op::ICmp(IntPredicate::Eq), index, step.into()),
+                candidate,
+            )
         };
-        (0..grid.extent[axis] - cell[axis].constant).map(candidate).collect()
+        (0..grid.extent[axis] - cell[axis].constant)
+            .map(candidate)
+            .collect()
     }
 
     fn store_numeric(&mut self, place: Place, leaves: &[Value]) -> Result {
         let grid = self.grid(&place);
-        let mut cells: SmallVec<[(Cell, Value); 4]> =
-            self.cells(&place, &grid).zip(leaves.iter().copied()).collect();
+        let mut cells: SmallVec<[(Cell, Value); 4]> = self
+            .cells(&place, &grid)
+            .zip(leaves.iter().copied())
+            .collect();
         for (cell, value) in &mut cells {
             if let Some(bits) = place.bits {
                 let word = self.load_cell(&grid, *cell, &mut Chunks::new())?;
                 *value = self.insert_bits(word, *value, bits);
             } else if place.precise {
                 self.mark_precise(*value);
-                let element = if let Root::Arrays { index, .. } = place.root { index.dynamic } else { None };
-                for index in [element, cell[0].dynamic, cell[1].dynamic].into_iter().flatten() {
+                let element = if let Root::Arrays { index, .. } = place.root {
+                    index.dynamic
+                } else {
+                    None
+                };
+                for index in [element, cell[0].dynamic, cell[1].dynamic]
+                    .into_iter()
+                    .flatten()
+                {
                     self.mark_precise(index);
                 }
             }
@@ -233,7 +291,9 @@ impl Lowering<'_> {
         match place.root {
             Root::Buffer { .. } => self.store_buffer_cells(&grid, &mut cells),
             Root::Signature { .. } if self.store_indices(&grid, &cells)? => Ok(()),
-            _ => cells.into_iter().try_for_each(|(cell, value)| self.store_cell(&grid, cell, value)),
+            _ => cells
+                .into_iter()
+                .try_for_each(|(cell, value)| self.store_cell(&grid, cell, value)),
         }
     }
 
@@ -254,7 +314,8 @@ impl Lowering<'_> {
         }
         match grid.root {
             Root::Values { first, .. } => {
-                self.body.values[(first + cell[0].constant * grid.extent[1] + cell[1].constant) as usize] =
+                self.body.values
+                    [(first + cell[0].constant * grid.extent[1] + cell[1].constant) as usize] =
                     value;
             }
             Root::Signature { .. } => self.store_port(grid, cell, value)?,
@@ -274,7 +335,13 @@ impl Lowering<'_> {
             Root::Arrays { first, index, .. } => (self.body.arrays[first as usize], index),
             root => {
                 let ty = stored_type(value_type(grid.numeric.scalar));
-                (Array { pointer: self.member_address(root), ty }, Offset::ZERO)
+                (
+                    Array {
+                        pointer: self.member_address(root),
+                        ty,
+                    },
+                    Offset::ZERO,
+                )
             }
         };
         let vector = self.stride_offset(index, grid.extent[0], major);
@@ -283,12 +350,25 @@ impl Lowering<'_> {
     }
 
     pub(super) fn member_address(&mut self, root: Root) -> Value {
-        let Root::Record { pointer, ty, first, len, .. } = root else {
+        let Root::Record {
+            pointer,
+            ty,
+            first,
+            len,
+            ..
+        } = root
+        else {
             unreachable!("only a record has members")
         };
-        let path = self.body.values[first as usize..][..len as usize].iter().copied();
+        let path = self.body.values[first as usize..][..len as usize]
+            .iter()
+            .copied();
         let operands: Values = std::iter::once(pointer).chain(path).collect();
-        if len == 0 { pointer } else { self.b.op(Op::Member(ty), &operands) }
+        if len == 0 {
+            pointer
+        } else {
+            self.b.op(Op::Member(ty), &operands)
+        }
     }
 
     /// Converts between the type of a scalar and the type that stores it.
@@ -311,10 +391,15 @@ impl Lowering<'_> {
     ) -> Value {
         let size = u64::from(self.b.ty(word).bits());
         if number(scalar) == Number::Signed {
-            let raised = self.b.op_imm(Op::Shl, word, size.saturating_sub(u64::from(shift + width)));
-            self.b.op_imm(Op::AShr, raised, size.saturating_sub(width.into()))
+            let raised =
+                self.b
+                    .op_imm(Op::Shl, word, size.saturating_sub(u64::from(shift + width)));
+            self.b
+                .op_imm(Op::AShr, raised, size.saturating_sub(width.into()))
         } else {
-            let lowered = self.b.op_imm(Op::LShr, word, u64::from(shift).min(size - 1));
+            let lowered = self
+                .b
+                .op_imm(Op::LShr, word, u64::from(shift).min(size - 1));
             self.b.op_imm(Op::And, lowered, low_bits(width))
         }
     }

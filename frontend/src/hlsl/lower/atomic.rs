@@ -46,7 +46,9 @@ pub fn of_method(method: Method) -> Option<Atomic> {
     let name = method.name();
     name.starts_with("Interlocked").then_some(())?;
     of_intrinsic(Intrinsic::from_name(
-        name.strip_suffix("64").or(name.strip_suffix("Float")).unwrap_or(name),
+        name.strip_suffix("64")
+            .or(name.strip_suffix("Float"))
+            .unwrap_or(name),
     )?)
 }
 
@@ -71,27 +73,45 @@ impl Lowering<'_> {
         let values: Values = (first..operands.len())
             .map(|arg| math::bitcast(&mut self.b, operands[arg][0], ty.to_int()))
             .collect();
-        let is_signed =
-            crate::hlsl::arithmetic::number(self.numeric(operands.ty(first)).scalar) == Number::Signed;
+        let is_signed = crate::hlsl::arithmetic::number(self.numeric(operands.ty(first)).scalar)
+            == Number::Signed;
         let (memory_op, resource_op) = match atomic {
             Atomic::Update(op, _) if is_signed => (Op::Atomic(op), Op::ResourceAtomic(op)),
             Atomic::Update(_, op) => (Op::Atomic(op), Op::ResourceAtomic(op)),
             Atomic::CompareExchange => (Op::CompareExchange, Op::ResourceCompareExchange),
         };
         let grid = self.grid(&place);
-        let cell = self.cells(&place, &grid).next().expect("a scalar has a cell");
+        let cell = self
+            .cells(&place, &grid)
+            .next()
+            .expect("a scalar has a cell");
         let (op, mut args) = match place.root {
-            _ if place.bits.is_some() => return self.fail("a bit-field cannot be updated atomically"),
-            Root::Arrays { owner: Owner::Group, .. } | Root::Record { owner: Owner::Group, .. } => {
+            _ if place.bits.is_some() => {
+                return self.fail("a bit-field cannot be updated atomically");
+            }
+            Root::Arrays {
+                owner: Owner::Group,
+                ..
+            }
+            | Root::Record {
+                owner: Owner::Group,
+                ..
+            } => {
                 let (array, index) = self.cell_address(&grid, cell);
                 (memory_op, Values::from_slice(&[array.pointer, index]))
             }
             Root::Buffer { writable: true, .. } => {
                 let [handle, x, y] = self.buffer_address(&grid, cell);
-                (resource_op, Values::from_slice(&[handle, x, y, self.b.absent(Type::I32)]))
+                (
+                    resource_op,
+                    Values::from_slice(&[handle, x, y, self.b.absent(Type::I32)]),
+                )
             }
             Root::Texel { texel, .. } => (resource_op, self.atomic_texel(texel)?),
-            _ => return self.fail("an atomic operation needs groupshared memory or a writable resource"),
+            _ => {
+                return self
+                    .fail("an atomic operation needs groupshared memory or a writable resource");
+            }
         };
         args.extend(values);
         let old = self.b.op(op, &args);

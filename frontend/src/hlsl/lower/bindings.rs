@@ -2,7 +2,8 @@
 
 use midend::entity::Entity;
 use midend::interface::{
-    Field, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind, ResourceType, ResourceTypeId,
+    Field, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind, ResourceType,
+    ResourceTypeId,
 };
 use midend::ir::{self, IntPredicate, Op, Value};
 use midend::source::Span;
@@ -38,33 +39,48 @@ struct Nested {
 }
 
 fn registers(var: &Var) -> &[Register] {
-    var.placement.as_ref().map_or(&[], |placement| &placement.registers)
+    var.placement
+        .as_ref()
+        .map_or(&[], |placement| &placement.registers)
 }
 
 /// Gives a resource the register with its letter, `skipped` further on, and the space.
 fn place_resource(resource: &mut Resource, registers: &[Register], skipped: u32) {
     let letter = resource.ty.class.letter() as u8;
-    for register in registers.iter().filter(|register| register.slot.is_none_or(|slot| slot.0 == letter)) {
-        resource.register = register.slot.map(|slot| slot.1.saturating_add(skipped)).or(resource.register);
+    for register in registers
+        .iter()
+        .filter(|register| register.slot.is_none_or(|slot| slot.0 == letter))
+    {
+        resource.register = register
+            .slot
+            .map(|slot| slot.1.saturating_add(skipped))
+            .or(resource.register);
         resource.space = register.space.or(resource.space);
     }
 }
 
 impl Lowering<'_> {
     pub(super) fn uniform(&mut self, id: VarId) -> Result<Place> {
-        let (var, types) = (&self.program[id], &self.program.types);
+        let var = &self.program[id];
+        let types = &self.program.types;
         if let Some(object) = types.object(types.innermost(var.ty)) {
             return Ok(Place::new(
                 var.ty,
-                Root::Range { resource: self.range(id, object)?, index: Offset::ZERO },
+                Root::Range {
+                    resource: self.range(id, object)?,
+                    index: Offset::ZERO,
+                },
             ));
         }
         if self.is_object(var.ty) {
             let leaves = self.undefined(var.ty);
             return Ok(self.hold(var.ty, &leaves));
         }
-        let Storage::Uniform(block) = var.storage else { unreachable!("not a uniform") };
-        let (block, zero) = (self.block(block)?, self.b.i32(0));
+        let Storage::Uniform(block) = var.storage else {
+            unreachable!("not a uniform")
+        };
+        let block = self.block(block)?;
+        let zero = self.b.i32(0);
         let root = Root::Constants {
             handle: self.b.op(Op::Handle(block), &[zero]),
             offset: Offset::constant(self.bindings.offsets[&id]),
@@ -75,15 +91,20 @@ impl Lowering<'_> {
 
     /// Enters all that has a register of its own, so that the register stays free even if it is unused.
     pub(super) fn declare_placed_resources(&mut self) -> Result {
-        let (program, types) = (self.program, &self.program.types);
+        let program = self.program;
+        let types = &self.program.types;
         let members = program.buffers.values().flat_map(|buffer| &buffer.members);
         for &id in program.globals.iter().chain(members) {
             let var = &program[id];
-            let Storage::Uniform(block) = var.storage else { continue };
+            let Storage::Uniform(block) = var.storage else {
+                continue;
+            };
             self.b.span = var.span;
             match types.object(types.innermost(var.ty)) {
                 Some(_) if matches!(types.get(var.ty), Type::Array(_, 0)) => {
-                    return self.fail("-flegacy-resource-reservation allows no unbounded array of resources");
+                    return self.fail(
+                        "-flegacy-resource-reservation allows no unbounded array of resources",
+                    );
                 }
                 Some(object) if !registers(var).is_empty() => _ = self.range(id, object)?,
                 None if !self.is_object(var.ty)
@@ -98,7 +119,13 @@ impl Lowering<'_> {
     }
 
     fn qualified_name(&self, var: &Var) -> String {
-        [var.placement.as_ref().map_or("", |placement| &placement.qualifier), self.text(var.name)].concat()
+        [
+            var.placement
+                .as_ref()
+                .map_or("", |placement| &placement.qualifier),
+            self.text(var.name),
+        ]
+        .concat()
     }
 
     fn range(&mut self, id: VarId, object: Object) -> Result<ResourceId> {
@@ -107,13 +134,20 @@ impl Lowering<'_> {
         }
         let var = &self.program[id];
         let name = self.text(var.name);
-        let ty = self.resource_type(object, name, var.modifiers.contains(Modifiers::GLOBALLY_COHERENT))?;
+        let ty = self.resource_type(
+            object,
+            name,
+            var.modifiers.contains(Modifiers::GLOBALLY_COHERENT),
+        )?;
         let count = match self.program.types.get(var.ty) {
             Type::Array(_, 0) => Resource::UNBOUNDED,
             _ => self.layouts.leaves(var.ty),
         };
-        let mut resource =
-            Resource { count, order: id.index() as u32 + 1, ..Resource::new(name, ty, var.span) };
+        let mut resource = Resource {
+            count,
+            order: id.index() as u32 + 1,
+            ..Resource::new(name, ty, var.span)
+        };
         place_resource(&mut resource, registers(var), 0);
         let resource = self.module.interface.resources.push(resource);
         self.bindings.ranges.insert(id, resource);
@@ -124,9 +158,11 @@ impl Lowering<'_> {
         if let Some(&known) = self.bindings.blocks.get(&id) {
             return Ok(known);
         }
-        let (program, buffer) = (self.program, id.map(|id| &self.program[id]));
-        let is_member =
-            |&var: &VarId| program[var].storage == Storage::Uniform(id) && !self.is_object(program[var].ty);
+        let program = self.program;
+        let buffer = id.map(|id| &self.program[id]);
+        let is_member = |&var: &VarId| {
+            program[var].storage == Storage::Uniform(id) && !self.is_object(program[var].ty)
+        };
         let members: Vec<_> = buffer
             .map_or(&program.globals, |buffer| &buffer.members)
             .iter()
@@ -135,12 +171,22 @@ impl Lowering<'_> {
             .collect();
         let size = self.lay_out_block(&members, id.is_none())?;
         let fields = members.iter().map(|member| {
-            let (var, offset) = (&program[*member], self.bindings.offsets[member]);
-            Field::new(self.qualified_name(var), self.describe(var.ty, var.modifiers, Packing::Rows), offset)
+            let var = &program[*member];
+            let offset = self.bindings.offsets[member];
+            Field::new(
+                self.qualified_name(var),
+                self.describe(var.ty, var.modifiers, Packing::Rows),
+                offset,
+            )
         });
-        let (fields, name) = (fields.collect(), buffer.map_or("$Globals", |buffer| self.text(buffer.name)));
-        let has_resources =
-            buffer.is_some_and(|buffer| buffer.members.iter().any(|&var| self.is_object(program[var].ty)));
+        let fields = fields.collect();
+        let name = buffer.map_or("$Globals", |buffer| self.text(buffer.name));
+        let has_resources = buffer.is_some_and(|buffer| {
+            buffer
+                .members
+                .iter()
+                .any(|&var| self.is_object(program[var].ty))
+        });
         let contents = self.constants(name, fields, size, has_resources);
         let ty = match buffer {
             Some(buffer) if buffer.is_texture_buffer => {
@@ -148,8 +194,11 @@ impl Lowering<'_> {
             }
             _ => ResourceType::new(ResourceClass::CBuffer, ResourceKind::CBuffer, contents),
         };
-        let mut resource =
-            Resource::new(name, ty, buffer.map_or(program[members[0]].span, |buffer| buffer.span));
+        let mut resource = Resource::new(
+            name,
+            ty,
+            buffer.map_or(program[members[0]].span, |buffer| buffer.span),
+        );
         if let Some(buffer) = buffer {
             resource.order = members[0].index() as u32 + 1;
             place_resource(&mut resource, buffer.register.as_slice(), 0);
@@ -165,8 +214,10 @@ impl Lowering<'_> {
     /// Gives each member its offset, and returns the size. Members without a place of their own follow all
     /// that have one, and a row never mixes minimum and full precision.
     fn lay_out_block(&mut self, members: &[VarId], is_globals: bool) -> Result<u32> {
-        let (program, layouts) = (self.program, self.layouts);
-        let size = |var: &Var| layouts.constant_size(var.ty, var.modifiers.contains(Modifiers::ROW_MAJOR));
+        let program = self.program;
+        let layouts = self.layouts;
+        let size =
+            |var: &Var| layouts.constant_size(var.ty, var.modifiers.contains(Modifiers::ROW_MAJOR));
         let aligned = |var: &Var, offset| {
             layouts.variable_offset(offset, var.ty, var.modifiers.contains(Modifiers::ROW_MAJOR))
         };
@@ -179,11 +230,17 @@ impl Lowering<'_> {
                 .rev()
                 .find_map(|register| Some((register.slot?.1.saturating_mul(ROW), register.span)))
         };
-        let (mut end, mut placed) = (0, Vec::new());
+        let mut end = 0;
+        let mut placed = Vec::new();
         for &id in members {
-            let Some((offset, span)) = asked(&program[id]) else { continue };
+            let Some((offset, span)) = asked(&program[id]) else {
+                continue;
+            };
             if size(&program[id]) > 0 && aligned(&program[id], offset) != offset {
-                return error(span, "at this offset the variable would be misaligned or straddle a register");
+                return error(
+                    span,
+                    "at this offset the variable would be misaligned or straddle a register",
+                );
             }
             self.bindings.offsets.insert(id, offset);
             let own_end = offset.saturating_add(size(&program[id]));
@@ -191,12 +248,16 @@ impl Lowering<'_> {
             end = own_end.max(end);
         }
         placed.sort_by_key(|&(offset, ..)| offset);
-        if let Some([(.., earlier), (_, _, span, _)]) =
-            placed.array_windows().find(|[earlier, later]| later.0 < earlier.1)
+        if let Some([(.., earlier), (_, _, span, _)]) = placed
+            .array_windows()
+            .find(|[earlier, later]| later.0 < earlier.1)
         {
             return error(
                 *span,
-                format!("at this offset the variable would overlap '{}'", self.text(program[*earlier].name)),
+                format!(
+                    "at this offset the variable would overlap '{}'",
+                    self.text(program[*earlier].name)
+                ),
             );
         }
         let mut row_is_min_precision = false;
@@ -205,7 +266,9 @@ impl Lowering<'_> {
             if size(var) > 0 {
                 if !matches!(layouts.form(var.ty), Form::Array(..)) {
                     let is_min_precision = self.is_packed_as_min_precision(var.ty);
-                    if std::mem::replace(&mut row_is_min_precision, is_min_precision) != is_min_precision {
+                    if std::mem::replace(&mut row_is_min_precision, is_min_precision)
+                        != is_min_precision
+                    {
                         end = round_up(end, ROW);
                     }
                 }
@@ -220,9 +283,10 @@ impl Lowering<'_> {
     /// DXC goes by whether a component has fewer than 32 bits in a register, as that of a `bool` matrix has.
     fn is_packed_as_min_precision(&self, ty: TypeId) -> bool {
         match self.layouts.form(ty) {
-            Form::Numeric(Numeric { scalar: Scalar::Bool, shape: Shape::Matrix(..) }) => {
-                !self.options.native_16bit
-            }
+            Form::Numeric(Numeric {
+                scalar: Scalar::Bool,
+                shape: Shape::Matrix(..),
+            }) => !self.options.native_16bit,
             Form::Numeric(numeric) => numeric.scalar.is_min_precision(),
             _ => false,
         }
@@ -233,34 +297,57 @@ impl Lowering<'_> {
     pub(super) fn member_resource(&mut self, id: VarId, leaf: Offset, ty: TypeId) -> Result<Value> {
         let var = &self.program[id];
         let zero = self.b.i32(0);
-        if let (None, Some(&known)) = (leaf.dynamic, self.bindings.members.get(&(id, leaf.constant))) {
+        if let (None, Some(&known)) = (
+            leaf.dynamic,
+            self.bindings.members.get(&(id, leaf.constant)),
+        ) {
             return Ok(self.b.op(Op::Handle(known), &[zero]));
         }
-        let whole = self.program.types.object(var.ty).map_or(var.ty, |buffer| buffer.element);
+        let whole = self
+            .program
+            .types
+            .object(var.ty)
+            .map_or(var.ty, |buffer| buffer.element);
         self.spend_on_leaves(whole)?;
         let mut nested = Vec::new();
         self.list_nested(
-            Nested { ty: whole, leaf: 0, name: self.qualified_name(var), modifiers: var.modifiers },
+            Nested {
+                ty: whole,
+                leaf: 0,
+                name: self.qualified_name(var),
+                modifiers: var.modifiers,
+            },
             &mut nested,
         );
         let wanted = self.offset_value(leaf);
         let mut chosen = None;
-        let is_candidate =
-            |object: &Nested| object.ty == ty && (leaf.dynamic.is_some() || object.leaf == leaf.constant);
+        let is_candidate = |object: &Nested| {
+            object.ty == ty && (leaf.dynamic.is_some() || object.leaf == leaf.constant)
+        };
         for index in (0..nested.len()).filter(|&index| is_candidate(&nested[index])) {
             let resource = self.nested_resource(id, &nested[index], &nested[..index])?;
             let handle = self.b.op(Op::Handle(resource), &[zero]);
-            let hit = self.b.op_imm(Op::ICmp(IntPredicate::Eq), wanted, nested[index].leaf.into());
+            let hit = self.b.op_imm(
+                Op::ICmp(IntPredicate::Eq),
+                wanted,
+                nested[index].leaf.into(),
+            );
             chosen = Some(chosen.map_or(handle, |chosen| self.b.select(hit, handle, chosen)));
         }
         Ok(chosen.unwrap_or_else(|| self.b.undef(ir::Type::Handle)))
     }
 
-    fn nested_resource(&mut self, id: VarId, nested: &Nested, earlier: &[Nested]) -> Result<ResourceId> {
+    fn nested_resource(
+        &mut self,
+        id: VarId,
+        nested: &Nested,
+        earlier: &[Nested],
+    ) -> Result<ResourceId> {
         if let Some(&known) = self.bindings.members.get(&(id, nested.leaf)) {
             return Ok(known);
         }
-        let (var, types) = (&self.program[id], &self.program.types);
+        let var = &self.program[id];
+        let types = &self.program.types;
         let object = types.object(nested.ty).expect("only objects are listed");
         let ty = self.resource_type(
             object,
@@ -270,8 +357,14 @@ impl Lowering<'_> {
         let letter = |nested: &Nested| types.object(nested.ty)?.kind.register_class();
         // DXC gives these automatic registers after all other resources.
         let order = self.program.vars.len() as u32 + 1;
-        let mut resource = Resource { order, ..Resource::new(&nested.name, ty, var.span) };
-        let skipped = earlier.iter().filter(|other| letter(other) == letter(nested)).count();
+        let mut resource = Resource {
+            order,
+            ..Resource::new(&nested.name, ty, var.span)
+        };
+        let skipped = earlier
+            .iter()
+            .filter(|other| letter(other) == letter(nested))
+            .count();
         place_resource(&mut resource, registers(var), skipped as u32);
         let resource = self.module.interface.resources.push(resource);
         self.bindings.members.insert((id, nested.leaf), resource);
@@ -299,11 +392,18 @@ impl Lowering<'_> {
             Form::Struct(layout) => {
                 for member in &layout.members {
                     let base = || {
-                        self.program.types.struct_id(member.ty).map_or("", |id| &self.program.types[id].name)
+                        self.program
+                            .types
+                            .struct_id(member.ty)
+                            .map_or("", |id| &self.program.types[id].name)
                     };
-                    let name =
-                        self.fields(outer.ty)[member.field].name.map_or_else(base, |name| self.text(name));
-                    self.list_nested(inner(member.ty, member.first_leaf, name, member.modifiers), found);
+                    let name = self.fields(outer.ty)[member.field]
+                        .name
+                        .map_or_else(base, |name| self.text(name));
+                    self.list_nested(
+                        inner(member.ty, member.first_leaf, name, member.modifiers),
+                        found,
+                    );
                 }
             }
             _ => found.push(outer),
@@ -312,9 +412,14 @@ impl Lowering<'_> {
 
     /// If `handle` comes straight from a heap, the same entry as a coherent resource. Any other has its own declaration.
     pub(super) fn make_coherent(&mut self, handle: Value) -> Value {
-        let Some((Op::HeapHandle(id), &[index])) = self.b.dfg().view(handle) else { return handle };
+        let Some((Op::HeapHandle(id), &[index])) = self.b.dfg().view(handle) else {
+            return handle;
+        };
         let mut ty = self.module.interface.resource_types[id];
-        ty.flags.set(ResourceFlags::GLOBALLY_COHERENT, ty.class == ResourceClass::Uav);
+        ty.flags.set(
+            ResourceFlags::GLOBALLY_COHERENT,
+            ty.class == ResourceClass::Uav,
+        );
         let id = self.heap_type(ty);
         self.b.op(Op::HeapHandle(id), &[index])
     }
@@ -322,19 +427,32 @@ impl Lowering<'_> {
     /// Equal types get one id, so that their handles can meet.
     fn heap_type(&mut self, ty: ResourceType) -> ResourceTypeId {
         let types = &mut self.module.interface.resource_types;
-        let known = types.iter().find(|&(_, &other)| other == ty).map(|(id, _)| id);
+        let known = types
+            .iter()
+            .find(|&(_, &other)| other == ty)
+            .map(|(id, _)| id);
         known.unwrap_or_else(|| types.push(ty))
     }
 
-    pub(super) fn heap_handle(&mut self, ty: TypeId, index: Value, coherent: bool) -> Result<Value> {
+    pub(super) fn heap_handle(
+        &mut self,
+        ty: TypeId,
+        index: Value,
+        coherent: bool,
+    ) -> Result<Value> {
         let Some(object) = self.program.types.object(ty) else {
-            return self.fail("an element of a descriptor heap must be converted to a resource or a sampler");
+            return self.fail(
+                "an element of a descriptor heap must be converted to a resource or a sampler",
+            );
         };
         if !self.bindings.heap_types.contains_key(&(ty, coherent)) {
             let described = self.resource_type(object, "heap", coherent)?;
             let id = self.heap_type(described);
             self.bindings.heap_types.insert((ty, coherent), id);
         }
-        Ok(self.b.op(Op::HeapHandle(self.bindings.heap_types[&(ty, coherent)]), &[index]))
+        Ok(self.b.op(
+            Op::HeapHandle(self.bindings.heap_types[&(ty, coherent)]),
+            &[index],
+        ))
     }
 }

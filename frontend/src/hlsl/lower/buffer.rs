@@ -32,20 +32,48 @@ impl Lowering<'_> {
     pub(super) fn structured_element(&self, object: Object, handle: Value, index: Value) -> Place {
         let writable = object.kind != ObjectKind::StructuredBuffer(Access::Read);
         let owner = self.owner_of_buffer(writable);
-        let root = Root::Buffer { handle, element: Some(index), offset: Offset::ZERO, writable, owner };
-        Place { row_major: self.holds_rows(object), ..Place::new(object.element, root) }
+        let root = Root::Buffer {
+            handle,
+            element: Some(index),
+            offset: Offset::ZERO,
+            writable,
+            owner,
+        };
+        Place {
+            row_major: self.holds_rows(object),
+            ..Place::new(object.element, root)
+        }
     }
 
     /// A `ty` at a byte offset of a raw buffer.
-    pub(super) fn raw_bytes(&self, object: Object, handle: Value, offset: Value, ty: TypeId) -> Place {
+    pub(super) fn raw_bytes(
+        &self,
+        object: Object,
+        handle: Value,
+        offset: Value,
+        ty: TypeId,
+    ) -> Place {
         let writable = object.kind != ObjectKind::ByteAddressBuffer(Access::Read);
         let owner = self.owner_of_buffer(writable);
-        let root = Root::Buffer { handle, element: None, offset: self.offset(offset), writable, owner };
-        Place { row_major: self.holds_rows(object), ..Place::new(ty, root) }
+        let root = Root::Buffer {
+            handle,
+            element: None,
+            offset: self.offset(offset),
+            writable,
+            owner,
+        };
+        Place {
+            row_major: self.holds_rows(object),
+            ..Place::new(ty, root)
+        }
     }
 
     fn owner_of_buffer(&self, writable: bool) -> Owner {
-        if writable || self.options.resources_may_alias { Owner::Group } else { Owner::Frozen }
+        if writable || self.options.resources_may_alias {
+            Owner::Group
+        } else {
+            Owner::Frozen
+        }
     }
 
     /// Whether a bare matrix lies in the buffer by rows.
@@ -59,7 +87,15 @@ impl Lowering<'_> {
 
     /// The handle and the two coordinates of a cell.
     pub(super) fn buffer_address(&mut self, grid: &Grid, [major, minor]: Cell) -> [Value; 3] {
-        let Root::Buffer { handle, element, offset, .. } = grid.root else { unreachable!("not a buffer") };
+        let Root::Buffer {
+            handle,
+            element,
+            offset,
+            ..
+        } = grid.root
+        else {
+            unreachable!("not a buffer")
+        };
         let position = self.stride_offset(major, grid.extent[1], minor);
         let offset = self.stride_offset(position, scalar_size(grid.numeric.scalar), offset);
         let offset = self.offset_value(offset);
@@ -70,13 +106,36 @@ impl Lowering<'_> {
     }
 
     /// Loads four cells at a time. `chunks` holds what has been loaded for this value so far.
-    pub(super) fn load_buffer_cell(&mut self, grid: &Grid, cell: Cell, chunks: &mut Chunks) -> Value {
+    pub(super) fn load_buffer_cell(
+        &mut self,
+        grid: &Grid,
+        cell: Cell,
+        chunks: &mut Chunks,
+    ) -> Value {
         let (start, lane) = match cell {
-            [Offset { dynamic: None, constant: major }, Offset { dynamic: None, constant: minor }] => {
+            [
+                Offset {
+                    dynamic: None,
+                    constant: major,
+                },
+                Offset {
+                    dynamic: None,
+                    constant: minor,
+                },
+            ] => {
                 let position = major * grid.extent[1] + minor;
-                ([Offset::ZERO, Offset::constant(position & !3)], position % 4)
+                (
+                    [Offset::ZERO, Offset::constant(position & !3)],
+                    position % 4,
+                )
             }
-            [major, Offset { dynamic: None, constant: minor }] => ([major, Offset::ZERO], minor),
+            [
+                major,
+                Offset {
+                    dynamic: None,
+                    constant: minor,
+                },
+            ] => ([major, Offset::ZERO], minor),
             _ => (cell, 0),
         };
         let address = self.buffer_address(grid, start);
@@ -84,7 +143,12 @@ impl Lowering<'_> {
             return chunk.results[lane as usize];
         }
         let writable = matches!(grid.root, Root::Buffer { writable: true, .. });
-        let results = self.fetch(Op::RawLoad, buffer_type(grid.numeric.scalar), &address, writable);
+        let results = self.fetch(
+            Op::RawLoad,
+            buffer_type(grid.numeric.scalar),
+            &address,
+            writable,
+        );
         let value = results[lane as usize];
         chunks.push(Chunk { address, results });
         value
@@ -92,24 +156,37 @@ impl Lowering<'_> {
 
     /// Emits a load with four values and a status.
     pub(super) fn fetch(&mut self, op: Op, ty: Type, operands: &[Value], writable: bool) -> Values {
-        let flags =
-            if self.owner_of_buffer(writable) == Owner::Frozen { Flags::INVARIANT } else { Flags::empty() };
+        let flags = if self.owner_of_buffer(writable) == Owner::Frozen {
+            Flags::INVARIANT
+        } else {
+            Flags::empty()
+        };
         let results = self.with_flags(flags, |this| this.b.emit_as(op, ty, operands));
         self.body.status = Some(results[4]);
         results
     }
 
     /// Stores each run of neighbouring cells at once.
-    pub(super) fn store_buffer_cells(&mut self, grid: &Grid, cells: &mut [(Cell, Value)]) -> Result {
+    pub(super) fn store_buffer_cells(
+        &mut self,
+        grid: &Grid,
+        cells: &mut [(Cell, Value)],
+    ) -> Result {
         if !matches!(grid.root, Root::Buffer { writable: true, .. }) {
             return self.fail("this buffer is read-only");
         }
-        let (scalar, position) =
-            (grid.numeric.scalar, |cell: Cell| cell[0].constant * grid.extent[1] + cell[1].constant);
+        let scalar = grid.numeric.scalar;
+        let position = |cell: Cell| cell[0].constant * grid.extent[1] + cell[1].constant;
         cells.sort_by_key(|&(cell, _)| position(cell));
-        for run in cells.chunk_by(|a, b| position(a.0) + 1 == position(b.0)).flat_map(|run| run.chunks(4)) {
+        for run in cells
+            .chunk_by(|a, b| position(a.0) + 1 == position(b.0))
+            .flat_map(|run| run.chunks(4))
+        {
             let mut operands = Values::from_slice(&self.buffer_address(grid, run[0].0));
-            operands.extend(run.iter().map(|&(_, value)| self.resize(value, scalar, buffer_type(scalar))));
+            operands.extend(
+                run.iter()
+                    .map(|&(_, value)| self.resize(value, scalar, buffer_type(scalar))),
+            );
             self.b.emit(Op::RawStore, &operands);
         }
         Ok(())
@@ -122,11 +199,18 @@ impl Lowering<'_> {
         grid: &Grid,
         [major, minor]: Cell,
     ) -> Value {
-        let (scalar, size) = (grid.numeric.scalar, scalar_size(grid.numeric.scalar));
-        let vector =
-            self.constant_stride_offset(major, constant_vector_stride(scalar, grid.extent[1]), offset);
+        let scalar = grid.numeric.scalar;
+        let size = scalar_size(grid.numeric.scalar);
+        let vector = self.constant_stride_offset(
+            major,
+            constant_vector_stride(scalar, grid.extent[1]),
+            offset,
+        );
         let byte = vector.constant.wrapping_add(minor.constant * size);
-        let row = self.offset_value(Offset { constant: byte / ROW, ..vector });
+        let row = self.offset_value(Offset {
+            constant: byte / ROW,
+            ..vector
+        });
         let ty = stored_type(value_type(scalar));
         if !byte.is_multiple_of(size) {
             return self.load_misaligned(ty, [handle, row], byte % ROW);
@@ -136,13 +220,22 @@ impl Lowering<'_> {
 
     /// Puts together a scalar that starts at `byte` of a row from the widest pieces that are aligned.
     fn load_misaligned(&mut self, ty: Type, row: [Value; 2], byte: u32) -> Value {
-        let piece = if byte.is_multiple_of(4) { Type::I32 } else { Type::I16 };
+        let piece = if byte.is_multiple_of(4) {
+            Type::I32
+        } else {
+            Type::I16
+        };
         let pieces = self.b.emit_as(Op::CBufferLoad, piece, &row);
         let mut bits = self.b.int(ty.to_int(), 0);
         for index in 0..ty.bytes() / piece.bytes() {
-            let widened =
-                self.b.op_as(Op::ZExt, ty.to_int(), &[pieces[(byte / piece.bytes() + index) as usize]]);
-            let moved = self.b.op_imm(Op::Shl, widened, (index * piece.bits()).into());
+            let widened = self.b.op_as(
+                Op::ZExt,
+                ty.to_int(),
+                &[pieces[(byte / piece.bytes() + index) as usize]],
+            );
+            let moved = self
+                .b
+                .op_imm(Op::Shl, widened, (index * piece.bits()).into());
             bits = self.b.op(Op::Or, &[bits, moved]);
         }
         math::bitcast(&mut self.b, bits, ty)

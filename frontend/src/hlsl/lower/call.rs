@@ -51,12 +51,20 @@ fn is_identity(place: Place) -> bool {
 
 impl Lowering<'_> {
     pub(super) fn call(&mut self, id: FunctionId, args: &[ExprId]) -> Result<Place> {
-        let (program, span) = (self.program, self.b.span);
+        let program = self.program;
+        let span = self.b.span;
         let function = &program[id];
         let params = &program[function.params];
         let writes = |index: usize| program[params[index]].modifiers.contains(Modifiers::OUT);
-        let copies_in =
-            |index: usize| matches!(program[args[index]].kind, ExprKind::Out { copies_in: true, .. });
+        let copies_in = |index: usize| {
+            matches!(
+                program[args[index]].kind,
+                ExprKind::Out {
+                    copies_in: true,
+                    ..
+                }
+            )
+        };
         let mut places: SmallVec<[Place; 6]> = smallvec![self.hold(TypeId::VOID, &[]); args.len()];
         // What `inout` arguments held at their turn, where another argument may change it.
         let mut early_values: SmallVec<[(usize, Place); 1]> = SmallVec::new();
@@ -80,12 +88,18 @@ impl Lowering<'_> {
 
         let mut arguments = Arguments::new();
         for (index, (&place, &param)) in places.iter().zip(params).enumerate() {
-            let shared = (0..places.len())
-                .any(|other| other != index && writes(other) && places[other].owner() == place.owner());
+            let shared = (0..places.len()).any(|other| {
+                other != index && writes(other) && places[other].owner() == place.owner()
+            });
             arguments.push(if function.has_this && index == 0 {
                 self.pass_object(param, place)
-            } else if let Some(&(_, value)) = early_values.iter().find(|&&(early, _)| early == index) {
-                Argument::Copied { from: Some(value), to: (place.owner() != Owner::Frozen).then_some(place) }
+            } else if let Some(&(_, value)) =
+                early_values.iter().find(|&&(early, _)| early == index)
+            {
+                Argument::Copied {
+                    from: Some(value),
+                    to: (place.owner() != Owner::Frozen).then_some(place),
+                }
             } else if writes(index) {
                 self.pass_reference(param, place, copies_in(index), shared)
             } else {
@@ -107,7 +121,11 @@ impl Lowering<'_> {
     /// The type of the variable for `param`. An array without a length takes that of its argument.
     fn parameter_type(&self, param: VarId, argument: Place) -> TypeId {
         let declared = self.program[param].ty;
-        if self.program.types.is_unsized(declared) { argument.ty } else { declared }
+        if self.program.types.is_unsized(declared) {
+            argument.ty
+        } else {
+            declared
+        }
     }
 
     /// Checks a place that may have come through a parameter without a length against the array `ty`.
@@ -118,7 +136,9 @@ impl Lowering<'_> {
             (Type::Array(element, have), Type::Array(wanted, want @ 1..))
                 if element == wanted && have != want =>
             {
-                self.fail(format!("this array has {have} elements, where {want} are needed"))
+                self.fail(format!(
+                    "this array has {have} elements, where {want} are needed"
+                ))
             }
             _ => Ok(place),
         }
@@ -126,13 +146,23 @@ impl Lowering<'_> {
 
     fn pass_object(&self, param: VarId, place: Place) -> Argument {
         if place.owner() == Owner::Frozen && self.program[param].is_written {
-            return Argument::Copied { from: Some(place), to: None };
+            return Argument::Copied {
+                from: Some(place),
+                to: None,
+            };
         }
         Argument::Bound(place)
     }
 
-    fn pass_reference(&self, param: VarId, place: Place, copies_in: bool, shared: bool) -> Argument {
-        let is_private = matches!(place.owner(), Owner::Local(_)) && !shared && place.bits.is_none();
+    fn pass_reference(
+        &self,
+        param: VarId,
+        place: Place,
+        copies_in: bool,
+        shared: bool,
+    ) -> Argument {
+        let is_private =
+            matches!(place.owner(), Owner::Local(_)) && !shared && place.bits.is_none();
         if (is_private || is_identity(place)) && place.ty == self.parameter_type(param, place) {
             return Argument::Bound(place);
         }
@@ -146,7 +176,10 @@ impl Lowering<'_> {
     /// For a place that does not change during the call.
     pub(super) fn pass_value(&self, param: VarId, place: Place) -> Argument {
         if self.needs_storage(param) {
-            Argument::Copied { from: Some(place), to: None }
+            Argument::Copied {
+                from: Some(place),
+                to: None,
+            }
         } else {
             Argument::Bound(place)
         }
@@ -154,14 +187,18 @@ impl Lowering<'_> {
 
     /// Lowers the body of a function here, and gives its result.
     pub(super) fn expand(&mut self, id: FunctionId, arguments: &[Argument]) -> Result<Place> {
-        let (program, span, first_local) = (self.program, self.b.span, self.body.locals);
+        let program = self.program;
+        let span = self.b.span;
+        let first_local = self.body.locals;
         let function = &program[id];
         let mut copies_out: SmallVec<[(Place, Place); 1]> = SmallVec::new();
         for (&param, &argument) in program[function.params].iter().zip(arguments) {
             let place = match argument {
                 Argument::Bound(place) => place,
                 Argument::Copied { from, to } => {
-                    let ty = from.or(to).map_or(program[param].ty, |place| self.parameter_type(param, place));
+                    let ty = from
+                        .or(to)
+                        .map_or(program[param].ty, |place| self.parameter_type(param, place));
                     let copy = self.allocate(ty)?.declared(program[param].modifiers);
                     from.map(|from| self.copy(from, copy)).transpose()?;
                     copies_out.extend(to.map(|to| (copy, to)));
@@ -171,7 +208,11 @@ impl Lowering<'_> {
             self.bind(param, place.qualified(program[param].modifiers));
         }
 
-        let frame = Frame { callee: Some((id, self.b.begin_block())), first_local, ..Frame::default() };
+        let frame = Frame {
+            callee: Some((id, self.b.begin_block())),
+            first_local,
+            ..Frame::default()
+        };
         let caller = std::mem::replace(&mut self.body.frame, frame);
         function.body.map(|body| self.statement(body)).transpose()?;
         if self.b.is_reachable() {
@@ -190,7 +231,9 @@ impl Lowering<'_> {
                 self.hold(function.result, &leaves)
             }
         };
-        copies_out.into_iter().try_for_each(|(from, to)| self.copy(from, to))?;
+        copies_out
+            .into_iter()
+            .try_for_each(|(from, to)| self.copy(from, to))?;
         Ok(result.qualified(function.modifiers & Modifiers::GLOBALLY_COHERENT))
     }
 
@@ -202,17 +245,28 @@ impl Lowering<'_> {
     }
 
     pub(super) fn return_statement(&mut self, value: Option<ExprId>) -> Result {
-        let Frame { callee, first_local, open_scopes, has_returned, .. } = self.body.frame;
+        let Frame {
+            callee,
+            first_local,
+            open_scopes,
+            has_returned,
+            ..
+        } = self.body.frame;
         let (function, block) = callee.expect("a return is inside a function");
-        let (result, precise) =
-            (self.program[function].result, self.program[function].modifiers.contains(Modifiers::PRECISE));
+        let result = self.program[function].result;
+        let precise = self.program[function]
+            .modifiers
+            .contains(Modifiers::PRECISE);
         let leaves = match value {
             Some(value) if open_scopes == 0 && !has_returned && !precise => {
                 let place = self.place(value)?;
                 let is_own = matches!(place.owner(), Owner::Local(local) if local >= first_local);
                 let place = if is_own { place.frozen() } else { place };
-                self.body.frame.sole_result =
-                    Some(if place.owner() == Owner::Frozen { place } else { self.snapshot(place)? });
+                self.body.frame.sole_result = Some(if place.owner() == Owner::Frozen {
+                    place
+                } else {
+                    self.snapshot(place)?
+                });
                 Values::new()
             }
             Some(value) if precise => {

@@ -28,14 +28,21 @@ impl Lowering<'_> {
     }
 
     /// What the tree's `Convert` does.
-    pub(super) fn convert(&mut self, mut leaves: Values, from: TypeId, to: TypeId) -> Result<Values> {
+    pub(super) fn convert(
+        &mut self,
+        mut leaves: Values,
+        from: TypeId,
+        to: TypeId,
+    ) -> Result<Values> {
         if from == to {
             return Ok(leaves);
         }
-        let (Form::Numeric(source), Form::Numeric(target)) = (self.layouts.form(from), self.layouts.form(to))
+        let (Form::Numeric(source), Form::Numeric(target)) =
+            (self.layouts.form(from), self.layouts.form(to))
         else {
             let mut flat = Flat::new();
-            let has_enough = leaves.len() >= self.layouts.leaves(to) as usize || from.as_numeric().is_some();
+            let has_enough =
+                leaves.len() >= self.layouts.leaves(to) as usize || from.as_numeric().is_some();
             let unit = if has_enough { Unit::Word } else { Unit::Field };
             self.flatten(&leaves, from, unit, &mut flat);
             return self.assemble(&flat, to, unit);
@@ -46,8 +53,11 @@ impl Lowering<'_> {
             && rows >= kept_rows
             && columns > kept_columns
         {
-            leaves =
-                leaves.chunks(columns.into()).flat_map(|row| &row[..kept_columns.into()]).copied().collect();
+            leaves = leaves
+                .chunks(columns.into())
+                .flat_map(|row| &row[..kept_columns.into()])
+                .copied()
+                .collect();
         }
         leaves.truncate(count);
         for leaf in &mut leaves {
@@ -60,7 +70,9 @@ impl Lowering<'_> {
     pub(super) fn flatten(&mut self, leaves: &[Value], ty: TypeId, unit: Unit, flat: &mut Flat) {
         match self.layouts.form(ty) {
             _ if leaves.is_empty() => {}
-            Form::Numeric(numeric) => flat.extend(leaves.iter().map(|&leaf| (leaf, Some(numeric.scalar)))),
+            Form::Numeric(numeric) => {
+                flat.extend(leaves.iter().map(|&leaf| (leaf, Some(numeric.scalar))))
+            }
             Form::Array(element, _) => {
                 leaves
                     .chunks(self.layouts.leaves(element) as usize)
@@ -68,14 +80,17 @@ impl Lowering<'_> {
             }
             Form::Struct(layout) if unit == Unit::Word => {
                 for member in &layout.members {
-                    let leaves =
-                        &leaves[member.first_leaf as usize..][..self.layouts.leaves(member.ty) as usize];
+                    let leaves = &leaves[member.first_leaf as usize..]
+                        [..self.layouts.leaves(member.ty) as usize];
                     self.flatten(leaves, member.ty, unit, flat);
                 }
             }
             Form::Struct(layout) => {
                 for (field, &(member, bits)) in self.fields(ty).iter().zip(&layout.fields) {
-                    let start = layout.members.get(member).map_or(0, |member| member.first_leaf as usize);
+                    let start = layout
+                        .members
+                        .get(member)
+                        .map_or(0, |member| member.first_leaf as usize);
                     match bits {
                         None => self.flatten(
                             &leaves[start..][..self.layouts.leaves(field.ty) as usize],
@@ -83,10 +98,15 @@ impl Lowering<'_> {
                             unit,
                             flat,
                         ),
-                        Some(bits) if bits.width == 0 => flat.push((self.b.i32(0), Some(Scalar::Int))),
+                        Some(bits) if bits.width == 0 => {
+                            flat.push((self.b.i32(0), Some(Scalar::Int)))
+                        }
                         Some(bits) => {
                             let scalar = self.numeric(field.ty).scalar;
-                            flat.push((self.extract_bits(leaves[start], bits, scalar), Some(scalar)));
+                            flat.push((
+                                self.extract_bits(leaves[start], bits, scalar),
+                                Some(scalar),
+                            ));
                         }
                     }
                 }
@@ -136,7 +156,10 @@ impl Lowering<'_> {
                 (0..len).for_each(|_| self.assemble_into(flat, element, unit, leaves))
             }
             Form::Struct(layout) if unit == Unit::Word => {
-                layout.members.iter().for_each(|member| self.assemble_into(flat, member.ty, unit, leaves));
+                layout
+                    .members
+                    .iter()
+                    .for_each(|member| self.assemble_into(flat, member.ty, unit, leaves));
             }
             Form::Struct(layout) => {
                 for (field, &(_, bits)) in self.fields(ty).iter().zip(&layout.fields) {
@@ -148,7 +171,9 @@ impl Lowering<'_> {
                         leaves.push(self.b.int(value_type(self.numeric(field.ty).scalar), 0));
                     }
                     self.assemble_into(flat, field.ty, unit, leaves);
-                    if let (Some(value), Some(word), 1..) = (leaves.pop(), leaves.last_mut(), bits.width) {
+                    if let (Some(value), Some(word), 1..) =
+                        (leaves.pop(), leaves.last_mut(), bits.width)
+                    {
                         *word = self.insert_bits(*word, value, bits);
                     }
                 }
@@ -159,7 +184,8 @@ impl Lowering<'_> {
 
     /// The leaves of a value that was never initialised.
     pub(super) fn undefined(&mut self, ty: TypeId) -> Values {
-        let (layouts, mut leaves) = (self.layouts, Values::new());
+        let layouts = self.layouts;
+        let mut leaves = Values::new();
         layouts.each_part(ty, 0, &mut |part, _| {
             layouts.each_column(part, 1, &mut |ty, len| {
                 leaves.extend(std::iter::repeat_n(self.b.undef(ty), len as usize))
@@ -172,6 +198,10 @@ impl Lowering<'_> {
 impl<'a> Lowering<'a> {
     pub(super) fn fields(&self, ty: TypeId) -> &'a [crate::hlsl::types::Field] {
         let types = &self.program.types;
-        if let Type::Struct(id) = types.get(ty) { &types[id].fields } else { &[] }
+        if let Type::Struct(id) = types.get(ty) {
+            &types[id].fields
+        } else {
+            &[]
+        }
     }
 }

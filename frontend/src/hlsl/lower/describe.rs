@@ -1,8 +1,8 @@
 //! HLSL's types in the terms of the module's interface.
 
 use midend::interface::{
-    BitField, Component, Contents, DataType, DataTypeId, Field, PayloadAccess, ResourceClass, ResourceFlags,
-    ResourceKind, ResourceType, StructType,
+    BitField, Component, Contents, DataType, DataTypeId, Field, PayloadAccess, ResourceClass,
+    ResourceFlags, ResourceKind, ResourceType, StructType,
 };
 use rustc_hash::FxHashMap;
 
@@ -36,15 +36,20 @@ pub fn component(scalar: Scalar, modifiers: Modifiers) -> Component {
         Class::Bool => Bool,
         Class::Signed => by_width([I16, I32, I64]),
         Class::Unsigned => by_width([U16, U32, U64]),
-        Class::Float if modifiers.contains(Modifiers::UNORM) => by_width([UNormF16, UNormF32, UNormF64]),
-        Class::Float if modifiers.contains(Modifiers::SNORM) => by_width([SNormF16, SNormF32, SNormF64]),
+        Class::Float if modifiers.contains(Modifiers::UNORM) => {
+            by_width([UNormF16, UNormF32, UNormF64])
+        }
+        Class::Float if modifiers.contains(Modifiers::SNORM) => {
+            by_width([SNormF16, SNormF32, SNormF64])
+        }
         Class::Float => by_width([F16, F32, F64]),
     }
 }
 
 fn payload_access(access: types::PayloadAccess) -> PayloadAccess {
-    let stage =
-        |index: u32| u32::from(access.read >> index & 1 | (access.write >> index & 1) << 1) << (index * 4);
+    let stage = |index: u32| {
+        u32::from(access.read >> index & 1 | (access.write >> index & 1) << 1) << (index * 4)
+    };
     PayloadAccess::from_bits_truncate((0..4).map(stage).sum())
 }
 
@@ -53,21 +58,33 @@ impl Lowering<'_> {
         self.describe(ty, modifiers, Packing::Tight)
     }
 
-    pub(super) fn describe(&mut self, ty: TypeId, modifiers: Modifiers, packing: Packing) -> DataTypeId {
+    pub(super) fn describe(
+        &mut self,
+        ty: TypeId,
+        modifiers: Modifiers,
+        packing: Packing,
+    ) -> DataTypeId {
         // Keep only what bears on the type, so that equal types get one id.
         let (modifiers, key_packing) = match self.layouts.form(self.program.types.innermost(ty)) {
-            Form::Numeric(Numeric { shape: Shape::Matrix(..), .. }) => {
-                (modifiers & Modifiers::ROW_MAJOR, Packing::Tight)
-            }
-            Form::Numeric(_) => (modifiers & (Modifiers::UNORM | Modifiers::SNORM), Packing::Tight),
+            Form::Numeric(Numeric {
+                shape: Shape::Matrix(..),
+                ..
+            }) => (modifiers & Modifiers::ROW_MAJOR, Packing::Tight),
+            Form::Numeric(_) => (
+                modifiers & (Modifiers::UNORM | Modifiers::SNORM),
+                Packing::Tight,
+            ),
             _ => (Modifiers::empty(), packing),
         };
         if let Some(&known) = self.descriptions.known.get(&(ty, modifiers, key_packing)) {
             return known;
         }
         let described = match self.layouts.form(ty) {
-            _ if self.program.types.is_reflected_as_unsigned(ty) => DataType::Scalar(Component::U32),
-            Form::Numeric(Numeric { scalar, shape }) => match (shape, component(scalar, modifiers)) {
+            _ if self.program.types.is_reflected_as_unsigned(ty) => {
+                DataType::Scalar(Component::U32)
+            }
+            Form::Numeric(Numeric { scalar, shape }) => match (shape, component(scalar, modifiers))
+            {
                 (Shape::Scalar, component) => DataType::Scalar(component),
                 (Shape::Vector(len), component) => DataType::Vector(component, len),
                 (Shape::Matrix(rows, columns), component) => DataType::Matrix {
@@ -77,25 +94,39 @@ impl Lowering<'_> {
                     row_major: modifiers.contains(Modifiers::ROW_MAJOR),
                 },
             },
-            Form::Array(element, len) => {
-                DataType::Array { element: self.describe(element, modifiers, packing), len }
-            }
+            Form::Array(element, len) => DataType::Array {
+                element: self.describe(element, modifiers, packing),
+                len,
+            },
             Form::Struct(layout) => DataType::Struct(self.describe_struct(ty, layout, packing)),
             Form::Opaque(_) | Form::Void => DataType::Struct(StructType::default()),
         };
         let id = self.module.interface.types.push(described);
-        self.descriptions.known.insert((ty, modifiers, key_packing), id);
+        self.descriptions
+            .known
+            .insert((ty, modifiers, key_packing), id);
         id
     }
 
-    fn describe_struct(&mut self, ty: TypeId, layout: &StructLayout, packing: Packing) -> StructType {
-        let (types, declared) = (&self.program.types, self.fields(ty));
+    fn describe_struct(
+        &mut self,
+        ty: TypeId,
+        layout: &StructLayout,
+        packing: Packing,
+    ) -> StructType {
+        let types = &self.program.types;
+        let declared = self.fields(ty);
         let mut fields = Vec::with_capacity(layout.members.len());
         for (index, member) in layout.members.iter().enumerate() {
             if self.is_object(member.ty) {
                 continue;
             }
-            let name = |field: &types::Field| field.name.map_or("", |name| self.names.text(name)).to_owned();
+            let name = |field: &types::Field| {
+                field
+                    .name
+                    .map_or("", |name| self.names.text(name))
+                    .to_owned()
+            };
             let sharers = declared
                 .iter()
                 .zip(&layout.fields)
@@ -105,13 +136,25 @@ impl Lowering<'_> {
                 .filter_map(|(field, place)| {
                     let width = place.1.filter(|bits| bits.width > 0)?.width;
                     let component = component(types.numeric(field.ty)?.scalar, Modifiers::empty());
-                    Some(BitField { name: name(field), component, width })
+                    Some(BitField {
+                        name: name(field),
+                        component,
+                        width,
+                    })
                 })
                 .collect();
             fields.push(Field {
-                name: if bit_fields.is_empty() { name(&declared[member.field]) } else { String::new() },
+                name: if bit_fields.is_empty() {
+                    name(&declared[member.field])
+                } else {
+                    String::new()
+                },
                 ty: self.describe(member.ty, member.modifiers, packing),
-                offset: if packing == Packing::Rows { member.constant_offset } else { member.offset },
+                offset: if packing == Packing::Rows {
+                    member.constant_offset
+                } else {
+                    member.offset
+                },
                 bit_fields,
                 access: if self.options.uses_payload_qualifiers() {
                     payload_access(declared[member.field].payload_access)
@@ -126,7 +169,9 @@ impl Lowering<'_> {
             self.layouts.size(ty)
         };
         StructType {
-            name: types.struct_id(ty).map_or(String::new(), |id| types[id].name.clone()),
+            name: types
+                .struct_id(ty)
+                .map_or(String::new(), |id| types[id].name.clone()),
             fields,
             size,
             is_class: types.struct_id(ty).is_some_and(|id| types[id].is_class),
@@ -136,12 +181,19 @@ impl Lowering<'_> {
 
     /// Whether the type is an object or a string, or an array of them.
     pub(super) fn is_object(&self, ty: TypeId) -> bool {
-        matches!(self.layouts.form(self.program.types.innermost(ty)), Form::Opaque(_))
+        matches!(
+            self.layouts.form(self.program.types.innermost(ty)),
+            Form::Opaque(_)
+        )
     }
 
     /// The orientation of a matrix that has no declaration of its own.
     pub(super) fn default_orientation(&self) -> Modifiers {
-        if self.options.row_major { Modifiers::ROW_MAJOR } else { Modifiers::empty() }
+        if self.options.row_major {
+            Modifiers::ROW_MAJOR
+        } else {
+            Modifiers::empty()
+        }
     }
 
     /// The type of the resource `name`.
@@ -156,42 +208,77 @@ impl Lowering<'_> {
             Some(b'u') => ResourceClass::Uav,
             Some(b'b') => ResourceClass::CBuffer,
             Some(_) => ResourceClass::Sampler,
-            None => return self.fail("this kind of object cannot be a global, unless it is static"),
+            None => {
+                return self.fail("this kind of object cannot be a global, unless it is static");
+            }
         };
         let (kind, contents) = match object.kind {
-            ObjectKind::Texture(dimension, _) => (texture_kind(dimension), self.texel_contents(object)?),
+            ObjectKind::Texture(dimension, _) => {
+                (texture_kind(dimension), self.texel_contents(object)?)
+            }
             ObjectKind::Buffer(_) => (ResourceKind::TypedBuffer, self.texel_contents(object)?),
             ObjectKind::ByteAddressBuffer(_) => (ResourceKind::RawBuffer, Contents::Untyped),
-            ObjectKind::StructuredBuffer(_) | ObjectKind::AppendBuffer | ObjectKind::ConsumeBuffer => {
+            ObjectKind::StructuredBuffer(_)
+            | ObjectKind::AppendBuffer
+            | ObjectKind::ConsumeBuffer => {
                 let ty = self.record_type(object.element, self.default_orientation());
                 (
                     ResourceKind::StructuredBuffer,
-                    Contents::Elements { ty, stride: self.layouts.size(object.element) },
+                    Contents::Elements {
+                        ty,
+                        stride: self.layouts.size(object.element),
+                    },
                 )
             }
             ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
                 let ty = self.describe(object.element, self.default_orientation(), Packing::Rows);
-                let size = self.layouts.constant_size(object.element, self.options.row_major);
-                let kind =
-                    if class == ResourceClass::Srv { ResourceKind::TBuffer } else { ResourceKind::CBuffer };
-                (kind, self.constants(name, vec![Field::new(name, ty, 0)], size, false))
+                let size = self
+                    .layouts
+                    .constant_size(object.element, self.options.row_major);
+                let kind = if class == ResourceClass::Srv {
+                    ResourceKind::TBuffer
+                } else {
+                    ResourceKind::CBuffer
+                };
+                (
+                    kind,
+                    self.constants(name, vec![Field::new(name, ty, 0)], size, false),
+                )
             }
             ObjectKind::FeedbackTexture(dimension) => {
-                let kind = [ResourceKind::FeedbackTexture2D, ResourceKind::FeedbackTexture2DArray];
-                (kind[usize::from(dimension.is_array())], Contents::Feedback(object.count as u8))
+                let kind = [
+                    ResourceKind::FeedbackTexture2D,
+                    ResourceKind::FeedbackTexture2DArray,
+                ];
+                (
+                    kind[usize::from(dimension.is_array())],
+                    Contents::Feedback(object.count as u8),
+                )
             }
-            ObjectKind::AccelerationStructure => (ResourceKind::AccelerationStructure, Contents::Untyped),
+            ObjectKind::AccelerationStructure => {
+                (ResourceKind::AccelerationStructure, Contents::Untyped)
+            }
             _ => (ResourceKind::Sampler, Contents::Untyped),
         };
         let mut flags = match object.kind {
             ObjectKind::ComparisonSampler => ResourceFlags::COMPARISON_SAMPLER,
             ObjectKind::AppendBuffer => ResourceFlags::APPEND,
             ObjectKind::ConsumeBuffer => ResourceFlags::CONSUME,
-            _ if access(object.kind) == Some(Access::RasterizerOrdered) => ResourceFlags::RASTERIZER_ORDERED,
+            _ if access(object.kind) == Some(Access::RasterizerOrdered) => {
+                ResourceFlags::RASTERIZER_ORDERED
+            }
             _ => ResourceFlags::empty(),
         };
-        flags.set(ResourceFlags::GLOBALLY_COHERENT, coherent && class == ResourceClass::Uav);
-        Ok(ResourceType { class, kind, contents, flags })
+        flags.set(
+            ResourceFlags::GLOBALLY_COHERENT,
+            coherent && class == ResourceClass::Uav,
+        );
+        Ok(ResourceType {
+            class,
+            kind,
+            contents,
+            flags,
+        })
     }
 
     pub(super) fn constants(
@@ -201,25 +288,33 @@ impl Lowering<'_> {
         size: u32,
         has_resources: bool,
     ) -> Contents {
-        let ty = self.module.interface.types.push(DataType::Struct(StructType {
-            name: name.to_owned(),
-            fields,
-            size,
-            is_class: false,
-            has_resources,
-        }));
+        let ty = self
+            .module
+            .interface
+            .types
+            .push(DataType::Struct(StructType {
+                name: name.to_owned(),
+                fields,
+                size,
+                is_class: false,
+                has_resources,
+            }));
         Contents::Constants { ty, size }
     }
 
     fn texel_contents(&self, object: Object) -> Result<Contents> {
-        let (scalar, count) = (self.first_scalar(object.element), self.layouts.leaves(object.element));
+        let scalar = self.first_scalar(object.element);
+        let count = self.layouts.leaves(object.element);
         let mut is_texel = (1..=4).contains(&count);
         if is_texel {
-            self.layouts
-                .each_part(object.element, 0, &mut |part, _| is_texel &= self.first_scalar(part) == scalar);
+            self.layouts.each_part(object.element, 0, &mut |part, _| {
+                is_texel &= self.first_scalar(part) == scalar
+            });
         }
         if !is_texel {
-            return self.fail("the element of a texture or typed buffer must be 1 to 4 scalars of one type");
+            return self.fail(
+                "the element of a texture or typed buffer must be 1 to 4 scalars of one type",
+            );
         }
         Ok(Contents::Texels {
             component: component(scalar, object.modifiers),
@@ -234,7 +329,10 @@ impl Lowering<'_> {
             Form::Numeric(numeric) => numeric.scalar,
             Form::Array(element, _) => self.first_scalar(element),
             Form::Struct(layout) => {
-                let first = layout.members.iter().find(|member| self.layouts.leaves(member.ty) > 0);
+                let first = layout
+                    .members
+                    .iter()
+                    .find(|member| self.layouts.leaves(member.ty) > 0);
                 first.map_or(Scalar::Float, |member| self.first_scalar(member.ty))
             }
             Form::Opaque(_) | Form::Void => Scalar::Float,
@@ -245,9 +343,10 @@ impl Lowering<'_> {
 pub fn access(kind: ObjectKind) -> Option<Access> {
     use ObjectKind::*;
     match kind {
-        Texture(_, access) | Buffer(access) | StructuredBuffer(access) | ByteAddressBuffer(access) => {
-            Some(access)
-        }
+        Texture(_, access)
+        | Buffer(access)
+        | StructuredBuffer(access)
+        | ByteAddressBuffer(access) => Some(access),
         _ => None,
     }
 }

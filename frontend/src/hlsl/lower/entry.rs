@@ -1,6 +1,8 @@
 //! Entry points: an IR function that reads the stage's inputs, runs the source function and writes its outputs.
 
-use midend::interface::{DataTypeId, Element, EntryPoint, Partitioning, SignaturePoint, Stage, Topology};
+use midend::interface::{
+    DataTypeId, Element, EntryPoint, Partitioning, SignaturePoint, Stage, Topology,
+};
 use midend::ir::{FuncId, Function, Linkage, Op, Type, Value};
 use midend::math::{self, Number};
 
@@ -32,7 +34,12 @@ pub struct StageState {
 }
 
 fn declaration(var: &Var) -> Declaration {
-    Declaration { ty: var.ty, semantic: var.semantic, modifiers: var.modifiers, span: var.span }
+    Declaration {
+        ty: var.ty,
+        semantic: var.semantic,
+        modifiers: var.modifiers,
+        span: var.span,
+    }
 }
 
 /// Where a stage's plain parameters come from, and where its results go.
@@ -43,11 +50,19 @@ fn plain_gates(stage: Stage, is_patch_function: bool) -> (Gate, Option<Gate>) {
     match stage {
         Stage::Vertex => (input(VertexIn), output(VertexOut)),
         Stage::Pixel => (input(PixelIn), output(PixelOut)),
-        Stage::Hull if is_patch_function => {
-            (input(PatchFunctionIn), Some(Gate::new(PatchConstantOut, List::Patch, Op::StorePatchConstant)))
-        }
+        Stage::Hull if is_patch_function => (
+            input(PatchFunctionIn),
+            Some(Gate::new(
+                PatchConstantOut,
+                List::Patch,
+                Op::StorePatchConstant,
+            )),
+        ),
         Stage::Hull => (input(HullIn), output(HullControlPointOut)),
-        Stage::Domain => (Gate::new(DomainIn, List::Patch, Op::LoadPatchConstant), output(DomainOut)),
+        Stage::Domain => (
+            Gate::new(DomainIn, List::Patch, Op::LoadPatchConstant),
+            output(DomainOut),
+        ),
         Stage::Geometry => (input(GeometryIn), None),
         Stage::Mesh => (input(MeshIn), None),
         Stage::Amplification => (input(AmplificationIn), None),
@@ -58,9 +73,14 @@ fn plain_gates(stage: Stage, is_patch_function: bool) -> (Gate, Option<Gate>) {
 impl Lowering<'_> {
     pub(super) fn lower_entry(&mut self, id: FunctionId, stage: Stage, name: &str) -> Result {
         let source = &self.program[id];
-        let partitioning =
-            source.attribute(AttributeKind::Partitioning).map(|attribute| self.partitioning(attribute));
-        let symbol = if stage.is_ray_tracing() { self.mangle(id, name) } else { name.to_owned() };
+        let partitioning = source
+            .attribute(AttributeKind::Partitioning)
+            .map(|attribute| self.partitioning(attribute));
+        let symbol = if stage.is_ray_tracing() {
+            self.mangle(id, name)
+        } else {
+            name.to_owned()
+        };
         let state = StageState {
             stage,
             partitioning: partitioning.filter(|_| stage == Stage::Hull),
@@ -71,12 +91,13 @@ impl Lowering<'_> {
         if stage == Stage::Hull {
             let attribute = self.required(source, AttributeKind::PatchConstantFunc)?;
             let tree::Argument::Function(patch) = attribute.args[0] else {
-                return error(attribute.span, "this patch constant function is not defined");
+                return error(
+                    attribute.span,
+                    "this patch constant function is not defined",
+                );
             };
-            let (symbol, state) = (
-                self.mangle(patch, self.text(self.program[patch].name)),
-                std::mem::take(&mut self.body.stage),
-            );
+            let symbol = self.mangle(patch, self.text(self.program[patch].name));
+            let state = std::mem::take(&mut self.body.stage);
             patch_function = Some(self.lower_stage_function(patch, &symbol, state, true)?);
         }
         let properties = self.properties(source, patch_function)?;
@@ -99,18 +120,38 @@ impl Lowering<'_> {
         state: StageState,
         is_patch: bool,
     ) -> Result<FuncId> {
-        let (program, stage) = (self.program, state.stage);
-        let (source, params) = (&program[id], &program[program[id].params]);
-        let pointers = vec![Type::Ptr; if stage.is_ray_tracing() { params.len() } else { 0 }];
+        let program = self.program;
+        let stage = state.stage;
+        let source = &program[id];
+        let params = &program[program[id].params];
+        let pointers = vec![
+            Type::Ptr;
+            if stage.is_ray_tracing() {
+                params.len()
+            } else {
+                0
+            }
+        ];
         self.begin_function(&pointers, source.span);
         self.body.stage = state;
-        let function = Function { params: pointers, ..Function::new(symbol, Linkage::Entry, source.span) };
+        let function = Function {
+            params: pointers,
+            ..Function::new(symbol, Linkage::Entry, source.span)
+        };
         let function = self.module.functions.push(function);
 
-        let planes = source.attribute(AttributeKind::ClipPlanes).filter(|_| stage == Stage::Vertex);
+        let planes = source
+            .attribute(AttributeKind::ClipPlanes)
+            .filter(|_| stage == Stage::Vertex);
         let planes = planes.iter().flat_map(|attribute| &attribute.args);
         let planes: Vec<_> = planes
-            .filter_map(|&arg| if let tree::Argument::Expr(plane) = arg { Some(plane) } else { None })
+            .filter_map(|&arg| {
+                if let tree::Argument::Expr(plane) = arg {
+                    Some(plane)
+                } else {
+                    None
+                }
+            })
             .collect();
         let reach = self.reach(id, &planes);
         self.initialize_statics(&reach, reach.calls_imports)?;
@@ -122,8 +163,9 @@ impl Lowering<'_> {
             modifiers: source.modifiers,
             span: source.span,
         };
-        let result =
-            (source.result != TypeId::VOID).then(|| self.connect_output(output, result)).transpose()?;
+        let result = (source.result != TypeId::VOID)
+            .then(|| self.connect_output(output, result))
+            .transpose()?;
         let arguments = if stage.is_ray_tracing() {
             self.ray_arguments(source)?
         } else {
@@ -143,9 +185,10 @@ impl Lowering<'_> {
     fn connect_output(&mut self, gate: Option<Gate>, declaration: Declaration) -> Result<Place> {
         match gate {
             Some(gate) => self.connect(gate, declaration),
-            None => {
-                error(declaration.span, format!("a {} shader cannot have this output", self.body.stage.stage))
-            }
+            None => error(
+                declaration.span,
+                format!("a {} shader cannot have this output", self.body.stage.stage),
+            ),
         }
     }
 
@@ -174,26 +217,48 @@ impl Lowering<'_> {
             Some(from) if !var.modifiers.contains(Modifiers::OUT) => {
                 self.snapshot(from).map(|place| self.pass_value(id, place))
             }
-            _ => Ok(Argument::Copied { from, to: Some(self.connect_output(output, declaration(var))?) }),
+            _ => Ok(Argument::Copied {
+                from,
+                to: Some(self.connect_output(output, declaration(var))?),
+            }),
         }
     }
 
     /// The place for a parameter that holds vertices, a stream or a payload.
     fn special_parameter(&mut self, id: VarId, is_patch: bool) -> Result<Option<Place>> {
         use SignaturePoint::*;
-        let (var, stage) = (&self.program[id], self.body.stage.stage);
+        let var = &self.program[id];
+        let stage = self.body.stage.stage;
         let kind = self.program.types.object(var.ty).map(|object| object.kind);
-        let mesh_output = [Modifiers::VERTICES, Modifiers::PRIMITIVES, Modifiers::INDICES];
-        let mesh_output = mesh_output.iter().position(|&modifier| var.modifiers.contains(modifier));
+        let mesh_output = [
+            Modifiers::VERTICES,
+            Modifiers::PRIMITIVES,
+            Modifiers::INDICES,
+        ];
+        let mesh_output = mesh_output
+            .iter()
+            .position(|&modifier| var.modifiers.contains(modifier));
         let point = match (stage, kind) {
             (Stage::Hull, Some(ObjectKind::InputPatch)) => HullControlPointIn,
             (Stage::Domain, Some(ObjectKind::OutputPatch)) => DomainControlPointIn,
             (Stage::Geometry, Some(ObjectKind::InputPatch)) => GeometryVertexIn,
             (Stage::Geometry, None) if properties::has_primitive(var.modifiers) => GeometryVertexIn,
             (Stage::Hull, Some(ObjectKind::OutputPatch)) if is_patch => {
-                let gate =
-                    Gate::new(HullControlPointOut, List::Outputs, Op::LoadOutputControlPoint).per_vertex();
-                return self.connect(Gate { is_shared: true, ..gate }, declaration(var)).map(Some);
+                let gate = Gate::new(
+                    HullControlPointOut,
+                    List::Outputs,
+                    Op::LoadOutputControlPoint,
+                )
+                .per_vertex();
+                return self
+                    .connect(
+                        Gate {
+                            is_shared: true,
+                            ..gate
+                        },
+                        declaration(var),
+                    )
+                    .map(Some);
             }
             (Stage::Geometry, Some(ObjectKind::PointStream)) => {
                 return self.stream(var, Topology::PointList).map(Some);
@@ -210,20 +275,33 @@ impl Lowering<'_> {
                     return self.fail("a mesh shader has at most one payload");
                 }
                 let pointer = self.b.op(Op::MeshPayload(ty), &[]);
-                return Ok(Some(self.record_at(pointer, var.ty, var.modifiers)?.frozen()));
+                return Ok(Some(
+                    self.record_at(pointer, var.ty, var.modifiers)?.frozen(),
+                ));
             }
-            (Stage::Mesh, None) => return mesh_output.map(|which| self.mesh_output(id, which)).transpose(),
-            (_, Some(_)) => return self.fail(format!("a {stage} shader cannot take this parameter")),
+            (Stage::Mesh, None) => {
+                return mesh_output
+                    .map(|which| self.mesh_output(id, which))
+                    .transpose();
+            }
+            (_, Some(_)) => {
+                return self.fail(format!("a {stage} shader cannot take this parameter"));
+            }
             _ => return Ok(None),
         };
         let earlier = self.body.stage.patch.replace(id);
 
         if earlier.is_some() && self.length(earlier) != self.length(Some(id)) {
-            return self
-                .fail(format!("the input was declared with {} vertices before", self.length(earlier)));
+            return self.fail(format!(
+                "the input was declared with {} vertices before",
+                self.length(earlier)
+            ));
         }
         let gate = Gate::new(point, List::Inputs, Op::LoadInput).per_vertex();
-        let gate = Gate { is_shared: earlier.is_some() && is_patch, ..gate };
+        let gate = Gate {
+            is_shared: earlier.is_some() && is_patch,
+            ..gate
+        };
         self.connect(gate, declaration(var)).map(Some)
     }
 
@@ -231,23 +309,41 @@ impl Lowering<'_> {
     fn mesh_output(&mut self, id: VarId, which: usize) -> Result<Place> {
         let var = &self.program[id];
         if self.body.stage.mesh_outputs[which].replace(id).is_some() {
-            return self
-                .fail("a mesh shader has at most one output each of vertices, primitives and indices");
+            return self.fail(
+                "a mesh shader has at most one output each of vertices, primitives and indices",
+            );
         }
         let gate = match which {
-            0 => Gate::new(SignaturePoint::MeshVertexOut, List::Outputs, Op::StoreVertexOutput),
-            1 => Gate::new(SignaturePoint::MeshPrimitiveOut, List::Patch, Op::StorePrimitiveOutput),
+            0 => Gate::new(
+                SignaturePoint::MeshVertexOut,
+                List::Outputs,
+                Op::StoreVertexOutput,
+            ),
+            1 => Gate::new(
+                SignaturePoint::MeshPrimitiveOut,
+                List::Patch,
+                Op::StorePrimitiveOutput,
+            ),
             _ => {
                 self.body.ports.push(Port::Indices);
                 let first = self.body.ports.len() as u32 - 1;
-                let is_indices =
-                    |ty| [2, 3].map(|corners| TypeId::vector(Scalar::Uint, corners)).contains(&ty);
-                if !matches!(self.layouts.form(var.ty), Form::Array(element, _) if is_indices(element)) {
-                    return self.fail("the indices of a mesh must be an array of 'uint2' or 'uint3'");
+                let is_indices = |ty| {
+                    [2, 3]
+                        .map(|corners| TypeId::vector(Scalar::Uint, corners))
+                        .contains(&ty)
+                };
+                if !matches!(self.layouts.form(var.ty), Form::Array(element, _) if is_indices(element))
+                {
+                    return self
+                        .fail("the indices of a mesh must be an array of 'uint2' or 'uint3'");
                 }
                 return Ok(Place::new(
                     var.ty,
-                    Root::Signature { first, index: Offset::ZERO, vertex: Vertex::Unchosen },
+                    Root::Signature {
+                        first,
+                        index: Offset::ZERO,
+                        vertex: Vertex::Unchosen,
+                    },
                 ));
             }
         };
@@ -261,9 +357,22 @@ impl Lowering<'_> {
         if stream == 4 {
             return self.fail("a geometry shader has at most 4 streams");
         }
-        let ty = self.program.types.object(var.ty).map_or(var.ty, |object| object.element);
-        let gate = Gate { stream, ..Gate::new(SignaturePoint::GeometryOut, List::Outputs, Op::StoreOutput) };
-        let vertex = self.connect(gate, Declaration { ty, ..declaration(var) })?;
+        let ty = self
+            .program
+            .types
+            .object(var.ty)
+            .map_or(var.ty, |object| object.element);
+        let gate = Gate {
+            stream,
+            ..Gate::new(SignaturePoint::GeometryOut, List::Outputs, Op::StoreOutput)
+        };
+        let vertex = self.connect(
+            gate,
+            Declaration {
+                ty,
+                ..declaration(var)
+            },
+        )?;
         self.body.stage.streams.push((topology, vertex));
         let number = self.b.i32(stream.into());
         Ok(self.hold(var.ty, &[number]))
@@ -277,18 +386,29 @@ impl Lowering<'_> {
         } else {
             self.b.as_const(stream).map(|number| number.bits as usize)
         };
-        let Some((number, &(_, outputs))) = number.and_then(|number| Some((number, streams.get(number)?)))
+        let Some((number, &(_, outputs))) =
+            number.and_then(|number| Some((number, streams.get(number)?)))
         else {
             return self.fail("this must be one particular stream parameter of a geometry shader");
         };
-        vertex.map(|vertex| self.store(outputs, vertex)).transpose()?;
+        vertex
+            .map(|vertex| self.store(outputs, vertex))
+            .transpose()?;
         let number = self.b.i8(number as u8);
-        self.b.emit(if vertex.is_some() { Op::EmitStream } else { Op::CutStream }, &[number]);
+        self.b.emit(
+            if vertex.is_some() {
+                Op::EmitStream
+            } else {
+                Op::CutStream
+            },
+            &[number],
+        );
         Ok(())
     }
 
     fn ray_arguments(&mut self, source: &tree::Function) -> Result<Arguments> {
-        let (stage, params) = (self.body.stage.stage, &self.program[source.params]);
+        let stage = self.body.stage.stage;
+        let params = &self.program[source.params];
         let (count, wanted) = match stage {
             Stage::AnyHit | Stage::ClosestHit => {
                 (2, "an 'inout' payload struct and an 'in' attribute struct")
@@ -297,7 +417,8 @@ impl Lowering<'_> {
             _ => (0, "no parameters"),
         };
         let fits = |(index, &param): (usize, &VarId)| {
-            let (var, direction) = (&self.program[param], Modifiers::IN | Modifiers::OUT);
+            let var = &self.program[param];
+            let direction = Modifiers::IN | Modifiers::OUT;
             self.program.types.struct_id(var.ty).is_some()
                 && var.modifiers & direction == if index == 0 { direction } else { Modifiers::IN }
         };
@@ -307,12 +428,17 @@ impl Lowering<'_> {
         let argument = |(index, &param): (usize, &VarId)| {
             let var = &self.program[param];
             self.b.span = var.span;
-            let (ty, place) = (
-                self.shared_type(var.ty, var.modifiers)?,
-                self.record_at(self.b.params().get(index), var.ty, var.modifiers)?,
-            );
-            *[&mut self.body.stage.payload, &mut self.body.stage.attributes][index] = Some(ty);
-            Ok(if index == 0 { Argument::Bound(place) } else { self.pass_value(param, place.frozen()) })
+            let ty = self.shared_type(var.ty, var.modifiers)?;
+            let place = self.record_at(self.b.params().get(index), var.ty, var.modifiers)?;
+            *[
+                &mut self.body.stage.payload,
+                &mut self.body.stage.attributes,
+            ][index] = Some(ty);
+            Ok(if index == 0 {
+                Argument::Bound(place)
+            } else {
+                self.pass_value(param, place.frozen())
+            })
         };
         params.iter().enumerate().map(argument).collect()
     }
@@ -320,13 +446,26 @@ impl Lowering<'_> {
     /// `[clipplanes]`: outputs the distance of the position from each plane.
     fn clip_against(&mut self, planes: &[tree::ExprId]) -> Result {
         for (index, &plane) in planes.iter().enumerate() {
-            let Some(position) = self.body.stage.position.into_iter().collect::<Option<Vec<_>>>() else {
+            let Some(position) = self
+                .body
+                .stage
+                .position
+                .into_iter()
+                .collect::<Option<Vec<_>>>()
+            else {
                 return self.fail("'clipplanes' needs an 'SV_Position' output");
             };
             let outputs = &mut self.body.stage.elements[List::Outputs as usize];
             let element = outputs.len() as u32;
-            let (name, point) = (format!("SV_ClipDistance{index}"), SignaturePoint::VertexOut);
-            outputs.push(Element::new(&name, point, midend::interface::Component::F32, 1, self.b.span));
+            let name = format!("SV_ClipDistance{index}");
+            let point = SignaturePoint::VertexOut;
+            outputs.push(Element::new(
+                &name,
+                point,
+                midend::interface::Component::F32,
+                1,
+                self.b.span,
+            ));
             let plane = self.value(plane)?;
             let distance = math::dot(&mut self.b, Number::Float, &position, &plane);
             let args = [self.b.i32(element), self.b.i32(0), self.b.i8(0), distance];

@@ -31,7 +31,14 @@ impl Lowering<'_> {
 
     /// Lowers a value that is to be `precise`, if asked, without inexact folding on the way.
     pub(super) fn value_for(&mut self, id: ExprId, precise: bool) -> Result<Values> {
-        self.with_flags(if precise { Flags::PRECISE } else { Flags::empty() }, |this| this.value(id))
+        self.with_flags(
+            if precise {
+                Flags::PRECISE
+            } else {
+                Flags::empty()
+            },
+            |this| this.value(id),
+        )
     }
 
     fn lower_value(&mut self, id: ExprId, &Expr { kind, ty, span }: &Expr) -> Result<Values> {
@@ -42,12 +49,21 @@ impl Lowering<'_> {
                 Ok(Values::from_slice(&[value]))
             }
             ExprKind::String(_) => Ok(self.undefined(ty)),
-            ExprKind::Heap { index, globally_coherent } => {
+            ExprKind::Heap {
+                index,
+                globally_coherent,
+            } => {
                 let index = self.index_value(index)?;
                 self.b.span = span;
-                Ok(Values::from_slice(&[self.heap_handle(ty, index, globally_coherent)?]))
+                Ok(Values::from_slice(&[self.heap_handle(
+                    ty,
+                    index,
+                    globally_coherent,
+                )?]))
             }
-            ExprKind::Convert(operand) if ty == TypeId::VOID => self.effect(operand).map(|()| Values::new()),
+            ExprKind::Convert(operand) if ty == TypeId::VOID => {
+                self.effect(operand).map(|()| Values::new())
+            }
             ExprKind::Convert(operand) if !program.types.is_unsized(program[operand].ty) => {
                 let leaves = self.value(operand)?;
                 self.b.span = span;
@@ -65,16 +81,27 @@ impl Lowering<'_> {
             ExprKind::Unary(op, operand) => {
                 let leaves = self.value(operand)?;
                 self.b.span = span;
-                let apply = |leaf| if op == UnaryOp::Negate { self.b.neg(leaf) } else { self.b.not(leaf) };
+                let apply = |leaf| {
+                    if op == UnaryOp::Negate {
+                        self.b.neg(leaf)
+                    } else {
+                        self.b.not(leaf)
+                    }
+                };
                 Ok(leaves.into_iter().map(apply).collect())
             }
             ExprKind::Binary(op, left, right) => {
-                let (a, b) = (self.value(left)?, self.value(right)?);
+                let a = self.value(left)?;
+                let b = self.value(right)?;
                 self.b.span = span;
                 Ok(self.binary(op, program[left].ty, a, &b))
             }
             ExprKind::Conditional(condition, yes, no) => self.conditional(condition, [yes, no], ty),
-            ExprKind::Select { test, arms: [yes, no], is_call } => {
+            ExprKind::Select {
+                test,
+                arms: [yes, no],
+                is_call,
+            } => {
                 let mut operands: [Values; 3] = Default::default();
                 for index in if is_call { [2, 1, 0] } else { [0, 1, 2] } {
                     operands[index] = self.value([test, yes, no][index])?;
@@ -82,13 +109,24 @@ impl Lowering<'_> {
                 let [conditions, yes, no] = operands;
                 self.b.span = span;
                 let choices = conditions.iter().cycle().zip(yes.into_iter().zip(no));
-                Ok(choices.map(|(&condition, (yes, no))| self.b.select(condition, yes, no)).collect())
+                Ok(choices
+                    .map(|(&condition, (yes, no))| self.b.select(condition, yes, no))
+                    .collect())
             }
             ExprKind::Assign(place, value) => {
                 let (place, stored) = self.assign(place, value)?;
-                if place.bits.is_some() { self.load(place) } else { Ok(stored) }
+                if place.bits.is_some() {
+                    self.load(place)
+                } else {
+                    Ok(stored)
+                }
             }
-            ExprKind::Update { op, place, value, yields_old } => {
+            ExprKind::Update {
+                op,
+                place,
+                value,
+                yields_old,
+            } => {
                 let (place, [old, new]) = self.update(op, place, value)?;
                 if place.bits.is_some() && !yields_old {
                     self.load(place)
@@ -113,7 +151,9 @@ impl Lowering<'_> {
         let ty = expr.ty;
         match expr.kind {
             ExprKind::Var(var) => self.variable(var),
-            ExprKind::Field(base, field) => self.place(base).map(|base| self.field(base, field as usize, ty)),
+            ExprKind::Field(base, field) => self
+                .place(base)
+                .map(|base| self.field(base, field as usize, ty)),
             ExprKind::Index(base, index) => {
                 // As in DXC, an array's index comes first, and any other last.
                 let is_array = self.is_aggregate(self.program[base].ty);
@@ -123,11 +163,16 @@ impl Lowering<'_> {
                 self.b.span = expr.span;
                 self.index(base, self.offset(index))
             }
-            ExprKind::Swizzle(base, components) => {
-                self.place(base).map(|base| self.swizzle(base, ty, components))
-            }
-            ExprKind::Element { resource, index, level } => {
-                let (object, handle) = (self.object(resource), self.scalar(resource)?);
+            ExprKind::Swizzle(base, components) => self
+                .place(base)
+                .map(|base| self.swizzle(base, ty, components)),
+            ExprKind::Element {
+                resource,
+                index,
+                level,
+            } => {
+                let object = self.object(resource);
+                let handle = self.scalar(resource)?;
                 let level = level.map(|level| self.index_value(level)).transpose()?;
                 let coordinates = self.value(index)?;
                 Ok(match object.kind {
@@ -139,22 +184,39 @@ impl Lowering<'_> {
             }
             ExprKind::Contents(buffer) => {
                 let resources = match self.program[buffer].kind {
-                    ExprKind::Var(var) if matches!(self.program[var].storage, Storage::Uniform(_)) => {
+                    ExprKind::Var(var)
+                        if matches!(self.program[var].storage, Storage::Uniform(_)) =>
+                    {
                         Some((var, Offset::ZERO))
                     }
                     _ => None,
                 };
-                let root = Root::Constants { handle: self.scalar(buffer)?, offset: Offset::ZERO, resources };
-                Ok(Place { row_major: self.options.row_major, ..Place::new(ty, root) })
+                let root = Root::Constants {
+                    handle: self.scalar(buffer)?,
+                    offset: Offset::ZERO,
+                    resources,
+                };
+                Ok(Place {
+                    row_major: self.options.row_major,
+                    ..Place::new(ty, root)
+                })
             }
             ExprKind::Assign(place, value) => Ok(self.assign(place, value)?.0),
-            ExprKind::Update { op, place, value, yields_old: false } => Ok(self.update(op, place, value)?.0),
+            ExprKind::Update {
+                op,
+                place,
+                value,
+                yields_old: false,
+            } => Ok(self.update(op, place, value)?.0),
             ExprKind::Comma(first, second) => self.effect(first).and_then(|()| self.place(second)),
             ExprKind::Call(function, args) => self.call(function, &self.program[args]),
             ExprKind::Out { place, .. } => self.place(place),
             ExprKind::Convert(operand) if self.program[operand].ty == ty => self.place(operand),
-            ExprKind::Convert(operand) if self.program.types.is_unsized(self.program[operand].ty) => {
-                self.place(operand).and_then(|place| self.with_length_of(ty, place))
+            ExprKind::Convert(operand)
+                if self.program.types.is_unsized(self.program[operand].ty) =>
+            {
+                self.place(operand)
+                    .and_then(|place| self.with_length_of(ty, place))
             }
             _ => {
                 let leaves = self.lower_value(id, expr)?;
@@ -164,7 +226,10 @@ impl Lowering<'_> {
     }
 
     pub(super) fn object(&self, id: ExprId) -> Object {
-        self.program.types.object(self.program[id].ty).expect("the checker made this an object")
+        self.program
+            .types
+            .object(self.program[id].ty)
+            .expect("the checker made this an object")
     }
 
     /// Any integer scalar, as an `I32`.
@@ -191,12 +256,21 @@ impl Lowering<'_> {
     }
 
     /// Gives the place, what it held and what was stored.
-    fn update(&mut self, op: BinaryOp, place: ExprId, value: ExprId) -> Result<(Place, [Values; 2])> {
+    fn update(
+        &mut self,
+        op: BinaryOp,
+        place: ExprId,
+        value: ExprId,
+    ) -> Result<(Place, [Values; 2])> {
         let ty = self.program[value].ty;
         let (place, operand) = self.place_and_value(place, value)?;
         let old = self.load(place)?;
         let widened = self.convert(old.clone(), place.ty, ty)?;
-        let flags = if place.precise { Flags::PRECISE } else { Flags::empty() };
+        let flags = if place.precise {
+            Flags::PRECISE
+        } else {
+            Flags::empty()
+        };
         let result = self.with_flags(flags, |this| this.binary(op, ty, widened, &operand));
         let new = self.convert(result, ty, place.ty)?;
         self.store(place, &new)?;
@@ -207,7 +281,9 @@ impl Lowering<'_> {
     fn names_precise(&self, mut id: ExprId) -> bool {
         loop {
             id = match self.program[id].kind {
-                ExprKind::Var(var) => return self.program[var].modifiers.contains(Modifiers::PRECISE),
+                ExprKind::Var(var) => {
+                    return self.program[var].modifiers.contains(Modifiers::PRECISE);
+                }
                 ExprKind::Field(base, field) => {
                     if self.fields(self.program[base].ty)[field as usize]
                         .modifiers
@@ -242,18 +318,27 @@ impl Lowering<'_> {
     /// Closes a scope whose exits give a `ty`.
     pub(super) fn end_with_value(&mut self, ty: TypeId) -> Values {
         let results = self.b.end();
-        if results.len() == self.layouts.leaves(ty) as usize { results } else { self.undefined(ty) }
+        if results.len() == self.layouts.leaves(ty) as usize {
+            results
+        } else {
+            self.undefined(ty)
+        }
     }
 
     fn binary(&mut self, op: BinaryOp, ty: TypeId, mut left: Values, right: &[Value]) -> Values {
         let scalar = self.numeric(ty).scalar;
         let is_shift = matches!(op, BinaryOp::Shl | BinaryOp::Shr);
-        let is_order = matches!(op, BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge);
+        let is_order = matches!(
+            op,
+            BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge
+        );
         let op = binary_op(op, number(scalar));
         for (a, &b) in left.iter_mut().zip(right) {
             let operands = match scalar {
                 _ if is_shift => [*a, self.b.op_imm(Op::And, b, (scalar.bits() - 1).into())],
-                Scalar::Bool if is_order => [*a, b].map(|flag| self.b.op_as(Op::ZExt, Type::I32, &[flag])),
+                Scalar::Bool if is_order => {
+                    [*a, b].map(|flag| self.b.op_as(Op::ZExt, Type::I32, &[flag]))
+                }
                 _ => [*a, b],
             };
             *a = self.b.op(op, &operands);

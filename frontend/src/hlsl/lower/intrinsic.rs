@@ -29,7 +29,9 @@ impl Operands {
     }
 
     pub fn get(&self, index: usize) -> Option<&[Value]> {
-        let start = index.checked_sub(1).map_or(Some(0), |previous| Some(self.inputs.get(previous)?.1))?;
+        let start = index
+            .checked_sub(1)
+            .map_or(Some(0), |previous| Some(self.inputs.get(previous)?.1))?;
         Some(&self.leaves[start..self.inputs.get(index)?.1])
     }
 
@@ -85,12 +87,19 @@ impl Lowering<'_> {
 
     /// Writes output `index`, if the call has that many.
     pub(super) fn output(&mut self, operands: &Operands, index: usize, leaves: &[Value]) -> Result {
-        let Some(&(ty, place)) = operands.outputs.get(index) else { return Ok(()) };
+        let Some(&(ty, place)) = operands.outputs.get(index) else {
+            return Ok(());
+        };
         let leaves = self.convert(Values::from_slice(leaves), ty, place.ty)?;
         self.store(place, &leaves)
     }
 
-    pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, args: &[ExprId], ty: TypeId) -> Result<Values> {
+    pub(super) fn intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        args: &[ExprId],
+        ty: TypeId,
+    ) -> Result<Values> {
         if let Some(atomic) = super::atomic::of_intrinsic(intrinsic) {
             return self.atomic_intrinsic(atomic, args).map(|()| Values::new());
         }
@@ -107,8 +116,9 @@ impl Lowering<'_> {
         if is_arithmetic(intrinsic) {
             return Ok(self.whole_vector(intrinsic, &operands, ty));
         }
-        if let Some(results) =
-            self.wave_intrinsic(intrinsic, &operands).or_else(|| self.ray_intrinsic(intrinsic, ty))
+        if let Some(results) = self
+            .wave_intrinsic(intrinsic, &operands)
+            .or_else(|| self.ray_intrinsic(intrinsic, ty))
         {
             return Ok(results);
         }
@@ -117,17 +127,26 @@ impl Lowering<'_> {
 
     /// The kind of number that the first argument holds.
     pub(super) fn first_number(&self, operands: &Operands) -> Number {
-        let first = operands.inputs.first().and_then(|&(ty, _)| self.program.types.numeric(ty));
+        let first = operands
+            .inputs
+            .first()
+            .and_then(|&(ty, _)| self.program.types.numeric(ty));
         first.map_or(Number::Unsigned, |numeric| number(numeric.scalar))
     }
 
-    fn componentwise(&mut self, intrinsic: Intrinsic, operands: &Operands, ty: TypeId) -> Option<Values> {
-        let (number, result) =
-            (self.first_number(operands), value_type(self.program.types.numeric(ty)?.scalar));
+    fn componentwise(
+        &mut self,
+        intrinsic: Intrinsic,
+        operands: &Operands,
+        ty: TypeId,
+    ) -> Option<Values> {
+        let number = self.first_number(operands);
+        let result = value_type(self.program.types.numeric(ty)?.scalar);
         let b = &mut self.b;
         let component = |index: usize| {
-            let args: SmallVec<[Value; 4]> =
-                (0..operands.len()).map(|arg| operands[arg][index % operands[arg].len()]).collect();
+            let args: SmallVec<[Value; 4]> = (0..operands.len())
+                .map(|arg| operands[arg][index % operands[arg].len()])
+                .collect();
             arithmetic::component(b, intrinsic, number, result, &args)
         };
         (0..operands.get(0)?.len()).map(component).collect()
@@ -157,16 +176,23 @@ impl Lowering<'_> {
     }
 
     fn whole_vector(&mut self, intrinsic: Intrinsic, operands: &Operands, ty: TypeId) -> Values {
-        let (number, x) = (self.first_number(operands), &operands[0]);
+        let number = self.first_number(operands);
+        let x = &operands[0];
         let shape = |index| self.numeric(operands.ty(index)).shape;
-        let (first_shape, last_shape) = (shape(0), shape(operands.len() - 1));
-        let (result, y) = (value_type(self.numeric(ty).scalar), operands.get(1).unwrap_or(x));
+        let first_shape = shape(0);
+        let last_shape = shape(operands.len() - 1);
+        let result = value_type(self.numeric(ty).scalar);
+        let y = operands.get(1).unwrap_or(x);
         let b = &mut self.b;
         match intrinsic {
             All | Any => {
                 let flags: Values = x.iter().map(|&leaf| math::is_nonzero(b, leaf)).collect();
                 let op = if intrinsic == All { Op::And } else { Op::Or };
-                flags.into_iter().reduce(|so_far, flag| b.op(op, &[so_far, flag])).into_iter().collect()
+                flags
+                    .into_iter()
+                    .reduce(|so_far, flag| b.op(op, &[so_far, flag]))
+                    .into_iter()
+                    .collect()
             }
             Length => smallvec![math::length(b, x)],
             Distance => smallvec![math::distance(b, x, y)],
@@ -185,15 +211,26 @@ impl Lowering<'_> {
                 _ => math::matrix_product(b, number, x, y, first_shape.extent().1.into()),
             },
             Dst => {
-                let one = if result.is_float() { b.float(result, 1.0) } else { b.int(result, 1) };
+                let one = if result.is_float() {
+                    b.float(result, 1.0)
+                } else {
+                    b.int(result, 1)
+                };
                 smallvec![one, math::dot(b, number, &x[1..2], &y[1..2]), x[2], y[3]]
             }
             Lit => {
-                let (zero, one) = (b.float(result, 0.0), b.float(result, 1.0));
-                let unlit =
-                    [x[0], y[0]].map(|cosine| math::compare_with_zero(b, FloatPredicate::Olt, cosine));
-                let (no_highlight, highlight) = (b.op(Op::Or, &unlit), math::pow(b, y[0], operands[2][0]));
-                smallvec![one, b.select(unlit[0], zero, x[0]), b.select(no_highlight, zero, highlight), one]
+                let zero = b.float(result, 0.0);
+                let one = b.float(result, 1.0);
+                let unlit = [x[0], y[0]]
+                    .map(|cosine| math::compare_with_zero(b, FloatPredicate::Olt, cosine));
+                let no_highlight = b.op(Op::Or, &unlit);
+                let highlight = math::pow(b, y[0], operands[2][0]);
+                smallvec![
+                    one,
+                    b.select(unlit[0], zero, x[0]),
+                    b.select(no_highlight, zero, highlight),
+                    one
+                ]
             }
             _ => self.packed(intrinsic, operands, result),
         }
@@ -201,7 +238,8 @@ impl Lowering<'_> {
 
     /// The intrinsics on bytes and words that are packed together.
     fn packed(&mut self, intrinsic: Intrinsic, operands: &Operands, result: Type) -> Values {
-        let (b, all) = (&mut self.b, operands.all());
+        let b = &mut self.b;
+        let all = operands.all();
         match intrinsic {
             ColorToUbyte4 => {
                 let byte = |channel: usize| {
@@ -213,8 +251,8 @@ impl Lowering<'_> {
             }
             Msad4 => {
                 let window = |(shift, &sum): (u32, &Value)| {
-                    let (low, field) =
-                        (b.op_imm(Op::LShr, all[1], shift.into()), [b.i32(shift), b.i32(32 - shift)]);
+                    let low = b.op_imm(Op::LShr, all[1], shift.into());
+                    let field = [b.i32(shift), b.i32(32 - shift)];
                     let bytes = if shift == 0 {
                         low
                     } else {
@@ -227,11 +265,15 @@ impl Lowering<'_> {
             AddUint64 => {
                 let add = |(x, y): (&[Value], &[Value])| {
                     let low = b.emit(Op::AddCarry, &[x[0], y[0]]);
-                    let (high, carry) =
-                        (b.op(Op::Add, &[x[1], y[1]]), b.op_as(Op::ZExt, Type::I32, &[low[1]]));
+                    let high = b.op(Op::Add, &[x[1], y[1]]);
+                    let carry = b.op_as(Op::ZExt, Type::I32, &[low[1]]);
                     [low[0], b.op(Op::Add, &[high, carry])]
                 };
-                operands[0].chunks(2).zip(operands[1].chunks(2)).flat_map(add).collect()
+                operands[0]
+                    .chunks(2)
+                    .zip(operands[1].chunks(2))
+                    .flat_map(add)
+                    .collect()
             }
             Dot4AddU8Packed => b.emit(Op::Dot4AddU8, &[all[2], all[0], all[1]]),
             Dot4AddI8Packed => b.emit(Op::Dot4AddI8, &[all[2], all[0], all[1]]),
@@ -241,7 +283,10 @@ impl Lowering<'_> {
                 b.emit_as(Op::Unpack4x8, result, &[signed, all[0]])
             }
             PackS8 | PackU8 | PackClampU8 | PackClampS8 => {
-                let mode = b.i8(u8::from(intrinsic == PackClampU8) + 2 * u8::from(intrinsic == PackClampS8));
+                let mode =
+                    b.i8(
+                        u8::from(intrinsic == PackClampU8) + 2 * u8::from(intrinsic == PackClampS8)
+                    );
                 b.emit(Op::Pack4x8, &[mode, all[0], all[1], all[2], all[3]])
             }
             _ => unreachable!("{intrinsic:?} is not arithmetic"),
@@ -249,14 +294,23 @@ impl Lowering<'_> {
     }
 
     /// The intrinsics that belong to one kind of stage.
-    fn stage_intrinsic(&mut self, intrinsic: Intrinsic, operands: &Operands, ty: TypeId) -> Result<Values> {
-        let (b, all) = (&mut self.b, operands.all());
+    fn stage_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        operands: &Operands,
+        ty: TypeId,
+    ) -> Result<Values> {
+        let b = &mut self.b;
+        let all = operands.all();
         Ok(match intrinsic {
             Clip => {
-                let negative: Values =
-                    all.iter().map(|&x| math::compare_with_zero(b, FloatPredicate::Olt, x)).collect();
-                let any =
-                    negative[1..].iter().fold(negative[0], |so_far, &flag| b.op(Op::Or, &[so_far, flag]));
+                let negative: Values = all
+                    .iter()
+                    .map(|&x| math::compare_with_zero(b, FloatPredicate::Olt, x))
+                    .collect();
+                let any = negative[1..]
+                    .iter()
+                    .fold(negative[0], |so_far, &flag| b.op(Op::Or, &[so_far, flag]));
                 b.emit(Op::Discard, &[any])
             }
             EvaluateAttributeAtSample | EvaluateAttributeCentroid | EvaluateAttributeSnapped
@@ -273,7 +327,9 @@ impl Lowering<'_> {
             SetMeshOutputCounts => b.emit(Op::SetMeshOutputCounts, all),
             SourceMark => self.undefined(ty),
             Abort | Printf => return self.fail(format!("DXIL has no '{}'", intrinsic.name())),
-            _ => self.process_tess_factors(intrinsic, operands).map(|()| Values::new())?,
+            _ => self
+                .process_tess_factors(intrinsic, operands)
+                .map(|()| Values::new())?,
         })
     }
 
@@ -288,7 +344,10 @@ impl Lowering<'_> {
         };
         operands[0]
             .iter()
-            .map(|&input| self.b.op(Op::Reinterpolate(at), &[input, position[0], position[1]]))
+            .map(|&input| {
+                self.b
+                    .op(Op::Reinterpolate(at), &[input, position[0], position[1]])
+            })
             .collect()
     }
 }

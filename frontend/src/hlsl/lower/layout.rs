@@ -78,13 +78,18 @@ impl<'a> Layouts<'a> {
     pub fn form(&self, ty: TypeId) -> Form<'_> {
         match self.types.get(ty) {
             Type::Numeric(numeric) => Form::Numeric(numeric),
-            Type::Enum(id) => {
-                Form::Numeric(Numeric { scalar: self.types.enums[id].underlying, shape: Shape::Scalar })
-            }
+            Type::Enum(id) => Form::Numeric(Numeric {
+                scalar: self.types.enums[id].underlying,
+                shape: Shape::Scalar,
+            }),
             Type::Array(element, len) => Form::Array(element, len),
-            Type::Struct(id) => Form::Struct(self.structs[id].get_or_init(|| Box::new(self.lay_out(id)))),
+            Type::Struct(id) => {
+                Form::Struct(self.structs[id].get_or_init(|| Box::new(self.lay_out(id))))
+            }
             Type::Object(object) => match object.kind {
-                ObjectKind::InputPatch | ObjectKind::OutputPatch => Form::Array(object.element, object.count),
+                ObjectKind::InputPatch | ObjectKind::OutputPatch => {
+                    Form::Array(object.element, object.count)
+                }
                 kind if kind.register_class().is_some() => Form::Opaque(ir::Type::Handle),
                 _ => Form::Opaque(ir::Type::I32),
             },
@@ -118,11 +123,19 @@ impl<'a> Layouts<'a> {
     /// Calls `visit` with the type and the length of each column of `count` values of the type.
     pub fn each_column(&self, ty: TypeId, count: u32, visit: &mut impl FnMut(ir::Type, u32)) {
         match self.form(ty) {
-            Form::Numeric(numeric) => visit(value_type(numeric.scalar), count * numeric.shape.components()),
+            Form::Numeric(numeric) => visit(
+                value_type(numeric.scalar),
+                count * numeric.shape.components(),
+            ),
             Form::Opaque(ty) => visit(ty, count),
-            Form::Array(element, len) => self.each_column(element, count.saturating_mul(len), visit),
+            Form::Array(element, len) => {
+                self.each_column(element, count.saturating_mul(len), visit)
+            }
             Form::Struct(layout) if layout.columns > 0 => {
-                layout.members.iter().for_each(|member| self.each_column(member.ty, count, visit));
+                layout
+                    .members
+                    .iter()
+                    .for_each(|member| self.each_column(member.ty, count, visit));
             }
             Form::Struct(_) | Form::Void => {}
         }
@@ -133,12 +146,13 @@ impl<'a> Layouts<'a> {
         match self.form(ty) {
             Form::Numeric(_) | Form::Opaque(_) => visit(ty, column),
             _ if self.leaves(ty) == 0 => {}
-            Form::Array(element, len) => (0..len).for_each(|_| self.each_part(element, column, visit)),
+            Form::Array(element, len) => {
+                (0..len).for_each(|_| self.each_part(element, column, visit))
+            }
             Form::Struct(layout) => {
-                layout
-                    .members
-                    .iter()
-                    .for_each(|member| self.each_part(member.ty, column + member.first_column, visit));
+                layout.members.iter().for_each(|member| {
+                    self.each_part(member.ty, column + member.first_column, visit)
+                });
             }
             Form::Void => {}
         }
@@ -179,15 +193,21 @@ impl<'a> Layouts<'a> {
     /// In a constant buffer, up to the end of the last scalar.
     pub fn constant_size(&self, ty: TypeId, row_major: bool) -> u32 {
         match self.form(ty) {
-            Form::Numeric(numeric @ Numeric { shape: Shape::Matrix(..), .. }) => {
+            Form::Numeric(
+                numeric @ Numeric {
+                    shape: Shape::Matrix(..),
+                    ..
+                },
+            ) => {
                 let (vectors, len) = major_minor(numeric.shape, row_major);
                 // DXC reserves 32 bits for each 16-bit component of a matrix's last vector.
                 (vectors - 1) * constant_vector_stride(numeric.scalar, len)
                     + len * scalar_size(numeric.scalar).max(4)
             }
             Form::Array(element, len) => {
-                let all_but_last =
-                    self.constant_stride(element, row_major).saturating_mul(len.saturating_sub(1));
+                let all_but_last = self
+                    .constant_stride(element, row_major)
+                    .saturating_mul(len.saturating_sub(1));
                 all_but_last.saturating_add(self.constant_size(element, row_major))
             }
             Form::Struct(layout) => layout.constant_size,
@@ -203,7 +223,13 @@ impl<'a> Layouts<'a> {
     /// The first offset from `offset` on at which a constant buffer may hold a variable.
     /// DXC does not align a matrix of one vector to its scalar.
     pub fn variable_offset(&self, offset: u32, ty: TypeId, row_major: bool) -> u32 {
-        let is_matrix = matches!(self.form(ty), Form::Numeric(Numeric { shape: Shape::Matrix(..), .. }));
+        let is_matrix = matches!(
+            self.form(ty),
+            Form::Numeric(Numeric {
+                shape: Shape::Matrix(..),
+                ..
+            })
+        );
         match self.stays_in_row(offset, ty, self.constant_size(ty, row_major), row_major) {
             true if is_matrix => offset,
             true => round_up(offset, self.align(ty)),
@@ -227,19 +253,25 @@ impl<'a> Layouts<'a> {
     }
 
     fn lay_out(&self, id: StructId) -> StructLayout {
-        let mut layout = StructLayout { align: 1, ..StructLayout::default() };
+        let mut layout = StructLayout {
+            align: 1,
+            ..StructLayout::default()
+        };
         // The width of the last member and the bits taken in it, while bit-fields may still join it.
         let mut open_word = None;
         for (index, field) in self.types[id].fields.iter().enumerate() {
             let mut bits = None;
             if let Some(width) = field.bit_width {
                 let word = self.size(field.ty) as u8 * 8;
-                let joined = open_word.filter(|&(other, taken)| other == word && taken + width <= word);
+                let joined =
+                    open_word.filter(|&(other, taken)| other == word && taken + width <= word);
                 let shift = joined.map_or(0, |(_, taken)| taken);
                 open_word = (width > 0).then_some((word, shift + width));
                 bits = Some(BitRange { shift, width });
                 if joined.is_some() || width == 0 {
-                    layout.fields.push((layout.members.len().saturating_sub(1), bits));
+                    layout
+                        .fields
+                        .push((layout.members.len().saturating_sub(1), bits));
                     continue;
                 }
             } else {
@@ -252,11 +284,18 @@ impl<'a> Layouts<'a> {
         layout
     }
 
-    fn add_member(&self, layout: &mut StructLayout, field: usize, ty: TypeId, modifiers: Modifiers) {
+    fn add_member(
+        &self,
+        layout: &mut StructLayout,
+        field: usize,
+        ty: TypeId,
+        modifiers: Modifiers,
+    ) {
         let row_major = modifiers.contains(Modifiers::ROW_MAJOR);
         let offset = round_up(layout.size, self.align(ty));
         let constant_offset = self.field_offset(layout.constant_size, ty);
-        let (first_leaf, first_column) = (layout.leaves, layout.columns);
+        let first_leaf = layout.leaves;
+        let first_column = layout.columns;
         layout.members.push(Member {
             ty,
             field,
@@ -301,10 +340,18 @@ pub fn constant_vector_stride(scalar: Scalar, len: u32) -> u32 {
 
 /// The bytes that a scalar takes in any buffer.
 pub fn scalar_size(scalar: Scalar) -> u32 {
-    if scalar.is_min_precision() { 4 } else { scalar.bits() / 8 }
+    if scalar.is_min_precision() {
+        4
+    } else {
+        scalar.bits() / 8
+    }
 }
 
 /// The type that holds a value wherever other code can see it.
 pub fn stored_type(ty: ir::Type) -> ir::Type {
-    if ty == ir::Type::I1 { ir::Type::I32 } else { ty }
+    if ty == ir::Type::I1 {
+        ir::Type::I32
+    } else {
+        ty
+    }
 }

@@ -17,16 +17,22 @@ impl<'a> Lowering<'a> {
         let program = self.program;
         let requests = self.export_requests();
         let mut granted = vec![false; requests.len()];
-        for (id, function) in program.functions.iter().filter(|(_, function)| function.body.is_some()) {
+        for (id, function) in program
+            .functions
+            .iter()
+            .filter(|(_, function)| function.body.is_some())
+        {
             let stage = function.attribute(AttributeKind::Shader);
-            let stage = stage.and_then(|attribute| Stage::from_name(self.string(attribute.args[0])));
+            let stage =
+                stage.and_then(|attribute| Stage::from_name(self.string(attribute.args[0])));
             if stage.is_none() && !self.is_exported(id) {
                 continue;
             }
             let own_name = self.text(function.name);
             let mut names = Vec::from_iter(requests.is_empty().then_some(own_name));
             for (&(name, source), granted) in requests.iter().zip(&mut granted) {
-                if source == own_name || self.mangle(id, own_name)[1..] == *source.trim_start_matches("\\01")
+                if source == own_name
+                    || self.mangle(id, own_name)[1..] == *source.trim_start_matches("\\01")
                 {
                     names.push(if name == source { own_name } else { name });
                     *granted = true;
@@ -42,35 +48,59 @@ impl<'a> Lowering<'a> {
         if let Some(missing) = granted.iter().position(|granted| !granted) {
             return error(
                 Span::NONE,
-                format!("-exports names '{}', which the library does not export", requests[missing].1),
+                format!(
+                    "-exports names '{}', which the library does not export",
+                    requests[missing].1
+                ),
             );
         }
-        program.subobjects.iter().try_for_each(|subobject| self.lower_subobject(subobject))
+        program
+            .subobjects
+            .iter()
+            .try_for_each(|subobject| self.lower_subobject(subobject))
     }
 
     /// Each name to export with the function it stands for, from lists like `a;b,c=d`.
     fn export_requests(&self) -> Vec<(&'a str, &'a str)> {
-        let items = self.options.exports.iter().flat_map(|list| list.split(';')).map(str::trim);
+        let items = self
+            .options
+            .exports
+            .iter()
+            .flat_map(|list| list.split(';'))
+            .map(str::trim);
         let pairs = |item: &'a str| {
-            let (names, source) =
-                item.split_once('=').map_or((item, None), |(names, source)| (names, Some(source)));
-            names.split(',').map(move |name| (name, source.unwrap_or(name)))
+            let (names, source) = item
+                .split_once('=')
+                .map_or((item, None), |(names, source)| (names, Some(source)));
+            names
+                .split(',')
+                .map(move |name| (name, source.unwrap_or(name)))
         };
-        items.filter(|item| !item.is_empty()).flat_map(pairs).collect()
+        items
+            .filter(|item| !item.is_empty())
+            .flat_map(pairs)
+            .collect()
     }
 
     fn is_exported(&self, id: FunctionId) -> bool {
-        let (function, options) = (&self.program[id], self.options);
+        let function = &self.program[id];
+        let options = self.options;
         let is_patch_function = || {
             let attributes = self
                 .program
                 .functions
                 .values()
                 .filter_map(|other| other.attribute(AttributeKind::PatchConstantFunc));
-            attributes.map(|attribute| attribute.args[0]).any(|named| named == tree::Argument::Function(id))
+            attributes
+                .map(|attribute| attribute.args[0])
+                .any(|named| named == tree::Argument::Function(id))
         };
-        let is_external = options.external_linkage.unwrap_or(!options.exports.is_empty())
-            && !function.modifiers.intersects(Modifiers::STATIC | Modifiers::INLINE)
+        let is_external = options
+            .external_linkage
+            .unwrap_or(!options.exports.is_empty())
+            && !function
+                .modifiers
+                .intersects(Modifiers::STATIC | Modifiers::INLINE)
             && !function.has_this
             && !function.is_instance;
         !options.export_shaders_only
@@ -81,10 +111,25 @@ impl<'a> Lowering<'a> {
     fn lower_library_entry(&mut self, id: FunctionId, stage: Stage, name: &str) -> Result {
         let span = self.program[id].span;
         if stage.first_model() > self.options.profile.model {
-            return error(span, format!("a {stage} shader needs shader model 6.{}", stage.first_model()));
+            return error(
+                span,
+                format!(
+                    "a {stage} shader needs shader model 6.{}",
+                    stage.first_model()
+                ),
+            );
         }
-        if self.module.interface.entries.iter().any(|entry| entry.name == name && !stage.is_ray_tracing()) {
-            return error(span, format!("the library already has an entry point called '{name}'"));
+        if self
+            .module
+            .interface
+            .entries
+            .iter()
+            .any(|entry| entry.name == name && !stage.is_ray_tracing())
+        {
+            return error(
+                span,
+                format!("the library already has an entry point called '{name}'"),
+            );
         }
         self.lower_entry(id, stage, name)
     }
@@ -95,26 +140,36 @@ impl<'a> Lowering<'a> {
     }
 
     fn returns_record(&self, function: &tree::Function) -> bool {
-        function.result != TypeId::VOID && !self.is_passed_by_value(function.result, Modifiers::empty())
+        function.result != TypeId::VOID
+            && !self.is_passed_by_value(function.result, Modifiers::empty())
     }
 
     /// Declares a function that is linked, with DXC's way of passing each parameter.
     fn declare_linked(&mut self, id: FunctionId, name: &str) -> Result<FuncId> {
-        let (program, symbol) = (self.program, self.mangle(id, name));
+        let program = self.program;
+        let symbol = self.mangle(id, name);
         let source = &program[id];
         let mut function = Function::new(&symbol, Linkage::Exported, source.span);
         let leaf_types = |this: &Self, ty| {
-            std::iter::repeat_n(value_type(this.numeric(ty).scalar), this.layouts.leaves(ty) as usize)
+            std::iter::repeat_n(
+                value_type(this.numeric(ty).scalar),
+                this.layouts.leaves(ty) as usize,
+            )
         };
-        let (mut parameters, mut result) = (Vec::new(), None);
+        let mut parameters = Vec::new();
+        let mut result = None;
         let returned = self.returns_record(source).then_some((
             source.result,
             source.modifiers | Modifiers::OUT,
             source.span,
         ));
-        let params = program[source.params]
-            .iter()
-            .map(|&param| (program[param].ty, program[param].modifiers, program[param].span));
+        let params = program[source.params].iter().map(|&param| {
+            (
+                program[param].ty,
+                program[param].modifiers,
+                program[param].span,
+            )
+        });
         for (ty, modifiers, span) in returned.into_iter().chain(params) {
             self.b.span = span;
             let described = self.shared_type(ty, modifiers)?;
@@ -142,7 +197,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn lower_export(&mut self, id: FunctionId, name: &str) -> Result {
-        let (program, function) = (self.program, self.declare_linked(id, name)?);
+        let program = self.program;
+        let function = self.declare_linked(id, name)?;
         let source = &program[id];
         self.begin_function(&self.module.functions[function].params.clone(), source.span);
         self.body.stage.stage = Stage::Library;
@@ -158,7 +214,10 @@ impl<'a> Lowering<'a> {
         for &param in &program[source.params] {
             let var = &program[param];
             if program.types.is_unsized(var.ty) {
-                return error(var.span, "a parameter of an exported function needs a length");
+                return error(
+                    var.span,
+                    "a parameter of an exported function needs a length",
+                );
             }
             let place = if self.is_passed_by_value(var.ty, var.modifiers) {
                 self.hold(var.ty, &next(self.layouts.leaves(var.ty)))
@@ -183,10 +242,14 @@ impl<'a> Lowering<'a> {
 
     /// Calls a function that another library defines.
     pub(super) fn call_import(&mut self, id: FunctionId, arguments: &[Argument]) -> Result<Place> {
-        let (program, span) = (self.program, self.b.span);
+        let program = self.program;
+        let span = self.b.span;
         let source = &program[id];
         if self.options.profile.stage != Stage::Library {
-            return self.fail(format!("'{}' is declared but never defined", self.text(source.name)));
+            return self.fail(format!(
+                "'{}' is declared but never defined",
+                self.text(source.name)
+            ));
         }
         if !self.imports.contains_key(&id) {
             let function = self.declare_linked(id, self.text(source.name))?;
@@ -197,13 +260,21 @@ impl<'a> Lowering<'a> {
             .returns_record(source)
             .then(|| self.new_record(source.result, source.modifiers))
             .transpose()?;
-        let mut operands: Values = record.iter().map(|record| self.member_address(record.root)).collect();
+        let mut operands: Values = record
+            .iter()
+            .map(|record| self.member_address(record.root))
+            .collect();
         let mut copies_out = Vec::new();
-        for (var, &argument) in program[source.params].iter().map(|&param| &program[param]).zip(arguments) {
+        for (var, &argument) in program[source.params]
+            .iter()
+            .map(|&param| &program[param])
+            .zip(arguments)
+        {
             let (from, to) = match argument {
-                Argument::Bound(place) => {
-                    (Some(place), var.modifiers.contains(Modifiers::OUT).then_some(place))
-                }
+                Argument::Bound(place) => (
+                    Some(place),
+                    var.modifiers.contains(Modifiers::OUT).then_some(place),
+                ),
                 Argument::Copied { from, to } => (from, to),
             };
             if let Some(from) = from.filter(|_| self.is_passed_by_value(var.ty, var.modifiers)) {
@@ -217,9 +288,12 @@ impl<'a> Lowering<'a> {
         }
         let callee = self.imports[&id];
         let types = self.module.functions[callee].results.clone();
-        let results =
-            self.with_flags(midend::ir::Flags::CONVERGENT, |this| this.b.call(callee, &operands, &types));
-        copies_out.into_iter().try_for_each(|(from, to)| self.copy(from, to))?;
+        let results = self.with_flags(midend::ir::Flags::CONVERGENT, |this| {
+            this.b.call(callee, &operands, &types)
+        });
+        copies_out
+            .into_iter()
+            .try_for_each(|(from, to)| self.copy(from, to))?;
         Ok(record.map_or_else(|| self.hold(source.result, &results), Place::frozen))
     }
 
@@ -227,14 +301,20 @@ impl<'a> Lowering<'a> {
         use interface::SubobjectKind as Kind;
         let args = &source.args[..];
         let text = |index: usize| args.get(index).map_or("", |&arg| self.string(arg));
-        let signature =
-            || crate::root_signature::parse(text(0), source.span, self.options.root_signature_version);
+        let signature = || {
+            crate::root_signature::parse(text(0), source.span, self.options.root_signature_version)
+        };
         let kind = match source.kind {
-            SubobjectKind::StateObjectConfig => Kind::StateObjectConfig { flags: integer(args, 0) },
+            SubobjectKind::StateObjectConfig => Kind::StateObjectConfig {
+                flags: integer(args, 0),
+            },
             SubobjectKind::GlobalRootSignature => Kind::GlobalRootSignature(signature()?),
             SubobjectKind::LocalRootSignature => Kind::LocalRootSignature(signature()?),
             SubobjectKind::SubobjectToExportsAssociation => {
-                let exports = text(1).split(';').map(str::trim).filter(|name| !name.is_empty());
+                let exports = text(1)
+                    .split(';')
+                    .map(str::trim)
+                    .filter(|name| !name.is_empty());
                 Kind::Association {
                     subobject: text(0).to_owned(),
                     exports: exports.map(str::to_owned).collect(),
@@ -251,9 +331,15 @@ impl<'a> Lowering<'a> {
                 }
             }
             SubobjectKind::TriangleHitGroup | SubobjectKind::ProceduralPrimitiveHitGroup => {
-                let [any_hit, closest_hit, intersection] = [0, 1, 2].map(|index| text(index).to_owned());
+                let [any_hit, closest_hit, intersection] =
+                    [0, 1, 2].map(|index| text(index).to_owned());
                 let procedural = source.kind == SubobjectKind::ProceduralPrimitiveHitGroup;
-                Kind::HitGroup { procedural, any_hit, closest_hit, intersection }
+                Kind::HitGroup {
+                    procedural,
+                    any_hit,
+                    closest_hit,
+                    intersection,
+                }
             }
         };
         self.module.interface.subobjects.push(Subobject {

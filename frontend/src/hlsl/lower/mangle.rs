@@ -43,18 +43,31 @@ fn number(value: u32) -> String {
         1..=10 => (value - 1).to_string(),
         _ => {
             let digit = |digit: char| char::from(b'A' + digit.to_digit(16).unwrap_or(0) as u8);
-            format!("{value:x}").chars().map(digit).chain(['@']).collect()
+            format!("{value:x}")
+                .chars()
+                .map(digit)
+                .chain(['@'])
+                .collect()
         }
     }
 }
 
 impl<'a> Mangler<'a> {
     fn new(types: &'a Types) -> Self {
-        Self { types, text: String::new(), names: Vec::new() }
+        Self {
+            types,
+            text: String::new(),
+            names: Vec::new(),
+        }
     }
 
     fn name(&mut self, name: &str) {
-        match self.names.iter().take(BACK_REFERENCES).position(|known| known == name) {
+        match self
+            .names
+            .iter()
+            .take(BACK_REFERENCES)
+            .position(|known| known == name)
+        {
             Some(index) => _ = write!(self.text, "{index}"),
             None => {
                 _ = write!(self.text, "{name}@");
@@ -75,7 +88,9 @@ impl<'a> Mangler<'a> {
         inner.text += "?$";
         inner.name(name);
         inner.ty(element);
-        sizes.iter().for_each(|&size| _ = write!(inner.text, "$0{}", number(size)));
+        sizes
+            .iter()
+            .for_each(|&size| _ = write!(inner.text, "$0{}", number(size)));
         self.text.push('V');
         self.name(&inner.text);
         self.text.push('@');
@@ -83,11 +98,18 @@ impl<'a> Mangler<'a> {
 
     fn array(&mut self, ty: TypeId, qualifiers: &str) {
         let level = |&ty: &TypeId| {
-            if let Type::Array(element, len) = self.types.get(ty) { Some((element, len)) } else { None }
+            if let Type::Array(element, len) = self.types.get(ty) {
+                Some((element, len))
+            } else {
+                None
+            }
         };
-        let lengths: Vec<_> = std::iter::successors(level(&ty), |(element, _)| level(element)).collect();
+        let lengths: Vec<_> =
+            std::iter::successors(level(&ty), |(element, _)| level(element)).collect();
         _ = write!(self.text, "Y{}", number(lengths.len() as u32));
-        lengths.iter().for_each(|&(_, len)| self.text += &number(len));
+        lengths
+            .iter()
+            .for_each(|&(_, len)| self.text += &number(len));
         self.text += qualifiers;
         self.ty(self.types.innermost(ty));
     }
@@ -110,12 +132,18 @@ impl<'a> Mangler<'a> {
                 self.text += "W4";
                 self.qualified(&self.types.enums[id].name);
             }
-            Type::Object(Object { kind: ObjectKind::InputPatch, element, count, .. }) => {
-                self.template("InputPatch", element, &[count])
-            }
-            Type::Object(Object { kind: ObjectKind::OutputPatch, element, count, .. }) => {
-                self.template("OutputPatch", element, &[count])
-            }
+            Type::Object(Object {
+                kind: ObjectKind::InputPatch,
+                element,
+                count,
+                ..
+            }) => self.template("InputPatch", element, &[count]),
+            Type::Object(Object {
+                kind: ObjectKind::OutputPatch,
+                element,
+                count,
+                ..
+            }) => self.template("OutputPatch", element, &[count]),
             // No function that is linked can take any other object.
             Type::Void | Type::Object(_) | Type::String | Type::Transient(_) => self.text.push('X'),
         }
@@ -125,9 +153,13 @@ impl<'a> Mangler<'a> {
 impl Lowering<'_> {
     /// The symbol of a function, under the name `name`.
     pub(super) fn mangle(&self, id: FunctionId, name: &str) -> String {
-        let (function, types) = (&self.program[id], &self.program.types);
+        let function = &self.program[id];
+        let types = &self.program.types;
         let is_scalar = |ty: TypeId| {
-            ty == TypeId::VOID || ty.as_numeric().is_some_and(|numeric| numeric.shape == Shape::Scalar)
+            ty == TypeId::VOID
+                || ty
+                    .as_numeric()
+                    .is_some_and(|numeric| numeric.shape == Shape::Scalar)
         };
         let is_array = |ty| matches!(types.get(ty), Type::Array(..));
         let mut mangler = Mangler::new(types);
@@ -135,7 +167,11 @@ impl Lowering<'_> {
         mangler.qualified(&[&function.qualifier, name].concat());
         mangler.text += if function.has_this { "QAA" } else { "YA" };
         if !is_scalar(function.result) {
-            mangler.text += if is_array(function.result) { "$$B" } else { "?A" };
+            mangler.text += if is_array(function.result) {
+                "$$B"
+            } else {
+                "?A"
+            };
         }
         mangler.ty(function.result);
 
@@ -147,7 +183,11 @@ impl Lowering<'_> {
                 param.modifiers.contains(Modifiers::OUT),
                 param.modifiers.contains(Modifiers::CONST),
             );
-            if let Some(index) = earlier.iter().take(BACK_REFERENCES).position(|&other| other == key) {
+            if let Some(index) = earlier
+                .iter()
+                .take(BACK_REFERENCES)
+                .position(|&other| other == key)
+            {
                 _ = write!(mangler.text, "{index}");
                 continue;
             }
@@ -156,7 +196,11 @@ impl Lowering<'_> {
                 (ty, true, _) if is_array(ty) => mangler.array(ty, "$$CA"),
                 (ty, _, true) if is_array(ty) => mangler.array(ty, "$$CB"),
                 (ty, is_output, _) => {
-                    mangler.text += if is_output && types.numeric(ty).is_some() { "AIA" } else { "" };
+                    mangler.text += if is_output && types.numeric(ty).is_some() {
+                        "AIA"
+                    } else {
+                        ""
+                    };
                     mangler.ty(ty);
                 }
             }

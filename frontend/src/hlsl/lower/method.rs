@@ -11,13 +11,16 @@ use crate::hlsl::types::{Object, ObjectKind, Scalar, TypeId};
 
 impl Lowering<'_> {
     pub(super) fn method(&mut self, method: Method, args: &[ExprId], ty: TypeId) -> Result<Values> {
-        let (object, span) = (self.object(args[0]), self.b.span);
+        let object = self.object(args[0]);
+        let span = self.b.span;
         let this = self.scalar(args[0])?;
         self.b.span = span;
         let operands = self.operands(&args[1..])?;
         let nothing = |()| Values::new();
         match object.kind {
-            _ if method == Method::GetDimensions => self.dimensions(object, this, &operands).map(nothing),
+            _ if method == Method::GetDimensions => {
+                self.dimensions(object, this, &operands).map(nothing)
+            }
             ObjectKind::RayQuery => Ok(self.ray_query_method(method, this, &operands, ty)),
             ObjectKind::PointStream | ObjectKind::LineStream | ObjectKind::TriangleStream => {
                 self.stream_method(this, operands.get(0)).map(nothing)
@@ -30,7 +33,11 @@ impl Lowering<'_> {
                     object,
                     this,
                     operands[0][0],
-                    if operands.len() > 1 { operands.ty(1) } else { ty },
+                    if operands.len() > 1 {
+                        operands.ty(1)
+                    } else {
+                        ty
+                    },
                 );
                 match (atomic::of_method(method), operands.get(1)) {
                     (Some(atomic), _) => self.atomic(atomic, place, &operands, 1).map(nothing),
@@ -38,15 +45,18 @@ impl Lowering<'_> {
                     (None, None) => self.load_with_status(place, &operands),
                 }
             }
-            _ if method == Method::Load => {
-                self.load_with_status(self.structured_element(object, this, operands[0][0]), &operands)
-            }
+            _ if method == Method::Load => self.load_with_status(
+                self.structured_element(object, this, operands[0][0]),
+                &operands,
+            ),
             _ => {
-                let step = self.b.i8(if matches!(method, Method::IncrementCounter | Method::Append) {
-                    1
-                } else {
-                    u8::MAX
-                });
+                let step = self.b.i8(
+                    if matches!(method, Method::IncrementCounter | Method::Append) {
+                        1
+                    } else {
+                        u8::MAX
+                    },
+                );
                 let counter = self.b.op(Op::UpdateCounter, &[this, step]);
                 let element = self.structured_element(object, this, counter);
                 match method {
@@ -67,8 +77,11 @@ impl Lowering<'_> {
     }
 
     fn dimensions(&mut self, object: Object, handle: Value, operands: &Operands) -> Result {
-        let texture =
-            if let ObjectKind::Texture(dimension, _) = object.kind { Some(dimension) } else { None };
+        let texture = if let ObjectKind::Texture(dimension, _) = object.kind {
+            Some(dimension)
+        } else {
+            None
+        };
         let level = match operands.get(0) {
             Some(level) => level[0],
             None if texture.is_some_and(|dimension| !dimension.is_multisampled()) => self.b.i32(0),
@@ -83,9 +96,14 @@ impl Lowering<'_> {
             Some(_) => {}
             None => sizes[1] = self.b.i32(self.layouts.size(object.element)),
         }
-        operands.outputs.iter().zip(sizes).enumerate().try_for_each(|(index, (&(ty, _), size))| {
-            let size = self.convert_scalar(size, Scalar::Uint, self.numeric(ty).scalar);
-            self.output(operands, index, &[size])
-        })
+        operands
+            .outputs
+            .iter()
+            .zip(sizes)
+            .enumerate()
+            .try_for_each(|(index, (&(ty, _), size))| {
+                let size = self.convert_scalar(size, Scalar::Uint, self.numeric(ty).scalar);
+                self.output(operands, index, &[size])
+            })
     }
 }

@@ -145,15 +145,23 @@ impl<'a> Lowering<'a> {
         if self.options.reserve_unused_registers {
             self.declare_placed_resources()?;
         }
-        let Some(entry) = self.program.entry.filter(|_| self.options.profile.stage != Stage::Library) else {
+        let Some(entry) = self
+            .program
+            .entry
+            .filter(|_| self.options.profile.stage != Stage::Library)
+        else {
             return self.lower_library();
         };
         let function = &self.program[entry];
         self.lower_entry(entry, self.options.profile.stage, self.text(function.name))?;
         let attribute = function.attribute(AttributeKind::RootSignature);
         let attribute = attribute.map(|attribute| (self.string(attribute.args[0]), attribute.span));
-        if let Some((text, span)) = root_signature.map(|(text, span)| (text.as_str(), *span)).or(attribute) {
-            let parsed = crate::root_signature::parse(text, span, self.options.root_signature_version)?;
+        if let Some((text, span)) = root_signature
+            .map(|(text, span)| (text.as_str(), *span))
+            .or(attribute)
+        {
+            let parsed =
+                crate::root_signature::parse(text, span, self.options.root_signature_version)?;
             self.module.interface.root_signature = Some(parsed);
         }
         Ok(())
@@ -197,8 +205,9 @@ impl<'a> Lowering<'a> {
     fn spend(&mut self, work: usize) -> Result {
         self.work += work;
         if self.work > MAX_WORK {
-            return self
-                .fail(format!("with calls expanded, the shader exceeds the limit of {MAX_WORK} operations"));
+            return self.fail(format!(
+                "with calls expanded, the shader exceeds the limit of {MAX_WORK} operations"
+            ));
         }
         Ok(())
     }
@@ -208,7 +217,9 @@ impl<'a> Lowering<'a> {
         match self.layouts.leaves(ty) {
             0 if self.program.types.is_unsized(ty) => self.fail(WHOLE_UNSIZED_ARRAY),
             leaves @ ..=MAX_LEAVES => self.spend(leaves as usize),
-            _ => self.fail(format!("this type has more scalars than the limit of {MAX_LEAVES}")),
+            _ => self.fail(format!(
+                "this type has more scalars than the limit of {MAX_LEAVES}"
+            )),
         }
     }
 
@@ -232,8 +243,8 @@ impl<'a> Lowering<'a> {
         debug_assert_eq!(leaves.len(), self.layouts.leaves(ty) as usize);
         let first = self.body.values.len() as u32;
         self.body.values.extend_from_slice(leaves);
-        let constant =
-            self.layouts.has_arrays(ty) && leaves.iter().all(|&leaf| self.b.as_const(leaf).is_some());
+        let constant = self.layouts.has_arrays(ty)
+            && leaves.iter().all(|&leaf| self.b.as_const(leaf).is_some());
         Place::new(ty, place::Root::Values { first, constant })
     }
 }

@@ -46,7 +46,10 @@ impl Lowering<'_> {
                     continue;
                 }
             };
-            match self.own_variable(place).filter(|var| !referenced.contains(var)) {
+            match self
+                .own_variable(place)
+                .filter(|var| !referenced.contains(var))
+            {
                 Some(var) if self.program[place].ty == ty => {
                     referenced.push(var);
                     second_round.push((index, Timing::Reference));
@@ -59,14 +62,20 @@ impl Lowering<'_> {
     }
 
     pub(super) fn is_aggregate(&self, ty: TypeId) -> bool {
-        matches!(self.program.types.get(ty), Type::Struct(_) | Type::Array(..))
+        matches!(
+            self.program.types.get(ty),
+            Type::Struct(_) | Type::Array(..)
+        )
     }
 
     /// Whether an assignment of a `ty` evaluates its left side first. Only scalars and vectors start on the right.
     pub(super) fn is_assigned_from_left(&self, ty: TypeId) -> bool {
         !matches!(
             self.program.types.numeric(ty),
-            Some(Numeric { shape: Shape::Scalar | Shape::Vector(_), .. })
+            Some(Numeric {
+                shape: Shape::Scalar | Shape::Vector(_),
+                ..
+            })
         )
     }
 
@@ -77,18 +86,26 @@ impl Lowering<'_> {
         loop {
             place = match program[place].kind {
                 // A conversion to the base makes a copy.
-                ExprKind::Field(whole, 0) if program.types.base_of(program[whole].ty) == Some(ty) => {
+                ExprKind::Field(whole, 0)
+                    if program.types.base_of(program[whole].ty) == Some(ty) =>
+                {
                     return None;
                 }
                 ExprKind::Field(whole, _) => whole,
                 ExprKind::Index(whole, _) => match program.types.get(program[whole].ty) {
-                    Type::Array(..) | Type::Numeric(Numeric { shape: Shape::Vector(_), .. }) => whole,
+                    Type::Array(..)
+                    | Type::Numeric(Numeric {
+                        shape: Shape::Vector(_),
+                        ..
+                    }) => whole,
                     _ => return None,
                 },
                 ExprKind::Var(id) => {
                     let var = &program[id];
                     let is_own = match var.storage {
-                        Storage::Parameter if var.modifiers.contains(Modifiers::OUT) => var.name != sym::THIS,
+                        Storage::Parameter if var.modifiers.contains(Modifiers::OUT) => {
+                            var.name != sym::THIS
+                        }
                         Storage::Parameter => !self.is_aggregate(var.ty),
                         storage => storage == Storage::Local,
                     };

@@ -17,7 +17,11 @@ const PRIMITIVES: [(Modifiers, InputPrimitive, u32); 5] = [
     (Modifiers::LINE, InputPrimitive::Line, 2),
     (Modifiers::TRIANGLE, InputPrimitive::Triangle, 3),
     (Modifiers::LINE_ADJ, InputPrimitive::LineWithAdjacency, 4),
-    (Modifiers::TRIANGLE_ADJ, InputPrimitive::TriangleWithAdjacency, 6),
+    (
+        Modifiers::TRIANGLE_ADJ,
+        InputPrimitive::TriangleWithAdjacency,
+        6,
+    ),
 ];
 
 pub fn has_primitive(modifiers: Modifiers) -> bool {
@@ -26,18 +30,34 @@ pub fn has_primitive(modifiers: Modifiers) -> bool {
 
 /// Argument `index`, or 0.
 pub fn integer(args: &[Argument], index: usize) -> u32 {
-    if let Some(&Argument::Int(value)) = args.get(index) { value } else { 0 }
+    if let Some(&Argument::Int(value)) = args.get(index) {
+        value
+    } else {
+        0
+    }
 }
 
 impl<'a> Lowering<'a> {
     pub(super) fn string(&self, argument: Argument) -> &'a str {
-        if let Argument::String(symbol) = argument { self.text(symbol) } else { "" }
+        if let Argument::String(symbol) = argument {
+            self.text(symbol)
+        } else {
+            ""
+        }
     }
 
-    pub(super) fn required<'f>(&self, function: &'f Function, kind: AttributeKind) -> Result<&'f Attribute> {
+    pub(super) fn required<'f>(
+        &self,
+        function: &'f Function,
+        kind: AttributeKind,
+    ) -> Result<&'f Attribute> {
         let missing = || {
-            let (stage, name) = (self.body.stage.stage, format!("{kind:?}").to_lowercase());
-            error(function.span, format!("a {stage} shader needs the attribute '{name}'"))
+            let stage = self.body.stage.stage;
+            let name = format!("{kind:?}").to_lowercase();
+            error(
+                function.span,
+                format!("a {stage} shader needs the attribute '{name}'"),
+            )
         };
         function.attribute(kind).map_or_else(missing, Ok)
     }
@@ -61,16 +81,22 @@ impl<'a> Lowering<'a> {
             (_, Some(patch_function)) => Properties::Hull(self.hull(function, patch_function)?),
             (Stage::Vertex, _) => Properties::Vertex,
             (Stage::Pixel, _) => Properties::Pixel {
-                early_depth_stencil: function.attribute(AttributeKind::EarlyDepthStencil).is_some(),
+                early_depth_stencil: function
+                    .attribute(AttributeKind::EarlyDepthStencil)
+                    .is_some(),
                 wave_ops_include_helper_lanes: function
                     .attribute(AttributeKind::WaveOpsIncludeHelperLanes)
                     .is_some(),
             },
             (Stage::Compute, _) => Properties::Compute {
                 threads: self.threads(function)?,
-                wave_size: function.attribute(AttributeKind::WaveSize).map(|Attribute { args, .. }| {
-                    WaveSize { min: integer(args, 0), max: integer(args, 1), preferred: integer(args, 2) }
-                }),
+                wave_size: function.attribute(AttributeKind::WaveSize).map(
+                    |Attribute { args, .. }| WaveSize {
+                        min: integer(args, 0),
+                        max: integer(args, 1),
+                        preferred: integer(args, 2),
+                    },
+                ),
             },
             (Stage::Geometry, _) => Properties::Geometry(self.geometry(function)?),
             (Stage::Domain, _) => Properties::Domain {
@@ -78,16 +104,23 @@ impl<'a> Lowering<'a> {
                 input_control_points: self.length(state.patch),
             },
             (Stage::Mesh, _) => Properties::Mesh(self.mesh(function)?),
-            (Stage::Amplification, _) => {
-                Properties::Amplification { threads: self.threads(function)?, payload: state.payload }
-            }
-            (stage, _) => Properties::Ray { stage, payload: state.payload, attributes: state.attributes },
+            (Stage::Amplification, _) => Properties::Amplification {
+                threads: self.threads(function)?,
+                payload: state.payload,
+            },
+            (stage, _) => Properties::Ray {
+                stage,
+                payload: state.payload,
+                attributes: state.attributes,
+            },
         })
     }
 
     /// The length of an array or a patch, or 0 if there is none.
     pub(super) fn length(&self, param: Option<VarId>) -> u32 {
-        if let Some(Form::Array(_, len)) = param.map(|param| self.layouts.form(self.program[param].ty)) {
+        if let Some(Form::Array(_, len)) =
+            param.map(|param| self.layouts.form(self.program[param].ty))
+        {
             len
         } else {
             0
@@ -100,11 +133,13 @@ impl<'a> Lowering<'a> {
     }
 
     fn domain(&self, function: &Function) -> Result<Domain> {
-        Ok(match self.string(self.required(function, AttributeKind::Domain)?.args[0]) {
-            "isoline" => Domain::Isoline,
-            "tri" => Domain::Triangle,
-            _ => Domain::Quad,
-        })
+        Ok(
+            match self.string(self.required(function, AttributeKind::Domain)?.args[0]) {
+                "isoline" => Domain::Isoline,
+                "tri" => Domain::Triangle,
+                _ => Domain::Quad,
+            },
+        )
     }
 
     fn hull(&self, function: &Function, patch_function: FuncId) -> Result<Hull> {
@@ -121,16 +156,24 @@ impl<'a> Lowering<'a> {
                 );
             }
         };
-        let output_control_points =
-            integer(&self.required(function, AttributeKind::OutputControlPoints)?.args, 0);
+        let output_control_points = integer(
+            &self
+                .required(function, AttributeKind::OutputControlPoints)?
+                .args,
+            0,
+        );
         let is_output_patch = |&&param: &&VarId| {
             self.program
                 .types
                 .object(self.program[param].ty)
                 .is_some_and(|object| object.kind == ObjectKind::OutputPatch)
         };
-        if let Argument::Function(patch) = self.required(function, AttributeKind::PatchConstantFunc)?.args[0]
-            && let Some(&param) = self.program[self.program[patch].params].iter().find(is_output_patch)
+        if let Argument::Function(patch) = self
+            .required(function, AttributeKind::PatchConstantFunc)?
+            .args[0]
+            && let Some(&param) = self.program[self.program[patch].params]
+                .iter()
+                .find(is_output_patch)
             && self.length(Some(param)) != output_control_points
         {
             return error(
@@ -158,20 +201,36 @@ impl<'a> Lowering<'a> {
 
     fn geometry(&self, function: &Function) -> Result<Geometry> {
         let state = &self.body.stage;
-        let primitive =
-            |param: &Var| Some((PRIMITIVES.iter().find(|row| param.modifiers.contains(row.0))?, param.span));
+        let primitive = |param: &Var| {
+            Some((
+                PRIMITIVES
+                    .iter()
+                    .find(|row| param.modifiers.contains(row.0))?,
+                param.span,
+            ))
+        };
         let input = match state.patch.map(|param| primitive(&self.program[param])) {
             None => InputPrimitive::Point,
             Some(None) => InputPrimitive::Patch(self.length(state.patch)),
-            Some(Some((&(_, primitive, vertices), _))) if vertices == self.length(state.patch) => primitive,
+            Some(Some((&(_, primitive, vertices), _))) if vertices == self.length(state.patch) => {
+                primitive
+            }
             Some(Some((&(.., vertices), span))) => {
-                return error(span, format!("this primitive is an array of {vertices} vertices"));
+                return error(
+                    span,
+                    format!("this primitive is an array of {vertices} vertices"),
+                );
             }
         };
         Ok(Geometry {
             input,
-            streams: std::array::from_fn(|index| state.streams.get(index).map(|&(topology, _)| topology)),
-            max_vertices: integer(&self.required(function, AttributeKind::MaxVertexCount)?.args, 0),
+            streams: std::array::from_fn(|index| {
+                state.streams.get(index).map(|&(topology, _)| topology)
+            }),
+            max_vertices: integer(
+                &self.required(function, AttributeKind::MaxVertexCount)?.args,
+                0,
+            ),
             instances: function
                 .attribute(AttributeKind::Instance)
                 .map_or(1, |attribute| integer(&attribute.args, 0)),
@@ -188,13 +247,20 @@ impl<'a> Lowering<'a> {
         let [vertices, primitives, indices] = self.body.stage.mesh_outputs;
         if let Some(var) = indices.map(|indices| &self.program[indices]) {
             if self.layouts.leaves(self.program.types.innermost(var.ty)) != corners {
-                return error(var.span, format!("the indices of this topology are 'uint{corners}'"));
+                return error(
+                    var.span,
+                    format!("the indices of this topology are 'uint{corners}'"),
+                );
             }
             if primitives.is_some() && self.length(primitives) != self.length(indices) {
-                return error(var.span, "the arrays of indices and of primitives must have the same length");
+                return error(
+                    var.span,
+                    "the arrays of indices and of primitives must have the same length",
+                );
             }
         }
-        let (max_vertices, max_primitives) = (self.length(vertices), self.length(indices.or(primitives)));
+        let max_vertices = self.length(vertices);
+        let max_primitives = self.length(indices.or(primitives));
         Ok(Mesh {
             threads: self.threads(function)?,
             topology,

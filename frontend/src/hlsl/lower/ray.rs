@@ -14,30 +14,36 @@ use crate::hlsl::types::{Shape, TypeId};
 /// The property that a function or method reads, by its name less `Candidate` or `Committed`.
 fn property(name: &str) -> Option<RayProperty> {
     use RayProperty::*;
-    Some(match name.strip_suffix("3x4").or(name.strip_suffix("4x3")).unwrap_or(name) {
-        "DispatchRaysIndex" => DispatchIndex,
-        "DispatchRaysDimensions" => DispatchDimensions,
-        "RayFlags" => Flags,
-        "RayTMin" => TMin,
-        "RayTCurrent" | "RayT" | "TriangleRayT" => T,
-        "WorldRayOrigin" => WorldOrigin,
-        "WorldRayDirection" => WorldDirection,
-        "ObjectRayOrigin" => ObjectOrigin,
-        "ObjectRayDirection" => ObjectDirection,
-        "ObjectToWorld" => ObjectToWorld,
-        "WorldToObject" => WorldToObject,
-        "InstanceID" => InstanceId,
-        "InstanceIndex" => InstanceIndex,
-        "InstanceContributionToHitGroupIndex" => InstanceContribution,
-        "GeometryIndex" => GeometryIndex,
-        "PrimitiveIndex" => PrimitiveIndex,
-        "HitKind" => HitKind,
-        "Type" | "Status" => Status,
-        "ProceduralPrimitiveNonOpaque" => ProceduralNonOpaque,
-        "TriangleFrontFace" => FrontFace,
-        "TriangleBarycentrics" => Barycentrics,
-        _ => return None,
-    })
+    Some(
+        match name
+            .strip_suffix("3x4")
+            .or(name.strip_suffix("4x3"))
+            .unwrap_or(name)
+        {
+            "DispatchRaysIndex" => DispatchIndex,
+            "DispatchRaysDimensions" => DispatchDimensions,
+            "RayFlags" => Flags,
+            "RayTMin" => TMin,
+            "RayTCurrent" | "RayT" | "TriangleRayT" => T,
+            "WorldRayOrigin" => WorldOrigin,
+            "WorldRayDirection" => WorldDirection,
+            "ObjectRayOrigin" => ObjectOrigin,
+            "ObjectRayDirection" => ObjectDirection,
+            "ObjectToWorld" => ObjectToWorld,
+            "WorldToObject" => WorldToObject,
+            "InstanceID" => InstanceId,
+            "InstanceIndex" => InstanceIndex,
+            "InstanceContributionToHitGroupIndex" => InstanceContribution,
+            "GeometryIndex" => GeometryIndex,
+            "PrimitiveIndex" => PrimitiveIndex,
+            "HitKind" => HitKind,
+            "Type" | "Status" => Status,
+            "ProceduralPrimitiveNonOpaque" => ProceduralNonOpaque,
+            "TriangleFrontFace" => FrontFace,
+            "TriangleBarycentrics" => Barycentrics,
+            _ => return None,
+        },
+    )
 }
 
 impl Lowering<'_> {
@@ -45,7 +51,9 @@ impl Lowering<'_> {
         let op = match intrinsic {
             Intrinsic::IgnoreHit => Op::IgnoreHit,
             Intrinsic::AcceptHitAndEndSearch => Op::AcceptHitAndEndSearch,
-            _ => return Some(self.ray_property(Op::RayValue(property(intrinsic.name())?), None, ty)),
+            _ => {
+                return Some(self.ray_property(Op::RayValue(property(intrinsic.name())?), None, ty));
+            }
         };
         self.b.emit(op, &[]);
         self.b.unreachable();
@@ -68,7 +76,10 @@ impl Lowering<'_> {
             _ => {
                 let (name, op): (_, fn(_) -> _) = match method.name().strip_prefix("Committed") {
                     Some(name) => (name, Op::RayQueryCommitted),
-                    None => (method.name().trim_start_matches("Candidate"), Op::RayQueryCandidate),
+                    None => (
+                        method.name().trim_start_matches("Candidate"),
+                        Op::RayQueryCandidate,
+                    ),
                 };
                 return self.ray_property(
                     op(property(name).expect("every other method reads")),
@@ -81,7 +92,8 @@ impl Lowering<'_> {
     }
 
     fn ray_property(&mut self, op: Op, query: Option<Value>, ty: TypeId) -> Values {
-        let (numeric, b) = (self.numeric(ty), &mut self.b);
+        let numeric = self.numeric(ty);
+        let b = &mut self.b;
         let component = |index: u32| {
             let position = match numeric.shape {
                 Shape::Scalar => [b.absent(Type::I32), b.absent(Type::I8)],
@@ -97,17 +109,26 @@ impl Lowering<'_> {
 
     /// The intrinsics whose last argument is a struct that another shader sees.
     pub(super) fn send_record(&mut self, intrinsic: Intrinsic, args: &[ExprId]) -> Result<Values> {
-        let (span, (&last, others)) =
-            (self.b.span, args.split_last().expect("the checker counted the arguments"));
+        let span = self.b.span;
+        let (&last, others) = args
+            .split_last()
+            .expect("the checker counted the arguments");
         let place = self.place(last)?;
         let mut operands = Values::from_slice(self.operands(others)?.all());
         self.b.span = span;
         let is_sent_as_is = match place.root {
-            Root::Record { owner: Owner::Group, .. } => intrinsic == Intrinsic::DispatchMesh,
+            Root::Record {
+                owner: Owner::Group,
+                ..
+            } => intrinsic == Intrinsic::DispatchMesh,
             Root::Record { len, .. } => len == 0,
             _ => false,
         };
-        let record = if is_sent_as_is { place } else { self.new_record(place.ty, Modifiers::empty())? };
+        let record = if is_sent_as_is {
+            place
+        } else {
+            self.new_record(place.ty, Modifiers::empty())?
+        };
         if !is_sent_as_is {
             self.copy(place, record)?;
         }
@@ -135,7 +156,12 @@ impl Lowering<'_> {
         self.record_at(pointer, ty, modifiers)
     }
 
-    pub(super) fn record_at(&mut self, pointer: Value, ty: TypeId, modifiers: Modifiers) -> Result<Place> {
+    pub(super) fn record_at(
+        &mut self,
+        pointer: Value,
+        ty: TypeId,
+        modifiers: Modifiers,
+    ) -> Result<Place> {
         let root = Root::Record {
             pointer,
             ty: self.shared_type(ty, modifiers)?,
@@ -149,7 +175,8 @@ impl Lowering<'_> {
     /// The description of a type that crosses to another shader or library.
     pub(super) fn shared_type(&mut self, ty: TypeId, modifiers: Modifiers) -> Result<DataTypeId> {
         if self.program.types.has_objects(ty) {
-            return self.fail("a resource or other object cannot be passed to another shader or library");
+            return self
+                .fail("a resource or other object cannot be passed to another shader or library");
         }
         Ok(self.record_type(ty, modifiers))
     }

@@ -3,7 +3,9 @@
 use rustc_hash::FxHashSet;
 
 use super::Lowering;
-use crate::hlsl::tree::{ExprId, ExprKind, FunctionId, Program, Stmt, StmtId, StmtKind, Storage, VarId};
+use crate::hlsl::tree::{
+    ExprId, ExprKind, FunctionId, Program, Stmt, StmtId, StmtKind, Storage, VarId,
+};
 
 /// What running a function may involve.
 #[derive(Default)]
@@ -20,11 +22,26 @@ pub fn each_operand(program: &Program, id: ExprId, mut visit: impl FnMut(ExprId)
         Literal(_) | String(_) | Var(_) => {}
         Field(a, _) | Swizzle(a, _) | Contents(a) | Convert(a) | Unary(_, a) => visit(a),
         Heap { index: a, .. } | Out { place: a, .. } => visit(a),
-        Index(a, b) | Binary(_, a, b) | Assign(a, b) | Comma(a, b) | Update { place: a, value: b, .. } => {
+        Index(a, b)
+        | Binary(_, a, b)
+        | Assign(a, b)
+        | Comma(a, b)
+        | Update {
+            place: a, value: b, ..
+        } => {
             [a, b].into_iter().for_each(visit);
         }
-        Element { resource, index, level } => [resource, index].into_iter().chain(level).for_each(visit),
-        Conditional(a, b, c) | Select { test: a, arms: [b, c], .. } => [a, b, c].into_iter().for_each(visit),
+        Element {
+            resource,
+            index,
+            level,
+        } => [resource, index].into_iter().chain(level).for_each(visit),
+        Conditional(a, b, c)
+        | Select {
+            test: a,
+            arms: [b, c],
+            ..
+        } => [a, b, c].into_iter().for_each(visit),
         Construct(list) | Call(_, list) | Intrinsic(_, list) | Method(_, list) => {
             program[list].iter().copied().for_each(visit);
         }
@@ -34,7 +51,9 @@ pub fn each_operand(program: &Program, id: ExprId, mut visit: impl FnMut(ExprId)
 /// Whether `test` holds for the expression or for any inside it.
 fn any_expr(program: &Program, id: ExprId, test: &impl Fn(ExprKind) -> bool) -> bool {
     let mut found = test(program[id].kind);
-    each_operand(program, id, |operand| found = found || any_expr(program, operand, test));
+    each_operand(program, id, |operand| {
+        found = found || any_expr(program, operand, test)
+    });
     found
 }
 
@@ -77,17 +96,30 @@ impl Walk<'_> {
             }
             StmtKind::Declare(var) => self.variable(var),
             StmtKind::Block(list) => self.statements.extend(&program[list]),
-            StmtKind::If { condition, then, otherwise, .. } => {
+            StmtKind::If {
+                condition,
+                then,
+                otherwise,
+                ..
+            } => {
                 self.exprs.push(condition);
                 self.statements.extend(otherwise.into_iter().chain([then]));
             }
-            StmtKind::Loop { condition, step, body, .. } => {
+            StmtKind::Loop {
+                condition,
+                step,
+                body,
+                ..
+            } => {
                 self.exprs.extend(condition.into_iter().chain(step));
                 self.statements.push(body);
             }
-            StmtKind::Switch { selector, cases, .. } => {
+            StmtKind::Switch {
+                selector, cases, ..
+            } => {
                 self.exprs.push(selector);
-                self.statements.extend(program[cases].iter().flat_map(|case| &program[case.body]));
+                self.statements
+                    .extend(program[cases].iter().flat_map(|case| &program[case.body]));
             }
             StmtKind::Break | StmtKind::Continue | StmtKind::Discard | StmtKind::Return(None) => {}
         }
@@ -103,7 +135,9 @@ impl Walk<'_> {
                 }
                 each_operand(self.program, expr, |operand| self.exprs.push(operand));
             }
-            let Some(statement) = self.statements.pop() else { return };
+            let Some(statement) = self.statements.pop() else {
+                return;
+            };
             self.statement(statement);
         }
     }
@@ -114,12 +148,26 @@ impl Lowering<'_> {
     pub(super) fn reach(&self, function: FunctionId, exprs: &[ExprId]) -> Reach {
         let program = self.program;
         let (functions, statics, statements) = Default::default();
-        let mut walk =
-            Walk { program, functions, statics, statements, exprs: exprs.to_vec(), calls_imports: false };
+        let mut walk = Walk {
+            program,
+            functions,
+            statics,
+            statements,
+            exprs: exprs.to_vec(),
+            calls_imports: false,
+        };
         let mut has_statics = self.options.backward_compatible;
-        for &id in program.globals.iter().filter(|&&id| program[id].storage == Storage::Static) {
+        for &id in program
+            .globals
+            .iter()
+            .filter(|&&id| program[id].storage == Storage::Static)
+        {
             has_statics = true;
-            if program[id].init.is_some_and(|init| self.may_have_effects(init)) && !self.is_static_local(id) {
+            if program[id]
+                .init
+                .is_some_and(|init| self.may_have_effects(init))
+                && !self.is_static_local(id)
+            {
                 walk.variable(id);
             }
         }
@@ -129,22 +177,46 @@ impl Lowering<'_> {
         }
         let mut statics: Vec<_> = walk.statics.into_iter().collect();
         statics.sort_unstable_by_key(|&id| {
-            (program[id].init.filter(|_| program[id].storage == Storage::Static), id)
+            (
+                program[id]
+                    .init
+                    .filter(|_| program[id].storage == Storage::Static),
+                id,
+            )
         });
-        Reach { statics, calls_imports: walk.calls_imports }
+        Reach {
+            statics,
+            calls_imports: walk.calls_imports,
+        }
     }
 
     pub(super) fn is_static_local(&self, id: VarId) -> bool {
-        let declared = |stmt: &Stmt| if let StmtKind::Declare(var) = stmt.kind { Some(var) } else { None };
+        let declared = |stmt: &Stmt| {
+            if let StmtKind::Declare(var) = stmt.kind {
+                Some(var)
+            } else {
+                None
+            }
+        };
         let is_static = |&var: &VarId| self.program[var].storage == Storage::Static;
-        let all = || self.program.stmts.values().filter_map(declared).filter(is_static).collect();
+        let all = || {
+            self.program
+                .stmts
+                .values()
+                .filter_map(declared)
+                .filter(is_static)
+                .collect()
+        };
         self.static_locals.get_or_init(all).contains(&id)
     }
 
     fn may_have_effects(&self, id: ExprId) -> bool {
         use ExprKind::*;
         any_expr(self.program, id, &|kind| {
-            matches!(kind, Assign(..) | Update { .. } | Out { .. } | Call(..) | Method(..))
+            matches!(
+                kind,
+                Assign(..) | Update { .. } | Out { .. } | Call(..) | Method(..)
+            )
         })
     }
 
@@ -160,9 +232,10 @@ impl Lowering<'_> {
     pub(super) fn is_timeless(&self, id: ExprId) -> bool {
         !any_expr(self.program, id, &|kind| match kind {
             ExprKind::Var(var) => !self.is_fixed(var),
-            ExprKind::Assign(..) | ExprKind::Update { .. } | ExprKind::Call(..) | ExprKind::Method(..) => {
-                true
-            }
+            ExprKind::Assign(..)
+            | ExprKind::Update { .. }
+            | ExprKind::Call(..)
+            | ExprKind::Method(..) => true,
             ExprKind::Element { .. } => true,
             ExprKind::Intrinsic(intrinsic, _) => !super::intrinsic::is_arithmetic(intrinsic),
             _ => false,

@@ -4,7 +4,9 @@
 //! with a row for each array element, while semantic indices count through the leaves in order.
 
 use midend::diagnostic::Diagnostic;
-use midend::interface::{Element, Interpolation, Role, SignaturePoint, SystemValue, split_semantic};
+use midend::interface::{
+    Element, Interpolation, Role, SignaturePoint, SystemValue, split_semantic,
+};
 use midend::ir::{Op, Type, Value, Values};
 use midend::math::{self, Number};
 use midend::source::Span;
@@ -57,11 +59,21 @@ pub struct Gate {
 
 impl Gate {
     pub const fn new(point: SignaturePoint, list: List, op: Op) -> Self {
-        Self { point, list, op, per_vertex: false, is_shared: false, stream: 0 }
+        Self {
+            point,
+            list,
+            op,
+            per_vertex: false,
+            is_shared: false,
+            stream: 0,
+        }
     }
 
     pub const fn per_vertex(self) -> Self {
-        Self { per_vertex: true, ..self }
+        Self {
+            per_vertex: true,
+            ..self
+        }
     }
 }
 
@@ -95,7 +107,11 @@ const INTERPOLATION: Modifiers = Modifiers::LINEAR
 
 fn interpolation(modifiers: Modifiers) -> Interpolation {
     let has = |flag| modifiers.contains(flag);
-    match (has(Modifiers::NOPERSPECTIVE), has(Modifiers::SAMPLE), has(Modifiers::CENTROID)) {
+    match (
+        has(Modifiers::NOPERSPECTIVE),
+        has(Modifiers::SAMPLE),
+        has(Modifiers::CENTROID),
+    ) {
         _ if has(Modifiers::NOINTERPOLATION) => Interpolation::Constant,
         (true, true, _) => Interpolation::NoPerspectiveSample,
         (true, _, true) => Interpolation::NoPerspectiveCentroid,
@@ -116,7 +132,9 @@ fn modernize(semantic: &str, point: SignaturePoint) -> Option<String> {
         (SignaturePoint::PixelOut, "DEPTH", SystemValue::Depth),
     ];
     let (name, index) = split_semantic(semantic);
-    let (.., value) = LEGACY.iter().find(|row| row.0 == point && row.1.eq_ignore_ascii_case(name))?;
+    let (.., value) = LEGACY
+        .iter()
+        .find(|row| row.0 == point && row.1.eq_ignore_ascii_case(name))?;
     Some(format!("{}{index}", value.name()))
 }
 
@@ -146,48 +164,91 @@ impl Lowering<'_> {
     pub(super) fn connect(&mut self, gate: Gate, declaration: Declaration) -> Result<Place> {
         let one_vertex = match self.layouts.form(declaration.ty) {
             Form::Array(element, _) if gate.per_vertex => element,
-            _ if gate.per_vertex => return error(declaration.span, "this parameter must be an array"),
+            _ if gate.per_vertex => {
+                return error(declaration.span, "this parameter must be an array");
+            }
             _ => declaration.ty,
         };
         if self.layouts.leaves(one_vertex) > MAX_SIGNATURE_LEAVES {
             return error(declaration.span, "this is too large for a signature");
         }
-        let mut found =
-            Columns { columns: Vec::new(), rows_taken: vec![0; self.layouts.columns(one_vertex) as usize] };
-        self.find_columns(Declaration { ty: one_vertex, ..declaration }, 0, 0, &mut found)?;
+        let mut found = Columns {
+            columns: Vec::new(),
+            rows_taken: vec![0; self.layouts.columns(one_vertex) as usize],
+        };
+        self.find_columns(
+            Declaration {
+                ty: one_vertex,
+                ..declaration
+            },
+            0,
+            0,
+            &mut found,
+        )?;
         let first = self.body.ports.len() as u32;
         for column in found.columns {
             let port = self.port(gate, column)?;
             self.body.ports.push(port);
         }
-        let vertex = if gate.per_vertex { Vertex::Unchosen } else { Vertex::Only };
-        Ok(Place::new(declaration.ty, Root::Signature { first, index: Offset::ZERO, vertex })
-            .declared(declaration.modifiers))
+        let vertex = if gate.per_vertex {
+            Vertex::Unchosen
+        } else {
+            Vertex::Only
+        };
+        Ok(Place::new(
+            declaration.ty,
+            Root::Signature {
+                first,
+                index: Offset::ZERO,
+                vertex,
+            },
+        )
+        .declared(declaration.modifiers))
     }
 
     /// An outer semantic covers the fields inside, whatever theirs are; `owner` is its first column.
-    fn find_columns(&self, outer: Declaration, column: usize, owner: usize, found: &mut Columns) -> Result {
+    fn find_columns(
+        &self,
+        outer: Declaration,
+        column: usize,
+        owner: usize,
+        found: &mut Columns,
+    ) -> Result {
         match self.layouts.form(outer.ty) {
             _ if self.layouts.leaves(outer.ty) == 0 => Ok(()),
             Form::Numeric(numeric) => {
                 let Some(semantic) = outer.semantic else {
-                    return error(outer.span, "an input or output of an entry point needs a semantic");
+                    return error(
+                        outer.span,
+                        "an input or output of an entry point needs a semantic",
+                    );
                 };
                 if column == found.columns.len() {
-                    found.columns.push(Column { numeric, declaration: outer, indices: Vec::new() });
+                    found.columns.push(Column {
+                        numeric,
+                        declaration: outer,
+                        indices: Vec::new(),
+                    });
                 }
-                let (rows, _) = major_minor(numeric.shape, outer.modifiers.contains(Modifiers::ROW_MAJOR));
-                let start =
-                    split_semantic(self.text(semantic.name)).1.saturating_add(found.rows_taken[owner]);
-                found.columns[column].indices.extend((0..rows).map(|row| start.saturating_add(row)));
+                let (rows, _) = major_minor(
+                    numeric.shape,
+                    outer.modifiers.contains(Modifiers::ROW_MAJOR),
+                );
+                let start = split_semantic(self.text(semantic.name))
+                    .1
+                    .saturating_add(found.rows_taken[owner]);
+                found.columns[column]
+                    .indices
+                    .extend((0..rows).map(|row| start.saturating_add(row)));
                 found.rows_taken[owner] += rows;
                 Ok(())
             }
-            Form::Array(ty, len) => (0..len)
-                .try_for_each(|_| self.find_columns(Declaration { ty, ..outer }, column, owner, found)),
+            Form::Array(ty, len) => (0..len).try_for_each(|_| {
+                self.find_columns(Declaration { ty, ..outer }, column, owner, found)
+            }),
             Form::Struct(layout) => layout.members.iter().try_for_each(|member| {
-                let (field, column) =
-                    (&self.fields(outer.ty)[member.field], column + member.first_column as usize);
+                let field = &self.fields(outer.ty)[member.field];
+                let column = column + member.first_column as usize;
                 let inherited = if field.modifiers.intersects(INTERPOLATION) {
                     Modifiers::empty()
                 } else {
@@ -200,28 +261,53 @@ impl Lowering<'_> {
                     modifiers,
                     span: field.span,
                 };
-                self.find_columns(inner, column, if outer.semantic.is_some() { owner } else { column }, found)
+                self.find_columns(
+                    inner,
+                    column,
+                    if outer.semantic.is_some() {
+                        owner
+                    } else {
+                        column
+                    },
+                    found,
+                )
             }),
-            Form::Opaque(_) | Form::Void => {
-                error(outer.span, "an object cannot be an input or output of an entry point")
-            }
+            Form::Opaque(_) | Form::Void => error(
+                outer.span,
+                "an object cannot be an input or output of an entry point",
+            ),
         }
     }
 
-    fn port(&mut self, gate: Gate, Column { numeric, declaration, indices }: Column) -> Result<Port> {
+    fn port(
+        &mut self,
+        gate: Gate,
+        Column {
+            numeric,
+            declaration,
+            indices,
+        }: Column,
+    ) -> Result<Port> {
         let Semantic { name, span } = declaration.semantic.expect("a column has a semantic");
-        let modernized = modernize(self.text(name), gate.point).filter(|_| self.options.backward_compatible);
-        let (text, modifiers) = (modernized.as_deref().unwrap_or(self.text(name)), declaration.modifiers);
+        let modernized =
+            modernize(self.text(name), gate.point).filter(|_| self.options.backward_compatible);
+        let text = modernized.as_deref().unwrap_or(self.text(name));
+        let modifiers = declaration.modifiers;
         let (value, role) = self.system_value(text, gate.point, span)?;
         let (_, columns) = major_minor(numeric.shape, modifiers.contains(Modifiers::ROW_MAJOR));
         if matches!(role, Role::Intrinsic | Role::Shadow) {
             let is_vector = system_op(value).is_some_and(|op| !op.info().operands.is_empty());
             let is_float = value == SystemValue::DomainLocation;
-            if indices.len() > 1 || (columns > 1 && !is_vector) || numeric.scalar.is_float() != is_float {
-                let (kind, shape) = (
-                    if is_float { "a float" } else { "an integer" },
-                    if is_vector { " or a vector of them" } else { "" },
-                );
+            if indices.len() > 1
+                || (columns > 1 && !is_vector)
+                || numeric.scalar.is_float() != is_float
+            {
+                let kind = if is_float { "a float" } else { "an integer" };
+                let shape = if is_vector {
+                    " or a vector of them"
+                } else {
+                    ""
+                };
                 return error(span, format!("the type for '{text}' must be {kind}{shape}"));
             }
             if indices[0] != 0 {
@@ -231,15 +317,26 @@ impl Lowering<'_> {
                 return Ok(Port::System(value));
             }
         }
-        let element =
-            Element::new(text, gate.point, component(numeric.scalar, modifiers), columns as u8, span);
-        let element =
-            Element { indices, interpolation: interpolation(modifiers), stream: gate.stream, ..element };
+        let element = Element::new(
+            text,
+            gate.point,
+            component(numeric.scalar, modifiers),
+            columns as u8,
+            span,
+        );
+        let element = Element {
+            indices,
+            interpolation: interpolation(modifiers),
+            stream: gate.stream,
+            ..element
+        };
         let list = &mut self.body.stage.elements[gate.list as usize];
-        let (mut first, is_split) = (list.len(), role == Role::Target);
+        let mut first = list.len();
+        let is_split = role == Role::Target;
         if gate.is_shared {
             let same = |other: &Element| {
-                other.semantic.eq_ignore_ascii_case(&element.semantic) && other.indices == element.indices
+                other.semantic.eq_ignore_ascii_case(&element.semantic)
+                    && other.indices == element.indices
             };
             let fits = |&index: &usize| {
                 list[index].columns >= element.columns
@@ -253,16 +350,21 @@ impl Lowering<'_> {
             };
             first = index;
         } else if is_split {
-            list.extend(
-                element.indices.iter().map(|&index| Element { indices: vec![index], ..element.clone() }),
-            );
+            list.extend(element.indices.iter().map(|&index| Element {
+                indices: vec![index],
+                ..element.clone()
+            }));
         } else {
             list.push(element);
         }
         Ok(if role == Role::Shadow {
             Port::System(value)
         } else {
-            Port::Element { op: gate.op, element: first as u32, is_split }
+            Port::Element {
+                op: gate.op,
+                element: first as u32,
+                is_split,
+            }
         })
     }
 
@@ -283,12 +385,18 @@ impl Lowering<'_> {
                 format!("the semantic '{semantic}' is not valid here in a {stage} shader"),
             );
             if point == SignaturePoint::PixelOut {
-                refusal = refusal.with_note(Span::NONE, "colours are 'SV_Target' and depth is 'SV_Depth'");
+                refusal = refusal.with_note(
+                    Span::NONE,
+                    "colours are 'SV_Target' and depth is 'SV_Depth'",
+                );
             }
             return Err(refusal.into());
         }
         if role != Role::Arbitrary && value.first_model() > self.options.profile.model {
-            return error(span, format!("'{semantic}' needs shader model 6.{}", value.first_model()));
+            return error(
+                span,
+                format!("'{semantic}' needs shader model 6.{}", value.first_model()),
+            );
         }
         Ok((value, role))
     }
@@ -301,20 +409,40 @@ impl Lowering<'_> {
         element: u32,
         is_split: bool,
     ) -> (Values, Option<Value>) {
-        let Root::Signature { index, vertex, .. } = grid.root else { unreachable!("not a signature") };
+        let Root::Signature { index, vertex, .. } = grid.root else {
+            unreachable!("not a signature")
+        };
         let row = self.stride_offset(index, grid.extent[0], major);
-        let (element, row) = if is_split { (element + row.constant, Offset::ZERO) } else { (element, row) };
-        let address = [self.b.i32(element), self.offset_value(row), self.b.i8(minor.constant as u8)];
-        (Values::from_slice(&address), if let Vertex::At(vertex) = vertex { Some(vertex) } else { None })
+        let (element, row) = if is_split {
+            (element + row.constant, Offset::ZERO)
+        } else {
+            (element, row)
+        };
+        let address = [
+            self.b.i32(element),
+            self.offset_value(row),
+            self.b.i8(minor.constant as u8),
+        ];
+        (
+            Values::from_slice(&address),
+            if let Vertex::At(vertex) = vertex {
+                Some(vertex)
+            } else {
+                None
+            },
+        )
     }
 
     fn port_of(&self, grid: &Grid) -> Port {
-        let Root::Signature { first, .. } = grid.root else { unreachable!("not a signature") };
+        let Root::Signature { first, .. } = grid.root else {
+            unreachable!("not a signature")
+        };
         self.body.ports[first as usize]
     }
 
     pub(super) fn load_port(&mut self, grid: &Grid, cell: Cell) -> Result<Value> {
-        let (scalar, ty) = (grid.numeric.scalar, value_type(grid.numeric.scalar));
+        let scalar = grid.numeric.scalar;
+        let ty = value_type(grid.numeric.scalar);
         match self.port_of(grid) {
             Port::System(value) => {
                 let Some(op) = system_op(value).filter(|_| cell[1].constant < 3) else {
@@ -326,12 +454,22 @@ impl Lowering<'_> {
                     _ => Some(self.b.i32(cell[1].constant)),
                 };
                 let value = self.b.op(op, axis.as_slice());
-                let from = if self.b.ty(value).is_float() { Number::Float } else { Number::Unsigned };
+                let from = if self.b.ty(value).is_float() {
+                    Number::Float
+                } else {
+                    Number::Unsigned
+                };
                 Ok(math::convert(&mut self.b, value, from, ty, number(scalar)))
             }
-            Port::Element { op, element, is_split } if !op.info().results.is_empty() => {
+            Port::Element {
+                op,
+                element,
+                is_split,
+            } if !op.info().results.is_empty() => {
                 let (mut args, vertex) = self.port_address(grid, cell, element, is_split);
-                args.extend(vertex.or_else(|| (op == Op::LoadInput).then(|| self.b.absent(Type::I32))));
+                args.extend(
+                    vertex.or_else(|| (op == Op::LoadInput).then(|| self.b.absent(Type::I32))),
+                );
                 let stored = self.b.op_as(op, stored_type(ty), &args);
                 Ok(self.resize(stored, scalar, ty))
             }
@@ -341,7 +479,11 @@ impl Lowering<'_> {
 
     pub(super) fn store_port(&mut self, grid: &Grid, cell: Cell, value: Value) -> Result {
         match self.port_of(grid) {
-            Port::Element { op, element, is_split } if op.info().results.is_empty() => {
+            Port::Element {
+                op,
+                element,
+                is_split,
+            } if op.info().results.is_empty() => {
                 let stage = &mut self.body.stage;
                 if op == Op::StoreOutput
                     && stage.elements[List::Outputs as usize][element as usize].system_value
@@ -361,8 +503,13 @@ impl Lowering<'_> {
 
     /// Stores the vertex indices of a primitive, if that is what the cells are.
     pub(super) fn store_indices(&mut self, grid: &Grid, cells: &[(Cell, Value)]) -> Result<bool> {
-        let (Port::Indices, Root::Signature { vertex: Vertex::At(primitive), .. }) =
-            (self.port_of(grid), grid.root)
+        let (
+            Port::Indices,
+            Root::Signature {
+                vertex: Vertex::At(primitive),
+                ..
+            },
+        ) = (self.port_of(grid), grid.root)
         else {
             return Ok(false);
         };
@@ -372,7 +519,9 @@ impl Lowering<'_> {
         // A line's third index is 0, as in DXC.
         let mut args = [self.b.i32(0); 4];
         args[0] = primitive;
-        cells.iter().for_each(|&([_, corner], index)| args[1 + corner.constant as usize] = index);
+        cells
+            .iter()
+            .for_each(|&([_, corner], index)| args[1 + corner.constant as usize] = index);
         self.b.emit(Op::EmitIndices, &args);
         Ok(true)
     }

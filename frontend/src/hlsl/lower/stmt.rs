@@ -38,10 +38,19 @@ impl Lowering<'_> {
             StmtKind::Expr(expr) => self.effect(expr)?,
             StmtKind::Declare(var) => self.declare(var)?,
             StmtKind::Block(list) => self.statements(&self.program[list])?,
-            StmtKind::If { condition, then, otherwise, hint } => {
+            StmtKind::If {
+                condition,
+                then,
+                otherwise,
+                hint,
+            } => {
                 let condition = self.test(condition)?;
                 if let Some(known) = self.b.as_const(condition) {
-                    let arm = if known.bits != 0 { Some(then) } else { otherwise };
+                    let arm = if known.bits != 0 {
+                        Some(then)
+                    } else {
+                        otherwise
+                    };
                     return self.statements(arm.as_slice());
                 }
                 self.b.span = stmt.span;
@@ -53,14 +62,24 @@ impl Lowering<'_> {
                 self.body.frame.open_scopes -= 1;
                 self.b.end();
             }
-            StmtKind::Loop { condition, step, body, tests_first, hint } => {
-                self.loop_statement(condition, step, body, tests_first, hint)?
-            }
-            StmtKind::Switch { selector, cases, hint } => {
-                self.switch(selector, &self.program[cases], hint)?
-            }
-            StmtKind::Break => self.b.exit(self.body.frame.break_target.expect("checked"), &[]),
-            StmtKind::Continue => self.b.exit(self.body.frame.continue_target.expect("checked"), &[]),
+            StmtKind::Loop {
+                condition,
+                step,
+                body,
+                tests_first,
+                hint,
+            } => self.loop_statement(condition, step, body, tests_first, hint)?,
+            StmtKind::Switch {
+                selector,
+                cases,
+                hint,
+            } => self.switch(selector, &self.program[cases], hint)?,
+            StmtKind::Break => self
+                .b
+                .exit(self.body.frame.break_target.expect("checked"), &[]),
+            StmtKind::Continue => self
+                .b
+                .exit(self.body.frame.continue_target.expect("checked"), &[]),
             StmtKind::Discard => {
                 let always = self.b.bool(true);
                 self.b.emit(Op::Discard, &[always]);
@@ -90,7 +109,11 @@ impl Lowering<'_> {
         let first = counted.map(|_| self.b.i32(0));
         let (scope, passes) = self.b.begin_loop(first.as_slice(), scope_hint(hint));
         let count = counted.map(|(test, most)| {
-            (test, self.b.op_imm(Op::ICmp(ir::IntPredicate::Ult), passes.get(0), most.into()))
+            (
+                test,
+                self.b
+                    .op_imm(Op::ICmp(ir::IntPredicate::Ult), passes.get(0), most.into()),
+            )
         });
         let next = counted.map(|_| self.b.op_imm(Op::Add, passes.get(0), 1));
         let outer = std::mem::replace(&mut self.body.frame.count, count);
@@ -127,7 +150,9 @@ impl Lowering<'_> {
                 let is_spent = self.b.not(has_more);
                 self.b.op(Op::Or, &[value, is_spent])
             }
-            Some((test, has_more)) if test.condition == condition => self.b.op(Op::And, &[value, has_more]),
+            Some((test, has_more)) if test.condition == condition => {
+                self.b.op(Op::And, &[value, has_more])
+            }
             _ => value,
         })
     }
@@ -140,7 +165,8 @@ impl Lowering<'_> {
     ) -> Result {
         let frame = &mut self.body.frame;
         let outer = (frame.break_target, frame.continue_target, frame.open_scopes);
-        (frame.break_target, frame.continue_target) = (Some(on_break), on_continue.or(frame.continue_target));
+        (frame.break_target, frame.continue_target) =
+            (Some(on_break), on_continue.or(frame.continue_target));
         frame.open_scopes += 1;
         lower(self)?;
         let frame = &mut self.body.frame;
@@ -159,16 +185,22 @@ impl Lowering<'_> {
     ///                           }
     /// ```
     fn switch(&mut self, selector: ExprId, cases: &[Case], hint: Hint) -> Result {
-        let (program, span) = (self.program, self.b.span);
+        let program = self.program;
+        let span = self.b.span;
         let selector = self.scalar(selector)?;
         for case in cases.split_last().map_or(&[][..], |(_, earlier)| earlier) {
             self.declare_ahead(&program[case.body])?;
         }
-        let cases = &cases
-            [usize::from(cases.first().is_some_and(|case| case.labels.is_empty() && !case.is_default))..];
-        let fallen_into = |index: usize| index > 0 && self.may_complete(&program[cases[index - 1].body]);
-        let fallen_into: SmallVec<[usize; 8]> =
-            (0..cases.len()).filter(|&index| fallen_into(index)).collect();
+        let cases = &cases[usize::from(
+            cases
+                .first()
+                .is_some_and(|case| case.labels.is_empty() && !case.is_default),
+        )..];
+        let fallen_into =
+            |index: usize| index > 0 && self.may_complete(&program[cases[index - 1].body]);
+        let fallen_into: SmallVec<[usize; 8]> = (0..cases.len())
+            .filter(|&index| fallen_into(index))
+            .collect();
 
         self.b.span = span;
         let outermost = (!fallen_into.is_empty()).then(|| self.b.begin_block());
@@ -185,8 +217,15 @@ impl Lowering<'_> {
                 Result::Ok(())
             };
             let default = cases.iter().position(|case| case.is_default);
-            for index in (0..cases.len()).filter(|&index| Some(index) != default).chain(default) {
-                this.b.begin_arm(if Some(index) == default { &[] } else { &program[cases[index].labels] });
+            for index in (0..cases.len())
+                .filter(|&index| Some(index) != default)
+                .chain(default)
+            {
+                this.b.begin_arm(if Some(index) == default {
+                    &[]
+                } else {
+                    &program[cases[index].labels]
+                });
                 match blocks[index] {
                     Some(block) => this.b.exit(block, &[]),
                     None => lower_case(this, index)?,
@@ -214,7 +253,9 @@ impl Lowering<'_> {
         let declares = |&stmt: &StmtId| matches!(program[stmt].kind, StmtKind::Declare(_));
         list.iter().try_for_each(|&stmt| match program[stmt].kind {
             StmtKind::Declare(var) => self.reserve(var),
-            StmtKind::Block(list) if program[list].iter().all(declares) => self.declare_ahead(&program[list]),
+            StmtKind::Block(list) if program[list].iter().all(declares) => {
+                self.declare_ahead(&program[list])
+            }
             _ => Ok(()),
         })
     }
@@ -224,9 +265,11 @@ impl Lowering<'_> {
         list.iter().all(|&stmt| match self.program[stmt].kind {
             StmtKind::Break | StmtKind::Continue | StmtKind::Return(_) => false,
             StmtKind::Block(list) => self.may_complete(&self.program[list]),
-            StmtKind::If { then, otherwise: Some(otherwise), .. } => {
-                self.may_complete(&[then]) || self.may_complete(&[otherwise])
-            }
+            StmtKind::If {
+                then,
+                otherwise: Some(otherwise),
+                ..
+            } => self.may_complete(&[then]) || self.may_complete(&[otherwise]),
             _ => true,
         })
     }

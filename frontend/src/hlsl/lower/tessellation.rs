@@ -53,9 +53,18 @@ impl Tessellator<'_> {
 
     /// The least, the greatest or, for `FAdd`, the mean of some edges.
     fn combine(&mut self, op: Op, edges: &[Value]) -> Value {
-        let edges: Values = edges.iter().map(|&edge| self.with_constant(Op::FMax, edge, 1.0)).collect();
-        let total = edges[1..].iter().fold(edges[0], |total, &edge| self.b.op(op, &[total, edge]));
-        if op == Op::FAdd { math::scale(self.b, total, 1.0 / edges.len() as f64) } else { total }
+        let edges: Values = edges
+            .iter()
+            .map(|&edge| self.with_constant(Op::FMax, edge, 1.0))
+            .collect();
+        let total = edges[1..]
+            .iter()
+            .fold(edges[0], |total, &edge| self.b.op(op, &[total, edge]));
+        if op == Op::FAdd {
+            math::scale(self.b, total, 1.0 / edges.len() as f64)
+        } else {
+            total
+        }
     }
 
     /// `factor`, unless it is below the threshold: then `other`, as far as the threshold.
@@ -69,7 +78,8 @@ impl Tessellator<'_> {
     fn inside(&mut self, op: Op, edges: &[Value], scales: &[Value]) -> Values {
         let is_odd = self.partitioning == Partitioning::FractionalOdd;
         let axis = |(edges, &scale): (&[Value], &Value)| {
-            let (combined, scale) = (self.combine(op, edges), self.b.op(Op::Saturate, &[scale]));
+            let combined = self.combine(op, edges);
+            let scale = self.b.op(Op::Saturate, &[scale]);
             let scaled = self.b.op(Op::FMul, &[combined, scale]);
             let factor = self.clamp(scaled);
             if !is_odd {
@@ -78,23 +88,42 @@ impl Tessellator<'_> {
             let unscaled = self.combine(if op == Op::FMax { op } else { Op::FAdd }, edges);
             self.raise(factor, unscaled)
         };
-        let factors: Values = edges.chunks(edges.len() / scales.len()).zip(scales).map(axis).collect();
+        let factors: Values = edges
+            .chunks(edges.len() / scales.len())
+            .zip(scales)
+            .map(axis)
+            .collect();
         if !is_odd || factors.len() == 1 {
             return factors;
         }
         let larger = self.b.op(Op::FMax, &factors);
-        factors.into_iter().map(|factor| self.raise(factor, larger)).collect()
+        factors
+            .into_iter()
+            .map(|factor| self.raise(factor, larger))
+            .collect()
     }
 }
 
 impl Lowering<'_> {
-    pub(super) fn process_tess_factors(&mut self, intrinsic: Intrinsic, operands: &Operands) -> Result {
+    pub(super) fn process_tess_factors(
+        &mut self,
+        intrinsic: Intrinsic,
+        operands: &Operands,
+    ) -> Result {
         let Some(partitioning) = self.body.stage.partitioning else {
-            return self.fail(format!("'{}' is only available in a hull shader", intrinsic.name()));
+            return self.fail(format!(
+                "'{}' is only available in a hull shader",
+                intrinsic.name()
+            ));
         };
-        let mut tessellator = Tessellator { b: &mut self.b, partitioning };
-        let mut outputs =
-            Vec::from([operands[0].iter().map(|&edge| tessellator.fit(edge)).collect::<Values>()]);
+        let mut tessellator = Tessellator {
+            b: &mut self.b,
+            partitioning,
+        };
+        let mut outputs = Vec::from([operands[0]
+            .iter()
+            .map(|&edge| tessellator.fit(edge))
+            .collect::<Values>()]);
         if intrinsic == Intrinsic::ProcessIsolineTessFactors {
             outputs.push(Values::from_slice(&[tessellator.fit(operands[1][0])]));
         } else {
@@ -105,8 +134,17 @@ impl Lowering<'_> {
             };
             let mut inside = tessellator.inside(op, &operands[0], &operands[1]);
             inside.resize(operands[0].len() / 2, inside[0]);
-            outputs.extend([inside.iter().map(|&factor| tessellator.round(factor)).collect(), inside]);
+            outputs.extend([
+                inside
+                    .iter()
+                    .map(|&factor| tessellator.round(factor))
+                    .collect(),
+                inside,
+            ]);
         }
-        outputs.iter().enumerate().try_for_each(|(index, leaves)| self.output(operands, index, leaves))
+        outputs
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, leaves)| self.output(operands, index, leaves))
     }
 }

@@ -45,14 +45,28 @@ fn sampling_op(method: Method) -> (Op, &'static [Slot]) {
     match method {
         Sample => (Op::Sample, &[Single, AT, Offsets(3), CLAMP]),
         SampleBias => (Op::SampleBias, &[Single, AT, Bias, Offsets(3), CLAMP]),
-        SampleGrad => (Op::SampleGrad, &[Single, AT, GRADIENT, GRADIENT, Offsets(3), CLAMP]),
+        SampleGrad => (
+            Op::SampleGrad,
+            &[Single, AT, GRADIENT, GRADIENT, Offsets(3), CLAMP],
+        ),
         SampleLevel => (Op::SampleLevel, &[Single, AT, Single, Offsets(3)]),
         SampleCmp => (Op::SampleCmp, &[Single, AT, Single, Offsets(3), CLAMP]),
-        SampleCmpBias => (Op::SampleCmpBias, &[Single, AT, Single, Bias, Offsets(3), CLAMP]),
-        SampleCmpGrad => (Op::SampleCmpGrad, &[Single, AT, Single, GRADIENT, GRADIENT, Offsets(3), CLAMP]),
-        SampleCmpLevel => (Op::SampleCmpLevel, &[Single, AT, Single, Single, Offsets(3)]),
+        SampleCmpBias => (
+            Op::SampleCmpBias,
+            &[Single, AT, Single, Bias, Offsets(3), CLAMP],
+        ),
+        SampleCmpGrad => (
+            Op::SampleCmpGrad,
+            &[Single, AT, Single, GRADIENT, GRADIENT, Offsets(3), CLAMP],
+        ),
+        SampleCmpLevel => (
+            Op::SampleCmpLevel,
+            &[Single, AT, Single, Single, Offsets(3)],
+        ),
         SampleCmpLevelZero => (Op::SampleCmpLevelZero, &[Single, AT, Single, Offsets(3)]),
-        CalculateLevelOfDetail | CalculateLevelOfDetailUnclamped => (Op::CalculateLod, &[Single, Floats(3)]),
+        CalculateLevelOfDetail | CalculateLevelOfDetailUnclamped => {
+            (Op::CalculateLod, &[Single, Floats(3)])
+        }
         GatherRaw => (Op::GatherRaw, &[Single, AT, Offsets(2)]),
         Gather | GatherRed => (Op::Gather, &[Single, AT, Channel(0), Offsets(2)]),
         GatherGreen => (Op::Gather, &[Single, AT, Channel(1), Offsets(2)]),
@@ -64,7 +78,10 @@ fn sampling_op(method: Method) -> (Op, &'static [Slot]) {
         GatherCmpAlpha => (Op::GatherCmp, &[Single, AT, Channel(3), Single, Offsets(2)]),
         WriteSamplerFeedback => (Op::WriteFeedback, &[Single, Single, AT, CLAMP]),
         WriteSamplerFeedbackBias => (Op::WriteFeedbackBias, &[Single, Single, AT, Bias, CLAMP]),
-        WriteSamplerFeedbackGrad => (Op::WriteFeedbackGrad, &[Single, Single, AT, GRADIENT, GRADIENT, CLAMP]),
+        WriteSamplerFeedbackGrad => (
+            Op::WriteFeedbackGrad,
+            &[Single, Single, AT, GRADIENT, GRADIENT, CLAMP],
+        ),
         WriteSamplerFeedbackLevel => (Op::WriteFeedbackLevel, &[Single, Single, AT, Single]),
         _ => unreachable!("{method:?} does not sample"),
     }
@@ -77,7 +94,9 @@ const BIAS: (f64, f64) = (-16.0, 15.99);
 
 fn dimension(object: Object) -> Option<Dimension> {
     match object.kind {
-        ObjectKind::Texture(dimension, _) | ObjectKind::FeedbackTexture(dimension) => Some(dimension),
+        ObjectKind::Texture(dimension, _) | ObjectKind::FeedbackTexture(dimension) => {
+            Some(dimension)
+        }
         _ => None,
     }
 }
@@ -96,10 +115,16 @@ impl Lowering<'_> {
         offsets: &[Value],
     ) -> Place {
         let absent = self.b.absent(Type::I32);
-        let has_level =
-            dimension(object).is_some_and(|dimension| dimension.is_multisampled() || !is_writable(object));
-        let level = if has_level { level.unwrap_or_else(|| self.b.i32(0)) } else { absent };
-        let padded = |given: &[Value]| std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(absent));
+        let has_level = dimension(object)
+            .is_some_and(|dimension| dimension.is_multisampled() || !is_writable(object));
+        let level = if has_level {
+            level.unwrap_or_else(|| self.b.i32(0))
+        } else {
+            absent
+        };
+        let padded = |given: &[Value]| {
+            std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(absent))
+        };
         self.body.texels.push(Texel {
             object,
             handle,
@@ -107,24 +132,47 @@ impl Lowering<'_> {
             coordinates: padded(at),
             offsets: padded(offsets),
         });
-        Place::new(object.element, Root::Texel { texel: self.body.texels.len() as u32 - 1, leaf: 0 })
+        Place::new(
+            object.element,
+            Root::Texel {
+                texel: self.body.texels.len() as u32 - 1,
+                leaf: 0,
+            },
+        )
     }
 
     /// Loads the whole texel, and gives the same part of the copy.
     pub(super) fn copy_texel(&mut self, place: Place) -> Place {
-        let Root::Texel { texel, leaf } = place.root else { unreachable!("not a texel") };
-        let Texel { object, handle, level, coordinates: [x, y, z], offsets: [u, v, w] } =
-            self.body.texels[texel as usize];
+        let Root::Texel { texel, leaf } = place.root else {
+            unreachable!("not a texel")
+        };
+        let Texel {
+            object,
+            handle,
+            level,
+            coordinates: [x, y, z],
+            offsets: [u, v, w],
+        } = self.body.texels[texel as usize];
         let ty = self.texel_type(object.element);
         let results = match dimension(object) {
-            Some(_) => {
-                self.fetch(Op::TextureLoad, ty, &[handle, level, x, y, z, u, v, w], is_writable(object))
-            }
+            Some(_) => self.fetch(
+                Op::TextureLoad,
+                ty,
+                &[handle, level, x, y, z, u, v, w],
+                is_writable(object),
+            ),
             None => self.fetch(Op::BufferLoad, ty, &[handle, x], is_writable(object)),
         };
-        let (first, leaves) = (self.body.values.len() as u32, self.texel_leaves(&results, object.element));
+        let first = self.body.values.len() as u32;
+        let leaves = self.texel_leaves(&results, object.element);
         self.body.values.extend(leaves);
-        Place { root: Root::Values { first: first + leaf, constant: false }, ..place }
+        Place {
+            root: Root::Values {
+                first: first + leaf,
+                constant: false,
+            },
+            ..place
+        }
     }
 
     fn texel_type(&self, ty: TypeId) -> Type {
@@ -133,25 +181,42 @@ impl Lowering<'_> {
 
     fn texel_leaves(&mut self, results: &[Value], ty: TypeId) -> Values {
         let scalar = self.first_scalar(ty);
-        let stored = results[..4].iter().cycle().take(self.layouts.leaves(ty) as usize);
-        stored.map(|&stored| self.resize(stored, scalar, value_type(scalar))).collect()
+        let stored = results[..4]
+            .iter()
+            .cycle()
+            .take(self.layouts.leaves(ty) as usize);
+        stored
+            .map(|&stored| self.resize(stored, scalar, value_type(scalar)))
+            .collect()
     }
 
     /// A store to part of a texel reads the rest first.
     pub(super) fn store_in_texel(&mut self, place: Place, leaves: &[Value]) -> Result {
-        let Root::Texel { texel, .. } = place.root else { unreachable!("not a texel") };
-        let Texel { object, handle, level, coordinates, .. } = self.body.texels[texel as usize];
+        let Root::Texel { texel, .. } = place.root else {
+            unreachable!("not a texel")
+        };
+        let Texel {
+            object,
+            handle,
+            level,
+            coordinates,
+            ..
+        } = self.body.texels[texel as usize];
         if !is_writable(object) {
             return self.fail("this resource is read-only");
         }
         let first = self.body.values.len();
         let copy = self.copy_texel(place);
         self.store(copy, leaves)?;
-        let (scalar, ty) = (self.first_scalar(object.element), self.texel_type(object.element));
-        let whole =
-            Values::from_slice(&self.body.values[first..][..self.layouts.leaves(object.element) as usize]);
+        let scalar = self.first_scalar(object.element);
+        let ty = self.texel_type(object.element);
+        let whole = Values::from_slice(
+            &self.body.values[first..][..self.layouts.leaves(object.element) as usize],
+        );
         let (op, axes, sample) = match dimension(object) {
-            Some(dimension) if dimension.is_multisampled() => (Op::TextureStoreSample, 3, Some(level)),
+            Some(dimension) if dimension.is_multisampled() => {
+                (Op::TextureStoreSample, 3, Some(level))
+            }
             Some(_) => (Op::TextureStore, 3, None),
             None => (Op::BufferStore, 1, None),
         };
@@ -172,10 +237,16 @@ impl Lowering<'_> {
 
     /// The handle and coordinates of a texel that an atomic operation may change.
     pub(super) fn atomic_texel(&self, texel: u32) -> Result<Values> {
-        let Texel { object, handle, coordinates: [x, y, z], .. } = self.body.texels[texel as usize];
+        let Texel {
+            object,
+            handle,
+            coordinates: [x, y, z],
+            ..
+        } = self.body.texels[texel as usize];
         if !is_writable(object) || self.layouts.leaves(object.element) != 1 {
-            return self
-                .fail("an atomic operation needs a writable typed resource whose elements are scalars");
+            return self.fail(
+                "an atomic operation needs a writable typed resource whose elements are scalars",
+            );
         }
         Ok(Values::from_slice(&[handle, x, y, z]))
     }
@@ -191,7 +262,13 @@ impl Lowering<'_> {
         let (Some(dimension), false) = (dimension(object), method == Load) else {
             let axes = dimension(object).map_or(1, |dimension| dimension.coordinates().into());
             let (at, rest) = operands.all().split_at(axes);
-            let texel = self.texel(object, handle, at, rest.first().copied(), rest.get(1..).unwrap_or(&[]));
+            let texel = self.texel(
+                object,
+                handle,
+                at,
+                rest.first().copied(),
+                rest.get(1..).unwrap_or(&[]),
+            );
             return self.load_with_status(texel, operands);
         };
         if method == GetSamplePosition {
@@ -223,7 +300,9 @@ impl Lowering<'_> {
         operands: &Operands,
         dimension: Dimension,
     ) -> (Values, usize) {
-        let (b, mut args, mut used) = (&mut self.b, Values::with_capacity(20), 0);
+        let b = &mut self.b;
+        let mut args = Values::with_capacity(20);
+        let mut used = 0;
         let mut next = || {
             used += 1;
             operands.get(used - 1).unwrap_or(&[])
@@ -234,8 +313,8 @@ impl Lowering<'_> {
                 Slot::Single => args.push(next()[0]),
                 Slot::Channel(channel) => args.push(b.i32(channel)),
                 Slot::Bias => {
-                    let (bias, limits) =
-                        (next()[0], [b.float(Type::F32, BIAS.0), b.float(Type::F32, BIAS.1)]);
+                    let bias = next()[0];
+                    let limits = [b.float(Type::F32, BIAS.0), b.float(Type::F32, BIAS.1)];
                     // The validator refuses a constant that is out of range.
                     let is_constant = b.as_const(bias).is_some();
                     args.push(if is_constant {
@@ -244,9 +323,13 @@ impl Lowering<'_> {
                         bias
                     });
                 }
-                Slot::Floats(count) => {
-                    args.extend(next().iter().copied().chain([b.absent(Type::F32); 4]).take(count))
-                }
+                Slot::Floats(count) => args.extend(
+                    next()
+                        .iter()
+                        .copied()
+                        .chain([b.absent(Type::F32); 4])
+                        .take(count),
+                ),
                 Slot::Offsets(count) => {
                     let mut offsets = Values::new();
                     if !dimension.is_cube() {

@@ -8,7 +8,9 @@ use super::Lowering;
 use super::intrinsic::is_arithmetic;
 use super::reach::each_operand;
 use crate::hlsl::arithmetic::value_type;
-use crate::hlsl::tree::{ExprId, ExprKind, FunctionId, Modifiers, StmtId, StmtKind, Storage, UnaryOp};
+use crate::hlsl::tree::{
+    ExprId, ExprKind, FunctionId, Modifiers, StmtId, StmtKind, Storage, UnaryOp,
+};
 
 /// DXC moves no test that takes more instructions than this, with its branch.
 const MAX_TEST_COST: u32 = 14;
@@ -37,12 +39,18 @@ impl Lowering<'_> {
         tests_first: bool,
     ) -> Option<CountedTest> {
         let statements = self.straight_line(body);
-        let condition =
-            condition.filter(|&condition| !matches!(self.program[condition].kind, ExprKind::Literal(_)));
+        let condition = condition
+            .filter(|&condition| !matches!(self.program[condition].kind, ExprKind::Literal(_)));
         if !tests_first {
-            let test = CountedTest { condition: condition?, leaves_on: false, is_at_bottom: true };
+            let test = CountedTest {
+                condition: condition?,
+                leaves_on: false,
+                is_at_bottom: true,
+            };
             let branches = matches!(self.program[test.condition].kind, ExprKind::Conditional(..));
-            let ends_in_break = statements.last().is_some_and(|&last| self.is_bare_break(last));
+            let ends_in_break = statements
+                .last()
+                .is_some_and(|&last| self.is_bare_break(last));
             // DXC merges such branches, and the attribute goes with the one that it deletes.
             let is_merged = branches && self.marks_lifetimes()
                 || ends_in_break && self.is_free_of_effects(test.condition);
@@ -70,12 +78,16 @@ impl Lowering<'_> {
     fn straight_line(&self, stmt: StmtId) -> Vec<StmtId> {
         let program = self.program;
         match program[stmt].kind {
-            StmtKind::Block(list) => {
-                program[list].iter().flat_map(|&inner| self.straight_line(inner)).collect()
-            }
-            StmtKind::If { condition, then, otherwise, .. }
-                if let ExprKind::Literal(known) = program[condition].kind =>
-            {
+            StmtKind::Block(list) => program[list]
+                .iter()
+                .flat_map(|&inner| self.straight_line(inner))
+                .collect(),
+            StmtKind::If {
+                condition,
+                then,
+                otherwise,
+                ..
+            } if let ExprKind::Literal(known) = program[condition].kind => {
                 let taken = if known != 0 { Some(then) } else { otherwise };
                 taken.map_or_else(Vec::new, |taken| self.straight_line(taken))
             }
@@ -91,25 +103,37 @@ impl Lowering<'_> {
             Some((last, rest)) if matches!(kind(last), StmtKind::Continue) => rest,
             _ => statements,
         };
-        if statements.iter().any(|&stmt| self.has_jump(stmt, |jump| matches!(jump, StmtKind::Continue))) {
+        if statements
+            .iter()
+            .any(|&stmt| self.has_jump(stmt, |jump| matches!(jump, StmtKind::Continue)))
+        {
             return false;
         }
-        if self.marks_lifetimes() && statements.iter().any(|stmt| matches!(kind(stmt), StmtKind::Declare(_)))
+        if self.marks_lifetimes()
+            && statements
+                .iter()
+                .any(|stmt| matches!(kind(stmt), StmtKind::Declare(_)))
         {
             return !self.has_jump(body, |jump| !matches!(jump, StmtKind::Continue));
         }
-        statements.last().is_some_and(|&last| self.ends_in_code(last))
+        statements
+            .last()
+            .is_some_and(|&last| self.ends_in_code(last))
     }
 
     /// Whether the lanes that stay in the loop finish `stmt` in a block that holds code.
     fn ends_in_code(&self, stmt: StmtId) -> bool {
         match self.program[stmt].kind {
             StmtKind::Expr(_) | StmtKind::Declare(_) => true,
-            StmtKind::If { then, otherwise: Some(otherwise), .. }
-                if self.leaves(then) != self.leaves(otherwise) =>
-            {
+            StmtKind::If {
+                then,
+                otherwise: Some(otherwise),
+                ..
+            } if self.leaves(then) != self.leaves(otherwise) => {
                 let staying = if self.leaves(then) { otherwise } else { then };
-                self.straight_line(staying).pop().is_some_and(|last| self.ends_in_code(last))
+                self.straight_line(staying)
+                    .pop()
+                    .is_some_and(|last| self.ends_in_code(last))
             }
             _ => false,
         }
@@ -119,10 +143,15 @@ impl Lowering<'_> {
     fn has_jump(&self, stmt: StmtId, wanted: fn(StmtKind) -> bool) -> bool {
         let program = self.program;
         match program[stmt].kind {
-            StmtKind::Block(list) => program[list].iter().any(|&inner| self.has_jump(inner, wanted)),
-            StmtKind::If { then, otherwise, .. } => {
-                otherwise.into_iter().chain([then]).any(|arm| self.has_jump(arm, wanted))
-            }
+            StmtKind::Block(list) => program[list]
+                .iter()
+                .any(|&inner| self.has_jump(inner, wanted)),
+            StmtKind::If {
+                then, otherwise, ..
+            } => otherwise
+                .into_iter()
+                .chain([then])
+                .any(|arm| self.has_jump(arm, wanted)),
             jump @ (StmtKind::Break | StmtKind::Continue | StmtKind::Return(_)) => wanted(jump),
             _ => false,
         }
@@ -131,12 +160,24 @@ impl Lowering<'_> {
     /// Whether `stmt` ends by leaving the loop.
     fn leaves(&self, stmt: StmtId) -> bool {
         let last = self.straight_line(stmt).pop();
-        last.is_some_and(|last| matches!(self.program[last].kind, StmtKind::Break | StmtKind::Return(_)))
+        last.is_some_and(|last| {
+            matches!(
+                self.program[last].kind,
+                StmtKind::Break | StmtKind::Return(_)
+            )
+        })
     }
 
     /// Whether `stmt` is `if (c) break;`.
     fn is_bare_break(&self, stmt: StmtId) -> bool {
-        let StmtKind::If { then, otherwise: None, .. } = self.program[stmt].kind else { return false };
+        let StmtKind::If {
+            then,
+            otherwise: None,
+            ..
+        } = self.program[stmt].kind
+        else {
+            return false;
+        };
         matches!(self.straight_line(then)[..], [only] if matches!(self.program[only].kind, StmtKind::Break))
     }
 
@@ -151,13 +192,26 @@ impl Lowering<'_> {
         for &stmt in statements {
             match program[stmt].kind {
                 StmtKind::Expr(expr) => cost += self.cost(expr),
-                StmtKind::Declare(var) => cost += program[var].init.map_or(0, |init| self.cost(init) + 1),
-                StmtKind::If { condition, then, otherwise, .. } => {
+                StmtKind::Declare(var) => {
+                    cost += program[var].init.map_or(0, |init| self.cost(init) + 1)
+                }
+                StmtKind::If {
+                    condition,
+                    then,
+                    otherwise,
+                    ..
+                } => {
                     let leaves_on = self.leaves(then);
-                    let is_exit = leaves_on != otherwise.is_some_and(|otherwise| self.leaves(otherwise));
-                    let is_moved =
-                        is_exit && cost + self.cost(self.first_branch(condition, leaves_on)) <= MAX_TEST_COST;
-                    return is_moved.then_some(CountedTest { condition, leaves_on, is_at_bottom: false });
+                    let is_exit =
+                        leaves_on != otherwise.is_some_and(|otherwise| self.leaves(otherwise));
+                    let is_moved = is_exit
+                        && cost + self.cost(self.first_branch(condition, leaves_on))
+                            <= MAX_TEST_COST;
+                    return is_moved.then_some(CountedTest {
+                        condition,
+                        leaves_on,
+                        is_at_bottom: false,
+                    });
                 }
                 _ => return None,
             }
@@ -171,7 +225,9 @@ impl Lowering<'_> {
         match self.program[condition].kind {
             ExprKind::Unary(UnaryOp::Not, inner) => self.first_branch(inner, !leaves_on),
             // DXC merges a branch on a bare flag into the next one.
-            ExprKind::Conditional(first, ..) if self.marks_lifetimes() && self.is_flag(first) => condition,
+            ExprKind::Conditional(first, ..) if self.marks_lifetimes() && self.is_flag(first) => {
+                condition
+            }
             ExprKind::Conditional(first, yes, _) if leaves(yes) => self.first_branch(first, true),
             ExprKind::Conditional(first, _, no) if leaves(no) => self.first_branch(first, false),
             _ => condition,
@@ -196,7 +252,9 @@ impl Lowering<'_> {
         let mut pending = vec![expr];
         let mut total = 0;
         for _ in 0..MAX_NODES {
-            let Some(expr) = pending.pop() else { return total.min(IMMOVABLE) };
+            let Some(expr) = pending.pop() else {
+                return total.min(IMMOVABLE);
+            };
             total += match program[expr].kind {
                 _ if self.is_constant_expression(expr) => continue,
                 ExprKind::Field(..) | ExprKind::Contents(_) | ExprKind::Comma(..) => 0,
@@ -206,7 +264,9 @@ impl Lowering<'_> {
                 ExprKind::Intrinsic(_, args) => 2 + args.len() as u32,
                 // A choice between plain values is a select, and any other a branch.
                 ExprKind::Conditional(_, yes, no) if is_plain(yes) && is_plain(no) => 1,
-                ExprKind::Call(function, _) if let Some(result) = self.sole_expression(function) => {
+                ExprKind::Call(function, _)
+                    if let Some(result) = self.sole_expression(function) =>
+                {
                     pending.push(result);
                     0
                 }
@@ -243,7 +303,9 @@ impl Lowering<'_> {
         let program = self.program;
         let mut pending = vec![expr];
         for _ in 0..MAX_NODES {
-            let Some(expr) = pending.pop() else { return true };
+            let Some(expr) = pending.pop() else {
+                return true;
+            };
             match program[expr].kind {
                 ExprKind::Var(var) => {
                     let var = &program[var];

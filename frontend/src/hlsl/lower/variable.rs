@@ -83,9 +83,10 @@ impl Lowering<'_> {
                 Ok(place)
             }
             Storage::Local => self.allocate(self.program[id].ty),
-            _ => {
-                self.fail(format!("'{}' is used before it is initialised", self.text(self.program[id].name)))
-            }
+            _ => self.fail(format!(
+                "'{}' is used before it is initialised",
+                self.text(self.program[id].name)
+            )),
         }
     }
 
@@ -100,7 +101,9 @@ impl Lowering<'_> {
     pub(super) fn is_fixed(&self, id: VarId) -> bool {
         match self.program[id].storage {
             _ if self.program[id].is_written => false,
-            Storage::Static => self.bound(id).is_some() && !self.body.variables.guards.contains_key(&id),
+            Storage::Static => {
+                self.bound(id).is_some() && !self.body.variables.guards.contains_key(&id)
+            }
             Storage::Uniform(_) => true,
             _ => false,
         }
@@ -111,7 +114,9 @@ impl Lowering<'_> {
         if var.storage != Storage::Local {
             return self.initialize_once(id);
         }
-        let reserved = self.bound(id).filter(|_| self.body.variables.reserved.contains(&id));
+        let reserved = self
+            .bound(id)
+            .filter(|_| self.body.variables.reserved.contains(&id));
         let place = match (reserved, var.init) {
             (Some(place), _) => place,
             (None, Some(init)) if !self.needs_storage(id) => {
@@ -147,14 +152,19 @@ impl Lowering<'_> {
 
     /// An uninitialised value, except that each ray query in it is a new one.
     fn new_objects(&mut self, ty: TypeId) -> Values {
-        let (layouts, mut leaves) = (self.layouts, Values::new());
-        layouts.each_part(ty, 0, &mut |part, _| match self.program.types.object(part) {
-            Some(object) if object.kind == ObjectKind::RayQuery => {
-                let flags = self.b.i32(object.count);
-                leaves.push(self.b.op(Op::AllocateRayQuery, &[flags]));
-            }
-            _ => leaves.extend(self.undefined(part)),
-        });
+        let layouts = self.layouts;
+        let mut leaves = Values::new();
+        layouts.each_part(
+            ty,
+            0,
+            &mut |part, _| match self.program.types.object(part) {
+                Some(object) if object.kind == ObjectKind::RayQuery => {
+                    let flags = self.b.i32(object.count);
+                    leaves.push(self.b.op(Op::AllocateRayQuery, &[flags]));
+                }
+                _ => leaves.extend(self.undefined(part)),
+            },
+        );
         leaves
     }
 
@@ -166,11 +176,22 @@ impl Lowering<'_> {
     /// A new, undefined local.
     pub(super) fn allocate(&mut self, ty: TypeId) -> Result<Place> {
         self.spend_on_leaves(ty)?;
-        let (first, layouts) = (self.body.arrays.len() as u32, self.layouts);
+        let first = self.body.arrays.len() as u32;
+        let layouts = self.layouts;
         layouts.each_column(ty, 1, &mut |ty, len| {
-            self.body.arrays.push(Array { pointer: self.b.variable(ty, len), ty })
+            self.body.arrays.push(Array {
+                pointer: self.b.variable(ty, len),
+                ty,
+            })
         });
-        Ok(Place::new(ty, Root::Arrays { first, index: Offset::ZERO, owner: self.new_owner() }))
+        Ok(Place::new(
+            ty,
+            Root::Arrays {
+                first,
+                index: Offset::ZERO,
+                owner: self.new_owner(),
+            },
+        ))
     }
 
     /// A place that holds for good what `place` holds now.
@@ -186,7 +207,15 @@ impl Lowering<'_> {
         }
         let leaves = self.load(place)?;
         let held = self.hold(place.ty, &leaves);
-        if has_arrays && matches!(held.root, Root::Values { constant: false, .. }) {
+        if has_arrays
+            && matches!(
+                held.root,
+                Root::Values {
+                    constant: false,
+                    ..
+                }
+            )
+        {
             self.spill(held)
         } else {
             Ok(held)
@@ -195,7 +224,11 @@ impl Lowering<'_> {
 
     /// The same contents in arrays, which can be indexed at run time.
     pub(super) fn spill(&mut self, place: Place) -> Result<Place> {
-        let Root::Values { first: leaf, constant: true } = place.root else {
+        let Root::Values {
+            first: leaf,
+            constant: true,
+        } = place.root
+        else {
             let copy = self.allocate(place.ty)?;
             return self.copy(place, copy).map(|()| copy.frozen());
         };
@@ -204,15 +237,38 @@ impl Lowering<'_> {
         if known == first {
             let leaves = self.load(place)?;
             for (ty, init) in self.columns_of_constant(place.ty, &leaves) {
-                let table = *self.globals.tables.entry((ty, init)).or_insert_with_key(|(_, init)| {
-                    let array =
-                        Global::array("table", ir::Storage::Constant, ty, init.len() as u32, self.b.span);
-                    self.module.globals.push(Global { init: init.clone(), ..array })
+                let table =
+                    *self
+                        .globals
+                        .tables
+                        .entry((ty, init))
+                        .or_insert_with_key(|(_, init)| {
+                            let array = Global::array(
+                                "table",
+                                ir::Storage::Constant,
+                                ty,
+                                init.len() as u32,
+                                self.b.span,
+                            );
+                            self.module.globals.push(Global {
+                                init: init.clone(),
+                                ..array
+                            })
+                        });
+                self.body.arrays.push(Array {
+                    pointer: self.b.global(table),
+                    ty,
                 });
-                self.body.arrays.push(Array { pointer: self.b.global(table), ty });
             }
         }
-        Ok(Place::new(place.ty, Root::Arrays { first: known, index: Offset::ZERO, owner: Owner::Frozen }))
+        Ok(Place::new(
+            place.ty,
+            Root::Arrays {
+                first: known,
+                index: Offset::ZERO,
+                owner: Owner::Frozen,
+            },
+        ))
     }
 
     /// The stored type and the bits of each column of a constant.
@@ -221,9 +277,13 @@ impl Lowering<'_> {
         self.layouts.each_column(ty, 1, &mut |ty, len| {
             columns.push((stored_type(ty), Vec::with_capacity(len as usize)))
         });
-        let mut bits = leaves.iter().map(|&leaf| self.b.dfg().as_bits(leaf).unwrap_or(0));
+        let mut bits = leaves
+            .iter()
+            .map(|&leaf| self.b.dfg().as_bits(leaf).unwrap_or(0));
         self.layouts.each_part(ty, 0, &mut |part, column| {
-            columns[column as usize].1.extend(bits.by_ref().take(self.layouts.leaves(part) as usize));
+            columns[column as usize]
+                .1
+                .extend(bits.by_ref().take(self.layouts.leaves(part) as usize));
         });
         columns
     }
@@ -235,27 +295,49 @@ impl Lowering<'_> {
         storage: ir::Storage,
         init: Option<&[ir::Value]>,
     ) -> Result<Place> {
-        let (var, layouts) = (&self.program[id], self.layouts);
+        let var = &self.program[id];
+        let layouts = self.layouts;
         self.b.span = var.span;
         self.spend_on_leaves(var.ty)?;
         if !self.globals.of_variables.contains_key(&id) {
-            self.globals.of_variables.insert(id, self.module.globals.next_id());
-            let mut contents = init.map(|init| self.columns_of_constant(var.ty, init)).into_iter().flatten();
+            self.globals
+                .of_variables
+                .insert(id, self.module.globals.next_id());
+            let mut contents = init
+                .map(|init| self.columns_of_constant(var.ty, init))
+                .into_iter()
+                .flatten();
             layouts.each_column(var.ty, 1, &mut |ty, len| {
-                let array = Global::array(self.text(var.name), storage, stored_type(ty), len, var.span);
-                self.module
-                    .globals
-                    .push(Global { init: contents.next().map_or(Vec::new(), |(_, bits)| bits), ..array });
+                let array =
+                    Global::array(self.text(var.name), storage, stored_type(ty), len, var.span);
+                self.module.globals.push(Global {
+                    init: contents.next().map_or(Vec::new(), |(_, bits)| bits),
+                    ..array
+                });
             });
         }
-        let (first, start) = (self.body.arrays.len() as u32, self.globals.of_variables[&id].index());
+        let first = self.body.arrays.len() as u32;
+        let start = self.globals.of_variables[&id].index();
         for global in (start..start + layouts.columns(var.ty) as usize).map(GlobalId::new) {
-            self.body
-                .arrays
-                .push(Array { pointer: self.b.global(global), ty: self.module.globals[global].ty });
+            self.body.arrays.push(Array {
+                pointer: self.b.global(global),
+                ty: self.module.globals[global].ty,
+            });
         }
-        let owner = if storage == ir::Storage::GroupShared { Owner::Group } else { Owner::Static };
-        Ok(Place::new(var.ty, Root::Arrays { first, index: Offset::ZERO, owner }).declared(var.modifiers))
+        let owner = if storage == ir::Storage::GroupShared {
+            Owner::Group
+        } else {
+            Owner::Static
+        };
+        Ok(Place::new(
+            var.ty,
+            Root::Arrays {
+                first,
+                index: Offset::ZERO,
+                owner,
+            },
+        )
+        .declared(var.modifiers))
     }
 
     fn group_shared(&mut self, id: VarId) -> Result<Place> {
@@ -267,16 +349,39 @@ impl Lowering<'_> {
             return self.global_arrays(id, ir::Storage::GroupShared, None);
         }
         let ty = self.record_type(var.ty, var.modifiers);
-        let array = Global::array(self.text(var.name), ir::Storage::GroupShared, Type::I32, 0, var.span);
-        let record = || self.module.globals.push(Global { record: Some(ty), ..array });
-        let pointer = self.b.global(*self.globals.of_variables.entry(id).or_insert_with(record));
-        Ok(Place::new(var.ty, Root::Record { pointer, ty, first: 0, len: 0, owner: Owner::Group })
-            .declared(var.modifiers))
+        let array = Global::array(
+            self.text(var.name),
+            ir::Storage::GroupShared,
+            Type::I32,
+            0,
+            var.span,
+        );
+        let record = || {
+            self.module.globals.push(Global {
+                record: Some(ty),
+                ..array
+            })
+        };
+        let pointer = self
+            .b
+            .global(*self.globals.of_variables.entry(id).or_insert_with(record));
+        Ok(Place::new(
+            var.ty,
+            Root::Record {
+                pointer,
+                ty,
+                first: 0,
+                len: 0,
+                owner: Owner::Group,
+            },
+        )
+        .declared(var.modifiers))
     }
 
     /// Whether `DispatchMesh` is given the variable or a part of it, which must then have the payload's layout.
     fn is_mesh_payload(&self, id: VarId) -> bool {
-        let (program, stage) = (self.program, self.options.profile.stage);
+        let program = self.program;
+        let stage = self.options.profile.stage;
         let is_sent = |mut expr: ExprId| loop {
             match program[expr].kind {
                 ExprKind::Field(base, _) | ExprKind::Index(base, _) => expr = base,
@@ -301,12 +406,16 @@ impl Lowering<'_> {
                 dynamic.push(id);
             }
         }
-        dynamic.into_iter().try_for_each(|id| self.initialize_static(id, shared))
+        dynamic
+            .into_iter()
+            .try_for_each(|id| self.initialize_static(id, shared))
     }
 
     fn has_timeless_value(&self, id: VarId) -> bool {
         self.program[id].storage == Storage::Static
-            && self.program[id].init.is_none_or(|init| self.is_timeless(init))
+            && self.program[id]
+                .init
+                .is_none_or(|init| self.is_timeless(init))
     }
 
     fn initialize_static(&mut self, id: VarId, shared: bool) -> Result {
@@ -318,20 +427,27 @@ impl Lowering<'_> {
             && self.program.types.has_objects(var.ty)
             && !self.globals.exported_objects.insert(id)
         {
-            return self
-                .fail("exported functions cannot share a static resource that is assigned; make it const");
+            return self.fail(
+                "exported functions cannot share a static resource that is assigned; make it const",
+            );
         }
         let waits = !self.has_timeless_value(id) && (self.is_static_local(id) || shared);
-        let source = if waits { None } else { Some(self.initial_value(id)?) };
+        let source = if waits {
+            None
+        } else {
+            Some(self.initial_value(id)?)
+        };
         if let Some(source) = source.filter(|_| !self.needs_storage(id)) {
             let value = self.snapshot(source)?;
             self.bind(id, value);
             return Ok(());
         }
         let leaves: Option<Values> = source.map(|source| self.load(source)).transpose()?;
-        let constant =
-            leaves.as_deref().filter(|leaves| leaves.iter().all(|&leaf| self.b.as_const(leaf).is_some()));
-        let is_large = self.layouts.has_arrays(var.ty) && self.layouts.leaves(var.ty) > MAX_STORED_STATIC;
+        let constant = leaves
+            .as_deref()
+            .filter(|leaves| leaves.iter().all(|&leaf| self.b.as_const(leaf).is_some()));
+        let is_large =
+            self.layouts.has_arrays(var.ty) && self.layouts.leaves(var.ty) > MAX_STORED_STATIC;
         // A handle cannot be kept in a global, so each function finds it anew.
         let is_global =
             (shared || (is_large && constant.is_some())) && !self.program.types.has_objects(var.ty);
@@ -351,7 +467,11 @@ impl Lowering<'_> {
             _ => {
                 let guard = self.guard(id, is_global)?;
                 self.body.variables.guards.insert(id, guard);
-                if self.is_static_local(id) { Ok(()) } else { self.initialize_once(id) }
+                if self.is_static_local(id) {
+                    Ok(())
+                } else {
+                    self.initialize_once(id)
+                }
             }
         }
     }
@@ -367,7 +487,11 @@ impl Lowering<'_> {
                 let mut leaves = self.assemble(&[(zero, Some(Scalar::Int))], var.ty, Unit::Word)?;
                 if self.program.types.has_objects(var.ty) {
                     for (leaf, object) in leaves.iter_mut().zip(self.new_objects(var.ty)) {
-                        *leaf = if self.b.dfg().inst_of(object).is_some() { object } else { *leaf };
+                        *leaf = if self.b.dfg().inst_of(object).is_some() {
+                            object
+                        } else {
+                            *leaf
+                        };
                     }
                 }
                 Ok(self.hold(var.ty, &leaves))
@@ -378,26 +502,46 @@ impl Lowering<'_> {
     /// A flag that starts false.
     fn guard(&mut self, id: VarId, is_global: bool) -> Result<Place> {
         if !is_global {
-            let (flag, no) = (self.allocate(TypeId::BOOL)?, self.b.bool(false));
+            let flag = self.allocate(TypeId::BOOL)?;
+            let no = self.b.bool(false);
             return self.store(flag, &[no]).map(|()| flag);
         }
-        let array = Global::array("initialized", ir::Storage::Private, Type::I32, 1, self.b.span);
-        let flag = *self
-            .globals
-            .guards
-            .entry(id)
-            .or_insert_with(|| self.module.globals.push(Global { init: vec![0], ..array }));
+        let array = Global::array(
+            "initialized",
+            ir::Storage::Private,
+            Type::I32,
+            1,
+            self.b.span,
+        );
+        let flag = *self.globals.guards.entry(id).or_insert_with(|| {
+            self.module.globals.push(Global {
+                init: vec![0],
+                ..array
+            })
+        });
         let first = self.body.arrays.len() as u32;
-        self.body.arrays.push(Array { pointer: self.b.global(flag), ty: Type::I32 });
-        Ok(Place::new(TypeId::BOOL, Root::Arrays { first, index: Offset::ZERO, owner: Owner::Static }))
+        self.body.arrays.push(Array {
+            pointer: self.b.global(flag),
+            ty: Type::I32,
+        });
+        Ok(Place::new(
+            TypeId::BOOL,
+            Root::Arrays {
+                first,
+                index: Offset::ZERO,
+                owner: Owner::Static,
+            },
+        ))
     }
 
     /// Runs a static's initialiser here, unless it has run before.
     fn initialize_once(&mut self, id: VarId) -> Result {
-        let (Some(&guard), Some(place)) = (self.body.variables.guards.get(&id), self.bound(id)) else {
+        let (Some(&guard), Some(place)) = (self.body.variables.guards.get(&id), self.bound(id))
+        else {
             return Ok(());
         };
-        let (done, yes) = (self.load(guard)?[0], self.b.bool(true));
+        let done = self.load(guard)?[0];
+        let yes = self.b.bool(true);
         self.b.begin_if(done, Hint::None);
         self.b.begin_else();
         let value = self.initial_value(id)?;

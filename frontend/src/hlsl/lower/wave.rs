@@ -40,8 +40,12 @@ fn wave_op(intrinsic: Intrinsic, number: Number) -> Option<Op> {
         WavePrefixCountBits => Op::WavePrefixCountBits,
         WaveReadLaneAt => Op::WaveReadAt,
         WaveReadLaneFirst => Op::WaveReadFirst,
-        WaveActiveMax => Op::WaveReduce(number.pick(Reduction::Max, Reduction::Max, Reduction::UMax)),
-        WaveActiveMin => Op::WaveReduce(number.pick(Reduction::Min, Reduction::Min, Reduction::UMin)),
+        WaveActiveMax => {
+            Op::WaveReduce(number.pick(Reduction::Max, Reduction::Max, Reduction::UMax))
+        }
+        WaveActiveMin => {
+            Op::WaveReduce(number.pick(Reduction::Min, Reduction::Min, Reduction::UMin))
+        }
         WaveActiveProduct => Op::WaveReduce(Reduction::Product),
         WaveActiveSum => Op::WaveReduce(Reduction::Sum),
         WaveActiveBitAnd => Op::WaveReduce(Reduction::And),
@@ -74,30 +78,50 @@ impl Lowering<'_> {
         const GROUP_SHARED_MEMORY: u64 = 2;
         let [memory, scope] = [args[0], args[1]].map(|arg| self.b.dfg().as_bits(arg));
         let (name, message) = match memory.zip(scope) {
-            _ if self.options.profile.model < 8 => ("hlsl-availability", "'Barrier' needs shader model 6.8"),
-            Some((0, scope)) if scope & (GROUP_SCOPE | DEVICE_SCOPE) != 0 => {
-                ("hlsl-barrier", "this barrier has a scope but no memory to order")
+            _ if self.options.profile.model < 8 => {
+                ("hlsl-availability", "'Barrier' needs shader model 6.8")
             }
-            Some((GROUP_SHARED_MEMORY, scope)) if scope & DEVICE_SCOPE != 0 => {
-                ("hlsl-barrier", "DEVICE_SCOPE does not apply to groupshared memory")
-            }
+            Some((0, scope)) if scope & (GROUP_SCOPE | DEVICE_SCOPE) != 0 => (
+                "hlsl-barrier",
+                "this barrier has a scope but no memory to order",
+            ),
+            Some((GROUP_SHARED_MEMORY, scope)) if scope & DEVICE_SCOPE != 0 => (
+                "hlsl-barrier",
+                "DEVICE_SCOPE does not apply to groupshared memory",
+            ),
             _ => return,
         };
-        self.diagnostics.push(Diagnostic::warning(name, self.b.span, message));
+        self.diagnostics
+            .push(Diagnostic::warning(name, self.b.span, message));
     }
 
-    pub(super) fn wave_intrinsic(&mut self, intrinsic: Intrinsic, operands: &Operands) -> Option<Values> {
+    pub(super) fn wave_intrinsic(
+        &mut self,
+        intrinsic: Intrinsic,
+        operands: &Operands,
+    ) -> Option<Values> {
         if let Some(mode) = barrier_mode(intrinsic) {
-            let (op, mode) = (if mode & SYNC_GROUP != 0 { Op::Barrier } else { Op::Fence }, self.b.i32(mode));
+            let op = if mode & SYNC_GROUP != 0 {
+                Op::Barrier
+            } else {
+                Op::Fence
+            };
+            let mode = self.b.i32(mode);
             return Some(self.b.emit(op, &[mode]));
         }
         if intrinsic == Barrier {
-            let op = if self.is_object(operands.ty(0)) { Op::BarrierByHandle } else { Op::BarrierByType };
+            let op = if self.is_object(operands.ty(0)) {
+                Op::BarrierByHandle
+            } else {
+                Op::BarrierByType
+            };
             self.judge_barrier(operands.all());
             return Some(self.b.emit(op, operands.all()));
         }
         let op = wave_op(intrinsic, self.first_number(operands))?;
-        let Some(components) = operands.get(0) else { return Some(self.b.emit(op, &[])) };
+        let Some(components) = operands.get(0) else {
+            return Some(self.b.emit(op, &[]));
+        };
         let mut args = Values::from_slice(&operands.all()[components.len() - 1..]);
         let apply = |&component: &Value| {
             args[0] = component;
@@ -106,7 +130,8 @@ impl Lowering<'_> {
         let mut results: Values = components.iter().flat_map(apply).collect();
         // Lanes match if they do in every component.
         while op == Op::WaveMatch && results.len() > 4 {
-            let (index, word) = ((results.len() - 1) % 4, results.pop()?);
+            let index = (results.len() - 1) % 4;
+            let word = results.pop()?;
             results[index] = self.b.op(Op::And, &[results[index], word]);
         }
         Some(results)

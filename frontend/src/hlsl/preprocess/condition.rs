@@ -12,13 +12,26 @@ impl Preprocessor<'_> {
     pub(super) fn condition(&mut self, line: &[Token], directive: Token) -> Result<bool> {
         let mut tokens = self.buffer();
         self.push_bounded(line, *line.last().unwrap_or(&directive));
-        while tokens.last().is_none_or(|token| token.kind != TokenKind::End) {
+        while tokens
+            .last()
+            .is_none_or(|token| token.kind != TokenKind::End)
+        {
             let token = self.next_expanded()?;
-            tokens.push(if token.symbol == sym::DEFINED { self.defined(token)? } else { token });
+            tokens.push(if token.symbol == sym::DEFINED {
+                self.defined(token)?
+            } else {
+                token
+            });
         }
-        let mut evaluator = Evaluator { tokens: &tokens, names: &self.output.names, depth: 0, live: true };
-        let value =
-            evaluator.expression(0).and_then(|value| evaluator.expect(TokenKind::End).map(|()| value));
+        let mut evaluator = Evaluator {
+            tokens: &tokens,
+            names: &self.output.names,
+            depth: 0,
+            live: true,
+        };
+        let value = evaluator
+            .expression(0)
+            .and_then(|value| evaluator.expect(TokenKind::End).map(|()| value));
         self.recycle(tokens);
         match value {
             Ok(value) => Ok(value.bits != 0),
@@ -39,7 +52,11 @@ impl Preprocessor<'_> {
             return self.fatal(operator.span(), "'defined' takes one macro name");
         }
         Ok(Token {
-            symbol: if self.macros.get(name.symbol).is_some() { sym::TRUE } else { sym::FALSE },
+            symbol: if self.macros.get(name.symbol).is_some() {
+                sym::TRUE
+            } else {
+                sym::FALSE
+            },
             ..operator
         })
     }
@@ -53,7 +70,10 @@ struct Integer {
 
 impl From<bool> for Integer {
     fn from(value: bool) -> Self {
-        Self { bits: value.into(), unsigned: false }
+        Self {
+            bits: value.into(),
+            unsigned: false,
+        }
     }
 }
 
@@ -102,8 +122,14 @@ impl Evaluator<'_> {
         let token = self.advance();
         match kind {
             _ if token.kind == kind => Ok(()),
-            TokenKind::End => Err((token.span(), "expected an operator in the condition".to_owned())),
-            _ => Err((token.span(), format!("expected '{}' in the condition", kind.text()))),
+            TokenKind::End => Err((
+                token.span(),
+                "expected an operator in the condition".to_owned(),
+            )),
+            _ => Err((
+                token.span(),
+                format!("expected '{}' in the condition", kind.text()),
+            )),
         }
     }
 
@@ -153,12 +179,21 @@ impl Evaluator<'_> {
         use TokenKind as T;
         let is_shift = matches!(operator.kind, T::LessLess | T::GreaterGreater);
         let unsigned = left.unsigned || (right.unsigned && !is_shift);
-        let widen =
-            |value: Integer| if unsigned { i128::from(value.bits as u64) } else { i128::from(value.bits) };
-        let (a, b) = (widen(left), widen(right));
+        let widen = |value: Integer| {
+            if unsigned {
+                i128::from(value.bits as u64)
+            } else {
+                i128::from(value.bits)
+            }
+        };
+        let a = widen(left);
+        let b = widen(right);
         let result = match operator.kind {
             T::Slash | T::Percent if b == 0 && self.live => {
-                return Err((operator.span(), "division by zero in the condition".to_owned()));
+                return Err((
+                    operator.span(),
+                    "division by zero in the condition".to_owned(),
+                ));
             }
             T::Slash => a.checked_div(b).unwrap_or(0),
             T::Percent => a.checked_rem(b).unwrap_or(0),
@@ -178,19 +213,30 @@ impl Evaluator<'_> {
             T::BangEqual => return Ok((a != b).into()),
             _ => return Ok(right),
         };
-        Ok(Integer { bits: result as i64, unsigned })
+        Ok(Integer {
+            bits: result as i64,
+            unsigned,
+        })
     }
 
     fn operand(&mut self) -> Evaluated {
         let token = self.advance();
         let text = self.names.text(token.symbol);
-        let invalid = || (token.span(), format!("'{text}' is not an integer, as a condition needs"));
+        let invalid = || {
+            (
+                token.span(),
+                format!("'{text}' is not an integer, as a condition needs"),
+            )
+        };
         match token.kind {
             TokenKind::Identifier => Ok((token.symbol == sym::TRUE).into()),
             TokenKind::Number => integer(text).ok_or_else(invalid),
-            TokenKind::Character => {
-                character(text).map(|bits| Integer { bits, unsigned: false }).ok_or_else(invalid)
-            }
+            TokenKind::Character => character(text)
+                .map(|bits| Integer {
+                    bits,
+                    unsigned: false,
+                })
+                .ok_or_else(invalid),
             TokenKind::LeftParen => {
                 let value = self.expression(0)?;
                 self.expect(TokenKind::RightParen).map(|()| value)
@@ -198,8 +244,14 @@ impl Evaluator<'_> {
             TokenKind::Plus | TokenKind::Minus | TokenKind::Tilde | TokenKind::Bang => {
                 let value = self.expression(UNARY_PRECEDENCE)?;
                 Ok(match token.kind {
-                    TokenKind::Minus => Integer { bits: value.bits.wrapping_neg(), ..value },
-                    TokenKind::Tilde => Integer { bits: !value.bits, ..value },
+                    TokenKind::Minus => Integer {
+                        bits: value.bits.wrapping_neg(),
+                        ..value
+                    },
+                    TokenKind::Tilde => Integer {
+                        bits: !value.bits,
+                        ..value
+                    },
                     TokenKind::Bang => (value.bits == 0).into(),
                     _ => value,
                 })
@@ -218,7 +270,10 @@ fn integer(text: &str) -> Option<Integer> {
         _ => (number, 10),
     };
     let bits = u64::from_str_radix(digits, radix).ok()? as i64;
-    Some(Integer { bits, unsigned: bits < 0 || text[number.len()..].contains(['u', 'U']) })
+    Some(Integer {
+        bits,
+        unsigned: bits < 0 || text[number.len()..].contains(['u', 'U']),
+    })
 }
 
 fn character(text: &str) -> Option<i64> {

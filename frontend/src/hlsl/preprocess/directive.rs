@@ -18,17 +18,32 @@ pub(super) struct Conditional {
 impl Preprocessor<'_> {
     /// Obeys the directive at the reading position.
     pub(super) fn directive(&mut self) -> Result {
-        let Reading { file, base, next: hash, .. } = self.reading;
+        let Reading {
+            file,
+            base,
+            next: hash,
+            ..
+        } = self.reading;
         let end = self.files[file].cached.lexed.next_line(hash);
         self.reading.next = end;
         if end == hash + 1 {
             return Ok(());
         }
         let name = self.files[file].token(hash + 1, base, &mut self.output.names);
-        let operands = Reading { next: hash + 2, ..self.reading };
+        let operands = Reading {
+            next: hash + 2,
+            ..self.reading
+        };
         match name.symbol {
             sym::DEFINE => match self.macro_name(name, operands, end)? {
-                Some(name) => self.define(name, Reading { next: hash + 3, ..operands }, end),
+                Some(name) => self.define(
+                    name,
+                    Reading {
+                        next: hash + 3,
+                        ..operands
+                    },
+                    end,
+                ),
                 None => Ok(()),
             },
             sym::UNDEF => {
@@ -38,13 +53,20 @@ impl Preprocessor<'_> {
                 Ok(())
             }
             sym::IF | sym::IFDEF | sym::IFNDEF => {
-                self.conditionals.push(Conditional { span: name.span(), taken: false, seen_else: false });
+                self.conditionals.push(Conditional {
+                    span: name.span(),
+                    taken: false,
+                    seen_else: false,
+                });
                 self.begin_group(name, operands, end)
             }
             sym::ELIF | sym::ELSE | sym::ENDIF
                 if self.conditionals.len() == self.reading.outer_conditionals =>
             {
-                self.error(name.span(), format!("'#{}' has no '#if'", self.spelling(name)))
+                self.error(
+                    name.span(),
+                    format!("'#{}' has no '#if'", self.spelling(name)),
+                )
             }
             sym::ELIF | sym::ELSE => self.begin_group(name, operands, end),
             sym::ENDIF => {
@@ -65,13 +87,21 @@ impl Preprocessor<'_> {
             sym::INCLUDE => self.include(line, name),
             sym::PRAGMA => self.pragma(line, name),
             sym::LINE => self.line_directive(line, name),
-            sym::ERROR => self.error(name.span(), format!("#error {}", join(line, &self.output.names))),
+            sym::ERROR => self.error(
+                name.span(),
+                format!("#error {}", join(line, &self.output.names)),
+            ),
             sym::WARNING => {
                 self.warn("#warnings", name.span(), join(line, &self.output.names));
                 Ok(())
             }
-            _ if name.kind == TokenKind::Number => self.line_directive(&[&[name], line].concat(), name),
-            _ => self.error(name.span(), format!("unknown directive '#{}'", self.spelling(name))),
+            _ if name.kind == TokenKind::Number => {
+                self.line_directive(&[&[name], line].concat(), name)
+            }
+            _ => self.error(
+                name.span(),
+                format!("unknown directive '#{}'", self.spelling(name)),
+            ),
         }
     }
 
@@ -80,7 +110,10 @@ impl Preprocessor<'_> {
         if at.next < end && name.kind == TokenKind::Identifier && name.symbol != sym::DEFINED {
             return Ok(Some(name));
         }
-        self.error(directive.span(), format!("'#{}' needs a macro name", self.spelling(directive)))?;
+        self.error(
+            directive.span(),
+            format!("'#{}' needs a macro name", self.spelling(directive)),
+        )?;
         Ok(None)
     }
 
@@ -88,7 +121,10 @@ impl Preprocessor<'_> {
     fn begin_group(&mut self, name: Token, operands: Reading, end: usize) -> Result {
         let innermost = self.conditionals.len() - 1;
         if self.conditionals[innermost].seen_else {
-            self.error(name.span(), format!("'#{}' follows '#else'", self.spelling(name)))?;
+            self.error(
+                name.span(),
+                format!("'#{}' follows '#else'", self.spelling(name)),
+            )?;
         }
         let chosen = !self.conditionals[innermost].taken
             && match name.symbol {
@@ -100,8 +136,9 @@ impl Preprocessor<'_> {
                     value
                 }
                 _ => {
-                    let defined =
-                        self.macro_name(name, operands, end)?.and_then(|name| self.macros.get(name.symbol));
+                    let defined = self
+                        .macro_name(name, operands, end)?
+                        .and_then(|name| self.macros.get(name.symbol));
                     defined.is_some() == (name.symbol == sym::IFDEF)
                 }
             };
@@ -128,20 +165,26 @@ impl Preprocessor<'_> {
         }
         let mut operands = Vec::new();
         self.expand_all(line, &mut operands)?;
-        let Some(number) = operands.first().and_then(|&number| self.spelling(number).parse::<u32>().ok())
+        let Some(number) = operands
+            .first()
+            .and_then(|&number| self.spelling(number).parse::<u32>().ok())
         else {
             return self.error(name.span(), "'#line' needs a line number");
         };
         let file_name = match operands.get(1) {
             Some(&token) if token.kind == TokenKind::String => Some(unquote(self.spelling(token))),
-            Some(token) => return self.error(token.span(), "the file name of '#line' must be a string"),
+            Some(token) => {
+                return self.error(token.span(), "the file name of '#line' must be a string");
+            }
             None => None,
         };
         let Reading { file, base, .. } = self.reading;
         let end = line.last().unwrap_or(&name).start;
         let text = &self.files[file].cached.lexed.source.text;
         if let Some(line_break) = text[(end - base) as usize..].find('\n') {
-            self.report.sources.mark_line(end + line_break as u32 + 1, number, file_name);
+            self.report
+                .sources
+                .mark_line(end + line_break as u32 + 1, number, file_name);
         }
         Ok(())
     }

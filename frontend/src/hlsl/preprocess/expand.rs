@@ -36,7 +36,8 @@ impl Preprocessor<'_> {
         loop {
             let token = self.next_painted()?;
             match self.macros.get(token.symbol) {
-                Some(id) if !token.flags.contains(TokenFlags::PAINTED) && self.expand(id, token)? => {}
+                Some(id)
+                    if !token.flags.contains(TokenFlags::PAINTED) && self.expand(id, token)? => {}
                 _ => return Ok(token),
             }
         }
@@ -44,7 +45,10 @@ impl Preprocessor<'_> {
 
     /// Appends the expansion of `tokens`, taken in isolation, to `result`.
     pub(super) fn expand_all(&mut self, tokens: &[Token], result: &mut Vec<Token>) -> Result {
-        let Some(first) = tokens.iter().position(|token| self.macros.get(token.symbol).is_some()) else {
+        let Some(first) = tokens
+            .iter()
+            .position(|token| self.macros.get(token.symbol).is_some())
+        else {
             result.extend_from_slice(tokens);
             return Ok(());
         };
@@ -52,7 +56,10 @@ impl Preprocessor<'_> {
         self.push_bounded(&tokens[first..], tokens[tokens.len() - 1]);
         loop {
             match self.next_expanded()? {
-                Token { kind: TokenKind::End, .. } => return Ok(()),
+                Token {
+                    kind: TokenKind::End,
+                    ..
+                } => return Ok(()),
                 token => result.push(token),
             }
         }
@@ -60,7 +67,11 @@ impl Preprocessor<'_> {
 
     /// Makes `tokens` the next input, followed by an `End` at the position of `last`.
     pub(super) fn push_bounded(&mut self, tokens: &[Token], last: Token) {
-        self.pending.push(Token { kind: TokenKind::End, symbol: sym::EMPTY, ..last });
+        self.pending.push(Token {
+            kind: TokenKind::End,
+            symbol: sym::EMPTY,
+            ..last
+        });
         self.pending.extend(tokens.iter().rev());
     }
 
@@ -75,7 +86,9 @@ impl Preprocessor<'_> {
     pub(super) fn file_tokens(&mut self, from: Reading, end: usize) -> Vec<Token> {
         let mut tokens = self.buffer();
         let file = &mut self.files[from.file];
-        tokens.extend((from.next..end).map(|index| file.token(index, from.base, &mut self.output.names)));
+        tokens.extend(
+            (from.next..end).map(|index| file.token(index, from.base, &mut self.output.names)),
+        );
         tokens
     }
 
@@ -91,7 +104,11 @@ impl Preprocessor<'_> {
     #[inline]
     fn next_painted(&mut self) -> Result<Token> {
         let mut token = self.next_unexpanded()?;
-        if self.macros.get(token.symbol).is_some_and(|id| self.macros[id].disabled) {
+        if self
+            .macros
+            .get(token.symbol)
+            .is_some_and(|id| self.macros[id].disabled)
+        {
             token.flags |= TokenFlags::PAINTED;
         }
         Ok(token)
@@ -120,7 +137,10 @@ impl Preprocessor<'_> {
         self.substitute(&body, name, &mut arguments, &mut result)?;
         self.spend(result.len() + 1, name.span())?;
         if let Some(first) = result.first_mut() {
-            first.flags.set(TokenFlags::AFTER_SPACE, name.flags.contains(TokenFlags::AFTER_SPACE));
+            first.flags.set(
+                TokenFlags::AFTER_SPACE,
+                name.flags.contains(TokenFlags::AFTER_SPACE),
+            );
         }
         self.macros[id].disabled = true;
         self.active.push((id, self.pending.len()));
@@ -134,16 +154,25 @@ impl Preprocessor<'_> {
     }
 
     /// Reads from the `(` to its `)`.
-    fn collect_arguments(&mut self, name: Token, count: usize, variadic: bool) -> Result<Arguments> {
-        let (mut written, mut ranges) = (self.buffer(), SmallVec::new());
-        let (mut depth, mut start) = (0u32, 0);
+    fn collect_arguments(
+        &mut self,
+        name: Token,
+        count: usize,
+        variadic: bool,
+    ) -> Result<Arguments> {
+        let mut written = self.buffer();
+        let mut ranges = SmallVec::new();
+        let mut depth = 0u32;
+        let mut start = 0;
         self.next_unexpanded()?;
         loop {
             let token = self.next_painted()?;
             match token.kind {
                 TokenKind::End => {
-                    return self
-                        .fatal(name.span(), format!("the call of '{}' has no ')'", self.spelling(name)));
+                    return self.fatal(
+                        name.span(),
+                        format!("the call of '{}' has no ')'", self.spelling(name)),
+                    );
                 }
                 TokenKind::RightParen if depth == 0 => break,
                 TokenKind::RightParen => depth -= 1,
@@ -164,13 +193,19 @@ impl Preprocessor<'_> {
         let required = count - usize::from(variadic);
         if !(required..=count).contains(&ranges.len()) {
             let at_least = if variadic { "at least " } else { "" };
-            let (name_text, given) = (self.spelling(name), ranges.len());
-            let message =
-                format!("the macro '{name_text}' takes {at_least}{required} argument(s), not {given}");
+            let name_text = self.spelling(name);
+            let given = ranges.len();
+            let message = format!(
+                "the macro '{name_text}' takes {at_least}{required} argument(s), not {given}"
+            );
             self.error(name.span(), message)?;
         }
         ranges.resize(count, (0..0, None));
-        Ok(Arguments { written, expanded: self.buffer(), ranges })
+        Ok(Arguments {
+            written,
+            expanded: self.buffer(),
+            ranges,
+        })
     }
 
     fn substitute(
@@ -183,7 +218,11 @@ impl Preprocessor<'_> {
         if body.tokens.is_empty() {
             return Ok(());
         }
-        let shift = self.report.sources.add_expansion(body.span, name.span()).wrapping_sub(body.span.start);
+        let shift = self
+            .report
+            .sources
+            .add_expansion(body.span, name.span())
+            .wrapping_sub(body.span.start);
         let is_parameter = |token: &Token| token.flags.contains(TokenFlags::PARAMETER);
         // Where the left operand of a `##` starts in `result`, while its right operand is being added.
         let mut paste_from = None;
@@ -192,8 +231,13 @@ impl Preprocessor<'_> {
             let mut token = self.macros.tokens[index];
             token.start = token.start.wrapping_add(shift);
             index += 1;
-            let stringized = (token.kind == TokenKind::Hash && body.parameters.is_some())
-                .then(|| self.macros.tokens[index..body.tokens.end].first().copied().filter(is_parameter));
+            let stringized =
+                (token.kind == TokenKind::Hash && body.parameters.is_some()).then(|| {
+                    self.macros.tokens[index..body.tokens.end]
+                        .first()
+                        .copied()
+                        .filter(is_parameter)
+                });
             index += usize::from(stringized.is_some());
             let before_paste =
                 index < body.tokens.end && self.macros.tokens[index].kind == TokenKind::HashHash;
@@ -201,19 +245,26 @@ impl Preprocessor<'_> {
 
             let start = result.len();
             match stringized {
-                Some(Some(parameter)) => result.push(self.stringize(token, arguments.written(parameter))?),
-                Some(None) => return self.fatal(token.span(), "'#' must be followed by a macro parameter"),
+                Some(Some(parameter)) => {
+                    result.push(self.stringize(token, arguments.written(parameter))?)
+                }
+                Some(None) => {
+                    return self.fatal(token.span(), "'#' must be followed by a macro parameter");
+                }
                 None if !is_parameter(&token) => result.push(token),
                 None => {
-                    if (before_paste || paste_from.is_some()) && !self.options.legacy_macro_expansion {
+                    if (before_paste || paste_from.is_some())
+                        && !self.options.legacy_macro_expansion
+                    {
                         result.extend_from_slice(arguments.written(token));
                     } else {
                         result.extend_from_slice(self.expanded_argument(arguments, token)?);
                     }
                     if let Some(first) = result.get_mut(start) {
-                        first
-                            .flags
-                            .set(TokenFlags::AFTER_SPACE, token.flags.contains(TokenFlags::AFTER_SPACE));
+                        first.flags.set(
+                            TokenFlags::AFTER_SPACE,
+                            token.flags.contains(TokenFlags::AFTER_SPACE),
+                        );
                     }
                     if result.len() > self.budget {
                         self.spend(result.len(), name.span())?;
@@ -226,7 +277,11 @@ impl Preprocessor<'_> {
                     && body.parameters == Some(token.symbol.index() + 1);
                 if is_variadic && result[start - 1].kind == TokenKind::Comma {
                     // `, ## __VA_ARGS__` drops the comma when there are no such arguments.
-                    result.truncate(if result.len() == start { start - 1 } else { result.len() });
+                    result.truncate(if result.len() == start {
+                        start - 1
+                    } else {
+                        result.len()
+                    });
                 } else if start < result.len() {
                     let right = result.remove(start);
                     result[start - 1] = self.paste(result[start - 1], right)?;
@@ -245,7 +300,8 @@ impl Preprocessor<'_> {
         let (written, expanded) = &mut arguments.ranges[parameter.symbol.index()];
         if expanded.is_none() {
             if self.argument_depth == MAX_ARGUMENT_DEPTH {
-                let message = format!("macro calls nest deeper than the limit of {MAX_ARGUMENT_DEPTH}");
+                let message =
+                    format!("macro calls nest deeper than the limit of {MAX_ARGUMENT_DEPTH}");
                 return self.fatal(parameter.span(), message);
             }
             let start = arguments.expanded.len();
@@ -266,7 +322,10 @@ impl Preprocessor<'_> {
         let text = [self.spelling(left), self.spelling(right)].concat();
         let (kind, len) = scan(&text);
         if len < text.len() {
-            self.error(left.span(), format!("'##' forms '{text}', which is not one token"))?;
+            self.error(
+                left.span(),
+                format!("'##' forms '{text}', which is not one token"),
+            )?;
             return Ok(left);
         }
         self.make_token(kind, &text, left)
@@ -275,8 +334,17 @@ impl Preprocessor<'_> {
     /// A new token in the place of `at`. Its text counts against the limit, since pasting can double it.
     fn make_token(&mut self, kind: TokenKind, text: &str, at: Token) -> Result<Token> {
         self.spend(text.len() / 8, at.span())?;
-        let symbol = if kind.has_symbol() { self.output.names.intern(text) } else { sym::EMPTY };
-        Ok(Token { kind, symbol, flags: at.flags & TokenFlags::AFTER_SPACE, ..at })
+        let symbol = if kind.has_symbol() {
+            self.output.names.intern(text)
+        } else {
+            sym::EMPTY
+        };
+        Ok(Token {
+            kind,
+            symbol,
+            flags: at.flags & TokenFlags::AFTER_SPACE,
+            ..at
+        })
     }
 
     fn expand_builtin(&mut self, builtin: Builtin, name: Token) -> Result<bool> {
@@ -292,7 +360,9 @@ impl Preprocessor<'_> {
                 (self.macros.counter - 1).to_string()
             }
             _ if !self.at_left_paren() => return Ok(false),
-            Builtin::HasNothing => self.collect_arguments(name, 1, true).map(|_| "0".to_owned())?,
+            Builtin::HasNothing => self
+                .collect_arguments(name, 1, true)
+                .map(|_| "0".to_owned())?,
             Builtin::HasInclude => {
                 let operand = self.collect_arguments(name, 1, true)?.written;
                 u8::from(self.has_include(&operand, name)?).to_string()

@@ -49,8 +49,10 @@ impl FileSystem for Disk {
             _ => error,
         })?;
         // Bounded, because a device such as /dev/zero has no end.
-        let mut bytes = Vec::with_capacity((file.metadata()?.len() as usize).min(MAX_FILE_SIZE) + 1);
-        file.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes)?;
+        let mut bytes =
+            Vec::with_capacity((file.metadata()?.len() as usize).min(MAX_FILE_SIZE) + 1);
+        file.take(MAX_FILE_SIZE as u64 + 1)
+            .read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 
@@ -62,9 +64,21 @@ impl FileSystem for Disk {
         if path.as_os_str().is_empty() || path.exists() {
             return Some(path.to_owned());
         }
-        let (folder, name) = (self.find_ignoring_case(path.parent()?)?, path.file_name()?);
-        let entries = Path::new(".").join(&folder).read_dir().ok()?.flatten().map(|entry| entry.file_name());
-        Some(folder.join(entries.filter(|entry| entry.eq_ignore_ascii_case(name)).min()?))
+        let folder = self.find_ignoring_case(path.parent()?)?;
+        let name = path.file_name()?;
+        let entries = Path::new(".")
+            .join(&folder)
+            .read_dir()
+            .ok()?
+            .flatten()
+            .map(|entry| entry.file_name());
+        Some(
+            folder.join(
+                entries
+                    .filter(|entry| entry.eq_ignore_ascii_case(name))
+                    .min()?,
+            ),
+        )
     }
 }
 
@@ -77,10 +91,15 @@ pub(super) struct CachedFile {
 impl CachedFile {
     pub fn new(path: PathBuf, text: String) -> Arc<Self> {
         let lexed = LexedFile::new(SourceFile::new(
-            path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+            path.to_string_lossy()
+                .replace(std::path::MAIN_SEPARATOR, "/"),
             text,
         ));
-        Arc::new(Self { path, lexed, canonical: OnceLock::new() })
+        Arc::new(Self {
+            path,
+            lexed,
+            canonical: OnceLock::new(),
+        })
     }
 
     pub fn folder(&self) -> &Path {
@@ -124,12 +143,14 @@ impl SourceCache {
 
     /// The decoded text of a file.
     pub fn source(&self, path: &Path) -> Result<Arc<SourceFile>, Arc<io::Error>> {
-        self.load(&normalize(path)).map(|file| file.lexed.source.clone())
+        self.load(&normalize(path))
+            .map(|file| file.lexed.source.clone())
     }
 
     /// Whether the file has `name` outside its comments, in a skipped group or not.
     pub fn mentions(&self, path: &Path, name: &str) -> bool {
-        self.load(&normalize(path)).is_ok_and(|file| file.lexed.names.get(name).is_some())
+        self.load(&normalize(path))
+            .is_ok_and(|file| file.lexed.names.get(name).is_some())
     }
 
     /// Forgets the file at `path` under all its names, and every failure to find a file.
@@ -137,7 +158,8 @@ impl SourceCache {
         let path = normalize(path);
         let canonical = self.files.canonical(&path);
         self.entries().retain(|name, entry| {
-            *name != path && matches!(entry.get(), Some(Ok(file)) if self.identity(file) != canonical)
+            *name != path
+                && matches!(entry.get(), Some(Ok(file)) if self.identity(file) != canonical)
         });
     }
 
@@ -148,24 +170,33 @@ impl SourceCache {
 
     pub(super) fn load(&self, path: &Path) -> Loaded {
         let entry = self.entries().entry(path.to_owned()).or_default().clone();
-        entry.get_or_init(|| self.read(path).map_err(Arc::new)).clone()
+        entry
+            .get_or_init(|| self.read(path).map_err(Arc::new))
+            .clone()
     }
 
     pub(super) fn identity<'a>(&self, file: &'a CachedFile) -> &'a Path {
-        file.canonical.get_or_init(|| self.files.canonical(&file.path))
+        file.canonical
+            .get_or_init(|| self.files.canonical(&file.path))
     }
 
     /// The contents of a file that is not text. They are not kept.
     pub fn bytes(&self, path: &Path) -> io::Result<Vec<u8>> {
         let bytes = self.files.read(path)?;
         if bytes.len() > MAX_FILE_SIZE {
-            return Err(io::Error::other(format!("it is over the limit of {} MiB", MAX_FILE_SIZE >> 20)));
+            return Err(io::Error::other(format!(
+                "it is over the limit of {} MiB",
+                MAX_FILE_SIZE >> 20
+            )));
         }
         Ok(bytes)
     }
 
     fn read(&self, path: &Path) -> io::Result<Arc<CachedFile>> {
-        Ok(CachedFile::new(path.to_owned(), encoding_rs::UTF_8.decode(&self.bytes(path)?).0.into_owned()))
+        Ok(CachedFile::new(
+            path.to_owned(),
+            encoding_rs::UTF_8.decode(&self.bytes(path)?).0.into_owned(),
+        ))
     }
 
     fn entries(&self) -> std::sync::MutexGuard<'_, FxHashMap<PathBuf, Arc<OnceLock<Loaded>>>> {

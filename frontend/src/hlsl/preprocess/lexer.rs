@@ -40,28 +40,41 @@ impl LexedFile {
     /// The index of the first token on the line after that of token `index`.
     pub fn next_line(&self, index: usize) -> usize {
         let rest = self.tokens[index + 1..].iter();
-        index + 1 + rest.take_while(|token| !token.flags.contains(TokenFlags::STARTS_LINE)).count()
+        index
+            + 1
+            + rest
+                .take_while(|token| !token.flags.contains(TokenFlags::STARTS_LINE))
+                .count()
     }
 
     /// The name of the directive whose `#` is token `index`.
     pub fn directive_name(&self, index: usize) -> Symbol {
         let name = self.tokens[index + 1];
-        if name.flags.contains(TokenFlags::STARTS_LINE) { sym::EMPTY } else { name.symbol }
+        if name.flags.contains(TokenFlags::STARTS_LINE) {
+            sym::EMPTY
+        } else {
+            name.symbol
+        }
     }
 
     /// The `#elif`, `#else` or `#endif` that ends the group which holds token `index`.
     pub fn group_end(&self, index: usize) -> Option<usize> {
-        let first = self.directives.partition_point(|&hash| (hash as usize) < index);
+        let first = self
+            .directives
+            .partition_point(|&hash| (hash as usize) < index);
         let mut depth = 0u32;
-        self.directives[first..].iter().map(|&hash| hash as usize).find(|&hash| {
-            match self.directive_name(hash) {
-                sym::IF | sym::IFDEF | sym::IFNDEF => depth += 1,
-                sym::ELIF | sym::ELSE | sym::ENDIF if depth == 0 => return true,
-                sym::ENDIF => depth -= 1,
-                _ => {}
-            }
-            false
-        })
+        self.directives[first..]
+            .iter()
+            .map(|&hash| hash as usize)
+            .find(|&hash| {
+                match self.directive_name(hash) {
+                    sym::IF | sym::IFDEF | sym::IFNDEF => depth += 1,
+                    sym::ELIF | sym::ELSE | sym::ENDIF if depth == 0 => return true,
+                    sym::ENDIF => depth -= 1,
+                    _ => {}
+                }
+                false
+            })
     }
 
     fn find_guard(&self) -> Option<Symbol> {
@@ -72,7 +85,8 @@ impl LexedFile {
         let guard = match self.tokens[1..body] {
             [test, name] if test.symbol == sym::IFNDEF => name,
             [test, not, defined, name] | [test, not, defined, _, name, _]
-                if (test.symbol, not.kind, defined.symbol) == (sym::IF, TokenKind::Bang, sym::DEFINED)
+                if (test.symbol, not.kind, defined.symbol)
+                    == (sym::IF, TokenKind::Bang, sym::DEFINED)
                     && (body == 5 || self.tokens[4].kind == TokenKind::LeftParen) =>
             {
                 name
@@ -80,7 +94,8 @@ impl LexedFile {
             _ => return None,
         };
         let end = self.group_end(body)?;
-        let is_last = self.directive_name(end) == sym::ENDIF && self.next_line(end) == self.tokens.len() - 1;
+        let is_last =
+            self.directive_name(end) == sym::ENDIF && self.next_line(end) == self.tokens.len() - 1;
         is_last.then_some(guard.symbol)
     }
 
@@ -115,13 +130,23 @@ impl LexedFile {
                     at += self.token(text, at, flags);
                     // Whether a space follows is unpredictable, so take one without a branch.
                     let spaced = bytes.get(at) == Some(&b' ');
-                    flags = if spaced { TokenFlags::AFTER_SPACE } else { TokenFlags::empty() };
+                    flags = if spaced {
+                        TokenFlags::AFTER_SPACE
+                    } else {
+                        TokenFlags::empty()
+                    };
                     at += usize::from(spaced);
                 }
             }
         }
         let flags = TokenFlags::STARTS_LINE;
-        self.tokens.push(Token { kind: TokenKind::End, flags, len: 0, symbol: sym::EMPTY, start: at as u32 });
+        self.tokens.push(Token {
+            kind: TokenKind::End,
+            flags,
+            len: 0,
+            symbol: sym::EMPTY,
+            start: at as u32,
+        });
     }
 
     /// Adds the token at `start` and returns its length in the source.
@@ -133,12 +158,22 @@ impl LexedFile {
         if kind == TokenKind::Invalid || rest.as_bytes().get(len) == Some(&b'\\') {
             (kind, len, symbol) = self.spliced_token(rest);
         } else {
-            symbol = if kind.has_symbol() { self.names.intern(&rest[..len]) } else { sym::EMPTY };
+            symbol = if kind.has_symbol() {
+                self.names.intern(&rest[..len])
+            } else {
+                sym::EMPTY
+            };
         }
         if kind == TokenKind::Hash && flags.contains(TokenFlags::STARTS_LINE) {
             self.directives.push(self.tokens.len() as u32);
         }
-        self.tokens.push(Token { kind, flags, len: len.min(0xFFFF) as u16, symbol, start: start as u32 });
+        self.tokens.push(Token {
+            kind,
+            flags,
+            len: len.min(0xFFFF) as u16,
+            symbol,
+            start: start as u32,
+        });
         len
     }
 
@@ -151,7 +186,10 @@ impl LexedFile {
             let mut ends = vec![0];
             let mut at = 0;
             while joined.len() < window
-                && let Some(next) = text[at..].chars().next().filter(|&next| next != '\n' && next != '\r')
+                && let Some(next) = text[at..]
+                    .chars()
+                    .next()
+                    .filter(|&next| next != '\n' && next != '\r')
             {
                 let splice = splice_len(&text.as_bytes()[at..]);
                 at += splice.max(next.len_utf8());
@@ -163,7 +201,11 @@ impl LexedFile {
             let (kind, len) = scan(&joined);
             let open_quote = kind == TokenKind::Invalid && joined.starts_with(['"', '\'']);
             if joined.len() < window || (len + 4 < window && !open_quote) {
-                let symbol = if kind.has_symbol() { self.names.intern(&joined[..len]) } else { sym::EMPTY };
+                let symbol = if kind.has_symbol() {
+                    self.names.intern(&joined[..len])
+                } else {
+                    sym::EMPTY
+                };
                 return (kind, ends[len], symbol);
             }
             window *= 4;
@@ -173,7 +215,10 @@ impl LexedFile {
 
 #[inline]
 fn count(bytes: &[u8], accept: impl Fn(u8) -> bool) -> usize {
-    bytes.iter().position(|&byte| !accept(byte)).unwrap_or(bytes.len())
+    bytes
+        .iter()
+        .position(|&byte| !accept(byte))
+        .unwrap_or(bytes.len())
 }
 
 /// The length of the backslash, blanks and line break at the start of `bytes`, or 0.
@@ -221,7 +266,13 @@ pub fn scan(text: &str) -> (TokenKind, usize) {
     use TokenKind as T;
     let bytes = text.as_bytes();
     let peek = |at: usize| bytes.get(at).copied().unwrap_or(0);
-    let assigning = |plain, with_equal| if peek(1) == b'=' { (with_equal, 2) } else { (plain, 1) };
+    let assigning = |plain, with_equal| {
+        if peek(1) == b'=' {
+            (with_equal, 2)
+        } else {
+            (plain, 1)
+        }
+    };
     let doubled = peek(1) == bytes[0];
     match bytes[0] {
         b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' | 0x80.. => identifier(text),
@@ -273,10 +324,21 @@ pub fn scan(text: &str) -> (TokenKind, usize) {
 #[inline(always)]
 fn identifier(text: &str) -> (TokenKind, usize) {
     let mut len = count(text.as_bytes(), |byte| IS_WORD[byte as usize]);
-    if text.as_bytes().get(len).is_some_and(|byte| !byte.is_ascii()) {
-        len = text.find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(text.len()).max(len);
+    if text
+        .as_bytes()
+        .get(len)
+        .is_some_and(|byte| !byte.is_ascii())
+    {
+        len = text
+            .find(|next: char| !next.is_alphanumeric() && next != '_')
+            .unwrap_or(text.len())
+            .max(len);
     }
-    if len == 0 { (TokenKind::Invalid, text.ceil_char_boundary(1)) } else { (TokenKind::Identifier, len) }
+    if len == 0 {
+        (TokenKind::Invalid, text.ceil_char_boundary(1))
+    } else {
+        (TokenKind::Identifier, len)
+    }
 }
 
 fn number_len(bytes: &[u8]) -> usize {

@@ -80,7 +80,11 @@ impl Macros {
     }
 
     fn add(&mut self, name: Token, definition: Definition) -> MacroId {
-        let id = self.definitions.push(Macro { name, definition, disabled: false });
+        let id = self.definitions.push(Macro {
+            name,
+            definition,
+            disabled: false,
+        });
         self.set(name.symbol, Some(id));
         id
     }
@@ -119,15 +123,36 @@ const PREDEFINED: &[(&str, Builtin)] = &[
     ("__DXC_VERSION_MINOR", Builtin::Integer(8)),
     ("__DXC_VERSION_RELEASE", Builtin::Integer(2405)),
     ("__DXC_VERSION_COMMITS", Builtin::Integer(0)),
-    ("__SHADER_STAGE_PIXEL", Builtin::Integer(Stage::Pixel as u32)),
-    ("__SHADER_STAGE_VERTEX", Builtin::Integer(Stage::Vertex as u32)),
-    ("__SHADER_STAGE_GEOMETRY", Builtin::Integer(Stage::Geometry as u32)),
+    (
+        "__SHADER_STAGE_PIXEL",
+        Builtin::Integer(Stage::Pixel as u32),
+    ),
+    (
+        "__SHADER_STAGE_VERTEX",
+        Builtin::Integer(Stage::Vertex as u32),
+    ),
+    (
+        "__SHADER_STAGE_GEOMETRY",
+        Builtin::Integer(Stage::Geometry as u32),
+    ),
     ("__SHADER_STAGE_HULL", Builtin::Integer(Stage::Hull as u32)),
-    ("__SHADER_STAGE_DOMAIN", Builtin::Integer(Stage::Domain as u32)),
-    ("__SHADER_STAGE_COMPUTE", Builtin::Integer(Stage::Compute as u32)),
-    ("__SHADER_STAGE_LIBRARY", Builtin::Integer(Stage::Library as u32)),
+    (
+        "__SHADER_STAGE_DOMAIN",
+        Builtin::Integer(Stage::Domain as u32),
+    ),
+    (
+        "__SHADER_STAGE_COMPUTE",
+        Builtin::Integer(Stage::Compute as u32),
+    ),
+    (
+        "__SHADER_STAGE_LIBRARY",
+        Builtin::Integer(Stage::Library as u32),
+    ),
     ("__SHADER_STAGE_MESH", Builtin::Integer(Stage::Mesh as u32)),
-    ("__SHADER_STAGE_AMPLIFICATION", Builtin::Integer(Stage::Amplification as u32)),
+    (
+        "__SHADER_STAGE_AMPLIFICATION",
+        Builtin::Integer(Stage::Amplification as u32),
+    ),
     ("__FLT_MAX__", Builtin::Number("3.40282347e+38F")),
     ("__FLT_MIN__", Builtin::Number("1.17549435e-38F")),
     ("__FLT_EPSILON__", Builtin::Number("1.19209290e-7F")),
@@ -143,12 +168,19 @@ impl Preprocessor<'_> {
             ("__SHADER_TARGET_MAJOR", 6),
             ("__SHADER_TARGET_MINOR", u32::from(options.profile.model)),
         ];
-        let target = target.into_iter().chain(options.native_16bit.then_some(("__HLSL_ENABLE_16_BIT", 1)));
+        let target = target
+            .into_iter()
+            .chain(options.native_16bit.then_some(("__HLSL_ENABLE_16_BIT", 1)));
         let target = target.map(|(name, value)| (name, Builtin::Integer(value)));
         for (name, builtin) in PREDEFINED.iter().copied().chain(target) {
             let symbol = self.output.names.intern(name);
-            let name =
-                Token { kind: TokenKind::Identifier, flags: TokenFlags::empty(), len: 0, symbol, start: 0 };
+            let name = Token {
+                kind: TokenKind::Identifier,
+                flags: TokenFlags::empty(),
+                len: 0,
+                symbol,
+                start: 0,
+            };
             self.macros.add(name, Definition::Builtin(builtin));
         }
     }
@@ -170,11 +202,14 @@ impl Preprocessor<'_> {
     }
 
     fn same_definition(&mut self, a: MacroId, b: MacroId) -> Result<bool> {
-        let (Definition::Body(a), Definition::Body(b)) = (self.definition(a)?, self.definition(b)?) else {
+        let (Definition::Body(a), Definition::Body(b)) = (self.definition(a)?, self.definition(b)?)
+        else {
             return Ok(false);
         };
         let tokens = |body: &Body| {
-            self.macros.tokens[body.tokens.clone()].iter().map(|token| (token.kind, token.symbol))
+            self.macros.tokens[body.tokens.clone()]
+                .iter()
+                .map(|token| (token.kind, token.symbol))
         };
         Ok(a.parameters == b.parameters && tokens(&a).eq(tokens(&b)))
     }
@@ -192,16 +227,25 @@ impl Preprocessor<'_> {
         let line = self.file_tokens(from, end);
         let mut rest = &line[..];
         let mut names = SmallVec::<[Symbol; 8]>::new();
-        let mut body = Body { tokens: 0..0, parameters: None, variadic: false, span: Span::NONE };
+        let mut body = Body {
+            tokens: 0..0,
+            parameters: None,
+            variadic: false,
+            span: Span::NONE,
+        };
         if let [open, after @ ..] = rest
             && open.kind == TokenKind::LeftParen
             && !open.flags.contains(TokenFlags::AFTER_SPACE)
         {
-            let Some(close) = after.iter().position(|token| token.kind == TokenKind::RightParen) else {
+            let Some(close) = after
+                .iter()
+                .position(|token| token.kind == TokenKind::RightParen)
+            else {
                 return self.fatal(open.span(), "this macro parameter list has no ')'");
             };
-            for parameter in
-                after[..close].split(|token| token.kind == TokenKind::Comma).filter(|_| close > 0)
+            for parameter in after[..close]
+                .split(|token| token.kind == TokenKind::Comma)
+                .filter(|_| close > 0)
             {
                 let (name, variadic) = match *parameter {
                     [name] if name.kind == TokenKind::Identifier => (name.symbol, false),
@@ -211,7 +255,10 @@ impl Preprocessor<'_> {
                 };
                 if name == sym::EMPTY || body.variadic || names.contains(&name) {
                     let span = parameter.first().unwrap_or(open).span();
-                    return self.fatal(span, "macro parameters must be distinct names, with any '...' last");
+                    return self.fatal(
+                        span,
+                        "macro parameters must be distinct names, with any '...' last",
+                    );
                 }
                 names.push(name);
                 body.variadic = variadic;
@@ -220,7 +267,10 @@ impl Preprocessor<'_> {
             rest = &after[close + 1..];
         }
         if let (Some(first), Some(last)) = (rest.first(), rest.last()) {
-            if let Some(paste) = [first, last].into_iter().find(|token| token.kind == TokenKind::HashHash) {
+            if let Some(paste) = [first, last]
+                .into_iter()
+                .find(|token| token.kind == TokenKind::HashHash)
+            {
                 return self.fatal(paste.span(), "'##' needs a token on each side");
             }
             body.span = first.span().to(last.span());
@@ -228,9 +278,11 @@ impl Preprocessor<'_> {
         let start = self.macros.tokens.len();
         self.macros.tokens.extend(rest.iter().map(|&token| {
             match names.iter().position(|&name| name == token.symbol) {
-                Some(index) => {
-                    Token { symbol: Symbol::new(index), flags: token.flags | TokenFlags::PARAMETER, ..token }
-                }
+                Some(index) => Token {
+                    symbol: Symbol::new(index),
+                    flags: token.flags | TokenFlags::PARAMETER,
+                    ..token
+                },
                 None => token,
             }
         }));

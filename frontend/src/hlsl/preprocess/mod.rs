@@ -108,7 +108,11 @@ impl OpenFile {
     #[inline(always)]
     fn token(&mut self, index: usize, base: u32, names: &mut Interner) -> Token {
         let token = self.cached.lexed.tokens[index];
-        Token { symbol: self.symbol(token.symbol, names), start: token.start + base, ..token }
+        Token {
+            symbol: self.symbol(token.symbol, names),
+            start: token.start + base,
+            ..token
+        }
     }
 
     #[inline(always)]
@@ -181,20 +185,27 @@ impl Preprocessor<'_> {
     /// The fast path: copies tokens from the file up to the next macro, directive or fault.
     fn copy_plain_tokens(&mut self) {
         let OpenFile { cached, symbols } = &mut self.files[self.reading.file];
-        let (Reading { base, next, .. }, Preprocessed { tokens, names, .. }) =
-            (self.reading, &mut self.output);
-        let (before, symbols) = (tokens.len(), symbols.as_mut_slice());
+        let Reading { base, next, .. } = self.reading;
+        let Preprocessed { tokens, names, .. } = &mut self.output;
+        let before = tokens.len();
+        let symbols = symbols.as_mut_slice();
         for token in &cached.lexed.tokens[next..] {
             let symbol = &mut symbols[token.symbol.index()];
             if *symbol == UNMAPPED {
                 *symbol = names.import(&cached.lexed.names, token.symbol);
             }
-            if matches!(token.kind, TokenKind::Hash | TokenKind::End | TokenKind::Invalid)
-                || self.macros.get(*symbol).is_some()
+            if matches!(
+                token.kind,
+                TokenKind::Hash | TokenKind::End | TokenKind::Invalid
+            ) || self.macros.get(*symbol).is_some()
             {
                 break;
             }
-            tokens.push(Token { symbol: *symbol, start: token.start + base, ..*token });
+            tokens.push(Token {
+                symbol: *symbol,
+                start: token.start + base,
+                ..*token
+            });
         }
         self.reading.next += tokens.len() - before;
     }
@@ -207,10 +218,14 @@ impl Preprocessor<'_> {
             return Ok(token);
         }
         loop {
-            let Reading { file, base, next, .. } = self.reading;
+            let Reading {
+                file, base, next, ..
+            } = self.reading;
             let token = self.files[file].token(next, base, &mut self.output.names);
             match token.kind {
-                TokenKind::Hash if token.flags.contains(TokenFlags::STARTS_LINE) => self.directive()?,
+                TokenKind::Hash if token.flags.contains(TokenFlags::STARTS_LINE) => {
+                    self.directive()?
+                }
                 TokenKind::End => return Ok(token),
                 _ => {
                     self.reading.next += 1;
@@ -221,7 +236,11 @@ impl Preprocessor<'_> {
     }
 
     fn expand_root_signature(&mut self) -> Result {
-        let name = self.options.root_signature_macro.as_ref().and_then(|name| self.output.names.get(name));
+        let name = self
+            .options
+            .root_signature_macro
+            .as_ref()
+            .and_then(|name| self.output.names.get(name));
         let Some((symbol, id)) = name.and_then(|name| Some((name, self.macros.get(name)?))) else {
             return Ok(());
         };
@@ -242,8 +261,12 @@ impl Preprocessor<'_> {
     fn invalid_token(&mut self, token: Token) -> Result {
         let message = match self.spelling(token) {
             text if text.starts_with('"') => "this string has no closing quote".to_owned(),
-            text if text.starts_with('\'') => "this character literal has no closing quote".to_owned(),
-            "\u{FFFD}" => "invalid bytes: source must be UTF-8, or UTF-16 with a byte order mark".to_owned(),
+            text if text.starts_with('\'') => {
+                "this character literal has no closing quote".to_owned()
+            }
+            "\u{FFFD}" => {
+                "invalid bytes: source must be UTF-8, or UTF-16 with a byte order mark".to_owned()
+            }
             other => format!("unexpected character '{}'", other.escape_debug()),
         };
         self.error(token.span(), message)
@@ -258,18 +281,25 @@ impl Preprocessor<'_> {
     fn spend(&mut self, tokens: usize, span: Span) -> Result {
         match self.budget.checked_sub(tokens) {
             Some(left) => self.budget = left,
-            None => {
-                self.fatal(span, format!("includes and macros exceed the limit of {MAX_TOKENS} tokens"))?
-            }
+            None => self.fatal(
+                span,
+                format!("includes and macros exceed the limit of {MAX_TOKENS} tokens"),
+            )?,
         }
         Ok(())
     }
 
     #[cold]
     fn error(&mut self, span: Span, message: impl Into<String>) -> Result {
-        self.report.diagnostics.push(Diagnostic::error(span, message));
+        self.report
+            .diagnostics
+            .push(Diagnostic::error(span, message));
         self.errors += 1;
-        if self.errors < MAX_ERRORS { Ok(()) } else { Err(Fatal) }
+        if self.errors < MAX_ERRORS {
+            Ok(())
+        } else {
+            Err(Fatal)
+        }
     }
 
     #[cold]
@@ -279,12 +309,18 @@ impl Preprocessor<'_> {
 
     #[cold]
     fn warn(&mut self, name: &'static str, span: Span, message: impl Into<String>) {
-        self.report.diagnostics.push(Diagnostic::warning(name, span, message));
+        self.report
+            .diagnostics
+            .push(Diagnostic::warning(name, span, message));
     }
 }
 
 fn spelling(token: Token, names: &Interner) -> &str {
-    if token.kind.has_symbol() { names.text(token.symbol) } else { token.kind.text() }
+    if token.kind.has_symbol() {
+        names.text(token.symbol)
+    } else {
+        token.kind.text()
+    }
 }
 
 /// `tokens` as text, with one space wherever the source had any.

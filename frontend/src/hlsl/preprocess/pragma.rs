@@ -31,7 +31,9 @@ impl WarningPragmas {
             return;
         }
         diagnostics.retain_mut(|diagnostic| {
-            let Severity::Warning(name) = diagnostic.severity else { return true };
+            let Severity::Warning(name) = diagnostic.severity else {
+                return true;
+            };
             let level = self.level(name, diagnostic.span, sources);
             if level == Level::Error {
                 diagnostic.severity = Severity::Error;
@@ -42,13 +44,18 @@ impl WarningPragmas {
 
     fn level(&self, warning: &str, span: Span, sources: &SourceMap) -> Level {
         let place = sources.reading_order(span);
-        let ahead = self.0.partition_point(|&(span, _)| sources.reading_order(span) < place);
-        let (mut level, mut saved) = (Level::Warning, Vec::new());
+        let ahead = self
+            .0
+            .partition_point(|&(span, _)| sources.reading_order(span) < place);
+        let mut level = Level::Warning;
+        let mut saved = Vec::new();
         for (_, pragma) in &self.0[..ahead] {
             match pragma {
                 WarningPragma::Push => saved.push(level),
                 WarningPragma::Pop => level = saved.pop().unwrap_or(level),
-                WarningPragma::Set(name, new) if name == warning || name == "everything" => level = *new,
+                WarningPragma::Set(name, new) if name == warning || name == "everything" => {
+                    level = *new
+                }
                 WarningPragma::Set(..) => {}
             }
         }
@@ -58,8 +65,12 @@ impl WarningPragmas {
 
 impl Preprocessor<'_> {
     pub(super) fn pragma(&mut self, line: &[Token], directive: Token) -> Result {
-        let (span, position) = (directive.span(), self.output.tokens.len() as u32);
-        let words: Vec<_> = line.iter().map(|&token| self.spelling(token).to_owned()).collect();
+        let span = directive.span();
+        let position = self.output.tokens.len() as u32;
+        let words: Vec<_> = line
+            .iter()
+            .map(|&token| self.spelling(token).to_owned())
+            .collect();
         match words.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["once", ..] => {
                 self.mark_once();
@@ -68,7 +79,12 @@ impl Preprocessor<'_> {
             ["pack_matrix", ..] => {
                 let mut operand = Vec::new();
                 self.expand_all(&line[1..], &mut operand)?;
-                match operand.iter().map(|&token| self.spelling(token)).collect::<String>().as_str() {
+                match operand
+                    .iter()
+                    .map(|&token| self.spelling(token))
+                    .collect::<String>()
+                    .as_str()
+                {
                     "(row_major)" => self.output.matrix_pragmas.push((position, true)),
                     "(column_major)" => self.output.matrix_pragmas.push((position, false)),
                     _ => self.warn(
@@ -78,15 +94,23 @@ impl Preprocessor<'_> {
                     ),
                 }
             }
-            ["dxc" | "clang" | "GCC", "diagnostic", ref action @ ..] => match warning_pragma(action) {
-                Some(pragma) => self.output.warning_pragmas.0.push((span, pragma)),
-                None => {
-                    self.warn("unknown-pragmas", span, "expected 'push', 'pop', or a level and \"-Wname\"")
+            ["dxc" | "clang" | "GCC", "diagnostic", ref action @ ..] => {
+                match warning_pragma(action) {
+                    Some(pragma) => self.output.warning_pragmas.0.push((span, pragma)),
+                    None => self.warn(
+                        "unknown-pragmas",
+                        span,
+                        "expected 'push', 'pop', or a level and \"-Wname\"",
+                    ),
                 }
-            },
+            }
             ["message", ref rest @ ..] => {
                 let strings = rest.iter().filter(|word| word.starts_with('"'));
-                self.warn("#pragma-messages", span, strings.map(|word| unquote(word)).collect::<String>());
+                self.warn(
+                    "#pragma-messages",
+                    span,
+                    strings.map(|word| unquote(word)).collect::<String>(),
+                );
             }
             ["push_macro", "(", name, ")"] => {
                 let name = self.output.names.intern(&unquote(name));
@@ -101,7 +125,9 @@ impl Preprocessor<'_> {
             }
             _ => {}
         }
-        self.output.pragmas.push((position, join(line, &self.output.names)));
+        self.output
+            .pragmas
+            .push((position, join(line, &self.output.names)));
         Ok(())
     }
 
@@ -109,13 +135,24 @@ impl Preprocessor<'_> {
     pub(super) fn pragma_operator(&mut self, operand: &[Token], operator: Token) -> Result {
         let mut expanded = Vec::new();
         self.expand_all(operand, &mut expanded)?;
-        let [string @ Token { kind: TokenKind::String, .. }] = expanded[..] else {
+        let [
+            string @ Token {
+                kind: TokenKind::String,
+                ..
+            },
+        ] = expanded[..]
+        else {
             return self.error(operator.span(), "'_Pragma' takes one string");
         };
         let lexed = LexedFile::new(SourceFile::new("", unquote(self.spelling(string))));
         let line = lexed.tokens[..lexed.tokens.len() - 1].iter().map(|token| {
             let symbol = self.output.names.intern(lexed.names.text(token.symbol));
-            Token { symbol, start: operator.start, len: operator.len, ..*token }
+            Token {
+                symbol,
+                start: operator.start,
+                len: operator.len,
+                ..*token
+            }
         });
         let line: Vec<_> = line.collect();
         self.pragma(&line, operator)
@@ -131,21 +168,33 @@ fn warning_pragma(words: &[&str]) -> Option<WarningPragma> {
         ["error" | "fatal", name] => (Level::Error, name),
         _ => return None,
     };
-    Some(WarningPragma::Set(unquote(name).strip_prefix("-W")?.to_owned(), level))
+    Some(WarningPragma::Set(
+        unquote(name).strip_prefix("-W")?.to_owned(),
+        level,
+    ))
 }
 
 /// The contents of a string literal. Escapes that name a blank become a space.
 pub(super) fn unquote(literal: &str) -> String {
-    let inner = literal.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(literal);
+    let inner = literal
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+        .unwrap_or(literal);
     if !inner.contains('\\') {
         return inner.to_owned();
     }
     let mut chars = inner.chars().peekable();
     let mut text = String::with_capacity(inner.len());
     while let Some(next) = chars.next() {
-        let escaped =
-            chars.next_if(|escaped| next == '\\' && matches!(escaped, '\\' | '"' | 'n' | 'r' | 't'));
-        text.push(escaped.map_or(next, |escaped| if escaped.is_alphabetic() { ' ' } else { escaped }));
+        let escaped = chars
+            .next_if(|escaped| next == '\\' && matches!(escaped, '\\' | '"' | 'n' | 'r' | 't'));
+        text.push(escaped.map_or(next, |escaped| {
+            if escaped.is_alphabetic() {
+                ' '
+            } else {
+                escaped
+            }
+        }));
     }
     text
 }

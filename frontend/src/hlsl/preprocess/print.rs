@@ -36,12 +36,16 @@ impl Preprocessed {
             let moved = token.flags.contains(TokenFlags::STARTS_LINE) || place < Some((name, line));
             match place {
                 Some(place) if place.0 == name && (place.1 == line || !moved) => {
-                    if token.flags.contains(TokenFlags::AFTER_SPACE) || would_merge(previous, word) {
+                    if token.flags.contains(TokenFlags::AFTER_SPACE) || would_merge(previous, word)
+                    {
                         text.push(' ');
                     }
                 }
                 _ => {
-                    match place.filter(|place| place.0 == name).and_then(|place| line.checked_sub(place.1)) {
+                    match place
+                        .filter(|place| place.0 == name)
+                        .and_then(|place| line.checked_sub(place.1))
+                    {
                         Some(gap @ ..=MAX_BLANK_LINES) => text += &"\n".repeat(gap as usize),
                         _ => {
                             end_line(&mut text);

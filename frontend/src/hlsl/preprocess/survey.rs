@@ -62,7 +62,9 @@ pub enum Directive {
 impl Survey {
     /// Follows every `#include` of the file at `path` that spells its operand out.
     pub fn new(path: &Path, include_dirs: &[PathBuf], cache: &SourceCache) -> Self {
-        let Ok(main) = cache.load(&normalize(path)) else { return Self::default() };
+        let Ok(main) = cache.load(&normalize(path)) else {
+            return Self::default();
+        };
         let mut surveyor = Surveyor {
             cache,
             include_dirs,
@@ -74,12 +76,19 @@ impl Survey {
         while let Some(chain) = surveyor.chains.get(inclusions.len()).cloned() {
             inclusions.push(surveyor.visit(&chain));
         }
-        Self { inclusions, missed: surveyor.missed }
+        Self {
+            inclusions,
+            missed: surveyor.missed,
+        }
     }
 
     /// Makes every `#line` [`Directive::Ignored`].
     pub fn ignore_line_directives(&mut self) {
-        for (_, directive) in self.inclusions.iter_mut().flat_map(|inclusion| &mut inclusion.directives) {
+        for (_, directive) in self
+            .inclusions
+            .iter_mut()
+            .flat_map(|inclusion| &mut inclusion.directives)
+        {
             if matches!(directive, Directive::Line { .. }) {
                 *directive = Directive::Ignored;
             }
@@ -117,27 +126,52 @@ impl Surveyor<'_> {
             }
         }
         let identity = self.cache.identity(file).to_owned();
-        Inclusion { path: file.path.clone(), identity, source: lexed.source.clone(), directives }
+        Inclusion {
+            path: file.path.clone(),
+            identity,
+            source: lexed.source.clone(),
+            directives,
+        }
     }
 
-    fn directive(&mut self, line: &[Token], is_first: bool, chain: &[Arc<CachedFile>]) -> Option<Directive> {
+    fn directive(
+        &mut self,
+        line: &[Token],
+        is_first: bool,
+        chain: &[Arc<CachedFile>],
+    ) -> Option<Directive> {
         let names = &chain[0].lexed.names;
-        let [name, first, rest @ ..] = line else { return None };
+        let [name, first, rest @ ..] = line else {
+            return None;
+        };
         let operand = spelling(*first, names);
         match name.symbol {
             sym::INCLUDE => {
                 let angled = first.kind == TokenKind::Less;
-                let text = match rest.iter().position(|token| token.kind == TokenKind::Greater) {
+                let text = match rest
+                    .iter()
+                    .position(|token| token.kind == TokenKind::Greater)
+                {
                     Some(close) if angled => join(&rest[..close], names),
                     _ if first.kind == TokenKind::String => operand.trim_matches('"').to_owned(),
                     _ => return None,
                 };
-                Some(Directive::Include(self.search(&HeaderName { text, angled, span: first.span() }, chain)))
+                Some(Directive::Include(self.search(
+                    &HeaderName {
+                        text,
+                        angled,
+                        span: first.span(),
+                    },
+                    chain,
+                )))
             }
             sym::PRAGMA if operand == "once" => Some(Directive::Once),
             sym::LINE => {
                 let name = rest.first().map(|&token| unquote(spelling(token, names)));
-                operand.parse().ok().map(|number| Directive::Line { number, name })
+                operand
+                    .parse()
+                    .ok()
+                    .map(|number| Directive::Line { number, name })
             }
             _ if is_first && spelling(*name, names) == "version" => {
                 Some(Directive::Version(join(&line[1..], names)))
@@ -157,10 +191,22 @@ impl Surveyor<'_> {
         Err(format!("cannot find the include file '{}'", name.text))
     }
 
-    fn number(&mut self, file: Arc<CachedFile>, includers: &[Arc<CachedFile>]) -> Result<usize, String> {
+    fn number(
+        &mut self,
+        file: Arc<CachedFile>,
+        includers: &[Arc<CachedFile>],
+    ) -> Result<usize, String> {
         let mut chain = vec![file.clone()];
-        chain.extend(includers.iter().filter(|includer| includer.folder() != file.folder()).cloned());
-        let key = (file.path.clone(), chain.iter().map(|file| file.folder().to_owned()).collect());
+        chain.extend(
+            includers
+                .iter()
+                .filter(|includer| includer.folder() != file.folder())
+                .cloned(),
+        );
+        let key = (
+            file.path.clone(),
+            chain.iter().map(|file| file.folder().to_owned()).collect(),
+        );
         if let Some(&known) = self.numbers.get(&key) {
             return Ok(known);
         }

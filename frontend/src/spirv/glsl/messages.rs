@@ -8,8 +8,12 @@ use super::staging::{FAILED_INCLUDE, RECURSION};
 use crate::hlsl::survey::Directive;
 
 /// What glslang adds because it stopped at an error, wherever it then was.
-const CONSEQUENCES: &[&str] =
-    &["compilation terminated", "No code generated", "missing #endif", "Missing entry point"];
+const CONSEQUENCES: &[&str] = &[
+    "compilation terminated",
+    "No code generated",
+    "missing #endif",
+    "Missing entry point",
+];
 
 pub fn read(log: &str, places: &mut Places) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
@@ -23,8 +27,15 @@ pub fn read(log: &str, places: &mut Places) -> Vec<Diagnostic> {
             Some(("WARNING" | "warning", text)) => (Severity::Warning("glsl"), text),
             _ => continue,
         };
-        if !(has_failed && CONSEQUENCES.iter().any(|consequence| text.contains(consequence))) {
-            diagnostics.push(Diagnostic { severity, ..locate(text.trim(), places) });
+        if !(has_failed
+            && CONSEQUENCES
+                .iter()
+                .any(|consequence| text.contains(consequence)))
+        {
+            diagnostics.push(Diagnostic {
+                severity,
+                ..locate(text.trim(), places)
+            });
             has_failed |= severity == Severity::Error;
         }
     }
@@ -39,11 +50,20 @@ fn locate(text: &str, places: &mut Places) -> Diagnostic {
     if let Some(own) = own_error(text, line, places) {
         return own;
     }
-    let quoted = text.strip_prefix('\'').and_then(|rest| rest.split_once("' :"));
+    let quoted = text
+        .strip_prefix('\'')
+        .and_then(|rest| rest.split_once("' :"));
     let (token, reason) = quoted.unwrap_or(("", text));
     let reason = reason.split_whitespace().collect::<Vec<_>>().join(" ");
-    let message = if token.is_empty() { reason } else { format!("'{token}': {reason}") };
-    Diagnostic::error(line.map_or(places.start(), |line| narrow(line, token)), message)
+    let message = if token.is_empty() {
+        reason
+    } else {
+        format!("'{token}': {reason}")
+    };
+    Diagnostic::error(
+        line.map_or(places.start(), |line| narrow(line, token)),
+        message,
+    )
 }
 
 /// The file, the line and the rest. A file's name may have colons too.
@@ -56,8 +76,10 @@ fn split_place(text: &str) -> Option<(&str, u32, &str)> {
 
 /// What an `#error` of the staged files stands for.
 fn own_error(text: &str, line: Option<Line>, places: &Places) -> Option<Diagnostic> {
-    let number_after =
-        |mark| text.split_once(mark).and_then(|(_, number)| number.trim().parse::<usize>().ok());
+    let number_after = |mark| {
+        text.split_once(mark)
+            .and_then(|(_, number)| number.trim().parse::<usize>().ok())
+    };
     let inclusions = &places.survey.inclusions;
     if let Some(number) = number_after(RECURSION).filter(|&number| number < inclusions.len()) {
         let message = "this file includes itself without end; give it a guard or '#pragma once'";
@@ -75,7 +97,10 @@ fn narrow(line: Line, token: &str) -> Span {
     match line.text.match_indices(token).collect::<Vec<_>>()[..] {
         [(offset, _)] => {
             let start = line.span.start + offset as u32;
-            Span { start, end: start + token.len() as u32 }
+            Span {
+                start,
+                end: start + token.len() as u32,
+            }
         }
         _ => line.span,
     }

@@ -35,7 +35,10 @@ pub fn compile_glsl(
     report.paths_missed.extend(survey.missed.iter().cloned());
     let diagnostics = &mut report.diagnostics;
     let Some(mut places) = Places::new(&survey, &mut report.sources) else {
-        diagnostics.push(Diagnostic::error(Span::NONE, "the included text exceeds the limit of 1 GiB"));
+        diagnostics.push(Diagnostic::error(
+            Span::NONE,
+            "the included text exceeds the limit of 1 GiB",
+        ));
         return None;
     };
     let outcome = match run_glslang(&survey, source) {
@@ -47,35 +50,61 @@ pub fn compile_glsl(
     };
 
     diagnostics.extend(messages::read(&outcome.log, &mut places));
-    let words = match outcome.module.and_then(|bytes| binary::words(&bytes).map_err(|fault| fault.message)) {
+    let words = match outcome
+        .module
+        .and_then(|bytes| binary::words(&bytes).map_err(|fault| fault.message))
+    {
         Ok(words) => words,
-        Err(_) if diagnostics.iter().any(|said| said.severity == Severity::Error) => return None,
+        Err(_)
+            if diagnostics
+                .iter()
+                .any(|said| said.severity == Severity::Error) =>
+        {
+            return None;
+        }
         Err(problem) => {
-            diagnostics.push(Diagnostic::error(places.start(), format!("glslang made no SPIR-V: {problem}")));
+            diagnostics.push(Diagnostic::error(
+                places.start(),
+                format!("glslang made no SPIR-V: {problem}"),
+            ));
             return None;
         }
     };
     let spans = places.of_instructions(&words);
-    let options = &Options { entry: None, ..options.clone() };
-    let job = translate::Job { words: &words, spans: &spans, options, clamps_indices: false };
+    let options = &Options {
+        entry: None,
+        ..options.clone()
+    };
+    let job = translate::Job {
+        words: &words,
+        spans: &spans,
+        options,
+        clamps_indices: false,
+    };
     match job.run(diagnostics) {
         Ok(module) => Some(renamed(module, source.entry.as_deref())),
         Err(fault) => {
-            diagnostics
-                .push(Diagnostic::error(fault.at.map_or(places.start(), |at| spans.of(at)), fault.message));
+            diagnostics.push(Diagnostic::error(
+                fault.at.map_or(places.start(), |at| spans.of(at)),
+                fault.message,
+            ));
             None
         }
     }
 }
 
 fn run_glslang(survey: &Survey, source: &hlsl::Options) -> Result<program::Outcome, String> {
-    let stage = match translate::execution_model(source.profile.stage).map_err(|fault| fault.message)? {
-        ExecutionModel::Vertex => "vert",
-        ExecutionModel::Fragment => "frag",
-        _ => "comp",
-    };
+    let stage =
+        match translate::execution_model(source.profile.stage).map_err(|fault| fault.message)? {
+            ExecutionModel::Vertex => "vert",
+            ExecutionModel::Fragment => "frag",
+            _ => "comp",
+        };
     let entry = source.entry.as_deref().unwrap_or("main");
-    if !entry.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+    if !entry
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    {
         return Err(format!("{entry:?} cannot be the name of a function"));
     }
     program::run(&staging::files(survey, source, entry), stage)

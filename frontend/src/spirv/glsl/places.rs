@@ -42,15 +42,24 @@ pub struct Places<'a> {
 impl<'a> Places<'a> {
     /// `None` if the sources are too large to have positions.
     pub fn new(survey: &'a Survey, sources: &'a mut SourceMap) -> Option<Self> {
-        let mut places = Self { survey, sources, bases: Vec::new(), runs: FxHashMap::default() };
+        let mut places = Self {
+            survey,
+            sources,
+            bases: Vec::new(),
+            runs: FxHashMap::default(),
+        };
         let mut included_by = FxHashMap::default();
         for (number, inclusion) in survey.inclusions.iter().enumerate() {
             let directive = included_by.get(&number).copied().unwrap_or(Span::NONE);
-            let base = places.sources.add_file(inclusion.source.clone(), directive)?;
+            let base = places
+                .sources
+                .add_file(inclusion.source.clone(), directive)?;
             places.bases.push(base);
             for (bytes, directive) in &inclusion.directives {
                 if let Directive::Include(Ok(included)) = *directive {
-                    included_by.entry(included).or_insert(places.span(number, bytes.clone()));
+                    included_by
+                        .entry(included)
+                        .or_insert(places.span(number, bytes.clone()));
                 }
             }
             places.add_runs(number);
@@ -61,7 +70,12 @@ impl<'a> Places<'a> {
     fn add_runs(&mut self, inclusion: usize) {
         let file = &self.survey.inclusions[inclusion];
         let end = file.source.line_starts().len();
-        let mut runs = vec![Run { inclusion, lines: 0..end, first: 1, renamed: None }];
+        let mut runs = vec![Run {
+            inclusion,
+            lines: 0..end,
+            first: 1,
+            renamed: None,
+        }];
         for (bytes, directive) in &file.directives {
             if let Directive::Line { number, name } = directive
                 && let Some(previous) = runs.last_mut()
@@ -70,11 +84,19 @@ impl<'a> Places<'a> {
                 previous.lines.end = start;
                 let renamed = name.clone().or(previous.renamed.clone());
                 let first = number.saturating_add(staging::line_bias(self.survey));
-                runs.push(Run { inclusion, lines: start..end, first, renamed });
+                runs.push(Run {
+                    inclusion,
+                    lines: start..end,
+                    first,
+                    renamed,
+                });
             }
         }
         for run in runs {
-            let name = run.renamed.clone().unwrap_or_else(|| staging::name(inclusion));
+            let name = run
+                .renamed
+                .clone()
+                .unwrap_or_else(|| staging::name(inclusion));
             self.runs.entry(name).or_default().push(run);
         }
     }
@@ -86,16 +108,24 @@ impl<'a> Places<'a> {
 
     pub fn span(&self, inclusion: usize, bytes: Range<usize>) -> Span {
         let base = self.bases[inclusion];
-        Span { start: base + bytes.start as u32, end: base + bytes.end as u32 }
+        Span {
+            start: base + bytes.start as u32,
+            end: base + bytes.end as u32,
+        }
     }
 
     /// What glslang calls line `number` of `file`.
     pub fn line(&mut self, file: &str, number: u32) -> Option<Line<'a>> {
-        let runs = self.runs.get(file).or_else(|| self.runs.get(file.trim_start_matches("./")))?;
+        let runs = self
+            .runs
+            .get(file)
+            .or_else(|| self.runs.get(file.trim_start_matches("./")))?;
         let index_in = |run: &Run| run.lines.start + number.saturating_sub(run.first) as usize;
         let begun = || runs.iter().filter(|run| run.first <= number);
         // A `#line` in a skipped group ends no run.
-        let run = begun().find(|run| run.lines.contains(&index_in(run))).or(begun().next())?;
+        let run = begun()
+            .find(|run| run.lines.contains(&index_in(run)))
+            .or(begun().next())?;
 
         let source = &self.survey.inclusions[run.inclusion].source;
         let starts = source.line_starts();
@@ -105,10 +135,18 @@ impl<'a> Places<'a> {
         let text = whole.trim();
         if run.lines != (0..starts.len()) {
             let name = run.renamed.as_ref().unwrap_or(&source.name);
-            self.sources.mark_line(self.bases[run.inclusion] + start as u32, number, Some(name.clone()));
+            self.sources.mark_line(
+                self.bases[run.inclusion] + start as u32,
+                number,
+                Some(name.clone()),
+            );
         }
         let span = self.span(run.inclusion, start + indent..start + indent + text.len());
-        Some(Line { inclusion: run.inclusion, text, span })
+        Some(Line {
+            inclusion: run.inclusion,
+            text,
+            span,
+        })
     }
 
     /// An instruction's place is the line of the last `OpLine` before it.
@@ -119,8 +157,14 @@ impl<'a> Places<'a> {
         for frame in binary::frames(words) {
             match (Spv::from_u32(frame[0] & 0xFFFF), &frame[1..]) {
                 (Some(Spv::String), [id, text @ ..]) => {
-                    let bytes = text.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
-                    names.insert(*id, String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned());
+                    let bytes = text
+                        .iter()
+                        .flat_map(|word| word.to_le_bytes())
+                        .take_while(|&byte| byte != 0);
+                    names.insert(
+                        *id,
+                        String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned(),
+                    );
                 }
                 (Some(Spv::Line), [file, number, _]) => {
                     let line = names.get(file).and_then(|file| self.line(file, *number));

@@ -20,13 +20,19 @@ pub fn find_glslang() -> Result<&'static Path, String> {
     if let Some(found) = FOUND.get() {
         return Ok(found);
     }
-    let found = match env::var_os(GLSLANG_VARIABLE).filter(|name| !name.is_empty()).map(PathBuf::from) {
+    let found = match env::var_os(GLSLANG_VARIABLE)
+        .filter(|name| !name.is_empty())
+        .map(PathBuf::from)
+    {
         Some(named) if named.is_file() => Ok(named),
-        Some(named) => search_path(&[&named.to_string_lossy()])
-            .ok_or_else(|| format!("{GLSLANG_VARIABLE} names '{}', which does not exist", named.display())),
-        None => {
-            search_path(&NAMES).ok_or_else(|| format!("it is not on PATH, and {GLSLANG_VARIABLE} is not set"))
-        }
+        Some(named) => search_path(&[&named.to_string_lossy()]).ok_or_else(|| {
+            format!(
+                "{GLSLANG_VARIABLE} names '{}', which does not exist",
+                named.display()
+            )
+        }),
+        None => search_path(&NAMES)
+            .ok_or_else(|| format!("it is not on PATH, and {GLSLANG_VARIABLE} is not set")),
     };
     let found = found.and_then(|path| std::path::absolute(path).map_err(|error| error.to_string()));
     found.map(|path| FOUND.get_or_init(|| path).as_path()).map_err(|reason| {
@@ -39,7 +45,11 @@ pub fn find_glslang() -> Result<&'static Path, String> {
 
 fn search_path(names: &[&str]) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?)
-        .flat_map(|folder| names.iter().map(move |name| folder.join(format!("{name}{EXE_SUFFIX}"))))
+        .flat_map(|folder| {
+            names
+                .iter()
+                .map(move |name| folder.join(format!("{name}{EXE_SUFFIX}")))
+        })
         .find(|path| path.is_file())
 }
 
@@ -54,7 +64,8 @@ pub struct Outcome {
 pub fn run(files: &[File], stage: &str) -> Result<Outcome, String> {
     const MODULE: &str = "module.spv";
     let glslang = find_glslang()?;
-    let unwritable = |error| format!("cannot write the sources for glslang to a temporary folder: {error}");
+    let unwritable =
+        |error| format!("cannot write the sources for glslang to a temporary folder: {error}");
     let folder = tempfile::tempdir().map_err(unwritable)?;
     for File { name, text } in files {
         fs::write(folder.path().join(name), text).map_err(unwritable)?;
@@ -62,7 +73,13 @@ pub fn run(files: &[File], stage: &str) -> Result<Outcome, String> {
     // Vulkan 1.2 has ray queries, and `-g` gives instructions their lines. Locations are not mapped
     // as bindings are, since two stages could come out differently.
     let output = Command::new(glslang)
-        .args(["-V", "--target-env", "vulkan1.2", "-g", "--auto-map-bindings"])
+        .args([
+            "-V",
+            "--target-env",
+            "vulkan1.2",
+            "-g",
+            "--auto-map-bindings",
+        ])
         .args(["-S", stage, "-o", MODULE, staging::ROOT])
         .current_dir(&folder)
         .stdin(Stdio::null())
@@ -73,9 +90,14 @@ pub fn run(files: &[File], stage: &str) -> Result<Outcome, String> {
         Ok(bytes) if output.status.success() => Ok(bytes),
         _ => {
             let said = log.trim_start_matches(staging::ROOT);
-            Err(format!("'{}' ended with {}\n{}", glslang.display(), output.status, said.trim())
-                .trim()
-                .into())
+            Err(format!(
+                "'{}' ended with {}\n{}",
+                glslang.display(),
+                output.status,
+                said.trim()
+            )
+            .trim()
+            .into())
         }
     };
     Ok(Outcome { log, module })

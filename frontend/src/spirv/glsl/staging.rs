@@ -40,13 +40,20 @@ pub fn line_bias(survey: &Survey) -> u32 {
 }
 
 pub fn files(survey: &Survey, options: &hlsl::Options, entry: &str) -> Vec<File> {
-    let mut files = vec![File { name: ROOT.to_owned(), text: root(survey, options, entry) }];
+    let mut files = vec![File {
+        name: ROOT.to_owned(),
+        text: root(survey, options, entry),
+    }];
     let first_line = 1 - line_bias(survey);
     let mut identities = HashMap::new();
     for (number, inclusion) in survey.inclusions.iter().enumerate() {
         let id = *identities.entry(&inclusion.identity).or_insert(number);
         let body = body(inclusion, id);
-        let once = if options.include_once { format!("#define shaderc_once_{id}") } else { String::new() };
+        let once = if options.include_once {
+            format!("#define shaderc_once_{id}")
+        } else {
+            String::new()
+        };
         // The empty line ends a final line that has a backslash.
         let text = format!(
             "#if defined shaderc_once_{id}
@@ -68,17 +75,30 @@ pub fn files(survey: &Survey, options: &hlsl::Options, entry: &str) -> Vec<File>
 #endif
 "
         );
-        files.push(File { name: name(number), text });
+        files.push(File {
+            name: name(number),
+            text,
+        });
     }
     files
 }
 
 fn root(survey: &Survey, options: &hlsl::Options, entry: &str) -> String {
-    let mut text = format!("#version {}\n#extension GL_GOOGLE_include_directive : enable\n", version(survey));
+    let mut text = format!(
+        "#version {}\n#extension GL_GOOGLE_include_directive : enable\n",
+        version(survey)
+    );
     for (position, (name, value)) in options.defines.iter().enumerate() {
-        if options.defines[position + 1..].iter().all(|later| later.0 != *name) {
+        if options.defines[position + 1..]
+            .iter()
+            .all(|later| later.0 != *name)
+        {
             // The comment keeps a final backslash from joining the next line.
-            _ = writeln!(text, "#define {name} {} /**/", value.lines().next().unwrap_or(""));
+            _ = writeln!(
+                text,
+                "#define {name} {} /**/",
+                value.lines().next().unwrap_or("")
+            );
         }
     }
     let source = format!("#include \"{}\"\n", name(0));

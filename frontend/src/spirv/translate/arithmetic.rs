@@ -13,8 +13,11 @@ use crate::spirv::fault::Result;
 #[rustfmt::skip]
 fn binary_op(op: Spv) -> Option<(Op, Class)> {
     use Spv::*;
-    let (int, float, bool) = (|op| (op, Class::Int), |op| (op, Class::Float), |op| (op, Class::Bool));
-    let (icmp, fcmp) = (|predicate| int(Op::ICmp(predicate)), |predicate| float(Op::FCmp(predicate)));
+    let int = |op| (op, Class::Int);
+    let float = |op| (op, Class::Float);
+    let bool = |op| (op, Class::Bool);
+    let icmp = |predicate| int(Op::ICmp(predicate));
+    let fcmp = |predicate| float(Op::FCmp(predicate));
     Some(match op {
         IAdd => int(Op::Add), ISub => int(Op::Sub), IMul => int(Op::Mul),
         UDiv => int(Op::UDiv), SDiv => int(Op::SDiv), UMod => int(Op::URem), SRem => int(Op::SRem),
@@ -42,7 +45,8 @@ type Unary = fn(&mut Builder, Value) -> Value;
 /// What an instruction does to each component of its one operand.
 fn unary_function(op: Spv) -> Option<(Unary, Class)> {
     use Spv::*;
-    let (int, float) = (|function: Unary| (function, Class::Int), |function: Unary| (function, Class::Float));
+    let int = |function: Unary| (function, Class::Int);
+    let float = |function: Unary| (function, Class::Float);
     Some(match op {
         SNegate => int(Builder::neg),
         Not => int(Builder::not),
@@ -104,14 +108,16 @@ impl Translator<'_> {
         }
         match inst.op {
             SMod => self.componentwise(ids, Class::Int, |b, [x, y]| bits::modulo(b, x, y)),
-            FRem => {
-                self.componentwise(ids, Class::Float, |b, [x, y]| float::remainder(b, Op::RoundToZero, x, y))
-            }
-            FMod => self.componentwise(ids, Class::Float, |b, [x, y]| float::remainder(b, Op::Floor, x, y)),
+            FRem => self.componentwise(ids, Class::Float, |b, [x, y]| {
+                float::remainder(b, Op::RoundToZero, x, y)
+            }),
+            FMod => self.componentwise(ids, Class::Float, |b, [x, y]| {
+                float::remainder(b, Op::Floor, x, y)
+            }),
             FmaKHR => self.componentwise(ids, Class::Float, float::fused_multiply_add),
             Any | All => {
-                let (op, flags) =
-                    (if inst.op == Any { Op::Or } else { Op::And }, self.numbers(ids[0], Class::Bool)?);
+                let op = if inst.op == Any { Op::Or } else { Op::And };
+                let flags = self.numbers(ids[0], Class::Bool)?;
                 Ok(flags
                     .into_iter()
                     .reduce(|so_far, flag| self.b.op(op, &[so_far, flag]))
@@ -119,12 +125,16 @@ impl Translator<'_> {
                     .collect())
             }
             Bitcast => {
-                let (ty, operand) =
-                    (self.result_scalar(inst, Class::Any)?, self.numbers(ids[0], Class::Any)?);
-                let (from, len) = (self.b.ty(operand[0]), self.result_len(inst)?);
+                let ty = self.result_scalar(inst, Class::Any)?;
+                let operand = self.numbers(ids[0], Class::Any)?;
+                let from = self.b.ty(operand[0]);
+                let len = self.result_len(inst)?;
                 let fits = from.bits() as usize * operand.len() == ty.bits() as usize * len
                     && ![from, ty].contains(&Type::I1);
-                ensure!(fits, "its operand and its result must be numbers of the same size");
+                ensure!(
+                    fits,
+                    "its operand and its result must be numbers of the same size"
+                );
                 Ok(bits::reinterpret(&mut self.b, &operand, ty))
             }
             VectorTimesScalar | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector
@@ -135,8 +145,10 @@ impl Translator<'_> {
 
     /// `math` takes matrices by rows, so it sees each one transposed, and the factors change places.
     fn product(&mut self, inst: &Instruction) -> Result<Values> {
-        let (left, right) = (inst.operands[0], inst.operands[1]);
-        let (x, y) = (self.numbers(left, Class::Float)?, self.numbers(right, Class::Float)?);
+        let left = inst.operands[0];
+        let right = inst.operands[1];
+        let x = self.numbers(left, Class::Float)?;
+        let y = self.numbers(right, Class::Float)?;
         let inner = match inst.op {
             Spv::MatrixTimesVector | Spv::MatrixTimesMatrix => x.len() / self.matrix(left)?.1,
             Spv::VectorTimesMatrix | Spv::Dot => x.len(),
@@ -145,9 +157,10 @@ impl Translator<'_> {
         let fits = self.b.ty(x[0]) == self.b.ty(y[0]) && y.len().is_multiple_of(inner);
         ensure!(fits, "%{left} and %{right} cannot be multiplied");
         Ok(match inst.op {
-            Spv::VectorTimesMatrix | Spv::Dot => {
-                y.chunks(inner).map(|column| math::dot(&mut self.b, Number::Float, &x, column)).collect()
-            }
+            Spv::VectorTimesMatrix | Spv::Dot => y
+                .chunks(inner)
+                .map(|column| math::dot(&mut self.b, Number::Float, &x, column))
+                .collect(),
             _ => math::matrix_product(&mut self.b, Number::Float, &y, &x, inner),
         })
     }

@@ -19,12 +19,18 @@ const FENCE_GROUP: u32 = 8;
 const ACQUIRES: MemorySemantics = MemorySemantics::ACQUIRE
     .union(MemorySemantics::ACQUIRE_RELEASE)
     .union(MemorySemantics::SEQUENTIALLY_CONSISTENT);
-const RELEASES: MemorySemantics =
-    ACQUIRES.difference(MemorySemantics::ACQUIRE).union(MemorySemantics::RELEASE);
+const RELEASES: MemorySemantics = ACQUIRES
+    .difference(MemorySemantics::ACQUIRE)
+    .union(MemorySemantics::RELEASE);
 
 fn emit_barrier(b: &mut Builder, mode: u32) {
     if mode != 0 {
-        let (op, mode) = (if mode & SYNC_GROUP != 0 { Op::Barrier } else { Op::Fence }, b.i32(mode));
+        let op = if mode & SYNC_GROUP != 0 {
+            Op::Barrier
+        } else {
+            Op::Fence
+        };
+        let mode = b.i32(mode);
         b.emit(op, &[mode]);
     }
 }
@@ -91,19 +97,30 @@ impl Translator<'_> {
             | MemorySemantics::ATOMIC_COUNTER_MEMORY;
         let is_shared = semantics.contains(MemorySemantics::WORKGROUP_MEMORY)
             && self.job.options.profile.stage.has_groups();
-        let fences =
-            u32::from(semantics.intersects(device)) * FENCE_DEVICE + u32::from(is_shared) * FENCE_GROUP;
-        Ok(if orders.is_none_or(|orders| semantics.intersects(orders)) { fences } else { 0 })
+        let fences = u32::from(semantics.intersects(device)) * FENCE_DEVICE
+            + u32::from(is_shared) * FENCE_GROUP;
+        Ok(
+            if orders.is_none_or(|orders| semantics.intersects(orders)) {
+                fences
+            } else {
+                0
+            },
+        )
     }
 
     pub(super) fn atomic(&mut self, inst: &Instruction) -> Result<Values> {
-        let (pointer, semantics) = (self.pointer(inst.operands[0])?, inst.operands[2]);
+        let pointer = self.pointer(inst.operands[0])?;
+        let semantics = inst.operands[2];
         let data = self.types[pointer.ty];
-        let ty = data.scalar.map(|scalar| scalar.ty).filter(|ty| data.leaves == 1 && ty.bits() >= 32);
-        let ty =
-            ty.ok_or_else(|| fault!("Direct3D has atomic operations only on numbers of 32 and 64 bits"))?;
-        let (before, after) =
-            (self.fences(semantics, Some(RELEASES))?, self.fences(semantics, Some(ACQUIRES))?);
+        let ty = data
+            .scalar
+            .map(|scalar| scalar.ty)
+            .filter(|ty| data.leaves == 1 && ty.bits() >= 32);
+        let ty = ty.ok_or_else(|| {
+            fault!("Direct3D has atomic operations only on numbers of 32 and 64 bits")
+        })?;
+        let before = self.fences(semantics, Some(RELEASES))?;
+        let after = self.fences(semantics, Some(ACQUIRES))?;
         emit_barrier(&mut self.b, before);
         // It must see what others write, even if this shader only reads the buffer.
         if let (Spv::AtomicLoad, Root::Buffer(buffer)) = (inst.op, pointer.root)
@@ -113,8 +130,11 @@ impl Translator<'_> {
         }
         let old = match self.atomic_address(pointer)? {
             Some(address) => {
-                let update =
-                    |this: &mut Self| Ok(Values::from_slice(&[this.update(inst, &address, pointer, ty)?]));
+                let update = |this: &mut Self| {
+                    Ok(Values::from_slice(&[
+                        this.update(inst, &address, pointer, ty)?
+                    ]))
+                };
                 self.guard_write(pointer, update)?[0]
             }
             None if inst.op == Spv::AtomicLoad => self.load(pointer)?[0],
@@ -128,26 +148,46 @@ impl Translator<'_> {
     fn atomic_address(&mut self, pointer: Pointer) -> Result<Option<Address>> {
         let (operands, is_resource) = match pointer.root {
             Root::Columns(column) if self.is_shared(pointer) => (
-                Values::from_slice(&[self.written_array(column)?.pointer, pointer.offset.value(&mut self.b)]),
+                Values::from_slice(&[
+                    self.written_array(column)?.pointer,
+                    pointer.offset.value(&mut self.b),
+                ]),
                 false,
             ),
             Root::Buffer(buffer) => {
-                let (handle, ResourceClass::Uav) = self.buffer_handle(buffer)? else { return Ok(None) };
+                let (handle, ResourceClass::Uav) = self.buffer_handle(buffer)? else {
+                    return Ok(None);
+                };
                 let absent = self.b.absent(Type::I32);
                 (
-                    Values::from_slice(&[handle, self.byte_address(buffer, pointer.offset), absent, absent]),
+                    Values::from_slice(&[
+                        handle,
+                        self.byte_address(buffer, pointer.offset),
+                        absent,
+                        absent,
+                    ]),
                     true,
                 )
             }
-            Root::Texel(image, [x, y, z]) => {
-                (Values::from_slice(&[self.image(&image)?.handle, x, y, z]), true)
-            }
+            Root::Texel(image, [x, y, z]) => (
+                Values::from_slice(&[self.image(&image)?.handle, x, y, z]),
+                true,
+            ),
             Root::Columns(_) | Root::Resources(_) | Root::RayQuery(_) => return Ok(None),
         };
-        Ok(Some(Address { operands, is_resource }))
+        Ok(Some(Address {
+            operands,
+            is_resource,
+        }))
     }
 
-    fn update(&mut self, inst: &Instruction, address: &Address, pointer: Pointer, ty: Type) -> Result<Value> {
+    fn update(
+        &mut self,
+        inst: &Instruction,
+        address: &Address,
+        pointer: Pointer,
+        ty: Type,
+    ) -> Result<Value> {
         use Spv::*;
         let mut operand = |index| {
             let value = self.data_as(inst.operand(index), pointer.ty)?[0];

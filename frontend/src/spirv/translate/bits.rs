@@ -21,8 +21,10 @@ fn is_negative(b: &mut Builder, x: Value) -> Value {
 pub fn modulo(b: &mut Builder, x: Value, y: Value) -> Value {
     let remainder = b.op(Op::SRem, &[x, y]);
     let signs = b.op(Op::Xor, &[remainder, y]);
-    let (differ, is_inexact) = (is_negative(b, signs), math::is_nonzero(b, remainder));
-    let (wraps, wrapped) = (b.op(Op::And, &[differ, is_inexact]), b.op(Op::Add, &[remainder, y]));
+    let differ = is_negative(b, signs);
+    let is_inexact = math::is_nonzero(b, remainder);
+    let wraps = b.op(Op::And, &[differ, is_inexact]);
+    let wrapped = b.op(Op::Add, &[remainder, y]);
     b.select(wraps, wrapped, remainder)
 }
 
@@ -35,7 +37,8 @@ pub fn shift(b: &mut Builder, op: Op, x: Value, count: Value) -> Value {
 
 /// The lowest `count` bits of `ty` set, for a signed `count` of 32 bits.
 pub fn low_bits(b: &mut Builder, ty: Type, count: Value) -> Value {
-    let (all, is_all) = (b.int(ty, u64::MAX), b.op_imm(Op::ICmp(IntPredicate::Sge), count, ty.bits().into()));
+    let all = b.int(ty, u64::MAX);
+    let is_all = b.op_imm(Op::ICmp(IntPredicate::Sge), count, ty.bits().into());
     let high = shift(b, Op::Shl, all, count);
     let low = b.not(high);
     b.select(is_all, all, low)
@@ -45,15 +48,23 @@ pub fn low_bits(b: &mut Builder, ty: Type, count: Value) -> Value {
 pub fn reinterpret(b: &mut Builder, values: &[Value], ty: Type) -> Values {
     let from = b.ty(values[0]);
     if from.bits() == ty.bits() {
-        return values.iter().map(|&value| math::bitcast(b, value, ty)).collect();
+        return values
+            .iter()
+            .map(|&value| math::bitcast(b, value, ty))
+            .collect();
     }
     // One step towards the width of `ty`. Doubles have their own ops, which need no 64-bit integers.
     let stepped: Values = match from.bits() > ty.bits() {
-        true if from == Type::F64 => {
-            values.iter().flat_map(|&value| b.emit(Op::SplitDouble, &[value])).collect()
-        }
+        true if from == Type::F64 => values
+            .iter()
+            .flat_map(|&value| b.emit(Op::SplitDouble, &[value]))
+            .collect(),
         true => {
-            let half = if from.bits() == 64 { Type::I32 } else { Type::I16 };
+            let half = if from.bits() == 64 {
+                Type::I32
+            } else {
+                Type::I16
+            };
             let halves = |&value: &Value| {
                 let low = math::bitcast(b, value, from.to_int());
                 [low, b.op_imm(Op::LShr, low, half.bits().into())]
@@ -62,7 +73,11 @@ pub fn reinterpret(b: &mut Builder, values: &[Value], ty: Type) -> Values {
             values.iter().flat_map(halves).collect()
         }
         false => {
-            let whole = if from.bits() == 32 { Type::I64 } else { Type::I32 };
+            let whole = if from.bits() == 32 {
+                Type::I64
+            } else {
+                Type::I32
+            };
             let join = |pair: &[Value; 2]| {
                 let pair = pair.map(|part| math::bitcast(b, part, from.to_int()));
                 if (whole, ty) == (Type::I64, Type::F64) {
@@ -80,7 +95,8 @@ pub fn reinterpret(b: &mut Builder, values: &[Value], ty: Type) -> Values {
 
 /// The field of `width` bits at `start`, both known, extended as `number`.
 pub fn field(b: &mut Builder, x: Value, number: Number, start: u32, width: u32) -> Value {
-    let (start, width) = (b.i32(start), b.i32(width));
+    let start = b.i32(start);
+    let width = b.i32(width);
     extract(b, x, number, start, width)
 }
 
@@ -90,11 +106,13 @@ fn extract(b: &mut Builder, x: Value, number: Number, start: Value, width: Value
         let mask = low_bits(b, b.ty(x), width);
         return b.op(Op::And, &[lowered, mask]);
     }
-    let (unused, end) = (b.neg(width), b.op(Op::Add, &[start, width]));
+    let unused = b.neg(width);
+    let end = b.op(Op::Add, &[start, width]);
     let above = b.neg(end);
     let raised = shift(b, Op::Shl, x, above);
-    let (extended, is_some, zero) =
-        (shift(b, Op::AShr, raised, unused), math::is_nonzero(b, width), b.int(b.ty(x), 0));
+    let extended = shift(b, Op::AShr, raised, unused);
+    let is_some = math::is_nonzero(b, width);
+    let zero = b.int(b.ty(x), 0);
     b.select(is_some, extended, zero)
 }
 
@@ -110,9 +128,13 @@ fn insert(b: &mut Builder, base: Value, new: Value, start: Value, width: Value) 
 fn high_product(b: &mut Builder, number: Number, x: Value, y: Value) -> Value {
     let half = b.ty(x).bits() / 2;
     let halves = |b: &mut Builder, value| {
-        [b.op_imm(Op::And, value, (1 << half) - 1), b.op_imm(Op::LShr, value, half.into())]
+        [
+            b.op_imm(Op::And, value, (1 << half) - 1),
+            b.op_imm(Op::LShr, value, half.into()),
+        ]
     };
-    let ([x_low, x_high], [y_low, y_high]) = (halves(b, x), halves(b, y));
+    let [x_low, x_high] = halves(b, x);
+    let [y_low, y_high] = halves(b, y);
     let lowest = b.op(Op::Mul, &[x_low, y_low]);
     let [_, carry] = halves(b, lowest);
     let first = b.op(Op::UMad, &[x_high, y_low, carry]);
@@ -121,7 +143,9 @@ fn high_product(b: &mut Builder, number: Number, x: Value, y: Value) -> Value {
     let [_, second_high] = halves(b, second);
     let top = b.op(Op::UMad, &[x_high, y_high, first_high]);
     let unsigned = b.op(Op::Add, &[top, second_high]);
-    let corrections = [(x, y), (y, x)].into_iter().filter(|_| number == Number::Signed);
+    let corrections = [(x, y), (y, x)]
+        .into_iter()
+        .filter(|_| number == Number::Signed);
     corrections.fold(unsigned, |high, (factor, other)| {
         let sign = b.op_imm(Op::AShr, factor, (2 * half - 1).into());
         let excess = b.op(Op::And, &[sign, other]);
@@ -130,15 +154,19 @@ fn high_product(b: &mut Builder, number: Number, x: Value, y: Value) -> Value {
 }
 
 fn saturating_add(b: &mut Builder, number: Number, x: Value, y: Value) -> Value {
-    let (ty, sum) = (b.ty(x), b.op(Op::Add, &[x, y]));
+    let ty = b.ty(x);
+    let sum = b.op(Op::Add, &[x, y]);
     if number == Number::Unsigned {
-        let (overflows, greatest) = (b.icmp(IntPredicate::Ult, sum, x), b.int(ty, u64::MAX));
+        let overflows = b.icmp(IntPredicate::Ult, sum, x);
+        let greatest = b.int(ty, u64::MAX);
         return b.select(overflows, greatest, sum);
     }
-    let (has_fallen, should_fall) = (b.icmp(IntPredicate::Slt, sum, x), is_negative(b, y));
-    let (greatest, least) = (b.int(ty, ty.mask() >> 1), b.int(ty, !(ty.mask() >> 1)));
-    let (overflows, limit) =
-        (b.op(Op::Xor, &[has_fallen, should_fall]), b.select(should_fall, least, greatest));
+    let has_fallen = b.icmp(IntPredicate::Slt, sum, x);
+    let should_fall = is_negative(b, y);
+    let greatest = b.int(ty, ty.mask() >> 1);
+    let least = b.int(ty, !(ty.mask() >> 1));
+    let overflows = b.op(Op::Xor, &[has_fallen, should_fall]);
+    let limit = b.select(should_fall, least, greatest);
     b.select(overflows, limit, sum)
 }
 
@@ -148,7 +176,8 @@ impl Translator<'_> {
         let ids = inst.operands;
         match inst.op {
             ShiftLeftLogical | ShiftRightLogical | ShiftRightArithmetic => {
-                let (values, counts) = (self.numbers(ids[0], Class::Int)?, self.numbers(ids[1], Class::Int)?);
+                let values = self.numbers(ids[0], Class::Int)?;
+                let counts = self.numbers(ids[1], Class::Int)?;
                 let op = match inst.op {
                     ShiftLeftLogical => Op::Shl,
                     ShiftRightLogical => Op::LShr,
@@ -168,13 +197,23 @@ impl Translator<'_> {
                 })
             }
             BitFieldInsert => {
-                let (start, width) = (self.word(ids[2])?, self.word(ids[3])?);
-                self.componentwise(ids, Class::Int, |b, [base, new]| insert(b, base, new, start, width))
+                let start = self.word(ids[2])?;
+                let width = self.word(ids[3])?;
+                self.componentwise(ids, Class::Int, |b, [base, new]| {
+                    insert(b, base, new, start, width)
+                })
             }
             BitFieldSExtract | BitFieldUExtract => {
-                let (start, width) = (self.word(ids[1])?, self.word(ids[2])?);
-                let number = if inst.op == BitFieldSExtract { Number::Signed } else { Number::Unsigned };
-                self.componentwise(ids, Class::Int, |b, [x]| extract(b, x, number, start, width))
+                let start = self.word(ids[1])?;
+                let width = self.word(ids[2])?;
+                let number = if inst.op == BitFieldSExtract {
+                    Number::Signed
+                } else {
+                    Number::Unsigned
+                };
+                self.componentwise(ids, Class::Int, |b, [x]| {
+                    extract(b, x, number, start, width)
+                })
             }
             IAddCarry | ISubBorrow | UMulExtended | SMulExtended => self.extended_result(inst),
             SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => self.integer_dot(inst),
@@ -189,8 +228,9 @@ impl Translator<'_> {
             Spv::ISubBorrow => Op::Sub,
             _ => Op::Mul,
         };
-        let mut words =
-            self.componentwise(inst.operands, Class::Int, |b, pair: [Value; 2]| b.op(op, &pair))?;
+        let mut words = self.componentwise(inst.operands, Class::Int, |b, pair: [Value; 2]| {
+            b.op(op, &pair)
+        })?;
         words.extend(self.componentwise(inst.operands, Class::Int, |b, [x, y]| {
             let operands = match inst.op {
                 Spv::UMulExtended => return high_product(b, Number::Unsigned, x, y),
@@ -211,24 +251,42 @@ impl Translator<'_> {
             Spv::UDot | Spv::UDotAccSat => [Unsigned, Unsigned],
             _ => [Signed, Unsigned],
         };
-        let (ty, [x, y]) = (self.result_scalar(inst, Class::Int)?, self.alike(inst.operands, Class::Int)?);
-        let (is_packed, has_op) = (x.len() == 1, self.model() >= 4 && numbers[0] == numbers[1]);
-        ensure!(!is_packed || self.b.ty(x[0]) == Type::I32, "a packed vector takes 32 bits");
+        let ty = self.result_scalar(inst, Class::Int)?;
+        let [x, y] = self.alike(inst.operands, Class::Int)?;
+        let is_packed = x.len() == 1;
+        let has_op = self.model() >= 4 && numbers[0] == numbers[1];
+        ensure!(
+            !is_packed || self.b.ty(x[0]) == Type::I32,
+            "a packed vector takes 32 bits"
+        );
         let b = &mut self.b;
         let mut sum = if is_packed && has_op {
-            let (op, zero) = (if numbers[0] == Signed { Op::Dot4AddI8 } else { Op::Dot4AddU8 }, b.i32(0));
+            let op = if numbers[0] == Signed {
+                Op::Dot4AddI8
+            } else {
+                Op::Dot4AddU8
+            };
+            let zero = b.i32(0);
             let sum = b.op(op, &[zero, x[0], y[0]]);
             resize(b, sum, numbers[0], ty)
         } else {
             let [x, y] = [(x, numbers[0]), (y, numbers[1])].map(|(mut vector, number)| {
                 if is_packed {
-                    vector = (0..4).map(|byte| field(b, vector[0], number, byte * 8, 8)).collect();
+                    vector = (0..4)
+                        .map(|byte| field(b, vector[0], number, byte * 8, 8))
+                        .collect();
                 }
-                vector.into_iter().map(|component| resize(b, component, number, ty)).collect::<Values>()
+                vector
+                    .into_iter()
+                    .map(|component| resize(b, component, number, ty))
+                    .collect::<Values>()
             });
             math::dot(b, numbers[0], &x, &y)
         };
-        if matches!(inst.op, Spv::SDotAccSat | Spv::UDotAccSat | Spv::SUDotAccSat) {
+        if matches!(
+            inst.op,
+            Spv::SDotAccSat | Spv::UDotAccSat | Spv::SUDotAccSat
+        ) {
             let accumulator = self.data_as(inst.operands[2], self.ty(inst.ty)?)?[0];
             sum = saturating_add(&mut self.b, numbers[0], sum, accumulator);
         }

@@ -44,11 +44,19 @@ impl Translator<'_> {
     ) -> Result<Offset> {
         // WebGPU binds at least one element of a runtime array.
         let is_inside = index.dynamic.is_none() && index.constant < len.max(1);
-        let bounds = if is_inside { Bounds::Unchecked } else { self.bounds(buffer.variable)? };
+        let bounds = if is_inside {
+            Bounds::Unchecked
+        } else {
+            self.bounds(buffer.variable)?
+        };
         if bounds == Bounds::Unchecked {
             return Ok(index);
         }
-        let len = if len == 0 { self.runtime_len(sequence, *buffer)? } else { self.b.i32(len) };
+        let len = if len == 0 {
+            self.runtime_len(sequence, *buffer)?
+        } else {
+            self.b.i32(len)
+        };
         let b = &mut self.b;
         let index = index.value(b);
         let confined = if bounds == Bounds::Clamped {
@@ -57,7 +65,11 @@ impl Translator<'_> {
             b.op(Op::UMin, &[index, last])
         } else {
             let is_inside = b.icmp(IntPredicate::Ult, index, len);
-            buffer.guard = Some(buffer.guard.map_or(is_inside, |outer| b.op(Op::And, &[outer, is_inside])));
+            buffer.guard = Some(
+                buffer
+                    .guard
+                    .map_or(is_inside, |outer| b.op(Op::And, &[outer, is_inside])),
+            );
             let first = b.i32(0);
             b.select(is_inside, index, first)
         };
@@ -66,7 +78,9 @@ impl Translator<'_> {
 
     /// `value`, or zero if it was loaded from outside the buffer.
     pub(super) fn guard_load(&mut self, buffer: Buffer, value: Value) -> Value {
-        let Some(guard) = buffer.guard else { return value };
+        let Some(guard) = buffer.guard else {
+            return value;
+        };
         let zero = self.b.int(self.b.ty(value), 0);
         self.b.select(guard, value, zero)
     }
@@ -77,10 +91,18 @@ impl Translator<'_> {
         pointer: Pointer,
         write: impl FnOnce(&mut Self) -> Result<Values>,
     ) -> Result<Values> {
-        let Root::Buffer(Buffer { guard: Some(guard), .. }) = pointer.root else { return write(self) };
+        let Root::Buffer(Buffer {
+            guard: Some(guard), ..
+        }) = pointer.root
+        else {
+            return write(self);
+        };
         let scope = self.b.begin_if(guard, Hint::None);
         let results = write(self)?;
-        let zeros: Values = results.iter().map(|&result| self.b.int(self.b.ty(result), 0)).collect();
+        let zeros: Values = results
+            .iter()
+            .map(|&result| self.b.int(self.b.ty(result), 0))
+            .collect();
         self.b.exit(scope, &results);
         self.b.begin_else();
         self.b.exit(scope, &zeros);

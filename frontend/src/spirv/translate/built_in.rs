@@ -60,9 +60,16 @@ impl Need {
         let (index, columns) = (index / 4, (len - index / 4 * 4).min(4) as u8);
         let (value, place) = match built_in {
             BuiltIn::ClipDistance => (SystemValue::ClipDistance, (DISTANCE_ROW + index, 0)),
-            _ => (SystemValue::CullDistance, (DISTANCE_ROW + 1 - index, 4 - columns)),
+            _ => (
+                SystemValue::CullDistance,
+                (DISTANCE_ROW + 1 - index, 4 - columns),
+            ),
         };
-        Ok(Self { index, place: Some(place), ..Self::new(value, Component::F32, columns) })
+        Ok(Self {
+            index,
+            place: Some(place),
+            ..Self::new(value, Component::F32, columns)
+        })
     }
 }
 
@@ -76,7 +83,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn uses(&self, built_in: BuiltIn) -> bool {
-        self.cells_of(built_in).any(|cell| self.functions.uses[cell.variable])
+        self.cells_of(built_in)
+            .any(|cell| self.functions.uses[cell.variable])
     }
 
     pub(super) fn runs_per_sample(&self) -> bool {
@@ -90,10 +98,13 @@ impl Translator<'_> {
 
     /// The index of an element among the inputs or the outputs, which gain it if it is new.
     fn system_element(&mut self, need: Need, is_output: bool) -> Result<u32> {
-        let (point, name) = (self.points()[usize::from(is_output)], need.value.name());
+        let point = self.points()[usize::from(is_output)];
+        let name = need.value.name();
         let stage = self.job.options.profile.stage;
-        let is_available =
-            !matches!(need.value.role(point), Role::Unavailable | Role::Arbitrary | Role::Intrinsic);
+        let is_available = !matches!(
+            need.value.role(point),
+            Role::Unavailable | Role::Arbitrary | Role::Intrinsic
+        );
         ensure!(
             is_available,
             "a {stage} shader has no '{name}' among its {}",
@@ -104,15 +115,22 @@ impl Translator<'_> {
             "'{name}' needs shader model 6.{}",
             need.value.first_model()
         );
-        let elements = if is_output { &mut self.signature.outputs } else { &mut self.signature.inputs };
-        let known = elements
-            .iter()
-            .position(|element| element.system_value == need.value && element.indices == [need.index]);
+        let elements = if is_output {
+            &mut self.signature.outputs
+        } else {
+            &mut self.signature.inputs
+        };
+        let known = elements.iter().position(|element| {
+            element.system_value == need.value && element.indices == [need.index]
+        });
         let index = known.unwrap_or(elements.len());
         if known.is_none() {
             // A vertex's inputs each have a row, and its system values take the first that are free.
-            let is_free =
-                |&row: &u32| elements.iter().all(|element| element.place.is_none_or(|place| place.0 != row));
+            let is_free = |&row: &u32| {
+                elements
+                    .iter()
+                    .all(|element| element.place.is_none_or(|place| place.0 != row))
+            };
             let after = elements
                 .iter()
                 .filter_map(|element| element.place)
@@ -133,7 +151,10 @@ impl Translator<'_> {
                 ..element
             });
         }
-        ensure!(elements[index].columns == need.columns, "'{name}' is declared twice, with different sizes");
+        ensure!(
+            elements[index].columns == need.columns,
+            "'{name}' is declared twice, with different sizes"
+        );
         Ok(index as u32)
     }
 
@@ -141,12 +162,26 @@ impl Translator<'_> {
     /// other inputs: here those by location, which keeps the signature short.
     pub(super) fn place_generated_inputs(&mut self) {
         let inputs = &mut self.signature.inputs;
-        let rows = || inputs.iter().filter_map(|element| element.place).map(|(row, _)| row);
-        let after = rows().filter(|&row| row < DISTANCE_ROW).max().map_or(0, |row| row + 1);
+        let rows = || {
+            inputs
+                .iter()
+                .filter_map(|element| element.place)
+                .map(|(row, _)| row)
+        };
+        let after = rows()
+            .filter(|&row| row < DISTANCE_ROW)
+            .max()
+            .map_or(0, |row| row + 1);
         // If none is free, the clash is reported.
-        let row = (after..ROWS).chain(1..after).find(|&row| rows().all(|taken| taken != row)).unwrap_or(1);
+        let row = (after..ROWS)
+            .chain(1..after)
+            .find(|&row| rows().all(|taken| taken != row))
+            .unwrap_or(1);
         let is_generated = |element: &&mut Element| {
-            matches!(element.system_value, SystemValue::PrimitiveId | SystemValue::IsFrontFace)
+            matches!(
+                element.system_value,
+                SystemValue::PrimitiveId | SystemValue::IsFrontFace
+            )
         };
         for (element, column) in inputs.iter_mut().filter(is_generated).zip(0..) {
             element.place = Some((row, column));
@@ -154,14 +189,20 @@ impl Translator<'_> {
     }
 
     fn system_input(&mut self, need: Need, column: u32) -> Result<Value> {
-        ensure!(column < need.columns.into(), "'{}' has no component {column}", need.value.name());
-        self.system_element(need, false).map(|element| self.load_input(element, column))
+        ensure!(
+            column < need.columns.into(),
+            "'{}' has no component {column}",
+            need.value.name()
+        );
+        self.system_element(need, false)
+            .map(|element| self.load_input(element, column))
     }
 
     /// One component or element of a built-in input, as 32 bits or a boolean.
     pub(super) fn built_in(&mut self, built_in: BuiltIn, index: u32) -> Result<Value> {
         use BuiltIn::*;
-        let (b, axis) = (&mut self.b, index.min(2));
+        let b = &mut self.b;
+        let axis = index.min(2);
         let mut along_axis = |op| {
             let axis = b.i32(axis);
             b.op(op, &[axis])
@@ -172,17 +213,26 @@ impl Translator<'_> {
             WorkgroupId => along_axis(Op::GroupId),
             LocalInvocationIndex => b.op(Op::ThreadIndexInGroup, &[]),
             WorkgroupSize => b.i32(self.signature.threads[axis as usize]),
-            NumWorkgroups => {
-                self.own_constant("workgroup_count", self.job.options.layout.workgroup_count, axis, 3)
-            }
+            NumWorkgroups => self.own_constant(
+                "workgroup_count",
+                self.job.options.layout.workgroup_count,
+                axis,
+                3,
+            ),
             DeviceIndex => b.i32(0),
             ViewIndex => b.op(Op::ViewId, &[]),
             HelperInvocation => b.op(Op::IsHelperLane, &[]),
             FullyCoveredEXT => b.op(Op::InnerCoverage, &[]),
             SubgroupId | NumSubgroups => {
-                let waves =
-                    self.signature.waves.ok_or_else(|| fault!("only a compute shader has {built_in:?}"))?;
-                if built_in == SubgroupId { waves.own } else { waves.count }
+                let waves = self
+                    .signature
+                    .waves
+                    .ok_or_else(|| fault!("only a compute shader has {built_in:?}"))?;
+                if built_in == SubgroupId {
+                    waves.own
+                } else {
+                    waves.count
+                }
             }
             SubgroupSize
             | SubgroupLocalInvocationId
@@ -197,7 +247,10 @@ impl Translator<'_> {
                 } else {
                     (SystemValue::InstanceId, 1)
                 };
-                let terms = [self.system_input(Need::word(value), 0)?, self.draw_parameter(word)];
+                let terms = [
+                    self.system_input(Need::word(value), 0)?,
+                    self.draw_parameter(word),
+                ];
                 self.b.op(Op::Add, &terms)
             }
             BaseVertex => self.draw_parameter(0),
@@ -209,8 +262,10 @@ impl Translator<'_> {
 
     fn subgroup_built_in(&mut self, built_in: BuiltIn, index: u32) -> Value {
         let b = &mut self.b;
-        let (size, own) = (b.op(Op::WaveLaneCount, &[]), b.op(Op::WaveLaneIndex, &[]));
-        let (zero, next) = (b.i32(0), b.op_imm(Op::Add, own, 1));
+        let size = b.op(Op::WaveLaneCount, &[]);
+        let own = b.op(Op::WaveLaneIndex, &[]);
+        let zero = b.i32(0);
+        let next = b.op_imm(Op::Add, own, 1);
         let bounds = match built_in {
             BuiltIn::SubgroupSize => return size,
             BuiltIn::SubgroupLocalInvocationId => return own,
@@ -232,24 +287,41 @@ impl Translator<'_> {
         match (offset, options.layout.draw_parameters) {
             (Some(_), _) if options.zero_draw_offsets => self.b.i32(0),
             (Some(&op), None) if self.model() >= 8 => self.b.op(op, &[]),
-            (_, register) => {
-                self.own_constant("draw_parameters", register.unwrap_or(Layout::DRAW_PARAMETERS), word, 3)
-            }
+            (_, register) => self.own_constant(
+                "draw_parameters",
+                register.unwrap_or(Layout::DRAW_PARAMETERS),
+                word,
+                3,
+            ),
         }
     }
 
     fn fragment_built_in(&mut self, built_in: BuiltIn, index: u32) -> Result<Value> {
         use BuiltIn::*;
-        let marks = self.cells_of(built_in).next().map_or(Marks::empty(), |cell| cell.marks) - Marks::FLAT;
+        let marks = self
+            .cells_of(built_in)
+            .next()
+            .map_or(Marks::empty(), |cell| cell.marks)
+            - Marks::FLAT;
         Ok(match built_in {
             FragCoord => {
-                let interpolation =
-                    interpolation(if self.runs_per_sample() { Marks::SAMPLE } else { Marks::empty() });
+                let interpolation = interpolation(if self.runs_per_sample() {
+                    Marks::SAMPLE
+                } else {
+                    Marks::empty()
+                });
                 let value = self.system_input(
-                    Need { interpolation, ..Need::new(SystemValue::Position, Component::F32, 4) },
+                    Need {
+                        interpolation,
+                        ..Need::new(SystemValue::Position, Component::F32, 4)
+                    },
                     index,
                 )?;
-                if index == 3 { math::reciprocal(&mut self.b, value) } else { value }
+                if index == 3 {
+                    math::reciprocal(&mut self.b, value)
+                } else {
+                    value
+                }
             }
             FrontFacing => self.system_input(Need::word(SystemValue::IsFrontFace), 0)?,
             PrimitiveId => self.system_input(Need::word(SystemValue::PrimitiveId), 0)?,
@@ -269,8 +341,9 @@ impl Translator<'_> {
             }
             SampleMask if index > 0 => self.b.i32(0),
             SampleMask if self.runs_per_sample() => {
-                let (sample, one, coverage) =
-                    (self.built_in(SampleId, 0)?, self.b.i32(1), self.b.op(Op::Coverage, &[]));
+                let sample = self.built_in(SampleId, 0)?;
+                let one = self.b.i32(1);
+                let coverage = self.b.op(Op::Coverage, &[]);
                 let own = super::bits::shift(&mut self.b, Op::Shl, one, sample);
                 self.b.op(Op::And, &[coverage, own])
             }
@@ -280,7 +353,10 @@ impl Translator<'_> {
                     .cells_of(built_in)
                     .filter_map(|cell| (cell.index >= index).then_some(cell.index + 1))
                     .max();
-                self.system_input(Need::distance(built_in, index, len.unwrap_or(index + 1))?, index % 4)?
+                self.system_input(
+                    Need::distance(built_in, index, len.unwrap_or(index + 1))?,
+                    index % 4,
+                )?
             }
             BaryCoordKHR | BaryCoordNoPerspKHR => {
                 let marks = if built_in == BaryCoordKHR {
@@ -320,7 +396,8 @@ impl Translator<'_> {
             }
             PointSize => {
                 let message = "PointSize is ignored: in Direct3D a point is always one pixel";
-                self.diagnostics.push(Diagnostic::warning("point-size", self.b.span, message));
+                self.diagnostics
+                    .push(Diagnostic::warning("point-size", self.b.span, message));
                 return Ok(());
             }
             ClipDistance | CullDistance => Need::distance(built_in, index, len)?,
@@ -335,8 +412,15 @@ impl Translator<'_> {
             FragDepth => Need::new(self.depth_output(), Component::F32, 1),
             _ => refuse!("Direct3D has no output like the built-in {built_in:?}"),
         };
-        let column = if matches!(built_in, ClipDistance | CullDistance) { index % 4 } else { index };
-        ensure!(column < need.columns.into(), "the built-in {built_in:?} has no component {column}");
+        let column = if matches!(built_in, ClipDistance | CullDistance) {
+            index % 4
+        } else {
+            index
+        };
+        ensure!(
+            column < need.columns.into(),
+            "the built-in {built_in:?} has no component {column}"
+        );
         let element = self.system_element(need, true)?;
         self.store_output(element, column, word);
         Ok(())
@@ -344,8 +428,11 @@ impl Translator<'_> {
 
     /// A bound on depth is only a hint, and Direct3D would want the position at the centroid for it.
     fn depth_output(&self) -> SystemValue {
-        let reads_position =
-            self.signature.inputs.iter().any(|element| element.system_value == SystemValue::Position);
+        let reads_position = self
+            .signature
+            .inputs
+            .iter()
+            .any(|element| element.system_value == SystemValue::Position);
         match [ExecutionMode::DepthGreater, ExecutionMode::DepthLess]
             .map(|mode| self.entry.has(mode) && !reads_position)
         {

@@ -27,7 +27,9 @@ const TAKE_A_WORD: MemoryAccess = MemoryAccess::ALIGNED
 
 /// The memory operands that `words` start with, and the words after them.
 pub fn memory_operands(words: &[u32]) -> Result<(MemoryAccess, &[u32])> {
-    let Some((&mask, rest)) = words.split_first() else { return Ok((MemoryAccess::NONE, words)) };
+    let Some((&mask, rest)) = words.split_first() else {
+        return Ok((MemoryAccess::NONE, words));
+    };
     let access = MemoryAccess::from_bits(mask)
         .ok_or_else(|| fault!("the memory operands {mask:#x} are not supported"))?;
     let taken = (access & TAKE_A_WORD).bits().count_ones() as usize;
@@ -45,10 +47,16 @@ impl Translator<'_> {
                 }
                 is_asked || self.is_volatile(buffer.variable)
             }
-            Root::Columns(_) => (is_asked || self.resources.is_workgroup_volatile) && self.is_shared(pointer),
+            Root::Columns(_) => {
+                (is_asked || self.resources.is_workgroup_volatile) && self.is_shared(pointer)
+            }
             Root::Resources(_) | Root::Texel(..) | Root::RayQuery(_) => false,
         };
-        Ok(if is_volatile { Flags::VOLATILE } else { Flags::empty() })
+        Ok(if is_volatile {
+            Flags::VOLATILE
+        } else {
+            Flags::empty()
+        })
     }
 
     /// Passes the `marks` of a function's parameter on to the variable that `argument` is from.
@@ -73,7 +81,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn is_volatile(&self, variable: VariableId) -> bool {
-        self.resources.variables[variable].marks.contains(Marks::VOLATILE)
+        self.resources.variables[variable]
+            .marks
+            .contains(Marks::VOLATILE)
     }
 
     /// Lets other workgroups see the writes to a variable's resources, and this one see theirs.
@@ -88,9 +98,13 @@ impl Translator<'_> {
         let is_buffer = matches!(self.types[declared.ty].kind, Kind::Struct { .. });
         let (resource, _) = self.view(variable, View::Contents)?;
         let ty = &mut self.module.interface.resources[resource].ty;
-        if is_buffer && ty.class == ResourceClass::Srv && self.resources.movable.contains(&resource) {
+        if is_buffer && ty.class == ResourceClass::Srv && self.resources.movable.contains(&resource)
+        {
             ty.class = ResourceClass::Uav;
-            ty.flags.set(ResourceFlags::RASTERIZER_ORDERED, self.entry.has_interlock());
+            ty.flags.set(
+                ResourceFlags::RASTERIZER_ORDERED,
+                self.entry.has_interlock(),
+            );
         }
         if ty.class == ResourceClass::Uav {
             ty.flags |= ResourceFlags::GLOBALLY_COHERENT;

@@ -12,17 +12,22 @@ use crate::spirv::fault::Result;
 
 /// The candidate at `index`, or the first if there is none.
 pub fn pick(b: &mut Builder, candidates: &[Value], index: Value) -> Value {
-    candidates[1..].iter().zip(1..).fold(candidates[0], |chosen, (&candidate, position)| {
-        let is_meant = b.op_imm(Op::ICmp(IntPredicate::Eq), index, position);
-        b.select(is_meant, candidate, chosen)
-    })
+    candidates[1..]
+        .iter()
+        .zip(1..)
+        .fold(candidates[0], |chosen, (&candidate, position)| {
+            let is_meant = b.op_imm(Op::ICmp(IntPredicate::Eq), index, position);
+            b.select(is_meant, candidate, chosen)
+        })
 }
 
 impl Translator<'_> {
     pub(super) fn composite(&mut self, inst: &Instruction) -> Result<Values> {
         let operands = inst.operands;
         Ok(match inst.op {
-            Spv::CompositeConstruct | Spv::SampledImage | Spv::CopyLogical => self.concatenate(operands)?,
+            Spv::CompositeConstruct | Spv::SampledImage | Spv::CopyLogical => {
+                self.concatenate(operands)?
+            }
             Spv::CompositeConstructReplicateEXT => self.replicate(inst)?,
             Spv::Image => self.data(operands[0])?.1.into_iter().take(2).collect(),
             Spv::CompositeInsert => {
@@ -33,8 +38,11 @@ impl Translator<'_> {
                 leaves
             }
             Spv::VectorShuffle => {
-                let both =
-                    [self.numbers(operands[0], Class::Any)?, self.numbers(operands[1], Class::Any)?].concat();
+                let both = [
+                    self.numbers(operands[0], Class::Any)?,
+                    self.numbers(operands[1], Class::Any)?,
+                ]
+                .concat();
                 let undefined = self.b.undef(self.b.ty(both[0]));
                 let component = |&index: &u32| match both.get(index as usize) {
                     None if index != u32::MAX => refuse!("its vectors have no component {index}"),
@@ -43,13 +51,19 @@ impl Translator<'_> {
                 operands[2..].iter().map(component).collect::<Result<_>>()?
             }
             Spv::VectorExtractDynamic => {
-                let (vector, index) = (self.numbers(operands[0], Class::Any)?, self.word(operands[1])?);
+                let vector = self.numbers(operands[0], Class::Any)?;
+                let index = self.word(operands[1])?;
                 Values::from_slice(&[pick(&mut self.b, &vector, index)])
             }
             Spv::VectorInsertDynamic => {
-                let (vector, index) = (self.numbers(operands[0], Class::Any)?, self.word(operands[2])?);
+                let vector = self.numbers(operands[0], Class::Any)?;
+                let index = self.word(operands[2])?;
                 let new = self.scalar(operands[1], Class::Any)?;
-                ensure!(self.b.ty(new) == self.b.ty(vector[0]), "%{} has the wrong type", operands[1]);
+                ensure!(
+                    self.b.ty(new) == self.b.ty(vector[0]),
+                    "%{} has the wrong type",
+                    operands[1]
+                );
                 let component = |(old, position)| {
                     let is_meant = self.b.op_imm(Op::ICmp(IntPredicate::Eq), index, position);
                     self.b.select(is_meant, new, old)
@@ -61,11 +75,19 @@ impl Translator<'_> {
                 math::transpose(&matrix, rows)
             }
             Spv::Select => {
-                let (ty, conditions) = (self.ty(inst.ty)?, self.numbers(operands[0], Class::Bool)?);
-                let (yes, no) = (self.data_as(operands[1], ty)?, self.data_as(operands[2], ty)?);
-                ensure!([1, yes.len()].contains(&conditions.len()), "%{} has the wrong size", operands[0]);
+                let ty = self.ty(inst.ty)?;
+                let conditions = self.numbers(operands[0], Class::Bool)?;
+                let yes = self.data_as(operands[1], ty)?;
+                let no = self.data_as(operands[2], ty)?;
+                ensure!(
+                    [1, yes.len()].contains(&conditions.len()),
+                    "%{} has the wrong size",
+                    operands[0]
+                );
                 let cases = conditions.iter().cycle().zip(yes.into_iter().zip(no));
-                cases.map(|(&condition, (yes, no))| self.b.select(condition, yes, no)).collect()
+                cases
+                    .map(|(&condition, (yes, no))| self.b.select(condition, yes, no))
+                    .collect()
             }
             op => return super::unsupported(op),
         })
@@ -82,16 +104,23 @@ impl Translator<'_> {
     pub(super) fn replicate(&mut self, inst: &Instruction) -> Result<Values> {
         let len = self.result_len(inst)?;
         self.spend(len)?;
-        Ok(self.data(inst.operands[0])?.1.into_iter().cycle().take(len).collect())
+        Ok(self
+            .data(inst.operands[0])?
+            .1
+            .into_iter()
+            .cycle()
+            .take(len)
+            .collect())
     }
 
     /// Copies nothing, as the composite may be large.
     pub(super) fn extract(&mut self, inst: &Instruction) -> Result<Item> {
-        let (whole, path) = (inst.operands[0], &inst.operands[1..]);
+        let whole = inst.operands[0];
+        let path = &inst.operands[1..];
         Ok(match self.item(whole)? {
-            Item::Data(ty, first) => {
-                self.follow(ty, path).map(|(part, leaf)| Item::Data(part, first + leaf))?
-            }
+            Item::Data(ty, first) => self
+                .follow(ty, path)
+                .map(|(part, leaf)| Item::Data(part, first + leaf))?,
             Item::Zero(ty) => Item::Zero(self.follow(ty, path)?.0),
             Item::Undefined(ty) => Item::Undefined(self.follow(ty, path)?.0),
             _ => refuse!("%{whole} is not a composite"),
@@ -101,7 +130,9 @@ impl Translator<'_> {
     /// The type and the first leaf of the part at the end of `path`.
     fn follow(&self, ty: TypeId, path: &[u32]) -> Result<(TypeId, u32)> {
         path.iter().try_fold((ty, 0u32), |(ty, first), &index| {
-            self.types.part(ty, index).map(|(part, leaf)| (part, first.saturating_add(leaf)))
+            self.types
+                .part(ty, index)
+                .map(|(part, leaf)| (part, first.saturating_add(leaf)))
         })
     }
 }

@@ -13,7 +13,12 @@ use crate::spirv::{Origin, Setting};
 impl Translator<'_> {
     pub(super) fn declarations(&mut self) -> Result {
         let binary = self.binary;
-        let declarations = || binary.instructions.iter().take_while(|(_, inst)| inst.op != Spv::Function);
+        let declarations = || {
+            binary
+                .instructions
+                .iter()
+                .take_while(|(_, inst)| inst.op != Spv::Function)
+        };
         for setting in &self.job.options.constants {
             if !declarations().any(|(at, _)| self.is_called(at, &setting.key)) {
                 setting.unmatched("specialization constant", self.diagnostics)?;
@@ -45,12 +50,15 @@ impl Translator<'_> {
             Variable => return self.global_variable(inst),
             Undef => return Ok(Item::Undefined(self.ty(inst.ty)?)),
             ConstantNull => return Ok(Item::Zero(self.ty(inst.ty)?)),
-            ConstantTrue | ConstantFalse | Constant | SpecConstantTrue | SpecConstantFalse | SpecConstant => {
+            ConstantTrue | ConstantFalse | Constant | SpecConstantTrue | SpecConstantFalse
+            | SpecConstant => {
                 let constant = self.scalar_constant(inst)?;
                 Values::from_slice(&[self.b.constant(constant)])
             }
             ConstantComposite | SpecConstantComposite => self.concatenate(inst.operands)?,
-            ConstantCompositeReplicateEXT | SpecConstantCompositeReplicateEXT => self.replicate(inst)?,
+            ConstantCompositeReplicateEXT | SpecConstantCompositeReplicateEXT => {
+                self.replicate(inst)?
+            }
             SpecConstantOp => match inst.specialized()? {
                 inner if inner.op == CompositeExtract => return self.extract(&inner),
                 inner if matches!(inner.op, VectorShuffle | CompositeInsert | Select) => {
@@ -73,32 +81,48 @@ impl Translator<'_> {
                 Origin::Constant => setting.value.starts_with('-'),
                 Origin::Define | Origin::Axis | Origin::Placeholder => scalar.is_signed,
             };
-            return setting.parse(ty, Scalar { is_signed, ..scalar }.number());
+            return setting.parse(
+                ty,
+                Scalar {
+                    is_signed,
+                    ..scalar
+                }
+                .number(),
+            );
         }
-        let (words, needed) = (inst.operands.len(), ty.bits().div_ceil(32) as usize);
+        let words = inst.operands.len();
+        let needed = ty.bits().div_ceil(32) as usize;
         Ok(match inst.op {
             Spv::ConstantTrue | Spv::SpecConstantTrue => Const::bool(true),
             Spv::ConstantFalse | Spv::SpecConstantFalse => Const::bool(false),
-            _ if words == needed => {
-                Const::new(ty, u64::from(inst.operand(1)) << 32 | u64::from(inst.operands[0]))
-            }
+            _ if words == needed => Const::new(
+                ty,
+                u64::from(inst.operand(1)) << 32 | u64::from(inst.operands[0]),
+            ),
             _ => refuse!("its value takes {needed} words, not {words}"),
         })
     }
 
     /// The value that the job gives the specialization constant `at`.
     fn setting(&self, at: At) -> Option<&Setting> {
-        self.job.options.constants.iter().rfind(|setting| self.is_called(at, &setting.key))
+        self.job
+            .options
+            .constants
+            .iter()
+            .rfind(|setting| self.is_called(at, &setting.key))
     }
 
     /// Whether `at` is the specialization constant with the number or the name `key`.
     fn is_called(&self, at: At, key: &str) -> bool {
         let notes = self.annotations.of(at);
-        notes.spec_id.is_some_and(|number| key.parse() == Ok(number) || notes.name(self.binary) == key)
+        notes
+            .spec_id
+            .is_some_and(|number| key.parse() == Ok(number) || notes.name(self.binary) == key)
     }
 
     fn global_variable(&mut self, inst: &Instruction) -> Result<Item> {
-        let (ty, initializer) = (self.pointee(inst)?, inst.operands.get(1).copied());
+        let ty = self.pointee(inst)?;
+        let initializer = inst.operands.get(1).copied();
         let Some(class) = StorageClass::from_u32(inst.operands[0]) else {
             refuse!("there is no storage class {}", inst.operands[0]);
         };

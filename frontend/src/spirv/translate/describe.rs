@@ -45,7 +45,10 @@ impl Translator<'_> {
             "'{name}' takes {size} bytes, but a constant buffer holds at most {MAX_SIZE}"
         );
         Ok(match ty.filter(|_| size > 0) {
-            Some(ty) => Contents::Constants { ty, size: size as u32 },
+            Some(ty) => Contents::Constants {
+                ty,
+                size: size as u32,
+            },
             None => self.describe_words(name, (size as u32).div_ceil(4).max(1)),
         })
     }
@@ -55,7 +58,8 @@ impl Translator<'_> {
             1 => (DataType::Scalar(Component::U32), 4),
             2..=4 => (DataType::Vector(Component::U32, count as u8), count * 4),
             _ => {
-                let (element, len) = (self.data_type(DataType::Vector(Component::U32, 4)), count.div_ceil(4));
+                let element = self.data_type(DataType::Vector(Component::U32, 4));
+                let len = count.div_ceil(4);
                 (DataType::Array { element, len }, len * ROW)
             }
         };
@@ -90,12 +94,23 @@ impl Translator<'_> {
                 _ => refuse!("a buffer can hold only numbers"),
             };
         };
-        let (component, bytes) = (component(scalar), stored(scalar.ty).bytes());
+        let component = component(scalar);
+        let bytes = stored(scalar.ty).bytes();
         let (ty, size, is_matrix) = match data.kind {
             Kind::Matrix(_, columns) => {
-                let (rows, row_major) = (data.leaves / columns, member.marks.contains(Marks::ROW_MAJOR));
-                let (count, len) = if row_major { (rows, columns) } else { (columns, rows) };
-                let ty = DataType::Matrix { component, rows: rows as u8, columns: columns as u8, row_major };
+                let rows = data.leaves / columns;
+                let row_major = member.marks.contains(Marks::ROW_MAJOR);
+                let (count, len) = if row_major {
+                    (rows, columns)
+                } else {
+                    (columns, rows)
+                };
+                let ty = DataType::Matrix {
+                    component,
+                    rows: rows as u8,
+                    columns: columns as u8,
+                    row_major,
+                };
                 let is_usual = member.matrix_stride == (len * bytes).next_multiple_of(ROW);
                 (
                     is_usual.then_some(ty),
@@ -103,14 +118,20 @@ impl Translator<'_> {
                     true,
                 )
             }
-            Kind::Vector(_, len) => {
-                (Some(DataType::Vector(component, len as u8)), (len * bytes).into(), false)
-            }
+            Kind::Vector(_, len) => (
+                Some(DataType::Vector(component, len as u8)),
+                (len * bytes).into(),
+                false,
+            ),
             _ => (Some(DataType::Scalar(component)), bytes.into(), false),
         };
         // Whether 16-bit types are native is not known yet, and without them they take 32 bits.
         let ty = ty.filter(|_| bytes > 2).map(|ty| self.data_type(ty));
-        Ok(Described { ty, size, starts_row: is_matrix || size > ROW.into() })
+        Ok(Described {
+            ty,
+            size,
+            starts_row: is_matrix || size > ROW.into(),
+        })
     }
 
     fn describe_array(
@@ -121,8 +142,11 @@ impl Translator<'_> {
         member: &Notes,
     ) -> Result<Described> {
         ensure!(len > 0, "a uniform buffer cannot hold a runtime array");
-        let (stride, element) = (u64::from(self.array_stride(array)?), self.describe(element, member)?);
-        let ty = element.ty.filter(|_| stride == element.size.next_multiple_of(ROW.into()));
+        let stride = u64::from(self.array_stride(array)?);
+        let element = self.describe(element, member)?;
+        let ty = element
+            .ty
+            .filter(|_| stride == element.size.next_multiple_of(ROW.into()));
         let size = (u64::from(len - 1) * stride + element.size).min(u32::MAX.into());
         Ok(Described {
             ty: ty.map(|element| self.data_type(DataType::Array { element, len })),
@@ -132,14 +156,20 @@ impl Translator<'_> {
     }
 
     fn describe_struct(&mut self, ty: TypeId) -> Result<Described> {
-        let (mut members, mut fields, mut size) =
-            (Vec::from_iter(self.types.members(ty).iter().copied().enumerate()), Some(Vec::new()), 0);
+        let mut members = Vec::from_iter(self.types.members(ty).iter().copied().enumerate());
+        let mut fields = Some(Vec::new());
+        let mut size = 0;
         members.sort_by_key(|(_, member)| member.notes.offset);
         for (index, member) in members {
-            let offset = member.notes.offset.ok_or_else(|| fault!("a member of a buffer needs an Offset"))?;
+            let offset = member
+                .notes
+                .offset
+                .ok_or_else(|| fault!("a member of a buffer needs an Offset"))?;
             let inner = self.describe(member.ty, member.notes)?;
-            let stays_in_row = !inner.starts_row && u64::from(offset % ROW) + inner.size <= ROW.into();
-            let fits = inner.size > 0 && u64::from(offset) >= size && (offset % ROW == 0 || stays_in_row);
+            let stays_in_row =
+                !inner.starts_row && u64::from(offset % ROW) + inner.size <= ROW.into();
+            let fits =
+                inner.size > 0 && u64::from(offset) >= size && (offset % ROW == 0 || stays_in_row);
             let name = Some(member.notes.name(self.binary))
                 .filter(|name| !name.is_empty())
                 .unwrap_or_else(|| format!("_{index}"));
@@ -158,6 +188,10 @@ impl Translator<'_> {
                 ..Default::default()
             }))
         });
-        Ok(Described { ty, size, starts_row: true })
+        Ok(Described {
+            ty,
+            size,
+            starts_row: true,
+        })
     }
 }

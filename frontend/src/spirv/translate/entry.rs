@@ -26,19 +26,30 @@ pub fn execution_model(stage: Stage) -> Result<ExecutionModel> {
 pub fn choose_entry(entries: &[(String, bool)], options: &Options) -> Result<usize> {
     let stage = options.profile.stage;
     let candidates = || entries.iter().enumerate().filter(|(_, entry)| entry.1);
-    let names = || candidates().map(|(_, entry)| format!("'{}'", entry.0)).collect::<Vec<_>>().join(", ");
-    let named = |name: &str| candidates().find(|(_, entry)| entry.0 == name).map(|(index, _)| index);
+    let names = || {
+        candidates()
+            .map(|(_, entry)| format!("'{}'", entry.0))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let named = |name: &str| {
+        candidates()
+            .find(|(_, entry)| entry.0 == name)
+            .map(|(index, _)| index)
+    };
     let Some((first, _)) = candidates().next() else {
         refuse!("there is no entry point for a {stage} shader")
     };
     match &options.entry {
-        Some(name) => {
-            named(name).ok_or_else(|| fault!("'{name}' is not among the {stage} entry points: {}", names()))
-        }
+        Some(name) => named(name).ok_or_else(|| {
+            fault!(
+                "'{name}' is not among the {stage} entry points: {}",
+                names()
+            )
+        }),
         None if candidates().count() == 1 => Ok(first),
-        None => {
-            named("main").ok_or_else(|| fault!("choose among the {stage} entry points with -E: {}", names()))
-        }
+        None => named("main")
+            .ok_or_else(|| fault!("choose among the {stage} entry points with -E: {}", names())),
     }
 }
 
@@ -55,26 +66,43 @@ pub struct Entry {
 impl Entry {
     pub fn choose(binary: &Binary, options: &Options) -> Result<Self> {
         let model = execution_model(options.profile.stage)? as u32;
-        let preamble = || binary.instructions.iter().take_while(|(_, inst)| inst.op != Spv::Function);
+        let preamble = || {
+            binary
+                .instructions
+                .iter()
+                .take_while(|(_, inst)| inst.op != Spv::Function)
+        };
         let declared = || preamble().filter(|(_, inst)| inst.op == Spv::EntryPoint);
-        let mut entries: Vec<_> =
-            declared().map(|(_, inst)| (inst.text(2).0, inst.operands[0] == model)).collect();
+        let mut entries: Vec<_> = declared()
+            .map(|(_, inst)| (inst.text(2).0, inst.operands[0] == model))
+            .collect();
         let index = choose_entry(&entries, options)?;
         let (at, inst) = declared().nth(index).expect("it was chosen from these");
 
-        let function = binary.definition(inst.operands[1]).map_err(|fault| fault.or_at(at))?;
+        let function = binary
+            .definition(inst.operands[1])
+            .map_err(|fault| fault.or_at(at))?;
         let mut interface = inst.text(2).1.to_vec();
         interface.sort_unstable();
         let mut modes = Vec::new();
-        for (at, mode) in
-            preamble().filter(|(_, mode)| matches!(mode.op, Spv::ExecutionMode | Spv::ExecutionModeId))
+        for (at, mode) in preamble()
+            .filter(|(_, mode)| matches!(mode.op, Spv::ExecutionMode | Spv::ExecutionModeId))
         {
             let unknown = || fault!("there is no execution mode {}", mode.operands[1]).or_at(at);
             if mode.operands[0] == inst.operands[1] {
-                modes.push((ExecutionMode::from_u32(mode.operands[1]).ok_or_else(unknown)?, at));
+                modes.push((
+                    ExecutionMode::from_u32(mode.operands[1]).ok_or_else(unknown)?,
+                    at,
+                ));
             }
         }
-        Ok(Self { at, name: entries.swap_remove(index).0, function, interface, modes })
+        Ok(Self {
+            at,
+            name: entries.swap_remove(index).0,
+            function,
+            interface,
+            modes,
+        })
     }
 
     pub fn has(&self, mode: ExecutionMode) -> bool {
@@ -126,20 +154,35 @@ impl Translator<'_> {
             _ => {
                 let threads @ [_, y, z] = self.workgroup_size()?;
                 // Direct3D tells from the group's shape how its lanes form quads.
-                let agrees = !self.entry.has(ExecutionMode::DerivativeGroupLinearKHR) || (y, z) == (1, 1);
-                ensure!(agrees, "DerivativeGroupLinear needs a workgroup of one dimension");
+                let agrees =
+                    !self.entry.has(ExecutionMode::DerivativeGroupLinearKHR) || (y, z) == (1, 1);
+                ensure!(
+                    agrees,
+                    "DerivativeGroupLinear needs a workgroup of one dimension"
+                );
                 self.signature.threads = threads;
-                Properties::Compute { threads, wave_size: None }
+                Properties::Compute {
+                    threads,
+                    wave_size: None,
+                }
             }
         })
     }
 
     /// A constant that is the built-in `WorkgroupSize` overrules the execution mode.
     fn workgroup_size(&mut self) -> Result<[u32; 3]> {
-        let is_size =
-            |&(at, _): &(At, _)| self.annotations.of(at).built_in == Some(BuiltIn::WorkgroupSize as u32);
-        let declarations = self.binary.instructions.iter().take_while(|(_, inst)| inst.op != Spv::Function);
-        if let Some((_, constant)) = declarations.filter(is_size).find(|(_, inst)| inst.op != Spv::Variable) {
+        let is_size = |&(at, _): &(At, _)| {
+            self.annotations.of(at).built_in == Some(BuiltIn::WorkgroupSize as u32)
+        };
+        let declarations = self
+            .binary
+            .instructions
+            .iter()
+            .take_while(|(_, inst)| inst.op != Spv::Function);
+        if let Some((_, constant)) = declarations
+            .filter(is_size)
+            .find(|(_, inst)| inst.op != Spv::Variable)
+        {
             let sizes = self.words(constant.result, Class::Int, 3)?;
             return Ok([0, 1, 2].map(|axis| self.b.dfg().as_bits(sizes[axis]).unwrap_or(0) as u32));
         }
@@ -158,11 +201,28 @@ impl Translator<'_> {
     pub(super) fn finish(mut self, properties: Properties) -> Result<Module> {
         self.freeze_unwritten_globals();
         self.separate_registers();
-        let Self { mut module, b, entry, signature, job, .. } = self;
-        let (body, span) = (b.finish(), job.spans.of(entry.at));
-        let blame = |span, message| Box::new(Fault { at: job.spans.instruction(span), message });
-        verify_tree(&body, &[])
-            .map_err(|broken| blame(broken.span, format!("the module is not valid: {}", broken.message)))?;
+        let Self {
+            mut module,
+            b,
+            entry,
+            signature,
+            job,
+            ..
+        } = self;
+        let body = b.finish();
+        let span = job.spans.of(entry.at);
+        let blame = |span, message| {
+            Box::new(Fault {
+                at: job.spans.instruction(span),
+                message,
+            })
+        };
+        verify_tree(&body, &[]).map_err(|broken| {
+            blame(
+                broken.span,
+                format!("the module is not valid: {}", broken.message),
+            )
+        })?;
 
         let dfg = &body.dfg;
         let is_narrow = |&&inst: &&Inst| {
@@ -171,13 +231,18 @@ impl Translator<'_> {
         if let Some(&narrow) = body.all_insts().iter().find(is_narrow) {
             module.interface.native_16bit = true;
             if job.options.profile.model < 2 {
-                return Err(blame(dfg[narrow].span, "16-bit types need shader model 6.2".into()));
+                return Err(blame(
+                    dfg[narrow].span,
+                    "16-bit types need shader model 6.2".into(),
+                ));
             }
         }
-        let function = module
-            .functions
-            .push(Function { body: Some(body), ..Function::new(&entry.name, Linkage::Entry, span) });
-        let (inputs, outputs) = (signature.inputs, signature.outputs);
+        let function = module.functions.push(Function {
+            body: Some(body),
+            ..Function::new(&entry.name, Linkage::Entry, span)
+        });
+        let inputs = signature.inputs;
+        let outputs = signature.outputs;
         module.interface.entries.push(EntryPoint {
             inputs,
             outputs,

@@ -60,7 +60,8 @@ fn pack(b: &mut Builder, floats: &[Value], number: Number, mode: Option<Rounding
                 None => b.op(Op::F32ToF16Bits, &[x]),
             }
         } else {
-            let [low, high] = [number.pick(0.0, -1.0, 0.0), 1.0].map(|limit| b.float(Type::F32, limit));
+            let [low, high] =
+                [number.pick(0.0, -1.0, 0.0), 1.0].map(|limit| b.float(Type::F32, limit));
             let clamped = math::clamp(b, Number::Float, x, low, high);
             let scaled = math::scale(b, clamped, unit(number, width));
             let rounded = b.op(Op::RoundEven, &[scaled]);
@@ -75,13 +76,23 @@ fn pack(b: &mut Builder, floats: &[Value], number: Number, mode: Option<Rounding
 fn unpack(b: &mut Builder, word: Value, count: u32, number: Number) -> Values {
     let width = 32 / count;
     let component = |index| {
-        let field = bits::field(b, word, number.pick(Number::Unsigned, number, number), index * width, width);
+        let field = bits::field(
+            b,
+            word,
+            number.pick(Number::Unsigned, number, number),
+            index * width,
+            width,
+        );
         if number == Number::Float {
             return b.op(Op::F16BitsToF32, &[field]);
         }
         let x = math::convert(b, field, number, Type::F32, Number::Float);
         let x = float::with_constant(b, Op::FDiv, x, unit(number, width));
-        if number == Number::Signed { float::with_constant(b, Op::FMax, x, -1.0) } else { x }
+        if number == Number::Signed {
+            float::with_constant(b, Op::FMax, x, -1.0)
+        } else {
+            x
+        }
     };
     (0..count).map(component).collect()
 }
@@ -104,7 +115,8 @@ impl Translator<'_> {
         let Some(op) = Glsl::from_u32(inst.operands[1]) else {
             refuse!("GLSL.std.450 has no instruction {}", inst.operands[1]);
         };
-        let (ids, number) = (&inst.operands[2..], number(op));
+        let ids = &inst.operands[2..];
+        let number = number(op);
         let class = number.pick(Class::Float, Class::Int, Class::Int);
         if let Some(op) = unary_op(op) {
             return self.componentwise(ids, class, |b, [x]| float::apply(b, op, x));
@@ -123,9 +135,9 @@ impl Translator<'_> {
             Pow => self.componentwise(ids, class, |b, [x, y]| math::pow(b, x, y)),
             Step => self.componentwise(ids, class, |b, [edge, x]| math::step(b, edge, x)),
             FMix => self.componentwise(ids, class, |b, [x, y, t]| math::lerp(b, x, y, t)),
-            SmoothStep => {
-                self.componentwise(ids, class, |b, [low, high, x]| math::smoothstep(b, low, high, x))
-            }
+            SmoothStep => self.componentwise(ids, class, |b, [low, high, x]| {
+                math::smoothstep(b, low, high, x)
+            }),
             Fma => self.componentwise(ids, class, float::fused_multiply_add),
             // DXIL's minimum and maximum prefer a number to a NaN, as the N forms must.
             FMin | NMin | SMin | UMin => self.componentwise(ids, class, |b, pair: [_; 2]| {
@@ -135,7 +147,9 @@ impl Translator<'_> {
                 b.op(number.pick(Op::FMax, Op::SMax, Op::UMax), &pair)
             }),
             FClamp | NClamp | SClamp | UClamp => {
-                self.componentwise(ids, class, |b, [x, low, high]| math::clamp(b, number, x, low, high))
+                self.componentwise(ids, class, |b, [x, low, high]| {
+                    math::clamp(b, number, x, low, high)
+                })
             }
             SSign | FindILsb | FindSMsb | FindUMsb => {
                 let ty = self.result_scalar(inst, Class::Int)?;
@@ -149,13 +163,16 @@ impl Translator<'_> {
                 })
             }
             Modf | ModfStruct | Frexp | FrexpStruct => self.two_parts(op, inst),
-            InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => self.interpolate(op, inst),
+            InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
+                self.interpolate(op, inst)
+            }
             _ => self.whole_vector(op, ids),
         }
     }
 
     fn whole_vector(&mut self, op: Glsl, ids: &[Id]) -> Result<Values> {
-        let (first, one) = (ids.first().copied().unwrap_or(0), |value| Values::from_slice(&[value]));
+        let first = ids.first().copied().unwrap_or(0);
+        let one = |value| Values::from_slice(&[value]);
         Ok(match (op, packing(op)) {
             (
                 PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 | PackHalf2x16,
@@ -165,12 +182,12 @@ impl Translator<'_> {
                 let mode = self.rounding_mode(Type::F16);
                 one(pack(&mut self.b, &floats, number, mode))
             }
-            (_, Some((count, number))) => {
-                self.word(first).map(|word| unpack(&mut self.b, word, count, number))?
-            }
-            (PackDouble2x32, _) => {
-                self.words(first, Class::Int, 2).map(|words| self.b.emit(Op::MakeDouble, &words))?
-            }
+            (_, Some((count, number))) => self
+                .word(first)
+                .map(|word| unpack(&mut self.b, word, count, number))?,
+            (PackDouble2x32, _) => self
+                .words(first, Class::Int, 2)
+                .map(|words| self.b.emit(Op::MakeDouble, &words))?,
             (UnpackDouble2x32, _) => {
                 let double = self.scalar(first, Class::Float)?;
                 ensure!(self.b.ty(double) == Type::F64, "%{first} must be a double");
@@ -187,15 +204,20 @@ impl Translator<'_> {
             }
             (Ldexp, _) => {
                 let values = self.numbers(first, Class::Float)?;
-                let exponents = self.words(ids.get(1).copied().unwrap_or(0), Class::Int, values.len())?;
+                let exponents =
+                    self.words(ids.get(1).copied().unwrap_or(0), Class::Int, values.len())?;
                 values
                     .into_iter()
                     .zip(exponents)
                     .map(|(x, exponent)| float::ldexp(&mut self.b, x, exponent))
                     .collect()
             }
-            (Length, _) => self.alike(ids, Class::Float).map(|[x]| one(float::length(&mut self.b, &x)))?,
-            (Normalize, _) => self.alike(ids, Class::Float).map(|[x]| float::normalize(&mut self.b, &x))?,
+            (Length, _) => self
+                .alike(ids, Class::Float)
+                .map(|[x]| one(float::length(&mut self.b, &x)))?,
+            (Normalize, _) => self
+                .alike(ids, Class::Float)
+                .map(|[x]| float::normalize(&mut self.b, &x))?,
             (Distance, _) => {
                 let difference =
                     self.componentwise(ids, Class::Float, |b, pair: [_; 2]| b.op(Op::FSub, &pair))?;
@@ -206,15 +228,15 @@ impl Translator<'_> {
                 ensure!(x.len() == 3, "%{first} must have 3 components");
                 math::cross(&mut self.b, &x, &y)
             }
-            (FaceForward, _) => {
-                self.alike(ids, Class::Float).map(|[n, i, r]| math::face_forward(&mut self.b, &n, &i, &r))?
-            }
-            (Reflect, _) => self.alike(ids, Class::Float).map(|[i, n]| math::reflect(&mut self.b, &i, &n))?,
+            (FaceForward, _) => self
+                .alike(ids, Class::Float)
+                .map(|[n, i, r]| math::face_forward(&mut self.b, &n, &i, &r))?,
+            (Reflect, _) => self
+                .alike(ids, Class::Float)
+                .map(|[i, n]| math::reflect(&mut self.b, &i, &n))?,
             (Refract, _) => {
-                let ([i, n], eta) = (
-                    self.alike(ids, Class::Float)?,
-                    self.scalar(ids.get(2).copied().unwrap_or(0), Class::Float)?,
-                );
+                let [i, n] = self.alike(ids, Class::Float)?;
+                let eta = self.scalar(ids.get(2).copied().unwrap_or(0), Class::Float)?;
                 let ty = self.b.ty(i[0]);
                 let eta = resize(&mut self.b, eta, Number::Float, ty);
                 math::refract(&mut self.b, &i, &n, eta)
@@ -225,13 +247,17 @@ impl Translator<'_> {
 
     /// The instructions that give a second result, in a struct or through a pointer.
     fn two_parts(&mut self, op: Glsl, inst: &Instruction) -> Result<Values> {
-        let pointer = matches!(op, Modf | Frexp).then(|| self.pointer(inst.operand(3))).transpose()?;
+        let pointer = matches!(op, Modf | Frexp)
+            .then(|| self.pointer(inst.operand(3)))
+            .transpose()?;
         let second_type = match pointer {
             Some(pointer) => pointer.ty,
             None => self.types.part(self.ty(inst.ty)?, 1)?.0,
         };
-        let exponent_type =
-            self.types[second_type].scalar.map(|scalar| scalar.ty).filter(|&ty| Class::of(ty) == Class::Int);
+        let exponent_type = self.types[second_type]
+            .scalar
+            .map(|scalar| scalar.ty)
+            .filter(|&ty| Class::of(ty) == Class::Int);
         let operand = self.numbers(inst.operand(2), Class::Float)?;
         let b = &mut self.b;
         let split = |x| match op {
@@ -241,7 +267,15 @@ impl Translator<'_> {
             }
             _ => {
                 let (mantissa, exponent) = float::frexp(b, x);
-                (mantissa, resize(b, exponent, Number::Signed, exponent_type.unwrap_or(Type::I32)))
+                (
+                    mantissa,
+                    resize(
+                        b,
+                        exponent,
+                        Number::Signed,
+                        exponent_type.unwrap_or(Type::I32),
+                    ),
+                )
             }
         };
         let (mut first, second): (Values, Values) = operand.into_iter().map(split).unzip();
@@ -253,18 +287,21 @@ impl Translator<'_> {
     }
 
     fn interpolate(&mut self, op: Glsl, inst: &Instruction) -> Result<Values> {
-        let (pointer, absent) = (self.pointer(inst.operand(2))?, self.b.absent(Type::I32));
+        let pointer = self.pointer(inst.operand(2))?;
+        let absent = self.b.absent(Type::I32);
         let place = match op {
             InterpolateAtCentroid => (Interpolant::Centroid, [absent; 2]),
             InterpolateAtSample => (Interpolant::Sample, [self.word(inst.operand(3))?, absent]),
             _ => {
                 // Direct3D counts sixteenths of a pixel, from -8 to 7.
-                let (offset, b) = (self.words(inst.operand(3), Class::Float, 2)?, &mut self.b);
+                let offset = self.words(inst.operand(3), Class::Float, 2)?;
+                let b = &mut self.b;
                 let snapped = [0, 1].map(|axis| {
                     let scaled = math::scale(b, offset[axis], 16.0);
                     let whole = b.op(Op::Floor, &[scaled]);
-                    let (steps, least, greatest) =
-                        (b.op_as(Op::FToS, Type::I32, &[whole]), b.i32(-8i32 as u32), b.i32(7));
+                    let steps = b.op_as(Op::FToS, Type::I32, &[whole]);
+                    let least = b.i32(-8i32 as u32);
+                    let greatest = b.i32(7);
                     math::clamp(b, Number::Signed, steps, least, greatest)
                 });
                 (Interpolant::Offset, snapped)

@@ -29,7 +29,9 @@ pub fn apply(b: &mut Builder, op: Op, x: Value) -> Value {
             let magnitude = b.op(Op::FAbs, &[x]);
             with_constant(b, Op::FCmp(FloatPredicate::Ogt), magnitude, f64::MAX)
         }),
-        Op::RoundEven | Op::RoundToZero | Op::Floor | Op::Ceil => precisely(b, |b| round_double(b, op, x)),
+        Op::RoundEven | Op::RoundToZero | Op::Floor | Op::Ceil => {
+            precisely(b, |b| round_double(b, op, x))
+        }
         Op::Frac => {
             let whole = apply(b, Op::Floor, x);
             b.op(Op::FSub, &[x, whole])
@@ -54,10 +56,18 @@ struct Parts {
 
 impl Parts {
     fn of(b: &mut Builder, x: Value) -> Self {
-        let (ty, shift, bias) =
-            if b.ty(x) == Type::F64 { (Type::F64, 20, 1023) } else { (Type::F32, 23, 127) };
+        let (ty, shift, bias) = if b.ty(x) == Type::F64 {
+            (Type::F64, 20, 1023)
+        } else {
+            (Type::F32, 23, 127)
+        };
         let wide = resize(b, x, Number::Float, ty);
-        Self { words: bits::reinterpret(b, &[wide], Type::I32), ty, shift, bias }
+        Self {
+            words: bits::reinterpret(b, &[wide], Type::I32),
+            ty,
+            shift,
+            bias,
+        }
     }
 
     fn top(&self) -> Value {
@@ -65,14 +75,19 @@ impl Parts {
     }
 
     fn with_top(&self, b: &mut Builder, top: Value) -> Value {
-        let words: Values = self.words[..self.words.len() - 1].iter().copied().chain([top]).collect();
+        let words: Values = self.words[..self.words.len() - 1]
+            .iter()
+            .copied()
+            .chain([top])
+            .collect();
         bits::reinterpret(b, &words, self.ty)[0]
     }
 }
 
 /// `magnitude`, which is not negative, with the sign of `x`.
 fn with_sign_of(b: &mut Builder, magnitude: Value, x: Value) -> Value {
-    let (parts, top) = (Parts::of(b, magnitude), Parts::of(b, x).top());
+    let parts = Parts::of(b, magnitude);
+    let top = Parts::of(b, x).top();
     let sign = b.op_imm(Op::And, top, 1 << 31);
     let top = b.op(Op::Or, &[parts.top(), sign]);
     let signed = parts.with_top(b, top);
@@ -89,8 +104,8 @@ fn round_double(b: &mut Builder, op: Op, x: Value) -> Value {
     let nearest = b.select(has_fraction, nearest, magnitude);
     let signed = with_sign_of(b, nearest, x);
     let mut corrected = |rounded, exact, predicate, step| {
-        let (is_past, stepped) =
-            (b.fcmp(predicate, rounded, exact), with_constant(b, Op::FAdd, rounded, step));
+        let is_past = b.fcmp(predicate, rounded, exact);
+        let stepped = with_constant(b, Op::FAdd, rounded, step);
         b.select(is_past, stepped, rounded)
     };
     match op {
@@ -118,10 +133,11 @@ fn double_square_root(b: &mut Builder, x: Value) -> Value {
         let sum = b.op(Op::FAdd, &[root, quotient]);
         root = math::scale(b, sum, 0.5);
     }
-    let (root, doubled) = (ldexp(b, root, half), b.op(Op::FAdd, &[x, x]));
+    let root = ldexp(b, root, half);
+    let doubled = b.op(Op::FAdd, &[x, x]);
     // Only zero and infinity equal their doubles, and they are their own roots.
-    let (is_own_root, is_in_domain) =
-        (b.fcmp(FloatPredicate::Oeq, x, doubled), math::compare_with_zero(b, FloatPredicate::Oge, x));
+    let is_own_root = b.fcmp(FloatPredicate::Oeq, x, doubled);
+    let is_in_domain = math::compare_with_zero(b, FloatPredicate::Oge, x);
     let is_own_root = b.op(Op::And, &[is_own_root, is_in_domain]);
     b.select(is_own_root, x, root)
 }
@@ -129,24 +145,36 @@ fn double_square_root(b: &mut Builder, x: Value) -> Value {
 /// The mantissa, from 0.5 up to 1 with the sign of `x`, and the exponent. A denormal counts as zero.
 pub fn frexp(b: &mut Builder, x: Value) -> (Value, Value) {
     let parts = Parts::of(b, x);
-    let biased = bits::field(b, parts.top(), Number::Unsigned, parts.shift, 31 - parts.shift);
-    let (is_normal, exponent) =
-        (math::is_nonzero(b, biased), b.op_imm(Op::Sub, biased, (parts.bias - 1).into()));
+    let biased = bits::field(
+        b,
+        parts.top(),
+        Number::Unsigned,
+        parts.shift,
+        31 - parts.shift,
+    );
+    let is_normal = math::is_nonzero(b, biased);
+    let exponent = b.op_imm(Op::Sub, biased, (parts.bias - 1).into());
     let change = b.op_imm(Op::Shl, exponent, parts.shift.into());
     let top = b.op(Op::Sub, &[parts.top(), change]);
     let mantissa = parts.with_top(b, top);
-    let (mantissa, zero) = (resize(b, mantissa, Number::Float, b.ty(x)), b.i32(0));
-    (b.select(is_normal, mantissa, x), b.select(is_normal, exponent, zero))
+    let mantissa = resize(b, mantissa, Number::Float, b.ty(x));
+    let zero = b.i32(0);
+    (
+        b.select(is_normal, mantissa, x),
+        b.select(is_normal, exponent, zero),
+    )
 }
 
 /// `x` times 2 to the power `exponent`, exactly. Two factors reach further than one float does.
 pub fn ldexp(b: &mut Builder, x: Value, exponent: Value) -> Value {
     let one = b.float(b.ty(x), 1.0);
     let one = Parts::of(b, one);
-    let [least, greatest] = [(2 - 2 * one.bias as i32) as u32, 2 * one.bias].map(|limit| b.i32(limit));
+    let [least, greatest] =
+        [(2 - 2 * one.bias as i32) as u32, 2 * one.bias].map(|limit| b.i32(limit));
     let exponent = math::clamp(b, Number::Signed, exponent, least, greatest);
     let half = b.op_imm(Op::AShr, exponent, 1);
-    let (rest, wide) = (b.op(Op::Sub, &[exponent, half]), resize(b, x, Number::Float, one.ty));
+    let rest = b.op(Op::Sub, &[exponent, half]);
+    let wide = resize(b, x, Number::Float, one.ty);
     let product = [half, rest].into_iter().fold(wide, |product, exponent| {
         let change = b.op_imm(Op::Shl, exponent, one.shift.into());
         let top = b.op(Op::Add, &[one.top(), change]);
@@ -165,7 +193,14 @@ pub fn remainder(b: &mut Builder, round: Op, x: Value, y: Value) -> Value {
 }
 
 pub fn fused_multiply_add(b: &mut Builder, operands: [Value; 3]) -> Value {
-    b.op(if b.ty(operands[0]) == Type::F64 { Op::Fma } else { Op::FMad }, &operands)
+    b.op(
+        if b.ty(operands[0]) == Type::F64 {
+            Op::Fma
+        } else {
+            Op::FMad
+        },
+        &operands,
+    )
 }
 
 /// -1, 0 or 1.
@@ -183,8 +218,8 @@ pub fn quantize(b: &mut Builder, x: Value) -> Value {
     const OVERFLOW: f32 = 65536.0;
     const DROPPED_BITS: u64 = (1 << 13) - 1;
     let parts = Parts::of(b, x);
-    let (sign, magnitude) =
-        (b.op_imm(Op::And, parts.top(), 1 << 31), b.op_imm(Op::And, parts.top(), !(1 << 31)));
+    let sign = b.op_imm(Op::And, parts.top(), 1 << 31);
+    let magnitude = b.op_imm(Op::And, parts.top(), !(1 << 31));
     let mut quantized = b.op_imm(Op::And, magnitude, !DROPPED_BITS);
     let replacements = [
         (IntPredicate::Ult, LEAST_NORMAL, 0.0),
@@ -192,8 +227,8 @@ pub fn quantize(b: &mut Builder, x: Value) -> Value {
         (IntPredicate::Ugt, f32::INFINITY, f32::NAN),
     ];
     for (predicate, limit, replacement) in replacements {
-        let (applies, replacement) =
-            (b.op_imm(Op::ICmp(predicate), magnitude, limit.to_bits().into()), b.i32(replacement.to_bits()));
+        let applies = b.op_imm(Op::ICmp(predicate), magnitude, limit.to_bits().into());
+        let replacement = b.i32(replacement.to_bits());
         quantized = b.select(applies, replacement, quantized);
     }
     let top = b.op(Op::Or, &[sign, quantized]);
@@ -218,7 +253,8 @@ pub fn asinh(b: &mut Builder, x: Value) -> Value {
 
 pub fn atanh(b: &mut Builder, x: Value) -> Value {
     let one = b.float(b.ty(x), 1.0);
-    let (above, below) = (b.op(Op::FAdd, &[one, x]), b.op(Op::FSub, &[one, x]));
+    let above = b.op(Op::FAdd, &[one, x]);
+    let below = b.op(Op::FSub, &[one, x]);
     let ratio = b.op(Op::FDiv, &[above, below]);
     let logarithm = math::log(b, ratio);
     math::scale(b, logarithm, 0.5)
@@ -237,16 +273,20 @@ pub fn normalize(b: &mut Builder, x: &[Value]) -> Values {
         return math::normalize(b, x);
     }
     let length = length(b, x);
-    x.iter().map(|&component| b.op(Op::FDiv, &[component, length])).collect()
+    x.iter()
+        .map(|&component| b.op(Op::FDiv, &[component, length]))
+        .collect()
 }
 
 /// The inverse of a square matrix: its adjugate over its determinant.
 pub fn inverse(b: &mut Builder, matrix: &[Value]) -> Values {
-    let (size, determinant) = (matrix.len().isqrt(), math::determinant(b, matrix));
+    let size = matrix.len().isqrt();
+    let determinant = math::determinant(b, matrix);
     let factor = math::reciprocal(b, determinant);
     let factors = [factor, b.neg(factor)];
     let cell = |index: usize| {
-        let (i, j) = (index % size, index / size);
+        let i = index % size;
+        let j = index / size;
         let kept = (0..matrix.len()).filter(|cell| cell / size != i && cell % size != j);
         let minor = math::determinant(b, &kept.map(|cell| matrix[cell]).collect::<Values>());
         b.op(Op::FMul, &[minor, factors[(i + j) % 2]])

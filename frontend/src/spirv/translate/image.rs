@@ -27,7 +27,8 @@ const COHERENT_TEXEL: ImageOperands = ImageOperands::NON_PRIVATE_TEXEL
 #[rustfmt::skip]
 fn channels(format: ImageFormat) -> (u8, Option<Component>) {
     use ImageFormat::*;
-    let (unorm, snorm) = (Some(Component::UNormF32), Some(Component::SNormF32));
+    let unorm = Some(Component::UNormF32);
+    let snorm = Some(Component::SNormF32);
     match format {
         R32f | R16f | R32i | R16i | R8i | R32ui | R16ui | R8ui | R64ui | R64i => (1, None),
         Rg32f | Rg16f | Rg32i | Rg16i | Rg8i | Rg32ui | Rg16ui | Rg8ui => (2, None),
@@ -52,11 +53,27 @@ pub fn describe(image: ImageType) -> Result<(ResourceKind, Contents)> {
         (Dim::DimBuffer, false) if !image.is_arrayed => [TypedBuffer; 2],
         (dim, _) => refuse!("Direct3D has no such image of {dim:?}"),
     };
-    let (count, normalized) = if image.is_storage { channels(image.format) } else { (4, None) };
-    let component =
-        normalized.filter(|_| image.sampled.ty == Type::F32).unwrap_or(describe::component(image.sampled));
-    let count = if image.sampled.ty == Type::I64 { 1 } else { count };
-    Ok((kinds[usize::from(image.is_arrayed)], Contents::Texels { component, count, samples: 0 }))
+    let (count, normalized) = if image.is_storage {
+        channels(image.format)
+    } else {
+        (4, None)
+    };
+    let component = normalized
+        .filter(|_| image.sampled.ty == Type::F32)
+        .unwrap_or(describe::component(image.sampled));
+    let count = if image.sampled.ty == Type::I64 {
+        1
+    } else {
+        count
+    };
+    Ok((
+        kinds[usize::from(image.is_arrayed)],
+        Contents::Texels {
+            component,
+            count,
+            samples: 0,
+        },
+    ))
 }
 
 #[derive(Clone, Copy)]
@@ -104,7 +121,9 @@ pub struct Modifiers {
 impl Modifiers {
     /// `SignExtend` and `ZeroExtend` must agree with the view's format, which decides in Direct3D.
     pub fn new(words: &[u32]) -> Result<Self> {
-        let Some((&mask, ids)) = words.split_first() else { return Ok(Self::default()) };
+        let Some((&mask, ids)) = words.split_first() else {
+            return Ok(Self::default());
+        };
         let mask = ImageOperands::from_bits(mask)
             .ok_or_else(|| fault!("the image operands {mask:#x} are not supported"))?;
         let mut ids = ids.iter().copied();
@@ -112,7 +131,9 @@ impl Modifiers {
         let mut modifiers = Self {
             bias: take(ImageOperands::BIAS),
             level: take(ImageOperands::LOD),
-            gradients: take(ImageOperands::GRAD).zip(take(ImageOperands::GRAD)).map(Into::into),
+            gradients: take(ImageOperands::GRAD)
+                .zip(take(ImageOperands::GRAD))
+                .map(Into::into),
             offset: take(ImageOperands::CONST_OFFSET | ImageOperands::OFFSET),
             offsets: take(ImageOperands::CONST_OFFSETS),
             sample: take(ImageOperands::SAMPLE),
@@ -131,11 +152,17 @@ impl Modifiers {
 impl Translator<'_> {
     /// The image that some leaves start with.
     pub(super) fn image(&mut self, leaves: &[Value]) -> Result<Image> {
-        let (variable, Kind::Image(ty) | Kind::SampledImage(ty)) = self.variable_of(leaves[0])? else {
+        let (variable, Kind::Image(ty) | Kind::SampledImage(ty)) = self.variable_of(leaves[0])?
+        else {
             refuse!("this is not an image");
         };
         let (handle, class) = self.handle(variable, View::Contents, leaves[1])?;
-        Ok(Image { ty, handle, variable, class })
+        Ok(Image {
+            ty,
+            handle,
+            variable,
+            class,
+        })
     }
 
     fn image_operand(&mut self, id: Id) -> Result<Image> {
@@ -156,7 +183,9 @@ impl Translator<'_> {
                 self.query_size(inst)
             }
             ImageSparseTexelsResident => {
-                self.componentwise(inst.operands, Class::Int, |b, [code]| midend::math::is_nonzero(b, code))
+                self.componentwise(inst.operands, Class::Int, |b, [code]| {
+                    midend::math::is_nonzero(b, code)
+                })
             }
             ImageQueryFormat | ImageQueryOrder => super::unsupported(inst.op),
             _ => self.sample(inst),
@@ -164,7 +193,8 @@ impl Translator<'_> {
     }
 
     fn query_size(&mut self, inst: &Instruction) -> Result<Values> {
-        let (image, ty) = (self.image_operand(inst.operands[0])?, self.result_scalar(inst, Class::Int)?);
+        let image = self.image_operand(inst.operands[0])?;
+        let ty = self.result_scalar(inst, Class::Int)?;
         let level = match inst.op {
             _ if !image.has_levels() => self.b.absent(Type::I32),
             Spv::ImageQuerySizeLod => self.word(inst.operands[1])?,
@@ -182,18 +212,35 @@ impl Translator<'_> {
             Spv::ImageQueryLevels | Spv::ImageQuerySamples => &one,
             _ => &sizes[..axes],
         };
-        Ok(wanted.iter().map(|&size| resize(&mut self.b, size, Number::Unsigned, ty)).collect())
+        Ok(wanted
+            .iter()
+            .map(|&size| resize(&mut self.b, size, Number::Unsigned, ty))
+            .collect())
     }
 
     /// The coordinates of a texel. An offset is added here, where Direct3D puts no limit on it.
-    fn texel_coordinates(&mut self, image: &Image, id: Id, offset: Option<Id>) -> Result<[Value; 3]> {
-        ensure!(!image.is_cube() || image.ty.is_storage, "a sampled cube has no single texels to read");
-        let mut coordinates =
-            self.words(id, Class::Int, (image.axes() + usize::from(image.ty.is_arrayed)).min(3))?;
-        let mut offsets = offset.map(|offset| self.words(offset, Class::Int, image.axes())).transpose()?;
+    fn texel_coordinates(
+        &mut self,
+        image: &Image,
+        id: Id,
+        offset: Option<Id>,
+    ) -> Result<[Value; 3]> {
+        ensure!(
+            !image.is_cube() || image.ty.is_storage,
+            "a sampled cube has no single texels to read"
+        );
+        let mut coordinates = self.words(
+            id,
+            Class::Int,
+            (image.axes() + usize::from(image.ty.is_arrayed)).min(3),
+        )?;
+        let mut offsets = offset
+            .map(|offset| self.words(offset, Class::Int, image.axes()))
+            .transpose()?;
         if image.ty.dim == Dim::DimSubpassData {
             let pixel = |axis| {
-                self.built_in(BuiltIn::FragCoord, axis).map(|at| self.b.op_as(Op::FToS, Type::I32, &[at]))
+                self.built_in(BuiltIn::FragCoord, axis)
+                    .map(|at| self.b.op_as(Op::FToS, Type::I32, &[at]))
             };
             offsets = Some((0..2).map(pixel).collect::<Result<_>>()?);
         }
@@ -201,13 +248,17 @@ impl Translator<'_> {
             *coordinate = self.b.op(Op::Add, &[*coordinate, offset]);
         }
         Ok(std::array::from_fn(|axis| {
-            coordinates.get(axis).copied().unwrap_or_else(|| self.b.absent(Type::I32))
+            coordinates
+                .get(axis)
+                .copied()
+                .unwrap_or_else(|| self.b.absent(Type::I32))
         }))
     }
 
     /// An image with the modifiers and the coordinates of an access to one of its texels.
     fn texel(&mut self, ids: &[Id], modifiers: &[u32]) -> Result<(Image, Modifiers, [Value; 3])> {
-        let (image, modifiers) = (self.image_operand(ids[0])?, Modifiers::new(modifiers)?);
+        let image = self.image_operand(ids[0])?;
+        let modifiers = Modifiers::new(modifiers)?;
         if modifiers.is_coherent {
             self.make_coherent(image.variable)?;
         }
@@ -216,12 +267,17 @@ impl Translator<'_> {
     }
 
     fn word_or_zero(&mut self, id: Option<Id>) -> Result<Value> {
-        if let Some(id) = id { self.word(id) } else { Ok(self.b.i32(0)) }
+        if let Some(id) = id {
+            self.word(id)
+        } else {
+            Ok(self.b.i32(0))
+        }
     }
 
     fn read_texel(&mut self, inst: &Instruction) -> Result<Values> {
         let (image, modifiers, [x, y, z]) = self.texel(inst.operands, &inst.operands[2..])?;
-        let (ty, absent) = (image.ty.sampled.ty, self.b.absent(Type::I32));
+        let ty = image.ty.sampled.ty;
+        let absent = self.b.absent(Type::I32);
         let level = match (image.ty.is_multisampled, image.has_levels()) {
             (true, _) => self.word_or_zero(modifiers.sample)?,
             (_, true) => self.word_or_zero(modifiers.level)?,
@@ -234,12 +290,20 @@ impl Translator<'_> {
         };
         let mut results = self.with_flags(flags, |this| match image.ty.dim {
             Dim::DimBuffer => this.b.emit_as(Op::BufferLoad, ty, &[image.handle, x]),
-            _ => this.b.emit_as(Op::TextureLoad, ty, &[image.handle, level, x, y, z, absent, absent, absent]),
+            _ => this.b.emit_as(
+                Op::TextureLoad,
+                ty,
+                &[image.handle, level, x, y, z, absent, absent, absent],
+            ),
         });
         // The channels that a format lacks read as 0, 0, 0, 1.
         if let (_, Contents::Texels { count, .. }) = describe(image.ty)? {
-            let (zero, one) =
-                (self.b.int(ty, 0), if ty.is_float() { self.b.float(ty, 1.0) } else { self.b.int(ty, 1) });
+            let zero = self.b.int(ty, 0);
+            let one = if ty.is_float() {
+                self.b.float(ty, 1.0)
+            } else {
+                self.b.int(ty, 1)
+            };
             results[count.into()..STATUS].copy_from_slice(&[zero, zero, zero, one][count.into()..]);
         }
         self.texel_result(inst, &results)
@@ -247,15 +311,20 @@ impl Translator<'_> {
 
     /// What an instruction gives for the four values and the status of a load, a sample or a gather.
     pub(super) fn texel_result(&mut self, inst: &Instruction, results: &[Value]) -> Result<Values> {
-        let (mut ty, mut leaves) = (self.ty(inst.ty)?, Values::new());
+        let mut ty = self.ty(inst.ty)?;
+        let mut leaves = Values::new();
         if let [_, texel] = self.types.members(ty) {
             ty = texel.ty;
             // Direct3D wants a status tested straight from its load, so the residency code is the test's outcome.
             let is_resident = self.b.op(Op::CheckAccessFullyMapped, &[results[STATUS]]);
             leaves.push(self.b.op_as(Op::ZExt, Type::I32, &[is_resident]));
         }
-        let (data, from) = (self.types[ty], self.b.ty(results[0]));
-        let Some(scalar) = data.scalar.filter(|scalar| Class::of(scalar.ty) == Class::of(from)) else {
+        let data = self.types[ty];
+        let from = self.b.ty(results[0]);
+        let Some(scalar) = data
+            .scalar
+            .filter(|scalar| Class::of(scalar.ty) == Class::of(from))
+        else {
             refuse!("its result does not have the image's sampled type");
         };
         let number = scalar.number();
@@ -270,12 +339,21 @@ impl Translator<'_> {
 
     fn write_texel(&mut self, inst: &Instruction) -> Result<Values> {
         let (image, modifiers, coordinates) = self.texel(inst.operands, &inst.operands[3..])?;
-        ensure!(image.class == ResourceClass::Uav, "only a storage image can be written");
+        ensure!(
+            image.class == ResourceClass::Uav,
+            "only a storage image can be written"
+        );
         let sampled = image.ty.sampled;
         let texel = self.numbers(inst.operands[2], Class::of(sampled.ty))?;
         let (op, axes) = match image.ty {
-            ImageType { dim: Dim::DimBuffer, .. } => (Op::BufferStore, 1),
-            ImageType { is_multisampled: true, .. } => (Op::TextureStoreSample, 3),
+            ImageType {
+                dim: Dim::DimBuffer,
+                ..
+            } => (Op::BufferStore, 1),
+            ImageType {
+                is_multisampled: true,
+                ..
+            } => (Op::TextureStoreSample, 3),
             _ => (Op::TextureStore, 3),
         };
         let mut operands = Values::from_slice(&[image.handle]);
@@ -291,7 +369,11 @@ impl Translator<'_> {
             operands.push(self.word_or_zero(modifiers.sample)?);
         }
         let is_volatile = modifiers.is_volatile || self.is_volatile(image.variable);
-        let flags = if is_volatile { Flags::VOLATILE } else { Flags::empty() };
+        let flags = if is_volatile {
+            Flags::VOLATILE
+        } else {
+            Flags::empty()
+        };
         Ok(self.with_flags(flags, |this| this.b.emit(op, &operands)))
     }
 
@@ -303,10 +385,19 @@ impl Translator<'_> {
             inst.operands[0]
         );
         let leaves = self.load(pointer)?;
-        let (image, ty) = (self.image(&leaves)?, self.pointee(inst)?);
-        ensure!(!image.ty.is_multisampled, "Direct3D has no atomic operations on multisampled images");
-        let holds_it = self.types[ty].scalar.is_some_and(|scalar| scalar.ty == image.ty.sampled.ty);
-        ensure!(holds_it, "its result must point to the image's sampled type");
+        let image = self.image(&leaves)?;
+        let ty = self.pointee(inst)?;
+        ensure!(
+            !image.ty.is_multisampled,
+            "Direct3D has no atomic operations on multisampled images"
+        );
+        let holds_it = self.types[ty]
+            .scalar
+            .is_some_and(|scalar| scalar.ty == image.ty.sampled.ty);
+        ensure!(
+            holds_it,
+            "its result must point to the image's sampled type"
+        );
         // An image without a format can take atomics only if it has one channel.
         if let Some(resource) = self.writable_type(image.variable)
             && let Contents::Texels { count, .. } = &mut resource.contents
@@ -314,6 +405,9 @@ impl Translator<'_> {
             *count = 1;
         }
         let coordinates = self.texel_coordinates(&image, inst.operands[1], None)?;
-        Ok(self.point(Pointer::new(ty, Root::Texel([leaves[0], leaves[1]], coordinates))))
+        Ok(self.point(Pointer::new(
+            ty,
+            Root::Texel([leaves[0], leaves[1]], coordinates),
+        )))
     }
 }

@@ -4,7 +4,9 @@
 //! and no casts. The optimiser promotes the arrays that are only ever indexed by constants.
 
 use midend::entity::Entity;
-use midend::ir::{Builder, Def, Global, GlobalId, Hint, IntPredicate, Op, Storage, Type, Value, Values};
+use midend::ir::{
+    Builder, Def, Global, GlobalId, Hint, IntPredicate, Op, Storage, Type, Value, Values,
+};
 use rspirv::spirv::Op as Spv;
 
 use super::Translator;
@@ -65,7 +67,9 @@ pub fn count_up(
 
 impl Translator<'_> {
     pub(super) fn local_variable(&mut self, inst: &Instruction) -> Result<Item> {
-        let pointer = self.allocate(self.pointee(inst)?, |this, ty, len| this.b.variable(ty, len))?;
+        let pointer = self.allocate(self.pointee(inst)?, |this, ty, len| {
+            this.b.variable(ty, len)
+        })?;
         if let Some(&initializer) = inst.operands.get(1) {
             self.assign(pointer, initializer)?;
         }
@@ -86,8 +90,10 @@ impl Translator<'_> {
         if let Some(query) = self.new_ray_query(ty) {
             return Ok(query);
         }
-        let (first, mut shapes) = (self.columns.len() as u32, smallvec::SmallVec::<[_; 8]>::new());
-        self.types.each_column(ty, 1, &mut |ty, len| shapes.push((ty, len)));
+        let first = self.columns.len() as u32;
+        let mut shapes = smallvec::SmallVec::<[_; 8]>::new();
+        self.types
+            .each_column(ty, 1, &mut |ty, len| shapes.push((ty, len)));
         for (ty, len) in shapes {
             let pointer = make(self, ty, len);
             self.columns.push(Column::Array(Array {
@@ -105,50 +111,85 @@ impl Translator<'_> {
     fn allocate_global(&mut self, ty: TypeId, storage: Storage) -> Result<Pointer> {
         let name = self.variable_name();
         self.allocate(ty, |this, ty, len| {
-            this.b.global(this.module.globals.push(Global::array(&name, storage, ty, len, this.b.span)))
+            this.b.global(this.module.globals.push(Global::array(
+                &name,
+                storage,
+                ty,
+                len,
+                this.b.span,
+            )))
         })
     }
 
     /// The name of the variable in hand, or else its id.
     pub(super) fn variable_name(&self) -> String {
         let name = self.annotations.of(self.at).name(self.binary);
-        if name.is_empty() { format!("_{}", self.binary[self.at].result) } else { name }
+        if name.is_empty() {
+            format!("_{}", self.binary[self.at].result)
+        } else {
+            name
+        }
     }
 
     /// The arrays of the variable that was allocated last.
     fn newest_arrays(&mut self, ty: TypeId) -> impl Iterator<Item = &mut Array> {
         let first = self.columns.len() - self.types[ty].columns as usize;
-        self.columns[first..]
-            .iter_mut()
-            .filter_map(|column| if let Column::Array(array) = column { Some(array) } else { None })
+        self.columns[first..].iter_mut().filter_map(|column| {
+            if let Column::Array(array) = column {
+                Some(array)
+            } else {
+                None
+            }
+        })
     }
 
     /// Without an initializer it starts as zeros, which costs nothing where the program writes first.
-    pub(super) fn private_variable(&mut self, ty: TypeId, initializer: Option<Id>) -> Result<Pointer> {
+    pub(super) fn private_variable(
+        &mut self,
+        ty: TypeId,
+        initializer: Option<Id>,
+    ) -> Result<Pointer> {
         let first = self.module.globals.len();
         let pointer = self.allocate_global(ty, Storage::Private)?;
         let leaves = match initializer {
             Some(initializer) => self.data_as(initializer, ty)?,
             None => self.filled(ty, Def::Const(0))?,
         };
-        let mut bits = leaves.iter().map(|&leaf| self.b.dfg().as_bits(leaf).unwrap_or(0));
-        self.types.each_run(ty, first as u32, &mut |_, len, global| {
-            let global = GlobalId::new(global as usize);
-            self.module.globals[global].init.extend(bits.by_ref().take(len as usize));
+        let mut bits = leaves
+            .iter()
+            .map(|&leaf| self.b.dfg().as_bits(leaf).unwrap_or(0));
+        self.types
+            .each_run(ty, first as u32, &mut |_, len, global| {
+                let global = GlobalId::new(global as usize);
+                self.module.globals[global]
+                    .init
+                    .extend(bits.by_ref().take(len as usize));
+            });
+        self.newest_arrays(ty).for_each(|array| {
+            (array.is_written, array.is_constant) = (initializer.is_some(), true)
         });
-        self.newest_arrays(ty)
-            .for_each(|array| (array.is_written, array.is_constant) = (initializer.is_some(), true));
         Ok(pointer)
     }
 
-    pub(super) fn workgroup_variable(&mut self, ty: TypeId, initializer: Option<Id>) -> Result<Pointer> {
-        let is_block = self.annotations.of(self.types[ty].at).marks.contains(Marks::BLOCK);
-        let is_aliased = is_block && std::mem::replace(&mut self.resources.has_workgroup_block, true);
+    pub(super) fn workgroup_variable(
+        &mut self,
+        ty: TypeId,
+        initializer: Option<Id>,
+    ) -> Result<Pointer> {
+        let is_block = self
+            .annotations
+            .of(self.types[ty].at)
+            .marks
+            .contains(Marks::BLOCK);
+        let is_aliased =
+            is_block && std::mem::replace(&mut self.resources.has_workgroup_block, true);
         ensure!(
             !is_aliased,
             "Direct3D cannot alias workgroup memory, as WorkgroupMemoryExplicitLayoutKHR does"
         );
-        let starts_as = initializer.map(|initializer| self.item(initializer)).transpose()?;
+        let starts_as = initializer
+            .map(|initializer| self.item(initializer))
+            .transpose()?;
         ensure!(
             matches!(starts_as, None | Some(Item::Zero(_))),
             "workgroup memory can start only as OpConstantNull"
@@ -156,13 +197,15 @@ impl Translator<'_> {
         let marks = self.annotations.of(self.at).marks | self.types[ty].member_marks;
         self.resources.is_workgroup_volatile |= marks.contains(Marks::VOLATILE);
         let pointer = self.allocate_global(ty, Storage::GroupShared)?;
-        self.newest_arrays(ty).for_each(|array| array.needs_zeros = initializer.is_some());
+        self.newest_arrays(ty)
+            .for_each(|array| array.needs_zeros = initializer.is_some());
         Ok(pointer)
     }
 
     /// The threads of the group share the work.
     pub(super) fn zero_workgroup_memory(&mut self) {
-        let (b, threads) = (&mut self.b, self.signature.thread_count());
+        let b = &mut self.b;
+        let threads = self.signature.thread_count();
         let arrays = || {
             self.columns.iter().filter_map(|column| match column {
                 Column::Array(array) if array.needs_zeros => Some(array),
@@ -170,15 +213,21 @@ impl Translator<'_> {
             })
         };
         for array in arrays() {
-            let (thread, zero, end) =
-                (b.op(Op::ThreadIndexInGroup, &[]), b.int(array.ty, 0), b.i32(array.len));
-            let has_share =
-                if array.len < threads { b.icmp(IntPredicate::Ult, thread, end) } else { b.bool(true) };
+            let thread = b.op(Op::ThreadIndexInGroup, &[]);
+            let zero = b.int(array.ty, 0);
+            let end = b.i32(array.len);
+            let has_share = if array.len < threads {
+                b.icmp(IntPredicate::Ult, thread, end)
+            } else {
+                b.bool(true)
+            };
             b.begin_if(has_share, Hint::None);
             if array.len <= threads {
                 b.store(array.pointer, thread, zero);
             } else {
-                count_up(b, thread, threads, end, |b, index| b.store(array.pointer, index, zero));
+                count_up(b, thread, threads, end, |b, index| {
+                    b.store(array.pointer, index, zero)
+                });
             }
             b.end();
         }
@@ -190,7 +239,12 @@ impl Translator<'_> {
     /// A table that is only read need not be copied for each lane.
     pub(super) fn freeze_unwritten_globals(&mut self) {
         for column in &self.columns {
-            if let Column::Array(Array { pointer, is_constant: true, len: 2.., .. }) = *column
+            if let Column::Array(Array {
+                pointer,
+                is_constant: true,
+                len: 2..,
+                ..
+            }) = *column
                 && let Def::Global(global) = self.b.dfg().def(pointer)
             {
                 self.module.globals[global].storage = Storage::Constant;
@@ -201,9 +255,12 @@ impl Translator<'_> {
     pub(super) fn memory_access(&mut self, inst: &Instruction) -> Result<Values> {
         let pointer = self.pointer(inst.operands[0])?;
         if inst.op == Spv::ArrayLength {
-            return Ok(Values::from_slice(&[self.array_length(pointer, inst.operands[1])?]));
+            return Ok(Values::from_slice(&[
+                self.array_length(pointer, inst.operands[1])?
+            ]));
         }
-        let (access, rest) = memory_operands(&inst.operands[if inst.op == Spv::Load { 1 } else { 2 }..])?;
+        let (access, rest) =
+            memory_operands(&inst.operands[if inst.op == Spv::Load { 1 } else { 2 }..])?;
         let flags = self.access_flags(pointer, access)?;
         let copied = match inst.op {
             Spv::Load => return self.with_flags(flags, |this| this.load(pointer)),
@@ -211,7 +268,11 @@ impl Translator<'_> {
             _ => {
                 // A copy has operands for its target and then for its source, or one set for both.
                 let source = self.pointer(inst.operands[1])?;
-                let access = if rest.is_empty() { access } else { memory_operands(rest)?.0 };
+                let access = if rest.is_empty() {
+                    access
+                } else {
+                    memory_operands(rest)?.0
+                };
                 let flags = self.access_flags(source, access)?;
                 Some(self.with_flags(flags, |this| this.load(source))?)
             }
@@ -227,7 +288,9 @@ impl Translator<'_> {
 
     /// Whether other lanes can reach the target.
     pub(super) fn is_shared(&self, pointer: Pointer) -> bool {
-        let Root::Columns(first) = pointer.root else { return true };
+        let Root::Columns(first) = pointer.root else {
+            return true;
+        };
         matches!(self.columns.get(first as usize), Some(Column::Array(array))
             if matches!(self.b.dfg().def(array.pointer), Def::Global(global) if self.module.globals[global].storage == Storage::GroupShared))
     }
@@ -239,23 +302,29 @@ impl Translator<'_> {
             {
                 self.fill_with_zeros(pointer, first)
             }
-            _ => self.data_as(value, pointer.ty).and_then(|leaves| self.store(pointer, &leaves)),
+            _ => self
+                .data_as(value, pointer.ty)
+                .and_then(|leaves| self.store(pointer, &leaves)),
         }
     }
 
     fn fill_with_zeros(&mut self, pointer: Pointer, first: u32) -> Result {
         let mut lengths = Vec::new();
-        self.types.each_column(pointer.ty, 1, &mut |_, len| lengths.push(len));
+        self.types
+            .each_column(pointer.ty, 1, &mut |_, len| lengths.push(len));
         for (column, len) in (first..).zip(lengths) {
             self.spend(len.min(MAX_UNROLLED_FILL) as usize)?;
-            let (array, b) = (self.written_array(column)?, &mut self.b);
-            let (start, zero) = (pointer.offset.times(len), b.int(array.ty, 0));
+            let array = self.written_array(column)?;
+            let b = &mut self.b;
+            let start = pointer.offset.times(len);
+            let zero = b.int(array.ty, 0);
             let store = |b: &mut Builder, index: Value| {
                 let index = start.add(b, Offset::of(b, index)).value(b);
                 b.store(array.pointer, index, zero);
             };
             if len > MAX_UNROLLED_FILL {
-                let (first, end) = (b.i32(0), b.i32(len));
+                let first = b.i32(0);
+                let end = b.i32(len);
                 count_up(b, first, 1, end, store);
             } else {
                 (0..len).for_each(|index| {
@@ -301,7 +370,9 @@ impl Translator<'_> {
                             let index = index.value(&mut self.b);
                             self.b.load(array.ty, array.pointer, index)
                         }
-                        Column::Input { first, len } => self.read_input(first..first + len, index, None)?,
+                        Column::Input { first, len } => {
+                            self.read_input(first..first + len, index, None)?
+                        }
                     });
                 }
             }
@@ -309,7 +380,10 @@ impl Translator<'_> {
                 self.load_from_buffer(pointer, buffer, leaves)?
             }
             (Root::Resources(variable), _) => {
-                let resource = [variable.leaf(&mut self.b), pointer.offset.value(&mut self.b)];
+                let resource = [
+                    variable.leaf(&mut self.b),
+                    pointer.offset.value(&mut self.b),
+                ];
                 leaves.extend(resource.into_iter().cycle().take(data.leaves as usize));
             }
             _ => refuse!("an image, a sampler or a texel cannot be loaded from here"),
@@ -320,8 +394,9 @@ impl Translator<'_> {
     pub(super) fn store(&mut self, pointer: Pointer, leaves: &[Value]) -> Result {
         let data = self.types[pointer.ty];
         self.spend(1)?;
-        let scalar_fits =
-            data.scalar.is_none_or(|scalar| leaves.iter().all(|&leaf| self.b.ty(leaf) == scalar.ty));
+        let scalar_fits = data
+            .scalar
+            .is_none_or(|scalar| leaves.iter().all(|&leaf| self.b.ty(leaf) == scalar.ty));
         ensure!(
             leaves.len() == data.leaves as usize && scalar_fits,
             "the value does not have its target's type"
@@ -332,13 +407,20 @@ impl Translator<'_> {
                 for index in 0..self.types.part_count(pointer.ty) {
                     let (ty, first) = self.types.part(pointer.ty, index)?;
                     let part = self.part_of(pointer, Offset::default().plus(index))?;
-                    self.store(part, &leaves[first as usize..][..self.types[ty].leaves as usize])?;
+                    self.store(
+                        part,
+                        &leaves[first as usize..][..self.types[ty].leaves as usize],
+                    )?;
                 }
             }
             (Root::Columns(column), _) if data.scalar.is_some() => {
                 let array = self.written_array(column)?;
                 for (&leaf, component) in leaves.iter().zip(0..) {
-                    let index = pointer.offset.times(data.leaves).plus(component).value(&mut self.b);
+                    let index = pointer
+                        .offset
+                        .times(data.leaves)
+                        .plus(component)
+                        .value(&mut self.b);
                     self.b.store(array.pointer, index, leaf);
                 }
             }

@@ -66,8 +66,8 @@ impl Job<'_> {
         let binary = &Binary::new(self.words)?;
         let annotations = &Annotations::new(binary)?;
         let entry = &entry::Entry::choose(binary, self.options)?;
-        let functions =
-            &body::Functions::reached_from(binary, entry.function).map_err(|fault| fault.or_at(entry.at))?;
+        let functions = &body::Functions::reached_from(binary, entry.function)
+            .map_err(|fault| fault.or_at(entry.at))?;
         let count = binary.instructions.len();
         let mut translator = Translator {
             job: self,
@@ -94,8 +94,13 @@ impl Job<'_> {
             signature: Default::default(),
             calls: Default::default(),
         };
-        translator.b.flags.set(Flags::PRECISE, self.options.ieee_strict);
-        let properties = translator.entry_point().map_err(|fault| fault.or_at(translator.at))?;
+        translator
+            .b
+            .flags
+            .set(Flags::PRECISE, self.options.ieee_strict);
+        let properties = translator
+            .entry_point()
+            .map_err(|fault| fault.or_at(translator.at))?;
         translator.finish(properties)
     }
 }
@@ -165,16 +170,23 @@ impl Translator<'_> {
             notes.rounding.is_none() || inst.op == Spv::FConvert,
             "the decoration FPRoundingMode is supported only on OpFConvert"
         );
-        let flags = if notes.marks.contains(Marks::PRECISE) { Flags::PRECISE } else { Flags::empty() };
+        let flags = if notes.marks.contains(Marks::PRECISE) {
+            Flags::PRECISE
+        } else {
+            Flags::empty()
+        };
         let item = self.with_flags(flags, |this| this.dispatch(inst))?;
         self.define(item)
     }
 
     fn dispatch(&mut self, inst: &Instruction) -> Result<Item> {
         use Spv::*;
-        let is_among = |first: Spv, last: Spv| (first as u32..=last as u32).contains(&(inst.op as u32));
+        let is_among =
+            |first: Spv, last: Spv| (first as u32..=last as u32).contains(&(inst.op as u32));
         let leaves = match inst.op {
-            Line | NoLine | Nop | SelectionMerge | LoopMerge | AssumeTrueKHR => return Ok(Item::Unset),
+            Line | NoLine | Nop | SelectionMerge | LoopMerge | AssumeTrueKHR => {
+                return Ok(Item::Unset);
+            }
             // Every writable resource is ordered already.
             BeginInvocationInterlockEXT | EndInvocationInterlockEXT => return Ok(Item::Unset),
             Variable => return self.local_variable(inst),
@@ -184,7 +196,9 @@ impl Translator<'_> {
             CompositeExtract => return self.extract(inst),
             CopyObject | ExpectKHR => return self.item(inst.operands[0]),
             FunctionCall => return self.call(inst),
-            ExtInst | ExtInstWithForwardRefsKHR if self.is_non_semantic(inst)? => return Ok(Item::Unset),
+            ExtInst | ExtInstWithForwardRefsKHR if self.is_non_semantic(inst)? => {
+                return Ok(Item::Unset);
+            }
             ExtInst => self.extended(inst)?,
             Load | Store | CopyMemory | ArrayLength => self.memory_access(inst)?,
             DemoteToHelperInvocation => self.discard(),
@@ -195,11 +209,15 @@ impl Translator<'_> {
             }
             _ if is_among(VectorExtractDynamic, Transpose) => self.composite(inst)?,
             _ if is_among(ImageSampleImplicitLod, ImageQuerySamples) => self.image_op(inst)?,
-            _ if is_among(ImageSparseSampleImplicitLod, ImageSparseTexelsResident) => self.image_op(inst)?,
+            _ if is_among(ImageSparseSampleImplicitLod, ImageSparseTexelsResident) => {
+                self.image_op(inst)?
+            }
             ImageSparseRead => self.image_op(inst)?,
             _ if is_among(AtomicLoad, AtomicXor) => self.atomic(inst)?,
             AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => self.atomic(inst)?,
-            _ if is_among(GroupNonUniformElect, GroupNonUniformQuadSwap) => self.subgroup_op(inst)?,
+            _ if is_among(GroupNonUniformElect, GroupNonUniformQuadSwap) => {
+                self.subgroup_op(inst)?
+            }
             SubgroupBallotKHR
             | SubgroupFirstInvocationKHR
             | SubgroupAllKHR
@@ -210,8 +228,14 @@ impl Translator<'_> {
             | GroupNonUniformQuadAllKHR
             | GroupNonUniformQuadAnyKHR
             | GroupNonUniformPartitionEXT => self.subgroup_op(inst)?,
-            _ if is_among(RayQueryInitializeKHR, RayQueryGetIntersectionTypeKHR) => self.ray_query(inst)?,
-            _ if is_among(RayQueryGetRayTMinKHR, RayQueryGetIntersectionWorldToObjectKHR) => {
+            _ if is_among(RayQueryInitializeKHR, RayQueryGetIntersectionTypeKHR) => {
+                self.ray_query(inst)?
+            }
+            _ if is_among(
+                RayQueryGetRayTMinKHR,
+                RayQueryGetIntersectionWorldToObjectKHR,
+            ) =>
+            {
                 self.ray_query(inst)?
             }
             _ => self.arithmetic(inst)?,
@@ -222,14 +246,21 @@ impl Translator<'_> {
                 self.b.emit(Op::Precise, &[leaf]);
             }
         }
-        if inst.ty == 0 { Ok(Item::Unset) } else { self.hold(self.ty(inst.ty)?, &leaves) }
+        if inst.ty == 0 {
+            Ok(Item::Unset)
+        } else {
+            self.hold(self.ty(inst.ty)?, &leaves)
+        }
     }
 }
 
 /// The refusal of an instruction that nothing here handles.
 #[cold]
 fn unsupported<T>(op: Spv) -> Result<T> {
-    let capability = rspirv::grammar::INSTRUCTION_TABLE.get(op).capabilities.first();
+    let capability = rspirv::grammar::INSTRUCTION_TABLE
+        .get(op)
+        .capabilities
+        .first();
     match capability {
         Some(capability) => refuse!("Op{op:?}, of the capability {capability:?}, is not supported"),
         None => refuse!("Op{op:?} is not supported here"),

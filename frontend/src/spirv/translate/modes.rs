@@ -36,13 +36,22 @@ impl Translator<'_> {
             }
 
             // Direct3D does these anyway, or our own guarantee of convergence does.
-            (OriginUpperLeft | DerivativeGroupQuadsKHR | QuadDerivativesKHR | RequireFullQuadsKHR, _) => {}
+            (
+                OriginUpperLeft
+                | DerivativeGroupQuadsKHR
+                | QuadDerivativesKHR
+                | RequireFullQuadsKHR,
+                _,
+            ) => {}
             (SubgroupUniformControlFlowKHR | MaximallyReconvergesKHR, _) => {}
             (DenormPreserve, [16 | 64]) => {}
 
             // Hints, and promises that may go unused.
             (LocalSizeHint | LocalSizeHintId | DepthUnchanged, _) => {}
-            (StencilRefUnchangedFrontAMD | StencilRefGreaterFrontAMD | StencilRefLessFrontAMD, _) => {}
+            (
+                StencilRefUnchangedFrontAMD | StencilRefGreaterFrontAMD | StencilRefLessFrontAMD,
+                _,
+            ) => {}
             (StencilRefUnchangedBackAMD | StencilRefGreaterBackAMD | StencilRefLessBackAMD, _) => {}
 
             (DenormPreserve | DenormFlushToZero | RoundingModeRTZ, [width]) => {
@@ -58,7 +67,12 @@ impl Translator<'_> {
         let is_default = |&(mode, at): &(ExecutionMode, _)| {
             mode == ExecutionMode::RoundingModeRTE && self.binary[at].operand(2) == ty.bits()
         };
-        let default = self.entry.modes.iter().any(is_default).then_some(Rounding::ToNearestEven);
+        let default = self
+            .entry
+            .modes
+            .iter()
+            .any(is_default)
+            .then_some(Rounding::ToNearestEven);
         self.annotations.of(self.at).rounding.or(default)
     }
 }

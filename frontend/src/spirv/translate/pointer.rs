@@ -30,12 +30,19 @@ impl Offset {
     pub fn of(b: &Builder, value: Value) -> Self {
         match b.dfg().as_bits(value) {
             Some(bits) => Self::default().plus(bits as u32),
-            None => Self { dynamic: Some(value), scale: 1, constant: 0 },
+            None => Self {
+                dynamic: Some(value),
+                scale: 1,
+                constant: 0,
+            },
         }
     }
 
     pub fn plus(self, constant: u32) -> Self {
-        Self { constant: self.constant.wrapping_add(constant), ..self }
+        Self {
+            constant: self.constant.wrapping_add(constant),
+            ..self
+        }
     }
 
     pub fn times(self, factor: u32) -> Self {
@@ -54,14 +61,21 @@ impl Offset {
             (Some(own), Some(others)) => {
                 let scale = gcd(self.scale, other.scale);
                 let terms = [(own, self.scale), (others, other.scale)];
-                let terms = terms.map(|(value, factor)| b.op_imm(Op::Mul, value, (factor / scale).into()));
-                Self { dynamic: Some(b.op(Op::Add, &terms)), scale, ..self.plus(other.constant) }
+                let terms =
+                    terms.map(|(value, factor)| b.op_imm(Op::Mul, value, (factor / scale).into()));
+                Self {
+                    dynamic: Some(b.op(Op::Add, &terms)),
+                    scale,
+                    ..self.plus(other.constant)
+                }
             }
         }
     }
 
     pub fn value(self, b: &mut Builder) -> Value {
-        let Some(dynamic) = self.dynamic else { return b.i32(self.constant) };
+        let Some(dynamic) = self.dynamic else {
+            return b.i32(self.constant);
+        };
         let scaled = b.op_imm(Op::Mul, dynamic, self.scale.into());
         b.op_imm(Op::Add, scaled, self.constant.into())
     }
@@ -107,13 +121,21 @@ pub struct Pointer {
 
 impl Pointer {
     pub fn new(ty: TypeId, root: Root) -> Self {
-        Self { ty, root, offset: Offset::default() }
+        Self {
+            ty,
+            root,
+            offset: Offset::default(),
+        }
     }
 
     pub fn each_value(&mut self, mut visit: impl FnMut(&mut Value)) {
         self.offset.dynamic.iter_mut().for_each(&mut visit);
         match &mut self.root {
-            Root::Buffer(buffer) => buffer.guard.iter_mut().chain([&mut buffer.element]).for_each(visit),
+            Root::Buffer(buffer) => buffer
+                .guard
+                .iter_mut()
+                .chain([&mut buffer.element])
+                .for_each(visit),
             Root::Texel(image, coordinates) => image.iter_mut().chain(coordinates).for_each(visit),
             Root::Columns(_) | Root::Resources(_) | Root::RayQuery(_) => {}
         }
@@ -141,22 +163,37 @@ impl Translator<'_> {
         };
         let Root::Buffer(mut buffer) = whole.root else {
             let offset = whole.offset.times(len).add(&mut self.b, index);
-            return Ok(self.enter_buffer(Pointer { ty, offset, ..whole }));
+            return Ok(self.enter_buffer(Pointer {
+                ty,
+                offset,
+                ..whole
+            }));
         };
-        let size = self.types[ty].scalar.map_or(0, |scalar| super::buffer::stored(scalar.ty).bytes());
+        let size = self.types[ty]
+            .scalar
+            .map_or(0, |scalar| super::buffer::stored(scalar.ty).bytes());
         let stride = match self.types[whole.ty].kind {
             Kind::Vector(..) if buffer.is_strided => buffer.matrix_stride,
             Kind::Vector(..) => size,
             Kind::Matrix(..) => {
-                ensure!(buffer.matrix_stride > 0, "a matrix in a buffer needs a MatrixStride");
+                ensure!(
+                    buffer.matrix_stride > 0,
+                    "a matrix in a buffer needs a MatrixStride"
+                );
                 buffer.is_strided = buffer.is_row_major;
-                if buffer.is_row_major { size } else { buffer.matrix_stride }
+                if buffer.is_row_major {
+                    size
+                } else {
+                    buffer.matrix_stride
+                }
             }
             _ => self.array_stride(whole.ty)?,
         };
         let index = self.confine(whole, &mut buffer, len, index)?;
         if index.dynamic.is_some() {
-            buffer.reach = buffer.reach.saturating_add(len.wrapping_sub(1).saturating_mul(stride));
+            buffer.reach = buffer
+                .reach
+                .saturating_add(len.wrapping_sub(1).saturating_mul(stride));
         }
         Ok(Pointer {
             ty,
@@ -166,7 +203,11 @@ impl Translator<'_> {
     }
 
     pub(super) fn array_stride(&self, array: TypeId) -> Result<u32> {
-        let stride = self.annotations.of(self.types[array].at).array_stride.filter(|&stride| stride > 0);
+        let stride = self
+            .annotations
+            .of(self.types[array].at)
+            .array_stride
+            .filter(|&stride| stride > 0);
         stride.ok_or_else(|| fault!("an array in a buffer needs an ArrayStride"))
     }
 
@@ -174,15 +215,31 @@ impl Translator<'_> {
         let (ty, _) = self.types.part(whole.ty, index)?;
         let member = self.types.members(whole.ty)[index as usize];
         Ok(match whole.root {
-            Root::Columns(first) => Pointer { ty, root: Root::Columns(first + member.first_column), ..whole },
+            Root::Columns(first) => Pointer {
+                ty,
+                root: Root::Columns(first + member.first_column),
+                ..whole
+            },
             Root::Buffer(buffer) => {
-                let offset =
-                    member.notes.offset.ok_or_else(|| fault!("a member of a buffer needs an Offset"))?;
+                let offset = member
+                    .notes
+                    .offset
+                    .ok_or_else(|| fault!("a member of a buffer needs an Offset"))?;
                 let is_row_major = member.notes.marks.contains(Marks::ROW_MAJOR);
-                let buffer = Buffer { matrix_stride: member.notes.matrix_stride, is_row_major, ..buffer };
-                Pointer { ty, root: Root::Buffer(buffer), offset: whole.offset.plus(offset) }
+                let buffer = Buffer {
+                    matrix_stride: member.notes.matrix_stride,
+                    is_row_major,
+                    ..buffer
+                };
+                Pointer {
+                    ty,
+                    root: Root::Buffer(buffer),
+                    offset: whole.offset.plus(offset),
+                }
             }
-            Root::Resources(_) | Root::Texel(..) | Root::RayQuery(_) => refuse!("this has no members"),
+            Root::Resources(_) | Root::Texel(..) | Root::RayQuery(_) => {
+                refuse!("this has no members")
+            }
         })
     }
 

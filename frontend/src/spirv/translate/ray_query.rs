@@ -23,7 +23,9 @@ fn property(op: Spv) -> Option<RayProperty> {
         RayQueryGetIntersectionTKHR => RayProperty::T,
         RayQueryGetIntersectionInstanceCustomIndexKHR => RayProperty::InstanceId,
         RayQueryGetIntersectionInstanceIdKHR => RayProperty::InstanceIndex,
-        RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR => RayProperty::InstanceContribution,
+        RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR => {
+            RayProperty::InstanceContribution
+        }
         RayQueryGetIntersectionGeometryIndexKHR => RayProperty::GeometryIndex,
         RayQueryGetIntersectionPrimitiveIndexKHR => RayProperty::PrimitiveIndex,
         RayQueryGetIntersectionBarycentricsKHR => RayProperty::Barycentrics,
@@ -55,7 +57,10 @@ impl Translator<'_> {
     pub(super) fn new_ray_query(&mut self, ty: TypeId) -> Option<Pointer> {
         (self.types[ty].kind == Kind::RayQuery).then(|| {
             let no_flags = self.b.i32(0);
-            Pointer::new(ty, Root::RayQuery(self.b.op(Op::AllocateRayQuery, &[no_flags])))
+            Pointer::new(
+                ty,
+                Root::RayQuery(self.b.op(Op::AllocateRayQuery, &[no_flags])),
+            )
         })
     }
 
@@ -99,10 +104,22 @@ impl Translator<'_> {
     }
 
     fn ray_property(&mut self, inst: &Instruction, query: Value) -> Result<Values> {
-        let Some(property) = property(inst.op) else { return super::unsupported(inst.op) };
-        let is_committed = inst.operands.get(1).map(|&id| self.literal(id)).transpose()? == Some(1);
-        let op = if is_committed { Op::RayQueryCommitted(property) } else { Op::RayQueryCandidate(property) };
-        let (b, (ty, count)) = (&mut self.b, shape(property));
+        let Some(property) = property(inst.op) else {
+            return super::unsupported(inst.op);
+        };
+        let is_committed = inst
+            .operands
+            .get(1)
+            .map(|&id| self.literal(id))
+            .transpose()?
+            == Some(1);
+        let op = if is_committed {
+            Op::RayQueryCommitted(property)
+        } else {
+            Op::RayQueryCandidate(property)
+        };
+        let b = &mut self.b;
+        let (ty, count) = shape(property);
         let component = |index: u8| {
             let [row, column] = match count {
                 1 => [b.absent(Type::I32), b.absent(Type::I8)],
@@ -110,7 +127,11 @@ impl Translator<'_> {
                 _ => [b.absent(Type::I32), b.i8(index)],
             };
             let value = b.op_as(op, ty, &[query, row, column]);
-            if property == RayProperty::ProceduralNonOpaque { b.not(value) } else { value }
+            if property == RayProperty::ProceduralNonOpaque {
+                b.not(value)
+            } else {
+                value
+            }
         };
         Ok((0..count).map(component).collect())
     }

@@ -73,45 +73,89 @@ pub struct Resources {
 }
 
 impl Translator<'_> {
-    pub(super) fn declare_resource(&mut self, ty: TypeId, storage: StorageClass) -> Result<Pointer> {
-        let ((innermost, count), notes) = (self.types.innermost(ty), self.annotations.of(self.at));
-        let members = self.types.members(innermost).iter().map(|member| member.notes.marks);
+    pub(super) fn declare_resource(
+        &mut self,
+        ty: TypeId,
+        storage: StorageClass,
+    ) -> Result<Pointer> {
+        let (innermost, count) = self.types.innermost(ty);
+        let notes = self.annotations.of(self.at);
+        let members = self
+            .types
+            .members(innermost)
+            .iter()
+            .map(|member| member.notes.marks);
         let is_read_only = members.clone().next().is_some()
-            && members.clone().all(|marks| marks.contains(Marks::NON_WRITABLE));
+            && members
+                .clone()
+                .all(|marks| marks.contains(Marks::NON_WRITABLE));
         let mut marks =
             notes.marks | self.types[innermost].member_marks & (Marks::COHERENT | Marks::VOLATILE);
-        marks |= if is_read_only { Marks::NON_WRITABLE } else { Marks::empty() };
+        marks |= if is_read_only {
+            Marks::NON_WRITABLE
+        } else {
+            Marks::empty()
+        };
         let is_storage = storage == StorageClass::StorageBuffer
-            || self.annotations.of(self.types[innermost].at).marks.contains(Marks::BUFFER_BLOCK);
-        let class = match (self.types[innermost].kind, storage == StorageClass::UniformConstant) {
+            || self
+                .annotations
+                .of(self.types[innermost].at)
+                .marks
+                .contains(Marks::BUFFER_BLOCK);
+        let class = match (
+            self.types[innermost].kind,
+            storage == StorageClass::UniformConstant,
+        ) {
             (Kind::Struct { .. }, false) if !is_storage => ResourceClass::CBuffer,
-            (Kind::Struct { .. }, false) if marks.contains(Marks::NON_WRITABLE) => ResourceClass::Srv,
-            (Kind::Struct { .. }, false) | (Kind::Image(ImageType { is_storage: true, .. }), true) => {
-                ResourceClass::Uav
+            (Kind::Struct { .. }, false) if marks.contains(Marks::NON_WRITABLE) => {
+                ResourceClass::Srv
             }
+            (Kind::Struct { .. }, false)
+            | (
+                Kind::Image(ImageType {
+                    is_storage: true, ..
+                }),
+                true,
+            ) => ResourceClass::Uav,
             (Kind::Image(_) | Kind::SampledImage(_) | Kind::Scene, true) => ResourceClass::Srv,
             (Kind::Sampler, true) => ResourceClass::Sampler,
-            _ => refuse!("a variable in {storage:?} must be a block, an image or a sampler, as in Vulkan"),
+            _ => refuse!(
+                "a variable in {storage:?} must be a block, an image or a sampler, as in Vulkan"
+            ),
         };
         let binding = match notes.binding {
             _ if storage == StorageClass::PushConstant => None,
             Some(binding) => Some((notes.set, binding)),
             None => refuse!("this resource has no Binding"),
         };
-        let variable =
-            Variable { at: self.at, ty: innermost, count, binding, class, marks, views: [None; 3] };
+        let variable = Variable {
+            at: self.at,
+            ty: innermost,
+            count,
+            binding,
+            class,
+            marks,
+            views: [None; 3],
+        };
         let variable = self.resources.variables.push(variable);
         Ok(self.enter_buffer(Pointer::new(ty, Root::Resources(variable))))
     }
 
     /// The variable that the first leaf of an image or a sampler names, and the type of its resources.
     pub(super) fn variable_of(&self, leaf: Value) -> Result<(VariableId, Kind)> {
-        let number =
-            self.b.dfg().as_bits(leaf).filter(|&number| number < self.resources.variables.len() as u64);
+        let number = self
+            .b
+            .dfg()
+            .as_bits(leaf)
+            .filter(|&number| number < self.resources.variables.len() as u64);
         let variable = VariableId::new(
-            number.ok_or_else(|| fault!("cannot tell which variable this resource is from"))? as usize,
+            number.ok_or_else(|| fault!("cannot tell which variable this resource is from"))?
+                as usize,
         );
-        Ok((variable, self.types[self.resources.variables[variable].ty].kind))
+        Ok((
+            variable,
+            self.types[self.resources.variables[variable].ty].kind,
+        ))
     }
 
     pub(super) fn buffer_handle(&mut self, buffer: Buffer) -> Result<(Value, ResourceClass)> {
@@ -126,24 +170,37 @@ impl Translator<'_> {
         mut index: Value,
     ) -> Result<(Value, ResourceClass)> {
         let (resource, target) = self.view(variable, view)?;
-        let count =
-            Some(self.resources.variables[variable].count).filter(|&count| count > 0).or(target.count);
+        let count = Some(self.resources.variables[variable].count)
+            .filter(|&count| count > 0)
+            .or(target.count);
         // The validator refuses a constant index that is out of bounds, even on a path that never runs.
-        if let Some(count) =
-            count.filter(|&count| self.job.clamps_indices || count == 1 || self.b.as_const(index).is_some())
-        {
+        if let Some(count) = count.filter(|&count| {
+            self.job.clamps_indices || count == 1 || self.b.as_const(index).is_some()
+        }) {
             index = self.b.op_imm(Op::UMin, index, (count - 1).into());
         }
         if let Route::Heap { indices, element } = target.route {
             let ty = self.data_type(DataType::Scalar(Component::U32));
             let contents = Contents::Elements { ty, stride: 4 };
-            let buffer =
-                self.own_resource("sampler_indices", indices, ResourceKind::StructuredBuffer, contents);
-            let address = [buffer, self.b.op_imm(Op::Add, index, element.into()), self.b.i32(0)];
-            index =
-                self.with_flags(Flags::INVARIANT, |this| this.b.emit_as(Op::RawLoad, Type::I32, &address))[0];
+            let buffer = self.own_resource(
+                "sampler_indices",
+                indices,
+                ResourceKind::StructuredBuffer,
+                contents,
+            );
+            let address = [
+                buffer,
+                self.b.op_imm(Op::Add, index, element.into()),
+                self.b.i32(0),
+            ];
+            index = self.with_flags(Flags::INVARIANT, |this| {
+                this.b.emit_as(Op::RawLoad, Type::I32, &address)
+            })[0];
         }
-        Ok((self.b.op(Op::Handle(resource), &[index]), self.module.interface.resources[resource].ty.class))
+        Ok((
+            self.b.op(Op::Handle(resource), &[index]),
+            self.module.interface.resources[resource].ty.class,
+        ))
     }
 
     pub(super) fn view(&mut self, id: VariableId, view: View) -> Result<(ResourceId, Target)> {
@@ -151,7 +208,10 @@ impl Translator<'_> {
         if let Some(known) = variable.views[view as usize] {
             return Ok(known);
         }
-        let (at, ty, count, marks) = (variable.at, variable.ty, variable.count, variable.marks);
+        let at = variable.at;
+        let ty = variable.ty;
+        let count = variable.count;
+        let marks = variable.marks;
         let name = [at, self.types[ty].at]
             .into_iter()
             .map(|at| self.annotations.of(at).name(self.binary))
@@ -160,10 +220,16 @@ impl Translator<'_> {
         let (mut target, is_chosen) = self.target(variable, view, &name)?;
 
         let (kind, contents) = match (view, self.types[ty].kind, target.register.class) {
-            (View::Sampler | View::ComparisonSampler, ..) => (ResourceKind::Sampler, Contents::Untyped),
-            (_, Kind::Image(image) | Kind::SampledImage(image), _) => super::image::describe(image)?,
+            (View::Sampler | View::ComparisonSampler, ..) => {
+                (ResourceKind::Sampler, Contents::Untyped)
+            }
+            (_, Kind::Image(image) | Kind::SampledImage(image), _) => {
+                super::image::describe(image)?
+            }
             (_, Kind::Scene, _) => (ResourceKind::AccelerationStructure, Contents::Untyped),
-            (_, _, ResourceClass::CBuffer) => (ResourceKind::CBuffer, self.describe_constants(ty, &name)?),
+            (_, _, ResourceClass::CBuffer) => {
+                (ResourceKind::CBuffer, self.describe_constants(ty, &name)?)
+            }
             _ => (ResourceKind::RawBuffer, Contents::Untyped),
         };
         let mut resource = Resource::new(
@@ -172,17 +238,36 @@ impl Translator<'_> {
             self.job.spans.of(at),
         );
         let is_writable = target.register.class == ResourceClass::Uav;
-        resource.ty.flags.set(ResourceFlags::COMPARISON_SAMPLER, view == View::ComparisonSampler);
-        resource.ty.flags.set(ResourceFlags::RASTERIZER_ORDERED, is_writable && self.entry.has_interlock());
-        resource.count = if count == 0 { target.count.unwrap_or(Resource::UNBOUNDED) } else { count };
+        resource.ty.flags.set(
+            ResourceFlags::COMPARISON_SAMPLER,
+            view == View::ComparisonSampler,
+        );
+        resource.ty.flags.set(
+            ResourceFlags::RASTERIZER_ORDERED,
+            is_writable && self.entry.has_interlock(),
+        );
+        resource.count = if count == 0 {
+            target.count.unwrap_or(Resource::UNBOUNDED)
+        } else {
+            count
+        };
         if let Route::Heap { .. } = target.route {
             let compares = view == View::ComparisonSampler;
             target.register.number += u32::from(compares) * SAMPLER_HEAP_SIZE;
-            (resource.name, resource.count) =
-                (if compares { "comparison_samplers" } else { "samplers" }.into(), SAMPLER_HEAP_SIZE);
+            (resource.name, resource.count) = (
+                if compares {
+                    "comparison_samplers"
+                } else {
+                    "samplers"
+                }
+                .into(),
+                SAMPLER_HEAP_SIZE,
+            );
         }
         let resource = self.declare(resource, target.register);
-        self.resources.movable.extend((!is_chosen).then_some(resource));
+        self.resources
+            .movable
+            .extend((!is_chosen).then_some(resource));
         self.resources.variables[id].views[view as usize] = Some((resource, target));
         if marks.contains(Marks::COHERENT) && view == View::Contents {
             self.make_coherent(id)?;
@@ -194,15 +279,28 @@ impl Translator<'_> {
     fn target(&self, variable: &Variable, view: View, name: &str) -> Result<(Target, bool)> {
         use ResourceClass::{Sampler, Srv, Uav};
         let layout = &self.job.options.layout;
-        let direct = |register| Target { register, count: None, route: Route::Direct };
+        let direct = |register| Target {
+            register,
+            count: None,
+            route: Route::Direct,
+        };
         let Some((set, binding)) = variable.binding else {
             let register = layout
                 .push_constants
                 .ok_or_else(|| fault!("'{name}' needs 'immediates' in the wgpu layout"))?;
-            return Ok((Target { route: Route::RootConstants, ..direct(register) }, true));
+            return Ok((
+                Target {
+                    route: Route::RootConstants,
+                    ..direct(register)
+                },
+                true,
+            ));
         };
         let is_storage_buffer = |variable: &Variable| {
-            matches!((self.types[variable.ty].kind, variable.class), (Kind::Struct { .. }, Srv | Uav))
+            matches!(
+                (self.types[variable.ty].kind, variable.class),
+                (Kind::Struct { .. }, Srv | Uav)
+            )
         };
         let is_writable_alias = |other: &Variable| {
             other.binding == variable.binding && other.class == Uav && is_storage_buffer(other)
@@ -222,10 +320,17 @@ impl Translator<'_> {
                 !layout.is_wgpu,
                 "the wgpu layout has no entry {set}.{binding} of the kind that '{name}' needs"
             );
-            return Ok((direct(Register { class, number: binding, space: set }), false));
+            return Ok((
+                direct(Register {
+                    class,
+                    number: binding,
+                    space: set,
+                }),
+                false,
+            ));
         };
-        let suits =
-            target.register.class == class || is_storage_buffer(variable) && target.register.class == Uav;
+        let suits = target.register.class == class
+            || is_storage_buffer(variable) && target.register.class == Uav;
         ensure!(
             suits,
             "'{name}', at {set}.{binding}, needs a {} register, not {}",
@@ -235,10 +340,23 @@ impl Translator<'_> {
         Ok((target, true))
     }
 
-    fn declare(&mut self, resource: Resource, Register { number, space, .. }: Register) -> ResourceId {
+    fn declare(
+        &mut self,
+        resource: Resource,
+        Register { number, space, .. }: Register,
+    ) -> ResourceId {
         let key = (resource.ty, number, space, resource.count);
-        let resource = Resource { register: Some(number), space: Some(space), order: number, ..resource };
-        *self.resources.declared.entry(key).or_insert_with(|| self.module.interface.resources.push(resource))
+        let resource = Resource {
+            register: Some(number),
+            space: Some(space),
+            order: number,
+            ..resource
+        };
+        *self
+            .resources
+            .declared
+            .entry(key)
+            .or_insert_with(|| self.module.interface.resources.push(resource))
     }
 
     /// The handle for a resource that the layout adds to the module's own.
@@ -250,7 +368,11 @@ impl Translator<'_> {
         contents: Contents,
     ) -> Value {
         let resource = self.declare(
-            Resource::new(name, ResourceType::new(register.class, kind, contents), self.b.span),
+            Resource::new(
+                name,
+                ResourceType::new(register.class, kind, contents),
+                self.b.span,
+            ),
             register,
         );
         let first = self.b.i32(0);
@@ -258,10 +380,16 @@ impl Translator<'_> {
     }
 
     /// One of the `count` words of a constant buffer that the layout adds.
-    pub(super) fn own_constant(&mut self, name: &str, register: Register, word: u32, count: u32) -> Value {
+    pub(super) fn own_constant(
+        &mut self,
+        name: &str,
+        register: Register,
+        word: u32,
+        count: u32,
+    ) -> Value {
         let contents = self.describe_words(name, count);
-        let (buffer, row) =
-            (self.own_resource(name, register, ResourceKind::CBuffer, contents), self.b.i32(word / 4));
+        let buffer = self.own_resource(name, register, ResourceKind::CBuffer, contents);
+        let row = self.b.i32(word / 4);
         self.b.emit_as(Op::CBufferLoad, Type::I32, &[buffer, row])[word as usize % 4]
     }
 
@@ -271,9 +399,18 @@ impl Translator<'_> {
 
     /// Where a storage buffer starts in its view.
     pub(super) fn displacement(&mut self, variable: VariableId) -> Offset {
-        let Ok(Route::Displaced { offsets, word }) = self.route(variable) else { return Offset::default() };
+        let Ok(Route::Displaced { offsets, word }) = self.route(variable) else {
+            return Offset::default();
+        };
         let shares = |target: &&Target| matches!(target.route, Route::Displaced { offsets: other, .. } if other == offsets);
-        let count = self.job.options.layout.targets.values().filter(shares).count() as u32;
+        let count = self
+            .job
+            .options
+            .layout
+            .targets
+            .values()
+            .filter(shares)
+            .count() as u32;
         let start = self.own_constant("dynamic_offsets", offsets, word, count);
         Offset::of(&self.b, start)
     }
@@ -281,7 +418,8 @@ impl Translator<'_> {
     /// The type of a variable's resources, if they are writable.
     pub(super) fn writable_type(&mut self, variable: VariableId) -> Option<&mut ResourceType> {
         let (resource, _) = self.view(variable, View::Contents).ok()?;
-        Some(&mut self.module.interface.resources[resource].ty).filter(|ty| ty.class == ResourceClass::Uav)
+        Some(&mut self.module.interface.resources[resource].ty)
+            .filter(|ty| ty.class == ResourceClass::Uav)
     }
 
     /// In Vulkan an array takes one binding and variables may share one, but in Direct3D no two ranges
@@ -289,10 +427,17 @@ impl Translator<'_> {
     pub(super) fn separate_registers(&mut self) {
         let resources = &mut self.module.interface.resources;
         let mut is_movable = Table::filled(resources.len(), false);
-        self.resources.movable.iter().for_each(|&id| is_movable[id] = true);
+        self.resources
+            .movable
+            .iter()
+            .for_each(|&id| is_movable[id] = true);
         let mut order: Vec<ResourceId> = resources.ids().collect();
         order.sort_by_key(|&id| {
-            (is_movable[id], resources[id].count > 1, std::cmp::Reverse(resources[id].register))
+            (
+                is_movable[id],
+                resources[id].count > 1,
+                std::cmp::Reverse(resources[id].register),
+            )
         });
 
         let mut taken = std::collections::BTreeMap::new();
@@ -307,22 +452,37 @@ impl Translator<'_> {
             else {
                 continue;
             };
-            let last = if count == Resource::UNBOUNDED { u32::MAX } else { first.saturating_add(count - 1) };
+            let last = if count == Resource::UNBOUNDED {
+                u32::MAX
+            } else {
+                first.saturating_add(count - 1)
+            };
             let rival_in = |space| {
                 let mut below = taken.range((class, space, 0)..=(class, space, last));
-                below.next_back().and_then(|(_, &(end, rival))| (end >= first).then_some(rival))
+                below
+                    .next_back()
+                    .and_then(|(_, &(end, rival))| (end >= first).then_some(rival))
             };
             let mut space = home;
             if let Some(rival) = rival_in(home).filter(|_| is_movable[id]) {
                 while rival_in(space).is_some() {
                     space = space.wrapping_add(SPACE_STEP);
                 }
-                let register = Register { class, number: first, space };
-                let (name, rival) = (&resources[id].name, &resources[rival].name);
+                let register = Register {
+                    class,
+                    number: first,
+                    space,
+                };
+                let name = &resources[id].name;
+                let rival = &resources[rival].name;
                 let message = format!(
                     "'{name}' would overlap '{rival}', so it is bound at {register}; --bind chooses a register"
                 );
-                self.diagnostics.push(Diagnostic::warning("moved-binding", resources[id].span, message));
+                self.diagnostics.push(Diagnostic::warning(
+                    "moved-binding",
+                    resources[id].span,
+                    message,
+                ));
                 resources[id].space = Some(space);
             }
             taken.insert((class, space, first), (last, id));

@@ -25,7 +25,10 @@ impl Format {
             Type::F32 => 8,
             _ => 11,
         };
-        Self { exponent_bits, fraction_bits: ty.bits() - 1 - exponent_bits }
+        Self {
+            exponent_bits,
+            fraction_bits: ty.bits() - 1 - exponent_bits,
+        }
     }
 
     /// The biased exponent of infinities and NaNs.
@@ -80,13 +83,21 @@ pub fn narrow(b: &mut Builder, x: Value, ty: Type, mode: Rounding) -> Value {
 pub fn narrow_to_word(b: &mut Builder, x: Value, ty: Type, mode: Rounding) -> Value {
     let from = Format::of(b.ty(x));
     let to = Format::of(ty);
-    let Unpacked { is_negative, biased_exponent, fraction } = unpack(b, x);
+    let Unpacked {
+        is_negative,
+        biased_exponent,
+        fraction,
+    } = unpack(b, x);
     let is_normal = b.op_imm(Op::UMin, biased_exponent, 1);
     let implicit_one = b.op_imm(Op::Shl, is_normal, POINT.into());
     let significand = b.op(Op::Or, &[implicit_one, fraction]);
 
     // The exponent is one too low, since the implicit one is added to it. Below 0 the result is a denormal.
-    let exponent = b.op_imm(Op::Sub, biased_exponent, (from.bias() - to.bias() + 1).into());
+    let exponent = b.op_imm(
+        Op::Sub,
+        biased_exponent,
+        (from.bias() - to.bias() + 1).into(),
+    );
     let normal_exponent = b.op_imm(Op::SMax, exponent, 0);
     let shortfall = b.op(Op::Sub, &[normal_exponent, exponent]);
     let shift = b.op_imm(Op::Add, shortfall, (POINT - to.fraction_bits).into());
@@ -114,7 +125,11 @@ pub fn narrow_to_word(b: &mut Builder, x: Value, ty: Type, mode: Rounding) -> Va
     let nan = b.i32(infinity_bits | 1 << (to.fraction_bits - 1));
     let has_payload = math::is_nonzero(b, fraction);
     let special = b.select(has_payload, nan, infinity);
-    let is_special = b.op_imm(Op::ICmp(IntPredicate::Eq), biased_exponent, from.top_exponent().into());
+    let is_special = b.op_imm(
+        Op::ICmp(IntPredicate::Eq),
+        biased_exponent,
+        from.top_exponent().into(),
+    );
     let magnitude = b.select(is_special, special, finite);
 
     let sign = b.op_as(Op::ZExt, Type::I32, &[is_negative]);

@@ -51,40 +51,63 @@ impl Form {
                         | ImageSparseSampleDrefExplicitLod
                         | ImageSparseDrefGather
                 ),
-            gathers: matches!(op, ImageGather | ImageDrefGather | ImageSparseGather | ImageSparseDrefGather),
+            gathers: matches!(
+                op,
+                ImageGather | ImageDrefGather | ImageSparseGather | ImageSparseDrefGather
+            ),
         }
     }
 }
 
 impl Translator<'_> {
     pub(super) fn sample(&mut self, inst: &Instruction) -> Result<Values> {
-        let (form, ids) = (Form::of(inst.op), inst.operands);
+        let form = Form::of(inst.op);
+        let ids = inst.operands;
         let (ty, leaves) = self.data(ids[0])?;
-        ensure!(matches!(self.types[ty].kind, Kind::SampledImage(_)), "%{} must be a sampled image", ids[0]);
+        ensure!(
+            matches!(self.types[ty].kind, Kind::SampledImage(_)),
+            "%{} must be a sampled image",
+            ids[0]
+        );
         let image = self.image(&leaves)?;
         let is_filtered = !(image.ty.is_storage
             || image.ty.is_multisampled
             || image.ty.dim == rspirv::spirv::Dim::DimBuffer);
-        ensure!(is_filtered && image.ty.sampled.ty != Type::I64, "this kind of image cannot be sampled");
+        ensure!(
+            is_filtered && image.ty.sampled.ty != Type::I64,
+            "this kind of image cannot be sampled"
+        );
         let (sampler, Kind::Sampler | Kind::SampledImage(_)) = self.variable_of(leaves[2])? else {
             refuse!("this is not a sampler");
         };
         let is_query = inst.op == Spv::ImageQueryLod;
         let compares = form.compares || is_query && image.ty.is_depth && self.model() >= 8;
-        let (sampler, _) =
-            self.handle(sampler, if compares { View::ComparisonSampler } else { View::Sampler }, leaves[3])?;
+        let (sampler, _) = self.handle(
+            sampler,
+            if compares {
+                View::ComparisonSampler
+            } else {
+                View::Sampler
+            },
+            leaves[3],
+        )?;
 
         let mut operands = Values::from_slice(&[image.handle, sampler]);
         if is_query {
             operands.extend(self.padded(ids[1], image.axes(), 3)?);
             let level = |is_clamped| {
                 let is_clamped = self.b.bool(is_clamped);
-                self.b.op(Op::CalculateLod, &[&operands[..], &[is_clamped]].concat())
+                self.b
+                    .op(Op::CalculateLod, &[&operands[..], &[is_clamped]].concat())
             };
             return Ok([true, false].map(level).into_iter().collect());
         }
         let count = image.axes() + usize::from(image.ty.is_arrayed);
-        let mut coordinates = self.words(ids[1], Class::Float, count + usize::from(form.is_projective))?;
+        let mut coordinates = self.words(
+            ids[1],
+            Class::Float,
+            count + usize::from(form.is_projective),
+        )?;
         let mut reference = form.compares.then(|| self.float(ids[2])).transpose()?;
         if let Some(divisor) = coordinates.get(count).copied() {
             coordinates.truncate(count);
@@ -101,7 +124,8 @@ impl Translator<'_> {
             let channel = if form.compares {
                 self.b.i32(0)
             } else {
-                self.literal(ids[2]).map(|channel| self.b.i32(channel & 3))?
+                self.literal(ids[2])
+                    .map(|channel| self.b.i32(channel & 3))?
             };
             self.gather(&image, &operands, channel, reference, &modifiers)?
         } else {
@@ -151,7 +175,8 @@ impl Translator<'_> {
             }
             [Op::SampleGrad, Op::SampleCmpGrad]
         } else if let Some(bias) = modifiers.bias {
-            let (bias, [low, high]) = (self.float(bias)?, BIAS.map(|limit| self.b.float(Type::F32, limit)));
+            let bias = self.float(bias)?;
+            let [low, high] = BIAS.map(|limit| self.b.float(Type::F32, limit));
             detail.push(math::clamp(&mut self.b, Number::Float, bias, low, high));
             [Op::SampleBias, Op::SampleCmpBias]
         } else {
@@ -160,9 +185,10 @@ impl Translator<'_> {
 
         // Older models can compare only at level 0 or at the natural one, which zeros amount to.
         let is_zero = |&value: &Value| {
-            self.b
-                .as_const(value)
-                .map_or(self.b.dfg().def(value) == midend::ir::Def::Absent, |known| known.to_f64() == 0.0)
+            self.b.as_const(value).map_or(
+                self.b.dfg().def(value) == midend::ir::Def::Absent,
+                |known| known.to_f64() == 0.0,
+            )
         };
         let op = match (reference, comparing) {
             (None, _) => plain,
@@ -174,8 +200,14 @@ impl Translator<'_> {
         if !matches!(op, Op::SampleCmp | Op::SampleCmpLevelZero) {
             operands.extend(detail);
         }
-        if !matches!(op, Op::SampleLevel | Op::SampleCmpLevel | Op::SampleCmpLevelZero) {
-            let clamp = modifiers.least_level.map(|level| self.float(level)).transpose()?;
+        if !matches!(
+            op,
+            Op::SampleLevel | Op::SampleCmpLevel | Op::SampleCmpLevelZero
+        ) {
+            let clamp = modifiers
+                .least_level
+                .map(|level| self.float(level))
+                .transpose()?;
             operands.push(clamp.unwrap_or_else(|| self.b.absent(Type::F32)));
         }
         Ok(self.b.emit_as(op, image.ty.sampled.ty, &operands))
@@ -189,9 +221,19 @@ impl Translator<'_> {
         reference: Option<Value>,
         modifiers: &Modifiers,
     ) -> Result<Values> {
-        ensure!(modifiers.bias.is_none() && modifiers.level.is_none(), "Direct3D gathers only from level 0");
-        ensure!(image.axes() == 2 || image.is_cube(), "only a 2D image or a cube can be gathered from");
-        let op = if reference.is_some() { Op::GatherCmp } else { Op::Gather };
+        ensure!(
+            modifiers.bias.is_none() && modifiers.level.is_none(),
+            "Direct3D gathers only from level 0"
+        );
+        ensure!(
+            image.axes() == 2 || image.is_cube(),
+            "only a 2D image or a cube can be gathered from"
+        );
+        let op = if reference.is_some() {
+            Op::GatherCmp
+        } else {
+            Op::Gather
+        };
         let gather = |this: &mut Self, offset: &[Value]| {
             this.b.emit_as(
                 op,
@@ -207,9 +249,19 @@ impl Translator<'_> {
         let fits = !image.is_cube()
             && offsets.len() == 8
             && offsets.iter().all(|&offset| self.b.ty(offset) == Type::I32);
-        ensure!(fits, "a 2D gather takes four offsets of two 32-bit integers");
+        ensure!(
+            fits,
+            "a 2D gather takes four offsets of two 32-bit integers"
+        );
         // Each offset picks the texel with the least coordinates, which a gather gives last.
-        let footprints: Vec<Values> = offsets.chunks(2).map(|offset| gather(self, offset)).collect();
-        Ok(footprints.iter().map(|footprint| footprint[3]).chain([footprints[0][4]]).collect())
+        let footprints: Vec<Values> = offsets
+            .chunks(2)
+            .map(|offset| gather(self, offset))
+            .collect();
+        Ok(footprints
+            .iter()
+            .map(|footprint| footprint[3])
+            .chain([footprints[0][4]])
+            .collect())
     }
 }

@@ -102,7 +102,8 @@ pub fn interpolation(marks: Marks) -> Interpolation {
 
 impl Translator<'_> {
     pub(super) fn declare_input(&mut self, ty: TypeId) -> Result<Pointer> {
-        let (mut cells, first) = (self.cells(ty)?, self.columns.len() as u32);
+        let mut cells = self.cells(ty)?;
+        let first = self.columns.len() as u32;
         cells.sort_by_key(|cell| cell.column);
         for column in cells.chunk_by(|a, b| a.column == b.column) {
             self.columns.push(Column::Input {
@@ -114,18 +115,29 @@ impl Translator<'_> {
         Ok(Pointer::new(ty, Root::Columns(first)))
     }
 
-    pub(super) fn declare_output(&mut self, ty: TypeId, initializer: Option<Id>) -> Result<Pointer> {
-        let (cells, first) = (self.cells(ty)?, self.columns.len() as u32);
+    pub(super) fn declare_output(
+        &mut self,
+        ty: TypeId,
+        initializer: Option<Id>,
+    ) -> Result<Pointer> {
+        let cells = self.cells(ty)?;
+        let first = self.columns.len() as u32;
         let pointer = self.private_variable(ty, initializer)?;
         self.signature
             .output_cells
-            .extend(cells.into_iter().map(|cell| Cell { column: first + cell.column, ..cell }));
+            .extend(cells.into_iter().map(|cell| Cell {
+                column: first + cell.column,
+                ..cell
+            }));
         Ok(pointer)
     }
 
     /// The cells of the variable in hand, in the order of its leaves.
     fn cells(&mut self, ty: TypeId) -> Result<Vec<Cell>> {
-        ensure!(self.types[ty].leaves <= MAX_LEAVES, "this is too large to pass between stages");
+        ensure!(
+            self.types[ty].leaves <= MAX_LEAVES,
+            "this is too large to pass between stages"
+        );
         self.spend(self.types[ty].leaves as usize)?;
         let notes = self.annotations.of(self.at);
         let mut cells = Cells {
@@ -133,15 +145,27 @@ impl Translator<'_> {
             lengths: vec![0; self.types[ty].columns as usize],
             next_location: None,
         };
-        let outside =
-            Context { marks: Marks::empty(), component: 0, built_in: None, vertex: None, column: 0 };
+        let outside = Context {
+            marks: Marks::empty(),
+            component: 0,
+            built_in: None,
+            vertex: None,
+            column: 0,
+        };
         let context = enter(outside, notes, &mut cells)?;
         match self.types[ty].kind {
             Kind::Array(element, len @ ..=3) if notes.marks.contains(Marks::PER_VERTEX) => {
                 let location = cells.next_location;
                 for vertex in 0..len as u8 {
                     cells.next_location = location;
-                    self.find_cells(element, Context { vertex: Some(vertex), ..context }, &mut cells)?;
+                    self.find_cells(
+                        element,
+                        Context {
+                            vertex: Some(vertex),
+                            ..context
+                        },
+                        &mut cells,
+                    )?;
                 }
             }
             _ => self.find_cells(ty, context, &mut cells)?,
@@ -158,17 +182,22 @@ impl Translator<'_> {
             }
             (Kind::Struct { .. }, _) => {
                 return self.types.members(ty).iter().try_for_each(|member| {
-                    let context = Context { column: context.column + member.first_column, ..context };
+                    let context = Context {
+                        column: context.column + member.first_column,
+                        ..context
+                    };
                     self.find_cells(member.ty, enter(context, member.notes, cells)?, cells)
                 });
             }
             (_, Some(scalar)) => scalar,
             _ => refuse!("only numbers can pass between stages"),
         };
-        let (width, location) = (scalar.ty.bits().div_ceil(32), cells.next_location);
+        let width = scalar.ty.bits().div_ceil(32);
+        let location = cells.next_location;
         let end = context.component.saturating_add(data.leaves * width);
         for component in 0..data.leaves {
-            let (column, index) = (context.column, cells.lengths[context.column as usize]);
+            let column = context.column;
+            let index = cells.lengths[context.column as usize];
             let port = match (context.built_in, location) {
                 (Some(built_in), _) => Port::BuiltIn(built_in, index),
                 (_, Some(location)) if location.saturating_add(end.div_ceil(4)) <= ROWS => {
@@ -193,18 +222,26 @@ impl Translator<'_> {
     }
 
     /// One element for each location that `cells` take, and the index of each location's.
-    fn elements(&self, cells: &[Cell], point: SignaturePoint) -> Result<(Vec<Element>, [u8; ROWS as usize])> {
+    fn elements(
+        &self,
+        cells: &[Cell],
+        point: SignaturePoint,
+    ) -> Result<(Vec<Element>, [u8; ROWS as usize])> {
         let mut found: [Option<(Cell, u8)>; ROWS as usize] = [None; _];
         for &cell in cells {
-            let Port::Location(first) = cell.port else { continue };
+            let Port::Location(first) = cell.port else {
+                continue;
+            };
             for position in first..first + cell.scalar.ty.bits().div_ceil(32) {
                 let (_, columns) = found[position as usize / 4].get_or_insert((cell, 0));
                 *columns = (position as u8 % 4 + 1).max(*columns);
             }
         }
-        let (mut elements, mut indices) = (Vec::new(), [0; _]);
-        for (location, (cell, columns)) in
-            (0..).zip(found).filter_map(|(location, found)| Some((location, found?)))
+        let mut elements = Vec::new();
+        let mut indices = [0; _];
+        for (location, (cell, columns)) in (0..)
+            .zip(found)
+            .filter_map(|(location, found)| Some((location, found?)))
         {
             let (semantic, row) = match point {
                 SignaturePoint::PixelOut => ("SV_Target", location),
@@ -215,19 +252,31 @@ impl Translator<'_> {
             };
             if row == ROWS {
                 return Err(
-                    fault!("only {} locations can pass between stages", ROWS - 1).or_at(cell.variable)
+                    fault!("only {} locations can pass between stages", ROWS - 1)
+                        .or_at(cell.variable),
                 );
             }
             let component = match cell.scalar.ty {
                 Type::F16 | Type::F32 => Component::F32,
-                Type::I16 | Type::I32 => describe::component(Scalar { ty: Type::I32, ..cell.scalar }),
+                Type::I16 | Type::I32 => describe::component(Scalar {
+                    ty: Type::I32,
+                    ..cell.scalar
+                }),
                 _ => Component::U32,
             };
-            let mut element =
-                Element::new(semantic, point, component, columns, self.job.spans.of(cell.variable));
+            let mut element = Element::new(
+                semantic,
+                point,
+                component,
+                columns,
+                self.job.spans.of(cell.variable),
+            );
             (element.indices[0], element.place) = (location, Some((row, 0)));
-            element.interpolation =
-                if component == Component::F32 { interpolation(cell.marks) } else { Interpolation::Constant };
+            element.interpolation = if component == Component::F32 {
+                interpolation(cell.marks)
+            } else {
+                Interpolation::Constant
+            };
             indices[location as usize] = elements.len() as u8;
             elements.push(element);
         }
@@ -273,10 +322,19 @@ impl Translator<'_> {
         index: Offset,
         place: Option<Place>,
     ) -> Result<Value> {
-        let first = cells.start.saturating_add(index.constant).min(cells.end - 1);
+        let first = cells
+            .start
+            .saturating_add(index.constant)
+            .min(cells.end - 1);
         let mut chosen = self.read_cell(self.signature.input_cells[first as usize], place)?;
-        let Some(dynamic) = index.dynamic else { return Ok(chosen) };
-        for (cell, steps) in (first..cells.end).step_by(index.scale as usize).zip(0..).skip(1) {
+        let Some(dynamic) = index.dynamic else {
+            return Ok(chosen);
+        };
+        for (cell, steps) in (first..cells.end)
+            .step_by(index.scale as usize)
+            .zip(0..)
+            .skip(1)
+        {
             self.spend(1)?;
             let candidate = self.read_cell(self.signature.input_cells[cell as usize], place)?;
             let is_meant = self.b.op_imm(Op::ICmp(IntPredicate::Eq), dynamic, steps);
@@ -287,14 +345,19 @@ impl Translator<'_> {
 
     pub(super) fn read_input_at(&mut self, pointer: Pointer, place: Place) -> Result<Values> {
         let data = self.types[pointer.ty];
-        let column =
-            if let Root::Columns(column) = pointer.root { self.columns.get(column as usize) } else { None };
+        let column = if let Root::Columns(column) = pointer.root {
+            self.columns.get(column as usize)
+        } else {
+            None
+        };
         let (Some(&Column::Input { first, len }), Some(_)) = (column, data.scalar) else {
             refuse!("only a scalar or a vector that is an input can be interpolated");
         };
         let offset = pointer.offset.times(data.leaves);
         (0..data.leaves)
-            .map(|component| self.read_input(first..first + len, offset.plus(component), Some(place)))
+            .map(|component| {
+                self.read_input(first..first + len, offset.plus(component), Some(place))
+            })
             .collect()
     }
 
@@ -304,17 +367,30 @@ impl Translator<'_> {
             Port::Location(first) => first,
             Port::BuiltIn(built_in, index) => {
                 let value = self.built_in(built_in, index)?;
-                let from = Scalar { ty: self.b.ty(value), is_signed: false };
-                return Ok(math::convert(&mut self.b, value, from.number(), ty, cell.scalar.number()));
+                let from = Scalar {
+                    ty: self.b.ty(value),
+                    is_signed: false,
+                };
+                return Ok(math::convert(
+                    &mut self.b,
+                    value,
+                    from.number(),
+                    ty,
+                    cell.scalar.number(),
+                ));
             }
         };
-        let place = place.or(cell
-            .vertex
-            .map(|vertex| (Interpolant::Vertex, [self.b.i32(vertex.into()), self.b.absent(Type::I32)])));
+        let place = place.or(cell.vertex.map(|vertex| {
+            (
+                Interpolant::Vertex,
+                [self.b.i32(vertex.into()), self.b.absent(Type::I32)],
+            )
+        }));
         let word = |position: u32| {
             let element = self.signature.located_inputs[position as usize / 4].into();
             let value = self.load_input(element, position % 4);
-            let is_flat = self.signature.inputs[element as usize].interpolation == Interpolation::Constant;
+            let is_flat =
+                self.signature.inputs[element as usize].interpolation == Interpolation::Constant;
             match place {
                 Some((at, [x, y])) if is_flat == (at == Interpolant::Vertex) => {
                     self.b.op(Op::Reinterpolate(at), &[value, x, y])
@@ -324,23 +400,42 @@ impl Translator<'_> {
         };
         let words: Values = (first..first + ty.bits().div_ceil(32)).map(word).collect();
         if ty.bits() == 64 {
-            let words: Values =
-                words.into_iter().map(|word| math::bitcast(&mut self.b, word, Type::I32)).collect();
+            let words: Values = words
+                .into_iter()
+                .map(|word| math::bitcast(&mut self.b, word, Type::I32))
+                .collect();
             return Ok(reinterpret(&mut self.b, &words, ty)[0]);
         }
-        let word = math::bitcast(&mut self.b, words[0], if ty.is_float() { Type::F32 } else { Type::I32 });
+        let word = math::bitcast(
+            &mut self.b,
+            words[0],
+            if ty.is_float() { Type::F32 } else { Type::I32 },
+        );
         Ok(resize(&mut self.b, word, cell.scalar.number(), ty))
     }
 
     pub(super) fn load_input(&mut self, element: u32, column: u32) -> Value {
         let b = &mut self.b;
-        let operands = [b.i32(element), b.i32(0), b.i8(column as u8), b.absent(Type::I32)];
-        b.op_as(Op::LoadInput, self.signature.inputs[element as usize].component.storage(), &operands)
+        let operands = [
+            b.i32(element),
+            b.i32(0),
+            b.i8(column as u8),
+            b.absent(Type::I32),
+        ];
+        b.op_as(
+            Op::LoadInput,
+            self.signature.inputs[element as usize].component.storage(),
+            &operands,
+        )
     }
 
     pub(super) fn store_output(&mut self, element: u32, column: u32, word: Value) {
         let b = &mut self.b;
-        let word = math::bitcast(b, word, self.signature.outputs[element as usize].component.storage());
+        let word = math::bitcast(
+            b,
+            word,
+            self.signature.outputs[element as usize].component.storage(),
+        );
         let operands = [b.i32(element), b.i32(0), b.i8(column as u8), word];
         b.emit(Op::StoreOutput, &operands);
     }
@@ -355,8 +450,8 @@ impl Translator<'_> {
             };
             self.go_to(cell.variable);
             let is_position = matches!(cell.port, Port::BuiltIn(BuiltIn::Position, _));
-            let is_varying =
-                matches!(cell.port, Port::Location(_)) && self.points()[1] == SignaturePoint::VertexOut;
+            let is_varying = matches!(cell.port, Port::Location(_))
+                && self.points()[1] == SignaturePoint::VertexOut;
             if !(array.is_written || is_position || is_varying) {
                 continue;
             }
@@ -368,7 +463,11 @@ impl Translator<'_> {
             let words = match array.ty.bits() {
                 64 => reinterpret(&mut self.b, &[value], Type::I32),
                 _ => {
-                    let ty = if array.ty.is_float() { Type::F32 } else { Type::I32 };
+                    let ty = if array.ty.is_float() {
+                        Type::F32
+                    } else {
+                        Type::I32
+                    };
                     Values::from_slice(&[resize(&mut self.b, value, cell.scalar.number(), ty)])
                 }
             };
@@ -397,7 +496,11 @@ impl Translator<'_> {
             let row = |element: &Element| element.place.map(|(row, _)| row);
             for own in built_in {
                 if let Some(rival) = located.iter().find(|rival| row(rival) == row(own)) {
-                    refuse!("location {} has no room beside '{}'", rival.indices[0], own.semantic);
+                    refuse!(
+                        "location {} has no room beside '{}'",
+                        rival.indices[0],
+                        own.semantic
+                    );
                 }
             }
         }
@@ -412,12 +515,18 @@ fn enter(outer: Context, notes: &Notes, cells: &mut Cells) -> Result<Context> {
         notes.index == 0 || notes.index == 1 && notes.location == Some(0),
         "in Direct3D only location 0 has a second source for blending, of Index 1"
     );
-    cells.next_location =
-        notes.location.map(|location| location.saturating_add(notes.index)).or(cells.next_location);
+    cells.next_location = notes
+        .location
+        .map(|location| location.saturating_add(notes.index))
+        .or(cells.next_location);
     let built_in = notes
         .built_in
         .map(|word| BuiltIn::from_u32(word).ok_or_else(|| fault!("there is no built-in {word}")));
-    ensure!(notes.component < 4, "a location has no component {}", notes.component);
+    ensure!(
+        notes.component < 4,
+        "a location has no component {}",
+        notes.component
+    );
     Ok(Context {
         marks: outer.marks | notes.marks,
         component: notes.component,

@@ -1,6 +1,8 @@
 //! Subgroup operations. Each stays in the region of its instruction, so it runs with the lanes that SPIR-V says.
 
-use midend::ir::{Builder, Const, Hint, IntPredicate, Op, QuadDirection, Reduction, Type, Value, Values};
+use midend::ir::{
+    Builder, Const, Hint, IntPredicate, Op, QuadDirection, Reduction, Type, Value, Values,
+};
 use midend::math::{self, Number};
 use rspirv::spirv::{GroupOperation, Op as Spv, Scope};
 
@@ -61,7 +63,11 @@ impl Combiner {
             GroupNonUniformLogicalXor => (Reduction::Xor, Op::Xor, Class::Bool),
             _ => return None,
         };
-        Some(Self { reduction, op, class })
+        Some(Self {
+            reduction,
+            op,
+            class,
+        })
     }
 
     fn identity(self, ty: Type) -> Const {
@@ -85,15 +91,20 @@ impl Combiner {
         values: &[Value],
         counts: impl FnOnce(&mut Builder, Value) -> Value,
     ) -> Values {
-        let (always, identity) = (b.bool(true), b.constant(self.identity(b.ty(values[0]))));
-        let (active, end) = (b.emit(Op::WaveBallot, &[always]), b.op(Op::WaveLaneCount, &[]));
+        let always = b.bool(true);
+        let identity = b.constant(self.identity(b.ty(values[0])));
+        let active = b.emit(Op::WaveBallot, &[always]);
+        let end = b.op(Op::WaveLaneCount, &[]);
         let mut initial = Values::from_elem(identity, values.len());
         initial.push(b.i32(0));
         let (scope, params) = b.begin_loop(&initial, Hint::Loop);
-        let (lane, so_far): (_, Values) =
-            (params.get(values.len()), params.iter().take(values.len()).collect());
+        let (lane, so_far): (_, Values) = (
+            params.get(values.len()),
+            params.iter().take(values.len()).collect(),
+        );
 
-        let (counts, is_active) = (counts(b, lane), has_lane(b, &active, lane));
+        let counts = counts(b, lane);
+        let is_active = has_lane(b, &active, lane);
         let visit = b.begin_if(is_active, Hint::None);
         let take_in = |(&value, &so_far)| {
             let other = b.op(Op::WaveReadAt, &[value, lane]);
@@ -127,8 +138,12 @@ enum Extent {
 
 fn extent(operation: GroupOperation) -> Extent {
     match operation {
-        GroupOperation::InclusiveScan | GroupOperation::PartitionedInclusiveScanEXT => Extent::UpToSelf,
-        GroupOperation::ExclusiveScan | GroupOperation::PartitionedExclusiveScanEXT => Extent::BelowSelf,
+        GroupOperation::InclusiveScan | GroupOperation::PartitionedInclusiveScanEXT => {
+            Extent::UpToSelf
+        }
+        GroupOperation::ExclusiveScan | GroupOperation::PartitionedExclusiveScanEXT => {
+            Extent::BelowSelf
+        }
         _ => Extent::All,
     }
 }
@@ -150,7 +165,10 @@ impl Translator<'_> {
         if let Some(combiner) = Combiner::of(inst.op) {
             return self.combine_lanes(combiner, group_operation(ids[0])?, ids[1], inst.operand(3));
         }
-        let mut vote = |op| self.scalar(ids[0], Class::Bool).map(|flag| self.b.emit(op, &[flag]));
+        let mut vote = |op| {
+            self.scalar(ids[0], Class::Bool)
+                .map(|flag| self.b.emit(op, &[flag]))
+        };
         match inst.op {
             GroupNonUniformAll | SubgroupAllKHR => vote(Op::WaveAll),
             GroupNonUniformAny | SubgroupAnyKHR => vote(Op::WaveAny),
@@ -170,16 +188,24 @@ impl Translator<'_> {
                 let direction = *directions
                     .get(self.literal(ids[1])? as usize)
                     .ok_or_else(|| fault!("its direction must be 0, 1 or 2"))?;
-                self.componentwise(ids, Class::Any, |b, [x]| b.op(Op::QuadSwap(direction), &[x]))
+                self.componentwise(ids, Class::Any, |b, [x]| {
+                    b.op(Op::QuadSwap(direction), &[x])
+                })
             }
             GroupNonUniformInverseBallot
             | GroupNonUniformBallotBitExtract
             | GroupNonUniformBallotBitCount
             | GroupNonUniformBallotFindLSB
             | GroupNonUniformBallotFindMSB => {
-                let (result, ty) = (self.read_ballot(inst.op, ids)?, self.result_scalar(inst, Class::Any)?);
+                let result = self.read_ballot(inst.op, ids)?;
+                let ty = self.result_scalar(inst, Class::Any)?;
                 ensure!(ty.is_int(), "its result cannot be a float");
-                Ok(Values::from_slice(&[bits::resize(&mut self.b, result, Number::Unsigned, ty)]))
+                Ok(Values::from_slice(&[bits::resize(
+                    &mut self.b,
+                    result,
+                    Number::Unsigned,
+                    ty,
+                )]))
             }
             _ => {
                 let (op, lane) = self.source_lane(inst.op, ids)?;
@@ -190,10 +216,15 @@ impl Translator<'_> {
 
     /// The conjunction of an op's results for each component.
     fn in_every_component(&mut self, op: Op, value: Id) -> Result<Values> {
-        let (components, b) = (self.numbers(value, Class::Any)?, &mut self.b);
+        let components = self.numbers(value, Class::Any)?;
+        let b = &mut self.b;
         let first = b.emit(op, &components[..1]);
         Ok(components[1..].iter().fold(first, |so_far, &component| {
-            so_far.into_iter().zip(b.emit(op, &[component])).map(|(x, y)| b.op(Op::And, &[x, y])).collect()
+            so_far
+                .into_iter()
+                .zip(b.emit(op, &[component]))
+                .map(|(x, y)| b.op(Op::And, &[x, y]))
+                .collect()
         }))
     }
 
@@ -214,7 +245,8 @@ impl Translator<'_> {
             None => self.b.op(Op::WaveLaneCount, &[]),
         };
         let b = &mut self.b;
-        let (own, within) = (b.op(Op::WaveLaneIndex, &[]), b.op_imm(Op::Sub, size, 1));
+        let own = b.op(Op::WaveLaneIndex, &[]);
+        let within = b.op_imm(Op::Sub, size, 1);
         let moved = b.op(step, &[own, operand]);
         let change = b.op(Op::Xor, &[own, moved]);
         let change = b.op(Op::And, &[change, within]);
@@ -228,16 +260,23 @@ impl Translator<'_> {
         let end = match op {
             Spv::GroupNonUniformInverseBallot => return Ok(has_lane(&mut self.b, &mask, own)),
             Spv::GroupNonUniformBallotBitExtract => {
-                return self.word(ids[1]).map(|lane| has_lane(&mut self.b, &mask, lane));
+                return self
+                    .word(ids[1])
+                    .map(|lane| has_lane(&mut self.b, &mask, lane));
             }
-            _ => match if counts { extent(group_operation(ids[0])?) } else { Extent::All } {
+            _ => match if counts {
+                extent(group_operation(ids[0])?)
+            } else {
+                Extent::All
+            } {
                 Extent::All => self.b.op(Op::WaveLaneCount, &[]),
                 Extent::UpToSelf => self.b.op_imm(Op::Add, own, 1),
                 Extent::BelowSelf => own,
             },
         };
         let b = &mut self.b;
-        let (counted, none) = (lanes_below(b, end), b.i32(if counts { 0 } else { u32::MAX }));
+        let counted = lanes_below(b, end);
+        let none = b.i32(if counts { 0 } else { u32::MAX });
         Ok(mask.into_iter().zip(counted).zip([0, 32, 64, 96]).fold(
             none,
             |so_far, ((word, counted), first)| {
@@ -267,11 +306,15 @@ impl Translator<'_> {
         let mut values = self.numbers(value, combiner.class)?;
         // DXIL combines no booleans. As 0 and 1 they give the same in the lowest bit.
         if combiner.class == Class::Bool {
-            values.iter_mut().for_each(|value| *value = self.b.op_as(Op::ZExt, Type::I32, &[*value]));
+            values
+                .iter_mut()
+                .for_each(|value| *value = self.b.op_as(Op::ZExt, Type::I32, &[*value]));
         }
         let mut results = self.combine_numbers(combiner, operation, &values, set)?;
         if combiner.class == Class::Bool {
-            results.iter_mut().for_each(|result| *result = math::is_nonzero(&mut self.b, *result));
+            results
+                .iter_mut()
+                .for_each(|result| *result = math::is_nonzero(&mut self.b, *result));
         }
         Ok(results)
     }
@@ -283,15 +326,23 @@ impl Translator<'_> {
         values: &[Value],
         set: Id,
     ) -> Result<Values> {
-        let (Combiner { reduction, op, .. }, extent) = (combiner, extent(operation));
-        let cluster =
-            (operation == GroupOperation::ClusteredReduce).then(|| self.literal(set)).transpose()?;
+        let Combiner { reduction, op, .. } = combiner;
+        let extent = extent(operation);
+        let cluster = (operation == GroupOperation::ClusteredReduce)
+            .then(|| self.literal(set))
+            .transpose()?;
         let is_partitioned = operation as u32 >= GroupOperation::PartitionedReduceEXT as u32;
-        let partition = is_partitioned.then(|| self.words(set, Class::Int, 4)).transpose()?;
+        let partition = is_partitioned
+            .then(|| self.words(set, Class::Int, 4))
+            .transpose()?;
         let has_multi_prefix = self.model() >= 5
             && matches!(
                 reduction,
-                Reduction::Sum | Reduction::Product | Reduction::And | Reduction::Or | Reduction::Xor
+                Reduction::Sum
+                    | Reduction::Product
+                    | Reduction::And
+                    | Reduction::Or
+                    | Reduction::Xor
             );
         let b = &mut self.b;
         let (wave_op, mask) = match (extent, &partition) {
@@ -330,7 +381,11 @@ impl Translator<'_> {
         };
         let combine = |&value: &Value| {
             let others = b.op(wave_op, &[&[value], &mask[..]].concat());
-            if extent == Extent::UpToSelf { b.op(op, &[others, value]) } else { others }
+            if extent == Extent::UpToSelf {
+                b.op(op, &[others, value])
+            } else {
+                others
+            }
         };
         Ok(values.iter().map(combine).collect())
     }

@@ -138,16 +138,23 @@ impl<'a> Types<'a> {
 
     /// How many members or elements a value has.
     pub fn part_count(&self, ty: TypeId) -> u32 {
-        self.sequence(ty).map_or(self.members(ty).len() as u32, |(_, len)| len)
+        self.sequence(ty)
+            .map_or(self.members(ty).len() as u32, |(_, len)| len)
     }
 
     /// The type of a member or an element, and its first leaf.
     pub fn part(&self, ty: TypeId, index: u32) -> Result<(TypeId, u32)> {
         let count = self.part_count(ty);
-        ensure!(index < count, "index {index} is past the end of a composite of {count}");
+        ensure!(
+            index < count,
+            "index {index} is past the end of a composite of {count}"
+        );
         Ok(match self.sequence(ty) {
             Some((element, _)) => (element, index.saturating_mul(self[element].leaves)),
-            None => (self.members(ty)[index as usize].ty, self.members(ty)[index as usize].first_leaf),
+            None => (
+                self.members(ty)[index as usize].ty,
+                self.members(ty)[index as usize].first_leaf,
+            ),
         })
     }
 
@@ -168,11 +175,13 @@ impl<'a> Types<'a> {
         match (data.kind, data.scalar) {
             _ if data.leaves == 0 => {}
             (_, Some(scalar)) => visit(scalar.ty, data.leaves, column),
-            (Kind::Array(element, len), _) => (0..len).for_each(|_| self.each_run(element, column, visit)),
+            (Kind::Array(element, len), _) => {
+                (0..len).for_each(|_| self.each_run(element, column, visit))
+            }
             (Kind::Struct { .. }, _) => {
-                self.members(ty)
-                    .iter()
-                    .for_each(|member| self.each_run(member.ty, column + member.first_column, visit));
+                self.members(ty).iter().for_each(|member| {
+                    self.each_run(member.ty, column + member.first_column, visit)
+                });
             }
             _ => visit(Type::I32, data.leaves, column),
         }
@@ -184,17 +193,22 @@ impl<'a> Types<'a> {
         match (data.kind, data.scalar) {
             _ if data.leaves == 0 => {}
             (Kind::Array(element, len), _) => self.each_column(element, count * len, visit),
-            (Kind::Struct { .. }, _) => {
-                self.members(ty).iter().for_each(|member| self.each_column(member.ty, count, visit))
-            }
-            (_, scalar) => visit(scalar.map_or(Type::I32, |scalar| scalar.ty), count * data.leaves),
+            (Kind::Struct { .. }, _) => self
+                .members(ty)
+                .iter()
+                .for_each(|member| self.each_column(member.ty, count, visit)),
+            (_, scalar) => visit(
+                scalar.map_or(Type::I32, |scalar| scalar.ty),
+                count * data.leaves,
+            ),
         }
     }
 }
 
 impl Translator<'_> {
     pub(super) fn declare_type(&mut self, inst: &Instruction) -> Result<TypeId> {
-        let (at, operands) = (self.at, inst.operands);
+        let at = self.at;
+        let operands = inst.operands;
         let plain = |kind, leaves: u32| TypeData {
             kind,
             at,
@@ -206,7 +220,10 @@ impl Translator<'_> {
         };
         let number = |ty, is_signed| {
             let scalar = Scalar { ty, is_signed };
-            TypeData { scalar: Some(scalar), ..plain(Kind::Scalar(scalar), 1) }
+            TypeData {
+                scalar: Some(scalar),
+                ..plain(Kind::Scalar(scalar), 1)
+            }
         };
         let data = match (inst.op, operands) {
             (Spv::TypeVoid | Spv::TypeFunction, _) => plain(Kind::Void, 0),
@@ -218,7 +235,9 @@ impl Translator<'_> {
             (Spv::TypeFloat, [16]) => number(Type::F16, true),
             (Spv::TypeFloat, [32]) => number(Type::F32, true),
             (Spv::TypeFloat, [64]) => number(Type::F64, true),
-            (Spv::TypeFloat, _) => refuse!("Direct3D has no floats but IEEE's of 16, 32 and 64 bits"),
+            (Spv::TypeFloat, _) => {
+                refuse!("Direct3D has no floats but IEEE's of 16, 32 and 64 bits")
+            }
             (Spv::TypeVector | Spv::TypeMatrix | Spv::TypeArray | Spv::TypeRuntimeArray, _) => {
                 self.sequence_type(inst)?
             }
@@ -237,12 +256,16 @@ impl Translator<'_> {
             },
             _ => return super::unsupported(inst.op),
         };
-        ensure!(data.nesting <= MAX_NESTING, "types nest deeper than the limit of {MAX_NESTING}");
+        ensure!(
+            data.nesting <= MAX_NESTING,
+            "types nest deeper than the limit of {MAX_NESTING}"
+        );
         Ok(self.types.table.push(data))
     }
 
     fn sequence_type(&mut self, inst: &Instruction) -> Result<TypeData> {
-        let (element, count) = (self.ty(inst.operands[0])?, inst.operand(1));
+        let element = self.ty(inst.operands[0])?;
+        let count = inst.operand(1);
         let inner = self.types[element];
         let (kind, len) = match (inst.op, inner.kind) {
             (Spv::TypeRuntimeArray, _) => (Kind::Array(element, 0), 0),
@@ -255,7 +278,9 @@ impl Translator<'_> {
                 );
                 (Kind::Array(element, len), len)
             }
-            _ if !(2..=4).contains(&count) => refuse!("vectors and matrices have 2 to 4 parts, not {count}"),
+            _ if !(2..=4).contains(&count) => {
+                refuse!("vectors and matrices have 2 to 4 parts, not {count}")
+            }
             (Spv::TypeVector, Kind::Scalar(_)) => (Kind::Vector(element, count), count),
             (Spv::TypeMatrix, Kind::Vector(..)) => (Kind::Matrix(element, count), count),
             _ => refuse!("%{} cannot be the type of its parts", inst.operands[0]),
@@ -274,7 +299,10 @@ impl Translator<'_> {
     }
 
     fn struct_type(&mut self, members: &[u32]) -> Result<TypeData> {
-        let kind = Kind::Struct { first: self.types.members.len() as u32, count: members.len() as u32 };
+        let kind = Kind::Struct {
+            first: self.types.members.len() as u32,
+            count: members.len() as u32,
+        };
         let mut data = TypeData {
             kind,
             at: self.at,
@@ -285,7 +313,8 @@ impl Translator<'_> {
             nesting: 0,
         };
         for (&member, index) in members.iter().zip(0..) {
-            let (ty, notes) = (self.ty(member)?, self.annotations.of_member(self.at, index));
+            let ty = self.ty(member)?;
+            let notes = self.annotations.of_member(self.at, index);
             notes.check()?;
             data.member_marks |= notes.marks | self.types[ty].member_marks;
             self.types.members.push(Member {
@@ -306,12 +335,20 @@ impl Translator<'_> {
             Kind::Scalar(scalar) if !matches!(scalar.ty, Type::I1 | Type::F64) => scalar,
             _ => refuse!("an image cannot hold %{}", operands[0]),
         };
-        let dim =
-            Dim::from_u32(operands[1]).ok_or_else(|| fault!("there is no dimensionality {}", operands[1]))?;
-        let format =
-            ImageFormat::from_u32(operands[6]).ok_or_else(|| fault!("there is no format {}", operands[6]))?;
+        let dim = Dim::from_u32(operands[1])
+            .ok_or_else(|| fault!("there is no dimensionality {}", operands[1]))?;
+        let format = ImageFormat::from_u32(operands[6])
+            .ok_or_else(|| fault!("there is no format {}", operands[6]))?;
         let [is_depth, is_arrayed, is_multisampled] = [2, 3, 4].map(|index| operands[index] == 1);
         let is_storage = operands[5] == 2 && dim != Dim::DimSubpassData;
-        Ok(ImageType { sampled, dim, is_depth, is_arrayed, is_multisampled, is_storage, format })
+        Ok(ImageType {
+            sampled,
+            dim,
+            is_depth,
+            is_arrayed,
+            is_multisampled,
+            is_storage,
+            format,
+        })
     }
 }

@@ -106,7 +106,8 @@ impl Translator<'_> {
         let mut slots = Values::new();
         self.map_computed(item, |this, value| {
             let slot = Global::array("", Storage::Private, this.b.ty(value), 1, this.b.span);
-            let (slot, zero) = (this.b.global(this.module.globals.push(slot)), this.b.i32(0));
+            let slot = this.b.global(this.module.globals.push(slot));
+            let zero = this.b.i32(0);
             this.b.store(slot, zero, value);
             slots.push(slot);
             value
@@ -117,7 +118,13 @@ impl Translator<'_> {
 
     #[cold]
     fn restore(&mut self, at: At) -> Result<Item> {
-        let mut slots = self.calls.saved.get(&at).cloned().unwrap_or_default().into_iter();
+        let mut slots = self
+            .calls
+            .saved
+            .get(&at)
+            .cloned()
+            .unwrap_or_default()
+            .into_iter();
         self.map_computed(self.items[at], |this, value| match slots.next() {
             // The builder cannot tell whether a loop's parameter is still visible.
             Some(slot) if this.b.dfg().def(value) == Def::Param || !this.b.is_visible(value) => {
@@ -165,7 +172,10 @@ impl Translator<'_> {
     /// A value of type `ty`.
     #[inline]
     pub(super) fn hold(&mut self, ty: TypeId, leaves: &[Value]) -> Result<Item> {
-        ensure!(self.fits(ty, leaves), "its result type does not match what it gives");
+        ensure!(
+            self.fits(ty, leaves),
+            "its result type does not match what it gives"
+        );
         self.spend(leaves.len() / 4)?;
         self.leaves.extend_from_slice(leaves);
         Ok(Item::Data(ty, (self.leaves.len() - leaves.len()) as u32))
@@ -173,10 +183,14 @@ impl Translator<'_> {
 
     #[inline]
     fn fits(&self, ty: TypeId, leaves: &[Value]) -> bool {
-        let (mut rest, mut fits) = (leaves.iter(), leaves.len() == self.types[ty].leaves as usize);
+        let mut rest = leaves.iter();
+        let mut fits = leaves.len() == self.types[ty].leaves as usize;
         if fits {
             self.types.each_run(ty, 0, &mut |scalar, len, _| {
-                fits &= rest.by_ref().take(len as usize).all(|&leaf| self.b.ty(leaf) == scalar);
+                fits &= rest
+                    .by_ref()
+                    .take(len as usize)
+                    .all(|&leaf| self.b.ty(leaf) == scalar);
             });
         }
         fits
@@ -199,7 +213,10 @@ impl Translator<'_> {
             Item::Data(ty, first) => {
                 let count = self.types[ty].leaves as usize;
                 self.spend(count / 4)?;
-                Ok((ty, Values::from_slice(&self.leaves[first as usize..][..count])))
+                Ok((
+                    ty,
+                    Values::from_slice(&self.leaves[first as usize..][..count]),
+                ))
             }
             Item::Zero(ty) => Ok((ty, self.filled(ty, Def::Const(0))?)),
             Item::Undefined(ty) => Ok((ty, self.filled(ty, Def::Undef)?)),
@@ -211,7 +228,10 @@ impl Translator<'_> {
     /// The leaves of a value that could have the type `ty`.
     pub(super) fn data_as(&mut self, id: Id, ty: TypeId) -> Result<Values> {
         let (given, leaves) = self.data(id)?;
-        ensure!(given == ty || self.fits(ty, &leaves), "%{id} has the wrong type");
+        ensure!(
+            given == ty || self.fits(ty, &leaves),
+            "%{id} has the wrong type"
+        );
         Ok(leaves)
     }
 
@@ -219,21 +239,32 @@ impl Translator<'_> {
     #[inline]
     pub(super) fn numbers(&mut self, id: Id, class: Class) -> Result<Values> {
         let (ty, leaves) = self.data(id)?;
-        let fits =
-            self.types[ty].scalar.is_some_and(|scalar| class == Class::Any || Class::of(scalar.ty) == class);
+        let fits = self.types[ty]
+            .scalar
+            .is_some_and(|scalar| class == Class::Any || Class::of(scalar.ty) == class);
         ensure!(fits, "%{id} must hold {}", class.noun());
         Ok(leaves)
     }
 
     /// The components of operands that all have one type.
     #[inline]
-    pub(super) fn alike<const N: usize>(&mut self, ids: &[Id], class: Class) -> Result<[Values; N]> {
+    pub(super) fn alike<const N: usize>(
+        &mut self,
+        ids: &[Id],
+        class: Class,
+    ) -> Result<[Values; N]> {
         ensure!(ids.len() >= N, "it needs {N} operands");
         let mut all: [Values; N] = std::array::from_fn(|_| Values::new());
         for index in 0..N {
             all[index] = self.numbers(ids[index], class)?;
-            let same = all[index].len() == all[0].len() && self.b.ty(all[index][0]) == self.b.ty(all[0][0]);
-            ensure!(same, "%{} and %{} must have the same type", ids[0], ids[index]);
+            let same = all[index].len() == all[0].len()
+                && self.b.ty(all[index][0]) == self.b.ty(all[0][0]);
+            ensure!(
+                same,
+                "%{} and %{} must have the same type",
+                ids[0],
+                ids[index]
+            );
         }
         Ok(all)
     }
@@ -250,9 +281,14 @@ impl Translator<'_> {
         let mut words = self.numbers(id, class)?;
         ensure!(words.len() >= count, "%{id} must have {count} components");
         words.truncate(count);
-        let (number, ty) =
-            if class == Class::Float { (Number::Float, Type::F32) } else { (Number::Signed, Type::I32) };
-        words.iter_mut().for_each(|word| *word = math::convert(&mut self.b, *word, number, ty, number));
+        let (number, ty) = if class == Class::Float {
+            (Number::Float, Type::F32)
+        } else {
+            (Number::Signed, Type::I32)
+        };
+        words
+            .iter_mut()
+            .for_each(|word| *word = math::convert(&mut self.b, *word, number, ty, number));
         Ok(words)
     }
 
@@ -263,7 +299,11 @@ impl Translator<'_> {
 
     pub(super) fn literal(&mut self, id: Id) -> Result<u32> {
         let word = self.word(id)?;
-        self.b.dfg().as_bits(word).map(|bits| bits as u32).ok_or_else(|| fault!("%{id} must be a constant"))
+        self.b
+            .dfg()
+            .as_bits(word)
+            .map(|bits| bits as u32)
+            .ok_or_else(|| fault!("%{id} must be a constant"))
     }
 
     /// The type of the components of an instruction's result.
@@ -297,7 +337,12 @@ impl Translator<'_> {
         mut compute: impl FnMut(&mut midend::ir::Builder, [Value; N]) -> Value,
     ) -> Result<Values> {
         let operands = self.alike::<N>(ids, class)?;
-        let component = |index| compute(&mut self.b, std::array::from_fn(|operand| operands[operand][index]));
+        let component = |index| {
+            compute(
+                &mut self.b,
+                std::array::from_fn(|operand| operands[operand][index]),
+            )
+        };
         Ok((0..operands[0].len()).map(component).collect())
     }
 }

@@ -4,7 +4,9 @@
 //! model 6.6, so the waves count themselves: each sets the bit of its first thread, and takes that bit's rank.
 //! Unlike a ticket from a counter, that is the same in every run, and gives runs of threads their usual numbers.
 
-use midend::ir::{AtomicOp, Builder, Global, Hint, IntPredicate, Op, Reduction, Storage, Type, Value};
+use midend::ir::{
+    AtomicOp, Builder, Global, Hint, IntPredicate, Op, Reduction, Storage, Type, Value,
+};
 
 use super::Translator;
 use super::atomic::sync_group;
@@ -28,7 +30,13 @@ impl Translator<'_> {
             return number_runs(&mut self.b, threads);
         }
         let words = threads.div_ceil(32);
-        let firsts = Global::array("first_threads", Storage::GroupShared, Type::I32, words, self.b.span);
+        let firsts = Global::array(
+            "first_threads",
+            Storage::GroupShared,
+            Type::I32,
+            words,
+            self.b.span,
+        );
         let firsts = self.b.global(self.module.globals.push(firsts));
         rank_first_threads(&mut self.b, firsts, words)
     }
@@ -39,7 +47,10 @@ fn number_runs(b: &mut Builder, threads: u32) -> Waves {
     let thread = b.op(Op::ThreadIndexInGroup, &[]);
     let first = b.op(Op::WaveReadFirst, &[thread]);
     let padded = b.op_imm(Op::Add, size, (threads - 1).into());
-    Waves { own: b.op(Op::UDiv, &[first, size]), count: b.op(Op::UDiv, &[padded, size]) }
+    Waves {
+        own: b.op(Op::UDiv, &[first, size]),
+        count: b.op(Op::UDiv, &[padded, size]),
+    }
 }
 
 /// `firsts` is workgroup memory of `words` words, with a bit for each thread.
@@ -62,7 +73,10 @@ fn rank_first_threads(b: &mut Builder, firsts: Value, words: u32) -> Waves {
     b.end();
     sync_group(b);
 
-    let mut waves = Waves { own: zero, count: zero };
+    let mut waves = Waves {
+        own: zero,
+        count: zero,
+    };
     for word in 0..words {
         let index = b.i32(word);
         let bits = b.load(Type::I32, firsts, index);

@@ -33,44 +33,76 @@ impl Builder {
                 _ => self.fold_binary(op, ty, a, b),
             },
             [condition, a, b] if op == Op::Select => self.fold_select(ty, condition, a, b),
-            [input, x, y] if let Op::Reinterpolate(at) = op => self.fold_reinterpolate(at, input, x, y),
+            [input, x, y] if let Op::Reinterpolate(at) = op => {
+                self.fold_reinterpolate(at, input, x, y)
+            }
             _ => None,
         };
         self.flags = flags;
         folded
     }
 
-    fn fold_reinterpolate(&mut self, at: Interpolant, input: Value, x: Value, y: Value) -> Option<Value> {
-        let (Op::LoadInput, &[element, row, column, _]) = self.dfg().view(input)? else { return None };
+    fn fold_reinterpolate(
+        &mut self,
+        at: Interpolant,
+        input: Value,
+        x: Value,
+        y: Value,
+    ) -> Option<Value> {
+        let (Op::LoadInput, &[element, row, column, _]) = self.dfg().view(input)? else {
+            return None;
+        };
         let (op, position) = match at {
             Interpolant::Centroid => (Op::EvalCentroid, &[][..]),
             Interpolant::Sample => (Op::EvalSampleIndex, &[x][..]),
             Interpolant::Offset => (Op::EvalSnapped, &[x, y][..]),
-            Interpolant::Vertex => (Op::AttributeAtVertex, &[self.op_as(Op::Trunc, Type::I8, &[x])][..]),
+            Interpolant::Vertex => (
+                Op::AttributeAtVertex,
+                &[self.op_as(Op::Trunc, Type::I8, &[x])][..],
+            ),
         };
-        Some(self.op_as(op, self.ty(input), &[&[element, row, column], position].concat()))
+        Some(self.op_as(
+            op,
+            self.ty(input),
+            &[&[element, row, column], position].concat(),
+        ))
     }
 
     /// A simpler form of an op with no result or several.
     pub(super) fn fold_many(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Values> {
         match (op, args) {
-            (Op::Discard, &[condition]) if self.dfg().as_bits(condition) == Some(0) => Some(Values::new()),
-            (Op::SplitDouble, &[whole]) if let Some((Op::MakeDouble, halves)) = self.dfg().view(whole) => {
+            (Op::Discard, &[condition]) if self.dfg().as_bits(condition) == Some(0) => {
+                Some(Values::new())
+            }
+            (Op::SplitDouble, &[whole])
+                if let Some((Op::MakeDouble, halves)) = self.dfg().view(whole) =>
+            {
                 Some(Values::from_slice(halves))
             }
-            _ => Some(self.evaluate(op, ty, args)?.into_iter().map(|result| self.constant(result)).collect()),
+            _ => Some(
+                self.evaluate(op, ty, args)?
+                    .into_iter()
+                    .map(|result| self.constant(result))
+                    .collect(),
+            ),
         }
     }
 
     #[inline]
     fn evaluate(&self, op: Op, ty: Type, args: &[Value]) -> Option<Consts> {
-        let is_constant = !args.is_empty() && args.iter().all(|&arg| self.dfg().as_bits(arg).is_some());
-        if is_constant { self.evaluate_constants(op, ty, args) } else { None }
+        let is_constant =
+            !args.is_empty() && args.iter().all(|&arg| self.dfg().as_bits(arg).is_some());
+        if is_constant {
+            self.evaluate_constants(op, ty, args)
+        } else {
+            None
+        }
     }
 
     #[inline(never)]
     fn evaluate_constants(&self, op: Op, ty: Type, args: &[Value]) -> Option<Consts> {
-        let constants: Option<SmallVec<[Const; 8]>> = args.iter().map(|&arg| self.as_const(arg)).collect();
+        let constants: Option<SmallVec<[Const; 8]>> =
+            args.iter().map(|&arg| self.as_const(arg)).collect();
         evaluate(op, ty, &constants?)
     }
 
@@ -93,14 +125,34 @@ impl Builder {
         if matches!(op, Trunc | ZExt | SExt | FTrunc | FExt | Bitcast) && self.ty(a) == ty {
             return Some(a);
         }
-        let (inner, &[x]) = self.dfg().view(a)? else { return None };
+        let (inner, &[x]) = self.dfg().view(a)? else {
+            return None;
+        };
         let from = self.ty(x);
         Some(match (op, inner) {
-            (Bitcast, Bitcast) | (ZExt, ZExt) | (SExt, SExt | ZExt) | (Trunc, Trunc) | (FExt, FExt) => {
-                self.op_as(inner, ty, &[x])
-            }
-            (Trunc, ZExt | SExt) => self.op_as(if from.bits() < ty.bits() { inner } else { Trunc }, ty, &[x]),
-            (FTrunc, FExt) => self.op_as(if from.bits() < ty.bits() { FExt } else { FTrunc }, ty, &[x]),
+            (Bitcast, Bitcast)
+            | (ZExt, ZExt)
+            | (SExt, SExt | ZExt)
+            | (Trunc, Trunc)
+            | (FExt, FExt) => self.op_as(inner, ty, &[x]),
+            (Trunc, ZExt | SExt) => self.op_as(
+                if from.bits() < ty.bits() {
+                    inner
+                } else {
+                    Trunc
+                },
+                ty,
+                &[x],
+            ),
+            (FTrunc, FExt) => self.op_as(
+                if from.bits() < ty.bits() {
+                    FExt
+                } else {
+                    FTrunc
+                },
+                ty,
+                &[x],
+            ),
             (UToF | SToF, ZExt) => self.op_as(UToF, ty, &[x]),
             (FAbs, FAbs | Saturate) | (Saturate, Saturate) | (NonUniform, NonUniform) => a,
             (
@@ -126,7 +178,8 @@ impl Builder {
 
     fn fold_int_constant(&mut self, op: Op, a: Value, c: Const) -> Option<Value> {
         use Op::*;
-        let (ty, bits) = (c.ty, c.bits);
+        let ty = c.ty;
+        let bits = c.bits;
         let ones = ty.mask();
         Some(match op {
             Add | Sub | Or | Xor | Shl | LShr | AShr | UMax if bits == 0 => a,
@@ -141,7 +194,9 @@ impl Builder {
             Mul if bits.is_power_of_two() => self.op_imm(Shl, a, bits.ilog2().into()),
             UDiv if bits.is_power_of_two() => self.op_imm(LShr, a, bits.ilog2().into()),
             URem if bits.is_power_of_two() => self.op_imm(And, a, bits - 1),
-            Shl | LShr | AShr if bits >= ty.bits().into() => self.op_imm(op, a, bits % u64::from(ty.bits())),
+            Shl | LShr | AShr if bits >= ty.bits().into() => {
+                self.op_imm(op, a, bits % u64::from(ty.bits()))
+            }
             Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax
                 if let Some((x, inner)) = self.with_constant(op, a) =>
             {
@@ -158,7 +213,8 @@ impl Builder {
 
     fn fold_comparison(&mut self, predicate: IntPredicate, a: Value, c: Const) -> Option<Value> {
         use IntPredicate::*;
-        let test = |value: Const| evaluate(Op::ICmp(predicate), c.ty, &[value, c]).map(|result| result[0]);
+        let test =
+            |value: Const| evaluate(Op::ICmp(predicate), c.ty, &[value, c]).map(|result| result[0]);
         // An operand with only two possible values is a test of what chooses between them.
         let two_valued = match self.dfg().view(a) {
             _ if c.ty == Type::I1 => Some((a, Const::bool(true), Const::bool(false))),
@@ -168,13 +224,15 @@ impl Builder {
             Some((Op::SExt, &[x])) if self.ty(x) == Type::I1 => {
                 Some((x, Const::new(c.ty, !0), Const::new(c.ty, 0)))
             }
-            Some((Op::Select, &[x, yes, no])) => {
-                self.as_const(yes).zip(self.as_const(no)).map(|(y, n)| (x, y, n))
-            }
+            Some((Op::Select, &[x, yes, no])) => self
+                .as_const(yes)
+                .zip(self.as_const(no))
+                .map(|(y, n)| (x, y, n)),
             _ => None,
         };
         if let Some((condition, yes, no)) = two_valued {
-            let (yes, no) = (self.constant(test(yes)?), self.constant(test(no)?));
+            let yes = self.constant(test(yes)?);
+            let no = self.constant(test(no)?);
             return Some(self.select(condition, yes, no));
         }
         Some(match (predicate, c.bits) {
@@ -210,14 +268,20 @@ impl Builder {
             (_, Def::Undef, _) => b,
             (_, _, Def::Undef) => a,
             _ if a == b => a,
-            (_, Def::Const(1), Def::Const(0)) if ty.is_int() => self.op_as(Op::ZExt, ty, &[condition]),
+            (_, Def::Const(1), Def::Const(0)) if ty.is_int() => {
+                self.op_as(Op::ZExt, ty, &[condition])
+            }
             (_, Def::Const(0), Def::Const(1)) if ty == Type::I1 => self.not(condition),
             _ if let Some((negated, _)) = self.with_constant(Op::Xor, condition) => {
                 self.select(negated, b, a)
             }
             _ => match (dfg.view(a), dfg.view(b)) {
-                (Some((Op::Select, &[inner, a, _])), _) if inner == condition => self.select(condition, a, b),
-                (_, Some((Op::Select, &[inner, _, b]))) if inner == condition => self.select(condition, a, b),
+                (Some((Op::Select, &[inner, a, _])), _) if inner == condition => {
+                    self.select(condition, a, b)
+                }
+                (_, Some((Op::Select, &[inner, _, b]))) if inner == condition => {
+                    self.select(condition, a, b)
+                }
                 _ => return None,
             },
         })

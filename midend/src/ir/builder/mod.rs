@@ -52,7 +52,8 @@ impl Builder {
     pub fn with_capacity(params: &[Type], insts: usize) -> Self {
         let mut dfg = Dfg::with_capacity(insts);
         let params = dfg.add_params(params.iter().copied());
-        let (scopes, placed) = (Table::with_capacity(insts / 16), Vec::with_capacity(insts));
+        let scopes = Table::with_capacity(insts / 16);
+        let placed = Vec::with_capacity(insts);
         let positions = Table::with_capacity(insts);
         Self {
             span: Span::NONE,
@@ -103,7 +104,11 @@ impl Builder {
 
     /// Gives `value` a name, unless it has one.
     pub fn name(&mut self, value: Value, name: &str) {
-        self.tree.dfg.names.entry(value).or_insert_with(|| name.into());
+        self.tree
+            .dfg
+            .names
+            .entry(value)
+            .or_insert_with(|| name.into());
     }
 
     /// The value for a constant, a global or a placeholder.
@@ -144,12 +149,19 @@ impl Builder {
     /// Emits an op with any number of results at the overload `ty`.
     pub fn emit_as(&mut self, op: Op, ty: Type, args: &[Value]) -> Values {
         let info = op.info();
-        debug_assert!(!info.variadic && !info.terminator, "{op:?} has a method of its own");
+        debug_assert!(
+            !info.variadic && !info.terminator,
+            "{op:?} has a method of its own"
+        );
         if info.results.len() == 1 {
             return Values::from_slice(&[self.op_as(op, ty, args)]);
         }
         if !self.reachable {
-            return info.results.iter().map(|&letter| self.undef(result_type(letter, ty))).collect();
+            return info
+                .results
+                .iter()
+                .map(|&letter| self.undef(result_type(letter, ty)))
+                .collect();
         }
         if self.takes_undef(op, args) {
             let args = self.zero_for_undef(args);
@@ -175,13 +187,16 @@ impl Builder {
     /// Whether `value`, if an instruction defines it, may be used here.
     #[inline]
     pub fn is_visible(&self, value: Value) -> bool {
-        self.dfg().inst_of(value).is_none_or(|inst| is_pending(&self.pending, &self.positions, inst))
+        self.dfg()
+            .inst_of(value)
+            .is_none_or(|inst| is_pending(&self.pending, &self.positions, inst))
     }
 
     /// The validator refuses `undef` nearly everywhere, so it is only ever moved, never computed with.
     #[inline]
     fn takes_undef(&self, op: Op, args: &[Value]) -> bool {
-        args.iter().any(|&arg| matches!(self.dfg().def(arg), Def::Undef))
+        args.iter()
+            .any(|&arg| matches!(self.dfg().def(arg), Def::Undef))
             && self.computes_with_undef(op, args)
     }
 
@@ -193,7 +208,9 @@ impl Builder {
             Op::StoreOutput | Op::StorePatchConstant => &args[..3],
             _ => args,
         };
-        computed.iter().any(|&arg| self.dfg().def(arg) == Def::Undef && self.ty(arg) != Type::Handle)
+        computed
+            .iter()
+            .any(|&arg| self.dfg().def(arg) == Def::Undef && self.ty(arg) != Type::Handle)
     }
 
     #[cold]
@@ -225,7 +242,9 @@ impl Builder {
             let same = |&(other, inst): &(u32, Inst)| {
                 other == hash && dfg[inst].op == op && dfg[inst].ty == ty && dfg.args(inst) == args
             };
-            let entry = self.numbered.entry(spread(hash), same, |&(hash, _)| spread(hash));
+            let entry = self
+                .numbered
+                .entry(spread(hash), same, |&(hash, _)| spread(hash));
             if let Entry::Occupied(twin) = &entry
                 && let twin = twin.get().1
                 && is_pending(&self.pending, &self.positions, twin)
@@ -256,8 +275,14 @@ impl Builder {
     }
 
     fn push_variadic(&mut self, op: Op, args: &[Value], results: &[Type], flags: Flags) -> Inst {
-        let inst =
-            self.tree.dfg.add_variadic(op, Type::Void, args, results.iter().copied(), flags, self.span);
+        let inst = self.tree.dfg.add_variadic(
+            op,
+            Type::Void,
+            args,
+            results.iter().copied(),
+            flags,
+            self.span,
+        );
         self.push(inst);
         inst
     }
@@ -267,7 +292,10 @@ impl Builder {
         let first = self.tree.placed.len() as u32;
         self.tree.placed.extend_from_slice(&self.pending[start..]);
         self.pending.truncate(start);
-        Region { start: first, end: self.tree.placed.len() as u32 }
+        Region {
+            start: first,
+            end: self.tree.placed.len() as u32,
+        }
     }
 }
 

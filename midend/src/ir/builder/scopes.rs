@@ -68,7 +68,10 @@ impl Builder {
         let selector = self.innermost().args[0];
         let mask = self.ty(selector).mask();
         let cases: SmallVec<[u64; 2]> = cases.iter().map(|case| case & mask).collect();
-        let chosen = self.dfg().as_bits(selector).map(|known| cases.is_empty() || cases.contains(&known));
+        let chosen = self
+            .dfg()
+            .as_bits(selector)
+            .map(|known| cases.is_empty() || cases.contains(&known));
         let open = self.innermost();
         let taken = chosen != Some(false) && !open.matched;
         open.matched |= chosen == Some(true) || cases.is_empty();
@@ -89,8 +92,14 @@ impl Builder {
     pub fn exit(&mut self, scope: Scope, results: &[Value]) {
         if let Some(exit) = self.terminate(Op::Exit(scope), results) {
             let depth = self.depths[scope] as usize;
-            debug_assert_eq!(self.open[depth].scope, scope, "an exit names a scope that is closed");
-            let statement = self.open.get(depth + 1).map_or(self.pending.len() - 1, |inner| inner.start);
+            debug_assert_eq!(
+                self.open[depth].scope, scope,
+                "an exit names a scope that is closed"
+            );
+            let statement = self
+                .open
+                .get(depth + 1)
+                .map_or(self.pending.len() - 1, |inner| inner.start);
             let open = &mut self.open[depth];
             open.first_exit = open.first_exit.min(statement);
             open.exits.push(exit);
@@ -147,16 +156,28 @@ impl Builder {
     }
 
     fn zero_if_undef(&mut self, value: Value) -> Value {
-        if self.dfg().def(value) == Def::Undef { self.int(self.ty(value), 0) } else { value }
+        if self.dfg().def(value) == Def::Undef {
+            self.int(self.ty(value), 0)
+        } else {
+            value
+        }
     }
 
     fn terminate(&mut self, op: Op, args: &[Value]) -> Option<Inst> {
-        std::mem::take(&mut self.reachable).then(|| self.push_variadic(op, args, &[], Flags::empty()))
+        std::mem::take(&mut self.reachable)
+            .then(|| self.push_variadic(op, args, &[], Flags::empty()))
     }
 
     fn open_scope(&mut self, kind: ScopeKind, hint: Hint, args: &[Value]) -> Scope {
         let (params, arms, exits) = Default::default();
-        let data = ScopeData { kind, hint, params, arms, exits, inst: None };
+        let data = ScopeData {
+            kind,
+            hint,
+            params,
+            arms,
+            exits,
+            inst: None,
+        };
         let scope = self.tree.scopes.push(data);
         let single_path = match kind {
             ScopeKind::Block => true,
@@ -192,8 +213,16 @@ impl Builder {
     }
 
     fn close_arm(&mut self) {
-        let OpenScope { scope, entered, single_path, start, .. } = *self.innermost();
-        let Some(cases) = self.innermost().arm.take() else { return };
+        let OpenScope {
+            scope,
+            entered,
+            single_path,
+            start,
+            ..
+        } = *self.innermost();
+        let Some(cases) = self.innermost().arm.take() else {
+            return;
+        };
         self.exit(scope, &[]);
         if entered && !single_path {
             let region = self.place_from(start);
@@ -205,23 +234,35 @@ impl Builder {
     fn drop_constant_params(&mut self) {
         self.repeat(&[]);
         let open = self.open.last_mut().expect("a scope is open");
-        let (dfg, scope) = (&mut self.tree.dfg, &mut self.tree.scopes[open.scope]);
-        let Some(&last) = self.pending.last().filter(|_| open.entered) else { return };
+        let dfg = &mut self.tree.dfg;
+        let scope = &mut self.tree.scopes[open.scope];
+        let Some(&last) = self.pending.last().filter(|_| open.entered) else {
+            return;
+        };
         open.single_path = dfg[last].op != Op::Repeat;
 
-        let (old, initial) = (scope.params, open.args.clone());
-        let changes =
-            |(index, param)| !open.single_path && ![param, initial[index]].contains(&dfg.args(last)[index]);
+        let old = scope.params;
+        let initial = open.args.clone();
+        let changes = |(index, param)| {
+            !open.single_path && ![param, initial[index]].contains(&dfg.args(last)[index])
+        };
         let changing: SmallVec<[bool; 16]> = old.iter().enumerate().map(changes).collect();
         if changing.iter().all(|&changes| changes) {
             return;
         }
-        open.args =
-            initial.iter().zip(&changing).filter(|(_, changes)| **changes).map(|(&value, _)| value).collect();
+        open.args = initial
+            .iter()
+            .zip(&changing)
+            .filter(|(_, changes)| **changes)
+            .map(|(&value, _)| value)
+            .collect();
         let types: SmallVec<[Type; 16]> = open.args.iter().map(|&value| dfg.ty(value)).collect();
         scope.params = dfg.add_params(types);
         let mut replacements = initial;
-        for (index, param) in (0..old.len()).filter(|&index| changing[index]).zip(scope.params.iter()) {
+        for (index, param) in (0..old.len())
+            .filter(|&index| changing[index])
+            .zip(scope.params.iter())
+        {
             replacements[index] = param;
             dfg.pass_name(old.get(index), param);
         }
@@ -240,7 +281,10 @@ impl Builder {
         let region = self.place_from(open.first_exit);
         let data = &mut self.tree.scopes[open.scope];
         (data.kind, data.hint) = (ScopeKind::Block, Hint::None);
-        data.arms.push(Arm { cases: SmallVec::new(), region });
+        data.arms.push(Arm {
+            cases: SmallVec::new(),
+            region,
+        });
         open.args.clear();
     }
 
@@ -252,51 +296,77 @@ impl Builder {
             return Some(open.args[0]);
         }
         let mut defined = given.clone().filter(|&value| dfg.def(value) != Def::Undef);
-        let Some(first) = defined.next() else { return given.into_iter().next() };
+        let Some(first) = defined.next() else {
+            return given.into_iter().next();
+        };
         let is_inner_param = dfg.def(first) == Def::Param && first.index() >= open.first_value;
-        (defined.all(|other| other == first) && self.is_visible(first) && !is_inner_param).then_some(first)
+        (defined.all(|other| other == first) && self.is_visible(first) && !is_inner_param)
+            .then_some(first)
     }
 
     /// Whether result `index` of an if is true from its first arm and false from its second.
     fn repeats_condition(&self, open: &OpenScope, index: usize) -> bool {
-        let (dfg, data) = (self.dfg(), &self.tree.scopes[open.scope]);
+        let dfg = self.dfg();
+        let data = &self.tree.scopes[open.scope];
         let gives = |arm: usize, bits| {
-            let (exit, value) = (open.exits[arm], dfg.args(open.exits[arm])[index]);
+            let exit = open.exits[arm];
+            let value = dfg.args(open.exits[arm])[index];
             exit == self.tree.terminator(data.arms[arm].region)
-                && (value == open.args[0] || dfg.as_const(value) == Some(Const::new(Type::I1, bits)))
+                && (value == open.args[0]
+                    || dfg.as_const(value) == Some(Const::new(Type::I1, bits)))
         };
         data.kind == ScopeKind::If && open.exits.len() == 2 && gives(0, 1) && gives(1, 0)
     }
 
     fn place_scope(&mut self, open: &OpenScope) -> Values {
-        let count = open.exits.first().map_or(0, |&exit| self.dfg().args(exit).len());
-        debug_assert!(open.exits.iter().all(|&exit| self.dfg().args(exit).len() == count), "exits disagree");
-        let common: SmallVec<[_; 8]> = (0..count).map(|index| self.common_result(open, index)).collect();
+        let count = open
+            .exits
+            .first()
+            .map_or(0, |&exit| self.dfg().args(exit).len());
+        debug_assert!(
+            open.exits
+                .iter()
+                .all(|&exit| self.dfg().args(exit).len() == count),
+            "exits disagree"
+        );
+        let common: SmallVec<[_; 8]> = (0..count)
+            .map(|index| self.common_result(open, index))
+            .collect();
         if common.iter().any(Option::is_some) {
             for &exit in &open.exits {
-                self.tree.dfg.retain_args(exit, |index| common[index].is_none());
+                self.tree
+                    .dfg
+                    .retain_args(exit, |index| common[index].is_none());
             }
         }
-        let given = open.exits.first().map_or(&[][..], |&exit| self.dfg().args(exit));
+        let given = open
+            .exits
+            .first()
+            .map_or(&[][..], |&exit| self.dfg().args(exit));
         let types: SmallVec<[Type; 16]> = given.iter().map(|&value| self.ty(value)).collect();
 
         self.reachable = true;
         let tree = &mut self.tree;
-        let falls_out_at_once =
-            |region| matches!(tree.insts(region), [only] if tree.dfg[*only].op == Op::Exit(open.scope));
+        let falls_out_at_once = |region| matches!(tree.insts(region), [only] if tree.dfg[*only].op == Op::Exit(open.scope));
         if types.is_empty() && tree.regions(open.scope).all(falls_out_at_once) {
-            tree.placed.truncate(tree.placed.len() - tree.scopes[open.scope].arms.len());
+            tree.placed
+                .truncate(tree.placed.len() - tree.scopes[open.scope].arms.len());
             return common.into_iter().flatten().collect();
         }
         let inst = self.push_variadic(Op::Scope(open.scope), &open.args, &types, Flags::empty());
         self.tree.dfg[inst].span = open.span;
         let data = &mut self.tree.scopes[open.scope];
         (data.inst, data.exits) = (Some(inst), open.exits.clone());
-        self.tree.param_loops.extend(data.params.iter().map(|param| (param, open.scope)));
+        self.tree
+            .param_loops
+            .extend(data.params.iter().map(|param| (param, open.scope)));
         if open.exits.is_empty() {
             self.unreachable();
         }
         let mut results = self.dfg()[inst].results.iter();
-        common.into_iter().filter_map(|common| common.or_else(|| results.next())).collect()
+        common
+            .into_iter()
+            .filter_map(|common| common.or_else(|| results.next()))
+            .collect()
     }
 }

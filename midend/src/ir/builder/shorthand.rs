@@ -107,8 +107,11 @@ impl Builder {
     /// Negates an integer or a float.
     pub fn neg(&mut self, value: Value) -> Value {
         let ty = self.ty(value);
-        let (op, zero) =
-            if ty.is_float() { (Op::FSub, self.float(ty, -0.0)) } else { (Op::Sub, self.int(ty, 0)) };
+        let (op, zero) = if ty.is_float() {
+            (Op::FSub, self.float(ty, -0.0))
+        } else {
+            (Op::Sub, self.int(ty, 0))
+        };
         self.op(op, &[zero, value])
     }
 }

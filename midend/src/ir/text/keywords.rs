@@ -11,7 +11,8 @@ pub trait Keyword: Sized {
 
 impl<Id: Entity> Keyword for Id {
     fn from_word(word: &str) -> Option<Self> {
-        u32::from_word(word.trim_start_matches(char::is_alphabetic)).map(|index| Id::new(index as usize))
+        u32::from_word(word.trim_start_matches(char::is_alphabetic))
+            .map(|index| Id::new(index as usize))
     }
 }
 
@@ -59,6 +60,8 @@ keywords! {
 impl Keyword for Type {
     fn from_word(word: &str) -> Option<Self> {
         use Type::*;
-        [Void, I1, I8, I16, I32, I64, F16, F32, F64, Ptr, Handle].into_iter().find(|ty| ty.name() == word)
+        [Void, I1, I8, I16, I32, I64, F16, F32, F64, Ptr, Handle]
+            .into_iter()
+            .find(|ty| ty.name() == word)
     }
 }

@@ -25,7 +25,10 @@ pub struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     /// Starts on `text`, whose first position is `base`.
     pub fn new(text: &'a str, base: u32) -> Self {
-        let mut cursor = Self { rest: text, end: base + text.len() as u32 };
+        let mut cursor = Self {
+            rest: text,
+            end: base + text.len() as u32,
+        };
         cursor.skip_blanks();
         cursor
     }
@@ -39,14 +42,20 @@ impl<'a> Cursor<'a> {
 
     /// The next token, which is empty at the end of the text.
     pub fn peek(&self) -> &'a str {
-        let word = self.rest.find(|character| !is_wordy(character)).unwrap_or(self.rest.len());
+        let word = self
+            .rest
+            .find(|character| !is_wordy(character))
+            .unwrap_or(self.rest.len());
         &self.rest[..self.rest.ceil_char_boundary(word.max(1))]
     }
 
     /// The place of the next token.
     pub fn span(&self) -> Span {
         let start = self.end - self.rest.len() as u32;
-        Span { start, end: start + self.peek().len() as u32 }
+        Span {
+            start,
+            end: start + self.peek().len() as u32,
+        }
     }
 
     pub fn take(&mut self) -> &'a str {
@@ -65,7 +74,11 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn expect(&mut self, token: &str) -> Parsed<()> {
-        if self.eat(token) { Ok(()) } else { self.fail(format!("expected {token:?}")) }
+        if self.eat(token) {
+            Ok(())
+        } else {
+            self.fail(format!("expected {token:?}"))
+        }
     }
 
     pub fn skip_lines(&mut self) {
@@ -74,13 +87,17 @@ impl<'a> Cursor<'a> {
 
     /// Takes the next token if `read` can make something of it.
     pub fn read<T>(&mut self, wanted: &str, read: impl FnOnce(&'a str) -> Option<T>) -> Parsed<T> {
-        let Some(value) = read(self.peek()) else { return self.fail(format!("expected {wanted}")) };
+        let Some(value) = read(self.peek()) else {
+            return self.fail(format!("expected {wanted}"));
+        };
         self.take();
         Ok(value)
     }
 
     pub fn word(&mut self) -> Parsed<&'a str> {
-        self.read("a name", |token| token.starts_with(is_wordy).then_some(token))
+        self.read("a name", |token| {
+            token.starts_with(is_wordy).then_some(token)
+        })
     }
 
     pub fn keyword<T: Keyword>(&mut self, wanted: &str) -> Parsed<T> {

@@ -20,8 +20,11 @@ struct Namespace {
 impl Namespace {
     /// `wish` as a word, with a number after it if that is taken.
     fn claim(&mut self, wish: &str) -> String {
-        let word =
-            if wish.is_empty() { "_".into() } else { wish.replace(|character| !is_wordy(character), "_") };
+        let word = if wish.is_empty() {
+            "_".into()
+        } else {
+            wish.replace(|character| !is_wordy(character), "_")
+        };
         let mut name = word.clone();
         while !self.taken.insert(name.clone()) {
             let refusals = self.refusals.entry(word.clone()).or_default();
@@ -54,7 +57,11 @@ impl Symbols {
                 .values()
                 .map(|global| words.claim(&format!("${}", global.name)))
                 .collect(),
-            functions: module.functions.values().map(|function| words.claim(&function.name)).collect(),
+            functions: module
+                .functions
+                .values()
+                .map(|function| words.claim(&function.name))
+                .collect(),
         }
     }
 }
@@ -78,12 +85,20 @@ impl<'a> Names<'a> {
                 values[value] = words.claim(name);
             }
         }
-        let mut numbered =
-            (0..).map(|number| format!("v{number}")).filter(|name| !words.taken.contains(name));
-        for &value in defined.iter().filter(|value| !dfg.names.contains_key(value)) {
+        let mut numbered = (0..)
+            .map(|number| format!("v{number}"))
+            .filter(|name| !words.taken.contains(name));
+        for &value in defined
+            .iter()
+            .filter(|value| !dfg.names.contains_key(value))
+        {
             values[value] = numbered.next().expect("there are always more numbers");
         }
-        Self { dfg, symbols, values }
+        Self {
+            dfg,
+            symbols,
+            values,
+        }
     }
 
     pub(super) fn is_shown(&self, value: Value) -> bool {
@@ -100,7 +115,8 @@ impl<'a> Names<'a> {
                 Def::Const(bits) => {
                     let constant = Const { ty, bits };
                     literal(constant).fmt(f)?;
-                    matches!(ty, Type::I1 | Type::I32) || ty == Type::F32 && constant.to_f64().is_finite()
+                    matches!(ty, Type::I1 | Type::I32)
+                        || ty == Type::F32 && constant.to_f64().is_finite()
                 }
                 Def::Undef => {
                     f.write_str("undef")?;
@@ -111,7 +127,11 @@ impl<'a> Names<'a> {
                     ty == Type::I32
                 }
             };
-            if is_type_plain { Ok(()) } else { write!(f, ":{ty}") }
+            if is_type_plain {
+                Ok(())
+            } else {
+                write!(f, ":{ty}")
+            }
         })
     }
 }
@@ -130,12 +150,21 @@ pub(super) fn literal(constant: Const) -> impl Display {
 /// The values whose definitions the text shows, in its order.
 fn definitions(tree: &Tree) -> Vec<Value> {
     let dfg = &tree.dfg;
-    let used: FxHashSet<Value> = tree.all_insts().iter().flat_map(|&inst| dfg.args(inst)).copied().collect();
+    let used: FxHashSet<Value> = tree
+        .all_insts()
+        .iter()
+        .flat_map(|&inst| dfg.args(inst))
+        .copied()
+        .collect();
     let mut defined: Vec<Value> = tree.params.iter().collect();
     tree.walk(tree.body, |inst| {
         let InstData { op, results, .. } = dfg[inst];
         let last_used = results.iter().rposition(|result| used.contains(&result));
-        let shown = if op.info().variadic { results.len() } else { last_used.unwrap_or(0) + 1 };
+        let shown = if op.info().variadic {
+            results.len()
+        } else {
+            last_used.unwrap_or(0) + 1
+        };
         defined.extend(results.iter().take(shown));
         if let Op::Scope(scope) = op {
             defined.extend(tree.scopes[scope].params.iter());

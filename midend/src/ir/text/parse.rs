@@ -21,13 +21,26 @@ pub fn parse(text: &str, base: u32) -> Parsed<Module> {
     };
     reader.declarations()?;
     // A body may call a function that is declared after it.
-    for PendingBody { function, params, cursor } in reader.bodies {
+    for PendingBody {
+        function,
+        params,
+        cursor,
+    } in reader.bodies
+    {
         let body = parse_body(cursor, &params, &reader.symbols, &reader.module)?;
         let function = &mut reader.module.functions[function];
         if function.results.is_empty()
-            && let Some(&exit) = body.all_insts().iter().find(|&&inst| body.dfg[inst].op == Op::Return)
+            && let Some(&exit) = body
+                .all_insts()
+                .iter()
+                .find(|&&inst| body.dfg[inst].op == Op::Return)
         {
-            function.results = body.dfg.args(exit).iter().map(|&result| body.dfg.ty(result)).collect();
+            function.results = body
+                .dfg
+                .args(exit)
+                .iter()
+                .map(|&result| body.dfg.ty(result))
+                .collect();
         }
         function.body = Some(body);
     }
@@ -69,7 +82,11 @@ impl<'a> Reader<'a> {
                 "heap" => Self::heap,
                 "global" => Self::global,
                 "fn" => Self::function,
-                _ => return self.cursor.fail("expected `resource`, `heap`, `global` or `fn`"),
+                _ => {
+                    return self
+                        .cursor
+                        .fail("expected `resource`, `heap`, `global` or `fn`");
+                }
             };
             self.cursor.take();
             if self.symbols.contains_key(self.cursor.peek()) {
@@ -90,11 +107,19 @@ impl<'a> Reader<'a> {
         let class = cursor.keyword("a class of resource")?;
         let kind = cursor.keyword("a kind of resource")?;
         let contents = if cursor.eat("stride") {
-            Contents::Elements { ty: DataTypeId::new(0), stride: cursor.keyword("a stride")? }
+            Contents::Elements {
+                ty: DataTypeId::new(0),
+                stride: cursor.keyword("a stride")?,
+            }
         } else {
             Contents::Untyped
         };
-        Ok(ResourceType { class, kind, contents, flags: cursor.flags()? })
+        Ok(ResourceType {
+            class,
+            kind,
+            contents,
+            flags: cursor.flags()?,
+        })
     }
 
     fn resource(&mut self, name: &'a str, span: Span) -> Parsed<Symbol> {
@@ -102,7 +127,9 @@ impl<'a> Reader<'a> {
         if self.cursor.eat("count") {
             resource.count = self.cursor.keyword("a count")?;
         }
-        Ok(Symbol::Resource(self.module.interface.resources.push(resource)))
+        Ok(Symbol::Resource(
+            self.module.interface.resources.push(resource),
+        ))
     }
 
     fn heap(&mut self, _: &'a str, _: Span) -> Parsed<Symbol> {
@@ -115,12 +142,19 @@ impl<'a> Reader<'a> {
         cursor.expect("=")?;
         let storage = cursor.keyword("a storage class")?;
         let (len, ty) = array_type(cursor)?;
-        let mut global = Global::array(name.strip_prefix('$').unwrap_or(name), storage, ty, len, span);
+        let mut global = Global::array(
+            name.strip_prefix('$').unwrap_or(name),
+            storage,
+            ty,
+            len,
+            span,
+        );
         if cursor.eat("record") {
             global.record = Some(cursor.keyword("the number of a type")?);
         }
         if cursor.eat("[") {
-            global.init = cursor.list(|cursor| cursor.read("a constant", |word| literal_bits(word, ty)))?;
+            global.init =
+                cursor.list(|cursor| cursor.read("a constant", |word| literal_bits(word, ty)))?;
             if global.init.len() != len as usize {
                 return cursor.fail(format!("expected {len} elements"));
             }
@@ -151,15 +185,27 @@ impl<'a> Reader<'a> {
         }
         if cursor.eat("threads") {
             let sizes = cursor.list(|cursor| cursor.keyword::<u32>("a size"))?;
-            let Ok(threads) = sizes.try_into() else { return cursor.fail("expected three sizes") };
-            let properties = Properties::Compute { threads, wave_size: None };
-            self.module.interface.entries.push(EntryPoint::new(name, id, properties, span));
+            let Ok(threads) = sizes.try_into() else {
+                return cursor.fail("expected three sizes");
+            };
+            let properties = Properties::Compute {
+                threads,
+                wave_size: None,
+            };
+            self.module
+                .interface
+                .entries
+                .push(EntryPoint::new(name, id, properties, span));
         }
         if !matches!(cursor.peek(), LINE_END | "") {
             if params.len() != function.params.len() {
                 return cursor.fail("the parameters of a function with a body need names");
             }
-            self.bodies.push(PendingBody { function: id, params, cursor: cursor.clone() });
+            self.bodies.push(PendingBody {
+                function: id,
+                params,
+                cursor: cursor.clone(),
+            });
             skip_braces(cursor)?;
         }
         Ok(Symbol::Function(self.module.functions.push(function)))
@@ -194,17 +240,28 @@ pub(super) fn array_type(cursor: &mut Cursor) -> Parsed<(u32, Type)> {
 /// The bits of the constant of type `ty` that `word` spells.
 pub(super) fn literal_bits(word: &str, ty: Type) -> Option<u64> {
     if let Some(digits) = word.strip_prefix("0x") {
-        return u64::from_str_radix(digits, 16).ok().filter(|&bits| bits <= ty.mask());
+        return u64::from_str_radix(digits, 16)
+            .ok()
+            .filter(|&bits| bits <= ty.mask());
     }
     match ty {
         Type::I1 => word.parse::<bool>().ok().map(u64::from),
         Type::I8 | Type::I16 | Type::I32 | Type::I64 => {
             let max = i128::from(ty.mask());
-            let number = word.parse::<i128>().ok().filter(|number| (-max / 2 - 1..=max).contains(number))?;
+            let number = word
+                .parse::<i128>()
+                .ok()
+                .filter(|number| (-max / 2 - 1..=max).contains(number))?;
             Some(number as u64 & ty.mask())
         }
-        Type::F32 => word.parse::<f32>().ok().map(|number| number.to_bits().into()),
-        Type::F16 | Type::F64 => word.parse().ok().map(|number| Const::float(ty, number).bits),
+        Type::F32 => word
+            .parse::<f32>()
+            .ok()
+            .map(|number| number.to_bits().into()),
+        Type::F16 | Type::F64 => word
+            .parse()
+            .ok()
+            .map(|number| Const::float(ty, number).bits),
         Type::Ptr | Type::Handle => (word == "null").then_some(0),
         Type::Void => None,
     }

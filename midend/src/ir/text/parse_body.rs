@@ -20,15 +20,25 @@ pub(super) struct Definition<'a> {
 impl Definition<'_> {
     /// The types of values that no operand implies.
     pub fn types(all: &[Self]) -> Parsed<Vec<Type>> {
-        all.iter().map(|one| one.ty.map_or_else(|| fail(one.span, "this value needs its type"), Ok)).collect()
+        all.iter()
+            .map(|one| {
+                one.ty
+                    .map_or_else(|| fail(one.span, "this value needs its type"), Ok)
+            })
+            .collect()
     }
 }
 
 pub(super) fn definition<'a>(cursor: &mut Cursor<'a>) -> Parsed<Definition<'a>> {
     let span = cursor.span();
-    let name =
-        cursor.read("a name such as `%x`", |word| word.strip_prefix('%').filter(|name| !name.is_empty()))?;
-    let ty = if cursor.eat(":") { Some(cursor.keyword("a type")?) } else { None };
+    let name = cursor.read("a name such as `%x`", |word| {
+        word.strip_prefix('%').filter(|name| !name.is_empty())
+    })?;
+    let ty = if cursor.eat(":") {
+        Some(cursor.keyword("a type")?)
+    } else {
+        None
+    };
     Ok(Definition { name, ty, span })
 }
 
@@ -49,7 +59,14 @@ pub(super) fn parse_body<'a>(
         placed: Vec::new(),
         param_loops: FxHashMap::default(),
     };
-    let mut reader = Reader { cursor, symbols, module, tree, values: FxHashMap::default(), open: Vec::new() };
+    let mut reader = Reader {
+        cursor,
+        symbols,
+        module,
+        tree,
+        values: FxHashMap::default(),
+        open: Vec::new(),
+    };
     reader.define(params, reader.tree.params)?;
     reader.tree.body = reader.region(Op::Return)?;
     Ok(reader.tree)
@@ -100,16 +117,32 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn place(&mut self, mut insts: Vec<Inst>, implied: Op) -> Region {
-        if insts.last().is_none_or(|&last| !self.tree.dfg[last].op.info().terminator) {
+        if insts
+            .last()
+            .is_none_or(|&last| !self.tree.dfg[last].op.info().terminator)
+        {
             insts.push(self.add_variadic(implied, &[], &[], Flags::empty(), self.cursor.span()));
         }
         let start = self.tree.placed.len() as u32;
         self.tree.placed.extend(insts);
-        Region { start, end: self.tree.placed.len() as u32 }
+        Region {
+            start,
+            end: self.tree.placed.len() as u32,
+        }
     }
 
-    fn add_variadic(&mut self, op: Op, args: &[Value], results: &[Type], flags: Flags, span: Span) -> Inst {
-        let inst = self.tree.dfg.add_variadic(op, Type::Void, args, results.iter().copied(), flags, span);
+    fn add_variadic(
+        &mut self,
+        op: Op,
+        args: &[Value],
+        results: &[Type],
+        flags: Flags,
+        span: Span,
+    ) -> Inst {
+        let inst =
+            self.tree
+                .dfg
+                .add_variadic(op, Type::Void, args, results.iter().copied(), flags, span);
         if let Op::Exit(scope) = op {
             self.tree.scopes[scope].exits.push(inst);
         }
@@ -128,7 +161,9 @@ impl<'a> Reader<'a, '_> {
             self.scope(kind, &Definition::types(&results)?, span)?
         } else if name == "Variable" {
             let (len, ty) = array_type(&mut self.cursor)?;
-            self.tree.dfg.add_inst(Op::Variable(len), ty, &[], self.cursor.flags()?, span)
+            self.tree
+                .dfg
+                .add_inst(Op::Variable(len), ty, &[], self.cursor.flags()?, span)
         } else {
             let op = self.op(name, span)?;
             self.operation(op, &results, span)?
@@ -141,7 +176,9 @@ impl<'a> Reader<'a, '_> {
     fn op(&mut self, name: &str, span: Span) -> Parsed<Op> {
         if name == "Exit" {
             let find = |word| self.open.iter().rfind(|&&(label, _)| label == word);
-            return Ok(Op::Exit(self.cursor.read("the label of an enclosing scope", find)?.1));
+            return Ok(Op::Exit(
+                self.cursor.read("the label of an enclosing scope", find)?.1,
+            ));
         }
         let mut payload = None;
         if self.cursor.eat("(") {
@@ -169,17 +206,32 @@ impl<'a> Reader<'a, '_> {
         let info = op.info();
         if let Op::Call(callee) = op {
             let callee = &self.module.functions[callee];
-            if !args.iter().map(|&arg| dfg.ty(arg)).eq(callee.params.iter().copied()) {
-                return fail(span, format!("these are not the arguments that `{}` takes", callee.name));
+            if !args
+                .iter()
+                .map(|&arg| dfg.ty(arg))
+                .eq(callee.params.iter().copied())
+            {
+                return fail(
+                    span,
+                    format!("these are not the arguments that `{}` takes", callee.name),
+                );
             }
             return Ok(self.add_variadic(op, &args, &callee.results, flags, span));
         }
         if info.variadic {
             return Ok(self.add_variadic(op, &args, &[], flags, span));
         }
-        let operand_types = info.operands.iter().zip(args.iter().map(|&arg| Some(dfg.ty(arg))));
-        let result_types = info.results.iter().zip(results.iter().map(|result| result.ty));
-        let overload = operand_types.chain(result_types).find(|(letter, _)| letter.is_ascii_uppercase());
+        let operand_types = info
+            .operands
+            .iter()
+            .zip(args.iter().map(|&arg| Some(dfg.ty(arg))));
+        let result_types = info
+            .results
+            .iter()
+            .zip(results.iter().map(|result| result.ty));
+        let overload = operand_types
+            .chain(result_types)
+            .find(|(letter, _)| letter.is_ascii_uppercase());
         let ty = overload.and_then(|(_, ty)| ty).unwrap_or(Type::Void);
         Ok(dfg.add_inst(op, ty, &args, flags, span))
     }
@@ -219,13 +271,20 @@ impl<'a> Reader<'a, '_> {
             ("undef", _) => Def::Undef,
             ("_", _) => Def::Absent,
             (_, Some(bits)) => Def::Const(bits),
-            (_, None) => return fail(span, "expected a value, a global or a constant that fits its type"),
+            (_, None) => {
+                return fail(
+                    span,
+                    "expected a value, a global or a constant that fits its type",
+                );
+            }
         };
         Ok(self.tree.dfg.leaf(ty, def))
     }
 
     fn scope(&mut self, kind: ScopeKind, results: &[Type], span: Span) -> Parsed<Inst> {
-        let label = self.cursor.read("a label such as `@1`", |word| word.starts_with('@').then_some(word))?;
+        let label = self.cursor.read("a label such as `@1`", |word| {
+            word.starts_with('@').then_some(word)
+        })?;
         let args = self.operands()?;
         let mut params = ValueRange::default();
         if kind == ScopeKind::Loop && self.cursor.eat("as") {
@@ -237,10 +296,18 @@ impl<'a> Reader<'a, '_> {
 
         let scope = self.tree.scopes.next_id();
         let inst = self.add_variadic(Op::Scope(scope), &args, results, Flags::empty(), span);
-        let data =
-            ScopeData { kind, hint, params, arms: SmallVec::new(), exits: SmallVec::new(), inst: Some(inst) };
+        let data = ScopeData {
+            kind,
+            hint,
+            params,
+            arms: SmallVec::new(),
+            exits: SmallVec::new(),
+            inst: Some(inst),
+        };
         self.tree.scopes.push(data);
-        self.tree.param_loops.extend(params.iter().map(|param| (param, scope)));
+        self.tree
+            .param_loops
+            .extend(params.iter().map(|param| (param, scope)));
         self.open.push((label, scope));
         self.tree.depth = self.tree.depth.max(self.open.len());
         self.arms(scope, kind)?;
@@ -277,7 +344,9 @@ impl<'a> Reader<'a, '_> {
             }
             ScopeKind::Switch => {
                 while self.cursor.eat("case") {
-                    let cases = self.cursor.list(|cursor| cursor.read("a case", |word| word.parse().ok()))?;
+                    let cases = self
+                        .cursor
+                        .list(|cursor| cursor.read("a case", |word| word.parse().ok()))?;
                     self.arm(scope, &cases, fall_out)?;
                 }
                 self.last_arm(scope, "default")
@@ -287,7 +356,10 @@ impl<'a> Reader<'a, '_> {
 
     fn arm(&mut self, scope: Scope, cases: &[u64], implied: Op) -> Parsed<()> {
         let region = self.region(implied)?;
-        self.tree.scopes[scope].arms.push(Arm { cases: cases.into(), region });
+        self.tree.scopes[scope].arms.push(Arm {
+            cases: cases.into(),
+            region,
+        });
         Ok(())
     }
 
@@ -297,7 +369,10 @@ impl<'a> Reader<'a, '_> {
             return self.arm(scope, &[], Op::Exit(scope));
         }
         let region = self.place(Vec::new(), Op::Exit(scope));
-        self.tree.scopes[scope].arms.push(Arm { cases: SmallVec::new(), region });
+        self.tree.scopes[scope].arms.push(Arm {
+            cases: SmallVec::new(),
+            region,
+        });
         Ok(())
     }
 }

@@ -20,7 +20,12 @@ impl Display for Module {
             writeln!(f, "resources_may_alias")?;
         }
         for (id, resource) in self.interface.resources.iter() {
-            write!(f, "resource {} = {}", symbols.resources[id], resource_type(resource.ty))?;
+            write!(
+                f,
+                "resource {} = {}",
+                symbols.resources[id],
+                resource_type(resource.ty)
+            )?;
             if resource.count != 1 {
                 write!(f, " count {}", resource.count)?;
             }
@@ -39,7 +44,12 @@ impl Display for Module {
                 write!(f, " record {record:?}")?;
             }
             if !global.init.is_empty() {
-                let elements = global.init.iter().map(|&bits| literal(Const { ty: global.ty, bits }));
+                let elements = global.init.iter().map(|&bits| {
+                    literal(Const {
+                        ty: global.ty,
+                        bits,
+                    })
+                });
                 write!(f, " [{}]", list(elements))?;
             }
             writeln!(f)?;
@@ -72,11 +82,24 @@ impl Module {
         let function = &self.functions[id];
         let name = &symbols.functions[id];
         let Some(tree) = &function.body else {
-            return writeln!(f, "fn {name}({}){}", list(function.params.iter()), self.header_end(id));
+            return writeln!(
+                f,
+                "fn {name}({}){}",
+                list(function.params.iter()),
+                self.header_end(id)
+            );
         };
         let names = Names::of(tree, symbols);
         let labels = Table::filled(tree.scopes.len(), 0);
-        let mut printer = Printer { tree, symbols, names: &names, comment, out: f, labels, depth: 0 };
+        let mut printer = Printer {
+            tree,
+            symbols,
+            names: &names,
+            comment,
+            out: f,
+            labels,
+            depth: 0,
+        };
         write!(printer.out, "fn {name}(")?;
         printer.definitions(tree.params)?;
         write!(printer.out, "){} {{", self.header_end(id))?;
@@ -88,7 +111,11 @@ impl Module {
     /// What follows a function's parameters.
     fn header_end(&self, id: FuncId) -> impl Display {
         let function = &self.functions[id];
-        let entry = self.interface.entries.iter().find(|entry| entry.function == id);
+        let entry = self
+            .interface
+            .entries
+            .iter()
+            .find(|entry| entry.function == id);
         fmt::from_fn(move |f| {
             if !function.results.is_empty() {
                 write!(f, " -> {}", list(function.results.iter()))?;
@@ -150,7 +177,8 @@ impl Printer<'_, '_> {
 
     fn definitions(&mut self, values: ValueRange) -> fmt::Result {
         let shown = values.iter().filter(|&value| self.names.is_shown(value));
-        let typed = shown.map(|value| format!("{}: {}", self.names.show(value), self.tree.dfg.ty(value)));
+        let typed =
+            shown.map(|value| format!("{}: {}", self.names.show(value), self.tree.dfg.ty(value)));
         write!(self.out, "{}", list(typed))
     }
 
@@ -187,13 +215,19 @@ impl Printer<'_, '_> {
             }
             Op::Exit(scope) => write!(self.out, "Exit @{}", self.labels[scope])?,
             Op::Call(callee) => write!(self.out, "Call({})", self.symbols.functions[callee])?,
-            Op::Handle(resource) => write!(self.out, "Handle({})", self.symbols.resources[resource])?,
+            Op::Handle(resource) => {
+                write!(self.out, "Handle({})", self.symbols.resources[resource])?
+            }
             Op::Variable(len) => write!(self.out, "Variable {len} x {}", data.ty)?,
             op => write!(self.out, "{op:?}")?,
         }
         let args = tree.dfg.args(inst);
         if !args.is_empty() {
-            write!(self.out, " {}", list(args.iter().map(|&arg| self.names.show(arg))))?;
+            write!(
+                self.out,
+                " {}",
+                list(args.iter().map(|&arg| self.names.show(arg)))
+            )?;
         }
         write!(self.out, "{}", flags(data.flags))?;
         match data.op {

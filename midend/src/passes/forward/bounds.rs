@@ -19,7 +19,12 @@ pub(super) struct Bounds<'a> {
 
 impl<'a> Bounds<'a> {
     pub fn new(tree: &'a Tree, interface: &'a Interface, group_size: Option<[u32; 3]>) -> Self {
-        Self { tree, interface, group_size, ranges: None }
+        Self {
+            tree,
+            interface,
+            group_size,
+            ranges: None,
+        }
     }
 
     /// Whether `access`, of `words` words, may join an access to the `words_before` words just below it.
@@ -30,11 +35,16 @@ impl<'a> Bounds<'a> {
         let before = 4 * words_before as u64;
         let size = 4 * words as u64;
         let low_bits = LowBits::of(dfg, offset, 0);
-        match self.interface.type_of_handle(dfg, args[0]).map(|ty| ty.contents) {
+        match self
+            .interface
+            .type_of_handle(dfg, args[0])
+            .map(|ty| ty.contents)
+        {
             Some(Contents::Elements { stride, .. }) => {
                 // An aligned block that divides the stride is inside the element as a whole, or outside.
                 let block = 1 << low_bits.count.min(stride.trailing_zeros());
-                let fits = |range: Interval, end: u64| range.low >= before && range.high + size <= end;
+                let fits =
+                    |range: Interval, end: u64| range.low >= before && range.high + size <= end;
                 fits(Interval::exactly(low_bits.bits % block), block)
                     || fits(self.range(offset), stride.into())
             }
@@ -46,7 +56,9 @@ impl<'a> Bounds<'a> {
     fn range(&mut self, value: Value) -> Interval {
         match self.tree.dfg.as_bits(value) {
             Some(bits) => Interval::exactly(bits),
-            None => self.ranges.get_or_insert_with(|| Ranges::of(self.tree, self.group_size))[value],
+            None => self
+                .ranges
+                .get_or_insert_with(|| Ranges::of(self.tree, self.group_size))[value],
         }
     }
 }
@@ -61,7 +73,10 @@ struct LowBits {
 impl LowBits {
     fn new(count: u32, bits: u64) -> Self {
         let count = count.min(32);
-        Self { count, bits: bits % (1 << count) }
+        Self {
+            count,
+            bits: bits % (1 << count),
+        }
     }
 
     fn of(dfg: &Dfg, value: Value, depth: u32) -> Self {

@@ -68,7 +68,11 @@ fn is_load(data: &InstData) -> bool {
 
 /// Which operand of a raw access counts bytes: a structured buffer has an element index first.
 fn byte_offset_position(dfg: &Dfg, args: &[Value]) -> usize {
-    if dfg.def(args[2]) == Def::Absent { 1 } else { 2 }
+    if dfg.def(args[2]) == Def::Absent {
+        1
+    } else {
+        2
+    }
 }
 
 /// How many leading operands of a plain store say where it writes.
@@ -84,15 +88,24 @@ fn address_len(op: Op) -> Option<usize> {
 /// The stores that a later one in the same run of instructions replaces before anything could read them.
 fn overwritten_stores(tree: &Tree) -> FxHashSet<Inst> {
     let dfg = &tree.dfg;
-    let (mut dead, mut unread) = (FxHashSet::default(), FxHashMap::default());
+    let mut dead = FxHashSet::default();
+    let mut unread = FxHashMap::default();
     // Each store is noted with the number of possible readers that came before it.
     let mut readers = 0u32;
     for &inst in tree.all_insts() {
-        let (data, args) = (&dfg[inst], dfg.args(inst));
+        let data = &dfg[inst];
+        let args = dfg.args(inst);
         match address_len(data.op).filter(|_| !data.flags.contains(Flags::VOLATILE)) {
             Some(len) => {
-                let earlier = unread.insert((data.op, data.ty, args.len(), &args[..len]), (inst, readers));
-                dead.extend(earlier.filter(|&(_, seen)| seen == readers).map(|(store, _)| store));
+                let earlier = unread.insert(
+                    (data.op, data.ty, args.len(), &args[..len]),
+                    (inst, readers),
+                );
+                dead.extend(
+                    earlier
+                        .filter(|&(_, seen)| seen == readers)
+                        .map(|(store, _)| store),
+                );
             }
             None => readers += u32::from(!data.is_pure()),
         }
@@ -162,7 +175,8 @@ impl Forwarder<'_> {
     /// Whether `pointer` is a whole array that no other such pointer overlaps.
     fn is_distinct(&self, pointer: Value) -> bool {
         let dfg = self.replay.new.dfg();
-        matches!(dfg.def(pointer), Def::Global(_)) || matches!(dfg.view(pointer), Some((Op::Variable(_), _)))
+        matches!(dfg.def(pointer), Def::Global(_))
+            || matches!(dfg.view(pointer), Some((Op::Variable(_), _)))
     }
 
     /// The last time that what a load with these operands reads may have changed.
@@ -173,30 +187,54 @@ impl Forwarder<'_> {
         }
         if data.op != Op::Load {
             let ty = self.interface.type_of_handle(dfg, args[0]);
-            let is_coherent = ty.is_none_or(|ty| ty.flags.contains(ResourceFlags::GLOBALLY_COHERENT));
-            return if is_coherent { u32::MAX } else { self.resources_changed };
+            let is_coherent =
+                ty.is_none_or(|ty| ty.flags.contains(ResourceFlags::GLOBALLY_COHERENT));
+            return if is_coherent {
+                u32::MAX
+            } else {
+                self.resources_changed
+            };
         }
         if !self.is_distinct(args[0]) {
             return u32::MAX;
         }
         let stores = self.arrays.get(&args[0]).copied().unwrap_or_default();
         let is_shared = matches!(dfg.def(args[0]), Def::Global(global) if self.globals[global].storage == Storage::GroupShared);
-        let stored = if dfg.as_bits(args[1]).is_some() { stores.at_unknown_index } else { stores.anywhere };
-        stored.max(self.memory_changed).max(if is_shared { self.shared_changed } else { 0 })
+        let stored = if dfg.as_bits(args[1]).is_some() {
+            stores.at_unknown_index
+        } else {
+            stores.anywhere
+        };
+        stored
+            .max(self.memory_changed)
+            .max(if is_shared { self.shared_changed } else { 0 })
     }
 
     fn recall(&self, data: &InstData, args: Values, since: u32) -> Option<&[Value]> {
         let since = since.max(self.last_change(data, &args));
         let known = self.known.get(&(data.op, data.ty, args))?;
-        let is_open = self.regions.get(known.depth - 1).is_some_and(|&start| start <= known.time);
+        let is_open = self
+            .regions
+            .get(known.depth - 1)
+            .is_some_and(|&start| start <= known.time);
         (is_open
             && known.time >= since
-            && known.values.iter().all(|&value| self.replay.new.is_visible(value)))
+            && known
+                .values
+                .iter()
+                .all(|&value| self.replay.new.is_visible(value)))
         .then_some(&known.values)
     }
 
     fn remember(&mut self, op: Op, ty: Type, args: Values, values: SmallVec<[Value; 5]>) {
-        self.known.insert((op, ty, args), Known { values, time: self.clock, depth: self.regions.len() });
+        self.known.insert(
+            (op, ty, args),
+            Known {
+                values,
+                time: self.clock,
+                depth: self.regions.len(),
+            },
+        );
     }
 
     /// The address of a raw access, moved by `bytes`.
@@ -214,10 +252,16 @@ impl Forwarder<'_> {
         if data.op != Op::RawLoad || data.ty.bits() != 32 || self.tests_residency {
             return None;
         }
-        let wanted = data.results.iter().rposition(|result| self.replay.old.live.is_used(result))? + 1;
+        let wanted = data
+            .results
+            .iter()
+            .rposition(|result| self.replay.old.live.is_used(result))?
+            + 1;
         for skipped in (1..=WIDEST.saturating_sub(wanted)).rev() {
             let earlier = self.moved(args, -4 * skipped as i64);
-            let Some(values) = self.recall(data, earlier, self.straight_since) else { continue };
+            let Some(values) = self.recall(data, earlier, self.straight_since) else {
+                continue;
+            };
             let values = Values::from_slice(&values[skipped..skipped + wanted]);
             if self.bounds.may_join(inst, skipped, wanted) {
                 return Some(values);
@@ -234,7 +278,11 @@ impl Forwarder<'_> {
             return self.replay.bind_all(data.results, values);
         }
         self.replay.emit(inst, &args);
-        let values = data.results.iter().map(|result| self.replay.value(result)).collect();
+        let values = data
+            .results
+            .iter()
+            .map(|result| self.replay.value(result))
+            .collect();
         self.remember(data.op, data.ty, args, values);
     }
 
@@ -250,7 +298,12 @@ impl Forwarder<'_> {
             if new.dfg().as_bits(args[1]).is_none() {
                 stores.at_unknown_index = self.clock;
             }
-            self.remember(Op::Load, new.ty(args[2]), args[..2].into(), args[2..].into());
+            self.remember(
+                Op::Load,
+                new.ty(args[2]),
+                args[..2].into(),
+                args[2..].into(),
+            );
         } else {
             self.clobber(State::MEMORY);
         }
@@ -332,7 +385,10 @@ impl<'a> Rewrite<'a> for Forwarder<'a> {
     fn arm(&mut self, scope: Scope, index: usize) {
         self.straight_since = self.tick();
         self.regions.push(self.clock);
-        self.region(self.replay.old.tree.scopes[scope].arms[index].region, Some(scope));
+        self.region(
+            self.replay.old.tree.scopes[scope].arms[index].region,
+            Some(scope),
+        );
         self.regions.pop();
     }
 

@@ -26,7 +26,10 @@ use plan::{Move, Plan, Subset};
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     tree.placed_scopes().next()?;
     let plan = Plan::of(tree, cx)?;
-    let mut hoister = Hoister { replay: Replay::new(tree), plan: &plan };
+    let mut hoister = Hoister {
+        replay: Replay::new(tree),
+        plan: &plan,
+    };
     hoister.body();
     Some(hoister.replay.new.finish())
 }
@@ -41,7 +44,10 @@ impl Hoister<'_> {
         let dfg = &self.replay.old.tree.dfg;
         // The impure ops so far, by their first twin and by the operands that they really have.
         let mut emitted: FxHashMap<(Inst, Values), Inst> = FxHashMap::default();
-        for &Move { inst, twin } in moves.iter().filter(|moved| self.plan.levels[moved.inst] == level) {
+        for &Move { inst, twin } in moves
+            .iter()
+            .filter(|moved| self.plan.levels[moved.inst] == level)
+        {
             if !self.replay.old.live.needs(inst) {
                 continue;
             }
@@ -54,8 +60,11 @@ impl Hoister<'_> {
             }
             match emitted.entry((twin.unwrap_or(inst), args)) {
                 Entry::Occupied(earlier) => {
-                    let results: Values =
-                        dfg[*earlier.get()].results.iter().map(|old| self.replay.value(old)).collect();
+                    let results: Values = dfg[*earlier.get()]
+                        .results
+                        .iter()
+                        .map(|old| self.replay.value(old))
+                        .collect();
                     self.replay.bind_all(dfg[inst].results, results);
                 }
                 Entry::Vacant(entry) => {
@@ -70,8 +79,14 @@ impl Hoister<'_> {
     fn merged_arm(&mut self, inst: Inst, scope: Scope, subset: &Subset) {
         let data = &self.replay.old.tree.scopes[scope];
         let has_default = subset.arms.contains(&(data.arms.len() - 1));
-        let cases = subset.arms.iter().flat_map(|&index| &data.arms[index].cases).filter(|_| !has_default);
-        self.replay.new.begin_arm(&cases.copied().collect::<Vec<_>>());
+        let cases = subset
+            .arms
+            .iter()
+            .flat_map(|&index| &data.arms[index].cases)
+            .filter(|_| !has_default);
+        self.replay
+            .new
+            .begin_arm(&cases.copied().collect::<Vec<_>>());
         self.emit_moves(&subset.moves, subset.level);
 
         let selector = self.replay.args(inst)[0];
@@ -79,7 +94,11 @@ impl Hoister<'_> {
         self.replay.new.begin_switch(selector, data.hint);
         for &index in &subset.arms {
             let is_last = Some(&index) == subset.arms.last();
-            self.replay.new.begin_arm(if is_last { &[] } else { &data.arms[index].cases });
+            self.replay.new.begin_arm(if is_last {
+                &[]
+            } else {
+                &data.arms[index].cases
+            });
             self.arm(scope, index);
         }
         self.replay.new.end();
@@ -98,14 +117,22 @@ impl<'a> Rewrite<'a> for Hoister<'a> {
     }
 
     fn scope(&mut self, inst: Inst, scope: Scope) {
-        let Some(hoists) = self.plan.scopes.get(&scope) else { return self.copy_scope(inst, scope) };
+        let Some(hoists) = self.plan.scopes.get(&scope) else {
+            return self.copy_scope(inst, scope);
+        };
         self.emit_moves(&hoists.ahead, hoists.level);
         self.replay.adopt(inst);
         let args = self.replay.scope_args(inst, scope);
         self.replay.begin(scope, &args);
         for index in 0..self.replay.old.tree.scopes[scope].arms.len() {
-            match hoists.subset_of_arm.get(&index).map(|&subset| &hoists.subsets[subset]) {
-                Some(subset) if subset.arms.last() == Some(&index) => self.merged_arm(inst, scope, subset),
+            match hoists
+                .subset_of_arm
+                .get(&index)
+                .map(|&subset| &hoists.subsets[subset])
+            {
+                Some(subset) if subset.arms.last() == Some(&index) => {
+                    self.merged_arm(inst, scope, subset)
+                }
                 Some(_) => {}
                 None => {
                     self.replay.begin_arm(scope, index);

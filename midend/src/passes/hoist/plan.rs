@@ -62,7 +62,11 @@ impl Plan {
             follows: FxHashMap::default(),
             cx,
         };
-        for scope in tree.insts(tree.body).iter().filter_map(|&inst| tree.scope_of(inst)) {
+        for scope in tree
+            .insts(tree.body)
+            .iter()
+            .filter_map(|&inst| tree.scope_of(inst))
+        {
             planner.scope(scope);
         }
         Some(planner.plan).filter(|plan| !plan.scopes.is_empty())
@@ -96,9 +100,15 @@ impl Planner<'_, '_, '_> {
             self.set_depth(inst, depth);
             if let Op::Scope(inner) = data.op {
                 self.scope(inner);
-                let risen = self.plan.scopes.get(&inner).into_iter().flat_map(|hoists| &hoists.ahead);
+                let risen = self
+                    .plan
+                    .scopes
+                    .get(&inner)
+                    .into_iter()
+                    .flat_map(|hoists| &hoists.ahead);
                 let is_held = |inst: Inst| {
-                    dfg[inst].is_convergent() && (past.last_convergent.is_some() || past.has_written)
+                    dfg[inst].is_convergent()
+                        && (past.last_convergent.is_some() || past.has_written)
                 };
                 found.extend(
                     risen
@@ -108,13 +118,18 @@ impl Planner<'_, '_, '_> {
 
                 let summary = self.summaries[inner];
                 past.write(summary.writes);
-                past.may_have_left |=
-                    summary.is_escaped() || summary.writes == State::all() || summary.convergent_ops > 0;
+                past.may_have_left |= summary.is_escaped()
+                    || summary.writes == State::all()
+                    || summary.convergent_ops > 0;
                 // A loop may be waiting for what another thread writes.
                 if summary.has_loop {
                     past.let_other_lanes_write();
                 }
-            } else if !data.results.is_empty() && data.writes().is_empty() && !info.unique && !info.variadic {
+            } else if !data.results.is_empty()
+                && data.writes().is_empty()
+                && !info.unique
+                && !info.variadic
+            {
                 if data.is_convergent()
                     && let Some(earlier) = past.last_convergent.replace(dfg.result(inst))
                 {
@@ -137,22 +152,34 @@ impl Planner<'_, '_, '_> {
 
     fn operands_are_above(&self, inst: Inst, depth: u32) -> bool {
         let dfg = &self.tree.dfg;
-        dfg.args(inst).iter().chain(self.follows.get(&inst)).all(|&arg| self.depths[arg] < depth)
+        dfg.args(inst)
+            .iter()
+            .chain(self.follows.get(&inst))
+            .all(|&arg| self.depths[arg] < depth)
     }
 
     fn refuse(&mut self, inst: Inst, reason: &str) {
         if self.cx.remarks {
-            let message =
-                format!("this op is not hoisted, since that would change the lanes that run it: {reason}");
-            self.cx.diagnostics.push(Diagnostic::remark(self.tree.dfg[inst].span, message));
+            let message = format!(
+                "this op is not hoisted, since that would change the lanes that run it: {reason}"
+            );
+            self.cx
+                .diagnostics
+                .push(Diagnostic::remark(self.tree.dfg[inst].span, message));
         }
     }
 
     fn scope(&mut self, scope: Scope) {
-        let (tree, depth) = (self.tree, self.summaries[scope].depth);
-        tree.scopes[scope].params.iter().for_each(|param| self.depths[param] = depth);
-        let arms: SmallVec<[Vec<Inst>; 2]> =
-            tree.regions(scope).map(|region| self.candidates(region, depth)).collect();
+        let tree = self.tree;
+        let depth = self.summaries[scope].depth;
+        tree.scopes[scope]
+            .params
+            .iter()
+            .for_each(|param| self.depths[param] = depth);
+        let arms: SmallVec<[Vec<Inst>; 2]> = tree
+            .regions(scope)
+            .map(|region| self.candidates(region, depth))
+            .collect();
         let mut hoists = Hoists::default();
         match tree.scopes[scope].kind {
             ScopeKind::Block => return,
@@ -167,25 +194,33 @@ impl Planner<'_, '_, '_> {
 
     fn assign_level(&mut self, moves: &[Move]) -> u32 {
         self.last_level += 1;
-        moves.iter().for_each(|moved| self.plan.levels[moved.inst] = self.last_level);
+        moves
+            .iter()
+            .for_each(|moved| self.plan.levels[moved.inst] = self.last_level);
         self.last_level
     }
 
     fn set_depth(&mut self, inst: Inst, depth: u32) {
-        self.tree.dfg[inst].results.iter().for_each(|result| self.depths[result] = depth);
+        self.tree.dfg[inst]
+            .results
+            .iter()
+            .for_each(|result| self.depths[result] = depth);
     }
 
     fn out_of_loop(&mut self, scope: Scope, candidates: &[Inst], hoists: &mut Hoists) {
-        let (dfg, depth) = (&self.tree.dfg, self.summaries[scope].depth);
+        let dfg = &self.tree.dfg;
+        let depth = self.summaries[scope].depth;
         for &inst in candidates {
             if dfg[inst].is_pure() && self.operands_are_above(inst, depth) {
                 self.set_depth(inst, depth - 1);
                 hoists.ahead.push(Move { inst, twin: None });
             }
         }
-        let (body, remarks) = (self.tree.insts(self.tree.scopes[scope].arms[0].region), self.cx.remarks);
-        for &inst in
-            body.iter().filter(|&&inst| remarks && dfg[inst].is_convergent() && dfg[inst].writes().is_empty())
+        let body = self.tree.insts(self.tree.scopes[scope].arms[0].region);
+        let remarks = self.cx.remarks;
+        for &inst in body
+            .iter()
+            .filter(|&&inst| remarks && dfg[inst].is_convergent() && dfg[inst].writes().is_empty())
         {
             if dfg.args(inst).iter().all(|&arg| self.depths[arg] < depth) {
                 self.refuse(inst, "lanes may leave the loop in different iterations");
@@ -194,8 +229,14 @@ impl Planner<'_, '_, '_> {
     }
 
     fn out_of_arms(&mut self, scope: Scope, arms: &[Vec<Inst>], hoists: &mut Hoists) {
-        let (tree, depth) = (self.tree, self.summaries[scope].depth);
-        if arms.iter().filter(|candidates| !candidates.is_empty()).count() < 2 {
+        let tree = self.tree;
+        let depth = self.summaries[scope].depth;
+        if arms
+            .iter()
+            .filter(|candidates| !candidates.is_empty())
+            .count()
+            < 2
+        {
             return;
         }
         let twins = Twins::among(&tree.dfg, arms, &self.follows);
@@ -205,7 +246,10 @@ impl Planner<'_, '_, '_> {
             if self.operands_are_above(first, depth) && self.rises(scope, class) {
                 for &inst in &class.insts {
                     self.set_depth(inst, depth - 1);
-                    hoists.ahead.push(Move { inst, twin: (inst != first).then_some(first) });
+                    hoists.ahead.push(Move {
+                        inst,
+                        twin: (inst != first).then_some(first),
+                    });
                 }
             }
         }
@@ -228,7 +272,11 @@ impl Planner<'_, '_, '_> {
         if is_everywhere && self.is_wave_uniform(tree.operands(scope)[0]) {
             return true;
         }
-        let reason = if is_everywhere { "the branch may diverge" } else { "only some arms run it" };
+        let reason = if is_everywhere {
+            "the branch may diverge"
+        } else {
+            "only some arms run it"
+        };
         for &inst in &class.insts {
             self.refuse(inst, reason);
         }
@@ -236,16 +284,27 @@ impl Planner<'_, '_, '_> {
     }
 
     fn is_wave_uniform(&mut self, value: Value) -> bool {
-        let uniformities =
-            self.uniformities.get_or_insert_with(|| Uniformities::of(self.tree, self.cx.globals));
+        let uniformities = self
+            .uniformities
+            .get_or_insert_with(|| Uniformities::of(self.tree, self.cx.globals));
         uniformities.value(value) <= Uniformity::Wave
     }
 
     /// Chooses disjoint sets of arms greedily, by the cost that each saves.
-    fn form_subsets(&mut self, scope: Scope, arms: &[Vec<Inst>], twins: &Twins, hoists: &mut Hoists) {
-        let (dfg, depth) = (&self.tree.dfg, self.summaries[scope].depth);
+    fn form_subsets(
+        &mut self,
+        scope: Scope,
+        arms: &[Vec<Inst>],
+        twins: &Twins,
+        hoists: &mut Hoists,
+    ) {
+        let dfg = &self.tree.dfg;
+        let depth = self.summaries[scope].depth;
         let mut savings: FxHashMap<&[usize], usize> = FxHashMap::default();
-        for shared in twins.classes().filter(|shared| (2..arms.len()).contains(&shared.arms.len())) {
+        for shared in twins
+            .classes()
+            .filter(|shared| (2..arms.len()).contains(&shared.arms.len()))
+        {
             if dfg[shared.insts[0]].is_pure() && self.depths[dfg.result(shared.insts[0])] == depth {
                 *savings.entry(&shared.arms).or_default() +=
                     (shared.arms.len() - 1) * usize::from(dfg[shared.insts[0]].op.info().cost);
@@ -255,7 +314,10 @@ impl Planner<'_, '_, '_> {
         choices.sort_unstable_by_key(|&(members, saved)| (std::cmp::Reverse(saved), members));
 
         for (members, _) in choices {
-            if members.iter().any(|arm| hoists.subset_of_arm.contains_key(arm)) {
+            if members
+                .iter()
+                .any(|arm| hoists.subset_of_arm.contains_key(arm))
+            {
                 continue;
             }
             let mut moves = Vec::new();
@@ -263,20 +325,35 @@ impl Planner<'_, '_, '_> {
                 let shared = twins.class_of(inst);
                 if dfg[inst].is_pure()
                     && self.depths[dfg.result(inst)] == depth
-                    && members.iter().all(|arm| shared.arms.binary_search(arm).is_ok())
+                    && members
+                        .iter()
+                        .all(|arm| shared.arms.binary_search(arm).is_ok())
                     && self.operands_are_above(inst, depth)
                 {
                     self.set_depth(inst, depth - 1);
                     moves.push(Move { inst, twin: None });
                 }
             }
-            moves.iter().for_each(|moved| self.set_depth(moved.inst, depth));
+            moves
+                .iter()
+                .for_each(|moved| self.set_depth(moved.inst, depth));
             let kept = |total: usize| total - total / members.len();
-            let saved = kept(moves.iter().map(|moved| usize::from(dfg[moved.inst].op.info().cost)).sum());
+            let saved = kept(
+                moves
+                    .iter()
+                    .map(|moved| usize::from(dfg[moved.inst].op.info().cost))
+                    .sum(),
+            );
             if saved > SWITCH_COST && kept(moves.len()) > self.tree.results(scope).len() {
-                hoists.subset_of_arm.extend(members.iter().map(|&arm| (arm, hoists.subsets.len())));
+                hoists
+                    .subset_of_arm
+                    .extend(members.iter().map(|&arm| (arm, hoists.subsets.len())));
                 let level = self.assign_level(&moves);
-                hoists.subsets.push(Subset { arms: members.into(), moves, level });
+                hoists.subsets.push(Subset {
+                    arms: members.into(),
+                    moves,
+                    level,
+                });
             }
         }
     }

@@ -35,7 +35,10 @@ struct Key {
 impl Twins {
     /// Sorts the candidates of each arm. `follows` gives a convergent op one more operand: the one before it.
     pub fn among(dfg: &Dfg, arms: &[Vec<Inst>], follows: &FxHashMap<Inst, Value>) -> Self {
-        let mut twins = Twins { classes: Vec::new(), indices: FxHashMap::default() };
+        let mut twins = Twins {
+            classes: Vec::new(),
+            indices: FxHashMap::default(),
+        };
         let mut known: FxHashMap<Key, usize> = FxHashMap::default();
         for (arm, candidates) in arms.iter().enumerate() {
             for &inst in candidates {
@@ -65,12 +68,21 @@ impl Twins {
 
     fn key(&self, dfg: &Dfg, inst: Inst, follows: Option<&Value>) -> Key {
         let data = &dfg[inst];
-        let mut operands: SmallVec<[Value; 4]> =
-            dfg.args(inst).iter().chain(follows).map(|&operand| self.leader(dfg, operand)).collect();
+        let mut operands: SmallVec<[Value; 4]> = dfg
+            .args(inst)
+            .iter()
+            .chain(follows)
+            .map(|&operand| self.leader(dfg, operand))
+            .collect();
         if data.op.info().commutative {
             operands[..2].sort_unstable();
         }
-        Key { op: data.op, ty: data.ty, flags: (!data.is_pure()).then_some(data.flags), operands }
+        Key {
+            op: data.op,
+            ty: data.ty,
+            flags: (!data.is_pure()).then_some(data.flags),
+            operands,
+        }
     }
 
     /// The value that stands for `value` and its twins. What is no candidate equals only itself.

@@ -46,7 +46,9 @@ impl Rules<'_> {
             }
             [a, b] if matches!(op, FMin | FMax) => {
                 let (a, b) = self.ordered(op, a, b);
-                let (FMax, [x, low, _]) = self.view(a)? else { return None };
+                let (FMax, [x, low, _]) = self.view(a)? else {
+                    return None;
+                };
                 (op == FMin && (self.number(low), self.number(b)) == (Some(0.0), Some(1.0)))
                     .then(|| self.op(Saturate, &[x]))
             }
@@ -136,7 +138,9 @@ impl Rules<'_> {
                 self.negate(product)
             }
             (FSub, _, _, Some((FSub, [x, y, _]))) if is_negation => self.op(FSub, &[y, x]),
-            (FSub, _, _, Some((FMul, [x, c, _]))) if is_negation && let Some(c) = self.number(c) => {
+            (FSub, _, _, Some((FMul, [x, c, _])))
+                if is_negation && let Some(c) = self.number(c) =>
+            {
                 self.with_number(FMul, x, -c)
             }
             (FSub, _, _, Some((FAdd, [x, c, _])))

@@ -19,11 +19,13 @@ impl Rules<'_> {
             }
             [a, b, c] if matches!(op, SMad | UMad) => {
                 let (a, b) = self.ordered(op, a, b);
-                (matches!(self.bits(b), Some(0 | 1)) || self.bits(c) == Some(0) || self.bits(a).is_some())
-                    .then(|| {
-                        let product = self.op(Mul, &[a, b]);
-                        self.op(Add, &[product, c])
-                    })
+                (matches!(self.bits(b), Some(0 | 1))
+                    || self.bits(c) == Some(0)
+                    || self.bits(a).is_some())
+                .then(|| {
+                    let product = self.op(Mul, &[a, b]);
+                    self.op(Add, &[product, c])
+                })
             }
             _ => None,
         }
@@ -45,7 +47,9 @@ impl Rules<'_> {
 
     fn with_constant(&mut self, op: Op, ty: Type, a: Value, c: u64) -> Option<Value> {
         let (inner, [x, y, _]) = self.view(a)?;
-        let (is_sole, width, ones) = (self.sole(a).is_some(), u64::from(ty.bits()), ty.mask());
+        let is_sole = self.sole(a).is_some();
+        let width = u64::from(ty.bits());
+        let ones = ty.mask();
         if matches!(op, Shl | LShr | AShr) && c >= width {
             return None;
         }
@@ -66,7 +70,11 @@ impl Rules<'_> {
             // Constants move outwards, where they meet and where neighbouring addresses share the rest.
             (Shl | Mul, Add, Some(d)) if is_sole => {
                 let scaled = self.op_imm(op, x, c);
-                self.op_imm(Add, scaled, if op == Shl { d << c } else { d.wrapping_mul(c) })
+                self.op_imm(
+                    Add,
+                    scaled,
+                    if op == Shl { d << c } else { d.wrapping_mul(c) },
+                )
             }
             (Add, Sub, _) if let Some(d) = self.bits(x) => {
                 let sum = self.new.int(ty, c.wrapping_add(d));
@@ -75,42 +83,71 @@ impl Rules<'_> {
             (And, Shl, Some(d)) if (ones << d) & ones & !c == 0 => a,
             (And, Shl, Some(d)) if (ones << d) & c == 0 => self.new.int(ty, 0),
             (And, Or | Xor, Some(d)) if c & d == 0 => self.op_imm(And, x, c),
-            (And, Add, Some(d)) if c.leading_zeros() + d.trailing_zeros() >= 64 => self.op_imm(And, x, c),
-            (Xor, FCmp(predicate), _) if is_sole && c == 1 => self.new.fcmp(predicate.negated(), x, y),
-            (ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne)), ..) => match (inner, self.bits(y)) {
-                (Add, Some(d)) if is_sole => self.op_imm(op, x, c.wrapping_sub(d)),
-                (Xor, Some(d)) if is_sole => self.op_imm(op, x, c ^ d),
-                (Sub | Xor, _) if c == 0 => self.new.icmp(predicate, x, y),
-                (ZExt, _) if c <= self.new.ty(x).mask() => self.op_imm(op, x, c),
-                _ => return None,
-            },
+            (And, Add, Some(d)) if c.leading_zeros() + d.trailing_zeros() >= 64 => {
+                self.op_imm(And, x, c)
+            }
+            (Xor, FCmp(predicate), _) if is_sole && c == 1 => {
+                self.new.fcmp(predicate.negated(), x, y)
+            }
+            (ICmp(predicate @ (IntPredicate::Eq | IntPredicate::Ne)), ..) => {
+                match (inner, self.bits(y)) {
+                    (Add, Some(d)) if is_sole => self.op_imm(op, x, c.wrapping_sub(d)),
+                    (Xor, Some(d)) if is_sole => self.op_imm(op, x, c ^ d),
+                    (Sub | Xor, _) if c == 0 => self.new.icmp(predicate, x, y),
+                    (ZExt, _) if c <= self.new.ty(x).mask() => self.op_imm(op, x, c),
+                    _ => return None,
+                }
+            }
             _ => return None,
         })
     }
 
     fn of_two(&mut self, op: Op, ty: Type, a: Value, b: Value) -> Option<Value> {
         let is_zero = |value| self.bits(value) == Some(0);
-        let ((x, c), (y, d)) = (self.scaled(a), self.scaled(b));
+        let (x, c) = self.scaled(a);
+        let (y, d) = self.scaled(b);
         Some(match (op, self.view(a), self.view(b)) {
             (Add, _, Some((Sub, [zero, y, _]))) if is_zero(zero) => self.op(Sub, &[a, y]),
             (Sub, _, Some((Sub, [zero, y, _]))) if is_zero(zero) => self.op(Add, &[a, y]),
             (Add, Some((Sub, [x, y, _])), _) if y == b => x,
-            (Sub, Some((Add, [x, y, _])), _) | (Xor, Some((Xor, [x, y, _])), _) if x == b || y == b => {
-                if x == b { y } else { x }
+            (Sub, Some((Add, [x, y, _])), _) | (Xor, Some((Xor, [x, y, _])), _)
+                if x == b || y == b =>
+            {
+                if x == b {
+                    y
+                } else {
+                    x
+                }
             }
             (Sub, _, Some((Sub, [x, y, _]))) if x == a => y,
-            (And, Some((Or, [x, y, _])), _) | (Or, Some((And, [x, y, _])), _) if x == b || y == b => b,
-            (And | Or, Some((inner, [x, y, _])), _) if inner == op && (x == b || y == b) => a,
-            (Add | Sub, ..) if x == y && ty != Type::I1 => {
-                self.op_imm(Mul, x, if op == Add { c.wrapping_add(d) } else { c.wrapping_sub(d) })
+            (And, Some((Or, [x, y, _])), _) | (Or, Some((And, [x, y, _])), _)
+                if x == b || y == b =>
+            {
+                b
             }
+            (And | Or, Some((inner, [x, y, _])), _) if inner == op && (x == b || y == b) => a,
+            (Add | Sub, ..) if x == y && ty != Type::I1 => self.op_imm(
+                Mul,
+                x,
+                if op == Add {
+                    c.wrapping_add(d)
+                } else {
+                    c.wrapping_sub(d)
+                },
+            ),
             (
                 And | Or | Xor | ICmp(IntPredicate::Eq | IntPredicate::Ne),
                 Some((ZExt, [x, ..])),
                 Some((ZExt, [y, ..])),
-            ) if self.new.ty(x) == self.new.ty(y) && (self.sole(a).is_some() || self.sole(b).is_some()) => {
+            ) if self.new.ty(x) == self.new.ty(y)
+                && (self.sole(a).is_some() || self.sole(b).is_some()) =>
+            {
                 let narrow = self.op(op, &[x, y]);
-                if matches!(op, ICmp(_)) { narrow } else { self.new.op_as(ZExt, ty, &[narrow]) }
+                if matches!(op, ICmp(_)) {
+                    narrow
+                } else {
+                    self.new.op_as(ZExt, ty, &[narrow])
+                }
             }
             (Add | Sub | Or | And | Xor, ..)
                 if let (Some((Shl, [x, by, _])), Some((Shl, [y, same, _]))) =

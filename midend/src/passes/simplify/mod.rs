@@ -62,7 +62,8 @@ impl Rules<'_> {
     /// Emits `op`, or something better.
     fn op(&mut self, op: Op, args: &[Value]) -> Value {
         let ty = self.new.dfg().overload(op, args);
-        self.rewrite(op, ty, args).unwrap_or_else(|| self.new.op_as(op, ty, args))
+        self.rewrite(op, ty, args)
+            .unwrap_or_else(|| self.new.op_as(op, ty, args))
     }
 
     fn rewrite(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
@@ -81,7 +82,9 @@ impl Rules<'_> {
     /// The op that defines `value`, with up to three operands, unless it is precise.
     fn view(&self, value: Value) -> Option<(Op, [Value; 3])> {
         let dfg = self.new.dfg();
-        let inst = dfg.inst_of(value).filter(|&inst| !dfg[inst].flags.contains(Flags::PRECISE))?;
+        let inst = dfg
+            .inst_of(value)
+            .filter(|&inst| !dfg[inst].flags.contains(Flags::PRECISE))?;
         match *dfg.args(inst) {
             [a] => Some((dfg[inst].op, [a, a, a])),
             [a, b] => Some((dfg[inst].op, [a, b, b])),
@@ -120,17 +123,23 @@ impl Rules<'_> {
 
     /// `a * b sum a * c` as `a * (b sum c)`.
     fn factor(&mut self, sum: Op, product: Op, left: Value, right: Value) -> Option<Value> {
-        let ((first, [a, b, _]), (second, [c, d, _])) = (self.sole(left)?, self.sole(right)?);
+        let (first, [a, b, _]) = self.sole(left)?;
+        let (second, [c, d, _]) = self.sole(right)?;
         let pairings = [(a, b, c, d), (a, b, d, c), (b, a, c, d), (b, a, d, c)];
-        let (common, x, _, y) =
-            pairings.into_iter().find(|&(p, _, q, _)| p == q && (first, second) == (product, product))?;
+        let (common, x, _, y) = pairings
+            .into_iter()
+            .find(|&(p, _, q, _)| p == q && (first, second) == (product, product))?;
         let inner = self.op(sum, &[x, y]);
         Some(self.op(product, &[inner, common]))
     }
 
     /// The operands of a commutative op, with a constant second.
     fn ordered(&self, op: Op, a: Value, b: Value) -> (Value, Value) {
-        if op.info().commutative && self.bits(a).is_some() { (b, a) } else { (a, b) }
+        if op.info().commutative && self.bits(a).is_some() {
+            (b, a)
+        } else {
+            (a, b)
+        }
     }
 }
 
@@ -149,20 +158,28 @@ impl Simplifier<'_> {
     /// A cheaper op, or the index of an operand, that gives the same for operands in these ranges.
     fn narrowed(&self, op: Op, ty: Type, old: &[Value]) -> Result<Op, usize> {
         let &[a, b] = old else {
-            let is_plain =
-                op == Op::SExt && self.ranges[old[0]].is_non_negative(self.replay.old.tree.dfg.ty(old[0]));
+            let is_plain = op == Op::SExt
+                && self.ranges[old[0]].is_non_negative(self.replay.old.tree.dfg.ty(old[0]));
             return Ok(if is_plain { Op::ZExt } else { op });
         };
-        let (a, b) = (self.ranges[a], self.ranges[b]);
+        let a = self.ranges[a];
+        let b = self.ranges[b];
         let unsigned = a.is_non_negative(ty) && b.is_non_negative(ty);
         Ok(match op {
-            Op::And if b.single().is_some_and(|mask| a.possible_bits() & !mask == 0) => return Err(0),
+            Op::And
+                if b.single()
+                    .is_some_and(|mask| a.possible_bits() & !mask == 0) =>
+            {
+                return Err(0);
+            }
             Op::URem if a.high < b.low => return Err(0),
             Op::UMin | Op::UMax | Op::SMin | Op::SMax
                 if (unsigned || matches!(op, Op::UMin | Op::UMax))
                     && (a.high <= b.low || b.high <= a.low) =>
             {
-                return Err(usize::from((a.high <= b.low) != matches!(op, Op::UMin | Op::SMin)));
+                return Err(usize::from(
+                    (a.high <= b.low) != matches!(op, Op::UMin | Op::SMin),
+                ));
             }
             Op::SDiv if unsigned && b.low > 0 => Op::UDiv,
             Op::SRem if unsigned && b.low > 0 => Op::URem,
@@ -189,7 +206,8 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
 
     fn inst(&mut self, inst: Inst) {
         let dfg = &self.replay.old.tree.dfg;
-        let (data, old) = (&dfg[inst], dfg.args(inst));
+        let data = &dfg[inst];
+        let old = dfg.args(inst);
         self.ranges.step(inst);
         // A convergent op may read its operand in lanes that did not take this path.
         let args: Values = match data.is_convergent() {
@@ -198,21 +216,34 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
         };
         if data.op.info().reads == State::RESOURCES
             && !self.interface.resources_may_alias
-            && self.interface.type_of_handle(dfg, old[0]).is_some_and(|ty| ty.class != ResourceClass::Uav)
+            && self
+                .interface
+                .type_of_handle(dfg, old[0])
+                .is_some_and(|ty| ty.class != ResourceClass::Uav)
         {
             self.replay.new.flags |= Flags::INVARIANT;
         }
-        if data.results.len() != 1 || args.is_empty() || !data.is_pure() || data.op.info().variadic {
+        if data.results.len() != 1 || args.is_empty() || !data.is_pure() || data.op.info().variadic
+        {
             return self.replay.emit(inst, &args);
         }
 
         let first_new = self.replay.new.dfg().value_count();
-        let narrowed = if data.ty.is_int() { self.narrowed(data.op, data.ty, old) } else { Ok(data.op) };
+        let narrowed = if data.ty.is_int() {
+            self.narrowed(data.op, data.ty, old)
+        } else {
+            Ok(data.op)
+        };
         let value = narrowed.map_or_else(
             |index| args[index],
             |op| {
-                let mut rules = Rules { new: &mut self.replay.new, shared: &self.shared };
-                rules.rewrite(op, data.ty, &args).unwrap_or_else(|| rules.new.op_as(op, data.ty, &args))
+                let mut rules = Rules {
+                    new: &mut self.replay.new,
+                    shared: &self.shared,
+                };
+                rules
+                    .rewrite(op, data.ty, &args)
+                    .unwrap_or_else(|| rules.new.op_as(op, data.ty, &args))
             },
         );
         self.replay.bind(dfg.result(inst), value);

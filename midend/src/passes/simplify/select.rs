@@ -6,8 +6,16 @@ use crate::ir::Op::*;
 use crate::ir::{Type, Value};
 
 impl Rules<'_> {
-    pub(super) fn select(&mut self, ty: Type, condition: Value, a: Value, b: Value) -> Option<Value> {
-        let (ICmp(predicate), [x, y, _]) = self.sole(condition)? else { return None };
+    pub(super) fn select(
+        &mut self,
+        ty: Type,
+        condition: Value,
+        a: Value,
+        b: Value,
+    ) -> Option<Value> {
+        let (ICmp(predicate), [x, y, _]) = self.sole(condition)? else {
+            return None;
+        };
         let predicate = if (x, y) == (a, b) {
             predicate
         } else {

@@ -38,14 +38,24 @@ pub fn structurize(cfg: &Cfg, globals: &Table<GlobalId, Global>) -> Option<Tree>
         variables: FxHashMap::default(),
         depth: 0,
     };
-    cfg.params.iter().zip(placer.new.params().iter()).for_each(|(old, new)| placer.define(old, new));
+    cfg.params
+        .iter()
+        .zip(placer.new.params().iter())
+        .for_each(|(old, new)| placer.define(old, new));
     for value in hidden_values(cfg, &graph, &dominators, &loops) {
-        placer.variables.entry(value).or_insert_with(|| placer.new.variable(cfg.dfg.ty(value), 1));
+        placer
+            .variables
+            .entry(value)
+            .or_insert_with(|| placer.new.variable(cfg.dfg.ty(value), 1));
     }
     placer.place(0, Values::new())?;
     let has_variables = !placer.variables.is_empty();
     let tree = Some(placer.new.finish()).filter(|tree| tree.depth <= MAX_DEPTH)?;
-    Some(if has_variables { promote::variables(&tree, globals) } else { tree })
+    Some(if has_variables {
+        promote::variables(&tree, globals)
+    } else {
+        tree
+    })
 }
 
 /// Where a block or a dispatcher goes.
@@ -65,7 +75,10 @@ fn plan(graph: &[SmallVec<[u32; 2]>], dominators: &Dominators, loops: &Loops) ->
     let mut forward_edges = vec![0; graph.len()];
     let mut last_source = vec![None; graph.len()];
     for &from in &dominators.order {
-        for &to in graph[from as usize].iter().filter(|&&to| !dominators.dominates(to, from)) {
+        for &to in graph[from as usize]
+            .iter()
+            .filter(|&&to| !dominators.dominates(to, from))
+        {
             let is_new = last_source[to as usize].replace(from) != Some(from);
             forward_edges[to as usize] += u32::from(is_new || loops.innermost[to as usize] == to);
         }
@@ -93,15 +106,28 @@ fn hidden_values(
 ) -> Vec<Value> {
     let mut homes = Table::filled(cfg.dfg.value_count(), 0);
     for (block, data) in cfg.blocks.iter() {
-        let results = data.insts.iter().flat_map(|&inst| cfg.dfg[inst].results.iter());
-        data.params.iter().copied().chain(results).for_each(|value| homes[value] = block.index() as u32);
+        let results = data
+            .insts
+            .iter()
+            .flat_map(|&inst| cfg.dfg[inst].results.iter());
+        data.params
+            .iter()
+            .copied()
+            .chain(results)
+            .for_each(|value| homes[value] = block.index() as u32);
     }
     let entries = graph[cfg.blocks.len()..].iter().flatten();
-    let mut hidden: Vec<Value> =
-        entries.flat_map(|&entry| cfg.blocks[Block::new(entry as usize)].params.clone()).collect();
-    for &node in dominators.order.iter().filter(|&&node| (node as usize) < cfg.blocks.len()) {
+    let mut hidden: Vec<Value> = entries
+        .flat_map(|&entry| cfg.blocks[Block::new(entry as usize)].params.clone())
+        .collect();
+    for &node in dominators
+        .order
+        .iter()
+        .filter(|&&node| (node as usize) < cfg.blocks.len())
+    {
         let is_hidden = |value: &Value| {
-            !dominators.dominates(homes[*value], node) || loops.outermost_left(homes[*value], node).is_some()
+            !dominators.dominates(homes[*value], node)
+                || loops.outermost_left(homes[*value], node).is_some()
         };
         hidden.extend(cfg.uses(Block::new(node as usize)).filter(is_hidden));
     }
@@ -206,19 +232,31 @@ impl Placer<'_> {
         let Some(block) = cfg.blocks.get(Block::new(node as usize)) else {
             return self.within_blocks(&joins, |this| this.dispatch(node, args[0]));
         };
-        block.params.iter().zip(args).for_each(|(&old, &new)| self.define(old, new));
+        block
+            .params
+            .iter()
+            .zip(args)
+            .for_each(|(&old, &new)| self.define(old, new));
         for &inst in &block.insts {
-            let (data, args) = (&cfg.dfg[inst], self.values(cfg.dfg.args(inst)));
+            let data = &cfg.dfg[inst];
+            let args = self.values(cfg.dfg.args(inst));
             (self.new.span, self.new.flags) = (data.span, data.flags);
             let results = match data.op {
                 Op::Call(callee) => {
-                    let types: Vec<Type> = data.results.iter().map(|result| cfg.dfg.ty(result)).collect();
+                    let types: Vec<Type> = data
+                        .results
+                        .iter()
+                        .map(|result| cfg.dfg.ty(result))
+                        .collect();
                     self.new.call(callee, &args, &types)
                 }
                 op => self.new.emit_as(op, data.ty, &args),
             };
             self.new.flags = Flags::empty();
-            data.results.iter().zip(results).for_each(|(old, new)| self.define(old, new));
+            data.results
+                .iter()
+                .zip(results)
+                .for_each(|(old, new)| self.define(old, new));
         }
         self.new.span = block.span;
         self.within_blocks(&joins, |this| this.terminator(node, block))
@@ -228,7 +266,8 @@ impl Placer<'_> {
         let entries = &self.graph[dispatcher as usize];
         self.new.begin_switch(number, Hint::None);
         for (index, &entry) in entries.iter().enumerate() {
-            self.new.begin_arm(&[index as u64][..usize::from(index + 1 < entries.len())]);
+            self.new
+                .begin_arm(&[index as u64][..usize::from(index + 1 < entries.len())]);
             let next = self.go_to(entry, Values::new());
             self.place_next(next)?;
         }
@@ -238,7 +277,10 @@ impl Placer<'_> {
 
     fn terminator(&mut self, node: u32, block: &BlockData) -> Option<Next> {
         let args = self.values(block.terminator_args());
-        let is_one_way = block.edges.iter().all(|edge| edge.block == block.edges[0].block);
+        let is_one_way = block
+            .edges
+            .iter()
+            .all(|edge| edge.block == block.edges[0].block);
         match &block.terminator {
             Terminator::Return(_) => self.new.ret(&args),
             Terminator::Unreachable => self.new.unreachable(),
@@ -246,8 +288,9 @@ impl Placer<'_> {
                 // One arm for each target, in order of first mention, and the default's last.
                 let mut arms: Vec<(usize, Vec<u64>)> = Vec::new();
                 let mut arm_of = FxHashMap::default();
-                for (index, &case) in
-                    (1..).zip(cases).filter(|&(index, _)| block.edges[index].block != block.edges[0].block)
+                for (index, &case) in (1..)
+                    .zip(cases)
+                    .filter(|&(index, _)| block.edges[index].block != block.edges[0].block)
                 {
                     let arm = *arm_of.entry(block.edges[index].block).or_insert(arms.len());
                     arms.resize_with(arms.len().max(arm + 1), || (index, Vec::new()));
@@ -278,12 +321,17 @@ impl Placer<'_> {
     }
 
     fn take_edge(&mut self, node: u32, block: &BlockData, index: usize) -> Next {
-        let (edge, target) = (&block.edges[index], self.graph[node as usize][index]);
+        let edge = &block.edges[index];
+        let target = self.graph[node as usize][index];
         let mut args = self.values(&edge.args);
         if target as usize != edge.block.index() {
-            self.cfg.blocks[edge.block].params.iter().zip(args).for_each(|(&old, new)| self.define(old, new));
-            let number =
-                self.graph[target as usize].partition_point(|&entry| (entry as usize) < edge.block.index());
+            self.cfg.blocks[edge.block]
+                .params
+                .iter()
+                .zip(args)
+                .for_each(|(&old, new)| self.define(old, new));
+            let number = self.graph[target as usize]
+                .partition_point(|&entry| (entry as usize) < edge.block.index());
             args = Values::from_slice(&[self.new.i32(number as u32)]);
         }
         self.go_to(target, args)
@@ -291,7 +339,9 @@ impl Placer<'_> {
 
     /// Exits to `target`, or gives it to be placed here if nothing else leads to it.
     fn go_to(&mut self, target: u32, args: Values) -> Next {
-        let Some(label) = self.nodes[target as usize].label else { return Some((target, args)) };
+        let Some(label) = self.nodes[target as usize].label else {
+            return Some((target, args));
+        };
         self.new.exit(label, &args);
         None
     }

@@ -11,11 +11,16 @@ use crate::analysis::graph::{postorder, reversed};
 /// Adds dispatchers to `graph`, whose root is node 0. Edges keep their places in each list, and a
 /// dispatcher's successors are its entries, in order of their numbers.
 pub(super) fn add_dispatchers(graph: &mut Vec<SmallVec<[u32; 2]>>) {
-    let mut marks = Marks { stamps: vec![0; graph.len()], latest: 0 };
+    let mut marks = Marks {
+        stamps: vec![0; graph.len()],
+        latest: 0,
+    };
     let mut reachable = Vec::new();
     postorder(graph, 0, |node| marks.replace(node, 0, 1), &mut reachable);
     marks.latest = 1;
-    (0..graph.len()).filter(|&node| marks.stamps[node] == 0).for_each(|node| graph[node].clear());
+    (0..graph.len())
+        .filter(|&node| marks.stamps[node] == 0)
+        .for_each(|node| graph[node].clear());
 
     let mut predecessors = reversed(graph);
     let mut regions = vec![reachable];
@@ -23,7 +28,9 @@ pub(super) fn add_dispatchers(graph: &mut Vec<SmallVec<[u32; 2]>>) {
         for mut cycle in cycles(graph, &predecessors, &region, &mut marks) {
             let member = marks.stamp(&cycle);
             let is_entry = |node: &u32| {
-                predecessors[*node as usize].iter().any(|&from| marks.stamps[from as usize] != member)
+                predecessors[*node as usize]
+                    .iter()
+                    .any(|&from| marks.stamps[from as usize] != member)
             };
             let mut entries: SmallVec<[u32; 2]> = cycle.iter().copied().filter(is_entry).collect();
             if let [header] = entries[..] {
@@ -62,7 +69,9 @@ struct Marks {
 impl Marks {
     fn stamp(&mut self, nodes: &[u32]) -> u32 {
         self.latest += 1;
-        nodes.iter().for_each(|&node| self.stamps[node as usize] = self.latest);
+        nodes
+            .iter()
+            .for_each(|&node| self.stamps[node as usize] = self.latest);
         self.latest
     }
 
@@ -79,15 +88,32 @@ fn cycles(
     region: &[u32],
     marks: &mut Marks,
 ) -> Vec<Vec<u32>> {
-    let (unseen, seen, done) = (marks.stamp(region), marks.stamp(&[]), marks.stamp(&[]));
+    let unseen = marks.stamp(region);
+    let seen = marks.stamp(&[]);
+    let done = marks.stamp(&[]);
     let mut order = Vec::new();
-    region
-        .iter()
-        .for_each(|&root| postorder(graph, root, |node| marks.replace(node, unseen, seen), &mut order));
+    region.iter().for_each(|&root| {
+        postorder(
+            graph,
+            root,
+            |node| marks.replace(node, unseen, seen),
+            &mut order,
+        )
+    });
     let component = |&root: &u32| {
         let mut component = Vec::new();
-        postorder(predecessors, root, |node| marks.replace(node, seen, done), &mut component);
+        postorder(
+            predecessors,
+            root,
+            |node| marks.replace(node, seen, done),
+            &mut component,
+        );
         component
     };
-    order.iter().rev().map(component).filter(|component| component.len() > 1).collect()
+    order
+        .iter()
+        .rev()
+        .map(component)
+        .filter(|component| component.len() > 1)
+        .collect()
 }

@@ -14,7 +14,11 @@ impl Generator {
         }
         let a = self.value(ty, depth);
         let inner = self.operator(scalar);
-        let outer = if self.chance(60) { self.related(inner, scalar) } else { self.operator(scalar) };
+        let outer = if self.chance(60) {
+            self.related(inner, scalar)
+        } else {
+            self.operator(scalar)
+        };
         Some(match self.random.u32(..7) {
             // (a inner c) outer d
             0 | 1 => {
@@ -38,7 +42,11 @@ impl Generator {
             // (a inner c) outer (a inner d)
             4 => {
                 let left = self.with_constant(inner, a.clone());
-                let right = if self.random.bool() { self.with_constant(inner, a) } else { a };
+                let right = if self.random.bool() {
+                    self.with_constant(inner, a)
+                } else {
+                    a
+                };
                 self.operate_either_way(outer, left, right)
             }
             5 if scalar.is_integer() => self.ranged(a),
@@ -60,16 +68,28 @@ impl Generator {
     }
 
     fn operand(&mut self, ty: &Type) -> Expression {
-        if self.chance(30) { self.constant(ty.scalar()) } else { self.leaf(ty) }
+        if self.chance(30) {
+            self.constant(ty.scalar())
+        } else {
+            self.leaf(ty)
+        }
     }
 
     fn with_constant(&mut self, op: Binary, value: Expression) -> Expression {
         let constant = self.constant(value.ty.scalar());
-        if self.chance(85) { self.operate(op, value, constant) } else { self.operate(op, constant, value) }
+        if self.chance(85) {
+            self.operate(op, value, constant)
+        } else {
+            self.operate(op, constant, value)
+        }
     }
 
     fn operate_either_way(&mut self, op: Binary, a: Expression, b: Expression) -> Expression {
-        if self.chance(70) { self.operate(op, a, b) } else { self.operate(op, b, a) }
+        if self.chance(70) {
+            self.operate(op, a, b)
+        } else {
+            self.operate(op, b, a)
+        }
     }
 
     /// Narrows an integer's range, moves it, and then does something that depends on where its ends are.
@@ -104,10 +124,21 @@ impl Generator {
         }
         let b = self.operand(&ty).convert(&ty);
         let condition = a.clone().compare(self.pick(&Comparison::ALL), b.clone());
-        let mut arms = [if self.chance(40) { self.with_constant(op, a) } else { a }, b];
+        let mut arms = [
+            if self.chance(40) {
+                self.with_constant(op, a)
+            } else {
+                a
+            },
+            b,
+        ];
         self.random.shuffle(&mut arms);
         let [if_true, if_false] = arms;
-        let choice = if ty.is_scalar() && self.chance(70) { Op::Conditional } else { Op::Select };
+        let choice = if ty.is_scalar() && self.chance(70) {
+            Op::Conditional
+        } else {
+            Op::Select
+        };
         choice.of(ty, [condition, if_true, if_false])
     }
 }

@@ -23,10 +23,13 @@ impl Generator {
             14..17 => self
                 .pick(&[Op::LogicalAnd, Op::LogicalOr])
                 .of(BOOL, [self.condition(inner), self.condition(inner)]),
-            17 => Op::Wave(self.pick(&[WaveOp::Any, WaveOp::All])).of(BOOL, [self.condition(inner)]),
+            17 => {
+                Op::Wave(self.pick(&[WaveOp::Any, WaveOp::All])).of(BOOL, [self.condition(inner)])
+            }
             18 if self.mix.has_vectors => {
                 let vector = Type::Vector(Scalar::Bool, self.random.usize(2..=4));
-                self.pick(&[Op::Any, Op::All]).of(BOOL, [self.value(&vector, depth)])
+                self.pick(&[Op::Any, Op::All])
+                    .of(BOOL, [self.value(&vector, depth)])
             }
             _ => {
                 let ty = Type::Scalar(self.scalar_where(Scalar::is_integer));
@@ -46,14 +49,20 @@ impl Generator {
     /// A test of an integer that often goes either way.
     fn coin(&mut self, value: Expression) -> Expression {
         let comparison = self.pick(&[Comparison::Equal, Comparison::NotEqual]);
-        value.with(Binary::Remainder, self.random.i64(2..4)).compare(comparison, Expression::uint(0))
+        value
+            .with(Binary::Remainder, self.random.i64(2..4))
+            .compare(comparison, Expression::uint(0))
     }
 
     /// Compares two values of the shape of `ty`.
     pub(super) fn comparison(&mut self, ty: &Type, depth: u32) -> Expression {
         let scalar = self.scalar_where(|scalar| scalar != Scalar::Bool);
         let left = self.value(&ty.with_scalar(scalar), depth);
-        let right = if self.random.bool() { self.constant(scalar) } else { self.value(&left.ty, depth) };
+        let right = if self.random.bool() {
+            self.constant(scalar)
+        } else {
+            self.value(&left.ty, depth)
+        };
         left.compare(self.pick(&Comparison::ALL), right)
     }
 
@@ -63,8 +72,12 @@ impl Generator {
         let value = self.value(&Type::Scalar(scalar), depth);
         let tests = [value.clone(), value]
             .map(|value| value.compare(self.pick(&Comparison::ALL), self.constant(scalar)));
-        let logic =
-            self.pick(&[Op::LogicalAnd, Op::LogicalOr, Op::Binary(Binary::And), Op::Binary(Binary::Or)]);
+        let logic = self.pick(&[
+            Op::LogicalAnd,
+            Op::LogicalOr,
+            Op::Binary(Binary::And),
+            Op::Binary(Binary::Or),
+        ]);
         logic.of(BOOL, tests)
     }
 }

@@ -17,13 +17,26 @@ impl Generator {
 
     /// One of the program's scalar types that passes `test`, or else `uint`.
     pub(super) fn scalar_where(&mut self, test: impl Fn(Scalar) -> bool) -> Scalar {
-        let fitting: Vec<_> = self.mix.scalars.iter().copied().filter(|&scalar| test(scalar)).collect();
+        let fitting: Vec<_> = self
+            .mix
+            .scalars
+            .iter()
+            .copied()
+            .filter(|&scalar| test(scalar))
+            .collect();
         self.random.choice(fitting).unwrap_or(Scalar::U32)
     }
 
     pub(super) fn scalar_or_vector_of(&mut self, scalar: Scalar) -> Type {
         let is_vector = self.mix.has_vectors && self.chance(40);
-        Type::scalar_or_vector(scalar, if is_vector { self.random.usize(2..=4) } else { 1 })
+        Type::scalar_or_vector(
+            scalar,
+            if is_vector {
+                self.random.usize(2..=4)
+            } else {
+                1
+            },
+        )
     }
 
     pub(super) fn scalar_or_vector(&mut self) -> Type {
@@ -32,7 +45,11 @@ impl Generator {
     }
 
     fn matrix_of(&mut self, scalar: Scalar) -> Type {
-        Type::Matrix { scalar, rows: self.pick(&[2, 2, 3, 4]), columns: self.pick(&[2, 2, 3]) }
+        Type::Matrix {
+            scalar,
+            rows: self.pick(&[2, 2, 3, 4]),
+            columns: self.pick(&[2, 2, 3]),
+        }
     }
 
     pub(super) fn returnable_type(&mut self) -> Type {
@@ -56,7 +73,10 @@ impl Generator {
     }
 
     pub(super) fn initial_value(&mut self, ty: &Type) -> Vec<u64> {
-        ty.scalars().into_iter().map(|scalar| self.number(scalar)).collect()
+        ty.scalars()
+            .into_iter()
+            .map(|scalar| self.number(scalar))
+            .collect()
     }
 
     pub(super) fn declare(&mut self, prefix: &str, ty: &Type, storage: Storage) -> VariableId {
@@ -77,7 +97,9 @@ impl Generator {
 
     /// Declares the loop counters, a `uint` and `count` locals of any type.
     pub(super) fn declare_locals(&mut self, count: usize) {
-        self.scope.counters = (0..LOOP_DEPTH).map(|_| self.declare("i", &UINT, Storage::Local)).collect();
+        self.scope.counters = (0..LOOP_DEPTH)
+            .map(|_| self.declare("i", &UINT, Storage::Local))
+            .collect();
         self.declare_local(&UINT);
         for _ in 0..count {
             let ty = self.any_type();
@@ -103,7 +125,11 @@ impl Generator {
 
     pub(super) fn declare_globals(&mut self) {
         self.declare_fixed_globals();
-        for number in 0..if self.mix.has_structs { self.random.usize(1..=2) } else { 0 } {
+        for number in 0..if self.mix.has_structs {
+            self.random.usize(1..=2)
+        } else {
+            0
+        } {
             self.declare_struct(number);
         }
         for _ in 0..self.pick(&[0, 0, 1, 2]) {
@@ -132,15 +158,25 @@ impl Generator {
             initial: vec![0],
         };
         let words = self.program.threads.max(INPUT_WORDS);
-        let buffer =
-            Buffer { element: Type::Scalar(RAW_UNIT), len: 2 * words, is_raw: true, is_writable: false };
+        let buffer = Buffer {
+            element: Type::Scalar(RAW_UNIT),
+            len: 2 * words,
+            is_raw: true,
+            is_writable: false,
+        };
         let input = Variable {
             name: "In".to_owned(),
             ty: Type::Buffer(Rc::new(buffer)),
             storage: Storage::Resource,
-            initial: (0..words).flat_map(|_| [self.random.u64(..256), 0]).collect(),
+            initial: (0..words)
+                .flat_map(|_| [self.random.u64(..256), 0])
+                .collect(),
         };
-        for (id, variable) in [(THREAD, word("thread")), (INPUT, input), (SLOT, word("slot"))] {
+        for (id, variable) in [
+            (THREAD, word("thread")),
+            (INPUT, input),
+            (SLOT, word("slot")),
+        ] {
             self.program.variables.insert(id, variable);
         }
     }
@@ -149,12 +185,21 @@ impl Generator {
         let mut fields = vec![self.scalar_or_vector()];
         for _ in 0..self.random.usize(1..=3) {
             let field = self.any_type();
-            if fields.iter().chain([&field]).map(Type::width).sum::<usize>() <= MOST_SCALARS {
+            if fields
+                .iter()
+                .chain([&field])
+                .map(Type::width)
+                .sum::<usize>()
+                <= MOST_SCALARS
+            {
                 fields.push(field);
             }
         }
         self.random.shuffle(&mut fields);
-        self.structs.push(Rc::new(Struct { name: format!("S{number}"), fields }));
+        self.structs.push(Rc::new(Struct {
+            name: format!("S{number}"),
+            fields,
+        }));
     }
 
     fn cbuffer_member_type(&mut self) -> Type {

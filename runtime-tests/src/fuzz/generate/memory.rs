@@ -44,7 +44,11 @@ pub enum Sharing {
 
 impl Generator {
     pub(super) fn declare_memories(&mut self) {
-        for _ in 0..self.pick(if self.mix.has_barriers { &[0, 1, 1, 2] } else { &[0, 0, 0, 1] }) {
+        for _ in 0..self.pick(if self.mix.has_barriers {
+            &[0, 1, 1, 2]
+        } else {
+            &[0, 0, 0, 1]
+        }) {
             self.declare_groupshared();
         }
         for _ in 0..self.pick(&[0, 1, 1, 2, 3]) {
@@ -64,7 +68,11 @@ impl Generator {
     }
 
     fn slot_len(&mut self, element: &Type) -> usize {
-        if element.width() > 2 { 1 } else { self.pick(&[1, 2, 2, 3, 4]) }
+        if element.width() > 2 {
+            1
+        } else {
+            self.pick(&[1, 2, 2, 3, 4])
+        }
     }
 
     fn declare_groupshared(&mut self) {
@@ -72,25 +80,65 @@ impl Generator {
         let slot_len = self.slot_len(&element);
         let len = slot_len * self.program.threads;
         let ty = Type::Array(Rc::new(element), len);
-        let variable = self.add_variable("g", ty.clone(), Storage::GroupShared, vec![0; ty.width()]);
-        self.memories.push(Memory { variable, is_writable: true, len, slot_len, skew: 0, raw_scalar: None });
+        let variable =
+            self.add_variable("g", ty.clone(), Storage::GroupShared, vec![0; ty.width()]);
+        self.memories.push(Memory {
+            variable,
+            is_writable: true,
+            len,
+            slot_len,
+            skew: 0,
+            raw_scalar: None,
+        });
     }
 
     fn declare_buffer(&mut self) {
         let is_writable = self.chance(65);
-        let raw_scalar = self.random.bool().then(|| self.scalar_where(|scalar| scalar != Scalar::Bool));
-        let element = if raw_scalar.is_some() { Type::Scalar(RAW_UNIT) } else { self.element_type() };
-        let slot_len = if raw_scalar.is_some() { RAW_SLOT_BYTES } else { self.slot_len(&element) };
+        let raw_scalar = self
+            .random
+            .bool()
+            .then(|| self.scalar_where(|scalar| scalar != Scalar::Bool));
+        let element = if raw_scalar.is_some() {
+            Type::Scalar(RAW_UNIT)
+        } else {
+            self.element_type()
+        };
+        let slot_len = if raw_scalar.is_some() {
+            RAW_SLOT_BYTES
+        } else {
+            self.slot_len(&element)
+        };
         // What the ends move by: enough to keep every scalar aligned, and the size a multiple of 4.
         let step = if raw_scalar.is_some() { 8 } else { 2 };
         let is_cut = self.mix.has_out_of_range && is_writable;
-        let skew = if is_cut { step * self.random.usize(..=1) } else { 0 };
-        let missing = if is_cut { skew + step * self.random.usize(..=1) } else { 0 };
-        let slots = if is_writable { self.program.threads } else { 2 * self.random.usize(1..=3) };
+        let skew = if is_cut {
+            step * self.random.usize(..=1)
+        } else {
+            0
+        };
+        let missing = if is_cut {
+            skew + step * self.random.usize(..=1)
+        } else {
+            0
+        };
+        let slots = if is_writable {
+            self.program.threads
+        } else {
+            2 * self.random.usize(1..=3)
+        };
         let len = (slot_len * slots - missing).max(step);
 
-        let elements = if raw_scalar.is_some() { len / RAW_UNIT.bytes() } else { len };
-        let buffer = Buffer { element, len: elements, is_raw: raw_scalar.is_some(), is_writable };
+        let elements = if raw_scalar.is_some() {
+            len / RAW_UNIT.bytes()
+        } else {
+            len
+        };
+        let buffer = Buffer {
+            element,
+            len: elements,
+            is_raw: raw_scalar.is_some(),
+            is_writable,
+        };
         let mut ty = Type::Buffer(Rc::new(buffer));
         if self.chance(15) {
             ty = Type::Array(Rc::new(ty), 2);
@@ -100,7 +148,14 @@ impl Generator {
             None => self.initial_value(&ty),
         };
         let variable = self.add_variable("B", ty.clone(), Storage::Resource, initial);
-        let memory = Memory { variable, is_writable, len, slot_len, skew, raw_scalar };
+        let memory = Memory {
+            variable,
+            is_writable,
+            len,
+            slot_len,
+            skew,
+            raw_scalar,
+        };
         self.memories.push(memory);
         if is_writable && self.chance(20) {
             let variable = self.add_variable("Alias", ty, Storage::Alias(variable), Vec::new());
@@ -131,7 +186,11 @@ impl Generator {
     pub(super) fn try_load(&mut self, depth: u32) -> Option<Expression> {
         let memory = self.try_readable_memory()?;
         let place = self.element(memory, depth + 1);
-        Some(if place.op == Op::Raw { place } else { self.part(place, depth) })
+        Some(if place.op == Op::Raw {
+            place
+        } else {
+            self.part(place, depth)
+        })
     }
 
     /// An element of `memory`, or any scalar or vector in a raw buffer.
@@ -146,12 +205,19 @@ impl Generator {
         match self.random.u32(..5) {
             0 if self.program.has_16_bit_types => Scalar::U16,
             1 if self.program.minor_model > 0 && self.target.has_64_bit_types() => Scalar::U64,
-            _ => self.scalar_where(|scalar| scalar.is_integer() || Some(scalar) == memory.raw_scalar),
+            _ => {
+                self.scalar_where(|scalar| scalar.is_integer() || Some(scalar) == memory.raw_scalar)
+            }
         }
     }
 
     /// An element of `memory`, or in a raw buffer as much of a `raw_type` as fits a slot.
-    pub(super) fn element_or_raw(&mut self, memory: Memory, raw_type: Type, depth: u32) -> Expression {
+    pub(super) fn element_or_raw(
+        &mut self,
+        memory: Memory,
+        raw_type: Type,
+        depth: u32,
+    ) -> Expression {
         let mut whole = self.variable(memory.variable);
         if let Type::Array(element, len) = &whole.ty
             && element.buffer().is_some()
@@ -170,7 +236,10 @@ impl Generator {
         let size = raw_type.scalar().bytes();
         let len = raw_type.width().min(RAW_SLOT_BYTES / size);
         let address = self.address(memory, size, len, depth);
-        Op::Raw.of(Type::scalar_or_vector(raw_type.scalar(), len), [whole, address])
+        Op::Raw.of(
+            Type::scalar_or_vector(raw_type.scalar(), len),
+            [whole, address],
+        )
     }
 
     /// Where this thread may find `count` things of `size`, one after another.
@@ -191,9 +260,15 @@ impl Generator {
             let position = self.index(room, depth);
             return self.scaled(position, size);
         }
-        let position =
-            if self.chance(30) { self.variable(THREAD) } else { self.index(room + count + 1, depth) };
-        self.scaled(position, size).with(Binary::Subtract, (size * self.random.usize(1..=count)) as i64)
+        let position = if self.chance(30) {
+            self.variable(THREAD)
+        } else {
+            self.index(room + count + 1, depth)
+        };
+        self.scaled(position, size).with(
+            Binary::Subtract,
+            (size * self.random.usize(1..=count)) as i64,
+        )
     }
 
     /// `value * factor`, in one of several spellings.
@@ -214,9 +289,13 @@ impl Generator {
         let mut elements = Vec::new();
         for memory in &self.memories {
             if self.program.variables[memory.variable].storage == Storage::GroupShared {
-                let start = self.variable(SLOT).with(Binary::Multiply, memory.slot_len as i64);
-                let element =
-                    |offset| self.variable(memory.variable).index(start.clone().with(Binary::Add, offset));
+                let start = self
+                    .variable(SLOT)
+                    .with(Binary::Multiply, memory.slot_len as i64);
+                let element = |offset| {
+                    self.variable(memory.variable)
+                        .index(start.clone().with(Binary::Add, offset))
+                };
                 elements.extend((0..memory.slot_len as i64).map(element));
             }
         }
@@ -229,8 +308,9 @@ impl Generator {
 
     /// A barrier that orders all writable memory, and often no more than that.
     pub(super) fn barrier(&mut self) -> Statement {
-        let is_groupshared =
-            |memory: &Memory| self.program.variables[memory.variable].storage == Storage::GroupShared;
+        let is_groupshared = |memory: &Memory| {
+            self.program.variables[memory.variable].storage == Storage::GroupShared
+        };
         let mut writable = self.memories.iter().filter(|memory| memory.is_writable);
         let least = if writable.clone().all(is_groupshared) {
             Barrier::Group
@@ -262,6 +342,12 @@ impl Generator {
         let saved = self.declare("saved", &UINT, Storage::Local);
         let save = Statement::assign(self.variable(saved), self.variable(SLOT));
         let restore = Statement::assign(self.variable(SLOT), self.variable(saved));
-        [vec![save], self.handover(), block, vec![self.barrier(), restore]].concat()
+        [
+            vec![save],
+            self.handover(),
+            block,
+            vec![self.barrier(), restore],
+        ]
+        .concat()
     }
 }

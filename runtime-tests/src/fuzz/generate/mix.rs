@@ -58,8 +58,9 @@ impl<T: Copy> Menu<T> {
     /// Keeps the `staples`, and leaves out or favours each of the `extras`.
     fn vary(random: &mut Rng, staples: &[(T, u32)], extras: &[(T, u32)]) -> Self {
         const FACTORS: [u32; 6] = [0, 0, 1, 1, 1, 3];
-        let varied =
-            extras.iter().map(|&(choice, weight)| (choice, weight * FACTORS[random.usize(..FACTORS.len())]));
+        let varied = extras
+            .iter()
+            .map(|&(choice, weight)| (choice, weight * FACTORS[random.usize(..FACTORS.len())]));
         Self(varied.chain(staples.iter().copied()).collect())
     }
 

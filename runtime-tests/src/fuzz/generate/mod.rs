@@ -187,7 +187,9 @@ impl Generator {
     }
 
     fn finish_function(&mut self) {
-        self.program.functions.push(std::mem::take(&mut self.scope).function);
+        self.program
+            .functions
+            .push(std::mem::take(&mut self.scope).function);
     }
 
     fn chance(&mut self, percent: u32) -> bool {
@@ -198,9 +200,20 @@ impl Generator {
         choices[self.random.usize(..choices.len())].clone()
     }
 
-    fn add_variable(&mut self, prefix: &str, ty: Type, storage: Storage, initial: Vec<u64>) -> VariableId {
+    fn add_variable(
+        &mut self,
+        prefix: &str,
+        ty: Type,
+        storage: Storage,
+        initial: Vec<u64>,
+    ) -> VariableId {
         let id = self.program.variables.len();
-        self.program.variables.push(Variable { name: format!("{prefix}{id}"), ty, storage, initial });
+        self.program.variables.push(Variable {
+            name: format!("{prefix}{id}"),
+            ty,
+            storage,
+            initial,
+        });
         id
     }
 

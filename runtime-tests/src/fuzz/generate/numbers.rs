@@ -32,7 +32,11 @@ impl Generator {
 
     pub(super) fn constant(&mut self, scalar: Scalar) -> Expression {
         let recent = self.earlier_constants.len().saturating_sub(3);
-        let bits = match self.random.choice(&self.earlier_constants[recent..]).copied() {
+        let bits = match self
+            .random
+            .choice(&self.earlier_constants[recent..])
+            .copied()
+        {
             Some(earlier) if scalar.is_integer() && self.chance(35) => {
                 earlier.wrapping_add_signed(self.pick(&[0, 0, 1, -1]))
             }
@@ -48,32 +52,47 @@ impl Generator {
         use Binary::*;
         match scalar {
             Scalar::Bool => self.pick(&[And, Or]),
-            _ if scalar.is_float() => {
-                self.pick(&[Add, Add, Add, Subtract, Subtract, Multiply, Multiply, Divide, Min, Max])
-            }
+            _ if scalar.is_float() => self.pick(&[
+                Add, Add, Add, Subtract, Subtract, Multiply, Multiply, Divide, Min, Max,
+            ]),
             _ if self.random.bool() => self.pick(&[Add, Add, Subtract, Multiply, And, Xor]),
-            _ => self.pick(&[Add, Divide, Remainder, And, Or, ShiftLeft, ShiftRight, ShiftRight, Min, Max]),
+            _ => self.pick(&[
+                Add, Divide, Remainder, And, Or, ShiftLeft, ShiftRight, ShiftRight, Min, Max,
+            ]),
         }
     }
 
     /// `left op right`, with a right operand that `op` is defined for.
-    pub(super) fn operate(&mut self, op: Binary, left: Expression, right: Expression) -> Expression {
+    pub(super) fn operate(
+        &mut self,
+        op: Binary,
+        left: Expression,
+        right: Expression,
+    ) -> Expression {
         let scalar = left.ty.scalar();
         let right = match (op, &right.op) {
             (Binary::Divide, _) if scalar.is_float() => {
                 // A float's quotient is exact on every device only for a power of two.
-                let divisor =
-                    Expression::constant(scalar, scalar.float_bits(self.pick(&[2.0, 4.0, 0.5, -2.0, -1.0])));
+                let divisor = Expression::constant(
+                    scalar,
+                    scalar.float_bits(self.pick(&[2.0, 4.0, 0.5, -2.0, -1.0])),
+                );
                 divisor.convert(&right.ty)
             }
-            (Binary::Divide | Binary::Remainder, &Op::Constant(bits)) => match scalar.to_integer(bits) {
-                0 | -1 => Expression::whole(scalar, 3),
-                _ => right,
-            },
-            (Binary::Divide | Binary::Remainder, _) if scalar.is_unsigned() && self.random.bool() => {
+            (Binary::Divide | Binary::Remainder, &Op::Constant(bits)) => {
+                match scalar.to_integer(bits) {
+                    0 | -1 => Expression::whole(scalar, 3),
+                    _ => right,
+                }
+            }
+            (Binary::Divide | Binary::Remainder, _)
+                if scalar.is_unsigned() && self.random.bool() =>
+            {
                 right.with(Binary::Or, 1)
             }
-            (Binary::Divide | Binary::Remainder, _) => right.with(Binary::And, 15).with(Binary::Add, 1),
+            (Binary::Divide | Binary::Remainder, _) => {
+                right.with(Binary::And, 15).with(Binary::Add, 1)
+            }
             (Binary::ShiftLeft | Binary::ShiftRight, &Op::Constant(bits)) if self.chance(90) => {
                 Expression::constant(scalar, bits % u64::from(scalar.bits()))
             }
@@ -85,11 +104,20 @@ impl Generator {
     /// Makes a `ty` of a scalar, vector or matrix, by swizzles, conversions and repetition.
     pub(super) fn adapt(&mut self, mut value: Expression, ty: &Type) -> Expression {
         if ty.is_aggregate() {
-            return self.adapt(value, &Type::Scalar(Scalar::U32)).with(Binary::And, 3).convert(ty);
+            return self
+                .adapt(value, &Type::Scalar(Scalar::U32))
+                .with(Binary::And, 3)
+                .convert(ty);
         }
         if !value.ty.is_scalar() && value.ty.with_scalar(ty.scalar()) != *ty {
-            let len = if ty.is_scalar_or_vector() { ty.width() } else { 1 };
-            let picked = (0..len).map(|_| self.random.usize(..value.ty.width())).collect();
+            let len = if ty.is_scalar_or_vector() {
+                ty.width()
+            } else {
+                1
+            };
+            let picked = (0..len)
+                .map(|_| self.random.usize(..value.ty.width()))
+                .collect();
             value = value.swizzle(picked);
         }
         self.convert(value, ty.scalar()).convert(ty)

@@ -23,7 +23,12 @@ impl Generator {
     /// A variable or a part of one, to assign to.
     pub(super) fn assignable(&mut self, depth: u32) -> Expression {
         let variable = self.pick(&[&self.scope.variables[..], &self.statics].concat());
-        if let Some(position) = self.scope.variables.iter().position(|&other| other == variable) {
+        if let Some(position) = self
+            .scope
+            .variables
+            .iter()
+            .position(|&other| other == variable)
+        {
             self.scope.variables[position..].rotate_left(1);
         }
         self.whole_or_part(self.variable(variable), depth)
@@ -33,7 +38,11 @@ impl Generator {
         while place.ty.is_aggregate() && self.chance(85) {
             place = self.step(place, depth);
         }
-        if place.ty.is_aggregate() { place } else { self.part(place, depth) }
+        if place.ty.is_aggregate() {
+            place
+        } else {
+            self.part(place, depth)
+        }
     }
 
     /// A scalar, vector or matrix in `place`, which can be assigned to if `place` can.
@@ -60,9 +69,15 @@ impl Generator {
     }
 
     /// A `wanted` in one of `variables`.
-    pub(super) fn try_part_of_type(&mut self, variables: &[VariableId], wanted: &Type) -> Option<Expression> {
-        let fitting: Vec<_> =
-            variables.iter().filter(|&&id| holds(&self.program.variables[id].ty, wanted)).collect();
+    pub(super) fn try_part_of_type(
+        &mut self,
+        variables: &[VariableId],
+        wanted: &Type,
+    ) -> Option<Expression> {
+        let fitting: Vec<_> = variables
+            .iter()
+            .filter(|&&id| holds(&self.program.variables[id].ty, wanted))
+            .collect();
         let &variable = self.random.choice(fitting)?;
         let mut place = self.variable(variable);
         while place.ty != *wanted {
@@ -93,25 +108,32 @@ pub fn pieces(place: Expression) -> Vec<Expression> {
     match (&place.op, &place.ty) {
         (Op::Raw, &Type::Vector(scalar, len)) => (0..len)
             .map(|component| {
-                let address = place.args[1].clone().with(Binary::Add, (component * scalar.bytes()) as i64);
+                let address = place.args[1]
+                    .clone()
+                    .with(Binary::Add, (component * scalar.bytes()) as i64);
                 Op::Raw.of(Type::Scalar(scalar), [place.args[0].clone(), address])
             })
             .collect(),
-        (Op::Swizzle(picked), _) => {
-            picked.iter().map(|&component| place.args[0].clone().swizzle(vec![component])).collect()
-        }
-        (_, Type::Struct(declared)) => {
-            (0..declared.fields.len()).map(|number| field(number, place.clone())).collect()
-        }
+        (Op::Swizzle(picked), _) => picked
+            .iter()
+            .map(|&component| place.args[0].clone().swizzle(vec![component]))
+            .collect(),
+        (_, Type::Struct(declared)) => (0..declared.fields.len())
+            .map(|number| field(number, place.clone()))
+            .collect(),
         (_, ty) => match ty.elements() {
-            Some((_, len)) => (0..len).map(|index| place.clone().index(Expression::uint(index))).collect(),
+            Some((_, len)) => (0..len)
+                .map(|index| place.clone().index(Expression::uint(index)))
+                .collect(),
             None => vec![place],
         },
     }
 }
 
 fn field(number: usize, place: Expression) -> Expression {
-    let Type::Struct(declared) = &place.ty else { unreachable!("only structs have fields") };
+    let Type::Struct(declared) = &place.ty else {
+        unreachable!("only structs have fields")
+    };
     Op::Field(number).of(declared.fields[number].clone(), [place])
 }
 
@@ -120,6 +142,8 @@ fn holds(ty: &Type, wanted: &Type) -> bool {
     match ty {
         _ if ty == wanted => true,
         Type::Struct(declared) => declared.fields.iter().any(|field| holds(field, wanted)),
-        _ => ty.elements().is_some_and(|(element, _)| holds(&element, wanted)),
+        _ => ty
+            .elements()
+            .is_some_and(|(element, _)| holds(&element, wanted)),
     }
 }

@@ -23,12 +23,22 @@ impl Generator {
         }
         let ty = self.scalar_or_vector_of(scalar);
         let input = self.varying();
-        let mut operands = Operands { values: vec![self.adapt(input, &ty), self.leaf(&ty)], ty };
+        let mut operands = Operands {
+            values: vec![self.adapt(input, &ty), self.leaf(&ty)],
+            ty,
+        };
         let mut block = Vec::new();
         for _ in 0..self.random.usize(..3) {
             let intermediate = self.declare("t", &operands.ty, Storage::Local);
-            block.extend(self.precise_statement(&self.variable(intermediate), &operands, context, 1));
-            operands.values.extend([self.variable(intermediate), self.variable(intermediate)]);
+            block.extend(self.precise_statement(
+                &self.variable(intermediate),
+                &operands,
+                context,
+                1,
+            ));
+            operands
+                .values
+                .extend([self.variable(intermediate), self.variable(intermediate)]);
         }
         let result = self.declare("p", &operands.ty, Storage::PreciseLocal);
         operands.values.push(self.variable(result));
@@ -49,18 +59,33 @@ impl Generator {
         let statement = match self.random.u32(..if depth == 0 { 1 } else { 8 }) {
             0..3 => Statement::assign(target.clone(), self.precise_value(operands, depth + 1)),
             3 if let Some(&counter) = self.scope.counters.get(context.loops) => {
-                let context = Context { loops: context.loops + 1, ..context };
+                let context = Context {
+                    loops: context.loops + 1,
+                    ..context
+                };
                 let bound = self.varying().with(Binary::Remainder, 3);
                 let body = self.precise_statement(target, operands, context, inner);
-                Statement::Loop(Loop { form: LoopForm::For, hint: None, counter, bound, body })
+                Statement::Loop(Loop {
+                    form: LoopForm::For,
+                    hint: None,
+                    counter,
+                    bound,
+                    body,
+                })
             }
             4 => {
                 let selector = self.precise_condition(operands, 1).convert(&UINT);
                 let cases = [Some(1), None].map(|label| {
                     let body = self.precise_statement(target, operands, context, inner);
-                    Case { label, body: [body, vec![Statement::Break]].concat() }
+                    Case {
+                        label,
+                        body: [body, vec![Statement::Break]].concat(),
+                    }
                 });
-                Statement::Switch { selector, cases: cases.into() }
+                Statement::Switch {
+                    selector,
+                    cases: cases.into(),
+                }
             }
             _ => Statement::If {
                 hint: self.branch_hint(),
@@ -80,17 +105,27 @@ impl Generator {
         let value = self.precise_value(operands, depth);
         // A value lies close to its own operands, so that rounding decides the comparison.
         let nodes = value.nodes();
-        let own_operand =
-            nodes.into_iter().find(|&node| *node != value && operands.values.contains(node)).cloned();
-        let other = own_operand.filter(|_| self.chance(70)).unwrap_or_else(|| self.pick(&operands.values));
+        let own_operand = nodes
+            .into_iter()
+            .find(|&node| *node != value && operands.values.contains(node))
+            .cloned();
+        let other = own_operand
+            .filter(|_| self.chance(70))
+            .unwrap_or_else(|| self.pick(&operands.values));
         let test = value.compare(self.pick(&Comparison::ALL), other);
-        if test.ty == BOOL { test } else { self.pick(&[Op::Any, Op::All]).of(BOOL, [test]) }
+        if test.ty == BOOL {
+            test
+        } else {
+            self.pick(&[Op::Any, Op::All]).of(BOOL, [test])
+        }
     }
 
     fn precise_value(&mut self, operands: &Operands, depth: u32) -> Expression {
         use Binary::{Add, Multiply, Subtract};
         let scalar = operands.ty.scalar();
-        let Some(inner) = depth.checked_sub(1) else { return self.pick(&operands.values) };
+        let Some(inner) = depth.checked_sub(1) else {
+            return self.pick(&operands.values);
+        };
         let a = self.precise_value(operands, inner);
         let rounded = |op, left, right| Op::Rounded(op).of(operands.ty.clone(), [left, right]);
         match self.random.u32(..10) {
@@ -99,11 +134,23 @@ impl Generator {
                 rounded(Subtract, rounded(Add, a, large.clone()), large)
             }
             3 | 4 => {
-                let first = rounded(self.pick(&[Add, Multiply]), a, self.inexact_constant(scalar));
-                rounded(self.pick(&[Add, Multiply]), first, self.inexact_constant(scalar))
+                let first = rounded(
+                    self.pick(&[Add, Multiply]),
+                    a,
+                    self.inexact_constant(scalar),
+                );
+                rounded(
+                    self.pick(&[Add, Multiply]),
+                    first,
+                    self.inexact_constant(scalar),
+                )
             }
             5 => {
-                let b = rounded(Multiply, self.pick(&operands.values), self.inexact_constant(scalar));
+                let b = rounded(
+                    Multiply,
+                    self.pick(&operands.values),
+                    self.inexact_constant(scalar),
+                );
                 rounded(Subtract, rounded(Add, a, b.clone()), b)
             }
             6 => {
@@ -114,7 +161,10 @@ impl Generator {
             7 => {
                 let other = self.constant(scalar).convert(&operands.ty);
                 let choice = self.pick(&[Op::Conditional, Op::Conditional, Op::Select]);
-                choice.of(operands.ty.clone(), [self.precise_condition(operands, inner.min(1)), a, other])
+                choice.of(
+                    operands.ty.clone(),
+                    [self.precise_condition(operands, inner.min(1)), a, other],
+                )
             }
             8 => a.unary(self.pick(&[Unary::Negate, Unary::Abs])),
             _ => a,
@@ -129,6 +179,9 @@ impl Generator {
 
     /// One that fills its mantissa.
     fn inexact_constant(&mut self, scalar: Scalar) -> Expression {
-        Expression::constant(scalar, scalar.float_bits(self.pick(&[0.1, 0.3, 0.7, 1.1, -1.3, 3.3])))
+        Expression::constant(
+            scalar,
+            scalar.float_bits(self.pick(&[0.1, 0.3, 0.7, 1.1, -1.3, 3.3])),
+        )
     }
 }

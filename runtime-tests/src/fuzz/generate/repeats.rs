@@ -12,7 +12,10 @@ impl Generator {
     /// Evaluates one expression twice, with something between that may change it.
     pub(super) fn revisit(&mut self, context: Context) -> Block {
         let repeated = self.consumer();
-        let relatives = [self.declare_local(&repeated.ty), self.declare_local(&repeated.ty)];
+        let relatives = [
+            self.declare_local(&repeated.ty),
+            self.declare_local(&repeated.ty),
+        ];
         let [before, after] =
             relatives.map(|variable| Statement::assign(self.variable(variable), repeated.clone()));
         let mut block = vec![before];
@@ -24,8 +27,20 @@ impl Generator {
         }
         if self.chance(40) {
             // Passes treat what is in a scope differently from what is at the top.
-            let (condition, _) = self.test(context, if self.can_synchronize(context) { 100 } else { 50 });
-            block = vec![Statement::If { hint: None, condition, then: block, otherwise: Vec::new() }];
+            let (condition, _) = self.test(
+                context,
+                if self.can_synchronize(context) {
+                    100
+                } else {
+                    50
+                },
+            );
+            block = vec![Statement::If {
+                hint: None,
+                condition,
+                then: block,
+                otherwise: Vec::new(),
+            }];
         }
         block
     }
@@ -94,14 +109,21 @@ impl Generator {
     /// A branch whose arms are nearly the same. If there are relatives, they differ in which one they use.
     pub(super) fn twin_branch(&mut self, context: Context) -> Statement {
         let (condition, context) = self.test(context, 60);
-        let relatives = self.scope.relatives.last().copied().filter(|_| self.chance(80));
+        let relatives = self
+            .scope
+            .relatives
+            .last()
+            .copied()
+            .filter(|_| self.chance(80));
         self.scope.focus = relatives.map(|[before, _]| before);
         let first = self.consumer();
         self.scope.focus = None;
-        let mut then = vec![match self.try_part_of_type(&self.scope.variables.clone(), &first.ty) {
-            Some(place) if self.random.bool() => Statement::assign(place, first),
-            _ => Statement::Record(first),
-        }];
+        let mut then = vec![
+            match self.try_part_of_type(&self.scope.variables.clone(), &first.ty) {
+                Some(place) if self.random.bool() => Statement::assign(place, first),
+                _ => Statement::Record(first),
+            },
+        ];
         if self.random.bool() {
             then.extend(self.arm(context));
         }
@@ -113,7 +135,12 @@ impl Generator {
         if self.random.bool() {
             std::mem::swap(&mut then, &mut otherwise);
         }
-        Statement::If { hint: self.branch_hint(), condition, then, otherwise }
+        Statement::If {
+            hint: self.branch_hint(),
+            condition,
+            then,
+            otherwise,
+        }
     }
 
     /// A copy with at most one small change.
@@ -124,7 +151,9 @@ impl Generator {
     }
 
     fn tweak_block(&mut self, block: &mut Block) {
-        let Some(statement) = self.random.choice(block) else { return };
+        let Some(statement) = self.random.choice(block) else {
+            return;
+        };
         // A call's first value may be the index of an `inout` argument.
         let is_guarded = matches!(statement, Statement::Call { .. });
         let parts = statement.parts_mut();
@@ -137,8 +166,11 @@ impl Generator {
 
     /// In an index or a divisor, which `is_guarded`, operators and constants are what keeps it valid.
     fn tweak(&mut self, expression: &mut Expression, is_guarded: bool) {
-        let guards_operands =
-            expression.is_place() || matches!(expression.op, Op::Binary(Binary::Divide | Binary::Remainder));
+        let guards_operands = expression.is_place()
+            || matches!(
+                expression.op,
+                Op::Binary(Binary::Divide | Binary::Remainder)
+            );
         if (is_guarded || guards_operands || self.chance(70))
             && let Some(operand) = self.random.choice(expression.operands_mut())
         {
@@ -147,8 +179,9 @@ impl Generator {
         match &mut expression.op {
             Op::Variable(variable) if self.scope.variables.contains(variable) => {
                 let variables = self.scope.variables.iter().copied();
-                let alike: Vec<_> =
-                    variables.filter(|&other| self.program.variables[other].ty == expression.ty).collect();
+                let alike: Vec<_> = variables
+                    .filter(|&other| self.program.variables[other].ty == expression.ty)
+                    .collect();
                 *variable = self.pick(&alike);
             }
             _ if is_guarded => {}

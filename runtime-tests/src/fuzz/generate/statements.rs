@@ -9,8 +9,15 @@ use crate::fuzz::program::{Argument, Atomic, AtomicOp, Block, Direction, Stateme
 use crate::fuzz::types::{Scalar, Type, UINT};
 
 const MAX_NESTING: u32 = 5;
-const ATOMIC_OPS: [Binary; 7] =
-    [Binary::Add, Binary::Add, Binary::And, Binary::Or, Binary::Xor, Binary::Min, Binary::Max];
+const ATOMIC_OPS: [Binary; 7] = [
+    Binary::Add,
+    Binary::Add,
+    Binary::And,
+    Binary::Or,
+    Binary::Xor,
+    Binary::Min,
+    Binary::Max,
+];
 
 /// What a statement may do where it stands.
 #[derive(Clone, Copy)]
@@ -24,16 +31,30 @@ pub struct Context {
 }
 
 impl Context {
-    pub const MAIN: Self =
-        Self { nesting: 0, loops: 0, can_break: false, can_continue: false, is_uniform: true };
-    pub const HELPER: Self = Self { is_uniform: false, ..Self::MAIN };
+    pub const MAIN: Self = Self {
+        nesting: 0,
+        loops: 0,
+        can_break: false,
+        can_continue: false,
+        is_uniform: true,
+    };
+    pub const HELPER: Self = Self {
+        is_uniform: false,
+        ..Self::MAIN
+    };
 
     pub fn nested(self) -> Self {
-        Self { nesting: self.nesting + 1, ..self }
+        Self {
+            nesting: self.nesting + 1,
+            ..self
+        }
     }
 
     pub fn divergent(self) -> Self {
-        Self { is_uniform: false, ..self }
+        Self {
+            is_uniform: false,
+            ..self
+        }
     }
 }
 
@@ -49,7 +70,9 @@ impl Generator {
 
     pub(super) fn block(&mut self, context: Context) -> Block {
         let length = self.pick(&[0, 1, 1, 1, 2, 2, 3]);
-        (0..length).flat_map(|_| self.statements(context.nested())).collect()
+        (0..length)
+            .flat_map(|_| self.statements(context.nested()))
+            .collect()
     }
 
     /// One statement, or a few that belong together.
@@ -71,7 +94,9 @@ impl Generator {
         use StatementKind::*;
         let can_nest = self.scope.budget > 0 && context.nesting < MAX_NESTING;
         let statement = match kind {
-            Branch | TwinBranch | Switch | Loop | SharedPhase | Revisit if !can_nest => return None,
+            Branch | TwinBranch | Switch | Loop | SharedPhase | Revisit if !can_nest => {
+                return None;
+            }
             Handover | SharedPhase if !self.can_synchronize(context) => return None,
             Assign => {
                 let place = self.assignable(1);
@@ -81,7 +106,11 @@ impl Generator {
             AddWaveValue => {
                 let variables = self.scope.variables.clone();
                 let place = self.try_part_of_type(&variables, &UINT)?;
-                Statement::Assign { place, op: Some(Binary::Add), value: self.try_wave_value(&UINT, 1)? }
+                Statement::Assign {
+                    place,
+                    op: Some(Binary::Add),
+                    value: self.try_wave_value(&UINT, 1)?,
+                }
             }
             Store => {
                 let memory = self.try_memory(|memory| memory.is_writable)?;
@@ -111,16 +140,24 @@ impl Generator {
         let op = match place.ty {
             _ if is_plain || place.ty.scalar() == Scalar::Bool => None,
             _ if place.ty.scalar().is_float() => Some(self.pick(&[Binary::Add, Binary::Subtract])),
-            _ => {
-                Some(self.pick(&[Binary::Add, Binary::Add, Binary::Subtract, Binary::Multiply, Binary::Xor]))
-            }
+            _ => Some(self.pick(&[
+                Binary::Add,
+                Binary::Add,
+                Binary::Subtract,
+                Binary::Multiply,
+                Binary::Xor,
+            ])),
         };
         Statement::Assign { place, op, value }
     }
 
     fn record(&mut self) -> Statement {
         let ty = self.returnable_type();
-        Statement::Record(if self.chance(35) { self.active_lanes() } else { self.value(&ty, 2) })
+        Statement::Record(if self.chance(35) {
+            self.active_lanes()
+        } else {
+            self.value(&ty, 2)
+        })
     }
 
     pub(super) fn try_store(&mut self, memory: Memory) -> Option<Statement> {
@@ -128,7 +165,11 @@ impl Generator {
             return self.try_atomic(memory);
         }
         let element = self.element(memory, 1);
-        let place = if element.op == Op::Raw { element } else { self.whole_or_part(element, 1) };
+        let place = if element.op == Op::Raw {
+            element
+        } else {
+            self.whole_or_part(element, 1)
+        };
         Some(self.assignment(place))
     }
 
@@ -143,8 +184,11 @@ impl Generator {
         if self.chance(20) {
             pieces.remove(self.random.usize(..pieces.len()));
         }
-        let stores_percent =
-            if memory.is_writable && self.sharing == Sharing::Owned { self.pick(&[0, 50, 100]) } else { 0 };
+        let stores_percent = if memory.is_writable && self.sharing == Sharing::Owned {
+            self.pick(&[0, 50, 100])
+        } else {
+            0
+        };
         let mut block = Vec::new();
         for piece in pieces {
             block.push(if self.chance(stores_percent) {
@@ -164,7 +208,10 @@ impl Generator {
             place = self.step(place, 0);
         }
         let ty = place.ty.clone();
-        if !matches!(ty, Type::Scalar(Scalar::I32 | Scalar::U32 | Scalar::I64 | Scalar::U64)) {
+        if !matches!(
+            ty,
+            Type::Scalar(Scalar::I32 | Scalar::U32 | Scalar::I64 | Scalar::U64)
+        ) {
             return None;
         }
         let op = match (self.sharing, self.random.u32(..6)) {
@@ -176,27 +223,54 @@ impl Generator {
         };
         let mut operands = vec![self.value(&ty, 1)];
         if op == AtomicOp::CompareExchange {
-            operands.insert(0, if self.random.bool() { place.clone() } else { self.leaf(&ty) });
+            operands.insert(
+                0,
+                if self.random.bool() {
+                    place.clone()
+                } else {
+                    self.leaf(&ty)
+                },
+            );
         }
-        let has_original = op == AtomicOp::Exchange || self.sharing == Sharing::Owned && self.random.bool();
+        let has_original =
+            op == AtomicOp::Exchange || self.sharing == Sharing::Owned && self.random.bool();
         let original = has_original.then(|| self.declare_local(&ty));
-        Some(Statement::Atomic(Atomic { op, place, operands, original }))
+        Some(Statement::Atomic(Atomic {
+            op,
+            place,
+            operands,
+            original,
+        }))
     }
 
     /// A store, a handover, and a load that may find what another thread stored.
     fn try_message(&mut self) -> Option<Block> {
         let memory = self.try_memory(|memory| memory.is_writable)?;
         let sent = self.element(memory, 1);
-        let received = if self.chance(70) { sent.clone() } else { self.element(memory, 1) };
+        let received = if self.chance(70) {
+            sent.clone()
+        } else {
+            self.element(memory, 1)
+        };
         self.remember(&received);
-        Some([vec![self.assignment(sent)], self.handover(), vec![Statement::Record(received)]].concat())
+        Some(
+            [
+                vec![self.assignment(sent)],
+                self.handover(),
+                vec![Statement::Record(received)],
+            ]
+            .concat(),
+        )
     }
 
     /// A stretch between barriers in which any thread may read, or else accumulate into, any slot.
     fn shared_phase(&mut self, context: Context) -> Block {
         let earlier = std::mem::take(&mut self.scope.earlier);
-        self.sharing =
-            if self.random.bool() { Sharing::Read } else { Sharing::Accumulated(self.pick(&ATOMIC_OPS)) };
+        self.sharing = if self.random.bool() {
+            Sharing::Read
+        } else {
+            Sharing::Accumulated(self.pick(&ATOMIC_OPS))
+        };
         let mut block = vec![self.barrier()];
         for _ in 0..self.random.usize(1..=2) {
             if let Some(memory) = self.try_memory(|memory| memory.is_writable) {
@@ -236,10 +310,20 @@ impl Generator {
             unused.retain(|&variable| variable != place.root());
             args.push(Argument::Place(place));
         }
-        let ty = self.program.variables[self.program.functions[helper].result?].ty.clone();
-        let fitting =
-            self.scope.variables.iter().copied().find(|&variable| self.program.variables[variable].ty == ty);
+        let ty = self.program.variables[self.program.functions[helper].result?]
+            .ty
+            .clone();
+        let fitting = self
+            .scope
+            .variables
+            .iter()
+            .copied()
+            .find(|&variable| self.program.variables[variable].ty == ty);
         let result = fitting.unwrap_or_else(|| self.declare_local(&ty));
-        Some(Statement::Call { helper, args, result })
+        Some(Statement::Call {
+            helper,
+            args,
+            result,
+        })
     }
 }

@@ -27,7 +27,12 @@ impl Generator {
     }
 
     /// An expression of one kind, with operands of `depth`.
-    pub(super) fn try_value(&mut self, kind: ValueKind, ty: &Type, depth: u32) -> Option<Expression> {
+    pub(super) fn try_value(
+        &mut self,
+        kind: ValueKind,
+        ty: &Type,
+        depth: u32,
+    ) -> Option<Expression> {
         let value = match kind {
             ValueKind::Leaf => return Some(self.leaf(ty)),
             ValueKind::Repeat => return self.try_repeat(ty),
@@ -60,8 +65,14 @@ impl Generator {
     }
 
     pub(super) fn try_repeat(&mut self, ty: &Type) -> Option<Expression> {
-        let fitting: Vec<_> =
-            self.scope.earlier.iter().rev().filter(|earlier| earlier.ty == *ty).take(6).collect();
+        let fitting: Vec<_> = self
+            .scope
+            .earlier
+            .iter()
+            .rev()
+            .filter(|earlier| earlier.ty == *ty)
+            .take(6)
+            .collect();
         self.random.choice(fitting).cloned()
     }
 
@@ -72,7 +83,11 @@ impl Generator {
             (None, 2) => self.varying(),
             (None, _) => self.readable(ty),
         };
-        if source.ty == *ty { source } else { self.adapt(source, ty) }
+        if source.ty == *ty {
+            source
+        } else {
+            self.adapt(source, ty)
+        }
     }
 
     /// A `uint` on which threads are likely to differ.
@@ -81,20 +96,29 @@ impl Generator {
             return self.variable(THREAD);
         }
         let address = self.variable(THREAD).with(Binary::Multiply, 4);
-        let input =
-            Op::Raw.of(UINT, [self.variable(INPUT), address]).with(Binary::ShiftRight, self.random.i64(0..6));
-        if self.chance(30) { input.binary(Binary::Add, self.leaf(&UINT)) } else { input }
+        let input = Op::Raw
+            .of(UINT, [self.variable(INPUT), address])
+            .with(Binary::ShiftRight, self.random.i64(0..6));
+        if self.chance(30) {
+            input.binary(Binary::Add, self.leaf(&UINT))
+        } else {
+            input
+        }
     }
 
     /// A `uint` that is the same in the whole group, but unknown to the compiler.
     pub(super) fn uniform(&mut self) -> Expression {
         let address = Expression::uint(4 * self.random.usize(..INPUT_WORDS));
-        Op::Raw.of(UINT, [self.variable(INPUT), address]).with(Binary::ShiftRight, self.random.i64(0..4))
+        Op::Raw
+            .of(UINT, [self.variable(INPUT), address])
+            .with(Binary::ShiftRight, self.random.i64(0..4))
     }
 
     /// A zero that the compiler cannot see through.
     pub(super) fn hidden_zero(&self) -> Expression {
-        Op::Raw.of(UINT, [self.variable(INPUT), Expression::uint(0)]).with(Binary::ShiftRight, 8)
+        Op::Raw
+            .of(UINT, [self.variable(INPUT), Expression::uint(0)])
+            .with(Binary::ShiftRight, 8)
     }
 
     fn operation(&mut self, ty: &Type, depth: u32) -> Expression {
@@ -105,8 +129,16 @@ impl Generator {
         let op = self.operator(scalar);
         let left = self.value(ty, depth);
         let is_constant = scalar != Scalar::Bool && self.chance(40);
-        let right = if is_constant { self.constant(scalar) } else { self.value(ty, depth) };
-        if self.chance(15) { self.operate(op, right, left) } else { self.operate(op, left, right) }
+        let right = if is_constant {
+            self.constant(scalar)
+        } else {
+            self.value(ty, depth)
+        };
+        if self.chance(15) {
+            self.operate(op, right, left)
+        } else {
+            self.operate(op, left, right)
+        }
     }
 
     fn try_unary(&mut self, ty: &Type, depth: u32) -> Option<Expression> {
@@ -114,7 +146,14 @@ impl Generator {
         let ops: &[Unary] = match ty.scalar() {
             _ if !ty.is_scalar_or_vector() => return None,
             Scalar::Bool => &[Not],
-            Scalar::U32 => &[Negate, Not, CountBits, ReverseBits, FirstBitLow, FirstBitHigh],
+            Scalar::U32 => &[
+                Negate,
+                Not,
+                CountBits,
+                ReverseBits,
+                FirstBitLow,
+                FirstBitHigh,
+            ],
             Scalar::U16 | Scalar::U64 => &[Negate, Not],
             Scalar::I16 | Scalar::I32 | Scalar::I64 => &[Negate, Not, Abs],
             Scalar::F16 | Scalar::F32 => &[Negate, Negate, Abs, Saturate, Floor, Ceil, Trunc],
@@ -134,7 +173,11 @@ impl Generator {
                 .then(|| Op::BitCast.of(ty.clone(), [self.value(&ty.with_scalar(from), depth)]));
         }
         // Three bits of mantissa under the exponent of 4, which a double has in its high word.
-        let word = ty.with_scalar(if to == Scalar::F16 { Scalar::U16 } else { Scalar::U32 });
+        let word = ty.with_scalar(if to == Scalar::F16 {
+            Scalar::U16
+        } else {
+            Scalar::U32
+        });
         let low_bits = to.bits() - word.scalar().bits();
         let mantissa = self.value(&word, depth).with(Binary::And, 7);
         let bits = mantissa
@@ -148,10 +191,20 @@ impl Generator {
 
     fn choice(&mut self, ty: &Type, depth: u32) -> Expression {
         let is_select = ty.is_scalar_or_vector() && self.chance(30);
-        let condition =
-            if is_select { self.value(&ty.with_scalar(Scalar::Bool), depth) } else { self.condition(depth) };
-        let op = if is_select { Op::Select } else { Op::Conditional };
-        op.of(ty.clone(), [condition, self.value(ty, depth), self.value(ty, depth)])
+        let condition = if is_select {
+            self.value(&ty.with_scalar(Scalar::Bool), depth)
+        } else {
+            self.condition(depth)
+        };
+        let op = if is_select {
+            Op::Select
+        } else {
+            Op::Conditional
+        };
+        op.of(
+            ty.clone(),
+            [condition, self.value(ty, depth), self.value(ty, depth)],
+        )
     }
 
     /// Puts a vector or matrix together, or takes a vector apart.
@@ -160,7 +213,9 @@ impl Generator {
         if ty.is_scalar() || ty.is_scalar_or_vector() && self.chance(30) {
             let vector = Type::Vector(scalar, self.random.usize(2..=4));
             return self.mix.has_vectors.then(|| {
-                let picked = (0..ty.width()).map(|_| self.random.usize(..vector.width())).collect();
+                let picked = (0..ty.width())
+                    .map(|_| self.random.usize(..vector.width()))
+                    .collect();
                 self.value(&vector, depth).swizzle(picked)
             });
         }
@@ -178,28 +233,37 @@ impl Generator {
     fn try_product(&mut self, ty: &Type, depth: u32) -> Option<Expression> {
         let scalar = ty.scalar();
         let inner = self.random.usize(2..=3);
-        let matrix = |rows, columns| Type::Matrix { scalar, rows, columns };
+        let matrix = |rows, columns| Type::Matrix {
+            scalar,
+            rows,
+            columns,
+        };
         let vector = Type::Vector(scalar, inner);
         let (op, operand_types) = match *ty {
             _ if scalar == Scalar::Bool => return None,
             Type::Matrix { rows, columns, .. } if self.random.bool() => {
                 (Op::Transpose, vec![matrix(columns, rows)])
             }
-            Type::Matrix { rows, columns, .. } => {
-                (Op::MatrixProduct, vec![matrix(rows, inner), matrix(inner, columns)])
-            }
+            Type::Matrix { rows, columns, .. } => (
+                Op::MatrixProduct,
+                vec![matrix(rows, inner), matrix(inner, columns)],
+            ),
             Type::Vector(_, len) if self.mix.has_matrices => match self.random.bool() {
                 true => (Op::MatrixProduct, vec![matrix(len, inner), vector]),
                 false => (Op::MatrixProduct, vec![vector, matrix(inner, len)]),
             },
             // DXIL has no dot product of doubles.
-            Type::Scalar(_) if self.mix.has_vectors && scalar != Scalar::F64 && self.random.bool() => {
+            Type::Scalar(_)
+                if self.mix.has_vectors && scalar != Scalar::F64 && self.random.bool() =>
+            {
                 (Op::Dot, vec![vector; 2])
             }
             _ => (Op::Mad, vec![ty.clone(); 3]),
         };
-        let operands: Vec<_> =
-            operand_types.iter().map(|operand| self.value(operand, depth.min(1))).collect();
+        let operands: Vec<_> = operand_types
+            .iter()
+            .map(|operand| self.value(operand, depth.min(1)))
+            .collect();
         Some(op.of(ty.clone(), operands))
     }
 
@@ -218,12 +282,21 @@ impl Generator {
             1 | 2 => ReadFirst,
             _ if scalar == Scalar::Bool => ReadFirst,
             3 if scalar.is_integer() => self.pick(&[Reduce(Multiply), Prefix(Multiply)]),
-            4 | 5 if matches!(scalar, Scalar::U32 | Scalar::U64) => Reduce(self.pick(&[And, Or, Xor])),
-            _ => self.pick(&[Reduce(Add), Reduce(Add), Prefix(Add), Reduce(Min), Reduce(Max)]),
+            4 | 5 if matches!(scalar, Scalar::U32 | Scalar::U64) => {
+                Reduce(self.pick(&[And, Or, Xor]))
+            }
+            _ => self.pick(&[
+                Reduce(Add),
+                Reduce(Add),
+                Prefix(Add),
+                Reduce(Min),
+                Reduce(Max),
+            ]),
         };
         let mut operands = vec![self.value(ty, depth)];
         if op == ReadAt {
-            let last_active_lane = Op::Wave(Reduce(Max)).of(UINT, [Op::Wave(WaveOp::LaneIndex).of(UINT, [])]);
+            let last_active_lane =
+                Op::Wave(Reduce(Max)).of(UINT, [Op::Wave(WaveOp::LaneIndex).of(UINT, [])]);
             operands.push(last_active_lane);
         }
         Some(Op::Wave(op).of(ty.clone(), operands))

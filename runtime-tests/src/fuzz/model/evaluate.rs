@@ -35,13 +35,17 @@ impl Model<'_> {
         match *op {
             _ if expression.is_place() => self.read(expression, mask),
             Op::Constant(bits) => self.tabulate(ty, mask, |_, _| Some(Number::given(bits))),
-            Op::Conditional | Op::LogicalAnd | Op::LogicalOr => self.short_circuit(expression, mask),
+            Op::Conditional | Op::LogicalAnd | Op::LogicalOr => {
+                self.short_circuit(expression, mask)
+            }
             _ => {
                 let operands: Vec<_> = args.iter().map(|arg| self.evaluate(arg, mask)).collect();
                 self.note_features(expression, &operands, mask);
                 match *op {
                     Op::Wave(op) => self.wave_op(op, expression, &operands, mask),
-                    _ => self.tabulate(ty, mask, |thread, at| component(expression, &operands, thread, at)),
+                    _ => self.tabulate(ty, mask, |thread, at| {
+                        component(expression, &operands, thread, at)
+                    }),
                 }
             }
         }
@@ -51,36 +55,55 @@ impl Model<'_> {
         let first = self.evaluate(&args[0], mask);
         let holds = first.true_in(mask);
         let if_true = (*op != Op::LogicalOr).then(|| self.evaluate(&args[1], holds));
-        let if_false = (*op != Op::LogicalAnd).then(|| self.evaluate(&args[args.len() - 1], mask & !holds));
+        let if_false =
+            (*op != Op::LogicalAnd).then(|| self.evaluate(&args[args.len() - 1], mask & !holds));
         self.tabulate(ty, mask, |thread, at| {
-            let chosen = if holds >> thread & 1 != 0 { &if_true } else { &if_false };
+            let chosen = if holds >> thread & 1 != 0 {
+                &if_true
+            } else {
+                &if_false
+            };
             Some(chosen.as_ref().unwrap_or(&first).get(thread, at))
         })
     }
 
-    fn note_features(&mut self, Expression { ty, op, .. }: &Expression, operands: &[Values], mask: Mask) {
+    fn note_features(
+        &mut self,
+        Expression { ty, op, .. }: &Expression,
+        operands: &[Values],
+        mask: Mask,
+    ) {
         let first = |operand: &Values| operand.get(mask.trailing_zeros() as usize, 0);
         self.features |= match *op {
             Op::Convert => Features::CONVERSIONS,
             Op::BitCast | Op::AsDouble => Features::BIT_CASTS,
             Op::Wave(_) => Features::WAVE_OPS,
             Op::Rounded(op)
-                if number::binary(op, ty.scalar(), first(&operands[0]), first(&operands[1])).is_none() =>
+                if number::binary(op, ty.scalar(), first(&operands[0]), first(&operands[1]))
+                    .is_none() =>
             {
                 Features::PRECISE_ROUNDING
             }
-            Op::Compare(_) if first(&operands[0]).origin == Origin::Rounded => Features::PRECISE_CONDITIONS,
+            Op::Compare(_) if first(&operands[0]).origin == Origin::Rounded => {
+                Features::PRECISE_CONDITIONS
+            }
             _ => Features::empty(),
         };
     }
 }
 
 /// One component of the result of an op that involves neither memory nor another thread.
-fn component(expression: &Expression, operands: &[Values], thread: usize, at: usize) -> Option<Number> {
+fn component(
+    expression: &Expression,
+    operands: &[Values],
+    thread: usize,
+    at: usize,
+) -> Option<Number> {
     let Expression { ty, op, args } = expression;
     let scalar = args[0].ty.scalar();
     let operand = |index: usize| operands[index].get(thread, at);
-    let components = |index: usize| (0..operands[index].width).map(move |at| operands[index].get(thread, at));
+    let components =
+        |index: usize| (0..operands[index].width).map(move |at| operands[index].get(thread, at));
     match *op {
         Op::Swizzle(ref picked) => Some(operands[0].get(thread, picked[at])),
         Op::NonUniform => Some(operand(0)),
@@ -92,13 +115,19 @@ fn component(expression: &Expression, operands: &[Values], thread: usize, at: us
             let product = number::binary(Binary::Multiply, scalar, operand(0), operand(1))?;
             number::binary(Binary::Add, scalar, product, operand(2))
         }
-        Op::Select => Some(if operand(0).is_true() { operand(1) } else { operand(2) }),
+        Op::Select => Some(if operand(0).is_true() {
+            operand(1)
+        } else {
+            operand(2)
+        }),
         Op::Convert if ty.is_aggregate() => number::convert(scalar, ty.scalars()[at], operand(0)),
         Op::Convert => number::convert(scalar, ty.scalar(), operand(0)),
         Op::BitCast => number::bit_cast(scalar, ty.scalar(), operand(0)),
-        Op::AsDouble => {
-            number::bit_cast(Scalar::U64, Scalar::F64, Number::given(operand(1).bits << 32 | operand(0).bits))
-        }
+        Op::AsDouble => number::bit_cast(
+            Scalar::U64,
+            Scalar::F64,
+            Number::given(operand(1).bits << 32 | operand(0).bits),
+        ),
         Op::Construct => (0..operands.len()).flat_map(components).nth(at),
         Op::Any => Some(Number::truth(components(0).any(Number::is_true))),
         Op::All => Some(Number::truth(components(0).all(Number::is_true))),
@@ -108,7 +137,10 @@ fn component(expression: &Expression, operands: &[Values], thread: usize, at: us
             let (_, inner) = args[1].ty.elements()?;
             let columns = operands[1].width / inner;
             let row = components(0).skip(at / columns * inner);
-            sum_of_products(scalar, row.zip(components(1).skip(at % columns).step_by(columns)))
+            sum_of_products(
+                scalar,
+                row.zip(components(1).skip(at % columns).step_by(columns)),
+            )
         }
         Op::Transpose => {
             let (row, rows) = args[0].ty.elements()?;
@@ -126,11 +158,18 @@ fn component(expression: &Expression, operands: &[Values], thread: usize, at: us
     }
 }
 
-fn sum_of_products(scalar: Scalar, pairs: impl Iterator<Item = (Number, Number)>) -> Option<Number> {
+fn sum_of_products(
+    scalar: Scalar,
+    pairs: impl Iterator<Item = (Number, Number)>,
+) -> Option<Number> {
     let mut sum = Number::default();
     for (left, right) in pairs {
-        sum =
-            number::binary(Binary::Add, scalar, sum, number::binary(Binary::Multiply, scalar, left, right)?)?;
+        sum = number::binary(
+            Binary::Add,
+            scalar,
+            sum,
+            number::binary(Binary::Multiply, scalar, left, right)?,
+        )?;
     }
     Some(sum)
 }

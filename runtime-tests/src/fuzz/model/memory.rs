@@ -48,24 +48,45 @@ pub struct Location {
 
 impl Store {
     pub fn new(variable: &Variable, thread_count: usize) -> Self {
-        let cells: Vec<_> = variable.initial.iter().map(|&bits| Number::given(bits)).collect();
+        let cells: Vec<_> = variable
+            .initial
+            .iter()
+            .map(|&bits| Number::given(bits))
+            .collect();
         let mut histories = Vec::new();
         match variable.storage {
             Storage::Local | Storage::PreciseLocal | Storage::Parameter(_) | Storage::Static => {
-                return Self { cells: cells.repeat(thread_count), stride: cells.len(), histories, strays: 0 };
+                return Self {
+                    cells: cells.repeat(thread_count),
+                    stride: cells.len(),
+                    histories,
+                    strays: 0,
+                };
             }
             Storage::GroupShared => {
                 histories.resize(cells.len(), History::default());
                 for (cell, history) in histories.iter_mut().enumerate() {
-                    history.visitors.admit(cell / (cells.len() / thread_count), Access::Write);
+                    history
+                        .visitors
+                        .admit(cell / (cells.len() / thread_count), Access::Write);
                 }
             }
-            Storage::Resource if variable.ty.buffer().is_some_and(|buffer| buffer.is_writable) => {
+            Storage::Resource
+                if variable
+                    .ty
+                    .buffer()
+                    .is_some_and(|buffer| buffer.is_writable) =>
+            {
                 histories.resize(cells.len(), History::default());
             }
             Storage::Resource | Storage::Alias(_) | Storage::StaticConst | Storage::CBuffer => {}
         }
-        Self { cells, stride: 0, histories, strays: 0 }
+        Self {
+            cells,
+            stride: 0,
+            histories,
+            strays: 0,
+        }
     }
 
     pub fn bits(&self) -> Vec<u64> {
@@ -84,10 +105,19 @@ impl Store {
     }
 
     fn save(&mut self, location: &Location, thread: usize, component: usize, number: Number) {
-        let Some(first) = location.cells[thread * location.width + component] else { return };
-        let mask = if location.is_raw { RAW_UNIT.mask() } else { u64::MAX };
+        let Some(first) = location.cells[thread * location.width + component] else {
+            return;
+        };
+        let mask = if location.is_raw {
+            RAW_UNIT.mask()
+        } else {
+            u64::MAX
+        };
         for (position, piece) in (0..).zip(&mut self.cells[first..][..location.cells_per_scalar]) {
-            *piece = Number { bits: number.bits >> (position * RAW_UNIT.bits()) & mask, ..number };
+            *piece = Number {
+                bits: number.bits >> (position * RAW_UNIT.bits()) & mask,
+                ..number
+            };
         }
     }
 }
@@ -130,10 +160,22 @@ impl Model<'_> {
         }
     }
 
-    pub(super) fn atomic(&mut self, Atomic { op, place, operands, original }: &Atomic, mask: Mask) {
+    pub(super) fn atomic(
+        &mut self,
+        Atomic {
+            op,
+            place,
+            operands,
+            original,
+        }: &Atomic,
+        mask: Mask,
+    ) {
         self.features |= Features::ATOMICS;
         let scalar = place.ty.scalar();
-        let operands: Vec<_> = operands.iter().map(|operand| self.evaluate(operand, mask)).collect();
+        let operands: Vec<_> = operands
+            .iter()
+            .map(|operand| self.evaluate(operand, mask))
+            .collect();
         let location = self.locate(place, mask);
         let access = match *op {
             AtomicOp::Combine(op) if original.is_none() => Access::Accumulate(op, scalar),
@@ -145,7 +187,9 @@ impl Model<'_> {
             let old = self.stores[location.store].load(&location, thread, 0);
             let value = operands[operands.len() - 1].get(thread, 0);
             let new = match *op {
-                AtomicOp::Combine(op) => number::binary(op, scalar, old, value).expect("no atomic divides"),
+                AtomicOp::Combine(op) => {
+                    number::binary(op, scalar, old, value).expect("no atomic divides")
+                }
                 AtomicOp::CompareExchange if operands[0].get(thread, 0).bits != old.bits => old,
                 AtomicOp::Exchange | AtomicOp::CompareExchange => value,
             };
@@ -167,8 +211,11 @@ impl Model<'_> {
             return self.blame();
         }
         for (store, variable) in self.stores.iter_mut().zip(&self.program.variables) {
-            let needed =
-                if variable.storage == Storage::GroupShared { Barrier::Group } else { Barrier::Device };
+            let needed = if variable.storage == Storage::GroupShared {
+                Barrier::Group
+            } else {
+                Barrier::Device
+            };
             if barrier == needed || barrier == Barrier::All {
                 for history in &mut store.histories {
                     history.visitors = Visitors::default();
@@ -182,7 +229,11 @@ impl Model<'_> {
         if self.stores[location.store].histories.is_empty() {
             return;
         }
-        let Location { cells_per_scalar, width, .. } = *location;
+        let Location {
+            cells_per_scalar,
+            width,
+            ..
+        } = *location;
         let wave_size = self.program.wave_size;
         let mut is_safe = true;
         for thread in threads(mask) {
@@ -191,13 +242,19 @@ impl Model<'_> {
                 let history = &mut self.stores[location.store].histories[cell];
                 is_safe &= history.visitors.admit(thread, access);
                 if access != Access::Read {
-                    history.last_write = Some(Write { thread, cells_per_scalar });
-                    self.features |= Features::CONTENDED_ATOMICS.only_if(history.visitors.are_several());
+                    history.last_write = Some(Write {
+                        thread,
+                        cells_per_scalar,
+                    });
+                    self.features |=
+                        Features::CONTENDED_ATOMICS.only_if(history.visitors.are_several());
                 } else if let Some(write) = history.last_write {
-                    self.features |= Features::READS_FROM_OTHER_THREADS.only_if(write.thread != thread)
+                    self.features |= Features::READS_FROM_OTHER_THREADS
+                        .only_if(write.thread != thread)
                         | Features::READS_FROM_OTHER_WAVES
                             .only_if(write.thread / wave_size != thread / wave_size)
-                        | Features::OVERLAPPING_WIDTHS.only_if(write.cells_per_scalar != cells_per_scalar);
+                        | Features::OVERLAPPING_WIDTHS
+                            .only_if(write.cells_per_scalar != cells_per_scalar);
                 }
             }
         }
@@ -211,8 +268,9 @@ impl Model<'_> {
 
     /// Mesa forwards a store to a later load even if it was out of range, and so dropped.
     fn avoid_dropped_stores(&mut self, location: &Location, access: Access, mask: Mask) {
-        let outside =
-            those(mask, |thread| location.cells[thread * location.width..][..location.width].contains(&None));
+        let outside = those(mask, |thread| {
+            location.cells[thread * location.width..][..location.width].contains(&None)
+        });
         if access != Access::Read {
             self.stores[location.store].strays |= outside;
         } else if self.stores[location.store].strays & outside != 0 {
@@ -256,7 +314,9 @@ impl Model<'_> {
         for thread in threads(mask) {
             let address = addresses.word(thread);
             // Drivers differ on whether the later components of one access wrap around to 0.
-            let wraps = address.checked_add((location.width * size - 1) as u32).is_none();
+            let wraps = address
+                .checked_add((location.width * size - 1) as u32)
+                .is_none();
             if wraps || !(address as usize).is_multiple_of(size) {
                 self.blame();
                 continue;
@@ -276,8 +336,11 @@ impl Model<'_> {
 
     fn note_out_of_range(&mut self, address: u32) {
         let is_negative = Scalar::I32.to_integer(address.into()) < 0;
-        self.features |=
-            if is_negative { Features::ADDRESSES_BELOW_ZERO } else { Features::ADDRESSES_PAST_THE_END };
+        self.features |= if is_negative {
+            Features::ADDRESSES_BELOW_ZERO
+        } else {
+            Features::ADDRESSES_PAST_THE_END
+        };
     }
 
     /// For each thread, the first cell of a place whose cells follow each other.
@@ -285,26 +348,35 @@ impl Model<'_> {
         if let Op::Variable(variable) = place.op {
             self.features |= Features::of_variable(&self.program.variables[variable]);
             let stride = self.stores[variable].stride;
-            return (0..self.program.threads).map(|thread| Some(thread * stride)).collect();
+            return (0..self.program.threads)
+                .map(|thread| Some(thread * stride))
+                .collect();
         }
         let base = &place.args[0];
         self.features |= Features::STRUCTS.only_if(matches!(base.ty, Type::Struct(_)));
         let mut starts = self.starts(base, mask);
         if let (&Op::Field(field), Type::Struct(declared)) = (&place.op, &base.ty) {
             let offset: usize = declared.fields[..field].iter().map(Type::width).sum();
-            return starts.into_iter().map(|start| start.map(|start| start + offset)).collect();
+            return starts
+                .into_iter()
+                .map(|start| start.map(|start| start + offset))
+                .collect();
         }
-        let (element, len) = base.ty.elements().expect("what is not a field is an element");
+        let (element, len) = base
+            .ty
+            .elements()
+            .expect("what is not a field is an element");
         let stride = element.width();
         let indices = self.evaluate(&place.args[1], mask);
         for thread in threads(mask) {
             let index = indices.word(thread);
             let is_varying = index != indices.word(mask.trailing_zeros() as usize);
-            self.features |=
-                Features::VARYING_INDICES.only_if(is_varying && !matches!(base.ty, Type::Buffer(_)));
+            self.features |= Features::VARYING_INDICES
+                .only_if(is_varying && !matches!(base.ty, Type::Buffer(_)));
             let is_in_range = (index as usize) < len;
-            starts[thread] =
-                starts[thread].filter(|_| is_in_range).map(|start| start + index as usize * stride);
+            starts[thread] = starts[thread]
+                .filter(|_| is_in_range)
+                .map(|start| start + index as usize * stride);
             match base.ty {
                 _ if is_in_range => {}
                 Type::Buffer(_) => self.note_out_of_range(index),

@@ -59,7 +59,11 @@ struct Frame {
 pub fn run(program: &Program) -> Result<Answer, Undefined> {
     let mut model = Model {
         program,
-        stores: program.variables.iter().map(|variable| Store::new(variable, program.threads)).collect(),
+        stores: program
+            .variables
+            .iter()
+            .map(|variable| Store::new(variable, program.threads))
+            .collect(),
         outputs: vec![0; program.threads],
         features: Features::empty(),
         iterations: 0,
@@ -68,21 +72,34 @@ pub fn run(program: &Program) -> Result<Answer, Undefined> {
         frame: Frame::default(),
     };
     let everyone = first_threads(program.threads);
-    let indices = model.tabulate(&UINT, everyone, |thread, _| Some(Number::given(thread as u64)));
+    let indices = model.tabulate(&UINT, everyone, |thread, _| {
+        Some(Number::given(thread as u64))
+    });
     model.write(&model.variable(THREAD), &indices, everyone);
-    model.function(program.functions.last().expect("a program has a `main`"), everyone);
+    model.function(
+        program.functions.last().expect("a program has a `main`"),
+        everyone,
+    );
     if !model.undefined.is_empty() {
         return Err(Undefined(model.undefined.into_iter().cloned().collect()));
     }
     let contents = model.stores.iter().map(Store::bits).collect();
-    Ok(Answer { outputs: model.outputs, contents, features: model.features })
+    Ok(Answer {
+        outputs: model.outputs,
+        contents,
+        features: model.features,
+    })
 }
 
 impl<'a> Model<'a> {
     /// Notes that the current statement has no one result. The run goes on, to find the other such statements.
     fn blame(&mut self) {
         let statement = self.current.expect("only statements can be undefined");
-        if !self.undefined.iter().any(|&known| std::ptr::eq(known, statement)) {
+        if !self
+            .undefined
+            .iter()
+            .any(|&known| std::ptr::eq(known, statement))
+        {
             self.undefined.push(statement);
         }
     }
@@ -95,7 +112,13 @@ impl<'a> Model<'a> {
         for &local in &function.locals {
             self.stores[local] = Store::new(&self.program.variables[local], self.program.threads);
         }
-        let caller = replace(&mut self.frame, Frame { result: function.result, ..Frame::default() });
+        let caller = replace(
+            &mut self.frame,
+            Frame {
+                result: function.result,
+                ..Frame::default()
+            },
+        );
         self.block(&function.body, mask);
         self.frame = caller;
     }
@@ -118,14 +141,26 @@ impl<'a> Model<'a> {
         match statement {
             Statement::Assign { place, op, value } => self.assign(place, *op, value, mask),
             Statement::Record(value) => self.record(value, mask),
-            Statement::Call { helper, args, result } => self.call(*helper, args, *result, mask),
+            Statement::Call {
+                helper,
+                args,
+                result,
+            } => self.call(*helper, args, *result, mask),
             Statement::Atomic(atomic) => self.atomic(atomic, mask),
             Statement::Barrier(barrier) => self.barrier(*barrier, mask),
-            Statement::If { condition, then, otherwise, .. } => {
+            Statement::If {
+                condition,
+                then,
+                otherwise,
+                ..
+            } => {
                 let taken = self.evaluate(condition, mask).true_in(mask);
                 let is_uniform = taken == 0 || taken == mask;
-                self.features |=
-                    if is_uniform { Features::UNIFORM_BRANCHES } else { Features::DIVERGENT_BRANCHES };
+                self.features |= if is_uniform {
+                    Features::UNIFORM_BRANCHES
+                } else {
+                    Features::DIVERGENT_BRANCHES
+                };
                 return self.block(then, taken) | self.block(otherwise, mask & !taken);
             }
             Statement::Switch { selector, cases } => return self.switch(selector, cases, mask),
@@ -147,7 +182,12 @@ impl<'a> Model<'a> {
         if let Some(op) = op {
             let old = self.evaluate(place, mask);
             values = self.tabulate(&place.ty, mask, |thread, at| {
-                number::binary(op, place.ty.scalar(), old.get(thread, at), values.get(thread, at))
+                number::binary(
+                    op,
+                    place.ty.scalar(),
+                    old.get(thread, at),
+                    values.get(thread, at),
+                )
             });
         }
         self.write(place, &values, mask);
@@ -158,8 +198,9 @@ impl<'a> Model<'a> {
         for (component, scalar) in value.ty.scalars().into_iter().enumerate() {
             for thread in threads(mask) {
                 for word in number::recorded_words(scalar, values.get(thread, component)) {
-                    self.outputs[thread] =
-                        self.outputs[thread].wrapping_mul(RECORD_FACTOR).wrapping_add(word);
+                    self.outputs[thread] = self.outputs[thread]
+                        .wrapping_mul(RECORD_FACTOR)
+                        .wrapping_add(word);
                 }
             }
         }
@@ -171,7 +212,8 @@ impl<'a> Model<'a> {
         let mut copied_out = Vec::new();
         for (arg, &parameter) in args.iter().zip(&function.parameters) {
             let (Argument::Value(passed) | Argument::Place(passed)) = arg;
-            let is_out = self.program.variables[parameter].storage == Storage::Parameter(Direction::Out);
+            let is_out =
+                self.program.variables[parameter].storage == Storage::Parameter(Direction::Out);
             // A helper begins by clearing its `out` parameters.
             let values = match is_out {
                 true => Values::new(self.program.threads, passed.ty.width()),
@@ -179,7 +221,11 @@ impl<'a> Model<'a> {
             };
             self.write(&self.variable(parameter), &values, mask);
             if let Argument::Place(place) = arg {
-                self.features |= if is_out { Features::OUT_PARAMETERS } else { Features::INOUT_PARAMETERS };
+                self.features |= if is_out {
+                    Features::OUT_PARAMETERS
+                } else {
+                    Features::INOUT_PARAMETERS
+                };
                 copied_out.push((parameter, self.locate(place, mask)));
             }
         }
@@ -202,7 +248,10 @@ impl<'a> Model<'a> {
             if fallen != 0 {
                 self.features |= Features::FALL_THROUGH;
             }
-            fallen = self.block(&case.body, fallen | those(mask, |thread| label_of(thread) == case.label));
+            fallen = self.block(
+                &case.body,
+                fallen | those(mask, |thread| label_of(thread) == case.label),
+            );
         }
         let unmatched = those(mask, |thread| !has_case(label_of(thread)));
         fallen | unmatched | replace(&mut self.frame.broken, outer)
@@ -210,13 +259,20 @@ impl<'a> Model<'a> {
 
     fn repeat(&mut self, repetition: &'a Loop, mut mask: Mask) -> Mask {
         self.features |= Features::LOOPS;
-        let Loop { form, bound, body, .. } = repetition;
+        let Loop {
+            form, bound, body, ..
+        } = repetition;
         let counter = self.variable(repetition.counter);
         let is_waterfall = matches!(form, LoopForm::Waterfall { .. });
         let outer_broken = take(&mut self.frame.broken);
         let outer_continued = take(&mut self.frame.continued);
         let zero = Expression::uint(0);
-        self.assign(&counter, None, if is_waterfall { bound } else { &zero }, mask);
+        self.assign(
+            &counter,
+            None,
+            if is_waterfall { bound } else { &zero },
+            mask,
+        );
         let mut is_tested = *form != LoopForm::DoWhile;
         while mask != 0 {
             self.iterations += 1;
@@ -227,7 +283,9 @@ impl<'a> Model<'a> {
             let counts = self.evaluate(&counter, mask);
             if is_waterfall {
                 let like_first = |wave: Mask| {
-                    those(wave, |thread| counts.word(thread) == counts.word(wave.trailing_zeros() as usize))
+                    those(wave, |thread| {
+                        counts.word(thread) == counts.word(wave.trailing_zeros() as usize)
+                    })
                 };
                 let chosen = waves(mask, self.program.wave_size).map(like_first).sum();
                 self.frame.broken |= self.block(body, chosen);

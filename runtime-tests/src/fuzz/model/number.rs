@@ -39,7 +39,10 @@ impl Reach {
             scaled *= 2.0;
             fraction_bits += 1;
         }
-        Self { magnitude: value.abs().max(1.0), fraction_bits }
+        Self {
+            magnitude: value.abs().max(1.0),
+            fraction_bits,
+        }
     }
 
     fn union(self, other: Self) -> Self {
@@ -50,7 +53,10 @@ impl Reach {
     }
 
     fn sum(self, other: Self) -> Self {
-        Self { magnitude: self.magnitude + other.magnitude, ..self.union(other) }
+        Self {
+            magnitude: self.magnitude + other.magnitude,
+            ..self.union(other)
+        }
     }
 
     fn product(self, other: Self) -> Self {
@@ -67,7 +73,10 @@ impl Reach {
 
 impl Number {
     pub fn given(bits: u64) -> Self {
-        Self { bits, origin: Origin::Given }
+        Self {
+            bits,
+            origin: Origin::Given,
+        }
     }
 
     pub fn truth(is_true: bool) -> Self {
@@ -103,21 +112,29 @@ impl Number {
     }
 
     fn exact(scalar: Scalar, value: f64, reach: Reach) -> Option<Self> {
-        reach
-            .is_exact_in(scalar)
-            .then(|| Self { bits: scalar.float_bits(value), origin: Origin::Exact(reach) })
+        reach.is_exact_in(scalar).then(|| Self {
+            bits: scalar.float_bits(value),
+            origin: Origin::Exact(reach),
+        })
     }
 
     /// The result of an op that never rounds.
     fn derived(self, scalar: Scalar, value: f64) -> Self {
-        let origin =
-            if self.origin == Origin::Rounded { self.origin } else { Origin::Exact(self.reach(scalar)) };
-        Self { bits: scalar.float_bits(value), origin }
+        let origin = if self.origin == Origin::Rounded {
+            self.origin
+        } else {
+            Origin::Exact(self.reach(scalar))
+        };
+        Self {
+            bits: scalar.float_bits(value),
+            origin,
+        }
     }
 }
 
 pub fn unary(op: Unary, scalar: Scalar, operand: Number) -> Number {
-    let float = |apply: fn(f64) -> f64| operand.derived(scalar, apply(scalar.to_float(operand.bits)));
+    let float =
+        |apply: fn(f64) -> f64| operand.derived(scalar, apply(scalar.to_float(operand.bits)));
     let word = operand.bits as u32;
     let bits = match op {
         Unary::Negate if scalar.is_float() => return float(|value| -value),
@@ -149,7 +166,9 @@ pub fn binary(op: Binary, scalar: Scalar, left: Number, right: Number) -> Option
         Binary::Add => a + b,
         Binary::Subtract => a - b,
         Binary::Multiply => a.wrapping_mul(b),
-        Binary::Divide | Binary::Remainder if b == 0 || b == -1 && a == -1 << (scalar.bits() - 1) => {
+        Binary::Divide | Binary::Remainder
+            if b == 0 || b == -1 && a == -1 << (scalar.bits() - 1) =>
+        {
             return None;
         }
         Binary::Divide => a / b,
@@ -174,9 +193,19 @@ fn float_binary(op: Binary, scalar: Scalar, left: Number, right: Number) -> Opti
         Binary::Subtract => Number::exact(scalar, a - b, reach.sum(right.reach(scalar))),
         Binary::Multiply => Number::exact(scalar, a * b, reach.product(right.reach(scalar))),
         // Only a power of two has a reciprocal of so few bits.
-        Binary::Divide if b != 0.0 => Number::exact(scalar, a / b, reach.product(Reach::of_value(1.0 / b))),
-        Binary::Min => Some(if a < b { left.derived(scalar, a) } else { right.derived(scalar, b) }),
-        Binary::Max => Some(if a > b { left.derived(scalar, a) } else { right.derived(scalar, b) }),
+        Binary::Divide if b != 0.0 => {
+            Number::exact(scalar, a / b, reach.product(Reach::of_value(1.0 / b)))
+        }
+        Binary::Min => Some(if a < b {
+            left.derived(scalar, a)
+        } else {
+            right.derived(scalar, b)
+        }),
+        Binary::Max => Some(if a > b {
+            left.derived(scalar, a)
+        } else {
+            right.derived(scalar, b)
+        }),
         _ => None,
     }
 }
@@ -191,20 +220,37 @@ pub fn rounded(op: Binary, scalar: Scalar, left: Number, right: Number) -> Optio
         Binary::Multiply => a * b,
         _ => return None,
     };
-    let number = Number { bits: scalar.float_bits(value), origin: Origin::Rounded };
+    let number = Number {
+        bits: scalar.float_bits(value),
+        origin: Origin::Rounded,
+    };
     (value == 0.0 || number.bits != 0 && number.is_ordinary(scalar)).then_some(number)
 }
 
-pub fn compare(comparison: Comparison, scalar: Scalar, left: Number, right: Number) -> Option<Number> {
+pub fn compare(
+    comparison: Comparison,
+    scalar: Scalar,
+    left: Number,
+    right: Number,
+) -> Option<Number> {
     let order = if scalar.is_float() {
         // A term may be moved to the other side, unless the comparison is precise.
         let is_precise = left.origin == Origin::Rounded || right.origin == Origin::Rounded;
-        if !is_precise && !left.reach(scalar).sum(right.reach(scalar)).is_exact_in(scalar) {
+        if !is_precise
+            && !left
+                .reach(scalar)
+                .sum(right.reach(scalar))
+                .is_exact_in(scalar)
+        {
             return None;
         }
-        scalar.to_float(left.bits).partial_cmp(&scalar.to_float(right.bits))?
+        scalar
+            .to_float(left.bits)
+            .partial_cmp(&scalar.to_float(right.bits))?
     } else {
-        scalar.to_integer(left.bits).cmp(&scalar.to_integer(right.bits))
+        scalar
+            .to_integer(left.bits)
+            .cmp(&scalar.to_integer(right.bits))
     };
     let holds = match comparison {
         Comparison::Equal => Ordering::is_eq,
@@ -237,7 +283,8 @@ pub fn convert(from: Scalar, to: Scalar, operand: Number) -> Option<Number> {
         _ if to.is_float() => Number::exact(to, value, operand.reach(from)),
         _ => {
             let bits = value as i128 as u64 & to.mask();
-            let is_in_range = to.to_integer(bits) == value as i128 && (to.is_signed() || value >= 0.0);
+            let is_in_range =
+                to.to_integer(bits) == value as i128 && (to.is_signed() || value >= 0.0);
             is_in_range.then_some(Number::given(bits))
         }
     }

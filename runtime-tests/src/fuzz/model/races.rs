@@ -23,12 +23,18 @@ pub struct Visitors {
 impl Visitors {
     /// Adds a visit, and says whether it is free of races.
     pub fn admit(&mut self, thread: usize, access: Access) -> bool {
-        let combined =
-            if self.access.is_none_or(|earlier| earlier == access) { access } else { Access::Write };
+        let combined = if self.access.is_none_or(|earlier| earlier == access) {
+            access
+        } else {
+            Access::Write
+        };
         let threads = self.threads | 1 << thread;
         let is_safe = combined != Access::Write || threads.is_power_of_two();
         if is_safe {
-            *self = Self { threads, access: Some(combined) };
+            *self = Self {
+                threads,
+                access: Some(combined),
+            };
         }
         is_safe
     }

@@ -20,13 +20,17 @@ pub fn threads(mut mask: Mask) -> impl Iterator<Item = usize> {
 
 /// The threads of `mask` that pass `test`.
 pub fn those(mask: Mask, test: impl Fn(usize) -> bool) -> Mask {
-    threads(mask).filter(|&thread| test(thread)).fold(0, |chosen, thread| chosen | 1 << thread)
+    threads(mask)
+        .filter(|&thread| test(thread))
+        .fold(0, |chosen, thread| chosen | 1 << thread)
 }
 
 /// The active threads of each wave that has any.
 pub fn waves(mask: Mask, wave_size: usize) -> impl Iterator<Item = Mask> {
     let starts = (0..Mask::BITS).step_by(wave_size);
-    starts.map(move |start| mask & first_threads(wave_size) << start).filter(|&wave| wave != 0)
+    starts
+        .map(move |start| mask & first_threads(wave_size) << start)
+        .filter(|&wave| wave != 0)
 }
 
 /// One value for each thread. Those of inactive threads mean nothing.
@@ -37,12 +41,19 @@ pub struct Values {
 
 impl Values {
     pub fn new(thread_count: usize, width: usize) -> Self {
-        Self { width, numbers: vec![Number::default(); thread_count * width] }
+        Self {
+            width,
+            numbers: vec![Number::default(); thread_count * width],
+        }
     }
 
     /// A scalar stands for every component.
     pub fn get(&self, thread: usize, component: usize) -> Number {
-        self.numbers[if self.width == 1 { thread } else { thread * self.width + component }]
+        self.numbers[if self.width == 1 {
+            thread
+        } else {
+            thread * self.width + component
+        }]
     }
 
     pub fn set(&mut self, thread: usize, component: usize, number: Number) {

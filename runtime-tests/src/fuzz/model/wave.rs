@@ -19,7 +19,12 @@ impl Model<'_> {
             let first = active.trailing_zeros() as usize;
             let start = first - first % self.program.wave_size;
             for component in 0..results.width {
-                let wave = Wave { active, start, operands, component };
+                let wave = Wave {
+                    active,
+                    start,
+                    operands,
+                    component,
+                };
                 match wave.results(op, expression.ty.scalar()) {
                     Some(numbers) => {
                         for (thread, number) in threads(active).zip(numbers) {
@@ -56,9 +61,12 @@ impl Wave<'_> {
     fn results(&self, op: WaveOp, scalar: Scalar) -> Option<Vec<Number>> {
         let first = self.active.trailing_zeros() as usize;
         let count = |mask: Mask| Number::given(mask.count_ones().into());
-        let each = |result: &dyn Fn(usize) -> Option<Number>| threads(self.active).map(result).collect();
+        let each =
+            |result: &dyn Fn(usize) -> Option<Number>| threads(self.active).map(result).collect();
         let common = match op {
-            WaveOp::LaneIndex => return each(&|thread| Some(Number::given((thread - self.start) as u64))),
+            WaveOp::LaneIndex => {
+                return each(&|thread| Some(Number::given((thread - self.start) as u64)));
+            }
             WaveOp::IsFirst => return each(&|thread| Some(Number::truth(thread == first))),
             WaveOp::PrefixCountBits => {
                 let votes = self.votes();
@@ -68,8 +76,9 @@ impl Wave<'_> {
             WaveOp::Any => Number::truth(self.votes() != 0),
             WaveOp::All => Number::truth(self.votes() == self.active),
             WaveOp::AllEqual => {
-                let equal =
-                    those(self.active, |thread| self.operand(thread).bits == self.operand(first).bits);
+                let equal = those(self.active, |thread| {
+                    self.operand(thread).bits == self.operand(first).bits
+                });
                 Number::truth(equal == self.active)
             }
             WaveOp::Ballot => {
@@ -79,15 +88,17 @@ impl Wave<'_> {
             WaveOp::ReadFirst => self.operand(first),
             WaveOp::ReadAt => {
                 let lane = self.operands[1].word(first);
-                let is_uniform = threads(self.active).all(|thread| self.operands[1].word(thread) == lane);
-                let source = threads(self.active).find(|thread| thread - self.start == lane as usize);
+                let is_uniform =
+                    threads(self.active).all(|thread| self.operands[1].word(thread) == lane);
+                let source =
+                    threads(self.active).find(|thread| thread - self.start == lane as usize);
                 self.operand(source.filter(|_| is_uniform)?)
             }
-            WaveOp::Reduce(op) => {
-                threads(self.active).skip(1).try_fold(self.operand(first), |total, thread| {
+            WaveOp::Reduce(op) => threads(self.active)
+                .skip(1)
+                .try_fold(self.operand(first), |total, thread| {
                     number::binary(op, scalar, total, self.operand(thread))
-                })?
-            }
+                })?,
         };
         each(&|_| Some(common))
     }

@@ -3,14 +3,20 @@
 use super::Printer;
 use super::expression::{declarator, literal, type_name};
 use super::pipeline;
-use crate::fuzz::program::{Direction, Function, RECORD_FACTOR, Storage, THREAD, Variable, VariableId};
+use crate::fuzz::program::{
+    Direction, Function, RECORD_FACTOR, Storage, THREAD, Variable, VariableId,
+};
 use crate::fuzz::types::{Scalar, Struct, Type, UINT};
 
 pub const STORE_OUTPUT: &str = "Out.Store(4 * thread, hash);";
 
 impl Printer<'_> {
     pub(super) fn source(&mut self) -> String {
-        let (main, helpers) = self.program.functions.split_last().expect("a program has a `main`");
+        let (main, helpers) = self
+            .program
+            .functions
+            .split_last()
+            .expect("a program has a `main`");
         self.variables.insert(THREAD);
         let main_body = self.body(main);
         let mut functions = String::new();
@@ -19,12 +25,17 @@ impl Printer<'_> {
                 functions = self.helper(number, helper) + &functions;
             }
         }
-        let eager_store =
-            if self.program.stores_each_record { format!(" {STORE_OUTPUT}") } else { String::new() };
-        let mut source = self.structs() + "RWByteAddressBuffer Out : register(u0);\n" + &self.globals();
+        let eager_store = if self.program.stores_each_record {
+            format!(" {STORE_OUTPUT}")
+        } else {
+            String::new()
+        };
+        let mut source =
+            self.structs() + "RWByteAddressBuffer Out : register(u0);\n" + &self.globals();
         source += "static uint hash;\n";
-        source +=
-            &format!("void record(uint value) {{ hash = hash * {RECORD_FACTOR} + value;{eager_store} }}\n");
+        source += &format!(
+            "void record(uint value) {{ hash = hash * {RECORD_FACTOR} + value;{eager_store} }}\n"
+        );
         source.extend(self.recorded.iter().map(record_overload));
         source += &functions;
         source += &format!("[numthreads({}, 1, 1)]\n", self.program.threads);
@@ -33,14 +44,18 @@ impl Printer<'_> {
     }
 
     fn used(&self) -> impl Iterator<Item = (VariableId, &Variable)> {
-        self.variables.iter().map(|&id| (id, &self.program.variables[id]))
+        self.variables
+            .iter()
+            .map(|&id| (id, &self.program.variables[id]))
     }
 
     fn helper(&mut self, number: usize, function: &Function) -> String {
         let mut parameters = Vec::new();
         let mut clearing = String::new();
         for &id in &function.parameters {
-            let Variable { name, ty, storage, .. } = self.variable(id);
+            let Variable {
+                name, ty, storage, ..
+            } = self.variable(id);
             let qualifier = match storage {
                 Storage::Parameter(Direction::Out) => {
                     clearing += &format!("  {name} = ({})0;\n", type_name(ty));
@@ -52,7 +67,11 @@ impl Printer<'_> {
             parameters.push(format!("{qualifier}{}", declarator(ty, name)));
         }
         let result = self.variable(function.result.expect("a helper has a result"));
-        let head = format!("{} helper{number}({})", type_name(&result.ty), parameters.join(", "));
+        let head = format!(
+            "{} helper{number}({})",
+            type_name(&result.ty),
+            parameters.join(", ")
+        );
         format!("{head} {{\n{clearing}{}}}\n", self.body(function))
     }
 
@@ -65,7 +84,11 @@ impl Printer<'_> {
         };
         let mut locals = String::new();
         for (_, local) in self.used().filter(|(id, _)| function.locals.contains(id)) {
-            let qualifier = if local.storage == Storage::PreciseLocal { "precise " } else { "" };
+            let qualifier = if local.storage == Storage::PreciseLocal {
+                "precise "
+            } else {
+                ""
+            };
             locals += &format!("  {qualifier}{};\n", definition(local));
         }
         locals + &std::mem::take(&mut self.text) + &ending
@@ -73,7 +96,11 @@ impl Printer<'_> {
 
     fn structs(&self) -> String {
         let mut structs = Vec::new();
-        for ty in self.used().map(|(_, variable)| &variable.ty).chain(&self.recorded) {
+        for ty in self
+            .used()
+            .map(|(_, variable)| &variable.ty)
+            .chain(&self.recorded)
+        {
             collect_structs(ty, &mut structs);
         }
         let mut text = String::new();
@@ -94,13 +121,25 @@ impl Printer<'_> {
             let declared = declarator(&variable.ty, &variable.name);
             match variable.storage {
                 Storage::Static => text += &format!("static {};\n", definition(variable)),
-                Storage::StaticConst => text += &format!("static const {};\n", definition(variable)),
+                Storage::StaticConst => {
+                    text += &format!("static const {};\n", definition(variable))
+                }
                 Storage::GroupShared => text += &format!("groupshared {declared};\n"),
                 Storage::CBuffer => members += &format!("{declared}; "),
                 Storage::Resource | Storage::Alias(_) => {
-                    let class =
-                        if variable.ty.buffer().is_some_and(|buffer| buffer.is_writable) { 'u' } else { 't' };
-                    text += &format!("{declared} : register({class}{});\n", pipeline::register(id));
+                    let class = if variable
+                        .ty
+                        .buffer()
+                        .is_some_and(|buffer| buffer.is_writable)
+                    {
+                        'u'
+                    } else {
+                        't'
+                    };
+                    text += &format!(
+                        "{declared} : register({class}{});\n",
+                        pipeline::register(id)
+                    );
                 }
                 Storage::Local | Storage::PreciseLocal | Storage::Parameter(_) => {}
             }
@@ -113,11 +152,20 @@ impl Printer<'_> {
 
     fn groupshared_clearing(&self) -> String {
         let mut text = String::new();
-        for (_, Variable { name, ty, storage, .. }) in self.used() {
+        for (
+            _,
+            Variable {
+                name, ty, storage, ..
+            },
+        ) in self.used()
+        {
             if let (Storage::GroupShared, Type::Array(element, len)) = (storage, ty) {
                 let share = len / self.program.threads;
                 for offset in 0..share {
-                    text += &format!("  {name}[{share} * thread + {offset}] = ({})0;\n", type_name(element));
+                    text += &format!(
+                        "  {name}[{share} * thread + {offset}] = ({})0;\n",
+                        type_name(element)
+                    );
                 }
             }
         }
@@ -140,10 +188,22 @@ impl Printer<'_> {
     }
 }
 
-fn definition(Variable { name, ty, initial, .. }: &Variable) -> String {
-    let literals: Vec<_> =
-        ty.scalars().into_iter().zip(initial).map(|(scalar, &bits)| literal(scalar, bits)).collect();
-    let value = if ty.is_scalar() { literals.concat() } else { format!("{{ {} }}", literals.join(", ")) };
+fn definition(
+    Variable {
+        name, ty, initial, ..
+    }: &Variable,
+) -> String {
+    let literals: Vec<_> = ty
+        .scalars()
+        .into_iter()
+        .zip(initial)
+        .map(|(scalar, &bits)| literal(scalar, bits))
+        .collect();
+    let value = if ty.is_scalar() {
+        literals.concat()
+    } else {
+        format!("{{ {} }}", literals.join(", "))
+    };
     format!("{} = {value}", declarator(ty, name))
 }
 
@@ -185,10 +245,18 @@ fn record_overload(ty: &Type) -> String {
             None => "record(uint(value)); ".to_owned(),
         },
     };
-    format!("void {}({}) {{ {body}}}\n", recorder(ty), declarator(ty, "value"))
+    format!(
+        "void {}({}) {{ {body}}}\n",
+        recorder(ty),
+        declarator(ty, "value")
+    )
 }
 
 /// The function that records a `ty`. Overloads cannot tell a `uint2x2` from a `uint4`.
 pub fn recorder(ty: &Type) -> &'static str {
-    if matches!(ty, Type::Matrix { .. }) { "recordMatrix" } else { "record" }
+    if matches!(ty, Type::Matrix { .. }) {
+        "recordMatrix"
+    } else {
+        "record"
+    }
 }

@@ -22,7 +22,10 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn list<'e>(&mut self, args: impl IntoIterator<Item = &'e Expression>) -> String {
-        args.into_iter().map(|arg| self.expression(arg)).collect::<Vec<_>>().join(", ")
+        args.into_iter()
+            .map(|arg| self.expression(arg))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     /// An expression that can stand beside any operator.
@@ -31,7 +34,9 @@ impl<'a> Printer<'a> {
         let is_loose = match syntax(expression) {
             Syntax::Prefix(_) | Syntax::Infix(_) => true,
             Syntax::Call(_) => false,
-            Syntax::Other => matches!(expression.op, Op::Conditional | Op::Convert) || text.starts_with('-'),
+            Syntax::Other => {
+                matches!(expression.op, Op::Conditional | Op::Convert) || text.starts_with('-')
+            }
         };
         if is_loose { format!("({text})") } else { text }
     }
@@ -41,7 +46,11 @@ impl<'a> Printer<'a> {
         match syntax(expression) {
             Syntax::Prefix(symbol) => return format!("{symbol}{}", self.operand(&args[0])),
             Syntax::Infix(symbol) => {
-                return format!("{} {symbol} {}", self.operand(&args[0]), self.operand(&args[1]));
+                return format!(
+                    "{} {symbol} {}",
+                    self.operand(&args[0]),
+                    self.operand(&args[1])
+                );
             }
             Syntax::Call(name) => return format!("{name}({})", self.list(args)),
             Syntax::Other => {}
@@ -51,7 +60,11 @@ impl<'a> Printer<'a> {
             Op::Variable(id) => self.variable(id).name.clone(),
             Op::Field(field) => format!("{}.f{field}", self.operand(&args[0])),
             Op::Index => format!("{}[{}]", self.operand(&args[0]), self.expression(&args[1])),
-            Op::Swizzle(ref picked) => format!("{}.{}", self.operand(&args[0]), swizzle(&args[0].ty, picked)),
+            Op::Swizzle(ref picked) => format!(
+                "{}.{}",
+                self.operand(&args[0]),
+                swizzle(&args[0].ty, picked)
+            ),
             Op::Raw => format!(
                 "{}.{}({})",
                 self.operand(&args[0]),
@@ -168,9 +181,10 @@ fn wave_function(op: WaveOp) -> &'static str {
 
 fn swizzle(of: &Type, picked: &[usize]) -> String {
     match *of {
-        Type::Matrix { columns, .. } => {
-            picked.iter().map(|at| format!("_m{}{}", at / columns, at % columns)).collect()
-        }
+        Type::Matrix { columns, .. } => picked
+            .iter()
+            .map(|at| format!("_m{}{}", at / columns, at % columns))
+            .collect(),
         _ => picked.iter().map(|&at| ['x', 'y', 'z', 'w'][at]).collect(),
     }
 }
@@ -218,11 +232,17 @@ pub fn type_name(ty: &Type) -> String {
     match ty {
         Type::Scalar(scalar) => scalar_name(*scalar).to_owned(),
         Type::Vector(scalar, len) => format!("{}{len}", scalar_name(*scalar)),
-        Type::Matrix { scalar, rows, columns } => format!("{}{rows}x{columns}", scalar_name(*scalar)),
+        Type::Matrix {
+            scalar,
+            rows,
+            columns,
+        } => format!("{}{rows}x{columns}", scalar_name(*scalar)),
         Type::Array(..) => declarator(ty, "").replace(' ', ""),
         Type::Struct(declared) => declared.name.clone(),
         Type::Buffer(buffer) if buffer.is_raw => pipeline::kind(buffer).to_owned(),
-        Type::Buffer(buffer) => format!("{}<{}>", pipeline::kind(buffer), type_name(&buffer.element)),
+        Type::Buffer(buffer) => {
+            format!("{}<{}>", pipeline::kind(buffer), type_name(&buffer.element))
+        }
     }
 }
 

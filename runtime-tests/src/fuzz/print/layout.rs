@@ -32,9 +32,15 @@ impl Layout {
     pub fn words(&self, scalars: &[u64]) -> Vec<u32> {
         let mut bytes = vec![0; self.size.next_multiple_of(4)];
         for (&(offset, scalar), bits) in self.offsets.iter().zip(scalars) {
-            bytes[offset..][..scalar.bytes()].copy_from_slice(&bits.to_le_bytes()[..scalar.bytes()]);
+            bytes[offset..][..scalar.bytes()]
+                .copy_from_slice(&bits.to_le_bytes()[..scalar.bytes()]);
         }
-        bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+        bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| u32::from_le_bytes(word))
+            .collect()
     }
 
     fn align(&mut self, alignment: usize) {
@@ -48,12 +54,20 @@ impl Layout {
                 self.offsets.push((self.size, scalar));
                 self.size += scalar.bytes();
             }
-            &Type::Matrix { scalar, rows, columns } => {
+            &Type::Matrix {
+                scalar,
+                rows,
+                columns,
+            } => {
                 self.align(scalar.bytes());
                 self.add_matrix(scalar, rows, columns, rows * scalar.bytes());
             }
             Type::Struct(declared) => {
-                let alignment = ty.scalars().into_iter().map(Scalar::bytes).fold(1, usize::max);
+                let alignment = ty
+                    .scalars()
+                    .into_iter()
+                    .map(Scalar::bytes)
+                    .fold(1, usize::max);
                 self.align(alignment);
                 for field in &declared.fields {
                     self.add_packed(field);
@@ -71,9 +85,18 @@ impl Layout {
 
     fn add_in_rows(&mut self, ty: &Type) {
         match ty {
-            &Type::Matrix { scalar, rows, columns } => {
+            &Type::Matrix {
+                scalar,
+                rows,
+                columns,
+            } => {
                 self.align(CBUFFER_ROW);
-                self.add_matrix(scalar, rows, columns, (rows * scalar.bytes()).next_multiple_of(CBUFFER_ROW));
+                self.add_matrix(
+                    scalar,
+                    rows,
+                    columns,
+                    (rows * scalar.bytes()).next_multiple_of(CBUFFER_ROW),
+                );
             }
             Type::Array(element, len) => {
                 for _ in 0..*len {
@@ -94,7 +117,10 @@ impl Layout {
     fn add_matrix(&mut self, scalar: Scalar, rows: usize, columns: usize, column_stride: usize) {
         for row in 0..rows {
             for column in 0..columns {
-                self.offsets.push((self.size + column * column_stride + row * scalar.bytes(), scalar));
+                self.offsets.push((
+                    self.size + column * column_stride + row * scalar.bytes(),
+                    scalar,
+                ));
             }
         }
         self.size += (columns - 1) * column_stride + rows * scalar.bytes();

@@ -39,7 +39,11 @@ pub fn test(program: &Program, answer: &Answer) -> String {
     if program.has_16_bit_types {
         flags += " -enable-16bit-types";
     }
-    if printer.variables.iter().any(|&id| matches!(program.variables[id].storage, Storage::Alias(_))) {
+    if printer
+        .variables
+        .iter()
+        .any(|&id| matches!(program.variables[id].storage, Storage::Alias(_)))
+    {
         flags += " -res-may-alias";
     }
     let wave_size = program.wave_size;

@@ -34,9 +34,14 @@ pub fn describe(program: &Program, used: &BTreeSet<VariableId>, answer: &Answer)
     pipeline.bind("Out", "RWByteAddressBuffer", 0);
 
     let variables = used.iter().map(|&id| &program.variables[id]);
-    let members: Vec<_> = variables.filter(|variable| variable.storage == Storage::CBuffer).collect();
+    let members: Vec<_> = variables
+        .filter(|variable| variable.storage == Storage::CBuffer)
+        .collect();
     if !members.is_empty() {
-        let scalars: Vec<_> = members.iter().flat_map(|member| member.initial.clone()).collect();
+        let scalars: Vec<_> = members
+            .iter()
+            .flat_map(|member| member.initial.clone())
+            .collect();
         let layout = Layout::cbuffer(members.iter().map(|member| &member.ty));
         pipeline.buffer("Constants", 4, &layout.words(&scalars));
         pipeline.bind("Constants", "ConstantBuffer", 0);
@@ -45,13 +50,23 @@ pub fn describe(program: &Program, used: &BTreeSet<VariableId>, answer: &Answer)
     let mut described = BTreeSet::new();
     for &id in used {
         let owner = &program.variables[program.owner(id)];
-        let Some(buffer) = owner.ty.buffer() else { continue };
+        let Some(buffer) = owner.ty.buffer() else {
+            continue;
+        };
         let ty = Type::Buffer(buffer.clone());
         let layout = Layout::structured(&ty);
-        let stride = if buffer.is_raw { 4 } else { layout.size / buffer.len };
+        let stride = if buffer.is_raw {
+            4
+        } else {
+            layout.size / buffer.len
+        };
         let finals = answer.contents[program.owner(id)].chunks(ty.width());
         for (element, (initial, last)) in owner.initial.chunks(ty.width()).zip(finals).enumerate() {
-            let name = if owner.ty == ty { owner.name.clone() } else { format!("{}_{element}", owner.name) };
+            let name = if owner.ty == ty {
+                owner.name.clone()
+            } else {
+                format!("{}_{element}", owner.name)
+            };
             pipeline.bind(&name, kind(buffer), register(id) + element);
             if described.insert(name.clone()) {
                 pipeline.buffer(&name, stride, &layout.words(initial));
@@ -61,7 +76,11 @@ pub fn describe(program: &Program, used: &BTreeSet<VariableId>, answer: &Answer)
             }
         }
     }
-    let Pipeline { buffers, results, bindings } = pipeline;
+    let Pipeline {
+        buffers,
+        results,
+        bindings,
+    } = pipeline;
     format!(
         "Shaders: [{{ Stage: Compute, Entry: main }}]
 Buffers:
@@ -74,8 +93,13 @@ Buffers:
 
 impl Pipeline {
     fn buffer(&mut self, name: &str, stride: usize, words: &[u32]) {
-        let data = words.iter().map(|word| format!("{word:#X}")).collect::<Vec<_>>().join(", ");
-        self.buffers += &format!("  - {{ Name: {name}, Format: Hex32, Stride: {stride}, Data: [{data}] }}\n");
+        let data = words
+            .iter()
+            .map(|word| format!("{word:#X}"))
+            .collect::<Vec<_>>()
+            .join(", ");
+        self.buffers +=
+            &format!("  - {{ Name: {name}, Format: Hex32, Stride: {stride}, Data: [{data}] }}\n");
     }
 
     fn expect(&mut self, name: &str, words: &[u32]) {

@@ -8,7 +8,8 @@ use crate::fuzz::program::*;
 
 impl Printer<'_> {
     fn line(&mut self, text: &str) {
-        self.text.extend(["  ".repeat(self.depth).as_str(), text, "\n"]);
+        self.text
+            .extend(["  ".repeat(self.depth).as_str(), text, "\n"]);
     }
 
     pub(super) fn block(&mut self, block: &Block) {
@@ -26,16 +27,28 @@ impl Printer<'_> {
                 self.need_record(&value.ty);
                 format!("{}({});", recorder(&value.ty), self.expression(value))
             }
-            Statement::Call { helper, args, result } => {
+            Statement::Call {
+                helper,
+                args,
+                result,
+            } => {
                 self.helpers.insert(*helper);
-                let args = self.list(args.iter().map(|(Argument::Value(arg) | Argument::Place(arg))| arg));
+                let args = self.list(
+                    args.iter()
+                        .map(|(Argument::Value(arg) | Argument::Place(arg))| arg),
+                );
                 format!("{} = helper{helper}({args});", self.variable(*result).name)
             }
             Statement::Atomic(atomic) => self.atomic(atomic),
             Statement::Barrier(Barrier::Group) => "GroupMemoryBarrierWithGroupSync();".to_owned(),
             Statement::Barrier(Barrier::Device) => "DeviceMemoryBarrierWithGroupSync();".to_owned(),
             Statement::Barrier(Barrier::All) => "AllMemoryBarrierWithGroupSync();".to_owned(),
-            Statement::If { hint, condition, then, otherwise } => {
+            Statement::If {
+                hint,
+                condition,
+                then,
+                otherwise,
+            } => {
                 return self.branch(*hint, condition, then, otherwise);
             }
             Statement::Switch { selector, cases } => return self.switch(selector, cases),
@@ -53,12 +66,28 @@ impl Printer<'_> {
         let value = self.expression(value);
         if let (Op::Raw, [buffer, address]) = (&place.op, &place.args[..]) {
             let method = raw_method("Store", &place.ty);
-            return format!("{}.{method}({}, {value});", self.expression(buffer), self.expression(address));
+            return format!(
+                "{}.{method}({}, {value});",
+                self.expression(buffer),
+                self.expression(address)
+            );
         }
-        format!("{} {}= {value};", self.expression(place), op.and_then(symbol).unwrap_or_default())
+        format!(
+            "{} {}= {value};",
+            self.expression(place),
+            op.and_then(symbol).unwrap_or_default()
+        )
     }
 
-    fn atomic(&mut self, Atomic { op, place, operands, original }: &Atomic) -> String {
+    fn atomic(
+        &mut self,
+        Atomic {
+            op,
+            place,
+            operands,
+            original,
+        }: &Atomic,
+    ) -> String {
         let name = match op {
             AtomicOp::Combine(op) => format!("Interlocked{op:?}"),
             AtomicOp::CompareExchange if original.is_none() => "InterlockedCompareStore".to_owned(),
@@ -70,7 +99,11 @@ impl Printer<'_> {
             args += &format!(", {}", self.variable(original).name);
         }
         if let (Op::Raw, [buffer, address]) = (&place.op, &place.args[..]) {
-            let suffix = if place.ty.scalar().bits() == 64 { "64" } else { "" };
+            let suffix = if place.ty.scalar().bits() == 64 {
+                "64"
+            } else {
+                ""
+            };
             return format!(
                 "{}.{name}{suffix}({}, {args});",
                 self.expression(buffer),
@@ -80,7 +113,13 @@ impl Printer<'_> {
         format!("{name}({}, {args});", self.expression(place))
     }
 
-    fn branch(&mut self, hint: Option<Hint>, condition: &Expression, then: &Block, otherwise: &Block) {
+    fn branch(
+        &mut self,
+        hint: Option<Hint>,
+        condition: &Expression,
+        then: &Block,
+        otherwise: &Block,
+    ) {
         let head = format!("{}if ({}) {{", attribute(hint), self.expression(condition));
         self.line(&head);
         self.block(then);
@@ -99,10 +138,23 @@ impl Printer<'_> {
             self.block(body);
         }
         // A label needs a statement.
-        self.line(if cases.last().is_some_and(|case| case.body.is_empty()) { ";}" } else { "}" });
+        self.line(if cases.last().is_some_and(|case| case.body.is_empty()) {
+            ";}"
+        } else {
+            "}"
+        });
     }
 
-    fn repetition(&mut self, Loop { form, hint, counter, bound, body }: &Loop) {
+    fn repetition(
+        &mut self,
+        Loop {
+            form,
+            hint,
+            counter,
+            bound,
+            body,
+        }: &Loop,
+    ) {
         let i = &self.variable(*counter).name;
         let hint = attribute(*hint);
         let bound = self.operand(bound);
@@ -125,8 +177,16 @@ impl Printer<'_> {
             }
             LoopForm::Waterfall { has_flag } => {
                 let done = format!("done{}", self.depth);
-                let head = if *has_flag { format!("bool {done} = false; !{done};") } else { ";;".to_owned() };
-                let leave = if *has_flag { format!("{done} = true;") } else { "break;".to_owned() };
+                let head = if *has_flag {
+                    format!("bool {done} = false; !{done};")
+                } else {
+                    ";;".to_owned()
+                };
+                let leave = if *has_flag {
+                    format!("{done} = true;")
+                } else {
+                    "break;".to_owned()
+                };
                 self.line(&format!("{i} = {bound};"));
                 self.line(&format!("{hint}for ({head}) {{"));
                 self.exit(&format!("WaveReadLaneFirst({i}) == {i}"), body, &leave);

@@ -26,20 +26,27 @@ impl Heap {
             let raw = api::create("make a descriptor heap", |id, heap| {
                 device.raw.create_descriptor_heap(&description, id, heap)
             })?;
-            Ok(Self { raw, step: device.raw.descriptor_size(heap_type) as usize })
+            Ok(Self {
+                raw,
+                step: device.raw.descriptor_size(heap_type) as usize,
+            })
         }
     }
 
     pub fn for_writing(&self, index: usize) -> CpuDescriptor {
         let mut start = CpuDescriptor::zeroed();
         unsafe { self.raw.cpu_start(&mut start) };
-        CpuDescriptor { address: start.address + index * self.step }
+        CpuDescriptor {
+            address: start.address + index * self.step,
+        }
     }
 
     fn for_shaders(&self, index: usize) -> GpuDescriptor {
         let mut start = GpuDescriptor::zeroed();
         unsafe { self.raw.gpu_start(&mut start) };
-        GpuDescriptor { address: start.address + (index * self.step) as u64 }
+        GpuDescriptor {
+            address: start.address + (index * self.step) as u64,
+        }
     }
 }
 
@@ -59,7 +66,11 @@ struct Plan {
 
 impl Plan {
     fn end(&self) -> usize {
-        self.entries.iter().map(|entry| entry.index + 1).max().unwrap_or(0)
+        self.entries
+            .iter()
+            .map(|entry| entry.index + 1)
+            .max()
+            .unwrap_or(0)
     }
 
     /// Gives the index at which the table starts.
@@ -72,8 +83,15 @@ impl Plan {
             }
             let class = class_of(range);
             for position in 0..length(range, pipeline) {
-                let place = Place::Register { space: range.space, register: range.register + position };
-                self.entries.push(Entry { index, class, element: pipeline.find(class, place) });
+                let place = Place::Register {
+                    space: range.space,
+                    register: range.register + position,
+                };
+                self.entries.push(Entry {
+                    index,
+                    class,
+                    element: pipeline.find(class, place),
+                });
                 index += 1;
             }
         }
@@ -93,7 +111,13 @@ impl Plan {
         }
         for entry in &self.entries {
             if let Some((binding, element)) = entry.element {
-                views::write(resources, pipeline, binding, element, heap.for_writing(entry.index))?;
+                views::write(
+                    resources,
+                    pipeline,
+                    binding,
+                    element,
+                    heap.for_writing(entry.index),
+                )?;
             }
         }
         Ok(heap)
@@ -125,7 +149,11 @@ pub struct PerHeap<T> {
 
 impl<T> PerHeap<T> {
     fn of(&mut self, class: Class) -> &mut T {
-        if class == Class::Sampler { &mut self.samplers } else { &mut self.views }
+        if class == Class::Sampler {
+            &mut self.samplers
+        } else {
+            &mut self.views
+        }
     }
 }
 
@@ -136,14 +164,24 @@ enum Argument {
 }
 
 /// The heaps must live until the commands have run.
-pub fn bind(resources: &mut Resources, pipeline: &Pipeline, signature: &Signature) -> Result<PerHeap<Heap>> {
+pub fn bind(
+    resources: &mut Resources,
+    pipeline: &Pipeline,
+    signature: &Signature,
+) -> Result<PerHeap<Heap>> {
     let mut plans = PerHeap::<Plan>::default();
     for &binding in &pipeline.bindings {
-        let Place::Heap(first) = binding.place else { continue };
+        let Place::Heap(first) = binding.place else {
+            continue;
+        };
         let class = binding.kind.class();
         for element in 0..pipeline.array_size(binding) {
             let index = first as usize + element;
-            plans.of(class).entries.push(Entry { index, class, element: Some((binding, element)) });
+            plans.of(class).entries.push(Entry {
+                index,
+                class,
+                element: Some((binding, element)),
+            });
         }
     }
     let mut arguments = Vec::new();
@@ -151,15 +189,26 @@ pub fn bind(resources: &mut Resources, pipeline: &Pipeline, signature: &Signatur
         arguments.push(argument_for(parameter, &mut plans, resources, pipeline)?);
     }
     let mut heaps = PerHeap {
-        views: plans.views.fill(DescriptorHeapType::VIEWS, resources, pipeline)?,
-        samplers: plans.samplers.fill(DescriptorHeapType::SAMPLERS, resources, pipeline)?,
+        views: plans
+            .views
+            .fill(DescriptorHeapType::VIEWS, resources, pipeline)?,
+        samplers: plans
+            .samplers
+            .fill(DescriptorHeapType::SAMPLERS, resources, pipeline)?,
     };
 
     let list = resources.list;
-    let setters = if pipeline.draw.is_some() { &GRAPHICS } else { &COMPUTE };
+    let setters = if pipeline.draw.is_some() {
+        &GRAPHICS
+    } else {
+        &COMPUTE
+    };
     unsafe {
         // A signature that indexes the heaps must be set after them.
-        list.set_descriptor_heaps(2, [heaps.views.raw.raw(), heaps.samplers.raw.raw()].as_ptr());
+        list.set_descriptor_heaps(
+            2,
+            [heaps.views.raw.raw(), heaps.samplers.raw.raw()].as_ptr(),
+        );
         (setters.signature)(list, signature.raw.raw());
         for (parameter, argument) in (0..).zip(arguments) {
             match argument {
@@ -169,13 +218,17 @@ pub fn bind(resources: &mut Resources, pipeline: &Pipeline, signature: &Signatur
                 Argument::Constants(values) => {
                     (setters.constants)(list, parameter, values.len() as u32, values.as_ptr(), 0)
                 }
-                Argument::Descriptor { class: Class::Cbv, address } => {
-                    (setters.constant_view)(list, parameter, address)
+                Argument::Descriptor {
+                    class: Class::Cbv,
+                    address,
+                } => (setters.constant_view)(list, parameter, address),
+                Argument::Descriptor {
+                    class: Class::Srv,
+                    address,
+                } => (setters.read_view)(list, parameter, address),
+                Argument::Descriptor { address, .. } => {
+                    (setters.write_view)(list, parameter, address)
                 }
-                Argument::Descriptor { class: Class::Srv, address } => {
-                    (setters.read_view)(list, parameter, address)
-                }
-                Argument::Descriptor { address, .. } => (setters.write_view)(list, parameter, address),
             }
         }
     }
@@ -192,11 +245,16 @@ fn argument_for(
     Ok(match *parameter {
         Parameter::Table(ref ranges) => {
             let class = ranges.first().map_or(Class::Srv, class_of);
-            Argument::Table { class, start: plans.of(class).add_table(ranges, pipeline) }
+            Argument::Table {
+                class,
+                start: plans.of(class).add_table(ranges, pipeline),
+            }
         }
         Parameter::Constants { place, count } => {
             let mut bytes = match pipeline.find(Class::Cbv, place) {
-                Some((binding, element)) => pipeline.buffers[binding.resource].contents[element].clone(),
+                Some((binding, element)) => {
+                    pipeline.buffers[binding.resource].contents[element].clone()
+                }
                 None => Vec::new(),
             };
             bytes.resize(4 * count as usize, 0);
@@ -205,7 +263,9 @@ fn argument_for(
         Parameter::Descriptor { place, class } => {
             let address = match pipeline.find(class, place) {
                 Some((binding, element)) => unsafe {
-                    resources.buffer(pipeline, binding.resource, element)?.address()
+                    resources
+                        .buffer(pipeline, binding.resource, element)?
+                        .address()
                 },
                 None => 0,
             };

@@ -23,8 +23,11 @@ pub fn create_state(
         (Some(draw), _) => create_graphics_state(device, pipeline, draw, signature, shaders),
         (None, [shader]) => {
             let signature = signature.raw.raw();
-            let description =
-                api::ComputeStateDesc { signature, shader: shader.0.into(), ..Zeroed::zeroed() };
+            let description = api::ComputeStateDesc {
+                signature,
+                shader: shader.0.into(),
+                ..Zeroed::zeroed()
+            };
             unsafe {
                 api::create(TAKE_SHADERS, |id, state| {
                     device.raw.create_compute_state(&description, id, state)
@@ -42,7 +45,10 @@ fn create_graphics_state(
     signature: &Signature,
     shaders: &[Container],
 ) -> Result<PipelineState> {
-    let mut description = GraphicsStateDesc { signature: signature.raw.raw(), ..fixed_functions() };
+    let mut description = GraphicsStateDesc {
+        signature: signature.raw.raw(),
+        ..fixed_functions()
+    };
     for shader in shaders {
         let code = match shader.stage().context("a container holds no shader")? {
             Stage::Vertex => &mut description.vertex,
@@ -61,7 +67,9 @@ fn create_graphics_state(
     let mut names = Vec::new();
     let mut elements = Vec::new();
     for attribute in &draw.attributes {
-        let name = attribute.semantic.trim_end_matches(|c: char| c.is_ascii_digit());
+        let name = attribute
+            .semantic
+            .trim_end_matches(|c: char| c.is_ascii_digit());
         let index = attribute.semantic[name.len()..].parse().unwrap_or(0);
         names.push(CString::new(name)?);
         elements.push(api::InputElement {
@@ -72,7 +80,10 @@ fn create_graphics_state(
             ..Zeroed::zeroed()
         });
     }
-    description.input = api::InputLayout { elements: elements.as_ptr(), count: elements.len() as u32 };
+    description.input = api::InputLayout {
+        elements: elements.as_ptr(),
+        count: elements.len() as u32,
+    };
     description.topology_type = match draw.topology {
         Topology::PointList => 1,
         Topology::LineList => 2,
@@ -82,7 +93,9 @@ fn create_graphics_state(
     let target = &pipeline.buffers[draw.target];
     description.target_formats[0] = texel_format(target.format, target.channels)?;
     unsafe {
-        api::create(TAKE_SHADERS, |id, state| device.raw.create_graphics_state(&description, id, state))
+        api::create(TAKE_SHADERS, |id, state| {
+            device.raw.create_graphics_state(&description, id, state)
+        })
     }
 }
 
@@ -116,27 +129,53 @@ pub fn draw(resources: &mut Resources, pipeline: &Pipeline, draw: &Draw) -> Resu
         Topology::TriangleList => 4,
         Topology::PatchList => NO_PATCHES + draw.patch_size,
     };
-    let source = draw.vertices.context("a vertex shader needs a vertex buffer")?;
+    let source = draw
+        .vertices
+        .context("a vertex shader needs a vertex buffer")?;
     let vertices = resources.buffer(pipeline, source, 0)?;
     let size = pipeline.buffers[source].contents[0].len() as u32;
     let stride = draw.vertex_size(pipeline) as u32;
 
     let target = resources.texture(pipeline, draw.target, 0, Kind::Texture2D)?;
-    let [width, height, _] = pipeline.buffers[draw.target].extent.map_or([1; 3], |extent| extent.size);
-    let viewport =
-        api::Viewport { corner: [0.0; 2], size: [width as f32, height as f32], depth_range: [0.0, 1.0] };
+    let [width, height, _] = pipeline.buffers[draw.target]
+        .extent
+        .map_or([1; 3], |extent| extent.size);
+    let viewport = api::Viewport {
+        corner: [0.0; 2],
+        size: [width as f32, height as f32],
+        depth_range: [0.0, 1.0],
+    };
     let heap = Heap::new(resources.device, DescriptorHeapType::TARGETS, 1)?;
     let view = heap.for_writing(0);
 
     let list = resources.list;
     unsafe {
-        resources.device.raw.create_target_view(target.raw(), null(), view);
+        resources
+            .device
+            .raw
+            .create_target_view(target.raw(), null(), view);
         list.clear_target(view, &[0.0; 4], 0, null());
         list.set_targets(1, &view, 0, null());
         list.set_viewports(1, &viewport);
-        list.set_scissors(1, &api::Rectangle { left: 0, top: 0, right: width, bottom: height });
+        list.set_scissors(
+            1,
+            &api::Rectangle {
+                left: 0,
+                top: 0,
+                right: width,
+                bottom: height,
+            },
+        );
         list.set_topology(topology);
-        list.set_vertex_buffers(0, 1, &api::VertexBufferView { address: vertices.address(), size, stride });
+        list.set_vertex_buffers(
+            0,
+            1,
+            &api::VertexBufferView {
+                address: vertices.address(),
+                size,
+                stride,
+            },
+        );
         list.draw(size / stride, 1, 0, 0);
     }
     Ok(heap)

@@ -2,7 +2,8 @@
 
 use super::Device;
 use super::api::{
-    self, CommandList, DxgiFormat, HeapType, Resource, ResourceDesc, ResourceDimension, State, Zeroed,
+    self, CommandList, DxgiFormat, HeapType, Resource, ResourceDesc, ResourceDimension, State,
+    Zeroed,
 };
 use crate::device::Unsupported;
 use anyhow::{Context, Result, bail};
@@ -48,19 +49,45 @@ pub struct Resources<'a> {
 
 impl<'a> Resources<'a> {
     pub fn new(device: &'a Device, list: &'a CommandList) -> Self {
-        Self { device, list, mirrors: HashMap::new() }
+        Self {
+            device,
+            list,
+            mirrors: HashMap::new(),
+        }
     }
 
-    pub fn buffer(&mut self, pipeline: &Pipeline, buffer: usize, element: usize) -> Result<Resource> {
+    pub fn buffer(
+        &mut self,
+        pipeline: &Pipeline,
+        buffer: usize,
+        element: usize,
+    ) -> Result<Resource> {
         let source = &pipeline.buffers[buffer];
         let bytes = &source.contents[element];
         // A view covers a last element that the test fills only in part.
-        let size = bytes.len().next_multiple_of(source.element_size()).next_multiple_of(PADDING);
-        let state = if is_written(pipeline, buffer) { State::UNORDERED_ACCESS } else { State::GENERIC_READ };
-        self.mirror(Key::Contents { buffer, element }, buffer_description(size), state, bytes)
+        let size = bytes
+            .len()
+            .next_multiple_of(source.element_size())
+            .next_multiple_of(PADDING);
+        let state = if is_written(pipeline, buffer) {
+            State::UNORDERED_ACCESS
+        } else {
+            State::GENERIC_READ
+        };
+        self.mirror(
+            Key::Contents { buffer, element },
+            buffer_description(size),
+            state,
+            bytes,
+        )
     }
 
-    pub fn counter(&mut self, pipeline: &Pipeline, buffer: usize, element: usize) -> Result<Resource> {
+    pub fn counter(
+        &mut self,
+        pipeline: &Pipeline,
+        buffer: usize,
+        element: usize,
+    ) -> Result<Resource> {
         let bytes = pipeline.buffers[buffer].counters[element].to_le_bytes();
         self.mirror(
             Key::Counter { buffer, element },
@@ -84,7 +111,12 @@ impl<'a> Resources<'a> {
             _ => State::SHADER_RESOURCE,
         };
         let description = texture_description(source, kind)?;
-        self.mirror(Key::Contents { buffer, element }, description, state, &source.contents[element])
+        self.mirror(
+            Key::Contents { buffer, element },
+            description,
+            state,
+            &source.contents[element],
+        )
     }
 
     fn mirror(
@@ -107,7 +139,10 @@ impl<'a> Resources<'a> {
         let mirror = Mirror {
             resource: self.create(
                 HeapType::DEFAULT,
-                &ResourceDesc { flags, ..description },
+                &ResourceDesc {
+                    flags,
+                    ..description
+                },
                 State::COMMON,
             )?,
             state,
@@ -131,11 +166,21 @@ impl<'a> Resources<'a> {
         Ok(resource)
     }
 
-    fn create(&self, heap_type: HeapType, description: &ResourceDesc, state: State) -> Result<Resource> {
-        let heap = api::HeapProperties { heap_type, ..Zeroed::zeroed() };
+    fn create(
+        &self,
+        heap_type: HeapType,
+        description: &ResourceDesc,
+        state: State,
+    ) -> Result<Resource> {
+        let heap = api::HeapProperties {
+            heap_type,
+            ..Zeroed::zeroed()
+        };
         unsafe {
             api::create("make a resource", |id, resource| {
-                self.device.raw.create_resource(&heap, 0, description, state, null(), id, resource)
+                self.device
+                    .raw
+                    .create_resource(&heap, 0, description, state, null(), id, resource)
             })
         }
     }
@@ -144,7 +189,11 @@ impl<'a> Resources<'a> {
         let layers = match description.dimension {
             ResourceDimension::BUFFER => {
                 let rows = std::iter::once(0..length).collect();
-                return Layout { size: description.width as usize, footprints: Vec::new(), rows };
+                return Layout {
+                    size: description.width as usize,
+                    footprints: Vec::new(),
+                    rows,
+                };
             }
             ResourceDimension::TEXTURE_3D => 1,
             _ => usize::from(description.depth_or_layers),
@@ -172,19 +221,29 @@ impl<'a> Resources<'a> {
             for subresource in (level..count).step_by(levels) {
                 let footprint = &footprints[subresource];
                 for row in 0..footprint.height * footprint.depth {
-                    let start = footprint.offset as usize + row as usize * footprint.row_pitch as usize;
+                    let start =
+                        footprint.offset as usize + row as usize * footprint.row_pitch as usize;
                     rows.push(start..start + row_sizes[subresource] as usize);
                 }
             }
         }
-        Layout { size: size as usize, footprints, rows }
+        Layout {
+            size: size as usize,
+            footprints,
+            rows,
+        }
     }
 
     fn transition(&self, resource: &Resource, before: State, after: State) {
         const ALL_SUBRESOURCES: u32 = u32::MAX;
         let resource = resource.raw();
-        let barrier =
-            api::Transition { resource, subresource: ALL_SUBRESOURCES, before, after, ..Zeroed::zeroed() };
+        let barrier = api::Transition {
+            resource,
+            subresource: ALL_SUBRESOURCES,
+            before,
+            after,
+            ..Zeroed::zeroed()
+        };
         unsafe { self.list.barriers(1, &barrier) };
     }
 
@@ -194,16 +253,21 @@ impl<'a> Resources<'a> {
         if mirror.layout.footprints.is_empty() {
             match direction {
                 Direction::Upload => unsafe {
-                    self.list.copy_buffer(resource, 0, mirror.upload.raw(), 0, size)
+                    self.list
+                        .copy_buffer(resource, 0, mirror.upload.raw(), 0, size)
                 },
                 Direction::Download => unsafe {
-                    self.list.copy_buffer(mirror.download.raw(), 0, resource, 0, size)
+                    self.list
+                        .copy_buffer(mirror.download.raw(), 0, resource, 0, size)
                 },
             }
         }
         for (subresource, &footprint) in (0..).zip(&mirror.layout.footprints) {
-            let texture =
-                api::CopyLocation { resource, is_in_buffer: 0, place: api::CopyPlace { subresource } };
+            let texture = api::CopyLocation {
+                resource,
+                is_in_buffer: 0,
+                place: api::CopyPlace { subresource },
+            };
             let staged = |buffer: &Resource| api::CopyLocation {
                 resource: buffer.raw(),
                 is_in_buffer: 1,
@@ -228,7 +292,9 @@ impl<'a> Resources<'a> {
     pub fn read_back(&self, pipeline: &mut Pipeline) -> Result<()> {
         for (&key, mirror) in &self.mirrors {
             let bytes = match key {
-                Key::Contents { buffer, element } => &mut pipeline.buffers[buffer].contents[element][..],
+                Key::Contents { buffer, element } => {
+                    &mut pipeline.buffers[buffer].contents[element][..]
+                }
                 Key::Counter { buffer, element } => {
                     bytemuck::bytes_of_mut(&mut pipeline.buffers[buffer].counters[element])
                 }
@@ -262,7 +328,10 @@ fn with_mapped(buffer: &Resource, size: usize, access: impl FnOnce(&mut [u8])) -
 }
 
 fn is_written(pipeline: &Pipeline, buffer: usize) -> bool {
-    pipeline.bindings.iter().any(|binding| binding.kind.class() == Class::Uav && binding.resource == buffer)
+    pipeline
+        .bindings
+        .iter()
+        .any(|binding| binding.kind.class() == Class::Uav && binding.resource == buffer)
 }
 
 fn buffer_description(size: usize) -> ResourceDesc {
@@ -312,7 +381,9 @@ pub fn texel_format(format: Format, channels: u32) -> Result<DxgiFormat> {
         Format::Hex64 | Format::UInt64 | Format::Int64 | Format::Float64 => [17, 3, NONE, NONE],
     };
     match by_channels[channels as usize - 1] {
-        NONE => bail!(Unsupported::new(format!("no texel format has {channels} channels of {format:?}"))),
+        NONE => bail!(Unsupported::new(format!(
+            "no texel format has {channels} channels of {format:?}"
+        ))),
         number => Ok(DxgiFormat(number)),
     }
 }

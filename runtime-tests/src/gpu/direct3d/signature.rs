@@ -1,7 +1,9 @@
 //! The root signature of a run: the shaders' own, or else one with a table for what each stage declares.
 
 use super::Device;
-use super::api::{self, DescriptorRange, ParameterType, RangeType, RootSignatureDesc, Visibility, Zeroed};
+use super::api::{
+    self, DescriptorRange, ParameterType, RangeType, RootSignatureDesc, Visibility, Zeroed,
+};
 use anyhow::{Context, Result};
 use testcase::{Class, Container, Declaration, Pipeline, Place, Stage};
 
@@ -24,10 +26,15 @@ impl Signature {
         };
         let raw = unsafe {
             api::create("make a root signature", |id, signature| {
-                device.raw.create_root_signature(0, bytes.as_ptr(), bytes.len(), id, signature)
+                device
+                    .raw
+                    .create_root_signature(0, bytes.as_ptr(), bytes.len(), id, signature)
             })
         }?;
-        Ok(Self { raw, parameters: read_parameters(device, &bytes)? })
+        Ok(Self {
+            raw,
+            parameters: read_parameters(device, &bytes)?,
+        })
     }
 }
 
@@ -53,11 +60,16 @@ fn generate(device: &Device, pipeline: &Pipeline, shaders: &[Container]) -> Resu
         };
         let mut views = Vec::new();
         let mut samplers = Vec::new();
-        for declaration in shader.declarations().context("the container's PSV0 part cannot be read")? {
+        for declaration in shader
+            .declarations()
+            .context("the container's PSV0 part cannot be read")?
+        {
             let range = range_of(&declaration);
             match declaration.class {
                 // Nothing can follow an unbounded range.
-                _ if range.count == DescriptorRange::UNBOUNDED => tables.push((vec![range], visibility)),
+                _ if range.count == DescriptorRange::UNBOUNDED => {
+                    tables.push((vec![range], visibility))
+                }
                 Class::Sampler => samplers.push(range),
                 _ => views.push(range),
             }
@@ -70,7 +82,10 @@ fn generate(device: &Device, pipeline: &Pipeline, shaders: &[Container]) -> Resu
         .map(|(ranges, visibility)| api::RootParameter {
             parameter_type: ParameterType::TABLE,
             payload: api::RootPayload {
-                table: api::RootTable { count: ranges.len() as u32, ranges: ranges.as_ptr() },
+                table: api::RootTable {
+                    count: ranges.len() as u32,
+                    ranges: ranges.as_ptr(),
+                },
             },
             visibility: *visibility,
         })
@@ -100,8 +115,16 @@ fn range_of(declaration: &Declaration) -> DescriptorRange {
 }
 
 fn flags_for(pipeline: &Pipeline) -> u32 {
-    let mut flags = if pipeline.draw.is_some() { RootSignatureDesc::ALLOWS_INPUT_LAYOUT } else { 0 };
-    for binding in pipeline.bindings.iter().filter(|binding| matches!(binding.place, Place::Heap(_))) {
+    let mut flags = if pipeline.draw.is_some() {
+        RootSignatureDesc::ALLOWS_INPUT_LAYOUT
+    } else {
+        0
+    };
+    for binding in pipeline
+        .bindings
+        .iter()
+        .filter(|binding| matches!(binding.place, Place::Heap(_)))
+    {
         flags |= match binding.kind.class() {
             Class::Sampler => RootSignatureDesc::INDEXES_SAMPLER_HEAP,
             _ => RootSignatureDesc::INDEXES_VIEW_HEAP,
@@ -115,7 +138,9 @@ fn read_parameters(device: &Device, container: &[u8]) -> Result<Vec<Parameter>> 
     let reader = device.library.deserialize(container)?;
     let mut versioned = std::ptr::null();
     unsafe {
-        reader.at_version(api::ROOT_SIGNATURE_1_0, &mut versioned).check("convert a root signature")?;
+        reader
+            .at_version(api::ROOT_SIGNATURE_1_0, &mut versioned)
+            .check("convert a root signature")?;
         let description = (*versioned).description;
         let parameter = |index| read_parameter(&*description.parameters.add(index));
         Ok((0..description.count as usize).map(parameter).collect())
@@ -126,15 +151,32 @@ unsafe fn read_parameter(parameter: &api::RootParameter) -> Parameter {
     if parameter.parameter_type == ParameterType::TABLE {
         let table = unsafe { parameter.payload.table };
         return Parameter::Table(
-            (0..table.count as usize).map(|at| unsafe { *table.ranges.add(at) }).collect(),
+            (0..table.count as usize)
+                .map(|at| unsafe { *table.ranges.add(at) })
+                .collect(),
         );
     }
     let single = unsafe { &parameter.payload.single };
-    let place = Place::Register { space: single.space, register: single.register };
+    let place = Place::Register {
+        space: single.space,
+        register: single.register,
+    };
     match parameter.parameter_type {
-        ParameterType::CONSTANTS => Parameter::Constants { place, count: single.count },
-        ParameterType::CBV => Parameter::Descriptor { place, class: Class::Cbv },
-        ParameterType::SRV => Parameter::Descriptor { place, class: Class::Srv },
-        _ => Parameter::Descriptor { place, class: Class::Uav },
+        ParameterType::CONSTANTS => Parameter::Constants {
+            place,
+            count: single.count,
+        },
+        ParameterType::CBV => Parameter::Descriptor {
+            place,
+            class: Class::Cbv,
+        },
+        ParameterType::SRV => Parameter::Descriptor {
+            place,
+            class: Class::Srv,
+        },
+        _ => Parameter::Descriptor {
+            place,
+            class: Class::Uav,
+        },
     }
 }

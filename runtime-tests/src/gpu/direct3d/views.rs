@@ -1,7 +1,9 @@
 //! Writes descriptors.
 
 use super::Device;
-use super::api::{self, CpuDescriptor, DxgiFormat, ReadViewDesc, ViewDimension, WriteViewDesc, Zeroed};
+use super::api::{
+    self, CpuDescriptor, DxgiFormat, ReadViewDesc, ViewDimension, WriteViewDesc, Zeroed,
+};
 use super::resources::{PADDING, Resources, texel_format};
 use anyhow::{Context, Result};
 use std::ptr::null_mut;
@@ -39,12 +41,20 @@ pub fn write(
     match class {
         Class::Cbv => unsafe {
             let size = size.next_multiple_of(PADDING) as u32;
-            device.create_constant_view(&api::ConstantViewDesc { address: buffer.address(), size }, at);
+            device.create_constant_view(
+                &api::ConstantViewDesc {
+                    address: buffer.address(),
+                    size,
+                },
+                at,
+            );
         },
         Class::Uav => {
-            let has_counter = binding.kind == Kind::RWStructuredBuffer && !source.counters.is_empty();
-            let counter =
-                has_counter.then(|| resources.counter(pipeline, binding.resource, element)).transpose()?;
+            let has_counter =
+                binding.kind == Kind::RWStructuredBuffer && !source.counters.is_empty();
+            let counter = has_counter
+                .then(|| resources.counter(pipeline, binding.resource, element))
+                .transpose()?;
             let counter = counter.as_ref().map_or(null_mut(), api::Resource::raw);
             let view = Elements::new(source, binding.kind, size)?.to_write();
             unsafe { device.create_write_view(buffer.raw(), counter, &view, at) };
@@ -60,12 +70,21 @@ pub fn write(
 /// Fills a gap in a table, since some hardware reads descriptors that no shader uses.
 pub fn write_null(device: &Device, class: Class, at: CpuDescriptor) {
     let nothing = Elements::raw(0);
-    let plain = api::SamplerDesc { address: [address_mode(Address::Clamp); 3], ..Zeroed::zeroed() };
+    let plain = api::SamplerDesc {
+        address: [address_mode(Address::Clamp); 3],
+        ..Zeroed::zeroed()
+    };
     unsafe {
         match class {
             Class::Cbv => device.raw.create_constant_view(&Zeroed::zeroed(), at),
-            Class::Srv => device.raw.create_read_view(null_mut(), &nothing.to_read(), at),
-            Class::Uav => device.raw.create_write_view(null_mut(), null_mut(), &nothing.to_write(), at),
+            Class::Srv => device
+                .raw
+                .create_read_view(null_mut(), &nothing.to_read(), at),
+            Class::Uav => {
+                device
+                    .raw
+                    .create_write_view(null_mut(), null_mut(), &nothing.to_write(), at)
+            }
             Class::Sampler => device.raw.create_sampler(&plain, at),
         }
     }
@@ -96,21 +115,55 @@ impl Elements {
     }
 
     fn raw(size: usize) -> Self {
-        Self { format: DxgiFormat::R32_TYPELESS, count: size.div_ceil(4) as u32, stride: 0 }
+        Self {
+            format: DxgiFormat::R32_TYPELESS,
+            count: size.div_ceil(4) as u32,
+            stride: 0,
+        }
     }
 
     fn to_read(&self) -> ReadViewDesc {
-        let Self { format, count, stride } = *self;
+        let Self {
+            format,
+            count,
+            stride,
+        } = *self;
         let is_raw = (format == DxgiFormat::R32_TYPELESS).into();
-        let range = api::ReadRange { elements: api::ReadElements { first: 0, count, stride, is_raw } };
-        ReadViewDesc { format, dimension: ViewDimension::BUFFER, swizzle: ReadViewDesc::PLAIN_SWIZZLE, range }
+        let range = api::ReadRange {
+            elements: api::ReadElements {
+                first: 0,
+                count,
+                stride,
+                is_raw,
+            },
+        };
+        ReadViewDesc {
+            format,
+            dimension: ViewDimension::BUFFER,
+            swizzle: ReadViewDesc::PLAIN_SWIZZLE,
+            range,
+        }
     }
 
     fn to_write(&self) -> WriteViewDesc {
-        let Self { format, count, stride } = *self;
+        let Self {
+            format,
+            count,
+            stride,
+        } = *self;
         let is_raw = (format == DxgiFormat::R32_TYPELESS).into();
-        let elements = api::WriteElements { first: 0, count, stride, counter_offset: 0, is_raw };
-        WriteViewDesc { format, dimension: ViewDimension::BUFFER, range: api::WriteRange { elements } }
+        let elements = api::WriteElements {
+            first: 0,
+            count,
+            stride,
+            counter_offset: 0,
+            is_raw,
+        };
+        WriteViewDesc {
+            format,
+            dimension: ViewDimension::BUFFER,
+            range: api::WriteRange { elements },
+        }
     }
 }
 
@@ -134,23 +187,53 @@ impl Texels {
             _ => ViewDimension::TEXTURE_2D,
         };
         let format = texel_format(source.format, source.channels)?;
-        Ok(Self { format, dimension, levels: extent.mip_levels, depth: extent.size[2] })
+        Ok(Self {
+            format,
+            dimension,
+            levels: extent.mip_levels,
+            depth: extent.size[2],
+        })
     }
 
     fn to_read(&self) -> ReadViewDesc {
-        let Self { format, dimension, levels, depth } = *self;
+        let Self {
+            format,
+            dimension,
+            levels,
+            depth,
+        } = *self;
         let layers = match dimension {
             ViewDimension::TEXTURE_2D_ARRAY => depth,
             ViewDimension::CUBE_ARRAY => depth / CUBE_FACES,
             _ => 0,
         };
-        let range = api::ReadRange { texels: api::ReadTexels { levels, layers, ..Zeroed::zeroed() } };
-        ReadViewDesc { format, dimension, swizzle: ReadViewDesc::PLAIN_SWIZZLE, range }
+        let range = api::ReadRange {
+            texels: api::ReadTexels {
+                levels,
+                layers,
+                ..Zeroed::zeroed()
+            },
+        };
+        ReadViewDesc {
+            format,
+            dimension,
+            swizzle: ReadViewDesc::PLAIN_SWIZZLE,
+            range,
+        }
     }
 
     fn to_write(&self) -> WriteViewDesc {
-        let range = api::WriteRange { texels: api::WriteTexels { layers: self.depth, ..Zeroed::zeroed() } };
-        WriteViewDesc { format: self.format, dimension: self.dimension, range }
+        let range = api::WriteRange {
+            texels: api::WriteTexels {
+                layers: self.depth,
+                ..Zeroed::zeroed()
+            },
+        };
+        WriteViewDesc {
+            format: self.format,
+            dimension: self.dimension,
+            range,
+        }
     }
 }
 

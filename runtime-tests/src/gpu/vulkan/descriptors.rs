@@ -39,27 +39,42 @@ pub fn create(
     };
     let sizes: Vec<_> = program.slots.iter().map(size).collect();
     let binding = |(binding, size): (u32, &vk::DescriptorPoolSize)| {
-        let binding =
-            vk::DescriptorSetLayoutBinding::default().binding(binding).stage_flags(vk::ShaderStageFlags::ALL);
-        binding.descriptor_type(size.ty).descriptor_count(size.descriptor_count)
+        let binding = vk::DescriptorSetLayoutBinding::default()
+            .binding(binding)
+            .stage_flags(vk::ShaderStageFlags::ALL);
+        binding
+            .descriptor_type(size.ty)
+            .descriptor_count(size.descriptor_count)
     };
     let bindings: Vec<_> = (0..).zip(&sizes).map(binding).collect();
     let flags = vec![vk::DescriptorBindingFlags::PARTIALLY_BOUND; bindings.len()];
     let mut flags = vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
-    let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings).push_next(&mut flags);
+    let info = vk::DescriptorSetLayoutCreateInfo::default()
+        .bindings(&bindings)
+        .push_next(&mut flags);
     let layouts = [session.create(
         &info,
         Device::create_descriptor_set_layout,
         Device::destroy_descriptor_set_layout,
     )?];
-    let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes);
-    let pool = session.create(&info, Device::create_descriptor_pool, Device::destroy_descriptor_pool)?;
-    let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
+    let info = vk::DescriptorPoolCreateInfo::default()
+        .max_sets(1)
+        .pool_sizes(&sizes);
+    let pool = session.create(
+        &info,
+        Device::create_descriptor_pool,
+        Device::destroy_descriptor_pool,
+    )?;
+    let info = vk::DescriptorSetAllocateInfo::default()
+        .descriptor_pool(pool)
+        .set_layouts(&layouts);
     let set = unsafe { session.device.raw.allocate_descriptor_sets(&info) }?[0];
     for (number, slot) in (0..).zip(&program.slots) {
         for (index, element) in (0..).zip(&slot.elements) {
-            let target =
-                vk::WriteDescriptorSet::default().dst_set(set).dst_binding(number).dst_array_element(index);
+            let target = vk::WriteDescriptorSet::default()
+                .dst_set(set)
+                .dst_binding(number)
+                .dst_array_element(index);
             if let Some(element) = *element {
                 write(
                     session,
@@ -74,7 +89,11 @@ pub fn create(
     }
     let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts);
     Ok(Descriptors {
-        layout: session.create(&info, Device::create_pipeline_layout, Device::destroy_pipeline_layout)?,
+        layout: session.create(
+            &info,
+            Device::create_pipeline_layout,
+            Device::destroy_pipeline_layout,
+        )?,
         set,
     })
 }
@@ -88,19 +107,32 @@ fn write(
     target: vk::WriteDescriptorSet,
 ) -> Result<()> {
     let device = &session.device.raw;
-    let update = |write: vk::WriteDescriptorSet| unsafe { device.update_descriptor_sets(&[write], &[]) };
+    let update =
+        |write: vk::WriteDescriptorSet| unsafe { device.update_descriptor_sets(&[write], &[]) };
     let key = (binding.resource, element);
-    let size =
-        |unit| pipeline.buffers[binding.resource].contents[element].len().next_multiple_of(unit) as u64;
-    let range = |buffer, range| [vk::DescriptorBufferInfo { buffer, offset: 0, range }];
+    let size = |unit| {
+        pipeline.buffers[binding.resource].contents[element]
+            .len()
+            .next_multiple_of(unit) as u64
+    };
+    let range = |buffer, range| {
+        [vk::DescriptorBufferInfo {
+            buffer,
+            offset: 0,
+            range,
+        }]
+    };
     match slot.view {
-        View::Uniform => update(
-            target.buffer_info(&range(resources.buffer(session, pipeline, key)?, size(resources::PADDING))),
-        ),
+        View::Uniform => update(target.buffer_info(&range(
+            resources.buffer(session, pipeline, key)?,
+            size(resources::PADDING),
+        ))),
         View::Storage => {
             update(target.buffer_info(&range(resources.buffer(session, pipeline, key)?, size(4))))
         }
-        View::Counter => update(target.buffer_info(&range(resources.counter(session, pipeline, key)?, 4))),
+        View::Counter => {
+            update(target.buffer_info(&range(resources.counter(session, pipeline, key)?, 4)))
+        }
         View::Texels => {
             let source = &pipeline.buffers[binding.resource];
             let info = vk::BufferViewCreateInfo::default()
@@ -114,15 +146,17 @@ fn write(
             )?]));
         }
         View::Image | View::Combined(_) => {
-            let is_written =
-                |other: &Binding| other.kind.class() == Class::Uav && other.resource == binding.resource;
+            let is_written = |other: &Binding| {
+                other.kind.class() == Class::Uav && other.resource == binding.resource
+            };
             let mut usage = vk::ImageUsageFlags::SAMPLED;
             if pipeline.bindings.iter().any(is_written) {
                 usage |= vk::ImageUsageFlags::STORAGE;
             }
             let view = resources.image(session, pipeline, key, binding.kind, usage)?;
-            let mut info =
-                vk::DescriptorImageInfo::default().image_view(view).image_layout(vk::ImageLayout::GENERAL);
+            let mut info = vk::DescriptorImageInfo::default()
+                .image_view(view)
+                .image_layout(vk::ImageLayout::GENERAL);
             if let View::Combined(sampler) = slot.view {
                 info.sampler = resources::sampler(session, &pipeline.samplers[sampler])?;
             }
@@ -130,8 +164,8 @@ fn write(
         }
         View::Scene => {
             let scenes = [resources.scene(key)];
-            let mut info =
-                vk::WriteDescriptorSetAccelerationStructureKHR::default().acceleration_structures(&scenes);
+            let mut info = vk::WriteDescriptorSetAccelerationStructureKHR::default()
+                .acceleration_structures(&scenes);
             update(target.descriptor_count(1).push_next(&mut info));
         }
         View::Sampler => {

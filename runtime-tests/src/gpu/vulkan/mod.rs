@@ -39,10 +39,15 @@ impl Device {
         adapter: &wgpu::Adapter,
         descriptor: &wgpu::DeviceDescriptor,
     ) -> Result<(Self, (wgpu::Device, wgpu::Queue))> {
-        let hal = unsafe { adapter.as_hal::<wgpu::hal::api::Vulkan>() }.context("not a Vulkan adapter")?;
-        let (instance, physical) = (hal.shared_instance().raw_instance(), hal.raw_physical_device());
+        let hal = unsafe { adapter.as_hal::<wgpu::hal::api::Vulkan>() }
+            .context("not a Vulkan adapter")?;
+        let instance = hal.shared_instance().raw_instance();
+        let physical = hal.raw_physical_device();
         let version = unsafe { instance.get_physical_device_properties(physical) }.api_version;
-        ensure!(version >= vk::API_VERSION_1_3, "the adapter lacks Vulkan 1.3");
+        ensure!(
+            version >= vk::API_VERSION_1_3,
+            "the adapter lacks Vulkan 1.3"
+        );
 
         let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
@@ -74,7 +79,10 @@ impl Device {
             .push_next(&mut v12)
             .push_next(&mut v13);
         for (name, structure) in optional {
-            if offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name)) {
+            if offered
+                .iter()
+                .any(|extension| extension.extension_name_as_c_str() == Ok(name))
+            {
                 features = features.push_next(structure);
                 extensions.extend((!extensions.contains(&name)).then_some(name));
             }
@@ -85,12 +93,14 @@ impl Device {
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(Self::QUEUE_FAMILY)
             .queue_priorities(&[1.0])];
-        let info =
-            vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&names);
+        let info = vk::DeviceCreateInfo::default()
+            .queue_create_infos(&queues)
+            .enabled_extension_names(&names);
         unsafe {
             let raw = instance.create_device(physical, &info.push_next(&mut features), None)?;
-            let (features, limits, hints) =
-                (descriptor.required_features, &descriptor.required_limits, &descriptor.memory_hints);
+            let features = descriptor.required_features;
+            let limits = &descriptor.required_limits;
+            let hints = &descriptor.memory_hints;
             let open = hal.device_from_raw(
                 raw.clone(),
                 None,
@@ -101,11 +111,16 @@ impl Device {
                 Self::QUEUE_FAMILY,
                 0,
             )?;
-            let (queue, memory) = (
-                raw.get_device_queue(Self::QUEUE_FAMILY, 0),
-                instance.get_physical_device_memory_properties(physical),
-            );
-            let device = Self { instance: instance.clone(), physical, raw, queue, memory, extensions };
+            let queue = raw.get_device_queue(Self::QUEUE_FAMILY, 0);
+            let memory = instance.get_physical_device_memory_properties(physical);
+            let device = Self {
+                instance: instance.clone(),
+                physical,
+                raw,
+                queue,
+                memory,
+                extensions,
+            };
             Ok((device, adapter.create_device_from_hal(open, descriptor)?))
         }
     }
@@ -113,7 +128,13 @@ impl Device {
     pub fn translate(&self, pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<Program> {
         let needs = [
             (pipeline.rays.is_some(), khr::ray_tracing_pipeline::NAME),
-            (pipeline.draw.as_ref().is_some_and(|draw| draw.vertices.is_none()), ext::mesh_shader::NAME),
+            (
+                pipeline
+                    .draw
+                    .as_ref()
+                    .is_some_and(|draw| draw.vertices.is_none()),
+                ext::mesh_shader::NAME,
+            ),
         ];
         for (is_needed, name) in needs {
             ensure!(
@@ -129,7 +150,10 @@ impl Device {
         let has = |name| self.extensions.contains(&name);
         vec![
             ConverterOption::SsboAlignment { alignment: 1 },
-            ConverterOption::ScalarBlockLayout { supported: true, supports_per_component_robustness: true },
+            ConverterOption::ScalarBlockLayout {
+                supported: true,
+                supports_per_component_robustness: true,
+            },
             ConverterOption::ShaderDemoteToHelper { supported: true },
             ConverterOption::TypedUavReadWithoutFormat { supported: true },
             ConverterOption::ComputeShaderDerivatives {
@@ -155,13 +179,24 @@ impl Device {
         let mut resources = resources::Resources::new(program, scenes);
         let descriptors = descriptors::create(&mut session, &mut resources, pipeline, program)?;
         match (&pipeline.rays, &pipeline.draw) {
-            (Some(rays), _) => rays::trace(&mut session, rays, pipeline.groups, program, descriptors)?,
-            (None, Some(draw)) => {
-                pipeline::draw(&mut session, &mut resources, pipeline, draw, program, descriptors)?
+            (Some(rays), _) => {
+                rays::trace(&mut session, rays, pipeline.groups, program, descriptors)?
             }
-            (None, None) => {
-                pipeline::dispatch(&mut session, pipeline.groups, program, descriptors, wave_size)?
-            }
+            (None, Some(draw)) => pipeline::draw(
+                &mut session,
+                &mut resources,
+                pipeline,
+                draw,
+                program,
+                descriptors,
+            )?,
+            (None, None) => pipeline::dispatch(
+                &mut session,
+                pipeline.groups,
+                program,
+                descriptors,
+                wave_size,
+            )?,
         }
         resources.record_downloads(&session);
         session.submit()?;
@@ -181,14 +216,25 @@ struct Session<'a> {
 
 impl<'a> Session<'a> {
     fn begin(device: &'a Device) -> Result<Self> {
-        let mut session = Self { device, commands: vk::CommandBuffer::null(), destructors: Vec::new() };
+        let mut session = Self {
+            device,
+            commands: vk::CommandBuffer::null(),
+            destructors: Vec::new(),
+        };
         let info = vk::CommandPoolCreateInfo::default().queue_family_index(Device::QUEUE_FAMILY);
-        let pool =
-            session.create(&info, ash::Device::create_command_pool, ash::Device::destroy_command_pool)?;
-        let info = vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1);
+        let pool = session.create(
+            &info,
+            ash::Device::create_command_pool,
+            ash::Device::destroy_command_pool,
+        )?;
+        let info = vk::CommandBufferAllocateInfo::default()
+            .command_pool(pool)
+            .command_buffer_count(1);
         unsafe {
             session.commands = device.raw.allocate_command_buffers(&info)?[0];
-            device.raw.begin_command_buffer(session.commands, &Default::default())?;
+            device
+                .raw
+                .begin_command_buffer(session.commands, &Default::default())?;
         }
         Ok(session)
     }
@@ -205,20 +251,34 @@ impl<'a> Session<'a> {
         destroy: unsafe fn(&ash::Device, Object, Option<&vk::AllocationCallbacks>),
     ) -> Result<Object> {
         let object = unsafe { create(&self.device.raw, info, None) }?;
-        self.destructors.push(Box::new(move |device| unsafe { destroy(device, object, None) }));
+        self.destructors.push(Box::new(move |device| unsafe {
+            destroy(device, object, None)
+        }));
         Ok(object)
     }
 
     /// Makes everything recorded so far finish, and its writes visible, before anything later starts.
     fn barrier(&self, images: &[vk::ImageMemoryBarrier]) {
         let stages = vk::PipelineStageFlags::ALL_COMMANDS;
-        let memory =
-            vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::MEMORY_WRITE).dst_access_mask(
-                vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE | vk::AccessFlags::HOST_READ,
+        let memory = vk::MemoryBarrier::default()
+            .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
+            .dst_access_mask(
+                vk::AccessFlags::MEMORY_READ
+                    | vk::AccessFlags::MEMORY_WRITE
+                    | vk::AccessFlags::HOST_READ,
             );
-        let (later, flags) = (stages | vk::PipelineStageFlags::HOST, vk::DependencyFlags::empty());
+        let later = stages | vk::PipelineStageFlags::HOST;
+        let flags = vk::DependencyFlags::empty();
         unsafe {
-            self.device.raw.cmd_pipeline_barrier(self.commands, stages, later, flags, &[memory], &[], images)
+            self.device.raw.cmd_pipeline_barrier(
+                self.commands,
+                stages,
+                later,
+                flags,
+                &[memory],
+                &[],
+                images,
+            )
         };
     }
 
@@ -239,6 +299,9 @@ impl<'a> Session<'a> {
 
 impl Drop for Session<'_> {
     fn drop(&mut self) {
-        self.destructors.drain(..).rev().for_each(|destroy| destroy(&self.device.raw));
+        self.destructors
+            .drain(..)
+            .rev()
+            .for_each(|destroy| destroy(&self.device.raw));
     }
 }

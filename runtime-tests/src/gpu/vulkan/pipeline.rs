@@ -14,7 +14,9 @@ pub fn stages<'a>(
 ) -> Result<Vec<vk::PipelineShaderStageCreateInfo<'a>>> {
     let mut stages = Vec::new();
     for (stage, code) in &program.stages {
-        let Code::Spirv(words) = code else { bail!("Vulkan needs SPIR-V") };
+        let Code::Spirv(words) = code else {
+            bail!("Vulkan needs SPIR-V")
+        };
         let stage = match stage {
             Stage::Compute => vk::ShaderStageFlags::COMPUTE,
             Stage::Vertex => vk::ShaderStageFlags::VERTEX,
@@ -32,8 +34,17 @@ pub fn stages<'a>(
             Stage::Callable => vk::ShaderStageFlags::CALLABLE_KHR,
         };
         let info = vk::ShaderModuleCreateInfo::default().code(words);
-        let module = session.create(&info, Device::create_shader_module, Device::destroy_shader_module)?;
-        stages.push(vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(c"main"));
+        let module = session.create(
+            &info,
+            Device::create_shader_module,
+            Device::destroy_shader_module,
+        )?;
+        stages.push(
+            vk::PipelineShaderStageCreateInfo::default()
+                .stage(stage)
+                .module(module)
+                .name(c"main"),
+        );
     }
     Ok(stages)
 }
@@ -45,10 +56,22 @@ pub fn bind(
     Descriptors { layout, set }: Descriptors,
 ) -> Result<vk::Pipeline> {
     let pipeline = created.map_err(|(_, error)| error)?[0];
-    session.destructors.push(Box::new(move |device| unsafe { device.destroy_pipeline(pipeline, None) }));
+    session.destructors.push(Box::new(move |device| unsafe {
+        device.destroy_pipeline(pipeline, None)
+    }));
     unsafe {
-        session.device.raw.cmd_bind_pipeline(session.commands, point, pipeline);
-        session.device.raw.cmd_bind_descriptor_sets(session.commands, point, layout, 0, &[set], &[]);
+        session
+            .device
+            .raw
+            .cmd_bind_pipeline(session.commands, point, pipeline);
+        session.device.raw.cmd_bind_descriptor_sets(
+            session.commands,
+            point,
+            layout,
+            0,
+            &[set],
+            &[],
+        );
     }
     Ok(pipeline)
 }
@@ -67,9 +90,17 @@ pub fn dispatch(
         required.required_subgroup_size = lanes;
         stage = stage.push_next(&mut required);
     }
-    let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(descriptors.layout);
-    let created = unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
-    bind(session, created, vk::PipelineBindPoint::COMPUTE, descriptors)?;
+    let info = vk::ComputePipelineCreateInfo::default()
+        .stage(stage)
+        .layout(descriptors.layout);
+    let created =
+        unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
+    bind(
+        session,
+        created,
+        vk::PipelineBindPoint::COMPUTE,
+        descriptors,
+    )?;
     unsafe { device.cmd_dispatch(session.commands, x, y, z) };
     Ok(())
 }
@@ -82,13 +113,21 @@ pub fn draw(
     program: &Program,
     descriptors: Descriptors,
 ) -> Result<()> {
-    let [width, height, _] = pipeline.buffers[draw.target].extent.map_or([1; 3], |extent| extent.size);
+    let [width, height, _] = pipeline.buffers[draw.target]
+        .extent
+        .map_or([1; 3], |extent| extent.size);
     let area = vk::Rect2D::default().extent(vk::Extent2D { width, height });
     let mut vertex_count = None;
     if let Some(source) = draw.vertices {
         let vertices = resources.buffer(session, pipeline, (source, 0))?;
-        unsafe { session.device.raw.cmd_bind_vertex_buffers(session.commands, 0, &[vertices], &[0]) };
-        vertex_count = Some(pipeline.buffers[source].contents[0].len() / draw.vertex_size(pipeline));
+        unsafe {
+            session
+                .device
+                .raw
+                .cmd_bind_vertex_buffers(session.commands, 0, &[vertices], &[0])
+        };
+        vertex_count =
+            Some(pipeline.buffers[source].contents[0].len() / draw.vertex_size(pipeline));
     }
     let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT;
     let attachments = [vk::RenderingAttachmentInfo::default()
@@ -96,9 +135,12 @@ pub fn draw(
         .image_layout(vk::ImageLayout::GENERAL)
         .load_op(vk::AttachmentLoadOp::CLEAR)];
     bind_graphics(session, pipeline, draw, program, descriptors, area)?;
-    let rendering =
-        vk::RenderingInfo::default().render_area(area).layer_count(1).color_attachments(&attachments);
-    let (device, commands) = (&session.device.raw, session.commands);
+    let rendering = vk::RenderingInfo::default()
+        .render_area(area)
+        .layer_count(1)
+        .color_attachments(&attachments);
+    let device = &session.device.raw;
+    let commands = session.commands;
     unsafe {
         device.cmd_begin_rendering(commands, &rendering);
         match vertex_count {
@@ -132,32 +174,42 @@ fn bind_graphics(
             offset: attribute.offset,
         });
     }
-    let buffers = [vk::VertexInputBindingDescription::default().stride(draw.vertex_size(pipeline) as u32)];
+    let buffers =
+        [vk::VertexInputBindingDescription::default().stride(draw.vertex_size(pipeline) as u32)];
     let input = vk::PipelineVertexInputStateCreateInfo::default()
         .vertex_binding_descriptions(&buffers)
         .vertex_attribute_descriptions(&attributes);
-    let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(match draw.topology {
-        Topology::TriangleList => vk::PrimitiveTopology::TRIANGLE_LIST,
-        Topology::LineList => vk::PrimitiveTopology::LINE_LIST,
-        Topology::PointList => vk::PrimitiveTopology::POINT_LIST,
-        Topology::PatchList => vk::PrimitiveTopology::PATCH_LIST,
-    });
+    let assembly =
+        vk::PipelineInputAssemblyStateCreateInfo::default().topology(match draw.topology {
+            Topology::TriangleList => vk::PrimitiveTopology::TRIANGLE_LIST,
+            Topology::LineList => vk::PrimitiveTopology::LINE_LIST,
+            Topology::PointList => vk::PrimitiveTopology::POINT_LIST,
+            Topology::PatchList => vk::PrimitiveTopology::PATCH_LIST,
+        });
     let tessellation =
         vk::PipelineTessellationStateCreateInfo::default().patch_control_points(draw.patch_size);
     // Upside down, since Direct3D's y axis points up.
-    let (width, height) = (area.extent.width as f32, area.extent.height as f32);
-    let (viewports, scissors) =
-        ([vk::Viewport::default().width(width).y(height).height(-height).max_depth(1.0)], [area]);
-    let viewport = vk::PipelineViewportStateCreateInfo::default().viewports(&viewports).scissors(&scissors);
+    let width = area.extent.width as f32;
+    let height = area.extent.height as f32;
+    let viewports = [vk::Viewport::default()
+        .width(width)
+        .y(height)
+        .height(-height)
+        .max_depth(1.0)];
+    let scissors = [area];
+    let viewport = vk::PipelineViewportStateCreateInfo::default()
+        .viewports(&viewports)
+        .scissors(&scissors);
     let rasterizer = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
-    let samples =
-        vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
-    let writes =
-        [vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA)];
+    let samples = vk::PipelineMultisampleStateCreateInfo::default()
+        .rasterization_samples(vk::SampleCountFlags::TYPE_1);
+    let writes = [vk::PipelineColorBlendAttachmentState::default()
+        .color_write_mask(vk::ColorComponentFlags::RGBA)];
     let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&writes);
     let target = &pipeline.buffers[draw.target];
     let formats = [texel_format(target.format, target.channels)?];
-    let mut rendering = vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&formats);
+    let mut rendering =
+        vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&formats);
     let stages = stages(session, program)?;
     let info = vk::GraphicsPipelineCreateInfo::default()
         .stages(&stages)
@@ -170,7 +222,17 @@ fn bind_graphics(
         .color_blend_state(&blend)
         .layout(descriptors.layout)
         .push_next(&mut rendering);
-    let created =
-        unsafe { session.device.raw.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None) };
-    bind(session, created, vk::PipelineBindPoint::GRAPHICS, descriptors).map(drop)
+    let created = unsafe {
+        session
+            .device
+            .raw
+            .create_graphics_pipelines(vk::PipelineCache::null(), &[info], None)
+    };
+    bind(
+        session,
+        created,
+        vk::PipelineBindPoint::GRAPHICS,
+        descriptors,
+    )
+    .map(drop)
 }

@@ -35,11 +35,17 @@ impl Resources {
         const INT64_IMAGE_CAPABILITY: [u32; 2] = [2 << 16 | 17, 5016];
         let declares = |code: &Code| matches!(code, Code::Spirv(words) if words.array_windows().any(|pair| *pair == INT64_IMAGE_CAPABILITY));
         let handle = |scene: &mut wgpu::Tlas| unsafe {
-            scene.as_hal::<wgpu::hal::api::Vulkan>().expect("the device is Vulkan's").raw_handle()
+            scene
+                .as_hal::<wgpu::hal::api::Vulkan>()
+                .expect("the device is Vulkan's")
+                .raw_handle()
         };
         Self {
             has_wide_atomics: program.stages.iter().any(|(_, code)| declares(code)),
-            scenes: scenes.iter_mut().map(|elements| elements.iter_mut().map(handle).collect()).collect(),
+            scenes: scenes
+                .iter_mut()
+                .map(|elements| elements.iter_mut().map(handle).collect())
+                .collect(),
             ..Self::default()
         }
     }
@@ -55,12 +61,32 @@ impl Resources {
         texel_format(buffer.format, buffer.channels)
     }
 
-    pub fn buffer(&mut self, session: &mut Session, pipeline: &Pipeline, key: Key) -> Result<vk::Buffer> {
-        mirror(session, &mut self.contents, key, &pipeline.buffers[key.0].contents[key.1])
+    pub fn buffer(
+        &mut self,
+        session: &mut Session,
+        pipeline: &Pipeline,
+        key: Key,
+    ) -> Result<vk::Buffer> {
+        mirror(
+            session,
+            &mut self.contents,
+            key,
+            &pipeline.buffers[key.0].contents[key.1],
+        )
     }
 
-    pub fn counter(&mut self, session: &mut Session, pipeline: &Pipeline, key: Key) -> Result<vk::Buffer> {
-        mirror(session, &mut self.counters, key, bytemuck::bytes_of(&pipeline.buffers[key.0].counters[key.1]))
+    pub fn counter(
+        &mut self,
+        session: &mut Session,
+        pipeline: &Pipeline,
+        key: Key,
+    ) -> Result<vk::Buffer> {
+        mirror(
+            session,
+            &mut self.counters,
+            key,
+            bytemuck::bytes_of(&pipeline.buffers[key.0].counters[key.1]),
+        )
     }
 
     /// A view of a texture, in the general layout, with its contents uploaded.
@@ -83,10 +109,18 @@ impl Resources {
             Kind::TextureCubeArray => (Type::TYPE_2D, View::CUBE_ARRAY),
             _ => (Type::TYPE_2D, View::TYPE_2D),
         };
-        let layers = if image_type == Type::TYPE_3D { 1 } else { extent.size[2] };
+        let layers = if image_type == Type::TYPE_3D {
+            1
+        } else {
+            extent.size[2]
+        };
         let level_extent = |level| {
             let [width, height, depth] = kind.level_size(extent.size, level);
-            vk::Extent3D { width, height, depth: depth / layers }
+            vk::Extent3D {
+                width,
+                height,
+                depth: depth / layers,
+            }
         };
         let aspect = if source.format == Format::Depth32 {
             vk::ImageAspectFlags::DEPTH
@@ -101,52 +135,83 @@ impl Resources {
         if !self.images.contains_key(&key) {
             let is_cube = matches!(view_type, View::CUBE | View::CUBE_ARRAY);
             let info = vk::ImageCreateInfo::default()
-                .flags(if is_cube { vk::ImageCreateFlags::CUBE_COMPATIBLE } else { Default::default() })
+                .flags(if is_cube {
+                    vk::ImageCreateFlags::CUBE_COMPATIBLE
+                } else {
+                    Default::default()
+                })
                 .image_type(image_type)
                 .format(format)
                 .extent(level_extent(0))
                 .mip_levels(extent.mip_levels)
                 .array_layers(layers)
                 .samples(vk::SampleCountFlags::TYPE_1)
-                .usage(usage | vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST);
+                .usage(
+                    usage | vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST,
+                );
             let mut offset = 0;
             let levels = (0..extent.mip_levels).map(|level| {
                 let part = vk::ImageSubresourceLayers::default()
                     .aspect_mask(aspect)
                     .mip_level(level)
                     .layer_count(layers);
-                let copy = vk::BufferImageCopy::default().buffer_offset(offset).image_subresource(part);
+                let copy = vk::BufferImageCopy::default()
+                    .buffer_offset(offset)
+                    .image_subresource(part);
                 offset += u64::from(kind.level_size(extent.size, level).iter().product::<u32>())
                     * source.texel_size() as u64;
                 copy.image_extent(level_extent(level))
             });
             let levels: Vec<_> = levels.collect();
             let staging = self.buffer(session, pipeline, key)?;
-            self.images.insert(key, (upload_image(session, &info, whole, staging, &levels)?, levels));
+            self.images.insert(
+                key,
+                (
+                    upload_image(session, &info, whole, staging, &levels)?,
+                    levels,
+                ),
+            );
         }
-        let info =
-            vk::ImageViewCreateInfo::default().image(self.images[&key].0).view_type(view_type).format(format);
-        session.create(&info.subresource_range(whole), Device::create_image_view, Device::destroy_image_view)
+        let info = vk::ImageViewCreateInfo::default()
+            .image(self.images[&key].0)
+            .view_type(view_type)
+            .format(format);
+        session.create(
+            &info.subresource_range(whole),
+            Device::create_image_view,
+            Device::destroy_image_view,
+        )
     }
 
     pub fn record_downloads(&self, session: &Session) {
         session.barrier(&[]);
         for (key, (image, levels)) in &self.images {
-            let (layout, staging) = (vk::ImageLayout::GENERAL, self.contents[key].buffer);
+            let layout = vk::ImageLayout::GENERAL;
+            let staging = self.contents[key].buffer;
             unsafe {
-                session.device.raw.cmd_copy_image_to_buffer(session.commands, *image, layout, staging, levels)
+                session.device.raw.cmd_copy_image_to_buffer(
+                    session.commands,
+                    *image,
+                    layout,
+                    staging,
+                    levels,
+                )
             };
         }
     }
 
     /// The session must have been submitted and must still be alive.
     pub fn read_back(&self, pipeline: &mut Pipeline) {
-        let copy = |from: &Mapped, to: &mut [u8]| unsafe { from.bytes.copy_to(to.as_mut_ptr(), to.len()) };
+        let copy =
+            |from: &Mapped, to: &mut [u8]| unsafe { from.bytes.copy_to(to.as_mut_ptr(), to.len()) };
         for (&(buffer, element), mapped) in &self.contents {
             copy(mapped, &mut pipeline.buffers[buffer].contents[element]);
         }
         for (&(buffer, element), mapped) in &self.counters {
-            copy(mapped, bytemuck::bytes_of_mut(&mut pipeline.buffers[buffer].counters[element]));
+            copy(
+                mapped,
+                bytemuck::bytes_of_mut(&mut pipeline.buffers[buffer].counters[element]),
+            );
         }
     }
 }
@@ -176,7 +241,9 @@ fn mirror(
 
 pub fn upload(session: &mut Session, bytes: &[u8], usage: vk::BufferUsageFlags) -> Result<Mapped> {
     let size = bytes.len().next_multiple_of(PADDING);
-    let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
+    let info = vk::BufferCreateInfo::default()
+        .size(size as u64)
+        .usage(usage);
     let buffer = session.create(&info, Device::create_buffer, Device::destroy_buffer)?;
     let device = &session.device.raw;
     let coherent = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
@@ -185,12 +252,22 @@ pub fn upload(session: &mut Session, bytes: &[u8], usage: vk::BufferUsageFlags) 
         false => vk::MemoryAllocateFlags::empty(),
     };
     unsafe {
-        let memory = allocate(session, device.get_buffer_memory_requirements(buffer), coherent, uses)?;
+        let memory = allocate(
+            session,
+            device.get_buffer_memory_requirements(buffer),
+            coherent,
+            uses,
+        )?;
         device.bind_buffer_memory(buffer, memory, 0)?;
-        let mapped = device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?.cast::<u8>();
+        let mapped = device
+            .map_memory(memory, 0, vk::WHOLE_SIZE, Default::default())?
+            .cast::<u8>();
         mapped.write_bytes(0, size);
         mapped.copy_from(bytes.as_ptr(), bytes.len());
-        Ok(Mapped { buffer, bytes: mapped })
+        Ok(Mapped {
+            buffer,
+            bytes: mapped,
+        })
     }
 }
 
@@ -201,12 +278,17 @@ fn upload_image(
     staging: vk::Buffer,
     levels: &[vk::BufferImageCopy],
 ) -> Result<vk::Image> {
-    let (device, layout) = (&session.device.raw, vk::ImageLayout::GENERAL);
+    let device = &session.device.raw;
+    let layout = vk::ImageLayout::GENERAL;
     let image = session.create(info, Device::create_image, Device::destroy_image)?;
     unsafe {
         let needs = device.get_image_memory_requirements(image);
-        let memory =
-            allocate(session, needs, vk::MemoryPropertyFlags::empty(), vk::MemoryAllocateFlags::empty())?;
+        let memory = allocate(
+            session,
+            needs,
+            vk::MemoryPropertyFlags::empty(),
+            vk::MemoryAllocateFlags::empty(),
+        )?;
         device.bind_image_memory(image, memory, 0)?;
         session.barrier(&[vk::ImageMemoryBarrier::default()
             .image(image)
@@ -226,15 +308,29 @@ fn allocate(
 ) -> Result<vk::DeviceMemory> {
     let (index, _) = (0..)
         .zip(session.device.memory.memory_types_as_slice())
-        .find(|(index, kind)| needs.memory_type_bits >> index & 1 != 0 && kind.property_flags.contains(flags))
+        .find(|(index, kind)| {
+            needs.memory_type_bits >> index & 1 != 0 && kind.property_flags.contains(flags)
+        })
         .context("the device has no suitable memory")?;
-    let info = vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(index);
+    let info = vk::MemoryAllocateInfo::default()
+        .allocation_size(needs.size)
+        .memory_type_index(index);
     let mut uses = vk::MemoryAllocateFlagsInfo::default().flags(uses);
-    session.create(&info.push_next(&mut uses), Device::allocate_memory, Device::free_memory)
+    session.create(
+        &info.push_next(&mut uses),
+        Device::allocate_memory,
+        Device::free_memory,
+    )
 }
 
 pub fn sampler(session: &mut Session, sampler: &Sampler) -> Result<vk::Sampler> {
-    let filter = |filter| if filter == Filter::Linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
+    let filter = |filter| {
+        if filter == Filter::Linear {
+            vk::Filter::LINEAR
+        } else {
+            vk::Filter::NEAREST
+        }
+    };
     let [u, v, w] = sampler.address.map(|address| match address {
         Address::Clamp => vk::SamplerAddressMode::CLAMP_TO_EDGE,
         Address::Repeat => vk::SamplerAddressMode::REPEAT,
@@ -250,7 +346,9 @@ pub fn sampler(session: &mut Session, sampler: &Sampler) -> Result<vk::Sampler> 
         .address_mode_w(w)
         .compare_enable(sampler.comparison.is_some())
         // Both enums list the comparisons in the same order.
-        .compare_op(vk::CompareOp::from_raw(sampler.comparison.map_or(0, |comparison| comparison as i32)))
+        .compare_op(vk::CompareOp::from_raw(
+            sampler.comparison.map_or(0, |comparison| comparison as i32),
+        ))
         .mip_lod_bias(sampler.lod_bias)
         .min_lod(sampler.lod_range[0])
         .max_lod(sampler.lod_range[1]);
@@ -262,16 +360,42 @@ pub fn texel_format(format: Format, channels: u32) -> Result<vk::Format> {
     use vk::Format as F;
     let by_channels: &[F] = match format {
         Format::Hex8 => &[F::R8_UINT, F::R8G8_UINT, F::R8G8B8_UINT, F::R8G8B8A8_UINT],
-        Format::Hex16 | Format::UInt16 => {
-            &[F::R16_UINT, F::R16G16_UINT, F::R16G16B16_UINT, F::R16G16B16A16_UINT]
-        }
-        Format::Int16 => &[F::R16_SINT, F::R16G16_SINT, F::R16G16B16_SINT, F::R16G16B16A16_SINT],
-        Format::Float16 => &[F::R16_SFLOAT, F::R16G16_SFLOAT, F::R16G16B16_SFLOAT, F::R16G16B16A16_SFLOAT],
-        Format::Hex32 | Format::UInt32 | Format::Bool => {
-            &[F::R32_UINT, F::R32G32_UINT, F::R32G32B32_UINT, F::R32G32B32A32_UINT]
-        }
-        Format::Int32 => &[F::R32_SINT, F::R32G32_SINT, F::R32G32B32_SINT, F::R32G32B32A32_SINT],
-        Format::Float32 => &[F::R32_SFLOAT, F::R32G32_SFLOAT, F::R32G32B32_SFLOAT, F::R32G32B32A32_SFLOAT],
+        Format::Hex16 | Format::UInt16 => &[
+            F::R16_UINT,
+            F::R16G16_UINT,
+            F::R16G16B16_UINT,
+            F::R16G16B16A16_UINT,
+        ],
+        Format::Int16 => &[
+            F::R16_SINT,
+            F::R16G16_SINT,
+            F::R16G16B16_SINT,
+            F::R16G16B16A16_SINT,
+        ],
+        Format::Float16 => &[
+            F::R16_SFLOAT,
+            F::R16G16_SFLOAT,
+            F::R16G16B16_SFLOAT,
+            F::R16G16B16A16_SFLOAT,
+        ],
+        Format::Hex32 | Format::UInt32 | Format::Bool => &[
+            F::R32_UINT,
+            F::R32G32_UINT,
+            F::R32G32B32_UINT,
+            F::R32G32B32A32_UINT,
+        ],
+        Format::Int32 => &[
+            F::R32_SINT,
+            F::R32G32_SINT,
+            F::R32G32B32_SINT,
+            F::R32G32B32A32_SINT,
+        ],
+        Format::Float32 => &[
+            F::R32_SFLOAT,
+            F::R32G32_SFLOAT,
+            F::R32G32B32_SFLOAT,
+            F::R32G32B32A32_SFLOAT,
+        ],
         Format::Hex64 | Format::UInt64 | Format::Int64 | Format::Float64 => {
             &[F::R32G32_UINT, F::R32G32B32A32_UINT]
         }
@@ -279,6 +403,8 @@ pub fn texel_format(format: Format, channels: u32) -> Result<vk::Format> {
     };
     match by_channels.get(channels as usize - 1) {
         Some(&format) => Ok(format),
-        None => bail!(Unsupported::new(format!("no texel format has {channels} channels of {format:?}"))),
+        None => bail!(Unsupported::new(format!(
+            "no texel format has {channels} channels of {format:?}"
+        ))),
     }
 }

@@ -42,18 +42,29 @@ impl Ranges {
     fn bind_as(&self, class: Class, view: View, declared: &D3dBinding) -> VulkanBinding {
         let use_heap = declared.register_space == u32::MAX && declared.register_index == u32::MAX;
         let first = (!use_heap).then_some((declared.register_space, declared.register_index));
-        let range = Range { class, view, first, size: declared.range_size.min(UNBOUNDED) };
+        let range = Range {
+            class,
+            view,
+            first,
+            size: declared.range_size.min(UNBOUNDED),
+        };
         let mut ranges = self.0.lock().expect("remappers do not panic");
-        let binding = ranges.iter().position(|&known| known == range).unwrap_or_else(|| {
-            ranges.push(range);
-            ranges.len() - 1
-        });
+        let binding = ranges
+            .iter()
+            .position(|&known| known == range)
+            .unwrap_or_else(|| {
+                ranges.push(range);
+                ranges.len() - 1
+            });
         let is_storage = matches!(view, View::Storage | View::Counter);
         VulkanBinding {
             set: 0,
             binding: binding as u32,
             root_constant_index: 0,
-            bindless: Bindless { heap_root_offset: 0, use_heap },
+            bindless: Bindless {
+                heap_root_offset: 0,
+                use_heap,
+            },
             descriptor_type: if is_storage {
                 VulkanDescriptorType::Ssbo
             } else {
@@ -66,26 +77,38 @@ impl Ranges {
         let [srv, uav, cbv, sampler] = [(); 4].map(|()| self.clone());
         converter.set_srv_remapper(move |declared| {
             let buffer_binding = srv.bind(Class::Srv, declared);
-            Some(SrvVulkanBinding { buffer_binding, offset_binding: buffer_binding })
+            Some(SrvVulkanBinding {
+                buffer_binding,
+                offset_binding: buffer_binding,
+            })
         });
         converter.set_uav_remapper(move |declared| {
             let buffer_binding = uav.bind(Class::Uav, &declared.binding);
-            let counter =
-                declared.has_counter.then(|| uav.bind_as(Class::Uav, View::Counter, &declared.binding));
+            let counter = declared
+                .has_counter
+                .then(|| uav.bind_as(Class::Uav, View::Counter, &declared.binding));
             let counter_binding = counter.unwrap_or(buffer_binding);
-            Some(UavVulkanBinding { buffer_binding, counter_binding, offset_binding: buffer_binding })
+            Some(UavVulkanBinding {
+                buffer_binding,
+                counter_binding,
+                offset_binding: buffer_binding,
+            })
         });
         converter.set_cbv_remapper(move |declared| {
             Some(CbvVulkanBinding::Uniform(cbv.bind(Class::Cbv, declared)))
         });
-        converter.set_sampler_remapper(move |declared| Some(sampler.bind(Class::Sampler, declared)));
+        converter
+            .set_sampler_remapper(move |declared| Some(sampler.bind(Class::Sampler, declared)));
     }
 }
 
 impl Range {
     fn fill(self, pipeline: &Pipeline) -> Result<Slot> {
         let place = |index: u32| match self.first {
-            Some((space, first)) => Place::Register { space, register: first.saturating_add(index) },
+            Some((space, first)) => Place::Register {
+                space,
+                register: first.saturating_add(index),
+            },
             None => Place::Heap(index),
         };
         let fits = |(binding, _): &(Binding, usize)| match self.view {
@@ -93,35 +116,65 @@ impl Range {
             view if (binding.kind == Kind::AccelerationStructure) != (view == View::Scene) => false,
             view => binding.kind.is_texture() == (view == View::Image),
         };
-        let mut elements: Vec<_> =
-            (0..self.size).map(|index| pipeline.find(self.class, place(index)).filter(fits)).collect();
-        let last = elements.iter().rposition(Option::is_some).with_context(|| {
-            format!(
-                "the shader uses a {:?} ({:?}) at {:?}, which is not bound",
-                self.class,
-                self.view,
-                place(0)
-            )
-        })?;
+        let mut elements: Vec<_> = (0..self.size)
+            .map(|index| pipeline.find(self.class, place(index)).filter(fits))
+            .collect();
+        let last = elements
+            .iter()
+            .rposition(Option::is_some)
+            .with_context(|| {
+                format!(
+                    "the shader uses a {:?} ({:?}) at {:?}, which is not bound",
+                    self.class,
+                    self.view,
+                    place(0)
+                )
+            })?;
         if self.size == UNBOUNDED {
             elements.truncate(last + 1);
         }
-        Ok(Slot { class: self.class, view: self.view, is_array: self.size != 1, elements })
+        Ok(Slot {
+            class: self.class,
+            view: self.view,
+            is_array: self.size != 1,
+            elements,
+        })
     }
 }
 
-pub fn for_vulkan(pipeline: &Pipeline, shaders: &[&[u8]], options: &[ConverterOption]) -> Result<Program> {
+pub fn for_vulkan(
+    pipeline: &Pipeline,
+    shaders: &[&[u8]],
+    options: &[ConverterOption],
+) -> Result<Program> {
     // With DXC's output too.
-    let crashes =
-        Unsupported::new("validated only: dxil-spirv crashes on an array of acceleration structures");
-    ensure!(pipeline.scenes.iter().all(|scene| scene.elements.len() == 1), crashes);
+    let crashes = Unsupported::new(
+        "validated only: dxil-spirv crashes on an array of acceleration structures",
+    );
+    ensure!(
+        pipeline
+            .scenes
+            .iter()
+            .all(|scene| scene.elements.len() == 1),
+        crashes
+    );
     let (sender, log) = std::sync::mpsc::channel();
-    dxil_spirv::set_thread_log_callback(Some(move |_, line: &str| drop(sender.send(line.to_owned()))));
-    let failure =
-        || format!("dxil-spirv cannot translate the shader\n{}", log.try_iter().collect::<String>());
+    dxil_spirv::set_thread_log_callback(Some(move |_, line: &str| {
+        drop(sender.send(line.to_owned()))
+    }));
+    let failure = || {
+        format!(
+            "dxil-spirv cannot translate the shader\n{}",
+            log.try_iter().collect::<String>()
+        )
+    };
     // A library is translated once for each shader that is taken from it.
     let entries: Vec<(&[u8], Option<&str>)> = match (&pipeline.rays, shaders) {
-        (Some(rays), [library]) => rays.shaders().into_iter().map(|name| (*library, Some(name))).collect(),
+        (Some(rays), [library]) => rays
+            .shaders()
+            .into_iter()
+            .map(|name| (*library, Some(name)))
+            .collect(),
         (Some(_), _) => bail!("a ray-tracing pipeline takes one library"),
         (None, _) => shaders.iter().map(|&shader| (shader, None)).collect(),
     };
@@ -134,7 +187,8 @@ pub fn for_vulkan(pipeline: &Pipeline, shaders: &[&[u8]], options: &[ConverterOp
         let stage = match name {
             Some(name) => {
                 converter.set_entry_point(name)?;
-                blob.shader_stage_for_entry(name).with_context(|| format!("the library has no `{name}`"))?
+                blob.shader_stage_for_entry(name)
+                    .with_context(|| format!("the library has no `{name}`"))?
             }
             None => blob.shader_stage(),
         };
@@ -147,12 +201,16 @@ pub fn for_vulkan(pipeline: &Pipeline, shaders: &[&[u8]], options: &[ConverterOp
         }
         match link.take() {
             Some(Link::Patch { location }) => converter.set_patch_location_offset(location),
-            Some(Link::Mesh(outputs)) => converter.set_stage_input_remapper(move |input| outputs.find(input)),
+            Some(Link::Mesh(outputs)) => {
+                converter.set_stage_input_remapper(move |input| outputs.find(input))
+            }
             None => {}
         }
         converter.run().with_context(failure)?;
         link = match stage {
-            ShaderStage::Hull => Some(Link::Patch { location: converter.patch_location_offset()? }),
+            ShaderStage::Hull => Some(Link::Patch {
+                location: converter.patch_location_offset()?,
+            }),
             ShaderStage::Mesh => Some(Link::Mesh(MeshOutputs {
                 vertex: Container(shader).signature("OSG1").unwrap_or_default(),
                 primitive: Container(shader).signature("PSG1").unwrap_or_default(),
@@ -163,7 +221,13 @@ pub fn for_vulkan(pipeline: &Pipeline, shaders: &[&[u8]], options: &[ConverterOp
         stages.push((stage_of(stage)?, Code::Spirv(converter.compiled_spirv()?)));
     }
     let ranges = ranges.0.lock().expect("remappers do not panic");
-    Ok(Program { stages, slots: ranges.iter().map(|range| range.fill(pipeline)).collect::<Result<_>>()? })
+    Ok(Program {
+        stages,
+        slots: ranges
+            .iter()
+            .map(|range| range.fill(pipeline))
+            .collect::<Result<_>>()?,
+    })
 }
 
 /// What a stage must know of the one before it.
@@ -183,7 +247,8 @@ impl MeshOutputs {
     fn find(&self, input: &D3dShaderStageIo) -> Option<VulkanShaderStageIo> {
         let find = |rows: &[SignatureRow], first_location: u32, flags| {
             let row = rows.iter().find(|row| {
-                row.semantic.eq_ignore_ascii_case(&input.semantic) && row.index == input.semantic_index
+                row.semantic.eq_ignore_ascii_case(&input.semantic)
+                    && row.index == input.semantic_index
             })?;
             Some(VulkanShaderStageIo {
                 location: first_location + row.register,
@@ -192,18 +257,27 @@ impl MeshOutputs {
             })
         };
         find(&self.vertex, 0, VulkanShaderStageIoFlags::None).or_else(|| {
-            find(&self.primitive, self.primitive_location, VulkanShaderStageIoFlags::PerPrimitive)
+            find(
+                &self.primitive,
+                self.primitive_location,
+                VulkanShaderStageIoFlags::PerPrimitive,
+            )
         })
     }
 }
 
 fn attach_attributes(converter: &mut Converter, attributes: Vec<Attribute>) {
     converter.set_vertex_input_remapper(move |input| {
-        let position =
-            |name: &str| attributes.iter().position(|field| field.semantic.eq_ignore_ascii_case(name));
+        let position = |name: &str| {
+            attributes
+                .iter()
+                .position(|field| field.semantic.eq_ignore_ascii_case(name))
+        };
         let numbered = position(&format!("{}{}", input.semantic, input.semantic_index));
         let plain = position(&input.semantic).filter(|_| input.semantic_index == 0);
-        Some(VulkanVertexInput { location: numbered.or(plain)? as u32 })
+        Some(VulkanVertexInput {
+            location: numbered.or(plain)? as u32,
+        })
     });
 }
 

@@ -23,7 +23,11 @@ pub struct Annotations {
 
 /// The lower-case letter and the number in a word such as `t12`.
 fn letter_and_number(word: &str) -> Option<(u8, u32)> {
-    let number = if word.len() == 1 { 0 } else { word.get(1..)?.parse().ok()? };
+    let number = if word.len() == 1 {
+        0
+    } else {
+        word.get(1..)?.parse().ok()?
+    };
     Some((word.as_bytes()[0].to_ascii_lowercase(), number))
 }
 
@@ -48,7 +52,10 @@ impl Checker<'_> {
         }
         let word = self.cursor.advance();
         if !self.cursor.eat(LeftParen) {
-            found.semantic = Some(Semantic { name: word.symbol, span: word.span() });
+            found.semantic = Some(Semantic {
+                name: word.symbol,
+                span: word.span(),
+            });
             return Ok(());
         }
         match (word.symbol, self.text(word.symbol)) {
@@ -61,32 +68,53 @@ impl Checker<'_> {
             }
             (_, qualifier @ ("read" | "write")) => {
                 let access = &mut found.payload_access;
-                let stages = if qualifier == "read" { &mut access.read } else { &mut access.write };
+                let stages = if qualifier == "read" {
+                    &mut access.read
+                } else {
+                    &mut access.write
+                };
                 if *stages != 0 {
-                    return fail!(self, word.span(), "the field already has a '{qualifier}' qualifier");
+                    return fail!(
+                        self,
+                        word.span(),
+                        "the field already has a '{qualifier}' qualifier"
+                    );
                 }
                 access.is_stated = true;
                 self.payload_stages(stages)
             }
-            (_, other) => fail!(self, word.span(), "expected 'register' or 'packoffset', found '{other}'"),
+            (_, other) => fail!(
+                self,
+                word.span(),
+                "expected 'register' or 'packoffset', found '{other}'"
+            ),
         }
     }
 
     /// The arguments of `register`: an optional profile, a register with an optional offset, and a space.
     fn register(&mut self, start: Span, found: &mut Annotations) -> Checked<()> {
-        let mut register = Register { slot: None, space: None, span: start };
+        let mut register = Register {
+            slot: None,
+            space: None,
+            span: start,
+        };
         let mut profile_applies = None;
         loop {
             let token = self.identifier()?;
             let text = self.text(token.symbol);
             let is_first = register.slot.is_none() && register.space.is_none();
-            match (text.strip_prefix("space").map(str::parse), letter_and_number(text)) {
+            match (
+                text.strip_prefix("space").map(str::parse),
+                letter_and_number(text),
+            ) {
                 (Some(Ok(space)), _) if register.space.is_none() => register.space = Some(space),
                 (None, Some((letter, mut number))) if is_first && b"bcistu".contains(&letter) => {
                     if self.cursor.eat(LeftBracket) {
                         let offset = self.expression()?;
-                        let offset = u32::try_from(self.integer_constant(offset, "a register's offset")?);
-                        let Some(sum) = offset.ok().and_then(|offset| number.checked_add(offset)) else {
+                        let offset =
+                            u32::try_from(self.integer_constant(offset, "a register's offset")?);
+                        let Some(sum) = offset.ok().and_then(|offset| number.checked_add(offset))
+                        else {
                             return fail!(
                                 self,
                                 token.span(),
@@ -119,16 +147,24 @@ impl Checker<'_> {
         let placement = found.placement.get_or_insert_default();
         let letter = |register: &Register| register.slot.map(|(letter, _)| letter);
         match (
-            placement.registers.iter_mut().find(|other| letter(other) == letter(&register)),
+            placement
+                .registers
+                .iter_mut()
+                .find(|other| letter(other) == letter(&register)),
             profile_applies,
         ) {
             (_, Some(false)) => {}
             (None, _) => placement.registers.push(register),
             (Some(general), Some(true)) => *general = register,
-            (Some(other), None) if (other.slot, other.space) == (register.slot, register.space) => {}
+            (Some(other), None) if (other.slot, other.space) == (register.slot, register.space) => {
+            }
             (Some(_), None) if found.has_profile_register => {}
             (Some(_), None) => {
-                return fail!(self, register.span, "this conflicts with an earlier 'register'");
+                return fail!(
+                    self,
+                    register.span,
+                    "this conflicts with an earlier 'register'"
+                );
             }
         }
         found.names_profile |= profile_applies.is_some();
@@ -139,7 +175,11 @@ impl Checker<'_> {
     fn pack_offset(&mut self) -> Checked<u32> {
         let token = self.identifier()?;
         let Some((b'c', row @ ..0x1000_0000)) = letter_and_number(self.text(token.symbol)) else {
-            return fail!(self, token.span(), "expected an offset such as 'c1' or 'c1.y'");
+            return fail!(
+                self,
+                token.span(),
+                "expected an offset such as 'c1' or 'c1.y'"
+            );
         };
         let mut component = 0;
         if self.cursor.eat(Dot) {
@@ -156,10 +196,18 @@ impl Checker<'_> {
     fn payload_stages(&mut self, stages: &mut u8) -> Checked<()> {
         while !self.cursor.at(RightParen) {
             let token = self.identifier()?;
-            match PayloadAccess::STAGES.iter().position(|&stage| stage == self.text(token.symbol)) {
+            match PayloadAccess::STAGES
+                .iter()
+                .position(|&stage| stage == self.text(token.symbol))
+            {
                 Some(index) => *stages |= 1 << index,
                 None => {
-                    return fail!(self, token.span(), "expected one of {}", PayloadAccess::STAGES.join(", "));
+                    return fail!(
+                        self,
+                        token.span(),
+                        "expected one of {}",
+                        PayloadAccess::STAGES.join(", ")
+                    );
                 }
             }
             if !self.cursor.eat(Comma) {

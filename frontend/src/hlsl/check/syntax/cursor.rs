@@ -18,7 +18,11 @@ pub struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     pub fn new(tokens: &'a [Token]) -> Self {
-        Self { tokens, position: 0, token: tokens[0] }
+        Self {
+            tokens,
+            position: 0,
+            token: tokens[0],
+        }
     }
 
     pub fn position(&self) -> usize {
@@ -93,12 +97,15 @@ impl<'a> Cursor<'a> {
 
     /// Skips one token, or a bracketed group as a whole. Outside braces, a `;` ends a group that was left open.
     pub fn skip_group(&mut self) {
-        let (mut depth, mut has_braces) = (0, false);
+        let mut depth = 0;
+        let mut has_braces = false;
         for (index, token) in self.tokens.iter().enumerate().skip(self.position) {
             match token.kind {
                 TokenKind::LeftBrace => (depth, has_braces) = (depth + 1, true),
                 TokenKind::LeftParen | TokenKind::LeftBracket => depth += 1,
-                TokenKind::RightParen | TokenKind::RightBracket | TokenKind::RightBrace => depth -= 1,
+                TokenKind::RightParen | TokenKind::RightBracket | TokenKind::RightBrace => {
+                    depth -= 1
+                }
                 TokenKind::Semicolon if depth > 0 && !has_braces => return self.seek(index),
                 _ => {}
             }
@@ -113,7 +120,10 @@ impl<'a> Cursor<'a> {
     pub fn skip_to(&mut self, stops: &[TokenKind]) {
         use TokenKind::*;
         while !stops.contains(&self.token.kind)
-            && !matches!(self.token.kind, RightParen | RightBracket | RightBrace | End)
+            && !matches!(
+                self.token.kind,
+                RightParen | RightBracket | RightBrace | End
+            )
         {
             self.skip_group();
         }
@@ -122,7 +132,8 @@ impl<'a> Cursor<'a> {
     /// Skips a statement or declaration. Only braces count, as an error often unbalances the rest.
     pub fn skip_item(&mut self) {
         use TokenKind::*;
-        let (mut depth, mut is_definition) = (0, false);
+        let mut depth = 0;
+        let mut is_definition = false;
         loop {
             match self.token.kind {
                 End => return,
@@ -133,8 +144,8 @@ impl<'a> Cursor<'a> {
                 Equal if depth == 0 => is_definition |= self.ahead(1).kind == LeftBrace,
                 LeftParen if depth == 0 => is_definition &= self.previous().kind != Identifier,
                 _ => {
-                    is_definition |=
-                        depth == 0 && matches!(self.token.symbol, sym::STRUCT | sym::CLASS | sym::ENUM)
+                    is_definition |= depth == 0
+                        && matches!(self.token.symbol, sym::STRUCT | sym::CLASS | sym::ENUM)
                 }
             }
             if self.advance().kind == RightBrace
@@ -183,7 +194,11 @@ impl<'a> Checker<'a> {
 
     #[inline]
     pub(in crate::hlsl::check) fn expect(&mut self, kind: TokenKind) -> Checked<()> {
-        if self.cursor.eat(kind) { Ok(()) } else { self.expected(&format!("'{}'", kind.text())) }
+        if self.cursor.eat(kind) {
+            Ok(())
+        } else {
+            self.expected(&format!("'{}'", kind.text()))
+        }
     }
 
     /// The end of a statement or declaration. A `;` missing at the end of a line is taken as read.
@@ -198,7 +213,11 @@ impl<'a> Checker<'a> {
         {
             return self.expected("';'");
         }
-        let _: Checked<()> = fail!(self, self.cursor.previous().span(), "expected ';' after this");
+        let _: Checked<()> = fail!(
+            self,
+            self.cursor.previous().span(),
+            "expected ';' after this"
+        );
         Ok(())
     }
 
@@ -225,7 +244,11 @@ impl<'a> Checker<'a> {
         let token = self.cursor.token;
         match token.kind {
             TokenKind::End => {
-                fail!(self, self.cursor.previous().span(), "expected {what} before the end of the file")
+                fail!(
+                    self,
+                    self.cursor.previous().span(),
+                    "expected {what} before the end of the file"
+                )
             }
             _ if token.symbol.is_unused_keyword() => fail!(
                 self,
@@ -234,15 +257,29 @@ impl<'a> Checker<'a> {
                 self.text(token.symbol)
             ),
             kind if kind.has_symbol() => {
-                fail!(self, token.span(), "expected {what}, found '{}'", self.text(token.symbol))
+                fail!(
+                    self,
+                    token.span(),
+                    "expected {what}, found '{}'",
+                    self.text(token.symbol)
+                )
             }
-            kind => fail!(self, token.span(), "expected {what}, found '{}'", kind.text()),
+            kind => fail!(
+                self,
+                token.span(),
+                "expected {what}, found '{}'",
+                kind.text()
+            ),
         }
     }
 
     #[inline]
     pub(in crate::hlsl::check) fn identifier(&mut self) -> Checked<Token> {
-        if self.cursor.at_name() { Ok(self.cursor.advance()) } else { self.expected("a name") }
+        if self.cursor.at_name() {
+            Ok(self.cursor.advance())
+        } else {
+            self.expected("a name")
+        }
     }
 
     /// Runs `parse` with `>` closing a list of template arguments, or not.

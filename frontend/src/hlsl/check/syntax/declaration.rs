@@ -84,7 +84,8 @@ impl Checker<'_> {
         let (name, span) = if self.cursor.at(LeftBrace) {
             (sym::EMPTY, Span::NONE)
         } else {
-            self.identifier().map(|token| (token.symbol, token.span()))?
+            self.identifier()
+                .map(|token| (token.symbol, token.span()))?
         };
         if self.cursor.eat(Equal) {
             let target = self.namespace_name()?;
@@ -121,7 +122,9 @@ impl Checker<'_> {
         if self.cursor.eat_word(sym::NAMESPACE) {
             let imported = self.namespace_name()?;
             if self.context.function.is_some() {
-                self.context.scope = self.scopes.open(Some(self.context.scope), ScopeKind::Other, sym::EMPTY);
+                self.context.scope =
+                    self.scopes
+                        .open(Some(self.context.scope), ScopeKind::Other, sym::EMPTY);
             }
             self.scopes.table[self.context.scope].imports.push(imported);
         } else if self.cursor.ahead(1).kind == Equal {
@@ -139,7 +142,10 @@ impl Checker<'_> {
             let name = self.name()?;
             match (name.binding, self.declared_here(name.symbol)) {
                 (None, _) => return self.unknown(name, "name"),
-                (Some(found @ Binding::Functions(_)), earlier @ (None | Some(Binding::Functions(_)))) => {
+                (
+                    Some(found @ Binding::Functions(_)),
+                    earlier @ (None | Some(Binding::Functions(_))),
+                ) => {
                     let union = self.merge(earlier.unwrap_or(found), found);
                     self.rebind(name.symbol, union);
                 }
@@ -153,10 +159,17 @@ impl Checker<'_> {
         let span = self.cursor.advance().span();
         let args = self.arguments()?;
         let (&[test] | &[test, _]) = &*args else {
-            return fail!(self, span, "'_Static_assert' takes a condition and a message");
+            return fail!(
+                self,
+                span,
+                "'_Static_assert' takes a condition and a message"
+            );
         };
         if self.integer_constant(test, "the condition of '_Static_assert'")? == 0 {
-            let message = args.get(1).map(|&message| self.string_constant(message)).transpose()?;
+            let message = args
+                .get(1)
+                .map(|&message| self.string_constant(message))
+                .transpose()?;
             return fail!(
                 self,
                 self.span_of(test),
@@ -171,11 +184,22 @@ impl Checker<'_> {
         let is_texture_buffer = self.cursor.advance().symbol == sym::TBUFFER;
         let name = self.identifier()?;
         let annotations = self.annotations()?;
-        let register =
-            self.place_buffer(annotations, if is_texture_buffer { b't' } else { b'b' }, name.span())?;
-        let buffer =
-            Buffer { name: name.symbol, span: name.span(), is_texture_buffer, register, members: Vec::new() };
-        let outer = self.context.buffer.replace(self.program.buffers.push(buffer));
+        let register = self.place_buffer(
+            annotations,
+            if is_texture_buffer { b't' } else { b'b' },
+            name.span(),
+        )?;
+        let buffer = Buffer {
+            name: name.symbol,
+            span: name.span(),
+            is_texture_buffer,
+            register,
+            members: Vec::new(),
+        };
+        let outer = self
+            .context
+            .buffer
+            .replace(self.program.buffers.push(buffer));
         let parsed = self.declarations(Place::Global);
         self.warn_of_mixed_offsets();
         self.context.buffer = outer;
@@ -185,7 +209,9 @@ impl Checker<'_> {
     fn subobject_kind(&mut self) -> Option<SubobjectKind> {
         let skipped = usize::from(matches!(self.cursor.token.symbol, sym::STATIC | sym::CONST));
         let word = self.cursor.ahead(skipped);
-        let Binding::Subobject(kind) = self.lookup(word.symbol)? else { return None };
+        let Binding::Subobject(kind) = self.lookup(word.symbol)? else {
+            return None;
+        };
         self.cursor.seek(self.cursor.position() + skipped + 1);
         Some(kind)
     }
@@ -201,7 +227,11 @@ impl Checker<'_> {
         };
         let name = self.identifier()?;
         if self.context.scope != ScopeId::GLOBAL {
-            return fail!(self, name.span(), "a subobject cannot be declared in a namespace");
+            return fail!(
+                self,
+                name.span(),
+                "a subobject cannot be declared in a namespace"
+            );
         }
         self.expect(Equal)?;
         let mut items = Args::new();
@@ -216,7 +246,9 @@ impl Checker<'_> {
             );
         }
         let argument = |&item| match strings {
-            0 => self.integer_constant(item, "a subobject's value").map(|value| Argument::Int(value as u32)),
+            0 => self
+                .integer_constant(item, "a subobject's value")
+                .map(|value| Argument::Int(value as u32)),
             _ => self.string_constant(item).map(Argument::String),
         };
         let args: smallvec::SmallVec<_> = items.iter().map(argument).collect::<Checked<_>>()?;
@@ -226,10 +258,19 @@ impl Checker<'_> {
             _ => Some(0),
         };
         if let Some(index) = required.filter(|&index| args[index] == Argument::String(sym::EMPTY)) {
-            return fail!(self, self.span_of(items[index]), "this string cannot be empty");
+            return fail!(
+                self,
+                self.span_of(items[index]),
+                "this string cannot be empty"
+            );
         }
         self.declare(name.symbol, name.span(), Binding::Subobject(kind))?;
-        self.program.subobjects.push(Subobject { name: name.symbol, kind, args, span: name.span() });
+        self.program.subobjects.push(Subobject {
+            name: name.symbol,
+            kind,
+            args,
+            span: name.span(),
+        });
         self.semicolon()
     }
 
@@ -249,9 +290,11 @@ impl Checker<'_> {
         }
         loop {
             let name = match place {
-                Place::Member(_) if self.cursor.at(Colon) => {
-                    Declarator { symbol: sym::EMPTY, span: self.cursor.span(), qualifier: None }
-                }
+                Place::Member(_) if self.cursor.at(Colon) => Declarator {
+                    symbol: sym::EMPTY,
+                    span: self.cursor.span(),
+                    qualifier: None,
+                },
                 _ => self.declarator()?,
             };
             if let Some(attribute) = attributes.first().filter(|_| !self.cursor.at(LeftParen)) {
@@ -262,7 +305,12 @@ impl Checker<'_> {
                     self.type_definition(specifier, name, place)?
                 }
                 _ if self.cursor.at(LeftParen) => {
-                    if self.function_declaration(specifier, std::mem::take(&mut attributes), name, place)? {
+                    if self.function_declaration(
+                        specifier,
+                        std::mem::take(&mut attributes),
+                        name,
+                        place,
+                    )? {
                         return Ok(());
                     }
                 }
@@ -288,13 +336,19 @@ impl Checker<'_> {
             self.cursor.advance();
             let symbol = self.identifier()?.symbol;
             self.cursor.advance();
-            return Ok(Declarator { symbol, span: self.cursor.span_from(start), qualifier: None });
+            return Ok(Declarator {
+                symbol,
+                span: self.cursor.span_from(start),
+                qualifier: None,
+            });
         }
         let is_qualified = match self.cursor.ahead(1).kind {
             ColonColon => true,
             Less => {
-                matches!(self.lookup(self.cursor.token.symbol), Some(Binding::Template(_)))
-                    && self.context.function.is_none()
+                matches!(
+                    self.lookup(self.cursor.token.symbol),
+                    Some(Binding::Template(_))
+                ) && self.context.function.is_none()
             }
             _ => false,
         };
@@ -302,10 +356,19 @@ impl Checker<'_> {
             true => self.name().map(|name| (name.symbol, name.qualifier))?,
             false => (self.unqualified_name()?, None),
         };
-        Ok(Declarator { symbol, span: self.cursor.span_from(start), qualifier })
+        Ok(Declarator {
+            symbol,
+            span: self.cursor.span_from(start),
+            qualifier,
+        })
     }
 
-    fn type_definition(&mut self, specifier: Specifier, name: Declarator, place: Place) -> Checked<()> {
+    fn type_definition(
+        &mut self,
+        specifier: Specifier,
+        name: Declarator,
+        place: Place,
+    ) -> Checked<()> {
         if matches!(place, Place::Member(_)) {
             return fail!(
                 self,
@@ -316,13 +379,25 @@ impl Checker<'_> {
         self.allow_modifiers(specifier, Modifiers::TYPEDEF, "a typedef")?;
         let ty = self.dimensions(specifier.ty)?;
         if self.cursor.at(Colon) {
-            return fail!(self, self.cursor.span(), "a typedef cannot have a semantic or a register");
+            return fail!(
+                self,
+                self.cursor.span(),
+                "a typedef cannot have a semantic or a register"
+            );
         }
-        if let Some(id) =
-            self.program.types.struct_id(ty).filter(|&id| self.program.types[id].name.is_empty())
+        if let Some(id) = self
+            .program
+            .types
+            .struct_id(ty)
+            .filter(|&id| self.program.types[id].name.is_empty())
         {
-            self.program.types.structs[id].name = self.qualifier(self.context.scope) + self.text(name.symbol);
+            self.program.types.structs[id].name =
+                self.qualifier(self.context.scope) + self.text(name.symbol);
         }
-        self.declare(name.symbol, name.span, Binding::Type(ty, specifier.modifiers & Modifiers::OF_TYPE))
+        self.declare(
+            name.symbol,
+            name.span,
+            Binding::Type(ty, specifier.modifiers & Modifiers::OF_TYPE),
+        )
     }
 }

@@ -18,7 +18,8 @@ impl Checker<'_> {
         }
         let is_scoped = self.cursor.eat_word(sym::CLASS) || self.cursor.eat_word(sym::STRUCT);
         let next = self.cursor.ahead(1).kind;
-        let has_definition = next == LeftBrace || next == Colon && self.cursor.ahead(2).kind != Number;
+        let has_definition =
+            next == LeftBrace || next == Colon && self.cursor.ahead(2).kind != Number;
         if self.cursor.at_name() && !has_definition && !(is_scoped && next == Semicolon) {
             let name = self.name()?;
             return match name.binding {
@@ -27,7 +28,8 @@ impl Checker<'_> {
             };
         }
         let (name, span) = if self.cursor.at_name() {
-            self.identifier().map(|token| (token.symbol, token.span()))?
+            self.identifier()
+                .map(|token| (token.symbol, token.span()))?
         } else {
             (sym::EMPTY, keyword)
         };
@@ -36,7 +38,10 @@ impl Checker<'_> {
         if has_fixed_type {
             let Specifier { ty, span, .. } = self.specifier()?;
             underlying = match ty.as_numeric() {
-                Some(Numeric { scalar, shape: Shape::Scalar }) if !scalar.is_float() => scalar,
+                Some(Numeric {
+                    scalar,
+                    shape: Shape::Scalar,
+                }) if !scalar.is_float() => scalar,
                 _ => {
                     return fail!(
                         self,
@@ -59,8 +64,16 @@ impl Checker<'_> {
             }
             _ => {
                 let qualified = self.qualifier(self.context.scope)
-                    + if name == sym::EMPTY { "unnamed enum" } else { self.text(name) };
-                self.enum_scopes.push(self.scopes.open(Some(self.context.scope), ScopeKind::Other, name));
+                    + if name == sym::EMPTY {
+                        "unnamed enum"
+                    } else {
+                        self.text(name)
+                    };
+                self.enum_scopes.push(self.scopes.open(
+                    Some(self.context.scope),
+                    ScopeKind::Other,
+                    name,
+                ));
                 self.program.types.enums.push(Enum {
                     name: qualified,
                     underlying,
@@ -82,7 +95,8 @@ impl Checker<'_> {
             self.scopes.close_block(marks);
             for (name, span, value) in declared {
                 self.program.types.enums[id].values.push(value);
-                self.scopes.bind(self.enum_scopes[id], name, Binding::Constant(ty, value));
+                self.scopes
+                    .bind(self.enum_scopes[id], name, Binding::Constant(ty, value));
                 if !is_scoped {
                     self.declare(name, span, Binding::Constant(ty, value))?;
                 }
@@ -92,7 +106,11 @@ impl Checker<'_> {
         Ok(ty)
     }
 
-    fn enumerators(&mut self, underlying: Scalar, declared: &mut Vec<(Symbol, Span, u64)>) -> Checked<()> {
+    fn enumerators(
+        &mut self,
+        underlying: Scalar,
+        declared: &mut Vec<(Symbol, Span, u64)>,
+    ) -> Checked<()> {
         let mut next = 0u64;
         while !self.cursor.at(RightBrace) {
             let name = self.identifier()?;
@@ -104,7 +122,10 @@ impl Checker<'_> {
                 return self.redefinition(name.symbol, name.span(), Span::NONE);
             }
             let value = convert_scalar(next, Scalar::Int64, underlying);
-            self.scopes.bind_local(name.symbol, Binding::Constant(TypeId::scalar(underlying), value));
+            self.scopes.bind_local(
+                name.symbol,
+                Binding::Constant(TypeId::scalar(underlying), value),
+            );
             declared.push((name.symbol, name.span(), value));
             next = value.wrapping_add(1);
             if !self.cursor.eat(Comma) {

@@ -71,9 +71,12 @@ impl Checker<'_> {
             self.lengthen_chain(1)?;
             let next = self.assignment_expression()?;
             expr = match self.own_operator(",", expr) {
-                Some(_) => {
-                    self.call_operator(",", expr, &[next], self.span_of(expr).to(self.span_of(next)))?
-                }
+                Some(_) => self.call_operator(
+                    ",",
+                    expr,
+                    &[next],
+                    self.span_of(expr).to(self.span_of(next)),
+                )?,
                 None => self.comma(expr, next)?,
             };
         }
@@ -84,7 +87,11 @@ impl Checker<'_> {
     #[inline]
     pub(in crate::hlsl::check) fn lengthen_chain(&mut self, links: u32) -> Checked<()> {
         self.chained += links;
-        if self.chained > Limit::CHAIN.most { self.exceed(Limit::CHAIN, self.cursor.span()) } else { Ok(()) }
+        if self.chained > Limit::CHAIN.most {
+            self.exceed(Limit::CHAIN, self.cursor.span())
+        } else {
+            Ok(())
+        }
     }
 
     pub(in crate::hlsl::check) fn assignment_expression(&mut self) -> Checked<ExprId> {
@@ -101,7 +108,9 @@ impl Checker<'_> {
                 let value = this.assignment_expression()?;
                 return this.assign(left, value);
             }
-            let Some(op) = update_operator(operator) else { return Ok(left) };
+            let Some(op) = update_operator(operator) else {
+                return Ok(left);
+            };
             this.cursor.advance();
             let value = this.assignment_expression()?;
             this.update(op, operator, left, value)
@@ -132,7 +141,9 @@ impl Checker<'_> {
         let mut is_chain = false;
         loop {
             let operator = self.cursor.token.kind;
-            let Some((level, op)) = binary_operator(operator).filter(|&(level, _)| level >= loosest) else {
+            let Some((level, op)) =
+                binary_operator(operator).filter(|&(level, _)| level >= loosest)
+            else {
                 return Ok(left);
             };
             if self.context.is_in_angles && matches!(operator, Greater | GreaterGreater) {
@@ -180,14 +191,25 @@ impl Checker<'_> {
                 let span = self.cursor.span_from(token.span());
                 return match token.kind {
                     PlusPlus | MinusMinus => self.step(token.kind, operand, false, span),
-                    _ if self.program.types.struct_id(self.type_of(operand)).is_some() => {
+                    _ if self
+                        .program
+                        .types
+                        .struct_id(self.type_of(operand))
+                        .is_some() =>
+                    {
                         self.call_operator(token.kind.text(), operand, &[], span)
                     }
                     _ => self.unary(token.kind, operand, span),
                 };
             }
             Amp | Star => return fail!(self, token.span(), "HLSL has no pointers"),
-            LeftBrace => return fail!(self, token.span(), "a list in braces can only initialise a variable"),
+            LeftBrace => {
+                return fail!(
+                    self,
+                    token.span(),
+                    "a list in braces can only initialise a variable"
+                );
+            }
             _ => return self.expected("an expression"),
         };
         self.postfix_operators(primary, token.span())
@@ -201,7 +223,8 @@ impl Checker<'_> {
         match self.try_specifier()? {
             Some(specifier) if !self.cursor.at(LeftParen) => {
                 let ty = self.dimensions(specifier.ty)?;
-                self.expect(RightParen).map(|()| Some(Specifier { ty, ..specifier }))
+                self.expect(RightParen)
+                    .map(|()| Some(Specifier { ty, ..specifier }))
             }
             _ => self.backtrack(start).map(|()| None),
         }
@@ -221,11 +244,16 @@ impl Checker<'_> {
                     self.step(operator, expr, true, self.cursor.span_from(start))?
                 }
                 LeftParen
-                    if let Some(early) =
-                        self.early_call.take_if(|early| early.start == self.cursor.position()) =>
+                    if let Some(early) = self
+                        .early_call
+                        .take_if(|early| early.start == self.cursor.position()) =>
                 {
                     if early.call != expr {
-                        return fail!(self, self.span_of(early.call), "a function is not a value; call it");
+                        return fail!(
+                            self,
+                            self.span_of(early.call),
+                            "a function is not a value; call it"
+                        );
                     }
                     self.cursor.seek(early.end);
                     expr
@@ -278,7 +306,9 @@ impl Checker<'_> {
 
     /// How many `)` stand between a function's name and its arguments, as in `(f)(x)`. Nothing if none follow.
     fn parentheses_before_arguments(&self) -> Option<usize> {
-        let count = (0..).take_while(|&distance| self.cursor.ahead(distance).kind == RightParen).count();
+        let count = (0..)
+            .take_while(|&distance| self.cursor.ahead(distance).kind == RightParen)
+            .count();
         (self.cursor.ahead(count).kind == LeftParen).then_some(count)
     }
 
@@ -297,7 +327,11 @@ impl Checker<'_> {
         let start = resume.position() + parentheses;
         self.cursor.seek(start);
         let call = call(self)?;
-        self.early_call = Some(EarlyCall { call, start, end: self.cursor.position() });
+        self.early_call = Some(EarlyCall {
+            call,
+            start,
+            end: self.cursor.position(),
+        });
         self.rewind(resume);
         Ok(call)
     }
@@ -317,16 +351,27 @@ impl Checker<'_> {
     }
 
     fn word_expression(&mut self) -> Checked<ExprId> {
-        let (word, span) = (self.cursor.token.symbol, self.cursor.span());
+        let word = self.cursor.token.symbol;
+        let span = self.cursor.span();
         match word {
             sym::TRUE | sym::FALSE => {
                 self.cursor.advance();
-                Ok(self.add(ExprKind::Literal((word == sym::TRUE).into()), TypeId::BOOL, span))
+                Ok(self.add(
+                    ExprKind::Literal((word == sym::TRUE).into()),
+                    TypeId::BOOL,
+                    span,
+                ))
             }
             sym::THIS => {
                 self.cursor.advance();
                 self.this(span).map_or_else(
-                    || fail!(self, span, "'this' exists only in a method that is not static"),
+                    || {
+                        fail!(
+                            self,
+                            span,
+                            "'this' exists only in a method that is not static"
+                        )
+                    },
                     Ok,
                 )
             }
@@ -346,10 +391,12 @@ impl Checker<'_> {
     /// What a name yields, on its own or as a member of `object`.
     #[inline]
     fn named_expression(&mut self, name: Name, object: Option<ExprId>) -> Checked<ExprId> {
-        let (span, text) = (name.span, name.symbol);
+        let span = name.span;
+        let text = name.symbol;
         match name.binding {
             Some(Binding::Var(var)) => {
-                if self.program[var].storage == Storage::Static && self.program[var].init.is_none() {
+                if self.program[var].storage == Storage::Static && self.program[var].init.is_none()
+                {
                     self.define_static_member(var)?;
                 }
                 Ok(self.add(ExprKind::Var(var), self.program[var].ty, span))
@@ -357,7 +404,12 @@ impl Checker<'_> {
             Some(Binding::Constant(ty, bits)) => Ok(self.add(ExprKind::Literal(bits), ty, span)),
             Some(Binding::Field(owner, index)) => match object.or_else(|| self.this(span)) {
                 Some(object) => self.field(object, owner, index, span),
-                None => fail!(self, span, "'{}' is a field and needs an object", self.text(text)),
+                None => fail!(
+                    self,
+                    span,
+                    "'{}' is a field and needs an object",
+                    self.text(text)
+                ),
             },
             Some(Binding::Type(ty, modifiers)) if object.is_none() && self.cursor.at(LeftParen) => {
                 let made = self.constructor(ty, span)?;
@@ -367,15 +419,23 @@ impl Checker<'_> {
             Some(Binding::Heap { sampler }) => {
                 let index = self.bracketed_index()?;
                 let index = self.convert(index, TypeId::UINT)?;
-                let ty = self.program.types.intern(Type::Transient(Transient::HeapElement { sampler }));
+                let ty = self
+                    .program
+                    .types
+                    .intern(Type::Transient(Transient::HeapElement { sampler }));
                 Ok(self.add(
-                    ExprKind::Heap { index, globally_coherent: false },
+                    ExprKind::Heap {
+                        index,
+                        globally_coherent: false,
+                    },
                     ty,
                     self.cursor.span_from(span),
                 ))
             }
             Some(Binding::Functions(_) | Binding::Intrinsic(_)) => self.named_call(name, object),
-            None if name.qualifier.is_none() && self.cursor.at(LeftParen) => self.named_call(name, object),
+            None if name.qualifier.is_none() && self.cursor.at(LeftParen) => {
+                self.named_call(name, object)
+            }
             Some(_) => self.unknown(name, "value"),
             None => self.unknown(name, "name"),
         }
@@ -386,7 +446,8 @@ impl Checker<'_> {
         if !self.cursor.at(Less) {
             return Ok((None, Modifiers::empty()));
         }
-        self.template_arguments().map(|(args, modifiers)| (Some(args), modifiers))
+        self.template_arguments()
+            .map(|(args, modifiers)| (Some(args), modifiers))
     }
 
     fn named_call(&mut self, name: Name, object: Option<ExprId>) -> Checked<ExprId> {
@@ -412,7 +473,11 @@ impl Checker<'_> {
             };
             // Parentheses, like a qualifier, keep to the functions that the name itself finds.
             let is_plain = name.qualifier.is_none() && object.is_none() && parentheses == 0;
-            match if is_plain { this.add_associated(name.binding, call) } else { name.binding } {
+            match if is_plain {
+                this.add_associated(name.binding, call)
+            } else {
+                name.binding
+            } {
                 Some(Binding::Functions(overloads)) => {
                     let intrinsic = this.overloads[overloads]
                         .intrinsic
@@ -434,10 +499,18 @@ impl Checker<'_> {
         let span = self.cursor.span_from(start);
         let types = &self.program.types;
         match *args {
-            [] if types.object(ty).is_some_and(|object| object.kind == ObjectKind::RayQuery) => {
+            [] if types
+                .object(ty)
+                .is_some_and(|object| object.kind == ObjectKind::RayQuery) =>
+            {
                 self.temporary(ty, span)
             }
-            [] => fail!(self, span, "'{}' needs a value; to make zeros, cast 0 to it", self.type_name(ty)),
+            [] => fail!(
+                self,
+                span,
+                "'{}' needs a value; to make zeros, cast 0 to it",
+                self.type_name(ty)
+            ),
             [only] if ty.as_numeric().is_none() => self.cast(only, ty, span),
             [only]
                 if types.leaves(self.type_of(only)) == 1
@@ -482,10 +555,12 @@ impl Checker<'_> {
         let span = self.cursor.span_from(start);
         match self.get(ty) {
             Type::Numeric(numeric) => self.swizzle(whole, numeric, name, span),
-            Type::Array(_, len) if name == sym::LENGTH && len != 0 => match self.options.language_version {
-                2016 => Ok(self.add(ExprKind::Literal(len.into()), TypeId::UINT, span)),
-                _ => fail!(self, span, "an array has 'Length' only in HLSL 2016"),
-            },
+            Type::Array(_, len) if name == sym::LENGTH && len != 0 => {
+                match self.options.language_version {
+                    2016 => Ok(self.add(ExprKind::Literal(len.into()), TypeId::UINT, span)),
+                    _ => fail!(self, span, "an array has 'Length' only in HLSL 2016"),
+                }
+            }
             Type::Object(object) => match (object.kind, name) {
                 (ObjectKind::InputPatch | ObjectKind::OutputPatch, sym::LENGTH) => {
                     Ok(self.add(ExprKind::Literal(object.count.into()), TypeId::UINT, span))
@@ -494,7 +569,8 @@ impl Checker<'_> {
                     if dimension.is_multisampled() == (name == sym::SAMPLE)
                         && (access == Access::Read || name == sym::SAMPLE) =>
                 {
-                    let (level, index) = (self.bracketed_index()?, self.bracketed_index()?);
+                    let level = self.bracketed_index()?;
+                    let index = self.bracketed_index()?;
                     self.resource_element(whole, index, Some(level), self.cursor.span_from(start))
                 }
                 _ if self.cursor.at(Less) || self.parentheses_before_arguments().is_some() => {
@@ -515,24 +591,34 @@ impl Checker<'_> {
                 }
                 _ => self.no_such_method(whole, object, name, span),
             },
-            _ => {
-                self.settle(whole).and_then(|_| fail!(self, span, "'{}' has no members", self.type_name(ty)))
-            }
+            _ => self
+                .settle(whole)
+                .and_then(|_| fail!(self, span, "'{}' has no members", self.type_name(ty))),
         }
     }
 
     fn size_expression(&mut self) -> Checked<ExprId> {
         let start = self.cursor.advance().span();
-        let written = if self.cursor.at(LeftParen) { self.parenthesised_type()? } else { None };
+        let written = if self.cursor.at(LeftParen) {
+            self.parenthesised_type()?
+        } else {
+            None
+        };
         let ty = match written {
             Some(specifier) => specifier.ty,
             None => {
                 let operand = self.unevaluated(|this| this.nested(Self::unary_expression))?;
                 if let ExprKind::Field(whole, index) = self.program[operand].kind
                     && let Some(id) = self.program.types.struct_id(self.type_of(whole))
-                    && self.program.types[id].fields[index as usize].bit_width.is_some()
+                    && self.program.types[id].fields[index as usize]
+                        .bit_width
+                        .is_some()
                 {
-                    return fail!(self, self.span_of(operand), "a bit-field has no size in bytes");
+                    return fail!(
+                        self,
+                        self.span_of(operand),
+                        "a bit-field has no size in bytes"
+                    );
                 }
                 self.type_of(operand)
             }
@@ -540,7 +626,9 @@ impl Checker<'_> {
         let span = self.cursor.span_from(start);
         self.complete(ty, span)?;
         match self.natural_layout(ty) {
-            Some((size, _)) => Ok(self.add(ExprKind::Literal(size), TypeId::scalar(Scalar::Uint), span)),
+            Some((size, _)) => {
+                Ok(self.add(ExprKind::Literal(size), TypeId::scalar(Scalar::Uint), span))
+            }
             None => fail!(self, span, "'{}' has no size", self.type_name(ty)),
         }
     }

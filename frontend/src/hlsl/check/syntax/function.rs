@@ -35,17 +35,29 @@ impl Checker<'_> {
         let header = match self.function_header(specifier, attributes, name) {
             Ok(header) => header,
             Err(Reported) if name.qualifier.is_some() => return Err(Reported),
-            Err(Reported) => return self.declare(name.symbol, name.span, Binding::Broken).and(Err(Reported)),
+            Err(Reported) => {
+                return self
+                    .declare(name.symbol, name.span, Binding::Broken)
+                    .and(Err(Reported));
+            }
         };
         if place == Place::Local && self.cursor.at(LeftBrace) {
-            return fail!(self, name.span, "a function cannot be defined inside another");
+            return fail!(
+                self,
+                name.span,
+                "a function cannot be defined inside another"
+            );
         }
         if place == Place::Local {
             self.outline.distrust_keys();
         }
         let home = header.home;
         let id = self.declare_function(header, name.qualifier.is_some())?;
-        let scope = if name.qualifier.is_some() { self.reopen(home) } else { self.context.scope };
+        let scope = if name.qualifier.is_some() {
+            self.reopen(home)
+        } else {
+            self.context.scope
+        };
         self.function_definition(id, scope)
     }
 
@@ -60,8 +72,11 @@ impl Checker<'_> {
         }
         let is_lazy = self.context.is_instance;
         self.callables[id].is_defined = true;
-        self.callables[id].body =
-            Some(Body::At { position: self.cursor.position(), scope, is_instance: is_lazy });
+        self.callables[id].body = Some(Body::At {
+            position: self.cursor.position(),
+            scope,
+            is_instance: is_lazy,
+        });
         match &mut self.context.waiting_methods {
             _ if is_lazy => self.cursor.skip_group(),
             Some(waiting) => {
@@ -86,9 +101,17 @@ impl Checker<'_> {
         name: Declarator,
     ) -> Checked<Header> {
         let of_function = Modifiers::STATIC | Modifiers::INLINE | Modifiers::EXPORT;
-        self.allow_modifiers(specifier, of_function | Modifiers::INTERPOLATION, "a function")?;
+        self.allow_modifiers(
+            specifier,
+            of_function | Modifiers::INTERPOLATION,
+            "a function",
+        )?;
         if specifier.is_definition {
-            return fail!(self, specifier.span, "a type cannot be defined in a function's result");
+            return fail!(
+                self,
+                specifier.span,
+                "a type cannot be defined in a function's result"
+            );
         }
         let is_home = |scope: &ScopeId| match self.scopes.table[*scope].kind {
             ScopeKind::Namespace => true,
@@ -99,7 +122,11 @@ impl Checker<'_> {
             .qualifier
             .or_else(|| self.scopes.outwards(self.context.scope).find(is_home))
             .unwrap_or(ScopeId::GLOBAL);
-        let owner = if let ScopeKind::Struct(id) = self.scopes.table[home].kind { Some(id) } else { None };
+        let owner = if let ScopeKind::Struct(id) = self.scopes.table[home].kind {
+            Some(id)
+        } else {
+            None
+        };
         if owner.is_some() && specifier.modifiers.contains(Modifiers::EXPORT) {
             return fail!(self, specifier.span, "a method cannot be 'export'");
         }
@@ -148,18 +175,31 @@ impl Checker<'_> {
             Some("()") => 1..=usize::MAX,
             Some("+" | "-" | "*" | "&") => 1..=2,
             Some("!" | "~") => 1..=1,
-            Some(rest) if rest.starts_with(|first: char| first.is_ascii_punctuation() && first != '_') => {
+            Some(rest)
+                if rest.starts_with(|first: char| first.is_ascii_punctuation() && first != '_') =>
+            {
                 2..=2
             }
             _ => return Ok(()),
         };
         match has_this {
             false => {
-                fail!(self, name.span, "'{}' can only be a method that is not static", self.text(name.symbol))
+                fail!(
+                    self,
+                    name.span,
+                    "'{}' can only be a method that is not static",
+                    self.text(name.symbol)
+                )
             }
             true if counts.contains(&operands) => Ok(()),
             true => {
-                fail!(self, name.span, "'{}' cannot take {} parameters", self.text(name.symbol), operands - 1)
+                fail!(
+                    self,
+                    name.span,
+                    "'{}' cannot take {} parameters",
+                    self.text(name.symbol),
+                    operands - 1
+                )
             }
         }
     }
@@ -171,13 +211,28 @@ impl Checker<'_> {
         }
         let scope = self.scopes.open(Some(home), ScopeKind::Other, sym::EMPTY);
         let is_parameters = |scope: &ScopeId| self.scopes.table[*scope].kind == ScopeKind::Other;
-        self.scopes.table[scope].imports =
-            self.scopes.outwards(self.context.scope).take_while(is_parameters).collect();
+        self.scopes.table[scope].imports = self
+            .scopes
+            .outwards(self.context.scope)
+            .take_while(is_parameters)
+            .collect();
         scope
     }
 
-    fn new_parameter(&mut self, name: Symbol, ty: TypeId, modifiers: Modifiers, span: Span) -> VarId {
-        self.program.vars.push(Var::new(name, ty, span, Storage::Parameter, self.oriented(modifiers)))
+    fn new_parameter(
+        &mut self,
+        name: Symbol,
+        ty: TypeId,
+        modifiers: Modifiers,
+        span: Span,
+    ) -> VarId {
+        self.program.vars.push(Var::new(
+            name,
+            ty,
+            span,
+            Storage::Parameter,
+            self.oriented(modifiers),
+        ))
     }
 
     fn parameters(&mut self, params: &mut SmallVec<[VarId; 8]>) -> Checked<()> {
@@ -204,16 +259,26 @@ impl Checker<'_> {
             | Modifiers::MESH;
         self.allow_modifiers(specifier, allowed, "a parameter")?;
         let (name, span) = if self.cursor.at_name() {
-            self.identifier().map(|token| (token.symbol, token.span()))?
+            self.identifier()
+                .map(|token| (token.symbol, token.span()))?
         } else {
             (sym::EMPTY, specifier.span)
         };
         if matches!(self.cursor.token.kind, Amp | Star) {
-            return fail!(self, self.cursor.span(), "HLSL has no pointers or references; use 'inout'");
+            return fail!(
+                self,
+                self.cursor.span(),
+                "HLSL has no pointers or references; use 'inout'"
+            );
         }
         let ty = self.dimensions(specifier.ty)?;
         if ty == TypeId::VOID || ty == TypeId::STRING {
-            return fail!(self, span, "a parameter cannot have the type '{}'", self.type_name(ty));
+            return fail!(
+                self,
+                span,
+                "a parameter cannot have the type '{}'",
+                self.type_name(ty)
+            );
         }
         let direction = if specifier.modifiers.intersects(Modifiers::DIRECTION) {
             Modifiers::empty()
@@ -222,10 +287,15 @@ impl Checker<'_> {
         };
         let modifiers = specifier.modifiers | direction;
         if specifier.is_definition {
-            return fail!(self, specifier.span, "a type cannot be defined in a parameter");
+            return fail!(
+                self,
+                specifier.span,
+                "a type cannot be defined in a parameter"
+            );
         }
         self.check_direction(ty, specifier.modifiers, span)?;
-        let (id, annotations) = (self.new_parameter(name, ty, modifiers, span), self.annotations()?);
+        let id = self.new_parameter(name, ty, modifiers, span);
+        let annotations = self.annotations()?;
         self.refuse_offset(annotations.placement.as_deref())?;
         self.refuse_payload_access(annotations.payload_access, span)?;
         self.program.vars[id].semantic = annotations.semantic;
@@ -248,11 +318,16 @@ impl Checker<'_> {
         Ok(id)
     }
 
-    pub(in crate::hlsl::check) fn default_argument(&mut self, ty: TypeId, span: Span) -> Checked<ExprId> {
+    pub(in crate::hlsl::check) fn default_argument(
+        &mut self,
+        ty: TypeId,
+        span: Span,
+    ) -> Checked<ExprId> {
         self.complete(ty, span)?;
         let before = self.chained;
         let default = self.initialiser(ty)?;
-        self.default_weights.insert(default, self.chained.saturating_sub(before) + 1);
+        self.default_weights
+            .insert(default, self.chained.saturating_sub(before) + 1);
         Ok(default)
     }
 
@@ -268,14 +343,23 @@ impl Checker<'_> {
         }
         let is_method = matches!(self.scopes.table[scope].kind, ScopeKind::Struct(_));
         let intrinsic = Intrinsic::from_name(self.text(name)).filter(|_| !is_method);
-        let overloads = self.overloads.push(Overloads { intrinsic, ..Overloads::default() });
-        let outer = (std::mem::replace(&mut self.context.scope, scope), self.context.function.take());
+        let overloads = self.overloads.push(Overloads {
+            intrinsic,
+            ..Overloads::default()
+        });
+        let outer = (
+            std::mem::replace(&mut self.context.scope, scope),
+            self.context.function.take(),
+        );
         let declared = self.declare(name, span, Binding::Functions(overloads));
         (self.context.scope, self.context.function) = outer;
         declared.map(|()| overloads)
     }
 
-    pub(in crate::hlsl::check) fn add_function(&mut self, Header { function, home }: Header) -> FunctionId {
+    pub(in crate::hlsl::check) fn add_function(
+        &mut self,
+        Header { function, home }: Header,
+    ) -> FunctionId {
         self.callables.push(Callable {
             home,
             body: None,
@@ -290,8 +374,12 @@ impl Checker<'_> {
     pub(in crate::hlsl::check) fn same_parameters(&self, a: &Function, b: &Function) -> bool {
         let describe = |function: &Function| {
             let params = self.program[function.params][usize::from(function.has_this)..].iter();
-            params
-                .map(|&param| (self.program[param].ty, self.program[param].modifiers & Modifiers::DIRECTION))
+            params.map(|&param| {
+                (
+                    self.program[param].ty,
+                    self.program[param].modifiers & Modifiers::DIRECTION,
+                )
+            })
         };
         describe(a).eq(describe(b))
     }
@@ -303,8 +391,11 @@ impl Checker<'_> {
     ) -> Checked<FunctionId> {
         let overloads = self.overloads_in(home, function.name, function.span)?;
         self.spend(self.overloads[overloads].callees.len() as u64);
-        let earlier =
-            self.overloads[overloads].callees.iter().enumerate().find_map(|(index, callee)| match *callee {
+        let earlier = self.overloads[overloads]
+            .callees
+            .iter()
+            .enumerate()
+            .find_map(|(index, callee)| match *callee {
                 Callee::Function(id) if self.same_parameters(&self.program[id], &function) => {
                     Some((index, id))
                 }
@@ -341,15 +432,24 @@ impl Checker<'_> {
             .skip_while(|param| param.init.is_none());
         match after_default.find(|param| param.init.is_none()) {
             Some(param) => {
-                fail!(self, param.span, "this parameter needs a default value, as an earlier one has one")
+                fail!(
+                    self,
+                    param.span,
+                    "this parameter needs a default value, as an earlier one has one"
+                )
             }
             None => Ok(id),
         }
     }
 
     /// Merges a later declaration into an earlier one. A definition's parameters are the ones that count.
-    pub(in crate::hlsl::check) fn redeclare(&mut self, id: FunctionId, mut later: Function) -> Checked<()> {
-        let (earlier, is_definition) = (self.program[id].clone(), self.cursor.at(LeftBrace));
+    pub(in crate::hlsl::check) fn redeclare(
+        &mut self,
+        id: FunctionId,
+        mut later: Function,
+    ) -> Checked<()> {
+        let earlier = self.program[id].clone();
+        let is_definition = self.cursor.at(LeftBrace);
         if later.result != earlier.result {
             return fail!(
                 self,
@@ -367,18 +467,19 @@ impl Checker<'_> {
             params.remove(0);
         }
         for (index, &new) in params.iter().enumerate() {
-            let Some(&old) = self.program[earlier.params].get(index) else { break };
-            if self.program[new].init.and(self.program[old].init).is_some() && !earlier.is_instance {
+            let Some(&old) = self.program[earlier.params].get(index) else {
+                break;
+            };
+            if self.program[new].init.and(self.program[old].init).is_some() && !earlier.is_instance
+            {
                 return fail!(
                     self,
                     self.program[new].span,
                     "an earlier declaration already gives this parameter a default"
                 );
             }
-            let (init, semantic) = (
-                self.program[new].init.or(self.program[old].init),
-                self.program[new].semantic.or(self.program[old].semantic),
-            );
+            let init = self.program[new].init.or(self.program[old].init);
+            let semantic = self.program[new].semantic.or(self.program[old].semantic);
             for var in [old, new] {
                 (self.program.vars[var].init, self.program.vars[var].semantic) = (init, semantic);
             }
@@ -403,11 +504,16 @@ impl Checker<'_> {
             self.context.buffer.take(),
         );
         self.context.flow.is_reachable = true;
-        let (errors, abandoned) = (self.errors, self.abandoned);
+        let errors = self.errors;
+        let abandoned = self.abandoned;
         let body = self.bind_parameters(id).and_then(|()| self.body());
         let falls_off =
             self.context.flow.is_reachable && self.errors == errors && self.abandoned == abandoned;
-        (self.context.function, self.context.flow, self.context.buffer) = outer;
+        (
+            self.context.function,
+            self.context.flow,
+            self.context.buffer,
+        ) = outer;
         self.scopes.close_block(marks);
         self.program.functions[id].body = Some(body?);
         if falls_off && self.program[id].result != TypeId::VOID {
@@ -415,7 +521,10 @@ impl Checker<'_> {
             self.warn(
                 "return-type",
                 end,
-                format!("'{}' can reach its end without returning a value", self.function_name(id)),
+                format!(
+                    "'{}' can reach its end without returning a value",
+                    self.function_name(id)
+                ),
             );
         }
         if self.errors == errors {
@@ -425,7 +534,12 @@ impl Checker<'_> {
     }
 
     fn bind_parameters(&mut self, id: FunctionId) -> Checked<()> {
-        let Function { params, result, span, .. } = self.program[id];
+        let Function {
+            params,
+            result,
+            span,
+            ..
+        } = self.program[id];
         if result != TypeId::VOID {
             self.complete(result, span)?;
         }

@@ -14,7 +14,10 @@ use crate::hlsl::types::{Scalar, TypeId};
 /// Splits the swizzles, with their dots, off a spelling such as `1.xxx` or `0.5f.rr.g`.
 fn split_swizzles(text: &str) -> (&str, &str) {
     text.split_at(
-        text.as_bytes().windows(2).position(|pair| matches!(pair, b".x" | b".r")).unwrap_or(text.len()),
+        text.as_bytes()
+            .windows(2)
+            .position(|pair| matches!(pair, b".x" | b".r"))
+            .unwrap_or(text.len()),
     )
 }
 
@@ -28,15 +31,21 @@ fn hexadecimal_float(text: &str, is_narrow: bool) -> Option<f64> {
     if is_narrow && mantissa.trailing_zeros() < excess {
         mantissa = (mantissa >> excess | 1) << excess;
     }
-    let exponent = exponent.parse::<i32>().ok()?.saturating_sub(4 * fraction.len() as i32);
+    let exponent = exponent
+        .parse::<i32>()
+        .ok()?
+        .saturating_sub(4 * fraction.len() as i32);
     Some(libm::scalbn(mantissa as f64, exponent))
 }
 
 /// The value of decimal digits, rounded to odd as above. Rust parses no halves.
 fn decimal_rounded_to_odd(text: &str) -> Option<f64> {
     let significant = |text: &str| {
-        let digits: String =
-            text.chars().take_while(|c| !matches!(c, 'e' | 'E')).filter(char::is_ascii_digit).collect();
+        let digits: String = text
+            .chars()
+            .take_while(|c| !matches!(c, 'e' | 'E'))
+            .filter(char::is_ascii_digit)
+            .collect();
         digits.trim_matches('0').to_owned()
     };
     let nearest: f64 = text.parse().ok()?;
@@ -44,11 +53,13 @@ fn decimal_rounded_to_odd(text: &str) -> Option<f64> {
         return Some(nearest);
     }
     // This many digits spell any double that a half can tell from zero.
-    Some(match significant(text).cmp(&significant(&format!("{nearest:.80e}"))) {
-        Ordering::Less => nearest.next_down(),
-        Ordering::Equal => nearest,
-        Ordering::Greater => nearest.next_up(),
-    })
+    Some(
+        match significant(text).cmp(&significant(&format!("{nearest:.80e}"))) {
+            Ordering::Less => nearest.next_down(),
+            Ordering::Equal => nearest,
+            Ordering::Greater => nearest.next_up(),
+        },
+    )
 }
 
 /// From HLSL 202x on, literals are typed as in C.
@@ -59,8 +70,11 @@ fn integer(text: &str, is_like_c: bool) -> Result<(u64, Scalar), &'static str> {
         [b'0', b'0'..=b'9', ..] => (8, text),
         _ => (10, text),
     };
-    let (digits, suffix) =
-        text.split_at(text.bytes().take_while(|&byte| char::from(byte).is_digit(radix)).count());
+    let (digits, suffix) = text.split_at(
+        text.bytes()
+            .take_while(|&byte| char::from(byte).is_digit(radix))
+            .count(),
+    );
     let (is_unsigned, longs) = match suffix {
         _ if digits.is_empty() => return Err("it has no digits"),
         "" => (false, 0),
@@ -70,7 +84,11 @@ fn integer(text: &str, is_like_c: bool) -> Result<(u64, Scalar), &'static str> {
             "ul" | "lu" => (true, 1),
             "ll" => (false, 2),
             "ull" | "llu" => (true, 2),
-            _ => return Err("an integer's suffix is 'u', 'l', 'll' or a mix, and a leading 0 means octal"),
+            _ => {
+                return Err(
+                    "an integer's suffix is 'u', 'l', 'll' or a mix, and a leading 0 means octal",
+                );
+            }
         },
     };
     let value = u64::from_str_radix(digits, radix).map_err(|_| "it does not fit in 64 bits")?;
@@ -111,18 +129,24 @@ fn float(text: &str, half: Scalar) -> Result<(u64, Scalar), &'static str> {
         _ if scalar.bits() == 32 => digits.parse::<f32>().ok().map(f64::from),
         _ => digits.parse().ok(),
     };
-    let bits = value.ok_or("a float's suffix is 'f', 'h' or 'l'")?.to_bits();
+    let bits = value
+        .ok_or("a float's suffix is 'f', 'h' or 'l'")?
+        .to_bits();
     Ok((convert_scalar(bits, Scalar::Double, scalar), scalar))
 }
 
 /// Appends what stands between the quotes, with escapes undone.
 fn unquote(spelling: &str, text: &mut String) {
-    let mut rest = spelling.get(1..spelling.len() - 1).unwrap_or_default().chars().peekable();
+    let mut rest = spelling
+        .get(1..spelling.len() - 1)
+        .unwrap_or_default()
+        .chars()
+        .peekable();
     while let Some(next) = rest.next() {
         let escape = if next == '\\' { rest.next() } else { None };
         let mut number = |radix: u32, mut value: u32, most: usize| {
-            for digit in
-                std::iter::from_fn(|| rest.next_if(|c| c.is_digit(radix))?.to_digit(radix)).take(most)
+            for digit in std::iter::from_fn(|| rest.next_if(|c| c.is_digit(radix))?.to_digit(radix))
+                .take(most)
             {
                 value = value * radix + digit;
             }
@@ -154,8 +178,19 @@ impl Checker<'_> {
             b'e' | b'E' => !is_hexadecimal,
             _ => matches!(byte, b'.' | b'p' | b'P'),
         }) {
-            let plain_half = if is_like_c { Scalar::Half } else { Scalar::Float };
-            float(text, if self.options.native_16bit { Scalar::Float16 } else { plain_half })
+            let plain_half = if is_like_c {
+                Scalar::Half
+            } else {
+                Scalar::Float
+            };
+            float(
+                text,
+                if self.options.native_16bit {
+                    Scalar::Float16
+                } else {
+                    plain_half
+                },
+            )
         } else {
             integer(text, is_like_c)
         };
@@ -164,12 +199,21 @@ impl Checker<'_> {
             Err(why) => return fail!(self, token.span(), "'{text}' is not a valid number: {why}"),
         };
         let swizzles = swizzles.to_owned();
-        let mut number = self.add(ExprKind::Literal(bits), TypeId::scalar(scalar), token.span());
+        let mut number = self.add(
+            ExprKind::Literal(bits),
+            TypeId::scalar(scalar),
+            token.span(),
+        );
         if is_like_c {
             number = self.type_literals_alone(number);
         }
-        for name in swizzles.strip_prefix('.').into_iter().flat_map(|names| names.split('.')) {
-            let (Some(numeric), false) = (self.type_of(number).as_numeric(), name.is_empty()) else {
+        for name in swizzles
+            .strip_prefix('.')
+            .into_iter()
+            .flat_map(|names| names.split('.'))
+        {
+            let (Some(numeric), false) = (self.type_of(number).as_numeric(), name.is_empty())
+            else {
                 return fail!(self, token.span(), "expected a swizzle after the dot");
             };
             let name = self.names.intern(name);
@@ -179,11 +223,20 @@ impl Checker<'_> {
     }
 
     pub(super) fn character(&mut self) -> Checked<ExprId> {
-        let (token, mut text) = (self.cursor.advance(), String::new());
+        let token = self.cursor.advance();
+        let mut text = String::new();
         unquote(self.text(token.symbol), &mut text);
         match text.parse::<char>() {
-            Ok(character) => Ok(self.add(ExprKind::Literal(character.into()), TypeId::UINT, token.span())),
-            Err(_) => fail!(self, token.span(), "a character literal holds one character"),
+            Ok(character) => Ok(self.add(
+                ExprKind::Literal(character.into()),
+                TypeId::UINT,
+                token.span(),
+            )),
+            Err(_) => fail!(
+                self,
+                token.span(),
+                "a character literal holds one character"
+            ),
         }
     }
 
@@ -194,6 +247,10 @@ impl Checker<'_> {
             unquote(self.names.text(self.cursor.advance().symbol), &mut text);
         }
         let contents = self.names.intern(&text);
-        self.add(ExprKind::String(contents), TypeId::STRING, self.cursor.span_from(start))
+        self.add(
+            ExprKind::String(contents),
+            TypeId::STRING,
+            self.cursor.span_from(start),
+        )
     }
 }

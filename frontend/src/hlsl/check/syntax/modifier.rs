@@ -53,8 +53,16 @@ pub fn modifier(word: Symbol) -> Option<Modifiers> {
 
 /// No declaration has a modifier from both sets of a pair.
 const CONFLICTS: [[Modifiers; 2]; 5] = [
-    [Modifiers::NOINTERPOLATION, Modifiers::INTERPOLATION.difference(Modifiers::NOINTERPOLATION)],
-    [Modifiers::STATIC, Modifiers::EXTERN.union(Modifiers::UNIFORM).union(Modifiers::EXPORT)],
+    [
+        Modifiers::NOINTERPOLATION,
+        Modifiers::INTERPOLATION.difference(Modifiers::NOINTERPOLATION),
+    ],
+    [
+        Modifiers::STATIC,
+        Modifiers::EXTERN
+            .union(Modifiers::UNIFORM)
+            .union(Modifiers::EXPORT),
+    ],
     [Modifiers::UNIFORM, Modifiers::OUT],
     [Modifiers::ROW_MAJOR, Modifiers::COLUMN_MAJOR],
     [Modifiers::UNORM, Modifiers::SNORM],
@@ -62,8 +70,16 @@ const CONFLICTS: [[Modifiers; 2]; 5] = [
 
 /// How the first of some modifiers is written.
 pub fn spelling(modifiers: Modifiers) -> String {
-    let name = modifiers.iter_names().next().map_or("", |(name, _)| name).to_lowercase();
-    if name.ends_with("major") { name } else { name.replace('_', "") }
+    let name = modifiers
+        .iter_names()
+        .next()
+        .map_or("", |(name, _)| name)
+        .to_lowercase();
+    if name.ends_with("major") {
+        name
+    } else {
+        name.replace('_', "")
+    }
 }
 
 impl Checker<'_> {
@@ -95,7 +111,10 @@ impl Checker<'_> {
     pub(in crate::hlsl::check) fn is_matrix(&self, ty: TypeId) -> bool {
         matches!(
             self.program.types.innermost(ty).as_numeric(),
-            Some(Numeric { shape: Shape::Matrix(..), .. })
+            Some(Numeric {
+                shape: Shape::Matrix(..),
+                ..
+            })
         )
     }
 
@@ -109,8 +128,9 @@ impl Checker<'_> {
         let inner = types.innermost(ty);
         let object = types.object(inner);
         let has = |wanted| modifiers.intersects(wanted) && !self.is_pattern(inner);
-        if let Some([a, b]) =
-            CONFLICTS.into_iter().find(|pair| pair.iter().all(|&set| modifiers.intersects(set)))
+        if let Some([a, b]) = CONFLICTS
+            .into_iter()
+            .find(|pair| pair.iter().all(|&set| modifiers.intersects(set)))
         {
             return fail!(
                 self,
@@ -125,7 +145,9 @@ impl Checker<'_> {
         {
             "'row_major' and 'column_major' apply to matrices"
         } else if has(Modifiers::NORMALISED)
-            && !inner.as_numeric().is_some_and(|numeric| numeric.scalar.is_float())
+            && !inner
+                .as_numeric()
+                .is_some_and(|numeric| numeric.scalar.is_float())
         {
             "'unorm' and 'snorm' apply to floats"
         } else if has(Modifiers::GLOBALLY_COHERENT)
@@ -154,7 +176,12 @@ impl Checker<'_> {
         if modifiers.intersects(Modifiers::ORIENTATION) {
             return modifiers;
         }
-        modifiers | if self.options.row_major { Modifiers::ROW_MAJOR } else { Modifiers::COLUMN_MAJOR }
+        modifiers
+            | if self.options.row_major {
+                Modifiers::ROW_MAJOR
+            } else {
+                Modifiers::COLUMN_MAJOR
+            }
     }
 
     /// Refuses modifiers that make no sense on `what`.
@@ -168,7 +195,12 @@ impl Checker<'_> {
         if refused.is_empty() {
             Ok(())
         } else {
-            fail!(self, specifier.span, "{what} cannot be '{}'", spelling(refused))
+            fail!(
+                self,
+                specifier.span,
+                "{what} cannot be '{}'",
+                spelling(refused)
+            )
         }
     }
 }

@@ -30,14 +30,22 @@ impl Checker<'_> {
             let binding = self.lookup(token.symbol);
             if !matches!(binding, Some(Binding::Generic(_) | Binding::Template(_))) {
                 self.cursor.advance();
-                return Ok(Name { symbol: token.symbol, span: token.span(), binding, qualifier: None });
+                return Ok(Name {
+                    symbol: token.symbol,
+                    span: token.span(),
+                    binding,
+                    qualifier: None,
+                });
             }
         }
         self.name_from(None)
     }
 
     /// A name whose first component is looked for in `object`, the scope before a dot, ahead of any other.
-    pub(in crate::hlsl::check) fn name_from(&mut self, mut object: Option<ScopeId>) -> Checked<Name> {
+    pub(in crate::hlsl::check) fn name_from(
+        &mut self,
+        mut object: Option<ScopeId>,
+    ) -> Checked<Name> {
         let start = self.cursor.span();
         let mut qualifier = self.cursor.eat(ColonColon).then_some(ScopeId::GLOBAL);
         loop {
@@ -47,25 +55,37 @@ impl Checker<'_> {
             let symbol = self.unqualified_name()?;
             let is_qualifier = self.cursor.at(ColonColon);
             let found = match (qualifier, object.take()) {
-                (Some(scope), _) if is_qualifier => {
-                    self.scopes.own_type(scope, symbol).or_else(|| self.lookup_in(scope, symbol))
-                }
+                (Some(scope), _) if is_qualifier => self
+                    .scopes
+                    .own_type(scope, symbol)
+                    .or_else(|| self.lookup_in(scope, symbol)),
                 (Some(scope), _) => self.lookup_in(scope, symbol),
-                (None, Some(scope)) if is_qualifier => {
-                    self.lookup_in(scope, symbol).or_else(|| self.lookup_type(symbol))
-                }
+                (None, Some(scope)) if is_qualifier => self
+                    .lookup_in(scope, symbol)
+                    .or_else(|| self.lookup_type(symbol)),
                 (None, Some(scope)) => self.lookup_in(scope, symbol),
-                (None, None) if is_qualifier => self.lookup_type(symbol).or_else(|| self.lookup(symbol)),
+                (None, None) if is_qualifier => {
+                    self.lookup_type(symbol).or_else(|| self.lookup(symbol))
+                }
                 (None, None) => self.lookup(symbol),
             };
-            let binding = found.map(|binding| self.apply_template(binding, start)).transpose()?;
-            let name = Name { symbol, span: self.cursor.span_from(start), binding, qualifier };
+            let binding = found
+                .map(|binding| self.apply_template(binding, start))
+                .transpose()?;
+            let name = Name {
+                symbol,
+                span: self.cursor.span_from(start),
+                binding,
+                qualifier,
+            };
             if !self.cursor.at(ColonColon) {
                 return Ok(name);
             }
             qualifier = Some(match binding {
                 Some(Binding::Namespace(scope)) => scope,
-                Some(Binding::Type(ty, _)) if self.is_pattern(ty) => return self.dependent_name(name),
+                Some(Binding::Type(ty, _)) if self.is_pattern(ty) => {
+                    return self.dependent_name(name);
+                }
                 Some(Binding::Type(ty, _)) => match self.scope_of(ty, name.span)? {
                     Some(scope) => scope,
                     None => return Ok(name),
@@ -90,10 +110,16 @@ impl Checker<'_> {
         let operator = match self.cursor.advance().kind {
             LeftParen => self.expect(RightParen).map(|()| "()")?,
             LeftBracket => self.expect(RightBracket).map(|()| "[]")?,
-            kind @ (Plus | Minus | Star | Slash | Percent | Amp | Pipe | Caret | Tilde | Bang | AmpAmp
-            | PipePipe | Less | Greater | LessEqual | GreaterEqual | EqualEqual | BangEqual
-            | Comma) => kind.text(),
-            Identifier => return fail!(self, span, "HLSL has no conversion operators; write a method"),
+            kind @ (Plus | Minus | Star | Slash | Percent | Amp | Pipe | Caret | Tilde | Bang
+            | AmpAmp | PipePipe | Less | Greater | LessEqual | GreaterEqual
+            | EqualEqual | BangEqual | Comma) => kind.text(),
+            Identifier => {
+                return fail!(
+                    self,
+                    span,
+                    "HLSL has no conversion operators; write a method"
+                );
+            }
             kind => return fail!(self, span, "'operator{}' cannot be overloaded", kind.text()),
         };
         Ok(self.names.intern(&format!("operator{operator}")))
@@ -123,7 +149,9 @@ impl Checker<'_> {
         };
         let span = self.cursor.span_from(start);
         match head {
-            _ if args.iter().any(|&arg| self.is_dependent(arg)) => self.applied_pattern(head, args, span),
+            _ if args.iter().any(|&arg| self.is_dependent(arg)) => {
+                self.applied_pattern(head, args, span)
+            }
             Head::Template(template) => self.instantiate(template, args, span),
             Head::Generic(generic) => {
                 let ty = self.instantiate_generic(generic, &args, modifiers, span)?;
@@ -138,10 +166,16 @@ impl Checker<'_> {
         }
     }
 
-    pub(in crate::hlsl::check) fn scope_of(&mut self, ty: TypeId, span: Span) -> Checked<Option<ScopeId>> {
+    pub(in crate::hlsl::check) fn scope_of(
+        &mut self,
+        ty: TypeId,
+        span: Span,
+    ) -> Checked<Option<ScopeId>> {
         match self.get(ty) {
             Type::Struct(id) if self.records[id].is_open() => Ok(Some(self.records[id].scope)),
-            Type::Struct(id) => self.complete(ty, span).map(|()| Some(self.records[id].scope)),
+            Type::Struct(id) => self
+                .complete(ty, span)
+                .map(|()| Some(self.records[id].scope)),
             Type::Enum(id) => Ok(Some(self.enum_scopes[id])),
             _ => Ok(None),
         }
@@ -154,19 +188,34 @@ impl Checker<'_> {
         match (name.binding, name.qualifier, builtin::absence(text)) {
             (Some(Binding::Broken), ..) => Err(Reported),
             (Some(Binding::Ambiguous), ..) => {
-                fail!(self, name.span, "'{text}' is ambiguous, as several namespaces in use declare it")
+                fail!(
+                    self,
+                    name.span,
+                    "'{text}' is ambiguous, as several namespaces in use declare it"
+                )
             }
             (Some(Binding::Template(_)), ..) => {
                 fail!(self, name.span, "the template '{text}' needs arguments")
             }
             (Some(_), ..) => fail!(self, name.span, "'{text}' names no {what}"),
             (None, Some(scope), _) if scope != ScopeId::GLOBAL => {
-                let (owner, hint) = (self.qualifier(scope), self.near_miss(name.symbol, Some(scope)));
-                fail!(self, name.span, "'{}' has no member '{text}'{hint}", owner.trim_end_matches(':'))
+                let owner = self.qualifier(scope);
+                let hint = self.near_miss(name.symbol, Some(scope));
+                fail!(
+                    self,
+                    name.span,
+                    "'{}' has no member '{text}'{hint}",
+                    owner.trim_end_matches(':')
+                )
             }
             (None, _, Some(why)) => fail!(self, name.span, "'{text}' {why}"),
             (None, ..) => {
-                fail!(self, name.span, "unknown {what} '{text}'{}", self.near_miss(name.symbol, None))
+                fail!(
+                    self,
+                    name.span,
+                    "unknown {what} '{text}'{}",
+                    self.near_miss(name.symbol, None)
+                )
             }
         }
     }

@@ -58,9 +58,16 @@ impl Checker<'_> {
         span: Span,
         parent: ScopeId,
     ) -> (StructId, TypeId) {
-        let qualified =
-            if name == sym::EMPTY { Default::default() } else { self.qualifier(parent) + self.text(name) };
-        let id = self.program.types.structs.push(Struct { name: qualified, span, ..Struct::default() });
+        let qualified = if name == sym::EMPTY {
+            Default::default()
+        } else {
+            self.qualifier(parent) + self.text(name)
+        };
+        let id = self.program.types.structs.push(Struct {
+            name: qualified,
+            span,
+            ..Struct::default()
+        });
         let scope = self.scopes.open(Some(parent), ScopeKind::Struct(id), name);
         let field_starts = Vec::new();
         self.records.push(Record {
@@ -91,9 +98,14 @@ impl Checker<'_> {
     pub(in crate::hlsl::check) fn push_field(&mut self, id: StructId, field: Field) {
         let (size, depth) = self.bulk(field.ty);
         let types = &mut self.program.types;
-        let (leaves, has_objects) = (types.leaves(field.ty), types.has_objects(field.ty));
-        let (record, definition) = (&mut self.records[id], &mut types.structs[id]);
-        record.bulk = (record.bulk.0.saturating_add(size), record.bulk.1.max(depth + 1));
+        let leaves = types.leaves(field.ty);
+        let has_objects = types.has_objects(field.ty);
+        let record = &mut self.records[id];
+        let definition = &mut types.structs[id];
+        record.bulk = (
+            record.bulk.0.saturating_add(size),
+            record.bulk.1.max(depth + 1),
+        );
         record.field_starts.push(definition.leaves);
         definition.leaves = definition.leaves.saturating_add(leaves);
         definition.has_objects |= has_objects;
@@ -108,7 +120,11 @@ impl Checker<'_> {
             Type::Struct(id) => {
                 let record = &self.records[id];
                 self.templates.uses += usize::from(record.is_from_template);
-                if record.state == State::Complete { Ok(()) } else { self.complete_struct(id, span) }
+                if record.state == State::Complete {
+                    Ok(())
+                } else {
+                    self.complete_struct(id, span)
+                }
             }
             _ => Ok(()),
         }
@@ -129,10 +145,20 @@ impl Checker<'_> {
         match self.records[id].state {
             State::Complete => Ok(()),
             State::Open => {
-                fail!(self, span, "'{}' is used inside its own definition", self.program.types[id].name)
+                fail!(
+                    self,
+                    span,
+                    "'{}' is used inside its own definition",
+                    self.program.types[id].name
+                )
             }
             State::Declared => {
-                fail!(self, span, "'{}' is declared but not defined", self.program.types[id].name)
+                fail!(
+                    self,
+                    span,
+                    "'{}' is declared but not defined",
+                    self.program.types[id].name
+                )
             }
         }
     }
@@ -150,10 +176,9 @@ impl Checker<'_> {
                 match name.binding.and_then(|binding| self.bound_struct(binding)) {
                     Some((id, ty)) => {
                         // A definition outside its template has names of its own for the parameters.
-                        if let Some(home) = name
-                            .qualifier
-                            .filter(|_| self.context.is_instance && self.records[id].is_declared_only())
-                        {
+                        if let Some(home) = name.qualifier.filter(|_| {
+                            self.context.is_instance && self.records[id].is_declared_only()
+                        }) {
                             let parent = self.reopen(home);
                             self.scopes.table[self.records[id].scope].parent = Some(parent);
                         }
@@ -174,7 +199,12 @@ impl Checker<'_> {
                     Some((_, Some(found))) => found,
                     Some((Binding::Type(ty, _), _)) if self.is_pattern(ty) => return Ok(ty),
                     Some((Binding::Type(..), _)) => {
-                        return fail!(self, name.span(), "'{}' is not a struct", self.text(name.symbol));
+                        return fail!(
+                            self,
+                            name.span(),
+                            "'{}' is not a struct",
+                            self.text(name.symbol)
+                        );
                     }
                     _ => {
                         let parent = self.struct_parent();
@@ -218,7 +248,9 @@ impl Checker<'_> {
     }
 
     fn bound_struct(&self, binding: Binding) -> Option<(StructId, TypeId)> {
-        let Binding::Type(ty, _) = binding else { return None };
+        let Binding::Type(ty, _) = binding else {
+            return None;
+        };
         Some((self.program.types.struct_id(ty)?, ty))
     }
 
@@ -234,7 +266,8 @@ impl Checker<'_> {
 
     /// The bases and the braces. The bodies of methods are checked once the outermost struct closes.
     pub(in crate::hlsl::check) fn struct_body(&mut self, id: StructId) -> Checked<()> {
-        let (scope, span) = (self.records[id].scope, self.cursor.previous().span());
+        let scope = self.records[id].scope;
+        let span = self.cursor.previous().span();
         let name = self.scopes.table[scope].name;
         if !self.records[id].is_declared_only() {
             return self.redefinition(name, span, self.program.types[id].span);
@@ -252,8 +285,14 @@ impl Checker<'_> {
             self.context.function.take(),
             self.context.buffer.take(),
         );
-        let parsed = self.bases(id).and_then(|()| self.declarations(Place::Member(id)));
-        (self.context.scope, self.context.function, self.context.buffer) = outer;
+        let parsed = self
+            .bases(id)
+            .and_then(|()| self.declarations(Place::Member(id)));
+        (
+            self.context.scope,
+            self.context.function,
+            self.context.buffer,
+        ) = outer;
         self.scopes.reveal_locals(locals);
         self.records[id].finish();
         if is_outermost {
@@ -273,18 +312,29 @@ impl Checker<'_> {
         while self.cursor.eat(std::mem::replace(&mut separator, Comma)) {
             let Specifier { ty, span, .. } = self.specifier()?;
             let Some(base) = self.program.types.struct_id(ty) else {
-                return fail!(self, span, "'{}' is not a struct, so it cannot be a base", self.type_name(ty));
+                return fail!(
+                    self,
+                    span,
+                    "'{}' is not a struct, so it cannot be a base",
+                    self.type_name(ty)
+                );
             };
             if self.records[id].is_interface {
                 return fail!(self, span, "an interface cannot have a base");
             }
             self.complete(ty, span)?;
-            self.scopes.table[self.records[id].scope].imports.push(self.records[base].scope);
+            self.scopes.table[self.records[id].scope]
+                .imports
+                .push(self.records[base].scope);
             if self.records[base].is_interface {
                 continue;
             }
             if std::mem::replace(&mut self.program.types.structs[id].has_base, true) {
-                return fail!(self, span, "a struct can have only one base that is not an interface");
+                return fail!(
+                    self,
+                    span,
+                    "a struct can have only one base that is not an interface"
+                );
             }
             self.push_field(id, Field::new(None, ty, span));
         }
@@ -292,11 +342,20 @@ impl Checker<'_> {
     }
 
     /// `struct { ... };` inside a struct lends its members to the outer one.
-    pub(super) fn anonymous_member(&mut self, owner: StructId, specifier: Specifier) -> Checked<()> {
-        if let Some(id) =
-            self.program.types.struct_id(specifier.ty).filter(|&id| self.program.types[id].name.is_empty())
+    pub(super) fn anonymous_member(
+        &mut self,
+        owner: StructId,
+        specifier: Specifier,
+    ) -> Checked<()> {
+        if let Some(id) = self
+            .program
+            .types
+            .struct_id(specifier.ty)
+            .filter(|&id| self.program.types[id].name.is_empty())
         {
-            self.scopes.table[self.records[owner].scope].imports.push(self.records[id].scope);
+            self.scopes.table[self.records[owner].scope]
+                .imports
+                .push(self.records[id].scope);
             self.push_field(owner, Field::new(None, specifier.ty, specifier.span));
         }
         Ok(())
@@ -309,7 +368,9 @@ impl Checker<'_> {
         name: Declarator,
     ) -> Checked<()> {
         let Ok(field) = self.field_head(specifier, name) else {
-            return self.declare(name.symbol, name.span, Binding::Broken).and(Err(Reported));
+            return self
+                .declare(name.symbol, name.span, Binding::Broken)
+                .and(Err(Reported));
         };
         if self.records[owner].is_interface {
             return fail!(self, name.span, "an interface cannot have fields");
@@ -324,7 +385,11 @@ impl Checker<'_> {
         }
         self.push_field(owner, field);
         if self.cursor.at(Equal) {
-            fail!(self, self.cursor.span(), "a field cannot have a default value")
+            fail!(
+                self,
+                self.cursor.span(),
+                "a field cannot have a default value"
+            )
         } else {
             Ok(())
         }
@@ -342,7 +407,11 @@ impl Checker<'_> {
                 self.type_name(ty)
             );
         }
-        let bit_width = if self.at_bit_width() { Some(self.bit_width(ty, name)?) } else { None };
+        let bit_width = if self.at_bit_width() {
+            Some(self.bit_width(ty, name)?)
+        } else {
+            None
+        };
         let annotations = self.annotations()?;
         self.refuse_offset(annotations.placement.as_deref())?;
         if bit_width.is_some() && annotations.semantic.is_some() {
@@ -354,7 +423,11 @@ impl Checker<'_> {
             semantic: annotations.semantic,
             bit_width,
             payload_access: annotations.payload_access,
-            ..Field::new(Some(name.symbol).filter(|&symbol| symbol != sym::EMPTY), ty, name.span)
+            ..Field::new(
+                Some(name.symbol).filter(|&symbol| symbol != sym::EMPTY),
+                ty,
+                name.span,
+            )
         })
     }
 
@@ -366,12 +439,17 @@ impl Checker<'_> {
                 (Identifier, Some(Binding::Constant(..))) => self.is_hlsl_2021(),
                 (Identifier, Some(Binding::Var(var))) => {
                     let var = &self.program[var];
-                    let is_integer = var.ty.as_numeric().is_some_and(|numeric| numeric.scalar.is_integer());
+                    let is_integer = var
+                        .ty
+                        .as_numeric()
+                        .is_some_and(|numeric| numeric.scalar.is_integer());
                     self.is_hlsl_2021()
                         && is_integer
                         && var.modifiers.contains(Modifiers::STATIC | Modifiers::CONST)
                 }
-                (Identifier, _) => next.symbol == sym::SIZEOF || self.cursor.ahead(2).kind == ColonColon,
+                (Identifier, _) => {
+                    next.symbol == sym::SIZEOF || self.cursor.ahead(2).kind == ColonColon
+                }
                 _ => true,
             }
     }
@@ -385,18 +463,24 @@ impl Checker<'_> {
         let width = self.integer_constant(width, "a bit-field's width")?;
         let least = u64::from(name.symbol != sym::EMPTY);
         match self.program.types.numeric(ty) {
-            Some(Numeric { scalar, shape: Shape::Scalar }) if !scalar.is_float() => {
-                match scalar.bits().into() {
-                    most if (least..=most).contains(&width) => Ok(width as u8),
-                    most => fail!(
-                        self,
-                        name.span,
-                        "the width must be from {least} to {most}, not {}",
-                        width as i64
-                    ),
-                }
-            }
-            _ => fail!(self, name.span, "a bit-field must be an integer, not '{}'", self.type_name(ty)),
+            Some(Numeric {
+                scalar,
+                shape: Shape::Scalar,
+            }) if !scalar.is_float() => match scalar.bits().into() {
+                most if (least..=most).contains(&width) => Ok(width as u8),
+                most => fail!(
+                    self,
+                    name.span,
+                    "the width must be from {least} to {most}, not {}",
+                    width as i64
+                ),
+            },
+            _ => fail!(
+                self,
+                name.span,
+                "a bit-field must be an integer, not '{}'",
+                self.type_name(ty)
+            ),
         }
     }
 
@@ -408,12 +492,14 @@ impl Checker<'_> {
                 let bytes = u64::from(scalar.bits() / 8);
                 Some((bytes * u64::from(shape.components()), bytes))
             }
-            (Type::Array(element, len @ 1..), _) => {
-                self.natural_layout(element).map(|(size, alignment)| (size * u64::from(len), alignment))
-            }
+            (Type::Array(element, len @ 1..), _) => self
+                .natural_layout(element)
+                .map(|(size, alignment)| (size * u64::from(len), alignment)),
             (Type::Struct(id), _) => {
                 // The size of the last unit of bit-fields, and the bits still free in it.
-                let (mut end, mut widest, mut unit) = (0u64, 1, (0, 0));
+                let mut end = 0u64;
+                let mut widest = 1;
+                let mut unit = (0, 0);
                 for field in &types[id].fields {
                     let (size, alignment) = self.natural_layout(field.ty)?;
                     match field.bit_width.map(u64::from) {
@@ -421,7 +507,10 @@ impl Checker<'_> {
                         Some(width) if unit.0 == size && width <= unit.1 => unit.1 -= width,
                         width => {
                             unit = width.map_or((0, 0), |width| (size, size * 8 - width));
-                            (end, widest) = (end.next_multiple_of(alignment) + size, widest.max(alignment));
+                            (end, widest) = (
+                                end.next_multiple_of(alignment) + size,
+                                widest.max(alignment),
+                            );
                         }
                     }
                 }

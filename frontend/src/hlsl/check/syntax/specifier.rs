@@ -29,7 +29,10 @@ impl Checker<'_> {
     #[inline]
     fn at_type_keyword(&self) -> bool {
         use sym::*;
-        matches!(self.cursor.token.symbol, STRUCT | CLASS | INTERFACE | ENUM | UNSIGNED | TYPENAME | DECLTYPE)
+        matches!(
+            self.cursor.token.symbol,
+            STRUCT | CLASS | INTERFACE | ENUM | UNSIGNED | TYPENAME | DECLTYPE
+        )
     }
 
     /// Reads a specifier if one starts here. Otherwise the cursor stays.
@@ -73,7 +76,12 @@ impl Checker<'_> {
                 ty
             }
         };
-        self.finish_specifier(ty, modifiers, start, self.cursor.previous().kind == RightBrace)
+        self.finish_specifier(
+            ty,
+            modifiers,
+            start,
+            self.cursor.previous().kind == RightBrace,
+        )
     }
 
     /// A type's name, and the modifiers that it carries.
@@ -95,7 +103,11 @@ impl Checker<'_> {
     pub(super) fn abandon_declarator<T>(&mut self) -> Checked<T> {
         let is_parameter = matches!(self.cursor.ahead(1).kind, Comma | RightParen);
         if self.cursor.at_name() && !is_parameter && !self.context.is_tentative {
-            self.declare(self.cursor.token.symbol, self.cursor.span(), Binding::Broken)?;
+            self.declare(
+                self.cursor.token.symbol,
+                self.cursor.span(),
+                Binding::Broken,
+            )?;
         }
         Err(Reported)
     }
@@ -129,7 +141,11 @@ impl Checker<'_> {
             Some(scalar) if scalar.class() == Class::Unsigned => scalar,
             _ => return fail!(self, span, "'{}' cannot be unsigned", self.type_name(ty)),
         };
-        Ok(TypeId::of(scalar, ty.as_numeric().map_or(Shape::Scalar, |numeric| numeric.shape)))
+        Ok(TypeId::of(
+            scalar,
+            ty.as_numeric()
+                .map_or(Shape::Scalar, |numeric| numeric.shape),
+        ))
     }
 
     fn finish_specifier(
@@ -145,17 +161,28 @@ impl Checker<'_> {
         let misplaced =
             trailing & (Modifiers::ORIENTATION | Modifiers::NORMALISED | Modifiers::INTERPOLATION);
         if !misplaced.is_empty() {
-            return fail!(self, span, "'{}' must stand ahead of the type", spelling(misplaced));
+            return fail!(
+                self,
+                span,
+                "'{}' must stand ahead of the type",
+                spelling(misplaced)
+            );
         }
         if !(Modifiers::CONST | Modifiers::STATIC | Modifiers::INLINE | Modifiers::DIRECTION)
             .contains(modifiers)
         {
             self.check_type_modifiers(ty, modifiers, span)?;
         }
-        if let Some(Numeric { scalar: scalar @ (Scalar::Min10Float | Scalar::Min12Int), .. }) =
-            ty.as_numeric()
+        if let Some(Numeric {
+            scalar: scalar @ (Scalar::Min10Float | Scalar::Min12Int),
+            ..
+        }) = ty.as_numeric()
         {
-            self.warn("conversion", span, format!("'{}' is widened to 16 bits", scalar.name()));
+            self.warn(
+                "conversion",
+                span,
+                format!("'{}' is widened to 16 bits", scalar.name()),
+            );
         }
         let is_oriented_by_pragma = !self.matrix_pragmas.is_empty()
             && !modifiers.intersects(Modifiers::ORIENTATION)
@@ -163,13 +190,23 @@ impl Checker<'_> {
         if is_oriented_by_pragma {
             modifiers |= self.orientation_by_pragma().unwrap_or_default();
         }
-        Ok(Specifier { ty, modifiers, span, is_definition, is_oriented_by_pragma })
+        Ok(Specifier {
+            ty,
+            modifiers,
+            span,
+            is_definition,
+            is_oriented_by_pragma,
+        })
     }
 
     /// Reads any `[n]` after a type or name.
     #[inline]
     pub(in crate::hlsl::check) fn dimensions(&mut self, element: TypeId) -> Checked<TypeId> {
-        if self.cursor.at(LeftBracket) { self.array_dimensions(element) } else { Ok(element) }
+        if self.cursor.at(LeftBracket) {
+            self.array_dimensions(element)
+        } else {
+            Ok(element)
+        }
     }
 
     fn array_dimensions(&mut self, mut ty: TypeId) -> Checked<TypeId> {
@@ -179,9 +216,16 @@ impl Checker<'_> {
             let span = self.cursor.span();
             lengths.push(match self.cursor.at(RightBracket) {
                 true => TemplateArg::Value(0),
-                false => match self.in_angles(false, |this| this.constant_argument("an array's length"))? {
+                false => match self
+                    .in_angles(false, |this| this.constant_argument("an array's length"))?
+                {
                     TemplateArg::Value(len) if len as i64 <= 0 => {
-                        return fail!(self, span, "an array's length must be positive, not {}", len as i64);
+                        return fail!(
+                            self,
+                            span,
+                            "an array's length must be positive, not {}",
+                            len as i64
+                        );
                     }
                     len => len,
                 },
@@ -207,11 +251,20 @@ impl Checker<'_> {
     ) -> Checked<TypeId> {
         self.complete(element, span)?;
         if let Type::Array(_, 0) | Type::String = self.get(element) {
-            return fail!(self, span, "'{}' cannot be the element of an array", self.type_name(element));
+            return fail!(
+                self,
+                span,
+                "'{}' cannot be the element of an array",
+                self.type_name(element)
+            );
         }
         let types = &self.program.types;
         let is_of_objects = types.object(types.innermost(element)).is_some();
-        let most = if is_of_objects { u32::MAX } else { Limit::TYPE_SIZE.most };
+        let most = if is_of_objects {
+            u32::MAX
+        } else {
+            Limit::TYPE_SIZE.most
+        };
         let (size, depth) = self.bulk(element);
         if size.saturating_mul(len) > most.into() {
             return self.exceed(Limit::TYPE_SIZE, span);

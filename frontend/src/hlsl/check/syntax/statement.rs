@@ -45,7 +45,8 @@ impl Checker<'_> {
 
     /// Runs `parse` in a block's scope, and gathers what it emits into one statement.
     fn scoped(&mut self, parse: impl FnOnce(&mut Self) -> Checked<()>) -> Checked<StmtId> {
-        let (marks, scope) = (self.scopes.open_block(), self.context.scope);
+        let marks = self.scopes.open_block();
+        let scope = self.context.scope;
         let statement = self.gathered(parse);
         self.scopes.close_block(marks);
         self.context.scope = scope;
@@ -53,22 +54,34 @@ impl Checker<'_> {
     }
 
     fn gathered(&mut self, parse: impl FnOnce(&mut Self) -> Checked<()>) -> Checked<StmtId> {
-        let (first, start) = (self.statements.len(), self.cursor.span());
+        let first = self.statements.len();
+        let start = self.cursor.span();
         let parsed = parse(self);
         if let (Ok(()), &[only]) = (&parsed, &self.statements[first..]) {
             self.statements.pop();
             return Ok(only);
         }
         let kind = StmtKind::Block(self.take_statements(first));
-        parsed.map(|()| self.program.stmts.push(Stmt { kind, span: self.cursor.span_from(start) }))
+        parsed.map(|()| {
+            self.program.stmts.push(Stmt {
+                kind,
+                span: self.cursor.span_from(start),
+            })
+        })
     }
 
     /// A function's braces, which share the scope of its parameters.
     pub(super) fn body(&mut self) -> Checked<StmtId> {
-        let (first, start) = (self.statements.len(), self.cursor.span());
+        let first = self.statements.len();
+        let start = self.cursor.span();
         let parsed = self.braces();
         let kind = StmtKind::Block(self.take_statements(first));
-        parsed.map(|()| self.program.stmts.push(Stmt { kind, span: self.cursor.span_from(start) }))
+        parsed.map(|()| {
+            self.program.stmts.push(Stmt {
+                kind,
+                span: self.cursor.span_from(start),
+            })
+        })
     }
 
     fn braces(&mut self) -> Checked<()> {
@@ -92,7 +105,11 @@ impl Checker<'_> {
 
     fn statement(&mut self) -> Checked<()> {
         self.chained = 0;
-        let hint = if self.cursor.at(LeftBracket) { self.statement_hint()? } else { Hint::None };
+        let hint = if self.cursor.at(LeftBracket) {
+            self.statement_hint()?
+        } else {
+            Hint::None
+        };
         let token = self.cursor.token;
         let statement = match (token.kind, token.symbol) {
             (Semicolon, _) => return self.semicolon(),
@@ -156,7 +173,9 @@ impl Checker<'_> {
     fn tested_value(&mut self) -> Checked<ExprId> {
         let start = self.cursor.span();
         let Some(specifier) = self.declaration_start()? else {
-            return self.expression().inspect(|&value| self.suspect_condition(value, start));
+            return self
+                .expression()
+                .inspect(|&value| self.suspect_condition(value, start));
         };
         let name = self.identifier()?;
         let var = self.variable(specifier, name.symbol, name.span(), Place::Local)?;
@@ -166,7 +185,11 @@ impl Checker<'_> {
                 let place = self.add(ExprKind::Var(var), specifier.ty, name.span());
                 Ok(self.add(ExprKind::Assign(place, value), specifier.ty, name.span()))
             }
-            None => fail!(self, name.span(), "a variable declared as a condition needs a value"),
+            None => fail!(
+                self,
+                name.span(),
+                "a variable declared as a condition needs a value"
+            ),
         }
     }
 
@@ -182,7 +205,11 @@ impl Checker<'_> {
             Err(Reported) => {
                 self.rewind(start);
                 self.cursor.skip_to(&[closer, Semicolon, LeftBrace]);
-                if self.cursor.eat(closer) { Ok(None) } else { Err(Reported) }
+                if self.cursor.eat(closer) {
+                    Ok(None)
+                } else {
+                    Err(Reported)
+                }
             }
         }
     }
@@ -190,12 +217,21 @@ impl Checker<'_> {
     /// A condition, and whether it can be true and can be false.
     fn test(&mut self, construct: &str, closer: TokenKind) -> Checked<(ExprId, [bool; 2])> {
         let span = self.cursor.span();
-        let Some(test) = self
-            .clause(closer, |this| this.tested_value().and_then(|value| this.condition(value, construct)))?
+        let Some(test) = self.clause(closer, |this| {
+            this.tested_value()
+                .and_then(|value| this.condition(value, construct))
+        })?
         else {
-            return Ok((self.add(ExprKind::Literal(1), TypeId::BOOL, span), [true; 2]));
+            return Ok((
+                self.add(ExprKind::Literal(1), TypeId::BOOL, span),
+                [true; 2],
+            ));
         };
-        Ok((test, self.scalar_constant(test).map_or([true; 2], |value| [value != 0, value == 0])))
+        Ok((
+            test,
+            self.scalar_constant(test)
+                .map_or([true; 2], |value| [value != 0, value == 0]),
+        ))
     }
 
     fn if_statement(&mut self, hint: Hint) -> Checked<()> {
@@ -205,10 +241,25 @@ impl Checker<'_> {
         let is_reachable = self.context.flow.is_reachable;
         self.context.flow.is_reachable &= can_hold;
         let then = self.branch()?;
-        let falls_out = mem::replace(&mut self.context.flow.is_reachable, is_reachable && can_fail);
-        let otherwise = if self.cursor.eat_word(sym::ELSE) { Some(self.branch()?) } else { None };
+        let falls_out = mem::replace(
+            &mut self.context.flow.is_reachable,
+            is_reachable && can_fail,
+        );
+        let otherwise = if self.cursor.eat_word(sym::ELSE) {
+            Some(self.branch()?)
+        } else {
+            None
+        };
         self.context.flow.is_reachable |= falls_out;
-        self.emit(StmtKind::If { condition, then, otherwise, hint }, span);
+        self.emit(
+            StmtKind::If {
+                condition,
+                then,
+                otherwise,
+                hint,
+            },
+            span,
+        );
         Ok(())
     }
 
@@ -222,7 +273,11 @@ impl Checker<'_> {
         let outer = mem::replace(&mut self.context.flow, inner);
         let body = self.branch();
         let inner = mem::replace(&mut self.context.flow, outer);
-        Ok((body?, inner.is_reachable || inner.continues == Some(true), inner.breaks == Some(true)))
+        Ok((
+            body?,
+            inner.is_reachable || inner.continues == Some(true),
+            inner.breaks == Some(true),
+        ))
     }
 
     fn while_statement(&mut self, hint: Hint) -> Checked<()> {
@@ -232,7 +287,13 @@ impl Checker<'_> {
         let (body, _, breaks) = self.loop_body(can_hold)?;
         self.context.flow.is_reachable &= can_fail || breaks;
         self.emit(
-            StmtKind::Loop { condition: Some(condition), step: None, body, tests_first: true, hint },
+            StmtKind::Loop {
+                condition: Some(condition),
+                step: None,
+                body,
+                tests_first: true,
+                hint,
+            },
             span,
         );
         Ok(())
@@ -248,7 +309,13 @@ impl Checker<'_> {
         let (condition, [_, can_fail]) = self.test("while", RightParen)?;
         self.context.flow.is_reachable = is_tested && can_fail || breaks;
         self.emit(
-            StmtKind::Loop { condition: Some(condition), step: None, body, tests_first: false, hint },
+            StmtKind::Loop {
+                condition: Some(condition),
+                step: None,
+                body,
+                tests_first: false,
+                hint,
+            },
             span,
         );
         self.semicolon()
@@ -260,16 +327,28 @@ impl Checker<'_> {
         if !self.cursor.eat(Semicolon) {
             self.recovering(Self::simple_statement);
         }
-        let test = if self.cursor.eat(Semicolon) { None } else { Some(self.test("for", Semicolon)?) };
+        let test = if self.cursor.eat(Semicolon) {
+            None
+        } else {
+            Some(self.test("for", Semicolon)?)
+        };
         let [can_hold, can_fail] = test.map_or([true, false], |(_, outcomes)| outcomes);
         let step = match self.cursor.eat(RightParen) {
             true => None,
-            false => self.clause(RightParen, |this| this.expression().and_then(|step| this.settle(step)))?,
+            false => self.clause(RightParen, |this| {
+                this.expression().and_then(|step| this.settle(step))
+            })?,
         };
         let (body, _, breaks) = self.loop_body(can_hold)?;
         self.context.flow.is_reachable &= can_fail || breaks;
         self.emit(
-            StmtKind::Loop { condition: test.map(|(test, _)| test), step, body, tests_first: true, hint },
+            StmtKind::Loop {
+                condition: test.map(|(test, _)| test),
+                step,
+                body,
+                tests_first: true,
+                hint,
+            },
             span,
         );
         Ok(())
@@ -300,18 +379,36 @@ impl Checker<'_> {
         };
         let selector = self.coerce(value, TypeId::scalar(scalar));
         let outer = self.context.flow;
-        self.context.flow = Flow { is_reachable: false, breaks: Some(false), ..outer };
+        self.context.flow = Flow {
+            is_reachable: false,
+            breaks: Some(false),
+            ..outer
+        };
         let mut seen = FxHashSet::default();
         let cases = self.cases(scalar, outer.is_reachable, &mut seen);
         let inner = self.context.flow;
         let is_covered = seen.contains(&None)
-            || !enumerators.is_empty() && enumerators.iter().all(|&value| seen.contains(&Some(value)));
-        let is_skipped =
-            !is_covered && !self.scalar_constant(selector).is_some_and(|value| seen.contains(&Some(value)));
+            || !enumerators.is_empty()
+                && enumerators.iter().all(|&value| seen.contains(&Some(value)));
+        let is_skipped = !is_covered
+            && !self
+                .scalar_constant(selector)
+                .is_some_and(|value| seen.contains(&Some(value)));
         let is_reachable =
             inner.is_reachable || inner.breaks == Some(true) || outer.is_reachable && is_skipped;
-        self.context.flow = Flow { is_reachable, breaks: outer.breaks, ..inner };
-        self.emit(StmtKind::Switch { selector, cases: cases?, hint }, span);
+        self.context.flow = Flow {
+            is_reachable,
+            breaks: outer.breaks,
+            ..inner
+        };
+        self.emit(
+            StmtKind::Switch {
+                selector,
+                cases: cases?,
+                hint,
+            },
+            span,
+        );
         Ok(())
     }
 
@@ -326,11 +423,13 @@ impl Checker<'_> {
         let is_label = |this: &Self| matches!(this.cursor.token.symbol, sym::CASE | sym::DEFAULT);
         // Labels may stand in plain blocks, so those only open scopes here.
         let mut blocks = SmallVec::<[_; 4]>::new();
-        let is_end =
-            |this: &Self, depth: usize| this.cursor.at(End) || this.cursor.at(RightBrace) && depth == 0;
+        let is_end = |this: &Self, depth: usize| {
+            this.cursor.at(End) || this.cursor.at(RightBrace) && depth == 0
+        };
         let mut cases = SmallVec::<[Case; 8]>::new();
         while !is_end(self, blocks.len()) && (is_braced || cases.is_empty() || !blocks.is_empty()) {
-            let (mut labels, mut is_default) = (SmallVec::<[u64; 4]>::new(), false);
+            let mut labels = SmallVec::<[u64; 4]>::new();
+            let mut is_default = false;
             while is_label(self) {
                 let keyword = self.cursor.advance();
                 let label = match keyword.symbol {
@@ -342,7 +441,8 @@ impl Checker<'_> {
                 self.cursor.eat(Colon);
                 let Ok(label) = label else { continue };
                 if !seen.insert(label) {
-                    let _: Checked<()> = fail!(self, keyword.span(), "the switch already has this label");
+                    let _: Checked<()> =
+                        fail!(self, keyword.span(), "the switch already has this label");
                 }
                 labels.extend(label);
                 is_default |= label.is_none();
@@ -352,7 +452,9 @@ impl Checker<'_> {
             while !is_label(self) && !is_end(self, blocks.len()) {
                 if self.cursor.eat(LeftBrace) {
                     blocks.push(self.scopes.open_block());
-                } else if let Some(outer) = self.cursor.eat(RightBrace).then(|| blocks.pop()).flatten() {
+                } else if let Some(outer) =
+                    self.cursor.eat(RightBrace).then(|| blocks.pop()).flatten()
+                {
                     self.scopes.close_block(outer);
                 } else {
                     self.recovering(Self::statement);
@@ -367,7 +469,10 @@ impl Checker<'_> {
                 body: self.take_statements(first),
             });
         }
-        blocks.into_iter().rev().for_each(|outer| self.scopes.close_block(outer));
+        blocks
+            .into_iter()
+            .rev()
+            .for_each(|outer| self.scopes.close_block(outer));
         if is_braced {
             self.expect(RightBrace)?;
         }
@@ -388,14 +493,24 @@ impl Checker<'_> {
         let token = self.cursor.advance();
         let flow = &mut self.context.flow;
         let (kind, target, place) = match token.symbol {
-            sym::BREAK => (StmtKind::Break, &mut flow.breaks, "'break' is outside any loop or switch"),
-            sym::CONTINUE => (StmtKind::Continue, &mut flow.continues, "'continue' is outside any loop"),
+            sym::BREAK => (
+                StmtKind::Break,
+                &mut flow.breaks,
+                "'break' is outside any loop or switch",
+            ),
+            sym::CONTINUE => (
+                StmtKind::Continue,
+                &mut flow.continues,
+                "'continue' is outside any loop",
+            ),
             _ => {
                 self.emit(StmtKind::Discard, token.span());
                 return self.semicolon();
             }
         };
-        let Some(is_taken) = target else { return fail!(self, token.span(), "{place}") };
+        let Some(is_taken) = target else {
+            return fail!(self, token.span(), "{place}");
+        };
         *is_taken |= mem::take(&mut flow.is_reachable);
         self.emit(kind, token.span());
         self.semicolon()
@@ -408,17 +523,32 @@ impl Checker<'_> {
             .function
             .map(|id| (self.program[id].result, self.program[id].modifiers))
             .ok_or(Reported)?;
-        let value = if self.cursor.at(Semicolon) { Ok(None) } else { self.expression().map(Some) };
+        let value = if self.cursor.at(Semicolon) {
+            Ok(None)
+        } else {
+            self.expression().map(Some)
+        };
         self.context.flow.is_reachable = false;
         let value = match (value?, result) {
             (None, TypeId::VOID) => None,
-            (None, _) => return fail!(self, span, "the function must return a '{}'", self.type_name(result)),
+            (None, _) => {
+                return fail!(
+                    self,
+                    span,
+                    "the function must return a '{}'",
+                    self.type_name(result)
+                );
+            }
             (Some(value), TypeId::VOID) if self.type_of(value) == TypeId::VOID => {
                 self.emit(StmtKind::Expr(value), span);
                 None
             }
             (Some(value), TypeId::VOID) => {
-                return fail!(self, self.span_of(value), "a void function cannot return a value");
+                return fail!(
+                    self,
+                    self.span_of(value),
+                    "a void function cannot return a value"
+                );
             }
             (Some(value), _) => {
                 let value = self.convert(value, result)?;

@@ -61,7 +61,9 @@ impl Checker<'_> {
             | Modifiers::GROUPSHARED
             | Modifiers::SHARED;
         match place {
-            Place::Local => self.allow_modifiers(specifier, Modifiers::STATIC, "a local variable")?,
+            Place::Local => {
+                self.allow_modifiers(specifier, Modifiers::STATIC, "a local variable")?
+            }
             _ => self.allow_modifiers(
                 specifier,
                 global | Modifiers::INTERPOLATION | Modifiers::INLINE,
@@ -92,12 +94,16 @@ impl Checker<'_> {
             Ok(var) => var,
             Err(Reported) => return self.declare(name, span, Binding::Broken).and(Err(Reported)),
         };
-        let (ty, storage) = (var.ty, var.storage);
+        let ty = var.ty;
+        let storage = var.storage;
         let id = self.program.vars.push(var);
         self.declare(name, span, Binding::Var(id))?;
         let types = &self.program.types;
         let kind = types.object(types.innermost(ty)).map(|object| object.kind);
-        if kind.is_some() && self.cursor.at(Equal) && self.cursor.ahead(1).symbol == sym::SAMPLER_STATE {
+        if kind.is_some()
+            && self.cursor.at(Equal)
+            && self.cursor.ahead(1).symbol == sym::SAMPLER_STATE
+        {
             self.cursor.seek(self.cursor.position() + 2);
         }
         if kind.is_some() && self.cursor.at(LeftBrace) {
@@ -120,9 +126,16 @@ impl Checker<'_> {
         self.initialise(id)?;
         let var = &self.program[id];
         let is_resource = kind.is_some_and(|kind| kind.register_class().is_some());
-        if matches!(self.get(var.ty), Type::Array(_, 0)) && !is_resource && !matches!(place, Place::Member(_))
+        if matches!(self.get(var.ty), Type::Array(_, 0))
+            && !is_resource
+            && !matches!(place, Place::Member(_))
         {
-            return fail!(self, span, "the array '{}' needs a length or an initialiser", self.text(name));
+            return fail!(
+                self,
+                span,
+                "the array '{}' needs a length or an initialiser",
+                self.text(name)
+            );
         }
         if let Storage::Uniform(Some(buffer)) = storage {
             self.program.buffers[buffer].members.push(id);
@@ -157,9 +170,9 @@ impl Checker<'_> {
             self.complete(object.element, span)?;
         }
         let types = &self.program.types;
-        if let Some(object) = object
-            .filter(|object| object.kind.register_class().is_some() && types.has_objects(object.element))
-            && types.innermost(ty) != ty
+        if let Some(object) = object.filter(|object| {
+            object.kind.register_class().is_some() && types.has_objects(object.element)
+        }) && types.innermost(ty) != ty
         {
             return fail!(
                 self,
@@ -180,11 +193,25 @@ impl Checker<'_> {
         if let Some(placement) = &mut placement {
             self.place_variable(placement, ty, storage)?;
         }
-        if place != Place::Local && self.context.scope != ScopeId::GLOBAL && self.context.buffer.is_none() {
+        if place != Place::Local
+            && self.context.scope != ScopeId::GLOBAL
+            && self.context.buffer.is_none()
+        {
             placement.get_or_insert_default().qualifier = self.qualifier(self.context.scope);
         }
-        let (modifiers, semantic) = (self.oriented(specifier.modifiers), annotations.semantic);
-        Ok(Var { name, ty, span, storage, modifiers, init: None, is_written: false, semantic, placement })
+        let modifiers = self.oriented(specifier.modifiers);
+        let semantic = annotations.semantic;
+        Ok(Var {
+            name,
+            ty,
+            span,
+            storage,
+            modifiers,
+            init: None,
+            is_written: false,
+            semantic,
+            placement,
+        })
     }
 
     /// Reads `= value`, if it is there.
@@ -217,7 +244,12 @@ impl Checker<'_> {
 
     /// A variable whose length or constant value was to come from a faulty initialiser is of no use.
     fn rebind_if_needs_value(&mut self, var: VarId) {
-        let Var { name, ty, modifiers, .. } = self.program[var];
+        let Var {
+            name,
+            ty,
+            modifiers,
+            ..
+        } = self.program[var];
         if let Type::Array(element, 0) = self.get(ty) {
             self.program.vars[var].ty = element;
         } else if !modifiers.contains(Modifiers::CONST | Modifiers::STATIC) {
@@ -231,7 +263,8 @@ impl Checker<'_> {
             let value = self.assignment_expression()?;
             return self.convert(value, ty);
         }
-        let (start, mut items) = (self.cursor.span(), Args::new());
+        let start = self.cursor.span();
+        let mut items = Args::new();
         self.initialiser_items(&mut items)?;
         self.construct(ty, &mut items, self.cursor.span_from(start))
     }

@@ -3,7 +3,9 @@
 use midend::source::Span;
 use smallvec::SmallVec;
 
-use super::{Definition, Kind, Parameter, Pattern, Template, TemplateArg, TemplateArgs, TemplateId};
+use super::{
+    Definition, Kind, Parameter, Pattern, Template, TemplateArg, TemplateArgs, TemplateId,
+};
 use crate::hlsl::check::call::Callee;
 use crate::hlsl::check::report::fail;
 use crate::hlsl::check::scope::{Binding, ScopeId, ScopeKind};
@@ -61,8 +63,9 @@ impl Checker<'_> {
         };
         self.context.scope = self.scopes.open(Some(scope), ScopeKind::Other, sym::EMPTY);
         let was_pattern = std::mem::replace(&mut self.context.is_pattern, true);
-        let declared =
-            self.template_parameters(&mut definition).and_then(|()| self.templated_head(&mut definition));
+        let declared = self
+            .template_parameters(&mut definition)
+            .and_then(|()| self.templated_head(&mut definition));
         (self.context.scope, self.context.is_pattern) = (scope, was_pattern);
         let is_defined = matches!(self.cursor.token.kind, LeftBrace | Colon);
         let stands_alone = place == Place::Global
@@ -70,7 +73,10 @@ impl Checker<'_> {
                 declared,
                 Ok(Declared::Struct { .. }
                     | Declared::Partial(_)
-                    | Declared::Function { is_qualified: false, .. })
+                    | Declared::Function {
+                        is_qualified: false,
+                        ..
+                    })
             );
         match declared? {
             Declared::Struct { name, span } => {
@@ -91,15 +97,18 @@ impl Checker<'_> {
                     _ => {}
                 }
             }
-            Declared::Function { header, is_qualified } => {
-                self.declare_function_template(header, is_qualified, definition)?
-            }
+            Declared::Function {
+                header,
+                is_qualified,
+            } => self.declare_function_template(header, is_qualified, definition)?,
             Declared::Plain { name, span } => {
                 let template = self.templates.table.push(Template {
                     name,
                     span,
                     primary: definition,
-                    kind: Kind::Plain { partials: Vec::new() },
+                    kind: Kind::Plain {
+                        partials: Vec::new(),
+                    },
                 });
                 self.declare(name, span, Binding::Template(template))?;
             }
@@ -115,12 +124,19 @@ impl Checker<'_> {
     fn explicit_instantiation(&mut self) -> Checked<()> {
         let specifier = self.specifier()?;
         if self.cursor.at(Semicolon) {
-            return self.complete(specifier.ty, specifier.span).and_then(|()| self.semicolon());
+            return self
+                .complete(specifier.ty, specifier.span)
+                .and_then(|()| self.semicolon());
         }
         let name = self.declarator()?;
-        let explicit = if self.cursor.at(Less) { self.template_arguments()?.0 } else { TemplateArgs::new() };
+        let explicit = if self.cursor.at(Less) {
+            self.template_arguments()?.0
+        } else {
+            TemplateArgs::new()
+        };
         if self.cursor.at(LeftParen) {
-            let Header { function, home } = self.function_header(specifier, Default::default(), name)?;
+            let Header { function, home } =
+                self.function_header(specifier, Default::default(), name)?;
             let Some(id) = self.specialised_function(home, &function, &explicit) else {
                 return fail!(
                     self,
@@ -145,7 +161,11 @@ impl Checker<'_> {
             let is_type = matches!(self.cursor.token.symbol, sym::TYPENAME | sym::CLASS)
                 && !(self.cursor.ahead(1).kind == Identifier
                     && matches!(self.cursor.ahead(2).kind, ColonColon | Less));
-            let value_type = if is_type { None } else { Some(self.specifier()?) };
+            let value_type = if is_type {
+                None
+            } else {
+                Some(self.specifier()?)
+            };
             if is_type {
                 self.cursor.advance();
             }
@@ -153,13 +173,12 @@ impl Checker<'_> {
                 return fail!(self, self.cursor.span(), "HLSL has no variadic templates");
             }
             let is_integer = |ty: TypeId| {
-                self.program
-                    .types
-                    .numeric(ty)
-                    .is_some_and(|numeric| !numeric.scalar.is_float() && numeric.shape.components() == 1)
+                self.program.types.numeric(ty).is_some_and(|numeric| {
+                    !numeric.scalar.is_float() && numeric.shape.components() == 1
+                })
             };
-            if let Some(specifier) =
-                value_type.filter(|specifier| !is_integer(specifier.ty) && !self.is_pattern(specifier.ty))
+            if let Some(specifier) = value_type
+                .filter(|specifier| !is_integer(specifier.ty) && !self.is_pattern(specifier.ty))
             {
                 return fail!(
                     self,
@@ -168,7 +187,11 @@ impl Checker<'_> {
                     self.type_name(specifier.ty)
                 );
             }
-            let name = if self.cursor.at_name() { self.cursor.advance().symbol } else { sym::EMPTY };
+            let name = if self.cursor.at_name() {
+                self.cursor.advance().symbol
+            } else {
+                sym::EMPTY
+            };
             let open = self.intern_pattern(Pattern::Parameter(definition.params.len()));
             let default = self.cursor.eat(Equal).then(|| self.cursor.position());
             if default.is_some() {
@@ -181,7 +204,11 @@ impl Checker<'_> {
                 self.scopes.bind(
                     self.context.scope,
                     name,
-                    if is_type { Binding::of_type(open) } else { Binding::Unknown(open) },
+                    if is_type {
+                        Binding::of_type(open)
+                    } else {
+                        Binding::Unknown(open)
+                    },
                 );
             }
             definition.pattern.push(TemplateArg::Type(open));
@@ -202,7 +229,10 @@ impl Checker<'_> {
     fn templated_head(&mut self, definition: &mut Definition) -> Checked<Declared> {
         definition.position = self.cursor.position();
         if self.cursor.eat_word(sym::USING) {
-            return self.identifier().map(|name| Declared::Plain { name: name.symbol, span: name.span() });
+            return self.identifier().map(|name| Declared::Plain {
+                name: name.symbol,
+                span: name.span(),
+            });
         }
         if self.cursor.eat_word(sym::TEMPLATE) {
             // A member template of a struct template: its own parameters only have to parse.
@@ -212,18 +242,24 @@ impl Checker<'_> {
         if self.cursor.eat_word(sym::STRUCT) || self.cursor.eat_word(sym::CLASS) {
             self.attributes()?;
             let declared = match self.applied_template(definition)? {
-                Some(template) if self.cursor.at(ColonColon) => return Ok(Declared::Member(template)),
+                Some(template) if self.cursor.at(ColonColon) => {
+                    return Ok(Declared::Member(template));
+                }
                 Some(template) => Declared::Partial(template),
                 None if matches!(self.cursor.ahead(1).kind, ColonColon | Less) => {
                     let name = self.name()?;
                     let Some(Binding::Template(template)) = name.binding else {
                         return self.unknown(name, "struct template");
                     };
-                    Declared::Qualified { template, span: name.span }
+                    Declared::Qualified {
+                        template,
+                        span: name.span,
+                    }
                 }
-                None => {
-                    self.identifier().map(|name| Declared::Struct { name: name.symbol, span: name.span() })?
-                }
+                None => self.identifier().map(|name| Declared::Struct {
+                    name: name.symbol,
+                    span: name.span(),
+                })?,
             };
             definition.position = self.cursor.position();
             return Ok(declared);
@@ -235,19 +271,29 @@ impl Checker<'_> {
         }
         let name = self.declarator()?;
         if !self.cursor.at(LeftParen) {
-            return Ok(Declared::Plain { name: name.symbol, span: name.span });
+            return Ok(Declared::Plain {
+                name: name.symbol,
+                span: name.span,
+            });
         }
         let header = self.function_header(specifier, attributes, name)?;
-        Ok(Declared::Function { header, is_qualified: name.qualifier.is_some() })
+        Ok(Declared::Function {
+            header,
+            is_qualified: name.qualifier.is_some(),
+        })
     }
 
     /// Reads `a::b<patterns>` if that is a struct template with open arguments.
     fn applied_template(&mut self, definition: &mut Definition) -> Checked<Option<TemplateId>> {
         let start = self.cursor;
-        let mut binding =
-            if self.cursor.at_name() { self.lookup_type(self.cursor.token.symbol) } else { None };
+        let mut binding = if self.cursor.at_name() {
+            self.lookup_type(self.cursor.token.symbol)
+        } else {
+            None
+        };
         self.cursor.advance();
-        while let Some(Binding::Namespace(scope)) = binding.filter(|_| self.cursor.eat(ColonColon)) {
+        while let Some(Binding::Namespace(scope)) = binding.filter(|_| self.cursor.eat(ColonColon))
+        {
             binding = self.lookup_in(scope, self.cursor.token.symbol);
             self.cursor.advance();
         }
@@ -275,15 +321,36 @@ impl Checker<'_> {
         {
             return Ok(());
         }
-        let kind = Kind::Struct { is_defined, partials: Vec::new(), members: Vec::new() };
-        let template = self.templates.table.push(Template { name, span, primary, kind });
+        let kind = Kind::Struct {
+            is_defined,
+            partials: Vec::new(),
+            members: Vec::new(),
+        };
+        let template = self.templates.table.push(Template {
+            name,
+            span,
+            primary,
+            kind,
+        });
         self.declare(name, span, Binding::Template(template))
     }
 
     /// Merges a later declaration into the template `id`, and tells whether that is allowed.
-    fn redeclare_struct_template(&mut self, id: TemplateId, later: &Definition, is_defined: bool) -> bool {
-        let Template { primary, kind: Kind::Struct { is_defined: was_defined, .. }, .. } =
-            &mut self.templates.table[id]
+    fn redeclare_struct_template(
+        &mut self,
+        id: TemplateId,
+        later: &Definition,
+        is_defined: bool,
+    ) -> bool {
+        let Template {
+            primary,
+            kind:
+                Kind::Struct {
+                    is_defined: was_defined,
+                    ..
+                },
+            ..
+        } = &mut self.templates.table[id]
         else {
             return false;
         };
@@ -302,22 +369,36 @@ impl Checker<'_> {
         is_qualified: bool,
         primary: Definition,
     ) -> Checked<()> {
-        let (Header { function, home }, is_defined) = (header, self.cursor.at(LeftBrace));
-        let (name, span) = (function.name, function.span);
+        let Header { function, home } = header;
+        let is_defined = self.cursor.at(LeftBrace);
+        let name = function.name;
+        let span = function.span;
         let overloads = self.overloads_in(home, name, span)?;
         // Opaque patterns all look alike, so a twin that has a body is taken for another overload.
-        let earlier = self.overloads[overloads].callees.iter().find_map(|&callee| {
-            let Callee::Template(id) = callee else { return None };
-            let Template { primary: earlier, kind: Kind::Function { signature, definition }, .. } =
-                &self.templates.table[id]
-            else {
-                return None;
-            };
-            let is_twin = earlier.params.len() == primary.params.len()
-                && signature.result == function.result
-                && self.same_parameters(signature, &function);
-            (is_twin && !(is_defined && definition.is_some())).then_some(id)
-        });
+        let earlier = self.overloads[overloads]
+            .callees
+            .iter()
+            .find_map(|&callee| {
+                let Callee::Template(id) = callee else {
+                    return None;
+                };
+                let Template {
+                    primary: earlier,
+                    kind:
+                        Kind::Function {
+                            signature,
+                            definition,
+                        },
+                    ..
+                } = &self.templates.table[id]
+                else {
+                    return None;
+                };
+                let is_twin = earlier.params.len() == primary.params.len()
+                    && signature.result == function.result
+                    && self.same_parameters(signature, &function);
+                (is_twin && !(is_defined && definition.is_some())).then_some(id)
+            });
         match earlier {
             Some(id) => {
                 if let Kind::Function { definition, .. } = &mut self.templates.table[id].kind
@@ -340,8 +421,15 @@ impl Checker<'_> {
                     signature: Box::new(function),
                     definition: is_defined.then(|| primary.clone()),
                 };
-                let template = self.templates.table.push(Template { name, span, primary, kind });
-                self.overloads[overloads].callees.push(Callee::Template(template));
+                let template = self.templates.table.push(Template {
+                    name,
+                    span,
+                    primary,
+                    kind,
+                });
+                self.overloads[overloads]
+                    .callees
+                    .push(Callee::Template(template));
             }
         }
         Ok(())
@@ -349,7 +437,10 @@ impl Checker<'_> {
 
     /// What follows `template<>`.
     fn specialisation(&mut self, place: Place) -> Checked<()> {
-        if matches!(self.cursor.token.symbol, sym::STRUCT | sym::CLASS | sym::TEMPLATE) {
+        if matches!(
+            self.cursor.token.symbol,
+            sym::STRUCT | sym::CLASS | sym::TEMPLATE
+        ) {
             return self.declaration(place);
         }
         let attributes = self.attributes()?;
@@ -361,7 +452,11 @@ impl Checker<'_> {
             return self.specialise_variable(template, specifier);
         }
         let name = self.declarator()?;
-        let explicit = if self.cursor.at(Less) { self.template_arguments()?.0 } else { TemplateArgs::new() };
+        let explicit = if self.cursor.at(Less) {
+            self.template_arguments()?.0
+        } else {
+            TemplateArgs::new()
+        };
         if !self.cursor.at(LeftParen) {
             self.rewind(start);
             return self.declarators(specifier, attributes, place);
@@ -379,7 +474,11 @@ impl Checker<'_> {
             self.callables[id].is_defined = false;
         }
         self.redeclare(id, function)?;
-        if self.function_definition(id, home)? { Ok(()) } else { self.semicolon() }
+        if self.function_definition(id, home)? {
+            Ok(())
+        } else {
+            self.semicolon()
+        }
     }
 
     /// The instance, or the method of an instance, that has the parameters of `function`.
@@ -389,16 +488,20 @@ impl Checker<'_> {
         function: &Function,
         explicit: &[TemplateArg],
     ) -> Option<FunctionId> {
-        let Binding::Functions(overloads) = self.lookup_in(home, function.name)? else { return None };
+        let Binding::Functions(overloads) = self.lookup_in(home, function.name)? else {
+            return None;
+        };
         let params = &self.program[function.params][usize::from(function.has_this)..];
-        let types: SmallVec<[TypeId; 8]> = params.iter().map(|&param| self.program[param].ty).collect();
+        let types: SmallVec<[TypeId; 8]> =
+            params.iter().map(|&param| self.program[param].ty).collect();
         let mut best: Option<(Option<TemplateId>, _)> = None;
         for callee in self.overloads[overloads].callees.clone() {
             let (template, found) = match callee {
                 Callee::Function(id) => (None, Some(id).filter(|&id| self.program[id].is_instance)),
-                Callee::Template(template) => {
-                    (Some(template), self.deduce_signature(template, explicit, &types, function.result))
-                }
+                Callee::Template(template) => (
+                    Some(template),
+                    self.deduce_signature(template, explicit, &types, function.result),
+                ),
             };
             let Some(id) = found.filter(|&id| {
                 self.same_parameters(&self.program[id], function)
@@ -407,7 +510,9 @@ impl Checker<'_> {
                 continue;
             };
             if best.is_none_or(|(rival, _)| {
-                template.zip(rival).is_some_and(|(own, rival)| self.is_more_specialised(own, rival))
+                template
+                    .zip(rival)
+                    .is_some_and(|(own, rival)| self.is_more_specialised(own, rival))
             }) {
                 best = Some((template, id));
             }

@@ -20,7 +20,9 @@ impl Checker<'_> {
         let ty = match (open, given) {
             (Pattern::Opaque, _) => return true,
             (&Pattern::Parameter(index), _) => {
-                return deduced.get_mut(index).is_some_and(|slot| *slot.get_or_insert(given) == given);
+                return deduced
+                    .get_mut(index)
+                    .is_some_and(|slot| *slot.get_or_insert(given) == given);
             }
             (_, TemplateArg::Value(_) | TemplateArg::Template(_)) => return false,
             (_, TemplateArg::Type(ty)) => ty,
@@ -44,13 +46,17 @@ impl Checker<'_> {
             (Pattern::Applied(Head::Template(template), patterns), _, Type::Struct(id)) => {
                 let instance = self.records[id].instance.as_ref();
                 instance.is_some_and(|instance| {
-                    instance.template == *template && self.unify_all(patterns, &instance.args, deduced)
+                    instance.template == *template
+                        && self.unify_all(patterns, &instance.args, deduced)
                 })
             }
             (Pattern::AppliedParameter(parameter, patterns), _, Type::Struct(id)) => {
                 self.records[id].instance.as_ref().is_some_and(|instance| {
-                    self.unify(of(*parameter), TemplateArg::Template(instance.template), deduced)
-                        && self.unify_all(patterns, &instance.args, deduced)
+                    self.unify(
+                        of(*parameter),
+                        TemplateArg::Template(instance.template),
+                        deduced,
+                    ) && self.unify_all(patterns, &instance.args, deduced)
                 })
             }
             _ => false,
@@ -58,12 +64,24 @@ impl Checker<'_> {
     }
 
     fn as_pattern(&self, arg: TemplateArg) -> Option<&Pattern> {
-        if let TemplateArg::Type(ty) = arg { self.pattern(ty) } else { None }
+        if let TemplateArg::Type(ty) = arg {
+            self.pattern(ty)
+        } else {
+            None
+        }
     }
 
     /// Patterns may stop short of arguments that have defaults.
-    fn unify_all(&self, patterns: &[TemplateArg], given: &[TemplateArg], deduced: &mut Deduced) -> bool {
-        patterns.iter().zip(given).all(|(&pattern, &given)| self.unify(pattern, given, deduced))
+    fn unify_all(
+        &self,
+        patterns: &[TemplateArg],
+        given: &[TemplateArg],
+        deduced: &mut Deduced,
+    ) -> bool {
+        patterns
+            .iter()
+            .zip(given)
+            .all(|(&pattern, &given)| self.unify(pattern, given, deduced))
     }
 
     /// The arguments with which a specialisation or an out-of-line member applies to `args`.
@@ -73,7 +91,8 @@ impl Checker<'_> {
         args: &[TemplateArg],
     ) -> Option<TemplateArgs> {
         let mut deduced: Deduced = smallvec![None; definition.params.len()];
-        self.unify_all(&definition.pattern, args, &mut deduced).then(|| deduced.into_iter().collect())?
+        self.unify_all(&definition.pattern, args, &mut deduced)
+            .then(|| deduced.into_iter().collect())?
     }
 
     /// Whether everything that `narrow` matches is also matched by `wide`, but not the reverse.
@@ -91,18 +110,31 @@ impl Checker<'_> {
     }
 
     fn parameter_patterns(&self, template: TemplateId) -> TemplateArgs {
-        let Some(signature) = self.signature(template) else { return TemplateArgs::new() };
+        let Some(signature) = self.signature(template) else {
+            return TemplateArgs::new();
+        };
         let params = &self.program[signature.params][usize::from(signature.has_this)..];
-        params.iter().map(|&param| TemplateArg::Type(self.program[param].ty)).collect()
+        params
+            .iter()
+            .map(|&param| TemplateArg::Type(self.program[param].ty))
+            .collect()
     }
 
     pub(in crate::hlsl::check) fn is_more_specialised(&self, a: TemplateId, b: TemplateId) -> bool {
         self.is_narrower(&self.parameter_patterns(a), &self.parameter_patterns(b))
     }
 
-    fn explicit_arguments(&self, template: TemplateId, explicit: &[TemplateArg]) -> Option<Deduced> {
+    fn explicit_arguments(
+        &self,
+        template: TemplateId,
+        explicit: &[TemplateArg],
+    ) -> Option<Deduced> {
         let count = self.templates.table[template].primary.params.len();
-        (explicit.len() <= count).then(|| (0..count).map(|index| explicit.get(index).copied()).collect())
+        (explicit.len() <= count).then(|| {
+            (0..count)
+                .map(|index| explicit.get(index).copied())
+                .collect()
+        })
     }
 
     /// Whether matching the pattern could fix a parameter from `first` on.
@@ -139,11 +171,13 @@ impl Checker<'_> {
                 continue;
             }
             // A struct also matches as any of its bases.
-            let mut types =
-                std::iter::successors(Some(self.deduced_type(arg)), |&ty| self.program.types.base_of(ty));
+            let mut types = std::iter::successors(Some(self.deduced_type(arg)), |&ty| {
+                self.program.types.base_of(ty)
+            });
             deduced = types.find_map(|ty| {
                 let mut attempt = deduced.clone();
-                self.unify(pattern, TemplateArg::Type(ty), &mut attempt).then_some(attempt)
+                self.unify(pattern, TemplateArg::Type(ty), &mut attempt)
+                    .then_some(attempt)
             })?;
         }
         self.instantiate_signature(template, &deduced, call.span)
@@ -160,8 +194,13 @@ impl Checker<'_> {
         let mut deduced = self.explicit_arguments(template, explicit)?;
         let mut patterns = self.parameter_patterns(template);
         patterns.push(TemplateArg::Type(self.signature(template)?.result));
-        let given: TemplateArgs = params.iter().chain([&result]).map(|&ty| TemplateArg::Type(ty)).collect();
-        let is_match = patterns.len() == given.len() && self.unify_all(&patterns, &given, &mut deduced);
+        let given: TemplateArgs = params
+            .iter()
+            .chain([&result])
+            .map(|&ty| TemplateArg::Type(ty))
+            .collect();
+        let is_match =
+            patterns.len() == given.len() && self.unify_all(&patterns, &given, &mut deduced);
         is_match.then(|| self.instantiate_signature(template, &deduced, self.cursor.span()))?
     }
 }

@@ -4,7 +4,8 @@ use midend::source::Span;
 
 use super::deduce::Deduced;
 use super::{
-    Body, DefaultArgument, Definition, Instance, Kind, Template, TemplateArg, TemplateArgs, TemplateId,
+    Body, DefaultArgument, Definition, Instance, Kind, Template, TemplateArg, TemplateArgs,
+    TemplateId,
 };
 use crate::hlsl::check::constant::convert_scalar;
 use crate::hlsl::check::report::{Limit, Reported, fail};
@@ -21,7 +22,10 @@ fn all_known(args: &[TemplateArg]) -> Deduced {
 
 impl Context {
     fn of_instance(scope: ScopeId) -> Self {
-        Self { is_instance: true, ..Self::new(scope) }
+        Self {
+            is_instance: true,
+            ..Self::new(scope)
+        }
     }
 }
 
@@ -47,10 +51,16 @@ impl Checker<'_> {
         let spell = |&arg: &TemplateArg| match arg {
             TemplateArg::Type(ty) => self.type_name(ty),
             TemplateArg::Value(value) => (value as i64).to_string(),
-            TemplateArg::Template(template) => self.text(self.templates.table[template].name).into(),
+            TemplateArg::Template(template) => {
+                self.text(self.templates.table[template].name).into()
+            }
         };
         let list = args.iter().map(spell).collect::<Vec<_>>().join(", ");
-        if list.len() <= 1024 { format!("<{list}>") } else { format!("<{}>", self.templates.instances.len()) }
+        if list.len() <= 1024 {
+            format!("<{list}>")
+        } else {
+            format!("<{}>", self.templates.instances.len())
+        }
     }
 
     /// Binds a definition's parameters in a new scope, taking defaults for those not given.
@@ -68,7 +78,9 @@ impl Checker<'_> {
                 definition.params.len()
             );
         }
-        let scope = self.scopes.open(Some(definition.scope), ScopeKind::Other, sym::EMPTY);
+        let scope = self
+            .scopes
+            .open(Some(definition.scope), ScopeKind::Other, sym::EMPTY);
         let mut args = TemplateArgs::new();
         for (index, param) in definition.params.iter().enumerate() {
             let arg = match (given.get(index).copied().flatten(), param.default) {
@@ -80,7 +92,9 @@ impl Checker<'_> {
                         is_pattern,
                         ..Context::of_instance(scope)
                     };
-                    self.replay(position, context, |this| this.template_argument(&mut Modifiers::empty()))?
+                    self.replay(position, context, |this| {
+                        this.template_argument(&mut Modifiers::empty())
+                    })?
                 }
                 (None, None) => {
                     return fail!(
@@ -96,22 +110,42 @@ impl Checker<'_> {
                     (arg, Binding::Template(template))
                 }
                 _ if param.is_template && !self.is_dependent(arg) => {
-                    return fail!(self, span, "template argument {} must be a template", index + 1);
+                    return fail!(
+                        self,
+                        span,
+                        "template argument {} must be a template",
+                        index + 1
+                    );
                 }
                 (TemplateArg::Type(ty), None)
                     if !matches!(self.get(ty), Type::Transient(Transient::HeapElement { .. })) =>
                 {
                     (arg, Binding::of_type(ty))
                 }
-                (TemplateArg::Type(ty), Some(_)) if self.is_pattern(ty) => (arg, Binding::Unknown(ty)),
+                (TemplateArg::Type(ty), Some(_)) if self.is_pattern(ty) => {
+                    (arg, Binding::Unknown(ty))
+                }
                 (TemplateArg::Value(value), Some(declared)) => {
                     let ty = self.value_type(declared, param.position, scope, &args)?;
-                    let scalar = self.program.types.numeric(ty).map_or(Scalar::Int, |numeric| numeric.scalar);
+                    let scalar = self
+                        .program
+                        .types
+                        .numeric(ty)
+                        .map_or(Scalar::Int, |numeric| numeric.scalar);
                     let value = convert_scalar(value, Scalar::Int64, scalar);
                     (TemplateArg::Value(value), Binding::Constant(ty, value))
                 }
-                (_, None) => return fail!(self, span, "template argument {} must be a type", index + 1),
-                (_, Some(_)) => return fail!(self, span, "template argument {} must be a value", index + 1),
+                (_, None) => {
+                    return fail!(self, span, "template argument {} must be a type", index + 1);
+                }
+                (_, Some(_)) => {
+                    return fail!(
+                        self,
+                        span,
+                        "template argument {} must be a value",
+                        index + 1
+                    );
+                }
             };
             self.scopes.bind(scope, param.name, binding);
             args.push(arg);
@@ -133,7 +167,10 @@ impl Checker<'_> {
         if earlier.iter().any(|&arg| self.is_dependent(arg)) {
             return Ok(TypeId::INT);
         }
-        let context = Context { is_tentative: self.context.is_tentative, ..Context::of_instance(scope) };
+        let context = Context {
+            is_tentative: self.context.is_tentative,
+            ..Context::of_instance(scope)
+        };
         Ok(self.replay(position, context, Self::specifier)?.ty)
     }
 
@@ -149,8 +186,8 @@ impl Checker<'_> {
         if let Some(&known) = self.templates.instances.get(&key) {
             return Ok(known);
         }
-        let (name, definition) =
-            (self.templates.table[template].name, self.templates.table[template].primary.clone());
+        let name = self.templates.table[template].name;
+        let definition = self.templates.table[template].primary.clone();
         let (scope, args) = self.bind_arguments(&definition, &all_known(&key.1), span)?;
         let binding = match self.templates.instances.get(&(template, args.clone())) {
             Some(&known) => known,
@@ -158,7 +195,8 @@ impl Checker<'_> {
                 self.instantiate_plain(template, &args, scope, span)?
             }
             None => {
-                let (id, ty) = self.new_struct(name, self.templates.table[template].span, definition.scope);
+                let (id, ty) =
+                    self.new_struct(name, self.templates.table[template].span, definition.scope);
                 let spelled = self.spell_arguments(&args);
                 self.program.types.structs[id].name += &spelled;
                 self.records[id].is_from_template = true;
@@ -184,18 +222,24 @@ impl Checker<'_> {
         scope: ScopeId,
         span: Span,
     ) -> Checked<Binding> {
-        let (name, position) =
-            (self.templates.table[template].name, self.templates.table[template].primary.position);
+        let name = self.templates.table[template].name;
+        let position = self.templates.table[template].primary.position;
         let is_pattern = args.iter().any(|&arg| self.is_dependent(arg));
         if is_pattern && self.cursor.token_at(position).symbol != sym::USING {
             return Ok(Binding::Unknown(self.opaque_pattern()));
         }
         let spelled = format!("{}{}", self.text(name), self.spell_arguments(args));
         let partial = self.narrowest_partial(template, args, span)?;
-        let (scope, position) =
-            partial.as_ref().map_or((scope, position), |(scope, partial)| (*scope, partial.position));
-        let context =
-            Context { is_pattern, is_tentative: self.context.is_tentative, ..Context::of_instance(scope) };
+        let (scope, position) = partial
+            .as_ref()
+            .map_or((scope, position), |(scope, partial)| {
+                (*scope, partial.position)
+            });
+        let context = Context {
+            is_pattern,
+            is_tentative: self.context.is_tentative,
+            ..Context::of_instance(scope)
+        };
         self.instantiating(spelled, span, |this| {
             this.replay(position, context, |this| match partial {
                 Some(_) => this
@@ -213,56 +257,96 @@ impl Checker<'_> {
     fn specialised_variable(&mut self, specifier: Specifier) -> Checked<(TemplateArgs, Binding)> {
         let name = self.identifier()?;
         let args = self.template_arguments()?.0;
-        let specifier = Specifier { modifiers: specifier.modifiers | Modifiers::STATIC, ..specifier };
+        let specifier = Specifier {
+            modifiers: specifier.modifiers | Modifiers::STATIC,
+            ..specifier
+        };
         let var = self.variable(specifier, sym::EMPTY, name.span(), Place::Global)?;
-        self.semicolon().map(|()| (args, var.map_or(Binding::Broken, Binding::Var)))
+        self.semicolon()
+            .map(|()| (args, var.map_or(Binding::Broken, Binding::Var)))
     }
 
     /// `template<> type name<args> = value;`, from the name on.
-    pub(super) fn specialise_variable(&mut self, template: TemplateId, specifier: Specifier) -> Checked<()> {
+    pub(super) fn specialise_variable(
+        &mut self,
+        template: TemplateId,
+        specifier: Specifier,
+    ) -> Checked<()> {
         let outer = self.context.scope;
         self.context.scope = self.scopes.open(Some(outer), ScopeKind::Other, sym::EMPTY);
         let declared = self.specialised_variable(specifier);
         self.context.scope = outer;
-        let ((given, var), definition) = (declared?, self.templates.table[template].primary.clone());
+        let (given, var) = declared?;
+        let definition = self.templates.table[template].primary.clone();
         let (_, args) = self.bind_arguments(&definition, &all_known(&given), specifier.span)?;
         self.templates.instances.insert((template, args), var);
         Ok(())
     }
 
     /// Gives an instance its members.
-    pub(in crate::hlsl::check) fn instantiate_struct(&mut self, id: StructId, span: Span) -> Checked<()> {
+    pub(in crate::hlsl::check) fn instantiate_struct(
+        &mut self,
+        id: StructId,
+        span: Span,
+    ) -> Checked<()> {
         if let Some((position, scope)) = self.records[id].postponed {
             return self.instantiating(self.program.types[id].name.clone(), span, |this| {
-                this.replay(position, Context::of_instance(scope), |this| this.struct_body(id))
+                this.replay(position, Context::of_instance(scope), |this| {
+                    this.struct_body(id)
+                })
             });
         }
-        let Some(Instance { template, ref args, .. }) = self.records[id].instance else {
+        let Some(Instance {
+            template, ref args, ..
+        }) = self.records[id].instance
+        else {
             // It may be declared in a template, and defined after that.
             return self.define_members(self.records[id].scope);
         };
         let args = args.clone();
-        if let Template { kind: Kind::Struct { is_defined: false, .. }, primary, .. } =
-            &self.templates.table[template]
+        if let Template {
+            kind: Kind::Struct {
+                is_defined: false, ..
+            },
+            primary,
+            ..
+        } = &self.templates.table[template]
         {
             self.define_members(primary.scope)?;
         }
-        let (scope, definition) =
-            match (self.narrowest_partial(template, &args, span)?, &self.templates.table[template]) {
-                (Some(found), _) => found,
-                (None, Template { kind: Kind::Struct { is_defined: true, .. }, primary, .. }) => {
-                    let primary = primary.clone();
-                    (self.bind_arguments(&primary, &all_known(&args), span)?.0, primary)
-                }
-                (None, _) => return Ok(()),
-            };
+        let (scope, definition) = match (
+            self.narrowest_partial(template, &args, span)?,
+            &self.templates.table[template],
+        ) {
+            (Some(found), _) => found,
+            (
+                None,
+                Template {
+                    kind:
+                        Kind::Struct {
+                            is_defined: true, ..
+                        },
+                    primary,
+                    ..
+                },
+            ) => {
+                let primary = primary.clone();
+                (
+                    self.bind_arguments(&primary, &all_known(&args), span)?.0,
+                    primary,
+                )
+            }
+            (None, _) => return Ok(()),
+        };
         self.scopes.table[self.records[id].scope].parent = Some(scope);
         if let Some(instance) = &mut self.records[id].instance {
             instance.pattern = definition.pattern;
         }
         let name = self.program.types[id].name.clone();
         self.instantiating(name, span, |this| {
-            this.replay(definition.position, Context::of_instance(scope), |this| this.struct_body(id))
+            this.replay(definition.position, Context::of_instance(scope), |this| {
+                this.struct_body(id)
+            })
         })
     }
 
@@ -273,7 +357,8 @@ impl Checker<'_> {
         args: &[TemplateArg],
         span: Span,
     ) -> Checked<Option<(ScopeId, Definition)>> {
-        let (Kind::Struct { partials, .. } | Kind::Plain { partials }) = &self.templates.table[template].kind
+        let (Kind::Struct { partials, .. } | Kind::Plain { partials }) =
+            &self.templates.table[template].kind
         else {
             return Ok(None);
         };
@@ -282,8 +367,14 @@ impl Checker<'_> {
             .into_iter()
             .filter_map(|partial| Some((self.fit_partial(&partial, args, span)?, partial)))
             .collect();
-        let all: Vec<_> = fitting.iter().map(|(_, partial)| partial.pattern.clone()).collect();
-        fitting.retain(|(_, partial)| !all.iter().any(|rival| self.is_narrower(rival, &partial.pattern)));
+        let all: Vec<_> = fitting
+            .iter()
+            .map(|(_, partial)| partial.pattern.clone())
+            .collect();
+        fitting.retain(|(_, partial)| {
+            !all.iter()
+                .any(|rival| self.is_narrower(rival, &partial.pattern))
+        });
         if fitting.len() > 1 {
             let name = self.text(self.templates.table[template].name);
             return fail!(
@@ -298,11 +389,27 @@ impl Checker<'_> {
 
     /// The scope of a partial specialisation's parameters, if it fits. Its arguments are read again
     /// with those bound, which settles the ones that nothing could be deduced from.
-    fn fit_partial(&mut self, partial: &Definition, args: &[TemplateArg], span: Span) -> Option<ScopeId> {
-        let deduced: Deduced = self.match_definition(partial, args)?.into_iter().map(Some).collect();
-        let (scope, _) = self.tentatively(|this| this.bind_arguments(partial, &deduced, span)).ok()?;
-        let context = Context { is_tentative: true, ..Context::of_instance(scope) };
-        let (read, _) = self.replay(partial.pattern_position, context, Self::template_arguments).ok()?;
+    fn fit_partial(
+        &mut self,
+        partial: &Definition,
+        args: &[TemplateArg],
+        span: Span,
+    ) -> Option<ScopeId> {
+        let deduced: Deduced = self
+            .match_definition(partial, args)?
+            .into_iter()
+            .map(Some)
+            .collect();
+        let (scope, _) = self
+            .tentatively(|this| this.bind_arguments(partial, &deduced, span))
+            .ok()?;
+        let context = Context {
+            is_tentative: true,
+            ..Context::of_instance(scope)
+        };
+        let (read, _) = self
+            .replay(partial.pattern_position, context, Self::template_arguments)
+            .ok()?;
         let agree = |(a, b): (&TemplateArg, &TemplateArg)| match (*a, *b) {
             (TemplateArg::Value(a), TemplateArg::Value(b)) => a as u32 == b as u32,
             (a, b) => a == b,
@@ -330,13 +437,20 @@ impl Checker<'_> {
             return known;
         }
         let definition = self.templates.table[template].primary.clone();
-        let (scope, args) = self.tentatively(|this| this.bind_arguments(&definition, deduced, span)).ok()?;
+        let (scope, args) = self
+            .tentatively(|this| this.bind_arguments(&definition, deduced, span))
+            .ok()?;
         let key = (template, args);
         if let Some(&known) = self.templates.functions.get(&key) {
             return known;
         }
-        let context = Context { is_tentative: true, ..Context::of_instance(scope) };
-        let header = self.replay(definition.position, context, Self::instance_header).ok();
+        let context = Context {
+            is_tentative: true,
+            ..Context::of_instance(scope)
+        };
+        let header = self
+            .replay(definition.position, context, Self::instance_header)
+            .ok();
         let id = header.map(|header| self.add_function(header));
         if let Some(id) = id {
             self.callables[id].body = Some(Body::Of(template, key.1.clone()));
@@ -347,7 +461,10 @@ impl Checker<'_> {
 
     /// Keeps the default argument at the cursor for a call that needs it.
     pub(in crate::hlsl::check) fn postpone_default(&mut self, placeholder: ExprId) {
-        let waiting = DefaultArgument::At { position: self.cursor.position(), scope: self.context.scope };
+        let waiting = DefaultArgument::At {
+            position: self.cursor.position(),
+            scope: self.context.scope,
+        };
         self.templates.defaults.insert(placeholder, waiting);
     }
 
@@ -363,12 +480,16 @@ impl Checker<'_> {
             Some(&DefaultArgument::Checked(default)) => Ok(default),
             Some(&DefaultArgument::At { position, scope }) => {
                 let ty = self.type_of(init);
-                let context =
-                    Context { is_tentative: self.context.is_tentative, ..Context::of_instance(scope) };
+                let context = Context {
+                    is_tentative: self.context.is_tentative,
+                    ..Context::of_instance(scope)
+                };
                 let default = self.instantiating(self.function_name(function), span, |this| {
                     this.replay(position, context, |this| this.default_argument(ty, span))
                 })?;
-                self.templates.defaults.insert(init, DefaultArgument::Checked(default));
+                self.templates
+                    .defaults
+                    .insert(init, DefaultArgument::Checked(default));
                 Ok(default)
             }
         }
@@ -384,15 +505,23 @@ impl Checker<'_> {
     }
 
     pub(super) fn want_body(&mut self, id: FunctionId, span: Span) {
-        if !std::mem::replace(&mut self.callables[id].is_used, true) && self.program[id].is_instance {
-            self.templates.wanted.push((id, span, self.templates.depth + 1));
+        if !std::mem::replace(&mut self.callables[id].is_used, true) && self.program[id].is_instance
+        {
+            self.templates
+                .wanted
+                .push((id, span, self.templates.depth + 1));
         }
     }
 
     /// Checks the bodies of the instances in use, at the end of the file, when all have been seen.
     pub(in crate::hlsl::check) fn instantiate_used_functions(&mut self) {
         let mut next = 0;
-        while let Some(&(id, span, depth)) = self.templates.wanted.get(next).filter(|_| !self.has_stopped) {
+        while let Some(&(id, span, depth)) = self
+            .templates
+            .wanted
+            .get(next)
+            .filter(|_| !self.has_stopped)
+        {
             next += 1;
             self.templates.depth = depth;
             let arguments = match &self.callables[id].body {
@@ -415,7 +544,9 @@ impl Checker<'_> {
             ScopeKind::Struct(id) if self.records[id].instance.is_some() => Some(id),
             _ => None,
         };
-        let Some(id) = self.scopes.outwards(scope).find_map(instance_of) else { return Ok(()) };
+        let Some(id) = self.scopes.outwards(scope).find_map(instance_of) else {
+            return Ok(());
+        };
         self.templates.uses += 1;
         while let Some(instance) = &mut self.records[id].instance
             && let Kind::Struct { members, .. } = &self.templates.table[instance.template].kind
@@ -435,27 +566,48 @@ impl Checker<'_> {
 
     /// Looks outside its template for the value of an instance's static member.
     pub(in crate::hlsl::check) fn define_static_member(&mut self, var: VarId) -> Checked<()> {
-        self.templates.static_members.get(&var).copied().map_or(Ok(()), |scope| self.define_members(scope))
+        self.templates
+            .static_members
+            .get(&var)
+            .copied()
+            .map_or(Ok(()), |scope| self.define_members(scope))
     }
 
     pub(in crate::hlsl::check) fn check_waiting_body(&mut self, id: FunctionId) {
         let _ = match self.callables[id].body.take() {
             None => Ok(()),
-            Some(Body::At { position, scope, is_instance }) => {
-                self.replay(position, Context { is_instance, ..Context::new(scope) }, |this| {
-                    this.function_body(id)
-                })
-            }
+            Some(Body::At {
+                position,
+                scope,
+                is_instance,
+            }) => self.replay(
+                position,
+                Context {
+                    is_instance,
+                    ..Context::new(scope)
+                },
+                |this| this.function_body(id),
+            ),
             Some(Body::Of(template, args)) => self.instantiate_body(id, template, args),
         };
     }
 
-    fn instantiate_body(&mut self, id: FunctionId, template: TemplateId, args: TemplateArgs) -> Checked<()> {
-        let Kind::Function { definition: Some(definition), .. } = &self.templates.table[template].kind else {
+    fn instantiate_body(
+        &mut self,
+        id: FunctionId,
+        template: TemplateId,
+        args: TemplateArgs,
+    ) -> Checked<()> {
+        let Kind::Function {
+            definition: Some(definition),
+            ..
+        } = &self.templates.table[template].kind
+        else {
             return Ok(());
         };
         let definition = definition.clone();
-        let (scope, _) = self.bind_arguments(&definition, &all_known(&args), self.program[id].span)?;
+        let (scope, _) =
+            self.bind_arguments(&definition, &all_known(&args), self.program[id].span)?;
         self.replay(definition.position, Context::of_instance(scope), |this| {
             let Header { function, home } = this.instance_header()?;
             this.redeclare(id, function)?;

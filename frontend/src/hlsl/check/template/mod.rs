@@ -82,9 +82,16 @@ struct Definition {
 
 enum Kind {
     /// The positions of a struct's definitions are past its name.
-    Struct { is_defined: bool, partials: Vec<Definition>, members: Vec<Definition> },
+    Struct {
+        is_defined: bool,
+        partials: Vec<Definition>,
+        members: Vec<Definition>,
+    },
     /// The signature is in patterns. It comes from the first declaration, which may lack the body.
-    Function { signature: Box<Function>, definition: Option<Definition> },
+    Function {
+        signature: Box<Function>,
+        definition: Option<Definition>,
+    },
     /// An alias or a variable.
     Plain { partials: Vec<Definition> },
 }
@@ -108,7 +115,11 @@ pub struct Instance {
 
 /// A function's body, still as tokens.
 pub enum Body {
-    At { position: usize, scope: ScopeId, is_instance: bool },
+    At {
+        position: usize,
+        scope: ScopeId,
+        is_instance: bool,
+    },
     Of(TemplateId, TemplateArgs),
 }
 
@@ -158,7 +169,11 @@ impl<'a> Checker<'a> {
     pub(super) fn backtrack(&mut self, start: Cursor<'a>) -> Checked<()> {
         let read = self.cursor.position().saturating_sub(start.position());
         self.rewind(start);
-        if read > 4 { self.charge_replay(read) } else { Ok(()) }
+        if read > 4 {
+            self.charge_replay(read)
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn with_instance_notes(&self, error: Diagnostic) -> Diagnostic {
@@ -169,7 +184,9 @@ impl<'a> Checker<'a> {
     }
 
     fn pattern(&self, ty: TypeId) -> Option<&Pattern> {
-        let Type::Transient(Transient::Pattern(index)) = self.get(ty) else { return None };
+        let Type::Transient(Transient::Pattern(index)) = self.get(ty) else {
+            return None;
+        };
         Some(&self.templates.patterns[index as usize])
     }
 
@@ -187,10 +204,18 @@ impl<'a> Checker<'a> {
     }
 
     fn intern_pattern(&mut self, pattern: Pattern) -> TypeId {
-        let Templates { patterns, pattern_ids, .. } = &mut self.templates;
+        let Templates {
+            patterns,
+            pattern_ids,
+            ..
+        } = &mut self.templates;
         *pattern_ids.entry(pattern).or_insert_with_key(|pattern| {
             patterns.push(pattern.clone());
-            self.program.types.intern(Type::Transient(Transient::Pattern(patterns.len() as u32 - 1)))
+            self.program
+                .types
+                .intern(Type::Transient(Transient::Pattern(
+                    patterns.len() as u32 - 1,
+                )))
         })
     }
 
@@ -199,12 +224,21 @@ impl<'a> Checker<'a> {
     }
 
     /// `head<args>`, where some argument is open. An alias stands for what it names.
-    pub(super) fn applied_pattern(&mut self, head: Head, args: TemplateArgs, span: Span) -> Checked<Binding> {
+    pub(super) fn applied_pattern(
+        &mut self,
+        head: Head,
+        args: TemplateArgs,
+        span: Span,
+    ) -> Checked<Binding> {
         match head {
-            Head::Template(template) if matches!(self.templates.table[template].kind, Kind::Plain { .. }) => {
+            Head::Template(template)
+                if matches!(self.templates.table[template].kind, Kind::Plain { .. }) =>
+            {
                 self.instantiate(template, args, span)
             }
-            _ => Ok(Binding::of_type(self.intern_pattern(Pattern::Applied(head, args)))),
+            _ => Ok(Binding::of_type(
+                self.intern_pattern(Pattern::Applied(head, args)),
+            )),
         }
     }
 
@@ -222,17 +256,26 @@ impl<'a> Checker<'a> {
                 self.template_arguments()?;
             }
         }
-        Ok(Name { binding: Some(Binding::of_type(self.opaque_pattern())), ..name })
+        Ok(Name {
+            binding: Some(Binding::of_type(self.opaque_pattern())),
+            ..name
+        })
     }
 
     pub(super) fn template_of(&self, ty: TypeId) -> Option<TemplateId> {
-        Some(self.records[self.program.types.struct_id(ty)?].instance.as_ref()?.template)
+        Some(
+            self.records[self.program.types.struct_id(ty)?]
+                .instance
+                .as_ref()?
+                .template,
+        )
     }
 
     /// `<a, b>`, and the modifiers on the types in it.
     pub(super) fn template_arguments(&mut self) -> Checked<(TemplateArgs, Modifiers)> {
         self.expect(Less)?;
-        let (mut args, mut modifiers) = (TemplateArgs::new(), Modifiers::empty());
+        let mut args = TemplateArgs::new();
+        let mut modifiers = Modifiers::empty();
         while !matches!(self.cursor.token.kind, Greater | GreaterGreater) {
             args.push(self.nested(|this| this.template_argument(&mut modifiers))?);
             if !self.cursor.eat(Comma) {
@@ -245,8 +288,10 @@ impl<'a> Checker<'a> {
     fn template_argument(&mut self, modifiers: &mut Modifiers) -> Checked<TemplateArg> {
         let start = self.cursor;
         if let Some(specifier) = self.try_specifier()? {
-            if matches!(self.cursor.token.kind, Comma | Greater | GreaterGreater | GreaterEqual | LeftBracket)
-            {
+            if matches!(
+                self.cursor.token.kind,
+                Comma | Greater | GreaterGreater | GreaterEqual | LeftBracket
+            ) {
                 *modifiers |= specifier.modifiers;
                 return self.dimensions(specifier.ty).map(TemplateArg::Type);
             }
@@ -267,7 +312,9 @@ impl<'a> Checker<'a> {
         let start = self.cursor;
         if self.context.is_pattern && self.skip_argument() {
             return Ok(TemplateArg::Type(match self.lookup(start.token.symbol) {
-                Some(Binding::Unknown(parameter)) if self.cursor.position() == start.position() + 1 => {
+                Some(Binding::Unknown(parameter))
+                    if self.cursor.position() == start.position() + 1 =>
+                {
                     parameter
                 }
                 _ => self.opaque_pattern(),
@@ -286,7 +333,10 @@ impl<'a> Checker<'a> {
 
     /// Skips one argument of any list, and tells whether it mentions an open parameter.
     pub(super) fn skip_argument(&mut self) -> bool {
-        let (mut brackets, mut angles, mut is_dependent, mut is_after_template) = (0, 0, false, false);
+        let mut brackets = 0;
+        let mut angles = 0;
+        let mut is_dependent = false;
+        let mut is_after_template = false;
         loop {
             let token = self.cursor.token;
             match token.kind {
@@ -307,10 +357,16 @@ impl<'a> Checker<'a> {
                 _ => {}
             }
             let is_member = matches!(self.cursor.previous().kind, ColonColon | Dot);
-            let binding = if token.kind == Identifier { self.lookup(token.symbol) } else { None };
+            let binding = if token.kind == Identifier {
+                self.lookup(token.symbol)
+            } else {
+                None
+            };
             is_after_template = match binding {
                 Some(Binding::Template(_) | Binding::Generic(_) | Binding::Functions(_)) => true,
-                None => token.kind == Identifier && is_member && self.is_template_name(token.symbol),
+                None => {
+                    token.kind == Identifier && is_member && self.is_template_name(token.symbol)
+                }
                 _ => false,
             };
             is_dependent |= match binding {
@@ -323,6 +379,9 @@ impl<'a> Checker<'a> {
     }
 
     fn is_template_name(&self, name: Symbol) -> bool {
-        self.templates.table.values().any(|template| template.name == name)
+        self.templates
+            .table
+            .values()
+            .any(|template| template.name == name)
     }
 }

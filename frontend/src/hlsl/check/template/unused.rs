@@ -11,12 +11,15 @@ impl Checker<'_> {
     /// Reports the first name, from token `start` up to the cursor, that is not in sight and that nothing
     /// there can be declaring. Callees are spared, as the arguments' types may bring them.
     pub(super) fn check_template_names(&mut self, start: usize) {
-        let (mut declared, mut unknown) = (FxHashSet::default(), Vec::new());
-        let (mut is_in_enum, mut is_in_struct_head) = (false, false);
+        let mut declared = FxHashSet::default();
+        let mut unknown = Vec::new();
+        let mut is_in_enum = false;
+        let mut is_in_struct_head = false;
         let mut cursor = self.cursor;
         cursor.seek(start + 1);
         while cursor.position() < self.cursor.position() {
-            let (previous, next) = (cursor.previous(), cursor.ahead(1));
+            let previous = cursor.previous();
+            let next = cursor.ahead(1);
             match cursor.token.kind {
                 // A base or a `using namespace` brings more names into sight.
                 Colon if is_in_struct_head => return,
@@ -24,7 +27,11 @@ impl Checker<'_> {
                     is_in_struct_head = true
                 }
                 LeftBrace | LeftParen => is_in_struct_head = false,
-                Identifier if cursor.token.symbol == sym::USING && next.symbol == sym::NAMESPACE => return,
+                Identifier
+                    if cursor.token.symbol == sym::USING && next.symbol == sym::NAMESPACE =>
+                {
+                    return;
+                }
                 LeftBracket if !matches!(previous.kind, Identifier) || next.kind == LeftBracket => {
                     cursor.skip_group();
                     continue;
@@ -44,7 +51,12 @@ impl Checker<'_> {
                         || is_in_enum
                         || matches!(
                             previous.kind,
-                            Greater | GreaterGreater | Comma | RightBrace | RightBracket | RightParen
+                            Greater
+                                | GreaterGreater
+                                | Comma
+                                | RightBrace
+                                | RightBracket
+                                | RightParen
                         )
                     {
                         declared.insert(symbol);
@@ -60,9 +72,17 @@ impl Checker<'_> {
             }
             cursor.advance();
         }
-        if let Some(token) = unknown.iter().find(|token| !declared.contains(&token.symbol)) {
+        if let Some(token) = unknown
+            .iter()
+            .find(|token| !declared.contains(&token.symbol))
+        {
             let _ = self.unknown::<()>(
-                Name { symbol: token.symbol, span: token.span(), binding: None, qualifier: None },
+                Name {
+                    symbol: token.symbol,
+                    span: token.span(),
+                    binding: None,
+                    qualifier: None,
+                },
                 "name",
             );
         }

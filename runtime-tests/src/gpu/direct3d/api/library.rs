@@ -6,7 +6,11 @@ use anyhow::{Context, Result};
 use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 
-const NAME: &str = if cfg!(windows) { "d3d12.dll" } else { "libvkd3d-utils.so.1" };
+const NAME: &str = if cfg!(windows) {
+    "d3d12.dll"
+} else {
+    "libvkd3d-utils.so.1"
+};
 
 /// It is never unloaded, since its threads and objects may outlive this handle.
 pub struct Library(ManuallyDrop<libloading::Library>);
@@ -14,8 +18,8 @@ pub struct Library(ManuallyDrop<libloading::Library>);
 impl Library {
     pub fn load() -> Result<Self> {
         // SAFETY: loading it runs nothing but its own set-up.
-        let library =
-            unsafe { libloading::Library::new(NAME) }.with_context(|| format!("cannot load {NAME}"))?;
+        let library = unsafe { libloading::Library::new(NAME) }
+            .with_context(|| format!("cannot load {NAME}"))?;
         Ok(Self(ManuallyDrop::new(library)))
     }
 
@@ -24,9 +28,12 @@ impl Library {
     pub unsafe fn create_device(&self, adapter: Raw) -> Result<Device> {
         const FEATURE_LEVEL_11_0: u32 = 0xb000;
         unsafe {
-            let call =
-                self.0.get::<function!((Raw, u32, &Guid, &mut Raw) -> Status)>(b"D3D12CreateDevice\0")?;
-            create("open a device", |id, device| call(adapter, FEATURE_LEVEL_11_0, id, device))
+            let call = self
+                .0
+                .get::<function!((Raw, u32, &Guid, &mut Raw) -> Status)>(b"D3D12CreateDevice\0")?;
+            create("open a device", |id, device| {
+                call(adapter, FEATURE_LEVEL_11_0, id, device)
+            })
         }
     }
 
@@ -40,8 +47,12 @@ impl Library {
             let blob = create::<Blob>("write a root signature", |_, blob| {
                 call(description, ROOT_SIGNATURE_1_0, blob, &mut errors)
             });
-            let errors = Blob::take(errors).map(|errors| errors.to_vec()).unwrap_or_default();
-            Ok(blob.with_context(|| String::from_utf8_lossy(&errors).into_owned())?.to_vec())
+            let errors = Blob::take(errors)
+                .map(|errors| errors.to_vec())
+                .unwrap_or_default();
+            Ok(blob
+                .with_context(|| String::from_utf8_lossy(&errors).into_owned())?
+                .to_vec())
         }
     }
 
@@ -50,7 +61,9 @@ impl Library {
         type Deserialize = function!((*const u8, usize, &Guid, &mut Raw) -> Status);
         // SAFETY: this is the function's type, and it reads only the bytes that it is given.
         unsafe {
-            let call = self.0.get::<Deserialize>(b"D3D12CreateVersionedRootSignatureDeserializer\0")?;
+            let call = self
+                .0
+                .get::<Deserialize>(b"D3D12CreateVersionedRootSignatureDeserializer\0")?;
             create("read a root signature", |id, reader| {
                 call(container.as_ptr(), container.len(), id, reader)
             })

@@ -34,7 +34,11 @@ pub struct Status(i32);
 impl Status {
     /// An error unless the call that was to do `task` succeeded.
     pub fn check(self, task: &str) -> Result<()> {
-        ensure!(self.0 >= 0, "Direct3D 12 failed to {task}: {:#010x}", self.0);
+        ensure!(
+            self.0 >= 0,
+            "Direct3D 12 failed to {task}: {:#010x}",
+            self.0
+        );
         Ok(())
     }
 }
@@ -103,8 +107,12 @@ pub trait Interface: Sized {
 ///
 /// # Safety
 /// `call` must leave that place alone, or put there an object with the interface.
-pub unsafe fn create<T: Interface>(task: &str, call: impl FnOnce(&Guid, &mut Raw) -> Status) -> Result<T> {
+pub unsafe fn create<T: Interface>(
+    task: &str,
+    call: impl FnOnce(&Guid, &mut Raw) -> Status,
+) -> Result<T> {
     let mut raw = std::ptr::null_mut();
     call(&T::ID, &mut raw).check(task)?;
-    unsafe { T::take(raw) }.with_context(|| format!("Direct3D 12 was to {task}, but returned nothing"))
+    unsafe { T::take(raw) }
+        .with_context(|| format!("Direct3D 12 was to {task}, but returned nothing"))
 }

@@ -176,6 +176,9 @@ impl RootSignatureDesc {
 
 impl From<&[u8]> for Bytecode {
     fn from(bytes: &[u8]) -> Self {
-        Self { bytes: bytes.as_ptr(), size: bytes.len() }
+        Self {
+            bytes: bytes.as_ptr(),
+            size: bytes.len(),
+        }
     }
 }
