@@ -104,7 +104,7 @@ impl Diagnostic {
         use midend::diagnostic::Severity as Raw;
         let (severity, name) = match raw.severity {
             Raw::Error => (Severity::Error, None),
-            Raw::Warning(name) => (Severity::Warning, Some(name.to_owned())),
+            Raw::Warning(warning) => (Severity::Warning, Some(warning.name().to_owned())),
             Raw::Remark => (Severity::Remark, None),
         };
         let macros = sources

@@ -61,13 +61,12 @@ impl Language {
     }
 }
 
-/// Runs the front end for `job`. Unless it `locates`, the spans of SPIR-V and WGSL mean nothing.
+/// Runs the front end for `job`.
 pub(crate) fn front_end(
     job: &Job,
     language: Language,
     files: &SourceCache,
-    report: &mut hlsl::Report,
-    locates: bool,
+    report: &mut frontend::Report,
 ) -> Option<Module> {
     let path = &job.file;
     if language == Language::Hlsl {
@@ -85,10 +84,6 @@ pub(crate) fn front_end(
     options
         .constants
         .retain(|setting| language != Language::Glsl || setting.origin == Origin::Constant);
-    let messages = spirv::Report {
-        sources: locates.then_some(&mut report.sources),
-        diagnostics: &mut report.diagnostics,
-    };
     let unreadable = |error: &std::io::Error| format!("cannot read '{}': {error}", path.display());
     let outcome = match language {
         Language::Spirv => {
@@ -96,12 +91,13 @@ pub(crate) fn front_end(
                 .file_system()
                 .read(path)
                 .map_err(|error| unreadable(&error));
-            bytes.map(|bytes| spirv::compile(&path.to_string_lossy(), &bytes, &options, messages))
+            bytes
+                .map(|bytes| spirv::compile(&path.to_string_lossy(), &bytes, &options, report).ok())
         }
         #[cfg(feature = "wgsl")]
         Language::Wgsl => files
             .source(path)
-            .map(|file| spirv::compile_wgsl(&file, &options, messages))
+            .map(|file| spirv::compile_wgsl(&file, &options, report).ok())
             .map_err(|error| unreadable(&error)),
         #[cfg(feature = "glsl")]
         Language::Glsl => match files.source(path) {

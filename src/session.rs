@@ -11,7 +11,7 @@ use frontend::hlsl::{self, SourceCache};
 use midend::interface::Interface;
 use midend::ir::{Cfg, Module};
 use midend::pipeline;
-use midend::source::{SourceMap, Span};
+use midend::source::Span;
 
 use crate::job::{Private, Product};
 use crate::language::{self, Language};
@@ -20,40 +20,7 @@ use crate::{Diagnostic, Error, Inputs, Job, Severity, Shader};
 
 /// Runs `job` on this thread, which must have a large stack.
 pub fn compile(job: &Job, sources: &SourceCache) -> Result<Shader, Error> {
-    let session = Session::new(job, sources);
-    // Most jobs have nothing to say, and in these languages places are slow to work out.
-    let quiet = (matches!(session.language, Language::Spirv | Language::Wgsl)
-        && job.target.debug.is_none())
-    .then(|| {
-        finish(Session {
-            locates: false,
-            ..Session::new(job, sources)
-        })
-    });
-    let mut shader = match quiet {
-        Some(Ok(shader)) if shader.diagnostics.is_empty() => shader,
-        _ => finish(session)?,
-    };
-    let notices = job
-        .notices
-        .iter()
-        .map(|raw| Diagnostic::new(raw.clone(), &SourceMap::default()));
-    shader.diagnostics.splice(
-        ..0,
-        notices.filter_map(|notice| job.warnings.apply(notice, false)),
-    );
-    if shader
-        .diagnostics
-        .iter()
-        .any(|diagnostic| diagnostic.severity == Severity::Error)
-    {
-        return Err(Error {
-            diagnostics: shader.diagnostics,
-            inputs: shader.inputs,
-            log: shader.log,
-        });
-    }
-    Ok(shader)
+    finish(Session::new(job, sources))
 }
 
 fn finish(mut session: Session) -> Result<Shader, Error> {
@@ -143,11 +110,7 @@ pub struct Session<'a> {
     language: Language,
     sources: &'a SourceCache,
     /// Every stage adds its diagnostics here.
-    pub report: hlsl::Report,
-    /// How many of those are the front end's.
-    source_diagnostics: usize,
-    /// Whether diagnostics and instructions get their places in every language.
-    locates: bool,
+    pub report: frontend::Report,
     pub log: String,
     pub stages: Vec<pipeline::Stage>,
 }
@@ -158,9 +121,10 @@ impl<'a> Session<'a> {
             job,
             language: Language::of(job, sources),
             sources,
-            report: hlsl::Report::default(),
-            source_diagnostics: 0,
-            locates: true,
+            report: frontend::Report {
+                diagnostics: job.notices.clone(),
+                ..Default::default()
+            },
             log: String::new(),
             stages: Vec::new(),
         }
@@ -249,15 +213,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn front_end(&mut self) -> Option<Module> {
-        let module = language::front_end(
-            self.job,
-            self.language,
-            self.sources,
-            &mut self.report,
-            self.locates,
-        );
-        self.source_diagnostics = self.report.diagnostics.len();
-        module
+        language::front_end(self.job, self.language, self.sources, &mut self.report)
     }
 
     pub fn pass_options(&self) -> pipeline::Options {
@@ -289,16 +245,8 @@ impl<'a> Session<'a> {
     /// The diagnostics so far, as the job's `-W` flags want them.
     pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
         let mut diagnostics = Vec::new();
-        for (index, raw) in std::mem::take(&mut self.report.diagnostics)
-            .into_iter()
-            .enumerate()
-        {
-            let diagnostic = Diagnostic::new(raw, &self.report.sources);
-            diagnostics.extend(
-                self.job
-                    .warnings
-                    .apply(diagnostic, index < self.source_diagnostics),
-            );
+        for raw in std::mem::take(&mut self.report.diagnostics) {
+            diagnostics.extend(self.job.warnings.apply(raw, &self.report.sources));
         }
         self.job.warnings.limit_errors(&mut diagnostics);
         diagnostics

@@ -2,5 +2,8 @@
 
 pub mod hlsl;
 pub mod llvm;
+mod report;
 pub mod root_signature;
 pub mod spirv;
+
+pub use self::report::Report;

@@ -5,7 +5,9 @@ use std::fmt::Write;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use frontend::hlsl::{FileSystem, Options, Report, SourceCache, preprocess_to_text};
+use frontend::Report;
+use frontend::hlsl::{FileSystem, Options, SourceCache, preprocess_to_text};
+use midend::diagnostic::Severity;
 
 fn options() -> Options {
     let mut options = Options::new("cs_6_6".parse().unwrap());
@@ -27,10 +29,13 @@ fn run(path: &str, options: &Options, cache: &SourceCache) -> String {
     let mut result = String::new();
     for diagnostic in &report.diagnostics {
         let span = diagnostic.span;
-        let severity = diagnostic.severity;
+        let severity = match diagnostic.severity {
+            Severity::Warning(warning) => format!("Warning({:?})", warning.name()),
+            other => format!("{other:?}"),
+        };
         writeln!(
             result,
-            "{}: {severity:?}: {}",
+            "{}: {severity}: {}",
             place(span).unwrap_or_default(),
             diagnostic.message
         )

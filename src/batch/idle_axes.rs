@@ -5,11 +5,13 @@
 use std::sync::{Mutex, PoisonError};
 
 use frontend::hlsl::SourceCache;
+use midend::diagnostic::Warning;
+use midend::source::{SourceMap, Span};
 
 use super::Made;
 use crate::job::Warnings;
 use crate::language::Language;
-use crate::{Diagnostic, Job, Severity};
+use crate::{Diagnostic, Job};
 
 /// The axes of one shader that none of its jobs has mentioned so far.
 pub struct IdleAxes(Mutex<State>);
@@ -68,16 +70,14 @@ impl IdleAxes {
         let Some(flags) = flags else {
             return Vec::new();
         };
-        let warning = |name| Diagnostic {
-            severity: Severity::Warning,
-            name: Some("unused-axis".into()),
-            ..Diagnostic::error(format!(
-                "the axis '{name}' varies nothing: no source of {file} mentions it"
-            ))
+        let warning = |name| {
+            let message =
+                format!("the axis '{name}' varies nothing: no source of {file} mentions it");
+            midend::diagnostic::Diagnostic::warning(Warning::UnusedAxis, Span::NONE, message)
         };
         names
             .iter()
-            .filter_map(|name| flags.apply(warning(name), false))
+            .filter_map(|name| flags.apply(warning(name), &SourceMap::default()))
             .collect()
     }
 }

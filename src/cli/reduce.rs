@@ -119,7 +119,7 @@ fn is_well_formed(path: &Path, text: &str) -> bool {
             path,
             &options,
             &SourceCache::default(),
-            &mut hlsl::Report::default(),
+            &mut frontend::Report::default(),
         )
     };
     std::fs::write(path, text).is_ok()

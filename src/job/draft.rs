@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use backend::dxil::{BranchMarks, DebugOptions};
 use frontend::hlsl::{self, SourceCache};
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Warning};
 use midend::source::Span;
 
 use super::flags::{self, Arity, Flag};
@@ -94,10 +94,10 @@ impl Draft {
         }
     }
 
-    pub(super) fn warn(&mut self, name: &'static str, message: impl Into<String>) {
+    pub(super) fn warn(&mut self, warning: Warning, message: impl Into<String>) {
         self.job
             .notices
-            .push(Diagnostic::warning(name, Span::NONE, message));
+            .push(Diagnostic::warning(warning, Span::NONE, message));
     }
 
     pub(super) fn preprocess(&mut self, kind: Preprocess) {
@@ -227,7 +227,7 @@ impl Draft {
         self.job.product = Product::Preprocessed;
         if self.job.outputs.keep_only_text() {
             self.warn(
-                "ignored-flag",
+                Warning::IgnoredFlag,
                 "-P writes only the preprocessed text, which -Fi names a file for",
             );
         }
@@ -250,7 +250,7 @@ impl Draft {
                 ));
             }
             self.warn(
-                "deprecated-flag",
+                Warning::DeprecatedFlag,
                 format!("a file after -P is deprecated; use -P -Fi {name}"),
             );
             self.job.outputs.preprocessed = Some(output);
@@ -349,7 +349,7 @@ impl Draft {
             // In dxc's words, which build logs are searched for.
             let message = "no output provided for debug - embedding PDB in shader container.  \
                            Use -Qembed_debug to silence this warning.";
-            self.warn("embedded-debug", message);
+            self.warn(Warning::EmbeddedDebug, message);
         }
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 use backend::dxil::{self, BranchMarks, Denormals};
 use frontend::spirv::{Layout, Origin, Register, Setting};
+use midend::diagnostic::Warning;
 use midend::interface::RootSignatureVersion;
 use midend::ir::Hint;
 
@@ -260,10 +261,10 @@ flags! {
         "Qstrip_reflect_from_dxil": "Reflection always has a part of its own" |_, _| {};
         "encoding" Value("utf8"): "Text is always written as UTF-8" |_, value| choose(value, &[("utf8", ())])?;
         "no-legacy-cbuf-layout" | "not_use_legacy_cbuf_load": "Ignored with a warning, as in dxc" |d, _| {
-            d.warn("ignored-flag", "-no-legacy-cbuf-layout is no longer supported and will be ignored");
+            d.warn(Warning::IgnoredFlag, "-no-legacy-cbuf-layout is no longer supported and will be ignored");
         };
         "Cc" | "Ni" | "No" | "Lx": "The listing has one style" |d, _| {
-            d.warn("ignored-flag", "-Cc, -Ni, -No and -Lx are ignored: the listing has one style");
+            d.warn(Warning::IgnoredFlag, "-Cc, -Ni, -No and -Lx are ignored: the listing has one style");
         };
         "fdiagnostics-color" | "fshow-column" | "fshow-source-location" | "fspell-checking":
             "Diagnostics have one style, and colours on a terminal" |_, _| {};

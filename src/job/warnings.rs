@@ -1,24 +1,9 @@
 //! The flags that decide which diagnostics are shown, and how severe they are.
 
+use midend::diagnostic::{self as raw, Warning};
+use midend::source::SourceMap;
+
 use crate::{Diagnostic, Severity};
-
-/// Warnings about source that DXC compiles in silence, so `-WX` must not make errors of them.
-const NOT_IN_DXC: &[&str] = &[
-    "glsl",
-    "unused-define",
-    "descriptor-heap",
-    "index-bounds",
-    "matrix-orientation",
-    "unwritten-output",
-];
-
-/// Warnings that are errors unless a flag says otherwise, as in DXC.
-const ERRORS_BY_DEFAULT: &[&str] = &[
-    "return-type",
-    "hlsl-availability",
-    "hlsl-barrier",
-    "wave-size-range",
-];
 
 #[derive(Clone, Debug, Default)]
 pub struct Warnings {
@@ -33,11 +18,16 @@ pub struct Warnings {
 
 impl Warnings {
     /// `diagnostic` as the flags want it; `None` if it is dropped.
-    pub fn apply(&self, mut diagnostic: Diagnostic, from_front_end: bool) -> Option<Diagnostic> {
-        if let Some(name) = &diagnostic.name {
-            diagnostic.severity = self.severity(name, from_front_end)?;
+    pub fn apply(&self, raw: raw::Diagnostic, sources: &SourceMap) -> Option<Diagnostic> {
+        let raw::Severity::Warning(warning) = raw.severity else {
+            return Some(Diagnostic::new(raw, sources));
+        };
+        let severity = self.severity(warning)?;
+        let mut diagnostic = Diagnostic::new(raw, sources);
+        diagnostic.severity = severity;
+        if self.hides_names {
+            diagnostic.name = None;
         }
-        diagnostic.name.take_if(|_| self.hides_names);
         Some(diagnostic)
     }
 
@@ -56,12 +46,12 @@ impl Warnings {
         }
     }
 
-    /// What becomes of the warning `name`; `None` if it is dropped. Only front ends share warnings with DXC.
-    fn severity(&self, name: &str, from_front_end: bool) -> Option<Severity> {
+    /// What becomes of `warning`; `None` if it is dropped.
+    fn severity(&self, warning: Warning) -> Option<Severity> {
+        let name = warning.name();
+        let is_error = warning.info().is_error_by_default;
         let mut shown = true;
-        let mut fatal = self.as_errors && from_front_end && !NOT_IN_DXC.contains(&name);
-        let is_error = ERRORS_BY_DEFAULT.contains(&name);
-        fatal |= is_error;
+        let mut fatal = is_error || self.as_errors && warning.info().is_promoted_by_wx;
         for flag in &self.named {
             match flag.strip_suffix(name).or(flag.strip_suffix("everything")) {
                 Some("") => (shown, fatal) = (true, self.as_errors || is_error),

@@ -1,7 +1,7 @@
 //! What functions and modules need of the runtime. The validator works this out again, by rules that differ
 //! between its versions, and demands the same bits.
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Warning};
 use midend::entity::Table;
 use midend::interface::{Interface, ResourceClass, Stage, SubobjectKind};
 use midend::ir::{Cfg, FuncId, Module};
@@ -111,7 +111,11 @@ pub fn of_module(
             flags = Flags::UNOPTIMIZED;
             let message =
                 "this shader can record -res-may-alias only by asking drivers not to optimise it";
-            warnings.push(Diagnostic::warning("res-may-alias", Span::NONE, message));
+            warnings.push(Diagnostic::warning(
+                Warning::ResourcesMayAlias,
+                Span::NONE,
+                message,
+            ));
         }
     }
     flags

@@ -12,29 +12,17 @@ mod token;
 mod tree;
 mod types;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use midend::diagnostic::{Diagnostic, Severity};
 use midend::interface::RootSignature;
 use midend::ir::Module;
-use midend::source::{SourceMap, Span};
+use midend::source::Span;
 
 pub use self::intrinsics::CallForm;
 pub use self::options::Options;
 pub use self::preprocess::{Disk, FileSystem, SourceCache, normalize, survey};
-
-/// What a compilation leaves behind, whether or not it succeeds.
-#[derive(Debug, Default)]
-pub struct Report {
-    /// Gives meaning to the spans in diagnostics and in the module.
-    pub sources: SourceMap,
-    /// Errors and warnings, in the order they were found.
-    pub diagnostics: Vec<Diagnostic>,
-    /// The main file and every include.
-    pub files_read: Vec<PathBuf>,
-    /// Paths that were tried and do not exist. Creating one may change the result.
-    pub paths_missed: Vec<PathBuf>,
-}
+use crate::Report;
 
 /// The preprocessed text of the file at `path`, as `-P` writes it.
 pub fn preprocess_to_text(

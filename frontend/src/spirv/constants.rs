@@ -1,6 +1,6 @@
 //! Values for specialization constants and overrides, as the command line gives them.
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Warning};
 use midend::ir::{Const, Type};
 use midend::math::Number;
 use midend::source::Span;
@@ -38,7 +38,11 @@ impl Setting {
         match self.origin {
             Origin::Define => {
                 let message = format!("-D{key} does nothing: no {kind} has that name");
-                diagnostics.push(Diagnostic::warning("unused-define", Span::NONE, message));
+                diagnostics.push(Diagnostic::warning(
+                    Warning::UnusedDefine,
+                    Span::NONE,
+                    message,
+                ));
             }
             Origin::Constant => refuse!("no {kind} has the number or the name '{key}'"),
             Origin::Axis => refuse!("the axis '{key}' varies nothing: no {kind} has that name"),

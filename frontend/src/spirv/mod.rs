@@ -19,11 +19,11 @@ mod wgpu;
 #[cfg(feature = "wgsl")]
 mod wgsl;
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Reported};
 use midend::entity::{Entity, Table};
 use midend::interface::Profile;
 use midend::ir::Module;
-use midend::source::{SourceMap, Span};
+use midend::source::Span;
 
 use self::binary::At;
 pub use self::constants::{Origin, Setting};
@@ -32,6 +32,7 @@ pub use self::glsl::{GLSLANG_VARIABLE, compile_glsl, find_glslang};
 pub use self::layout::{Layout, Register};
 #[cfg(feature = "wgsl")]
 pub use self::wgsl::compile_wgsl;
+use crate::Report;
 
 /// What to compile a module as.
 #[derive(Clone, Debug, Default)]
@@ -60,46 +61,36 @@ pub struct Options {
     pub resources_may_alias: bool,
 }
 
-/// Where a compilation leaves its messages.
-pub struct Report<'a> {
-    /// What gives spans their meaning. Places cost more to work out than all the rest, so without this
-    /// there are none, and a caller that then gets a message compiles again.
-    pub sources: Option<&'a mut SourceMap>,
-    /// Errors and warnings.
-    pub diagnostics: &'a mut Vec<Diagnostic>,
-}
-
-/// Compiles `bytes`, the contents of the file `name`. Gives nothing if it reported an error.
-pub fn compile(name: &str, bytes: &[u8], options: &Options, report: Report) -> Option<Module> {
+/// Compiles `bytes`, the contents of the file `name`.
+pub fn compile(
+    name: &str,
+    bytes: &[u8],
+    options: &Options,
+    report: &mut Report,
+) -> Result<Module, Reported> {
     let (words, refusal) = match binary::words(bytes) {
         Ok(words) => (words, None),
         Err(fault) => (Vec::new(), Some(fault)),
     };
-    let spans = Spans(
-        report
-            .sources
-            .map(|sources| listing::add(name, &words, sources))
-            .unwrap_or_default(),
-    );
+    let spans = Spans(listing::add(name, &words, &mut report.sources));
     let job = translate::Job {
         words: &words,
         spans: &spans,
         options,
         clamps_indices: false,
     };
-    let fault = match refusal.map_or_else(|| job.run(report.diagnostics), Err) {
-        Ok(module) => return Some(module),
+    let fault = match refusal.map_or_else(|| job.run(&mut report.diagnostics), Err) {
+        Ok(module) => return Ok(module),
         Err(fault) => *fault,
     };
     let frame = fault
         .at
         .and_then(|at| binary::frames(&words).nth(at.index().checked_sub(1)?));
     let subject = frame.map_or_else(String::new, |frame| binary::name(frame[0]) + ": ");
-    report.diagnostics.push(Diagnostic::error(
+    Err(report.fail(Diagnostic::error(
         spans.of(fault.at.unwrap_or(At::new(0))),
         subject + &fault.message,
-    ));
-    None
+    )))
 }
 
 /// The source of each instruction, or nothing.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::error::Error;
 use std::sync::{Arc, LazyLock};
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Reported};
 use midend::ir::{Module, Type};
 use midend::math::Number;
 use midend::source::{SourceFile, Span};
@@ -30,7 +30,11 @@ static CAPABILITIES: LazyLock<naga::FastHashSet<Capability>> = LazyLock::new(|| 
 });
 
 /// Compiles WGSL. Gives nothing if it reported an error.
-pub fn compile_wgsl(file: &Arc<SourceFile>, options: &Options, report: Report) -> Option<Module> {
+pub fn compile_wgsl(
+    file: &Arc<SourceFile>,
+    options: &Options,
+    report: &mut Report,
+) -> std::result::Result<Module, Reported> {
     let mut file = file.clone();
     let parsed = loop {
         match naga::front::wgsl::parse_str(&file.text) {
@@ -40,9 +44,7 @@ pub fn compile_wgsl(file: &Arc<SourceFile>, options: &Options, report: Report) -
             parsed => break parsed,
         }
     };
-    let base = report
-        .sources
-        .and_then(|sources| sources.add_file(file.clone(), Span::NONE));
+    let base = report.sources.add_file(file.clone(), Span::NONE);
     let source = Source {
         file: &file,
         base,
@@ -55,13 +57,9 @@ pub fn compile_wgsl(file: &Arc<SourceFile>, options: &Options, report: Report) -
             .extend(error.notes().map(|note| (Span::NONE, note.to_owned())));
         diagnostic
     });
-    match source.translate(module, report.diagnostics) {
-        Ok(module) => Some(module),
-        Err(error) => {
-            report.diagnostics.push(error);
-            None
-        }
-    }
+    source
+        .translate(module, &mut report.diagnostics)
+        .map_err(|error| report.fail(error))
 }
 
 /// The text as naga wants it, if only its `enable` directives are at fault. naga has subgroup operations but

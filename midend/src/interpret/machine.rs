@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::memory::Memory;
 use super::resources::{Resources, View};
 use super::{Behaviour, Body, Call, Execution, Form, Options};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Warning};
 use crate::entity::{Entity, Table};
 use crate::interface::Interface;
 use crate::ir::{
@@ -209,9 +209,11 @@ impl<'a> Machine<'a> {
 
     pub fn hazard(&mut self, span: Span, message: impl FnOnce() -> String) {
         if self.hazard_spans.insert(span) {
-            self.execution
-                .hazards
-                .push(Diagnostic::warning("undefined-value", span, message()));
+            self.execution.hazards.push(Diagnostic::warning(
+                Warning::UndefinedValue,
+                span,
+                message(),
+            ));
         }
     }
 

@@ -8,7 +8,7 @@
 
 use super::Context;
 use super::replay::{Replay, Rewrite};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Warning};
 use crate::ir::*;
 use crate::math;
 
@@ -25,7 +25,7 @@ pub(crate) fn endless_loops(tree: &Tree) -> impl Iterator<Item = Inst> {
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let first = endless_loops(tree).next()?;
     cx.diagnostics.push(Diagnostic::warning(
-        "endless-loop",
+        Warning::EndlessLoop,
         tree.dfg[first].span,
         "this loop never ends",
     ));

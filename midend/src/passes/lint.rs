@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Context;
 use crate::analysis::{Liveness, Uniformities};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Warning};
 use crate::ir::{Convergence, Inst, Op, Tree, Type, Uniformity};
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
@@ -36,20 +36,20 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let mut reported = FxHashSet::default();
     tree.walk(tree.body, |inst| {
         let varies = |&arg: &_| dfg.ty(arg) != Type::Handle && uniformities.value(arg) == Uniformity::Varying;
-        let (name, message) = match (dfg[inst].convergence(), uniformities.control(inst)) {
+        let (warning, message) = match (dfg[inst].convergence(), uniformities.control(inst)) {
             _ if !needs_company(&inst) || !live.needs(inst) => return,
             (Convergence::Barrier, Uniformity::Wave | Uniformity::Varying) => (
-                "divergent-barrier",
+                Warning::DivergentBarrier,
                 "the whole group must reach this together, but its threads may branch apart before it",
             ),
             (Convergence::Derivative, Uniformity::Varying) if dfg.args(inst).iter().any(varies) => (
-                "divergent-derivative",
+                Warning::DivergentDerivative,
                 "this takes a derivative, but the lanes of a quad may branch apart before it",
             ),
             _ => return,
         };
         if reported.insert(dfg[inst].span) {
-            cx.diagnostics.push(Diagnostic::warning(name, dfg[inst].span, message));
+            cx.diagnostics.push(Diagnostic::warning(warning, dfg[inst].span, message));
         }
     });
     None

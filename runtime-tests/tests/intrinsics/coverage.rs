@@ -3,7 +3,8 @@
 use crate::shader::{Arguments, Shader};
 use crate::table::{self, Batch, Judge};
 use crate::{assert_none, scratch_folder};
-use frontend::hlsl::{CallForm, Options, Report};
+use frontend::Report;
+use frontend::hlsl::{CallForm, Options};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 

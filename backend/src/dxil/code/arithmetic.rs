@@ -1,5 +1,6 @@
 //! The ops that are LLVM's own instructions.
 
+use midend::diagnostic::Warning;
 use midend::ir::{self, IntPredicate, Op, Type};
 
 use super::Coder;
@@ -59,7 +60,7 @@ impl Coder<'_, '_> {
         let value = match form(op) {
             // The validator refuses a literal zero divisor; this is what Direct3D gives for one at run time.
             _ if matches!(op, Op::UDiv | Op::SDiv) && self.constant_arg(1) == Some(0) => {
-                self.warn("division-by-zero", "this divides by zero".into());
+                self.warn(Warning::FoldedDivisionByZero, "this divides by zero".into());
                 self.bits(ty, u64::MAX)
             }
             // DXC never compares booleans.

@@ -1,6 +1,7 @@
 //! Variables, globals and records.
 
 use midend::analysis::graph::Dominators;
+use midend::diagnostic::Warning;
 use midend::ir::{self, AtomicOp, Def, GlobalId, Op, Storage, Type};
 use smallvec::SmallVec;
 
@@ -187,7 +188,7 @@ impl Coder<'_, '_> {
         // The validator refuses such an address, though the access may lie on a path that is never taken.
         if !path.in_bounds {
             self.warn(
-                "array-bounds",
+                Warning::FoldedArrayBounds,
                 "this index is past the end of the array".into(),
             );
             let zero = self.bits(ty, 0);

@@ -12,7 +12,7 @@ mod stage;
 
 use std::cell::OnceCell;
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Warning};
 use midend::entity::{Entity, Table};
 use midend::interface::{EntryPoint, ResourceId, Stage};
 use midend::ir::{
@@ -432,8 +432,8 @@ impl<'e, 'a> Coder<'e, 'a> {
         }
     }
 
-    fn warn(&mut self, name: &'static str, message: String) {
-        let warning = Diagnostic::warning(name, self.data.span, message);
+    fn warn(&mut self, warning: Warning, message: String) {
+        let warning = Diagnostic::warning(warning, self.data.span, message);
         // Unrolling repeats an instruction.
         if self
             .emitter

@@ -1,5 +1,6 @@
 //! Ops on resources, in the forms that each model has.
 
+use midend::diagnostic::Warning;
 use midend::interface::{
     Contents, ResourceClass, ResourceFlags, ResourceId, ResourceKind, ResourceType,
 };
@@ -237,7 +238,7 @@ impl Coder<'_, '_> {
             && row * 16 >= size.into()
         {
             self.warn(
-                "array-bounds",
+                Warning::FoldedArrayBounds,
                 "this reads past the end of the constant buffer".into(),
             );
             let zero = self.bits(ty, 0);

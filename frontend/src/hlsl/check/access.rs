@@ -1,5 +1,6 @@
 //! Reaching into values: members, swizzles and subscripts, and which of them can be written.
 
+use midend::diagnostic::Warning;
 use midend::source::Span;
 
 use super::report::fail;
@@ -181,9 +182,9 @@ impl Checker<'_> {
         match (self.get(self.type_of(whole)), self.program[whole].kind) {
             (Type::Array(_, 1), ExprKind::Field(..)) | (Type::Object(_), _) => {}
             (Type::Array(..), _) if self.options.language_version == 2016 => {
-                self.warn("array-bounds", span, message)
+                self.warn(Warning::ArrayBounds, span, message)
             }
-            _ if self.cursor.at(TokenKind::Dot) => self.warn("index-bounds", span, message),
+            _ if self.cursor.at(TokenKind::Dot) => self.warn(Warning::IndexBounds, span, message),
             _ => return fail!(self, span, "{message}"),
         }
         Ok(())

@@ -1,5 +1,7 @@
 //! `globallycoherent`, which belongs to a declaration and not to a type.
 
+use midend::diagnostic::Warning;
+
 use super::Checker;
 use crate::hlsl::tree::{ExprId, ExprKind, Modifiers};
 
@@ -40,7 +42,7 @@ impl Checker<'_> {
                         "this conversion of '{}' {verb} 'globallycoherent'",
                         self.type_name(ty)
                     );
-                    self.warn("conversion", self.span_of(value), message);
+                    self.warn(Warning::Conversion, self.span_of(value), message);
                 }
             }
         }

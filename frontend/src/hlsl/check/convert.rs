@@ -1,5 +1,6 @@
 //! Conversions: which exist, and the tree for each.
 
+use midend::diagnostic::Warning;
 use midend::source::Span;
 
 use super::constant::convert_scalar;
@@ -344,7 +345,7 @@ impl Checker<'_> {
                     self.coerce(b, to);
                 } else if sampler != (object.kind.register_class() == Some(b's')) {
                     self.warn(
-                        "descriptor-heap",
+                        Warning::DescriptorHeap,
                         span,
                         format!("a '{}' is read from the other heap", self.type_name(to)),
                     );

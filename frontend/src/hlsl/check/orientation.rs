@@ -3,6 +3,7 @@
 //! Orientation is no part of a type here, as it matters only in memory. DXC keeps it as a note on the type,
 //! which some expressions pass on and others drop, and `Store` goes by that note.
 
+use midend::diagnostic::Warning;
 use midend::source::Span;
 
 use super::Checker;
@@ -142,7 +143,7 @@ impl Checker<'_> {
             .contains(modifiers & Modifiers::ORIENTATION);
         if !is_default && self.program.types.object(ty).is_some() {
             let message = "as in DXC, a buffer ignores the orientation of a bare matrix; put the matrix in a struct";
-            self.warn("matrix-orientation", span, message);
+            self.warn(Warning::MatrixOrientation, span, message);
         }
     }
 
@@ -165,7 +166,7 @@ impl Checker<'_> {
             && self.is_constant(value)
         {
             let message = "DXC transposes this constant, as its orientation is not the default; here it keeps its value, and in braces it does in both";
-            self.warn("matrix-orientation", self.span_of(value), message);
+            self.warn(Warning::MatrixOrientation, self.span_of(value), message);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Errors, limits, and how types and functions are spelled in messages.
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Warning};
 use midend::source::Span;
 
 use super::Checker;
@@ -94,10 +94,10 @@ impl Checker<'_> {
     }
 
     #[cold]
-    pub(super) fn warn(&mut self, name: &'static str, span: Span, message: impl Into<String>) {
+    pub(super) fn warn(&mut self, warning: Warning, span: Span, message: impl Into<String>) {
         if !self.context.is_tentative && !self.has_stopped {
             self.diagnostics
-                .push(Diagnostic::warning(name, span, message));
+                .push(Diagnostic::warning(warning, span, message));
         }
     }
 

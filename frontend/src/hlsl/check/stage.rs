@@ -1,5 +1,6 @@
 //! The rules that each stage sets for the attributes and parameters of its entry points.
 
+use midend::diagnostic::Warning;
 use midend::interface::Stage;
 use midend::source::Span;
 
@@ -75,7 +76,7 @@ impl Checker<'_> {
             }
             [Some(least), Some(most), _] if least == most => {
                 self.warn(
-                    "wave-size-range",
+                    Warning::WaveSizeRange,
                     span,
                     "the least and the greatest wave size are equal; give just one",
                 );

@@ -1,5 +1,6 @@
 //! Warnings about code that is legal but seldom meant.
 
+use midend::diagnostic::Warning;
 use midend::source::Span;
 
 use super::Checker;
@@ -13,7 +14,7 @@ impl Checker<'_> {
     pub(super) fn suspect_statement(&mut self, expr: ExprId) {
         if let ExprKind::Binary(BinaryOp::Eq, ..) = self.program[expr].kind {
             self.warn(
-                "unused-comparison",
+                Warning::UnusedComparison,
                 self.span_of(expr),
                 "the result of this comparison is unused; '=' assigns",
             );
@@ -28,7 +29,7 @@ impl Checker<'_> {
             && self.span_of(expr).start == start.start
         {
             self.warn(
-                "parentheses",
+                Warning::Parentheses,
                 self.span_of(expr),
                 "this condition assigns; '==' compares, and more parentheses say that it is meant",
             );
@@ -43,7 +44,7 @@ impl Checker<'_> {
         );
         if is_zero && scalar.is_integer() && self.context.flow.is_reachable {
             self.warn(
-                "division-by-zero",
+                Warning::DivisionByZero,
                 self.span_of(divisor),
                 "an integer is divided by zero",
             );
@@ -55,7 +56,7 @@ impl Checker<'_> {
     pub(super) fn suspect_conversion(&mut self, expr: ExprId, from: Numeric, to: Numeric) {
         if from.shape.components() > to.shape.components() {
             let message = format!("'{}' is truncated to '{to}'", self.type_name_of(expr));
-            self.warn("conversion", self.span_of(expr), message);
+            self.warn(Warning::Conversion, self.span_of(expr), message);
         } else if from.scalar == Scalar::LiteralFloat
             && to.scalar.is_integer()
             && let ExprKind::Literal(bits) = self.program[expr].kind
@@ -65,7 +66,7 @@ impl Checker<'_> {
             let old = f64::from_bits(bits);
             let new = convert_scalar(bits, from.scalar, to.scalar) as i64;
             self.warn(
-                "literal-conversion",
+                Warning::LiteralConversion,
                 self.span_of(expr),
                 format!("as '{to}', {old} becomes {new}"),
             );
@@ -86,7 +87,7 @@ impl Checker<'_> {
                 && param.ty.as_numeric().is_some()
             {
                 let message = format!("the output '{}' is never written", self.text(param.name));
-                self.warn("unwritten-output", param.span, message);
+                self.warn(Warning::UnwrittenOutput, param.span, message);
             }
         }
     }

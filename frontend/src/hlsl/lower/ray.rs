@@ -52,7 +52,11 @@ impl Lowering<'_> {
             Intrinsic::IgnoreHit => Op::IgnoreHit,
             Intrinsic::AcceptHitAndEndSearch => Op::AcceptHitAndEndSearch,
             _ => {
-                return Some(self.ray_property(Op::RayValue(property(intrinsic.name())?), None, ty));
+                return Some(self.ray_property(
+                    Op::RayValue(property(intrinsic.name())?),
+                    None,
+                    ty,
+                ));
             }
         };
         self.b.emit(op, &[]);

@@ -1,6 +1,6 @@
 //! The intrinsics by which lanes cooperate: waves, quads and barriers.
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Warning};
 use midend::ir::{Op, QuadDirection, Reduction, Value, Values};
 use midend::math::Number;
 
@@ -77,22 +77,22 @@ impl Lowering<'_> {
         const DEVICE_SCOPE: u64 = 4;
         const GROUP_SHARED_MEMORY: u64 = 2;
         let [memory, scope] = [args[0], args[1]].map(|arg| self.b.dfg().as_bits(arg));
-        let (name, message) = match memory.zip(scope) {
+        let (warning, message) = match memory.zip(scope) {
             _ if self.options.profile.model < 8 => {
-                ("hlsl-availability", "'Barrier' needs shader model 6.8")
+                (Warning::Availability, "'Barrier' needs shader model 6.8")
             }
             Some((0, scope)) if scope & (GROUP_SCOPE | DEVICE_SCOPE) != 0 => (
-                "hlsl-barrier",
+                Warning::Barrier,
                 "this barrier has a scope but no memory to order",
             ),
             Some((GROUP_SHARED_MEMORY, scope)) if scope & DEVICE_SCOPE != 0 => (
-                "hlsl-barrier",
+                Warning::Barrier,
                 "DEVICE_SCOPE does not apply to groupshared memory",
             ),
             _ => return,
         };
         self.diagnostics
-            .push(Diagnostic::warning(name, self.b.span, message));
+            .push(Diagnostic::warning(warning, self.b.span, message));
     }
 
     pub(super) fn wave_intrinsic(

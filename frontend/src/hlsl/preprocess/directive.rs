@@ -1,5 +1,6 @@
 //! Lines that start with `#`.
 
+use midend::diagnostic::Warning;
 use midend::source::Span;
 
 use super::pragma::unquote;
@@ -92,7 +93,11 @@ impl Preprocessor<'_> {
                 format!("#error {}", join(line, &self.output.names)),
             ),
             sym::WARNING => {
-                self.warn("#warnings", name.span(), join(line, &self.output.names));
+                self.warn(
+                    Warning::WarningDirective,
+                    name.span(),
+                    join(line, &self.output.names),
+                );
                 Ok(())
             }
             _ if name.kind == TokenKind::Number => {

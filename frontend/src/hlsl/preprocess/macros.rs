@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut, Range};
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Warning};
 use midend::entity::Table;
 use midend::interface::Stage;
 use midend::source::Span;
@@ -193,7 +193,7 @@ impl Preprocessor<'_> {
             && !self.same_definition(previous, id)?
         {
             let message = format!("the macro '{}' is redefined", self.spelling(name));
-            let warning = Diagnostic::warning("macro-redefined", name.span(), message);
+            let warning = Diagnostic::warning(Warning::MacroRedefined, name.span(), message);
             self.report
                 .diagnostics
                 .push(warning.with_note(self.macros[previous].name.span(), "it was defined here"));

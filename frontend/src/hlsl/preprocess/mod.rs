@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Warning};
 use midend::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -27,9 +27,10 @@ pub use self::files::{Disk, FileSystem, SourceCache, normalize};
 pub use self::lexer::scan;
 use self::macros::{MacroId, Macros};
 pub use self::pragma::WarningPragmas;
+use super::Options;
 use super::symbol::{Interner, Symbol};
 use super::token::{Token, TokenFlags, TokenKind};
-use super::{Options, Report};
+use crate::Report;
 
 /// How many tokens files and macros may yield in all.
 const MAX_TOKENS: usize = 1 << 23;
@@ -308,10 +309,10 @@ impl Preprocessor<'_> {
     }
 
     #[cold]
-    fn warn(&mut self, name: &'static str, span: Span, message: impl Into<String>) {
+    fn warn(&mut self, warning: Warning, span: Span, message: impl Into<String>) {
         self.report
             .diagnostics
-            .push(Diagnostic::warning(name, span, message));
+            .push(Diagnostic::warning(warning, span, message));
     }
 }
 

@@ -1,6 +1,6 @@
 //! `#pragma`. Unknown pragmas are ignored, as are FXC's numbered warnings.
 
-use midend::diagnostic::{Diagnostic, Severity};
+use midend::diagnostic::{Diagnostic, Severity, Warning};
 use midend::source::{SourceFile, SourceMap, Span};
 
 use super::lexer::LexedFile;
@@ -31,10 +31,10 @@ impl WarningPragmas {
             return;
         }
         diagnostics.retain_mut(|diagnostic| {
-            let Severity::Warning(name) = diagnostic.severity else {
+            let Severity::Warning(warning) = diagnostic.severity else {
                 return true;
             };
-            let level = self.level(name, diagnostic.span, sources);
+            let level = self.level(warning.name(), diagnostic.span, sources);
             if level == Level::Error {
                 diagnostic.severity = Severity::Error;
             }
@@ -88,7 +88,7 @@ impl Preprocessor<'_> {
                     "(row_major)" => self.output.matrix_pragmas.push((position, true)),
                     "(column_major)" => self.output.matrix_pragmas.push((position, false)),
                     _ => self.warn(
-                        "ignored-pragmas",
+                        Warning::IgnoredPragma,
                         span,
                         "'pack_matrix' takes 'row_major' or 'column_major'",
                     ),
@@ -98,7 +98,7 @@ impl Preprocessor<'_> {
                 match warning_pragma(action) {
                     Some(pragma) => self.output.warning_pragmas.0.push((span, pragma)),
                     None => self.warn(
-                        "unknown-pragmas",
+                        Warning::UnknownPragma,
                         span,
                         "expected 'push', 'pop', or a level and \"-Wname\"",
                     ),
@@ -107,7 +107,7 @@ impl Preprocessor<'_> {
             ["message", ref rest @ ..] => {
                 let strings = rest.iter().filter(|word| word.starts_with('"'));
                 self.warn(
-                    "#pragma-messages",
+                    Warning::PragmaMessage,
                     span,
                     strings.map(|word| unquote(word)).collect::<String>(),
                 );

@@ -1,6 +1,6 @@
 //! glslang's log as diagnostics. Its lines have the form `ERROR: FILE:LINE: 'TOKEN' : REASON`.
 
-use midend::diagnostic::{Diagnostic, Severity};
+use midend::diagnostic::{Diagnostic, Severity, Warning};
 use midend::source::Span;
 
 use super::places::{Line, Places};
@@ -24,7 +24,7 @@ pub fn read(log: &str, places: &mut Places) -> Vec<Diagnostic> {
                 "ERROR" | "INTERNAL ERROR" | "UNIMPLEMENTED" | "error" | "Missing functionality",
                 text,
             )) => (Severity::Error, text),
-            Some(("WARNING" | "warning", text)) => (Severity::Warning("glsl"), text),
+            Some(("WARNING" | "warning", text)) => (Severity::Warning(Warning::Glsl), text),
             _ => continue,
         };
         if !(has_failed

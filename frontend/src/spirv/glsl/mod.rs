@@ -25,7 +25,7 @@ pub fn compile_glsl(
     source: &hlsl::Options,
     options: &Options,
     files: &SourceCache,
-    report: &mut hlsl::Report,
+    report: &mut crate::Report,
 ) -> Option<Module> {
     let mut survey = Survey::new(path, &source.include_dirs, files);
     if source.ignore_line_directives {

@@ -1,6 +1,6 @@
 //! Built-in variables, as system values.
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Warning};
 use midend::interface::{Component, Element, Interpolation, Role, SignaturePoint, SystemValue};
 use midend::ir::{Op, Type, Value};
 use midend::math;
@@ -396,8 +396,11 @@ impl Translator<'_> {
             }
             PointSize => {
                 let message = "PointSize is ignored: in Direct3D a point is always one pixel";
-                self.diagnostics
-                    .push(Diagnostic::warning("point-size", self.b.span, message));
+                self.diagnostics.push(Diagnostic::warning(
+                    Warning::PointSize,
+                    self.b.span,
+                    message,
+                ));
                 return Ok(());
             }
             ClipDistance | CullDistance => Need::distance(built_in, index, len)?,

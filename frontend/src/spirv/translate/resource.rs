@@ -2,7 +2,7 @@
 //!
 //! A resource is declared when it is first used, since only the use tells whether a sampler compares.
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Warning};
 use midend::entity::{Entity, Table};
 use midend::interface::{Component, DataType, DataTypeId};
 use midend::interface::{
@@ -479,7 +479,7 @@ impl Translator<'_> {
                     "'{name}' would overlap '{rival}', so it is bound at {register}; --bind chooses a register"
                 );
                 self.diagnostics.push(Diagnostic::warning(
-                    "moved-binding",
+                    Warning::MovedBinding,
                     resources[id].span,
                     message,
                 ));

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Warning};
 use midend::interface::Stage;
 use midend::source::Span;
 use smallvec::SmallVec;
@@ -189,7 +189,7 @@ impl Checker<'_> {
             };
             if !keywords.contains(&self.cursor.token.symbol) {
                 self.warn(
-                    "attribute-statement",
+                    Warning::AttributeStatement,
                     span,
                     format!("this attribute is ignored, as it applies to {what}"),
                 );
@@ -269,7 +269,7 @@ impl Checker<'_> {
                     );
                 } else {
                     let message = format!("the unknown attribute '{text}' is ignored");
-                    self.warn("unknown-attributes", token.span(), message);
+                    self.warn(Warning::UnknownAttribute, token.span(), message);
                     self.cursor.skip_to(&[Comma]);
                 }
                 self.cursor.eat(Comma);

@@ -1,5 +1,6 @@
 //! Declarations in general, and namespaces, aliases, constant buffers and subobjects.
 
+use midend::diagnostic::Warning;
 use midend::source::Span;
 
 use super::{Attributes, Specifier};
@@ -71,7 +72,7 @@ impl Checker<'_> {
 
     pub(super) fn skip_effect(&mut self) {
         self.warn(
-            "effects-syntax",
+            Warning::EffectsSyntax,
             self.cursor.span(),
             "this block is for the effects framework and is ignored",
         );

@@ -1,5 +1,6 @@
 //! Functions: signatures, redeclarations and bodies.
 
+use midend::diagnostic::Warning;
 use midend::source::Span;
 use smallvec::SmallVec;
 
@@ -519,7 +520,7 @@ impl Checker<'_> {
         if falls_off && self.program[id].result != TypeId::VOID {
             let end = self.cursor.previous().span();
             self.warn(
-                "return-type",
+                Warning::ReturnType,
                 end,
                 format!(
                     "'{}' can reach its end without returning a value",

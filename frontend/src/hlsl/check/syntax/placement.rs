@@ -1,5 +1,6 @@
 //! Which declarations take which registers and offsets.
 
+use midend::diagnostic::Warning;
 use midend::source::Span;
 
 use super::annotation::Annotations;
@@ -140,7 +141,7 @@ impl Checker<'_> {
             .filter(|&&id| !program.types.has_objects(program[id].ty));
         if constants.clone().any(has_offset) && !constants.clone().all(has_offset) {
             let message = "only some members have 'packoffset'; the others are placed after them";
-            self.warn("mix-packoffset", program[buffer].span, message);
+            self.warn(Warning::MixedPackOffset, program[buffer].span, message);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Types as they are written: modifiers, a type's name and array dimensions.
 
+use midend::diagnostic::Warning;
 use midend::source::Span;
 use smallvec::SmallVec;
 
@@ -179,7 +180,7 @@ impl Checker<'_> {
         }) = ty.as_numeric()
         {
             self.warn(
-                "conversion",
+                Warning::Conversion,
                 span,
                 format!("'{}' is widened to 16 bits", scalar.name()),
             );

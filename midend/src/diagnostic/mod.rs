@@ -1,14 +1,21 @@
 //! Messages about the user's program.
 
+mod warning;
+
+pub use self::warning::{Warning, WarningInfo};
 use crate::source::Span;
+
+/// The error of work that has failed and has put its diagnostics in the sink that it was given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reported;
 
 /// What a [`Diagnostic`] means for the compilation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
     /// There is no output.
     Error,
-    /// A likely mistake, with the name that `-W` flags and pragmas use.
-    Warning(&'static str),
+    /// A likely mistake.
+    Warning(Warning),
     /// An explanation of what the optimiser did or refused to do.
     Remark,
 }
@@ -37,10 +44,10 @@ impl Diagnostic {
         }
     }
 
-    /// The warning called `name`, at `span`.
-    pub fn warning(name: &'static str, span: Span, message: impl Into<String>) -> Self {
+    /// A warning at `span`.
+    pub fn warning(warning: Warning, span: Span, message: impl Into<String>) -> Self {
         Self {
-            severity: Severity::Warning(name),
+            severity: Severity::Warning(warning),
             ..Self::error(span, message)
         }
     }
@@ -51,6 +58,11 @@ impl Diagnostic {
             severity: Severity::Remark,
             ..Self::error(span, message)
         }
+    }
+
+    /// Whether it means that there is no output.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
     }
 
     /// Adds a note.
