@@ -112,7 +112,7 @@ pub struct Session<'a> {
     /// Every stage adds its diagnostics here.
     pub report: frontend::Report,
     pub log: String,
-    pub stages: Vec<pipeline::Stage>,
+    pub stages: Vec<pipeline::Snapshot>,
 }
 
 impl<'a> Session<'a> {
@@ -229,8 +229,8 @@ impl<'a> Session<'a> {
         let flat = pipeline::run(module, &self.pass_options(), &mut report);
         self.report.diagnostics.append(&mut report.diagnostics);
         self.log += &report.log;
-        self.stages = report.stages;
-        flat
+        self.stages = report.snapshots;
+        flat.ok()
     }
 
     pub fn back_end(&mut self, flat: &Module<Cfg>) -> Option<dxil::Shader> {

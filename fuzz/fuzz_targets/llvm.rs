@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         let mut report = Report::default();
         let flat = Runner::structurize(module, &options, &mut report).and_then(|mut runner| {
             runner.optimize()?;
-            runner.flatten()
+            runner.linearize()
         });
         assert!(
             !report
@@ -25,7 +25,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
                 .any(|found| found.message.starts_with("internal error")),
             "{report:?}"
         );
-        if let Some(printed) = flat.as_ref().map(backend::llvm_text::print) {
+        if let Ok(printed) = flat.as_ref().map(backend::llvm_text::print) {
             frontend::llvm::read(&printed, 1)
                 .unwrap_or_else(|error| panic!("{error:?} in\n{printed}"));
         }

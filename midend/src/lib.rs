@@ -11,4 +11,5 @@ pub mod passes;
 pub mod pipeline;
 pub mod reduce;
 pub mod source;
+pub mod target;
 pub mod verify;

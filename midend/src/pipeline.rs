@@ -3,16 +3,16 @@
 use std::fmt::Write;
 use std::time::{Duration, Instant};
 
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Diagnostic, Reported, Severity};
 use crate::ir::{Cfg, FuncId, Linkage, MAX_DEPTH, Module, ScopeKind};
-use crate::passes::{self, Context, Pass};
+use crate::passes::{self, Context, InternalBodies, Pass};
 use crate::source::Span;
-use crate::verify::{Census, Violation, verify_cfg, verify_convergence, verify_tree};
+use crate::verify::{ConvergentOps, Violation, verify_cfg, verify_convergence, verify_tree};
 
 /// How to run the passes.
 #[derive(Clone, Debug)]
 pub struct Options {
-    /// Whether to do more than valid DXIL needs.
+    /// Whether to do more than a valid output needs.
     pub optimize: bool,
     /// Whether the flat form keeps its marks, and the empty blocks that carry some of them.
     pub helper_blocks: bool,
@@ -27,7 +27,7 @@ pub struct Options {
     /// Log each body after each pass that changes it.
     pub print_after_all: bool,
     /// Keep the module as it is after each pass that changes it.
-    pub keep_stages: bool,
+    pub keep_snapshots: bool,
     /// Log the time that each pass takes.
     pub time_passes: bool,
     /// Say where convergence stopped an optimisation.
@@ -45,7 +45,7 @@ impl Default for Options {
             verify_each: cfg!(debug_assertions),
             verify_convergence: cfg!(debug_assertions),
             print_after_all: false,
-            keep_stages: false,
+            keep_snapshots: false,
             time_passes: false,
             remarks: false,
         }
@@ -59,27 +59,43 @@ pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     /// What `print_after_all` and `time_passes` ask for.
     pub log: String,
-    /// What `keep_stages` asks for.
-    pub stages: Vec<Stage>,
+    /// What `keep_snapshots` asks for.
+    pub snapshots: Vec<Snapshot>,
+}
+
+impl Report {
+    fn fail(&mut self, span: Span, message: impl Into<String>) -> Reported {
+        self.diagnostics.push(Diagnostic::error(span, message));
+        Reported
+    }
+
+    fn fail_too_deep(&mut self, span: Span) -> Reported {
+        let message = format!("control flow nests deeper than the limit of {MAX_DEPTH}");
+        self.fail(span, message)
+    }
 }
 
 /// A module between two passes.
 #[derive(Debug)]
-pub struct Stage {
+pub struct Snapshot {
     /// The name of the pass that made it.
     pub pass: &'static str,
     /// All of it, whatever the pass changed.
     pub module: Module,
 }
 
-/// Takes a front end's module to the flat form that the DXIL writer needs, or reports why not.
-pub fn run(module: Module, options: &Options, report: &mut Report) -> Option<Module<Cfg>> {
+/// Takes a front end's module to the flat form that a back end needs, or reports why not.
+pub fn run(
+    module: Module,
+    options: &Options,
+    report: &mut Report,
+) -> Result<Module<Cfg>, Reported> {
     let mut runner = Runner::new(module, options, report)?;
     runner.prepare()?;
-    runner.flatten()
+    runner.linearize()
 }
 
-/// Applies passes to every body of a module. Each method gives `None` once there is an error.
+/// Applies passes to every body of a module. Errors go to the report.
 pub struct Runner<'a> {
     /// The module as it now stands.
     pub module: Module,
@@ -91,7 +107,11 @@ pub struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     /// Starts on what a front end made.
-    pub fn new(module: Module, options: &'a Options, report: &'a mut Report) -> Option<Self> {
+    pub fn new(
+        module: Module,
+        options: &'a Options,
+        report: &'a mut Report,
+    ) -> Result<Self, Reported> {
         let mut runner = Self {
             module,
             options,
@@ -99,12 +119,10 @@ impl<'a> Runner<'a> {
             times: Vec::new(),
             is_optimized: false,
         };
-        runner
-            .module
-            .functions
-            .ids()
-            .try_for_each(|id| runner.inspect(id, "the front end"))?;
-        Some(runner)
+        for id in runner.module.functions.ids() {
+            runner.inspect(id, "the front end")?;
+        }
+        Ok(runner)
     }
 
     /// Starts on flat bodies, by making a tree of each.
@@ -112,73 +130,66 @@ impl<'a> Runner<'a> {
         flat: Module<Cfg>,
         options: &'a Options,
         report: &'a mut Report,
-    ) -> Option<Self> {
+    ) -> Result<Self, Reported> {
         let mut trees = Vec::new();
         for function in flat.functions.values() {
             let Some(body) = &function.body else { continue };
-            let tree = passes::structurize(body, &flat.globals);
-            report.diagnostics.extend(
-                tree.is_none()
-                    .then(|| Diagnostic::error(function.span, too_deep())),
-            );
-            trees.push(tree?);
+            match passes::structurize(body, &flat.globals, flat.target) {
+                Ok(tree) => trees.push(tree),
+                Err(passes::TooDeep) => return Err(report.fail_too_deep(function.span)),
+            }
         }
         let mut trees = trees.into_iter();
-        Self::new(
-            flat.map_bodies(|_| trees.next().expect("each body has its tree")),
-            options,
-            report,
-        )
+        let module = flat.map_bodies(|_| trees.next().expect("each body has its tree"));
+        Self::new(module, options, report)
     }
 
-    /// All that a shader goes through before it is flattened.
-    pub fn prepare(&mut self) -> Option<()> {
-        self.legalize()?;
-        let was_endless = self
-            .module
-            .bodies()
-            .any(|body| passes::endless_loops(body).next().is_some());
+    /// All that a shader goes through before its exits are lowered.
+    pub fn prepare(&mut self) -> Result<(), Reported> {
+        self.apply_required()?;
+        let was_endless = self.first_endless_loop().is_some();
         if self.options.optimize {
             self.optimize()?;
         }
         self.apply(passes::LINT)?;
         // A loop that only the optimiser finds endless may well never be entered.
-        if was_endless && !self.options.allows_endless_loops {
-            self.refuse_endless_loops()?;
+        if was_endless
+            && !self.options.allows_endless_loops
+            && let Some(span) = self.first_endless_loop()
+        {
+            return Err(self.report.fail(span, "this loop never ends"));
         }
         self.apply(passes::ENDLESS)?;
         if self.options.bounds_loops {
             self.apply(passes::BOUND)?;
         }
-        Some(())
+        Ok(())
     }
 
     /// The passes without which the output would not be valid.
-    pub fn legalize(&mut self) -> Option<()> {
+    pub fn apply_required(&mut self) -> Result<(), Reported> {
         self.apply(passes::PROMOTE)?;
         if self.apply(passes::INLINE)? {
             self.apply(passes::PROMOTE)?;
         }
         // Unrolling makes indices constant, and promoting those arrays can reveal more bounds.
         while self.apply(passes::UNROLL)? && self.apply(passes::PROMOTE)? {}
-        self.for_each_body(|_, body, cx| {
-            passes::check_hints(body, cx);
-            None
-        })?;
+        self.rebuild_bodies(passes::CHECK_HINTS)?;
         self.apply(passes::MARKERS)?;
         self.apply(passes::HANDLES)?;
         if self.apply(passes::ARRAYS)? {
             self.apply(passes::PROMOTE)?;
         }
-        Some(())
+        Ok(())
     }
 
     /// The passes that only make the output better.
-    pub fn optimize(&mut self) -> Option<()> {
+    pub fn optimize(&mut self) -> Result<(), Reported> {
         self.is_optimized = true;
         self.apply(passes::NEST)?;
         self.apply(passes::SIMPLIFY)?;
-        let mut has_new_values = self.apply(passes::MIRROR)? | self.apply(passes::FORWARD)?;
+        let mut has_new_values = self.apply(passes::MIRROR)?;
+        has_new_values |= self.apply(passes::FORWARD)?;
         has_new_values |= self.apply(passes::ROTATE)?;
         self.apply(passes::HOIST)?;
         has_new_values |= self.apply(passes::FLATTEN)?;
@@ -186,21 +197,14 @@ impl<'a> Runner<'a> {
         if has_new_values {
             self.apply(passes::SIMPLIFY)?;
         }
-        Some(())
+        Ok(())
     }
 
-    /// Leaves only the nest that the flat form will have. Gives what that must keep, if it is to be checked.
-    pub fn lower_exits(&mut self) -> Option<Vec<Census>> {
+    /// Leaves only the nest that the flat form will have. Gives what each flat body must keep, if
+    /// that is to be checked.
+    pub fn lower_exits(&mut self) -> Result<Vec<ConvergentOps>, Reported> {
         self.apply(passes::NEST)?;
-        let is_checked = self.options.verify_convergence;
-        let take_census = |module: &Module| {
-            module
-                .bodies()
-                .filter(|_| is_checked)
-                .map(Census::of)
-                .collect::<Vec<_>>()
-        };
-        let before = take_census(&self.module);
+        let before = self.convergent_ops();
         while self.apply(passes::GUARD)? {
             // Many guards hold nothing but a choice of values.
             if self.is_optimized {
@@ -212,177 +216,148 @@ impl<'a> Runner<'a> {
                 break;
             }
         }
-        Some(
-            before
-                .into_iter()
-                .zip(take_census(&self.module))
-                .map(|(before, after)| before.or_if_loops_folded(after))
-                .collect(),
-        )
+        let pairs = before.into_iter().zip(self.convergent_ops());
+        let expected = pairs.map(|(before, after)| before.or_if_loops_folded(after));
+        Ok(expected.collect())
     }
 
     /// Lowers exits and lays the bodies out as blocks.
-    pub fn flatten(mut self) -> Option<Module<Cfg>> {
-        let mut censuses = self.lower_exits()?.into_iter();
-
-        let started = Instant::now();
+    pub fn linearize(mut self) -> Result<Module<Cfg>, Reported> {
+        let mut expected = self.lower_exits()?.into_iter();
+        let started = self.options.time_passes.then(Instant::now);
         let mut flat = self.module.map_bodies(passes::linearize);
-        self.times.push(("linearize", started.elapsed()));
+        if let Some(started) = started {
+            self.times.push(("linearize", started.elapsed()));
+        }
+
         for function in flat.functions.values_mut() {
             let Some(body) = &mut function.body else {
                 continue;
             };
-            let valid = if self.options.verify_each {
-                verify_cfg(body, &function.results)
-            } else {
-                Ok(())
-            };
-            let verdict = valid.and_then(|()| {
-                censuses
-                    .next()
-                    .map_or(Ok(()), |census| verify_convergence(body, &census))
-            });
+            let mut verdict = Ok(());
+            if self.options.verify_each {
+                verdict = verify_cfg(body, &function.results);
+            }
+            if let Some(expected) = expected.next() {
+                verdict = verdict.and_then(|()| verify_convergence(body, &expected));
+            }
             if let Err(Violation { message, span }) = verdict {
-                self.report.diagnostics.push(Diagnostic::error(
-                    span,
-                    format!("internal error: {message}"),
-                ));
-                return None;
+                return Err(self.report.fail(span, format!("internal error: {message}")));
             }
             if !self.options.helper_blocks {
                 passes::unmark(body);
             }
         }
-        for (name, time) in self.times.iter().filter(|_| self.options.time_passes) {
-            _ = writeln!(
-                self.report.log,
-                "{:10.3} ms  {name}",
-                time.as_secs_f64() * 1e3
-            );
+        for (name, time) in &self.times {
+            let milliseconds = time.as_secs_f64() * 1e3;
+            _ = writeln!(self.report.log, "{milliseconds:10.3} ms  {name}");
         }
-        Some(flat)
+        Ok(flat)
     }
 
     /// Runs one pass, and says whether it changed anything.
-    pub fn apply(&mut self, pass: Pass) -> Option<bool> {
+    pub fn apply(&mut self, pass: Pass) -> Result<bool, Reported> {
         let started = self.options.time_passes.then(Instant::now);
-        let inlines = pass.name == passes::INLINE.name;
-        let changed = self.for_each_body(|linkage, body, cx| {
-            if inlines && linkage == Linkage::Internal {
-                None
-            } else {
-                (pass.run)(body, cx)
+        let changed = self.rebuild_bodies(pass)?;
+        if pass.internal_bodies == InternalBodies::Consumed {
+            for function in self.module.functions.values_mut() {
+                if function.linkage == Linkage::Internal {
+                    function.body = None;
+                }
             }
-        })?;
-        if inlines {
-            let internal = self
-                .module
-                .functions
-                .values_mut()
-                .filter(|function| function.linkage == Linkage::Internal);
-            internal.for_each(|function| function.body = None);
         }
-        self.times
-            .extend(started.map(|started| (pass.name, started.elapsed())));
-        changed
-            .iter()
-            .try_for_each(|&id| self.inspect(id, pass.name))?;
-        if self.options.keep_stages && !changed.is_empty() {
-            self.report.stages.push(Stage {
+        if let Some(started) = started {
+            self.times.push((pass.name, started.elapsed()));
+        }
+        for &id in &changed {
+            self.inspect(id, pass.name)?;
+        }
+        if self.options.keep_snapshots && !changed.is_empty() {
+            self.report.snapshots.push(Snapshot {
                 pass: pass.name,
                 module: self.module.clone(),
             });
         }
-        Some(!changed.is_empty())
+        Ok(!changed.is_empty())
     }
 
-    /// Replaces each body for which `rebuild` gives a new one, and lists those functions.
-    fn for_each_body(
-        &mut self,
-        mut rebuild: impl FnMut(Linkage, &crate::ir::Tree, &mut Context) -> Option<crate::ir::Tree>,
-    ) -> Option<Vec<FuncId>> {
+    /// Replaces each body for which `pass` gives a new one, and lists those functions.
+    fn rebuild_bodies(&mut self, pass: Pass) -> Result<Vec<FuncId>, Reported> {
+        let Module {
+            functions,
+            globals,
+            interface,
+            target,
+        } = &mut self.module;
         let mut changed = Vec::new();
         let first_new = self.report.diagnostics.len();
-        for id in self.module.functions.ids() {
-            let Module {
-                functions,
-                globals,
-                interface,
-            } = &mut self.module;
+        for id in functions.ids() {
             let function = &functions[id];
             let Some(body) = &function.body else { continue };
+            if function.linkage == Linkage::Internal
+                && pass.internal_bodies == InternalBodies::Consumed
+            {
+                continue;
+            }
+            let entry = interface.entries.iter().find(|entry| entry.function == id);
             let mut cx = Context {
                 functions,
                 globals,
                 interface,
-                group_size: interface
-                    .entries
-                    .iter()
-                    .find(|entry| entry.function == id)
-                    .and_then(|entry| entry.threads()),
+                target: *target,
+                group_size: entry.and_then(|entry| entry.threads()),
                 remarks: self.options.remarks,
                 linkage: function.linkage,
                 results: &function.results,
                 optimize: self.options.optimize,
                 diagnostics: &mut self.report.diagnostics,
             };
-            if let Some(rebuilt) = rebuild(function.linkage, body, &mut cx) {
+            if let Some(rebuilt) = (pass.run)(body, &mut cx) {
                 functions[id].body = Some(rebuilt);
                 changed.push(id);
             }
         }
-        let failed = self.report.diagnostics[first_new..]
-            .iter()
-            .any(|new| new.severity == Severity::Error);
-        (!failed).then_some(changed)
+        let mut new = self.report.diagnostics[first_new..].iter();
+        if new.any(|new| new.severity == Severity::Error) {
+            return Err(Reported);
+        }
+        Ok(changed)
     }
 
     /// Checks and logs a body that `maker` has just made.
-    fn inspect(&mut self, id: FuncId, maker: &str) -> Option<()> {
+    fn inspect(&mut self, id: FuncId, maker: &str) -> Result<(), Reported> {
         let function = &self.module.functions[id];
         let Some(body) = &function.body else {
-            return Some(());
+            return Ok(());
         };
         if body.depth > MAX_DEPTH {
-            return self.fail(function.span, too_deep());
+            return Err(self.report.fail_too_deep(function.span));
         }
         if self.options.print_after_all {
-            _ = write!(
-                self.report.log,
-                "; after {maker}\n{}",
-                self.module.function_text(id)
-            );
+            let text = self.module.function_text(id);
+            _ = write!(self.report.log, "; after {maker}\n{text}");
         }
         if self.options.verify_each
             && let Err(Violation { message, span }) = verify_tree(body, &function.results)
         {
-            return self.fail(
-                span,
-                format!("internal error: invalid IR after {maker}: {message}"),
-            );
+            let message = format!("internal error: invalid IR after {maker}: {message}");
+            return Err(self.report.fail(span, message));
         }
-        Some(())
+        Ok(())
     }
 
-    /// DXIL wants a way out of every loop.
-    fn refuse_endless_loops(&mut self) -> Option<()> {
-        let endless = self
-            .module
-            .bodies()
-            .find_map(|body| Some(body.dfg[passes::endless_loops(body).next()?].span));
-        endless.map_or(Some(()), |span| {
-            self.fail(span, "this loop never ends".into())
+    /// The convergent ops of each body, if convergence is to be checked.
+    fn convergent_ops(&self) -> Vec<ConvergentOps> {
+        if !self.options.verify_convergence {
+            return Vec::new();
+        }
+        self.module.bodies().map(ConvergentOps::of).collect()
+    }
+
+    fn first_endless_loop(&self) -> Option<Span> {
+        self.module.bodies().find_map(|body| {
+            let first = passes::endless_loops(body).next();
+            first.map(|inst| body.dfg[inst].span)
         })
     }
-
-    fn fail(&mut self, span: Span, message: String) -> Option<()> {
-        self.report
-            .diagnostics
-            .push(Diagnostic::error(span, message));
-        None
-    }
-}
-
-fn too_deep() -> String {
-    format!("control flow nests deeper than the limit of {MAX_DEPTH}")
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use midend::analysis::report;
+use midend::diagnostic::Reported;
 use midend::passes::{self, Pass};
 use midend::pipeline::Runner;
 
@@ -104,7 +105,7 @@ impl Opt {
                 let is_shader = program.is_shader();
                 program.run_passes(|mut runner| {
                     if is_shader {
-                        runner.legalize()?;
+                        runner.apply_required()?;
                     }
                     self.transform(runner, is_tree)
                 })
@@ -113,15 +114,15 @@ impl Opt {
         text.map_or(Ok(false), |text| program.write_or_print(self.output, text))
     }
 
-    fn transform(&self, mut runner: Runner, is_tree: bool) -> Option<String> {
+    fn transform(&self, mut runner: Runner, is_tree: bool) -> Result<String, Reported> {
         if !is_tree && !self.passes.is_empty() {
             // The passes look for ifs with arms, not for jumps out of blocks.
             runner.apply(passes::NEST)?;
         }
-        self.passes
-            .iter()
-            .try_for_each(|&pass| runner.apply(pass).map(drop))?;
-        Some(match self.print {
+        for &pass in &self.passes {
+            runner.apply(pass)?;
+        }
+        Ok(match self.print {
             Some(Analysis::Uniformity) => report::uniformity(&runner.module),
             Some(Analysis::Ranges) => report::ranges(&runner.module),
             None if is_tree => {
@@ -130,7 +131,7 @@ impl Opt {
                 }
                 runner.module.to_string()
             }
-            None => backend::llvm_text::print(&runner.flatten()?),
+            None => backend::llvm_text::print(&runner.linearize()?),
         })
     }
 }

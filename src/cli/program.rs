@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use frontend::hlsl::SourceCache;
+use midend::diagnostic::Reported;
 use midend::ir::{Cfg, Module};
 use midend::pipeline::{Options, Report, Runner};
 use midend::source::{SourceMap, Span};
@@ -133,7 +134,7 @@ impl Program {
     }
 
     /// Hands the program to `work` as a tree, and reports what the passes say.
-    pub fn run_passes<T>(&mut self, work: impl FnOnce(Runner) -> Option<T>) -> Option<T> {
+    pub fn run_passes<T>(&mut self, work: impl FnOnce(Runner) -> Result<T, Reported>) -> Option<T> {
         let mut report = Report::default();
         let runner = match self.code.take()? {
             Code::Flat(module) => Runner::structurize(module, &self.options, &mut report),
@@ -141,7 +142,7 @@ impl Program {
                 Runner::new(module, &self.options, &mut report)
             }
         };
-        let result = runner.and_then(work);
+        let result = runner.and_then(work).ok();
         print_log(&report.log);
         let diagnostics = report
             .diagnostics

@@ -5,7 +5,7 @@ use crate::session::Session;
 use crate::{Diagnostic, Job};
 use frontend::hlsl::{FileSystem, SourceCache};
 use midend::ir::{Cfg, Module};
-use midend::pipeline::Stage;
+use midend::pipeline::Snapshot;
 use midend::source::SourceMap;
 use std::io;
 use std::path::Path;
@@ -15,7 +15,7 @@ pub struct Shader {
     /// As the front end wrote it.
     pub tree: Module,
     /// After each pass, under `--verify-each`.
-    pub stages: Vec<Stage>,
+    pub stages: Vec<Snapshot>,
     /// As the back end encoded it.
     pub flat: Module<Cfg>,
     pub container: Vec<u8>,
@@ -58,7 +58,7 @@ impl Shader {
         )
         .map_err(|error| vec![Diagnostic::error(error.to_string())])?;
         job.passes.verify_convergence = true;
-        job.passes.keep_stages = job.passes.verify_each;
+        job.passes.keep_snapshots = job.passes.verify_each;
         let files = SourceCache::new(Sections {
             test_name: name.to_owned(),
             sections: case.sections.clone(),

@@ -1,7 +1,7 @@
 //! The checks bite: each test breaks convergence in the emitted code on purpose, and is caught.
 
 use midend::ir::{Block, BranchKind, Cfg, Inst, Terminator};
-use midend::verify::{Census, verify_convergence};
+use midend::verify::{ConvergentOps, verify_convergence};
 
 use super::*;
 
@@ -11,7 +11,7 @@ fn verdicts(text: &str, tamper: fn(&mut Cfg)) -> (Option<String>, Option<String>
         let mut simulator = Simulator::new("test", Case::parse(text).unwrap(), &[]).unwrap();
         let judge = |simulator: &Simulator| {
             let Shader { tree, flat, .. } = &simulator.shaders[0];
-            let census = Census::of(tree.bodies().next().unwrap());
+            let census = ConvergentOps::of(tree.bodies().next().unwrap());
             let structure = verify_convergence(flat.bodies().next().unwrap(), &census);
             let run = simulator.run(4, false).verdict;
             (

@@ -80,9 +80,9 @@ pub fn transform(text: &str, passes: &[Pass], helper_blocks: bool) -> Module<Cfg
                 runner.module
             );
         }
-        runner.flatten()
+        runner.linearize()
     });
-    let output = output.unwrap_or_else(|| panic!("{:?} in\n{text}", report.diagnostics));
+    let output = output.unwrap_or_else(|_| panic!("{:?} in\n{text}", report.diagnostics));
     let printed = backend::llvm_text::print(&output);
     let reread = read(&printed);
     for scheduler in [Scheduler::Earliest, Scheduler::PostDominator] {

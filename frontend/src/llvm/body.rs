@@ -114,7 +114,7 @@ impl<'a> Body<'a, '_> {
                 stand_in
             }),
             Kind::Global => match self.module.globals.get(token.text) {
-                Some(&global) => self.cfg.dfg.leaf(Type::Ptr, Def::Global(global)),
+                Some(&global) => self.cfg.dfg.intern(Type::Ptr, Def::Global(global)),
                 None => {
                     return fail(
                         token.span,
@@ -122,7 +122,7 @@ impl<'a> Body<'a, '_> {
                     );
                 }
             },
-            _ if token.is("undef") || token.is("poison") => self.cfg.dfg.leaf(ty, Def::Undef),
+            _ if token.is("undef") || token.is("poison") => self.cfg.dfg.intern(ty, Def::Undef),
             _ => return Ok(self.cfg.dfg.constant(constant(&mut self.cursor, ty)?)),
         };
         self.cursor.next();

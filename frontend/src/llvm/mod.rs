@@ -8,8 +8,9 @@ mod lex;
 
 use lex::{Cursor, Kind, Parsed, Token, fail};
 use midend::diagnostic::Diagnostic;
-use midend::interface::Interface;
+use midend::interface::{Interface, Profile};
 use midend::ir::*;
+use midend::target::Target;
 use midend::verify::verify_cfg;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -72,11 +73,10 @@ impl<'a> Reader<'a> {
                 _ => {}
             }
         }
-        let (functions, globals) = Default::default();
         Self {
-            module: Module::new(Interface::default()),
-            functions,
-            globals,
+            module: Module::new(Target::dxil(Profile::default()), Interface::default()),
+            functions: Default::default(),
+            globals: Default::default(),
             groups,
             numbers,
         }

@@ -11,6 +11,7 @@ mod resource;
 mod root_signature;
 mod signature;
 mod subobject;
+mod system_value;
 
 pub use data::*;
 pub use entry::*;
@@ -19,6 +20,7 @@ pub use resource::*;
 pub use root_signature::*;
 pub use signature::*;
 pub use subobject::*;
+pub use system_value::*;
 
 use crate::entity::Table;
 use crate::ir::{Dfg, FuncId, Inst, Op, Value};
@@ -94,10 +96,8 @@ impl Interface {
         dfg[inst].is_pure() && (!dfg[inst].op.info().traps || is_harmless())
     }
 
-    /// Whether the first `size` bytes of the constant buffer behind `handle` may be root constants, which must not be
-    /// indexed at run time (ResourceBinding.md, "Using Constants Directly in the Root Arguments").
-    pub fn may_be_root_constants(&self, dfg: &Dfg, handle: Value, size: u64) -> bool {
-        const ROOT_SIGNATURE_BYTES: u64 = 256;
+    /// Whether the constant buffer behind `handle` may be root constants, if it is small enough.
+    pub fn may_be_root_constants(&self, dfg: &Dfg, handle: Value) -> bool {
         let is_single_buffer = match dfg.view(handle) {
             Some((Op::Handle(id), _)) => {
                 self.resources[id].count == 1
@@ -112,9 +112,7 @@ impl Interface {
                 .iter()
                 .any(|parameter| matches!(parameter.kind, RootParameterKind::Constants { .. }))
         };
-        size <= ROOT_SIGNATURE_BYTES
-            && is_single_buffer
-            && self.root_signature.as_ref().is_none_or(has_constants)
+        is_single_buffer && self.root_signature.as_ref().is_none_or(has_constants)
     }
 
     /// The functions that are entered from outside the module.

@@ -19,7 +19,7 @@ mod textures;
 mod tree;
 mod wave;
 
-pub use resources::{Address, Buffer, Encoding, Place, Resources, Sampler};
+pub use resources::{Address, Buffer, Encoding, Resources, Sampler, Slot};
 
 use std::collections::BTreeMap;
 

@@ -66,7 +66,7 @@ pub struct Sampler {
 /// Where a shader finds a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
-pub enum Place {
+pub enum Slot {
     Register { space: u32, register: u32 },
     Heap(u32),
 }
@@ -79,7 +79,7 @@ pub struct Resources {
     /// The samplers.
     pub samplers: Vec<Sampler>,
     /// The index of what is at each place, in `samplers` or `buffers` according to the class.
-    pub bindings: FxHashMap<(ResourceClass, Place), usize>,
+    pub bindings: FxHashMap<(ResourceClass, Slot), usize>,
 }
 
 /// What a handle stands for.
@@ -102,10 +102,10 @@ impl Machine<'_> {
                 let space = resource.space.unwrap_or(0);
                 (
                     resource.ty,
-                    register.map(|register| Place::Register { space, register }),
+                    register.map(|register| Slot::Register { space, register }),
                 )
             }
-            Op::HeapHandle(id) => (self.interface.resource_types[id], Some(Place::Heap(index))),
+            Op::HeapHandle(id) => (self.interface.resource_types[id], Some(Slot::Heap(index))),
             _ => unreachable!("only handles are opened"),
         };
         let view = View {

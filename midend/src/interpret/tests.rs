@@ -2,12 +2,13 @@
 
 use super::{Options, Resources, Scheduler, call};
 use crate::entity::Entity;
-use crate::interface::Interface;
+use crate::interface::{Interface, Profile};
 use crate::ir::*;
 use crate::source::Span;
+use crate::target::Target;
 
 fn module<B>(body: B) -> (Module<B>, FuncId) {
-    let mut module = Module::new(Interface::default());
+    let mut module = Module::new(Target::dxil(Profile::default()), Interface::default());
     let function = module.functions.push(Function {
         body: Some(body),
         ..Function::new("f", Linkage::Exported, Span::NONE)
@@ -130,7 +131,7 @@ fn an_edge_to_any_entry_of_an_irreducible_cycle_starts_an_iteration() {
 
 /// Runs `build` on six lanes, in waves of four, that are given their numbers.
 fn run(build: impl FnOnce(&mut Builder, Value)) -> Result<super::Execution, String> {
-    let mut builder = Builder::new(&[Type::I32]);
+    let mut builder = Builder::new(Target::dxil(Profile::default()), &[Type::I32]);
     let lane = builder.params().get(0);
     build(&mut builder, lane);
     let (module, function) = module(builder.finish());

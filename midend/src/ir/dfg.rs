@@ -187,7 +187,7 @@ pub struct Dfg {
     values: Table<Value, ValueData>,
     insts: Table<Inst, InstData>,
     operands: Vec<Value>,
-    leaves: FxHashMap<(Type, Def), Value>,
+    interned: FxHashMap<(Type, Def), Value>,
     /// The names that values had in LLVM text. Empty for shaders.
     pub names: FxHashMap<Value, Box<str>>,
 }
@@ -215,7 +215,7 @@ impl Dfg {
             values: Table::with_capacity(insts * 2),
             insts: Table::with_capacity(insts),
             operands: Vec::with_capacity(insts * 3),
-            leaves: FxHashMap::with_capacity_and_hasher((insts / 4).min(256), Default::default()),
+            interned: FxHashMap::with_capacity_and_hasher((insts / 4).min(256), Default::default()),
             names: FxHashMap::default(),
         }
     }
@@ -328,17 +328,17 @@ impl Dfg {
         self.insts[inst].results.get(0)
     }
 
-    /// The one value for a definition that no instruction makes: a constant, a global or a placeholder.
-    pub fn leaf(&mut self, ty: Type, def: Def) -> Value {
+    /// The one value for a constant, a global or a placeholder, which no instruction makes.
+    pub fn intern(&mut self, ty: Type, def: Def) -> Value {
         *self
-            .leaves
+            .interned
             .entry((ty, def))
             .or_insert_with(|| self.values.push(ValueData { ty, def }))
     }
 
     /// The value for `constant`.
     pub fn constant(&mut self, constant: Const) -> Value {
-        self.leaf(constant.ty, Def::Const(constant.bits))
+        self.intern(constant.ty, Def::Const(constant.bits))
     }
 
     /// Gives the name of `old`, if it has one, to the value that replaces it.

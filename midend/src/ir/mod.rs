@@ -13,6 +13,7 @@
 //! Values are scalars. Memory is arrays of one scalar type, addressed as (pointer, index).
 //! The flat form, [`Cfg`], exists only at the edges of the compiler.
 
+mod barrier;
 mod builder;
 mod cfg;
 mod dfg;
@@ -25,12 +26,13 @@ mod text;
 mod tree;
 mod types;
 
+pub use barrier::{BarrierMemory, BarrierMode, BarrierSemantics};
 pub use builder::Builder;
 pub use cfg::{Block, BlockData, BranchKind, Cfg, Edge, Terminator};
 pub use dfg::{Def, Dfg, Flags, Inst, InstData, Value, ValueRange, Values};
 pub use evaluate::{Consts, evaluate};
 pub use module::{FuncId, Function, Global, GlobalId, Linkage, Module, Storage};
-pub use op::{LLVM_INTRINSICS, LLVM_NAMES, Op};
+pub use op::{LLVM_INTRINSICS, LLVM_NAMES, Op, ROW_BYTES};
 pub use op_info::{Convergence, OpInfo, State, Uniformity, letter_type};
 pub use op_kinds::{
     AtomicOp, FloatPredicate, IntPredicate, Interpolant, QuadDirection, RayProperty, Reduction,

@@ -4,6 +4,7 @@ use super::{Tree, Type};
 use crate::entity::Table;
 use crate::interface::{DataTypeId, Interface};
 use crate::source::Span;
+use crate::target::Target;
 
 crate::entity!(
     /// A function of a module.
@@ -23,15 +24,18 @@ pub struct Module<Body = Tree> {
     pub globals: Table<GlobalId, Global>,
     /// Everything that is not code.
     pub interface: Interface,
+    /// What it is compiled for.
+    pub target: Target,
 }
 
 impl<Body> Module<Body> {
     /// A module without functions or globals.
-    pub fn new(interface: Interface) -> Self {
+    pub fn new(target: Target, interface: Interface) -> Self {
         Self {
             functions: Table::default(),
             globals: Table::default(),
             interface,
+            target,
         }
     }
 
@@ -61,6 +65,7 @@ impl<Body> Module<Body> {
             functions: functions.collect(),
             globals: self.globals,
             interface: self.interface,
+            target: self.target,
         }
     }
 
@@ -107,12 +112,10 @@ pub struct Function<Body = Tree> {
 impl<Body> Function<Body> {
     /// A function that takes and returns nothing, without a body so far.
     pub fn new(name: impl Into<String>, linkage: Linkage, span: Span) -> Self {
-        let params = Vec::new();
-        let results = Vec::new();
         Self {
             name: name.into(),
-            params,
-            results,
+            params: Vec::new(),
+            results: Vec::new(),
             linkage,
             convergent: false,
             span,

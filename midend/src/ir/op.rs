@@ -12,6 +12,9 @@ use super::{FuncId, Scope};
 use crate::entity::Entity;
 use crate::interface::{DataTypeId, ResourceId, ResourceTypeId};
 
+/// The size of what `Op::CBufferLoad` reads.
+pub const ROW_BYTES: u32 = 16;
+
 const MEMORY: State = State::MEMORY;
 const RESOURCES: State = State::RESOURCES;
 const OUTPUTS: State = State::OUTPUTS;

@@ -6,7 +6,9 @@
 //!
 //! An array whose indices all have one stride, such as an array of vectors, is split into one array
 //! for each lane of the stride. A variable that only ever holds constants becomes a constant
-//! global. Booleans widen to 32 bits, as DXIL has no smaller memory.
+//! global. Booleans widen to the type that the target stores them as.
+//!
+//! Only private memory changes and no op moves, so every op keeps its lanes.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -31,7 +33,8 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     for &inst in tree.all_insts() {
         let data = &dfg[inst];
         let args = dfg.args(inst);
-        has_booleans |= data.ty == Type::I1 && matches!(data.op, Op::Load | Op::Store);
+        has_booleans |=
+            cx.target.stored_type(data.ty) != data.ty && matches!(data.op, Op::Load | Op::Store);
         for (position, &pointer) in args
             .iter()
             .enumerate()
@@ -78,7 +81,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
 
-    let mut replay = Replay::new(tree);
+    let mut replay = Replay::new(tree, cx.target);
     for pointer in order {
         if let Some(plan) = plans.get_mut(&pointer)
             && let Some(whole) = plan.as_global(dfg, pointer, cx)
@@ -89,7 +92,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         }
     }
     for global in cx.globals.values_mut() {
-        global.ty = stored_type(global.ty);
+        global.ty = cx.target.stored_type(global.ty);
     }
     let mut reshaper = Reshaper { replay, plans };
     reshaper.body();
@@ -169,10 +172,6 @@ fn split_global(whole: &Global, stride: u64) -> impl Iterator<Item = Global> {
     })
 }
 
-fn stored_type(ty: Type) -> Type {
-    if ty == Type::I1 { Type::I32 } else { ty }
-}
-
 fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
@@ -245,7 +244,7 @@ impl<'a> Rewrite<'a> for Reshaper<'a> {
 
     fn inst(&mut self, inst: Inst) {
         let dfg = &self.replay.old.tree.dfg;
-        let ty = stored_type(dfg[inst].ty);
+        let ty = self.replay.new.target().stored_type(dfg[inst].ty);
         let is_table = |pointer: &Value| {
             self.plans
                 .get(pointer)

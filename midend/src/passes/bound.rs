@@ -22,7 +22,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let mut bounder = Bounder {
-        replay: Replay::new(tree),
+        replay: Replay::new(tree, cx.target),
         left: FxHashMap::default(),
         results: cx.results,
     };

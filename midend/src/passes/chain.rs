@@ -18,12 +18,12 @@ use crate::ir::*;
 
 const FEWEST_TESTS: usize = 3;
 
-pub(super) fn run(tree: &Tree, _: &mut Context) -> Option<Tree> {
+pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let has_chain = |(scope, _)| links(tree, scope).nth(FEWEST_TESTS - 1).is_some();
     tree.placed_scopes().any(has_chain).then_some(())?;
     let routes = Table::filled(tree.scopes.len(), None);
     let mut chainer = Chainer {
-        replay: Replay::new(tree),
+        replay: Replay::new(tree, cx.target),
         summaries: Summaries::of(tree),
         routes,
     };

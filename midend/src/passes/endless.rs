@@ -1,4 +1,4 @@
-//! Gives each endless loop a way out that is never taken, since DXIL wants one from every loop.
+//! Gives each endless loop a way out that is never taken, if the target needs one.
 //!
 //! ```text
 //! loop { work; repeat }    =>    loop { work; if opaque_zero != 0 { return }; repeat }
@@ -29,11 +29,14 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         tree.dfg[first].span,
         "this loop never ends",
     ));
+    if !cx.target.needs_loop_exits {
+        return None;
+    }
     let loops = endless_loops(tree)
         .filter_map(|inst| tree.scope_of(inst))
         .collect();
     let mut opener = Opener {
-        replay: Replay::new(tree),
+        replay: Replay::new(tree, cx.target),
         loops,
         results: cx.results,
     };

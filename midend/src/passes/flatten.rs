@@ -60,7 +60,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     }
     costs.values().find(|cost| cost.is_some())?;
     let mut flattener = Flattener {
-        replay: Replay::new(tree),
+        replay: Replay::new(tree, cx.target),
         costs,
     };
     flattener.body();

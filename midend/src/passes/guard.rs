@@ -14,8 +14,8 @@
 //! Consumers of the flat form see only edges, so the shape must also carry convergence:
 //!
 //! * A `break` or `return` stays a jump only if it bypasses no join that a convergent op depends on.
-//! * Code before an exit from a convergent loop stays on the loop's cycle, and sets `skipping` to an
-//!   opaque value so that no later compiler can thread it off the cycle again.
+//! * Code before an exit from a convergent loop stays on the loop's cycle. If the target wants
+//!   opaque guards, it sets `skipping` to a value that no later compiler can thread a jump through.
 //! * A convergent switch arm with several labels runs under an `if` after the switch, since Vulkan
 //!   may split such an arm's lanes by selector value.
 //! * No jump leaves a switch and a loop at once. No source language can, and dxil-spirv mistranslates it.
@@ -34,7 +34,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     if is_lowered(tree, &summaries) {
         return None;
     }
-    let mut replay = Replay::new(tree);
+    let mut replay = Replay::new(tree, cx.target);
     let new = &mut replay.new;
     let first = new.i32(0);
     let no = new.bool(false);
@@ -42,7 +42,11 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let resume = new.variable(Type::I32, 1);
     new.store(skipping, first, no);
     new.store(resume, first, first);
-    let opaque_zero = new.op(Op::OpaqueZero, &[]);
+    let opaque_zero = if cx.target.opaque_guards {
+        new.op(Op::OpaqueZero, &[])
+    } else {
+        first
+    };
     let opaque_true = new.icmp(IntPredicate::Eq, opaque_zero, first);
     let carriers = declare_carriers(tree, cx.results, new);
 
@@ -69,7 +73,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     Some(if lowered.depth > MAX_DEPTH {
         lowered
     } else {
-        promote::variables(&lowered, cx.globals)
+        promote::variables(&lowered, cx.globals, cx.target)
     })
 }
 

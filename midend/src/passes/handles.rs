@@ -33,7 +33,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     {
         return None;
     }
-    let replay = Replay::new(tree);
+    let replay = Replay::new(tree, cx.target);
     let webs = Webs::of(tree, &replay.old.live);
     let mut indexer = Indexer {
         replay,

@@ -26,7 +26,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let mut inliner = Inliner {
-        replay: Replay::new(tree),
+        replay: Replay::new(tree, cx.target),
         functions,
         liveness: Table::filled(functions.len(), None),
         calls: Vec::new(),

@@ -14,7 +14,7 @@ use crate::analysis::Summaries;
 use crate::entity::Entity;
 use crate::ir::*;
 
-pub(super) fn run(tree: &Tree, _: &mut Context) -> Option<Tree> {
+pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     if !tree.has_op(|op| matches!(op, Op::Precise | Op::NonUniform)) {
         return None;
     }
@@ -27,7 +27,7 @@ pub(super) fn run(tree: &Tree, _: &mut Context) -> Option<Tree> {
     let precise = graph.reach(&graph.precise, backwards);
     let non_uniform = graph.reach(&graph.non_uniform, graph.data.iter().copied());
     let mut flagger = Flagger {
-        replay: Replay::new(tree),
+        replay: Replay::new(tree, cx.target),
         precise,
         non_uniform,
     };

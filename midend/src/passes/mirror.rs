@@ -53,14 +53,17 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
             op: Op::CBufferLoad,
             args: [Some(buffer), None, _],
             ..
-        } => !cx.interface.may_be_root_constants(dfg, buffer, mirror.end),
+        } => {
+            mirror.end > cx.target.root_constant_bytes.into()
+                || !cx.interface.may_be_root_constants(dfg, buffer)
+        }
         _ => true,
     });
     if mirrors.is_empty() {
         return None;
     }
     let mut reader = Reader {
-        replay: Replay::new(tree),
+        replay: Replay::new(tree, cx.target),
         mirrors,
     };
     reader.body();
@@ -79,7 +82,7 @@ struct Source {
     offset: u64,
 }
 
-const ROW: u64 = 16;
+const ROW: u64 = ROW_BYTES as u64;
 
 impl Source {
     fn of(dfg: &Dfg, value: Value) -> Option<Self> {

@@ -27,14 +27,14 @@ mod unroll;
 
 pub(crate) use endless::endless_loops;
 pub use linearize::linearize;
-pub use structurize::structurize;
+pub use structurize::{TooDeep, structurize};
 pub use unmark::unmark;
-pub(crate) use unroll::check_hints;
 
 use crate::diagnostic::Diagnostic;
 use crate::entity::Table;
 use crate::interface::Interface;
 use crate::ir::{FuncId, Function, Global, GlobalId, Linkage, Tree, Type};
+use crate::target::Target;
 
 /// The most instructions that inlining or unrolling may make.
 pub const MAX_INSTS: usize = 1 << 21;
@@ -44,6 +44,7 @@ pub(crate) struct Context<'a> {
     pub functions: &'a Table<FuncId, Function>,
     pub globals: &'a mut Table<GlobalId, Global>,
     pub interface: &'a Interface,
+    pub target: Target,
     /// The size of the thread groups that run the body, if that is known.
     pub group_size: Option<[u32; 3]>,
     pub linkage: Linkage,
@@ -60,35 +61,67 @@ pub struct Pass {
     pub name: &'static str,
     /// Gives the new body, or `None` if there is nothing to do.
     pub(crate) run: fn(&Tree, &mut Context) -> Option<Tree>,
+    pub(crate) internal_bodies: InternalBodies,
+}
+
+/// What a pass does with the bodies of internal functions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum InternalBodies {
+    /// It runs on them as on any other.
+    Rebuilt,
+    /// It copies them into their callers, and then they are dropped.
+    Consumed,
+}
+
+impl Pass {
+    const fn new(name: &'static str, run: fn(&Tree, &mut Context) -> Option<Tree>) -> Self {
+        Self {
+            name,
+            run,
+            internal_bodies: InternalBodies::Rebuilt,
+        }
+    }
+
+    const fn consuming_internal_bodies(self) -> Self {
+        Self {
+            internal_bodies: InternalBodies::Consumed,
+            ..self
+        }
+    }
 }
 
 macro_rules! passes {
-    ($($constant:ident $name:literal $run:expr;)*) => {
-        $(#[doc = concat!("`", $name, "`.")] pub const $constant: Pass = Pass { name: $name, run: $run };)*
-
+    ($($constant:ident = $pass:expr;)*) => {
+        $(#[allow(missing_docs)] pub const $constant: Pass = $pass;)*
         /// Every pass.
         pub const ALL: &[Pass] = &[$($constant),*];
     };
 }
 
 passes! {
-    INLINE "inline" inline::run;
-    PROMOTE "promote" promote::run;
-    UNROLL "unroll" unroll::run;
-    MARKERS "markers" markers::run;
-    HANDLES "handles" handles::run;
-    ARRAYS "arrays" arrays::run;
-    CLEAN "clean" |tree, _| Some(replay::clean(tree));
-    LINT "lint" lint::run;
-    SIMPLIFY "simplify" simplify::run;
-    MIRROR "mirror" mirror::run;
-    FORWARD "forward" forward::run;
-    ROTATE "rotate" rotate::run;
-    HOIST "hoist" hoist::run;
-    FLATTEN "flatten" flatten::run;
-    CHAIN "chain" chain::run;
-    ENDLESS "endless" endless::run;
-    BOUND "bound" bound::run;
-    NEST "nest" nest::run;
-    GUARD "guard" guard::run;
+    INLINE = Pass::new("inline", inline::run).consuming_internal_bodies();
+    PROMOTE = Pass::new("promote", promote::run);
+    UNROLL = Pass::new("unroll", unroll::run);
+    MARKERS = Pass::new("markers", markers::run);
+    HANDLES = Pass::new("handles", handles::run);
+    ARRAYS = Pass::new("arrays", arrays::run);
+    CLEAN = Pass::new("clean", |tree, cx| Some(replay::clean(tree, cx.target)));
+    LINT = Pass::new("lint", lint::run);
+    SIMPLIFY = Pass::new("simplify", simplify::run);
+    MIRROR = Pass::new("mirror", mirror::run);
+    FORWARD = Pass::new("forward", forward::run);
+    ROTATE = Pass::new("rotate", rotate::run);
+    HOIST = Pass::new("hoist", hoist::run);
+    FLATTEN = Pass::new("flatten", flatten::run);
+    CHAIN = Pass::new("chain", chain::run);
+    ENDLESS = Pass::new("endless", endless::run);
+    BOUND = Pass::new("bound", bound::run);
+    NEST = Pass::new("nest", nest::run);
+    GUARD = Pass::new("guard", guard::run);
 }
+
+/// Ends the rounds of `unroll`, by reporting each `[unroll]` that is left. It changes nothing.
+pub(crate) const CHECK_HINTS: Pass = Pass::new("unroll", |tree, cx| {
+    unroll::check_hints(tree, cx);
+    None
+});

@@ -18,12 +18,12 @@ use crate::ir::*;
 /// Code stops moving inwards at this depth, which bounds the recursion.
 const MAX_NESTING: usize = 4096;
 
-pub(super) fn run(tree: &Tree, _: &mut Context) -> Option<Tree> {
+pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let summaries = Summaries::of(tree);
     tree.placed_scopes()
         .find(|&(scope, _)| summaries[scope].outermost_skip < summaries[scope].depth)?;
 
-    let mut replay = Replay::new(tree);
+    let mut replay = Replay::new(tree, cx.target);
     let root = replay.new.begin_block();
     let sequels = Table::filled(tree.scopes.len(), None);
     let mut nester = Nester {

@@ -18,6 +18,7 @@ use super::Context;
 use super::replay::{Replay, Rewrite};
 use crate::entity::Table;
 use crate::ir::*;
+use crate::target::Target;
 
 /// A longer array stays in memory, however it is indexed.
 const MAX_ELEMENTS: u32 = 1 << 16;
@@ -36,21 +37,21 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
             _ => false,
         });
     let slots = Slots::of(tree, cx.globals, owns_globals);
-    (folds_table || slots.count > 0).then(|| promote(tree, cx.globals, slots))
+    (folds_table || slots.count > 0).then(|| promote(tree, cx.globals, cx.target, slots))
 }
 
 /// Promotes the variables that a pass has just introduced.
-pub(super) fn variables(tree: &Tree, globals: &Table<GlobalId, Global>) -> Tree {
-    promote(tree, globals, Slots::of(tree, globals, false))
+pub(super) fn variables(tree: &Tree, globals: &Table<GlobalId, Global>, target: Target) -> Tree {
+    promote(tree, globals, target, Slots::of(tree, globals, false))
 }
 
-fn promote(tree: &Tree, globals: &Table<GlobalId, Global>, slots: Slots) -> Tree {
-    let mut replay = Replay::new(tree);
+fn promote(tree: &Tree, globals: &Table<GlobalId, Global>, target: Target, slots: Slots) -> Tree {
+    let mut replay = Replay::new(tree, target);
     let mut current = vec![replay.new.undef(Type::I32); slots.count as usize];
     for (global, array) in &slots.globals {
         let Global { ty, init, .. } = &globals[*global];
         for (index, slot) in array.slots().enumerate() {
-            current[slot] = replay.new.leaf(
+            current[slot] = replay.new.intern(
                 *ty,
                 init.get(index).map_or(Def::Undef, |&bits| Def::Const(bits)),
             );

@@ -10,6 +10,7 @@ use crate::entity::Table;
 use crate::ir::{
     Builder, Def, Inst, Op, Region, Scope, ScopeKind, Tree, Type, Value, ValueRange, Values,
 };
+use crate::target::Target;
 
 /// An old body, and what its values and scopes have become.
 pub(super) struct Source<'a> {
@@ -38,9 +39,9 @@ pub(super) struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    pub fn new(tree: &'a Tree) -> Self {
+    pub fn new(tree: &'a Tree, target: Target) -> Self {
         let types: Vec<Type> = tree.params.iter().map(|param| tree.dfg.ty(param)).collect();
-        let new = Builder::with_capacity(&types, tree.all_insts().len());
+        let new = Builder::with_capacity(target, &types, tree.all_insts().len());
         let mut replay = Self {
             old: Source::new(tree, Rc::new(Liveness::of(tree))),
             new,
@@ -64,12 +65,12 @@ impl<'a> Replay<'a> {
             !matches!(dfg.def(old), Def::Result(_) | Def::Param),
             "{old:?} has not been replayed"
         );
-        let new = self.new.leaf(dfg.ty(old), dfg.def(old));
+        let new = self.new.intern(dfg.ty(old), dfg.def(old));
         self.old.values[old] = Some(new);
         new
     }
 
-    /// What `old` has become, if it has been replayed or is a leaf.
+    /// What `old` has become, if it has been replayed or is interned.
     pub fn try_value(&mut self, old: Value) -> Option<Value> {
         match self.old.tree.dfg.def(old) {
             Def::Result(_) | Def::Param => self.old.values[old],
@@ -301,8 +302,8 @@ impl<'a> Rewrite<'a> for Replay<'a> {
 }
 
 /// Removes dead code, and folds once more.
-pub(super) fn clean(tree: &Tree) -> Tree {
-    let mut replay = Replay::new(tree);
+pub(super) fn clean(tree: &Tree, target: Target) -> Tree {
+    let mut replay = Replay::new(tree, target);
     replay.body();
     replay.new.finish()
 }

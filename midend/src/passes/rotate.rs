@@ -15,10 +15,10 @@ use crate::ir::*;
 /// The dearest test that is copied, in the op table's units.
 const TEST_BUDGET: u32 = 6;
 
-pub(super) fn run(tree: &Tree, _: &mut Context) -> Option<Tree> {
+pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     tree.placed_scopes()
         .find_map(|(scope, _)| Shape::of(tree, scope))?;
-    let mut rotator = Rotator(Replay::new(tree));
+    let mut rotator = Rotator(Replay::new(tree, cx.target));
     rotator.body();
     Some(rotator.0.new.finish())
 }

@@ -12,28 +12,39 @@ use super::{Context, MAX_INSTS};
 use crate::analysis::{Interval, Liveness, TripCounter};
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
+use crate::target::{Target, Unrolling};
 
 /// The most iterations that `[unroll]` is obeyed for.
 const MAX_TRIPS: u32 = 1 << 14;
-/// A loop without a hint is unrolled if its copies weigh no more than this.
-const SMALL_LOOP: usize = 150;
+/// The most iterations that are unrolled unasked, to make an operand constant.
+const MAX_TRIPS_FOR_CONSTANTS: u32 = 256;
+
+/// What decides about a loop that has no hint.
+#[derive(Clone, Copy)]
+struct Policy {
+    target: Target,
+    optimize: bool,
+}
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let mut counter = TripCounter::new(tree);
-    let optimize = cx.optimize;
+    let policy = Policy {
+        target: cx.target,
+        optimize: cx.optimize,
+    };
     let mut loops = tree
         .placed_scopes()
         .filter(|(_, data)| data.kind == ScopeKind::Loop);
     // An inner loop may count only once an outer one is unrolled, but then the outer one counts now.
     loops.find_map(|(scope, _)| {
-        trips(tree, scope, &mut counter, optimize, |value| {
+        trips(tree, scope, &mut counter, &policy, |value| {
             Interval::of_value(&tree.dfg, value)
         })
     })?;
     let mut unroller = Unroller {
-        replay: Replay::new(tree),
+        replay: Replay::new(tree, cx.target),
         counter,
-        optimize,
+        policy,
         work: 0,
         error: None,
     };
@@ -43,7 +54,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
 }
 
 /// Reports each `[unroll]` that could not be obeyed.
-pub(crate) fn check_hints(tree: &Tree, cx: &mut Context) {
+pub(super) fn check_hints(tree: &Tree, cx: &mut Context) {
     let live = std::cell::LazyCell::new(|| Liveness::of(tree));
     for (_, data) in tree.placed_scopes() {
         if let (Hint::Unroll(None), Some(inst)) = (data.hint, data.inst)
@@ -67,7 +78,7 @@ fn trips(
     tree: &Tree,
     scope: Scope,
     counter: &mut TripCounter,
-    optimize: bool,
+    policy: &Policy,
     mut outer: impl FnMut(Value) -> Interval,
 ) -> Option<u32> {
     let asked = match tree.scopes[scope].hint {
@@ -78,11 +89,12 @@ fn trips(
         }
         _ => None,
     };
-    asked.or_else(|| counter.count(scope, trip_limit(tree, scope, optimize), outer))
+    asked.or_else(|| counter.count(scope, trip_limit(tree, scope, policy), outer))
 }
 
 /// How often the body of `scope` may be copied without the source asking.
-fn trip_limit(tree: &Tree, scope: Scope, optimize: bool) -> u32 {
+fn trip_limit(tree: &Tree, scope: Scope, policy: &Policy) -> u32 {
+    let unrolling = &policy.target.unrolling;
     let dfg = &tree.dfg;
     let insts = tree.insts_within(scope);
     let needs_constants = |&inst: &Inst| {
@@ -95,8 +107,8 @@ fn trip_limit(tree: &Tree, scope: Scope, optimize: bool) -> u32 {
     };
     match tree.scopes[scope].hint {
         Hint::Loop => 0,
-        _ if insts.iter().any(needs_constants) => 256,
-        _ if optimize
+        _ if insts.iter().any(needs_constants) => MAX_TRIPS_FOR_CONSTANTS,
+        _ if policy.optimize
             && insts
                 .iter()
                 .all(|&inst| dfg[inst].convergence() != Convergence::Barrier) =>
@@ -104,36 +116,34 @@ fn trip_limit(tree: &Tree, scope: Scope, optimize: bool) -> u32 {
             // The counter's test and the branch on it fold away.
             let size = insts
                 .iter()
-                .map(|&inst| weight(dfg, inst))
+                .map(|&inst| weight(dfg, inst, unrolling))
                 .sum::<usize>()
                 .saturating_sub(2);
-            (SMALL_LOOP / size.max(1)) as u32 + 1
+            (usize::from(unrolling.budget) / size.max(1)) as u32 + 1
         }
         _ => 0,
     }
 }
 
-/// About what `inst` adds to the bitcode, where a shader op is a call that spells out each operand. DXC
-/// measures loops in the same way, so we leave to the driver the ones that it does.
-fn weight(dfg: &Dfg, inst: Inst) -> usize {
+/// About what `inst` adds to the output.
+fn weight(dfg: &Dfg, inst: Inst, weights: &Unrolling) -> usize {
     let data = &dfg[inst];
-    let operands = dfg.args(inst).len();
+    let call = usize::from(weights.call) + usize::from(weights.operand) * dfg.args(inst).len();
     match data.op {
-        Op::Load | Op::Store | Op::Atomic(_) | Op::CompareExchange => 2,
-        Op::Scope(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Select => 1,
+        Op::Load | Op::Store | Op::Atomic(_) | Op::CompareExchange => weights.memory.into(),
+        Op::Scope(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Select => weights.operator.into(),
         Op::Variable(_) | Op::Handle(_) => 0,
         op if op.info().terminator => 0,
-        op if LLVM_NAMES.iter().any(|&(native, _)| native == op) => 1,
-        // A handle, and the operands that only DXIL has.
-        _ if data.op.info().operands.starts_with(b"r") => 2 + operands + 8,
-        _ => 2 + operands,
+        op if LLVM_NAMES.iter().any(|&(native, _)| native == op) => weights.operator.into(),
+        _ if data.op.info().operands.starts_with(b"r") => call + usize::from(weights.resource),
+        _ => call,
     }
 }
 
 struct Unroller<'a> {
     replay: Replay<'a>,
     counter: TripCounter<'a>,
-    optimize: bool,
+    policy: Policy,
     work: usize,
     error: Option<Diagnostic>,
 }
@@ -149,7 +159,7 @@ impl Unroller<'_> {
             Some(new) => Interval::of_value(replay.new.dfg(), new),
             None => Interval::full(tree.dfg.ty(value)),
         };
-        let trips = trips(tree, scope, &mut self.counter, self.optimize, known)?;
+        let trips = trips(tree, scope, &mut self.counter, &self.policy, known)?;
         self.work += trips as usize * tree.insts_within(scope).len();
         if self.work > 2 * MAX_INSTS {
             let message = format!("unrolling exceeds the limit of {MAX_INSTS} instructions");

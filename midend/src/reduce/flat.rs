@@ -151,7 +151,7 @@ fn remove_globals(module: &mut Module<Cfg>, chooser: &mut Chooser) {
                 Some((
                     value,
                     cfg.dfg
-                        .leaf(Type::Ptr, new.map_or(Def::Const(0), Def::Global)),
+                        .intern(Type::Ptr, new.map_or(Def::Const(0), Def::Global)),
                 ))
             }
             _ => None,

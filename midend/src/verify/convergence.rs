@@ -16,12 +16,12 @@ use crate::source::Span;
 
 /// Each convergent op of a body, by its place in the source, with the number of loops round it.
 #[derive(Debug)]
-pub struct Census {
+pub struct ConvergentOps {
     ops: Vec<(u32, u32, u32)>,
     loops: usize,
 }
 
-impl Census {
+impl ConvergentOps {
     /// Counts the live convergent ops of `tree`.
     pub fn of(tree: &Tree) -> Self {
         let live = Liveness::of(tree);
@@ -43,7 +43,7 @@ impl Census {
         }
     }
 
-    /// This census, unless folding has since found a loop that never repeats. Then its ops have one cycle fewer.
+    /// These ops, unless folding has since found a loop that never repeats. Then its ops have one cycle fewer.
     #[must_use]
     pub fn or_if_loops_folded(self, later: Self) -> Self {
         if later.loops < self.loops && later.ops.len() <= self.ops.len() {
@@ -63,15 +63,15 @@ impl Census {
     }
 }
 
-/// Checks `cfg`, with its marks, against the census of the tree that it was made from.
-pub fn verify_convergence(cfg: &Cfg, expected: &Census) -> Verdict {
+/// Checks `cfg`, with its marks, against the convergent ops of the tree that it was made from.
+pub fn verify_convergence(cfg: &Cfg, expected: &ConvergentOps) -> Verdict {
     let graph = cfg.successor_lists();
     check_loops(cfg, &graph, expected)?;
     check_joins(cfg, &graph)
 }
 
 /// Folding may drop an op. Nothing may add one, or take one off a cycle.
-fn check_loops(cfg: &Cfg, graph: &[SmallVec<[u32; 2]>], expected: &Census) -> Verdict {
+fn check_loops(cfg: &Cfg, graph: &[SmallVec<[u32; 2]>], expected: &ConvergentOps) -> Verdict {
     let loops = Loops::of(graph, &Dominators::of(graph, 0));
     let depths = &loops.depth;
     let placed = cfg.blocks.iter().flat_map(|(block, data)| {
@@ -80,7 +80,7 @@ fn check_loops(cfg: &Cfg, graph: &[SmallVec<[u32; 2]>], expected: &Census) -> Ve
             .map(move |&inst| (inst, depths[block.index()]))
     });
     let mut expected = expected.ops.iter().peekable();
-    for (start, end, depth) in Census::list(&cfg.dfg, placed) {
+    for (start, end, depth) in ConvergentOps::list(&cfg.dfg, placed) {
         let span = Span { start, end };
         while expected.next_if(|op| **op < (start, end, depth)).is_some() {}
         match expected.next() {

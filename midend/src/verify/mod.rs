@@ -6,7 +6,7 @@ mod nesting;
 mod tree;
 
 pub use cfg::verify_cfg;
-pub use convergence::{Census, verify_convergence};
+pub use convergence::{ConvergentOps, verify_convergence};
 pub use nesting::{MarkedScope, verify_nesting};
 pub use tree::verify_tree;
 

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use midend::entity::Entity;
 use midend::interface::ResourceClass;
-use midend::interpret::{self, Behaviour, Body, Buffer, Place, Resources, Scheduler};
+use midend::interpret::{self, Behaviour, Body, Buffer, Resources, Scheduler, Slot};
 use midend::ir::{self, Const, FuncId, Module, Type};
 use midend::passes::{self, Pass};
 use midend::pipeline::{Options, Report, Runner};
@@ -103,10 +103,10 @@ impl Judge {
             remarks: true,
             ..Options::default()
         };
-        let mut runner = Runner::new(module.clone(), &options, report)?;
+        let mut runner = Runner::new(module.clone(), &options, report).ok()?;
         for &pass in passes {
             let before = runner.module.clone();
-            if runner.apply(pass)? {
+            if runner.apply(pass).ok()? {
                 self.check(&runner.module, Scheduler::Earliest, || {
                     format!("`{}` made\n{before}\ninto\n{}", pass.name, runner.module)
                 });
@@ -124,15 +124,15 @@ impl Judge {
             ..Options::default()
         };
         let mut report = Report::default();
-        let flat = Runner::new(module.clone(), &options, &mut report).and_then(Runner::flatten);
-        let flat = flat.unwrap_or_else(|| panic!("{:?} in\n{module}", report.diagnostics));
+        let flat = Runner::new(module.clone(), &options, &mut report).and_then(Runner::linearize);
+        let flat = flat.unwrap_or_else(|_| panic!("{:?} in\n{module}", report.diagnostics));
         for scheduler in [Scheduler::Earliest, Scheduler::PostDominator] {
             self.check(&flat, scheduler, || {
                 format!("under {scheduler:?}, the layout changed\n{module}")
             });
         }
         let again = Runner::structurize(flat, &options, &mut report).map(|runner| runner.module);
-        let again = again.unwrap_or_else(|| panic!("{:?} in\n{module}", report.diagnostics));
+        let again = again.unwrap_or_else(|_| panic!("{:?} in\n{module}", report.diagnostics));
         self.check(&again, Scheduler::Earliest, || {
             format!("structurizing made\n{module}\ninto\n{again}")
         });
@@ -251,7 +251,7 @@ fn resources(module: &Module, rng: &mut Rng) -> Resources {
         .filter(|resource| resource.ty.class != ResourceClass::Sampler);
     for resource in buffers {
         for register in 0..resource.count {
-            let place = Place::Register {
+            let place = Slot::Register {
                 space: resource.space.expect("it has been assigned"),
                 register,
             };

@@ -4,4 +4,5 @@ mod cases;
 mod folder;
 mod judge;
 mod random;
+mod target;
 mod text;

@@ -37,7 +37,7 @@ impl Graph {
                 runner.prepare()?;
             }
             runner.lower_exits()?;
-            Some(runner.module)
+            Ok(runner.module)
         });
         let Some(module) = module else {
             return Ok(false);

@@ -4,6 +4,7 @@
 
 use midend::ir::{self, Builder, Const, Values};
 use midend::math;
+use midend::target::Target;
 use smallvec::{SmallVec, smallvec};
 
 use super::report::{Limit, fail};
@@ -72,7 +73,8 @@ fn fold_intrinsic(
         (Intrinsic::Pow, &[x, y]) => rounded(libm::pow(f64::from_bits(x), f64::from_bits(y))),
         (Intrinsic::Log10, &[x]) => rounded(libm::log10(f64::from_bits(x))),
         _ => {
-            let mut b = Builder::with_capacity(&[], 0);
+            // Constants fold alike for every target.
+            let mut b = Builder::with_capacity(Target::dxil(Default::default()), &[], 0);
             let args: Values = args
                 .iter()
                 .map(|&bits| b.constant(constant(bits, scalar)))

@@ -174,11 +174,13 @@ impl Lowering<'_> {
                         constant,
                     },
                 ..
-            } => self.module.interface.may_be_root_constants(
-                self.b.dfg(),
-                handle,
-                u64::from(constant) + 1,
-            ),
+            } => {
+                constant < self.module.target.root_constant_bytes
+                    && self
+                        .module
+                        .interface
+                        .may_be_root_constants(self.b.dfg(), handle)
+            }
             _ => false,
         };
         let extent = major_minor(numeric.shape, place.row_major).into();

@@ -37,6 +37,7 @@ use midend::diagnostic::Diagnostic;
 use midend::interface::{Interface, Stage};
 use midend::ir::{Builder, Flags, FuncId, Module, Type, Value};
 use midend::source::Span;
+use midend::target::Target;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::layout::Layouts;
@@ -70,17 +71,21 @@ pub fn lower(
     root_signature: Option<&(String, Span)>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Module> {
+    let target = Target::dxil(options.profile);
     let mut lowering = Lowering {
         program,
         names,
         options,
         layouts: &Layouts::new(&program.types, options.row_major),
         diagnostics,
-        module: Module::new(Interface {
-            all_resources_bound: options.all_resources_bound,
-            resources_may_alias: options.resources_may_alias,
-            ..Interface::new(options.profile, options.native_16bit)
-        }),
+        module: Module::new(
+            target,
+            Interface {
+                all_resources_bound: options.all_resources_bound,
+                resources_may_alias: options.resources_may_alias,
+                ..Interface::new(options.profile, options.native_16bit)
+            },
+        ),
         descriptions: Default::default(),
         bindings: Default::default(),
         globals: Default::default(),
@@ -88,7 +93,7 @@ pub fn lower(
         static_locals: OnceCell::new(),
         work: 0,
         depth: 0,
-        b: Builder::with_capacity(&[], 0),
+        b: Builder::with_capacity(target, &[], 0),
         body: Body::default(),
     };
     match lowering.lower_program(root_signature) {
@@ -169,14 +174,19 @@ impl<'a> Lowering<'a> {
 
     /// Starts on the body of an IR function.
     fn begin_function(&mut self, params: &[Type], span: Span) {
-        self.b = Builder::with_capacity(params, self.program.exprs.len().clamp(32, 1024) * 2);
+        self.b = Builder::with_capacity(
+            self.module.target,
+            params,
+            self.program.exprs.len().clamp(32, 1024) * 2,
+        );
         self.b.span = span;
         self.b.flags.set(Flags::PRECISE, self.options.ieee_strict);
         self.body = Body::default();
     }
 
     fn end_function(&mut self, function: FuncId) {
-        let builder = std::mem::replace(&mut self.b, Builder::with_capacity(&[], 0));
+        let empty = Builder::with_capacity(self.module.target, &[], 0);
+        let builder = std::mem::replace(&mut self.b, empty);
         self.module.functions[function].body = Some(builder.finish());
     }
 

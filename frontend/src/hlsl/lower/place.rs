@@ -294,12 +294,12 @@ impl Lowering<'_> {
         if at.dynamic.is_some() && matches!(place.root, Root::Values { .. } | Root::Texel { .. }) {
             place = self.spill(place)?;
         }
-        // An index may be out of range in code that never runs, but the validator refuses a constant one.
+        // An index may be out of range in code that never runs.
         let is_external = matches!(
             place.root,
             Root::Buffer { .. } | Root::Constants { .. } | Root::Range { .. }
         );
-        if at.dynamic.is_none() && !is_external {
+        if at.dynamic.is_none() && !is_external && self.b.target().refuses_constants_out_of_range {
             at.constant = at.constant.min(len.saturating_sub(1));
         }
         let mut root = place.root;

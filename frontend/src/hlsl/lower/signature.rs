@@ -392,11 +392,11 @@ impl Lowering<'_> {
             }
             return Err(refusal.into());
         }
-        if role != Role::Arbitrary && value.first_model() > self.options.profile.model {
-            return error(
-                span,
-                format!("'{semantic}' needs shader model 6.{}", value.first_model()),
-            );
+        if role != Role::Arbitrary
+            && let Some(capability) = value.capability()
+            && let Some(needs) = self.module.target.lacks(capability)
+        {
+            return error(span, format!("'{semantic}' needs {needs}"));
         }
         Ok((value, role))
     }

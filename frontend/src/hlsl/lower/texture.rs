@@ -315,9 +315,9 @@ impl Lowering<'_> {
                 Slot::Bias => {
                     let bias = next()[0];
                     let limits = [b.float(Type::F32, BIAS.0), b.float(Type::F32, BIAS.1)];
-                    // The validator refuses a constant that is out of range.
-                    let is_constant = b.as_const(bias).is_some();
-                    args.push(if is_constant {
+                    let is_checked =
+                        b.as_const(bias).is_some() && b.target().refuses_constants_out_of_range;
+                    args.push(if is_checked {
                         math::clamp(b, math::Number::Float, bias, limits[0], limits[1])
                     } else {
                         bias

@@ -71,7 +71,7 @@ impl Lowering<'_> {
 
     /// From model 6.6 on, DXC emits code where a local goes out of scope.
     fn marks_lifetimes(&self) -> bool {
-        self.options.profile.model >= 6
+        self.module.target.unrolling.counts_lifetimes
     }
 
     /// The statements that `stmt` comes to, with blocks and constant branches opened.

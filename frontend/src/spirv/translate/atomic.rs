@@ -1,7 +1,7 @@
 //! Atomic operations and barriers.
 
 use midend::interface::ResourceClass;
-use midend::ir::{AtomicOp, Builder, Hint, IntPredicate, Op, Type, Value, Values};
+use midend::ir::{AtomicOp, BarrierMode, Builder, Hint, IntPredicate, Op, Type, Value, Values};
 use midend::math;
 use rspirv::spirv::{MemorySemantics, Op as Spv, Scope};
 
@@ -11,11 +11,6 @@ use super::value::Class;
 use crate::spirv::binary::{Id, Instruction};
 use crate::spirv::fault::Result;
 
-/// The bits of DXIL's barrier mode.
-const SYNC_GROUP: u32 = 1;
-const FENCE_DEVICE: u32 = 2;
-const FENCE_GROUP: u32 = 8;
-
 const ACQUIRES: MemorySemantics = MemorySemantics::ACQUIRE
     .union(MemorySemantics::ACQUIRE_RELEASE)
     .union(MemorySemantics::SEQUENTIALLY_CONSISTENT);
@@ -23,21 +18,9 @@ const RELEASES: MemorySemantics = ACQUIRES
     .difference(MemorySemantics::ACQUIRE)
     .union(MemorySemantics::RELEASE);
 
-fn emit_barrier(b: &mut Builder, mode: u32) {
-    if mode != 0 {
-        let op = if mode & SYNC_GROUP != 0 {
-            Op::Barrier
-        } else {
-            Op::Fence
-        };
-        let mode = b.i32(mode);
-        b.emit(op, &[mode]);
-    }
-}
-
 /// Waits for the group, and for its writes to workgroup memory.
 pub fn sync_group(b: &mut Builder) {
-    emit_barrier(b, SYNC_GROUP | FENCE_GROUP);
+    b.barrier(BarrierMode::SYNC_GROUP | BarrierMode::GROUP_SHARED);
 }
 
 /// The operands by which an atomic op finds its scalar.
@@ -83,29 +66,29 @@ impl Translator<'_> {
         // The lanes of a wave that are together need not wait for each other.
         if is_control && self.literal(inst.operands[0])? != Scope::Subgroup as u32 {
             // DXIL has no barrier that orders nothing.
-            mode = SYNC_GROUP | if mode == 0 { FENCE_GROUP } else { mode };
+            if mode.is_empty() {
+                mode = BarrierMode::GROUP_SHARED;
+            }
+            mode |= BarrierMode::SYNC_GROUP;
         }
-        emit_barrier(&mut self.b, mode);
+        self.b.barrier(mode);
         Ok(Values::new())
     }
 
     /// The fences that memory semantics ask for, provided that they have one of `orders`.
-    fn fences(&mut self, semantics: Id, orders: Option<MemorySemantics>) -> Result<u32> {
+    fn fences(&mut self, semantics: Id, orders: Option<MemorySemantics>) -> Result<BarrierMode> {
         let semantics = MemorySemantics::from_bits_truncate(self.literal(semantics)?);
         let device = MemorySemantics::UNIFORM_MEMORY
             | MemorySemantics::IMAGE_MEMORY
             | MemorySemantics::ATOMIC_COUNTER_MEMORY;
         let is_shared = semantics.contains(MemorySemantics::WORKGROUP_MEMORY)
             && self.job.options.profile.stage.has_groups();
-        let fences = u32::from(semantics.intersects(device)) * FENCE_DEVICE
-            + u32::from(is_shared) * FENCE_GROUP;
-        Ok(
-            if orders.is_none_or(|orders| semantics.intersects(orders)) {
-                fences
-            } else {
-                0
-            },
-        )
+        let mut fences = BarrierMode::empty();
+        if orders.is_none_or(|orders| semantics.intersects(orders)) {
+            fences.set(BarrierMode::DEVICE_RESOURCES, semantics.intersects(device));
+            fences.set(BarrierMode::GROUP_SHARED, is_shared);
+        }
+        Ok(fences)
     }
 
     pub(super) fn atomic(&mut self, inst: &Instruction) -> Result<Values> {
@@ -121,7 +104,7 @@ impl Translator<'_> {
         })?;
         let before = self.fences(semantics, Some(RELEASES))?;
         let after = self.fences(semantics, Some(ACQUIRES))?;
-        emit_barrier(&mut self.b, before);
+        self.b.barrier(before);
         // It must see what others write, even if this shader only reads the buffer.
         if let (Spv::AtomicLoad, Root::Buffer(buffer)) = (inst.op, pointer.root)
             && self.buffer_handle(buffer)?.1 == ResourceClass::Srv
@@ -140,7 +123,7 @@ impl Translator<'_> {
             None if inst.op == Spv::AtomicLoad => self.load(pointer)?[0],
             None => refuse!("an atomic operation needs workgroup memory or a writable resource"),
         };
-        emit_barrier(&mut self.b, after);
+        self.b.barrier(after);
         Ok(Values::from_slice(&[math::bitcast(&mut self.b, old, ty)]))
     }
 

@@ -2,6 +2,7 @@
 
 use midend::ir::{Builder, IntPredicate, Op, Type, Value, Values};
 use midend::math::{self, Number};
+use midend::target::Capability;
 use rspirv::spirv::Op as Spv;
 
 use super::Translator;
@@ -254,7 +255,7 @@ impl Translator<'_> {
         let ty = self.result_scalar(inst, Class::Int)?;
         let [x, y] = self.alike(inst.operands, Class::Int)?;
         let is_packed = x.len() == 1;
-        let has_op = self.model() >= 4 && numbers[0] == numbers[1];
+        let has_op = self.target_has(Capability::PackedDot) && numbers[0] == numbers[1];
         ensure!(
             !is_packed || self.b.ty(x[0]) == Type::I32,
             "a packed vector takes 32 bits"

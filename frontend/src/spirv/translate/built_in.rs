@@ -4,6 +4,7 @@ use midend::diagnostic::{Diagnostic, Warning};
 use midend::interface::{Component, Element, Interpolation, Role, SignaturePoint, SystemValue};
 use midend::ir::{Op, Type, Value};
 use midend::math;
+use midend::target::Capability;
 use rspirv::spirv::{BuiltIn, ExecutionMode};
 
 use super::signature::{Cell, Port, ROWS, interpolation};
@@ -110,11 +111,11 @@ impl Translator<'_> {
             "a {stage} shader has no '{name}' among its {}",
             if is_output { "outputs" } else { "inputs" }
         );
-        ensure!(
-            self.model() >= need.value.first_model(),
-            "'{name}' needs shader model 6.{}",
-            need.value.first_model()
-        );
+        if let Some(capability) = need.value.capability()
+            && let Some(needs) = self.module.target.lacks(capability)
+        {
+            refuse!("'{name}' needs {needs}");
+        }
         let elements = if is_output {
             &mut self.signature.outputs
         } else {
@@ -286,7 +287,7 @@ impl Translator<'_> {
         let offset = [Op::StartVertexLocation, Op::StartInstanceLocation].get(word as usize);
         match (offset, options.layout.draw_parameters) {
             (Some(_), _) if options.zero_draw_offsets => self.b.i32(0),
-            (Some(&op), None) if self.model() >= 8 => self.b.op(op, &[]),
+            (Some(&op), None) if self.target_has(Capability::DrawOffsets) => self.b.op(op, &[]),
             (_, register) => self.own_constant(
                 "draw_parameters",
                 register.unwrap_or(Layout::DRAW_PARAMETERS),

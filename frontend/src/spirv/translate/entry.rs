@@ -2,6 +2,7 @@
 
 use midend::interface::{EntryPoint, Properties, Stage};
 use midend::ir::{Function, Inst, Linkage, Module};
+use midend::target::Capability;
 use midend::verify::verify_tree;
 use rspirv::spirv::{BuiltIn, ExecutionMode, ExecutionModel, Op as Spv};
 
@@ -149,7 +150,7 @@ impl Translator<'_> {
             Stage::Pixel => Properties::Pixel {
                 early_depth_stencil: self.entry.has(ExecutionMode::EarlyFragmentTests),
                 wave_ops_include_helper_lanes: self.entry.has(ExecutionMode::RequireFullQuadsKHR)
-                    && self.model() >= 7,
+                    && self.target_has(Capability::HelperLanesInWaves),
             },
             _ => {
                 let threads @ [_, y, z] = self.workgroup_size()?;
@@ -230,10 +231,10 @@ impl Translator<'_> {
         };
         if let Some(&narrow) = body.all_insts().iter().find(is_narrow) {
             module.interface.native_16bit = true;
-            if job.options.profile.model < 2 {
+            if let Some(needs) = module.target.lacks(Capability::Native16Bit) {
                 return Err(blame(
                     dfg[narrow].span,
-                    "16-bit types need shader model 6.2".into(),
+                    format!("16-bit types need {needs}"),
                 ));
             }
         }

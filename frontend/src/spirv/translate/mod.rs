@@ -35,6 +35,7 @@ use midend::diagnostic::Diagnostic;
 use midend::entity::{Entity, Table};
 use midend::interface::Interface;
 use midend::ir::{Builder, Flags, Module, Op, Value};
+use midend::target::{Capability, Target};
 use rspirv::spirv::Op as Spv;
 
 #[cfg(feature = "wgsl")]
@@ -69,6 +70,7 @@ impl Job<'_> {
         let functions = &body::Functions::reached_from(binary, entry.function)
             .map_err(|fault| fault.or_at(entry.at))?;
         let count = binary.instructions.len();
+        let target = Target::dxil(self.options.profile);
         let mut translator = Translator {
             job: self,
             binary,
@@ -76,12 +78,15 @@ impl Job<'_> {
             entry,
             functions,
             diagnostics,
-            module: Module::new(Interface {
-                all_resources_bound: self.options.all_resources_bound,
-                resources_may_alias: self.options.resources_may_alias,
-                ..Interface::new(self.options.profile, false)
-            }),
-            b: Builder::with_capacity(&[], count.min(4096)),
+            module: Module::new(
+                target,
+                Interface {
+                    all_resources_bound: self.options.all_resources_bound,
+                    resources_may_alias: self.options.resources_may_alias,
+                    ..Interface::new(self.options.profile, false)
+                },
+            ),
+            b: Builder::with_capacity(target, &[], count.min(4096)),
             at: At::new(0),
             work: 0,
             items: Table::filled(count, Item::Unset),
@@ -150,8 +155,8 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn model(&self) -> u8 {
-        self.job.options.profile.model
+    fn target_has(&self, capability: Capability) -> bool {
+        self.module.target.has(capability)
     }
 
     /// Runs `emit` with more flags on what it emits.

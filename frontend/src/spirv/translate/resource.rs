@@ -173,10 +173,11 @@ impl Translator<'_> {
         let count = Some(self.resources.variables[variable].count)
             .filter(|&count| count > 0)
             .or(target.count);
-        // The validator refuses a constant index that is out of bounds, even on a path that never runs.
-        if let Some(count) = count.filter(|&count| {
-            self.job.clamps_indices || count == 1 || self.b.as_const(index).is_some()
-        }) {
+        let is_checked =
+            self.b.as_const(index).is_some() && self.b.target().refuses_constants_out_of_range;
+        if let Some(count) =
+            count.filter(|&count| self.job.clamps_indices || count == 1 || is_checked)
+        {
             index = self.b.op_imm(Op::UMin, index, (count - 1).into());
         }
         if let Route::Heap { indices, element } = target.route {

@@ -2,6 +2,7 @@
 
 use midend::ir::{Op, Type, Value, Values};
 use midend::math::{self, Number};
+use midend::target::Capability;
 use rspirv::spirv::Op as Spv;
 
 use super::Translator;
@@ -81,7 +82,8 @@ impl Translator<'_> {
             refuse!("this is not a sampler");
         };
         let is_query = inst.op == Spv::ImageQueryLod;
-        let compares = form.compares || is_query && image.ty.is_depth && self.model() >= 8;
+        let compares = form.compares
+            || is_query && image.ty.is_depth && self.target_has(Capability::ComparisonLod);
         let (sampler, _) = self.handle(
             sampler,
             if compares {

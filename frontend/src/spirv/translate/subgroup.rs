@@ -4,6 +4,7 @@ use midend::ir::{
     Builder, Const, Hint, IntPredicate, Op, QuadDirection, Reduction, Type, Value, Values,
 };
 use midend::math::{self, Number};
+use midend::target::Capability;
 use rspirv::spirv::{GroupOperation, Op as Spv, Scope};
 
 use super::Translator;
@@ -335,7 +336,7 @@ impl Translator<'_> {
         let partition = is_partitioned
             .then(|| self.words(set, Class::Int, 4))
             .transpose()?;
-        let has_multi_prefix = self.model() >= 5
+        let has_multi_prefix = self.target_has(Capability::MultiPrefix)
             && matches!(
                 reduction,
                 Reduction::Sum

@@ -201,7 +201,10 @@ impl Translator<'_> {
         self.spend(self.types[ty].leaves as usize)?;
         let mut leaves = Values::new();
         self.types.each_run(ty, 0, &mut |scalar, len, _| {
-            leaves.extend(std::iter::repeat_n(self.b.leaf(scalar, def), len as usize));
+            leaves.extend(std::iter::repeat_n(
+                self.b.intern(scalar, def),
+                len as usize,
+            ));
         });
         Ok(leaves)
     }

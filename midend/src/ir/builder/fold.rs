@@ -188,8 +188,10 @@ impl Builder {
             Mul | And | UMin if bits == 0 => self.constant(c),
             Or | UMax if bits == ones => self.constant(c),
             URem | SRem if bits == 1 => self.int(ty, 0),
-            // The validator refuses a literal zero divisor, and folding can make one.
-            UDiv | SDiv | URem | SRem if bits == 0 => self.int(ty, ones),
+            // Folding can make a zero divisor where the source has none.
+            UDiv | SDiv | URem | SRem if bits == 0 && self.target.refuses_zero_divisors => {
+                self.int(ty, ones)
+            }
             Sub => self.op_imm(Add, a, bits.wrapping_neg()),
             Mul if bits.is_power_of_two() => self.op_imm(Shl, a, bits.ilog2().into()),
             UDiv if bits.is_power_of_two() => self.op_imm(LShr, a, bits.ilog2().into()),

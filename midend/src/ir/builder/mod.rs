@@ -15,6 +15,7 @@ use super::op_info::result_type;
 use super::*;
 use crate::entity::Table;
 use crate::source::Span;
+use crate::target::Target;
 use scopes::OpenScope;
 
 /// Builds one function body, in program order.
@@ -27,6 +28,7 @@ pub struct Builder {
     pub span: Span,
     /// The flags of what is emitted next. `PRECISE` reaches only floating-point ops.
     pub flags: Flags,
+    target: Target,
     tree: Tree,
     /// The instructions of all open regions, outermost first: exactly those that are visible.
     pending: Vec<Inst>,
@@ -44,12 +46,12 @@ pub struct Builder {
 
 impl Builder {
     /// Starts a body with parameters of these types.
-    pub fn new(params: &[Type]) -> Self {
-        Self::with_capacity(params, 256)
+    pub fn new(target: Target, params: &[Type]) -> Self {
+        Self::with_capacity(target, params, 256)
     }
 
     /// Like [`new`](Self::new), with room for about `insts` instructions.
-    pub fn with_capacity(params: &[Type], insts: usize) -> Self {
+    pub fn with_capacity(target: Target, params: &[Type], insts: usize) -> Self {
         let mut dfg = Dfg::with_capacity(insts);
         let params = dfg.add_params(params.iter().copied());
         let scopes = Table::with_capacity(insts / 16);
@@ -58,6 +60,7 @@ impl Builder {
         Self {
             span: Span::NONE,
             flags: Flags::empty(),
+            target,
             tree: Tree {
                 dfg,
                 params,
@@ -91,6 +94,12 @@ impl Builder {
         &self.tree.dfg
     }
 
+    /// What the body is built for.
+    #[inline]
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
     /// The function's parameters.
     pub fn params(&self) -> ValueRange {
         self.tree.params
@@ -113,8 +122,8 @@ impl Builder {
 
     /// The value for a constant, a global or a placeholder.
     #[inline]
-    pub fn leaf(&mut self, ty: Type, def: Def) -> Value {
-        self.tree.dfg.leaf(ty, def)
+    pub fn intern(&mut self, ty: Type, def: Def) -> Value {
+        self.tree.dfg.intern(ty, def)
     }
 
     /// Emits an op with one result, taking the overload type from the operands.
@@ -192,11 +201,12 @@ impl Builder {
             .is_none_or(|inst| is_pending(&self.pending, &self.positions, inst))
     }
 
-    /// The validator refuses `undef` nearly everywhere, so it is only ever moved, never computed with.
+    /// Whether `op` would compute with `undef`, where the target only lets it be moved.
     #[inline]
     fn takes_undef(&self, op: Op, args: &[Value]) -> bool {
         args.iter()
             .any(|&arg| matches!(self.dfg().def(arg), Def::Undef))
+            && self.target.refuses_undef
             && self.computes_with_undef(op, args)
     }
 

@@ -156,7 +156,7 @@ impl Builder {
     }
 
     fn zero_if_undef(&mut self, value: Value) -> Value {
-        if self.dfg().def(value) == Def::Undef {
+        if self.dfg().def(value) == Def::Undef && self.target.refuses_undef {
             self.int(self.ty(value), 0)
         } else {
             value

@@ -50,17 +50,17 @@ impl Builder {
 
     /// An uninitialised value.
     pub fn undef(&mut self, ty: Type) -> Value {
-        self.leaf(ty, Def::Undef)
+        self.intern(ty, Def::Undef)
     }
 
     /// The placeholder for an operand that does not apply, such as a 2D texture's third coordinate.
     pub fn absent(&mut self, ty: Type) -> Value {
-        self.leaf(ty, Def::Absent)
+        self.intern(ty, Def::Absent)
     }
 
     /// The address of a global.
     pub fn global(&mut self, global: GlobalId) -> Value {
-        self.leaf(Type::Ptr, Def::Global(global))
+        self.intern(Type::Ptr, Def::Global(global))
     }
 
     /// A new undefined array, which lives until the current region ends.
@@ -76,6 +76,20 @@ impl Builder {
     /// Sets element `index` of an array.
     pub fn store(&mut self, array: Value, index: Value, value: Value) {
         self.emit_as(Op::Store, self.ty(value), &[array, index, value]);
+    }
+
+    /// The barrier or fence that `mode` describes, or nothing if it is empty.
+    pub fn barrier(&mut self, mode: BarrierMode) {
+        if mode.is_empty() {
+            return;
+        }
+        let op = if mode.contains(BarrierMode::SYNC_GROUP) {
+            Op::Barrier
+        } else {
+            Op::Fence
+        };
+        let mode = self.i32(mode.bits());
+        self.emit(op, &[mode]);
     }
 
     /// `op` on a value and a constant of the same type.

@@ -8,6 +8,7 @@ use crate::entity::Entity;
 use crate::interface::*;
 use crate::ir::*;
 use crate::source::Span;
+use crate::target::Target;
 
 /// Reads `text`, whose first position is `base`, exactly as it stands: nothing is folded or merged.
 ///
@@ -15,7 +16,7 @@ use crate::source::Span;
 pub fn parse(text: &str, base: u32) -> Parsed<Module> {
     let mut reader = Reader {
         cursor: Cursor::new(text, base),
-        module: Module::new(Interface::default()),
+        module: Module::new(Target::dxil(Profile::default()), Interface::default()),
         symbols: FxHashMap::default(),
         bodies: Vec::new(),
     };

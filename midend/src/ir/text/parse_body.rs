@@ -258,7 +258,7 @@ impl<'a> Reader<'a, '_> {
                 .map_or_else(|| fail(span, "no value has this name"), |&value| Ok(value));
         }
         if let Some(&Symbol::Global(global)) = self.symbols.get(word) {
-            return Ok(self.tree.dfg.leaf(Type::Ptr, Def::Global(global)));
+            return Ok(self.tree.dfg.intern(Type::Ptr, Def::Global(global)));
         }
         let ty = match word {
             _ if self.cursor.eat(":") => self.cursor.keyword("a type")?,
@@ -278,7 +278,7 @@ impl<'a> Reader<'a, '_> {
                 );
             }
         };
-        Ok(self.tree.dfg.leaf(ty, def))
+        Ok(self.tree.dfg.intern(ty, def))
     }
 
     fn scope(&mut self, kind: ScopeKind, results: &[Type], span: Span) -> Parsed<Inst> {

@@ -37,7 +37,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let mut forwarder = Forwarder {
-        replay: Replay::new(tree),
+        replay: Replay::new(tree, cx.target),
         summaries: Summaries::of(tree),
         globals: cx.globals,
         interface: cx.interface,

@@ -27,7 +27,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     tree.placed_scopes().next()?;
     let plan = Plan::of(tree, cx)?;
     let mut hoister = Hoister {
-        replay: Replay::new(tree),
+        replay: Replay::new(tree, cx.target),
         plan: &plan,
     };
     hoister.body();

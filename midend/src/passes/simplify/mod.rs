@@ -26,7 +26,7 @@ use crate::ir::*;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let mut simplifier = Simplifier {
-        replay: Replay::new(tree),
+        replay: Replay::new(tree, cx.target),
         ranges: Ranges::new(tree, cx.group_size),
         interface: cx.interface,
         shared: FxHashSet::default(),

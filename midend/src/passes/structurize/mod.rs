@@ -19,10 +19,18 @@ use super::promote;
 use crate::analysis::graph::{Dominators, Loops};
 use crate::entity::{Entity, Table};
 use crate::ir::*;
+use crate::target::Target;
 
-/// The tree for `cfg`, which has passed [`verify_cfg`](crate::verify::verify_cfg), or `None` if it
-/// would nest deeper than [`MAX_DEPTH`].
-pub fn structurize(cfg: &Cfg, globals: &Table<GlobalId, Global>) -> Option<Tree> {
+/// The tree would nest deeper than [`MAX_DEPTH`].
+#[derive(Debug)]
+pub struct TooDeep;
+
+/// The tree for `cfg`, which has passed [`verify_cfg`](crate::verify::verify_cfg).
+pub fn structurize(
+    cfg: &Cfg,
+    globals: &Table<GlobalId, Global>,
+    target: Target,
+) -> Result<Tree, TooDeep> {
     let mut graph = cfg.successor_lists();
     reducible::add_dispatchers(&mut graph);
     let dominators = Dominators::of(&graph, 0);
@@ -33,7 +41,7 @@ pub fn structurize(cfg: &Cfg, globals: &Table<GlobalId, Global>) -> Option<Tree>
         cfg,
         nodes: plan(&graph, &dominators, &loops),
         graph: &graph,
-        new: Builder::with_capacity(&types, cfg.dfg.inst_count()),
+        new: Builder::with_capacity(target, &types, cfg.dfg.inst_count()),
         values: Table::filled(cfg.dfg.value_count(), None),
         variables: FxHashMap::default(),
         depth: 0,
@@ -50,9 +58,12 @@ pub fn structurize(cfg: &Cfg, globals: &Table<GlobalId, Global>) -> Option<Tree>
     }
     placer.place(0, Values::new())?;
     let has_variables = !placer.variables.is_empty();
-    let tree = Some(placer.new.finish()).filter(|tree| tree.depth <= MAX_DEPTH)?;
-    Some(if has_variables {
-        promote::variables(&tree, globals)
+    let tree = placer.new.finish();
+    if tree.depth > MAX_DEPTH {
+        return Err(TooDeep);
+    }
+    Ok(if has_variables {
+        promote::variables(&tree, globals, target)
     } else {
         tree
     })
@@ -167,18 +178,18 @@ impl Placer<'_> {
                 self.new.load(dfg.ty(old), variable, first)
             }
             (None, Some(new)) => new,
-            (None, None) => self.new.leaf(dfg.ty(old), dfg.def(old)),
+            (None, None) => self.new.intern(dfg.ty(old), dfg.def(old)),
         };
         old.iter().map(value).collect()
     }
 
     /// Places `node` and all that it dominates. Straight runs take no stack.
-    fn place(&mut self, node: u32, args: Values) -> Option<()> {
+    fn place(&mut self, node: u32, args: Values) -> Result<(), TooDeep> {
         self.depth += 1;
         let mut next = Some((node, args));
         while let Some((node, args)) = next.filter(|_| self.new.is_reachable()) {
             if self.depth > MAX_DEPTH {
-                return None;
+                return Err(TooDeep);
             }
             next = if self.nodes[node as usize].is_header {
                 self.place_loop(node, &args)?
@@ -187,11 +198,11 @@ impl Placer<'_> {
             };
         }
         self.depth -= 1;
-        Some(())
+        Ok(())
     }
 
-    fn place_next(&mut self, next: Next) -> Option<()> {
-        next.map_or(Some(()), |(node, args)| self.place(node, args))
+    fn place_next(&mut self, next: Next) -> Result<(), TooDeep> {
+        next.map_or(Ok(()), |(node, args)| self.place(node, args))
     }
 
     /// Opens a block for each of `targets`, runs `inner` inside them all, and places each target
@@ -199,8 +210,8 @@ impl Placer<'_> {
     fn within_blocks(
         &mut self,
         targets: &[u32],
-        inner: impl FnOnce(&mut Self) -> Option<Next>,
-    ) -> Option<Next> {
+        inner: impl FnOnce(&mut Self) -> Result<Next, TooDeep>,
+    ) -> Result<Next, TooDeep> {
         for &target in targets.iter().rev() {
             self.nodes[target as usize].label = Some(self.new.begin_block());
         }
@@ -209,10 +220,10 @@ impl Placer<'_> {
             self.place_next(next)?;
             next = Some((target, self.new.end()));
         }
-        Some(next)
+        Ok(next)
     }
 
-    fn place_loop(&mut self, header: u32, initial: &[Value]) -> Option<Next> {
+    fn place_loop(&mut self, header: u32, initial: &[Value]) -> Result<Next, TooDeep> {
         let followers = std::mem::take(&mut self.nodes[header as usize].followers);
         self.within_blocks(&followers, |this| {
             let params: Values = this.new.begin_loop(initial, Hint::None).1.iter().collect();
@@ -222,11 +233,11 @@ impl Placer<'_> {
             let next_params = this.new.end();
             this.new.repeat(&next_params);
             this.new.end();
-            Some(None)
+            Ok(None)
         })
     }
 
-    fn place_code(&mut self, node: u32, args: &[Value]) -> Option<Next> {
+    fn place_code(&mut self, node: u32, args: &[Value]) -> Result<Next, TooDeep> {
         let cfg = self.cfg;
         let joins = std::mem::take(&mut self.nodes[node as usize].joins);
         let Some(block) = cfg.blocks.get(Block::new(node as usize)) else {
@@ -262,7 +273,7 @@ impl Placer<'_> {
         self.within_blocks(&joins, |this| this.terminator(node, block))
     }
 
-    fn dispatch(&mut self, dispatcher: u32, number: Value) -> Option<Next> {
+    fn dispatch(&mut self, dispatcher: u32, number: Value) -> Result<Next, TooDeep> {
         let entries = &self.graph[dispatcher as usize];
         self.new.begin_switch(number, Hint::None);
         for (index, &entry) in entries.iter().enumerate() {
@@ -272,10 +283,10 @@ impl Placer<'_> {
             self.place_next(next)?;
         }
         self.new.end();
-        Some(None)
+        Ok(None)
     }
 
-    fn terminator(&mut self, node: u32, block: &BlockData) -> Option<Next> {
+    fn terminator(&mut self, node: u32, block: &BlockData) -> Result<Next, TooDeep> {
         let args = self.values(block.terminator_args());
         let is_one_way = block
             .edges
@@ -310,12 +321,12 @@ impl Placer<'_> {
                 self.arm(node, block, 1)?;
                 self.new.end();
             }
-            _ => return Some(self.take_edge(node, block, 0)),
+            _ => return Ok(self.take_edge(node, block, 0)),
         }
-        Some(None)
+        Ok(None)
     }
 
-    fn arm(&mut self, node: u32, block: &BlockData, index: usize) -> Option<()> {
+    fn arm(&mut self, node: u32, block: &BlockData, index: usize) -> Result<(), TooDeep> {
         let next = self.take_edge(node, block, index);
         self.place_next(next)
     }
