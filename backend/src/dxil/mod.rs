@@ -90,7 +90,7 @@ pub fn emit(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Shader> {
     try_emit(module, sources, options, diagnostics)
-        .map_err(|error| diagnostics.push(error))
+        .map_err(|error| diagnostics.push(module.interface.in_source_words(error)))
         .ok()
 }
 

@@ -9,7 +9,7 @@ use midend::entity::Table;
 use midend::source::Span;
 use smallvec::SmallVec;
 
-use super::intrinsics::{Intrinsic, Method};
+use super::intrinsics::Intrinsic;
 use super::symbol::Symbol;
 use super::types::{TypeId, Types};
 
@@ -229,10 +229,10 @@ pub enum ExprKind {
     Comma(ExprId, ExprId),
     /// One argument per parameter, defaults filled in. A method's object comes first, bare.
     Call(FunctionId, List<ExprId>),
-    /// The arguments as written: optional ones may be absent.
-    Intrinsic(Intrinsic, List<ExprId>),
+    /// The overload that was chosen, and the arguments as written: optional ones may be absent.
+    Intrinsic(&'static Intrinsic, List<ExprId>),
     /// The object, then the arguments as written.
-    Method(Method, List<ExprId>),
+    Method(&'static Intrinsic, List<ExprId>),
     /// The argument for an `out` or `inout` parameter, with the parameter's type. Where the place's
     /// type differs, the copies in and out convert as `Convert` does.
     Out {

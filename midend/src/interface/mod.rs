@@ -22,6 +22,7 @@ pub use signature::*;
 pub use subobject::*;
 pub use system_value::*;
 
+use crate::diagnostic::Diagnostic;
 use crate::entity::Table;
 use crate::ir::{Dfg, FuncId, Inst, Op, Value};
 
@@ -50,6 +51,9 @@ pub struct Interface {
     pub root_signature: Option<RootSignature>,
     /// The ray-tracing state that a library declares.
     pub subobjects: Vec<Subobject>,
+    /// Errors in the source's words, for code that this profile cannot run. Each counts only if its
+    /// code survives the passes: it then stands for the back end's refusal at the same span.
+    pub deferred_errors: Vec<Diagnostic>,
 }
 
 impl Interface {
@@ -60,6 +64,13 @@ impl Interface {
             native_16bit,
             ..Self::default()
         }
+    }
+
+    /// The deferred error for the code that the back end has refused, or else the refusal itself.
+    pub fn in_source_words(&self, refusal: Diagnostic) -> Diagnostic {
+        let mut deferred = self.deferred_errors.iter();
+        let same_place = deferred.find(|error| error.span == refusal.span);
+        same_place.cloned().unwrap_or(refusal)
     }
 
     /// The type of the resource behind `handle`, if this function made the handle.

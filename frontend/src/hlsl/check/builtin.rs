@@ -141,10 +141,11 @@ pub fn names() -> Vec<String> {
     let numeric = SCALARS
         .iter()
         .flat_map(|row| suffixes.map(|suffix| format!("{}{suffix}", row.0)));
+    let functions = Intrinsic::all().filter(|row| row.belongs_to(None));
     let others = OBJECTS
         .iter()
         .map(|row| row.0)
-        .chain(Intrinsic::ALL.iter().map(|intrinsic| intrinsic.name()));
+        .chain(functions.map(|function| function.name));
     numeric.chain(others.map(String::from)).collect()
 }
 
@@ -278,7 +279,7 @@ impl Checker<'_> {
             };
             return Some(Binding::of_type(TypeId::of(scalar, shape)));
         }
-        if let Some(intrinsic) = Intrinsic::from_name(text) {
+        if let Some(intrinsic) = Intrinsic::find(text, None) {
             return Some(Binding::Intrinsic(intrinsic));
         }
         let ty = match text {

@@ -28,7 +28,7 @@ pub enum Callee {
 pub struct Overloads {
     pub callees: SmallVec<[Callee; 2]>,
     /// The intrinsic with that name, which DXC prefers whenever the arguments of an unqualified call suit it.
-    pub intrinsic: Option<Intrinsic>,
+    pub intrinsic: Option<&'static Intrinsic>,
 }
 
 /// What the checker keeps about a function beside the tree.

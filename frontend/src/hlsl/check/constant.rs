@@ -9,8 +9,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::report::{Limit, fail};
 use super::{Args, Checked, Checker};
-use crate::hlsl::arithmetic::{self, binary_op, constant, literal, number, value_type};
-use crate::hlsl::intrinsics::Intrinsic;
+use crate::hlsl::arithmetic::{binary_op, constant, literal, number, value_type};
+use crate::hlsl::intrinsics::{Folding, Intrinsic, Lower};
 use crate::hlsl::tree::{BinaryOp, Expr, ExprId, ExprKind, Modifiers, Storage, UnaryOp, VarId};
 use crate::hlsl::types::{Numeric, Scalar, Shape, Type, TypeId};
 
@@ -62,55 +62,25 @@ pub fn fold_binary(op: BinaryOp, a: u64, b: u64, scalar: Scalar) -> Option<u64> 
 }
 
 /// One component of an intrinsic whose arguments are all `scalar`s, and whose result is a `result`.
-fn fold_intrinsic(
-    intrinsic: Intrinsic,
-    args: &[u64],
-    scalar: Scalar,
-    result: Scalar,
-) -> Option<u64> {
-    let rounded = |value| Some(literal(Const::float(value_type(result), value), result));
-    match (intrinsic, args) {
-        (Intrinsic::Pow, &[x, y]) => rounded(libm::pow(f64::from_bits(x), f64::from_bits(y))),
-        (Intrinsic::Log10, &[x]) => rounded(libm::log10(f64::from_bits(x))),
-        _ => {
+fn fold_intrinsic(row: &Intrinsic, args: &[u64], scalar: Scalar, result: Scalar) -> Option<u64> {
+    let value = match (row.folding, row.lowering) {
+        (Folding::Exact(exact), _) => {
+            let args: SmallVec<[f64; 4]> = args.iter().copied().map(f64::from_bits).collect();
+            Const::float(value_type(result), exact(&args))
+        }
+        (_, Lower::PerComponent(code)) if row.is_pure() => {
             // Constants fold alike for every target.
             let mut b = Builder::with_capacity(Target::dxil(Default::default()), &[], 0);
             let args: Values = args
                 .iter()
                 .map(|&bits| b.constant(constant(bits, scalar)))
                 .collect();
-            let value = arithmetic::component(
-                &mut b,
-                intrinsic,
-                number(scalar),
-                value_type(result),
-                &args,
-            )?;
-            Some(literal(b.as_const(value)?, result))
+            let value = code.emit(&mut b, number(scalar), value_type(result), &args);
+            b.as_const(value)?
         }
-    }
-}
-
-/// Whether DXC gives a call of constant expressions its exact value, where the code would fall just short
-/// of a whole number. Shaders rely on `int(pow(10, 3))` being 1000.
-fn is_exact_on_constants(intrinsic: Intrinsic) -> bool {
-    matches!(intrinsic, Intrinsic::Pow | Intrinsic::Log10)
-}
-
-/// Whether DXC makes a call of literals a literal, so that `sqrt(2.0)` has double precision.
-fn keeps_literals(intrinsic: Intrinsic) -> bool {
-    use Intrinsic::*;
-    let is_trigonometric = matches!(
-        intrinsic,
-        Acos | Asin | Atan | Atan2 | Cos | Cosh | Degrees | Radians | Sin | Sinh | Tan | Tanh
-    );
-    let is_exponential = matches!(intrinsic, Exp | Exp2 | Log | Log2 | Rcp | Rsqrt | Sqrt);
-    is_trigonometric
-        || is_exponential
-        || matches!(
-            intrinsic,
-            Abs | Ceil | Clamp | Floor | Frac | Max | Min | Round | Trunc
-        )
+        _ => return None,
+    };
+    Some(literal(value, result))
 }
 
 impl Checker<'_> {
@@ -143,13 +113,17 @@ impl Checker<'_> {
     }
 
     /// Replaces a call of `intrinsic` by its value, if it is one that the checker must work out.
-    pub(super) fn fold_call(&mut self, intrinsic: Intrinsic, call: ExprId) {
+    pub(super) fn fold_call(&mut self, intrinsic: &Intrinsic, call: ExprId) {
         let Expr { ty, span, .. } = self.program[call];
         let Some(Numeric { scalar, shape }) = ty.as_numeric() else {
             return;
         };
-        let is_literal = shape == Shape::Scalar && scalar.is_literal() && keeps_literals(intrinsic);
-        if !is_literal && !is_exact_on_constants(intrinsic) {
+        let folds_now = match intrinsic.folding {
+            Folding::OnDemand => false,
+            Folding::Literals => shape == Shape::Scalar && scalar.is_literal(),
+            Folding::Exact(_) => true,
+        };
+        if !folds_now {
             return;
         }
         let Some(leaves) = self.evaluate(call) else {

@@ -8,104 +8,75 @@ use super::report::{fail, suggestion};
 use super::signature::{Match, Site};
 use super::template::TemplateArg;
 use super::{Args, Checked, Checker};
-use crate::hlsl::intrinsics::{
-    Component, Extent, Family, Intrinsic, Method, Param, Pattern, Signature,
-};
+use crate::hlsl::intrinsics::{Component, Extent, Family, Intrinsic, Param, Pattern, Rule};
 use crate::hlsl::symbol::Symbol;
 use crate::hlsl::tree::{ExprId, ExprKind};
-use crate::hlsl::types::{Class, Object, ObjectKind, Shape, TypeId};
+use crate::hlsl::types::{Class, Object, Shape, TypeId};
 
 impl Checker<'_> {
-    /// Whether the intrinsic takes these arguments as they are, and so goes ahead of a function of its name.
-    pub(super) fn suits_intrinsic(&mut self, intrinsic: Intrinsic, args: &[ExprId]) -> bool {
-        self.match_intrinsic(intrinsic, args).is_some_and(|found| {
-            found.params.iter().zip(args).all(|(&(_, ty), &arg)| {
-                match (ty.as_numeric(), self.type_of(arg).as_numeric()) {
-                    (Some(want), Some(have)) => {
-                        want.shape != Shape::Scalar || have.shape == Shape::Scalar
-                    }
-                    _ => true,
-                }
-            })
-        })
+    /// Whether the intrinsic takes these arguments as they are, and so goes ahead of a function of
+    /// its name.
+    pub(super) fn suits_intrinsic(&mut self, intrinsic: &Intrinsic, args: &[ExprId]) -> bool {
+        let Some(found) = self.match_overload(intrinsic, Site::default(), args) else {
+            return false;
+        };
+        let becomes_scalar = |(&(_, ty), &arg): (&(Param, TypeId), &ExprId)| match (
+            ty.as_numeric(),
+            self.type_of(arg).as_numeric(),
+        ) {
+            (Some(want), Some(have)) => want.shape == Shape::Scalar && have.shape != Shape::Scalar,
+            _ => false,
+        };
+        !found.params.iter().zip(args).any(becomes_scalar)
     }
 
-    pub(super) fn call_intrinsic(&mut self, intrinsic: Intrinsic, call: Call) -> Checked<ExprId> {
+    pub(super) fn call_intrinsic(
+        &mut self,
+        intrinsic: &Intrinsic,
+        mut call: Call,
+    ) -> Checked<ExprId> {
         if call.template_args.is_some() {
             return fail!(
                 self,
                 call.span,
                 "'{}' takes no template arguments",
-                intrinsic.name()
+                intrinsic.name
             );
         }
-        match (intrinsic, call.args) {
-            (Intrinsic::Select, &[test, a, b])
+        match (intrinsic.rule, call.args) {
+            (Some(Rule::Select), &[test, a, b])
                 if self.program.types.object(self.type_of(a)).is_some() =>
             {
-                let test = self.condition(test, "select")?;
+                let test = self.condition(test, intrinsic.name)?;
                 let b = self.convert(b, self.type_of(a))?;
-                return Ok(self.add(
-                    ExprKind::Select {
-                        test,
-                        arms: [a, b],
-                        is_call: true,
-                    },
-                    self.type_of(a),
-                    call.span,
-                ));
+                return Ok(self.select_call(test, [a, b], call.span));
             }
-            (Intrinsic::Printf, &[format, ..]) => {
-                let format = self.convert(format, TypeId::STRING)?;
-                let args = self.program.expr_lists.add(&[format]);
-                return Ok(self.add(
-                    ExprKind::Intrinsic(intrinsic, args),
-                    TypeId::VOID,
-                    call.span,
-                ));
-            }
+            (Some(Rule::Variadic), [_, ..]) => call.args = &call.args[..1],
             _ => {}
         }
-        let Some(found) = self.match_intrinsic(intrinsic, call.args) else {
-            return self.no_builtin_match(intrinsic.signatures().iter(), Site::default(), call);
-        };
-        if let (Intrinsic::TraceRay, Some(&payload)) = (intrinsic, call.args.last()) {
-            self.check_payload_type(self.type_of(payload), self.span_of(payload))?;
-        }
-        match intrinsic {
-            Intrinsic::AddUint64 if !matches!(self.program.types.leaves(found.result), 2 | 4) => {
-                return fail!(
-                    self,
-                    call.span,
-                    "'AddUint64' takes pairs of words, as 'uint2' or 'uint4'"
-                );
-            }
-            Intrinsic::Dot2Add if !self.options.native_16bit => {
-                return fail!(self, call.span, "'dot2add' needs -enable-16bit-types");
-            }
-            _ => {}
-        }
+        let found = self.choose_overload(intrinsic, Site::default(), call)?;
         let mut args = Args::new();
         self.pass_arguments(&found, call.args, &mut args)?;
-        if let (Intrinsic::Select, &[test, a, b]) = (intrinsic, &*args) {
-            return Ok(self.add(
-                ExprKind::Select {
-                    test,
-                    arms: [a, b],
-                    is_call: true,
-                },
-                found.result,
-                call.span,
-            ));
+        if let (Some(Rule::Select), &[test, a, b]) = (found.row.rule, &*args) {
+            return Ok(self.select_call(test, [a, b], call.span));
         }
         let args = self.program.expr_lists.add(&args);
         let called = self.add(
-            ExprKind::Intrinsic(intrinsic, args),
+            ExprKind::Intrinsic(found.row, args),
             found.result,
             call.span,
         );
-        self.fold_call(intrinsic, called);
+        self.fold_call(found.row, called);
         Ok(called)
+    }
+
+    fn select_call(&mut self, test: ExprId, arms: [ExprId; 2], span: Span) -> ExprId {
+        let kind = ExprKind::Select {
+            test,
+            arms,
+            is_call: true,
+        };
+        self.add(kind, self.type_of(arms[0]), span)
     }
 
     pub(super) fn call_method(
@@ -114,87 +85,117 @@ impl Checker<'_> {
         object: Object,
         call: Call,
     ) -> Checked<ExprId> {
-        let has = |method: &Method| method.overloads(object.kind).next().is_some();
-        let Some(method) = Method::from_name(self.text(call.name)).filter(has) else {
+        let Some(method) = Intrinsic::find(self.text(call.name), Some(object.kind)) else {
             return self.no_such_method(receiver, object, call.name, call.span);
         };
-        let chosen = match (call.template_args, method, object.kind) {
-            (None, ..) => None,
-            _ if self.options.language_version < 2018 => {
-                return fail!(
-                    self,
-                    call.span,
-                    "a template argument on a method needs HLSL 2018 or later"
-                );
-            }
-            (
-                Some(&[TemplateArg::Type(ty)]),
-                Method::Load | Method::Store,
-                ObjectKind::ByteAddressBuffer(_),
-            ) => Some(ty),
-            _ => {
-                return fail!(
-                    self,
-                    call.span,
-                    "only 'Load' and 'Store' of a byte-address buffer take a template argument, and it is one type"
-                );
-            }
-        };
+        let chosen = self.chosen_type(method, call)?;
         let site = Site {
             object: Some(object),
             chosen,
         };
-        let Some(found) = method
-            .overloads(object.kind)
-            .find_map(|signature| self.match_signature(signature, site, call.args))
-        else {
-            return self.no_builtin_match(method.overloads(object.kind), site, call);
-        };
-        let is_unsigned = |ty: TypeId| {
-            ty.as_numeric().is_some_and(|numeric| {
-                numeric.shape.components() == 1 && numeric.scalar.class() == Class::Unsigned
-            })
-        };
-        if method == Method::GatherRaw && !is_unsigned(object.element) {
-            return fail!(
-                self,
-                call.span,
-                "'GatherRaw' needs a texture of unsigned scalars, not of '{}'",
-                self.type_name(object.element)
-            );
-        }
-        let moved = if method == Method::Store {
-            found.params[1].1
-        } else {
-            found.result
-        };
-        if matches!(
-            (method, object.kind),
-            (
-                Method::Load | Method::Store,
-                ObjectKind::ByteAddressBuffer(_)
-            )
-        ) {
-            self.complete(moved, call.span)?;
-            self.require_length(moved, call.span)?;
-            if self.program.types.has_objects(moved) || moved == TypeId::STRING {
-                return fail!(
-                    self,
-                    call.span,
-                    "a byte-address buffer cannot hold '{}'",
-                    self.type_name(moved)
-                );
-            }
-        }
+        let found = self.choose_overload(method, site, call)?;
         let written = chosen.map(|_| call.template_modifiers);
-        let mut args = Args::from_slice(&[
-            self.oriented_buffer(receiver, object, method, moved, written, call.args)
-        ]);
+        let orientation = match found.row.rule {
+            Some(Rule::LoadsAnyType | Rule::LoadsElement) => {
+                self.load_orientation(found.result, written)
+            }
+            Some(Rule::StoresAnyType) => {
+                self.store_orientation(found.last_param(), written, call.args[1])
+            }
+            _ => None,
+        };
+        let mut args = Args::new();
+        args.push(match orientation {
+            Some(orientation) => self.oriented_buffer(receiver, object, orientation),
+            None => receiver,
+        });
         self.pass_arguments(&found, call.args, &mut args)?;
         let args = self.program.expr_lists.add(&args);
-        let called = self.add(ExprKind::Method(method, args), found.result, call.span);
+        let called = self.add(ExprKind::Method(found.row, args), found.result, call.span);
         self.note_orientation(called, call.template_modifiers);
         Ok(called)
+    }
+
+    /// The type between `<` and `>` after the name of a method.
+    fn chosen_type(&mut self, method: &Intrinsic, call: Call) -> Checked<Option<TypeId>> {
+        match (call.template_args, method.rule) {
+            (None, _) => Ok(None),
+            _ if self.options.language_version < 2018 => {
+                fail!(
+                    self,
+                    call.span,
+                    "a template argument on a method needs HLSL 2018 or later"
+                )
+            }
+            (Some(&[TemplateArg::Type(ty)]), Some(Rule::LoadsAnyType | Rule::StoresAnyType)) => {
+                Ok(Some(ty))
+            }
+            _ => fail!(
+                self,
+                call.span,
+                "only 'Load' and 'Store' of a byte-address buffer take a template argument, and \
+                 it is one type"
+            ),
+        }
+    }
+
+    /// The first overload that takes the arguments, if the call also keeps that overload's rule.
+    fn choose_overload(&mut self, intrinsic: &Intrinsic, site: Site, call: Call) -> Checked<Match> {
+        let Some(found) = self.match_overload(intrinsic, site, call.args) else {
+            return self.no_overload(intrinsic, site, call);
+        };
+        if let Some(rule) = found.row.rule {
+            self.check_rule(rule, &found, site, call)?;
+        }
+        Ok(found)
+    }
+
+    fn check_rule(&mut self, rule: Rule, found: &Match, site: Site, call: Call) -> Checked<()> {
+        let name = found.row.name;
+        let span = call.span;
+        match rule {
+            Rule::Select | Rule::Variadic | Rule::LoadsElement => Ok(()),
+            Rule::RayPayload => {
+                let payload = call.args[call.args.len() - 1];
+                self.check_payload_type(self.type_of(payload), self.span_of(payload))
+            }
+            Rule::WordPairs => match self.program.types.leaves(found.result) {
+                2 | 4 => Ok(()),
+                _ => fail!(
+                    self,
+                    span,
+                    "'{name}' takes pairs of words, as 'uint2' or 'uint4'"
+                ),
+            },
+            Rule::Native16Bit if self.options.native_16bit => Ok(()),
+            Rule::Native16Bit => fail!(self, span, "'{name}' needs -enable-16bit-types"),
+            Rule::UnsignedTexels => {
+                let is_unsigned = site.element().as_numeric().is_some_and(|texel| {
+                    texel.shape.components() == 1 && texel.scalar.class() == Class::Unsigned
+                });
+                if is_unsigned {
+                    return Ok(());
+                }
+                let texel = self.type_name(site.element());
+                fail!(
+                    self,
+                    span,
+                    "'{name}' needs a texture of unsigned scalars, not of '{texel}'"
+                )
+            }
+            Rule::LoadsAnyType => self.check_fits_in_bytes(found.result, span),
+            Rule::StoresAnyType => self.check_fits_in_bytes(found.last_param(), span),
+        }
+    }
+
+    fn check_fits_in_bytes(&mut self, ty: TypeId, span: Span) -> Checked<()> {
+        self.complete(ty, span)?;
+        self.require_length(ty, span)?;
+        if self.program.types.has_objects(ty) || ty == TypeId::STRING {
+            let name = self.type_name(ty);
+            return fail!(self, span, "a byte-address buffer cannot hold '{name}'");
+        }
+        Ok(())
     }
 
     pub(super) fn no_such_method(
@@ -204,23 +205,20 @@ impl Checker<'_> {
         name: Symbol,
         span: Span,
     ) -> Checked<ExprId> {
-        let known = Method::ALL
-            .iter()
-            .filter(|method| method.overloads(object.kind).next().is_some());
-        let hint = suggestion(self.text(name), known.map(|method| method.name()));
-        fail!(
-            self,
-            span,
-            "'{}' has no member '{}'{hint}",
-            self.type_name_of(receiver),
-            self.text(name)
-        )
+        let name = self.text(name);
+        let methods = Intrinsic::all().filter(|row| row.belongs_to(Some(object.kind)));
+        let hint = suggestion(name, methods.map(|method| method.name));
+        let owner = self.type_name_of(receiver);
+        fail!(self, span, "'{owner}' has no member '{name}'{hint}")
     }
 
     fn pass_arguments(&mut self, found: &Match, given: &[ExprId], args: &mut Args) -> Checked<()> {
         for (&(param, ty), &arg) in found.params.iter().zip(given) {
             args.push(match param.pattern {
-                Pattern::Atomic => self.write_to(arg).map(|()| arg)?,
+                Pattern::Atomic => {
+                    self.write_to(arg)?;
+                    arg
+                }
                 _ if param.is_out => self.out_argument(arg, ty, param.is_in)?,
                 _ => self.convert(arg, ty)?,
             });
@@ -228,40 +226,25 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn no_builtin_match(
-        &mut self,
-        signatures: impl Iterator<Item = &'static Signature>,
-        site: Site,
-        call: Call,
-    ) -> Checked<ExprId> {
-        let name = self.text(call.name);
-        let mut error = Diagnostic::error(
-            call.span,
-            format!("'{name}' cannot take ({})", self.argument_types(call.args)),
-        );
-        for signature in signatures {
+    fn no_overload<T>(&mut self, intrinsic: &Intrinsic, site: Site, call: Call) -> Checked<T> {
+        let given = self.argument_types(call.args);
+        let message = format!("'{}' cannot take ({given})", intrinsic.name);
+        let mut error = Diagnostic::error(call.span, message);
+        for Intrinsic { signature, .. } in intrinsic.overloads(site.kind()) {
             let params: Vec<_> = site
                 .params(signature)
                 .map(|param| self.describe_param(param, site))
                 .collect();
-            let is_generic = params
-                .iter()
-                .any(|param| param.contains('T') && !param.contains("Texture"));
-            let family = if is_generic {
-                describe_family(signature.family)
-            } else {
-                ""
-            };
-            error = error.with_note(
-                Span::NONE,
-                format!("it takes ({}){family}", params.join(", ")),
-            );
+            let mut note = format!("it takes ({})", params.join(", "));
+            if site.params(signature).any(Param::is_generic) {
+                note += describe_family(signature.family);
+            }
+            error = error.with_note(Span::NONE, note);
         }
         self.refuse(error)
     }
 
     fn describe_param(&self, param: Param, site: Site) -> String {
-        let element = site.object.map_or(TypeId::VOID, |object| object.element);
         let ty = match param.pattern {
             Pattern::Numeric(component, extent) => {
                 let scalar = if let Component::Fixed(scalar) = component {
@@ -275,7 +258,7 @@ impl Checker<'_> {
                     _ => scalar.into(),
                 }
             }
-            Pattern::Element | Pattern::Void => self.type_name(element),
+            Pattern::Element | Pattern::Void => self.type_name(site.element()),
             Pattern::Chosen => site
                 .chosen
                 .map_or("a value".into(), |ty| self.type_name(ty)),
@@ -290,8 +273,11 @@ impl Checker<'_> {
             Pattern::AnyStruct => "a struct".into(),
             Pattern::String => "a string".into(),
         };
-        let direction =
-            [["", "out "], ["", "inout "]][usize::from(param.is_in)][usize::from(param.is_out)];
+        let direction = match (param.is_in, param.is_out) {
+            (true, true) => "inout ",
+            (false, true) => "out ",
+            (_, false) => "",
+        };
         if param.is_optional {
             format!("[{direction}{ty}]")
         } else {

@@ -3,7 +3,7 @@
 //! Literals compute in 64 bits, which not every device has. Their range tells when 32 give the same result.
 
 use super::Checker;
-use crate::hlsl::intrinsics::Intrinsic;
+use crate::hlsl::intrinsics::Growth;
 use crate::hlsl::tree::{BinaryOp, Expr, ExprId, ExprKind, UnaryOp};
 use crate::hlsl::types::Scalar;
 
@@ -119,36 +119,36 @@ impl Checker<'_> {
             ExprKind::Binary(op, a, b) => self.range_of(a).combine(op, self.range_of(b)),
             ExprKind::Construct(items) => self.range_of_all(&self.program[items]),
             ExprKind::Intrinsic(intrinsic, args) => {
-                self.range_of_call(intrinsic, &self.program[args])
+                self.range_of_call(intrinsic.growth, &self.program[args])
             }
             _ => Range::FULL,
         }
     }
 
-    fn range_of_call(&self, intrinsic: Intrinsic, args: &[ExprId]) -> Range {
-        let product = |a, b| self.range_of(a).combine(BinaryOp::Mul, self.range_of(b));
-        match (intrinsic, args) {
-            (Intrinsic::Abs, &[x]) => {
-                let range = self.range_of(x);
+    fn range_of_call(&self, growth: Growth, args: &[ExprId]) -> Range {
+        let product = || {
+            self.range_of(args[0])
+                .combine(BinaryOp::Mul, self.range_of(args[1]))
+        };
+        match growth {
+            Growth::None => self.range_of_all(args),
+            Growth::Magnitude => {
+                let range = self.range_of(args[0]);
                 if range.low < 0 {
                     range.hull(range.negated())
                 } else {
                     range
                 }
             }
-            (Intrinsic::Mad, &[a, b, c]) => product(a, b).combine(BinaryOp::Add, self.range_of(c)),
-            (Intrinsic::Dot | Intrinsic::Mul, &[a, b]) => {
-                let terms = self.program.types.leaves(self.type_of(a)).min(4) as i64;
-                product(a, b).combine(
-                    BinaryOp::Mul,
-                    Range {
-                        low: 1,
-                        high: terms,
-                    },
-                )
+            Growth::MultiplyAdd => product().combine(BinaryOp::Add, self.range_of(args[2])),
+            Growth::SumOfProducts => {
+                let most_terms = self.program.types.leaves(self.type_of(args[0])).min(4);
+                let terms = Range {
+                    low: 1,
+                    high: most_terms as i64,
+                };
+                product().combine(BinaryOp::Mul, terms)
             }
-            // The others choose among their arguments, or work in the type that those settle on.
-            _ => self.range_of_all(args),
         }
     }
 }

@@ -9,10 +9,9 @@ use midend::source::Span;
 use super::Checker;
 use super::scope::ScopeKind;
 use super::syntax::Specifier;
-use crate::hlsl::intrinsics::Method;
 use crate::hlsl::token::TokenKind;
 use crate::hlsl::tree::{ExprId, ExprKind, Modifiers, Storage, VarId};
-use crate::hlsl::types::{Object, ObjectKind, Type, TypeId};
+use crate::hlsl::types::{Object, Type, TypeId};
 
 impl Checker<'_> {
     /// Whether `#pragma pack_matrix` reaches the type `ty`, written from token `start` up to the cursor.
@@ -106,33 +105,50 @@ impl Checker<'_> {
         self.oriented(modifiers) & Modifiers::ORIENTATION
     }
 
-    /// `buffer`, as one that holds matrices in the order in which `method` moves a `moved`.
-    /// `written` are the modifiers on the template argument, if there is one.
+    /// The order in which a `Load` reads a `loaded`, if it is not the buffer's own. `written` are
+    /// the modifiers on the template argument, if there is one.
+    pub(super) fn load_orientation(
+        &self,
+        loaded: TypeId,
+        written: Option<Modifiers>,
+    ) -> Option<Modifiers> {
+        if !self.is_matrix(loaded) {
+            None
+        } else if loaded.as_numeric().is_some() {
+            Some(Modifiers::ROW_MAJOR)
+        } else {
+            written.map(|written| self.oriented(written) & Modifiers::ORIENTATION)
+        }
+    }
+
+    /// The same for a `Store` that writes `value` as a `stored`.
+    pub(super) fn store_orientation(
+        &self,
+        stored: TypeId,
+        written: Option<Modifiers>,
+        value: ExprId,
+    ) -> Option<Modifiers> {
+        if !self.is_matrix(stored) {
+            return None;
+        }
+        Some(match written {
+            Some(written) => self.oriented(written) & Modifiers::ORIENTATION,
+            None => self.orientation_of(value),
+        })
+    }
+
+    /// `buffer`, as one that holds its matrices in this `orientation`.
     pub(super) fn oriented_buffer(
         &mut self,
         buffer: ExprId,
         object: Object,
-        method: Method,
-        moved: TypeId,
-        written: Option<Modifiers>,
-        args: &[ExprId],
+        orientation: Modifiers,
     ) -> ExprId {
-        let is_raw = matches!(object.kind, ObjectKind::ByteAddressBuffer(_));
-        let orientation = match (method, written) {
-            _ if !self.is_matrix(moved)
-                || !is_raw && !matches!(object.kind, ObjectKind::StructuredBuffer(_)) =>
-            {
-                return buffer;
-            }
-            (Method::Load, _) if moved.as_numeric().is_some() => Modifiers::ROW_MAJOR,
-            (_, Some(written)) => self.oriented(written) & Modifiers::ORIENTATION,
-            (Method::Store, None) => self.orientation_of(args[1]),
-            _ => return buffer,
-        };
-        let ty = self.program.types.intern(Type::Object(Object {
+        let object = Object {
             modifiers: orientation,
             ..object
-        }));
+        };
+        let ty = self.program.types.intern(Type::Object(object));
         self.add(ExprKind::Convert(buffer), ty, self.span_of(buffer))
     }
 

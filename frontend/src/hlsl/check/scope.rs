@@ -37,7 +37,8 @@ pub enum Binding {
     Template(TemplateId),
     /// A template's value parameter in its own signature.
     Unknown(TypeId),
-    Intrinsic(Intrinsic),
+    /// The first of its overloads.
+    Intrinsic(&'static Intrinsic),
     Generic(Generic),
     Subobject(SubobjectKind),
     Heap {

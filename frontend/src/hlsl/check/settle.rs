@@ -243,7 +243,7 @@ impl Checker<'_> {
                     .filter(|&arg| is_literal(self, arg))
                     .collect();
                 let arithmetic = arithmetic(self, &literals, false);
-                let scalar = match intrinsic.signatures()[0].family {
+                let scalar = match intrinsic.signature.family {
                     Family::ExactUnsigned if arithmetic == Scalar::Int64 => Scalar::Uint64,
                     Family::ExactUnsigned => Scalar::Uint,
                     Family::ExactDouble => Scalar::Double,

@@ -3,7 +3,9 @@
 use super::Checker;
 use super::convert::{Cast, common_scalar};
 use super::scope::{Binding, ScopeId};
-use crate::hlsl::intrinsics::{Component, Extent, Family, Intrinsic, Param, Pattern, Signature};
+use crate::hlsl::intrinsics::{
+    Component, Extent, Family, Intrinsic, Param, Pattern, Shapes, Signature,
+};
 use crate::hlsl::tree::{ExprId, ExprKind};
 use crate::hlsl::types::{
     Access, Class, Dimension, Numeric, Object, ObjectKind, Scalar, Shape, Type, TypeId,
@@ -12,8 +14,16 @@ use smallvec::SmallVec;
 
 /// A signature with its generic parts filled in.
 pub(super) struct Match {
+    pub row: &'static Intrinsic,
     pub params: SmallVec<[(Param, TypeId); 8]>,
     pub result: TypeId,
+}
+
+impl Match {
+    pub(super) fn last_param(&self) -> TypeId {
+        let (_, ty) = self.params[self.params.len() - 1];
+        ty
+    }
 }
 
 /// What a call supplies beside its arguments.
@@ -33,13 +43,25 @@ impl Site {
         }
     }
 
+    /// The object's element type, or `void`.
+    pub(super) fn element(self) -> TypeId {
+        self.object.map_or(TypeId::VOID, |object| object.element)
+    }
+
+    pub(super) fn kind(self) -> Option<ObjectKind> {
+        self.object.map(|object| object.kind)
+    }
+
     pub(super) fn params(self, signature: &Signature) -> impl Iterator<Item = Param> + Clone {
-        signature.params_on(self.object.map(|object| object.kind))
+        signature.params_on(self.kind())
     }
 
     /// The shape, unless it is the generic one.
     pub(super) fn shape(self, extent: Extent) -> Option<Shape> {
-        let has_mips = matches!(self.object.map(|object| object.kind), Some(ObjectKind::Texture(dimension, Access::Read)) if !dimension.is_multisampled());
+        let has_mips = matches!(
+            self.kind(),
+            Some(ObjectKind::Texture(dimension, Access::Read)) if !dimension.is_multisampled()
+        );
         let len = match extent {
             Extent::Generic | Extent::GenericVector => return None,
             Extent::Fixed(shape) => return Some(shape),
@@ -149,47 +171,58 @@ fn product_shapes(a: Shape, b: Shape) -> [Shape; 3] {
 }
 
 impl Checker<'_> {
-    pub(super) fn match_intrinsic(
+    /// The first overload of `intrinsic` that takes `args`.
+    pub(super) fn match_overload(
         &mut self,
-        intrinsic: Intrinsic,
+        intrinsic: &Intrinsic,
+        site: Site,
         args: &[ExprId],
     ) -> Option<Match> {
-        let signatures = intrinsic.signatures();
+        intrinsic
+            .overloads(site.kind())
+            .find_map(|row| self.match_row(row, site, args))
+    }
+
+    fn match_row(&mut self, row: &'static Intrinsic, site: Site, args: &[ExprId]) -> Option<Match> {
+        let params = site.params(&row.signature);
+        let is_too_many = args.len() > params.clone().count();
+        let is_too_few = params
+            .clone()
+            .nth(args.len())
+            .is_some_and(|next| !next.is_optional);
+        if is_too_many || is_too_few {
+            return None;
+        }
         let shape_of = |arg: ExprId| Some(self.program.types.numeric(self.type_of(arg))?.shape);
-        let shapes = match (intrinsic, args) {
-            (Intrinsic::Mul, &[a, b]) => product_shapes(shape_of(a)?, shape_of(b)?),
-            (Intrinsic::Transpose | Intrinsic::Determinant, &[matrix]) => {
-                let (rows, columns) = Some(shape_of(matrix)?)
-                    .filter(|shape| !matches!(shape, Shape::Vector(_)))?
-                    .extent();
-                match intrinsic {
-                    Intrinsic::Transpose => [
-                        Shape::Matrix(rows, columns),
-                        Shape::Scalar,
-                        Shape::Matrix(columns, rows),
-                    ],
-                    _ => [
-                        Shape::Matrix(rows.min(columns), rows.min(columns)),
-                        Shape::Scalar,
-                        Shape::Scalar,
-                    ],
-                }
+        let matrix_extent = |arg: ExprId| match shape_of(arg)? {
+            Shape::Vector(_) => None,
+            shape => Some(shape.extent()),
+        };
+        let (param_shapes, result_shape): (&[Shape], Shape) = match row.shapes {
+            Shapes::Shared => return self.match_shared_shape(row, site, args),
+            Shapes::Product => {
+                let [left, right, result] = product_shapes(shape_of(args[0])?, shape_of(args[1])?);
+                (&[left, right], result)
             }
-            _ => {
-                return signatures
-                    .iter()
-                    .find_map(|signature| self.match_signature(signature, Site::default(), args));
+            Shapes::Transposed => {
+                let (rows, columns) = matrix_extent(args[0])?;
+                (
+                    &[Shape::Matrix(rows, columns)],
+                    Shape::Matrix(columns, rows),
+                )
+            }
+            Shapes::Square => {
+                let (rows, columns) = matrix_extent(args[0])?;
+                let side = rows.min(columns);
+                (&[Shape::Matrix(side, side)], Shape::Scalar)
             }
         };
-        let scalar = self.generic_scalar(&signatures[0], Site::default(), args)?;
-        let params = signatures[0]
-            .params
-            .iter()
-            .zip(shapes)
-            .map(|(&param, shape)| (param, TypeId::of(scalar, shape)));
+        let scalar = self.generic_scalar(&row.signature, site, args)?;
+        let types = param_shapes.iter().map(|&shape| TypeId::of(scalar, shape));
         Some(Match {
-            params: params.collect(),
-            result: TypeId::of(scalar, shapes[2]),
+            row,
+            params: params.zip(types).collect(),
+            result: TypeId::of(scalar, result_shape),
         })
     }
 
@@ -212,10 +245,7 @@ impl Checker<'_> {
         let mut found = None;
         let mut settled = None;
         for (param, &arg) in site.params(signature).zip(args) {
-            if !matches!(
-                param.pattern,
-                Pattern::Atomic | Pattern::Numeric(Component::Generic, _)
-            ) {
+            if !param.is_generic() {
                 continue;
             }
             let Numeric { scalar, shape } = self.program.types.numeric(self.type_of(arg))?;
@@ -255,21 +285,14 @@ impl Checker<'_> {
         })
     }
 
-    pub(super) fn match_signature(
+    fn match_shared_shape(
         &mut self,
-        signature: &Signature,
+        row: &'static Intrinsic,
         site: Site,
         args: &[ExprId],
     ) -> Option<Match> {
+        let signature = &row.signature;
         let params = site.params(signature);
-        if args.len() > params.clone().count()
-            || params
-                .clone()
-                .nth(args.len())
-                .is_some_and(|next| !next.is_optional)
-        {
-            return None;
-        }
         let mut generic = Numeric {
             scalar: self.generic_scalar(signature, site, args)?,
             shape: Shape::Scalar,
@@ -288,6 +311,7 @@ impl Checker<'_> {
             }
         }
         let mut found = Match {
+            row,
             params: SmallVec::new(),
             result: self.pattern_type(signature.result.pattern, generic, site, None)?,
         };

@@ -1,18 +1,18 @@
-//! The ways to call a built-in, for the tests that must try them all.
+//! The ways to call an intrinsic, for the tests that must try them all.
 
 use std::fmt;
 use std::path::Path;
 
 use midend::source::Span;
 
-use super::{Intrinsic, Method, Param, Pattern, Signature};
+use super::Intrinsic;
 use crate::hlsl::check::{OBJECTS, object_name};
 use crate::hlsl::preprocess::preprocess;
-use crate::hlsl::tree::{ExprId, ExprKind, Program};
+use crate::hlsl::tree::{ExprKind, Program};
 use crate::hlsl::types::ObjectKind;
 use crate::hlsl::{Options, Report, SourceCache, check_unit};
 
-/// One overload of a built-in with one number of arguments, and for a method on one kind of object.
+/// One row of the table with one number of arguments, and for a method on one kind of object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CallForm {
     /// The name of the function or method.
@@ -26,31 +26,25 @@ pub struct CallForm {
 }
 
 impl CallForm {
-    /// Every form that the two tables allow.
+    /// Every form that the table allows.
     pub fn all() -> Vec<Self> {
-        let mut callees: Vec<_> = Intrinsic::ALL
-            .iter()
-            .copied()
-            .map(Callee::Function)
-            .collect();
-        for &method in Method::ALL {
-            callees.extend(
-                OBJECTS
-                    .iter()
-                    .map(|&(_, object)| Callee::Method(method, object)),
-            );
-        }
+        let mut objects = vec![None];
+        objects.extend(OBJECTS.iter().map(|&(_, object)| Some(object)));
         let mut forms = Vec::new();
-        for callee in callees {
-            for (overload, params) in callee.overloads().iter().enumerate() {
-                let counts = required(params)..=params.len();
-                forms.extend(counts.map(|arguments| callee.form(overload, arguments)));
+        for row in Intrinsic::all() {
+            for &object in objects.iter().filter(|&&object| row.belongs_to(object)) {
+                let params = row.signature.params_on(object);
+                let required = params.clone().filter(|param| !param.is_optional).count();
+                for arguments in required..=params.count() {
+                    forms.push(Self::new(row, object, arguments));
+                }
             }
         }
         forms
     }
 
-    /// The calls in the file at `path`, as the checker resolves them. Gives nothing if it reported an error.
+    /// The calls in the file at `path`, as the checker resolves them. Gives nothing if it reported
+    /// an error.
     pub fn in_file(
         path: &Path,
         options: &Options,
@@ -67,18 +61,26 @@ impl CallForm {
         )
     }
 
+    fn new(row: &Intrinsic, object: Option<ObjectKind>, arguments: usize) -> Self {
+        let overload = row.overloads(object).position(|other| other == row);
+        Self {
+            name: row.name,
+            object: object.map(object_name),
+            overload: overload.expect("a row is one of its own overloads"),
+            arguments,
+        }
+    }
+
     fn of(kind: ExprKind, program: &Program) -> Option<Self> {
         match kind {
-            ExprKind::Intrinsic(intrinsic, args) => {
-                Callee::Function(intrinsic).resolve(&program[args], program)
+            ExprKind::Intrinsic(row, args) => Some(Self::new(row, None, args.len())),
+            ExprKind::Select { is_call: true, .. } => {
+                Some(Self::new(Intrinsic::find("select", None)?, None, 3))
             }
-            ExprKind::Select {
-                test, arms: [a, b], ..
-            } => Callee::Function(Intrinsic::Select).resolve(&[test, a, b], program),
-            ExprKind::Method(method, args) => {
+            ExprKind::Method(row, args) => {
                 let (&receiver, args) = program[args].split_first()?;
                 let object = program.types.object(program[receiver].ty)?;
-                Callee::Method(method, object.kind).resolve(args, program)
+                Some(Self::new(row, Some(object.kind), args.len()))
             }
             _ => None,
         }
@@ -90,69 +92,7 @@ impl fmt::Display for CallForm {
         if let Some(object) = self.object {
             write!(f, "{object}.")?;
         }
-        write!(
-            f,
-            "{}({}), overload {}",
-            self.name,
-            vec!["_"; self.arguments].join(", "),
-            self.overload
-        )
+        let arguments = vec!["_"; self.arguments].join(", ");
+        write!(f, "{}({arguments}), overload {}", self.name, self.overload)
     }
-}
-
-#[derive(Clone, Copy)]
-enum Callee {
-    Function(Intrinsic),
-    Method(Method, ObjectKind),
-}
-
-impl Callee {
-    /// The parameters of each overload.
-    fn overloads(self) -> Vec<Vec<Param>> {
-        match self {
-            Self::Function(intrinsic) => intrinsic
-                .signatures()
-                .iter()
-                .map(|signature| signature.params.to_vec())
-                .collect(),
-            Self::Method(method, object) => {
-                let params = |signature: &Signature| signature.params_on(Some(object)).collect();
-                method.overloads(object).map(params).collect()
-            }
-        }
-    }
-
-    fn form(self, overload: usize, arguments: usize) -> CallForm {
-        match self {
-            Self::Function(intrinsic) => CallForm {
-                name: intrinsic.name(),
-                object: None,
-                overload,
-                arguments,
-            },
-            Self::Method(method, object) => CallForm {
-                name: method.name(),
-                object: Some(object_name(object)),
-                overload,
-                arguments,
-            },
-        }
-    }
-
-    /// The tree does not record the overload, but they all differ in their counts or in where they take numbers.
-    fn resolve(self, args: &[ExprId], program: &Program) -> Option<CallForm> {
-        let suits = |(param, &arg): (&Param, &ExprId)| {
-            !matches!(param.pattern, Pattern::Numeric(..))
-                || program.types.numeric(program[arg].ty).is_some()
-        };
-        let overload = self.overloads().iter().position(|params| {
-            (required(params)..=params.len()).contains(&args.len())
-                && params.iter().zip(args).all(suits)
-        })?;
-        Some(self.form(overload, args.len()))
-    }
-}
-
-fn required(params: &[Param]) -> usize {
-    params.iter().filter(|param| !param.is_optional).count()
 }

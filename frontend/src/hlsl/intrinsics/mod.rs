@@ -1,235 +1,196 @@
-//! The built-in functions and methods, each described once.
+//! HLSL's intrinsic functions and the methods of its objects, each described once.
 //!
-//! A signature has at most one generic component type, drawn from a [`Family`], and one generic
-//! shape. The checker infers both from the arguments and converts each argument to its parameter.
+//! An [`Intrinsic`] is one row of the [`table`]: one overload, with all that the checker and the
+//! lowering know about it. Neither of them names an intrinsic; they match on the row's columns. The
+//! table and its index are constants, so they cost nothing at start-up.
 
+mod code;
 mod forms;
-mod functions;
-mod methods;
+mod index;
+mod lowering;
+mod signature;
+mod table;
 
-pub use forms::CallForm;
-pub use functions::Intrinsic;
-pub use methods::Method;
+use midend::interface::Stage;
 
-use super::types::{ObjectKind, Scalar, Shape};
+pub use self::forms::CallForm;
+pub use self::lowering::{
+    Atomic, Combine, Inputs, Lower, Message, PerComponent, SampleOperand, Sizes, TessFactors,
+};
+pub use self::signature::{Component, Extent, Family, Param, Pattern, Signature};
+use super::types::ObjectKind;
 
-/// The component types that a generic parameter takes. Others convert to the first, unless the
-/// family is exact.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Family {
-    Any,
-    /// All but `bool`.
-    Number,
-    /// Floats of at most 32 bits.
-    Real,
-    AnyFloat,
-    Integer,
-    Integer32,
-    Integer64,
-    Integer16Or32,
-    ExactSigned16Or32,
-    ExactUnsigned,
-    ExactDouble,
-    Exact16,
-    Exact32,
-    /// `uint` or `float`, as sizes are reported.
-    Size,
+/// One overload of an intrinsic function or of a method.
+#[derive(Debug)]
+pub struct Intrinsic {
+    pub name: &'static str,
+    pub owner: IntrinsicOwner,
+    pub class: IntrinsicClass,
+    pub signature: Signature,
+    pub lowering: Lower,
+    /// The `x` of the first shader model 6.x that has it.
+    pub model: u8,
+    /// The stages that have it, unless all do. `Library` stands for an exported function.
+    pub stages: Option<&'static [Stage]>,
+    pub shapes: Shapes,
+    pub rule: Option<Rule>,
+    pub folding: Folding,
+    pub growth: Growth,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Component {
-    Generic,
-    Fixed(Scalar),
-    /// That of the object's element.
-    Element,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extent {
-    Generic,
-    /// The generic shape, which must be a vector.
-    GenericVector,
-    Fixed(Shape),
-    /// A position in the object, layer included.
-    Coordinate,
-    /// A coordinate, and the mip level where the object has them.
-    Location,
-    /// One component per axis of the texture.
-    Axes,
-    /// As `Axes`, but a cube has no such parameter.
-    Offset,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pattern {
-    Void,
-    Numeric(Component, Extent),
-    /// The object's element type.
-    Element,
-    /// The explicit template argument, else the argument's own type, else `uint`.
-    Chosen,
-    /// An integer or `float` place in shared memory. It fixes the generic type and is passed bare.
-    Atomic,
-    Sampler,
-    ComparisonSampler,
-    AnySampler,
-    /// A read-only texture with the object's dimension.
-    SampledTexture,
-    AccelerationStructure,
-    WritableResource,
-    RayDesc,
-    AnyStruct,
-    String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Param {
-    pub pattern: Pattern,
-    pub is_in: bool,
-    pub is_out: bool,
-    /// Whether a call may stop short of it.
-    pub is_optional: bool,
-}
-
+/// What an intrinsic is called on.
 #[derive(Clone, Copy, Debug)]
-pub struct Signature {
-    pub family: Family,
-    pub params: &'static [Param],
-    pub result: Param,
+pub enum IntrinsicOwner {
+    /// Nothing: it is a function in the global namespace.
+    Global,
+    /// The objects that pass this test.
+    Objects(fn(ObjectKind) -> bool),
 }
 
-impl Signature {
-    /// The parameters that a call on `object` has: a cube takes no offsets.
-    pub fn params_on(&self, object: Option<ObjectKind>) -> impl Iterator<Item = Param> + Clone {
-        let is_cube =
-            matches!(object, Some(ObjectKind::Texture(dimension, _)) if dimension.is_cube());
-        let exists = move |param: &Param| {
-            !(is_cube && matches!(param.pattern, Pattern::Numeric(_, Extent::Offset)))
+/// What an intrinsic depends on or changes, beside its arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IntrinsicClass {
+    /// Nothing. Only such a call can be a constant expression, or be evaluated at another time.
+    Pure,
+    /// The other lanes of its quad, by the differences of their arguments.
+    Derivative,
+    /// The other lanes of its wave or quad.
+    Wave,
+    /// Resources or shared memory.
+    Memory,
+    /// The state of its stage, such as its inputs, its outputs or its ray.
+    Pipeline,
+}
+
+/// How the shapes of the generic parameters and of the result follow from the arguments.
+#[derive(Clone, Copy, Debug)]
+pub enum Shapes {
+    /// They are all one: scalars spread to it, and larger arguments are truncated.
+    Shared,
+    /// Those of a product of scalars, vectors or matrices.
+    Product,
+    /// A matrix, and one with its rows and columns swapped.
+    Transposed,
+    /// A square matrix, and a scalar.
+    Square,
+}
+
+/// What the checker does about a call, beyond matching its signature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    /// The call becomes a `Select` expression, and may also choose between objects.
+    Select,
+    /// Any arguments may follow the first, and are dropped.
+    Variadic,
+    /// The last argument is a ray's payload.
+    RayPayload,
+    /// The vectors hold pairs of words.
+    WordPairs,
+    /// It needs `-enable-16bit-types`.
+    Native16Bit,
+    /// The texture must hold unsigned scalars.
+    UnsignedTexels,
+    /// It reads any type from bytes, and takes that type as a template argument.
+    LoadsAnyType,
+    /// It writes any type as bytes, and takes that type as a template argument.
+    StoresAnyType,
+    /// It reads an element of a structured buffer, and a bare matrix by rows.
+    LoadsElement,
+}
+
+/// When the checker replaces a call by its value. These are DXC's choices, which shaders rely on.
+#[derive(Clone, Copy, Debug)]
+pub enum Folding {
+    /// Only where the language needs a constant. Elsewhere the builder folds it.
+    OnDemand,
+    /// A call of literals is a literal, so that `sqrt(2.0)` has double precision.
+    Literals,
+    /// A call of any constants has the value of this function, where the code would fall just short
+    /// of a whole number. So `int(pow(10, 3))` is 1000.
+    Exact(fn(&[f64]) -> f64),
+}
+
+/// How far a result can outgrow arguments that are literal integers, which have no width yet.
+#[derive(Clone, Copy, Debug)]
+pub enum Growth {
+    /// Not at all: it chooses among them, or works in the type that they settle on.
+    None,
+    Magnitude,
+    MultiplyAdd,
+    SumOfProducts,
+}
+
+impl Intrinsic {
+    /// Every row of the table.
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        table::PARTS.iter().copied().flatten()
+    }
+
+    /// The first overload of the function `name`, or with an `object` of its method.
+    pub fn find(name: &str, object: Option<ObjectKind>) -> Option<&'static Self> {
+        index::rows_named(name).find(|row| row.belongs_to(object))
+    }
+
+    /// The overloads of this name that `object` has, in the order in which they are tried.
+    pub fn overloads(
+        &self,
+        object: Option<ObjectKind>,
+    ) -> impl Iterator<Item = &'static Self> + use<> {
+        index::rows_named(self.name).filter(move |row| row.belongs_to(object))
+    }
+
+    /// Whether it is a method of `object`, or without one a function.
+    pub fn belongs_to(&self, object: Option<ObjectKind>) -> bool {
+        match self.owner {
+            IntrinsicOwner::Global => object.is_none(),
+            IntrinsicOwner::Objects(has_it) => object.is_some_and(has_it),
+        }
+    }
+
+    pub fn is_pure(&self) -> bool {
+        self.class == IntrinsicClass::Pure
+    }
+
+    /// Why a shader of this stage and model cannot run it, if it cannot.
+    pub fn unavailability(&self, stage: Stage, model: u8) -> Option<String> {
+        /// The first model in which thread groups have quads.
+        const GROUP_DERIVATIVES: u8 = 6;
+        let is_derivative = self.class == IntrinsicClass::Derivative;
+        let subject = || {
+            let aside = if is_derivative {
+                " (which takes derivatives)"
+            } else {
+                ""
+            };
+            format!("'{}'{aside}", self.name)
         };
-        self.params.iter().copied().filter(exists)
+        let is_in_stage = self.stages.is_none_or(|stages| stages.contains(&stage));
+        if !is_in_stage && stage == Stage::Library {
+            Some(format!(
+                "'{}' is available only in an entry point",
+                self.name
+            ))
+        } else if !is_in_stage {
+            Some(format!("{} is not available in {stage} shaders", subject()))
+        } else if model < self.model {
+            Some(format!(
+                "'{}' needs shader model 6.{}",
+                self.name, self.model
+            ))
+        } else if is_derivative && stage.has_groups() && model < GROUP_DERIVATIVES {
+            let subject = subject();
+            Some(format!(
+                "in {stage} shaders, {subject} needs shader model 6.{GROUP_DERIVATIVES}"
+            ))
+        } else {
+            None
+        }
     }
 }
 
-/// The words that the two tables are written in.
-mod vocabulary {
-    pub use super::Family::*;
-    use super::{Component, Extent, Param, Pattern, Scalar, Shape};
-    pub use crate::hlsl::types::Scalar::{Float, Float16, Int, Int16, Uint, Uint16};
-
-    pub const fn param(pattern: Pattern) -> Param {
-        Param {
-            pattern,
-            is_in: true,
-            is_out: false,
-            is_optional: false,
-        }
+/// Each row exists once, so its address tells it from the others.
+impl PartialEq for Intrinsic {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
     }
-
-    pub const fn out(param: Param) -> Param {
-        Param {
-            is_in: false,
-            is_out: true,
-            ..param
-        }
-    }
-
-    pub const fn inout(param: Param) -> Param {
-        Param {
-            is_out: true,
-            ..param
-        }
-    }
-
-    pub const fn opt(param: Param) -> Param {
-        Param {
-            is_optional: true,
-            ..param
-        }
-    }
-
-    pub const fn sized(scalar: Scalar, extent: Extent) -> Param {
-        param(Pattern::Numeric(Component::Fixed(scalar), extent))
-    }
-
-    pub const fn scalar(scalar: Scalar) -> Param {
-        sized(scalar, Extent::Fixed(Shape::Scalar))
-    }
-
-    pub const fn vector(scalar: Scalar, len: u8) -> Param {
-        sized(scalar, Extent::Fixed(Shape::Vector(len)))
-    }
-
-    /// The generic shape with a fixed component type.
-    pub const fn each(scalar: Scalar) -> Param {
-        sized(scalar, Extent::Generic)
-    }
-
-    const fn generic(extent: Extent) -> Param {
-        param(Pattern::Numeric(Component::Generic, extent))
-    }
-
-    /// The generic component type in the generic shape; then as a vector, a scalar and fixed vectors.
-    pub const T: Param = generic(Extent::Generic);
-    pub const TN: Param = generic(Extent::GenericVector);
-    pub const T1: Param = generic(Extent::Fixed(Shape::Scalar));
-    pub const T3: Param = generic(Extent::Fixed(Shape::Vector(3)));
-    pub const T4: Param = generic(Extent::Fixed(Shape::Vector(4)));
-
-    pub const VOID: Param = param(Pattern::Void);
-    pub const BOOL: Param = scalar(Scalar::Bool);
-    pub const BOOLS: Param = each(Scalar::Bool);
-    pub const INT: Param = scalar(Int);
-    pub const UINT: Param = scalar(Uint);
-    pub const UINT3: Param = vector(Uint, 3);
-    pub const UINT4: Param = vector(Uint, 4);
-    pub const FLOAT: Param = scalar(Float);
-    pub const FLOAT2: Param = vector(Float, 2);
-    pub const FLOAT3: Param = vector(Float, 3);
-    pub const FLOAT4: Param = vector(Float, 4);
-    pub const FLOAT3X4: Param = sized(Float, Extent::Fixed(Shape::Matrix(3, 4)));
-    pub const FLOAT4X3: Param = sized(Float, Extent::Fixed(Shape::Matrix(4, 3)));
-    pub const SCENE: Param = param(Pattern::AccelerationStructure);
-    pub const RAY: Param = param(Pattern::RayDesc);
 }
-
-/// Declares an enum of built-ins from rows of `names: signature | signature;`.
-macro_rules! builtins {
-    ($(#[$doc:meta])* $enum:ident { $(
-        $($variant:ident $name:literal)+ : $($($family:ident)? ($($param:expr),*) -> $result:expr),+;
-    )* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub enum $enum {
-            $($($variant,)+)*
-        }
-
-        impl $enum {
-            pub const ALL: &[Self] = &[$($(Self::$variant,)+)*];
-
-            pub fn from_name(name: &str) -> Option<Self> {
-                match name {
-                    $($($name => Some(Self::$variant),)+)*
-                    _ => None,
-                }
-            }
-
-            pub fn name(self) -> &'static str {
-                match self {
-                    $($(Self::$variant => $name,)+)*
-                }
-            }
-
-            /// The overloads, in the order they are tried.
-            pub fn signatures(self) -> &'static [super::Signature] {
-                match self {
-                    $($(Self::$variant)|+ => const { &[$(super::Signature {
-                        family: [$($family,)? Any][0],
-                        params: &[$($param),*],
-                        result: $result,
-                    }),+] },)*
-                }
-            }
-        }
-    };
-}
-use builtins;

@@ -1,83 +1,55 @@
 //! Atomic operations, on groupshared memory and on resources.
 
-use midend::ir::{AtomicOp, Op, Type, Values};
+use midend::ir::{Op, Type, Values};
 use midend::math::{self, Number};
 
 use super::intrinsic::Operands;
 use super::place::{Owner, Place, Root};
 use super::{Lowering, Result};
-use crate::hlsl::intrinsics::{Intrinsic, Method};
+use crate::hlsl::intrinsics::Atomic;
 use crate::hlsl::tree::ExprId;
 
-#[derive(Clone, Copy)]
-pub enum Atomic {
-    /// The op for signed operands, and the op for others.
-    Update(AtomicOp, AtomicOp),
-    CompareExchange,
-}
-
-const MIN: Atomic = Atomic::Update(AtomicOp::SMin, AtomicOp::UMin);
-const MAX: Atomic = Atomic::Update(AtomicOp::SMax, AtomicOp::UMax);
-
-const fn update(op: AtomicOp) -> Atomic {
-    Atomic::Update(op, op)
-}
-
-pub fn of_intrinsic(intrinsic: Intrinsic) -> Option<Atomic> {
-    use Intrinsic::*;
-    Some(match intrinsic {
-        InterlockedAdd => update(AtomicOp::Add),
-        InterlockedAnd => update(AtomicOp::And),
-        InterlockedOr => update(AtomicOp::Or),
-        InterlockedXor => update(AtomicOp::Xor),
-        InterlockedExchange => update(AtomicOp::Exchange),
-        InterlockedMin => MIN,
-        InterlockedMax => MAX,
-        InterlockedCompareStore
-        | InterlockedCompareExchange
-        | InterlockedCompareStoreFloatBitwise
-        | InterlockedCompareExchangeFloatBitwise => Atomic::CompareExchange,
-        _ => return None,
-    })
-}
-
-/// A raw buffer's atomics are the intrinsics by the same names, some with a suffix for their type.
-pub fn of_method(method: Method) -> Option<Atomic> {
-    let name = method.name();
-    name.starts_with("Interlocked").then_some(())?;
-    of_intrinsic(Intrinsic::from_name(
-        name.strip_suffix("64")
-            .or(name.strip_suffix("Float"))
-            .unwrap_or(name),
-    )?)
-}
-
 impl Lowering<'_> {
-    pub(super) fn atomic_intrinsic(&mut self, atomic: Atomic, args: &[ExprId]) -> Result {
+    pub(super) fn atomic_on_place(&mut self, atomic: Atomic, args: &[ExprId]) -> Result<Values> {
         let span = self.b.span;
-        let operands = self.operands(&args[1..])?;
+        let operands = self.operands(None, &args[1..])?;
         let place = self.place(args[0])?;
         self.b.span = span;
-        self.atomic(atomic, place, &operands, 0)
+        self.atomic(atomic, place, &operands, 0)?;
+        Ok(Values::new())
     }
 
-    /// Operates on a scalar with the operands from `first` on, and outputs what it held.
-    pub(super) fn atomic(
+    pub(super) fn atomic_on_bytes(
+        &mut self,
+        atomic: Atomic,
+        operands: &Operands,
+    ) -> Result<Values> {
+        /// After the buffer and the offset.
+        const FIRST_VALUE: usize = 2;
+        let place = self.addressed_bytes(&operands.inputs, operands.inputs.ty(FIRST_VALUE));
+        self.atomic(atomic, place, operands, FIRST_VALUE)?;
+        Ok(Values::new())
+    }
+
+    /// Operates on a scalar with the inputs from `first` on, and outputs what it held.
+    fn atomic(
         &mut self,
         atomic: Atomic,
         place: Place,
         operands: &Operands,
         first: usize,
     ) -> Result {
-        let ty = self.b.ty(operands[first][0]);
-        let values: Values = (first..operands.len())
-            .map(|arg| math::bitcast(&mut self.b, operands[arg][0], ty.to_int()))
+        let inputs = &operands.inputs;
+        let ty = self.b.ty(inputs[first][0]);
+        let values: Values = (first..inputs.len())
+            .map(|arg| math::bitcast(&mut self.b, inputs[arg][0], ty.to_int()))
             .collect();
-        let is_signed = crate::hlsl::arithmetic::number(self.numeric(operands.ty(first)).scalar)
-            == Number::Signed;
         let (memory_op, resource_op) = match atomic {
-            Atomic::Update(op, _) if is_signed => (Op::Atomic(op), Op::ResourceAtomic(op)),
-            Atomic::Update(_, op) => (Op::Atomic(op), Op::ResourceAtomic(op)),
+            Atomic::Update { signed, unsigned } => {
+                let is_signed = inputs.number(first) == Number::Signed;
+                let op = if is_signed { signed } else { unsigned };
+                (Op::Atomic(op), Op::ResourceAtomic(op))
+            }
             Atomic::CompareExchange => (Op::CompareExchange, Op::ResourceCompareExchange),
         };
         let grid = self.grid(&place);

@@ -135,7 +135,7 @@ impl Lowering<'_> {
                 }
             }
             ExprKind::Intrinsic(intrinsic, args) => self.intrinsic(intrinsic, &program[args], ty),
-            ExprKind::Method(method, args) => self.method(method, &program[args], ty),
+            ExprKind::Method(method, args) => self.intrinsic(method, &program[args], ty),
             _ => {
                 if program.types.is_unsized(ty) {
                     return self.fail(WHOLE_UNSIZED_ARRAY);

@@ -6,6 +6,7 @@
 
 mod access;
 mod atomic;
+mod barrier;
 mod bindings;
 mod buffer;
 mod call;
@@ -23,13 +24,13 @@ mod place;
 mod properties;
 mod ray;
 mod reach;
+mod sample;
 mod signature;
 mod stmt;
 mod tessellation;
 mod texture;
 mod unroll;
 mod variable;
-mod wave;
 
 use std::cell::OnceCell;
 

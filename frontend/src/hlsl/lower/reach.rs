@@ -237,7 +237,7 @@ impl Lowering<'_> {
             | ExprKind::Call(..)
             | ExprKind::Method(..) => true,
             ExprKind::Element { .. } => true,
-            ExprKind::Intrinsic(intrinsic, _) => !super::intrinsic::is_arithmetic(intrinsic),
+            ExprKind::Intrinsic(intrinsic, _) => !intrinsic.is_pure(),
             _ => false,
         })
     }

@@ -6,7 +6,7 @@ use midend::math::{self, Number};
 
 use super::intrinsic::Operands;
 use super::{Lowering, Result};
-use crate::hlsl::intrinsics::Intrinsic;
+use crate::hlsl::intrinsics::{Combine, Intrinsic, TessFactors};
 
 /// Under odd partitioning, an inside factor below this follows the edges instead.
 const ODD_THRESHOLD: f64 = 3.0;
@@ -23,12 +23,13 @@ impl Tessellator<'_> {
     }
 
     fn clamp(&mut self, factor: Value) -> Value {
-        let limits = match self.partitioning {
+        let [low, high] = match self.partitioning {
             Partitioning::Integer | Partitioning::Pow2 => [1.0, 64.0],
             Partitioning::FractionalOdd => [1.0, 63.0],
             Partitioning::FractionalEven => [2.0, 64.0],
         };
-        let [low, high] = limits.map(|limit| self.b.float(Type::F32, limit));
+        let low = self.b.float(Type::F32, low);
+        let high = self.b.float(Type::F32, high);
         math::clamp(self.b, Number::Float, factor, low, high)
     }
 
@@ -51,19 +52,24 @@ impl Tessellator<'_> {
         self.round(clamped)
     }
 
-    /// The least, the greatest or, for `FAdd`, the mean of some edges.
-    fn combine(&mut self, op: Op, edges: &[Value]) -> Value {
+    /// The mean, the greatest or the least of some edges.
+    fn combine(&mut self, combine: Combine, edges: &[Value]) -> Value {
+        let op = match combine {
+            Combine::Average => Op::FAdd,
+            Combine::Max => Op::FMax,
+            Combine::Min => Op::FMin,
+        };
         let edges: Values = edges
             .iter()
             .map(|&edge| self.with_constant(Op::FMax, edge, 1.0))
             .collect();
-        let total = edges[1..]
-            .iter()
-            .fold(edges[0], |total, &edge| self.b.op(op, &[total, edge]));
-        if op == Op::FAdd {
-            math::scale(self.b, total, 1.0 / edges.len() as f64)
-        } else {
-            total
+        let mut total = edges[0];
+        for &edge in &edges[1..] {
+            total = self.b.op(op, &[total, edge]);
+        }
+        match combine {
+            Combine::Average => math::scale(self.b, total, 1.0 / edges.len() as f64),
+            Combine::Max | Combine::Min => total,
         }
     }
 
@@ -75,76 +81,66 @@ impl Tessellator<'_> {
     }
 
     /// One inside factor for each scale, not yet rounded.
-    fn inside(&mut self, op: Op, edges: &[Value], scales: &[Value]) -> Values {
+    fn inside(&mut self, combine: Combine, edges: &[Value], scales: &[Value]) -> Values {
         let is_odd = self.partitioning == Partitioning::FractionalOdd;
-        let axis = |(edges, &scale): (&[Value], &Value)| {
-            let combined = self.combine(op, edges);
+        let fallback = match combine {
+            Combine::Max => Combine::Max,
+            Combine::Average | Combine::Min => Combine::Average,
+        };
+        let mut factors = Values::new();
+        for (edges, &scale) in edges.chunks(edges.len() / scales.len()).zip(scales) {
+            let combined = self.combine(combine, edges);
             let scale = self.b.op(Op::Saturate, &[scale]);
             let scaled = self.b.op(Op::FMul, &[combined, scale]);
-            let factor = self.clamp(scaled);
-            if !is_odd {
-                return factor;
+            let mut factor = self.clamp(scaled);
+            if is_odd {
+                let unscaled = self.combine(fallback, edges);
+                factor = self.raise(factor, unscaled);
             }
-            let unscaled = self.combine(if op == Op::FMax { op } else { Op::FAdd }, edges);
-            self.raise(factor, unscaled)
-        };
-        let factors: Values = edges
-            .chunks(edges.len() / scales.len())
-            .zip(scales)
-            .map(axis)
-            .collect();
-        if !is_odd || factors.len() == 1 {
-            return factors;
+            factors.push(factor);
         }
-        let larger = self.b.op(Op::FMax, &factors);
+        if is_odd && factors.len() > 1 {
+            let larger = self.b.op(Op::FMax, &factors);
+            for factor in &mut factors {
+                *factor = self.raise(*factor, larger);
+            }
+        }
         factors
-            .into_iter()
-            .map(|factor| self.raise(factor, larger))
-            .collect()
     }
 }
 
 impl Lowering<'_> {
     pub(super) fn process_tess_factors(
         &mut self,
-        intrinsic: Intrinsic,
+        row: &Intrinsic,
+        factors: TessFactors,
         operands: &Operands,
-    ) -> Result {
+    ) -> Result<Values> {
         let Some(partitioning) = self.body.stage.partitioning else {
-            return self.fail(format!(
-                "'{}' is only available in a hull shader",
-                intrinsic.name()
-            ));
+            return self.fail(format!("'{}' is only available in a hull shader", row.name));
         };
+        let inputs = &operands.inputs;
         let mut tessellator = Tessellator {
             b: &mut self.b,
             partitioning,
         };
-        let mut outputs = Vec::from([operands[0]
-            .iter()
-            .map(|&edge| tessellator.fit(edge))
-            .collect::<Values>()]);
-        if intrinsic == Intrinsic::ProcessIsolineTessFactors {
-            outputs.push(Values::from_slice(&[tessellator.fit(operands[1][0])]));
-        } else {
-            let op = match &intrinsic.name()[intrinsic.name().len() - 3..] {
-                "Max" => Op::FMax,
-                "Min" => Op::FMin,
-                _ => Op::FAdd,
-            };
-            let mut inside = tessellator.inside(op, &operands[0], &operands[1]);
-            inside.resize(operands[0].len() / 2, inside[0]);
-            outputs.extend([
-                inside
-                    .iter()
-                    .map(|&factor| tessellator.round(factor))
-                    .collect(),
-                inside,
-            ]);
+        let edges: Values = inputs[0].iter().map(|&raw| tessellator.fit(raw)).collect();
+        let outputs = match factors {
+            TessFactors::Isoline => {
+                let density = tessellator.fit(inputs[1][0]);
+                vec![edges, Values::from_slice(&[density])]
+            }
+            TessFactors::Patch(combine) => {
+                let mut inside = tessellator.inside(combine, &inputs[0], &inputs[1]);
+                // A triangle has one inside factor and a quad two, even from a single scale.
+                inside.resize(edges.len() / 2, inside[0]);
+                let rounded = inside.iter().map(|&raw| tessellator.round(raw)).collect();
+                vec![edges, rounded, inside]
+            }
+        };
+        for (index, leaves) in outputs.iter().enumerate() {
+            self.output(operands, index, leaves)?;
         }
-        outputs
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, leaves)| self.output(operands, index, leaves))
+        Ok(Values::new())
     }
 }

@@ -5,7 +5,6 @@
 //! Any other loop runs out. The rules here are those that DXC 1.8 and 1.9 were both seen to follow.
 
 use super::Lowering;
-use super::intrinsic::is_arithmetic;
 use super::reach::each_operand;
 use crate::hlsl::arithmetic::value_type;
 use crate::hlsl::tree::{
@@ -317,7 +316,7 @@ impl Lowering<'_> {
                     }
                 }
                 ExprKind::Call(..) | ExprKind::Method(..) | ExprKind::Heap { .. } => return false,
-                ExprKind::Intrinsic(intrinsic, _) if !is_arithmetic(intrinsic) => return false,
+                ExprKind::Intrinsic(intrinsic, _) if !intrinsic.is_pure() => return false,
                 _ => each_operand(program, expr, |operand| pending.push(operand)),
             }
         }

@@ -12,7 +12,7 @@ use super::layout::{Form, stored_type};
 use super::place::{Array, Offset, Owner, Place, Root};
 use super::reach::Reach;
 use super::{Lowering, Result};
-use crate::hlsl::intrinsics::Intrinsic;
+use crate::hlsl::intrinsics::{Lower, Message};
 use crate::hlsl::tree::{ExprId, ExprKind, Modifiers, Storage, VarId};
 use crate::hlsl::types::{ObjectKind, Scalar, TypeId};
 
@@ -388,11 +388,17 @@ impl Lowering<'_> {
                 kind => return matches!(kind, ExprKind::Var(var) if var == id),
             }
         };
-        matches!(stage, midend::interface::Stage::Amplification | midend::interface::Stage::Library)
-            && matches!(self.layouts.form(program.types.innermost(program[id].ty)), Form::Struct(_))
-            && program.exprs.values().any(|expr| {
-                matches!(expr.kind, ExprKind::Intrinsic(Intrinsic::DispatchMesh, args) if is_sent(program[args][3]))
-            })
+        matches!(
+            stage,
+            midend::interface::Stage::Amplification | midend::interface::Stage::Library
+        ) && matches!(
+            self.layouts.form(program.types.innermost(program[id].ty)),
+            Form::Struct(_)
+        ) && program.exprs.values().any(|expr| {
+            matches!(expr.kind, ExprKind::Intrinsic(row, args)
+                    if matches!(row.lowering, Lower::Send(Message::DispatchMesh))
+                        && is_sent(program[args][3]))
+        })
     }
 
     /// Sets up the statics at the top of a function. `shared` ones outlive it, for other functions of a library.

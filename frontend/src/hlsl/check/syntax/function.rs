@@ -343,7 +343,7 @@ impl Checker<'_> {
             return Ok(overloads);
         }
         let is_method = matches!(self.scopes.table[scope].kind, ScopeKind::Struct(_));
-        let intrinsic = Intrinsic::from_name(self.text(name)).filter(|_| !is_method);
+        let intrinsic = Intrinsic::find(self.text(name), None).filter(|_| !is_method);
         let overloads = self.overloads.push(Overloads {
             intrinsic,
             ..Overloads::default()
