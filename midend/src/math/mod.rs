@@ -14,7 +14,7 @@ pub use scalar::*;
 use crate::ir::{Builder, Op, Value};
 
 /// Which of an operation's three forms applies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Number {
     Float,

@@ -1,11 +1,7 @@
-//! Inlining.
+//! Expands the calls in a body that is IR already, as that of LLVM text is.
 //!
-//! ```text
-//! r = call f(x)    =>    r = block { f's body, with each return an exit }
-//! ```
-//!
-//! Bodies are replayed from the top down, so the work is linear in the result and an arm that an
-//! argument rules out is never built. Lanes that made the call together meet at the block's end.
+//! Each callee's tree is replayed inside the [`Inliner`]'s block, at whose end the lanes that made
+//! the call together meet again.
 
 use std::rc::Rc;
 
@@ -13,10 +9,8 @@ use super::replay::{Replay, Rewrite, Source};
 use super::{Context, MAX_INSTS};
 use crate::analysis::Liveness;
 use crate::diagnostic::Diagnostic;
-use crate::entity::Table;
-use crate::ir::{FuncId, Function, Inst, Linkage, Op, Scope, Tree};
-
-const MAX_CALL_DEPTH: usize = 2048;
+use crate::entity::{Entity, Table};
+use crate::ir::{FuncId, Function, Inliner, Inst, Linkage, Op, Scope, Tree};
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let functions = cx.functions;
@@ -25,17 +19,17 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     {
         return None;
     }
-    let mut inliner = Inliner {
+    let mut expansion = Expansion {
         replay: Replay::new(tree, cx.target),
         functions,
         liveness: Table::filled(functions.len(), None),
-        calls: Vec::new(),
+        inliner: Inliner::default(),
         work: 0,
         error: None,
     };
-    inliner.body();
-    cx.diagnostics.extend(inliner.error);
-    Some(inliner.replay.new.finish())
+    expansion.body();
+    cx.diagnostics.extend(expansion.error);
+    Some(expansion.replay.new.finish())
 }
 
 fn inlined_body(function: &Function) -> Option<&Tree> {
@@ -45,35 +39,30 @@ fn inlined_body(function: &Function) -> Option<&Tree> {
         .filter(|_| function.linkage != Linkage::NoInline)
 }
 
-struct Inliner<'a> {
+struct Expansion<'a> {
     replay: Replay<'a>,
     functions: &'a Table<FuncId, Function>,
     liveness: Table<FuncId, Option<Rc<Liveness>>>,
-    /// The calls being inlined, each with the block that stands for it.
-    calls: Vec<(FuncId, Scope)>,
+    inliner: Inliner,
     work: usize,
     error: Option<Diagnostic>,
 }
 
-impl Inliner<'_> {
-    fn refusal(&self, callee: FuncId) -> Option<String> {
-        if self.calls.iter().any(|&(caller, _)| caller == callee) {
-            Some(format!(
-                "`{}` is recursive, which shaders cannot be",
-                self.functions[callee].name
-            ))
-        } else if self.calls.len() == MAX_CALL_DEPTH {
-            Some(format!(
-                "calls nest deeper than the limit of {MAX_CALL_DEPTH}"
-            ))
-        } else {
-            (self.work > MAX_INSTS)
-                .then(|| format!("inlining exceeds the limit of {MAX_INSTS} instructions"))
+impl Expansion<'_> {
+    fn enter(&mut self, callee: FuncId, body: &Tree) -> Result<(), Box<Diagnostic>> {
+        let b = &mut self.replay.new;
+        self.work += body.all_insts().len();
+        if self.work > MAX_INSTS {
+            let message = format!("inlining exceeds the limit of {MAX_INSTS} instructions");
+            return Err(Diagnostic::error(b.span, message).into());
         }
+        self.inliner.enter(b, callee.index(), || {
+            format!("'{}'", self.functions[callee].name)
+        })
     }
 }
 
-impl<'a> Rewrite<'a> for Inliner<'a> {
+impl<'a> Rewrite<'a> for Expansion<'a> {
     fn replay(&mut self) -> &mut Replay<'a> {
         &mut self.replay
     }
@@ -87,9 +76,9 @@ impl<'a> Rewrite<'a> for Inliner<'a> {
         else {
             return self.copy(inst);
         };
-        self.work += body.all_insts().len();
-        if let Some(message) = self.refusal(callee) {
-            self.error = Some(Diagnostic::error(data.span, message));
+        self.replay.new.span = data.span;
+        if let Err(refusal) = self.enter(callee, body) {
+            self.error = Some(*refusal);
             return self.copy(inst);
         }
 
@@ -99,21 +88,20 @@ impl<'a> Rewrite<'a> for Inliner<'a> {
             .clone();
         let caller = std::mem::replace(&mut self.replay.old, Source::new(body, live));
         self.replay.bind_all(body.params, args);
-        self.calls.push((callee, self.replay.new.begin_block()));
+
         self.body();
-        self.calls.pop();
+
         self.replay.old = caller;
-        let results = self.replay.new.end();
+        let results = self.inliner.leave(&mut self.replay.new);
         self.replay.bind_all(data.results, results);
     }
 
     fn terminator(&mut self, inst: Inst, parent: Option<Scope>) {
         let args = self.terminator_args(inst, parent);
-        match self.calls.last() {
-            Some(&(_, block)) if self.replay.old.tree.dfg[inst].op == Op::Return => {
-                self.replay.new.exit(block, &args)
-            }
-            _ => self.replay.emit(inst, &args),
+        if self.replay.old.tree.dfg[inst].op == Op::Return && self.inliner.depth() > 0 {
+            self.inliner.ret(&mut self.replay.new, &args);
+        } else {
+            self.replay.emit(inst, &args);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! DXIL's answers. Rules in capitals are those of Microsoft's validator, which DXC lists in
 //! `docs/DXIL.rst`.
 
-use super::{Capability, Missing, Target, Unrolling};
+use super::{Capability, Missing, Packing, Target, Unrolling};
 use crate::interface::Profile;
 use crate::ir::Type;
 
@@ -51,6 +51,8 @@ impl Target {
             // A root signature holds 64 words. See Direct3D's ResourceBinding.md, "Using Constants
             // Directly in the Root Arguments".
             root_constant_bytes: 256,
+            raw_packing: Packing::Scalars,
+            constant_packing: Packing::Rows,
             // DXC measures a loop by its bitcode, where a shader op is a call that spells out each
             // operand. With the same weights we leave to the driver the loops that DXC does.
             unrolling: Unrolling {

@@ -30,8 +30,21 @@ pub struct Target {
     /// The most bytes of a constant buffer that the application may supply as root constants,
     /// which must not be indexed at run time. Zero if there is no such thing.
     pub root_constant_bytes: u32,
+    /// How raw and structured buffers are laid out, where the source does not say.
+    pub raw_packing: Packing,
+    /// The same for constant buffers.
+    pub constant_packing: Packing,
     /// Which loops to unroll unasked.
     pub unrolling: Unrolling,
+}
+
+/// A rule that gives each part of a type its offset in a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    /// Everything is aligned to its widest scalar.
+    Scalars,
+    /// No vector straddles a row of 16 bytes, and arrays, structs and matrices start one.
+    Rows,
 }
 
 /// The size limit for unrolling a loop that has no hint, and what each instruction counts as.

@@ -1,13 +1,14 @@
 //! Atomic operations, on groupshared memory and on resources.
 
-use midend::ir::{Op, Type, Values};
+use midend::ir::Values;
 use midend::math::{self, Number};
 
 use super::intrinsic::Operands;
-use super::place::{Owner, Place, Root};
+use super::place::Place;
 use super::{Lowering, Result};
 use crate::hlsl::intrinsics::Atomic;
 use crate::hlsl::tree::ExprId;
+use crate::memory;
 
 impl Lowering<'_> {
     pub(super) fn atomic_on_place(&mut self, atomic: Atomic, args: &[ExprId]) -> Result<Values> {
@@ -44,49 +45,18 @@ impl Lowering<'_> {
         let values: Values = (first..inputs.len())
             .map(|arg| math::bitcast(&mut self.b, inputs[arg][0], ty.to_int()))
             .collect();
-        let (memory_op, resource_op) = match atomic {
+        let Some(address) = memory::atomic_address(self, place)? else {
+            return self
+                .fail("an atomic operation needs groupshared memory or a writable resource");
+        };
+        let old = match atomic {
             Atomic::Update { signed, unsigned } => {
                 let is_signed = inputs.number(first) == Number::Signed;
                 let op = if is_signed { signed } else { unsigned };
-                (Op::Atomic(op), Op::ResourceAtomic(op))
+                address.update(&mut self.b, op, values[0])
             }
-            Atomic::CompareExchange => (Op::CompareExchange, Op::ResourceCompareExchange),
+            Atomic::CompareExchange => address.compare_exchange(&mut self.b, values[0], values[1]),
         };
-        let grid = self.grid(&place);
-        let cell = self
-            .cells(&place, &grid)
-            .next()
-            .expect("a scalar has a cell");
-        let (op, mut args) = match place.root {
-            _ if place.bits.is_some() => {
-                return self.fail("a bit-field cannot be updated atomically");
-            }
-            Root::Arrays {
-                owner: Owner::Group,
-                ..
-            }
-            | Root::Record {
-                owner: Owner::Group,
-                ..
-            } => {
-                let (array, index) = self.cell_address(&grid, cell);
-                (memory_op, Values::from_slice(&[array.pointer, index]))
-            }
-            Root::Buffer { writable: true, .. } => {
-                let [handle, x, y] = self.buffer_address(&grid, cell);
-                (
-                    resource_op,
-                    Values::from_slice(&[handle, x, y, self.b.absent(Type::I32)]),
-                )
-            }
-            Root::Texel { texel, .. } => (resource_op, self.atomic_texel(texel)?),
-            _ => {
-                return self
-                    .fail("an atomic operation needs groupshared memory or a writable resource");
-            }
-        };
-        args.extend(values);
-        let old = self.b.op(op, &args);
         let old = math::bitcast(&mut self.b, old, ty);
         self.output(operands, 0, &[old])
     }

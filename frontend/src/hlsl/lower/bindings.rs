@@ -9,13 +9,14 @@ use midend::ir::{self, IntPredicate, Op, Value};
 use midend::source::Span;
 use rustc_hash::FxHashMap;
 
-use super::describe::Packing;
-use super::layout::{Form, ROW, round_up};
-use super::place::{Offset, Place, Root};
+use super::buffer::in_constants;
+use super::layout::{Form, order};
+use super::place::{Place, Root};
 use super::{Lowering, Result, error};
 use crate::hlsl::tree::{BufferId, Modifiers, Register, Storage, Var, VarId};
 use crate::hlsl::types::{Numeric, Scalar, Shape};
 use crate::hlsl::types::{Object, Type, TypeId};
+use crate::memory::{BufferKind, Offset, ROW, TypeLayout, round_up};
 
 #[derive(Default)]
 pub struct Bindings {
@@ -59,16 +60,31 @@ fn place_resource(resource: &mut Resource, registers: &[Register], skipped: u32)
     }
 }
 
+/// What `packoffset` asks for, or in `$Globals` a `register(cN)`.
+fn chosen_offset(var: &Var, is_globals: bool) -> Option<(u32, Span)> {
+    if !is_globals {
+        return var
+            .placement
+            .as_ref()
+            .and_then(|placement| placement.pack_offset);
+    }
+    registers(var).iter().rev().find_map(|register| {
+        let (_, row) = register.slot?;
+        Some((row.saturating_mul(ROW), register.span))
+    })
+}
+
 impl Lowering<'_> {
     pub(super) fn uniform(&mut self, id: VarId) -> Result<Place> {
         let var = &self.program[id];
         let types = &self.program.types;
         if let Some(object) = types.object(types.innermost(var.ty)) {
+            let range = self.range(id, object)?.index() as u32;
             return Ok(Place::new(
                 var.ty,
                 Root::Range {
-                    resource: self.range(id, object)?,
-                    index: Offset::ZERO,
+                    range,
+                    index: Offset::zero(),
                 },
             ));
         }
@@ -81,12 +97,10 @@ impl Lowering<'_> {
         };
         let block = self.block(block)?;
         let zero = self.b.i32(0);
-        let root = Root::Constants {
-            handle: self.b.op(Op::Handle(block), &[zero]),
-            offset: Offset::constant(self.bindings.offsets[&id]),
-            resources: types.has_objects(var.ty).then_some((id, Offset::ZERO)),
-        };
-        Ok(Place::new(var.ty, root).declared(var.modifiers - Modifiers::PRECISE))
+        let handle = self.b.op(Op::Handle(block), &[zero]);
+        let with_objects = types.has_objects(var.ty).then_some(id);
+        let place = in_constants(var.ty, handle, self.bindings.offsets[&id], with_objects);
+        Ok(place.declared(var.modifiers - Modifiers::PRECISE))
     }
 
     /// Enters all that has a register of its own, so that the register stays free even if it is unused.
@@ -175,7 +189,7 @@ impl Lowering<'_> {
             let offset = self.bindings.offsets[member];
             Field::new(
                 self.qualified_name(var),
-                self.describe(var.ty, var.modifiers, Packing::Rows),
+                self.describe(var.ty, var.modifiers, BufferKind::Constants),
                 offset,
             )
         });
@@ -211,71 +225,72 @@ impl Lowering<'_> {
         Ok(resource)
     }
 
-    /// Gives each member its offset, and returns the size. Members without a place of their own follow all
-    /// that have one, and a row never mixes minimum and full precision.
+    /// Gives each member its offset, and returns the size. Members without a place of their own
+    /// follow all that have one, and a row never mixes minimum and full precision.
     fn lay_out_block(&mut self, members: &[VarId], is_globals: bool) -> Result<u32> {
         let program = self.program;
-        let layouts = self.layouts;
-        let size =
-            |var: &Var| layouts.constant_size(var.ty, var.modifiers.contains(Modifiers::ROW_MAJOR));
-        let aligned = |var: &Var, offset| {
-            layouts.variable_offset(offset, var.ty, var.modifiers.contains(Modifiers::ROW_MAJOR))
-        };
-        let asked = |var: &Var| -> Option<(u32, Span)> {
-            if !is_globals {
-                return var.placement.as_ref()?.pack_offset;
-            }
-            registers(var)
-                .iter()
-                .rev()
-                .find_map(|register| Some((register.slot?.1.saturating_mul(ROW), register.span)))
-        };
-        let mut end = 0;
-        let mut placed = Vec::new();
+        let packer = self.layouts.packer(BufferKind::Constants);
+        let mut end = self.place_chosen_members(members, is_globals)?;
+        let mut row_is_min_precision = false;
         for &id in members {
-            let Some((offset, span)) = asked(&program[id]) else {
+            let var = &program[id];
+            if chosen_offset(var, is_globals).is_some() {
+                continue;
+            }
+            let size = packer.size(var.ty, order(var.modifiers));
+            if size > 0 {
+                let is_array = matches!(self.layouts.form(var.ty), Form::Array(..));
+                let is_min_precision = self.is_packed_as_min_precision(var.ty);
+                if !is_array && is_min_precision != row_is_min_precision {
+                    row_is_min_precision = is_min_precision;
+                    end = round_up(end, ROW);
+                }
+                end = packer.variable_offset(end, var.ty, order(var.modifiers));
+            }
+            self.bindings.offsets.insert(id, end);
+            end = end.saturating_add(size);
+        }
+        Ok(end)
+    }
+
+    /// Places the members whose declarations choose an offset, and returns where the last ends.
+    fn place_chosen_members(&mut self, members: &[VarId], is_globals: bool) -> Result<u32> {
+        struct Placed {
+            bytes: std::ops::Range<u32>,
+            span: Span,
+            id: VarId,
+        }
+        let packer = self.layouts.packer(BufferKind::Constants);
+        let mut placed = Vec::new();
+        let mut end = 0;
+        for &id in members {
+            let var = &self.program[id];
+            let Some((offset, span)) = chosen_offset(var, is_globals) else {
                 continue;
             };
-            if size(&program[id]) > 0 && aligned(&program[id], offset) != offset {
+            let bytes = offset..offset.saturating_add(packer.size(var.ty, order(var.modifiers)));
+            self.bindings.offsets.insert(id, offset);
+            end = end.max(bytes.end);
+            if bytes.is_empty() {
+                continue;
+            }
+            if packer.variable_offset(offset, var.ty, order(var.modifiers)) != offset {
                 return error(
                     span,
                     "at this offset the variable would be misaligned or straddle a register",
                 );
             }
-            self.bindings.offsets.insert(id, offset);
-            let own_end = offset.saturating_add(size(&program[id]));
-            placed.extend((own_end > offset).then_some((offset, own_end, span, id)));
-            end = own_end.max(end);
+            placed.push(Placed { bytes, span, id });
         }
-        placed.sort_by_key(|&(offset, ..)| offset);
-        if let Some([(.., earlier), (_, _, span, _)]) = placed
-            .array_windows()
-            .find(|[earlier, later]| later.0 < earlier.1)
-        {
-            return error(
-                *span,
-                format!(
-                    "at this offset the variable would overlap '{}'",
-                    self.text(program[*earlier].name)
-                ),
-            );
-        }
-        let mut row_is_min_precision = false;
-        for &id in members.iter().filter(|&&id| asked(&program[id]).is_none()) {
-            let var = &program[id];
-            if size(var) > 0 {
-                if !matches!(layouts.form(var.ty), Form::Array(..)) {
-                    let is_min_precision = self.is_packed_as_min_precision(var.ty);
-                    if std::mem::replace(&mut row_is_min_precision, is_min_precision)
-                        != is_min_precision
-                    {
-                        end = round_up(end, ROW);
-                    }
-                }
-                end = aligned(var, end);
+        placed.sort_by_key(|member| member.bytes.start);
+        for [earlier, later] in placed.array_windows() {
+            if later.bytes.start < earlier.bytes.end {
+                let name = self.text(self.program[earlier.id].name);
+                return error(
+                    later.span,
+                    format!("at this offset the variable would overlap '{name}'"),
+                );
             }
-            self.bindings.offsets.insert(id, end);
-            end = end.saturating_add(size(var));
         }
         Ok(end)
     }
@@ -298,7 +313,7 @@ impl Lowering<'_> {
         let var = &self.program[id];
         let zero = self.b.i32(0);
         if let (None, Some(&known)) = (
-            leaf.dynamic,
+            leaf.dynamic(),
             self.bindings.members.get(&(id, leaf.constant)),
         ) {
             return Ok(self.b.op(Op::Handle(known), &[zero]));
@@ -319,10 +334,10 @@ impl Lowering<'_> {
             },
             &mut nested,
         );
-        let wanted = self.offset_value(leaf);
+        let wanted = leaf.value(&mut self.b);
         let mut chosen = None;
         let is_candidate = |object: &Nested| {
-            object.ty == ty && (leaf.dynamic.is_some() || object.leaf == leaf.constant)
+            object.ty == ty && (!leaf.is_constant() || object.leaf == leaf.constant)
         };
         for index in (0..nested.len()).filter(|&index| is_candidate(&nested[index])) {
             let resource = self.nested_resource(id, &nested[index], &nested[..index])?;
@@ -397,11 +412,11 @@ impl Lowering<'_> {
                             .struct_id(member.ty)
                             .map_or("", |id| &self.program.types[id].name)
                     };
-                    let name = self.fields(outer.ty)[member.field]
+                    let name = self.fields(outer.ty)[member.notes.field]
                         .name
                         .map_or_else(base, |name| self.text(name));
                     self.list_nested(
-                        inner(member.ty, member.first_leaf, name, member.modifiers),
+                        inner(member.ty, member.first_leaf, name, member.notes.modifiers),
                         found,
                     );
                 }

@@ -8,6 +8,7 @@ use super::layout::Form;
 use super::{Lowering, Result};
 use crate::hlsl::arithmetic::{number, value_type};
 use crate::hlsl::types::{Scalar, Shape, Type, TypeId};
+use crate::memory::{self, TypeLayout};
 
 /// What counts as one scalar where bit-fields share a word.
 #[derive(Clone, Copy, PartialEq)]
@@ -104,7 +105,12 @@ impl Lowering<'_> {
                         Some(bits) => {
                             let scalar = self.numeric(field.ty).scalar;
                             flat.push((
-                                self.extract_bits(leaves[start], bits, scalar),
+                                memory::extract_bits(
+                                    &mut self.b,
+                                    leaves[start],
+                                    bits,
+                                    number(scalar),
+                                ),
                                 Some(scalar),
                             ));
                         }
@@ -174,7 +180,7 @@ impl Lowering<'_> {
                     if let (Some(value), Some(word), 1..) =
                         (leaves.pop(), leaves.last_mut(), bits.width)
                     {
-                        *word = self.insert_bits(*word, value, bits);
+                        *word = memory::insert_bits(&mut self.b, *word, value, bits);
                     }
                 }
             }
@@ -187,7 +193,7 @@ impl Lowering<'_> {
         let layouts = self.layouts;
         let mut leaves = Values::new();
         layouts.each_part(ty, 0, &mut |part, _| {
-            layouts.each_column(part, 1, &mut |ty, len| {
+            layouts.each_slot(part, 1, &mut |ty, len| {
                 leaves.extend(std::iter::repeat_n(self.b.undef(ty), len as usize))
             });
         });

@@ -12,37 +12,34 @@ use crate::hlsl::tree::Modifiers;
 use crate::hlsl::types::{
     self, Access, Class, Dimension, Numeric, Object, ObjectKind, Scalar, Shape, TypeId,
 };
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Packing {
-    /// Structured buffers and records.
-    Tight,
-    /// Constant buffers.
-    Rows,
-}
+use crate::memory::{BufferKind, TypeLayout};
 
 #[derive(Default)]
 pub struct Descriptions {
-    known: FxHashMap<(TypeId, Modifiers, Packing), DataTypeId>,
+    known: FxHashMap<(TypeId, Modifiers, BufferKind), DataTypeId>,
 }
 
 /// `modifiers` may make a float normalised.
 pub fn component(scalar: Scalar, modifiers: Modifiers) -> Component {
     use Component::*;
-    let by_width = |choices: [Component; 3]| choices[scalar.bits() as usize / 32];
+    let by_width = |narrow, word, wide| match scalar.bits() {
+        16 => narrow,
+        32 => word,
+        _ => wide,
+    };
     match scalar.class() {
         _ if scalar == Scalar::PackedInt8 => PackedI8,
         _ if scalar == Scalar::PackedUint8 => PackedU8,
         Class::Bool => Bool,
-        Class::Signed => by_width([I16, I32, I64]),
-        Class::Unsigned => by_width([U16, U32, U64]),
+        Class::Signed => by_width(I16, I32, I64),
+        Class::Unsigned => by_width(U16, U32, U64),
         Class::Float if modifiers.contains(Modifiers::UNORM) => {
-            by_width([UNormF16, UNormF32, UNormF64])
+            by_width(UNormF16, UNormF32, UNormF64)
         }
         Class::Float if modifiers.contains(Modifiers::SNORM) => {
-            by_width([SNormF16, SNormF32, SNormF64])
+            by_width(SNormF16, SNormF32, SNormF64)
         }
-        Class::Float => by_width([F16, F32, F64]),
+        Class::Float => by_width(F16, F32, F64),
     }
 }
 
@@ -55,28 +52,28 @@ fn payload_access(access: types::PayloadAccess) -> PayloadAccess {
 
 impl Lowering<'_> {
     pub(super) fn record_type(&mut self, ty: TypeId, modifiers: Modifiers) -> DataTypeId {
-        self.describe(ty, modifiers, Packing::Tight)
+        self.describe(ty, modifiers, BufferKind::Raw)
     }
 
     pub(super) fn describe(
         &mut self,
         ty: TypeId,
         modifiers: Modifiers,
-        packing: Packing,
+        kind: BufferKind,
     ) -> DataTypeId {
         // Keep only what bears on the type, so that equal types get one id.
-        let (modifiers, key_packing) = match self.layouts.form(self.program.types.innermost(ty)) {
+        let (modifiers, key_kind) = match self.layouts.form(self.program.types.innermost(ty)) {
             Form::Numeric(Numeric {
                 shape: Shape::Matrix(..),
                 ..
-            }) => (modifiers & Modifiers::ROW_MAJOR, Packing::Tight),
+            }) => (modifiers & Modifiers::ROW_MAJOR, BufferKind::Raw),
             Form::Numeric(_) => (
                 modifiers & (Modifiers::UNORM | Modifiers::SNORM),
-                Packing::Tight,
+                BufferKind::Raw,
             ),
-            _ => (Modifiers::empty(), packing),
+            _ => (Modifiers::empty(), kind),
         };
-        if let Some(&known) = self.descriptions.known.get(&(ty, modifiers, key_packing)) {
+        if let Some(&known) = self.descriptions.known.get(&(ty, modifiers, key_kind)) {
             return known;
         }
         let described = match self.layouts.form(ty) {
@@ -95,16 +92,16 @@ impl Lowering<'_> {
                 },
             },
             Form::Array(element, len) => DataType::Array {
-                element: self.describe(element, modifiers, packing),
+                element: self.describe(element, modifiers, kind),
                 len,
             },
-            Form::Struct(layout) => DataType::Struct(self.describe_struct(ty, layout, packing)),
+            Form::Struct(layout) => DataType::Struct(self.describe_struct(ty, layout, kind)),
             Form::Opaque(_) | Form::Void => DataType::Struct(StructType::default()),
         };
         let id = self.module.interface.types.push(described);
         self.descriptions
             .known
-            .insert((ty, modifiers, key_packing), id);
+            .insert((ty, modifiers, key_kind), id);
         id
     }
 
@@ -112,71 +109,60 @@ impl Lowering<'_> {
         &mut self,
         ty: TypeId,
         layout: &StructLayout,
-        packing: Packing,
+        kind: BufferKind,
     ) -> StructType {
-        let types = &self.program.types;
-        let declared = self.fields(ty);
         let mut fields = Vec::with_capacity(layout.members.len());
         for (index, member) in layout.members.iter().enumerate() {
             if self.is_object(member.ty) {
                 continue;
             }
-            let name = |field: &types::Field| {
-                field
-                    .name
-                    .map_or("", |name| self.names.text(name))
-                    .to_owned()
-            };
-            let sharers = declared
-                .iter()
-                .zip(&layout.fields)
-                .skip(member.field)
-                .take_while(|(_, place)| place.0 == index);
-            let bit_fields: Vec<_> = sharers
-                .filter_map(|(field, place)| {
-                    let width = place.1.filter(|bits| bits.width > 0)?.width;
-                    let component = component(types.numeric(field.ty)?.scalar, Modifiers::empty());
-                    Some(BitField {
-                        name: name(field),
-                        component,
-                        width,
-                    })
-                })
-                .collect();
-            fields.push(Field {
-                name: if bit_fields.is_empty() {
-                    name(&declared[member.field])
-                } else {
-                    String::new()
-                },
-                ty: self.describe(member.ty, member.modifiers, packing),
-                offset: if packing == Packing::Rows {
-                    member.constant_offset
-                } else {
-                    member.offset
-                },
-                bit_fields,
-                access: if self.options.uses_payload_qualifiers() {
-                    payload_access(declared[member.field].payload_access)
-                } else {
-                    PayloadAccess::empty()
-                },
-            });
+            let declared = &self.fields(ty)[member.notes.field];
+            let described = self.describe(member.ty, member.notes.modifiers, kind);
+            let mut field = Field::new("", described, member.offset[kind]);
+            field.bit_fields = self.bit_fields(ty, layout, index);
+            if field.bit_fields.is_empty() {
+                field.name = self.field_name(declared);
+            }
+            if self.options.uses_payload_qualifiers() {
+                field.access = payload_access(declared.payload_access);
+            }
+            fields.push(field);
         }
-        let size = if packing == Packing::Rows {
-            self.layouts.constant_size(ty, true)
-        } else {
-            self.layouts.size(ty)
-        };
+        let types = &self.program.types;
+        let declared = types.struct_id(ty).map(|id| &types[id]);
         StructType {
-            name: types
-                .struct_id(ty)
-                .map_or(String::new(), |id| types[id].name.clone()),
+            name: declared.map_or(String::new(), |declared| declared.name.clone()),
             fields,
-            size,
-            is_class: types.struct_id(ty).is_some_and(|id| types[id].is_class),
+            size: layout.size[kind],
+            is_class: declared.is_some_and(|declared| declared.is_class),
             has_resources: types.has_objects(ty),
         }
+    }
+
+    fn field_name(&self, field: &types::Field) -> String {
+        field.name.map_or("", |name| self.text(name)).to_owned()
+    }
+
+    /// The bit-fields that share one member of a struct.
+    fn bit_fields(&self, ty: TypeId, layout: &StructLayout, member: usize) -> Vec<BitField> {
+        let first = layout.members[member].notes.field;
+        let mut found = Vec::new();
+        for (field, &(owner, bits)) in self.fields(ty).iter().zip(&layout.fields).skip(first) {
+            if owner != member {
+                break;
+            }
+            if let Some(bits) = bits
+                && bits.width > 0
+                && let Some(numeric) = self.program.types.numeric(field.ty)
+            {
+                found.push(BitField {
+                    name: self.field_name(field),
+                    component: component(numeric.scalar, Modifiers::empty()),
+                    width: bits.width,
+                });
+            }
+        }
+        found
     }
 
     /// Whether the type is an object or a string, or an array of them.
@@ -231,10 +217,15 @@ impl Lowering<'_> {
                 )
             }
             ObjectKind::ConstantBuffer | ObjectKind::TextureBuffer => {
-                let ty = self.describe(object.element, self.default_orientation(), Packing::Rows);
+                let ty = self.describe(
+                    object.element,
+                    self.default_orientation(),
+                    BufferKind::Constants,
+                );
                 let size = self
                     .layouts
-                    .constant_size(object.element, self.options.row_major);
+                    .packer(BufferKind::Constants)
+                    .size(object.element, self.layouts.default_order);
                 let kind = if class == ResourceClass::Srv {
                     ResourceKind::TBuffer
                 } else {
@@ -246,14 +237,12 @@ impl Lowering<'_> {
                 )
             }
             ObjectKind::FeedbackTexture(dimension) => {
-                let kind = [
-                    ResourceKind::FeedbackTexture2D,
-                    ResourceKind::FeedbackTexture2DArray,
-                ];
-                (
-                    kind[usize::from(dimension.is_array())],
-                    Contents::Feedback(object.count as u8),
-                )
+                let kind = if dimension.is_array() {
+                    ResourceKind::FeedbackTexture2DArray
+                } else {
+                    ResourceKind::FeedbackTexture2D
+                };
+                (kind, Contents::Feedback(object.count as u8))
             }
             ObjectKind::AccelerationStructure => {
                 (ResourceKind::AccelerationStructure, Contents::Untyped)

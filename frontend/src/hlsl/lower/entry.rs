@@ -1,4 +1,5 @@
-//! Entry points: an IR function that reads the stage's inputs, runs the source function and writes its outputs.
+//! Entry points: an IR function that reads the stage's inputs, runs the source function and writes
+//! its outputs.
 
 use midend::interface::{
     DataTypeId, Element, EntryPoint, Partitioning, SignaturePoint, Stage, Topology,
@@ -8,29 +9,37 @@ use midend::math::{self, Number};
 
 use super::call::{Argument, Arguments};
 use super::layout::Form;
-use super::place::{Offset, Place, Root, Vertex};
+use super::place::{Place, Root};
 use super::properties;
-use super::signature::{Declaration, Gate, List, Port};
+use super::signature::{Boundary, Declaration, List, Signatures};
+use super::varying::Varying;
 use super::{Lowering, Result, error};
 use crate::hlsl::tree::{self, AttributeKind, FunctionId, Modifiers, Var, VarId};
 use crate::hlsl::types::{ObjectKind, Scalar, TypeId};
+use crate::memory::{Offset, TypeLayout, Vertex};
 
 /// What lowering learns about the entry point being built.
 #[derive(Default)]
 pub struct StageState {
     pub stage: Stage,
-    /// By [`List`].
-    pub elements: [Vec<Element>; 3],
+    pub signatures: Signatures,
     pub partitioning: Option<Partitioning>,
     pub payload: Option<DataTypeId>,
     pub attributes: Option<DataTypeId>,
     pub streams: Vec<(Topology, Place)>,
     /// The parameter that holds the vertices or control points that come in.
     pub patch: Option<VarId>,
-    /// The parameters marked `vertices`, `primitives` and `indices`.
-    pub mesh_outputs: [Option<VarId>; 3],
+    pub mesh_outputs: MeshOutputs,
     /// What has been stored to the `SV_Position` output.
     pub position: [Option<Value>; 4],
+}
+
+/// The parameters with these modifiers.
+#[derive(Clone, Copy, Default)]
+pub struct MeshOutputs {
+    pub vertices: Option<VarId>,
+    pub primitives: Option<VarId>,
+    pub indices: Option<VarId>,
 }
 
 fn declaration(var: &Var) -> Declaration {
@@ -43,16 +52,16 @@ fn declaration(var: &Var) -> Declaration {
 }
 
 /// Where a stage's plain parameters come from, and where its results go.
-fn plain_gates(stage: Stage, is_patch_function: bool) -> (Gate, Option<Gate>) {
+fn plain_boundaries(stage: Stage, is_patch_function: bool) -> (Boundary, Option<Boundary>) {
     use SignaturePoint::*;
-    let input = |point| Gate::new(point, List::Inputs, Op::LoadInput);
-    let output = |point| Some(Gate::new(point, List::Outputs, Op::StoreOutput));
+    let input = |point| Boundary::new(point, List::Inputs, Op::LoadInput);
+    let output = |point| Some(Boundary::new(point, List::Outputs, Op::StoreOutput));
     match stage {
         Stage::Vertex => (input(VertexIn), output(VertexOut)),
         Stage::Pixel => (input(PixelIn), output(PixelOut)),
         Stage::Hull if is_patch_function => (
             input(PatchFunctionIn),
-            Some(Gate::new(
+            Some(Boundary::new(
                 PatchConstantOut,
                 List::Patch,
                 Op::StorePatchConstant,
@@ -60,7 +69,7 @@ fn plain_gates(stage: Stage, is_patch_function: bool) -> (Gate, Option<Gate>) {
         ),
         Stage::Hull => (input(HullIn), output(HullControlPointOut)),
         Stage::Domain => (
-            Gate::new(DomainIn, List::Patch, Op::LoadPatchConstant),
+            Boundary::new(DomainIn, List::Patch, Op::LoadPatchConstant),
             output(DomainOut),
         ),
         Stage::Geometry => (input(GeometryIn), None),
@@ -101,7 +110,11 @@ impl Lowering<'_> {
             patch_function = Some(self.lower_stage_function(patch, &symbol, state, true)?);
         }
         let properties = self.properties(source, patch_function)?;
-        let [inputs, outputs, patch] = std::mem::take(&mut self.body.stage.elements);
+        let Signatures {
+            inputs,
+            outputs,
+            patch,
+        } = std::mem::take(&mut self.body.stage.signatures);
         let entry = EntryPoint {
             symbol,
             inputs,
@@ -156,16 +169,18 @@ impl Lowering<'_> {
         let reach = self.reach(id, &planes);
         self.initialize_statics(&reach, reach.calls_imports)?;
 
-        let (input, output) = plain_gates(stage, is_patch);
+        let (input, output) = plain_boundaries(stage, is_patch);
         let result = Declaration {
             ty: source.result,
             semantic: source.semantic,
             modifiers: source.modifiers,
             span: source.span,
         };
-        let result = (source.result != TypeId::VOID)
-            .then(|| self.connect_output(output, result))
-            .transpose()?;
+        let result = if source.result == TypeId::VOID {
+            None
+        } else {
+            Some(self.connect_output(output, result)?)
+        };
         let arguments = if stage.is_ray_tracing() {
             self.ray_arguments(source)?
         } else {
@@ -176,15 +191,21 @@ impl Lowering<'_> {
         };
         self.b.span = source.span;
         let value = self.expand(id, &arguments)?;
-        result.map(|result| self.copy(value, result)).transpose()?;
+        if let Some(result) = result {
+            self.copy(value, result)?;
+        }
         self.clip_against(&planes)?;
         self.end_function(function);
         Ok(function)
     }
 
-    fn connect_output(&mut self, gate: Option<Gate>, declaration: Declaration) -> Result<Place> {
-        match gate {
-            Some(gate) => self.connect(gate, declaration),
+    fn connect_output(
+        &mut self,
+        boundary: Option<Boundary>,
+        declaration: Declaration,
+    ) -> Result<Place> {
+        match boundary {
+            Some(boundary) => self.connect(boundary, declaration),
             None => error(
                 declaration.span,
                 format!("a {} shader cannot have this output", self.body.stage.stage),
@@ -195,8 +216,8 @@ impl Lowering<'_> {
     fn stage_argument(
         &mut self,
         id: VarId,
-        input: Gate,
-        output: Option<Gate>,
+        input: Boundary,
+        output: Option<Boundary>,
         is_patch: bool,
     ) -> Result<Argument> {
         let var = &self.program[id];
@@ -208,20 +229,17 @@ impl Lowering<'_> {
                 self.pass_value(id, place)
             });
         }
-        let from = var
-            .modifiers
-            .contains(Modifiers::IN)
-            .then(|| self.connect(input, declaration(var)))
-            .transpose()?;
-        match from {
-            Some(from) if !var.modifiers.contains(Modifiers::OUT) => {
-                self.snapshot(from).map(|place| self.pass_value(id, place))
+        let mut from = None;
+        if var.modifiers.contains(Modifiers::IN) {
+            let place = self.connect(input, declaration(var))?;
+            if !var.modifiers.contains(Modifiers::OUT) {
+                let value = self.snapshot(place)?;
+                return Ok(self.pass_value(id, value));
             }
-            _ => Ok(Argument::Copied {
-                from,
-                to: Some(self.connect_output(output, declaration(var))?),
-            }),
+            from = Some(place);
         }
+        let to = Some(self.connect_output(output, declaration(var))?);
+        Ok(Argument::Copied { from, to })
     }
 
     /// The place for a parameter that holds vertices, a stream or a payload.
@@ -230,21 +248,13 @@ impl Lowering<'_> {
         let var = &self.program[id];
         let stage = self.body.stage.stage;
         let kind = self.program.types.object(var.ty).map(|object| object.kind);
-        let mesh_output = [
-            Modifiers::VERTICES,
-            Modifiers::PRIMITIVES,
-            Modifiers::INDICES,
-        ];
-        let mesh_output = mesh_output
-            .iter()
-            .position(|&modifier| var.modifiers.contains(modifier));
         let point = match (stage, kind) {
             (Stage::Hull, Some(ObjectKind::InputPatch)) => HullControlPointIn,
             (Stage::Domain, Some(ObjectKind::OutputPatch)) => DomainControlPointIn,
             (Stage::Geometry, Some(ObjectKind::InputPatch)) => GeometryVertexIn,
             (Stage::Geometry, None) if properties::has_primitive(var.modifiers) => GeometryVertexIn,
             (Stage::Hull, Some(ObjectKind::OutputPatch)) if is_patch => {
-                let gate = Gate::new(
+                let boundary = Boundary::new(
                     HullControlPointOut,
                     List::Outputs,
                     Op::LoadOutputControlPoint,
@@ -252,9 +262,9 @@ impl Lowering<'_> {
                 .per_vertex();
                 return self
                     .connect(
-                        Gate {
+                        Boundary {
                             is_shared: true,
-                            ..gate
+                            ..boundary
                         },
                         declaration(var),
                     )
@@ -279,11 +289,7 @@ impl Lowering<'_> {
                     self.record_at(pointer, var.ty, var.modifiers)?.frozen(),
                 ));
             }
-            (Stage::Mesh, None) => {
-                return mesh_output
-                    .map(|which| self.mesh_output(id, which))
-                    .transpose();
-            }
+            (Stage::Mesh, None) => return self.mesh_output(id),
             (_, Some(_)) => {
                 return self.fail(format!("a {stage} shader cannot take this parameter"));
             }
@@ -297,57 +303,64 @@ impl Lowering<'_> {
                 self.length(earlier)
             ));
         }
-        let gate = Gate::new(point, List::Inputs, Op::LoadInput).per_vertex();
-        let gate = Gate {
+        let boundary = Boundary::new(point, List::Inputs, Op::LoadInput).per_vertex();
+        let boundary = Boundary {
             is_shared: earlier.is_some() && is_patch,
-            ..gate
+            ..boundary
         };
-        self.connect(gate, declaration(var)).map(Some)
+        self.connect(boundary, declaration(var)).map(Some)
     }
 
-    /// `which` is an index of [`StageState::mesh_outputs`].
-    fn mesh_output(&mut self, id: VarId, which: usize) -> Result<Place> {
+    /// The place for a parameter of a mesh shader, if it is one of its outputs.
+    fn mesh_output(&mut self, id: VarId) -> Result<Option<Place>> {
         let var = &self.program[id];
-        if self.body.stage.mesh_outputs[which].replace(id).is_some() {
+        let outputs = &mut self.body.stage.mesh_outputs;
+        let (parameter, boundary) = if var.modifiers.contains(Modifiers::VERTICES) {
+            let boundary = Boundary::new(
+                SignaturePoint::MeshVertexOut,
+                List::Outputs,
+                Op::StoreVertexOutput,
+            );
+            (&mut outputs.vertices, Some(boundary))
+        } else if var.modifiers.contains(Modifiers::PRIMITIVES) {
+            let boundary = Boundary::new(
+                SignaturePoint::MeshPrimitiveOut,
+                List::Patch,
+                Op::StorePrimitiveOutput,
+            );
+            (&mut outputs.primitives, Some(boundary))
+        } else if var.modifiers.contains(Modifiers::INDICES) {
+            (&mut outputs.indices, None)
+        } else {
+            return Ok(None);
+        };
+        if parameter.replace(id).is_some() {
             return self.fail(
                 "a mesh shader has at most one output each of vertices, primitives and indices",
             );
         }
-        let gate = match which {
-            0 => Gate::new(
-                SignaturePoint::MeshVertexOut,
-                List::Outputs,
-                Op::StoreVertexOutput,
-            ),
-            1 => Gate::new(
-                SignaturePoint::MeshPrimitiveOut,
-                List::Patch,
-                Op::StorePrimitiveOutput,
-            ),
-            _ => {
-                self.body.ports.push(Port::Indices);
-                let first = self.body.ports.len() as u32 - 1;
-                let is_indices = |ty| {
-                    [2, 3]
-                        .map(|corners| TypeId::vector(Scalar::Uint, corners))
-                        .contains(&ty)
-                };
-                if !matches!(self.layouts.form(var.ty), Form::Array(element, _) if is_indices(element))
-                {
-                    return self
-                        .fail("the indices of a mesh must be an array of 'uint2' or 'uint3'");
-                }
-                return Ok(Place::new(
-                    var.ty,
-                    Root::Signature {
-                        first,
-                        index: Offset::ZERO,
-                        vertex: Vertex::Unchosen,
-                    },
-                ));
-            }
-        };
-        self.connect(gate.per_vertex(), declaration(var))
+        Ok(Some(match boundary {
+            Some(boundary) => self.connect(boundary.per_vertex(), declaration(var))?,
+            None => self.mesh_indices(var.ty)?,
+        }))
+    }
+
+    fn mesh_indices(&mut self, ty: TypeId) -> Result<Place> {
+        let primitives = [2, 3].map(|corners| TypeId::vector(Scalar::Uint, corners));
+        if !matches!(self.layouts.form(ty), Form::Array(element, _) if primitives.contains(&element))
+        {
+            return self.fail("the indices of a mesh must be an array of 'uint2' or 'uint3'");
+        }
+        let first = self.body.varyings.len() as u32;
+        self.body.varyings.push(Varying::Indices);
+        Ok(Place::new(
+            ty,
+            Root::Signature {
+                first,
+                index: Offset::zero(),
+                vertex: Vertex::Unchosen,
+            },
+        ))
     }
 
     /// Declares a geometry shader's next stream. As a value, a stream is its number.
@@ -362,12 +375,12 @@ impl Lowering<'_> {
             .types
             .object(var.ty)
             .map_or(var.ty, |object| object.element);
-        let gate = Gate {
+        let boundary = Boundary {
             stream,
-            ..Gate::new(SignaturePoint::GeometryOut, List::Outputs, Op::StoreOutput)
+            ..Boundary::new(SignaturePoint::GeometryOut, List::Outputs, Op::StoreOutput)
         };
         let vertex = self.connect(
-            gate,
+            boundary,
             Declaration {
                 ty,
                 ..declaration(var)
@@ -391,9 +404,9 @@ impl Lowering<'_> {
         else {
             return self.fail("this must be one particular stream parameter of a geometry shader");
         };
-        vertex
-            .map(|vertex| self.store(outputs, vertex))
-            .transpose()?;
+        if let Some(vertex) = vertex {
+            self.store(outputs, vertex)?;
+        }
         let number = self.b.i8(number as u8);
         self.b.emit(
             if vertex.is_some() {
@@ -407,40 +420,39 @@ impl Lowering<'_> {
     }
 
     fn ray_arguments(&mut self, source: &tree::Function) -> Result<Arguments> {
+        const INOUT: Modifiers = Modifiers::IN.union(Modifiers::OUT);
         let stage = self.body.stage.stage;
         let params = &self.program[source.params];
-        let (count, wanted) = match stage {
-            Stage::AnyHit | Stage::ClosestHit => {
-                (2, "an 'inout' payload struct and an 'in' attribute struct")
-            }
-            Stage::Miss | Stage::Callable => (1, "one 'inout' struct"),
-            _ => (0, "no parameters"),
+        let (directions, wanted): (&[Modifiers], _) = match stage {
+            Stage::AnyHit | Stage::ClosestHit => (
+                &[INOUT, Modifiers::IN],
+                "an 'inout' payload struct and an 'in' attribute struct",
+            ),
+            Stage::Miss | Stage::Callable => (&[INOUT], "one 'inout' struct"),
+            _ => (&[], "no parameters"),
         };
-        let fits = |(index, &param): (usize, &VarId)| {
+        let fits = |(&param, &direction): (&VarId, &Modifiers)| {
             let var = &self.program[param];
-            let direction = Modifiers::IN | Modifiers::OUT;
-            self.program.types.struct_id(var.ty).is_some()
-                && var.modifiers & direction == if index == 0 { direction } else { Modifiers::IN }
+            self.program.types.struct_id(var.ty).is_some() && var.modifiers & INOUT == direction
         };
-        if params.len() != count || !params.iter().enumerate().all(fits) {
+        if params.len() != directions.len() || !params.iter().zip(directions).all(fits) {
             return error(source.span, format!("a {stage} shader takes {wanted}"));
         }
-        let argument = |(index, &param): (usize, &VarId)| {
+        let mut arguments = Arguments::new();
+        for (&param, pointer) in params.iter().zip(self.b.params().iter()) {
             let var = &self.program[param];
             self.b.span = var.span;
             let ty = self.shared_type(var.ty, var.modifiers)?;
-            let place = self.record_at(self.b.params().get(index), var.ty, var.modifiers)?;
-            *[
-                &mut self.body.stage.payload,
-                &mut self.body.stage.attributes,
-            ][index] = Some(ty);
-            Ok(if index == 0 {
-                Argument::Bound(place)
+            let place = self.record_at(pointer, var.ty, var.modifiers)?;
+            if var.modifiers.contains(Modifiers::OUT) {
+                self.body.stage.payload = Some(ty);
+                arguments.push(Argument::Bound(place));
             } else {
-                self.pass_value(param, place.frozen())
-            })
-        };
-        params.iter().enumerate().map(argument).collect()
+                self.body.stage.attributes = Some(ty);
+                arguments.push(self.pass_value(param, place.frozen()));
+            }
+        }
+        Ok(arguments)
     }
 
     /// `[clipplanes]`: outputs the distance of the position from each plane.
@@ -455,7 +467,7 @@ impl Lowering<'_> {
             else {
                 return self.fail("'clipplanes' needs an 'SV_Position' output");
             };
-            let outputs = &mut self.body.stage.elements[List::Outputs as usize];
+            let outputs = &mut self.body.stage.signatures.outputs;
             let element = outputs.len() as u32;
             let name = format!("SV_ClipDistance{index}");
             let point = SignaturePoint::VertexOut;

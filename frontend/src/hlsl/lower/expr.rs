@@ -2,12 +2,21 @@
 
 use midend::ir::{Flags, Hint, Op, Type, Value, Values};
 
+use super::buffer::in_constants;
 use super::convert::{Flat, Unit};
-use super::place::{Offset, Place, Root};
-use super::{Lowering, Result, WHOLE_UNSIZED_ARRAY};
+use super::place::Place;
+use super::{Lowering, Result};
 use crate::hlsl::arithmetic::{binary_op, constant, number};
 use crate::hlsl::tree::{BinaryOp, Expr, ExprId, ExprKind, Modifiers, Storage, UnaryOp};
 use crate::hlsl::types::{Object, ObjectKind, Scalar, TypeId};
+use crate::memory;
+
+/// A place, with what it held and what it holds now.
+struct Updated {
+    place: Place,
+    old: Values,
+    new: Values,
+}
 
 impl Lowering<'_> {
     pub(super) fn value(&mut self, id: ExprId) -> Result<Values> {
@@ -55,14 +64,12 @@ impl Lowering<'_> {
             } => {
                 let index = self.index_value(index)?;
                 self.b.span = span;
-                Ok(Values::from_slice(&[self.heap_handle(
-                    ty,
-                    index,
-                    globally_coherent,
-                )?]))
+                let handle = self.heap_handle(ty, index, globally_coherent)?;
+                Ok(Values::from_slice(&[handle]))
             }
             ExprKind::Convert(operand) if ty == TypeId::VOID => {
-                self.effect(operand).map(|()| Values::new())
+                self.effect(operand)?;
+                Ok(Values::new())
             }
             ExprKind::Convert(operand) if !program.types.is_unsized(program[operand].ty) => {
                 let leaves = self.value(operand)?;
@@ -96,17 +103,20 @@ impl Lowering<'_> {
                 self.b.span = span;
                 Ok(self.binary(op, program[left].ty, a, &b))
             }
-            ExprKind::Conditional(condition, yes, no) => self.conditional(condition, [yes, no], ty),
+            ExprKind::Conditional(condition, yes, no) => self.conditional(condition, yes, no, ty),
             ExprKind::Select {
                 test,
                 arms: [yes, no],
                 is_call,
             } => {
-                let mut operands: [Values; 3] = Default::default();
-                for index in if is_call { [2, 1, 0] } else { [0, 1, 2] } {
-                    operands[index] = self.value([test, yes, no][index])?;
-                }
-                let [conditions, yes, no] = operands;
+                // As in DXC, the arguments of a call are evaluated from the right.
+                let [conditions, yes, no] = if is_call {
+                    let no = self.value(no)?;
+                    let yes = self.value(yes)?;
+                    [self.value(test)?, yes, no]
+                } else {
+                    [self.value(test)?, self.value(yes)?, self.value(no)?]
+                };
                 self.b.span = span;
                 let choices = conditions.iter().cycle().zip(yes.into_iter().zip(no));
                 Ok(choices
@@ -127,19 +137,19 @@ impl Lowering<'_> {
                 value,
                 yields_old,
             } => {
-                let (place, [old, new]) = self.update(op, place, value)?;
-                if place.bits.is_some() && !yields_old {
+                let Updated { place, old, new } = self.update(op, place, value)?;
+                if yields_old {
+                    Ok(old)
+                } else if place.bits.is_some() {
                     self.load(place)
                 } else {
-                    Ok(if yields_old { old } else { new })
+                    Ok(new)
                 }
             }
             ExprKind::Intrinsic(intrinsic, args) => self.intrinsic(intrinsic, &program[args], ty),
             ExprKind::Method(method, args) => self.intrinsic(method, &program[args], ty),
             _ => {
-                if program.types.is_unsized(ty) {
-                    return self.fail(WHOLE_UNSIZED_ARRAY);
-                }
+                self.require_length(ty)?;
                 let place = self.lower_place(id, &program[id])?;
                 self.b.span = span;
                 self.load(place)
@@ -151,78 +161,94 @@ impl Lowering<'_> {
         let ty = expr.ty;
         match expr.kind {
             ExprKind::Var(var) => self.variable(var),
-            ExprKind::Field(base, field) => self
-                .place(base)
-                .map(|base| self.field(base, field as usize, ty)),
+            ExprKind::Field(base, field) => {
+                let base = self.place(base)?;
+                Ok(self.field(base, field as usize, ty))
+            }
             ExprKind::Index(base, index) => {
                 // As in DXC, an array's index comes first, and any other last.
-                let is_array = self.is_aggregate(self.program[base].ty);
-                let early = is_array.then(|| self.index_value(index)).transpose()?;
-                let base = self.place(base)?;
-                let index = early.map_or_else(|| self.index_value(index), Ok)?;
+                let (base, index) = if self.is_aggregate(self.program[base].ty) {
+                    let index = self.index_value(index)?;
+                    (self.place(base)?, index)
+                } else {
+                    (self.place(base)?, self.index_value(index)?)
+                };
                 self.b.span = expr.span;
-                self.index(base, self.offset(index))
+                self.index(base, index)
             }
-            ExprKind::Swizzle(base, components) => self
-                .place(base)
-                .map(|base| self.swizzle(base, ty, components)),
+            ExprKind::Swizzle(base, components) => {
+                let base = self.place(base)?;
+                Ok(memory::swizzle(self, base, ty, components))
+            }
             ExprKind::Element {
                 resource,
                 index,
                 level,
-            } => {
-                let object = self.object(resource);
-                let handle = self.scalar(resource)?;
-                let level = level.map(|level| self.index_value(level)).transpose()?;
-                let coordinates = self.value(index)?;
-                Ok(match object.kind {
-                    ObjectKind::StructuredBuffer(_) => {
-                        self.structured_element(object, handle, coordinates[0])
-                    }
-                    _ => self.texel(object, handle, &coordinates, level, &[]),
-                })
+            } => self.resource_element(resource, index, level),
+            ExprKind::Contents(buffer) => self.buffer_contents(buffer, ty),
+            ExprKind::Assign(place, value) => {
+                let (place, _) = self.assign(place, value)?;
+                Ok(place)
             }
-            ExprKind::Contents(buffer) => {
-                let resources = match self.program[buffer].kind {
-                    ExprKind::Var(var)
-                        if matches!(self.program[var].storage, Storage::Uniform(_)) =>
-                    {
-                        Some((var, Offset::ZERO))
-                    }
-                    _ => None,
-                };
-                let root = Root::Constants {
-                    handle: self.scalar(buffer)?,
-                    offset: Offset::ZERO,
-                    resources,
-                };
-                Ok(Place {
-                    row_major: self.options.row_major,
-                    ..Place::new(ty, root)
-                })
-            }
-            ExprKind::Assign(place, value) => Ok(self.assign(place, value)?.0),
             ExprKind::Update {
                 op,
                 place,
                 value,
                 yields_old: false,
-            } => Ok(self.update(op, place, value)?.0),
-            ExprKind::Comma(first, second) => self.effect(first).and_then(|()| self.place(second)),
+            } => Ok(self.update(op, place, value)?.place),
+            ExprKind::Comma(first, second) => {
+                self.effect(first)?;
+                self.place(second)
+            }
             ExprKind::Call(function, args) => self.call(function, &self.program[args]),
             ExprKind::Out { place, .. } => self.place(place),
             ExprKind::Convert(operand) if self.program[operand].ty == ty => self.place(operand),
             ExprKind::Convert(operand)
                 if self.program.types.is_unsized(self.program[operand].ty) =>
             {
-                self.place(operand)
-                    .and_then(|place| self.with_length_of(ty, place))
+                let place = self.place(operand)?;
+                self.with_length_of(ty, place)
             }
             _ => {
                 let leaves = self.lower_value(id, expr)?;
                 Ok(self.hold(ty, &leaves))
             }
         }
+    }
+
+    /// `resource[index]`, or `resource.mips[level][index]`.
+    fn resource_element(
+        &mut self,
+        resource: ExprId,
+        index: ExprId,
+        level: Option<ExprId>,
+    ) -> Result<Place> {
+        let object = self.object(resource);
+        let handle = self.scalar(resource)?;
+        let level = match level {
+            Some(level) => Some(self.index_value(level)?),
+            None => None,
+        };
+        let coordinates = self.value(index)?;
+        Ok(match object.kind {
+            ObjectKind::StructuredBuffer(_) => {
+                self.structured_element(object, handle, coordinates[0])
+            }
+            _ => self.texel(object, handle, &coordinates, level, &[]),
+        })
+    }
+
+    /// The `ty` in a `ConstantBuffer` or a `TextureBuffer`.
+    fn buffer_contents(&mut self, buffer: ExprId, ty: TypeId) -> Result<Place> {
+        let uniform = match self.program[buffer].kind {
+            ExprKind::Var(var) if matches!(self.program[var].storage, Storage::Uniform(_)) => {
+                Some(var)
+            }
+            _ => None,
+        };
+        let mut place = in_constants(ty, self.scalar(buffer)?, 0, uniform);
+        place.matrix.order = self.layouts.default_order;
+        Ok(place)
     }
 
     pub(super) fn object(&self, id: ExprId) -> Object {
@@ -241,12 +267,15 @@ impl Lowering<'_> {
     /// The two sides of an assignment.
     fn place_and_value(&mut self, place: ExprId, value: ExprId) -> Result<(Place, Values)> {
         let span = self.b.span;
-        let is_from_left = self.is_assigned_from_left(self.program[place].ty);
-        let early = is_from_left.then(|| self.place(place)).transpose()?;
-        let leaves = self.value_for(value, self.names_precise(place))?;
-        let place = early.map_or_else(|| self.place(place), Ok)?;
+        let is_precise = self.names_precise(place);
+        let sides = if self.is_assigned_from_left(self.program[place].ty) {
+            (self.place(place)?, self.value_for(value, is_precise)?)
+        } else {
+            let leaves = self.value_for(value, is_precise)?;
+            (self.place(place)?, leaves)
+        };
         self.b.span = span;
-        Ok((place, leaves))
+        Ok(sides)
     }
 
     fn assign(&mut self, place: ExprId, value: ExprId) -> Result<(Place, Values)> {
@@ -255,18 +284,13 @@ impl Lowering<'_> {
         Ok((place, leaves))
     }
 
-    /// Gives the place, what it held and what was stored.
-    fn update(
-        &mut self,
-        op: BinaryOp,
-        place: ExprId,
-        value: ExprId,
-    ) -> Result<(Place, [Values; 2])> {
+    /// `place op= value`.
+    fn update(&mut self, op: BinaryOp, place: ExprId, value: ExprId) -> Result<Updated> {
         let ty = self.program[value].ty;
         let (place, operand) = self.place_and_value(place, value)?;
         let old = self.load(place)?;
         let widened = self.convert(old.clone(), place.ty, ty)?;
-        let flags = if place.precise {
+        let flags = if place.is_precise() {
             Flags::PRECISE
         } else {
             Flags::empty()
@@ -274,7 +298,7 @@ impl Lowering<'_> {
         let result = self.with_flags(flags, |this| this.binary(op, ty, widened, &operand));
         let new = self.convert(result, ty, place.ty)?;
         self.store(place, &new)?;
-        Ok((place, [old, new]))
+        Ok(Updated { place, old, new })
     }
 
     /// Whether the expression is a part of a `precise` variable or field.
@@ -299,29 +323,35 @@ impl Lowering<'_> {
         }
     }
 
-    fn conditional(&mut self, condition: ExprId, arms: [ExprId; 2], ty: TypeId) -> Result<Values> {
+    fn conditional(
+        &mut self,
+        condition: ExprId,
+        yes: ExprId,
+        no: ExprId,
+        ty: TypeId,
+    ) -> Result<Values> {
         let span = self.b.span;
         let condition = self.scalar(condition)?;
         if let Some(known) = self.b.as_const(condition) {
-            return self.value(arms[usize::from(known.bits == 0)]);
+            return self.value(if known.bits == 0 { no } else { yes });
         }
         self.b.span = span;
         let scope = self.b.begin_if(condition, Hint::None);
-        let yes = self.value(arms[0])?;
+        let yes = self.value(yes)?;
         self.b.exit(scope, &yes);
         self.b.begin_else();
-        let no = self.value(arms[1])?;
+        let no = self.value(no)?;
         self.b.exit(scope, &no);
-        Ok(self.end_with_value(ty))
+        let results = self.b.end();
+        Ok(self.or_undefined(results, ty))
     }
 
-    /// Closes a scope whose exits give a `ty`.
-    pub(super) fn end_with_value(&mut self, ty: TypeId) -> Values {
-        let results = self.b.end();
-        if results.len() == self.layouts.leaves(ty) as usize {
-            results
-        } else {
+    /// The `results` of a scope that gives a `ty`. There are none if nothing leaves the scope.
+    pub(super) fn or_undefined(&mut self, results: Values, ty: TypeId) -> Values {
+        if results.is_empty() {
             self.undefined(ty)
+        } else {
+            results
         }
     }
 

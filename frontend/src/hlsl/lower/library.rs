@@ -11,6 +11,7 @@ use super::{Lowering, Result, error};
 use crate::hlsl::arithmetic::value_type;
 use crate::hlsl::tree::{self, AttributeKind, FunctionId, Modifiers, SubobjectKind};
 use crate::hlsl::types::TypeId;
+use crate::memory::{self, TypeLayout};
 
 impl<'a> Lowering<'a> {
     pub(super) fn lower_library(&mut self) -> Result {
@@ -54,10 +55,10 @@ impl<'a> Lowering<'a> {
                 ),
             );
         }
-        program
-            .subobjects
-            .iter()
-            .try_for_each(|subobject| self.lower_subobject(subobject))
+        for subobject in &program.subobjects {
+            self.lower_subobject(subobject)?;
+        }
+        Ok(())
     }
 
     /// Each name to export with the function it stands for, from lists like `a;b,c=d`.
@@ -206,10 +207,11 @@ impl<'a> Lowering<'a> {
 
         let mut values = self.b.params().iter();
         let mut next = |count: u32| values.by_ref().take(count as usize).collect::<Values>();
-        let record = self
-            .returns_record(source)
-            .then(|| self.record_at(next(1)[0], source.result, source.modifiers))
-            .transpose()?;
+        let record = if self.returns_record(source) {
+            Some(self.record_at(next(1)[0], source.result, source.modifiers)?)
+        } else {
+            None
+        };
         let mut arguments = Arguments::new();
         for &param in &program[source.params] {
             let var = &program[param];
@@ -234,7 +236,10 @@ impl<'a> Lowering<'a> {
         let result = self.expand(id, &arguments)?;
         match record {
             Some(record) => self.copy(result, record)?,
-            None => self.load(result).map(|leaves| self.b.ret(&leaves))?,
+            None => {
+                let leaves = self.load(result)?;
+                self.b.ret(&leaves);
+            }
         }
         self.end_function(function);
         Ok(())
@@ -256,14 +261,13 @@ impl<'a> Lowering<'a> {
             self.imports.insert(id, function);
             self.b.span = span;
         }
-        let record = self
-            .returns_record(source)
-            .then(|| self.new_record(source.result, source.modifiers))
-            .transpose()?;
-        let mut operands: Values = record
-            .iter()
-            .map(|record| self.member_address(record.root))
-            .collect();
+        let mut operands = Values::new();
+        let mut record = None;
+        if self.returns_record(source) {
+            let result = self.new_record(source.result, source.modifiers)?;
+            operands.push(memory::member_address(self, result.root));
+            record = Some(result);
+        }
         let mut copies_out = Vec::new();
         for (var, &argument) in program[source.params]
             .iter()
@@ -282,18 +286,22 @@ impl<'a> Lowering<'a> {
                 continue;
             }
             let copy = self.new_record(var.ty, var.modifiers)?;
-            from.map(|from| self.copy(from, copy)).transpose()?;
-            operands.push(self.member_address(copy.root));
-            copies_out.extend(to.map(|to| (copy, to)));
+            if let Some(from) = from {
+                self.copy(from, copy)?;
+            }
+            operands.push(memory::member_address(self, copy.root));
+            if let Some(to) = to {
+                copies_out.push((copy, to));
+            }
         }
         let callee = self.imports[&id];
         let types = self.module.functions[callee].results.clone();
         let results = self.with_flags(midend::ir::Flags::CONVERGENT, |this| {
             this.b.call(callee, &operands, &types)
         });
-        copies_out
-            .into_iter()
-            .try_for_each(|(from, to)| self.copy(from, to))?;
+        for (from, to) in copies_out {
+            self.copy(from, to)?;
+        }
         Ok(record.map_or_else(|| self.hold(source.result, &results), Place::frozen))
     }
 

@@ -59,9 +59,12 @@ impl Lowering<'_> {
     }
 
     pub(super) fn load_with_status(&mut self, place: Place, operands: &Operands) -> Result<Values> {
-        self.body.status = None;
+        self.memory.status = None;
         let leaves = self.load(place)?;
-        let status = self.body.status.unwrap_or_else(|| self.b.undef(Type::I32));
+        let status = self
+            .memory
+            .status
+            .unwrap_or_else(|| self.b.undef(Type::I32));
         self.output(operands, 0, &[status])?;
         Ok(leaves)
     }

@@ -6,10 +6,12 @@ use midend::interface::{
 };
 use midend::ir::FuncId;
 
+use super::entry::MeshOutputs;
 use super::layout::Form;
 use super::{Lowering, Result, error};
 use crate::hlsl::tree::{Argument, Attribute, AttributeKind, Function, Modifiers, Var, VarId};
 use crate::hlsl::types::ObjectKind;
+use crate::memory::TypeLayout;
 
 /// Each modifier of a geometry shader's input, with its primitive and that primitive's vertices.
 const PRIMITIVES: [(Modifiers, InputPrimitive, u32); 5] = [
@@ -244,7 +246,11 @@ impl<'a> Lowering<'a> {
             "triangle" => (MeshTopology::Triangle, 3),
             _ => return error(attribute.span, "a mesh shader outputs 'line' or 'triangle'"),
         };
-        let [vertices, primitives, indices] = self.body.stage.mesh_outputs;
+        let MeshOutputs {
+            vertices,
+            primitives,
+            indices,
+        } = self.body.stage.mesh_outputs;
         if let Some(var) = indices.map(|indices| &self.program[indices]) {
             if self.layouts.leaves(self.program.types.innermost(var.ty)) != corners {
                 return error(

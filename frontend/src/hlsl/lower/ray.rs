@@ -3,12 +3,13 @@
 use midend::interface::DataTypeId;
 use midend::ir::{Op, Type, Value, Values};
 
-use super::place::{Owner, Place, Root};
+use super::place::{Place, Root};
 use super::{Lowering, Result};
 use crate::hlsl::arithmetic::value_type;
 use crate::hlsl::intrinsics::{Inputs, Message};
 use crate::hlsl::tree::{ExprId, Modifiers};
 use crate::hlsl::types::{Shape, TypeId};
+use crate::memory::{self, Owner};
 
 impl Lowering<'_> {
     /// Reads a `ty` from the current ray, or from the ray query in `inputs`.
@@ -57,7 +58,7 @@ impl Lowering<'_> {
             self.copy(place, record)?;
         }
         let ty = self.record_type(place.ty, Modifiers::empty());
-        operands.push(self.member_address(record.root));
+        operands.push(memory::member_address(self, record.root));
         let (op, comes_back) = match message {
             Message::TraceRay => (Op::TraceRay(ty), true),
             Message::CallShader => (Op::CallShader(ty), true),
@@ -91,7 +92,7 @@ impl Lowering<'_> {
             ty: self.shared_type(ty, modifiers)?,
             first: 0,
             len: 0,
-            owner: self.new_owner(),
+            owner: self.memory.new_owner(),
         };
         Ok(Place::new(ty, root).declared(modifiers))
     }

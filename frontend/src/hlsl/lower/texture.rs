@@ -4,11 +4,12 @@ use midend::ir::{Op, Type, Value, Values};
 
 use super::describe::access;
 use super::intrinsic::Operands;
-use super::layout::stored_type;
+
 use super::place::{Place, Root};
 use super::{Lowering, Result};
 use crate::hlsl::arithmetic::value_type;
 use crate::hlsl::types::{Access, Dimension, Object, ObjectKind, TypeId};
+use crate::memory::TypeLayout;
 
 /// An element of a texture or typed buffer, which is only ever read or written whole.
 #[derive(Clone, Copy)]
@@ -70,11 +71,7 @@ impl Lowering<'_> {
         )
     }
 
-    /// Loads the whole texel, and gives the same part of the copy.
-    pub(super) fn copy_texel(&mut self, place: Place) -> Place {
-        let Root::Texel { texel, leaf } = place.root else {
-            unreachable!("not a texel")
-        };
+    pub(super) fn read_texel(&mut self, texel: u32) -> Values {
         let Texel {
             object,
             handle,
@@ -83,29 +80,22 @@ impl Lowering<'_> {
             offsets: [u, v, w],
         } = self.body.texels[texel as usize];
         let ty = self.texel_type(object.element);
+        let is_writable = is_writable(object);
         let results = match dimension(object) {
             Some(_) => self.fetch(
                 Op::TextureLoad,
                 ty,
                 &[handle, level, x, y, z, u, v, w],
-                is_writable(object),
+                is_writable,
             ),
-            None => self.fetch(Op::BufferLoad, ty, &[handle, x], is_writable(object)),
+            None => self.fetch(Op::BufferLoad, ty, &[handle, x], is_writable),
         };
-        let first = self.body.values.len() as u32;
-        let leaves = self.texel_leaves(&results, object.element);
-        self.body.values.extend(leaves);
-        Place {
-            root: Root::Values {
-                first: first + leaf,
-                constant: false,
-            },
-            ..place
-        }
+        self.texel_leaves(&results, object.element)
     }
 
     pub(super) fn texel_type(&self, ty: TypeId) -> Type {
-        stored_type(value_type(self.first_scalar(ty)))
+        let scalar = self.first_scalar(ty);
+        self.module.target.stored_type(value_type(scalar))
     }
 
     pub(super) fn texel_leaves(&mut self, results: &[Value], ty: TypeId) -> Values {
@@ -119,48 +109,34 @@ impl Lowering<'_> {
             .collect()
     }
 
-    /// A store to part of a texel reads the rest first.
-    pub(super) fn store_in_texel(&mut self, place: Place, leaves: &[Value]) -> Result {
-        let Root::Texel { texel, .. } = place.root else {
-            unreachable!("not a texel")
-        };
+    pub(super) fn write_texel(&mut self, texel: u32, leaves: &[Value]) -> Result {
         let Texel {
             object,
             handle,
             level,
-            coordinates,
+            coordinates: [x, y, z],
             ..
         } = self.body.texels[texel as usize];
         if !is_writable(object) {
             return self.fail("this resource is read-only");
         }
-        let first = self.body.values.len();
-        let copy = self.copy_texel(place);
-        self.store(copy, leaves)?;
         let scalar = self.first_scalar(object.element);
         let ty = self.texel_type(object.element);
-        let whole = Values::from_slice(
-            &self.body.values[first..][..self.layouts.leaves(object.element) as usize],
-        );
-        let (op, axes, sample) = match dimension(object) {
-            Some(dimension) if dimension.is_multisampled() => {
-                (Op::TextureStoreSample, 3, Some(level))
-            }
-            Some(_) => (Op::TextureStore, 3, None),
-            None => (Op::BufferStore, 1, None),
+        // The format may have more channels than the type. As in DXC, those get the first leaf.
+        let [r, g, b, a] = std::array::from_fn(|channel| {
+            let leaf = leaves.get(channel).unwrap_or(&leaves[0]);
+            self.resize(*leaf, scalar, ty)
+        });
+        match dimension(object) {
+            Some(dimension) if dimension.is_multisampled() => self.b.emit(
+                Op::TextureStoreSample,
+                &[handle, x, y, z, r, g, b, a, level],
+            ),
+            Some(_) => self
+                .b
+                .emit(Op::TextureStore, &[handle, x, y, z, r, g, b, a]),
+            None => self.b.emit(Op::BufferStore, &[handle, x, r, g, b, a]),
         };
-        let mut args = Values::from_slice(&[handle]);
-        args.extend_from_slice(&coordinates[..axes]);
-        // The format may have more channels than the type. Like DXC, give those the first component.
-        args.extend(
-            whole
-                .iter()
-                .chain([&whole[0]; 3])
-                .take(4)
-                .map(|&leaf| self.resize(leaf, scalar, ty))
-                .chain(sample),
-        );
-        self.b.emit(op, &args);
         Ok(())
     }
 

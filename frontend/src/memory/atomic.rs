@@ -1,0 +1,113 @@
+//! Atomic operations on a place, in groupshared memory or in a resource.
+
+use midend::ir::{AtomicOp, Builder, Hint, IntPredicate, Op, Type, Value, Values};
+use midend::math;
+
+use super::vectors::{Storage, Vectors};
+use super::{Context, Host, Owner, PlaceOf, Root, fail};
+use crate::error::Result;
+
+/// The operands by which an atomic op finds its scalar.
+pub struct AtomicAddress {
+    operands: Values,
+    is_resource: bool,
+}
+
+/// The address of a scalar place. `None` if it is out of other lanes' reach, or read-only.
+pub fn atomic_address<H: Host>(host: &mut H, place: PlaceOf<H>) -> Result<Option<AtomicAddress>> {
+    if place.bits.is_some() {
+        return fail(host.context().b, "a bit-field cannot be updated atomically");
+    }
+    if let Root::Texel { texel, .. } = place.root {
+        return Ok(Some(AtomicAddress::of_texel(host.texel_address(texel)?)));
+    }
+    if place.owner() != Owner::Group {
+        return Ok(None);
+    }
+    let vectors = Vectors::of(host, &place)?;
+    let position = vectors.position(0);
+    let Context { b, .. } = host.context();
+    Ok(match vectors.storage {
+        Storage::Array { array, index, .. } => {
+            let index = vectors.scalar_index(b, index, position);
+            Some(AtomicAddress {
+                operands: Values::from_slice(&[array.pointer, index]),
+                is_resource: false,
+            })
+        }
+        Storage::Raw {
+            view,
+            offset,
+            stride,
+        } if view.is_writable => {
+            let [handle, x, y] = view.at(&vectors, offset, stride).address(b, position);
+            let operands = Values::from_slice(&[handle, x, y, b.absent(Type::I32)]);
+            Some(AtomicAddress {
+                operands,
+                is_resource: true,
+            })
+        }
+        Storage::Raw { .. }
+        | Storage::Constants { .. }
+        | Storage::Values { .. }
+        | Storage::Signature => None,
+    })
+}
+
+impl AtomicAddress {
+    /// From a handle and three coordinates.
+    pub fn of_texel(operands: Values) -> Self {
+        Self {
+            operands,
+            is_resource: true,
+        }
+    }
+
+    /// Gives the old value.
+    pub fn update(&self, b: &mut Builder, op: AtomicOp, value: Value) -> Value {
+        let op = if self.is_resource {
+            Op::ResourceAtomic(op)
+        } else {
+            Op::Atomic(op)
+        };
+        self.emit(b, op, &[value])
+    }
+
+    /// Gives the old value.
+    pub fn compare_exchange(&self, b: &mut Builder, expected: Value, new: Value) -> Value {
+        let op = if self.is_resource {
+            Op::ResourceCompareExchange
+        } else {
+            Op::CompareExchange
+        };
+        self.emit(b, op, &[expected, new])
+    }
+
+    /// Applies a float op by exchanging until no other lane has come between. Gives the old bits.
+    pub fn update_float(&self, b: &mut Builder, op: Op, operand: Value) -> Value {
+        let ty = b.ty(operand);
+        let zero = b.int(ty.to_int(), 0);
+        let (scope, params) = b.begin_loop(&[zero], Hint::Loop);
+        let expected = params.get(0);
+        let old = math::bitcast(b, expected, ty);
+        let new = b.op(op, &[old, operand]);
+        let new = math::bitcast(b, new, ty.to_int());
+        let found = self.compare_exchange(b, expected, new);
+        let is_done = b.icmp(IntPredicate::Eq, found, expected);
+        b.begin_if(is_done, Hint::None);
+        b.exit(scope, &[found]);
+        b.end();
+        b.repeat(&[found]);
+        match b.end()[..] {
+            [old] => old,
+            // No lane gets here.
+            _ => zero,
+        }
+    }
+
+    fn emit(&self, b: &mut Builder, op: Op, values: &[Value]) -> Value {
+        let mut operands = self.operands.clone();
+        operands.extend_from_slice(values);
+        b.op(op, &operands)
+    }
+}
