@@ -1,9 +1,11 @@
-//! Interned names. The names that the compiler knows have fixed numbers, so it tests for them with constants.
+//! Interned names. The names that the compiler knows have fixed numbers, so it tests for them with
+//! constants.
 
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
+use xxhash_rust::xxh3::xxh3_64;
 
 /// An interned spelling. Symbols are dense, so side tables can be vectors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,72 +22,96 @@ impl Symbol {
         self.0 as usize
     }
 
-    /// Whether it is a keyword everywhere: those are listed together, up to `while`.
+    /// Whether no program may declare it.
     pub const fn is_reserved(self) -> bool {
-        self.0 != sym::EMPTY.0 && self.0 <= sym::WHILE.0
+        sym::UNUSED_KEYWORDS.start <= self.0 && self.0 < sym::KEYWORDS.end
     }
 
     /// Whether it is a keyword of C++ that HLSL reserves and gives no meaning.
     pub const fn is_unused_keyword(self) -> bool {
-        sym::AUTO.0 <= self.0 && self.0 <= sym::VIRTUAL.0
+        sym::UNUSED_KEYWORDS.start <= self.0 && self.0 < sym::UNUSED_KEYWORDS.end
     }
 }
 
+/// Numbers the groups one after another, so that a comparison tells which one a symbol is in.
 macro_rules! symbols {
-    ($($name:ident $text:literal)*) => {
+    (
+        keywords { $($keyword:ident $keyword_text:literal)* }
+        unused_keywords { $($unused_text:literal)* }
+        others { $($other:ident $other_text:literal)* }
+    ) => {
         /// The names that the front end tests for.
         pub mod sym {
+            use std::ops::Range;
+
             use super::Symbol;
 
+            pub(super) const NAMES: &[&str] =
+                &["", $($unused_text,)* $($keyword_text,)* $($other_text,)*];
+            pub(super) const UNUSED_KEYWORDS: Range<u32> = 1..1 + [$($unused_text),*].len() as u32;
+            pub(super) const KEYWORDS: Range<u32> =
+                UNUSED_KEYWORDS.end..UNUSED_KEYWORDS.end + [$($keyword_text),*].len() as u32;
+
             #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
-            enum Index { $($name),* }
-            $(#[allow(dead_code, reason = "some only fill a range")] pub const $name: Symbol = Symbol::new(Index::$name as usize);)*
-            pub(super) const NAMES: &[&str] = &[$($text),*];
+            enum Position { $($keyword,)* $($other,)* }
+
+            pub const EMPTY: Symbol = Symbol(0);
+            $(pub const $keyword: Symbol = Symbol(KEYWORDS.start + Position::$keyword as u32);)*
+            $(pub const $other: Symbol = Symbol(KEYWORDS.start + Position::$other as u32);)*
         }
     };
 }
 
 symbols! {
-    EMPTY ""
+    keywords {
+        BREAK "break" CASE "case" CBUFFER "cbuffer" CLASS "class" CONST "const" CONTINUE "continue"
+        DEFAULT "default" DISCARD "discard" DO "do" ELSE "else" ENUM "enum" EXPORT "export"
+        EXTERN "extern" FALSE "false" FOR "for" GROUPSHARED "groupshared" IF "if" IN "in"
+        INLINE "inline" INOUT "inout" NAMESPACE "namespace" OPERATOR "operator" OUT "out"
+        PACKOFFSET "packoffset" REGISTER "register" RETURN "return" SIZEOF "sizeof" STATIC "static"
+        STRUCT "struct" SWITCH "switch" TBUFFER "tbuffer" TEMPLATE "template" THIS "this"
+        TRUE "true" TYPEDEF "typedef" TYPENAME "typename" USING "using" ROW_MAJOR "row_major"
+        COLUMN_MAJOR "column_major" INTERFACE "interface" NOINTERPOLATION "nointerpolation"
+        SNORM "snorm" UNORM "unorm" UNIFORM "uniform" UNSIGNED "unsigned" VOLATILE "volatile"
+        STATIC_ASSERT "_Static_assert" DECLTYPE "__decltype" WHILE "while"
+    }
+    unused_keywords {
+        "auto" "catch" "char" "const_cast" "delete" "dynamic_cast" "explicit" "friend" "goto" "long"
+        "mutable" "new" "private" "protected" "public" "reinterpret_cast" "short" "signed"
+        "static_cast" "throw" "try" "union" "virtual"
+    }
+    others {
+        CENTER "center" CENTROID "centroid" GLOBALLYCOHERENT "globallycoherent" INDICES "indices"
+        LENGTH "Length" LINEADJ "lineadj" LINEAR "linear" MIPS "mips" NOPERSPECTIVE "noperspective"
+        PAYLOAD "payload" POINT "point" PRECISE "precise" PRIMITIVES "primitives" SAMPLE "sample"
+        SAMPLER_STATE "sampler_state" SHARED "shared" TECHNIQUE "technique"
+        TECHNIQUE10 "technique10" TECHNIQUE11 "technique11" TRIANGLE "triangle"
+        TRIANGLEADJ "triangleadj" VERTICES "vertices" VOID "void"
 
-    BREAK "break" CASE "case" CBUFFER "cbuffer" CLASS "class" CONST "const" CONTINUE "continue"
-    DEFAULT "default" DISCARD "discard" DO "do" ELSE "else" ENUM "enum" EXPORT "export" EXTERN "extern"
-    FALSE "false" FOR "for" GROUPSHARED "groupshared" IF "if" IN "in" INLINE "inline" INOUT "inout"
-    NAMESPACE "namespace" OPERATOR "operator" OUT "out" PACKOFFSET "packoffset" REGISTER "register"
-    RETURN "return" SIZEOF "sizeof" STATIC "static" STRUCT "struct" SWITCH "switch" TBUFFER "tbuffer"
-    TEMPLATE "template" THIS "this" TRUE "true" TYPEDEF "typedef" TYPENAME "typename" USING "using"
-    ROW_MAJOR "row_major" COLUMN_MAJOR "column_major" INTERFACE "interface" NOINTERPOLATION "nointerpolation"
-    SNORM "snorm" UNORM "unorm" UNIFORM "uniform" UNSIGNED "unsigned" VOLATILE "volatile"
-    STATIC_ASSERT "_Static_assert" DECLTYPE "__decltype"
-    AUTO "auto" CATCH "catch" CHAR "char" CONST_CAST "const_cast" DELETE "delete" DYNAMIC_CAST "dynamic_cast"
-    EXPLICIT "explicit" FRIEND "friend" GOTO "goto" LONG "long" MUTABLE "mutable" NEW "new" PRIVATE "private"
-    PROTECTED "protected" PUBLIC "public" REINTERPRET_CAST "reinterpret_cast" SHORT "short" SIGNED "signed"
-    STATIC_CAST "static_cast" THROW "throw" TRY "try" UNION "union" VIRTUAL "virtual"
-    WHILE "while"
-
-    CENTER "center" CENTROID "centroid" GLOBALLYCOHERENT "globallycoherent" INDICES "indices" LENGTH "Length"
-    LINEADJ "lineadj" LINEAR "linear" MIPS "mips" NOPERSPECTIVE "noperspective" PAYLOAD "payload" POINT "point"
-    PRECISE "precise" PRIMITIVES "primitives" SAMPLE "sample" SAMPLER_STATE "sampler_state" SHARED "shared"
-    TECHNIQUE "technique" TECHNIQUE10 "technique10" TECHNIQUE11 "technique11" TRIANGLE "triangle"
-    TRIANGLEADJ "triangleadj" VERTICES "vertices" VOID "void"
-
-    DEFINE "define" DEFINED "defined" ELIF "elif" ENDIF "endif" ERROR "error" IFDEF "ifdef" IFNDEF "ifndef"
-    INCLUDE "include" LINE "line" PRAGMA "pragma" UNDEF "undef" WARNING "warning" VA_ARGS "__VA_ARGS__"
+        DEFINE "define" DEFINED "defined" ELIF "elif" ENDIF "endif" ERROR "error" IFDEF "ifdef"
+        IFNDEF "ifndef" INCLUDE "include" LINE "line" PRAGMA "pragma" UNDEF "undef"
+        WARNING "warning" VA_ARGS "__VA_ARGS__"
+    }
 }
 
 /// The symbols below this number are the same in every interner.
 pub const FIXED_COUNT: usize = sym::NAMES.len();
 
+/// Those symbols, with their spellings.
+pub fn fixed_names() -> impl Iterator<Item = (Symbol, &'static str)> {
+    (0..).map(Symbol).zip(sym::NAMES.iter().copied())
+}
+
 /// The length of a name, its first bytes and its last. For nearly all names that is the whole name,
 /// so a look-up neither loops over text nor compares it.
 #[derive(Clone, Copy, PartialEq)]
-struct Outline {
+struct NameKey {
     ends: [u64; 2],
     len: u32,
     hash: u32,
 }
 
-impl Outline {
+impl NameKey {
     #[inline(always)]
     fn of(name: &str) -> Self {
         let bytes = name.as_bytes();
@@ -132,7 +158,7 @@ impl Outline {
 /// The spellings of one compilation, or of one lexed file.
 pub struct Interner {
     table: HashTable<Symbol>,
-    outlines: Vec<Outline>,
+    keys: Vec<NameKey>,
     text: String,
     /// Where each name starts in `text`, then where the last one ends.
     bounds: Vec<u32>,
@@ -144,45 +170,44 @@ impl Interner {
         let names = names + FIXED_COUNT;
         let mut interner = Self {
             table: HashTable::with_capacity(names),
-            outlines: Vec::with_capacity(names),
+            keys: Vec::with_capacity(names),
             text: String::with_capacity(names * 12),
             bounds: Vec::with_capacity(names + 1),
         };
         interner.bounds.push(0);
-        sym::NAMES
-            .iter()
-            .for_each(|name| _ = interner.insert(Outline::of(name), name));
+        for name in sym::NAMES {
+            interner.insert(NameKey::of(name), name);
+        }
         interner
     }
 
     #[inline(always)]
     pub fn intern(&mut self, name: &str) -> Symbol {
-        let outline = Outline::of(name);
-        self.find(outline, name)
-            .unwrap_or_else(|| self.insert(outline, name))
+        let key = NameKey::of(name);
+        self.find(key, name)
+            .unwrap_or_else(|| self.insert(key, name))
     }
 
     /// Interns a name of another interner, without hashing it again.
     #[inline(never)]
     pub fn import(&mut self, other: &Self, symbol: Symbol) -> Symbol {
-        let outline = other.outlines[symbol.index()];
+        let key = other.keys[symbol.index()];
         let name = other.text(symbol);
-        self.find(outline, name)
-            .unwrap_or_else(|| self.insert(outline, name))
+        self.find(key, name)
+            .unwrap_or_else(|| self.insert(key, name))
     }
 
     /// The symbol of `name`, if it has one.
     pub fn get(&self, name: &str) -> Option<Symbol> {
-        self.find(Outline::of(name), name)
+        self.find(NameKey::of(name), name)
     }
 
     #[inline(always)]
-    fn find(&self, outline: Outline, name: &str) -> Option<Symbol> {
+    fn find(&self, key: NameKey, name: &str) -> Option<Symbol> {
         let is_name = |&symbol: &Symbol| {
-            self.outlines[symbol.index()] == outline
-                && (outline.is_whole() || self.text(symbol) == name)
+            self.keys[symbol.index()] == key && (key.is_whole() || self.text(symbol) == name)
         };
-        self.table.find(outline.spread(), is_name).copied()
+        self.table.find(key.spread(), is_name).copied()
     }
 
     #[inline]
@@ -192,12 +217,8 @@ impl Interner {
 
     /// For each symbol, a hash of its spelling that is the same in every interner.
     pub fn hashes(&self) -> Vec<u64> {
-        self.bounds
-            .array_windows()
-            .map(|&[start, end]| {
-                xxhash_rust::xxh3::xxh3_64(&self.text.as_bytes()[start as usize..end as usize])
-            })
-            .collect()
+        let hash = |index| xxh3_64(self.text(Symbol::new(index)).as_bytes());
+        (0..self.count()).map(hash).collect()
     }
 
     /// One more than the highest symbol's index.
@@ -205,15 +226,14 @@ impl Interner {
         self.bounds.len() - 1
     }
 
-    fn insert(&mut self, outline: Outline, name: &str) -> Symbol {
+    fn insert(&mut self, key: NameKey, name: &str) -> Symbol {
         let symbol = Symbol::new(self.count());
         self.text.push_str(name);
         self.bounds.push(self.text.len() as u32);
-        self.outlines.push(outline);
-        self.table
-            .insert_unique(outline.spread(), symbol, |symbol| {
-                self.outlines[symbol.index()].spread()
-            });
+        self.keys.push(key);
+        self.table.insert_unique(key.spread(), symbol, |symbol| {
+            self.keys[symbol.index()].spread()
+        });
         symbol
     }
 }

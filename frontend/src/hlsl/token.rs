@@ -10,7 +10,8 @@ macro_rules! token_kinds {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum TokenKind {
             Identifier,
-            /// A preprocessing number such as `1`, `0x1Fu`, `1.5e-3f`, `1.#INF` or `1.xxx`, not yet checked.
+            /// A preprocessing number such as `1`, `0x1Fu`, `1.5e-3f`, `1.#INF` or `1.xxx`, not yet
+            /// checked.
             Number,
             /// Spelled with its quotes and escapes.
             String,
@@ -38,7 +39,8 @@ token_kinds! {
     LeftParen "(" RightParen ")" LeftBracket "[" RightBracket "]" LeftBrace "{" RightBrace "}"
     Comma "," Semicolon ";" Colon ":" ColonColon "::" Question "?" Dot "." Ellipsis "..." Arrow "->"
     Plus "+" Minus "-" Star "*" Slash "/" Percent "%" PlusPlus "++" MinusMinus "--"
-    Amp "&" Pipe "|" Caret "^" Tilde "~" Bang "!" AmpAmp "&&" PipePipe "||" LessLess "<<" GreaterGreater ">>"
+    Amp "&" Pipe "|" Caret "^" Tilde "~" Bang "!" AmpAmp "&&" PipePipe "||"
+    LessLess "<<" GreaterGreater ">>"
     Less "<" Greater ">" LessEqual "<=" GreaterEqual ">=" EqualEqual "==" BangEqual "!="
     Equal "=" PlusEqual "+=" MinusEqual "-=" StarEqual "*=" SlashEqual "/=" PercentEqual "%="
     AmpEqual "&=" PipeEqual "|=" CaretEqual "^=" LessLessEqual "<<=" GreaterGreaterEqual ">>="
@@ -48,7 +50,10 @@ token_kinds! {
 impl TokenKind {
     /// Whether the token's symbol holds its spelling.
     pub fn has_symbol(self) -> bool {
-        self as u8 <= Self::Invalid as u8
+        matches!(
+            self,
+            Self::Identifier | Self::Number | Self::String | Self::Character | Self::Invalid
+        )
     }
 }
 
@@ -71,7 +76,8 @@ pub struct Token {
     pub flags: TokenFlags,
     /// The length in the source, saturated.
     pub len: u16,
-    /// The spelling, or `sym::EMPTY` for punctuators: comparing it with a keyword needs no test of the kind.
+    /// The spelling, or `sym::EMPTY` for punctuators: comparing it with a keyword needs no test of
+    /// the kind.
     pub symbol: Symbol,
     pub start: u32,
 }

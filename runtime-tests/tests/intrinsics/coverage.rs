@@ -1,4 +1,4 @@
-//! Holds the tables of calls against the compiler's tables of built-ins.
+//! Holds the tables of calls against the compiler's table of intrinsics.
 
 use crate::shader::{Arguments, Shader};
 use crate::table::{self, Batch, Judge};

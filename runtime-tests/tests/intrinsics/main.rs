@@ -10,7 +10,8 @@ mod value;
 use std::path::{Path, PathBuf};
 use table::{Batch, Judge};
 
-/// The batches that `judge` judges, in the tables whose names start with `SHADERC_TABLE` if that is set.
+/// The batches that `judge` judges, in the tables whose names start with `SHADERC_TABLE` if that is
+/// set.
 fn batches_for(judge: Judge) -> Vec<Batch> {
     let start = std::env::var("SHADERC_TABLE").unwrap_or_default();
     let mut batches = table::read_all();

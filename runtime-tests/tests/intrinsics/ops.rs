@@ -1,8 +1,9 @@
 //! Compares what each call becomes with what DXC makes of it.
 //!
-//! Both containers go through DXC's disassembler. Every name in an instruction with an effect is replaced by its
-//! definition, down to constants and the loads of arguments. So the ops, their operands and the way from their
-//! results to the stores must all be the same, but the order of pure instructions need not.
+//! Both containers go through DXC's disassembler. Every name in an instruction with an effect is
+//! replaced by its definition, down to constants and the loads of arguments. So the ops, their
+//! operands and the way from their results to the stores must all be the same, but the order of
+//! pure instructions need not.
 
 use crate::shader::{Arguments, MARK, Shader};
 use crate::table::{Batch, Judge};

@@ -1,6 +1,7 @@
 //! Turns a batch of calls into HLSL, and into a `.test` file.
 //!
-//! Each scalar of an argument or result has a buffer element of its own, so no access can be merged with another.
+//! Each scalar of an argument or result has a buffer element of its own, so no access can be merged
+//! with another.
 
 use crate::table::{self, Batch, Call};
 use crate::value::{Number, Scalar, Value};
@@ -27,8 +28,14 @@ struct Buffer {
     name: String,
     scalar: &'static Scalar,
     role: Role,
-    /// The value, if the table gives one, and the index of its call.
-    elements: Vec<(Option<Number>, usize)>,
+    elements: Vec<Element>,
+}
+
+struct Element {
+    /// The value, if the table gives one.
+    number: Option<Number>,
+    /// The index of its call.
+    call: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -175,9 +182,9 @@ impl<'b> Shader<'b> {
         for component in 0..value.subscripts.len() {
             elements.push(format!("{}[{}{lane}]", buffer.name, buffer.elements.len()));
             let numbers = value.across_lanes(component, self.lane_count);
-            buffer
-                .elements
-                .extend(numbers.into_iter().map(|number| (number, call)));
+            for number in numbers {
+                buffer.elements.push(Element { number, call });
+            }
         }
         elements
     }
@@ -193,7 +200,8 @@ impl<'b> Shader<'b> {
             },
         ) in self.buffers.iter().enumerate()
         {
-            let (kind, class) = role.binding();
+            let kind = role.buffer_type();
+            let class = role.register_class();
             source += &format!(
                 "{kind}<{}> {name} : register({class}{register}, space1);\n",
                 scalar.stored
@@ -267,7 +275,7 @@ impl<'b> Shader<'b> {
             let name = &buffer.name;
             let format = buffer.scalar.format;
             let layout = format!("Format: {format:?}, Stride: {}", format.size());
-            let number = |&(number, call): &(Option<Number>, usize)| match number {
+            let number = |&Element { number, call }: &Element| match number {
                 Some(number) => number.to_yaml(format),
                 None => panic!(
                     "{}\nlacks a value",
@@ -283,7 +291,7 @@ impl<'b> Shader<'b> {
             let place = format!("DirectXBinding: {{ Register: {register}, Space: 1 }}");
             bindings += &format!(
                 "      - {{ Name: {name}, Kind: {}, {place} }}\n",
-                buffer.role.binding().0
+                buffer.role.buffer_type()
             );
             let Role::Results { tolerance } = buffer.role else {
                 buffers += &format!("  - {{ Name: {name}, {layout}, Data: [{data}] }}\n");
@@ -316,17 +324,23 @@ impl<'b> Shader<'b> {
     pub fn call_at(&self, place: &str) -> Option<&'b Call> {
         let (name, index) = place.strip_suffix(']')?.split_once('[')?;
         let buffer = self.buffers.iter().find(|buffer| buffer.name == name)?;
-        let &(_, call) = buffer.elements.get(index.parse::<usize>().ok()?)?;
+        let &Element { call, .. } = buffer.elements.get(index.parse::<usize>().ok()?)?;
         self.batch.calls.get(call)
     }
 }
 
 impl Role {
-    /// The buffer's type and register class.
-    fn binding(self) -> (&'static str, char) {
+    fn buffer_type(self) -> &'static str {
         match self {
-            Self::Arguments => ("StructuredBuffer", 't'),
-            Self::Results { .. } => ("RWStructuredBuffer", 'u'),
+            Self::Arguments => "StructuredBuffer",
+            Self::Results { .. } => "RWStructuredBuffer",
+        }
+    }
+
+    fn register_class(self) -> char {
+        match self {
+            Self::Arguments => 't',
+            Self::Results { .. } => 'u',
         }
     }
 }

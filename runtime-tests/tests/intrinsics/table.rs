@@ -166,13 +166,15 @@ impl<'t> Loop<'t> {
         {
             return vec![text.to_owned()];
         }
-        let replace = |values: &Vec<&str>| {
-            let pairs = self.variables.iter().zip(values);
-            pairs.fold(text.to_owned(), |text, (variable, value)| {
-                text.replace(variable, value)
-            })
-        };
-        self.rounds.iter().map(replace).collect()
+        let mut texts = Vec::new();
+        for values in &self.rounds {
+            let mut text = text.to_owned();
+            for (variable, value) in self.variables.iter().zip(values) {
+                text = text.replace(variable, value);
+            }
+            texts.push(text);
+        }
+        texts
     }
 }
 
@@ -205,7 +207,13 @@ fn with_optional_arguments(text: &str) -> Vec<String> {
 
 #[test]
 fn loops_and_optional_arguments_multiply() {
-    let table = "shader compute ops\neach T N in int 1 | uint 2, 3\nf($T[, $N][, x]) => int{}\ng()\n\nh($T)";
+    let table = "
+shader compute ops
+each T N in int 1 | uint 2, 3
+f($T[, $N][, x]) => int{}
+g()
+
+h($T)";
     let batch = parse("example", table).remove(0);
     let texts: Vec<_> = batch
         .calls

@@ -81,7 +81,8 @@ pub struct Value {
     /// The whole type, as HLSL spells it.
     pub ty: String,
     pub scalar: &'static Scalar,
-    /// What picks each component, in the order that a constructor takes them: `[1][0]`, or nothing for a scalar.
+    /// What picks each component, in the order that a constructor takes them: `[1][0]`, or nothing
+    /// for a scalar.
     pub subscripts: Vec<String>,
     /// The components in each lane, or once for all lanes. Empty where only ops are compared.
     pub lanes: Vec<Vec<Number>>,

@@ -4,48 +4,60 @@ use midend::diagnostic::Warning;
 use midend::source::Span;
 
 use super::report::fail;
-use super::{Checked, Checker};
+use super::{Checked, Checker, CodeKind};
 use crate::hlsl::symbol::Symbol;
 use crate::hlsl::token::TokenKind;
 use crate::hlsl::tree::{Expr, ExprId, ExprKind, Modifiers, Storage, VarId};
-use crate::hlsl::types::{
-    Access, Numeric, Object, ObjectKind, Scalar, Shape, StructId, Type, TypeId,
-};
+use crate::hlsl::types::{Numeric, Object, ObjectKind, Scalar, Shape, StructId, Type, TypeId};
 
-/// The components that a swizzle of a vector of `len` picks, and how many.
-fn vector_picks(text: &[u8], len: u8) -> Result<([u8; 4], u8), &'static str> {
-    let mut picks = [0; 4];
+/// The components that a swizzle picks.
+#[derive(Default)]
+struct Swizzle {
+    picks: [u8; 4],
+    len: u8,
+}
+
+impl Swizzle {
+    fn push(&mut self, pick: u8) -> Result<(), &'static str> {
+        let Some(slot) = self.picks.get_mut(usize::from(self.len)) else {
+            return Err("it has more than four components");
+        };
+        *slot = pick;
+        self.len += 1;
+        Ok(())
+    }
+}
+
+/// The swizzle that `text` spells on a vector of `len`, or else why it is none.
+fn vector_swizzle(text: &[u8], len: u8) -> Result<Swizzle, &'static str> {
+    let mut swizzle = Swizzle::default();
     let letters = if b"rgba".contains(&text[0]) {
         b"rgba"
     } else {
         b"xyzw"
     };
-    for (index, letter) in text.iter().enumerate() {
+    for letter in text {
         let pick = match letters.iter().position(|known| known == letter) {
             Some(pick) => pick as u8,
             None if b"xyzwrgba".contains(letter) => return Err("it mixes 'xyzw' with 'rgba'"),
             None => return Err("components are called 'xyzw' or 'rgba'"),
         };
-        *picks
-            .get_mut(index)
-            .ok_or("it has more than four components")? = pick;
+        swizzle.push(pick)?;
     }
-    if picks.iter().any(|&pick| pick >= len) {
-        Err("a component is out of range")
-    } else {
-        Ok((picks, text.len() as u8))
+    if swizzle.picks.iter().any(|&pick| pick >= len) {
+        return Err("a component is out of range");
     }
+    Ok(swizzle)
 }
 
 /// The same for a matrix, whose components are `_m00` to `_m33` or `_11` to `_44`.
-fn matrix_picks(mut text: &[u8], rows: u8, columns: u8) -> Result<([u8; 4], u8), &'static str> {
+fn matrix_swizzle(mut text: &[u8], rows: u8, columns: u8) -> Result<Swizzle, &'static str> {
     let (prefix, first): (&[u8], u8) = if text.starts_with(b"_m") {
         (b"_m", b'0')
     } else {
         (b"_", b'1')
     };
-    let mut picks = [0; 4];
-    let mut count = 0;
+    let mut swizzle = Swizzle::default();
     while !text.is_empty() {
         let Some([row @ b'0'..=b'9', column @ b'0'..=b'9', rest @ ..]) = text.strip_prefix(prefix)
         else {
@@ -56,12 +68,10 @@ fn matrix_picks(mut text: &[u8], rows: u8, columns: u8) -> Result<([u8; 4], u8),
         if row >= rows || column >= columns {
             return Err("a component is out of range");
         }
-        *picks
-            .get_mut(count)
-            .ok_or("it has more than four components")? = row * columns + column;
-        (text, count) = (rest, count + 1);
+        swizzle.push(row * columns + column)?;
+        text = rest;
     }
-    Ok((picks, count as u8))
+    Ok(swizzle)
 }
 
 impl Checker<'_> {
@@ -105,37 +115,24 @@ impl Checker<'_> {
         name: Symbol,
         span: Span,
     ) -> Checked<ExprId> {
-        let text = self.text(name).as_bytes();
-        let picks = match numeric.shape {
-            Shape::Matrix(rows, columns) => matrix_picks(text, rows, columns),
-            shape => vector_picks(text, shape.extent().1),
+        let text = self.text(name);
+        let parsed = match numeric.shape {
+            Shape::Scalar => vector_swizzle(text.as_bytes(), 1),
+            Shape::Vector(len) => vector_swizzle(text.as_bytes(), len),
+            Shape::Matrix(rows, columns) => matrix_swizzle(text.as_bytes(), rows, columns),
         };
-        match picks {
-            Ok((picks, count)) => {
-                let shape = if count == 1 {
-                    Shape::Scalar
-                } else {
-                    Shape::Vector(count)
-                };
-                let (whole, picks) = self
-                    .picks_through_cast(whole, picks)
-                    .unwrap_or((whole, picks));
-                Ok(self.add(
-                    ExprKind::Swizzle(whole, picks),
-                    TypeId::of(numeric.scalar, shape),
-                    span,
-                ))
-            }
+        let Swizzle { picks, len } = match parsed {
+            Ok(swizzle) => swizzle,
             Err(why) => {
-                fail!(
-                    self,
-                    span,
-                    "'{}' has no member '{}': {why}",
-                    self.type_name_of(whole),
-                    self.text(name)
-                )
+                let owner = self.type_name_of(whole);
+                return fail!(self, span, "'{owner}' has no member '{text}': {why}");
             }
-        }
+        };
+        let (whole, picks) = self
+            .picks_through_cast(whole, picks)
+            .unwrap_or((whole, picks));
+        let ty = TypeId::of(numeric.scalar, Shape::of_len(len));
+        Ok(self.add(ExprKind::Swizzle(whole, picks), ty, span))
     }
 
     /// `whole[index]`.
@@ -155,12 +152,7 @@ impl Checker<'_> {
                 scalar,
                 shape: Shape::Matrix(rows, columns),
             }) => (TypeId::vector(scalar, columns), rows.into()),
-            Type::Object(Object {
-                kind: ObjectKind::InputPatch | ObjectKind::OutputPatch,
-                element,
-                count,
-                ..
-            }) => (element, count),
+            Type::Object(patch) if patch.kind.is_patch() => (patch.element, patch.count),
             Type::Struct(_) => return self.call_operator("[]", whole, &[index], span),
             _ => return self.resource_element(whole, index, None, span),
         };
@@ -176,7 +168,8 @@ impl Checker<'_> {
         Ok(row.unwrap_or_else(|| self.add(ExprKind::Index(whole, index), element, span)))
     }
 
-    /// An error where DXC has one. It spares fields of length 1, patches, HLSL 2016 and anything ahead of a dot.
+    /// An error where DXC has one. It lets pass fields of length 1, patches, HLSL 2016 and anything
+    /// ahead of a dot.
     fn out_of_bounds(&mut self, whole: ExprId, index: i64, span: Span) -> Checked<()> {
         let message = format!("index {index} is outside '{}'", self.type_name_of(whole));
         match (self.get(self.type_of(whole)), self.program[whole].kind) {
@@ -192,26 +185,23 @@ impl Checker<'_> {
 
     /// An integer scalar to index with.
     pub(super) fn index(&mut self, index: ExprId) -> Checked<ExprId> {
-        match self.program.types.numeric(self.settled_type(index)) {
-            Some(Numeric { scalar, shape })
-                if shape.components() == 1 && !self.is_scoped_enum(self.type_of(index)) =>
-            {
-                Ok(self.coerce(
-                    index,
-                    if scalar.is_integer() {
-                        TypeId::scalar(scalar)
-                    } else {
-                        TypeId::UINT
-                    },
-                ))
-            }
-            _ => fail!(
-                self,
-                self.span_of(index),
-                "an index must be a scalar, not '{}'",
-                self.type_name_of(index)
-            ),
+        if let Some(Numeric { scalar, shape }) = self.types().numeric(self.concrete_type(index))
+            && shape.components() == 1
+            && !self.types().is_scoped_enum(self.type_of(index))
+        {
+            let scalar = if scalar.is_integer() {
+                scalar
+            } else {
+                Scalar::Uint
+            };
+            return Ok(self.coerce(index, TypeId::scalar(scalar)));
         }
+        let found = self.type_name_of(index);
+        fail!(
+            self,
+            self.span_of(index),
+            "an index must be a scalar, not '{found}'"
+        )
     }
 
     /// `resource[index]`, at a mip level or sample if there is one.
@@ -222,8 +212,8 @@ impl Checker<'_> {
         level: Option<ExprId>,
         span: Span,
     ) -> Checked<ExprId> {
-        let resource = self.settle(resource)?;
-        let object = self.program.types.object(self.type_of(resource));
+        let resource = self.concretize(resource)?;
+        let object = self.types().object(self.type_of(resource));
         let (element, coordinates) = match object.map(|object| (object.element, object.kind)) {
             Some((element, ObjectKind::Buffer(_) | ObjectKind::StructuredBuffer(_))) => {
                 (element, 1)
@@ -240,39 +230,17 @@ impl Checker<'_> {
                 );
             }
         };
-        let index = self.convert(
+        let index = self.convert(index, TypeId::of(Scalar::Uint, Shape::of_len(coordinates)))?;
+        let level = match level {
+            Some(level) => Some(self.convert(level, TypeId::UINT)?),
+            None => None,
+        };
+        let kind = ExprKind::Element {
+            resource,
             index,
-            if coordinates == 1 {
-                TypeId::UINT
-            } else {
-                TypeId::vector(Scalar::Uint, coordinates)
-            },
-        )?;
-        let level = level
-            .map(|level| self.convert(level, TypeId::UINT))
-            .transpose()?;
-        Ok(self.add(
-            ExprKind::Element {
-                resource,
-                index,
-                level,
-            },
-            element,
-            span,
-        ))
-    }
-
-    /// The variable that `place` is, or is a part of.
-    pub(super) fn root_variable(&self, mut place: ExprId) -> Option<VarId> {
-        loop {
-            place = match self.program[place].kind {
-                ExprKind::Var(var) => return Some(var),
-                ExprKind::Field(whole, _)
-                | ExprKind::Index(whole, _)
-                | ExprKind::Swizzle(whole, _) => whole,
-                _ => return None,
-            }
-        }
+            level,
+        };
+        Ok(self.add(kind, element, span))
     }
 
     /// Checks that `place` can be written, and notes that it is.
@@ -284,17 +252,14 @@ impl Checker<'_> {
             part = match kind {
                 ExprKind::Var(var) => return self.write_to_variable(var, span),
                 ExprKind::Field(whole, index) => {
-                    let types = &self.program.types;
-                    let field = types
-                        .struct_id(self.type_of(whole))
-                        .map(|id| &types[id].fields[index as usize]);
+                    let field = self.types().field(self.type_of(whole), index);
                     if field.is_some_and(|field| field.modifiers.contains(Modifiers::CONST)) {
                         return fail!(self, span, "cannot write to a const field");
                     }
                     whole
                 }
                 ExprKind::Swizzle(whole, picks) => {
-                    let picks = &picks[..self.program.types.leaves(ty) as usize];
+                    let picks = &picks[..self.types().leaves(ty) as usize];
                     if (1..picks.len()).any(|index| picks[..index].contains(&picks[index])) {
                         return fail!(
                             self,
@@ -304,9 +269,7 @@ impl Checker<'_> {
                     }
                     whole
                 }
-                ExprKind::Index(whole, _)
-                    if self.program.types.object(self.type_of(whole)).is_some() =>
-                {
+                ExprKind::Index(whole, _) if self.types().object(self.type_of(whole)).is_some() => {
                     return fail!(self, span, "cannot write to a patch");
                 }
                 ExprKind::Index(whole, _) | ExprKind::Comma(_, whole) => whole,
@@ -315,26 +278,12 @@ impl Checker<'_> {
                     yields_old: false, ..
                 } => return Ok(()),
                 ExprKind::Element { resource, .. } => {
-                    return match self
-                        .program
-                        .types
-                        .object(self.type_of(resource))
-                        .map(|object| object.kind)
-                    {
-                        Some(
-                            ObjectKind::Texture(_, Access::Read)
-                            | ObjectKind::Buffer(Access::Read)
-                            | ObjectKind::StructuredBuffer(Access::Read),
-                        ) => {
-                            fail!(
-                                self,
-                                span,
-                                "cannot write to a '{}', which is read-only",
-                                self.type_name_of(resource)
-                            )
-                        }
-                        _ => Ok(()),
-                    };
+                    let object = self.types().object(self.type_of(resource));
+                    if object.is_some_and(|object| !object.kind.is_writable()) {
+                        let name = self.type_name_of(resource);
+                        return fail!(self, span, "cannot write to a '{name}', which is read-only");
+                    }
+                    return Ok(());
                 }
                 ExprKind::Contents(_) => {
                     return fail!(self, span, "cannot write to a constant buffer");
@@ -357,7 +306,7 @@ impl Checker<'_> {
                 self.text(var.name)
             );
         }
-        let is_resource = self.program.types.has_objects(var.ty);
+        let is_resource = self.types().has_objects(var.ty);
         if matches!(var.storage, Storage::Uniform(_))
             && !self.options.backward_compatible
             && !is_resource
@@ -365,7 +314,8 @@ impl Checker<'_> {
             return fail!(
                 self,
                 span,
-                "cannot write to '{}': a global is a constant input unless it is 'static' or 'groupshared'",
+                "cannot write to '{}': a global is a constant input unless it is 'static' or \
+                 'groupshared'",
                 self.text(var.name)
             );
         }
@@ -376,8 +326,10 @@ impl Checker<'_> {
     /// A body that never runs changes no global.
     pub(super) fn note_write(&mut self, id: VarId) {
         let var = &mut self.program.vars[id];
-        var.is_written |=
-            !self.context.is_spare || matches!(var.storage, Storage::Local | Storage::Parameter);
+        let is_local = matches!(var.storage, Storage::Local | Storage::Parameter);
+        if is_local || self.context.code != CodeKind::Uncalled {
+            var.is_written = true;
+        }
     }
 
     /// The argument for an `out` or `inout` parameter of type `ty`.

@@ -6,14 +6,18 @@ use midend::source::Span;
 use smallvec::SmallVec;
 
 use super::convert::Cast;
+use super::rank::conversion_cost;
 use super::report::fail;
 use super::scope::{Binding, ScopeId};
-use super::template::{Body, TemplateArg, TemplateId};
+use super::template::{DeferredBody, TemplateArg, TemplateId};
 use super::{Args, Checked, Checker};
 use crate::hlsl::intrinsics::Intrinsic;
 use crate::hlsl::symbol::Symbol;
-use crate::hlsl::tree::{ExprId, ExprKind, FunctionId, Modifiers, Storage, VarId};
+use crate::hlsl::tree::{ExprId, ExprKind, Function, FunctionId, Modifiers, Storage, Var, VarId};
 use crate::hlsl::types::{Type, TypeId};
+
+/// How many candidates an error names.
+const MOST_NOTES: usize = 8;
 
 entity!(pub struct OverloadsId = "overloads");
 
@@ -27,7 +31,8 @@ pub enum Callee {
 #[derive(Default)]
 pub struct Overloads {
     pub callees: SmallVec<[Callee; 2]>,
-    /// The intrinsic with that name, which DXC prefers whenever the arguments of an unqualified call suit it.
+    /// The intrinsic with that name, which DXC prefers whenever the arguments of an unqualified
+    /// call suit it.
     pub intrinsic: Option<&'static Intrinsic>,
 }
 
@@ -36,11 +41,11 @@ pub struct Callable {
     /// The namespace or struct that declares it.
     pub home: ScopeId,
     /// Where its body waits, if it has one that is not checked yet.
-    pub body: Option<Body>,
+    pub(super) body: Option<DeferredBody>,
     pub is_defined: bool,
     pub is_used: bool,
     /// Whether its body was dropped, as nothing can reach it.
-    pub is_spare: bool,
+    pub is_dropped: bool,
 }
 
 /// A call as written.
@@ -56,6 +61,16 @@ pub struct Call<'a> {
     pub args: &'a [ExprId],
 }
 
+/// An overload that can take a call's arguments.
+#[derive(Clone, Copy)]
+struct Candidate {
+    callee: Callee,
+    /// The callee itself, or its instance.
+    function: FunctionId,
+}
+
+type Candidates = SmallVec<[Candidate; 2]>;
+
 /// Why a function cannot take a call's arguments.
 enum Mismatch {
     Count,
@@ -65,16 +80,16 @@ enum Mismatch {
 impl Checker<'_> {
     /// The parameters without `this`.
     pub(super) fn declared_params(&self, id: FunctionId) -> &[VarId] {
-        let function = &self.program[id];
-        &self.program[function.params][usize::from(function.has_this)..]
+        self.program.declared_params(&self.program[id])
     }
 
     /// The object of the method being checked.
     pub(super) fn this(&mut self, span: Span) -> Option<ExprId> {
         let function = &self.program[self.context.function?];
-        let this = *self.program[function.params]
-            .first()
-            .filter(|_| function.has_this)?;
+        if !function.has_this {
+            return None;
+        }
+        let this = self.program[function.params][0];
         Some(self.add(ExprKind::Var(this), self.program[this].ty, span))
     }
 
@@ -86,7 +101,7 @@ impl Checker<'_> {
     ) -> Option<Binding> {
         for &arg in call.args {
             let scope = match self.get(self.type_of(arg)) {
-                Type::Struct(id) => self.records[id].scope,
+                Type::Struct(id) => self.struct_infos[id].scope,
                 Type::Enum(id) => self.enum_scopes[id],
                 _ => continue,
             };
@@ -112,9 +127,9 @@ impl Checker<'_> {
         operator: &str,
         object: ExprId,
     ) -> Option<(Symbol, OverloadsId)> {
-        let id = self.program.types.struct_id(self.type_of(object))?;
+        let id = self.types().struct_id(self.type_of(object))?;
         let name = self.names.get(&format!("operator{operator}"))?;
-        match self.lookup_in(self.records[id].scope, name)? {
+        match self.lookup_in(self.struct_infos[id].scope, name)? {
             Binding::Functions(overloads) => Some((name, overloads)),
             _ => None,
         }
@@ -128,34 +143,28 @@ impl Checker<'_> {
         args: &[ExprId],
         span: Span,
     ) -> Checked<ExprId> {
-        match self.own_operator(operator, object) {
-            Some((name, overloads)) => self.call(
-                overloads,
-                Call {
-                    name,
-                    span,
-                    object: Some(object),
-                    template_args: None,
-                    template_modifiers: Modifiers::empty(),
-                    args,
-                },
-            ),
-            _ => fail!(
-                self,
-                span,
-                "'{}' has no operator '{operator}'",
-                self.type_name_of(object)
-            ),
-        }
+        let Some((name, overloads)) = self.own_operator(operator, object) else {
+            let owner = self.type_name_of(object);
+            return fail!(self, span, "'{owner}' has no operator '{operator}'");
+        };
+        let call = Call {
+            name,
+            span,
+            object: Some(object),
+            template_args: None,
+            template_modifiers: Modifiers::empty(),
+            args,
+        };
+        self.call(overloads, call)
     }
 
     pub(super) fn call(&mut self, overloads: OverloadsId, call: Call) -> Checked<ExprId> {
-        let mut best = SmallVec::<[(Callee, FunctionId); 2]>::new();
+        let mut best = Candidates::new();
         let mut lowest = u64::MAX;
         self.spend(self.overloads[overloads].callees.len() as u64);
         for index in 0..self.overloads[overloads].callees.len() {
             let callee = self.overloads[overloads].callees[index];
-            let Some(function) = self.candidate(callee, call) else {
+            let Some(function) = self.callee_function(callee, call) else {
                 continue;
             };
             let Ok(cost) = self.call_cost(function, call.args) else {
@@ -166,38 +175,45 @@ impl Checker<'_> {
                 best.clear();
             }
             if cost == lowest {
-                best.push((callee, function));
+                best.push(Candidate { callee, function });
             }
         }
         if best.len() > 1 {
-            best.retain(|&mut (_, function)| self.can_take_outputs(function, call.args));
-            self.break_tie(&mut best);
+            best.retain(|candidate| self.can_take_outputs(candidate.function, call.args));
+            let rivals = best.clone();
+            best.retain(|own| {
+                !rivals
+                    .iter()
+                    .any(|rival| self.wins_tie(rival.callee, own.callee))
+            });
         }
         match *best {
-            [(_, function)] => self.call_function(function, call),
+            [only] => self.call_function(only.function, call),
             [] => self.no_match(overloads, call),
-            _ => {
-                let message = format!(
-                    "the call '{}({})' is ambiguous",
-                    self.text(call.name),
-                    self.argument_types(call.args)
-                );
-                let note = |error: Diagnostic, &(_, function): &(Callee, FunctionId)| {
-                    error.with_note(
-                        self.program[function].span,
-                        format!("it could mean '{}'", self.function_signature(function)),
-                    )
-                };
-                self.refuse(
-                    best.iter()
-                        .take(MOST_NOTES)
-                        .fold(Diagnostic::error(call.span, message), note),
-                )
-            }
+            _ => self.refuse(self.ambiguity(&best, call)),
         }
     }
 
-    fn candidate(&mut self, callee: Callee, call: Call) -> Option<FunctionId> {
+    fn ambiguity(&self, candidates: &[Candidate], call: Call) -> Diagnostic {
+        let message = format!("the call '{}' is ambiguous", self.spell_call(call));
+        let mut error = Diagnostic::error(call.span, message);
+        for &Candidate { function, .. } in candidates.iter().take(MOST_NOTES) {
+            let note = format!("it could mean '{}'", self.function_signature(function));
+            error = error.with_note(self.program[function].span, note);
+        }
+        error
+    }
+
+    fn spell_call(&self, call: Call) -> String {
+        format!(
+            "{}({})",
+            self.text(call.name),
+            self.argument_types(call.args)
+        )
+    }
+
+    /// The function that `callee` stands for in this call.
+    fn callee_function(&mut self, callee: Callee, call: Call) -> Option<FunctionId> {
         match callee {
             Callee::Function(function) => call.template_args.is_none().then_some(function),
             Callee::Template(template) => self.deduce_call(template, call),
@@ -206,28 +222,27 @@ impl Checker<'_> {
 
     /// Whether each argument for an `out` or `inout` parameter can be written.
     fn can_take_outputs(&mut self, function: FunctionId, args: &[ExprId]) -> bool {
-        self.tentatively(|this| {
-            args.iter().enumerate().all(|(index, &arg)| {
-                !this.program[this.declared_params(function)[index]]
-                    .modifiers
-                    .contains(Modifiers::OUT)
-                    || this.write_to(arg).is_ok()
-            })
-        })
+        for (index, &arg) in args.iter().enumerate() {
+            let param = &self.program[self.declared_params(function)[index]];
+            if param.modifiers.contains(Modifiers::OUT)
+                && self.tentatively(|this| this.write_to(arg)).is_err()
+            {
+                return false;
+            }
+        }
+        true
     }
 
-    /// Among equally good candidates, a plain function beats a template, and a template a more general one.
-    fn break_tie(&mut self, best: &mut SmallVec<[(Callee, FunctionId); 2]>) {
-        let all = best.clone();
-        best.retain(|(callee, _)| {
-            !all.iter().any(|(rival, _)| match (*rival, *callee) {
-                (Callee::Function(_), Callee::Template(_)) => true,
-                (Callee::Template(rival), Callee::Template(own)) => {
-                    self.is_more_specialised(rival, own)
-                }
-                _ => false,
-            })
-        });
+    /// Among equally good candidates, a plain function beats a template, and a template a more
+    /// general one.
+    fn wins_tie(&self, winner: Callee, loser: Callee) -> bool {
+        match (winner, loser) {
+            (Callee::Function(_), Callee::Template(_)) => true,
+            (Callee::Template(winner), Callee::Template(loser)) => {
+                self.is_more_specialised(winner, loser)
+            }
+            (_, Callee::Function(_)) => false,
+        }
     }
 
     fn call_cost(&self, function: FunctionId, args: &[ExprId]) -> Result<u64, Mismatch> {
@@ -248,7 +263,7 @@ impl Checker<'_> {
                 return Err(Mismatch::Argument(index));
             }
             if param.modifiers.contains(Modifiers::IN) {
-                cost = cost.saturating_add(self.conversion_cost(given, param.ty));
+                cost = cost.saturating_add(conversion_cost(self.types(), given, param.ty));
             }
             if param.modifiers.contains(Modifiers::OUT) {
                 if given.as_numeric().is_some()
@@ -256,49 +271,31 @@ impl Checker<'_> {
                 {
                     return Err(Mismatch::Argument(index));
                 }
-                cost = cost.saturating_add(self.conversion_cost(param.ty, given));
+                cost = cost.saturating_add(conversion_cost(self.types(), param.ty, given));
             }
         }
         Ok(cost.min(u64::MAX - 1))
     }
 
     fn no_match(&mut self, overloads: OverloadsId, call: Call) -> Checked<ExprId> {
-        let message = format!(
-            "no function matches the call '{}({})'",
-            self.text(call.name),
-            self.argument_types(call.args)
-        );
+        let message = format!("no function matches the call '{}'", self.spell_call(call));
         let mut error = Diagnostic::error(call.span, message);
         let callees = self.overloads[overloads].callees.clone();
         for &callee in callees.iter().take(MOST_NOTES) {
-            let (span, note) = match (self.candidate(callee, call), callee) {
-                (Some(function), _) => {
-                    let params = self.declared_params(function);
-                    let why = match self.call_cost(function, call.args) {
-                        Err(Mismatch::Argument(index)) => {
-                            format!(
-                                "cannot take '{}' as argument {}",
-                                self.type_name_of(call.args[index]),
-                                index + 1
-                            )
-                        }
-                        _ if call.args.len() > params.len() => "takes fewer arguments".into(),
-                        _ => "takes more arguments".into(),
-                    };
-                    (
-                        self.program[function].span,
-                        format!("'{}' {why}", self.function_signature(function)),
-                    )
-                }
+            let function = self.callee_function(callee, call);
+            error = match (function, callee) {
+                (Some(function), _) => error.with_note(
+                    self.program[function].span,
+                    self.explain_mismatch(function, call.args),
+                ),
                 (None, Callee::Function(function)) => {
-                    (self.program[function].span, "this is not a template".into())
+                    error.with_note(self.program[function].span, "this is not a template")
                 }
-                (None, Callee::Template(template)) => (
+                (None, Callee::Template(template)) => error.with_note(
                     self.templates.table[template].span,
-                    "no arguments for this template fit the call".into(),
+                    "no arguments for this template fit the call",
                 ),
             };
-            error = error.with_note(span, note);
         }
         if callees.len() > MOST_NOTES {
             error = error.with_note(
@@ -309,50 +306,68 @@ impl Checker<'_> {
         self.refuse(error)
     }
 
+    fn explain_mismatch(&self, function: FunctionId, args: &[ExprId]) -> String {
+        let signature = self.function_signature(function);
+        if let Err(Mismatch::Argument(index)) = self.call_cost(function, args) {
+            let given = self.type_name_of(args[index]);
+            format!(
+                "'{signature}' cannot take '{given}' as argument {}",
+                index + 1
+            )
+        } else if args.len() > self.declared_params(function).len() {
+            format!("'{signature}' takes fewer arguments")
+        } else {
+            format!("'{signature}' takes more arguments")
+        }
+    }
+
+    fn pass_argument(&mut self, arg: ExprId, param: VarId) -> Checked<ExprId> {
+        let Var { ty, modifiers, .. } = self.program[param];
+        if !modifiers.contains(Modifiers::OUT) {
+            let arg = self.convert(arg, ty)?;
+            self.set_coherence(arg, modifiers);
+            return Ok(arg);
+        }
+        let types = self.types();
+        if ty.as_numeric().is_some() && types.leaves(self.type_of(arg)) > types.leaves(ty) {
+            let from = self.type_name_of(arg);
+            let to = self.type_name(ty);
+            return fail!(
+                self,
+                self.span_of(arg),
+                "an output cannot be truncated from '{from}' to '{to}'"
+            );
+        }
+        self.out_argument(arg, ty, modifiers.contains(Modifiers::IN))
+    }
+
+    fn pass_default(&mut self, function: FunctionId, param: VarId, span: Span) -> Checked<ExprId> {
+        let Some(default) = self.program[param].init else {
+            return fail!(self, span, "too few arguments");
+        };
+        let default = self.instantiate_default(function, default, span)?;
+        self.lengthen_chain(self.default_weights.get(&default).copied().unwrap_or(1))?;
+        Ok(default)
+    }
+
     fn call_function(&mut self, id: FunctionId, call: Call) -> Checked<ExprId> {
-        let params = self.program[id].params;
-        let has_this = self.program[id].has_this;
-        let result = self.program[id].result;
+        let Function {
+            params,
+            has_this,
+            result,
+            ..
+        } = self.program[id];
         let mut args = Args::new();
         if has_this {
             args.push(self.receiver(id, call)?);
         }
+        let mut given = call.args.iter();
         for index in args.len()..params.len() {
-            let param = &self.program[self.program[params][index]];
-            let ty = param.ty;
-            let modifiers = param.modifiers;
-            args.push(
-                match (call.args.get(index - usize::from(has_this)), param.init) {
-                    (Some(&arg), _) if modifiers.contains(Modifiers::OUT) => {
-                        if ty.as_numeric().is_some()
-                            && self.program.types.leaves(self.type_of(arg))
-                                > self.program.types.leaves(ty)
-                        {
-                            return fail!(
-                                self,
-                                self.span_of(arg),
-                                "an output cannot be truncated from '{}' to '{}'",
-                                self.type_name_of(arg),
-                                self.type_name(ty)
-                            );
-                        }
-                        self.out_argument(arg, ty, modifiers.contains(Modifiers::IN))?
-                    }
-                    (Some(&arg), _) => {
-                        let arg = self.convert(arg, ty)?;
-                        self.set_coherence(arg, modifiers);
-                        arg
-                    }
-                    (None, Some(default)) => {
-                        let default = self.instantiate_default(id, default, call.span)?;
-                        self.lengthen_chain(
-                            self.default_weights.get(&default).copied().unwrap_or(1),
-                        )?;
-                        default
-                    }
-                    (None, None) => return fail!(self, call.span, "too few arguments"),
-                },
-            );
+            let param = self.program[params][index];
+            args.push(match given.next() {
+                Some(&arg) => self.pass_argument(arg, param)?,
+                None => self.pass_default(id, param, call.span)?,
+            });
         }
         if result != TypeId::VOID {
             self.complete(result, call.span)?;
@@ -361,7 +376,7 @@ impl Checker<'_> {
         let args = self.program.expr_lists.add(&args);
         let called = self.add(ExprKind::Call(id, args), result, call.span);
         match call.object {
-            Some(object) if !has_this && self.root_variable(object).is_none() => {
+            Some(object) if !has_this && self.program.root_variable(object).is_none() => {
                 self.comma(object, called)
             }
             _ => Ok(called),
@@ -371,7 +386,7 @@ impl Checker<'_> {
     /// The object that a method is called on, as the struct that declares the method.
     fn receiver(&mut self, method: FunctionId, call: Call) -> Checked<ExprId> {
         let this = self.program[self.program[method].params][0];
-        let owner = self.program.types.struct_id(self.program[this].ty);
+        let owner = self.types().struct_id(self.program[this].ty);
         let object = call.object.or_else(|| self.this(call.span));
         let Some(object) = object
             .zip(owner)
@@ -385,7 +400,7 @@ impl Checker<'_> {
             );
         };
         let may_write = self.program[method].body.is_none() || self.program[this].is_written;
-        if let Some(var) = self.root_variable(object)
+        if let Some(var) = self.program.root_variable(object)
             && !matches!(self.program[var].storage, Storage::Uniform(_))
             && may_write
         {
@@ -394,5 +409,3 @@ impl Checker<'_> {
         Ok(object)
     }
 }
-
-const MOST_NOTES: usize = 8;

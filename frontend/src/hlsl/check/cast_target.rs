@@ -1,4 +1,5 @@
-//! Assignment through a cast, as in `(float3x3)m = n`, which writes just the leaves that the cast keeps.
+//! Assignment through a cast, as in `(float3x3)m = n`, which writes just the leaves that the cast
+//! keeps.
 
 use midend::source::Span;
 
@@ -11,39 +12,45 @@ use crate::hlsl::types::{Numeric, Shape, Type, TypeId};
 /// Each leaf becomes an assignment of its own.
 const MOST_LEAVES: u64 = 1024;
 
+struct Truncation {
+    matrix: ExprId,
+    from: Numeric,
+    to: Numeric,
+}
+
 impl Checker<'_> {
     /// A new local of the function being checked, declared ahead of the current statement.
     pub(super) fn temporary(&mut self, ty: TypeId, span: Span) -> Checked<ExprId> {
         if self.context.function.is_none() {
             return fail!(self, span, "this can only be done inside a function");
         }
-        let var = Var {
-            is_written: true,
-            ..Var::new(
-                sym::EMPTY,
-                ty,
-                span,
-                Storage::Local,
-                Modifiers::COLUMN_MAJOR,
-            )
-        };
+        let mut var = Var::new(
+            sym::EMPTY,
+            ty,
+            span,
+            Storage::Local,
+            Modifiers::COLUMN_MAJOR,
+        );
+        var.is_written = true;
         let var = self.program.vars.push(var);
         self.emit_declaration(var);
         Ok(self.add(ExprKind::Var(var), ty, span))
     }
 
-    /// The matrix that `cast` truncates, if it does no more than that, with the columns before and after.
+    /// What `cast` does, if it only truncates a matrix.
     #[inline]
-    fn truncated_matrix(&self, cast: ExprId) -> Option<(ExprId, u8, u8)> {
+    fn truncation(&self, cast: ExprId) -> Option<Truncation> {
         let ExprKind::Convert(matrix) = self.program[cast].kind else {
             return None;
         };
         let from = self.type_of(matrix).as_numeric()?;
         let to = self.type_of(cast).as_numeric()?;
-        let (Shape::Matrix(_, columns), Shape::Matrix(_, kept)) = (from.shape, to.shape) else {
-            return None;
-        };
-        (from.scalar == to.scalar && from.shape.components() > 1).then_some((matrix, columns, kept))
+        let are_matrices = matches!(
+            (from.shape, to.shape),
+            (Shape::Matrix(..), Shape::Matrix(..))
+        );
+        let is_truncation = are_matrices && from.scalar == to.scalar && from.shape.components() > 1;
+        is_truncation.then_some(Truncation { matrix, from, to })
     }
 
     /// Components of a truncated matrix, as components of the matrix itself.
@@ -53,11 +60,9 @@ impl Checker<'_> {
         cast: ExprId,
         picks: [u8; 4],
     ) -> Option<(ExprId, [u8; 4])> {
-        let (matrix, columns, kept) = self.truncated_matrix(cast)?;
-        Some((
-            matrix,
-            picks.map(|pick| pick / kept * columns + pick % kept),
-        ))
+        let Truncation { matrix, from, to } = self.truncation(cast)?;
+        let source = |pick: u8| to.shape.source_in(from.shape, pick.into()) as u8;
+        Some((matrix, picks.map(source)))
     }
 
     /// Row `index` of a truncated matrix, as a part of the matrix itself.
@@ -68,17 +73,12 @@ impl Checker<'_> {
         row: TypeId,
         span: Span,
     ) -> Option<ExprId> {
-        let (matrix, columns, _) = self.truncated_matrix(cast)?;
-        let whole_row = self.add(
-            ExprKind::Index(matrix, index),
-            TypeId::vector(row.as_numeric()?.scalar, columns),
-            span,
-        );
-        Some(self.add(
-            ExprKind::Swizzle(whole_row, [0, 1, 2, 3].map(|pick| pick % columns)),
-            row,
-            span,
-        ))
+        let Truncation { matrix, from, .. } = self.truncation(cast)?;
+        let (_, columns) = from.shape.extent();
+        let whole_row_type = TypeId::vector(from.scalar, columns);
+        let whole_row = self.add(ExprKind::Index(matrix, index), whole_row_type, span);
+        let picks = [0, 1, 2, 3].map(|pick| pick % columns);
+        Some(self.add(ExprKind::Swizzle(whole_row, picks), row, span))
     }
 
     /// `(ty)place = value`, where `value` is already a `ty`.
@@ -90,20 +90,16 @@ impl Checker<'_> {
     ) -> Checked<ExprId> {
         let whole = self.type_of(place);
         let ty = self.type_of(value);
-        let kept = self.program.types.leaves(ty);
-        let source = |index| match (
-            whole.as_numeric().map(|from| from.shape),
-            ty.as_numeric().map(|to| to.shape),
-        ) {
-            (Some(Shape::Matrix(_, stride)), Some(Shape::Matrix(_, columns))) => {
-                index / u64::from(columns) * u64::from(stride) + index % u64::from(columns)
-            }
+        let kept = self.types().leaves(ty);
+        let source = |index| match (whole.as_numeric(), ty.as_numeric()) {
+            (Some(from), Some(to)) => to.shape.source_in(from.shape, index),
             _ => index,
         };
-        let is_view = kept <= MOST_LEAVES.min(self.program.types.leaves(whole))
-            && (0..kept)
-                .all(|index| self.leaf_type(whole, source(index)) == self.leaf_type(ty, index));
-        if !is_view || !self.is_pure(place) {
+        let is_view = kept <= MOST_LEAVES.min(self.types().leaves(whole))
+            && (0..kept).all(|index| {
+                self.types().leaf_type(whole, source(index)) == self.types().leaf_type(ty, index)
+            });
+        if !is_view || !self.program.is_repeatable(place) {
             return fail!(self, span, "cannot write to the result of this cast");
         }
         self.write_to(place)?;
@@ -118,51 +114,26 @@ impl Checker<'_> {
         Ok(self.add(ExprKind::Comma(steps, copy), ty, span))
     }
 
-    /// Whether evaluating it twice is the same as once.
-    fn is_pure(&self, expr: ExprId) -> bool {
-        match self.program[expr].kind {
-            ExprKind::Literal(_) | ExprKind::Var(_) => true,
-            ExprKind::Field(inner, _)
-            | ExprKind::Swizzle(inner, _)
-            | ExprKind::Convert(inner)
-            | ExprKind::Contents(inner) => self.is_pure(inner),
-            ExprKind::Index(a, b)
-            | ExprKind::Binary(_, a, b)
-            | ExprKind::Element {
-                resource: a,
-                index: b,
-                level: None,
-            } => self.is_pure(a) && self.is_pure(b),
-            _ => false,
-        }
-    }
-
-    /// The scalar or object at `index` in the flattened value.
+    /// An expression for the leaf at `index`.
     fn leaf(&mut self, whole: ExprId, index: u64) -> ExprId {
         let span = self.span_of(whole);
-        let (kind, ty, rest) = match self.get(self.type_of(whole)) {
-            Type::Numeric(Numeric { scalar, shape }) if shape != Shape::Scalar => (
-                ExprKind::Swizzle(whole, [index as u8; 4]),
-                TypeId::scalar(scalar),
-                0,
-            ),
+        match self.get(self.type_of(whole)) {
+            Type::Numeric(Numeric { scalar, shape }) if shape != Shape::Scalar => {
+                let component = ExprKind::Swizzle(whole, [index as u8; 4]);
+                self.add(component, TypeId::scalar(scalar), span)
+            }
             Type::Array(element, _) => {
-                let size = self.program.types.leaves(element).max(1);
+                let size = self.types().leaves(element).max(1);
                 let position = self.add(ExprKind::Literal(index / size), TypeId::UINT, span);
-                (ExprKind::Index(whole, position), element, index % size)
+                let part = self.add(ExprKind::Index(whole, position), element, span);
+                self.leaf(part, index % size)
             }
-            Type::Struct(id) => {
-                let starts = &self.records[id].field_starts;
-                let field = starts.partition_point(|&start| start <= index) - 1;
-                (
-                    ExprKind::Field(whole, field as u32),
-                    self.program.types[id].fields[field].ty,
-                    index - starts[field],
-                )
+            Type::Struct(id) if let Some((field, leaf)) = self.types()[id].field_of_leaf(index) => {
+                let ty = self.types()[id].fields[field].ty;
+                let part = self.add(ExprKind::Field(whole, field as u32), ty, span);
+                self.leaf(part, leaf)
             }
-            _ => return whole,
-        };
-        let part = self.add(kind, ty, span);
-        self.leaf(part, rest)
+            _ => whole,
+        }
     }
 }

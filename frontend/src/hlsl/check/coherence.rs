@@ -9,14 +9,15 @@ impl Checker<'_> {
     /// For the assignment of `value` to `place`.
     pub(super) fn inherit_coherence(&mut self, place: ExprId, value: ExprId) {
         if self.type_of(value).as_numeric().is_none()
-            && let Some(modifiers) = self.declared_modifiers(place)
+            && let Some(modifiers) = self.program.declared_modifiers(place)
         {
             self.set_coherence(value, modifiers);
         }
     }
 
-    /// For `value` going into something declared with `modifiers`. A heap's element becomes as coherent as that.
-    /// Any other resource keeps what it was declared with, so a difference is likely to be a mistake.
+    /// For `value` going into something declared with `modifiers`. A heap's element becomes as
+    /// coherent as that. Any other resource keeps what it was declared with, so a difference is
+    /// likely to be a mistake.
     pub(super) fn set_coherence(&mut self, value: ExprId, modifiers: Modifiers) {
         let types = &self.program.types;
         let ty = self.type_of(value);
@@ -33,7 +34,7 @@ impl Checker<'_> {
                 self.set_coherence(b, modifiers);
             }
             _ => {
-                let Some(declared) = self.declared_modifiers(value) else {
+                let Some(declared) = self.program.declared_modifiers(value) else {
                     return;
                 };
                 if declared.contains(Modifiers::GLOBALLY_COHERENT) != is_wanted {
@@ -45,20 +46,6 @@ impl Checker<'_> {
                     self.warn(Warning::Conversion, self.span_of(value), message);
                 }
             }
-        }
-    }
-
-    /// Those of the variable, field or function that `expr` is, or is an element of.
-    fn declared_modifiers(&self, expr: ExprId) -> Option<Modifiers> {
-        let types = &self.program.types;
-        match self.program[expr].kind {
-            ExprKind::Var(var) => Some(self.program[var].modifiers),
-            ExprKind::Call(function, _) => Some(self.program[function].modifiers),
-            ExprKind::Index(array, _) => self.declared_modifiers(array),
-            ExprKind::Field(whole, index) => types
-                .struct_id(self.type_of(whole))
-                .map(|id| types[id].fields[index as usize].modifiers),
-            _ => None,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Constant expressions: array sizes, template arguments, case labels and arithmetic on literals.
 //!
-//! The values come from the IR's folder, by way of [`arithmetic`].
+//! This walks the tree, and leaves all arithmetic to the IR's folder. So a constant is what the
+//! code would compute, on any host.
 
 use midend::ir::{self, Builder, Const, Values};
 use midend::math;
@@ -11,10 +12,10 @@ use super::report::{Limit, fail};
 use super::{Args, Checked, Checker};
 use crate::hlsl::arithmetic::{binary_op, constant, literal, number, value_type};
 use crate::hlsl::intrinsics::{Folding, Intrinsic, Lower};
-use crate::hlsl::tree::{BinaryOp, Expr, ExprId, ExprKind, Modifiers, Storage, UnaryOp, VarId};
-use crate::hlsl::types::{Numeric, Scalar, Shape, Type, TypeId};
+use crate::hlsl::tree::{BinaryOp, Expr, ExprId, ExprKind, List, UnaryOp, VarId};
+use crate::hlsl::types::{Numeric, Scalar, Shape, TypeId};
 
-/// A flattened value, each scalar encoded like a literal.
+/// The scalars of a value, each encoded like a literal.
 pub type Leaves = SmallVec<[u64; 4]>;
 
 /// Larger values are left for run time.
@@ -22,15 +23,9 @@ const MOST_LEAVES: u64 = 1 << 12;
 
 #[inline]
 pub fn convert_scalar(bits: u64, from: Scalar, to: Scalar) -> u64 {
-    literal(
-        math::convert_constant(
-            constant(bits, from),
-            number(from),
-            value_type(to),
-            number(to),
-        ),
-        to,
-    )
+    let value = constant(bits, from);
+    let converted = math::convert_constant(value, number(from), value_type(to), number(to));
+    literal(converted, to)
 }
 
 pub fn fold_unary(op: UnaryOp, bits: u64, scalar: Scalar) -> u64 {
@@ -51,14 +46,12 @@ pub fn fold_binary(op: BinaryOp, a: u64, b: u64, scalar: Scalar) -> Option<u64> 
     }
     let operands = [a, b].map(|bits| constant(bits, scalar));
     let result = ir::evaluate(binary_op(op, number(scalar)), value_type(scalar), &operands)?[0];
-    Some(literal(
-        result,
-        if op.is_comparison() {
-            Scalar::Bool
-        } else {
-            scalar
-        },
-    ))
+    let result_scalar = if op.is_comparison() {
+        Scalar::Bool
+    } else {
+        scalar
+    };
+    Some(literal(result, result_scalar))
 }
 
 /// One component of an intrinsic whose arguments are all `scalar`s, and whose result is a `result`.
@@ -87,19 +80,13 @@ impl Checker<'_> {
     /// The value of an integer constant expression, extended by its own signedness.
     pub(super) fn integer_constant(&mut self, expr: ExprId, what: &str) -> Checked<u64> {
         let Expr { ty, span, .. } = self.program[expr];
-        match self.program.types.numeric(ty) {
-            Some(numeric) if !numeric.scalar.is_float() && numeric.shape.components() == 1 => {
-                match self.scalar_constant(expr) {
-                    Some(value) => Ok(value),
-                    None => fail!(self, span, "{what} must be a constant expression"),
-                }
-            }
-            _ => fail!(
-                self,
-                span,
-                "{what} must be an integer, not '{}'",
-                self.type_name(ty)
-            ),
+        if !self.types().is_single_integer(ty) {
+            let found = self.type_name(ty);
+            return fail!(self, span, "{what} must be an integer, not '{found}'");
+        }
+        match self.scalar_constant(expr) {
+            Some(value) => Ok(value),
+            None => fail!(self, span, "{what} must be a constant expression"),
         }
     }
 
@@ -138,149 +125,136 @@ impl Checker<'_> {
         };
     }
 
+    /// Nothing, unless it is a constant expression.
     fn evaluate(&mut self, expr: ExprId) -> Option<Leaves> {
         let Expr { kind, ty, .. } = self.program[expr];
-        let size = self.program.types.leaves(ty);
+        let size = self.types().leaves(ty);
         if size > MOST_LEAVES || !self.spend(size / 4) {
             return None;
         }
-        Some(match kind {
-            ExprKind::Literal(bits) => smallvec![bits],
-            ExprKind::Var(var) => return self.variable_value(var),
+        match kind {
+            ExprKind::Literal(bits) => Some(smallvec![bits]),
+            ExprKind::Var(var) => self.variable_value(var),
             ExprKind::Field(whole, index) => {
-                let id = self.program.types.struct_id(self.type_of(whole))?;
-                let field = &self.program.types[id].fields[index as usize];
-                let start = self.records[id].field_starts[index as usize];
-                let width = field.bit_width;
-                width.is_none().then_some(())?;
-                self.evaluate(whole)?
-                    .get(start as usize..(start + size) as usize)?
-                    .into()
+                let owner = &self.types()[self.types().struct_id(self.type_of(whole))?];
+                if owner.fields[index as usize].bit_width.is_some() {
+                    return None;
+                }
+                self.evaluate_part(whole, owner.field_starts[index as usize], size)
             }
             ExprKind::Index(whole, index) => {
-                let start = self.scalar_constant(index)?.checked_mul(size)? as usize;
-                self.evaluate(whole)?
-                    .get(start..)?
-                    .get(..size as usize)?
-                    .into()
+                let start = self.scalar_constant(index)?.checked_mul(size)?;
+                self.evaluate_part(whole, start, size)
             }
             ExprKind::Swizzle(whole, picks) => {
                 let whole = self.evaluate(whole)?;
-                picks[..size as usize]
-                    .iter()
-                    .map(|&pick| whole[pick as usize])
-                    .collect()
+                let picks = picks[..size as usize].iter();
+                Some(picks.map(|&pick| whole[pick as usize]).collect())
             }
-            ExprKind::Convert(inner) => {
-                let values = self.evaluate(inner)?;
-                let from = self.type_of(inner);
-                let source = |index: u64| match (self.get(from), self.get(ty)) {
-                    _ if values.len() == 1 => 0,
-                    (Type::Numeric(have), Type::Numeric(want)) => match (have.shape, want.shape) {
-                        (Shape::Matrix(_, stride), Shape::Matrix(_, kept)) => {
-                            index / u64::from(kept) * u64::from(stride) + index % u64::from(kept)
-                        }
-                        _ => index,
-                    },
-                    _ => index,
-                };
-                let leaf = |index| {
-                    self.convert_leaf(
-                        *values.get(source(index) as usize)?,
-                        (from, source(index)),
-                        (ty, index),
-                    )
-                };
-                (0..size).map(leaf).collect::<Option<_>>()?
-            }
-            ExprKind::Construct(items) => {
-                let mut all = Leaves::new();
-                for position in 0..items.len() {
-                    let item = self.program[items][position];
-                    for (index, bits) in self.evaluate(item)?.into_iter().enumerate() {
-                        all.push(self.convert_leaf(
-                            bits,
-                            (self.type_of(item), index as u64),
-                            (ty, all.len() as u64),
-                        )?);
-                    }
-                }
-                all
-            }
+            ExprKind::Convert(inner) => self.evaluate_conversion(inner, ty),
+            ExprKind::Construct(items) => self.evaluate_construction(items, ty),
             ExprKind::Unary(op, inner) => {
-                let scalar = self.program.types.numeric(ty)?.scalar;
-                self.evaluate(inner)?
-                    .iter()
-                    .map(|&bits| fold_unary(op, bits, scalar))
-                    .collect()
+                let scalar = self.types().numeric(ty)?.scalar;
+                let operand = self.evaluate(inner)?.into_iter();
+                Some(operand.map(|bits| fold_unary(op, bits, scalar)).collect())
             }
             ExprKind::Binary(op, a, b) => {
-                let scalar = self.program.types.numeric(self.type_of(a))?.scalar;
+                let scalar = self.types().numeric(self.type_of(a))?.scalar;
                 let pairs = self.evaluate(a)?.into_iter().zip(self.evaluate(b)?);
-                pairs
-                    .map(|(a, b)| fold_binary(op, a, b, scalar))
-                    .collect::<Option<_>>()?
+                pairs.map(|(a, b)| fold_binary(op, a, b, scalar)).collect()
             }
-            ExprKind::Conditional(test, a, b) => {
-                let arm = if self.scalar_constant(test)? != 0 {
-                    a
-                } else {
-                    b
-                };
-                return self.evaluate(arm);
-            }
-            ExprKind::Select {
-                test, arms: [a, b], ..
-            } => {
+            ExprKind::Conditional(test, a, b) => match self.scalar_constant(test)? {
+                0 => self.evaluate(b),
+                _ => self.evaluate(a),
+            },
+            ExprKind::Select { test, arms, .. } => {
                 let tests = self.evaluate(test)?.into_iter().cycle();
-                let arms = self.evaluate(a)?.into_iter().zip(self.evaluate(b)?);
-                arms.zip(tests)
-                    .map(|((a, b), test)| if test != 0 { a } else { b })
-                    .collect()
+                let arms = self
+                    .evaluate(arms[0])?
+                    .into_iter()
+                    .zip(self.evaluate(arms[1])?);
+                let choose = |((a, b), test)| if test != 0 { a } else { b };
+                Some(arms.zip(tests).map(choose).collect())
             }
-            ExprKind::Comma(first, last) => {
-                return self.evaluate(first).and_then(|_| self.evaluate(last));
-            }
-            ExprKind::Intrinsic(intrinsic, args) => {
-                let result = ty.as_numeric()?.scalar;
-                let scalar = self
-                    .type_of(*self.program[args].first()?)
-                    .as_numeric()?
-                    .scalar;
-                let mut operands = SmallVec::<[Leaves; 3]>::new();
-                for position in 0..args.len() {
-                    operands.push(self.evaluate(self.program[args][position])?);
-                }
-                let component = |index: usize| {
-                    let args: Option<Leaves> = operands
-                        .iter()
-                        .map(|operand| operand.get(index).copied())
-                        .collect();
-                    fold_intrinsic(intrinsic, &args?, scalar, result)
-                };
-                (0..size as usize).map(component).collect::<Option<_>>()?
-            }
-            _ => return None,
-        })
+            ExprKind::Comma(first, last) if self.is_constant(first) => self.evaluate(last),
+            ExprKind::Intrinsic(row, args) => self.evaluate_intrinsic(row, args, ty),
+            ExprKind::Comma(..)
+            | ExprKind::String(_)
+            | ExprKind::Element { .. }
+            | ExprKind::Contents(_)
+            | ExprKind::Heap { .. }
+            | ExprKind::Assign(..)
+            | ExprKind::Update { .. }
+            | ExprKind::Call(..)
+            | ExprKind::Method(..)
+            | ExprKind::Out { .. } => None,
+        }
     }
 
-    fn convert_leaf(&self, bits: u64, from: (TypeId, u64), to: (TypeId, u64)) -> Option<u64> {
-        let scalar = |(ty, index)| {
-            Some(
-                self.program
-                    .types
-                    .numeric(self.leaf_type(ty, index))?
-                    .scalar,
-            )
-        };
-        Some(convert_scalar(bits, scalar(from)?, scalar(to)?))
+    fn evaluate_part(&mut self, whole: ExprId, start: u64, size: u64) -> Option<Leaves> {
+        let whole = self.evaluate(whole)?;
+        Some(whole.get(start as usize..)?.get(..size as usize)?.into())
+    }
+
+    fn evaluate_conversion(&mut self, operand: ExprId, to: TypeId) -> Option<Leaves> {
+        let values = self.evaluate(operand)?;
+        let from = self.type_of(operand);
+        let mut converted = Leaves::new();
+        for index in 0..self.types().leaves(to) {
+            let source = match (from.as_numeric(), to.as_numeric()) {
+                _ if values.len() == 1 => 0,
+                (Some(from), Some(to)) => to.shape.source_in(from.shape, index),
+                _ => index,
+            };
+            let bits = *values.get(source as usize)?;
+            let have = self.leaf_scalar(from, source)?;
+            converted.push(convert_scalar(bits, have, self.leaf_scalar(to, index)?));
+        }
+        Some(converted)
+    }
+
+    fn evaluate_construction(&mut self, items: List<ExprId>, ty: TypeId) -> Option<Leaves> {
+        let mut all = Leaves::new();
+        for position in 0..items.len() {
+            let item = self.program[items][position];
+            for (index, bits) in (0..).zip(self.evaluate(item)?) {
+                let have = self.leaf_scalar(self.type_of(item), index)?;
+                let want = self.leaf_scalar(ty, all.len() as u64)?;
+                all.push(convert_scalar(bits, have, want));
+            }
+        }
+        Some(all)
+    }
+
+    fn evaluate_intrinsic(
+        &mut self,
+        row: &Intrinsic,
+        args: List<ExprId>,
+        ty: TypeId,
+    ) -> Option<Leaves> {
+        let result = ty.as_numeric()?;
+        let scalar = self.type_of(*self.program[args].first()?).as_scalar()?;
+        let mut operands = SmallVec::<[Leaves; 3]>::new();
+        for position in 0..args.len() {
+            operands.push(self.evaluate(self.program[args][position])?);
+        }
+        let mut components = Leaves::new();
+        for index in 0..result.shape.components() as usize {
+            let component_of = |operand: &Leaves| operand.get(index).copied();
+            let args: Leaves = operands.iter().map(component_of).collect::<Option<_>>()?;
+            components.push(fold_intrinsic(row, &args, scalar, result.scalar)?);
+        }
+        Some(components)
+    }
+
+    fn leaf_scalar(&self, ty: TypeId, index: u64) -> Option<Scalar> {
+        let types = self.types();
+        Some(types.numeric(types.leaf_type(ty, index))?.scalar)
     }
 
     fn variable_value(&mut self, id: VarId) -> Option<Leaves> {
         let var = &self.program[id];
-        let is_fixed = var.modifiers.contains(Modifiers::CONST)
-            && matches!(var.storage, Storage::Local | Storage::Static);
-        let init = var.init.filter(|_| is_fixed)?;
+        let init = var.init.filter(|_| var.is_named_constant())?;
         if let Some(known) = self.constants.get(&id) {
             return known.clone();
         }

@@ -1,11 +1,12 @@
 //! Constructors and initialiser lists, which fill a value leaf by leaf.
 
+use midend::source::Span;
+
 use super::convert::Cast;
 use super::report::fail;
 use super::{Checked, Checker};
 use crate::hlsl::tree::{Expr, ExprId, ExprKind};
 use crate::hlsl::types::{ObjectKind, Shape, Type, TypeId};
-use midend::source::Span;
 
 impl Checker<'_> {
     /// A constructor call or initialiser list. An array of unknown length takes it from the items.
@@ -30,7 +31,7 @@ impl Checker<'_> {
             let len = have.div_ceil(types.leaves(element).max(1)).max(1);
             ty = self.array_type(element, len, span)?;
         }
-        let want = self.program.types.leaves(ty);
+        let want = self.types().leaves(ty);
         if have != want {
             let amount = if have < want { "few" } else { "many" };
             return fail!(
@@ -43,7 +44,7 @@ impl Checker<'_> {
         let mut next = 0;
         for item in items.iter_mut() {
             *item = self.construction_item(*item, ty, next)?;
-            next += self.program.types.leaves(self.type_of(*item));
+            next += self.types().leaves(self.type_of(*item));
         }
         Ok(match *items {
             [only] if self.type_of(only) == ty => only,
@@ -61,21 +62,22 @@ impl Checker<'_> {
         whole: TypeId,
         first: u64,
     ) -> Checked<ExprId> {
-        let has_objects = self.program.types.has_objects(whole);
+        let has_objects = self.types().has_objects(whole);
         if !has_objects {
             item = self.contents(item);
         }
         let Expr { ty, span, .. } = self.program[item];
-        let leaf = self.leaf_type(whole, first);
+        let leaf = self.types().leaf_type(whole, first);
         let types = &self.program.types;
         match (self.get(ty), types.numeric(leaf)) {
             (Type::Numeric(source), Some(target))
                 if source.shape == Shape::Scalar || !has_objects =>
             {
                 let is_exact = source.shape == Shape::Scalar || whole.as_numeric().is_some();
-                return Ok(match source.scalar.is_literal() {
-                    true if is_exact => self.coerce_components(item, target.scalar),
-                    _ => self.type_literals_for(item, whole),
+                return Ok(if source.scalar.is_literal() && is_exact {
+                    self.coerce_components(item, target.scalar)
+                } else {
+                    self.type_literals_for(item, whole)
                 });
             }
             (Type::Transient(_) | Type::Void | Type::String, _) => return self.convert(item, leaf),
@@ -86,8 +88,8 @@ impl Checker<'_> {
         }
         if (has_objects || types.has_objects(ty)) && self.spend(types.leaves(ty)) {
             for index in 0..types.leaves(ty) {
-                let from = self.leaf_type(ty, index);
-                let to = self.leaf_type(whole, first + index);
+                let from = self.types().leaf_type(ty, index);
+                let to = self.types().leaf_type(whole, first + index);
                 if !self.can_convert(from, to, Cast::Explicit) {
                     return fail!(
                         self,

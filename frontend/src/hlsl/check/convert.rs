@@ -7,9 +7,7 @@ use super::constant::convert_scalar;
 use super::report::fail;
 use super::{Checked, Checker};
 use crate::hlsl::tree::{Expr, ExprId, ExprKind};
-use crate::hlsl::types::{
-    Class, Numeric, ObjectKind, Scalar, Shape, StructId, Transient, Type, TypeId,
-};
+use crate::hlsl::types::{Class, ObjectKind, Scalar, Shape, StructId, Transient, Type, TypeId};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cast {
@@ -22,7 +20,7 @@ pub enum Cast {
 pub fn common_scalar(a: Scalar, b: Scalar) -> Scalar {
     use Scalar::*;
     let is_weak = |scalar: Scalar| scalar == Bool || scalar.is_literal();
-    let settled = |scalar| match scalar {
+    let strong = |scalar| match scalar {
         Bool | LiteralInt => Int,
         LiteralFloat => Float,
         PackedInt8 | PackedUint8 => Uint,
@@ -34,16 +32,16 @@ pub fn common_scalar(a: Scalar, b: Scalar) -> Scalar {
         (true, false) | (false, true) if (a == Half || b == Half) && !is_weak(a) && !is_weak(b) => {
             Float
         }
-        (true, false) => settled(a),
-        (false, true) => settled(b),
-        _ if is_weak(a) => settled(b),
-        _ if is_weak(b) => settled(a),
+        (true, false) => strong(a),
+        (false, true) => strong(b),
+        _ if is_weak(a) => strong(b),
+        _ if is_weak(b) => strong(a),
         (true, true) if a.bits() == b.bits() => match a.bits() {
             16 if a.is_min_precision() => Min16Float,
             16 => Float16,
             _ => Float,
         },
-        (true, true) => match if a.bits() > b.bits() { a } else { b } {
+        (true, true) => match std::cmp::max_by_key(a, b, |scalar| scalar.bits()) {
             Half => Float,
             wider => wider,
         },
@@ -74,7 +72,8 @@ pub fn reshapes(from: Shape, to: Shape) -> bool {
     }
 }
 
-/// The shape in which an operator combines two others: the larger if the smaller splats, else the smaller.
+/// The shape in which an operator combines two others: the larger if the smaller splats, else the
+/// smaller.
 pub fn common_shape(a: Shape, b: Shape) -> Option<Shape> {
     let (large, small) = if a.components() >= b.components() {
         (a, b)
@@ -89,74 +88,24 @@ pub fn common_shape(a: Shape, b: Shape) -> Option<Shape> {
 }
 
 impl Checker<'_> {
-    /// The type of the scalar or object at `index` in the flattened type.
-    pub(super) fn leaf_type(&self, mut ty: TypeId, mut index: u64) -> TypeId {
-        let types = &self.program.types;
-        loop {
-            match self.get(ty) {
-                Type::Numeric(numeric) => return TypeId::scalar(numeric.scalar),
-                Type::Array(element, _) => {
-                    (ty, index) = (element, index % types.leaves(element).max(1))
-                }
-                Type::Struct(id) => {
-                    let starts = &self.records[id].field_starts;
-                    let Some(field) = starts
-                        .partition_point(|&start| start <= index)
-                        .checked_sub(1)
-                    else {
-                        return ty;
-                    };
-                    (ty, index) = (types[id].fields[field].ty, index - starts[field]);
-                }
-                _ => return ty,
-            }
-        }
-    }
-
-    /// Whether the two are one type once `unorm` and `snorm` are set aside.
-    pub(super) fn is_same_type(&self, a: TypeId, b: TypeId) -> bool {
-        a == b
-            || match (self.get(a), self.get(b)) {
-                (Type::Object(a), Type::Object(b)) => {
-                    (a.kind, a.element, a.count) == (b.kind, b.element, b.count)
-                }
-                (Type::Array(a, a_len), Type::Array(b, b_len)) => {
-                    a_len == b_len && self.is_same_type(a, b)
-                }
-                _ => false,
-            }
-    }
-
-    /// Whether it is an `enum class`, whose values are not numbers without a cast.
-    #[inline]
-    pub(super) fn is_scoped_enum(&self, ty: TypeId) -> bool {
-        ty.as_numeric().is_none()
-            && matches!(self.get(ty), Type::Enum(id) if self.program.types.enums[id].is_scoped)
-    }
-
-    fn derives_from(&self, derived: TypeId, base: TypeId) -> bool {
-        std::iter::successors(self.program.types.base_of(derived), |&ty| {
-            self.program.types.base_of(ty)
-        })
-        .any(|ty| ty == base)
-    }
-
     /// The part of `object` that is a `base`, among its bases and anonymous members.
     pub(super) fn upcast(&mut self, object: ExprId, base: StructId) -> Option<ExprId> {
-        let id = self.program.types.struct_id(self.type_of(object))?;
+        let id = self.types().struct_id(self.type_of(object))?;
         if id == base {
             return Some(object);
         }
-        (0..self.program.types[id].fields.len()).find_map(|index| {
-            let field =
-                Some(&self.program.types[id].fields[index]).filter(|field| field.name.is_none())?;
-            let part = self.add(
-                ExprKind::Field(object, index as u32),
-                field.ty,
-                self.span_of(object),
-            );
-            self.upcast(part, base)
-        })
+        for index in 0..self.types()[id].fields.len() {
+            let field = &self.types()[id].fields[index];
+            if field.name.is_some() {
+                continue;
+            }
+            let kind = ExprKind::Field(object, index as u32);
+            let part = self.add(kind, field.ty, self.span_of(object));
+            if let Some(found) = self.upcast(part, base) {
+                return Some(found);
+            }
+        }
+        None
     }
 
     #[inline]
@@ -175,7 +124,7 @@ impl Checker<'_> {
             (Type::Enum(id), Type::Numeric(_)) => is_explicit || !types.enums[id].is_scoped,
             (Type::Numeric(_) | Type::Enum(_), Type::Enum(_)) => is_explicit,
             (Type::Transient(Transient::HeapElement { .. }), Type::Object(object)) => {
-                object.kind.register_class().is_some()
+                object.kind.is_resource()
             }
             (Type::Object(object), Type::Struct(_))
                 if matches!(
@@ -185,9 +134,9 @@ impl Checker<'_> {
             {
                 self.can_convert(object.element, to, cast)
             }
-            _ if self.is_same_type(from, to) || self.derives_from(from, to) => true,
+            _ if self.types().is_same_type(from, to) || self.types().derives_from(from, to) => true,
             (Type::Array(have, _), Type::Array(want, 0))
-            | (Type::Array(have, 0), Type::Array(want, _)) => self.is_same_type(have, want),
+            | (Type::Array(have, 0), Type::Array(want, _)) => self.types().is_same_type(have, want),
             (Type::Array(_, 0), _) | (_, Type::Array(_, 0)) => false,
             (Type::Array(..), Type::Array(..)) if !is_explicit => self.leaves_match(from, to, cast),
             (Type::Struct(_) | Type::Array(..), Type::Struct(_) | Type::Array(..))
@@ -221,19 +170,23 @@ impl Checker<'_> {
         } else {
             want
         };
-        let pairs =
-            (0..distinct).map(|index| (self.leaf_type(from, index), self.leaf_type(to, index)));
+        let mut pairs = (0..distinct).map(|index| {
+            (
+                self.types().leaf_type(from, index),
+                self.types().leaf_type(to, index),
+            )
+        });
         match cast {
             Cast::Implicit => {
                 have == want
                     && self.spend(distinct)
-                    && pairs.into_iter().all(|(a, b)| self.is_same_type(a, b))
+                    && pairs.all(|(a, b)| self.types().is_same_type(a, b))
             }
             Cast::Explicit if !types.has_objects(from) && !types.has_objects(to) => have >= want,
             Cast::Explicit => {
                 have >= want
                     && self.spend(distinct)
-                    && pairs.into_iter().all(|(a, b)| self.can_convert(a, b, cast))
+                    && pairs.all(|(a, b)| self.can_convert(a, b, cast))
             }
         }
     }
@@ -265,7 +218,7 @@ impl Checker<'_> {
             );
         }
         if let (Some(source), Some(target)) = (from.as_numeric(), to.as_numeric()) {
-            self.suspect_conversion(expr, source, target);
+            self.lint_conversion(expr, source, target);
         }
         Ok(self.coerce(expr, to))
     }
@@ -273,7 +226,7 @@ impl Checker<'_> {
     pub(super) fn cast(&mut self, expr: ExprId, to: TypeId, span: Span) -> Checked<ExprId> {
         let from = self.type_of(expr);
         if to == TypeId::VOID {
-            let value = self.settle(expr)?;
+            let value = self.concretize(expr)?;
             return Ok(self.add(ExprKind::Convert(value), to, span));
         }
         self.complete(to, span)?;
@@ -290,60 +243,64 @@ impl Checker<'_> {
     }
 
     /// Applies a conversion that is known to exist.
-    pub(super) fn coerce(&mut self, mut expr: ExprId, to: TypeId) -> ExprId {
+    pub(super) fn coerce(&mut self, expr: ExprId, to: TypeId) -> ExprId {
+        let from = self.type_of(expr);
+        if from == to {
+            return expr;
+        }
+        match self.types().numeric(from) {
+            Some(source) => self.coerce_number(expr, source.scalar, to),
+            None => self.coerce_other(expr, to),
+        }
+    }
+
+    fn coerce_number(&mut self, mut expr: ExprId, source: Scalar, to: TypeId) -> ExprId {
+        let Expr { kind, span, .. } = self.program[expr];
+        match (kind, self.types().numeric(to)) {
+            (ExprKind::Literal(bits), Some(target)) => {
+                let ty = if target.shape == Shape::Scalar {
+                    to
+                } else {
+                    TypeId::scalar(target.scalar)
+                };
+                let kind = ExprKind::Literal(convert_scalar(bits, source, target.scalar));
+                self.program.exprs[expr] = Expr { kind, ty, span };
+            }
+            (_, Some(target)) if source.is_literal() && !target.scalar.is_literal() => {
+                expr = self.type_literals(expr, target.scalar);
+            }
+            (_, Some(_)) => {}
+            (_, None) => expr = self.type_literals_for(expr, to),
+        }
+        let from = self.type_of(expr);
+        if from == to {
+            return expr;
+        }
+        // A truncated vector is still a place.
+        if let (Some(have), Some(want)) = (from.as_numeric(), to.as_numeric())
+            && let Shape::Vector(len) = have.shape
+            && !matches!(want.shape, Shape::Matrix(..))
+            && have.scalar == want.scalar
+            && want.shape.components() <= len.into()
+        {
+            let picks = [0, 1, 2, 3].map(|pick| pick % len);
+            return self.add(ExprKind::Swizzle(expr, picks), to, span);
+        }
+        self.add(ExprKind::Convert(expr), to, span)
+    }
+
+    fn coerce_other(&mut self, expr: ExprId, to: TypeId) -> ExprId {
         let Expr {
             kind,
             ty: from,
             span,
         } = self.program[expr];
-        let types = &self.program.types;
-        if from == to {
-            return expr;
-        }
-        if let Some(source) = types.numeric(from) {
-            let target = types.numeric(to);
-            match (kind, target) {
-                (ExprKind::Literal(bits), Some(target)) => {
-                    let ty = if target.shape == Shape::Scalar {
-                        to
-                    } else {
-                        TypeId::scalar(target.scalar)
-                    };
-                    let kind =
-                        ExprKind::Literal(convert_scalar(bits, source.scalar, target.scalar));
-                    self.program.exprs[expr] = Expr { kind, ty, span };
-                }
-                (_, Some(target)) if source.scalar.is_literal() && !target.scalar.is_literal() => {
-                    expr = self.type_literals(expr, target.scalar);
-                }
-                (_, None) => expr = self.type_literals_for(expr, to),
-                _ => {}
-            }
-            let kind = match (self.type_of(expr).as_numeric(), to.as_numeric()) {
-                _ if self.type_of(expr) == to => return expr,
-                // A truncated vector is still a place.
-                (
-                    Some(Numeric {
-                        scalar,
-                        shape: Shape::Vector(len),
-                    }),
-                    Some(Numeric {
-                        scalar: kept,
-                        shape: shape @ (Shape::Scalar | Shape::Vector(_)),
-                    }),
-                ) if scalar == kept && shape.extent().1 <= len => {
-                    ExprKind::Swizzle(expr, [0, 1, 2, 3].map(|pick| pick % len))
-                }
-                _ => ExprKind::Convert(expr),
-            };
-            return self.add(kind, to, span);
-        }
         match (self.get(from), self.get(to)) {
             (Type::Transient(Transient::HeapElement { sampler }), Type::Object(object)) => {
                 if let ExprKind::Conditional(_, a, b) = kind {
                     self.coerce(a, to);
                     self.coerce(b, to);
-                } else if sampler != (object.kind.register_class() == Some(b's')) {
+                } else if sampler != object.kind.is_sampler() {
                     self.warn(
                         Warning::DescriptorHeap,
                         span,
@@ -357,11 +314,11 @@ impl Checker<'_> {
                 let contents = self.add(ExprKind::Contents(expr), object.element, span);
                 self.coerce(contents, to)
             }
-            (_, Type::Struct(base)) if self.derives_from(from, to) => {
+            (_, Type::Struct(base)) if self.types().derives_from(from, to) => {
                 self.upcast(expr, base).unwrap_or(expr)
             }
             (_, Type::Array(_, 0)) => expr,
-            _ if self.is_same_type(from, to) => expr,
+            _ if self.types().is_same_type(from, to) => expr,
             _ => self.add(ExprKind::Convert(expr), to, span),
         }
     }

@@ -6,50 +6,63 @@ use midend::interface::Stage;
 use super::report::{fail, suggestion};
 use super::stage::required_attributes;
 use super::{Checked, Checker};
-use crate::hlsl::tree::{Argument, AttributeKind, Function, FunctionId, Modifiers, Semantic};
+use crate::hlsl::tree::{Argument, AttributeKind, Function, FunctionId, Modifiers, Semantic, Var};
 use crate::hlsl::types::TypeId;
 
+/// How many rival entry points an error names.
+const MOST_NOTES: usize = 16;
+
+/// The `c` of `a::b::c`.
+pub fn unqualified(name: &str) -> &str {
+    name.rsplit_once(':').map_or(name, |(_, last)| last)
+}
+
 impl Checker<'_> {
-    pub(super) fn check_entry_points(&mut self) {
-        self.calls.sort_by_key(|call| call.0);
+    pub(super) fn check_entry_points(&mut self) -> Checked<()> {
+        self.calls.sort_by_key(|call| call.caller);
         let mut roots = self.called_by_globals();
         if self.options.profile.stage == Stage::Library {
-            for id in self.program.functions.ids() {
-                let function = &self.program[id];
-                let stage = self.declared_stage(id);
-                let is_external = self.options.external_linkage == Some(true)
-                    && !function.modifiers.contains(Modifiers::STATIC);
-                if function.body.is_some()
-                    && (stage.is_some()
-                        || is_external
-                        || function.modifiers.contains(Modifiers::EXPORT))
-                {
-                    roots.push(id);
-                    let _ = stage.map(|stage| self.check_entry(id, stage));
-                }
-            }
-        } else if let Ok(id) = self.find_entry() {
+            roots.extend(self.check_library_roots()?);
+        } else {
+            let id = self.find_entry()?;
             self.program.entry = Some(id);
+            self.check_entry(id, self.options.profile.stage)?;
             roots.push(id);
-            let _ = self.check_entry(id, self.options.profile.stage);
         }
-        if self.errors == 0 {
-            let _ = self
-                .check_initialisers()
-                .and_then(|()| self.check_calls(&roots));
+        self.check_initialisers()?;
+        self.check_calls(&roots)?;
+        Ok(())
+    }
+
+    /// The shaders and the exported functions. An error in one shader does not hide the next.
+    fn check_library_roots(&mut self) -> Checked<Vec<FunctionId>> {
+        let mut roots = Vec::new();
+        let mut checked = Ok(());
+        for id in self.program.functions.ids() {
+            let function = &self.program[id];
+            if function.body.is_none() {
+                continue;
+            }
+            let is_external = self.options.external_linkage == Some(true)
+                && !function.modifiers.contains(Modifiers::STATIC);
+            if let Some(stage) = self.declared_stage(id) {
+                checked = checked.and(self.check_entry(id, stage));
+                roots.push(id);
+            } else if is_external || function.modifiers.contains(Modifiers::EXPORT) {
+                roots.push(id);
+            }
         }
+        checked?;
+        Ok(roots)
     }
 
     /// The stage in its `[shader]` attribute.
     pub(super) fn declared_stage(&self, id: FunctionId) -> Option<Stage> {
-        let &Argument::String(name) = self.program[id]
-            .attribute(AttributeKind::Shader)?
-            .args
-            .first()?
-        else {
-            return None;
-        };
-        Stage::from_name(self.text(name))
+        let attribute = self.program[id].attribute(AttributeKind::Shader)?;
+        match attribute.args[..] {
+            [Argument::String(name)] => Stage::from_name(self.text(name)),
+            _ => None,
+        }
     }
 
     /// The defined functions that could be entry points at all.
@@ -65,32 +78,22 @@ impl Checker<'_> {
     fn find_entry(&mut self) -> Checked<FunctionId> {
         let wanted = self.options.entry.as_deref().unwrap_or("main");
         let stage = self.options.profile.stage;
-        let symbol = self.names.get(wanted.rsplit(':').next().unwrap_or(wanted));
+        let symbol = self.names.get(unqualified(wanted));
+        let all = || self.plain_functions().map(|(id, _)| id);
         let is_named = |&id: &FunctionId| {
             Some(self.program[id].name) == symbol && self.function_name(id) == wanted
         };
-        let mut found: Vec<_> = self
-            .plain_functions()
-            .map(|(id, _)| id)
-            .filter(is_named)
-            .collect();
+        let fits_stage = |&id: &FunctionId| self.looks_like_entry(id, stage);
+        let mut found: Vec<_> = all().filter(is_named).collect();
         if found.is_empty() && self.options.entry.is_none() {
-            found = self
-                .plain_functions()
-                .map(|(id, _)| id)
-                .filter(|&id| self.looks_like_entry(id, stage))
-                .collect();
-        } else if found.len() > 1 && found.iter().any(|&id| self.looks_like_entry(id, stage)) {
-            found.retain(|&id| self.looks_like_entry(id, stage));
+            found = all().filter(fits_stage).collect();
+        } else if found.len() > 1 && found.iter().any(fits_stage) {
+            found.retain(fits_stage);
         }
         match *found {
             [only] => Ok(only),
             [] => {
-                let hint = suggestion(
-                    wanted,
-                    self.plain_functions()
-                        .map(|(_, function)| self.text(function.name)),
-                );
+                let hint = suggestion(wanted, all().map(|id| self.text(self.program[id].name)));
                 let span = self.cursor.previous().span();
                 fail!(
                     self,
@@ -99,25 +102,22 @@ impl Checker<'_> {
                 )
             }
             [first, ..] => {
-                let error = Diagnostic::error(
-                    self.program[first].span,
-                    format!(
-                        "several functions could be the {stage} shader; give one a name of its own and pass it to -E"
-                    ),
+                let message = format!(
+                    "several functions could be the {stage} shader; give one a name of its own and \
+                     pass it to -E"
                 );
-                let note = |error: Diagnostic, &id: &FunctionId| {
-                    error.with_note(
-                        self.program[id].span,
-                        format!("'{}' could", self.function_name(id)),
-                    )
-                };
-                let error = found.iter().take(16).fold(error, note);
+                let mut error = Diagnostic::error(self.program[first].span, message);
+                for &id in found.iter().take(MOST_NOTES) {
+                    let note = format!("'{}' could", self.function_name(id));
+                    error = error.with_note(self.program[id].span, note);
+                }
                 self.refuse(error)
             }
         }
     }
 
-    /// Whether a function that nothing calls has the attributes or the outputs of an entry point for `stage`.
+    /// Whether a function that nothing calls has the attributes or the outputs of an entry point
+    /// for `stage`.
     fn looks_like_entry(&self, id: FunctionId, stage: Stage) -> bool {
         let function = &self.program[id];
         if let Some(declared) = self.declared_stage(id) {
@@ -125,14 +125,10 @@ impl Checker<'_> {
         }
         let has = |kind| function.attribute(kind).is_some();
         let writes = |prefixes: &[&str]| {
-            let outputs = self.program[function.params]
-                .iter()
-                .map(|&param| &self.program[param])
-                .filter(|param| param.modifiers.contains(Modifiers::OUT));
-            let mut outputs = outputs
-                .map(|param| (param.ty, param.semantic))
-                .chain([(function.result, function.semantic)]);
-            outputs.any(|(ty, semantic)| self.has_semantic(ty, semantic, prefixes))
+            let is_output = |param: &&Var| param.modifiers.contains(Modifiers::OUT);
+            let mut outputs = self.program.params(function).filter(is_output);
+            outputs.any(|param| self.has_semantic(param.ty, param.semantic, prefixes))
+                || self.has_semantic(function.result, function.semantic, prefixes)
         };
         let is_called = self.callables[id].is_used;
         match stage {
@@ -158,14 +154,17 @@ impl Checker<'_> {
         semantic: Option<Semantic>,
         prefixes: &[&str],
     ) -> bool {
-        let types = &self.program.types;
-        let own = semantic.map(|semantic| self.text(semantic.name).to_lowercase());
-        own.is_some_and(|own| prefixes.iter().any(|prefix| own.starts_with(prefix)))
-            || types.struct_id(types.innermost(ty)).is_some_and(|id| {
-                types[id]
-                    .fields
-                    .iter()
-                    .any(|field| self.has_semantic(field.ty, field.semantic, prefixes))
-            })
+        if let Some(semantic) = semantic {
+            let name = self.text(semantic.name).to_lowercase();
+            if prefixes.iter().any(|prefix| name.starts_with(prefix)) {
+                return true;
+            }
+        }
+        let types = self.types();
+        let Some(id) = types.struct_id(types.innermost(ty)) else {
+            return false;
+        };
+        let mut fields = types[id].fields.iter();
+        fields.any(|field| self.has_semantic(field.ty, field.semantic, prefixes))
     }
 }

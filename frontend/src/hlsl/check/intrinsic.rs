@@ -4,11 +4,14 @@ use midend::diagnostic::Diagnostic;
 use midend::source::Span;
 
 use super::call::Call;
+use super::operator::Tester;
 use super::report::{fail, suggestion};
 use super::signature::{Match, Site};
 use super::template::TemplateArg;
 use super::{Args, Checked, Checker};
-use crate::hlsl::intrinsics::{Component, Extent, Family, Intrinsic, Param, Pattern, Rule};
+use crate::hlsl::intrinsics::{
+    ComponentType, Family, Intrinsic, Param, ParamShape, ParamType, Rule,
+};
 use crate::hlsl::symbol::Symbol;
 use crate::hlsl::tree::{ExprId, ExprKind};
 use crate::hlsl::types::{Class, Object, Shape, TypeId};
@@ -45,9 +48,9 @@ impl Checker<'_> {
         }
         match (intrinsic.rule, call.args) {
             (Some(Rule::Select), &[test, a, b])
-                if self.program.types.object(self.type_of(a)).is_some() =>
+                if self.types().object(self.type_of(a)).is_some() =>
             {
-                let test = self.condition(test, intrinsic.name)?;
+                let test = self.condition(test, Tester::Named(intrinsic.name))?;
                 let b = self.convert(b, self.type_of(a))?;
                 return Ok(self.select_call(test, [a, b], call.span));
             }
@@ -159,7 +162,7 @@ impl Checker<'_> {
                 let payload = call.args[call.args.len() - 1];
                 self.check_payload_type(self.type_of(payload), self.span_of(payload))
             }
-            Rule::WordPairs => match self.program.types.leaves(found.result) {
+            Rule::WordPairs => match self.types().leaves(found.result) {
                 2 | 4 => Ok(()),
                 _ => fail!(
                     self,
@@ -191,7 +194,7 @@ impl Checker<'_> {
     fn check_fits_in_bytes(&mut self, ty: TypeId, span: Span) -> Checked<()> {
         self.complete(ty, span)?;
         self.require_length(ty, span)?;
-        if self.program.types.has_objects(ty) || ty == TypeId::STRING {
+        if self.types().has_objects(ty) || ty == TypeId::STRING {
             let name = self.type_name(ty);
             return fail!(self, span, "a byte-address buffer cannot hold '{name}'");
         }
@@ -214,8 +217,8 @@ impl Checker<'_> {
 
     fn pass_arguments(&mut self, found: &Match, given: &[ExprId], args: &mut Args) -> Checked<()> {
         for (&(param, ty), &arg) in found.params.iter().zip(given) {
-            args.push(match param.pattern {
-                Pattern::Atomic => {
+            args.push(match param.ty {
+                ParamType::Atomic => {
                     self.write_to(arg)?;
                     arg
                 }
@@ -245,33 +248,33 @@ impl Checker<'_> {
     }
 
     fn describe_param(&self, param: Param, site: Site) -> String {
-        let ty = match param.pattern {
-            Pattern::Numeric(component, extent) => {
-                let scalar = if let Component::Fixed(scalar) = component {
+        let ty = match param.ty {
+            ParamType::Numeric(component, extent) => {
+                let scalar = if let ComponentType::Fixed(scalar) = component {
                     scalar.name()
                 } else {
                     "T"
                 };
                 match site.shape(extent) {
                     Some(Shape::Vector(len)) => format!("{scalar}{len}"),
-                    None if extent == Extent::GenericVector => format!("{scalar} vector"),
+                    None if extent == ParamShape::GenericVector => format!("{scalar} vector"),
                     _ => scalar.into(),
                 }
             }
-            Pattern::Element | Pattern::Void => self.type_name(site.element()),
-            Pattern::Chosen => site
+            ParamType::Element | ParamType::Void => self.type_name(site.element()),
+            ParamType::Chosen => site
                 .chosen
                 .map_or("a value".into(), |ty| self.type_name(ty)),
-            Pattern::Atomic => "shared T of 32 or 64 bits".into(),
-            Pattern::Sampler => "SamplerState".into(),
-            Pattern::ComparisonSampler => "SamplerComparisonState".into(),
-            Pattern::AnySampler => "a sampler".into(),
-            Pattern::SampledTexture => "a texture".into(),
-            Pattern::AccelerationStructure => "RaytracingAccelerationStructure".into(),
-            Pattern::WritableResource => "a writable resource".into(),
-            Pattern::RayDesc => "RayDesc".into(),
-            Pattern::AnyStruct => "a struct".into(),
-            Pattern::String => "a string".into(),
+            ParamType::Atomic => "shared T of 32 or 64 bits".into(),
+            ParamType::Sampler => "SamplerState".into(),
+            ParamType::ComparisonSampler => "SamplerComparisonState".into(),
+            ParamType::AnySampler => "a sampler".into(),
+            ParamType::SampledTexture => "a texture".into(),
+            ParamType::AccelerationStructure => "RaytracingAccelerationStructure".into(),
+            ParamType::WritableResource => "a writable resource".into(),
+            ParamType::RayDesc => "RayDesc".into(),
+            ParamType::AnyStruct => "a struct".into(),
+            ParamType::String => "a string".into(),
         };
         let direction = match (param.is_in, param.is_out) {
             (true, true) => "inout ",

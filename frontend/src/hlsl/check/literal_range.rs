@@ -1,6 +1,7 @@
 //! The values that an expression of literal integers can have.
 //!
-//! Literals compute in 64 bits, which not every device has. Their range tells when 32 give the same result.
+//! Literals compute in 64 bits, which not every device has. Their range tells when 32 give the same
+//! result.
 
 use super::Checker;
 use crate::hlsl::intrinsics::Growth;
@@ -9,12 +10,12 @@ use crate::hlsl::types::Scalar;
 
 /// From `low` to `high`, both included.
 #[derive(Clone, Copy)]
-pub struct Range {
+pub struct Interval {
     pub low: i64,
     pub high: i64,
 }
 
-impl Range {
+impl Interval {
     const FULL: Self = Self {
         low: i64::MIN,
         high: i64::MAX,
@@ -49,7 +50,8 @@ impl Range {
         Self::exactly(0).combine(BinaryOp::Sub, self)
     }
 
-    /// The results of a function that is monotonic in each operand, and gives nothing if it overflows.
+    /// The results of a function that is monotonic in each operand, and gives nothing if it
+    /// overflows.
     fn between_corners(self, other: Self, function: impl Fn(i64, i64) -> Option<i64>) -> Self {
         let corner = |x, y| function(x, y).map_or(Self::FULL, Self::exactly);
         let edge = |x| corner(x, other.low).hull(corner(x, other.high));
@@ -85,26 +87,26 @@ impl Range {
 }
 
 impl Checker<'_> {
-    pub(super) fn range_of_all(&self, exprs: &[ExprId]) -> Range {
+    pub(super) fn range_of_all(&self, exprs: &[ExprId]) -> Interval {
         exprs
             .iter()
             .map(|&expr| self.range_of(expr))
-            .reduce(Range::hull)
-            .unwrap_or(Range::exactly(0))
+            .reduce(Interval::hull)
+            .unwrap_or(Interval::exactly(0))
     }
 
     /// For an expression whose type is the literal integer. Any other adds nothing to a range.
-    pub(super) fn range_of(&self, expr: ExprId) -> Range {
+    pub(super) fn range_of(&self, expr: ExprId) -> Interval {
         let Expr { kind, ty, .. } = self.program[expr];
         if ty
             .as_numeric()
             .is_none_or(|numeric| numeric.scalar != Scalar::LiteralInt)
         {
-            return Range::exactly(0);
+            return Interval::exactly(0);
         }
         match kind {
-            ExprKind::Literal(bits) => Range::exactly(bits as i64),
-            _ if !self.spend(1) => Range::FULL,
+            ExprKind::Literal(bits) => Interval::exactly(bits as i64),
+            _ if !self.spend(1) => Interval::FULL,
             ExprKind::Conditional(_, a, b) | ExprKind::Select { arms: [a, b], .. } => {
                 self.range_of_all(&[a, b])
             }
@@ -114,18 +116,18 @@ impl Checker<'_> {
             | ExprKind::Index(inner, _) => self.range_of(inner),
             ExprKind::Unary(UnaryOp::Negate, inner) => self.range_of(inner).negated(),
             ExprKind::Unary(UnaryOp::Not, inner) => {
-                Range::exactly(-1).combine(BinaryOp::Sub, self.range_of(inner))
+                Interval::exactly(-1).combine(BinaryOp::Sub, self.range_of(inner))
             }
             ExprKind::Binary(op, a, b) => self.range_of(a).combine(op, self.range_of(b)),
             ExprKind::Construct(items) => self.range_of_all(&self.program[items]),
             ExprKind::Intrinsic(intrinsic, args) => {
                 self.range_of_call(intrinsic.growth, &self.program[args])
             }
-            _ => Range::FULL,
+            _ => Interval::FULL,
         }
     }
 
-    fn range_of_call(&self, growth: Growth, args: &[ExprId]) -> Range {
+    fn range_of_call(&self, growth: Growth, args: &[ExprId]) -> Interval {
         let product = || {
             self.range_of(args[0])
                 .combine(BinaryOp::Mul, self.range_of(args[1]))
@@ -142,8 +144,8 @@ impl Checker<'_> {
             }
             Growth::MultiplyAdd => product().combine(BinaryOp::Add, self.range_of(args[2])),
             Growth::SumOfProducts => {
-                let most_terms = self.program.types.leaves(self.type_of(args[0])).min(4);
-                let terms = Range {
+                let most_terms = self.types().leaves(self.type_of(args[0])).min(4);
+                let terms = Interval {
                     low: 1,
                     high: most_terms as i64,
                 };

@@ -10,29 +10,30 @@
 mod access;
 mod builtin;
 mod call;
+mod call_graph;
 mod cast_target;
 mod coherence;
 mod constant;
 mod construct;
 mod convert;
 mod entry;
+mod generic;
 mod intrinsic;
+mod lint;
 mod literal_range;
+mod literal_type;
+mod lookup;
 mod operator;
 mod orientation;
-mod outline;
 mod payload;
 mod rank;
-mod reach;
 mod report;
 mod scope;
-mod settle;
 mod signature;
-mod spare;
 mod stage;
-mod suspect;
 mod syntax;
 mod template;
+mod uncalled;
 
 use std::cell::Cell;
 use std::mem;
@@ -43,22 +44,22 @@ use midend::source::Span;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub use self::builtin::{OBJECTS, object_name};
 use self::call::{Callable, Overloads, OverloadsId};
+use self::call_graph::CallEdge;
 use self::constant::Leaves;
-pub use self::outline::CheckedBodies;
-use self::outline::Outline;
 use self::report::{Checked, Limit};
 use self::scope::{ScopeId, Scopes};
-use self::syntax::{Cursor, EarlyCall, Flow, Record};
+use self::syntax::{Cursor, EarlyCall, Flow, StructInfo};
 use self::template::Templates;
+pub use self::uncalled::CheckedBodies;
+use self::uncalled::UncalledBodies;
 use super::Options;
 use super::symbol::Interner;
 use super::token::Token;
 use super::tree::{
     BufferId, Expr, ExprId, ExprKind, FunctionId, Modifiers, Program, StmtId, VarId,
 };
-use super::types::{EnumId, StructId, Type, TypeId};
+use super::types::{EnumId, StructId, Type, TypeId, Types};
 
 type Args = SmallVec<[ExprId; 8]>;
 
@@ -69,11 +70,11 @@ pub fn check(
     matrix_pragmas: &[(u32, bool)],
     names: &mut Interner,
     options: &Options,
-    memory: &CheckedBodies,
+    memo: &CheckedBodies,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Program> {
     let mut checker = Checker {
-        outline: Outline::new(tokens, matrix_pragmas, names, options, memory),
+        uncalled: UncalledBodies::find(tokens, matrix_pragmas, names, options, memo),
         cursor: Cursor::new(tokens),
         matrix_pragmas,
         scopes: Scopes::new(names.count()),
@@ -85,7 +86,7 @@ pub fn check(
         has_stopped: false,
         program: Program::with_capacity(tokens.len()),
         context: Context::new(ScopeId::GLOBAL),
-        records: Table::default(),
+        struct_infos: Table::default(),
         enum_scopes: Table::default(),
         callables: Table::default(),
         overloads: Table::default(),
@@ -95,7 +96,7 @@ pub fn check(
         calls: Vec::new(),
         statements: Vec::new(),
         early_call: None,
-        buffer_members: None,
+
         nesting: 0,
         chained: 0,
         default_weights: FxHashMap::default(),
@@ -103,19 +104,16 @@ pub fn check(
     };
     checker.translation_unit();
     checker.instantiate_used_functions();
-    if checker.errors == 0 {
-        checker.check_entry_points();
-    }
-    if checker.errors > 0 {
+    if checker.errors > 0 || checker.check_entry_points().is_err() {
         return None;
     }
-    checker.outline.remember(memory);
+    checker.uncalled.remember(memo);
     Some(checker.program)
 }
 
 struct Checker<'a> {
     cursor: Cursor<'a>,
-    outline: Outline,
+    uncalled: UncalledBodies,
     matrix_pragmas: &'a [(u32, bool)],
     names: &'a mut Interner,
     options: &'a Options,
@@ -128,22 +126,22 @@ struct Checker<'a> {
     program: Program,
     scopes: Scopes,
     context: Context,
-    records: Table<StructId, Record>,
+    struct_infos: Table<StructId, StructInfo>,
     enum_scopes: Table<EnumId, ScopeId>,
     callables: Table<FunctionId, Callable>,
     overloads: Table<OverloadsId, Overloads>,
     templates: Templates,
     /// The values of the `const` variables evaluated so far.
     constants: FxHashMap<VarId, Option<Leaves>>,
-    /// For the casts, constructors and loads of matrices, the orientation on the type that they name.
+    /// For the casts, constructors and loads of matrices, the orientation on the type that they
+    /// name.
     written_orientations: FxHashMap<ExprId, Modifiers>,
-    /// The call graph's edges. The initialiser of a global has no caller.
-    calls: Vec<(Option<FunctionId>, FunctionId, Span)>,
+    /// Sorted by caller once all is parsed.
+    calls: Vec<CallEdge>,
     /// The statements of every open block.
     statements: Vec<StmtId>,
     early_call: Option<EarlyCall>,
-    /// What the buffers in namespaces declare, which the global scope imports.
-    buffer_members: Option<ScopeId>,
+
     nesting: u32,
     /// The operators that lengthen a chain in the current expression.
     chained: u32,
@@ -152,7 +150,7 @@ struct Checker<'a> {
     work: Cell<u64>,
 }
 
-/// What surrounds the cursor, and is set aside while other tokens are replayed.
+/// What surrounds the cursor, and is set aside while other tokens are parsed again.
 struct Context {
     scope: ScopeId,
     function: Option<FunctionId>,
@@ -160,10 +158,7 @@ struct Context {
     buffer: Option<BufferId>,
     /// The methods whose bodies wait for the outermost open struct to close.
     waiting_methods: Option<Vec<FunctionId>>,
-    /// Inside a template's instance, where bodies are checked only if used.
-    is_instance: bool,
-    /// In a body that the entry point cannot reach.
-    is_spare: bool,
+    code: CodeKind,
     /// In a template's own signature, where its parameters have no values.
     is_pattern: bool,
     /// An error only rules out a candidate, and is not reported.
@@ -172,7 +167,21 @@ struct Context {
     is_in_angles: bool,
 }
 
+/// What the code at the cursor is. The flags beside it in [`Context`] go with any of these.
+#[derive(Clone, Copy, PartialEq)]
+enum CodeKind {
+    Plain,
+    /// A body that the entry point cannot reach. It must leave no trace on the rest.
+    Uncalled,
+    /// A template's instance, whose bodies are checked only if they are used.
+    Instance,
+}
+
 impl Context {
+    fn is_instance(&self) -> bool {
+        self.code == CodeKind::Instance
+    }
+
     fn new(scope: ScopeId) -> Self {
         Self {
             scope,
@@ -180,8 +189,7 @@ impl Context {
             flow: Flow::default(),
             buffer: None,
             waiting_methods: None,
-            is_instance: false,
-            is_spare: false,
+            code: CodeKind::Plain,
             is_pattern: false,
             is_tentative: false,
             is_in_angles: false,
@@ -191,7 +199,7 @@ impl Context {
 
 impl Checker<'_> {
     /// Runs `parse` from token `position` in `context`, with no locals in sight, then comes back.
-    fn replay<T>(
+    fn reparse<T>(
         &mut self,
         position: usize,
         context: Context,
@@ -202,11 +210,11 @@ impl Checker<'_> {
         let locals = self.scopes.hide_locals();
         self.cursor.seek(position);
         let result = self.nested(parse);
-        let replayed = self.cursor.position().saturating_sub(position);
+        let reparsed = self.cursor.position().saturating_sub(position);
         self.scopes.reveal_locals(locals);
         self.context = outer;
         self.rewind(resume);
-        self.charge_replay(replayed)?;
+        self.charge_reparse(reparsed)?;
         result
     }
 
@@ -219,6 +227,29 @@ impl Checker<'_> {
         self.nesting += 1;
         let result = parse(self);
         self.nesting -= 1;
+        result
+    }
+
+    /// Runs `parse` with `scope` as the innermost one.
+    fn in_scope<T>(&mut self, scope: ScopeId, parse: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = mem::replace(&mut self.context.scope, scope);
+        let result = parse(self);
+        self.context.scope = outer;
+        result
+    }
+
+    /// Runs `parse` as a part of `function` or of none, and outside any `cbuffer`.
+    #[inline]
+    fn in_function<T>(
+        &mut self,
+        function: Option<FunctionId>,
+        parse: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer_function = mem::replace(&mut self.context.function, function);
+        let outer_buffer = self.context.buffer.take();
+        let result = parse(self);
+        self.context.function = outer_function;
+        self.context.buffer = outer_buffer;
         result
     }
 
@@ -247,6 +278,11 @@ impl Checker<'_> {
     #[inline]
     fn span_of(&self, expr: ExprId) -> Span {
         self.program[expr].span
+    }
+
+    #[inline]
+    fn types(&self) -> &Types {
+        &self.program.types
     }
 
     #[inline]

@@ -10,20 +10,44 @@ use crate::hlsl::token::TokenKind;
 use crate::hlsl::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
 use crate::hlsl::types::{Numeric, Scalar, Shape, Transient, Type, TypeId};
 
-fn is_shift(op: BinaryOp) -> bool {
-    matches!(op, BinaryOp::Shl | BinaryOp::Shr)
+/// What tests a condition, as its error speaks of it.
+#[derive(Clone, Copy)]
+pub enum Tester {
+    /// A statement or a function.
+    Named(&'static str),
+    Conditional,
+    And,
+    Or,
 }
 
-fn is_bitwise(op: BinaryOp) -> bool {
-    matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor)
+impl Tester {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Named(name) => name,
+            Self::Conditional => "?:",
+            Self::And => "&&",
+            Self::Or => "||",
+        }
+    }
+
+    fn advice_for_vectors(self) -> &'static str {
+        match self {
+            Self::Named(_) => "; use 'any' or 'all'",
+            Self::Conditional => "; use 'select' to choose by component",
+            Self::And => "; use 'and' to combine by component",
+            Self::Or => "; use 'or' to combine by component",
+        }
+    }
 }
 
 impl Checker<'_> {
     #[inline]
     fn operand(&mut self, expr: ExprId, operator: TokenKind) -> Checked<Numeric> {
         let is_test = || matches!(operator, TokenKind::EqualEqual | TokenKind::BangEqual);
-        match self.program.types.numeric(self.type_of(expr)) {
-            Some(numeric) if !self.is_scoped_enum(self.type_of(expr)) || is_test() => Ok(numeric),
+        match self.types().numeric(self.type_of(expr)) {
+            Some(numeric) if !self.types().is_scoped_enum(self.type_of(expr)) || is_test() => {
+                Ok(numeric)
+            }
             _ => {
                 fail!(
                     self,
@@ -37,30 +61,23 @@ impl Checker<'_> {
     }
 
     /// A `bool` scalar that decides the control flow of `construct`.
-    pub(super) fn condition(&mut self, expr: ExprId, construct: &str) -> Checked<ExprId> {
-        match self
-            .program
-            .types
-            .numeric(self.type_of(expr))
-            .filter(|_| !self.is_scoped_enum(self.type_of(expr)))
-        {
-            Some(numeric) if numeric.shape.components() == 1 => Ok(self.coerce(expr, TypeId::BOOL)),
-            found => {
-                let hint = match construct {
-                    _ if found.is_none() => "",
-                    "?:" => "; use 'select' to choose by component",
-                    "&&" => "; use 'and' to combine by component",
-                    "||" => "; use 'or' to combine by component",
-                    _ => "; use 'any' or 'all'",
-                };
-                fail!(
-                    self,
-                    self.span_of(expr),
-                    "'{construct}' tests a scalar, not '{}'{hint}",
-                    self.type_name_of(expr)
-                )
+    pub(super) fn condition(&mut self, expr: ExprId, construct: Tester) -> Checked<ExprId> {
+        let ty = self.type_of(expr);
+        let hint = match self.types().numeric(ty) {
+            Some(_) if self.types().is_scoped_enum(ty) => "",
+            Some(numeric) if numeric.shape.components() == 1 => {
+                return Ok(self.coerce(expr, TypeId::BOOL));
             }
-        }
+            Some(_) => construct.advice_for_vectors(),
+            None => "",
+        };
+        let name = construct.name();
+        let found = self.type_name(ty);
+        fail!(
+            self,
+            self.span_of(expr),
+            "'{name}' tests a scalar, not '{found}'{hint}"
+        )
     }
 
     /// `+`, `-`, `~` or `!`.
@@ -107,7 +124,7 @@ impl Checker<'_> {
         [a, b]: [Scalar; 2],
         span: Span,
     ) -> Checked<Scalar> {
-        if (is_shift(op) || is_bitwise(op)) && (a.is_float() || b.is_float()) {
+        if (op.is_shift() || op.is_bitwise()) && (a.is_float() || b.is_float()) {
             return fail!(
                 self,
                 span,
@@ -116,13 +133,13 @@ impl Checker<'_> {
             );
         }
         let scalar = match a {
-            Scalar::LiteralInt if is_shift(op) && b == Scalar::Uint => Scalar::Uint,
-            Scalar::LiteralInt if is_shift(op) && !b.is_literal() => Scalar::Int,
-            _ if is_shift(op) => a,
+            Scalar::LiteralInt if op.is_shift() && b == Scalar::Uint => Scalar::Uint,
+            Scalar::LiteralInt if op.is_shift() && !b.is_literal() => Scalar::Int,
+            _ if op.is_shift() => a,
             _ => common_scalar(a, b),
         };
         match (scalar, op) {
-            (Scalar::Bool, _) if !op.is_comparison() && !is_bitwise(op) => Ok(Scalar::Int),
+            (Scalar::Bool, _) if !op.is_comparison() && !op.is_bitwise() => Ok(Scalar::Int),
             (Scalar::Double, BinaryOp::Rem) => fail!(self, span, "'%' does not apply to 'double'"),
             (
                 Scalar::Min16Int | Scalar::Min12Int | Scalar::Min16IntAs16 | Scalar::Min12IntAs16,
@@ -160,7 +177,7 @@ impl Checker<'_> {
     #[inline]
     fn convert_operand(&mut self, operand: ExprId, to: TypeId) -> Checked<ExprId> {
         let from = self.type_of(operand);
-        if from.as_numeric().is_some() || self.is_scoped_enum(from) {
+        if from.as_numeric().is_some() || self.types().is_scoped_enum(from) {
             self.convert(operand, to)
         } else {
             Ok(self.coerce(operand, to))
@@ -175,7 +192,7 @@ impl Checker<'_> {
         b: ExprId,
     ) -> Checked<ExprId> {
         let span = self.span_of(a).to(self.span_of(b));
-        if self.program.types.struct_id(self.type_of(a)).is_some() {
+        if self.types().struct_id(self.type_of(a)).is_some() {
             return self.call_operator(operator.text(), a, &[b], span);
         }
         let left = self.operand(a, operator)?;
@@ -189,7 +206,7 @@ impl Checker<'_> {
         }
         let is_literal = |expr: ExprId| matches!(self.program[expr].kind, ExprKind::Literal(_));
         if op.is_comparison() && scalar.is_literal() && !(is_literal(a) && is_literal(b)) {
-            scalar = self.settled_scalar(scalar, &[a, b]);
+            scalar = self.concrete_scalar(scalar, &[a, b]);
         }
         let is_one_enum = left.shape == Shape::Scalar
             && self.type_of(a) == self.type_of(b)
@@ -201,7 +218,7 @@ impl Checker<'_> {
         };
         let a = self.convert_operand(a, ty)?;
         let b = self.convert_operand(b, ty)?;
-        self.suspect_divisor(op, b, scalar);
+        self.lint_divisor(op, b, scalar);
         let folded = match (self.program[a].kind, self.program[b].kind) {
             (ExprKind::Literal(a), ExprKind::Literal(b)) => fold_binary(op, a, b, scalar),
             _ => None,
@@ -211,23 +228,21 @@ impl Checker<'_> {
         } else {
             ty
         };
-        Ok(self.add(
-            folded.map_or(ExprKind::Binary(op, a, b), ExprKind::Literal),
-            ty,
-            span,
-        ))
+        let kind = folded.map_or(ExprKind::Binary(op, a, b), ExprKind::Literal);
+        Ok(self.add(kind, ty, span))
     }
 
     /// `&&` or `||`.
     pub(super) fn logical(&mut self, operator: TokenKind, a: ExprId, b: ExprId) -> Checked<ExprId> {
         let span = self.span_of(a).to(self.span_of(b));
-        if self.program.types.struct_id(self.type_of(a)).is_some() {
+        if self.types().struct_id(self.type_of(a)).is_some() {
             return self.call_operator(operator.text(), a, &[b], span);
         }
         let is_and = operator == TokenKind::AmpAmp;
         if self.is_hlsl_2021() {
-            let a = self.condition(a, operator.text())?;
-            let b = self.condition(b, operator.text())?;
+            let tester = if is_and { Tester::And } else { Tester::Or };
+            let a = self.condition(a, tester)?;
+            let b = self.condition(b, tester)?;
             let decided = self.add(ExprKind::Literal(u64::from(!is_and)), TypeId::BOOL, span);
             let (then, otherwise) = if is_and { (b, decided) } else { (decided, b) };
             return Ok(self.add(
@@ -243,11 +258,8 @@ impl Checker<'_> {
         let ty = TypeId::of(Scalar::Bool, self.operation_shape([a, b], shapes, span)?);
         let a = self.convert_operand(a, ty)?;
         let b = self.convert_operand(b, ty)?;
-        Ok(self.add(
-            ExprKind::Binary(if is_and { BinaryOp::And } else { BinaryOp::Or }, a, b),
-            ty,
-            span,
-        ))
+        let op = if is_and { BinaryOp::And } else { BinaryOp::Or };
+        Ok(self.add(ExprKind::Binary(op, a, b), ty, span))
     }
 
     /// `test ? a : b`.
@@ -255,25 +267,60 @@ impl Checker<'_> {
         let span = self.span_of(test).to(self.span_of(b));
         let tested = self.operand(test, TokenKind::Question)?.shape;
         let test = if self.is_hlsl_2021() || tested.components() == 1 {
-            self.condition(test, "?:")?
+            self.condition(test, Tester::Conditional)?
         } else {
             self.coerce_components(test, Scalar::Bool)
         };
-        let types = &self.program.types;
+        let ty = self.choice_type(test, tested, [a, b], span)?;
+        self.require_length(ty, span)?;
+        let is_numeric = ty.as_numeric().is_some();
+        let convert = if is_numeric {
+            Self::convert_operand
+        } else {
+            Self::convert
+        };
+        let a = convert(self, a, ty)?;
+        let b = convert(self, b, ty)?;
+        let kind = match [test, a, b].map(|expr| self.program[expr].kind) {
+            [
+                ExprKind::Literal(test),
+                ExprKind::Literal(a),
+                ExprKind::Literal(b),
+            ] => ExprKind::Literal(if test != 0 { a } else { b }),
+            _ if self.is_hlsl_2021() || !is_numeric => ExprKind::Conditional(test, a, b),
+            _ => ExprKind::Select {
+                test,
+                arms: [a, b],
+                is_call: false,
+            },
+        };
+        Ok(self.add(kind, ty, span))
+    }
+
+    /// The type of `test ? a : b`, where the test was written in the shape `tested`.
+    fn choice_type(
+        &mut self,
+        test: ExprId,
+        tested: Shape,
+        [a, b]: [ExprId; 2],
+        span: Span,
+    ) -> Checked<TypeId> {
+        let is_by_component = tested.components() > 1;
         let left = self.type_of(a);
         let right = self.type_of(b);
-        let ty = match (types.numeric(left), types.numeric(right)) {
-            (Some(_), Some(_)) if left == right && tested.components() == 1 => left,
+        let is_untyped = |ty| matches!(self.get(ty), Type::Transient(_));
+        match (self.types().numeric(left), self.types().numeric(right)) {
+            (Some(_), Some(_)) if left == right && !is_by_component => Ok(left),
             (Some(x), Some(y)) => {
                 let mut shape = self.operation_shape([a, b], [x.shape, y.shape], span)?;
-                if shape.components() == 1 && tested.components() > 1 {
+                if is_by_component && shape.components() == 1 {
                     shape = tested;
-                } else if tested.components() > 1 && tested.extent() != shape.extent() {
+                } else if is_by_component && tested.extent() != shape.extent() {
+                    let found = self.type_name_of(test);
                     return fail!(
                         self,
                         span,
-                        "the condition '{}' has another shape than the choices",
-                        self.type_name_of(test)
+                        "the condition '{found}' has another shape than the choices"
                     );
                 }
                 let scalar = match [x.scalar, y.scalar] {
@@ -284,54 +331,21 @@ impl Checker<'_> {
                     }
                     [a, b] => common_scalar(a, b),
                 };
-                TypeId::of(scalar, shape)
+                Ok(TypeId::of(scalar, shape))
             }
-            _ if tested.components() > 1 => {
-                return fail!(self, span, "only numbers can be chosen by component");
-            }
-            _ if matches!(self.get(left), Type::Transient(_)) => right,
-            _ if self.is_same_type(left, right)
-                || matches!(self.get(right), Type::Transient(_)) =>
-            {
-                left
-            }
+            _ if is_by_component => fail!(self, span, "only numbers can be chosen by component"),
+            _ if is_untyped(left) => Ok(right),
+            _ if is_untyped(right) || self.types().is_same_type(left, right) => Ok(left),
             _ => {
-                return fail!(
+                let left = self.type_name(left);
+                let right = self.type_name(right);
+                fail!(
                     self,
                     span,
-                    "'?:' cannot choose between '{}' and '{}'",
-                    self.type_name(left),
-                    self.type_name(right)
-                );
+                    "'?:' cannot choose between '{left}' and '{right}'"
+                )
             }
-        };
-        self.require_length(ty, span)?;
-        let (a, b) = match ty.as_numeric() {
-            Some(_) => (self.convert_operand(a, ty)?, self.convert_operand(b, ty)?),
-            None => (self.convert(a, ty)?, self.convert(b, ty)?),
-        };
-        if let [
-            ExprKind::Literal(test),
-            ExprKind::Literal(a),
-            ExprKind::Literal(b),
-        ] = [test, a, b].map(|expr| self.program[expr].kind)
-        {
-            return Ok(self.add(ExprKind::Literal(if test != 0 { a } else { b }), ty, span));
         }
-        let is_lazy = self.is_hlsl_2021() || ty.as_numeric().is_none();
-        Ok(self.add(
-            if is_lazy {
-                ExprKind::Conditional(test, a, b)
-            } else {
-                ExprKind::Select {
-                    test,
-                    arms: [a, b],
-                    is_call: false,
-                }
-            },
-            ty,
-            span,
-        ))
     }
 
     pub(super) fn assign(&mut self, place: ExprId, value: ExprId) -> Checked<ExprId> {
@@ -357,27 +371,24 @@ impl Checker<'_> {
     ) -> Checked<ExprId> {
         let ty = self.type_of(place);
         let span = self.span_of(place).to(self.span_of(value));
-        if self.program.types.struct_id(ty).is_some() {
+        if self.types().struct_id(ty).is_some() {
             return self.call_operator(operator.text(), place, &[value], span);
         }
         let left = self.operand(place, operator)?;
         let right = self.operand(value, operator)?;
         self.write_to(place)?;
-        if left.scalar == Scalar::Bool && !is_bitwise(op) {
+        if left.scalar == Scalar::Bool && !op.is_bitwise() {
             return fail!(self, span, "'{}' cannot change a 'bool'", operator.text());
         }
         let scalar = self.operation_scalar(op, operator, [left.scalar, right.scalar], span)?;
         let value = self.convert_operand(value, TypeId::of(scalar, left.shape))?;
-        Ok(self.add(
-            ExprKind::Update {
-                op,
-                place,
-                value,
-                yields_old: false,
-            },
-            ty,
-            span,
-        ))
+        let kind = ExprKind::Update {
+            op,
+            place,
+            value,
+            yields_old: false,
+        };
+        Ok(self.add(kind, ty, span))
     }
 
     /// `++` or `--`.
@@ -406,27 +417,21 @@ impl Checker<'_> {
         } else {
             BinaryOp::Sub
         };
-        Ok(self.add(
-            ExprKind::Update {
-                op,
-                place,
-                value,
-                yields_old: is_postfix,
-            },
-            ty,
-            span,
-        ))
+        let kind = ExprKind::Update {
+            op,
+            place,
+            value,
+            yields_old: is_postfix,
+        };
+        Ok(self.add(kind, ty, span))
     }
 
     pub(super) fn comma(&mut self, first: ExprId, mut last: ExprId) -> Checked<ExprId> {
-        let first = self.settle(first)?;
+        let first = self.concretize(first)?;
         if let Type::Transient(Transient::HeapElement { .. }) = self.get(self.type_of(last)) {
-            last = self.settle(last)?;
+            last = self.concretize(last)?;
         }
-        Ok(self.add(
-            ExprKind::Comma(first, last),
-            self.type_of(last),
-            self.span_of(first).to(self.span_of(last)),
-        ))
+        let span = self.span_of(first).to(self.span_of(last));
+        Ok(self.add(ExprKind::Comma(first, last), self.type_of(last), span))
     }
 }

@@ -1,7 +1,8 @@
-//! The order in which a matrix with no declaration of its own lies in a buffer. The rules are DXC's.
+//! The order in which a matrix with no declaration of its own lies in a buffer. The rules are
+//! DXC's.
 //!
-//! Orientation is no part of a type here, as it matters only in memory. DXC keeps it as a note on the type,
-//! which some expressions pass on and others drop, and `Store` goes by that note.
+//! Orientation is no part of a type here, as it matters only in memory. DXC keeps it as a note on
+//! the type, which some expressions pass on and others drop, and `Store` goes by that note.
 
 use midend::diagnostic::Warning;
 use midend::source::Span;
@@ -10,17 +11,18 @@ use super::Checker;
 use super::scope::ScopeKind;
 use super::syntax::Specifier;
 use crate::hlsl::token::TokenKind;
-use crate::hlsl::tree::{ExprId, ExprKind, Modifiers, Storage, VarId};
+use crate::hlsl::tree::{ExprId, ExprKind, Modifiers, VarId};
 use crate::hlsl::types::{Object, Type, TypeId};
 
 impl Checker<'_> {
-    /// Whether `#pragma pack_matrix` reaches the type `ty`, written from token `start` up to the cursor.
-    /// It does not reach an array behind a name, or a type that depends on a template's parameters.
+    /// Whether `#pragma pack_matrix` reaches the type `ty`, written from token `start` up to the
+    /// cursor. It does not reach an array behind a name, or a type that depends on a template's
+    /// parameters.
     pub(super) fn takes_pragma(&mut self, ty: TypeId, start: usize) -> bool {
-        if !self.is_matrix(ty) || ty.as_numeric().is_none() {
+        if !self.types().is_matrix(ty) || ty.as_numeric().is_none() {
             return false;
         }
-        if !self.context.is_instance {
+        if !self.context.is_instance() {
             return true;
         }
         let scopes = &self.scopes;
@@ -38,10 +40,11 @@ impl Checker<'_> {
         })
     }
 
-    /// Notes the orientation, or the lack of one, in the type that a cast, constructor or `Load` names.
+    /// Notes the orientation, or the lack of one, in the type that a cast, constructor or `Load`
+    /// names.
     #[inline]
     pub(super) fn note_orientation(&mut self, expr: ExprId, written: Modifiers) {
-        if self.is_matrix(self.type_of(expr)) {
+        if self.types().is_matrix(self.type_of(expr)) {
             self.written_orientations
                 .insert(expr, written & Modifiers::ORIENTATION);
         }
@@ -50,14 +53,12 @@ impl Checker<'_> {
     /// The same for a cast, which the pragma does not reach.
     #[inline]
     pub(super) fn note_cast_orientation(&mut self, cast: ExprId, to: Specifier) {
-        self.note_orientation(
-            cast,
-            if to.is_oriented_by_pragma {
-                Modifiers::empty()
-            } else {
-                to.modifiers
-            },
-        );
+        let written = if to.is_oriented_by_pragma {
+            Modifiers::empty()
+        } else {
+            to.modifiers
+        };
+        self.note_orientation(cast, written);
     }
 
     fn orientation_of(&self, mut expr: ExprId) -> Modifiers {
@@ -68,9 +69,8 @@ impl Checker<'_> {
             expr = match self.program[expr].kind {
                 ExprKind::Var(var) => {
                     let var = &self.program[var];
-                    let is_const = var.modifiers.contains(Modifiers::CONST)
-                        && matches!(var.storage, Storage::Local | Storage::Static);
-                    break if is_const && var.ty.as_numeric().is_some() {
+
+                    break if var.is_named_constant() && var.ty.as_numeric().is_some() {
                         Modifiers::empty()
                     } else {
                         var.modifiers
@@ -86,7 +86,7 @@ impl Checker<'_> {
                 ExprKind::Binary(op, left, right) if !op.is_comparison() => {
                     match self.program[left].kind {
                         ExprKind::Convert(scalar)
-                            if !self.is_matrix(self.type_of(scalar))
+                            if !self.types().is_matrix(self.type_of(scalar))
                                 && !self.written_orientations.contains_key(&left) =>
                         {
                             right
@@ -112,7 +112,7 @@ impl Checker<'_> {
         loaded: TypeId,
         written: Option<Modifiers>,
     ) -> Option<Modifiers> {
-        if !self.is_matrix(loaded) {
+        if !self.types().is_matrix(loaded) {
             None
         } else if loaded.as_numeric().is_some() {
             Some(Modifiers::ROW_MAJOR)
@@ -128,7 +128,7 @@ impl Checker<'_> {
         written: Option<Modifiers>,
         value: ExprId,
     ) -> Option<Modifiers> {
-        if !self.is_matrix(stored) {
+        if !self.types().is_matrix(stored) {
             return None;
         }
         Some(match written {
@@ -153,35 +153,37 @@ impl Checker<'_> {
     }
 
     /// For a built-in template whose element was written with `modifiers`.
-    pub(super) fn suspect_orientation(&mut self, ty: TypeId, modifiers: Modifiers, span: Span) {
+    pub(super) fn lint_orientation(&mut self, ty: TypeId, modifiers: Modifiers, span: Span) {
         let is_default = self
             .oriented(Modifiers::empty())
             .contains(modifiers & Modifiers::ORIENTATION);
-        if !is_default && self.program.types.object(ty).is_some() {
-            let message = "as in DXC, a buffer ignores the orientation of a bare matrix; put the matrix in a struct";
+        if !is_default && self.types().object(ty).is_some() {
+            let message = "as in DXC, a buffer ignores the orientation of a bare matrix; put the \
+                           matrix in a struct";
             self.warn(Warning::MatrixOrientation, span, message);
         }
     }
 
-    /// For a variable whose initialiser `value` is not in braces. DXC lays out a constant in the orientation of
-    /// its constructor, and reads it in that of the variable.
+    /// For a variable whose initialiser `value` is not in braces. DXC lays out a constant in the
+    /// orientation of its constructor, and reads it in that of the variable.
     #[inline]
-    pub(super) fn suspect_constant_matrix(&mut self, id: VarId, value: ExprId) {
+    pub(super) fn lint_constant_matrix(&mut self, id: VarId, value: ExprId) {
         let var = &self.program[id];
         let is_laid_out = var
             .modifiers
             .intersects(Modifiers::CONST | Modifiers::STATIC);
-        let is_grid = var
+        let has_rows_and_columns = var
             .ty
             .as_numeric()
             .is_some_and(|numeric| matches!(numeric.shape.extent(), (2.., 2..)));
-        if is_grid
+        if has_rows_and_columns
             && is_laid_out
             && matches!(self.program[value].kind, ExprKind::Construct(_))
             && !var.modifiers.contains(self.orientation_of(value))
             && self.is_constant(value)
         {
-            let message = "DXC transposes this constant, as its orientation is not the default; here it keeps its value, and in braces it does in both";
+            let message = "DXC transposes this constant, as its orientation is not the default; \
+                           here it keeps its value, and in braces it does in both";
             self.warn(Warning::MatrixOrientation, self.span_of(value), message);
         }
     }

@@ -6,17 +6,40 @@ use super::report::fail;
 use super::{Checked, Checker};
 use crate::hlsl::types::{PayloadAccess, StructId, TypeId};
 
-const CALLER: u8 = 1;
-const CLOSEST_HIT: u8 = 2;
-const MISS: u8 = 4;
-const ANY_HIT: u8 = 8;
+/// A stage as `read` and `write` name it.
+pub struct PayloadStage {
+    pub name: &'static str,
+    pub bit: u8,
+    /// The stages that can see what it writes.
+    readers: u8,
+}
 
-/// For each of [`PayloadAccess::STAGES`], those that can see what it writes.
-const READERS: [u8; 4] = [
-    CALLER | CLOSEST_HIT | MISS | ANY_HIT,
-    CALLER,
-    CALLER,
-    CALLER | CLOSEST_HIT | MISS | ANY_HIT,
+const EVERY_STAGE: u8 = PayloadAccess::CALLER
+    | PayloadAccess::CLOSEST_HIT
+    | PayloadAccess::MISS
+    | PayloadAccess::ANY_HIT;
+
+pub const PAYLOAD_STAGES: [PayloadStage; 4] = [
+    PayloadStage {
+        name: "caller",
+        bit: PayloadAccess::CALLER,
+        readers: EVERY_STAGE,
+    },
+    PayloadStage {
+        name: "closesthit",
+        bit: PayloadAccess::CLOSEST_HIT,
+        readers: PayloadAccess::CALLER,
+    },
+    PayloadStage {
+        name: "miss",
+        bit: PayloadAccess::MISS,
+        readers: PayloadAccess::CALLER,
+    },
+    PayloadStage {
+        name: "anyhit",
+        bit: PayloadAccess::ANY_HIT,
+        readers: EVERY_STAGE,
+    },
 ];
 
 impl Checker<'_> {
@@ -26,25 +49,22 @@ impl Checker<'_> {
         access: PayloadAccess,
         span: Span,
     ) -> Checked<()> {
-        let writes = |stage: &usize| access.write >> stage & 1 != 0;
-        let reached = (0..4)
-            .filter(writes)
-            .fold(0, |all, stage| all | READERS[stage]);
-        if let Some(stage) = (0..4)
-            .filter(writes)
-            .find(|&stage| READERS[stage] & access.read == 0)
-        {
-            return fail!(
-                self,
-                span,
-                "no later stage reads what '{}' writes",
-                PayloadAccess::STAGES[stage]
-            );
+        let mut reached = 0;
+        for &PayloadStage { name, bit, readers } in &PAYLOAD_STAGES {
+            if access.write & bit == 0 {
+                continue;
+            }
+            if access.read & readers == 0 {
+                return fail!(self, span, "no later stage reads what '{name}' writes");
+            }
+            reached |= readers;
         }
-        match PayloadAccess::STAGES.get((access.read & !reached).trailing_zeros() as usize) {
-            Some(stage) => fail!(self, span, "no earlier stage writes what '{stage}' reads"),
-            None => Ok(()),
+        for &PayloadStage { name, bit, .. } in &PAYLOAD_STAGES {
+            if access.read & bit != 0 && reached & bit == 0 {
+                return fail!(self, span, "no earlier stage writes what '{name}' reads");
+            }
         }
+        Ok(())
     }
 
     #[inline]
@@ -106,7 +126,8 @@ impl Checker<'_> {
             return fail!(
                 self,
                 span,
-                "the payload '{name}' needs '[raypayload]', or else pass -disable-payload-qualifiers"
+                "the payload '{name}' needs '[raypayload]', or else pass \
+                 -disable-payload-qualifiers"
             );
         }
         Ok(())

@@ -1,75 +1,110 @@
 //! What a conversion costs in the choice among overloads.
 
-use super::Checker;
-use super::convert::common_scalar;
-use crate::hlsl::types::{Scalar, TypeId};
+use std::cmp::Ordering;
 
-/// How far `narrow` is from `wide`: 0 for nothing, then a promotion, a change of sign, anything else.
-fn distance(wide: Scalar, narrow: Scalar) -> u32 {
+use super::convert::common_scalar;
+use crate::hlsl::types::{Scalar, TypeId, Types};
+
+/// How far one scalar type is from another.
+#[derive(Clone, Copy)]
+enum Distance {
+    Same,
+    Promotion,
+    SignChange,
+    Other,
+}
+
+/// What a conversion can do to a value, from the mildest to the worst. The order is DXC's. Each
+/// side is compared with the type in which an operator would combine the two.
+#[derive(Clone, Copy)]
+enum Harm {
+    /// The source is no scalar, vector or matrix.
+    Aggregate,
+    Splat,
+    PromotionOfTarget,
+    PromotionOfSource,
+    SignOfTarget,
+    SignOfSource,
+    OtherOfTarget,
+    OtherOfSource,
+    Truncation,
+}
+
+impl Harm {
+    /// Each harm is counted in bits of its own, so that one outweighs any number of milder ones.
+    fn cost(self) -> u64 {
+        const BITS_EACH: u32 = 7;
+        1 << (BITS_EACH * self as u32)
+    }
+}
+
+/// Each float type is a promotion of those before it.
+const FLOATS: [Scalar; 8] = [
+    Scalar::Min10Float,
+    Scalar::Min10FloatAs16,
+    Scalar::Min16Float,
+    Scalar::Min16FloatAs16,
+    Scalar::Float16,
+    Scalar::Half,
+    Scalar::Float,
+    Scalar::Double,
+];
+
+fn distance(wide: Scalar, narrow: Scalar) -> Distance {
     use Scalar::*;
     let is_sized_int = |scalar| matches!(scalar, Int16 | Uint16 | Int | Uint | Int64 | Uint64);
     let is_sized_float = |scalar| matches!(scalar, Float16 | Half | Float | Double);
-    let float_rank = |scalar| {
-        [
-            Min10Float,
-            Min10FloatAs16,
-            Min16Float,
-            Min16FloatAs16,
-            Float16,
-            Half,
-            Float,
-            Double,
-        ]
-        .iter()
-        .position(|&s| s == scalar)
-    };
+    let float_rank = |scalar| FLOATS.iter().position(|&float| float == scalar);
     let adopts = |literal, other| {
         literal == LiteralInt && is_sized_int(other)
             || literal == LiteralFloat && is_sized_float(other)
     };
     match (wide, narrow) {
-        _ if wide == narrow || adopts(wide, narrow) || adopts(narrow, wide) => 0,
+        _ if wide == narrow || adopts(wide, narrow) || adopts(narrow, wide) => Distance::Same,
         (Min16Int, Min12Int)
         | (Min16IntAs16, Min12IntAs16)
-        | (Uint | Uint64, Min16Uint | Min16UintAs16) => 1,
-        (Int | Int64, Min12Int | Min16Int | Min12IntAs16 | Min16IntAs16) => 1,
-        _ if float_rank(narrow).is_some() && float_rank(wide) > float_rank(narrow) => 1,
-        _ if is_sized_int(wide) && is_sized_int(narrow) && wide.bits() > narrow.bits() => 1,
-        _ if is_sized_int(wide) && is_sized_int(narrow) && wide.bits() == narrow.bits() => 2,
-        _ => 3,
+        | (Uint | Uint64, Min16Uint | Min16UintAs16) => Distance::Promotion,
+        (Int | Int64, Min12Int | Min16Int | Min12IntAs16 | Min16IntAs16) => Distance::Promotion,
+        _ if float_rank(narrow).is_some() && float_rank(wide) > float_rank(narrow) => {
+            Distance::Promotion
+        }
+        _ if is_sized_int(wide) && is_sized_int(narrow) && wide.bits() > narrow.bits() => {
+            Distance::Promotion
+        }
+        _ if is_sized_int(wide) && is_sized_int(narrow) && wide.bits() == narrow.bits() => {
+            Distance::SignChange
+        }
+        _ => Distance::Other,
     }
 }
 
-impl Checker<'_> {
-    /// What a conversion adds to a candidate's score. Each kind of harm has a field of its own, so
-    /// that one worse conversion outweighs any number of milder ones. The order is DXC's.
-    pub(super) fn conversion_cost(&self, from: TypeId, to: TypeId) -> u64 {
-        if from == to {
-            return 0;
-        }
-        let types = &self.program.types;
-        let harm = |rank: u32| 1 << (7 * rank + 7);
-        let mut cost = match types.leaves(from).cmp(&types.leaves(to)) {
-            std::cmp::Ordering::Less => harm(0),
-            std::cmp::Ordering::Equal => 0,
-            std::cmp::Ordering::Greater => harm(7),
-        };
-        if let (Some(source), Some(target)) = (types.numeric(from), types.numeric(to)) {
-            let middle = common_scalar(target.scalar, source.scalar);
-            for (side, distance) in [
-                distance(target.scalar, middle),
-                distance(middle, source.scalar),
-            ]
-            .into_iter()
-            .enumerate()
-            {
-                cost += if distance == 0 {
-                    0
-                } else {
-                    harm(2 * distance - 1 + side as u32)
-                };
-            }
-        }
-        cost + u64::from(from.as_numeric().is_none())
+/// What a conversion adds to a candidate's score.
+pub fn conversion_cost(types: &Types, from: TypeId, to: TypeId) -> u64 {
+    if from == to {
+        return 0;
     }
+    let mut cost = match types.leaves(from).cmp(&types.leaves(to)) {
+        Ordering::Less => Harm::Splat.cost(),
+        Ordering::Equal => 0,
+        Ordering::Greater => Harm::Truncation.cost(),
+    };
+    if from.as_numeric().is_none() {
+        cost += Harm::Aggregate.cost();
+    }
+    if let (Some(source), Some(target)) = (types.numeric(from), types.numeric(to)) {
+        let common = common_scalar(target.scalar, source.scalar);
+        cost += match distance(target.scalar, common) {
+            Distance::Same => 0,
+            Distance::Promotion => Harm::PromotionOfTarget.cost(),
+            Distance::SignChange => Harm::SignOfTarget.cost(),
+            Distance::Other => Harm::OtherOfTarget.cost(),
+        };
+        cost += match distance(common, source.scalar) {
+            Distance::Same => 0,
+            Distance::Promotion => Harm::PromotionOfSource.cost(),
+            Distance::SignChange => Harm::SignOfSource.cost(),
+            Distance::Other => Harm::OtherOfSource.cost(),
+        };
+    }
+    cost
 }

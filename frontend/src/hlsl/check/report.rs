@@ -1,17 +1,13 @@
-//! Errors, limits, and how types and functions are spelled in messages.
+//! Errors, limits, and how functions are spelled in messages.
 
+pub use midend::diagnostic::Reported;
 use midend::diagnostic::{Diagnostic, Warning};
 use midend::source::Span;
 
 use super::Checker;
-use super::builtin::object_name;
 use crate::hlsl::symbol::Symbol;
 use crate::hlsl::tree::{ExprId, FunctionId, Modifiers};
-use crate::hlsl::types::{Object, ObjectKind, Transient, Type, TypeId};
-
-/// Proof that an error has been dealt with.
-#[derive(Debug)]
-pub struct Reported;
+use crate::hlsl::types::TypeId;
 
 pub type Checked<T> = Result<T, Reported>;
 
@@ -51,7 +47,7 @@ impl Limit {
         most: 1 << 25,
         what: "steps in look-ups, conversions and constants",
     };
-    pub const REPLAY: Self = Self {
+    pub const REPARSE: Self = Self {
         most: 1 << 23,
         what: "tokens in all template instances",
     };
@@ -80,13 +76,11 @@ impl Checker<'_> {
         if self.context.is_tentative || self.has_stopped {
             return;
         }
-        if !self.spend(0) {
-            let _ = self.exceed::<()>(Limit::WORK, diagnostic.span);
-            return;
+        if self.is_overworked() {
+            return self.stop(Limit::WORK, diagnostic.span);
         }
         if self.errors == Limit::ERRORS.most {
-            let _ = self.exceed::<()>(Limit::ERRORS, diagnostic.span);
-            return;
+            return self.stop(Limit::ERRORS, diagnostic.span);
         }
         self.errors += 1;
         let diagnostic = self.with_instance_notes(diagnostic);
@@ -101,23 +95,35 @@ impl Checker<'_> {
         }
     }
 
-    /// Counts steps whose number the length of the source does not bound. False once there have been too many.
+    /// Counts steps whose number the length of the source does not bound. False once there have
+    /// been too many.
     #[inline]
     pub(super) fn spend(&self, steps: u64) -> bool {
         self.work.set(self.work.get().saturating_add(steps));
-        self.work.get() <= Limit::WORK.most.into()
+        !self.is_overworked()
+    }
+
+    #[inline]
+    pub(super) fn is_overworked(&self) -> bool {
+        self.work.get() > Limit::WORK.most.into()
     }
 
     /// Reports a limit and gives up on the rest of the input.
     #[cold]
-    pub(super) fn exceed<T>(&mut self, limit: Limit, span: Span) -> Checked<T> {
+    pub(super) fn stop(&mut self, limit: Limit, span: Span) {
         if !self.has_stopped {
             let message = format!("over the limit of {} {}", limit.most, limit.what);
             self.diagnostics.push(Diagnostic::error(span, message));
             self.errors += 1;
             self.has_stopped = true;
         }
-        self.cursor.seek(usize::MAX);
+        self.cursor.seek_end();
+    }
+
+    /// [`Self::stop`], as an `Err`.
+    #[cold]
+    pub(super) fn exceed<T>(&mut self, limit: Limit, span: Span) -> Checked<T> {
+        self.stop(limit, span);
         Err(Reported)
     }
 
@@ -126,46 +132,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn type_name(&self, ty: TypeId) -> String {
-        let types = &self.program.types;
-        match self.get(ty) {
-            Type::Void => "void".into(),
-            Type::String => "string".into(),
-            Type::Numeric(numeric) => numeric.to_string(),
-            Type::Array(..) => {
-                let mut name = self.type_name(types.innermost(ty));
-                let mut rest = ty;
-                while let Type::Array(element, len) = self.get(rest) {
-                    name += &if len == 0 {
-                        "[]".into()
-                    } else {
-                        format!("[{len}]")
-                    };
-                    rest = element;
-                }
-                name
-            }
-            Type::Struct(id) if types[id].name.is_empty() => "unnamed struct".into(),
-            Type::Struct(id) => types[id].name.clone(),
-            Type::Enum(id) => types.enums[id].name.clone(),
-            Type::Object(Object {
-                kind,
-                element,
-                count,
-                ..
-            }) => match (object_name(kind), kind) {
-                (name, ObjectKind::RayQuery) => format!("{name}<{count}>"),
-                (name, _) if element == TypeId::VOID => name.into(),
-                (name, _) if count == 0 => format!("{name}<{}>", self.type_name(element)),
-                (name, _) => format!("{name}<{}, {count}>", self.type_name(element)),
-            },
-            Type::Transient(Transient::HeapElement { sampler: false }) => {
-                "resource heap element".into()
-            }
-            Type::Transient(Transient::HeapElement { sampler: true }) => {
-                "sampler heap element".into()
-            }
-            Type::Transient(_) => "?".into(),
-        }
+        self.types().name(ty)
     }
 
     pub(super) fn type_name_of(&self, expr: ExprId) -> String {
@@ -187,31 +154,30 @@ impl Checker<'_> {
     pub(super) fn function_signature(&self, id: FunctionId) -> String {
         let params = self.declared_params(id).iter().map(|&param| {
             let param = &self.program[param];
-            let direction = match param.modifiers.intersection(Modifiers::IN | Modifiers::OUT) {
+            let direction = match param.modifiers & Modifiers::DIRECTION {
                 Modifiers::IN => "",
                 Modifiers::OUT => "out ",
                 _ => "inout ",
             };
             format!("{direction}{}", self.type_name(param.ty))
         });
-        format!(
-            "{}({})",
-            self.function_name(id),
-            params.collect::<Vec<_>>().join(", ")
-        )
+        let params: Vec<_> = params.collect();
+        format!("{}({})", self.function_name(id), params.join(", "))
     }
 }
 
 /// "; did you mean 'x'?" for the closest of `known`, if it is close enough to be a slip.
 pub fn suggestion<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> String {
+    /// A distance takes time by the square of the length.
+    const LONGEST: usize = 127;
     let lower = wanted.to_lowercase();
     let slack = wanted.len() / 3;
-    known
-        .filter(|name| {
-            *name != wanted && name.len().abs_diff(wanted.len()) <= slack && name.len() < 128
-        })
-        .map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name))
-        .filter(|&(distance, _)| distance <= slack)
-        .min()
-        .map_or_else(String::new, |(_, name)| format!("; did you mean '{name}'?"))
+    let may_be_close = |name: &&str| {
+        *name != wanted && name.len().abs_diff(wanted.len()) <= slack && name.len() <= LONGEST
+    };
+    let with_distance = |name: &'a str| (strsim::osa_distance(&lower, &name.to_lowercase()), name);
+    match known.filter(may_be_close).map(with_distance).min() {
+        Some((distance, name)) if distance <= slack => format!("; did you mean '{name}'?"),
+        _ => String::new(),
+    }
 }

@@ -1,16 +1,17 @@
-//! Matching arguments against the signatures in the tables of built-ins.
+//! Matching arguments against the signatures of intrinsics.
+
+use smallvec::SmallVec;
 
 use super::Checker;
 use super::convert::{Cast, common_scalar};
 use super::scope::{Binding, ScopeId};
 use crate::hlsl::intrinsics::{
-    Component, Extent, Family, Intrinsic, Param, Pattern, Shapes, Signature,
+    ComponentType, Family, Intrinsic, Param, ParamShape, ParamType, Shapes, Signature,
 };
 use crate::hlsl::tree::{ExprId, ExprKind};
 use crate::hlsl::types::{
     Access, Class, Dimension, Numeric, Object, ObjectKind, Scalar, Shape, Type, TypeId,
 };
-use smallvec::SmallVec;
 
 /// A signature with its generic parts filled in.
 pub(super) struct Match {
@@ -35,12 +36,7 @@ pub(super) struct Site {
 
 impl Site {
     fn dimension(self) -> Option<Dimension> {
-        match self.object?.kind {
-            ObjectKind::Texture(dimension, _) | ObjectKind::FeedbackTexture(dimension) => {
-                Some(dimension)
-            }
-            _ => None,
-        }
+        self.kind()?.dimension()
     }
 
     /// The object's element type, or `void`.
@@ -57,53 +53,37 @@ impl Site {
     }
 
     /// The shape, unless it is the generic one.
-    pub(super) fn shape(self, extent: Extent) -> Option<Shape> {
+    pub(super) fn shape(self, extent: ParamShape) -> Option<Shape> {
         let has_mips = matches!(
             self.kind(),
             Some(ObjectKind::Texture(dimension, Access::Read)) if !dimension.is_multisampled()
         );
         let len = match extent {
-            Extent::Generic | Extent::GenericVector => return None,
-            Extent::Fixed(shape) => return Some(shape),
-            Extent::Coordinate => self.dimension().map_or(1, Dimension::coordinates),
-            Extent::Location => {
+            ParamShape::Generic | ParamShape::GenericVector => return None,
+            ParamShape::Fixed(shape) => return Some(shape),
+            ParamShape::Coordinate => self.dimension().map_or(1, Dimension::coordinates),
+            ParamShape::Location => {
                 self.dimension().map_or(1, Dimension::coordinates) + u8::from(has_mips)
             }
-            Extent::Axes | Extent::Offset => self.dimension().map_or(1, Dimension::axes),
+            ParamShape::Axes | ParamShape::Offset => self.dimension().map_or(1, Dimension::axes),
         };
-        Some(if len == 1 {
-            Shape::Scalar
-        } else {
-            Shape::Vector(len)
-        })
+        Some(Shape::of_len(len))
     }
 }
 
 /// The member of `family` that arguments of type `scalar` convert to.
 fn admit(family: Family, scalar: Scalar) -> Option<Scalar> {
     use Scalar::*;
-    let scalar = if matches!(
+    let takes_aliases = matches!(
         family,
         Family::Any | Family::Number | Family::Real | Family::AnyFloat
-    ) && scalar.bits() == 16
-    {
+    );
+    let scalar = if takes_aliases && scalar.bits() == 16 {
         scalar
     } else {
         scalar.plain()
     };
     let is_plain_int = scalar.is_integer() && !scalar.is_min_precision();
-    let by_sign = |signed, unsigned| {
-        if scalar.class() == Class::Unsigned {
-            unsigned
-        } else {
-            signed
-        }
-    };
-    let bits = if scalar.is_literal() {
-        0
-    } else {
-        scalar.bits()
-    };
     match family {
         Family::Any => Some(scalar),
         Family::Number => Some(if scalar == Bool { Float } else { scalar }),
@@ -116,11 +96,9 @@ fn admit(family: Family, scalar: Scalar) -> Option<Scalar> {
         Family::Integer => Some(if is_plain_int { scalar } else { Int }),
         Family::Integer32 => Some(if scalar == Uint { Uint } else { Int }),
         Family::Integer64 => Some(if scalar == Uint64 { Uint64 } else { Int64 }),
-        Family::Integer16Or32 => Some(if is_plain_int && bits == 16 {
-            scalar
-        } else {
-            by_sign(Int, Uint)
-        }),
+        Family::Integer16Or32 if is_plain_int && scalar.bits() == 16 => Some(scalar),
+        Family::Integer16Or32 if scalar.class() == Class::Unsigned => Some(Uint),
+        Family::Integer16Or32 => Some(Int),
         Family::ExactSigned16Or32 => matches!(scalar, Int16 | Int | LiteralInt).then_some(scalar),
         Family::ExactUnsigned => matches!(scalar, Uint | Uint64 | LiteralInt).then_some(scalar),
         Family::ExactDouble => (scalar == Double || scalar.is_literal()).then_some(Double),
@@ -193,7 +171,7 @@ impl Checker<'_> {
         if is_too_many || is_too_few {
             return None;
         }
-        let shape_of = |arg: ExprId| Some(self.program.types.numeric(self.type_of(arg))?.shape);
+        let shape_of = |arg: ExprId| Some(self.types().numeric(self.type_of(arg))?.shape);
         let matrix_extent = |arg: ExprId| match shape_of(arg)? {
             Shape::Vector(_) => None,
             shape => Some(shape.extent()),
@@ -237,19 +215,20 @@ impl Checker<'_> {
         }
     }
 
+    /// The component type that the arguments give `T`, if they suit the signature's family.
     fn generic_scalar(&self, signature: &Signature, site: Site, args: &[ExprId]) -> Option<Scalar> {
         let keeps_literals = matches!(
-            signature.result.pattern,
-            Pattern::Numeric(Component::Generic, _)
+            signature.result.ty,
+            ParamType::Numeric(ComponentType::Generic, _)
         );
         let mut found = None;
-        let mut settled = None;
+        let mut concrete = None;
         for (param, &arg) in site.params(signature).zip(args) {
             if !param.is_generic() {
                 continue;
             }
-            let Numeric { scalar, shape } = self.program.types.numeric(self.type_of(arg))?;
-            if param.pattern == Pattern::Atomic {
+            let Numeric { scalar, shape } = self.types().numeric(self.type_of(arg))?;
+            if param.ty == ParamType::Atomic {
                 let is_atomic = matches!(
                     scalar,
                     Scalar::Int | Scalar::Uint | Scalar::Int64 | Scalar::Uint64 | Scalar::Float
@@ -264,12 +243,10 @@ impl Checker<'_> {
             {
                 return Some(Scalar::Uint);
             }
+            // Each argument must suit the family by itself.
             admit(signature.family, scalar)?;
             found = Some(found.map_or(scalar, |found| common_scalar(found, scalar)));
-            settled = self
-                .settled_type(arg)
-                .as_numeric()
-                .map(|numeric| numeric.scalar);
+            concrete = self.concrete_type(arg).as_scalar();
         }
         let Some(found) = found else {
             return Some(Scalar::Float);
@@ -280,7 +257,7 @@ impl Checker<'_> {
             member if keeps_literals => member,
             Scalar::LiteralFloat => Scalar::Float,
             Scalar::LiteralInt if signature.family == Family::ExactUnsigned => Scalar::Uint,
-            Scalar::LiteralInt => settled.unwrap_or(Scalar::Int),
+            Scalar::LiteralInt => concrete.unwrap_or(Scalar::Int),
             member => member,
         })
     }
@@ -298,14 +275,17 @@ impl Checker<'_> {
             shape: Shape::Scalar,
         };
         for (param, &arg) in params.clone().zip(args) {
-            if let Pattern::Numeric(_, extent @ (Extent::Generic | Extent::GenericVector)) =
-                param.pattern
+            if let ParamType::Numeric(
+                _,
+                extent @ (ParamShape::Generic | ParamShape::GenericVector),
+            ) = param.ty
             {
                 generic.shape = shared_shape(
                     generic.shape,
-                    self.program.types.numeric(self.type_of(arg))?.shape,
+                    self.types().numeric(self.type_of(arg))?.shape,
                 )?;
-                if extent == Extent::GenericVector && matches!(generic.shape, Shape::Matrix(..)) {
+                if extent == ParamShape::GenericVector && matches!(generic.shape, Shape::Matrix(..))
+                {
                     return None;
                 }
             }
@@ -313,11 +293,11 @@ impl Checker<'_> {
         let mut found = Match {
             row,
             params: SmallVec::new(),
-            result: self.pattern_type(signature.result.pattern, generic, site, None)?,
+            result: self.param_type(signature.result.ty, generic, site, None)?,
         };
         for (param, &arg) in params.zip(args) {
             let given = self.type_of(arg);
-            let ty = self.pattern_type(param.pattern, generic, site, Some(arg))?;
+            let ty = self.param_type(param.ty, generic, site, Some(arg))?;
             if !self.can_convert(given, ty, Cast::Implicit)
                 || param.is_out && !self.can_convert(ty, given, Cast::Implicit)
             {
@@ -328,10 +308,10 @@ impl Checker<'_> {
         Some(found)
     }
 
-    /// The type that a pattern stands for, given the argument if it is a parameter's.
-    fn pattern_type(
+    /// The type that `wanted` stands for, given the argument if it is a parameter's.
+    fn param_type(
         &mut self,
-        pattern: Pattern,
+        wanted: ParamType,
         generic: Numeric,
         site: Site,
         arg: Option<ExprId>,
@@ -341,20 +321,20 @@ impl Checker<'_> {
         let kind = given
             .and_then(|ty| types.object(ty))
             .map(|object| object.kind);
-        let is_from_heap = given.is_some_and(|ty| matches!(self.get(ty), Type::Transient(_)));
-        match pattern {
-            Pattern::Void => Some(TypeId::VOID),
-            Pattern::String => Some(TypeId::STRING),
-            Pattern::Numeric(component, extent) => {
+
+        match wanted {
+            ParamType::Void => Some(TypeId::VOID),
+            ParamType::String => Some(TypeId::STRING),
+            ParamType::Numeric(component, extent) => {
                 let scalar = match component {
-                    Component::Generic => generic.scalar,
-                    Component::Fixed(Scalar::Float16) if !self.options.native_16bit => {
+                    ComponentType::Generic => generic.scalar,
+                    ComponentType::Fixed(Scalar::Float16) if !self.options.native_16bit => {
                         Scalar::Float
                     }
-                    Component::Fixed(scalar) => scalar,
-                    Component::Element => {
+                    ComponentType::Fixed(scalar) => scalar,
+                    ComponentType::Element => {
                         types
-                            .numeric(self.leaf_type(site.object?.element, 0))?
+                            .numeric(self.types().leaf_type(site.object?.element, 0))?
                             .scalar
                     }
                 };
@@ -363,37 +343,39 @@ impl Checker<'_> {
                     site.shape(extent).unwrap_or(generic.shape),
                 ))
             }
-            Pattern::Element => Some(site.object?.element),
-            Pattern::Chosen => {
+            ParamType::Element => Some(site.object?.element),
+            ParamType::Chosen => {
                 let own = arg.map(|arg| match types.object(self.type_of(arg)) {
                     Some(object) if object.kind == ObjectKind::ConstantBuffer => object.element,
                     _ => self.deduced_type(arg),
                 });
                 Some(site.chosen.or(own).unwrap_or(TypeId::UINT))
             }
-            Pattern::Atomic => given,
-            Pattern::AnySampler if kind == Some(ObjectKind::ComparisonSampler) => given,
-            Pattern::Sampler | Pattern::AnySampler => Some(self.plain_object(ObjectKind::Sampler)),
-            Pattern::ComparisonSampler => Some(self.plain_object(ObjectKind::ComparisonSampler)),
-            Pattern::AccelerationStructure => {
+            ParamType::Atomic => given,
+            ParamType::AnySampler if kind == Some(ObjectKind::ComparisonSampler) => given,
+            ParamType::Sampler | ParamType::AnySampler => {
+                Some(self.plain_object(ObjectKind::Sampler))
+            }
+            ParamType::ComparisonSampler => Some(self.plain_object(ObjectKind::ComparisonSampler)),
+            ParamType::AccelerationStructure => {
                 Some(self.plain_object(ObjectKind::AccelerationStructure))
             }
-            Pattern::SampledTexture => given.filter(|_| {
+            ParamType::SampledTexture => given.filter(|_| {
                 kind == site
                     .dimension()
                     .map(|dimension| ObjectKind::Texture(dimension, Access::Read))
             }),
-            Pattern::WritableResource => given.filter(|_| {
-                !is_from_heap && kind.and_then(ObjectKind::register_class) == Some(b'u')
-            }),
-            Pattern::AnyStruct => match self.get(given?) {
+            ParamType::WritableResource => {
+                given.filter(|_| kind.is_some_and(ObjectKind::is_writable))
+            }
+            ParamType::AnyStruct => match self.get(given?) {
                 Type::Struct(_) => given,
                 Type::Object(object) if object.kind == ObjectKind::ConstantBuffer => {
                     Some(object.element)
                 }
                 _ => None,
             },
-            Pattern::RayDesc => {
+            ParamType::RayDesc => {
                 let name = self.names.intern("RayDesc");
                 match self.lookup_in(ScopeId::GLOBAL, name)? {
                     Binding::Type(ty, _) => Some(ty),

@@ -4,12 +4,13 @@ use midend::diagnostic::Warning;
 use midend::interface::Stage;
 use midend::source::Span;
 
-use super::reach::Visit;
+use super::call_graph::Visit;
+use super::entry::unqualified;
 use super::report::fail;
 use super::scope::ScopeId;
 use super::{Checked, Checker};
 use crate::hlsl::tree::{
-    Argument, AttributeKind, ExprId, ExprKind, Function, FunctionId, Modifiers, Storage,
+    Argument, AttributeKind, ExprId, ExprKind, Function, FunctionId, Modifiers, Storage, Var,
 };
 use crate::hlsl::types::{ObjectKind, Scalar, Type, TypeId};
 
@@ -37,19 +38,22 @@ fn suits(kind: AttributeKind, stage: Stage) -> bool {
         PatchConstantFunc | OutputControlPoints | MaxTessFactor => stage == Stage::Hull,
         Domain => matches!(stage, Stage::Hull | Stage::Domain),
         EarlyDepthStencil => stage == Stage::Pixel,
-        _ => true,
+        ClipPlanes
+        | NoInline
+        | OutputTopology
+        | Partitioning
+        | RootSignature
+        | Shader
+        | WaveOpsIncludeHelperLanes => true,
     }
 }
 
 impl Checker<'_> {
     /// The arguments of `WaveSize`: a size, or else a range and perhaps a favourite in it.
     pub(super) fn check_wave_sizes(&mut self, args: &[Argument], span: Span) -> Checked<()> {
-        let size = |index| {
-            if let Some(&Argument::Int(size)) = args.get(index) {
-                Some(size)
-            } else {
-                None
-            }
+        let size = |index| match args.get(index) {
+            Some(&Argument::Int(size)) => Some(size),
+            _ => None,
         };
         let is_valid = |size: u32| size.is_power_of_two() && (4..=128).contains(&size);
         match [0, 1, 2].map(size) {
@@ -117,7 +121,7 @@ impl Checker<'_> {
         span: Span,
     ) -> Checked<()> {
         use ObjectKind::*;
-        let (what, wanted, words) = match self.program.types.object(ty).map(|object| object.kind) {
+        let (what, wanted, words) = match self.types().object(ty).map(|object| object.kind) {
             Some(InputPatch | OutputPatch) if modifiers.contains(Modifiers::OUT) => {
                 ("a patch", Modifiers::IN, "in")
             }
@@ -139,115 +143,61 @@ impl Checker<'_> {
         }
     }
 
-    /// There is at most one patch of each kind, arrays have a length, and that of mesh outputs is bounded.
+    /// There is at most one patch of each kind, arrays have a length, and that of mesh outputs is
+    /// bounded.
     fn check_stage_parameters(&mut self, id: FunctionId, is_patch_function: bool) -> Checked<()> {
         let mut patches = Vec::new();
-        for param in self.program[self.program[id].params]
-            .iter()
-            .map(|&param| &self.program[param])
-        {
-            let problem = match self.get(param.ty) {
-                Type::Object(object)
-                    if matches!(
-                        object.kind,
-                        ObjectKind::InputPatch | ObjectKind::OutputPatch
-                    ) =>
-                {
-                    if !patches.contains(&object.kind) {
-                        patches.push(object.kind);
-                        continue;
+        for &param in &self.program[self.program[id].params] {
+            let Var {
+                name,
+                ty,
+                span,
+                modifiers,
+                ..
+            } = self.program[param];
+            let is_mesh_output = modifiers.intersects(Modifiers::MESH - Modifiers::PAYLOAD);
+            match self.get(ty) {
+                Type::Object(object) if object.kind.is_patch() => {
+                    if patches.contains(&object.kind) {
+                        return fail!(
+                            self,
+                            span,
+                            "a function takes at most one input patch and one output patch"
+                        );
                     }
-                    "a function takes at most one input patch and one output patch".into()
+                    patches.push(object.kind);
                 }
                 Type::Array(_, 0) => {
-                    format!(
-                        "'{}' needs a length, as it is part of a stage's interface",
-                        self.text(param.name)
-                    )
+                    let name = self.text(name);
+                    return fail!(
+                        self,
+                        span,
+                        "'{name}' needs a length, as it is part of a stage's interface"
+                    );
                 }
-                Type::Array(_, len)
-                    if len > MESH_OUTPUTS
-                        && param
-                            .modifiers
-                            .intersects(Modifiers::MESH - Modifiers::PAYLOAD) =>
-                {
-                    format!(
-                        "a mesh shader outputs at most {MESH_OUTPUTS} vertices and {MESH_OUTPUTS} primitives, not {len}"
-                    )
+                Type::Array(_, len) if is_mesh_output && len > MESH_OUTPUTS => {
+                    return fail!(
+                        self,
+                        span,
+                        "a mesh shader outputs at most {MESH_OUTPUTS} vertices and {MESH_OUTPUTS} \
+                         primitives, not {len}"
+                    );
                 }
-                _ if is_patch_function && param.modifiers.contains(Modifiers::DIRECTION) => {
-                    "a patch constant function cannot have an 'inout' parameter".into()
+                _ if is_patch_function && modifiers.contains(Modifiers::DIRECTION) => {
+                    return fail!(
+                        self,
+                        span,
+                        "a patch constant function cannot have an 'inout' parameter"
+                    );
                 }
-                _ => continue,
-            };
-            return fail!(self, param.span, "{problem}");
+                _ => {}
+            }
         }
         Ok(())
     }
 
     pub(super) fn check_entry(&mut self, id: FunctionId, stage: Stage) -> Checked<()> {
-        let function = &self.program[id];
-        for (index, attribute) in function.attributes.iter().enumerate() {
-            if function.attributes[index..]
-                .iter()
-                .any(|later| later.kind == attribute.kind && later.args != attribute.args)
-            {
-                return fail!(
-                    self,
-                    attribute.span,
-                    "this conflicts with a later '{}'",
-                    attribute.kind.name()
-                );
-            }
-        }
-        if let Some(declared) = self
-            .declared_stage(id)
-            .filter(|&declared| declared != stage)
-        {
-            let span = function
-                .attribute(AttributeKind::Shader)
-                .map_or(function.span, |attribute| attribute.span);
-            return fail!(
-                self,
-                span,
-                "this is a {declared} shader, but the profile is {}",
-                self.options.profile
-            );
-        }
-        if let Some(missing) = required_attributes(stage)
-            .iter()
-            .find(|&&kind| function.attribute(kind).is_none())
-        {
-            return fail!(
-                self,
-                function.span,
-                "a {stage} shader needs the attribute '{}'",
-                missing.name()
-            );
-        }
-        if let Some(attribute) = function.attribute(AttributeKind::WaveSize) {
-            let needed = if attribute.args.len() > 1 { 8 } else { 6 };
-            if self.options.profile.model < needed {
-                return fail!(
-                    self,
-                    attribute.span,
-                    "this form of 'wavesize' needs shader model 6.{needed}"
-                );
-            }
-        }
-        let is_library = self.options.profile.stage == Stage::Library;
-        let mut judged = function
-            .attributes
-            .iter()
-            .filter(|attribute| !is_library || attribute.kind == AttributeKind::WaveSize);
-        if let Some(attribute) = judged.find(|attribute| !suits(attribute.kind, stage)) {
-            return fail!(
-                self,
-                attribute.span,
-                "the attribute '{}' does not apply to a {stage} shader",
-                attribute.kind.name()
-            );
-        }
+        self.check_entry_attributes(id, stage)?;
         self.check_stage_parameters(id, false)?;
         match stage {
             Stage::Hull => self.resolve_patch_function(id),
@@ -256,49 +206,103 @@ impl Checker<'_> {
         }
     }
 
+    fn check_entry_attributes(&mut self, id: FunctionId, stage: Stage) -> Checked<()> {
+        let function = &self.program[id];
+        let profile = self.options.profile;
+        for (index, attribute) in function.attributes.iter().enumerate() {
+            let mut later = function.attributes[index..].iter();
+            if later.any(|later| later.kind == attribute.kind && later.args != attribute.args) {
+                let name = attribute.kind.name();
+                return fail!(self, attribute.span, "this conflicts with a later '{name}'");
+            }
+        }
+        if let Some(attribute) = function.attribute(AttributeKind::Shader)
+            && let Some(declared) = self.declared_stage(id)
+            && declared != stage
+        {
+            return fail!(
+                self,
+                attribute.span,
+                "this is a {declared} shader, but the profile is {profile}"
+            );
+        }
+        for &kind in required_attributes(stage) {
+            if function.attribute(kind).is_none() {
+                let name = kind.name();
+                return fail!(
+                    self,
+                    function.span,
+                    "a {stage} shader needs the attribute '{name}'"
+                );
+            }
+        }
+        if let Some(attribute) = function.attribute(AttributeKind::WaveSize) {
+            let is_range = attribute.args.len() > 1;
+            let needed = if is_range { 8 } else { 6 };
+            if profile.model < needed {
+                return fail!(
+                    self,
+                    attribute.span,
+                    "this form of 'wavesize' needs shader model 6.{needed}"
+                );
+            }
+        }
+        for attribute in &function.attributes {
+            let is_judged =
+                profile.stage != Stage::Library || attribute.kind == AttributeKind::WaveSize;
+            if is_judged && !suits(attribute.kind, stage) {
+                let name = attribute.kind.name();
+                return fail!(
+                    self,
+                    attribute.span,
+                    "the attribute '{name}' does not apply to a {stage} shader"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// The function that `patchconstantfunc` means by `name`. Of several, the last one that writes
+    /// factors is best, then one that has just that qualified name, then a global one.
+    fn find_patch_function(&self, name: &str) -> Option<FunctionId> {
+        const FACTORS: &[&str] = &["sv_tessfactor", "sv_insidetessfactor"];
+        let writes_factors = |function: &Function| {
+            let mut params = self.program.params(function);
+            params.any(|param| self.has_semantic(param.ty, param.semantic, FACTORS))
+                || self.has_semantic(function.result, function.semantic, FACTORS)
+        };
+        let symbol = self.names.get(unqualified(name))?;
+        let named = self
+            .plain_functions()
+            .filter(|(_, function)| function.name == symbol);
+        let (best, _) = named.max_by_key(|&(id, function)| {
+            let is_global = self.callables[id].home == ScopeId::GLOBAL;
+            (
+                writes_factors(function),
+                self.function_name(id) == name,
+                is_global,
+            )
+        })?;
+        Some(best)
+    }
+
+    /// Puts the function in place of its name, in the attribute of a hull shader.
     fn resolve_patch_function(&mut self, entry: FunctionId) -> Checked<()> {
         let attributes = &self.program[entry].attributes;
-        let Some(index) = attributes
+        let index = attributes
             .iter()
-            .position(|attribute| attribute.kind == AttributeKind::PatchConstantFunc)
-        else {
+            .position(|attribute| attribute.kind == AttributeKind::PatchConstantFunc);
+        let index = index.expect("a hull shader's attributes have been checked");
+        let span = attributes[index].span;
+        let Argument::String(name) = attributes[index].args[0] else {
             return Ok(());
         };
-        let (Argument::String(name), span) = (attributes[index].args[0], attributes[index].span)
-        else {
-            return Ok(());
-        };
-        let last = self
-            .names
-            .get(self.text(name).rsplit(':').next().unwrap_or_default());
-        let named = || {
-            self.plain_functions()
-                .rev()
-                .filter(|(_, function)| Some(function.name) == last)
-        };
-        let writes_factors = |function: &Function| {
-            let mut values = self.program[function.params]
-                .iter()
-                .map(|&param| (self.program[param].ty, self.program[param].semantic))
-                .chain([(function.result, function.semantic)]);
-            values.any(|(ty, semantic)| {
-                self.has_semantic(ty, semantic, &["sv_tessfactor", "sv_insidetessfactor"])
-            })
-        };
-        let is_global = |id| self.callables[id].home == ScopeId::GLOBAL;
-        let best = named().min_by_key(|&(id, function)| {
-            (
-                !writes_factors(function),
-                self.function_name(id) != self.text(name),
-                !is_global(id),
-            )
-        });
-        let Some((patch, _)) = best else {
+        let name = self.text(name);
+        let Some(patch) = self.find_patch_function(name) else {
             return fail!(
                 self,
                 span,
-                "the patch constant function '{}' is not defined",
-                self.text(name)
+                "the patch constant function '{name}' is not defined"
             );
         };
         self.program.functions[entry].attributes[index].args[0] = Argument::Function(patch);
@@ -310,7 +314,8 @@ impl Checker<'_> {
                 return fail!(
                     self,
                     self.program[to].span,
-                    "'{caller}' calls '{callee}', but a hull shader and its patch constant function must not call each other"
+                    "'{caller}' calls '{callee}', but a hull shader and its patch constant \
+                     function must not call each other"
                 );
             }
         }
@@ -334,38 +339,37 @@ impl Checker<'_> {
             return fail!(
                 self,
                 attribute.span,
-                "a ray-tracing shader takes its root signature from a subobject, not from an attribute"
+                "a ray-tracing shader takes its root signature from a subobject, not from an \
+                 attribute"
             );
         }
-        let types = &self.program.types;
-        let params = self.program[function.params]
-            .iter()
-            .map(|&param| &self.program[param]);
-        let misfit = params.zip(wanted).find(|(param, wanted)| {
-            param.modifiers & Modifiers::DIRECTION != **wanted
-                || types.struct_id(param.ty).is_none()
-                || types.has_objects(param.ty)
-        });
-        match misfit.map(|(param, _)| param.span) {
-            None if function.params.len() == wanted.len() => {
-                match self.program[function.params].first() {
-                    Some(&payload) if types.leaves(self.program[payload].ty) == 0 => {
-                        fail!(
-                            self,
-                            self.program[payload].span,
-                            "the payload of a {stage} shader cannot be empty"
-                        )
-                    }
-                    Some(&payload) if stage != Stage::Callable => self
-                        .check_payload_type(self.program[payload].ty, self.program[payload].span),
-                    _ => Ok(()),
-                }
+        let types = self.types();
+        let params = &self.program[function.params];
+        for (&param, &direction) in params.iter().zip(wanted) {
+            let param = &self.program[param];
+            let is_plain_struct =
+                types.struct_id(param.ty).is_some() && !types.has_objects(param.ty);
+            if !is_plain_struct || param.modifiers & Modifiers::DIRECTION != direction {
+                return fail!(self, param.span, "a {stage} shader takes {description}");
             }
-            span => fail!(
-                self,
-                span.unwrap_or(function.span),
-                "a {stage} shader takes {description}"
-            ),
         }
+        if params.len() != wanted.len() {
+            return fail!(self, function.span, "a {stage} shader takes {description}");
+        }
+        let Some(&payload) = params.first() else {
+            return Ok(());
+        };
+        let Var { ty, span, .. } = self.program[payload];
+        if types.leaves(ty) == 0 {
+            return fail!(
+                self,
+                span,
+                "the payload of a {stage} shader cannot be empty"
+            );
+        }
+        if stage != Stage::Callable {
+            self.check_payload_type(ty, span)?;
+        }
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use midend::ir::{BarrierMode, Builder, FloatPredicate, Op, Type, Value, Values};
 use midend::math;
 use smallvec::smallvec;
 
-use super::Inputs;
+use super::InArguments;
 use crate::hlsl::types::Shape;
 
 fn fold(b: &mut Builder, op: Op, values: &[Value]) -> Value {
@@ -22,7 +22,7 @@ pub fn combine_truths(b: &mut Builder, op: Op, components: &[Value]) -> Values {
     smallvec![fold(b, op, &truths)]
 }
 
-pub fn clip(b: &mut Builder, args: &Inputs) -> Values {
+pub fn clip(b: &mut Builder, args: &InArguments) -> Values {
     let is_negative = |&x: &Value| math::compare_with_zero(b, FloatPredicate::Olt, x);
     let negative: Values = args[0].iter().map(is_negative).collect();
     let any = fold(b, Op::Or, &negative);
@@ -52,12 +52,12 @@ pub fn non_uniform(b: &mut Builder, x: Value) -> Value {
     math::bitcast(b, marked, ty)
 }
 
-pub fn transpose(_: &mut Builder, args: &Inputs) -> Values {
+pub fn transpose(_: &mut Builder, args: &InArguments) -> Values {
     let (_, columns) = args.numeric(0).shape.extent();
     math::transpose(&args[0], columns.into())
 }
 
-pub fn mul(b: &mut Builder, args: &Inputs) -> Values {
+pub fn mul(b: &mut Builder, args: &InArguments) -> Values {
     let number = args.number(0);
     let left = &args[0];
     let right = &args[1];
@@ -71,7 +71,7 @@ pub fn mul(b: &mut Builder, args: &Inputs) -> Values {
     }
 }
 
-pub fn dst(b: &mut Builder, args: &Inputs) -> Values {
+pub fn dst(b: &mut Builder, args: &InArguments) -> Values {
     let x = &args[0];
     let y = &args[1];
     let ty = b.ty(x[0]);
@@ -84,7 +84,7 @@ pub fn dst(b: &mut Builder, args: &Inputs) -> Values {
     smallvec![one, product, x[2], y[3]]
 }
 
-pub fn lit(b: &mut Builder, args: &Inputs) -> Values {
+pub fn lit(b: &mut Builder, args: &InArguments) -> Values {
     let n_dot_l = args[0][0];
     let n_dot_h = args[1][0];
     let shininess = args[2][0];
@@ -100,7 +100,7 @@ pub fn lit(b: &mut Builder, args: &Inputs) -> Values {
     smallvec![one, diffuse, specular, one]
 }
 
-pub fn color_to_bytes(b: &mut Builder, args: &Inputs) -> Values {
+pub fn color_to_bytes(b: &mut Builder, args: &InArguments) -> Values {
     /// Just under 256, so that truncation spreads the colours evenly and 1 gives 255.
     const SCALE: f64 = 255.001953125;
     const BGRA: [usize; 4] = [2, 1, 0, 3];
@@ -113,7 +113,7 @@ pub fn color_to_bytes(b: &mut Builder, args: &Inputs) -> Values {
 }
 
 /// Compares the reference with each of four windows of the source, a byte apart.
-pub fn msad4(b: &mut Builder, args: &Inputs) -> Values {
+pub fn msad4(b: &mut Builder, args: &InArguments) -> Values {
     let reference = args[0][0];
     let source = &args[1];
     let mut sums = Values::new();
@@ -129,7 +129,7 @@ pub fn msad4(b: &mut Builder, args: &Inputs) -> Values {
     sums
 }
 
-pub fn add_word_pairs(b: &mut Builder, args: &Inputs) -> Values {
+pub fn add_word_pairs(b: &mut Builder, args: &InArguments) -> Values {
     let mut words = Values::new();
     for (x, y) in args[0].chunks(2).zip(args[1].chunks(2)) {
         let low_and_carry = b.emit(Op::AddCarry, &[x[0], y[0]]);
@@ -142,7 +142,7 @@ pub fn add_word_pairs(b: &mut Builder, args: &Inputs) -> Values {
 }
 
 /// HLSL takes the accumulator of a dot product last, and the op takes it first.
-pub fn dot_add(b: &mut Builder, op: Op, args: &Inputs) -> Values {
+pub fn dot_add(b: &mut Builder, op: Op, args: &InArguments) -> Values {
     let mut operands = Values::from_slice(&args[2]);
     operands.extend_from_slice(&args[0]);
     operands.extend_from_slice(&args[1]);
@@ -156,7 +156,7 @@ pub enum UnpackMode {
     Signed = 1,
 }
 
-pub fn unpack(b: &mut Builder, mode: UnpackMode, ty: Type, args: &Inputs) -> Values {
+pub fn unpack(b: &mut Builder, mode: UnpackMode, ty: Type, args: &InArguments) -> Values {
     let mode = b.i8(mode as u8);
     b.emit_as(Op::Unpack4x8, ty, &[mode, args[0][0]])
 }
@@ -169,14 +169,14 @@ pub enum PackMode {
     ClampSigned = 2,
 }
 
-pub fn pack(b: &mut Builder, mode: PackMode, args: &Inputs) -> Values {
+pub fn pack(b: &mut Builder, mode: PackMode, args: &InArguments) -> Values {
     let mut operands: Values = smallvec![b.i8(mode as u8)];
     operands.extend_from_slice(&args[0]);
     b.emit(Op::Pack4x8, &operands)
 }
 
 /// `op` on each component of the first argument, with the other arguments whole.
-pub fn each_of_first(b: &mut Builder, op: Op, args: &Inputs) -> Values {
+pub fn each_of_first(b: &mut Builder, op: Op, args: &InArguments) -> Values {
     let mut operands: Values = smallvec![args[0][0]];
     operands.extend_from_slice(args.after(0));
     let mut results = Values::new();
@@ -188,7 +188,7 @@ pub fn each_of_first(b: &mut Builder, op: Op, args: &Inputs) -> Values {
 }
 
 /// Lanes match if they do in every component.
-pub fn wave_match(b: &mut Builder, args: &Inputs) -> Values {
+pub fn wave_match(b: &mut Builder, args: &InArguments) -> Values {
     let masks: Vec<Values> = args[0]
         .iter()
         .map(|&x| b.emit(Op::WaveMatch, &[x]))

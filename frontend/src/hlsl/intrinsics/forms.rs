@@ -6,10 +6,9 @@ use std::path::Path;
 use midend::source::Span;
 
 use super::Intrinsic;
-use crate::hlsl::check::{OBJECTS, object_name};
 use crate::hlsl::preprocess::preprocess;
 use crate::hlsl::tree::{ExprKind, Program};
-use crate::hlsl::types::ObjectKind;
+use crate::hlsl::types::{OBJECTS, ObjectKind, object_name};
 use crate::hlsl::{Options, Report, SourceCache, check_unit};
 
 /// One row of the table with one number of arguments, and for a method on one kind of object.

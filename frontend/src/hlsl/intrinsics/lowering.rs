@@ -20,7 +20,7 @@ pub enum Lower {
     /// Each component of the result, from the same component of every argument.
     PerComponent(PerComponent),
     /// Any code on the whole arguments.
-    Whole(fn(&mut Builder, &Inputs) -> Values),
+    Whole(fn(&mut Builder, &InArguments) -> Values),
     /// For each component, that of the result and that of the `out` argument.
     ResultAndOutput(fn(&mut Builder, Value) -> (Value, Value)),
     /// For each component, those of two `out` arguments.
@@ -166,7 +166,7 @@ pub enum Message {
 
 /// The values of the arguments that only go in. Indexing gives the leaves of one.
 #[derive(Default)]
-pub struct Inputs {
+pub struct InArguments {
     leaves: SmallVec<[Value; 24]>,
     arguments: SmallVec<[Input; 8]>,
 }
@@ -179,7 +179,7 @@ struct Input {
     end: u32,
 }
 
-impl Inputs {
+impl InArguments {
     pub fn push(&mut self, ty: TypeId, leaves: &[Value]) {
         let start = self.leaves.len() as u32;
         self.leaves.extend_from_slice(leaves);
@@ -226,7 +226,7 @@ impl Inputs {
     }
 }
 
-impl Index<usize> for Inputs {
+impl Index<usize> for InArguments {
     type Output = [Value];
 
     fn index(&self, index: usize) -> &[Value] {

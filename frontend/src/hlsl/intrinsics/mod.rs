@@ -15,9 +15,9 @@ use midend::interface::Stage;
 
 pub use self::forms::CallForm;
 pub use self::lowering::{
-    Atomic, Combine, Inputs, Lower, Message, PerComponent, SampleOperand, Sizes, TessFactors,
+    Atomic, Combine, InArguments, Lower, Message, PerComponent, SampleOperand, Sizes, TessFactors,
 };
-pub use self::signature::{Component, Extent, Family, Param, Pattern, Signature};
+pub use self::signature::{ComponentType, Family, Param, ParamShape, ParamType, Signature};
 use super::types::ObjectKind;
 
 /// One overload of an intrinsic function or of a method.

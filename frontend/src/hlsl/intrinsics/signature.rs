@@ -29,7 +29,7 @@ pub enum Family {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Component {
+pub enum ComponentType {
     Generic,
     Fixed(Scalar),
     /// That of the object's element.
@@ -37,7 +37,7 @@ pub enum Component {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Extent {
+pub enum ParamShape {
     Generic,
     /// The generic shape, which must be a vector.
     GenericVector,
@@ -53,9 +53,9 @@ pub enum Extent {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pattern {
+pub enum ParamType {
     Void,
-    Numeric(Component, Extent),
+    Numeric(ComponentType, ParamShape),
     /// The object's element type.
     Element,
     /// The explicit template argument, else the argument's own type, else `uint`.
@@ -77,7 +77,7 @@ pub enum Pattern {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Param {
-    pub pattern: Pattern,
+    pub ty: ParamType,
     pub is_in: bool,
     pub is_out: bool,
     /// Whether a call may stop short of it.
@@ -95,8 +95,8 @@ impl Param {
     /// Whether its argument has a say in the generic component type.
     pub fn is_generic(self) -> bool {
         matches!(
-            self.pattern,
-            Pattern::Atomic | Pattern::Numeric(Component::Generic, _)
+            self.ty,
+            ParamType::Atomic | ParamType::Numeric(ComponentType::Generic, _)
         )
     }
 }
@@ -119,7 +119,7 @@ impl Signature {
         let is_cube =
             matches!(object, Some(ObjectKind::Texture(dimension, _)) if dimension.is_cube());
         let exists = move |param: &Param| {
-            !(is_cube && matches!(param.pattern, Pattern::Numeric(_, Extent::Offset)))
+            !(is_cube && matches!(param.ty, ParamType::Numeric(_, ParamShape::Offset)))
         };
         self.params.iter().copied().filter(exists)
     }
@@ -128,12 +128,12 @@ impl Signature {
 /// The words that the table's signatures are written in.
 pub(super) mod vocabulary {
     pub use super::Family::*;
-    use super::{Component, Extent, Param, Pattern, Scalar, Shape};
+    use super::{ComponentType, Param, ParamShape, ParamType, Scalar, Shape};
     pub use crate::hlsl::types::Scalar::{Double, Float, Float16, Int, Int16, Uint, Uint16};
 
-    pub const fn param(pattern: Pattern) -> Param {
+    pub const fn param(ty: ParamType) -> Param {
         Param {
-            pattern,
+            ty,
             is_in: true,
             is_out: false,
             is_optional: false,
@@ -162,36 +162,36 @@ pub(super) mod vocabulary {
         }
     }
 
-    pub const fn sized(scalar: Scalar, extent: Extent) -> Param {
-        param(Pattern::Numeric(Component::Fixed(scalar), extent))
+    pub const fn sized(scalar: Scalar, extent: ParamShape) -> Param {
+        param(ParamType::Numeric(ComponentType::Fixed(scalar), extent))
     }
 
     pub const fn scalar(scalar: Scalar) -> Param {
-        sized(scalar, Extent::Fixed(Shape::Scalar))
+        sized(scalar, ParamShape::Fixed(Shape::Scalar))
     }
 
     pub const fn vector(scalar: Scalar, len: u8) -> Param {
-        sized(scalar, Extent::Fixed(Shape::Vector(len)))
+        sized(scalar, ParamShape::Fixed(Shape::Vector(len)))
     }
 
     /// The generic shape with a fixed component type.
     pub const fn each(scalar: Scalar) -> Param {
-        sized(scalar, Extent::Generic)
+        sized(scalar, ParamShape::Generic)
     }
 
-    const fn generic(extent: Extent) -> Param {
-        param(Pattern::Numeric(Component::Generic, extent))
+    const fn generic(extent: ParamShape) -> Param {
+        param(ParamType::Numeric(ComponentType::Generic, extent))
     }
 
     /// The generic component type in the generic shape.
-    pub const T: Param = generic(Extent::Generic);
+    pub const T: Param = generic(ParamShape::Generic);
     /// The same, but no matrix.
-    pub const TN: Param = generic(Extent::GenericVector);
-    pub const T1: Param = generic(Extent::Fixed(Shape::Scalar));
-    pub const T3: Param = generic(Extent::Fixed(Shape::Vector(3)));
-    pub const T4: Param = generic(Extent::Fixed(Shape::Vector(4)));
+    pub const TN: Param = generic(ParamShape::GenericVector);
+    pub const T1: Param = generic(ParamShape::Fixed(Shape::Scalar));
+    pub const T3: Param = generic(ParamShape::Fixed(Shape::Vector(3)));
+    pub const T4: Param = generic(ParamShape::Fixed(Shape::Vector(4)));
 
-    pub const VOID: Param = param(Pattern::Void);
+    pub const VOID: Param = param(ParamType::Void);
     pub const BOOL: Param = scalar(Scalar::Bool);
     pub const BOOLS: Param = each(Scalar::Bool);
     pub const INT: Param = scalar(Int);
@@ -203,12 +203,12 @@ pub(super) mod vocabulary {
     pub const FLOAT2: Param = vector(Float, 2);
     pub const FLOAT3: Param = vector(Float, 3);
     pub const FLOAT4: Param = vector(Float, 4);
-    pub const FLOAT3X4: Param = sized(Float, Extent::Fixed(Shape::Matrix(3, 4)));
-    pub const FLOAT4X3: Param = sized(Float, Extent::Fixed(Shape::Matrix(4, 3)));
-    pub const SCENE: Param = param(Pattern::AccelerationStructure);
-    pub const RAY: Param = param(Pattern::RayDesc);
-    pub const STRUCT: Param = param(Pattern::AnyStruct);
-    pub const ELEMENT: Param = param(Pattern::Element);
+    pub const FLOAT3X4: Param = sized(Float, ParamShape::Fixed(Shape::Matrix(3, 4)));
+    pub const FLOAT4X3: Param = sized(Float, ParamShape::Fixed(Shape::Matrix(4, 3)));
+    pub const SCENE: Param = param(ParamType::AccelerationStructure);
+    pub const RAY: Param = param(ParamType::RayDesc);
+    pub const STRUCT: Param = param(ParamType::AnyStruct);
+    pub const ELEMENT: Param = param(ParamType::Element);
     /// What `CheckAccessFullyMapped` takes.
     pub const STATUS: Param = opt(out(UINT));
 }

@@ -4,11 +4,11 @@ use midend::diagnostic::{Diagnostic, Warning};
 use midend::ir::{BarrierMemory, BarrierSemantics, Op, Values};
 
 use super::Lowering;
-use crate::hlsl::intrinsics::{Inputs, Intrinsic};
+use crate::hlsl::intrinsics::{InArguments, Intrinsic};
 
 impl Lowering<'_> {
     /// Also reports the uses that can be compiled but that DXC refuses by default.
-    pub(super) fn barrier(&mut self, row: &Intrinsic, op: Op, inputs: &Inputs) -> Values {
+    pub(super) fn barrier(&mut self, row: &Intrinsic, op: Op, inputs: &InArguments) -> Values {
         let span = self.b.span;
         let memory = self.b.dfg().as_bits(inputs[0][0]);
         let semantics = self.b.dfg().as_bits(inputs[1][0]);

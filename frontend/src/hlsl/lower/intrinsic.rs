@@ -7,14 +7,14 @@ use smallvec::{SmallVec, smallvec};
 use super::place::Place;
 use super::{Lowering, Result};
 use crate::hlsl::arithmetic::value_type;
-use crate::hlsl::intrinsics::{Inputs, Intrinsic, Lower, PerComponent};
+use crate::hlsl::intrinsics::{InArguments, Intrinsic, Lower, PerComponent};
 use crate::hlsl::tree::{ExprId, ExprKind};
 use crate::hlsl::types::{Object, TypeId};
 
 /// The evaluated arguments of a call. A method's object is the first input.
 #[derive(Default)]
 pub struct Operands {
-    pub inputs: Inputs,
+    pub inputs: InArguments,
     pub outputs: Vec<OutArgument>,
 }
 
@@ -33,7 +33,10 @@ impl Lowering<'_> {
         args: &[ExprId],
         ty: TypeId,
     ) -> Result<Values> {
-        self.note_availability(row);
+        // The back end can often do without `Barrier`'s model, so that one gives a warning instead.
+        if !matches!(row.lowering, Lower::Barrier(_)) {
+            self.note_availability(row);
+        }
         // The two that take a place evaluate their own arguments.
         let operands = match row.lowering {
             Lower::Atomic(_) | Lower::Send(_) => Operands::default(),
@@ -123,7 +126,7 @@ impl Lowering<'_> {
     }
 
     /// The type and the handle of a method's object.
-    pub(super) fn receiver(&self, inputs: &Inputs) -> (Object, Value) {
+    pub(super) fn receiver(&self, inputs: &InArguments) -> (Object, Value) {
         let object = self.program.types.object(inputs.ty(0));
         (object.expect("the row is a method"), inputs[0][0])
     }
@@ -137,7 +140,7 @@ impl Lowering<'_> {
         self.store(place, &leaves)
     }
 
-    fn per_component(&mut self, code: PerComponent, inputs: &Inputs, ty: TypeId) -> Values {
+    fn per_component(&mut self, code: PerComponent, inputs: &InArguments, ty: TypeId) -> Values {
         let number = inputs.number(0);
         let result = value_type(self.numeric(ty).scalar);
         let mut components = Values::new();
@@ -153,12 +156,12 @@ impl Lowering<'_> {
     fn pairs(
         &mut self,
         emit: fn(&mut Builder, Value) -> (Value, Value),
-        inputs: &Inputs,
+        inputs: &InArguments,
     ) -> (Values, Values) {
         inputs[0].iter().map(|&x| emit(&mut self.b, x)).unzip()
     }
 
-    fn interpolate(&mut self, at: Interpolant, inputs: &Inputs) -> Result<Values> {
+    fn interpolate(&mut self, at: Interpolant, inputs: &InArguments) -> Result<Values> {
         let is_real = matches!(self.b.ty(inputs[0][0]), Type::F16 | Type::F32);
         if at != Interpolant::Vertex && !is_real {
             return self.fail("only an input of 16- or 32-bit floats can be interpolated");

@@ -1,18 +1,27 @@
 //! The symbols by which libraries link, in Microsoft's C++ scheme as DXC applies it to HLSL.
-
-use std::fmt::Write;
+//!
+//! The scheme is that of `tools/clang/lib/AST/MicrosoftMangle.cpp` in DXC.
 
 use super::Lowering;
 use crate::hlsl::tree::{FunctionId, Modifiers};
-use crate::hlsl::types::{Numeric, Object, ObjectKind, Scalar, Shape, Type, TypeId, Types};
+use crate::hlsl::types::{Numeric, Scalar, Shape, Type, TypeId, Types, object_name};
 
-/// A digit can refer back to each of the first ten names, and to each of the first ten parameter types.
+/// A digit can refer back to each of the first ten names, and to each of the first ten parameter
+/// types.
 const BACK_REFERENCES: usize = 10;
 
 struct Mangler<'a> {
     types: &'a Types,
     text: String,
     names: Vec<String>,
+}
+
+/// All that the symbol says about a parameter.
+#[derive(Clone, Copy, PartialEq)]
+struct MangledParam {
+    ty: TypeId,
+    is_output: bool,
+    is_const: bool,
 }
 
 fn scalar_code(scalar: Scalar) -> &'static str {
@@ -38,18 +47,25 @@ fn scalar_code(scalar: Scalar) -> &'static str {
     }
 }
 
+/// One decimal digit, less one; or else hexadecimal in the letters `A` to `P`.
 fn number(value: u32) -> String {
-    match value {
-        1..=10 => (value - 1).to_string(),
-        _ => {
-            let digit = |digit: char| char::from(b'A' + digit.to_digit(16).unwrap_or(0) as u8);
-            format!("{value:x}")
-                .chars()
-                .map(digit)
-                .chain(['@'])
-                .collect()
-        }
+    if (1..=10).contains(&value) {
+        return (value - 1).to_string();
     }
+    let mut text = String::new();
+    for digit in format!("{value:x}")
+        .chars()
+        .filter_map(|digit| digit.to_digit(16))
+    {
+        text.push(char::from(b'A' + digit as u8));
+    }
+    text + "@"
+}
+
+/// The digit that refers back to `item`, if there is one.
+fn back_reference<T: PartialEq<Item>, Item>(earlier: &[T], item: Item) -> Option<String> {
+    let mut known = earlier.iter().take(BACK_REFERENCES);
+    Some(known.position(|other| *other == item)?.to_string())
 }
 
 impl<'a> Mangler<'a> {
@@ -62,23 +78,20 @@ impl<'a> Mangler<'a> {
     }
 
     fn name(&mut self, name: &str) {
-        match self
-            .names
-            .iter()
-            .take(BACK_REFERENCES)
-            .position(|known| known == name)
-        {
-            Some(index) => _ = write!(self.text, "{index}"),
-            None => {
-                _ = write!(self.text, "{name}@");
-                self.names.push(name.to_owned());
-            }
+        if let Some(digit) = back_reference(&self.names, name) {
+            self.text += &digit;
+        } else {
+            self.text += name;
+            self.text.push('@');
+            self.names.push(name.to_owned());
         }
     }
 
     /// A name such as `a::b::c`, innermost first.
     fn qualified(&mut self, name: &str) {
-        name.rsplit("::").for_each(|part| self.name(part));
+        for part in name.rsplit("::") {
+            self.name(part);
+        }
         self.text.push('@');
     }
 
@@ -88,30 +101,43 @@ impl<'a> Mangler<'a> {
         inner.text += "?$";
         inner.name(name);
         inner.ty(element);
-        sizes
-            .iter()
-            .for_each(|&size| _ = write!(inner.text, "$0{}", number(size)));
+        for &size in sizes {
+            inner.text += "$0";
+            inner.text += &number(size);
+        }
         self.text.push('V');
         self.name(&inner.text);
         self.text.push('@');
     }
 
     fn array(&mut self, ty: TypeId, qualifiers: &str) {
-        let level = |&ty: &TypeId| {
-            if let Type::Array(element, len) = self.types.get(ty) {
-                Some((element, len))
-            } else {
-                None
-            }
-        };
-        let lengths: Vec<_> =
-            std::iter::successors(level(&ty), |(element, _)| level(element)).collect();
-        _ = write!(self.text, "Y{}", number(lengths.len() as u32));
-        lengths
-            .iter()
-            .for_each(|&(_, len)| self.text += &number(len));
+        let mut lengths = Vec::new();
+        let mut element = ty;
+        while let Type::Array(inner, len) = self.types.get(element) {
+            lengths.push(len);
+            element = inner;
+        }
+        self.text.push('Y');
+        self.text += &number(lengths.len() as u32);
+        for len in lengths {
+            self.text += &number(len);
+        }
         self.text += qualifiers;
-        self.ty(self.types.innermost(ty));
+        self.ty(element);
+    }
+
+    fn param(&mut self, param: MangledParam) {
+        let is_array = matches!(self.types.get(param.ty), Type::Array(..));
+        if is_array && param.is_output {
+            self.array(param.ty, "$$CA");
+        } else if is_array && param.is_const {
+            self.array(param.ty, "$$CB");
+        } else {
+            if param.is_output && self.types.numeric(param.ty).is_some() {
+                self.text += "AIA";
+            }
+            self.ty(param.ty);
+        }
     }
 
     fn ty(&mut self, ty: TypeId) {
@@ -132,18 +158,9 @@ impl<'a> Mangler<'a> {
                 self.text += "W4";
                 self.qualified(&self.types.enums[id].name);
             }
-            Type::Object(Object {
-                kind: ObjectKind::InputPatch,
-                element,
-                count,
-                ..
-            }) => self.template("InputPatch", element, &[count]),
-            Type::Object(Object {
-                kind: ObjectKind::OutputPatch,
-                element,
-                count,
-                ..
-            }) => self.template("OutputPatch", element, &[count]),
+            Type::Object(patch) if patch.kind.is_patch() => {
+                self.template(object_name(patch.kind), patch.element, &[patch.count])
+            }
             // No function that is linked can take any other object.
             Type::Void | Type::Object(_) | Type::String | Type::Transient(_) => self.text.push('X'),
         }
@@ -175,36 +192,25 @@ impl Lowering<'_> {
         }
         mangler.ty(function.result);
 
-        let params = &self.program[function.params][usize::from(function.has_this)..];
-        let mut earlier = Vec::new();
-        for param in params.iter().map(|&param| &self.program[param]) {
-            let key = (
-                param.ty,
-                param.modifiers.contains(Modifiers::OUT),
-                param.modifiers.contains(Modifiers::CONST),
-            );
-            if let Some(index) = earlier
-                .iter()
-                .take(BACK_REFERENCES)
-                .position(|&other| other == key)
-            {
-                _ = write!(mangler.text, "{index}");
+        let params = self.program.declared_params(function);
+        let mut earlier = Vec::<MangledParam>::new();
+        for &param in params {
+            let var = &self.program[param];
+            let param = MangledParam {
+                ty: var.ty,
+                is_output: var.modifiers.contains(Modifiers::OUT),
+                is_const: var.modifiers.contains(Modifiers::CONST),
+            };
+            if let Some(digit) = back_reference(&earlier, param) {
+                mangler.text += &digit;
                 continue;
             }
             let start = mangler.text.len();
-            match key {
-                (ty, true, _) if is_array(ty) => mangler.array(ty, "$$CA"),
-                (ty, _, true) if is_array(ty) => mangler.array(ty, "$$CB"),
-                (ty, is_output, _) => {
-                    mangler.text += if is_output && types.numeric(ty).is_some() {
-                        "AIA"
-                    } else {
-                        ""
-                    };
-                    mangler.ty(ty);
-                }
+            mangler.param(param);
+            // A digit would be no shorter than a single letter.
+            if mangler.text.len() > start + 1 {
+                earlier.push(param);
             }
-            earlier.extend((mangler.text.len() > start + 1).then_some(key));
         }
         mangler.text + if params.is_empty() { "XZ" } else { "@Z" }
     }

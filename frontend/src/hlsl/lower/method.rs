@@ -5,7 +5,7 @@ use midend::ir::{Op, Type, Value, Values};
 use super::intrinsic::Operands;
 use super::place::Place;
 use super::{Lowering, Result};
-use crate::hlsl::intrinsics::{Inputs, Sizes};
+use crate::hlsl::intrinsics::{InArguments, Sizes};
 use crate::hlsl::types::{Scalar, TypeId};
 
 /// The result of `GetDimensions` that counts the levels or the samples.
@@ -13,7 +13,7 @@ const COUNT: usize = 3;
 
 impl Lowering<'_> {
     /// The `ty` in a byte-address buffer, at the offset that is the method's first argument.
-    pub(super) fn addressed_bytes(&self, inputs: &Inputs, ty: TypeId) -> Place {
+    pub(super) fn addressed_bytes(&self, inputs: &InArguments, ty: TypeId) -> Place {
         let (object, handle) = self.receiver(inputs);
         self.raw_bytes(object, handle, inputs[1][0], ty)
     }
@@ -23,7 +23,7 @@ impl Lowering<'_> {
         self.load_with_status(place, operands)
     }
 
-    pub(super) fn store_bytes(&mut self, inputs: &Inputs) -> Result<Values> {
+    pub(super) fn store_bytes(&mut self, inputs: &InArguments) -> Result<Values> {
         let place = self.addressed_bytes(inputs, inputs.ty(2));
         self.store(place, &inputs[2])?;
         Ok(Values::new())
@@ -35,25 +35,25 @@ impl Lowering<'_> {
         self.load_with_status(place, operands)
     }
 
-    pub(super) fn update_counter(&mut self, inputs: &Inputs, step: i8) -> Value {
+    pub(super) fn update_counter(&mut self, inputs: &InArguments, step: i8) -> Value {
         let step = self.b.i8(step.cast_unsigned());
         self.b.op(Op::UpdateCounter, &[inputs[0][0], step])
     }
 
     /// Updates the counter, and gives the element that it has passed over.
-    fn counted_element(&mut self, inputs: &Inputs, step: i8) -> Place {
+    fn counted_element(&mut self, inputs: &InArguments, step: i8) -> Place {
         let (object, handle) = self.receiver(inputs);
         let index = self.update_counter(inputs, step);
         self.structured_element(object, handle, index)
     }
 
-    pub(super) fn append_element(&mut self, inputs: &Inputs) -> Result<Values> {
+    pub(super) fn append_element(&mut self, inputs: &InArguments) -> Result<Values> {
         let place = self.counted_element(inputs, 1);
         self.store(place, &inputs[1])?;
         Ok(Values::new())
     }
 
-    pub(super) fn consume_element(&mut self, inputs: &Inputs) -> Result<Values> {
+    pub(super) fn consume_element(&mut self, inputs: &InArguments) -> Result<Values> {
         let place = self.counted_element(inputs, -1);
         self.load(place)
     }

@@ -1,7 +1,8 @@
-//! The order in which the arguments of a call are evaluated. It is DXC's, as shaders come to rely on it.
+//! The order in which the arguments of a call are evaluated. It is DXC's, as shaders come to rely
+//! on it.
 //!
-//! The object of a method is first. Then come the arguments that need a copy in memory, from left to right,
-//! and then all others from right to left.
+//! The object of a method is first. Then come the arguments that need a copy in memory, from left
+//! to right, and then all others from right to left.
 
 use smallvec::SmallVec;
 
@@ -68,7 +69,8 @@ impl Lowering<'_> {
         )
     }
 
-    /// Whether an assignment of a `ty` evaluates its left side first. Only scalars and vectors start on the right.
+    /// Whether an assignment of a `ty` evaluates its left side first. Only scalars and vectors
+    /// start on the right.
     pub(super) fn is_assigned_from_left(&self, ty: TypeId) -> bool {
         !matches!(
             self.program.types.numeric(ty),

@@ -9,25 +9,24 @@ use midend::ir::FuncId;
 use super::entry::MeshOutputs;
 use super::layout::Form;
 use super::{Lowering, Result, error};
-use crate::hlsl::tree::{Argument, Attribute, AttributeKind, Function, Modifiers, Var, VarId};
+use crate::hlsl::tree::{Argument, Attribute, AttributeKind, Function, Modifiers, VarId};
 use crate::hlsl::types::ObjectKind;
 use crate::memory::TypeLayout;
 
-/// Each modifier of a geometry shader's input, with its primitive and that primitive's vertices.
-const PRIMITIVES: [(Modifiers, InputPrimitive, u32); 5] = [
-    (Modifiers::POINT, InputPrimitive::Point, 1),
-    (Modifiers::LINE, InputPrimitive::Line, 2),
-    (Modifiers::TRIANGLE, InputPrimitive::Triangle, 3),
-    (Modifiers::LINE_ADJ, InputPrimitive::LineWithAdjacency, 4),
-    (
-        Modifiers::TRIANGLE_ADJ,
-        InputPrimitive::TriangleWithAdjacency,
-        6,
-    ),
-];
+/// The primitive that a geometry shader's input is marked as, and that primitive's vertices.
+fn primitive(modifiers: Modifiers) -> Option<(InputPrimitive, u32)> {
+    match (modifiers & Modifiers::PRIMITIVE).iter().next()? {
+        Modifiers::POINT => Some((InputPrimitive::Point, 1)),
+        Modifiers::LINE => Some((InputPrimitive::Line, 2)),
+        Modifiers::TRIANGLE => Some((InputPrimitive::Triangle, 3)),
+        Modifiers::LINE_ADJ => Some((InputPrimitive::LineWithAdjacency, 4)),
+        Modifiers::TRIANGLE_ADJ => Some((InputPrimitive::TriangleWithAdjacency, 6)),
+        other => unreachable!("{other:?} is no primitive"),
+    }
+}
 
 pub fn has_primitive(modifiers: Modifiers) -> bool {
-    PRIMITIVES.iter().any(|row| modifiers.contains(row.0))
+    modifiers.intersects(Modifiers::PRIMITIVE)
 }
 
 /// Argument `index`, or 0.
@@ -53,15 +52,12 @@ impl<'a> Lowering<'a> {
         function: &'f Function,
         kind: AttributeKind,
     ) -> Result<&'f Attribute> {
-        let missing = || {
-            let stage = self.body.stage.stage;
-            let name = format!("{kind:?}").to_lowercase();
-            error(
-                function.span,
-                format!("a {stage} shader needs the attribute '{name}'"),
-            )
-        };
-        function.attribute(kind).map_or_else(missing, Ok)
+        if let Some(attribute) = function.attribute(kind) {
+            return Ok(attribute);
+        }
+        let stage = self.body.stage.stage;
+        let message = format!("a {stage} shader needs the attribute '{}'", kind.name());
+        error(function.span, message)
     }
 
     pub(super) fn partitioning(&self, attribute: &Attribute) -> Partitioning {
@@ -69,7 +65,8 @@ impl<'a> Lowering<'a> {
             "integer" => Partitioning::Integer,
             "pow2" => Partitioning::Pow2,
             "fractional_odd" => Partitioning::FractionalOdd,
-            _ => Partitioning::FractionalEven,
+            "fractional_even" => Partitioning::FractionalEven,
+            other => unreachable!("the checker let the partitioning '{other}' pass"),
         }
     }
 
@@ -129,19 +126,23 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    fn required_integer(&self, function: &Function, kind: AttributeKind) -> Result<u32> {
+        Ok(integer(&self.required(function, kind)?.args, 0))
+    }
+
     fn threads(&self, function: &Function) -> Result<[u32; 3]> {
         let attribute = self.required(function, AttributeKind::NumThreads)?;
         Ok([0, 1, 2].map(|axis| integer(&attribute.args, axis)))
     }
 
     fn domain(&self, function: &Function) -> Result<Domain> {
-        Ok(
-            match self.string(self.required(function, AttributeKind::Domain)?.args[0]) {
-                "isoline" => Domain::Isoline,
-                "tri" => Domain::Triangle,
-                _ => Domain::Quad,
-            },
-        )
+        let attribute = self.required(function, AttributeKind::Domain)?;
+        match self.string(attribute.args[0]) {
+            "isoline" => Ok(Domain::Isoline),
+            "tri" => Ok(Domain::Triangle),
+            "quad" => Ok(Domain::Quad),
+            other => unreachable!("the checker let the domain '{other}' pass"),
+        }
     }
 
     fn hull(&self, function: &Function, patch_function: FuncId) -> Result<Hull> {
@@ -158,12 +159,8 @@ impl<'a> Lowering<'a> {
                 );
             }
         };
-        let output_control_points = integer(
-            &self
-                .required(function, AttributeKind::OutputControlPoints)?
-                .args,
-            0,
-        );
+        let output_control_points =
+            self.required_integer(function, AttributeKind::OutputControlPoints)?;
         let is_output_patch = |&&param: &&VarId| {
             self.program
                 .types
@@ -201,38 +198,31 @@ impl<'a> Lowering<'a> {
         })
     }
 
+    fn input_primitive(&self, param: VarId) -> Result<InputPrimitive> {
+        let len = self.length(Some(param));
+        let var = &self.program[param];
+        match primitive(var.modifiers) {
+            None => Ok(InputPrimitive::Patch(len)),
+            Some((primitive, vertices)) if vertices == len => Ok(primitive),
+            Some((_, vertices)) => error(
+                var.span,
+                format!("this primitive is an array of {vertices} vertices"),
+            ),
+        }
+    }
+
     fn geometry(&self, function: &Function) -> Result<Geometry> {
         let state = &self.body.stage;
-        let primitive = |param: &Var| {
-            Some((
-                PRIMITIVES
-                    .iter()
-                    .find(|row| param.modifiers.contains(row.0))?,
-                param.span,
-            ))
-        };
-        let input = match state.patch.map(|param| primitive(&self.program[param])) {
+        let input = match state.patch {
+            Some(param) => self.input_primitive(param)?,
             None => InputPrimitive::Point,
-            Some(None) => InputPrimitive::Patch(self.length(state.patch)),
-            Some(Some((&(_, primitive, vertices), _))) if vertices == self.length(state.patch) => {
-                primitive
-            }
-            Some(Some((&(.., vertices), span))) => {
-                return error(
-                    span,
-                    format!("this primitive is an array of {vertices} vertices"),
-                );
-            }
         };
         Ok(Geometry {
             input,
             streams: std::array::from_fn(|index| {
                 state.streams.get(index).map(|&(topology, _)| topology)
             }),
-            max_vertices: integer(
-                &self.required(function, AttributeKind::MaxVertexCount)?.args,
-                0,
-            ),
+            max_vertices: self.required_integer(function, AttributeKind::MaxVertexCount)?,
             instances: function
                 .attribute(AttributeKind::Instance)
                 .map_or(1, |attribute| integer(&attribute.args, 0)),

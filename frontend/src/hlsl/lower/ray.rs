@@ -6,14 +6,14 @@ use midend::ir::{Op, Type, Value, Values};
 use super::place::{Place, Root};
 use super::{Lowering, Result};
 use crate::hlsl::arithmetic::value_type;
-use crate::hlsl::intrinsics::{Inputs, Message};
+use crate::hlsl::intrinsics::{InArguments, Message};
 use crate::hlsl::tree::{ExprId, Modifiers};
 use crate::hlsl::types::{Shape, TypeId};
 use crate::memory::{self, Owner};
 
 impl Lowering<'_> {
     /// Reads a `ty` from the current ray, or from the ray query in `inputs`.
-    pub(super) fn ray_property(&mut self, op: Op, inputs: &Inputs, ty: TypeId) -> Values {
+    pub(super) fn ray_property(&mut self, op: Op, inputs: &InArguments, ty: TypeId) -> Values {
         let numeric = self.numeric(ty);
         let b = &mut self.b;
         let mut components = Values::new();

@@ -16,48 +16,7 @@ pub struct Reach {
     pub calls_imports: bool,
 }
 
-pub fn each_operand(program: &Program, id: ExprId, mut visit: impl FnMut(ExprId)) {
-    use ExprKind::*;
-    match program[id].kind {
-        Literal(_) | String(_) | Var(_) => {}
-        Field(a, _) | Swizzle(a, _) | Contents(a) | Convert(a) | Unary(_, a) => visit(a),
-        Heap { index: a, .. } | Out { place: a, .. } => visit(a),
-        Index(a, b)
-        | Binary(_, a, b)
-        | Assign(a, b)
-        | Comma(a, b)
-        | Update {
-            place: a, value: b, ..
-        } => {
-            [a, b].into_iter().for_each(visit);
-        }
-        Element {
-            resource,
-            index,
-            level,
-        } => [resource, index].into_iter().chain(level).for_each(visit),
-        Conditional(a, b, c)
-        | Select {
-            test: a,
-            arms: [b, c],
-            ..
-        } => [a, b, c].into_iter().for_each(visit),
-        Construct(list) | Call(_, list) | Intrinsic(_, list) | Method(_, list) => {
-            program[list].iter().copied().for_each(visit);
-        }
-    }
-}
-
-/// Whether `test` holds for the expression or for any inside it.
-fn any_expr(program: &Program, id: ExprId, test: &impl Fn(ExprKind) -> bool) -> bool {
-    let mut found = test(program[id].kind);
-    each_operand(program, id, |operand| {
-        found = found || any_expr(program, operand, test)
-    });
-    found
-}
-
-struct Walk<'a> {
+struct ReachWalk<'a> {
     program: &'a Program,
     functions: FxHashSet<FunctionId>,
     statics: FxHashSet<VarId>,
@@ -66,7 +25,7 @@ struct Walk<'a> {
     calls_imports: bool,
 }
 
-impl Walk<'_> {
+impl ReachWalk<'_> {
     fn function(&mut self, id: FunctionId) {
         if self.functions.insert(id) {
             self.statements.extend(self.program[id].body);
@@ -76,14 +35,16 @@ impl Walk<'_> {
 
     fn variable(&mut self, id: VarId) {
         let var = &self.program[id];
-        let is_static = var.storage == Storage::Static;
-        if (is_static
-            || (matches!(var.storage, Storage::Uniform(_))
-                && var.is_written
-                && !self.program.types.has_objects(var.ty)))
-            && self.statics.insert(id)
-        {
-            self.exprs.extend(var.init.filter(|_| is_static));
+        match var.storage {
+            Storage::Static => {
+                if self.statics.insert(id) {
+                    self.exprs.extend(var.init);
+                }
+            }
+            Storage::Uniform(_) if var.is_written && !self.program.types.has_objects(var.ty) => {
+                self.statics.insert(id);
+            }
+            Storage::Uniform(_) | Storage::Local | Storage::Parameter | Storage::GroupShared => {}
         }
     }
 
@@ -133,7 +94,8 @@ impl Walk<'_> {
                     ExprKind::Call(function, _) => self.function(function),
                     _ => {}
                 }
-                each_operand(self.program, expr, |operand| self.exprs.push(operand));
+                self.program
+                    .each_operand(expr, |operand| self.exprs.push(operand));
             }
             let Some(statement) = self.statements.pop() else {
                 return;
@@ -144,15 +106,15 @@ impl Walk<'_> {
 }
 
 impl Lowering<'_> {
-    /// What `function` and `exprs` reach, along with the globals whose initialisers may have effects.
+    /// What `function` and `exprs` reach, along with the globals whose initialisers may have
+    /// effects.
     pub(super) fn reach(&self, function: FunctionId, exprs: &[ExprId]) -> Reach {
         let program = self.program;
-        let (functions, statics, statements) = Default::default();
-        let mut walk = Walk {
+        let mut walk = ReachWalk {
             program,
-            functions,
-            statics,
-            statements,
+            functions: FxHashSet::default(),
+            statics: FxHashSet::default(),
+            statements: Vec::new(),
             exprs: exprs.to_vec(),
             calls_imports: false,
         };
@@ -176,13 +138,11 @@ impl Lowering<'_> {
             walk.run();
         }
         let mut statics: Vec<_> = walk.statics.into_iter().collect();
+        // A static may be defined after it is declared, and the ids of initialisers tell when.
         statics.sort_unstable_by_key(|&id| {
-            (
-                program[id]
-                    .init
-                    .filter(|_| program[id].storage == Storage::Static),
-                id,
-            )
+            let var = &program[id];
+            let definition = var.init.filter(|_| var.storage == Storage::Static);
+            (definition, id)
         });
         Reach {
             statics,
@@ -191,28 +151,18 @@ impl Lowering<'_> {
     }
 
     pub(super) fn is_static_local(&self, id: VarId) -> bool {
-        let declared = |stmt: &Stmt| {
-            if let StmtKind::Declare(var) = stmt.kind {
-                Some(var)
-            } else {
-                None
-            }
+        let program = self.program;
+        let static_local = |stmt: &Stmt| match stmt.kind {
+            StmtKind::Declare(var) if program[var].storage == Storage::Static => Some(var),
+            _ => None,
         };
-        let is_static = |&var: &VarId| self.program[var].storage == Storage::Static;
-        let all = || {
-            self.program
-                .stmts
-                .values()
-                .filter_map(declared)
-                .filter(is_static)
-                .collect()
-        };
-        self.static_locals.get_or_init(all).contains(&id)
+        let find_all = || program.stmts.values().filter_map(static_local).collect();
+        self.static_locals.get_or_init(find_all).contains(&id)
     }
 
     fn may_have_effects(&self, id: ExprId) -> bool {
         use ExprKind::*;
-        any_expr(self.program, id, &|kind| {
+        self.program.any_expr(id, &|kind| {
             matches!(
                 kind,
                 Assign(..) | Update { .. } | Out { .. } | Call(..) | Method(..)
@@ -230,7 +180,7 @@ impl Lowering<'_> {
 
     /// Whether the expression has the same value wherever it is evaluated, and no effects.
     pub(super) fn is_timeless(&self, id: ExprId) -> bool {
-        !any_expr(self.program, id, &|kind| match kind {
+        !self.program.any_expr(id, &|kind| match kind {
             ExprKind::Var(var) => !self.is_fixed(var),
             ExprKind::Assign(..)
             | ExprKind::Update { .. }

@@ -6,7 +6,7 @@ use midend::math::{self, Number};
 use super::intrinsic::Operands;
 use super::texture::dimension;
 use super::{Lowering, Result};
-use crate::hlsl::intrinsics::{Inputs, SampleOperand};
+use crate::hlsl::intrinsics::{InArguments, SampleOperand};
 use crate::hlsl::types::TypeId;
 
 /// Where a sampling op's offsets start: after two handles and four coordinates.
@@ -47,14 +47,14 @@ impl Lowering<'_> {
         &mut self,
         op: Op,
         layout: &[SampleOperand],
-        inputs: &Inputs,
+        inputs: &InArguments,
     ) -> Values {
         let args = self.sample_operands(layout, inputs);
         self.b.emit(op, &args)
     }
 
     /// The object's handle, then what `layout` makes of the arguments.
-    fn sample_operands(&mut self, layout: &[SampleOperand], inputs: &Inputs) -> Values {
+    fn sample_operands(&mut self, layout: &[SampleOperand], inputs: &InArguments) -> Values {
         let (object, handle) = self.receiver(inputs);
         let dimension = dimension(object).expect("only textures are sampled");
         let mut taken = 0;

@@ -30,7 +30,10 @@ impl Lowering<'_> {
     }
 
     fn statements(&mut self, list: &[StmtId]) -> Result {
-        list.iter().try_for_each(|&stmt| self.statement(stmt))
+        for &stmt in list {
+            self.statement(stmt)?;
+        }
+        Ok(())
     }
 
     fn lower_statement(&mut self, stmt: &Stmt) -> Result {
@@ -74,12 +77,15 @@ impl Lowering<'_> {
                 cases,
                 hint,
             } => self.switch(selector, &self.program[cases], hint)?,
-            StmtKind::Break => self
-                .b
-                .exit(self.body.frame.break_target.expect("checked"), &[]),
-            StmtKind::Continue => self
-                .b
-                .exit(self.body.frame.continue_target.expect("checked"), &[]),
+            StmtKind::Break => {
+                let target = self.body.frame.break_target;
+                self.b
+                    .exit(target.expect("the checker found a loop or switch"), &[]);
+            }
+            StmtKind::Continue => {
+                let target = self.body.frame.continue_target;
+                self.b.exit(target.expect("the checker found a loop"), &[]);
+            }
             StmtKind::Discard => {
                 let always = self.b.bool(true);
                 self.b.emit(Op::Discard, &[always]);
@@ -108,21 +114,23 @@ impl Lowering<'_> {
         }
         let first = counted.map(|_| self.b.i32(0));
         let (scope, passes) = self.b.begin_loop(first.as_slice(), scope_hint(hint));
-        let count = counted.map(|(test, most)| {
-            (
-                test,
-                self.b
-                    .op_imm(Op::ICmp(ir::IntPredicate::Ult), passes.get(0), most.into()),
-            )
-        });
-        let next = counted.map(|_| self.b.op_imm(Op::Add, passes.get(0), 1));
+        let mut count = None;
+        let mut next = None;
+        if let Some((test, most)) = counted {
+            let below = Op::ICmp(ir::IntPredicate::Ult);
+            let has_more = self.b.op_imm(below, passes.get(0), most.into());
+            count = Some((test, has_more));
+            next = Some(self.b.op_imm(Op::Add, passes.get(0), 1));
+        }
         let outer = std::mem::replace(&mut self.body.frame.count, count);
         self.leave_unless(condition.filter(|_| tests_first), scope)?;
         let iteration = self.b.begin_block();
         self.with_targets(scope, Some(iteration), |this| this.statement(body))?;
         self.b.end();
         if self.b.is_reachable() {
-            step.map(|step| self.effect(step)).transpose()?;
+            if let Some(step) = step {
+                self.effect(step)?;
+            }
             self.leave_unless(condition.filter(|_| !tests_first), scope)?;
         }
         self.body.frame.count = outer;
@@ -142,11 +150,12 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// The condition of a branch. If `[unroll(n)]` ends a loop here, it also leaves once the count is spent.
+    /// The condition of a branch. If `[unroll(n)]` ends a loop here, it also leaves once the count
+    /// is spent.
     fn test(&mut self, condition: ExprId) -> Result<ir::Value> {
         let value = self.scalar(condition)?;
         Ok(match self.body.frame.count {
-            Some((test, has_more)) if test.condition == condition && test.leaves_on => {
+            Some((test, has_more)) if test.condition == condition && test.exits_on => {
                 let is_spent = self.b.not(has_more);
                 self.b.op(Op::Or, &[value, is_spent])
             }
@@ -164,42 +173,49 @@ impl Lowering<'_> {
         lower: impl FnOnce(&mut Self) -> Result,
     ) -> Result {
         let frame = &mut self.body.frame;
-        let outer = (frame.break_target, frame.continue_target, frame.open_scopes);
-        (frame.break_target, frame.continue_target) =
-            (Some(on_break), on_continue.or(frame.continue_target));
+        let outer_break = frame.break_target.replace(on_break);
+        let outer_continue = frame.continue_target;
+        frame.continue_target = on_continue.or(outer_continue);
         frame.open_scopes += 1;
         lower(self)?;
         let frame = &mut self.body.frame;
-        (frame.break_target, frame.continue_target, frame.open_scopes) = outer;
+        frame.break_target = outer_break;
+        frame.continue_target = outer_continue;
+        frame.open_scopes -= 1;
         Ok(())
     }
 
-    /// A case that another falls into follows a block of its own round the switch, so its lanes meet first:
+    /// A case that another falls into follows a block of its own round the switch, so its lanes
+    /// meet first:
     ///
     /// ```text
     /// switch (x) {              block done {
     ///   case 0: A;                block one {
-    ///   case 1: B; break;           switch x { 0: A; exit one   1: exit one   default: C; exit done }
-    ///   default: C;               }
-    /// }                           B
+    ///   case 1: B; break;           switch x {
+    ///   default: C;                   0: A; exit one
+    /// }                               1: exit one
+    ///                                 default: C; exit done
+    ///                               }
+    ///                             }
+    ///                             B
     ///                           }
     /// ```
     fn switch(&mut self, selector: ExprId, cases: &[Case], hint: Hint) -> Result {
         let program = self.program;
         let span = self.b.span;
         let selector = self.scalar(selector)?;
-        for case in cases.split_last().map_or(&[][..], |(_, earlier)| earlier) {
-            self.declare_ahead(&program[case.body])?;
+        if let [earlier @ .., _] = cases {
+            for case in earlier {
+                self.declare_ahead(&program[case.body])?;
+            }
         }
-        let cases = &cases[usize::from(
-            cases
-                .first()
-                .is_some_and(|case| case.labels.is_empty() && !case.is_default),
-        )..];
-        let fallen_into =
-            |index: usize| index > 0 && self.may_complete(&program[cases[index - 1].body]);
-        let fallen_into: SmallVec<[usize; 8]> = (0..cases.len())
-            .filter(|&index| fallen_into(index))
+        // Nothing reaches the statements ahead of the first label.
+        let cases = match cases {
+            [first, rest @ ..] if first.labels.is_empty() && !first.is_default => rest,
+            _ => cases,
+        };
+        let fallen_into: SmallVec<[usize; 8]> = (1..cases.len())
+            .filter(|&index| self.may_complete(&program[cases[index - 1].body]))
             .collect();
 
         self.b.span = span;
@@ -217,15 +233,15 @@ impl Lowering<'_> {
                 Result::Ok(())
             };
             let default = cases.iter().position(|case| case.is_default);
-            for index in (0..cases.len())
-                .filter(|&index| Some(index) != default)
-                .chain(default)
-            {
-                this.b.begin_arm(if Some(index) == default {
+            let others = (0..cases.len()).filter(|&index| Some(index) != default);
+            for index in others.chain(default) {
+                let case = &cases[index];
+                let labels = if case.is_default {
                     &[]
                 } else {
-                    &program[cases[index].labels]
-                });
+                    &program[case.labels]
+                };
+                this.b.begin_arm(labels);
                 match blocks[index] {
                     Some(block) => this.b.exit(block, &[]),
                     None => lower_case(this, index)?,
@@ -236,10 +252,11 @@ impl Lowering<'_> {
                 this.b.exit(done, &[]);
             }
             this.b.end();
-            fallen_into.iter().try_for_each(|&index| {
+            for &index in &fallen_into {
                 this.b.end();
-                lower_case(this, index)
-            })
+                lower_case(this, index)?;
+            }
+            Ok(())
         })?;
         if outermost.is_some() {
             self.b.end();
@@ -251,13 +268,16 @@ impl Lowering<'_> {
     fn declare_ahead(&mut self, list: &[StmtId]) -> Result {
         let program = self.program;
         let declares = |&stmt: &StmtId| matches!(program[stmt].kind, StmtKind::Declare(_));
-        list.iter().try_for_each(|&stmt| match program[stmt].kind {
-            StmtKind::Declare(var) => self.reserve(var),
-            StmtKind::Block(list) if program[list].iter().all(declares) => {
-                self.declare_ahead(&program[list])
+        for &stmt in list {
+            match program[stmt].kind {
+                StmtKind::Declare(var) => self.reserve(var)?,
+                StmtKind::Block(inner) if program[inner].iter().all(declares) => {
+                    self.declare_ahead(&program[inner])?
+                }
+                _ => {}
             }
-            _ => Ok(()),
-        })
+        }
+        Ok(())
     }
 
     /// Whether control may reach the end of these statements. Errs towards yes.

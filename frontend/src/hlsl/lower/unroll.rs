@@ -1,22 +1,21 @@
 //! Which loops DXC obeys `[unroll]` for.
 //!
-//! DXC unrolls a loop only after it has moved the loop's first test to the bottom. There `[unroll(n)]` ends
-//! the loop at the n-th pass, whatever the test says, and a plain `[unroll]` that finds no bound is an error.
-//! Any other loop runs out. The rules here are those that DXC 1.8 and 1.9 were both seen to follow.
+//! DXC unrolls a loop only after it has moved the loop's first test to the bottom. There
+//! `[unroll(n)]` ends the loop at the n-th pass, whatever the test says, and a plain `[unroll]`
+//! that finds no bound is an error. Any other loop runs out. The rules here are those that DXC 1.8
+//! and 1.9 were both seen to follow.
 
 use super::Lowering;
-use super::reach::each_operand;
 use crate::hlsl::arithmetic::value_type;
-use crate::hlsl::tree::{
-    ExprId, ExprKind, FunctionId, Modifiers, StmtId, StmtKind, Storage, UnaryOp,
-};
+use crate::hlsl::tree::{ExprId, ExprKind, FunctionId, StmtId, StmtKind, UnaryOp};
 
 /// DXC moves no test that takes more instructions than this, with its branch.
 const MAX_TEST_COST: u32 = 14;
 /// The cost of code that has several blocks, or uses a resource.
 const IMMOVABLE: u32 = MAX_TEST_COST + 1;
 
-/// How much of an expression is looked at. This also ends the walk of an initialiser that names itself.
+/// How much of an expression is looked at. This also ends the walk of an initialiser that names
+/// itself.
 const MAX_NODES: usize = 64;
 
 /// The test at which a count ends a loop.
@@ -24,7 +23,7 @@ const MAX_NODES: usize = 64;
 pub struct CountedTest {
     pub condition: ExprId,
     /// The value of the condition that leaves the loop.
-    pub leaves_on: bool,
+    pub exits_on: bool,
     pub is_at_bottom: bool,
 }
 
@@ -43,7 +42,7 @@ impl Lowering<'_> {
         if !tests_first {
             let test = CountedTest {
                 condition: condition?,
-                leaves_on: false,
+                exits_on: false,
                 is_at_bottom: true,
             };
             let branches = matches!(self.program[test.condition].kind, ExprKind::Conditional(..));
@@ -61,7 +60,7 @@ impl Lowering<'_> {
         match condition {
             Some(condition) => (self.cost(condition) < MAX_TEST_COST).then_some(CountedTest {
                 condition,
-                leaves_on: false,
+                exits_on: false,
                 is_at_bottom: false,
             }),
             None => self.first_exit(&statements),
@@ -94,8 +93,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// The attribute lives on the jump back to the top. Without a step, that jump survives only if it is the
-    /// only one and other code shares its block.
+    /// The attribute lives on the jump back to the top. Without a step, that jump survives only if
+    /// it is the only one and other code shares its block.
     fn keeps_attribute(&self, body: StmtId, statements: &[StmtId]) -> bool {
         let kind = |stmt: &StmtId| self.program[*stmt].kind;
         let statements = match statements.split_last() {
@@ -128,8 +127,12 @@ impl Lowering<'_> {
                 then,
                 otherwise: Some(otherwise),
                 ..
-            } if self.leaves(then) != self.leaves(otherwise) => {
-                let staying = if self.leaves(then) { otherwise } else { then };
+            } if self.exits_loop(then) != self.exits_loop(otherwise) => {
+                let staying = if self.exits_loop(then) {
+                    otherwise
+                } else {
+                    then
+                };
                 self.straight_line(staying)
                     .pop()
                     .is_some_and(|last| self.ends_in_code(last))
@@ -157,7 +160,7 @@ impl Lowering<'_> {
     }
 
     /// Whether `stmt` ends by leaving the loop.
-    fn leaves(&self, stmt: StmtId) -> bool {
+    fn exits_loop(&self, stmt: StmtId) -> bool {
         let last = self.straight_line(stmt).pop();
         last.is_some_and(|last| {
             matches!(
@@ -177,14 +180,18 @@ impl Lowering<'_> {
         else {
             return false;
         };
-        matches!(self.straight_line(then)[..], [only] if matches!(self.program[only].kind, StmtKind::Break))
+        match self.straight_line(then)[..] {
+            [only] => matches!(self.program[only].kind, StmtKind::Break),
+            _ => false,
+        }
     }
 
     fn is_free_of_effects(&self, condition: ExprId) -> bool {
         self.cost(condition) < MAX_TEST_COST && !self.may_disturb(condition)
     }
 
-    /// In a loop without a condition, the first branch, if it leaves the loop and little comes before it.
+    /// In a loop without a condition, the first branch, if it leaves the loop and little comes
+    /// before it.
     fn first_exit(&self, statements: &[StmtId]) -> Option<CountedTest> {
         let program = self.program;
         let mut cost = 1;
@@ -200,15 +207,15 @@ impl Lowering<'_> {
                     otherwise,
                     ..
                 } => {
-                    let leaves_on = self.leaves(then);
+                    let exits_on = self.exits_loop(then);
                     let is_exit =
-                        leaves_on != otherwise.is_some_and(|otherwise| self.leaves(otherwise));
+                        exits_on != otherwise.is_some_and(|otherwise| self.exits_loop(otherwise));
                     let is_moved = is_exit
-                        && cost + self.cost(self.first_branch(condition, leaves_on))
+                        && cost + self.cost(self.first_branch(condition, exits_on))
                             <= MAX_TEST_COST;
                     return is_moved.then_some(CountedTest {
                         condition,
-                        leaves_on,
+                        exits_on,
                         is_at_bottom: false,
                     });
                 }
@@ -219,16 +226,19 @@ impl Lowering<'_> {
     }
 
     /// The part of a condition that leaves the loop by itself, as `a` does in `if (a || b) break;`.
-    fn first_branch(&self, condition: ExprId, leaves_on: bool) -> ExprId {
-        let leaves = |arm: ExprId| matches!(self.program[arm].kind, ExprKind::Literal(bits) if bits == u64::from(leaves_on));
+    fn first_branch(&self, condition: ExprId, exits_on: bool) -> ExprId {
+        let exits = |arm: ExprId| match self.program[arm].kind {
+            ExprKind::Literal(bits) => bits == u64::from(exits_on),
+            _ => false,
+        };
         match self.program[condition].kind {
-            ExprKind::Unary(UnaryOp::Not, inner) => self.first_branch(inner, !leaves_on),
+            ExprKind::Unary(UnaryOp::Not, inner) => self.first_branch(inner, !exits_on),
             // DXC merges a branch on a bare flag into the next one.
             ExprKind::Conditional(first, ..) if self.marks_lifetimes() && self.is_flag(first) => {
                 condition
             }
-            ExprKind::Conditional(first, yes, _) if leaves(yes) => self.first_branch(first, true),
-            ExprKind::Conditional(first, _, no) if leaves(no) => self.first_branch(first, false),
+            ExprKind::Conditional(first, yes, _) if exits(yes) => self.first_branch(first, true),
+            ExprKind::Conditional(first, _, no) if exits(no) => self.first_branch(first, false),
             _ => condition,
         }
     }
@@ -275,7 +285,7 @@ impl Lowering<'_> {
                 | ExprKind::Method(..) => return IMMOVABLE,
                 _ => 1,
             };
-            each_operand(program, expr, |operand| pending.push(operand));
+            program.each_operand(expr, |operand| pending.push(operand));
         }
         IMMOVABLE
     }
@@ -308,16 +318,15 @@ impl Lowering<'_> {
             match program[expr].kind {
                 ExprKind::Var(var) => {
                     let var = &program[var];
-                    let is_const = var.modifiers.contains(Modifiers::CONST)
-                        && matches!(var.storage, Storage::Local | Storage::Static);
+
                     match var.init {
-                        Some(init) if is_const => pending.push(init),
+                        Some(init) if var.is_named_constant() => pending.push(init),
                         _ => return false,
                     }
                 }
                 ExprKind::Call(..) | ExprKind::Method(..) | ExprKind::Heap { .. } => return false,
                 ExprKind::Intrinsic(intrinsic, _) if !intrinsic.is_pure() => return false,
-                _ => each_operand(program, expr, |operand| pending.push(operand)),
+                _ => program.each_operand(expr, |operand| pending.push(operand)),
             }
         }
         false

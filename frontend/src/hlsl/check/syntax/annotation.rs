@@ -1,8 +1,8 @@
 //! What follows a declarator: semantics, `register`, `packoffset` and payload qualifiers.
 
-use midend::interface::Profile;
 use midend::source::Span;
 
+use crate::hlsl::check::payload::PAYLOAD_STAGES;
 use crate::hlsl::check::report::fail;
 use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::symbol::sym;
@@ -91,7 +91,8 @@ impl Checker<'_> {
         }
     }
 
-    /// The arguments of `register`: an optional profile, a register with an optional offset, and a space.
+    /// The arguments of `register`: an optional profile, a register with an optional offset, and a
+    /// space.
     fn register(&mut self, start: Span, found: &mut Annotations) -> Checked<()> {
         let mut register = Register {
             slot: None,
@@ -110,31 +111,20 @@ impl Checker<'_> {
                 (Some(Ok(space)), _) if register.space.is_none() => register.space = Some(space),
                 (None, Some((letter, mut number))) if is_first && b"bcistu".contains(&letter) => {
                     if self.cursor.eat(LeftBracket) {
-                        let offset = self.expression()?;
-                        let offset =
-                            u32::try_from(self.integer_constant(offset, "a register's offset")?);
-                        let Some(sum) = offset.ok().and_then(|offset| number.checked_add(offset))
-                        else {
-                            return fail!(
-                                self,
-                                token.span(),
-                                "the register's offset is negative or too large"
-                            );
-                        };
-                        number = sum;
-                        self.expect(RightBracket)?;
+                        number = self.offset_register(number, token.span())?;
                     }
                     register.slot = Some((letter, number));
                 }
                 (None, None) if is_first && profile_applies.is_none() && self.cursor.at(Comma) => {
-                    let own: Profile = self.options.profile;
+                    let own = self.options.profile;
                     profile_applies = Some(text == own.stage.prefix() || text == own.to_string());
                 }
                 _ => {
                     return fail!(
                         self,
                         token.span(),
-                        "expected a register such as 't0' or a space such as 'space1', found '{text}'"
+                        "expected a register such as 't0' or a space such as 'space1', found \
+                         '{text}'"
                     );
                 }
             }
@@ -144,15 +134,32 @@ impl Checker<'_> {
         }
         self.expect(RightParen)?;
         register.span = self.cursor.span_from(start);
+        self.add_register(register, profile_applies, found)
+    }
+
+    /// `number` plus the offset at the cursor, which follows a `[`.
+    fn offset_register(&mut self, number: u32, span: Span) -> Checked<u32> {
+        let offset = self.expression()?;
+        let offset = self.integer_constant(offset, "a register's offset")?;
+        let Ok(sum) = u32::try_from(offset.saturating_add(number.into())) else {
+            return fail!(self, span, "the register's offset is negative or too large");
+        };
+        self.expect(RightBracket)?;
+        Ok(sum)
+    }
+
+    /// `profile_applies` is none unless the register names a profile.
+    fn add_register(
+        &mut self,
+        register: Register,
+        profile_applies: Option<bool>,
+        found: &mut Annotations,
+    ) -> Checked<()> {
         let placement = found.placement.get_or_insert_default();
         let letter = |register: &Register| register.slot.map(|(letter, _)| letter);
-        match (
-            placement
-                .registers
-                .iter_mut()
-                .find(|other| letter(other) == letter(&register)),
-            profile_applies,
-        ) {
+        let mut registers = placement.registers.iter_mut();
+        let earlier = registers.find(|other| letter(other) == letter(&register));
+        match (earlier, profile_applies) {
             (_, Some(false)) => {}
             (None, _) => placement.registers.push(register),
             (Some(general), Some(true)) => *general = register,
@@ -190,26 +197,19 @@ impl Checker<'_> {
             };
             component = index as u32 % 4;
         }
-        self.expect(RightParen).map(|()| row * 16 + component * 4)
+        self.expect(RightParen)?;
+        Ok(row * 16 + component * 4)
     }
 
     fn payload_stages(&mut self, stages: &mut u8) -> Checked<()> {
         while !self.cursor.at(RightParen) {
             let token = self.identifier()?;
-            match PayloadAccess::STAGES
-                .iter()
-                .position(|&stage| stage == self.text(token.symbol))
-            {
-                Some(index) => *stages |= 1 << index,
-                None => {
-                    return fail!(
-                        self,
-                        token.span(),
-                        "expected one of {}",
-                        PayloadAccess::STAGES.join(", ")
-                    );
-                }
-            }
+            let name = self.text(token.symbol);
+            let Some(stage) = PAYLOAD_STAGES.iter().find(|stage| stage.name == name) else {
+                let known = PAYLOAD_STAGES.map(|stage| stage.name).join(", ");
+                return fail!(self, token.span(), "expected one of {known}");
+            };
+            *stages |= stage.bit;
             if !self.cursor.eat(Comma) {
                 break;
             }

@@ -19,7 +19,9 @@ pub type Attributes = Vec<Attribute>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Takes {
+    /// Any numbers, whose fractions are dropped.
     Integers,
+    WholeNumbers,
     Float,
     Text,
     OneOf(&'static [&'static str]),
@@ -29,109 +31,93 @@ enum Takes {
     Nothing,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Meaning {
     Function(AttributeKind),
     Statement(Hint),
     RayPayload,
 }
 
-/// Each attribute's name in lower case, its meaning, and the kind and number of its arguments.
-const ATTRIBUTES: &[(&str, Meaning, Takes, RangeInclusive<usize>)] = {
+/// What an attribute means, and the kind and number of its arguments.
+struct KnownAttribute {
+    /// In lower case.
+    name: &'static str,
+    meaning: Meaning,
+    takes: Takes,
+    least: usize,
+    most: usize,
+}
+
+impl KnownAttribute {
+    const fn new(name: &'static str, meaning: Meaning) -> Self {
+        Self {
+            name,
+            meaning,
+            takes: Takes::Nothing,
+            least: 0,
+            most: 0,
+        }
+    }
+
+    const fn takes(self, takes: Takes, counts: RangeInclusive<usize>) -> Self {
+        Self {
+            takes,
+            least: *counts.start(),
+            most: *counts.end(),
+            ..self
+        }
+    }
+}
+
+const fn statement(name: &'static str, hint: Hint) -> KnownAttribute {
+    KnownAttribute::new(name, Meaning::Statement(hint))
+}
+
+const fn function(name: &'static str, kind: AttributeKind) -> KnownAttribute {
+    KnownAttribute::new(name, Meaning::Function(kind))
+}
+
+const ATTRIBUTES: &[KnownAttribute] = {
     use AttributeKind::*;
-    use Meaning::{Function, Statement};
+    use Takes::{Float, Integers, OneOf, Planes, Text, WaveSizes, WholeNumbers};
+    const DOMAINS: &[&str] = &["isoline", "tri", "quad"];
     const TOPOLOGIES: &[&str] = &["point", "line", "triangle", "triangle_cw", "triangle_ccw"];
     const PARTITIONINGS: &[&str] = &["integer", "pow2", "fractional_even", "fractional_odd"];
     &[
-        ("unroll", Statement(Hint::Unroll(0)), Takes::Integers, 0..=1),
-        ("branch", Statement(Hint::Branch), Takes::Nothing, 0..=0),
-        ("flatten", Statement(Hint::Flatten), Takes::Nothing, 0..=0),
-        ("loop", Statement(Hint::Loop), Takes::Nothing, 0..=0),
-        ("fastopt", Statement(Hint::FastOpt), Takes::Nothing, 0..=0),
-        (
-            "allow_uav_condition",
-            Statement(Hint::AllowUavCondition),
-            Takes::Nothing,
-            0..=0,
-        ),
-        (
-            "forcecase",
-            Statement(Hint::ForceCase),
-            Takes::Nothing,
-            0..=0,
-        ),
-        ("call", Statement(Hint::Call), Takes::Nothing, 0..=0),
-        ("numthreads", Function(NumThreads), Takes::Integers, 3..=3),
-        ("rootsignature", Function(RootSignature), Takes::Text, 1..=1),
-        ("shader", Function(Shader), Takes::Stage, 1..=1),
-        ("clipplanes", Function(ClipPlanes), Takes::Planes, 1..=6),
-        (
-            "domain",
-            Function(Domain),
-            Takes::OneOf(&["isoline", "tri", "quad"]),
-            1..=1,
-        ),
-        (
-            "earlydepthstencil",
-            Function(EarlyDepthStencil),
-            Takes::Nothing,
-            0..=0,
-        ),
-        ("instance", Function(Instance), Takes::Integers, 1..=1),
-        (
-            "maxtessfactor",
-            Function(MaxTessFactor),
-            Takes::Float,
-            1..=1,
-        ),
-        (
-            "maxvertexcount",
-            Function(MaxVertexCount),
-            Takes::Integers,
-            1..=1,
-        ),
-        ("noinline", Function(NoInline), Takes::Nothing, 0..=0),
-        (
-            "outputcontrolpoints",
-            Function(OutputControlPoints),
-            Takes::Integers,
-            1..=1,
-        ),
-        (
-            "outputtopology",
-            Function(OutputTopology),
-            Takes::OneOf(TOPOLOGIES),
-            1..=1,
-        ),
-        (
-            "partitioning",
-            Function(Partitioning),
-            Takes::OneOf(PARTITIONINGS),
-            1..=1,
-        ),
-        (
-            "patchconstantfunc",
-            Function(PatchConstantFunc),
-            Takes::Text,
-            1..=1,
-        ),
-        (
-            "waveopsincludehelperlanes",
-            Function(WaveOpsIncludeHelperLanes),
-            Takes::Nothing,
-            0..=0,
-        ),
-        ("wavesize", Function(WaveSize), Takes::WaveSizes, 1..=3),
-        ("raypayload", Meaning::RayPayload, Takes::Nothing, 0..=0),
+        statement("unroll", Hint::Unroll(0)).takes(Integers, 0..=1),
+        statement("branch", Hint::Branch),
+        statement("flatten", Hint::Flatten),
+        statement("loop", Hint::Loop),
+        statement("fastopt", Hint::FastOpt),
+        statement("allow_uav_condition", Hint::AllowUavCondition),
+        statement("forcecase", Hint::ForceCase),
+        statement("call", Hint::Call),
+        function("numthreads", NumThreads).takes(WholeNumbers, 3..=3),
+        function("rootsignature", RootSignature).takes(Text, 1..=1),
+        function("shader", Shader).takes(Takes::Stage, 1..=1),
+        function("clipplanes", ClipPlanes).takes(Planes, 1..=6),
+        function("domain", Domain).takes(OneOf(DOMAINS), 1..=1),
+        function("earlydepthstencil", EarlyDepthStencil),
+        function("instance", Instance).takes(Integers, 1..=1),
+        function("maxtessfactor", MaxTessFactor).takes(Float, 1..=1),
+        function("maxvertexcount", MaxVertexCount).takes(Integers, 1..=1),
+        function("noinline", NoInline),
+        function("outputcontrolpoints", OutputControlPoints).takes(Integers, 1..=1),
+        function("outputtopology", OutputTopology).takes(OneOf(TOPOLOGIES), 1..=1),
+        function("partitioning", Partitioning).takes(OneOf(PARTITIONINGS), 1..=1),
+        function("patchconstantfunc", PatchConstantFunc).takes(Text, 1..=1),
+        function("waveopsincludehelperlanes", WaveOpsIncludeHelperLanes),
+        function("wavesize", WaveSize).takes(WaveSizes, 1..=3),
+        KnownAttribute::new("raypayload", Meaning::RayPayload),
     ]
 };
 
 impl AttributeKind {
     pub fn name(self) -> &'static str {
-        ATTRIBUTES
+        let row = ATTRIBUTES
             .iter()
-            .find(|row| matches!(row.1, Meaning::Function(kind) if kind == self))
-            .map_or("", |row| row.0)
+            .find(|row| row.meaning == Meaning::Function(self));
+        row.expect("only its row can make an attribute").name
     }
 }
 
@@ -185,7 +171,11 @@ impl Checker<'_> {
             let (keywords, what): (&[Symbol], _) = match hint {
                 Hint::Branch | Hint::Flatten => (&[sym::IF, sym::SWITCH], "an 'if' or a 'switch'"),
                 Hint::ForceCase | Hint::Call => (&[sym::SWITCH], "a 'switch'"),
-                _ => (&[sym::FOR, sym::WHILE, sym::DO], "a loop"),
+                Hint::None
+                | Hint::Unroll(_)
+                | Hint::Loop
+                | Hint::FastOpt
+                | Hint::AllowUavCondition => (&[sym::FOR, sym::WHILE, sym::DO], "a loop"),
             };
             if !keywords.contains(&self.cursor.token.symbol) {
                 self.warn(
@@ -225,52 +215,28 @@ impl Checker<'_> {
             while self.cursor.at(Identifier) {
                 let token = self.cursor.advance();
                 let text = self.names.text(token.symbol);
-                if let Some((name, meaning, takes, counts)) = ATTRIBUTES
+                let span = token.span();
+                let is_for_nodes = || text.to_ascii_lowercase().starts_with("node");
+                match ATTRIBUTES
                     .iter()
-                    .find(|row| row.0.eq_ignore_ascii_case(text))
+                    .find(|row| row.name.eq_ignore_ascii_case(text))
                 {
-                    let given = if self.cursor.at(LeftParen) {
-                        self.arguments()?
-                    } else {
-                        Args::new()
-                    };
-                    let span = self.cursor.span_from(token.span());
-                    if !counts.contains(&given.len()) {
-                        let least = counts.start();
-                        let most = counts.end();
-                        let wanted = if least == most {
-                            least.to_string()
-                        } else {
-                            format!("{least} to {most}")
-                        };
+                    Some(row) => {
+                        let args = self.attribute_arguments(row, span)?;
+                        found(row.meaning, args, self.cursor.span_from(span));
+                    }
+                    None if is_for_nodes() => {
                         return fail!(
                             self,
                             span,
-                            "'{name}' takes {wanted} arguments, not {}",
-                            given.len()
+                            "'{text}' belongs to work graphs, which are not supported"
                         );
                     }
-                    let args = given
-                        .iter()
-                        .map(|&arg| self.attribute_argument(name, *takes, arg));
-                    let args: Arguments = args.collect::<Checked<_>>()?;
-                    if *takes == Takes::WaveSizes {
-                        self.check_wave_sizes(&args, span)?;
+                    None => {
+                        let message = format!("the unknown attribute '{text}' is ignored");
+                        self.warn(Warning::UnknownAttribute, span, message);
+                        self.cursor.skip_to(&[Comma]);
                     }
-                    found(*meaning, args, span);
-                } else if text
-                    .get(..4)
-                    .is_some_and(|start| start.eq_ignore_ascii_case("node"))
-                {
-                    return fail!(
-                        self,
-                        token.span(),
-                        "'{text}' belongs to work graphs, which are not supported"
-                    );
-                } else {
-                    let message = format!("the unknown attribute '{text}' is ignored");
-                    self.warn(Warning::UnknownAttribute, token.span(), message);
-                    self.cursor.skip_to(&[Comma]);
                 }
                 self.cursor.eat(Comma);
             }
@@ -279,69 +245,110 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// What follows the name of an attribute, which stands at `start`.
+    fn attribute_arguments(&mut self, row: &KnownAttribute, start: Span) -> Checked<Arguments> {
+        let &KnownAttribute {
+            name,
+            takes,
+            least,
+            most,
+            ..
+        } = row;
+        let given = if self.cursor.at(LeftParen) {
+            self.arguments()?
+        } else {
+            Args::new()
+        };
+        let span = self.cursor.span_from(start);
+        let count = given.len();
+        if !(least..=most).contains(&count) {
+            let wanted = if least == most {
+                least.to_string()
+            } else {
+                format!("{least} to {most}")
+            };
+            return fail!(self, span, "'{name}' takes {wanted} arguments, not {count}");
+        }
+        let mut args = Arguments::new();
+        for arg in given {
+            args.push(self.attribute_argument(name, takes, arg)?);
+        }
+        if takes == Takes::WaveSizes {
+            self.check_wave_sizes(&args, span)?;
+        }
+        Ok(args)
+    }
+
     fn attribute_argument(&mut self, name: &str, takes: Takes, arg: ExprId) -> Checked<Argument> {
         let span = self.span_of(arg);
-        let scalar = self
-            .program
-            .types
-            .numeric(self.type_of(arg))
-            .map(|numeric| numeric.scalar);
-        match (takes, scalar.zip(self.scalar_constant(arg))) {
-            (Takes::Planes | Takes::Nothing, _) => self.clip_plane(arg).map(Argument::Expr),
-            (Takes::Float, Some((scalar, bits))) => Ok(Argument::Float(f64::from_bits(
-                convert_scalar(bits, scalar, Scalar::Float),
-            ) as f32)),
-            (Takes::Integers | Takes::WaveSizes, Some((scalar, bits))) => {
-                match u32::try_from(convert_scalar(bits, scalar, Scalar::Int64)) {
-                    Ok(_)
-                        if scalar.is_float()
-                            && f64::from_bits(bits).fract() != 0.0
-                            && name == "numthreads" =>
-                    {
-                        fail!(
-                            self,
-                            span,
-                            "the argument of '{name}' must be a whole number"
-                        )
-                    }
-                    Ok(value) => Ok(Argument::Int(value)),
-                    Err(_) => fail!(
+        match takes {
+            Takes::Nothing => unreachable!("the arguments have been counted"),
+            Takes::Planes => Ok(Argument::Expr(self.clip_plane(arg)?)),
+            Takes::Text => Ok(Argument::String(self.string_constant(arg)?)),
+            Takes::Float => {
+                let (bits, scalar) = self.number_argument(name, arg)?;
+                let value = f64::from_bits(convert_scalar(bits, scalar, Scalar::Float));
+                Ok(Argument::Float(value as f32))
+            }
+            Takes::Integers | Takes::WholeNumbers | Takes::WaveSizes => {
+                let (bits, scalar) = self.number_argument(name, arg)?;
+                let Ok(value) = u32::try_from(convert_scalar(bits, scalar, Scalar::Int64)) else {
+                    return fail!(
                         self,
                         span,
                         "the argument of '{name}' is negative or too large"
-                    ),
+                    );
+                };
+                let has_fraction = scalar.is_float() && f64::from_bits(bits).fract() != 0.0;
+                if has_fraction && takes == Takes::WholeNumbers {
+                    return fail!(
+                        self,
+                        span,
+                        "the argument of '{name}' must be a whole number"
+                    );
                 }
+                Ok(Argument::Int(value))
             }
-            (Takes::Integers | Takes::WaveSizes | Takes::Float, None) => {
-                fail!(
-                    self,
-                    span,
-                    "the argument of '{name}' must be a constant number"
-                )
+            Takes::OneOf(known) => {
+                let word = self.word_argument(arg)?;
+                let text = self.text(word);
+                if !known.contains(&text) {
+                    let known = known.join(", ");
+                    return fail!(self, span, "'{name}' takes one of {known}, not '{text}'");
+                }
+                Ok(Argument::String(word))
             }
-            (Takes::Text, _) => self.string_constant(arg).map(Argument::String),
-            (Takes::Stage | Takes::OneOf(_), _) => {
-                let text = self.string_constant(arg)?;
-                let text = self.text(text).to_lowercase();
-                match takes {
-                    Takes::OneOf(known) if !known.contains(&&*text) => {
-                        fail!(
-                            self,
-                            span,
-                            "'{name}' takes one of {}, not '{text}'",
-                            known.join(", ")
-                        )
-                    }
-                    Takes::Stage if text == "node" => {
-                        fail!(self, span, "work graphs are not supported")
-                    }
-                    Takes::Stage if Stage::from_name(&text).is_none() => {
-                        fail!(self, span, "'{text}' is not a shader stage")
-                    }
-                    _ => Ok(Argument::String(self.names.intern(&text))),
+            Takes::Stage => {
+                let word = self.word_argument(arg)?;
+                match self.text(word) {
+                    "node" => fail!(self, span, "work graphs are not supported"),
+                    text if Stage::from_name(text).is_some() => Ok(Argument::String(word)),
+                    text => fail!(self, span, "'{text}' is not a shader stage"),
                 }
             }
         }
+    }
+
+    /// The bits of a constant, and the type that they have.
+    fn number_argument(&mut self, name: &str, arg: ExprId) -> Checked<(u64, Scalar)> {
+        match (
+            self.scalar_constant(arg),
+            self.types().numeric(self.type_of(arg)),
+        ) {
+            (Some(bits), Some(numeric)) => Ok((bits, numeric.scalar)),
+            _ => fail!(
+                self,
+                self.span_of(arg),
+                "the argument of '{name}' must be a constant number"
+            ),
+        }
+    }
+
+    /// A string in lower case.
+    fn word_argument(&mut self, arg: ExprId) -> Checked<Symbol> {
+        let text = self.string_constant(arg)?;
+        let word = self.text(text).to_lowercase();
+        Ok(self.names.intern(&word))
     }
 
     /// The contents of a string literal or of a `string` variable.

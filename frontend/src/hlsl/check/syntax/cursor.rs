@@ -1,11 +1,12 @@
 //! Moving through the tokens, and finding a place to go on after an error.
 
+use midend::diagnostic::Diagnostic;
 use midend::source::Span;
 
 use crate::hlsl::check::report::{Limit, fail};
 use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
-use crate::hlsl::token::{Token, TokenKind};
+use crate::hlsl::token::{Token, TokenFlags, TokenKind};
 
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
@@ -33,6 +34,10 @@ impl<'a> Cursor<'a> {
     pub fn seek(&mut self, position: usize) {
         self.position = position.min(self.tokens.len() - 1);
         self.token = self.tokens[self.position];
+    }
+
+    pub fn seek_end(&mut self) {
+        self.seek(usize::MAX);
     }
 
     #[inline]
@@ -95,13 +100,17 @@ impl<'a> Cursor<'a> {
         start.to(self.previous().span())
     }
 
-    /// Skips one token, or a bracketed group as a whole. Outside braces, a `;` ends a group that was left open.
+    /// Skips one token, or a bracketed group as a whole. Outside braces, a `;` ends a group that
+    /// was left open.
     pub fn skip_group(&mut self) {
         let mut depth = 0;
         let mut has_braces = false;
         for (index, token) in self.tokens.iter().enumerate().skip(self.position) {
             match token.kind {
-                TokenKind::LeftBrace => (depth, has_braces) = (depth + 1, true),
+                TokenKind::LeftBrace => {
+                    depth += 1;
+                    has_braces = true;
+                }
                 TokenKind::LeftParen | TokenKind::LeftBracket => depth += 1,
                 TokenKind::RightParen | TokenKind::RightBracket | TokenKind::RightBrace => {
                     depth -= 1
@@ -113,7 +122,7 @@ impl<'a> Cursor<'a> {
                 return self.seek(index + 1);
             }
         }
-        self.seek(usize::MAX);
+        self.seek_end();
     }
 
     /// Skips to one of `stops`, or to the bracket that closes the current group.
@@ -165,7 +174,7 @@ impl<'a> Checker<'a> {
     pub(in crate::hlsl::check) fn rewind(&mut self, cursor: Cursor<'a>) {
         self.cursor = cursor;
         if self.has_stopped {
-            self.cursor.seek(usize::MAX);
+            self.cursor.seek_end();
         }
     }
 
@@ -174,12 +183,12 @@ impl<'a> Checker<'a> {
     pub(super) fn recovering(&mut self, parse: impl FnOnce(&mut Self) -> Checked<()>) {
         let start = self.cursor.position;
         let has_failed = self.nested(parse).is_err();
-        if !self.spend(0) {
-            let _ = self.exceed::<()>(Limit::WORK, self.cursor.token_at(start).span());
+        if self.is_overworked() {
+            self.stop(Limit::WORK, self.cursor.token_at(start).span());
         }
         if self.has_stopped {
             // `parse` may have gone back, and its caller loops until the end.
-            self.cursor.seek(usize::MAX);
+            self.cursor.seek_end();
         } else if has_failed {
             self.abandoned += 1;
             let reached = self.cursor.position;
@@ -204,7 +213,6 @@ impl<'a> Checker<'a> {
     /// The end of a statement or declaration. A `;` missing at the end of a line is taken as read.
     #[inline]
     pub(in crate::hlsl::check) fn semicolon(&mut self) -> Checked<()> {
-        use crate::hlsl::token::TokenFlags;
         if self.cursor.eat(TokenKind::Semicolon) {
             return Ok(());
         }
@@ -213,11 +221,8 @@ impl<'a> Checker<'a> {
         {
             return self.expected("';'");
         }
-        let _: Checked<()> = fail!(
-            self,
-            self.cursor.previous().span(),
-            "expected ';' after this"
-        );
+        let span = self.cursor.previous().span();
+        self.report(Diagnostic::error(span, "expected ';' after this"));
         Ok(())
     }
 
@@ -242,34 +247,24 @@ impl<'a> Checker<'a> {
     #[cold]
     pub(in crate::hlsl::check) fn expected<T>(&mut self, what: &str) -> Checked<T> {
         let token = self.cursor.token;
-        match token.kind {
-            TokenKind::End => {
-                fail!(
-                    self,
-                    self.cursor.previous().span(),
-                    "expected {what} before the end of the file"
-                )
-            }
-            _ if token.symbol.is_unused_keyword() => fail!(
+        if token.kind == TokenKind::End {
+            let span = self.cursor.previous().span();
+            return fail!(self, span, "expected {what} before the end of the file");
+        }
+        let span = token.span();
+        let found = if token.kind.has_symbol() {
+            self.text(token.symbol)
+        } else {
+            token.kind.text()
+        };
+        if token.symbol.is_unused_keyword() {
+            fail!(
                 self,
-                token.span(),
-                "'{}' is a reserved word that HLSL does not use",
-                self.text(token.symbol)
-            ),
-            kind if kind.has_symbol() => {
-                fail!(
-                    self,
-                    token.span(),
-                    "expected {what}, found '{}'",
-                    self.text(token.symbol)
-                )
-            }
-            kind => fail!(
-                self,
-                token.span(),
-                "expected {what}, found '{}'",
-                kind.text()
-            ),
+                span,
+                "'{found}' is a reserved word that HLSL does not use"
+            )
+        } else {
+            fail!(self, span, "expected {what}, found '{found}'")
         }
     }
 
@@ -280,6 +275,15 @@ impl<'a> Checker<'a> {
         } else {
             self.expected("a name")
         }
+    }
+
+    /// The name at the cursor if there is one, and else an empty name at `fallback`.
+    pub(super) fn optional_name(&mut self, fallback: Span) -> (Symbol, Span) {
+        if !self.cursor.at_name() {
+            return (sym::EMPTY, fallback);
+        }
+        let token = self.cursor.advance();
+        (token.symbol, token.span())
     }
 
     /// Runs `parse` with `>` closing a list of template arguments, or not.

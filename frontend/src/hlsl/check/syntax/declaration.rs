@@ -1,4 +1,4 @@
-//! Declarations in general, and namespaces, aliases, constant buffers and subobjects.
+//! Declarations in general, and namespaces, aliases and constant buffers.
 
 use midend::diagnostic::Warning;
 use midend::source::Span;
@@ -6,18 +6,18 @@ use midend::source::Span;
 use super::{Attributes, Specifier};
 use crate::hlsl::check::report::fail;
 use crate::hlsl::check::scope::{Binding, ScopeId, ScopeKind};
-use crate::hlsl::check::{Args, Checked, Checker};
+use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
-use crate::hlsl::tree::{Argument, Buffer, Modifiers, Subobject, SubobjectKind};
+use crate::hlsl::tree::{Buffer, Modifiers};
 use crate::hlsl::types::StructId;
 
 /// Where a declaration stands.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Place {
-    Global,
-    Member(StructId),
-    Local,
+pub enum DeclaredIn {
+    Namespace,
+    Struct(StructId),
+    Function,
 }
 
 /// The name being declared.
@@ -32,39 +32,42 @@ pub struct Declarator {
 impl Checker<'_> {
     pub(in crate::hlsl::check) fn translation_unit(&mut self) {
         while !self.cursor.at(End) {
-            self.recovering(|this| this.declaration(Place::Global));
+            self.recovering(|this| this.declaration(DeclaredIn::Namespace));
         }
     }
 
     /// Declarations in braces.
-    pub(super) fn declarations(&mut self, place: Place) -> Checked<()> {
+    pub(super) fn declarations(&mut self, declared_in: DeclaredIn) -> Checked<()> {
         self.expect(LeftBrace)?;
         while !matches!(self.cursor.token.kind, RightBrace | End) {
-            self.recovering(|this| this.declaration(place));
+            self.recovering(|this| this.declaration(declared_in));
         }
         self.expect(RightBrace)
     }
 
-    pub(in crate::hlsl::check) fn declaration(&mut self, place: Place) -> Checked<()> {
+    pub(in crate::hlsl::check) fn declaration(&mut self, declared_in: DeclaredIn) -> Checked<()> {
         self.chained = 0;
         let attributes = self.attributes()?;
-        match (self.cursor.token.symbol, place) {
+        match (self.cursor.token.symbol, declared_in) {
             _ if self.cursor.eat(Semicolon) => Ok(()),
-            (sym::TEMPLATE, _) => self.template_declaration(place),
+            (sym::TEMPLATE, _) => self.template_declaration(declared_in),
             (sym::USING, _) => self.using_declaration(),
             (sym::STATIC_ASSERT, _) => self.static_assertion(),
-            (sym::NAMESPACE, Place::Global) => self.namespace(),
-            (sym::CBUFFER | sym::TBUFFER, Place::Global) => self.buffer(),
-            (sym::TECHNIQUE | sym::TECHNIQUE10 | sym::TECHNIQUE11, Place::Global) => {
+            (sym::NAMESPACE, DeclaredIn::Namespace) => self.namespace(),
+            (sym::CBUFFER | sym::TBUFFER, DeclaredIn::Namespace) => self.buffer(),
+            (sym::TECHNIQUE | sym::TECHNIQUE10 | sym::TECHNIQUE11, DeclaredIn::Namespace) => {
                 self.cursor.skip_to(&[LeftBrace]);
                 self.skip_effect();
                 Ok(())
             }
-            _ => match self.subobject_kind().filter(|_| place == Place::Global) {
+            _ => match self
+                .subobject_kind()
+                .filter(|_| declared_in == DeclaredIn::Namespace)
+            {
                 Some(kind) => self.subobject(kind),
                 None => {
                     let specifier = self.specifier()?;
-                    self.declarators(specifier, attributes, place)
+                    self.declarators(specifier, attributes, declared_in)
                 }
             },
         }
@@ -85,8 +88,8 @@ impl Checker<'_> {
         let (name, span) = if self.cursor.at(LeftBrace) {
             (sym::EMPTY, Span::NONE)
         } else {
-            self.identifier()
-                .map(|token| (token.symbol, token.span()))?
+            let token = self.identifier()?;
+            (token.symbol, token.span())
         };
         if self.cursor.eat(Equal) {
             let target = self.namespace_name()?;
@@ -104,7 +107,7 @@ impl Checker<'_> {
                 scope
             }
         };
-        let parsed = self.declarations(Place::Global);
+        let parsed = self.declarations(DeclaredIn::Namespace);
         self.context.scope = outer;
         parsed
     }
@@ -167,16 +170,12 @@ impl Checker<'_> {
             );
         };
         if self.integer_constant(test, "the condition of '_Static_assert'")? == 0 {
-            let message = args
-                .get(1)
-                .map(|&message| self.string_constant(message))
-                .transpose()?;
-            return fail!(
-                self,
-                self.span_of(test),
-                "the assertion fails: {}",
-                self.text(message.unwrap_or(sym::EMPTY))
-            );
+            let message = match args.get(1) {
+                Some(&message) => self.string_constant(message)?,
+                None => sym::EMPTY,
+            };
+            let message = self.text(message);
+            return fail!(self, self.span_of(test), "the assertion fails: {message}");
         }
         self.semicolon()
     }
@@ -185,11 +184,8 @@ impl Checker<'_> {
         let is_texture_buffer = self.cursor.advance().symbol == sym::TBUFFER;
         let name = self.identifier()?;
         let annotations = self.annotations()?;
-        let register = self.place_buffer(
-            annotations,
-            if is_texture_buffer { b't' } else { b'b' },
-            name.span(),
-        )?;
+        let letter = if is_texture_buffer { b't' } else { b'b' };
+        let register = self.place_buffer(annotations, letter, name.span())?;
         let buffer = Buffer {
             name: name.symbol,
             span: name.span(),
@@ -201,78 +197,10 @@ impl Checker<'_> {
             .context
             .buffer
             .replace(self.program.buffers.push(buffer));
-        let parsed = self.declarations(Place::Global);
+        let parsed = self.declarations(DeclaredIn::Namespace);
         self.warn_of_mixed_offsets();
         self.context.buffer = outer;
         parsed
-    }
-
-    fn subobject_kind(&mut self) -> Option<SubobjectKind> {
-        let skipped = usize::from(matches!(self.cursor.token.symbol, sym::STATIC | sym::CONST));
-        let word = self.cursor.ahead(skipped);
-        let Binding::Subobject(kind) = self.lookup(word.symbol)? else {
-            return None;
-        };
-        self.cursor.seek(self.cursor.position() + skipped + 1);
-        Some(kind)
-    }
-
-    fn subobject(&mut self, kind: SubobjectKind) -> Checked<()> {
-        use SubobjectKind::*;
-        let (strings, integers) = match kind {
-            GlobalRootSignature | LocalRootSignature => (1, 0),
-            SubobjectToExportsAssociation | TriangleHitGroup => (2, 0),
-            ProceduralPrimitiveHitGroup => (3, 0),
-            StateObjectConfig | RaytracingPipelineConfig => (0, 1),
-            RaytracingShaderConfig | RaytracingPipelineConfig1 => (0, 2),
-        };
-        let name = self.identifier()?;
-        if self.context.scope != ScopeId::GLOBAL {
-            return fail!(
-                self,
-                name.span(),
-                "a subobject cannot be declared in a namespace"
-            );
-        }
-        self.expect(Equal)?;
-        let mut items = Args::new();
-        self.initialiser_items(&mut items)?;
-        if items.len() != strings + integers {
-            return fail!(
-                self,
-                name.span(),
-                "a {kind:?} takes {} values, not {}",
-                strings + integers,
-                items.len()
-            );
-        }
-        let argument = |&item| match strings {
-            0 => self
-                .integer_constant(item, "a subobject's value")
-                .map(|value| Argument::Int(value as u32)),
-            _ => self.string_constant(item).map(Argument::String),
-        };
-        let args: smallvec::SmallVec<_> = items.iter().map(argument).collect::<Checked<_>>()?;
-        let required = match kind {
-            TriangleHitGroup => None,
-            ProceduralPrimitiveHitGroup => Some(2),
-            _ => Some(0),
-        };
-        if let Some(index) = required.filter(|&index| args[index] == Argument::String(sym::EMPTY)) {
-            return fail!(
-                self,
-                self.span_of(items[index]),
-                "this string cannot be empty"
-            );
-        }
-        self.declare(name.symbol, name.span(), Binding::Subobject(kind))?;
-        self.program.subobjects.push(Subobject {
-            name: name.symbol,
-            kind,
-            args,
-            span: name.span(),
-        });
-        self.semicolon()
     }
 
     /// What follows a specifier, up to the `;` or the end of a function's body.
@@ -280,18 +208,18 @@ impl Checker<'_> {
         &mut self,
         specifier: Specifier,
         mut attributes: Attributes,
-        place: Place,
+        declared_in: DeclaredIn,
     ) -> Checked<()> {
         if self.cursor.eat(Semicolon) {
-            return if let Place::Member(owner) = place {
+            return if let DeclaredIn::Struct(owner) = declared_in {
                 self.anonymous_member(owner, specifier)
             } else {
                 Ok(())
             };
         }
         loop {
-            let name = match place {
-                Place::Member(_) if self.cursor.at(Colon) => Declarator {
+            let name = match declared_in {
+                DeclaredIn::Struct(_) if self.cursor.at(Colon) => Declarator {
                     symbol: sym::EMPTY,
                     span: self.cursor.span(),
                     qualifier: None,
@@ -301,25 +229,27 @@ impl Checker<'_> {
             if let Some(attribute) = attributes.first().filter(|_| !self.cursor.at(LeftParen)) {
                 return self.misplaced_attribute(attribute);
             }
-            match (place, name.qualifier) {
+            match (declared_in, name.qualifier) {
                 _ if specifier.modifiers.contains(Modifiers::TYPEDEF) => {
-                    self.type_definition(specifier, name, place)?
+                    self.type_definition(specifier, name, declared_in)?
                 }
                 _ if self.cursor.at(LeftParen) => {
-                    if self.function_declaration(
-                        specifier,
-                        std::mem::take(&mut attributes),
-                        name,
-                        place,
-                    )? {
+                    let attributes = std::mem::take(&mut attributes);
+                    let has_body =
+                        self.function_declaration(specifier, attributes, name, declared_in)?;
+                    if has_body {
                         return Ok(());
                     }
                 }
                 (_, Some(scope)) => self.member_definition(specifier, name, scope)?,
-                (Place::Member(owner), _) if !specifier.modifiers.contains(Modifiers::STATIC) => {
+                (DeclaredIn::Struct(owner), _)
+                    if !specifier.modifiers.contains(Modifiers::STATIC) =>
+                {
                     self.field_declaration(owner, specifier, name)?;
                 }
-                _ => drop(self.variable(specifier, name.symbol, name.span, place)?),
+                _ => {
+                    self.variable(specifier, name.symbol, name.span, declared_in)?;
+                }
             }
             if !self.cursor.eat(Comma) {
                 return self.semicolon();
@@ -353,9 +283,11 @@ impl Checker<'_> {
             }
             _ => false,
         };
-        let (symbol, qualifier) = match is_qualified {
-            true => self.name().map(|name| (name.symbol, name.qualifier))?,
-            false => (self.unqualified_name()?, None),
+        let (symbol, qualifier) = if is_qualified {
+            let name = self.name()?;
+            (name.symbol, name.qualifier)
+        } else {
+            (self.unqualified_name()?, None)
         };
         Ok(Declarator {
             symbol,
@@ -368,9 +300,9 @@ impl Checker<'_> {
         &mut self,
         specifier: Specifier,
         name: Declarator,
-        place: Place,
+        declared_in: DeclaredIn,
     ) -> Checked<()> {
-        if matches!(place, Place::Member(_)) {
+        if matches!(declared_in, DeclaredIn::Struct(_)) {
             return fail!(
                 self,
                 name.span,
@@ -387,8 +319,7 @@ impl Checker<'_> {
             );
         }
         if let Some(id) = self
-            .program
-            .types
+            .types()
             .struct_id(ty)
             .filter(|&id| self.program.types[id].name.is_empty())
         {

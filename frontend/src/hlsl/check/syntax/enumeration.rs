@@ -1,5 +1,7 @@
 //! Enums.
 
+use midend::source::Span;
+
 use super::Specifier;
 use crate::hlsl::check::constant::convert_scalar;
 use crate::hlsl::check::report::fail;
@@ -7,8 +9,13 @@ use crate::hlsl::check::scope::{Binding, ScopeKind};
 use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
-use crate::hlsl::types::{Enum, Numeric, Scalar, Shape, Type, TypeId};
-use midend::source::Span;
+use crate::hlsl::types::{Enum, EnumId, Numeric, Scalar, Shape, Type, TypeId};
+
+struct Enumerator {
+    name: Symbol,
+    span: Span,
+    value: u64,
+}
 
 impl Checker<'_> {
     pub(super) fn enum_specifier(&mut self) -> Checked<TypeId> {
@@ -27,53 +34,25 @@ impl Checker<'_> {
                 _ => self.unknown(name, "enum"),
             };
         }
-        let (name, span) = if self.cursor.at_name() {
-            self.identifier()
-                .map(|token| (token.symbol, token.span()))?
-        } else {
-            (sym::EMPTY, keyword)
-        };
-        let mut underlying = Scalar::Int;
+        let (name, span) = self.optional_name(keyword);
         let has_fixed_type = self.cursor.eat(Colon);
-        if has_fixed_type {
-            let Specifier { ty, span, .. } = self.specifier()?;
-            underlying = match ty.as_numeric() {
-                Some(Numeric {
-                    scalar,
-                    shape: Shape::Scalar,
-                }) if !scalar.is_float() => scalar,
-                _ => {
-                    return fail!(
-                        self,
-                        span,
-                        "an enum's underlying type must be an integer, not '{}'",
-                        self.type_name(ty)
-                    );
-                }
-            };
-        }
-        let earlier = match self.declared_here(name) {
-            Some(Binding::Type(ty, _)) => Some(self.get(ty)),
-            _ => None,
+        let underlying = if has_fixed_type {
+            self.underlying_type()?
+        } else {
+            Scalar::Int
         };
-        let id = match earlier {
-            Some(Type::Enum(id))
-                if self.program.types.enums[id].values.is_empty() || !self.cursor.at(LeftBrace) =>
-            {
-                id
-            }
-            _ => {
-                let qualified = self.qualifier(self.context.scope)
-                    + if name == sym::EMPTY {
-                        "unnamed enum"
-                    } else {
-                        self.text(name)
-                    };
-                self.enum_scopes.push(self.scopes.open(
-                    Some(self.context.scope),
-                    ScopeKind::Other,
-                    name,
-                ));
+        let id = match self.earlier_enum(name) {
+            Some(id) => id,
+            None => {
+                let outer = self.context.scope;
+                let own_name = if name == sym::EMPTY {
+                    "unnamed enum"
+                } else {
+                    self.text(name)
+                };
+                let qualified = self.qualifier(outer) + own_name;
+                let scope = self.scopes.open(Some(outer), ScopeKind::Other, name);
+                self.enum_scopes.push(scope);
                 self.program.types.enums.push(Enum {
                     name: qualified,
                     underlying,
@@ -93,12 +72,12 @@ impl Checker<'_> {
             let mut declared = Vec::new();
             let parsed = self.enumerators(underlying, &mut declared);
             self.scopes.close_block(marks);
-            for (name, span, value) in declared {
+            for Enumerator { name, span, value } in declared {
+                let binding = Binding::Constant(ty, value);
                 self.program.types.enums[id].values.push(value);
-                self.scopes
-                    .bind(self.enum_scopes[id], name, Binding::Constant(ty, value));
+                self.scopes.bind(self.enum_scopes[id], name, binding);
                 if !is_scoped {
-                    self.declare(name, span, Binding::Constant(ty, value))?;
+                    self.declare(name, span, binding)?;
                 }
             }
             parsed?;
@@ -106,11 +85,35 @@ impl Checker<'_> {
         Ok(ty)
     }
 
-    fn enumerators(
-        &mut self,
-        underlying: Scalar,
-        declared: &mut Vec<(Symbol, Span, u64)>,
-    ) -> Checked<()> {
+    fn underlying_type(&mut self) -> Checked<Scalar> {
+        let Specifier { ty, span, .. } = self.specifier()?;
+        if let Some(Numeric { scalar, shape }) = ty.as_numeric()
+            && shape == Shape::Scalar
+            && !scalar.is_float()
+        {
+            return Ok(scalar);
+        }
+        let found = self.type_name(ty);
+        fail!(
+            self,
+            span,
+            "an enum's underlying type must be an integer, not '{found}'"
+        )
+    }
+
+    /// The enum that this declares again, unless both have enumerators.
+    fn earlier_enum(&self, name: Symbol) -> Option<EnumId> {
+        let Binding::Type(ty, _) = self.declared_here(name)? else {
+            return None;
+        };
+        let Type::Enum(id) = self.get(ty) else {
+            return None;
+        };
+        let is_redefined = self.cursor.at(LeftBrace) && !self.types().enums[id].values.is_empty();
+        if is_redefined { None } else { Some(id) }
+    }
+
+    fn enumerators(&mut self, underlying: Scalar, declared: &mut Vec<Enumerator>) -> Checked<()> {
         let mut next = 0u64;
         while !self.cursor.at(RightBrace) {
             let name = self.identifier()?;
@@ -126,7 +129,11 @@ impl Checker<'_> {
                 name.symbol,
                 Binding::Constant(TypeId::scalar(underlying), value),
             );
-            declared.push((name.symbol, name.span(), value));
+            declared.push(Enumerator {
+                name: name.symbol,
+                span: name.span(),
+                value,
+            });
             next = value.wrapping_add(1);
             if !self.cursor.eat(Comma) {
                 break;

@@ -8,36 +8,43 @@ use crate::hlsl::check::report::{Limit, fail};
 use crate::hlsl::check::scope::Binding;
 use crate::hlsl::check::template::TemplateArgs;
 use crate::hlsl::check::{Args, Checked, Checker};
-use crate::hlsl::symbol::sym;
+use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::{self, *};
 use crate::hlsl::tree::{BinaryOp, ExprId, ExprKind, Modifiers, Storage};
-use crate::hlsl::types::{Access, ObjectKind, Scalar, Transient, Type, TypeId};
+use crate::hlsl::types::{Access, Object, ObjectKind, Transient, Type, TypeId};
 
-/// How tightly a binary operator binds, and what it is unless it is `&&` or `||`.
+/// An operator between two operands.
+struct Infix {
+    /// The higher, the more tightly it binds.
+    precedence: u8,
+    /// None for `&&` and `||`.
+    op: Option<BinaryOp>,
+}
+
 #[inline]
-fn binary_operator(kind: TokenKind) -> Option<(u8, Option<BinaryOp>)> {
-    let (level, op) = match kind {
-        PipePipe => return Some((1, None)),
-        AmpAmp => return Some((2, None)),
-        Pipe => (3, BinaryOp::Or),
-        Caret => (4, BinaryOp::Xor),
-        Amp => (5, BinaryOp::And),
-        EqualEqual => (6, BinaryOp::Eq),
-        BangEqual => (6, BinaryOp::Ne),
-        Less => (7, BinaryOp::Lt),
-        LessEqual => (7, BinaryOp::Le),
-        Greater => (7, BinaryOp::Gt),
-        GreaterEqual => (7, BinaryOp::Ge),
-        LessLess => (8, BinaryOp::Shl),
-        GreaterGreater => (8, BinaryOp::Shr),
-        Plus => (9, BinaryOp::Add),
-        Minus => (9, BinaryOp::Sub),
-        Star => (10, BinaryOp::Mul),
-        Slash => (10, BinaryOp::Div),
-        Percent => (10, BinaryOp::Rem),
+fn binary_operator(kind: TokenKind) -> Option<Infix> {
+    let (precedence, op) = match kind {
+        PipePipe => (1, None),
+        AmpAmp => (2, None),
+        Pipe => (3, Some(BinaryOp::Or)),
+        Caret => (4, Some(BinaryOp::Xor)),
+        Amp => (5, Some(BinaryOp::And)),
+        EqualEqual => (6, Some(BinaryOp::Eq)),
+        BangEqual => (6, Some(BinaryOp::Ne)),
+        Less => (7, Some(BinaryOp::Lt)),
+        LessEqual => (7, Some(BinaryOp::Le)),
+        Greater => (7, Some(BinaryOp::Gt)),
+        GreaterEqual => (7, Some(BinaryOp::Ge)),
+        LessLess => (8, Some(BinaryOp::Shl)),
+        GreaterGreater => (8, Some(BinaryOp::Shr)),
+        Plus => (9, Some(BinaryOp::Add)),
+        Minus => (9, Some(BinaryOp::Sub)),
+        Star => (10, Some(BinaryOp::Mul)),
+        Slash => (10, Some(BinaryOp::Div)),
+        Percent => (10, Some(BinaryOp::Rem)),
         _ => return None,
     };
-    Some((level, Some(op)))
+    Some(Infix { precedence, op })
 }
 
 #[inline]
@@ -70,20 +77,17 @@ impl Checker<'_> {
         while self.cursor.eat(Comma) {
             self.lengthen_chain(1)?;
             let next = self.assignment_expression()?;
+            let span = self.span_of(expr).to(self.span_of(next));
             expr = match self.own_operator(",", expr) {
-                Some(_) => self.call_operator(
-                    ",",
-                    expr,
-                    &[next],
-                    self.span_of(expr).to(self.span_of(next)),
-                )?,
+                Some(_) => self.call_operator(",", expr, &[next], span)?,
                 None => self.comma(expr, next)?,
             };
         }
         Ok(expr)
     }
 
-    /// A chain such as `a + b + c` is read by a loop but makes a deep tree, which later walks recurse on.
+    /// A chain such as `a + b + c` is read by a loop but makes a deep tree, which later walks
+    /// recurse on.
     #[inline]
     pub(in crate::hlsl::check) fn lengthen_chain(&mut self, links: u32) -> Checked<()> {
         self.chained += links;
@@ -99,9 +103,10 @@ impl Checker<'_> {
             let left = this.binary_expression(1)?;
             let operator = this.cursor.token.kind;
             if this.cursor.eat(Question) {
-                let then = this.guarded(|this| this.in_angles(false, Self::expression))?;
+                let then =
+                    this.perhaps_unevaluated(|this| this.in_angles(false, Self::expression))?;
                 this.expect(Colon)?;
-                let otherwise = this.guarded(Self::assignment_expression)?;
+                let otherwise = this.perhaps_unevaluated(Self::assignment_expression)?;
                 return this.conditional(left, then, otherwise);
             }
             if this.cursor.eat(Equal) {
@@ -118,7 +123,10 @@ impl Checker<'_> {
     }
 
     /// Parses an operand that a constant may rule out, where a bad index is no error yet.
-    fn guarded(&mut self, parse: impl FnOnce(&mut Self) -> Checked<ExprId>) -> Checked<ExprId> {
+    fn perhaps_unevaluated(
+        &mut self,
+        parse: impl FnOnce(&mut Self) -> Checked<ExprId>,
+    ) -> Checked<ExprId> {
         let was_reachable = std::mem::take(&mut self.context.flow.is_reachable);
         let operand = parse(self);
         self.context.flow.is_reachable = was_reachable;
@@ -131,7 +139,7 @@ impl Checker<'_> {
         parse: impl FnOnce(&mut Self) -> Checked<ExprId>,
     ) -> Checked<ExprId> {
         let calls = self.calls.len();
-        let operand = self.guarded(parse)?;
+        let operand = self.perhaps_unevaluated(parse)?;
         self.calls.truncate(calls);
         Ok(operand)
     }
@@ -141,25 +149,27 @@ impl Checker<'_> {
         let mut is_chain = false;
         loop {
             let operator = self.cursor.token.kind;
-            let Some((level, op)) =
-                binary_operator(operator).filter(|&(level, _)| level >= loosest)
-            else {
+            let Some(Infix { precedence, op }) = binary_operator(operator) else {
                 return Ok(left);
             };
-            if self.context.is_in_angles && matches!(operator, Greater | GreaterGreater) {
+            let closes_list =
+                self.context.is_in_angles && matches!(operator, Greater | GreaterGreater);
+            if precedence < loosest || closes_list {
                 return Ok(left);
             }
-            if std::mem::replace(&mut is_chain, true) {
+            if is_chain {
                 self.lengthen_chain(1)?;
             }
+            is_chain = true;
             self.cursor.advance();
             left = match op {
                 Some(op) => {
-                    let right = self.binary_expression(level + 1)?;
+                    let right = self.binary_expression(precedence + 1)?;
                     self.binary(op, operator, left, right)?
                 }
                 None => {
-                    let right = self.guarded(|this| this.binary_expression(level + 1))?;
+                    let right =
+                        self.perhaps_unevaluated(|this| this.binary_expression(precedence + 1))?;
                     self.logical(operator, left, right)?
                 }
             };
@@ -191,12 +201,7 @@ impl Checker<'_> {
                 let span = self.cursor.span_from(token.span());
                 return match token.kind {
                     PlusPlus | MinusMinus => self.step(token.kind, operand, false, span),
-                    _ if self
-                        .program
-                        .types
-                        .struct_id(self.type_of(operand))
-                        .is_some() =>
-                    {
+                    _ if self.types().struct_id(self.type_of(operand)).is_some() => {
                         self.call_operator(token.kind.text(), operand, &[], span)
                     }
                     _ => self.unary(token.kind, operand, span),
@@ -223,10 +228,13 @@ impl Checker<'_> {
         match self.try_specifier()? {
             Some(specifier) if !self.cursor.at(LeftParen) => {
                 let ty = self.dimensions(specifier.ty)?;
-                self.expect(RightParen)
-                    .map(|()| Some(Specifier { ty, ..specifier }))
+                self.expect(RightParen)?;
+                Ok(Some(Specifier { ty, ..specifier }))
             }
-            _ => self.backtrack(start).map(|()| None),
+            _ => {
+                self.backtrack(start)?;
+                Ok(None)
+            }
         }
     }
 
@@ -280,7 +288,8 @@ impl Checker<'_> {
         }
         self.expect(LeftBracket)?;
         let index = self.in_angles(false, Self::expression)?;
-        self.expect(RightBracket).map(|()| index)
+        self.expect(RightBracket)?;
+        Ok(index)
     }
 
     /// `operator[]`, the only operator that a built-in object has by name.
@@ -301,10 +310,12 @@ impl Checker<'_> {
     fn sole_argument(&mut self) -> Checked<ExprId> {
         self.expect(LeftParen)?;
         let argument = self.in_angles(false, Self::assignment_expression)?;
-        self.expect(RightParen).map(|()| argument)
+        self.expect(RightParen)?;
+        Ok(argument)
     }
 
-    /// How many `)` stand between a function's name and its arguments, as in `(f)(x)`. Nothing if none follow.
+    /// How many `)` stand between a function's name and its arguments, as in `(f)(x)`. Nothing if
+    /// none follow.
     fn parentheses_before_arguments(&self) -> Option<usize> {
         let count = (0..)
             .take_while(|&distance| self.cursor.ahead(distance).kind == RightParen)
@@ -312,8 +323,9 @@ impl Checker<'_> {
         (self.cursor.ahead(count).kind == LeftParen).then_some(count)
     }
 
-    /// Runs `call` at the arguments, which are `parentheses` tokens ahead. A function is no value that the
-    /// parentheses could yield, so they yield the call, and its arguments are skipped when their turn comes.
+    /// Runs `call` at the arguments, which are `parentheses` tokens ahead. A function is no value
+    /// that the parentheses could yield, so they yield the call, and its arguments are skipped when
+    /// their turn comes.
     #[inline]
     fn call_past(
         &mut self,
@@ -347,7 +359,8 @@ impl Checker<'_> {
                 }
             }
         }
-        self.expect(RightParen).map(|()| args)
+        self.expect(RightParen)?;
+        Ok(args)
     }
 
     fn word_expression(&mut self) -> Checked<ExprId> {
@@ -364,16 +377,14 @@ impl Checker<'_> {
             }
             sym::THIS => {
                 self.cursor.advance();
-                self.this(span).map_or_else(
-                    || {
-                        fail!(
-                            self,
-                            span,
-                            "'this' exists only in a method that is not static"
-                        )
-                    },
-                    Ok,
-                )
+                match self.this(span) {
+                    Some(this) => Ok(this),
+                    None => fail!(
+                        self,
+                        span,
+                        "'this' exists only in a method that is not static"
+                    ),
+                }
             }
             sym::SIZEOF => self.size_expression(),
             sym::UNSIGNED | sym::TYPENAME | sym::DECLTYPE => {
@@ -423,14 +434,11 @@ impl Checker<'_> {
                     .program
                     .types
                     .intern(Type::Transient(Transient::HeapElement { sampler }));
-                Ok(self.add(
-                    ExprKind::Heap {
-                        index,
-                        globally_coherent: false,
-                    },
-                    ty,
-                    self.cursor.span_from(span),
-                ))
+                let kind = ExprKind::Heap {
+                    index,
+                    globally_coherent: false,
+                };
+                Ok(self.add(kind, ty, self.cursor.span_from(span)))
             }
             Some(Binding::Functions(_) | Binding::Intrinsic(_)) => self.named_call(name, object),
             None if name.qualifier.is_none() && self.cursor.at(LeftParen) => {
@@ -446,8 +454,8 @@ impl Checker<'_> {
         if !self.cursor.at(Less) {
             return Ok((None, Modifiers::empty()));
         }
-        self.template_arguments()
-            .map(|(args, modifiers)| (Some(args), modifiers))
+        let (args, modifiers) = self.template_arguments()?;
+        Ok((Some(args), modifiers))
     }
 
     fn named_call(&mut self, name: Name, object: Option<ExprId>) -> Checked<ExprId> {
@@ -473,18 +481,21 @@ impl Checker<'_> {
             };
             // Parentheses, like a qualifier, keep to the functions that the name itself finds.
             let is_plain = name.qualifier.is_none() && object.is_none() && parentheses == 0;
-            match if is_plain {
+            let binding = if is_plain {
                 this.add_associated(name.binding, call)
             } else {
                 name.binding
-            } {
+            };
+            match binding {
                 Some(Binding::Functions(overloads)) => {
-                    let intrinsic = this.overloads[overloads]
-                        .intrinsic
-                        .filter(|_| is_plain && call.template_args.is_none());
-                    match intrinsic.filter(|&intrinsic| this.suits_intrinsic(intrinsic, &args)) {
-                        Some(intrinsic) => this.call_intrinsic(intrinsic, call),
-                        None => this.call(overloads, call),
+                    if let Some(intrinsic) = this.overloads[overloads].intrinsic
+                        && is_plain
+                        && call.template_args.is_none()
+                        && this.suits_intrinsic(intrinsic, &args)
+                    {
+                        this.call_intrinsic(intrinsic, call)
+                    } else {
+                        this.call(overloads, call)
                     }
                 }
                 Some(Binding::Intrinsic(intrinsic)) => this.call_intrinsic(intrinsic, call),
@@ -514,7 +525,7 @@ impl Checker<'_> {
             [only] if ty.as_numeric().is_none() => self.cast(only, ty, span),
             [only]
                 if types.leaves(self.type_of(only)) == 1
-                    && (types.leaves(ty) == 1 || self.context.is_instance) =>
+                    && (types.leaves(ty) == 1 || self.context.is_instance()) =>
             {
                 self.cast(only, ty, span)
             }
@@ -536,14 +547,14 @@ impl Checker<'_> {
         let whole = self.contents(whole);
         let ty = self.type_of(whole);
         if let Type::Struct(id) = self.get(ty) {
-            let scope = self.records[id].scope;
+            let scope = self.struct_infos[id].scope;
             let mut name = self.name_from(Some(scope))?;
             name.qualifier = name.qualifier.or(Some(scope));
             let member = self.named_expression(name, Some(whole))?;
             self.program.exprs[member].span = self.cursor.span_from(start);
             return Ok(member);
         }
-        if self.cursor.token.symbol == sym::OPERATOR && self.program.types.object(ty).is_some() {
+        if self.cursor.token.symbol == sym::OPERATOR && self.types().object(ty).is_some() {
             self.subscript_name()?;
             return self.call_past(self.parentheses_before_arguments().unwrap_or(0), |this| {
                 let index = this.sole_argument()?;
@@ -561,39 +572,52 @@ impl Checker<'_> {
                     _ => fail!(self, span, "an array has 'Length' only in HLSL 2016"),
                 }
             }
-            Type::Object(object) => match (object.kind, name) {
-                (ObjectKind::InputPatch | ObjectKind::OutputPatch, sym::LENGTH) => {
-                    Ok(self.add(ExprKind::Literal(object.count.into()), TypeId::UINT, span))
-                }
-                (ObjectKind::Texture(dimension, access), sym::MIPS | sym::SAMPLE)
-                    if dimension.is_multisampled() == (name == sym::SAMPLE)
-                        && (access == Access::Read || name == sym::SAMPLE) =>
-                {
-                    let level = self.bracketed_index()?;
-                    let index = self.bracketed_index()?;
-                    self.resource_element(whole, index, Some(level), self.cursor.span_from(start))
-                }
-                _ if self.cursor.at(Less) || self.parentheses_before_arguments().is_some() => {
-                    let (template_args, template_modifiers) = self.optional_template_arguments()?;
-                    self.call_past(self.parentheses_before_arguments().unwrap_or(0), |this| {
-                        let args = this.arguments()?;
-                        let span = this.cursor.span_from(start);
-                        let call = Call {
-                            name,
-                            span,
-                            object: None,
-                            template_args: template_args.as_deref(),
-                            template_modifiers,
-                            args: &args,
-                        };
-                        this.call_method(whole, object, call)
-                    })
-                }
-                _ => self.no_such_method(whole, object, name, span),
-            },
-            _ => self
-                .settle(whole)
-                .and_then(|_| fail!(self, span, "'{}' has no members", self.type_name(ty))),
+            Type::Object(object) => self.object_member(whole, object, name, start),
+            _ => {
+                self.concretize(whole)?;
+                fail!(self, span, "'{}' has no members", self.type_name(ty))
+            }
+        }
+    }
+
+    /// What follows `whole.name`, which starts at `start`, for a built-in object.
+    fn object_member(
+        &mut self,
+        whole: ExprId,
+        object: Object,
+        name: Symbol,
+        start: Span,
+    ) -> Checked<ExprId> {
+        let span = self.cursor.span_from(start);
+        match (object.kind, name) {
+            (ObjectKind::InputPatch | ObjectKind::OutputPatch, sym::LENGTH) => {
+                Ok(self.add(ExprKind::Literal(object.count.into()), TypeId::UINT, span))
+            }
+            (ObjectKind::Texture(dimension, access), sym::MIPS | sym::SAMPLE)
+                if dimension.is_multisampled() == (name == sym::SAMPLE)
+                    && (access == Access::Read || name == sym::SAMPLE) =>
+            {
+                let level = self.bracketed_index()?;
+                let index = self.bracketed_index()?;
+                self.resource_element(whole, index, Some(level), self.cursor.span_from(start))
+            }
+            _ if self.cursor.at(Less) || self.parentheses_before_arguments().is_some() => {
+                let (template_args, template_modifiers) = self.optional_template_arguments()?;
+                self.call_past(self.parentheses_before_arguments().unwrap_or(0), |this| {
+                    let args = this.arguments()?;
+                    let span = this.cursor.span_from(start);
+                    let call = Call {
+                        name,
+                        span,
+                        object: None,
+                        template_args: template_args.as_deref(),
+                        template_modifiers,
+                        args: &args,
+                    };
+                    this.call_method(whole, object, call)
+                })
+            }
+            _ => self.no_such_method(whole, object, name, span),
         }
     }
 
@@ -609,10 +633,8 @@ impl Checker<'_> {
             None => {
                 let operand = self.unevaluated(|this| this.nested(Self::unary_expression))?;
                 if let ExprKind::Field(whole, index) = self.program[operand].kind
-                    && let Some(id) = self.program.types.struct_id(self.type_of(whole))
-                    && self.program.types[id].fields[index as usize]
-                        .bit_width
-                        .is_some()
+                    && let Some(field) = self.types().field(self.type_of(whole), index)
+                    && field.bit_width.is_some()
                 {
                     return fail!(
                         self,
@@ -625,10 +647,8 @@ impl Checker<'_> {
         };
         let span = self.cursor.span_from(start);
         self.complete(ty, span)?;
-        match self.natural_layout(ty) {
-            Some((size, _)) => {
-                Ok(self.add(ExprKind::Literal(size), TypeId::scalar(Scalar::Uint), span))
-            }
+        match self.types().size_of(ty) {
+            Some(size) => Ok(self.add(ExprKind::Literal(size), TypeId::UINT, span)),
             None => fail!(self, span, "'{}' has no size", self.type_name(ty)),
         }
     }

@@ -5,16 +5,16 @@ use midend::source::Span;
 use smallvec::SmallVec;
 
 use super::declaration::Declarator;
-use super::{Attributes, Place, Specifier};
+use super::{Attributes, DeclaredIn, Specifier};
 use crate::hlsl::check::call::{Callable, Callee, Overloads, OverloadsId};
 use crate::hlsl::check::report::{Reported, fail};
 use crate::hlsl::check::scope::{Binding, ScopeId, ScopeKind};
-use crate::hlsl::check::template::Body;
-use crate::hlsl::check::{Checked, Checker};
+use crate::hlsl::check::template::DeferredBody;
+use crate::hlsl::check::{Checked, Checker, CodeKind};
 use crate::hlsl::intrinsics::Intrinsic;
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
-use crate::hlsl::tree::{ExprId, ExprKind, Function, FunctionId, Modifiers, Storage, Var, VarId};
+use crate::hlsl::tree::{Function, FunctionId, Modifiers, Var, VarId};
 use crate::hlsl::types::{Type, TypeId};
 
 /// A function up to its body, not yet known to the program.
@@ -31,34 +31,26 @@ impl Checker<'_> {
         specifier: Specifier,
         attributes: Attributes,
         name: Declarator,
-        place: Place,
+        declared_in: DeclaredIn,
     ) -> Checked<bool> {
         let header = match self.function_header(specifier, attributes, name) {
             Ok(header) => header,
             Err(Reported) if name.qualifier.is_some() => return Err(Reported),
-            Err(Reported) => {
-                return self
-                    .declare(name.symbol, name.span, Binding::Broken)
-                    .and(Err(Reported));
-            }
+            Err(Reported) => return self.declare_broken(name.symbol, name.span),
         };
-        if place == Place::Local && self.cursor.at(LeftBrace) {
+        if declared_in == DeclaredIn::Function && self.cursor.at(LeftBrace) {
             return fail!(
                 self,
                 name.span,
                 "a function cannot be defined inside another"
             );
         }
-        if place == Place::Local {
-            self.outline.distrust_keys();
+        if declared_in == DeclaredIn::Function {
+            self.uncalled.distrust_keys();
         }
-        let home = header.home;
+
         let id = self.declare_function(header, name.qualifier.is_some())?;
-        let scope = if name.qualifier.is_some() {
-            self.reopen(home)
-        } else {
-            self.context.scope
-        };
+        let scope = self.scope_after(name);
         self.function_definition(id, scope)
     }
 
@@ -71,12 +63,16 @@ impl Checker<'_> {
         if !self.cursor.at(LeftBrace) {
             return Ok(false);
         }
-        let is_lazy = self.context.is_instance;
+        let is_lazy = self.context.is_instance();
         self.callables[id].is_defined = true;
-        self.callables[id].body = Some(Body::At {
+        self.callables[id].body = Some(DeferredBody::At {
             position: self.cursor.position(),
             scope,
-            is_instance: is_lazy,
+            code: if is_lazy {
+                CodeKind::Instance
+            } else {
+                CodeKind::Plain
+            },
         });
         match &mut self.context.waiting_methods {
             _ if is_lazy => self.cursor.skip_group(),
@@ -86,13 +82,29 @@ impl Checker<'_> {
             }
             None => {
                 self.callables[id].body = None;
-                let outer = std::mem::replace(&mut self.context.scope, scope);
-                let checked = self.function_body(id);
-                self.context.scope = outer;
-                checked?;
+                self.in_scope(scope, |this| this.function_body(id))?;
             }
         }
         Ok(true)
+    }
+
+    /// The namespace or struct that a function declared at the cursor belongs to.
+    fn home_here(&self) -> ScopeId {
+        let is_home = |scope: &ScopeId| match self.scopes.table[*scope].kind {
+            ScopeKind::Namespace => true,
+            ScopeKind::Struct(_) => self.context.function.is_none(),
+            ScopeKind::Other => false,
+        };
+        let mut scopes = self.scopes.outwards(self.context.scope);
+        scopes.find(is_home).unwrap_or(ScopeId::GLOBAL)
+    }
+
+    /// The scope in which to parse what follows a declarator: the parameters, and the body.
+    fn scope_after(&mut self, name: Declarator) -> ScopeId {
+        match name.qualifier {
+            Some(home) => self.reopen(home),
+            None => self.context.scope,
+        }
     }
 
     pub(in crate::hlsl::check) fn function_header(
@@ -114,19 +126,10 @@ impl Checker<'_> {
                 "a type cannot be defined in a function's result"
             );
         }
-        let is_home = |scope: &ScopeId| match self.scopes.table[*scope].kind {
-            ScopeKind::Namespace => true,
-            ScopeKind::Struct(_) => self.context.function.is_none(),
-            ScopeKind::Other => false,
-        };
-        let home = name
-            .qualifier
-            .or_else(|| self.scopes.outwards(self.context.scope).find(is_home))
-            .unwrap_or(ScopeId::GLOBAL);
-        let owner = if let ScopeKind::Struct(id) = self.scopes.table[home].kind {
-            Some(id)
-        } else {
-            None
+        let home = name.qualifier.unwrap_or_else(|| self.home_here());
+        let owner = match self.scopes.table[home].kind {
+            ScopeKind::Struct(id) => Some(id),
+            ScopeKind::Namespace | ScopeKind::Other => None,
         };
         if owner.is_some() && specifier.modifiers.contains(Modifiers::EXPORT) {
             return fail!(self, specifier.span, "a method cannot be 'export'");
@@ -137,13 +140,8 @@ impl Checker<'_> {
             params.push(self.new_parameter(sym::THIS, ty, Modifiers::DIRECTION, name.span));
         }
         let has_this = !params.is_empty();
-        let outer = self.context.scope;
-        if name.qualifier.is_some() {
-            self.context.scope = self.reopen(home);
-        }
-        let parsed = self.parameters(&mut params);
-        self.context.scope = outer;
-        parsed?;
+        let scope = self.scope_after(name);
+        self.in_scope(scope, |this| this.parameters(&mut params))?;
         self.cursor.eat_word(sym::CONST);
         self.check_operator(name, has_this, params.len())?;
         let result = self.dimensions(specifier.ty)?;
@@ -163,7 +161,7 @@ impl Checker<'_> {
             semantic: annotations.semantic,
             modifiers: self.oriented(specifier.modifiers),
             attributes,
-            is_instance: self.context.is_instance,
+            is_instance: self.context.is_instance(),
             body: None,
         };
         Ok(Header { function, home })
@@ -172,7 +170,8 @@ impl Checker<'_> {
     /// If the function overloads an operator, it is a method with as many operands as that takes.
     #[inline]
     fn check_operator(&mut self, name: Declarator, has_this: bool, operands: usize) -> Checked<()> {
-        let counts = match self.text(name.symbol).strip_prefix("operator") {
+        let text = self.text(name.symbol);
+        let counts = match text.strip_prefix("operator") {
             Some("()") => 1..=usize::MAX,
             Some("+" | "-" | "*" | "&") => 1..=2,
             Some("!" | "~") => 1..=1,
@@ -183,29 +182,22 @@ impl Checker<'_> {
             }
             _ => return Ok(()),
         };
-        match has_this {
-            false => {
-                fail!(
-                    self,
-                    name.span,
-                    "'{}' can only be a method that is not static",
-                    self.text(name.symbol)
-                )
-            }
-            true if counts.contains(&operands) => Ok(()),
-            true => {
-                fail!(
-                    self,
-                    name.span,
-                    "'{}' cannot take {} parameters",
-                    self.text(name.symbol),
-                    operands - 1
-                )
-            }
+        if !has_this {
+            return fail!(
+                self,
+                name.span,
+                "'{text}' can only be a method that is not static"
+            );
         }
+        if !counts.contains(&operands) {
+            let params = operands - 1;
+            return fail!(self, name.span, "'{text}' cannot take {params} parameters");
+        }
+        Ok(())
     }
 
-    /// A scope in which an out-of-line definition sees both its own template parameters and its home.
+    /// A scope in which an out-of-line definition sees both its own template parameters and its
+    /// home.
     pub(in crate::hlsl::check) fn reopen(&mut self, home: ScopeId) -> ScopeId {
         if self.scopes.table[self.context.scope].kind != ScopeKind::Other {
             return home;
@@ -218,118 +210,6 @@ impl Checker<'_> {
             .take_while(is_parameters)
             .collect();
         scope
-    }
-
-    fn new_parameter(
-        &mut self,
-        name: Symbol,
-        ty: TypeId,
-        modifiers: Modifiers,
-        span: Span,
-    ) -> VarId {
-        self.program.vars.push(Var::new(
-            name,
-            ty,
-            span,
-            Storage::Parameter,
-            self.oriented(modifiers),
-        ))
-    }
-
-    fn parameters(&mut self, params: &mut SmallVec<[VarId; 8]>) -> Checked<()> {
-        self.expect(LeftParen)?;
-        if self.cursor.token.symbol == sym::VOID && self.cursor.ahead(1).kind == RightParen {
-            self.cursor.advance();
-        }
-        if !self.cursor.at(RightParen) {
-            params.push(self.parameter()?);
-            while self.cursor.eat(Comma) {
-                params.push(self.parameter()?);
-            }
-        }
-        self.expect(RightParen)
-    }
-
-    fn parameter(&mut self) -> Checked<VarId> {
-        self.attributes()?;
-        let specifier = self.specifier()?;
-        let allowed = Modifiers::DIRECTION
-            | Modifiers::UNIFORM
-            | Modifiers::INTERPOLATION
-            | Modifiers::PRIMITIVE
-            | Modifiers::MESH;
-        self.allow_modifiers(specifier, allowed, "a parameter")?;
-        let (name, span) = if self.cursor.at_name() {
-            self.identifier()
-                .map(|token| (token.symbol, token.span()))?
-        } else {
-            (sym::EMPTY, specifier.span)
-        };
-        if matches!(self.cursor.token.kind, Amp | Star) {
-            return fail!(
-                self,
-                self.cursor.span(),
-                "HLSL has no pointers or references; use 'inout'"
-            );
-        }
-        let ty = self.dimensions(specifier.ty)?;
-        if ty == TypeId::VOID || ty == TypeId::STRING {
-            return fail!(
-                self,
-                span,
-                "a parameter cannot have the type '{}'",
-                self.type_name(ty)
-            );
-        }
-        let direction = if specifier.modifiers.intersects(Modifiers::DIRECTION) {
-            Modifiers::empty()
-        } else {
-            Modifiers::IN
-        };
-        let modifiers = specifier.modifiers | direction;
-        if specifier.is_definition {
-            return fail!(
-                self,
-                specifier.span,
-                "a type cannot be defined in a parameter"
-            );
-        }
-        self.check_direction(ty, specifier.modifiers, span)?;
-        let id = self.new_parameter(name, ty, modifiers, span);
-        let annotations = self.annotations()?;
-        self.refuse_offset(annotations.placement.as_deref())?;
-        self.refuse_payload_access(annotations.payload_access, span)?;
-        self.program.vars[id].semantic = annotations.semantic;
-        if self.cursor.eat(Equal) {
-            if modifiers.contains(Modifiers::OUT) {
-                return fail!(self, span, "an output cannot have a default value");
-            }
-            let default = if self.context.is_pattern || self.context.is_instance {
-                let placeholder = self.add(ExprKind::Literal(0), ty, span);
-                if !self.context.is_pattern {
-                    self.postpone_default(placeholder);
-                }
-                self.skip_argument();
-                placeholder
-            } else {
-                self.default_argument(ty, span)?
-            };
-            self.program.vars[id].init = Some(default);
-        }
-        Ok(id)
-    }
-
-    pub(in crate::hlsl::check) fn default_argument(
-        &mut self,
-        ty: TypeId,
-        span: Span,
-    ) -> Checked<ExprId> {
-        self.complete(ty, span)?;
-        let before = self.chained;
-        let default = self.initialiser(ty)?;
-        self.default_weights
-            .insert(default, self.chained.saturating_sub(before) + 1);
-        Ok(default)
     }
 
     /// The overloads of `name` in `scope`, which start out empty.
@@ -348,13 +228,13 @@ impl Checker<'_> {
             intrinsic,
             ..Overloads::default()
         });
-        let outer = (
-            std::mem::replace(&mut self.context.scope, scope),
-            self.context.function.take(),
-        );
-        let declared = self.declare(name, span, Binding::Functions(overloads));
-        (self.context.scope, self.context.function) = outer;
-        declared.map(|()| overloads)
+        // Even a declaration inside a body declares the function in `scope`.
+        let function = self.context.function.take();
+        let binding = Binding::Functions(overloads);
+        let declared = self.in_scope(scope, |this| this.declare(name, span, binding));
+        self.context.function = function;
+        declared?;
+        Ok(overloads)
     }
 
     pub(in crate::hlsl::check) fn add_function(
@@ -366,23 +246,9 @@ impl Checker<'_> {
             body: None,
             is_defined: false,
             is_used: false,
-            is_spare: false,
+            is_dropped: false,
         });
         self.program.functions.push(function)
-    }
-
-    /// Whether two functions take the same parameters, `this` aside.
-    pub(in crate::hlsl::check) fn same_parameters(&self, a: &Function, b: &Function) -> bool {
-        let describe = |function: &Function| {
-            let params = self.program[function.params][usize::from(function.has_this)..].iter();
-            params.map(|&param| {
-                (
-                    self.program[param].ty,
-                    self.program[param].modifiers & Modifiers::DIRECTION,
-                )
-            })
-        };
-        describe(a).eq(describe(b))
     }
 
     fn declare_function(
@@ -392,19 +258,21 @@ impl Checker<'_> {
     ) -> Checked<FunctionId> {
         let overloads = self.overloads_in(home, function.name, function.span)?;
         self.spend(self.overloads[overloads].callees.len() as u64);
+        let twin = |(index, callee): (usize, &Callee)| match *callee {
+            Callee::Function(id) if self.program.have_same_params(&self.program[id], &function) => {
+                Some((index, id))
+            }
+            _ => None,
+        };
         let earlier = self.overloads[overloads]
             .callees
             .iter()
             .enumerate()
-            .find_map(|(index, callee)| match *callee {
-                Callee::Function(id) if self.same_parameters(&self.program[id], &function) => {
-                    Some((index, id))
-                }
-                _ => None,
-            });
+            .find_map(twin);
         let id = match earlier {
             Some((_, id)) if self.program[id].qualifier == function.qualifier => {
-                self.redeclare(id, function).map(|()| id)?
+                self.redeclare(id, function)?;
+                id
             }
             _ if is_qualified => {
                 return fail!(
@@ -426,24 +294,28 @@ impl Checker<'_> {
                 id
             }
         };
-        let mut after_default = self
-            .declared_params(id)
-            .iter()
-            .map(|&param| &self.program[param])
-            .skip_while(|param| param.init.is_none());
-        match after_default.find(|param| param.init.is_none()) {
-            Some(param) => {
-                fail!(
-                    self,
-                    param.span,
-                    "this parameter needs a default value, as an earlier one has one"
-                )
-            }
-            None => Ok(id),
-        }
+        self.check_defaults_come_last(id)?;
+        Ok(id)
     }
 
-    /// Merges a later declaration into an earlier one. A definition's parameters are the ones that count.
+    fn check_defaults_come_last(&mut self, id: FunctionId) -> Checked<()> {
+        let mut follows_default = false;
+        for &param in self.declared_params(id) {
+            let Var { init, span, .. } = self.program[param];
+            if follows_default && init.is_none() {
+                return fail!(
+                    self,
+                    span,
+                    "this parameter needs a default value, as an earlier one has one"
+                );
+            }
+            follows_default = init.is_some();
+        }
+        Ok(())
+    }
+
+    /// Merges a later declaration into an earlier one. A definition's parameters are the ones that
+    /// count.
     pub(in crate::hlsl::check) fn redeclare(
         &mut self,
         id: FunctionId,
@@ -482,7 +354,8 @@ impl Checker<'_> {
             let init = self.program[new].init.or(self.program[old].init);
             let semantic = self.program[new].semantic.or(self.program[old].semantic);
             for var in [old, new] {
-                (self.program.vars[var].init, self.program.vars[var].semantic) = (init, semantic);
+                self.program.vars[var].init = init;
+                self.program.vars[var].semantic = semantic;
             }
         }
         let params = self.program.var_lists.add(&params);
@@ -491,7 +364,8 @@ impl Checker<'_> {
         function.modifiers |= later.modifiers - Modifiers::ORIENTATION;
         function.semantic = later.semantic.or(function.semantic);
         if is_definition && params.len() == earlier.params.len() {
-            (function.params, function.span) = (params, later.span);
+            function.params = params;
+            function.span = later.span;
         }
         Ok(())
     }
@@ -499,37 +373,27 @@ impl Checker<'_> {
     /// Gives `id` the tree of the braces at the cursor.
     pub(in crate::hlsl::check) fn checked_body(&mut self, id: FunctionId) -> Checked<()> {
         let marks = self.scopes.open_block();
-        let outer = (
-            self.context.function.replace(id),
-            std::mem::take(&mut self.context.flow),
-            self.context.buffer.take(),
-        );
+        let outer_flow = std::mem::take(&mut self.context.flow);
         self.context.flow.is_reachable = true;
         let errors = self.errors;
         let abandoned = self.abandoned;
-        let body = self.bind_parameters(id).and_then(|()| self.body());
+        let body = self.in_function(Some(id), |this| {
+            this.bind_parameters(id)?;
+            this.body()
+        });
         let falls_off =
             self.context.flow.is_reachable && self.errors == errors && self.abandoned == abandoned;
-        (
-            self.context.function,
-            self.context.flow,
-            self.context.buffer,
-        ) = outer;
+        self.context.flow = outer_flow;
         self.scopes.close_block(marks);
         self.program.functions[id].body = Some(body?);
         if falls_off && self.program[id].result != TypeId::VOID {
             let end = self.cursor.previous().span();
-            self.warn(
-                Warning::ReturnType,
-                end,
-                format!(
-                    "'{}' can reach its end without returning a value",
-                    self.function_name(id)
-                ),
-            );
+            let name = self.function_name(id);
+            let message = format!("'{name}' can reach its end without returning a value");
+            self.warn(Warning::ReturnType, end, message);
         }
         if self.errors == errors {
-            self.suspect_outputs(id);
+            self.lint_outputs(id);
         }
         Ok(())
     }

@@ -2,8 +2,6 @@
 
 use std::cmp::Ordering;
 
-use midend::source::Span;
-
 use crate::hlsl::check::constant::convert_scalar;
 use crate::hlsl::check::report::fail;
 use crate::hlsl::check::{Checked, Checker};
@@ -13,16 +11,13 @@ use crate::hlsl::types::{Scalar, TypeId};
 
 /// Splits the swizzles, with their dots, off a spelling such as `1.xxx` or `0.5f.rr.g`.
 fn split_swizzles(text: &str) -> (&str, &str) {
-    text.split_at(
-        text.as_bytes()
-            .windows(2)
-            .position(|pair| matches!(pair, b".x" | b".r"))
-            .unwrap_or(text.len()),
-    )
+    let mut pairs = text.as_bytes().windows(2);
+    let start = pairs.position(|pair| matches!(pair, b".x" | b".r"));
+    text.split_at(start.unwrap_or(text.len()))
 }
 
-/// The value of digits such as `1.8p3`, which follow `0x`. For a type narrower than a double it is rounded to
-/// odd, so that rounding it again is the same as rounding once.
+/// The value of digits such as `1.8p3`, which follow `0x`. For a type narrower than a double it is
+/// rounded to odd, so that rounding it again is the same as rounding once.
 fn hexadecimal_float(text: &str, is_narrow: bool) -> Option<f64> {
     let (digits, exponent) = text.split_once(['p', 'P'])?;
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
@@ -53,13 +48,12 @@ fn decimal_rounded_to_odd(text: &str) -> Option<f64> {
         return Some(nearest);
     }
     // This many digits spell any double that a half can tell from zero.
-    Some(
-        match significant(text).cmp(&significant(&format!("{nearest:.80e}"))) {
-            Ordering::Less => nearest.next_down(),
-            Ordering::Equal => nearest,
-            Ordering::Greater => nearest.next_up(),
-        },
-    )
+    let exact = format!("{nearest:.80e}");
+    Some(match significant(text).cmp(&significant(&exact)) {
+        Ordering::Less => nearest.next_down(),
+        Ordering::Equal => nearest,
+        Ordering::Greater => nearest.next_up(),
+    })
 }
 
 /// From HLSL 202x on, literals are typed as in C.
@@ -70,11 +64,8 @@ fn integer(text: &str, is_like_c: bool) -> Result<(u64, Scalar), &'static str> {
         [b'0', b'0'..=b'9', ..] => (8, text),
         _ => (10, text),
     };
-    let (digits, suffix) = text.split_at(
-        text.bytes()
-            .take_while(|&byte| char::from(byte).is_digit(radix))
-            .count(),
-    );
+    let is_digit = |&byte: &u8| char::from(byte).is_digit(radix);
+    let (digits, suffix) = text.split_at(text.bytes().take_while(is_digit).count());
     let (is_unsigned, longs) = match suffix {
         _ if digits.is_empty() => return Err("it has no digits"),
         "" => (false, 0),
@@ -97,13 +88,8 @@ fn integer(text: &str, is_like_c: bool) -> Result<(u64, Scalar), &'static str> {
         (false, 0) if i32::try_from(value).is_ok() => Scalar::Int,
         (false, 0) if radix != 10 && u32::try_from(value).is_ok() => Scalar::Uint,
         (false, _) if is_like_c && i64::try_from(value).is_err() => Scalar::Uint64,
-        (_, 1) if is_like_c => {
-            if is_unsigned {
-                Scalar::Uint64
-            } else {
-                Scalar::Int64
-            }
-        }
+        (true, 1) if is_like_c => Scalar::Uint64,
+        (false, 1) if is_like_c => Scalar::Int64,
         (true, 0 | 1) if u32::try_from(value).is_ok() => Scalar::Uint,
         (false, 1) if i32::try_from(value).is_ok() => Scalar::Int,
         (true, _) => Scalar::Uint64,
@@ -145,9 +131,9 @@ fn unquote(spelling: &str, text: &mut String) {
     while let Some(next) = rest.next() {
         let escape = if next == '\\' { rest.next() } else { None };
         let mut number = |radix: u32, mut value: u32, most: usize| {
-            for digit in std::iter::from_fn(|| rest.next_if(|c| c.is_digit(radix))?.to_digit(radix))
-                .take(most)
-            {
+            let digits =
+                std::iter::from_fn(|| rest.next_if(|c| c.is_digit(radix))?.to_digit(radix));
+            for digit in digits.take(most) {
                 value = value * radix + digit;
             }
             char::from(value as u8)
@@ -174,23 +160,19 @@ impl Checker<'_> {
         let (text, swizzles) = split_swizzles(self.names.text(token.symbol));
         let is_like_c = self.options.language_version > 2021;
         let is_hexadecimal = matches!(text.as_bytes().get(1), Some(b'x' | b'X'));
-        let parsed = if text.bytes().any(|byte| match byte {
+        let is_float = text.bytes().any(|byte| match byte {
             b'e' | b'E' => !is_hexadecimal,
             _ => matches!(byte, b'.' | b'p' | b'P'),
-        }) {
-            let plain_half = if is_like_c {
-                Scalar::Half
-            } else {
-                Scalar::Float
-            };
-            float(
-                text,
-                if self.options.native_16bit {
-                    Scalar::Float16
-                } else {
-                    plain_half
-                },
-            )
+        });
+        let half = if self.options.native_16bit {
+            Scalar::Float16
+        } else if is_like_c {
+            Scalar::Half
+        } else {
+            Scalar::Float
+        };
+        let parsed = if is_float {
+            float(text, half)
         } else {
             integer(text, is_like_c)
         };
@@ -207,15 +189,11 @@ impl Checker<'_> {
         if is_like_c {
             number = self.type_literals_alone(number);
         }
-        for name in swizzles
-            .strip_prefix('.')
-            .into_iter()
-            .flat_map(|names| names.split('.'))
-        {
-            let (Some(numeric), false) = (self.type_of(number).as_numeric(), name.is_empty())
-            else {
+        for name in swizzles.split('.').skip(1) {
+            if name.is_empty() {
                 return fail!(self, token.span(), "expected a swizzle after the dot");
-            };
+            }
+            let numeric = self.type_of(number).as_numeric().expect("it is a number");
             let name = self.names.intern(name);
             number = self.swizzle(number, numeric, name, token.span())?;
         }
@@ -242,7 +220,8 @@ impl Checker<'_> {
 
     /// Adjacent strings, as one.
     pub(super) fn string(&mut self) -> ExprId {
-        let (start, mut text): (Span, _) = (self.cursor.span(), String::new());
+        let start = self.cursor.span();
+        let mut text = String::new();
         while self.cursor.at(TokenKind::String) {
             unquote(self.names.text(self.cursor.advance().symbol), &mut text);
         }

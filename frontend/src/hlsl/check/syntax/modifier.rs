@@ -5,10 +5,10 @@ use midend::source::Span;
 use super::Specifier;
 use crate::hlsl::check::report::fail;
 use crate::hlsl::check::{Checked, Checker};
-use crate::hlsl::symbol::{Symbol, sym};
+use crate::hlsl::symbol::{Symbol, fixed_names, sym};
 use crate::hlsl::token::TokenKind::Identifier;
 use crate::hlsl::tree::Modifiers;
-use crate::hlsl::types::{Numeric, Shape, TypeId};
+use crate::hlsl::types::{Scalar, TypeId};
 
 #[inline]
 pub fn modifier(word: Symbol) -> Option<Modifiers> {
@@ -69,16 +69,17 @@ const CONFLICTS: [[Modifiers; 2]; 5] = [
 ];
 
 /// How the first of some modifiers is written.
-pub fn spelling(modifiers: Modifiers) -> String {
-    let name = modifiers
-        .iter_names()
-        .next()
-        .map_or("", |(name, _)| name)
-        .to_lowercase();
-    if name.ends_with("major") {
-        name
+pub fn spelling(modifiers: Modifiers) -> &'static str {
+    let first = modifiers.iter().next();
+    let word = fixed_names().find(|&(word, _)| modifier(word) == first);
+    word.map_or("", |(_, text)| text)
+}
+
+fn orientation(is_row_major: bool) -> Modifiers {
+    if is_row_major {
+        Modifiers::ROW_MAJOR
     } else {
-        name.replace('_', "")
+        Modifiers::COLUMN_MAJOR
     }
 }
 
@@ -108,16 +109,6 @@ impl Checker<'_> {
         Ok(all)
     }
 
-    pub(in crate::hlsl::check) fn is_matrix(&self, ty: TypeId) -> bool {
-        matches!(
-            self.program.types.innermost(ty).as_numeric(),
-            Some(Numeric {
-                shape: Shape::Matrix(..),
-                ..
-            })
-        )
-    }
-
     pub(super) fn check_type_modifiers(
         &mut self,
         ty: TypeId,
@@ -141,17 +132,15 @@ impl Checker<'_> {
             );
         }
         let problem = if has(Modifiers::ORIENTATION)
-            && !self.is_matrix(object.map_or(inner, |object| object.element))
+            && !self
+                .types()
+                .is_matrix(object.map_or(inner, |object| object.element))
         {
             "'row_major' and 'column_major' apply to matrices"
-        } else if has(Modifiers::NORMALISED)
-            && !inner
-                .as_numeric()
-                .is_some_and(|numeric| numeric.scalar.is_float())
-        {
+        } else if has(Modifiers::NORMALISED) && !inner.as_scalar().is_some_and(Scalar::is_float) {
             "'unorm' and 'snorm' apply to floats"
         } else if has(Modifiers::GLOBALLY_COHERENT)
-            && object.and_then(|object| object.kind.register_class()) != Some(b'u')
+            && !object.is_some_and(|object| object.kind.is_writable())
         {
             "'globallycoherent' applies to writable resources"
         } else {
@@ -164,11 +153,8 @@ impl Checker<'_> {
         let before = self
             .matrix_pragmas
             .partition_point(|&(position, _)| (position as usize) < self.cursor.position());
-        Some(if self.matrix_pragmas[..before].last()?.1 {
-            Modifiers::ROW_MAJOR
-        } else {
-            Modifiers::COLUMN_MAJOR
-        })
+        let &(_, is_row_major) = self.matrix_pragmas[..before].last()?;
+        Some(orientation(is_row_major))
     }
 
     /// Adds the default orientation, unless one is given.
@@ -176,12 +162,7 @@ impl Checker<'_> {
         if modifiers.intersects(Modifiers::ORIENTATION) {
             return modifiers;
         }
-        modifiers
-            | if self.options.row_major {
-                Modifiers::ROW_MAJOR
-            } else {
-                Modifiers::COLUMN_MAJOR
-            }
+        modifiers | orientation(self.options.row_major)
     }
 
     /// Refuses modifiers that make no sense on `what`.

@@ -2,10 +2,11 @@
 
 use midend::source::Span;
 
-use crate::hlsl::check::builtin::{self, Generic};
+use crate::hlsl::check::builtin;
+use crate::hlsl::check::generic::Generic;
 use crate::hlsl::check::report::{Reported, fail};
 use crate::hlsl::check::scope::{Binding, ScopeId};
-use crate::hlsl::check::template::Head;
+use crate::hlsl::check::template::{TemplateArgs, TemplateName};
 use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
@@ -41,7 +42,8 @@ impl Checker<'_> {
         self.name_from(None)
     }
 
-    /// A name whose first component is looked for in `object`, the scope before a dot, ahead of any other.
+    /// A name whose first component is looked for in `object`, the scope before a dot, ahead of any
+    /// other.
     pub(in crate::hlsl::check) fn name_from(
         &mut self,
         mut object: Option<ScopeId>,
@@ -53,25 +55,10 @@ impl Checker<'_> {
                 self.cursor.eat_word(sym::TEMPLATE);
             }
             let symbol = self.unqualified_name()?;
-            let is_qualifier = self.cursor.at(ColonColon);
-            let found = match (qualifier, object.take()) {
-                (Some(scope), _) if is_qualifier => self
-                    .scopes
-                    .own_type(scope, symbol)
-                    .or_else(|| self.lookup_in(scope, symbol)),
-                (Some(scope), _) => self.lookup_in(scope, symbol),
-                (None, Some(scope)) if is_qualifier => self
-                    .lookup_in(scope, symbol)
-                    .or_else(|| self.lookup_type(symbol)),
-                (None, Some(scope)) => self.lookup_in(scope, symbol),
-                (None, None) if is_qualifier => {
-                    self.lookup_type(symbol).or_else(|| self.lookup(symbol))
-                }
-                (None, None) => self.lookup(symbol),
+            let binding = match self.lookup_component(symbol, qualifier, object.take()) {
+                Some(found) => Some(self.apply_template(found, start)?),
+                None => None,
             };
-            let binding = found
-                .map(|binding| self.apply_template(binding, start))
-                .transpose()?;
             let name = Name {
                 symbol,
                 span: self.cursor.span_from(start),
@@ -97,6 +84,31 @@ impl Checker<'_> {
         }
     }
 
+    /// What the component of a name just before the cursor means. Ahead of `::`, types come first.
+    fn lookup_component(
+        &mut self,
+        symbol: Symbol,
+        qualifier: Option<ScopeId>,
+        object: Option<ScopeId>,
+    ) -> Option<Binding> {
+        if !self.cursor.at(ColonColon) {
+            return match qualifier.or(object) {
+                Some(scope) => self.lookup_in(scope, symbol),
+                None => self.lookup(symbol),
+            };
+        }
+        match (qualifier, object) {
+            (Some(scope), _) => self
+                .scopes
+                .own_type(scope, symbol)
+                .or_else(|| self.lookup_in(scope, symbol)),
+            (None, Some(scope)) => self
+                .lookup_in(scope, symbol)
+                .or_else(|| self.lookup_type(symbol)),
+            (None, None) => self.lookup_type(symbol).or_else(|| self.lookup(symbol)),
+        }
+    }
+
     /// An identifier, or `operator` and what it overloads.
     #[inline]
     pub(super) fn unqualified_name(&mut self) -> Checked<Symbol> {
@@ -108,8 +120,14 @@ impl Checker<'_> {
             return fail!(self, span, "overloading an operator needs HLSL 2021");
         }
         let operator = match self.cursor.advance().kind {
-            LeftParen => self.expect(RightParen).map(|()| "()")?,
-            LeftBracket => self.expect(RightBracket).map(|()| "[]")?,
+            LeftParen => {
+                self.expect(RightParen)?;
+                "()"
+            }
+            LeftBracket => {
+                self.expect(RightBracket)?;
+                "[]"
+            }
             kind @ (Plus | Minus | Star | Slash | Percent | Amp | Pipe | Caret | Tilde | Bang
             | AmpAmp | PipePipe | Less | Greater | LessEqual | GreaterEqual
             | EqualEqual | BangEqual | Comma) => kind.text(),
@@ -128,34 +146,33 @@ impl Checker<'_> {
     /// Reads and applies the arguments, if `binding` is a template of anything but functions.
     fn apply_template(&mut self, binding: Binding, start: Span) -> Checked<Binding> {
         let head = match binding {
-            Binding::Generic(generic) => Head::Generic(generic),
-            Binding::Template(template) => Head::Template(template),
+            Binding::Generic(generic) => TemplateName::Generic(generic),
+            Binding::Template(template) => TemplateName::Template(template),
             Binding::Type(ty, _) if self.cursor.at(Less) && self.is_pattern(ty) => {
-                return self
-                    .template_arguments()
-                    .map(|(args, _)| Binding::of_type(self.applied_parameter(ty, args)));
+                let (args, _) = self.template_arguments()?;
+                return Ok(Binding::of_type(self.applied_parameter(ty, args)));
             }
             // Inside an instance, the template's name alone is that instance.
             Binding::Type(ty, _) if self.cursor.at(Less) => match self.template_of(ty) {
-                Some(template) => Head::Template(template),
+                Some(template) => TemplateName::Template(template),
                 None => return Ok(binding),
             },
             _ => return Ok(binding),
         };
         let (args, modifiers) = match head {
             _ if self.cursor.at(Less) => self.template_arguments()?,
-            Head::Generic(_) => Default::default(),
-            Head::Template(_) => return Ok(binding),
+            TemplateName::Generic(_) => (TemplateArgs::new(), Modifiers::empty()),
+            TemplateName::Template(_) => return Ok(binding),
         };
         let span = self.cursor.span_from(start);
         match head {
             _ if args.iter().any(|&arg| self.is_dependent(arg)) => {
                 self.applied_pattern(head, args, span)
             }
-            Head::Template(template) => self.instantiate(template, args, span),
-            Head::Generic(generic) => {
+            TemplateName::Template(template) => self.instantiate(template, args, span),
+            TemplateName::Generic(generic) => {
                 let ty = self.instantiate_generic(generic, &args, modifiers, span)?;
-                self.suspect_orientation(ty, modifiers, span);
+                self.lint_orientation(ty, modifiers, span);
                 let kept = if let Generic::Object(_) = generic {
                     Modifiers::ORIENTATION
                 } else {
@@ -172,10 +189,12 @@ impl Checker<'_> {
         span: Span,
     ) -> Checked<Option<ScopeId>> {
         match self.get(ty) {
-            Type::Struct(id) if self.records[id].is_open() => Ok(Some(self.records[id].scope)),
-            Type::Struct(id) => self
-                .complete(ty, span)
-                .map(|()| Some(self.records[id].scope)),
+            Type::Struct(id) => {
+                if !self.struct_infos[id].is_open() {
+                    self.complete(ty, span)?;
+                }
+                Ok(Some(self.struct_infos[id].scope))
+            }
             Type::Enum(id) => Ok(Some(self.enum_scopes[id])),
             _ => Ok(None),
         }

@@ -25,9 +25,10 @@ impl Checker<'_> {
                 "the register of a cbuffer or tbuffer cannot depend on the profile"
             );
         }
-        annotations.placement.map_or(Ok(None), |placement| {
-            self.register_among(&placement, &[letter])
-        })
+        match annotations.placement {
+            Some(placement) => self.register_among(&placement, &[letter]),
+            None => Ok(None),
+        }
     }
 
     pub(super) fn place_variable(
@@ -41,34 +42,25 @@ impl Checker<'_> {
         let has_objects = types.has_objects(ty);
         let kind = types.object(inner).map(|object| object.kind);
         if let Some(letter) = kind.and_then(ObjectKind::register_class) {
-            // In Direct3D 9 a texture and its sampler were one, so either still takes the other's letter.
-            if let [
-                Register {
-                    slot: Some((written @ (b's' | b't'), _)),
-                    ..
-                },
-            ] = &mut *placement.registers
-                && (letter == b's'
-                    || matches!(kind, Some(ObjectKind::Texture(..))) && letter == b't')
+            // In Direct3D 9 a texture and its sampler were one, so either still takes the other's
+            // letter.
+            let is_sampled = letter == b't' && matches!(kind, Some(ObjectKind::Texture(..)));
+            if let [register] = &mut *placement.registers
+                && let Some((written @ (b's' | b't'), _)) = &mut register.slot
+                && (letter == b's' || is_sampled)
             {
                 *written = letter;
             }
             self.register_among(placement, &[letter])?;
-        } else if !has_objects {
-            let register = if inner.as_numeric().is_some() {
-                self.register_among(placement, b"cbi")?
-            } else {
-                None
-            };
-            if let Some(Register {
-                space: Some(_),
-                span,
-                ..
-            }) = register.filter(|_| storage == Storage::Uniform(None))
+        } else if inner.as_numeric().is_some() {
+            let register = self.register_among(placement, b"cbi")?;
+            if let Some(register) = register
+                && register.space.is_some()
+                && storage == Storage::Uniform(None)
             {
                 return fail!(
                     self,
-                    span,
+                    register.span,
                     "a global constant has no register space; put it in a cbuffer"
                 );
             }
@@ -106,34 +98,32 @@ impl Checker<'_> {
         placement: &Placement,
         letters: &[u8],
     ) -> Checked<Option<Register>> {
-        let fits =
-            |register: &&Register| register.slot.is_none_or(|slot| letters.contains(&slot.0));
-        match (
-            placement.registers.iter().find(fits),
-            placement.registers.first(),
-        ) {
-            (None, Some(first)) => {
-                fail!(
-                    self,
-                    first.span,
-                    "this binds to a '{}' register",
-                    char::from(letters[0])
-                )
+        for &register in &placement.registers {
+            if register
+                .slot
+                .is_none_or(|(letter, _)| letters.contains(&letter))
+            {
+                return Ok(Some(register));
             }
-            (found, _) => Ok(found.copied()),
         }
+        let Some(first) = placement.registers.first() else {
+            return Ok(None);
+        };
+        let letter = char::from(letters[0]);
+        fail!(self, first.span, "this binds to a '{letter}' register")
     }
 
     /// For the block that is about to close.
     pub(super) fn warn_of_mixed_offsets(&mut self) {
-        let (program, Some(buffer)) = (&self.program, self.context.buffer) else {
+        let Some(buffer) = self.context.buffer else {
             return;
         };
+        let program = &self.program;
         let has_offset = |&id: &VarId| {
             program[id]
                 .placement
                 .as_ref()
-                .is_some_and(|place| place.pack_offset.is_some())
+                .is_some_and(|placement| placement.pack_offset.is_some())
         };
         let constants = program[buffer]
             .members

@@ -1,11 +1,14 @@
 //! Types as they are written: modifiers, a type's name and array dimensions.
 
+use std::convert::Infallible;
+
 use midend::diagnostic::Warning;
 use midend::source::Span;
 use smallvec::SmallVec;
 
 use super::Cursor;
 use super::modifier::spelling;
+use super::structure::Complexity;
 use crate::hlsl::check::report::{Limit, Reported, fail};
 use crate::hlsl::check::scope::Binding;
 use crate::hlsl::check::template::TemplateArg;
@@ -13,7 +16,7 @@ use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::symbol::sym;
 use crate::hlsl::token::TokenKind::*;
 use crate::hlsl::tree::Modifiers;
-use crate::hlsl::types::{Class, Numeric, Scalar, Shape, Type, TypeId};
+use crate::hlsl::types::{Class, Scalar, Shape, Type, TypeId};
 
 /// What the declarators of one declaration share.
 #[derive(Clone, Copy)]
@@ -77,12 +80,8 @@ impl Checker<'_> {
                 ty
             }
         };
-        self.finish_specifier(
-            ty,
-            modifiers,
-            start,
-            self.cursor.previous().kind == RightBrace,
-        )
+        let is_definition = self.cursor.previous().kind == RightBrace;
+        self.finish_specifier(ty, modifiers, start, is_definition)
     }
 
     /// A type's name, and the modifiers that it carries.
@@ -94,7 +93,7 @@ impl Checker<'_> {
         match name.binding {
             Some(Binding::Type(ty, modifiers)) => Ok((ty, modifiers)),
             _ => {
-                let Err(Reported) = self.unknown::<std::convert::Infallible>(name, "type");
+                let Err(Reported) = self.unknown::<Infallible>(name, "type");
                 self.abandon_declarator()
             }
         }
@@ -117,13 +116,14 @@ impl Checker<'_> {
     fn declared_type(&mut self) -> Checked<TypeId> {
         self.cursor.advance();
         self.expect(LeftParen)?;
-        let ty = match self.context.is_pattern {
-            true => self.opaque_argument(),
-            false => self
-                .unevaluated(|this| this.in_angles(false, Self::expression))
-                .map(|operand| self.type_of(operand))?,
+        let ty = if self.context.is_pattern {
+            self.opaque_argument()
+        } else {
+            let operand = self.unevaluated(|this| this.in_angles(false, Self::expression))?;
+            self.type_of(operand)
         };
-        self.expect(RightParen).map(|()| ty)
+        self.expect(RightParen)?;
+        Ok(ty)
     }
 
     fn unsigned_type(&mut self) -> Checked<TypeId> {
@@ -133,7 +133,7 @@ impl Checker<'_> {
             return Ok(TypeId::UINT);
         }
         let (ty, _) = self.named_type()?;
-        let scalar = match ty.as_numeric().map(|numeric| numeric.scalar) {
+        let scalar = match ty.as_scalar() {
             Some(Scalar::Int) => Scalar::Uint,
             Some(Scalar::Int16) => Scalar::Uint16,
             Some(Scalar::Int64) => Scalar::Uint64,
@@ -174,11 +174,7 @@ impl Checker<'_> {
         {
             self.check_type_modifiers(ty, modifiers, span)?;
         }
-        if let Some(Numeric {
-            scalar: scalar @ (Scalar::Min10Float | Scalar::Min12Int),
-            ..
-        }) = ty.as_numeric()
-        {
+        if let Some(scalar @ (Scalar::Min10Float | Scalar::Min12Int)) = ty.as_scalar() {
             self.warn(
                 Warning::Conversion,
                 span,
@@ -210,27 +206,26 @@ impl Checker<'_> {
         }
     }
 
+    /// What stands between `[` and `]`. No length is 0.
+    fn array_length(&mut self) -> Checked<TemplateArg> {
+        if self.cursor.at(RightBracket) {
+            return Ok(TemplateArg::Value(0));
+        }
+        let span = self.cursor.span();
+        let len = self.in_angles(false, |this| this.constant_argument("an array's length"))?;
+        if let TemplateArg::Value(bits) = len
+            && let len @ ..=0 = bits as i64
+        {
+            return fail!(self, span, "an array's length must be positive, not {len}");
+        }
+        Ok(len)
+    }
+
     fn array_dimensions(&mut self, mut ty: TypeId) -> Checked<TypeId> {
         let start = self.cursor.span();
         let mut lengths = SmallVec::<[TemplateArg; 4]>::new();
         while self.cursor.ahead(1).kind != LeftBracket && self.cursor.eat(LeftBracket) {
-            let span = self.cursor.span();
-            lengths.push(match self.cursor.at(RightBracket) {
-                true => TemplateArg::Value(0),
-                false => match self
-                    .in_angles(false, |this| this.constant_argument("an array's length"))?
-                {
-                    TemplateArg::Value(len) if len as i64 <= 0 => {
-                        return fail!(
-                            self,
-                            span,
-                            "an array's length must be positive, not {}",
-                            len as i64
-                        );
-                    }
-                    len => len,
-                },
-            });
+            lengths.push(self.array_length()?);
             self.expect(RightBracket)?;
         }
         for len in lengths.into_iter().rev() {
@@ -266,7 +261,7 @@ impl Checker<'_> {
         } else {
             Limit::TYPE_SIZE.most
         };
-        let (size, depth) = self.bulk(element);
+        let Complexity { size, depth } = self.complexity(element);
         if size.saturating_mul(len) > most.into() {
             return self.exceed(Limit::TYPE_SIZE, span);
         }

@@ -3,31 +3,45 @@
 use std::mem;
 
 use midend::source::Span;
-use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 
-use super::Place;
-use crate::hlsl::check::constant::convert_scalar;
+use super::{Attributes, DeclaredIn, Specifier};
+use crate::hlsl::check::operator::Tester;
 use crate::hlsl::check::report::{Reported, fail};
 use crate::hlsl::check::scope::Binding;
 use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::symbol::sym;
 use crate::hlsl::token::TokenKind::{self, *};
-use crate::hlsl::tree::{Case, ExprId, ExprKind, Hint, List, Stmt, StmtId, StmtKind, VarId};
-use crate::hlsl::types::{Scalar, Type, TypeId};
+use crate::hlsl::tree::{ExprId, ExprKind, Function, Hint, List, Stmt, StmtId, StmtKind, VarId};
+use crate::hlsl::types::TypeId;
 
 /// What is known of control flow at the cursor. Conditions that are constant count.
 #[derive(Clone, Copy, Default)]
 pub struct Flow {
     pub is_reachable: bool,
     /// Inside a loop or switch: whether a reachable `break` leaves it.
-    breaks: Option<bool>,
+    pub(super) breaks: Option<bool>,
     /// Inside a loop: whether it has a reachable `continue`.
-    continues: Option<bool>,
+    pub(super) continues: Option<bool>,
+}
+
+/// A condition, with the values that it can have.
+#[derive(Clone, Copy)]
+struct Test {
+    condition: ExprId,
+    can_hold: bool,
+    can_fail: bool,
+}
+
+struct LoopBody {
+    statement: StmtId,
+    /// Whether its end or a `continue` is reachable.
+    repeats: bool,
+    /// Whether a `break` is.
+    breaks: bool,
 }
 
 impl Checker<'_> {
-    fn emit(&mut self, kind: StmtKind, span: Span) {
+    pub(super) fn emit(&mut self, kind: StmtKind, span: Span) {
         let statement = self.program.stmts.push(Stmt { kind, span });
         self.statements.push(statement);
     }
@@ -37,7 +51,7 @@ impl Checker<'_> {
     }
 
     /// Takes the statements emitted since there were `first`.
-    fn take_statements(&mut self, first: usize) -> List<StmtId> {
+    pub(super) fn take_statements(&mut self, first: usize) -> List<StmtId> {
         let list = self.program.stmt_lists.add(&self.statements[first..]);
         self.statements.truncate(first);
         list
@@ -62,12 +76,9 @@ impl Checker<'_> {
             return Ok(only);
         }
         let kind = StmtKind::Block(self.take_statements(first));
-        parsed.map(|()| {
-            self.program.stmts.push(Stmt {
-                kind,
-                span: self.cursor.span_from(start),
-            })
-        })
+        parsed?;
+        let span = self.cursor.span_from(start);
+        Ok(self.program.stmts.push(Stmt { kind, span }))
     }
 
     /// A function's braces, which share the scope of its parameters.
@@ -76,12 +87,9 @@ impl Checker<'_> {
         let start = self.cursor.span();
         let parsed = self.braces();
         let kind = StmtKind::Block(self.take_statements(first));
-        parsed.map(|()| {
-            self.program.stmts.push(Stmt {
-                kind,
-                span: self.cursor.span_from(start),
-            })
-        })
+        parsed?;
+        let span = self.cursor.span_from(start);
+        Ok(self.program.stmts.push(Stmt { kind, span }))
     }
 
     fn braces(&mut self) -> Checked<()> {
@@ -103,7 +111,7 @@ impl Checker<'_> {
         })
     }
 
-    fn statement(&mut self) -> Checked<()> {
+    pub(super) fn statement(&mut self) -> Checked<()> {
         self.chained = 0;
         let hint = if self.cursor.at(LeftBracket) {
             self.statement_hint()?
@@ -145,20 +153,23 @@ impl Checker<'_> {
     /// A declaration or an expression, with its `;`.
     fn simple_statement(&mut self) -> Checked<()> {
         if let Some(specifier) = self.declaration_start()? {
-            return self.declarators(specifier, Default::default(), Place::Local);
+            return self.declarators(specifier, Attributes::new(), DeclaredIn::Function);
         }
         let expr = self.expression()?;
-        let expr = self.settle(expr)?;
-        self.suspect_statement(expr);
+        let expr = self.concretize(expr)?;
+        self.lint_statement(expr);
         self.emit(StmtKind::Expr(expr), self.span_of(expr));
         self.semicolon()
     }
 
     /// Reads the specifier, if a declaration and not an expression starts here.
-    fn declaration_start(&mut self) -> Checked<Option<super::Specifier>> {
+    fn declaration_start(&mut self) -> Checked<Option<Specifier>> {
         let start = self.cursor;
         match self.try_specifier()? {
-            Some(_) if self.cursor.at(LeftParen) => self.backtrack(start).map(|()| None),
+            Some(_) if self.cursor.at(LeftParen) => {
+                self.backtrack(start)?;
+                Ok(None)
+            }
             None if start.at_name() && start.ahead(1).kind == Identifier => {
                 match self.lookup(start.token.symbol) {
                     Some(Binding::Var(_)) => Ok(None),
@@ -170,27 +181,28 @@ impl Checker<'_> {
     }
 
     /// An expression, or the declaration of a variable that stands for its value.
-    fn tested_value(&mut self) -> Checked<ExprId> {
+    pub(super) fn tested_value(&mut self) -> Checked<ExprId> {
         let start = self.cursor.span();
         let Some(specifier) = self.declaration_start()? else {
-            return self
-                .expression()
-                .inspect(|&value| self.suspect_condition(value, start));
+            let value = self.expression()?;
+            self.lint_condition(value, start);
+            return Ok(value);
         };
         let name = self.identifier()?;
-        let var = self.variable(specifier, name.symbol, name.span(), Place::Local)?;
-        match var.and_then(|var| Some((var, self.program.vars[var].init.take()?))) {
-            Some((var, value)) => {
-                self.program.vars[var].is_written = true;
-                let place = self.add(ExprKind::Var(var), specifier.ty, name.span());
-                Ok(self.add(ExprKind::Assign(place, value), specifier.ty, name.span()))
-            }
-            None => fail!(
-                self,
-                name.span(),
-                "a variable declared as a condition needs a value"
-            ),
+        let var = self.variable(specifier, name.symbol, name.span(), DeclaredIn::Function)?;
+        let span = name.span();
+        if let Some(var) = var
+            && let Some(value) = self.program.vars[var].init.take()
+        {
+            self.program.vars[var].is_written = true;
+            let place = self.add(ExprKind::Var(var), specifier.ty, span);
+            return Ok(self.add(ExprKind::Assign(place, value), specifier.ty, span));
         }
+        fail!(
+            self,
+            span,
+            "a variable declared as a condition needs a value"
+        )
     }
 
     /// Parses a clause up to and including `closer`. After an error in it, the statement goes on.
@@ -200,124 +212,121 @@ impl Checker<'_> {
         parse: impl FnOnce(&mut Self) -> Checked<ExprId>,
     ) -> Checked<Option<ExprId>> {
         let start = self.cursor;
-        match parse(self).and_then(|expr| self.expect(closer).map(|()| expr)) {
-            Ok(expr) => Ok(Some(expr)),
-            Err(Reported) => {
-                self.rewind(start);
-                self.cursor.skip_to(&[closer, Semicolon, LeftBrace]);
-                if self.cursor.eat(closer) {
-                    Ok(None)
-                } else {
-                    Err(Reported)
-                }
-            }
+        if let Ok(expr) = parse(self)
+            && self.expect(closer).is_ok()
+        {
+            return Ok(Some(expr));
+        }
+        self.rewind(start);
+        self.cursor.skip_to(&[closer, Semicolon, LeftBrace]);
+        if self.cursor.eat(closer) {
+            Ok(None)
+        } else {
+            Err(Reported)
         }
     }
 
-    /// A condition, and whether it can be true and can be false.
-    fn test(&mut self, construct: &str, closer: TokenKind) -> Checked<(ExprId, [bool; 2])> {
+    /// The condition of the statement called `keyword`, up to and including `closer`.
+    fn test(&mut self, keyword: &'static str, closer: TokenKind) -> Checked<Test> {
         let span = self.cursor.span();
-        let Some(test) = self.clause(closer, |this| {
-            this.tested_value()
-                .and_then(|value| this.condition(value, construct))
-        })?
-        else {
-            return Ok((
-                self.add(ExprKind::Literal(1), TypeId::BOOL, span),
-                [true; 2],
-            ));
-        };
-        Ok((
-            test,
-            self.scalar_constant(test)
-                .map_or([true; 2], |value| [value != 0, value == 0]),
-        ))
+        let parsed = self.clause(closer, |this| {
+            let value = this.tested_value()?;
+            this.condition(value, Tester::Named(keyword))
+        })?;
+        let known = parsed.and_then(|condition| self.scalar_constant(condition));
+        Ok(Test {
+            condition: parsed.unwrap_or_else(|| self.add(ExprKind::Literal(1), TypeId::BOOL, span)),
+            can_hold: known.is_none_or(|value| value != 0),
+            can_fail: known.is_none_or(|value| value == 0),
+        })
     }
 
     fn if_statement(&mut self, hint: Hint) -> Checked<()> {
         let span = self.cursor.advance().span();
         self.expect(LeftParen)?;
-        let (condition, [can_hold, can_fail]) = self.test("if", RightParen)?;
+        let test = self.test("if", RightParen)?;
         let is_reachable = self.context.flow.is_reachable;
-        self.context.flow.is_reachable &= can_hold;
+        self.context.flow.is_reachable = is_reachable && test.can_hold;
         let then = self.branch()?;
-        let falls_out = mem::replace(
-            &mut self.context.flow.is_reachable,
-            is_reachable && can_fail,
-        );
+        let then_completes = self.context.flow.is_reachable;
+        self.context.flow.is_reachable = is_reachable && test.can_fail;
         let otherwise = if self.cursor.eat_word(sym::ELSE) {
             Some(self.branch()?)
         } else {
             None
         };
-        self.context.flow.is_reachable |= falls_out;
-        self.emit(
-            StmtKind::If {
-                condition,
-                then,
-                otherwise,
-                hint,
-            },
-            span,
-        );
+        self.context.flow.is_reachable |= then_completes;
+        let kind = StmtKind::If {
+            condition: test.condition,
+            then,
+            otherwise,
+            hint,
+        };
+        self.emit(kind, span);
         Ok(())
     }
 
-    /// The body, whether its end or a `continue` is reachable, and whether a `break` is.
-    fn loop_body(&mut self, is_entered: bool) -> Checked<(StmtId, bool, bool)> {
+    fn loop_body(&mut self, is_entered: bool) -> Checked<LoopBody> {
         let inner = Flow {
             is_reachable: self.context.flow.is_reachable && is_entered,
             breaks: Some(false),
             continues: Some(false),
         };
         let outer = mem::replace(&mut self.context.flow, inner);
-        let body = self.branch();
+        let statement = self.branch();
         let inner = mem::replace(&mut self.context.flow, outer);
-        Ok((
-            body?,
-            inner.is_reachable || inner.continues == Some(true),
-            inner.breaks == Some(true),
-        ))
+        Ok(LoopBody {
+            statement: statement?,
+            repeats: inner.is_reachable || inner.continues == Some(true),
+            breaks: inner.breaks == Some(true),
+        })
+    }
+
+    /// The body of a `while` or a `for`, whose clauses have been read.
+    fn finish_loop(
+        &mut self,
+        test: Option<Test>,
+        step: Option<ExprId>,
+        hint: Hint,
+        span: Span,
+    ) -> Checked<()> {
+        let body = self.loop_body(test.is_none_or(|test| test.can_hold))?;
+        self.context.flow.is_reachable &= body.breaks || test.is_some_and(|test| test.can_fail);
+        let kind = StmtKind::Loop {
+            condition: test.map(|test| test.condition),
+            step,
+            body: body.statement,
+            tests_first: true,
+            hint,
+        };
+        self.emit(kind, span);
+        Ok(())
     }
 
     fn while_statement(&mut self, hint: Hint) -> Checked<()> {
         let span = self.cursor.advance().span();
         self.expect(LeftParen)?;
-        let (condition, [can_hold, can_fail]) = self.test("while", RightParen)?;
-        let (body, _, breaks) = self.loop_body(can_hold)?;
-        self.context.flow.is_reachable &= can_fail || breaks;
-        self.emit(
-            StmtKind::Loop {
-                condition: Some(condition),
-                step: None,
-                body,
-                tests_first: true,
-                hint,
-            },
-            span,
-        );
-        Ok(())
+        let test = self.test("while", RightParen)?;
+        self.finish_loop(Some(test), None, hint, span)
     }
 
     fn do_statement(&mut self, hint: Hint) -> Checked<()> {
         let span = self.cursor.advance().span();
-        let (body, is_tested, breaks) = self.loop_body(true)?;
+        let body = self.loop_body(true)?;
         if !self.cursor.eat_word(sym::WHILE) {
             return self.expected("'while'");
         }
         self.expect(LeftParen)?;
-        let (condition, [_, can_fail]) = self.test("while", RightParen)?;
-        self.context.flow.is_reachable = is_tested && can_fail || breaks;
-        self.emit(
-            StmtKind::Loop {
-                condition: Some(condition),
-                step: None,
-                body,
-                tests_first: false,
-                hint,
-            },
-            span,
-        );
+        let test = self.test("while", RightParen)?;
+        self.context.flow.is_reachable = body.repeats && test.can_fail || body.breaks;
+        let kind = StmtKind::Loop {
+            condition: Some(test.condition),
+            step: None,
+            body: body.statement,
+            tests_first: false,
+            hint,
+        };
+        self.emit(kind, span);
         self.semicolon()
     }
 
@@ -327,172 +336,24 @@ impl Checker<'_> {
         if !self.cursor.eat(Semicolon) {
             self.recovering(Self::simple_statement);
         }
-        let test = if self.cursor.eat(Semicolon) {
-            None
-        } else {
-            Some(self.test("for", Semicolon)?)
-        };
-        let [can_hold, can_fail] = test.map_or([true, false], |(_, outcomes)| outcomes);
-        let step = match self.cursor.eat(RightParen) {
-            true => None,
-            false => self.clause(RightParen, |this| {
-                this.expression().and_then(|step| this.settle(step))
-            })?,
-        };
-        let (body, _, breaks) = self.loop_body(can_hold)?;
-        self.context.flow.is_reachable &= can_fail || breaks;
-        self.emit(
-            StmtKind::Loop {
-                condition: test.map(|(test, _)| test),
-                step,
-                body,
-                tests_first: true,
-                hint,
-            },
-            span,
-        );
-        Ok(())
-    }
-
-    fn switch_statement(&mut self, hint: Hint) -> Checked<()> {
-        let span = self.cursor.advance().span();
-        self.expect(LeftParen)?;
-        let value = self.tested_value()?;
-        self.expect(RightParen)?;
-        let scalar = match self.program.types.numeric(self.settled_type(value)) {
-            Some(numeric) if numeric.shape.components() == 1 => match numeric.scalar {
-                scalar if scalar.is_integer() && scalar.bits() >= 32 => scalar,
-                _ => Scalar::Int,
-            },
-            _ => {
-                return fail!(
-                    self,
-                    self.span_of(value),
-                    "'switch' tests an integer, not '{}'",
-                    self.type_name_of(value)
-                );
-            }
-        };
-        let enumerators = match self.get(self.type_of(value)) {
-            Type::Enum(id) => self.program.types.enums[id].values.clone(),
-            _ => Vec::new(),
-        };
-        let selector = self.coerce(value, TypeId::scalar(scalar));
-        let outer = self.context.flow;
-        self.context.flow = Flow {
-            is_reachable: false,
-            breaks: Some(false),
-            ..outer
-        };
-        let mut seen = FxHashSet::default();
-        let cases = self.cases(scalar, outer.is_reachable, &mut seen);
-        let inner = self.context.flow;
-        let is_covered = seen.contains(&None)
-            || !enumerators.is_empty()
-                && enumerators.iter().all(|&value| seen.contains(&Some(value)));
-        let is_skipped = !is_covered
-            && !self
-                .scalar_constant(selector)
-                .is_some_and(|value| seen.contains(&Some(value)));
-        let is_reachable =
-            inner.is_reachable || inner.breaks == Some(true) || outer.is_reachable && is_skipped;
-        self.context.flow = Flow {
-            is_reachable,
-            breaks: outer.breaks,
-            ..inner
-        };
-        self.emit(
-            StmtKind::Switch {
-                selector,
-                cases: cases?,
-                hint,
-            },
-            span,
-        );
-        Ok(())
-    }
-
-    /// The body of a switch. `seen` gathers the labels, with `None` for `default`.
-    fn cases(
-        &mut self,
-        scalar: Scalar,
-        is_entered: bool,
-        seen: &mut FxHashSet<Option<u64>>,
-    ) -> Checked<List<Case>> {
-        let is_braced = self.cursor.eat(LeftBrace);
-        let is_label = |this: &Self| matches!(this.cursor.token.symbol, sym::CASE | sym::DEFAULT);
-        // Labels may stand in plain blocks, so those only open scopes here.
-        let mut blocks = SmallVec::<[_; 4]>::new();
-        let is_end = |this: &Self, depth: usize| {
-            this.cursor.at(End) || this.cursor.at(RightBrace) && depth == 0
-        };
-        let mut cases = SmallVec::<[Case; 8]>::new();
-        while !is_end(self, blocks.len()) && (is_braced || cases.is_empty() || !blocks.is_empty()) {
-            let mut labels = SmallVec::<[u64; 4]>::new();
-            let mut is_default = false;
-            while is_label(self) {
-                let keyword = self.cursor.advance();
-                let label = match keyword.symbol {
-                    sym::CASE => self.case_label(scalar).map(Some),
-                    _ if self.cursor.at(Colon) => Ok(None),
-                    _ => self.expected("':'"),
-                };
-                self.cursor.skip_to(&[Colon, Semicolon]);
-                self.cursor.eat(Colon);
-                let Ok(label) = label else { continue };
-                if !seen.insert(label) {
-                    let _: Checked<()> =
-                        fail!(self, keyword.span(), "the switch already has this label");
-                }
-                labels.extend(label);
-                is_default |= label.is_none();
-                self.context.flow.is_reachable |= is_entered;
-            }
-            let first = self.statements.len();
-            while !is_label(self) && !is_end(self, blocks.len()) {
-                if self.cursor.eat(LeftBrace) {
-                    blocks.push(self.scopes.open_block());
-                } else if let Some(outer) =
-                    self.cursor.eat(RightBrace).then(|| blocks.pop()).flatten()
-                {
-                    self.scopes.close_block(outer);
-                } else {
-                    self.recovering(Self::statement);
-                }
-                if !is_braced && blocks.is_empty() {
-                    break;
-                }
-            }
-            cases.push(Case {
-                labels: self.program.label_lists.add(&labels),
-                is_default,
-                body: self.take_statements(first),
-            });
+        let mut test = None;
+        if !self.cursor.eat(Semicolon) {
+            test = Some(self.test("for", Semicolon)?);
         }
-        blocks
-            .into_iter()
-            .rev()
-            .for_each(|outer| self.scopes.close_block(outer));
-        if is_braced {
-            self.expect(RightBrace)?;
+        let mut step = None;
+        if !self.cursor.eat(RightParen) {
+            step = self.clause(RightParen, |this| {
+                let step = this.expression()?;
+                this.concretize(step)
+            })?;
         }
-        Ok(self.program.case_lists.add(&cases))
-    }
-
-    fn case_label(&mut self, scalar: Scalar) -> Checked<u64> {
-        let label = self.assignment_expression()?;
-        let value = self.integer_constant(label, "a case label")?;
-        if self.cursor.at(Colon) {
-            Ok(convert_scalar(value, Scalar::Int64, scalar))
-        } else {
-            self.expected("':'")
-        }
+        self.finish_loop(test, step, hint, span)
     }
 
     fn jump_statement(&mut self) -> Checked<()> {
         let token = self.cursor.advance();
         let flow = &mut self.context.flow;
-        let (kind, target, place) = match token.symbol {
+        let (kind, target, misplaced) = match token.symbol {
             sym::BREAK => (
                 StmtKind::Break,
                 &mut flow.breaks,
@@ -509,7 +370,7 @@ impl Checker<'_> {
             }
         };
         let Some(is_taken) = target else {
-            return fail!(self, token.span(), "{place}");
+            return fail!(self, token.span(), "{misplaced}");
         };
         *is_taken |= mem::take(&mut flow.is_reachable);
         self.emit(kind, token.span());
@@ -518,11 +379,13 @@ impl Checker<'_> {
 
     fn return_statement(&mut self) -> Checked<()> {
         let span = self.cursor.advance().span();
-        let (result, modifiers) = self
+        let function = self
             .context
             .function
-            .map(|id| (self.program[id].result, self.program[id].modifiers))
-            .ok_or(Reported)?;
+            .expect("statements stand in functions");
+        let Function {
+            result, modifiers, ..
+        } = self.program[function];
         let value = if self.cursor.at(Semicolon) {
             Ok(None)
         } else {

@@ -1,7 +1,9 @@
 //! Variables and their initialisers.
 
+use midend::source::Span;
+
 use super::Specifier;
-use super::declaration::{Declarator, Place};
+use super::declaration::{Declarator, DeclaredIn};
 use crate::hlsl::check::report::{Reported, fail};
 use crate::hlsl::check::scope::{Binding, ScopeId};
 use crate::hlsl::check::{Args, Checked, Checker};
@@ -9,7 +11,6 @@ use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
 use crate::hlsl::tree::{ExprId, Modifiers, Storage, Var, VarId};
 use crate::hlsl::types::{ObjectKind, Type, TypeId};
-use midend::source::Span;
 
 impl Checker<'_> {
     /// `type S::name = value`, for a static member.
@@ -28,40 +29,33 @@ impl Checker<'_> {
             );
         };
         let inner = self.reopen(scope);
-        let outer = std::mem::replace(&mut self.context.scope, inner);
-        let defined = self.dimensions(specifier.ty).and_then(|ty| {
-            let declared = self.program[var].ty;
-            if ty != declared
-                && !matches!(self.get(declared), Type::Array(_, 0))
-                && !matches!(self.get(ty), Type::Array(_, 0))
-            {
-                return fail!(
-                    self,
-                    name.span,
-                    "'{}' was declared as '{}'",
-                    self.text(name.symbol),
-                    self.type_name(declared)
-                );
-            }
-            if matches!(self.get(declared), Type::Array(_, 0)) {
-                self.program.vars[var].ty = ty;
-            }
-            self.initialise(var)
-        });
-        self.context.scope = outer;
+        let defined = self.in_scope(inner, |this| this.define_member(var, specifier, name));
         // A constant that lacked this value may have one now.
         self.constants.retain(|_, value| value.is_some());
         defined
     }
 
-    fn storage(&mut self, specifier: Specifier, place: Place) -> Checked<Storage> {
+    fn define_member(&mut self, var: VarId, specifier: Specifier, name: Declarator) -> Checked<()> {
+        let ty = self.dimensions(specifier.ty)?;
+        let declared = self.program[var].ty;
+        if self.types().is_unsized(declared) {
+            self.program.vars[var].ty = ty;
+        } else if ty != declared && !self.types().is_unsized(ty) {
+            let text = self.text(name.symbol);
+            let declared = self.type_name(declared);
+            return fail!(self, name.span, "'{text}' was declared as '{declared}'");
+        }
+        self.initialise(var)
+    }
+
+    fn storage(&mut self, specifier: Specifier, declared_in: DeclaredIn) -> Checked<Storage> {
         let global = Modifiers::STATIC
             | Modifiers::EXTERN
             | Modifiers::UNIFORM
             | Modifiers::GROUPSHARED
             | Modifiers::SHARED;
-        match place {
-            Place::Local => {
+        match declared_in {
+            DeclaredIn::Function => {
                 self.allow_modifiers(specifier, Modifiers::STATIC, "a local variable")?
             }
             _ => self.allow_modifiers(
@@ -71,13 +65,13 @@ impl Checker<'_> {
             )?,
         }
         let has = |modifiers| specifier.modifiers.intersects(modifiers);
-        Ok(match place {
+        Ok(match declared_in {
             _ if has(Modifiers::EXTERN) && specifier.ty == TypeId::STRING => {
                 return fail!(self, specifier.span, "a string cannot be 'extern'");
             }
             _ if has(Modifiers::GROUPSHARED) => Storage::GroupShared,
             _ if has(Modifiers::STATIC) => Storage::Static,
-            Place::Local => Storage::Local,
+            DeclaredIn::Function => Storage::Local,
             _ => Storage::Uniform(self.context.buffer),
         })
     }
@@ -88,11 +82,10 @@ impl Checker<'_> {
         specifier: Specifier,
         name: Symbol,
         span: Span,
-        place: Place,
+        declared_in: DeclaredIn,
     ) -> Checked<Option<VarId>> {
-        let var = match self.variable_head(specifier, name, span, place) {
-            Ok(var) => var,
-            Err(Reported) => return self.declare(name, span, Binding::Broken).and(Err(Reported)),
+        let Ok(var) = self.variable_head(specifier, name, span, declared_in) else {
+            return self.declare_broken(name, span);
         };
         let ty = var.ty;
         let storage = var.storage;
@@ -113,7 +106,7 @@ impl Checker<'_> {
             self.cursor.skip_to(&[Comma, Semicolon]);
             return Ok(None);
         }
-        if matches!(place, Place::Member(_))
+        if matches!(declared_in, DeclaredIn::Struct(_))
             && self.cursor.at(Equal)
             && !specifier.modifiers.contains(Modifiers::CONST)
         {
@@ -125,10 +118,10 @@ impl Checker<'_> {
         }
         self.initialise(id)?;
         let var = &self.program[id];
-        let is_resource = kind.is_some_and(|kind| kind.register_class().is_some());
-        if matches!(self.get(var.ty), Type::Array(_, 0))
+        let is_resource = kind.is_some_and(ObjectKind::is_resource);
+        if self.types().is_unsized(var.ty)
             && !is_resource
-            && !matches!(place, Place::Member(_))
+            && !matches!(declared_in, DeclaredIn::Struct(_))
         {
             return fail!(
                 self,
@@ -143,10 +136,10 @@ impl Checker<'_> {
         if storage != Storage::Local && ty != TypeId::STRING {
             self.program.globals.push(id);
         }
-        if matches!(place, Place::Member(_)) && self.context.is_instance {
+        if matches!(declared_in, DeclaredIn::Struct(_)) && self.context.is_instance() {
             self.templates.static_members.insert(id, self.context.scope);
         }
-        if place == Place::Local {
+        if declared_in == DeclaredIn::Function {
             self.emit_declaration(id);
         }
         Ok(Some(id))
@@ -157,22 +150,23 @@ impl Checker<'_> {
         specifier: Specifier,
         name: Symbol,
         span: Span,
-        place: Place,
+        declared_in: DeclaredIn,
     ) -> Checked<Var> {
-        let storage = self.storage(specifier, place)?;
+        let storage = self.storage(specifier, declared_in)?;
         let ty = self.dimensions(specifier.ty)?;
         self.complete(ty, span)?;
         let annotations = self.annotations()?;
         self.refuse_payload_access(annotations.payload_access, span)?;
         let mut placement = annotations.placement;
-        let object = self.program.types.object(self.program.types.innermost(ty));
+        let object = self.types().object(self.types().innermost(ty));
         if let Some(object) = object.filter(|object| object.element != TypeId::VOID) {
             self.complete(object.element, span)?;
         }
         let types = &self.program.types;
-        if let Some(object) = object.filter(|object| {
-            object.kind.register_class().is_some() && types.has_objects(object.element)
-        }) && types.innermost(ty) != ty
+        if let Some(object) = object
+            && object.kind.is_resource()
+            && types.has_objects(object.element)
+            && types.innermost(ty) != ty
         {
             return fail!(
                 self,
@@ -181,7 +175,7 @@ impl Checker<'_> {
                 self.type_name(object.element)
             );
         }
-        if place == Place::Local
+        if declared_in == DeclaredIn::Function
             && (placement.is_some() || annotations.semantic.is_some() || ty == TypeId::STRING)
         {
             return fail!(
@@ -193,25 +187,16 @@ impl Checker<'_> {
         if let Some(placement) = &mut placement {
             self.place_variable(placement, ty, storage)?;
         }
-        if place != Place::Local
+        if declared_in != DeclaredIn::Function
             && self.context.scope != ScopeId::GLOBAL
             && self.context.buffer.is_none()
         {
             placement.get_or_insert_default().qualifier = self.qualifier(self.context.scope);
         }
-        let modifiers = self.oriented(specifier.modifiers);
-        let semantic = annotations.semantic;
-        Ok(Var {
-            name,
-            ty,
-            span,
-            storage,
-            modifiers,
-            init: None,
-            is_written: false,
-            semantic,
-            placement,
-        })
+        let mut var = Var::new(name, ty, span, storage, self.oriented(specifier.modifiers));
+        var.semantic = annotations.semantic;
+        var.placement = placement;
+        Ok(var)
     }
 
     /// Reads `= value`, if it is there.
@@ -232,17 +217,17 @@ impl Checker<'_> {
         };
         self.set_coherence(value, self.program[var].modifiers);
         if !start.at(LeftBrace) {
-            self.suspect_constant_matrix(var, value);
+            self.lint_constant_matrix(var, value);
         }
-        let ty = self.type_of(value);
-        let is_unsized = matches!(self.get(self.program[var].ty), Type::Array(_, 0));
-        let var = &mut self.program.vars[var];
-        var.init = Some(value);
-        var.ty = if is_unsized { ty } else { var.ty };
+        if self.types().is_unsized(self.program[var].ty) {
+            self.program.vars[var].ty = self.type_of(value);
+        }
+        self.program.vars[var].init = Some(value);
         Ok(())
     }
 
-    /// A variable whose length or constant value was to come from a faulty initialiser is of no use.
+    /// A variable whose length or constant value was to come from a faulty initialiser is of no
+    /// use.
     fn rebind_if_needs_value(&mut self, var: VarId) {
         let Var {
             name,
@@ -273,7 +258,8 @@ impl Checker<'_> {
     pub(super) fn initialiser_items(&mut self, items: &mut Args) -> Checked<()> {
         if !self.cursor.eat(LeftBrace) {
             self.chained = 0;
-            return self.assignment_expression().map(|item| items.push(item));
+            items.push(self.assignment_expression()?);
+            return Ok(());
         }
         while !self.cursor.at(RightBrace) {
             self.nested(|this| this.initialiser_items(items))?;

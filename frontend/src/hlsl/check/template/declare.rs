@@ -4,12 +4,12 @@ use midend::source::Span;
 use smallvec::SmallVec;
 
 use super::{
-    Definition, Kind, Parameter, Pattern, Template, TemplateArg, TemplateArgs, TemplateId,
+    Definition, Parameter, Pattern, Template, TemplateArg, TemplateArgs, TemplateId, TemplateKind,
 };
 use crate::hlsl::check::call::Callee;
 use crate::hlsl::check::report::fail;
 use crate::hlsl::check::scope::{Binding, ScopeId, ScopeKind};
-use crate::hlsl::check::syntax::{Header, Place};
+use crate::hlsl::check::syntax::{Attributes, DeclaredIn, Header, Specifier};
 use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
@@ -41,7 +41,10 @@ enum Declared {
 }
 
 impl Checker<'_> {
-    pub(in crate::hlsl::check) fn template_declaration(&mut self, place: Place) -> Checked<()> {
+    pub(in crate::hlsl::check) fn template_declaration(
+        &mut self,
+        declared_in: DeclaredIn,
+    ) -> Checked<()> {
         let start = self.cursor.position();
         let keyword = self.cursor.advance().span();
         if !self.is_hlsl_2021() {
@@ -51,7 +54,7 @@ impl Checker<'_> {
             return self.explicit_instantiation();
         }
         if self.cursor.eat(Greater) {
-            return self.specialisation(place);
+            return self.specialisation(declared_in);
         }
         let scope = self.context.scope;
         let mut definition = Definition {
@@ -61,24 +64,31 @@ impl Checker<'_> {
             pattern: TemplateArgs::new(),
             pattern_position: 0,
         };
-        self.context.scope = self.scopes.open(Some(scope), ScopeKind::Other, sym::EMPTY);
+        let parameters = self.scopes.open(Some(scope), ScopeKind::Other, sym::EMPTY);
         let was_pattern = std::mem::replace(&mut self.context.is_pattern, true);
-        let declared = self
-            .template_parameters(&mut definition)
-            .and_then(|()| self.templated_head(&mut definition));
-        (self.context.scope, self.context.is_pattern) = (scope, was_pattern);
+        let declared = self.in_scope(parameters, |this| {
+            this.template_parameters(&mut definition)?;
+            this.templated_head(&mut definition)
+        });
+        self.context.is_pattern = was_pattern;
+        let declared = declared?;
+        let sees_only_its_scope = match declared {
+            Declared::Struct { .. } | Declared::Partial(_) => true,
+            Declared::Function { is_qualified, .. } => !is_qualified,
+            Declared::Qualified { .. } | Declared::Member(_) | Declared::Plain { .. } => false,
+        };
+        self.add_template(declared, definition)?;
+        self.cursor.skip_item();
+        if sees_only_its_scope && declared_in == DeclaredIn::Namespace {
+            self.check_template_names(start);
+        }
+        Ok(())
+    }
+
+    /// Records a declaration whose head has been read.
+    fn add_template(&mut self, declared: Declared, mut definition: Definition) -> Checked<()> {
         let is_defined = matches!(self.cursor.token.kind, LeftBrace | Colon);
-        let stands_alone = place == Place::Global
-            && matches!(
-                declared,
-                Ok(Declared::Struct { .. }
-                    | Declared::Partial(_)
-                    | Declared::Function {
-                        is_qualified: false,
-                        ..
-                    })
-            );
-        match declared? {
+        match declared {
             Declared::Struct { name, span } => {
                 self.declare_struct_template(name, span, definition, is_defined)?
             }
@@ -91,9 +101,13 @@ impl Checker<'_> {
             }
             found @ (Declared::Partial(template) | Declared::Member(template)) => {
                 match (&mut self.templates.table[template].kind, found) {
-                    (Kind::Struct { members, .. }, Declared::Member(_)) => members.push(definition),
-                    (Kind::Struct { partials, .. }, _) if is_defined => partials.push(definition),
-                    (Kind::Plain { partials }, _) => partials.push(definition),
+                    (TemplateKind::Struct { members, .. }, Declared::Member(_)) => {
+                        members.push(definition)
+                    }
+                    (TemplateKind::Struct { partials, .. }, _) if is_defined => {
+                        partials.push(definition)
+                    }
+                    (TemplateKind::Plain { partials }, _) => partials.push(definition),
                     _ => {}
                 }
             }
@@ -106,17 +120,14 @@ impl Checker<'_> {
                     name,
                     span,
                     primary: definition,
-                    kind: Kind::Plain {
+                    kind: TemplateKind::Plain {
                         partials: Vec::new(),
                     },
                 });
                 self.declare(name, span, Binding::Template(template))?;
             }
         }
-        self.cursor.skip_item();
-        if stands_alone {
-            self.check_template_names(start);
-        }
+
         Ok(())
     }
 
@@ -124,19 +135,14 @@ impl Checker<'_> {
     fn explicit_instantiation(&mut self) -> Checked<()> {
         let specifier = self.specifier()?;
         if self.cursor.at(Semicolon) {
-            return self
-                .complete(specifier.ty, specifier.span)
-                .and_then(|()| self.semicolon());
+            self.complete(specifier.ty, specifier.span)?;
+            return self.semicolon();
         }
         let name = self.declarator()?;
-        let explicit = if self.cursor.at(Less) {
-            self.template_arguments()?.0
-        } else {
-            TemplateArgs::new()
-        };
+        let explicit = self.explicit_template_arguments()?;
         if self.cursor.at(LeftParen) {
             let Header { function, home } =
-                self.function_header(specifier, Default::default(), name)?;
+                self.function_header(specifier, Attributes::new(), name)?;
             let Some(id) = self.specialised_function(home, &function, &explicit) else {
                 return fail!(
                     self,
@@ -150,86 +156,94 @@ impl Checker<'_> {
         self.semicolon()
     }
 
+    /// What follows `template<`.
     fn template_parameters(&mut self, definition: &mut Definition) -> Checked<()> {
         loop {
-            let is_template = self.cursor.eat_word(sym::TEMPLATE);
-            if is_template {
-                self.cursor.skip_to(&[Greater]);
-                self.expect(Greater)?;
-            }
-            let position = self.cursor.position();
-            let is_type = matches!(self.cursor.token.symbol, sym::TYPENAME | sym::CLASS)
-                && !(self.cursor.ahead(1).kind == Identifier
-                    && matches!(self.cursor.ahead(2).kind, ColonColon | Less));
-            let value_type = if is_type {
-                None
-            } else {
-                Some(self.specifier()?)
-            };
-            if is_type {
-                self.cursor.advance();
-            }
-            if self.cursor.at(Ellipsis) {
-                return fail!(self, self.cursor.span(), "HLSL has no variadic templates");
-            }
-            let is_integer = |ty: TypeId| {
-                self.program.types.numeric(ty).is_some_and(|numeric| {
-                    !numeric.scalar.is_float() && numeric.shape.components() == 1
-                })
-            };
-            if let Some(specifier) = value_type
-                .filter(|specifier| !is_integer(specifier.ty) && !self.is_pattern(specifier.ty))
-            {
-                return fail!(
-                    self,
-                    specifier.span,
-                    "a template's value must be an integer, not '{}'",
-                    self.type_name(specifier.ty)
-                );
-            }
-            let name = if self.cursor.at_name() {
-                self.cursor.advance().symbol
-            } else {
-                sym::EMPTY
-            };
+            let param = self.template_parameter()?;
             let open = self.intern_pattern(Pattern::Parameter(definition.params.len()));
-            let default = self.cursor.eat(Equal).then(|| self.cursor.position());
-            if default.is_some() {
-                self.in_angles(true, Self::skip_argument);
-            }
-            if name != sym::EMPTY {
-                if definition.params.iter().any(|earlier| earlier.name == name) {
-                    return self.redefinition(name, self.cursor.previous().span(), Span::NONE);
+            if param.name != sym::EMPTY {
+                if definition
+                    .params
+                    .iter()
+                    .any(|earlier| earlier.name == param.name)
+                {
+                    return self.redefinition(
+                        param.name,
+                        self.cursor.previous().span(),
+                        Span::NONE,
+                    );
                 }
-                self.scopes.bind(
-                    self.context.scope,
-                    name,
-                    if is_type {
-                        Binding::of_type(open)
-                    } else {
-                        Binding::Unknown(open)
-                    },
-                );
+                let binding = match param.value_type {
+                    Some(_) => Binding::Dependent(open),
+                    None => Binding::of_type(open),
+                };
+                self.scopes.bind(self.context.scope, param.name, binding);
             }
             definition.pattern.push(TemplateArg::Type(open));
-            definition.params.push(Parameter {
-                name,
-                position,
-                is_template,
-                value_type: value_type.map(|specifier| specifier.ty),
-                default,
-            });
+            definition.params.push(param);
             if !self.cursor.eat(Comma) {
                 return self.close_angles();
             }
         }
     }
 
+    fn template_parameter(&mut self) -> Checked<Parameter> {
+        let is_template = self.cursor.eat_word(sym::TEMPLATE);
+        if is_template {
+            self.cursor.skip_to(&[Greater]);
+            self.expect(Greater)?;
+        }
+        let position = self.cursor.position();
+        // `typename T::U` is the type of a value.
+        let is_qualified = self.cursor.ahead(1).kind == Identifier
+            && matches!(self.cursor.ahead(2).kind, ColonColon | Less);
+        let is_type =
+            matches!(self.cursor.token.symbol, sym::TYPENAME | sym::CLASS) && !is_qualified;
+        let specifier = if is_type {
+            self.cursor.advance();
+            None
+        } else {
+            Some(self.specifier()?)
+        };
+        if self.cursor.at(Ellipsis) {
+            return fail!(self, self.cursor.span(), "HLSL has no variadic templates");
+        }
+        if let Some(Specifier { ty, span, .. }) = specifier
+            && !self.types().is_single_integer(ty)
+            && !self.is_pattern(ty)
+        {
+            let found = self.type_name(ty);
+            return fail!(
+                self,
+                span,
+                "a template's value must be an integer, not '{found}'"
+            );
+        }
+        let name = if self.cursor.at_name() {
+            self.cursor.advance().symbol
+        } else {
+            sym::EMPTY
+        };
+        let mut default = None;
+        if self.cursor.eat(Equal) {
+            default = Some(self.cursor.position());
+            self.in_angles(true, Self::skip_argument);
+        }
+        Ok(Parameter {
+            name,
+            position,
+            is_template,
+            value_type: specifier.map(|specifier| specifier.ty),
+            default,
+        })
+    }
+
     /// Reads as much of the declaration as tells what it is.
     fn templated_head(&mut self, definition: &mut Definition) -> Checked<Declared> {
         definition.position = self.cursor.position();
         if self.cursor.eat_word(sym::USING) {
-            return self.identifier().map(|name| Declared::Plain {
+            let name = self.identifier()?;
+            return Ok(Declared::Plain {
                 name: name.symbol,
                 span: name.span(),
             });
@@ -256,10 +270,13 @@ impl Checker<'_> {
                         span: name.span,
                     }
                 }
-                None => self.identifier().map(|name| Declared::Struct {
-                    name: name.symbol,
-                    span: name.span(),
-                })?,
+                None => {
+                    let name = self.identifier()?;
+                    Declared::Struct {
+                        name: name.symbol,
+                        span: name.span(),
+                    }
+                }
             };
             definition.position = self.cursor.position();
             return Ok(declared);
@@ -292,16 +309,20 @@ impl Checker<'_> {
             None
         };
         self.cursor.advance();
-        while let Some(Binding::Namespace(scope)) = binding.filter(|_| self.cursor.eat(ColonColon))
+        while let Some(Binding::Namespace(scope)) = binding
+            && self.cursor.eat(ColonColon)
         {
             binding = self.lookup_in(scope, self.cursor.token.symbol);
             self.cursor.advance();
         }
-        if let Some(Binding::Template(template)) = binding.filter(|_| self.cursor.at(Less)) {
+        if let Some(Binding::Template(template)) = binding
+            && self.cursor.at(Less)
+        {
             let position = self.cursor.position();
-            let args = self.template_arguments()?.0;
+            let (args, _) = self.template_arguments()?;
             if args.iter().any(|&arg| self.is_dependent(arg)) {
-                (definition.pattern, definition.pattern_position) = (args, position);
+                definition.pattern = args;
+                definition.pattern_position = position;
                 return Ok(Some(template));
             }
         }
@@ -321,7 +342,7 @@ impl Checker<'_> {
         {
             return Ok(());
         }
-        let kind = Kind::Struct {
+        let kind = TemplateKind::Struct {
             is_defined,
             partials: Vec::new(),
             members: Vec::new(),
@@ -342,15 +363,11 @@ impl Checker<'_> {
         later: &Definition,
         is_defined: bool,
     ) -> bool {
-        let Template {
-            primary,
-            kind:
-                Kind::Struct {
-                    is_defined: was_defined,
-                    ..
-                },
+        let Template { primary, kind, .. } = &mut self.templates.table[id];
+        let TemplateKind::Struct {
+            is_defined: was_defined,
             ..
-        } = &mut self.templates.table[id]
+        } = kind
         else {
             return false;
         };
@@ -382,26 +399,23 @@ impl Checker<'_> {
                 let Callee::Template(id) = callee else {
                     return None;
                 };
-                let Template {
-                    primary: earlier,
-                    kind:
-                        Kind::Function {
-                            signature,
-                            definition,
-                        },
-                    ..
-                } = &self.templates.table[id]
+                let earlier = &self.templates.table[id];
+                let TemplateKind::Function {
+                    signature,
+                    definition,
+                } = &earlier.kind
                 else {
                     return None;
                 };
-                let is_twin = earlier.params.len() == primary.params.len()
+                let is_twin = earlier.primary.params.len() == primary.params.len()
                     && signature.result == function.result
-                    && self.same_parameters(signature, &function);
+                    && self.program.have_same_params(signature, &function);
                 (is_twin && !(is_defined && definition.is_some())).then_some(id)
             });
         match earlier {
             Some(id) => {
-                if let Kind::Function { definition, .. } = &mut self.templates.table[id].kind
+                if let TemplateKind::Function { definition, .. } =
+                    &mut self.templates.table[id].kind
                     && is_defined
                 {
                     *definition = Some(primary);
@@ -417,7 +431,7 @@ impl Checker<'_> {
                 );
             }
             None => {
-                let kind = Kind::Function {
+                let kind = TemplateKind::Function {
                     signature: Box::new(function),
                     definition: is_defined.then(|| primary.clone()),
                 };
@@ -436,30 +450,29 @@ impl Checker<'_> {
     }
 
     /// What follows `template<>`.
-    fn specialisation(&mut self, place: Place) -> Checked<()> {
+    fn specialisation(&mut self, declared_in: DeclaredIn) -> Checked<()> {
         if matches!(
             self.cursor.token.symbol,
             sym::STRUCT | sym::CLASS | sym::TEMPLATE
         ) {
-            return self.declaration(place);
+            return self.declaration(declared_in);
         }
         let attributes = self.attributes()?;
         let specifier = self.specifier()?;
         let start = self.cursor;
         if let Some(Binding::Template(template)) = self.lookup(start.token.symbol)
-            && matches!(self.templates.table[template].kind, Kind::Plain { .. })
+            && matches!(
+                self.templates.table[template].kind,
+                TemplateKind::Plain { .. }
+            )
         {
             return self.specialise_variable(template, specifier);
         }
         let name = self.declarator()?;
-        let explicit = if self.cursor.at(Less) {
-            self.template_arguments()?.0
-        } else {
-            TemplateArgs::new()
-        };
+        let explicit = self.explicit_template_arguments()?;
         if !self.cursor.at(LeftParen) {
             self.rewind(start);
-            return self.declarators(specifier, attributes, place);
+            return self.declarators(specifier, attributes, declared_in);
         }
         let Header { function, home } = self.function_header(specifier, attributes, name)?;
         let Some(id) = self.specialised_function(home, &function, &explicit) else {
@@ -491,33 +504,40 @@ impl Checker<'_> {
         let Binding::Functions(overloads) = self.lookup_in(home, function.name)? else {
             return None;
         };
-        let params = &self.program[function.params][usize::from(function.has_this)..];
+        let params = self.program.declared_params(function);
         let types: SmallVec<[TypeId; 8]> =
             params.iter().map(|&param| self.program[param].ty).collect();
-        let mut best: Option<(Option<TemplateId>, _)> = None;
+        let mut best = None;
+        let mut best_template = None;
         for callee in self.overloads[overloads].callees.clone() {
-            let (template, found) = match callee {
-                Callee::Function(id) => (None, Some(id).filter(|&id| self.program[id].is_instance)),
-                Callee::Template(template) => (
-                    Some(template),
-                    self.deduce_signature(template, explicit, &types, function.result),
-                ),
+            let found = match callee {
+                Callee::Function(id) if self.program[id].is_instance => Some(id),
+                Callee::Function(_) => None,
+                Callee::Template(template) => {
+                    self.deduce_signature(template, explicit, &types, function.result)
+                }
             };
-            let Some(id) = found.filter(|&id| {
-                self.same_parameters(&self.program[id], function)
-                    && self.program[id].result == function.result
-            }) else {
+            let Some(id) = found else { continue };
+            let instance = &self.program[id];
+            if instance.result != function.result
+                || !self.program.have_same_params(instance, function)
+            {
                 continue;
+            }
+            let template = match callee {
+                Callee::Function(_) => None,
+                Callee::Template(template) => Some(template),
             };
-            if best.is_none_or(|(rival, _)| {
-                template
-                    .zip(rival)
-                    .is_some_and(|(own, rival)| self.is_more_specialised(own, rival))
-            }) {
-                best = Some((template, id));
+            let is_better = match (template, best_template) {
+                (Some(own), Some(rival)) => self.is_more_specialised(own, rival),
+                _ => best.is_none(),
+            };
+            if is_better {
+                best = Some(id);
+                best_template = template;
             }
         }
-        best.map(|(_, id)| id)
+        best
     }
 }
 

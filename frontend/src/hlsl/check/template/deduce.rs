@@ -2,19 +2,25 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Definition, Head, Kind, Pattern, TemplateArg, TemplateArgs, TemplateId};
+use super::{
+    Definition, Pattern, TemplateArg, TemplateArgs, TemplateId, TemplateKind, TemplateName,
+};
 use crate::hlsl::check::Checker;
 use crate::hlsl::check::call::Call;
 use crate::hlsl::tree::{Function, FunctionId};
 use crate::hlsl::types::{Type, TypeId};
 
+/// The most parameters that take part in ordering two templates.
+const MOST_ORDERED: usize = 32;
+
 /// What is known of each parameter so far.
 pub(super) type Deduced = SmallVec<[Option<TemplateArg>; 4]>;
 
 impl Checker<'_> {
-    /// Whether `given` can be an instance of `pattern`. It may itself be a pattern of another template.
+    /// Whether `given` can be an instance of `pattern`. It may itself be a pattern of another
+    /// template.
     fn unify(&self, pattern: TemplateArg, given: TemplateArg, deduced: &mut Deduced) -> bool {
-        let (Some(open), TemplateArg::Type(_)) = (self.as_pattern(pattern), pattern) else {
+        let Some(open) = self.as_pattern(pattern) else {
             return pattern == given;
         };
         let ty = match (open, given) {
@@ -40,25 +46,27 @@ impl Checker<'_> {
             (Pattern::Applied(head, patterns), Some(Pattern::Applied(other, args)), _) => {
                 head == other && self.unify_all(patterns, args, deduced)
             }
-            (Pattern::Applied(Head::Generic(generic), patterns), ..) => self
+            (Pattern::Applied(TemplateName::Generic(generic), patterns), ..) => self
                 .generic_arguments(*generic, ty)
                 .is_some_and(|args| self.unify_all(patterns, &args, deduced)),
-            (Pattern::Applied(Head::Template(template), patterns), _, Type::Struct(id)) => {
-                let instance = self.records[id].instance.as_ref();
+            (Pattern::Applied(TemplateName::Template(template), patterns), _, Type::Struct(id)) => {
+                let instance = self.struct_infos[id].instance.as_ref();
                 instance.is_some_and(|instance| {
                     instance.template == *template
                         && self.unify_all(patterns, &instance.args, deduced)
                 })
             }
-            (Pattern::AppliedParameter(parameter, patterns), _, Type::Struct(id)) => {
-                self.records[id].instance.as_ref().is_some_and(|instance| {
+            (Pattern::AppliedParameter(parameter, patterns), _, Type::Struct(id)) => self
+                .struct_infos[id]
+                .instance
+                .as_ref()
+                .is_some_and(|instance| {
                     self.unify(
                         of(*parameter),
                         TemplateArg::Template(instance.template),
                         deduced,
                     ) && self.unify_all(patterns, &instance.args, deduced)
-                })
-            }
+                }),
             _ => false,
         }
     }
@@ -91,8 +99,10 @@ impl Checker<'_> {
         args: &[TemplateArg],
     ) -> Option<TemplateArgs> {
         let mut deduced: Deduced = smallvec![None; definition.params.len()];
-        self.unify_all(&definition.pattern, args, &mut deduced)
-            .then(|| deduced.into_iter().collect())?
+        if !self.unify_all(&definition.pattern, args, &mut deduced) {
+            return None;
+        }
+        deduced.into_iter().collect()
     }
 
     /// Whether everything that `narrow` matches is also matched by `wide`, but not the reverse.
@@ -102,7 +112,7 @@ impl Checker<'_> {
     }
 
     fn signature(&self, template: TemplateId) -> Option<&Function> {
-        if let Kind::Function { signature, .. } = &self.templates.table[template].kind {
+        if let TemplateKind::Function { signature, .. } = &self.templates.table[template].kind {
             Some(signature)
         } else {
             None
@@ -113,7 +123,7 @@ impl Checker<'_> {
         let Some(signature) = self.signature(template) else {
             return TemplateArgs::new();
         };
-        let params = &self.program[signature.params][usize::from(signature.has_this)..];
+        let params = self.program.declared_params(signature);
         params
             .iter()
             .map(|&param| TemplateArg::Type(self.program[param].ty))
@@ -130,11 +140,12 @@ impl Checker<'_> {
         explicit: &[TemplateArg],
     ) -> Option<Deduced> {
         let count = self.templates.table[template].primary.params.len();
-        (explicit.len() <= count).then(|| {
-            (0..count)
-                .map(|index| explicit.get(index).copied())
-                .collect()
-        })
+        if explicit.len() > count {
+            return None;
+        }
+        let mut deduced: Deduced = explicit.iter().copied().map(Some).collect();
+        deduced.resize(count, None);
+        Some(deduced)
     }
 
     /// Whether matching the pattern could fix a parameter from `first` on.
@@ -171,9 +182,7 @@ impl Checker<'_> {
                 continue;
             }
             // A struct also matches as any of its bases.
-            let mut types = std::iter::successors(Some(self.deduced_type(arg)), |&ty| {
-                self.program.types.base_of(ty)
-            });
+            let mut types = self.types().with_bases(self.deduced_type(arg));
             deduced = types.find_map(|ty| {
                 let mut attempt = deduced.clone();
                 self.unify(pattern, TemplateArg::Type(ty), &mut attempt)
@@ -199,11 +208,9 @@ impl Checker<'_> {
             .chain([&result])
             .map(|&ty| TemplateArg::Type(ty))
             .collect();
-        let is_match =
-            patterns.len() == given.len() && self.unify_all(&patterns, &given, &mut deduced);
-        is_match.then(|| self.instantiate_signature(template, &deduced, self.cursor.span()))?
+        if patterns.len() != given.len() || !self.unify_all(&patterns, &given, &mut deduced) {
+            return None;
+        }
+        self.instantiate_signature(template, &deduced, self.cursor.span())
     }
 }
-
-/// The most parameters that take part in ordering two templates.
-const MOST_ORDERED: usize = 32;

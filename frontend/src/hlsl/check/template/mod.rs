@@ -6,6 +6,7 @@
 
 mod declare;
 mod deduce;
+mod function;
 mod instantiate;
 mod unused;
 
@@ -16,11 +17,11 @@ use midend::source::Span;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::builtin::Generic;
+use super::generic::Generic;
 use super::report::Limit;
 use super::scope::{Binding, ScopeId};
 use super::syntax::{Cursor, Name};
-use super::{Checked, Checker};
+use super::{Checked, Checker, CodeKind};
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
 use crate::hlsl::tree::{ExprId, Function, FunctionId, Modifiers, VarId};
@@ -39,7 +40,7 @@ pub enum TemplateArg {
 pub type TemplateArgs = SmallVec<[TemplateArg; 3]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Head {
+pub enum TemplateName {
     Template(TemplateId),
     Generic(Generic),
 }
@@ -49,7 +50,7 @@ pub enum Head {
 enum Pattern {
     Parameter(usize),
     Array(TypeId, TemplateArg),
-    Applied(Head, TemplateArgs),
+    Applied(TemplateName, TemplateArgs),
     /// A parameter that stands for a template, with arguments.
     AppliedParameter(TypeId, TemplateArgs),
     /// Such as `N + 1` or `typename T::U`, from which nothing can be deduced.
@@ -80,7 +81,7 @@ struct Definition {
     pattern_position: usize,
 }
 
-enum Kind {
+enum TemplateKind {
     /// The positions of a struct's definitions are past its name.
     Struct {
         is_defined: bool,
@@ -100,7 +101,7 @@ pub struct Template {
     name: Symbol,
     pub span: Span,
     primary: Definition,
-    kind: Kind,
+    kind: TemplateKind,
 }
 
 /// A struct that comes from a template.
@@ -113,12 +114,36 @@ pub struct Instance {
     members_seen: usize,
 }
 
+/// Tokens that wait to be parsed.
+#[derive(Clone, Copy)]
+pub struct Deferred {
+    pub position: usize,
+    /// The scope round them.
+    pub scope: ScopeId,
+}
+
+/// A function in use, whose body may still be tokens.
+#[derive(Clone, Copy)]
+struct Wanted {
+    function: FunctionId,
+    first_use: Span,
+    /// How many instances led to it.
+    depth: u32,
+}
+
+/// An instance that is being made.
+struct Instantiation {
+    name: std::string::String,
+    /// Where it was asked for.
+    span: Span,
+}
+
 /// A function's body, still as tokens.
-pub enum Body {
+pub(super) enum DeferredBody {
     At {
         position: usize,
         scope: ScopeId,
-        is_instance: bool,
+        code: CodeKind,
     },
     Of(TemplateId, TemplateArgs),
 }
@@ -126,7 +151,7 @@ pub enum Body {
 /// An instance's default argument is checked only if a call needs it.
 #[derive(Clone, Copy)]
 enum DefaultArgument {
-    At { position: usize, scope: ScopeId },
+    At(Deferred),
     Checked(ExprId),
 }
 
@@ -144,43 +169,45 @@ pub struct Templates {
     defaults: FxHashMap<ExprId, DefaultArgument>,
     /// How often an instance has been asked for, whether it existed or not.
     pub uses: usize,
-    /// The functions in use whose bodies may still be tokens, each with its first use and depth.
-    wanted: Vec<(FunctionId, Span, u32)>,
-    /// What is being instantiated, and where that was asked for.
-    stack: Vec<(std::string::String, Span)>,
+    wanted: Vec<Wanted>,
+    /// From the outermost in.
+    stack: Vec<Instantiation>,
     /// The instances that led to the function body being checked.
     depth: u32,
     /// The tokens that have been read again.
-    pub replayed: usize,
+    pub reparsed: usize,
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn charge_replay(&mut self, tokens: usize) -> Checked<()> {
-        self.templates.replayed += tokens;
-        if self.templates.replayed > Limit::REPLAY.most as usize {
-            self.exceed(Limit::REPLAY, self.cursor.span())
+    pub(super) fn charge_reparse(&mut self, tokens: usize) -> Checked<()> {
+        self.templates.reparsed += tokens;
+        if self.templates.reparsed > Limit::REPARSE.most as usize {
+            self.exceed(Limit::REPARSE, self.cursor.span())
         } else {
             Ok(())
         }
     }
 
-    /// Goes back to read the tokens as something else. Nested template arguments could make that exponential.
+    /// Goes back to read the tokens as something else. Nested template arguments could make that
+    /// exponential.
     #[inline]
     pub(super) fn backtrack(&mut self, start: Cursor<'a>) -> Checked<()> {
         let read = self.cursor.position().saturating_sub(start.position());
         self.rewind(start);
+        // Going back over a name and a few tokens more is the usual case, and cannot add up.
         if read > 4 {
-            self.charge_replay(read)
+            self.charge_reparse(read)
         } else {
             Ok(())
         }
     }
 
-    pub(super) fn with_instance_notes(&self, error: Diagnostic) -> Diagnostic {
-        let frames = self.templates.stack.iter().rev().take(4);
-        frames.fold(error, |error, (name, span)| {
-            error.with_note(*span, format!("in '{name}', which is needed here"))
-        })
+    pub(super) fn with_instance_notes(&self, mut error: Diagnostic) -> Diagnostic {
+        const MOST_NOTES: usize = 4;
+        for Instantiation { name, span } in self.templates.stack.iter().rev().take(MOST_NOTES) {
+            error = error.with_note(*span, format!("in '{name}', which is needed here"));
+        }
+        error
     }
 
     fn pattern(&self, ty: TypeId) -> Option<&Pattern> {
@@ -204,19 +231,14 @@ impl<'a> Checker<'a> {
     }
 
     fn intern_pattern(&mut self, pattern: Pattern) -> TypeId {
-        let Templates {
-            patterns,
-            pattern_ids,
-            ..
-        } = &mut self.templates;
-        *pattern_ids.entry(pattern).or_insert_with_key(|pattern| {
-            patterns.push(pattern.clone());
-            self.program
-                .types
-                .intern(Type::Transient(Transient::Pattern(
-                    patterns.len() as u32 - 1,
-                )))
-        })
+        if let Some(&known) = self.templates.pattern_ids.get(&pattern) {
+            return known;
+        }
+        let transient = Transient::Pattern(self.templates.patterns.len() as u32);
+        let ty = self.program.types.intern(Type::Transient(transient));
+        self.templates.patterns.push(pattern.clone());
+        self.templates.pattern_ids.insert(pattern, ty);
+        ty
     }
 
     pub(super) fn array_pattern(&mut self, element: TypeId, len: TemplateArg) -> TypeId {
@@ -226,13 +248,16 @@ impl<'a> Checker<'a> {
     /// `head<args>`, where some argument is open. An alias stands for what it names.
     pub(super) fn applied_pattern(
         &mut self,
-        head: Head,
+        head: TemplateName,
         args: TemplateArgs,
         span: Span,
     ) -> Checked<Binding> {
         match head {
-            Head::Template(template)
-                if matches!(self.templates.table[template].kind, Kind::Plain { .. }) =>
+            TemplateName::Template(template)
+                if matches!(
+                    self.templates.table[template].kind,
+                    TemplateKind::Plain { .. }
+                ) =>
             {
                 self.instantiate(template, args, span)
             }
@@ -263,12 +288,8 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn template_of(&self, ty: TypeId) -> Option<TemplateId> {
-        Some(
-            self.records[self.program.types.struct_id(ty)?]
-                .instance
-                .as_ref()?
-                .template,
-        )
+        let id = self.types().struct_id(ty)?;
+        Some(self.struct_infos[id].instance.as_ref()?.template)
     }
 
     /// `<a, b>`, and the modifiers on the types in it.
@@ -282,7 +303,17 @@ impl<'a> Checker<'a> {
                 break;
             }
         }
-        self.close_angles().map(|()| (args, modifiers))
+        self.close_angles()?;
+        Ok((args, modifiers))
+    }
+
+    /// `<a, b>` if that follows, and else no arguments.
+    fn explicit_template_arguments(&mut self) -> Checked<TemplateArgs> {
+        if !self.cursor.at(Less) {
+            return Ok(TemplateArgs::new());
+        }
+        let (args, _) = self.template_arguments()?;
+        Ok(args)
     }
 
     fn template_argument(&mut self, modifiers: &mut Modifiers) -> Checked<TemplateArg> {
@@ -312,7 +343,7 @@ impl<'a> Checker<'a> {
         let start = self.cursor;
         if self.context.is_pattern && self.skip_argument() {
             return Ok(TemplateArg::Type(match self.lookup(start.token.symbol) {
-                Some(Binding::Unknown(parameter))
+                Some(Binding::Dependent(parameter))
                     if self.cursor.position() == start.position() + 1 =>
                 {
                     parameter
@@ -346,7 +377,9 @@ impl<'a> Checker<'a> {
                 Greater | GreaterGreater if angles > 0 && brackets == 0 => {
                     angles -= 1;
                     is_after_template = false;
-                    let _ = self.close_angles().map_err(|_| self.cursor.advance());
+                    if self.close_angles().is_err() {
+                        self.cursor.advance();
+                    }
                     continue;
                 }
                 Greater | GreaterGreater if brackets == 0 && self.context.is_in_angles => {
@@ -370,7 +403,7 @@ impl<'a> Checker<'a> {
                 _ => false,
             };
             is_dependent |= match binding {
-                Some(Binding::Unknown(_)) => true,
+                Some(Binding::Dependent(_)) => true,
                 Some(Binding::Type(ty, _)) => self.is_pattern(ty),
                 _ => false,
             };

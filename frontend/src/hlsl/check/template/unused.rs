@@ -8,8 +8,9 @@ use crate::hlsl::symbol::sym;
 use crate::hlsl::token::TokenKind::*;
 
 impl Checker<'_> {
-    /// Reports the first name, from token `start` up to the cursor, that is not in sight and that nothing
-    /// there can be declaring. Callees are spared, as the arguments' types may bring them.
+    /// Reports the first name, from token `start` up to the cursor, that is not in sight and that
+    /// nothing there can be declaring. Callees are let pass, as the arguments' types may bring
+    /// them.
     pub(super) fn check_template_names(&mut self, start: usize) {
         let mut declared = FxHashSet::default();
         let mut unknown = Vec::new();
@@ -47,18 +48,11 @@ impl Checker<'_> {
                     let symbol = cursor.token.symbol;
                     let follows_type = previous.kind == Identifier
                         && !matches!(previous.symbol, sym::RETURN | sym::ELSE | sym::CASE);
-                    if follows_type
-                        || is_in_enum
-                        || matches!(
-                            previous.kind,
-                            Greater
-                                | GreaterGreater
-                                | Comma
-                                | RightBrace
-                                | RightBracket
-                                | RightParen
-                        )
-                    {
+                    let may_end_type = matches!(
+                        previous.kind,
+                        Greater | GreaterGreater | Comma | RightBrace | RightBracket | RightParen
+                    );
+                    if follows_type || may_end_type || is_in_enum {
                         declared.insert(symbol);
                     } else if !matches!(previous.kind, Dot | ColonColon | Colon)
                         && !matches!(next.kind, LeftParen | Less)
@@ -76,15 +70,14 @@ impl Checker<'_> {
             .iter()
             .find(|token| !declared.contains(&token.symbol))
         {
-            let _ = self.unknown::<()>(
-                Name {
-                    symbol: token.symbol,
-                    span: token.span(),
-                    binding: None,
-                    qualifier: None,
-                },
-                "name",
-            );
+            let name = Name {
+                symbol: token.symbol,
+                span: token.span(),
+                binding: None,
+                qualifier: None,
+            };
+            // The template stays declared, so checking goes on.
+            let _ = self.unknown::<()>(name, "name");
         }
     }
 }

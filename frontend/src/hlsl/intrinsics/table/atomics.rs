@@ -6,10 +6,10 @@ use super::buffers::RW_BYTES;
 use super::rows;
 use crate::hlsl::intrinsics::Lower::{self, AtomicBytes};
 use crate::hlsl::intrinsics::signature::vocabulary::*;
-use crate::hlsl::intrinsics::{Atomic, Param, Pattern};
+use crate::hlsl::intrinsics::{Atomic, Param, ParamType};
 use crate::hlsl::types::Scalar;
 
-const PLACE: Param = param(Pattern::Atomic);
+const PLACE: Param = param(ParamType::Atomic);
 const UINT64: Param = scalar(Scalar::Uint64);
 
 const ADD: Atomic = update(AtomicOp::Add);

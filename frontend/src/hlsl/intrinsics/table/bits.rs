@@ -7,10 +7,10 @@ use super::{by_number, each_op, rows};
 use crate::hlsl::intrinsics::Lower::{self, TwoOutputs, Whole};
 use crate::hlsl::intrinsics::code::{self, PackMode, UnpackMode};
 use crate::hlsl::intrinsics::signature::vocabulary::*;
-use crate::hlsl::intrinsics::{Extent, Param, PerComponent, Rule};
+use crate::hlsl::intrinsics::{Param, ParamShape, PerComponent, Rule};
 use crate::hlsl::types::Scalar;
 
-const WORDS: Param = sized(Uint, Extent::GenericVector);
+const WORDS: Param = sized(Uint, ParamShape::GenericVector);
 const SIGNED_BYTES: Param = scalar(Scalar::PackedInt8);
 const UNSIGNED_BYTES: Param = scalar(Scalar::PackedUint8);
 

@@ -5,7 +5,7 @@ use midend::ir::Op;
 use super::{objects, rows, unary};
 use crate::hlsl::intrinsics::Lower::{self, Dimensions, LoadBytes, StoreBytes};
 use crate::hlsl::intrinsics::signature::vocabulary::*;
-use crate::hlsl::intrinsics::{IntrinsicOwner, Param, Pattern, Rule, Sizes, code};
+use crate::hlsl::intrinsics::{IntrinsicOwner, Param, ParamType, Rule, Sizes, code};
 use crate::hlsl::types::Access::{RasterizerOrdered, ReadWrite};
 use crate::hlsl::types::ObjectKind::*;
 
@@ -18,7 +18,7 @@ const APPEND: IntrinsicOwner = objects!(AppendBuffer);
 const CONSUME: IntrinsicOwner = objects!(ConsumeBuffer);
 const STRIDED: IntrinsicOwner = objects!(StructuredBuffer(_) | AppendBuffer | ConsumeBuffer);
 
-const CHOSEN: Param = param(Pattern::Chosen);
+const CHOSEN: Param = param(ParamType::Chosen);
 
 rows! {
     "NonUniformResourceIndex" Memory: Any(T) -> T => unary(code::non_uniform);

@@ -7,7 +7,7 @@ use midend::math;
 
 use super::{QUAD_STAGES, each_op, each_op_by_number, rows, unary};
 use crate::hlsl::intrinsics::Lower::{self, Whole};
-use crate::hlsl::intrinsics::Pattern;
+use crate::hlsl::intrinsics::ParamType;
 use crate::hlsl::intrinsics::code;
 use crate::hlsl::intrinsics::signature::vocabulary::*;
 
@@ -95,6 +95,6 @@ rows! {
     "GroupMemoryBarrierWithGroupSync" Memory: () -> VOID
         => Whole(|b, _| code::barrier(b, GROUP_MEMORY)), only(GROUPS);
     "Barrier" Memory: (UINT, UINT) -> VOID => Lower::Barrier(Op::BarrierByType), since(8);
-    "Barrier" Memory: (param(Pattern::WritableResource), UINT) -> VOID
+    "Barrier" Memory: (param(ParamType::WritableResource), UINT) -> VOID
         => Lower::Barrier(Op::BarrierByHandle), since(8);
 }

@@ -11,7 +11,7 @@
 //! | `Pure` | Its [`IntrinsicClass`] |
 //! | `Real(T, T) -> T` | Its [`Signature`], after the [`Family`](super::Family) of any `T` |
 //! | `=> binary(..)` | How it is lowered: a [`Lower`] |
-//! | `, since(6)` | Any of the methods of [`Intrinsic`] below, for the columns that most rows omit |
+//! | `, since(6)` | Any setters from below, for the columns that most rows omit |
 //!
 //! Each overload is a row. Those of one name are tried from the top.
 

@@ -7,7 +7,7 @@ use super::{objects, rows};
 use crate::hlsl::intrinsics::Lower::{self, Interpolate, Whole};
 use crate::hlsl::intrinsics::TessFactors::{Isoline, Patch};
 use crate::hlsl::intrinsics::signature::vocabulary::*;
-use crate::hlsl::intrinsics::{Combine, IntrinsicOwner, Message, Pattern, Rule, code};
+use crate::hlsl::intrinsics::{Combine, IntrinsicOwner, Message, ParamType, Rule, code};
 use crate::hlsl::types::ObjectKind::{LineStream, PointStream, TriangleStream};
 
 const STREAMS: IntrinsicOwner = objects!(PointStream | LineStream | TriangleStream);
@@ -76,6 +76,7 @@ rows! {
 
     // Debugging aids that DXIL lacks.
     "abort" Pipeline: () -> VOID => Lower::Unsupported;
-    "printf" Pipeline: (param(Pattern::String)) -> VOID => Lower::Unsupported, rule(Rule::Variadic);
+    "printf" Pipeline: (param(ParamType::String)) -> VOID
+        => Lower::Unsupported, rule(Rule::Variadic);
     "source_mark" Pipeline: () -> VOID => Whole(|_, _| Values::new());
 }

@@ -7,7 +7,9 @@ use super::{objects, rows};
 use crate::hlsl::intrinsics::Lower::{self, Dimensions, LoadTexel, Sample, SampleQuery};
 use crate::hlsl::intrinsics::SampleOperand::{self, *};
 use crate::hlsl::intrinsics::signature::vocabulary::*;
-use crate::hlsl::intrinsics::{Component, Extent, IntrinsicOwner, Param, Pattern, Rule, Sizes};
+use crate::hlsl::intrinsics::{
+    ComponentType, IntrinsicOwner, Param, ParamShape, ParamType, Rule, Sizes,
+};
 use crate::hlsl::types::Access::{RasterizerOrdered, Read, ReadWrite};
 use crate::hlsl::types::Dimension::*;
 use crate::hlsl::types::ObjectKind::{FeedbackTexture, Texture};
@@ -43,18 +45,18 @@ const THREE_SIZES: IntrinsicOwner = objects!(Texture(D2Array | D3 | CubeArray, _
 const THREE_SIZES_MIPPED: IntrinsicOwner = objects!(Texture(D2Array | D3 | CubeArray, Read));
 
 // Parameters and results.
-const TEXELS: Param = param(Pattern::Numeric(
-    Component::Element,
-    Extent::Fixed(Shape::Vector(4)),
+const TEXELS: Param = param(ParamType::Numeric(
+    ComponentType::Element,
+    ParamShape::Fixed(Shape::Vector(4)),
 ));
-const TEXTURE: Param = param(Pattern::SampledTexture);
-const SAMPLER: Param = param(Pattern::Sampler);
-const COMPARER: Param = param(Pattern::ComparisonSampler);
-const ANY_SAMPLER: Param = param(Pattern::AnySampler);
-const AT: Param = sized(Float, Extent::Coordinate);
-const AXES: Param = sized(Float, Extent::Axes);
-const LOCATION: Param = sized(Int, Extent::Location);
-const CORNER: Param = sized(Int, Extent::Offset);
+const TEXTURE: Param = param(ParamType::SampledTexture);
+const SAMPLER: Param = param(ParamType::Sampler);
+const COMPARER: Param = param(ParamType::ComparisonSampler);
+const ANY_SAMPLER: Param = param(ParamType::AnySampler);
+const AT: Param = sized(Float, ParamShape::Coordinate);
+const AXES: Param = sized(Float, ParamShape::Axes);
+const LOCATION: Param = sized(Int, ParamShape::Location);
+const CORNER: Param = sized(Int, ParamShape::Offset);
 const OFFSET: Param = opt(CORNER);
 const CLAMP: Param = opt(FLOAT);
 const SIZE: Param = out(T1);

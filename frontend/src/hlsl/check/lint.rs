@@ -11,7 +11,7 @@ use crate::hlsl::types::{Numeric, Scalar};
 impl Checker<'_> {
     /// For an expression that is a whole statement.
     #[inline]
-    pub(super) fn suspect_statement(&mut self, expr: ExprId) {
+    pub(super) fn lint_statement(&mut self, expr: ExprId) {
         if let ExprKind::Binary(BinaryOp::Eq, ..) = self.program[expr].kind {
             self.warn(
                 Warning::UnusedComparison,
@@ -23,7 +23,7 @@ impl Checker<'_> {
 
     /// For a condition that starts with the token at `start`.
     #[inline]
-    pub(super) fn suspect_condition(&mut self, expr: ExprId, start: Span) {
+    pub(super) fn lint_condition(&mut self, expr: ExprId, start: Span) {
         // Behind a parenthesis, the condition would start ahead of the assignment.
         if let ExprKind::Assign(..) = self.program[expr].kind
             && self.span_of(expr).start == start.start
@@ -37,7 +37,7 @@ impl Checker<'_> {
     }
 
     #[inline]
-    pub(super) fn suspect_divisor(&mut self, op: BinaryOp, divisor: ExprId, scalar: Scalar) {
+    pub(super) fn lint_divisor(&mut self, op: BinaryOp, divisor: ExprId, scalar: Scalar) {
         let is_zero = matches!(
             (op, self.program[divisor].kind),
             (BinaryOp::Div | BinaryOp::Rem, ExprKind::Literal(0))
@@ -53,7 +53,7 @@ impl Checker<'_> {
 
     /// For an implicit conversion between numeric types.
     #[inline]
-    pub(super) fn suspect_conversion(&mut self, expr: ExprId, from: Numeric, to: Numeric) {
+    pub(super) fn lint_conversion(&mut self, expr: ExprId, from: Numeric, to: Numeric) {
         if from.shape.components() > to.shape.components() {
             let message = format!("'{}' is truncated to '{to}'", self.type_name_of(expr));
             self.warn(Warning::Conversion, self.span_of(expr), message);
@@ -79,7 +79,7 @@ impl Checker<'_> {
     }
 
     /// For a function whose body has been checked.
-    pub(super) fn suspect_outputs(&mut self, id: FunctionId) {
+    pub(super) fn lint_outputs(&mut self, id: FunctionId) {
         for index in 0..self.declared_params(id).len() {
             let param = &self.program[self.declared_params(id)[index]];
             if param.modifiers & Modifiers::DIRECTION == Modifiers::OUT

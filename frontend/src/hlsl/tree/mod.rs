@@ -1,7 +1,10 @@
 //! The typed tree: a checked program with names resolved, templates instantiated and every
 //! conversion spelled out.
 
-use std::marker::PhantomData;
+mod list;
+mod modifiers;
+mod query;
+
 use std::ops::Index;
 
 use midend::entity;
@@ -9,6 +12,8 @@ use midend::entity::Table;
 use midend::source::Span;
 use smallvec::SmallVec;
 
+pub use self::list::{List, Pool};
+pub use self::modifiers::Modifiers;
 use super::intrinsics::Intrinsic;
 use super::symbol::Symbol;
 use super::types::{TypeId, Types};
@@ -70,8 +75,8 @@ impl Program {
             vars: self.vars.len(),
             exprs: self.exprs.len(),
             stmts: self.stmts.len(),
-            expr_lists: self.expr_lists.0.len(),
-            stmt_lists: self.stmt_lists.0.len(),
+            expr_lists: self.expr_lists.len(),
+            stmt_lists: self.stmt_lists.len(),
         }
     }
 
@@ -80,57 +85,8 @@ impl Program {
         self.vars.truncate(mark.vars);
         self.exprs.truncate(mark.exprs);
         self.stmts.truncate(mark.stmts);
-        self.expr_lists.0.truncate(mark.expr_lists);
-        self.stmt_lists.0.truncate(mark.stmt_lists);
-    }
-}
-
-/// A run of items in a [`Pool`].
-#[derive(Clone, Copy, Debug)]
-pub struct List<T> {
-    start: u32,
-    len: u32,
-    item: PhantomData<T>,
-}
-
-impl<T> List<T> {
-    pub fn len(&self) -> usize {
-        self.len as usize
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-}
-
-/// The storage that all lists of one item type share.
-#[derive(Debug)]
-pub struct Pool<T>(Vec<T>);
-
-impl<T> Default for Pool<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T: Copy> Pool<T> {
-    pub fn add(&mut self, items: &[T]) -> List<T> {
-        let start = self.0.len() as u32;
-        self.0.extend_from_slice(items);
-        List {
-            start,
-            len: items.len() as u32,
-            item: PhantomData,
-        }
-    }
-}
-
-impl<T> Index<List<T>> for Pool<T> {
-    type Output = [T];
-
-    #[inline]
-    fn index(&self, list: List<T>) -> &[T] {
-        &self.0[list.start as usize..][..list.len as usize]
+        self.expr_lists.truncate(mark.expr_lists);
+        self.stmt_lists.truncate(mark.stmt_lists);
     }
 }
 
@@ -167,8 +123,8 @@ pub struct Expr {
     pub span: Span,
 }
 
-/// The manual gives the order in which operands are evaluated. A place is read wherever a value is needed, and a part
-/// (`Field`, `Index`, `Swizzle`) may be taken of a value as well as of a place.
+/// The manual gives the order in which operands are evaluated. A place is read wherever a value is
+/// needed, and a part (`Field`, `Index`, `Swizzle`) may be taken of a value as well as of a place.
 #[derive(Clone, Copy, Debug)]
 pub enum ExprKind {
     /// A scalar: an integer extended to 64 bits by its own signedness, or the bits of an `f64`.
@@ -178,7 +134,8 @@ pub enum ExprKind {
     Var(VarId),
     /// A field by its index. A conversion to the base class is field 0.
     Field(ExprId, u32),
-    /// An element of an array, patch or vector, or a row of a matrix. The index is any integer scalar.
+    /// An element of an array, patch or vector, or a row of a matrix. The index is any integer
+    /// scalar.
     Index(ExprId, ExprId),
     /// Components of a scalar, vector or matrix; as many of the four as the type has.
     Swizzle(ExprId, [u8; 4]),
@@ -196,11 +153,12 @@ pub enum ExprKind {
         index: ExprId,
         globally_coherent: bool,
     },
-    /// Flattens the operand and converts its leaves to those of the type. A single scalar fills
+    /// Converts the leaves of the operand to those of the type. A single scalar fills
     /// them all, a matrix made from a matrix with as many rows and columns or more is its upper
     /// left corner, and otherwise leaves are taken in order and any left over are dropped.
     Convert(ExprId),
-    /// A constructor or initialiser list: flattens all operands and converts leaf by leaf. The counts agree.
+    /// A constructor or initialiser list: converts the leaves of all operands in turn. The counts
+    /// agree.
     Construct(List<ExprId>),
     /// The operand has the result's type.
     Unary(UnaryOp, ExprId),
@@ -271,6 +229,14 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
+    pub fn is_shift(self) -> bool {
+        matches!(self, Self::Shl | Self::Shr)
+    }
+
+    pub fn is_bitwise(self) -> bool {
+        matches!(self, Self::And | Self::Or | Self::Xor)
+    }
+
     pub fn is_comparison(self) -> bool {
         matches!(
             self,
@@ -289,7 +255,8 @@ pub struct Stmt {
 #[derive(Clone, Copy, Debug)]
 pub enum StmtKind {
     Expr(ExprId),
-    /// A variable comes into scope and takes its initialiser: each time for a local, once for a static.
+    /// A variable comes into scope and takes its initialiser: each time for a local, once for a
+    /// static.
     Declare(VarId),
     Block(List<StmtId>),
     If {
@@ -344,66 +311,6 @@ pub enum Hint {
     AllowUavCondition,
 }
 
-bitflags::bitflags! {
-    /// The words ahead of a declaration's type.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-    pub struct Modifiers: u64 {
-        const CONST = 1;
-        const STATIC = 1 << 1;
-        const EXTERN = 1 << 2;
-        const UNIFORM = 1 << 3;
-        const GROUPSHARED = 1 << 4;
-        const PRECISE = 1 << 5;
-        const GLOBALLY_COHERENT = 1 << 6;
-        /// Every checked declaration has this or `COLUMN_MAJOR`, with the default applied. It
-        /// speaks of the declaration's own matrices, also as the bare elements of a buffer.
-        const ROW_MAJOR = 1 << 7;
-        const COLUMN_MAJOR = 1 << 8;
-        const UNORM = 1 << 9;
-        const SNORM = 1 << 10;
-        /// Every checked parameter has this, `OUT` or both.
-        const IN = 1 << 11;
-        const OUT = 1 << 12;
-        const LINEAR = 1 << 13;
-        const CENTROID = 1 << 14;
-        const NOINTERPOLATION = 1 << 15;
-        const NOPERSPECTIVE = 1 << 16;
-        const SAMPLE = 1 << 17;
-        const CENTER = 1 << 18;
-        const POINT = 1 << 19;
-        const LINE = 1 << 20;
-        const TRIANGLE = 1 << 21;
-        const LINE_ADJ = 1 << 22;
-        const TRIANGLE_ADJ = 1 << 23;
-        const INDICES = 1 << 24;
-        const VERTICES = 1 << 25;
-        const PRIMITIVES = 1 << 26;
-        const PAYLOAD = 1 << 27;
-        const EXPORT = 1 << 28;
-        const INLINE = 1 << 29;
-        const SHARED = 1 << 30;
-        const VOLATILE = 1 << 31;
-        const TYPEDEF = 1 << 32;
-    }
-}
-
-impl Modifiers {
-    pub const DIRECTION: Self = Self::IN.union(Self::OUT);
-    pub const ORIENTATION: Self = Self::ROW_MAJOR.union(Self::COLUMN_MAJOR);
-    pub const NORMALISED: Self = Self::UNORM.union(Self::SNORM);
-    pub const INTERPOLATION: Self = Self::span(Self::LINEAR, Self::CENTER);
-    pub const PRIMITIVE: Self = Self::span(Self::POINT, Self::TRIANGLE_ADJ);
-    pub const MESH: Self = Self::span(Self::INDICES, Self::PAYLOAD);
-    /// Those that any type may have, and that a `typedef` carries along.
-    pub const OF_TYPE: Self = Self::span(Self::PRECISE, Self::SNORM)
-        .union(Self::CONST)
-        .union(Self::VOLATILE);
-
-    const fn span(first: Self, last: Self) -> Self {
-        Self::from_bits_retain(last.bits() * 2 - first.bits())
-    }
-}
-
 /// A semantic as written, index included.
 #[derive(Clone, Copy, Debug)]
 pub struct Semantic {
@@ -448,6 +355,12 @@ pub struct Var {
 }
 
 impl Var {
+    /// Whether it is `const`, and has the value of its initialiser and not the application's.
+    pub fn is_named_constant(&self) -> bool {
+        self.modifiers.contains(Modifiers::CONST)
+            && matches!(self.storage, Storage::Local | Storage::Static)
+    }
+
     /// A variable with nothing written after its name.
     pub fn new(
         name: Symbol,
@@ -508,7 +421,8 @@ pub struct Function {
     pub attributes: Vec<Attribute>,
     /// Whether it comes from a template.
     pub is_instance: bool,
-    /// Absent if it is only declared, which just a library may call. No reachable function recurses.
+    /// Absent if it is only declared, which just a library may call. No reachable function
+    /// recurses.
     pub body: Option<StmtId>,
 }
 
