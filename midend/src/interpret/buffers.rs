@@ -2,12 +2,12 @@
 
 use smallvec::smallvec;
 
-use super::machine::{Machine, Results, Step, unsupported};
+use super::machine::{Args, Machine, Results, Step, unsupported};
 use super::memory::updated;
 use super::resources::{Buffer, convert};
 use super::textures::Shape;
 use crate::interface::{Contents, ResourceKind, ResourceType};
-use crate::ir::{Const, InstData, Op, Type};
+use crate::ir::{Const, InstData, Op, Operand, ROW_BYTES, Type};
 
 /// The status of a load that `CheckAccessFullyMapped` accepts.
 const MAPPED: u64 = 1;
@@ -17,19 +17,9 @@ pub fn with_status(values: [u64; 4]) -> Results {
 }
 
 impl Machine<'_> {
-    pub(super) fn access_resource(&mut self, data: &InstData, args: &[Const]) -> Step<Results> {
-        match data.op {
-            Op::Handle(_) | Op::HeapHandle(_) => {
-                return Ok(smallvec![self.open(data, args[0].bits as u32)]);
-            }
-            Op::CheckAccessFullyMapped => return Ok(smallvec![(args[0].bits == MAPPED).into()]),
-            _ if args.first().is_none_or(|arg| arg.ty != Type::Handle) => return unsupported(data),
-            _ if args.get(1).is_some_and(|arg| arg.ty == Type::Handle) => {
-                return self.sample(data, args, [[0.0; 3]; 2]);
-            }
-            _ => {}
-        }
-        let Some((ty, index)) = self.resolve(data, args[0]) else {
+    pub(super) fn access_resource(&mut self, data: &InstData, args: Args) -> Step<Results> {
+if data.op == Op::CheckAccessFullyMapped { return Ok(smallvec![(args[Operand::Status].bits == MAPPED).into()]); }
+let Some((ty, index)) = self.resolve(data, args[Operand::Resource]) else {
             return Ok(smallvec![0; 8]);
         };
         // Minimum precisions take 32 bits in a buffer.
@@ -40,7 +30,7 @@ impl Machine<'_> {
         };
         let size = stored.bytes() as usize;
         let buffer = &mut self.resources.buffers[index];
-        let args = &args[1..];
+        
         let load = |offset: usize| {
             convert(
                 Const::new(stored, buffer.read(offset, size)),
@@ -49,60 +39,45 @@ impl Machine<'_> {
             )
         };
         Ok(match data.op {
-            Op::CBufferLoad => (0..16 / size)
-                .map(|index| load(16 * args[0].bits as usize + index * size))
-                .collect(),
-            Op::RawLoad => match locate(buffer, ty, args, 0) {
-                Some(offset) => with_status([0, 1, 2, 3].map(|index| load(offset + index * size))),
-                None => with_status([0; 4]),
-            },
-            Op::RawStore => {
-                if let Some(offset) = locate(buffer, ty, args, 0) {
-                    for (index, &value) in args[2..].iter().enumerate() {
-                        buffer.write(offset + index * size, size, convert(value, stored, false));
-                    }
-                }
-                Results::new()
-            }
-            Op::BufferLoad | Op::TextureLoad => {
-                let offset = match args {
-                    [level, x, y, z, offsets @ ..] => {
-                        let moved =
-                            |axis: usize| [x, y, z][axis].bits.wrapping_add(offsets[axis].bits);
-                        locate(
-                            buffer,
-                            ty,
-                            &[0, 1, 2].map(|axis| Const::new(Type::I32, moved(axis))),
-                            level.bits as u32,
-                        )
-                    }
-                    _ => locate(buffer, ty, args, 0),
-                };
-                with_status(offset.map_or([0; 4], |offset| buffer.read_texel(offset, data.ty)))
-            }
-            Op::BufferStore | Op::TextureStore => {
-                if let Some(offset) = locate(buffer, ty, args, 0) {
-                    buffer.write_texel(offset, &args[args.len() - 4..]);
-                }
-                Results::new()
-            }
-            Op::ResourceAtomic(_) | Op::ResourceCompareExchange => {
-                let Some(offset) = locate(buffer, ty, args, 0) else {
-                    return Ok(smallvec![0]);
-                };
-                let old = buffer.read(offset, size);
-                buffer.write(offset, size, updated(data, old, &args[3..]));
-                smallvec![old]
-            }
-            Op::UpdateCounter => {
+            Op::CBufferLoad => {
+    let start = ROW_BYTES as usize * args[Operand::Row].bits as usize;
+    (start..start + ROW_BYTES as usize).step_by(size).map(load).collect()
+}
+Op::RawLoad => match locate(buffer, ty, args) {
+    Some(offset) => with_status([0, 1, 2, 3].map(|index| load(offset + index * size))),
+    None => with_status([0; 4]),
+},
+Op::RawStore => {
+    if let Some(offset) = locate(buffer, ty, args) {
+        for (index, &value) in args.all(Operand::Value).iter().enumerate() {
+            buffer.write(offset + index * size, size, convert(value, stored, false));
+        }
+    }
+    Results::new()
+}
+Op::BufferLoad | Op::TextureLoad => match locate(buffer, ty, args) {
+    Some(offset) => with_status(buffer.read_texel(offset, data.ty)),
+    None => with_status([0; 4]),
+},
+Op::BufferStore | Op::TextureStore => {
+    if let Some(offset) = locate(buffer, ty, args) { buffer.write_texel(offset, args.all(Operand::Value)); }
+    Results::new()
+}
+Op::ResourceAtomic(_) | Op::ResourceCompareExchange => {
+    let Some(offset) = locate(buffer, ty, args) else { return Ok(smallvec![0]); };
+    let old = buffer.read(offset, size);
+    buffer.write(offset, size, updated(data, old, args));
+    smallvec![old]
+}
+Op::UpdateCounter => {
                 let old = buffer.counter;
-                let step = args[0].signed() as i32;
+                let step = args[Operand::Step].signed() as i32;
                 buffer.counter = old.wrapping_add_signed(step);
                 smallvec![if step > 0 { old } else { buffer.counter }.into()]
             }
             Op::GetDimensions => match Shape::of(buffer, ty.kind) {
                 Some(shape) => shape
-                    .dimensions(args[0].bits as u32)
+                    .dimensions(args[Operand::Level].bits as u32)
                     .map(u64::from)
                     .into_iter()
                     .collect(),
@@ -126,16 +101,21 @@ fn element_size(buffer: &Buffer, ty: ResourceType) -> usize {
     }
 }
 
-/// The byte offset that `address` names in a resource of any kind, unless that is outside it.
-fn locate(buffer: &Buffer, ty: ResourceType, address: &[Const], level: u32) -> Option<usize> {
-    if let Some(shape) = Shape::of(buffer, ty.kind) {
-        return shape.offset([0, 1, 2].map(|axis| address[axis].signed()), level);
-    }
-    let within = if ty.kind == ResourceKind::StructuredBuffer {
-        address[1].bits as usize
-    } else {
-        0
+/// The byte offset that an access names in a resource of any kind, unless that is outside it.
+fn locate(buffer: &Buffer, ty: ResourceType, args: Args) -> Option<usize> {
+    let bits = |role| args.get(role).map_or(0, |arg| arg.bits as u32);
+    let mut position = match args.all(Operand::Coordinate) {
+        [x, y, z] => [x, y, z].map(|axis| axis.bits as u32),
+        _ => [bits(Operand::Index), bits(Operand::ElementOffset), 0],
     };
-    Some(address[0].bits as usize * element_size(buffer, ty) + within)
-        .filter(|&offset| offset < buffer.bytes.len())
+    for (axis, offset) in position.iter_mut().zip(args.all(Operand::TexelOffset)) {
+        *axis = axis.wrapping_add(offset.bits as u32);
+    }
+    if let Some(shape) = Shape::of(buffer, ty.kind) {
+        return shape.offset(position.map(|axis| (axis as i32).into()), bits(Operand::Level));
+    }
+    let [index, within, _] = position.map(|axis| axis as usize);
+    let mut offset = index * element_size(buffer, ty);
+    if ty.kind == ResourceKind::StructuredBuffer { offset += within; }
+    (offset < buffer.bytes.len()).then_some(offset)
 }

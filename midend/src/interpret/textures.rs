@@ -1,13 +1,15 @@
 //! Addresses and samples textures. Cubes and multisampled textures can be measured but not sampled.
 
+use std::cmp::Ordering;
+
 use smallvec::smallvec;
 
 use super::buffers::with_status;
-use super::machine::{Machine, Results, Step, unsupported};
+use super::machine::{Args, Machine, Results, Step, unsupported};
 use super::resources::{Address, Buffer, Sampler};
 use crate::diagnostic::Diagnostic;
 use crate::interface::ResourceKind;
-use crate::ir::{Const, InstData, Op, Type};
+use crate::ir::{Const, InstData, Op, Operand, Type};
 
 /// A buffer seen as a texture.
 pub struct Shape<'b> {
@@ -143,13 +145,9 @@ impl Lookup<'_> {
         };
         read(Type::F32).map(|bits| {
             let order = reference.partial_cmp(&Const::new(Type::F32, bits).to_f64());
-            Const::float(
-                ty,
-                f64::from(
-                    order.is_some_and(|order| self.sampler.passes[(order as i8 + 1) as usize]),
-                ),
-            )
-            .bits
+            let [if_less, if_equal, if_greater] = self.sampler.passes;
+let passes = match order { Some(Ordering::Less) => if_less, Some(Ordering::Equal) => if_equal, Some(Ordering::Greater) => if_greater, None => false };
+Const::float(ty, passes.into()).bits
         })
     }
 
@@ -202,14 +200,10 @@ impl Machine<'_> {
     pub(super) fn sample(
         &mut self,
         data: &InstData,
-        args: &[Const],
-        gradients: [[f64; 3]; 2],
-    ) -> Step<Results> {
-        let Some(((ty, texture), (_, sampler))) =
-            self.resolve(data, args[0]).zip(self.resolve(data, args[1]))
-        else {
-            return Ok(smallvec![0; 5]);
-        };
+        args: Args, gradients: [[f64; 3]; 2]) -> Step<Results> {
+let texture = self.resolve(data, args[Operand::Resource]);
+let sampler = self.resolve(data, args[Operand::Sampler]);
+let (Some((ty, texture)), Some((_, sampler))) = (texture, sampler) else { return Ok(smallvec![0; 5]); };
         let Some(shape) = Shape::of(&self.resources.buffers[texture], ty.kind) else {
             return unsupported(data);
         };
@@ -219,58 +213,41 @@ impl Machine<'_> {
                 "the interpreter cannot sample a cube",
             ));
         }
-        let float = |index: usize| args[index].to_f64();
-        let is_gather = matches!(data.op, Op::Gather | Op::GatherCmp | Op::GatherRaw);
-        let compares = matches!(
-            data.op,
-            Op::GatherCmp
-                | Op::SampleCmp
-                | Op::SampleCmpBias
-                | Op::SampleCmpLevel
-                | Op::SampleCmpLevelZero
-                | Op::SampleCmpGrad
-        );
-        let lookup = Lookup {
-            shape,
-            sampler: self.resources.samplers[sampler],
-            coordinates: [2, 3, 4].map(float),
-            offsets: [6, 7, 8].map(|index| {
-                args.get(index)
-                    .filter(|_| !is_gather || index < 8)
-                    .map_or(0, |arg| arg.signed())
-            }),
-            reference: compares.then(|| float(9)),
-        };
-        // What follows the offsets and the reference. An absent clamp reads as 0, which changes nothing.
-        let rest = |index: usize| float(9 + usize::from(compares) + index);
-        let implicit = lookup.shape.level_of_detail(gradients);
-        let lod = match data.op {
-            Op::GatherRaw => return Ok(with_status(lookup.gather(0, data.ty))),
-            _ if is_gather => {
-                return Ok(with_status(lookup.gather(args[8].bits as usize, data.ty)));
-            }
-            Op::CalculateLod => {
-                let last = f64::from(lookup.shape.buffer.mip_levels.saturating_sub(1));
-                let lod = if args[5].bits == 0 {
-                    implicit
-                } else {
-                    lookup.clamped(implicit).clamp(0.0, last)
-                };
-                return Ok(smallvec![Const::float(Type::F32, lod).bits]);
-            }
-            Op::Sample | Op::SampleCmp => lookup.clamped(implicit).max(rest(0)),
-            Op::SampleBias | Op::SampleCmpBias => lookup.clamped(implicit + rest(0)).max(rest(1)),
-            Op::SampleLevel | Op::SampleCmpLevel => lookup.clamped(rest(0)),
-            Op::SampleCmpLevelZero => lookup.clamped(0.0),
-            Op::SampleGrad | Op::SampleCmpGrad => lookup
-                .clamped(
-                    lookup
-                        .shape
-                        .level_of_detail([[0, 1, 2].map(rest), [3, 4, 5].map(rest)]),
-                )
-                .max(rest(6)),
-            _ => return unsupported(data),
-        };
+        let float = |role| args[role].to_f64();
+let vector = |role| std::array::from_fn(|axis| args.all(role)[axis].to_f64());
+let mut offsets = [0; 3];
+let given = [Operand::TexelOffset, Operand::GatherOffset].map(|role| args.all(role));
+for (offset, given) in offsets.iter_mut().zip(given.into_iter().flatten()) { *offset = given.signed(); }
+let lookup = Lookup {
+    shape,
+    sampler: self.resources.samplers[sampler],
+    coordinates: vector(Operand::Coordinate),
+    offsets,
+    reference: args.get(Operand::Reference).map(Const::to_f64),
+};
+// An absent clamp reads as 0, which changes nothing.
+let with_clamp = |lod| lookup.clamped(lod).max(float(Operand::Clamp));
+let implicit = lookup.shape.level_of_detail(gradients);
+let lod = match data.op {
+    Op::Gather | Op::GatherCmp | Op::GatherRaw => {
+        let channel = args.get(Operand::Channel).map_or(0, |channel| channel.bits as usize);
+        return Ok(with_status(lookup.gather(channel, data.ty)));
+    }
+    Op::CalculateLod => {
+        let last = f64::from(lookup.shape.buffer.mip_levels.saturating_sub(1));
+        let lod = if args[Operand::IsClamped].bits == 0 { implicit } else { lookup.clamped(implicit).clamp(0.0, last) };
+        return Ok(smallvec![Const::float(Type::F32, lod).bits]);
+    }
+    Op::Sample | Op::SampleCmp => with_clamp(implicit),
+    Op::SampleBias | Op::SampleCmpBias => with_clamp(implicit + float(Operand::Bias)),
+    Op::SampleLevel | Op::SampleCmpLevel => lookup.clamped(float(Operand::Level)),
+    Op::SampleCmpLevelZero => lookup.clamped(0.0),
+    Op::SampleGrad | Op::SampleCmpGrad => {
+        let gradients = [vector(Operand::Ddx), vector(Operand::Ddy)];
+        with_clamp(lookup.shape.level_of_detail(gradients))
+    }
+    _ => return unsupported(data),
+};
         Ok(with_status(lookup.filter(lod, data.ty)))
     }
 }

@@ -1,13 +1,18 @@
 //! The ops that involve other lanes: wave and quad ops, derivatives and barriers.
 
 use super::Event;
-use super::machine::{Frame, Lane, Machine, Operands, Results, Step, unsupported};
+use super::machine::{Args, Frame, Lane, Machine, Operands, Results, Step, unsupported};
 use super::memory::combine;
 use crate::diagnostic::Diagnostic;
-use crate::ir::{Const, FloatPredicate, Inst, InstData, Op, Reduction, Type};
+use crate::ir::*;
 
 /// What a read of an inactive lane gives: nothing that a test would expect, and finite as any float.
 const JUNK: u64 = 0x5BAD_5BAD_5BAD_5BAD;
+
+/// From a lane of a quad to the one on its right.
+const NEXT_X: usize = 1;
+/// From a lane of a quad to the one below it.
+const NEXT_Y: usize = 2;
 
 /// The active lanes of one wave.
 pub struct Wave<'l> {
@@ -37,14 +42,16 @@ impl Exchange<'_> {
             .filter_map(|(index, args)| Some((index, args.as_ref()?)))
     }
 
-    /// The lanes whose first operand passes `test`.
+    fn value(&self, args: &[Const]) -> Const { self.data.op.named(args)[Operand::Value] }
+
+/// The lanes whose value passes `test`.
     fn ballot(&self, test: impl Fn(Const) -> bool) -> u128 {
         self.active()
-            .filter(|(_, args)| test(args[0]))
+            .filter(|(_, args)| test(self.value(args)))
             .fold(0, |mask, (index, _)| mask | 1 << index)
     }
 
-    /// Combines the first operands of the active lanes among `mask`, in lane order.
+    /// Combines the values of the active lanes among `mask`, in lane order.
     fn reduce(&self, reduction: Reduction, mask: u128) -> u64 {
         let ty = self.data.ty;
         let (op, identity) = match (reduction, ty.is_float()) {
@@ -65,7 +72,7 @@ impl Exchange<'_> {
         let values = self
             .active()
             .filter(|(index, _)| mask >> index & 1 != 0)
-            .map(|(_, args)| args[0]);
+            .map(|(_, args)| self.value(args));
         values
             .reduce(|a, b| combine(op, a, b))
             .map_or(identity, |total| total.bits)
@@ -104,18 +111,10 @@ impl Machine<'_> {
         lanes: &[Lane],
     ) -> Step {
         let data = &frame.dfg[inst];
-        if matches!(
-            data.op,
-            Op::Barrier | Op::BarrierByType | Op::BarrierByHandle
-        ) {
-            const WAITS_FOR_GROUP: u64 = 1;
-            let mode = frame
-                .operands(inst, lanes[0])
-                .last()
-                .map_or(0, |mode| mode.bits);
-            let present = lanes.len();
-            let all = self.lane_count();
-            if mode & WAITS_FOR_GROUP != 0 && present != all {
+        if data.op.info().class == OpClass::Barrier {
+let present = lanes.len();
+let all = self.lane_count();
+if present != all && waits_for_group(data.op.named(&frame.operands(inst, lanes[0]))) {
                 let message = format!(
                     "only {present} of the group's {all} threads reach this barrier together"
                 );
@@ -132,35 +131,33 @@ impl Machine<'_> {
                 wave.operands[usize::from(lane % size)] = Some(frame.operands(inst, lane));
             }
             for (&lane, (index, args)) in lanes.iter().zip(wave.active()) {
-                frame.set(
-                    data.results.iter(),
-                    lane,
-                    &self.exchange(&wave, index, args)?,
-                );
+                let results = self.exchange(&wave, index, data.op.named(args))?;
+frame.set(data.results.iter(), lane, &results);
             }
         }
         Ok(())
     }
 
     /// The results for the lane at `me`, whose operands are `args`.
-    fn exchange(&mut self, wave: &Exchange, me: usize, args: &[Const]) -> Step<Results> {
+    fn exchange(&mut self, wave: &Exchange, me: usize, args: Args) -> Step<Results> {
         let is_true = |value: Const| value.bits != 0;
         let words = |mask: u128| Ok((0..4).map(|word| (mask >> (32 * word)) as u64).collect());
         let below = (1u128 << me) - 1;
         let quad = me & !3;
         let partition = || {
-            args[1..]
-                .iter()
+            args.all(Operand::Lanes).iter()
                 .rfold(0, |mask, word| mask << 32 | u128::from(word.bits))
         };
         let first = wave.active().next().map_or(me, |(index, _)| index);
-        let bits = match wave.data.op {
+        let value = args.positions(Operand::Value).start;
+let mut read = |from| self.read(wave, me, from, value).bits;
+let bits = match wave.data.op {
             Op::WaveIsFirstLane => (me == first).into(),
             Op::WaveAny => (wave.ballot(is_true) != 0).into(),
             Op::WaveAll => (wave.ballot(|value| !is_true(value)) == 0).into(),
-            Op::WaveAllEqual => (wave.ballot(|value| !are_equal(value, args[0])) == 0).into(),
+            Op::WaveAllEqual => (wave.ballot(|value| !are_equal(value, args[Operand::Value])) == 0).into(),
             Op::WaveBallot => return words(wave.ballot(is_true)),
-            Op::WaveMatch => return words(wave.ballot(|value| value == args[0])),
+            Op::WaveMatch => return words(wave.ballot(|value| value == args[Operand::Value])),
             Op::WaveCountBits => wave.ballot(is_true).count_ones().into(),
             Op::WavePrefixCountBits => (wave.ballot(is_true) & below).count_ones().into(),
             Op::WaveMultiPrefixCountBits => (wave.ballot(is_true) & below & partition())
@@ -169,23 +166,21 @@ impl Machine<'_> {
             Op::WaveReduce(reduction) => wave.reduce(reduction, u128::MAX),
             Op::WavePrefix(reduction) => wave.reduce(reduction, below),
             Op::WaveMultiPrefix(reduction) => wave.reduce(reduction, below & partition()),
-            Op::WaveReadFirst => self.read(wave, me, first, 0).bits,
-            Op::WaveReadAt => self.read(wave, me, args[1].bits as usize, 0).bits,
-            Op::QuadReadAt => {
-                self.read(wave, me, quad + args[1].bits as usize % 4, 0)
-                    .bits
-            }
-            Op::QuadSwap(direction) => self.read(wave, me, me ^ (direction as usize + 1), 0).bits,
-            Op::QuadAny => (wave.ballot(is_true) >> quad & 15 != 0).into(),
+            Op::WaveReadFirst => read(first),
+Op::WaveReadAt => read(args[Operand::Lane].bits as usize),
+Op::QuadReadAt => read(quad + args[Operand::Lane].bits as usize % 4),
+Op::QuadSwap(QuadDirection::X) => read(me ^ NEXT_X),
+Op::QuadSwap(QuadDirection::Y) => read(me ^ NEXT_Y),
+Op::QuadSwap(QuadDirection::Diagonal) => read(me ^ NEXT_X ^ NEXT_Y),
+Op::QuadAny => (wave.ballot(is_true) >> quad & 15 != 0).into(),
             Op::QuadAll => (wave.ballot(|value| !is_true(value)) >> quad & 15 == 0).into(),
-            Op::DdxCoarse => self.slope(wave, me, quad, 1, 0).bits,
-            Op::DdyCoarse => self.slope(wave, me, quad, 2, 0).bits,
-            Op::DdxFine => self.slope(wave, me, me & !1, 1, 0).bits,
-            Op::DdyFine => self.slope(wave, me, me & !2, 2, 0).bits,
-            Op::Sample | Op::SampleBias | Op::SampleCmp | Op::SampleCmpBias | Op::CalculateLod => {
-                let mut gradient =
-                    |step| [2, 3, 4].map(|axis| self.slope(wave, me, quad, step, axis).to_f64());
-                let gradients = [gradient(1), gradient(2)];
+            Op::DdxCoarse => self.slope(wave, me, quad, NEXT_X, value).bits,
+Op::DdyCoarse => self.slope(wave, me, quad, NEXT_Y, value).bits,
+Op::DdxFine => self.slope(wave, me, me & !NEXT_X, NEXT_X, value).bits,
+Op::DdyFine => self.slope(wave, me, me & !NEXT_Y, NEXT_Y, value).bits,
+op if op.info().class == OpClass::Sample => {
+let x = args.positions(Operand::Coordinate).start;
+let gradients = [NEXT_X, NEXT_Y].map(|step| [x, x + 1, x + 2].map(|axis| self.slope(wave, me, quad, step, axis).to_f64()));
                 return self.sample(wave.data, args, gradients);
             }
             _ => return unsupported(wave.data),
@@ -223,6 +218,13 @@ impl Machine<'_> {
             self.read(wave, me, from + step, operand),
             self.read(wave, me, from, operand),
         )
+    }
+}
+
+fn waits_for_group(barrier: Args) -> bool {
+    match barrier.get(Operand::BarrierSemantics) {
+        Some(semantics) => BarrierSemantics::from_bits_retain(semantics.bits as u32).contains(BarrierSemantics::SYNC_GROUP),
+        None => BarrierMode::from_bits_retain(barrier[Operand::BarrierMode].bits as u32).contains(BarrierMode::SYNC_GROUP),
     }
 }
 

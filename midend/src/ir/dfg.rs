@@ -4,8 +4,7 @@ use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::op_info::result_type;
-use super::{Const, Convergence, GlobalId, Op, State, Type};
+use super::{Const, Convergence, GlobalId, Named, Op, State, Type};
 use crate::entity::{Entity, Table};
 use crate::source::Span;
 
@@ -112,7 +111,7 @@ impl ValueRange {
 pub struct InstData {
     /// What it does.
     pub op: Op,
-    /// The type that `T`, `I` and `F` stand for in the op's signature.
+    /// Its overload: the type that the op's row leaves open.
     pub ty: Type,
     /// What else is known.
     pub flags: Flags,
@@ -269,7 +268,17 @@ impl Dfg {
         }
     }
 
-    /// The instruction that defines `value`.
+    /// Whether `value` is known only at run time: a result or a parameter.
+#[inline]
+pub fn is_computed(&self, value: Value) -> bool { matches!(self.def(value), Def::Result(_) | Def::Param) }
+
+/// The array or record that `pointer` points into.
+pub fn pointer_root(&self, mut pointer: Value) -> Value {
+    while let Some((Op::Member(_), &[record, ..])) = self.view(pointer) { pointer = record; }
+    pointer
+}
+
+/// The instruction that defines `value`.
     #[inline]
     pub fn inst_of(&self, value: Value) -> Option<Inst> {
         if let Def::Result(inst) = self.values[value].def {
@@ -293,7 +302,11 @@ impl Dfg {
         &self.operands[data.args_start as usize..][..data.args_len as usize]
     }
 
-    /// The operands of `inst`, to replace them.
+    /// The operands of `inst`, by name.
+#[inline]
+pub fn named(&self, inst: Inst) -> Named<'_, Value> { self.insts[inst].op.named(self.args(inst)) }
+
+/// The operands of `inst`, to replace them.
     #[inline]
     pub fn args_mut(&mut self, inst: Inst) -> &mut [Value] {
         let data = &self.insts[inst];
@@ -376,7 +389,7 @@ impl Dfg {
             .info()
             .results
             .iter()
-            .map(|&letter| result_type(letter, ty));
+            .map(|result| result.at(ty));
         self.add_variadic(op, ty, args, results, flags, span)
     }
 
@@ -409,7 +422,6 @@ impl Dfg {
     /// The overload type that `args` imply for `op`, or `Void` if they imply none.
     #[inline]
     pub fn overload(&self, op: Op, args: &[Value]) -> Type {
-        let position = op.info().operands.iter().position(u8::is_ascii_uppercase);
-        position.map_or(Type::Void, |position| self.ty(args[position]))
+        match op.info().overload_operand { Some(position) => self.ty(args[usize::from(position)]), None => Type::Void }
     }
 }

@@ -3,7 +3,7 @@
 use half::f16;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Const, Op, Type};
+use super::{Const, Op, PackMode, Type, UnpackMode};
 
 /// The results of one op.
 pub type Consts = SmallVec<[Const; 4]>;
@@ -21,7 +21,7 @@ pub fn evaluate(op: Op, ty: Type, args: &[Const]) -> Option<Consts> {
         }
         (Op::SplitDouble, [a]) => smallvec![word(a.bits), word(a.bits >> 32)],
         (Op::Unpack4x8, [mode, packed]) => {
-            let signed = mode.bits == 1;
+            let signed = mode.bits == UnpackMode::Signed as u64;
             bytes(packed.bits, signed)
                 .map(|byte| Const::new(ty, byte as u64))
                 .into()
@@ -240,13 +240,16 @@ fn mixed(op: Op, ty: Type, args: &[Const]) -> Option<Const> {
                 .map(|(a, b)| a * b);
             word((sum.signed() + products.sum::<i64>()) as u64)
         }
-        (Op::Pack4x8, [mode, parts @ ..]) => word(parts.iter().rev().fold(0, |packed, part| {
-            let (low, high) =
-                [(i64::MIN, i64::MAX), (0, 255), (-128, 127)][(mode.bits as usize).min(2)];
-            packed << 8 | part.signed().clamp(low, high) as u64 & 255
-        })),
+        (Op::Pack4x8, [mode, parts @ ..]) => word(pack(mode.bits, parts)),
         _ => return None,
     })
+}
+
+fn pack(mode: u64, parts: &[Const]) -> u64 {
+    let (low, high) = if mode == PackMode::Truncate as u64 { (i64::MIN, i64::MAX) }
+    else if mode == PackMode::ClampUnsigned as u64 { (0, 255) } else { (-128, 127) };
+    let bytes = parts.iter().map(|part| part.signed().clamp(low, high) as u8);
+    bytes.rfold(0, |packed, byte| packed << 8 | u64::from(byte))
 }
 
 /// Direct3D's `f32tof16` rounds toward zero, so a finite number never becomes infinite.

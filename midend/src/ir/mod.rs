@@ -13,7 +13,7 @@
 //! Values are scalars. Memory is arrays of one scalar type, addressed as (pointer, index).
 //! The flat form, [`Cfg`], exists only at the edges of the compiler.
 
-mod barrier;
+
 mod builder;
 mod cfg;
 mod dfg;
@@ -21,24 +21,19 @@ mod evaluate;
 mod inliner;
 mod module;
 mod op;
-mod op_info;
-mod op_kinds;
+
 mod text;
 mod tree;
 mod types;
 
-pub use barrier::{BarrierMemory, BarrierMode, BarrierSemantics};
+
 pub use builder::Builder;
 pub use cfg::{Block, BlockData, BranchKind, Cfg, Edge, Terminator};
 pub use dfg::{Def, Dfg, Flags, Inst, InstData, Value, ValueRange, Values};
 pub use evaluate::{Consts, evaluate};
 pub use inliner::Inliner;
 pub use module::{FuncId, Function, Global, GlobalId, Linkage, Module, Storage};
-pub use op::{LLVM_INTRINSICS, LLVM_NAMES, Op, ROW_BYTES};
-pub use op_info::{Convergence, OpInfo, State, Uniformity, letter_type};
-pub use op_kinds::{
-    AtomicOp, FloatPredicate, IntPredicate, Interpolant, QuadDirection, RayProperty, Reduction,
-};
+pub use op::*;
 pub use text::{Names, parse};
 pub use tree::{Arm, Hint, MAX_DEPTH, Region, Scope, ScopeData, ScopeKind, Tree};
 pub use types::{Const, Type};

@@ -1,56 +1,65 @@
 //! Warnings about convergent ops that only some lanes may reach.
+//!
+//! ```text
+//! if thread_id == 0 { barrier }    =>    warning
+//! ```
+//!
+//! The body is not changed, so every op keeps its lanes.
 
 use rustc_hash::FxHashSet;
 
 use super::Context;
 use crate::analysis::{Liveness, Uniformities};
 use crate::diagnostic::{Diagnostic, Warning};
-use crate::ir::{Convergence, Inst, Op, Tree, Type, Uniformity};
+use crate::ir::*;
 
+/// Changes nothing.
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let dfg = &tree.dfg;
-    let needs_company = |inst: &Inst| match (dfg[*inst].op, dfg.args(*inst)) {
-        // Bit 0 of the semantics asks for the group to wait.
-        (Op::BarrierByType | Op::BarrierByHandle, &[_, semantics]) => {
-            dfg.as_bits(semantics).is_some_and(|bits| bits & 1 != 0)
-        }
-        _ => matches!(
-            dfg[*inst].convergence(),
-            Convergence::Barrier | Convergence::Derivative
-        ),
-    };
     let top = tree.insts(tree.body);
     let nested = &tree.all_insts()[..tree.all_insts().len() - top.len()];
     let returns_early = nested.iter().any(|&inst| dfg[inst].op == Op::Return);
-    if returns_early {
-        tree.all_insts()
-    } else {
-        nested
-    }
-    .iter()
-    .copied()
-    .find(needs_company)?;
+    let conditional = if returns_early { tree.all_insts() } else { nested };
+    if !conditional.iter().any(|&inst| needs_all_lanes(dfg, inst)) { return None; }
 
     let uniformities = Uniformities::of(tree, cx.globals);
     let live = Liveness::of(tree);
     let mut reported = FxHashSet::default();
     tree.walk(tree.body, |inst| {
-        let varies = |&arg: &_| dfg.ty(arg) != Type::Handle && uniformities.value(arg) == Uniformity::Varying;
-        let (warning, message) = match (dfg[inst].convergence(), uniformities.control(inst)) {
-            _ if !needs_company(&inst) || !live.needs(inst) => return,
-            (Convergence::Barrier, Uniformity::Wave | Uniformity::Varying) => (
-                Warning::DivergentBarrier,
-                "the whole group must reach this together, but its threads may branch apart before it",
-            ),
-            (Convergence::Derivative, Uniformity::Varying) if dfg.args(inst).iter().any(varies) => (
-                Warning::DivergentDerivative,
-                "this takes a derivative, but the lanes of a quad may branch apart before it",
-            ),
-            _ => return,
-        };
-        if reported.insert(dfg[inst].span) {
-            cx.diagnostics.push(Diagnostic::warning(warning, dfg[inst].span, message));
-        }
+        if needs_all_lanes(dfg, inst) && live.needs(inst)
+            && let Some(warning) = divergence(dfg, inst, &uniformities)
+            && reported.insert(warning.span)
+        { cx.diagnostics.push(warning); }
     });
     None
+}
+
+/// Whether the whole group, or the whole quad, must reach `inst` together.
+fn needs_all_lanes(dfg: &Dfg, inst: Inst) -> bool {
+    match dfg[inst].convergence() {
+        Convergence::None | Convergence::Wave => false,
+        Convergence::Derivative => true,
+        Convergence::Barrier => match dfg.named(inst).get(Operand::BarrierSemantics) {
+            Some(semantics) => dfg.as_bits(semantics).is_some_and(|bits| {
+                BarrierSemantics::from_bits_retain(bits as u32).contains(BarrierSemantics::SYNC_GROUP)
+            }),
+            None => true,
+        },
+    }
+}
+
+/// The warning for `inst`, if the lanes that it needs may not all be there.
+fn divergence(dfg: &Dfg, inst: Inst, uniformities: &Uniformities) -> Option<Diagnostic> {
+    let varies = |&arg: &Value| dfg.ty(arg) != Type::Handle && uniformities.value(arg) == Uniformity::Varying;
+    match (dfg[inst].convergence(), uniformities.control(inst)) {
+        (Convergence::Barrier, Uniformity::Wave | Uniformity::Varying) => Some(Diagnostic::warning(
+            Warning::DivergentBarrier, dfg[inst].span,
+            "the whole group must reach this together, but its threads may branch apart before it",
+        )),
+        (Convergence::Derivative, Uniformity::Varying) if dfg.args(inst).iter().any(varies) => Some(Diagnostic::warning(
+            Warning::DivergentDerivative, dfg[inst].span,
+            "this takes a derivative, but the lanes of a quad may branch apart before it",
+        )),
+        _ => None,
+    }
 }

@@ -92,7 +92,7 @@ impl<'a> Graph<'a> {
                 Op::Precise => self.precise.extend([args[0].index(), arrival]),
                 Op::NonUniform => self.non_uniform.push(dfg.result(inst).index()),
                 Op::Store | Op::Atomic(_) | Op::CompareExchange => {
-                    let memory = whole(dfg, args[0]).index();
+                    let memory = dfg.pointer_root(dfg.named(inst)[Operand::Pointer]).index();
                     self.data
                         .extend(args.iter().map(|arg| (arg.index(), memory)));
                     self.control.push((arrival, memory));
@@ -160,13 +160,7 @@ impl<'a> Graph<'a> {
     }
 }
 
-/// The array or record that `pointer` points into.
-fn whole(dfg: &Dfg, mut pointer: Value) -> Value {
-    while let Some((Op::Member(_), &[record, ..])) = dfg.view(pointer) {
-        pointer = record;
-    }
-    pointer
-}
+
 
 struct Flagger<'a> {
     replay: Replay<'a>,

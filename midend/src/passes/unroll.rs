@@ -97,14 +97,7 @@ fn trip_limit(tree: &Tree, scope: Scope, policy: &Policy) -> u32 {
     let unrolling = &policy.target.unrolling;
     let dfg = &tree.dfg;
     let insts = tree.insts_within(scope);
-    let needs_constants = |&inst: &Inst| {
-        let immediates = dfg[inst].op.info().immediates;
-        let is_variable = |(index, &arg): (usize, &Value)| {
-            immediates >> index & 1 != 0 && matches!(dfg.def(arg), Def::Result(_) | Def::Param)
-        };
-        immediates != 0 && dfg.args(inst).iter().take(16).enumerate().any(is_variable)
-            || dfg[inst].ty == Type::Handle && matches!(dfg[inst].op, Op::Load | Op::Store)
-    };
+    let needs_constants = |&inst: &Inst| needs_constants(dfg, inst, &policy.target);
     match tree.scopes[scope].hint {
         Hint::Loop => 0,
         _ if insts.iter().any(needs_constants) => MAX_TRIPS_FOR_CONSTANTS,
@@ -125,17 +118,25 @@ fn trip_limit(tree: &Tree, scope: Scope, policy: &Policy) -> u32 {
     }
 }
 
+/// Whether `inst` computes an operand that must be a constant, or indexes an array of handles.
+fn needs_constants(dfg: &Dfg, inst: Inst, target: &Target) -> bool {
+    let info = dfg[inst].op.info();
+    if info.class.is_arithmetic() { return false; }
+    if info.class == OpClass::Memory { return dfg[inst].ty == Type::Handle; }
+    let mut operands = info.operands.iter().zip(dfg.args(inst));
+    operands.any(|(operand, &arg)| target.immediates.contains(&operand.role) && dfg.is_computed(arg))
+}
+
 /// About what `inst` adds to the output.
 fn weight(dfg: &Dfg, inst: Inst, weights: &Unrolling) -> usize {
-    let data = &dfg[inst];
+    let op = dfg[inst].op;
+    let info = op.info();
+    if info.terminator || matches!(op, Op::Variable(_) | Op::Handle(_)) { return 0; }
     let call = usize::from(weights.call) + usize::from(weights.operand) * dfg.args(inst).len();
-    match data.op {
-        Op::Load | Op::Store | Op::Atomic(_) | Op::CompareExchange => weights.memory.into(),
-        Op::Scope(_) | Op::ICmp(_) | Op::FCmp(_) | Op::Select => weights.operator.into(),
-        Op::Variable(_) | Op::Handle(_) => 0,
-        op if op.info().terminator => 0,
-        op if LLVM_NAMES.iter().any(|&(native, _)| native == op) => weights.operator.into(),
-        _ if data.op.info().operands.starts_with(b"r") => call + usize::from(weights.resource),
+    match info.class {
+        OpClass::Control | OpClass::Operator | OpClass::Conversion => weights.operator.into(),
+        OpClass::Memory => weights.memory.into(),
+        _ if info.takes(Operand::Resource) || matches!(op, Op::TraceRay(_)) => call + usize::from(weights.resource),
         _ => call,
     }
 }

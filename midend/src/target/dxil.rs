@@ -3,7 +3,7 @@
 
 use super::{Capability, Missing, Packing, Target, Unrolling};
 use crate::interface::Profile;
-use crate::ir::Type;
+use crate::ir::{Operand, Type};
 
 macro_rules! first_models {
     ($($model:literal $capability:ident,)*) => {
@@ -42,7 +42,9 @@ impl Target {
             refuses_zero_divisors: true,
             // INSTR.INBOUNDSACCESS and INSTR.IMMBIASFORSAMPLEB, among others.
             refuses_constants_out_of_range: true,
-            // FLOW.DEADLOOP.
+            // Texel offsets may vary from model 6.7 on, but then need an optional feature.
+immediates: &[Operand::TexelOffset, Operand::TriangleVertex, Operand::BarrierMemory, Operand::BarrierSemantics],
+// FLOW.DEADLOOP.
             needs_loop_exits: true,
             // DXIL has no merge blocks, and drivers run LLVM's passes on it again.
             opaque_guards: true,

@@ -6,7 +6,7 @@
 
 mod dxil;
 
-use crate::ir::Type;
+use crate::ir::{Operand, Type};
 
 /// The rules and preferences of one back end, at one version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +20,9 @@ pub struct Target {
     /// Whether a constant index or level bias must be in range, even where it never runs. Front
     /// ends then clamp it.
     pub refuses_constants_out_of_range: bool,
-    /// Whether every loop needs a way out. `endless` then adds one that is never taken.
+    /// The operands that some version wants as constants. `unroll` unrolls a loop to make them so.
+pub immediates: &'static [Operand],
+/// Whether every loop needs a way out. `endless` then adds one that is never taken.
     pub needs_loop_exits: bool,
     /// Whether the output's edges are all that keeps lanes together. `guard` then hides its flags
     /// from later compilers, which could thread a jump through them.

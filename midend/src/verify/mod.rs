@@ -10,7 +10,7 @@ pub use convergence::{ConvergentOps, verify_convergence};
 pub use nesting::{MarkedScope, verify_nesting};
 pub use tree::verify_tree;
 
-use crate::ir::{Def, Dfg, Inst, Op, Type, Value, letter_type};
+use crate::ir::{Def, Dfg, Inst, Op, OpClass, Type, TypeRule, Value};
 use crate::source::Span;
 
 /// A broken rule.
@@ -59,49 +59,24 @@ fn check_signature(dfg: &Dfg, inst: Inst) -> Verdict {
     let info = data.op.info();
     let op = data.op;
     let ty = data.ty;
-    if info.variadic {
+    if info.is_variadic() {
         return Ok(());
     }
-    let least = info
-        .operands
-        .iter()
-        .filter(|&&letter| letter != b'+')
-        .count();
-    require(args.len() >= least, data.span, || {
-        format!("{op:?} has too few operands")
-    })?;
-    for (index, &arg) in args.iter().enumerate() {
-        let fits = |letter| letter_type(letter, ty).is_none_or(|expected| expected == dfg.ty(arg));
-        require(
-            info.operand_letter(index).is_some_and(fits),
-            data.span,
-            || {
-                format!(
-                    "operand {index} of {op:?} at overload {ty} cannot be {}",
-                    dfg.ty(arg)
-                )
-            },
-        )?;
-    }
-    let allows = |letter: &u8| match letter {
-        b'I' => ty.is_int(),
-        b'F' => ty.is_float(),
-        b'T' => ty != Type::Void,
-        _ => true,
-    };
-    require(
-        info.operands.iter().chain(info.results).all(allows),
-        data.span,
-        || format!("{op:?} has no overload for {ty}"),
-    )?;
-    match (info.operands, args) {
-        (b"x", &[arg]) => require(
-            can_convert(op, dfg.ty(arg), ty) && dfg.def(arg) != Def::Absent,
-            data.span,
-            || format!("{op:?} cannot make {ty} from {}", dfg.ty(arg)),
-        ),
-        _ => Ok(()),
-    }
+    require(args.len() >= info.operands.len(), data.span, || format!("{op:?} has too few operands"))?;
+for (index, &arg) in args.iter().enumerate() {
+    let given = dfg.ty(arg);
+    let fits = info.operand(index).is_some_and(|operand| operand.ty == TypeRule::Any || operand.ty.at(ty) == given);
+    require(fits, data.span, || format!("operand {index} of {op:?} at overload {ty} cannot be {given}"))?;
+}
+let operand_types = info.operands.iter().map(|operand| &operand.ty);
+let has_overload = operand_types.chain(info.results).all(|rule| rule.admits_overload(ty));
+require(has_overload, data.span, || format!("{op:?} has no overload for {ty}"))?;
+if info.class == OpClass::Conversion {
+    let from = dfg.ty(args[0]);
+    let converts = can_convert(op, from, ty) && dfg.def(args[0]) != Def::Absent;
+    require(converts, data.span, || format!("{op:?} cannot make {ty} from {from}"))?;
+}
+Ok(())
 }
 
 fn can_convert(op: Op, from: Type, to: Type) -> bool {
@@ -112,6 +87,7 @@ fn can_convert(op: Op, from: Type, to: Type) -> bool {
         Op::FExt => from.is_float() && from.bits() < to.bits(),
         Op::FToU | Op::FToS => from.is_float(),
         Op::UToF | Op::SToF => from.is_int(),
-        _ => from == to || from.bits() == to.bits() && to.bits() > 0,
+        Op::Bitcast => from == to || from.bits() == to.bits() && to.bits() > 0,
+_ => false,
     }
 }

@@ -3,6 +3,7 @@
 mod cases;
 mod folder;
 mod judge;
+mod ops;
 mod random;
 mod target;
 mod text;

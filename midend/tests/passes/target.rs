@@ -115,6 +115,23 @@ fn loops_are_unrolled_within_the_budget() {
 }
 
 #[test]
+fn loops_are_unrolled_for_the_immediates_of_the_target() {
+    let function = "resource Image = Srv Texture2D
+    fn f() {
+        %image = Handle(Image) 0
+        Loop @1 0 as %i: i32 {
+            %done = ICmp(Eq) %i, 32
+            If @2 %done { Exit @1 }
+            %texel: i32 = TextureLoad %image, 0, 0, 0, _, %i, 0, _
+            Call(use) %texel
+            %next = Add %i, 1
+            Repeat %next
+        }
+    }";
+    check(&["unroll"], function, "Loop", false, |target| target.immediates = &[]);
+}
+
+#[test]
 fn a_capability_starts_at_its_model() {
     let target = |profile: &str| Target::dxil(profile.parse::<Profile>().unwrap());
     assert_eq!(

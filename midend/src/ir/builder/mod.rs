@@ -11,7 +11,6 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use rustc_hash::FxHasher;
 
-use super::op_info::result_type;
 use super::*;
 use crate::entity::Table;
 use crate::source::Span;
@@ -137,7 +136,7 @@ impl Builder {
         let info = op.info();
         debug_assert_eq!(info.results.len(), 1, "{op:?} does not have one result");
         if !self.reachable {
-            return self.undef(result_type(info.results[0], ty));
+            return self.undef(info.results[0].at(ty));
         }
         if self.takes_undef(op, args) {
             let args = self.zero_for_undef(args);
@@ -159,7 +158,7 @@ impl Builder {
     pub fn emit_as(&mut self, op: Op, ty: Type, args: &[Value]) -> Values {
         let info = op.info();
         debug_assert!(
-            !info.variadic && !info.terminator,
+            !info.is_variadic() && !info.terminator,
             "{op:?} has a method of its own"
         );
         if info.results.len() == 1 {
@@ -169,7 +168,7 @@ impl Builder {
             return info
                 .results
                 .iter()
-                .map(|&letter| self.undef(result_type(letter, ty)))
+                .map(|result| self.undef(result.at(ty)))
                 .collect();
         }
         if self.takes_undef(op, args) {
@@ -212,15 +211,15 @@ impl Builder {
 
     #[cold]
     fn computes_with_undef(&self, op: Op, args: &[Value]) -> bool {
-        let computed = match op {
-            Op::Select => &args[..1],
-            Op::Store => &args[..2],
-            Op::StoreOutput | Op::StorePatchConstant => &args[..3],
-            _ => args,
-        };
-        computed
-            .iter()
-            .any(|&arg| self.dfg().def(arg) == Def::Undef && self.ty(arg) != Type::Handle)
+        let is_moved = |role| match op {
+    Op::Select => role != Operand::Condition,
+    Op::Store | Op::StoreOutput | Op::StorePatchConstant => role == Operand::Value,
+    _ => false,
+};
+args.iter().enumerate().any(|(index, &arg)| {
+    self.dfg().def(arg) == Def::Undef && self.ty(arg) != Type::Handle
+    && !op.info().operand(index).is_some_and(|operand| is_moved(operand.role))
+})
     }
 
     #[cold]

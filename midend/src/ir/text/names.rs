@@ -160,7 +160,7 @@ fn definitions(tree: &Tree) -> Vec<Value> {
     tree.walk(tree.body, |inst| {
         let InstData { op, results, .. } = dfg[inst];
         let last_used = results.iter().rposition(|result| used.contains(&result));
-        let shown = if op.info().variadic {
+        let shown = if op.info().is_variadic() {
             results.len()
         } else {
             last_used.unwrap_or(0) + 1

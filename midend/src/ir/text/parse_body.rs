@@ -218,20 +218,18 @@ impl<'a> Reader<'a, '_> {
             }
             return Ok(self.add_variadic(op, &args, &callee.results, flags, span));
         }
-        if info.variadic {
+        if info.is_variadic() {
             return Ok(self.add_variadic(op, &args, &[], flags, span));
         }
         let operand_types = info
-            .operands
-            .iter()
-            .zip(args.iter().map(|&arg| Some(dfg.ty(arg))));
+            .operands.iter().map(|operand| &operand.ty).zip(args.iter().map(|&arg| Some(dfg.ty(arg))));
         let result_types = info
             .results
             .iter()
             .zip(results.iter().map(|result| result.ty));
         let overload = operand_types
             .chain(result_types)
-            .find(|(letter, _)| letter.is_ascii_uppercase());
+            .find(|(rule, _)| rule.is_overload());
         let ty = overload.and_then(|(_, ty)| ty).unwrap_or(Type::Void);
         Ok(dfg.add_inst(op, ty, &args, flags, span))
     }

@@ -4,10 +4,10 @@
 //! one, but do not wrap their addresses: a pair at -4 and 0 finds word 0, and a wide access at -4 does not. In a
 //! structured buffer, an access that leaves its element is undefined as a whole (Direct3D 11.3, `ld_structured`).
 
-use super::byte_offset_position;
+use super::byte_offset_role;
 use crate::analysis::{Interval, Ranges};
 use crate::interface::{Contents, Interface};
-use crate::ir::{Dfg, Inst, Op, Tree, Value};
+use crate::ir::{Dfg, Inst, Op, Operand, Tree, Value};
 
 pub(super) struct Bounds<'a> {
     tree: &'a Tree,
@@ -30,14 +30,13 @@ impl<'a> Bounds<'a> {
     /// Whether `access`, of `words` words, may join an access to the `words_before` words just below it.
     pub fn may_join(&mut self, access: Inst, words_before: usize, words: usize) -> bool {
         let dfg = &self.tree.dfg;
-        let args = dfg.args(access);
-        let offset = args[byte_offset_position(dfg, args)];
+        let args = dfg.named(access); let offset = args[byte_offset_role(dfg, args)];
         let before = 4 * words_before as u64;
         let size = 4 * words as u64;
         let low_bits = LowBits::of(dfg, offset, 0);
         match self
             .interface
-            .type_of_handle(dfg, args[0])
+            .type_of_handle(dfg, args[Operand::Resource])
             .map(|ty| ty.contents)
         {
             Some(Contents::Elements { stride, .. }) => {

@@ -12,7 +12,7 @@
 mod bounds;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::Context;
 use super::replay::{Replay, Rewrite};
@@ -22,8 +22,7 @@ use crate::interface::{Interface, ResourceFlags};
 use crate::ir::*;
 use bounds::Bounds;
 
-/// How many operands make the address of a raw access.
-const ADDRESS: usize = 3;
+
 /// The most values that one raw access moves.
 const WIDEST: usize = 4;
 
@@ -66,23 +65,20 @@ fn is_load(data: &InstData) -> bool {
         && !data.is_convergent()
 }
 
-/// Which operand of a raw access counts bytes: a structured buffer has an element index first.
-fn byte_offset_position(dfg: &Dfg, args: &[Value]) -> usize {
-    if dfg.def(args[2]) == Def::Absent {
-        1
-    } else {
-        2
-    }
+/// Which operand of a raw access counts bytes.
+fn byte_offset_role(dfg: &Dfg, access: Named<Value>) -> Operand {
+    if dfg.def(access[Operand::ElementOffset]) == Def::Absent { Operand::Index } else { Operand::ElementOffset }
 }
 
-/// How many leading operands of a plain store say where it writes.
-fn address_len(op: Op) -> Option<usize> {
-    match op {
-        Op::Store | Op::BufferStore => Some(2),
-        Op::RawStore | Op::StoreOutput | Op::StorePatchConstant => Some(3),
-        Op::TextureStore => Some(4),
-        _ => None,
-    }
+/// The operands of a store that say where it writes, and the values that it writes there.
+fn split_store(op: Op, args: &[Value]) -> (&[Value], &[Value]) {
+    args.split_at(op.named(args).positions(Operand::Value).start)
+}
+
+/// Whether it only writes, and its operands ahead of its values say all about where.
+fn is_plain_store(data: &InstData) -> bool {
+    matches!(data.op, Op::Store | Op::BufferStore | Op::RawStore | Op::TextureStore | Op::StoreOutput | Op::StorePatchConstant)
+    && !data.flags.contains(Flags::VOLATILE)
 }
 
 /// The stores that a later one in the same run of instructions replaces before anything could read them.
@@ -94,21 +90,15 @@ fn overwritten_stores(tree: &Tree) -> FxHashSet<Inst> {
     let mut readers = 0u32;
     for &inst in tree.all_insts() {
         let data = &dfg[inst];
-        let args = dfg.args(inst);
-        match address_len(data.op).filter(|_| !data.flags.contains(Flags::VOLATILE)) {
-            Some(len) => {
-                let earlier = unread.insert(
-                    (data.op, data.ty, args.len(), &args[..len]),
-                    (inst, readers),
-                );
-                dead.extend(
-                    earlier
-                        .filter(|&(_, seen)| seen == readers)
-                        .map(|(store, _)| store),
-                );
-            }
-            None => readers += u32::from(!data.is_pure()),
-        }
+        if !is_plain_store(data) {
+    readers += u32::from(!data.is_pure());
+    continue;
+}
+let (address, values) = split_store(data.op, dfg.args(inst));
+let key = (data.op, data.ty, values.len(), address);
+if let Some((earlier, readers_then)) = unread.insert(key, (inst, readers)) && readers_then == readers {
+    dead.insert(earlier);
+}
     }
     dead
 }
@@ -185,30 +175,22 @@ impl Forwarder<'_> {
         if data.reads().is_empty() {
             return 0;
         }
-        if data.op != Op::Load {
-            let ty = self.interface.type_of_handle(dfg, args[0]);
-            let is_coherent =
-                ty.is_none_or(|ty| ty.flags.contains(ResourceFlags::GLOBALLY_COHERENT));
-            return if is_coherent {
-                u32::MAX
-            } else {
-                self.resources_changed
-            };
-        }
-        if !self.is_distinct(args[0]) {
-            return u32::MAX;
-        }
-        let stores = self.arrays.get(&args[0]).copied().unwrap_or_default();
-        let is_shared = matches!(dfg.def(args[0]), Def::Global(global) if self.globals[global].storage == Storage::GroupShared);
-        let stored = if dfg.as_bits(args[1]).is_some() {
-            stores.at_unknown_index
-        } else {
-            stores.anywhere
-        };
-        stored
-            .max(self.memory_changed)
-            .max(if is_shared { self.shared_changed } else { 0 })
-    }
+        let load = data.op.named(args);
+if data.op != Op::Load {
+    let ty = self.interface.type_of_handle(dfg, load[Operand::Resource]);
+    let is_coherent = ty.is_none_or(|ty| ty.flags.contains(ResourceFlags::GLOBALLY_COHERENT));
+    return if is_coherent { u32::MAX } else { self.resources_changed };
+}
+let pointer = load[Operand::Pointer];
+if !self.is_distinct(pointer) { return u32::MAX; }
+let stores = self.arrays.get(&pointer).copied().unwrap_or_default();
+let stored = if dfg.as_bits(load[Operand::Index]).is_some() { stores.at_unknown_index } else { stores.anywhere };
+let by_this_lane = stored.max(self.memory_changed);
+match dfg.def(pointer) {
+    Def::Global(global) if self.globals[global].storage == Storage::GroupShared => by_this_lane.max(self.shared_changed),
+    _ => by_this_lane,
+}
+}
 
     fn recall(&self, data: &InstData, args: Values, since: u32) -> Option<&[Value]> {
         let since = since.max(self.last_change(data, &args));
@@ -238,13 +220,14 @@ impl Forwarder<'_> {
     }
 
     /// The address of a raw access, moved by `bytes`.
-    fn moved(&mut self, args: &[Value], bytes: i64) -> Values {
-        let new = &mut self.replay.new;
-        let position = byte_offset_position(new.dfg(), args);
-        let mut moved = Values::from_slice(&args[..ADDRESS]);
-        moved[position] = new.op_imm(Op::Add, args[position], bytes as u64);
-        moved
-    }
+    fn moved(&mut self, address: &[Value], bytes: i64) -> Values {
+    let new = &mut self.replay.new;
+    let access = Op::RawLoad.named(address);
+    let position = access.positions(byte_offset_role(new.dfg(), access)).start;
+    let mut moved = Values::from_slice(address);
+    moved[position] = new.op_imm(Op::Add, address[position], bytes as u64);
+    moved
+}
 
     /// The results of a raw load, if a wider version of a load just before it can give them.
     fn widen_earlier_load(&mut self, inst: Inst, args: &[Value]) -> Option<Values> {
@@ -287,23 +270,14 @@ impl Forwarder<'_> {
     }
 
     fn store(&mut self, inst: Inst, args: Values) {
-        let new = &self.replay.new;
-        if new.dfg().def(args[2]) == Def::Undef {
-            self.has_changed = true;
-            return;
-        }
-        if self.is_distinct(args[0]) {
-            let stores = self.arrays.entry(args[0]).or_default();
-            stores.anywhere = self.clock;
-            if new.dfg().as_bits(args[1]).is_none() {
-                stores.at_unknown_index = self.clock;
-            }
-            self.remember(
-                Op::Load,
-                new.ty(args[2]),
-                args[..2].into(),
-                args[2..].into(),
-            );
+let [pointer, index, value] = args[..] else { unreachable!("a store has three operands") };
+let new = &self.replay.new;
+if new.dfg().def(value) == Def::Undef { self.has_changed = true; return; }
+if self.is_distinct(pointer) {
+    let stores = self.arrays.entry(pointer).or_default();
+    stores.anywhere = self.clock;
+    if new.dfg().as_bits(index).is_none() { stores.at_unknown_index = self.clock; }
+    self.remember(Op::Load, new.ty(value), smallvec![pointer, index], smallvec![value]);
         } else {
             self.clobber(State::MEMORY);
         }
@@ -312,16 +286,17 @@ impl Forwarder<'_> {
 
     fn raw_store(&mut self, inst: Inst, args: Values) {
         let dfg = &self.replay.old.tree.dfg;
-        let (address, words) = args.split_at(ADDRESS);
-        if let Some((first, mut merged)) = self.held.clone()
-            && (dfg[first].ty, dfg[first].ty.bits()) == (dfg[inst].ty, 32)
-            && let held_words = merged.len() - ADDRESS
-            && held_words + words.len() <= WIDEST
-            && self.moved(&merged, 4 * held_words as i64)[..] == *address
-            && self.bounds.may_join(inst, held_words, words.len())
-        {
-            merged.extend_from_slice(words);
-            (self.held, self.has_changed) = (Some((first, merged)), true);
+        let (address, words) = split_store(Op::RawStore, &args);
+if let Some((first, mut merged)) = self.held.clone()
+    && dfg[first].ty == dfg[inst].ty && dfg[first].ty.bits() == 32
+    && let (held_address, held_words) = split_store(Op::RawStore, &merged)
+    && held_words.len() + words.len() <= WIDEST
+    && self.moved(held_address, 4 * held_words.len() as i64)[..] == *address
+    && self.bounds.may_join(inst, held_words.len(), words.len())
+{
+merged.extend_from_slice(words);
+self.held = Some((first, merged));
+self.has_changed = true;
         } else {
             self.release();
             self.held = Some((inst, args));

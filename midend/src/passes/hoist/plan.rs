@@ -128,7 +128,7 @@ impl Planner<'_, '_, '_> {
             } else if !data.results.is_empty()
                 && data.writes().is_empty()
                 && !info.unique
-                && !info.variadic
+                && !info.is_variadic()
             {
                 if data.is_convergent()
                     && let Some(earlier) = past.last_convergent.replace(dfg.result(inst))

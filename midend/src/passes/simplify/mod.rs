@@ -218,12 +218,12 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
             && !self.interface.resources_may_alias
             && self
                 .interface
-                .type_of_handle(dfg, old[0])
+                .type_of_handle(dfg, dfg.named(inst)[Operand::Resource])
                 .is_some_and(|ty| ty.class != ResourceClass::Uav)
         {
             self.replay.new.flags |= Flags::INVARIANT;
         }
-        if data.results.len() != 1 || args.is_empty() || !data.is_pure() || data.op.info().variadic
+        if data.results.len() != 1 || args.is_empty() || !data.is_pure() || data.op.info().is_variadic()
         {
             return self.replay.emit(inst, &args);
         }

@@ -1,8 +1,8 @@
-//! The columns of the op table.
+//! What a row of the op table says about its op.
 
 use bitflags::bitflags;
 
-use super::Type;
+use super::{Operand, OperandInfo, ResultShape, TypeRule};
 
 bitflags! {
     /// The kinds of state that ops read and write.
@@ -45,19 +45,75 @@ pub enum Uniformity {
     Varying,
 }
 
+/// The family of an op. Code that must handle every op matches on this, with no catch-all arm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OpClass {
+    /// A scope or a terminator.
+    Control,
+    /// A call of a function.
+    Call,
+    /// A binary operator, a comparison or a select.
+    Operator,
+    /// A change of type.
+    Conversion,
+    /// Any other function of numbers alone.
+    Math,
+    /// Something said to the optimiser, or hidden from it.
+    Marker,
+    /// Makes a pointer.
+    Address,
+    /// Reads or writes through a pointer.
+    Memory,
+    /// Makes a handle.
+    Handle,
+    /// Reads, writes or measures a resource, without a sampler.
+    Resource,
+    /// Looks into a texture through a sampler.
+    Sample,
+    /// Records what a sample would look at.
+    Feedback,
+    /// Orders memory, and may wait for the group.
+    Barrier,
+    /// The difference between a value in two lanes of a quad.
+    Derivative,
+    /// Reads the active lanes of the wave.
+    Wave,
+    /// Reads the other lanes of the quad.
+    Quad,
+    /// Says which thread this is.
+    Thread,
+    /// Reads or writes an element of a signature.
+    Signature,
+    /// Anything else that belongs to a graphics stage.
+    Stage,
+    /// Ray tracing and ray queries.
+    Ray,
+}
+
+impl OpClass {
+    /// Whether [`evaluate`](crate::ir::evaluate) computes every op of the class.
+    pub fn is_arithmetic(self) -> bool {
+        matches!(self, Self::Operator | Self::Conversion | Self::Math)
+    }
+}
+
 /// One row of the op table.
 #[derive(Debug)]
 pub struct OpInfo {
     /// The name of the [`Op`](super::Op) variant.
     pub name: &'static str,
-    /// One letter for each operand. `T`, `I` and `F` are the overload type (any, an integer, a
-    /// float), `b c i h f d r p` are `i1 i8 i32 half float double handle ptr`, `x` is any type,
-    /// and `+` lets the letter before it repeat. Empty for ops that define their own operands.
-    pub operands: &'static [u8],
-    /// One letter for each result, as for `operands`.
-    pub results: &'static [u8],
-    /// Whether the operands and results depend on a scope, a callee or the function.
-    pub variadic: bool,
+    /// Its family.
+    pub class: OpClass,
+    /// Each operand. Empty if the shape is [`ResultShape::Varies`].
+    pub operands: &'static [OperandInfo],
+    /// Whether there may be more operands like the last.
+    pub repeats_last: bool,
+    /// The position of the first operand whose type is the overload.
+    pub overload_operand: Option<u8>,
+    /// What it gives.
+    pub shape: ResultShape,
+    /// The type of each result.
+    pub results: &'static [TypeRule],
     /// What it reads.
     pub reads: State,
     /// What it writes.
@@ -74,8 +130,7 @@ pub struct OpInfo {
     pub terminator: bool,
     /// Whether each execution makes something new, so that twins never merge.
     pub unique: bool,
-    /// The operands that some shader model wants as constants, as a bit for each.
-    pub immediates: u16,
+    
     /// A rough cost, in units of one addition.
     pub cost: u8,
     /// How it depends on other lanes.
@@ -86,50 +141,51 @@ pub struct OpInfo {
     pub at_worst: Uniformity,
 }
 
-/// The type that a letter of a signature stands for; `None` for `x`.
-pub const fn letter_type(letter: u8, overload: Type) -> Option<Type> {
-    Some(match letter {
-        b'T' | b'I' | b'F' => overload,
-        b'b' => Type::I1,
-        b'c' => Type::I8,
-        b'i' => Type::I32,
-        b'h' => Type::F16,
-        b'f' => Type::F32,
-        b'd' => Type::F64,
-        b'r' => Type::Handle,
-        b'p' => Type::Ptr,
-        _ => return None,
-    })
-}
+impl OpInfo {
+    /// Whether its operands and results depend on a scope, a callee or the function.
+    #[inline]
+    pub fn is_variadic(&self) -> bool {
+        self.shape == ResultShape::Varies
+    }
 
-/// The type of a result with this letter.
-#[inline]
-pub(super) fn result_type(letter: u8, overload: Type) -> Type {
-    if letter.is_ascii_uppercase() {
-        overload
-    } else {
-        letter_type(letter, overload).unwrap_or(overload)
+    /// Operand `index`, if there is one.
+    #[inline]
+    pub fn operand(&self, index: usize) -> Option<OperandInfo> {
+        match self.operands.get(index) {
+            None if self.repeats_last => self.operands.last().copied(),
+            operand => operand.copied(),
+        }
+    }
+
+    /// The position of the first operand with `role`, if there is one.
+    #[inline]
+    pub fn position(&self, role: Operand) -> Option<usize> {
+        self.operands.iter().position(|operand| operand.role == role)
+    }
+
+    /// Whether it has an operand with `role`.
+    #[inline]
+    pub fn takes(&self, role: Operand) -> bool {
+        self.position(role).is_some()
     }
 }
 
+// What a row of the table can say.
 impl OpInfo {
-    /// A cheap pure op with the signature `operands>results`.
-    pub(super) const fn new(name: &'static str, signature: &'static str) -> Self {
-        let signature = signature.as_bytes();
-        let mut arrow = 0;
-        while arrow < signature.len() && signature[arrow] != b'>' {
-            arrow += 1;
+    /// A cheap pure op without results.
+    pub(super) const fn new(name: &'static str, class: OpClass, operands: &'static [OperandInfo]) -> Self {
+        let mut position = 0;
+        while position < operands.len() && !operands[position].ty.is_overload() {
+            position += 1;
         }
-        let (operands, rest) = signature.split_at(arrow);
         Self {
             name,
+            class,
             operands,
-            results: if let [_, results @ ..] = rest {
-                results
-            } else {
-                &[]
-            },
-            variadic: signature.is_empty(),
+            repeats_last: false,
+            overload_operand: if position < operands.len() { Some(position as u8) } else { None },
+            shape: ResultShape::None,
+            results: &[],
             reads: State::empty(),
             writes: State::empty(),
             traps: false,
@@ -138,12 +194,19 @@ impl OpInfo {
             commutative: false,
             terminator: false,
             unique: false,
-            immediates: 0,
             cost: 1,
             convergence: Convergence::None,
             at_best: Uniformity::Group,
             at_worst: Uniformity::Varying,
         }
+    }
+
+    pub(super) const fn gives(self, shape: ResultShape, single: &'static [TypeRule]) -> Self {
+        Self { shape, results: shape.types(single), ..self }
+    }
+
+    pub(super) const fn repeats_last(self) -> Self {
+        Self { repeats_last: true, ..self }
     }
 
     pub(super) const fn reads(self, state: State) -> Self {
@@ -212,12 +275,7 @@ impl OpInfo {
         }
     }
 
-    pub(super) const fn immediates(self, operands: std::ops::Range<u32>) -> Self {
-        Self {
-            immediates: (1 << operands.end) - (1 << operands.start),
-            ..self
-        }
-    }
+    
 
     pub(super) const fn cost(self, cost: u8) -> Self {
         Self { cost, ..self }
@@ -267,12 +325,5 @@ impl OpInfo {
         }
     }
 
-    /// The signature letter of operand `index`, or `None` if there is no such operand.
-    #[inline]
-    pub fn operand_letter(&self, index: usize) -> Option<u8> {
-        match self.operands {
-            [fixed @ .., b'+'] => fixed.get(index).or(fixed.last()).copied(),
-            fixed => fixed.get(index).copied(),
-        }
-    }
+    
 }

@@ -1,10 +1,11 @@
 //! The variants that ops come in.
 #![allow(missing_docs)]
 
-/// An integer comparison.
+use std::cmp::Ordering;
+
+/// An integer comparison, numbered as in LLVM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum IntPredicate {
-    Eq,
+pub enum IntPredicate { Eq = 32,
     Ne,
     Ugt,
     Uge,
@@ -33,32 +34,32 @@ impl IntPredicate {
 
     /// LLVM's name.
     pub fn name(self) -> &'static str {
-        Self::ALL[self as usize].1
+        name_among(&Self::ALL, self)
     }
 
     /// LLVM's number.
     pub fn code(self) -> u8 {
-        32 + self as u8
+        self as u8
     }
 
     /// The predicate that holds when this one does not.
     pub fn negated(self) -> Self {
         use IntPredicate::*;
-        [Ne, Eq, Ule, Ult, Uge, Ugt, Sle, Slt, Sge, Sgt][self as usize]
+match self { Eq => Ne, Ne => Eq, Ugt => Ule, Uge => Ult, Ult => Uge, Ule => Ugt, Sgt => Sle, Sge => Slt, Slt => Sge, Sle => Sgt }
     }
 
     /// The same test with its operands exchanged.
     pub fn swapped(self) -> Self {
         use IntPredicate::*;
-        [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][self as usize]
+        match self { Eq | Ne => self, Ugt => Ult, Uge => Ule, Ult => Ugt, Ule => Uge, Sgt => Slt, Sge => Sle, Slt => Sgt, Sle => Sge }
     }
 
     pub fn is_signed(self) -> bool {
-        self as u8 >= Self::Sgt as u8
+        matches!(self, Self::Sgt | Self::Sge | Self::Slt | Self::Sle)
     }
 
     /// Whether it holds for operands that compare as `order`.
-    pub fn holds(self, order: std::cmp::Ordering) -> bool {
+    pub fn holds(self, order: Ordering) -> bool {
         use IntPredicate::*;
         match self {
             Eq => order.is_eq(),
@@ -71,8 +72,18 @@ impl IntPredicate {
     }
 }
 
+fn name_among<P: PartialEq>(all: &[(P, &'static str)], predicate: P) -> &'static str {
+    let (_, name) = all.iter().find(|(other, _)| *other == predicate).expect("all are listed");
+    name
+}
+
+const EQUAL: u8 = 1;
+const GREATER: u8 = 2;
+const LESS: u8 = 4;
+const UNORDERED: u8 = 8;
+
 /// A floating-point comparison. As in LLVM, its number has a bit for each outcome that makes it
-/// true: 1 equal, 2 greater, 4 less, 8 unordered.
+/// true.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FloatPredicate {
     Oeq = 1,
@@ -111,12 +122,13 @@ impl FloatPredicate {
     ];
 
     fn from_code(code: u8) -> Self {
-        Self::ALL[code as usize - 1].0
+        let (predicate, _) = Self::ALL[usize::from(code) - 1];
+predicate
     }
 
     /// LLVM's name.
     pub fn name(self) -> &'static str {
-        Self::ALL[self as usize - 1].1
+        name_among(&Self::ALL, self)
     }
 
     /// LLVM's number.
@@ -126,23 +138,33 @@ impl FloatPredicate {
 
     /// The predicate that holds when this one does not.
     pub fn negated(self) -> Self {
-        Self::from_code(!self.code() & 15)
+        Self::from_code(self.code() ^ (EQUAL | GREATER | LESS | UNORDERED))
     }
 
     /// The same test with its operands exchanged.
     pub fn swapped(self) -> Self {
-        let code = self.code();
-        Self::from_code(code & 9 | (code & 2) << 1 | (code & 4) >> 1)
+        match self.code() & (GREATER | LESS) {
+GREATER | LESS => Self::from_code(self.code() ^ (GREATER | LESS)),
+_ => self,
+}
     }
 
     /// Whether it holds for operands that compare as `order`.
-    pub fn holds(self, order: Option<std::cmp::Ordering>) -> bool {
-        let outcome = order.map_or(8, |order| [4, 1, 2][(order as i8 + 1) as usize]);
+    pub fn holds(self, order: Option<Ordering>) -> bool {
+        let outcome = match order { Some(Ordering::Equal) => EQUAL, Some(Ordering::Greater) => GREATER, Some(Ordering::Less) => LESS, None => UNORDERED };
         self.code() & outcome != 0
     }
 }
 
-/// What an atomic does, numbered as in DXIL.
+/// What `Op::Pack4x8` does with a value that does not fit a byte: its `Operand::Packing`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PackMode { Truncate = 0, ClampUnsigned = 1, ClampSigned = 2 }
+
+/// How `Op::Unpack4x8` widens each byte: its `Operand::Packing`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnpackMode { Unsigned = 0, Signed = 1 }
+
+/// What an atomic does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AtomicOp {
     Add,
@@ -170,7 +192,7 @@ pub enum Reduction {
     Xor,
 }
 
-/// The neighbour that a lane of a quad reads, numbered as in DXIL.
+/// The neighbour that a lane of a quad reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum QuadDirection {
     X,
