@@ -228,24 +228,23 @@ impl Reflection {
     pub(crate) fn new(
         interface: &Interface,
         bindings: &[dxil::Binding],
-        places: &[dxil::Places],
+        starts: &[dxil::Starts],
     ) -> Self {
-        let entry_point =
-            |(entry, [inputs, outputs, patch]): (&source::EntryPoint, &dxil::Places)| EntryPoint {
-                name: entry.name.clone(),
-                stage: entry.stage().name().into(),
-                threads: entry.threads(),
-                inputs: signature(interface, &entry.inputs, inputs),
-                outputs: signature(interface, &entry.outputs, outputs),
-                patch: signature(interface, &entry.patch, patch),
-            };
+        let entry_point = |(entry, starts): (&source::EntryPoint, &dxil::Starts)| EntryPoint {
+            name: entry.name.clone(),
+            stage: entry.stage().name().into(),
+            threads: entry.threads(),
+            inputs: signature(interface, &entry.inputs, &starts.inputs),
+            outputs: signature(interface, &entry.outputs, &starts.outputs),
+            patch: signature(interface, &entry.patch, &starts.patch),
+        };
         Self {
             version: VERSION,
             profile: interface.profile.to_string(),
             entry_points: interface
                 .entries
                 .iter()
-                .zip(places)
+                .zip(starts)
                 .map(entry_point)
                 .collect(),
             bindings: bindings
@@ -259,9 +258,9 @@ impl Reflection {
 fn signature(
     interface: &Interface,
     elements: &[source::Element],
-    places: &[Option<(u32, u8)>],
+    starts: &[Option<dxil::Start>],
 ) -> Vec<Element> {
-    let rows = elements.iter().zip(places).flat_map(|(element, place)| {
+    let rows = elements.iter().zip(starts).flat_map(|(element, start)| {
         element
             .indices
             .iter()
@@ -271,8 +270,8 @@ fn signature(
                 index,
                 scalar: scalar(interface, element.component),
                 components: element.columns.into(),
-                register: place.map(|place| place.0 + row),
-                first_component: place.map_or(0, |place| place.1.into()),
+                register: start.map(|start| start.row + row),
+                first_component: start.map_or(0, |start| start.column.into()),
                 stream: element.stream.into(),
             })
     });

@@ -70,14 +70,14 @@ fn finish(mut session: Session) -> Result<Shader, Error> {
         hash,
         listing: text,
         bindings,
-        places,
+        starts,
         reflection: reflection_parts,
         root_signature,
         debug_file,
     } = output;
     let reflect = move || {
         interface.map_or_else(Reflection::default, |interface| {
-            Reflection::new(&interface, &bindings, &places)
+            Reflection::new(&interface, &bindings, &starts)
         })
     };
     let reflection = LazyLock::new(Box::new(reflect) as _);
@@ -151,7 +151,7 @@ impl<'a> Session<'a> {
             Product::RootSignature => {
                 let signature =
                     hlsl::compile_root_signature(file, source, self.sources, &mut self.report)?;
-                let container = dxil::emit_root_signature(&signature)
+                let container = dxil::compile_root_signature(&signature)
                     .map_err(|error| self.report.diagnostics.push(error))
                     .ok()?;
                 Some((
@@ -234,12 +234,13 @@ impl<'a> Session<'a> {
     }
 
     pub fn back_end(&mut self, flat: &Module<Cfg>) -> Option<dxil::Shader> {
-        dxil::emit(
+        dxil::compile(
             flat,
             &self.report.sources,
             &self.job.target,
             &mut self.report.diagnostics,
         )
+        .ok()
     }
 
     /// The diagnostics so far, as the job's `-W` flags want them.

@@ -9,12 +9,19 @@ pub type Label = u32;
 
 /// An operator's number in bitcode and its name in text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Operator(pub u8, pub &'static str);
+pub struct Operator {
+    pub code: u8,
+    pub name: &'static str,
+}
 
 impl Operator {
-    pub const BITCAST: Self = Self(11, "bitcast");
+    pub const BITCAST: Self = Self::new(11, "bitcast");
     /// Comparisons of floats have the lower numbers.
     pub const FIRST_INTEGER_PREDICATE: u8 = 32;
+
+    pub const fn new(code: u8, name: &'static str) -> Self {
+        Self { code, name }
+    }
 }
 
 /// Part of [`Body::operands`] or of [`Body::edges`].

@@ -355,7 +355,7 @@ impl<'a> Printer<'a> {
                 write!(
                     out,
                     "{}{} {}, {}",
-                    operator.1,
+                    operator.name,
                     flags(fast),
                     typed(lhs),
                     self.value(rhs)
@@ -367,7 +367,7 @@ impl<'a> Printer<'a> {
                 rhs,
                 fast,
             } => {
-                let keyword = if predicate.0 < Operator::FIRST_INTEGER_PREDICATE {
+                let keyword = if predicate.code < Operator::FIRST_INTEGER_PREDICATE {
                     "fcmp"
                 } else {
                     "icmp"
@@ -376,7 +376,7 @@ impl<'a> Printer<'a> {
                     out,
                     "{keyword}{} {} {}, {}",
                     flags(fast),
-                    predicate.1,
+                    predicate.name,
                     typed(lhs),
                     self.value(rhs)
                 )
@@ -385,7 +385,7 @@ impl<'a> Printer<'a> {
                 write!(
                     out,
                     "{} {} to {}",
-                    operator.1,
+                    operator.name,
                     typed(value),
                     self.ty(result)
                 )
@@ -459,7 +459,7 @@ impl<'a> Printer<'a> {
                 write!(
                     out,
                     "atomicrmw {} {} seq_cst",
-                    operator.1,
+                    operator.name,
                     self.values(&[pointer, value])
                 )
             }

@@ -378,7 +378,7 @@ impl Writer<'_> {
                 }
                 Constant::Bitcast(value) => {
                     let fields = [
-                        Operator::BITCAST.0.into(),
+                        Operator::BITCAST.code.into(),
                         id(type_of(*value)),
                         self.numbering.number(*value),
                     ];
@@ -585,12 +585,13 @@ impl Writer<'_> {
                 } else {
                     code::COMPARE
                 };
-                let fields = [back!(lhs), back!(rhs), operator.0.into(), FAST_MATH];
+                let fields = [back!(lhs), back!(rhs), operator.code.into(), FAST_MATH];
                 self.out.record(code, &fields[..3 + usize::from(fast)]);
             }
-            Instruction::Cast { operator, value } => self
-                .out
-                .record(code::CAST, &[back!(value), id(result), operator.0.into()]),
+            Instruction::Cast { operator, value } => self.out.record(
+                code::CAST,
+                &[back!(value), id(result), operator.code.into()],
+            ),
             Instruction::Select {
                 condition,
                 then,
@@ -664,7 +665,7 @@ impl Writer<'_> {
                 let fields = [
                     back!(pointer),
                     back!(value),
-                    operator.0.into(),
+                    operator.code.into(),
                     0,
                     SEQUENTIALLY_CONSISTENT,
                     ALL_THREADS,

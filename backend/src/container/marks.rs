@@ -1,7 +1,9 @@
 //! The side table of `dx.BranchKind` marks, in the `STAT` or `PRIV` part. `docs/container.md` gives the layout.
 
 use midend::ir::BranchKind;
+use zerocopy::FromBytes;
 
+use super::records::ProgramHeader;
 use super::{Bytes, Part, parts};
 
 const MAGIC: [u8; 4] = *b"BRKD";
@@ -45,27 +47,26 @@ pub(crate) fn write_marks(functions: &[FunctionMarks]) -> Vec<u8> {
 /// The marks of each function in `container` that has a body.
 pub fn read_marks(container: &[u8]) -> Result<Vec<FunctionMarks>, MarksError> {
     let parts = parts(container).ok_or(MarksError::Damaged)?;
-    let places = parts.into_iter().filter_map(|(part, bytes)| match part {
-        Part::PRIVATE => Some(bytes),
-        Part::REFLECTION => after_program(bytes),
+    let table = parts.into_iter().find_map(|(part, bytes)| match part {
+        Part::PRIVATE => bytes.strip_prefix(&MAGIC),
+        Part::REFLECTION => after_program(bytes)?.strip_prefix(&MAGIC),
         _ => None,
     });
-    let mut rest = places
-        .filter_map(|bytes| bytes.strip_prefix(&MAGIC))
-        .next()
-        .ok_or(MarksError::Absent)?;
-    match word(&mut rest) {
-        Some(VERSION) => word(&mut rest)
-            .and_then(|count| (0..count).map(|_| function(&mut rest)).collect())
-            .ok_or(MarksError::Damaged),
-        other => Err(other.map_or(MarksError::Damaged, MarksError::Version)),
+    let mut rest = table.ok_or(MarksError::Absent)?;
+    let version = word(&mut rest).ok_or(MarksError::Damaged)?;
+    if version != VERSION {
+        return Err(MarksError::Version(version));
     }
+    let count = word(&mut rest).ok_or(MarksError::Damaged)?;
+    (0..count)
+        .map(|_| function(&mut rest).ok_or(MarksError::Damaged))
+        .collect()
 }
 
-/// What follows the module in a part. The second word of `DxilProgramHeader` is the module's size in words.
+/// What follows the module in a part.
 fn after_program(part: &[u8]) -> Option<&[u8]> {
-    let words = word(&mut part.get(4..)?)?;
-    part.get((words as usize).checked_mul(4)?..)
+    let (header, _) = ProgramHeader::ref_from_prefix(part).ok()?;
+    part.get((header.size_in_words.get() as usize).checked_mul(4)?..)
 }
 
 fn word(rest: &mut &[u8]) -> Option<u32> {

@@ -1,18 +1,22 @@
-//! The `DXBC` file that Direct3D loads: named parts under a digest.
+//! The `DXBC` file that Direct3D loads: named parts under a digest. Nothing here depends on how a shader is compiled.
 
 mod marks;
 mod pdb;
+pub mod records;
+
+use std::mem::offset_of;
 
 use md5::Digest;
+use zerocopy::little_endian::U32;
+use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 pub(crate) use self::marks::write_marks;
 pub use self::marks::{FunctionMarks, MarksError, read_marks};
 pub(crate) use self::pdb::pdb;
 
-const MAGIC: &[u8; 4] = b"DXBC";
-/// The digest covers everything after itself.
-const DIGEST: std::ops::Range<usize> = 4..20;
-const HEADER_SIZE: usize = 32;
+use self::records::{ContainerHeader, PartHeader};
+
+const MAGIC: [u8; 4] = *b"DXBC";
 
 /// The four letters that name a part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,62 +41,81 @@ impl Part {
 
     /// Appends the part with these contents.
     pub(crate) fn write(self, bytes: &[u8], out: &mut Vec<u8>) {
-        out.words([u32::from_le_bytes(self.0), bytes.len() as u32]);
+        out.record(&PartHeader {
+            name: self.0,
+            size: size(bytes.len()),
+        });
         out.extend(bytes);
     }
 }
 
 /// A container in the making.
 #[derive(Default)]
-pub struct Container(Vec<(Part, Vec<u8>)>);
+pub struct Container {
+    parts: Vec<(Part, Vec<u8>)>,
+}
 
 impl Container {
     /// Appends a part.
     pub fn add(&mut self, part: Part, bytes: Vec<u8>) {
-        self.0.push((part, bytes));
+        self.parts.push((part, bytes));
     }
 
     pub(crate) fn get(&self, part: Part) -> Option<&[u8]> {
-        self.0
-            .iter()
-            .find(|added| added.0 == part)
-            .map(|added| &added.1[..])
+        let (_, bytes) = self.parts.iter().find(|(name, _)| *name == part)?;
+        Some(bytes)
     }
 
     /// The signed bytes.
     pub fn finish(self) -> Vec<u8> {
-        const VERSION_1_0: u32 = 1;
-        let mut offset = HEADER_SIZE + 4 * self.0.len();
-        let size = offset + self.0.iter().map(|part| 8 + part.1.len()).sum::<usize>();
-        let mut out = Vec::with_capacity(size);
-        out.extend(MAGIC);
-        out.resize(DIGEST.end, 0);
-        out.words([VERSION_1_0, size as u32, self.0.len() as u32]);
-        for (_, bytes) in &self.0 {
-            out.words([offset as u32]);
-            offset += 8 + bytes.len();
+        let sizes = || {
+            self.parts
+                .iter()
+                .map(|(_, bytes)| size_of::<PartHeader>() + bytes.len())
+        };
+        let mut offset = size_of::<ContainerHeader>() + size_of::<U32>() * self.parts.len();
+        let total = offset + sizes().sum::<usize>();
+        let mut out = Vec::with_capacity(total);
+        out.record(&ContainerHeader {
+            magic: MAGIC,
+            digest: [0; 16],
+            major_version: 1.into(),
+            minor_version: 0.into(),
+            size: size(total),
+            part_count: size(self.parts.len()),
+        });
+        for part_size in sizes() {
+            out.record(&size(offset));
+            offset += part_size;
         }
-        self.0
-            .iter()
-            .for_each(|(part, bytes)| part.write(bytes, &mut out));
-        let digest = digest(&out[DIGEST.end..]);
-        out[DIGEST].copy_from_slice(&digest);
+        for (part, bytes) in &self.parts {
+            part.write(bytes, &mut out);
+        }
+        let (start, signed) = out.split_at_mut(offset_of!(ContainerHeader, major_version));
+        start[offset_of!(ContainerHeader, digest)..].copy_from_slice(&digest(signed));
         out
     }
 }
 
 /// The parts of `container` in order, or `None` if it is not a whole container.
 pub fn parts(container: &[u8]) -> Option<Vec<(Part, &[u8])>> {
-    let word =
-        |offset: usize| Some(u32::from_le_bytes(*container.get(offset..)?.first_chunk()?) as usize);
-    let part = |index| {
-        let offset = word(HEADER_SIZE + 4 * index)?;
-        let (name, rest) = container.get(offset..)?.split_first_chunk()?;
-        Some((Part(*name), rest.get(4..)?.get(..word(offset + 4)?)?))
+    let (header, rest) = ContainerHeader::ref_from_prefix(container).ok()?;
+    if header.magic != MAGIC {
+        return None;
+    }
+    let count = header.part_count.get() as usize;
+    let (offsets, _) = <[U32]>::ref_from_prefix_with_elems(rest, count).ok()?;
+    let part = |offset: &U32| {
+        let start = container.get(offset.get() as usize..)?;
+        let (header, rest) = PartHeader::ref_from_prefix(start).ok()?;
+        Some((Part(header.name), rest.get(..header.size.get() as usize)?))
     };
-    (0..word(HEADER_SIZE - 4).filter(|_| container.starts_with(MAGIC))?)
-        .map(part)
-        .collect()
+    offsets.iter().map(part).collect()
+}
+
+/// A size, a count or an offset as the field of a record.
+pub(crate) fn size(number: usize) -> U32 {
+    U32::new(number as u32)
 }
 
 pub(crate) fn md5(bytes: &[u8]) -> [u8; 16] {
@@ -118,6 +141,7 @@ fn digest(bytes: &[u8]) -> [u8; 16] {
 
 /// Appends little-endian fields.
 pub(crate) trait Bytes {
+    fn record(&mut self, record: &(impl IntoBytes + Immutable + ?Sized));
     fn words(&mut self, words: impl IntoIterator<Item = u32>);
     /// Appends `text` and a zero, and says where they start.
     fn string(&mut self, text: &str) -> u32;
@@ -126,10 +150,14 @@ pub(crate) trait Bytes {
 }
 
 impl Bytes for Vec<u8> {
+    fn record(&mut self, record: &(impl IntoBytes + Immutable + ?Sized)) {
+        self.extend_from_slice(record.as_bytes());
+    }
+
     fn words(&mut self, words: impl IntoIterator<Item = u32>) {
-        words
-            .into_iter()
-            .for_each(|word| self.extend_from_slice(&word.to_le_bytes()));
+        for word in words {
+            self.record(&U32::new(word));
+        }
     }
 
     fn string(&mut self, text: &str) -> u32 {

@@ -2,11 +2,11 @@
 //! reflection reports.
 
 use midend::entity::Table;
-use midend::interface::{Contents, DataType, DataTypeId, Field, Parameter, Properties, ResourceId};
+use midend::interface::{Contents, DataType, DataTypeId, Field, Parameter, Properties};
 use rustc_hash::FxHashSet;
 
 use super::Program;
-use super::code::Emitter;
+use super::emit::{ConstantRead, Emitter};
 use super::metadata::{Describer, list, node};
 use super::types::{Llvm, Use};
 use crate::bitcode::{self, MetadataId, Operands, TypeId};
@@ -28,13 +28,11 @@ pub fn reflection_module(program: &Program, code: &Emitter) -> Vec<u8> {
     let mut llvm = Llvm::new(program.interface);
     let mut functions = Table::filled(code.functions.len(), None);
     // Reflection looks up every function of a library by name, and trusts that it is there.
-    for (id, original) in code
-        .functions
-        .iter()
-        .filter_map(|(id, function)| Some((id, &code.llvm.functions[(*function)?])))
-    {
+    for (id, function) in code.functions.iter() {
+        let Some(original) = *function else { continue };
+        let name = code.llvm.functions[original].name.clone();
         let void = llvm.void;
-        functions[id] = Some(llvm.function(original.name.clone(), void, Default::default(), &[]));
+        functions[id] = Some(llvm.function(name, void, Default::default(), &[]));
     }
     Describer {
         llvm: &mut llvm,
@@ -70,17 +68,13 @@ pub fn annotate_functions(code: &mut Emitter) {
     let mut all = list!(llvm, FUNCTIONS);
     for (id, function) in code.functions.iter() {
         let Some(function) = *function else { continue };
-        let entry = interface.entries.iter().find(|entry| entry.function == id);
-        let export = interface
-            .exports
-            .iter()
-            .find(|export| export.function == id);
+        let entry = interface.entry_point(id);
         // The result comes first. Only what has a component needs its type.
         let mut parameters = vec![(IN, None); 1 + llvm.signature(function).1.len()];
-        match (entry.map(|entry| entry.properties), export) {
+        match (entry.map(|entry| entry.properties), interface.export(id)) {
             (Some(Properties::Ray { .. }), _) => {
-                for (parameter, direction) in parameters.iter_mut().zip([OUT, IN_OUT]) {
-                    parameter.0 = direction;
+                for ((direction, _), actual) in parameters.iter_mut().zip([OUT, IN_OUT]) {
+                    *direction = actual;
                 }
             }
             (None, Some(export)) => {
@@ -118,7 +112,7 @@ pub fn annotate_functions(code: &mut Emitter) {
 }
 
 /// Adds `dx.typeAnnotations` for the contents of every buffer.
-pub fn annotate(llvm: &mut Llvm, program: &Program, reads: &[(ResourceId, Option<u32>)]) {
+fn annotate(llvm: &mut Llvm, program: &Program, reads: &[ConstantRead]) {
     const STRUCTS: u32 = 0;
     let all = list!(llvm, STRUCTS);
     let mut annotator = Annotator {
@@ -134,8 +128,8 @@ pub fn annotate(llvm: &mut Llvm, program: &Program, reads: &[(ResourceId, Option
             Contents::Constants { ty, .. } => {
                 let mut offsets: Vec<_> = reads
                     .iter()
-                    .filter(|read| read.0 == binding.resource)
-                    .map(|read| read.1)
+                    .filter(|read| read.buffer == binding.resource)
+                    .map(|read| read.offset)
                     .collect();
                 offsets.sort_unstable();
                 let buffer = annotator.llvm.resource(resource);
@@ -199,13 +193,13 @@ impl Annotator<'_, '_> {
 
     fn field(&mut self, field: &Field, used: bool) -> MetadataId {
         let types = &self.llvm.interface.types;
-        let mut leaf = field.ty;
-        while let DataType::Array { element, .. } = types[leaf] {
-            leaf = element;
+        let mut innermost = field.ty;
+        while let DataType::Array { element, .. } = types[innermost] {
+            innermost = element;
         }
-        if let DataType::Struct(_) = types[leaf] {
-            let ty = self.llvm.data(leaf, Use::Buffer);
-            self.structure(leaf, ty, &[]);
+        if let DataType::Struct(_) = types[innermost] {
+            let ty = self.llvm.data(innermost, Use::Buffer);
+            self.structure(innermost, ty, &[]);
         }
 
         let llvm = &mut *self.llvm;
@@ -219,22 +213,22 @@ impl Annotator<'_, '_> {
         }
         if let DataType::Scalar(component)
         | DataType::Vector(component, _)
-        | DataType::Matrix { component, .. } = types[leaf]
+        | DataType::Matrix { component, .. } = types[innermost]
         {
             all.extend(list!(llvm, tag::COMPONENT, component as u32));
         }
-        match types[leaf] {
+        match types[innermost] {
             DataType::Matrix {
                 rows,
                 columns,
                 row_major,
                 ..
             } => {
-                all.extend(list!(
-                    llvm,
-                    tag::MATRIX,
-                    &[rows.into(), columns.into(), if row_major { 1 } else { 2 }][..]
-                ));
+                const ROW_MAJOR: u32 = 1;
+                const COLUMN_MAJOR: u32 = 2;
+                let orientation = if row_major { ROW_MAJOR } else { COLUMN_MAJOR };
+                let matrix = [rows.into(), columns.into(), orientation];
+                all.extend(list!(llvm, tag::MATRIX, &matrix[..]));
             }
             DataType::Vector(_, len) if self.validator >= 8 => {
                 all.extend(list!(llvm, tag::VECTOR_SIZE, u32::from(len)))

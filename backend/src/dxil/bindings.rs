@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 use midend::diagnostic::Diagnostic;
 use midend::entity::Table;
 use midend::interface::{
-    Contents, Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind,
-    ResourceType, Stage,
+    Interface, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind, Stage,
 };
-use midend::ir::{Cfg, Module, Op, Type};
-use midend::source::Span;
+use midend::ir::{Cfg, Module, Op, Operand, Type};
 
 use super::Options;
 use super::flags::Flags;
@@ -46,35 +44,65 @@ pub struct Bindings {
 }
 
 impl Bindings {
-    pub fn new(module: &Module<Cfg>, options: &Options) -> Result<Self> {
+    /// The resources that the code of `module` uses, without registers so far.
+    pub fn used_by(module: &Module<Cfg>) -> Self {
         let resources = &module.interface.resources;
         let mut list = used(module);
         list.sort_by_key(|binding| {
             let Resource { ty, order, .. } = resources[binding.resource];
-            let class = [2, 3, 0, 1][ty.class as usize];
+            let rank = match ty.class {
+                ResourceClass::CBuffer => 0,
+                ResourceClass::Sampler => 1,
+                ResourceClass::Srv => 2,
+                ResourceClass::Uav => 3,
+            };
             (
-                class,
+                rank,
                 ty.kind == ResourceKind::TBuffer,
                 order,
                 binding.resource,
             )
         });
         let mut positions = Table::filled(resources.len(), u32::MAX);
-        let mut counts = [0; 4];
-        for (binding, position) in list.iter_mut().zip(0..) {
-            let resource = &resources[binding.resource];
-            check_type(
-                &module.interface,
-                resource.ty,
-                binding.has_counter,
-                resource.span,
-            )?;
-            binding.id = counts[resource.ty.class as usize];
-            counts[resource.ty.class as usize] += 1;
+        for (binding, position) in list.iter().zip(0..) {
             positions[binding.resource] = position;
         }
-        assign_registers(&mut list, &module.interface, options)?;
-        Ok(Self { list, positions })
+        let class = |binding: &Binding| resources[binding.resource].ty.class;
+        for same_class in list.chunk_by_mut(|a, b| class(a) == class(b)) {
+            for (binding, id) in same_class.iter_mut().zip(0..) {
+                binding.id = id;
+            }
+        }
+        Self { list, positions }
+    }
+
+    /// Gives each binding its declared registers, or else the first that are free.
+    pub fn assign_registers(&mut self, interface: &Interface, options: &Options) -> Result {
+        let mut spaces = Spaces::new();
+        for binding in &mut self.list {
+            take_declared(binding, interface, &mut spaces)?;
+        }
+        if options.reserve_unused_registers {
+            reserve_declared(interface, &mut spaces);
+        }
+        let automatic_space = match options.automatic_space {
+            Some(space) => space,
+            None if interface.is_library() => return Ok(()),
+            None => 0,
+        };
+        for binding in &mut self.list {
+            let resource = &interface.resources[binding.resource];
+            if resource.register.is_none() {
+                binding.space = resource.space.unwrap_or(automatic_space);
+                take_first_free(binding, resource, &mut spaces)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The binding of a resource that the code uses.
+    pub fn of(&self, resource: ResourceId) -> &Binding {
+        &self.list[self.position(resource)]
     }
 
     /// The position in `list` of a resource that the code uses.
@@ -90,6 +118,7 @@ impl Bindings {
                 .map(|binding| &interface.resources[binding.resource])
         };
         let uavs = || resources().filter(|resource| resource.ty.class == ResourceClass::Uav);
+        // Before version 1.6, the validator counts an array as one slot.
         let slots: u64 = uavs()
             .map(|uav| {
                 if validator < 6 {
@@ -123,32 +152,31 @@ impl Bindings {
 }
 
 fn used(module: &Module<Cfg>) -> Vec<Binding> {
-    let mut bindings: Table<ResourceId, Option<Binding>> =
-        Table::filled(module.interface.resources.len(), None);
+    let mut bindings = Table::filled(module.interface.resources.len(), None::<Binding>);
     for cfg in module.bodies() {
+        let dfg = &cfg.dfg;
         for inst in cfg.all_insts() {
-            let data = &cfg.dfg[inst];
+            let data = &dfg[inst];
             let has_counter = data.op == Op::UpdateCounter;
             let has_atomic64 = data.ty == Type::I64
                 && matches!(data.op, Op::ResourceAtomic(_) | Op::ResourceCompareExchange);
-            let source = match has_counter || has_atomic64 {
-                true => cfg.dfg.view(cfg.dfg.args(inst)[0]).map(|handle| handle.0),
-                false => Some(data.op),
+            let maker = if has_counter || has_atomic64 {
+                dfg.inst_of(dfg.named(inst)[Operand::Resource])
+            } else {
+                Some(inst)
             };
-            if let Some(Op::Handle(resource)) = source {
-                let space = Binding::UNASSIGNED;
-                let first = Binding::UNASSIGNED;
-                let last = u32::MAX;
-                let fresh = Binding {
+            if let Some(maker) = maker
+                && let Op::Handle(resource) = dfg[maker].op
+            {
+                let binding = bindings[resource].get_or_insert(Binding {
                     resource,
                     id: 0,
-                    space,
-                    first,
-                    last,
+                    space: Binding::UNASSIGNED,
+                    first: Binding::UNASSIGNED,
+                    last: u32::MAX,
                     has_counter,
                     has_atomic64,
-                };
-                let binding = bindings[resource].get_or_insert(fresh);
+                });
                 binding.has_counter |= has_counter;
                 binding.has_atomic64 |= has_atomic64;
             }
@@ -157,159 +185,98 @@ fn used(module: &Module<Cfg>) -> Vec<Binding> {
     bindings.into_values().flatten().collect()
 }
 
-/// Refuses what Direct3D cannot bind.
-pub fn check_type(
-    interface: &Interface,
-    ty: ResourceType,
-    has_counter: bool,
-    span: Span,
-) -> Result {
-    match ty.contents {
-        Contents::Texels {
-            component, count, ..
-        } => {
-            let size = component.storage().bytes() * u32::from(count);
-            ensure!(
-                size <= 16,
-                span,
-                "a texel holds at most 16 bytes, not {size}"
-            );
-        }
-        Contents::Elements { stride, .. } => {
-            ensure!(
-                stride <= 2048,
-                span,
-                "a structured buffer's element holds at most 2048 bytes, not {stride}"
-            );
-            let aligned = interface.native_16bit || stride % 4 == 0;
-            ensure!(
-                aligned,
-                span,
-                "a structured buffer's stride must be a multiple of 4 bytes, not {stride}"
-            );
-        }
-        Contents::Constants { size, .. } if ty.kind == ResourceKind::CBuffer => {
-            ensure!(
-                size <= 65536,
-                span,
-                "a constant buffer holds at most 65536 bytes, not {size}"
-            );
-        }
-        _ => {}
+/// The rest of a range of registers that is taken.
+struct Taken {
+    last: u32,
+    owner: ResourceId,
+}
+
+/// What is taken in one space of one class, by first register.
+type Ranges = BTreeMap<u32, Taken>;
+type Spaces = BTreeMap<(ResourceClass, u32), Ranges>;
+
+fn take_declared(binding: &mut Binding, interface: &Interface, spaces: &mut Spaces) -> Result {
+    let resource = &interface.resources[binding.resource];
+    let name = &resource.name;
+    let Some(first) = resource.register else {
+        binding.space = resource.space.unwrap_or(Binding::UNASSIGNED);
+        return Ok(());
+    };
+    let Some(last) = last_register(resource, first) else {
+        refuse!(resource.span, "'{name}' runs past the last register");
+    };
+    let space = resource.space.unwrap_or(0);
+    let ranges = spaces.entry((resource.ty.class, space)).or_default();
+    if let Some((&start, taken)) = ranges.range(..=last).next_back()
+        && taken.last >= first
+    {
+        let other = &interface.resources[taken.owner];
+        let register = register_name(resource.ty.class, start.max(first), space);
+        let message = format!("'{name}' overlaps '{}' at register {register}", other.name);
+        let note = format!("'{}' is declared here", other.name);
+        return Err(Diagnostic::error(resource.span, message).with_note(other.span, note));
     }
-    let may_be_ordered = matches!(interface.profile.stage, Stage::Pixel | Stage::Library);
-    let ordered = ty.flags.contains(ResourceFlags::RASTERIZER_ORDERED);
-    ensure!(
-        may_be_ordered || !ordered,
-        span,
-        "only pixel shaders can use rasterizer-ordered views"
+    ranges.insert(
+        first,
+        Taken {
+            last,
+            owner: binding.resource,
+        },
     );
-    let coherent = ty.flags.contains(ResourceFlags::GLOBALLY_COHERENT);
-    ensure!(
-        !(coherent && has_counter),
-        span,
-        "a buffer whose counter is used cannot be 'globallycoherent'"
-    );
-    let writable_samples = ty.class == ResourceClass::Uav && ty.kind.is_multisampled();
-    ensure!(
-        interface.profile.model >= 7 || !writable_samples,
-        span,
-        "writable multisampled textures need shader model 6.7"
-    );
+    binding.space = space;
+    binding.first = first;
+    binding.last = last;
     Ok(())
 }
 
-/// The ranges taken in one space of one class: by first register, each with its last and its owner.
-type Ranges = BTreeMap<u32, (u32, ResourceId)>;
-
-fn assign_registers(list: &mut [Binding], interface: &Interface, options: &Options) -> Result {
-    let resources = &interface.resources;
-    let mut spaces: BTreeMap<(ResourceClass, u32), Ranges> = BTreeMap::new();
-    for binding in list.iter_mut() {
-        let resource = &resources[binding.resource];
-        binding.space = resource.space.unwrap_or(Binding::UNASSIGNED);
+/// Takes the declared registers of every resource, used or not.
+fn reserve_declared(interface: &Interface, spaces: &mut Spaces) {
+    for (owner, resource) in interface.resources.iter() {
         let Some(first) = resource.register else {
             continue;
         };
-        let Some(last) = last_register(resource, first) else {
-            refuse!(
-                resource.span,
-                "'{}' runs past the last register",
-                resource.name
-            );
-        };
-        (binding.space, binding.first, binding.last) = (resource.space.unwrap_or(0), first, last);
+        let last = last_register(resource, first).unwrap_or(u32::MAX);
         let ranges = spaces
-            .entry((resource.ty.class, binding.space))
+            .entry((resource.ty.class, resource.space.unwrap_or(0)))
             .or_default();
-        if let Some((&start, &(_, other))) = ranges
-            .range(..=last)
-            .next_back()
-            .filter(|range| range.1.0 >= first)
-        {
-            let name = &resource.name;
-            let other = &resources[other];
-            let register = format!(
-                "{}{}, space{}",
-                resource.ty.class.letter(),
-                start.max(first),
-                binding.space
-            );
-            let error = Diagnostic::error(
-                resource.span,
-                format!("'{name}' overlaps '{}' at register {register}", other.name),
-            );
-            return Err(error.with_note(other.span, format!("'{}' is declared here", other.name)));
-        }
-        ranges.insert(first, (last, binding.resource));
+        let taken = ranges.entry(first).or_insert(Taken { last, owner });
+        taken.last = taken.last.max(last);
     }
+}
 
-    if options.reserve_unused_registers {
-        for (id, resource) in resources.iter() {
-            if let Some(first) = resource.register {
-                let last = last_register(resource, first).unwrap_or(u32::MAX);
-                let ranges = spaces
-                    .entry((resource.ty.class, resource.space.unwrap_or(0)))
-                    .or_default();
-                ranges
-                    .entry(first)
-                    .and_modify(|range| range.0 = range.0.max(last))
-                    .or_insert((last, id));
-            }
-        }
-    }
-
-    let Some(automatic_space) = options
-        .automatic_space
-        .or((interface.profile.stage != Stage::Library).then_some(0))
-    else {
-        return Ok(());
+fn take_first_free(binding: &mut Binding, resource: &Resource, spaces: &mut Spaces) -> Result {
+    let ranges = spaces
+        .entry((resource.ty.class, binding.space))
+        .or_default();
+    let Some((first, last)) = first_fit(ranges, resource) else {
+        refuse!(
+            resource.span,
+            "register space {} has no room for '{}'; give it a space of its own",
+            binding.space,
+            resource.name
+        );
     };
-    for binding in list
-        .iter_mut()
-        .filter(|binding| resources[binding.resource].register.is_none())
-    {
-        let resource = &resources[binding.resource];
-        binding.space = resource.space.unwrap_or(automatic_space);
-        let ranges = spaces
-            .entry((resource.ty.class, binding.space))
-            .or_default();
-        let Some((first, last)) = first_fit(ranges, resource) else {
-            refuse!(
-                resource.span,
-                "register space {} has no room for '{}'; give it a space of its own",
-                binding.space,
-                resource.name
-            );
-        };
-        (binding.first, binding.last) = (first, last);
-        // Growing the range before this one keeps the next search short.
-        match ranges.range_mut(..first).next_back() {
-            Some((_, before)) if before.0 + 1 == first => before.0 = last,
-            _ => _ = ranges.insert(first, (last, binding.resource)),
+    binding.first = first;
+    binding.last = last;
+    // Growing the range before this one keeps the next search short.
+    match ranges.range_mut(..first).next_back() {
+        Some((_, before)) if before.last + 1 == first => before.last = last,
+        _ => {
+            _ = ranges.insert(
+                first,
+                Taken {
+                    last,
+                    owner: binding.resource,
+                },
+            )
         }
     }
     Ok(())
+}
+
+/// A register as HLSL writes it: `t3, space1`.
+pub fn register_name(class: ResourceClass, register: u32, space: u32) -> String {
+    format!("{}{register}, space{space}", class.letter())
 }
 
 fn last_register(resource: &Resource, first: u32) -> Option<u32> {
@@ -320,13 +287,14 @@ fn last_register(resource: &Resource, first: u32) -> Option<u32> {
     }
 }
 
+/// The first and the last register of the lowest gap that holds `resource`.
 fn first_fit(ranges: &Ranges, resource: &Resource) -> Option<(u32, u32)> {
     let mut first = 0;
-    for (&start, &(end, _)) in ranges {
+    for (&start, taken) in ranges {
         if last_register(resource, first)? < start {
             break;
         }
-        first = first.max(end.checked_add(1)?);
+        first = first.max(taken.last.checked_add(1)?);
     }
     Some((first, last_register(resource, first)?))
 }

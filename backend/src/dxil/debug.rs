@@ -4,7 +4,7 @@ use midend::source::{SourceMap, Span};
 use rustc_hash::FxHashMap;
 
 use super::DebugOptions;
-use super::code::{Emitted, Emitter};
+use super::emit::{Emitted, Emitter};
 use super::metadata::{PRODUCER, node};
 use super::types::Llvm;
 use crate::bitcode::{Location, Metadata, MetadataId, Operands, Value};

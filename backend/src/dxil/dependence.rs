@@ -8,7 +8,7 @@ use std::ops::BitOr;
 use midend::analysis::graph::{Dominators, reversed};
 use midend::entity::{Entity, Table};
 use midend::interface::{EntryPoint, Stage};
-use midend::ir::{Block, BlockData, Cfg, Inst, Module, Op, Type, Value};
+use midend::ir::{Block, BlockData, Cfg, Inst, Module, Op, Operand, Type, Value};
 
 use super::signature::{Side, Signatures};
 
@@ -124,17 +124,23 @@ impl Dependence {
         result
     }
 
+    /// Every set of outputs that `stage` has.
+    pub fn outputs(&self, stage: Stage) -> impl Iterator<Item = &Outputs> {
+        let writes_patch = matches!(stage, Stage::Hull | Stage::Mesh);
+        self.streams
+            .iter()
+            .chain(writes_patch.then_some(&self.patch))
+    }
+
     /// The form that `dx.viewIdState` holds.
     pub fn serialize(&self, stage: Stage, signatures: &Signatures, uses_view: bool) -> Vec<u32> {
         let inputs = signatures.scalars(Side::Input, 0);
         let mut words = vec![inputs];
-        for outputs in self
-            .streams
-            .iter()
-            .chain(matches!(stage, Stage::Hull | Stage::Mesh).then_some(&self.patch))
-        {
+        for outputs in self.outputs(stage) {
             words.push(outputs.len());
-            words.extend(outputs.on_view().filter(|_| uses_view));
+            if uses_view {
+                words.extend(outputs.on_view());
+            }
             words.extend(outputs.on_each(Side::Input, inputs));
         }
         if stage == Stage::Domain {
@@ -198,65 +204,58 @@ impl Flow<'_> {
         let mut sources = args
             .iter()
             .fold(self.control, |all, &arg| all | self.values[arg]);
-        match (data.op, Side::accessed_by(data.op)) {
-            (Op::ViewId, _) => sources.view = true,
-            (Op::Store | Op::Atomic(_) | Op::CompareExchange, _) => self.store(args[0], sources),
-            (Op::Call(_), _) => args
-                .iter()
-                .filter(|&&arg| dfg.ty(arg) == Type::Ptr)
-                .for_each(|&arg| self.store(arg, sources)),
-            (
-                Op::RayQueryTrace
-                | Op::RayQueryCommitProcedural
-                | Op::RayQueryCommitTriangle
-                | Op::RayQueryAbort,
-                _,
-            ) => {
-                self.changed |= self.values[args[0]].absorb(sources);
-            }
-            (_, Some(side)) => {
-                let slot = &self.signatures[side][dfg.as_bits(args[0]).unwrap_or(0) as usize];
-                let Some((first_row, first_column)) = slot.place else {
-                    return self.define(inst, sources);
-                };
-                let rows = dfg
-                    .as_bits(args[1])
-                    .map_or(0..slot.element.rows(), |row| row as u32..row as u32 + 1);
-                let column = u32::from(first_column) + dfg.as_bits(args[2]).unwrap_or(0) as u32;
-                for component in rows.map(|row| ((first_row + row) * 4 + column) as usize) {
-                    let outputs = if side == Side::Patch {
-                        &mut self.result.patch
-                    } else {
-                        &mut self.result.streams[slot.element.stream as usize]
-                    };
-                    match side {
-                        _ if data.results.is_empty() => _ = outputs.0[component].absorb(sources),
-                        Side::Input => sources.inputs |= 1 << component,
-                        Side::Patch if self.stage == Stage::Domain => {
-                            sources.patch |= 1 << component
-                        }
-                        // A hull shader reads back what it has output.
-                        _ => sources = sources | outputs.0[component],
+        match data.op {
+            Op::ViewId => sources.view = true,
+            Op::Store | Op::Atomic(_) | Op::CompareExchange | Op::Call(_) => {
+                for &arg in args {
+                    if dfg.ty(arg) == Type::Ptr {
+                        self.changed |= self.values[dfg.pointer_root(arg)].absorb(sources);
                     }
                 }
             }
+            Op::RayQueryTrace
+            | Op::RayQueryCommitProcedural
+            | Op::RayQueryCommitTriangle
+            | Op::RayQueryAbort => {
+                self.changed |= self.values[dfg.named(inst)[Operand::Query]].absorb(sources);
+            }
+            op if let Some(side) = Side::accessed_by(op) => {
+                self.signature_access(inst, side, &mut sources)
+            }
             _ => {}
         }
-        self.define(inst, sources);
-    }
-
-    fn define(&mut self, inst: Inst, sources: Sources) {
-        self.cfg.dfg[inst]
-            .results
-            .iter()
-            .for_each(|result| _ = self.values[result].absorb(sources));
-    }
-
-    fn store(&mut self, mut pointer: Value, sources: Sources) {
-        while let Some((Op::Member(_), [record, ..])) = self.cfg.dfg.view(pointer) {
-            pointer = *record;
+        for result in data.results.iter() {
+            self.values[result].absorb(sources);
         }
-        self.changed |= self.values[pointer].absorb(sources);
+    }
+
+    /// A store gives `sources` to the components that it may write. A load adds those that it may read.
+    fn signature_access(&mut self, inst: Inst, side: Side, sources: &mut Sources) {
+        let dfg = &self.cfg.dfg;
+        let constant = |role| dfg.as_bits(dfg.named(inst)[role]).map(|bits| bits as u32);
+        let packed = &self.signatures[side][constant(Operand::Element).unwrap_or(0) as usize];
+        let Some(start) = packed.start else { return };
+        let rows = match constant(Operand::Row) {
+            Some(row) => row..row + 1,
+            None => 0..packed.element.rows(),
+        };
+        let column = u32::from(start.column) + constant(Operand::Column).unwrap_or(0);
+        let Outputs(outputs) = match side {
+            Side::Patch => &mut self.result.patch,
+            Side::Input | Side::Output => {
+                &mut self.result.streams[usize::from(packed.element.stream)]
+            }
+        };
+        for row in rows {
+            let component = ((start.row + row) * 4 + column) as usize;
+            match side {
+                _ if dfg[inst].results.is_empty() => _ = outputs[component].absorb(*sources),
+                Side::Input => sources.inputs |= 1 << component,
+                Side::Patch if self.stage == Stage::Domain => sources.patch |= 1 << component,
+                // A hull shader reads back what it has output.
+                Side::Output | Side::Patch => _ = sources.absorb(outputs[component]),
+            }
+        }
     }
 }
 

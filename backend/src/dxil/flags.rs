@@ -2,6 +2,14 @@
 
 use midend::interface::{EntryPoint, Stage, SystemValue};
 
+/// Something that a device need not have.
+pub struct Feature {
+    flag: Flags,
+    /// In the `SFI0` part.
+    bit: u32,
+    pub description: &'static str,
+}
+
 macro_rules! flags {
     ($($name:ident $bit:literal $($feature:literal $description:literal)?;)*) => {
         bitflags::bitflags! {
@@ -10,7 +18,9 @@ macro_rules! flags {
             pub struct Flags: u64 { $(const $name = 1 << $bit;)* }
         }
 
-        const FEATURES: &[(Flags, u32, &str)] = &[$($((Flags::$name, $feature, $description),)?)*];
+        const FEATURES: &[Feature] = &[
+            $($(Feature { flag: Flags::$name, bit: $feature, description: $description },)?)*
+        ];
     };
 }
 
@@ -29,7 +39,7 @@ flags! {
     STENCIL_REF 11 9 "stencil reference output";
     TILED_RESOURCES 12 8 "tiled resources";
     TYPED_UAV_LOADS 13 11 "typed UAV loads of additional formats";
-    MANY_UAVS 15 3 "64 UAV slots";
+    MANY_UAVS 15 3 "64 UAV elements";
     UAVS_AT_EVERY_STAGE 16 2 "UAVs at every stage";
     RASTERIZER_ORDERED 18 12 "rasterizer-ordered views";
     WAVE_OPS 19 14 "wave operations";
@@ -58,8 +68,8 @@ impl Flags {
     /// These describe one function of a library, never a whole module.
     pub const PER_FUNCTION: Flags = Flags::DERIVATIVES.union(Flags::THREAD_GROUP);
 
-    /// The optional features, each as its bit and its description.
-    pub fn features(mut self) -> impl Iterator<Item = (u32, &'static str)> {
+    /// The optional features among these.
+    pub fn features(mut self) -> impl Iterator<Item = &'static Feature> {
         // Using 16-bit types is one feature or the other.
         if self.contains(Flags::LOW_PRECISION | Flags::NATIVE_16BIT) {
             self -= Flags::LOW_PRECISION;
@@ -68,63 +78,57 @@ impl Flags {
         }
         FEATURES
             .iter()
-            .filter(move |row| self.contains(row.0))
-            .map(|row| (row.1, row.2))
+            .filter(move |feature| self.contains(feature.flag))
     }
 
     pub fn feature_bits(self) -> u64 {
-        self.features().map(|feature| 1 << feature.0).sum()
+        self.features().map(|feature| 1 << feature.bit).sum()
     }
 
     /// The first model 6.x that has these features.
     pub fn first_model(self) -> u8 {
         let atomics = Flags::TYPED_ATOMIC64 | Flags::SHARED_ATOMIC64 | Flags::HEAP_ATOMIC64;
-        let steps = [
-            (
-                8,
-                self.intersects(Flags::COMPARE_GRADIENT_OR_BIAS | Flags::COMMAND_INFO),
-            ),
-            (
-                7,
-                self.intersects(Flags::ADVANCED_TEXTURE_OPS | Flags::WRITABLE_MSAA),
-            ),
-            (
-                6,
-                self.intersects(atomics | Flags::RESOURCE_HEAP | Flags::SAMPLER_HEAP),
-            ),
-            (5, self.contains(Flags::RAY_TRACING_1_1)),
-            (4, self.contains(Flags::SHADING_RATE)),
-            (2, self.contains(Flags::LOW_PRECISION | Flags::NATIVE_16BIT)),
-            (1, self.intersects(Flags::VIEW_ID | Flags::BARYCENTRICS)),
-        ];
-        steps
-            .into_iter()
-            .find(|step| step.1)
-            .map_or(0, |step| step.0)
+        if self.intersects(Flags::COMPARE_GRADIENT_OR_BIAS | Flags::COMMAND_INFO) {
+            8
+        } else if self.intersects(Flags::ADVANCED_TEXTURE_OPS | Flags::WRITABLE_MSAA) {
+            7
+        } else if self.intersects(atomics | Flags::RESOURCE_HEAP | Flags::SAMPLER_HEAP) {
+            6
+        } else if self.contains(Flags::RAY_TRACING_1_1) {
+            5
+        } else if self.contains(Flags::SHADING_RATE) {
+            4
+        } else if self.contains(Flags::LOW_PRECISION | Flags::NATIVE_16BIT) {
+            2
+        } else if self.intersects(Flags::VIEW_ID | Flags::BARYCENTRICS) {
+            1
+        } else {
+            0
+        }
     }
 
     /// What the signatures of `entry` need.
     pub fn of_signatures(entry: &EntryPoint) -> Flags {
         use Stage::*;
-        let inputs = entry
-            .inputs
-            .iter()
-            .map(|element| (element.system_value, [Geometry, Hull, Domain]));
-        let outputs = entry
-            .outputs
-            .iter()
-            .map(|element| (element.system_value, [Vertex, Hull, Domain]));
-        let flag = |(value, stages): (_, [Stage; 3])| match value {
-            SystemValue::ViewportArrayIndex | SystemValue::RenderTargetArrayIndex
-                if stages.contains(&entry.stage()) =>
-            {
-                Flags::ARRAY_INDEX_BEFORE_RASTERIZER
+        let mut flags = Flags::empty();
+        for (elements, unusual_stages) in [
+            (&entry.inputs, [Geometry, Hull, Domain]),
+            (&entry.outputs, [Vertex, Hull, Domain]),
+        ] {
+            for element in elements {
+                flags |= match element.system_value {
+                    SystemValue::ViewportArrayIndex | SystemValue::RenderTargetArrayIndex
+                        if unusual_stages.contains(&entry.stage()) =>
+                    {
+                        Flags::ARRAY_INDEX_BEFORE_RASTERIZER
+                    }
+                    SystemValue::ShadingRate => Flags::SHADING_RATE,
+                    SystemValue::Barycentrics => Flags::BARYCENTRICS,
+                    SystemValue::StencilRef => Flags::STENCIL_REF,
+                    _ => Flags::empty(),
+                };
             }
-            SystemValue::ShadingRate => Flags::SHADING_RATE,
-            SystemValue::Barycentrics => Flags::BARYCENTRICS,
-            SystemValue::StencilRef => Flags::STENCIL_REF,
-            _ => Flags::empty(),
-        };
-        inputs.chain(outputs).map(flag).collect()
+        }
+        flags
     }
 }

@@ -5,24 +5,24 @@ use std::fmt::{self, Write};
 use midend::interface::{Resource, Stage};
 use rustc_hash::FxHashMap;
 
-use super::code::Emitter;
-use super::signature::{Side, Slot};
+use super::bindings::register_name;
+use super::emit::Emitter;
+use super::signature::{Packed, Side};
 use super::types::class_name;
 use super::{Binding, Program};
 use crate::bitcode::{self, Value};
 
 pub fn listing(program: &Program, code: &Emitter, hash: &str) -> String {
     let mut out = String::new();
-    let names: FxHashMap<_, _> = code
-        .operations
-        .iter()
-        .map(|(&(code, _), &(function, name))| ((function, u64::from(code)), name))
-        .collect();
+    let mut names = FxHashMap::default();
+    for (&(opcode, _), declared) in &code.operations {
+        if let Some(op) = declared.op {
+            names.insert((declared.function, u64::from(opcode)), op.info().name);
+        }
+    }
     let commentator = |function, arguments: &[Value]| {
-        names
-            .get(&(function, code.llvm.as_number(*arguments.first()?)?))
-            .copied()
-            .filter(|name| !name.is_empty())
+        let opcode = code.llvm.as_number(*arguments.first()?)?;
+        names.get(&(function, opcode)).copied()
     };
     summary(program, hash, &mut out)
         .and_then(|()| bitcode::print(&code.llvm, &commentator, &mut out))
@@ -33,7 +33,11 @@ pub fn listing(program: &Program, code: &Emitter, hash: &str) -> String {
 fn summary(program: &Program, hash: &str, out: &mut String) -> fmt::Result {
     let profile = program.interface.profile;
     writeln!(out, "; {profile}, shader hash: {hash}\n;")?;
-    let features: Vec<_> = program.flags.features().map(|feature| feature.1).collect();
+    let features: Vec<_> = program
+        .flags
+        .features()
+        .map(|feature| feature.description)
+        .collect();
     if !features.is_empty() {
         writeln!(out, "; Needs: {}\n;", features.join("; "))?;
     }
@@ -48,10 +52,9 @@ fn summary(program: &Program, hash: &str, out: &mut String) -> fmt::Result {
             ("Output", Side::Output),
             (patch, Side::Patch),
         ] {
-            program
-                .entries
-                .iter()
-                .try_for_each(|entry| signature(title, &entry.signatures[side], out))?;
+            for entry in program.entries {
+                signature(title, &entry.signatures[side], out)?;
+            }
         }
     }
     if !program.bindings.is_empty() {
@@ -69,11 +72,7 @@ fn summary(program: &Program, hash: &str, out: &mut String) -> fmt::Result {
             };
             let register = match binding.first {
                 Binding::UNASSIGNED => "unassigned".into(),
-                first => format!(
-                    "{}{first}, space{}",
-                    resource.ty.class.letter(),
-                    binding.space
-                ),
+                first => register_name(resource.ty.class, first, binding.space),
             };
             writeln!(
                 out,
@@ -87,8 +86,8 @@ fn summary(program: &Program, hash: &str, out: &mut String) -> fmt::Result {
     Ok(())
 }
 
-fn signature(title: &str, slots: &[Slot], out: &mut String) -> fmt::Result {
-    if slots.is_empty() {
+fn signature(title: &str, elements: &[Packed], out: &mut String) -> fmt::Result {
+    if elements.is_empty() {
         return Ok(());
     }
     writeln!(
@@ -103,19 +102,19 @@ fn signature(title: &str, slots: &[Slot], out: &mut String) -> fmt::Result {
             .map(|(letter, bit)| if mask >> bit & 1 != 0 { letter } else { ' ' })
             .collect()
     };
-    for slot in slots {
-        let name = slot.name().escape_debug().to_string();
-        let mask = letters(slot.mask());
-        let used = letters(slot.usage.columns << slot.first_column());
-        let component = format!("{:?}", slot.component);
-        for (index, row) in slot.element.indices.iter().zip(0..) {
-            let register = slot
-                .place
-                .map_or("-".into(), |place| (place.0 + row).to_string());
+    for packed in elements {
+        let name = packed.name().escape_debug().to_string();
+        let mask = letters(packed.mask());
+        let used = letters(packed.usage.columns << packed.first_column());
+        let component = format!("{:?}", packed.component);
+        for (index, row) in packed.element.indices.iter().zip(0..) {
+            let register = packed
+                .start
+                .map_or("-".into(), |start| (start.row + row).to_string());
             writeln!(
                 out,
                 "; {name:30} {index:5} {register:>8} {mask} {used} {component:8} {:?}",
-                slot.interpolation
+                packed.interpolation
             )?;
         }
     }

@@ -1,4 +1,4 @@
-//! The named metadata that describes a module to drivers.
+//! The named metadata that describes a module to drivers. The keys and the order of fields are those of DXC's `include/dxc/DXIL/DxilMetadataHelper.h`.
 
 use midend::entity::Table;
 use midend::interface::{
@@ -8,8 +8,8 @@ use midend::interface::{
 use midend::ir::{FuncId, Type};
 
 use super::flags::Flags;
-use super::limits::{input_primitive, streams};
-use super::signature::Slot;
+use super::geometry::{primitive_code, stream_mask, topology_code};
+use super::signature::{BySide, Packed};
 use super::types::{Llvm, Use, texel_component};
 use super::{Binding, Entry, Program};
 use crate::bitcode::{Constant, FunctionId, MetadataId, Operands, Value};
@@ -17,13 +17,13 @@ use crate::bitcode::{Constant, FunctionId, MetadataId, Operands, Value};
 pub const PRODUCER: &str = concat!("shaderc-rs ", env!("CARGO_PKG_VERSION"));
 
 /// Something that can be an operand of a node.
-pub trait Operand {
+pub trait ToMetadata {
     fn make(self, llvm: &mut Llvm) -> Option<MetadataId>;
 }
 
 macro_rules! operands {
     ($($ty:ty => |$this:ident, $llvm:tt| $make:expr;)*) => {
-        $(impl Operand for $ty {
+        $(impl ToMetadata for $ty {
             fn make(self, $llvm: &mut Llvm) -> Option<MetadataId> {
                 let $this = self;
                 $make
@@ -57,7 +57,7 @@ macro_rules! list {
     ($llvm:expr $(, $operand:expr)* $(,)?) => {
         crate::bitcode::Operands::from_slice(&[$({
             let operand = $operand;
-            crate::dxil::metadata::Operand::make(operand, $llvm)
+            crate::dxil::metadata::ToMetadata::make(operand, $llvm)
         }),*])
     };
 }
@@ -131,7 +131,9 @@ impl Describer<'_, '_> {
             ),
         ];
         let resources = self.resources();
-        named.extend(resources.map(|resources| ("dx.resources", vec![resources])));
+        if let Some(resources) = resources {
+            named.push(("dx.resources", vec![resources]));
+        }
 
         let mut entries = Vec::new();
         if stage == Stage::Library {
@@ -140,16 +142,14 @@ impl Describer<'_, '_> {
                 properties.extend(list!(self.llvm, property::AUTOMATIC_SPACE, &[space][..]));
             }
             entries.push(node!(self.llvm, None, "", None, resources, properties));
-            named.extend(
-                self.payload_qualifiers()
-                    .map(|node| ("dx.dxrPayloadAnnotations", vec![node])),
-            );
-        } else if let [entry] = &self.program.entries[..] {
-            let words = self.program.dependence.serialize(
-                stage,
-                &entry.signatures,
-                entry.flags.contains(Flags::VIEW_ID),
-            );
+            if let Some(qualifiers) = self.payload_qualifiers() {
+                named.push(("dx.dxrPayloadAnnotations", vec![qualifiers]));
+            }
+        } else if let Some(entry) = self.program.only_entry() {
+            let words =
+                self.program
+                    .dependence
+                    .serialize(stage, &entry.signatures, entry.reads_view_id);
             if words.iter().any(|&word| word != 0) {
                 let ty = self
                     .llvm
@@ -162,7 +162,7 @@ impl Describer<'_, '_> {
                 named.push(("dx.viewIdState", vec![node!(self.llvm, array)]));
             }
         }
-        for entry in &self.program.entries {
+        for entry in self.program.entries {
             entries.push(self.entry(entry, resources.filter(|_| stage != Stage::Library)));
         }
         named.push(("dx.entryPoints", entries));
@@ -174,16 +174,24 @@ impl Describer<'_, '_> {
     }
 
     fn resources(&mut self) -> Option<MetadataId> {
-        let mut classes: [Operands; 4] = Default::default();
-        for (position, binding) in self.program.bindings.iter().enumerate() {
-            let class = self.program.interface.resources[binding.resource].ty.class;
-            classes[class as usize].push(Some(
-                self.resource(binding, self.resource_globals.get(position).copied()),
-            ));
+        if self.program.bindings.is_empty() {
+            return None;
         }
-        let [srvs, uavs, constants, samplers] = classes;
-        (!self.program.bindings.is_empty())
-            .then(|| node!(self.llvm, srvs, uavs, constants, samplers))
+        let mut srvs = Operands::new();
+        let mut uavs = Operands::new();
+        let mut constants = Operands::new();
+        let mut samplers = Operands::new();
+        for (position, binding) in self.program.bindings.iter().enumerate() {
+            let list = match self.program.interface.resources[binding.resource].ty.class {
+                ResourceClass::Srv => &mut srvs,
+                ResourceClass::Uav => &mut uavs,
+                ResourceClass::CBuffer => &mut constants,
+                ResourceClass::Sampler => &mut samplers,
+            };
+            let global = self.resource_globals.get(position).copied();
+            list.push(Some(self.resource(binding, global)));
+        }
+        Some(node!(self.llvm, srvs, uavs, constants, samplers))
     }
 
     fn resource(&mut self, binding: &Binding, global: Option<Value>) -> MetadataId {
@@ -263,14 +271,17 @@ impl Describer<'_, '_> {
     }
 
     fn entry(&mut self, entry: &Entry, resources: Option<MetadataId>) -> MetadataId {
-        let [inputs, outputs, patch] = entry.signatures.0.each_ref().map(|slots| {
-            slots
-                .iter()
-                .zip(0..)
-                .map(|(slot, id)| Some(element(self.llvm, slot, id)))
+        let BySide {
+            inputs,
+            outputs,
+            patch,
+        } = BySide::from_fn(|side| {
+            let numbered = entry.signatures[side].iter().zip(0..);
+            numbered
+                .map(|(packed, id)| Some(element(self.llvm, packed, id)))
                 .collect::<Operands>()
         });
-        let has_signatures = entry.signatures.0.iter().any(|slots| !slots.is_empty());
+        let has_signatures = entry.signatures.all().next().is_some();
         let signatures = has_signatures.then(|| node!(self.llvm, inputs, outputs, patch));
         let function = self.function(entry.point.function);
         let properties = self.properties(entry);
@@ -293,7 +304,7 @@ impl Describer<'_, '_> {
     }
 
     fn properties(&mut self, entry: &Entry) -> Operands {
-        let in_library = self.llvm.is_library();
+        let in_library = self.program.interface.is_library();
         let mut flags = if in_library {
             Flags::empty()
         } else {
@@ -323,19 +334,14 @@ impl Describer<'_, '_> {
         all.extend(match entry.point.properties {
             Properties::Compute { threads, .. } => list!(llvm, property::THREADS, &threads[..]),
             Properties::Geometry(geometry) => {
-                let (_, primitive) = input_primitive(geometry.input);
-                let (mask, topology) = streams(&geometry);
-                list!(
-                    llvm,
-                    property::GEOMETRY,
-                    &[
-                        primitive,
-                        geometry.max_vertices,
-                        mask,
-                        topology,
-                        geometry.instances
-                    ][..]
-                )
+                let state = [
+                    primitive_code(geometry.input),
+                    geometry.max_vertices,
+                    stream_mask(&geometry),
+                    topology_code(&geometry),
+                    geometry.instances,
+                ];
+                list!(llvm, property::GEOMETRY, &state[..])
             }
             Properties::Domain {
                 domain,
@@ -450,28 +456,30 @@ impl Describer<'_, '_> {
                     .iter()
                     .map(|field| [ACCESS, field.access.bits()][..].make(llvm))
                     .collect();
-                all.extend(list!(llvm, llvm.undef(*seen.push_mut(ty)), fields));
+                seen.push(ty);
+                all.extend(list!(llvm, llvm.undef(ty), fields));
             }
         }
         (!seen.is_empty() && interface.profile.model >= 6).then(|| llvm.meta_node(all))
     }
 }
 
-fn element(llvm: &mut Llvm, slot: &Slot, id: u32) -> MetadataId {
-    let element = slot.element;
+fn element(llvm: &mut Llvm, packed: &Packed, id: u32) -> MetadataId {
+    let element = packed.element;
     let mut extras = Operands::new();
     for (tag, value) in [
         (tag::STREAM, element.stream),
-        (tag::INDEXED_COLUMNS, slot.usage.indexed),
-        (tag::USED_COLUMNS, slot.usage.columns),
+        (tag::INDEXED_COLUMNS, packed.usage.indexed),
+        (tag::USED_COLUMNS, packed.usage.columns),
     ] {
         if value != 0 {
             extras.extend(list!(llvm, tag, u32::from(value)));
         }
     }
-    let (row, column) = slot.place.unwrap_or((u32::MAX, u8::MAX));
-    let name = slot.name().to_owned();
-    let component = slot.component as u8;
+    let row = packed.start.map_or(u32::MAX, |start| start.row);
+    let column = packed.start.map_or(u8::MAX, |start| start.column);
+    let name = packed.name().to_owned();
+    let component = packed.component as u8;
     let value = element.system_value as u8;
     node!(
         llvm,
@@ -480,7 +488,7 @@ fn element(llvm: &mut Llvm, slot: &Slot, id: u32) -> MetadataId {
         component,
         value,
         &element.indices[..],
-        slot.interpolation as u8,
+        packed.interpolation as u8,
         element.rows(),
         element.columns,
         row,

@@ -1,14 +1,21 @@
-//! From the flat IR to a signed DXIL container.
+//! From the flat IR to a signed DXIL container, in four steps.
 //!
-//! Whatever Microsoft's validator would refuse is refused here, with a place in the source.
+//! 1. `check` refuses what cannot be written, at its place in the source.
+//! 2. `legalize` rewrites what the shader model lacks or the validator dislikes, from IR to IR.
+//! 3. `emit` writes each instruction in its LLVM form. From here on nothing can fail.
+//! 4. `package` encodes the module, and adds the parts that describe it.
 
 mod annotations;
+mod barrier;
 mod bindings;
-mod code;
+mod calls;
+mod check;
 mod debug;
 mod dependence;
+mod emit;
 mod flags;
-mod limits;
+mod geometry;
+mod legalize;
 mod listing;
 mod metadata;
 mod needs;
@@ -17,28 +24,29 @@ mod options;
 mod package;
 mod parts;
 mod signature;
+mod sizes;
+mod stages;
 mod types;
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Reported};
 use midend::entity::Table;
-use midend::interface::{EntryPoint, Interface, Properties, RootSignature};
+use midend::interface::{EntryPoint, Interface, RootSignature};
 use midend::ir::{Cfg, FuncId, Module};
-use midend::source::{SourceMap, Span};
+use midend::source::SourceMap;
 
 pub use self::bindings::Binding;
-use self::bindings::Bindings;
-use self::code::{Emitter, Facts};
+use self::calls::CallGraph;
 use self::dependence::Dependence;
+use self::emit::Emitter;
 use self::flags::Flags;
-use self::metadata::Describer;
+use self::needs::Needs;
 pub use self::options::{BranchMarks, DebugOptions, Denormals, Options};
 use self::signature::Signatures;
+pub use self::signature::{BySide, Start};
 pub use self::types::class_name;
-use crate::Result;
-use crate::container::{Container, Part};
 
-/// For each of an entry point's three signatures, the first register and column of each element.
-pub type Places = [Vec<Option<(u32, u8)>>; 3];
+/// Where each element of an entry point's signatures starts, unless it takes no register.
+pub type Starts = BySide<Vec<Option<Start>>>;
 
 /// A compiled shader or library.
 #[derive(Debug, Default)]
@@ -52,8 +60,9 @@ pub struct Shader {
     /// The resources that it uses.
     pub bindings: Vec<Binding>,
     /// For each entry point.
-    pub places: Vec<Places>,
-    /// The parts that reflection reads, each with its header, if [`Options::separate_reflection`] asks.
+    pub starts: Vec<Starts>,
+    /// The parts that reflection reads, each with its header, if [`Options::separate_reflection`]
+    /// asks for them.
     pub reflection: Option<Vec<u8>>,
     /// A container that holds only its root signature, if it has one.
     pub root_signature: Option<Vec<u8>>,
@@ -61,11 +70,12 @@ pub struct Shader {
     pub debug_file: Option<(String, Vec<u8>)>,
 }
 
-/// An entry point, with what its code turned out to need.
+/// An entry point, with what its code turned out to use.
 struct Entry<'a> {
     point: &'a EntryPoint,
     signatures: Signatures<'a>,
-    flags: Flags,
+    takes_derivatives: bool,
+    reads_view_id: bool,
     shared_bytes: u32,
     payload_bytes: u32,
     attribute_bytes: u32,
@@ -76,167 +86,64 @@ struct Program<'a> {
     interface: &'a Interface,
     options: &'a Options,
     bindings: &'a [Binding],
-    entries: Vec<Entry<'a>>,
+    entries: &'a [Entry<'a>],
+    calls: &'a CallGraph,
+    /// What each function needs, with those that it calls.
+    needs: Table<FuncId, Needs>,
     flags: Flags,
     /// Empty in a library.
     dependence: Dependence,
 }
 
-/// Writes `module`, whose spans refer to `sources`. Adds warnings to `diagnostics`, and an error if it gives `None`.
-pub fn emit(
+impl Program<'_> {
+    /// The one entry point of a module that is no library.
+    fn only_entry(&self) -> Option<&Entry<'_>> {
+        match self.entries {
+            [entry] if !self.interface.is_library() => Some(entry),
+            _ => None,
+        }
+    }
+}
+
+/// Compiles `module`, whose spans refer to `sources`.
+pub fn compile(
     module: &Module<Cfg>,
     sources: &SourceMap,
     options: &Options,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Shader> {
-    try_emit(module, sources, options, diagnostics)
-        .map_err(|error| diagnostics.push(module.interface.in_source_words(error)))
-        .ok()
+) -> Result<Shader, Reported> {
+    let mut checked = match check::run(module, options) {
+        Ok(checked) => checked,
+        Err(error) => {
+            diagnostics.push(module.interface.in_source_words(error));
+            return Err(Reported);
+        }
+    };
+    diagnostics.append(&mut checked.warnings);
+    let legal = legalize::run(module, &checked.plan);
+    let mut emitter = Emitter::new(&legal, options, &checked.bindings, &checked.calls);
+    let emitted = emitter.run();
+
+    let interface = &module.interface;
+    let needs = needs::of_functions(&emitted, module, &checked.calls);
+    let mut program = Program {
+        interface,
+        options,
+        bindings: &checked.bindings.list,
+        entries: &checked.entries,
+        calls: &checked.calls,
+        flags: needs::of_module(interface, options, &checked.bindings, &needs, diagnostics),
+        needs,
+        dependence: Dependence::default(),
+    };
+    if let Some(entry) = program.only_entry() {
+        program.dependence = Dependence::new(module, entry.point, &entry.signatures);
+    }
+    Ok(package::run(&program, emitter, &emitted, sources))
 }
 
 /// A signed container that holds only `signature`.
-pub fn emit_root_signature(signature: &RootSignature) -> std::result::Result<Vec<u8>, Diagnostic> {
-    let mut container = Container::default();
-    container.add(
-        Part::ROOT_SIGNATURE,
-        parts::root_signature::serialize(signature, false)?,
-    );
-    Ok(container.finish())
-}
-
-fn try_emit(
-    module: &Module<Cfg>,
-    sources: &SourceMap,
-    options: &Options,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<Shader> {
-    let interface = &module.interface;
-    check_versions(interface, options)?;
-    let bindings = Bindings::new(module, options)?;
-    let signatures = interface
-        .entries
-        .iter()
-        .map(|entry| Signatures::new(entry, interface.native_16bit, options.pack_tightly));
-    let signatures = signatures.collect::<Result<Vec<_>>>()?;
-
-    let mut code = Emitter::new(module, options, &bindings);
-    let mut emitted = code.run()?;
-    warnings.append(&mut code.warnings);
-    let totals = needs::of_functions(&mut emitted, module, options);
-    let entries = interface
-        .entries
-        .iter()
-        .zip(signatures)
-        .map(|(point, signatures)| entry(point, signatures, &totals, &mut code));
-    let entries = entries.collect::<Result<Vec<_>>>()?;
-
-    let flags = needs::of_module(interface, options, &bindings, &totals, warnings);
-    let dependence = match &entries[..] {
-        [entry] if !code.llvm.is_library() => {
-            Dependence::new(module, entry.point, &entry.signatures)
-        }
-        _ => Dependence::default(),
-    };
-    let program = Program {
-        interface,
-        options,
-        bindings: &bindings.list,
-        entries,
-        flags,
-        dependence,
-    };
-
-    let named = code.llvm.is_library();
-    Describer {
-        llvm: &mut code.llvm,
-        program: &program,
-        functions: &code.functions,
-        resource_globals: &code.resource_globals,
-        named,
-    }
-    .run();
-    package::run(&program, code, &emitted, &totals, sources)
-}
-
-fn check_versions(interface: &Interface, options: &Options) -> Result {
-    let profile = interface.profile;
-    let validator = options.validator;
-    let needed = profile.model;
-    ensure!(
-        validator >= needed,
-        Span::NONE,
-        "{profile} needs validator version 1.{needed}, not 1.{validator}"
-    );
-    ensure!(
-        profile.model >= 2 || options.denormals.is_none(),
-        Span::NONE,
-        "-denorm needs shader model 6.2"
-    );
-    ensure!(
-        profile.model >= 2 || !interface.native_16bit,
-        Span::NONE,
-        "-enable-16bit-types needs shader model 6.2"
-    );
-    Ok(())
-}
-
-fn entry<'a>(
-    point: &'a EntryPoint,
-    mut signatures: Signatures<'a>,
-    totals: &Table<FuncId, Facts>,
-    code: &mut Emitter,
-) -> Result<Entry<'a>> {
-    let mut flags = Flags::empty();
-    let mut shared_bytes = 0u64;
-    for facts in point.functions().map(|function| &totals[function]) {
-        let stage = point.stage();
-        ensure!(
-            facts.stages & operations::stages(&[stage]) != 0,
-            point.span,
-            "'{}' calls a function that {stage} shaders cannot run",
-            point.name
-        );
-        flags |= facts.flags;
-        for &global in &facts.shared {
-            let ty = code.global_type(global);
-            shared_bytes = shared_bytes.saturating_add(code.llvm.layout(ty).0);
-        }
-        for (slot, usage) in signatures
-            .0
-            .iter_mut()
-            .zip(&facts.usage)
-            .flat_map(|(slots, usage)| slots.iter_mut().zip(usage))
-        {
-            slot.usage.columns |= usage.columns;
-            slot.usage.indexed |= usage.indexed;
-        }
-    }
-    let (payload, attributes) = match point.properties {
-        Properties::Ray {
-            payload,
-            attributes,
-            ..
-        } => (payload, attributes),
-        Properties::Amplification { payload, .. } => (payload, None),
-        Properties::Mesh(mesh) => (mesh.payload, None),
-        _ => (None, None),
-    };
-    let payload_bytes = code.llvm.record_size(payload);
-    let attribute_bytes = code.llvm.record_size(attributes);
-    // The validator takes a mesh's payload to be at least as large as a pointer.
-    let payload_bytes = payload_bytes.max(if payload.is_some() && point.stage().has_groups() {
-        4
-    } else {
-        0
-    });
-    let shared_bytes = shared_bytes.try_into().unwrap_or(u32::MAX);
-    let entry = Entry {
-        point,
-        signatures,
-        flags,
-        shared_bytes,
-        payload_bytes,
-        attribute_bytes,
-    };
-    limits::check(&entry, &code.module.interface, code.options.validator).map(|()| entry)
+pub fn compile_root_signature(signature: &RootSignature) -> Result<Vec<u8>, Diagnostic> {
+    check::root_signature::check_global(signature)?;
+    Ok(package::root_signature(signature))
 }

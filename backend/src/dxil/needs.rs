@@ -1,5 +1,5 @@
 //! What functions and modules need of the runtime. The validator works this out again, by rules that differ
-//! between its versions, and demands the same bits.
+//! between its versions, and demands the same bits. Its rules are in DXC's `lib/DXIL/DxilShaderFlags.cpp`.
 
 use midend::diagnostic::{Diagnostic, Warning};
 use midend::entity::Table;
@@ -9,73 +9,70 @@ use midend::source::Span;
 
 use super::Options;
 use super::bindings::Bindings;
-use super::code::{Emitted, Facts};
+use super::calls::CallGraph;
+use super::emit::Emitted;
 use super::flags::Flags;
+use super::stages::Stages;
 
-/// What each function needs together with the functions that it calls.
-pub fn of_functions(
-    emitted: &mut [Emitted],
-    module: &Module<Cfg>,
-    options: &Options,
-) -> Table<FuncId, Facts> {
-    let interface = &module.interface;
-    let mut everywhere = Flags::empty();
-    everywhere.set(Flags::UNOPTIMIZED, options.unoptimized);
-    everywhere.set(Flags::ALL_RESOURCES_BOUND, interface.all_resources_bound);
-    everywhere.set(Flags::NATIVE_16BIT, interface.native_16bit);
-    everywhere.set(
-        Flags::RAY_TRACING_1_1,
-        options.validator < 8 && has_tier_1_1_subobject(interface),
-    );
+/// What some code needs of the runtime.
+#[derive(Clone, Copy)]
+pub struct Needs {
+    pub flags: Flags,
+    /// The stages that can run it.
+    pub stages: Stages,
+    /// The `x` of the first model 6.x that a linker can make it work on.
+    pub model: u8,
+}
 
-    let mut totals = Table::filled(
-        module.functions.len(),
-        Facts {
-            stages: u16::MAX,
-            ..Facts::default()
-        },
-    );
-    for function in emitted.iter_mut() {
-        function.facts.flags |= everywhere;
-        totals[function.source] = std::mem::take(&mut function.facts);
-    }
-    for entry in &interface.entries {
-        totals[entry.function].flags |= Flags::of_signatures(entry);
-    }
-    for function in emitted.iter_mut() {
-        let Facts {
+impl Needs {
+    const NOTHING: Self = Self {
+        flags: Flags::empty(),
+        stages: Stages::all(),
+        model: 0,
+    };
+
+    /// What `function` needs before its code is looked at.
+    pub fn of_declaration(interface: &Interface, options: &Options, function: FuncId) -> Self {
+        let mut flags = interface
+            .entry_point(function)
+            .map_or(Flags::empty(), Flags::of_signatures);
+        flags.set(Flags::UNOPTIMIZED, options.unoptimized);
+        flags.set(Flags::ALL_RESOURCES_BOUND, interface.all_resources_bound);
+        flags.set(Flags::NATIVE_16BIT, interface.native_16bit);
+        flags.set(
+            Flags::RAY_TRACING_1_1,
+            options.validator < 8 && has_tier_1_1_subobject(interface),
+        );
+        Self {
             flags,
-            stages,
-            model,
-            ..
-        } = totals[function.source];
-        function.facts = Facts {
-            flags,
-            stages,
-            model,
-            ..Facts::default()
-        };
-    }
-
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for caller in emitted.iter().map(|function| function.source) {
-            for callee in totals[caller].callees.clone() {
-                let inner = totals[callee].clone();
-                let outer = &mut totals[caller];
-                let before = (outer.flags, outer.stages, outer.model, outer.shared.len());
-                outer.flags |= inner.flags;
-                outer.stages &= inner.stages;
-                outer.model = outer.model.max(inner.model);
-                outer.shared.extend(inner.shared);
-                outer.shared.sort_unstable();
-                outer.shared.dedup();
-                changed |= before != (outer.flags, outer.stages, outer.model, outer.shared.len());
-            }
+            ..Self::NOTHING
         }
     }
 
-    for entry in &interface.entries {
+    pub fn add(&mut self, other: Self) {
+        self.flags |= other.flags;
+        self.stages &= other.stages;
+        self.model = self.model.max(other.model);
+    }
+}
+
+/// What each function needs together with the functions that it calls.
+pub fn of_functions(
+    emitted: &[Emitted],
+    module: &Module<Cfg>,
+    calls: &CallGraph,
+) -> Table<FuncId, Needs> {
+    let mut totals = Table::filled(module.functions.len(), Needs::NOTHING);
+    for function in emitted {
+        totals[function.source] = function.needs;
+    }
+    for function in emitted {
+        for callee in calls.reached_from(function.source) {
+            let inner = totals[callee];
+            totals[function.source].add(inner);
+        }
+    }
+    for entry in &module.interface.entries {
         let flags = &mut totals[entry.function].flags;
         if flags.contains(Flags::DERIVATIVES)
             && matches!(entry.stage(), Stage::Mesh | Stage::Amplification)
@@ -90,11 +87,11 @@ pub fn of_module(
     interface: &Interface,
     options: &Options,
     bindings: &Bindings,
-    functions: &Table<FuncId, Facts>,
+    functions: &Table<FuncId, Needs>,
     warnings: &mut Vec<Diagnostic>,
 ) -> Flags {
     let mut flags = bindings.flags(interface, options.validator)
-        | functions.values().map(|facts| facts.flags).collect();
+        | functions.values().map(|needs| needs.flags).collect();
     flags -= Flags::PER_FUNCTION;
     if options.validator < 6 {
         flags -= Flags::BARYCENTRICS;
@@ -122,6 +119,7 @@ pub fn of_module(
 }
 
 fn has_tier_1_1_subobject(interface: &Interface) -> bool {
+    // Of `D3D12_STATE_OBJECT_FLAGS`.
     const ALLOW_ADDITIONS: u32 = 4;
     interface
         .subobjects

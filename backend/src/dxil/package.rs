@@ -1,77 +1,52 @@
 //! Encodes a finished module, and puts it in a container with the parts that describe it.
 
-use midend::entity::Table;
-use midend::ir::FuncId;
+use midend::interface::RootSignature;
 use midend::source::SourceMap;
+use zerocopy::IntoBytes;
 
-use super::code::{Emitted, Emitter, Facts};
-use super::metadata::node;
+use super::emit::{Emitted, Emitter};
+use super::metadata::{Describer, node};
+use super::signature::BySide;
 use super::{
-    BranchMarks, Entry, Program, Shader, annotations, debug, emit_root_signature, listing, parts,
+    BranchMarks, DebugOptions, Entry, Program, Shader, Starts, annotations, debug, listing, parts,
 };
+use crate::bitcode;
+use crate::container::records::{FeatureInfo, ShaderHash};
 use crate::container::{self, Container, FunctionMarks, Part};
-use crate::{Result, bitcode};
 
-pub fn run(
-    program: &Program,
-    mut code: Emitter,
+pub fn run<'a>(
+    program: &Program<'a>,
+    mut code: Emitter<'a>,
     emitted: &[Emitted],
-    totals: &Table<FuncId, Facts>,
     sources: &SourceMap,
-) -> Result<Shader> {
+) -> Shader {
     let Program {
         interface, options, ..
     } = *program;
+    let describer = Describer {
+        llvm: &mut code.llvm,
+        program,
+        functions: &code.functions,
+        resource_globals: &code.resource_globals,
+        named: interface.is_library(),
+    };
+    describer.run();
+
     let mut shader = Shader {
         bindings: program.bindings.to_vec(),
+        starts: program.entries.iter().map(starts).collect(),
         ..Shader::default()
     };
-    let places = |entry: &Entry| {
-        entry
-            .signatures
-            .0
-            .each_ref()
-            .map(|slots| slots.iter().map(|slot| slot.place).collect())
-    };
-    shader.places = program.entries.iter().map(places).collect();
-
     let mut container = Container::default();
-    container.add(
-        Part::FEATURES,
-        program.flags.feature_bits().to_le_bytes().into(),
-    );
-    match &program.entries[..] {
-        [entry] if !code.llvm.is_library() => {
-            parts::signature::add(&mut container, entry, program);
-            container.add(
-                Part::PIPELINE_STATE,
-                parts::pipeline_state::serialize(entry, program),
-            );
-        }
-        _ => {
-            if options.validator >= 8 {
-                container.add(
-                    Part::COMPILER_VERSION,
-                    parts::compiler_version(options.validator),
-                );
-            }
-            container.add(
-                Part::RUNTIME_DATA,
-                parts::runtime_data::serialize(program, &code, emitted, totals)?,
-            );
-        }
-    }
-    if let Some(signature) = interface
-        .root_signature
-        .as_ref()
-        .filter(|_| !code.llvm.is_library())
+    add_interface(&mut container, program, &code, emitted);
+    if let Some(signature) = &interface.root_signature
+        && !interface.is_library()
     {
-        shader.root_signature = Some(emit_root_signature(signature)?);
-        parts::root_signature::check_coverage(signature, program)?;
+        shader.root_signature = Some(root_signature(signature));
         if !options.strip_root_signature {
             container.add(
                 Part::ROOT_SIGNATURE,
-                parts::root_signature::serialize(signature, false)?,
+                parts::root_signature::serialize(signature, 0),
             );
         }
     }
@@ -79,7 +54,7 @@ pub fn run(
     if options.branch_marks == BranchMarks::Inline {
         attach_marks(&mut code, emitted);
     }
-    if code.llvm.is_library() {
+    if interface.is_library() {
         annotations::annotate_functions(&mut code);
     }
     let bitcode = bitcode::write(&code.llvm);
@@ -91,49 +66,34 @@ pub fn run(
             &annotations::reflection_module(program, &code),
         )
     });
-    let debug = options.debug.as_ref().map(|debug| {
-        debug::add(&mut code, emitted, sources, debug);
-        (debug, bitcode::write(&code.llvm))
-    });
-    let hashed_source = debug.as_ref().filter(|debug| debug.0.hash_source);
-    shader.hash = container::md5(hashed_source.map_or(&bitcode, |debug| &debug.1));
-    let hash_part = [
-        &u32::from(hashed_source.is_some()).to_le_bytes(),
-        &shader.hash[..],
-    ]
-    .concat();
-    let hash = || format!("{:032x}", u128::from_be_bytes(shader.hash));
 
-    if let Some((debug, bitcode)) = debug {
-        let name = debug.file_name.clone().unwrap_or_else(|| hash() + ".pdb");
-        let module = parts::program(interface.profile, &bitcode);
-        let name_part = parts::debug_name(&name)?;
-        if debug.embed {
-            container.add(Part::DEBUG_MODULE, module.clone());
+    let hash = match &options.debug {
+        None => shader_hash(&bitcode, false),
+        Some(debug) => {
+            debug::add(&mut code, emitted, sources, debug);
+            let with_source = bitcode::write(&code.llvm);
+            let hashed = if debug.hash_source {
+                &with_source
+            } else {
+                &bitcode
+            };
+            let hash = shader_hash(hashed, debug.hash_source);
+            let module = parts::program(interface.profile, &with_source);
+            shader.debug_file = Some(add_debug(
+                &mut container,
+                debug,
+                hash,
+                module,
+                reflection.clone(),
+            ));
+            hash
         }
-        container.add(Part::DEBUG_NAME, name_part.clone());
-        let mut file = Container::default();
-        let parts = [
-            (Part::DEBUG_NAME, name_part),
-            (Part::HASH, hash_part.clone()),
-            (Part::DEBUG_MODULE, module),
-        ];
-        parts
-            .into_iter()
-            .chain(reflection.clone().map(|bytes| (Part::REFLECTION, bytes)))
-            .for_each(|(part, bytes)| file.add(part, bytes));
-        shader.debug_file = Some((name, container::pdb(&file.finish(), shader.hash)));
-    }
+    };
+    shader.hash = hash.digest;
+
     if let Some(mut reflection) = reflection {
         if options.separate_reflection {
-            let tables = container
-                .get(Part::RUNTIME_DATA)
-                .map(|bytes| (Part::RUNTIME_DATA, bytes));
-            let out = shader.reflection.insert(Vec::new());
-            [(Part::REFLECTION, &reflection[..])]
-                .into_iter()
-                .chain(tables)
-                .for_each(|(part, bytes)| part.write(bytes, out));
+            shader.reflection = Some(separate_reflection(&reflection, &container));
         }
         if !options.strip_reflection {
             if options.branch_marks == BranchMarks::Reflection {
@@ -142,12 +102,13 @@ pub fn run(
             container.add(Part::REFLECTION, reflection);
         }
     }
-    container.add(Part::HASH, hash_part);
+    container.add(Part::HASH, hash.as_bytes().into());
     container.add(Part::PROGRAM, parts::program(interface.profile, &bitcode));
-
     if options.branch_marks == BranchMarks::Side {
         container.add(Part::PRIVATE, table_of_marks(&code, emitted));
     }
+    shader.container = container.finish();
+
     if options.listing {
         if matches!(
             options.branch_marks,
@@ -155,10 +116,106 @@ pub fn run(
         ) {
             attach_marks(&mut code, emitted);
         }
-        shader.listing = Some(listing::listing(program, &code, &hash()));
+        shader.listing = Some(listing::listing(program, &code, &hex(hash.digest)));
     }
-    shader.container = container.finish();
-    Ok(shader)
+    shader
+}
+
+/// A signed container that holds only `signature`.
+pub fn root_signature(signature: &RootSignature) -> Vec<u8> {
+    let mut container = Container::default();
+    container.add(
+        Part::ROOT_SIGNATURE,
+        parts::root_signature::serialize(signature, 0),
+    );
+    container.finish()
+}
+
+fn starts(entry: &Entry) -> Starts {
+    BySide::from_fn(|side| {
+        entry.signatures[side]
+            .iter()
+            .map(|packed| packed.start)
+            .collect()
+    })
+}
+
+/// Adds the parts that tell the runtime what the code needs and offers.
+fn add_interface(
+    container: &mut Container,
+    program: &Program,
+    code: &Emitter,
+    emitted: &[Emitted],
+) {
+    let features = FeatureInfo {
+        flags: program.flags.feature_bits().into(),
+    };
+    container.add(Part::FEATURES, features.as_bytes().into());
+    if let Some(entry) = program.only_entry() {
+        parts::signature::add(container, entry, program);
+        container.add(
+            Part::PIPELINE_STATE,
+            parts::pipeline_state::serialize(entry, program),
+        );
+        return;
+    }
+    let validator = program.options.validator;
+    if validator >= 8 {
+        container.add(Part::COMPILER_VERSION, parts::compiler_version(validator));
+    }
+    container.add(
+        Part::RUNTIME_DATA,
+        parts::runtime_data::serialize(program, code, emitted),
+    );
+}
+
+fn shader_hash(bitcode: &[u8], includes_source: bool) -> ShaderHash {
+    ShaderHash {
+        includes_source: u32::from(includes_source).into(),
+        digest: container::md5(bitcode),
+    }
+}
+
+fn hex(digest: [u8; 16]) -> String {
+    format!("{:032x}", u128::from_be_bytes(digest))
+}
+
+/// Adds the parts for debuggers, and gives the name and the contents of the PDB file.
+fn add_debug(
+    container: &mut Container,
+    options: &DebugOptions,
+    hash: ShaderHash,
+    module: Vec<u8>,
+    reflection: Option<Vec<u8>>,
+) -> (String, Vec<u8>) {
+    let name = options
+        .file_name
+        .clone()
+        .unwrap_or_else(|| hex(hash.digest) + ".pdb");
+    let name_part = parts::debug_name(&name);
+    if options.embed {
+        container.add(Part::DEBUG_MODULE, module.clone());
+    }
+    container.add(Part::DEBUG_NAME, name_part.clone());
+
+    let mut file = Container::default();
+    file.add(Part::DEBUG_NAME, name_part);
+    file.add(Part::HASH, hash.as_bytes().into());
+    file.add(Part::DEBUG_MODULE, module);
+    if let Some(reflection) = reflection {
+        file.add(Part::REFLECTION, reflection);
+    }
+    (name, container::pdb(&file.finish(), hash.digest))
+}
+
+/// What `-Fre` writes.
+fn separate_reflection(reflection: &[u8], container: &Container) -> Vec<u8> {
+    let mut out = Vec::new();
+    Part::REFLECTION.write(reflection, &mut out);
+    if let Some(tables) = container.get(Part::RUNTIME_DATA) {
+        Part::RUNTIME_DATA.write(tables, &mut out);
+    }
+    out
 }
 
 fn table_of_marks(code: &Emitter, emitted: &[Emitted]) -> Vec<u8> {
@@ -183,20 +240,17 @@ fn attach_marks(code: &mut Emitter, emitted: &[Emitted]) {
         let Some(body) = &mut llvm.functions[*function].body else {
             continue;
         };
-        let terminators = body
-            .instructions
-            .iter()
-            .zip(0..)
-            .filter(|((instruction, _), _)| instruction.ends_block());
-        let mark = |((_, instruction), node): (_, Option<_>)| {
-            Some(bitcode::Attachment {
-                instruction,
-                kind: "dx.BranchKind",
-                node: node?,
-            })
-        };
-        body.attachments
-            .extend(terminators.zip(nodes).filter_map(mark));
+        let numbered = body.instructions.iter().zip(0..);
+        let terminators = numbered.filter(|((instruction, _), _)| instruction.ends_block());
+        for ((_, instruction), node) in terminators.zip(nodes) {
+            if let Some(node) = node {
+                body.attachments.push(bitcode::Attachment {
+                    instruction,
+                    kind: "dx.BranchKind",
+                    node,
+                });
+            }
+        }
         body.attachments
             .sort_by_key(|attachment| attachment.instruction);
     }

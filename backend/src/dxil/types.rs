@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use midend::interface::{
     Component, Contents, DataType, DataTypeId, Interface, Resource, ResourceClass, ResourceFlags,
-    ResourceKind, ResourceType, Stage,
+    ResourceKind, ResourceType,
 };
 use midend::ir;
 use rustc_hash::FxHashMap;
@@ -32,7 +32,7 @@ pub enum Use {
 pub struct Llvm<'a> {
     pub module: bitcode::Module,
     pub interface: &'a Interface,
-    scalars: [Option<TypeId>; ir::Type::Handle as usize + 1],
+    scalars: ir::ByType<Option<TypeId>>,
     structs: FxHashMap<(DataTypeId, Use), TypeId>,
     struct_names: FxHashMap<String, Vec<TypeId>>,
 }
@@ -58,28 +58,24 @@ impl<'a> Llvm<'a> {
         } else {
             MINIMUM_PRECISION_LAYOUT
         };
-        let (scalars, structs, struct_names) = Default::default();
+
         Self {
             module: bitcode::Module::new("dxil-ms-dx", layout),
             interface,
-            scalars,
-            structs,
-            struct_names,
+            scalars: ir::ByType::default(),
+            structs: FxHashMap::default(),
+            struct_names: FxHashMap::default(),
         }
-    }
-
-    pub fn is_library(&self) -> bool {
-        self.interface.profile.stage == Stage::Library
     }
 
     #[inline]
     pub fn scalar(&mut self, ty: ir::Type) -> TypeId {
-        self.scalars[ty as usize].unwrap_or_else(|| self.new_scalar(ty))
+        self.scalars[ty].unwrap_or_else(|| self.new_scalar(ty))
     }
 
     /// The LLVM type of `ty`, if anything has asked for it.
     pub fn known_scalar(&self, ty: ir::Type) -> Option<TypeId> {
-        self.scalars[ty as usize]
+        self.scalars[ty]
     }
 
     fn new_scalar(&mut self, ty: ir::Type) -> TypeId {
@@ -98,7 +94,7 @@ impl<'a> Llvm<'a> {
             }
             integer => self.ty(Type::Int(integer.bits())),
         };
-        *self.scalars[ty as usize].insert(id)
+        *self.scalars[ty].insert(id)
     }
 
     /// The constant of type `ty` with these bits.
@@ -114,7 +110,7 @@ impl<'a> Llvm<'a> {
             DataType::Vector(component, len) => {
                 let element = self.component(component, purpose);
                 let len = len.into();
-                let may_be_vector = purpose == Use::Buffer || self.is_library();
+                let may_be_vector = purpose == Use::Buffer || self.interface.is_library();
                 self.ty(if may_be_vector {
                     Type::Vector { element, len }
                 } else {
@@ -156,16 +152,12 @@ impl<'a> Llvm<'a> {
                 } else {
                     &structure.name
                 };
-                self.data_struct(
-                    id,
-                    purpose,
-                    if structure.is_class {
-                        "class."
-                    } else {
-                        "struct."
-                    },
-                    name,
-                )
+                let keyword = if structure.is_class {
+                    "class."
+                } else {
+                    "struct."
+                };
+                self.data_struct(id, purpose, keyword, name)
             }
         }
     }
@@ -246,7 +238,10 @@ impl<'a> Llvm<'a> {
     /// Numbers the name if a different struct has it.
     fn named_struct(&mut self, name: String, fields: Types) -> TypeId {
         let namesakes = self.struct_names.entry(name.clone()).or_default();
-        let same = |&&ty: &&TypeId| matches!(&self.module.types[ty], Type::Struct { fields: other, .. } if *other == fields);
+        let same = |&&ty: &&TypeId| match &self.module.types[ty] {
+            Type::Struct { fields: other, .. } => *other == fields,
+            _ => false,
+        };
         if let Some(&known) = namesakes.iter().find(same) {
             return known;
         }
@@ -263,64 +258,46 @@ impl<'a> Llvm<'a> {
 
     /// The type of one element of `resource`. Reflection reads both its name and its first field.
     pub fn resource(&mut self, resource: &Resource) -> TypeId {
-        let (prefix, argument, field) = match resource.ty.contents {
+        let mut prefix = "";
+        let (argument, field) = match resource.ty.contents {
             Contents::Constants { ty, .. } => {
                 return self.data_struct(ty, Use::Buffer, "", &resource.name);
             }
             Contents::Untyped => {
-                return self.named_struct(
-                    format!("struct.{}", class_name(resource.ty)),
-                    Types::from_slice(&[self.i32]),
-                );
+                let name = format!("struct.{}", class_name(resource.ty));
+                return self.named_struct(name, Types::from_slice(&[self.i32]));
             }
-            Contents::Feedback(kind) => (
-                "",
-                [
-                    "SAMPLER_FEEDBACK_MIN_MIP",
-                    "SAMPLER_FEEDBACK_MIP_REGION_USED",
-                ][kind as usize]
-                    .into(),
-                self.i32,
+            Contents::Feedback(0) => ("SAMPLER_FEEDBACK_MIN_MIP".into(), self.i32),
+            Contents::Feedback(_) => ("SAMPLER_FEEDBACK_MIP_REGION_USED".into(), self.i32),
+            Contents::Texels {
+                component,
+                count: 1,
+                ..
+            } => (
+                self.type_name(&DataType::Scalar(component)),
+                self.scalar(component.storage()),
             ),
             Contents::Texels {
                 component, count, ..
             } => {
                 let element = self.scalar(component.storage());
-                match count {
-                    1 => ("", self.type_name(&DataType::Scalar(component)), element),
-                    _ => (
-                        "",
-                        self.type_name(&DataType::Vector(component, count)),
-                        self.ty(Type::Vector {
-                            element,
-                            len: count.into(),
-                        }),
-                    ),
-                }
+                let vector = self.ty(Type::Vector {
+                    element,
+                    len: count.into(),
+                });
+                (self.type_name(&DataType::Vector(component, count)), vector)
             }
             Contents::Elements { ty, .. } => {
                 let field = self.data(ty, Use::Buffer);
-                (
-                    if self.differs_on_host(ty) {
-                        HOST_LAYOUT
-                    } else {
-                        ""
-                    },
-                    self.type_name(&self.interface.types[ty]),
-                    field,
-                )
+                if self.differs_on_host(ty) {
+                    prefix = HOST_LAYOUT;
+                }
+                (self.type_name(&self.interface.types[ty]), field)
             }
         };
+        let class = class_name(resource.ty);
         let close = if argument.ends_with('>') { " >" } else { ">" };
-        let name = [
-            prefix,
-            "class.",
-            &class_name(resource.ty),
-            "<",
-            &argument,
-            close,
-        ]
-        .concat();
+        let name = [prefix, "class.", &class, "<", &argument, close].concat();
         self.named_struct(name, Types::from_slice(&[field]))
     }
 
@@ -367,41 +344,19 @@ impl<'a> Llvm<'a> {
         }
     }
 
-    /// The size and the alignment of `ty` in bytes. A vector is laid out as an array.
-    pub fn layout(&self, ty: TypeId) -> (u64, u32) {
-        let scalar = |bytes: u32| {
-            let bytes = bytes.max(if self.interface.native_16bit { 2 } else { 4 });
-            (bytes.into(), bytes)
-        };
+    /// The alignment of `ty` in bytes, which is a scalar's size. A vector is laid out as an array.
+    pub fn alignment(&self, ty: TypeId) -> u32 {
         match self.types[ty] {
-            Type::Half | Type::Int(16) => scalar(2),
-            Type::Double | Type::Int(64) => scalar(8),
-            Type::Array { element, len } | Type::Vector { element, len } => {
-                let (size, align) = self.layout(element);
-                (size.saturating_mul(len.into()), align)
-            }
-            Type::Struct { ref fields, .. } => {
-                // Sizes stop growing far above every limit, so that the sums cannot overflow.
-                let add = |(end, most): (u64, u32), (size, align): (u64, u32)| {
-                    (
-                        end.next_multiple_of(align.into()) + size.min(u32::MAX.into()),
-                        most.max(align),
-                    )
-                };
-                let (end, align) = fields
-                    .iter()
-                    .map(|&field| self.layout(field))
-                    .fold((0, 1), add);
-                (end.next_multiple_of(align.into()), align)
-            }
-            _ => scalar(4),
+            Type::Half | Type::Int(16) if self.interface.native_16bit => 2,
+            Type::Double | Type::Int(64) => 8,
+            Type::Array { element, .. } | Type::Vector { element, .. } => self.alignment(element),
+            Type::Struct { ref fields, .. } => fields
+                .iter()
+                .map(|&field| self.alignment(field))
+                .max()
+                .unwrap_or(1),
+            _ => 4,
         }
-    }
-
-    /// The size of a payload or of a hit's attributes.
-    pub fn record_size(&mut self, record: Option<DataTypeId>) -> u32 {
-        let ty = record.map(|record| self.data(record, Use::Record));
-        ty.map_or(0, |ty| self.layout(ty).0.try_into().unwrap_or(u32::MAX))
     }
 }
 
@@ -440,22 +395,16 @@ pub fn class_name(ty: ResourceType) -> String {
         FeedbackTexture2D => return "FeedbackTexture2D".into(),
         FeedbackTexture2DArray => return "FeedbackTexture2DArray".into(),
     };
-    let prefixes = [
-        (ResourceFlags::APPEND, "Append"),
-        (ResourceFlags::CONSUME, "Consume"),
-        (ResourceFlags::RASTERIZER_ORDERED, "RasterizerOrdered"),
-    ];
-    let plain = if ty.class == ResourceClass::Uav {
+    let prefix = if ty.flags.contains(ResourceFlags::APPEND) {
+        "Append"
+    } else if ty.flags.contains(ResourceFlags::CONSUME) {
+        "Consume"
+    } else if ty.flags.contains(ResourceFlags::RASTERIZER_ORDERED) {
+        "RasterizerOrdered"
+    } else if ty.class == ResourceClass::Uav {
         "RW"
     } else {
         ""
     };
-    [
-        prefixes
-            .iter()
-            .find(|prefix| ty.flags.contains(prefix.0))
-            .map_or(plain, |prefix| prefix.1),
-        shape,
-    ]
-    .concat()
+    [prefix, shape].concat()
 }

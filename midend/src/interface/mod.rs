@@ -73,6 +73,31 @@ impl Interface {
         same_place.cloned().unwrap_or(refusal)
     }
 
+    /// Whether the module is a library, rather than one shader.
+    pub fn is_library(&self) -> bool {
+        self.profile.stage == Stage::Library
+    }
+
+    /// The entry point whose own function is `function`.
+    pub fn entry_point(&self, function: FuncId) -> Option<&EntryPoint> {
+        self.entries.iter().find(|entry| entry.function == function)
+    }
+
+    /// How other libraries see `function`, unless it is an entry point or hidden from them.
+    pub fn export(&self, function: FuncId) -> Option<&Export> {
+        self.exports
+            .iter()
+            .find(|export| export.function == function)
+    }
+
+    /// The name by which the runtime or a linker finds `function`, if either may.
+    pub fn symbol_of(&self, function: FuncId) -> Option<&str> {
+        match self.entry_point(function) {
+            Some(entry) => Some(&entry.symbol),
+            None => self.export(function).map(|export| export.symbol.as_str()),
+        }
+    }
+
     /// The type of the resource behind `handle`, if this function made the handle.
     pub fn type_of_handle(&self, dfg: &Dfg, handle: Value) -> Option<ResourceType> {
         match dfg.view(handle)?.0 {

@@ -18,8 +18,10 @@ pub fn with_status(values: [u64; 4]) -> Results {
 
 impl Machine<'_> {
     pub(super) fn access_resource(&mut self, data: &InstData, args: Args) -> Step<Results> {
-if data.op == Op::CheckAccessFullyMapped { return Ok(smallvec![(args[Operand::Status].bits == MAPPED).into()]); }
-let Some((ty, index)) = self.resolve(data, args[Operand::Resource]) else {
+        if data.op == Op::CheckAccessFullyMapped {
+            return Ok(smallvec![(args[Operand::Status].bits == MAPPED).into()]);
+        }
+        let Some((ty, index)) = self.resolve(data, args[Operand::Resource]) else {
             return Ok(smallvec![0; 8]);
         };
         // Minimum precisions take 32 bits in a buffer.
@@ -30,7 +32,7 @@ let Some((ty, index)) = self.resolve(data, args[Operand::Resource]) else {
         };
         let size = stored.bytes() as usize;
         let buffer = &mut self.resources.buffers[index];
-        
+
         let load = |offset: usize| {
             convert(
                 Const::new(stored, buffer.read(offset, size)),
@@ -40,36 +42,43 @@ let Some((ty, index)) = self.resolve(data, args[Operand::Resource]) else {
         };
         Ok(match data.op {
             Op::CBufferLoad => {
-    let start = ROW_BYTES as usize * args[Operand::Row].bits as usize;
-    (start..start + ROW_BYTES as usize).step_by(size).map(load).collect()
-}
-Op::RawLoad => match locate(buffer, ty, args) {
-    Some(offset) => with_status([0, 1, 2, 3].map(|index| load(offset + index * size))),
-    None => with_status([0; 4]),
-},
-Op::RawStore => {
-    if let Some(offset) = locate(buffer, ty, args) {
-        for (index, &value) in args.all(Operand::Value).iter().enumerate() {
-            buffer.write(offset + index * size, size, convert(value, stored, false));
-        }
-    }
-    Results::new()
-}
-Op::BufferLoad | Op::TextureLoad => match locate(buffer, ty, args) {
-    Some(offset) => with_status(buffer.read_texel(offset, data.ty)),
-    None => with_status([0; 4]),
-},
-Op::BufferStore | Op::TextureStore => {
-    if let Some(offset) = locate(buffer, ty, args) { buffer.write_texel(offset, args.all(Operand::Value)); }
-    Results::new()
-}
-Op::ResourceAtomic(_) | Op::ResourceCompareExchange => {
-    let Some(offset) = locate(buffer, ty, args) else { return Ok(smallvec![0]); };
-    let old = buffer.read(offset, size);
-    buffer.write(offset, size, updated(data, old, args));
-    smallvec![old]
-}
-Op::UpdateCounter => {
+                let start = ROW_BYTES as usize * args[Operand::Row].bits as usize;
+                (start..start + ROW_BYTES as usize)
+                    .step_by(size)
+                    .map(load)
+                    .collect()
+            }
+            Op::RawLoad => match locate(buffer, ty, args) {
+                Some(offset) => with_status([0, 1, 2, 3].map(|index| load(offset + index * size))),
+                None => with_status([0; 4]),
+            },
+            Op::RawStore => {
+                if let Some(offset) = locate(buffer, ty, args) {
+                    for (index, &value) in args.all(Operand::Value).iter().enumerate() {
+                        buffer.write(offset + index * size, size, convert(value, stored, false));
+                    }
+                }
+                Results::new()
+            }
+            Op::BufferLoad | Op::TextureLoad => match locate(buffer, ty, args) {
+                Some(offset) => with_status(buffer.read_texel(offset, data.ty)),
+                None => with_status([0; 4]),
+            },
+            Op::BufferStore | Op::TextureStore => {
+                if let Some(offset) = locate(buffer, ty, args) {
+                    buffer.write_texel(offset, args.all(Operand::Value));
+                }
+                Results::new()
+            }
+            Op::ResourceAtomic(_) | Op::ResourceCompareExchange => {
+                let Some(offset) = locate(buffer, ty, args) else {
+                    return Ok(smallvec![0]);
+                };
+                let old = buffer.read(offset, size);
+                buffer.write(offset, size, updated(data, old, args));
+                smallvec![old]
+            }
+            Op::UpdateCounter => {
                 let old = buffer.counter;
                 let step = args[Operand::Step].signed() as i32;
                 buffer.counter = old.wrapping_add_signed(step);
@@ -112,10 +121,15 @@ fn locate(buffer: &Buffer, ty: ResourceType, args: Args) -> Option<usize> {
         *axis = axis.wrapping_add(offset.bits as u32);
     }
     if let Some(shape) = Shape::of(buffer, ty.kind) {
-        return shape.offset(position.map(|axis| (axis as i32).into()), bits(Operand::Level));
+        return shape.offset(
+            position.map(|axis| (axis as i32).into()),
+            bits(Operand::Level),
+        );
     }
     let [index, within, _] = position.map(|axis| axis as usize);
     let mut offset = index * element_size(buffer, ty);
-    if ty.kind == ResourceKind::StructuredBuffer { offset += within; }
+    if ty.kind == ResourceKind::StructuredBuffer {
+        offset += within;
+    }
     (offset < buffer.bytes.len()).then_some(offset)
 }

@@ -12,7 +12,8 @@ use crate::diagnostic::{Diagnostic, Warning};
 use crate::entity::{Entity, Table};
 use crate::interface::Interface;
 use crate::ir::{
-    Const, Convergence, Def, Dfg, FuncId, Inst, InstData, Module, Op, OpClass, Operand, Type, TypeRule, Value, evaluate,
+    Const, Convergence, Def, Dfg, FuncId, Inst, InstData, Module, Op, OpClass, Operand, Type,
+    TypeRule, Value, evaluate,
 };
 use crate::source::Span;
 
@@ -109,8 +110,7 @@ impl<'a> Machine<'a> {
         options: Options,
     ) -> Self {
         let needs_quads = |op: Op| {
-            op.info().convergence == Convergence::Derivative
-                || op.info().class == OpClass::Quad
+            op.info().convergence == Convergence::Derivative || op.info().class == OpClass::Quad
         };
         let uses_quads = module.bodies().any(|body| match body.form() {
             Form::Tree(tree) => tree.has_op(needs_quads),
@@ -228,73 +228,92 @@ impl<'a> Machine<'a> {
             _ => {}
         }
         for &lane in lanes {
-    let results = self.execute_for(lane, inst, &data, frame.operands(inst, lane))?;
-    frame.set(data.results.iter(), lane, &results);
-}
-Ok(())
-}
+            let results = self.execute_for(lane, inst, &data, frame.operands(inst, lane))?;
+            frame.set(data.results.iter(), lane, &results);
+        }
+        Ok(())
+    }
 
-/// Runs an op that involves no other lane.
-fn execute_for(&mut self, lane: Lane, inst: Inst, data: &InstData, args: Operands) -> Step<Results> {
-    let named = data.op.named(&args);
-    let one = |bits: u64| Ok(Results::from_elem(bits, 1));
-    match data.op.info().class {
-        OpClass::Operator | OpClass::Conversion | OpClass::Math => self.compute(data, args),
-        OpClass::Marker => match data.op {
-            Op::NonUniform => one(named[Operand::Value].bits),
-            Op::OpaqueZero | Op::Precise => one(0),
-            _ => unsupported(data),
-        },
-        OpClass::Address => match data.op {
-            Op::Variable(len) => one(self.memory.variable(inst, len)),
-            _ => unsupported(data),
-        },
-        OpClass::Memory => one(self.access_memory(lane, data, named)),
-        OpClass::Handle => one(self.open(data, named[Operand::Index].bits as u32)),
-        OpClass::Resource => self.access_resource(data, named),
-        OpClass::Sample => self.sample(data, named, [[0.0; 3]; 2]),
-        // A fence. Lanes run in lockstep, so memory is in order already.
-        OpClass::Barrier => Ok(Results::new()),
-        OpClass::Thread => one(self.thread_value(lane, data, named.get(Operand::Axis))?.into()),
-        OpClass::Feedback | OpClass::Signature | OpClass::Stage | OpClass::Ray => unsupported(data),
-        OpClass::Control | OpClass::Call | OpClass::Derivative | OpClass::Wave | OpClass::Quad => {
-            unreachable!("{:?} is run for all lanes at once", data.op)
+    /// Runs an op that involves no other lane.
+    fn execute_for(
+        &mut self,
+        lane: Lane,
+        inst: Inst,
+        data: &InstData,
+        args: Operands,
+    ) -> Step<Results> {
+        let named = data.op.named(&args);
+        let one = |bits: u64| Ok(Results::from_elem(bits, 1));
+        match data.op.info().class {
+            OpClass::Operator | OpClass::Conversion | OpClass::Math => self.compute(data, args),
+            OpClass::Marker => match data.op {
+                Op::NonUniform => one(named[Operand::Value].bits),
+                Op::OpaqueZero | Op::Precise => one(0),
+                _ => unsupported(data),
+            },
+            OpClass::Address => match data.op {
+                Op::Variable(len) => one(self.memory.variable(inst, len)),
+                _ => unsupported(data),
+            },
+            OpClass::Memory => one(self.access_memory(lane, data, named)),
+            OpClass::Handle => one(self.open(data, named[Operand::Index].bits as u32)),
+            OpClass::Resource => self.access_resource(data, named),
+            OpClass::Sample => self.sample(data, named, [[0.0; 3]; 2]),
+            // A fence. Lanes run in lockstep, so memory is in order already.
+            OpClass::Barrier => Ok(Results::new()),
+            OpClass::Thread => one(self
+                .thread_value(lane, data, named.get(Operand::Axis))?
+                .into()),
+            OpClass::Feedback | OpClass::Signature | OpClass::Stage | OpClass::Ray => {
+                unsupported(data)
+            }
+            OpClass::Control
+            | OpClass::Call
+            | OpClass::Derivative
+            | OpClass::Wave
+            | OpClass::Quad => {
+                unreachable!("{:?} is run for all lanes at once", data.op)
+            }
         }
     }
-}
 
-/// Direct3D's arithmetic takes 32-bit denormals for zeros. Moves keep them, as does all of LLVM.
-fn compute(&self, data: &InstData, mut args: Operands) -> Step<Results> {
-    let mut operands = data.op.info().operands.iter();
-    let flushes = !self.interface.entries.is_empty() && operands.any(|operand| operand.ty == TypeRule::FloatOverload);
-    let flush = |value: Const| match value.ty {
-        Type::F32 if flushes && f32::from_bits(value.bits as u32).is_subnormal() => Const::new(Type::F32, value.bits & 1 << 31),
-        _ => value,
-    };
-    for arg in &mut args { *arg = flush(*arg); }
-    match evaluate(data.op, data.ty, &args) {
-        Some(results) => Ok(results.iter().map(|&result| flush(result).bits).collect()),
-        None => unsupported(data),
-    }
-}
-
-fn thread_value(&self, lane: Lane, data: &InstData, axis: Option<Const>) -> Step<u32> {
-    let axis = axis.map_or(0, |axis| axis.bits as usize % 3);
-    let [width, height, _] = self.threads;
-    Ok(match data.op {
-        Op::IsHelperLane => 0,
-        Op::WaveLaneIndex => u32::from(lane) % self.options.wave_size,
-        Op::WaveLaneCount => self.options.wave_size,
-        Op::GroupId => self.group[axis],
-        Op::ThreadIdInGroup => self.position(lane)[axis],
-        Op::ThreadId => self.group[axis] * self.threads[axis] + self.position(lane)[axis],
-        Op::ThreadIndexInGroup => {
-            let [x, y, z] = self.position(lane);
-            (z * height + y) * width + x
+    /// Direct3D's arithmetic takes 32-bit denormals for zeros. Moves keep them, as does all of LLVM.
+    fn compute(&self, data: &InstData, mut args: Operands) -> Step<Results> {
+        let mut operands = data.op.info().operands.iter();
+        let flushes = !self.interface.entries.is_empty()
+            && operands.any(|operand| operand.ty == TypeRule::FloatOverload);
+        let flush = |value: Const| match value.ty {
+            Type::F32 if flushes && f32::from_bits(value.bits as u32).is_subnormal() => {
+                Const::new(Type::F32, value.bits & 1 << 31)
+            }
+            _ => value,
+        };
+        for arg in &mut args {
+            *arg = flush(*arg);
         }
-        _ => return unsupported(data),
-    })
-}
+        match evaluate(data.op, data.ty, &args) {
+            Some(results) => Ok(results.iter().map(|&result| flush(result).bits).collect()),
+            None => unsupported(data),
+        }
+    }
+
+    fn thread_value(&self, lane: Lane, data: &InstData, axis: Option<Const>) -> Step<u32> {
+        let axis = axis.map_or(0, |axis| axis.bits as usize % 3);
+        let [width, height, _] = self.threads;
+        Ok(match data.op {
+            Op::IsHelperLane => 0,
+            Op::WaveLaneIndex => u32::from(lane) % self.options.wave_size,
+            Op::WaveLaneCount => self.options.wave_size,
+            Op::GroupId => self.group[axis],
+            Op::ThreadIdInGroup => self.position(lane)[axis],
+            Op::ThreadId => self.group[axis] * self.threads[axis] + self.position(lane)[axis],
+            Op::ThreadIndexInGroup => {
+                let [x, y, z] = self.position(lane);
+                (z * height + y) * width + x
+            }
+            _ => return unsupported(data),
+        })
+    }
 
     /// The lane's `SV_GroupThreadID`.
     fn position(&self, lane: Lane) -> [u32; 3] {

@@ -4,7 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::machine::{Args, Lane, Machine, arbitrary, hash};
 use crate::entity::Table;
-use crate::ir::{AtomicOp, Const, Global, GlobalId, Inst, InstData, Op, Operand, Storage, evaluate};
+use crate::ir::{
+    AtomicOp, Const, Global, GlobalId, Inst, InstData, Op, Operand, Storage, evaluate,
+};
 
 /// The address of array 0. Any address that names no array came from outside.
 const FIRST_ADDRESS: u64 = 0xA110C << 40;
@@ -109,13 +111,17 @@ impl<'a> Memory<'a> {
 
 impl Machine<'_> {
     /// Runs a load, store or atomic, and gives the old value.
-    pub(super) fn access_memory(&mut self, lane: Lane, data: &InstData, args: Args) -> u64 { let address = args[Operand::Pointer].bits; let index = args[Operand::Index].bits;
+    pub(super) fn access_memory(&mut self, lane: Lane, data: &InstData, args: Args) -> u64 {
+        let address = args[Operand::Pointer].bits;
+        let index = args[Operand::Index].bits;
         let Some(cells) = self.memory.cells(address, lane) else {
             let stores = &mut self.execution.lanes[usize::from(lane)].stores;
             let initial = arbitrary(data.ty, hash((address, index)));
             let old = stores.remove(&(address, index)).unwrap_or(initial);
             let new = updated(data, old, args);
-            if new != initial { stores.insert((address, index), new); }
+            if new != initial {
+                stores.insert((address, index), new);
+            }
             return old;
         };
         let len = cells.len();
@@ -133,12 +139,27 @@ impl Machine<'_> {
 
 /// What a load, store or atomic leaves in place of `old`.
 pub fn updated(data: &InstData, old: u64, args: Args) -> u64 {
-    let Some(value) = args.get(Operand::Value) else { return old; };
-    if args.get(Operand::Expected).is_some_and(|expected| expected.bits != old) { return old; }
-    let (Op::Atomic(atomic) | Op::ResourceAtomic(atomic)) = data.op else { return value.bits; };
+    let Some(value) = args.get(Operand::Value) else {
+        return old;
+    };
+    if args
+        .get(Operand::Expected)
+        .is_some_and(|expected| expected.bits != old)
+    {
+        return old;
+    }
+    let (Op::Atomic(atomic) | Op::ResourceAtomic(atomic)) = data.op else {
+        return value.bits;
+    };
     let arithmetic = match atomic {
-        AtomicOp::Add => Op::Add, AtomicOp::And => Op::And, AtomicOp::Or => Op::Or, AtomicOp::Xor => Op::Xor,
-        AtomicOp::SMin => Op::SMin, AtomicOp::SMax => Op::SMax, AtomicOp::UMin => Op::UMin, AtomicOp::UMax => Op::UMax,
+        AtomicOp::Add => Op::Add,
+        AtomicOp::And => Op::And,
+        AtomicOp::Or => Op::Or,
+        AtomicOp::Xor => Op::Xor,
+        AtomicOp::SMin => Op::SMin,
+        AtomicOp::SMax => Op::SMax,
+        AtomicOp::UMin => Op::UMin,
+        AtomicOp::UMax => Op::UMax,
         AtomicOp::Exchange => return value.bits,
     };
     combine(arithmetic, Const::new(data.ty, old), value).bits

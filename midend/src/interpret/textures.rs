@@ -146,8 +146,13 @@ impl Lookup<'_> {
         read(Type::F32).map(|bits| {
             let order = reference.partial_cmp(&Const::new(Type::F32, bits).to_f64());
             let [if_less, if_equal, if_greater] = self.sampler.passes;
-let passes = match order { Some(Ordering::Less) => if_less, Some(Ordering::Equal) => if_equal, Some(Ordering::Greater) => if_greater, None => false };
-Const::float(ty, passes.into()).bits
+            let passes = match order {
+                Some(Ordering::Less) => if_less,
+                Some(Ordering::Equal) => if_equal,
+                Some(Ordering::Greater) => if_greater,
+                None => false,
+            };
+            Const::float(ty, passes.into()).bits
         })
     }
 
@@ -200,10 +205,14 @@ impl Machine<'_> {
     pub(super) fn sample(
         &mut self,
         data: &InstData,
-        args: Args, gradients: [[f64; 3]; 2]) -> Step<Results> {
-let texture = self.resolve(data, args[Operand::Resource]);
-let sampler = self.resolve(data, args[Operand::Sampler]);
-let (Some((ty, texture)), Some((_, sampler))) = (texture, sampler) else { return Ok(smallvec![0; 5]); };
+        args: Args,
+        gradients: [[f64; 3]; 2],
+    ) -> Step<Results> {
+        let texture = self.resolve(data, args[Operand::Resource]);
+        let sampler = self.resolve(data, args[Operand::Sampler]);
+        let (Some((ty, texture)), Some((_, sampler))) = (texture, sampler) else {
+            return Ok(smallvec![0; 5]);
+        };
         let Some(shape) = Shape::of(&self.resources.buffers[texture], ty.kind) else {
             return unsupported(data);
         };
@@ -214,40 +223,48 @@ let (Some((ty, texture)), Some((_, sampler))) = (texture, sampler) else { return
             ));
         }
         let float = |role| args[role].to_f64();
-let vector = |role| std::array::from_fn(|axis| args.all(role)[axis].to_f64());
-let mut offsets = [0; 3];
-let given = [Operand::TexelOffset, Operand::GatherOffset].map(|role| args.all(role));
-for (offset, given) in offsets.iter_mut().zip(given.into_iter().flatten()) { *offset = given.signed(); }
-let lookup = Lookup {
-    shape,
-    sampler: self.resources.samplers[sampler],
-    coordinates: vector(Operand::Coordinate),
-    offsets,
-    reference: args.get(Operand::Reference).map(Const::to_f64),
-};
-// An absent clamp reads as 0, which changes nothing.
-let with_clamp = |lod| lookup.clamped(lod).max(float(Operand::Clamp));
-let implicit = lookup.shape.level_of_detail(gradients);
-let lod = match data.op {
-    Op::Gather | Op::GatherCmp | Op::GatherRaw => {
-        let channel = args.get(Operand::Channel).map_or(0, |channel| channel.bits as usize);
-        return Ok(with_status(lookup.gather(channel, data.ty)));
-    }
-    Op::CalculateLod => {
-        let last = f64::from(lookup.shape.buffer.mip_levels.saturating_sub(1));
-        let lod = if args[Operand::IsClamped].bits == 0 { implicit } else { lookup.clamped(implicit).clamp(0.0, last) };
-        return Ok(smallvec![Const::float(Type::F32, lod).bits]);
-    }
-    Op::Sample | Op::SampleCmp => with_clamp(implicit),
-    Op::SampleBias | Op::SampleCmpBias => with_clamp(implicit + float(Operand::Bias)),
-    Op::SampleLevel | Op::SampleCmpLevel => lookup.clamped(float(Operand::Level)),
-    Op::SampleCmpLevelZero => lookup.clamped(0.0),
-    Op::SampleGrad | Op::SampleCmpGrad => {
-        let gradients = [vector(Operand::Ddx), vector(Operand::Ddy)];
-        with_clamp(lookup.shape.level_of_detail(gradients))
-    }
-    _ => return unsupported(data),
-};
+        let vector = |role| std::array::from_fn(|axis| args.all(role)[axis].to_f64());
+        let mut offsets = [0; 3];
+        let given = [Operand::TexelOffset, Operand::GatherOffset].map(|role| args.all(role));
+        for (offset, given) in offsets.iter_mut().zip(given.into_iter().flatten()) {
+            *offset = given.signed();
+        }
+        let lookup = Lookup {
+            shape,
+            sampler: self.resources.samplers[sampler],
+            coordinates: vector(Operand::Coordinate),
+            offsets,
+            reference: args.get(Operand::Reference).map(Const::to_f64),
+        };
+        // An absent clamp reads as 0, which changes nothing.
+        let with_clamp = |lod| lookup.clamped(lod).max(float(Operand::Clamp));
+        let implicit = lookup.shape.level_of_detail(gradients);
+        let lod = match data.op {
+            Op::Gather | Op::GatherCmp | Op::GatherRaw => {
+                let channel = args
+                    .get(Operand::Channel)
+                    .map_or(0, |channel| channel.bits as usize);
+                return Ok(with_status(lookup.gather(channel, data.ty)));
+            }
+            Op::CalculateLod => {
+                let last = f64::from(lookup.shape.buffer.mip_levels.saturating_sub(1));
+                let lod = if args[Operand::IsClamped].bits == 0 {
+                    implicit
+                } else {
+                    lookup.clamped(implicit).clamp(0.0, last)
+                };
+                return Ok(smallvec![Const::float(Type::F32, lod).bits]);
+            }
+            Op::Sample | Op::SampleCmp => with_clamp(implicit),
+            Op::SampleBias | Op::SampleCmpBias => with_clamp(implicit + float(Operand::Bias)),
+            Op::SampleLevel | Op::SampleCmpLevel => lookup.clamped(float(Operand::Level)),
+            Op::SampleCmpLevelZero => lookup.clamped(0.0),
+            Op::SampleGrad | Op::SampleCmpGrad => {
+                let gradients = [vector(Operand::Ddx), vector(Operand::Ddy)];
+                with_clamp(lookup.shape.level_of_detail(gradients))
+            }
+            _ => return unsupported(data),
+        };
         Ok(with_status(lookup.filter(lod, data.ty)))
     }
 }

@@ -42,9 +42,11 @@ impl Exchange<'_> {
             .filter_map(|(index, args)| Some((index, args.as_ref()?)))
     }
 
-    fn value(&self, args: &[Const]) -> Const { self.data.op.named(args)[Operand::Value] }
+    fn value(&self, args: &[Const]) -> Const {
+        self.data.op.named(args)[Operand::Value]
+    }
 
-/// The lanes whose value passes `test`.
+    /// The lanes whose value passes `test`.
     fn ballot(&self, test: impl Fn(Const) -> bool) -> u128 {
         self.active()
             .filter(|(_, args)| test(self.value(args)))
@@ -112,9 +114,9 @@ impl Machine<'_> {
     ) -> Step {
         let data = &frame.dfg[inst];
         if data.op.info().class == OpClass::Barrier {
-let present = lanes.len();
-let all = self.lane_count();
-if present != all && waits_for_group(data.op.named(&frame.operands(inst, lanes[0]))) {
+            let present = lanes.len();
+            let all = self.lane_count();
+            if present != all && waits_for_group(data.op.named(&frame.operands(inst, lanes[0]))) {
                 let message = format!(
                     "only {present} of the group's {all} threads reach this barrier together"
                 );
@@ -132,7 +134,7 @@ if present != all && waits_for_group(data.op.named(&frame.operands(inst, lanes[0
             }
             for (&lane, (index, args)) in lanes.iter().zip(wave.active()) {
                 let results = self.exchange(&wave, index, data.op.named(args))?;
-frame.set(data.results.iter(), lane, &results);
+                frame.set(data.results.iter(), lane, &results);
             }
         }
         Ok(())
@@ -145,17 +147,20 @@ frame.set(data.results.iter(), lane, &results);
         let below = (1u128 << me) - 1;
         let quad = me & !3;
         let partition = || {
-            args.all(Operand::Lanes).iter()
+            args.all(Operand::Lanes)
+                .iter()
                 .rfold(0, |mask, word| mask << 32 | u128::from(word.bits))
         };
         let first = wave.active().next().map_or(me, |(index, _)| index);
         let value = args.positions(Operand::Value).start;
-let mut read = |from| self.read(wave, me, from, value).bits;
-let bits = match wave.data.op {
+        let mut read = |from| self.read(wave, me, from, value).bits;
+        let bits = match wave.data.op {
             Op::WaveIsFirstLane => (me == first).into(),
             Op::WaveAny => (wave.ballot(is_true) != 0).into(),
             Op::WaveAll => (wave.ballot(|value| !is_true(value)) == 0).into(),
-            Op::WaveAllEqual => (wave.ballot(|value| !are_equal(value, args[Operand::Value])) == 0).into(),
+            Op::WaveAllEqual => {
+                (wave.ballot(|value| !are_equal(value, args[Operand::Value])) == 0).into()
+            }
             Op::WaveBallot => return words(wave.ballot(is_true)),
             Op::WaveMatch => return words(wave.ballot(|value| value == args[Operand::Value])),
             Op::WaveCountBits => wave.ballot(is_true).count_ones().into(),
@@ -167,20 +172,22 @@ let bits = match wave.data.op {
             Op::WavePrefix(reduction) => wave.reduce(reduction, below),
             Op::WaveMultiPrefix(reduction) => wave.reduce(reduction, below & partition()),
             Op::WaveReadFirst => read(first),
-Op::WaveReadAt => read(args[Operand::Lane].bits as usize),
-Op::QuadReadAt => read(quad + args[Operand::Lane].bits as usize % 4),
-Op::QuadSwap(QuadDirection::X) => read(me ^ NEXT_X),
-Op::QuadSwap(QuadDirection::Y) => read(me ^ NEXT_Y),
-Op::QuadSwap(QuadDirection::Diagonal) => read(me ^ NEXT_X ^ NEXT_Y),
-Op::QuadAny => (wave.ballot(is_true) >> quad & 15 != 0).into(),
+            Op::WaveReadAt => read(args[Operand::Lane].bits as usize),
+            Op::QuadReadAt => read(quad + args[Operand::Lane].bits as usize % 4),
+            Op::QuadSwap(QuadDirection::X) => read(me ^ NEXT_X),
+            Op::QuadSwap(QuadDirection::Y) => read(me ^ NEXT_Y),
+            Op::QuadSwap(QuadDirection::Diagonal) => read(me ^ NEXT_X ^ NEXT_Y),
+            Op::QuadAny => (wave.ballot(is_true) >> quad & 15 != 0).into(),
             Op::QuadAll => (wave.ballot(|value| !is_true(value)) >> quad & 15 == 0).into(),
             Op::DdxCoarse => self.slope(wave, me, quad, NEXT_X, value).bits,
-Op::DdyCoarse => self.slope(wave, me, quad, NEXT_Y, value).bits,
-Op::DdxFine => self.slope(wave, me, me & !NEXT_X, NEXT_X, value).bits,
-Op::DdyFine => self.slope(wave, me, me & !NEXT_Y, NEXT_Y, value).bits,
-op if op.info().class == OpClass::Sample => {
-let x = args.positions(Operand::Coordinate).start;
-let gradients = [NEXT_X, NEXT_Y].map(|step| [x, x + 1, x + 2].map(|axis| self.slope(wave, me, quad, step, axis).to_f64()));
+            Op::DdyCoarse => self.slope(wave, me, quad, NEXT_Y, value).bits,
+            Op::DdxFine => self.slope(wave, me, me & !NEXT_X, NEXT_X, value).bits,
+            Op::DdyFine => self.slope(wave, me, me & !NEXT_Y, NEXT_Y, value).bits,
+            op if op.info().class == OpClass::Sample => {
+                let x = args.positions(Operand::Coordinate).start;
+                let gradients = [NEXT_X, NEXT_Y].map(|step| {
+                    [x, x + 1, x + 2].map(|axis| self.slope(wave, me, quad, step, axis).to_f64())
+                });
                 return self.sample(wave.data, args, gradients);
             }
             _ => return unsupported(wave.data),
@@ -223,8 +230,10 @@ let gradients = [NEXT_X, NEXT_Y].map(|step| [x, x + 1, x + 2].map(|axis| self.sl
 
 fn waits_for_group(barrier: Args) -> bool {
     match barrier.get(Operand::BarrierSemantics) {
-        Some(semantics) => BarrierSemantics::from_bits_retain(semantics.bits as u32).contains(BarrierSemantics::SYNC_GROUP),
-        None => BarrierMode::from_bits_retain(barrier[Operand::BarrierMode].bits as u32).contains(BarrierMode::SYNC_GROUP),
+        Some(semantics) => BarrierSemantics::from_bits_retain(semantics.bits as u32)
+            .contains(BarrierSemantics::SYNC_GROUP),
+        None => BarrierMode::from_bits_retain(barrier[Operand::BarrierMode].bits as u32)
+            .contains(BarrierMode::SYNC_GROUP),
     }
 }
 

@@ -269,16 +269,20 @@ impl Dfg {
     }
 
     /// Whether `value` is known only at run time: a result or a parameter.
-#[inline]
-pub fn is_computed(&self, value: Value) -> bool { matches!(self.def(value), Def::Result(_) | Def::Param) }
+    #[inline]
+    pub fn is_computed(&self, value: Value) -> bool {
+        matches!(self.def(value), Def::Result(_) | Def::Param)
+    }
 
-/// The array or record that `pointer` points into.
-pub fn pointer_root(&self, mut pointer: Value) -> Value {
-    while let Some((Op::Member(_), &[record, ..])) = self.view(pointer) { pointer = record; }
-    pointer
-}
+    /// The array or record that `pointer` points into.
+    pub fn pointer_root(&self, mut pointer: Value) -> Value {
+        while let Some((Op::Member(_), &[record, ..])) = self.view(pointer) {
+            pointer = record;
+        }
+        pointer
+    }
 
-/// The instruction that defines `value`.
+    /// The instruction that defines `value`.
     #[inline]
     pub fn inst_of(&self, value: Value) -> Option<Inst> {
         if let Def::Result(inst) = self.values[value].def {
@@ -303,10 +307,12 @@ pub fn pointer_root(&self, mut pointer: Value) -> Value {
     }
 
     /// The operands of `inst`, by name.
-#[inline]
-pub fn named(&self, inst: Inst) -> Named<'_, Value> { self.insts[inst].op.named(self.args(inst)) }
+    #[inline]
+    pub fn named(&self, inst: Inst) -> Named<'_, Value> {
+        self.insts[inst].op.named(self.args(inst))
+    }
 
-/// The operands of `inst`, to replace them.
+    /// The operands of `inst`, to replace them.
     #[inline]
     pub fn args_mut(&mut self, inst: Inst) -> &mut [Value] {
         let data = &self.insts[inst];
@@ -385,11 +391,7 @@ pub fn named(&self, inst: Inst) -> Named<'_, Value> { self.insts[inst].op.named(
     /// Makes an instruction with the results that its signature gives, and does not place it.
     #[inline]
     pub fn add_inst(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags, span: Span) -> Inst {
-        let results = op
-            .info()
-            .results
-            .iter()
-            .map(|result| result.at(ty));
+        let results = op.info().results.iter().map(|result| result.at(ty));
         self.add_variadic(op, ty, args, results, flags, span)
     }
 
@@ -422,6 +424,9 @@ pub fn named(&self, inst: Inst) -> Named<'_, Value> { self.insts[inst].op.named(
     /// The overload type that `args` imply for `op`, or `Void` if they imply none.
     #[inline]
     pub fn overload(&self, op: Op, args: &[Value]) -> Type {
-        match op.info().overload_operand { Some(position) => self.ty(args[usize::from(position)]), None => Type::Void }
+        match op.info().overload_operand {
+            Some(position) => self.ty(args[usize::from(position)]),
+            None => Type::Void,
+        }
     }
 }

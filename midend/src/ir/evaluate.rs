@@ -246,9 +246,16 @@ fn mixed(op: Op, ty: Type, args: &[Const]) -> Option<Const> {
 }
 
 fn pack(mode: u64, parts: &[Const]) -> u64 {
-    let (low, high) = if mode == PackMode::Truncate as u64 { (i64::MIN, i64::MAX) }
-    else if mode == PackMode::ClampUnsigned as u64 { (0, 255) } else { (-128, 127) };
-    let bytes = parts.iter().map(|part| part.signed().clamp(low, high) as u8);
+    let (low, high) = if mode == PackMode::Truncate as u64 {
+        (i64::MIN, i64::MAX)
+    } else if mode == PackMode::ClampUnsigned as u64 {
+        (0, 255)
+    } else {
+        (-128, 127)
+    };
+    let bytes = parts
+        .iter()
+        .map(|part| part.signed().clamp(low, high) as u8);
     bytes.rfold(0, |packed, byte| packed << 8 | u64::from(byte))
 }
 

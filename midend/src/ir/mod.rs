@@ -13,7 +13,6 @@
 //! Values are scalars. Memory is arrays of one scalar type, addressed as (pointer, index).
 //! The flat form, [`Cfg`], exists only at the edges of the compiler.
 
-
 mod builder;
 mod cfg;
 mod dfg;
@@ -26,7 +25,6 @@ mod text;
 mod tree;
 mod types;
 
-
 pub use builder::Builder;
 pub use cfg::{Block, BlockData, BranchKind, Cfg, Edge, Terminator};
 pub use dfg::{Def, Dfg, Flags, Inst, InstData, Value, ValueRange, Values};
@@ -36,4 +34,4 @@ pub use module::{FuncId, Function, Global, GlobalId, Linkage, Module, Storage};
 pub use op::*;
 pub use text::{Names, parse};
 pub use tree::{Arm, Hint, MAX_DEPTH, Region, Scope, ScopeData, ScopeKind, Tree};
-pub use types::{Const, Type};
+pub use types::{ByType, Const, Type};

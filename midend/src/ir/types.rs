@@ -1,6 +1,7 @@
 //! Value types and constants.
 
 use std::fmt;
+use std::ops::{Index, IndexMut};
 
 use half::f16;
 
@@ -24,7 +25,33 @@ pub enum Type {
     Handle,
 }
 
+/// One `T` for each [`Type`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ByType<T>([T; Type::ALL.len()]);
+
+impl<T> Index<Type> for ByType<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, ty: Type) -> &T {
+        &self.0[ty as usize]
+    }
+}
+
+impl<T> IndexMut<Type> for ByType<T> {
+    #[inline]
+    fn index_mut(&mut self, ty: Type) -> &mut T {
+        &mut self.0[ty as usize]
+    }
+}
+
 impl Type {
+    /// Every type.
+    pub const ALL: [Type; 11] = {
+        use Type::*;
+        [Void, I1, I8, I16, I32, I64, F16, F32, F64, Ptr, Handle]
+    };
+
     /// The width of a number, or 0.
     pub const fn bits(self) -> u32 {
         match self {

@@ -129,10 +129,10 @@ fn is_split(tree: &Tree, summaries: &Summaries, scope: Scope, arm: &Arm) -> bool
 
 /// The nth result of each type travels in the nth carrier of that type.
 fn carrier_keys(types: impl Iterator<Item = Type>) -> impl Iterator<Item = (Type, u32)> {
-    let mut seen = [0; Type::Handle as usize + 1];
+    let mut seen = ByType::<u32>::default();
     types.map(move |ty| {
-        seen[ty as usize] += 1;
-        (ty, seen[ty as usize])
+        seen[ty] += 1;
+        (ty, seen[ty])
     })
 }
 

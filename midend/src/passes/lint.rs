@@ -19,17 +19,26 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let top = tree.insts(tree.body);
     let nested = &tree.all_insts()[..tree.all_insts().len() - top.len()];
     let returns_early = nested.iter().any(|&inst| dfg[inst].op == Op::Return);
-    let conditional = if returns_early { tree.all_insts() } else { nested };
-    if !conditional.iter().any(|&inst| needs_all_lanes(dfg, inst)) { return None; }
+    let conditional = if returns_early {
+        tree.all_insts()
+    } else {
+        nested
+    };
+    if !conditional.iter().any(|&inst| needs_all_lanes(dfg, inst)) {
+        return None;
+    }
 
     let uniformities = Uniformities::of(tree, cx.globals);
     let live = Liveness::of(tree);
     let mut reported = FxHashSet::default();
     tree.walk(tree.body, |inst| {
-        if needs_all_lanes(dfg, inst) && live.needs(inst)
+        if needs_all_lanes(dfg, inst)
+            && live.needs(inst)
             && let Some(warning) = divergence(dfg, inst, &uniformities)
             && reported.insert(warning.span)
-        { cx.diagnostics.push(warning); }
+        {
+            cx.diagnostics.push(warning);
+        }
     });
     None
 }
@@ -41,7 +50,8 @@ fn needs_all_lanes(dfg: &Dfg, inst: Inst) -> bool {
         Convergence::Derivative => true,
         Convergence::Barrier => match dfg.named(inst).get(Operand::BarrierSemantics) {
             Some(semantics) => dfg.as_bits(semantics).is_some_and(|bits| {
-                BarrierSemantics::from_bits_retain(bits as u32).contains(BarrierSemantics::SYNC_GROUP)
+                BarrierSemantics::from_bits_retain(bits as u32)
+                    .contains(BarrierSemantics::SYNC_GROUP)
             }),
             None => true,
         },
@@ -50,16 +60,24 @@ fn needs_all_lanes(dfg: &Dfg, inst: Inst) -> bool {
 
 /// The warning for `inst`, if the lanes that it needs may not all be there.
 fn divergence(dfg: &Dfg, inst: Inst, uniformities: &Uniformities) -> Option<Diagnostic> {
-    let varies = |&arg: &Value| dfg.ty(arg) != Type::Handle && uniformities.value(arg) == Uniformity::Varying;
+    let varies = |&arg: &Value| {
+        dfg.ty(arg) != Type::Handle && uniformities.value(arg) == Uniformity::Varying
+    };
     match (dfg[inst].convergence(), uniformities.control(inst)) {
-        (Convergence::Barrier, Uniformity::Wave | Uniformity::Varying) => Some(Diagnostic::warning(
-            Warning::DivergentBarrier, dfg[inst].span,
-            "the whole group must reach this together, but its threads may branch apart before it",
-        )),
-        (Convergence::Derivative, Uniformity::Varying) if dfg.args(inst).iter().any(varies) => Some(Diagnostic::warning(
-            Warning::DivergentDerivative, dfg[inst].span,
-            "this takes a derivative, but the lanes of a quad may branch apart before it",
-        )),
+        (Convergence::Barrier, Uniformity::Wave | Uniformity::Varying) => {
+            Some(Diagnostic::warning(
+                Warning::DivergentBarrier,
+                dfg[inst].span,
+                "the whole group must reach this together, but its threads may branch apart before it",
+            ))
+        }
+        (Convergence::Derivative, Uniformity::Varying) if dfg.args(inst).iter().any(varies) => {
+            Some(Diagnostic::warning(
+                Warning::DivergentDerivative,
+                dfg[inst].span,
+                "this takes a derivative, but the lanes of a quad may branch apart before it",
+            ))
+        }
         _ => None,
     }
 }

@@ -160,8 +160,6 @@ impl<'a> Graph<'a> {
     }
 }
 
-
-
 struct Flagger<'a> {
     replay: Replay<'a>,
     precise: Vec<bool>,

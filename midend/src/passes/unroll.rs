@@ -121,22 +121,31 @@ fn trip_limit(tree: &Tree, scope: Scope, policy: &Policy) -> u32 {
 /// Whether `inst` computes an operand that must be a constant, or indexes an array of handles.
 fn needs_constants(dfg: &Dfg, inst: Inst, target: &Target) -> bool {
     let info = dfg[inst].op.info();
-    if info.class.is_arithmetic() { return false; }
-    if info.class == OpClass::Memory { return dfg[inst].ty == Type::Handle; }
+    if info.class.is_arithmetic() {
+        return false;
+    }
+    if info.class == OpClass::Memory {
+        return dfg[inst].ty == Type::Handle;
+    }
     let mut operands = info.operands.iter().zip(dfg.args(inst));
-    operands.any(|(operand, &arg)| target.immediates.contains(&operand.role) && dfg.is_computed(arg))
+    operands
+        .any(|(operand, &arg)| target.immediates.contains(&operand.role) && dfg.is_computed(arg))
 }
 
 /// About what `inst` adds to the output.
 fn weight(dfg: &Dfg, inst: Inst, weights: &Unrolling) -> usize {
     let op = dfg[inst].op;
     let info = op.info();
-    if info.terminator || matches!(op, Op::Variable(_) | Op::Handle(_)) { return 0; }
+    if info.terminator || matches!(op, Op::Variable(_) | Op::Handle(_)) {
+        return 0;
+    }
     let call = usize::from(weights.call) + usize::from(weights.operand) * dfg.args(inst).len();
     match info.class {
         OpClass::Control | OpClass::Operator | OpClass::Conversion => weights.operator.into(),
         OpClass::Memory => weights.memory.into(),
-        _ if info.takes(Operand::Resource) || matches!(op, Op::TraceRay(_)) => call + usize::from(weights.resource),
+        _ if info.takes(Operand::Resource) || matches!(op, Op::TraceRay(_)) => {
+            call + usize::from(weights.resource)
+        }
         _ => call,
     }
 }

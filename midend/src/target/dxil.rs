@@ -43,8 +43,13 @@ impl Target {
             // INSTR.INBOUNDSACCESS and INSTR.IMMBIASFORSAMPLEB, among others.
             refuses_constants_out_of_range: true,
             // Texel offsets may vary from model 6.7 on, but then need an optional feature.
-immediates: &[Operand::TexelOffset, Operand::TriangleVertex, Operand::BarrierMemory, Operand::BarrierSemantics],
-// FLOW.DEADLOOP.
+            immediates: &[
+                Operand::TexelOffset,
+                Operand::TriangleVertex,
+                Operand::BarrierMemory,
+                Operand::BarrierSemantics,
+            ],
+            // FLOW.DEADLOOP.
             needs_loop_exits: true,
             // DXIL has no merge blocks, and drivers run LLVM's passes on it again.
             opaque_guards: true,

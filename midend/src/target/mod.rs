@@ -21,8 +21,8 @@ pub struct Target {
     /// ends then clamp it.
     pub refuses_constants_out_of_range: bool,
     /// The operands that some version wants as constants. `unroll` unrolls a loop to make them so.
-pub immediates: &'static [Operand],
-/// Whether every loop needs a way out. `endless` then adds one that is never taken.
+    pub immediates: &'static [Operand],
+    /// Whether every loop needs a way out. `endless` then adds one that is never taken.
     pub needs_loop_exits: bool,
     /// Whether the output's edges are all that keeps lanes together. `guard` then hides its flags
     /// from later compilers, which could thread a jump through them.

@@ -62,21 +62,33 @@ fn check_signature(dfg: &Dfg, inst: Inst) -> Verdict {
     if info.is_variadic() {
         return Ok(());
     }
-    require(args.len() >= info.operands.len(), data.span, || format!("{op:?} has too few operands"))?;
-for (index, &arg) in args.iter().enumerate() {
-    let given = dfg.ty(arg);
-    let fits = info.operand(index).is_some_and(|operand| operand.ty == TypeRule::Any || operand.ty.at(ty) == given);
-    require(fits, data.span, || format!("operand {index} of {op:?} at overload {ty} cannot be {given}"))?;
-}
-let operand_types = info.operands.iter().map(|operand| &operand.ty);
-let has_overload = operand_types.chain(info.results).all(|rule| rule.admits_overload(ty));
-require(has_overload, data.span, || format!("{op:?} has no overload for {ty}"))?;
-if info.class == OpClass::Conversion {
-    let from = dfg.ty(args[0]);
-    let converts = can_convert(op, from, ty) && dfg.def(args[0]) != Def::Absent;
-    require(converts, data.span, || format!("{op:?} cannot make {ty} from {from}"))?;
-}
-Ok(())
+    require(args.len() >= info.operands.len(), data.span, || {
+        format!("{op:?} has too few operands")
+    })?;
+    for (index, &arg) in args.iter().enumerate() {
+        let given = dfg.ty(arg);
+        let fits = info
+            .operand(index)
+            .is_some_and(|operand| operand.ty == TypeRule::Any || operand.ty.at(ty) == given);
+        require(fits, data.span, || {
+            format!("operand {index} of {op:?} at overload {ty} cannot be {given}")
+        })?;
+    }
+    let operand_types = info.operands.iter().map(|operand| &operand.ty);
+    let has_overload = operand_types
+        .chain(info.results)
+        .all(|rule| rule.admits_overload(ty));
+    require(has_overload, data.span, || {
+        format!("{op:?} has no overload for {ty}")
+    })?;
+    if info.class == OpClass::Conversion {
+        let from = dfg.ty(args[0]);
+        let converts = can_convert(op, from, ty) && dfg.def(args[0]) != Def::Absent;
+        require(converts, data.span, || {
+            format!("{op:?} cannot make {ty} from {from}")
+        })?;
+    }
+    Ok(())
 }
 
 fn can_convert(op: Op, from: Type, to: Type) -> bool {
@@ -88,6 +100,6 @@ fn can_convert(op: Op, from: Type, to: Type) -> bool {
         Op::FToU | Op::FToS => from.is_float(),
         Op::UToF | Op::SToF => from.is_int(),
         Op::Bitcast => from == to || from.bits() == to.bits() && to.bits() > 0,
-_ => false,
+        _ => false,
     }
 }

@@ -1,8 +1,8 @@
 //! No row of the op table escapes the folder or the interpreter.
 
 use midend::entity::Entity;
-use midend::interpret::{self, Buffer, Resources, Sampler, Slot};
 use midend::interface::ResourceClass;
+use midend::interpret::{self, Buffer, Resources, Sampler, Slot};
 use midend::ir::{FuncId, Op, OpClass, Operand, Type, TypeRule};
 
 use crate::judge;
@@ -10,7 +10,11 @@ use crate::judge;
 #[test]
 fn the_folder_has_a_case_for_each_arithmetic_op() {
     let cases = include_str!("folder.txt");
-    let has_case = |op: &Op| cases.lines().any(|line| line.split([' ', '(']).next() == Some(op.info().name));
+    let has_case = |op: &Op| {
+        cases
+            .lines()
+            .any(|line| line.split([' ', '(']).next() == Some(op.info().name))
+    };
     let mut missing = Op::examples();
     missing.retain(|op| op.info().class.is_arithmetic() && !has_case(op));
     assert_eq!(missing, [], "add these to folder.txt");
@@ -20,7 +24,10 @@ fn the_folder_has_a_case_for_each_arithmetic_op() {
 fn is_interpreted(op: Op) -> bool {
     use OpClass::*;
     let is_graphics = matches!(op.info().class, Feedback | Signature | Stage | Ray);
-    let is_left_out = matches!(op, Op::Record(_) | Op::Member(_) | Op::TextureStoreSample | Op::SamplePosition);
+    let is_left_out = matches!(
+        op,
+        Op::Record(_) | Op::Member(_) | Op::TextureStoreSample | Op::SamplePosition
+    );
     !is_graphics && !is_left_out
 }
 
@@ -28,14 +35,20 @@ fn is_interpreted(op: Op) -> bool {
 fn function_with(op: Op) -> String {
     let info = op.info();
     let operand_types = info.operands.iter().map(|operand| &operand.ty);
-    let is_float = operand_types.chain(info.results).any(|&ty| ty == TypeRule::FloatOverload);
+    let is_float = operand_types
+        .chain(info.results)
+        .any(|&ty| ty == TypeRule::FloatOverload);
     let overload = if is_float { Type::F32 } else { Type::I32 };
-    let args: Vec<String> = info.operands.iter().map(|operand| match operand.ty.at(overload) {
-Type::Handle if operand.role == Operand::Sampler => "%sampler".into(),
-Type::Handle => "%image".into(),
-Type::Ptr => "%array".into(),
-ty => format!("0x0:{ty}"),
-}).collect();
+    let args: Vec<String> = info
+        .operands
+        .iter()
+        .map(|operand| match operand.ty.at(overload) {
+            Type::Handle if operand.role == Operand::Sampler => "%sampler".into(),
+            Type::Handle => "%image".into(),
+            Type::Ptr => "%array".into(),
+            ty => format!("0x0:{ty}"),
+        })
+        .collect();
     let result = match info.results.first() {
         Some(result) => format!("%result: {} =", result.at(overload)),
         None => String::new(),
@@ -54,11 +67,32 @@ ty => format!("0x0:{ty}"),
 }
 
 fn resources() -> Resources {
-    let image = Buffer { bytes: vec![0; 4], channel_size: 4, channels: 1, size: [1; 3], mip_levels: 1, ..Buffer::default() };
-    let sampler = Sampler { address: [interpret::Address::Clamp; 3], is_min_linear: false, is_mag_linear: false, passes: [true; 3], lod_range: [0.0; 2], lod_bias: 0.0 };
+    let image = Buffer {
+        bytes: vec![0; 4],
+        channel_size: 4,
+        channels: 1,
+        size: [1; 3],
+        mip_levels: 1,
+        ..Buffer::default()
+    };
+    let sampler = Sampler {
+        address: [interpret::Address::Clamp; 3],
+        is_min_linear: false,
+        is_mag_linear: false,
+        passes: [true; 3],
+        lod_range: [0.0; 2],
+        lod_bias: 0.0,
+    };
     let slot = |space| Slot::Register { space, register: 0 };
-    let bindings = [((ResourceClass::Uav, slot(0)), 0), ((ResourceClass::Sampler, slot(1)), 0)];
-    Resources { buffers: vec![image], samplers: vec![sampler], bindings: bindings.into_iter().collect() }
+    let bindings = [
+        ((ResourceClass::Uav, slot(0)), 0),
+        ((ResourceClass::Sampler, slot(1)), 0),
+    ];
+    Resources {
+        buffers: vec![image],
+        samplers: vec![sampler],
+        bindings: bindings.into_iter().collect(),
+    }
 }
 
 #[test]
@@ -67,8 +101,12 @@ fn the_interpreter_runs_each_op_of_a_compute_shader() {
         // The folder's cases cover arithmetic, and every other test has control flow, handles and
         // variables.
         let info = op.info();
-        let is_covered = info.class.is_arithmetic() || matches!(info.class, OpClass::Control | OpClass::Call) || matches!(op, Op::Handle(_) | Op::HeapHandle(_) | Op::Variable(_));
-        if is_covered { continue; }
+        let is_covered = info.class.is_arithmetic()
+            || matches!(info.class, OpClass::Control | OpClass::Call)
+            || matches!(op, Op::Handle(_) | Op::HeapHandle(_) | Op::Variable(_));
+        if is_covered {
+            continue;
+        }
         let mut module = judge::parse(&function_with(op));
         judge::assign_registers(&mut module);
         let lanes = vec![Vec::new(); 4];

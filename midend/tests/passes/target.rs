@@ -128,7 +128,9 @@ fn loops_are_unrolled_for_the_immediates_of_the_target() {
             Repeat %next
         }
     }";
-    check(&["unroll"], function, "Loop", false, |target| target.immediates = &[]);
+    check(&["unroll"], function, "Loop", false, |target| {
+        target.immediates = &[]
+    });
 }
 
 #[test]

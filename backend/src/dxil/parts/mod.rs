@@ -1,4 +1,4 @@
-//! The binary layouts of a container's parts.
+//! Fills in the [records](crate::container::records) of a container's parts.
 
 mod msvc_sort;
 pub mod pipeline_state;
@@ -6,59 +6,61 @@ pub mod root_signature;
 pub mod runtime_data;
 pub mod signature;
 
+use std::mem::offset_of;
+
 use midend::interface::Profile;
-use midend::source::Span;
 
-use crate::Result;
-use crate::container::Bytes;
+use super::metadata::PRODUCER;
+use crate::container::records::{CompilerVersion, DebugName, ProgramHeader};
+use crate::container::{Bytes, size};
 
-/// How a stage and a model are packed in one word.
-fn version(profile: Profile) -> u32 {
+/// See [`ProgramHeader::program_version`].
+fn program_version(profile: Profile) -> u32 {
     (profile.stage as u32) << 16 | 6 << 4 | u32::from(profile.model)
 }
 
 /// A part that holds bitcode.
 pub fn program(profile: Profile, bitcode: &[u8]) -> Vec<u8> {
-    let size = bitcode.len() as u32;
-    let mut part = Vec::with_capacity(24 + bitcode.len());
-    let dxil_version = 1 << 8 | u32::from(profile.model);
-    let offset = 16;
-    part.words([
-        version(profile),
-        (24 + size) / 4,
-        u32::from_le_bytes(*b"DXIL"),
-        dxil_version,
-        offset,
-        size,
-    ]);
+    let total = size_of::<ProgramHeader>() + bitcode.len();
+    let mut part = Vec::with_capacity(total);
+    part.record(&ProgramHeader {
+        program_version: program_version(profile).into(),
+        size_in_words: size(total / 4),
+        magic: *b"DXIL",
+        dxil_version: (1 << 8 | u32::from(profile.model)).into(),
+        bitcode_offset: size(size_of::<ProgramHeader>() - offset_of!(ProgramHeader, magic)),
+        bitcode_size: size(bitcode.len()),
+    });
     part.extend(bitcode);
     part
 }
 
-/// `DxilCompilerVersion` and its two strings. A linker takes only libraries that agree in all of them.
+/// The `VERS` part. A linker takes only libraries that agree in all of it.
 pub fn compiler_version(validator: u8) -> Vec<u8> {
-    let mut strings = Vec::new();
     let commit = "";
+    let mut strings = Vec::new();
     strings.string(commit);
-    strings.string(super::metadata::PRODUCER);
-    let version = 1 | u32::from(validator) << 16;
-    let flags = 0;
-    let commit_count = 0;
+    strings.string(PRODUCER);
     let mut part = Vec::new();
-    part.words([version, flags, commit_count, strings.len() as u32]);
+    part.record(&CompilerVersion {
+        major: 1.into(),
+        minor: u16::from(validator).into(),
+        strings_size: size(strings.len()),
+        ..CompilerVersion::default()
+    });
     part.extend(strings);
     part.align();
     part
 }
 
-/// The part that names the PDB file.
-pub fn debug_name(name: &str) -> Result<Vec<u8>> {
-    let Ok(len) = u16::try_from(name.len()) else {
-        refuse!(Span::NONE, "the name of the PDB file is too long")
-    };
+/// The part that names the PDB file. The check has seen that the name's length fits.
+pub fn debug_name(name: &str) -> Vec<u8> {
     let mut part = Vec::new();
-    part.words([u32::from(len) << 16]);
+    part.record(&DebugName {
+        flags: 0.into(),
+        name_len: (name.len() as u16).into(),
+    });
     part.string(name);
     part.align();
-    Ok(part)
+    part
 }

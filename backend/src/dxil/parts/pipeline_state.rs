@@ -1,12 +1,15 @@
 //! The `PSV0` part: what the runtime checks a pipeline against, without reading bitcode.
 
 use midend::interface::{Properties, ResourceClass, ResourceKind, Stage, SystemValue};
+use zerocopy::IntoBytes;
+use zerocopy::little_endian::U16;
 
 use super::signature::component;
-use crate::container::Bytes;
-use crate::dxil::flags::Flags;
-use crate::dxil::limits::{input_primitive, streams};
-use crate::dxil::signature::{Side, Slot, is_depth};
+use crate::container::records::pipeline_state::{self as records, BindingType, RuntimeInfo};
+use crate::container::records::union_of;
+use crate::container::{Bytes, size};
+use crate::dxil::geometry::{primitive_code, stream_mask, topology_code};
+use crate::dxil::signature::{Packed, Side, is_depth};
 use crate::dxil::{Binding, Entry, Program};
 
 pub fn serialize(entry: &Entry, program: &Program) -> Vec<u8> {
@@ -14,190 +17,201 @@ pub fn serialize(entry: &Entry, program: &Program) -> Vec<u8> {
     let mut strings = vec![0];
     let mut indices = Vec::new();
     let mut elements = Vec::new();
-    for slot in entry.signatures.0.iter().flatten() {
-        element(slot, &mut strings, &mut indices, &mut elements);
+    for packed in entry.signatures.all() {
+        elements.push(element(packed, &mut strings, &mut indices));
     }
-
     let mut info = runtime_info(entry);
-    if validator >= 6 {
-        info.words(entry.point.threads().unwrap_or_default());
+    let info_size = RuntimeInfo::size_for(validator);
+    if info_size == size_of::<RuntimeInfo>() {
+        info.entry_name = strings.string(&entry.point.symbol).into();
     }
-    if validator >= 8 {
-        info.words([strings.string(&entry.point.symbol)]);
-    }
-    let mut part = Vec::with_capacity(512);
-    part.words([info.len() as u32]);
-    part.extend(info);
-
-    part.words([program.bindings.len() as u32]);
-    let record_words = if validator >= 6 { 6 } else { 4 };
-    if !program.bindings.is_empty() {
-        part.words([4 * record_words as u32]);
-        program.bindings.iter().for_each(|binding| {
-            part.words(resource(binding, program).into_iter().take(record_words))
-        });
-    }
-
     strings.align();
-    part.words([strings.len() as u32]);
+
+    let mut part = Vec::with_capacity(512);
+    part.record(&size(info_size));
+    part.extend(&info.as_bytes()[..info_size]);
+    part.record(&size(program.bindings.len()));
+    if !program.bindings.is_empty() {
+        let binding_size = records::Binding::size_for(validator);
+        part.record(&size(binding_size));
+        for binding in program.bindings {
+            part.extend(&binding_record(binding, program).as_bytes()[..binding_size]);
+        }
+    }
+    part.record(&size(strings.len()));
     part.extend(strings);
-    part.words([indices.len() as u32]);
+    part.record(&size(indices.len()));
     part.words(indices);
     if !elements.is_empty() {
-        part.words([16]);
-        part.extend(elements);
+        part.record(&size(size_of::<records::Element>()));
+        part.record(&elements[..]);
     }
-    dependence(entry, program, &mut part);
+    add_dependence(entry, program, &mut part);
     part
 }
 
-/// The first 36 bytes, which every version has.
-fn runtime_info(entry: &Entry) -> Vec<u8> {
+fn runtime_info(entry: &Entry) -> RuntimeInfo {
     let Entry {
         point, signatures, ..
     } = entry;
-    let position = signatures.has(Side::Output, SystemValue::Position).into();
-    let patch_rows = signatures.rows(Side::Patch, 0) as u16;
-    let (words, half_word) = match point.properties {
-        Properties::Vertex => ([position, 0, 0, 0], 0),
-        Properties::Hull(hull) => (
-            [
-                hull.input_control_points,
-                hull.output_control_points,
-                hull.domain as u32,
-                hull.output as u32,
-            ],
-            patch_rows,
-        ),
-        Properties::Domain {
-            domain,
-            input_control_points,
-        } => (
-            [input_control_points, position, domain as u32, 0],
-            patch_rows,
-        ),
-        Properties::Geometry(geometry) => {
-            let (mask, topology) = streams(&geometry);
-            (
-                [input_primitive(geometry.input).1, topology, mask, position],
-                geometry.max_vertices as u16,
-            )
-        }
-        Properties::Pixel { .. } => {
-            let depth = point
-                .outputs
-                .iter()
-                .any(|element| is_depth(element.system_value));
-            (
-                [
-                    u32::from(depth) | u32::from(signatures.per_sample()) << 8,
-                    0,
-                    0,
-                    0,
-                ],
-                0,
-            )
-        }
-        Properties::Mesh(mesh) => {
-            let counts = mesh.max_vertices | mesh.max_primitives << 16;
-            (
-                [entry.shared_bytes, 0, entry.payload_bytes, counts],
-                patch_rows | (mesh.topology as u16) << 8,
-            )
-        }
-        Properties::Amplification { .. } => ([entry.payload_bytes, 0, 0, 0], 0),
-        Properties::Compute { .. } | Properties::Ray { .. } => ([0; 4], 0),
+    let patch = |mesh_topology| {
+        union_of(records::PatchInfo {
+            rows: signatures.rows(Side::Patch, 0) as u8,
+            mesh_topology,
+        })
     };
-    let mut info = Vec::with_capacity(52);
-    info.words(words);
-    info.words(match point.properties {
+    let stage_extra = match point.properties {
+        Properties::Hull(_) | Properties::Domain { .. } => patch(0),
+        Properties::Mesh(mesh) => patch(mesh.topology as u8),
+        Properties::Geometry(geometry) => union_of(U16::new(geometry.max_vertices as u16)),
+        _ => [0; 2],
+    };
+    let wave_sizes = match point.properties {
         Properties::Compute {
             wave_size: Some(size),
             ..
-        } => [size.min, size.max.max(size.min)],
-        _ => [0, u32::MAX],
-    });
-    info.extend([
-        point.stage() as u8,
-        entry.flags.contains(Flags::VIEW_ID).into(),
-    ]);
-    info.extend(half_word.to_le_bytes());
-    info.extend(signatures.0.iter().map(|slots| slots.len() as u8));
-    info.push(signatures.rows(Side::Input, 0) as u8);
-    info.extend((0..4).map(|stream| signatures.rows(Side::Output, stream) as u8));
-    info
+        } => size.min..=size.max.max(size.min),
+        _ => 0..=u32::MAX,
+    };
+    RuntimeInfo {
+        stage_info: stage_info(entry),
+        min_wave_size: (*wave_sizes.start()).into(),
+        max_wave_size: (*wave_sizes.end()).into(),
+        stage: point.stage() as u8,
+        uses_view_id: entry.reads_view_id.into(),
+        stage_extra,
+        input_count: signatures.inputs.len() as u8,
+        output_count: signatures.outputs.len() as u8,
+        patch_count: signatures.patch.len() as u8,
+        input_rows: signatures.rows(Side::Input, 0) as u8,
+        output_rows: [0, 1, 2, 3].map(|stream| signatures.rows(Side::Output, stream) as u8),
+        threads: point.threads().unwrap_or_default().map(Into::into),
+        entry_name: 0.into(),
+    }
 }
 
-fn resource(binding: &Binding, program: &Program) -> [u32; 6] {
-    let ty = program.interface.resources[binding.resource].ty;
-    let view = match ty.kind {
-        ResourceKind::StructuredBuffer => 2 + u32::from(binding.has_counter),
-        ResourceKind::RawBuffer | ResourceKind::AccelerationStructure => 1,
-        _ => 0,
-    };
-    let class = match ty.class {
-        ResourceClass::Sampler => 1,
-        ResourceClass::CBuffer => 2,
-        ResourceClass::Srv => 3 + view,
-        ResourceClass::Uav => 6 + view,
-    };
-    [
-        class,
-        binding.space,
-        binding.first,
-        binding.last,
-        ty.kind as u32,
-        binding.has_atomic64.into(),
-    ]
+fn stage_info(entry: &Entry) -> [u8; 16] {
+    let Entry {
+        point, signatures, ..
+    } = entry;
+    let outputs_position = signatures.has(Side::Output, SystemValue::Position).into();
+    match point.properties {
+        Properties::Vertex => union_of(records::VertexInfo { outputs_position }),
+        Properties::Hull(hull) => union_of(records::HullInfo {
+            input_control_points: hull.input_control_points.into(),
+            output_control_points: hull.output_control_points.into(),
+            domain: (hull.domain as u32).into(),
+            output_primitive: (hull.output as u32).into(),
+        }),
+        Properties::Domain {
+            domain,
+            input_control_points,
+        } => union_of(records::DomainInfo {
+            input_control_points: input_control_points.into(),
+            outputs_position,
+            padding: [0; 3],
+            domain: (domain as u32).into(),
+        }),
+        Properties::Geometry(geometry) => union_of(records::GeometryInfo {
+            input_primitive: primitive_code(geometry.input).into(),
+            output_topology: topology_code(&geometry).into(),
+            stream_mask: stream_mask(&geometry).into(),
+            outputs_position,
+        }),
+        Properties::Pixel { .. } => {
+            let outputs_depth = point
+                .outputs
+                .iter()
+                .any(|element| is_depth(element.system_value));
+            union_of(records::PixelInfo {
+                outputs_depth: outputs_depth.into(),
+                runs_per_sample: signatures.per_sample().into(),
+            })
+        }
+        Properties::Mesh(mesh) => union_of(records::MeshInfo {
+            shared_bytes: entry.shared_bytes.into(),
+            view_dependent_shared_bytes: 0.into(),
+            payload_bytes: entry.payload_bytes.into(),
+            max_vertices: (mesh.max_vertices as u16).into(),
+            max_primitives: (mesh.max_primitives as u16).into(),
+        }),
+        Properties::Amplification { .. } => union_of(records::AmplificationInfo {
+            payload_bytes: entry.payload_bytes.into(),
+        }),
+        Properties::Compute { .. } | Properties::Ray { .. } => [0; 16],
+    }
 }
 
-fn element(slot: &Slot, strings: &mut Vec<u8>, indices: &mut Vec<u32>, out: &mut Vec<u8>) {
-    const PLACED: u8 = 0x40;
-    let element = slot.element;
+fn binding_record(binding: &Binding, program: &Program) -> records::Binding {
+    use ResourceClass::{CBuffer, Sampler, Srv, Uav};
+    use ResourceKind::{AccelerationStructure, RawBuffer, StructuredBuffer};
+    let resource = program.interface.resources[binding.resource].ty;
+    let ty = match (resource.class, resource.kind) {
+        (Sampler, _) => BindingType::Sampler,
+        (CBuffer, _) => BindingType::Cbv,
+        (Srv, StructuredBuffer) => BindingType::StructuredSrv,
+        (Srv, RawBuffer | AccelerationStructure) => BindingType::RawSrv,
+        (Srv, _) => BindingType::TypedSrv,
+        (Uav, StructuredBuffer) if binding.has_counter => BindingType::StructuredUavWithCounter,
+        (Uav, StructuredBuffer) => BindingType::StructuredUav,
+        (Uav, RawBuffer) => BindingType::RawUav,
+        (Uav, _) => BindingType::TypedUav,
+    };
+    records::Binding {
+        ty: (ty as u32).into(),
+        space: binding.space.into(),
+        first: binding.first.into(),
+        last: binding.last.into(),
+        kind: (resource.kind as u32).into(),
+        flags: u32::from(binding.has_atomic64).into(),
+    }
+}
+
+/// The record of an element, whose name and indices are added to their tables.
+fn element(packed: &Packed, strings: &mut Vec<u8>, indices: &mut Vec<u32>) -> records::Element {
+    let element = packed.element;
     let name = if element.system_value == SystemValue::Arbitrary {
-        strings.string(slot.name())
+        strings.string(packed.name())
     } else {
         0
     };
-    let first_index = indices
+    let known = indices
         .windows(element.indices.len())
-        .position(|run| *run == element.indices)
-        .unwrap_or_else(|| {
-            indices.extend(&element.indices);
-            indices.len() - element.indices.len()
-        });
-    out.words([name, first_index as u32]);
-    let (row, columns) = slot
-        .place
-        .map_or((0, 0), |(row, column)| (row as u8, PLACED | column << 4));
-    out.extend([
-        element.rows() as u8,
-        row,
-        element.columns | columns,
-        element.system_value as u8,
-    ]);
-    out.extend([
-        component(slot.component),
-        slot.interpolation as u8,
-        slot.usage.indexed | element.stream << 4,
-        0,
-    ]);
+        .position(|run| *run == element.indices);
+    let first_index = known.unwrap_or(indices.len());
+    if known.is_none() {
+        indices.extend(&element.indices);
+    }
+    let mut columns = element.columns;
+    if let Some(start) = packed.start {
+        columns |= records::Element::HAS_REGISTER | start.column << 4;
+    }
+    records::Element {
+        name: name.into(),
+        indices: size(first_index),
+        rows: element.rows() as u8,
+        start_row: packed.start.map_or(0, |start| start.row as u8),
+        columns,
+        system_value: element.system_value as u8,
+        component: component(packed.component),
+        interpolation: packed.interpolation as u8,
+        indexed_and_stream: packed.usage.indexed | element.stream << 4,
+        reserved: 0,
+    }
 }
 
-fn dependence(entry: &Entry, program: &Program, part: &mut Vec<u8>) {
+fn add_dependence(entry: &Entry, program: &Program, part: &mut Vec<u8>) {
     let stage = entry.point.stage();
     let dependence = &program.dependence;
-    let outputs = || {
-        dependence
-            .streams
-            .iter()
-            .chain(matches!(stage, Stage::Hull | Stage::Mesh).then_some(&dependence.patch))
-    };
-    if entry.flags.contains(Flags::VIEW_ID) {
-        outputs().for_each(|outputs| part.words(outputs.on_view()));
+    if entry.reads_view_id {
+        for outputs in dependence.outputs(stage) {
+            part.words(outputs.on_view());
+        }
     }
     let components = |side| 4 * entry.signatures.rows(side, 0);
-    outputs().for_each(|outputs| part.words(outputs.on_each(Side::Input, components(Side::Input))));
+    for outputs in dependence.outputs(stage) {
+        part.words(outputs.on_each(Side::Input, components(Side::Input)));
+    }
     if stage == Stage::Domain {
         part.words(dependence.streams[0].on_each(Side::Patch, components(Side::Patch)));
     }

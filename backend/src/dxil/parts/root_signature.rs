@@ -1,349 +1,138 @@
-//! The `RTS0` part, and the rules that a root signature must keep by itself and towards its shader.
+//! The `RTS0` part.
 
-use midend::diagnostic::Diagnostic;
 use midend::interface::{
-    DescriptorRange, ResourceClass, ResourceKind, RootParameterKind, RootSignature,
-    RootSignatureVersion, Stage, Visibility,
+    DescriptorRange, ResourceClass, RootParameterKind, RootSignature, RootSignatureVersion,
+    StaticSampler,
 };
-use midend::source::Span;
 
-use crate::Result;
-use crate::container::Bytes;
-use crate::dxil::Program;
+use crate::container::records::root_signature::{self as records, ParameterType};
+use crate::container::{Bytes, size};
 
-const DESCRIPTORS_VOLATILE: u32 = 0x1;
-const DATA_STATIC: u32 = 0x8;
-const DATA_FLAGS: u32 = 0xe;
-const FIRST_RESERVED_SPACE: u32 = 0xffff_fff0;
-
-/// Checks `signature` and writes it as `D3D12SerializeVersionedRootSignature` would.
-pub fn serialize(signature: &RootSignature, local: bool) -> Result<Vec<u8>> {
-    check(signature, local)?;
-    let has_flags = signature.version == RootSignatureVersion::V1_1;
-    const HEADER_SIZE: u32 = 24;
-    let start = HEADER_SIZE + 12 * signature.parameters.len() as u32;
+/// Writes `signature`, with `extra_flags` beside its own, as `D3D12SerializeVersionedRootSignature` would.
+pub fn serialize(signature: &RootSignature, extra_flags: u32) -> Vec<u8> {
+    let payloads_start =
+        size_of::<records::Header>() + size_of::<records::Parameter>() * signature.parameters.len();
     let mut parameters = Vec::new();
     let mut payloads = Vec::new();
     for parameter in &signature.parameters {
-        let offset = start + payloads.len() as u32;
-        let kind = match parameter.kind {
-            RootParameterKind::Table(ref ranges) => {
-                payloads.words([ranges.len() as u32, offset + 8]);
-                for range in ranges {
-                    payloads.words([range.class as u32, range.count, range.register, range.space]);
-                    payloads.words(
-                        has_flags
-                            .then_some(range.flags)
-                            .into_iter()
-                            .chain([range.offset]),
-                    );
-                }
-                0
-            }
-            RootParameterKind::Constants {
-                register,
-                space,
-                words,
-            } => {
-                payloads.words([register, space, words]);
-                1
-            }
-            RootParameterKind::Descriptor {
-                class,
-                register,
-                space,
-                flags,
-            } => {
-                payloads.words(
-                    [register, space]
-                        .into_iter()
-                        .chain(has_flags.then_some(flags)),
-                );
-                if class == ResourceClass::CBuffer {
-                    2
-                } else {
-                    3 + class as u32
-                }
-            }
-        };
-        parameters.words([kind, parameter.visibility as u32, offset]);
-    }
-
-    let mut part = Vec::new();
-    part.words([
-        signature.version as u32,
-        signature.parameters.len() as u32,
-        HEADER_SIZE,
-    ]);
-    let flags = signature.flags | if local { RootSignature::LOCAL } else { 0 };
-    part.words([
-        signature.samplers.len() as u32,
-        start + payloads.len() as u32,
-        flags,
-    ]);
-    part.extend(parameters.into_iter().chain(payloads));
-    for sampler in &signature.samplers {
-        part.words([sampler.filter].into_iter().chain(sampler.address));
-        part.words([
-            sampler.mip_lod_bias.to_bits(),
-            sampler.max_anisotropy,
-            sampler.comparison,
-            sampler.border_color,
-        ]);
-        part.words([
-            sampler.min_lod.to_bits(),
-            sampler.max_lod.to_bits(),
-            sampler.register,
-            sampler.space,
-            sampler.visibility as u32,
-        ]);
-    }
-    Ok(part)
-}
-
-/// Registers that one entry of the signature feeds.
-struct Registers {
-    class: ResourceClass,
-    space: u32,
-    first: u32,
-    last: u32,
-    visibility: Visibility,
-    /// Whether it is a bare address, which carries no format and no counter.
-    is_address: bool,
-}
-
-fn registers(signature: &RootSignature) -> Vec<Registers> {
-    let mut all = Vec::new();
-    let mut add = |class, space, first: u32, count: u32, visibility, is_address| {
-        let last = if count == u32::MAX {
-            u32::MAX
-        } else {
-            first.saturating_add(count.saturating_sub(1))
-        };
-        all.push(Registers {
-            class,
-            space,
-            first,
-            last,
-            visibility,
-            is_address,
+        let offset = payloads_start + payloads.len();
+        let ty = add_payload(&parameter.kind, signature.version, offset, &mut payloads);
+        parameters.record(&records::Parameter {
+            ty: (ty as u32).into(),
+            visibility: (parameter.visibility as u32).into(),
+            payload_offset: size(offset),
         });
-    };
-    for parameter in &signature.parameters {
-        let visibility = parameter.visibility;
-        match parameter.kind {
-            RootParameterKind::Table(ref ranges) => {
-                ranges.iter().for_each(|range| {
-                    add(
-                        range.class,
-                        range.space,
-                        range.register,
-                        range.count,
-                        visibility,
-                        false,
-                    )
-                });
-            }
-            RootParameterKind::Constants {
-                register, space, ..
-            } => add(
-                ResourceClass::CBuffer,
-                space,
-                register,
-                1,
-                visibility,
-                false,
-            ),
-            RootParameterKind::Descriptor {
-                class,
-                register,
-                space,
-                ..
-            } => add(class, space, register, 1, visibility, true),
-        }
     }
+    let mut part = Vec::new();
+    part.record(&records::Header {
+        version: (signature.version as u32).into(),
+        parameter_count: size(signature.parameters.len()),
+        parameters_offset: size(size_of::<records::Header>()),
+        sampler_count: size(signature.samplers.len()),
+        samplers_offset: size(payloads_start + payloads.len()),
+        flags: (signature.flags | extra_flags).into(),
+    });
+    part.extend(parameters);
+    part.extend(payloads);
     for sampler in &signature.samplers {
-        add(
-            ResourceClass::Sampler,
-            sampler.space,
-            sampler.register,
-            1,
-            sampler.visibility,
-            false,
-        );
+        part.record(&static_sampler(sampler));
     }
-    all
+    part
 }
 
-fn check(signature: &RootSignature, local: bool) -> Result {
-    let span = signature.span;
-    ensure!(
-        local || signature.flags & RootSignature::LOCAL == 0,
-        span,
-        "only a local root signature can have the flag LOCAL_ROOT_SIGNATURE"
-    );
-    for parameter in &signature.parameters {
-        match parameter.kind {
-            RootParameterKind::Table(ref ranges) => check_table(ranges, span)?,
-            RootParameterKind::Descriptor { flags, .. } => {
-                ensure!(
-                    flags.count_ones() <= 1,
-                    span,
-                    "a root descriptor takes at most one DATA_ flag"
-                )
+/// Appends what a parameter holds, which will be at `offset` in the part.
+fn add_payload(
+    kind: &RootParameterKind,
+    version: RootSignatureVersion,
+    offset: usize,
+    out: &mut Vec<u8>,
+) -> ParameterType {
+    match *kind {
+        RootParameterKind::Table(ref ranges) => {
+            out.record(&records::Table {
+                range_count: size(ranges.len()),
+                ranges_offset: size(offset + size_of::<records::Table>()),
+            });
+            for range in ranges {
+                add_range(range, version, out);
             }
-            RootParameterKind::Constants { .. } => {}
+            ParameterType::Table
+        }
+        RootParameterKind::Constants {
+            register,
+            space,
+            words,
+        } => {
+            out.record(&records::Constants {
+                register: register.into(),
+                space: space.into(),
+                words: words.into(),
+            });
+            ParameterType::Constants
+        }
+        RootParameterKind::Descriptor {
+            class,
+            register,
+            space,
+            flags,
+        } => {
+            let register = register.into();
+            let space = space.into();
+            match version {
+                RootSignatureVersion::V1_0 => out.record(&records::Descriptor { register, space }),
+                RootSignatureVersion::V1_1 => out.record(&records::Descriptor1 {
+                    register,
+                    space,
+                    flags: flags.into(),
+                }),
+            }
+            match class {
+                ResourceClass::CBuffer => ParameterType::Cbv,
+                ResourceClass::Srv => ParameterType::Srv,
+                ResourceClass::Uav => ParameterType::Uav,
+                ResourceClass::Sampler => unreachable!("a sampler is no root descriptor"),
+            }
         }
     }
-    for sampler in &signature.samplers {
-        ensure!(
-            (-16.0..=15.99).contains(&sampler.mip_lod_bias),
-            span,
-            "a static sampler's mipLODBias must be from -16 to 15.99"
-        );
-        ensure!(
-            sampler.max_anisotropy <= 16,
-            span,
-            "a static sampler's maxAnisotropy must be at most 16"
-        );
-    }
-
-    let mut all = registers(signature);
-    all.sort_by_key(|registers| (registers.class, registers.space, registers.first));
-    for (position, earlier) in all.iter().enumerate() {
-        let letter = earlier.class.letter();
-        let space = earlier.space;
-        ensure!(
-            space < FIRST_RESERVED_SPACE,
-            span,
-            "the register spaces from {FIRST_RESERVED_SPACE} on are reserved"
-        );
-        let overlaps = |later: &&Registers| {
-            (later.class, later.space) == (earlier.class, space) && later.first <= earlier.last
-        };
-        for later in all[position + 1..].iter().take_while(overlaps) {
-            let apart = earlier.visibility != later.visibility
-                && ![earlier.visibility, later.visibility].contains(&Visibility::All);
-            ensure!(
-                apart,
-                span,
-                "the root signature binds register {letter}{}, space{space} twice",
-                later.first
-            );
-        }
-    }
-    Ok(())
 }
 
-fn check_table(ranges: &[DescriptorRange], span: Span) -> Result {
-    let is_sampler = |range: &DescriptorRange| range.class == ResourceClass::Sampler;
-    ensure!(
-        ranges.iter().all(is_sampler) || !ranges.iter().any(is_sampler),
-        span,
-        "a descriptor table cannot mix samplers with other resources"
-    );
-    // `None` after a range that has no end.
-    let mut next = Some(0);
-    for range in ranges {
-        let data = range.flags & DATA_FLAGS;
-        let count = range.count;
-        ensure!(
-            count > 0,
-            span,
-            "a descriptor range needs at least one descriptor"
-        );
-        ensure!(
-            data == 0 || !is_sampler(range),
-            span,
-            "a range of samplers takes no DATA_ flag"
-        );
-        ensure!(
-            data.count_ones() <= 1,
-            span,
-            "a descriptor range takes at most one DATA_ flag"
-        );
-        ensure!(
-            data != DATA_STATIC || range.flags & DESCRIPTORS_VOLATILE == 0,
-            span,
-            "DATA_STATIC contradicts DESCRIPTORS_VOLATILE"
-        );
-        let Some(start) = (if range.offset == u32::MAX {
-            next
-        } else {
-            Some(range.offset)
-        }) else {
-            refuse!(
-                span,
-                "a descriptor range that follows an unbounded one needs an offset"
-            );
-        };
-        let fits = count == u32::MAX || start.max(range.register).checked_add(count - 1).is_some();
-        ensure!(
-            fits,
-            span,
-            "a descriptor range runs past the last register or the end of its table"
-        );
-        next = start.checked_add(count).filter(|_| count != u32::MAX);
+fn add_range(range: &DescriptorRange, version: RootSignatureVersion, out: &mut Vec<u8>) {
+    let class = (range.class as u32).into();
+    let count = range.count.into();
+    let register = range.register.into();
+    let space = range.space.into();
+    let offset = range.offset.into();
+    match version {
+        RootSignatureVersion::V1_0 => out.record(&records::Range {
+            class,
+            count,
+            register,
+            space,
+            offset,
+        }),
+        RootSignatureVersion::V1_1 => out.record(&records::Range1 {
+            class,
+            count,
+            register,
+            space,
+            flags: range.flags.into(),
+            offset,
+        }),
     }
-    Ok(())
 }
 
-/// Checks that `signature` feeds every resource that the shader uses.
-pub fn check_coverage(signature: &RootSignature, program: &Program) -> Result {
-    let stage = program.interface.profile.stage;
-    let (own, denying_flag) = match stage {
-        Stage::Vertex => (Visibility::Vertex, 0x2),
-        Stage::Hull => (Visibility::Hull, 0x4),
-        Stage::Domain => (Visibility::Domain, 0x8),
-        Stage::Geometry => (Visibility::Geometry, 0x10),
-        Stage::Pixel => (Visibility::Pixel, 0x20),
-        Stage::Amplification => (Visibility::Amplification, 0x100),
-        Stage::Mesh => (Visibility::Mesh, 0x200),
-        _ => (Visibility::All, 0),
-    };
-    let all = registers(signature);
-    for binding in program.bindings {
-        let resource = &program.interface.resources[binding.resource];
-        // Of an unbounded array, only the start must be bound.
-        let last = if binding.last == u32::MAX {
-            binding.first
-        } else {
-            binding.last
-        };
-        let covers = |registers: &&Registers| {
-            (registers.class, registers.space) == (resource.ty.class, binding.space)
-                && [own, Visibility::All].contains(&registers.visibility)
-                && registers.first <= binding.first
-                && last <= registers.last
-        };
-        use ResourceKind::*;
-        let needs_view = binding.has_counter
-            || !matches!(
-                resource.ty.kind,
-                CBuffer | RawBuffer | StructuredBuffer | AccelerationStructure
-            );
-        let problem = match all.iter().find(covers) {
-            _ if signature.flags & denying_flag != 0 => format!("denies {stage} shaders access to"),
-            None => format!("gives {stage} shaders no single range that covers"),
-            Some(registers) if registers.is_address && needs_view => {
-                "needs a descriptor table, not a root descriptor, for".into()
-            }
-            Some(_) => continue,
-        };
-        let register = format!(
-            "{}{}, space{}",
-            resource.ty.class.letter(),
-            binding.first,
-            binding.space
-        );
-        let error = Diagnostic::error(
-            resource.span,
-            format!(
-                "the root signature {problem} '{}' (register {register})",
-                resource.name
-            ),
-        );
-        return Err(error.with_note(signature.span, "the root signature is here"));
+fn static_sampler(sampler: &StaticSampler) -> records::StaticSampler {
+    records::StaticSampler {
+        filter: sampler.filter.into(),
+        address: sampler.address.map(Into::into),
+        mip_lod_bias: sampler.mip_lod_bias.into(),
+        max_anisotropy: sampler.max_anisotropy.into(),
+        comparison: sampler.comparison.into(),
+        border_color: sampler.border_color.into(),
+        min_lod: sampler.min_lod.into(),
+        max_lod: sampler.max_lod.into(),
+        register: sampler.register.into(),
+        space: sampler.space.into(),
+        visibility: (sampler.visibility as u32).into(),
     }
-    Ok(())
 }

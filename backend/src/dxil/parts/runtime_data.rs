@@ -1,24 +1,26 @@
 //! The `RDAT` part: a library's resources, functions and subobjects, as tables.
 //!
-//! The validator builds this part again and compares the bytes, so even the order of strings is fixed.
+//! The validator builds this part again and compares the bytes, so even the order of strings is
+//! fixed.
 
 use std::hash::Hash;
 
-use midend::entity::Table;
-use midend::interface::{Profile, Properties, ResourceFlags, Stage, Subobject, SubobjectKind};
+use midend::interface::{
+    Profile, Properties, Resource, ResourceFlags, RootSignature, Stage, Subobject, SubobjectKind,
+};
 use midend::ir::FuncId;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use zerocopy::little_endian::U32;
+use zerocopy::{Immutable, IntoBytes};
 
-use crate::Result;
-use crate::container::Bytes;
-use crate::dxil::code::{Emitted, Emitter, Facts};
+use crate::container::records::runtime_data::{self as records, NONE, Section};
+use crate::container::records::union_of;
+use crate::container::{Bytes, size};
+use crate::dxil::emit::{Emitted, Emitter};
 use crate::dxil::flags::Flags;
-use crate::dxil::operations::{GROUPS, NODE, stages};
-use crate::dxil::{Binding, Program};
-
-const NONE: u32 = u32::MAX;
-const STATE_OBJECT_FLAGS: u32 = 0x7;
-const PIPELINE_FLAGS: u32 = 0x300;
+use crate::dxil::needs::Needs;
+use crate::dxil::stages::Stages;
+use crate::dxil::{Binding, Entry, Program};
 
 /// Bytes in which each distinct item is stored once.
 #[derive(Default)]
@@ -45,328 +47,354 @@ struct Pools<'a> {
 }
 
 impl<'a> Pools<'a> {
-    fn string(&mut self, text: &'a str) -> u32 {
-        self.strings.add(text, |text, bytes| _ = bytes.string(text))
+    fn string(&mut self, text: &'a str) -> U32 {
+        self.strings
+            .add(text, |text, bytes| _ = bytes.string(text))
+            .into()
     }
 
-    fn list(&mut self, items: Vec<u32>) -> u32 {
-        self.lists.add(items, |items, bytes| {
-            bytes.words(
-                [items.len() as u32]
-                    .into_iter()
-                    .chain(items.iter().copied()),
-            )
-        }) / 4
+    fn list(&mut self, items: Vec<u32>) -> U32 {
+        let offset = self.lists.add(items, |items, bytes| {
+            bytes.record(&size(items.len()));
+            bytes.words(items.iter().copied());
+        });
+        (offset / 4).into()
     }
 
-    fn optional_list(&mut self, items: Vec<u32>) -> u32 {
+    fn optional_list(&mut self, items: Vec<u32>) -> U32 {
         if items.is_empty() {
-            NONE
+            NONE.into()
         } else {
             self.list(items)
         }
     }
+
+    fn root_signature(
+        &mut self,
+        signature: &RootSignature,
+        extra_flags: u32,
+    ) -> records::RootSignature {
+        let blob = super::root_signature::serialize(signature, extra_flags);
+        records::RootSignature {
+            size: size(blob.len()),
+            offset: self
+                .blobs
+                .add(blob, |blob, bytes| bytes.extend(blob))
+                .into(),
+        }
+    }
 }
 
-pub fn serialize(
-    program: &Program,
-    code: &Emitter,
-    emitted: &[Emitted],
-    totals: &Table<FuncId, Facts>,
-) -> Result<Vec<u8>> {
+/// A function that another library defines.
+struct Import {
+    function: FuncId,
+    name: U32,
+}
+
+pub fn serialize(program: &Program, code: &Emitter, emitted: &[Emitted]) -> Vec<u8> {
     let mut pools = Pools::default();
     pools.string("");
     let resources: Vec<_> = program
         .bindings
         .iter()
-        .map(|binding| resource(binding, program, &mut pools))
+        .map(|binding| resource_record(binding, program, &mut pools))
         .collect();
-
-    let is_import = |&id: &FuncId| code.module.functions[id].body.is_none();
-    let mut imports: Vec<_> = code
-        .functions
-        .ids()
-        .filter(is_import)
-        .filter_map(|id| Some((code.functions[id]?, id)))
-        .collect();
-    imports.sort_unstable();
-    let imports: Vec<_> = imports
-        .into_iter()
-        .map(|(function, id)| (id, pools.string(&code.llvm.functions[function].name)))
-        .collect();
-
-    let mut functions = Vec::new();
-    for function in emitted {
-        let symbol = &code.llvm.functions[function.function].name;
-        let facts = &totals[function.source];
-        let plain_name = symbol
-            .strip_prefix("\x01?")
-            .and_then(|mangled| mangled.split('@').next())
-            .unwrap_or(symbol);
-        let names = [pools.string(symbol), pools.string(plain_name)];
-        let used = pools.optional_list(
-            facts
-                .resources
-                .iter()
-                .map(|&resource| code.bindings.position(resource) as u32)
-                .collect(),
-        );
-        let called = pools.optional_list(
-            imports
-                .iter()
-                .filter(|import| facts.callees.contains(&import.0))
-                .map(|import| import.1)
-                .collect(),
-        );
-        let facts = if program.options.validator < 8 {
-            &function.facts
-        } else {
-            facts
-        };
-        functions.push(function_record(
-            names,
-            [used, called],
-            function.source,
-            facts,
-            program,
-        ));
-    }
-    let mut names = FxHashSet::default();
-    if let Some(second) = program
-        .interface
-        .subobjects
+    let imports = imports(code, &mut pools);
+    let functions: Vec<_> = emitted
         .iter()
-        .find(|subobject| !names.insert(&subobject.name))
-    {
-        refuse!(second.span, "two subobjects are called '{}'", second.name);
-    }
-    let subobjects = program
+        .map(|function| function_record(function, code, &imports, program, &mut pools))
+        .collect();
+    let subobjects: Vec<_> = program
         .interface
         .subobjects
         .iter()
         .map(|subobject| subobject_record(subobject, &mut pools))
-        .collect::<Result<Vec<_>>>()?;
-
-    let sections = [
-        (1, pools.strings.bytes),
-        (3, table(resources, 8)),
-        (
-            4,
-            table(
-                functions,
-                if program.options.validator < 8 {
-                    11
-                } else {
-                    13
-                },
-            ),
-        ),
-        (2, pools.lists.bytes),
-        (5, pools.blobs.bytes),
-        (6, table(subobjects, 6)),
-    ];
-    let sections: Vec<_> = sections
-        .into_iter()
-        .filter(|section| !section.1.is_empty())
         .collect();
-    const VERSION: u32 = 0x10;
+
+    let function_size = records::Function::size_for(program.options.validator);
+    let mut sections = vec![
+        (Section::Strings, pools.strings.bytes),
+        (
+            Section::Resources,
+            table(&resources, size_of::<records::Resource>()),
+        ),
+        (Section::Functions, table(&functions, function_size)),
+        (Section::Lists, pools.lists.bytes),
+        (Section::Blobs, pools.blobs.bytes),
+        (
+            Section::Subobjects,
+            table(&subobjects, size_of::<records::Subobject>()),
+        ),
+    ];
+    sections.retain(|(_, bytes)| !bytes.is_empty());
+
     let mut part = Vec::new();
+    part.record(&records::Header {
+        version: records::Header::VERSION.into(),
+        section_count: size(sections.len()),
+    });
+    let start = part.len() + size_of::<U32>() * sections.len();
     let mut contents = Vec::new();
-    let start = 8 + 4 * sections.len();
-    part.words([VERSION, sections.len() as u32]);
     for (kind, mut bytes) in sections {
         bytes.align();
-        part.words([(start + contents.len()) as u32]);
-        contents.words([kind, bytes.len() as u32]);
+        part.record(&size(start + contents.len()));
+        contents.record(&records::SectionHeader {
+            kind: (kind as u32).into(),
+            size: size(bytes.len()),
+        });
         contents.extend(bytes);
     }
     part.extend(contents);
-    Ok(part)
+    part
 }
 
-/// Keeps the first `words` of each record.
-fn table<const WORDS: usize>(records: Vec<[u32; WORDS]>, words: usize) -> Vec<u8> {
+/// A section with the first `stride` bytes of each record.
+fn table(records: &[impl IntoBytes + Immutable], stride: usize) -> Vec<u8> {
     let mut bytes = Vec::new();
     if !records.is_empty() {
-        bytes.words([records.len() as u32, 4 * words as u32]);
-        bytes.words(
-            records
-                .into_iter()
-                .flat_map(|record| record.into_iter().take(words)),
-        );
+        bytes.record(&records::TableHeader {
+            count: size(records.len()),
+            stride: size(stride),
+        });
+    }
+    for record in records {
+        bytes.extend(&record.as_bytes()[..stride]);
     }
     bytes
 }
 
-fn resource<'a>(binding: &Binding, program: &Program<'a>, pools: &mut Pools<'a>) -> [u32; 8] {
-    let resource = &program.interface.resources[binding.resource];
-    let has = |flag| resource.ty.flags.contains(flag);
-    let bits = [
-        has(ResourceFlags::GLOBALLY_COHERENT),
-        binding.has_counter,
-        has(ResourceFlags::RASTERIZER_ORDERED),
-        false,
-        binding.has_atomic64,
-    ];
-    let flags = bits
+/// In the order of their declarations.
+fn imports<'a>(code: &'a Emitter, pools: &mut Pools<'a>) -> Vec<Import> {
+    let mut declared = Vec::new();
+    for (id, function) in code.module.functions.iter() {
+        if function.body.is_none()
+            && let Some(declaration) = code.functions[id]
+        {
+            declared.push((declaration, id));
+        }
+    }
+    declared.sort_unstable();
+    declared
         .into_iter()
-        .zip(0..)
-        .map(|(set, bit)| u32::from(set) << bit)
-        .sum();
-    // Counted from the first register, even where that is unassigned.
-    let last = if resource.count == u32::MAX {
-        u32::MAX
-    } else {
-        binding.first.wrapping_add(resource.count.wrapping_sub(1))
-    };
-    [
-        resource.ty.class as u32,
-        resource.ty.kind as u32,
-        binding.id,
-        binding.space,
-        binding.first,
-        last,
-        pools.string(&resource.name),
-        flags,
-    ]
+        .map(|(declaration, function)| Import {
+            function,
+            name: pools.string(&code.llvm.functions[declaration].name),
+        })
+        .collect()
 }
 
-fn function_record(
-    [symbol, name]: [u32; 2],
-    [resources, imports]: [u32; 2],
-    id: FuncId,
-    facts: &Facts,
+fn resource_record<'a>(
+    binding: &Binding,
+    program: &Program<'a>,
+    pools: &mut Pools<'a>,
+) -> records::Resource {
+    use records::ResourceFlags as Bits;
+    let Resource {
+        name, ty, count, ..
+    } = &program.interface.resources[binding.resource];
+    let mut flags = Bits::empty();
+    flags.set(
+        Bits::GLOBALLY_COHERENT,
+        ty.flags.contains(ResourceFlags::GLOBALLY_COHERENT),
+    );
+    flags.set(Bits::COUNTER, binding.has_counter);
+    flags.set(
+        Bits::RASTERIZER_ORDERED,
+        ty.flags.contains(ResourceFlags::RASTERIZER_ORDERED),
+    );
+    flags.set(Bits::ATOMIC64, binding.has_atomic64);
+    // Counted from the first register, even where that is unassigned.
+    let last = match *count {
+        Resource::UNBOUNDED => u32::MAX,
+        count => binding.first.wrapping_add(count.wrapping_sub(1)),
+    };
+    records::Resource {
+        class: (ty.class as u32).into(),
+        kind: (ty.kind as u32).into(),
+        id: binding.id.into(),
+        space: binding.space.into(),
+        first: binding.first.into(),
+        last: last.into(),
+        name: pools.string(name),
+        flags: flags.bits().into(),
+    }
+}
+
+fn function_record<'a>(
+    function: &Emitted,
+    code: &'a Emitter,
+    imports: &[Import],
     program: &Program,
-) -> [u32; 13] {
+    pools: &mut Pools<'a>,
+) -> records::Function {
+    let symbol = &code.llvm.functions[function.function].name;
+    let unmangled = symbol
+        .strip_prefix("\x01?")
+        .and_then(|mangled| mangled.split('@').next());
+    let callees = &program.calls.callees[function.source];
+    let called = imports
+        .iter()
+        .filter(|import| callees.contains(&import.function));
     let entry = program
         .entries
         .iter()
-        .find(|entry| entry.point.function == id);
+        .find(|entry| entry.point.function == function.source);
     let stage = entry.map_or(Stage::Library, |entry| entry.point.stage());
-    let mut model = facts.model.max(facts.flags.first_model());
-    let mut mask = facts.stages;
-    let mut wave_sizes = 0;
-    let mut sizes = [0; 2];
-    if let Some(entry) = entry {
-        mask &= stages(&[stage]);
-        model = model.max(stage.first_model());
-        if stage.has_groups() && facts.flags.contains(Flags::DERIVATIVES) {
-            model = model.max(6);
-        }
-        match entry.point.properties {
+    let needs = match program.options.validator {
+        validator @ ..8 => needs_before_1_8(function.needs, entry, validator),
+        8.. => needs_since_1_8(program.needs[function.source], entry),
+    };
+    let mut record = records::Function {
+        symbol: pools.string(symbol),
+        name: pools.string(unmangled.unwrap_or(symbol)),
+        resources: pools.optional_list(function.bindings.clone()),
+        imports: pools.optional_list(called.map(|import| import.name.get()).collect()),
+        stage: (stage as u32).into(),
+        features: needs.flags.feature_bits().into(),
+        stages: u32::from(needs.stages.bits()).into(),
+        least_version: super::program_version(Profile {
+            stage,
+            model: needs.model,
+        })
+        .into(),
+        stage_info: NONE.into(),
+        ..records::Function::default()
+    };
+    match entry.map(|entry| (entry, entry.point.properties)) {
+        Some((
+            _,
             Properties::Compute {
                 wave_size: Some(size),
                 ..
-            } => {
-                model = model.max(if size.max > size.min { 8 } else { 6 });
-                wave_sizes = size.min | size.max.max(size.min) << 8;
-            }
-            Properties::Ray { .. } => sizes = [entry.payload_bytes, entry.attribute_bytes],
-            _ => {}
+            },
+        )) => {
+            record.min_wave_size = size.min as u8;
+            record.max_wave_size = size.max.max(size.min) as u8;
         }
+        Some((entry, Properties::Ray { .. })) => {
+            record.payload_bytes = entry.payload_bytes.into();
+            record.attribute_bytes = entry.attribute_bytes.into();
+        }
+        _ => {}
     }
-    let mut flags = facts.flags;
-    if program.options.validator < 8 {
-        // Earlier versions know less: no work graphs, no derivatives in groups, and few features with a model.
-        let early =
-            Flags::LOW_PRECISION | Flags::NATIVE_16BIT | Flags::VIEW_ID | Flags::BARYCENTRICS;
-        model = facts.model.max((flags & early).first_model());
-        mask &= if flags.contains(Flags::DERIVATIVES) {
-            !GROUPS
-        } else {
-            !NODE
-        };
-        flags -= Flags::PER_FUNCTION
-            | if program.options.validator < 6 {
-                Flags::BARYCENTRICS
-            } else {
-                Flags::empty()
-            };
-    }
-    let features = flags.feature_bits();
-    let target = super::version(Profile { stage, model });
-    let [payload, attributes] = sizes;
-    [
-        symbol,
-        name,
-        resources,
-        imports,
-        stage as u32,
-        payload,
-        attributes,
-        features as u32,
-        (features >> 32) as u32,
-        mask.into(),
-        target,
-        wave_sizes,
-        NONE,
-    ]
+    record
 }
 
-fn subobject_record<'a>(subobject: &'a Subobject, pools: &mut Pools<'a>) -> Result<[u32; 6]> {
+/// What validator 1.8 makes of a function, whose `needs` include those of its callees.
+fn needs_since_1_8(mut needs: Needs, entry: Option<&Entry>) -> Needs {
+    needs.model = needs.model.max(needs.flags.first_model());
+    let Some(entry) = entry else { return needs };
+    let stage = entry.point.stage();
+    needs.stages &= Stages::of(stage);
+    needs.model = needs.model.max(stage.first_model());
+    if stage.has_groups() && needs.flags.contains(Flags::DERIVATIVES) {
+        needs.model = needs.model.max(6);
+    }
+    if let Properties::Compute {
+        wave_size: Some(size),
+        ..
+    } = entry.point.properties
+    {
+        needs.model = needs.model.max(if size.max > size.min { 8 } else { 6 });
+    }
+    needs
+}
+
+/// Earlier validators know less: no callees, no work graphs, no derivatives in groups, and few features with a model.
+fn needs_before_1_8(mut needs: Needs, entry: Option<&Entry>, validator: u8) -> Needs {
+    let with_model =
+        Flags::LOW_PRECISION | Flags::NATIVE_16BIT | Flags::VIEW_ID | Flags::BARYCENTRICS;
+    needs.model = needs.model.max((needs.flags & with_model).first_model());
+    if let Some(entry) = entry {
+        needs.stages &= Stages::of(entry.point.stage());
+    }
+    needs.stages -= Stages::NODE;
+    if needs.flags.contains(Flags::DERIVATIVES) {
+        needs.stages -= Stages::GROUPS;
+    }
+    needs.flags -= Flags::PER_FUNCTION;
+    if validator < 6 {
+        needs.flags -= Flags::BARYCENTRICS;
+    }
+    needs
+}
+
+fn subobject_record<'a>(subobject: &'a Subobject, pools: &mut Pools<'a>) -> records::Subobject {
+    use records::SubobjectKind as Kind;
     let name = pools.string(&subobject.name);
-    let (kind, [a, b, c, d]) = match &subobject.kind {
+    let record = |kind: Kind, contents| records::Subobject {
+        kind: (kind as u32).into(),
+        name,
+        contents,
+    };
+    match subobject.kind {
         SubobjectKind::StateObjectConfig { flags } => {
-            ensure!(
-                flags & !STATE_OBJECT_FLAGS == 0,
-                subobject.span,
-                "{flags} is not a combination of STATE_OBJECT_FLAGS"
-            );
-            (0, [*flags, 0, 0, 0])
+            let config = records::StateObjectConfig {
+                flags: flags.into(),
+            };
+            record(Kind::StateObjectConfig, union_of(config))
         }
-        SubobjectKind::GlobalRootSignature(signature)
-        | SubobjectKind::LocalRootSignature(signature) => {
-            let local = matches!(subobject.kind, SubobjectKind::LocalRootSignature(_));
-            let bytes = super::root_signature::serialize(signature, local)?;
-            let size = bytes.len() as u32;
-            (
-                1 + u32::from(local),
-                [
-                    pools.blobs.add(bytes, |blob, bytes| bytes.extend(blob)),
-                    size,
-                    0,
-                    0,
-                ],
-            )
+        SubobjectKind::GlobalRootSignature(ref signature) => {
+            let blob = pools.root_signature(signature, 0);
+            record(Kind::GlobalRootSignature, union_of(blob))
         }
-        SubobjectKind::Association { subobject, exports } => {
+        SubobjectKind::LocalRootSignature(ref signature) => {
+            let blob = pools.root_signature(signature, RootSignature::LOCAL);
+            record(Kind::LocalRootSignature, union_of(blob))
+        }
+        SubobjectKind::Association {
+            ref subobject,
+            ref exports,
+        } => {
             let subobject = pools.string(subobject);
-            let exports = exports.iter().map(|export| pools.string(export)).collect();
-            (8, [subobject, pools.list(exports), 0, 0])
+            let names = exports
+                .iter()
+                .map(|export| pools.string(export).get())
+                .collect();
+            let exports = pools.list(names);
+            record(
+                Kind::Association,
+                union_of(records::Association { subobject, exports }),
+            )
         }
         SubobjectKind::ShaderConfig {
             max_payload_size,
             max_attribute_size,
-        } => (9, [*max_payload_size, *max_attribute_size, 0, 0]),
+        } => {
+            let config = records::ShaderConfig {
+                max_payload_bytes: max_payload_size.into(),
+                max_attribute_bytes: max_attribute_size.into(),
+            };
+            record(Kind::ShaderConfig, union_of(config))
+        }
         SubobjectKind::PipelineConfig {
             max_recursion,
             flags,
         } => {
-            let bits = flags.unwrap_or(0);
-            ensure!(
-                bits & !PIPELINE_FLAGS == 0,
-                subobject.span,
-                "{bits} is not a combination of RAYTRACING_PIPELINE_FLAGS"
-            );
-            (
-                if flags.is_some() { 12 } else { 10 },
-                [*max_recursion, bits, 0, 0],
-            )
+            let kind = if flags.is_some() {
+                Kind::PipelineConfig1
+            } else {
+                Kind::PipelineConfig
+            };
+            let config = records::PipelineConfig {
+                max_recursion: max_recursion.into(),
+                flags: flags.unwrap_or(0).into(),
+            };
+            record(kind, union_of(config))
         }
         SubobjectKind::HitGroup {
             procedural,
-            any_hit,
-            closest_hit,
-            intersection,
-        } => (
-            11,
-            [
-                u32::from(*procedural),
-                pools.string(any_hit),
-                pools.string(closest_hit),
-                pools.string(intersection),
-            ],
-        ),
-    };
-    Ok([kind, name, a, b, c, d])
+            ref any_hit,
+            ref closest_hit,
+            ref intersection,
+        } => {
+            let group = records::HitGroup {
+                is_procedural: u32::from(procedural).into(),
+                any_hit: pools.string(any_hit),
+                closest_hit: pools.string(closest_hit),
+                intersection: pools.string(intersection),
+            };
+            record(Kind::HitGroup, union_of(group))
+        }
+    }
 }

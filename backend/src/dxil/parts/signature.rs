@@ -3,15 +3,17 @@
 use midend::interface::{Component, Domain, Properties, Stage, SystemValue};
 
 use super::msvc_sort;
-use crate::container::{Bytes, Container, Part};
-use crate::dxil::signature::{Side, Slot};
+use crate::container::records::signature::{Header, Row};
+use crate::container::{Bytes, Container, Part, size};
+use crate::dxil::signature::{Packed, Side};
 use crate::dxil::{Entry, Program};
 
 pub fn add(container: &mut Container, entry: &Entry, program: &Program) {
-    let (domain, stage) = match entry.point.properties {
-        Properties::Hull(hull) => (Some(hull.domain), Stage::Hull),
-        Properties::Domain { domain, .. } => (Some(domain), Stage::Domain),
-        _ => (None, entry.point.stage()),
+    let stage = entry.point.stage();
+    let domain = match entry.point.properties {
+        Properties::Hull(hull) => Some(hull.domain),
+        Properties::Domain { domain, .. } => Some(domain),
+        _ => None,
     };
     let part = |side, is_input| serialize(&entry.signatures[side], is_input, domain, program);
     container.add(Part::INPUT_SIGNATURE, part(Side::Input, true));
@@ -24,59 +26,68 @@ pub fn add(container: &mut Container, entry: &Entry, program: &Program) {
     }
 }
 
-fn serialize(slots: &[Slot], is_input: bool, domain: Option<Domain>, program: &Program) -> Vec<u8> {
+fn serialize(
+    elements: &[Packed],
+    is_input: bool,
+    domain: Option<Domain>,
+    program: &Program,
+) -> Vec<u8> {
     // Before version 1.7, only system values share their names, and the part is not padded.
     let modern = program.options.validator >= 7;
-    let count: u32 = slots.iter().map(|slot| slot.element.rows()).sum();
+    let count: usize = elements
+        .iter()
+        .map(|packed| packed.element.indices.len())
+        .sum();
+    let names_start = (size_of::<Header>() + size_of::<Row>() * count) as u32;
     let mut names = Vec::new();
     let mut offsets = Vec::new();
-    let mut records = Vec::new();
-    for slot in slots {
-        let element = slot.element;
+    let mut rows = Vec::with_capacity(count);
+    for packed in elements {
+        let element = packed.element;
         let may_share = modern || element.system_value != SystemValue::Arbitrary;
-        let known = slots
+        let namesake = elements[..offsets.len()]
             .iter()
-            .zip(&offsets)
-            .find(|(earlier, _)| may_share && earlier.name() == slot.name());
-        let name = known
-            .map(|known| *known.1)
-            .unwrap_or_else(|| 8 + 32 * count + names.string(slot.name()));
-        offsets.push(name);
-
-        let used = slot.usage.columns << slot.first_column();
-        let masks =
-            u32::from_le_bytes([slot.mask(), if is_input { used } else { !used & 0xf }, 0, 0]);
-        let precision = match slot.component {
-            _ if program.interface.native_16bit => 0,
-            Component::F16 => 1,
-            Component::I16 => 4,
-            Component::U16 => 5,
-            _ => 0,
+            .position(|earlier| earlier.name() == packed.name());
+        let name_offset = match namesake {
+            Some(earlier) if may_share => offsets[earlier],
+            _ => names_start + names.string(packed.name()),
+        };
+        offsets.push(name_offset);
+        let used = packed.usage.columns << packed.first_column();
+        let precision = if program.interface.native_16bit {
+            0
+        } else {
+            min_precision(packed.component)
         };
         for (&index, row) in element.indices.iter().zip(0..) {
-            let value = system_value(element.system_value, domain, row);
-            let register = slot.place.map_or(u32::MAX, |place| place.0 + row);
-            records.push([
-                element.stream.into(),
-                name,
-                index,
-                value,
-                component(slot.component).into(),
-                register,
-                masks,
-                precision,
-            ]);
+            rows.push(Row {
+                stream: u32::from(element.stream).into(),
+                name_offset: name_offset.into(),
+                semantic_index: index.into(),
+                system_value: system_value(element.system_value, domain, row).into(),
+                component: u32::from(component(packed.component)).into(),
+                register: packed
+                    .start
+                    .map_or(u32::MAX, |start| start.row + row)
+                    .into(),
+                mask: packed.mask(),
+                usage_mask: if is_input { used } else { !used & 0xf },
+                padding: 0.into(),
+                min_precision: precision.into(),
+            });
         }
     }
-    // Records with one name in one register tie, and their order means nothing. But the validator sorts them too,
-    // and compares bytes. The one that users run is built for Windows.
-    msvc_sort::sort_by_key(&mut records, |&[stream, name, _, _, _, register, ..]| {
-        (stream, register, name)
+    // Rows with one name in one register tie, and their order means nothing. But the validator sorts them too, and compares bytes. The one that users run is built for Windows.
+    msvc_sort::sort_by_key(&mut rows, |row| {
+        (row.stream.get(), row.register.get(), row.name_offset.get())
     });
 
     let mut part = Vec::new();
-    part.words([count, 8]);
-    part.words(records.into_iter().flatten());
+    part.record(&Header {
+        row_count: size(count),
+        rows_offset: size(size_of::<Header>()),
+    });
+    part.record(&rows[..]);
     part.extend(names);
     if modern {
         part.align();
@@ -84,7 +95,17 @@ fn serialize(slots: &[Slot], is_input: bool, domain: Option<Domain>, program: &P
     part
 }
 
-/// `D3D_REGISTER_COMPONENT_TYPE`.
+/// `DxilProgramSigMinPrecision`.
+fn min_precision(component: Component) -> u32 {
+    match component {
+        Component::F16 => 1,
+        Component::I16 => 4,
+        Component::U16 => 5,
+        _ => 0,
+    }
+}
+
+/// `DxilProgramSigCompType`.
 pub fn component(component: Component) -> u8 {
     match component {
         Component::U32 | Component::Bool => 1,

@@ -4,27 +4,27 @@ use midend::diagnostic::Diagnostic;
 use midend::interface::{Component, Interpolation, Role, SignaturePoint, SystemValue};
 use midend::ir::Type;
 
-use super::{Slot, is_depth};
+use super::{Packed, is_depth};
 use crate::Result;
 
 /// No signature has room for more elements: 32 registers of 4 in each of 4 streams, in a count of one byte.
 const MAX_ELEMENTS: usize = 255;
 
-pub fn elements(slots: &[Slot], point: SignaturePoint) -> Result {
-    if let Some(extra) = slots.get(MAX_ELEMENTS) {
+pub fn elements(elements: &[Packed], point: SignaturePoint) -> Result {
+    if let Some(extra) = elements.get(MAX_ELEMENTS) {
         refuse!(
             extra.element.span,
             "a signature holds at most {MAX_ELEMENTS} elements"
         );
     }
-    for (position, slot) in slots.iter().enumerate() {
-        element(slot, point)?;
-        for earlier in slots[..position]
+    for (position, packed) in elements.iter().enumerate() {
+        element(packed, point)?;
+        for earlier in elements[..position]
             .iter()
-            .filter(|earlier| earlier.element.stream == slot.element.stream)
+            .filter(|earlier| earlier.element.stream == packed.element.stream)
         {
-            if let Some(message) = clash(earlier, slot) {
-                return Err(Diagnostic::error(slot.element.span, message)
+            if let Some(message) = clash(earlier, packed) {
+                return Err(Diagnostic::error(packed.element.span, message)
                     .with_note(earlier.element.span, "the other is here"));
             }
         }
@@ -32,14 +32,14 @@ pub fn elements(slots: &[Slot], point: SignaturePoint) -> Result {
     Ok(())
 }
 
-fn element(slot: &Slot, point: SignaturePoint) -> Result {
+fn element(packed: &Packed, point: SignaturePoint) -> Result {
     use SystemValue::*;
-    let name = slot.name();
-    let span = slot.element.span;
-    let value = slot.element.system_value;
-    let storage = slot.component.storage();
-    let columns = slot.element.columns;
-    let rows = slot.element.rows();
+    let name = packed.name();
+    let span = packed.element.span;
+    let value = packed.element.system_value;
+    let storage = packed.component.storage();
+    let columns = packed.element.columns;
+    let rows = packed.element.rows();
     ensure!(
         (1..=64).contains(&name.len()),
         span,
@@ -56,12 +56,12 @@ fn element(slot: &Slot, point: SignaturePoint) -> Result {
         "'{name}' is 64 bits wide, which cannot pass between stages"
     );
     ensure!(
-        !matches!(slot.role, Role::Unavailable | Role::Intrinsic),
+        !matches!(packed.role, Role::Unavailable | Role::Intrinsic),
         span,
         "'{name}' cannot be used here"
     );
     let interpolated = !matches!(
-        slot.interpolation,
+        packed.interpolation,
         Interpolation::Undefined | Interpolation::Constant
     );
     ensure!(
@@ -75,7 +75,7 @@ fn element(slot: &Slot, point: SignaturePoint) -> Result {
         span,
         "'{name}' belongs to a primitive, so it cannot be interpolated"
     );
-    let flat = slot.interpolation == Interpolation::Constant;
+    let flat = packed.interpolation == Interpolation::Constant;
     ensure!(
         !(flat && matches!(value, Position | Barycentrics)),
         span,
@@ -93,10 +93,13 @@ fn element(slot: &Slot, point: SignaturePoint) -> Result {
             (storage.is_float(), "made of floats")
         }
         IsFrontFace => (storage == Type::I32 && columns == 1, "a bool or a uint"),
-        CullPrimitive => (slot.component == Component::Bool && columns == 1, "a bool"),
-        Coverage => (slot.component == Component::U32 && columns == 1, "a uint"),
+        CullPrimitive => (
+            packed.component == Component::Bool && columns == 1,
+            "a bool",
+        ),
+        Coverage => (packed.component == Component::U32 && columns == 1, "a uint"),
         _ => (
-            matches!(slot.component, Component::U32 | Component::U16) && columns == 1,
+            matches!(packed.component, Component::U32 | Component::U16) && columns == 1,
             "a uint",
         ),
     };
@@ -110,7 +113,7 @@ fn element(slot: &Slot, point: SignaturePoint) -> Result {
         _ => (0, false),
     };
     ensure!(
-        slot.element.indices[0] <= last_index,
+        packed.element.indices[0] <= last_index,
         span,
         "the highest index of '{name}' is {last_index}"
     );
@@ -122,17 +125,17 @@ fn element(slot: &Slot, point: SignaturePoint) -> Result {
     Ok(())
 }
 
-fn clash(earlier: &Slot, slot: &Slot) -> Option<String> {
+fn clash(earlier: &Packed, packed: &Packed) -> Option<String> {
     use Interpolation::*;
-    let values = [earlier.element.system_value, slot.element.system_value];
-    let in_screen_space = |slot: &Slot| {
+    let values = [earlier.element.system_value, packed.element.system_value];
+    let in_screen_space = |packed: &Packed| {
         matches!(
-            slot.interpolation,
+            packed.interpolation,
             NoPerspective | NoPerspectiveCentroid | NoPerspectiveSample
         )
     };
-    if earlier.name().eq_ignore_ascii_case(slot.name())
-        && let Some(index) = slot
+    if earlier.name().eq_ignore_ascii_case(packed.name())
+        && let Some(index) = packed
             .element
             .indices
             .iter()
@@ -140,12 +143,12 @@ fn clash(earlier: &Slot, slot: &Slot) -> Option<String> {
     {
         Some(format!(
             "the semantic '{}{index}' is used twice",
-            slot.name()
+            packed.name()
         ))
     } else if values.into_iter().all(is_depth) {
         Some("a pixel shader has only one depth output".into())
     } else if values == [SystemValue::Barycentrics; 2]
-        && in_screen_space(earlier) == in_screen_space(slot)
+        && in_screen_space(earlier) == in_screen_space(packed)
     {
         Some("of two 'SV_Barycentrics' inputs, exactly one must be 'noperspective'".into())
     } else {

@@ -3,6 +3,8 @@
 mod check;
 mod pack;
 
+use std::ops::{Index, IndexMut};
+
 use midend::interface::{
     Component, Element, EntryPoint, Interpolation, Role, SignaturePoint, Stage, SystemValue,
 };
@@ -20,8 +22,67 @@ pub enum Side {
     Patch,
 }
 
+/// One `T` for each of an entry point's signatures.
+#[derive(Clone, Debug, Default)]
+#[allow(missing_docs)]
+pub struct BySide<T> {
+    pub inputs: T,
+    pub outputs: T,
+    pub patch: T,
+}
+
+impl<T> BySide<T> {
+    pub(super) fn from_fn(mut make: impl FnMut(Side) -> T) -> Self {
+        Self {
+            inputs: make(Side::Input),
+            outputs: make(Side::Output),
+            patch: make(Side::Patch),
+        }
+    }
+}
+
+impl<T> Index<Side> for BySide<T> {
+    type Output = T;
+
+    fn index(&self, side: Side) -> &T {
+        match side {
+            Side::Input => &self.inputs,
+            Side::Output => &self.outputs,
+            Side::Patch => &self.patch,
+        }
+    }
+}
+
+impl<T> IndexMut<Side> for BySide<T> {
+    fn index_mut(&mut self, side: Side) -> &mut T {
+        match side {
+            Side::Input => &mut self.inputs,
+            Side::Output => &mut self.outputs,
+            Side::Patch => &mut self.patch,
+        }
+    }
+}
+
+/// The first register of an element, and its first column there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Start {
+    pub row: u32,
+    pub column: u8,
+}
+
 impl Side {
-    /// The signature that `op` reads or writes. Its operands start with an element, a row and a column.
+    pub const ALL: [Side; 3] = [Side::Input, Side::Output, Side::Patch];
+
+    pub fn elements(self, entry: &EntryPoint) -> &[Element] {
+        match self {
+            Side::Input => &entry.inputs,
+            Side::Output => &entry.outputs,
+            Side::Patch => &entry.patch,
+        }
+    }
+
+    /// The signature that `op` reads or writes, if its class is `OpClass::Signature`.
     pub fn accessed_by(op: Op) -> Option<Side> {
         match op {
             Op::LoadInput
@@ -49,17 +110,17 @@ pub struct Usage {
 }
 
 /// An element, as it is written out.
-pub struct Slot<'a> {
+pub struct Packed<'a> {
     pub element: &'a Element,
     pub role: Role,
     pub component: Component,
     pub interpolation: Interpolation,
-    /// Its first row and column, unless it takes no register.
-    pub place: Option<(u32, u8)>,
+    /// `None` if it takes no register.
+    pub start: Option<Start>,
     pub usage: Usage,
 }
 
-impl<'a> Slot<'a> {
+impl<'a> Packed<'a> {
     pub fn name(&self) -> &'a str {
         match self.element.system_value {
             SystemValue::Arbitrary => &self.element.semantic,
@@ -68,7 +129,7 @@ impl<'a> Slot<'a> {
     }
 
     pub fn first_column(&self) -> u8 {
-        self.place.map_or(0, |place| place.1)
+        self.start.map_or(0, |start| start.column)
     }
 
     /// The columns that it takes in each of its registers.
@@ -77,18 +138,11 @@ impl<'a> Slot<'a> {
     }
 }
 
-pub struct Signatures<'a>(pub [Vec<Slot<'a>>; 3]);
-
-impl<'a> std::ops::Index<Side> for Signatures<'a> {
-    type Output = [Slot<'a>];
-
-    fn index(&self, side: Side) -> &[Slot<'a>] {
-        &self.0[side as usize]
-    }
-}
+pub type Signatures<'a> = BySide<Vec<Packed<'a>>>;
 
 impl<'a> Signatures<'a> {
-    pub fn new(entry: &'a EntryPoint, native_16bit: bool, tightly: bool) -> Result<Self> {
+    /// Checks and packs the signatures of `entry`.
+    pub(super) fn new(entry: &'a EntryPoint, native_16bit: bool, tightly: bool) -> Result<Self> {
         use SignaturePoint::*;
         let [input, output, patch] = match entry.stage() {
             Stage::Vertex => [VertexIn, VertexOut, ComputeIn],
@@ -99,52 +153,57 @@ impl<'a> Signatures<'a> {
             Stage::Mesh => [MeshIn, MeshVertexOut, MeshPrimitiveOut],
             _ => [ComputeIn; 3],
         };
-        let signature = |elements: &'a [Element], point| {
-            let mut slots: Vec<_> = elements
+        let signature = |declared: &'a [Element], point| -> Result<_> {
+            let mut elements: Vec<_> = declared
                 .iter()
-                .map(|element| slot(element, point))
+                .map(|element| with_defaults(element, point))
                 .collect();
-            check::elements(&slots, point)?;
-            pack::place(&mut slots, point, native_16bit, tightly)?;
-            Ok(slots)
+            check::elements(&elements, point)?;
+            pack::assign_starts(&mut elements, point, native_16bit, tightly)?;
+            Ok(elements)
         };
-        Ok(Self([
-            signature(&entry.inputs, input)?,
-            signature(&entry.outputs, output)?,
-            signature(&entry.patch, patch)?,
-        ]))
+        Ok(Self {
+            inputs: signature(&entry.inputs, input)?,
+            outputs: signature(&entry.outputs, output)?,
+            patch: signature(&entry.patch, patch)?,
+        })
+    }
+
+    /// The elements of all three.
+    pub(super) fn all(&self) -> impl Iterator<Item = &Packed<'a>> {
+        self.inputs.iter().chain(&self.outputs).chain(&self.patch)
     }
 
     /// The number of registers that one stream of a signature takes.
-    pub fn rows(&self, side: Side, stream: u8) -> u32 {
+    pub(super) fn rows(&self, side: Side, stream: u8) -> u32 {
         self.scalars(side, stream).div_ceil(4)
     }
 
     /// One past the last component that one stream of a signature takes, counting four to a register.
-    pub fn scalars(&self, side: Side, stream: u8) -> u32 {
-        let end = |slot: &Slot| {
-            let (row, column) = slot.place?;
-            Some((row + slot.element.rows() - 1) * 4 + u32::from(column + slot.element.columns))
+    pub(super) fn scalars(&self, side: Side, stream: u8) -> u32 {
+        let end = |packed: &Packed| {
+            let Start { row, column } = packed.start?;
+            Some((row + packed.element.rows() - 1) * 4 + u32::from(column + packed.element.columns))
         };
         self[side]
             .iter()
-            .filter(|slot| slot.element.stream == stream)
+            .filter(|packed| packed.element.stream == stream)
             .filter_map(end)
             .max()
             .unwrap_or(0)
     }
 
-    pub fn has(&self, side: Side, value: SystemValue) -> bool {
+    pub(super) fn has(&self, side: Side, value: SystemValue) -> bool {
         self[side]
             .iter()
-            .any(|slot| slot.element.system_value == value)
+            .any(|packed| packed.element.system_value == value)
     }
 
     /// Whether a pixel shader runs once for each sample.
-    pub fn per_sample(&self) -> bool {
-        let sampled = |slot: &Slot| {
+    pub(super) fn per_sample(&self) -> bool {
+        let sampled = |packed: &Packed| {
             matches!(
-                slot.interpolation,
+                packed.interpolation,
                 Interpolation::Sample | Interpolation::NoPerspectiveSample
             )
         };
@@ -159,7 +218,7 @@ pub fn is_depth(value: SystemValue) -> bool {
     )
 }
 
-fn slot(element: &Element, point: SignaturePoint) -> Slot<'_> {
+fn with_defaults(element: &Element, point: SignaturePoint) -> Packed<'_> {
     use SignaturePoint::*;
     let value = element.system_value;
     let interpolation = match (point, element.interpolation) {
@@ -192,12 +251,12 @@ fn slot(element: &Element, point: SignaturePoint) -> Slot<'_> {
         (_, GeometryVertexIn) if value.role(point) == Role::Unavailable => value.role(GeometryIn),
         _ => value.role(point),
     };
-    Slot {
+    Packed {
         element,
         role,
         component,
         interpolation,
-        place: None,
+        start: None,
         usage: Usage::default(),
     }
 }

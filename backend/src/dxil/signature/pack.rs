@@ -1,92 +1,112 @@
-//! Places elements in registers. Two stages link by register, so every choice here must be DXC's.
+//! Packs elements into registers. Two stages link by register, so every choice here must be that of DXC's `DxilSignatureAllocator`.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use midend::interface::{Interpolation, Role, SignaturePoint};
 
-use super::Slot;
+use super::{Packed, Start};
 use crate::Result;
 
 const ROWS: usize = 32;
 /// Clip and cull distances share at most this many registers.
 const DISTANCE_ROWS: usize = 2;
 
-type Place = (usize, usize);
+/// A row and a column, as indices.
+#[derive(Clone, Copy)]
+struct Position {
+    row: usize,
+    column: usize,
+}
 
-pub fn place(
-    slots: &mut [Slot],
+pub fn assign_starts(
+    elements: &mut [Packed],
     point: SignaturePoint,
     native_16bit: bool,
     tightly: bool,
 ) -> Result {
-    let takes_register = |slot: &Slot| !matches!(slot.role, Role::Unpacked | Role::Shadow);
-    let streams = slots
+    let takes_register = |packed: &Packed| !matches!(packed.role, Role::Unpacked | Role::Shadow);
+    let streams = elements
         .iter()
-        .map(|slot| slot.element.stream + 1)
+        .map(|packed| packed.element.stream + 1)
         .max()
         .unwrap_or(0);
     for stream in 0..streams {
-        let mut slots: Vec<_> = slots
+        let mut elements: Vec<_> = elements
             .iter_mut()
-            .filter(|slot| slot.element.stream == stream && takes_register(slot))
+            .filter(|packed| packed.element.stream == stream && takes_register(packed))
             .collect();
-        let shapes: Vec<_> = slots
+        let shapes: Vec<_> = elements
             .iter()
-            .map(|slot| Shape::new(slot, native_16bit))
+            .map(|packed| Shape::new(packed, native_16bit))
             .collect();
-        let places = match point {
-            _ if slots.iter().any(|slot| slot.element.place.is_some()) => slots
-                .iter()
-                .map(|slot| {
-                    slot.element
-                        .place
-                        .map(|(row, column)| (row as usize, column.into()))
-                })
-                .collect(),
+        let declared = |packed: &&mut Packed| {
+            packed.element.place.map(|(row, column)| Position {
+                row: row as usize,
+                column: column.into(),
+            })
+        };
+        let at_its_index = |packed: &&mut Packed| {
+            Some(Position {
+                row: packed.element.indices[0] as usize,
+                column: 0,
+            })
+        };
+        let positions = match point {
+            _ if elements.iter().any(|packed| declared(packed).is_some()) => {
+                elements.iter().map(declared).collect()
+            }
             SignaturePoint::VertexIn => one_per_row(&shapes),
-            SignaturePoint::PixelOut => slots
-                .iter()
-                .map(|slot| Some((slot.element.indices[0] as usize, 0)))
-                .collect(),
+            SignaturePoint::PixelOut => elements.iter().map(at_its_index).collect(),
             _ if tightly => largest_first(&shapes),
             _ => in_order(&shapes),
         };
-        for (slot, place) in slots.iter_mut().zip(places) {
-            let Some((row, column)) = place else {
-                let room = if slot.role == Role::ClipCull {
+        for (packed, position) in elements.iter_mut().zip(positions) {
+            let Some(Position { row, column }) = position else {
+                let room = if packed.role == Role::ClipCull {
                     "2 registers for clip and cull distances"
                 } else {
                     "32 registers"
                 };
                 refuse!(
-                    slot.element.span,
+                    packed.element.span,
                     "'{}' does not fit in the signature's {room}",
-                    slot.name()
+                    packed.name()
                 );
             };
-            slot.place = Some((row as u32, column as u8));
+            packed.start = Some(Start {
+                row: row as u32,
+                column: column as u8,
+            });
         }
     }
     Ok(())
 }
 
 /// Whether a driver could add the view id to a pixel shader's inputs.
-pub fn has_room_for_view_id(slots: &[Slot], native_16bit: bool) -> bool {
-    let mut grid = Grid::default();
-    for (slot, (row, column)) in slots.iter().filter_map(|slot| Some((slot, slot.place?))) {
-        grid.occupy(
-            Shape::new(slot, native_16bit),
-            (row as usize, column.into()),
-        );
+pub fn has_room_for_view_id(elements: &[Packed], native_16bit: bool) -> bool {
+    let mut registers = Registers::default();
+    for packed in elements {
+        if let Some(Start { row, column }) = packed.start {
+            registers.occupy(
+                Shape::new(packed, native_16bit),
+                Position {
+                    row: row as usize,
+                    column: column.into(),
+                },
+            );
+        }
     }
     let view_id = Shape {
         role: Role::Generated,
         rows: 1,
         columns: 1,
-        format: (Interpolation::Constant, false),
+        format: Format {
+            interpolation: Interpolation::Constant,
+            is_16_bit: false,
+        },
     };
-    grid.find(view_id, 0..ROWS).is_some()
+    registers.find(view_id, 0..ROWS).is_some()
 }
 
 #[derive(Clone, Copy)]
@@ -94,20 +114,26 @@ struct Shape {
     role: Role,
     rows: usize,
     columns: usize,
-    /// The elements of a register agree on how they are interpolated, and on whether they are 16 bits wide.
-    format: (Interpolation, bool),
+    format: Format,
+}
+
+/// What the elements of a register must agree on.
+#[derive(Clone, Copy, PartialEq)]
+struct Format {
+    interpolation: Interpolation,
+    is_16_bit: bool,
 }
 
 impl Shape {
-    fn new(slot: &Slot, native_16bit: bool) -> Self {
-        let format = (
-            slot.interpolation,
-            native_16bit && slot.component.storage().bits() == 16,
-        );
+    fn new(packed: &Packed, native_16bit: bool) -> Self {
+        let format = Format {
+            interpolation: packed.interpolation,
+            is_16_bit: native_16bit && packed.component.storage().bits() == 16,
+        };
         Self {
-            role: slot.role,
-            rows: slot.element.indices.len(),
-            columns: slot.element.columns.into(),
+            role: packed.role,
+            rows: packed.element.indices.len(),
+            columns: packed.element.columns.into(),
             format,
         }
     }
@@ -139,7 +165,7 @@ impl Shape {
 #[derive(Clone, Copy, Default)]
 struct Register {
     ranks: [Option<u8>; 4],
-    format: Option<(Interpolation, bool)>,
+    format: Option<Format>,
     links: u8,
     /// Whether it holds something that forbids any further links.
     links_fixed: bool,
@@ -161,147 +187,175 @@ impl Register {
 }
 
 #[derive(Clone, Default)]
-struct Grid([Register; ROWS]);
+struct Registers([Register; ROWS]);
 
-impl Grid {
-    /// The first free place for `shape` that lies within `rows`.
-    fn find(&self, shape: Shape, rows: Range<usize>) -> Option<Place> {
-        let columns = if shape.is_factor_array() { 3 } else { 0 }..=4 - shape.columns;
-        let rows = rows.start..(rows.end.min(ROWS) + 1).saturating_sub(shape.rows);
-        let mut places = rows.flat_map(|row| columns.clone().map(move |column| (row, column)));
-        places.find(|&(first, column)| {
-            (0..shape.rows).all(|row| self.0[first + row].admits(shape, row, column))
-        })
+impl Registers {
+    /// The first free position for `shape` that lies within `rows`.
+    fn find(&self, shape: Shape, rows: Range<usize>) -> Option<Position> {
+        let first_column = if shape.is_factor_array() { 3 } else { 0 };
+        for row in rows.start..(rows.end.min(ROWS) + 1).saturating_sub(shape.rows) {
+            for column in first_column..=4 - shape.columns {
+                if (0..shape.rows).all(|own| self.0[row + own].admits(shape, own, column)) {
+                    return Some(Position { row, column });
+                }
+            }
+        }
+        None
     }
 
-    fn occupy(&mut self, shape: Shape, (first, column): Place) -> Place {
-        for (row, register) in self.0[first..first + shape.rows].iter_mut().enumerate() {
+    fn occupy(&mut self, shape: Shape, Position { row, column }: Position) {
+        for (own, register) in self.0[row..row + shape.rows].iter_mut().enumerate() {
             register.ranks[column..column + shape.columns].fill(Some(shape.rank()));
             register.format = Some(shape.format);
-            register.links |= shape.links(row);
+            register.links |= shape.links(own);
             register.links_fixed |= shape.shuns_arrays() || shape.role == Role::TessFactor;
         }
-        (first, column)
     }
 
-    fn insert(&mut self, shape: Shape, rows: Range<usize>) -> Option<Place> {
-        self.find(shape, rows)
-            .map(|place| self.occupy(shape, place))
+    fn insert(&mut self, shape: Shape, rows: Range<usize>) -> Option<Position> {
+        let position = self.find(shape, rows)?;
+        self.occupy(shape, position);
+        Some(position)
     }
 }
 
-fn one_per_row(shapes: &[Shape]) -> Vec<Option<Place>> {
-    let mut end = 0;
-    let place = |shape: &Shape| {
-        end += shape.rows;
-        (end <= ROWS).then_some((end - shape.rows, 0))
-    };
-    shapes.iter().map(place).collect()
+fn one_per_row(shapes: &[Shape]) -> Vec<Option<Position>> {
+    let mut positions = Vec::with_capacity(shapes.len());
+    let mut row = 0;
+    for shape in shapes {
+        positions.push((row + shape.rows <= ROWS).then_some(Position { row, column: 0 }));
+        row += shape.rows;
+    }
+    positions
 }
 
-/// No element's place depends on those after it, so a stage may declare a prefix of what it receives.
-fn in_order(shapes: &[Shape]) -> Vec<Option<Place>> {
-    let mut grid = Grid::default();
+/// No element's position depends on those after it, so a stage may declare a prefix of what it receives.
+fn in_order(shapes: &[Shape]) -> Vec<Option<Position>> {
+    let mut registers = Registers::default();
     // Distances are packed apart, and each of their rows reserves a whole register.
-    let mut distances = Grid::default();
+    let mut distances = Registers::default();
     let mut reserved = Vec::new();
-    let place = |&shape: &Shape| {
+    let position = |&shape: &Shape| {
         if shape.role != Role::ClipCull {
-            return grid.insert(shape, 0..ROWS);
+            return registers.insert(shape, 0..ROWS);
         }
-        let (row, column) = distances.find(shape, 0..DISTANCE_ROWS)?;
+        let apart @ Position { row, column } = distances.find(shape, 0..DISTANCE_ROWS)?;
         let missing = (row + shape.rows).saturating_sub(reserved.len());
         if missing > 0 {
-            let rows = reserved
-                .first()
-                .filter(|_| shape.rows > 1)
-                .map_or(0, |first| first + 1)..ROWS;
-            let (first, _) = grid.insert(
-                Shape {
-                    rows: missing,
-                    columns: 4,
-                    ..shape
-                },
-                rows,
-            )?;
+            let lowest = match reserved.first() {
+                Some(first) if shape.rows > 1 => first + 1,
+                _ => 0,
+            };
+            let whole_rows = Shape {
+                rows: missing,
+                columns: 4,
+                ..shape
+            };
+            let first = registers.insert(whole_rows, lowest..ROWS)?.row;
             reserved.extend(first..first + missing);
         }
-        distances.occupy(shape, (row, column));
-        (reserved[row + shape.rows - 1] == reserved[row] + shape.rows - 1)
-            .then_some((reserved[row], column))
+        distances.occupy(shape, apart);
+        let are_neighbours = reserved[row + shape.rows - 1] == reserved[row] + shape.rows - 1;
+        are_neighbours.then_some(Position {
+            row: reserved[row],
+            column,
+        })
     };
-    shapes.iter().map(place).collect()
+    shapes.iter().map(position).collect()
 }
 
-fn largest_first(shapes: &[Shape]) -> Vec<Option<Place>> {
-    const FULL_WIDTH: u8 = 0;
-    const DISTANCES: u8 = 4;
-    let group = |shape: Shape| match shape.role {
-        Role::Arbitrary | Role::System if shape.columns == 4 => FULL_WIDTH,
-        _ if shape.is_factor_array() => 1,
-        Role::Arbitrary => 2,
-        Role::ClipCull => DISTANCES,
-        Role::Generated => 5,
-        _ => 3,
+/// The groups that `largest_first` packs, in order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Group {
+    FullWidth,
+    FactorArrays,
+    Arbitrary,
+    System,
+    Distances,
+    Generated,
+}
+
+fn largest_first(shapes: &[Shape]) -> Vec<Option<Position>> {
+    let group = |index: usize| match shapes[index].role {
+        Role::Arbitrary | Role::System if shapes[index].columns == 4 => Group::FullWidth,
+        _ if shapes[index].is_factor_array() => Group::FactorArrays,
+        Role::Arbitrary => Group::Arbitrary,
+        Role::ClipCull => Group::Distances,
+        Role::Generated => Group::Generated,
+        _ => Group::System,
     };
-    let mut order: Vec<_> = shapes.iter().copied().zip(0..).collect();
-    order.sort_by_key(|&(shape, _)| {
+    let mut order: Vec<usize> = (0..shapes.len()).collect();
+    order.sort_by_key(|&index| {
+        let Shape {
+            format,
+            rows,
+            columns,
+            ..
+        } = shapes[index];
         (
-            group(shape),
-            shape.format.0 as u8,
-            Reverse(shape.rows),
-            Reverse(shape.columns),
+            group(index),
+            format.interpolation as u8,
+            Reverse(rows),
+            Reverse(columns),
         )
     });
-
-    let mut grid = Grid::default();
-    let mut places = vec![None; shapes.len()];
-    for members in order.chunk_by(|a, b| group(a.0) == group(b.0)) {
-        let shapes = || members.iter().map(|member| member.0);
-        let found = match group(members[0].0) {
-            DISTANCES => distances_together(&mut grid, &shapes().collect::<Vec<_>>()),
-            _ => shapes().map(|shape| grid.insert(shape, 0..ROWS)).collect(),
+    let mut registers = Registers::default();
+    let mut positions = vec![None; shapes.len()];
+    for members in order.chunk_by(|&a, &b| group(a) == group(b)) {
+        let shapes = members.iter().map(|&index| shapes[index]);
+        let found = match group(members[0]) {
+            Group::Distances => distances_together(&mut registers, &shapes.collect::<Vec<_>>()),
+            _ => shapes
+                .map(|shape| registers.insert(shape, 0..ROWS))
+                .collect(),
         };
-        members
-            .iter()
-            .zip(found)
-            .for_each(|(member, place)| places[member.1] = place);
+        for (&index, position) in members.iter().zip(found) {
+            positions[index] = position;
+        }
     }
-    places
+    positions
 }
 
-fn distances_together(grid: &mut Grid, shapes: &[Shape]) -> Vec<Option<Place>> {
-    let insert_all = |grid: &mut Grid, first: usize| -> Vec<_> {
+fn distances_together(registers: &mut Registers, shapes: &[Shape]) -> Vec<Option<Position>> {
+    let insert_all = |registers: &mut Registers, first: usize| -> Vec<_> {
         shapes
             .iter()
-            .map(|&shape| grid.insert(shape, first..first + DISTANCE_ROWS))
+            .map(|&shape| registers.insert(shape, first..first + DISTANCE_ROWS))
             .collect()
     };
     if shapes.iter().any(|shape| shape.rows > 1) {
         // An array needs the two registers to be neighbours.
-        let first = (0..ROWS).find(|&first| {
-            insert_all(&mut grid.clone(), first)
+        let fits_at = |&first: &usize| {
+            insert_all(&mut registers.clone(), first)
                 .iter()
                 .all(Option::is_some)
-        });
-        return insert_all(grid, first.unwrap_or(ROWS));
+        };
+        let first = (0..ROWS).find(fits_at);
+        return insert_all(registers, first.unwrap_or(ROWS));
     }
     // Otherwise each register's worth moves as one element.
-    let apart = insert_all(&mut Grid::default(), 0);
-    let bundles: [_; DISTANCE_ROWS] = std::array::from_fn(|row| {
-        let members = shapes
-            .iter()
-            .zip(&apart)
-            .filter(|member| member.1.is_some_and(|place| place.0 == row));
-        let bundle = members.map(|member| *member.0).reduce(|a, b| Shape {
-            columns: a.columns + b.columns,
-            ..a
-        })?;
-        grid.insert(bundle, 0..ROWS)
-    });
-    let moved = |(row, column): Place| bundles[row].map(|bundle| (bundle.0, bundle.1 + column));
+    let apart = insert_all(&mut Registers::default(), 0);
+    let mut bundles = [None::<Shape>; DISTANCE_ROWS];
+    for (&shape, position) in shapes.iter().zip(&apart) {
+        if let Some(position) = position {
+            bundles[position.row]
+                .get_or_insert(Shape {
+                    columns: 0,
+                    ..shape
+                })
+                .columns += shape.columns;
+        }
+    }
+    let bundles = bundles.map(|bundle| registers.insert(bundle?, 0..ROWS));
+    let moved = |apart: Position| {
+        let Position { row, column } = bundles[apart.row]?;
+        Some(Position {
+            row,
+            column: column + apart.column,
+        })
+    };
     apart
         .into_iter()
-        .map(|place| place.and_then(moved))
+        .map(|position| position.and_then(moved))
         .collect()
 }

@@ -212,14 +212,18 @@ impl Builder {
     #[cold]
     fn computes_with_undef(&self, op: Op, args: &[Value]) -> bool {
         let is_moved = |role| match op {
-    Op::Select => role != Operand::Condition,
-    Op::Store | Op::StoreOutput | Op::StorePatchConstant => role == Operand::Value,
-    _ => false,
-};
-args.iter().enumerate().any(|(index, &arg)| {
-    self.dfg().def(arg) == Def::Undef && self.ty(arg) != Type::Handle
-    && !op.info().operand(index).is_some_and(|operand| is_moved(operand.role))
-})
+            Op::Select => role != Operand::Condition,
+            Op::Store | Op::StoreOutput | Op::StorePatchConstant => role == Operand::Value,
+            _ => false,
+        };
+        args.iter().enumerate().any(|(index, &arg)| {
+            self.dfg().def(arg) == Def::Undef
+                && self.ty(arg) != Type::Handle
+                && !op
+                    .info()
+                    .operand(index)
+                    .is_some_and(|operand| is_moved(operand.role))
+        })
     }
 
     #[cold]

@@ -130,7 +130,7 @@ pub struct OpInfo {
     pub terminator: bool,
     /// Whether each execution makes something new, so that twins never merge.
     pub unique: bool,
-    
+
     /// A rough cost, in units of one addition.
     pub cost: u8,
     /// How it depends on other lanes.
@@ -160,7 +160,9 @@ impl OpInfo {
     /// The position of the first operand with `role`, if there is one.
     #[inline]
     pub fn position(&self, role: Operand) -> Option<usize> {
-        self.operands.iter().position(|operand| operand.role == role)
+        self.operands
+            .iter()
+            .position(|operand| operand.role == role)
     }
 
     /// Whether it has an operand with `role`.
@@ -173,7 +175,11 @@ impl OpInfo {
 // What a row of the table can say.
 impl OpInfo {
     /// A cheap pure op without results.
-    pub(super) const fn new(name: &'static str, class: OpClass, operands: &'static [OperandInfo]) -> Self {
+    pub(super) const fn new(
+        name: &'static str,
+        class: OpClass,
+        operands: &'static [OperandInfo],
+    ) -> Self {
         let mut position = 0;
         while position < operands.len() && !operands[position].ty.is_overload() {
             position += 1;
@@ -183,7 +189,11 @@ impl OpInfo {
             class,
             operands,
             repeats_last: false,
-            overload_operand: if position < operands.len() { Some(position as u8) } else { None },
+            overload_operand: if position < operands.len() {
+                Some(position as u8)
+            } else {
+                None
+            },
             shape: ResultShape::None,
             results: &[],
             reads: State::empty(),
@@ -202,11 +212,18 @@ impl OpInfo {
     }
 
     pub(super) const fn gives(self, shape: ResultShape, single: &'static [TypeRule]) -> Self {
-        Self { shape, results: shape.types(single), ..self }
+        Self {
+            shape,
+            results: shape.types(single),
+            ..self
+        }
     }
 
     pub(super) const fn repeats_last(self) -> Self {
-        Self { repeats_last: true, ..self }
+        Self {
+            repeats_last: true,
+            ..self
+        }
     }
 
     pub(super) const fn reads(self, state: State) -> Self {
@@ -275,8 +292,6 @@ impl OpInfo {
         }
     }
 
-    
-
     pub(super) const fn cost(self, cost: u8) -> Self {
         Self { cost, ..self }
     }
@@ -324,6 +339,4 @@ impl OpInfo {
             ..self.updates(shared).cost(20)
         }
     }
-
-    
 }

@@ -5,7 +5,8 @@ use std::cmp::Ordering;
 
 /// An integer comparison, numbered as in LLVM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum IntPredicate { Eq = 32,
+pub enum IntPredicate {
+    Eq = 32,
     Ne,
     Ugt,
     Uge,
@@ -45,13 +46,34 @@ impl IntPredicate {
     /// The predicate that holds when this one does not.
     pub fn negated(self) -> Self {
         use IntPredicate::*;
-match self { Eq => Ne, Ne => Eq, Ugt => Ule, Uge => Ult, Ult => Uge, Ule => Ugt, Sgt => Sle, Sge => Slt, Slt => Sge, Sle => Sgt }
+        match self {
+            Eq => Ne,
+            Ne => Eq,
+            Ugt => Ule,
+            Uge => Ult,
+            Ult => Uge,
+            Ule => Ugt,
+            Sgt => Sle,
+            Sge => Slt,
+            Slt => Sge,
+            Sle => Sgt,
+        }
     }
 
     /// The same test with its operands exchanged.
     pub fn swapped(self) -> Self {
         use IntPredicate::*;
-        match self { Eq | Ne => self, Ugt => Ult, Uge => Ule, Ult => Ugt, Ule => Uge, Sgt => Slt, Sge => Sle, Slt => Sgt, Sle => Sge }
+        match self {
+            Eq | Ne => self,
+            Ugt => Ult,
+            Uge => Ule,
+            Ult => Ugt,
+            Ule => Uge,
+            Sgt => Slt,
+            Sge => Sle,
+            Slt => Sgt,
+            Sle => Sge,
+        }
     }
 
     pub fn is_signed(self) -> bool {
@@ -73,7 +95,10 @@ match self { Eq => Ne, Ne => Eq, Ugt => Ule, Uge => Ult, Ult => Uge, Ule => Ugt,
 }
 
 fn name_among<P: PartialEq>(all: &[(P, &'static str)], predicate: P) -> &'static str {
-    let (_, name) = all.iter().find(|(other, _)| *other == predicate).expect("all are listed");
+    let (_, name) = all
+        .iter()
+        .find(|(other, _)| *other == predicate)
+        .expect("all are listed");
     name
 }
 
@@ -123,7 +148,7 @@ impl FloatPredicate {
 
     fn from_code(code: u8) -> Self {
         let (predicate, _) = Self::ALL[usize::from(code) - 1];
-predicate
+        predicate
     }
 
     /// LLVM's name.
@@ -144,25 +169,37 @@ predicate
     /// The same test with its operands exchanged.
     pub fn swapped(self) -> Self {
         match self.code() & (GREATER | LESS) {
-GREATER | LESS => Self::from_code(self.code() ^ (GREATER | LESS)),
-_ => self,
-}
+            GREATER | LESS => Self::from_code(self.code() ^ (GREATER | LESS)),
+            _ => self,
+        }
     }
 
     /// Whether it holds for operands that compare as `order`.
     pub fn holds(self, order: Option<Ordering>) -> bool {
-        let outcome = match order { Some(Ordering::Equal) => EQUAL, Some(Ordering::Greater) => GREATER, Some(Ordering::Less) => LESS, None => UNORDERED };
+        let outcome = match order {
+            Some(Ordering::Equal) => EQUAL,
+            Some(Ordering::Greater) => GREATER,
+            Some(Ordering::Less) => LESS,
+            None => UNORDERED,
+        };
         self.code() & outcome != 0
     }
 }
 
-/// What `Op::Pack4x8` does with a value that does not fit a byte: its `Operand::Packing`.
+/// What `Op::Pack4x8` does with a value that does not fit a byte: its `Operand::ByteMode`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PackMode { Truncate = 0, ClampUnsigned = 1, ClampSigned = 2 }
+pub enum PackMode {
+    Truncate = 0,
+    ClampUnsigned = 1,
+    ClampSigned = 2,
+}
 
-/// How `Op::Unpack4x8` widens each byte: its `Operand::Packing`.
+/// How `Op::Unpack4x8` widens each byte: its `Operand::ByteMode`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum UnpackMode { Unsigned = 0, Signed = 1 }
+pub enum UnpackMode {
+    Unsigned = 0,
+    Signed = 1,
+}
 
 /// What an atomic does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -18,6 +18,7 @@ pub use self::llvm::*;
 pub use self::operand::*;
 pub use self::table::{Op, ROW_BYTES};
 use crate::entity::Entity;
+use crate::interface::DataTypeId;
 
 /// Defines [`Op`] from classes of rows. `table.rs` explains a row.
 macro_rules! op_table {
@@ -97,7 +98,10 @@ use op_table;
 
 /// Writes out groups of operands, each of which has a role, a type and a count.
 const fn expand<const LEN: usize>(mut groups: &[(Operand, TypeRule, usize)]) -> [OperandInfo; LEN] {
-    let mut operands = [OperandInfo { role: Operand::Value, ty: TypeRule::Any }; LEN];
+    let mut operands = [OperandInfo {
+        role: Operand::Value,
+        ty: TypeRule::Any,
+    }; LEN];
     let mut next = 0;
     while let &[(role, ty, count), ref rest @ ..] = groups {
         let end = next + count;
@@ -108,6 +112,22 @@ const fn expand<const LEN: usize>(mut groups: &[(Operand, TypeRule, usize)]) -> 
         groups = rest;
     }
     operands
+}
+
+impl Op {
+    /// The type of the record that the op makes, addresses or passes to another shader.
+    pub fn record(self) -> Option<DataTypeId> {
+        match self {
+            Op::Record(ty)
+            | Op::Member(ty)
+            | Op::MeshPayload(ty)
+            | Op::DispatchMesh(ty)
+            | Op::TraceRay(ty)
+            | Op::ReportHit(ty)
+            | Op::CallShader(ty) => Some(ty),
+            _ => None,
+        }
+    }
 }
 
 // Ops are compared and hashed in every inner loop. Derived, both would be calls to a match over

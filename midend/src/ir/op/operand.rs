@@ -33,7 +33,7 @@ pub enum Operand {
     /// The high word.
     High,
     /// A [`PackMode`](super::PackMode) or an [`UnpackMode`](super::UnpackMode).
-    Packing,
+    ByteMode,
 
     /// The address of an array or a record.
     Pointer,
@@ -169,7 +169,10 @@ pub enum TypeRule {
 impl TypeRule {
     /// Whether it stands for the overload.
     pub const fn is_overload(self) -> bool {
-        matches!(self, Self::Overload | Self::IntOverload | Self::FloatOverload)
+        matches!(
+            self,
+            Self::Overload | Self::IntOverload | Self::FloatOverload
+        )
     }
 
     /// Whether an instruction with this operand or result may have `overload`.
@@ -266,7 +269,10 @@ impl Op {
     /// Names `args`, which are operands of this op.
     #[inline]
     pub fn named<T>(self, args: &[T]) -> Named<'_, T> {
-        Named { info: self.info(), args }
+        Named {
+            info: self.info(),
+            args,
+        }
     }
 }
 
@@ -286,7 +292,9 @@ impl<'a, T: Copy> Named<'a, T> {
     /// Where those are among the operands.
     #[inline]
     pub fn positions(&self, role: Operand) -> Range<usize> {
-        let Some(start) = self.info.position(role) else { return 0..0; };
+        let Some(start) = self.info.position(role) else {
+            return 0..0;
+        };
         let rest = &self.info.operands[start..];
         match rest.iter().position(|operand| operand.role != role) {
             Some(count) => start..start + count,

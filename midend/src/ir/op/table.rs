@@ -150,8 +150,8 @@ op_table! {
         Dot2AddHalf [Addend: F32, Lhs: F16 * 2, Rhs: F16 * 2] -> One(F32) .cost(2);
         Dot4AddI8 [Addend: I32, Lhs: I32, Rhs: I32] -> One(I32) .cost(2);
         Dot4AddU8 [Addend: I32, Lhs: I32, Rhs: I32] -> One(I32) .cost(2);
-        Unpack4x8 [Packing: I8, Value: I32] -> Unpacked .cost(4);
-        Pack4x8 [Packing: I8, Value: INT * 4] -> One(I32) .cost(4);
+        Unpack4x8 [ByteMode: I8, Value: I32] -> Unpacked .cost(4);
+        Pack4x8 [ByteMode: I8, Value: INT * 4] -> One(I32) .cost(4);
     }
 
     Marker {

@@ -59,9 +59,6 @@ keywords! {
 /// A type is spelt as `Display` has it.
 impl Keyword for Type {
     fn from_word(word: &str) -> Option<Self> {
-        use Type::*;
-        [Void, I1, I8, I16, I32, I64, F16, F32, F64, Ptr, Handle]
-            .into_iter()
-            .find(|ty| ty.name() == word)
+        Type::ALL.into_iter().find(|ty| ty.name() == word)
     }
 }

@@ -222,7 +222,10 @@ impl<'a> Reader<'a, '_> {
             return Ok(self.add_variadic(op, &args, &[], flags, span));
         }
         let operand_types = info
-            .operands.iter().map(|operand| &operand.ty).zip(args.iter().map(|&arg| Some(dfg.ty(arg))));
+            .operands
+            .iter()
+            .map(|operand| &operand.ty)
+            .zip(args.iter().map(|&arg| Some(dfg.ty(arg))));
         let result_types = info
             .results
             .iter()

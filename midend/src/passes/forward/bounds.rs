@@ -30,7 +30,8 @@ impl<'a> Bounds<'a> {
     /// Whether `access`, of `words` words, may join an access to the `words_before` words just below it.
     pub fn may_join(&mut self, access: Inst, words_before: usize, words: usize) -> bool {
         let dfg = &self.tree.dfg;
-        let args = dfg.named(access); let offset = args[byte_offset_role(dfg, args)];
+        let args = dfg.named(access);
+        let offset = args[byte_offset_role(dfg, args)];
         let before = 4 * words_before as u64;
         let size = 4 * words as u64;
         let low_bits = LowBits::of(dfg, offset, 0);

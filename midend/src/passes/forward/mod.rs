@@ -22,7 +22,6 @@ use crate::interface::{Interface, ResourceFlags};
 use crate::ir::*;
 use bounds::Bounds;
 
-
 /// The most values that one raw access moves.
 const WIDEST: usize = 4;
 
@@ -67,7 +66,11 @@ fn is_load(data: &InstData) -> bool {
 
 /// Which operand of a raw access counts bytes.
 fn byte_offset_role(dfg: &Dfg, access: Named<Value>) -> Operand {
-    if dfg.def(access[Operand::ElementOffset]) == Def::Absent { Operand::Index } else { Operand::ElementOffset }
+    if dfg.def(access[Operand::ElementOffset]) == Def::Absent {
+        Operand::Index
+    } else {
+        Operand::ElementOffset
+    }
 }
 
 /// The operands of a store that say where it writes, and the values that it writes there.
@@ -77,8 +80,15 @@ fn split_store(op: Op, args: &[Value]) -> (&[Value], &[Value]) {
 
 /// Whether it only writes, and its operands ahead of its values say all about where.
 fn is_plain_store(data: &InstData) -> bool {
-    matches!(data.op, Op::Store | Op::BufferStore | Op::RawStore | Op::TextureStore | Op::StoreOutput | Op::StorePatchConstant)
-    && !data.flags.contains(Flags::VOLATILE)
+    matches!(
+        data.op,
+        Op::Store
+            | Op::BufferStore
+            | Op::RawStore
+            | Op::TextureStore
+            | Op::StoreOutput
+            | Op::StorePatchConstant
+    ) && !data.flags.contains(Flags::VOLATILE)
 }
 
 /// The stores that a later one in the same run of instructions replaces before anything could read them.
@@ -91,14 +101,16 @@ fn overwritten_stores(tree: &Tree) -> FxHashSet<Inst> {
     for &inst in tree.all_insts() {
         let data = &dfg[inst];
         if !is_plain_store(data) {
-    readers += u32::from(!data.is_pure());
-    continue;
-}
-let (address, values) = split_store(data.op, dfg.args(inst));
-let key = (data.op, data.ty, values.len(), address);
-if let Some((earlier, readers_then)) = unread.insert(key, (inst, readers)) && readers_then == readers {
-    dead.insert(earlier);
-}
+            readers += u32::from(!data.is_pure());
+            continue;
+        }
+        let (address, values) = split_store(data.op, dfg.args(inst));
+        let key = (data.op, data.ty, values.len(), address);
+        if let Some((earlier, readers_then)) = unread.insert(key, (inst, readers))
+            && readers_then == readers
+        {
+            dead.insert(earlier);
+        }
     }
     dead
 }
@@ -176,21 +188,34 @@ impl Forwarder<'_> {
             return 0;
         }
         let load = data.op.named(args);
-if data.op != Op::Load {
-    let ty = self.interface.type_of_handle(dfg, load[Operand::Resource]);
-    let is_coherent = ty.is_none_or(|ty| ty.flags.contains(ResourceFlags::GLOBALLY_COHERENT));
-    return if is_coherent { u32::MAX } else { self.resources_changed };
-}
-let pointer = load[Operand::Pointer];
-if !self.is_distinct(pointer) { return u32::MAX; }
-let stores = self.arrays.get(&pointer).copied().unwrap_or_default();
-let stored = if dfg.as_bits(load[Operand::Index]).is_some() { stores.at_unknown_index } else { stores.anywhere };
-let by_this_lane = stored.max(self.memory_changed);
-match dfg.def(pointer) {
-    Def::Global(global) if self.globals[global].storage == Storage::GroupShared => by_this_lane.max(self.shared_changed),
-    _ => by_this_lane,
-}
-}
+        if data.op != Op::Load {
+            let ty = self.interface.type_of_handle(dfg, load[Operand::Resource]);
+            let is_coherent =
+                ty.is_none_or(|ty| ty.flags.contains(ResourceFlags::GLOBALLY_COHERENT));
+            return if is_coherent {
+                u32::MAX
+            } else {
+                self.resources_changed
+            };
+        }
+        let pointer = load[Operand::Pointer];
+        if !self.is_distinct(pointer) {
+            return u32::MAX;
+        }
+        let stores = self.arrays.get(&pointer).copied().unwrap_or_default();
+        let stored = if dfg.as_bits(load[Operand::Index]).is_some() {
+            stores.at_unknown_index
+        } else {
+            stores.anywhere
+        };
+        let by_this_lane = stored.max(self.memory_changed);
+        match dfg.def(pointer) {
+            Def::Global(global) if self.globals[global].storage == Storage::GroupShared => {
+                by_this_lane.max(self.shared_changed)
+            }
+            _ => by_this_lane,
+        }
+    }
 
     fn recall(&self, data: &InstData, args: Values, since: u32) -> Option<&[Value]> {
         let since = since.max(self.last_change(data, &args));
@@ -221,13 +246,13 @@ match dfg.def(pointer) {
 
     /// The address of a raw access, moved by `bytes`.
     fn moved(&mut self, address: &[Value], bytes: i64) -> Values {
-    let new = &mut self.replay.new;
-    let access = Op::RawLoad.named(address);
-    let position = access.positions(byte_offset_role(new.dfg(), access)).start;
-    let mut moved = Values::from_slice(address);
-    moved[position] = new.op_imm(Op::Add, address[position], bytes as u64);
-    moved
-}
+        let new = &mut self.replay.new;
+        let access = Op::RawLoad.named(address);
+        let position = access.positions(byte_offset_role(new.dfg(), access)).start;
+        let mut moved = Values::from_slice(address);
+        moved[position] = new.op_imm(Op::Add, address[position], bytes as u64);
+        moved
+    }
 
     /// The results of a raw load, if a wider version of a load just before it can give them.
     fn widen_earlier_load(&mut self, inst: Inst, args: &[Value]) -> Option<Values> {
@@ -270,14 +295,26 @@ match dfg.def(pointer) {
     }
 
     fn store(&mut self, inst: Inst, args: Values) {
-let [pointer, index, value] = args[..] else { unreachable!("a store has three operands") };
-let new = &self.replay.new;
-if new.dfg().def(value) == Def::Undef { self.has_changed = true; return; }
-if self.is_distinct(pointer) {
-    let stores = self.arrays.entry(pointer).or_default();
-    stores.anywhere = self.clock;
-    if new.dfg().as_bits(index).is_none() { stores.at_unknown_index = self.clock; }
-    self.remember(Op::Load, new.ty(value), smallvec![pointer, index], smallvec![value]);
+        let [pointer, index, value] = args[..] else {
+            unreachable!("a store has three operands")
+        };
+        let new = &self.replay.new;
+        if new.dfg().def(value) == Def::Undef {
+            self.has_changed = true;
+            return;
+        }
+        if self.is_distinct(pointer) {
+            let stores = self.arrays.entry(pointer).or_default();
+            stores.anywhere = self.clock;
+            if new.dfg().as_bits(index).is_none() {
+                stores.at_unknown_index = self.clock;
+            }
+            self.remember(
+                Op::Load,
+                new.ty(value),
+                smallvec![pointer, index],
+                smallvec![value],
+            );
         } else {
             self.clobber(State::MEMORY);
         }
@@ -287,16 +324,17 @@ if self.is_distinct(pointer) {
     fn raw_store(&mut self, inst: Inst, args: Values) {
         let dfg = &self.replay.old.tree.dfg;
         let (address, words) = split_store(Op::RawStore, &args);
-if let Some((first, mut merged)) = self.held.clone()
-    && dfg[first].ty == dfg[inst].ty && dfg[first].ty.bits() == 32
-    && let (held_address, held_words) = split_store(Op::RawStore, &merged)
-    && held_words.len() + words.len() <= WIDEST
-    && self.moved(held_address, 4 * held_words.len() as i64)[..] == *address
-    && self.bounds.may_join(inst, held_words.len(), words.len())
-{
-merged.extend_from_slice(words);
-self.held = Some((first, merged));
-self.has_changed = true;
+        if let Some((first, mut merged)) = self.held.clone()
+            && dfg[first].ty == dfg[inst].ty
+            && dfg[first].ty.bits() == 32
+            && let (held_address, held_words) = split_store(Op::RawStore, &merged)
+            && held_words.len() + words.len() <= WIDEST
+            && self.moved(held_address, 4 * held_words.len() as i64)[..] == *address
+            && self.bounds.may_join(inst, held_words.len(), words.len())
+        {
+            merged.extend_from_slice(words);
+            self.held = Some((first, merged));
+            self.has_changed = true;
         } else {
             self.release();
             self.held = Some((inst, args));

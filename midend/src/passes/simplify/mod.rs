@@ -223,7 +223,10 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
         {
             self.replay.new.flags |= Flags::INVARIANT;
         }
-        if data.results.len() != 1 || args.is_empty() || !data.is_pure() || data.op.info().is_variadic()
+        if data.results.len() != 1
+            || args.is_empty()
+            || !data.is_pure()
+            || data.op.info().is_variadic()
         {
             return self.replay.emit(inst, &args);
         }

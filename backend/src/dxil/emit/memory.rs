@@ -1,22 +1,33 @@
 //! Variables, globals and records.
 
 use midend::analysis::graph::Dominators;
-use midend::diagnostic::Warning;
-use midend::ir::{self, AtomicOp, Def, GlobalId, Op, Storage, Type};
+
+use midend::ir::{self, AtomicOp, Def, GlobalId, Op, Operand, Storage, Type};
 use smallvec::SmallVec;
 
-use super::{Coder, Emitter, label};
-use crate::Result;
-use crate::bitcode::{self, Constant, Instruction, Linkage, Operator, TypeId, Value, Variable};
+use super::{Emitter, FunctionEmitter, label};
+use crate::bitcode::{
+    self, Constant, Instruction, Label, Linkage, Operator, TypeId, Value, Variable,
+};
 use crate::dxil::flags::Flags;
 
+/// DXIL's address space for groupshared memory.
 const GROUP_SHARED: u32 = 3;
 
-/// The operands of a `getelementptr`, and the type that they lead to.
+/// The operands of a `getelementptr`: the base, then the indices.
+pub type AddressOperands = SmallVec<[Value; 6]>;
+
+#[derive(Clone, Copy)]
+pub struct KnownAddress {
+    address: Value,
+    block: Label,
+}
+
+/// An address in the making.
 struct Path {
-    operands: SmallVec<[Value; 6]>,
+    operands: AddressOperands,
+    /// What is there.
     ty: TypeId,
-    in_bounds: bool,
 }
 
 impl Emitter<'_> {
@@ -43,7 +54,7 @@ impl Emitter<'_> {
         *self.globals[id].insert(variable)
     }
 
-    pub fn global_type(&mut self, id: GlobalId) -> TypeId {
+    fn global_type(&mut self, id: GlobalId) -> TypeId {
         let global = &self.module.globals[id];
         match global.record {
             Some(record) => self.llvm.record(record),
@@ -90,7 +101,7 @@ impl Emitter<'_> {
             },
             constant: storage == Storage::Constant,
             initializer,
-            align: self.llvm.layout(contents).1,
+            align: self.llvm.alignment(contents),
         };
         Value::Variable(self.llvm.variables.push(variable))
     }
@@ -106,7 +117,7 @@ impl Emitter<'_> {
     }
 }
 
-impl Coder<'_, '_> {
+impl FunctionEmitter<'_, '_> {
     /// LLVM wants every `alloca` in the entry block.
     pub(super) fn allocate_variables(&mut self) {
         let dfg = &self.cfg.dfg;
@@ -120,17 +131,21 @@ impl Coder<'_, '_> {
             };
             self.values[data.results.get(0)] = Some(self.allocate(contents));
         }
-        if self.emitter.has_local_statics {
-            for value in dfg.values() {
-                if let Def::Global(global) = dfg.def(value)
-                    && self.used[value]
-                    && self.emitter.module.globals[global].storage == Storage::Private
-                {
-                    let contents = self.emitter.global_type(global);
-                    let variable = self.allocate(contents);
-                    self.values[value] = Some(variable);
-                    statics.push((global, variable));
-                }
+        for value in dfg.values() {
+            let Def::Global(global) = dfg.def(value) else {
+                continue;
+            };
+            if Some(global) == self.emitter.helper_flag {
+                // As in DXC, it stays a global.
+                self.values[value] = Some(self.emitter.global(global));
+            } else if self.emitter.has_local_statics
+                && self.used[value]
+                && self.emitter.module.globals[global].storage == Storage::Private
+            {
+                let contents = self.emitter.global_type(global);
+                let variable = self.allocate(contents);
+                self.values[value] = Some(variable);
+                statics.push((global, variable));
             }
         }
         for (global, variable) in statics {
@@ -141,7 +156,7 @@ impl Coder<'_, '_> {
     fn allocate(&mut self, contents: TypeId) -> Value {
         let alloca = Instruction::Alloca {
             count: self.u32(1),
-            align: self.emitter.llvm.layout(contents).1,
+            align: self.emitter.llvm.alignment(contents),
         };
         self.body
             .define(self.emitter.llvm.pointer(contents, 0), alloca)
@@ -156,7 +171,7 @@ impl Coder<'_, '_> {
                 self.element(variable, index)
             };
             let value = self.bits(global.ty, bits);
-            let align = self.emitter.llvm.layout(self.type_of(value)).1;
+            let align = self.emitter.llvm.alignment(self.type_of(value));
             self.body.push(Instruction::Store {
                 pointer,
                 value,
@@ -165,61 +180,19 @@ impl Coder<'_, '_> {
         }
     }
 
-    pub(super) fn memory(&mut self) -> Result {
-        let super::Current { op, ty, span, .. } = self.data;
-        let mut path = match op {
-            Op::OpaqueZero => {
-                let array = self.emitter.opaque_zero();
-                self.path_from(array)
-            }
-            _ => self.path(self.args[0]),
-        };
-        if matches!(
-            self.emitter.llvm.types[path.ty],
-            bitcode::Type::Array { .. } | bitcode::Type::Vector { .. }
-        ) {
-            let index = if op == Op::OpaqueZero {
-                self.u32(0)
-            } else {
-                self.arg(1)
-            };
-            self.step(&mut path, index);
-        }
-        // The validator refuses such an address, though the access may lie on a path that is never taken.
-        if !path.in_bounds {
-            self.warn(
-                Warning::FoldedArrayBounds,
-                "this index is past the end of the array".into(),
-            );
-            let zero = self.bits(ty, 0);
-            return self.set_results((op != Op::Store).then_some(zero));
-        }
-
-        let align = self.emitter.llvm.layout(path.ty).1;
+    pub(super) fn memory_op(&mut self) {
+        let mut path = self.accessed_element();
+        let align = self.emitter.llvm.alignment(path.ty);
         let mut pointer = self.address(&path);
+        let op = self.data.op;
         if matches!(op, Op::Atomic(_) | Op::CompareExchange) {
-            let shared = self.emitter.llvm.pointee(self.type_of(pointer)).1 == GROUP_SHARED;
-            ensure!(
-                shared,
-                span,
-                "atomic operations work only on groupshared memory and writable resources"
-            );
-            ensure!(
-                ty.bits() >= 32,
-                span,
-                "atomic operations work only on 32-bit and 64-bit values"
-            );
-            if ty == Type::I64 {
-                ensure!(
-                    self.model >= 6,
-                    span,
-                    "64-bit atomic operations need shader model 6.6"
-                );
-                self.facts.flags |= Flags::SHARED_ATOMIC64;
+            if self.data.ty == Type::I64 {
+                self.needs.flags |= Flags::SHARED_ATOMIC64;
             }
             // A float is exchanged as its bits.
-            let integer = self.emitter.llvm.scalar(ty);
-            if std::mem::replace(&mut path.ty, integer) != integer {
+            let integer = self.emitter.llvm.scalar(self.data.ty);
+            if path.ty != integer {
+                path.ty = integer;
                 let cast = Instruction::Cast {
                     operator: Operator::BITCAST,
                     value: pointer,
@@ -230,28 +203,30 @@ impl Coder<'_, '_> {
             }
         }
         let result = match op {
+            Op::Load | Op::OpaqueZero => self
+                .body
+                .define(path.ty, Instruction::Load { pointer, align }),
             Op::Store => {
-                let value = self.arg(2);
-                self.body.push(Instruction::Store {
+                let value = self.operand(Operand::Value);
+                return self.body.push(Instruction::Store {
                     pointer,
                     value,
                     align,
                 });
-                return Ok(());
             }
             Op::Atomic(kind) => {
                 let instruction = Instruction::AtomicRmw {
                     operator: atomic_operator(kind),
                     pointer,
-                    value: self.arg(2),
+                    value: self.operand(Operand::Value),
                 };
                 self.body.define(path.ty, instruction)
             }
             Op::CompareExchange => {
                 let instruction = Instruction::CompareExchange {
                     pointer,
-                    expected: self.arg(2),
-                    value: self.arg(3),
+                    expected: self.operand(Operand::Expected),
+                    value: self.operand(Operand::Value),
                 };
                 let fields = [path.ty, self.emitter.llvm.scalar(Type::I1)];
                 let pair = self
@@ -259,12 +234,28 @@ impl Coder<'_, '_> {
                     .define(self.emitter.llvm.structure("", &fields), instruction);
                 self.extract(pair, 0)
             }
-            _ => self
-                .body
-                .define(path.ty, Instruction::Load { pointer, align }),
+            _ => unreachable!("{op:?} has another form"),
         };
         self.set_result(0, result);
-        Ok(())
+    }
+
+    /// The way to the scalar that the instruction in hand reads or writes.
+    fn accessed_element(&mut self) -> Path {
+        if self.data.op == Op::OpaqueZero {
+            let array = self.emitter.opaque_zero();
+            let mut path = self.path_from(array);
+            let first = self.u32(0);
+            self.step(&mut path, first);
+            return path;
+        }
+        let mut path = self.path(self.named()[Operand::Pointer]);
+        if let bitcode::Type::Array { .. } | bitcode::Type::Vector { .. } =
+            self.emitter.llvm.types[path.ty]
+        {
+            let index = self.operand(Operand::Index);
+            self.step(&mut path, index);
+        }
+        path
     }
 
     /// The address of a whole variable, record or member.
@@ -285,7 +276,6 @@ impl Coder<'_, '_> {
         Path {
             operands: SmallVec::from_slice(&[base, self.u32(0)]),
             ty,
-            in_bounds: true,
         }
     }
 
@@ -306,8 +296,7 @@ impl Coder<'_, '_> {
         if let Def::Global(global) = self.cfg.dfg.def(pointer)
             && self.emitter.module.globals[global].storage == Storage::GroupShared
         {
-            self.facts.flags |= Flags::THREAD_GROUP;
-            self.facts.shared.push(global);
+            self.needs.flags |= Flags::THREAD_GROUP;
         }
         let base = self.value(pointer);
         self.path_from(base)
@@ -316,11 +305,7 @@ impl Coder<'_, '_> {
     fn step(&self, path: &mut Path, index: Value) {
         let llvm = &self.emitter.llvm;
         let constant = llvm.as_number(index).unwrap_or(0);
-        if let bitcode::Type::Array { len, .. } | bitcode::Type::Vector { len, .. } =
-            llvm.types[path.ty]
-        {
-            path.in_bounds &= constant < len.into();
-        }
+
         path.operands.push(index);
         path.ty = llvm.member(path.ty, constant as usize);
     }
@@ -344,7 +329,10 @@ impl Coder<'_, '_> {
         let cfg = self.cfg;
         let here = label(self.block);
         let dominators = || Dominators::of(&cfg.successor_lists(), 0);
-        if let Some(&(address, home)) = self.addresses.get(&path.operands)
+        if let Some(&KnownAddress {
+            address,
+            block: home,
+        }) = self.addresses.get(&path.operands)
             && (home == here
                 || self
                     .dominators
@@ -363,22 +351,27 @@ impl Coder<'_, '_> {
                 in_bounds: space != GROUP_SHARED,
             },
         );
-        self.addresses
-            .insert(path.operands.clone(), (address, here));
+        self.addresses.insert(
+            path.operands.clone(),
+            KnownAddress {
+                address,
+                block: here,
+            },
+        );
         address
     }
 }
 
 fn atomic_operator(kind: AtomicOp) -> Operator {
     match kind {
-        AtomicOp::Exchange => Operator(0, "xchg"),
-        AtomicOp::Add => Operator(1, "add"),
-        AtomicOp::And => Operator(3, "and"),
-        AtomicOp::Or => Operator(5, "or"),
-        AtomicOp::Xor => Operator(6, "xor"),
-        AtomicOp::SMax => Operator(7, "max"),
-        AtomicOp::SMin => Operator(8, "min"),
-        AtomicOp::UMax => Operator(9, "umax"),
-        AtomicOp::UMin => Operator(10, "umin"),
+        AtomicOp::Exchange => Operator::new(0, "xchg"),
+        AtomicOp::Add => Operator::new(1, "add"),
+        AtomicOp::And => Operator::new(3, "and"),
+        AtomicOp::Or => Operator::new(5, "or"),
+        AtomicOp::Xor => Operator::new(6, "xor"),
+        AtomicOp::SMax => Operator::new(7, "max"),
+        AtomicOp::SMin => Operator::new(8, "min"),
+        AtomicOp::UMax => Operator::new(9, "umax"),
+        AtomicOp::UMin => Operator::new(10, "umin"),
     }
 }

@@ -3,12 +3,11 @@
 use midend::interface::{
     Contents, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceType, ResourceTypeId,
 };
-use midend::ir::{self, Op, Storage, Type};
+use midend::ir::{self, Op, Operand, Storage, Type};
 
-use super::{Coder, Emitter};
-use crate::Result;
+use super::{Emitter, FunctionEmitter};
 use crate::bitcode::{Constant, Instruction, TypeId, Types, Value};
-use crate::dxil::bindings::check_type;
+
 use crate::dxil::flags::Flags;
 use crate::dxil::operations::{
     ANNOTATE_HANDLE, CREATE_HANDLE, CREATE_HANDLE_FOR_LIBRARY, Operation,
@@ -30,36 +29,22 @@ impl Emitter<'_> {
     }
 }
 
-impl Coder<'_, '_> {
-    pub(super) fn bound_handle(&mut self, id: ResourceId) -> Result {
+impl FunctionEmitter<'_, '_> {
+    pub(super) fn bound_handle(&mut self, id: ResourceId) {
         let position = self.emitter.bindings.position(id);
         let binding = &self.emitter.bindings.list[position];
         let resource = &self.emitter.module.interface.resources[id];
-        let Resource {
-            ref name,
-            ty,
-            count,
-            ..
-        } = *resource;
-        if let Some(index) = self.constant_arg(0) {
-            let room = if count == Resource::UNBOUNDED && binding.first != u32::MAX {
-                count - binding.first
-            } else {
-                count
-            };
-            ensure!(
-                index < room.into(),
-                self.data.span,
-                "the index {} is outside the array '{name}'",
-                index as i32
-            );
-        }
-        self.facts.resources.push(id);
-        let index = if count == 1 { self.u32(0) } else { self.arg(0) };
+        let Resource { ty, count, .. } = *resource;
+        self.bindings.push(position as u32);
+        let index = if count == 1 {
+            self.u32(0)
+        } else {
+            self.operand(Operand::Index)
+        };
         let non_uniform =
             self.data.flags.contains(ir::Flags::NON_UNIFORM) && matches!(index, Value::Local(_));
 
-        let handle = if self.emitter.llvm.is_library() {
+        let handle = if self.emitter.module.interface.is_library() {
             self.library_handle(
                 self.emitter.resource_globals[position],
                 (count != 1).then_some(index),
@@ -77,26 +62,19 @@ impl Coder<'_, '_> {
                     class,
                 ];
                 let range = self.constant_struct("dx.types.ResBind", &fields);
-                self.evaluate(self.data.op, Type::Void, &[range, register, non_uniform])?
+                self.evaluate(self.data.op, Type::Void, &[range, register, non_uniform])
             } else {
                 let arguments = [class, self.u32(binding.id), register, non_uniform];
                 self.handle_operation(CREATE_HANDLE, self.emitter.llvm.void, &arguments)
             }
         };
         self.finish_handle(handle, ty, binding.has_counter);
-        Ok(())
     }
 
     fn library_handle(&mut self, global: Value, index: Option<Value>, non_uniform: bool) -> Value {
         let pointer = index.map_or(global, |index| self.element(global, index));
         if non_uniform {
-            let one = self.emitter.llvm.meta_u32(1);
-            self.body.attach(
-                "dx.nonuniform",
-                self.emitter
-                    .llvm
-                    .meta_node([Some(one)].into_iter().collect()),
-            );
+            self.mark("dx.nonuniform");
         }
         let (ty, _) = self.emitter.llvm.pointee(self.type_of(pointer));
         let resource = self
@@ -105,7 +83,7 @@ impl Coder<'_, '_> {
         self.handle_operation(CREATE_HANDLE_FOR_LIBRARY, ty, &[resource])
     }
 
-    pub(super) fn heap_handle(&mut self, id: ResourceTypeId) -> Result {
+    pub(super) fn heap_handle(&mut self, id: ResourceTypeId) {
         let interface = &self.emitter.module.interface;
         let dfg = &self.cfg.dfg;
         let result = self.data.results.get(0);
@@ -115,26 +93,26 @@ impl Coder<'_, '_> {
                 .cfg
                 .all_insts()
                 .filter(|&inst| dfg[inst].op == Op::UpdateCounter);
-            updates.map(|inst| dfg.args(inst)[0]).collect()
+            updates
+                .map(|inst| dfg.named(inst)[Operand::Resource])
+                .collect()
         };
         let has_counter = self.counted.get_or_init(counted).contains(&result);
-        check_type(interface, ty, has_counter, self.data.span)?;
 
         let is_sampler = ty.class == ResourceClass::Sampler;
-        self.facts.flags |= if is_sampler {
+        self.needs.flags |= if is_sampler {
             Flags::SAMPLER_HEAP
         } else {
             Flags::RESOURCE_HEAP
         };
         let non_uniform = self.data.flags.contains(ir::Flags::NON_UNIFORM);
         let arguments = [
-            self.arg(0),
+            self.operand(Operand::Index),
             self.bits(Type::I1, is_sampler.into()),
             self.bits(Type::I1, non_uniform.into()),
         ];
-        let handle = self.evaluate(self.data.op, Type::Void, &arguments)?;
+        let handle = self.evaluate(self.data.op, Type::Void, &arguments);
         self.finish_handle(handle, ty, has_counter);
-        Ok(())
     }
 
     fn finish_handle(&mut self, mut handle: Value, ty: ResourceType, has_counter: bool) {
@@ -143,22 +121,17 @@ impl Coder<'_, '_> {
                 && !self.emitter.module.interface.resources_may_alias
                 && self.emitter.options.validator >= 8
             {
-                self.facts.flags |= Flags::RESOURCES_DO_NOT_ALIAS;
+                self.needs.flags |= Flags::RESOURCES_DO_NOT_ALIAS;
             }
             if ty.kind.is_multisampled() {
-                self.facts.flags |= Flags::WRITABLE_MSAA;
+                self.needs.flags |= Flags::WRITABLE_MSAA;
             }
         }
         if self.model >= 6 {
-            // Only this version forgets that a linker can do without annotations.
-            self.facts.model = self
-                .facts
-                .model
-                .max(if self.emitter.options.validator == 6 {
-                    6
-                } else {
-                    0
-                });
+            // Only validator 1.6 forgets that a linker can do without annotations.
+            if self.emitter.options.validator == 6 {
+                self.needs.model = self.needs.model.max(6);
+            }
             let fields = self.properties(ty, has_counter).map(|word| self.u32(word));
             let properties = self.constant_struct("dx.types.ResourceProperties", &fields);
             handle = self.handle_operation(
@@ -170,7 +143,7 @@ impl Coder<'_, '_> {
         self.set_result(0, handle);
     }
 
-    /// The two words that describe a resource to `annotateHandle`.
+    /// The two words that describe a resource to `annotateHandle`, as DXC's `DxilResourceProperties.h` lays them out.
     fn properties(&mut self, ty: ResourceType, has_counter: bool) -> [u32; 2] {
         let (align, contents) = match ty.contents {
             Contents::Untyped => (1, 0),
@@ -184,23 +157,30 @@ impl Coder<'_, '_> {
             ),
             Contents::Elements { ty, stride } => {
                 let element = self.emitter.llvm.data(ty, Use::Buffer);
-                (self.emitter.llvm.layout(element).1, stride)
+                (self.emitter.llvm.alignment(element), stride)
             }
             Contents::Constants { size, .. } => (1, size),
             Contents::Feedback(kind) => (1, kind.into()),
         };
-        let bits = [
-            ty.class == ResourceClass::Uav,
-            ty.flags.contains(ResourceFlags::RASTERIZER_ORDERED),
-            ty.flags.contains(ResourceFlags::GLOBALLY_COHERENT),
-            ty.flags.contains(ResourceFlags::COMPARISON_SAMPLER) || has_counter,
-        ];
-        let bits: u32 = bits
-            .into_iter()
-            .zip(12..)
-            .map(|(set, bit)| u32::from(set) << bit)
-            .sum();
-        [ty.kind as u32 | align.ilog2() << 8 | bits, contents]
+        const ALIGNMENT_SHIFT: u32 = 8;
+        const UAV: u32 = 1 << 12;
+        const RASTERIZER_ORDERED: u32 = 1 << 13;
+        const GLOBALLY_COHERENT: u32 = 1 << 14;
+        const COMPARISON_OR_COUNTER: u32 = 1 << 15;
+        let mut basics = ty.kind as u32 | align.ilog2() << ALIGNMENT_SHIFT;
+        if ty.class == ResourceClass::Uav {
+            basics |= UAV;
+        }
+        if ty.flags.contains(ResourceFlags::RASTERIZER_ORDERED) {
+            basics |= RASTERIZER_ORDERED;
+        }
+        if ty.flags.contains(ResourceFlags::GLOBALLY_COHERENT) {
+            basics |= GLOBALLY_COHERENT;
+        }
+        if ty.flags.contains(ResourceFlags::COMPARISON_SAMPLER) || has_counter {
+            basics |= COMPARISON_OR_COUNTER;
+        }
+        [basics, contents]
     }
 
     fn constant_struct(&mut self, name: &'static str, fields: &[Value]) -> Value {
@@ -217,8 +197,8 @@ impl Coder<'_, '_> {
         overload: TypeId,
         arguments: &[Value],
     ) -> Value {
-        let result = |coder: &mut Self| coder.emitter.llvm.scalar(Type::Handle);
-        self.call_operation(operation, "", overload, arguments, result)
+        let result = |this: &mut Self| this.emitter.llvm.scalar(Type::Handle);
+        self.call_operation(&operation, None, overload, arguments, result)
             .expect("a handle is returned")
     }
 }

@@ -1,15 +1,15 @@
 //! What Direct3D demands of an entry point as a whole.
 
 use midend::interface::{
-    Domain, EntryPoint, Geometry, Hull, InputPrimitive, Interface, Interpolation, Mesh, Properties,
-    Stage, SystemValue, TessellatorOutput, Topology, WaveSize,
+    Domain, EntryPoint, Geometry, Hull, Interface, Interpolation, Mesh, Properties, Stage,
+    SystemValue, TessellatorOutput, Topology, WaveSize,
 };
 use midend::source::Span;
 
-use super::Entry;
-use super::flags::Flags;
-use super::signature::{Side, Signatures, has_room_for_view_id};
 use crate::Result;
+use crate::dxil::Entry;
+use crate::dxil::geometry::{stream_mask, vertex_count};
+use crate::dxil::signature::{Side, Signatures, has_room_for_view_id};
 
 pub fn check(entry: &Entry, interface: &Interface, validator: u8) -> Result {
     let model = interface.profile.model;
@@ -27,7 +27,7 @@ pub fn check(entry: &Entry, interface: &Interface, validator: u8) -> Result {
     if let Some(threads) = point.threads() {
         thread_group(entry, threads)?;
         ensure!(
-            validator >= 8 || !entry.flags.contains(Flags::DERIVATIVES),
+            validator >= 8 || !entry.takes_derivatives,
             span,
             "derivatives in {stage} shaders need validator version 1.8"
         );
@@ -63,7 +63,7 @@ pub fn check(entry: &Entry, interface: &Interface, validator: u8) -> Result {
         } => wave_size(size, model, span)?,
         Properties::Pixel { .. } => {
             conservative_depth(signatures)?;
-            let fits = !entry.flags.contains(Flags::VIEW_ID)
+            let fits = !entry.reads_view_id
                 || has_room_for_view_id(&signatures[Side::Input], interface.native_16bit);
             ensure!(
                 fits,
@@ -83,21 +83,22 @@ pub fn check(entry: &Entry, interface: &Interface, validator: u8) -> Result {
         Properties::Mesh(properties) => mesh(properties, entry)?,
         _ => {}
     }
-    for slot in &signatures[if stage == Stage::Hull {
+    let outputs = if stage == Stage::Hull {
         Side::Patch
     } else {
         Side::Output
-    }] {
+    };
+    for packed in &signatures[outputs] {
         let optional = matches!(
-            slot.element.system_value,
+            packed.element.system_value,
             SystemValue::Arbitrary | SystemValue::Target
         );
-        let written = slot.usage.columns.count_ones() == slot.element.columns.into();
+        let written = packed.usage.columns.count_ones() == packed.element.columns.into();
         ensure!(
             optional || written,
-            slot.element.span,
+            packed.element.span,
             "not every component of '{}' is written",
-            slot.name()
+            packed.name()
         );
     }
     Ok(())
@@ -129,9 +130,10 @@ fn thread_group(entry: &Entry, [x, y, z]: [u32; 3]) -> Result {
         x % 2 == 0 && y % 2 == 0
     };
     ensure!(
-        forms_quads || !entry.flags.contains(Flags::DERIVATIVES),
+        forms_quads || !entry.takes_derivatives,
         span,
-        "derivatives need a group of 4n x 1 x 1 threads, or one whose x and y are even, not {x} x {y} x {z}"
+        "derivatives need a group of 4n x 1 x 1 threads, or one whose x and y are even, not \
+         {x} x {y} x {z}"
     );
     Ok(())
 }
@@ -180,7 +182,7 @@ fn conservative_depth(signatures: &Signatures) -> Result {
         .map(|value| signatures.has(Side::Output, value));
     let position = signatures[Side::Input]
         .iter()
-        .find(|slot| slot.element.system_value == SystemValue::Position);
+        .find(|packed| packed.element.system_value == SystemValue::Position);
     if let Some(position) = position.filter(|_| bounded.contains(&true) && !signatures.per_sample())
     {
         let centroid = position.interpolation == Interpolation::NoPerspectiveCentroid;
@@ -200,42 +202,11 @@ fn scalars(elements: &[midend::interface::Element]) -> u32 {
         .sum()
 }
 
-/// The number of vertices in a geometry shader's input, and DXIL's number for that primitive.
-pub fn input_primitive(primitive: InputPrimitive) -> (u32, u32) {
-    match primitive {
-        InputPrimitive::Point => (1, 1),
-        InputPrimitive::Line => (2, 2),
-        InputPrimitive::Triangle => (3, 3),
-        InputPrimitive::LineWithAdjacency => (4, 6),
-        InputPrimitive::TriangleWithAdjacency => (6, 7),
-        InputPrimitive::Patch(points) => (points, points.saturating_add(7)),
-    }
-}
-
-/// A bit for each stream of a geometry shader, and the topology that they share.
-pub fn streams(geometry: &Geometry) -> (u32, u32) {
-    let mask = geometry
-        .streams
-        .iter()
-        .zip(0..)
-        .map(|(stream, bit)| u32::from(stream.is_some()) << bit)
-        .sum();
-    (
-        mask,
-        geometry
-            .streams
-            .iter()
-            .flatten()
-            .next()
-            .map_or(0, |&topology| topology as u32),
-    )
-}
-
 fn geometry(geometry: Geometry, point: &EntryPoint) -> Result {
     let span = point.span;
     within(
         "input control points",
-        input_primitive(geometry.input).0,
+        vertex_count(geometry.input),
         1,
         32,
         span,
@@ -249,7 +220,7 @@ fn geometry(geometry: Geometry, point: &EntryPoint) -> Result {
         1024,
         span,
     )?;
-    let (mask, _) = streams(&geometry);
+    let mask = stream_mask(&geometry);
     ensure!(mask != 0, span, "a geometry shader needs an output stream");
     let all_points = geometry
         .streams

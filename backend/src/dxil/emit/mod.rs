@@ -1,6 +1,6 @@
 //! Turns flat functions into LLVM's, block for block, and notes what they need of the runtime.
 //!
-//! Whatever the validator would refuse in an instruction is refused here, at that instruction's source.
+//! The module has been checked and legalized, so each instruction has a form, and nothing fails.
 
 mod arithmetic;
 mod call;
@@ -8,48 +8,53 @@ mod function;
 mod handle;
 mod memory;
 mod resource;
-mod stage;
+mod words;
 
 use std::cell::OnceCell;
 
-use midend::diagnostic::{Diagnostic, Warning};
+use midend::analysis::graph::Dominators;
 use midend::entity::{Entity, Table};
-use midend::interface::{EntryPoint, ResourceId, Stage};
+use midend::interface::ResourceId;
 use midend::ir::{
-    self, Block, BranchKind, Cfg, Def, FuncId, GlobalId, Hint, Inst, InstData, Op, Terminator, Type,
+    self, Block, BranchKind, Cfg, Def, FuncId, GlobalId, Hint, Inst, InstData, Named, Op, Operand,
+    Terminator, Type,
 };
 use midend::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::memory::{AddressOperands, KnownAddress};
 use super::Options;
 use super::bindings::Bindings;
+use super::calls::CallGraph;
 use super::flags::Flags;
-use super::operations::Stages;
-use super::signature::Usage;
+use super::legalize::Legal;
+use super::needs::Needs;
+use super::operations::{Form, form};
 use super::types::Llvm;
-use crate::Result;
 use crate::bitcode::{Body, FunctionId, Instruction, Label, TypeId, Value};
 
-/// What one function needs, apart from the functions that it calls.
-#[derive(Clone, Default)]
-pub struct Facts {
-    pub flags: Flags,
-    /// The stages that can run it, and the first model 6.x that a linker can make it work on.
-    pub stages: Stages,
-    pub model: u8,
-    pub resources: Vec<ResourceId>,
-    pub callees: Vec<FuncId>,
-    pub shared: Vec<GlobalId>,
-    /// By signature, then by element.
-    pub usage: [Vec<Usage>; 3],
+/// A value that the code reads from a constant buffer.
+pub struct ConstantRead {
+    pub buffer: ResourceId,
+    /// In bytes. `None` if the row is computed.
+    pub offset: Option<u32>,
+}
+
+/// The declaration of one overload of an operation.
+pub struct Declared {
+    pub function: FunctionId,
+    /// The op that first called it, for the listing's comments.
+    pub op: Option<Op>,
 }
 
 /// A function that was given a body.
 pub struct Emitted {
     pub source: FuncId,
     pub function: FunctionId,
-    /// Once they are totalled, only the flags, stages and model that are its own remain.
-    pub facts: Facts,
+    /// Apart from the functions that it calls.
+    pub needs: Needs,
+    /// The position among the bindings of each resource that it uses, in order.
+    pub bindings: Vec<u32>,
     /// For each block.
     pub marks: Vec<Option<BranchKind>>,
     /// For each instruction, if a debugger is to get them.
@@ -65,29 +70,26 @@ pub struct Emitter<'a> {
     pub functions: Table<FuncId, Option<FunctionId>>,
     /// In a library, the global that stands for each binding.
     pub resource_globals: Vec<Value>,
-    /// The constants that the code reads: a buffer, and the bytes read or `None` for an indexed row.
-    pub constant_reads: Vec<(ResourceId, Option<u32>)>,
-    /// The declaration and the IR's name of each operation, by its code and overload.
-    pub operations: FxHashMap<(u32, TypeId), (FunctionId, &'static str)>,
-    pub warnings: Vec<Diagnostic>,
+    pub constant_reads: Vec<ConstantRead>,
+    /// By code and overload.
+    pub operations: FxHashMap<(u32, TypeId), Declared>,
     globals: Table<GlobalId, Option<Value>>,
     /// Whether each function has its own copy of the private globals, as DXC arranges unless it calls or is called.
     has_local_statics: bool,
     opaque_zero: Option<Value>,
-    helper_state: Option<Value>,
+    helper_flag: Option<GlobalId>,
     symbols: FxHashSet<String>,
-    counter_steps: FxHashMap<ResourceId, u64>,
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(module: &'a ir::Module<Cfg>, options: &'a Options, bindings: &'a Bindings) -> Self {
-        let has_calls = module.functions.len() > 1
-            && module.bodies().any(|cfg| {
-                cfg.all_insts()
-                    .any(|inst| matches!(cfg.dfg[inst].op, Op::Call(_)))
-            });
+    pub fn new(
+        legal: &'a Legal,
+        options: &'a Options,
+        bindings: &'a Bindings,
+        calls: &CallGraph,
+    ) -> Self {
+        let module = &*legal.module;
         Self {
-            has_local_statics: module.interface.profile.stage != Stage::Library && !has_calls,
             llvm: Llvm::new(&module.interface),
             module,
             options,
@@ -96,37 +98,37 @@ impl<'a> Emitter<'a> {
             resource_globals: Vec::new(),
             constant_reads: Vec::new(),
             operations: FxHashMap::with_capacity_and_hasher(28, Default::default()),
-            warnings: Vec::new(),
             globals: Table::filled(module.globals.len(), None),
+            has_local_statics: !module.interface.is_library() && !calls.has_calls(),
             opaque_zero: None,
-            helper_state: None,
+            helper_flag: legal.helper_flag,
             symbols: FxHashSet::default(),
-            counter_steps: FxHashMap::default(),
         }
     }
 
     /// Emits every function that has a body, in the order of their LLVM functions.
-    pub fn run(&mut self) -> Result<Vec<Emitted>> {
+    pub fn run(&mut self) -> Vec<Emitted> {
+        let module = self.module;
         // Buffers name their structs first, as in the reflection module: a reader of both renames what differs.
         for binding in &self.bindings.list {
             self.llvm
-                .resource(&self.module.interface.resources[binding.resource]);
+                .resource(&module.interface.resources[binding.resource]);
         }
-        let defined = self
-            .module
-            .functions
-            .iter()
-            .filter_map(|(id, function)| Some((id, function.body.as_ref()?)));
-        let declared: Vec<_> = defined
-            .map(|(id, cfg)| Ok((id, cfg, self.declare(id)?)))
-            .collect::<Result<_>>()?;
-        if self.llvm.is_library() {
+        for (id, function) in module.functions.iter() {
+            if function.body.is_some() {
+                self.declare(id);
+            }
+        }
+        if module.interface.is_library() {
             self.declare_resources();
         }
-        declared
-            .into_iter()
-            .map(|(id, cfg, function)| Coder::new(self, id, cfg, function).run(function))
-            .collect()
+        let mut emitted = Vec::new();
+        for (id, function) in module.functions.iter() {
+            if let Some(cfg) = &function.body {
+                emitted.push(FunctionEmitter::new(self, id, cfg).run());
+            }
+        }
+        emitted
     }
 
     /// `name`, with a number if something else has it.
@@ -140,66 +142,55 @@ impl<'a> Emitter<'a> {
 }
 
 /// The state of one function.
-struct Coder<'e, 'a> {
+struct FunctionEmitter<'e, 'a> {
     emitter: &'e mut Emitter<'a>,
     id: FuncId,
+    function: FunctionId,
     cfg: &'a Cfg,
-    /// The entry point that this function is, or is the patch constant function of.
-    entry: Option<&'a EntryPoint>,
-    stage: Stage,
     model: u8,
     body: Body,
     values: Table<ir::Value, Option<Value>>,
     used: Table<ir::Value, bool>,
     /// The handles whose counters are updated.
     counted: OnceCell<FxHashSet<ir::Value>>,
-    facts: Facts,
+    needs: Needs,
+    bindings: Vec<u32>,
     spans: Vec<Span>,
-    /// The latest `getelementptr` with each list of operands, and its block.
-    addresses: FxHashMap<smallvec::SmallVec<[Value; 6]>, (Value, Label)>,
-    dominators: Option<midend::analysis::graph::Dominators>,
-    /// The instruction in hand.
+    /// The latest `getelementptr` with each list of operands.
+    addresses: FxHashMap<AddressOperands, KnownAddress>,
+    dominators: Option<Dominators>,
+    /// The block of the instruction in hand.
     block: Block,
-    data: Current,
+    data: InHand,
     args: &'a [ir::Value],
 }
 
-impl<'e, 'a> Coder<'e, 'a> {
-    fn new(emitter: &'e mut Emitter<'a>, id: FuncId, cfg: &'a Cfg, function: FunctionId) -> Self {
+impl<'e, 'a> FunctionEmitter<'e, 'a> {
+    fn new(emitter: &'e mut Emitter<'a>, id: FuncId, cfg: &'a Cfg) -> Self {
         let interface = &emitter.module.interface;
-        let entry = interface
-            .entries
-            .iter()
-            .find(|entry| entry.functions().any(|own| own == id));
-        let size = cfg
+        let function = emitter.declare(id);
+        let (_, parameters) = emitter.llvm.signature(function);
+        let size: usize = cfg
             .blocks
             .values()
             .map(|block| block.insts.len() + block.params.len() + 1)
-            .sum::<usize>();
-        let mut facts = Facts {
-            stages: Stages::MAX,
-            ..Facts::default()
-        };
-        if let Some(entry) = entry {
-            facts.usage = [&entry.inputs, &entry.outputs, &entry.patch]
-                .map(|list| vec![Usage::default(); list.len()]);
-        }
+            .sum();
         Self {
-            body: Body::new(emitter.llvm.signature(function).1, size + size / 2),
+            body: Body::new(parameters, size + size / 2),
             id,
+            function,
             cfg,
-            entry,
-            stage: entry.map_or(interface.profile.stage, EntryPoint::stage),
             model: interface.profile.model,
             values: Table::filled(cfg.dfg.value_count(), None),
             used: cfg.used_values(),
             counted: OnceCell::new(),
-            facts,
+            needs: Needs::of_declaration(interface, emitter.options, id),
+            bindings: Vec::new(),
             spans: Vec::new(),
             addresses: FxHashMap::default(),
             dominators: None,
             block: Block::ENTRY,
-            data: Current {
+            data: InHand {
                 op: Op::Return,
                 ty: Type::Void,
                 flags: ir::Flags::empty(),
@@ -211,71 +202,62 @@ impl<'e, 'a> Coder<'e, 'a> {
         }
     }
 
-    fn run(mut self, function: FunctionId) -> Result<Emitted> {
+    fn run(mut self) -> Emitted {
         let cfg = self.cfg;
         self.allocate_variables();
         self.receive_parameters();
-        self.start_tracking_helpers()?;
         self.note_spans();
 
         // Each block's phis have consecutive lists of inputs, filled in once all values exist.
         let mut incoming = Table::filled(cfg.blocks.len(), Incoming::default());
-        cfg.blocks
-            .values()
-            .flat_map(|data| data.successors())
-            .for_each(|to| incoming[to].count += 1);
+        for to in cfg.blocks.values().flat_map(|data| data.successors()) {
+            incoming[to].count += 1;
+        }
         for (block, data) in cfg.blocks.iter() {
             self.block = block;
             incoming[block].start = self.body.edges.len() as u32;
             for &parameter in &data.params {
-                let ty = cfg.dfg.ty(parameter);
-                ensure!(
-                    ty.bits() > 0,
-                    self.data.span,
-                    "which resource or memory is meant must not depend on control flow"
-                );
-                let start = self.body.edges.len() as u32;
-                let inputs = start..start + incoming[block].count;
-                self.body
-                    .edges
-                    .resize(inputs.end as usize, (Value::Local(0), 0));
-                self.values[parameter] = Some(self.define(ty, Instruction::Phi(inputs)));
+                self.phi(parameter, incoming[block].count);
             }
             for &inst in &data.insts {
-                self.instruction(inst)?;
+                self.instruction(inst);
                 self.note_spans();
             }
-            self.data.span = if data.span == Span::NONE {
-                self.data.span
-            } else {
-                data.span
-            };
+            if data.span != Span::NONE {
+                self.data.span = data.span;
+            }
             self.terminator(data);
             self.note_spans();
         }
         for (block, data) in cfg.blocks.iter() {
-            data.edges
-                .iter()
-                .for_each(|edge| self.pass_arguments(block, edge, &mut incoming[edge.block]));
+            for edge in &data.edges {
+                self.pass_arguments(block, edge, &mut incoming[edge.block]);
+            }
         }
 
-        self.check_mesh_ops()?;
         self.note_types();
-        self.facts
-            .resources
-            .sort_unstable_by_key(|&resource| self.emitter.bindings.position(resource));
-        self.facts.resources.dedup();
-        self.facts.shared.sort_unstable();
-        self.facts.shared.dedup();
-        self.emitter.llvm.functions[function].body = Some(self.body);
-        let marks = cfg.blocks.values().map(|data| data.mark).collect();
-        Ok(Emitted {
+        self.bindings.sort_unstable();
+        self.bindings.dedup();
+        self.emitter.llvm.functions[self.function].body = Some(self.body);
+        Emitted {
             source: self.id,
-            function,
-            facts: self.facts,
-            marks,
+            function: self.function,
+            needs: self.needs,
+            bindings: self.bindings,
+            marks: cfg.blocks.values().map(|data| data.mark).collect(),
             spans: self.spans,
-        })
+        }
+    }
+
+    /// Defines `parameter` as a phi, with room for `count` inputs.
+    fn phi(&mut self, parameter: ir::Value, count: u32) {
+        let start = self.body.edges.len() as u32;
+        let inputs = start..start + count;
+        self.body
+            .edges
+            .resize(inputs.end as usize, (Value::Local(0), 0));
+        let phi = self.define(self.cfg.dfg.ty(parameter), Instruction::Phi(inputs));
+        self.values[parameter] = Some(phi);
     }
 
     fn pass_arguments(&mut self, from: Block, edge: &ir::Edge, incoming: &mut Incoming) {
@@ -290,7 +272,7 @@ impl<'e, 'a> Coder<'e, 'a> {
         incoming.filled += 1;
     }
 
-    fn instruction(&mut self, inst: Inst) -> Result {
+    fn instruction(&mut self, inst: Inst) {
         let InstData {
             op,
             ty,
@@ -299,27 +281,24 @@ impl<'e, 'a> Coder<'e, 'a> {
             results,
             ..
         } = self.cfg.dfg[inst];
-        (self.data, self.args) = (
-            Current {
-                op,
-                ty,
-                flags,
-                span,
-                results,
-            },
-            self.cfg.dfg.args(inst),
-        );
-        use Op::*;
-        match op {
-            Variable(_) | Record(_) | Member(_) => Ok(()),
-            Load | Store | Atomic(_) | CompareExchange | OpaqueZero => self.memory(),
-            Call(callee) => self.call_function(callee),
-            Handle(resource) => self.bound_handle(resource),
-            HeapHandle(ty) => self.heap_handle(ty),
-            Barrier | Fence | BarrierByType | BarrierByHandle => self.barrier(),
-            _ if self.arithmetic()? => Ok(()),
-            op if op.info().operands.first() == Some(&b'r') => self.resource_op(),
-            _ => self.stage_op(),
+        self.data = InHand {
+            op,
+            ty,
+            flags,
+            span,
+            results,
+        };
+        self.args = self.cfg.dfg.args(inst);
+        match form(op) {
+            Form::Binary(operator) => self.binary_op(operator),
+            Form::Compare(predicate) => self.compare_op(predicate),
+            Form::Cast(operator) => self.cast_op(operator),
+            Form::Select => self.select_op(),
+            Form::Address => {}
+            Form::Memory => self.memory_op(),
+            Form::Function => self.call_function(),
+            Form::Call(_) => self.operation(),
+            Form::Unsupported => unreachable!("the check refuses {op:?}"),
         }
     }
 
@@ -358,7 +337,13 @@ impl<'e, 'a> Coder<'e, 'a> {
             Terminator::Unreachable => Instruction::Return(self.returned_value(&[])),
         };
         self.body.push(instruction);
+        self.attach_hint(data);
+    }
 
+    fn attach_hint(&mut self, data: &ir::BlockData) {
+        // `ControlFlowHint` in DXC's `DxilConstants.h`.
+        const BRANCH: u32 = 1;
+        const FLATTEN: u32 = 2;
         let llvm = &mut self.emitter.llvm;
         let hint = if data.hint == Hint::None {
             self.emitter.options.branch_hint
@@ -370,7 +355,11 @@ impl<'e, 'a> Coder<'e, 'a> {
                 let kind = "dx.controlflow.hints";
                 let operands = [
                     llvm.meta_string(kind),
-                    llvm.meta_u32(if hint == Hint::Branch { 1 } else { 2 }),
+                    llvm.meta_u32(if hint == Hint::Branch {
+                        BRANCH
+                    } else {
+                        FLATTEN
+                    }),
                 ];
                 self.body.attach(
                     kind,
@@ -406,15 +395,19 @@ impl<'e, 'a> Coder<'e, 'a> {
             (Type::F16, Flags::LOW_PRECISION),
             (Type::I16, Flags::LOW_PRECISION),
         ];
-        for (ty, flag) in wanted
-            .into_iter()
-            .filter_map(|(ty, flag)| Some((llvm.known_scalar(ty)?, flag)))
-        {
+        for (ty, flag) in wanted {
+            let Some(ty) = llvm.known_scalar(ty) else {
+                continue;
+            };
             let has_type = |value| llvm.type_of(value, &self.body.locals) == ty;
             let touches = |(instruction, result): &(Instruction, Option<TypeId>)| match *instruction
             {
                 Instruction::Call { function, .. }
-                    if !llvm.functions[function].name.starts_with("dx.op.") =>
+                    if self
+                        .emitter
+                        .functions
+                        .values()
+                        .any(|&own| own == Some(function)) =>
                 {
                     false
                 }
@@ -427,66 +420,48 @@ impl<'e, 'a> Coder<'e, 'a> {
                 }
             };
             if self.body.instructions.iter().any(touches) {
-                self.facts.flags |= flag;
+                self.needs.flags |= flag;
             }
-        }
-    }
-
-    fn warn(&mut self, warning: Warning, message: String) {
-        let warning = Diagnostic::warning(warning, self.data.span, message);
-        // Unrolling repeats an instruction.
-        if self
-            .emitter
-            .warnings
-            .last()
-            .is_none_or(|last| last.span != warning.span)
-        {
-            self.emitter.warnings.push(warning);
         }
     }
 
     #[inline]
     fn value(&mut self, value: ir::Value) -> Value {
-        self.values[value].unwrap_or_else(|| self.leaf(value))
+        self.values[value].unwrap_or_else(|| self.first_use(value))
     }
 
-    fn leaf(&mut self, value: ir::Value) -> Value {
+    /// The constant or global for a value that no instruction defines.
+    fn first_use(&mut self, value: ir::Value) -> Value {
         let ty = self.cfg.dfg.ty(value);
-        let leaf = match self.cfg.dfg.def(value) {
+        let new = match self.cfg.dfg.def(value) {
             Def::Const(bits) => self.bits(ty, bits),
-            // The validator refuses `undef` in nearly every instruction.
+            // Any value will do, and the validator refuses `undef` in nearly every instruction.
             Def::Undef if ty.bits() > 0 => self.bits(ty, 0),
             Def::Undef | Def::Absent => self.undef(ty),
             Def::Global(global) => self.emitter.global(global),
             Def::Result(_) | Def::Param => panic!("{value:?} is used before its definition"),
         };
-        *self.values[value].insert(leaf)
+        *self.values[value].insert(new)
     }
 
-    /// Operand `index` of the instruction in hand.
+    /// The operands of the instruction in hand.
     #[inline]
-    fn arg(&mut self, index: usize) -> Value {
-        self.value(self.args[index])
+    fn named(&self) -> Named<'a, ir::Value> {
+        self.data.op.named(self.args)
     }
 
-    fn constant_arg(&self, index: usize) -> Option<u64> {
-        match self.cfg.dfg.def(self.args[index]) {
+    #[inline]
+    fn operand(&mut self, role: Operand) -> Value {
+        self.value(self.named()[role])
+    }
+
+    /// The bits of an operand, if it is written as a constant.
+    fn constant(&self, role: Operand) -> Option<u64> {
+        match self.cfg.dfg.def(self.named()[role]) {
             Def::Const(bits) => Some(bits),
             Def::Undef => Some(0),
             _ => None,
         }
-    }
-
-    fn is_absent(&self, index: usize) -> bool {
-        self.cfg.dfg.def(self.args[index]) == Def::Absent
-    }
-
-    /// An operand that DXIL wants as an immediate.
-    fn immediate(&self, index: usize, what: &str) -> Result<u64> {
-        let Some(bits) = self.constant_arg(index) else {
-            refuse!(self.data.span, "{what} must be a constant")
-        };
-        Ok(bits)
     }
 
     fn set_result(&mut self, index: usize, value: Value) {
@@ -521,9 +496,9 @@ impl<'e, 'a> Coder<'e, 'a> {
     }
 }
 
-/// An instruction, apart from its operands.
+/// The instruction in hand, apart from its operands.
 #[derive(Clone, Copy)]
-struct Current {
+struct InHand {
     op: Op,
     ty: Type,
     flags: ir::Flags,
