@@ -3,6 +3,7 @@
 //! This walks the tree, and leaves all arithmetic to the IR's folder. So a constant is what the
 //! code would compute, on any host.
 
+use midend::interface::Profile;
 use midend::ir::{self, Builder, Const, Values};
 use midend::math;
 use midend::target::Target;
@@ -61,9 +62,10 @@ fn fold_intrinsic(row: &Intrinsic, args: &[u64], scalar: Scalar, result: Scalar)
             let args: SmallVec<[f64; 4]> = args.iter().copied().map(f64::from_bits).collect();
             Const::float(value_type(result), exact(&args))
         }
-        (_, Lower::PerComponent(code)) if row.is_pure() => {
+        (Folding::OnDemand | Folding::Literals, Lower::PerComponent(code)) => {
             // Constants fold alike for every target.
-            let mut b = Builder::with_capacity(Target::dxil(Default::default()), &[], 0);
+            let target = Target::dxil(Profile::default());
+            let mut b = Builder::with_capacity(target, &[], 0);
             let args: Values = args
                 .iter()
                 .map(|&bits| b.constant(constant(bits, scalar)))
@@ -106,7 +108,7 @@ impl Checker<'_> {
             return;
         };
         let folds_now = match intrinsic.folding {
-            Folding::OnDemand => false,
+            Folding::Never | Folding::OnDemand => false,
             Folding::Literals => shape == Shape::Scalar && scalar.is_literal(),
             Folding::Exact(_) => true,
         };

@@ -50,7 +50,7 @@ pub enum IntrinsicOwner {
 /// What an intrinsic depends on or changes, beside its arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IntrinsicClass {
-    /// Nothing. Only such a call can be a constant expression, or be evaluated at another time.
+    /// Nothing. Only such a call may be evaluated at another time than its turn.
     Pure,
     /// The other lanes of its quad, by the differences of their arguments.
     Derivative,
@@ -101,6 +101,8 @@ pub enum Rule {
 /// When the checker replaces a call by its value. These are DXC's choices, which shaders rely on.
 #[derive(Clone, Copy, Debug)]
 pub enum Folding {
+    /// It is no constant expression. That is the default, unless its class is pure.
+    Never,
     /// Only where the language needs a constant. Elsewhere the builder folds it.
     OnDemand,
     /// A call of literals is a literal, so that `sqrt(2.0)` has double precision.
@@ -113,7 +115,7 @@ pub enum Folding {
 /// How far a result can outgrow arguments that are literal integers, which have no width yet.
 #[derive(Clone, Copy, Debug)]
 pub enum Growth {
-    /// Not at all: it chooses among them, or works in the type that they settle on.
+    /// Not at all: it chooses among them, or works in their concrete type.
     None,
     Magnitude,
     MultiplyAdd,

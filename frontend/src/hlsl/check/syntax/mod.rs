@@ -13,6 +13,7 @@ mod modifier;
 mod name;
 mod parameter;
 mod placement;
+mod postfix;
 mod specifier;
 mod statement;
 mod structure;
@@ -20,7 +21,7 @@ mod subobject;
 mod switch;
 mod variable;
 
-pub(super) use self::expression::EarlyCall;
+pub(super) use self::postfix::EarlyCall;
 pub use attribute::Attributes;
 pub use cursor::Cursor;
 pub use declaration::DeclaredIn;

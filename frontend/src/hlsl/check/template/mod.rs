@@ -6,6 +6,7 @@
 
 mod declare;
 mod deduce;
+mod explicit;
 mod function;
 mod instantiate;
 mod unused;

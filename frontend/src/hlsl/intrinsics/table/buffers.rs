@@ -5,7 +5,7 @@ use midend::ir::Op;
 use super::{objects, rows, unary};
 use crate::hlsl::intrinsics::Lower::{self, Dimensions, LoadBytes, StoreBytes};
 use crate::hlsl::intrinsics::signature::vocabulary::*;
-use crate::hlsl::intrinsics::{IntrinsicOwner, Param, ParamType, Rule, Sizes, code};
+use crate::hlsl::intrinsics::{Folding, IntrinsicOwner, Param, ParamType, Rule, Sizes, code};
 use crate::hlsl::types::Access::{RasterizerOrdered, ReadWrite};
 use crate::hlsl::types::ObjectKind::*;
 
@@ -21,7 +21,8 @@ const STRIDED: IntrinsicOwner = objects!(StructuredBuffer(_) | AppendBuffer | Co
 const CHOSEN: Param = param(ParamType::Chosen);
 
 rows! {
-    "NonUniformResourceIndex" Memory: Any(T) -> T => unary(code::non_uniform);
+    "NonUniformResourceIndex" Memory: Any(T) -> T => unary(code::non_uniform),
+        folds(Folding::OnDemand);
     "CheckAccessFullyMapped" Memory: ExactUnsigned(T1) -> BOOL
         => Lower::Op(Op::CheckAccessFullyMapped);
 

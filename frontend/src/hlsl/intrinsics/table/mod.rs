@@ -88,6 +88,7 @@ impl Intrinsic {
         signature: Signature,
         lowering: Lower,
     ) -> Self {
+        let is_pure = matches!(class, IntrinsicClass::Pure);
         let is_derivative = matches!(class, IntrinsicClass::Derivative);
         Self {
             name,
@@ -103,7 +104,11 @@ impl Intrinsic {
             },
             shapes: Shapes::Shared,
             rule: None,
-            folding: Folding::OnDemand,
+            folding: if is_pure {
+                Folding::OnDemand
+            } else {
+                Folding::Never
+            },
             growth: Growth::None,
         }
     }
