@@ -16,6 +16,7 @@ pub fn print(module: &Module<Cfg>) -> String {
         module,
         out: String::new(),
         marks: BTreeSet::new(),
+        needs_break_global: false,
         helpers: BTreeMap::new(),
     };
     _ = printer.module();
@@ -64,6 +65,8 @@ struct Printer<'a> {
     module: &'a Module<Cfg>,
     out: String,
     marks: BTreeSet<u8>,
+    /// Whether `dx.break.cond` is read, and is not one of the module's globals.
+    needs_break_global: bool,
     /// The declaration of each function that stands for an op.
     helpers: BTreeMap<String, String>,
 }
@@ -92,14 +95,19 @@ impl Printer<'_> {
                 Quoted(&global.name)
             )?;
         }
-        self.module
-            .functions
-            .values()
-            .try_for_each(|function| self.function(function))?;
+        for function in self.module.functions.values() {
+            self.function(function)?;
+        }
+        if self.needs_break_global {
+            writeln!(
+                self.out,
+                "; Always zero. It keeps the code before a break inside its loop.\n"
+            )?;
+        }
         for declaration in self.helpers.values() {
             writeln!(self.out, "{declaration}\n")?;
         }
-        if self.helpers.contains_key("") {
+        if self.needs_break_global {
             writeln!(
                 self.out,
                 "@dx.break.cond = internal constant [1 x i32] zeroinitializer\n"
@@ -115,14 +123,13 @@ impl Printer<'_> {
     fn function(&mut self, function: &Function<Cfg>) -> fmt::Result {
         let name = Quoted(&function.name);
         let result = function.results.first().unwrap_or(&Type::Void);
-        let attributes = [
-            (function.convergent, " convergent"),
-            (function.linkage == Linkage::NoInline, " noinline"),
-        ];
-        let attributes: String = attributes
-            .into_iter()
-            .filter_map(|(has, word)| has.then_some(word))
-            .collect();
+        let mut attributes = String::new();
+        if function.convergent {
+            attributes += " convergent";
+        }
+        if function.linkage == Linkage::NoInline {
+            attributes += " noinline";
+        }
         let Some(cfg) = &function.body else {
             return writeln!(
                 self.out,
@@ -160,9 +167,9 @@ impl Printer<'_> {
                     join(inputs)
                 )?;
             }
-            data.insts
-                .iter()
-                .try_for_each(|&inst| self.inst(&mut body, inst))?;
+            for &inst in &data.insts {
+                self.inst(&mut body, inst)?;
+            }
             write!(self.out, "  {}", body.terminator(data))?;
             if let Some(mark) = data.mark {
                 self.marks.insert(mark as u8);
@@ -231,20 +238,9 @@ impl Printer<'_> {
                     self.address(body, ty, array, index)?
                 )
             }
-            (Op::OpaqueZero, ..)
-                if self
-                    .module
-                    .globals
-                    .values()
-                    .any(|global| global.name == "dx.break.cond") =>
-            {
-                "load volatile i32, ptr @dx.break.cond".into()
-            }
             (Op::OpaqueZero, ..) => {
-                self.helpers.insert(
-                    String::new(),
-                    "; Always zero. It keeps the code before a break inside its loop.".into(),
-                );
+                let mut globals = self.module.globals.values();
+                self.needs_break_global = globals.all(|global| global.name != "dx.break.cond");
                 "load volatile i32, ptr @dx.break.cond".into()
             }
             (Op::Call(callee), ..) => {

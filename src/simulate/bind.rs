@@ -1,7 +1,7 @@
 //! Carries a test's buffers and samplers into the interpreter, and the buffers back.
 
 use midend::interface::ResourceClass;
-use midend::interpret::{Address, Buffer, Encoding, Resources, Sampler, Slot};
+use midend::interpret::{Address, BindPoint, Buffer, Encoding, Resources, Sampler};
 use testcase::{Class, Filter, Pipeline};
 
 /// Each array of the pipeline's buffers becomes a run of the interpreter's.
@@ -26,11 +26,11 @@ pub fn resources(pipeline: &Pipeline) -> Resources {
         };
         for element in 0..pipeline.array_size(binding) {
             let place = match binding.place {
-                testcase::Place::Register { space, register } => Slot::Register {
+                testcase::Place::Register { space, register } => BindPoint::Register {
                     space,
                     register: register.wrapping_add(element as u32),
                 },
-                testcase::Place::Heap(index) => Slot::Heap(index.wrapping_add(element as u32)),
+                testcase::Place::Heap(index) => BindPoint::Heap(index.wrapping_add(element as u32)),
                 testcase::Place::Root(_) => continue,
             };
             resources.bindings.insert((class, place), first + element);

@@ -20,7 +20,8 @@ fn shaderc(folder: impl AsRef<Path>, arguments: &[&str]) -> (bool, String) {
     )
 }
 
-/// A line such as `; opt --passes=hoist` in `opt/NAME.ll` or `.hlsl` must print `NAME.out`. `BLESS=1` rewrites those.
+/// A line such as `; opt --passes=hoist` in `opt/NAME.ll` or `.hlsl` must print `NAME.out`.
+/// `BLESS=1` rewrites those.
 #[test]
 fn opt_gives_its_blessed_results() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/opt");
@@ -119,7 +120,8 @@ fn the_readme_shows_todays_graph() {
 #[test]
 fn graph_keeps_source_text_as_text() {
     let folder = tempfile::tempdir().unwrap();
-    let source = "RWBuffer<int> o; [numthreads(4,1,1)] void main() {\no[0] = WaveActiveSum(1); // </text><script>\n}";
+    let source = "RWBuffer<int> o; [numthreads(4,1,1)] void main() {\n\
+                  o[0] = WaveActiveSum(1); // </text><script>\n}";
     fs::write(folder.path().join("a.hlsl"), source).unwrap();
     assert!(shaderc(&folder, &["graph", "a.hlsl", "-o", "a.svg", "-T", "cs_6_0"]).0);
     let svg = fs::read_to_string(folder.path().join("a.svg")).unwrap();

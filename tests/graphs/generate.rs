@@ -19,7 +19,9 @@ pub fn function(seed: u64, max_blocks: usize) -> String {
     let dominators = Dominators::of(&graph, 0);
 
     let mut out = String::from(
-        "declare i32 @wave(i32) convergent\ndeclare i32 @effect(i32)\n\ndefine i32 @f(i32 %x, i32 %y) convergent {\n",
+        "declare i32 @wave(i32) convergent\n\
+         declare i32 @effect(i32)\n\n\
+         define i32 @f(i32 %x, i32 %y) convergent {\n",
     );
     for (block, targets) in graph.iter().enumerate() {
         let sources = graph.iter().enumerate().flat_map(|(from, list)| {
@@ -113,10 +115,10 @@ impl BlockWriter<'_> {
         let block = self.block;
         if block == 0 {
             self.line("%array = alloca [4 x i32]".into());
-            (0..4).for_each(|index| {
+            for index in 0..4 {
                 let element = self.define(format!("getelementptr i32, ptr %array, i32 {index}"));
                 self.line(format!("store i32 {index}, ptr {element}"));
-            });
+            }
             self.line("%fuel.0 = add i32 0, 12".into());
             self.values = vec!["%x".into(), "%y".into(), "5".into()];
             return;

@@ -20,7 +20,8 @@ pub fn read(text: &str) -> Module<Cfg> {
     })
 }
 
-/// What each lane of each function does, wave op by wave op, or `None` for a function that never ends.
+/// What each lane of each function does, wave op by wave op, or `None` for a function that never
+/// ends.
 pub fn behaviour<B: Body>(module: &Module<B>, scheduler: Scheduler) -> Vec<Option<Vec<Behaviour>>> {
     let options = interpret::Options {
         wave_size: LANES as u32,
@@ -52,8 +53,8 @@ pub fn behaviour<B: Body>(module: &Module<B>, scheduler: Scheduler) -> Vec<Optio
     defined.map(run).collect()
 }
 
-/// Structurizes `text`, runs `passes` and lays it out again, with every verifier on. Panics unless each lane
-/// behaves as before, with the same company at each convergent call, after every step.
+/// Structurizes `text`, runs `passes` and lays it out again, with every verifier on. Panics unless
+/// each lane behaves as before, with the same company at each convergent call, after every step.
 pub fn transform(text: &str, passes: &[Pass], helper_blocks: bool) -> Module<Cfg> {
     let input = read(text);
     let expected = behaviour(&input, Scheduler::Earliest);

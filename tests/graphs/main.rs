@@ -68,6 +68,13 @@ fn optimising_keeps_lanes() {
 }
 
 #[test]
+fn every_pass_keeps_lanes() {
+    for seed in seeds(200) {
+        judge::transform(&generate::function(seed + (2 << 32), 10), passes::ALL, true);
+    }
+}
+
+#[test]
 fn blocks_and_ops_grow_linearly() {
     for (seed, size) in [(1, 50), (2, 100), (3, 200), (4, 400), (5, 400), (6, 400)] {
         let text = generate::function(seed, size);

@@ -7,7 +7,12 @@ use crate::{generate, judge};
 
 #[test]
 fn cuts_leave_valid_ir() {
-    let caller = "define i32 @g(i32 %a) {\n  %r = call i32 @f(i32 %a, i32 3)\n  store i32 %r, ptr @v\n  ret i32 %r\n}\n";
+    let caller = "define i32 @g(i32 %a) {
+  %r = call i32 @f(i32 %a, i32 3)
+  store i32 %r, ptr @v
+  ret i32 %r
+}
+";
     for seed in crate::seeds(60) {
         let mut rng = fastrand::Rng::with_seed(seed);
         let mut module = judge::read(&format!(

@@ -247,6 +247,12 @@ impl Module {
         })
     }
 
+    pub fn bodies(&self) -> impl Iterator<Item = &Body> {
+        self.functions
+            .values()
+            .filter_map(|function| function.body.as_ref())
+    }
+
     /// What `pointer` points to, and in which address space.
     pub fn pointee(&self, pointer: TypeId) -> (TypeId, u32) {
         match self.types[pointer] {

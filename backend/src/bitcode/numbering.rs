@@ -1,5 +1,6 @@
-//! The numbers by which bitcode names values, in the order of LLVM's `ValueEnumerator`: variables, functions, the
-//! constants that those and metadata use, and then for each function its parameters, other constants and results.
+//! The numbers by which bitcode names values, in the order of LLVM's `ValueEnumerator`: variables,
+//! functions, the constants that those and metadata use, and then for each function its parameters,
+//! other constants and results.
 
 use midend::entity::Entity;
 
@@ -11,7 +12,8 @@ pub(super) struct Numbering<'a> {
     module: &'a Module,
     /// By the index of each constant.
     constants: Vec<u32>,
-    /// The constants of the module, and then those of the current function, in order of their numbers.
+    /// The constants of the module, and then those of the current function, in order of their
+    /// numbers.
     order: Vec<ConstantId>,
     /// Where those that were numbered last start in `order`.
     latest: usize,
@@ -111,7 +113,8 @@ impl<'a> Numbering<'a> {
 
     /// Numbers the latest constants from `first` on, and gives the next number.
     fn number_latest(&mut self, first: u32) -> u32 {
-        // Grouping by type saves a record for each change. It keeps members first, as their types are older.
+        // Grouping by type saves a record for each change. It keeps members first, as their types
+        // are older.
         let latest = &mut self.order[self.latest..];
         latest.sort_unstable_by_key(|&constant| (self.module.constants[constant].0, constant));
         for (constant, number) in latest.iter().zip(first..) {

@@ -1,4 +1,5 @@
-//! The side table of `dx.BranchKind` marks, in the `STAT` or `PRIV` part. `docs/container.md` gives the layout.
+//! The side table of `dx.BranchKind` marks, in the `STAT` or `PRIV` part. `docs/container.md` gives
+//! the layout.
 
 use midend::ir::BranchKind;
 use zerocopy::FromBytes;

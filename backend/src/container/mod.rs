@@ -1,4 +1,5 @@
-//! The `DXBC` file that Direct3D loads: named parts under a digest. Nothing here depends on how a shader is compiled.
+//! The `DXBC` file that Direct3D loads: named parts under a digest. Nothing here depends on how a
+//! shader is compiled.
 
 mod marks;
 mod pdb;
@@ -168,5 +169,30 @@ impl Bytes for Vec<u8> {
 
     fn align(&mut self) {
         self.resize(self.len().next_multiple_of(4), 0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::records::FeatureInfo;
+    use super::*;
+
+    #[test]
+    fn reads_back_its_parts_and_records() {
+        let features = FeatureInfo {
+            flags: 0x0102.into(),
+        };
+        let mut container = Container::default();
+        container.add(Part::FEATURES, features.as_bytes().to_vec());
+        container.add(Part::PRIVATE, b"text".to_vec());
+        let bytes = container.finish();
+
+        let found = parts(&bytes).unwrap();
+        assert_eq!(found[0], (Part::FEATURES, &[2, 1, 0, 0, 0, 0, 0, 0][..]));
+        assert_eq!(found[1], (Part::PRIVATE, &b"text"[..]));
+        assert_eq!(FeatureInfo::ref_from_bytes(found[0].1).unwrap(), &features);
+        for len in 0..bytes.len() {
+            assert_eq!(parts(&bytes[..len]), None, "cut to {len} bytes");
+        }
     }
 }

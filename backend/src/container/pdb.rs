@@ -25,7 +25,8 @@ pub fn pdb(container: &[u8], hash: [u8; 16]) -> Vec<u8> {
     identity.words([0, 0, 1, 0, 0, 0, 0]);
     let streams = [&[], &identity[..], &[], &[], &[], container];
 
-    // In order: the list of the directory's blocks, the directory, which lists the streams' blocks, and the streams.
+    // In order: the list of the directory's blocks, the directory, which lists the streams' blocks,
+    // and the streams.
     let stream_blocks: u32 = streams.iter().map(|stream| blocks(stream.len())).sum();
     let directory_size = 4 * (1 + streams.len() + stream_blocks as usize);
     let directory_start = FIRST_BLOCK + blocks(4 * blocks(directory_size) as usize);

@@ -1,5 +1,5 @@
-//! `dx.typeAnnotations`, and the module in the `STAT` part: no code, but the names and layouts that Direct3D's
-//! reflection reports.
+//! `dx.typeAnnotations`, and the module in the `STAT` part: no code, but the names and layouts that
+//! Direct3D's reflection reports.
 
 use midend::entity::Table;
 use midend::interface::{Contents, DataType, DataTypeId, Field, Parameter, Properties};
@@ -121,7 +121,8 @@ fn annotate(llvm: &mut Llvm, program: &Program, reads: &[ConstantRead]) {
         all,
         seen: FxHashSet::default(),
     };
-    // Constant buffers come first, so a struct that is also an element has their offsets. Reflection computes the others.
+    // Constant buffers come first, so a struct that is also an element has their offsets.
+    // Reflection computes the others.
     for binding in program.bindings {
         let resource = &program.interface.resources[binding.resource];
         match resource.ty.contents {
@@ -163,7 +164,8 @@ struct Annotator<'m, 'a> {
 }
 
 impl Annotator<'_, '_> {
-    /// `reads` are the sorted offsets that the code reads, after a `None` if it indexes some member.
+    /// `reads` are the sorted offsets that the code reads, after a `None` if it indexes some
+    /// member.
     fn structure(&mut self, id: DataTypeId, ty: TypeId, reads: &[Option<u32>]) {
         let types = &self.llvm.interface.types;
         let DataType::Struct(structure) = &types[id] else {

@@ -38,7 +38,8 @@ impl Binding {
 }
 
 pub struct Bindings {
-    /// In the order of a container's tables: constant buffers, samplers, read-only and then writable views.
+    /// In the order of a container's tables: constant buffers, samplers, read-only and then
+    /// writable views.
     pub list: Vec<Binding>,
     positions: Table<ResourceId, u32>,
 }

@@ -37,7 +37,8 @@ pub fn add(code: &mut Emitter, emitted: &[Emitted], sources: &SourceMap, options
         });
         subprograms.push(Some(subprogram));
 
-        // Inlined code has no frame of its own: it is a part of the function that is written in another file.
+        // Inlined code has no frame of its own: it is a part of the function that is written in
+        // another file.
         let mut scopes = FxHashMap::from_iter([(home, subprogram)]);
         let locate = |&span: &Span| {
             let at = sources.locate(span)?;

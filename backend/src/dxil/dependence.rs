@@ -1,7 +1,9 @@
-//! Which inputs, and whether the view id, can influence each output. Drivers use this to share work between views.
+//! Which inputs, and whether the view id, can influence each output. Drivers use this to share work
+//! between views.
 //!
-//! Sets flow forward through operands, memory and control dependence until nothing changes. Too large a set is
-//! harmless, so a variable has one set for all its elements, and a call depends on all that it is given.
+//! Sets flow forward through operands, memory and control dependence until nothing changes. Too
+//! large a set is harmless, so a variable has one set for all its elements, and a call depends on
+//! all that it is given.
 
 use std::ops::BitOr;
 
@@ -172,7 +174,9 @@ impl Flow<'_> {
         while std::mem::take(&mut self.changed) {
             for (block, data) in cfg.blocks.iter() {
                 self.control = control[block];
-                data.insts.iter().for_each(|&inst| self.instruction(inst));
+                for &inst in &data.insts {
+                    self.instruction(inst);
+                }
                 let decision = data
                     .terminator_args()
                     .iter()
@@ -229,7 +233,8 @@ impl Flow<'_> {
         }
     }
 
-    /// A store gives `sources` to the components that it may write. A load adds those that it may read.
+    /// A store gives `sources` to the components that it may write. A load adds those that it may
+    /// read.
     fn signature_access(&mut self, inst: Inst, side: Side, sources: &mut Sources) {
         let dfg = &self.cfg.dfg;
         let constant = |role| dfg.as_bits(dfg.named(inst)[role]).map(|bits| bits as u32);

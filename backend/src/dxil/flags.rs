@@ -1,4 +1,5 @@
-//! What a shader tells the runtime that it needs. The validator recomputes these and demands the same bits.
+//! What a shader tells the runtime that it needs. The validator recomputes these and demands the
+//! same bits.
 
 use midend::interface::{EntryPoint, Stage, SystemValue};
 

@@ -1,5 +1,6 @@
-//! What functions and modules need of the runtime. The validator works this out again, by rules that differ
-//! between its versions, and demands the same bits. Its rules are in DXC's `lib/DXIL/DxilShaderFlags.cpp`.
+//! What functions and modules need of the runtime. The validator works this out again, by rules
+//! that differ between its versions, and demands the same bits. Its rules are in DXC's
+//! `lib/DXIL/DxilShaderFlags.cpp`.
 
 use midend::diagnostic::{Diagnostic, Warning};
 use midend::entity::Table;
@@ -104,7 +105,8 @@ pub fn of_module(
         if !interface.resources_may_alias {
             flags |= Flags::RESOURCES_DO_NOT_ALIAS;
         } else if flags.is_empty() {
-            // A reader takes a module without any flag to have the default, which is that views do not overlap.
+            // A reader takes a module without any flag to have the default, which is that views do
+            // not overlap.
             flags = Flags::UNOPTIMIZED;
             let message =
                 "this shader can record -res-may-alias only by asking drivers not to optimise it";

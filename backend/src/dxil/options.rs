@@ -5,7 +5,8 @@ use midend::ir::Hint;
 /// Where the `dx.BranchKind` marks go.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum BranchMarks {
-    /// In a table at the end of the `STAT` part, if there is one. That leaves `PRIV` to the application.
+    /// In a table at the end of the `STAT` part, if there is one. That leaves `PRIV` to the
+    /// application.
     #[default]
     Reflection,
     /// In a table in the `PRIV` part.

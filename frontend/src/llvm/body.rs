@@ -20,17 +20,17 @@ pub(super) fn read<'a>(
     cfg.params = cfg
         .dfg
         .add_params(module.module.functions[function].params.iter().copied());
-    let (values, addresses, forward, labels, targets, phis) = Default::default();
+
     let mut body = Body {
         module,
         cursor,
         cfg,
-        values,
-        addresses,
-        forward,
-        labels,
-        targets,
-        phis,
+        values: FxHashMap::default(),
+        addresses: FxHashMap::default(),
+        forward: Vec::new(),
+        labels: FxHashMap::default(),
+        targets: Table::default(),
+        phis: Vec::new(),
         next_number: 0,
     };
     for (&name, param) in param_names.iter().zip(body.cfg.params.iter()) {
@@ -47,6 +47,14 @@ pub(super) fn read<'a>(
 /// A name, or the number that an unnamed value or block is given.
 type Name<'a> = std::borrow::Cow<'a, str>;
 
+/// A `getelementptr`.
+#[derive(Clone, Copy)]
+pub(super) struct Address {
+    pub array: Value,
+    pub index: Value,
+    pub element: Type,
+}
+
 struct Phi<'a> {
     block: Block,
     span: Span,
@@ -58,8 +66,8 @@ pub(super) struct Body<'a, 'm> {
     pub cursor: Cursor<'a>,
     pub cfg: Cfg,
     values: FxHashMap<Name<'a>, Value>,
-    /// The array, index and element type behind each `getelementptr`, by its stand-in value.
-    pub addresses: FxHashMap<Value, (Value, Value, Type)>,
+    /// By the value that stands in for each.
+    pub addresses: FxHashMap<Value, Address>,
     /// A stand-in for each use of a name that was not defined yet.
     forward: Vec<(Value, Token<'a>)>,
     labels: FxHashMap<Name<'a>, Block>,
@@ -162,9 +170,7 @@ impl<'a> Body<'a, '_> {
     }
 
     fn block(&mut self) -> Parsed<()> {
-        let label = Some(self.cursor.peek())
-            .filter(|token| token.kind == Kind::Label)
-            .map(|_| self.cursor.next());
+        let label = self.cursor.eat_kind(Kind::Label);
         let name = self.name(label);
         let block = self.cfg.blocks.push(BlockData {
             name: Some(name.as_ref().into()),
@@ -178,9 +184,8 @@ impl<'a> Body<'a, '_> {
             );
         }
         loop {
-            let result = Some(self.cursor.peek()).filter(|token| token.kind == Kind::Local);
+            let result = self.cursor.eat_kind(Kind::Local);
             if result.is_some() {
-                self.cursor.next();
                 self.cursor.expect("=")?;
             }
             let opcode = self.cursor.take(Kind::Word, "an instruction")?;
@@ -275,7 +280,8 @@ impl<'a> Body<'a, '_> {
             "ret" if self.cursor.eat("void") => Terminator::Return(SmallVec::new()),
             "ret" => Terminator::Return(smallvec![self.typed_value()?]),
             "br" if self.cursor.peek().is("label") => {
-                self.target(block).map(|()| Terminator::Jump)?
+                self.target(block)?;
+                Terminator::Jump
             }
             "br" => {
                 let condition = self.typed_value()?;

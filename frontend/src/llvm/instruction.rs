@@ -3,7 +3,7 @@
 use midend::ir::*;
 use midend::source::Span;
 
-use super::body::Body;
+use super::body::{Address, Body};
 use super::lex::{Cursor, Kind, Parsed, Token, fail};
 
 /// A type other than `void`.
@@ -93,7 +93,7 @@ impl Body<'_, '_> {
         self.typed_value()
     }
 
-    fn place(
+    fn append(
         &mut self,
         block: Block,
         op: Op,
@@ -174,7 +174,7 @@ impl Body<'_, '_> {
                 )
             }
             name => match LLVM_NAMES.iter().find(|(_, known)| *known == name) {
-                Some(&(op, _)) if op.info().operands.len() == 2 => (op, self.two_values()?),
+                Some(&(op, _)) if op.info().class == OpClass::Operator => (op, self.two_values()?),
                 Some(&(op, _)) => {
                     let value = self.typed_value()?;
                     self.cursor.expect("to")?;
@@ -192,7 +192,7 @@ impl Body<'_, '_> {
                 }
             },
         };
-        Ok(self.place(block, op, ty, &args, flags, span))
+        Ok(self.append(block, op, ty, &args, flags, span))
     }
 
     /// The array and index that `, ptr %p` names, for an access of type `ty`.
@@ -204,11 +204,16 @@ impl Body<'_, '_> {
         }
         let pointer = self.operand(Type::Ptr)?;
         let first = self.cfg.dfg.constant(Const::new(Type::I32, 0));
-        let (array, index, element) = self
-            .addresses
-            .get(&pointer)
-            .copied()
-            .unwrap_or((pointer, first, ty));
+        let whole = Address {
+            array: pointer,
+            index: first,
+            element: ty,
+        };
+        let Address {
+            array,
+            index,
+            element,
+        } = self.addresses.get(&pointer).copied().unwrap_or(whole);
         let declared = match self.cfg.dfg.def(array) {
             Def::Result(inst) if matches!(self.cfg.dfg[inst].op, Op::Variable(_)) => {
                 self.cfg.dfg[inst].ty
@@ -216,7 +221,7 @@ impl Body<'_, '_> {
             Def::Global(global) => self.module.module.globals[global].ty,
             _ => element,
         };
-        if (element, declared) != (ty, ty) {
+        if element != ty || declared != ty {
             return fail(
                 span,
                 format!("memory that holds another type cannot be accessed as {ty}"),
@@ -250,13 +255,13 @@ impl Body<'_, '_> {
                     .dfg
                     .constant(Const::new(Type::I32, known.signed() as u64)),
                 None => self
-                    .place(block, resize, Type::I32, &[index], Flags::empty(), span)
+                    .append(block, resize, Type::I32, &[index], Flags::empty(), span)
                     .unwrap_or(index),
             };
         }
         if self.cfg.dfg.as_bits(offset) != Some(0) {
             index = self
-                .place(
+                .append(
                     block,
                     Op::Add,
                     Type::I32,
@@ -267,16 +272,23 @@ impl Body<'_, '_> {
                 .unwrap_or(index);
         }
         let address = self.stand_in(Type::Ptr);
-        self.addresses.insert(address, (array, index, element));
+        self.addresses.insert(
+            address,
+            Address {
+                array,
+                index,
+                element,
+            },
+        );
         Ok(address)
     }
 
     fn call(&mut self, block: Block, span: Span) -> Parsed<Option<Value>> {
         self.cursor.skip_to_type();
-        let results: Vec<Type> = Some(self.cursor.ty()?)
-            .into_iter()
-            .filter(|&ty| ty != Type::Void)
-            .collect();
+        let results = match self.cursor.ty()? {
+            Type::Void => Vec::new(),
+            ty => vec![ty],
+        };
         if self.cursor.peek().is("(") {
             self.cursor.skip();
             self.cursor.eat("*");
@@ -312,7 +324,7 @@ impl Body<'_, '_> {
                 .find(|&&(_, known)| Some(known) == stem),
             &results[..],
         ) {
-            return Ok(self.place(block, op, ty, &args, Flags::empty(), span));
+            return Ok(self.append(block, op, ty, &args, Flags::empty(), span));
         }
         let params: Vec<Type> = args.iter().map(|&arg| self.cfg.dfg.ty(arg)).collect();
         let functions = &mut self.module.module.functions;

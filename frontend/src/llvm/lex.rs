@@ -61,19 +61,23 @@ pub(super) fn tokenize(text: &str, base: u32) -> Parsed<Vec<Token<'_>>> {
             continue;
         }
         let start = position(rest);
-        let sigils = [
-            ('%', Kind::Local),
-            ('@', Kind::Global),
-            ('!', Kind::Metadata),
-            ('#', Kind::Group),
-        ];
-        let sigil = sigils
-            .into_iter()
-            .find(|&(sigil, _)| sigil == first)
-            .map(|(_, kind)| kind);
-        rest = &rest[usize::from(sigil.is_some())..];
-        let (mut kind, text);
-        if let Some(quoted) = rest.strip_prefix('"') {
+        let sigil = match first {
+            '%' => Some(Kind::Local),
+            '@' => Some(Kind::Global),
+            '!' => Some(Kind::Metadata),
+            '#' => Some(Kind::Group),
+            _ => None,
+        };
+        if sigil.is_some() {
+            rest = &rest[1..];
+        }
+        let unmarked = if rest.starts_with('"') {
+            Kind::String
+        } else {
+            Kind::Word
+        };
+        let mut kind = sigil.unwrap_or(unmarked);
+        let (text, after) = if let Some(quoted) = rest.strip_prefix('"') {
             let Some(parts) = quoted.split_once('"') else {
                 return fail(
                     Span {
@@ -83,18 +87,20 @@ pub(super) fn tokenize(text: &str, base: u32) -> Parsed<Vec<Token<'_>>> {
                     "this string never ends",
                 );
             };
-            (kind, (text, rest)) = (sigil.unwrap_or(Kind::String), parts);
+            parts
         } else {
-            let len = rest.find(|c| !is_name(c)).unwrap_or(rest.len());
-            let len = if len == 0 && sigil.is_none() {
-                first.len_utf8()
-            } else {
-                len
-            };
-            (kind, (text, rest)) = (sigil.unwrap_or(Kind::Word), rest.split_at(len));
-        }
-        if let Some(after) = rest.strip_prefix(':').filter(|_| sigil.is_none()) {
-            (kind, rest) = (Kind::Label, after);
+            match rest.find(|c| !is_name(c)).unwrap_or(rest.len()) {
+                // A punctuation mark.
+                0 if sigil.is_none() => rest.split_at(first.len_utf8()),
+                len => rest.split_at(len),
+            }
+        };
+        rest = after;
+        if sigil.is_none()
+            && let Some(after) = rest.strip_prefix(':')
+        {
+            kind = Kind::Label;
+            rest = after;
         }
         let starts_line = std::mem::take(&mut starts_line);
         tokens.push(Token {
@@ -119,10 +125,9 @@ pub(super) fn tokenize(text: &str, base: u32) -> Parsed<Vec<Token<'_>>> {
 
 /// The keyword of each type.
 pub(super) fn scalar_type(word: &str) -> Option<Type> {
-    use Type::*;
-    [Void, I1, I8, I16, I32, I64, F16, F32, F64, Ptr]
+    Type::ALL
         .into_iter()
-        .find(|ty| ty.to_string() == word)
+        .find(|&ty| ty.name() == word && ty != Type::Handle)
 }
 
 #[derive(Clone, Copy)]
@@ -138,12 +143,23 @@ impl<'a> Cursor<'a> {
 
     pub fn next(&mut self) -> Token<'a> {
         let token = self.peek();
-        self.tokens = &self.tokens[usize::from(token.kind != Kind::End)..];
+        if token.kind != Kind::End {
+            self.tokens = &self.tokens[1..];
+        }
         token
     }
 
     pub fn eat(&mut self, word: &str) -> bool {
-        self.peek().is(word) && self.next().is(word)
+        let is_next = self.peek().is(word);
+        if is_next {
+            self.next();
+        }
+        is_next
+    }
+
+    /// Takes the next token if it is of `kind`.
+    pub fn eat_kind(&mut self, kind: Kind) -> Option<Token<'a>> {
+        (self.peek().kind == kind).then(|| self.next())
     }
 
     pub fn unexpected<T>(&self, wanted: &str) -> Parsed<T> {

@@ -62,13 +62,9 @@ impl<'a> Reader<'a> {
                     );
                 }
                 [node, _, _, _, ty, number, _] if node.kind == Kind::Metadata && ty.is("i32") => {
-                    numbers.extend(
-                        number
-                            .text
-                            .parse()
-                            .ok()
-                            .map(|number: u32| (node.text, number)),
-                    );
+                    if let Ok(number) = number.text.parse() {
+                        numbers.insert(node.text, number);
+                    }
                 }
                 _ => {}
             }
@@ -155,9 +151,9 @@ impl<'a> Reader<'a> {
         let name = cursor.take(Kind::Global, "the function's name")?;
         self.check_unused(name)?;
         let mut function = Function::new(name.text, Linkage::Exported, name.span);
-        function
-            .results
-            .extend(Some(result).filter(|&ty| ty != Type::Void));
+        if result != Type::Void {
+            function.results.push(result);
+        }
 
         let mut names = Vec::new();
         cursor.expect("(")?;

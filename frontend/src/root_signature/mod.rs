@@ -115,7 +115,8 @@ fn range(mut clause: Clause, version: RootSignatureVersion) -> Result<Descriptor
             number_or("DESCRIPTOR_RANGE_OFFSET_APPEND"),
         )?,
     };
-    clause.finish().map(|()| range)
+    clause.finish()?;
+    Ok(range)
 }
 
 fn static_sampler(clause: &mut Clause) -> Result<StaticSampler> {
@@ -179,8 +180,10 @@ mod tests {
     #[test]
     fn reads_settings_in_any_order_and_case() {
         let text = "rootflags(0), DescriptorTable(visibility = SHADER_VISIBILITY_PIXEL, \
-                    srv(numDescriptors = unbounded, T3, flags = DATA_VOLATILE | descriptors_volatile)), \
-                    StaticSampler(s1, filter = FILTER_COMPARISON_MIN_MAG_MIP_LINEAR, maxLOD = 2.5f),";
+                    srv(numDescriptors = unbounded, T3, \
+                    flags = DATA_VOLATILE | descriptors_volatile)), \
+                    StaticSampler(s1, filter = FILTER_COMPARISON_MIN_MAG_MIP_LINEAR, \
+                    maxLOD = 2.5f),";
         let signature = parse(text, Span::NONE, RootSignatureVersion::V1_1).unwrap();
         let class = ResourceClass::Srv;
         let all = u32::MAX;

@@ -13,14 +13,14 @@ impl<T: Copy> Names<T> {
         let name = strip_prefix(word, self.prefix)?;
         self.rows
             .iter()
-            .find(|row| row.0.eq_ignore_ascii_case(name))
-            .map(|row| row.1)
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+            .map(|&(_, value)| value)
     }
 
     pub fn list(&self) -> String {
         self.rows
             .iter()
-            .map(|row| format!("{}{}", self.prefix, row.0))
+            .map(|(name, _)| format!("{}{name}", self.prefix))
             .collect::<Vec<_>>()
             .join(", ")
     }

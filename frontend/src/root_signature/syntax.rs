@@ -94,7 +94,7 @@ impl<'a> Clause<'a> {
         default: T,
         read: impl FnOnce(&str) -> Result<T>,
     ) -> Result<T> {
-        let is_key = |setting: &(&str, &str)| setting.0.eq_ignore_ascii_case(key);
+        let is_key = |(other, _): &(&str, &str)| other.eq_ignore_ascii_case(key);
         let Some(position) = self.settings.iter().position(is_key) else {
             return Ok(default);
         };
@@ -112,7 +112,7 @@ impl<'a> Clause<'a> {
 
     /// Refuses whatever was not taken.
     pub fn finish(self) -> Result<()> {
-        let keys = self.settings.iter().map(|setting| setting.0);
+        let keys = self.settings.iter().map(|&(key, _)| key);
         match keys
             .chain(self.bare)
             .chain(self.clauses.iter().map(|clause| clause.name))
@@ -132,9 +132,11 @@ pub fn number(word: &str) -> Result<u32> {
 
 /// A number, or the word that stands for all bits set.
 pub fn number_or(special: &'static str) -> impl Fn(&str) -> Result<u32> {
-    move |word| match word.eq_ignore_ascii_case(special) {
-        true => Ok(u32::MAX),
-        false => number(word).map_err(|wanted| format!("{special} or {wanted}")),
+    move |word| {
+        if word.eq_ignore_ascii_case(special) {
+            return Ok(u32::MAX);
+        }
+        number(word).map_err(|wanted| format!("{special} or {wanted}"))
     }
 }
 

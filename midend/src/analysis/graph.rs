@@ -12,15 +12,15 @@ pub const NO_NODE: u32 = u32::MAX;
 pub fn reversed(graph: &Graph) -> Vec<SmallVec<[u32; 2]>> {
     let mut predecessors = vec![SmallVec::new(); graph.len()];
     for (node, successors) in graph.iter().enumerate() {
-        successors
-            .iter()
-            .for_each(|&next| predecessors[next as usize].push(node as u32));
+        for &next in successors {
+            predecessors[next as usize].push(node as u32);
+        }
     }
     predecessors
 }
 
-/// Appends to `order`, in postorder, the nodes reached from `root` through those that `enter` admits.
-/// `enter` must admit each node only once.
+/// Appends to `order`, in postorder, the nodes reached from `root` through those that `enter`
+/// admits. `enter` must admit each node only once.
 pub fn postorder(
     graph: &Graph,
     root: u32,
@@ -46,7 +46,7 @@ pub fn postorder(
 pub struct Dominators {
     /// The reachable nodes, in reverse postorder.
     pub order: Vec<u32>,
-    /// Each node's place in `order`, or [`NO_NODE`].
+    /// Each node's position in `order`, or [`NO_NODE`].
     pub rank: Vec<u32>,
     /// Each node's immediate dominator. The root is its own.
     pub parent: Vec<u32>,
@@ -67,16 +67,15 @@ impl Dominators {
         );
         order.reverse();
         let mut rank = vec![NO_NODE; graph.len()];
-        order
-            .iter()
-            .enumerate()
-            .for_each(|(place, &node)| rank[node as usize] = place as u32);
+        for (position, &node) in order.iter().enumerate() {
+            rank[node as usize] = position as u32;
+        }
 
         let mut predecessors = reversed(graph);
         // Meeting the latest first keeps each walk up the tree short.
-        predecessors
-            .iter_mut()
-            .for_each(|list| list.sort_unstable_by_key(|&node| !rank[node as usize]));
+        for list in &mut predecessors {
+            list.sort_unstable_by_key(|&node| !rank[node as usize]);
+        }
         let mut parent = vec![NO_NODE; graph.len()];
         parent[root as usize] = root;
         let mut changed = true;
@@ -103,16 +102,16 @@ impl Dominators {
         }
 
         let mut sizes = vec![1; graph.len()];
-        order[1..]
-            .iter()
-            .rev()
-            .for_each(|&node| sizes[parent[node as usize] as usize] += sizes[node as usize]);
+        for &node in order[1..].iter().rev() {
+            sizes[parent[node as usize] as usize] += sizes[node as usize];
+        }
         let mut descendants = vec![0..0; graph.len()];
         let mut next_child = vec![0; graph.len()];
         for node in order.iter().map(|&node| node as usize) {
             let start = next_child[parent[node] as usize];
             next_child[parent[node] as usize] += sizes[node];
-            (descendants[node], next_child[node]) = (start..start + sizes[node], start + 1);
+            descendants[node] = start..start + sizes[node];
+            next_child[node] = start + 1;
         }
         Self {
             order,
@@ -202,7 +201,8 @@ impl Loops {
         let mut left = None;
         while a != b {
             if depth(a) >= depth(b) {
-                (left, a) = (Some(a), self.outer[a as usize]);
+                left = Some(a);
+                a = self.outer[a as usize];
             } else {
                 b = self.outer[b as usize];
             }

@@ -92,20 +92,19 @@ impl Interval {
             Ugt | Sgt => (other.low.checked_add(1)?, u64::MAX),
             Uge | Sge => (other.low, u64::MAX),
         };
-        let left = Self {
-            low: low.max(this.low),
-            high: high.min(this.high),
-        };
-        let left = Some(left).filter(|left| left.low <= left.high)?;
-        if !predicate.is_signed() {
-            return Some(left);
+        let left = this.intersection(Self { low, high })?;
+        if predicate.is_signed() {
+            self.intersection(left.flip_sign(ty))
+        } else {
+            Some(left)
         }
-        let left = left.flip_sign(ty);
-        Some(Self {
-            low: left.low.max(self.low),
-            high: left.high.min(self.high),
-        })
-        .filter(|left| left.low <= left.high)
+    }
+
+    /// The values in both, if there are any.
+    fn intersection(self, other: Self) -> Option<Self> {
+        let low = self.low.max(other.low);
+        let high = self.high.min(other.high);
+        (low <= high).then_some(Self { low, high })
     }
 
     /// What the few instructions nearest to `value` say about it, on any path.
@@ -156,11 +155,13 @@ impl Interval {
             },
             [(a, from)] => Self::unary(op, ty, a, from),
             [(a, _), (b, _)] if ty.is_int() => Self::binary(op, ty, a, b),
-            [(condition, _), (a, _), (b, _)] if op == Op::Select => Some(
-                condition
-                    .single()
-                    .map_or(a.union(b), |chosen| if chosen != 0 { a } else { b }),
-            ),
+            [(condition, _), (a, _), (b, _)] if op == Op::Select => {
+                Some(match condition.single() {
+                    Some(0) => b,
+                    Some(_) => a,
+                    None => a.union(b),
+                })
+            }
             _ => None,
         };
         known.unwrap_or(Self::full(result))
@@ -181,8 +182,9 @@ impl Interval {
     fn binary(op: Op, ty: Type, a: Self, b: Self) -> Option<Self> {
         // Ends that wrap equally often keep their order.
         let wrapped = |low: i128, high: i128| {
-            let low = Some(low).filter(|low| low >> ty.bits() == high >> ty.bits())?;
-            let high = high;
+            if low >> ty.bits() != high >> ty.bits() {
+                return None;
+            }
             Some(Self {
                 low: low as u64 & ty.mask(),
                 high: high as u64 & ty.mask(),

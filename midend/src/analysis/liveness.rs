@@ -1,8 +1,8 @@
 //! What a body needs: its effects, and whatever they depend on through values or control.
 //!
 //! Everything is dead until shown otherwise, so a cycle of loop parameters, a loop that only
-//! counts and a variable that is only written all stay dead. Any other loop is needed, since it may be waiting
-//! for another thread, or never end.
+//! counts and a variable that is only written all stay dead. Any other loop is needed, since it may
+//! be waiting for another thread, or never end.
 
 use super::counters::counters;
 use crate::entity::Table;
@@ -25,9 +25,9 @@ impl Liveness {
         let mut parents = Table::filled(dfg.inst_count(), None);
         let mut roots = Vec::with_capacity(64);
         for (scope, data) in tree.placed_scopes() {
-            tree.regions(scope)
-                .flat_map(|region| tree.insts(region))
-                .for_each(|&inst| parents[inst] = data.inst);
+            for &inst in tree.regions(scope).flat_map(|region| tree.insts(region)) {
+                parents[inst] = data.inst;
+            }
             if data.kind == ScopeKind::Loop && counters(tree, scope).next().is_none() {
                 roots.extend(data.inst);
             }
@@ -55,7 +55,9 @@ impl Liveness {
             inst_work: Vec::with_capacity(tree.all_insts().len()),
             merge_work: Vec::new(),
         };
-        roots.into_iter().for_each(|root| marker.need(root));
+        for root in roots {
+            marker.need(root);
+        }
         marker.run();
         marker.live
     }
@@ -84,7 +86,8 @@ struct Marker<'a> {
     live: Liveness,
     /// The scope that directly holds each instruction.
     parents: Table<Inst, Option<Inst>>,
-    /// The stores that each variable needs once something else uses it, as a list threaded through them.
+    /// The stores that each variable needs once something else uses it, as a list threaded through
+    /// them.
     stores: Table<Inst, Option<Inst>>,
     inst_work: Vec<Inst>,
     merge_work: Vec<Value>,
@@ -101,7 +104,9 @@ impl Marker<'_> {
     #[inline(always)]
     fn use_value(&mut self, value: Value) {
         let uses = &mut self.live.uses[value];
-        if std::mem::replace(uses, (*uses + 1).min(2)) > 0 {
+        let was_used = *uses > 0;
+        *uses = if was_used { 2 } else { 1 };
+        if was_used {
             return;
         }
         match self.tree.dfg.def(value) {
@@ -124,11 +129,9 @@ impl Marker<'_> {
             let Some(merged) = self.merge_work.pop() else {
                 return;
             };
-            self.tree
-                .merged_values(merged)
-                .into_iter()
-                .flatten()
-                .for_each(|value| self.use_value(value));
+            for value in self.tree.merged_values(merged).into_iter().flatten() {
+                self.use_value(value);
+            }
         }
     }
 
@@ -140,14 +143,16 @@ impl Marker<'_> {
         match tree.dfg[inst].op {
             Op::Scope(scope) => {
                 let data = &tree.scopes[scope];
-                data.exits.iter().for_each(|&exit| self.need(exit));
-                tree.regions(scope)
-                    .for_each(|region| self.need(tree.terminator(region)));
+                for &exit in &data.exits {
+                    self.need(exit);
+                }
+                for region in tree.regions(scope) {
+                    self.need(tree.terminator(region));
+                }
                 if data.kind != ScopeKind::Loop {
-                    tree.dfg
-                        .args(inst)
-                        .iter()
-                        .for_each(|&arg| self.use_value(arg));
+                    for &arg in tree.dfg.args(inst) {
+                        self.use_value(arg);
+                    }
                 }
             }
             // Their operands are needed one by one, with the results and parameters that they give.
@@ -159,11 +164,11 @@ impl Marker<'_> {
                     last = store;
                 }
             }
-            _ => tree
-                .dfg
-                .args(inst)
-                .iter()
-                .for_each(|&arg| self.use_value(arg)),
+            _ => {
+                for &arg in tree.dfg.args(inst) {
+                    self.use_value(arg);
+                }
+            }
         }
     }
 }

@@ -15,7 +15,7 @@ pub(crate) use counters::{Counter, counters};
 pub use interval::Interval;
 pub use liveness::Liveness;
 pub use ranges::Ranges;
-pub use select_view::{Condition, SelectView};
+pub use select_view::{Condition, Connective, SelectView};
 pub use summary::{Summaries, Summary};
 pub use trip_count::TripCounter;
 pub use uniformity::Uniformities;

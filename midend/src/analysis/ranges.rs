@@ -100,7 +100,8 @@ impl<'a> Ranges<'a> {
         }
     }
 
-    /// Enters an arm. What that teaches holds until [`forget_since`](Self::forget_since) is given the result.
+    /// Enters an arm. What that teaches holds until [`forget_since`](Self::forget_since) is given
+    /// the result.
     pub fn enter_arm(&mut self, scope: Scope, index: usize) -> usize {
         let mark = self.undo.len();
         let data = &self.tree.scopes[scope];
@@ -111,10 +112,9 @@ impl<'a> Ranges<'a> {
                     .cases
                     .iter()
                     .map(|&case| Interval::exactly(case));
-                cases
-                    .reduce(Interval::union)
-                    .into_iter()
-                    .for_each(|cases| self.narrow(selector, IntPredicate::Eq, cases));
+                if let Some(cases) = cases.reduce(Interval::union) {
+                    self.narrow(selector, IntPredicate::Eq, cases);
+                }
             }
             (ScopeKind::Loop, _) => self.bound_counter(scope),
             _ => {}
@@ -124,10 +124,9 @@ impl<'a> Ranges<'a> {
 
     /// Leaves an arm.
     pub fn forget_since(&mut self, mark: usize) {
-        self.undo
-            .drain(mark..)
-            .rev()
-            .for_each(|(value, before)| self.current[value] = before);
+        for (value, before) in self.undo.drain(mark..).rev() {
+            self.current[value] = before;
+        }
     }
 
     /// Passes the end of `scope`. If only one arm of an if gets there, its condition still holds.
@@ -139,9 +138,8 @@ impl<'a> Ranges<'a> {
 
     fn narrow(&mut self, value: Value, predicate: IntPredicate, other: Interval) {
         let before = self[value];
-        if let Some(after) = before
-            .given(predicate, other, self.tree.dfg.ty(value))
-            .filter(|&after| after != before)
+        if let Some(after) = before.given(predicate, other, self.tree.dfg.ty(value))
+            && after != before
         {
             self.undo.push((value, before));
             self.current[value] = after;
@@ -151,7 +149,10 @@ impl<'a> Ranges<'a> {
     fn assume(&mut self, condition: Value, holds: bool, depth: u32) {
         let dfg = &self.tree.dfg;
         self.narrow(condition, IntPredicate::Eq, Interval::exactly(holds.into()));
-        let implied = match (dfg.view(condition).filter(|_| depth < 4), holds) {
+        if depth == 4 {
+            return;
+        }
+        let implied = match (dfg.view(condition), holds) {
             (Some((Op::ICmp(predicate), &[a, b])), _) if dfg.ty(a).is_int() => {
                 let predicate = if holds {
                     predicate
@@ -171,22 +172,22 @@ impl<'a> Ranges<'a> {
             (Some((Op::Select, &[a, then, b])), false) if dfg.as_bits(then) == Some(1) => [a, b],
             _ => return,
         };
-        implied
-            .into_iter()
-            .for_each(|part| self.assume(part, holds, depth + 1));
+        for part in implied {
+            self.assume(part, holds, depth + 1);
+        }
     }
 
     /// Bounds a parameter that counts up in constant steps, for as long as it is below a limit.
     fn bound_counter(&mut self, scope: Scope) {
-        for Counter {
-            param,
-            initial,
-            step,
-            tested,
-            predicate,
-            limit,
-        } in counters(self.tree, scope)
-        {
+        for counter in counters(self.tree, scope) {
+            let Counter {
+                param,
+                initial,
+                step,
+                tested,
+                predicate,
+                limit,
+            } = counter;
             let ty = self.tree.dfg.ty(param);
             let max = ty.mask() >> u32::from(predicate.is_signed());
             if tested == param

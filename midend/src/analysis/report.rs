@@ -21,7 +21,8 @@ pub fn uniformity(module: &Module) -> String {
     })
 }
 
-/// Each body, with the select form and the range of each value that has one, and its loops' trip counts.
+/// Each body, with the select form and the range of each value that has one, and its loops' trip
+/// counts.
 pub fn ranges(module: &Module) -> String {
     each_body(module, |id, body| {
         let ranges = Ranges::of(

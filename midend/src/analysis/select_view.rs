@@ -29,8 +29,16 @@ pub enum Condition {
     Is(Value, bool),
     /// Whether a selector is one of some cases.
     In(Value, Vec<u64>),
-    /// `a | b` if the flag is true, else `a & b`.
-    Joined(bool, Box<[Condition; 2]>),
+    /// Two conditions.
+    Joined(Connective, Box<[Condition; 2]>),
+}
+
+/// How two conditions are joined.
+#[derive(Clone, Copy, PartialEq)]
+#[allow(missing_docs)]
+pub enum Connective {
+    And,
+    Or,
 }
 
 impl SelectView {
@@ -43,10 +51,10 @@ impl SelectView {
             tree,
             scope,
             index,
-            sequels: FxHashMap::default(),
+            continuations: FxHashMap::default(),
             branches: 0,
         };
-        viewer.scope(scope)?
+        viewer.scope(scope).ok().flatten()
     }
 
     /// The view as text.
@@ -67,18 +75,21 @@ impl SelectView {
 }
 
 impl Condition {
-    fn text(&self, names: &Names, within: Option<bool>) -> String {
+    fn text(&self, names: &Names, within: Option<Connective>) -> String {
         match self {
             Self::Is(value, holds) => {
                 format!("{}{}", if *holds { "" } else { "!" }, names.show(*value))
             }
             Self::In(value, cases) => format!("{} in {cases:?}", names.show(*value)),
-            Self::Joined(either, parts) => {
-                let text = parts
+            Self::Joined(connective, parts) => {
+                let [a, b] = parts
                     .each_ref()
-                    .map(|part| part.text(names, Some(*either)))
-                    .join(if *either { " | " } else { " & " });
-                if within == Some(!either) {
+                    .map(|part| part.text(names, Some(*connective)));
+                let text = match connective {
+                    Connective::And => format!("{a} & {b}"),
+                    Connective::Or => format!("{a} | {b}"),
+                };
+                if within.is_some_and(|outer| outer != *connective) {
                     format!("({text})")
                 } else {
                     text
@@ -95,8 +106,8 @@ fn select(condition: Condition, a: Outcome, b: Outcome) -> Outcome {
     let (Some(a), Some(b)) = (a.clone(), b.clone()) else {
         return a.or(b);
     };
-    let join = |either, inner: &Condition| {
-        Condition::Joined(either, Box::new([condition.clone(), inner.clone()]))
+    let join = |connective, inner: &Condition| {
+        Condition::Joined(connective, Box::new([condition.clone(), inner.clone()]))
     };
     let negated = |inner: &Condition| {
         if let Condition::Is(value, holds) = *inner {
@@ -108,38 +119,41 @@ fn select(condition: Condition, a: Outcome, b: Outcome) -> Outcome {
     Some(Rc::new(match (&*a, &*b) {
         _ if a == b => return Some(a),
         (_, SelectView::Select(inner, x, y)) if *x == a => {
-            SelectView::Select(join(true, inner), a, y.clone())
+            SelectView::Select(join(Connective::Or, inner), a, y.clone())
         }
         (SelectView::Select(inner, x, y), _) if *y == b => {
-            SelectView::Select(join(false, inner), x.clone(), b)
+            SelectView::Select(join(Connective::And, inner), x.clone(), b)
         }
         (_, SelectView::Select(inner, x, y))
             if let Some(inner) = negated(inner).filter(|_| *y == a) =>
         {
-            SelectView::Select(join(true, &inner), a, x.clone())
+            SelectView::Select(join(Connective::Or, &inner), a, x.clone())
         }
         _ => SelectView::Select(condition, a, b),
     }))
 }
+
+/// There is a loop on the way, or too many branches.
+struct NoView;
 
 struct Viewer<'a> {
     tree: &'a Tree,
     scope: Scope,
     index: usize,
     /// The code after each inner scope.
-    sequels: FxHashMap<Scope, &'a [Inst]>,
+    continuations: FxHashMap<Scope, &'a [Inst]>,
     branches: u32,
 }
 
 impl<'a> Viewer<'a> {
-    fn scope(&mut self, scope: Scope) -> Option<Outcome> {
+    fn scope(&mut self, scope: Scope) -> Result<Outcome, NoView> {
         let tree = self.tree;
         let data = &self.tree.scopes[scope];
         self.branches += data.arms.len() as u32;
-        let (last, others) = data
-            .arms
-            .split_last()
-            .filter(|_| data.kind != ScopeKind::Loop && self.branches <= MAX_BRANCHES)?;
+        if data.kind == ScopeKind::Loop || self.branches > MAX_BRANCHES {
+            return Err(NoView);
+        }
+        let (last, others) = data.arms.split_last().expect("a scope has an arm");
         let mut outcome = self.sequence(tree.insts(last.region))?;
         for arm in others.iter().rev() {
             let operand = tree.operands(scope)[0];
@@ -150,27 +164,27 @@ impl<'a> Viewer<'a> {
             };
             outcome = select(condition, self.sequence(tree.insts(arm.region))?, outcome);
         }
-        Some(outcome)
+        Ok(outcome)
     }
 
-    fn sequence(&mut self, insts: &'a [Inst]) -> Option<Outcome> {
+    fn sequence(&mut self, insts: &'a [Inst]) -> Result<Outcome, NoView> {
         let tree = self.tree;
         let dfg = &self.tree.dfg;
         for (position, &inst) in insts.iter().enumerate() {
             match dfg[inst].op {
                 Op::Scope(inner) if tree.is_escaped(inner) => {
-                    self.sequels.insert(inner, &insts[position + 1..]);
+                    self.continuations.insert(inner, &insts[position + 1..]);
                     return self.scope(inner);
                 }
                 Op::Exit(target) if target == self.scope => {
-                    return Some(Some(Rc::new(SelectView::Value(dfg.args(inst)[self.index]))));
+                    return Ok(Some(Rc::new(SelectView::Value(dfg.args(inst)[self.index]))));
                 }
-                Op::Exit(target) if let Some(&sequel) = self.sequels.get(&target) => {
-                    return self.sequence(sequel);
+                Op::Exit(target) if let Some(&continuation) = self.continuations.get(&target) => {
+                    return self.sequence(continuation);
                 }
                 _ => {}
             }
         }
-        Some(None)
+        Ok(None)
     }
 }

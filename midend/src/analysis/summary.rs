@@ -101,7 +101,10 @@ impl Summaries {
                         total.outermost_skip = total.outermost_skip.min(self.scopes[target].depth);
                     }
                 }
-                Op::Return => (total.outermost_exit, total.outermost_skip) = (0, 0),
+                Op::Return => {
+                    total.outermost_exit = 0;
+                    total.outermost_skip = 0;
+                }
                 _ => {
                     total.convergent_ops += u32::from(data.is_convergent());
                     total.writes |= data.writes();

@@ -39,8 +39,8 @@ impl<'a> TripCounter<'a> {
         }
     }
 
-    /// The most times that the body of `scope` is entered, if that is at most `limit`. `outer` gives
-    /// the ranges of the values that the loop uses and does not define.
+    /// The most times that the body of `scope` is entered, if that is at most `limit`. `outer`
+    /// gives the ranges of the values that the loop uses and does not define.
     pub fn bound(
         &mut self,
         scope: Scope,
@@ -60,7 +60,8 @@ impl<'a> TripCounter<'a> {
             .or_else(|| self.bound_through_branches(scope, limit, outer))
     }
 
-    /// Tries again with the ranges of the whole body, which see through the branches that choose a bound.
+    /// Tries again with the ranges of the whole body, which see through the branches that choose a
+    /// bound.
     fn bound_through_branches(
         &mut self,
         scope: Scope,
@@ -87,7 +88,8 @@ impl<'a> TripCounter<'a> {
         found
     }
 
-    /// Like [`bound`](Self::bound), where constants alone must end the loop. Then its test folds in each iteration.
+    /// Like [`bound`](Self::bound), where constants alone must end the loop. Then its test folds in
+    /// each iteration.
     pub fn count(
         &mut self,
         scope: Scope,
@@ -107,19 +109,18 @@ impl<'a> TripCounter<'a> {
         let tree = self.tree;
         let data = &tree.scopes[scope];
         let mut params: Intervals = tree.operands(scope).iter().map(|&arg| outer(arg)).collect();
-        for &arg in tree
-            .insts_within(scope)
-            .iter()
-            .filter(|_| limit > 0)
-            .flat_map(|&inst| tree.dfg.args(inst))
-        {
-            self.known[arg] = outer(arg);
+        if limit == 0 {
+            return None;
+        }
+        for &inst in tree.insts_within(scope) {
+            for &arg in tree.dfg.args(inst) {
+                self.known[arg] = outer(arg);
+            }
         }
         for trips in 1..=limit {
-            data.params
-                .iter()
-                .zip(&params)
-                .for_each(|(param, &value)| self.known[param] = value);
+            for (param, &value) in data.params.iter().zip(&params) {
+                self.known[param] = value;
+            }
             match self.region(data.arms[0].region) {
                 None => return Some(trips),
                 Some(next) if next == params => return None,
@@ -130,7 +131,9 @@ impl<'a> TripCounter<'a> {
     }
 
     fn forget(&mut self, values: impl Iterator<Item = Value>) {
-        values.for_each(|value| self.known[value] = Interval::full(self.tree.dfg.ty(value)));
+        for value in values {
+            self.known[value] = Interval::full(self.tree.dfg.ty(value));
+        }
     }
 
     /// Steps through `region`, and gives the next parameters if it gets to a `Repeat`.
@@ -177,7 +180,8 @@ impl<'a> TripCounter<'a> {
         None
     }
 
-    /// The outcome of a comparison of floats that are not negative, and so are in the order of their bits.
+    /// The outcome of a comparison of floats that are not negative, and so are in the order of
+    /// their bits.
     fn compare_floats(&self, predicate: FloatPredicate, args: &[Value]) -> Option<bool> {
         let infinity = Const::float(self.tree.dfg.ty(args[0]), f64::INFINITY).bits;
         let [a, b] = [args[0], args[1]].map(|arg| self.known[arg]);
@@ -204,7 +208,8 @@ impl<'a> TripCounter<'a> {
             .first()
             .and_then(|&selector| self.known[selector].single());
         let chosen = match (data.kind, selector) {
-            (ScopeKind::If, Some(condition)) => Some(&data.arms[usize::from(condition == 0)]),
+            (ScopeKind::If, Some(0)) => data.arms.last(),
+            (ScopeKind::If, Some(_)) => data.arms.first(),
             (ScopeKind::Switch, Some(case)) => data
                 .arms
                 .iter()
@@ -224,7 +229,8 @@ fn passes(counter: &Counter, steps: i128) -> Option<u32> {
         .filter(|&passes| passes > 0)
 }
 
-/// The bound of a loop such as `for (i = x; i < x + 4; i++)`, whose counter stops when it meets its limit.
+/// The bound of a loop such as `for (i = x; i < x + 4; i++)`, whose counter stops when it meets its
+/// limit.
 fn distance(tree: &Tree, counter: &Counter) -> Option<u32> {
     let dfg = &tree.dfg;
     let split = |value| match dfg.view(value) {
@@ -246,7 +252,8 @@ fn distance(tree: &Tree, counter: &Counter) -> Option<u32> {
     }
 }
 
-/// The bound of a loop that counts up to a signed limit, which may be negative and so has no useful [`Interval`].
+/// The bound of a loop that counts up to a signed limit, which may be negative and so has no useful
+/// [`Interval`].
 fn signed_ascent(tree: &Tree, counter: &Counter) -> Option<u32> {
     let initial = tree.dfg.as_const(counter.initial)?;
     let step = i128::from(Const::new(initial.ty, counter.step).signed());
@@ -292,21 +299,20 @@ fn signed_maximum(tree: &Tree, value: Value, depth: u32) -> Option<i128> {
             )
         }
     };
-    let maximum = |choice, holds: bool| match dfg.view(condition) {
-        Some((Op::ICmp(predicate), &[tested, limit]))
-            if tested == choice
-                && matches!(
-                    if holds {
-                        predicate
-                    } else {
-                        predicate.negated()
-                    },
-                    IntPredicate::Slt | IntPredicate::Sle
-                ) =>
+    let maximum = |choice, holds: bool| {
+        if let Some((Op::ICmp(predicate), &[tested, limit])) = dfg.view(condition)
+            && tested == choice
         {
-            signed_maximum(tree, limit, depth)
+            let known = if holds {
+                predicate
+            } else {
+                predicate.negated()
+            };
+            if let IntPredicate::Slt | IntPredicate::Sle = known {
+                return signed_maximum(tree, limit, depth);
+            }
         }
-        _ => signed_maximum(tree, choice, depth),
+        signed_maximum(tree, choice, depth)
     };
     Some(maximum(choices[0], true)?.max(maximum(choices[1], false)?))
 }

@@ -97,7 +97,8 @@ impl Graph<'_> {
         node
     }
 
-    /// Adds `region`, which lanes enter under `control`. It is part of the scope whose node is `way`.
+    /// Adds `region`, which lanes enter under `control`. It is part of the scope whose node is
+    /// `way`.
     fn region(&mut self, region: Region, mut control: u32, way: u32) {
         let tree = self.tree;
         let dfg = &self.tree.dfg;
@@ -115,22 +116,21 @@ impl Graph<'_> {
             }
             let info = data.op.info();
             for result in data.results.iter() {
-                (self.levels[result.index()], self.ceilings[result.index()]) =
-                    (info.at_best, info.at_worst);
-                args.iter()
-                    .for_each(|&arg| self.edge(node_of(arg), node_of(result)));
+                self.levels[result.index()] = info.at_best;
+                self.ceilings[result.index()] = info.at_worst;
+                for &arg in args {
+                    self.edge(node_of(arg), node_of(result));
+                }
             }
-            for (position, &pointer) in args
-                .iter()
-                .enumerate()
-                .filter(|(_, arg)| dfg.ty(**arg) == Type::Ptr)
-            {
+            for (position, pointer) in dfg.pointer_args(inst) {
                 match (data.op, position) {
                     _ if matches!(dfg.def(pointer), Def::Global(_)) => {}
                     (Op::Load, _) => {}
-                    (Op::Store, 0) => [node_of(args[1]), node_of(args[2]), control]
-                        .into_iter()
-                        .for_each(|from| self.edge(from, node_of(pointer))),
+                    (Op::Store, 0) => {
+                        for from in [node_of(args[1]), node_of(args[2]), control] {
+                            self.edge(from, node_of(pointer));
+                        }
+                    }
                     _ => self.levels[pointer.index()] = Uniformity::Varying,
                 }
             }
@@ -150,17 +150,17 @@ impl Graph<'_> {
                 self.either(control, selector)
             }
         };
-        tree.regions(scope)
-            .for_each(|region| self.region(region, inner_control, way));
-        for merged in tree.results(scope).iter().chain(data.params.iter()) {
-            tree.merged_values(merged)
-                .into_iter()
-                .flatten()
-                .for_each(|from| self.edge(node_of(from), node_of(merged)));
+        for region in tree.regions(scope) {
+            self.region(region, inner_control, way);
         }
-        tree.results(scope)
-            .iter()
-            .for_each(|result| self.edge(way, node_of(result)));
+        for merged in tree.results(scope).iter().chain(data.params.iter()) {
+            for from in tree.merged_values(merged).into_iter().flatten() {
+                self.edge(node_of(from), node_of(merged));
+            }
+        }
+        for result in tree.results(scope).iter() {
+            self.edge(way, node_of(result));
+        }
         way
     }
 

@@ -7,7 +7,8 @@ crate::entity!(
     pub struct DataTypeId = "type"
 );
 
-/// A scalar as the outside sees it. The 16-bit ones are minimum precisions without native 16-bit types.
+/// A scalar as the outside sees it. The 16-bit ones are minimum precisions without native 16-bit
+/// types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Component {

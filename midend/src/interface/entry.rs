@@ -37,15 +37,15 @@ impl EntryPoint {
         span: Span,
     ) -> Self {
         let name = name.into();
-        let (inputs, outputs, patch) = Default::default();
+
         Self {
             symbol: name.clone(),
             name,
             function,
             properties,
-            inputs,
-            outputs,
-            patch,
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            patch: Vec::new(),
             span,
         }
     }

@@ -1,8 +1,9 @@
-//! Everything in a module that is not code: its entry points, their signatures, and the resources they bind.
+//! Everything in a module that is not code: its entry points, their signatures, and the resources
+//! they bind.
 //!
-//! Front ends describe what the source declared. The back end drops what is unused, hands out automatic
-//! registers, packs signatures and enforces Direct3D's limits, reporting at the spans stored here.
-//! Enums with explicit numbers use DXIL's.
+//! Front ends describe what the source declared. The back end drops what is unused, hands out
+//! automatic registers, packs signatures and enforces Direct3D's limits, reporting at the spans
+//! stored here. Enums with explicit numbers use DXIL's.
 
 mod data;
 mod entry;
@@ -33,13 +34,15 @@ pub struct Interface {
     pub profile: Profile,
     /// Whether `I16` and `F16` are exactly 16 bits wide, rather than minimum precisions.
     pub native_16bit: bool,
-    /// Whether every register that the shader names has a valid resource, on whatever path it is used.
+    /// Whether every register that the shader names has a valid resource, on whatever path it is
+    /// used.
     pub all_resources_bound: bool,
     /// Whether a write through one view may be read through another, even a read-only one.
     pub resources_may_alias: bool,
     /// Exactly one entry point, or any number in a library.
     pub entries: Vec<EntryPoint>,
-    /// The functions of a library that are not entry points but are visible to, or defined by, a linker.
+    /// The functions of a library that are not entry points but are visible to, or defined by, a
+    /// linker.
     pub exports: Vec<Export>,
     /// The resources bound to registers. Unused ones may be left out.
     pub resources: Table<ResourceId, Resource>,
@@ -109,8 +112,9 @@ impl Interface {
 
     /// Whether `inst` may run on a path that did not run it.
     ///
-    /// A resource need not be bound while the shader does not read it (Direct3D's ResourceBinding.md, "Setting
-    /// Descriptor Tables"). DXC makes the handle of a single resource at the start all the same.
+    /// A resource need not be bound while the shader does not read it (Direct3D's
+    /// ResourceBinding.md, "Setting Descriptor Tables"). DXC makes the handle of a single resource
+    /// at the start all the same.
     pub fn can_speculate(&self, dfg: &Dfg, inst: Inst) -> bool {
         let is_harmless = || match (dfg[inst].op, dfg.args(inst)) {
             (Op::UDiv | Op::URem | Op::SDiv | Op::SRem, &[_, by]) => {
@@ -176,7 +180,8 @@ pub struct Export {
 /// A parameter of an [`Export`], as other libraries pass it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Parameter {
-    /// A scalar, vector or matrix: the function has one parameter for each component, an `I1` for a bool.
+    /// A scalar, vector or matrix: the function has one parameter for each component, an `I1` for a
+    /// bool.
     Value(DataTypeId),
     /// The function has one parameter, which points to a record of this type.
     Reference(DataTypeId),

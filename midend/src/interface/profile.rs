@@ -24,47 +24,63 @@ pub enum Stage {
     Amplification,
 }
 
-/// Each stage with its name, its prefix in a profile, and the first model that has it.
-const STAGES: [(Stage, &str, Option<&str>, u8); 15] = [
-    (Stage::Pixel, "pixel", Some("ps"), 0),
-    (Stage::Vertex, "vertex", Some("vs"), 0),
-    (Stage::Geometry, "geometry", Some("gs"), 0),
-    (Stage::Hull, "hull", Some("hs"), 0),
-    (Stage::Domain, "domain", Some("ds"), 0),
-    (Stage::Compute, "compute", Some("cs"), 0),
-    (Stage::Library, "library", Some("lib"), 3),
-    (Stage::RayGeneration, "raygeneration", None, 3),
-    (Stage::Intersection, "intersection", None, 3),
-    (Stage::AnyHit, "anyhit", None, 3),
-    (Stage::ClosestHit, "closesthit", None, 3),
-    (Stage::Miss, "miss", None, 3),
-    (Stage::Callable, "callable", None, 3),
-    (Stage::Mesh, "mesh", Some("ms"), 5),
-    (Stage::Amplification, "amplification", Some("as"), 5),
-];
+macro_rules! stages {
+    ($($stage:ident $name:literal $prefix:literal $model:literal;)*) => {
+        impl Stage {
+            const ALL: &[Stage] = &[$(Stage::$stage),*];
+
+            /// Its name, as in `[shader("name")]`.
+            pub fn name(self) -> &'static str {
+                match self { $(Stage::$stage => $name,)* }
+            }
+
+            /// The `cs` of `cs_6_0`. Ray-tracing stages exist only in libraries.
+            pub fn prefix(self) -> &'static str {
+                match self { $(Stage::$stage => $prefix,)* }
+            }
+
+            /// The `x` of the first shader model 6.x that has this stage.
+            pub fn first_model(self) -> u8 {
+                match self { $(Stage::$stage => $model,)* }
+            }
+        }
+    };
+}
+
+// Each stage with its name, its prefix in a profile, and the first model that has it.
+stages! {
+    Pixel "pixel" "ps" 0;
+    Vertex "vertex" "vs" 0;
+    Geometry "geometry" "gs" 0;
+    Hull "hull" "hs" 0;
+    Domain "domain" "ds" 0;
+    Compute "compute" "cs" 0;
+    Library "library" "lib" 3;
+    RayGeneration "raygeneration" "lib" 3;
+    Intersection "intersection" "lib" 3;
+    AnyHit "anyhit" "lib" 3;
+    ClosestHit "closesthit" "lib" 3;
+    Miss "miss" "lib" 3;
+    Callable "callable" "lib" 3;
+    Mesh "mesh" "ms" 5;
+    Amplification "amplification" "as" 5;
+}
 
 impl Stage {
     /// The stage that `[shader("name")]` stands for.
     pub fn from_name(name: &str) -> Option<Stage> {
-        STAGES
+        Self::ALL
             .iter()
-            .find(|row| row.1 == name && row.0 != Stage::Library)
-            .map(|row| row.0)
+            .copied()
+            .find(|&stage| stage.name() == name && stage != Stage::Library)
     }
 
-    /// Its name, as in `[shader("name")]`.
-    pub fn name(self) -> &'static str {
-        STAGES[self as usize].1
-    }
-
-    /// The `cs` of `cs_6_0`. Ray-tracing stages exist only in libraries.
-    pub fn prefix(self) -> &'static str {
-        STAGES[self as usize].2.unwrap_or("lib")
-    }
-
-    /// The `x` of the first shader model 6.x that has this stage.
-    pub fn first_model(self) -> u8 {
-        STAGES[self as usize].3
+    /// The stage of the profiles that start with `prefix`.
+    fn from_prefix(prefix: &str) -> Option<Stage> {
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|stage| stage.prefix() == prefix && !stage.is_ray_tracing())
     }
 
     /// Whether it runs in thread groups.
@@ -74,7 +90,11 @@ impl Stage {
 
     /// Whether it is a stage of a ray-tracing pipeline.
     pub fn is_ray_tracing(self) -> bool {
-        (Stage::RayGeneration..=Stage::Callable).contains(&self)
+        use Stage::*;
+        matches!(
+            self,
+            RayGeneration | Intersection | AnyHit | ClosestHit | Miss | Callable
+        )
     }
 }
 
@@ -106,11 +126,7 @@ impl std::str::FromStr for Profile {
         let unknown =
             || format!("unknown profile '{text}'; profiles look like cs_6_6, ps_6_0 or lib_6_3");
         let (prefix, version) = text.split_once('_').ok_or_else(unknown)?;
-        let stage = STAGES
-            .iter()
-            .find(|row| row.2 == Some(prefix))
-            .ok_or_else(unknown)?
-            .0;
+        let stage = Stage::from_prefix(prefix).ok_or_else(unknown)?;
         let model = match version {
             "4_0" | "4_1" | "5_0" | "5_1" => 0,
             "6_x" => {

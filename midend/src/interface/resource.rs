@@ -28,7 +28,12 @@ pub enum ResourceClass {
 impl ResourceClass {
     /// The letter of its registers.
     pub fn letter(self) -> char {
-        ['t', 'u', 'b', 's'][self as usize]
+        match self {
+            Self::Srv => 't',
+            Self::Uav => 'u',
+            Self::CBuffer => 'b',
+            Self::Sampler => 's',
+        }
     }
 }
 
@@ -60,7 +65,19 @@ pub enum ResourceKind {
 impl ResourceKind {
     /// Whether it holds texels: a texture or a typed buffer.
     pub fn is_typed(self) -> bool {
-        self <= ResourceKind::TypedBuffer
+        use ResourceKind::*;
+        match self {
+            Texture1D | Texture2D | Texture2DMS | Texture3D | TextureCube | Texture1DArray
+            | Texture2DArray | Texture2DMSArray | TextureCubeArray | TypedBuffer => true,
+            RawBuffer
+            | StructuredBuffer
+            | CBuffer
+            | Sampler
+            | TBuffer
+            | AccelerationStructure
+            | FeedbackTexture2D
+            | FeedbackTexture2DArray => false,
+        }
     }
 
     /// Whether each texel has several samples.
@@ -86,14 +103,16 @@ pub enum Contents {
     },
     /// Structured buffers.
     Elements { ty: DataTypeId, stride: u32 },
-    /// Constant and texture buffers: a struct of the buffer's variables. `ConstantBuffer<T> x` has one, named `x`.
+    /// Constant and texture buffers: a struct of the buffer's variables. `ConstantBuffer<T> x` has
+    /// one, named `x`.
     Constants { ty: DataTypeId, size: u32 },
     /// Feedback textures: 0 records the least mip level, 1 the regions used.
     Feedback(u8),
 }
 
 bitflags::bitflags! {
-    /// Variations on a [`ResourceKind`]. Whether a buffer has a counter follows from the code that uses it.
+    /// Variations on a [`ResourceKind`]. Whether a buffer has a counter follows from the code that
+    /// uses it.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
     pub struct ResourceFlags: u8 {
         /// Writes are visible across thread groups.

@@ -1,4 +1,5 @@
-//! Root signatures, as Direct3D 12 describes them. Plain numbers hold the values of its enums and flags.
+//! Root signatures, as Direct3D 12 describes them. Plain numbers hold the values of its enums and
+//! flags.
 
 use super::ResourceClass;
 use crate::source::Span;

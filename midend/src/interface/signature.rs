@@ -3,14 +3,16 @@
 use super::{Component, Role, SignaturePoint, SystemValue};
 use crate::source::Span;
 
-/// One scalar, vector, matrix or array of them in a signature: `rows` registers of `columns` components.
+/// One scalar, vector, matrix or array of them in a signature: `rows` registers of `columns`
+/// components.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Element {
     /// The semantic as written, without its index.
     pub semantic: String,
     /// The semantic index of each row.
     pub indices: Vec<u32>,
-    /// What the pipeline takes it for: [`SystemValue::Arbitrary`] where it gives the semantic no meaning.
+    /// What the pipeline takes it for: [`SystemValue::Arbitrary`] where it gives the semantic no
+    /// meaning.
     pub system_value: SystemValue,
     /// The type of each column.
     pub component: Component,
@@ -20,7 +22,8 @@ pub struct Element {
     pub interpolation: Interpolation,
     /// The stream of a geometry shader's output.
     pub stream: u8,
-    /// Its first row and column, where the source language fixes them. Then it does so for the whole signature.
+    /// Its first row and column, where the source language fixes them. Then it does so for the
+    /// whole signature.
     pub place: Option<(u32, u8)>,
     /// Its declaration.
     pub span: Span,
@@ -39,16 +42,13 @@ impl Element {
         let system_value = SystemValue::from_name(name)
             .filter(|value| value.role(point) != Role::Arbitrary)
             .unwrap_or(SystemValue::Arbitrary);
-        let semantic = name.to_owned();
-        let indices = vec![index];
-        let interpolation = Interpolation::Undefined;
         Self {
-            semantic,
-            indices,
+            semantic: name.to_owned(),
+            indices: vec![index],
             system_value,
             component,
             columns,
-            interpolation,
+            interpolation: Interpolation::Undefined,
             stream: 0,
             place: None,
             span,
@@ -61,18 +61,17 @@ impl Element {
     }
 }
 
-/// Splits `TEXCOORD3` into `TEXCOORD` and 3. Without digits the index is 0; one that is too large saturates.
+/// Splits `TEXCOORD3` into `TEXCOORD` and 3. Without digits the index is 0; one that is too large
+/// saturates.
 pub fn split_semantic(semantic: &str) -> (&str, u32) {
     let name = semantic.trim_end_matches(|c: char| c.is_ascii_digit());
     let digits = &semantic[name.len()..];
-    (
-        name,
-        if digits.is_empty() {
-            0
-        } else {
-            digits.parse().unwrap_or(u32::MAX)
-        },
-    )
+    let index = if digits.is_empty() {
+        0
+    } else {
+        digits.parse().unwrap_or(u32::MAX)
+    };
+    (name, index)
 }
 
 /// How a pixel shader's input varies across a primitive.

@@ -69,14 +69,15 @@ impl Walk<'_, '_, '_> {
     ) -> Step {
         if !lanes.is_empty() {
             lanes.sort_unstable();
-            self.block(block, &lanes)?
-                .into_iter()
-                .for_each(|(next, lanes)| waiting[next].extend(lanes));
+            for (next, lanes) in self.block(block, &lanes)? {
+                waiting[next].extend(lanes);
+            }
         }
         Ok(())
     }
 
-    /// Keeps a stack of lanes, each with the block they are at and the block where they stop to wait.
+    /// Keeps a stack of lanes, each with the block they are at and the block where they stop to
+    /// wait.
     fn by_post_dominators(&mut self, lanes: Vec<Lane>) -> Step {
         let joins = graph::post_dominators(self.cfg);
         let mut stack = vec![(Block::ENTRY, lanes, None)];
@@ -90,8 +91,10 @@ impl Walk<'_, '_, '_> {
             } else {
                 stop
             };
-            if join != stop {
-                stack.extend(join.map(|join| (join, lanes, stop)));
+            if join != stop
+                && let Some(join) = join
+            {
+                stack.push((join, lanes, stop));
             }
             stack.extend(
                 parting
@@ -111,9 +114,10 @@ impl Walk<'_, '_, '_> {
         self.machine.spend(lanes, data.span)?;
         let mut parting = Parting::new();
         for &lane in lanes {
-            let edge = &data.edges[match &data.terminator {
+            let taken = match &data.terminator {
                 Terminator::Jump => 0,
-                Terminator::Branch(condition) => usize::from(self.frame.get(*condition, lane) == 0),
+                Terminator::Branch(condition) if self.frame.get(*condition, lane) != 0 => 0,
+                Terminator::Branch(_) => 1,
                 Terminator::Switch(selector, cases) => {
                     let selector = self.frame.get(*selector, lane);
                     cases
@@ -126,7 +130,8 @@ impl Walk<'_, '_, '_> {
                     continue;
                 }
                 Terminator::Unreachable => return unreachable(data.span),
-            }];
+            };
+            let edge = &data.edges[taken];
             self.frame.pass(
                 &edge.args,
                 self.cfg.blocks[edge.block].params.iter().copied(),

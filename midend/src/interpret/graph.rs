@@ -32,9 +32,9 @@ impl Graph {
         }
         let mut predecessors = vec![Vec::new(); exit + 1];
         for node in postorder(&successors, [0], &mut (0..=exit).collect()) {
-            successors[node]
-                .iter()
-                .for_each(|&next| predecessors[next].push(node));
+            for &next in &successors[node] {
+                predecessors[next].push(node);
+            }
         }
         Self {
             successors,
@@ -51,8 +51,8 @@ impl Graph {
         )
     }
 
-    /// Gives every back edge among `items` a twin to each exit of its cycle, and returns their nodes. Then no
-    /// block of a cycle post-dominates another by way of a later iteration.
+    /// Gives every back edge among `items` a twin to each exit of its cycle, and returns their
+    /// nodes. Then no block of a cycle post-dominates another by way of a later iteration.
     fn let_iterations_end_cycles(&mut self, items: &[Item]) -> Vec<usize> {
         let mut nodes = Vec::new();
         for item in items {
@@ -74,9 +74,9 @@ impl Graph {
                             .any(|next| entries.contains(next))
                         {
                             self.successors[node].extend(&exits);
-                            exits
-                                .iter()
-                                .for_each(|&exit| self.predecessors[exit].push(node));
+                            for &exit in &exits {
+                                self.predecessors[exit].push(node);
+                            }
                         }
                     }
                     nodes.extend(inside);
@@ -86,7 +86,8 @@ impl Graph {
         nodes
     }
 
-    /// Kosaraju's components of the subgraph on `nodes`, each cycle divided again without its entries.
+    /// Kosaraju's components of the subgraph on `nodes`, each cycle divided again without its
+    /// entries.
     fn divide(&self, nodes: &[usize]) -> Vec<Item> {
         let mut unvisited: FxHashSet<_> = nodes.iter().copied().collect();
         let order = postorder(
@@ -151,18 +152,17 @@ pub fn nested_order(cfg: &Cfg) -> Vec<Item> {
     Graph::new(cfg).nested_order()
 }
 
-/// Each block's nearest post-dominator in the same iteration, on the paths that return. The method is Cooper,
-/// Harvey and Kennedy's.
+/// Each block's nearest post-dominator in the same iteration, on the paths that return. The method
+/// is Cooper, Harvey and Kennedy's.
 pub fn post_dominators(cfg: &Cfg) -> Table<Block, Option<Block>> {
     let mut graph = Graph::new(cfg);
     let exit = cfg.blocks.len();
     graph.let_iterations_end_cycles(&graph.nested_order());
     let order = postorder(&graph.predecessors, [exit], &mut (0..=exit).collect());
     let mut rank = vec![0; exit + 1];
-    order
-        .iter()
-        .enumerate()
-        .for_each(|(index, &node)| rank[node] = index);
+    for (index, &node) in order.iter().enumerate() {
+        rank[node] = index;
+    }
     let mut parents = vec![None; exit + 1];
     parents[exit] = Some(exit);
     let mut is_changing = true;

@@ -149,7 +149,8 @@ impl<'a> Machine<'a> {
         group: [u32; 3],
         args: &[Vec<u64>],
     ) -> Step<Vec<Vec<u64>>> {
-        (self.group, self.steps) = (group, 0);
+        self.group = group;
+        self.steps = 0;
         self.memory.reset();
         self.execution.lanes = vec![Behaviour::default(); self.lane_count()];
         let (name, body) = self.functions[function];
@@ -159,7 +160,8 @@ impl<'a> Machine<'a> {
         self.run_body(body, &lanes, args)
     }
 
-    /// Takes one list of arguments for each of `lanes`, and gives one list of results for every lane.
+    /// Takes one list of arguments for each of `lanes`, and gives one list of results for every
+    /// lane.
     fn run_body(
         &mut self,
         body: Form<'a>,
@@ -179,10 +181,9 @@ impl<'a> Machine<'a> {
             bits,
             returned,
         };
-        lanes
-            .iter()
-            .zip(args)
-            .for_each(|(&lane, args)| frame.set(params.iter(), lane, args));
+        for (&lane, args) in lanes.iter().zip(args) {
+            frame.set(params.iter(), lane, args);
+        }
         self.memory.enter_call();
         match body {
             Form::Tree(tree) => self.run_tree(tree, &mut frame, lanes)?,
@@ -277,7 +278,8 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Direct3D's arithmetic takes 32-bit denormals for zeros. Moves keep them, as does all of LLVM.
+    /// Direct3D's arithmetic takes 32-bit denormals for zeros. Moves keep them, as does all of
+    /// LLVM.
     fn compute(&self, data: &InstData, mut args: Operands) -> Step<Results> {
         let mut operands = data.op.info().operands.iter();
         let flushes = !self.interface.entries.is_empty()
@@ -354,9 +356,9 @@ impl<'a> Machine<'a> {
         self.call_depth += 1;
         let results = self.run_body(body, lanes, &lanes.iter().map(args).collect::<Vec<_>>())?;
         self.call_depth -= 1;
-        lanes
-            .iter()
-            .for_each(|&lane| frame.set(data.results.iter(), lane, &results[usize::from(lane)]));
+        for &lane in lanes {
+            frame.set(data.results.iter(), lane, &results[usize::from(lane)]);
+        }
         Ok(())
     }
 
@@ -383,7 +385,8 @@ impl<'a> Machine<'a> {
                     mask,
                 };
                 let calls = &mut self.execution.lanes[usize::from(lane)].calls;
-                // A function with effects may answer differently each time, which lets loops on it end.
+                // A function with effects may answer differently each time, which lets loops on it
+                // end.
                 let seed = hash((name, &call.args, mask, has_effects.then_some(calls.len())));
                 if has_effects || mask.is_some() {
                     calls.push(call);
@@ -411,7 +414,8 @@ pub fn hash(value: impl Hash) -> u64 {
     FxBuildHasher.hash_one(FxBuildHasher.hash_one(value))
 }
 
-/// A value of `ty` chosen by `seed`. Most are small, so that tests against small constants go both ways.
+/// A value of `ty` chosen by `seed`. Most are small, so that tests against small constants go both
+/// ways.
 pub fn arbitrary(ty: Type, seed: u64) -> u64 {
     match ty {
         _ if ty.is_float() => Const::float(ty, (seed % 33) as f64 / 4.0 - 4.0).bits,

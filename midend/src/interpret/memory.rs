@@ -13,9 +13,9 @@ const FIRST_ADDRESS: u64 = 0xA110C << 40;
 
 struct Array {
     len: usize,
-    /// Cells from one lane's copy to the next; 0 if the lanes share one.
+    /// Elements from one lane's copy to the next; 0 if the lanes share one.
     stride: usize,
-    cells: Vec<u64>,
+    elements: Vec<u64>,
 }
 
 pub struct Memory<'a> {
@@ -44,19 +44,19 @@ impl<'a> Memory<'a> {
     /// Starts a new group. What is undefined starts as zero.
     pub fn reset(&mut self) {
         let array = |global: &Global| {
-            let mut cells = global.init.clone();
+            let mut elements = global.init.clone();
             let len = global.len as usize;
-            cells.resize(len, 0);
+            elements.resize(len, 0);
             match global.storage {
                 Storage::Private => Array {
                     len,
                     stride: len,
-                    cells: cells.repeat(self.lane_count),
+                    elements: elements.repeat(self.lane_count),
                 },
                 Storage::Constant | Storage::GroupShared => Array {
                     len,
                     stride: 0,
-                    cells,
+                    elements,
                 },
             }
         };
@@ -83,28 +83,34 @@ impl<'a> Memory<'a> {
             self.arrays.push(Array {
                 len,
                 stride: len,
-                cells: vec![0; len * self.lane_count],
+                elements: vec![0; len * self.lane_count],
             });
             Self::address_of(self.arrays.len() - 1)
         })
     }
 
-    fn cells(&mut self, address: u64, lane: Lane) -> Option<&mut [u64]> {
+    fn elements(&mut self, address: u64, lane: Lane) -> Option<&mut [u64]> {
         let array = self
             .arrays
             .get_mut(usize::try_from(address.wrapping_sub(FIRST_ADDRESS)).ok()?)?;
-        Some(&mut array.cells[array.stride * usize::from(lane)..][..array.len])
+        Some(&mut array.elements[array.stride * usize::from(lane)..][..array.len])
     }
 
-    /// What an unknown function can learn from a pointer. Our own addresses change from pass to pass.
+    /// What an unknown function can learn from a pointer. Our own addresses change from pass to
+    /// pass.
     pub fn digest(&mut self, address: u64, lane: Lane) -> u64 {
-        self.cells(address, lane).map_or(address, hash)
+        self.elements(address, lane).map_or(address, hash)
     }
 
     /// Overwrites an array as an unknown function might, with values that fit any type.
     pub fn scramble(&mut self, address: u64, lane: Lane, seed: u64) {
-        for (index, cell) in self.cells(address, lane).into_iter().flatten().enumerate() {
-            *cell = hash((seed, index)) & 7;
+        for (index, element) in self
+            .elements(address, lane)
+            .into_iter()
+            .flatten()
+            .enumerate()
+        {
+            *element = hash((seed, index)) & 7;
         }
     }
 }
@@ -114,7 +120,7 @@ impl Machine<'_> {
     pub(super) fn access_memory(&mut self, lane: Lane, data: &InstData, args: Args) -> u64 {
         let address = args[Operand::Pointer].bits;
         let index = args[Operand::Index].bits;
-        let Some(cells) = self.memory.cells(address, lane) else {
+        let Some(elements) = self.memory.elements(address, lane) else {
             let stores = &mut self.execution.lanes[usize::from(lane)].stores;
             let initial = arbitrary(data.ty, hash((address, index)));
             let old = stores.remove(&(address, index)).unwrap_or(initial);
@@ -124,9 +130,9 @@ impl Machine<'_> {
             }
             return old;
         };
-        let len = cells.len();
-        match cells.get_mut(index as usize) {
-            Some(cell) => std::mem::replace(cell, updated(data, *cell, args)),
+        let len = elements.len();
+        match elements.get_mut(index as usize) {
+            Some(element) => std::mem::replace(element, updated(data, *element, args)),
             None => {
                 self.hazard(data.span, || {
                     format!("thread {lane} uses index {index} of an array of {len} scalars")

@@ -1,11 +1,12 @@
 //! Runs a module on the CPU with exactly the lanes that its control flow gives each op.
 //!
-//! A thread group runs in lockstep: every instruction is carried out for a list of active lanes, which wave
-//! ops cut into waves. So a barrier needs no waiting, only a check that the whole group is there, and a race
-//! between waves always has the same winner.
+//! A thread group runs in lockstep: every instruction is carried out for a list of active lanes,
+//! which wave ops cut into waves. So a barrier needs no waiting, only a check that the whole group
+//! is there, and a race between waves always has the same winner.
 //!
-//! A [`Tree`] has one meaning. A [`Cfg`] is run as a driver would run it, from its edges alone and blind to its
-//! marks, under either [`Scheduler`]. Emitted code is right if both agree with the tree.
+//! A [`Tree`] has one meaning. A [`Cfg`] is run as a driver would run it, from its edges alone and
+//! blind to its marks, under either [`Scheduler`]. Emitted code is right if both agree with the
+//! tree.
 
 mod buffers;
 mod flat;
@@ -19,7 +20,7 @@ mod textures;
 mod tree;
 mod wave;
 
-pub use resources::{Address, Buffer, Encoding, Resources, Sampler, Slot};
+pub use resources::{Address, BindPoint, Buffer, Encoding, Resources, Sampler};
 
 use std::collections::BTreeMap;
 
@@ -114,8 +115,8 @@ pub struct Execution {
 }
 
 impl Execution {
-    /// The events of each thread, by group and lane in the group. Unlike the order of [`events`](Self::events),
-    /// this does not depend on which side of a branch runs first.
+    /// The events of each thread, by group and lane in the group. Unlike the order of
+    /// [`events`](Self::events), this does not depend on which side of a branch runs first.
     pub fn histories(&self, wave_size: u32) -> BTreeMap<([u32; 3], u32), Vec<Event>> {
         let mut histories = BTreeMap::<_, Vec<_>>::new();
         for &event in &self.events {
@@ -158,8 +159,9 @@ impl Body for Cfg {
 
 /// Calls `function` with one list of argument bits for each lane.
 ///
-/// A function without a body gives a hash of its name and arguments, and of its lanes if the call is
-/// convergent. Behind an unknown pointer each lane finds memory of its own, filled with hashes too.
+/// A function without a body gives a hash of its name and arguments, and of its lanes if the call
+/// is convergent. Behind an unknown pointer each lane finds memory of its own, filled with hashes
+/// too.
 pub fn call<B: Body>(
     module: &Module<B>,
     function: FuncId,

@@ -55,7 +55,8 @@ pub struct Sampler {
     pub is_min_linear: bool,
     /// Whether it filters otherwise.
     pub is_mag_linear: bool,
-    /// Whether a comparison passes when the reference is less than, equal to, and greater than the texel.
+    /// Whether a comparison passes when the reference is less than, equal to, and greater than the
+    /// texel.
     pub passes: [bool; 3],
     /// The lowest and highest level of detail.
     pub lod_range: [f32; 2],
@@ -66,7 +67,7 @@ pub struct Sampler {
 /// Where a shader finds a resource.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
-pub enum Slot {
+pub enum BindPoint {
     Register { space: u32, register: u32 },
     Heap(u32),
 }
@@ -78,8 +79,8 @@ pub struct Resources {
     pub buffers: Vec<Buffer>,
     /// The samplers.
     pub samplers: Vec<Sampler>,
-    /// The index of what is at each place, in `samplers` or `buffers` according to the class.
-    pub bindings: FxHashMap<(ResourceClass, Slot), usize>,
+    /// The index of what is at each point, in `samplers` or `buffers` according to the class.
+    pub bindings: FxHashMap<(ResourceClass, BindPoint), usize>,
 }
 
 /// What a handle stands for.
@@ -92,7 +93,7 @@ pub struct View {
 impl Machine<'_> {
     /// Runs `Handle` or `HeapHandle`.
     pub(super) fn open(&mut self, data: &InstData, index: u32) -> u64 {
-        let (ty, place) = match data.op {
+        let (ty, point) = match data.op {
             Op::Handle(id) => {
                 let resource = &self.interface.resources[id];
                 let register = resource
@@ -102,15 +103,18 @@ impl Machine<'_> {
                 let space = resource.space.unwrap_or(0);
                 (
                     resource.ty,
-                    register.map(|register| Slot::Register { space, register }),
+                    register.map(|register| BindPoint::Register { space, register }),
                 )
             }
-            Op::HeapHandle(id) => (self.interface.resource_types[id], Some(Slot::Heap(index))),
+            Op::HeapHandle(id) => (
+                self.interface.resource_types[id],
+                Some(BindPoint::Heap(index)),
+            ),
             _ => unreachable!("only handles are opened"),
         };
         let view = View {
             ty,
-            bound: place.and_then(|place| self.resources.bindings.get(&(ty.class, place)).copied()),
+            bound: point.and_then(|point| self.resources.bindings.get(&(ty.class, point)).copied()),
         };
         let handle = self
             .views
@@ -156,39 +160,28 @@ impl Buffer {
         (self.channel_size * self.channels).max(1)
     }
 
-    /// The channels of a texel as a shader that asks for `ty` sees them, and how many there are. A 64-bit
-    /// channel is two narrow ones to any but a 64-bit op.
+    /// The channels of a texel as a shader that asks for `ty` sees them, and how many there are. A
+    /// 64-bit channel is two narrow ones to any but a 64-bit op.
     fn channel_layout(&self, ty: Type) -> (Type, usize) {
         let size = if ty.bytes() == 8 {
             8
         } else {
             self.channel_size.clamp(1, 4)
         };
-        let stored = match (
-            size,
-            self.encoding == Encoding::Float && size == self.channel_size,
-        ) {
-            (1, _) => Type::I8,
-            (2, is_float) => {
-                if is_float {
-                    Type::F16
-                } else {
-                    Type::I16
-                }
-            }
-            (4, is_float) => {
-                if is_float {
-                    Type::F32
-                } else {
-                    Type::I32
-                }
-            }
+        let is_float = self.encoding == Encoding::Float && size == self.channel_size;
+        let stored = match size {
+            1 => Type::I8,
+            2 if is_float => Type::F16,
+            2 => Type::I16,
+            4 if is_float => Type::F32,
+            4 => Type::I32,
             _ => ty,
         };
         (stored, self.texel_size() / size)
     }
 
-    /// The four channels of the texel at `offset`. Those that the format lacks are 0, or 1 for alpha.
+    /// The four channels of the texel at `offset`. Those that the format lacks are 0, or 1 for
+    /// alpha.
     pub(super) fn read_texel(&self, offset: usize, ty: Type) -> [u64; 4] {
         let (stored, count) = self.channel_layout(ty);
         let size = stored.bytes() as usize;

@@ -1,4 +1,5 @@
-//! Small graphs on which the schedulers are known to agree or differ. Shaders are tested as `.test` files.
+//! Small graphs on which the schedulers are known to agree or differ. Shaders are tested as `.test`
+//! files.
 
 use super::{Options, Resources, Scheduler, call};
 use crate::entity::Entity;
@@ -19,8 +20,8 @@ fn module<B>(body: B) -> (Module<B>, FuncId) {
 /// A block: whether it holds a wave op, and its successors.
 type Node = (bool, &'static [usize]);
 
-/// The masks of the wave ops, in order. A lane's argument is its path: each branch takes the edge named by the
-/// lowest bit left, and shifts it out.
+/// The masks of the wave ops, in order. A lane's argument is its path: each branch takes the edge
+/// named by the lowest bit left, and shifts it out.
 fn masks(nodes: &[Node], paths: &[u64], scheduler: Scheduler) -> Vec<u128> {
     let mut cfg = Cfg::default();
     let dfg = &mut cfg.dfg;

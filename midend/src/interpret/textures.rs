@@ -97,7 +97,8 @@ struct Lookup<'b> {
 }
 
 impl Lookup<'_> {
-    /// The nearest texel, or the first of those that a filter blends, and the weight of the next on each axis.
+    /// The nearest texel, or the first of those that a filter blends, and the weight of the next on
+    /// each axis.
     fn footprint(&self, level: u32, is_linear: bool) -> ([i64; 3], [f64; 3]) {
         let size = self.shape.size(level);
         let mut position = [0; 3];
@@ -201,7 +202,8 @@ impl Lookup<'_> {
 }
 
 impl Machine<'_> {
-    /// Runs an op that takes a texture and a sampler. `gradients` are those of the quad's coordinates.
+    /// Runs an op that takes a texture and a sampler. `gradients` are those of the quad's
+    /// coordinates.
     pub(super) fn sample(
         &mut self,
         data: &InstData,

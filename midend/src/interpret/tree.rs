@@ -22,14 +22,14 @@ struct Walk<'w, 'a, 'f> {
 impl Machine<'_> {
     pub(super) fn run_tree(&mut self, tree: &Tree, frame: &mut Frame, lanes: &[Lane]) -> Step {
         let scopes = Table::filled(tree.scopes.len(), Open::default());
-        Walk {
+        let mut walk = Walk {
             machine: self,
             frame,
             tree,
             scopes,
-        }
-        .region(tree.body, ValueRange::default(), lanes.to_vec())
-        .map(drop)
+        };
+        walk.region(tree.body, ValueRange::default(), lanes.to_vec())?;
+        Ok(())
     }
 }
 

@@ -6,7 +6,8 @@ use super::memory::combine;
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
 
-/// What a read of an inactive lane gives: nothing that a test would expect, and finite as any float.
+/// What a read of an inactive lane gives: nothing that a test would expect, and finite as any
+/// float.
 const JUNK: u64 = 0x5BAD_5BAD_5BAD_5BAD;
 
 /// From a lane of a quad to the one on its right.

@@ -51,7 +51,7 @@ impl BranchKind {
     /// The kind with this number.
     pub fn from_code(code: u32) -> Option<Self> {
         use BranchKind::*;
-        let ifs_and_switches = [
+        let all = [
             IfBegin,
             IfEnd,
             IfNoEnd,
@@ -59,8 +59,6 @@ impl BranchKind {
             SwitchEnd,
             SwitchNoEnd,
             SwitchBreak,
-        ];
-        let loops = [
             LoopBegin,
             LoopExit,
             LoopNoEnd,
@@ -68,10 +66,7 @@ impl BranchKind {
             LoopContinue,
             LoopBackEdge,
         ];
-        ifs_and_switches
-            .into_iter()
-            .chain(loops)
-            .find(|&kind| kind as u32 == code)
+        all.into_iter().find(|&kind| kind as u32 == code)
     }
 }
 
@@ -206,9 +201,11 @@ impl Cfg {
     /// Whether anything uses each value.
     pub fn used_values(&self) -> Table<Value, bool> {
         let mut used = Table::filled(self.dfg.value_count(), false);
-        self.blocks
-            .ids()
-            .for_each(|block| self.uses(block).for_each(|value| used[value] = true));
+        for block in self.blocks.ids() {
+            for value in self.uses(block) {
+                used[value] = true;
+            }
+        }
         used
     }
 
@@ -216,14 +213,13 @@ impl Cfg {
     pub fn map_uses(&mut self, mut replace: impl FnMut(Value) -> Value) {
         for block in self.blocks.values_mut() {
             for &inst in &block.insts {
-                self.dfg
-                    .args_mut(inst)
-                    .iter_mut()
-                    .for_each(|arg| *arg = replace(*arg));
+                for arg in self.dfg.args_mut(inst) {
+                    *arg = replace(*arg);
+                }
             }
-            block
-                .outgoing_values_mut()
-                .for_each(|value| *value = replace(*value));
+            for value in block.outgoing_values_mut() {
+                *value = replace(*value);
+            }
         }
     }
 

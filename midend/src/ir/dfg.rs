@@ -4,7 +4,7 @@ use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Const, Convergence, GlobalId, Named, Op, State, Type};
+use super::{Const, Convergence, GlobalId, Named, Op, Operand, State, Type};
 use crate::entity::{Entity, Table};
 use crate::source::Span;
 
@@ -312,6 +312,22 @@ impl Dfg {
         self.insts[inst].op.named(self.args(inst))
     }
 
+    /// The operands of `inst` that are pointers, each with its position.
+    #[inline]
+    pub fn pointer_args(&self, inst: Inst) -> impl Iterator<Item = (usize, Value)> {
+        let args = self.args(inst).iter().copied().enumerate();
+        args.filter(|&(_, arg)| self.ty(arg) == Type::Ptr)
+    }
+
+    /// Which operand of a `RawLoad` or a `RawStore` counts bytes.
+    pub fn byte_operand(&self, access: Named<Value>) -> Operand {
+        if self.def(access[Operand::ElementOffset]) == Def::Absent {
+            Operand::Index
+        } else {
+            Operand::ElementOffset
+        }
+    }
+
     /// The operands of `inst`, to replace them.
     #[inline]
     pub fn args_mut(&mut self, inst: Inst) -> &mut [Value] {
@@ -388,7 +404,7 @@ impl Dfg {
         }
     }
 
-    /// Makes an instruction with the results that its signature gives, and does not place it.
+    /// Makes an instruction with the results that its row gives, and does not place it.
     #[inline]
     pub fn add_inst(&mut self, op: Op, ty: Type, args: &[Value], flags: Flags, span: Span) -> Inst {
         let results = op.info().results.iter().map(|result| result.at(ty));
@@ -409,7 +425,9 @@ impl Dfg {
         let results = self.add_values(results, Def::Result(self.insts.next_id()));
         let args_start = self.operands.len() as u32;
         // Too few for `memcpy` to pay.
-        args.iter().for_each(|&arg| self.operands.push(arg));
+        for &arg in args {
+            self.operands.push(arg);
+        }
         self.insts.push(InstData {
             op,
             ty,

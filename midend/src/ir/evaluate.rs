@@ -113,20 +113,9 @@ fn float(op: Op, ty: Type, args: &[Const]) -> Option<Const> {
         (Op::FMul, [a, b]) => a * b,
         (Op::FDiv, [a, b]) => a / b,
         (Op::FRem, [a, b]) => libm::fmod(*a, *b),
-        (Op::FMin, &[a, b]) => {
-            if b.is_nan() || a < b || a == b && a.is_sign_negative() {
-                a
-            } else {
-                b
-            }
-        }
-        (Op::FMax, &[a, b]) => {
-            if b.is_nan() || a > b || a == b && a.is_sign_positive() {
-                a
-            } else {
-                b
-            }
-        }
+        (Op::FMin, &[a, b]) if b.is_nan() || a < b || a == b && a.is_sign_negative() => a,
+        (Op::FMax, &[a, b]) if b.is_nan() || a > b || a == b && a.is_sign_positive() => a,
+        (Op::FMin | Op::FMax, &[_, b]) => b,
         (Op::FMad, [a, b, c]) => round(a * b) + c,
         (Op::Fma, &[a, b, c]) => libm::fma(a, b, c),
         (Op::Dot2 | Op::Dot3 | Op::Dot4, all) => {
@@ -140,13 +129,10 @@ fn float(op: Op, ty: Type, args: &[Const]) -> Option<Const> {
         _ => return None,
     };
     // Hosts disagree on the sign and payload of a NaN, and output must not depend on the host.
+    const QUIET_NAN: f64 = f64::from_bits(0x7FF8 << 48);
     Some(Const::float(
         ty,
-        if value.is_nan() {
-            f64::from_bits(0x7FF8 << 48)
-        } else {
-            value
-        },
+        if value.is_nan() { QUIET_NAN } else { value },
     ))
 }
 

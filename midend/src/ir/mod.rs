@@ -7,8 +7,9 @@
 //! scope. A value is visible only later in its region and in the regions nested there.
 //!
 //! **Lanes that enter a scope together and reach its end leave it together, and they meet nowhere
-//! else.** An if or a switch groups lanes by arm, and a loop by iteration. So an op's position fixes
-//! the lanes that run it, and a pass keeps convergence by leaving convergent ops where they are.
+//! else.** An if or a switch groups lanes by arm, and a loop by iteration. So an op's position
+//! fixes the lanes that run it, and a pass keeps convergence by leaving convergent ops where they
+//! are.
 //!
 //! Values are scalars. Memory is arrays of one scalar type, addressed as (pointer, index).
 //! The flat form, [`Cfg`], exists only at the edges of the compiler.

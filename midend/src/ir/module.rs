@@ -148,7 +148,8 @@ pub struct Global {
     pub len: u32,
     /// The bits of each element, or nothing if it starts undefined.
     pub init: Vec<u64>,
-    /// Its type if it is a record, which only `Op::Member` addresses. Then `ty` and `len` mean nothing.
+    /// Its type if it is a record, which only `Op::Member` addresses. Then `ty` and `len` mean
+    /// nothing.
     pub record: Option<DataTypeId>,
     /// Its declaration.
     pub span: Span,

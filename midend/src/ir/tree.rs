@@ -44,7 +44,8 @@ pub enum Hint {
     Branch,
     /// Turn the branch into selects.
     Flatten,
-    /// Unroll the loop: with a count, if it repeats no more often than that; without one, or else fail.
+    /// Unroll the loop: with a count, if it repeats no more often than that; without one, or else
+    /// fail.
     Unroll(Option<u32>),
     /// Keep the loop.
     Loop,
@@ -159,7 +160,8 @@ impl Tree {
             .map_or(&[], |inst| self.dfg.args(inst))
     }
 
-    /// Whether a lane can leave `scope` other than by its end. To ask of many scopes, use `Summaries`.
+    /// Whether a lane can leave `scope` other than by its end. To ask of many scopes, use
+    /// `Summaries`.
     pub fn is_escaped(&self, scope: Scope) -> bool {
         self.insts_within(scope)
             .iter()

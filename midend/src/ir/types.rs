@@ -173,8 +173,8 @@ impl Const {
     }
 }
 
-/// Narrows so that rounding further to a half is the same as rounding once: an inexact result is odd, and so
-/// is no midpoint between halves. `f16::from_f64` rounds twice.
+/// Narrows so that rounding further to a half is the same as rounding once: an inexact result is
+/// odd, and so is no midpoint between halves. `f16::from_f64` rounds twice.
 fn round_to_odd(value: f64) -> f32 {
     let nearest = value as f32;
     if f64::from(nearest) == value || !nearest.is_finite() {

@@ -26,13 +26,14 @@ fn sum_of_products(
 
 /// The dot product.
 pub fn dot(b: &mut Builder, number: Number, x: &[Value], y: &[Value]) -> Value {
-    match x.len() {
-        len @ 2..=4 if matches!(b.ty(x[0]), Type::F16 | Type::F32) => {
-            let operands: Values = x.iter().chain(y).copied().collect();
-            b.op([Op::Dot2, Op::Dot3, Op::Dot4][len - 2], &operands)
-        }
-        _ => sum_of_products(b, number, x.iter().copied().zip(y.iter().copied())),
-    }
+    let op = match (x.len(), b.ty(x[0])) {
+        (2, Type::F16 | Type::F32) => Op::Dot2,
+        (3, Type::F16 | Type::F32) => Op::Dot3,
+        (4, Type::F16 | Type::F32) => Op::Dot4,
+        _ => return sum_of_products(b, number, x.iter().copied().zip(y.iter().copied())),
+    };
+    let operands: Values = x.iter().chain(y).copied().collect();
+    b.op(op, &operands)
 }
 
 /// The product of `x`, whose rows have `inner` components, and `y`, which has that many rows.
@@ -44,10 +45,10 @@ pub fn matrix_product(
     inner: usize,
 ) -> Values {
     let columns = y.len() / inner;
-    let cells = x
+    let positions = x
         .chunks(inner)
         .flat_map(|row| (0..columns).map(move |column| (row, column)));
-    let cell = |(row, column): (&[Value], usize)| {
+    let entry = |(row, column): (&[Value], usize)| {
         sum_of_products(
             b,
             number,
@@ -56,7 +57,7 @@ pub fn matrix_product(
                 .zip(y[column..].iter().copied().step_by(columns)),
         )
     };
-    cells.map(cell).collect()
+    positions.map(entry).collect()
 }
 
 /// The transpose of a matrix with this many `columns`.
@@ -70,17 +71,20 @@ pub fn transpose(matrix: &[Value], columns: usize) -> Values {
 pub fn determinant(b: &mut Builder, matrix: &[Value]) -> Value {
     let size = matrix.len().isqrt();
     let mut sum = matrix[0];
-    for column in (0..size).filter(|_| size > 1) {
+    if size == 1 {
+        return sum;
+    }
+    for column in 0..size {
         let minor: Values = (size..matrix.len())
-            .filter(|cell| cell % size != column)
-            .map(|cell| matrix[cell])
+            .filter(|entry| entry % size != column)
+            .map(|entry| matrix[entry])
             .collect();
         let minor = determinant(b, &minor);
         let term = b.op(Op::FMul, &[matrix[column], minor]);
-        sum = if column == 0 {
-            term
-        } else {
-            b.op([Op::FAdd, Op::FSub][column % 2], &[sum, term])
+        sum = match column {
+            0 => term,
+            _ if column % 2 == 0 => b.op(Op::FAdd, &[sum, term]),
+            _ => b.op(Op::FSub, &[sum, term]),
         };
     }
     sum

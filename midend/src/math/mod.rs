@@ -1,4 +1,5 @@
-//! Shading-language functions that DXIL lacks, as scalar ops. Every front end expands them the same way.
+//! Shading-language functions that the IR lacks, as scalar ops. Every front end expands them the
+//! same way.
 //!
 //! Results equal DXC's, special cases included, though often in fewer ops. A vector is a slice of
 //! its components, and a matrix lists its rows one after another.

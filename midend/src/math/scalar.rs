@@ -20,7 +20,8 @@ pub fn is_nonzero(b: &mut Builder, x: Value) -> Value {
     }
 }
 
-/// Converts `x`, a number of kind `from`, to the type `ty` of kind `to`. An `I1` is an unsigned 0 or 1.
+/// Converts `x`, a number of kind `from`, to the type `ty` of kind `to`. An `I1` is an unsigned 0
+/// or 1.
 pub fn convert(b: &mut Builder, x: Value, from: Number, ty: Type, to: Number) -> Value {
     match ty {
         _ if ty == b.ty(x) => x,
@@ -152,7 +153,8 @@ pub fn ldexp(b: &mut Builder, x: Value, exponent: Value) -> Value {
     b.op(Op::FMul, &[x, factor])
 }
 
-/// The mantissa of an `F32` from 0.5 up to 1, without its sign, and the exponent as an `I32`. Both are 0 for 0.
+/// The mantissa of an `F32` from 0.5 up to 1, without its sign, and the exponent as an `I32`. Both
+/// are 0 for 0.
 pub fn frexp(b: &mut Builder, x: Value) -> (Value, Value) {
     let nonzero = is_nonzero(b, x);
     let bits = b.op_as(Op::Bitcast, Type::I32, &[x]);
@@ -162,10 +164,11 @@ pub fn frexp(b: &mut Builder, x: Value) -> (Value, Value) {
     let high = b.op_imm(Op::LShr, bits, 23);
     let biased = b.op_imm(Op::And, high, 0xFF);
     let exponent = b.op_imm(Op::Sub, biased, 126);
-    let zeros = (b.float(Type::F32, 0.0), b.i32(0));
+    let no_mantissa = b.float(Type::F32, 0.0);
+    let no_exponent = b.i32(0);
     (
-        b.select(nonzero, mantissa, zeros.0),
-        b.select(nonzero, exponent, zeros.1),
+        b.select(nonzero, mantissa, no_mantissa),
+        b.select(nonzero, exponent, no_exponent),
     )
 }
 

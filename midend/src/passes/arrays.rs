@@ -5,7 +5,7 @@
 //! ```
 //!
 //! An array whose indices all have one stride, such as an array of vectors, is split into one array
-//! for each lane of the stride. A variable that only ever holds constants becomes a constant
+//! for each offset within the stride. A variable that only ever holds constants becomes a constant
 //! global. Booleans widen to the type that the target stores them as.
 //!
 //! Only private memory changes and no op moves, so every op keeps its lanes.
@@ -21,12 +21,17 @@ const MAX_STRIDE: u64 = 64;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let dfg = &tree.dfg;
-    let owns_globals = cx
+    let bodies = cx
         .functions
         .values()
-        .filter(|function| function.body.is_some())
-        .count()
-        == 1;
+        .filter(|function| function.body.is_some());
+    let owns_globals = bodies.count() == 1;
+    let may_reshape = |global: &Global| match global.storage {
+        _ if global.record.is_some() => false,
+        Storage::Constant => true,
+        Storage::Private => owns_globals,
+        Storage::GroupShared => false,
+    };
     let mut plans: FxHashMap<Value, Plan> = FxHashMap::default();
     let mut order = Vec::new();
     let mut has_booleans = false;
@@ -35,30 +40,13 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         let args = dfg.args(inst);
         has_booleans |=
             cx.target.stored_type(data.ty) != data.ty && matches!(data.op, Op::Load | Op::Store);
-        for (position, &pointer) in args
-            .iter()
-            .enumerate()
-            .filter(|(_, arg)| dfg.ty(**arg) == Type::Ptr)
-        {
-            let (len, is_variable) = match dfg.def(pointer) {
-                Def::Result(inst) if let Op::Variable(len) = dfg[inst].op => (len, true),
-                Def::Global(global) => match cx.globals[global] {
-                    Global {
-                        storage: Storage::Constant,
-                        record: None,
-                        len,
-                        ..
-                    } => (len, false),
-                    Global {
-                        storage: Storage::Private,
-                        record: None,
-                        len,
-                        ..
-                    } if owns_globals => (len, false),
-                    _ => continue,
-                },
+        for (position, pointer) in dfg.pointer_args(inst) {
+            let len = match dfg.def(pointer) {
+                Def::Result(inst) if let Op::Variable(len) = dfg[inst].op => len,
+                Def::Global(global) if may_reshape(&cx.globals[global]) => cx.globals[global].len,
                 _ => continue,
             };
+            let is_variable = dfg.is_computed(pointer);
             let plan = plans.entry(pointer).or_insert_with(|| {
                 order.push(pointer);
                 Plan {
@@ -111,18 +99,23 @@ struct Plan {
 impl Plan {
     fn observe(&mut self, dfg: &Dfg, op: Op, args: &[Value], position: usize) {
         if position != 0 || !matches!(op, Op::Load | Op::Store) {
-            (self.stride, self.contents) = (1, None);
+            self.stride = 1;
+            self.contents = None;
             return;
         }
-        self.stride = gcd(self.stride, stride_of(dfg, args[1], 0).0);
+        self.stride = gcd(self.stride, Progression::of(dfg, args[1]).stride);
         if op == Op::Store && dfg.def(args[2]) != Def::Undef {
-            let stored = self
-                .contents
-                .as_mut()
-                .zip(dfg.as_bits(args[1]).zip(dfg.as_bits(args[2])));
-            if stored.is_none_or(|(contents, (index, bits))| {
-                *contents.entry(index).or_insert(bits) != bits
-            }) {
+            let agrees = match (
+                &mut self.contents,
+                dfg.as_bits(args[1]),
+                dfg.as_bits(args[2]),
+            ) {
+                (Some(contents), Some(index), Some(bits)) => {
+                    *contents.entry(index).or_insert(bits) == bits
+                }
+                _ => false,
+            };
+            if !agrees {
                 self.contents = None;
             }
         }
@@ -154,12 +147,12 @@ impl Plan {
 }
 
 fn split_global(whole: &Global, stride: u64) -> impl Iterator<Item = Global> {
-    (0..stride as usize).map(move |lane| Global {
+    (0..stride as usize).map(move |offset| Global {
         init: whole
             .init
             .iter()
             .copied()
-            .skip(lane)
+            .skip(offset)
             .step_by(stride as usize)
             .collect(),
         ..Global::array(
@@ -176,19 +169,39 @@ fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
 
-/// The stride and the offset of `index`: it is the offset plus a multiple of the stride.
-fn stride_of(dfg: &Dfg, index: Value, depth: u32) -> (u64, i64) {
-    let factor = |value| dfg.as_bits(value).filter(|&bits| bits < 1 << 31);
-    match (dfg.as_const(index), dfg.view(index)) {
-        (Some(constant), _) => (0, constant.signed()),
-        (_, Some((Op::Mul, &[_, by]))) => (factor(by).unwrap_or(1), 0),
-        (_, Some((Op::Shl, &[_, by]))) => (1 << factor(by).filter(|&by| by < 31).unwrap_or(0), 0),
-        (_, Some((Op::Add, &[a, b]))) if depth < 4 => {
-            let a = stride_of(dfg, a, depth + 1);
-            let b = stride_of(dfg, b, depth + 1);
-            (gcd(a.0, b.0), a.1 + b.1)
+/// What is known of an index: it is the offset plus a multiple of the stride.
+struct Progression {
+    stride: u64,
+    offset: i64,
+}
+
+impl Progression {
+    fn of(dfg: &Dfg, index: Value) -> Self {
+        Self::through_sums(dfg, index, 4)
+    }
+
+    fn through_sums(dfg: &Dfg, index: Value, depth: u32) -> Self {
+        let factor = |value| dfg.as_bits(value).filter(|&bits| bits < 1 << 31);
+        let multiple = |stride| Self { stride, offset: 0 };
+        match (dfg.as_const(index), dfg.view(index)) {
+            (Some(constant), _) => Self {
+                stride: 0,
+                offset: constant.signed(),
+            },
+            (_, Some((Op::Mul, &[_, by]))) => multiple(factor(by).unwrap_or(1)),
+            (_, Some((Op::Shl, &[_, by]))) => {
+                multiple(1 << factor(by).filter(|&by| by < 31).unwrap_or(0))
+            }
+            (_, Some((Op::Add, &[a, b]))) if depth > 0 => {
+                let a = Self::through_sums(dfg, a, depth - 1);
+                let b = Self::through_sums(dfg, b, depth - 1);
+                Self {
+                    stride: gcd(a.stride, b.stride),
+                    offset: a.offset + b.offset,
+                }
+            }
+            _ => multiple(1),
         }
-        _ => (1, 0),
     }
 }
 
@@ -210,7 +223,7 @@ impl Reshaper<'_> {
                 let scaled = self.replay.value(scaled);
                 self.replay
                     .new
-                    .op_imm(Op::Mul, scaled, stride_of(dfg, index, 0).0 / stride)
+                    .op_imm(Op::Mul, scaled, Progression::of(dfg, index).stride / stride)
             }
             _ => self.replay.new.i32(0),
         }
@@ -223,7 +236,7 @@ impl Reshaper<'_> {
             Some(plan) if plan.stride == 1 => [plan.parts[0], self.replay.value(index)],
             Some(plan) => {
                 let stride = plan.stride as i64;
-                let offset = stride_of(&self.replay.old.tree.dfg, index, 0).1;
+                let offset = Progression::of(&self.replay.old.tree.dfg, index).offset;
                 let part = plan.parts[offset.rem_euclid(stride) as usize];
                 let quotient = self.quotient(index, stride as u64);
                 [

@@ -1,11 +1,12 @@
 //! Gives each loop that may never end a counter of 64 bits, which ends it.
 //!
 //! ```text
-//! loop { work; repeat }    =>    loop left = 2^64 - 1 { work; if left == 0 { exit }; repeat left - 1 }
+//! loop { work          loop left = 2^64 - 1 { work; if left == 0 { exit }
+//!        repeat }  =>                         repeat left - 1 }
 //! ```
 //!
-//! A driver may assume that a loop ends, and so drop the bounds checks on the way to one that does not. WGSL
-//! allows no such thing. No lane lives to take the new exit, so every op keeps its lanes.
+//! A driver may assume that a loop ends, and so drop the bounds checks on the way to one that does
+//! not. WGSL allows no such thing. No lane lives to take the new exit, so every op keeps its lanes.
 
 use rustc_hash::FxHashMap;
 
@@ -41,7 +42,7 @@ fn may_be_endless(tree: &Tree, scope: Scope) -> bool {
 fn must_fail(dfg: &Dfg, counter: &Counter) -> bool {
     use IntPredicate::*;
     let mask = dfg.ty(counter.param).mask();
-    let sign = if matches!(counter.predicate, Slt | Sle | Sgt | Sge) {
+    let sign = if counter.predicate.is_signed() {
         mask / 2 + 1
     } else {
         0

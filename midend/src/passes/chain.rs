@@ -1,11 +1,13 @@
 //! Turns a chain of tests on one value into a switch.
 //!
 //! ```text
-//! if x == 1 { a } else { if x == 2 { b } else { c } }    =>    switch x { case 1 { a } case 2 { b } default { c } }
+//! if x == 1 { a } else {                  switch x { case 1 { a }
+//!     if x == 2 { b } else { c } }   =>              case 2 { b } default { c } }
 //! ```
 //!
-//! Each if of a chain has a join with its own phis, and the switch has only one. The same lanes run each arm, and
-//! nothing stood between the joins. A chain with convergent ops or jumps stays, as a switch would need guards for those.
+//! Each if of a chain has a join with its own phis, and the switch has only one. The same lanes run
+//! each arm, and nothing stood between the joins. A chain with convergent ops or jumps stays, as a
+//! switch would need guards for those.
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
@@ -20,7 +22,9 @@ const FEWEST_TESTS: usize = 3;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let has_chain = |(scope, _)| links(tree, scope).nth(FEWEST_TESTS - 1).is_some();
-    tree.placed_scopes().any(has_chain).then_some(())?;
+    if !tree.placed_scopes().any(has_chain) {
+        return None;
+    }
     let routes = Table::filled(tree.scopes.len(), None);
     let mut chainer = Chainer {
         replay: Replay::new(tree, cx.target),
@@ -43,26 +47,29 @@ struct Link {
 
 impl Link {
     fn of(tree: &Tree, scope: Scope) -> Option<Self> {
-        let data = Some(&tree.scopes[scope])
-            .filter(|data| data.kind == ScopeKind::If && data.hint == Hint::None)?;
+        let data = &tree.scopes[scope];
+        if data.kind != ScopeKind::If || data.hint != Hint::None {
+            return None;
+        }
         let (Op::ICmp(predicate), &[selector, case]) = tree.dfg.view(tree.operands(scope)[0])?
         else {
             return None;
         };
-        let first = [IntPredicate::Eq, IntPredicate::Ne]
-            .iter()
-            .position(|&other| other == predicate)?;
+        let (matched, otherwise) = match (predicate, &data.arms[..]) {
+            (IntPredicate::Eq, [then, otherwise]) => (then.region, otherwise.region),
+            (IntPredicate::Ne, [then, otherwise]) => (otherwise.region, then.region),
+            _ => return None,
+        };
         let case = tree
             .dfg
             .as_const(case)
-            .filter(|case| case.ty == Type::I32)?
-            .bits;
+            .filter(|case| case.ty == Type::I32)?;
         Some(Self {
             scope,
             selector,
-            case,
-            matched: data.arms[first].region,
-            otherwise: data.arms[1 - first].region,
+            case: case.bits,
+            matched,
+            otherwise,
         })
     }
 
@@ -84,7 +91,8 @@ fn links(tree: &Tree, first: Scope) -> impl Iterator<Item = Link> {
     std::iter::successors(Link::of(tree, first), |link| link.next(tree))
 }
 
-/// For each result of the switch, the old value that it takes when lanes leave one of the inner ifs.
+/// For each result of the switch, the old value that it takes when lanes leave one of the inner
+/// ifs.
 type Route = SmallVec<[Value; 4]>;
 
 struct Chainer<'a> {
@@ -125,9 +133,11 @@ impl<'a> Rewrite<'a> for Chainer<'a> {
         for [outer, inner] in links.array_windows() {
             let results = tree.results(outer.scope);
             let given = tree.dfg.args(tree.terminator(outer.otherwise));
-            route
-                .iter_mut()
-                .for_each(|value| *value = results.position(*value).map_or(*value, |at| given[at]));
+            for value in &mut route {
+                if let Some(position) = results.position(*value) {
+                    *value = given[position];
+                }
+            }
             self.routes[inner.scope] = Some((scope, route.clone()));
         }
 
@@ -153,15 +163,7 @@ impl<'a> Rewrite<'a> for Chainer<'a> {
         };
         let replay = &mut self.replay;
         replay.bind_all(tree.results(target), args);
-        let give = |(&value, result)| match replay.old.live.is_used(result) {
-            true => replay.value(value),
-            false => replay.new.undef(tree.dfg.ty(result)),
-        };
-        let results: Values = route
-            .iter()
-            .zip(tree.results(*first).iter())
-            .map(give)
-            .collect();
+        let results = replay.values_for(route, tree.results(*first));
         replay.new.exit(replay.old.labels[*first], &results);
     }
 }

@@ -23,16 +23,19 @@ pub(crate) fn endless_loops(tree: &Tree) -> impl Iterator<Item = Inst> {
 }
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
-    let first = endless_loops(tree).next()?;
-    cx.diagnostics.push(Diagnostic::warning(
-        Warning::EndlessLoop,
-        tree.dfg[first].span,
-        "this loop never ends",
-    ));
-    if !cx.target.needs_loop_exits {
+    let loops: Vec<Inst> = endless_loops(tree).collect();
+    if let Some(&first) = loops.first() {
+        cx.diagnostics.push(Diagnostic::warning(
+            Warning::EndlessLoop,
+            tree.dfg[first].span,
+            "this loop never ends",
+        ));
+    }
+    if loops.is_empty() || !cx.target.needs_loop_exits {
         return None;
     }
-    let loops = endless_loops(tree)
+    let loops = loops
+        .into_iter()
         .filter_map(|inst| tree.scope_of(inst))
         .collect();
     let mut opener = Opener {

@@ -58,7 +58,9 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         };
         costs[scope] = cost.filter(pays).map(|cost| cost + results.len() as u32);
     }
-    costs.values().find(|cost| cost.is_some())?;
+    if costs.values().all(Option::is_none) {
+        return None;
+    }
     let mut flattener = Flattener {
         replay: Replay::new(tree, cx.target),
         costs,
@@ -67,7 +69,8 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     Some(flattener.replay.new.finish())
 }
 
-/// Finds the loads of a constant row from a buffer that is sure to be bound, since it was `read` before their region.
+/// Finds the loads of a constant row from a buffer that is sure to be bound, since it was `read`
+/// before their region.
 fn find_repeated_reads(
     tree: &Tree,
     region: Region,
@@ -77,16 +80,14 @@ fn find_repeated_reads(
     let read_outside = read.len();
     for &inst in tree.insts(region) {
         match (tree.dfg[inst].op, tree.dfg.args(inst)) {
-            (Op::CBufferLoad, &[buffer, row]) => match read
-                .iter()
-                .position(|&known| known == buffer)
-            {
-                Some(position) if position < read_outside && tree.dfg.as_bits(row).is_some() => {
+            (Op::CBufferLoad, &[buffer, row]) => {
+                if !read.contains(&buffer) {
+                    read.push(buffer);
+                } else if read[..read_outside].contains(&buffer) && tree.dfg.as_bits(row).is_some()
+                {
                     loads.insert(inst);
                 }
-                Some(_) => {}
-                None => read.push(buffer),
-            },
+            }
             (Op::Scope(scope), _) => {
                 for arm in tree.regions(scope) {
                     find_repeated_reads(tree, arm, read, loads);

@@ -1,4 +1,5 @@
-//! Makes every handle come straight from a `Handle` op, as DXIL demands.
+//! Makes every handle come straight from a `Handle` op, so that the back end knows each op's
+//! resource.
 //!
 //! ```text
 //! h = select c, textures[i], textures[j]    =>    sample textures[select c, i, j]
@@ -7,6 +8,7 @@
 //!
 //! Handles that meet in a select, a scope or a variable form a web. If they all index one range,
 //! the web carries indices instead, and each use makes its handle afresh. Otherwise it is an error.
+//! Each use stays where it is, so every op keeps its lanes.
 
 use rustc_hash::FxHashMap;
 
@@ -69,15 +71,12 @@ impl Webs {
             match (data.op, dfg.args(inst)) {
                 (Op::Scope(scope), _) => {
                     let merged = data.results.iter().chain(tree.scopes[scope].params.iter());
-                    for value in
-                        merged.filter(|&value| dfg.ty(value) == Type::Handle && live.is_used(value))
-                    {
-                        links.extend(
-                            tree.merged_values(value)
-                                .into_iter()
-                                .flatten()
-                                .map(|from| (value, from)),
-                        );
+                    for value in merged {
+                        if dfg.ty(value) == Type::Handle && live.is_used(value) {
+                            for from in tree.merged_values(value).unwrap_or_default() {
+                                links.push((value, from));
+                            }
+                        }
                     }
                 }
                 _ if data.ty != Type::Handle => {}
@@ -175,7 +174,8 @@ impl Indexer<'_> {
                     continue;
                 }
                 Range::Several => {
-                    "this resource is not guaranteed to be one global resource or array of resources"
+                    "this resource is not guaranteed to be one global resource or array of \
+                     resources"
                 }
                 Range::Unknown => "this resource is used before anything is assigned to it",
             };

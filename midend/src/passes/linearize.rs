@@ -11,7 +11,7 @@ use crate::ir::*;
 
 /// The flat form of `tree`, with the helper blocks and marks of the `dx.BranchKind` contract.
 pub fn linearize(tree: Tree) -> Cfg {
-    let mut layout = Layout {
+    let mut linearizer = Linearizer {
         tree: &tree,
         live: Liveness::of(&tree),
         blocks: Table::with_capacity(tree.scopes.len() * 4 + 1),
@@ -20,26 +20,25 @@ pub fn linearize(tree: Tree) -> Cfg {
         aliases: Table::filled(tree.dfg.value_count(), None),
         returns: 0,
     };
-    layout.start_block();
-    layout.region(tree.body, None);
+    linearizer.start_block();
+    linearizer.region(tree.body, None);
 
-    let Layout {
+    let Linearizer {
         blocks, aliases, ..
-    } = layout;
+    } = linearizer;
     let mut cfg = Cfg {
         dfg: tree.dfg,
         params: tree.params,
         blocks,
     };
-    cfg.blocks
-        .values()
-        .flat_map(|block| &block.params)
-        .for_each(|&param| cfg.dfg.redefine_as_param(param));
+    for &param in cfg.blocks.values().flat_map(|block| &block.params) {
+        cfg.dfg.redefine_as_param(param);
+    }
     cfg.map_uses(|value| aliases[value].unwrap_or(value));
     cfg
 }
 
-struct Layout<'a> {
+struct Linearizer<'a> {
     tree: &'a Tree,
     live: Liveness,
     blocks: Table<Block, BlockData>,
@@ -52,7 +51,7 @@ struct Layout<'a> {
     returns: usize,
 }
 
-impl Layout<'_> {
+impl Linearizer<'_> {
     fn start_block(&mut self) -> Block {
         *self.current.insert(self.blocks.push(BlockData::default()))
     }
@@ -61,7 +60,9 @@ impl Layout<'_> {
     fn finish(&mut self, terminator: Terminator, edges: SmallVec<[Edge; 2]>, inst: Inst) -> Block {
         let block = self.current.take().expect("a block is open");
         let data = &mut self.blocks[block];
-        (data.terminator, data.edges, data.span) = (terminator, edges, self.tree.dfg[inst].span);
+        data.terminator = terminator;
+        data.edges = edges;
+        data.span = self.tree.dfg[inst].span;
         block
     }
 
@@ -112,7 +113,8 @@ impl Layout<'_> {
         }
     }
 
-    /// Lays out `region`. `parent` is the scope that holds it, with the block where that scope starts.
+    /// Lays out `region`. `parent` is the scope that holds it, with the block where that scope
+    /// starts.
     fn region(&mut self, region: Region, parent: Option<(Scope, Block)>) {
         let tree = self.tree;
         for &inst in tree.insts(region) {
@@ -200,20 +202,19 @@ impl Layout<'_> {
         let source = self.finish(terminator, SmallVec::new(), inst);
         self.blocks[source].hint = data.hint;
 
-        // The default comes first among a switch's edges. One empty arm may lead straight to the end.
+        // The default comes first among a switch's edges. One empty arm may lead straight to the
+        // end.
         let (ordinary, default) = data.arms.split_at(data.arms.len() - usize::from(is_switch));
         let mut edges = SmallVec::new();
         let mut direct_exit = None;
         let returns_before = self.returns;
         for arm in default.iter().chain(ordinary) {
-            let first = tree
-                .insts(arm.region)
-                .iter()
-                .copied()
-                .find(|&inst| self.live.needs(inst));
-            let falls_out = first
-                .filter(|&first| tree.dfg[first].op == Op::Exit(scope) && arm.cases.is_empty());
-            if let Some(exit) = falls_out.filter(|_| direct_exit.is_none()) {
+            let mut insts = tree.insts(arm.region).iter().copied();
+            if direct_exit.is_none()
+                && arm.cases.is_empty()
+                && let Some(exit) = insts.find(|&inst| self.live.needs(inst))
+                && tree.dfg[exit].op == Op::Exit(scope)
+            {
                 direct_exit = Some(exit);
                 edges.push(self.arrive(scope, exit, source, edges.len()));
             } else {
@@ -223,7 +224,10 @@ impl Layout<'_> {
             }
         }
         // If a case returns and the default is the end, dxil-spirv takes another case for the end.
-        if let Some(exit) = direct_exit.filter(|_| is_switch && self.returns > returns_before) {
+        if let Some(exit) = direct_exit
+            && is_switch
+            && self.returns > returns_before
+        {
             self.arrivals[scope].retain(|&mut (from, _)| from != source);
             edges[0] = Edge::to(self.start_block());
             self.exit(exit, scope);
@@ -240,12 +244,11 @@ impl Layout<'_> {
             self.blocks[from].edges[index].block = block;
         }
         let [(from, index)] = self.arrivals[scope][..] else {
-            return self.blocks[block].params = params;
+            self.blocks[block].params = params;
+            return;
         };
-        for (param, arg) in params
-            .into_iter()
-            .zip(std::mem::take(&mut self.blocks[from].edges[index].args))
-        {
+        let args = std::mem::take(&mut self.blocks[from].edges[index].args);
+        for (param, arg) in params.into_iter().zip(args) {
             self.aliases[param] = Some(self.aliases[arg].unwrap_or(arg));
         }
     }

@@ -68,7 +68,8 @@ fn divergence(dfg: &Dfg, inst: Inst, uniformities: &Uniformities) -> Option<Diag
             Some(Diagnostic::warning(
                 Warning::DivergentBarrier,
                 dfg[inst].span,
-                "the whole group must reach this together, but its threads may branch apart before it",
+                "the whole group must reach this together, but its threads may branch apart \
+                 before it",
             ))
         }
         (Convergence::Derivative, Uniformity::Varying) if dfg.args(inst).iter().any(varies) => {

@@ -1,12 +1,14 @@
 //! Turns the `Precise` and `NonUniform` markers into flags.
 //!
 //! ```text
-//! d = a - b; r = if d > 0 { exit 1 } else { exit 2 }; precise r    =>    d = a - b !precise; …
+//! d = a - b                                      d = a - b !precise
+//! r = if d > 0 { exit 1 } else { exit 2 }   =>   r = if d > 0 !precise { exit 1 } else { exit 2 }
+//! precise r
 //! ```
 //!
-//! `precise` spreads backwards: to everything that a marked value is computed from, and to the conditions that choose
-//! it. `NonUniformResourceIndex` spreads forwards, to each handle whose index is computed from a marked value.
-//! Only flags change, so every op keeps its lanes.
+//! `precise` spreads backwards: to everything that a marked value is computed from, and to the
+//! conditions that choose it. `NonUniformResourceIndex` spreads forwards, to each handle whose
+//! index is computed from a marked value. Only flags change, so every op keeps its lanes.
 
 use super::Context;
 use super::replay::{Replay, Rewrite};
@@ -75,7 +77,8 @@ impl<'a> Graph<'a> {
         node
     }
 
-    /// Adds `region`. `arrival` decides whether a lane gets there, and `way` how it leaves the enclosing scope.
+    /// Adds `region`. `arrival` decides whether a lane gets there, and `way` how it leaves the
+    /// enclosing scope.
     fn region(&mut self, region: Region, mut arrival: Node, way: Node) {
         let dfg = &self.tree.dfg;
         for &inst in self.tree.insts(region) {
@@ -106,7 +109,8 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Adds `scope`, and gives the node that decides by which exit, and in which iteration, a lane leaves it.
+    /// Adds `scope`, and gives the node that decides by which exit, and in which iteration, a lane
+    /// leaves it.
     fn scope(&mut self, scope: Scope, arrival: Node) -> Node {
         let tree = self.tree;
         let data = &tree.scopes[scope];
@@ -148,12 +152,8 @@ impl<'a> Graph<'a> {
         while let Some(node) = work.pop() {
             if !std::mem::replace(&mut reached[node], true) {
                 let first = edges.partition_point(|&(from, _)| from < node);
-                work.extend(
-                    edges[first..]
-                        .iter()
-                        .take_while(|&&(from, _)| from == node)
-                        .map(|&(_, to)| to),
-                );
+                let outgoing = edges[first..].iter().take_while(|&&(from, _)| from == node);
+                work.extend(outgoing.map(|&(_, to)| to));
             }
         }
         reached

@@ -1,11 +1,14 @@
-//! Reads through an array that only mirrors a read-only buffer.
+//! Reads a read-only buffer instead of a private array that is only a copy of it.
 //!
 //! ```text
-//! store v[0] = load b[8]; store v[1] = load b[24]; x = load v[i]    =>    x = load b[8 + 16 * i]
+//! store v[0] = load b[8]
+//! store v[1] = load b[24]    =>    x = load b[8 + 16 * i]
+//! x = load v[i]
 //! ```
 //!
-//! Copying a struct out of a buffer and then indexing an array in it is common, and private arrays are slow.
-//! With its last load gone, the array and the copy are dead. Only pure loads are added, so every op keeps its lanes.
+//! Copying a struct out of a buffer and then indexing an array in it is common, and private arrays
+//! are slow. With its last load gone, the array and the copy are dead. Only pure loads are added,
+//! so every op keeps its lanes.
 
 use rustc_hash::FxHashMap;
 
@@ -13,183 +16,201 @@ use super::Context;
 use super::replay::{Replay, Rewrite};
 use crate::ir::*;
 
+const ROW: u64 = ROW_BYTES as u64;
+
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
-    let dfg = &tree.dfg;
     if !tree.has_op(|op| matches!(op, Op::Variable(_))) {
         return None;
     }
-    // For each array, its region and what has been stored in it, until anything else is seen done to it.
-    let mut arrays: FxHashMap<Value, (Region, Vec<Source>)> = FxHashMap::default();
-    let regions = || {
-        tree.placed_scopes()
-            .flat_map(|(scope, _)| tree.regions(scope))
-            .chain([tree.body])
-    };
-    let placed =
-        || regions().flat_map(|region| tree.insts(region).iter().map(move |&inst| (region, inst)));
-    for (region, inst) in placed().filter(|&(_, inst)| matches!(dfg[inst].op, Op::Variable(_))) {
-        arrays.insert(dfg.result(inst), (region, Vec::new()));
-    }
-    for (region, inst) in placed().filter(|&(_, inst)| dfg[inst].op != Op::Load) {
-        if let (Op::Store, &[array, index, value]) = (dfg[inst].op, dfg.args(inst))
-            && let Some((home, sources)) = arrays.get_mut(&array)
-            && (*home, dfg.as_bits(index)) == (region, Some(sources.len() as u64))
-            && let Some(source) = Source::of(dfg, value)
+    let mut copies = FxHashMap::default();
+    for (array, filling) in fillings(tree) {
+        if let Some(copy) = BufferCopy::of(&filling.words)
+            && copy.may_be_indexed(&tree.dfg, cx)
         {
-            sources.push(source);
-        } else {
-            let pointers = dfg
-                .args(inst)
-                .iter()
-                .filter(|&&arg| dfg.ty(arg) == Type::Ptr);
-            pointers.for_each(|pointer| _ = arrays.remove(pointer));
+            copies.insert(array, copy);
         }
     }
-    let mirror =
-        |(array, (_, sources)): (Value, (_, Vec<Source>))| Some((array, Mirror::of(&sources)?));
-    let mut mirrors: FxHashMap<_, _> = arrays.into_iter().filter_map(mirror).collect();
-    mirrors.retain(|_, mirror| match mirror.first {
-        Source {
-            op: Op::CBufferLoad,
-            args: [Some(buffer), None, _],
-            ..
-        } => {
-            mirror.end > cx.target.root_constant_bytes.into()
-                || !cx.interface.may_be_root_constants(dfg, buffer)
-        }
-        _ => true,
-    });
-    if mirrors.is_empty() {
+    if copies.is_empty() {
         return None;
     }
     let mut reader = Reader {
         replay: Replay::new(tree, cx.target),
-        mirrors,
+        copies,
     };
     reader.body();
     Some(reader.replay.new.finish())
 }
 
+/// What is stored in an array, from its first element on, in the region that declares it.
+struct Filling {
+    region: Region,
+    words: Vec<BufferWord>,
+}
+
+/// The arrays to which nothing is done but that, and loads.
+fn fillings(tree: &Tree) -> FxHashMap<Value, Filling> {
+    let dfg = &tree.dfg;
+    let placed = || {
+        let arms = tree
+            .placed_scopes()
+            .flat_map(|(scope, _)| tree.regions(scope));
+        arms.chain([tree.body])
+            .flat_map(|region| tree.insts(region).iter().map(move |&inst| (region, inst)))
+    };
+    let mut arrays = FxHashMap::default();
+    for (region, inst) in placed() {
+        if let Op::Variable(_) = dfg[inst].op {
+            arrays.insert(
+                dfg.result(inst),
+                Filling {
+                    region,
+                    words: Vec::new(),
+                },
+            );
+        }
+    }
+    for (region, inst) in placed() {
+        match (dfg[inst].op, dfg.args(inst)) {
+            (Op::Load, _) => {}
+            (Op::Store, &[array, index, value])
+                if let Some(filling) = arrays.get_mut(&array)
+                    && filling.region == region
+                    && dfg.as_bits(index) == Some(filling.words.len() as u64)
+                    && let Some(word) = BufferWord::of(dfg, value) =>
+            {
+                filling.words.push(word)
+            }
+            (_, args) => {
+                for arg in args {
+                    if dfg.ty(*arg) == Type::Ptr {
+                        arrays.remove(arg);
+                    }
+                }
+            }
+        }
+    }
+    arrays
+}
+
 /// A 32-bit value in a read-only buffer.
 #[derive(Clone, Copy, PartialEq)]
-struct Source {
+struct BufferWord {
     op: Op,
     ty: Type,
-    /// The load's operands. The one at `varying` is what remains of it without its constant term, if anything.
+    /// The load's operands. The one at `moving` has lost its constant term, and is `None` if that
+    /// was all of it.
     args: [Option<Value>; 3],
-    varying: usize,
-    /// That term, and the value's place among the results, in bytes.
+    /// The position of the operand that counts rows or bytes.
+    moving: usize,
+    /// That term, and the value's position among the results, in bytes.
     offset: u64,
 }
 
-const ROW: u64 = ROW_BYTES as u64;
-
-impl Source {
+impl BufferWord {
     fn of(dfg: &Dfg, value: Value) -> Option<Self> {
-        let load = dfg
-            .inst_of(value)
-            .filter(|&load| dfg[load].is_pure() && dfg[load].ty.bits() == 32)?;
+        let load = dfg.inst_of(value)?;
         let InstData {
             op, ty, results, ..
         } = dfg[load];
-        let (mut args, varying, unit) = match (op, dfg.args(load)) {
-            (Op::CBufferLoad, &[buffer, row]) => ([Some(buffer), Some(row), None], 1, ROW),
-            (Op::RawLoad, &[buffer, a, b]) => (
-                [buffer, a, b].map(Some),
-                1 + usize::from(dfg.def(b) != Def::Absent),
-                1,
-            ),
+        if !dfg[load].is_pure() || ty.bits() != 32 {
+            return None;
+        }
+        let named = dfg.named(load);
+        let (role, unit) = match op {
+            Op::CBufferLoad => (Operand::Row, ROW),
+            Op::RawLoad => (dfg.byte_operand(named), 1),
             _ => return None,
         };
-        let address = args[varying]?;
-        let term;
-        (args[varying], term) = match (dfg.as_bits(address), dfg.view(address)) {
+        let address = named[role];
+        let (base, term) = match (dfg.as_bits(address), dfg.view(address)) {
             (Some(term), _) => (None, term),
             (_, Some((Op::Add, &[base, term]))) if let Some(term) = dfg.as_bits(term) => {
                 (Some(base), term)
             }
             _ => (Some(address), 0),
         };
+        let moving = named.positions(role).start;
+        let mut args = std::array::from_fn(|position| dfg.args(load).get(position).copied());
+        args[moving] = base;
         let component = results.position(value).filter(|&component| component < 4)?;
         Some(Self {
             op,
             ty,
             args,
-            varying,
+            moving,
             offset: term * unit + 4 * component as u64,
         })
     }
 }
 
-/// Element `i` of an array is `stride * i` bytes after `first`.
-struct Mirror {
-    first: Source,
+/// An array whose element `i` is `stride * i` bytes after `first`.
+struct BufferCopy {
+    first: BufferWord,
     stride: u64,
     /// The offset just past the last element.
     end: u64,
 }
 
-impl Mirror {
-    fn of(sources: &[Source]) -> Option<Self> {
-        let &[first, second, ..] = sources else {
+impl BufferCopy {
+    fn of(words: &[BufferWord]) -> Option<Self> {
+        let &[first, second, ..] = words else {
             return None;
         };
-        let end = sources[sources.len() - 1].offset + 4;
         let stride = second.offset.checked_sub(first.offset)?;
-        let expected = (0..).map(|index| Source {
+        let expected = (0..).map(|index| BufferWord {
             offset: first.offset + index * stride,
             ..first
         });
-        let is_regular = sources
+        let is_regular = words
             .iter()
             .zip(expected)
-            .all(|(source, expected)| *source == expected);
-        (is_regular && (first.op == Op::RawLoad || stride % ROW == 0)).then_some(Self {
-            first,
-            stride,
-            end,
-        })
+            .all(|(word, expected)| *word == expected);
+        // Only a constant buffer's row can be computed, not the word within it.
+        let is_addressable = first.op == Op::RawLoad || stride % ROW == 0;
+        let end = words[words.len() - 1].offset + 4;
+        (is_regular && is_addressable).then_some(Self { first, stride, end })
+    }
+
+    /// Root constants must not be.
+    fn may_be_indexed(&self, dfg: &Dfg, cx: &Context) -> bool {
+        let (Op::CBufferLoad, [Some(buffer), None, _]) = (self.first.op, self.first.args) else {
+            return true;
+        };
+        self.end > cx.target.root_constant_bytes.into()
+            || !cx.interface.may_be_root_constants(dfg, buffer)
     }
 }
 
 struct Reader<'a> {
     replay: Replay<'a>,
-    mirrors: FxHashMap<Value, Mirror>,
+    copies: FxHashMap<Value, BufferCopy>,
 }
 
 impl Reader<'_> {
-    /// Gives `None` for a load ahead of the copy, which may not see the buffer's operands yet.
+    /// Gives `None` for another array, and for a load ahead of the copy, which may not see the
+    /// buffer's operands yet.
     fn read_through(&mut self, array: Value, index: Value) -> Option<Value> {
-        let &Mirror {
-            first:
-                Source {
-                    op,
-                    ty,
-                    args,
-                    varying,
-                    offset,
-                },
-            stride,
-            ..
-        } = self.mirrors.get(&array)?;
+        let &BufferCopy { first, stride, .. } = self.copies.get(&array)?;
         let replay = &mut self.replay;
         let zero = replay.new.i32(0);
-        let count = op.info().operands.len();
-        let new_arg = |arg: &Option<Value>| arg.map_or(Some(zero), |old| replay.try_value(old));
-        let mut args: Values = args[..count].iter().map(new_arg).collect::<Option<_>>()?;
-
+        let mut args = Values::new();
+        for arg in &first.args[..first.op.info().operands.len()] {
+            args.push(match *arg {
+                Some(old) => replay.try_value(old)?,
+                None => zero,
+            });
+        }
         let index = replay.value(index);
         let new = &mut replay.new;
-        let (unit, component) = if op == Op::CBufferLoad {
-            (ROW, offset % ROW / 4)
-        } else {
-            (1, 0)
+        let (unit, component) = match first.op {
+            Op::CBufferLoad => (ROW, first.offset % ROW / 4),
+            _ => (1, 0),
         };
         let step = new.op_imm(Op::Mul, index, stride / unit);
-        let moved = new.op(Op::Add, &[args[varying], step]);
-        args[varying] = new.op_imm(Op::Add, moved, offset / unit);
+        let moved = new.op(Op::Add, &[args[first.moving], step]);
+        args[first.moving] = new.op_imm(Op::Add, moved, first.offset / unit);
         new.flags = Flags::INVARIANT;
-        Some(new.emit_as(op, ty, &args)[component as usize])
+        Some(new.emit_as(first.op, first.ty, &args)[component as usize])
     }
 }
 

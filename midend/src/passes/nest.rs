@@ -1,7 +1,8 @@
 //! Turns the exits that need no guard into plain nesting.
 //!
 //! ```text
-//! r = block { if c { exit r(a) }; rest; exit r(b) }    =>    r = if c { exit r(a) } else { rest; exit r(b) }
+//! r = block { if c { exit r(a) }          r = if c { exit r(a) }
+//!             rest; exit r(b) }      =>       else { rest; exit r(b) }
 //! ```
 //!
 //! Where lanes skip past a scope's end, what follows the scope moves to its exits: any code to its
@@ -20,16 +21,18 @@ const MAX_NESTING: usize = 4096;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let summaries = Summaries::of(tree);
-    tree.placed_scopes()
-        .find(|&(scope, _)| summaries[scope].outermost_skip < summaries[scope].depth)?;
+    let is_skipped = |(scope, _)| summaries[scope].outermost_skip < summaries[scope].depth;
+    if !tree.placed_scopes().any(is_skipped) {
+        return None;
+    }
 
     let mut replay = Replay::new(tree, cx.target);
     let root = replay.new.begin_block();
-    let sequels = Table::filled(tree.scopes.len(), None);
+    let continuations = Table::filled(tree.scopes.len(), None);
     let mut nester = Nester {
         replay,
         summaries,
-        sequels,
+        continuations,
         root,
         tail: Some((None, root)),
         depth: 0,
@@ -41,32 +44,32 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
 }
 
 /// The old scope that an exit names, or `None` for a return.
-type Target = Option<Scope>;
+type Destination = Option<Scope>;
 
 /// What followed a scope, and now replaces each exit from it.
 #[derive(Clone, Copy)]
-struct Sequel<'a> {
+struct Continuation<'a> {
     insts: &'a [Inst],
     /// Where it leads, if it is nothing but a jump.
-    jump: Option<Target>,
+    jump: Option<Destination>,
 }
 
 struct Nester<'a> {
     replay: Replay<'a>,
     summaries: Summaries,
-    sequels: Table<Scope, Option<Sequel<'a>>>,
+    continuations: Table<Scope, Option<Continuation<'a>>>,
     root: Scope,
     /// Where lanes get, with no code on the way, if they exit the innermost new scope.
-    tail: Option<(Target, Scope)>,
+    tail: Option<(Destination, Scope)>,
     depth: usize,
 }
 
 impl<'a> Nester<'a> {
-    fn label(&mut self, target: Target) -> &mut Scope {
+    fn label(&mut self, target: Destination) -> &mut Scope {
         target.map_or(&mut self.root, |scope| &mut self.replay.old.labels[scope])
     }
 
-    fn exit(&mut self, target: Target, args: &[Value]) {
+    fn exit(&mut self, target: Destination, args: &[Value]) {
         let label = match self.tail {
             Some((tail, innermost)) if tail == target => innermost,
             _ => *self.label(target),
@@ -74,8 +77,8 @@ impl<'a> Nester<'a> {
         self.replay.new.exit(label, args);
     }
 
-    /// `rest` as a sequel of `scope`, if it can move there and that helps.
-    fn sequel(&self, scope: Scope, rest: &'a [Inst]) -> Option<Sequel<'a>> {
+    /// `rest` as a continuation of `scope`, if it can move there and that helps.
+    fn continuation(&self, scope: Scope, rest: &'a [Inst]) -> Option<Continuation<'a>> {
         let tree = self.replay.old.tree;
         let summary = &self.summaries[scope];
         let data = &tree.scopes[scope];
@@ -88,9 +91,8 @@ impl<'a> Nester<'a> {
             .find(|&&inst| self.replay.old.live.needs(inst))?;
         let jump = match tree.dfg[*next].op {
             Op::Return => Some(None),
-            Op::Exit(target) => {
-                self.sequels[target].map_or(Some(Some(target)), |sequel| sequel.jump)
-            }
+            Op::Exit(target) => self.continuations[target]
+                .map_or(Some(Some(target)), |continuation| continuation.jump),
             _ => None,
         };
         let fits = match data.exits[..] {
@@ -105,7 +107,7 @@ impl<'a> Nester<'a> {
             }
             _ => jump.is_some(),
         };
-        fits.then_some(Sequel { insts: rest, jump })
+        fits.then_some(Continuation { insts: rest, jump })
     }
 
     fn nest(&mut self, inst: Inst, scope: Scope) {
@@ -113,7 +115,9 @@ impl<'a> Nester<'a> {
         self.replay.begin(scope, &args);
         let label = self.replay.old.labels[scope];
         let outer = self.tail;
-        let inherited = self.sequels[scope].and(outer).map(|(target, _)| target);
+        let inherited = self.continuations[scope]
+            .and(outer)
+            .map(|(target, _)| target);
         self.depth += 1;
         if self.replay.old.tree.scopes[scope].kind != ScopeKind::Loop {
             self.tail = Some((inherited.unwrap_or(Some(scope)), label));
@@ -154,19 +158,19 @@ impl<'a> Rewrite<'a> for Nester<'a> {
             self.replay.adopt(inst);
             match tree.dfg[inst].op {
                 Op::Scope(scope) => {
-                    self.sequels[scope] = self.sequel(scope, &insts[position + 1..]);
+                    self.continuations[scope] = self.continuation(scope, &insts[position + 1..]);
                     self.nest(inst, scope);
-                    if self.sequels[scope].is_some() {
+                    if self.continuations[scope].is_some() {
                         return;
                     }
                 }
                 Op::Exit(scope) => {
                     let args = self.replay.exit_args(inst, scope);
-                    let Some(sequel) = self.sequels[scope] else {
+                    let Some(continuation) = self.continuations[scope] else {
                         return self.exit(Some(scope), &args);
                     };
                     self.replay.bind_all(tree.results(scope), args);
-                    self.sequence(sequel.insts, None);
+                    self.sequence(continuation.insts, None);
                 }
                 Op::Return => {
                     let args = self.replay.args(inst);

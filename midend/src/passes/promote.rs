@@ -51,10 +51,8 @@ fn promote(tree: &Tree, globals: &Table<GlobalId, Global>, target: Target, slots
     for (global, array) in &slots.globals {
         let Global { ty, init, .. } = &globals[*global];
         for (index, slot) in array.slots().enumerate() {
-            current[slot] = replay.new.intern(
-                *ty,
-                init.get(index).map_or(Def::Undef, |&bits| Def::Const(bits)),
-            );
+            let initial = init.get(index).map_or(Def::Undef, |&bits| Def::Const(bits));
+            current[slot] = replay.new.intern(*ty, initial);
         }
     }
     let mut promoter = Promoter {
@@ -119,16 +117,13 @@ impl Slots {
         for &inst in tree.all_insts() {
             let data = &dfg[inst];
             let args = dfg.args(inst);
-            for (position, &pointer) in args
-                .iter()
-                .enumerate()
-                .filter(|(_, arg)| dfg.ty(**arg) == Type::Ptr)
-            {
+            for (position, pointer) in dfg.pointer_args(inst) {
                 let Some((ty, len)) = shape(pointer) else {
                     continue;
                 };
                 let is_simple = matches!(data.op, Op::Load | Op::Store)
-                    && (position, data.ty) == (0, ty)
+                    && position == 0
+                    && data.ty == ty
                     && !data.flags.contains(Flags::VOLATILE)
                     && (len == 1 || len <= MAX_ELEMENTS && dfg.as_bits(args[1]).is_some());
                 if is_simple {
@@ -184,17 +179,18 @@ impl Slots {
             match (tree.dfg[inst].op, tree.dfg.args(inst)) {
                 (Op::Variable(_), _) => _ = self.declare(tree.dfg.result(inst)),
                 (Op::Store, &[pointer, index, _]) => {
-                    stored.extend(
-                        self.arrays
-                            .get(&pointer)
-                            .and_then(|array| array.slot(tree.dfg.as_bits(index))),
-                    );
+                    if let Some(array) = self.arrays.get(&pointer)
+                        && let Some(slot) = array.slot(tree.dfg.as_bits(index))
+                    {
+                        stored.push(slot);
+                    }
                 }
                 (Op::Scope(scope), _) => {
                     let start = stored.len();
                     let outer_slots = self.count;
-                    tree.regions(scope)
-                        .for_each(|region| self.scan(tree, region, stored));
+                    for region in tree.regions(scope) {
+                        self.scan(tree, region, stored);
+                    }
                     stored[start..].sort_unstable();
                     let first = self.stored.len();
                     let distinct = stored[start..].chunk_by(u32::eq).map(|run| run[0]);
@@ -233,11 +229,9 @@ impl Promoter<'_> {
     }
 
     fn assign(&mut self, scope: Scope, values: impl Iterator<Item = Value>) {
-        self.slots
-            .stored_in(scope)
-            .iter()
-            .zip(values)
-            .for_each(|(&slot, value)| self.current[slot as usize] = value);
+        for (&slot, value) in self.slots.stored_in(scope).iter().zip(values) {
+            self.current[slot as usize] = value;
+        }
     }
 
     fn load_from_table(&mut self, inst: Inst, table: &Global, index: Value) {

@@ -92,9 +92,9 @@ impl<'a> Replay<'a> {
 
     #[inline]
     pub fn bind_all(&mut self, old: ValueRange, new: impl IntoIterator<Item = Value>) {
-        old.iter()
-            .zip(new)
-            .for_each(|(old, new)| self.bind(old, new));
+        for (old, new) in old.iter().zip(new) {
+            self.bind(old, new);
+        }
     }
 
     /// The new operands of `inst`.
@@ -107,18 +107,24 @@ impl<'a> Replay<'a> {
         args
     }
 
-    /// The new operands that `inst` gives to `receivers`. An unused one is undefined, so the builder drops it.
+    /// The new operands that `inst` gives to `receivers`. An unused one is undefined, so the
+    /// builder drops it.
     pub fn args_for(&mut self, inst: Inst, receivers: ValueRange) -> Values {
-        let dfg = &self.old.tree.dfg;
-        let give = |(&arg, receiver)| match self.old.live.is_used(receiver) {
-            true => self.value(arg),
-            false => self.new.undef(dfg.ty(arg)),
-        };
-        dfg.args(inst)
-            .iter()
-            .zip(receivers.iter())
-            .map(give)
-            .collect()
+        self.values_for(self.old.tree.dfg.args(inst), receivers)
+    }
+
+    /// Likewise, for any old values.
+    #[inline]
+    pub fn values_for(&mut self, old: &[Value], receivers: ValueRange) -> Values {
+        let mut values = Values::new();
+        for (&old, receiver) in old.iter().zip(receivers.iter()) {
+            values.push(if self.old.live.is_used(receiver) {
+                self.value(old)
+            } else {
+                self.new.undef(self.old.tree.dfg.ty(old))
+            });
+        }
+        values
     }
 
     /// The new operands of an exit from `scope`.
@@ -140,20 +146,24 @@ impl<'a> Replay<'a> {
     #[inline]
     pub fn adopt(&mut self, inst: Inst) {
         let data = &self.old.tree.dfg[inst];
-        (self.new.span, self.new.flags) = (data.span, data.flags);
+        self.new.span = data.span;
+        self.new.flags = data.flags;
     }
 
-    /// Opens a copy of `scope`. A loop may take more `args` than it had; all its parameters are returned.
+    /// Opens a copy of `scope`. A loop may take more `args` than it had; all its parameters are
+    /// returned.
     pub fn begin(&mut self, scope: Scope, args: &[Value]) -> ValueRange {
         let data = &self.old.tree.scopes[scope];
-        let (label, params) = match data.kind {
-            ScopeKind::Block => (self.new.begin_block(), ValueRange::default()),
-            ScopeKind::If => (self.new.begin_if(args[0], data.hint), ValueRange::default()),
-            ScopeKind::Switch => (
-                self.new.begin_switch(args[0], data.hint),
-                ValueRange::default(),
-            ),
-            ScopeKind::Loop => self.new.begin_loop(args, data.hint),
+        let mut params = ValueRange::default();
+        let label = match data.kind {
+            ScopeKind::Block => self.new.begin_block(),
+            ScopeKind::If => self.new.begin_if(args[0], data.hint),
+            ScopeKind::Switch => self.new.begin_switch(args[0], data.hint),
+            ScopeKind::Loop => {
+                let (label, loop_params) = self.new.begin_loop(args, data.hint);
+                params = loop_params;
+                label
+            }
         };
         self.old.labels[scope] = label;
         self.bind_all(data.params, params.iter());

@@ -1,12 +1,13 @@
 //! Moves a loop's test from its top to its bottom.
 //!
 //! ```text
-//! loop i = a { if !p(i) { exit }; b; repeat n }    =>    if p(a) { loop i = a { b; if !p(n) { exit }; repeat n } }
+//! loop i = a { if !p(i) { exit }          if p(a) { loop i = a { b
+//!              b; repeat n }         =>                          if !p(n) { exit }; repeat n } }
 //! ```
 //!
-//! The last trip no longer goes back to the top only to leave, and the body is sure to run, so `hoist` can take more
-//! out of it. Only a short, pure test is copied. The lanes at the end of one iteration are those at the start of the
-//! next, so the body keeps its lanes.
+//! The last trip no longer goes back to the top only to leave, and the body is sure to run, so
+//! `hoist` can take more out of it. Only a short, pure test is copied. The lanes at the end of one
+//! iteration are those at the start of the next, so the body keeps its lanes.
 
 use super::Context;
 use super::replay::{Replay, Rewrite};
@@ -16,11 +17,17 @@ use crate::ir::*;
 const TEST_BUDGET: u32 = 6;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
-    tree.placed_scopes()
-        .find_map(|(scope, _)| Shape::of(tree, scope))?;
-    let mut rotator = Rotator(Replay::new(tree, cx.target));
+    if !tree
+        .placed_scopes()
+        .any(|(scope, _)| Shape::of(tree, scope).is_some())
+    {
+        return None;
+    }
+    let mut rotator = Rotator {
+        replay: Replay::new(tree, cx.target),
+    };
     rotator.body();
-    Some(rotator.0.new.finish())
+    Some(rotator.replay.new.finish())
 }
 
 /// An if that does nothing but leave a loop, or not.
@@ -68,15 +75,23 @@ struct Shape<'a> {
 
 impl<'a> Shape<'a> {
     fn of(tree: &'a Tree, scope: Scope) -> Option<Self> {
-        let data = Some(&tree.scopes[scope]).filter(|data| data.kind == ScopeKind::Loop)?;
+        let data = &tree.scopes[scope];
+        if data.kind != ScopeKind::Loop {
+            return None;
+        }
         let insts = tree.insts(data.arms[0].region);
-        let (header, after) =
-            insts.split_at(insts.iter().position(|&inst| !tree.dfg[inst].is_pure())?);
+        let pure = insts
+            .iter()
+            .take_while(|&&inst| tree.dfg[inst].is_pure())
+            .count();
+        let (header, after) = insts.split_at(pure);
         let [test, rest @ .., repeat] = after else {
             return None;
         };
-        let ends_in_test = Test::of(tree, *rest.last()?, scope).is_some();
-        let test = Test::of(tree, *test, scope).filter(|_| !ends_in_test)?;
+        if Test::of(tree, *rest.last()?, scope).is_some() {
+            return None;
+        }
+        let test = Test::of(tree, *test, scope)?;
         is_cheap(&tree.dfg, header, data.params).then_some(Self {
             header,
             test,
@@ -86,27 +101,31 @@ impl<'a> Shape<'a> {
     }
 }
 
-/// Whether the part of `header` that depends on `params` is within the budget. The copies of the rest merge.
+/// Whether the part of `header` that depends on `params` is within the budget. The copies of the
+/// rest merge.
 fn is_cheap(dfg: &Dfg, header: &[Inst], params: ValueRange) -> bool {
     let mut changing = Values::new();
     let mut cost = 0;
-    header.iter().all(|&inst| {
-        if dfg
-            .args(inst)
-            .iter()
-            .any(|arg| params.position(*arg).is_some() || changing.contains(arg))
-        {
+    for &inst in header {
+        let changes = |arg: &Value| params.position(*arg).is_some() || changing.contains(arg);
+        if dfg.args(inst).iter().any(changes) {
             changing.extend(dfg[inst].results.iter());
             cost += u32::from(dfg[inst].op.info().cost).max(1);
+            if cost > TEST_BUDGET {
+                return false;
+            }
         }
-        cost <= TEST_BUDGET
-    })
+    }
+    true
 }
 
-struct Rotator<'a>(Replay<'a>);
+struct Rotator<'a> {
+    replay: Replay<'a>,
+}
 
 impl<'a> Rotator<'a> {
-    /// Emits an if that runs the test on `params`. One arm exits `target`, or else the if, and `stay` fills the other.
+    /// Emits an if that runs the test on `params`. One arm exits `target`, or else the if, and
+    /// `stay` fills the other.
     fn test(
         &mut self,
         scope: Scope,
@@ -120,63 +139,65 @@ impl<'a> Rotator<'a> {
             leaves_if,
             exit,
         } = shape.test;
-        self.0
-            .bind_all(self.0.old.tree.scopes[scope].params, params.iter().copied());
+        self.replay.bind_all(
+            self.replay.old.tree.scopes[scope].params,
+            params.iter().copied(),
+        );
         self.sequence(shape.header, Some(scope));
-        let condition = self.0.value(condition);
-        let results = self.0.exit_args(exit, scope);
-        self.0.adopt(exit);
-        let branch = self.0.new.begin_if(condition, Hint::None);
+        let condition = self.replay.value(condition);
+        let results = self.replay.exit_args(exit, scope);
+        self.replay.adopt(exit);
+        let branch = self.replay.new.begin_if(condition, Hint::None);
         if leaves_if {
-            self.0.new.exit(target.unwrap_or(branch), &results);
-            self.0.new.begin_else();
+            self.replay.new.exit(target.unwrap_or(branch), &results);
+            self.replay.new.begin_else();
             stay(self, branch);
         } else {
             stay(self, branch);
-            self.0.new.begin_else();
-            self.0.new.exit(target.unwrap_or(branch), &results);
+            self.replay.new.begin_else();
+            self.replay.new.exit(target.unwrap_or(branch), &results);
         }
-        self.0.new.end()
+        self.replay.new.end()
     }
 
     /// Emits the loop with its test at the bottom, and gives its results.
     fn rotated(&mut self, scope: Scope, shape: &Shape<'a>, initial: &[Value]) -> Values {
-        self.0.begin(scope, initial);
+        self.replay.begin(scope, initial);
         self.sequence(shape.header, Some(scope));
         self.sequence(shape.rest, Some(scope));
-        if self.0.new.is_reachable() {
+        if self.replay.new.is_reachable() {
             let next = self
-                .0
-                .args_for(shape.repeat, self.0.old.tree.scopes[scope].params);
+                .replay
+                .args_for(shape.repeat, self.replay.old.tree.scopes[scope].params);
             self.test(
                 scope,
                 shape,
                 &next,
-                Some(self.0.old.labels[scope]),
+                Some(self.replay.old.labels[scope]),
                 |_, _| {},
             );
-            self.0.new.repeat(&next);
+            self.replay.new.repeat(&next);
         }
-        self.0.new.end()
+        self.replay.new.end()
     }
 }
 
 impl<'a> Rewrite<'a> for Rotator<'a> {
     fn replay(&mut self) -> &mut Replay<'a> {
-        &mut self.0
+        &mut self.replay
     }
 
     fn scope(&mut self, inst: Inst, scope: Scope) {
-        let tree = self.0.old.tree;
+        let tree = self.replay.old.tree;
         let Some(shape) = Shape::of(tree, scope) else {
             return self.copy_scope(inst, scope);
         };
-        let initial = self.0.scope_args(inst, scope);
+        let initial = self.replay.scope_args(inst, scope);
         let results = self.test(scope, &shape, &initial, None, |this, entry| {
-            this.0.adopt(inst);
+            this.replay.adopt(inst);
             let results = this.rotated(scope, &shape, &initial);
-            this.0.new.exit(entry, &results);
+            this.replay.new.exit(entry, &results);
         });
-        self.0.bind_all(tree.results(scope), results);
+        self.replay.bind_all(tree.results(scope), results);
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A block where edges meet always stays, since that is where lanes reconverge.
 
-use crate::entity::{Entity, Table};
+use crate::entity::Table;
 use crate::ir::{Block, BlockData, Cfg, Terminator};
 
 /// Strips `cfg`, which [`linearize`](super::linearize) made, to its bare graph.
@@ -31,10 +31,10 @@ pub fn unmark(cfg: &mut Cfg) {
     }
     for block in blocks.ids() {
         // An empty arm of a two-way branch that goes forward: go there directly.
-        for index in (0..2)
-            .filter(|_| matches!(blocks[block].terminator, Terminator::Branch(_)))
-            .collect::<Vec<_>>()
-        {
+        if !matches!(blocks[block].terminator, Terminator::Branch(_)) {
+            continue;
+        }
+        for index in 0..2 {
             let arm = blocks[block].edges[index].block;
             if let (Terminator::Jump, [], [onward]) = (
                 &blocks[arm].terminator,
@@ -50,25 +50,14 @@ pub fn unmark(cfg: &mut Cfg) {
         }
     }
 
-    let mut count = 0;
-    let numbers: Table<Block, Block> = kept
-        .values()
-        .map(|&kept| {
-            count += usize::from(kept);
-            Block::new(count - 1)
-        })
-        .collect();
-    let survivors = std::mem::take(blocks)
-        .into_values()
-        .zip(kept.into_values())
-        .filter(|&(_, kept)| kept);
-    *blocks = survivors
-        .map(|(mut data, _)| {
-            data.mark = None;
-            data.edges
-                .iter_mut()
-                .for_each(|edge| edge.block = numbers[edge.block]);
-            data
-        })
-        .collect();
+    let mut numbers = Table::filled(blocks.len(), Block::ENTRY);
+    let old = std::mem::take(blocks);
+    for (block, data) in old.ids().zip(old.into_values()) {
+        if kept[block] {
+            numbers[block] = blocks.push(BlockData { mark: None, ..data });
+        }
+    }
+    for edge in blocks.values_mut().flat_map(|data| &mut data.edges) {
+        edge.block = numbers[edge.block];
+    }
 }

@@ -32,15 +32,15 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         target: cx.target,
         optimize: cx.optimize,
     };
-    let mut loops = tree
-        .placed_scopes()
-        .filter(|(_, data)| data.kind == ScopeKind::Loop);
-    // An inner loop may count only once an outer one is unrolled, but then the outer one counts now.
-    loops.find_map(|(scope, _)| {
-        trips(tree, scope, &mut counter, &policy, |value| {
-            Interval::of_value(&tree.dfg, value)
-        })
-    })?;
+    let is_unrolled = |(scope, data): (Scope, &ScopeData)| {
+        let outer = |value| Interval::of_value(&tree.dfg, value);
+        data.kind == ScopeKind::Loop && trips(tree, scope, &mut counter, &policy, outer).is_some()
+    };
+    // An inner loop may count only once an outer one is unrolled, but then the outer one counts
+    // now.
+    if !tree.placed_scopes().any(is_unrolled) {
+        return None;
+    }
     let mut unroller = Unroller {
         replay: Replay::new(tree, cx.target),
         counter,
@@ -61,7 +61,8 @@ pub(super) fn check_hints(tree: &Tree, cx: &mut Context) {
             && live.needs(inst)
         {
             let message = format!(
-                "could not unroll this loop: its bound is not a constant within the limit of {MAX_TRIPS} iterations"
+                "could not unroll this loop: its bound is not a constant within the limit of \
+                 {MAX_TRIPS} iterations"
             );
             let diagnostic = Diagnostic::error(tree.dfg[inst].span, message);
             cx.diagnostics.push(diagnostic.with_note(
@@ -72,8 +73,8 @@ pub(super) fn check_hints(tree: &Tree, cx: &mut Context) {
     }
 }
 
-/// How many copies of its body `scope` becomes, if it is to be unrolled. A bound that is not constant leaves a test
-/// in every copy, which is worth it only if the source asks.
+/// How many copies of its body `scope` becomes, if it is to be unrolled. A bound that is not
+/// constant leaves a test in every copy, which is worth it only if the source asks.
 fn trips(
     tree: &Tree,
     scope: Scope,
@@ -98,24 +99,20 @@ fn trip_limit(tree: &Tree, scope: Scope, policy: &Policy) -> u32 {
     let dfg = &tree.dfg;
     let insts = tree.insts_within(scope);
     let needs_constants = |&inst: &Inst| needs_constants(dfg, inst, &policy.target);
-    match tree.scopes[scope].hint {
-        Hint::Loop => 0,
-        _ if insts.iter().any(needs_constants) => MAX_TRIPS_FOR_CONSTANTS,
-        _ if policy.optimize
-            && insts
-                .iter()
-                .all(|&inst| dfg[inst].convergence() != Convergence::Barrier) =>
-        {
-            // The counter's test and the branch on it fold away.
-            let size = insts
-                .iter()
-                .map(|&inst| weight(dfg, inst, unrolling))
-                .sum::<usize>()
-                .saturating_sub(2);
-            (usize::from(unrolling.budget) / size.max(1)) as u32 + 1
-        }
-        _ => 0,
+    if tree.scopes[scope].hint == Hint::Loop {
+        return 0;
     }
+    if insts.iter().any(needs_constants) {
+        return MAX_TRIPS_FOR_CONSTANTS;
+    }
+    let is_barrier = |&inst: &Inst| dfg[inst].convergence() == Convergence::Barrier;
+    if !policy.optimize || insts.iter().any(is_barrier) {
+        return 0;
+    }
+    let total: usize = insts.iter().map(|&inst| weight(dfg, inst, unrolling)).sum();
+    // The counter's test and the branch on it fold away.
+    let size = total.saturating_sub(2 * usize::from(unrolling.operator));
+    (usize::from(unrolling.budget) / size.max(1)) as u32 + 1
 }
 
 /// Whether `inst` computes an operand that must be a constant, or indexes an array of handles.

@@ -1,5 +1,5 @@
-//! Cuts in the flat form. Each leaves a valid module: edges are only ever removed or merged, which takes no
-//! dominator away, and a value that loses its definition becomes zero.
+//! Cuts in the flat form. Each leaves a valid module: edges are only ever removed or merged, which
+//! takes no dominator away, and a value that loses its definition becomes zero.
 
 use rustc_hash::FxHashMap;
 
@@ -26,7 +26,7 @@ pub const PASSES: &[DeltaPass<Module<Cfg>>] = &[
         name: "simplify-conditionals-true",
         run: |module, chooser| {
             each_body(module, chooser, |cfg, chooser| {
-                take_one_edge(cfg, chooser, true)
+                take_one_edge(cfg, chooser, |_| 0)
             })
         },
     },
@@ -34,7 +34,7 @@ pub const PASSES: &[DeltaPass<Module<Cfg>>] = &[
         name: "simplify-conditionals-false",
         run: |module, chooser| {
             each_body(module, chooser, |cfg, chooser| {
-                take_one_edge(cfg, chooser, false)
+                take_one_edge(cfg, chooser, |count| count - 1)
             })
         },
     },
@@ -80,7 +80,9 @@ fn each_body(
     chooser: &mut Chooser,
     cut: impl Fn(&mut Cfg, &mut Chooser),
 ) {
-    bodies(module).for_each(|cfg| cut(cfg, chooser));
+    for cfg in bodies(module) {
+        cut(cfg, chooser);
+    }
 }
 
 fn zero_like(dfg: &mut Dfg, value: Value) -> Value {
@@ -164,10 +166,10 @@ fn remove_globals(module: &mut Module<Cfg>, chooser: &mut Chooser) {
 fn remove_instructions(cfg: &mut Cfg, chooser: &mut Chooser) {
     let incoming = cfg.incoming();
     for block in cfg.blocks.ids() {
-        for position in (0..cfg.blocks[block].params.len())
-            .rev()
-            .filter(|_| chooser.cuts())
-        {
+        for position in (0..cfg.blocks[block].params.len()).rev() {
+            if !chooser.cuts() {
+                continue;
+            }
             for &(from, index) in &incoming[block] {
                 cfg.blocks[from].edges[index as usize].args.remove(position);
             }
@@ -228,24 +230,14 @@ fn remove_blocks(cfg: &mut Cfg, chooser: &mut Chooser) {
     remove_unreachable_blocks(cfg);
 }
 
-/// Turns branches and switches into jumps along their first edge, or their last.
-fn take_one_edge(cfg: &mut Cfg, chooser: &mut Chooser, takes_first: bool) {
-    for block in cfg
-        .blocks
-        .values_mut()
-        .filter(|block| block.edges.len() > 1 && chooser.cuts())
-    {
-        let taken = if takes_first {
-            0
-        } else {
-            block.edges.len() - 1
-        };
-        retain_edges(
-            block,
-            &(0..block.edges.len())
-                .map(|index| index == taken)
-                .collect::<Vec<_>>(),
-        );
+/// Turns branches and switches into jumps along the edge that `choose` picks from their number.
+fn take_one_edge(cfg: &mut Cfg, chooser: &mut Chooser, choose: fn(usize) -> usize) {
+    for block in cfg.blocks.values_mut() {
+        let count = block.edges.len();
+        if count > 1 && chooser.cuts() {
+            let keeps: Vec<bool> = (0..count).map(|index| index == choose(count)).collect();
+            retain_edges(block, &keeps);
+        }
     }
     remove_unreachable_blocks(cfg);
 }
@@ -265,16 +257,17 @@ fn merge_blocks(cfg: &mut Cfg, chooser: &mut Chooser) {
             let merged = std::mem::take(&mut cfg.blocks[next]);
             let data = &mut cfg.blocks[block];
             data.insts.extend(merged.insts);
-            (data.terminator, data.edges, data.mark) =
-                (merged.terminator, merged.edges, merged.mark);
+            data.terminator = merged.terminator;
+            data.edges = merged.edges;
+            data.mark = merged.mark;
             replace_values(cfg, &merged.params.into_iter().zip(args).collect());
         }
     }
     remove_unreachable_blocks(cfg);
 }
 
-/// Offers each operand to `replace`. Two edges from one block to another count as one, so that a phi
-/// that lists a predecessor twice keeps one value for it.
+/// Offers each operand to `replace`. Two edges from one block to another count as one, so that a
+/// phi that lists a predecessor twice keeps one value for it.
 fn map_operands(cfg: &mut Cfg, mut replace: impl FnMut(&mut Dfg, Value) -> Value) {
     let Cfg { dfg, blocks, .. } = cfg;
     for block in blocks.values_mut() {
@@ -285,9 +278,9 @@ fn map_operands(cfg: &mut Cfg, mut replace: impl FnMut(&mut Dfg, Value) -> Value
             }
         }
         let mut edges = std::mem::take(&mut block.edges);
-        block
-            .outgoing_values_mut()
-            .for_each(|value| *value = replace(dfg, *value));
+        for value in block.outgoing_values_mut() {
+            *value = replace(dfg, *value);
+        }
         for index in 0..edges.len() {
             edges[index].args = match edges[..index]
                 .iter()
@@ -310,9 +303,12 @@ fn operands_to_constant(module: &mut Module<Cfg>, chooser: &mut Chooser, number:
     for cfg in bodies(module) {
         map_operands(cfg, |dfg, value| {
             let ty = dfg.ty(value);
-            let constant = |number: u8| match ty.is_float() {
-                true => Const::float(ty, number.into()),
-                false => Const::new(ty, number.into()),
+            let constant = |number: u8| {
+                if ty.is_float() {
+                    Const::float(ty, number.into())
+                } else {
+                    Const::new(ty, number.into())
+                }
             };
             let is_simplest = [0, number]
                 .map(|number| Some(constant(number)))
@@ -373,7 +369,8 @@ fn remove_arguments(module: &mut Module<Cfg>, chooser: &mut Chooser) {
     }
 }
 
-/// Gives a function these parameters. Callers pass each the operand that they had at its index, or zero.
+/// Gives a function these parameters. Callers pass each the operand that they had at its index, or
+/// zero.
 fn set_params(module: &mut Module<Cfg>, id: FuncId, params: &[(Value, Option<usize>)]) {
     let function = &mut module.functions[id];
     let Some(cfg) = &mut function.body else {
@@ -386,9 +383,9 @@ fn set_params(module: &mut Module<Cfg>, id: FuncId, params: &[(Value, Option<usi
         .map(|&(param, _)| param)
         .zip(cfg.params.iter())
         .collect();
-    renamed
-        .iter()
-        .for_each(|(&old, &new)| cfg.dfg.pass_name(old, new));
+    for (&old, &new) in &renamed {
+        cfg.dfg.pass_name(old, new);
+    }
     replace_values(cfg, &renamed);
     function.params.clone_from(&types);
 

@@ -1,7 +1,8 @@
 //! Delta debugging: makes a program smaller for as long as it stays interesting.
 //!
-//! A pass visits the places where it could cut, always in the same order, and asks a [`Chooser`] about each.
-//! [`reduce`] tries them all at once, then halves of them, and so on down to single places.
+//! A pass visits the places where it could cut, always in the same order, and asks a [`Chooser`]
+//! about each. [`reduce`] tries them all at once, then halves of them, and so on down to single
+//! places.
 
 mod flat;
 
@@ -70,14 +71,17 @@ pub fn reduce<P: Clone, J: Judge<P>>(
     }
 }
 
-/// Goes from the last place to the first. So uses go before what they use, and a cut renumbers no place that
-/// is still to be tried.
+/// Goes from the last place to the first. So uses go before what they use, and a cut renumbers no
+/// place that is still to be tried.
 fn run_pass<P: Clone, J: Judge<P>>(
     program: &mut P,
     pass: &DeltaPass<P>,
     judge: &mut J,
 ) -> Result<(), J::Error> {
-    let count = |program: &P| pass.cut(program, 0..0).1;
+    let count = |program: &P| {
+        let (_, places) = pass.cut(program, 0..0);
+        places
+    };
     let mut chunk = count(program);
     while chunk > 0 {
         let mut end = count(program);

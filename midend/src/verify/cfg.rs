@@ -10,33 +10,37 @@ use crate::ir::*;
 /// Checks the types, edges and dominance of a body that returns `results`.
 pub fn verify_cfg(cfg: &Cfg, results: &[Type]) -> Verdict {
     let dfg = &cfg.dfg;
-    cfg.blocks
-        .values()
-        .try_for_each(|block| check_terminator(cfg, block, results))?;
-    cfg.all_insts()
-        .try_for_each(|inst| check_signature(dfg, inst))?;
+    for block in cfg.blocks.values() {
+        check_terminator(cfg, block, results)?;
+    }
+    for inst in cfg.all_insts() {
+        check_signature(dfg, inst)?;
+    }
 
-    // Each definition's block, and its place there: parameters come first, at 0.
+    // Each definition's block, and its position there: parameters come first, at 0.
     let mut homes = Table::filled(dfg.value_count(), (NO_NODE, 0));
-    cfg.params.iter().for_each(|param| homes[param] = (0, 0));
+    for param in cfg.params.iter() {
+        homes[param] = (0, 0);
+    }
     for (block, data) in cfg.blocks.iter() {
-        data.params
-            .iter()
-            .for_each(|&param| homes[param] = (block.index() as u32, 0));
-        for (place, &inst) in (1..).zip(&data.insts) {
-            dfg[inst]
-                .results
-                .iter()
-                .for_each(|result| homes[result] = (block.index() as u32, place));
+        for &param in &data.params {
+            homes[param] = (block.index() as u32, 0);
+        }
+        for (position, &inst) in (1..).zip(&data.insts) {
+            for result in dfg[inst].results.iter() {
+                homes[result] = (block.index() as u32, position);
+            }
         }
     }
     let dominators = Dominators::of(&cfg.successor_lists(), 0);
     for (block, data) in cfg.blocks.iter() {
         let node = block.index() as u32;
-        let check = |value: Value, place: usize, span| {
+        let check = |value: Value, position: usize, span| {
             let is_available = match (dfg.def(value), homes[value]) {
                 (Def::Result(_) | Def::Param, (NO_NODE, _)) => false,
-                (Def::Result(_) | Def::Param, (home, defined)) if home == node => defined < place,
+                (Def::Result(_) | Def::Param, (home, defined)) if home == node => {
+                    defined < position
+                }
                 (Def::Result(_) | Def::Param, (home, _)) => {
                     dominators.dominates(home, node) || !dominators.reaches(node)
                 }
@@ -47,16 +51,15 @@ pub fn verify_cfg(cfg: &Cfg, results: &[Type]) -> Verdict {
                 None => format!("{value:?} does not dominate this use"),
             })
         };
-        for (place, &inst) in (1..).zip(&data.insts) {
-            dfg.args(inst)
-                .iter()
-                .try_for_each(|&arg| check(arg, place, dfg[inst].span))?;
+        for (position, &inst) in (1..).zip(&data.insts) {
+            for &arg in dfg.args(inst) {
+                check(arg, position, dfg[inst].span)?;
+            }
         }
         let passed = data.edges.iter().flat_map(|edge| &edge.args);
-        data.terminator_args()
-            .iter()
-            .chain(passed)
-            .try_for_each(|&arg| check(arg, usize::MAX, data.span))?;
+        for &arg in data.terminator_args().iter().chain(passed) {
+            check(arg, usize::MAX, data.span)?;
+        }
     }
     Ok(())
 }
@@ -67,7 +70,8 @@ fn check_terminator(cfg: &Cfg, block: &BlockData, results: &[Type]) -> Verdict {
     let edges = match &block.terminator {
         Terminator::Jump => 1,
         Terminator::Branch(condition) => {
-            require_types(dfg, &[*condition], [Type::I1].into_iter(), span).map(|()| 2)?
+            require_types(dfg, &[*condition], [Type::I1].into_iter(), span)?;
+            2
         }
         Terminator::Switch(selector, cases) => {
             let mut seen = FxHashSet::default();
@@ -80,7 +84,8 @@ fn check_terminator(cfg: &Cfg, block: &BlockData, results: &[Type]) -> Verdict {
             cases.len() + 1
         }
         Terminator::Return(values) => {
-            require_types(dfg, values, results.iter().copied(), span).map(|()| 0)?
+            require_types(dfg, values, results.iter().copied(), span)?;
+            0
         }
         Terminator::Unreachable => 0,
     };

@@ -17,8 +17,15 @@ use crate::source::Span;
 /// Each convergent op of a body, by its place in the source, with the number of loops round it.
 #[derive(Debug)]
 pub struct ConvergentOps {
-    ops: Vec<(u32, u32, u32)>,
+    ops: Vec<ConvergentOp>,
     loops: usize,
+}
+
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct ConvergentOp {
+    start: u32,
+    end: u32,
+    loop_depth: u32,
 }
 
 impl ConvergentOps {
@@ -43,7 +50,8 @@ impl ConvergentOps {
         }
     }
 
-    /// These ops, unless folding has since found a loop that never repeats. Then its ops have one cycle fewer.
+    /// These ops, unless folding has since found a loop that never repeats. Then its ops have one
+    /// cycle fewer.
     #[must_use]
     pub fn or_if_loops_folded(self, later: Self) -> Self {
         if later.loops < self.loops && later.ops.len() <= self.ops.len() {
@@ -53,10 +61,14 @@ impl ConvergentOps {
         }
     }
 
-    fn list(dfg: &Dfg, insts: impl Iterator<Item = (Inst, u32)>) -> Vec<(u32, u32, u32)> {
+    fn list(dfg: &Dfg, insts: impl Iterator<Item = (Inst, u32)>) -> Vec<ConvergentOp> {
         let convergent = insts.filter(|&(inst, _)| dfg[inst].is_convergent());
         let mut ops: Vec<_> = convergent
-            .map(|(inst, depth)| (dfg[inst].span.start, dfg[inst].span.end, depth))
+            .map(|(inst, loop_depth)| ConvergentOp {
+                start: dfg[inst].span.start,
+                end: dfg[inst].span.end,
+                loop_depth,
+            })
             .collect();
         ops.sort_unstable();
         ops
@@ -80,12 +92,17 @@ fn check_loops(cfg: &Cfg, graph: &[SmallVec<[u32; 2]>], expected: &ConvergentOps
             .map(move |&inst| (inst, depths[block.index()]))
     });
     let mut expected = expected.ops.iter().peekable();
-    for (start, end, depth) in ConvergentOps::list(&cfg.dfg, placed) {
-        let span = Span { start, end };
-        while expected.next_if(|op| **op < (start, end, depth)).is_some() {}
+    for found in ConvergentOps::list(&cfg.dfg, placed) {
+        let span = Span {
+            start: found.start,
+            end: found.end,
+        };
+        while expected.next_if(|op| **op < found).is_some() {}
         match expected.next() {
-            Some(op) if *op == (start, end, depth) => {}
-            Some(op) if (op.0, op.1) == (start, end) => return Err(left_its_loop(span)),
+            Some(op) if *op == found => {}
+            Some(op) if op.start == found.start && op.end == found.end => {
+                return Err(left_its_loop(span));
+            }
             _ => require(false, span, || "a convergent op was copied".into())?,
         }
     }
@@ -103,11 +120,10 @@ fn check_joins(cfg: &Cfg, graph: &[SmallVec<[u32; 2]>]) -> Verdict {
     let scopes = verify_nesting(cfg)?;
     let mut predecessors = reversed(graph);
     let mut leads_to_convergent = vec![false; graph.len()];
-    for (block, _) in cfg
-        .blocks
-        .iter()
-        .filter(|(_, data)| data.insts.iter().any(|&inst| cfg.dfg[inst].is_convergent()))
-    {
+    for (block, data) in cfg.blocks.iter() {
+        if !data.insts.iter().any(|&inst| cfg.dfg[inst].is_convergent()) {
+            continue;
+        }
         let enter = |node: u32| !std::mem::replace(&mut leads_to_convergent[node as usize], true);
         postorder(&predecessors, block.index() as u32, enter, &mut Vec::new());
     }
@@ -133,11 +149,13 @@ fn check_joins(cfg: &Cfg, graph: &[SmallVec<[u32; 2]>]) -> Verdict {
         .filter(is_plain_loop)
         .map(|scope| scope.begin)
         .collect();
-    for scope in scopes.iter().filter(|scope| {
-        scope
+    for scope in &scopes {
+        if scope
             .outer_loop
-            .is_none_or(|outer| !plain_loops.contains(&outer))
-    }) {
+            .is_some_and(|outer| plain_loops.contains(&outer))
+        {
+            continue;
+        }
         let Some(end) = scope.end.map(Entity::index) else {
             continue;
         };

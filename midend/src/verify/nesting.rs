@@ -29,9 +29,9 @@ pub fn verify_nesting(cfg: &Cfg) -> Result<Vec<MarkedScope>, Violation> {
         closed: Vec::new(),
     };
     walker.sequence(Block::ENTRY)?;
-    cfg.blocks
-        .ids()
-        .try_for_each(|block| walker.require(walker.visited[block], block, "is never walked"))?;
+    for block in cfg.blocks.ids() {
+        walker.require(walker.visited[block], block, "is never walked")?;
+    }
     Ok(walker.closed)
 }
 
@@ -56,14 +56,14 @@ impl Walker<'_> {
             .insts
             .iter()
             .any(|&inst| self.cfg.dfg[inst].is_convergent());
-        self.open
-            .last_mut()
-            .into_iter()
-            .for_each(|scope| scope.is_convergent |= is_convergent);
+        if let Some(scope) = self.open.last_mut() {
+            scope.is_convergent |= is_convergent;
+        }
         Ok(())
     }
 
-    /// Records `block` as the end or the latch of the open scope at `index`, which must be of `kind`.
+    /// Records `block` as the end or the latch of the open scope at `index`, which must be of
+    /// `kind`.
     fn arrive(
         &mut self,
         index: Option<usize>,
@@ -184,21 +184,20 @@ impl Walker<'_> {
             latch: None,
         });
         let mut seen = rustc_hash::FxHashSet::default();
-        data.successors()
-            .filter(|&arm| seen.insert(arm))
-            .try_for_each(|arm| self.sequence(arm))?;
+        for arm in data.successors().filter(|&arm| seen.insert(arm)) {
+            self.sequence(arm)?;
+        }
         let scope = self.open.remove(depth);
         self.closed.push(scope);
-        self.open
-            .last_mut()
-            .into_iter()
-            .for_each(|outer| outer.is_convergent |= scope.is_convergent);
+        if let Some(outer) = self.open.last_mut() {
+            outer.is_convergent |= scope.is_convergent;
+        }
 
         if kind == ScopeKind::Loop {
-            let header = scope
-                .latch
-                .map(|latch| self.pass_through(latch))
-                .transpose()?;
+            let header = match scope.latch {
+                Some(latch) => Some(self.pass_through(latch)?),
+                None => None,
+            };
             self.require(
                 header == Some(data.edges[0].block),
                 begin,

@@ -27,9 +27,9 @@ struct Verifier<'a> {
 
 impl Verifier<'_> {
     fn show(&mut self, values: ValueRange, visible: bool) {
-        values
-            .iter()
-            .for_each(|value| self.visible[value] = visible);
+        for value in values.iter() {
+            self.visible[value] = visible;
+        }
     }
 
     fn require_args_for(&self, inst: Inst, receivers: ValueRange) -> Verdict {
@@ -85,9 +85,9 @@ impl Verifier<'_> {
             }
             self.show(results, true);
         }
-        tree.insts(region)
-            .iter()
-            .for_each(|&inst| self.show(dfg[inst].results, false));
+        for &inst in tree.insts(region) {
+            self.show(dfg[inst].results, false);
+        }
         Ok(())
     }
 
@@ -116,8 +116,9 @@ impl Verifier<'_> {
 
         self.open[scope] = true;
         self.show(data.params, true);
-        tree.regions(scope)
-            .try_for_each(|region| self.region(region, Some(scope)))?;
+        for region in tree.regions(scope) {
+            self.region(region, Some(scope))?;
+        }
         self.show(data.params, false);
         self.open[scope] = false;
         Ok(())

@@ -1,7 +1,9 @@
-//! The files in `cases/`. Each names its passes in a line such as `; passes: hoist`, and each function is a case.
+//! The files in `cases/`. Each names its passes in a line such as `; passes: hoist`, and each
+//! function is a case.
 //!
-//! The passes must do nothing to a function whose name starts with `keeps_`. What they make of any other, and what
-//! they say, must be as in the `.out` file, which `BLESS=1` rewrites. The interpreter checks every step.
+//! The passes must do nothing to a function whose name starts with `keeps_`. What they make of any
+//! other, and what they say, must be as in the `.out` file, which `BLESS=1` rewrites. The
+//! interpreter checks every step.
 
 use std::collections::BTreeSet;
 use std::fs;

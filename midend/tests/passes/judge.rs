@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use midend::entity::Entity;
 use midend::interface::ResourceClass;
-use midend::interpret::{self, Behaviour, Body, Buffer, Resources, Scheduler, Slot};
+use midend::interpret::{self, Behaviour, BindPoint, Body, Buffer, Resources, Scheduler};
 use midend::ir::{self, Const, FuncId, Module, Type};
 use midend::passes::{self, Pass};
 use midend::pipeline::{Options, Report, Runner};
@@ -48,8 +48,8 @@ struct Outcome {
 }
 
 impl Judge {
-    /// Runs `function` for each of `seeds` seeds: in one lane, or in its `threads`, which must not race.
-    /// A run that does something undefined proves nothing, and is left out.
+    /// Runs `function` for each of `seeds` seeds: in one lane, or in its `threads`, which must not
+    /// race. A run that does something undefined proves nothing, and is left out.
     pub fn new(module: &Module, function: FuncId, seeds: u64, is_exact: bool) -> Self {
         let entry = module
             .interface
@@ -166,7 +166,8 @@ impl Judge {
     }
 }
 
-/// Gives each float its meant value if it is as near as an inexact rewrite must leave it. Those assume finite numbers.
+/// Gives each float its meant value if it is as near as an inexact rewrite must leave it. Those
+/// assume finite numbers.
 fn forgive_rounding(results: &mut [u64], meant: &[u64], types: &[Type]) {
     for ((result, &meant), &ty) in results.iter_mut().zip(meant).zip(types) {
         let [actual, wanted] = [*result, meant].map(|bits| Const::new(ty, bits).to_f64());
@@ -251,7 +252,7 @@ fn resources(module: &Module, rng: &mut Rng) -> Resources {
         .filter(|resource| resource.ty.class != ResourceClass::Sampler);
     for resource in buffers {
         for register in 0..resource.count {
-            let place = Slot::Register {
+            let place = BindPoint::Register {
                 space: resource.space.expect("it has been assigned"),
                 register,
             };

@@ -2,7 +2,7 @@
 
 use midend::entity::Entity;
 use midend::interface::ResourceClass;
-use midend::interpret::{self, Buffer, Resources, Sampler, Slot};
+use midend::interpret::{self, BindPoint, Buffer, Resources, Sampler};
 use midend::ir::{FuncId, Op, OpClass, Operand, Type, TypeRule};
 
 use crate::judge;
@@ -83,7 +83,7 @@ fn resources() -> Resources {
         lod_range: [0.0; 2],
         lod_bias: 0.0,
     };
-    let slot = |space| Slot::Register { space, register: 0 };
+    let slot = |space| BindPoint::Register { space, register: 0 };
     let bindings = [
         ((ResourceClass::Uav, slot(0)), 0),
         ((ResourceClass::Sampler, slot(1)), 0),

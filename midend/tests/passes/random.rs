@@ -1,7 +1,8 @@
 //! Seeded random trees, through every pass.
 //!
-//! They are text, so nothing has folded them yet. They repeat their own instructions around stores and in the arms of
-//! branches, which is what tempts a pass to merge. Each lane has its own part of all shared memory.
+//! They are text, so nothing has folded them yet. They repeat their own instructions around stores
+//! and in the arms of branches, which is what tempts a pass to merge. Each lane has its own part of
+//! all shared memory.
 
 use fastrand::Rng;
 use midend::entity::Entity;
@@ -236,7 +237,8 @@ impl Generator {
         }
     }
 
-    /// Emits a recent instruction again, if its operands are still visible. A wave op may get a near twin instead.
+    /// Emits a recent instruction again, if its operands are still visible. A wave op may get a
+    /// near twin instead.
     fn repeat(&mut self) {
         let is_visible = |operand: &String| {
             !operand.starts_with("%x") || self.visible.iter().any(|(name, _)| name == operand)

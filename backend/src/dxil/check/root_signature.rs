@@ -46,7 +46,7 @@ fn registers(signature: &RootSignature) -> Vec<Registers> {
         let visibility = parameter.visibility;
         match parameter.kind {
             RootParameterKind::Table(ref ranges) => {
-                ranges.iter().for_each(|range| {
+                for range in ranges {
                     add(
                         range.class,
                         range.space,
@@ -54,8 +54,8 @@ fn registers(signature: &RootSignature) -> Vec<Registers> {
                         range.count,
                         visibility,
                         false,
-                    )
-                });
+                    );
+                }
             }
             RootParameterKind::Constants {
                 register, space, ..

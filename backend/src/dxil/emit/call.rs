@@ -106,7 +106,8 @@ impl FunctionEmitter<'_, '_> {
         }
     }
 
-    /// The validator lets a load's status go only straight to its test, so the IR's status is the test's outcome.
+    /// The validator lets a load's status go only straight to its test, so the IR's status is the
+    /// test's outcome.
     pub(super) fn set_status(&mut self, loaded: Value) {
         if self.is_used(ResultShape::STATUS) {
             let status = self.extract(loaded, ResultShape::STATUS);
@@ -157,7 +158,8 @@ impl FunctionEmitter<'_, '_> {
             this.result_type(op, ty, overload)
         });
 
-        // DXC marks only the calls that give a float. vkd3d crashes on the mark where there is no result.
+        // DXC marks only the calls that give a float. vkd3d crashes on the mark where there is no
+        // result.
         let is_minimum_precision = ty.bits() == 16 && !self.emitter.module.interface.native_16bit;
         if self.data.flags.contains(ir::Flags::PRECISE)
             && ty.is_float()

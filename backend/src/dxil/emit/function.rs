@@ -23,7 +23,8 @@ impl Emitter<'_> {
         let symbol = self.unique_symbol(interface.symbol_of(id).unwrap_or(&function.name));
         let declared = self.llvm.function(symbol, result, parameters, &attributes);
         if let Some(cfg) = &function.body {
-            // The validator lets no function that a library shows read a hull shader's control points.
+            // The validator lets no function that a library shows read a hull shader's control
+            // points.
             let reads_outputs = interface.is_library()
                 && cfg
                     .all_insts()

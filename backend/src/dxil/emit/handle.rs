@@ -1,4 +1,5 @@
-//! The ways to get a handle: by range id before model 6.6, by binding since, by symbol in a library, or from a heap.
+//! The ways to get a handle: by range id before model 6.6, by binding since, by symbol in a
+//! library, or from a heap.
 
 use midend::interface::{
     Contents, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceType, ResourceTypeId,
@@ -143,7 +144,8 @@ impl FunctionEmitter<'_, '_> {
         self.set_result(0, handle);
     }
 
-    /// The two words that describe a resource to `annotateHandle`, as DXC's `DxilResourceProperties.h` lays them out.
+    /// The two words that describe a resource to `annotateHandle`, as DXC's
+    /// `DxilResourceProperties.h` lays them out.
     fn properties(&mut self, ty: ResourceType, has_counter: bool) -> [u32; 2] {
         let (align, contents) = match ty.contents {
             Contents::Untyped => (1, 0),

@@ -342,8 +342,8 @@ impl FunctionEmitter<'_, '_> {
             return address;
         }
         let operands = self.body.new_operands(&path.operands);
-        // Out of range, a plain address into groupshared memory loads zero and drops a store (DXIL.rst,
-        // "Out-of-bounds behavior"). One that is `inbounds` is undefined.
+        // Out of range, a plain address into groupshared memory loads zero and drops a store
+        // (DXIL.rst, "Out-of-bounds behavior"). One that is `inbounds` is undefined.
         let address = self.body.define(
             ty,
             Instruction::Address {

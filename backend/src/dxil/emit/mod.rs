@@ -74,7 +74,8 @@ pub struct Emitter<'a> {
     /// By code and overload.
     pub operations: FxHashMap<(u32, TypeId), Declared>,
     globals: Table<GlobalId, Option<Value>>,
-    /// Whether each function has its own copy of the private globals, as DXC arranges unless it calls or is called.
+    /// Whether each function has its own copy of the private globals, as DXC arranges unless it
+    /// calls or is called.
     has_local_statics: bool,
     opaque_zero: Option<Value>,
     helper_flag: Option<GlobalId>,
@@ -109,7 +110,8 @@ impl<'a> Emitter<'a> {
     /// Emits every function that has a body, in the order of their LLVM functions.
     pub fn run(&mut self) -> Vec<Emitted> {
         let module = self.module;
-        // Buffers name their structs first, as in the reflection module: a reader of both renames what differs.
+        // Buffers name their structs first, as in the reflection module: a reader of both renames
+        // what differs.
         for binding in &self.bindings.list {
             self.llvm
                 .resource(&module.interface.resources[binding.resource]);
@@ -386,7 +388,8 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
         }
     }
 
-    /// The validator derives these flags from the operands and results of instructions, calls of functions aside.
+    /// The validator derives these flags from the operands and results of instructions, calls of
+    /// functions aside.
     fn note_types(&mut self) {
         let llvm = &self.emitter.llvm;
         let wanted = [

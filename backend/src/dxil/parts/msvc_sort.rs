@@ -1,7 +1,7 @@
 //! A sort that leaves equal items in the order that Microsoft's `std::sort` does.
 //!
-//! That is a quicksort with a three-way partition, which leaves runs of up to 32 to a stable sort. Its last resort,
-//! a heap sort, needs more bad pivots than a signature has room for.
+//! That is a quicksort with a three-way partition, which leaves runs of up to 32 to a stable sort.
+//! Its last resort, a heap sort, needs more bad pivots than a signature has room for.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -18,7 +18,8 @@ pub fn sort_by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K + Copy) {
     sort_by_key(&mut items[equal.end..], key);
 }
 
-/// Moves the median of three items to the middle, or in a long list the median of three such medians.
+/// Moves the median of three items to the middle, or in a long list the median of three such
+/// medians.
 fn choose_pivot<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) -> usize {
     let middle = items.len() / 2;
     let last = items.len() - 1;
@@ -41,7 +42,8 @@ fn choose_pivot<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) -> usize {
     middle
 }
 
-/// Puts the lesser items first and the greater last, working outwards from `middle`. Gives the range between them.
+/// Puts the lesser items first and the greater last, working outwards from `middle`. Gives the
+/// range between them.
 fn partition<T, K: Ord>(items: &mut [T], middle: usize, key: impl Fn(&T) -> K) -> Range<usize> {
     let pivot = key(&items[middle]);
     let is_equal = |item: &&T| key(item) == pivot;
@@ -77,7 +79,8 @@ fn partition<T, K: Ord>(items: &mut [T], middle: usize, key: impl Fn(&T) -> K) -
                 items.swap(done.start, done.end);
                 done.end += 1;
             }
-            // With no partner to swap with, the item passes the equal ones, which move along by one.
+            // With no partner to swap with, the item passes the equal ones, which move along by
+            // one.
             (false, true) => {
                 if equal.end != done.end {
                     items.swap(equal.start, equal.end);

@@ -8,7 +8,8 @@ use midend::interface::{
 use crate::container::records::root_signature::{self as records, ParameterType};
 use crate::container::{Bytes, size};
 
-/// Writes `signature`, with `extra_flags` beside its own, as `D3D12SerializeVersionedRootSignature` would.
+/// Writes `signature`, with `extra_flags` beside its own, as `D3D12SerializeVersionedRootSignature`
+/// would.
 pub fn serialize(signature: &RootSignature, extra_flags: u32) -> Vec<u8> {
     let payloads_start =
         size_of::<records::Header>() + size_of::<records::Parameter>() * signature.parameters.len();

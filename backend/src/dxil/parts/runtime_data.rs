@@ -300,7 +300,8 @@ fn needs_since_1_8(mut needs: Needs, entry: Option<&Entry>) -> Needs {
     needs
 }
 
-/// Earlier validators know less: no callees, no work graphs, no derivatives in groups, and few features with a model.
+/// Earlier validators know less: no callees, no work graphs, no derivatives in groups, and few
+/// features with a model.
 fn needs_before_1_8(mut needs: Needs, entry: Option<&Entry>, validator: u8) -> Needs {
     let with_model =
         Flags::LOW_PRECISION | Flags::NATIVE_16BIT | Flags::VIEW_ID | Flags::BARYCENTRICS;

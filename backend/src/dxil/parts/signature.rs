@@ -77,7 +77,8 @@ fn serialize(
             });
         }
     }
-    // Rows with one name in one register tie, and their order means nothing. But the validator sorts them too, and compares bytes. The one that users run is built for Windows.
+    // Rows with one name in one register tie, and their order means nothing. But the validator
+    // sorts them too, and compares bytes. The one that users run is built for Windows.
     msvc_sort::sort_by_key(&mut rows, |row| {
         (row.stream.get(), row.register.get(), row.name_offset.get())
     });

@@ -7,7 +7,8 @@ use midend::ir::Type;
 use super::{Packed, is_depth};
 use crate::Result;
 
-/// No signature has room for more elements: 32 registers of 4 in each of 4 streams, in a count of one byte.
+/// No signature has room for more elements: 32 registers of 4 in each of 4 streams, in a count of
+/// one byte.
 const MAX_ELEMENTS: usize = 255;
 
 pub fn elements(elements: &[Packed], point: SignaturePoint) -> Result {

@@ -1,4 +1,5 @@
-//! An entry point's signatures, with their defaults filled in and their elements placed in registers.
+//! An entry point's signatures, with their defaults filled in and their elements placed in
+//! registers.
 
 mod check;
 mod pack;
@@ -179,7 +180,8 @@ impl<'a> Signatures<'a> {
         self.scalars(side, stream).div_ceil(4)
     }
 
-    /// One past the last component that one stream of a signature takes, counting four to a register.
+    /// One past the last component that one stream of a signature takes, counting four to a
+    /// register.
     pub(super) fn scalars(&self, side: Side, stream: u8) -> u32 {
         let end = |packed: &Packed| {
             let Start { row, column } = packed.start?;

@@ -1,4 +1,5 @@
-//! Packs elements into registers. Two stages link by register, so every choice here must be that of DXC's `DxilSignatureAllocator`.
+//! Packs elements into registers. Two stages link by register, so every choice here must be that of
+//! DXC's `DxilSignatureAllocator`.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -229,7 +230,8 @@ fn one_per_row(shapes: &[Shape]) -> Vec<Option<Position>> {
     positions
 }
 
-/// No element's position depends on those after it, so a stage may declare a prefix of what it receives.
+/// No element's position depends on those after it, so a stage may declare a prefix of what it
+/// receives.
 fn in_order(shapes: &[Shape]) -> Vec<Option<Position>> {
     let mut registers = Registers::default();
     // Distances are packed apart, and each of their rows reserves a whole register.

@@ -52,20 +52,23 @@ impl Builder {
         let (Op::LoadInput, &[element, row, column, _]) = self.dfg().view(input)? else {
             return None;
         };
-        let (op, position) = match at {
-            Interpolant::Centroid => (Op::EvalCentroid, &[][..]),
-            Interpolant::Sample => (Op::EvalSampleIndex, &[x][..]),
-            Interpolant::Offset => (Op::EvalSnapped, &[x, y][..]),
-            Interpolant::Vertex => (
-                Op::AttributeAtVertex,
-                &[self.op_as(Op::Trunc, Type::I8, &[x])][..],
-            ),
+        let mut args = Values::from_slice(&[element, row, column]);
+        let op = match at {
+            Interpolant::Centroid => Op::EvalCentroid,
+            Interpolant::Sample => {
+                args.push(x);
+                Op::EvalSampleIndex
+            }
+            Interpolant::Offset => {
+                args.extend([x, y]);
+                Op::EvalSnapped
+            }
+            Interpolant::Vertex => {
+                args.push(self.op_as(Op::Trunc, Type::I8, &[x]));
+                Op::AttributeAtVertex
+            }
         };
-        Some(self.op_as(
-            op,
-            self.ty(input),
-            &[&[element, row, column], position].concat(),
-        ))
+        Some(self.op_as(op, self.ty(input), &args))
     }
 
     /// A simpler form of an op with no result or several.
@@ -135,24 +138,10 @@ impl Builder {
             | (SExt, SExt | ZExt)
             | (Trunc, Trunc)
             | (FExt, FExt) => self.op_as(inner, ty, &[x]),
-            (Trunc, ZExt | SExt) => self.op_as(
-                if from.bits() < ty.bits() {
-                    inner
-                } else {
-                    Trunc
-                },
-                ty,
-                &[x],
-            ),
-            (FTrunc, FExt) => self.op_as(
-                if from.bits() < ty.bits() {
-                    FExt
-                } else {
-                    FTrunc
-                },
-                ty,
-                &[x],
-            ),
+            (Trunc, ZExt | SExt) | (FTrunc, FExt) if from.bits() < ty.bits() => {
+                self.op_as(inner, ty, &[x])
+            }
+            (Trunc, ZExt | SExt) | (FTrunc, FExt) => self.op_as(op, ty, &[x]),
             (UToF | SToF, ZExt) => self.op_as(UToF, ty, &[x]),
             (FAbs, FAbs | Saturate) | (Saturate, Saturate) | (NonUniform, NonUniform) => a,
             (
@@ -260,13 +249,8 @@ impl Builder {
     fn fold_select(&mut self, ty: Type, condition: Value, a: Value, b: Value) -> Option<Value> {
         let dfg = self.dfg();
         Some(match (dfg.as_bits(condition), dfg.def(a), dfg.def(b)) {
-            (Some(known), ..) => {
-                if known != 0 {
-                    a
-                } else {
-                    b
-                }
-            }
+            (Some(0), ..) => b,
+            (Some(_), ..) => a,
             (_, Def::Undef, _) => b,
             (_, _, Def::Undef) => a,
             _ if a == b => a,

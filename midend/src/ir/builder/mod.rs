@@ -37,7 +37,8 @@ pub struct Builder {
     /// Each scope's index in `open`, while it is open.
     depths: Table<Scope, u32>,
     reachable: bool,
-    /// The latest of each pure or derivative instruction, with its hash. It may no longer be visible.
+    /// The latest of each pure or derivative instruction, with its hash. It may no longer be
+    /// visible.
     numbered: HashTable<(u32, Inst)>,
     /// Instructions from here on, if visible, ran with the lanes that are here now.
     same_lanes_since: Inst,
@@ -182,7 +183,8 @@ impl Builder {
         self.dfg()[inst].results.iter().collect()
     }
 
-    /// Calls `callee`. Set `Flags::CONVERGENT` first if it may run wave ops and is not to be inlined.
+    /// Calls `callee`. Set `Flags::CONVERGENT` first if it may run wave ops and is not to be
+    /// inlined.
     pub fn call(&mut self, callee: FuncId, args: &[Value], results: &[Type]) -> Values {
         if !self.reachable {
             return results.iter().map(|&ty| self.undef(ty)).collect();
@@ -249,7 +251,9 @@ impl Builder {
         } else {
             let mut hasher = FxHasher::default();
             op.hash(&mut hasher);
-            args.iter().for_each(|arg| arg.hash(&mut hasher));
+            for arg in args {
+                arg.hash(&mut hasher);
+            }
             let hash = hasher.finish() as u32;
             let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
             let same = |&(other, inst): &(u32, Inst)| {
@@ -259,7 +263,7 @@ impl Builder {
                 .numbered
                 .entry(spread(hash), same, |&(hash, _)| spread(hash));
             if let Entry::Occupied(twin) = &entry
-                && let twin = twin.get().1
+                && let &(_, twin) = twin.get()
                 && is_pending(&self.pending, &self.positions, twin)
                 && (info.convergence == Convergence::None || twin >= self.same_lanes_since)
             {

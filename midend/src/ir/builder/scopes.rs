@@ -164,18 +164,20 @@ impl Builder {
     }
 
     fn terminate(&mut self, op: Op, args: &[Value]) -> Option<Inst> {
-        std::mem::take(&mut self.reachable)
-            .then(|| self.push_variadic(op, args, &[], Flags::empty()))
+        if !self.reachable {
+            return None;
+        }
+        self.reachable = false;
+        Some(self.push_variadic(op, args, &[], Flags::empty()))
     }
 
     fn open_scope(&mut self, kind: ScopeKind, hint: Hint, args: &[Value]) -> Scope {
-        let (params, arms, exits) = Default::default();
         let data = ScopeData {
             kind,
             hint,
-            params,
-            arms,
-            exits,
+            params: ValueRange::default(),
+            arms: SmallVec::new(),
+            exits: SmallVec::new(),
             inst: None,
         };
         let scope = self.tree.scopes.push(data);
@@ -236,9 +238,10 @@ impl Builder {
         let open = self.open.last_mut().expect("a scope is open");
         let dfg = &mut self.tree.dfg;
         let scope = &mut self.tree.scopes[open.scope];
-        let Some(&last) = self.pending.last().filter(|_| open.entered) else {
+        if !open.entered {
             return;
-        };
+        }
+        let last = *self.pending.last().expect("the body ends in a terminator");
         open.single_path = dfg[last].op != Op::Repeat;
 
         let old = scope.params;
@@ -280,7 +283,8 @@ impl Builder {
     fn make_block(&mut self, open: &mut OpenScope) {
         let region = self.place_from(open.first_exit);
         let data = &mut self.tree.scopes[open.scope];
-        (data.kind, data.hint) = (ScopeKind::Block, Hint::None);
+        data.kind = ScopeKind::Block;
+        data.hint = Hint::None;
         data.arms.push(Arm {
             cases: SmallVec::new(),
             region,
@@ -310,7 +314,7 @@ impl Builder {
         let data = &self.tree.scopes[open.scope];
         let gives = |arm: usize, bits| {
             let exit = open.exits[arm];
-            let value = dfg.args(open.exits[arm])[index];
+            let value = dfg.args(exit)[index];
             exit == self.tree.terminator(data.arms[arm].region)
                 && (value == open.args[0]
                     || dfg.as_const(value) == Some(Const::new(Type::I1, bits)))
@@ -347,7 +351,10 @@ impl Builder {
 
         self.reachable = true;
         let tree = &mut self.tree;
-        let falls_out_at_once = |region| matches!(tree.insts(region), [only] if tree.dfg[*only].op == Op::Exit(open.scope));
+        let falls_out_at_once = |region| match *tree.insts(region) {
+            [only] => tree.dfg[only].op == Op::Exit(open.scope),
+            _ => false,
+        };
         if types.is_empty() && tree.regions(open.scope).all(falls_out_at_once) {
             tree.placed
                 .truncate(tree.placed.len() - tree.scopes[open.scope].arms.len());
@@ -356,7 +363,8 @@ impl Builder {
         let inst = self.push_variadic(Op::Scope(open.scope), &open.args, &types, Flags::empty());
         self.tree.dfg[inst].span = open.span;
         let data = &mut self.tree.scopes[open.scope];
-        (data.inst, data.exits) = (Some(inst), open.exits.clone());
+        data.inst = Some(inst);
+        data.exits = open.exits.clone();
         self.tree
             .param_loops
             .extend(data.params.iter().map(|param| (param, open.scope)));

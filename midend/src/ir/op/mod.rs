@@ -48,7 +48,9 @@ macro_rules! op_table {
             OpInfo::new(
                 stringify!($name),
                 OpClass::$class,
-                &expand::<{ 0 $(+ 1 $(* $count)?)* }>(&[$((Operand::$role, $ty, 1 $(* $count)?)),*]),
+                &expand::<{ 0 $(+ 1 $(* $count)?)* }>(
+                    &[$((Operand::$role, $ty, 1 $(* $count)?)),*]
+                ),
             )
             $(.gives(ResultShape::$shape, &[$($result)?]))?
             $(.$property($($value)?))*,

@@ -44,14 +44,15 @@ keywords! {
     Interpolant: Centroid Sample Offset Vertex;
     Linkage: Internal Entry Exported NoInline;
     QuadDirection: X Y Diagonal;
-    RayProperty: DispatchIndex DispatchDimensions Flags TMin T WorldOrigin WorldDirection ObjectOrigin
-        ObjectDirection ObjectToWorld WorldToObject InstanceId InstanceIndex InstanceContribution GeometryIndex
-        PrimitiveIndex HitKind Status ProceduralNonOpaque FrontFace Barycentrics;
+    RayProperty: DispatchIndex DispatchDimensions Flags TMin T WorldOrigin WorldDirection
+        ObjectOrigin ObjectDirection ObjectToWorld WorldToObject InstanceId InstanceIndex
+        InstanceContribution GeometryIndex PrimitiveIndex HitKind Status ProceduralNonOpaque
+        FrontFace Barycentrics;
     Reduction: Sum Product Min Max UMin UMax And Or Xor;
     ResourceClass: Srv Uav CBuffer Sampler;
-    ResourceKind: Texture1D Texture2D Texture2DMS Texture3D TextureCube Texture1DArray Texture2DArray
-        Texture2DMSArray TextureCubeArray TypedBuffer RawBuffer StructuredBuffer CBuffer Sampler TBuffer
-        AccelerationStructure FeedbackTexture2D FeedbackTexture2DArray;
+    ResourceKind: Texture1D Texture2D Texture2DMS Texture3D TextureCube Texture1DArray
+        Texture2DArray Texture2DMSArray TextureCubeArray TypedBuffer RawBuffer StructuredBuffer
+        CBuffer Sampler TBuffer AccelerationStructure FeedbackTexture2D FeedbackTexture2DArray;
     ScopeKind: Block If Switch Loop;
     Storage: Private Constant GroupShared;
 }

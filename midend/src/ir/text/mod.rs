@@ -22,14 +22,17 @@
 //! }
 //! ```
 //!
-//! A constant is an `i32`, a `float` or an `i1` by its spelling, unless it says otherwise: `1:i64`, `0.5:half`. So are
-//! `undef`, and `_` for an absent operand. Unused results at the end of a list are left out. `;` starts a comment.
-//! The module may start with the lines `all_resources_bound` and `resources_may_alias`.
+//! A constant is an `i32`, a `float` or an `i1` by its spelling, unless it says otherwise: `1:i64`,
+//! `0.5:half`. So are `undef`, and `_` for an absent operand. Unused results at the end of a list
+//! are left out. `;` starts a comment. The module may start with the lines `all_resources_bound`
+//! and `resources_may_alias`.
 //!
-//! Whoever writes a test may also leave out a type that the operands imply, the result types of a function that nothing
-//! calls, a terminator without operands that only ends its region, and an empty last arm.
+//! Whoever writes a test may also leave out a type that the operands imply, the result types of a
+//! function that nothing calls, a terminator without operands that only ends its region, and an
+//! empty last arm.
 //!
-//! The text holds what the passes read. It has no signatures, layouts or source positions, so it cannot become DXIL.
+//! The text holds what the passes read. It has no signatures, layouts or source positions, so it
+//! cannot become DXIL.
 
 mod keywords;
 mod lex;

@@ -66,7 +66,8 @@ impl Symbols {
     }
 }
 
-/// The names of the values of one body. Those without one are numbered in order, which keeps differences small.
+/// The names of the values of one body. Those without one are numbered in order, which keeps
+/// differences small.
 pub struct Names<'a> {
     dfg: &'a Dfg,
     symbols: &'a Symbols,

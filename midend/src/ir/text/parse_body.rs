@@ -1,4 +1,5 @@
-//! Reads the body of a function. This makes a tree without the builder, which would fold what it is told.
+//! Reads the body of a function. This makes a tree without the builder, which would fold what it is
+//! told.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -176,9 +177,8 @@ impl<'a> Reader<'a, '_> {
     fn op(&mut self, name: &str, span: Span) -> Parsed<Op> {
         if name == "Exit" {
             let find = |word| self.open.iter().rfind(|&&(label, _)| label == word);
-            return Ok(Op::Exit(
-                self.cursor.read("the label of an enclosing scope", find)?.1,
-            ));
+            let &(_, scope) = self.cursor.read("the label of an enclosing scope", find)?;
+            return Ok(Op::Exit(scope));
         }
         let mut payload = None;
         if self.cursor.eat("(") {

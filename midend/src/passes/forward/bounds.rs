@@ -1,10 +1,10 @@
 //! Whether two neighbouring raw accesses do the same as one wider access.
 //!
-//! They do not if one can be out of bounds and take the other with it. Drivers check the words of a raw access one by
-//! one, but do not wrap their addresses: a pair at -4 and 0 finds word 0, and a wide access at -4 does not. In a
-//! structured buffer, an access that leaves its element is undefined as a whole (Direct3D 11.3, `ld_structured`).
+//! They do not if one can be out of bounds and take the other with it. Drivers check the words of a
+//! raw access one by one, but do not wrap their addresses: a pair at -4 and 0 finds word 0, and a
+//! wide access at -4 does not. In a structured buffer, an access that leaves its element is
+//! undefined as a whole (Direct3D 11.3, `ld_structured`).
 
-use super::byte_offset_role;
 use crate::analysis::{Interval, Ranges};
 use crate::interface::{Contents, Interface};
 use crate::ir::{Dfg, Inst, Op, Operand, Tree, Value};
@@ -27,11 +27,12 @@ impl<'a> Bounds<'a> {
         }
     }
 
-    /// Whether `access`, of `words` words, may join an access to the `words_before` words just below it.
+    /// Whether `access`, of `words` words, may join an access to the `words_before` words just
+    /// below it.
     pub fn may_join(&mut self, access: Inst, words_before: usize, words: usize) -> bool {
         let dfg = &self.tree.dfg;
         let args = dfg.named(access);
-        let offset = args[byte_offset_role(dfg, args)];
+        let offset = args[dfg.byte_operand(args)];
         let before = 4 * words_before as u64;
         let size = 4 * words as u64;
         let low_bits = LowBits::of(dfg, offset, 0);
@@ -41,7 +42,8 @@ impl<'a> Bounds<'a> {
             .map(|ty| ty.contents)
         {
             Some(Contents::Elements { stride, .. }) => {
-                // An aligned block that divides the stride is inside the element as a whole, or outside.
+                // An aligned block that divides the stride is inside the element as a whole, or
+                // outside.
                 let block = 1 << low_bits.count.min(stride.trailing_zeros());
                 let fits =
                     |range: Interval, end: u64| range.low >= before && range.high + size <= end;

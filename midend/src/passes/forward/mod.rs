@@ -7,7 +7,11 @@
 //! ```
 //!
 //! Other lanes write groupshared memory and resources too. So what is known about those lasts only
-//! until a convergent op or a loop, which is where a program can tell that they have.
+//! until a convergent op or a loop, which is where a program can tell that they have. No convergent
+//! op is touched, so each keeps its lanes.
+//!
+//! What is known depends on what the builder folds, so the replay is the search. It is thrown away
+//! if it has found nothing.
 
 mod bounds;
 
@@ -31,7 +35,8 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         matches!(data.op, Op::RawLoad | Op::RawStore | Op::Store) || is_load(data)
     };
     let dead = overwritten_stores(tree);
-    if dead.is_empty() && tree.all_insts().iter().filter(is_access).nth(1).is_none() {
+    let has_two_accesses = || tree.all_insts().iter().filter(is_access).take(2).count() == 2;
+    if dead.is_empty() && !has_two_accesses() {
         return None;
     }
     let mut forwarder = Forwarder {
@@ -64,15 +69,6 @@ fn is_load(data: &InstData) -> bool {
         && !data.is_convergent()
 }
 
-/// Which operand of a raw access counts bytes.
-fn byte_offset_role(dfg: &Dfg, access: Named<Value>) -> Operand {
-    if dfg.def(access[Operand::ElementOffset]) == Def::Absent {
-        Operand::Index
-    } else {
-        Operand::ElementOffset
-    }
-}
-
 /// The operands of a store that say where it writes, and the values that it writes there.
 fn split_store(op: Op, args: &[Value]) -> (&[Value], &[Value]) {
     args.split_at(op.named(args).positions(Operand::Value).start)
@@ -91,7 +87,8 @@ fn is_plain_store(data: &InstData) -> bool {
     ) && !data.flags.contains(Flags::VOLATILE)
 }
 
-/// The stores that a later one in the same run of instructions replaces before anything could read them.
+/// The stores that a later one in the same run of instructions replaces before anything could read
+/// them.
 fn overwritten_stores(tree: &Tree) -> FxHashSet<Inst> {
     let dfg = &tree.dfg;
     let mut dead = FxHashSet::default();
@@ -171,7 +168,8 @@ impl Forwarder<'_> {
     }
 
     fn let_other_lanes_write(&mut self) {
-        (self.shared_changed, self.resources_changed) = (self.clock, self.clock);
+        self.shared_changed = self.clock;
+        self.resources_changed = self.clock;
     }
 
     /// Whether `pointer` is a whole array that no other such pointer overlaps.
@@ -224,13 +222,9 @@ impl Forwarder<'_> {
             .regions
             .get(known.depth - 1)
             .is_some_and(|&start| start <= known.time);
-        (is_open
-            && known.time >= since
-            && known
-                .values
-                .iter()
-                .all(|&value| self.replay.new.is_visible(value)))
-        .then_some(&known.values)
+        let is_visible = |&value: &Value| self.replay.new.is_visible(value);
+        let holds = is_open && known.time >= since && known.values.iter().all(is_visible);
+        holds.then_some(&known.values)
     }
 
     fn remember(&mut self, op: Op, ty: Type, args: Values, values: SmallVec<[Value; 5]>) {
@@ -248,7 +242,7 @@ impl Forwarder<'_> {
     fn moved(&mut self, address: &[Value], bytes: i64) -> Values {
         let new = &mut self.replay.new;
         let access = Op::RawLoad.named(address);
-        let position = access.positions(byte_offset_role(new.dfg(), access)).start;
+        let position = access.positions(new.dfg().byte_operand(access)).start;
         let mut moved = Values::from_slice(address);
         moved[position] = new.op_imm(Op::Add, address[position], bytes as u64);
         moved
@@ -260,11 +254,9 @@ impl Forwarder<'_> {
         if data.op != Op::RawLoad || data.ty.bits() != 32 || self.tests_residency {
             return None;
         }
-        let wanted = data
-            .results
-            .iter()
-            .rposition(|result| self.replay.old.live.is_used(result))?
-            + 1;
+        let is_used = |result| self.replay.old.live.is_used(result);
+        let last_used = data.results.iter().rposition(is_used)?;
+        let wanted = last_used + 1;
         for skipped in (1..=WIDEST.saturating_sub(wanted)).rev() {
             let earlier = self.moved(args, -4 * skipped as i64);
             let Some(values) = self.recall(data, earlier, self.straight_since) else {
@@ -343,10 +335,11 @@ impl Forwarder<'_> {
 
     fn release(&mut self) {
         if let Some((inst, args)) = self.held.take() {
-            let current = (self.replay.new.span, self.replay.new.flags);
+            let Builder { span, flags, .. } = self.replay.new;
             self.replay.adopt(inst);
             self.replay.emit(inst, &args);
-            (self.replay.new.span, self.replay.new.flags) = current;
+            self.replay.new.span = span;
+            self.replay.new.flags = flags;
         }
     }
 }

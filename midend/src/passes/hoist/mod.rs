@@ -1,9 +1,10 @@
 //! Computes once what several arms, or all iterations, would each compute.
 //!
 //! ```text
-//! switch x { case 1 { a }                       switch x { case 1 { a }
-//!            case 2 { d = 2 / y; b }      =>               case 2, 3 { d = 2 / y
-//!            case 3 { d = 2 / y; c } }                                 switch x { case 2 { b } default { c } } } }
+//! switch x { case 1 { a }                   switch x { case 1 { a }
+//!            case 2 { d = 2 / y; b }    =>             case 2, 3 { d = 2 / y
+//!            case 3 { d = 2 / y; c } }                             switch x { case 2 { b }
+//!                                                                             default { c } } } }
 //! ```
 //!
 //! Work moves ahead of its scope if every arm does it. A cheap op that cannot trap may also rise
@@ -24,8 +25,13 @@ use crate::ir::*;
 use plan::{Move, Plan, Subset};
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
-    tree.placed_scopes().next()?;
-    let plan = Plan::of(tree, cx)?;
+    if tree.placed_scopes().count() == 0 {
+        return None;
+    }
+    let plan = Plan::of(tree, cx);
+    if plan.scopes.is_empty() {
+        return None;
+    }
     let mut hoister = Hoister {
         replay: Replay::new(tree, cx.target),
         plan: &plan,
@@ -44,11 +50,8 @@ impl Hoister<'_> {
         let dfg = &self.replay.old.tree.dfg;
         // The impure ops so far, by their first twin and by the operands that they really have.
         let mut emitted: FxHashMap<(Inst, Values), Inst> = FxHashMap::default();
-        for &Move { inst, twin } in moves
-            .iter()
-            .filter(|moved| self.plan.levels[moved.inst] == level)
-        {
-            if !self.replay.old.live.needs(inst) {
+        for &Move { inst, twin } in moves {
+            if self.plan.levels[inst] != level || !self.replay.old.live.needs(inst) {
                 continue;
             }
             let args = self.replay.args(inst);
@@ -68,7 +71,8 @@ impl Hoister<'_> {
                     self.replay.bind_all(dfg[inst].results, results);
                 }
                 Entry::Vacant(entry) => {
-                    self.replay.emit(inst, &entry.key().1);
+                    let (_, args) = entry.key();
+                    self.replay.emit(inst, args);
                     entry.insert(inst);
                 }
             }

@@ -48,7 +48,7 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub fn of(tree: &Tree, cx: &mut Context) -> Option<Plan> {
+    pub fn of(tree: &Tree, cx: &mut Context) -> Plan {
         let mut planner = Planner {
             tree,
             summaries: Summaries::of(tree),
@@ -69,7 +69,7 @@ impl Plan {
         {
             planner.scope(scope);
         }
-        Some(planner.plan).filter(|plan| !plan.scopes.is_empty())
+        planner.plan
     }
 }
 
@@ -82,14 +82,15 @@ struct Planner<'a, 'c, 'm> {
     last_level: u32,
     /// How many scopes hold each value's definition, after the moves so far.
     depths: Table<Value, u32>,
-    /// The result of the convergent op before each one in its arm, which counts as one more operand.
+    /// The result of the convergent op before each one in its arm, which counts as one more
+    /// operand.
     follows: FxHashMap<Inst, Value>,
 }
 
 impl Planner<'_, '_, '_> {
-    /// The instructions directly in an arm, or hoisted to there, that could run ahead of it: those that are
-    /// harmless, and those that every lane of the arm runs on the state that it entered with.
-    /// Convergent ops keep their order, among themselves and with writes.
+    /// The instructions directly in an arm, or hoisted to there, that could run ahead of it: those
+    /// that are harmless, and those that every lane of the arm runs on the state that it entered
+    /// with. Convergent ops keep their order, among themselves and with writes.
     fn candidates(&mut self, region: Region, depth: u32) -> Vec<Inst> {
         let dfg = &self.tree.dfg;
         let mut found = Vec::new();
@@ -172,10 +173,9 @@ impl Planner<'_, '_, '_> {
     fn scope(&mut self, scope: Scope) {
         let tree = self.tree;
         let depth = self.summaries[scope].depth;
-        tree.scopes[scope]
-            .params
-            .iter()
-            .for_each(|param| self.depths[param] = depth);
+        for param in tree.scopes[scope].params.iter() {
+            self.depths[param] = depth;
+        }
         let arms: SmallVec<[Vec<Inst>; 2]> = tree
             .regions(scope)
             .map(|region| self.candidates(region, depth))
@@ -194,17 +194,16 @@ impl Planner<'_, '_, '_> {
 
     fn assign_level(&mut self, moves: &[Move]) -> u32 {
         self.last_level += 1;
-        moves
-            .iter()
-            .for_each(|moved| self.plan.levels[moved.inst] = self.last_level);
+        for moved in moves.iter() {
+            self.plan.levels[moved.inst] = self.last_level;
+        }
         self.last_level
     }
 
     fn set_depth(&mut self, inst: Inst, depth: u32) {
-        self.tree.dfg[inst]
-            .results
-            .iter()
-            .for_each(|result| self.depths[result] = depth);
+        for result in self.tree.dfg[inst].results.iter() {
+            self.depths[result] = depth;
+        }
     }
 
     fn out_of_loop(&mut self, scope: Scope, candidates: &[Inst], hoists: &mut Hoists) {
@@ -216,13 +215,12 @@ impl Planner<'_, '_, '_> {
                 hoists.ahead.push(Move { inst, twin: None });
             }
         }
-        let body = self.tree.insts(self.tree.scopes[scope].arms[0].region);
-        let remarks = self.cx.remarks;
-        for &inst in body
-            .iter()
-            .filter(|&&inst| remarks && dfg[inst].is_convergent() && dfg[inst].writes().is_empty())
-        {
-            if dfg.args(inst).iter().all(|&arg| self.depths[arg] < depth) {
+        if !self.cx.remarks {
+            return;
+        }
+        for &inst in self.tree.insts(self.tree.scopes[scope].arms[0].region) {
+            let is_invariant = dfg.args(inst).iter().all(|&arg| self.depths[arg] < depth);
+            if is_invariant && dfg[inst].is_convergent() && dfg[inst].writes().is_empty() {
                 self.refuse(inst, "lanes may leave the loop in different iterations");
             }
         }
@@ -231,12 +229,8 @@ impl Planner<'_, '_, '_> {
     fn out_of_arms(&mut self, scope: Scope, arms: &[Vec<Inst>], hoists: &mut Hoists) {
         let tree = self.tree;
         let depth = self.summaries[scope].depth;
-        if arms
-            .iter()
-            .filter(|candidates| !candidates.is_empty())
-            .count()
-            < 2
-        {
+        let with_candidates = arms.iter().filter(|candidates| !candidates.is_empty());
+        if with_candidates.count() < 2 {
             return;
         }
         let twins = Twins::among(&tree.dfg, arms, &self.follows);
@@ -334,9 +328,9 @@ impl Planner<'_, '_, '_> {
                     moves.push(Move { inst, twin: None });
                 }
             }
-            moves
-                .iter()
-                .for_each(|moved| self.set_depth(moved.inst, depth));
+            for moved in moves.iter() {
+                self.set_depth(moved.inst, depth);
+            }
             let kept = |total: usize| total - total / members.len();
             let saved = kept(
                 moves

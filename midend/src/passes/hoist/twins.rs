@@ -1,8 +1,9 @@
 //! Finds the instructions that would compute the same if they ran ahead of their scope.
 //!
-//! Two loads with the same operands are equal only if they read the same state, and two wave ops only if they also
-//! run in the same lanes. That is known just of the candidates of one scope, which could all run at its start.
-//! So nothing else is numbered here, and no number outlives the scope.
+//! Two loads with the same operands are equal only if they read the same state, and two wave ops
+//! only if they also run in the same lanes. That is known just of the candidates of one scope,
+//! which could all run at its start. So nothing else is numbered here, and no number outlives the
+//! scope.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -33,7 +34,8 @@ struct Key {
 }
 
 impl Twins {
-    /// Sorts the candidates of each arm. `follows` gives a convergent op one more operand: the one before it.
+    /// Sorts the candidates of each arm. `follows` gives a convergent op one more operand: the one
+    /// before it.
     pub fn among(dfg: &Dfg, arms: &[Vec<Inst>], follows: &FxHashMap<Inst, Value>) -> Self {
         let mut twins = Twins {
             classes: Vec::new(),

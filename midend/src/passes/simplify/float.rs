@@ -38,9 +38,10 @@ impl Rules<'_> {
                 let (a, b) = self.ordered(op, a, b);
                 let rewritten = match self.number(b) {
                     Some(c) => self.by_number(op, ty, a, c),
-                    None => self
+                    None if op.info().commutative => self
                         .binary(op, ty, a, b)
-                        .or_else(|| op.info().commutative.then(|| self.binary(op, ty, b, a))?),
+                        .or_else(|| self.binary(op, ty, b, a)),
+                    None => self.binary(op, ty, a, b),
                 };
                 rewritten.or_else(|| self.regroup(op, ty, a, b))
             }
@@ -49,8 +50,9 @@ impl Rules<'_> {
                 let (FMax, [x, low, _]) = self.view(a)? else {
                     return None;
                 };
-                (op == FMin && (self.number(low), self.number(b)) == (Some(0.0), Some(1.0)))
-                    .then(|| self.op(Saturate, &[x]))
+                let clamps_to_unit =
+                    op == FMin && self.number(low) == Some(0.0) && self.number(b) == Some(1.0);
+                clamps_to_unit.then(|| self.op(Saturate, &[x]))
             }
             [a, b, c] if op == FMad => {
                 let (a, b) = self.ordered(op, a, b);
@@ -82,7 +84,9 @@ impl Rules<'_> {
         Some(match left.len() {
             0 => self.new.float(ty, 0.0),
             len if len * 2 == args.len() => return None,
-            len => self.op([FMul, Dot2, Dot3][len - 1], &[left, right].concat()),
+            1 => self.op(FMul, &[left, right].concat()),
+            2 => self.op(Dot2, &[left, right].concat()),
+            _ => self.op(Dot3, &[left, right].concat()),
         })
     }
 
@@ -186,7 +190,11 @@ impl Rules<'_> {
             (FAdd | FMul, ..) => ty != Type::F16,
             _ => false,
         };
-        is_safe.then(|| self.reassociate(op, a, b))?
+        if is_safe {
+            self.reassociate(op, a, b)
+        } else {
+            None
+        }
     }
 }
 

@@ -11,21 +11,24 @@ impl Rules<'_> {
                 let (a, b) = self.ordered(op, a, b);
                 let rewritten = match self.bits(b) {
                     Some(c) => self.with_constant(op, ty, a, c),
-                    None => self
+                    None if op.info().commutative => self
                         .of_two(op, ty, a, b)
-                        .or_else(|| op.info().commutative.then(|| self.of_two(op, ty, b, a))?),
+                        .or_else(|| self.of_two(op, ty, b, a)),
+                    None => self.of_two(op, ty, a, b),
                 };
-                rewritten.or_else(|| matches!(op, Add | Mul).then(|| self.reassociate(op, a, b))?)
+                match op {
+                    Add | Mul if rewritten.is_none() => self.reassociate(op, a, b),
+                    _ => rewritten,
+                }
             }
             [a, b, c] if matches!(op, SMad | UMad) => {
                 let (a, b) = self.ordered(op, a, b);
-                (matches!(self.bits(b), Some(0 | 1))
-                    || self.bits(c) == Some(0)
-                    || self.bits(a).is_some())
-                .then(|| {
-                    let product = self.op(Mul, &[a, b]);
-                    self.op(Add, &[product, c])
-                })
+                let is_trivial = matches!(self.bits(b), Some(0 | 1)) || self.bits(c) == Some(0);
+                if !is_trivial && self.bits(a).is_none() {
+                    return None;
+                }
+                let product = self.op(Mul, &[a, b]);
+                Some(self.op(Add, &[product, c]))
             }
             _ => None,
         }
@@ -67,7 +70,8 @@ impl Rules<'_> {
             {
                 self.op_imm(UDiv, x, both)
             }
-            // Constants move outwards, where they meet and where neighbouring addresses share the rest.
+            // Constants move outwards, where they meet and where neighbouring addresses share the
+            // rest.
             (Shl | Mul, Add, Some(d)) if is_sole => {
                 let scaled = self.op_imm(op, x, c);
                 self.op_imm(

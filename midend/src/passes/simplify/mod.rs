@@ -4,12 +4,13 @@
 //! d = if b == 0 { 32 } else { b & 31 }; d - 1 < 32    =>    true
 //! ```
 //!
-//! A value is only ever replaced by a constant or by something computed from its own operands, never
-//! by another value that it was compared with: that could swap a wave-uniform value for a varying
-//! one. No convergent op moves, and no operand of one is sunk.
+//! A value is only ever replaced by a constant or by something computed from its own operands,
+//! never by another value that it was compared with: that could swap a wave-uniform value for a
+//! varying one. No convergent op moves, and no operand of one is sunk.
 //!
 //! The pass also shares handles, by making those that are harmless at the top of the body, and
-//! marks loads from read-only resources so that the builder numbers them.
+//! marks loads from read-only resources so that the builder numbers them. The replay is its search,
+//! so it always rebuilds the body.
 
 mod float;
 mod integer;
@@ -62,6 +63,11 @@ impl Rules<'_> {
     /// Emits `op`, or something better.
     fn op(&mut self, op: Op, args: &[Value]) -> Value {
         let ty = self.new.dfg().overload(op, args);
+        self.op_as(op, ty, args)
+    }
+
+    #[inline]
+    fn op_as(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         self.rewrite(op, ty, args)
             .unwrap_or_else(|| self.new.op_as(op, ty, args))
     }
@@ -125,10 +131,20 @@ impl Rules<'_> {
     fn factor(&mut self, sum: Op, product: Op, left: Value, right: Value) -> Option<Value> {
         let (first, [a, b, _]) = self.sole(left)?;
         let (second, [c, d, _]) = self.sole(right)?;
-        let pairings = [(a, b, c, d), (a, b, d, c), (b, a, c, d), (b, a, d, c)];
-        let (common, x, _, y) = pairings
-            .into_iter()
-            .find(|&(p, _, q, _)| p == q && (first, second) == (product, product))?;
+        if first != product || second != product {
+            return None;
+        }
+        let (common, x, y) = if a == c {
+            (a, b, d)
+        } else if a == d {
+            (a, b, c)
+        } else if b == c {
+            (b, a, d)
+        } else if b == d {
+            (b, a, c)
+        } else {
+            return None;
+        };
         let inner = self.op(sum, &[x, y]);
         Some(self.op(product, &[inner, common]))
     }
@@ -143,6 +159,13 @@ impl Rules<'_> {
     }
 }
 
+/// What an op comes to, given the ranges of its operands.
+enum Narrowed {
+    Op(Op),
+    Lhs,
+    Rhs,
+}
+
 impl Simplifier<'_> {
     /// What `old` has become, or the one value that it can have here.
     fn operand(&mut self, old: Value) -> Value {
@@ -155,37 +178,36 @@ impl Simplifier<'_> {
         }
     }
 
-    /// A cheaper op, or the index of an operand, that gives the same for operands in these ranges.
-    fn narrowed(&self, op: Op, ty: Type, old: &[Value]) -> Result<Op, usize> {
-        let &[a, b] = old else {
-            let is_plain = op == Op::SExt
-                && self.ranges[old[0]].is_non_negative(self.replay.old.tree.dfg.ty(old[0]));
-            return Ok(if is_plain { Op::ZExt } else { op });
+    /// The cheapest thing that gives the same for operands in these ranges.
+    fn narrowed(&self, op: Op, ty: Type, old: &[Value]) -> Narrowed {
+        let dfg = &self.replay.old.tree.dfg;
+        let (a, b) = match *old {
+            _ if !ty.is_int() => return Narrowed::Op(op),
+            [a] if op == Op::SExt && self.ranges[a].is_non_negative(dfg.ty(a)) => {
+                return Narrowed::Op(Op::ZExt);
+            }
+            [a, b] => (self.ranges[a], self.ranges[b]),
+            _ => return Narrowed::Op(op),
         };
-        let a = self.ranges[a];
-        let b = self.ranges[b];
         let unsigned = a.is_non_negative(ty) && b.is_non_negative(ty);
-        Ok(match op {
+        let is_in_order = unsigned || matches!(op, Op::UMin | Op::UMax);
+        match op {
             Op::And
                 if b.single()
                     .is_some_and(|mask| a.possible_bits() & !mask == 0) =>
             {
-                return Err(0);
+                Narrowed::Lhs
             }
-            Op::URem if a.high < b.low => return Err(0),
-            Op::UMin | Op::UMax | Op::SMin | Op::SMax
-                if (unsigned || matches!(op, Op::UMin | Op::UMax))
-                    && (a.high <= b.low || b.high <= a.low) =>
-            {
-                return Err(usize::from(
-                    (a.high <= b.low) != matches!(op, Op::UMin | Op::SMin),
-                ));
-            }
-            Op::SDiv if unsigned && b.low > 0 => Op::UDiv,
-            Op::SRem if unsigned && b.low > 0 => Op::URem,
-            Op::AShr if unsigned => Op::LShr,
-            _ => op,
-        })
+            Op::URem if a.high < b.low => Narrowed::Lhs,
+            Op::UMin | Op::SMin if is_in_order && a.high <= b.low => Narrowed::Lhs,
+            Op::UMin | Op::SMin if is_in_order && b.high <= a.low => Narrowed::Rhs,
+            Op::UMax | Op::SMax if is_in_order && a.high <= b.low => Narrowed::Rhs,
+            Op::UMax | Op::SMax if is_in_order && b.high <= a.low => Narrowed::Lhs,
+            Op::SDiv if unsigned && b.low > 0 => Narrowed::Op(Op::UDiv),
+            Op::SRem if unsigned && b.low > 0 => Narrowed::Op(Op::URem),
+            Op::AShr if unsigned => Narrowed::Op(Op::LShr),
+            _ => Narrowed::Op(op),
+        }
     }
 
     fn note_uses(&mut self, old: ValueRange, first_new: usize) {
@@ -210,9 +232,10 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
         let old = dfg.args(inst);
         self.ranges.step(inst);
         // A convergent op may read its operand in lanes that did not take this path.
-        let args: Values = match data.is_convergent() {
-            true => self.replay.args(inst),
-            false => old.iter().map(|&arg| self.operand(arg)).collect(),
+        let args: Values = if data.is_convergent() {
+            self.replay.args(inst)
+        } else {
+            old.iter().map(|&arg| self.operand(arg)).collect()
         };
         if data.op.info().reads == State::RESOURCES
             && !self.interface.resources_may_alias
@@ -232,23 +255,17 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
         }
 
         let first_new = self.replay.new.dfg().value_count();
-        let narrowed = if data.ty.is_int() {
-            self.narrowed(data.op, data.ty, old)
-        } else {
-            Ok(data.op)
-        };
-        let value = narrowed.map_or_else(
-            |index| args[index],
-            |op| {
+        let value = match self.narrowed(data.op, data.ty, old) {
+            Narrowed::Lhs => args[0],
+            Narrowed::Rhs => args[1],
+            Narrowed::Op(op) => {
                 let mut rules = Rules {
                     new: &mut self.replay.new,
                     shared: &self.shared,
                 };
-                rules
-                    .rewrite(op, data.ty, &args)
-                    .unwrap_or_else(|| rules.new.op_as(op, data.ty, &args))
-            },
-        );
+                rules.op_as(op, data.ty, &args)
+            }
+        };
         self.replay.bind(dfg.result(inst), value);
         self.note_uses(data.results, first_new);
     }
@@ -275,8 +292,8 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
         let dfg = &self.replay.old.tree.dfg;
         let mut args = self.terminator_args(inst, parent);
         // What only this path knows would make a result differ between exits that now agree.
-        for (arg, &old) in args.iter_mut().zip(dfg.args(inst)) {
-            if dfg[inst].op == Op::Return {
+        if dfg[inst].op == Op::Return {
+            for (arg, &old) in args.iter_mut().zip(dfg.args(inst)) {
                 *arg = self.operand(old);
             }
         }

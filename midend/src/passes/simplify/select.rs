@@ -18,8 +18,10 @@ impl Rules<'_> {
         };
         let predicate = if (x, y) == (a, b) {
             predicate
+        } else if (y, x) == (a, b) {
+            predicate.swapped()
         } else {
-            Some(predicate.swapped()).filter(|_| (y, x) == (a, b))?
+            return None;
         };
         let op = match predicate {
             Ult | Ule => UMin,

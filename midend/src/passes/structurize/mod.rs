@@ -1,9 +1,9 @@
 //! Turns any graph into a tree of scopes, placing each block exactly once.
 //!
 //! This is the dominator-tree method of Ramsey's "Beyond Relooper". A block that one forward edge
-//! enters goes where that edge is. Any other goes just after a labelled `block` scope, which opens in
-//! its immediate dominator, and its edges become exits. Later joins nest outside earlier ones, so
-//! lanes meet at every join, fall-through included.
+//! enters goes where that edge is. Any other goes just after a labelled `block` scope, which opens
+//! in its immediate dominator, and its edges become exits. Later joins nest outside earlier ones,
+//! so lanes meet at every join, fall-through included.
 //!
 //! Bare edges do not say where a loop ends, so loops are minimal: a block that cannot reach the
 //! back edge runs after the loop, once all its lanes have left.
@@ -46,10 +46,9 @@ pub fn structurize(
         variables: FxHashMap::default(),
         depth: 0,
     };
-    cfg.params
-        .iter()
-        .zip(placer.new.params().iter())
-        .for_each(|(old, new)| placer.define(old, new));
+    for (old, new) in cfg.params.iter().zip(placer.new.params().iter()) {
+        placer.define(old, new);
+    }
     for value in hidden_values(cfg, &graph, &dominators, &loops) {
         placer
             .variables
@@ -82,7 +81,8 @@ struct Node {
 }
 
 fn plan(graph: &[SmallVec<[u32; 2]>], dominators: &Dominators, loops: &Loops) -> Vec<Node> {
-    // A switch has one arm for each target, but two edges to a dispatcher may give different numbers.
+    // A switch has one arm for each target, but two edges to a dispatcher may give different
+    // numbers.
     let mut forward_edges = vec![0; graph.len()];
     let mut last_source = vec![None; graph.len()];
     for &from in &dominators.order {
@@ -121,11 +121,9 @@ fn hidden_values(
             .insts
             .iter()
             .flat_map(|&inst| cfg.dfg[inst].results.iter());
-        data.params
-            .iter()
-            .copied()
-            .chain(results)
-            .for_each(|value| homes[value] = block.index() as u32);
+        for value in data.params.iter().copied().chain(results) {
+            homes[value] = block.index() as u32;
+        }
     }
     let entries = graph[cfg.blocks.len()..].iter().flatten();
     let mut hidden: Vec<Value> = entries
@@ -143,6 +141,37 @@ fn hidden_values(
         hidden.extend(cfg.uses(Block::new(node as usize)).filter(is_hidden));
     }
     hidden
+}
+
+struct SwitchArm {
+    /// The first edge that leads to its target.
+    edge: usize,
+    cases: Vec<u64>,
+}
+
+/// One arm for each target of a switch, in order of first mention, and the default's last.
+fn switch_arms(block: &BlockData, cases: &[u64]) -> Vec<SwitchArm> {
+    let mut arms = Vec::new();
+    let mut arm_of = FxHashMap::default();
+    for (edge, &case) in (1..).zip(cases) {
+        let target = block.edges[edge].block;
+        if target == block.edges[0].block {
+            continue;
+        }
+        let arm = *arm_of.entry(target).or_insert(arms.len());
+        if arm == arms.len() {
+            arms.push(SwitchArm {
+                edge,
+                cases: Vec::new(),
+            });
+        }
+        arms[arm].cases.push(case);
+    }
+    arms.push(SwitchArm {
+        edge: 0,
+        cases: Vec::new(),
+    });
+    arms
 }
 
 struct Placer<'a> {
@@ -187,7 +216,9 @@ impl Placer<'_> {
     fn place(&mut self, node: u32, args: Values) -> Result<(), TooDeep> {
         self.depth += 1;
         let mut next = Some((node, args));
-        while let Some((node, args)) = next.filter(|_| self.new.is_reachable()) {
+        while let Some((node, args)) = next
+            && self.new.is_reachable()
+        {
             if self.depth > MAX_DEPTH {
                 return Err(TooDeep);
             }
@@ -202,7 +233,10 @@ impl Placer<'_> {
     }
 
     fn place_next(&mut self, next: Next) -> Result<(), TooDeep> {
-        next.map_or(Ok(()), |(node, args)| self.place(node, args))
+        match next {
+            Some((node, args)) => self.place(node, args),
+            None => Ok(()),
+        }
     }
 
     /// Opens a block for each of `targets`, runs `inner` inside them all, and places each target
@@ -226,7 +260,8 @@ impl Placer<'_> {
     fn place_loop(&mut self, header: u32, initial: &[Value]) -> Result<Next, TooDeep> {
         let followers = std::mem::take(&mut self.nodes[header as usize].followers);
         self.within_blocks(&followers, |this| {
-            let params: Values = this.new.begin_loop(initial, Hint::None).1.iter().collect();
+            let (_, params) = this.new.begin_loop(initial, Hint::None);
+            let params: Values = params.iter().collect();
             this.nodes[header as usize].label = Some(this.new.begin_block());
             let next = this.place_code(header, &params)?;
             this.place_next(next)?;
@@ -243,15 +278,14 @@ impl Placer<'_> {
         let Some(block) = cfg.blocks.get(Block::new(node as usize)) else {
             return self.within_blocks(&joins, |this| this.dispatch(node, args[0]));
         };
-        block
-            .params
-            .iter()
-            .zip(args)
-            .for_each(|(&old, &new)| self.define(old, new));
+        for (&old, &new) in block.params.iter().zip(args) {
+            self.define(old, new);
+        }
         for &inst in &block.insts {
             let data = &cfg.dfg[inst];
             let args = self.values(cfg.dfg.args(inst));
-            (self.new.span, self.new.flags) = (data.span, data.flags);
+            self.new.span = data.span;
+            self.new.flags = data.flags;
             let results = match data.op {
                 Op::Call(callee) => {
                     let types: Vec<Type> = data
@@ -264,10 +298,9 @@ impl Placer<'_> {
                 op => self.new.emit_as(op, data.ty, &args),
             };
             self.new.flags = Flags::empty();
-            data.results
-                .iter()
-                .zip(results)
-                .for_each(|(old, new)| self.define(old, new));
+            for (old, new) in data.results.iter().zip(results) {
+                self.define(old, new);
+            }
         }
         self.new.span = block.span;
         self.within_blocks(&joins, |this| this.terminator(node, block))
@@ -277,8 +310,12 @@ impl Placer<'_> {
         let entries = &self.graph[dispatcher as usize];
         self.new.begin_switch(number, Hint::None);
         for (index, &entry) in entries.iter().enumerate() {
-            self.new
-                .begin_arm(&[index as u64][..usize::from(index + 1 < entries.len())]);
+            let is_default = index + 1 == entries.len();
+            if is_default {
+                self.new.begin_arm(&[]);
+            } else {
+                self.new.begin_arm(&[index as u64]);
+            }
             let next = self.go_to(entry, Values::new());
             self.place_next(next)?;
         }
@@ -296,21 +333,10 @@ impl Placer<'_> {
             Terminator::Return(_) => self.new.ret(&args),
             Terminator::Unreachable => self.new.unreachable(),
             Terminator::Switch(_, cases) if !is_one_way => {
-                // One arm for each target, in order of first mention, and the default's last.
-                let mut arms: Vec<(usize, Vec<u64>)> = Vec::new();
-                let mut arm_of = FxHashMap::default();
-                for (index, &case) in (1..)
-                    .zip(cases)
-                    .filter(|&(index, _)| block.edges[index].block != block.edges[0].block)
-                {
-                    let arm = *arm_of.entry(block.edges[index].block).or_insert(arms.len());
-                    arms.resize_with(arms.len().max(arm + 1), || (index, Vec::new()));
-                    arms[arm].1.push(case);
-                }
                 self.new.begin_switch(args[0], block.hint);
-                for (index, cases) in arms.into_iter().chain([(0, Vec::new())]) {
+                for SwitchArm { edge, cases } in switch_arms(block, cases) {
                     self.new.begin_arm(&cases);
-                    self.arm(node, block, index)?;
+                    self.arm(node, block, edge)?;
                 }
                 self.new.end();
             }
@@ -336,11 +362,9 @@ impl Placer<'_> {
         let target = self.graph[node as usize][index];
         let mut args = self.values(&edge.args);
         if target as usize != edge.block.index() {
-            self.cfg.blocks[edge.block]
-                .params
-                .iter()
-                .zip(args)
-                .for_each(|(&old, new)| self.define(old, new));
+            for (&old, new) in self.cfg.blocks[edge.block].params.iter().zip(args) {
+                self.define(old, new);
+            }
             let number = self.graph[target as usize]
                 .partition_point(|&entry| (entry as usize) < edge.block.index());
             args = Values::from_slice(&[self.new.i32(number as u32)]);

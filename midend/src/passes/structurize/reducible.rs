@@ -18,9 +18,11 @@ pub(super) fn add_dispatchers(graph: &mut Vec<SmallVec<[u32; 2]>>) {
     let mut reachable = Vec::new();
     postorder(graph, 0, |node| marks.replace(node, 0, 1), &mut reachable);
     marks.latest = 1;
-    (0..graph.len())
-        .filter(|&node| marks.stamps[node] == 0)
-        .for_each(|node| graph[node].clear());
+    for (successors, &stamp) in graph.iter_mut().zip(&marks.stamps) {
+        if stamp == 0 {
+            successors.clear();
+        }
+    }
 
     let mut predecessors = reversed(graph);
     let mut regions = vec![reachable];
@@ -40,14 +42,13 @@ pub(super) fn add_dispatchers(graph: &mut Vec<SmallVec<[u32; 2]>>) {
                 let dispatcher = graph.len() as u32;
                 let mut sources = SmallVec::new();
                 for &entry in &entries {
-                    for from in std::mem::replace(
-                        &mut predecessors[entry as usize],
-                        SmallVec::from_elem(dispatcher, 1),
-                    ) {
-                        graph[from as usize]
-                            .iter_mut()
-                            .filter(|to| **to == entry)
-                            .for_each(|to| *to = dispatcher);
+                    let only_dispatcher = SmallVec::from_elem(dispatcher, 1);
+                    for from in
+                        std::mem::replace(&mut predecessors[entry as usize], only_dispatcher)
+                    {
+                        for to in graph[from as usize].iter_mut().filter(|to| **to == entry) {
+                            *to = dispatcher;
+                        }
                         sources.push(from);
                     }
                 }
@@ -69,15 +70,19 @@ struct Marks {
 impl Marks {
     fn stamp(&mut self, nodes: &[u32]) -> u32 {
         self.latest += 1;
-        nodes
-            .iter()
-            .for_each(|&node| self.stamps[node as usize] = self.latest);
+        for &node in nodes {
+            self.stamps[node as usize] = self.latest;
+        }
         self.latest
     }
 
     fn replace(&mut self, node: u32, old: u32, new: u32) -> bool {
         let stamp = &mut self.stamps[node as usize];
-        *stamp == old && std::mem::replace(stamp, new) == old
+        let had_old = *stamp == old;
+        if had_old {
+            *stamp = new;
+        }
+        had_old
     }
 }
 
@@ -92,14 +97,14 @@ fn cycles(
     let seen = marks.stamp(&[]);
     let done = marks.stamp(&[]);
     let mut order = Vec::new();
-    region.iter().for_each(|&root| {
+    for &root in region {
         postorder(
             graph,
             root,
             |node| marks.replace(node, unseen, seen),
             &mut order,
-        )
-    });
+        );
+    }
     let component = |&root: &u32| {
         let mut component = Vec::new();
         postorder(

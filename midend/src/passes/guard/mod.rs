@@ -13,16 +13,23 @@
 //!
 //! Consumers of the flat form see only edges, so the shape must also carry convergence:
 //!
-//! * A `break` or `return` stays a jump only if it bypasses no join that a convergent op depends on.
+//! * A `break` or `return` stays a jump only if it bypasses no join that a convergent op depends
+//!   on.
 //! * Code before an exit from a convergent loop stays on the loop's cycle. If the target wants
 //!   opaque guards, it sets `skipping` to a value that no later compiler can thread a jump through.
 //! * A convergent switch arm with several labels runs under an `if` after the switch, since Vulkan
 //!   may split such an arm's lanes by selector value.
-//! * No jump leaves a switch and a loop at once. No source language can, and dxil-spirv mistranslates it.
+//! * No jump leaves a switch and a loop at once. No source language can, and dxil-spirv
+//!   mistranslates it.
+
+mod carriers;
+mod shape;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use self::carriers::{CarrierKey, carrier_keys, declare_carriers};
+use self::shape::{is_loop_test, is_lowered, is_split};
 use super::replay::{Replay, Rewrite};
 use super::{Context, promote};
 use crate::analysis::Summaries;
@@ -70,90 +77,11 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let results = guard.unload(cx.results.iter().copied());
     guard.replay.new.ret(&results);
     let lowered = guard.replay.new.finish();
-    Some(if lowered.depth > MAX_DEPTH {
-        lowered
-    } else {
-        promote::variables(&lowered, cx.globals, cx.target)
-    })
-}
-
-/// Whether every exit already falls out or is a harmless jump, which is the common case.
-fn is_lowered(tree: &Tree, summaries: &Summaries) -> bool {
-    let is_plain = |scope: Scope, region: Region| match tree.dfg[tree.terminator(region)].op {
-        Op::Exit(target) if target == scope => true,
-        Op::Exit(target) if tree.scopes[target].kind == ScopeKind::Loop => {
-            summaries[target].loop_depth == summaries[scope].loop_depth
-                && summaries[target].convergent_ops == 0
-                && !summaries[scope].is_in_switch
-                || is_loop_test(tree, summaries, scope, region, target)
-        }
-        Op::Repeat => true,
-        _ => false,
-    };
-    tree.dfg[tree.terminator(tree.body)].op == Op::Return
-        && tree.placed_scopes().all(|(scope, data)| {
-            data.kind != ScopeKind::Block
-                && data.arms.iter().all(|arm| {
-                    is_plain(scope, arm.region) && !is_split(tree, summaries, scope, arm)
-                })
-        })
-}
-
-/// Whether `region`, an arm of `parent`, only computes values and then breaks out of `target`, from
-/// directly inside its body. The lanes that stay meet nobody, and nothing is lost off the cycle.
-fn is_loop_test(
-    tree: &Tree,
-    summaries: &Summaries,
-    parent: Scope,
-    region: Region,
-    target: Scope,
-) -> bool {
-    let [code @ .., _] = tree.insts(region) else {
-        return false;
-    };
-    (tree.scopes[parent].kind, tree.scopes[target].kind) == (ScopeKind::If, ScopeKind::Loop)
-        && summaries[parent].depth == summaries[target].depth + 1
-        && code.iter().all(|&inst| tree.dfg[inst].is_pure())
-}
-
-/// Whether `arm` is a convergent arm of a switch that several selector values lead to.
-fn is_split(tree: &Tree, summaries: &Summaries, scope: Scope, arm: &Arm) -> bool {
-    let is_convergent = |&inst: &Inst| match tree.scope_of(inst) {
-        Some(inner) => summaries[inner].convergent_ops > 0,
-        None => tree.dfg[inst].is_convergent(),
-    };
-    tree.scopes[scope].kind == ScopeKind::Switch
-        && arm.cases.len() != 1
-        && tree.insts(arm.region).iter().any(is_convergent)
-}
-
-/// The nth result of each type travels in the nth carrier of that type.
-fn carrier_keys(types: impl Iterator<Item = Type>) -> impl Iterator<Item = (Type, u32)> {
-    let mut seen = ByType::<u32>::default();
-    types.map(move |ty| {
-        seen[ty] += 1;
-        (ty, seen[ty])
-    })
-}
-
-fn declare_carriers(
-    tree: &Tree,
-    results: &[Type],
-    new: &mut Builder,
-) -> FxHashMap<(Type, u32), Value> {
-    let of_scope =
-        |(scope, _)| carrier_keys(tree.results(scope).iter().map(|result| tree.dfg.ty(result)));
-    let mut carriers = FxHashMap::default();
-    for key in tree
-        .placed_scopes()
-        .flat_map(of_scope)
-        .chain(carrier_keys(results.iter().copied()))
-    {
-        carriers
-            .entry(key)
-            .or_insert_with(|| new.variable(key.0, 1));
+    if lowered.depth > MAX_DEPTH {
+        // The pipeline reports this. Promoting would recurse as deep.
+        return Some(lowered);
     }
-    carriers
+    Some(promote::variables(&lowered, cx.globals, cx.target))
 }
 
 const NONE_PENDING: u32 = u32::MAX;
@@ -161,7 +89,7 @@ const NONE_PENDING: u32 = u32::MAX;
 struct Variables {
     skipping: Value,
     resume: Value,
-    carriers: FxHashMap<(Type, u32), Value>,
+    carriers: FxHashMap<CarrierKey, Value>,
     opaque_zero: Value,
     opaque_true: Value,
 }
@@ -212,12 +140,13 @@ impl<'a> Guard<'a> {
         }
     }
 
-    /// Takes results out of their carriers. Leaving those undefined keeps stale values out of later phis.
+    /// Takes results out of their carriers. Leaving those undefined keeps stale values out of later
+    /// phis.
     fn unload(&mut self, types: impl Iterator<Item = Type>) -> Values {
-        let take = |key: (Type, u32)| {
+        let take = |key: CarrierKey| {
             let carrier = self.variables.carriers[&key];
-            let undef = self.replay.new.undef(key.0);
-            let value = self.get(key.0, carrier);
+            let undef = self.replay.new.undef(key.ty);
+            let value = self.get(key.ty, carrier);
             self.set(carrier, undef);
             value
         };
@@ -236,6 +165,16 @@ impl<'a> Guard<'a> {
         self.summaries[open.scope].convergent_ops > 0
     }
 
+    /// Whether the end of `region`, an arm of `parent`, may jump straight out of `open`.
+    fn may_break(&self, open: &OpenLoop, parent: Option<Scope>, region: Region) -> bool {
+        let tree = self.replay.old.tree;
+        let Some(parent) = parent else {
+            return !self.is_convergent(open);
+        };
+        !self.is_convergent(open) && !self.summaries[parent].is_in_switch
+            || is_loop_test(tree, &self.summaries, parent, region, open.scope)
+    }
+
     /// Leaves `target`, or the body, from the end of an arm of `parent`.
     fn exit(
         &mut self,
@@ -244,7 +183,6 @@ impl<'a> Guard<'a> {
         parent: Option<Scope>,
         region: Region,
     ) {
-        let tree = self.replay.old.tree;
         let depth = target.map_or(0, |scope| self.summaries[scope].depth);
         let first_left = self
             .loops
@@ -266,19 +204,15 @@ impl<'a> Guard<'a> {
         }
 
         let innermost = self.loops[first_left..].last();
-        let jumps = innermost.filter(|open| {
-            !self.is_convergent(open)
-                && !parent.is_some_and(|parent| self.summaries[parent].is_in_switch)
-                || parent.is_some_and(|parent| {
-                    is_loop_test(tree, &self.summaries, parent, region, open.scope)
-                })
-        });
-        let jumps = jumps.map(|open| open.scope);
+        let jumps = innermost
+            .filter(|open| self.may_break(open, parent, region))
+            .map(|open| open.scope);
         if jumps.is_none() || jumps != target {
             let mut yes = self.replay.new.bool(true);
             let mut number = self.replay.new.i32(0);
             if leaves_convergent_loop && !(jumps.is_some() && first_left + 1 == self.loops.len()) {
-                (yes, number) = (self.variables.opaque_true, self.variables.opaque_zero);
+                yes = self.variables.opaque_true;
+                number = self.variables.opaque_zero;
             }
             let number = self.replay.new.op_imm(Op::Add, number, self.number(target));
             self.set(self.variables.skipping, yes);
@@ -423,7 +357,8 @@ impl<'a> Guard<'a> {
         }
     }
 
-    /// Keeps skipping lanes from the rest of a region of `parent`. Says whether that opened a guard.
+    /// Keeps skipping lanes from the rest of a region of `parent`. Says whether that opened a
+    /// guard.
     fn hold_back(&mut self, parent: Option<Scope>) -> bool {
         let skipping = self.get(Type::I1, self.variables.skipping);
         self.replay.new.begin_if(skipping, Hint::None);
@@ -482,7 +417,8 @@ impl<'a> Rewrite<'a> for Guard<'a> {
                     self.exit(target, &args, parent, region);
                 }
                 Op::Repeat => self.terminator(inst, parent),
-                // As in DXC, no edge leads on from the end of the invocation, unless a join needs it.
+                // As in DXC, no edge leads on from the end of the invocation, unless a join needs
+                // it.
                 Op::Unreachable
                     if insts[..position]
                         .last()
@@ -497,7 +433,7 @@ impl<'a> Rewrite<'a> for Guard<'a> {
                         .collect();
                     self.replay.new.ret(&results);
                 }
-                // Falling out is as good as anything, and it is something that DXIL allows.
+                // Falling out is as good as anything, and it is something that every target allows.
                 Op::Unreachable => {}
                 _ => self.copy(inst),
             }

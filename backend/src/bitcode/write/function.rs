@@ -1,0 +1,256 @@
+//! The blocks of function bodies.
+
+use super::{Writer, alignment, id, optional, signed};
+use crate::bitcode::code::{self, block};
+use crate::bitcode::{Body, Instruction, TypeId, Value};
+
+const FAST_MATH: u32 = 0b11111;
+const SEQUENTIALLY_CONSISTENT: u32 = 6;
+const ALL_THREADS: u32 = 1;
+const NOT_VOLATILE: u32 = 0;
+const NOT_WEAK: u32 = 0;
+const NO_ATTRIBUTES: u32 = 0;
+
+impl Writer<'_> {
+    pub(super) fn body(&mut self, body: &Body) {
+        self.out.enter(block::FUNCTION);
+        self.out.record(code::function::BLOCK_COUNT, &[body.blocks]);
+        let results = body
+            .instructions
+            .iter()
+            .filter(|instruction| instruction.1.is_some())
+            .count();
+        self.numbering.enter(body, body.locals.len() - results);
+        self.constants();
+        let mut next = self.numbering.first_result();
+        let mut last_location = None;
+        for (index, (instruction, result)) in body.instructions.iter().enumerate() {
+            self.instruction(body, instruction, result.unwrap_or(self.module.void), next);
+            next += u32::from(result.is_some());
+            match body.locations.get(index) {
+                Some(&Some(at)) if last_location.replace(at) == Some(at) => {
+                    self.out.begin(code::function::SAME_LOCATION, 0)
+                }
+                Some(&Some(at)) => {
+                    let inlined_at = 0;
+                    let fields = [at.line, at.column, optional(at.scope), inlined_at];
+                    self.out.record(code::function::LOCATION, &fields);
+                }
+                _ => {}
+            }
+        }
+        if !body.attachments.is_empty() {
+            self.out.enter(block::ATTACHMENTS);
+            for group in body
+                .attachments
+                .chunk_by(|a, b| a.instruction == b.instruction)
+            {
+                self.out
+                    .begin(code::metadata::ATTACHMENT, 1 + 2 * group.len());
+                self.out.field(group[0].instruction);
+                for attachment in group {
+                    let kind = self
+                        .kinds
+                        .iter()
+                        .take_while(|&&kind| kind != attachment.kind)
+                        .count();
+                    self.out.field(kind as u32);
+                    self.out.field(id(attachment.node));
+                }
+            }
+            self.out.end();
+        }
+        self.out.end();
+    }
+
+    /// `next` is the number that the instruction's result gets.
+    fn instruction(&mut self, body: &Body, instruction: &Instruction, result: TypeId, next: u32) {
+        let module = self.module;
+        let type_of = |value| module.type_of(value, &body.locals);
+        let numbering = &self.numbering;
+        let back = |value| {
+            next.checked_sub(numbering.number(value))
+                .expect("operands come before their users")
+        };
+        match *instruction {
+            Instruction::Binary {
+                operator,
+                lhs,
+                rhs,
+                fast,
+            }
+            | Instruction::Compare {
+                predicate: operator,
+                lhs,
+                rhs,
+                fast,
+            } => {
+                let code = if matches!(instruction, Instruction::Binary { .. }) {
+                    code::function::BINARY
+                } else {
+                    code::function::COMPARE
+                };
+                let fields = [back(lhs), back(rhs), operator.code.into(), FAST_MATH];
+                let len = if fast { 4 } else { 3 };
+                self.out.record(code, &fields[..len]);
+            }
+            Instruction::Cast { operator, value } => self.out.record(
+                code::function::CAST,
+                &[back(value), id(result), operator.code.into()],
+            ),
+            Instruction::Select {
+                condition,
+                then,
+                otherwise,
+            } => {
+                self.out.record(
+                    code::function::SELECT,
+                    &[back(then), back(otherwise), back(condition)],
+                );
+            }
+            Instruction::ExtractValue { aggregate, index } => self
+                .out
+                .record(code::function::EXTRACT_VALUE, &[back(aggregate), index]),
+            Instruction::ExtractElement { vector, index } => self.out.record(
+                code::function::EXTRACT_ELEMENT,
+                &[back(vector), back(index)],
+            ),
+            Instruction::InsertElement {
+                vector,
+                value,
+                index,
+            } => {
+                self.out.record(
+                    code::function::INSERT_ELEMENT,
+                    &[back(vector), back(value), back(index)],
+                );
+            }
+            Instruction::Alloca { count, align } => {
+                const EXPLICIT_TYPE: u32 = 64;
+                let ty = id(module.pointee(result).0);
+                self.out.record(
+                    code::function::ALLOCA,
+                    &[
+                        ty,
+                        id(module.i32),
+                        self.number(count),
+                        alignment(align) | EXPLICIT_TYPE,
+                    ],
+                );
+            }
+            Instruction::Address {
+                ref operands,
+                in_bounds,
+            } => {
+                let operands = body.operands(operands);
+                self.out.begin(code::function::ADDRESS, 2 + operands.len());
+                self.out.field(in_bounds);
+                self.out.field(id(module.pointee(type_of(operands[0])).0));
+                for &operand in operands {
+                    self.out.field(back(operand));
+                }
+            }
+            Instruction::Load { pointer, align } => self.out.record(
+                code::function::LOAD,
+                &[back(pointer), id(result), alignment(align), NOT_VOLATILE],
+            ),
+            Instruction::Store {
+                pointer,
+                value,
+                align,
+            } => {
+                self.out.record(
+                    code::function::STORE,
+                    &[back(pointer), back(value), alignment(align), NOT_VOLATILE],
+                );
+            }
+            Instruction::AtomicRmw {
+                operator,
+                pointer,
+                value,
+            } => {
+                let fields = [
+                    back(pointer),
+                    back(value),
+                    operator.code.into(),
+                    NOT_VOLATILE,
+                    SEQUENTIALLY_CONSISTENT,
+                    ALL_THREADS,
+                ];
+                self.out.record(code::function::ATOMIC_RMW, &fields);
+            }
+            Instruction::CompareExchange {
+                pointer,
+                expected,
+                value,
+            } => {
+                let order = SEQUENTIALLY_CONSISTENT;
+                let fields = [
+                    back(pointer),
+                    back(expected),
+                    back(value),
+                    NOT_VOLATILE,
+                    order,
+                    ALL_THREADS,
+                    order,
+                    NOT_WEAK,
+                ];
+                self.out.record(code::function::COMPARE_EXCHANGE, &fields);
+            }
+            Instruction::Call {
+                function,
+                ref arguments,
+            } => {
+                const EXPLICIT_TYPE: u32 = 1 << 15;
+                self.out.begin(code::function::CALL, 4 + arguments.len());
+                for field in [
+                    NO_ATTRIBUTES,
+                    EXPLICIT_TYPE,
+                    id(module.functions[function].ty),
+                    back(Value::Function(function)),
+                ] {
+                    self.out.field(field);
+                }
+                for &argument in body.operands(arguments) {
+                    self.out.field(back(argument));
+                }
+            }
+            Instruction::Phi(ref inputs) => {
+                self.out.begin(code::function::PHI, 1 + 2 * inputs.len());
+                self.out.field(id(result));
+                for &(value, label) in body.edges(inputs) {
+                    self.out
+                        .field(signed(i64::from(next) - i64::from(self.number(value))));
+                    self.out.field(label);
+                }
+            }
+            Instruction::Jump(target) => self.out.record(code::function::BRANCH, &[target]),
+            Instruction::Branch {
+                condition,
+                then,
+                otherwise,
+            } => self
+                .out
+                .record(code::function::BRANCH, &[then, otherwise, back(condition)]),
+            Instruction::Switch {
+                selector,
+                default,
+                ref cases,
+            } => {
+                self.out.begin(code::function::SWITCH, 3 + 2 * cases.len());
+                for field in [id(type_of(selector)), back(selector), default] {
+                    self.out.field(field);
+                }
+                for &(value, label) in body.edges(cases) {
+                    self.out.field(self.number(value));
+                    self.out.field(label);
+                }
+            }
+            Instruction::Return(Some(value)) => {
+                self.out.record(code::function::RETURN, &[back(value)])
+            }
+            Instruction::Return(None) => self.out.begin(code::function::RETURN, 0),
+            Instruction::Unreachable => self.out.begin(code::function::UNREACHABLE, 0),
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! The binary form, laid out as LLVM 3.7's own writer does it. Drivers and tools with readers of
+//! their own have met nothing else: vkd3d, for one, needs the `metadata` type, and a constant
+//! address in the function that uses it.
+
+mod constants;
+mod function;
+mod metadata;
+mod types;
+
+use midend::entity::Entity;
+
+use super::code::{self, block};
+use super::numbering::Numbering;
+use super::stream::{Stream, TextRecord};
+use super::*;
+
+/// The kinds of attachment that every module lists first, as `LLVMContext` numbers them.
+const FIXED_KINDS: [&str; 14] = [
+    "dbg",
+    "tbaa",
+    "prof",
+    "fpmath",
+    "range",
+    "tbaa.struct",
+    "invariant.load",
+    "alias.scope",
+    "noalias",
+    "nontemporal",
+    "llvm.mem.parallel_loop_access",
+    "nonnull",
+    "dereferenceable",
+    "dereferenceable_or_null",
+];
+
+/// Encodes `module`. The length is a multiple of four.
+pub fn write(module: &Module) -> Vec<u8> {
+    let bodies = || module.bodies();
+    let size = 2048 + 8 * bodies().map(|body| body.instructions.len()).sum::<usize>();
+
+    let mut kinds = FIXED_KINDS.to_vec();
+    for attachment in bodies().flat_map(|body| &body.attachments) {
+        if !kinds[FIXED_KINDS.len()..].contains(&attachment.kind) {
+            kinds.push(attachment.kind);
+        }
+    }
+
+    let mut writer = Writer {
+        module,
+        out: Stream::new(size),
+        numbering: Numbering::of(module),
+        kinds,
+    };
+    writer.out.enter(block::MODULE);
+    // Version 1 numbers the operands of instructions backwards from the instruction.
+    writer.out.record(code::module::VERSION, &[1u32]);
+    let symbol = writer
+        .out
+        .abbreviate_text_in_every(block::SYMBOLS, code::symbol::ENTRY);
+    writer.attributes();
+    writer.types();
+    writer.globals();
+    writer.constants();
+    writer.metadata();
+    writer.symbols(symbol);
+    for body in bodies() {
+        writer.body(body);
+    }
+    writer.out.end();
+    writer.out.finish()
+}
+
+struct Writer<'a> {
+    module: &'a Module,
+    out: Stream,
+    numbering: Numbering<'a>,
+    kinds: Vec<&'static str>,
+}
+
+fn id(entity: impl Entity) -> u32 {
+    entity.index() as u32
+}
+
+/// Where 0 stands for none.
+fn optional(entity: impl Entity) -> u32 {
+    id(entity) + 1
+}
+
+fn alignment(bytes: u32) -> u32 {
+    bytes.ilog2() + 1
+}
+
+/// The sign goes in the lowest bit.
+fn signed(value: i64) -> u64 {
+    value.unsigned_abs() << 1 | u64::from(value < 0)
+}
+
+impl Writer<'_> {
+    #[inline]
+    fn number(&self, value: Value) -> u32 {
+        self.numbering.number(value)
+    }
+
+    fn attributes(&mut self) {
+        const WHOLE_FUNCTION: u32 = u32::MAX;
+        const BUILTIN: u32 = 0;
+        const KEY: u32 = 3;
+        const KEY_AND_VALUE: u32 = 4;
+        let sets = &self.module.attribute_sets;
+        if sets.is_empty() {
+            return;
+        }
+        self.out.enter(block::ATTRIBUTE_GROUPS);
+        let mut fields = Vec::new();
+        for (set, group) in sets.iter().zip(1..) {
+            fields.clear();
+            fields.extend([group, WHOLE_FUNCTION]);
+            for attribute in set {
+                let text = |text: &'static str| text.bytes().map(u32::from).chain([0]);
+                match *attribute {
+                    Attribute::Builtin(number, _) => fields.extend([BUILTIN, number.into()]),
+                    Attribute::Text { key, value: "" } => {
+                        fields.push(KEY);
+                        fields.extend(text(key));
+                    }
+                    Attribute::Text { key, value } => {
+                        fields.push(KEY_AND_VALUE);
+                        fields.extend(text(key).chain(text(value)));
+                    }
+                }
+            }
+            self.out.record(code::attribute::GROUP, &fields);
+        }
+        self.out.end();
+        self.out.enter(block::ATTRIBUTES);
+        for group in 1..=sets.len() as u32 {
+            self.out.record(code::attribute::SET, &[group]);
+        }
+        self.out.end();
+    }
+
+    fn globals(&mut self) {
+        let module = self.module;
+        self.out
+            .record(code::module::TRIPLE, module.triple.as_bytes());
+        self.out
+            .record(code::module::DATA_LAYOUT, module.data_layout.as_bytes());
+        for variable in module.variables.values() {
+            const EXPLICIT_TYPE: u32 = 2;
+            let (ty, space) = module.pointee(variable.ty);
+            let flags = u32::from(variable.constant) | EXPLICIT_TYPE | space << 2;
+            let initializer = variable
+                .initializer
+                .map_or(0, |value| self.number(value) + 1);
+            let fields = [
+                id(ty),
+                flags,
+                initializer,
+                variable.linkage as u32,
+                alignment(variable.align),
+                0, // section
+                0, // visibility
+                0, // thread local
+                1, // unnamed_addr
+                0, // externally initialized
+                0, // DLL storage class
+                0, // comdat
+            ];
+            // The short form of the record ends with the section.
+            let len = if variable.has_unnamed_address() {
+                fields.len()
+            } else {
+                6
+            };
+            self.out.record(code::module::VARIABLE, &fields[..len]);
+        }
+        for function in module.functions.values() {
+            const C_CALLING_CONVENTION: u32 = 0;
+            let is_declaration = function.body.is_none();
+            let attributes = function.attributes.map_or(0, |set| set as u32 + 1);
+            let known = [
+                id(function.ty),
+                C_CALLING_CONVENTION,
+                is_declaration.into(),
+                function.linkage as u32,
+                attributes,
+            ];
+            // The fields from the alignment to the personality function keep their defaults.
+            let mut fields = [0; 15];
+            fields[..known.len()].copy_from_slice(&known);
+            self.out.record(code::module::FUNCTION, &fields);
+        }
+    }
+
+    fn symbols(&mut self, symbol: TextRecord) {
+        self.out.enter(block::SYMBOLS);
+        let module = self.module;
+        let variables = module.variables.values().map(|variable| &variable.name);
+        let functions = module.functions.values().map(|function| &function.name);
+        for (name, number) in variables.chain(functions).zip(0..) {
+            self.out.text(symbol, Some(number), name);
+        }
+        self.out.end();
+    }
+}

@@ -1,0 +1,115 @@
+//! The lists of resources.
+
+use midend::interface::{Component, Contents, ResourceClass, ResourceFlags, ResourceKind};
+
+use super::{Describer, list, node};
+use crate::bitcode::{Constant, MetadataId, Operands, Value};
+use crate::dxil::Binding;
+use crate::dxil::types::texel_component;
+
+/// The keys of a resource's optional properties.
+mod tag {
+    pub const TEXEL_COMPONENT: u32 = 0;
+    pub const STRIDE: u32 = 1;
+    pub const FEEDBACK: u32 = 2;
+    pub const ATOMIC64: u32 = 3;
+}
+
+impl Describer<'_, '_> {
+    pub(super) fn resources(&mut self) -> Option<MetadataId> {
+        if self.program.bindings.is_empty() {
+            return None;
+        }
+        let mut srvs = Operands::new();
+        let mut uavs = Operands::new();
+        let mut constants = Operands::new();
+        let mut samplers = Operands::new();
+        for (position, binding) in self.program.bindings.iter().enumerate() {
+            let list = match self.program.interface.resources[binding.resource].ty.class {
+                ResourceClass::Srv => &mut srvs,
+                ResourceClass::Uav => &mut uavs,
+                ResourceClass::CBuffer => &mut constants,
+                ResourceClass::Sampler => &mut samplers,
+            };
+            let global = self.resource_globals.get(position).copied();
+            list.push(Some(self.resource(binding, global)));
+        }
+        Some(node!(self.llvm, srvs, uavs, constants, samplers))
+    }
+
+    fn resource(&mut self, binding: &Binding, global: Option<Value>) -> MetadataId {
+        let llvm = &mut *self.llvm;
+        let resource = &self.program.interface.resources[binding.resource];
+        let element = llvm.resource(resource);
+        let contents = llvm.per_register(element, resource);
+        let pointer = llvm.pointer(contents, 0);
+        let symbol = match global {
+            Some(global) if llvm.type_of(global, &[]) == pointer => global,
+            Some(global) => llvm.constant(pointer, Constant::Bitcast(global)),
+            None => llvm.undef(pointer),
+        };
+        let name = if self.named {
+            resource.name.clone()
+        } else {
+            String::new()
+        };
+        let mut fields = list!(
+            llvm,
+            binding.id,
+            symbol,
+            name,
+            binding.space,
+            binding.first,
+            resource.count
+        );
+
+        let ty = resource.ty;
+        let mut extras = match ty.contents {
+            Contents::Texels { component, .. } => {
+                list!(
+                    llvm,
+                    tag::TEXEL_COMPONENT,
+                    texel_component(component) as u32
+                )
+            }
+            Contents::Elements { stride, .. } => list!(llvm, tag::STRIDE, stride),
+            Contents::Feedback(kind) => list!(llvm, tag::FEEDBACK, u32::from(kind)),
+            _ if ty.kind == ResourceKind::TBuffer => {
+                list!(llvm, tag::TEXEL_COMPONENT, Component::U32 as u32)
+            }
+            _ if ty.kind == ResourceKind::AccelerationStructure => {
+                list!(llvm, tag::TEXEL_COMPONENT, Component::I32 as u32)
+            }
+            _ => list!(llvm),
+        };
+        if binding.has_atomic64 {
+            extras.extend(list!(llvm, tag::ATOMIC64, 1u32));
+        }
+        let has = |flag| ty.flags.contains(flag);
+        fields.extend(match (ty.class, ty.contents) {
+            (ResourceClass::Srv, Contents::Texels { samples, .. }) => {
+                list!(llvm, ty.kind as u32, samples, extras)
+            }
+            (ResourceClass::Srv, _) => list!(llvm, ty.kind as u32, 0u32, extras),
+            (ResourceClass::Uav, _) => {
+                let coherent = has(ResourceFlags::GLOBALLY_COHERENT);
+                let ordered = has(ResourceFlags::RASTERIZER_ORDERED);
+                list!(
+                    llvm,
+                    ty.kind as u32,
+                    coherent,
+                    binding.has_counter,
+                    ordered,
+                    extras
+                )
+            }
+            (_, Contents::Constants { size, .. }) => list!(llvm, size, extras),
+            _ => list!(
+                llvm,
+                u32::from(has(ResourceFlags::COMPARISON_SAMPLER)),
+                extras
+            ),
+        });
+        llvm.meta_node(fields)
+    }
+}
