@@ -4,19 +4,22 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use frontend::hlsl::SourceCache;
+use shaderc_core::{Product, Request};
 
-use crate::files::{Adapter, FileSystem};
+use crate::files::{FileSystem, UserFiles};
+use crate::path_cache::PathCache;
 use crate::reflection::Reflection;
-use crate::stack::{Workers, has_large_stack};
-use crate::{Diagnostic, Job, session};
+use crate::stack::{self, Workers};
+use crate::stopwatch::Stopwatch;
+use crate::{Diagnostic, Job, failure, validate};
 
 /// Compiles jobs, on any number of threads at once.
 ///
-/// It reads each source file once and keeps it, so call [`invalidate`](Self::invalidate) when one changes.
+/// It reads each source file once and keeps it, so call [`invalidate`](Self::invalidate) when one
+/// changes.
 #[derive(Default)]
 pub struct Compiler {
-    pub(crate) sources: Arc<SourceCache>,
+    pub(crate) files: Arc<PathCache>,
     workers: Workers,
 }
 
@@ -28,8 +31,12 @@ impl Compiler {
 
     /// A compiler that reads sources from `files`.
     pub fn with_files(files: impl FileSystem) -> Self {
+        Self::with_cache(PathCache::new(UserFiles(files)))
+    }
+
+    pub(crate) fn with_cache(files: PathCache) -> Self {
         Self {
-            sources: Arc::new(SourceCache::new(Adapter(files))),
+            files: Arc::new(files),
             workers: Workers::default(),
         }
     }
@@ -38,27 +45,88 @@ impl Compiler {
     ///
     /// A fault in the compiler itself comes back as an error, not as a panic.
     pub fn compile(&self, job: &Job) -> Result<Shader, Error> {
-        if has_large_stack() {
-            return session::compile(job, &self.sources);
+        if stack::has_large_stack() {
+            return compile_in_place(job, &self.files);
         }
         let job = job.clone();
-        let sources = self.sources.clone();
-        let outcome = self.workers.run(move || session::compile(&job, &sources));
-        outcome.unwrap_or_else(|error| {
-            Err(Error::new(format!(
-                "cannot start a thread to compile on: {error}"
-            )))
-        })
+        let files = self.files.clone();
+        match self.workers.run(move || compile_in_place(&job, &files)) {
+            Ok(outcome) => outcome,
+            Err(cause) => Err(Error::new(*stack::no_thread(&cause))),
+        }
     }
 
     /// Forgets the file at `path`, which has been changed, made or removed.
     pub fn invalidate(&self, path: impl AsRef<Path>) {
-        self.sources.invalidate(path.as_ref());
+        self.files.invalidate(path.as_ref());
     }
 
     /// Forgets every file.
     pub fn invalidate_all(&self) {
-        self.sources.clear();
+        self.files.clear();
+    }
+}
+
+/// Runs `job` on this thread, which must have a large stack.
+fn compile_in_place(job: &Job, files: &PathCache) -> Result<Shader, Error> {
+    let stopwatch = Stopwatch::default();
+    let mut includes = files;
+    let request = Request {
+        observer: stopwatch.observer(job.arguments.times_passes),
+        ..job.request(&mut includes)
+    };
+    let outputs = shaderc_core::compile(request, &files.contents);
+    let mut diagnostics = outputs.diagnostics;
+    let mut inputs = Inputs {
+        read: outputs.files_read,
+        missed: outputs.paths_missed,
+    };
+    let log = outputs.log + &stopwatch.into_log();
+
+    if let Ok(mut product) = outputs.product {
+        match finish_container(job, files, &mut product, &mut inputs) {
+            Ok(()) => {
+                return Ok(Shader {
+                    diagnostics,
+                    inputs,
+                    log,
+                    ..Shader::new(product)
+                });
+            }
+            Err(error) => diagnostics.push(*error),
+        }
+    }
+    Err(Error {
+        diagnostics,
+        inputs,
+        log,
+    })
+}
+
+/// Obeys `-setprivate` and `--validate`.
+fn finish_container(
+    job: &Job,
+    files: &PathCache,
+    product: &mut Product,
+    inputs: &mut Inputs,
+) -> failure::Result {
+    if let Product::Shader { dxil, .. } = product
+        && let Some(path) = &job.arguments.private_file
+    {
+        let data = files.bytes(path).map_err(|cause| {
+            inputs.missed.push(path.clone());
+            failure::unreadable(path, &cause)
+        })?;
+        inputs.read.push(path.clone());
+        dxil.container = shaderc_core::with_private_data(&dxil.container, data);
+    }
+    if !job.arguments.validates {
+        return Ok(());
+    }
+    match product {
+        Product::Shader { dxil, .. } => validate::check(&dxil.container),
+        Product::RootSignature(container) => validate::check(container),
+        Product::Preprocessed(_) => Ok(()),
     }
 }
 
@@ -78,7 +146,7 @@ pub struct Inputs {
     pub missed: Vec<PathBuf>,
 }
 
-pub(crate) type LazyReflection = LazyLock<Reflection, Box<dyn FnOnce() -> Reflection + Send>>;
+type LazyReflection = LazyLock<Reflection, Box<dyn FnOnce() -> Reflection + Send>>;
 
 /// A job that compiled.
 #[derive(Debug)]
@@ -102,10 +170,50 @@ pub struct Shader {
     pub log: String,
     /// What `-Fre` writes.
     pub(crate) reflection_parts: Option<Vec<u8>>,
-    pub(crate) reflection: LazyReflection,
+    reflection: LazyReflection,
 }
 
 impl Shader {
+    fn new(product: Product) -> Self {
+        let empty = Self {
+            container: Vec::new(),
+            hash: [0; 16],
+            text: None,
+            root_signature: None,
+            debug_file: None,
+            diagnostics: Vec::new(),
+            inputs: Inputs::default(),
+            log: String::new(),
+            reflection_parts: None,
+            reflection: LazyLock::new(Box::new(Reflection::default)),
+        };
+        match product {
+            Product::Preprocessed(text) => Self {
+                text: Some(text),
+                ..empty
+            },
+            Product::RootSignature(container) => Self {
+                root_signature: Some(container.clone()),
+                container,
+                ..empty
+            },
+            Product::Shader { dxil, interface } => {
+                let dxil = *dxil;
+                let reflect = move || Reflection::new(&interface, &dxil.bindings, &dxil.starts);
+                Self {
+                    container: dxil.container,
+                    hash: dxil.hash,
+                    text: dxil.listing,
+                    root_signature: dxil.root_signature,
+                    debug_file: dxil.debug_file,
+                    reflection_parts: dxil.reflection,
+                    reflection: LazyLock::new(Box::new(reflect)),
+                    ..empty
+                }
+            }
+        }
+    }
+
     /// Its entry points, bindings and buffer layouts.
     pub fn reflection(&self) -> &Reflection {
         &self.reflection
@@ -125,9 +233,9 @@ pub struct Error {
 }
 
 impl Error {
-    pub(crate) fn new(message: String) -> Self {
+    pub(crate) fn new(error: Diagnostic) -> Self {
         Self {
-            diagnostics: vec![Diagnostic::error(message)],
+            diagnostics: vec![error],
             inputs: Inputs::default(),
             log: String::new(),
         }
@@ -136,14 +244,8 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(
-            &self
-                .diagnostics
-                .iter()
-                .map(Diagnostic::to_string)
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )
+        let texts: Vec<_> = self.diagnostics.iter().map(Diagnostic::to_string).collect();
+        f.write_str(&texts.join("\n"))
     }
 }
 

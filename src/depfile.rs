@@ -2,43 +2,48 @@
 
 use std::path::Path;
 
-use crate::{Inputs, Job};
+use crate::failure::{Result, error};
+use crate::{Diagnostic, Inputs, Job};
 
-/// No spelling of these reads the same in both programs. To make, `=` would turn the rule into an assignment.
+/// No spelling of these reads the same in both programs. To make, `=` would turn the rule into an
+/// assignment.
 const UNSPELLABLE: &[char] = &['=', ';', '|', '*', '?', '<', '>', '^', '`', '\\'];
 
 /// A rule that both read, or why there is none.
-pub fn rule(job: &Job, inputs: &Inputs) -> Result<String, String> {
-    let outputs = &job.outputs;
-    let target = match &outputs.rule_target {
+pub fn rule(job: &Job, inputs: &Inputs) -> Result<String> {
+    let arguments = &job.arguments;
+    let target = match &arguments.outputs.rule_target {
         Some(target) => Path::new(target),
-        None => outputs.products().next().unwrap_or(&job.file),
-    };
-    let target = escape(target).and_then(|text| {
-        // These would make it a pattern, or a group of targets.
-        match text
-            .matches('%')
+        None => arguments
+            .outputs
+            .products()
             .next()
-            .or(text.ends_with('&').then_some("&"))
-        {
-            Some(part) => Err(refusal(&text, part)),
-            None => Ok(text),
-        }
-    });
-    let target = target
-        .map_err(|problem| problem + "; rename the output, or name another target with -MT")?;
-    let sources = inputs
-        .read
-        .iter()
-        .chain(&outputs.response_files)
-        .map(|path| escape(path));
-    Ok(format!(
-        "{target}: {}\n",
-        sources.collect::<Result<Vec<_>, _>>()?.join(" \\\n  ")
-    ))
+            .unwrap_or(&arguments.source),
+    };
+    let target = escape_target(target).map_err(|mut refusal| {
+        refusal.message += "; rename the output, or name another target with -MT";
+        refusal
+    })?;
+    let mut sources = Vec::new();
+    for path in inputs.read.iter().chain(&arguments.response_files) {
+        sources.push(escape(path)?);
+    }
+    Ok(format!("{target}: {}\n", sources.join(" \\\n  ")))
 }
 
-fn escape(path: &Path) -> Result<String, String> {
+fn escape_target(path: &Path) -> Result<String> {
+    let text = escape(path)?;
+    // To make, these would turn it into a pattern, or a group of targets.
+    if text.contains('%') {
+        return Err(refusal(&text, '%'));
+    }
+    if text.ends_with('&') {
+        return Err(refusal(&text, '&'));
+    }
+    Ok(text)
+}
+
+fn escape(path: &Path) -> Result<String> {
     let mut text = path
         .to_string_lossy()
         .replace(std::path::MAIN_SEPARATOR, "/");
@@ -46,31 +51,34 @@ fn escape(path: &Path) -> Result<String, String> {
     if cfg!(windows) {
         text = text.replacen("//?/UNC/", "//", 1).replacen("//?/", "", 1);
     }
-    let unspellable = text
-        .matches(|c: char| c.is_ascii_control() || UNSPELLABLE.contains(&c))
-        .next();
-    // To make these are a home folder and a member of an archive, and to Ninja the end of a target.
-    let at_an_end = text
-        .starts_with('~')
-        .then_some("~")
-        .or([")", ":"].into_iter().find(|end| text.ends_with(end)));
-    if let Some(part) = unspellable.or(at_an_end) {
-        return Err(refusal(&text, part));
+    if let Some(character) = unspellable_character(&text) {
+        return Err(refusal(&text, character));
     }
     // A colon that ends a drive's letter must stay as it is.
-    let (drive, rest) = text.split_at(if cfg!(windows) && text.get(1..2) == Some(":") {
-        2
-    } else {
-        0
-    });
-    Ok(drive.to_owned()
-        + &rest
-            .replace('$', "$$")
-            .replace('#', "\\#")
-            .replace(' ', "\\ ")
-            .replace(':', "\\:"))
+    let has_drive = cfg!(windows) && text.get(1..2) == Some(":");
+    let (drive, rest) = text.split_at(if has_drive { "C:".len() } else { 0 });
+    let rest = rest
+        .replace('$', "$$")
+        .replace('#', "\\#")
+        .replace(' ', "\\ ")
+        .replace(':', "\\:");
+    Ok(format!("{drive}{rest}"))
 }
 
-fn refusal(name: &str, part: &str) -> String {
-    format!("a make rule cannot hold the name {name:?}, because of its {part:?}")
+fn unspellable_character(name: &str) -> Option<char> {
+    let anywhere = name
+        .chars()
+        .find(|c| c.is_ascii_control() || UNSPELLABLE.contains(c));
+    // To make this is a home folder.
+    let first = name.chars().next().filter(|&c| c == '~');
+    // To make these end a member of an archive, and to Ninja a target.
+    let last = name.chars().last().filter(|c| matches!(c, ')' | ':'));
+    anywhere.or(first).or(last)
+}
+
+fn refusal(name: &str, character: char) -> Box<Diagnostic> {
+    let part = character.to_string();
+    error(format!(
+        "a make rule cannot hold the name {name:?}, because of its {part:?}"
+    ))
 }

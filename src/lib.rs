@@ -10,6 +10,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// This crate is the driver. It gives `shaderc_core`, which compiles one request, what that does
+// without: the disk, threads with large stacks, a clock and other programs.
 // These macros panic when the reader of a pipe has left.
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
@@ -20,27 +22,28 @@ pub mod build;
 pub mod cli;
 mod compiler;
 mod depfile;
-mod diagnostic;
+mod failure;
 mod files;
+mod glslang;
 mod job;
-mod language;
 mod marks;
+mod path_cache;
 mod products;
 mod protect;
 pub mod reflection;
-mod session;
 #[cfg(feature = "simulate")]
 pub mod simulate;
 mod stack;
+mod stopwatch;
 mod store;
 mod validate;
 
 pub use build::Build;
 pub use compiler::{Compiler, Error, Inputs, Shader};
-pub use diagnostic::{Diagnostic, Location, Note, Severity};
 pub use files::FileSystem;
 pub use job::{ArgumentError, Job};
 pub use marks::{BranchKind, FunctionMarks, MarksError, read_branch_marks};
+pub use shaderc_core::diagnostic::{Diagnostic, Location, Note, Severity};
 pub use stack::on_compiler_stack;
 
 #[cfg(doctest)]

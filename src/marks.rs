@@ -3,8 +3,10 @@
 use std::fmt;
 
 use backend::container;
+use midend::ir;
 
-/// The part that a block's terminator plays in the nest of scopes. `kind as u32` is its number in `dx.BranchKind`.
+/// The part that a block's terminator plays in the nest of scopes. `kind as u32` is its number in
+/// `dx.BranchKind`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -24,6 +26,26 @@ pub enum BranchKind {
     LoopBackEdge,
 }
 
+impl BranchKind {
+    fn of(kind: ir::BranchKind) -> Self {
+        match kind {
+            ir::BranchKind::IfBegin => Self::IfBegin,
+            ir::BranchKind::IfEnd => Self::IfEnd,
+            ir::BranchKind::IfNoEnd => Self::IfNoEnd,
+            ir::BranchKind::SwitchBegin => Self::SwitchBegin,
+            ir::BranchKind::SwitchEnd => Self::SwitchEnd,
+            ir::BranchKind::SwitchNoEnd => Self::SwitchNoEnd,
+            ir::BranchKind::SwitchBreak => Self::SwitchBreak,
+            ir::BranchKind::LoopBegin => Self::LoopBegin,
+            ir::BranchKind::LoopExit => Self::LoopExit,
+            ir::BranchKind::LoopNoEnd => Self::LoopNoEnd,
+            ir::BranchKind::LoopBreak => Self::LoopBreak,
+            ir::BranchKind::LoopContinue => Self::LoopContinue,
+            ir::BranchKind::LoopBackEdge => Self::LoopBackEdge,
+        }
+    }
+}
+
 /// The marks of one function.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -40,7 +62,8 @@ pub struct FunctionMarks {
 pub enum MarksError {
     /// The container or the table is cut short or holds nonsense.
     Damaged,
-    /// The container has no table: another compiler or another `--branch-kind` made it, or it was stripped.
+    /// The container has no table: another compiler or another `--branch-kind` made it, or it was
+    /// stripped.
     Absent,
     /// The table has this version, which a later release wrote.
     Version(u32),
@@ -48,41 +71,20 @@ pub enum MarksError {
 
 /// Reads the table of marks that a container has by default, or under `--branch-kind=side`.
 pub fn read_branch_marks(container: &[u8]) -> Result<Vec<FunctionMarks>, MarksError> {
-    use BranchKind::*;
-    let ifs_and_switches = [
-        IfBegin,
-        IfEnd,
-        IfNoEnd,
-        SwitchBegin,
-        SwitchEnd,
-        SwitchNoEnd,
-        SwitchBreak,
-    ];
-    let loops = [
-        LoopBegin,
-        LoopExit,
-        LoopNoEnd,
-        LoopBreak,
-        LoopContinue,
-        LoopBackEdge,
-    ];
-    let public = |mark: Option<_>| {
-        let code = mark.map(|kind: midend::ir::BranchKind| kind as u32)?;
-        ifs_and_switches
-            .into_iter()
-            .chain(loops)
-            .find(|&kind| kind as u32 == code)
-    };
-    let function = |marks: container::FunctionMarks| FunctionMarks {
+    let functions = container::read_marks(container).map_err(|error| match error {
+        container::MarksError::Damaged => MarksError::Damaged,
+        container::MarksError::Absent => MarksError::Absent,
+        container::MarksError::Version(version) => MarksError::Version(version),
+    })?;
+    let public = |marks: container::FunctionMarks| FunctionMarks {
         function: marks.function,
-        blocks: marks.blocks.into_iter().map(public).collect(),
+        blocks: marks
+            .blocks
+            .into_iter()
+            .map(|mark| mark.map(BranchKind::of))
+            .collect(),
     };
-    match container::read_marks(container) {
-        Ok(functions) => Ok(functions.into_iter().map(function).collect()),
-        Err(container::MarksError::Damaged) => Err(MarksError::Damaged),
-        Err(container::MarksError::Absent) => Err(MarksError::Absent),
-        Err(container::MarksError::Version(version)) => Err(MarksError::Version(version)),
-    }
+    Ok(functions.into_iter().map(public).collect())
 }
 
 impl fmt::Display for MarksError {
@@ -93,7 +95,8 @@ impl fmt::Display for MarksError {
             Self::Version(version) => {
                 write!(
                     f,
-                    "the table of branch marks has version {version}, which needs a later shaderc-rs"
+                    "the table of branch marks has version {version}, \
+                     which needs a later shaderc-rs"
                 )
             }
         }

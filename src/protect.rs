@@ -5,11 +5,12 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Component, Path, PathBuf, Prefix};
 
-use frontend::hlsl::survey::Survey;
-use frontend::hlsl::{SourceCache, normalize};
+use frontend::files::normalize;
+use shaderc_core::Language;
 
-use crate::Job;
-use crate::language::Language;
+use crate::failure::{Result, error};
+use crate::path_cache::PathCache;
+use crate::{Diagnostic, Job};
 
 /// As many links as Linux follows.
 const MAX_LINKS: u32 = 40;
@@ -45,7 +46,8 @@ impl Identity {
     }
 }
 
-/// Where `path` will lead once its folders have been made. `new/../a.hlsl` leads nowhere until then.
+/// Where `path` will lead once its folders have been made. `new/../a.hlsl` leads nowhere until
+/// then.
 pub fn destination(path: &Path) -> PathBuf {
     if path.exists() {
         return path.to_owned();
@@ -59,13 +61,15 @@ pub fn destination(path: &Path) -> PathBuf {
 
 /// Whether `path` is such as `NUL` or a named pipe, which have no metadata to tell them by.
 pub fn is_windows_device(path: &Path) -> bool {
-    let is_device = |full: PathBuf| match full.components().next() {
-        Some(Component::Prefix(prefix)) => {
-            matches!(prefix.kind(), Prefix::DeviceNS(name) if !name.as_encoded_bytes().ends_with(b":"))
-        }
-        _ => false,
-    };
-    cfg!(windows) && std::path::absolute(path).is_ok_and(is_device)
+    if cfg!(windows)
+        && let Ok(absolute) = std::path::absolute(path)
+        && let Some(Component::Prefix(prefix)) = absolute.components().next()
+        && let Prefix::DeviceNS(name) = prefix.kind()
+    {
+        // A drive can be spelled like a device.
+        return !name.as_encoded_bytes().ends_with(b":");
+    }
+    false
 }
 
 fn resolve(path: &Path, links_left: u32) -> PathBuf {
@@ -102,7 +106,7 @@ impl Protected {
         &self,
         outputs: impl IntoIterator<Item = impl AsRef<Path>>,
         owner: &str,
-    ) -> Result<(), String> {
+    ) -> Result {
         for path in outputs {
             if Identity::of(path.as_ref()).is_some_and(|identity| self.0.contains(&identity)) {
                 return Err(overwrite_error(path.as_ref(), owner));
@@ -116,29 +120,35 @@ impl Protected {
     }
 }
 
-pub fn overwrite_error(path: &Path, owner: &str) -> String {
-    format!(
+pub fn overwrite_error(path: &Path, owner: &str) -> Box<Diagnostic> {
+    error(format!(
         "'{}' is a source of {owner}, so it cannot be an output",
         path.display()
-    )
+    ))
+}
+
+pub fn named_twice_error(path: &Path) -> Box<Diagnostic> {
+    error(format!("'{}' is named for two outputs", path.display()))
 }
 
 /// Refuses two names for one file.
-pub fn check_distinct(outputs: &[PathBuf]) -> Result<(), String> {
+pub fn check_distinct(outputs: &[PathBuf]) -> Result {
     let mut seen = HashSet::new();
-    match outputs
-        .iter()
-        .find(|path| Identity::of(path).is_some_and(|identity| !seen.insert(identity)))
-    {
-        Some(path) => Err(format!("'{}' is named for two outputs", path.display())),
-        None => Ok(()),
+    for path in outputs {
+        if let Some(identity) = Identity::of(path)
+            && !seen.insert(identity)
+        {
+            return Err(named_twice_error(path));
+        }
     }
+    Ok(())
 }
 
 /// The files that a job which failed might have gone on to include.
-pub fn unreached_includes(job: &Job, files: &SourceCache) -> Vec<PathBuf> {
-    match Language::of(job, files) {
-        Language::Hlsl => Survey::new(&job.file, &job.source.include_dirs, files).paths(),
+pub fn unreached_includes(job: &Job, files: &PathCache) -> Vec<PathBuf> {
+    let include_dirs = &job.arguments.options.hlsl.include_dirs;
+    match job.language(files) {
+        Language::Hlsl => files.possible_includes(job.file(), include_dirs),
         Language::Glsl | Language::Spirv | Language::Wgsl => Vec::new(),
     }
 }

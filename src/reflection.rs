@@ -17,7 +17,8 @@ pub struct Reflection {
     pub profile: String,
     /// One, or any number in a library.
     pub entry_points: Vec<EntryPoint>,
-    /// The resources that the code uses: constant buffers, samplers, read-only and then writable views.
+    /// The resources that the code uses: constant buffers, samplers, read-only and then writable
+    /// views.
     pub bindings: Vec<Binding>,
 }
 
@@ -98,7 +99,8 @@ pub enum Class {
     Uav,
 }
 
-/// A number as it is stored. A `Bool` takes 32 bits, and so does a minimum precision, which is given as its 32-bit type.
+/// A number as it is stored. A `Bool` takes 32 bits, and so does a minimum precision, which is
+/// given as its 32-bit type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -127,7 +129,8 @@ impl Scalar {
     }
 }
 
-/// A type with its layout. A `stride` is the number of bytes from one element, or stored vector, to the next.
+/// A type with its layout. A `stride` is the number of bytes from one element, or stored vector, to
+/// the next.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 #[non_exhaustive]
@@ -160,7 +163,8 @@ pub enum Type {
 }
 
 impl Type {
-    /// In bytes. In a constant buffer, nothing pads the last element of an array or the last vector of a matrix.
+    /// In bytes. In a constant buffer, nothing pads the last element of an array or the last vector
+    /// of a matrix.
     pub fn size(&self) -> u32 {
         let repeated = |count: u32, stride: u32, last: u32| {
             count

@@ -6,6 +6,8 @@ use std::sync::mpsc::{Sender, channel, sync_channel};
 use std::sync::{Mutex, PoisonError};
 use std::thread::{self, Builder};
 
+use crate::{Diagnostic, failure};
+
 /// Address space only: pages are committed as they are touched.
 const STACK_SIZE: usize = 256 << 20;
 /// The address space that a new thread must leave for the heap.
@@ -13,18 +15,16 @@ const HEADROOM: usize = 128 << 20;
 
 thread_local!(static HAS_LARGE_STACK: Cell<bool> = const { Cell::new(false) });
 
-/// Fails unless the address space has room for the stack and for the thread's data, since a thread that
-/// starts and then cannot allocate ends the process.
+/// Fails unless the address space has room for the stack and for the thread's data, since a thread
+/// that starts and then cannot allocate ends the process.
 fn builder() -> io::Result<Builder> {
     let mut probe = Vec::<u8>::new();
-    probe
-        .try_reserve_exact(STACK_SIZE + HEADROOM)
-        .map_err(|_| {
-            io::Error::other(format!(
-                "it needs {} MiB of address space",
-                (STACK_SIZE + HEADROOM) >> 20
-            ))
-        })?;
+    if probe.try_reserve_exact(STACK_SIZE + HEADROOM).is_err() {
+        let mebibytes = (STACK_SIZE + HEADROOM) >> 20;
+        return Err(io::Error::other(format!(
+            "it needs {mebibytes} MiB of address space"
+        )));
+    }
     drop(std::hint::black_box(probe));
     Ok(Builder::new()
         .name("shaderc-rs".into())
@@ -33,10 +33,11 @@ fn builder() -> io::Result<Builder> {
 
 /// Runs `work` on a thread with the stack that compiling needs.
 ///
-/// [`Compiler::compile`](crate::Compiler::compile) otherwise hands each job to such a thread and waits for it.
-/// Within `work` it compiles in place, which saves two thread switches a job.
+/// [`Compiler::compile`](crate::Compiler::compile) otherwise hands each job to such a thread and
+/// waits for it. Within `work` it compiles in place, which saves two thread switches a job.
 ///
-/// If no such thread can be started, `work` runs on the caller's, and each job tries again or gives an error.
+/// If no such thread can be started, `work` runs on the caller's, and each job tries again or gives
+/// an error.
 pub fn on_compiler_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     let mut work = Some(work);
     let mut run = || work.take().expect("the work is done once")();
@@ -48,11 +49,14 @@ pub(crate) fn try_on_compiler_stack<T: Send>(work: impl FnOnce() -> T + Send) ->
     if has_large_stack() {
         return Ok(work());
     }
-    thread::scope(|scope| {
-        Ok(spawn(scope, work)?
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    thread::scope(|scope| match spawn(scope, work)?.join() {
+        Ok(result) => Ok(result),
+        Err(panic) => std::panic::resume_unwind(panic),
     })
+}
+
+pub(crate) fn no_thread(cause: &io::Error) -> Box<Diagnostic> {
+    failure::error(format!("cannot start a thread to compile on: {cause}"))
 }
 
 /// Starts a thread that compiles in place.
@@ -72,7 +76,8 @@ pub(crate) fn has_large_stack() -> bool {
 
 type Task = Box<dyn FnOnce() + Send>;
 
-/// Idle threads, one for each caller that has compiled at the same time. They end when this is dropped.
+/// Idle threads, one for each caller that has compiled at the same time. They end when this is
+/// dropped.
 #[derive(Default)]
 pub(crate) struct Workers(Mutex<Vec<Sender<Task>>>);
 
@@ -84,7 +89,10 @@ impl Workers {
     ) -> io::Result<T> {
         let idle = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let found = idle().pop();
-        let worker = found.map_or_else(Self::start, Ok)?;
+        let worker = match found {
+            Some(worker) => worker,
+            None => Self::start()?,
+        };
         let (reply, replies) = sync_channel(1);
         _ = worker.send(Box::new(move || _ = reply.send(work())));
         let result = replies.recv().map_err(io::Error::other)?;
@@ -94,8 +102,11 @@ impl Workers {
 
     fn start() -> io::Result<Sender<Task>> {
         let (worker, tasks) = channel::<Task>();
-        builder()?
-            .spawn(|| tasks.into_iter().for_each(|task| task()))
-            .map(|_| worker)
+        builder()?.spawn(|| {
+            for task in tasks {
+                task();
+            }
+        })?;
+        Ok(worker)
     }
 }

@@ -1,50 +1,74 @@
 //! `--validate`: Microsoft's validator has the last word.
 
-/// Names the library that holds the validator.
 #[cfg(feature = "validate")]
-const LIBRARY_VARIABLE: &str = "SHADERC_DXC_LIBRARY";
+pub use self::library::check;
 
 #[cfg(not(feature = "validate"))]
-pub fn check(_container: &[u8]) -> Result<(), String> {
-    Err("--validate needs a shaderc-rs that was built with `--features validate`".into())
+pub fn check(_container: &[u8]) -> crate::failure::Result {
+    let message = "--validate needs a shaderc-rs that was built with `--features validate`";
+    Err(crate::failure::error(message))
 }
 
 #[cfg(feature = "validate")]
-pub fn check(container: &[u8]) -> Result<(), String> {
-    use hassle_rs::{Dxc, Dxil, HassleError};
+mod library {
+    use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+    use std::path::PathBuf;
+    use std::sync::LazyLock;
 
-    static LIBRARY: std::sync::LazyLock<Result<(Dxc, Dxil), String>> =
-        std::sync::LazyLock::new(|| {
-            use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-            let path = std::env::var_os(LIBRARY_VARIABLE)
-                .unwrap_or(format!("{DLL_PREFIX}dxcompiler{DLL_SUFFIX}").into());
-            let load = || {
-                Ok::<_, HassleError>((
-                    Dxc::new(Some(path.clone().into()))?,
-                    Dxil::new(Some(path.clone().into()))?,
-                ))
-            };
-            load().map_err(|error| {
-                format!("--validate needs DXC's library; name it in {LIBRARY_VARIABLE}: {error}")
+    use hassle_rs::{Dxc, DxcBlob, Dxil, HassleError};
+
+    use crate::failure::{Result, error};
+
+    /// Names the library that holds the validator.
+    const VARIABLE: &str = "SHADERC_DXC_LIBRARY";
+
+    struct Library {
+        dxc: Dxc,
+        dxil: Dxil,
+    }
+
+    static LIBRARY: LazyLock<Result<Library>> = LazyLock::new(|| {
+        Library::load().map_err(|cause| {
+            error(format!(
+                "--validate needs DXC's library; name it in {VARIABLE}: {cause}"
+            ))
+        })
+    });
+
+    pub fn check(container: &[u8]) -> Result {
+        let library = LIBRARY.as_ref().map_err(Clone::clone)?;
+        let message = match library.objections(container) {
+            Ok(None) => return Ok(()),
+            Ok(Some(reasons)) => format!("Microsoft's validator refuses the container:\n{reasons}"),
+            Err(cause) => format!("cannot run Microsoft's validator: {cause}"),
+        };
+        Err(error(message))
+    }
+
+    impl Library {
+        fn load() -> std::result::Result<Self, HassleError> {
+            let usual = format!("{DLL_PREFIX}dxcompiler{DLL_SUFFIX}");
+            let path = PathBuf::from(std::env::var_os(VARIABLE).unwrap_or(usual.into()));
+            Ok(Self {
+                dxc: Dxc::new(Some(path.clone()))?,
+                dxil: Dxil::new(Some(path))?,
             })
-        });
-    let (dxc, dxil) = LIBRARY.as_ref()?;
-    // The validator may write to what it is given.
-    let copy = container.to_vec();
-    let ask = || match dxil.create_validator()?.validate(
-        dxc.create_library()?
-            .create_blob_with_encoding(&copy)?
-            .into(),
-    ) {
-        Ok(_) => Ok::<_, HassleError>(Ok(())),
-        Err((result, _)) => {
-            let reasons = hassle_rs::DxcBlob::from(result.get_error_buffer()?);
-            let reasons = String::from_utf8_lossy(reasons.as_slice());
-            Ok(Err(format!(
-                "Microsoft's validator refuses the container:\n{}",
-                reasons.trim_end_matches(['\0', '\n'])
-            )))
         }
-    };
-    ask().map_err(|error| format!("cannot run Microsoft's validator: {error}"))?
+
+        /// What the validator has against `container`, if anything.
+        fn objections(&self, container: &[u8]) -> std::result::Result<Option<String>, HassleError> {
+            // The validator may write to what it is given.
+            let copy = container.to_vec();
+            let blob = self
+                .dxc
+                .create_library()?
+                .create_blob_with_encoding(&copy)?;
+            let Err((result, _)) = self.dxil.create_validator()?.validate(blob.into()) else {
+                return Ok(None);
+            };
+            let reasons = DxcBlob::from(result.get_error_buffer()?);
+            let reasons = String::from_utf8_lossy(reasons.as_slice());
+            Ok(Some(reasons.trim_end_matches(['\0', '\n']).to_owned()))
+        }
+    }
 }

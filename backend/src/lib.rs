@@ -1,5 +1,11 @@
 //! Output formats, each written from the flat form of the IR of [`midend`].
 
+#![deny(
+    clippy::disallowed_macros,
+    clippy::disallowed_methods,
+    clippy::disallowed_types
+)]
+
 /// Returns an error at `span` unless `condition` holds.
 macro_rules! ensure {
     ($condition:expr, $span:expr, $($message:tt)*) => {

@@ -1,9 +1,17 @@
 //! Source languages, each lowered to the IR of [`midend`].
 
+#![deny(
+    clippy::disallowed_macros,
+    clippy::disallowed_methods,
+    clippy::disallowed_types
+)]
+
 #[macro_use]
 mod error;
 
 mod budget;
+mod cache;
+pub mod files;
 pub mod hlsl;
 pub mod llvm;
 mod memory;
@@ -11,4 +19,5 @@ mod report;
 pub mod root_signature;
 pub mod spirv;
 
+pub use self::cache::{Cache, MAX_CACHED_TEXT};
 pub use self::report::Report;

@@ -1,25 +1,48 @@
-//! Each `preprocess/NAME.hlsl` must give the text or the errors in `NAME.out`. `BLESS=1` rewrites those.
+//! Each `preprocess/NAME.hlsl` must give the text or the errors in `NAME.out`. `BLESS=1` rewrites
+//! those.
 
-use std::collections::HashMap;
 use std::fmt::Write;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use frontend::Report;
-use frontend::hlsl::{FileSystem, Options, SourceCache, preprocess_to_text};
+use frontend::files::{Includes, Input};
+use frontend::hlsl::{Define, Options, preprocess_to_text};
+use frontend::{Cache, Report};
 use midend::diagnostic::Severity;
 
 fn options() -> Options {
     let mut options = Options::new("cs_6_6".parse().unwrap());
     options.include_dirs.push("tests/preprocess/include".into());
-    options.defines.push(("GIVEN(x)".into(), "[x]".into()));
+    options.defines.push(Define {
+        name: "GIVEN(x)".into(),
+        value: "[x]".into(),
+    });
     options
 }
 
+/// The files of the tests, whose names are all in lower case.
+struct Folder;
+
+impl Includes for Folder {
+    fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        std::fs::read(path)
+    }
+
+    fn find_ignoring_case(&mut self, path: &Path) -> Option<PathBuf> {
+        let lower_case = PathBuf::from(path.to_str()?.to_lowercase());
+        lower_case.exists().then_some(lower_case)
+    }
+}
+
 /// The diagnostics, each with its macro and include chains, and then the text.
-fn run(path: &str, options: &Options, cache: &SourceCache) -> String {
+fn run(path: &Path, bytes: &[u8], options: &Options, cache: &Cache) -> String {
     let mut report = Report::default();
-    let text = preprocess_to_text(Path::new(path), options, cache, &mut report);
+    let input = Input {
+        main: &cache.file(path, bytes).unwrap(),
+        includes: &mut Folder,
+        cache,
+    };
+    let text = preprocess_to_text(input, options, &mut report);
     let place = |span| {
         report
             .sources
@@ -53,7 +76,7 @@ fn run(path: &str, options: &Options, cache: &SourceCache) -> String {
 
 #[test]
 fn files_give_their_blessed_results() {
-    let cache = SourceCache::default();
+    let cache = Cache::default();
     let paths = std::fs::read_dir("tests/preprocess")
         .unwrap()
         .map(|entry| entry.unwrap().path());
@@ -67,7 +90,7 @@ fn files_give_their_blessed_results() {
     for source in sources {
         let mut options = options();
         options.legacy_macro_expansion = source.ends_with("legacy.hlsl");
-        let actual = run(source.to_str().unwrap(), &options, &cache);
+        let actual = run(&source, &std::fs::read(&source).unwrap(), &options, &cache);
         let expected = source.with_extension("out");
         if std::env::var_os("BLESS").is_some() {
             std::fs::write(&expected, &actual).unwrap();
@@ -81,22 +104,12 @@ fn files_give_their_blessed_results() {
     }
 }
 
-struct Memory(HashMap<PathBuf, Vec<u8>>);
-
-impl FileSystem for Memory {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.0
-            .get(path)
-            .cloned()
-            .ok_or(io::ErrorKind::NotFound.into())
-    }
-}
-
 fn run_bytes(bytes: impl Into<Vec<u8>>) -> String {
     run(
-        "main.hlsl",
+        Path::new("main.hlsl"),
+        &bytes.into(),
         &options(),
-        &SourceCache::new(Memory([("main.hlsl".into(), bytes.into())].into())),
+        &Cache::default(),
     )
 }
 
@@ -142,28 +155,4 @@ fn bombs_are_refused_by_the_name_of_a_limit() {
                 .contains("the limit of")
         );
     }
-}
-
-#[test]
-fn the_report_lists_files_read_and_paths_missed() {
-    let files = [
-        ("src/main.hlsl", "#include \"a.h\"\n#include \"a.h\""),
-        ("tests/preprocess/include/a.h", ""),
-    ];
-    let cache = SourceCache::new(Memory(
-        files.map(|(path, text)| (path.into(), text.into())).into(),
-    ));
-    let mut report = Report::default();
-    preprocess_to_text(
-        Path::new("./src/main.hlsl"),
-        &options(),
-        &cache,
-        &mut report,
-    )
-    .unwrap();
-    assert_eq!(
-        report.files_read,
-        files.map(|(path, _)| PathBuf::from(path))
-    );
-    assert_eq!(report.paths_missed, [PathBuf::from("src/a.h")]);
 }

@@ -1,5 +1,11 @@
 //! The IR that every front end lowers to and every back end reads, and the passes between them.
 
+#![deny(
+    clippy::disallowed_macros,
+    clippy::disallowed_methods,
+    clippy::disallowed_types
+)]
+
 pub mod analysis;
 pub mod diagnostic;
 pub mod entity;

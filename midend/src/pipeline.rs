@@ -1,7 +1,6 @@
 //! The order of the passes.
 
 use std::fmt::Write;
-use std::time::{Duration, Instant};
 
 use crate::diagnostic::{Diagnostic, Reported, Severity};
 use crate::ir::{Cfg, FuncId, Linkage, MAX_DEPTH, Module, ScopeKind};
@@ -28,8 +27,6 @@ pub struct Options {
     pub print_after_all: bool,
     /// Keep the module as it is after each pass that changes it.
     pub keep_snapshots: bool,
-    /// Log the time that each pass takes.
-    pub time_passes: bool,
     /// Say where convergence stopped an optimisation.
     pub remarks: bool,
 }
@@ -46,7 +43,6 @@ impl Default for Options {
             verify_convergence: cfg!(debug_assertions),
             print_after_all: false,
             keep_snapshots: false,
-            time_passes: false,
             remarks: false,
         }
     }
@@ -57,7 +53,7 @@ impl Default for Options {
 pub struct Report {
     /// Errors, warnings and remarks.
     pub diagnostics: Vec<Diagnostic>,
-    /// What `print_after_all` and `time_passes` ask for.
+    /// What `print_after_all` asks for.
     pub log: String,
     /// What `keep_snapshots` asks for.
     pub snapshots: Vec<Snapshot>,
@@ -75,6 +71,20 @@ impl Report {
     }
 }
 
+/// Hears of each step of a compilation. The compiler reads no clock, so this is how it is timed.
+pub trait Observer {
+    /// A step begins. Steps do not nest.
+    fn begin(&self) {}
+
+    /// The step is over. One that fails may never say so.
+    fn end(&self, _step: &'static str) {}
+}
+
+/// The [`Observer`] that takes no notice.
+pub struct Unobserved;
+
+impl Observer for Unobserved {}
+
 /// A module between two passes.
 #[derive(Debug)]
 pub struct Snapshot {
@@ -88,9 +98,10 @@ pub struct Snapshot {
 pub fn run(
     module: Module,
     options: &Options,
+    observer: &dyn Observer,
     report: &mut Report,
 ) -> Result<Module<Cfg>, Reported> {
-    let mut runner = Runner::new(module, options, report)?;
+    let mut runner = Runner::new(module, options, report)?.observed_by(observer);
     runner.prepare()?;
     runner.linearize()
 }
@@ -101,7 +112,7 @@ pub struct Runner<'a> {
     pub module: Module,
     options: &'a Options,
     report: &'a mut Report,
-    times: Vec<(&'static str, Duration)>,
+    observer: &'a dyn Observer,
     is_optimized: bool,
 }
 
@@ -116,13 +127,19 @@ impl<'a> Runner<'a> {
             module,
             options,
             report,
-            times: Vec::new(),
+            observer: &Unobserved,
             is_optimized: false,
         };
         for id in runner.module.functions.ids() {
             runner.inspect(id, "the front end")?;
         }
         Ok(runner)
+    }
+
+    /// Tells `observer` of each pass from here on.
+    #[must_use]
+    pub fn observed_by(self, observer: &'a dyn Observer) -> Self {
+        Self { observer, ..self }
     }
 
     /// Starts on flat bodies, by making a tree of each.
@@ -224,11 +241,9 @@ impl<'a> Runner<'a> {
     /// Lowers exits and lays the bodies out as blocks.
     pub fn linearize(mut self) -> Result<Module<Cfg>, Reported> {
         let mut expected = self.lower_exits()?.into_iter();
-        let started = self.options.time_passes.then(Instant::now);
+        self.observer.begin();
         let mut flat = self.module.map_bodies(passes::linearize);
-        if let Some(started) = started {
-            self.times.push(("linearize", started.elapsed()));
-        }
+        self.observer.end("linearize");
 
         for function in flat.functions.values_mut() {
             let Some(body) = &mut function.body else {
@@ -248,16 +263,12 @@ impl<'a> Runner<'a> {
                 passes::unmark(body);
             }
         }
-        for (name, time) in &self.times {
-            let milliseconds = time.as_secs_f64() * 1e3;
-            _ = writeln!(self.report.log, "{milliseconds:10.3} ms  {name}");
-        }
         Ok(flat)
     }
 
     /// Runs one pass, and says whether it changed anything.
     pub fn apply(&mut self, pass: Pass) -> Result<bool, Reported> {
-        let started = self.options.time_passes.then(Instant::now);
+        self.observer.begin();
         let changed = self.rebuild_bodies(pass)?;
         if pass.internal_bodies == InternalBodies::Consumed {
             for function in self.module.functions.values_mut() {
@@ -266,9 +277,7 @@ impl<'a> Runner<'a> {
                 }
             }
         }
-        if let Some(started) = started {
-            self.times.push((pass.name, started.elapsed()));
-        }
+        self.observer.end(pass.name);
         for &id in &changed {
             self.inspect(id, pass.name)?;
         }

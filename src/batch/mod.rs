@@ -6,28 +6,30 @@ pub mod permutations;
 pub mod stamps;
 pub mod threads;
 
+use std::hash::Hash;
 use std::path::PathBuf;
 
-use frontend::hlsl::SourceCache;
+use midend::diagnostic::Reported;
+use xxhash_rust::xxh3::Xxh3Default;
 
-use self::cache::Cache;
+use self::cache::DiskCache;
 use self::stamps::Stamps;
-use crate::language::Language;
-use crate::store::File;
+use crate::path_cache::PathCache;
+use crate::store::OutputFile;
 use crate::{Compiler, Diagnostic, Inputs, Job, products};
 
 /// One run over some jobs.
 pub struct Batch {
-    pub compiler: Compiler,
+    compiler: Compiler,
     /// Empty unless there is a cache, or they were asked for.
     pub stamps: Stamps,
-    cache: Option<Cache>,
+    cache: Option<DiskCache>,
 }
 
 /// What became of a job.
 pub struct Made {
-    /// The outputs that its flags ask for, not yet written. `None` if it failed.
-    pub files: Option<Vec<File>>,
+    /// The outputs that its flags ask for, not yet written.
+    pub files: Result<Vec<OutputFile>, Reported>,
     pub diagnostics: Vec<Diagnostic>,
     pub inputs: Inputs,
     pub log: String,
@@ -37,46 +39,66 @@ pub struct Made {
 impl Batch {
     /// `cache` is the folder that keeps results from one run to the next.
     pub fn new(cache: Option<PathBuf>, wants_stamps: bool) -> Self {
-        let mut compiler = Compiler::new();
         let stamps = Stamps::default();
-        if wants_stamps || cache.is_some() {
-            compiler.sources = SourceCache::new(stamps.clone()).into();
-        }
+        let files = if wants_stamps || cache.is_some() {
+            PathCache::new(stamps.clone())
+        } else {
+            PathCache::default()
+        };
         Self {
-            compiler,
+            compiler: Compiler::with_cache(files),
             stamps,
-            cache: cache.map(Cache::new),
+            cache: cache.map(DiskCache::new),
         }
+    }
+
+    /// The sources, each of which is read once in a run.
+    pub fn files(&self) -> &PathCache {
+        &self.compiler.files
     }
 
     pub fn make(&self, job: &Job) -> Made {
         let Some(cache) = &self.cache else {
             return self.compile(job);
         };
-        let entry = cache.entry(job, Language::of(job, &self.compiler.sources));
-        entry.load(&self.stamps).unwrap_or_else(|| {
-            let made = self.compile(job);
-            entry.save(&made, &self.stamps);
-            made
-        })
+        let entry = cache.entry(job, job.language(self.files()));
+        if let Some(made) = entry.load(&self.stamps) {
+            return made;
+        }
+        let made = self.compile(job);
+        entry.save(&made, &self.stamps);
+        made
     }
 
     fn compile(&self, job: &Job) -> Made {
-        let (files, diagnostics, inputs, log) = match self.compiler.compile(job) {
+        match self.compiler.compile(job) {
             Ok(mut shader) => {
-                let files = products::files(job, &shader);
-                let files =
-                    files.map_err(|problem| shader.diagnostics.push(Diagnostic::error(problem)));
-                (files.ok(), shader.diagnostics, shader.inputs, shader.log)
+                let files = products::files(job, &shader).map_err(|error| {
+                    shader.diagnostics.push(*error);
+                    Reported
+                });
+                Made {
+                    files,
+                    diagnostics: shader.diagnostics,
+                    inputs: shader.inputs,
+                    log: shader.log,
+                    was_cached: false,
+                }
             }
-            Err(error) => (None, error.diagnostics, error.inputs, error.log),
-        };
-        Made {
-            files,
-            diagnostics,
-            inputs,
-            log,
-            was_cached: false,
+            Err(error) => Made {
+                files: Err(Reported),
+                diagnostics: error.diagnostics,
+                inputs: error.inputs,
+                log: error.log,
+                was_cached: false,
+            },
         }
     }
+}
+
+/// A hash that is wide enough to stand for `value`. Other builds of the program may disagree on it.
+fn digest(value: impl Hash) -> u128 {
+    let mut hasher = Xxh3Default::new();
+    value.hash(&mut hasher);
+    hasher.digest128()
 }

@@ -6,8 +6,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use frontend::hlsl::{Disk, FileSystem};
-use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::digest;
+use crate::files::{Disk, Storage};
 
 pub type Stamp = u128;
 
@@ -31,10 +33,10 @@ impl Stamps {
         let stamp = match contents {
             Ok(bytes) => xxh3_128(bytes),
             // An include may yet find a file whose name differs in letter case.
-            Err(error) => xxh3_128_with_seed(
-                format!("{:?} {:?}", error.kind(), Disk.find_ignoring_case(path)).as_bytes(),
-                1,
-            ),
+            Err(error) => {
+                let other_case = Disk.find_ignoring_case(path).map(PathBuf::into_os_string);
+                digest((error.kind(), other_case))
+            }
         };
         let mut known = self.known();
         let known = known.entry(path.to_owned()).or_insert(stamp);
@@ -45,7 +47,7 @@ impl Stamps {
     }
 }
 
-impl FileSystem for Stamps {
+impl Storage for Stamps {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let contents = Disk.read(path);
         self.record(path, &contents);

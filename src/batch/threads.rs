@@ -6,42 +6,49 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::stack;
 
-/// Calls `work` with each number below `count`, on up to `threads` threads that compile in place: as many as
-/// the system will start.
+/// Calls `work` with each number below `count`, on up to `threads` threads that compile in place:
+/// as many as the system will start.
 ///
 /// With a `server`, each thread after the first waits for one of its tokens.
-pub fn for_each(
+pub fn share(
     count: usize,
-    threads: usize,
+    mut threads: usize,
     server: Option<jobserver::Client>,
     work: impl Fn(usize) + Sync,
 ) {
     let next = AtomicUsize::new(0);
     let drain = || {
-        let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        indices.take_while(|&index| index < count).for_each(&work);
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            if index >= count {
+                break;
+            }
+            work(index);
+        }
     };
 
     let (grant, tokens) = channel();
     let tokens = Mutex::new(tokens);
-    let helper = server.map(|server| server.into_helper_thread(move |token| _ = grant.send(token)));
-    let threads = if matches!(helper, Some(Err(_))) {
-        1
-    } else {
-        threads.min(count)
-    };
-    let helper = helper.and_then(Result::ok);
+    let mut helper = None;
+    if let Some(server) = server {
+        match server.into_helper_thread(move |token| _ = grant.send(token)) {
+            Ok(started) => helper = Some(started),
+            Err(_) => threads = 1,
+        }
+    }
     let needs_token = helper.is_some();
     let drain_with_token = || {
-        let token =
-            needs_token.then(|| tokens.lock().unwrap_or_else(PoisonError::into_inner).recv());
-        if !matches!(token, Some(Err(_))) {
+        if !needs_token {
+            return drain();
+        }
+        let granted = tokens.lock().unwrap_or_else(PoisonError::into_inner).recv();
+        if let Ok(_token) = granted {
             drain();
         }
     };
     stack::on_compiler_stack(|| {
         std::thread::scope(|scope| {
-            for _ in 1..threads {
+            for _ in 1..threads.min(count) {
                 if stack::spawn(scope, drain_with_token).is_err() {
                     break;
                 }

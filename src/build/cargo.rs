@@ -5,8 +5,10 @@ use std::env;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use frontend::files::normalize;
+
 use crate::batch::threads;
-use crate::{Diagnostic, Inputs};
+use crate::{Diagnostic, Inputs, glslang};
 
 /// Empty outside a build script.
 pub fn out_dir() -> PathBuf {
@@ -22,56 +24,48 @@ pub fn job_count() -> usize {
 
 #[expect(unsafe_code)]
 pub fn job_server() -> Option<jobserver::Client> {
-    env::var_os("CARGO_MAKEFLAGS")?;
-    // SAFETY: cargo opened the descriptors that this variable names, for this use, and they are only duplicated.
+    let is_under_cargo = env::var_os("CARGO_MAKEFLAGS").is_some();
+    if !is_under_cargo {
+        return None;
+    }
+    // SAFETY: cargo opened the descriptors that this variable names, for this use, and they are
+    // only duplicated.
     unsafe { jobserver::Client::from_env() }
 }
 
 /// Has cargo show `warnings`, and run the script again when `module` may be out of date.
 pub fn tell(inputs: &Inputs, has_glsl: bool, warnings: &[Diagnostic], module: &Path) {
-    // Cargo takes a missing file for a changed one, so its folder stands in, unless that holds the outputs too.
+    let mut paths: BTreeSet<_> = inputs.read.iter().map(PathBuf::as_path).collect();
+    // Cargo takes a missing file for a changed one, so its folder stands in, unless that holds the
+    // outputs too.
     let module = std::path::absolute(module).unwrap_or_default();
-    let is_apart = |folder: &&Path| {
-        std::path::absolute(folder)
-            .is_ok_and(|folder| !module.starts_with(frontend::hlsl::normalize(&folder)))
-    };
-    let folders = inputs
-        .missed
-        .iter()
-        .filter_map(|path| path.ancestors().find(|folder| folder.is_dir()))
-        .filter(is_apart);
-    let mut lines = Vec::new();
-    let mut paths: BTreeSet<_> = inputs
-        .read
-        .iter()
-        .map(PathBuf::as_path)
-        .chain(folders)
-        .collect();
-    #[cfg(feature = "glsl")]
-    if has_glsl {
-        lines.push(format!(
-            "rerun-if-env-changed={}",
-            frontend::spirv::GLSLANG_VARIABLE
-        ));
+    for path in &inputs.missed {
+        if let Some(folder) = path.ancestors().find(|folder| folder.is_dir())
+            && let Ok(absolute) = std::path::absolute(folder)
+            && !module.starts_with(normalize(&absolute))
+        {
+            paths.insert(folder);
+        }
     }
-    paths.extend(has_glsl.then(crate::language::glslang).flatten());
+    if has_glsl {
+        instruct("rerun-if-env-changed", glslang::VARIABLE);
+        paths.extend(glslang::path());
+    }
     for path in paths {
         // A name with a line break becomes one that is missing, so the script always runs.
-        lines.push(format!(
-            "rerun-if-changed={}",
-            path.to_string_lossy().replace(['\n', '\r'], "?")
-        ));
-    }
-    for warning in warnings {
-        lines.extend(
-            warning
-                .to_string()
-                .lines()
-                .map(|line| format!("warning={line}")),
+        instruct(
+            "rerun-if-changed",
+            &path.to_string_lossy().replace(['\n', '\r'], "?"),
         );
     }
-    for line in lines {
-        // If cargo has left, nobody is there to tell.
-        _ = writeln!(std::io::stdout(), "cargo::{line}");
+    for warning in warnings {
+        for line in warning.to_string().lines() {
+            instruct("warning", line);
+        }
     }
+}
+
+fn instruct(key: &str, value: &str) {
+    // If cargo has left, nobody is there to tell.
+    _ = writeln!(std::io::stdout(), "cargo::{key}={value}");
 }

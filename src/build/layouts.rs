@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::names::{Scope, camel_case, identifier};
+use crate::failure::{Result, error};
 use crate::reflection::{Binding, Class, Field, Scalar, Type};
 
 #[derive(Clone, PartialEq)]
@@ -34,58 +35,107 @@ pub struct Layouts {
     structs: Vec<Struct>,
 }
 
-/// The repeated part of an array or a matrix, how often it comes, and its stride.
-fn repetition(ty: &Type) -> Option<(Type, u32, u32)> {
-    match *ty {
-        Type::Array {
-            ref element,
-            len,
-            stride,
-        } => Some((Type::clone(element), len, stride)),
-        Type::Matrix {
-            scalar,
-            rows,
-            columns,
-            row_major,
-            stride,
-        } => {
-            let (vectors, len) = if row_major {
-                (rows, columns)
-            } else {
-                (columns, rows)
-            };
-            Some((Type::Vector { scalar, len }, vectors, stride))
+/// The size of a constant buffer's row, in bytes.
+const ROW: u32 = 16;
+
+/// An array or a matrix.
+struct Repetition {
+    element: Type,
+    len: u32,
+    stride: u32,
+}
+
+impl Repetition {
+    fn of(ty: &Type) -> Option<Self> {
+        match *ty {
+            Type::Array {
+                ref element,
+                len,
+                stride,
+            } => Some(Self {
+                element: Type::clone(element),
+                len,
+                stride,
+            }),
+            Type::Matrix {
+                scalar,
+                rows,
+                columns,
+                row_major,
+                stride,
+            } => {
+                let (vectors, len) = if row_major {
+                    (rows, columns)
+                } else {
+                    (columns, rows)
+                };
+                Some(Self {
+                    element: Type::Vector { scalar, len },
+                    len: vectors,
+                    stride,
+                })
+            }
+            Type::Scalar { .. } | Type::Vector { .. } | Type::Struct { .. } => None,
         }
-        _ => None,
+    }
+
+    /// With the padding after its last element.
+    fn padded_size(&self) -> u32 {
+        self.len * self.stride
+    }
+}
+
+/// The members of a struct, while they are being added in order.
+#[derive(Default)]
+struct Members {
+    list: Vec<Member>,
+    scope: Scope,
+    /// Where the last one ends.
+    end: u32,
+}
+
+impl Members {
+    fn add(&mut self, name: String, ty: RustType, size: u32) {
+        self.list.push(Member {
+            name: self.scope.claim(name),
+            offset: self.end,
+            ty,
+        });
+        self.end += size;
+    }
+
+    fn pad_to(&mut self, offset: u32) {
+        if self.end < offset {
+            let size = offset - self.end;
+            self.add(format!("_pad{}", self.end), RustType::Bytes(size), size);
+        }
     }
 }
 
 impl Layouts {
     /// The number of the struct for what `binding` holds, if that is one.
-    pub fn add(&mut self, binding: &Binding) -> Result<Option<usize>, String> {
-        let (Some(Type::Struct { name, fields, .. }), Some(size)) =
-            (&binding.contents, binding.size)
-        else {
+    pub fn add(&mut self, binding: &Binding) -> Result<Option<usize>> {
+        let Some(Type::Struct { name, fields, .. }) = &binding.contents else {
             return Ok(None);
         };
-        let is_constant = binding.class == Class::Cbv || binding.kind == "TextureBuffer";
-        let (name, fields) = match &fields[..] {
-            // A `ConstantBuffer<T>` is a `T`.
-            [
-                Field {
-                    name: only,
-                    ty: Type::Struct { name, fields, .. },
-                    offset: 0,
-                },
-            ] if is_constant && *only == binding.name => (name, fields),
-            _ => (if is_constant { &binding.name } else { name }, fields),
+        let Some(size) = binding.size else {
+            return Ok(None);
         };
-        let size = if is_constant {
-            size.next_multiple_of(16)
-        } else {
-            size
-        };
-        self.structure(name, fields, size, is_constant).map(Some)
+        let has_rows = binding.class == Class::Cbv || binding.kind == "TextureBuffer";
+        if !has_rows {
+            return self.structure(name, fields, size, has_rows).map(Some);
+        }
+        let size = size.next_multiple_of(ROW);
+        // A `ConstantBuffer<T>` is a `T`.
+        if let [only] = &fields[..]
+            && only.name == binding.name
+            && only.offset == 0
+            && let Type::Struct { name, fields, .. } = &only.ty
+        {
+            return self.structure(name, fields, size, has_rows).map(Some);
+        }
+        self.structure(&binding.name, fields, size, has_rows)
+            .map(Some)
     }
 
     fn structure(
@@ -94,166 +144,155 @@ impl Layouts {
         fields: &[Field],
         size: u32,
         has_rows: bool,
-    ) -> Result<usize, String> {
+    ) -> Result<usize> {
         let mut fields: Vec<_> = fields.iter().filter(|field| field.ty.size() > 0).collect();
         fields.sort_by_key(|field| field.offset);
-        let mut members = Vec::new();
-        let mut scope = Scope::default();
-        let mut end = 0;
-        let mut add = |name: String, offset, ty| {
-            members.push(Member {
-                name: scope.claim(name),
-                offset,
-                ty,
-            })
-        };
-
+        let mut members = Members::default();
         for (position, field) in fields.iter().enumerate() {
             let limit = fields.get(position + 1).map_or(size, |next| next.offset);
             if field.offset.saturating_add(field.ty.size()) > limit {
-                return Err(format!(
+                return Err(error(format!(
                     "'{}' overlaps the next member of '{name}', so no Rust struct has its layout",
                     field.name
-                ));
+                )));
             }
-            if end < field.offset {
-                add(
-                    format!("_pad{end}"),
-                    end,
-                    RustType::Bytes(field.offset - end),
-                );
-            }
-            let mut ty = field.ty.clone();
-            let mut offset = field.offset;
-            let mut name = match &ty {
-                _ if !field.name.is_empty() => identifier(&field.name),
-                Type::Struct { .. } => "base".into(),
-                _ => "bits".into(),
-            };
-            // The next field may lie in the padding of an array's last element, which then stands alone.
-            while let Some((element, len, stride)) =
-                repetition(&ty).filter(|(_, len, stride)| offset + len * stride > limit)
-            {
-                if len > 1 {
-                    add(
-                        name.clone(),
-                        offset,
-                        RustType::Array(
-                            Box::new(self.rust_type(&element, stride, has_rows)?),
-                            len - 1,
-                        ),
-                    );
-                    name += "_last";
-                }
-                (ty, offset) = (element, offset + (len - 1) * stride);
-            }
-            let size = match (&ty, repetition(&ty)) {
-                (_, Some((_, len, stride))) => len * stride,
-                (Type::Struct { size, .. }, _) if has_rows => {
-                    size.next_multiple_of(16).min(limit - offset)
-                }
-                _ => ty.size(),
-            };
-            add(name, offset, self.rust_type(&ty, size, has_rows)?);
-            end = offset + size;
+            members.pad_to(field.offset);
+            self.add_field(&mut members, field, limit, has_rows)?;
         }
-        if end < size {
-            add(format!("_pad{end}"), end, RustType::Bytes(size - end));
-        }
+        members.pad_to(size);
 
         let new = Struct {
             name: camel_case(name),
-            members,
+            members: members.list,
             size,
         };
-        Ok(self
-            .structs
-            .iter()
-            .position(|known| *known == new)
-            .unwrap_or_else(|| {
-                self.structs.push(new);
-                self.structs.len() - 1
-            }))
+        if let Some(known) = self.structs.iter().position(|known| *known == new) {
+            return Ok(known);
+        }
+        self.structs.push(new);
+        Ok(self.structs.len() - 1)
+    }
+
+    /// Adds the members for `field`, which may take the bytes up to `limit`.
+    fn add_field(
+        &mut self,
+        members: &mut Members,
+        field: &Field,
+        limit: u32,
+        has_rows: bool,
+    ) -> Result {
+        let mut ty = field.ty.clone();
+        let mut name = match &ty {
+            _ if !field.name.is_empty() => identifier(&field.name),
+            Type::Struct { .. } => "base".into(),
+            _ => "bits".into(),
+        };
+        // The next field may lie in the padding of the last element, which then stands alone.
+        while let Some(repetition) = Repetition::of(&ty)
+            && members.end + repetition.padded_size() > limit
+        {
+            let Repetition {
+                element,
+                len,
+                stride,
+            } = repetition;
+            if len > 1 {
+                let padded = self.rust_type(&element, stride, has_rows)?;
+                let all_but_last = RustType::Array(Box::new(padded), len - 1);
+                members.add(name.clone(), all_but_last, (len - 1) * stride);
+                name += "_last";
+            }
+            ty = element;
+        }
+        let size = match Repetition::of(&ty) {
+            Some(repetition) => repetition.padded_size(),
+            None if has_rows && matches!(ty, Type::Struct { .. }) => {
+                ty.size().next_multiple_of(ROW).min(limit - members.end)
+            }
+            None => ty.size(),
+        };
+        members.add(name, self.rust_type(&ty, size, has_rows)?, size);
+        Ok(())
     }
 
     /// A type of exactly `size` bytes that starts with a `ty`.
-    fn rust_type(&mut self, ty: &Type, size: u32, has_rows: bool) -> Result<RustType, String> {
-        Ok(match (ty, repetition(ty)) {
-            (_, Some((element, len, stride))) => {
-                RustType::Array(Box::new(self.rust_type(&element, stride, has_rows)?), len)
-            }
-            (Type::Struct { name, fields, .. }, _) => {
-                RustType::Struct(self.structure(name, fields, size, has_rows)?)
-            }
-            (&Type::Scalar { scalar }, _) if size == scalar.size() => RustType::Number(scalar),
-            (&(Type::Scalar { scalar } | Type::Vector { scalar, .. }), _) => {
+    fn rust_type(&mut self, ty: &Type, size: u32, has_rows: bool) -> Result<RustType> {
+        Ok(match *ty {
+            Type::Scalar { scalar } if size == scalar.size() => RustType::Number(scalar),
+            Type::Scalar { scalar } | Type::Vector { scalar, .. } => {
                 RustType::Array(Box::new(RustType::Number(scalar)), size / scalar.size())
             }
-            (Type::Array { .. } | Type::Matrix { .. }, None) => unreachable!("these repeat"),
+            Type::Array { .. } | Type::Matrix { .. } => {
+                let repetition = Repetition::of(ty).expect("these repeat");
+                let element = self.rust_type(&repetition.element, repetition.stride, has_rows)?;
+                RustType::Array(Box::new(element), repetition.len)
+            }
+            Type::Struct {
+                ref name,
+                ref fields,
+                ..
+            } => RustType::Struct(self.structure(name, fields, size, has_rows)?),
         })
     }
 
-    /// A name for each struct. Where one name has several layouts all get a number, so that none is taken for granted.
+    /// A name for each struct. Where one name has several layouts all get a number, so that none is
+    /// taken for granted.
     pub fn names(&self, scope: &mut Scope) -> Vec<String> {
-        let name = |(position, Struct { name, .. }): (usize, &Struct)| {
+        let mut names = Vec::new();
+        for (position, Struct { name, .. }) in self.structs.iter().enumerate() {
             let namesakes =
                 |structs: &[Struct]| structs.iter().filter(|other| other.name == *name).count();
-            scope.claim(match namesakes(&self.structs) {
+            names.push(scope.claim(match namesakes(&self.structs) {
                 1 => name.clone(),
                 _ => format!("{name}{}", namesakes(&self.structs[..position])),
-            })
-        };
-        self.structs.iter().enumerate().map(name).collect()
+            }));
+        }
+        names
     }
 
     pub fn write(&self, names: &[String], derives: &[String], out: &mut String) -> fmt::Result {
         let derives: String = derives.iter().map(|name| format!(", {name}")).collect();
         for (Struct { members, size, .. }, name) in self.structs.iter().zip(names) {
-            let aligned =
+            let is_aligned =
                 |member: &Member| (member.offset | size).is_multiple_of(self.alignment(&member.ty));
-            let packed = if members.iter().all(aligned) {
-                ""
+            let repr = if members.iter().all(is_aligned) {
+                "C"
             } else {
-                ", packed"
+                "C, packed"
             };
-            writeln!(
-                out,
-                "\n    #[repr(C{packed})]\n    #[derive(Clone, Copy, Debug, PartialEq{derives})]\n    pub struct {name} {{"
-            )?;
+            writeln!(out, "\n    #[repr({repr})]")?;
+            writeln!(out, "    #[derive(Clone, Copy, Debug, PartialEq{derives})]")?;
+            writeln!(out, "    pub struct {name} {{")?;
             for member in members {
                 writeln!(
                     out,
                     "        pub {}: {},",
                     member.name,
-                    spell(&member.ty, names).0
+                    member.ty.text(names)
                 )?;
             }
-            writeln!(
-                out,
-                "    }}\n\n    impl {name} {{\n        pub const ZERO: Self = Self {{"
-            )?;
+            writeln!(out, "    }}\n")?;
+
+            writeln!(out, "    impl {name} {{")?;
+            writeln!(out, "        pub const ZERO: Self = Self {{")?;
             for member in members {
                 writeln!(
                     out,
                     "            {}: {},",
                     member.name,
-                    spell(&member.ty, names).1
+                    member.ty.zero(names)
                 )?;
             }
+            writeln!(out, "        }};\n    }}\n")?;
+
+            writeln!(out, "    const _: () = {{")?;
             writeln!(
                 out,
-                "        }};\n    }}\n\n    const _: () = {{\n        assert!(::core::mem::size_of::<{name}>() == {size});"
+                "        assert!(::core::mem::size_of::<{name}>() == {size});"
             )?;
-            for Member {
-                name: member,
-                offset,
-                ..
-            } in members
-            {
-                writeln!(
-                    out,
-                    "        assert!(::core::mem::offset_of!({name}, {member}) == {offset});"
-                )?;
+            for member in members {
+                let offset = format!("::core::mem::offset_of!({name}, {})", member.name);
+                writeln!(out, "        assert!({offset} == {});", member.offset)?;
             }
             writeln!(out, "    }};")?;
         }
@@ -275,21 +314,36 @@ impl Layouts {
     }
 }
 
-/// The text of a type, and of its zero.
-fn spell(ty: &RustType, names: &[String]) -> (String, String) {
-    let array = |(ty, zero), len| (format!("[{ty}; {len}]"), format!("[{zero}; {len}]"));
-    match ty {
-        RustType::Number(scalar) => {
-            let name = match scalar {
-                Scalar::Bool => "u32".into(),
-                // Rust has no stable `f16`, so a half is its bits.
-                Scalar::F16 => "u16".into(),
-                _ => format!("{scalar:?}").to_lowercase(),
-            };
-            (name.clone(), format!("0{name}"))
+impl RustType {
+    fn text(&self, names: &[String]) -> String {
+        match self {
+            Self::Number(scalar) => number_type(*scalar).to_owned(),
+            Self::Bytes(len) => format!("[u8; {len}]"),
+            Self::Array(element, len) => format!("[{}; {len}]", element.text(names)),
+            Self::Struct(index) => names[*index].clone(),
         }
-        RustType::Bytes(len) => array(("u8".into(), "0".into()), len),
-        RustType::Array(element, len) => array(spell(element, names), len),
-        RustType::Struct(index) => (names[*index].clone(), format!("{}::ZERO", names[*index])),
+    }
+
+    fn zero(&self, names: &[String]) -> String {
+        match self {
+            Self::Number(scalar) => format!("0{}", number_type(*scalar)),
+            Self::Bytes(len) => format!("[0; {len}]"),
+            Self::Array(element, len) => format!("[{}; {len}]", element.zero(names)),
+            Self::Struct(index) => format!("{}::ZERO", names[*index]),
+        }
+    }
+}
+
+fn number_type(scalar: Scalar) -> &'static str {
+    match scalar {
+        Scalar::I16 => "i16",
+        // Rust has no stable `f16`, so a half is its bits.
+        Scalar::U16 | Scalar::F16 => "u16",
+        Scalar::I32 => "i32",
+        Scalar::U32 | Scalar::Bool => "u32",
+        Scalar::I64 => "i64",
+        Scalar::U64 => "u64",
+        Scalar::F32 => "f32",
+        Scalar::F64 => "f64",
     }
 }

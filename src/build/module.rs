@@ -4,232 +4,238 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use super::Recipe;
 use super::layouts::Layouts;
 use super::names::{Scope, camel_case, snake_case};
+use super::{Build, Recipe};
+use crate::failure::{Result, error};
 use crate::reflection::{Binding, Class, Reflection};
 
 /// The permutations of one shader.
 #[derive(Clone, Default)]
 pub struct Compiled {
-    /// By number: the path of its container from the module, and its reflection as JSON.
-    permutations: BTreeMap<usize, (String, Arc<[u8]>)>,
+    /// By number.
+    permutations: BTreeMap<usize, CompiledPermutation>,
     reflections: HashSet<Arc<[u8]>>,
 }
 
+#[derive(Clone)]
+struct CompiledPermutation {
+    /// The path of its container, from the module.
+    blob: String,
+    /// As JSON. Permutations with equal text share it.
+    reflection: Arc<[u8]>,
+}
+
 impl Compiled {
-    pub fn add(&mut self, index: usize, blob: String, reflection: Vec<u8>) {
-        let reflection = self
-            .reflections
-            .get(&reflection[..])
-            .cloned()
-            .unwrap_or_else(|| reflection.into());
+    pub fn add(&mut self, number: usize, blob: String, reflection: Vec<u8>) {
+        let reflection = match self.reflections.get(&reflection[..]) {
+            Some(known) => known.clone(),
+            None => reflection.into(),
+        };
         self.reflections.insert(reflection.clone());
-        self.permutations.insert(index, (blob, reflection));
+        self.permutations
+            .insert(number, CompiledPermutation { blob, reflection });
     }
 }
 
-pub fn write<'a>(
-    shaders: impl Iterator<Item = (&'a Recipe, &'a Compiled)>,
-    derives: &[String],
-) -> Result<String, String> {
+/// `compiled` has an element for each shader of `build`.
+pub fn text(build: &Build, compiled: &[Compiled]) -> Result<String> {
     let mut out = include_str!("prelude.rs.in").to_owned();
-    for (recipe, compiled) in shaders {
-        let module = Module::new(recipe, compiled)
-            .map_err(|problem| format!("{}: {problem}", recipe.file.display()))?;
+    for (recipe, compiled) in build.shaders.iter().zip(compiled) {
+        let module = Module::new(recipe, compiled).map_err(|cause| recipe.blame(&cause))?;
         module
-            .write(derives, &mut out)
+            .write(&build.derives, &mut out)
             .expect("a string takes any text");
     }
     Ok(out)
 }
 
+/// The module of one shader.
 struct Module<'a> {
     recipe: &'a Recipe,
-    /// The distinct containers, each with the index of its interface.
-    shaders: Vec<(&'a str, usize)>,
-    /// The number of each permutation, and the index of its container.
-    permutations: Vec<(usize, usize)>,
-    /// The distinct reflections, with the struct for each binding.
-    interfaces: Vec<(Reflection, Vec<Option<usize>>)>,
+    /// The distinct ones.
+    shaders: Vec<Shader<'a>>,
+    /// For the number of each permutation, an index into `shaders`.
+    permutations: BTreeMap<usize, usize>,
+    /// The distinct ones.
+    interfaces: Vec<Interface>,
     layouts: Layouts,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Shader<'a> {
+    blob: &'a str,
+    /// An index into [`Module::interfaces`].
+    interface: usize,
+}
+
+struct Interface {
+    reflection: Reflection,
+    /// For each binding, the number of its struct.
+    structs: Vec<Option<usize>>,
+}
+
+/// What an axis is called in `Key`.
+struct KeyField {
+    name: String,
+    ty: String,
+}
+
+const DERIVE: &str = "#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]";
+
+const LOOK_UP: &str = "
+    /// `None` if the permutation was skipped.
+    pub fn get(key: Key) -> ::core::option::Option<&'static super::Shader> {
+        ALL.binary_search_by_key(&key, |row| row.0).ok().map(|index| ALL[index].1)
+    }
+";
+
 impl<'a> Module<'a> {
-    fn new(recipe: &'a Recipe, compiled: &'a Compiled) -> Result<Self, String> {
-        let (shaders, permutations, interfaces, layouts) = Default::default();
+    fn new(recipe: &'a Recipe, compiled: &'a Compiled) -> Result<Self> {
         let mut module = Self {
             recipe,
-            shaders,
-            permutations,
-            interfaces,
-            layouts,
+            shaders: Vec::new(),
+            permutations: BTreeMap::new(),
+            interfaces: Vec::new(),
+            layouts: Layouts::default(),
         };
-        let mut shaders = HashMap::new();
-        let mut interfaces = HashMap::new();
-        for (&index, (blob, json)) in &compiled.permutations {
-            let interface = *interfaces
-                .entry(json.as_ptr())
-                .or_insert(module.interfaces.len());
-            if interface == module.interfaces.len() {
-                let reflection: Reflection =
-                    serde_json::from_slice(json).map_err(|error| error.to_string())?;
-                let structs = reflection
-                    .bindings
-                    .iter()
-                    .map(|binding| module.layouts.add(binding))
-                    .collect::<Result<_, _>>()?;
-                module.interfaces.push((reflection, structs));
+        let mut shader_indices = HashMap::new();
+        let mut interface_indices = HashMap::new();
+        for (&number, CompiledPermutation { blob, reflection }) in &compiled.permutations {
+            let next = module.interfaces.len();
+            let interface = *interface_indices.entry(reflection.as_ptr()).or_insert(next);
+            if interface == next {
+                module.add_interface(reflection)?;
             }
-            let shader = *shaders
-                .entry((blob, interface))
-                .or_insert(module.shaders.len());
-            module
-                .shaders
-                .extend((shader == module.shaders.len()).then_some((blob.as_str(), interface)));
-            module.permutations.push((index, shader));
+            let shader = Shader { blob, interface };
+            let index = *shader_indices.entry(shader).or_insert_with(|| {
+                module.shaders.push(shader);
+                module.shaders.len() - 1
+            });
+            module.permutations.insert(number, index);
         }
         Ok(module)
     }
 
+    fn add_interface(&mut self, json: &[u8]) -> Result {
+        let reflection: Reflection =
+            serde_json::from_slice(json).map_err(|cause| error(cause.to_string()))?;
+        let mut structs = Vec::new();
+        for binding in &reflection.bindings {
+            structs.push(self.layouts.add(binding)?);
+        }
+        self.interfaces.push(Interface {
+            reflection,
+            structs,
+        });
+        Ok(())
+    }
+
     fn write(&self, derives: &[String], out: &mut String) -> fmt::Result {
-        writeln!(
-            out,
-            "\n#[allow(warnings, missing_docs, clippy::all, clippy::pedantic)]\npub mod {} {{",
-            self.recipe.name
-        )?;
+        *out += "\n#[allow(warnings, missing_docs, clippy::all, clippy::pedantic)]\n";
+        writeln!(out, "pub mod {} {{", self.recipe.name)?;
         let mut scope = Scope::default();
         scope.claim("Key".into());
         if self.recipe.axes.0.is_empty() && !self.shaders.is_empty() {
             writeln!(out, "    pub static SHADER: &super::Shader = &SHADERS[0];")?;
         } else {
-            self.keys(&mut scope, out)?;
+            let fields = self.write_key(&mut scope, out)?;
+            self.write_table(&fields, out)?;
+            *out += LOOK_UP;
         }
         let names = self.layouts.names(&mut scope);
         self.layouts.write(&names, derives, out)?;
 
-        for (index, (reflection, structs)) in self.interfaces.iter().enumerate() {
+        for (index, interface) in self.interfaces.iter().enumerate() {
             writeln!(out, "\n    const BINDINGS_{index}: &[super::Binding] = &[")?;
-            for (
-                Binding {
-                    name,
-                    class,
-                    kind,
-                    space,
-                    register,
-                    count,
-                    ..
-                },
-                layout,
-            ) in reflection.bindings.iter().zip(structs)
-            {
-                let class = match class {
-                    Class::Cbv => 'b',
-                    Class::Sampler => 's',
-                    Class::Srv => 't',
-                    Class::Uav => 'u',
-                };
-                let layout = layout.map(|index| &names[index]);
-                writeln!(
-                    out,
-                    "        super::Binding {{ name: {name:?}, class: {class:?}, kind: {kind:?}, space: {space:?}, \
-                     register: {register:?}, count: {count:?}, layout: {layout:?} }},"
-                )?;
+            for (binding, number) in interface.reflection.bindings.iter().zip(&interface.structs) {
+                write_binding(binding, number.map(|number| &*names[number]), out)?;
             }
             writeln!(out, "    ];")?;
         }
+        self.write_shaders(out)?;
+        writeln!(out, "}}")
+    }
 
-        writeln!(
-            out,
-            "\n    static SHADERS: [super::Shader; {}] = [",
-            self.shaders.len()
-        )?;
-        for &(blob, interface) in &self.shaders {
-            let threads = match &self.interfaces[interface].0.entry_points[..] {
+    fn write_shaders(&self, out: &mut String) -> fmt::Result {
+        let count = self.shaders.len();
+        writeln!(out, "\n    static SHADERS: [super::Shader; {count}] = [")?;
+        for &Shader { blob, interface } in &self.shaders {
+            let threads = match &self.interfaces[interface].reflection.entry_points[..] {
                 [entry] => entry.threads,
                 _ => None,
             };
             writeln!(
                 out,
-                "        super::Shader {{ dxil: &super::Aligned(*include_bytes!({blob:?})).0, threads: {threads:?}, \
-                 bindings: BINDINGS_{interface} }},"
+                "        super::Shader {{ dxil: &super::Aligned(*include_bytes!({blob:?})).0, \
+                 threads: {threads:?}, bindings: BINDINGS_{interface} }},"
             )?;
         }
-        writeln!(out, "    ];\n}}")
+        writeln!(out, "    ];")
     }
 
-    /// An enum for each axis, the struct of all of them, and the look-up.
-    fn keys(&self, scope: &mut Scope, out: &mut String) -> fmt::Result {
-        const DERIVE: &str = "#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]";
-        let variant = |value: i64| {
-            format!(
-                "{}{}",
-                if value < 0 { "Minus" } else { "V" },
-                value.unsigned_abs()
-            )
-        };
-        let mut fields = Scope::default();
-        let mut axes = Vec::new();
-        for (name, values) in &self.recipe.axes.0 {
-            let (_, ty) = axes.push_mut((
-                fields.claim(snake_case(name)),
-                scope.claim(camel_case(name)),
-            ));
-            let variants: String = values
-                .iter()
-                .map(|&value| format!(" {} = {value},", variant(value)))
-                .collect();
-            writeln!(
-                out,
-                "    #[repr(i64)]\n    {DERIVE}\n    pub enum {ty} {{{variants} }}\n"
-            )?;
+    /// An enum for each axis, and the struct of all of them.
+    fn write_key(
+        &self,
+        scope: &mut Scope,
+        out: &mut String,
+    ) -> std::result::Result<Vec<KeyField>, fmt::Error> {
+        let mut field_scope = Scope::default();
+        let mut fields = Vec::new();
+        for axis in &self.recipe.axes.0 {
+            let name = field_scope.claim(snake_case(&axis.name));
+            let ty = scope.claim(camel_case(&axis.name));
+            write!(out, "    #[repr(i64)]\n    {DERIVE}\n    pub enum {ty} {{")?;
+            for &value in &axis.values {
+                write!(out, " {} = {value},", variant(value))?;
+            }
+            writeln!(out, " }}\n")?;
+            fields.push(KeyField { name, ty });
         }
-        let members: String = axes
-            .iter()
-            .map(|(field, ty)| format!(" pub {field}: {ty},"))
-            .collect();
-        writeln!(out, "    {DERIVE}\n    pub struct Key {{{members} }}\n")?;
-
-        let key = |index| {
-            self.recipe
-                .axes
-                .nth(index)
-                .into_iter()
-                .map(|chosen| *chosen.1)
-                .collect::<Vec<_>>()
-        };
-        let mut rows: Vec<_> = self
-            .permutations
-            .iter()
-            .map(|&(index, shader)| (key(index), shader))
-            .collect();
-        rows.sort_unstable();
-        writeln!(
-            out,
-            "    /// The permutations that were built, in order of their keys."
-        )?;
-        writeln!(out, "    pub static ALL: &[(Key, &super::Shader)] = &[")?;
-        for (values, shader) in rows {
-            let member = |((field, ty), value): (&(String, String), i64)| {
-                format!(" {field}: {ty}::{},", variant(value))
-            };
-            writeln!(
-                out,
-                "        (Key {{{} }}, &SHADERS[{shader}]),",
-                axes.iter().zip(values).map(member).collect::<String>()
-            )?;
+        write!(out, "    {DERIVE}\n    pub struct Key {{")?;
+        for KeyField { name, ty } in &fields {
+            write!(out, " pub {name}: {ty},")?;
         }
-        writeln!(
-            out,
-            "    ];\n\n    /// `None` if the permutation was skipped."
-        )?;
-        writeln!(
-            out,
-            "    pub fn get(key: Key) -> ::core::option::Option<&'static super::Shader> {{"
-        )?;
-        writeln!(
-            out,
-            "        ALL.binary_search_by_key(&key, |row| row.0).ok().map(|index| ALL[index].1)\n    }}"
-        )
+        writeln!(out, " }}\n")?;
+        Ok(fields)
     }
+
+    fn write_table(&self, fields: &[KeyField], out: &mut String) -> fmt::Result {
+        let mut shaders_by_key = BTreeMap::new();
+        for (&number, &shader) in &self.permutations {
+            let choices = self.recipe.axes.nth(number);
+            let key: Vec<_> = choices.iter().map(|choice| *choice.value).collect();
+            shaders_by_key.insert(key, shader);
+        }
+        *out += "    /// The permutations that were built, in order of their keys.\n";
+        *out += "    pub static ALL: &[(Key, &super::Shader)] = &[\n";
+        for (key, shader) in shaders_by_key {
+            write!(out, "        (Key {{")?;
+            for (KeyField { name, ty }, value) in fields.iter().zip(key) {
+                write!(out, " {name}: {ty}::{},", variant(value))?;
+            }
+            writeln!(out, " }}, &SHADERS[{shader}]),")?;
+        }
+        writeln!(out, "    ];")
+    }
+}
+
+fn variant(value: i64) -> String {
+    let prefix = if value < 0 { "Minus" } else { "V" };
+    format!("{prefix}{}", value.unsigned_abs())
+}
+
+fn write_binding(binding: &Binding, layout: Option<&str>, out: &mut String) -> fmt::Result {
+    let class = match binding.class {
+        Class::Cbv => 'b',
+        Class::Sampler => 's',
+        Class::Srv => 't',
+        Class::Uav => 'u',
+    };
+    writeln!(
+        out,
+        "        super::Binding {{ name: {:?}, class: {class:?}, kind: {:?}, space: {:?}, \
+         register: {:?}, count: {:?}, layout: {layout:?} }},",
+        binding.name, binding.kind, binding.space, binding.register, binding.count
+    )
 }

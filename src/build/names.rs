@@ -4,9 +4,11 @@ use std::collections::HashSet;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
-const KEYWORDS: &str = "_ Self abstract as async await become box break const continue crate do dyn else enum \
-    extern false final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self \
-    static struct super trait true try type typeof unsafe unsized use virtual where while yield";
+const KEYWORDS: &str = "\
+    _ Self abstract as async await become box break const continue crate do dyn else enum extern \
+    false final fn for gen if impl in let loop macro match mod move mut override priv pub ref \
+    return self static struct super trait true try type typeof unsafe unsized use virtual where \
+    while yield";
 
 /// `name`, changed as little as Rust allows.
 pub fn identifier(name: &str) -> String {

@@ -1,80 +1,81 @@
 //! One compilation, as dxc would do it.
 
+use midend::diagnostic::Reported;
+use shaderc_core::Goal;
+
 use super::report::Reporter;
 use super::{Outcome, print, print_log};
-use crate::job::Product;
+use crate::failure::error;
 use crate::protect::{self, Protected};
-use crate::{Compiler, Diagnostic, Job, depfile, products, store};
+use crate::store::{self, OutputFile};
+use crate::{Compiler, Job, depfile, products};
 
-pub fn run(arguments: &[String]) -> Outcome {
-    let mut job = match Job::from_args(arguments) {
-        Ok(job) => job,
-        Err(error) => {
-            Reporter(error.format).print(&[Diagnostic::error(error.to_string())]);
-            return Ok(false);
-        }
+pub fn run(words: &[String]) -> Outcome {
+    let concluded = match Job::from_args(words) {
+        Ok(job) => Reporter(job.arguments.diagnostic_format).conclude(compile(job)),
+        Err(refusal) => Reporter(refusal.0.format).conclude(Err(error(refusal.to_string()).into())),
     };
-    compile(&mut job).or_else(|problem| {
-        Reporter(job.outputs.format).print(&[Diagnostic::error(problem)]);
-        Ok(false)
-    })
+    Ok(concluded?)
 }
 
-fn compile(job: &mut Job) -> Outcome {
-    let prints_text = job.outputs.products().next().is_none() && !job.outputs.print_dependencies;
-    if prints_text && job.product == Product::RootSignature {
-        return Err("a root signature has no listing; name an output with -Fo or -Fh".into());
+fn compile(mut job: Job) -> Outcome {
+    let outputs = &job.arguments.outputs;
+    let prints_text = outputs.products().next().is_none() && !outputs.prints_rule;
+    if prints_text {
+        if job.arguments.options.goal == Goal::RootSignature {
+            let message = "a root signature has no listing; name an output with -Fo or -Fh";
+            return Err(error(message).into());
+        }
+        job = job.with_listing();
     }
-    job.target.listing |= prints_text;
-
-    let named_outputs = job.named_outputs();
+    let arguments = &job.arguments;
+    let named_outputs = arguments.named_outputs();
     protect::check_distinct(&named_outputs)?;
 
     let compiler = Compiler::new();
-    let outcome = compiler.compile(job);
+    let outcome = compiler.compile(&job);
     let (diagnostics, inputs, log) = match &outcome {
         Ok(shader) => (&shader.diagnostics, &shader.inputs, &shader.log),
         Err(error) => (&error.diagnostics, &error.inputs, &error.log),
     };
     print_log(log);
-    if job.outputs.list_includes {
+    if arguments.lists_includes {
         for path in &inputs.read {
             print_log(&format!("; Opening file [{}]\n", path.display()));
         }
     }
-    let unreached = match &outcome {
-        Err(_) if job.outputs.diagnostics.is_some() => {
-            protect::unreached_includes(job, &compiler.sources)
-        }
-        _ => Vec::new(),
-    };
-    let protected = Protected::new(job.named_inputs().chain(&inputs.read).chain(&unreached));
+
+    // `-Fe` is written even after a failure, which may have left includes unread.
+    let mut unreached = Vec::new();
+    if outcome.is_err() && arguments.outputs.diagnostics.is_some() {
+        unreached = protect::unreached_includes(&job, &compiler.files);
+    }
+    let protected = Protected::new(
+        arguments
+            .named_inputs()
+            .chain(&inputs.read)
+            .chain(&unreached),
+    );
     let permission = protected.check(&named_outputs, "this shader");
-    let reporter = Reporter(job.outputs.format);
-    match &job.outputs.diagnostics {
+    let reporter = Reporter(arguments.diagnostic_format);
+    match &arguments.outputs.diagnostics {
         Some(path) if permission.is_ok() => {
-            store::write_all(&[(path.clone(), reporter.plain_text(diagnostics))])?
+            store::write_all(&[OutputFile::new(path, reporter.plain_text(diagnostics))])?;
         }
         _ => reporter.print(diagnostics),
     }
     permission?;
-    let Ok(shader) = &outcome else {
-        return Ok(false);
-    };
+    let shader = outcome.as_ref().map_err(|_| Reported)?;
 
-    let rule = if job.outputs.print_dependencies {
-        depfile::rule(job, inputs)?
-    } else {
-        String::new()
-    };
-    store::write_all(&products::files(job, shader)?)?;
+    // A name that no rule can hold must be refused before anything is written.
+    let mut rule = String::new();
+    if arguments.outputs.prints_rule {
+        rule = depfile::rule(&job, inputs)?;
+    }
+    store::write_all(&products::files(&job, shader)?)?;
     print(rule.as_bytes())?;
-    print(
-        shader
-            .text
-            .as_deref()
-            .filter(|_| prints_text)
-            .unwrap_or_default()
-            .as_bytes(),
-    )
+    if prints_text && let Some(text) = &shader.text {
+        print(text.as_bytes())?;
+    }
+    Ok(())
 }

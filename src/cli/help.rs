@@ -1,34 +1,12 @@
-//! Help and completions. clap cannot parse dxc's flags, so those are described from their own table.
+//! Help and completions. clap cannot parse dxc's flags, so those are described from their own
+//! table.
 
 use clap::{Arg, ArgAction, Subcommand, ValueHint};
+use shaderc_core::arguments::flags::{self, Completion, Flag};
 
-use crate::job::flags::{Arity, FLAGS, Flag};
-
-pub const USAGE: &str =
-    "shaderc-rs FILE -T PROFILE [-E NAME] [-Fo OUT] [FLAGS]\n       shaderc-rs COMMAND [ARGUMENTS]";
+pub const USAGE: &str = "shaderc-rs FILE -T PROFILE [-E NAME] [-Fo OUT] [FLAGS]
+       shaderc-rs COMMAND [ARGUMENTS]";
 const NAME: &str = "shaderc-rs";
-/// Flags that dxc lacks are shown with two dashes.
-const OWN_FLAGS: &[&str] = &[
-    "language",
-    "constant",
-    "bind",
-    "push-constants",
-    "workgroup-count",
-    "draw-parameters",
-    "zero-draw-offsets",
-    "no-buffer-checks",
-    "no-loop-bounds",
-    "wgpu-layout",
-    "flip-y",
-    "branch-kind",
-    "reflect",
-    "remarks",
-    "verify-convergence",
-    "verify-each",
-    "time-passes",
-    "include-once",
-    "validate",
-];
 
 pub fn command() -> clap::Command {
     let command = super::Command::augment_subcommands(clap::Command::new(NAME));
@@ -40,43 +18,38 @@ pub fn command() -> clap::Command {
         .disable_help_subcommand(true)
 }
 
-fn dashed(name: &str) -> String {
-    format!(
-        "{}{name}",
-        if OWN_FLAGS.contains(&name) { "--" } else { "-" }
-    )
-}
-
 fn spelling(flag: &Flag) -> String {
     const NAMES_ON_A_LINE: usize = 4;
-    let names: Vec<_> = flag.names.iter().map(|name| dashed(name)).collect();
-    let names = names
+    let mut names: Vec<_> = flag.names.iter().map(|name| format!("-{name}")).collect();
+    // A name that dxc lacks is shown with two dashes.
+    if flag.is_own {
+        names[0].insert(0, '-');
+    }
+    let lines: Vec<_> = names
         .chunks(NAMES_ON_A_LINE)
         .map(|line| line.join(", "))
-        .collect::<Vec<_>>()
-        .join(",\n  ");
-    match flag.arity {
-        Arity::Switch => names,
-        Arity::Value(value) | Arity::Joinable(value) | Arity::Several(value) => {
-            format!("{names} {value}")
-        }
+        .collect();
+    let mut text = lines.join(",\n  ");
+    for operand in flag.operands() {
+        text += &format!(" {operand}");
     }
+    text
 }
 
 pub fn text() -> String {
-    const COLUMN: usize = 30;
+    const WIDTH: usize = 30;
     let mut text = command().render_help().to_string();
-    text += "\nFlags mean what they do in dxc, and may start with -, -- or /. @FILE reads more from a file.\n";
-    for section in FLAGS.chunk_by(|a, b| a.section == b.section) {
-        text += &format!("\n{}:\n", section[0].section);
-        for flag in section {
+    text += "\nFlags mean what they do in dxc, and may start with -, -- or /. \
+             @FILE reads more from a file.\n";
+    for group in flags::GROUPS {
+        text += &format!("\n{}:\n", group.heading);
+        for flag in group.flags {
             let spelling = spelling(flag);
-            let gap = if spelling.len() > COLUMN {
-                format!("\n  {:COLUMN$}", "")
-            } else {
-                String::new()
-            };
-            text += &format!("  {spelling:COLUMN$}{gap} {}\n", flag.help);
+            text += &format!("  {spelling:WIDTH$}");
+            if spelling.len() > WIDTH {
+                text += &format!("\n  {:WIDTH$}", "");
+            }
+            text += &format!(" {}\n", flag.help);
         }
     }
     text
@@ -85,17 +58,15 @@ pub fn text() -> String {
 pub fn completions(shell: clap_complete::Shell) -> Vec<u8> {
     let argument = |flag: &Flag| {
         let argument = Arg::new(flag.name()).long(flag.name()).help(flag.help);
-        match flag.arity {
-            Arity::Switch => argument.action(ArgAction::SetTrue),
-            Arity::Value("FILE") | Arity::Joinable("FILE") => {
-                argument.value_hint(ValueHint::FilePath)
-            }
-            Arity::Joinable("FOLDER") => argument.value_hint(ValueHint::DirPath),
-            _ => argument.value_hint(ValueHint::Other),
+        match flag.completion() {
+            Completion::NoOperand => argument.action(ArgAction::SetTrue),
+            Completion::File => argument.value_hint(ValueHint::FilePath),
+            Completion::Folder => argument.value_hint(ValueHint::DirPath),
+            Completion::Other => argument.value_hint(ValueHint::Other),
         }
     };
     let mut command = command()
-        .args(FLAGS.iter().map(argument))
+        .args(flags::all().map(argument))
         .arg(Arg::new("FILE").value_hint(ValueHint::FilePath));
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut command, NAME, &mut script);

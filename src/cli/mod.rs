@@ -13,12 +13,33 @@ mod run;
 use std::io::Write;
 
 use clap::{FromArgMatches, Subcommand};
+use midend::diagnostic::Reported;
 
 use self::report::Reporter;
-use crate::Diagnostic;
+use crate::failure::{self, error};
+use crate::{Diagnostic, stack};
 
-/// Whether a command succeeded, or why it could not be carried out. `Ok(false)` has been reported already.
-type Outcome = Result<bool, String>;
+/// Why a command ends with the status 1.
+enum CommandError {
+    /// It has said why.
+    Reported,
+    /// This is yet to be printed.
+    Unreported(Box<Diagnostic>),
+}
+
+impl From<Reported> for CommandError {
+    fn from(Reported: Reported) -> Self {
+        Self::Reported
+    }
+}
+
+impl From<Box<Diagnostic>> for CommandError {
+    fn from(error: Box<Diagnostic>) -> Self {
+        Self::Unreported(error)
+    }
+}
+
+type Outcome<T = ()> = Result<T, CommandError>;
 
 #[derive(Subcommand)]
 enum Command {
@@ -44,7 +65,7 @@ impl Command {
             Command::Opt(command) => command.run(),
             Command::Reduce(command) => command.run(),
             Command::Build(build) => build.run(),
-            Command::Completions { shell } => print(&help::completions(shell)),
+            Command::Completions { shell } => Ok(print(&help::completions(shell))?),
         }
     }
 }
@@ -59,64 +80,65 @@ pub fn main() {
         ))
     }));
     // Leaving from within the thread saves taking it down and waking the first.
-    if let Err(error) = crate::stack::try_on_compiler_stack(|| exit(run())) {
-        exit(Err(format!("cannot start a thread to compile on: {error}")));
+    if let Err(cause) = stack::try_on_compiler_stack(|| exit(run())) {
+        exit(Err(stack::no_thread(&cause).into()));
     }
 }
 
 fn exit(outcome: Outcome) {
-    if let Err(message) = &outcome {
-        Reporter::default().print(&[Diagnostic::error(message)]);
-    }
-    std::process::exit(i32::from(outcome != Ok(true)))
+    let status = match Reporter::default().conclude(outcome) {
+        Ok(()) => 0,
+        Err(Reported) => 1,
+    };
+    std::process::exit(status)
 }
 
+const HELP_FLAGS: &[&str] = &[
+    "--help",
+    "--help-hidden",
+    "-help",
+    "/help",
+    "-h",
+    "-?",
+    "/?",
+];
+const VERSION_FLAGS: &[&str] = &["--version", "-version", "-V"];
+
 fn run() -> Outcome {
-    let arguments = std::env::args_os()
-        .skip(1)
-        .map(|argument| argument.into_string());
-    let arguments = arguments
-        .collect::<Result<Vec<_>, _>>()
-        .map_err(|argument| format!("the argument {argument:?} is not valid Unicode"))?;
-    let has = |names: &[&str]| {
-        arguments
-            .iter()
-            .any(|argument| names.contains(&argument.as_str()))
-    };
-    match arguments.first() {
-        Some(first) if Command::has_subcommand(first) => {
-            let words = arguments.iter().map(|word| {
-                if first == "opt" {
-                    opt::two_dashes(word)
-                } else {
-                    word.clone()
-                }
-            });
-            Command::from_arg_matches(&help::command().no_binary_name(true).get_matches_from(words))
-                .map_err(|error| error.to_string())?
-                .run()
-        }
-        _ if has(&[
-            "--help",
-            "--help-hidden",
-            "-help",
-            "/help",
-            "-h",
-            "-?",
-            "/?",
-        ]) =>
-        {
-            print(help::text().as_bytes())
-        }
-        _ if has(&["--version", "-version", "-V"]) => {
-            print(help::command().render_version().as_bytes())
-        }
-        Some(_) => compile::run(&arguments),
-        None => Err(format!(
+    let arguments = arguments()?;
+    let Some(first) = arguments.first() else {
+        let message = format!(
             "nothing to do\n\nUsage: {}\n\n--help says more.",
             help::USAGE
-        )),
+        );
+        return Err(error(message).into());
+    };
+    let has_any = |flags: &[&str]| arguments.iter().any(|word| flags.contains(&word.as_str()));
+    if Command::has_subcommand(first) {
+        parse_subcommand(arguments)?.run()
+    } else if has_any(HELP_FLAGS) {
+        Ok(print(help::text().as_bytes())?)
+    } else if has_any(VERSION_FLAGS) {
+        Ok(print(help::command().render_version().as_bytes())?)
+    } else {
+        compile::run(&arguments)
     }
+}
+
+fn arguments() -> failure::Result<Vec<String>> {
+    let refusal = |word| error(format!("the argument {word:?} is not valid Unicode"));
+    let words = std::env::args_os().skip(1);
+    words
+        .map(|word| word.into_string().map_err(refusal))
+        .collect()
+}
+
+fn parse_subcommand(mut words: Vec<String>) -> failure::Result<Command> {
+    if words[0] == "opt" {
+        opt::add_second_dashes(&mut words);
+    }
+    let matches = help::command().no_binary_name(true).get_matches_from(words);
+    Command::from_arg_matches(&matches).map_err(|cause| error(cause.to_string()))
 }
 
 /// Writes to standard error, if anyone reads it.
@@ -125,12 +147,12 @@ fn print_log(text: &str) {
 }
 
 /// Writes to standard output. A reader that has left is no failure.
-fn print(bytes: &[u8]) -> Outcome {
+fn print(bytes: &[u8]) -> failure::Result {
     let mut out = std::io::stdout().lock();
     match out.write_all(bytes).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            Err(format!("cannot write to standard output: {error}"))
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(error(format!("cannot write to standard output: {cause}")))
         }
-        _ => Ok(true),
+        _ => Ok(()),
     }
 }

@@ -6,11 +6,12 @@ use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use midend::analysis::report;
 use midend::diagnostic::Reported;
+use midend::ir::Module;
 use midend::passes::{self, Pass};
 use midend::pipeline::Runner;
 
 use super::Outcome;
-use super::program::Program;
+use super::program::{Code, Program};
 
 #[derive(clap::Args)]
 pub struct Opt {
@@ -60,6 +61,15 @@ enum Analysis {
     Ranges,
 }
 
+impl Analysis {
+    fn report(self, module: &Module) -> String {
+        match self {
+            Self::Uniformity => report::uniformity(module),
+            Self::Ranges => report::ranges(module),
+        }
+    }
+}
+
 fn pass_parser() -> impl TypedValueParser<Value = Pass> {
     PossibleValuesParser::new(passes::ALL.iter().map(|pass| pass.name)).map(|name| {
         *passes::ALL
@@ -70,68 +80,72 @@ fn pass_parser() -> impl TypedValueParser<Value = Pass> {
 }
 
 /// LLVM's `opt` also takes its long flags with one dash.
-pub fn two_dashes(word: &str) -> String {
-    let is_long = [
+pub fn add_second_dashes(words: &mut [String]) {
+    const LONG_FLAGS: &[&str] = &[
         "-scopenested",
         "-passes",
         "-print",
         "-verify",
         "-time-passes",
-    ]
-    .iter()
-    .any(|flag| word.starts_with(flag));
-    format!("{}{word}", if is_long { "-" } else { "" })
+    ];
+    for word in words {
+        if LONG_FLAGS.iter().any(|start| word.starts_with(start)) {
+            word.insert(0, '-');
+        }
+    }
 }
 
 impl Opt {
     pub fn run(self) -> Outcome {
-        let Some(mut program) = Program::read(&self.file, &self.flags)? else {
-            return Ok(false);
-        };
-        let options = &mut program.options;
+        let Program { code, mut context } = Program::read(&self.file, &self.flags)?;
+        context.times_passes |= self.time_passes;
+        let options = &mut context.options;
         options.helper_blocks = self.scopenested;
         options.remarks |= self.remarks;
         options.print_after_all |= self.print_after_all;
         options.verify_each |= self.verify_each;
         options.verify_convergence |= self.verify_convergence;
-        options.time_passes |= self.time_passes;
 
-        let text = match program.flat() {
-            Some(module) if self.passes.is_empty() && !self.scopenested && self.print.is_none() => {
-                Some(backend::llvm_text::print(module))
-            }
-            flat => {
-                let is_tree = flat.is_none();
-                let is_shader = program.is_shader();
-                program.run_passes(|mut runner| {
-                    if is_shader {
-                        runner.apply_required()?;
-                    }
-                    self.transform(runner, is_tree)
-                })
-            }
+        let has_work = !self.passes.is_empty() || self.scopenested || self.print.is_some();
+        let text = match &code {
+            Code::Flat(module) if !has_work => backend::llvm_text::print(module),
+            Code::Flat(_) => context.run_passes(code, |runner| self.transform_flat(runner))?,
+            Code::Tree(_) => context.run_passes(code, |runner| self.transform_tree(runner))?,
+            Code::Shader(_) => context.run_passes(code, |mut runner| {
+                runner.apply_required()?;
+                self.transform_tree(runner)
+            })?,
         };
-        text.map_or(Ok(false), |text| program.write_or_print(self.output, text))
+        Ok(context.write_or_print(self.output, text)?)
     }
 
-    fn transform(&self, mut runner: Runner, is_tree: bool) -> Result<String, Reported> {
-        if !is_tree && !self.passes.is_empty() {
+    fn transform_flat(&self, mut runner: Runner) -> Result<String, Reported> {
+        if !self.passes.is_empty() {
             // The passes look for ifs with arms, not for jumps out of blocks.
             runner.apply(passes::NEST)?;
         }
+        self.apply_passes(&mut runner)?;
+        match self.print {
+            Some(analysis) => Ok(analysis.report(&runner.module)),
+            None => Ok(backend::llvm_text::print(&runner.linearize()?)),
+        }
+    }
+
+    fn transform_tree(&self, mut runner: Runner) -> Result<String, Reported> {
+        self.apply_passes(&mut runner)?;
+        if let Some(analysis) = self.print {
+            return Ok(analysis.report(&runner.module));
+        }
+        if self.scopenested {
+            runner.lower_exits()?;
+        }
+        Ok(runner.module.to_string())
+    }
+
+    fn apply_passes(&self, runner: &mut Runner) -> Result<(), Reported> {
         for &pass in &self.passes {
             runner.apply(pass)?;
         }
-        Ok(match self.print {
-            Some(Analysis::Uniformity) => report::uniformity(&runner.module),
-            Some(Analysis::Ranges) => report::ranges(&runner.module),
-            None if is_tree => {
-                if self.scopenested {
-                    runner.lower_exits()?;
-                }
-                runner.module.to_string()
-            }
-            None => backend::llvm_text::print(&runner.linearize()?),
-        })
+        Ok(())
     }
 }

@@ -1,31 +1,44 @@
-//! The input of the commands that show the midend at work: LLVM text, the text of a tree, or a shader with its flags.
+//! The input of the commands that show the midend at work: LLVM text, the text of a tree, or a
+//! shader with its flags.
 
 use std::path::{Path, PathBuf};
 
-use frontend::hlsl::SourceCache;
-use midend::diagnostic::Reported;
+use midend::diagnostic::{self as spanned, Reported};
 use midend::ir::{Cfg, Module};
 use midend::pipeline::{Options, Report, Runner};
 use midend::source::{SourceMap, Span};
+use shaderc_core::{Session, diagnostic};
 
 use super::report::Reporter;
 use super::{Outcome, print, print_log};
+use crate::Job;
+use crate::failure::{self, error};
+use crate::path_cache::PathCache;
 use crate::protect::Protected;
-use crate::session::Session;
-use crate::{Diagnostic, Job};
+use crate::stopwatch::Stopwatch;
+use crate::store::{self, OutputFile};
 
-enum Code {
+/// What a front end has read.
+pub enum Code {
+    /// LLVM text.
     Flat(Module<Cfg>),
+    /// A shader, which has yet to go through the required passes.
     Shader(Module),
-    /// As it was written, so no pass is owed.
+    /// A tree as it was written, so no pass is owed.
     Tree(Module),
 }
 
-/// What a front end has read.
+/// Code, and what is known about it.
 pub struct Program {
-    code: Option<Code>,
+    pub code: Code,
+    pub context: Context,
+}
+
+/// All of a [`Program`] but its code.
+pub struct Context {
     pub sources: SourceMap,
     pub options: Options,
+    pub times_passes: bool,
     inputs: Vec<PathBuf>,
 }
 
@@ -39,116 +52,108 @@ fn is_tree_text(path: &Path) -> bool {
 }
 
 impl Program {
-    /// Reads the file at `path`. Gives `None` once its errors are reported.
-    pub fn read(path: &Path, flags: &[String]) -> Result<Option<Self>, String> {
-        if is_llvm_text(path) || is_tree_text(path) || flags.is_empty() {
-            return match flags {
-                [] => Self::read_text(path),
-                [flag, ..] => Err(format!(
-                    "'{flag}' is for shaders, and {} is IR",
-                    path.display()
-                )),
-            };
+    /// Reads the file at `path`, which is a shader if there are `flags`.
+    pub fn read(path: &Path, flags: &[String]) -> Outcome<Self> {
+        match flags {
+            [] => Ok(Self::read_text(path)?),
+            [flag, ..] if is_llvm_text(path) || is_tree_text(path) => {
+                let message = format!("'{flag}' is for shaders, and {} is IR", path.display());
+                Err(error(message).into())
+            }
+            _ => Self::read_shader(path, flags),
         }
-        let job = Job::new(path, flags).map_err(|error| error.to_string())?;
-        let files = SourceCache::default();
-        let mut session = Session::new(&job, &files);
-        let module = session.front_end();
-        Reporter::default().print(&session.take_diagnostics());
-        let options = session.pass_options();
-        let inputs = job
-            .named_inputs()
-            .cloned()
-            .chain(session.report.files_read)
-            .collect();
-        let sources = session.report.sources;
-        Ok(module.map(|module| Self {
-            code: Some(Code::Shader(module)),
-            sources,
-            options,
-            inputs,
-        }))
     }
 
-    fn read_text(path: &Path) -> Result<Option<Self>, String> {
-        let failure =
-            |cause: &dyn std::fmt::Display| format!("cannot read '{}': {cause}", path.display());
-        let file = SourceCache::default()
-            .source(path)
-            .map_err(|error| failure(&error))?;
+    fn read_shader(path: &Path, flags: &[String]) -> Outcome<Self> {
+        let job = Job::new(path, flags).map_err(|refusal| error(refusal.to_string()))?;
+        let files = PathCache::default();
+        let mut includes = &files;
+        let mut session = Session::new(job.request(&mut includes), &files.contents);
+        let lowered = session.front_end();
+        Reporter::default().print(&session.take_diagnostics());
+        let lowered = lowered?;
+        let mut inputs = session.report.files_read;
+        inputs.extend(job.arguments.named_inputs().cloned());
+        let context = Context {
+            sources: session.report.sources,
+            options: lowered.passes,
+            times_passes: job.arguments.times_passes,
+            inputs,
+        };
+        Ok(Self {
+            code: Code::Shader(lowered.module),
+            context,
+        })
+    }
+
+    fn read_text(path: &Path) -> failure::Result<Self> {
+        let file = PathCache::default()
+            .file(path)
+            .map_err(|cause| failure::unreadable(path, &cause))?;
+        let text = &file.source.text;
         let mut sources = SourceMap::default();
         let base = sources
-            .add_file(file.clone(), Span::NONE)
-            .ok_or_else(|| failure(&"it exceeds the limit of 1 GiB"))?;
-        let code = if is_tree_text(path) {
-            midend::ir::parse(&file.text, base).map(Code::Tree)
-        } else {
-            frontend::llvm::read(&file.text, base).map(Code::Flat)
-        };
-        // Nothing has checked a tree that was read.
+            .add_file(file.source.clone(), Span::NONE)
+            .expect("a map has room for any one file");
         let mut options = Options::default();
-        options.verify_each |= is_tree_text(path);
-        match code {
-            Ok(code) => Ok(Some(Self {
-                code: Some(code),
-                sources,
-                options,
-                inputs: vec![path.to_owned()],
-            })),
-            Err(error) => {
+        let code = if is_tree_text(path) {
+            // Nothing has checked a tree that was read.
+            options.verify_each = true;
+            midend::ir::parse(text, base).map(Code::Tree)
+        } else {
+            frontend::llvm::read(text, base).map(Code::Flat)
+        };
+        let code = code.map_err(|mut error| {
+            if !is_llvm_text(path) && !is_tree_text(path) {
                 let hint =
                     "this was read as LLVM text; a shader needs its profile, such as -T cs_6_6";
-                let is_named = is_llvm_text(path) || is_tree_text(path);
-                let error = if is_named {
-                    *error
-                } else {
-                    error.with_note(Span::NONE, hint)
-                };
-                Reporter::default().print(&[Diagnostic::new(error, &sources)]);
-                Ok(None)
+                error.notes.push((Span::NONE, hint.into()));
             }
-        }
-    }
-
-    /// The module, if it came as LLVM text and has not been structurized.
-    pub fn flat(&self) -> Option<&Module<Cfg>> {
-        if let Some(Code::Flat(module)) = &self.code {
-            Some(module)
-        } else {
-            None
-        }
-    }
-
-    /// Whether it came from a shader's source, and so is not legal yet.
-    pub fn is_shader(&self) -> bool {
-        matches!(self.code, Some(Code::Shader(_)))
-    }
-
-    /// Writes `text` to the file that `-o` named, or else to standard output.
-    pub fn write_or_print(&self, output: Option<PathBuf>, text: String) -> Outcome {
-        let Some(path) = output.filter(|path| path.as_os_str() != "-") else {
-            return print(text.as_bytes());
+            diagnostic::locate(*error, &sources)
+        })?;
+        let context = Context {
+            sources,
+            options,
+            times_passes: false,
+            inputs: vec![path.to_owned()],
         };
-        Protected::new(&self.inputs).check([&path], "this command")?;
-        crate::store::write_all(&[(path, text.into())]).map(|()| true)
+        Ok(Self { code, context })
+    }
+}
+
+impl Context {
+    /// Writes `text` to the file that `-o` named, or else to standard output.
+    pub fn write_or_print(&self, output: Option<PathBuf>, text: String) -> failure::Result {
+        match output {
+            Some(path) if path.as_os_str() != "-" => {
+                Protected::new(&self.inputs).check([&path], "this command")?;
+                store::write_all(&[OutputFile::new(path, text)])
+            }
+            _ => print(text.as_bytes()),
+        }
     }
 
-    /// Hands the program to `work` as a tree, and reports what the passes say.
-    pub fn run_passes<T>(&mut self, work: impl FnOnce(Runner) -> Result<T, Reported>) -> Option<T> {
+    /// Hands `code` to `work` as a tree, and prints what the passes say.
+    pub fn run_passes<T>(
+        &self,
+        code: Code,
+        work: impl FnOnce(Runner) -> Result<T, Reported>,
+    ) -> Result<T, Reported> {
         let mut report = Report::default();
-        let runner = match self.code.take()? {
+        let stopwatch = Stopwatch::default();
+        let runner = match code {
             Code::Flat(module) => Runner::structurize(module, &self.options, &mut report),
             Code::Shader(module) | Code::Tree(module) => {
                 Runner::new(module, &self.options, &mut report)
             }
         };
-        let result = runner.and_then(work).ok();
+        let observer = stopwatch.observer(self.times_passes);
+        let result = runner.and_then(|runner| work(runner.observed_by(observer)));
         print_log(&report.log);
-        let diagnostics = report
-            .diagnostics
-            .into_iter()
-            .map(|raw| Diagnostic::new(raw, &self.sources));
-        Reporter::default().print(&diagnostics.collect::<Vec<_>>());
+        print_log(&stopwatch.into_log());
+        let locate = |found: spanned::Diagnostic| diagnostic::locate(found, &self.sources);
+        let diagnostics: Vec<_> = report.diagnostics.into_iter().map(locate).collect();
+        Reporter::default().print(&diagnostics);
         result
     }
 }

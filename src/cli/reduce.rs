@@ -1,16 +1,23 @@
 //! `reduce`: shrinks a shader or LLVM text for as long as a test finds it interesting.
 
+use std::hash::BuildHasher;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use frontend::hlsl::survey::Survey;
-use frontend::hlsl::{self, SourceCache};
+use frontend::files::Input;
+use frontend::{Report, hlsl};
+use midend::ir::{Cfg, Module};
 use midend::reduce::{DeltaPass, Judge, reduce};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::program::{Program, is_llvm_text};
+use super::program::{Code, Program, is_llvm_text};
 use super::{Outcome, print_log};
+use crate::Diagnostic;
+use crate::failure::{Result, error, unreadable, unwritable};
+use crate::path_cache::PathCache;
 use crate::protect::Protected;
+use crate::store::{self, OutputFile};
 
 #[derive(clap::Args)]
 pub struct Reduce {
@@ -33,209 +40,200 @@ pub struct Reduce {
     abort_on_invalid_reduction: bool,
 }
 
-/// The text of a candidate, or why no test should see it.
-type Render<'a, P> = &'a dyn Fn(&P) -> Result<String, String>;
-
 impl Reduce {
     pub fn run(self) -> Outcome {
-        let source = SourceCache::default().source(&self.file);
-        let text = &source
-            .map_err(|error| format!("cannot read '{}': {error}", self.file.display()))?
-            .text;
-        self.check_output()?;
-        // Beside the input, a candidate finds the same headers.
-        let folder = match self.file.parent().filter(|_| text.contains("include")) {
-            Some(folder) => Path::new(".").join(folder),
-            None => std::env::temp_dir(),
-        };
-        let suffix = format!("-{}", self.file.file_name().unwrap_or_default().display());
-        let candidate = tempfile::Builder::new()
-            .prefix("reducing-")
-            .suffix(&suffix)
-            .tempfile_in(&folder);
-        let candidate = candidate
-            .map_err(|error| format!("cannot write in '{}': {error}", folder.display()))?;
+        let files = PathCache::default();
+        let file = files
+            .file(&self.file)
+            .map_err(|cause| unreadable(&self.file, &cause))?;
+        let text = &file.source.text;
+        self.check_output(&files)?;
         let mut trial = Trial {
             command: &self,
-            path: &candidate.into_temp_path(),
+            path: self.candidate_file(text)?,
             seen: FxHashSet::default(),
             size: 0,
             runs: 0,
         };
 
         if is_llvm_text(&self.file) {
-            let Some(program) = Program::read(&self.file, &[])? else {
-                return Ok(false);
+            let Code::Flat(module) = Program::read(&self.file, &[])?.code else {
+                unreachable!("LLVM text is flat");
             };
-            let module = program.flat().expect("LLVM text is flat").clone();
-            let verified = |module: &_| {
-                let text = backend::llvm_text::print(module);
-                frontend::llvm::read(&text, 1)
-                    .map_err(|error| format!("{}, in\n{text}", error.message))?;
-                Ok(text)
-            };
-            trial.reduce(
-                text,
-                module,
-                midend::reduce::PASSES,
-                &verified,
-                self.abort_on_invalid_reduction,
-            )
+            let passes = self.chosen_passes(midend::reduce::PASSES)?;
+            trial.begin(text)?;
+            reduce(module, &passes, &mut trial)?;
         } else {
-            // A shader that has no errors keeps none, which also spares the test most of its runs.
-            let path = trial.path;
-            let must_check = is_well_formed(path, text);
-            let checked = |text: &String| {
-                (!must_check || is_well_formed(path, text))
-                    .then(|| text.clone())
-                    .ok_or_else(String::new)
-            };
-            trial.reduce(text, text.clone(), hlsl::reduce::PASSES, &checked, false)
+            let passes = self.chosen_passes(hlsl::reduce::PASSES)?;
+            trial.begin(text)?;
+            let must_check = is_well_formed(&trial.path, text);
+            let trial = &mut trial;
+            reduce(text.clone(), &passes, &mut HlslJudge { trial, must_check })?;
         }
+        print_log(&format!(
+            "{}: {} bytes, from {}, after {} runs of the test\n",
+            self.output.display(),
+            trial.size,
+            text.len(),
+            trial.runs
+        ));
+        Ok(())
     }
 
     /// Refuses to keep results in the file, its headers, the test, or what the test is given.
-    fn check_output(&self) -> Result<(), String> {
-        let words = self.test_args.iter().map(|word| {
-            word.strip_prefix("-I")
-                .or(word.strip_prefix('@'))
-                .unwrap_or(word)
-        });
-        let (folders, mut inputs): (Vec<_>, Vec<_>) = words
-            .map(PathBuf::from)
-            .filter(|path| path.exists())
-            .partition(|path| path.is_dir());
-        inputs.extend(Survey::new(&self.file, &folders, &SourceCache::default()).paths());
-        inputs.extend([self.file.clone(), self.test.clone()]);
+    fn check_output(&self, files: &PathCache) -> Result {
+        let mut folders = Vec::new();
+        let mut inputs = vec![self.file.clone(), self.test.clone()];
+        for word in &self.test_args {
+            let unflagged = word.strip_prefix("-I").or(word.strip_prefix('@'));
+            let path = PathBuf::from(unflagged.unwrap_or(word));
+            if path.is_dir() {
+                folders.push(path);
+            } else if path.exists() {
+                inputs.push(path);
+            }
+        }
+        inputs.extend(files.possible_includes(&self.file, &folders));
         Protected::new(inputs).check([&self.output], "this command")
+    }
+
+    /// The file in which the test gets each candidate.
+    fn candidate_file(&self, text: &str) -> Result<tempfile::TempPath> {
+        // Beside the input, a candidate finds the same headers.
+        let folder = match self.file.parent() {
+            Some(folder) if text.contains("include") => Path::new(".").join(folder),
+            _ => std::env::temp_dir(),
+        };
+        let suffix = format!("-{}", self.file.file_name().unwrap_or_default().display());
+        let file = tempfile::Builder::new()
+            .prefix("reducing-")
+            .suffix(&suffix)
+            .tempfile_in(&folder)
+            .map_err(|cause| error(format!("cannot write in '{}': {cause}", folder.display())))?;
+        Ok(file.into_temp_path())
+    }
+
+    fn chosen_passes<'a, P>(&self, known: &'a [DeltaPass<P>]) -> Result<Vec<&'a DeltaPass<P>>> {
+        if self.delta_passes.is_empty() {
+            return Ok(known.iter().collect());
+        }
+        let mut passes = Vec::new();
+        for name in &self.delta_passes {
+            let Some(pass) = known.iter().find(|pass| pass.name == name) else {
+                let names: Vec<_> = known.iter().map(|pass| pass.name).collect();
+                return Err(error(format!(
+                    "no pass for this kind of file is called '{name}'; there are {}",
+                    names.join(", ")
+                )));
+            };
+            passes.push(pass);
+        }
+        Ok(passes)
     }
 }
 
-/// Whether `text`, saved at `path`, checks as a library.
+/// Whether `text`, if it were at `path`, would check as a library.
 fn is_well_formed(path: &Path, text: &str) -> bool {
     let options = hlsl::Options::new("lib_6_8".parse().expect("that is a profile"));
-    let check = || {
-        hlsl::check_only(
-            path,
-            &options,
-            &SourceCache::default(),
-            &mut frontend::Report::default(),
-        )
+    let files = PathCache::default();
+    let Ok(main) = files.contents.file(path, text.as_bytes()) else {
+        return false;
     };
-    std::fs::write(path, text).is_ok()
-        && std::panic::catch_unwind(std::panic::AssertUnwindSafe(check)).unwrap_or(false)
+    let input = Input {
+        main: &main,
+        includes: &mut &files,
+        cache: &files.contents,
+    };
+    let check = || hlsl::check_only(input, &options, &mut Report::default()).is_ok();
+    catch_unwind(AssertUnwindSafe(check)).unwrap_or(false)
 }
 
+/// Puts candidates to the test.
 struct Trial<'a> {
     command: &'a Reduce,
-    path: &'a Path,
-    /// Every text that has been tried. None is tried twice, so no two passes can undo each other for ever.
+    path: tempfile::TempPath,
+    /// Every text that has been tried. None is tried twice, so no two passes can undo each other
+    /// for ever.
     seen: FxHashSet<u64>,
     size: usize,
     runs: usize,
 }
 
 impl Trial<'_> {
-    fn reduce<P: Clone>(
-        &mut self,
-        original: &str,
-        program: P,
-        known: &[DeltaPass<P>],
-        render: Render<P>,
-        aborts_on_invalid: bool,
-    ) -> Outcome {
-        let named = |name: &String| {
-            known.iter().find(|pass| pass.name == name).ok_or_else(|| {
-                let names: Vec<_> = known.iter().map(|pass| pass.name).collect();
-                format!(
-                    "no pass for this kind of file is called '{name}'; there are {}",
-                    names.join(", ")
-                )
-            })
-        };
-        let passes = match &self.command.delta_passes[..] {
-            [] => known.iter().collect(),
-            names => names.iter().map(named).collect::<Result<Vec<_>, _>>()?,
-        };
-        if !self.keeps(original)? {
-            return Err(format!(
-                "the test does not find '{}' interesting",
-                self.command.file.display()
-            ));
+    fn begin(&mut self, original: &str) -> Result {
+        if self.keeps(original)? {
+            return Ok(());
         }
-        reduce(
-            program,
-            &passes,
-            &mut Rendering {
-                trial: self,
-                render,
-                aborts_on_invalid,
-            },
-        )?;
-        let output = self.command.output.display();
-        let before = original.len();
-        print_log(&format!(
-            "{output}: {} bytes, from {before}, after {} runs of the test\n",
-            self.size, self.runs
-        ));
-        Ok(true)
+        let file = self.command.file.display();
+        Err(error(format!(
+            "the test does not find '{file}' interesting"
+        )))
     }
 
     /// Runs the test on `text`, and saves that if it is interesting.
-    fn keeps(&mut self, text: &str) -> Result<bool, String> {
-        use std::hash::BuildHasher;
-        let Reduce {
-            test,
-            test_args,
-            output,
-            ..
-        } = self.command;
-        if !self.seen.insert(rustc_hash::FxBuildHasher.hash_one(text)) {
+    fn keeps(&mut self, text: &str) -> Result<bool> {
+        if !self.seen.insert(FxBuildHasher.hash_one(text)) {
             return Ok(false);
         }
-        std::fs::write(self.path, text)
-            .map_err(|error| format!("cannot write '{}': {error}", self.path.display()))?;
+        std::fs::write(&self.path, text).map_err(|cause| unwritable(&self.path, &cause))?;
         // As in llvm-reduce, a bare name means a file here, if there is one.
-        let mut command = Command::new(if test.is_file() {
+        let test = &self.command.test;
+        let program = if test.is_file() {
             Path::new(".").join(test)
         } else {
             test.clone()
-        });
-        command
-            .args(test_args)
-            .arg(self.path)
+        };
+        let status = Command::new(program)
+            .args(&self.command.test_args)
+            .arg(&self.path)
             .stdin(Stdio::null())
             .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        let status = command
+            .stderr(Stdio::null())
             .status()
-            .map_err(|error| format!("cannot run '{}': {error}", test.display()))?;
+            .map_err(|cause| error(format!("cannot run '{}': {cause}", test.display())))?;
         self.runs += 1;
         if status.success() {
-            crate::store::write_all(&[(output.clone(), text.into())])?;
+            store::write_all(&[OutputFile::new(&self.command.output, text)])?;
             self.size = text.len();
         }
         Ok(status.success())
     }
 }
 
-struct Rendering<'t, 'a, P> {
-    trial: &'t mut Trial<'a>,
-    render: Render<'t, P>,
-    aborts_on_invalid: bool,
-}
+impl Judge<Module<Cfg>> for Trial<'_> {
+    type Error = Box<Diagnostic>;
 
-impl<P> Judge<P> for Rendering<'_, '_, P> {
-    type Error = String;
-
-    fn accepts(&mut self, candidate: &P, pass: &str) -> Result<bool, String> {
-        match (self.render)(candidate) {
-            Ok(text) => self.trial.keeps(&text),
-            Err(fault) if self.aborts_on_invalid => {
-                Err(format!("'{pass}' made invalid IR: {fault}"))
+    fn accepts(&mut self, candidate: &Module<Cfg>, pass: &str) -> Result<bool> {
+        let text = backend::llvm_text::print(candidate);
+        match frontend::llvm::read(&text, 1) {
+            Ok(_) => self.keeps(&text),
+            Err(fault) if self.command.abort_on_invalid_reduction => {
+                let message = format!("'{pass}' made invalid IR: {}, in\n{text}", fault.message);
+                Err(error(message))
             }
             Err(_) => Ok(false),
         }
+    }
+
+    fn size(&self) -> usize {
+        self.size
+    }
+}
+
+struct HlslJudge<'trial, 'command> {
+    trial: &'trial mut Trial<'command>,
+    /// A shader that has no errors is to get none, which also saves the test most of its runs.
+    must_check: bool,
+}
+
+impl Judge<String> for HlslJudge<'_, '_> {
+    type Error = Box<Diagnostic>;
+
+    fn accepts(&mut self, candidate: &String, _pass: &str) -> Result<bool> {
+        if self.must_check && !is_well_formed(&self.trial.path, candidate) {
+            return Ok(false);
+        }
+        self.trial.keeps(candidate)
     }
 
     fn size(&self) -> usize {

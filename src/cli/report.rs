@@ -2,14 +2,17 @@
 
 use std::io::{IsTerminal, Write};
 
-use codespan_reporting::diagnostic::{self as codespan, Label};
+use codespan_reporting::diagnostic as codespan;
 use codespan_reporting::files::{self, Files};
 use codespan_reporting::term::termcolor::{
     Buffer, BufferWriter, Color, ColorChoice, ColorSpec, WriteColor,
 };
 use codespan_reporting::term::{self, Chars, Config};
+use midend::diagnostic::Reported;
+use shaderc_core::arguments::DiagnosticFormat;
+use shaderc_core::diagnostic::{self, Label};
 
-use crate::job::outputs::DiagnosticFormat;
+use super::{CommandError, Outcome};
 use crate::{Diagnostic, Location};
 
 /// The version of the JSON form, which is one object on each line.
@@ -21,13 +24,27 @@ pub struct Reporter(pub DiagnosticFormat);
 impl Reporter {
     /// Writes to standard error.
     pub fn print(self, diagnostics: &[Diagnostic]) {
-        if !diagnostics.is_empty() {
-            let stderr = BufferWriter::stderr(if std::io::stderr().is_terminal() {
-                ColorChoice::Auto
-            } else {
-                ColorChoice::Never
-            });
-            _ = stderr.print(&self.render(diagnostics, stderr.buffer()));
+        if diagnostics.is_empty() {
+            return;
+        }
+        let colors = if std::io::stderr().is_terminal() {
+            ColorChoice::Auto
+        } else {
+            ColorChoice::Never
+        };
+        let stderr = BufferWriter::stderr(colors);
+        _ = stderr.print(&self.render(diagnostics, stderr.buffer()));
+    }
+
+    /// Prints the error of `outcome`, unless that has been done.
+    pub fn conclude(self, outcome: Outcome) -> Result<(), Reported> {
+        match outcome {
+            Ok(()) => Ok(()),
+            Err(CommandError::Reported) => Err(Reported),
+            Err(CommandError::Unreported(error)) => {
+                self.print(&[*error]);
+                Err(Reported)
+            }
         }
     }
 
@@ -36,48 +53,59 @@ impl Reporter {
     }
 
     fn render(self, diagnostics: &[Diagnostic], mut out: Buffer) -> Buffer {
-        diagnostics
-            .iter()
-            .try_for_each(|diagnostic| self.write(diagnostic, &mut out))
-            .expect("a buffer takes any text");
+        for diagnostic in diagnostics {
+            let written = match self.0 {
+                DiagnosticFormat::Clang => write_text(diagnostic, Location::to_string, &mut out),
+                DiagnosticFormat::Msvc => write_text(diagnostic, msvc_location, &mut out),
+                DiagnosticFormat::Vi => write_text(diagnostic, vi_location, &mut out),
+                DiagnosticFormat::Json => write_json(diagnostic, &mut out),
+            };
+            written.expect("a buffer takes any text");
+        }
         out
     }
+}
 
-    fn write(
-        self,
-        diagnostic: &Diagnostic,
-        out: &mut Buffer,
-    ) -> Result<(), Box<dyn std::error::Error>> {
-        if self.0 == DiagnosticFormat::Json {
-            let mut object = serde_json::to_value(diagnostic)?;
-            object["version"] = JSON_VERSION.into();
-            return Ok(writeln!(out, "{object}")?);
+type Written = Result<(), Box<dyn std::error::Error>>;
+
+fn msvc_location(at: &Location) -> String {
+    format!("{}({},{})", at.file, at.line, at.column)
+}
+
+fn vi_location(at: &Location) -> String {
+    format!("{} +{}:{}", at.file, at.line, at.column)
+}
+
+fn write_json(diagnostic: &Diagnostic, out: &mut Buffer) -> Written {
+    let mut object = serde_json::to_value(diagnostic)?;
+    object["version"] = JSON_VERSION.into();
+    Ok(writeln!(out, "{object}")?)
+}
+
+fn write_text(
+    diagnostic: &Diagnostic,
+    spell: fn(&Location) -> String,
+    out: &mut Buffer,
+) -> Written {
+    for line in diagnostic::lines(diagnostic) {
+        let (severity, color) = match line.label {
+            Label::Error => (codespan::Severity::Error, Color::Red),
+            Label::Warning => (codespan::Severity::Warning, Color::Yellow),
+            Label::Remark | Label::Note => (codespan::Severity::Note, Color::Green),
+        };
+        out.set_color(ColorSpec::new().set_bold(true))?;
+        if let Some(location) = line.location {
+            write!(out, "{}: ", printable(&spell(location)))?;
         }
-        for (location, label, text) in diagnostic.lines() {
-            let (severity, color) = match label {
-                "error" => (codespan::Severity::Error, Color::Red),
-                "warning" => (codespan::Severity::Warning, Color::Yellow),
-                _ => (codespan::Severity::Note, Color::Green),
-            };
-            out.set_color(ColorSpec::new().set_bold(true))?;
-            match location {
-                Some(at) if self.0 == DiagnosticFormat::Msvc => {
-                    write!(out, "{}({},{}): ", printable(&at.file), at.line, at.column)?
-                }
-                Some(at) if self.0 == DiagnosticFormat::Vi => {
-                    write!(out, "{} +{}:{}: ", printable(&at.file), at.line, at.column)?
-                }
-                Some(at) => write!(out, "{}: ", printable(&at.to_string()))?,
-                None => {}
-            }
-            out.set_color(ColorSpec::new().set_bold(true).set_fg(Some(color)))?;
-            write!(out, "{label}: ")?;
-            out.reset()?;
-            writeln!(out, "{}", printable(&text))?;
-            location.map_or(Ok(()), |location| underline(location, severity, out))?;
+        out.set_color(ColorSpec::new().set_bold(true).set_fg(Some(color)))?;
+        write!(out, "{}: ", line.label)?;
+        out.reset()?;
+        writeln!(out, "{}", printable(&line.text))?;
+        if let Some(location) = line.location {
+            underline(location, severity, out)?;
         }
-        Ok(())
     }
+    Ok(())
 }
 
 /// `text` without the control characters that a terminal would obey. Offsets stay as they are.
@@ -94,7 +122,7 @@ fn underline(
     out: &mut Buffer,
 ) -> Result<(), files::Error> {
     let diagnostic = codespan::Diagnostic::new(severity)
-        .with_label(Label::primary((), location.highlight.clone()));
+        .with_label(codespan::Label::primary((), location.highlight.clone()));
     let excerpt = Excerpt {
         line: location.line,
         text: printable(&location.excerpt),
@@ -104,22 +132,17 @@ fn underline(
     } else {
         Buffer::no_color()
     };
-    term::emit_to_write_style(
-        &mut rendered,
-        &Config {
-            chars: Chars::ascii(),
-            ..Config::default()
-        },
-        &excerpt,
-        &diagnostic,
-    )?;
-    // The first three lines are a heading that editors cannot follow, so ours stands in its place.
-    rendered
-        .as_slice()
-        .split_inclusive(|&byte| byte == b'\n')
-        .skip(3)
-        .take(2)
-        .try_for_each(|line| out.write_all(line))?;
+    let config = Config {
+        chars: Chars::ascii(),
+        ..Config::default()
+    };
+    term::emit_to_write_style(&mut rendered, &config, &excerpt, &diagnostic)?;
+    // codespan's first three lines are a heading that editors cannot follow, so ours stands in its
+    // place. The next two are the source and its underline.
+    let lines = rendered.as_slice().split_inclusive(|&byte| byte == b'\n');
+    for line in lines.skip(3).take(2) {
+        out.write_all(line)?;
+    }
     Ok(out.reset()?)
 }
 

@@ -2,8 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use midend::diagnostic::Reported;
+
 use super::report::Reporter;
 use super::{Outcome, print};
+use crate::failure::{self, error};
 use crate::simulate::{Case, Failure, Simulator, WAVE_SIZES};
 
 #[derive(clap::Args)]
@@ -11,7 +14,8 @@ pub struct Run {
     /// Compute shaders with their inputs and expected results, in the offload-test-suite's format
     #[arg(value_name = "FILE.test", required = true)]
     tests: Vec<PathBuf>,
-    /// Lanes in a wave: 4, 8, 16, 32, 64, 128 or `all` [default: the size nearest 32 that the test allows]
+    /// Lanes in a wave: 4, 8, 16, 32, 64, 128 or `all` [default: the size nearest 32 that the test
+    /// allows]
     #[arg(long, value_name = "N|all", value_parser = wave_sizes)]
     wave_size: Option<&'static [u32]>,
     /// Show the lanes that run each wave op, derivative and barrier
@@ -22,57 +26,77 @@ pub struct Run {
     flags: Vec<String>,
 }
 
+const USUAL_WAVE_SIZE: u32 = 32;
+
 fn wave_sizes(text: &str) -> Result<&'static [u32], &'static str> {
-    let one = WAVE_SIZES
-        .chunks(1)
-        .find(|size| size[0].to_string() == text);
-    one.or((text == "all").then_some(&WAVE_SIZES))
-        .ok_or("a wave has 4, 8, 16, 32, 64 or 128 lanes")
+    if text == "all" {
+        return Ok(&WAVE_SIZES);
+    }
+    match WAVE_SIZES.iter().find(|&&size| text.parse() == Ok(size)) {
+        Some(size) => Ok(std::slice::from_ref(size)),
+        None => Err("a wave has 4, 8, 16, 32, 64 or 128 lanes"),
+    }
 }
 
 impl Run {
     pub fn run(self) -> Outcome {
         let mut all_pass = true;
         for path in &self.tests {
-            all_pass &= self.run_test(path)?;
+            all_pass &= self.passes(path)?;
         }
-        Ok(all_pass)
+        if all_pass {
+            Ok(())
+        } else {
+            Err(Reported.into())
+        }
     }
 
     /// A test passes if it ran at some wave size and failed at none.
-    fn run_test(&self, path: &Path) -> Outcome {
+    fn passes(&self, path: &Path) -> failure::Result<bool> {
         let name = path.display().to_string();
-        let text = std::fs::read(path).map_err(|error| format!("cannot read {name}: {error}"))?;
+        let text =
+            std::fs::read(path).map_err(|cause| error(format!("cannot read {name}: {cause}")))?;
         let case = Case::parse(&testcase::decode(&text))
-            .map_err(|error| format!("{name}:{}: {}", error.line, error.message))?;
-        let Ok(simulator) = Simulator::new(&name, case, &self.flags)
-            .map_err(|errors| Reporter::default().print(&errors))
-        else {
-            return Ok(false);
+            .map_err(|cause| error(format!("{name}:{}: {}", cause.line, cause.message)))?;
+        let simulator = match Simulator::new(&name, case, &self.flags) {
+            Ok(simulator) => simulator,
+            Err(diagnostics) => {
+                Reporter::default().print(&diagnostics);
+                return Ok(false);
+            }
         };
-        let usual = WAVE_SIZES
+        let allowed = WAVE_SIZES
             .into_iter()
-            .filter(|&size| simulator.allows(size))
-            .min_by_key(|size| size.abs_diff(32));
-        let mut has_run = false;
+            .filter(|&size| simulator.allows(size));
+        let nearest = allowed.min_by_key(|size| size.abs_diff(USUAL_WAVE_SIZE));
+        let mut has_passed = false;
         let mut has_failed = false;
-        for &wave_size in self.wave_size.unwrap_or(&[usual.unwrap_or(32)]) {
+        for &wave_size in self
+            .wave_size
+            .unwrap_or(&[nearest.unwrap_or(USUAL_WAVE_SIZE)])
+        {
             let simulation = simulator.run(wave_size, self.trace);
             print(simulation.trace.as_bytes())?;
             Reporter::default().print(&simulation.warnings);
-            let (status, detail) = match &simulation.verdict {
-                Ok(()) => ("PASS", String::new()),
-                Err(Failure::Skipped(reason)) => ("SKIP", format!(": {reason}")),
-                Err(Failure::Wrong(mismatch)) => ("FAIL", format!(": {mismatch}")),
+            let subject = format!("{name} at wave {wave_size}");
+            let line = match simulation.verdict {
+                Ok(()) => {
+                    has_passed = true;
+                    format!("PASS {subject}\n")
+                }
+                Err(Failure::Skipped(reason)) => format!("SKIP {subject}: {reason}\n"),
+                Err(Failure::Wrong(mismatch)) => {
+                    has_failed = true;
+                    format!("FAIL {subject}: {mismatch}\n")
+                }
                 Err(Failure::Fault(error)) => {
-                    Reporter::default().print(std::slice::from_ref(error));
-                    ("FAIL", String::new())
+                    has_failed = true;
+                    Reporter::default().print(&[*error]);
+                    format!("FAIL {subject}\n")
                 }
             };
-            has_run |= status == "PASS";
-            has_failed |= status == "FAIL";
-            print(format!("{status} {name} at wave {wave_size}{detail}\n").as_bytes())?;
+            print(line.as_bytes())?;
         }
-        Ok(has_run && !has_failed)
+        Ok(has_passed && !has_failed)
     }
 }

@@ -1,9 +1,10 @@
 //! Runs a `.test` file on the CPU, at any wave size.
 //!
-//! Each pipeline runs three times: as the front end wrote it, which is what the source means, and as the emitted
-//! graph under both of the interpreter's schedulers. All three must give the expected values, and the graph must
-//! give each convergent op the lanes that the source gives it. Under `--verify-each`, which is always on in a debug
-//! build, the same goes for the tree after each pass.
+//! Each pipeline runs three times: as the front end wrote it, which is what the source means, and
+//! as the emitted graph under both of the interpreter's schedulers. All three must give the
+//! expected values, and the graph must give each convergent op the lanes that the source gives it.
+//! Under `--verify-each`, which is always on in a debug build, the same goes for the tree after
+//! each pass.
 //!
 //! Call it within [`on_compiler_stack`](crate::on_compiler_stack).
 
@@ -15,12 +16,14 @@ mod tests;
 pub use midend::interpret::WAVE_SIZES;
 pub use testcase::{Case, Mismatch};
 
-use crate::Diagnostic;
 use midend::diagnostic::Diagnostic as Fault;
 use midend::interpret::{self, Body, Event, Execution, Options, Scheduler};
 use midend::ir::Module;
-use shader::Shader;
+use shaderc_core::diagnostic;
 use testcase::{Container, Pipeline, Run};
+
+use self::shader::Shader;
+use crate::{Diagnostic, failure};
 
 /// Why a test did not pass.
 #[derive(Clone, Debug)]
@@ -51,7 +54,8 @@ pub struct Simulator {
 }
 
 impl Simulator {
-    /// Compiles the shaders of `case`, which messages call `name`, with `flags` added to the test's own.
+    /// Compiles the shaders of `case`, which messages call `name`, with `flags` added to the test's
+    /// own.
     pub fn new(name: &str, case: Case, flags: &[String]) -> Result<Self, Vec<Diagnostic>> {
         let shaders = case
             .compiles
@@ -81,21 +85,30 @@ impl Simulator {
             warnings: Vec::new(),
             trace: String::new(),
         };
-        simulation.verdict = if !self.allows(wave_size) {
-            Err(Failure::Skipped("it needs another wave size".to_owned()))
-        } else if self.case.runs.is_empty() {
-            Err(Failure::Skipped("it runs nothing".to_owned()))
-        } else {
-            let options = Options {
-                wave_size,
-                ..Options::default()
-            };
-            self.case
-                .runs
-                .iter()
-                .try_for_each(|run| self.judge(run, options, is_traced, &mut simulation))
-        };
+        simulation.verdict = self.judge_all(wave_size, is_traced, &mut simulation);
         simulation
+    }
+
+    fn judge_all(
+        &self,
+        wave_size: u32,
+        is_traced: bool,
+        log: &mut Simulation,
+    ) -> Result<(), Failure> {
+        if !self.allows(wave_size) {
+            return Err(Failure::Skipped("it needs another wave size".to_owned()));
+        }
+        if self.case.runs.is_empty() {
+            return Err(Failure::Skipped("it runs nothing".to_owned()));
+        }
+        let options = Options {
+            wave_size,
+            ..Options::default()
+        };
+        for run in &self.case.runs {
+            self.judge(run, options, is_traced, log)?;
+        }
+        Ok(())
     }
 
     fn judge(
@@ -105,101 +118,100 @@ impl Simulator {
         is_traced: bool,
         log: &mut Simulation,
     ) -> Result<(), Failure> {
-        let shader = &self.shaders[run.shaders[0]];
-        let rays = (run.pipeline.rays.is_some() || !run.pipeline.scenes.is_empty())
-            .then_some("ray tracing");
-        if let Some(feature) = run.pipeline.unsupported.or(rays).or(run
-            .pipeline
-            .draw
-            .as_ref()
-            .map(|_| "graphics"))
-        {
+        if let Some(feature) = missing_feature(&run.pipeline) {
             return Err(Failure::Skipped(format!("the interpreter lacks {feature}")));
         }
+        let shader = &self.shaders[run.shaders[0]];
         let mut start = run.pipeline.clone();
         start
             .apply_root_signature(Container(&shader.container))
-            .map_err(|message| Failure::Fault(Diagnostic::error(message).into()))?;
-        let fault = |error| Failure::Fault(Diagnostic::new(error, &shader.sources).into());
+            .map_err(|message| Failure::Fault(failure::error(message)))?;
+        let locate = |fault| diagnostic::locate(fault, &shader.sources);
 
-        let (finished, meant) = dispatch(&shader.tree, &start, options).map_err(fault)?;
-        log.warnings.extend(
-            meant
-                .hazards
-                .iter()
-                .map(|hazard| Diagnostic::new(hazard.clone(), &shader.sources)),
-        );
+        let meant = dispatch(&shader.tree, &start, options)
+            .map_err(|fault| Failure::Fault(locate(fault).into()))?;
+        log.warnings
+            .extend(meant.execution.hazards.iter().cloned().map(locate));
         if is_traced {
-            log.trace += &trace(shader, &meant.events, options.wave_size);
+            log.trace += &trace(shader, &meant.execution.events, options.wave_size);
         }
-        run.judge(&finished).map_err(Failure::Wrong)?;
+        run.judge(&meant.pipeline).map_err(Failure::Wrong)?;
 
-        let check = |outcome: Result<(Pipeline, Execution), Fault>, context: &str| {
-            let internal = |error: Fault| {
-                fault(Fault {
-                    message: format!("internal error: {} {context}", error.message),
-                    ..error
-                })
+        let check = |outcome: Result<Finished, Fault>, context: &str| {
+            let internal = |mut fault: Fault| {
+                fault.message = format!("internal error: {} {context}", fault.message);
+                Failure::Fault(locate(fault).into())
             };
-            let (finished, execution) = outcome.map_err(internal)?;
-            compare_lanes(&meant, &execution, options.wave_size).map_err(internal)?;
-            run.judge(&finished).map_err(|wrong| {
-                Failure::Wrong(Mismatch {
-                    summary: format!("{} {context}", wrong.summary),
-                    ..wrong
-                })
+            let finished = outcome.map_err(internal)?;
+            compare_lanes(&meant.execution, &finished.execution, options.wave_size)
+                .map_err(internal)?;
+            run.judge(&finished.pipeline).map_err(|mut mismatch| {
+                mismatch.summary += &format!(" {context}");
+                Failure::Wrong(mismatch)
             })
         };
-        for stage in &shader.stages {
-            check(
-                dispatch(&stage.module, &start, options),
-                &format!("after the pass `{}`", stage.pass),
-            )?;
+        for snapshot in &shader.snapshots {
+            let context = format!("after the pass `{}`", snapshot.pass);
+            check(dispatch(&snapshot.module, &start, options), &context)?;
         }
         for scheduler in [Scheduler::Earliest, Scheduler::PostDominator] {
+            let options = Options {
+                scheduler,
+                ..options
+            };
             let context = format!("in the emitted code, under the {scheduler:?} scheduler");
-            check(
-                dispatch(
-                    &shader.flat,
-                    &start,
-                    Options {
-                        scheduler,
-                        ..options
-                    },
-                ),
-                &context,
-            )?;
+            check(dispatch(&shader.flat, &start, options), &context)?;
         }
         Ok(())
     }
+}
+
+/// What `pipeline` needs and the interpreter lacks.
+fn missing_feature(pipeline: &Pipeline) -> Option<&'static str> {
+    if pipeline.unsupported.is_some() {
+        pipeline.unsupported
+    } else if pipeline.rays.is_some() || !pipeline.scenes.is_empty() {
+        Some("ray tracing")
+    } else if pipeline.draw.is_some() {
+        Some("graphics")
+    } else {
+        None
+    }
+}
+
+/// A dispatch that has run to its end.
+struct Finished {
+    /// With the buffers as it left them.
+    pipeline: Pipeline,
+    execution: Execution,
 }
 
 fn dispatch<B: Body>(
     module: &Module<B>,
     start: &Pipeline,
     options: Options,
-) -> Result<(Pipeline, Execution), Fault> {
+) -> Result<Finished, Fault> {
     let mut resources = bind::resources(start);
     let execution = interpret::dispatch(module, start.groups, &mut resources, options)?;
-    let mut finished = start.clone();
-    bind::read_back(resources, &mut finished);
-    Ok((finished, execution))
+    let mut pipeline = start.clone();
+    bind::read_back(resources, &mut pipeline);
+    Ok(Finished {
+        pipeline,
+        execution,
+    })
 }
 
-/// Checks that every thread runs some of the convergent ops that it is meant to, in order and in the same
-/// company. The others were unused, or merged with a twin.
+/// Checks that every thread runs some of the convergent ops that it is meant to, in order and in
+/// the same company. The others were unused, or merged with a twin.
 fn compare_lanes(meant: &Execution, emitted: &Execution, wave_size: u32) -> Result<(), Fault> {
     let meant = meant.histories(wave_size);
     for (thread, history) in emitted.histories(wave_size) {
         let mut remaining = meant.get(&thread).into_iter().flatten();
-        let is_meant = |event: &&Event| {
-            remaining.any(|other| (other.op, other.mask) == (event.op, event.mask))
-        };
-        if let Some(event) = history.get(history.iter().take_while(is_meant).count()) {
-            return Err(Fault::error(
-                event.span,
-                format!("the wrong lanes, {:#x}, run this together", event.mask),
-            ));
+        for event in history {
+            if !remaining.any(|other| other.op == event.op && other.mask == event.mask) {
+                let message = format!("the wrong lanes, {:#x}, run this together", event.mask);
+                return Err(Fault::error(event.span, message));
+            }
         }
     }
     Ok(())
@@ -212,19 +224,21 @@ fn trace(shader: &Shader, events: &[Event], wave_size: u32) -> String {
     let mut text = String::new();
     for group in events.chunk_by(|a, b| a.group == b.group) {
         text += &format!("group {:?}, lane 0 on the left\n", group[0].group);
-        let line = |&Event {
-                        span, wave, mask, ..
-                    }: &Event| {
+        for event in group {
             let lanes: String = (0..wave_size.min(threads))
-                .map(|lane| if mask >> lane & 1 == 0 { '.' } else { '#' })
+                .map(|lane| {
+                    if event.mask >> lane & 1 == 0 {
+                        '.'
+                    } else {
+                        '#'
+                    }
+                })
                 .collect();
-            let place = shader.sources.locate(span);
-            let (line, source) = place
-                .as_ref()
-                .map_or((0, ""), |place| (place.line, place.line_text().trim()));
-            format!("  wave {wave}  {lanes}  line {line:<4} {source}\n")
-        };
-        text.extend(group.iter().map(line));
+            let location = shader.sources.locate(event.span);
+            let line = location.as_ref().map_or(0, |at| at.line);
+            let source = location.as_ref().map_or("", |at| at.line_text().trim());
+            text += &format!("  wave {}  {lanes}  line {line:<4} {source}\n", event.wave);
+        }
     }
     text
 }

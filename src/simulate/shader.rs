@@ -1,21 +1,23 @@
 //! Compiles a section of a test, keeping the forms that the interpreter runs.
 
-use crate::language::Language;
-use crate::session::Session;
-use crate::{Diagnostic, Job};
-use frontend::hlsl::{FileSystem, SourceCache};
+use std::io;
+use std::path::Path;
+
+use midend::diagnostic::Reported;
+use midend::interface::Interface;
 use midend::ir::{Cfg, Module};
 use midend::pipeline::Snapshot;
 use midend::source::SourceMap;
-use std::io;
-use std::path::Path;
+use shaderc_core::{Cache, Includes, Language, Session, diagnostic};
 use testcase::{Case, Compile, Section};
+
+use crate::{Diagnostic, Job};
 
 pub struct Shader {
     /// As the front end wrote it.
     pub tree: Module,
     /// After each pass, under `--verify-each`.
-    pub stages: Vec<Snapshot>,
+    pub snapshots: Vec<Snapshot>,
     /// As the back end encoded it.
     pub flat: Module<Cfg>,
     pub container: Vec<u8>,
@@ -23,69 +25,79 @@ pub struct Shader {
 }
 
 /// The sections of a test as files, whose lines are numbered as in the test.
-struct Sections {
-    test_name: String,
-    sections: Vec<Section>,
+struct Sections<'a> {
+    test_name: &'a str,
+    sections: &'a [Section],
 }
 
-impl FileSystem for Sections {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let section = self
-            .sections
-            .iter()
-            .find(|section| path.ends_with(&section.name));
+impl Includes for Sections<'_> {
+    fn read(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        let mut sections = self.sections.iter();
+        let found = sections.find(|section| path.ends_with(&section.name));
         let Section {
             first_line, text, ..
-        } = section.ok_or(io::ErrorKind::NotFound)?;
-        if Language::by_extension(path).unwrap_or_else(|| Language::by_text(text)) != Language::Hlsl
-        {
-            return Ok(("\n".repeat(first_line - 1) + text).into_bytes());
-        }
-        Ok(format!("#line {first_line} {:?}\n{text}", self.test_name).into_bytes())
+        } = found.ok_or(io::ErrorKind::NotFound)?;
+        let language = Language::by_extension(path).unwrap_or_else(|| Language::by_text(text));
+        let prologue = if language == Language::Hlsl {
+            format!("#line {first_line} {:?}\n", self.test_name)
+        } else {
+            "\n".repeat(first_line - 1)
+        };
+        Ok((prologue + text).into_bytes())
     }
 }
 
 impl Shader {
     pub fn compile(
-        name: &str,
+        test_name: &str,
         case: &Case,
         compile: &Compile,
         flags: &[String],
     ) -> Result<Self, Vec<Diagnostic>> {
+        let sections = &case.sections;
         let mut job = Job::new(
-            &case.sections[compile.source].name,
+            &sections[compile.source].name,
             compile.flags.iter().chain(flags),
         )
-        .map_err(|error| vec![Diagnostic::error(error.to_string())])?;
-        job.passes.verify_convergence = true;
-        job.passes.keep_snapshots = job.passes.verify_each;
-        let files = SourceCache::new(Sections {
-            test_name: name.to_owned(),
-            sections: case.sections.clone(),
-        });
-        let mut session = Session::new(&job, &files);
-        let mut steps = || {
-            let tree = session.front_end()?;
-            let flat = session.passes(tree.clone())?;
-            Some((session.back_end(&flat)?, tree, flat))
+        .map_err(|refusal| vec![diagnostic::error(refusal.to_string())])?;
+        let passes = &mut job.arguments.options.passes;
+        passes.verify_convergence = true;
+        passes.keep_snapshots = passes.verify_each;
+        let mut includes = Sections {
+            test_name,
+            sections,
         };
-        let Some((output, mut tree, mut flat)) = steps() else {
-            return Err(session.take_diagnostics());
-        };
-        let mut stages = session.stages;
-        let between = stages.iter_mut().map(|stage| &mut stage.module.interface);
-        for interface in between.chain([&mut tree.interface, &mut flat.interface]) {
-            for binding in &output.bindings {
+        let cache = Cache::default();
+        let mut session = Session::new(job.request(&mut includes), &cache);
+        Self::take_through(&mut session).map_err(|Reported| session.take_diagnostics())
+    }
+
+    fn take_through(session: &mut Session) -> Result<Self, Reported> {
+        let lowered = session.front_end()?;
+        let mut tree = lowered.module.clone();
+        let mut flat = session.passes(lowered)?;
+        let dxil = session.back_end(&flat)?;
+        let mut snapshots = std::mem::take(&mut session.snapshots);
+
+        // The test binds its buffers to the registers that the back end has chosen.
+        let assign_registers = |interface: &mut Interface| {
+            for binding in &dxil.bindings {
                 let resource = &mut interface.resources[binding.resource];
-                (resource.space, resource.register) = (Some(binding.space), Some(binding.first));
+                resource.space = Some(binding.space);
+                resource.register = Some(binding.first);
             }
+        };
+        assign_registers(&mut tree.interface);
+        assign_registers(&mut flat.interface);
+        for snapshot in &mut snapshots {
+            assign_registers(&mut snapshot.module.interface);
         }
         Ok(Self {
             tree,
-            stages,
+            snapshots,
             flat,
-            container: output.container,
-            sources: session.report.sources,
+            container: dxil.container,
+            sources: std::mem::take(&mut session.report.sources),
         })
     }
 }

@@ -5,14 +5,15 @@ use midend::verify::{ConvergentOps, verify_convergence};
 
 use super::*;
 
-/// What the interpreter and the structural checker say about a test whose emitted code has been tampered with.
+/// What the interpreter and the structural checker say about a test whose emitted code has been
+/// tampered with.
 fn verdicts(text: &str, tamper: fn(&mut Cfg)) -> (Option<String>, Option<String>) {
     crate::on_compiler_stack(|| {
         let mut simulator = Simulator::new("test", Case::parse(text).unwrap(), &[]).unwrap();
         let judge = |simulator: &Simulator| {
             let Shader { tree, flat, .. } = &simulator.shaders[0];
-            let census = ConvergentOps::of(tree.bodies().next().unwrap());
-            let structure = verify_convergence(flat.bodies().next().unwrap(), &census);
+            let expected = ConvergentOps::of(tree.bodies().next().unwrap());
+            let structure = verify_convergence(flat.bodies().next().unwrap(), &expected);
             let run = simulator.run(4, false).verdict;
             (
                 run.err().map(|failure| format!("{failure:?}")),
@@ -20,12 +21,11 @@ fn verdicts(text: &str, tamper: fn(&mut Cfg)) -> (Option<String>, Option<String>
             )
         };
         assert_eq!(judge(&simulator), (None, None));
-        simulator.shaders[0]
-            .flat
-            .functions
-            .values_mut()
-            .filter_map(|function| function.body.as_mut())
-            .for_each(tamper);
+        for function in simulator.shaders[0].flat.functions.values_mut() {
+            if let Some(body) = &mut function.body {
+                tamper(body);
+            }
+        }
         judge(&simulator)
     })
 }
@@ -91,7 +91,9 @@ fn a_dropped_loop_guard_is_caught() {
                 .unwrap()
                 .clone();
             let arm = &mut cfg.blocks[arm];
-            (arm.terminator, arm.edges, arm.mark) = (Terminator::Jump, leaves.edges, leaves.mark);
+            arm.terminator = Terminator::Jump;
+            arm.edges = leaves.edges;
+            arm.mark = leaves.mark;
         },
     );
     assert!(run.unwrap().contains("the wrong lanes"));
@@ -112,9 +114,9 @@ fn a_pass_that_changes_a_result_is_named() {
         };
         let mut simulator = compile(text);
         let other = compile(&text.replace("WaveActiveBallot(true)", "WaveActiveBallot(false)"));
-        let stage = &mut simulator.shaders[0].stages[0];
-        stage.module = other.shaders[0].stages[0].module.clone();
-        let blame = format!("after the pass `{}`", stage.pass);
+        let snapshot = &mut simulator.shaders[0].snapshots[0];
+        snapshot.module = other.shaders[0].snapshots[0].module.clone();
+        let blame = format!("after the pass `{}`", snapshot.pass);
         let verdict = format!("{:?}", simulator.run(4, false).verdict);
         assert!(verdict.contains(&blame), "{verdict}");
     });

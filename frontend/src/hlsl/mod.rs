@@ -12,100 +12,98 @@ mod token;
 mod tree;
 mod types;
 
-use std::path::Path;
-
-use midend::diagnostic::{Diagnostic, Severity};
+use midend::diagnostic::{Diagnostic, Reported};
 use midend::interface::RootSignature;
 use midend::ir::Module;
 use midend::source::Span;
 
 pub use self::intrinsics::CallForm;
-pub use self::options::Options;
-pub use self::preprocess::{Disk, FileSystem, SourceCache, normalize, survey};
-use crate::Report;
+pub use self::options::{Define, Options};
+pub(crate) use self::preprocess::LexedFile;
+pub use self::preprocess::survey;
+use self::preprocess::{Preprocessed, preprocess};
+use crate::files::Input;
+use crate::{Cache, Report};
 
-/// The preprocessed text of the file at `path`, as `-P` writes it.
-pub fn preprocess_to_text(
-    path: &Path,
-    options: &Options,
-    cache: &SourceCache,
-    report: &mut Report,
-) -> Option<String> {
-    Some(preprocess::preprocess(path, options, cache, report)?.to_text(&report.sources))
+/// What compilations of HLSL remember for later ones.
+#[derive(Default)]
+pub(crate) struct Memo {
+    checked_bodies: check::CheckedBodies,
+    last_sizes: preprocess::LastSizes,
 }
 
-/// Compiles the file at `path` to the IR. Gives nothing if it reported an error.
-pub fn compile(
-    path: &Path,
+/// The preprocessed text, as `-P` writes it.
+pub fn preprocess_to_text(
+    input: Input,
     options: &Options,
-    cache: &SourceCache,
     report: &mut Report,
-) -> Option<Module> {
-    let mut unit = preprocess::preprocess(path, options, cache, report)?;
+) -> Result<String, Reported> {
+    let unit = preprocess(input, options, report)?;
+    apply_warning_pragmas(&unit, report)?;
+    Ok(unit.to_text(&report.sources))
+}
+
+/// Compiles to the IR.
+pub fn compile(input: Input, options: &Options, report: &mut Report) -> Result<Module, Reported> {
+    let cache = input.cache;
+    let mut unit = preprocess(input, options, report)?;
     let diagnostics = &mut report.diagnostics;
     let module = check_unit(&mut unit, options, cache, diagnostics).and_then(|program| {
-        lower::lower(
-            &program,
-            &unit.names,
-            options,
-            unit.root_signature.as_ref(),
-            diagnostics,
-        )
+        let root_signature = unit.root_signature.as_ref();
+        lower::lower(&program, &unit.names, options, root_signature, diagnostics).ok_or(Reported)
     });
-    unit.warning_pragmas.apply(&report.sources, diagnostics);
-    module.filter(|_| {
-        diagnostics
-            .iter()
-            .all(|diagnostic| diagnostic.severity != Severity::Error)
-    })
+    apply_warning_pragmas(&unit, report)?;
+    module
 }
 
-/// Preprocesses and checks the file at `path` without making code, and tells whether it is free of errors.
-pub fn check_only(
-    path: &Path,
-    options: &Options,
-    cache: &SourceCache,
-    report: &mut Report,
-) -> bool {
-    preprocess::preprocess(path, options, cache, report).is_some_and(|mut unit| {
-        check_unit(&mut unit, options, cache, &mut report.diagnostics).is_some()
-    })
+/// Fails if there is an error, which a pragma may have made of a warning.
+fn apply_warning_pragmas(unit: &Preprocessed, report: &mut Report) -> Result<(), Reported> {
+    unit.warning_pragmas
+        .apply(&report.sources, &mut report.diagnostics);
+    if report.has_errors() {
+        return Err(Reported);
+    }
+    Ok(())
+}
+
+/// Preprocesses and checks, without making code.
+pub fn check_only(input: Input, options: &Options, report: &mut Report) -> Result<(), Reported> {
+    let cache = input.cache;
+    let mut unit = preprocess(input, options, report)?;
+    check_unit(&mut unit, options, cache, &mut report.diagnostics)?;
+    Ok(())
 }
 
 fn check_unit(
-    unit: &mut preprocess::Preprocessed,
+    unit: &mut Preprocessed,
     options: &Options,
-    cache: &SourceCache,
+    cache: &Cache,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Option<tree::Program> {
+) -> Result<tree::Program, Reported> {
     check::check(
         &unit.tokens,
         &unit.matrix_pragmas,
         &mut unit.names,
         options,
-        &cache.checked_bodies,
+        &cache.hlsl.checked_bodies,
         diagnostics,
     )
+    .ok_or(Reported)
 }
 
 /// The root signature in [`Options::root_signature_macro`], for the `rootsig_1_x` targets.
 pub fn compile_root_signature(
-    path: &Path,
+    input: Input,
     options: &Options,
-    cache: &SourceCache,
     report: &mut Report,
-) -> Option<RootSignature> {
-    let parsed = match preprocess::preprocess(path, options, cache, report)?.root_signature {
-        Some((text, span)) => {
-            crate::root_signature::parse(&text, span, options.root_signature_version)
-        }
-        None => {
-            let name = options.root_signature_macro.as_deref().unwrap_or("");
-            Err(Diagnostic::error(
-                Span::NONE,
-                format!("the root signature macro '{name}' is not defined"),
-            ))
-        }
+) -> Result<RootSignature, Reported> {
+    let unit = preprocess(input, options, report)?;
+    apply_warning_pragmas(&unit, report)?;
+    let Some((text, span)) = unit.root_signature else {
+        let name = options.root_signature_macro.as_deref().unwrap_or("");
+        let message = format!("the root signature macro '{name}' is not defined");
+        return Err(report.fail(Diagnostic::error(Span::NONE, message)));
     };
-    parsed.map_err(|error| report.diagnostics.push(error)).ok()
+    crate::root_signature::parse(&text, span, options.root_signature_version)
+        .map_err(|error| report.fail(error))
 }

@@ -4,6 +4,24 @@ use std::path::PathBuf;
 
 use midend::interface::{Profile, RootSignatureVersion, Stage};
 
+/// A macro that is defined ahead of the source.
+#[derive(Clone, Debug, Hash)]
+pub struct Define {
+    /// Its name, with its parameters if it has any.
+    pub name: String,
+    /// Its body. Only the first line counts.
+    pub value: String,
+}
+
+impl Define {
+    /// The line of source that defines it.
+    pub(crate) fn directive(&self) -> String {
+        let body = self.value.lines().next().unwrap_or("");
+        // The comment keeps a final backslash from joining the next line.
+        format!("#define {} {body} /**/\n", self.name)
+    }
+}
+
 /// The settings of one compilation.
 #[derive(Clone, Debug, Hash)]
 pub struct Options {
@@ -11,8 +29,8 @@ pub struct Options {
     pub profile: Profile,
     /// `-E`. Without it: `main`, or else the only function that can be the stage's entry.
     pub entry: Option<String>,
-    /// `-D`, as name and value.
-    pub defines: Vec<(String, String)>,
+    /// `-D`.
+    pub defines: Vec<Define>,
     /// `-I`.
     pub include_dirs: Vec<PathBuf>,
     /// Treat every header as if it had `#pragma once`.
@@ -52,7 +70,8 @@ pub struct Options {
 }
 
 impl Options {
-    /// Whether the `read` and `write` qualifiers of ray payloads are checked, and told to the driver.
+    /// Whether the `read` and `write` qualifiers of ray payloads are checked, and told to the
+    /// driver.
     pub(super) fn uses_payload_qualifiers(&self) -> bool {
         self.profile.stage == Stage::Library
             && self.payload_qualifiers.unwrap_or(self.profile.model >= 7)

@@ -1,7 +1,7 @@
 //! Cuts in HLSL source, for the reducer.
 //!
-//! They see only tokens and brackets, so they work on text that the checker refuses or crashes on. A cut
-//! may well leave nonsense; the test decides.
+//! They see only tokens and brackets, so they work on text that the checker refuses or crashes on.
+//! A cut may well leave nonsense; the test decides.
 
 use std::ops::Range;
 
@@ -227,7 +227,8 @@ impl<'a> Outline<'a> {
         edits
     }
 
-    /// What a body stands in: the head of a branch or loop, the first arm of an `if`, a pair of braces.
+    /// What a body stands in: the head of a branch or loop, the first arm of an `if`, a pair of
+    /// braces.
     fn wrappers(&self) -> Vec<Edit> {
         let mut edits = Vec::new();
         for at in 0..self.tokens.len() {
@@ -311,7 +312,8 @@ impl<'a> Outline<'a> {
             .collect()
     }
 
-    /// An operand together with the operator or comma on either side, the assignment of one, or the parentheses round one.
+    /// An operand together with the operator or comma on either side, the assignment of one, or the
+    /// parentheses round one.
     fn operators(&self) -> Vec<Edit> {
         let joins = |at| {
             let kind = self.kind(at);

@@ -8,7 +8,7 @@ use midend::source::Span;
 use super::fault::Result;
 
 /// A value for the constant whose number or name is `key`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Setting {
     /// The constant's number or its name.
     pub key: String,
@@ -19,7 +19,7 @@ pub struct Setting {
 }
 
 /// What a [`Setting`] was given as.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Origin {
     /// `-D`, which may be meant for other shaders: a warning.
     Define,

@@ -8,7 +8,6 @@ mod fault;
 mod annotations;
 mod binary;
 mod constants;
-#[cfg(feature = "glsl")]
 mod glsl;
 mod layout;
 mod listing;
@@ -27,8 +26,7 @@ use midend::source::Span;
 
 use self::binary::At;
 pub use self::constants::{Origin, Setting};
-#[cfg(feature = "glsl")]
-pub use self::glsl::{GLSLANG_VARIABLE, compile_glsl, find_glslang};
+pub use self::glsl::{Glslang, GlslangRun, StagedFile, compile_glsl};
 pub use self::layout::{Layout, Register};
 #[cfg(feature = "wgsl")]
 pub use self::wgsl::compile_wgsl;

@@ -3,8 +3,9 @@
 use crate::shader::{Arguments, Shader};
 use crate::table::{self, Batch, Judge};
 use crate::{assert_none, scratch_folder};
-use frontend::Report;
-use frontend::hlsl::{CallForm, Options};
+use frontend::files::Input;
+use frontend::hlsl::{CallForm, Define, Options};
+use frontend::{Cache, Report};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -19,12 +20,23 @@ fn forms_in(batch: &Batch, folder: &Path) -> Vec<CallForm> {
         .iter()
         .filter_map(|flag| flag.strip_prefix("-D")?.split_once('='));
     options.defines = defines
-        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .map(|(name, value)| Define {
+            name: name.to_owned(),
+            value: value.to_owned(),
+        })
         .collect();
 
     let mut report = Report::default();
-    let mut calls = CallForm::in_file(&job.file, &options, &mut report)
-        .unwrap_or_else(|| panic!("{job}: {:?}", report.diagnostics));
+    let cache = Cache::default();
+    let input = Input {
+        main: &cache
+            .file(&job.file, &std::fs::read(&job.file).unwrap())
+            .unwrap(),
+        includes: &mut |path: &Path| std::fs::read(path),
+        cache: &cache,
+    };
+    let mut calls = CallForm::in_file(input, &options, &mut report)
+        .unwrap_or_else(|_| panic!("{job}: {:?}", report.diagnostics));
     calls.retain(|&(_, span)| {
         report
             .sources

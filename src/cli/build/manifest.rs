@@ -2,17 +2,21 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use frontend::hlsl::SourceCache;
 use frontend::spirv::Origin;
 use midend::source::{SourceFile, SourceMap, Span};
 use serde::Deserialize;
+use shaderc_core::diagnostic;
 use toml::Spanned;
+use toml::de::{DeTable, Deserializer};
 
 use crate::batch::idle_axes::IdleAxes;
-use crate::batch::permutations::Axes;
+use crate::batch::permutations::{Axes, Axis, Choice};
+use crate::failure::Result;
+use crate::path_cache::PathCache;
 use crate::protect::{self, Identity, Protected};
 use crate::{Diagnostic, Job};
 
@@ -46,7 +50,7 @@ struct Table {
     permutations: BTreeMap<String, Vec<Setting>>,
 }
 
-#[derive(Deserialize, PartialEq)]
+#[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a number, a string, true or false")]
 enum Setting {
     Switch(bool),
@@ -81,108 +85,114 @@ struct Shader {
 /// Jobs are numbered through all shaders, and made only when asked for.
 pub struct Manifest<'a> {
     /// Response files are read through this, and so once, and are watched.
-    files: &'a SourceCache,
+    files: &'a PathCache,
     source: Arc<SourceFile>,
     shaders: Vec<Shader>,
     pub job_count: usize,
 }
 
 impl<'a> Manifest<'a> {
-    pub fn parse(source: Arc<SourceFile>, files: &'a SourceCache) -> Result<Self, Box<Diagnostic>> {
+    pub fn parse(source: Arc<SourceFile>, files: &'a PathCache) -> Result<Self> {
         let mut manifest = Self {
             files,
             source,
             shaders: Vec::new(),
             job_count: 0,
         };
-        let refusal = |error: toml::de::Error| {
-            manifest.error(error.span().unwrap_or_default(), error.message())
-        };
-        let document = toml::de::DeTable::parse(&manifest.source.text).map_err(refusal)?;
-        if document.get_ref().contains_key("version") {
-            let Heading { version } =
-                Heading::deserialize(toml::de::Deserializer::from(document.clone()))
-                    .map_err(refusal)?;
-            if let Some(version) = version.filter(|version| *version.get_ref() != VERSION) {
-                let message =
-                    format!("this shaderc-rs reads manifests of version {VERSION}, not {version}");
-                return Err(manifest.error(version.span(), &message));
-            }
-        }
-        let contents =
-            Contents::deserialize(toml::de::Deserializer::from(document)).map_err(refusal)?;
-
-        for Table {
-            file,
-            args,
-            output,
-            permutations,
-        } in contents.shader
-        {
-            let axes = Axes(permutations.into_iter().collect());
-            let count = axes
-                .count()
-                .map_err(|problem| manifest.error(file.span(), &problem))?;
-            let args: Vec<_> = contents.args.iter().cloned().chain(args).collect();
-            let (placeholders, plain): (Vec<_>, Vec<_>) =
-                axes.0.iter().map(|axis| axis.0.clone()).partition(|name| {
-                    args.iter()
-                        .chain([file.get_ref()])
-                        .any(|text| text.contains(&format!("{{{name}}}")))
-                });
-            let idle_axes = IdleAxes::new(plain.iter());
-            let first = manifest.job_count;
-            manifest.shaders.push(Shader {
-                file,
-                args,
-                output,
-                axes,
-                placeholders,
-                idle_axes,
-                first,
-            });
-            manifest.job_count += count;
+        let contents = manifest.contents()?;
+        for table in contents.shader {
+            manifest.add_shader(table, &contents.args)?;
         }
         if manifest.shaders.is_empty() {
             return Err(manifest.error(0..0, "the manifest has no [[shader]]"));
         }
-        manifest.check_outputs().map(|()| manifest)
+        manifest.check_outputs()?;
+        Ok(manifest)
     }
 
-    pub fn job(&self, index: usize) -> Result<Job, Box<Diagnostic>> {
+    fn contents(&self) -> Result<Contents> {
+        let refusal =
+            |error: toml::de::Error| self.error(error.span().unwrap_or_default(), error.message());
+        let document = DeTable::parse(&self.source.text).map_err(refusal)?;
+        // A later version may have keys that this one would complain of first.
+        if document.get_ref().contains_key("version") {
+            let heading =
+                Heading::deserialize(Deserializer::from(document.clone())).map_err(refusal)?;
+            if let Some(version) = heading.version
+                && *version.get_ref() != VERSION
+            {
+                let message =
+                    format!("this shaderc-rs reads manifests of version {VERSION}, not {version}");
+                return Err(self.error(version.span(), &message));
+            }
+        }
+        Contents::deserialize(Deserializer::from(document)).map_err(refusal)
+    }
+
+    fn add_shader(&mut self, table: Table, common_args: &[String]) -> Result {
+        let file = table.file;
+        let permutations = table.permutations.into_iter();
+        let axes = Axes(
+            permutations
+                .map(|(name, values)| Axis { name, values })
+                .collect(),
+        );
+        let count = axes
+            .count()
+            .map_err(|cause| self.error(file.span(), &cause.message))?;
+        let args = [common_args, &table.args].concat();
+        let is_placeholder = |name: &String| {
+            let mut texts = args.iter().chain([file.get_ref()]);
+            texts.any(|text| text.contains(&format!("{{{name}}}")))
+        };
+        let (placeholders, plain) = axes.names().cloned().partition(is_placeholder);
+        self.shaders.push(Shader {
+            file,
+            args,
+            output: table.output,
+            axes,
+            placeholders,
+            idle_axes: IdleAxes::new(plain),
+            first: self.job_count,
+        });
+        self.job_count += count;
+        Ok(())
+    }
+
+    pub fn job(&self, index: usize) -> Result<Job> {
         let shader = self.shader(index);
         let refusal = |message: &str| self.error(shader.file.span(), message);
-        let output = shader
-            .output
-            .as_deref()
-            .map(|output| self.path(output, index));
-        if let Some((name, _)) = output
-            .as_deref()
-            .and_then(|output| output.split_once('{')?.1.split_once('}'))
-        {
-            return Err(refusal(&format!(
-                "the output has {{{name}}}, which is not among the permutations"
-            )));
-        }
-        let arguments = shader
+        let mut words: Vec<_> = shader
             .args
             .iter()
-            .map(|argument| self.fill(argument, index));
-        let arguments =
-            arguments.chain(output.into_iter().flat_map(|output| ["-Fo".into(), output]));
-        let mut job = Job::parse(Some(self.source_file(index)), arguments, self.files)
+            .map(|argument| self.fill(argument, index))
+            .collect();
+        if let Some(output) = &shader.output {
+            let output = self.path(output, index);
+            if let Some((_, rest)) = output.split_once('{')
+                && let Some((name, _)) = rest.split_once('}')
+            {
+                let message =
+                    format!("the output has {{{name}}}, which is not among the permutations");
+                return Err(refusal(&message));
+            }
+            words.extend(["-Fo".into(), output]);
+        }
+        let mut job = Job::parse(Some(self.source_file(index)), words, self.files)
             .map_err(|error| refusal(&error.to_string()))?;
-        if job.outputs.products().next().is_none() {
+        if job.arguments.outputs.products().next().is_none() {
             return Err(refusal("the shader has no output"));
         }
-        for (name, value) in shader.axes.nth(index - shader.first) {
+        for Choice { name, value } in shader.axes.nth(index - shader.first) {
             let is_placeholder = shader.placeholders.iter().any(|other| other == name);
             let origin = if is_placeholder {
                 Origin::Placeholder
             } else {
                 Origin::Axis
             };
-            job.define(name.to_owned(), value.to_string(), origin);
+            job.arguments
+                .options
+                .define(name.to_owned(), value.to_string(), origin);
         }
         Ok(job)
     }
@@ -196,7 +206,7 @@ impl<'a> Manifest<'a> {
         let shader = self.shader(index);
         let mut text = text.to_owned();
         if text.contains('{') {
-            for (name, value) in shader.axes.nth(index - shader.first) {
+            for Choice { name, value } in shader.axes.nth(index - shader.first) {
                 text = text.replace(&format!("{{{name}}}"), &value.to_string());
             }
         }
@@ -215,15 +225,10 @@ impl<'a> Manifest<'a> {
     /// What there is to say of the axes, once all jobs are done.
     pub fn axis_warnings(&self) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
-        for Shader {
-            file, idle_axes, ..
-        } in &self.shaders
-        {
-            for warning in idle_axes.warnings(file.get_ref()) {
-                warnings.push(Diagnostic {
-                    location: self.error(file.span(), "").location,
-                    ..warning
-                });
+        for shader in &self.shaders {
+            for mut warning in shader.idle_axes.warnings(shader.file.get_ref()) {
+                warning.location = self.error(shader.file.span(), "").location;
+                warnings.push(warning);
             }
         }
         warnings
@@ -248,8 +253,9 @@ impl<'a> Manifest<'a> {
         &self.shaders[self.shaders.partition_point(|shader| shader.first <= index) - 1]
     }
 
-    /// Refuses a file that is written twice, or is named as an input too. Includes are not known yet.
-    fn check_outputs(&self) -> Result<(), Box<Diagnostic>> {
+    /// Refuses a file that is written twice, or is named as an input too. Includes are not known
+    /// yet.
+    fn check_outputs(&self) -> Result {
         let mut inputs = HashSet::from([PathBuf::from(&self.source.name)]);
         let mut writers = HashMap::new();
         for index in 0..self.job_count {
@@ -263,8 +269,8 @@ impl<'a> Manifest<'a> {
                 inputs.insert(self.source_file(index));
                 continue;
             };
-            inputs.extend(job.named_inputs().cloned());
-            for path in job.named_outputs() {
+            inputs.extend(job.arguments.named_inputs().cloned());
+            for path in job.arguments.named_outputs() {
                 let Some(identity) = Identity::of(&path) else {
                     continue;
                 };
@@ -272,7 +278,7 @@ impl<'a> Manifest<'a> {
                     continue;
                 };
                 let message = if earlier == index {
-                    format!("'{}' is named for two outputs", path.display())
+                    protect::named_twice_error(&path).message
                 } else {
                     let [first, second] = [earlier, index].map(|index| self.describe(index));
                     format!("two jobs write '{}': {first} and {second}", path.display())
@@ -280,20 +286,18 @@ impl<'a> Manifest<'a> {
                 return Err(self.error(self.shader(index).file.span(), &message));
             }
         }
-        match Protected::new(inputs)
+        let protected = Protected::new(inputs);
+        let overwriters = protected
             .identities()
-            .filter_map(|input| writers.get(input))
-            .min()
-        {
-            Some((index, path)) => Err(self.error(
-                self.shader(*index).file.span(),
-                &protect::overwrite_error(path, "this build"),
-            )),
-            None => Ok(()),
+            .filter_map(|input| writers.get(input));
+        if let Some((index, path)) = overwriters.min() {
+            let refusal = protect::overwrite_error(path, "this build");
+            return Err(self.error(self.shader(*index).file.span(), &refusal.message));
         }
+        Ok(())
     }
 
-    fn error(&self, bytes: std::ops::Range<usize>, message: &str) -> Box<Diagnostic> {
+    fn error(&self, bytes: Range<usize>, message: &str) -> Box<Diagnostic> {
         let mut sources = SourceMap::default();
         let span = |base| Span {
             start: base + bytes.start as u32,
@@ -302,7 +306,7 @@ impl<'a> Manifest<'a> {
         let span = sources
             .add_file(self.source.clone(), Span::NONE)
             .map_or(Span::NONE, span);
-        Box::new(Diagnostic::new(
+        Box::new(diagnostic::locate(
             midend::diagnostic::Diagnostic::error(span, message),
             &sources,
         ))

@@ -10,13 +10,16 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use midend::diagnostic::Reported;
+use shaderc_core::diagnostic::is_error;
 
 use self::manifest::Manifest;
-use self::run::{Run, Tally};
+use self::run::Run;
 use super::report::Reporter;
 use super::{Outcome, print};
 use crate::batch::{Batch, threads};
-use crate::{Diagnostic, Severity, language};
+use crate::failure::error;
+use crate::{Diagnostic, glslang};
 
 #[derive(clap::Args)]
 pub struct Build {
@@ -44,9 +47,10 @@ impl Build {
             .cache_dir
             .clone()
             .unwrap_or_else(|| folder.join(".shaderc-cache"));
-        let cache = std::path::absolute(cache).map_err(|error| format!("--cache-dir: {error}"))?;
+        let cache =
+            std::path::absolute(cache).map_err(|cause| error(format!("--cache-dir: {cause}")))?;
         // A relative path to glslang is relative to where the command was typed.
-        language::glslang();
+        glslang::path();
         // From here on no path depends on where the command was typed, so neither does any output.
         std::env::set_current_dir(Path::new(".").join(folder))
             .map_err(|error| self.unreadable(&error))?;
@@ -56,61 +60,53 @@ impl Build {
             if !self.watch {
                 return outcome;
             }
-            outcome
-                .err()
-                .into_iter()
-                .for_each(|problem| Reporter::default().print(&[Diagnostic::error(problem)]));
+            _ = Reporter::default().conclude(outcome);
             watch::wait_for_change(&batch.stamps.known());
         }
     }
 
-    fn unreadable(&self, error: &std::io::Error) -> String {
-        format!(
-            "cannot read the manifest '{}': {error}",
-            self.manifest.display()
-        )
+    fn unreadable(&self, cause: &std::io::Error) -> Box<Diagnostic> {
+        let name = self.manifest.display();
+        error(format!("cannot read the manifest '{name}': {cause}"))
     }
 
     fn run_once(&self, batch: &Batch, folder: &Path) -> Outcome {
         let started = Instant::now();
         let name = Path::new(self.manifest.file_name().unwrap_or_default());
+        let file = batch
+            .files()
+            .file(name)
+            .map_err(|cause| self.unreadable(&cause))?;
         let mut run = Run::new(batch, folder);
-
-        let source = batch
-            .compiler
-            .sources
-            .source(name)
-            .map_err(|error| self.unreadable(&error))?;
-        let manifest = match Manifest::parse(source, &batch.compiler.sources) {
+        let manifest = match Manifest::parse(file.source.clone(), batch.files()) {
             Ok(manifest) => manifest,
             Err(error) => {
                 run.report(Reporter::default(), vec![*error]);
-                return Ok(false);
+                return Err(Reported.into());
             }
         };
 
-        run.bar = std::io::stderr().is_terminal().then(|| {
+        if std::io::stderr().is_terminal() {
             let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta}")
                 .expect("the template is valid");
-            ProgressBar::new(manifest.job_count as u64).with_style(style)
-        });
+            run.bar = Some(ProgressBar::new(manifest.job_count as u64).with_style(style));
+        }
         let thread_count = self.jobs.map_or_else(threads::default_count, usize::from);
-        let Tally {
-            compiled,
-            cached,
-            failed,
-        } = run.all_jobs(&manifest, thread_count);
-        let warnings = manifest.axis_warnings();
-        let axes_pass = warnings
-            .iter()
-            .all(|warning| warning.severity != Severity::Error);
-        run.report(Reporter::default(), warnings);
+        let tally = run.all_jobs(&manifest, thread_count);
+        let axis_warnings = manifest.axis_warnings();
+        let has_failed = tally.failed > 0 || axis_warnings.iter().any(is_error);
+        run.report(Reporter::default(), axis_warnings);
 
         let seconds = started.elapsed().as_secs_f64();
-        print(
-            format!("{compiled} compiled, {cached} cached, {failed} failed in {seconds:.2} s\n")
-                .as_bytes(),
-        )?;
-        Ok(failed == 0 && axes_pass)
+        let summary = format!(
+            "{} compiled, {} cached, {} failed in {seconds:.2} s\n",
+            tally.compiled, tally.cached, tally.failed
+        );
+        print(summary.as_bytes())?;
+        if has_failed {
+            Err(Reported.into())
+        } else {
+            Ok(())
+        }
     }
 }

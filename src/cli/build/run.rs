@@ -1,23 +1,23 @@
 //! One pass over the jobs of a manifest: compiling, writing and reporting.
 //!
-//! Which files the build includes is known only after its last job. So a job whose output would replace
-//! a file that might be a header waits until then.
+//! Which files the build includes is known only after its last job. So a job whose output would
+//! replace a file that might be a header waits until then.
 
 use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use frontend::hlsl::survey::Survey;
 use indicatif::ProgressBar;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::manifest::Manifest;
-use crate::batch::{Batch, Made, threads};
+use crate::batch::{Batch, threads};
 use crate::cli::print_log;
 use crate::cli::report::Reporter;
 use crate::protect::{self, Protected};
-use crate::{Diagnostic, store};
+use crate::store::{self, OutputFile};
+use crate::{Diagnostic, Location, failure};
 
 #[derive(Default)]
 pub struct Tally {
@@ -38,7 +38,7 @@ struct Finished {
     index: usize,
     fate: Fate,
     /// Only those whose contents change.
-    files: Vec<store::File>,
+    files: Vec<OutputFile>,
     diagnostics: Vec<Diagnostic>,
     reporter: Reporter,
 }
@@ -71,7 +71,7 @@ impl<'a> Run<'a> {
     }
 
     pub fn all_jobs(&mut self, manifest: &Manifest, thread_count: usize) -> Tally {
-        threads::for_each(manifest.job_count, thread_count, None, |index| {
+        threads::share(manifest.job_count, thread_count, None, |index| {
             self.job(manifest, index);
             if let Some(bar) = &self.bar {
                 bar.inc(1);
@@ -87,7 +87,7 @@ impl<'a> Run<'a> {
             let protected = Protected::new(&self.shared().read);
             for finished in waiting {
                 let permission =
-                    protected.check(finished.files.iter().map(|(path, _)| path), "this build");
+                    protected.check(finished.files.iter().map(|file| &file.path), "this build");
                 self.write(manifest, finished, permission);
             }
         }
@@ -95,12 +95,12 @@ impl<'a> Run<'a> {
     }
 
     fn job(&self, manifest: &Manifest, index: usize) {
-        let sources = &self.batch.compiler.sources;
+        let sources = self.batch.files();
         let job = match manifest.job(index) {
             Ok(job) => job,
             Err(error) => {
                 self.report(Reporter::default(), vec![*error]);
-                let includes = Survey::new(&manifest.source_file(index), &[], sources).paths();
+                let includes = sources.possible_includes(&manifest.source_file(index), &[]);
                 let mut shared = self.shared();
                 shared.read.extend(includes);
                 shared.tally.failed += 1;
@@ -109,34 +109,25 @@ impl<'a> Run<'a> {
         };
         let made = self.batch.make(&job);
         manifest.idle_axes(index).note(&job, &made, sources);
-        let Made {
-            files,
-            diagnostics,
-            mut inputs,
-            log,
-            was_cached,
-        } = made;
-        print_log(&log);
+        print_log(&made.log);
 
-        let fate = match files {
-            None => Fate::Failed,
-            Some(_) if was_cached => Fate::Cached,
-            Some(_) => Fate::Compiled,
+        let fate = match made.files {
+            Err(_) => Fate::Failed,
+            Ok(_) if made.was_cached => Fate::Cached,
+            Ok(_) => Fate::Compiled,
         };
+        let mut read = made.inputs.read;
         if fate == Fate::Failed {
-            inputs
-                .read
-                .extend(protect::unreached_includes(&job, sources));
+            read.extend(protect::unreached_includes(&job, sources));
         }
-        self.shared().read.extend(inputs.read);
+        self.shared().read.extend(read);
 
-        let reporter = Reporter(job.outputs.format);
-        let mut files = files.unwrap_or_default();
-        files.extend(
-            job.outputs
-                .diagnostics
-                .map(|path| (path, reporter.plain_text(&diagnostics))),
-        );
+        let diagnostics = made.diagnostics;
+        let reporter = Reporter(job.arguments.diagnostic_format);
+        let mut files = made.files.unwrap_or_default();
+        if let Some(path) = job.arguments.outputs.diagnostics {
+            files.push(OutputFile::new(path, reporter.plain_text(&diagnostics)));
+        }
         let finished = Finished {
             index,
             fate,
@@ -144,14 +135,18 @@ impl<'a> Run<'a> {
             diagnostics,
             reporter,
         };
-        if finished.files.iter().any(|(path, _)| may_be_included(path)) {
+        if finished
+            .files
+            .iter()
+            .any(|file| may_be_included(&file.path))
+        {
             self.shared().waiting.push(finished);
         } else {
             self.write(manifest, finished, Ok(()));
         }
     }
 
-    fn write(&self, manifest: &Manifest, finished: Finished, permission: Result<(), String>) {
+    fn write(&self, manifest: &Manifest, finished: Finished, permission: failure::Result) {
         let Finished {
             index,
             mut fate,
@@ -159,8 +154,8 @@ impl<'a> Run<'a> {
             mut diagnostics,
             reporter,
         } = finished;
-        if let Err(problem) = permission.and_then(|()| store::write_all(&files)) {
-            diagnostics.push(Diagnostic::error(problem));
+        if let Err(error) = permission.and_then(|()| store::write_all(&files)) {
+            diagnostics.push(*error);
             fate = Fate::Failed;
         }
         if fate == Fate::Failed {
@@ -178,24 +173,28 @@ impl<'a> Run<'a> {
     pub fn report(&self, reporter: Reporter, mut diagnostics: Vec<Diagnostic>) {
         let mut shared = self.shared();
         diagnostics.retain(|diagnostic| {
-            shared
-                .shown
-                .insert(xxh3_128(diagnostic.to_string().as_bytes()))
+            let digest = xxh3_128(diagnostic.to_string().as_bytes());
+            shared.shown.insert(digest)
         });
-        for Diagnostic {
-            location, notes, ..
-        } in &mut diagnostics
-        {
-            let places = location
-                .iter_mut()
-                .chain(notes.iter_mut().filter_map(|note| note.location.as_mut()));
-            for place in places.filter(|place| !place.file.starts_with('<')) {
-                place.file = self.folder.join(&place.file).display().to_string();
+        for diagnostic in &mut diagnostics {
+            self.restore_folder(&mut diagnostic.location);
+            for note in &mut diagnostic.notes {
+                self.restore_folder(&mut note.location);
             }
         }
         match &self.bar {
             Some(bar) if !diagnostics.is_empty() => bar.suspend(|| reporter.print(&diagnostics)),
             _ => reporter.print(&diagnostics),
+        }
+    }
+
+    /// Makes a path relative to where the command was typed. A name such as `<command line>` is
+    /// none.
+    fn restore_folder(&self, location: &mut Option<Location>) {
+        if let Some(location) = location
+            && !location.file.starts_with('<')
+        {
+            location.file = self.folder.join(&location.file).display().to_string();
         }
     }
 

@@ -1,14 +1,14 @@
 //! Waiting for a source to change.
 //!
-//! It polls, which works for every editor's way of saving, for files yet to be made, and on network drives.
+//! It polls, which works for every editor's way of saving, for files yet to be made, and on network
+//! drives.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use frontend::hlsl::{Disk, FileSystem};
-
 use crate::batch::stamps::{Stamp, Stamps};
+use crate::files::{Disk, Storage};
 
 const INTERVAL: Duration = Duration::from_millis(100);
 
@@ -29,17 +29,26 @@ pub fn wait_for_change(seen: &HashMap<PathBuf, Stamp>) {
     }
 }
 
-/// The size and the date of the file. For one that is missing they are those of the nearest folder,
-/// where it may yet appear with its name in any letter case.
-fn glance(path: &Path) -> Option<(u64, Option<SystemTime>)> {
-    let nearest_folder = || {
-        path.ancestors()
-            .skip(1)
-            .find_map(|folder| Disk.find_ignoring_case(folder))
+/// What is cheap to learn of a file, and changes when it does.
+#[derive(PartialEq)]
+struct Glance {
+    size: u64,
+    modified: Option<SystemTime>,
+}
+
+/// A file that is missing has the glance of the nearest folder, where it may yet appear with its
+/// name in any letter case.
+fn glance(path: &Path) -> Option<Glance> {
+    let metadata = match path.metadata() {
+        Ok(metadata) => metadata,
+        Err(_) => {
+            let mut folders = path.ancestors().skip(1);
+            let nearest = folders.find_map(|folder| Disk.find_ignoring_case(folder))?;
+            Path::new(".").join(nearest).metadata().ok()?
+        }
     };
-    let found = path
-        .metadata()
-        .ok()
-        .or_else(|| Path::new(".").join(nearest_folder()?).metadata().ok())?;
-    Some((found.len(), found.modified().ok()))
+    Some(Glance {
+        size: metadata.len(),
+        modified: metadata.modified().ok(),
+    })
 }

@@ -4,12 +4,15 @@ use std::fmt::Write;
 
 use midend::ir::ScopeKind;
 
-use super::outline::{Arm, Node, Role};
+use super::nodes::{Arm, Node, Role};
 
 /// In pixels. The font is monospaced, so a text's length gives its width.
 const CHARACTER: usize = 8;
 const LINE: usize = 18;
 const GAP: usize = 6;
+
+const FONTS: &str = "DejaVu Sans Mono, Menlo, Consolas, monospace";
+const TEXT_INK: &str = "#24292f";
 
 pub fn draw(functions: &[Node]) -> String {
     let boxes: Vec<_> = functions.iter().map(Measured::node).collect();
@@ -17,9 +20,9 @@ pub fn draw(functions: &[Node]) -> String {
     let full_width = width + 2 * GAP;
     let full_height = height + GAP;
     let mut svg = format!(
-        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{full_width}" height="{full_height}" viewBox="0 0 {full_width} {full_height}" font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="13">
-<rect width="100%" height="100%" fill="white"/>
-"#
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{full_width}\" height=\"{full_height}\" \
+         viewBox=\"0 0 {full_width} {full_height}\" font-family=\"{FONTS}\" font-size=\"13\">\n\
+         <rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n"
     );
     draw_stack(&mut svg, &boxes, GAP, GAP, width);
     svg + "</svg>\n"
@@ -28,12 +31,12 @@ pub fn draw(functions: &[Node]) -> String {
 /// A node, with the least size that holds it.
 struct Measured<'a> {
     node: &'a Node,
-    arms: Vec<Column<'a>>,
+    arms: Vec<MeasuredArm<'a>>,
     width: usize,
     height: usize,
 }
 
-struct Column<'a> {
+struct MeasuredArm<'a> {
     label: &'a str,
     boxes: Vec<Measured<'a>>,
     width: usize,
@@ -50,9 +53,9 @@ fn text_height(text: &str) -> usize {
 
 /// The size of `boxes` above each other, with a gap below each.
 fn stacked(boxes: &[Measured]) -> (usize, usize) {
-    boxes.iter().fold((0, 0), |(width, height), next| {
-        (width.max(next.width), height + next.height + GAP)
-    })
+    let width = boxes.iter().map(|next| next.width).max().unwrap_or(0);
+    let height = boxes.iter().map(|next| next.height + GAP).sum();
+    (width, height)
 }
 
 impl<'a> Measured<'a> {
@@ -70,11 +73,11 @@ impl<'a> Measured<'a> {
         }
     }
 
-    fn arm(arm: &'a Arm) -> Column<'a> {
+    fn arm(arm: &'a Arm) -> MeasuredArm<'a> {
         let boxes: Vec<_> = arm.nodes.iter().map(Self::node).collect();
         let (width, height) = stacked(&boxes);
         let label = &*arm.label;
-        Column {
+        MeasuredArm {
             label,
             boxes,
             width: width.max(text_width(label)),
@@ -88,10 +91,10 @@ impl<'a> Measured<'a> {
 
     fn draw(&self, svg: &mut String, x: usize, y: usize, width: usize) {
         let (fill, ink) = match self.node.role {
-            Role::Function => ("#ffffff", "#24292f"),
+            Role::Function => ("#ffffff", TEXT_INK),
             Role::Scope(ScopeKind::Loop) => ("#eefaf0", "#1a7f37"),
             Role::Scope(ScopeKind::Switch) => ("#f6f0ff", "#6639ba"),
-            Role::Scope(_) => ("#eef6ff", "#0957b8"),
+            Role::Scope(ScopeKind::If | ScopeKind::Block) => ("#eef6ff", "#0957b8"),
             Role::Convergent => ("#ffd8a8", "#9a3d00"),
             Role::Jump => ("#ffebe9", "#b3202c"),
             Role::Plain => ("#f3f4f6", "#6e7781"),
@@ -99,7 +102,8 @@ impl<'a> Measured<'a> {
         let height = self.height;
         _ = writeln!(
             svg,
-            r#"<rect x="{x}" y="{y}" width="{width}" height="{height}" rx="4" fill="{fill}" stroke="{ink}"/>"#
+            "<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{height}\" rx=\"4\" \
+             fill=\"{fill}\" stroke=\"{ink}\"/>"
         );
         let weight = if self.node.role == Role::Plain {
             "normal"
@@ -112,12 +116,12 @@ impl<'a> Measured<'a> {
             &self.node.caption,
             x + GAP,
             y + GAP / 2 + LINE,
-            "#24292f",
+            TEXT_INK,
             "normal",
         );
 
         let needed: usize = self.arms.iter().map(|arm| arm.width + GAP).sum();
-        let spare = (width - GAP - needed) / self.arms.len().max(1);
+        let extra = (width - GAP - needed) / self.arms.len().max(1);
         let mut left = x + GAP;
         let top = y + Self::heading(self.node);
         for arm in &self.arms {
@@ -127,9 +131,9 @@ impl<'a> Measured<'a> {
                 &arm.boxes,
                 left,
                 top + text_height(arm.label),
-                arm.width + spare,
+                arm.width + extra,
             );
-            left += arm.width + spare + GAP;
+            left += arm.width + extra + GAP;
         }
     }
 }

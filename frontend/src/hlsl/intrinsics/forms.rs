@@ -1,15 +1,16 @@
 //! The ways to call an intrinsic, for the tests that must try them all.
 
 use std::fmt;
-use std::path::Path;
 
+use midend::diagnostic::Reported;
 use midend::source::Span;
 
 use super::Intrinsic;
+use crate::files::Input;
 use crate::hlsl::preprocess::preprocess;
 use crate::hlsl::tree::{ExprKind, Program};
 use crate::hlsl::types::{OBJECTS, ObjectKind, object_name};
-use crate::hlsl::{Options, Report, SourceCache, check_unit};
+use crate::hlsl::{Options, Report, check_unit};
 
 /// One row of the table with one number of arguments, and for a method on one kind of object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,22 +43,19 @@ impl CallForm {
         forms
     }
 
-    /// The calls in the file at `path`, as the checker resolves them. Gives nothing if it reported
-    /// an error.
+    /// The calls in `input`, as the checker resolves them.
     pub fn in_file(
-        path: &Path,
+        input: Input,
         options: &Options,
         report: &mut Report,
-    ) -> Option<Vec<(Self, Span)>> {
-        let cache = SourceCache::default();
-        let mut unit = preprocess(path, options, &cache, report)?;
-        let program = check_unit(&mut unit, options, &cache, &mut report.diagnostics)?;
+    ) -> Result<Vec<(Self, Span)>, Reported> {
+        let cache = input.cache;
+        let mut unit = preprocess(input, options, report)?;
+        let program = check_unit(&mut unit, options, cache, &mut report.diagnostics)?;
         let exprs = program.exprs.values();
-        Some(
-            exprs
-                .filter_map(|expr| Some((Self::of(expr.kind, &program)?, expr.span)))
-                .collect(),
-        )
+        Ok(exprs
+            .filter_map(|expr| Some((Self::of(expr.kind, &program)?, expr.span)))
+            .collect())
     }
 
     fn new(row: &Intrinsic, object: Option<ObjectKind>, arguments: usize) -> Self {

@@ -1,6 +1,6 @@
 //! The expressions of `#if`: 64-bit integers, signed unless an operand is unsigned.
 
-use midend::source::Span;
+use midend::diagnostic::Diagnostic;
 
 use super::{Preprocessor, Result};
 use crate::hlsl::symbol::{Interner, sym};
@@ -29,13 +29,14 @@ impl Preprocessor<'_> {
             depth: 0,
             live: true,
         };
-        let value = evaluator
-            .expression(0)
-            .and_then(|value| evaluator.expect(TokenKind::End).map(|()| value));
+        let value = evaluator.expression_before(TokenKind::End);
         self.recycle(tokens);
         match value {
             Ok(value) => Ok(value.bits != 0),
-            Err((span, message)) => self.error(span, message).map(|()| false),
+            Err(error) => {
+                self.error(error.span, error.message)?;
+                Ok(false)
+            }
         }
     }
 
@@ -77,7 +78,7 @@ impl From<bool> for Integer {
     }
 }
 
-type Evaluated<T = Integer> = std::result::Result<T, (Span, String)>;
+type Evaluated<T = Integer> = std::result::Result<T, Diagnostic>;
 
 struct Evaluator<'a> {
     /// What is left, up to and including `End`.
@@ -122,21 +123,27 @@ impl Evaluator<'_> {
         let token = self.advance();
         match kind {
             _ if token.kind == kind => Ok(()),
-            TokenKind::End => Err((
+            TokenKind::End => Err(Diagnostic::error(
                 token.span(),
-                "expected an operator in the condition".to_owned(),
+                "expected an operator in the condition",
             )),
-            _ => Err((
+            _ => Err(Diagnostic::error(
                 token.span(),
                 format!("expected '{}' in the condition", kind.text()),
             )),
         }
     }
 
+    fn expression_before(&mut self, end: TokenKind) -> Evaluated {
+        let value = self.expression(0)?;
+        self.expect(end)?;
+        Ok(value)
+    }
+
     fn expression(&mut self, lowest: u8) -> Evaluated {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            return Err((
+            return Err(Diagnostic::error(
                 self.tokens[0].span(),
                 format!("the condition nests deeper than the limit of {MAX_DEPTH}"),
             ));
@@ -190,9 +197,9 @@ impl Evaluator<'_> {
         let b = widen(right);
         let result = match operator.kind {
             T::Slash | T::Percent if b == 0 && self.live => {
-                return Err((
+                return Err(Diagnostic::error(
                     operator.span(),
-                    "division by zero in the condition".to_owned(),
+                    "division by zero in the condition",
                 ));
             }
             T::Slash => a.checked_div(b).unwrap_or(0),
@@ -211,7 +218,8 @@ impl Evaluator<'_> {
             T::GreaterEqual => return Ok((a >= b).into()),
             T::EqualEqual => return Ok((a == b).into()),
             T::BangEqual => return Ok((a != b).into()),
-            _ => return Ok(right),
+            T::Comma => return Ok(right),
+            _ => unreachable!("only these have a precedence"),
         };
         Ok(Integer {
             bits: result as i64,
@@ -223,7 +231,7 @@ impl Evaluator<'_> {
         let token = self.advance();
         let text = self.names.text(token.symbol);
         let invalid = || {
-            (
+            Diagnostic::error(
                 token.span(),
                 format!("'{text}' is not an integer, as a condition needs"),
             )
@@ -237,10 +245,7 @@ impl Evaluator<'_> {
                     unsigned: false,
                 })
                 .ok_or_else(invalid),
-            TokenKind::LeftParen => {
-                let value = self.expression(0)?;
-                self.expect(TokenKind::RightParen).map(|()| value)
-            }
+            TokenKind::LeftParen => self.expression_before(TokenKind::RightParen),
             TokenKind::Plus | TokenKind::Minus | TokenKind::Tilde | TokenKind::Bang => {
                 let value = self.expression(UNARY_PRECEDENCE)?;
                 Ok(match token.kind {
@@ -256,7 +261,10 @@ impl Evaluator<'_> {
                     _ => value,
                 })
             }
-            _ => Err((token.span(), "expected a value in the condition".to_owned())),
+            _ => Err(Diagnostic::error(
+                token.span(),
+                "expected a value in the condition",
+            )),
         }
     }
 }
@@ -279,9 +287,9 @@ fn integer(text: &str) -> Option<Integer> {
 fn character(text: &str) -> Option<i64> {
     let inner = &text[1..text.len() - 1];
     match *inner.as_bytes() {
-        [b'\\', b'n'] => Some(10),
-        [b'\\', b'r'] => Some(13),
-        [b'\\', b't'] => Some(9),
+        [b'\\', b'n'] => Some(b'\n'.into()),
+        [b'\\', b'r'] => Some(b'\r'.into()),
+        [b'\\', b't'] => Some(b'\t'.into()),
         [b'\\', b'x', ..] => i64::from_str_radix(&inner[2..], 16).ok(),
         [b'\\', b'0'..=b'7', ..] => i64::from_str_radix(&inner[1..], 8).ok(),
         [byte] | [b'\\', byte @ (b'\\' | b'\'' | b'"' | b'?')] => Some(byte.into()),

@@ -25,7 +25,7 @@ impl Preprocessor<'_> {
             next: hash,
             ..
         } = self.reading;
-        let end = self.files[file].cached.lexed.next_line(hash);
+        let end = self.files[file].lexed.next_line(hash);
         self.reading.next = end;
         if end == hash + 1 {
             return Ok(());
@@ -150,7 +150,7 @@ impl Preprocessor<'_> {
         self.conditionals[innermost].taken |= chosen;
         self.conditionals[innermost].seen_else |= name.symbol == sym::ELSE;
         if !chosen {
-            let lexed = &self.files[self.reading.file].cached.lexed;
+            let lexed = &self.files[self.reading.file].lexed;
             self.reading.next = lexed.group_end(end).unwrap_or(lexed.tokens.len() - 1);
         }
         Ok(())
@@ -185,7 +185,7 @@ impl Preprocessor<'_> {
         };
         let Reading { file, base, .. } = self.reading;
         let end = line.last().unwrap_or(&name).start;
-        let text = &self.files[file].cached.lexed.source.text;
+        let text = &self.files[file].file.source.text;
         if let Some(line_break) = text[(end - base) as usize..].find('\n') {
             self.report
                 .sources

@@ -1,4 +1,5 @@
-//! Macro expansion. Results are pushed back on the input and read again, as the C standard describes.
+//! Macro expansion. Results are pushed back on the input and read again, as the C standard
+//! describes.
 
 use std::ops::Range;
 
@@ -6,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::lexer::scan;
 use super::macros::{Body, Builtin, Definition, MacroId};
-use super::{Preprocessor, Reading, Result, join};
+use super::{ActiveMacro, Preprocessor, Reading, Result, join};
 use crate::hlsl::symbol::sym;
 use crate::hlsl::token::{Token, TokenFlags, TokenKind};
 
@@ -22,11 +23,24 @@ struct Arguments {
 }
 
 /// Where an argument is among the written tokens, and among the expanded ones.
-type ArgumentRanges = (Range<usize>, Option<Range<usize>>);
+#[derive(Clone)]
+struct ArgumentRanges {
+    written: Range<usize>,
+    expanded: Option<Range<usize>>,
+}
+
+impl ArgumentRanges {
+    fn new(written: Range<usize>) -> Self {
+        Self {
+            written,
+            expanded: None,
+        }
+    }
+}
 
 impl Arguments {
     fn written(&self, parameter: Token) -> &[Token] {
-        &self.written[self.ranges[parameter.symbol.index()].0.clone()]
+        &self.written[self.ranges[parameter.symbol.index()].written.clone()]
     }
 }
 
@@ -35,10 +49,11 @@ impl Preprocessor<'_> {
     pub(super) fn next_expanded(&mut self) -> Result<Token> {
         loop {
             let token = self.next_painted()?;
-            match self.macros.get(token.symbol) {
-                Some(id)
-                    if !token.flags.contains(TokenFlags::PAINTED) && self.expand(id, token)? => {}
-                _ => return Ok(token),
+            let Some(id) = self.macros.get(token.symbol) else {
+                return Ok(token);
+            };
+            if token.flags.contains(TokenFlags::PAINTED) || !self.expand(id, token)? {
+                return Ok(token);
             }
         }
     }
@@ -55,13 +70,11 @@ impl Preprocessor<'_> {
         result.extend_from_slice(&tokens[..first]);
         self.push_bounded(&tokens[first..], tokens[tokens.len() - 1]);
         loop {
-            match self.next_expanded()? {
-                Token {
-                    kind: TokenKind::End,
-                    ..
-                } => return Ok(()),
-                token => result.push(token),
+            let token = self.next_expanded()?;
+            if token.kind == TokenKind::End {
+                return Ok(());
             }
+            result.push(token);
         }
     }
 
@@ -77,7 +90,10 @@ impl Preprocessor<'_> {
 
     #[inline]
     pub(super) fn end_finished_macros(&mut self) {
-        while let Some((id, _)) = self.active.pop_if(|(_, end)| *end >= self.pending.len()) {
+        while let Some(ActiveMacro { id, .. }) = self
+            .active
+            .pop_if(|active| active.end >= self.pending.len())
+        {
             self.macros[id].disabled = false;
         }
     }
@@ -93,12 +109,12 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn buffer(&mut self) -> Vec<Token> {
-        self.spare.pop().unwrap_or_default()
+        self.free_buffers.pop().unwrap_or_default()
     }
 
     pub(super) fn recycle(&mut self, mut tokens: Vec<Token>) {
         tokens.clear();
-        self.spare.push(tokens);
+        self.free_buffers.push(tokens);
     }
 
     #[inline]
@@ -115,11 +131,12 @@ impl Preprocessor<'_> {
     }
 
     fn at_left_paren(&self) -> bool {
-        let in_file = &self.files[self.reading.file].cached.lexed.tokens[self.reading.next];
+        let in_file = &self.files[self.reading.file].lexed.tokens[self.reading.next];
         self.pending.last().unwrap_or(in_file).kind == TokenKind::LeftParen
     }
 
-    /// Replaces the use of a macro that starts with `name`. False if `name` is function-like and not called.
+    /// Replaces the use of a macro that starts with `name`. False if `name` is function-like and
+    /// not called.
     fn expand(&mut self, id: MacroId, name: Token) -> Result<bool> {
         let body = match self.definition(id)? {
             Definition::Body(body) => body,
@@ -136,14 +153,10 @@ impl Preprocessor<'_> {
         let mut result = self.buffer();
         self.substitute(&body, name, &mut arguments, &mut result)?;
         self.spend(result.len() + 1, name.span())?;
-        if let Some(first) = result.first_mut() {
-            first.flags.set(
-                TokenFlags::AFTER_SPACE,
-                name.flags.contains(TokenFlags::AFTER_SPACE),
-            );
-        }
+        inherit_space(&mut result, name);
         self.macros[id].disabled = true;
-        self.active.push((id, self.pending.len()));
+        let end = self.pending.len();
+        self.active.push(ActiveMacro { id, end });
         self.pending.extend(result.iter().rev());
         self.recycle(result);
         if body.parameters.is_some() {
@@ -178,7 +191,7 @@ impl Preprocessor<'_> {
                 TokenKind::RightParen => depth -= 1,
                 TokenKind::LeftParen => depth += 1,
                 TokenKind::Comma if depth == 0 && !(variadic && ranges.len() + 1 == count) => {
-                    ranges.push((start..written.len(), None));
+                    ranges.push(ArgumentRanges::new(start..written.len()));
                     start = written.len();
                     continue;
                 }
@@ -188,7 +201,7 @@ impl Preprocessor<'_> {
         }
         self.spend(written.len(), name.span())?;
         if count > 0 || !written.is_empty() {
-            ranges.push((start..written.len(), None));
+            ranges.push(ArgumentRanges::new(start..written.len()));
         }
         let required = count - usize::from(variadic);
         if !(required..=count).contains(&ranges.len()) {
@@ -200,7 +213,7 @@ impl Preprocessor<'_> {
             );
             self.error(name.span(), message)?;
         }
-        ranges.resize(count, (0..0, None));
+        ranges.resize(count, ArgumentRanges::new(0..0));
         Ok(Arguments {
             written,
             expanded: self.buffer(),
@@ -224,52 +237,46 @@ impl Preprocessor<'_> {
             .add_expansion(body.span, name.span())
             .wrapping_sub(body.span.start);
         let is_parameter = |token: &Token| token.flags.contains(TokenFlags::PARAMETER);
-        // Where the left operand of a `##` starts in `result`, while its right operand is being added.
+        // Where the left operand of a `##` starts in `result`, while its right operand is being
+        // added.
         let mut paste_from = None;
         let mut index = body.tokens.start;
         while index < body.tokens.end {
             let mut token = self.macros.tokens[index];
             token.start = token.start.wrapping_add(shift);
             index += 1;
-            let stringized =
-                (token.kind == TokenKind::Hash && body.parameters.is_some()).then(|| {
-                    self.macros.tokens[index..body.tokens.end]
-                        .first()
-                        .copied()
-                        .filter(is_parameter)
-                });
-            index += usize::from(stringized.is_some());
-            let before_paste =
-                index < body.tokens.end && self.macros.tokens[index].kind == TokenKind::HashHash;
-            index += usize::from(before_paste);
-
-            let start = result.len();
-            match stringized {
-                Some(Some(parameter)) => {
-                    result.push(self.stringize(token, arguments.written(parameter))?)
-                }
-                Some(None) => {
+            let mut stringized = None;
+            if token.kind == TokenKind::Hash && body.parameters.is_some() {
+                if index == body.tokens.end || !is_parameter(&self.macros.tokens[index]) {
                     return self.fatal(token.span(), "'#' must be followed by a macro parameter");
                 }
-                None if !is_parameter(&token) => result.push(token),
-                None => {
-                    if (before_paste || paste_from.is_some())
-                        && !self.options.legacy_macro_expansion
-                    {
-                        result.extend_from_slice(arguments.written(token));
-                    } else {
-                        result.extend_from_slice(self.expanded_argument(arguments, token)?);
-                    }
-                    if let Some(first) = result.get_mut(start) {
-                        first.flags.set(
-                            TokenFlags::AFTER_SPACE,
-                            token.flags.contains(TokenFlags::AFTER_SPACE),
-                        );
-                    }
-                    if result.len() > self.budget {
-                        self.spend(result.len(), name.span())?;
-                    }
+                stringized = Some(self.macros.tokens[index]);
+                index += 1;
+            }
+            let before_paste =
+                index < body.tokens.end && self.macros.tokens[index].kind == TokenKind::HashHash;
+            if before_paste {
+                index += 1;
+            }
+
+            let start = result.len();
+            if let Some(parameter) = stringized {
+                result.push(self.stringize(token, arguments.written(parameter))?);
+            } else if is_parameter(&token) {
+                let is_pasted = before_paste || paste_from.is_some();
+                if is_pasted && !self.options.legacy_macro_expansion {
+                    result.extend_from_slice(arguments.written(token));
+                } else {
+                    result.extend_from_slice(self.expanded_argument(arguments, token)?);
                 }
+                inherit_space(&mut result[start..], token);
+                // The caller pays for the result, but this stops it from growing far past the
+                // limit.
+                if result.len() > self.budget {
+                    self.spend(result.len(), name.span())?;
+                }
+            } else {
+                result.push(token);
             }
             if paste_from.is_some_and(|left| left < start) {
                 let is_variadic = is_parameter(&token)
@@ -277,17 +284,19 @@ impl Preprocessor<'_> {
                     && body.parameters == Some(token.symbol.index() + 1);
                 if is_variadic && result[start - 1].kind == TokenKind::Comma {
                     // `, ## __VA_ARGS__` drops the comma when there are no such arguments.
-                    result.truncate(if result.len() == start {
-                        start - 1
-                    } else {
-                        result.len()
-                    });
+                    if result.len() == start {
+                        result.pop();
+                    }
                 } else if start < result.len() {
                     let right = result.remove(start);
                     result[start - 1] = self.paste(result[start - 1], right)?;
                 }
             }
-            paste_from = before_paste.then(|| paste_from.unwrap_or(start));
+            paste_from = if before_paste {
+                paste_from.or(Some(start))
+            } else {
+                None
+            };
         }
         Ok(())
     }
@@ -297,7 +306,7 @@ impl Preprocessor<'_> {
         arguments: &'a mut Arguments,
         parameter: Token,
     ) -> Result<&'a [Token]> {
-        let (written, expanded) = &mut arguments.ranges[parameter.symbol.index()];
+        let ArgumentRanges { written, expanded } = &mut arguments.ranges[parameter.symbol.index()];
         if expanded.is_none() {
             if self.argument_depth == MAX_ARGUMENT_DEPTH {
                 let message =
@@ -331,7 +340,8 @@ impl Preprocessor<'_> {
         self.make_token(kind, &text, left)
     }
 
-    /// A new token in the place of `at`. Its text counts against the limit, since pasting can double it.
+    /// A new token in the place of `at`. Its text counts against the limit, since pasting can
+    /// double it.
     fn make_token(&mut self, kind: TokenKind, text: &str, at: Token) -> Result<Token> {
         self.spend(text.len() / 8, at.span())?;
         let symbol = if kind.has_symbol() {
@@ -360,21 +370,31 @@ impl Preprocessor<'_> {
                 (self.macros.counter - 1).to_string()
             }
             _ if !self.at_left_paren() => return Ok(false),
-            Builtin::HasNothing => self
-                .collect_arguments(name, 1, true)
-                .map(|_| "0".to_owned())?,
+            Builtin::HasNothing => {
+                self.collect_arguments(name, 1, true)?;
+                "0".to_owned()
+            }
             Builtin::HasInclude => {
                 let operand = self.collect_arguments(name, 1, true)?.written;
                 u8::from(self.has_include(&operand, name)?).to_string()
             }
             Builtin::Pragma => {
                 let operand = self.collect_arguments(name, 1, true)?.written;
-                return self.pragma_operator(&operand, name).map(|()| true);
+                self.pragma_operator(&operand, name)?;
+                return Ok(true);
             }
         };
         let token = self.make_token(scan(&text).0, &text, name)?;
         self.pending.push(token);
         Ok(true)
+    }
+}
+
+/// Puts a space ahead of `tokens` just if there is one ahead of the token that they replace.
+fn inherit_space(tokens: &mut [Token], replaced: Token) {
+    if let Some(first) = tokens.first_mut() {
+        let has_space = replaced.flags.contains(TokenFlags::AFTER_SPACE);
+        first.flags.set(TokenFlags::AFTER_SPACE, has_space);
     }
 }
 

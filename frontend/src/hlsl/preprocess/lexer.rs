@@ -1,19 +1,15 @@
 //! Text to preprocessing tokens. The result depends on the text alone, so compilations share it.
 
-use std::sync::Arc;
-
-use midend::source::SourceFile;
-
 use crate::hlsl::symbol::{Interner, Symbol, sym};
 use crate::hlsl::token::{Token, TokenFlags, TokenKind};
 
 /// A file's tokens, with offsets from its first byte and symbols from its own interner.
 pub struct LexedFile {
-    pub source: Arc<SourceFile>,
     /// Ends with [`TokenKind::End`], which starts a line.
     pub tokens: Vec<Token>,
     pub names: Interner,
-    /// The index of each `#` that starts a line, so that skipping a group reads only its directives.
+    /// The index of each `#` that starts a line, so that skipping a group reads only its
+    /// directives.
     pub directives: Vec<u32>,
     /// The macro that, when defined, makes the whole file empty.
     pub guard: Option<Symbol>,
@@ -22,17 +18,16 @@ pub struct LexedFile {
 }
 
 impl LexedFile {
-    pub fn new(source: Arc<SourceFile>) -> Self {
-        let len = source.text.len();
+    pub fn new(text: &str) -> Self {
+        let len = text.len();
         let mut file = Self {
-            source: source.clone(),
             tokens: Vec::with_capacity(len / 4 + 1),
             names: Interner::with_capacity((len / 64).min(1 << 12)),
             directives: Vec::new(),
             guard: None,
             open_comment: None,
         };
-        file.lex(&source.text);
+        file.lex(text);
         file.guard = file.find_guard();
         file
     }
@@ -260,7 +255,8 @@ static IS_WORD: [bool; 256] = {
     table
 };
 
-/// The kind and length of the token at the start of `text`, which is not empty and starts with no blank.
+/// The kind and length of the token at the start of `text`, which is not empty and starts with no
+/// blank.
 #[inline(always)]
 pub fn scan(text: &str) -> (TokenKind, usize) {
     use TokenKind as T;
@@ -359,7 +355,8 @@ fn number_len(bytes: &[u8]) -> usize {
     len
 }
 
-/// An unclosed literal takes the rest of its line. One with a splice reads as unclosed, which sends it the slow way.
+/// An unclosed literal takes the rest of its line. One with a splice reads as unclosed, which sends
+/// it the slow way.
 fn quoted(bytes: &[u8], kind: TokenKind) -> (TokenKind, usize) {
     let mut at = 1;
     while let Some(&byte) = bytes.get(at) {

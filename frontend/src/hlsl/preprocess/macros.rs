@@ -34,7 +34,8 @@ pub(super) enum Definition {
 
 #[derive(Clone)]
 pub(super) struct Body {
-    /// In [`Macros::tokens`]. A parameter has the flag `PARAMETER`, and its number in place of a symbol.
+    /// In [`Macros::tokens`]. A parameter has the flag `PARAMETER`, and its number in place of a
+    /// symbol.
     pub tokens: Range<usize>,
     /// How many there are, if the macro is function-like.
     pub parameters: Option<usize>,
@@ -62,8 +63,13 @@ pub(super) struct Macros {
     by_symbol: Vec<Option<MacroId>>,
     pub tokens: Vec<Token>,
     pub counter: u32,
-    /// What `#pragma push_macro` has saved.
-    pub saved: Vec<(Symbol, Option<MacroId>)>,
+    saved: Vec<Saved>,
+}
+
+/// What a name meant at a `#pragma push_macro`.
+struct Saved {
+    name: Symbol,
+    id: Option<MacroId>,
 }
 
 impl Macros {
@@ -77,6 +83,20 @@ impl Macros {
             self.by_symbol.resize(name.index() + 256, None);
         }
         self.by_symbol[name.index()] = id;
+    }
+
+    /// `#pragma push_macro`.
+    pub fn save(&mut self, name: Symbol) {
+        let id = self.get(name);
+        self.saved.push(Saved { name, id });
+    }
+
+    /// `#pragma pop_macro`.
+    pub fn restore(&mut self, name: Symbol) {
+        if let Some(index) = self.saved.iter().rposition(|saved| saved.name == name) {
+            let saved = self.saved.remove(index);
+            self.set(name, saved.id);
+        }
     }
 
     fn add(&mut self, name: Token, definition: Definition) -> MacroId {
@@ -123,66 +143,56 @@ const PREDEFINED: &[(&str, Builtin)] = &[
     ("__DXC_VERSION_MINOR", Builtin::Integer(8)),
     ("__DXC_VERSION_RELEASE", Builtin::Integer(2405)),
     ("__DXC_VERSION_COMMITS", Builtin::Integer(0)),
-    (
-        "__SHADER_STAGE_PIXEL",
-        Builtin::Integer(Stage::Pixel as u32),
-    ),
-    (
-        "__SHADER_STAGE_VERTEX",
-        Builtin::Integer(Stage::Vertex as u32),
-    ),
-    (
-        "__SHADER_STAGE_GEOMETRY",
-        Builtin::Integer(Stage::Geometry as u32),
-    ),
-    ("__SHADER_STAGE_HULL", Builtin::Integer(Stage::Hull as u32)),
-    (
-        "__SHADER_STAGE_DOMAIN",
-        Builtin::Integer(Stage::Domain as u32),
-    ),
-    (
-        "__SHADER_STAGE_COMPUTE",
-        Builtin::Integer(Stage::Compute as u32),
-    ),
-    (
-        "__SHADER_STAGE_LIBRARY",
-        Builtin::Integer(Stage::Library as u32),
-    ),
-    ("__SHADER_STAGE_MESH", Builtin::Integer(Stage::Mesh as u32)),
-    (
-        "__SHADER_STAGE_AMPLIFICATION",
-        Builtin::Integer(Stage::Amplification as u32),
-    ),
+    ("__SHADER_STAGE_PIXEL", stage(Stage::Pixel)),
+    ("__SHADER_STAGE_VERTEX", stage(Stage::Vertex)),
+    ("__SHADER_STAGE_GEOMETRY", stage(Stage::Geometry)),
+    ("__SHADER_STAGE_HULL", stage(Stage::Hull)),
+    ("__SHADER_STAGE_DOMAIN", stage(Stage::Domain)),
+    ("__SHADER_STAGE_COMPUTE", stage(Stage::Compute)),
+    ("__SHADER_STAGE_LIBRARY", stage(Stage::Library)),
+    ("__SHADER_STAGE_MESH", stage(Stage::Mesh)),
+    ("__SHADER_STAGE_AMPLIFICATION", stage(Stage::Amplification)),
     ("__FLT_MAX__", Builtin::Number("3.40282347e+38F")),
     ("__FLT_MIN__", Builtin::Number("1.17549435e-38F")),
     ("__FLT_EPSILON__", Builtin::Number("1.19209290e-7F")),
     ("__INT_MAX__", Builtin::Integer(i32::MAX as u32)),
 ];
 
+/// The macros give each stage the number that DXIL does.
+const fn stage(stage: Stage) -> Builtin {
+    Builtin::Integer(stage as u32)
+}
+
 impl Preprocessor<'_> {
     pub(super) fn predefine(&mut self) {
-        let options = self.options;
-        let target = [
-            ("__HLSL_VERSION", u32::from(options.language_version)),
-            ("__SHADER_TARGET_STAGE", options.profile.stage as u32),
-            ("__SHADER_TARGET_MAJOR", 6),
-            ("__SHADER_TARGET_MINOR", u32::from(options.profile.model)),
-        ];
-        let target = target
-            .into_iter()
-            .chain(options.native_16bit.then_some(("__HLSL_ENABLE_16_BIT", 1)));
-        let target = target.map(|(name, value)| (name, Builtin::Integer(value)));
-        for (name, builtin) in PREDEFINED.iter().copied().chain(target) {
-            let symbol = self.output.names.intern(name);
-            let name = Token {
-                kind: TokenKind::Identifier,
-                flags: TokenFlags::empty(),
-                len: 0,
-                symbol,
-                start: 0,
-            };
-            self.macros.add(name, Definition::Builtin(builtin));
+        for &(name, builtin) in PREDEFINED {
+            self.define_builtin(name, builtin);
         }
+        let options = self.options;
+        self.define_builtin(
+            "__HLSL_VERSION",
+            Builtin::Integer(options.language_version.into()),
+        );
+        self.define_builtin("__SHADER_TARGET_STAGE", stage(options.profile.stage));
+        self.define_builtin("__SHADER_TARGET_MAJOR", Builtin::Integer(6));
+        self.define_builtin(
+            "__SHADER_TARGET_MINOR",
+            Builtin::Integer(options.profile.model.into()),
+        );
+        if options.native_16bit {
+            self.define_builtin("__HLSL_ENABLE_16_BIT", Builtin::Integer(1));
+        }
+    }
+
+    fn define_builtin(&mut self, name: &str, builtin: Builtin) {
+        let name = Token {
+            kind: TokenKind::Identifier,
+            flags: TokenFlags::empty(),
+            len: 0,
+            symbol: self.output.names.intern(name),
+            start: 0,
+        };
+        self.macros.add(name, Definition::Builtin(builtin));
     }
 
     /// Defines `name` as the tokens from `from` up to `end`.
@@ -223,6 +233,34 @@ impl Preprocessor<'_> {
         Ok(self.macros[id].definition.clone())
     }
 
+    /// Adds the names in `list`, which follows `open`, and tells whether the last is variadic.
+    fn read_parameters(
+        &mut self,
+        open: Token,
+        list: &[Token],
+        names: &mut SmallVec<[Symbol; 8]>,
+    ) -> Result<bool> {
+        let mut follows_dots = false;
+        for parameter in list.split(|token| token.kind == TokenKind::Comma) {
+            let name = match *parameter {
+                [name] if name.kind == TokenKind::Identifier => name.symbol,
+                [dots] if dots.kind == TokenKind::Ellipsis => sym::VA_ARGS,
+                [name, dots] if dots.kind == TokenKind::Ellipsis => name.symbol,
+                _ => sym::EMPTY,
+            };
+            if name == sym::EMPTY || follows_dots || names.contains(&name) {
+                let span = parameter.first().unwrap_or(&open).span();
+                return self.fatal(
+                    span,
+                    "macro parameters must be distinct names, with any '...' last",
+                );
+            }
+            names.push(name);
+            follows_dots = parameter[parameter.len() - 1].kind == TokenKind::Ellipsis;
+        }
+        Ok(follows_dots)
+    }
+
     fn read_body(&mut self, from: Reading, end: usize) -> Result<Body> {
         let line = self.file_tokens(from, end);
         let mut rest = &line[..];
@@ -243,25 +281,8 @@ impl Preprocessor<'_> {
             else {
                 return self.fatal(open.span(), "this macro parameter list has no ')'");
             };
-            for parameter in after[..close]
-                .split(|token| token.kind == TokenKind::Comma)
-                .filter(|_| close > 0)
-            {
-                let (name, variadic) = match *parameter {
-                    [name] if name.kind == TokenKind::Identifier => (name.symbol, false),
-                    [dots] if dots.kind == TokenKind::Ellipsis => (sym::VA_ARGS, true),
-                    [name, dots] if dots.kind == TokenKind::Ellipsis => (name.symbol, true),
-                    _ => (sym::EMPTY, false),
-                };
-                if name == sym::EMPTY || body.variadic || names.contains(&name) {
-                    let span = parameter.first().unwrap_or(open).span();
-                    return self.fatal(
-                        span,
-                        "macro parameters must be distinct names, with any '...' last",
-                    );
-                }
-                names.push(name);
-                body.variadic = variadic;
+            if close > 0 {
+                body.variadic = self.read_parameters(*open, &after[..close], &mut names)?;
             }
             body.parameters = Some(names.len());
             rest = &after[close + 1..];

@@ -1,40 +1,44 @@
 //! The C preprocessor, with DXC's predefined macros and pragmas.
 //!
-//! Files arrive already lexed from the [`SourceCache`]. Reading one adds its base position to each token
-//! and maps its symbols to the compilation's, so text is hashed once for each distinct name in a file.
+//! A file is lexed once, however many compilations read it. Reading it adds its base position to
+//! each token and maps its symbols to the compilation's, so text is hashed once for each distinct
+//! name in a file.
 
 mod condition;
 mod directive;
 mod expand;
-mod files;
 mod include;
 mod lexer;
 mod macros;
 mod pragma;
 mod print;
+mod search;
 pub mod survey;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use midend::diagnostic::{Diagnostic, Warning};
+use midend::diagnostic::{Diagnostic, Reported, Warning};
 use midend::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::files::CachedFile;
-pub use self::files::{Disk, FileSystem, SourceCache, normalize};
-pub use self::lexer::scan;
+pub use self::lexer::{LexedFile, scan};
 use self::macros::{MacroId, Macros};
+use self::pragma::PragmaLine;
 pub use self::pragma::WarningPragmas;
 use super::Options;
 use super::symbol::{Interner, Symbol};
 use super::token::{Token, TokenFlags, TokenKind};
-use crate::Report;
+use crate::files::{File, Includes, Input};
+use crate::{Cache, Report};
 
 /// How many tokens files and macros may yield in all.
 const MAX_TOKENS: usize = 1 << 23;
 const MAX_ERRORS: usize = 20;
+/// Room for the names of a small shader.
+const FEWEST_NAMES: usize = 380;
 
 /// A translation unit, ready to parse.
 pub struct Preprocessed {
@@ -46,27 +50,29 @@ pub struct Preprocessed {
     pub warning_pragmas: WarningPragmas,
     /// The text of [`Options::root_signature_macro`], if that is defined.
     pub root_signature: Option<(String, Span)>,
-    /// Every pragma but `once`, with the index of the next token.
-    pragmas: Vec<(u32, String)>,
+    /// Every pragma but `once`.
+    pragmas: Vec<PragmaLine>,
 }
 
-/// Preprocesses the file at `path`. Gives nothing if it reported an error.
-pub fn preprocess(
-    path: &Path,
-    options: &Options,
-    cache: &SourceCache,
-    report: &mut Report,
-) -> Option<Preprocessed> {
-    let [tokens, names] = cache.last_sizes.each_ref().map(|size| size.load(Relaxed));
+/// How many tokens and names the last translation unit had. The next is often much like it.
+#[derive(Default)]
+pub struct LastSizes {
+    tokens: AtomicUsize,
+    names: AtomicUsize,
+}
+
+pub fn preprocess(input: Input, options: &Options, report: &mut Report) -> Result<Preprocessed> {
+    let last_sizes = &input.cache.hlsl.last_sizes;
     let mut preprocessor = Preprocessor {
         options,
-        cache,
+        includes: input.includes,
+        cache: input.cache,
         report,
         errors: 0,
         budget: MAX_TOKENS,
         output: Preprocessed {
-            tokens: Vec::with_capacity(tokens * 9 / 8),
-            names: Interner::with_capacity(names.max(380)),
+            tokens: Vec::with_capacity(last_sizes.tokens.load(Relaxed) * 9 / 8),
+            names: Interner::with_capacity(last_sizes.names.load(Relaxed).max(FEWEST_NAMES)),
             matrix_pragmas: Vec::new(),
             warning_pragmas: WarningPragmas::default(),
             root_signature: None,
@@ -81,26 +87,32 @@ pub fn preprocess(
         macros: Macros::default(),
         pending: Vec::new(),
         active: Vec::new(),
-        spare: Vec::new(),
+        free_buffers: Vec::new(),
         argument_depth: 0,
     };
-    preprocessor.run(path).ok()?;
-    cache.last_sizes[0].store(preprocessor.output.tokens.len(), Relaxed);
-    cache.last_sizes[1].store(preprocessor.output.names.count(), Relaxed);
-    (preprocessor.errors == 0).then_some(preprocessor.output)
+    preprocessor.run(input.main)?;
+    let unit = preprocessor.output;
+    last_sizes.tokens.store(unit.tokens.len(), Relaxed);
+    last_sizes.names.store(unit.names.count(), Relaxed);
+    if preprocessor.errors > 0 {
+        return Err(Reported);
+    }
+    Ok(unit)
 }
 
-/// An error after which nothing useful can follow. It has been reported.
-struct Fatal;
-
-type Result<T = ()> = std::result::Result<T, Fatal>;
+/// Within the preprocessor, only an error after which nothing useful can follow is an `Err`.
+type Result<T = ()> = std::result::Result<T, Reported>;
 
 const UNMAPPED: Symbol = Symbol::new(u32::MAX as usize);
 
 /// A file that this compilation has opened.
 struct OpenFile {
-    cached: Arc<CachedFile>,
-    /// The compilation's symbol for each of the file's own, or `UNMAPPED` until that is first needed.
+    file: Arc<File>,
+    lexed: Arc<LexedFile>,
+    /// Its canonical path, once `#pragma once` has needed that.
+    identity: Option<PathBuf>,
+    /// The compilation's symbol for each of the file's own, or `UNMAPPED` until that is first
+    /// needed.
     symbols: Vec<Symbol>,
 }
 
@@ -108,7 +120,7 @@ impl OpenFile {
     /// Token `index`, in the terms of the compilation.
     #[inline(always)]
     fn token(&mut self, index: usize, base: u32, names: &mut Interner) -> Token {
-        let token = self.cached.lexed.tokens[index];
+        let token = self.lexed.tokens[index];
         Token {
             symbol: self.symbol(token.symbol, names),
             start: token.start + base,
@@ -120,7 +132,7 @@ impl OpenFile {
     fn symbol(&mut self, own: Symbol, names: &mut Interner) -> Symbol {
         let symbol = &mut self.symbols[own.index()];
         if *symbol == UNMAPPED {
-            *symbol = names.import(&self.cached.lexed.names, own);
+            *symbol = names.import(&self.lexed.names, own);
         }
         *symbol
     }
@@ -136,9 +148,17 @@ struct Reading {
     outer_conditionals: usize,
 }
 
+/// A macro that is being expanded.
+struct ActiveMacro {
+    id: MacroId,
+    /// The length of `pending` at which its expansion is over.
+    end: usize,
+}
+
 struct Preprocessor<'a> {
     options: &'a Options,
-    cache: &'a SourceCache,
+    includes: &'a mut dyn Includes,
+    cache: &'a Cache,
     report: &'a mut Report,
     errors: usize,
     budget: usize,
@@ -153,19 +173,20 @@ struct Preprocessor<'a> {
     conditionals: Vec<directive::Conditional>,
 
     macros: Macros,
-    /// Tokens to read before the file's, last first. An `End` among them bounds an argument or a directive.
+    /// Tokens to read before the file's, last first. An `End` among them bounds an argument or a
+    /// directive.
     pending: Vec<Token>,
-    /// The macros being expanded, each with the length of `pending` at which it is over.
-    active: Vec<(MacroId, usize)>,
+    /// The macros being expanded, innermost last.
+    active: Vec<ActiveMacro>,
     /// Emptied vectors, kept for their capacity.
-    spare: Vec<Vec<Token>>,
+    free_buffers: Vec<Vec<Token>>,
     argument_depth: usize,
 }
 
 impl Preprocessor<'_> {
-    fn run(&mut self, path: &Path) -> Result {
+    fn run(&mut self, main: &Arc<File>) -> Result {
         self.predefine();
-        self.enter_main_file(path)?;
+        self.enter_main_file(main)?;
         loop {
             if self.pending.is_empty() {
                 self.copy_plain_tokens();
@@ -185,15 +206,15 @@ impl Preprocessor<'_> {
 
     /// The fast path: copies tokens from the file up to the next macro, directive or fault.
     fn copy_plain_tokens(&mut self) {
-        let OpenFile { cached, symbols } = &mut self.files[self.reading.file];
+        let OpenFile { lexed, symbols, .. } = &mut self.files[self.reading.file];
         let Reading { base, next, .. } = self.reading;
         let Preprocessed { tokens, names, .. } = &mut self.output;
         let before = tokens.len();
         let symbols = symbols.as_mut_slice();
-        for token in &cached.lexed.tokens[next..] {
+        for token in &lexed.tokens[next..] {
             let symbol = &mut symbols[token.symbol.index()];
             if *symbol == UNMAPPED {
-                *symbol = names.import(&cached.lexed.names, token.symbol);
+                *symbol = names.import(&lexed.names, token.symbol);
             }
             if matches!(
                 token.kind,
@@ -211,7 +232,8 @@ impl Preprocessor<'_> {
         self.reading.next += tokens.len() - before;
     }
 
-    /// The next token before expansion. Obeys directives on the way, and stays at the end of a file.
+    /// The next token before expansion. Obeys directives on the way, and stays at the end of a
+    /// file.
     #[inline]
     fn next_unexpanded(&mut self) -> Result<Token> {
         self.end_finished_macros();
@@ -237,17 +259,21 @@ impl Preprocessor<'_> {
     }
 
     fn expand_root_signature(&mut self) -> Result {
-        let name = self
-            .options
-            .root_signature_macro
-            .as_ref()
-            .and_then(|name| self.output.names.get(name));
-        let Some((symbol, id)) = name.and_then(|name| Some((name, self.macros.get(name)?))) else {
-            return Ok(());
-        };
-        let at = self.macros[id].name;
+        if let Some(name) = &self.options.root_signature_macro
+            && let Some(symbol) = self.output.names.get(name)
+            && let Some(id) = self.macros.get(symbol)
+        {
+            let name = self.macros[id].name;
+            let text = self.expand_to_text(Token { symbol, ..name })?;
+            self.output.root_signature = Some((text, name.span()));
+        }
+        Ok(())
+    }
+
+    /// The expansion of the macro `name`, with its strings unquoted and joined.
+    fn expand_to_text(&mut self, name: Token) -> Result<String> {
         let mut tokens = Vec::new();
-        self.expand_all(&[Token { symbol, ..at }], &mut tokens)?;
+        self.expand_all(&[name], &mut tokens)?;
         let mut text = String::new();
         for token in tokens {
             if token.flags.contains(TokenFlags::AFTER_SPACE) && token.kind != TokenKind::String {
@@ -255,8 +281,7 @@ impl Preprocessor<'_> {
             }
             text += &pragma::unquote(self.spelling(token));
         }
-        self.output.root_signature = Some((text, at.span()));
-        Ok(())
+        Ok(text)
     }
 
     fn invalid_token(&mut self, token: Token) -> Result {
@@ -299,13 +324,14 @@ impl Preprocessor<'_> {
         if self.errors < MAX_ERRORS {
             Ok(())
         } else {
-            Err(Fatal)
+            Err(Reported)
         }
     }
 
     #[cold]
     fn fatal<T>(&mut self, span: Span, message: impl Into<String>) -> Result<T> {
-        self.error(span, message).and(Err(Fatal))
+        self.error(span, message)?;
+        Err(Reported)
     }
 
     #[cold]

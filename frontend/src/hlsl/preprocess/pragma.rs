@@ -1,11 +1,18 @@
 //! `#pragma`. Unknown pragmas are ignored, as are FXC's numbered warnings.
 
 use midend::diagnostic::{Diagnostic, Severity, Warning};
-use midend::source::{SourceFile, SourceMap, Span};
+use midend::source::{SourceMap, Span};
 
 use super::lexer::LexedFile;
 use super::{Preprocessor, Result, join};
 use crate::hlsl::token::{Token, TokenKind};
+
+/// A pragma, as `-P` writes it.
+pub struct PragmaLine {
+    /// The index of the token that follows it.
+    pub position: u32,
+    pub text: String,
+}
 
 /// The `#pragma dxc diagnostic` lines of a translation unit, in order.
 #[derive(Default)]
@@ -79,12 +86,8 @@ impl Preprocessor<'_> {
             ["pack_matrix", ..] => {
                 let mut operand = Vec::new();
                 self.expand_all(&line[1..], &mut operand)?;
-                match operand
-                    .iter()
-                    .map(|&token| self.spelling(token))
-                    .collect::<String>()
-                    .as_str()
-                {
+                let operand: String = operand.iter().map(|&token| self.spelling(token)).collect();
+                match operand.as_str() {
                     "(row_major)" => self.output.matrix_pragmas.push((position, true)),
                     "(column_major)" => self.output.matrix_pragmas.push((position, false)),
                     _ => self.warn(
@@ -114,20 +117,16 @@ impl Preprocessor<'_> {
             }
             ["push_macro", "(", name, ")"] => {
                 let name = self.output.names.intern(&unquote(name));
-                self.macros.saved.push((name, self.macros.get(name)));
+                self.macros.save(name);
             }
             ["pop_macro", "(", name, ")"] => {
                 let name = self.output.names.intern(&unquote(name));
-                if let Some(index) = self.macros.saved.iter().rposition(|saved| saved.0 == name) {
-                    let (_, definition) = self.macros.saved.remove(index);
-                    self.macros.set(name, definition);
-                }
+                self.macros.restore(name);
             }
             _ => {}
         }
-        self.output
-            .pragmas
-            .push((position, join(line, &self.output.names)));
+        let text = join(line, &self.output.names);
+        self.output.pragmas.push(PragmaLine { position, text });
         Ok(())
     }
 
@@ -135,16 +134,11 @@ impl Preprocessor<'_> {
     pub(super) fn pragma_operator(&mut self, operand: &[Token], operator: Token) -> Result {
         let mut expanded = Vec::new();
         self.expand_all(operand, &mut expanded)?;
-        let [
-            string @ Token {
-                kind: TokenKind::String,
-                ..
-            },
-        ] = expanded[..]
-        else {
-            return self.error(operator.span(), "'_Pragma' takes one string");
+        let string = match expanded[..] {
+            [string] if string.kind == TokenKind::String => string,
+            _ => return self.error(operator.span(), "'_Pragma' takes one string"),
         };
-        let lexed = LexedFile::new(SourceFile::new("", unquote(self.spelling(string))));
+        let lexed = LexedFile::new(&unquote(self.spelling(string)));
         let line = lexed.tokens[..lexed.tokens.len() - 1].iter().map(|token| {
             let symbol = self.output.names.intern(lexed.names.text(token.symbol));
             Token {
@@ -186,15 +180,13 @@ pub(super) fn unquote(literal: &str) -> String {
     let mut chars = inner.chars().peekable();
     let mut text = String::with_capacity(inner.len());
     while let Some(next) = chars.next() {
-        let escaped = chars
-            .next_if(|escaped| next == '\\' && matches!(escaped, '\\' | '"' | 'n' | 'r' | 't'));
-        text.push(escaped.map_or(next, |escaped| {
-            if escaped.is_alphabetic() {
-                ' '
-            } else {
-                escaped
-            }
-        }));
+        if next != '\\' {
+            text.push(next);
+        } else if chars.next_if(|c| matches!(c, 'n' | 'r' | 't')).is_some() {
+            text.push(' ');
+        } else {
+            text.push(chars.next_if(|c| matches!(c, '\\' | '"')).unwrap_or(next));
+        }
     }
     text
 }

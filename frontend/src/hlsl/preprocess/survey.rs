@@ -1,28 +1,29 @@
 //! The files that a source may include, found without expanding a macro or deciding a condition.
 //!
-//! This is for sources that another program preprocesses, and for those that failed before their last include.
+//! This is for sources that another program preprocesses, and for those that failed before their
+//! last include.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use midend::source::SourceFile;
 use rustc_hash::FxHashMap;
 
-use super::files::{CachedFile, SourceCache, normalize};
-use super::include::{HeaderName, candidates, is_absent};
 use super::pragma::unquote;
+use super::search::{Candidates, HeaderName, is_absent};
 use super::{join, spelling};
+use crate::Cache;
+use crate::files::{File, Includes, Input};
 use crate::hlsl::symbol::sym;
 use crate::hlsl::token::{Token, TokenKind};
 
 const MAX_INCLUSIONS: usize = 1 << 14;
 
 /// A source and all that it may include.
-#[derive(Default)]
 pub struct Survey {
-    /// The source comes first. Empty if it cannot be read.
+    /// The source comes first.
     pub inclusions: Vec<Inclusion>,
     /// The paths that were tried and do not exist.
     pub missed: BTreeSet<PathBuf>,
@@ -36,14 +37,24 @@ pub struct Inclusion {
     pub identity: PathBuf,
     /// Its text.
     pub source: Arc<SourceFile>,
-    /// In order, each with its bytes.
-    pub directives: Vec<(Range<usize>, Directive)>,
+    /// In order.
+    pub directives: Vec<Directive>,
 }
 
 /// A directive that says where text comes from.
-pub enum Directive {
-    /// The number of the inclusion, or why there is none.
-    Include(Result<usize, String>),
+pub struct Directive {
+    /// Where it is in its file.
+    pub bytes: Range<usize>,
+    /// What it says.
+    pub kind: DirectiveKind,
+}
+
+/// What a [`Directive`] says.
+pub enum DirectiveKind {
+    /// `#include`, with the number of the inclusion.
+    Include(usize),
+    /// An `#include` that is an error if it is reached, with the message.
+    FailedInclude(String),
     /// `#pragma once`.
     Once,
     /// GLSL's `#version`, ahead of all other tokens, with its operands.
@@ -60,15 +71,14 @@ pub enum Directive {
 }
 
 impl Survey {
-    /// Follows every `#include` of the file at `path` that spells its operand out.
-    pub fn new(path: &Path, include_dirs: &[PathBuf], cache: &SourceCache) -> Self {
-        let Ok(main) = cache.load(&normalize(path)) else {
-            return Self::default();
-        };
+    /// Follows every `#include` that spells its operand out.
+    pub fn new(input: Input, include_dirs: &[PathBuf]) -> Self {
         let mut surveyor = Surveyor {
-            cache,
+            main: input.main,
+            includes: input.includes,
+            cache: input.cache,
             include_dirs,
-            chains: vec![vec![main]],
+            chains: vec![vec![input.main.clone()]],
             numbers: FxHashMap::default(),
             missed: BTreeSet::new(),
         };
@@ -82,15 +92,13 @@ impl Survey {
         }
     }
 
-    /// Makes every `#line` [`Directive::Ignored`].
+    /// Makes every `#line` [`DirectiveKind::Ignored`].
     pub fn ignore_line_directives(&mut self) {
-        for (_, directive) in self
-            .inclusions
-            .iter_mut()
-            .flat_map(|inclusion| &mut inclusion.directives)
-        {
-            if matches!(directive, Directive::Line { .. }) {
-                *directive = Directive::Ignored;
+        for inclusion in &mut self.inclusions {
+            for directive in &mut inclusion.directives {
+                if matches!(directive.kind, DirectiveKind::Line { .. }) {
+                    directive.kind = DirectiveKind::Ignored;
+                }
             }
         }
     }
@@ -104,32 +112,34 @@ impl Survey {
 }
 
 struct Surveyor<'a> {
-    cache: &'a SourceCache,
+    main: &'a Arc<File>,
+    includes: &'a mut dyn Includes,
+    cache: &'a Cache,
     include_dirs: &'a [PathBuf],
     /// For each inclusion, its file and then one includer from each other folder, innermost first.
-    chains: Vec<Vec<Arc<CachedFile>>>,
+    chains: Vec<Vec<Arc<File>>>,
     /// The inclusion for each path with the folders of its chain.
     numbers: FxHashMap<(PathBuf, Vec<PathBuf>), usize>,
     missed: BTreeSet<PathBuf>,
 }
 
 impl Surveyor<'_> {
-    fn visit(&mut self, chain: &[Arc<CachedFile>]) -> Inclusion {
+    fn visit(&mut self, chain: &[Arc<File>]) -> Inclusion {
         let file = &chain[0];
-        let lexed = &file.lexed;
+        let lexed = file.lexed();
         let mut directives = Vec::new();
         for &hash in &lexed.directives {
             let line = &lexed.tokens[hash as usize..lexed.next_line(hash as usize)];
             let bytes = line[0].start as usize..line[line.len() - 1].span().end as usize;
-            if let Some(directive) = self.directive(&line[1..], hash == 0, chain) {
-                directives.push((bytes, directive));
+            if let Some(kind) = self.directive(&line[1..], hash == 0, chain) {
+                directives.push(Directive { bytes, kind });
             }
         }
-        let identity = self.cache.identity(file).to_owned();
+        let identity = self.includes.canonical(&file.path);
         Inclusion {
             path: file.path.clone(),
             identity,
-            source: lexed.source.clone(),
+            source: file.source.clone(),
             directives,
         }
     }
@@ -138,9 +148,9 @@ impl Surveyor<'_> {
         &mut self,
         line: &[Token],
         is_first: bool,
-        chain: &[Arc<CachedFile>],
-    ) -> Option<Directive> {
-        let names = &chain[0].lexed.names;
+        chain: &[Arc<File>],
+    ) -> Option<DirectiveKind> {
+        let names = &chain[0].lexed().names;
         let [name, first, rest @ ..] = line else {
             return None;
         };
@@ -156,46 +166,44 @@ impl Surveyor<'_> {
                     _ if first.kind == TokenKind::String => operand.trim_matches('"').to_owned(),
                     _ => return None,
                 };
-                Some(Directive::Include(self.search(
-                    &HeaderName {
-                        text,
-                        angled,
-                        span: first.span(),
-                    },
-                    chain,
-                )))
+                let span = first.span();
+                Some(self.search(&HeaderName { text, angled, span }, chain))
             }
-            sym::PRAGMA if operand == "once" => Some(Directive::Once),
+            sym::PRAGMA if operand == "once" => Some(DirectiveKind::Once),
             sym::LINE => {
                 let name = rest.first().map(|&token| unquote(spelling(token, names)));
                 operand
                     .parse()
                     .ok()
-                    .map(|number| Directive::Line { number, name })
+                    .map(|number| DirectiveKind::Line { number, name })
             }
             _ if is_first && spelling(*name, names) == "version" => {
-                Some(Directive::Version(join(&line[1..], names)))
+                Some(DirectiveKind::Version(join(&line[1..], names)))
             }
             _ => None,
         }
     }
 
-    fn search(&mut self, name: &HeaderName, chain: &[Arc<CachedFile>]) -> Result<usize, String> {
-        for path in candidates(name, chain, self.include_dirs, self.cache.file_system()) {
-            match self.cache.load(&path) {
-                Ok(file) => return self.number(file, chain),
+    fn search(&mut self, name: &HeaderName, chain: &[Arc<File>]) -> DirectiveKind {
+        let mut candidates = Candidates::new(name, chain, self.include_dirs, self.includes);
+        while let Some(path) = candidates.next(self.includes) {
+            // The handler need not know of a source in memory.
+            if path == self.main.path {
+                return self.include(self.main.clone(), chain);
+            }
+            match self.includes.open(&path, self.cache) {
+                Ok(file) => return self.include(file, chain),
                 Err(error) if is_absent(&error) => _ = self.missed.insert(path),
-                Err(error) => return Err(format!("cannot read '{}': {error}", path.display())),
+                Err(error) => {
+                    let message = format!("cannot read '{}': {error}", path.display());
+                    return DirectiveKind::FailedInclude(message);
+                }
             }
         }
-        Err(format!("cannot find the include file '{}'", name.text))
+        DirectiveKind::FailedInclude(format!("cannot find the include file '{}'", name.text))
     }
 
-    fn number(
-        &mut self,
-        file: Arc<CachedFile>,
-        includers: &[Arc<CachedFile>],
-    ) -> Result<usize, String> {
+    fn include(&mut self, file: Arc<File>, includers: &[Arc<File>]) -> DirectiveKind {
         let mut chain = vec![file.clone()];
         chain.extend(
             includers
@@ -208,14 +216,15 @@ impl Surveyor<'_> {
             chain.iter().map(|file| file.folder().to_owned()).collect(),
         );
         if let Some(&known) = self.numbers.get(&key) {
-            return Ok(known);
+            return DirectiveKind::Include(known);
         }
         let number = self.chains.len();
         if number == MAX_INCLUSIONS {
-            return Err(format!("the includes exceed the limit of {MAX_INCLUSIONS}"));
+            let message = format!("the includes exceed the limit of {MAX_INCLUSIONS}");
+            return DirectiveKind::FailedInclude(message);
         }
         self.numbers.insert(key, number);
         self.chains.push(chain);
-        Ok(number)
+        DirectiveKind::Include(number)
     }
 }

@@ -3,9 +3,9 @@
 use midend::diagnostic::{Diagnostic, Severity, Warning};
 use midend::source::Span;
 
-use super::places::{Line, Places};
+use super::locator::{Line, Locator};
 use super::staging::{FAILED_INCLUDE, RECURSION};
-use crate::hlsl::survey::Directive;
+use crate::hlsl::survey::DirectiveKind;
 
 /// What glslang adds because it stopped at an error, wherever it then was.
 const CONSEQUENCES: &[&str] = &[
@@ -15,7 +15,7 @@ const CONSEQUENCES: &[&str] = &[
     "Missing entry point",
 ];
 
-pub fn read(log: &str, places: &mut Places) -> Vec<Diagnostic> {
+pub fn read(log: &str, locator: &mut Locator) -> Vec<Diagnostic> {
     let mut diagnostics = Vec::new();
     let mut has_failed = false;
     for line in log.lines() {
@@ -27,27 +27,28 @@ pub fn read(log: &str, places: &mut Places) -> Vec<Diagnostic> {
             Some(("WARNING" | "warning", text)) => (Severity::Warning(Warning::Glsl), text),
             _ => continue,
         };
-        if !(has_failed
+        if has_failed
             && CONSEQUENCES
                 .iter()
-                .any(|consequence| text.contains(consequence)))
+                .any(|consequence| text.contains(consequence))
         {
-            diagnostics.push(Diagnostic {
-                severity,
-                ..locate(text.trim(), places)
-            });
-            has_failed |= severity == Severity::Error;
+            continue;
         }
+        diagnostics.push(Diagnostic {
+            severity,
+            ..locate(text.trim(), locator)
+        });
+        has_failed |= severity == Severity::Error;
     }
     diagnostics
 }
 
-fn locate(text: &str, places: &mut Places) -> Diagnostic {
-    let (line, text) = match split_place(text) {
-        Some((file, number, rest)) => (places.line(file, number), rest),
+fn locate(text: &str, locator: &mut Locator) -> Diagnostic {
+    let (line, text) = match split_prefix(text) {
+        Some(prefix) => (locator.line(prefix.file, prefix.line), prefix.rest),
         None => (None, text),
     };
-    if let Some(own) = own_error(text, line, places) {
+    if let Some(own) = own_error(text, line, locator) {
         return own;
     }
     let quoted = text
@@ -61,33 +62,45 @@ fn locate(text: &str, places: &mut Places) -> Diagnostic {
         format!("'{token}': {reason}")
     };
     Diagnostic::error(
-        line.map_or(places.start(), |line| narrow(line, token)),
+        line.map_or(locator.start(), |line| narrow(line, token)),
         message,
     )
 }
 
-/// The file, the line and the rest. A file's name may have colons too.
-fn split_place(text: &str) -> Option<(&str, u32, &str)> {
+/// The `FILE:LINE: ` that starts a message.
+struct Prefix<'a> {
+    file: &'a str,
+    line: u32,
+    rest: &'a str,
+}
+
+/// A file's name may have colons too.
+fn split_prefix(text: &str) -> Option<Prefix<'_>> {
     text.match_indices(": ").find_map(|(end, gap)| {
         let (file, number) = text[..end].rsplit_once(':')?;
-        Some((file, number.parse().ok()?, &text[end + gap.len()..]))
+        Some(Prefix {
+            file,
+            line: number.parse().ok()?,
+            rest: &text[end + gap.len()..],
+        })
     })
 }
 
 /// What an `#error` of the staged files stands for.
-fn own_error(text: &str, line: Option<Line>, places: &Places) -> Option<Diagnostic> {
+fn own_error(text: &str, line: Option<Line>, locator: &Locator) -> Option<Diagnostic> {
     let number_after = |mark| {
         text.split_once(mark)
             .and_then(|(_, number)| number.trim().parse::<usize>().ok())
     };
-    let inclusions = &places.survey.inclusions;
+    let inclusions = &locator.survey.inclusions;
     if let Some(number) = number_after(RECURSION).filter(|&number| number < inclusions.len()) {
         let message = "this file includes itself without end; give it a guard or '#pragma once'";
-        return Some(Diagnostic::error(places.span(number, 0..0), message));
+        return Some(Diagnostic::error(locator.span(number, 0..0), message));
     }
-    let (index, line) = number_after(FAILED_INCLUDE).zip(line)?;
-    match inclusions[line.inclusion].directives.get(index) {
-        Some((_, Directive::Include(Err(problem)))) => Some(Diagnostic::error(line.span, problem)),
+    let index = number_after(FAILED_INCLUDE)?;
+    let line = line?;
+    match &inclusions[line.inclusion].directives.get(index)?.kind {
+        DirectiveKind::FailedInclude(problem) => Some(Diagnostic::error(line.span, problem)),
         _ => None,
     }
 }

@@ -1,76 +1,80 @@
-//! GLSL, which Khronos's glslang checks and turns into SPIR-V. It is run as a program.
+//! GLSL, which Khronos's glslang checks and turns into SPIR-V. The caller runs that program.
 
+mod locator;
 mod messages;
-mod places;
-mod program;
 mod staging;
 
-use std::path::Path;
+use std::io;
 
-use midend::diagnostic::{Diagnostic, Severity};
+use midend::diagnostic::{Diagnostic, Reported};
 use midend::ir::Module;
 use midend::source::Span;
 use rspirv::spirv::ExecutionModel;
 
-use self::places::Places;
-pub use self::program::{GLSLANG_VARIABLE, find_glslang};
+use self::locator::Locator;
+pub use self::staging::StagedFile;
 use super::{Options, binary, translate};
+use crate::files::Input;
 use crate::hlsl::survey::Survey;
-use crate::hlsl::{self, SourceCache};
+use crate::{Report, hlsl};
+
+/// Runs glslang.
+pub trait Glslang {
+    /// Runs it with `arguments`, in a folder that holds only `files`. They make it write the file
+    /// `output`. The error says why it could not be run.
+    fn run(&self, files: &[StagedFile], arguments: &[&str], output: &str)
+    -> io::Result<GlslangRun>;
+}
+
+/// What came of running glslang.
+pub struct GlslangRun {
+    /// All that it printed.
+    pub log: String,
+    /// The file that it wrote, or how it ended.
+    pub output: io::Result<Vec<u8>>,
+}
 
 /// Compiles GLSL for Vulkan, with the macros and include folders of `source`.
-/// Gives nothing if it reported an error.
 pub fn compile_glsl(
-    path: &Path,
+    input: Input,
     source: &hlsl::Options,
     options: &Options,
-    files: &SourceCache,
-    report: &mut crate::Report,
-) -> Option<Module> {
-    let mut survey = Survey::new(path, &source.include_dirs, files);
+    glslang: &dyn Glslang,
+    report: &mut Report,
+) -> Result<Module, Reported> {
+    let mut survey = Survey::new(input, &source.include_dirs);
     if source.ignore_line_directives {
         survey.ignore_line_directives();
     }
-    report.files_read.extend(survey.paths());
+    let includes = survey.paths().into_iter().skip(1);
+    report.files_read.extend(includes);
     report.paths_missed.extend(survey.missed.iter().cloned());
-    let diagnostics = &mut report.diagnostics;
-    let Some(mut places) = Places::new(&survey, &mut report.sources) else {
-        diagnostics.push(Diagnostic::error(
-            Span::NONE,
-            "the included text exceeds the limit of 1 GiB",
-        ));
-        return None;
+    let Some(mut locator) = Locator::new(&survey, &mut report.sources) else {
+        let message = "the included text exceeds the limit of 1 GiB";
+        return Err(report.fail(Diagnostic::error(Span::NONE, message)));
     };
-    let outcome = match run_glslang(&survey, source) {
-        Ok(outcome) => outcome,
-        Err(problem) => {
-            diagnostics.push(Diagnostic::error(places.start(), problem));
-            return None;
-        }
+    let start = locator.start();
+    let run = match run_glslang(&survey, source, glslang, start) {
+        Ok(run) => run,
+        Err(error) => return Err(report.fail(error)),
     };
 
-    diagnostics.extend(messages::read(&outcome.log, &mut places));
-    let words = match outcome
-        .module
-        .and_then(|bytes| binary::words(&bytes).map_err(|fault| fault.message))
-    {
-        Ok(words) => words,
-        Err(_)
-            if diagnostics
-                .iter()
-                .any(|said| said.severity == Severity::Error) =>
-        {
-            return None;
-        }
-        Err(problem) => {
-            diagnostics.push(Diagnostic::error(
-                places.start(),
-                format!("glslang made no SPIR-V: {problem}"),
-            ));
-            return None;
+    report
+        .diagnostics
+        .extend(messages::read(&run.log, &mut locator));
+    let no_spirv = |reason| Diagnostic::error(start, format!("glslang made no SPIR-V: {reason}"));
+    let words = match run.output.map(|bytes| binary::words(&bytes)) {
+        Ok(Ok(words)) => words,
+        _ if report.diagnostics.iter().any(Diagnostic::is_error) => return Err(Reported),
+        Ok(Err(fault)) => return Err(report.fail(no_spirv(fault.message))),
+        Err(error) => {
+            // glslang starts its log with the name of its input.
+            let said = run.log.trim_start_matches(staging::ROOT).trim();
+            let reason = format!("{error}\n{said}");
+            return Err(report.fail(no_spirv(reason.trim().to_owned())));
         }
     };
-    let spans = places.of_instructions(&words);
+    let spans = locator.of_instructions(&words);
     let options = &Options {
         entry: None,
         ..options.clone()
@@ -81,36 +85,61 @@ pub fn compile_glsl(
         options,
         clamps_indices: false,
     };
-    match job.run(diagnostics) {
-        Ok(module) => Some(renamed(module, source.entry.as_deref())),
+    match job.run(&mut report.diagnostics) {
+        Ok(module) => Ok(renamed(module, source.entry.as_deref())),
         Err(fault) => {
-            diagnostics.push(Diagnostic::error(
-                fault.at.map_or(places.start(), |at| spans.of(at)),
-                fault.message,
-            ));
-            None
+            let span = fault.at.map_or(start, |at| spans.of(at));
+            Err(report.fail(Diagnostic::error(span, fault.message)))
         }
     }
 }
 
-fn run_glslang(survey: &Survey, source: &hlsl::Options) -> Result<program::Outcome, String> {
-    let stage =
-        match translate::execution_model(source.profile.stage).map_err(|fault| fault.message)? {
-            ExecutionModel::Vertex => "vert",
-            ExecutionModel::Fragment => "frag",
-            _ => "comp",
-        };
+/// No path or macro of the user's is an argument. Errors are placed at `start`.
+fn run_glslang(
+    survey: &Survey,
+    source: &hlsl::Options,
+    glslang: &dyn Glslang,
+    start: Span,
+) -> Result<GlslangRun, Diagnostic> {
+    const OUTPUT: &str = "module.spv";
+    let stage = match translate::execution_model(source.profile.stage) {
+        Ok(ExecutionModel::Vertex) => "vert",
+        Ok(ExecutionModel::Fragment) => "frag",
+        Ok(ExecutionModel::GLCompute) => "comp",
+        Ok(other) => {
+            return Err(Diagnostic::error(
+                start,
+                format!("GLSL is not read for {other:?}"),
+            ));
+        }
+        Err(fault) => return Err(Diagnostic::error(start, fault.message)),
+    };
     let entry = source.entry.as_deref().unwrap_or("main");
     if !entry
         .bytes()
         .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
     {
-        return Err(format!("{entry:?} cannot be the name of a function"));
+        let message = format!("{entry:?} cannot be the name of a function");
+        return Err(Diagnostic::error(start, message));
     }
-    program::run(&staging::files(survey, source, entry), stage)
+    // Vulkan 1.2 has ray queries, and `-g` gives instructions their lines. Locations are not mapped
+    // as bindings are, since two stages could come out differently.
+    let mut arguments = vec![
+        "-V",
+        "--target-env",
+        "vulkan1.2",
+        "-g",
+        "--auto-map-bindings",
+    ];
+    arguments.extend(["-S", stage, "-o", OUTPUT, staging::ROOT]);
+    let files = staging::files(survey, source, entry);
+    glslang
+        .run(&files, &arguments, OUTPUT)
+        .map_err(|error| Diagnostic::error(start, error.to_string()))
 }
 
-/// `module` with its entry point, which glslang calls `main`, named after the function that it starts.
+/// `module` with its entry point, which glslang calls `main`, named after the function that it
+/// starts.
 fn renamed(mut module: Module, name: Option<&str>) -> Module {
     if let (Some(name), [entry]) = (name, &mut module.interface.entries[..]) {
         entry.name = name.into();

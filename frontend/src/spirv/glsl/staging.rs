@@ -1,24 +1,29 @@
 //! The copies of the sources that glslang is given.
 //!
-//! glslang reads only UTF-8 from disk, and does not say where it looked in vain. So includes are resolved here,
-//! as for HLSL, and each becomes a file named by its number. Every line keeps its own number.
-//! glslang also has neither `#pragma once` nor a limit on recursion, so macros around each file supply both.
+//! glslang reads only UTF-8 from disk, and does not say where it looked in vain. So includes are
+//! resolved here, as for HLSL, and each becomes a file named by its number. Every line keeps its
+//! own number. glslang also has neither `#pragma once` nor a limit on recursion, so macros around
+//! each file supply both.
 
 use std::collections::HashMap;
-use std::fmt::Write;
 
 use crate::hlsl;
-use crate::hlsl::survey::{Directive, Inclusion, Survey};
+use crate::hlsl::survey::{DirectiveKind, Inclusion, Survey};
 
 /// The file that glslang starts with.
 pub const ROOT: &str = "root.glsl";
-/// The text of an `#error` that stands for an include that failed. The number of the directive follows.
+/// The text of an `#error` that stands for an include that failed. The number of the directive
+/// follows.
 pub const FAILED_INCLUDE: &str = "shaderc_failed_include_";
-/// The text of an `#error` for a file that is entered a third time within itself. Its number follows.
+/// The text of an `#error` for a file that is entered a third time within itself. Its number
+/// follows.
 pub const RECURSION: &str = "shaderc_recursion_";
 
-pub struct File {
+/// A file for glslang to read.
+pub struct StagedFile {
+    /// Its name, which has no folder.
     pub name: String,
+    /// Its contents.
     pub text: String,
 }
 
@@ -28,8 +33,9 @@ pub fn name(inclusion: usize) -> String {
 
 /// The operands of the source's `#version`.
 fn version(survey: &Survey) -> &str {
-    match survey.inclusions[0].directives.first() {
-        Some((_, Directive::Version(version))) => version,
+    let first = survey.inclusions[0].directives.first();
+    match first.map(|directive| &directive.kind) {
+        Some(DirectiveKind::Version(version)) => version,
         _ => "450",
     }
 }
@@ -39,8 +45,8 @@ pub fn line_bias(survey: &Survey) -> u32 {
     u32::from(version(survey).starts_with('1'))
 }
 
-pub fn files(survey: &Survey, options: &hlsl::Options, entry: &str) -> Vec<File> {
-    let mut files = vec![File {
+pub fn files(survey: &Survey, options: &hlsl::Options, entry: &str) -> Vec<StagedFile> {
+    let mut files = vec![StagedFile {
         name: ROOT.to_owned(),
         text: root(survey, options, entry),
     }];
@@ -75,7 +81,7 @@ pub fn files(survey: &Survey, options: &hlsl::Options, entry: &str) -> Vec<File>
 #endif
 "
         );
-        files.push(File {
+        files.push(StagedFile {
             name: name(number),
             text,
         });
@@ -88,17 +94,11 @@ fn root(survey: &Survey, options: &hlsl::Options, entry: &str) -> String {
         "#version {}\n#extension GL_GOOGLE_include_directive : enable\n",
         version(survey)
     );
-    for (position, (name, value)) in options.defines.iter().enumerate() {
-        if options.defines[position + 1..]
-            .iter()
-            .all(|later| later.0 != *name)
-        {
-            // The comment keeps a final backslash from joining the next line.
-            _ = writeln!(
-                text,
-                "#define {name} {} /**/",
-                value.lines().next().unwrap_or("")
-            );
+    for (position, define) in options.defines.iter().enumerate() {
+        // glslang refuses to redefine a macro, and the last `-D` holds.
+        let later = &options.defines[position + 1..];
+        if later.iter().all(|other| other.name != define.name) {
+            text += &define.directive();
         }
     }
     let source = format!("#include \"{}\"\n", name(0));
@@ -113,14 +113,15 @@ fn body(inclusion: &Inclusion, id: usize) -> String {
     let source = &inclusion.source.text;
     let mut text = String::new();
     let mut copied = 0;
-    for (index, (bytes, directive)) in inclusion.directives.iter().enumerate() {
-        let replacement = match directive {
-            Directive::Include(Ok(number)) => format!("#include \"{}\"", name(*number)),
-            Directive::Include(Err(_)) => format!("#error {FAILED_INCLUDE}{index}"),
-            Directive::Once => format!("#define shaderc_once_{id}"),
+    for (index, directive) in inclusion.directives.iter().enumerate() {
+        let bytes = &directive.bytes;
+        let replacement = match &directive.kind {
+            DirectiveKind::Include(number) => format!("#include \"{}\"", name(*number)),
+            DirectiveKind::FailedInclude(_) => format!("#error {FAILED_INCLUDE}{index}"),
+            DirectiveKind::Once => format!("#define shaderc_once_{id}"),
             // The source's version has gone to the root.
-            Directive::Version(_) | Directive::Ignored => String::new(),
-            Directive::Line { .. } => continue,
+            DirectiveKind::Version(_) | DirectiveKind::Ignored => String::new(),
+            DirectiveKind::Line { .. } => continue,
         };
         text += &source[copied..bytes.start];
         text += &replacement;

@@ -40,7 +40,6 @@ use rspirv::spirv::Op as Spv;
 
 #[cfg(feature = "wgsl")]
 pub use self::entry::choose_entry;
-#[cfg(any(feature = "glsl", feature = "wgsl"))]
 pub use self::entry::execution_model;
 use self::pointer::{Pointer, PointerId};
 use self::value::Item;

@@ -30,7 +30,7 @@ pub struct Arm {
 }
 
 impl Node {
-    fn leaf(role: Role, title: impl Into<String>) -> Self {
+    fn titled(role: Role, title: impl Into<String>) -> Self {
         Self {
             role,
             title: title.into(),
@@ -41,27 +41,25 @@ impl Node {
 }
 
 pub fn of(module: &Module, sources: &SourceMap) -> Vec<Node> {
-    let defined = module
-        .functions
-        .values()
-        .filter_map(|function| Some((&function.name, function.body.as_ref()?)));
-    let outline = |(name, tree): (&String, &Tree)| {
-        let nodes = Outliner {
+    let mut functions = Vec::new();
+    for function in module.functions.values() {
+        let Some(tree) = &function.body else { continue };
+        let maker = NodeMaker {
             module,
             tree,
             live: Liveness::of(tree),
             sources,
-        }
-        .region(tree.body, None);
-        Node {
-            arms: vec![Arm {
-                label: String::new(),
-                nodes,
-            }],
-            ..Node::leaf(Role::Function, shortened(name))
-        }
-    };
-    defined.map(outline).collect()
+        };
+        let body = Arm {
+            label: String::new(),
+            nodes: maker.region(tree.body, None),
+        };
+        functions.push(Node {
+            arms: vec![body],
+            ..Node::titled(Role::Function, shortened(&function.name))
+        });
+    }
+    functions
 }
 
 fn shortened(text: &str) -> String {
@@ -74,24 +72,22 @@ fn shortened(text: &str) -> String {
     }
 }
 
-struct Outliner<'a> {
+struct NodeMaker<'a> {
     module: &'a Module,
     tree: &'a Tree,
     live: Liveness,
     sources: &'a SourceMap,
 }
 
-impl Outliner<'_> {
+impl NodeMaker<'_> {
     fn region(&self, region: Region, parent: Option<Scope>) -> Vec<Node> {
         let mut nodes = Vec::new();
         let mut plain = 0;
         let mut last_scope = None;
-        for &inst in self
-            .tree
-            .insts(region)
-            .iter()
-            .filter(|&&inst| self.live.needs(inst))
-        {
+        for &inst in self.tree.insts(region) {
+            if !self.live.needs(inst) {
+                continue;
+            }
             let data = &self.tree.dfg[inst];
             let node = match data.op {
                 // A guard takes the place in the source of the scope whose exits it serves.
@@ -99,8 +95,10 @@ impl Outliner<'_> {
                     Some(self.guard(inst, scope))
                 }
                 Op::Scope(scope) => Some(self.scope(inst, scope)),
-                Op::Exit(target) if Some(target) != parent => Some(Node::leaf(Role::Jump, "break")),
-                Op::Return if parent.is_some() => Some(Node::leaf(Role::Jump, "return")),
+                Op::Exit(target) if Some(target) != parent => {
+                    Some(Node::titled(Role::Jump, "break"))
+                }
+                Op::Return if parent.is_some() => Some(Node::titled(Role::Jump, "return")),
                 op if op.info().terminator => None,
                 Op::Call(callee) if data.is_convergent() => Some(self.located(
                     Role::Convergent,
@@ -117,13 +115,13 @@ impl Outliner<'_> {
             };
             match std::mem::take(&mut plain) {
                 0 => {}
-                1 => nodes.push(Node::leaf(Role::Plain, "1 op")),
-                count => nodes.push(Node::leaf(Role::Plain, format!("{count} ops"))),
+                1 => nodes.push(Node::titled(Role::Plain, "1 op")),
+                count => nodes.push(Node::titled(Role::Plain, format!("{count} ops"))),
             }
             nodes.extend(node);
         }
         if nodes.is_empty() {
-            nodes.push(Node::leaf(Role::Plain, "no ops"));
+            nodes.push(Node::titled(Role::Plain, "no ops"));
         }
         nodes
     }
@@ -145,7 +143,7 @@ impl Outliner<'_> {
             place.map(|place| shortened(&format!("{}: {}", place.line, place.line_text().trim())));
         Node {
             caption: caption.unwrap_or_default(),
-            ..Node::leaf(role, title)
+            ..Node::titled(role, title)
         }
     }
 
@@ -153,10 +151,11 @@ impl Outliner<'_> {
         let data = &self.tree.scopes[scope];
         let arm = |(index, arm): (usize, &midend::ir::Arm)| {
             let label = match data.kind {
-                ScopeKind::If => ["then", "else"][index].to_owned(),
+                ScopeKind::If => if index == 0 { "then" } else { "else" }.to_owned(),
                 ScopeKind::Switch if arm.cases.is_empty() => "default".to_owned(),
                 ScopeKind::Switch => {
-                    shortened(&format!("case {:?}", arm.cases).replace(['[', ']'], ""))
+                    let cases: Vec<_> = arm.cases.iter().map(|case| case.to_string()).collect();
+                    shortened(&format!("case {}", cases.join(", ")))
                 }
                 ScopeKind::Block | ScopeKind::Loop => String::new(),
             };
@@ -165,10 +164,15 @@ impl Outliner<'_> {
                 nodes: self.region(arm.region, Some(scope)),
             }
         };
-        let title = format!("{:?}", data.kind).to_lowercase();
+        let title = match data.kind {
+            ScopeKind::Block => "block",
+            ScopeKind::If => "if",
+            ScopeKind::Switch => "switch",
+            ScopeKind::Loop => "loop",
+        };
         Node {
             arms: data.arms.iter().enumerate().map(arm).collect(),
-            ..self.located(Role::Scope(data.kind), title, inst)
+            ..self.located(Role::Scope(data.kind), title.into(), inst)
         }
     }
 }

@@ -1,55 +1,54 @@
-//! The files that a job's flags ask for.
-#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+//! The files that a command line asks for.
 
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum DiagnosticFormat {
-    #[default]
-    Clang,
-    Msvc,
-    Vi,
-    Json,
-}
-
+/// Where each output is to be written.
 #[derive(Clone, Debug, Default)]
-pub struct Outputs {
+pub struct OutputPaths {
+    /// `-Fo`.
     pub container: Option<PathBuf>,
+    /// `-Fc`.
     pub listing: Option<PathBuf>,
+    /// `-Fh`.
     pub header: Option<PathBuf>,
+    /// `-Vn`: the name of the array in that header.
     pub variable: Option<String>,
+    /// `-Fd`, which may be a [folder](is_folder).
     pub debug: Option<PathBuf>,
+    /// `-Frs`.
     pub root_signature: Option<PathBuf>,
     /// `-Fo` under `-extractrootsignature`.
     pub extracted_root_signature: Option<PathBuf>,
+    /// `-getprivate`.
     pub private: Option<PathBuf>,
+    /// `-Fre`.
     pub reflection_parts: Option<PathBuf>,
+    /// `--reflect`.
     pub reflection: Option<PathBuf>,
+    /// `-Fsh`.
     pub hash: Option<PathBuf>,
+    /// `-Fi`.
     pub preprocessed: Option<PathBuf>,
+    /// `-Fe`.
     pub diagnostics: Option<PathBuf>,
-    pub format: DiagnosticFormat,
-    pub list_includes: bool,
-    pub dependencies: Option<PathBuf>,
-    pub print_dependencies: bool,
-    pub write_dependencies: bool,
+    /// `-MF`.
+    pub rule: Option<PathBuf>,
+    /// `-M`.
+    pub prints_rule: bool,
+    /// `-MD`.
+    pub writes_rule: bool,
+    /// `-MT`.
     pub rule_target: Option<String>,
-    /// Inputs that the compiler itself does not read.
-    pub response_files: Vec<PathBuf>,
 }
 
-impl Outputs {
+impl OutputPaths {
     /// Where the make rule for `source` goes.
     pub fn rule_file(&self, source: &Path) -> Option<PathBuf> {
-        let beside = || {
-            self.products()
-                .next()
-                .map_or(source, PathBuf::as_path)
-                .with_extension("d")
-        };
-        self.dependencies
-            .clone()
-            .or_else(|| self.write_dependencies.then(beside))
+        if self.rule.is_some() || !self.writes_rule {
+            return self.rule.clone();
+        }
+        let neighbour = self.products().next().map_or(source, PathBuf::as_path);
+        Some(neighbour.with_extension("d"))
     }
 
     /// The files made from the shader, the most important first.
@@ -71,7 +70,7 @@ impl Outputs {
     }
 
     /// Drops the products that preprocessing does not make, and says whether there were any.
-    pub fn keep_only_text(&mut self) -> bool {
+    pub(super) fn keep_only_text(&mut self) -> bool {
         let dropped = [
             &mut self.container,
             &mut self.header,
@@ -83,7 +82,11 @@ impl Outputs {
             &mut self.private,
             &mut self.debug,
         ];
-        dropped.map(Option::take).iter().any(Option::is_some)
+        let had_any = dropped.iter().any(|path| path.is_some());
+        for path in dropped {
+            *path = None;
+        }
+        had_any
     }
 }
 

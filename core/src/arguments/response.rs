@@ -1,21 +1,42 @@
 //! The words of a response file, split as Windows splits a command line.
 
-/// Splits each line that is no comment. The error says what is wrong with which line.
-pub fn split(text: &str) -> Result<Vec<String>, String> {
+use std::fmt;
+
+/// What is wrong with a response file, and on which line.
+#[derive(Debug, PartialEq)]
+pub enum Fault {
+    Encoding { line: usize },
+    OpenQuote { line: usize },
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Encoding { line } => write!(
+                f,
+                "line {line} is neither UTF-8 nor UTF-16 with a byte order mark"
+            ),
+            Self::OpenQuote { line } => write!(
+                f,
+                "a quote on line {line} is not closed; \
+                 a backslash before a closing quote must be doubled"
+            ),
+        }
+    }
+}
+
+/// Splits each line that is no comment.
+pub fn split(text: &str) -> Result<Vec<String>, Fault> {
     let mut words = Vec::new();
     for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
         if line.trim_start().starts_with('#') {
             continue;
         }
         if line.contains([char::REPLACEMENT_CHARACTER, '\0']) {
-            return Err(format!(
-                "line {number} is neither UTF-8 nor UTF-16 with a byte order mark"
-            ));
+            return Err(Fault::Encoding { line: number });
         }
         if !split_line(line, &mut words) {
-            return Err(format!(
-                "a quote on line {number} is not closed; a backslash before a closing quote must be doubled"
-            ));
+            return Err(Fault::OpenQuote { line: number });
         }
     }
     Ok(words)
@@ -37,7 +58,7 @@ fn split_line(line: &str, words: &mut Vec<String>) -> bool {
             '"' => is_quoted = !is_quoted,
             '\\' => {
                 let count = 1 + std::iter::from_fn(|| characters.next_if_eq(&'\\')).count();
-                // Only before a quote do backslashes pair up. One that is left over escapes the quote.
+                // Backslashes pair up only before a quote, which one that is left over escapes.
                 let before_quote = characters.peek() == Some(&'"');
                 word.push_str(&"\\".repeat(if before_quote { count / 2 } else { count }));
                 if before_quote && count % 2 == 1 {
@@ -72,9 +93,5 @@ fn words_are_those_that_windows_gives() {
     for (text, words) in cases {
         assert_eq!(split(text).unwrap(), words, "{text}");
     }
-    assert!(
-        split("a\n\"dir\\\" b")
-            .unwrap_err()
-            .contains("line 2 is not closed")
-    );
+    assert_eq!(split("a\n\"dir\\\" b"), Err(Fault::OpenQuote { line: 2 }));
 }

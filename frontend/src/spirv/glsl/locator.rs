@@ -7,7 +7,7 @@ use rspirv::spirv::Op as Spv;
 use rustc_hash::FxHashMap;
 
 use super::staging;
-use crate::hlsl::survey::{Directive, Survey};
+use crate::hlsl::survey::{DirectiveKind, Survey};
 use crate::spirv::{Spans, binary};
 
 /// Lines that glslang numbers one after another: a file, or its part from one `#line` to the next.
@@ -30,7 +30,8 @@ pub struct Line<'a> {
     pub span: Span,
 }
 
-pub struct Places<'a> {
+/// Finds what glslang names in the user's sources.
+pub struct Locator<'a> {
     pub survey: &'a Survey,
     sources: &'a mut SourceMap,
     /// The position of the first byte of each inclusion.
@@ -39,10 +40,10 @@ pub struct Places<'a> {
     runs: FxHashMap<String, Vec<Run>>,
 }
 
-impl<'a> Places<'a> {
+impl<'a> Locator<'a> {
     /// `None` if the sources are too large to have positions.
     pub fn new(survey: &'a Survey, sources: &'a mut SourceMap) -> Option<Self> {
-        let mut places = Self {
+        let mut locator = Self {
             survey,
             sources,
             bases: Vec::new(),
@@ -51,20 +52,20 @@ impl<'a> Places<'a> {
         let mut included_by = FxHashMap::default();
         for (number, inclusion) in survey.inclusions.iter().enumerate() {
             let directive = included_by.get(&number).copied().unwrap_or(Span::NONE);
-            let base = places
+            let base = locator
                 .sources
                 .add_file(inclusion.source.clone(), directive)?;
-            places.bases.push(base);
-            for (bytes, directive) in &inclusion.directives {
-                if let Directive::Include(Ok(included)) = *directive {
+            locator.bases.push(base);
+            for directive in &inclusion.directives {
+                if let DirectiveKind::Include(included) = directive.kind {
                     included_by
                         .entry(included)
-                        .or_insert(places.span(number, bytes.clone()));
+                        .or_insert(locator.span(number, directive.bytes.clone()));
                 }
             }
-            places.add_runs(number);
+            locator.add_runs(number);
         }
-        Some(places)
+        Some(locator)
     }
 
     fn add_runs(&mut self, inclusion: usize) {
@@ -76,11 +77,11 @@ impl<'a> Places<'a> {
             first: 1,
             renamed: None,
         }];
-        for (bytes, directive) in &file.directives {
-            if let Directive::Line { number, name } = directive
+        for directive in &file.directives {
+            if let DirectiveKind::Line { number, name } = &directive.kind
                 && let Some(previous) = runs.last_mut()
             {
-                let start = file.source.line_index(bytes.end) + 1;
+                let start = file.source.line_index(directive.bytes.end) + 1;
                 previous.lines.end = start;
                 let renamed = name.clone().or(previous.renamed.clone());
                 let first = number.saturating_add(staging::line_bias(self.survey));

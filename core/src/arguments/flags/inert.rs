@@ -1,0 +1,162 @@
+//! dxc's flags that are accepted and change nothing.
+
+use midend::diagnostic::Warning;
+
+use super::Role::Plain;
+use super::{Flag, check_among, dxc};
+use crate::arguments::draft::Draft;
+use crate::arguments::{ArgumentError, Result};
+
+pub const FLAGS: &[Flag] = &[
+    dxc(
+        &[
+            "nologo",
+            "Vd",
+            "Ges",
+            "enable_unbounded_descriptor_tables",
+            "disable-exception-handling",
+            "verbose",
+            "v",
+        ],
+        Plain,
+    )
+    .help("For how dxc runs and checks")
+    .ignored(&[]),
+    SOURCE_IN_DEBUG_MODULE,
+    STRIP_REFLECTION_FROM_DXIL,
+    dxc(&["encoding"], Plain)
+        .help("Text is always written as UTF-8")
+        .parsed("utf8", |_, value| check_among(value, &["utf8"])),
+    dxc(
+        &["no-legacy-cbuf-layout", "not_use_legacy_cbuf_load"],
+        Plain,
+    )
+    .help("Ignored with a warning, as in dxc")
+    .switch(|d| {
+        let message = "-no-legacy-cbuf-layout is no longer supported and will be ignored";
+        d.warn(Warning::IgnoredFlag, message);
+    }),
+    dxc(&["Cc", "Ni", "No", "Lx"], Plain)
+        .help("The listing has one style")
+        .switch(|d| {
+            let message = "-Cc, -Ni, -No and -Lx are ignored: the listing has one style";
+            d.warn(Warning::IgnoredFlag, message);
+        }),
+    dxc(
+        &[
+            "fdiagnostics-color",
+            "fshow-column",
+            "fshow-source-location",
+            "fspell-checking",
+        ],
+        Plain,
+    )
+    .help("Diagnostics have one style, and colours on a terminal")
+    .ignored(&[]),
+    dxc(&["ffinite-math-only", "fno-finite-math-only"], Plain)
+        .help("As in dxc's DXIL, -Gis and 'precise' decide this")
+        .ignored(&[]),
+    dxc(
+        &[
+            "enable-lifetime-markers",
+            "disable-lifetime-markers",
+            "force-zero-store-lifetimes",
+            "fdisable-loc-tracking",
+            "fnew-inlining-behavior",
+            "preserve-intermediate-values",
+            "ignore-opt-semdefs",
+        ],
+        Plain,
+    )
+    .help("For DXC's optimiser")
+    .ignored(&[]),
+    dxc(&["opt-enable"], Plain)
+        .help("Likewise")
+        .parsed("NAME", |d, name| toggle(d, name, true)),
+    dxc(&["opt-disable"], Plain)
+        .help("Likewise")
+        .parsed("NAME", |d, name| toggle(d, name, false)),
+    dxc(&["opt-select"], Plain)
+        .help("Likewise")
+        .ignored(&["NAME", "VARIANT"]),
+    dxc(
+        &[
+            "memdep-block-scan-limit",
+            "ignore-semdef",
+            "override-semdef",
+            "ftime-trace-granularity",
+        ],
+        Plain,
+    )
+    .help("Likewise")
+    .ignored(&["VALUE"]),
+    dxc(
+        &[
+            "fvk-auto-shift-bindings",
+            "fvk-invert-y",
+            "fvk-support-nonzero-base-instance",
+            "fvk-support-nonzero-base-vertex",
+            "fvk-use-dx-layout",
+            "fvk-use-dx-position-w",
+            "fvk-use-gl-layout",
+            "fvk-use-scalar-layout",
+            "fspv-enable-maximal-reconvergence",
+            "fspv-fix-func-call-arguments",
+            "fspv-flatten-resource-arrays",
+            "fspv-preserve-bindings",
+            "fspv-preserve-interface",
+            "fspv-print-all",
+            "fspv-reduce-load-size",
+            "fspv-reflect",
+            "fspv-use-descriptor-heap",
+            "fspv-use-emulated-heap",
+            "fspv-use-legacy-buffer-matrix-order",
+            "fspv-use-unknown-image-format",
+            "fspv-use-vulkan-memory-model",
+        ],
+        Plain,
+    )
+    .help("For SPIR-V output, and ignored without it, as in dxc")
+    .ignored(&[]),
+    dxc(
+        &[
+            "fspv-entrypoint-name",
+            "fspv-extension",
+            "fspv-max-id",
+            "fspv-target-env",
+            "Oconfig",
+        ],
+        Plain,
+    )
+    .help("Likewise")
+    .ignored(&["VALUE"]),
+    dxc(&["fvk-stage-io-order"], Plain)
+        .help("Likewise")
+        .parsed("ORDER", |_, value| check_among(value, &["alpha", "decl"])),
+    dxc(&["fvk-bind-globals"], Plain)
+        .help("Likewise")
+        .ignored(&["BINDING", "SET"]),
+    dxc(&["fvk-bind-register", "vkbr"], Plain)
+        .help("Likewise")
+        .ignored(&["REGISTER", "SPACE", "BINDING", "SET"]),
+];
+
+pub const SOURCE_IN_DEBUG_MODULE: Flag = dxc(&["Qsource_in_debug_module"], Plain)
+    .help("The sources are always in the debug module")
+    .ignored(&[]);
+
+pub const STRIP_REFLECTION_FROM_DXIL: Flag = dxc(&["Qstrip_reflect_from_dxil"], Plain)
+    .help("Reflection always has a part of its own")
+    .ignored(&[]);
+
+fn toggle(draft: &mut Draft, name: &str, is_enabled: bool) -> Result {
+    let earlier = draft
+        .pending
+        .toggles
+        .insert(name.to_ascii_lowercase(), is_enabled);
+    if earlier.is_some_and(|was_enabled| was_enabled != is_enabled) {
+        let message = format!("'{name}' is both enabled and disabled");
+        return Err(ArgumentError::new(message));
+    }
+    Ok(())
+}

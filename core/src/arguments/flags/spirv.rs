@@ -1,0 +1,71 @@
+//! Flags for SPIR-V, WGSL and GLSL.
+
+use frontend::spirv::{Layout, Register};
+
+use super::Role::NotForHlsl;
+use super::{Flag, expected, own};
+use crate::arguments::{ArgumentError, Result};
+
+pub const FLAGS: &[Flag] = &[
+    own(&["constant"], NotForHlsl)
+        .help("Set a specialization constant or an override, by its number or name")
+        .parsed("KEY=VALUE", |d, text| {
+            let Some((key, value)) = text.split_once('=') else {
+                return Err(expected("KEY=VALUE", text));
+            };
+            d.options.set_constant(key.into(), value.into());
+            Ok(())
+        }),
+    own(&["bind"], NotForHlsl)
+        .help(
+            "Choose a register, as in 0.3=t7,space1 [default: the binding, in its set's \
+             space]",
+        )
+        .parsed("SET.BINDING=REGISTER", |d, value| {
+            let layout = &mut d.options.spirv.layout;
+            layout.bind(value).map_err(ArgumentError::new)
+        }),
+    own(&["push-constants"], NotForHlsl)
+        .help("Where push constants are [default: b0,space1000]")
+        .parsed("REGISTER", |d, value| {
+            d.options.spirv.layout.push_constants = Some(constant_buffer(value)?);
+            Ok(())
+        }),
+    own(&["workgroup-count"], NotForHlsl)
+        .help("Where the number of workgroups is [default: b1,space1000]")
+        .parsed("REGISTER", |d, value| {
+            d.options.spirv.layout.workgroup_count = constant_buffer(value)?;
+            Ok(())
+        }),
+    own(&["draw-parameters"], NotForHlsl)
+        .help(
+            "Where a draw's first vertex, first instance and index are [default: \
+             b2,space1000]",
+        )
+        .parsed("REGISTER", |d, value| {
+            d.options.spirv.layout.draw_parameters = Some(constant_buffer(value)?);
+            Ok(())
+        }),
+    own(&["zero-draw-offsets"], NotForHlsl)
+        .help("Promise that every draw starts at vertex 0 and instance 0")
+        .switch(|d| d.options.spirv.zero_draw_offsets = true),
+    own(&["no-buffer-checks"], NotForHlsl)
+        .help("Leave the bounds of WGSL's buffers to Direct3D")
+        .switch(|d| d.options.spirv.trusts_buffer_views = true),
+    own(&["no-loop-bounds"], NotForHlsl)
+        .help("Promise that WGSL's loops end")
+        .switch(|d| d.options.spirv.trusts_loops = true),
+    own(&["wgpu-layout"], NotForHlsl)
+        .help("Use wgpu's registers for a pipeline layout, such as 0.0=uniform,0.1=sampler")
+        .parsed("ENTRIES", |d, value| {
+            d.options.spirv.layout = Layout::wgpu(value).map_err(ArgumentError::new)?;
+            Ok(())
+        }),
+    own(&["flip-y"], NotForHlsl)
+        .help("Negate the y of a vertex's position")
+        .switch(|d| d.options.spirv.flip_y = true),
+];
+
+fn constant_buffer(register: &str) -> Result<Register> {
+    Register::of_constants(register).map_err(ArgumentError::new)
+}

@@ -1,0 +1,112 @@
+//! What compilations leave for later ones.
+
+use std::io;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
+
+use crate::files::{File, check_size};
+use crate::hlsl;
+
+/// The most source text that a [`Cache`] keeps, in bytes. Its tokens take up to four times as much.
+pub const MAX_CACHED_TEXT: usize = 32 << 20;
+
+/// What each file counts for beyond its text: its path, and the table of names in its tokens.
+const FILE_OVERHEAD: usize = 4 << 10;
+
+/// Saves work when compilations, on any number of threads, read the same text.
+///
+/// Everything in it is found by its contents, so it never changes a result and is never stale.
+#[derive(Default)]
+pub struct Cache {
+    files: Mutex<RecentFiles>,
+    pub(crate) hlsl: hlsl::Memo,
+}
+
+impl Cache {
+    /// The file at `path` that holds `bytes`. If it has been seen lately, it is lexed already.
+    pub fn file(&self, path: &Path, bytes: &[u8]) -> io::Result<Arc<File>> {
+        check_size(bytes)?;
+        let digest = xxh3_128_with_seed(bytes, xxh3_64(path.as_os_str().as_encoded_bytes()));
+        if let Some(known) = self.files().get(digest) {
+            return Ok(known);
+        }
+        let (text, _encoding, _is_malformed) = encoding_rs::UTF_8.decode(bytes);
+        let file = File::new(path.to_owned(), text.into_owned());
+        self.files().insert(digest, file.clone());
+        Ok(file)
+    }
+
+    fn files(&self) -> MutexGuard<'_, RecentFiles> {
+        self.files.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Files by the digest of their path and contents, in two generations of half the bound each.
+/// When the young one is full it becomes the old one, so only files that were not used since the
+/// last such turn are dropped.
+#[derive(Default)]
+struct RecentFiles {
+    young: FxHashMap<u128, Arc<File>>,
+    young_size: usize,
+    old: FxHashMap<u128, Arc<File>>,
+}
+
+impl RecentFiles {
+    const GENERATION_SIZE: usize = MAX_CACHED_TEXT / 2;
+
+    fn get(&mut self, digest: u128) -> Option<Arc<File>> {
+        if let Some(file) = self.young.get(&digest) {
+            return Some(file.clone());
+        }
+        let file = self.old.remove(&digest)?;
+        self.insert(digest, file.clone());
+        Some(file)
+    }
+
+    fn insert(&mut self, digest: u128, file: Arc<File>) {
+        let size = file.source.text.len() + FILE_OVERHEAD;
+        if size > Self::GENERATION_SIZE {
+            return;
+        }
+        if self.young_size + size > Self::GENERATION_SIZE {
+            self.old = std::mem::take(&mut self.young);
+            self.young_size = 0;
+        }
+        self.young_size += size;
+        self.young.insert(digest, file);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_shared_only_if_its_path_and_contents_are_the_same() {
+        let cache = Cache::default();
+        let file = |path: &str, text: &str| cache.file(Path::new(path), text.as_bytes()).unwrap();
+        let first = file("a.h", "int x;");
+        assert_eq!(file("a.h", "int y;").source.text, "int y;");
+        assert_eq!(file("b.h", "int x;").source.name, "b.h");
+        assert!(Arc::ptr_eq(&first, &file("a.h", "int x;")));
+    }
+
+    #[test]
+    fn it_stays_within_its_bound_and_keeps_what_is_in_use() {
+        const SIZE: usize = 1 << 20;
+        let cache = Cache::default();
+        let header = || cache.file(Path::new("common.h"), b"int x;").unwrap();
+        let first = header();
+        let mut edits = Vec::new();
+        for edit in 0..2 * MAX_CACHED_TEXT / SIZE {
+            let file = cache.file(Path::new("edited.h"), &vec![edit as u8; SIZE]);
+            edits.push(Arc::downgrade(&file.unwrap()));
+            assert!(Arc::ptr_eq(&first, &header()));
+            let kept = edits.iter().filter(|file| file.strong_count() > 0).count();
+            assert!(kept * SIZE <= MAX_CACHED_TEXT);
+        }
+    }
+}
