@@ -88,7 +88,6 @@ fn check_unit(
         &cache.hlsl.checked_bodies,
         diagnostics,
     )
-    .ok_or(Reported)
 }
 
 /// The root signature in [`Options::root_signature_macro`], for the `rootsig_1_x` targets.

@@ -93,3 +93,11 @@ impl Token {
         }
     }
 }
+
+/// A `#pragma pack_matrix` among the tokens.
+#[derive(Clone, Copy, Debug)]
+pub struct MatrixPragma {
+    /// The index of the next token.
+    pub position: usize,
+    pub is_row_major: bool,
+}

@@ -47,7 +47,7 @@ use smallvec::SmallVec;
 use self::call::{Callable, Overloads, OverloadsId};
 use self::call_graph::CallEdge;
 use self::constant::Leaves;
-use self::report::{Checked, Limit};
+use self::report::{Checked, Limit, Reported};
 use self::scope::{ScopeId, Scopes};
 use self::syntax::{Cursor, EarlyCall, Flow, StructInfo};
 use self::template::Templates;
@@ -55,7 +55,7 @@ pub use self::uncalled::CheckedBodies;
 use self::uncalled::UncalledBodies;
 use super::Options;
 use super::symbol::Interner;
-use super::token::Token;
+use super::token::{MatrixPragma, Token};
 use super::tree::{
     BufferId, Expr, ExprId, ExprKind, FunctionId, Modifiers, Program, StmtId, VarId,
 };
@@ -63,16 +63,15 @@ use super::types::{EnumId, StructId, Type, TypeId, Types};
 
 type Args = SmallVec<[ExprId; 8]>;
 
-/// Checks a preprocessed translation unit. `matrix_pragmas` holds, for each `#pragma pack_matrix`,
-/// the index of the next token and whether it chose row-major. There is no program after an error.
+/// Checks a preprocessed translation unit.
 pub fn check(
     tokens: &[Token],
-    matrix_pragmas: &[(u32, bool)],
+    matrix_pragmas: &[MatrixPragma],
     names: &mut Interner,
     options: &Options,
     memo: &CheckedBodies,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Program> {
+) -> Checked<Program> {
     let mut checker = Checker {
         uncalled: UncalledBodies::find(tokens, matrix_pragmas, names, options, memo),
         cursor: Cursor::new(tokens),
@@ -104,17 +103,18 @@ pub fn check(
     };
     checker.translation_unit();
     checker.instantiate_used_functions();
-    if checker.errors > 0 || checker.check_entry_points().is_err() {
-        return None;
+    if checker.errors > 0 {
+        return Err(Reported);
     }
+    checker.check_entry_points()?;
     checker.uncalled.remember(memo);
-    Some(checker.program)
+    Ok(checker.program)
 }
 
 struct Checker<'a> {
     cursor: Cursor<'a>,
     uncalled: UncalledBodies,
-    matrix_pragmas: &'a [(u32, bool)],
+    matrix_pragmas: &'a [MatrixPragma],
     names: &'a mut Interner,
     options: &'a Options,
     diagnostics: &'a mut Vec<Diagnostic>,

@@ -1,4 +1,4 @@
-//! Conversions: between scalars, between shapes, and by flattening.
+//! Conversions: between scalars, between shapes, and leaf by leaf.
 
 use midend::ir::{Value, Values};
 use midend::math;
@@ -45,7 +45,7 @@ impl Lowering<'_> {
             let has_enough =
                 leaves.len() >= self.layouts.leaves(to) as usize || from.as_numeric().is_some();
             let unit = if has_enough { Unit::Word } else { Unit::Field };
-            self.flatten(&leaves, from, unit, &mut flat);
+            self.take_apart(&leaves, from, unit, &mut flat);
             return self.assemble(&flat, to, unit);
         };
         let count = target.shape.components() as usize;
@@ -68,22 +68,23 @@ impl Lowering<'_> {
         Ok(leaves)
     }
 
-    pub(super) fn flatten(&mut self, leaves: &[Value], ty: TypeId, unit: Unit, flat: &mut Flat) {
+    /// Appends the scalars of a `ty` to `flat`. The reverse of [`Self::assemble`].
+    pub(super) fn take_apart(&mut self, leaves: &[Value], ty: TypeId, unit: Unit, flat: &mut Flat) {
         match self.layouts.form(ty) {
             _ if leaves.is_empty() => {}
             Form::Numeric(numeric) => {
                 flat.extend(leaves.iter().map(|&leaf| (leaf, Some(numeric.scalar))))
             }
             Form::Array(element, _) => {
-                leaves
-                    .chunks(self.layouts.leaves(element) as usize)
-                    .for_each(|leaves| self.flatten(leaves, element, unit, flat));
+                for leaves in leaves.chunks(self.layouts.leaves(element) as usize) {
+                    self.take_apart(leaves, element, unit, flat);
+                }
             }
             Form::Struct(layout) if unit == Unit::Word => {
                 for member in &layout.members {
                     let leaves = &leaves[member.first_leaf as usize..]
                         [..self.layouts.leaves(member.ty) as usize];
-                    self.flatten(leaves, member.ty, unit, flat);
+                    self.take_apart(leaves, member.ty, unit, flat);
                 }
             }
             Form::Struct(layout) => {
@@ -93,7 +94,7 @@ impl Lowering<'_> {
                         .get(member)
                         .map_or(0, |member| member.first_leaf as usize);
                     match bits {
-                        None => self.flatten(
+                        None => self.take_apart(
                             &leaves[start..][..self.layouts.leaves(field.ty) as usize],
                             field.ty,
                             unit,
@@ -159,13 +160,14 @@ impl Lowering<'_> {
             }),
             _ if self.layouts.leaves(ty) == 0 => {}
             Form::Array(element, len) => {
-                (0..len).for_each(|_| self.assemble_into(flat, element, unit, leaves))
+                for _ in 0..len {
+                    self.assemble_into(flat, element, unit, leaves);
+                }
             }
             Form::Struct(layout) if unit == Unit::Word => {
-                layout
-                    .members
-                    .iter()
-                    .for_each(|member| self.assemble_into(flat, member.ty, unit, leaves));
+                for member in &layout.members {
+                    self.assemble_into(flat, member.ty, unit, leaves);
+                }
             }
             Form::Struct(layout) => {
                 for (field, &(_, bits)) in self.fields(ty).iter().zip(&layout.fields) {
@@ -177,8 +179,9 @@ impl Lowering<'_> {
                         leaves.push(self.b.int(value_type(self.numeric(field.ty).scalar), 0));
                     }
                     self.assemble_into(flat, field.ty, unit, leaves);
-                    if let (Some(value), Some(word), 1..) =
-                        (leaves.pop(), leaves.last_mut(), bits.width)
+                    let value = leaves.pop().expect("a bit-field is one leaf");
+                    if bits.width > 0
+                        && let Some(word) = leaves.last_mut()
                     {
                         *word = memory::insert_bits(&mut self.b, *word, value, bits);
                     }

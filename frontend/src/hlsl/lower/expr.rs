@@ -80,7 +80,7 @@ impl Lowering<'_> {
                 let mut flat = Flat::new();
                 for &operand in &program[operands] {
                     let leaves = self.value(operand)?;
-                    self.flatten(&leaves, program[operand].ty, Unit::Field, &mut flat);
+                    self.take_apart(&leaves, program[operand].ty, Unit::Field, &mut flat);
                 }
                 self.b.span = span;
                 self.assemble(&flat, ty, Unit::Field)

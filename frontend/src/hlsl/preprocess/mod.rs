@@ -30,7 +30,7 @@ use self::pragma::PragmaLine;
 pub use self::pragma::WarningPragmas;
 use super::Options;
 use super::symbol::{Interner, Symbol};
-use super::token::{Token, TokenFlags, TokenKind};
+use super::token::{MatrixPragma, Token, TokenFlags, TokenKind};
 use crate::files::{File, Includes, Input};
 use crate::{Cache, Report};
 
@@ -45,8 +45,7 @@ pub struct Preprocessed {
     /// Ends with [`TokenKind::End`].
     pub tokens: Vec<Token>,
     pub names: Interner,
-    /// For each `#pragma pack_matrix`, the index of the next token and whether it says `row_major`.
-    pub matrix_pragmas: Vec<(u32, bool)>,
+    pub matrix_pragmas: Vec<MatrixPragma>,
     pub warning_pragmas: WarningPragmas,
     /// The text of [`Options::root_signature_macro`], if that is defined.
     pub root_signature: Option<(String, Span)>,

@@ -5,7 +5,7 @@ use midend::source::{SourceMap, Span};
 
 use super::lexer::LexedFile;
 use super::{Preprocessor, Result, join};
-use crate::hlsl::token::{Token, TokenKind};
+use crate::hlsl::token::{MatrixPragma, Token, TokenKind};
 
 /// A pragma, as `-P` writes it.
 pub struct PragmaLine {
@@ -87,9 +87,13 @@ impl Preprocessor<'_> {
                 let mut operand = Vec::new();
                 self.expand_all(&line[1..], &mut operand)?;
                 let operand: String = operand.iter().map(|&token| self.spelling(token)).collect();
+                let pragma = |is_row_major| MatrixPragma {
+                    position: position as usize,
+                    is_row_major,
+                };
                 match operand.as_str() {
-                    "(row_major)" => self.output.matrix_pragmas.push((position, true)),
-                    "(column_major)" => self.output.matrix_pragmas.push((position, false)),
+                    "(row_major)" => self.output.matrix_pragmas.push(pragma(true)),
+                    "(column_major)" => self.output.matrix_pragmas.push(pragma(false)),
                     _ => self.warn(
                         Warning::IgnoredPragma,
                         span,

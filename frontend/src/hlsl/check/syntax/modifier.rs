@@ -152,9 +152,9 @@ impl Checker<'_> {
     pub(super) fn orientation_by_pragma(&self) -> Option<Modifiers> {
         let before = self
             .matrix_pragmas
-            .partition_point(|&(position, _)| (position as usize) < self.cursor.position());
-        let &(_, is_row_major) = self.matrix_pragmas[..before].last()?;
-        Some(orientation(is_row_major))
+            .partition_point(|pragma| pragma.position < self.cursor.position());
+        let latest = self.matrix_pragmas[..before].last()?;
+        Some(orientation(latest.is_row_major))
     }
 
     /// Adds the default orientation, unless one is given.

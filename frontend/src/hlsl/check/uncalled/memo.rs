@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 use super::scan::ScannedBody;
 use crate::hlsl::Options;
 use crate::hlsl::symbol::Interner;
-use crate::hlsl::token::Token;
+use crate::hlsl::token::{MatrixPragma, Token};
 
 /// The memo starts afresh when it holds this many.
 const MOST_REMEMBERED: usize = 1 << 20;
@@ -54,7 +54,7 @@ impl CheckedBodies {
 pub fn keys(
     bodies: &[ScannedBody],
     tokens: &[Token],
-    pragmas: &[(u32, bool)],
+    pragmas: &[MatrixPragma],
     names: &Interner,
     options: &Options,
 ) -> Vec<Key> {
@@ -85,7 +85,7 @@ pub fn keys(
 
 struct TokenHasher<'a> {
     tokens: &'a [Token],
-    pragmas: &'a [(u32, bool)],
+    pragmas: &'a [MatrixPragma],
     /// By symbol. Symbols differ between compilations, and these do not.
     spellings: Vec<u64>,
     bytes: Vec<u8>,
@@ -104,12 +104,12 @@ impl TokenHasher<'_> {
         }
         let pragmas_up_to = |bound| {
             self.pragmas
-                .partition_point(|&(position, _)| position as usize <= bound)
+                .partition_point(|pragma| pragma.position <= bound)
         };
         let in_force = pragmas_up_to(run.start).saturating_sub(1);
-        for &(position, row_major) in &self.pragmas[in_force..pragmas_up_to(run.end)] {
-            bytes.extend((position as usize).saturating_sub(run.start).to_le_bytes());
-            bytes.push(row_major.into());
+        for pragma in &self.pragmas[in_force..pragmas_up_to(run.end)] {
+            bytes.extend(pragma.position.saturating_sub(run.start).to_le_bytes());
+            bytes.push(pragma.is_row_major.into());
         }
         xxh3_128(bytes)
     }

@@ -19,7 +19,7 @@ use self::scan::Scan;
 use super::{Checked, Checker, CodeKind};
 use crate::hlsl::Options;
 use crate::hlsl::symbol::Interner;
-use crate::hlsl::token::Token;
+use crate::hlsl::token::{MatrixPragma, Token};
 use crate::hlsl::tree::{FunctionId, Mark, Modifiers, Stmt, StmtKind, VarId};
 
 /// A body that may be skipped counts nothing towards the limit on work, so it may not take more
@@ -56,7 +56,7 @@ enum Verdict {
 impl UncalledBodies {
     pub fn find(
         tokens: &[Token],
-        pragmas: &[(u32, bool)],
+        pragmas: &[MatrixPragma],
         names: &Interner,
         options: &Options,
         memo: &CheckedBodies,
