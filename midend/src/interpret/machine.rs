@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::memory::Memory;
 use super::resources::{Resources, View};
-use super::{Behaviour, Body, Call, Execution, Form, Options};
+use super::{AnyBody, Behaviour, Body, Call, Execution, Options};
 use crate::diagnostic::{Diagnostic, Warning};
 use crate::entity::{Entity, Table};
 use crate::interface::Interface;
@@ -86,7 +86,7 @@ impl Frame<'_> {
 
 pub struct Machine<'a> {
     pub interface: &'a Interface,
-    functions: Table<FuncId, (&'a str, Option<Form<'a>>)>,
+    functions: Table<FuncId, (&'a str, Option<AnyBody<'a>>)>,
     pub options: Options,
     pub resources: &'a mut Resources,
     /// A handle is an index here.
@@ -113,8 +113,8 @@ impl<'a> Machine<'a> {
             op.info().convergence == Convergence::Derivative || op.info().class == OpClass::Quad
         };
         let uses_quads = module.bodies().any(|body| match body.form() {
-            Form::Tree(tree) => tree.has_op(needs_quads),
-            Form::Flat(cfg) => cfg.all_insts().any(|inst| needs_quads(cfg.dfg[inst].op)),
+            AnyBody::Tree(tree) => tree.has_op(needs_quads),
+            AnyBody::Flat(cfg) => cfg.all_insts().any(|inst| needs_quads(cfg.dfg[inst].op)),
         });
         Self {
             interface: &module.interface,
@@ -164,13 +164,13 @@ impl<'a> Machine<'a> {
     /// lane.
     fn run_body(
         &mut self,
-        body: Form<'a>,
+        body: AnyBody<'a>,
         lanes: &[Lane],
         args: &[Vec<u64>],
     ) -> Step<Vec<Vec<u64>>> {
         let (dfg, params) = match body {
-            Form::Tree(tree) => (&tree.dfg, tree.params),
-            Form::Flat(cfg) => (&cfg.dfg, cfg.params),
+            AnyBody::Tree(tree) => (&tree.dfg, tree.params),
+            AnyBody::Flat(cfg) => (&cfg.dfg, cfg.params),
         };
         let lane_count = self.lane_count();
         let bits = vec![0; dfg.value_count() * lane_count];
@@ -186,8 +186,8 @@ impl<'a> Machine<'a> {
         }
         self.memory.enter_call();
         match body {
-            Form::Tree(tree) => self.run_tree(tree, &mut frame, lanes)?,
-            Form::Flat(cfg) => self.run_cfg(cfg, &mut frame, lanes)?,
+            AnyBody::Tree(tree) => self.run_tree(tree, &mut frame, lanes)?,
+            AnyBody::Flat(cfg) => self.run_cfg(cfg, &mut frame, lanes)?,
         }
         self.memory.leave_call();
         Ok(frame.returned)

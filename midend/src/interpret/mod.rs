@@ -134,7 +134,7 @@ impl Execution {
 /// A function body of either form.
 #[derive(Clone, Copy)]
 #[allow(missing_docs)]
-pub enum Form<'a> {
+pub enum AnyBody<'a> {
     Tree(&'a Tree),
     Flat(&'a Cfg),
 }
@@ -142,18 +142,18 @@ pub enum Form<'a> {
 /// What a module's functions may be made of.
 pub trait Body {
     /// Which form this is.
-    fn form(&self) -> Form<'_>;
+    fn form(&self) -> AnyBody<'_>;
 }
 
 impl Body for Tree {
-    fn form(&self) -> Form<'_> {
-        Form::Tree(self)
+    fn form(&self) -> AnyBody<'_> {
+        AnyBody::Tree(self)
     }
 }
 
 impl Body for Cfg {
-    fn form(&self) -> Form<'_> {
-        Form::Flat(self)
+    fn form(&self) -> AnyBody<'_> {
+        AnyBody::Flat(self)
     }
 }
 

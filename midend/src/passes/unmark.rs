@@ -5,7 +5,7 @@
 use crate::entity::Table;
 use crate::ir::{Block, BlockData, Cfg, Terminator};
 
-/// Strips `cfg`, which [`linearize`](super::linearize) made, to its bare graph.
+/// Strips `cfg`, which [`linearize`](super::linearize()) made, to its bare graph.
 pub fn unmark(cfg: &mut Cfg) {
     let incoming = cfg.incoming();
     let blocks = &mut cfg.blocks;

@@ -13,7 +13,7 @@ use crate::dxil::bindings::Bindings;
 use crate::dxil::calls::{entry_of, stage_of};
 use crate::dxil::flags::Flags;
 use crate::dxil::legalize::{Cause, Planner, Rewrite};
-use crate::dxil::operations::{Form, Operation, access_form, form};
+use crate::dxil::operations::{Encoding, Operation, encoded_access, encoding};
 use crate::dxil::signature::{BySide, Usage};
 use crate::dxil::stages::Stages;
 
@@ -165,7 +165,7 @@ impl Checker<'_> {
         }
 
         let (emitted, ty) = match rewrite {
-            None => access_form(op, ty, self.model),
+            None => encoded_access(op, ty, self.model),
             Some(Rewrite::Widen(wide)) => (op, wide),
             Some(Rewrite::QuadVote) => (Op::QuadSwap(QuadDirection::X), Type::I32),
             Some(Rewrite::OlderBarrier(_)) => (Op::Barrier, Type::Void),
@@ -173,12 +173,12 @@ impl Checker<'_> {
                 return Ok(());
             }
         };
-        match form(emitted) {
-            Form::Call(operation) => {
+        match encoding(emitted) {
+            Encoding::Call(operation) => {
                 self.operands(inst)?;
                 self.operation(op, operation, ty)
             }
-            Form::Unsupported => refuse!(span, "DXIL has no operation for this"),
+            Encoding::Unsupported => refuse!(span, "DXIL has no operation for this"),
             _ => Ok(()),
         }
     }

@@ -8,7 +8,7 @@ use super::code::Checker;
 use crate::Result;
 use crate::dxil::Binding;
 use crate::dxil::operations::Operation;
-use crate::dxil::types::{class_name, texel_component};
+use crate::dxil::types::class_name;
 
 /// Refuses what Direct3D cannot bind.
 pub fn check_type(
@@ -210,7 +210,7 @@ impl Checker<'_> {
         let args = self.dfg.named(inst);
         self.sampler(inst)?;
         if let Contents::Texels { component, .. } = texture.contents
-            && texel_component(component).storage().is_int()
+            && component.storage().is_int()
         {
             ensure!(
                 args.get(Operand::Reference).is_none(),

@@ -5,7 +5,7 @@ use midend::ir::{self, IntPredicate, Op, Operand, Type};
 use super::FunctionEmitter;
 use crate::bitcode::{Instruction, Operator, Value};
 use crate::dxil::flags::Flags;
-use crate::dxil::operations::{Form, form};
+use crate::dxil::operations::{Encoding, encoding};
 
 impl FunctionEmitter<'_, '_> {
     /// The two operands of the instruction in hand, and whether it may be inexact.
@@ -73,14 +73,14 @@ impl FunctionEmitter<'_, '_> {
     }
 
     pub(super) fn cast(&mut self, op: Op, value: Value, to: Type) -> Value {
-        let Form::Cast(operator) = form(op) else {
+        let Encoding::Cast(operator) = encoding(op) else {
             panic!("{op:?} is not a cast")
         };
         self.define(to, Instruction::Cast { operator, value })
     }
 
     pub(super) fn binary(&mut self, op: Op, lhs: Value, rhs: Value) -> Value {
-        let Form::Binary(operator) = form(op) else {
+        let Encoding::Binary(operator) = encoding(op) else {
             panic!("{op:?} is not a binary operator")
         };
         let instruction = Instruction::Binary {

@@ -15,7 +15,7 @@ use crate::dxil::stages::Stages;
 pub type Arguments = SmallVec<[Value; 20]>;
 
 impl FunctionEmitter<'_, '_> {
-    /// Emits the instruction in hand, whose form is a call.
+    /// Emits the instruction in hand, whose encoding is a call.
     pub(super) fn operation(&mut self) {
         let op = self.data.op;
         let arguments = match op {

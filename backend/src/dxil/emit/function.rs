@@ -163,7 +163,7 @@ impl FunctionEmitter<'_, '_> {
 
     pub(super) fn call_function(&mut self) {
         let Op::Call(callee) = self.data.op else {
-            unreachable!("only a call has this form")
+            unreachable!("only a call has this encoding")
         };
         let function = self.emitter.declare(callee);
         let (_, parameters) = self.emitter.llvm.signature(function);

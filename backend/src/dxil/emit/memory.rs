@@ -234,7 +234,7 @@ impl FunctionEmitter<'_, '_> {
                     .define(self.emitter.llvm.structure("", &fields), instruction);
                 self.extract(pair, 0)
             }
-            _ => unreachable!("{op:?} has another form"),
+            _ => unreachable!("{op:?} has another encoding"),
         };
         self.set_result(0, result);
     }

@@ -1,6 +1,7 @@
 //! Turns flat functions into LLVM's, block for block, and notes what they need of the runtime.
 //!
-//! The module has been checked and legalized, so each instruction has a form, and nothing fails.
+//! The module has been checked and legalized, so each instruction has an encoding, and nothing
+//! fails.
 
 mod arithmetic;
 mod call;
@@ -29,7 +30,7 @@ use super::calls::CallGraph;
 use super::flags::Flags;
 use super::legalize::Legal;
 use super::needs::Needs;
-use super::operations::{Form, form};
+use super::operations::{Encoding, encoding};
 use super::types::Llvm;
 use crate::bitcode::{Body, FunctionId, Instruction, Label, TypeId, Value};
 
@@ -291,16 +292,16 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
             results,
         };
         self.args = self.cfg.dfg.args(inst);
-        match form(op) {
-            Form::Binary(operator) => self.binary_op(operator),
-            Form::Compare(predicate) => self.compare_op(predicate),
-            Form::Cast(operator) => self.cast_op(operator),
-            Form::Select => self.select_op(),
-            Form::Address => {}
-            Form::Memory => self.memory_op(),
-            Form::Function => self.call_function(),
-            Form::Call(_) => self.operation(),
-            Form::Unsupported => unreachable!("the check refuses {op:?}"),
+        match encoding(op) {
+            Encoding::Binary(operator) => self.binary_op(operator),
+            Encoding::Compare(predicate) => self.compare_op(predicate),
+            Encoding::Cast(operator) => self.cast_op(operator),
+            Encoding::Select => self.select_op(),
+            Encoding::Address => {}
+            Encoding::Memory => self.memory_op(),
+            Encoding::Function => self.call_function(),
+            Encoding::Call(_) => self.operation(),
+            Encoding::Unsupported => unreachable!("the check refuses {op:?}"),
         }
     }
 

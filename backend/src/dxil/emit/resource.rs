@@ -10,7 +10,7 @@ use super::call::Arguments;
 use super::{ConstantRead, FunctionEmitter};
 use crate::bitcode::Value;
 use crate::dxil::flags::Flags;
-use crate::dxil::operations::access_form;
+use crate::dxil::operations::encoded_access;
 use crate::dxil::sizes;
 use crate::dxil::types::Use;
 
@@ -158,7 +158,7 @@ impl FunctionEmitter<'_, '_> {
             let element_offset = self.undef(Type::I32);
             arguments.push(element_offset);
         }
-        let (op, ty) = access_form(self.data.op, self.data.ty, self.model);
+        let (op, ty) = encoded_access(self.data.op, self.data.ty, self.model);
         let texel = self.evaluate(op, ty, &arguments);
         if ty == self.data.ty {
             self.set_results(Some(texel));
@@ -169,7 +169,7 @@ impl FunctionEmitter<'_, '_> {
 
     fn typed_store(&mut self, mut arguments: Arguments) {
         const ALL_CHANNELS: u64 = 0b1111;
-        let (op, ty) = access_form(self.data.op, self.data.ty, self.model);
+        let (op, ty) = encoded_access(self.data.op, self.data.ty, self.model);
         let values = self.named().positions(Operand::Value);
         let element_offset = (op == Op::BufferStore).then(|| self.undef(Type::I32));
         if ty != self.data.ty {
@@ -187,7 +187,7 @@ impl FunctionEmitter<'_, '_> {
         let address = self.raw_address(arguments);
         let last_used = (0..ResultShape::STATUS).rfind(|&index| self.is_used(index));
         let count = last_used.map_or(1, |last| last + 1);
-        let (_, ty) = access_form(Op::RawLoad, self.data.ty, self.model);
+        let (_, ty) = encoded_access(Op::RawLoad, self.data.ty, self.model);
         if ty == self.data.ty {
             let values = self.load_values(buffer, address, count);
             return self.set_results(Some(values));
@@ -202,7 +202,7 @@ impl FunctionEmitter<'_, '_> {
     fn raw_store(&mut self, buffer: Accessed, arguments: &[Value]) {
         let address = self.raw_address(arguments);
         let values = Op::RawStore.named(arguments).all(Operand::Value);
-        let (_, ty) = access_form(Op::RawStore, self.data.ty, self.model);
+        let (_, ty) = encoded_access(Op::RawStore, self.data.ty, self.model);
         if ty == self.data.ty {
             return self.store_values(buffer, address, values);
         }
@@ -232,7 +232,7 @@ impl FunctionEmitter<'_, '_> {
     }
 
     fn load_values(&mut self, buffer: Accessed, address: RawAddress, count: usize) -> Value {
-        let (op, ty) = access_form(Op::RawLoad, self.data.ty, self.model);
+        let (op, ty) = encoded_access(Op::RawLoad, self.data.ty, self.model);
         let mut arguments =
             Arguments::from_slice(&[address.handle, address.index, address.element_offset]);
         if op == Op::RawLoad {
@@ -243,7 +243,7 @@ impl FunctionEmitter<'_, '_> {
     }
 
     fn store_values(&mut self, buffer: Accessed, address: RawAddress, values: &[Value]) {
-        let (op, ty) = access_form(Op::RawStore, self.data.ty, self.model);
+        let (op, ty) = encoded_access(Op::RawStore, self.data.ty, self.model);
         let mut arguments =
             Arguments::from_slice(&[address.handle, address.index, address.element_offset]);
         let after_values = arguments.len() + 4;

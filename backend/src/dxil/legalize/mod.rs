@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 pub use self::plan::{Cause, Plan, Planner, Rewrite};
 use super::calls::{entry_of, stage_of};
 
-/// A module in which each instruction has a form in its shader model.
+/// A module in which each instruction has an encoding in its shader model.
 pub struct Legal<'a> {
     pub module: Cow<'a, Module<Cfg>>,
     /// Before model 6.6, the global that says whether the lane is a helper, if anything asks.

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::dxil::barrier::{Barrier, older_mode};
 use crate::dxil::calls::stage_of;
-use crate::dxil::operations::{Form, form};
+use crate::dxil::operations::{Encoding, encoding};
 
 /// What an instruction becomes.
 #[derive(Clone, Copy, PartialEq)]
@@ -193,5 +193,5 @@ impl<'a> Planner<'a> {
 /// Whether `op` exchanges values between lanes, and cannot do so with booleans.
 fn lacks_boolean_overload(op: Op) -> bool {
     matches!(op.info().class, OpClass::Wave | OpClass::Quad)
-        && matches!(form(op), Form::Call(operation) if !operation.accepts(Type::I1))
+        && matches!(encoding(op), Encoding::Call(operation) if !operation.accepts(Type::I1))
 }

@@ -11,7 +11,7 @@ use crate::bitcode::{Attribute, Operator};
 
 /// How an op is written.
 #[derive(Clone, Copy)]
-pub enum Form {
+pub enum Encoding {
     Binary(Operator),
     Compare(Operator),
     Cast(Operator),
@@ -81,8 +81,8 @@ pub struct Operation {
 impl Operation {
     /// The operation for `op`, which has one.
     pub fn of(op: Op) -> &'static Self {
-        match form(op) {
-            Form::Call(operation) => operation,
+        match encoding(op) {
+            Encoding::Call(operation) => operation,
             _ => panic!("{op:?} is not an operation"),
         }
     }
@@ -108,7 +108,7 @@ impl Operation {
 ///
 /// 64-bit values travel as pairs of words, but for raw buffers from model 6.3 on. Before 6.2, raw
 /// buffers share the operations of typed ones.
-pub fn access_form(op: Op, ty: Type, model: u8) -> (Op, Type) {
+pub fn encoded_access(op: Op, ty: Type, model: u8) -> (Op, Type) {
     let in_words = if ty.bits() == 64 { Type::I32 } else { ty };
     match op {
         Op::RawLoad if model < 2 => (Op::BufferLoad, in_words),
@@ -206,13 +206,17 @@ mod tests {
 
     /// A row cannot say `Unsupported` by mistake, or take a type that its operation does not name.
     #[test]
-    fn each_op_that_reaches_the_back_end_has_a_form() {
+    fn each_op_that_reaches_the_back_end_has_an_encoding() {
         for op in Op::examples() {
             let info = op.info();
             let is_removed = info.class == OpClass::Control
                 || matches!(op, Op::Precise | Op::NonUniform | Op::Reinterpolate(_));
-            assert_eq!(matches!(form(op), Form::Unsupported), is_removed, "{op:?}");
-            if let Form::Call(operation) = form(op) {
+            assert_eq!(
+                matches!(encoding(op), Encoding::Unsupported),
+                is_removed,
+                "{op:?}"
+            );
+            if let Encoding::Call(operation) = encoding(op) {
                 let has_overload = info.overload_operand.is_some()
                     || info.results.iter().any(|result| result.is_overload());
                 let is_scalar =

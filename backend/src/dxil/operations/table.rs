@@ -36,64 +36,64 @@ const fn query_matrix(code: u32, overloads: Overloads) -> Operation {
     reads(code, "rayQuery_StateMatrix", overloads).since(5)
 }
 
-macro_rules! forms {
+macro_rules! encodings {
     (
-        instructions { $($instruction:pat => $form:expr;)* }
+        instructions { $($instruction:pat => $encoding:expr;)* }
         operations { $($op:pat => $source_name:literal $operation:expr;)* }
     ) => {
         /// How `op` is written. An op without a row does not compile.
         #[inline]
-        pub fn form(op: Op) -> Form {
+        pub fn encoding(op: Op) -> Encoding {
             use Op::*;
             match op {
-                $($op => Form::Call(&const { $operation.named($source_name) }),)*
-                $($instruction => $form,)*
+                $($op => Encoding::Call(&const { $operation.named($source_name) }),)*
+                $($instruction => $encoding,)*
             }
         }
     };
 }
 
-forms! {
+encodings! {
     instructions {
-        Add => Form::Binary(Operator::new(0, "add"));
-        FAdd => Form::Binary(Operator::new(0, "fadd"));
-        Sub => Form::Binary(Operator::new(1, "sub"));
-        FSub => Form::Binary(Operator::new(1, "fsub"));
-        Mul => Form::Binary(Operator::new(2, "mul"));
-        FMul => Form::Binary(Operator::new(2, "fmul"));
-        UDiv => Form::Binary(Operator::new(3, "udiv"));
-        SDiv => Form::Binary(Operator::new(4, "sdiv"));
-        FDiv => Form::Binary(Operator::new(4, "fdiv"));
-        URem => Form::Binary(Operator::new(5, "urem"));
-        SRem => Form::Binary(Operator::new(6, "srem"));
-        FRem => Form::Binary(Operator::new(6, "frem"));
-        Shl => Form::Binary(Operator::new(7, "shl"));
-        LShr => Form::Binary(Operator::new(8, "lshr"));
-        AShr => Form::Binary(Operator::new(9, "ashr"));
-        And => Form::Binary(Operator::new(10, "and"));
-        Or => Form::Binary(Operator::new(11, "or"));
-        Xor => Form::Binary(Operator::new(12, "xor"));
-        Trunc => Form::Cast(Operator::new(0, "trunc"));
-        ZExt => Form::Cast(Operator::new(1, "zext"));
-        SExt => Form::Cast(Operator::new(2, "sext"));
-        FToU => Form::Cast(Operator::new(3, "fptoui"));
-        FToS => Form::Cast(Operator::new(4, "fptosi"));
-        UToF => Form::Cast(Operator::new(5, "uitofp"));
-        SToF => Form::Cast(Operator::new(6, "sitofp"));
-        FTrunc => Form::Cast(Operator::new(7, "fptrunc"));
-        FExt => Form::Cast(Operator::new(8, "fpext"));
-        Bitcast => Form::Cast(Operator::BITCAST);
-        ICmp(predicate) => Form::Compare(Operator::new(predicate.code(), predicate.name()));
-        FCmp(predicate) => Form::Compare(Operator::new(predicate.code(), predicate.name()));
-        Select => Form::Select;
-        Variable(_) | Record(_) | Member(_) => Form::Address;
-        Load | Store | Atomic(_) | CompareExchange | OpaqueZero => Form::Memory;
-        Call(_) => Form::Function;
-        Scope(_) | Exit(_) | Repeat | Return | Unreachable => Form::Unsupported;
-        Precise | NonUniform | Reinterpolate(_) => Form::Unsupported;
+        Add => Encoding::Binary(Operator::new(0, "add"));
+        FAdd => Encoding::Binary(Operator::new(0, "fadd"));
+        Sub => Encoding::Binary(Operator::new(1, "sub"));
+        FSub => Encoding::Binary(Operator::new(1, "fsub"));
+        Mul => Encoding::Binary(Operator::new(2, "mul"));
+        FMul => Encoding::Binary(Operator::new(2, "fmul"));
+        UDiv => Encoding::Binary(Operator::new(3, "udiv"));
+        SDiv => Encoding::Binary(Operator::new(4, "sdiv"));
+        FDiv => Encoding::Binary(Operator::new(4, "fdiv"));
+        URem => Encoding::Binary(Operator::new(5, "urem"));
+        SRem => Encoding::Binary(Operator::new(6, "srem"));
+        FRem => Encoding::Binary(Operator::new(6, "frem"));
+        Shl => Encoding::Binary(Operator::new(7, "shl"));
+        LShr => Encoding::Binary(Operator::new(8, "lshr"));
+        AShr => Encoding::Binary(Operator::new(9, "ashr"));
+        And => Encoding::Binary(Operator::new(10, "and"));
+        Or => Encoding::Binary(Operator::new(11, "or"));
+        Xor => Encoding::Binary(Operator::new(12, "xor"));
+        Trunc => Encoding::Cast(Operator::new(0, "trunc"));
+        ZExt => Encoding::Cast(Operator::new(1, "zext"));
+        SExt => Encoding::Cast(Operator::new(2, "sext"));
+        FToU => Encoding::Cast(Operator::new(3, "fptoui"));
+        FToS => Encoding::Cast(Operator::new(4, "fptosi"));
+        UToF => Encoding::Cast(Operator::new(5, "uitofp"));
+        SToF => Encoding::Cast(Operator::new(6, "sitofp"));
+        FTrunc => Encoding::Cast(Operator::new(7, "fptrunc"));
+        FExt => Encoding::Cast(Operator::new(8, "fpext"));
+        Bitcast => Encoding::Cast(Operator::BITCAST);
+        ICmp(predicate) => Encoding::Compare(Operator::new(predicate.code(), predicate.name()));
+        FCmp(predicate) => Encoding::Compare(Operator::new(predicate.code(), predicate.name()));
+        Select => Encoding::Select;
+        Variable(_) | Record(_) | Member(_) => Encoding::Address;
+        Load | Store | Atomic(_) | CompareExchange | OpaqueZero => Encoding::Memory;
+        Call(_) => Encoding::Function;
+        Scope(_) | Exit(_) | Repeat | Return | Unreachable => Encoding::Unsupported;
+        Precise | NonUniform | Reinterpolate(_) => Encoding::Unsupported;
         // The variants that have no row below.
-        WavePrefix(_) | WaveMultiPrefix(_) => Form::Unsupported;
-        RayValue(_) | RayQueryCandidate(_) | RayQueryCommitted(_) => Form::Unsupported;
+        WavePrefix(_) | WaveMultiPrefix(_) => Encoding::Unsupported;
+        RayValue(_) | RayQueryCandidate(_) | RayQueryCommitted(_) => Encoding::Unsupported;
     }
 
     // The op, its name in HLSL, and its operation.

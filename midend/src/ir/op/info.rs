@@ -91,7 +91,7 @@ pub enum OpClass {
 }
 
 impl OpClass {
-    /// Whether [`evaluate`](crate::ir::evaluate) computes every op of the class.
+    /// Whether [`evaluate`](crate::ir::evaluate()) computes every op of the class.
     pub fn is_arithmetic(self) -> bool {
         matches!(self, Self::Operator | Self::Conversion | Self::Math)
     }

@@ -5,7 +5,7 @@
 //! the methods of [`OpInfo`] that set its effects, cost and convergence. An op without any is pure
 //! and costs one addition.
 //!
-//! Arithmetic means what it means in LLVM, and [`evaluate`](crate::ir::evaluate) computes it. The
+//! Arithmetic means what it means in LLVM, and [`evaluate`](crate::ir::evaluate()) computes it. The
 //! shader ops mean what Direct3D's do, whatever the target.
 
 use super::*;

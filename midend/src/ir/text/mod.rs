@@ -1,4 +1,4 @@
-//! A module of trees as text, which [`parse`] reads back.
+//! A module of trees as text, which [`parse()`] reads back.
 //!
 //! ```text
 //! resource Out = Uav StructuredBuffer stride 4
