@@ -264,12 +264,10 @@ fn signature(
     elements: &[source::Element],
     starts: &[Option<dxil::Start>],
 ) -> Vec<Element> {
-    let rows = elements.iter().zip(starts).flat_map(|(element, start)| {
-        element
-            .indices
-            .iter()
-            .zip(0..)
-            .map(move |(&index, row)| Element {
+    let mut rows = Vec::new();
+    for (element, start) in elements.iter().zip(starts) {
+        for (row, &index) in (0..).zip(&element.indices) {
+            rows.push(Element {
                 semantic: element.semantic.clone(),
                 index,
                 scalar: scalar(interface, element.component),
@@ -277,9 +275,10 @@ fn signature(
                 register: start.map(|start| start.row + row),
                 first_component: start.map_or(0, |start| start.column.into()),
                 stream: element.stream.into(),
-            })
-    });
-    rows.collect()
+            });
+        }
+    }
+    rows
 }
 
 fn binding(interface: &Interface, assigned: &dxil::Binding) -> Binding {

@@ -24,7 +24,8 @@ const OUTPUT: &str = "layout(binding = 0) buffer Out { int value; };";
 
 #[test]
 fn a_file_named_after_its_stage_is_glsl_only_with_a_version() {
-    let glsl = "// A licence.\n# version 310 es\nlayout(location = 0) out highp vec4 c; void main() { c = vec4(1); }";
+    let glsl = "// A licence.\n# version 310 es\nlayout(location = 0) out highp vec4 c; \
+        void main() { c = vec4(1); }";
     let hlsl = "// Not #version 450.\nfloat4 main() : SV_Target { return 1; }";
     for (source, name) in [
         (glsl, "a.glsl"),
@@ -74,7 +75,8 @@ fn includes_are_found_as_for_hlsl() {
         ),
         (
             "src/beside.h",
-            "#ifndef BESIDE\n#define BESIDE 100\n#include \"beside.h\"\nconst int guarded = 3;\n#endif",
+            "#ifndef BESIDE\n#define BESIDE 100\n#include \"beside.h\"\nconst int guarded = 3;\n\
+             #endif",
         ),
     ];
     let shader = compile(&files, &["-Tcs_6_0", "-Iinc"]).unwrap();
@@ -177,7 +179,8 @@ fn debug_information_has_the_users_files_and_lines() {
 #[test]
 fn a_resource_without_a_binding_gets_a_free_one() {
     let source = format!(
-        "#version 450\nuniform Loose {{ int given; }} loose;\n{OUTPUT} void main() {{ value = loose.given; }}"
+        "#version 450\nuniform Loose {{ int given; }} loose;\n\
+         {OUTPUT} void main() {{ value = loose.given; }}"
     );
     let shader = compile(&[("a.comp", &source)], &["-Tcs_6_0"]).unwrap();
     assert_eq!(

@@ -59,7 +59,8 @@ fn registers_follow_dxc() {
 
 #[test]
 fn the_side_table_gives_the_marks_of_each_block() {
-    let source = "RWBuffer<uint> b; [numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) { if (i) b[i] = 1; }";
+    let source = "RWBuffer<uint> b; [numthreads(4, 1, 1)] void main(uint i : SV_GroupIndex) {
+        if (i) b[i] = 1; }";
     let marks = read_branch_marks(&compile(source, "-Tcs_6_0").unwrap().container).unwrap();
     assert_eq!(marks[0].function, "main");
     assert_eq!(
@@ -96,7 +97,9 @@ fn one_compiler_serves_many_threads_and_forgets_on_request() {
             .unwrap()
     };
     std::thread::scope(|scope| {
-        (1..5).for_each(|y| _ = scope.spawn(move || assert_eq!(threads(y), [1, y, 1])))
+        for y in 1..5 {
+            scope.spawn(move || assert_eq!(threads(y), [1, y, 1]));
+        }
     });
     *width.lock().unwrap() = 2;
     assert_eq!(threads(1), [1, 1, 1]);

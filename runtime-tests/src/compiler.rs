@@ -137,7 +137,8 @@ impl fmt::Display for Compiler {
 }
 
 impl Compiler {
-    /// The container for `job`, or the compiler's refusal. The outer error means that it could not be asked.
+    /// The container for `job`, or the compiler's refusal. The outer error means that it could not
+    /// be asked.
     pub fn compile(&self, job: &Job, tools: &Tools) -> Result<Result<Vec<u8>, Refusal>> {
         match self {
             Self::BuiltIn => Ok(compile_in_process(job)),

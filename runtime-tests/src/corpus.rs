@@ -1,4 +1,5 @@
-//! Judges a compiler on one job of a corpus: is its output valid, and how does it differ from DXC's?
+//! Judges a compiler on one job of a corpus: is its output valid, and how does it differ from
+//! DXC's?
 
 use crate::compiler::{Job, Refusal};
 use crate::dxc::Dxc;
@@ -8,6 +9,7 @@ use crate::tools::Tools;
 use crate::vkd3d::Vkd3d;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use testcase::Container;
 
@@ -77,7 +79,10 @@ pub enum Verdict {
     },
     Invalid(String),
     /// The first error, and its line if it has a location.
-    Refused(String, Option<u32>),
+    Refused {
+        message: String,
+        line: Option<u32>,
+    },
     Crashed(String),
 }
 
@@ -94,12 +99,14 @@ pub enum Translation {
 #[derive(Serialize, Deserialize)]
 pub struct Comparison {
     /// Each aspect in which the containers differ, with the first difference.
-    pub differences: Vec<(Aspect, String)>,
-    /// The operations in the compiler's code and in DXC's, both fully optimised.
-    pub operations: [usize; 2],
+    pub differences: BTreeMap<Aspect, String>,
+    /// The operations in the compiler's code, fully optimised.
+    pub operations: usize,
+    /// Likewise in DXC's.
+    pub dxc_operations: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Aspect {
     Signatures,
     RootSignature,
@@ -195,16 +202,18 @@ impl Check {
         if let Err(reasons) = tools.dxc()?.validate(&container) {
             return Ok(Verdict::Invalid(reasons.to_string()));
         }
-        let compares = self.compares && self.listed.expect == Expect::Ok;
         let job = self.listed.job();
+        let mut comparison = None;
+        if self.compares && self.listed.expect == Expect::Ok {
+            comparison = Some(compare(&job, &container, tools)?);
+        }
+        let mut translation = None;
+        if let Ok(vkd3d) = Vkd3d::find() {
+            translation = Some(translate(&job, &container, &vkd3d, tools)?);
+        }
         Ok(Verdict::Valid {
-            comparison: compares
-                .then(|| compare(&job, &container, tools))
-                .transpose()?,
-            translation: Vkd3d::find()
-                .ok()
-                .map(|vkd3d| translate(&job, &container, &vkd3d, tools))
-                .transpose()?,
+            comparison,
+            translation,
         })
     }
 }
@@ -224,27 +233,33 @@ fn translate(job: &Job, container: &[u8], vkd3d: &Vkd3d, tools: &Tools) -> Resul
 fn compare(job: &Job, container: &[u8], tools: &Tools) -> Result<Comparison> {
     let dxc = tools.dxc()?;
     let rival = dxc.compile(job)?.context("DXC, for comparison")?;
-    let mut listings = [dxc.listing(container)?, dxc.listing(&rival)?];
-    let difference = |aspect: Aspect| {
-        let ours = aspect.lines(container, &listings[0], dxc);
-        let theirs = aspect.lines(&rival, &listings[1], dxc);
-        let at = (0..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at))?;
-        let [ours, theirs] =
-            [&ours, &theirs].map(|lines| lines.get(at).map_or("nothing", String::as_str));
-        Some((aspect, format!("got {ours}\nDXC {theirs}")))
-    };
-    let differences = Aspect::ALL.into_iter().filter_map(difference).collect();
+    let mut listing = dxc.listing(container)?;
+    let mut dxc_listing = dxc.listing(&rival)?;
+    let mut differences = BTreeMap::new();
+    for aspect in Aspect::ALL {
+        let ours = aspect.lines(container, &listing, dxc);
+        let theirs = aspect.lines(&rival, &dxc_listing, dxc);
+        if let Some(difference) = first_difference(&ours, &theirs) {
+            differences.insert(aspect, difference);
+        }
+    }
     let optimised = job.without_level();
     if optimised.flags != job.flags {
-        listings = [
-            dxc.listing(&tools.compile(&optimised)??)?,
-            dxc.listing(&dxc.compile(&optimised)??)?,
-        ];
+        listing = dxc.listing(&tools.compile(&optimised)??)?;
+        dxc_listing = dxc.listing(&dxc.compile(&optimised)??)?;
     }
     Ok(Comparison {
         differences,
-        operations: listings.map(|listing| listing.operation_count()),
+        operations: listing.operation_count(),
+        dxc_operations: dxc_listing.operation_count(),
     })
+}
+
+fn first_difference(ours: &[String], theirs: &[String]) -> Option<String> {
+    let at = (0..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at))?;
+    let ours = ours.get(at).map_or("nothing", String::as_str);
+    let theirs = theirs.get(at).map_or("nothing", String::as_str);
+    Some(format!("got {ours}\nDXC {theirs}"))
 }
 
 /// Finds the first error, whether its `file:line:column` is before the message or on the next line.
@@ -260,13 +275,14 @@ fn first_error(text: &str) -> Verdict {
             .array_windows()
             .find_map(|&[line, column]| column.and(line))
     };
-    Verdict::Refused(
-        message.to_owned(),
-        line_number(before).or_else(|| line_number(lines.next()?)),
-    )
+    Verdict::Refused {
+        message: message.to_owned(),
+        line: line_number(before).or_else(|| line_number(lines.next()?)),
+    }
 }
 
-/// What a message has in common with others of its kind: its main line, less locations, names and numbers.
+/// What a message has in common with others of its kind: its main line, less locations, names and
+/// numbers.
 pub fn gist(message: &str) -> String {
     let main = message.lines().find_map(|line| {
         line.split_once("error: ")

@@ -29,7 +29,8 @@ pub struct Dxc {
 }
 
 impl Dxc {
-    /// Loads the library named by `SHADERC_DXC_LIBRARY`, or else the one beside this program, or else the system's.
+    /// Loads the library named by `SHADERC_DXC_LIBRARY`, or else the one beside this program, or
+    /// else the system's.
     pub fn load() -> Result<Self> {
         let name = libloading::library_filename("dxcompiler");
         let packed = std::env::current_exe()?.with_file_name(&name);
@@ -99,7 +100,8 @@ impl Dxc {
         cfg!(windows) || self.windows_validator.is_some()
     }
 
-    /// Has the library's validator check a container, and the Windows one if it is set up. The error holds the reasons.
+    /// Has the library's validator check a container, and the Windows one if it is set up. The
+    /// error holds the reasons.
     pub fn validate(&self, container: &[u8]) -> Result<()> {
         if let Err(reasons) = self.validate_in_process(container) {
             if cfg!(windows)
@@ -157,7 +159,8 @@ impl Dxc {
     }
 }
 
-/// Without a second library beside it, DXC leaves the digest blank, and Direct3D takes no such container.
+/// Without a second library beside it, DXC leaves the digest blank, and Direct3D takes no such
+/// container.
 fn signed(mut output: Vec<u8>) -> Vec<u8> {
     if output.starts_with(b"DXBC") && Container(&output).digest() == Some([0; 16]) {
         hassle_rs::fake_sign_dxil_in_place(&mut output);

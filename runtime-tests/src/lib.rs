@@ -1,4 +1,5 @@
-//! Everything that judges a shader compiler from outside: Microsoft's validator, DXC's results and real drivers.
+//! Everything that judges a shader compiler from outside: Microsoft's validator, DXC's results and
+//! real drivers.
 //!
 //! The `shaderc-conform` program is built from this. `docs/conformance.md` describes its commands.
 
@@ -31,7 +32,6 @@ pub use dxc::Dxc;
 
 fn read_text(path: &std::path::Path) -> anyhow::Result<String> {
     use anyhow::Context;
-    Ok(testcase::decode(&std::fs::read(path).with_context(
-        || format!("cannot read {}", path.display()),
-    )?))
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(testcase::decode(&bytes))
 }

@@ -1,4 +1,5 @@
-//! Reads DXC's disassembly, so that containers from any compiler are described by the same outside reader.
+//! Reads DXC's disassembly, so that containers from any compiler are described by the same outside
+//! reader.
 
 /// A row of a signature's first table.
 #[derive(Clone, Debug)]
@@ -9,6 +10,14 @@ pub struct Element<'a> {
     /// `NONE` for a plain semantic.
     pub system_value: &'a str,
     pub format: &'a str,
+}
+
+/// A row of a signature's second table.
+#[derive(Debug)]
+pub struct Declaration<'a> {
+    pub name: &'a str,
+    pub first_index: u32,
+    pub interpolation: String,
 }
 
 /// A row of the table of bindings.
@@ -28,14 +37,12 @@ pub struct Listing(String);
 
 impl Listing {
     pub fn new(text: &str) -> Self {
-        // These overflow their columns.
-        Self(
-            ["unorm_", "snorm_", "unbounded"]
-                .iter()
-                .fold(text.to_owned(), |text, word| {
-                    text.replace(word, &format!(" {word}"))
-                }),
-        )
+        // DXC lets these words run into the one before.
+        let mut text = text.to_owned();
+        for word in ["unorm_", "snorm_", "unbounded"] {
+            text = text.replace(word, &format!(" {word}"));
+        }
+        Self(text)
     }
 
     pub fn contains(&self, text: &str) -> bool {
@@ -98,20 +105,18 @@ impl Listing {
             .collect()
     }
 
-    /// The name, first index and interpolation of each element, in the order of declaration.
-    pub fn declarations(&self, title: &str) -> Vec<(&str, u32, String)> {
+    /// The elements of a signature, in the order of declaration.
+    pub fn declarations(&self, title: &str) -> Vec<Declaration<'_>> {
         let declaration = |row| {
             let mut words = str::split_whitespace(row);
             let name = words.next()?;
-            let index = words.next()?.parse().ok()?;
-            Some((
+            let first_index = words.next()?.parse().ok()?;
+            let modes: Vec<_> = words.filter(|word| word.parse::<u32>().is_err()).collect();
+            Some(Declaration {
                 name,
-                index,
-                words
-                    .filter(|word| word.parse::<u32>().is_err())
-                    .collect::<Vec<_>>()
-                    .join(" "),
-            ))
+                first_index,
+                interpolation: modes.join(" "),
+            })
         };
         self.rows(title, "DynIdx")
             .into_iter()
@@ -122,11 +127,12 @@ impl Listing {
     pub fn resources(&self) -> Vec<Resource<'_>> {
         let resource = |row| {
             let words: Vec<_> = str::split_whitespace(row).collect();
-            let (name, &[class, format, dimension, _, place, count]) = words.split_last_chunk()?;
-            let (register, space) = place
+            let (name, &[class, format, dimension, _, binding, count]) =
+                words.split_last_chunk()?;
+            let (register, space) = binding
                 .trim_start_matches(char::is_alphabetic)
                 .split_once(",space")
-                .unwrap_or((place, "0"));
+                .unwrap_or((binding, "0"));
             let register = register
                 .trim_start_matches(char::is_alphabetic)
                 .parse()
@@ -148,7 +154,8 @@ impl Listing {
             .collect()
     }
 
-    /// The lines that say which inputs each output depends on, and which outputs depend on the view.
+    /// The lines that say which inputs each output depends on, and which outputs depend on the
+    /// view.
     pub fn dependence(&self) -> impl Iterator<Item = &str> {
         self.header().filter(|line| {
             line.contains(" depends on inputs") || line.contains("dependent on ViewId")
@@ -174,7 +181,8 @@ impl Listing {
             .collect()
     }
 
-    /// The instructions of all functions, but for unconditional branches and `extractvalue`, which cost nothing.
+    /// The instructions of all functions, but for unconditional branches and `extractvalue`, which
+    /// cost nothing.
     pub fn operation_count(&self) -> usize {
         let is_operation = |line: &&str| {
             // The cases of a switch are indented further.

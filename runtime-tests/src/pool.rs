@@ -1,7 +1,8 @@
 //! Runs tasks in child processes, so that a crash, a hang or a lost device costs one result.
 //!
-//! A worker is this program again. It reads its [`Settings`] and then one task a line, all as JSON, and stays
-//! for the next task as long as it is healthy, since loading a driver takes longer than most tests.
+//! A worker is this program again. It reads its [`Settings`] and then one task a line, all as JSON,
+//! and stays for the next task as long as it is healthy, since loading a driver takes longer than
+//! most tests.
 
 use crate::tools::{Settings, Tools};
 use crate::vkd3d::{self, Vkd3d};
@@ -58,7 +59,8 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// Performs every task, showing progress, and gives `report` each one's index, reply and time as it ends.
+    /// Performs every task, showing progress, and gives `report` each one's index, reply and time
+    /// as it ends.
     pub fn run<T: Task>(
         &self,
         tasks: &[T],
@@ -73,15 +75,13 @@ impl Pool {
                 let next = &next;
                 let mut worker = None;
                 let thread = Builder::new().spawn_scoped(scope, move || {
-                    let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-                    for (index, task) in indices.map_while(|index| Some((index, tasks.get(index)?)))
-                    {
+                    loop {
+                        let index = next.fetch_add(1, Ordering::Relaxed);
+                        let Some(task) = tasks.get(index) else { break };
                         let start = Instant::now();
                         let reply = self.perform(&mut worker, task);
-                        if sender
-                            .send(reply.map(|reply| (index, reply, start.elapsed())))
-                            .is_err()
-                        {
+                        let ended = reply.map(|reply| (index, reply, start.elapsed()));
+                        if sender.send(ended).is_err() {
                             break;
                         }
                     }
@@ -125,7 +125,9 @@ impl Pool {
         match worker.replies.recv_timeout(limit) {
             Ok(line) => {
                 let (reply, is_spoilt): (_, bool) = serde_json::from_str(&line)?;
-                *slot = (!is_spoilt).then_some(worker);
+                if !is_spoilt {
+                    *slot = Some(worker);
+                }
                 Ok(reply)
             }
             Err(error) => {
@@ -168,17 +170,15 @@ impl Worker {
         // Without threads of its own, lavapipe runs groups in order, so that results repeat.
         command.env("LP_NUM_THREADS", "0");
         if let Some(lanes) = settings.wave_size {
-            // lavapipe has one wave size a process: as many lanes as its vectors hold 32-bit values.
+            // lavapipe has one wave size a process: as many lanes as its vectors hold 32-bit
+            // values.
             command.env("LP_NATIVE_VECTOR_WIDTH", (32 * lanes).to_string());
             // Its disk cache would hand one size the sampling code of another, which crashes.
             command.env("MESA_SHADER_CACHE_DISABLE", "true");
         }
         let mut child = command.spawn().context("cannot start a worker")?;
-        let (mut input, output) = child
-            .stdin
-            .take()
-            .zip(child.stdout.take())
-            .context("a worker has no pipes")?;
+        let mut input = child.stdin.take().expect("it is piped");
+        let output = child.stdout.take().expect("it is piped");
         writeln!(input, "{}", serde_json::to_string(settings)?)?;
         let (sender, replies) = mpsc::channel();
         let worker = Self {
@@ -187,21 +187,19 @@ impl Worker {
             replies,
             log,
         };
-        let listener = Builder::new().spawn(move || {
-            let lines = BufReader::new(output).split(b'\n').map_while(Result::ok);
-            let reply = |line: Vec<u8>| {
-                Some(
-                    String::from_utf8_lossy(&line)
-                        .split_once(REPLY_MARK)?
-                        .1
-                        .to_owned(),
-                )
-            };
-            lines
-                .filter_map(reply)
-                .try_for_each(|reply| sender.send(reply))
-        });
-        listener.map(|_| worker).context("cannot start a thread")
+        let listen = move || {
+            for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
+                if let Some((_, reply)) = String::from_utf8_lossy(&line).split_once(REPLY_MARK)
+                    && sender.send(reply.to_owned()).is_err()
+                {
+                    break;
+                }
+            }
+        };
+        Builder::new()
+            .spawn(listen)
+            .context("cannot start a thread")?;
+        Ok(worker)
     }
 }
 

@@ -1,14 +1,16 @@
-//! `println!` and `eprintln!` for this crate. The standard ones panic when the reader of a pipe has left,
-//! whereas a run should go on to write its reports and give its exit status.
+//! `println!` and `eprintln!` for this crate. The standard ones panic when the reader of a pipe has
+//! left, whereas a run should go on to write its reports and give its exit status.
 
 macro_rules! println {
     ($($text:tt)*) => {{
-        _ = std::io::Write::write_all(&mut std::io::stdout(), (format!($($text)*) + "\n").as_bytes());
+        let line = format!($($text)*) + "\n";
+        _ = std::io::Write::write_all(&mut std::io::stdout(), line.as_bytes());
     }};
 }
 
 macro_rules! eprintln {
     ($($text:tt)*) => {{
-        _ = std::io::Write::write_all(&mut std::io::stderr(), (format!($($text)*) + "\n").as_bytes());
+        let line = format!($($text)*) + "\n";
+        _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
     }};
 }

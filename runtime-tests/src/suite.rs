@@ -65,17 +65,16 @@ impl Outcome {
             }
             Err(error) => error,
         };
-        let differences = error
-            .downcast_ref::<Wrong>()
-            .into_iter()
-            .flat_map(|wrong| wrong.0.differences.clone());
-        let differences = differences
-            .map(|d| Difference {
-                place: d.place,
-                expected: d.expected,
-                actual: d.actual,
-            })
-            .collect();
+        let mut differences = Vec::new();
+        if let Some(Wrong(mismatch)) = error.downcast_ref() {
+            for wrong in mismatch.differences.iter().cloned() {
+                differences.push(Difference {
+                    place: wrong.place,
+                    expected: wrong.expected,
+                    actual: wrong.actual,
+                });
+            }
+        }
         Self::Failed {
             message: format!("{error:#}"),
             differences,

@@ -53,12 +53,12 @@ impl Tools {
             dxc_stages,
             ..
         } = &self.settings;
-        match dxc_stages.iter().any(|stage| job.stage() == stage) {
-            true => self.dxc()?.compile(job),
-            false if self.settings.through_spirv => {
-                crate::spirv::compile_through_spirv(compiler, job, flags, self)
-            }
-            false => compiler.compile(&job.with(flags), self),
+        if dxc_stages.iter().any(|stage| job.stage() == stage) {
+            self.dxc()?.compile(job)
+        } else if self.settings.through_spirv {
+            crate::spirv::compile_through_spirv(compiler, job, flags, self)
+        } else {
+            compiler.compile(&job.with(flags), self)
         }
     }
 
@@ -72,7 +72,8 @@ impl Tools {
         get_or_load(&self.gpu, || Gpu::open(self.settings.adapter.as_deref()))
     }
 
-    /// Whether the device may be lost, so that only a new process can be trusted with the next task.
+    /// Whether the device may be lost, so that only a new process can be trusted with the next
+    /// task.
     pub fn is_spoilt(&self) -> bool {
         self.gpu.get().is_some_and(Gpu::has_failed)
     }

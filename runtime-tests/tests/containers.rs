@@ -75,7 +75,8 @@ fn nothing_that_dxc_always_writes_is_missing() {
             .unwrap();
         String::from_utf8(output.stdout).unwrap()
     };
-    // So few shaders show too little of DXC's code to compare instructions, but enough of its layout.
+    // So few shaders show too little of DXC's code to compare instructions, but enough of its
+    // layout.
     let plain = forms(&[]);
     assert!(
         plain.contains("12 of 12 jobs compared") && !plain.contains("writes part"),

@@ -1,7 +1,8 @@
 //! Rules that drivers rely on and the validator does not check, as DXC's disassembler shows them.
 //!
-//! Each file in `drivers/` holds shaders, each after a line `// === FLAGS`. A line `// 2x PATTERN` says how often a
-//! regular expression matches the listing, and `// both 2x PATTERN` that DXC's own output agrees.
+//! Each file in `drivers/` holds shaders, each after a line `// === FLAGS`. A line `// 2x PATTERN`
+//! says how often a regular expression matches the listing, and `// both 2x PATTERN` that DXC's own
+//! output agrees.
 
 use conform::{Dxc, Job};
 use regex::Regex;

@@ -3,13 +3,15 @@
 use std::process::Command;
 
 /// Each of these must be run, not merely written, by several programs of a small sample.
-const FEATURES: &str = "divergent branches, uniform branches, loops, fall through, early returns, calls, \
-    out parameters, inout parameters, wave ops, bool, int16, uint16, int, uint, int64, uint64, half, float, double, \
-    conversions, bit casts, vectors, swizzles, matrices, structs, local arrays, static arrays, varying indices, \
-    groupshared, barriers, reads from other threads, reads from other waves, atomics, contended atomics, cbuffers, \
-    raw buffers, writable raw buffers, structured buffers, writable structured buffers, arrays of buffers, \
-    aliased buffers, overlapping widths, addresses past the end, addresses below zero, precise rounding, \
-    precise conditions";
+const FEATURES: &str = "\
+    divergent branches, uniform branches, loops, fall through, early returns, calls, \
+    out parameters, inout parameters, wave ops, bool, int16, uint16, int, uint, int64, uint64, \
+    half, float, double, conversions, bit casts, vectors, swizzles, matrices, structs, \
+    local arrays, static arrays, varying indices, groupshared, barriers, reads from other threads, \
+    reads from other waves, atomics, contended atomics, cbuffers, raw buffers, \
+    writable raw buffers, structured buffers, writable structured buffers, arrays of buffers, \
+    aliased buffers, overlapping widths, addresses past the end, addresses below zero, \
+    precise rounding, precise conditions";
 
 struct Run {
     status: Option<i32>,

@@ -1,4 +1,5 @@
-//! Tests that need Wine or vkd3d. They are marked as ignored, and `test.sh` runs those whose referee it has set up.
+//! Tests that need Wine or vkd3d. They are marked as ignored, and `test.sh` runs those whose
+//! referee it has set up.
 
 use std::path::Path;
 use std::process::Command;
@@ -31,7 +32,8 @@ mod windows_validator {
         dxc
     }
 
-    /// A shader whose signatures have this many rows. Scalars share registers, and so tie wherever they share a name.
+    /// A shader whose signatures have this many rows. Scalars share registers, and so tie wherever
+    /// they share a name.
     fn with_ties(rows: usize, names: usize, profile: &str) -> Vec<u8> {
         let fields: String = (1..rows)
             .map(|row| {
@@ -53,7 +55,8 @@ mod windows_validator {
             .container
     }
 
-    /// The sorts of the two validators part ways above 16 rows, and Windows's changes its method above 32 and 41.
+    /// The sorts of the two validators part ways above 16 rows, and Windows's changes its method
+    /// above 32 and 41.
     #[test]
     #[ignore = "needs the Windows validator"]
     fn takes_our_order_of_ties_in_signatures() {
@@ -100,7 +103,8 @@ mod windows_validator {
 mod vkd3d {
     use super::conform;
 
-    /// vkd3d 2.1 gives a wave op the result of an equal one that more lanes ran, so DXC fails these too.
+    /// vkd3d 2.1 gives a wave op the result of an equal one that more lanes ran, so DXC fails these
+    /// too.
     const MERGED_BY_IT: [&str; 4] = [
         "shaders/convergence/early-returns-meet-after-the-call.test",
         "shaders/convergence/inner-op-is-not-its-outer-twin.test",
@@ -157,7 +161,8 @@ Buffers:
   - { Name: Out, Format: UInt32, FillSize: 32 }
   - { Name: Expected, Format: UInt32, Data: [204, 4, 0, 0, 204, 4, 0, 0] }
 Results: [{ Result: Sums, Rule: BufferExact, Actual: Out, Expected: Expected }]
-DescriptorSets: [{ Resources: [{ Name: Out, Kind: RWByteAddressBuffer, DirectXBinding: { Register: 0 } }] }]
+DescriptorSets:
+  - Resources: [{ Name: Out, Kind: RWByteAddressBuffer, DirectXBinding: { Register: 0 } }]
 #--- end
 # RUN: %dxc_target -T cs_6_5 -E CSMain -Fo %t.o %t/source.hlsl
 # RUN: %offloader %t/pipeline.yaml %t.o";

@@ -19,7 +19,8 @@ fn run(command: &mut Command) {
     );
 }
 
-/// Compiles `shaders/spirv/glslang` into `folder`, plain and optimised, and lists the modules with their stages.
+/// Compiles `shaders/spirv/glslang` into `folder`, plain and optimised, and lists the modules with
+/// their stages.
 fn modules(folder: &Path) -> Vec<(PathBuf, &'static str)> {
     let mut modules = Vec::new();
     for source in std::fs::read_dir("../shaders/spirv/glslang")
@@ -54,9 +55,13 @@ fn our_dxil_does_what_the_module_does() {
         .into_iter()
         .map(|(file, stage)| {
             let is_optimised = file.to_string_lossy().ends_with("opt.spv");
-            let model = if is_optimised || file.to_string_lossy().contains("atomics") { 6 } else { 2 };
-            serde_json::json!({ "file": file, "args": ["-T", format!("{stage}_6_{model}")], "stage": stage })
-                .to_string()
+            let model = if is_optimised || file.to_string_lossy().contains("atomics") {
+                6
+            } else {
+                2
+            };
+            let args = ["-T".to_owned(), format!("{stage}_6_{model}")];
+            serde_json::json!({ "file": file, "args": args, "stage": stage }).to_string()
         })
         .collect();
     let list = folder.path().join("jobs.jsonl");

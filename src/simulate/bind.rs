@@ -2,7 +2,7 @@
 
 use midend::interface::ResourceClass;
 use midend::interpret::{Address, BindPoint, Buffer, Encoding, Resources, Sampler};
-use testcase::{Class, Filter, Pipeline};
+use testcase::{Class, Comparison, Filter, Pipeline};
 
 /// Each array of the pipeline's buffers becomes a run of the interpreter's.
 pub fn resources(pipeline: &Pipeline) -> Resources {
@@ -25,15 +25,17 @@ pub fn resources(pipeline: &Pipeline) -> Resources {
             Class::Sampler => (ResourceClass::Sampler, binding.resource),
         };
         for element in 0..pipeline.array_size(binding) {
-            let place = match binding.place {
-                testcase::Place::Register { space, register } => BindPoint::Register {
+            let point = match binding.point {
+                testcase::BindPoint::Register { space, register } => BindPoint::Register {
                     space,
                     register: register.wrapping_add(element as u32),
                 },
-                testcase::Place::Heap(index) => BindPoint::Heap(index.wrapping_add(element as u32)),
-                testcase::Place::Root(_) => continue,
+                testcase::BindPoint::Heap(index) => {
+                    BindPoint::Heap(index.wrapping_add(element as u32))
+                }
+                testcase::BindPoint::Root(_) => continue,
             };
-            resources.bindings.insert((class, place), first + element);
+            resources.bindings.insert((class, point), first + element);
         }
     }
     resources
@@ -71,8 +73,6 @@ fn buffer(array: &testcase::Buffer, element: usize) -> Buffer {
 }
 
 fn sampler(sampler: &testcase::Sampler) -> Sampler {
-    // Direct3D numbers the comparisons so that each has one bit for less, equal and greater.
-    let outcomes = sampler.comparison.map_or(0, |comparison| comparison as u8);
     Sampler {
         address: sampler.address.map(|address| match address {
             testcase::Address::Clamp => Address::Clamp,
@@ -83,8 +83,18 @@ fn sampler(sampler: &testcase::Sampler) -> Sampler {
         }),
         is_min_linear: sampler.min_filter == Filter::Linear,
         is_mag_linear: sampler.mag_filter == Filter::Linear,
-        passes: [1, 2, 4].map(|bit| outcomes & bit != 0),
+        passes: passes(sampler.comparison.unwrap_or(Comparison::Never)),
         lod_range: sampler.lod_range,
         lod_bias: sampler.lod_bias,
     }
+}
+
+/// Whether `comparison` holds for less, equal and greater.
+fn passes(comparison: Comparison) -> [bool; 3] {
+    use Comparison::*;
+    [
+        matches!(comparison, Less | LessEqual | NotEqual | Always),
+        matches!(comparison, Equal | LessEqual | GreaterEqual | Always),
+        matches!(comparison, Greater | GreaterEqual | NotEqual | Always),
+    ]
 }

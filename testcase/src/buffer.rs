@@ -7,7 +7,8 @@ const MAX_BYTES: u64 = 1 << 30;
 
 keywords! {
     /// How a buffer's values are written, compared and, for typed views, converted.
-    Format: Hex8 Hex16 Hex32 Hex64 UInt16 UInt32 UInt64 Int16 Int32 Int64 Float16 Float32 Float64 Bool Depth32
+    Format: Hex8 Hex16 Hex32 Hex64 UInt16 UInt32 UInt64 Int16 Int32 Int64
+        Float16 Float32 Float64 Bool Depth32
 }
 
 impl Format {
@@ -73,7 +74,8 @@ impl Format {
         }
     }
 
-    /// Halves are written as their bit patterns, wider floats in decimal or C's hexadecimal notation.
+    /// Halves are written as their bit patterns, wider floats in decimal or C's hexadecimal
+    /// notation.
     fn read(self, node: &Node) -> Result<impl Iterator<Item = u8> + Clone + use<>> {
         let text = node.text()?;
         let bits = match self {
@@ -177,7 +179,7 @@ impl Buffer {
             stride: node.number_or("Stride", 0)?,
             contents: read_contents(node, format)?,
             counters: Vec::new(),
-            extent: node.get("OutputProps").map(read_extent).transpose()?,
+            extent: node.read_optional("OutputProps", read_extent)?,
         };
         if buffer.contents.is_empty() || buffer.contents.iter().any(Vec::is_empty) {
             return Err(node.error(format!("`{}` is empty", buffer.name)));
@@ -191,23 +193,19 @@ pub fn read_channels(node: &Node) -> Result<u32> {
 }
 
 fn read_contents(node: &Node, format: Format) -> Result<Vec<Vec<u8>>> {
-    let bytes = |values: &[Node]| {
-        values.iter().try_fold(Vec::new(), |mut bytes, value| {
-            bytes.extend(format.read(value)?);
-            Ok(bytes)
-        })
-    };
     if let Some(data) = node.get("Data") {
         let items = data.list()?;
-        return match items.first().is_some_and(Node::is_list) {
-            true => items.iter().map(|item| bytes(item.list()?)).collect(),
-            false => Ok(vec![bytes(items)?]),
-        };
+        if items.first().is_some_and(Node::is_list) {
+            return items
+                .iter()
+                .map(|item| read_bytes(item.list()?, format))
+                .collect();
+        }
+        return Ok(vec![read_bytes(items, format)?]);
     }
-    let size: u32 = node
-        .get("FillSize")
-        .ok_or_else(|| node.error("give `Data` or `FillSize`"))?
-        .number()?;
+    let Some(size) = node.read_optional("FillSize", Node::number::<u32>)? else {
+        return Err(node.error("give `Data` or `FillSize`"));
+    };
     let count: u16 = node.number_or("ArraySize", 1)?;
     if u64::from(size) * u64::from(count) > MAX_BYTES {
         return Err(node.error("a buffer may hold at most 1 GiB"));
@@ -217,6 +215,14 @@ fn read_contents(node: &Node, format: Format) -> Result<Vec<Vec<u8>>> {
         None => vec![0; size as usize],
     };
     Ok(vec![filled; count.into()])
+}
+
+fn read_bytes(values: &[Node], format: Format) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    for value in values {
+        bytes.extend(format.read(value)?);
+    }
+    Ok(bytes)
 }
 
 fn read_extent(node: &Node) -> Result<Extent> {

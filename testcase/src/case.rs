@@ -54,7 +54,8 @@ pub struct Case {
     pub runs: Vec<Run>,
     /// The containers to print and check.
     pub inspections: Vec<Inspection>,
-    /// The wave sizes at which the expected values hold, from `WAVE: 8`, `WAVE: >=8` or `WAVE: <=32`.
+    /// The wave sizes at which the expected values hold, from `WAVE: 8`, `WAVE: >=8` or
+    /// `WAVE: <=32`.
     wave_sizes: RangeInclusive<u32>,
     /// The features named on `REQUIRES:` lines, such as `Double`.
     pub requires: Vec<String>,
@@ -129,7 +130,8 @@ impl Case {
         Ok(case)
     }
 
-    /// Whether the test and the `WaveSize` attributes of its compiled `shaders` all allow `wave_size`.
+    /// Whether the test and the `WaveSize` attributes of its compiled `shaders` all allow
+    /// `wave_size`.
     pub fn allows(&self, wave_size: u32, shaders: &[Container]) -> bool {
         self.wave_sizes.contains(&wave_size)
             && shaders
@@ -197,9 +199,9 @@ impl Case {
                 _ => flags.push(word.to_owned()),
             }
         }
-        let (source, output) = source
-            .zip(output)
-            .ok_or_else(|| Error::new(line, "a compile needs a source and `-Fo`"))?;
+        let (Some(source), Some(output)) = (source, output) else {
+            return Err(Error::new(line, "a compile needs a source and `-Fo`"));
+        };
         Ok(Compile {
             source,
             flags,

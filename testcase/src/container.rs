@@ -1,6 +1,6 @@
 //! The little that a test runner must read from a DXIL container, read without the compiler's help.
 
-use crate::{Address, Class, Comparison, Filter, Place, Sampler};
+use crate::{Address, BindPoint, Class, Comparison, Filter, Sampler};
 use std::ops::RangeInclusive;
 
 /// The bytes of a compiled shader.
@@ -147,7 +147,7 @@ impl<'a> Container<'a> {
     }
 
     /// The register of a root constant or root descriptor.
-    pub(crate) fn root_parameter(self, index: usize) -> Option<Place> {
+    pub(crate) fn root_parameter(self, index: usize) -> Option<BindPoint> {
         const TABLE: u32 = 0;
         let part = self.part("RTS0")?;
         let parameter = word(part, 8)? as usize + 12 * index;
@@ -155,14 +155,14 @@ impl<'a> Container<'a> {
             return None;
         }
         let payload = word(part, parameter + 8)? as usize;
-        Some(Place::Register {
+        Some(BindPoint::Register {
             register: word(part, payload)?,
             space: word(part, payload + 4)?,
         })
     }
 
     /// The samplers that the root signature defines.
-    pub(crate) fn static_samplers(self) -> impl Iterator<Item = (Place, Sampler)> {
+    pub(crate) fn static_samplers(self) -> impl Iterator<Item = (BindPoint, Sampler)> {
         const SIZE: usize = 52;
         let part = self.part("RTS0").unwrap_or_default();
         let indices = 0..word(part, 12).unwrap_or(0) as usize;
@@ -194,41 +194,72 @@ fn declaration(bytes: &[u8]) -> Option<Declaration> {
     })
 }
 
-/// Reads a `D3D12_STATIC_SAMPLER_DESC`.
-fn static_sampler(bytes: &[u8]) -> Option<(Place, Sampler)> {
-    use Address::*;
-    let field = |index: usize| word(bytes, 4 * index);
-    let float = |index| field(index).map(f32::from_bits);
-    let address = |index| {
-        [Repeat, Mirror, Clamp, Border, MirrorOnce]
-            .get(field(index)?.checked_sub(1)? as usize)
-            .copied()
-    };
-    let filters = field(0)?;
-    let filter = |bit: u32| {
-        if filters >> bit & 1 == 0 {
+/// Reads a `D3D12_STATIC_SAMPLER_DESC`, as `d3d12.h` has it.
+fn static_sampler(bytes: &[u8]) -> Option<(BindPoint, Sampler)> {
+    // The bits of a `D3D12_FILTER`.
+    const MAG_LINEAR: u32 = 1 << 2;
+    const MIN_LINEAR: u32 = 1 << 4;
+    const REDUCTION_SHIFT: u32 = 7;
+    const COMPARISON_REDUCTION: u32 = 1;
+
+    let (words, _) = bytes.as_chunks();
+    let [
+        filters,
+        u,
+        v,
+        w,
+        lod_bias,
+        _max_anisotropy,
+        function,
+        _border,
+        min_lod,
+        max_lod,
+        register,
+        space,
+    ] = words.first_chunk()?.map(u32::from_le_bytes);
+    let filter = |linear: u32| {
+        if filters & linear == 0 {
             Filter::Nearest
         } else {
             Filter::Linear
         }
     };
-    let comparison = Comparison::NAMES
-        .get(field(6)?.wrapping_sub(1) as usize)
-        .filter(|_| filters >> 7 == 1);
+    let compares = filters >> REDUCTION_SHIFT == COMPARISON_REDUCTION;
     let sampler = Sampler {
         name: String::new(),
-        address: [address(1)?, address(2)?, address(3)?],
-        min_filter: filter(4),
-        mag_filter: filter(2),
-        comparison: comparison.map(|&(_, comparison)| comparison),
-        lod_range: [float(8)?, float(9)?],
-        lod_bias: float(4)?,
+        address: [address(u)?, address(v)?, address(w)?],
+        min_filter: filter(MIN_LINEAR),
+        mag_filter: filter(MAG_LINEAR),
+        comparison: if compares { comparison(function) } else { None },
+        lod_range: [min_lod, max_lod].map(f32::from_bits),
+        lod_bias: f32::from_bits(lod_bias),
     };
-    Some((
-        Place::Register {
-            register: field(10)?,
-            space: field(11)?,
-        },
-        sampler,
-    ))
+    Some((BindPoint::Register { register, space }, sampler))
+}
+
+/// Reads a `D3D12_TEXTURE_ADDRESS_MODE`.
+fn address(mode: u32) -> Option<Address> {
+    Some(match mode {
+        1 => Address::Repeat,
+        2 => Address::Mirror,
+        3 => Address::Clamp,
+        4 => Address::Border,
+        5 => Address::MirrorOnce,
+        _ => return None,
+    })
+}
+
+/// Reads a `D3D12_COMPARISON_FUNC`.
+fn comparison(function: u32) -> Option<Comparison> {
+    Some(match function {
+        1 => Comparison::Never,
+        2 => Comparison::Less,
+        3 => Comparison::Equal,
+        4 => Comparison::LessEqual,
+        5 => Comparison::Greater,
+        6 => Comparison::NotEqual,
+        7 => Comparison::GreaterEqual,
+        8 => Comparison::Always,
+        _ => return None,
+    })
 }

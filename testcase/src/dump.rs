@@ -1,4 +1,5 @@
-//! The text that `CHECK` lines match: the buffers after a run, laid out as LLVM's offloader prints them.
+//! The text that `CHECK` lines match: the buffers after a run, laid out as LLVM's offloader prints
+//! them.
 
 use crate::{Buffer, Format};
 
@@ -9,15 +10,15 @@ pub fn buffers(buffers: &[Buffer]) -> String {
             "- Name: {}\n  Format: {:?}",
             buffer.name, buffer.format
         ));
-        let optional = [
-            ("Channels", buffer.channels, 1),
-            ("Stride", buffer.stride, 0),
-            ("ArraySize", buffer.contents.len() as u32, 1),
-        ];
-        let given = optional
-            .into_iter()
-            .filter(|(_, value, default)| value != default);
-        lines.extend(given.map(|(key, value, _)| format!("  {key}: {value}")));
+        if buffer.channels != 1 {
+            lines.push(format!("  Channels: {}", buffer.channels));
+        }
+        if buffer.stride != 0 {
+            lines.push(format!("  Stride: {}", buffer.stride));
+        }
+        if buffer.contents.len() != 1 {
+            lines.push(format!("  ArraySize: {}", buffer.contents.len()));
+        }
         match buffer.counters[..] {
             [] => {}
             [counter] => lines.push(format!("  Counter: {counter}")),
@@ -38,12 +39,9 @@ pub fn buffers(buffers: &[Buffer]) -> String {
             lines.push(format!("  Data: {}", row(bytes)));
         } else {
             lines.push("  Data:".to_owned());
-            lines.extend(
-                buffer
-                    .contents
-                    .iter()
-                    .map(|bytes| format!("  - {}", row(bytes))),
-            );
+            for bytes in &buffer.contents {
+                lines.push(format!("  - {}", row(bytes)));
+            }
         }
     }
     lines.join("\n")

@@ -6,8 +6,8 @@ use std::fmt;
 
 /// When a value counts as the expected one.
 ///
-/// Under both float rules, zeros of either sign are equal, so are all NaNs, and a 32- or 64-bit denormal may
-/// be flushed to zero unless the test says `DenormMode: Preserve` or `FTZ`.
+/// Under both float rules, zeros of either sign are equal, so are all NaNs, and a 32- or 64-bit
+/// denormal may be flushed to zero unless the test says `DenormMode: Preserve` or `FTZ`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rule {
     /// The bits are equal.
@@ -36,7 +36,8 @@ pub struct Expectation {
 /// One value that is not as expected.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Difference {
-    /// Where it is: `Out[5]`, or `Out[1][5]` in an array of buffers. Most tests write one value a lane.
+    /// Where it is: `Out[5]`, or `Out[1][5]` in an array of buffers. Most tests write one value a
+    /// lane.
     pub place: String,
     /// The value in the test, or `nothing` past its end.
     pub expected: String,

@@ -76,37 +76,22 @@ impl Checks {
     pub fn verify(&self, output: &str) -> Result<()> {
         let output = output.lines().map(squeeze).collect::<Vec<_>>().join("\n");
         let mut rest = output.as_str();
-        for group in self
-            .0
-            .split_inclusive(|check| check.position != Position::Absent)
-        {
-            let mut skipped = rest;
-            if let Some(check) = group
-                .last()
-                .filter(|check| check.position != Position::Absent)
-            {
-                (skipped, rest) = rest
-                    .split_once(&check.text)
-                    .filter(|(gap, _)| check.allows(gap))
-                    .ok_or_else(|| {
-                        let next: String = rest.trim_start().chars().take(400).collect();
-                        Error::new(
-                            check.line,
-                            format!("`{}` was not found in what remained:\n{next}", check.text),
-                        )
-                    })?;
+        let mut absent = Vec::new();
+        for check in &self.0 {
+            if check.position == Position::Absent {
+                absent.push(check);
+                continue;
             }
-            let forbidden = |check: &&Check| {
-                check.position == Position::Absent && skipped.contains(&check.text)
-            };
-            if let Some(check) = group.iter().find(forbidden) {
-                return Err(Error::new(
-                    check.line,
-                    format!("`{}` should not appear here", check.text),
-                ));
+            match rest.split_once(&check.text) {
+                Some((gap, after)) if check.allows(gap) => {
+                    forbid(&absent, gap)?;
+                    absent.clear();
+                    rest = after;
+                }
+                _ => return Err(check.not_found(rest)),
             }
         }
-        Ok(())
+        forbid(&absent, rest)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -114,7 +99,25 @@ impl Checks {
     }
 }
 
+/// Fails if `text` has what one of the `absent` checks names.
+fn forbid(absent: &[&Check], text: &str) -> Result<()> {
+    for check in absent {
+        if text.contains(&check.text) {
+            let message = format!("`{}` should not appear here", check.text);
+            return Err(Error::new(check.line, message));
+        }
+    }
+    Ok(())
+}
+
 impl Check {
+    fn not_found(&self, rest: &str) -> Error {
+        const SHOWN: usize = 400;
+        let next: String = rest.trim_start().chars().take(SHOWN).collect();
+        let message = format!("`{}` was not found in what remained:\n{next}", self.text);
+        Error::new(self.line, message)
+    }
+
     fn allows(&self, gap: &str) -> bool {
         match self.position {
             Position::NextLine => gap.matches('\n').count() == 1,

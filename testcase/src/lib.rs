@@ -1,8 +1,9 @@
 //! Shader tests in the format of LLVM's offload-test-suite.
 //!
-//! A [`Case`] is one text file: shader sources, a YAML description of a [`Pipeline`] with its buffers, and
-//! `RUN:` lines that say how to compile and run them. This crate reads the file and judges the buffers
-//! afterwards. Compiling and running are left to the caller, so it needs no compiler and no GPU.
+//! A [`Case`] is one text file: shader sources, a YAML description of a [`Pipeline`] with its
+//! buffers, and `RUN:` lines that say how to compile and run them. This crate reads the file and
+//! judges the buffers afterwards. Compiling and running are left to the caller, so it needs no
+//! compiler and no GPU.
 
 mod buffer;
 mod case;
@@ -21,17 +22,17 @@ pub use container::{Container, Declaration, SignatureRow, Stage};
 pub use expectation::{Difference, Expectation, Mismatch, Rule};
 pub use filecheck::Checks;
 pub use pipeline::{
-    Address, Attribute, Binding, Class, Comparison, Draw, Filter, Kind, Pipeline, Place, Sampler,
-    Topology,
+    Address, Attribute, BindPoint, Binding, Class, Comparison, Draw, Filter, Kind, Pipeline,
+    Sampler, Topology,
 };
+pub use rays::{HitGroup, Rays};
+pub use scene::{Indices, Instance, InstanceFlag, Scene, Shape};
 
 /// The text of a file in UTF-8 or, after a byte order mark, UTF-16.
 pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+    let (text, _encoding, _is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    text.into_owned()
 }
-
-pub use rays::{HitGroup, Rays};
-pub use scene::{Instance, InstanceFlag, Scene, Shape};
 
 /// Why a test file cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -49,27 +49,17 @@ impl Rays {
 
     pub(crate) fn read(table: &Node, root: &Node) -> Result<Self> {
         table.allow_only(&["RayGen", "Miss", "HitGroup", "Callable"])?;
-        let names = |key| {
-            table
-                .items(key)?
-                .iter()
-                .map(read_record)
-                .collect::<Result<_>>()
+        let hit_group = |record: &Node| read_hit_group(record, root.items("HitGroups")?);
+        let recursion_depth = match root.get("RayTracingPipelineConfig") {
+            Some(settings) => settings.number_or("MaxTraceRecursionDepth", 1)?,
+            None => 1,
         };
-        let hit_group = |record| read_hit_group(record, root.items("HitGroups")?);
-        let settings = root.get("RayTracingPipelineConfig");
         Ok(Self {
             generation: read_record(table.field("RayGen")?)?,
-            misses: names("Miss")?,
-            hit_groups: table
-                .items("HitGroup")?
-                .iter()
-                .map(hit_group)
-                .collect::<Result<_>>()?,
-            callables: names("Callable")?,
-            recursion_depth: settings.map_or(Ok(1), |settings| {
-                settings.number_or("MaxTraceRecursionDepth", 1)
-            })?,
+            misses: table.read_items("Miss", read_record)?,
+            hit_groups: table.read_items("HitGroup", hit_group)?,
+            callables: table.read_items("Callable", read_record)?,
+            recursion_depth,
         })
     }
 }
@@ -81,17 +71,11 @@ fn read_record(record: &Node) -> Result<String> {
 
 fn read_hit_group(record: &Node, groups: &[Node]) -> Result<HitGroup> {
     let name = read_record(record)?;
-    let group = groups
-        .iter()
-        .find(|group| group.field("Name").and_then(Node::text) == Ok(&name));
-    let group = group.ok_or_else(|| record.error(format!("no hit group is named `{name}`")))?;
-    group.allow_only(&["Name", "Type", "ClosestHit", "AnyHit", "Intersection"])?;
-    let shader = |key| {
-        group
-            .get(key)
-            .map(|name| name.text().map(str::to_owned))
-            .transpose()
+    let Some(group) = Node::find_named(groups, &name) else {
+        return Err(record.error(format!("no hit group is named `{name}`")));
     };
+    group.allow_only(&["Name", "Type", "ClosestHit", "AnyHit", "Intersection"])?;
+    let shader = |key| group.read_optional(key, |name| Ok(name.text()?.to_owned()));
     Ok(HitGroup {
         closest_hit: shader("ClosestHit")?,
         any_hit: shader("AnyHit")?,

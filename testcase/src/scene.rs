@@ -21,10 +21,19 @@ pub struct Shape {
     pub count: u32,
     /// Bytes from one to the next.
     pub stride: u32,
-    /// A buffer of 32-bit indices, and how many are used.
-    pub indices: Option<(usize, u32)>,
+    /// Which vertices form triangles, unless they are taken in order.
+    pub indices: Option<Indices>,
     /// Applied to the vertices: three rows of four.
     pub transform: [f32; 12],
+}
+
+/// The indices of a [`Shape`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Indices {
+    /// It holds 32-bit numbers.
+    pub buffer: usize,
+    /// How many of them are used.
+    pub count: u32,
 }
 
 /// A shape, placed in a scene.
@@ -77,41 +86,46 @@ impl Scene {
 
 fn read_instance(node: &Node, shapes: &[Node], pipeline: &Pipeline) -> Result<Instance> {
     let name = node.field("BLAS")?.text()?;
-    let shape = shapes
-        .iter()
-        .find(|shape| shape.field("Name").and_then(Node::text) == Ok(name));
-
-    let bits = |key, default| {
-        let hexadecimal = node
-            .get(key)
-            .and_then(|value| u32::from_str_radix(value.text().ok()?.strip_prefix("0x")?, 16).ok());
-        hexadecimal.map_or_else(|| node.number_or(key, default), Ok)
+    let Some(shape) = Node::find_named(shapes, name) else {
+        return Err(node.error(format!("no BLAS is named `{name}`")));
     };
     Ok(Instance {
-        shape: read_shape(
-            shape.ok_or_else(|| node.error(format!("no BLAS is named `{name}`")))?,
-            pipeline,
-        )?,
+        shape: read_shape(shape, pipeline)?,
         transform: read_transform(node)?,
-        id: bits("InstanceID", 0)?,
-        mask: bits("InstanceMask", 0xff)? as u8,
-        contribution: bits("InstanceContributionToHitGroupIndex", 0)?,
-        flags: node
-            .items("InstanceFlags")?
-            .iter()
-            .map(|flag| flag.choice(InstanceFlag::NAMES))
-            .collect::<Result<_>>()?,
+        id: read_bits(node, "InstanceID", 0)?,
+        mask: read_bits(node, "InstanceMask", 0xff)? as u8,
+        contribution: read_bits(node, "InstanceContributionToHitGroupIndex", 0)?,
+        flags: node.read_items("InstanceFlags", |flag| flag.choice(InstanceFlag::NAMES))?,
     })
 }
 
+/// A number that may be written in base 16.
+fn read_bits(node: &Node, key: &str, default: u32) -> Result<u32> {
+    if let Some(value) = node.get(key)
+        && let Some(digits) = value.text()?.strip_prefix("0x")
+        && let Ok(bits) = u32::from_str_radix(digits, 16)
+    {
+        return Ok(bits);
+    }
+    node.number_or(key, default)
+}
+
 fn read_shape(node: &Node, pipeline: &Pipeline) -> Result<Shape> {
-    let (geometry, prefix) = match (node.items("Triangles")?, node.items("AABBs")?) {
-        ([triangles], []) => (triangles, "Vertex"),
-        ([], [boxes]) => (boxes, "AABB"),
+    let (geometry, is_boxes) = match (node.items("Triangles")?, node.items("AABBs")?) {
+        ([triangles], []) => (triangles, false),
+        ([], [boxes]) => (boxes, true),
         _ => return Err(node.error("a BLAS takes one entry, under `Triangles` or `AABBs`")),
     };
-    let keys = ["Buffer", "Count", "Stride", "Format"].map(|key| format!("{prefix}{key}"));
-    let [buffer, count, stride, format] = keys.each_ref().map(String::as_str);
+    let [buffer, count, stride, format] = if is_boxes {
+        ["AABBBuffer", "AABBCount", "AABBStride", "AABBFormat"]
+    } else {
+        [
+            "VertexBuffer",
+            "VertexCount",
+            "VertexStride",
+            "VertexFormat",
+        ]
+    };
     geometry.allow_only(&[
         buffer,
         count,
@@ -124,32 +138,28 @@ fn read_shape(node: &Node, pipeline: &Pipeline) -> Result<Shape> {
     ])?;
     geometry.choice_or(format, &[("RGB32Float", ())], ())?;
     geometry.choice_or("IndexFormat", &[("Uint32", ())], ())?;
-    let indices = |name| {
-        Ok((
-            pipeline.buffer_named(name)?,
-            geometry.field("IndexCount")?.number()?,
-        ))
+    let read_indices = |name: &Node| {
+        Ok(Indices {
+            buffer: pipeline.buffer_named(name)?,
+            count: geometry.field("IndexCount")?.number()?,
+        })
     };
     Ok(Shape {
-        is_boxes: prefix == "AABB",
+        is_boxes,
         buffer: pipeline.buffer_named(geometry.field(buffer)?)?,
         count: geometry.field(count)?.number()?,
         stride: geometry.field(stride)?.number()?,
-        indices: geometry.get("IndexBuffer").map(indices).transpose()?,
+        indices: geometry.read_optional("IndexBuffer", read_indices)?,
         transform: read_transform(geometry)?,
     })
 }
 
 fn read_transform(node: &Node) -> Result<[f32; 12]> {
-    match node
-        .items("Transform")?
-        .iter()
-        .map(Node::number)
-        .collect::<Result<Vec<f32>>>()?[..]
-    {
-        [] => Ok(IDENTITY),
-        ref numbers => numbers
-            .try_into()
-            .map_err(|_| node.error("`Transform` takes 12 numbers")),
+    let numbers = node.read_items("Transform", Node::number::<f32>)?;
+    if numbers.is_empty() {
+        return Ok(IDENTITY);
     }
+    numbers
+        .try_into()
+        .map_err(|_| node.error("`Transform` takes 12 numbers"))
 }

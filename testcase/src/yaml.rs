@@ -1,4 +1,5 @@
-//! A YAML tree that keeps scalars as written, since `-0` and 64-bit patterns do not survive YAML's typing.
+//! A YAML tree that keeps scalars as written, since `-0` and 64-bit patterns do not survive YAML's
+//! typing.
 
 use crate::{Error, Result};
 use libyaml_safer::{EventData as Event, Mark, Parser};
@@ -18,7 +19,8 @@ enum Value {
 
 /// Reads the first document of `text`, which starts at `first_line` of the test file.
 pub fn parse(text: &str, first_line: usize) -> Result<Node> {
-    // LLVM's reader takes tabs, doubled commas and unindented lines in a list. libyaml takes only the last.
+    // LLVM's reader takes tabs, doubled commas and unindented lines in a list. libyaml takes only
+    // the last.
     let text = text.replace('\t', " ").replace(",,", ",");
     let mut reader = Reader {
         parser: Parser::new(),
@@ -56,9 +58,13 @@ impl Reader<'_> {
             Event::StreamStart { .. } | Event::DocumentStart { .. } => return self.node(depth),
             Event::Alias { .. } => return Err(Error::new(line, "YAML aliases are not supported")),
             Event::Scalar { value, .. } => Value::Scalar(value),
-            Event::SequenceStart { .. } => Value::List(
-                std::iter::from_fn(|| self.node(depth + 1).transpose()).collect::<Result<_>>()?,
-            ),
+            Event::SequenceStart { .. } => {
+                let mut items = Vec::new();
+                while let Some(item) = self.node(depth + 1)? {
+                    items.push(item);
+                }
+                Value::List(items)
+            }
             Event::MappingStart { .. } => {
                 let mut fields = Vec::new();
                 while let Some(key) = self.node(depth + 1)? {
@@ -95,7 +101,8 @@ impl Node {
             .ok_or_else(|| self.error(format!("`{key}` is missing")))
     }
 
-    /// Refuses keys outside `known`: a misspelt `Results` would otherwise make a test that cannot fail.
+    /// Refuses keys outside `known`: a misspelt `Results` would otherwise make a test that cannot
+    /// fail.
     pub fn allow_only(&self, known: &[&str]) -> Result<()> {
         let Value::Map(fields) = &self.value else {
             return Err(self.error("expected `key: value` lines"));
@@ -122,7 +129,33 @@ impl Node {
 
     /// The list under `key`, empty if the key is absent.
     pub fn items(&self, key: &str) -> Result<&[Node]> {
-        self.get(key).map_or(Ok(&[]), Node::list)
+        match self.get(key) {
+            Some(node) => node.list(),
+            None => Ok(&[]),
+        }
+    }
+
+    /// What `read` makes of each item of the list under `key`.
+    pub fn read_items<T>(&self, key: &str, read: impl FnMut(&Node) -> Result<T>) -> Result<Vec<T>> {
+        self.items(key)?.iter().map(read).collect()
+    }
+
+    /// What `read` makes of the node under `key`, if there is one.
+    pub fn read_optional<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&Node) -> Result<T>,
+    ) -> Result<Option<T>> {
+        match self.get(key) {
+            Some(node) => Ok(Some(read(node)?)),
+            None => Ok(None),
+        }
+    }
+
+    /// The item of `list` whose `Name` is `name`.
+    pub fn find_named<'a>(list: &'a [Node], name: &str) -> Option<&'a Node> {
+        list.iter()
+            .find(|item| item.field("Name").and_then(Node::text) == Ok(name))
     }
 
     pub fn text(&self) -> Result<&str> {
@@ -139,24 +172,22 @@ impl Node {
     }
 
     pub fn number_or<T: std::str::FromStr>(&self, key: &str, default: T) -> Result<T> {
-        self.get(key).map_or(Ok(default), Node::number)
+        Ok(self.read_optional(key, Node::number)?.unwrap_or(default))
     }
 
     /// The value that `names` gives this scalar.
     pub fn choice<T: Copy>(&self, names: &[(&str, T)]) -> Result<T> {
         let text = self.text()?;
-        names
-            .iter()
-            .find(|(name, _)| *name == text)
-            .map(|&(_, value)| value)
-            .ok_or_else(|| {
-                let names: Vec<_> = names.iter().map(|(name, _)| *name).collect();
-                self.error(format!("`{text}` is not one of {}", names.join(", ")))
-            })
+        if let Some(&(_, value)) = names.iter().find(|(name, _)| *name == text) {
+            return Ok(value);
+        }
+        let names: Vec<_> = names.iter().map(|(name, _)| *name).collect();
+        Err(self.error(format!("`{text}` is not one of {}", names.join(", "))))
     }
 
     pub fn choice_or<T: Copy>(&self, key: &str, names: &[(&str, T)], default: T) -> Result<T> {
-        self.get(key).map_or(Ok(default), |node| node.choice(names))
+        let chosen = self.read_optional(key, |node| node.choice(names))?;
+        Ok(chosen.unwrap_or(default))
     }
 }
 
@@ -170,7 +201,9 @@ macro_rules! keywords {
         }
 
         impl $name {
-            pub(crate) const NAMES: &[(&str, Self)] = &[$((stringify!($variant), Self::$variant),)*];
+            pub(crate) const NAMES: &[(&str, Self)] = &[
+                $((stringify!($variant), Self::$variant),)*
+            ];
         }
     };
 }

@@ -1,6 +1,6 @@
 //! Reads small tests and judges buffers filled by hand.
 
-use testcase::{Case, Checks, Class, Place};
+use testcase::{BindPoint, Case, Checks, Class};
 
 fn test(format: &str, actual: &str, expected: &str, rule: &str) -> String {
     format!(
@@ -138,7 +138,7 @@ fn a_file_saved_on_windows_reads_the_same() {
     let element = |register| {
         case.runs[0]
             .pipeline
-            .find(Class::Uav, Place::Register { space: 1, register })
+            .find(Class::Uav, BindPoint::Register { space: 1, register })
     };
     assert_eq!(
         [1, 2, 3, 4].map(|register| element(register).map(|found| found.1)),

@@ -79,13 +79,19 @@ fn a_damaged_entry_is_a_miss() {
         .collect();
     let damages: [fn(&mut Vec<Vec<u8>>); 4] = [
         |all| {
-            all.iter_mut()
-                .for_each(|bytes| *bytes.last_mut().unwrap() ^= 1)
+            for bytes in all {
+                *bytes.last_mut().unwrap() ^= 1;
+            }
         },
-        |all| all.iter_mut().for_each(|bytes| bytes.truncate(30)),
         |all| {
-            all.iter_mut()
-                .for_each(|bytes| bytes["shaderc-rs cache ".len()] += 1)
+            for bytes in all {
+                bytes.truncate(30);
+            }
+        },
+        |all| {
+            for bytes in all {
+                bytes["shaderc-rs cache ".len()] += 1;
+            }
         },
         |all| all.rotate_left(1),
     ];
@@ -95,10 +101,9 @@ fn a_damaged_entry_is_a_miss() {
             .map(|path| std::fs::read(path).unwrap())
             .collect();
         damage(&mut contents);
-        entries
-            .iter()
-            .zip(contents)
-            .for_each(|(path, bytes)| std::fs::write(path, bytes).unwrap());
+        for (path, bytes) in entries.iter().zip(contents) {
+            std::fs::write(path, bytes).unwrap();
+        }
         assert_has(&folder.run("build"), "7 compiled, 0 cached");
         assert_eq!(folder.bytes("out/b.dxil"), right);
     }
@@ -108,7 +113,11 @@ fn a_damaged_entry_is_a_miss() {
 fn builds_at_once_agree() {
     let [alone, shared] = [project(), project()];
     alone.run("build");
-    std::thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(|| shared.run("build"))));
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| shared.run("build"));
+        }
+    });
     assert_eq!(shared.path("out").read_dir().unwrap().count(), 7);
     assert_eq!(
         shared.bytes("out/a_3u_1.dxil"),
@@ -202,9 +211,11 @@ fn watching_rebuilds_after_each_change() {
     let (sender, lines) = std::sync::mpsc::channel();
     let output = BufReader::new(watcher.0.stdout.take().unwrap());
     std::thread::spawn(move || {
-        output
-            .lines()
-            .try_for_each(|line| sender.send(line.unwrap()))
+        for line in output.lines() {
+            if sender.send(line.unwrap()).is_err() {
+                break;
+            }
+        }
     });
     let expect = |counts| {
         assert_has(

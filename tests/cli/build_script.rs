@@ -23,15 +23,22 @@ fn the_module_compiles_and_has_the_layouts_of_the_buffers() {
         use {_2__mod_::*, std::mem::offset_of};
         fn main() {
             let shader = get(Key { long: Long::Minus1, fn_: Fn::V7 }).unwrap();
-            assert!(shader.dxil.starts_with(b\"DXBC\") && shader.dxil.as_ptr().cast::<u32>().is_aligned());
-            assert_eq!((shader.threads, shader.bindings[0].layout), (Some([2, 3, 4]), Some(\"Type1\")));
-            let offsets = [
-                offset_of!(Type0, direction), offset_of!(Type0, pairs_last), offset_of!(Type0, tucked),
-                offset_of!(Type0, after_matrix), offset_of!(Type0, in_tail), offset_of!(Type0, halves),
-                offset_of!(Type0, in_grid), offset_of!(Type1, extra), offset_of!(Particle, bits),
-            ];
-            assert_eq!(offsets, [4, 48, 56, 108, 204, 208, 276, 288, 16]);
-            let _: ([[[f32; 4]; 2]; 2], u32, f32) = (Type0::ZERO.rows, Type0::ZERO.tucked, Type0::ZERO.self_);
+            assert!(shader.dxil.starts_with(b\"DXBC\"));
+            assert!(shader.dxil.as_ptr().cast::<u32>().is_aligned());
+            assert_eq!(shader.threads, Some([2, 3, 4]));
+            assert_eq!(shader.bindings[0].layout, Some(\"Type1\"));
+            assert_eq!(offset_of!(Type0, direction), 4);
+            assert_eq!(offset_of!(Type0, pairs_last), 48);
+            assert_eq!(offset_of!(Type0, tucked), 56);
+            assert_eq!(offset_of!(Type0, after_matrix), 108);
+            assert_eq!(offset_of!(Type0, in_tail), 204);
+            assert_eq!(offset_of!(Type0, halves), 208);
+            assert_eq!(offset_of!(Type0, in_grid), 276);
+            assert_eq!(offset_of!(Type1, extra), 288);
+            assert_eq!(offset_of!(Particle, bits), 16);
+            let _: [[[f32; 4]; 2]; 2] = Type0::ZERO.rows;
+            let _: u32 = Type0::ZERO.tucked;
+            let _: f32 = Type0::ZERO.self_;
         }",
     );
     folder.run_program("rustc", "--edition 2024 main.rs -o main");
@@ -81,14 +88,14 @@ fn the_error_has_every_failure_and_every_file_read() {
         .shader(folder.path("none.hlsl"), "main", "cs_6_0")
         .emit(folder.path("shaders.rs"))
         .unwrap_err();
-    [
+    for part in [
         "too large",
         "a.hlsl -DVALUE=2",
         "a.hlsl -DVALUE=3",
         "none.hlsl",
-    ]
-    .into_iter()
-    .for_each(|part| assert_has(&error.to_string(), part));
+    ] {
+        assert_has(&error.to_string(), part);
+    }
     assert_eq!(
         error.inputs.read,
         ["a.hlsl", "inc/value.h"].map(|name| folder.path(name))

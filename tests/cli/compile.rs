@@ -42,7 +42,10 @@ fn one_run_writes_every_product() {
         "my #1 $.hlsl",
         SHADER.replace("[num", "[RootSignature(\"UAV(u0)\")] [num"),
     );
-    folder.run("'my #1 $.hlsl' -T cs_6_0 -I inc -Fo new/a.dxil -Fh a.h -Vn blob -MD -Frs a.rs --reflect a.json -Zi -Fd pdb/");
+    folder.run(
+        "'my #1 $.hlsl' -T cs_6_0 -I inc -Fo new/a.dxil -Fh a.h -Vn blob -MD -Frs a.rs \
+         --reflect a.json -Zi -Fd pdb/",
+    );
     assert_eq!(
         folder.text("new/a.d"),
         "new/a.dxil: my\\ \\#1\\ $$.hlsl \\\n  inc/value.h\n"
@@ -193,8 +196,8 @@ fn help_and_completions_know_the_flags() {
     let folder = Folder::new();
     for arguments in ["--help", "/?", "completions bash"] {
         let text = folder.run(arguments);
-        ["build", "-enable-16bit-types", "--branch-kind"]
-            .into_iter()
-            .for_each(|word| assert_has(&text, word));
+        for word in ["build", "-enable-16bit-types", "--branch-kind"] {
+            assert_has(&text, word);
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Runs the manual's commands. Its Rust examples are doctests.
 //!
-//! Each line of an `sh` block that starts with `shaderc-rs` runs in a folder that has `shaders/`, `examples/`,
-//! and each earlier block of that page whose fence ends in `title=FILE`.
+//! Each line of an `sh` block that starts with `shaderc-rs` runs in a folder that has `shaders/`,
+//! `examples/`, and each earlier block of that page whose fence ends in `title=FILE`.
 
 use std::path::Path;
 
@@ -27,9 +27,9 @@ fn the_commands_in_the_manual_work() {
     for page in pages.filter(|path| path.extension().is_some_and(|extension| extension == "md")) {
         let folder = Folder::new();
         let text = std::fs::read_to_string(&page).unwrap();
-        ["shaders", "examples"]
-            .into_iter()
-            .for_each(|name| copy_tree(Path::new(name), &folder));
+        for name in ["shaders", "examples"] {
+            copy_tree(Path::new(name), &folder);
+        }
         for (fence, block) in text
             .split("```")
             .skip(1)

@@ -11,10 +11,14 @@ fn flags_that_do_not_matter_leave_the_container_as_it_is() {
     let folder = Folder::new();
     folder.run(&format!("{JOB} -Fo plain"));
     for flags in [
-        "-fvk-use-dx-layout -fvk-invert-y -fspv-reflect -fspv-target-env=vulkan1.3 -fspv-extension=KHR",
-        "-fvk-bind-globals 1 0 -fvk-bind-register u0 0 1 0 -fvk-stage-io-order=alpha -Oconfig=a,b -fspv-max-id ff",
-        "-opt-disable gvn /opt-enable sink -opt-select a b -memdep-block-scan-limit 9 -enable-lifetime-markers",
-        "-fnew-inlining-behavior -fdisable-loc-tracking -fno-finite-math-only -override-semdef A=1 -ferror-limit=5",
+        "-fvk-use-dx-layout -fvk-invert-y -fspv-reflect -fspv-target-env=vulkan1.3 \
+         -fspv-extension=KHR",
+        "-fvk-bind-globals 1 0 -fvk-bind-register u0 0 1 0 -fvk-stage-io-order=alpha -Oconfig=a,b \
+         -fspv-max-id ff",
+        "-opt-disable gvn /opt-enable sink -opt-select a b -memdep-block-scan-limit 9 \
+         -enable-lifetime-markers",
+        "-fnew-inlining-behavior -fdisable-loc-tracking -fno-finite-math-only \
+         -override-semdef A=1 -ferror-limit=5",
         "-no-legacy-cbuf-layout -Cc -Ni -WX",
         "-unheard-of -Qunused-arguments",
         "-Qstrip_reflect -Qkeep_reflect_in_dxil",

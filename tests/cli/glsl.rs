@@ -62,7 +62,8 @@ fn the_cache_follows_headers_and_glslang_itself() {
     let folder = project();
     let build_with = |script: Option<&str>| {
         if let Some(script) = script {
-            // Written by another process, since a file that this one has had open may be too busy to run.
+            // Written by another process, since a file that this one has had open may be too busy
+            // to run.
             let command = format!("printf '#!/bin/sh\\n%s\\n' '{script}' > tool; chmod +x tool");
             assert!(
                 folder

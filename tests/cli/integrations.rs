@@ -16,7 +16,8 @@ fn ninja_follows_the_depfile() {
             "cmake_minimum_required(VERSION 3.21)
             project(game NONE)
             include([[{module}]])
-            shaderc_rs_compile(out/a.dxil SOURCE a.hlsl PROFILE cs_6_0 INCLUDE_DIRECTORIES inc DEFINES \"UNUSED=f(a, b)\")
+            shaderc_rs_compile(out/a.dxil SOURCE a.hlsl PROFILE cs_6_0 INCLUDE_DIRECTORIES inc \
+             DEFINES \"UNUSED=f(a, b)\")
             shaderc_rs_compile(b.dxil SOURCE \"b c.hlsl\" PROFILE cs_6_0 ENTRY main FLAGS -Od)
             add_custom_target(shaders ALL DEPENDS out/a.dxil b.dxil)"
         ),
@@ -36,7 +37,8 @@ fn ninja_follows_the_depfile() {
     assert_eq!(folder.bytes("build/out/a.dxil"), folder.bytes("direct"));
 }
 
-/// For each punctuation mark in a header's name and in the output's, the rule is refused or both programs obey it.
+/// For each punctuation mark in a header's name and in the output's, the rule is refused or both
+/// programs obey it.
 #[test]
 fn make_and_ninja_read_every_rule_that_is_written() {
     let mut refused = String::new();

@@ -8,7 +8,8 @@ use crate::{Folder, HEADER, SHADER, assert_has};
 
 const JOB: &str = "a.hlsl -T cs_6_0 -I inc";
 
-/// Makes a symbolic link, and gives its name. Windows keeps that for privileged users, so there this gives `target`.
+/// Makes a symbolic link, and gives its name. Windows keeps that for privileged users, so there
+/// this gives `target`.
 fn link<'a>(folder: &Folder, name: &'a str, target: &'a str) -> &'a str {
     #[cfg(unix)]
     std::os::unix::fs::symlink(target, folder.path(name)).unwrap();
@@ -171,8 +172,10 @@ fn a_manifest_spares_itself_and_the_files_of_all_its_jobs() {
             {
                 let manifest = format!(
                     "args = [\"-Tcs_6_0\"]
-                    [[shader]]\nfile = \"b.hlsl\"\nargs = [\"-Fc\", \"out/b\", \"{flag}\", \"{name}\"]
-                    [[shader]]\nfile = \"a.hlsl\"\noutput = \"out/a\"\nargs = [\"@flags.rsp\", {second}]"
+                    [[shader]]\nfile = \"b.hlsl\"\n\
+                     args = [\"-Fc\", \"out/b\", \"{flag}\", \"{name}\"]
+                    [[shader]]\nfile = \"a.hlsl\"\noutput = \"out/a\"\n\
+                     args = [\"@flags.rsp\", {second}]"
                 );
                 folder.write("shaders.toml", manifest);
                 assert_refused(&folder, "build -j 1", "is a source of this build");

@@ -59,10 +59,8 @@ fn mutate<'a>(tokens: &mut Vec<&'a str>, vocabulary: &[&'a str], random: &mut Rn
 
 #[test]
 fn mutants_never_upset_the_compiler() {
-    let (tests, faulty) = (
-        files("shaders/language", "test"),
-        files("tests/hlsl/diagnostics", "hlsl"),
-    );
+    let tests = files("shaders/language", "test");
+    let faulty = files("tests/hlsl/diagnostics", "hlsl");
     let sound = tests.iter().map(|(_, text)| {
         let source = text
             .split("#--- ")
@@ -87,7 +85,9 @@ fn mutants_never_upset_the_compiler() {
     for seed in 0..count {
         let mut random = Rng::with_seed(seed);
         let (flags, mut tokens) = seeds[random.usize(..seeds.len())].clone();
-        (0..random.u8(1..3)).for_each(|_| mutate(&mut tokens, &vocabulary, &mut random));
+        for _ in 0..random.u8(1..3) {
+            mutate(&mut tokens, &vocabulary, &mut random);
+        }
         let source = tokens.concat();
         let result = compile(&compiler(&[("a.hlsl", &source)]), "a.hlsl", flags);
         let said = messages(&result);

@@ -13,9 +13,11 @@ pub struct Buffer<'a> {
     pub contents: &'a [u8],
 }
 
-/// Binds `buffers` in one group, runs `groups` thread groups, and gives the floats in the last buffer.
+/// Binds `buffers` in one group, runs `groups` thread groups, and gives the floats in the last
+/// buffer.
 ///
-/// wgpu numbers the registers of each class from 0 in the order of the entries, and so must the shader.
+/// wgpu numbers the registers of each class from 0 in the order of the entries, and so must the
+/// shader.
 pub fn dispatch(dxil: &[u8], buffers: &[Buffer], groups: u32) -> Result<Vec<f32>, Box<dyn Error>> {
     let backends = if cfg!(windows) {
         wgpu::Backends::DX12

@@ -3,46 +3,46 @@
 //! They see only tokens and brackets, so they work on text that the checker refuses or crashes on.
 //! A cut may well leave nonsense; the test decides.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use midend::reduce::{Chooser, DeltaPass};
 
 use super::preprocess::scan;
 use super::token::TokenKind::{
-    self, BangEqual, Colon, ColonColon, Comma, Dot, End, Equal, GreaterGreaterEqual, Hash,
-    Identifier, LeftBrace, LeftBracket, LeftParen, Number, Plus, RightBrace, RightBracket,
-    RightParen, Semicolon,
+    self, Colon, ColonColon, Comma, Dot, End, Equal, Hash, Identifier, LeftBrace, LeftBracket,
+    LeftParen, Number, RightBrace, RightBracket, RightParen, Semicolon,
 };
 
 /// Every pass over HLSL, in the order in which they are best run.
 pub const PASSES: &[DeltaPass<String>] = &[
     DeltaPass {
         name: "functions",
-        run: |text, chooser| cut(text, chooser, |outline| outline.declarations()),
+        run: |text, chooser| cut(text, chooser, |scanned| scanned.declarations()),
     },
     DeltaPass {
         name: "statements",
-        run: |text, chooser| cut(text, chooser, |outline| outline.statements()),
+        run: |text, chooser| cut(text, chooser, |scanned| scanned.statements()),
     },
     DeltaPass {
         name: "basic-blocks",
-        run: |text, chooser| cut(text, chooser, |outline| outline.wrappers()),
+        run: |text, chooser| cut(text, chooser, |scanned| scanned.wrappers()),
     },
     DeltaPass {
         name: "operands",
-        run: |text, chooser| cut(text, chooser, |outline| outline.operators()),
+        run: |text, chooser| cut(text, chooser, |scanned| scanned.operators()),
     },
     DeltaPass {
         name: "operands-zero",
-        run: |text, chooser| cut(text, chooser, |outline| outline.operands("0")),
+        run: |text, chooser| cut(text, chooser, |scanned| scanned.operands("0")),
     },
     DeltaPass {
         name: "operands-one",
-        run: |text, chooser| cut(text, chooser, |outline| outline.operands("1")),
+        run: |text, chooser| cut(text, chooser, |scanned| scanned.operands("1")),
     },
     DeltaPass {
         name: "arguments",
-        run: |text, chooser| cut(text, chooser, |outline| outline.arguments()),
+        run: |text, chooser| cut(text, chooser, |scanned| scanned.arguments()),
     },
     DeltaPass {
         name: "comments",
@@ -50,48 +50,91 @@ pub const PASSES: &[DeltaPass<String>] = &[
     },
 ];
 
-/// Runs of tokens, and what each is replaced with.
-type Edit = Vec<(Range<usize>, &'static str)>;
+/// A run of tokens or of bytes, and what it is replaced with.
+struct Replacement {
+    range: Range<usize>,
+    text: &'static str,
+}
 
-fn cut(text: &mut String, chooser: &mut Chooser, places: fn(&Outline) -> Vec<Edit>) {
-    let outline = Outline::of(text);
-    let chosen = places(&outline)
-        .into_iter()
-        .filter(|_| chooser.cuts())
-        .flatten();
-    *text = splice(
-        text,
-        chosen
-            .map(|(tokens, new)| (outline.bytes(tokens), new))
-            .collect(),
-    );
+/// Replacements of tokens that are made together or not at all.
+type Edit = Vec<Replacement>;
+
+fn removal(range: Range<usize>) -> Replacement {
+    Replacement { range, text: "" }
+}
+
+fn cut(text: &mut String, chooser: &mut Chooser, edits_of: fn(&Scanned) -> Vec<Edit>) {
+    let scanned = Scanned::of(text);
+    let mut chosen = Vec::new();
+    for edit in edits_of(&scanned) {
+        if chooser.cuts() {
+            for Replacement { range, text } in edit {
+                chosen.push(Replacement {
+                    range: scanned.bytes(range),
+                    text,
+                });
+            }
+        }
+    }
+    *text = splice(text, chosen);
 }
 
 fn remove_comments(text: &mut String, chooser: &mut Chooser) {
-    let comments = Outline::of(text)
-        .comments
-        .into_iter()
-        .filter(|_| chooser.cuts());
-    *text = splice(text, comments.map(|bytes| (bytes, "")).collect());
+    let mut comments = Scanned::of(text).comments;
+    comments.retain(|_| chooser.cuts());
+    *text = splice(text, comments.into_iter().map(removal).collect());
 }
 
-/// Of edits that overlap, the outermost wins. Lines that are left blank go too.
-fn splice(text: &str, mut edits: Vec<(Range<usize>, &str)>) -> String {
-    edits.sort_by_key(|(bytes, _)| (bytes.start, std::cmp::Reverse(bytes.end)));
+/// Replaces bytes. Of replacements that overlap, the outermost wins. Lines that are left blank go
+/// too.
+fn splice(text: &str, mut replacements: Vec<Replacement>) -> String {
+    replacements.sort_by_key(|Replacement { range, .. }| (range.start, Reverse(range.end)));
     let mut result = String::new();
     let mut done = 0;
-    for (bytes, new) in edits {
-        if bytes.start >= done {
-            result.extend([&text[done..bytes.start], new]);
-            done = bytes.end;
+    for replacement in replacements {
+        if replacement.range.start >= done {
+            result += &text[done..replacement.range.start];
+            result += replacement.text;
+            done = replacement.range.end;
         }
     }
     result += &text[done..];
-    result
-        .lines()
-        .filter(|line| !line.trim().is_empty())
-        .flat_map(|line| [line.trim_end(), "\n"])
-        .collect()
+    let kept = result.lines().filter(|line| !line.trim().is_empty());
+    kept.flat_map(|line| [line.trim_end(), "\n"]).collect()
+}
+
+/// The length of the first line of `text`, with those that backslashes join to it.
+fn line_len(text: &str) -> usize {
+    let mut breaks = text.match_indices('\n').map(|(at, _)| at);
+    let is_joined = |at: usize| text[..at].trim_end_matches('\r').ends_with('\\');
+    breaks.find(|&at| !is_joined(at)).unwrap_or(text.len())
+}
+
+fn is_binary_operator(kind: TokenKind) -> bool {
+    use TokenKind::*;
+    let is_arithmetic = matches!(kind, Plus | Minus | Star | Slash | Percent);
+    let is_bitwise = matches!(kind, Amp | Pipe | Caret | LessLess | GreaterGreater);
+    let is_ordering = matches!(kind, Less | Greater | LessEqual | GreaterEqual);
+    let is_logical = matches!(kind, AmpAmp | PipePipe | EqualEqual | BangEqual);
+    is_arithmetic || is_bitwise || is_ordering || is_logical
+}
+
+fn is_unary_operator(kind: TokenKind) -> bool {
+    use TokenKind::*;
+    matches!(kind, PlusPlus | MinusMinus | Tilde | Bang)
+}
+
+fn is_assignment(kind: TokenKind) -> bool {
+    use TokenKind::*;
+    let is_arithmetic = matches!(
+        kind,
+        PlusEqual | MinusEqual | StarEqual | SlashEqual | PercentEqual
+    );
+    let is_bitwise = matches!(
+        kind,
+        AmpEqual | PipeEqual | CaretEqual | LessLessEqual | GreaterGreaterEqual
+    );
+    kind == Equal || is_arithmetic || is_bitwise
 }
 
 struct Token {
@@ -102,13 +145,14 @@ struct Token {
     next: usize,
 }
 
-struct Outline<'a> {
+/// Text, with its tokens and comments.
+struct Scanned<'a> {
     text: &'a str,
     tokens: Vec<Token>,
     comments: Vec<Range<usize>>,
 }
 
-impl<'a> Outline<'a> {
+impl<'a> Scanned<'a> {
     fn of(text: &'a str) -> Self {
         let mut tokens = Vec::<Token>::new();
         let mut comments = Vec::new();
@@ -116,17 +160,10 @@ impl<'a> Outline<'a> {
         let mut rest = text.trim_start();
         while !rest.is_empty() {
             let start = text.len() - rest.len();
-            let is_last_line =
-                |&(at, _): &(usize, _)| !rest[..at].trim_end_matches('\r').ends_with('\\');
-            let line_len = || {
-                rest.match_indices('\n')
-                    .find(is_last_line)
-                    .map_or(rest.len(), |(at, _)| at)
-            };
             let (kind, len) = match rest.as_bytes() {
-                [b'/', b'/', ..] => (None, line_len()),
+                [b'/', b'/', ..] => (None, line_len(rest)),
                 [b'/', b'*', ..] => (None, rest[2..].find("*/").map_or(rest.len(), |at| at + 4)),
-                [b'#', ..] => (Some(Hash), line_len()),
+                [b'#', ..] => (Some(Hash), line_len(rest)),
                 _ => {
                     let (kind, len) = scan(rest);
                     (Some(kind), rest.ceil_char_boundary(len))
@@ -200,14 +237,20 @@ impl<'a> Outline<'a> {
         }
     }
 
-    fn items_from(&self, start: usize) -> impl Iterator<Item = Edit> {
-        let item = |at| Some(at..self.item_end(at)).filter(|item| !item.is_empty());
-        std::iter::successors(item(start), move |last| item(last.end))
-            .map(|tokens| vec![(tokens, "")])
+    fn items_from(&self, mut start: usize) -> Vec<Edit> {
+        let mut edits = Vec::new();
+        loop {
+            let end = self.item_end(start);
+            if end == start {
+                return edits;
+            }
+            edits.push(vec![removal(start..end)]);
+            start = end;
+        }
     }
 
     fn declarations(&self) -> Vec<Edit> {
-        self.items_from(0).collect()
+        self.items_from(0)
     }
 
     /// Statements and members at any depth, `else` parts and attributes.
@@ -218,12 +261,12 @@ impl<'a> Outline<'a> {
             .collect();
         for at in 0..self.tokens.len() {
             if self.word(at) == "else" {
-                edits.push(vec![(at..self.item_end(at), "")]);
+                edits.push(vec![removal(at..self.item_end(at))]);
             } else if self.kind(at) == LeftBracket && (at == 0 || !self.ends_operand(at - 1)) {
-                edits.push(vec![(at..self.next(at), "")]);
+                edits.push(vec![removal(at..self.next(at))]);
             }
         }
-        edits.sort_by_key(|edit| edit[0].0.start);
+        edits.sort_by_key(|edit| edit[0].range.start);
         edits
     }
 
@@ -235,13 +278,15 @@ impl<'a> Outline<'a> {
             if matches!(self.word(at), "if" | "for" | "while" | "switch")
                 && self.kind(at + 1) == LeftParen
             {
-                edits.push(vec![(at..self.next(at + 1), "")]);
-                let otherwise = (at..self.item_end(at)).filter(|&other| self.word(other) == "else");
-                edits.extend(otherwise.take(1).map(|other| vec![(at..other + 1, "")]));
+                edits.push(vec![removal(at..self.next(at + 1))]);
+                let mut statement = at..self.item_end(at);
+                if let Some(otherwise) = statement.find(|&other| self.word(other) == "else") {
+                    edits.push(vec![removal(at..otherwise + 1)]);
+                }
             } else if self.kind(at) == LeftBrace && self.next(at) > at + 1 {
                 edits.push(vec![
-                    (at..at + 1, ""),
-                    (self.next(at) - 1..self.next(at), ""),
+                    removal(at..at + 1),
+                    removal(self.next(at) - 1..self.next(at)),
                 ]);
             }
         }
@@ -257,12 +302,14 @@ impl<'a> Outline<'a> {
             let mut at = start;
             while at < close {
                 if self.kind(at) == Comma {
-                    edits.push(vec![(start..at + 1, "")]);
+                    edits.push(vec![removal(start..at + 1)]);
                     start = at + 1;
                 }
                 at = self.next(at);
             }
-            edits.extend((start < close).then(|| vec![((start - 1).max(open + 1)..close, "")]));
+            if start < close {
+                edits.push(vec![removal((start - 1).max(open + 1)..close)]);
+            }
         }
         edits
     }
@@ -276,8 +323,10 @@ impl<'a> Outline<'a> {
 
     /// The end of the name, number or parenthesis at `at`, with its calls, indices and members.
     fn operand_end(&self, at: usize) -> Option<usize> {
-        let mut end =
-            matches!(self.kind(at), Identifier | Number | LeftParen).then(|| self.next(at))?;
+        if !matches!(self.kind(at), Identifier | Number | LeftParen) {
+            return None;
+        }
+        let mut end = self.next(at);
         loop {
             end = match (self.kind(end), self.kind(end + 1)) {
                 (LeftParen | LeftBracket, _) => self.next(end),
@@ -308,7 +357,12 @@ impl<'a> Outline<'a> {
         };
         self.all_operands()
             .filter(|operand| !is_simplest(operand))
-            .map(|operand| vec![(operand, constant)])
+            .map(|operand| {
+                vec![Replacement {
+                    range: operand,
+                    text: constant,
+                }]
+            })
             .collect()
     }
 
@@ -317,20 +371,18 @@ impl<'a> Outline<'a> {
     fn operators(&self) -> Vec<Edit> {
         let joins = |at| {
             let kind = self.kind(at);
-            kind == Comma || (Plus as u8..=BangEqual as u8).contains(&(kind as u8))
+            kind == Comma || is_binary_operator(kind) || is_unary_operator(kind)
         };
         let mut edits = Vec::new();
         for Range { start, end } in self.all_operands() {
             if joins(start - 1) || self.kind(start - 1) == Equal {
-                edits.push(vec![(start - 1..end, "")]);
+                edits.push(vec![removal(start - 1..end)]);
             }
-            let assigns =
-                (Equal as u8..=GreaterGreaterEqual as u8).contains(&(self.kind(start - 1) as u8));
-            if assigns && start > 1 {
-                edits.push(vec![(start - 2..start, "")]);
+            if is_assignment(self.kind(start - 1)) && start > 1 {
+                edits.push(vec![removal(start - 2..start)]);
             }
             if joins(end) {
-                edits.push(vec![(start..end + 1, "")]);
+                edits.push(vec![removal(start..end + 1)]);
             }
             let open = if self.kind(start) == LeftParen {
                 start
@@ -338,7 +390,7 @@ impl<'a> Outline<'a> {
                 start + 1
             };
             if self.kind(open) == LeftParen && self.next(open) == end && end > open + 2 {
-                edits.push(vec![(start..open + 1, ""), (end - 1..end, "")]);
+                edits.push(vec![removal(start..open + 1), removal(end - 1..end)]);
             }
         }
         edits

@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-/// Time compiles beside DXC's library with validation off, and SPIR-V beside Mesa (build with --release)
+/// Time compiles beside DXC's library with validation off, and SPIR-V beside Mesa (build with
+/// --release)
 #[derive(clap::Args)]
 pub struct Bench {
     /// Lists of jobs (.jsonl), tests, or folders of tests
@@ -22,7 +23,8 @@ pub struct Bench {
     #[arg(long)]
     samples: bool,
     /// Compiles of each job, of which the fastest counts
-    #[arg(long, value_name = "COUNT", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "COUNT", default_value_t = 3)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
     /// Jobs with the lowest ratios to name
     #[arg(long, value_name = "COUNT", default_value_t = 3)]
@@ -37,42 +39,56 @@ pub struct Bench {
     subject: Subject,
 }
 
+struct NamedJob {
+    name: String,
+    job: Job,
+}
+
+/// Each compiler's best time for a job, in milliseconds.
+struct Timing<'a> {
+    named: &'a NamedJob,
+    ours: f64,
+    theirs: f64,
+}
+
+impl Timing<'_> {
+    fn ratio(&self) -> f64 {
+        self.theirs / self.ours
+    }
+}
+
 impl Bench {
     pub fn execute(self) -> Result<bool> {
         let folder = tempfile::tempdir()?;
         let mut jobs = self.jobs(folder.path())?;
         let pool = self.subject.pool(None, None)?;
-        let sources = jobs
-            .iter()
-            .flat_map(|(name, job)| job.files().into_iter().chain([name.into()]));
-        report::check_destinations(&Vec::from_iter(&self.chart), || {
-            sources.chain(self.paths.clone()).collect()
-        })?;
+        report::check_destinations(&Vec::from_iter(&self.chart), || self.inputs(&jobs))?;
         let count = jobs.len();
-        let rival = Rival::of(&jobs.first().context("there are no jobs")?.1);
+        let rival = Rival::of(&jobs.first().context("there are no jobs")?.job);
         ensure!(
-            jobs.iter().all(|(_, job)| Rival::of(job) == rival),
+            jobs.iter().all(|named| Rival::of(&named.job) == rival),
             "time one language at a time"
         );
         if rival == Rival::Mesa {
-            let mut survives = pool
-                .map(
-                    &jobs
-                        .iter()
-                        .map(|(_, job)| Screening(job.clone()))
-                        .collect::<Vec<_>>(),
-                )?
-                .into_iter();
+            let screenings: Vec<_> = jobs
+                .iter()
+                .map(|named| Screening(named.job.clone()))
+                .collect();
+            let mut survives = pool.map(&screenings)?.into_iter();
             jobs.retain(|_| survives.next() == Some(true));
         }
+
         let tools = Tools::new(pool.settings);
-        let rival = rival.name();
         let mut timings = Vec::new();
-        let mut timed_jobs = Vec::new();
-        for (name, job) in jobs.iter().progress() {
-            if let Some(times) = self.time(job, &tools)? {
-                timings.push((times, name));
-                timed_jobs.push(job);
+        for named in jobs.iter().progress() {
+            if let Some(ours) = self.best_time(|| Ok(tools.compile(&named.job)?.is_ok()))?
+                && let Some(theirs) = self.best_time(|| rival.compile(&named.job, &tools))?
+            {
+                timings.push(Timing {
+                    named,
+                    ours,
+                    theirs,
+                });
             }
         }
         ensure!(!timings.is_empty(), "no job is compiled by both compilers");
@@ -81,55 +97,62 @@ impl Bench {
             "{} jobs, and {left_out} left out that one compiler refuses",
             timings.len()
         );
-        println!(
-            "{:<14}{:>10}{:>10}{:>10}{:>10}",
-            "milliseconds", "total", "median", "90th", "slowest"
-        );
-        let mut totals = [0.0; 2];
-        for (column, name) in [self.subject.title(), rival.to_owned()]
-            .into_iter()
-            .enumerate()
-        {
-            let mut times: Vec<f64> = timings.iter().map(|(times, _)| times[column]).collect();
-            times.sort_by(f64::total_cmp);
-            totals[column] = times.iter().sum();
-            let [median, high, slowest] =
-                [50, 90, 100].map(|percent| times[(times.len() - 1) * percent / 100]);
-            println!(
-                "{name:<14}{:>10.1}{median:>10.3}{high:>10.3}{slowest:>10.3}",
-                totals[column]
-            );
-        }
-        let ratio = |[ours, theirs]: [f64; 2]| theirs / ours;
-        let mean = geometric_mean(timings.iter().map(|(times, _)| ratio(*times)));
-        println!(
-            "{rival} takes {:.1} times as long in total; the geometric mean over jobs is {mean:.1}",
-            ratio(totals)
-        );
-        timings.sort_by(|a, b| ratio(a.0).total_cmp(&ratio(b.0)));
-        for (times, name) in timings.iter().take(self.show) {
-            println!("{:>6.1} ({:.3} ms) {name}", ratio(*times), times[0]);
-        }
+        self.print(&timings, rival.name());
         if let Some(program) = &self.batch {
-            let time = self.time_batch(program, &timed_jobs, folder.path())?;
+            let timed: Vec<_> = timings.iter().map(|timing| &timing.named.job).collect();
+            let time = self.time_batch(program, &timed, folder.path())?;
+            let theirs: f64 = timings.iter().map(|timing| timing.theirs).sum();
             println!(
-                "as one batch: {time:.1} ms, and {rival} takes {:.1} times as long",
-                totals[1] / time
+                "as one batch: {time:.1} ms, and {} takes {:.1} times as long",
+                rival.name(),
+                theirs / time
             );
         }
         if let Some(path) = &self.chart {
-            report::save(
-                path,
-                &report::chart(
-                    timings.iter().map(|(times, _)| *times),
-                    &self.subject.title(),
-                ),
-            )?;
+            let points = timings.iter().map(|timing| [timing.ours, timing.theirs]);
+            report::save(path, &report::chart(points, &self.subject.title()))?;
         }
         Ok(true)
     }
 
-    /// The best time in milliseconds of a whole process that compiles `jobs` and writes their containers.
+    fn inputs(&self, jobs: &[NamedJob]) -> Vec<PathBuf> {
+        let mut inputs = self.paths.clone();
+        for named in jobs {
+            inputs.extend(named.job.files());
+            inputs.push(named.name.clone().into());
+        }
+        inputs
+    }
+
+    fn print(&self, timings: &[Timing], rival: &str) {
+        println!(
+            "{:<14}{:>10}{:>10}{:>10}{:>10}",
+            "milliseconds", "total", "median", "90th", "slowest"
+        );
+        let ours = print_row(
+            &self.subject.title(),
+            timings.iter().map(|timing| timing.ours),
+        );
+        let theirs = print_row(rival, timings.iter().map(|timing| timing.theirs));
+        let mean = geometric_mean(timings.iter().map(Timing::ratio));
+        println!(
+            "{rival} takes {:.1} times as long in total; the geometric mean over jobs is {mean:.1}",
+            theirs / ours
+        );
+        let mut by_ratio: Vec<_> = timings.iter().collect();
+        by_ratio.sort_by(|a, b| a.ratio().total_cmp(&b.ratio()));
+        for timing in by_ratio.iter().take(self.show) {
+            println!(
+                "{:>6.1} ({:.3} ms) {}",
+                timing.ratio(),
+                timing.ours,
+                timing.named.name
+            );
+        }
+    }
+
+    /// The best time in milliseconds of a whole process that compiles `jobs` and writes their
+    /// containers.
     fn time_batch(&self, program: &Path, jobs: &[&Job], folder: &Path) -> Result<f64> {
         let mut manifest = String::new();
         for (index, job) in jobs.iter().enumerate() {
@@ -170,7 +193,7 @@ impl Bench {
         Ok(best)
     }
 
-    fn jobs(&self, folder: &Path) -> Result<Vec<(String, Job)>> {
+    fn jobs(&self, folder: &Path) -> Result<Vec<NamedJob>> {
         let (lists, tests): (Vec<_>, Vec<_>) = self.paths.iter().cloned().partition(|path| {
             path.extension()
                 .is_some_and(|extension| extension == "jsonl")
@@ -180,37 +203,49 @@ impl Bench {
             let wanted = corpus::read(&list)?
                 .into_iter()
                 .filter(|job| job.expect == Expect::Ok && (job.sample || !self.samples));
-            jobs.extend(wanted.map(|listed| (listed.job().to_string(), listed.job())));
+            for listed in wanted {
+                let job = listed.job();
+                jobs.push(NamedJob {
+                    name: job.to_string(),
+                    job,
+                });
+            }
         }
         for (index, test) in suite::find(&tests)?.into_iter().enumerate() {
             let folder = folder.join(index.to_string());
             std::fs::create_dir(&folder)?;
             let case = testcase::Case::parse(&test.text).with_context(|| test.name.clone())?;
-            jobs.extend(
-                suite::unpack(&case, &folder)?
-                    .into_iter()
-                    .map(|job| (test.name.clone(), job)),
-            );
+            for job in suite::unpack(&case, &folder)? {
+                jobs.push(NamedJob {
+                    name: test.name.clone(),
+                    job,
+                });
+            }
         }
         Ok(jobs)
     }
 
-    /// Each compiler's best time in milliseconds, reading the files included, unless either refuses the job.
-    fn time(&self, job: &Job, tools: &Tools) -> Result<Option<[f64; 2]>> {
-        let compilers: [&dyn Fn() -> Result<bool>; 2] =
-            [&|| Ok(tools.compile(job)?.is_ok()), &|| {
-                Rival::of(job).compile(job, tools)
-            }];
-        let mut best = [f64::INFINITY; 2];
-        for (compile, best) in compilers.into_iter().zip(&mut best) {
-            for _ in 0..self.repeat {
-                let start = Instant::now();
-                if !compile()? {
-                    return Ok(None);
-                }
-                *best = best.min(start.elapsed().as_secs_f64() * 1000.0);
+    /// In milliseconds, reading the files included. `None` if `compile` says that it failed.
+    fn best_time(&self, compile: impl Fn() -> Result<bool>) -> Result<Option<f64>> {
+        let mut best = f64::INFINITY;
+        for _ in 0..self.repeat {
+            let start = Instant::now();
+            if !compile()? {
+                return Ok(None);
             }
+            best = best.min(start.elapsed().as_secs_f64() * 1000.0);
         }
         Ok(Some(best))
     }
+}
+
+/// Prints a compiler's row of the table, and gives its total.
+fn print_row(compiler: &str, times: impl Iterator<Item = f64>) -> f64 {
+    let mut times: Vec<_> = times.collect();
+    times.sort_by(f64::total_cmp);
+    let total = times.iter().sum();
+    let [median, high, slowest] =
+        [50, 90, 100].map(|percent| times[(times.len() - 1) * percent / 100]);
+    println!("{compiler:<14}{total:>10.1}{median:>10.3}{high:>10.3}{slowest:>10.3}");
+    total
 }

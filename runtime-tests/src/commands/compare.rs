@@ -6,8 +6,8 @@ use crate::differential::Trial;
 use crate::spirv::{DirectTrial, Language};
 use anyhow::Result;
 
-/// Run a corpus's compute, vertex and pixel shaders on seeded inputs, and compare the results with DXC's,
-/// or for SPIR-V and WGSL with those of the input itself
+/// Run a corpus's compute, vertex and pixel shaders on seeded inputs, and compare the results with
+/// DXC's, or for SPIR-V and WGSL with those of the input itself
 #[derive(clap::Args)]
 pub struct Compare {
     #[command(flatten)]

@@ -33,12 +33,23 @@ pub struct Corpus {
 
 #[derive(Default)]
 struct Tally {
-    /// For each name, how many jobs passed and how many were tried.
-    counts: BTreeMap<String, (usize, usize)>,
+    counts: BTreeMap<String, Count>,
     /// The jobs behind each kind of failure.
     failures: BTreeMap<String, Vec<String>>,
-    /// For each stage, each job's operation count over DXC's.
-    ratios: BTreeMap<String, Vec<(f64, String)>>,
+    /// By stage.
+    ratios: BTreeMap<String, Vec<Ratio>>,
+}
+
+#[derive(Default)]
+struct Count {
+    passed: usize,
+    tried: usize,
+}
+
+/// A job's operation count over DXC's.
+struct Ratio {
+    value: f64,
+    job: String,
 }
 
 impl Corpus {
@@ -50,10 +61,9 @@ impl Corpus {
         let checks: Vec<_> = self.selection.jobs()?.into_iter().map(check).collect();
         let verdicts = self.subject.pool(None, None)?.map(&checks)?;
         let mut tally = Tally::default();
-        checks
-            .iter()
-            .zip(verdicts)
-            .for_each(|(check, verdict)| tally.add(&check.listed, verdict));
+        for (check, verdict) in checks.iter().zip(verdicts) {
+            tally.add(&check.listed, verdict);
+        }
         tally.print(self.show);
         match Vkd3d::find() {
             Ok(vkd3d) => println!("translator: {}", vkd3d.title()?),
@@ -69,7 +79,8 @@ impl Corpus {
 impl Tally {
     fn count(&mut self, name: impl Into<String>, passed: bool) {
         let count = self.counts.entry(name.into()).or_default();
-        *count = (count.0 + usize::from(passed), count.1 + 1);
+        count.passed += usize::from(passed);
+        count.tried += 1;
     }
 
     fn fail(&mut self, kind: String, listed: &Listed, detail: &str) {
@@ -86,28 +97,9 @@ impl Tally {
 
     fn add(&mut self, listed: &Listed, verdict: Verdict) {
         self.count("without a crash", !matches!(verdict, Verdict::Crashed(_)));
-        if listed.expect == Expect::Ok {
-            let is_valid = matches!(verdict, Verdict::Valid { .. });
-            let names = [
-                Some("all"),
-                Some(&*listed.stage),
-                listed.sample.then_some("samples"),
-            ];
-            names
-                .iter()
-                .flatten()
-                .for_each(|name| self.count(format!("valid: {name}"), is_valid));
-        } else {
-            let line = if let Verdict::Refused(_, line) = verdict {
-                line
-            } else {
-                None
-            };
-            self.count("refused: with a location", line.is_some());
-            self.count(
-                "refused: at DXC's line",
-                line.is_some() && listed.dxc_error_line.is_none_or(|dxc| line == Some(dxc)),
-            );
+        match listed.expect {
+            Expect::Ok => self.count_validity(listed, &verdict),
+            Expect::Error => self.count_refusal(listed, &verdict),
         }
         let expected = format!(
             "DXC, at line {}: {}",
@@ -126,7 +118,8 @@ impl Tally {
                 },
             ) => {
                 if let Some(comparison) = comparison {
-                    self.add_comparison(listed, comparison);
+                    self.add_differences(listed, &comparison.differences);
+                    self.add_operations(listed, &comparison);
                 }
                 if let Some(translation) = translation {
                     self.add_translation(listed, translation);
@@ -135,28 +128,41 @@ impl Tally {
             (Expect::Ok, Verdict::Invalid(reasons)) => {
                 self.fail(format!("invalid: {}", gist(&reasons)), listed, &reasons)
             }
-            (Expect::Ok, Verdict::Refused(message, line)) => {
-                self.fail(
-                    format!("refused: {}", gist(&message)),
-                    listed,
-                    &format!("line {}: {message}", line.unwrap_or(0)),
-                );
+            (Expect::Ok, Verdict::Refused { message, line }) => {
+                let detail = format!("line {}: {message}", line.unwrap_or(0));
+                self.fail(format!("refused: {}", gist(&message)), listed, &detail);
             }
-            (Expect::Error, Verdict::Refused(message, None)) => {
-                self.fail("refused without a location".into(), listed, &message)
+            (Expect::Error, Verdict::Refused { message, line }) => match line {
+                None => self.fail("refused without a location".into(), listed, &message),
+                Some(line) if listed.dxc_error_line.is_some_and(|dxc| dxc != line) => {
+                    let detail = format!("line {line}: {message}\n{expected}");
+                    self.fail("refused at another line".into(), listed, &detail);
+                }
+                Some(_) => {}
+            },
+            (Expect::Error, Verdict::Valid { .. } | Verdict::Invalid(_)) => {
+                self.fail("wrongly accepted".into(), listed, &expected)
             }
-            (Expect::Error, Verdict::Refused(message, Some(line)))
-                if listed.dxc_error_line.is_some_and(|dxc| dxc != line) =>
-            {
-                self.fail(
-                    "refused at another line".into(),
-                    listed,
-                    &format!("line {line}: {message}\n{expected}"),
-                );
-            }
-            (Expect::Error, Verdict::Refused(..)) => {}
-            (Expect::Error, _) => self.fail("wrongly accepted".into(), listed, &expected),
         }
+    }
+
+    fn count_validity(&mut self, listed: &Listed, verdict: &Verdict) {
+        let is_valid = matches!(verdict, Verdict::Valid { .. });
+        self.count("valid: all", is_valid);
+        self.count(format!("valid: {}", listed.stage), is_valid);
+        if listed.sample {
+            self.count("valid: samples", is_valid);
+        }
+    }
+
+    fn count_refusal(&mut self, listed: &Listed, verdict: &Verdict) {
+        let line = match *verdict {
+            Verdict::Refused { line, .. } => line,
+            _ => None,
+        };
+        let agrees = line.is_some_and(|line| listed.dxc_error_line.is_none_or(|dxc| dxc == line));
+        self.count("refused: with a location", line.is_some());
+        self.count("refused: at DXC's line", agrees);
     }
 
     fn add_translation(&mut self, listed: &Listed, translation: Translation) {
@@ -174,49 +180,41 @@ impl Tally {
         }
     }
 
-    fn add_comparison(
-        &mut self,
-        listed: &Listed,
-        Comparison {
-            differences,
-            operations: [ours, theirs],
-        }: Comparison,
-    ) {
-        if listed.stage != "lib" {
-            let differs = |aspect| {
-                differences
-                    .iter()
-                    .any(|(differing, _)| *differing == aspect)
-            };
-            Aspect::ALL
-                .into_iter()
-                .for_each(|aspect| self.count(format!("as DXC: {aspect:?}"), !differs(aspect)));
-            let is_same = ![Aspect::Signatures, Aspect::RootSignature, Aspect::Bindings]
-                .into_iter()
-                .any(differs);
-            self.count("as DXC: the whole interface", is_same);
-            differences.iter().for_each(|(aspect, detail)| {
-                self.fail(format!("unlike DXC: {aspect:?}"), listed, detail)
-            });
-        } else {
-            let difference = differences
-                .iter()
-                .find(|(aspect, _)| *aspect == Aspect::Reflection);
+    fn add_differences(&mut self, listed: &Listed, differences: &BTreeMap<Aspect, String>) {
+        if listed.stage == "lib" {
+            let difference = differences.get(&Aspect::Reflection);
             self.count("as DXC: a library's reflection", difference.is_none());
-            difference
-                .inspect(|(_, detail)| self.fail("unlike DXC: a library".into(), listed, detail));
+            if let Some(detail) = difference {
+                self.fail("unlike DXC: a library".into(), listed, detail);
+            }
+            return;
         }
-        if theirs >= FEWEST_OPERATIONS {
-            let ratio = ours.max(1) as f64 / theirs as f64;
-            self.count(
-                format!("operations within {RATIO_LIMIT} of DXC's: {}", listed.stage),
-                ratio <= RATIO_LIMIT,
-            );
-            self.ratios
-                .entry(listed.stage.clone())
-                .or_default()
-                .push((ratio, format!("{ours}/{theirs} {}", listed.job())));
+        let is_same = |aspect| !differences.contains_key(&aspect);
+        for aspect in Aspect::ALL {
+            self.count(format!("as DXC: {aspect:?}"), is_same(aspect));
         }
+        let interface = [Aspect::Signatures, Aspect::RootSignature, Aspect::Bindings];
+        self.count(
+            "as DXC: the whole interface",
+            interface.into_iter().all(is_same),
+        );
+        for (aspect, detail) in differences {
+            self.fail(format!("unlike DXC: {aspect:?}"), listed, detail);
+        }
+    }
+
+    fn add_operations(&mut self, listed: &Listed, comparison: &Comparison) {
+        let ours = comparison.operations;
+        let theirs = comparison.dxc_operations;
+        if theirs < FEWEST_OPERATIONS {
+            return;
+        }
+        let value = ours.max(1) as f64 / theirs as f64;
+        let name = format!("operations within {RATIO_LIMIT} of DXC's: {}", listed.stage);
+        self.count(name, value <= RATIO_LIMIT);
+        let job = format!("{ours}/{theirs} {}", listed.job());
+        let ratios = self.ratios.entry(listed.stage.clone()).or_default();
+        ratios.push(Ratio { value, job });
     }
 
     fn print(&mut self, show: usize) {
@@ -224,22 +222,25 @@ impl Tally {
         failures.sort_by_key(|(_, jobs)| jobs.len());
         for (kind, jobs) in failures {
             println!("{:>5} {kind}", jobs.len());
-            jobs.iter()
-                .take(show)
-                .for_each(|job| println!("        {job}"));
+            for job in jobs.iter().take(show) {
+                println!("        {job}");
+            }
         }
         for (stage, ratios) in &mut self.ratios {
-            ratios.sort_by(|a, b| b.0.total_cmp(&a.0));
-            let mean = super::geometric_mean(ratios.iter().map(|(ratio, _)| *ratio));
+            ratios.sort_by(|a, b| b.value.total_cmp(&a.value));
+            let mean = super::geometric_mean(ratios.iter().map(|ratio| ratio.value));
             println!(
                 "{stage} operations over DXC's: geometric mean {mean:.3} of {} jobs, highest {:.2}",
                 ratios.len(),
-                ratios[0].0
+                ratios[0].value
             );
-            let above = ratios.iter().take(show).filter(|(ratio, _)| *ratio > 1.0);
-            above.for_each(|(ratio, job)| println!("        {ratio:.2} {job}"));
+            for Ratio { value, job } in ratios.iter().take(show) {
+                if *value > 1.0 {
+                    println!("        {value:.2} {job}");
+                }
+            }
         }
-        for (name, (passed, tried)) in &self.counts {
+        for (name, Count { passed, tried }) in &self.counts {
             println!(
                 "{passed:>5} of {tried:<5} {:>5.1}%  {name}",
                 100.0 * *passed as f64 / *tried as f64
@@ -249,11 +250,12 @@ impl Tally {
 
     fn meets_floors(&self, path: &Path) -> Result<bool> {
         let text = crate::read_text(path)?;
-        // How many jobs vkd3d takes depends on its version, so the floor there is every job that it takes from DXC.
+        // How many jobs vkd3d takes depends on its version, so the floor there is every job that it
+        // takes from DXC.
         let mut holds = self
             .counts
             .get(TRANSLATED)
-            .is_none_or(|(passed, tried)| passed == tried);
+            .is_none_or(|count| count.passed == count.tried);
         if !holds {
             println!("`{TRANSLATED}` is below 100%");
         }
@@ -267,7 +269,7 @@ impl Tally {
                 .and_then(|(floor, name)| Some((floor.parse::<usize>().ok()?, name.trim())));
             let (floor, name) = floor
                 .with_context(|| format!("`{line}` in {} is not `COUNT NAME`", path.display()))?;
-            let count = self.counts.get(name).map_or(0, |count| count.0);
+            let count = self.counts.get(name).map_or(0, |count| count.passed);
             if count < floor {
                 println!("`{name}` has dropped to {count}, below its floor of {floor}");
                 holds = false;

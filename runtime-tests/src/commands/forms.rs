@@ -1,13 +1,15 @@
-//! `forms`: lists what a compiler writes that DXC never does, and what it lacks that DXC always has.
+//! `forms`: lists what a compiler writes that DXC never does, and what it lacks that DXC always
+//! has.
 
 use super::{Selection, Subject};
 use crate::corpus::{Expect, Listed};
-use crate::forms::{Census, Counted, EXPLAINED};
+use crate::forms::{Counted, EXPLAINED, Inventory};
 use anyhow::{Result, ensure};
 use regex::RegexSet;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// List the records, instructions, attributes and metadata in which a compiler's containers are unlike DXC's
+/// List the records, instructions, attributes and metadata in which a compiler's containers are
+/// unlike DXC's
 #[derive(clap::Args)]
 pub struct Forms {
     #[command(flatten)]
@@ -29,11 +31,11 @@ impl Forms {
             .jobs()?
             .into_iter()
             .filter(|job| job.expect == Expect::Ok);
-        let tasks: Vec<_> = jobs.map(Census).collect();
+        let tasks: Vec<_> = jobs.map(Inventory).collect();
         let replies = self.subject.pool(None, None)?.map(&tasks)?;
         let mut compared = Vec::new();
         let mut faults = 0;
-        for (Census(job), counted) in tasks.iter().zip(&replies) {
+        for (Inventory(job), counted) in tasks.iter().zip(&replies) {
             match counted {
                 Counted::Both { ours, theirs } => compared.push((job, ours, theirs)),
                 Counted::Refused => {}
@@ -66,7 +68,8 @@ impl Forms {
         faults += self.list("DXC never writes", &novel, EXPLAINED)?;
         faults += self.list("DXC always writes", &missing, &[])?;
         println!(
-            "{} of {} jobs compared. DXC writes {} forms; {} others are written, and {} of its own left out. {faults} unexplained",
+            "{} of {} jobs compared. DXC writes {} forms; {} others are written, \
+             and {} of its own left out. {faults} unexplained",
             compared.len(),
             tasks.len(),
             known.len(),

@@ -58,7 +58,8 @@ impl Fuzz {
             ..Tally::default()
         };
         for (turn, pool) in (0..).zip(&pools) {
-            // A seed's wave size depends on the seed alone, so the pieces of a split run add up to the whole.
+            // A seed's wave size depends on the seed alone, so the pieces of a split run add up to
+            // the whole.
             let seeds: Vec<u64> = all_seeds
                 .clone()
                 .filter(|seed| seed % pools.len() as u64 == turn)

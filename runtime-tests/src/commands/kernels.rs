@@ -10,21 +10,24 @@ use crate::vkd3d;
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use testcase::{Binding, Buffer, Format, Kind, Pipeline, Place};
+use testcase::{BindPoint, Binding, Buffer, Format, Kind, Pipeline};
 
 const GROUPS: u32 = 1024;
 const WORDS: u32 = 256 * GROUPS;
 
-/// Time compute kernels through wgpu beside DXC's code, after checking that both give the same results
+/// Time compute kernels through wgpu beside DXC's code, after checking that both give the same
+/// results
 ///
-/// Each gets 1024 groups, 2^18 floats from 1 to 2 in a ByteAddressBuffer at t0, and as much room at u0.
+/// Each gets 1024 groups, 2^18 floats from 1 to 2 in a ByteAddressBuffer at t0, and as much room at
+/// u0.
 #[derive(clap::Args)]
 pub struct Kernels {
     /// HLSL files whose entry point is `main`
     #[arg(required = true)]
     files: Vec<PathBuf>,
     /// Runs of each compiler's code, taken in turns, of which the fastest counts
-    #[arg(long, value_name = "COUNT", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "COUNT", default_value_t = 200)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
     /// Part of an adapter's name [default: a GPU if there is one, else lavapipe]
     #[arg(long, value_name = "NAME")]
@@ -114,7 +117,7 @@ fn pipeline() -> Pipeline {
     let binding = |resource, kind| Binding {
         kind,
         resource,
-        place: Place::Register {
+        point: BindPoint::Register {
             space: 0,
             register: 0,
         },

@@ -15,7 +15,7 @@ use crate::compiler::Compiler;
 use crate::corpus::{Check, Listed};
 use crate::device::{Description, INTERPRETER};
 use crate::differential::Trial;
-use crate::forms::Census;
+use crate::forms::Inventory;
 use crate::fuzz::Attempt;
 use crate::pool::{self, Pool, Task};
 use crate::spirv::{DirectTrial, Screening};
@@ -83,7 +83,7 @@ fn serve(kind: &str) -> Result<()> {
         Test::NAME => pool::serve::<Test>(),
         Attempt::NAME => pool::serve::<Attempt>(),
         Check::NAME => pool::serve::<Check>(),
-        Census::NAME => pool::serve::<Census>(),
+        Inventory::NAME => pool::serve::<Inventory>(),
         Trial::NAME => pool::serve::<Trial>(),
         DirectTrial::NAME => pool::serve::<DirectTrial>(),
         Screening::NAME => pool::serve::<Screening>(),
@@ -138,7 +138,8 @@ impl Selection {
 /// The compiler under test, and how its work is shared out.
 #[derive(Args)]
 struct Subject {
-    /// The compiler: `built-in` for shaderc-rs, `DXC` for Microsoft's library, or a command that takes dxc's flags
+    /// The compiler: `built-in` for shaderc-rs, `DXC` for Microsoft's library, or a command that
+    /// takes dxc's flags
     #[arg(long, value_name = "COMMAND", default_value = "built-in")]
     compiler: Compiler,
     /// Add a flag to every compile, such as --flag=-Od
@@ -176,26 +177,25 @@ impl Subject {
             wave_size,
             time_limit: Duration::from_secs(self.time_limit.into()),
         };
-        Ok(Pool {
-            settings,
-            workers: self
-                .jobs
-                .map_or_else(std::thread::available_parallelism, Ok)?
-                .get(),
-        })
+        let workers = match self.jobs {
+            Some(jobs) => jobs.get(),
+            None => std::thread::available_parallelism()?.get(),
+        };
+        Ok(Pool { settings, workers })
     }
 
     fn title(&self) -> String {
-        self.flags
-            .iter()
-            .fold(self.compiler.to_string(), |title, flag| title + " " + flag)
+        let mut words = vec![self.compiler.to_string()];
+        words.extend_from_slice(&self.flags);
+        words.join(" ")
     }
 }
 
 /// Where shaders run.
 #[derive(Args)]
 struct Target {
-    /// `interpreter`, `vkd3d`, `WARP`, or part of an adapter's name [default: a GPU if there is one, else lavapipe]
+    /// `interpreter`, `vkd3d`, `WARP`, or part of an adapter's name [default: a GPU if there is
+    /// one, else lavapipe]
     #[arg(long, value_name = "NAME")]
     adapter: Option<String>,
     /// Wave sizes, separated by commas [default: all that the device offers]

@@ -11,7 +11,8 @@ pub const SHADERS: &str = "shaders";
 /// The folder within that which holds the kernels to time.
 pub const KERNELS: &str = "kernels";
 
-/// Copy this program, DXC's library, the tests and the kernels into a new folder, in which `report` needs nothing else
+/// Copy this program, DXC's library, the tests and the kernels into a new folder, in which `report`
+/// needs nothing else
 #[derive(clap::Args)]
 pub struct Pack {
     /// The folder to make

@@ -10,7 +10,8 @@ static CONVERGENCE_SUITE: include_dir::Dir =
 
 #[derive(clap::Args)]
 pub struct Run {
-    /// Tests in the offload-test-suite's format, or folders of them [default: the built-in convergence suite]
+    /// Tests in the offload-test-suite's format, or folders of them [default: the built-in
+    /// convergence suite]
     paths: Vec<PathBuf>,
     /// Also run the tests named in this file, one a line, relative to its folder
     #[arg(long, value_name = "FILE")]

@@ -15,7 +15,8 @@ pub struct Survey {
     #[arg(long, value_name = "FOLDER", default_value = pack::SHADERS)]
     shaders: PathBuf,
     /// Runs of each kernel, of which the fastest counts
-    #[arg(long, value_name = "COUNT", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "COUNT", default_value_t = 200)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
     #[command(flatten)]
     subject: Subject,
@@ -40,7 +41,8 @@ impl Survey {
         let mut report = reporting.collect(&self.subject, &self.target, &tests, |test| {
             test.name.clone()
         })?;
-        // The kernels run in this process, so a driver's crash in one must not cost the results so far.
+        // The kernels run in this process, so a driver's crash in one must not cost the results so
+        // far.
         reporting.save(&report)?;
 
         let tools = Tools::new(

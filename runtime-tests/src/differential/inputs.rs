@@ -5,7 +5,8 @@ use crate::listing::{Listing, Resource};
 use anyhow::{Result, bail};
 use fastrand::Rng;
 use testcase::{
-    Address, Binding, Buffer, Comparison, Extent, Filter, Format, Kind, Pipeline, Place, Sampler,
+    Address, BindPoint, Binding, Buffer, Comparison, Extent, Filter, Format, Kind, Pipeline,
+    Sampler,
 };
 
 const ELEMENTS: usize = 1024;
@@ -22,7 +23,7 @@ pub fn bind(listing: &Listing, random: &mut Rng) -> Result<Pipeline> {
         let count = resource
             .count
             .map_or(ARRAY_SIZE, |count| count.min(ARRAY_SIZE));
-        let place = |index| Place::Register {
+        let point = |index| BindPoint::Register {
             space: resource.space,
             register: resource.register + index,
         };
@@ -31,7 +32,7 @@ pub fn bind(listing: &Listing, random: &mut Rng) -> Result<Pipeline> {
             pipeline.bindings.extend((0..count).map(|element| Binding {
                 kind,
                 resource: index,
-                place: place(element),
+                point: point(element),
             }));
             pipeline.samplers.push(Sampler {
                 name: resource.name.to_owned(),
@@ -50,7 +51,7 @@ pub fn bind(listing: &Listing, random: &mut Rng) -> Result<Pipeline> {
             pipeline.bindings.push(Binding {
                 kind,
                 resource: pipeline.buffers.len(),
-                place: place(0),
+                point: point(0),
             });
             pipeline
                 .buffers
@@ -155,7 +156,8 @@ fn buffer(
     }
 }
 
-/// Whether each 32-bit word of a buffer's element is a float. A field's type lasts until the next field.
+/// Whether each 32-bit word of a buffer's element is a float. A field's type lasts until the next
+/// field.
 fn float_words(definition: &[&str]) -> Option<Vec<bool>> {
     let number_after = |line: &str, label| {
         line.split_once(label)?

@@ -1,7 +1,7 @@
 //! Runs a shader that comes with no test, compiled by two compilers, on the same seeded inputs.
 //!
-//! The bindings and signatures in DXC's listing say what to provide. A vertex or pixel shader gets a partner
-//! that DXC compiles, so every such run also links stages from both compilers.
+//! The bindings and signatures in DXC's listing say what to provide. A vertex or pixel shader gets
+//! a partner that DXC compiles, so every such run also links stages from both compilers.
 
 mod inputs;
 mod partners;
@@ -35,14 +35,15 @@ impl Task for Trial {
     }
 
     fn lost(&self, cause: String) -> Outcome {
-        match cause.contains(TURN_MARK) {
-            true => Outcome::Failed {
+        if cause.contains(TURN_MARK) {
+            Outcome::Failed {
                 message: cause,
                 differences: Vec::new(),
-            },
-            false => Outcome::Skipped {
+            }
+        } else {
+            Outcome::Skipped {
                 reason: "DXC's code crashes or hangs on these inputs".to_owned(),
-            },
+            }
         }
     }
 }
@@ -70,7 +71,8 @@ impl Trial {
         if expected.buffers == start.buffers {
             bail!(Unsupported::new("it writes nothing on these inputs"));
         }
-        // Races, undefined values and ill-conditioned arithmetic show as a difference between DXC's own levels.
+        // Races, undefined values and ill-conditioned arithmetic show as a difference between DXC's
+        // own levels.
         let plain = dxc
             .compile(&self.job.without_level().with(&["-Od"]))?
             .ok()
@@ -108,21 +110,21 @@ pub fn differences(actual: &Pipeline, expected: &Pipeline) -> Vec<Difference> {
     let mut differences = Vec::new();
     for (actual, expected) in actual.buffers.iter().zip(&expected.buffers) {
         let pairs = words(actual).into_iter().zip(words(expected)).enumerate();
-        differences.extend(
-            pairs
-                .filter(|&(_, (got, wanted))| !are_close(got, wanted))
-                .map(|(index, (got, wanted))| Difference {
+        for (index, (got, wanted)) in pairs {
+            if !are_close(got, wanted) {
+                differences.push(Difference {
                     place: format!("{}[{index}]", actual.name),
                     expected: show(wanted),
                     actual: show(got),
-                }),
-        );
+                });
+            }
+        }
     }
     differences
 }
 
-/// Both compilers may reorder floating-point arithmetic. Small integers of either sign, which as floats are
-/// denormals or NaNs with a payload, must be equal.
+/// Both compilers may reorder floating-point arithmetic. Small integers of either sign, which as
+/// floats are denormals or NaNs with a payload, must be equal.
 fn are_close(a: u32, b: u32) -> bool {
     const TOLERANCE: f32 = 1e-3;
     let is_plain_nan = |word: u32| word << 1 == f32::NAN.to_bits() << 1;

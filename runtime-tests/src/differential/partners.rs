@@ -1,5 +1,5 @@
-//! Completes a pipeline round a lone shader: a vertex shader to feed a pixel shader, or a geometry shader that
-//! stores all that a vertex shader puts out.
+//! Completes a pipeline round a lone shader: a vertex shader to feed a pixel shader, or a geometry
+//! shader that stores all that a vertex shader puts out.
 
 use crate::compiler::Job;
 use crate::device::Unsupported;
@@ -7,7 +7,9 @@ use crate::dxc::Dxc;
 use crate::listing::{Element, Listing};
 use anyhow::{Result, bail};
 use fastrand::Rng;
-use testcase::{Attribute, Binding, Buffer, Draw, Extent, Format, Kind, Pipeline, Place, Topology};
+use testcase::{
+    Attribute, BindPoint, Binding, Buffer, Draw, Extent, Format, Kind, Pipeline, Topology,
+};
 
 const INPUTS: &str = "Input signature:";
 const OUTPUTS: &str = "Output signature:";
@@ -45,11 +47,9 @@ pub fn arrange(
             let file = tempfile::NamedTempFile::new()?;
             std::fs::write(&file, source)?;
             let mut flags = vec!["-T".to_owned(), profile.to_owned()];
-            flags.extend(
-                listing
-                    .contains("Use native low precision")
-                    .then(|| "-enable-16bit-types".to_owned()),
-            );
+            if listing.contains("Use native low precision") {
+                flags.push("-enable-16bit-types".to_owned());
+            }
             let compiled = dxc.compile(&Job {
                 file: file.path().into(),
                 flags,
@@ -72,7 +72,7 @@ pub fn arrange(
 
 /// One row of a signature, as an HLSL expression on `link`.
 struct Row<'a> {
-    place: String,
+    expression: String,
     element: Element<'a>,
 }
 
@@ -82,15 +82,18 @@ fn link<'a>(listing: &'a Listing, title: &str) -> (String, Vec<Row<'a>>) {
     let declarations = listing.declarations(title);
     let mut fields = String::new();
     let mut rows = Vec::new();
-    for (number, (name, first, interpolation)) in declarations.iter().enumerate() {
+    for (number, declaration) in declarations.iter().enumerate() {
+        let name = declaration.name;
+        let first = declaration.first_index;
+        let interpolation = &declaration.interpolation;
         let is_declared = |index| {
             declarations
                 .iter()
-                .any(|other| (other.0, other.1) == (name, index))
+                .any(|other| other.name == name && other.first_index == index)
         };
-        let indices = (*first..).take_while(|&index| index == *first || !is_declared(index));
+        let indices = (first..).take_while(|&index| index == first || !is_declared(index));
         let own: Vec<_> = indices
-            .map_while(|index| elements.iter().find(|e| (e.name, e.index) == (name, index)))
+            .map_while(|index| elements.iter().find(|e| e.name == name && e.index == index))
             .collect();
         let Some(element) = own
             .first()
@@ -113,17 +116,16 @@ fn link<'a>(listing: &'a Listing, title: &str) -> (String, Vec<Row<'a>>) {
             "  {interpolation} {scalar}{} field{number}{length} : {name}{first};\n",
             element.columns
         );
-        rows.extend(own.iter().enumerate().map(|(row, &element)| {
-            let index = if own.len() > 1 {
-                format!("[{row}]")
-            } else {
-                String::new()
-            };
-            Row {
-                place: format!("link.field{number}{index}"),
-                element: element.clone(),
+        for (row, &element) in own.iter().enumerate() {
+            let mut expression = format!("link.field{number}");
+            if own.len() > 1 {
+                expression += &format!("[{row}]");
             }
-        }));
+            rows.push(Row {
+                expression,
+                element: element.clone(),
+            });
+        }
     }
     (format!("struct Link {{\n{fields}}};\n"), rows)
 }
@@ -201,7 +203,7 @@ fn feed_pixels(listing: &Listing, pipeline: &mut Pipeline, random: &mut Rng) -> 
     let target = listing
         .signature(OUTPUTS)
         .iter()
-        .find(|e| (e.system_value, e.index) == ("TARGET", 0))
+        .find(|e| e.system_value == "TARGET" && e.index == 0)
         .map(format_of);
     add_draw(
         pipeline,
@@ -213,7 +215,11 @@ fn feed_pixels(listing: &Listing, pipeline: &mut Pipeline, random: &mut Rng) -> 
 
     let (declaration, rows) = link(listing, INPUTS);
     let mut body = String::new();
-    for Row { place, element } in &rows {
+    for Row {
+        expression,
+        element,
+    } in &rows
+    {
         for column in 0..element.columns {
             let value = match format_of(element) {
                 _ if element.system_value == "POS" => format!("corner[{column}]"),
@@ -224,7 +230,7 @@ fn feed_pixels(listing: &Listing, pipeline: &mut Pipeline, random: &mut Rng) -> 
                 ),
                 _ => random.u32(0..4).to_string(),
             };
-            body += &format!("  {place}[{column}] = {value};\n");
+            body += &format!("  {expression}[{column}] = {value};\n");
         }
     }
     let has_position = rows.iter().any(|row| row.element.system_value == "POS");
@@ -282,23 +288,29 @@ fn capture_vertices(listing: &Listing, pipeline: &mut Pipeline, random: &mut Rng
         &vec![0; POINTS * 4 * rows.len().max(1)],
         None,
     );
-    let place = Place::Register {
+    let point = BindPoint::Register {
         space: CAPTURE_SPACE,
         register: 0,
     };
     pipeline.bindings.push(Binding {
         kind: Kind::RWByteAddressBuffer,
         resource,
-        place,
+        point,
     });
-    let store = |(index, Row { place, element }): (usize, &Row)| {
+    let store = |(
+        index,
+        Row {
+            expression,
+            element,
+        },
+    ): (usize, &Row)| {
         let wide = if format_of(element) == Format::Float32 {
             "float"
         } else {
             "int"
         };
         format!(
-            "  Outputs.Store(16 * (id * {} + {index}), ({wide}{}){place});\n",
+            "  Outputs.Store(16 * (id * {} + {index}), ({wide}{}){expression});\n",
             rows.len(),
             element.columns
         )

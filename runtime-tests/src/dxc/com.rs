@@ -24,7 +24,9 @@ com::interfaces! {
         fn set_malloc(&self);
         fn blob_from_blob(&self);
         fn blob_from_file(&self);
-        fn blob_from_pinned(&self, text: *const u8, size: u32, code_page: u32, blob: *mut Option<Blob>) -> i32;
+        fn blob_from_pinned(
+            &self, text: *const u8, size: u32, code_page: u32, blob: *mut Option<Blob>
+        ) -> i32;
     }
 
     #[uuid("cedb484a-d4e9-445a-b991-ca21ca157dc2")]
@@ -87,7 +89,8 @@ fn with_blob<T>(
     code_page: u32,
     work: impl FnOnce(&libloading::Library, Blob) -> Result<T>,
 ) -> Result<T> {
-    // SAFETY: the caller keeps this library loaded, and `contents` outlives `work`, which the blob does not.
+    // SAFETY: the caller keeps this library loaded, and `contents` outlives `work`, which the blob
+    // does not.
     unsafe {
         let library = libloading::Library::new(path)?;
         let blobs: Library = create(&library, &CLSID_DxcLibrary)?;

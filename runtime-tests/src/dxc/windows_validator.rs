@@ -1,4 +1,5 @@
-//! Microsoft's validator for Windows, in a process of its own. `referees/validate.c` is the other end.
+//! Microsoft's validator for Windows, in a process of its own. `referees/validate.c` is the other
+//! end.
 
 use anyhow::{Context, Result, bail, ensure};
 use std::ffi::OsString;
@@ -24,7 +25,8 @@ impl WindowsValidator {
         })
     }
 
-    /// Succeeds if the validator accepts the container, and would sign it with the digest that it has.
+    /// Succeeds if the validator accepts the container, and would sign it with the digest that it
+    /// has.
     pub fn validate(&mut self, container: &[u8]) -> Result<()> {
         let (digest, reasons) = self
             .ask(container)
@@ -91,7 +93,8 @@ fn read_message(from: &mut impl Read) -> Result<Vec<u8>> {
     Ok(message)
 }
 
-/// Whether the Linux validator's `reasons` may come from nothing but its order of ties in signatures.
+/// Whether the Linux validator's `reasons` may come from nothing but its order of ties in
+/// signatures.
 ///
 /// Both builds sort a signature's rows and compare bytes, and their sorts agree only up to 16 rows.
 pub fn concerns_only_ties(reasons: &str, container: &[u8]) -> bool {

@@ -12,7 +12,8 @@ pub const EXPLAINED: &[(&str, &str)] = &[
     ),
     (
         r"DXIL: getelementptr inbounds <% x \w+>, .*",
-        "The address of a component of a library function's vector parameter. DXC takes such addresses in payloads.",
+        "The address of a component of a library function's vector parameter. DXC takes such \
+         addresses in payloads.",
     ),
     (
         r"DXIL: alloca \[% x <% x \w+>\], align",
@@ -20,6 +21,7 @@ pub const EXPLAINED: &[(&str, &str)] = &[
     ),
     (
         r"DXIL: global internal global .*|DXIL: (load|store) of a (global|constant address)",
-        "A static that the functions of a library share, or `dx.ishelper`. DXC keeps those as globals too.",
+        "A static that the functions of a library share, or `dx.ishelper`. DXC keeps those as \
+         globals too.",
     ),
 ];

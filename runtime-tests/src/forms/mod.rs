@@ -1,6 +1,8 @@
-//! The forms that a container is made of: its parts, and their records, instructions, attributes and metadata.
+//! The forms that a container is made of: its parts, and their records, instructions, attributes
+//! and metadata.
 //!
-//! A driver has only ever met DXC's output, so a form that DXC never writes is a risk even if it is valid.
+//! A driver has only ever met DXC's output, so a form that DXC never writes is a risk even if it is
+//! valid.
 
 mod explained;
 mod records;
@@ -24,7 +26,7 @@ pub type Forms = BTreeSet<String>;
 
 /// Finds the forms that both compilers write for one job.
 #[derive(Serialize, Deserialize)]
-pub struct Census(pub Listed);
+pub struct Inventory(pub Listed);
 
 #[derive(Serialize, Deserialize)]
 pub enum Counted {
@@ -37,7 +39,7 @@ pub enum Counted {
     Failed(String),
 }
 
-impl Task for Census {
+impl Task for Inventory {
     const NAME: &str = "forms";
     type Reply = Counted;
 
@@ -51,7 +53,7 @@ impl Task for Census {
     }
 }
 
-impl Census {
+impl Inventory {
     fn count(&self, tools: &Tools) -> Result<Counted> {
         let dxc = tools.dxc()?;
         let job = self.0.job();

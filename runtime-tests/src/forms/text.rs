@@ -1,11 +1,13 @@
-//! The instructions, globals, attributes and metadata of a listing, without the names and numbers that a shader chooses.
+//! The instructions, globals, attributes and metadata of a listing, without the names and numbers
+//! that a shader chooses.
 
 use super::Forms;
 use regex::Regex;
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-/// What a shader chooses, and what stands for it in a form. Each applies to the result of those before it.
+/// What a shader chooses, and what stands for it in a form. Each applies to the result of those
+/// before it.
 const CHOICES: &[(&str, &str)] = &[
     (r#"!"[^"]*""#, "string"),
     (r#"@("[^"]*"|[\w.$-]+)"#, "@global"),
@@ -24,7 +26,8 @@ const CHOICES: &[(&str, &str)] = &[
     (r"addrspace\(N\)", "addrspace(3)"),
 ];
 
-/// Within an instruction of LLVM's own, no reader can tell a constant from a value, or care how long a list is.
+/// Within an instruction of LLVM's own, no reader can tell a constant from a value, or care how
+/// long a list is.
 const OPERANDS: &[(&str, &str)] = &[
     (r"\bN\b", "%"),
     (r"(\[ %, % \],? ?)+", ""),
@@ -111,7 +114,8 @@ fn items(list: &str) -> Vec<&str> {
     list.split(is_separator).map(str::trim).collect()
 }
 
-/// The name of the operation that `text` declares or calls, with its overload unless that is a struct.
+/// The name of the operation that `text` declares or calls, with its overload unless that is a
+/// struct.
 fn operation(text: &str) -> Option<&str> {
     let name = text
         .split_once('@')?
@@ -199,7 +203,8 @@ fn add_instruction(line: &str, forms: &mut Forms) {
     forms.extend(kinds.map(|kind| format!("!{kind} on {subject}")));
 }
 
-/// Adds each two neighbours among the operands of a node and of those below it, which covers lists of tagged values.
+/// Adds each two neighbours among the operands of a node and of those below it, which covers lists
+/// of tagged values.
 fn add_node<'a>(
     root: &str,
     node: &'a str,

@@ -1,4 +1,5 @@
-//! Expressions. They have no side effects, so the order in which operands are evaluated never matters.
+//! Expressions. They have no side effects, so the order in which operands are evaluated never
+//! matters.
 
 use super::program::VariableId;
 use super::types::{Scalar, Type, UINT};
@@ -27,7 +28,8 @@ pub enum Op {
     NonUniform,
     Unary(Unary),
     Binary(Binary),
-    /// Float arithmetic that may round. Its result must reach the output through `precise` variables alone.
+    /// Float arithmetic that may round. Its result must reach the output through `precise`
+    /// variables alone.
     Rounded(Binary),
     Compare(Comparison),
     Mad,

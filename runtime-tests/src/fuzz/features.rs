@@ -1,4 +1,5 @@
-//! What a program was seen to do when the model ran it. Code that no thread reaches counts for nothing.
+//! What a program was seen to do when the model ran it. Code that no thread reaches counts for
+//! nothing.
 
 use super::program::{Storage, Variable};
 use super::types::{Scalar, Type};
@@ -83,7 +84,8 @@ impl Features {
         }
     }
 
-    /// A type counts when a value of it is assigned, since every program has some bools and vectors in passing.
+    /// A type counts when a value of it is assigned, since every program has some bools and vectors
+    /// in passing.
     pub fn of_type(ty: &Type) -> Self {
         match *ty {
             Type::Scalar(scalar) => Self::of_scalar(scalar),

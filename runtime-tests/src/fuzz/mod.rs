@@ -1,7 +1,8 @@
 //! The fuzzer: random programs that know their own results.
 //!
-//! [`generate`] writes a [`program`], [`model`] works out what it must give, and [`print`] makes a test of both.
-//! None of them uses the compiler's folder or interpreter, so a fault there cannot hide.
+//! [`generate`] writes a [`program`], [`model`] works out what it must give, and [`print`] makes a
+//! test of both. None of them uses the compiler's folder or interpreter, so a fault there cannot
+//! hide.
 
 mod expression;
 mod features;
@@ -72,7 +73,8 @@ impl Task for Attempt {
     }
 }
 
-/// Our own code goes to the interpreter first, which sees wrong lanes even where the values come out right.
+/// Our own code goes to the interpreter first, which sees wrong lanes even where the values come
+/// out right.
 fn run(text: &str, tools: &Tools) -> Result<Option<Route>> {
     if tools.settings.adapter.as_deref() == Some(INTERPRETER) {
         return suite::interpret(Case::parse(text)?, tools).map(Some);

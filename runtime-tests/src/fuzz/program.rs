@@ -1,7 +1,7 @@
 //! The programs that the fuzzer writes: one thread group's worth of typed HLSL.
 //!
-//! Every variable is declared, with a value, before any statement. So whatever statement is removed, the rest
-//! still compiles, which the generator's repairs and the reducer rely on.
+//! Every variable is declared, with a value, before any statement. So whatever statement is
+//! removed, the rest still compiles, which the generator's repairs and the reducer rely on.
 
 use super::expression::{Binary, Expression};
 use super::types::Type;
@@ -21,7 +21,8 @@ pub struct Program {
     /// The `x` of shader model 6.x.
     pub minor_model: u32,
     pub has_16_bit_types: bool,
-    /// Whether a thread stores its output at each record, or only as it ends. A store keeps much from moving.
+    /// Whether a thread stores its output at each record, or only as it ends. A store keeps much
+    /// from moving.
     pub stores_each_record: bool,
     /// Whether what Direct3D defines, but a known driver gets wrong, counts as undefined.
     pub is_for_device: bool,
@@ -109,7 +110,7 @@ pub enum Statement {
 pub enum Argument {
     Value(Expression),
     /// For `out` and `inout`.
-    Place(Expression),
+    Lvalue(Expression),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -168,7 +169,8 @@ pub enum LoopForm {
     DoWhile,
     /// `for (counter = 0;; counter++) { if (counter >= bound) { last break; } body }`.
     Forever { last: Block },
-    /// Loops until the body has run once for each value of `bound` in the wave, leaving by a `break` or by a flag.
+    /// Loops until the body has run once for each value of `bound` in the wave, leaving by a
+    /// `break` or by a flag.
     Waterfall { has_flag: bool },
 }
 
@@ -206,7 +208,7 @@ impl Statement {
                 for arg in args {
                     match arg {
                         Argument::Value(value) => parts.values.push(value),
-                        Argument::Place(place) => parts.values.extend(place.operands_mut()),
+                        Argument::Lvalue(place) => parts.values.extend(place.operands_mut()),
                     }
                 }
             }

@@ -37,7 +37,8 @@ pub fn reduce(
     Ok(())
 }
 
-/// Numbers every possible edit, the larger ones first, and makes one. Its methods say whether they made it.
+/// Numbers every possible edit, the larger ones first, and makes one. Its methods say whether they
+/// made it.
 struct Editor {
     edits_to_skip: usize,
 }

@@ -1,4 +1,5 @@
-//! The types of the fuzzer's programs. A value of any type is a flat list of scalars, matrices row by row.
+//! The types of the fuzzer's programs. A value of any type is a flat list of scalars, matrices row
+//! by row.
 
 use half::f16;
 use std::rc::Rc;
@@ -118,7 +119,8 @@ impl Scalar {
         }
     }
 
-    /// The bits of the float nearest to `value`. A half is rounded twice, which changes no sum or product of two.
+    /// The bits of the float nearest to `value`. A half is rounded twice, which changes no sum or
+    /// product of two.
     pub fn float_bits(self, value: f64) -> u64 {
         match self {
             Self::F16 => f16::from_f32(value as f32).to_bits().into(),

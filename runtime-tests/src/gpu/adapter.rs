@@ -61,7 +61,8 @@ pub fn describe(name: Option<&str>) -> Result<Description> {
     } else {
         smallest..=largest
     };
-    // Only a shader can ask Direct3D 12 for a wave size. lavapipe takes its own from the environment.
+    // Only a shader can ask Direct3D 12 for a wave size. lavapipe takes its own from the
+    // environment.
     let is_direct3d = info.backend == Backend::Dx12 || name == Some(vkd3d::ADAPTER);
     let can_choose = !is_direct3d || smallest == largest || is_lavapipe(&info);
     let wave_sizes = (2..8)

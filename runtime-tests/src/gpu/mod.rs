@@ -1,8 +1,9 @@
 //! Runs compiled shaders on an adapter that wgpu finds.
 //!
-//! Direct3D 12 gets the DXIL as it is; Vulkan gets it through dxil-spirv. Plain buffers and scenes go through
-//! wgpu. The rest (texel buffers, textures, arrays, heaps, more stages, a chosen wave size) go through the API
-//! beneath it: ash, or Direct3D 12 itself. With vkd3d, everything goes through Direct3D 12.
+//! Direct3D 12 gets the DXIL as it is; Vulkan gets it through dxil-spirv. Plain buffers and scenes
+//! go through wgpu. The rest (texel buffers, textures, arrays, heaps, more stages, a chosen wave
+//! size) go through the API beneath it: ash, or Direct3D 12 itself. With vkd3d, everything goes
+//! through Direct3D 12.
 
 #![allow(unsafe_code)]
 
@@ -71,10 +72,10 @@ impl Gpu {
                 pollster::block_on(adapter.request_device(&descriptor))?,
             ),
         };
-        let is_direct3d = vulkan.is_none() || name == Some(vkd3d::ADAPTER);
-        let direct3d = is_direct3d
-            .then(|| direct3d::Device::open(&adapter))
-            .transpose()?;
+        let mut direct3d = None;
+        if vulkan.is_none() || name == Some(vkd3d::ADAPTER) {
+            direct3d = Some(direct3d::Device::open(&adapter)?);
+        }
         Ok(Self {
             device,
             queue,
@@ -176,7 +177,8 @@ impl Gpu {
         route.inspect_err(|error| self.has_failed.set(!error.is::<Unsupported>()))
     }
 
-    /// Readies a pipeline of plain buffers. Each call of the result runs it through wgpu and gives the time.
+    /// Readies a pipeline of plain buffers. Each call of the result runs it through wgpu and gives
+    /// the time.
     pub fn timer(
         &self,
         pipeline: &Pipeline,
@@ -189,7 +191,8 @@ impl Gpu {
         Ok(move || prepared.submit())
     }
 
-    /// The shaders as wgpu or ash takes them, or nothing if they must go through the Direct3D 12 API.
+    /// The shaders as wgpu or ash takes them, or nothing if they must go through the Direct3D 12
+    /// API.
     fn program(&self, pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<Option<program::Program>> {
         match (&self.vulkan, &self.direct3d) {
             (Some(device), None) => device.translate(pipeline, shaders).map(Some),

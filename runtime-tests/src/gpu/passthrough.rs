@@ -329,7 +329,8 @@ fn module(device: &wgpu::Device, code: &Code) -> wgpu::ShaderModule {
         Code::Dxil(container) => descriptor.dxil = Some(container.into()),
         Code::Spirv(words) => descriptor.spirv = Some(words.into()),
     }
-    // SAFETY: the validator has accepted the shader, and a driver that still fails takes down only a worker.
+    // SAFETY: the validator has accepted the shader, and a driver that still fails takes down only
+    // a worker.
     unsafe { device.create_shader_module_passthrough(descriptor) }
 }
 

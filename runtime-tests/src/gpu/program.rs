@@ -1,7 +1,7 @@
 //! Shaders in the form that the API takes, with their resources as one dense list of descriptors.
 
 use crate::device::Descriptor;
-use testcase::{Binding, Class, Container, Kind, Pipeline, Place};
+use testcase::{BindPoint, Binding, Class, Container, Kind, Pipeline};
 
 #[derive(Clone, Copy)]
 pub enum Stage {
@@ -54,10 +54,11 @@ pub struct Program {
     pub slots: Vec<Slot>,
 }
 
-/// The program for wgpu on Direct3D 12, if it is one compute shader that needs only what wgpu can bind there.
+/// The program for wgpu on Direct3D 12, if it is one compute shader that needs only what wgpu can
+/// bind there.
 ///
-/// wgpu's Direct3D 12 back end gives the entries of each class the registers 0, 1, 2 and so on in space 0, so
-/// gaps are filled with empty slots. All its buffer views are raw.
+/// wgpu's Direct3D 12 back end gives the entries of each class the registers 0, 1, 2 and so on in
+/// space 0, so gaps are filled with empty slots. All its buffer views are raw.
 pub fn for_direct3d(pipeline: &Pipeline, shaders: &[&[u8]]) -> Option<Program> {
     let [shader] = shaders else { return None };
     if pipeline.draw.is_some()
@@ -78,8 +79,8 @@ pub fn for_direct3d(pipeline: &Pipeline, shaders: &[&[u8]]) -> Option<Program> {
                 binding.kind,
                 Kind::ConstantBuffer | Kind::ByteAddressBuffer | Kind::RWByteAddressBuffer
             );
-            match binding.place {
-                Place::Register { space: 0, register }
+            match binding.point {
+                BindPoint::Register { space: 0, register }
                     if is_raw && pipeline.array_size(binding) == 1 =>
                 {
                     count = count.max(register + 1);
@@ -93,7 +94,7 @@ pub fn for_direct3d(pipeline: &Pipeline, shaders: &[&[u8]]) -> Option<Program> {
             View::Storage
         };
         slots.extend((0..count).map(|register| {
-            let elements = vec![pipeline.find(class, Place::Register { space: 0, register })];
+            let elements = vec![pipeline.find(class, BindPoint::Register { space: 0, register })];
             Slot {
                 class,
                 view,

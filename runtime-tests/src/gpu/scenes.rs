@@ -82,7 +82,7 @@ fn build_shape(
     };
     let input = |index: usize| upload(&pipeline.buffers[index].contents[0]);
     let buffer = input(shape.buffer);
-    let indices = shape.indices.map(|indices| input(indices.0));
+    let indices = shape.indices.map(|indices| input(indices.buffer));
     let transform = upload(bytemuck::bytes_of(&shape.transform));
     let flags = wgpu::AccelerationStructureGeometryFlags::OPAQUE;
     let boxes = wgpu::BlasAABBGeometrySizeDescriptor {
@@ -93,7 +93,7 @@ fn build_shape(
         vertex_format: wgpu::VertexFormat::Float32x3,
         vertex_count: shape.count,
         index_format: shape.indices.map(|_| wgpu::IndexFormat::Uint32),
-        index_count: shape.indices.map(|indices| indices.1),
+        index_count: shape.indices.map(|indices| indices.count),
         flags,
     };
     let (sizes, geometry) = if shape.is_boxes {

@@ -8,7 +8,8 @@ const STYLE: &str = "
 :root { color-scheme: light dark; font: 15px/1.45 system-ui, sans-serif }
 body { max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
 table { border-collapse: collapse }
-th, td { padding: .15rem .7rem; text-align: left; border-bottom: 1px solid #8884; overflow-wrap: anywhere }
+th, td { padding: .15rem .7rem; text-align: left; border-bottom: 1px solid #8884;
+  overflow-wrap: anywhere }
 th { white-space: nowrap }
 pre, .values td { font: 13px/1.45 ui-monospace, monospace; white-space: pre-wrap }
 h3 { margin-bottom: 0; font-size: 1rem; overflow-wrap: anywhere }
@@ -38,7 +39,7 @@ impl Report {
         } else {
             "<h2>Failures</h2>"
         };
-        let grid = self.grid();
+        let results_table = self.results_table();
         let kernels = self.kernel_table();
         format!(
             r#"<!doctype html>
@@ -53,7 +54,7 @@ impl Report {
 <span class="skipped">{skipped} skipped</span></p>
 {kernels}{heading}{failures}
 <h2>All tests</h2>
-{grid}
+{results_table}
 </html>
 "#
         )
@@ -78,11 +79,12 @@ impl Report {
         let rows: String = self.kernels.iter().map(row).collect();
         let compiler = escape(&self.compiler);
         format!(
-            "<h2>Kernels</h2>\n<table>\n<tr><th>Milliseconds<th>{compiler}<th>DXC<th>Ratio\n{rows}</table>\n"
+            "<h2>Kernels</h2>\n<table>\n<tr><th>Milliseconds<th>{compiler}<th>DXC<th>Ratio\n\
+             {rows}</table>\n"
         )
     }
 
-    fn grid(&self) -> String {
+    fn results_table(&self) -> String {
         let sizes: BTreeSet<_> = self.results.iter().map(|entry| entry.wave_size).collect();
         let mut rows = BTreeMap::<&str, BTreeMap<_, _>>::new();
         for (index, entry) in self.results.iter().enumerate() {

@@ -38,6 +38,7 @@ fn case(entry: &Entry) -> String {
     let name = escape(&entry.title());
     let time = entry.seconds;
     format!(
-        "<testcase classname=\"shaderc-conform\" name=\"{name}\" time=\"{time:.3}\">{body}</testcase>\n"
+        "<testcase classname=\"shaderc-conform\" name=\"{name}\" time=\"{time:.3}\">\
+         {body}</testcase>\n"
     )
 }

@@ -1,4 +1,5 @@
-//! Runs a SPIR-V or WGSL shader as Vulkan takes it, and as the DXIL made from it, on the same seeded inputs.
+//! Runs a SPIR-V or WGSL shader as Vulkan takes it, and as the DXIL made from it, on the same
+//! seeded inputs.
 
 use super::{Language, Wgsl, load, partners, resources};
 use crate::compiler::Job;
@@ -34,14 +35,15 @@ impl Task for DirectTrial {
     }
 
     fn lost(&self, cause: String) -> Outcome {
-        match cause.contains(TURN_MARK) {
-            true => Outcome::Failed {
+        if cause.contains(TURN_MARK) {
+            Outcome::Failed {
                 message: cause,
                 differences: Vec::new(),
-            },
-            false => Outcome::Skipped {
+            }
+        } else {
+            Outcome::Skipped {
                 reason: "the input itself crashes or hangs the driver".to_owned(),
-            },
+            }
         }
     }
 }
@@ -63,8 +65,8 @@ impl DirectTrial {
                 .compile(job)?
                 .map_err(|_| Unsupported::new("it is refused"))?;
             dxc.validate(&shader)
-                .context("the validator refused the container")
-                .map(|()| shader)
+                .context("the validator refused the container")?;
+            anyhow::Ok(shader)
         };
         let mut inputs = vec![module.assemble()];
         let mut shaders = vec![compile(&self.job.with(&flags))?];
@@ -108,7 +110,8 @@ impl DirectTrial {
     }
 }
 
-/// The SPIR-V that wgpu would give a robust Vulkan driver, with the job's entry point alone and called `main`.
+/// The SPIR-V that wgpu would give a robust Vulkan driver, with the job's entry point alone and
+/// called `main`.
 fn for_vulkan(job: &Job) -> Result<Module> {
     let mut module = if Language::of(job) == Some(Language::Wgsl) {
         let Wgsl {

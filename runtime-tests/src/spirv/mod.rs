@@ -36,7 +36,8 @@ impl Language {
     }
 }
 
-/// Assembles and validates a `.spvasm` file with Khronos's tools, and gives the binary's path. Other files stay.
+/// Assembles and validates a `.spvasm` file with Khronos's tools, and gives the binary's path.
+/// Other files stay.
 pub fn assemble(file: PathBuf) -> Result<PathBuf> {
     if file
         .extension()
@@ -126,7 +127,8 @@ fn variables(module: &Module) -> impl Iterator<Item = (Word, &Instruction)> {
     variables.filter_map(|inst| Some((inst.result_id?, inst)))
 }
 
-/// A WGSL job as wgpu has it when it makes a pipeline: valid, and with its overrides at their defaults.
+/// A WGSL job as wgpu has it when it makes a pipeline: valid, and with its overrides at their
+/// defaults.
 struct Wgsl {
     module: naga::Module,
     info: ModuleInfo,

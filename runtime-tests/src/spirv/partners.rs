@@ -1,5 +1,5 @@
-//! Completes a draw round a lone vertex or pixel shader, with the other stage written in WGSL. That is
-//! compiled apart, so a run also shows that stages link by location.
+//! Completes a draw round a lone vertex or pixel shader, with the other stage written in WGSL. That
+//! is compiled apart, so a run also shows that stages link by location.
 
 use crate::compiler::Job;
 use crate::differential::{add_draw, format_of};
@@ -38,7 +38,7 @@ pub fn arrange(
             let targets = listing.signature("Output signature:");
             let target = targets
                 .iter()
-                .find(|element| (element.system_value, element.index) == ("TARGET", 0));
+                .find(|element| element.system_value == "TARGET" && element.index == 0);
             let corners = [
                 [-1.0, -1.0, 0.25, 1.0],
                 [6.0, -2.0, 1.0, 2.0],
@@ -99,8 +99,15 @@ fn draw_triangles(inputs: &[Element], pipeline: &mut Pipeline, random: &mut Rng)
     );
 }
 
-/// Declares `struct Link`, and lists each of its components as an expression on `link`, with its type.
-fn link(elements: &[Element]) -> (String, Vec<(String, &'static str)>) {
+/// A scalar that passes between the stages.
+struct Component {
+    /// In terms of `link`.
+    expression: String,
+    is_float: bool,
+}
+
+/// Declares `struct Link`, and lists its components.
+fn link(elements: &[Element]) -> (String, Vec<Component>) {
     let mut fields = String::new();
     let mut components = Vec::new();
     for element @ Element { index, columns, .. } in elements {
@@ -115,16 +122,16 @@ fn link(elements: &[Element]) -> (String, Vec<(String, &'static str)>) {
             format!("vec{columns}<{scalar}>")
         };
         fields += &format!("@location({index}) {flat} at{index}: {ty},\n");
-        let suffix = |column| {
-            if *columns == 1 {
-                String::new()
-            } else {
-                format!("[{column}]")
+        for column in 0..*columns {
+            let mut expression = format!("link.at{index}");
+            if *columns > 1 {
+                expression += &format!("[{column}]");
             }
-        };
-        components.extend(
-            (0..*columns).map(|column| (format!("link.at{index}{}", suffix(column)), scalar)),
-        );
+            components.push(Component {
+                expression,
+                is_float: format_of(element) == Format::Float32,
+            });
+        }
     }
     (
         format!("struct Link {{\n@builtin(position) position: vec4f,\n{fields}}}\n"),
@@ -135,32 +142,34 @@ fn link(elements: &[Element]) -> (String, Vec<(String, &'static str)>) {
 /// A vertex shader that makes each input a different gradient.
 fn make_gradients(inputs: &[Element], random: &mut Rng) -> String {
     let (declaration, components) = link(inputs);
-    let assign = |(place, scalar): &(String, &str)| match *scalar {
-        "f32" => format!(
-            "{place} = 0.55 + corner.x * {:.3} - corner.y * {:.3};\n",
-            random.f32() / 4.0,
-            random.f32() / 4.0
-        ),
-        _ => format!("{place} = {};\n", random.u32(0..3)),
-    };
-    let body: String = components.iter().map(assign).collect();
+    let mut body = String::new();
+    for component in &components {
+        let value = if component.is_float {
+            let across = random.f32() / 4.0;
+            let down = random.f32() / 4.0;
+            format!("0.55 + corner.x * {across:.3} - corner.y * {down:.3}")
+        } else {
+            random.u32(0..3).to_string()
+        };
+        body += &format!("{} = {value};\n", component.expression);
+    }
     format!(
-        "{declaration}@vertex fn main(@location(0) corner: vec4f) -> Link {{\nvar link: Link;\nlink.position = corner;\n{body}return link;\n}}"
+        "{declaration}@vertex fn main(@location(0) corner: vec4f) -> Link {{\nvar link: Link;\n\
+         link.position = corner;\n{body}return link;\n}}"
     )
 }
 
 /// A pixel shader whose colour depends on every output, each with a weight of its own.
 fn show_varyings(outputs: &[Element]) -> String {
     let (declaration, components) = link(outputs);
-    let add = |(index, (place, _)): (usize, &(String, &str))| {
-        format!(
-            "colour[{}] += f32({place}) * {};\n",
-            index % 4,
-            1 + index / 4
-        )
-    };
-    let body: String = components.iter().enumerate().map(add).collect();
+    let mut body = String::new();
+    for (index, Component { expression, .. }) in components.iter().enumerate() {
+        let channel = index % 4;
+        let weight = 1 + index / 4;
+        body += &format!("colour[{channel}] += f32({expression}) * {weight};\n");
+    }
     format!(
-        "{declaration}@fragment fn main(link: Link) -> @location(0) vec4f {{\nvar colour = vec4f(link.position.zw, 1, 1);\n{body}return colour;\n}}"
+        "{declaration}@fragment fn main(link: Link) -> @location(0) vec4f {{\n\
+         var colour = vec4f(link.position.zw, 1, 1);\n{body}return colour;\n}}"
     )
 }

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{Decoration, Dim, ImageFormat, Op, StorageClass, Word};
 use testcase::{
-    Address, Binding, Buffer, Class, Comparison, Extent, Filter, Format, Kind, Pipeline, Place,
+    Address, BindPoint, Binding, Buffer, Class, Comparison, Extent, Filter, Format, Kind, Pipeline,
     Sampler,
 };
 
@@ -15,7 +15,8 @@ use testcase::{
 const ELEMENTS: u32 = 256;
 const RESOURCES: u32 = 32;
 const TEXTURE_SIDE: u32 = 16;
-/// Where shaderc-rs looks for push constants, and after them for the workgroup count and the draw's parameters.
+/// Where shaderc-rs looks for push constants, and after them for the workgroup count and the draw's
+/// parameters.
 const CONSTANTS_SPACE: u32 = 1000;
 /// Where it moves a sampler that is also used to compare.
 const MOVED_SPACE: u32 = 10_000;
@@ -29,7 +30,8 @@ pub struct Bound {
     pub flags: Vec<String>,
 }
 
-/// Also renumbers the module's bindings into set 0, and makes its push constants a uniform buffer there.
+/// Also renumbers the module's bindings into set 0, and makes its push constants a uniform buffer
+/// there.
 pub fn bind(module: &mut Module, random: &mut Rng) -> Result<Bound> {
     let pipeline = Pipeline {
         groups: [1; 3],
@@ -57,7 +59,7 @@ pub fn bind(module: &mut Module, random: &mut Rng) -> Result<Bound> {
     {
         let storage = variable.operands[0].unwrap_storage_class();
         let pushed = (storage == StorageClass::PushConstant).then_some((CONSTANTS_SPACE, 0));
-        let Some(place) = pushed.or(binding(module, id)) else {
+        let Some(point) = pushed.or(binding(module, id)) else {
             continue;
         };
         let ty = maker
@@ -66,7 +68,7 @@ pub fn bind(module: &mut Module, random: &mut Rng) -> Result<Bound> {
             .unwrap_id_ref();
         let is_storage_buffer =
             storage == StorageClass::StorageBuffer || maker.is_buffer_block(ty)?;
-        match places.iter().position(|&(other, _)| other == place) {
+        match places.iter().position(|&(other, _)| other == point) {
             Some(alias) => {
                 ensure!(
                     is_storage_buffer && places[alias].1,
@@ -78,11 +80,11 @@ pub fn bind(module: &mut Module, random: &mut Rng) -> Result<Bound> {
                 maker.add(
                     ty,
                     is_storage_buffer,
-                    place,
+                    point,
                     code().any(|inst| inst.class.opname.contains("Dref")),
                 )?;
                 numbers.push((id, places.len()));
-                places.push((place, is_storage_buffer));
+                places.push((point, is_storage_buffer));
             }
         }
     }
@@ -94,14 +96,14 @@ pub fn bind(module: &mut Module, random: &mut Rng) -> Result<Bound> {
             vec![bytemuck::cast_slice(&words).to_vec()],
             None,
         );
-        let place = Place::Register {
+        let point = BindPoint::Register {
             space: CONSTANTS_SPACE,
             register,
         };
         maker.bound.pipeline.bindings.push(Binding {
             kind: Kind::ConstantBuffer,
             resource,
-            place,
+            point,
         });
     }
     let bound = maker.bound;
@@ -149,12 +151,39 @@ fn rebind(module: &mut Module, numbers: &[(Word, usize)]) {
                 *class = StorageClass::Uniform
             }
             // Every image here has 32-bit channels.
-            Operand::ImageFormat(format) if !format!("{format:?}").contains("32") => {
+            Operand::ImageFormat(format) if !has_32_bit_channels(*format) => {
                 *format = ImageFormat::Unknown
             }
             _ => {}
         }
     }
+}
+
+fn has_32_bit_channels(format: ImageFormat) -> bool {
+    use ImageFormat::*;
+    matches!(
+        format,
+        R32f | R32i | R32ui | Rg32f | Rg32i | Rg32ui | Rgba32f | Rgba32i | Rgba32ui
+    )
+}
+
+/// How many channels the runner gives an image of `format`. It has no formats with three.
+fn channels(format: ImageFormat) -> u32 {
+    use ImageFormat::*;
+    match format {
+        R8 | R8Snorm | R8i | R8ui | R16 | R16Snorm | R16f | R16i | R16ui | R32f | R32i | R32ui
+        | R64i | R64ui => 1,
+        Rg8 | Rg8Snorm | Rg8i | Rg8ui | Rg16 | Rg16Snorm | Rg16f | Rg16i | Rg16ui | Rg32f
+        | Rg32i | Rg32ui => 2,
+        _ => 4,
+    }
+}
+
+/// How the member that is being filled lays out its matrices.
+#[derive(Clone, Copy, Default)]
+struct MatrixLayout {
+    stride: u32,
+    is_row_major: bool,
 }
 
 struct Maker<'a> {
@@ -211,7 +240,7 @@ impl<'a> Maker<'a> {
         } else {
             (set, number)
         };
-        let place = Place::Register { space, register };
+        let point = BindPoint::Register { space, register };
         let contents = match declaration.class.opcode {
             Op::TypeStruct => {
                 let contents = (0..count).map(|_| self.block(ty)).collect::<Result<_>>()?;
@@ -245,7 +274,7 @@ impl<'a> Maker<'a> {
         let contents = contents.map(|(kind, resource)| Binding {
             kind,
             resource,
-            place,
+            point,
         });
         let has_sampler = matches!(
             declaration.class.opcode,
@@ -254,7 +283,7 @@ impl<'a> Maker<'a> {
         let sampler = has_sampler.then(|| Binding {
             kind: Kind::Sampler,
             resource: self.sampler(compares),
-            place,
+            point,
         });
 
         let Bound {
@@ -262,36 +291,28 @@ impl<'a> Maker<'a> {
             descriptors,
             flags,
         } = &mut self.bound;
-        pipeline.bindings.extend(contents);
-        pipeline.bindings.extend(
-            contents
-                .filter(|_| is_storage_buffer)
-                .map(|binding| Binding {
+        if let Some(binding) = contents {
+            pipeline.bindings.push(binding);
+            if is_storage_buffer {
+                pipeline.bindings.push(Binding {
                     kind: Kind::ByteAddressBuffer,
                     ..binding
-                }),
-        );
-        for (space, element) in [space, space + MOVED_SPACE]
-            .into_iter()
-            .flat_map(|space| (0..count).map(move |element| (space, element)))
-        {
-            pipeline.bindings.extend(sampler.map(|binding| Binding {
-                place: Place::Register {
-                    space,
-                    register: register + element,
-                },
-                ..binding
-            }));
+                });
+            }
         }
-        for binding in contents
-            .into_iter()
-            .chain(sampler)
-            .filter(|_| array.is_some())
-        {
-            flags.push(format!(
-                "--bind={set}.{number}={}0,space{space}",
-                ['b', 't', 'u', 's'][binding.kind.class() as usize]
-            ));
+        if let Some(binding) = sampler {
+            for space in [space, space + MOVED_SPACE] {
+                for register in register..register + count {
+                    let point = BindPoint::Register { space, register };
+                    pipeline.bindings.push(Binding { point, ..binding });
+                }
+            }
+        }
+        if array.is_some() {
+            for binding in contents.iter().chain(&sampler) {
+                let letter = binding.kind.class().letter();
+                flags.push(format!("--bind={set}.{number}={letter}0,space{space}"));
+            }
         }
         let combined = sampler
             .filter(|_| contents.is_some_and(|image| image.kind.is_texture()))
@@ -345,20 +366,30 @@ impl<'a> Maker<'a> {
 
     fn image(&mut self, image: &Instruction, count: u32, number: u32) -> Result<(Kind, usize)> {
         use Kind::*;
-        let flag = |index: usize| image.operands[index].unwrap_literal_bit32();
+        // The operands of `OpTypeImage`, from the SPIR-V specification.
+        let literal = |index: usize| image.operands[index].unwrap_literal_bit32();
         let dim = image.operands[1].unwrap_dim();
+        let is_array = literal(3) == 1;
+        let is_multisampled = literal(4) == 1;
+        let is_storage = literal(5) == 2;
         let side = TEXTURE_SIDE;
-        let (kinds, size) = match (dim, flag(3), flag(4)) {
-            (Dim::DimBuffer, ..) => ([Buffer, RWBuffer], [ELEMENTS, 1, 1]),
-            (Dim::Dim1D, 0, 0) => ([Texture1D, RWTexture1D], [side, 1, 1]),
-            (Dim::Dim2D, 0, 0) => ([Texture2D, RWTexture2D], [side, side / 2, 1]),
-            (Dim::Dim2D, 1, 0) => ([Texture2DArray, RWTexture2DArray], [side, side / 2, 3]),
-            (Dim::Dim3D, 0, 0) => ([Texture3D, RWTexture3D], [side, side / 2, 4]),
-            (Dim::DimCube, 0, 0) if flag(5) != 2 => ([TextureCube; 2], [side, side, 6]),
-            (Dim::DimCube, 1, 0) if flag(5) != 2 => ([TextureCubeArray; 2], [side, side, 12]),
+        let (sampled, storage, size) = match (dim, is_array, is_multisampled) {
+            (Dim::DimBuffer, ..) => (Buffer, Some(RWBuffer), [ELEMENTS, 1, 1]),
+            (Dim::Dim1D, false, false) => (Texture1D, Some(RWTexture1D), [side, 1, 1]),
+            (Dim::Dim2D, false, false) => (Texture2D, Some(RWTexture2D), [side, side / 2, 1]),
+            (Dim::Dim2D, true, false) => {
+                (Texture2DArray, Some(RWTexture2DArray), [side, side / 2, 3])
+            }
+            (Dim::Dim3D, false, false) => (Texture3D, Some(RWTexture3D), [side, side / 2, 4]),
+            (Dim::DimCube, false, false) => (TextureCube, None, [side, side, 6]),
+            (Dim::DimCube, true, false) => (TextureCubeArray, None, [side, side, 12]),
             _ => bail!(Unsupported::new("the runner has no such image")),
         };
-        let kind = kinds[usize::from(flag(5) == 2)];
+        let kind = match storage {
+            _ if !is_storage => sampled,
+            Some(storage) => storage,
+            None => bail!(Unsupported::new("the runner has no such image")),
+        };
         let scalar = image.operands[0].unwrap_id_ref();
         let format = match self.declaration(scalar)?.operands[..] {
             [Operand::LiteralBit32(32)] => Format::Float32,
@@ -368,11 +399,7 @@ impl<'a> Maker<'a> {
                 "the runner has only images of 32-bit channels"
             )),
         };
-        let channels = match format!("{:?}", image.operands[6].unwrap_image_format()).as_bytes() {
-            [b'R', b'g', b'b', ..] | [b'R', b'1', b'1', ..] | [b'U', ..] => 4,
-            [b'R', b'g', ..] => 2,
-            _ => 1,
-        };
+        let channels = channels(image.operands[6].unwrap_image_format());
         let extent = Extent {
             size,
             mip_levels: if kind.class() == Class::Uav || !kind.is_texture() {
@@ -386,8 +413,9 @@ impl<'a> Maker<'a> {
             .sum();
         let mut contents = vec![Vec::new(); count as usize];
         for bytes in &mut contents {
-            (0..texels * channels)
-                .try_for_each(|index| self.fill(bytes, scalar, 4 * index, (0, false)).map(drop))?;
+            for index in 0..texels * channels {
+                self.fill(bytes, scalar, 4 * index, MatrixLayout::default())?;
+            }
         }
         Ok((
             kind,
@@ -403,18 +431,18 @@ impl<'a> Maker<'a> {
 
     fn block(&mut self, ty: Word) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.fill(&mut bytes, ty, 0, (0, false))?;
+        self.fill(&mut bytes, ty, 0, MatrixLayout::default())?;
         bytes.resize(bytes.len().max(1).next_multiple_of(16), 0);
         Ok(bytes)
     }
 
-    /// Writes a seeded value at `offset`, and gives the size of its scalars. `matrix` is a stride, and whether it is of rows.
+    /// Writes a seeded value at `offset`, and gives the size of its scalars.
     fn fill(
         &mut self,
         bytes: &mut Vec<u8>,
         ty: Word,
         offset: u32,
-        matrix: (u32, bool),
+        matrix: MatrixLayout,
     ) -> Result<u32> {
         let module = self.module;
         let inst = self.declaration(ty)?;
@@ -422,9 +450,10 @@ impl<'a> Maker<'a> {
         let mut size = 0;
         if let Some((element, len)) = self.array(ty, ELEMENTS)? {
             let stride = number(module, ty, None, Decoration::ArrayStride).unwrap_or(0);
-            return (0..len).try_fold(0, |_, index| {
-                self.fill(bytes, element, offset + index * stride, matrix)
-            });
+            for index in 0..len {
+                size = self.fill(bytes, element, offset + index * stride, matrix)?;
+            }
+            return Ok(size);
         }
         match inst.class.opcode {
             Op::TypeStruct => {
@@ -437,17 +466,28 @@ impl<'a> Maker<'a> {
                         bytes,
                         member.unwrap_id_ref(),
                         offset + start,
-                        (stride, is_row_major),
+                        MatrixLayout {
+                            stride,
+                            is_row_major,
+                        },
                     )?;
                 }
             }
             Op::TypeMatrix => {
                 let column = self.declaration(inst.operands[0].unwrap_id_ref())?;
-                let mut shape = [literal(1), column.operands[1].unwrap_literal_bit32()];
-                shape.rotate_left(matrix.1.into());
-                for cell in 0..shape[0] * shape[1] {
-                    let at = offset + cell / shape[1] * matrix.0 + cell % shape[1] * size;
-                    size = self.fill(bytes, column.operands[0].unwrap_id_ref(), at, matrix)?;
+                let scalar = column.operands[0].unwrap_id_ref();
+                let columns = literal(1);
+                let rows = column.operands[1].unwrap_literal_bit32();
+                let (vectors, len) = if matrix.is_row_major {
+                    (rows, columns)
+                } else {
+                    (columns, rows)
+                };
+                for vector in 0..vectors {
+                    for component in 0..len {
+                        let at = offset + vector * matrix.stride + component * size;
+                        size = self.fill(bytes, scalar, at, matrix)?;
+                    }
                 }
             }
             Op::TypeVector => {

@@ -27,7 +27,11 @@ impl Rival {
     }
 
     pub fn name(self) -> &'static str {
-        ["DXC -Vd", "Mesa", "naga and DXC"][self as usize]
+        match self {
+            Self::Dxc => "DXC -Vd",
+            Self::Mesa => "Mesa",
+            Self::NagaAndDxc => "naga and DXC",
+        }
     }
 
     /// Compiles `job` in this process, without validation, and says whether that succeeded.
@@ -60,7 +64,8 @@ impl Rival {
     }
 }
 
-/// The HLSL for the job's entry point, and its name there. Like shaderc-rs, this does not bound loops.
+/// The HLSL for the job's entry point, and its name there. Like shaderc-rs, this does not bound
+/// loops.
 fn naga_hlsl(job: &Job) -> Result<(String, String)> {
     let Wgsl {
         module,
@@ -105,10 +110,8 @@ fn mesa(job: &Job) -> Result<bool> {
         shader_model_max: ShaderModel::ShaderModel6_6,
         ..Default::default()
     };
-    (
-        config.runtime_data_cbv.register_space,
-        config.push_constant_cbv.register_space,
-    ) = (31, 30);
+    config.runtime_data_cbv.register_space = 31;
+    config.push_constant_cbv.register_space = 30;
     let entry = job.value("-E").unwrap_or("main");
     Ok(
         spirv_to_dxil::spirv_to_dxil(&words, None, entry, stage, ValidatorVersion::None, &config)
@@ -121,7 +124,8 @@ fn mesa(_: &Job) -> Result<bool> {
     anyhow::bail!("timing SPIR-V needs a build with the `mesa` feature")
 }
 
-/// Finds out in a child process whether the rival survives a job. Mesa aborts on what it does not know.
+/// Finds out in a child process whether the rival survives a job. Mesa aborts on what it does not
+/// know.
 #[derive(Serialize, Deserialize)]
 pub struct Screening(pub Job);
 

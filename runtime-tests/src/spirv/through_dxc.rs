@@ -7,13 +7,14 @@ use crate::tools::Tools;
 use anyhow::Result;
 use rspirv::dr::Operand;
 
-/// Direct3D's buffer layouts, and a range of bindings for each class of register. Unless asked for maximal
-/// reconvergence, DXC's optimiser moves an arm that breaks into its loop's merge block.
-const DXC_FLAGS: &str = "-spirv -fspv-target-env=vulkan1.3 -fspv-extension=KHR -fspv-enable-maximal-reconvergence \
-    -fvk-use-dx-layout \
+/// Direct3D's buffer layouts, and a range of bindings for each class of register. Unless asked for
+/// maximal reconvergence, DXC's optimiser moves an arm that breaks into its loop's merge block.
+const DXC_FLAGS: &str = "-spirv -fspv-target-env=vulkan1.3 -fspv-extension=KHR \
+    -fspv-enable-maximal-reconvergence -fvk-use-dx-layout \
     -fvk-b-shift 1000 all -fvk-t-shift 2000 all -fvk-s-shift 3000 all";
 
-/// Has DXC compile `job` to SPIR-V, and `compiler` that to DXIL, with each resource at its register in the HLSL.
+/// Has DXC compile `job` to SPIR-V, and `compiler` that to DXIL, with each resource at its register
+/// in the HLSL.
 pub fn compile_through_spirv(
     compiler: &Compiler,
     job: &Job,
@@ -42,11 +43,16 @@ pub fn compile_through_spirv(
     ];
     // The shifts give the register where DXC's own DXIL has wrongly lost the resource.
     for (set, number) in variables(&module).filter_map(|(id, _)| binding(&module, id)) {
-        let class = ['u', 'b', 't', 's'][(number as usize / 1000).min(3)];
-        arguments.extend(
-            (class != 'u')
-                .then(|| format!("--bind={set}.{number}={class}{},space{set}", number % 1000)),
-        );
+        let class = match number {
+            ..1000 => continue,
+            1000..2000 => 'b',
+            2000..3000 => 't',
+            3000.. => 's',
+        };
+        let register = number % 1000;
+        arguments.push(format!(
+            "--bind={set}.{number}={class}{register},space{set}"
+        ));
     }
     for resource in listing.resources() {
         let is_named = |&(id, _): &_| {

@@ -1,4 +1,5 @@
-//! Shapes that algebraic rules and range analysis look for: shared operands, and constants that meet.
+//! Shapes that algebraic rules and range analysis look for: shared operands, and constants that
+//! meet.
 //!
 //! The operators are random, so a shape is as often a near miss as a match.
 
@@ -34,7 +35,7 @@ impl Generator {
             // (a inner c) outer (b inner c)
             3 => {
                 let common = self.operand(ty);
-                let b = self.leaf(ty);
+                let b = self.terminal(ty);
                 let left = self.operate(inner, a, common.clone());
                 let right = self.operate(inner, b, common);
                 self.operate(outer, left, right)
@@ -71,7 +72,7 @@ impl Generator {
         if self.chance(30) {
             self.constant(ty.scalar())
         } else {
-            self.leaf(ty)
+            self.terminal(ty)
         }
     }
 
@@ -92,7 +93,8 @@ impl Generator {
         }
     }
 
-    /// Narrows an integer's range, moves it, and then does something that depends on where its ends are.
+    /// Narrows an integer's range, moves it, and then does something that depends on where its ends
+    /// are.
     fn ranged(&mut self, value: Expression) -> Expression {
         use Binary::*;
         let ty = value.ty.clone();

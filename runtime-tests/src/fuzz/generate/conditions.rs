@@ -16,7 +16,7 @@ impl Generator {
             }
             6 => self.uniform_condition(),
             7 => Op::Wave(WaveOp::IsFirst).of(BOOL, []),
-            8 if self.mix.scalars.contains(&Scalar::Bool) => self.leaf(&BOOL),
+            8 if self.mix.scalars.contains(&Scalar::Bool) => self.terminal(&BOOL),
             8..12 => self.comparison(&BOOL, inner),
             12 => self.range_test(inner),
             13 => self.condition(inner).unary(Unary::Not),

@@ -1,7 +1,8 @@
 //! Groupshared arrays and buffers, and the discipline that keeps threads from racing for them.
 //!
-//! Writable memory is cut into one slot for each thread. The variable `slot` says which a thread owns, and it
-//! changes only at barriers. So an access can be repeated anywhere, and may then find another thread's work.
+//! Writable memory is cut into one slot for each thread. The variable `slot` says which a thread
+//! owns, and it changes only at barriers. So an access can be repeated anywhere, and may then find
+//! another thread's work.
 
 use super::Generator;
 use crate::fuzz::expression::{Binary, Expression, Op};
@@ -27,7 +28,8 @@ pub struct Memory {
     slot_len: usize,
     /// How far below zero the first slot starts.
     skew: usize,
-    /// What a raw buffer starts out full of. Other bits seldom make a float that can be added exactly.
+    /// What a raw buffer starts out full of. Other bits seldom make a float that can be added
+    /// exactly.
     raw_scalar: Option<Scalar>,
 }
 
@@ -227,7 +229,8 @@ impl Generator {
         }
         if memory.raw_scalar.is_none() {
             let mut index = self.address(memory, 1, 1, depth);
-            // dxil-spirv takes an index `c - x` for `x - c`, and `x ^ c` for `x + c`. A sum hides both.
+            // dxil-spirv takes an index `c - x` for `x - c`, and `x ^ c` for `x + c`. A sum hides
+            // both.
             if self.target.is_device && whole.ty.buffer().is_some() {
                 index = index.binary(Binary::Add, self.hidden_zero());
             }

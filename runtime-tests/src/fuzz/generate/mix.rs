@@ -1,4 +1,5 @@
-//! What one program is made of. Each seed leaves much out, so that what remains meets often (swarm testing).
+//! What one program is made of. Each seed leaves much out, so that what remains meets often (swarm
+//! testing).
 
 use crate::fuzz::types::Scalar;
 use fastrand::Rng;
@@ -24,7 +25,7 @@ pub enum StatementKind {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum ValueKind {
-    Leaf,
+    Terminal,
     Operator,
     Repeat,
     Load,
@@ -142,5 +143,5 @@ fn value_menu(random: &mut Rng) -> Menu<ValueKind> {
         (Assembly, 2),
         (Product, 1),
     ];
-    Menu::vary(random, &[(Leaf, 6), (Operator, 4)], &extras)
+    Menu::vary(random, &[(Terminal, 6), (Operator, 4)], &extras)
 }

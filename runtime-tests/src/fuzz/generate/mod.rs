@@ -1,8 +1,8 @@
 //! Writes a random program from a seed.
 //!
-//! It aims at programs with one right answer: indices are brought into range, floats are kept small, and a thread
-//! writes only to memory that it owns. It need not always hit, since the model names each statement that misses,
-//! and those are removed.
+//! It aims at programs with one right answer: indices are brought into range, floats are kept
+//! small, and a thread writes only to memory that it owns. It need not always hit, since the model
+//! names each statement that misses, and those are removed.
 
 mod algebra;
 mod conditions;
@@ -53,7 +53,8 @@ struct Generator {
     constants: Vec<VariableId>,
     memories: Vec<Memory>,
     sharing: Sharing,
-    /// The bits of earlier integer constants. Rules and ranges turn on constants that are equal or adjacent.
+    /// The bits of earlier integer constants. Rules and ranges turn on constants that are equal or
+    /// adjacent.
     earlier_constants: Vec<u64>,
     scope: Scope,
 }
@@ -64,7 +65,8 @@ struct Scope {
     function: Function,
     /// The statements that it may still get.
     budget: u32,
-    /// The parameters and locals that any statement may read and write, the most recently assigned last.
+    /// The parameters and locals that any statement may read and write, the most recently assigned
+    /// last.
     variables: Vec<VariableId>,
     /// One for each depth of loop.
     counters: Vec<VariableId>,
@@ -72,7 +74,7 @@ struct Scope {
     earlier: Vec<Expression>,
     /// Pairs of variables that got their values from the same expression at different times.
     relatives: Vec<[VariableId; 2]>,
-    /// A variable that the next leaf of an expression is to use.
+    /// A variable that the next terminal of an expression is to use.
     focus: Option<VariableId>,
 }
 
@@ -92,7 +94,8 @@ impl Target {
         self.wave_size.map_or(FEWEST_LANES, |size| size as usize)
     }
 
-    /// At 16 lanes lavapipe overruns its stack on some 64-bit arithmetic, whichever compiler wrote it.
+    /// At 16 lanes lavapipe overruns its stack on some 64-bit arithmetic, whichever compiler wrote
+    /// it.
     fn has_64_bit_types(self) -> bool {
         !(self.is_device && self.wave_size == Some(16))
     }

@@ -1,7 +1,7 @@
 //! Float arithmetic that rounds, and so has one answer only because it is `precise`.
 //!
-//! Its values go through a few ordinary locals, which nothing else reads, into one `precise` local: as data, or
-//! by choosing a path. The qualifier has to spread back from there.
+//! Its values go through a few ordinary locals, which nothing else reads, into one `precise` local:
+//! as data, or by choosing a path. The qualifier has to spread back from there.
 
 use super::Generator;
 use super::statements::Context;
@@ -24,7 +24,7 @@ impl Generator {
         let ty = self.scalar_or_vector_of(scalar);
         let input = self.varying();
         let mut operands = Operands {
-            values: vec![self.adapt(input, &ty), self.leaf(&ty)],
+            values: vec![self.adapt(input, &ty), self.terminal(&ty)],
             ty,
         };
         let mut block = Vec::new();

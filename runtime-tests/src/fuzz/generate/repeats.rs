@@ -1,4 +1,5 @@
-//! Code that looks the same and is not: what value numbering, forwarding and hoisting must tell apart.
+//! Code that looks the same and is not: what value numbering, forwarding and hoisting must tell
+//! apart.
 
 use super::Generator;
 use super::memory::{Memory, Sharing};
@@ -106,7 +107,8 @@ impl Generator {
         }
     }
 
-    /// A branch whose arms are nearly the same. If there are relatives, they differ in which one they use.
+    /// A branch whose arms are nearly the same. If there are relatives, they differ in which one
+    /// they use.
     pub(super) fn twin_branch(&mut self, context: Context) -> Statement {
         let (condition, context) = self.test(context, 60);
         let relatives = self
@@ -164,7 +166,8 @@ impl Generator {
         }
     }
 
-    /// In an index or a divisor, which `is_guarded`, operators and constants are what keeps it valid.
+    /// In an index or a divisor, which `is_guarded`, operators and constants are what keeps it
+    /// valid.
     fn tweak(&mut self, expression: &mut Expression, is_guarded: bool) {
         let guards_operands = expression.is_place()
             || matches!(

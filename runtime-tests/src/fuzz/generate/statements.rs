@@ -1,4 +1,5 @@
-//! Blocks, and the statements that hold no others. Each `try_` method gives `None` where it cannot stand.
+//! Blocks, and the statements that hold no others. Each `try_` method gives `None` where it cannot
+//! stand.
 
 use super::Generator;
 use super::memory::{Memory, Sharing};
@@ -192,7 +193,7 @@ impl Generator {
         let mut block = Vec::new();
         for piece in pieces {
             block.push(if self.chance(stores_percent) {
-                let value = self.leaf(&piece.ty);
+                let value = self.terminal(&piece.ty);
                 Statement::assign(piece, value)
             } else {
                 Statement::Record(piece)
@@ -228,7 +229,7 @@ impl Generator {
                 if self.random.bool() {
                     place.clone()
                 } else {
-                    self.leaf(&ty)
+                    self.terminal(&ty)
                 },
             );
         }
@@ -293,8 +294,8 @@ impl Generator {
             return None;
         }
         let helper = self.random.usize(..self.program.functions.len());
-        // The order of copying out is open, so no two arguments are parts of one variable. Nor is any a static,
-        // which the helper might see: DXC passes those by reference.
+        // The order of copying out is open, so no two arguments are parts of one variable. Nor is
+        // any a static, which the helper might see: DXC passes those by reference.
         let mut unused = self.scope.variables.clone();
         let mut args = Vec::new();
         for parameter in self.program.functions[helper].parameters.clone() {
@@ -308,7 +309,7 @@ impl Generator {
                 self.variable(variable)
             });
             unused.retain(|&variable| variable != place.root());
-            args.push(Argument::Place(place));
+            args.push(Argument::Lvalue(place));
         }
         let ty = self.program.variables[self.program.functions[helper].result?]
             .ty

@@ -16,7 +16,7 @@ impl Generator {
             return self.condition(depth);
         }
         if depth == 0 || ty.is_aggregate() {
-            return self.leaf(ty);
+            return self.terminal(ty);
         }
         loop {
             let kind = self.mix.values.pick(&mut self.random);
@@ -34,7 +34,7 @@ impl Generator {
         depth: u32,
     ) -> Option<Expression> {
         let value = match kind {
-            ValueKind::Leaf => return Some(self.leaf(ty)),
+            ValueKind::Terminal => return Some(self.terminal(ty)),
             ValueKind::Repeat => return self.try_repeat(ty),
             ValueKind::Operator => self.operation(ty, depth),
             ValueKind::Load => {
@@ -76,7 +76,7 @@ impl Generator {
         self.random.choice(fitting).cloned()
     }
 
-    pub(super) fn leaf(&mut self, ty: &Type) -> Expression {
+    pub(super) fn terminal(&mut self, ty: &Type) -> Expression {
         let source = match (self.scope.focus.take(), self.random.u32(..10)) {
             (Some(focus), _) => self.variable(focus),
             (None, 0 | 1) if !ty.is_aggregate() => self.constant(ty.scalar()),
@@ -100,7 +100,7 @@ impl Generator {
             .of(UINT, [self.variable(INPUT), address])
             .with(Binary::ShiftRight, self.random.i64(0..6));
         if self.chance(30) {
-            input.binary(Binary::Add, self.leaf(&UINT))
+            input.binary(Binary::Add, self.terminal(&UINT))
         } else {
             input
         }
@@ -248,10 +248,13 @@ impl Generator {
                 Op::MatrixProduct,
                 vec![matrix(rows, inner), matrix(inner, columns)],
             ),
-            Type::Vector(_, len) if self.mix.has_matrices => match self.random.bool() {
-                true => (Op::MatrixProduct, vec![matrix(len, inner), vector]),
-                false => (Op::MatrixProduct, vec![vector, matrix(inner, len)]),
-            },
+            Type::Vector(_, len) if self.mix.has_matrices => {
+                if self.random.bool() {
+                    (Op::MatrixProduct, vec![matrix(len, inner), vector])
+                } else {
+                    (Op::MatrixProduct, vec![vector, matrix(inner, len)])
+                }
+            }
             // DXIL has no dot product of doubles.
             Type::Scalar(_)
                 if self.mix.has_vectors && scalar != Scalar::F64 && self.random.bool() =>

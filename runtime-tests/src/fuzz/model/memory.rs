@@ -1,6 +1,7 @@
 //! Variables, groupshared memory and buffers.
 //!
-//! Outside a buffer a load gives 0 and a store is dropped, scalar by scalar. Outside any other array both are undefined.
+//! Outside a buffer a load gives 0 and a store is dropped, scalar by scalar. Outside any other
+//! array both are undefined.
 
 use super::Model;
 use super::number::{self, Number};
@@ -13,10 +14,11 @@ use crate::fuzz::types::{RAW_UNIT, Scalar, Type};
 
 /// The memory of one variable.
 pub struct Store {
-    cells: Vec<Number>,
-    /// Cells from one thread's copy to the next; 0 if the threads share one.
+    /// Each holds a scalar or, in a raw buffer, a piece of one.
+    slots: Vec<Number>,
+    /// Slots from one thread's copy to the next; 0 if the threads share one.
     stride: usize,
-    /// For each cell, if threads can race for it.
+    /// For each slot, if threads can race for it.
     histories: Vec<History>,
     /// The threads that have written outside it.
     strays: Mask,
@@ -31,24 +33,24 @@ struct History {
 #[derive(Clone, Copy)]
 struct Write {
     thread: usize,
-    cells_per_scalar: usize,
+    slots_per_scalar: usize,
 }
 
-/// The cells that a place names in each thread.
+/// The slots that a place names in each thread.
 pub struct Location {
     store: VariableId,
     ty: Type,
     is_raw: bool,
     /// More than one only in a raw buffer.
-    cells_per_scalar: usize,
-    /// The first cell of each component, thread after thread; `None` outside a buffer.
-    cells: Vec<Option<usize>>,
+    slots_per_scalar: usize,
+    /// The first slot of each component, thread after thread; `None` outside a buffer.
+    slots: Vec<Option<usize>>,
     width: usize,
 }
 
 impl Store {
     pub fn new(variable: &Variable, thread_count: usize) -> Self {
-        let cells: Vec<_> = variable
+        let slots: Vec<_> = variable
             .initial
             .iter()
             .map(|&bits| Number::given(bits))
@@ -57,18 +59,18 @@ impl Store {
         match variable.storage {
             Storage::Local | Storage::PreciseLocal | Storage::Parameter(_) | Storage::Static => {
                 return Self {
-                    cells: cells.repeat(thread_count),
-                    stride: cells.len(),
+                    slots: slots.repeat(thread_count),
+                    stride: slots.len(),
                     histories,
                     strays: 0,
                 };
             }
             Storage::GroupShared => {
-                histories.resize(cells.len(), History::default());
-                for (cell, history) in histories.iter_mut().enumerate() {
+                histories.resize(slots.len(), History::default());
+                for (slot, history) in histories.iter_mut().enumerate() {
                     history
                         .visitors
-                        .admit(cell / (cells.len() / thread_count), Access::Write);
+                        .admit(slot / (slots.len() / thread_count), Access::Write);
                 }
             }
             Storage::Resource
@@ -77,12 +79,12 @@ impl Store {
                     .buffer()
                     .is_some_and(|buffer| buffer.is_writable) =>
             {
-                histories.resize(cells.len(), History::default());
+                histories.resize(slots.len(), History::default());
             }
             Storage::Resource | Storage::Alias(_) | Storage::StaticConst | Storage::CBuffer => {}
         }
         Self {
-            cells,
+            slots,
             stride: 0,
             histories,
             strays: 0,
@@ -90,22 +92,22 @@ impl Store {
     }
 
     pub fn bits(&self) -> Vec<u64> {
-        self.cells.iter().map(|cell| cell.bits).collect()
+        self.slots.iter().map(|slot| slot.bits).collect()
     }
 
     fn load(&self, location: &Location, thread: usize, component: usize) -> Number {
-        let Some(first) = location.cells[thread * location.width + component] else {
+        let Some(first) = location.slots[thread * location.width + component] else {
             return Number::default();
         };
-        let pieces = self.cells[first..][..location.cells_per_scalar].iter();
+        let pieces = self.slots[first..][..location.slots_per_scalar].iter();
         Number {
             bits: pieces.rfold(0, |bits, piece| bits << RAW_UNIT.bits() | piece.bits),
-            ..self.cells[first]
+            ..self.slots[first]
         }
     }
 
     fn save(&mut self, location: &Location, thread: usize, component: usize, number: Number) {
-        let Some(first) = location.cells[thread * location.width + component] else {
+        let Some(first) = location.slots[thread * location.width + component] else {
             return;
         };
         let mask = if location.is_raw {
@@ -113,7 +115,7 @@ impl Store {
         } else {
             u64::MAX
         };
-        for (position, piece) in (0..).zip(&mut self.cells[first..][..location.cells_per_scalar]) {
+        for (position, piece) in (0..).zip(&mut self.slots[first..][..location.slots_per_scalar]) {
             *piece = Number {
                 bits: number.bits >> (position * RAW_UNIT.bits()) & mask,
                 ..number
@@ -196,7 +198,7 @@ impl Model<'_> {
             self.stores[location.store].save(&location, thread, 0, new);
             originals.set(thread, 0, old);
             // Outside a buffer an atomic is dropped, but gives no defined value.
-            if original.is_some() && location.cells[thread].is_none() {
+            if original.is_some() && location.slots[thread].is_none() {
                 self.blame();
             }
         }
@@ -224,27 +226,27 @@ impl Model<'_> {
         }
     }
 
-    /// Notes who uses the cells of `location`, and how.
+    /// Notes who uses the slots of `location`, and how.
     fn visit(&mut self, location: &Location, access: Access, mask: Mask) {
         if self.stores[location.store].histories.is_empty() {
             return;
         }
         let Location {
-            cells_per_scalar,
+            slots_per_scalar,
             width,
             ..
         } = *location;
         let wave_size = self.program.wave_size;
         let mut is_safe = true;
         for thread in threads(mask) {
-            let firsts = location.cells[thread * width..][..width].iter().flatten();
-            for cell in firsts.flat_map(|&first| first..first + cells_per_scalar) {
-                let history = &mut self.stores[location.store].histories[cell];
+            let firsts = location.slots[thread * width..][..width].iter().flatten();
+            for slot in firsts.flat_map(|&first| first..first + slots_per_scalar) {
+                let history = &mut self.stores[location.store].histories[slot];
                 is_safe &= history.visitors.admit(thread, access);
                 if access != Access::Read {
                     history.last_write = Some(Write {
                         thread,
-                        cells_per_scalar,
+                        slots_per_scalar,
                     });
                     self.features |=
                         Features::CONTENDED_ATOMICS.only_if(history.visitors.are_several());
@@ -254,7 +256,7 @@ impl Model<'_> {
                         | Features::READS_FROM_OTHER_WAVES
                             .only_if(write.thread / wave_size != thread / wave_size)
                         | Features::OVERLAPPING_WIDTHS
-                            .only_if(write.cells_per_scalar != cells_per_scalar);
+                            .only_if(write.slots_per_scalar != slots_per_scalar);
                 }
             }
         }
@@ -269,7 +271,7 @@ impl Model<'_> {
     /// Mesa forwards a store to a later load even if it was out of range, and so dropped.
     fn avoid_dropped_stores(&mut self, location: &Location, access: Access, mask: Mask) {
         let outside = those(mask, |thread| {
-            location.cells[thread * location.width..][..location.width].contains(&None)
+            location.slots[thread * location.width..][..location.width].contains(&None)
         });
         if access != Access::Read {
             self.stores[location.store].strays |= outside;
@@ -284,8 +286,8 @@ impl Model<'_> {
             store: self.program.owner(place.root()),
             ty: place.ty.clone(),
             is_raw: place.op == Op::Raw,
-            cells_per_scalar: 1,
-            cells: vec![None; self.program.threads * width],
+            slots_per_scalar: 1,
+            slots: vec![None; self.program.threads * width],
             width,
         };
         let (whole, components) = match &place.op {
@@ -298,8 +300,8 @@ impl Model<'_> {
         };
         let starts = self.starts(whole, mask);
         for thread in threads(mask) {
-            for (cell, component) in location.cells[thread * width..].iter_mut().zip(&components) {
-                *cell = starts[thread].map(|start| start + component);
+            for (slot, component) in location.slots[thread * width..].iter_mut().zip(&components) {
+                *slot = starts[thread].map(|start| start + component);
             }
         }
         location
@@ -308,7 +310,7 @@ impl Model<'_> {
     fn locate_raw(&mut self, place: &Expression, mut location: Location, mask: Mask) -> Location {
         let size = place.ty.scalar().bytes();
         let buffer_size = place.args[0].ty.width() * RAW_UNIT.bytes();
-        location.cells_per_scalar = size / RAW_UNIT.bytes();
+        location.slots_per_scalar = size / RAW_UNIT.bytes();
         let starts = self.starts(&place.args[0], mask);
         let addresses = self.evaluate(&place.args[1], mask);
         for thread in threads(mask) {
@@ -324,8 +326,8 @@ impl Model<'_> {
             for component in 0..location.width {
                 let offset = address as usize + component * size;
                 if offset + size <= buffer_size {
-                    let cell = starts[thread].map(|start| start + offset / RAW_UNIT.bytes());
-                    location.cells[thread * location.width + component] = cell;
+                    let slot = starts[thread].map(|start| start + offset / RAW_UNIT.bytes());
+                    location.slots[thread * location.width + component] = slot;
                 } else {
                     self.note_out_of_range(address);
                 }
@@ -343,7 +345,7 @@ impl Model<'_> {
         };
     }
 
-    /// For each thread, the first cell of a place whose cells follow each other.
+    /// For each thread, the first slot of a place whose slots follow each other.
     fn starts(&mut self, place: &Expression, mask: Mask) -> Vec<Option<usize>> {
         if let Op::Variable(variable) = place.op {
             self.features |= Features::of_variable(&self.program.variables[variable]);

@@ -1,8 +1,10 @@
-//! Works out what a program must give, straight from the language's rules and with no help from a compiler.
+//! Works out what a program must give, straight from the language's rules and with no help from a
+//! compiler.
 //!
-//! Threads part at a branch and meet where its statement ends, at the next `case` label, at the end of an
-//! iteration, and after a call. The model is also the judge of whether a program has one right answer: it notes
-//! each statement that races, rounds or does anything else that the language leaves open.
+//! Threads part at a branch and meet where its statement ends, at the next `case` label, at the end
+//! of an iteration, and after a call. The model is also the judge of whether a program has one
+//! right answer: it notes each statement that races, rounds or does anything else that the language
+//! leaves open.
 
 mod evaluate;
 mod memory;
@@ -20,7 +22,8 @@ use number::Number;
 use std::mem::{replace, take};
 use threads::{Mask, Values, first_threads, those, threads, waves};
 
-/// For all loops together. It keeps programs quick, and ends a loop that a reducer's edit made endless.
+/// For all loops together. It keeps programs quick, and ends a loop that a reducer's edit made
+/// endless.
 const MAX_ITERATIONS: u32 = 200;
 
 /// What a well-defined program gives.
@@ -92,7 +95,8 @@ pub fn run(program: &Program) -> Result<Answer, Undefined> {
 }
 
 impl<'a> Model<'a> {
-    /// Notes that the current statement has no one result. The run goes on, to find the other such statements.
+    /// Notes that the current statement has no one result. The run goes on, to find the other such
+    /// statements.
     fn blame(&mut self) {
         let statement = self.current.expect("only statements can be undefined");
         if !self
@@ -211,16 +215,17 @@ impl<'a> Model<'a> {
         let function = &self.program.functions[helper];
         let mut copied_out = Vec::new();
         for (arg, &parameter) in args.iter().zip(&function.parameters) {
-            let (Argument::Value(passed) | Argument::Place(passed)) = arg;
+            let (Argument::Value(passed) | Argument::Lvalue(passed)) = arg;
             let is_out =
                 self.program.variables[parameter].storage == Storage::Parameter(Direction::Out);
             // A helper begins by clearing its `out` parameters.
-            let values = match is_out {
-                true => Values::new(self.program.threads, passed.ty.width()),
-                false => self.evaluate(passed, mask),
+            let values = if is_out {
+                Values::new(self.program.threads, passed.ty.width())
+            } else {
+                self.evaluate(passed, mask)
             };
             self.write(&self.variable(parameter), &values, mask);
-            if let Argument::Place(place) = arg {
+            if let Argument::Lvalue(place) = arg {
                 self.features |= if is_out {
                     Features::OUT_PARAMETERS
                 } else {

@@ -1,8 +1,8 @@
 //! Arithmetic on scalars. Each op gives `None` where the language allows more than one result.
 //!
-//! A compiler may regroup, distribute and fuse float arithmetic that is not `precise`, and lose the sign of a
-//! zero. So a float carries a [`Reach`] that bounds every term of every such rewriting, and its arithmetic is
-//! defined only while all of those are exact.
+//! A compiler may regroup, distribute and fuse float arithmetic that is not `precise`, and lose the
+//! sign of a zero. So a float carries a [`Reach`] that bounds every term of every such rewriting,
+//! and its arithmetic is defined only while all of those are exact.
 
 use crate::fuzz::expression::{Binary, Comparison, Unary};
 use crate::fuzz::types::Scalar;
@@ -92,7 +92,8 @@ impl Number {
         !scalar.is_float() || self.origin == Origin::Given || scalar.to_float(self.bits) != 0.0
     }
 
-    /// Whether every device keeps it as it is. NaNs, infinities, denormals and -0 are at their mercy.
+    /// Whether every device keeps it as it is. NaNs, infinities, denormals and -0 are at their
+    /// mercy.
     pub fn is_ordinary(self, scalar: Scalar) -> bool {
         let least_normal = match scalar {
             Scalar::F16 => half::f16::MIN_POSITIVE.to_f64(),
@@ -294,7 +295,8 @@ pub fn bit_cast(from: Scalar, to: Scalar, operand: Number) -> Option<Number> {
     (operand.has_known_bits(from) && operand.is_ordinary(to)).then_some(operand)
 }
 
-/// The words that `record` folds into the output. A float's sign comes from a comparison, so both zeros are one.
+/// The words that `record` folds into the output. A float's sign comes from a comparison, so both
+/// zeros are one.
 pub fn recorded_words(scalar: Scalar, number: Number) -> Vec<u32> {
     let value = scalar.to_float(number.bits);
     let low = number.bits as u32;

@@ -1,4 +1,5 @@
-//! Finds races: two threads at one cell between barriers, unless both only read or both only accumulate.
+//! Finds races: two threads at one slot between barriers, unless both only read or both only
+//! accumulate.
 
 use super::threads::Mask;
 use crate::fuzz::expression::Binary;
@@ -12,7 +13,7 @@ pub enum Access {
     Accumulate(Binary, Scalar),
 }
 
-/// Who has been at a cell since the last barrier.
+/// Who has been at a slot since the last barrier.
 #[derive(Clone, Copy, Default)]
 pub struct Visitors {
     threads: Mask,

@@ -227,21 +227,25 @@ fn record_overload(ty: &Type) -> String {
         Type::Scalar(Scalar::F16 | Scalar::F32) => {
             "record(asuint(float(value)) << 1 | uint(value < 0)); ".to_owned()
         }
-        Type::Scalar(Scalar::F64) => {
-            "uint low, high; asuint(value, low, high); record(low); record(high << 1 | uint(value < 0)); "
-                .to_owned()
-        }
+        Type::Scalar(Scalar::F64) => "uint low, high; asuint(value, low, high); record(low); \
+             record(high << 1 | uint(value < 0)); "
+            .to_owned(),
         Type::Scalar(Scalar::I64 | Scalar::U64) => {
             "record(uint(value)); record(uint(value >> 32)); ".to_owned()
         }
         Type::Struct(declared) => {
             let record_field = |(number, field)| format!("{}(value.f{number}); ", recorder(field));
-            declared.fields.iter().enumerate().map(record_field).collect()
+            declared
+                .fields
+                .iter()
+                .enumerate()
+                .map(record_field)
+                .collect()
         }
         _ => match ty.elements() {
-            Some((element, len)) => {
-                (0..len).map(|index| format!("{}(value[{index}]); ", recorder(&element))).collect()
-            }
+            Some((element, len)) => (0..len)
+                .map(|index| format!("{}(value[{index}]); ", recorder(&element)))
+                .collect(),
             None => "record(uint(value)); ".to_owned(),
         },
     };

@@ -1,4 +1,5 @@
-//! Writes expressions and types. Every literal is given a type, so that the rules for untyped ones play no part.
+//! Writes expressions and types. Every literal is given a type, so that the rules for untyped ones
+//! play no part.
 
 use super::{Printer, pipeline};
 use crate::fuzz::expression::{Binary, Comparison, Expression, Op, Unary, WaveOp};
@@ -91,11 +92,23 @@ fn syntax(Expression { ty, op, args }: &Expression) -> Syntax {
     match *op {
         Op::Unary(Unary::Negate) => Syntax::Prefix("-"),
         Op::Unary(Unary::Not) => Syntax::Prefix(if is_bool() { "!" } else { "~" }),
-        Op::Unary(op) => call(&format!("{op:?}").to_lowercase()),
-        Op::Binary(op) | Op::Rounded(op) => match symbol(op) {
+        Op::Unary(Unary::Abs) => call("abs"),
+        Op::Unary(Unary::CountBits) => call("countbits"),
+        Op::Unary(Unary::ReverseBits) => call("reversebits"),
+        Op::Unary(Unary::FirstBitLow) => call("firstbitlow"),
+        Op::Unary(Unary::FirstBitHigh) => call("firstbithigh"),
+        Op::Unary(Unary::Floor) => call("floor"),
+        Op::Unary(Unary::Ceil) => call("ceil"),
+        Op::Unary(Unary::Trunc) => call("trunc"),
+        Op::Unary(Unary::Saturate) => call("saturate"),
+
+        Op::Binary(op) | Op::Rounded(op) => match op {
+            Binary::Min => call("min"),
+            Binary::Max => call("max"),
             // An operator would make integers of bools.
-            Some(symbol) if !is_bool() => Syntax::Infix(symbol),
-            _ => call(&format!("{op:?}").to_lowercase()),
+            Binary::And if is_bool() => call("and"),
+            Binary::Or if is_bool() => call("or"),
+            _ => Syntax::Infix(symbol(op).expect("the others are operators")),
         },
         Op::Compare(comparison) => Syntax::Infix(match comparison {
             Comparison::Equal => "==",

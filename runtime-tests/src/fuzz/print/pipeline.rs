@@ -6,7 +6,8 @@ use crate::fuzz::program::{Program, Storage, VariableId};
 use crate::fuzz::types::{Buffer, Type};
 use std::collections::BTreeSet;
 
-/// The first register of a resource. The output has `u0`, and each variable has room for an array of two.
+/// The first register of a resource. The output has `u0`, and each variable has room for an array
+/// of two.
 pub fn register(variable: VariableId) -> usize {
     2 * variable
 }
@@ -105,13 +106,15 @@ impl Pipeline {
     fn expect(&mut self, name: &str, words: &[u32]) {
         self.buffer(&format!("Expected{name}"), 4, words);
         self.results += &format!(
-            "  - {{ Result: {name}, Rule: BufferExact, Actual: {name}, Expected: Expected{name} }}\n"
+            "  - {{ Result: {name}, Rule: BufferExact, Actual: {name}, \
+             Expected: Expected{name} }}\n"
         );
     }
 
     fn bind(&mut self, name: &str, kind: &str, register: usize) {
         self.bindings += &format!(
-            "    - {{ Name: {name}, Kind: {kind}, DirectXBinding: {{ Register: {register}, Space: 0 }} }}\n"
+            "    - {{ Name: {name}, Kind: {kind}, \
+             DirectXBinding: {{ Register: {register}, Space: 0 }} }}\n"
         );
     }
 }

@@ -35,7 +35,7 @@ impl Printer<'_> {
                 self.helpers.insert(*helper);
                 let args = self.list(
                     args.iter()
-                        .map(|(Argument::Value(arg) | Argument::Place(arg))| arg),
+                        .map(|(Argument::Value(arg) | Argument::Lvalue(arg))| arg),
                 );
                 format!("{} = helper{helper}({args});", self.variable(*result).name)
             }

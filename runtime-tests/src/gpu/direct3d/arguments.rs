@@ -7,7 +7,7 @@ use super::resources::Resources;
 use super::signature::{Parameter, Signature, class_of};
 use super::{Device, views};
 use anyhow::Result;
-use testcase::{Binding, Class, Pipeline, Place};
+use testcase::{BindPoint, Binding, Class, Pipeline};
 
 pub struct Heap {
     raw: api::DescriptorHeap,
@@ -83,14 +83,14 @@ impl Plan {
             }
             let class = class_of(range);
             for position in 0..length(range, pipeline) {
-                let place = Place::Register {
+                let point = BindPoint::Register {
                     space: range.space,
                     register: range.register + position,
                 };
                 self.entries.push(Entry {
                     index,
                     class,
-                    element: pipeline.find(class, place),
+                    element: pipeline.find(class, point),
                 });
                 index += 1;
             }
@@ -129,8 +129,8 @@ fn length(range: &DescriptorRange, pipeline: &Pipeline) -> u32 {
     if range.count != DescriptorRange::UNBOUNDED {
         return range.count;
     }
-    let reach = |binding: &Binding| match binding.place {
-        Place::Register { space, register }
+    let reach = |binding: &Binding| match binding.point {
+        BindPoint::Register { space, register }
             if space == range.space && binding.kind.class() == class_of(range) =>
         {
             (register + pipeline.array_size(*binding) as u32).saturating_sub(range.register)
@@ -171,7 +171,7 @@ pub fn bind(
 ) -> Result<PerHeap<Heap>> {
     let mut plans = PerHeap::<Plan>::default();
     for &binding in &pipeline.bindings {
-        let Place::Heap(first) = binding.place else {
+        let BindPoint::Heap(first) = binding.point else {
             continue;
         };
         let class = binding.kind.class();
@@ -250,8 +250,8 @@ fn argument_for(
                 start: plans.of(class).add_table(ranges, pipeline),
             }
         }
-        Parameter::Constants { place, count } => {
-            let mut bytes = match pipeline.find(Class::Cbv, place) {
+        Parameter::Constants { point, count } => {
+            let mut bytes = match pipeline.find(Class::Cbv, point) {
                 Some((binding, element)) => {
                     pipeline.buffers[binding.resource].contents[element].clone()
                 }
@@ -260,8 +260,8 @@ fn argument_for(
             bytes.resize(4 * count as usize, 0);
             Argument::Constants(bytes.chunks(4).map(bytemuck::pod_read_unaligned).collect())
         }
-        Parameter::Descriptor { place, class } => {
-            let address = match pipeline.find(class, place) {
+        Parameter::Descriptor { point, class } => {
+            let address = match pipeline.find(class, point) {
                 Some((binding, element)) => unsafe {
                     resources
                         .buffer(pipeline, binding.resource, element)?

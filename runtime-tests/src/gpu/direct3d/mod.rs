@@ -1,7 +1,7 @@
 //! A Direct3D 12 device: Microsoft's runtime on Windows, and vkd3d elsewhere.
 //!
-//! Every `unsafe` block in this module is a call on objects of one [`Device`], with descriptions that outlive the
-//! call. A run keeps its objects alive until the queue is idle.
+//! Every `unsafe` block in this module is a call on objects of one [`Device`], with descriptions
+//! that outlive the call. A run keeps its objects alive until the queue is idle.
 
 mod api;
 mod arguments;
@@ -51,7 +51,8 @@ impl Device {
             let index = devices
                 .iter()
                 .position(|&device| device == hal.raw_physical_device());
-            // vkd3d has no DXGI to choose with. A worker opens its device while nothing else reads the environment.
+            // vkd3d has no DXGI to choose with. A worker opens its device while nothing else reads
+            // the environment.
             std::env::set_var(
                 "VKD3D_VULKAN_DEVICE",
                 index.context("the adapter is gone")?.to_string(),
@@ -110,7 +111,8 @@ impl Device {
 
     /// Why the device is right to refuse `shader`, if it is.
     fn excuse(&self, shader: Container) -> Option<Unsupported> {
-        // vkd3d owns up to fewer models than it reads, so its word counts only from the first that it cannot.
+        // vkd3d owns up to fewer models than it reads, so its word counts only from the first that
+        // it cannot.
         const FIRST_WITH_NEW_HANDLES: u32 = 0x66;
         let model = shader.model().unwrap_or(0);
         if model >= FIRST_WITH_NEW_HANDLES && !self.has_model(model) {
@@ -176,7 +178,8 @@ impl Device {
             list.close().check("record the commands")?;
             self.queue.execute(1, &list.raw());
             self.queue.signal(fence.raw(), 1).check("signal a fence")?;
-            // With no event the call itself waits, which spares us that vkd3d's events are not those of Windows.
+            // With no event the call itself waits, which spares us that vkd3d's events are not
+            // those of Windows.
             fence
                 .set_event_on_completion(1, null_mut())
                 .check("wait for a fence")?;

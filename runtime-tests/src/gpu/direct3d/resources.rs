@@ -266,12 +266,12 @@ impl<'a> Resources<'a> {
             let texture = api::CopyLocation {
                 resource,
                 is_in_buffer: 0,
-                place: api::CopyPlace { subresource },
+                part: api::CopyPart { subresource },
             };
             let staged = |buffer: &Resource| api::CopyLocation {
                 resource: buffer.raw(),
                 is_in_buffer: 1,
-                place: api::CopyPlace { footprint },
+                part: api::CopyPart { footprint },
             };
             let (to, from) = match direction {
                 Direction::Upload => (texture, staged(&mirror.upload)),

@@ -1,11 +1,12 @@
-//! The root signature of a run: the shaders' own, or else one with a table for what each stage declares.
+//! The root signature of a run: the shaders' own, or else one with a table for what each stage
+//! declares.
 
 use super::Device;
 use super::api::{
     self, DescriptorRange, ParameterType, RangeType, RootSignatureDesc, Visibility, Zeroed,
 };
 use anyhow::{Context, Result};
-use testcase::{Class, Container, Declaration, Pipeline, Place, Stage};
+use testcase::{BindPoint, Class, Container, Declaration, Pipeline, Stage};
 
 pub struct Signature {
     pub raw: api::RootSignature,
@@ -14,8 +15,8 @@ pub struct Signature {
 
 pub enum Parameter {
     Table(Vec<DescriptorRange>),
-    Constants { place: Place, count: u32 },
-    Descriptor { place: Place, class: Class },
+    Constants { point: BindPoint, count: u32 },
+    Descriptor { point: BindPoint, class: Class },
 }
 
 impl Signature {
@@ -123,7 +124,7 @@ fn flags_for(pipeline: &Pipeline) -> u32 {
     for binding in pipeline
         .bindings
         .iter()
-        .filter(|binding| matches!(binding.place, Place::Heap(_)))
+        .filter(|binding| matches!(binding.point, BindPoint::Heap(_)))
     {
         flags |= match binding.kind.class() {
             Class::Sampler => RootSignatureDesc::INDEXES_SAMPLER_HEAP,
@@ -133,7 +134,8 @@ fn flags_for(pipeline: &Pipeline) -> u32 {
     flags
 }
 
-/// The API itself reads the signature, so that what is bound follows its understanding and not ours.
+/// The API itself reads the signature, so that what is bound follows its understanding and not
+/// ours.
 fn read_parameters(device: &Device, container: &[u8]) -> Result<Vec<Parameter>> {
     let reader = device.library.deserialize(container)?;
     let mut versioned = std::ptr::null();
@@ -157,25 +159,25 @@ unsafe fn read_parameter(parameter: &api::RootParameter) -> Parameter {
         );
     }
     let single = unsafe { &parameter.payload.single };
-    let place = Place::Register {
+    let point = BindPoint::Register {
         space: single.space,
         register: single.register,
     };
     match parameter.parameter_type {
         ParameterType::CONSTANTS => Parameter::Constants {
-            place,
+            point,
             count: single.count,
         },
         ParameterType::CBV => Parameter::Descriptor {
-            place,
+            point,
             class: Class::Cbv,
         },
         ParameterType::SRV => Parameter::Descriptor {
-            place,
+            point,
             class: Class::Srv,
         },
         _ => Parameter::Descriptor {
-            place,
+            point,
             class: Class::Uav,
         },
     }

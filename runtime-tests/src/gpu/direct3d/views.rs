@@ -52,9 +52,10 @@ pub fn write(
         Class::Uav => {
             let has_counter =
                 binding.kind == Kind::RWStructuredBuffer && !source.counters.is_empty();
-            let counter = has_counter
-                .then(|| resources.counter(pipeline, binding.resource, element))
-                .transpose()?;
+            let mut counter = None;
+            if has_counter {
+                counter = Some(resources.counter(pipeline, binding.resource, element)?);
+            }
             let counter = counter.as_ref().map_or(null_mut(), api::Resource::raw);
             let view = Elements::new(source, binding.kind, size)?.to_write();
             unsafe { device.create_write_view(buffer.raw(), counter, &view, at) };

@@ -1,7 +1,7 @@
 //! The Vulkan device beneath wgpu, for what wgpu cannot express.
 //!
-//! Every `unsafe` block in this module is a Vulkan call on objects of one [`Device`]. A [`Session`] keeps
-//! them alive until the queue is idle.
+//! Every `unsafe` block in this module is a Vulkan call on objects of one [`Device`]. A [`Session`]
+//! keeps them alive until the queue is idle.
 
 mod descriptors;
 mod pipeline;
@@ -33,8 +33,8 @@ impl Device {
     /// The family that wgpu itself would choose.
     const QUEUE_FAMILY: u32 = 0;
 
-    /// Opens the device with every feature that a translated shader may need, and shares it with wgpu, which
-    /// never enables some of them, such as wave ops on 16- and 64-bit values.
+    /// Opens the device with every feature that a translated shader may need, and shares it with
+    /// wgpu, which never enables some of them, such as wave ops on 16- and 64-bit values.
     pub fn open(
         adapter: &wgpu::Adapter,
         descriptor: &wgpu::DeviceDescriptor,
@@ -84,7 +84,9 @@ impl Device {
                 .any(|extension| extension.extension_name_as_c_str() == Ok(name))
             {
                 features = features.push_next(structure);
-                extensions.extend((!extensions.contains(&name)).then_some(name));
+                if !extensions.contains(&name) {
+                    extensions.push(name);
+                }
             }
         }
         unsafe { instance.get_physical_device_features2(physical, &mut features) };
@@ -257,7 +259,8 @@ impl<'a> Session<'a> {
         Ok(object)
     }
 
-    /// Makes everything recorded so far finish, and its writes visible, before anything later starts.
+    /// Makes everything recorded so far finish, and its writes visible, before anything later
+    /// starts.
     fn barrier(&self, images: &[vk::ImageMemoryBarrier]) {
         let stages = vk::PipelineStageFlags::ALL_COMMANDS;
         let memory = vk::MemoryBarrier::default()
@@ -299,9 +302,8 @@ impl<'a> Session<'a> {
 
 impl Drop for Session<'_> {
     fn drop(&mut self) {
-        self.destructors
-            .drain(..)
-            .rev()
-            .for_each(|destroy| destroy(&self.device.raw));
+        while let Some(destroy) = self.destructors.pop() {
+            destroy(&self.device.raw);
+        }
     }
 }

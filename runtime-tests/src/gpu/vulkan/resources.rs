@@ -20,7 +20,8 @@ pub type Key = (usize, usize);
 
 #[derive(Default)]
 pub struct Resources {
-    /// Atomics on 64-bit texels need a format of one wide channel, and loads one of two narrow ones.
+    /// Atomics on 64-bit texels need a format of one wide channel, and loads one of two narrow
+    /// ones.
     has_wide_atomics: bool,
     /// Textures pass through these on their way in and out.
     contents: HashMap<Key, Mapped>,
@@ -33,7 +34,14 @@ pub struct Resources {
 impl Resources {
     pub fn new(program: &Program, scenes: &mut [Vec<wgpu::Tlas>]) -> Self {
         const INT64_IMAGE_CAPABILITY: [u32; 2] = [2 << 16 | 17, 5016];
-        let declares = |code: &Code| matches!(code, Code::Spirv(words) if words.array_windows().any(|pair| *pair == INT64_IMAGE_CAPABILITY));
+        let declares = |code: &Code| {
+            let Code::Spirv(words) = code else {
+                return false;
+            };
+            words
+                .array_windows()
+                .any(|pair| *pair == INT64_IMAGE_CAPABILITY)
+        };
         let handle = |scene: &mut wgpu::Tlas| unsafe {
             scene
                 .as_hal::<wgpu::hal::api::Vulkan>()
@@ -247,9 +255,10 @@ pub fn upload(session: &mut Session, bytes: &[u8], usage: vk::BufferUsageFlags) 
     let buffer = session.create(&info, Device::create_buffer, Device::destroy_buffer)?;
     let device = &session.device.raw;
     let coherent = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
-    let uses = match usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS) {
-        true => vk::MemoryAllocateFlags::DEVICE_ADDRESS,
-        false => vk::MemoryAllocateFlags::empty(),
+    let uses = if usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS) {
+        vk::MemoryAllocateFlags::DEVICE_ADDRESS
+    } else {
+        vk::MemoryAllocateFlags::empty()
     };
     unsafe {
         let memory = allocate(

@@ -7,7 +7,7 @@ use dxil_spirv::binding::*;
 use dxil_spirv::options::ConverterOption;
 use dxil_spirv::{Converter, ParsedBlob, ShaderStage};
 use std::sync::{Arc, Mutex};
-use testcase::{Attribute, Binding, Class, Container, Kind, Pipeline, Place, SignatureRow};
+use testcase::{Attribute, BindPoint, Binding, Class, Container, Kind, Pipeline, SignatureRow};
 
 /// The descriptors that an unbounded array or a heap may reach.
 const UNBOUNDED: u32 = 1024;
@@ -84,10 +84,11 @@ impl Ranges {
         });
         converter.set_uav_remapper(move |declared| {
             let buffer_binding = uav.bind(Class::Uav, &declared.binding);
-            let counter = declared
-                .has_counter
-                .then(|| uav.bind_as(Class::Uav, View::Counter, &declared.binding));
-            let counter_binding = counter.unwrap_or(buffer_binding);
+            let counter_binding = if declared.has_counter {
+                uav.bind_as(Class::Uav, View::Counter, &declared.binding)
+            } else {
+                buffer_binding
+            };
             Some(UavVulkanBinding {
                 buffer_binding,
                 counter_binding,
@@ -104,12 +105,12 @@ impl Ranges {
 
 impl Range {
     fn fill(self, pipeline: &Pipeline) -> Result<Slot> {
-        let place = |index: u32| match self.first {
-            Some((space, first)) => Place::Register {
+        let point = |index: u32| match self.first {
+            Some((space, first)) => BindPoint::Register {
                 space,
                 register: first.saturating_add(index),
             },
-            None => Place::Heap(index),
+            None => BindPoint::Heap(index),
         };
         let fits = |(binding, _): &(Binding, usize)| match self.view {
             View::Counter => !pipeline.buffers[binding.resource].counters.is_empty(),
@@ -117,7 +118,7 @@ impl Range {
             view => binding.kind.is_texture() == (view == View::Image),
         };
         let mut elements: Vec<_> = (0..self.size)
-            .map(|index| pipeline.find(self.class, place(index)).filter(fits))
+            .map(|index| pipeline.find(self.class, point(index)).filter(fits))
             .collect();
         let last = elements
             .iter()
@@ -127,7 +128,7 @@ impl Range {
                     "the shader uses a {:?} ({:?}) at {:?}, which is not bound",
                     self.class,
                     self.view,
-                    place(0)
+                    point(0)
                 )
             })?;
         if self.size == UNBOUNDED {

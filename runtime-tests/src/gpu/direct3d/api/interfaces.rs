@@ -30,7 +30,8 @@ macro_rules! interfaces {
             }
 
             $(pub unsafe fn $method(&self, $($argument: $type),*) $(-> $result)? {
-                unsafe { self.0.method::<function!((Raw $(, $type)*) $(-> $result)?)>($slot)(self.raw() $(, $argument)*) }
+                type Method = function!((Raw $(, $type)*) $(-> $result)?);
+                unsafe { self.0.method::<Method>($slot)(self.raw() $(, $argument)*) }
             })*
         }
     )*};
@@ -43,22 +44,36 @@ interfaces! {
     }
 
     RootSignatureReader = 0x7f91ce67_090c_4bb7_b78e_ed8ff2e31da0 {
-        3: fn at_version(version: u32, description: &mut *const VersionedRootSignatureDesc) -> Status;
+        3: fn at_version(
+            version: u32, description: &mut *const VersionedRootSignatureDesc
+        ) -> Status;
     }
 
     Device = 0x189819f1_1db6_4b57_be54_1821339b85f7 {
         8: fn create_queue(description: &QueueDesc, id: &Guid, object: &mut Raw) -> Status;
         9: fn create_allocator(list_type: u32, id: &Guid, object: &mut Raw) -> Status;
-        10: fn create_graphics_state(description: &GraphicsStateDesc, id: &Guid, object: &mut Raw) -> Status;
-        11: fn create_compute_state(description: &ComputeStateDesc, id: &Guid, object: &mut Raw) -> Status;
-        12: fn create_list(nodes: u32, list_type: u32, allocator: Raw, state: Raw, id: &Guid, object: &mut Raw) -> Status;
+        10: fn create_graphics_state(
+            description: &GraphicsStateDesc, id: &Guid, object: &mut Raw
+        ) -> Status;
+        11: fn create_compute_state(
+            description: &ComputeStateDesc, id: &Guid, object: &mut Raw
+        ) -> Status;
+        12: fn create_list(
+            nodes: u32, list_type: u32, allocator: Raw, state: Raw, id: &Guid, object: &mut Raw
+        ) -> Status;
         13: fn check_feature(feature: u32, answers: *mut u32, size: u32) -> Status;
-        14: fn create_descriptor_heap(description: &DescriptorHeapDesc, id: &Guid, object: &mut Raw) -> Status;
+        14: fn create_descriptor_heap(
+            description: &DescriptorHeapDesc, id: &Guid, object: &mut Raw
+        ) -> Status;
         15: fn descriptor_size(heap_type: DescriptorHeapType) -> u32;
-        16: fn create_root_signature(nodes: u32, bytes: *const u8, size: usize, id: &Guid, object: &mut Raw) -> Status;
+        16: fn create_root_signature(
+            nodes: u32, bytes: *const u8, size: usize, id: &Guid, object: &mut Raw
+        ) -> Status;
         17: fn create_constant_view(description: &ConstantViewDesc, at: CpuDescriptor);
         18: fn create_read_view(resource: Raw, description: &ReadViewDesc, at: CpuDescriptor);
-        19: fn create_write_view(resource: Raw, counter: Raw, description: &WriteViewDesc, at: CpuDescriptor);
+        19: fn create_write_view(
+            resource: Raw, counter: Raw, description: &WriteViewDesc, at: CpuDescriptor
+        );
         20: fn create_target_view(resource: Raw, description: *const c_void, at: CpuDescriptor);
         22: fn create_sampler(description: &SamplerDesc, at: CpuDescriptor);
         27: fn create_resource(
@@ -68,8 +83,8 @@ interfaces! {
         36: fn create_fence(value: u64, flags: u32, id: &Guid, object: &mut Raw) -> Status;
         37: fn removal_reason() -> Status;
         38: fn footprints(
-            description: &ResourceDesc, first: u32, count: u32, offset: u64, footprints: *mut Footprint,
-            rows: *mut u32, row_sizes: *mut u64, size: &mut u64
+            description: &ResourceDesc, first: u32, count: u32, offset: u64,
+            footprints: *mut Footprint, rows: *mut u32, row_sizes: *mut u64, size: &mut u64
         );
     }
 
@@ -102,7 +117,9 @@ interfaces! {
         12: fn draw(vertices: u32, instances: u32, first_vertex: u32, first_instance: u32);
         14: fn dispatch(x: u32, y: u32, z: u32);
         15: fn copy_buffer(to: Raw, to_offset: u64, from: Raw, from_offset: u64, size: u64);
-        16: fn copy_texture(to: &CopyLocation, x: u32, y: u32, z: u32, from: &CopyLocation, region: *const c_void);
+        16: fn copy_texture(
+            to: &CopyLocation, x: u32, y: u32, z: u32, from: &CopyLocation, region: *const c_void
+        );
         20: fn set_topology(topology: u32);
         21: fn set_viewports(count: u32, viewports: &Viewport);
         22: fn set_scissors(count: u32, rectangles: &Rectangle);
@@ -122,8 +139,12 @@ interfaces! {
         41: fn set_compute_write_view(parameter: u32, address: u64);
         42: fn set_graphics_write_view(parameter: u32, address: u64);
         44: fn set_vertex_buffers(first: u32, count: u32, views: &VertexBufferView);
-        46: fn set_targets(count: u32, targets: &CpuDescriptor, are_contiguous: i32, depth: *const CpuDescriptor);
-        48: fn clear_target(target: CpuDescriptor, colour: &[f32; 4], count: u32, rectangles: *const Rectangle);
+        46: fn set_targets(
+            count: u32, targets: &CpuDescriptor, are_contiguous: i32, depth: *const CpuDescriptor
+        );
+        48: fn clear_target(
+            target: CpuDescriptor, colour: &[f32; 4], count: u32, rectangles: *const Rectangle
+        );
     }
 }
 

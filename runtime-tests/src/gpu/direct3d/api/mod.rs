@@ -1,7 +1,7 @@
 //! The part of the Direct3D 12 API that the device uses, as `d3d12.h` declares it.
 //!
-//! Microsoft's `windows` crate is empty on other systems, and vkd3d keeps the calling convention of Windows on
-//! Linux, so no published bindings serve both.
+//! Microsoft's `windows` crate is empty on other systems, and vkd3d keeps the calling convention of
+//! Windows on Linux, so no published bindings serve both.
 
 mod interfaces;
 mod library;
@@ -18,11 +18,15 @@ use std::ptr::NonNull;
 /// The type of a function of the API.
 #[cfg(target_arch = "x86_64")]
 macro_rules! function {
-    (($($parameter:ty),*) $(-> $result:ty)?) => { unsafe extern "win64" fn($($parameter),*) $(-> $result)? };
+    (($($parameter:ty),*) $(-> $result:ty)?) => {
+        unsafe extern "win64" fn($($parameter),*) $(-> $result)?
+    };
 }
 #[cfg(not(target_arch = "x86_64"))]
 macro_rules! function {
-    (($($parameter:ty),*) $(-> $result:ty)?) => { unsafe extern "system" fn($($parameter),*) $(-> $result)? };
+    (($($parameter:ty),*) $(-> $result:ty)?) => {
+        unsafe extern "system" fn($($parameter),*) $(-> $result)?
+    };
 }
 use function;
 

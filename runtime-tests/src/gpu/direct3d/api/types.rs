@@ -21,11 +21,12 @@ numbers! {
     DescriptorHeapType { VIEWS = 0, SAMPLERS = 1, TARGETS = 2 }
     ResourceDimension { BUFFER = 1, TEXTURE_1D = 2, TEXTURE_2D = 3, TEXTURE_3D = 4 }
     ViewDimension {
-        BUFFER = 1, TEXTURE_1D = 2, TEXTURE_2D = 4, TEXTURE_2D_ARRAY = 5, TEXTURE_3D = 8, CUBE = 9, CUBE_ARRAY = 10,
+        BUFFER = 1, TEXTURE_1D = 2, TEXTURE_2D = 4, TEXTURE_2D_ARRAY = 5, TEXTURE_3D = 8, CUBE = 9,
+        CUBE_ARRAY = 10,
     }
     State {
-        COMMON = 0, RENDER_TARGET = 0x4, UNORDERED_ACCESS = 0x8, SHADER_RESOURCE = 0xc0, COPY_DEST = 0x400,
-        COPY_SOURCE = 0x800, GENERIC_READ = 0xac3,
+        COMMON = 0, RENDER_TARGET = 0x4, UNORDERED_ACCESS = 0x8, SHADER_RESOURCE = 0xc0,
+        COPY_DEST = 0x400, COPY_SOURCE = 0x800, GENERIC_READ = 0xac3,
     }
     RangeType { SRV = 0, UAV = 1, CBV = 2, SAMPLER = 3 }
     ParameterType { TABLE = 0, CONSTANTS = 1, CBV = 2, SRV = 3 }
@@ -65,20 +66,30 @@ structures! {
     CpuDescriptor[8] { address: usize }
     GpuDescriptor[8] { address: u64 }
     QueueDesc[16] { list_type: u32, priority: i32, flags: u32, nodes: u32 }
-    DescriptorHeapDesc[16] { heap_type: DescriptorHeapType, count: u32, is_shader_visible: u32, nodes: u32 }
+    DescriptorHeapDesc[16] {
+        heap_type: DescriptorHeapType, count: u32, is_shader_visible: u32, nodes: u32,
+    }
     HeapProperties[20] { heap_type: HeapType, custom: [u32; 2], nodes: [u32; 2] }
     ResourceDesc[56] {
-        dimension: ResourceDimension, alignment: u64, width: u64, height: u32, depth_or_layers: u16, levels: u16,
-        format: DxgiFormat, samples: u32, sample_quality: u32, is_row_major: u32, flags: u32,
+        dimension: ResourceDimension, alignment: u64, width: u64, height: u32,
+        depth_or_layers: u16, levels: u16, format: DxgiFormat, samples: u32, sample_quality: u32,
+        is_row_major: u32, flags: u32,
     }
     /// Where one subresource lies in a buffer.
-    Footprint[32] { offset: u64, format: DxgiFormat, width: u32, height: u32, depth: u32, row_pitch: u32 }
-    CopyLocation[48] { resource: Raw, is_in_buffer: u32, place: CopyPlace }
+    Footprint[32] {
+        offset: u64, format: DxgiFormat, width: u32, height: u32, depth: u32, row_pitch: u32,
+    }
+    CopyLocation[48] { resource: Raw, is_in_buffer: u32, part: CopyPart }
     /// A `D3D12_RESOURCE_BARRIER` of type 0.
-    Transition[32] { barrier_type: u32, flags: u32, resource: Raw, subresource: u32, before: State, after: State }
+    Transition[32] {
+        barrier_type: u32, flags: u32, resource: Raw, subresource: u32, before: State,
+        after: State,
+    }
 
     ConstantViewDesc[16] { address: u64, size: u32 }
-    ReadViewDesc[40] { format: DxgiFormat, dimension: ViewDimension, swizzle: u32, range: ReadRange }
+    ReadViewDesc[40] {
+        format: DxgiFormat, dimension: ViewDimension, swizzle: u32, range: ReadRange,
+    }
     ReadElements[24] { first: u64, count: u32, stride: u32, is_raw: u32 }
     /// Only views of arrays have layers. For the others, zero there is the lowest level of detail.
     ReadTexels[24] { first_level: u32, levels: u32, first_layer: u32, layers: u32, rest: [u32; 2] }
@@ -86,38 +97,53 @@ structures! {
     WriteElements[32] { first: u64, count: u32, stride: u32, counter_offset: u64, is_raw: u32 }
     WriteTexels[16] { level: u32, first_layer: u32, layers: u32, plane: u32 }
     SamplerDesc[52] {
-        filter: u32, address: [u32; 3], lod_bias: f32, anisotropy: u32, comparison: u32, border: [f32; 4],
-        lod_range: [f32; 2],
+        filter: u32, address: [u32; 3], lod_bias: f32, anisotropy: u32, comparison: u32,
+        border: [f32; 4], lod_range: [f32; 2],
     }
 
-    DescriptorRange[20] { range_type: RangeType, count: u32, register: u32, space: u32, offset: u32 }
+    DescriptorRange[20] {
+        range_type: RangeType, count: u32, register: u32, space: u32, offset: u32,
+    }
     RootTable[16] { count: u32, ranges: *const DescriptorRange }
     /// A root descriptor has no count.
     RootRegister[12] { register: u32, space: u32, count: u32 }
-    RootParameter[32] { parameter_type: ParameterType, payload: RootPayload, visibility: Visibility }
+    RootParameter[32] {
+        parameter_type: ParameterType, payload: RootPayload, visibility: Visibility,
+    }
     RootSignatureDesc[40] {
-        count: u32, parameters: *const RootParameter, sampler_count: u32, samplers: *const c_void, flags: u32,
+        count: u32, parameters: *const RootParameter, sampler_count: u32, samplers: *const c_void,
+        flags: u32,
     }
     VersionedRootSignatureDesc[48] { version: u32, description: RootSignatureDesc }
 
     Bytecode[16] { bytes: *const u8, size: usize }
-    ComputeStateDesc[56] { signature: Raw, shader: Bytecode, nodes: u32, cached: Bytecode, flags: u32 }
-    StreamOutputDesc[32] {
-        entries: *const c_void, entry_count: u32, strides: *const u32, stride_count: u32, rasterized: u32,
+    ComputeStateDesc[56] {
+        signature: Raw, shader: Bytecode, nodes: u32, cached: Bytecode, flags: u32,
     }
-    TargetBlendDesc[40] { enabled: [u32; 2], colour: [u32; 3], alpha: [u32; 3], logic: u32, write_mask: u8 }
+    StreamOutputDesc[32] {
+        entries: *const c_void, entry_count: u32, strides: *const u32, stride_count: u32,
+        rasterized: u32,
+    }
+    TargetBlendDesc[40] {
+        enabled: [u32; 2], colour: [u32; 3], alpha: [u32; 3], logic: u32, write_mask: u8,
+    }
     BlendDesc[328] { options: [u32; 2], targets: [TargetBlendDesc; 8] }
-    RasterizerDesc[44] { fill: u32, cull: u32, is_front_ccw: u32, bias: [u32; 3], clips_depth: u32, options: [u32; 4] }
+    RasterizerDesc[44] {
+        fill: u32, cull: u32, is_front_ccw: u32, bias: [u32; 3], clips_depth: u32,
+        options: [u32; 4],
+    }
     InputElement[32] {
-        semantic: *const c_char, index: u32, format: DxgiFormat, slot: u32, offset: u32, instancing: [u32; 2],
+        semantic: *const c_char, index: u32, format: DxgiFormat, slot: u32, offset: u32,
+        instancing: [u32; 2],
     }
     InputLayout[16] { elements: *const InputElement, count: u32 }
     GraphicsStateDesc[656] {
-        signature: Raw, vertex: Bytecode, pixel: Bytecode, domain: Bytecode, hull: Bytecode, geometry: Bytecode,
-        stream_output: StreamOutputDesc, blend: BlendDesc, sample_mask: u32, rasterizer: RasterizerDesc,
-        depth_stencil: [u32; 13], input: InputLayout, strip_cut: u32, topology_type: u32, target_count: u32,
-        target_formats: [DxgiFormat; 8], depth_format: DxgiFormat, samples: u32, sample_quality: u32, nodes: u32,
-        cached: Bytecode, flags: u32,
+        signature: Raw, vertex: Bytecode, pixel: Bytecode, domain: Bytecode, hull: Bytecode,
+        geometry: Bytecode, stream_output: StreamOutputDesc, blend: BlendDesc, sample_mask: u32,
+        rasterizer: RasterizerDesc, depth_stencil: [u32; 13], input: InputLayout, strip_cut: u32,
+        topology_type: u32, target_count: u32, target_formats: [DxgiFormat; 8],
+        depth_format: DxgiFormat, samples: u32, sample_quality: u32, nodes: u32, cached: Bytecode,
+        flags: u32,
     }
     VertexBufferView[16] { address: u64, size: u32, stride: u32 }
     Viewport[24] { corner: [f32; 2], size: [f32; 2], depth_range: [f32; 2] }
@@ -126,7 +152,7 @@ structures! {
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub union CopyPlace {
+pub union CopyPart {
     pub footprint: Footprint,
     pub subresource: u32,
 }
