@@ -63,14 +63,13 @@ impl Gpu {
             ..Default::default()
         };
         let info = adapter.get_info();
-        let (vulkan, (device, queue)) = match info.backend {
-            wgpu::Backend::Vulkan => {
-                vulkan::Device::open(&adapter, &descriptor).map(|(raw, rest)| (Some(raw), rest))?
-            }
-            _ => (
-                None,
-                pollster::block_on(adapter.request_device(&descriptor))?,
-            ),
+        let mut vulkan = None;
+        let (device, queue) = if info.backend == wgpu::Backend::Vulkan {
+            let (raw, opened) = vulkan::Device::open(&adapter, &descriptor)?;
+            vulkan = Some(raw);
+            opened
+        } else {
+            pollster::block_on(adapter.request_device(&descriptor))?
         };
         let mut direct3d = None;
         if vulkan.is_none() || name == Some(vkd3d::ADAPTER) {
@@ -154,27 +153,35 @@ impl Gpu {
         program: program::Program,
         wave_size: Option<u32>,
     ) -> Result<Route> {
-        let forced_wave_size =
-            wave_size.filter(|_| self.info.subgroup_min_size != self.info.subgroup_max_size);
-        let route = match &self.vulkan {
-            Some(device)
-                if forced_wave_size.is_some() || !passthrough::can_express(pipeline, &program) =>
-            {
-                scenes::build_all(self, pipeline)
-                    .and_then(|mut scenes| {
-                        device.run(pipeline, &program, &mut scenes, forced_wave_size)
-                    })
-                    .map(|()| Route::Vulkan)
-            }
-            _ => passthrough::Prepared::new(self, pipeline, &program)
-                .and_then(|prepared| prepared.submit().and_then(|_| prepared.read_back(pipeline)))
-                .map(|()| Route::Wgpu),
-        };
-        self.note_failure(route)
+        self.note_failure(self.route_program(pipeline, &program, wave_size))
+    }
+
+    fn route_program(
+        &self,
+        pipeline: &mut Pipeline,
+        program: &program::Program,
+        wave_size: Option<u32>,
+    ) -> Result<Route> {
+        let has_several_sizes = self.info.subgroup_min_size != self.info.subgroup_max_size;
+        let forced_wave_size = if has_several_sizes { wave_size } else { None };
+        if let Some(device) = &self.vulkan
+            && (forced_wave_size.is_some() || !passthrough::can_express(pipeline, program))
+        {
+            let mut scenes = scenes::build_all(self, pipeline)?;
+            device.run(pipeline, program, &mut scenes, forced_wave_size)?;
+            return Ok(Route::Vulkan);
+        }
+        let prepared = passthrough::Prepared::new(self, pipeline, program)?;
+        prepared.submit()?;
+        prepared.read_back(pipeline)?;
+        Ok(Route::Wgpu)
     }
 
     fn note_failure(&self, route: Result<Route>) -> Result<Route> {
-        route.inspect_err(|error| self.has_failed.set(!error.is::<Unsupported>()))
+        if let Err(error) = &route {
+            self.has_failed.set(!error.is::<Unsupported>());
+        }
+        route
     }
 
     /// Readies a pipeline of plain buffers. Each call of the result runs it through wgpu and gives

@@ -17,6 +17,14 @@ pub struct LexedFile {
     pub open_comment: Option<u32>,
 }
 
+/// A token that has been scanned.
+struct Lexeme {
+    kind: TokenKind,
+    /// In the source, with any splices.
+    len: usize,
+    symbol: Symbol,
+}
+
 impl LexedFile {
     pub fn new(text: &str) -> Self {
         let len = text.len();
@@ -148,33 +156,40 @@ impl LexedFile {
     #[inline]
     fn token(&mut self, text: &str, start: usize, flags: TokenFlags) -> usize {
         let rest = &text[start..];
-        let (mut kind, mut len) = scan(rest);
-        let symbol;
-        if kind == TokenKind::Invalid || rest.as_bytes().get(len) == Some(&b'\\') {
-            (kind, len, symbol) = self.spliced_token(rest);
+        let (kind, len) = scan(rest);
+        let may_go_on = kind == TokenKind::Invalid || rest.as_bytes().get(len) == Some(&b'\\');
+        let Lexeme { kind, len, symbol } = if may_go_on {
+            self.spliced_token(rest)
         } else {
-            symbol = if kind.has_symbol() {
-                self.names.intern(&rest[..len])
-            } else {
-                sym::EMPTY
-            };
-        }
+            let symbol = self.symbol(kind, rest, len);
+            Lexeme { kind, len, symbol }
+        };
         if kind == TokenKind::Hash && flags.contains(TokenFlags::STARTS_LINE) {
             self.directives.push(self.tokens.len() as u32);
         }
         self.tokens.push(Token {
             kind,
             flags,
-            len: len.min(0xFFFF) as u16,
+            len: len.min(u16::MAX.into()) as u16,
             symbol,
             start: start as u32,
         });
         len
     }
 
+    /// The symbol of the token that takes the first `len` bytes of `text`.
+    #[inline(always)]
+    fn symbol(&mut self, kind: TokenKind, text: &str, len: usize) -> Symbol {
+        if kind.has_symbol() {
+            self.names.intern(&text[..len])
+        } else {
+            sym::EMPTY
+        }
+    }
+
     /// Scans a token that may continue on the next line, from a copy without the splices.
     #[cold]
-    fn spliced_token(&mut self, text: &str) -> (TokenKind, usize, Symbol) {
+    fn spliced_token(&mut self, text: &str) -> Lexeme {
         let mut window = 16;
         loop {
             let mut joined = String::new();
@@ -196,12 +211,12 @@ impl LexedFile {
             let (kind, len) = scan(&joined);
             let open_quote = kind == TokenKind::Invalid && joined.starts_with(['"', '\'']);
             if joined.len() < window || (len + 4 < window && !open_quote) {
-                let symbol = if kind.has_symbol() {
-                    self.names.intern(&joined[..len])
-                } else {
-                    sym::EMPTY
+                let symbol = self.symbol(kind, &joined, len);
+                return Lexeme {
+                    kind,
+                    len: ends[len],
+                    symbol,
                 };
-                return (kind, ends[len], symbol);
             }
             window *= 4;
         }

@@ -7,7 +7,7 @@ use super::api::{
 use super::resources::{PADDING, Resources, texel_format};
 use anyhow::{Context, Result};
 use std::ptr::null_mut;
-use testcase::{Address, Binding, Buffer, Class, Filter, Kind, Pipeline, Sampler};
+use testcase::{Address, Binding, Buffer, Class, Comparison, Filter, Kind, Pipeline, Sampler};
 
 const CUBE_FACES: u32 = 6;
 
@@ -238,6 +238,21 @@ impl Texels {
     }
 }
 
+/// A `D3D12_COMPARISON_FUNC`.
+fn comparison_function(comparison: Comparison) -> u32 {
+    match comparison {
+        Comparison::Never => 1,
+        Comparison::Less => 2,
+        Comparison::Equal => 3,
+        Comparison::LessEqual => 4,
+        Comparison::Greater => 5,
+        Comparison::NotEqual => 6,
+        Comparison::GreaterEqual => 7,
+        Comparison::Always => 8,
+    }
+}
+
+/// A `D3D12_TEXTURE_ADDRESS_MODE`.
 fn address_mode(address: Address) -> u32 {
     match address {
         Address::Repeat => 1,
@@ -260,8 +275,7 @@ fn sampler(sampler: &Sampler) -> api::SamplerDesc {
         address: sampler.address.map(address_mode),
         lod_bias: sampler.lod_bias,
         anisotropy: 1,
-        // Direct3D lists the comparisons in the same order, from 1.
-        comparison: sampler.comparison.map_or(0, |comparison| comparison as u32) + 1,
+        comparison: comparison_function(sampler.comparison.unwrap_or(Comparison::Never)),
         border: [0.0; 4],
         lod_range: sampler.lod_range,
     }

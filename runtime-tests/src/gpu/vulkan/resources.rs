@@ -6,7 +6,7 @@ use crate::gpu::program::{Code, Program};
 use anyhow::{Context, Result, bail};
 use ash::{Device, vk};
 use std::collections::HashMap;
-use testcase::{Address, Buffer, Filter, Format, Kind, Pipeline, Sampler};
+use testcase::{Address, Buffer, Comparison, Filter, Format, Kind, Pipeline, Sampler};
 
 /// A buffer that the host can read for as long as its session lasts.
 #[derive(Clone, Copy)]
@@ -354,10 +354,7 @@ pub fn sampler(session: &mut Session, sampler: &Sampler) -> Result<vk::Sampler> 
         .address_mode_v(v)
         .address_mode_w(w)
         .compare_enable(sampler.comparison.is_some())
-        // Both enums list the comparisons in the same order.
-        .compare_op(vk::CompareOp::from_raw(
-            sampler.comparison.map_or(0, |comparison| comparison as i32),
-        ))
+        .compare_op(compare_op(sampler.comparison.unwrap_or(Comparison::Never)))
         .mip_lod_bias(sampler.lod_bias)
         .min_lod(sampler.lod_range[0])
         .max_lod(sampler.lod_range[1]);
@@ -415,5 +412,18 @@ pub fn texel_format(format: Format, channels: u32) -> Result<vk::Format> {
         None => bail!(Unsupported::new(format!(
             "no texel format has {channels} channels of {format:?}"
         ))),
+    }
+}
+
+fn compare_op(comparison: Comparison) -> vk::CompareOp {
+    match comparison {
+        Comparison::Never => vk::CompareOp::NEVER,
+        Comparison::Less => vk::CompareOp::LESS,
+        Comparison::Equal => vk::CompareOp::EQUAL,
+        Comparison::LessEqual => vk::CompareOp::LESS_OR_EQUAL,
+        Comparison::Greater => vk::CompareOp::GREATER,
+        Comparison::NotEqual => vk::CompareOp::NOT_EQUAL,
+        Comparison::GreaterEqual => vk::CompareOp::GREATER_OR_EQUAL,
+        Comparison::Always => vk::CompareOp::ALWAYS,
     }
 }

@@ -17,8 +17,7 @@ const UNBOUNDED: u32 = 1024;
 struct Range {
     class: Class,
     view: View,
-    /// `None` for a heap.
-    first: Option<(u32, u32)>,
+    first: BindPoint,
     size: u32,
 }
 
@@ -41,7 +40,14 @@ impl Ranges {
 
     fn bind_as(&self, class: Class, view: View, declared: &D3dBinding) -> VulkanBinding {
         let use_heap = declared.register_space == u32::MAX && declared.register_index == u32::MAX;
-        let first = (!use_heap).then_some((declared.register_space, declared.register_index));
+        let first = if use_heap {
+            BindPoint::Heap(0)
+        } else {
+            BindPoint::Register {
+                space: declared.register_space,
+                register: declared.register_index,
+            }
+        };
         let range = Range {
             class,
             view,
@@ -106,11 +112,12 @@ impl Ranges {
 impl Range {
     fn fill(self, pipeline: &Pipeline) -> Result<Slot> {
         let point = |index: u32| match self.first {
-            Some((space, first)) => BindPoint::Register {
+            BindPoint::Register { space, register } => BindPoint::Register {
                 space,
-                register: first.saturating_add(index),
+                register: register.saturating_add(index),
             },
-            None => BindPoint::Heap(index),
+            BindPoint::Heap(first) => BindPoint::Heap(first + index),
+            BindPoint::Root(_) => unreachable!("shaders declare no root parameters"),
         };
         let fits = |(binding, _): &(Binding, usize)| match self.view {
             View::Counter => !pipeline.buffers[binding.resource].counters.is_empty(),
