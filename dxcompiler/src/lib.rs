@@ -1,0 +1,8 @@
+//! Microsoft's `dxcompiler` library, as `dxcapi.h` declares it, on this compiler.
+
+#![allow(unsafe_code)]
+#![allow(dead_code, unused_imports)]
+
+mod com;
+mod shared;
+mod stack;
