@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use frontend::spirv::Origin;
+use frontend::vulkan::Origin;
 use shaderc_core::{Arguments, Includes, Language, Request, Source, arguments};
 
 use crate::glslang;

@@ -1,4 +1,5 @@
-//! SPIR-V and WGSL through the library: what is refused and where, and where resources and varyings go.
+//! SPIR-V and WGSL through the library: what is refused and where, and where resources and varyings
+//! go.
 //! `shaders/spirv` has the tests that run.
 #![cfg(all(feature = "glsl", feature = "wgsl"))]
 
@@ -11,7 +12,8 @@ fn compile(name: &str, contents: impl Into<Vec<u8>>, flags: &str) -> Result<Shad
     compiler.compile(&Job::new(name, flags.split(' ')).unwrap())
 }
 
-/// A compute shader whose function is %3 of the type %2, with `body` after its first label. Ids go up to 19.
+/// A compute shader whose function is %3 of the type %2, with `body` after its first label. Ids go
+/// up to 19.
 fn module(declarations: &[&[u32]], body: &[&[u32]]) -> Vec<u8> {
     const MAIN: u32 = u32::from_le_bytes(*b"main");
     let preamble: &[&[u32]] = &[
@@ -398,7 +400,8 @@ fn generated_inputs_follow_the_locations() {
     assert_eq!(rows("layout(location = 30) in float a;", "a"), [31, 0]);
 }
 
-/// A compute shader that works on the buffers `%in`, which is read-only, and `%out`. `notes` are lines 7 and on.
+/// A compute shader that works on the buffers `%in`, which is read-only, and `%out`. `notes` are
+/// lines 7 and on.
 fn assemble(notes: &str, body: &str) -> Vec<u8> {
     let text = format!(
         r#"OpCapability Shader
@@ -537,7 +540,8 @@ fn what_cannot_be_honoured_is_refused_at_its_place() {
 
 #[test]
 fn math_is_fast_only_if_all_of_it_is_allowed() {
-    // Older assemblers lack the names: 0x7000F allows everything, 4 is NSZ, and 6028 is FPFastMathDefault.
+    // Older assemblers lack the names: 0x7000F allows everything, 4 is NSZ, and 6028 is
+    // FPFastMathDefault.
     for (notes, is_fast) in [
         ("", true),
         ("OpDecorate %y FPFastMathMode !0x7000F", true),

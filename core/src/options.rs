@@ -2,7 +2,7 @@
 
 use backend::dxil;
 use frontend::hlsl::{self, Define};
-use frontend::spirv::{self, Origin, Setting};
+use frontend::vulkan::{self, Origin, Setting};
 use midend::diagnostic::Diagnostic;
 use midend::interface::Profile;
 use midend::pipeline;
@@ -30,7 +30,7 @@ pub struct Options {
     /// For HLSL. The other languages take from here what they have in common with it.
     pub hlsl: hlsl::Options,
     /// What only SPIR-V, WGSL and GLSL need.
-    pub spirv: spirv::Options,
+    pub spirv: vulkan::Options,
     /// For the passes.
     pub passes: pipeline::Options,
     /// For the back end.
@@ -50,7 +50,7 @@ impl Options {
             goal: Goal::Shader,
             language: None,
             hlsl: hlsl::Options::new(profile),
-            spirv: spirv::Options::default(),
+            spirv: vulkan::Options::default(),
             passes: pipeline::Options::default(),
             dxil: dxil::Options::default(),
             puts_pdb_in_private: false,
@@ -90,8 +90,8 @@ impl Options {
     }
 
     /// The options of the front end for `language`, which is not HLSL.
-    pub(crate) fn spirv_for(&self, language: Language) -> spirv::Options {
-        let mut options = spirv::Options {
+    pub(crate) fn spirv_for(&self, language: Language) -> vulkan::Options {
+        let mut options = vulkan::Options {
             profile: self.hlsl.profile,
             entry: self.hlsl.entry.clone(),
             ieee_strict: self.hlsl.ieee_strict,

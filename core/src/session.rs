@@ -173,7 +173,7 @@ impl<'request, 'cache> Session<'request, 'cache> {
     #[cfg(feature = "wgsl")]
     fn lower_wgsl(&mut self, main: &File) -> Result<Module, Reported> {
         let options = self.request.options.spirv_for(Language::Wgsl);
-        spirv::compile_wgsl(&main.source, &options, &mut self.report)
+        frontend::wgsl::compile(&main.source, &options, &mut self.report)
     }
 
     #[cfg(not(feature = "wgsl"))]

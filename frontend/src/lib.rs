@@ -18,6 +18,9 @@ mod memory;
 mod report;
 pub mod root_signature;
 pub mod spirv;
+pub mod vulkan;
+#[cfg(feature = "wgsl")]
+pub mod wgsl;
 
 pub use self::cache::{Cache, MAX_CACHED_TEXT};
 pub use self::report::Report;

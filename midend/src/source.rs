@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use rustc_hash::FxHashSet;
 
@@ -96,8 +96,47 @@ impl Location<'_> {
 #[derive(Debug)]
 struct Inclusion {
     start: u32,
-    file: Arc<SourceFile>,
+    /// How many positions it has.
+    len: u32,
+    contents: Contents,
     directive: Span,
+}
+
+type MakeListing = Box<dyn FnOnce() -> Arc<SourceFile> + Send>;
+
+#[derive(Debug)]
+enum Contents {
+    /// Each position is a byte.
+    Text(Arc<SourceFile>),
+    /// Each position is a line of a binary's listing, which is made only if it is looked at.
+    Listing(LazyLock<Arc<SourceFile>, MakeListing>),
+}
+
+impl Inclusion {
+    fn file(&self) -> &Arc<SourceFile> {
+        match &self.contents {
+            Contents::Text(file) => file,
+            Contents::Listing(listing) => listing,
+        }
+    }
+
+    /// The bytes from the position `start` to `end`, or none if that is elsewhere.
+    fn bytes(&self, start: u32, end: u32) -> Range<usize> {
+        let file = self.file();
+        let offset = (start - self.start) as usize;
+        if let Contents::Listing(_) = self.contents {
+            let starts = file.line_starts();
+            let first = starts[offset.min(starts.len() - 1)] as usize;
+            return first..first + file.text[first..].lines().next().map_or(0, str::len);
+        }
+        let first = file.text.floor_char_boundary(offset);
+        match end.checked_sub(self.start).map(|end| end as usize) {
+            Some(end) if (first..=file.text.len()).contains(&end) => {
+                first..file.text.ceil_char_boundary(end)
+            }
+            _ => first..first,
+        }
+    }
 }
 
 /// One use of a macro: a fresh copy of the positions of its body.
@@ -128,19 +167,38 @@ pub struct SourceMap {
 }
 
 impl SourceMap {
-    /// Reserves positions for `file`, which `directive` includes, and returns that of its first byte.
-    /// Fails once the files add up to 1 GiB.
+    /// Reserves positions for `file`, which `directive` includes, and returns that of its first
+    /// byte. Fails once the files add up to 1 GiB.
     pub fn add_file(&mut self, file: Arc<SourceFile>, directive: Span) -> Option<u32> {
+        self.add(file.text.len(), Contents::Text(file), directive)
+    }
+
+    /// Reserves a position for each of up to `lines` lines of the listing that `make` gives, and
+    /// returns that of the first. Most compilations never need the text.
+    pub fn add_listing(
+        &mut self,
+        lines: usize,
+        make: impl FnOnce() -> Arc<SourceFile> + Send + 'static,
+    ) -> Option<u32> {
+        self.add(
+            lines,
+            Contents::Listing(LazyLock::new(Box::new(make))),
+            Span::NONE,
+        )
+    }
+
+    fn add(&mut self, len: usize, contents: Contents, directive: Span) -> Option<u32> {
         let start = self
             .inclusions
             .last()
-            .map_or(1, |last| last.start + last.file.text.len() as u32 + 1);
-        if start as usize + file.text.len() >= FIRST_EXPANSION as usize {
+            .map_or(1, |last| last.start + last.len + 1);
+        if start as usize + len >= FIRST_EXPANSION as usize {
             return None;
         }
         self.inclusions.push(Inclusion {
             start,
-            file,
+            len: len as u32,
+            contents,
             directive,
         });
         Some(start)
@@ -180,7 +238,7 @@ impl SourceMap {
         let mut seen = FxHashSet::default();
         self.inclusions
             .iter()
-            .map(|inclusion| &inclusion.file)
+            .map(Inclusion::file)
             .filter(move |file| seen.insert(&file.name))
     }
 
@@ -192,14 +250,9 @@ impl SourceMap {
         let last = span.end.saturating_sub(1);
         let end = self.outermost_call(last).map_or(span.end, |call| call.end);
         let inclusion = self.inclusion(start)?;
-        let file = &inclusion.file;
-        let offset = file
-            .text
-            .floor_char_boundary((start - inclusion.start) as usize);
-        let end = end.checked_sub(inclusion.start).map(|end| end as usize);
-        let end = end
-            .filter(|end| (offset..=file.text.len()).contains(end))
-            .unwrap_or(offset);
+        let file = inclusion.file();
+        let range = inclusion.bytes(start, end);
+        let offset = range.start;
         let index = file.line_index(offset);
         let (name, line) = match self.line_mark(inclusion, start) {
             Some((position, mark)) => {
@@ -214,7 +267,7 @@ impl SourceMap {
         let column = offset as u32 - file.line_starts()[index] + 1;
         Some(Location {
             file,
-            range: offset..file.text.ceil_char_boundary(end),
+            range,
             name,
             line,
             column,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use frontend::spirv::Origin;
+use frontend::vulkan::Origin;
 use shaderc_core::Language;
 use shaderc_core::diagnostic::is_error;
 use xxhash_rust::xxh3::xxh3_128;

@@ -50,7 +50,7 @@ pub fn compile(input: Input, options: &Options, report: &mut Report) -> Result<M
     let diagnostics = &mut report.diagnostics;
     let module = check_unit(&mut unit, options, cache, diagnostics).and_then(|program| {
         let root_signature = unit.root_signature.as_ref();
-        lower::lower(&program, &unit.names, options, root_signature, diagnostics).ok_or(Reported)
+        lower::lower(&program, &unit.names, options, root_signature, diagnostics)
     });
     apply_warning_pragmas(&unit, report)?;
     module

@@ -19,7 +19,10 @@ pub fn atomic_address<H: Host>(host: &mut H, place: PlaceOf<H>) -> Result<Option
         return fail(host.context().b, "a bit-field cannot be updated atomically");
     }
     if let Root::Texel { texel, .. } = place.root {
-        return Ok(Some(AtomicAddress::of_texel(host.texel_address(texel)?)));
+        return Ok(Some(AtomicAddress {
+            operands: host.texel_address(texel)?,
+            is_resource: true,
+        }));
     }
     if place.owner() != Owner::Group {
         return Ok(None);
@@ -55,14 +58,6 @@ pub fn atomic_address<H: Host>(host: &mut H, place: PlaceOf<H>) -> Result<Option
 }
 
 impl AtomicAddress {
-    /// From a handle and three coordinates.
-    pub fn of_texel(operands: Values) -> Self {
-        Self {
-            operands,
-            is_resource: true,
-        }
-    }
-
     /// Gives the old value.
     pub fn update(&self, b: &mut Builder, op: AtomicOp, value: Value) -> Value {
         let op = if self.is_resource {

@@ -31,7 +31,7 @@ use midend::ir::{Builder, Global, GlobalId, Value, Values};
 pub use self::access::{candidates, extract_bits, insert_bits, load, mark_precise, store};
 pub use self::atomic::{AtomicAddress, atomic_address};
 pub use self::layout::{
-    BitRange, BufferKind, ByBuffer, Form, MatrixLayout, Member, Numeric, Order, Qualifiers, Scalar,
+    BitRange, BufferKind, ByBuffer, Form, MatrixLayout, Numeric, Order, Qualifiers, Scalar,
     StructLayout, TypeLayout,
 };
 pub use self::offset::{Multiplying, Offset};
@@ -81,12 +81,15 @@ pub trait Host: Sized {
     /// Gets a buffer's handle, for an access at `offset`.
     fn view(&mut self, buffer: Self::Buffer, offset: Offset) -> Result<View>;
 
-    /// Sees a place in a buffer go from `sequence` to its element `index`. Gives the index to use.
+    /// Sees a place in a buffer go from `sequence` to its element `index`, at `stride` bytes for
+    /// each.
+    /// Gives the index to use.
     fn enter_element(
         &mut self,
         buffer: &mut Self::Buffer,
         sequence: &PlaceOf<Self>,
         index: Offset,
+        stride: u32,
     ) -> Result<Offset>;
 
     /// Sees a place in a buffer go to the member that starts at `first_leaf` of its struct.

@@ -55,7 +55,8 @@ pub enum Root<Buffer> {
     Range { range: u32, index: Offset },
     /// From `leaf` on in a texel, which is only ever read or written whole. The host numbers them.
     Texel { texel: u32, leaf: u32 },
-    /// A member of a record, by a path of `len` indices in [`Memory::values`](super::Memory::values).
+    /// A member of a record, by a path of `len` indices in
+    /// [`Memory::values`](super::Memory::values).
     Record {
         pointer: Value,
         ty: DataTypeId,
@@ -189,11 +190,9 @@ pub fn element<H: Host>(host: &mut H, mut place: PlaceOf<H>, mut at: Offset) -> 
         owner,
     } = place.root
     {
-        let at = host.enter_element(&mut buffer, &place, at)?;
-        let Context {
-            b, types, memory, ..
-        } = host.context();
-        let stride = element_stride(types, place.ty, kind, &mut place.matrix);
+        let stride = element_stride(host.types(), place.ty, kind, &mut place.matrix);
+        let at = host.enter_element(&mut buffer, &place, at, stride)?;
+        let Context { b, memory, .. } = host.context();
         let unit = if kind == BufferKind::Constants {
             ROW
         } else {

@@ -65,7 +65,7 @@ pub struct Vectors {
     pub count: u32,
     pub len: u32,
     /// Whether the vectors are the columns of a matrix.
-    pub is_transposed: bool,
+    is_transposed: bool,
     multiplying: Multiplying,
     selection: Option<Selection>,
 }
@@ -179,6 +179,15 @@ impl Vectors {
                 vector: row,
                 component: column,
             }
+        }
+    }
+
+    /// Which leaf of the whole is at `position`, leaving out its run-time indices.
+    pub fn leaf(&self, position: Position) -> u32 {
+        if self.is_transposed {
+            position.component.constant * self.count + position.vector.constant
+        } else {
+            self.constant_index(position)
         }
     }
 

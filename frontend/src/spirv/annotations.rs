@@ -1,46 +1,20 @@
 //! What a module says about its ids: decorations and names.
 
 use midend::entity::Table;
-use rspirv::spirv::{Decoration, FPFastMathMode, FPRoundingMode, Op as Spv};
+use midend::source::Span;
+use rspirv::spirv::{self, Decoration, FPFastMathMode, FPRoundingMode, Op as Spv};
 use rustc_hash::FxHashMap;
 
 use super::binary::{At, Binary, Id};
-use super::fault::Result;
-
-bitflags::bitflags! {
-    /// The decorations that take no operand.
-    #[derive(Clone, Copy, Default, PartialEq)]
-    pub struct Marks: u16 {
-        const BUFFER_BLOCK = 1;
-        const ROW_MAJOR = 1 << 1;
-        const NO_PERSPECTIVE = 1 << 2;
-        const FLAT = 1 << 3;
-        const CENTROID = 1 << 4;
-        const SAMPLE = 1 << 5;
-        const PER_VERTEX = 1 << 6;
-        const INVARIANT = 1 << 7;
-        const COHERENT = 1 << 8;
-        const VOLATILE = 1 << 9;
-        const NON_WRITABLE = 1 << 10;
-        const PRECISE = 1 << 11;
-        const NON_UNIFORM = 1 << 12;
-        const BLOCK = 1 << 13;
-        const ALIASED = 1 << 14;
-    }
-}
+use crate::error::{OrAt, Result, error};
+use crate::vulkan::functions::rounding::Rounding;
+use crate::vulkan::{Attributes, Marks};
 
 /// Whether a fast-math mask allows all that DXIL's `fast` does.
 pub fn allows_fast_math(mask: u32) -> bool {
     let mode = FPFastMathMode::from_bits_truncate(mask);
     mode.contains(FPFastMathMode::FAST)
         || mode.contains(FPFastMathMode::all() - FPFastMathMode::FAST)
-}
-
-/// The rounding modes that Vulkan has.
-#[derive(Clone, Copy)]
-pub enum Rounding {
-    ToNearestEven,
-    TowardZero,
 }
 
 /// All that matters about one id, or one member of a struct.
@@ -61,12 +35,12 @@ pub struct Notes {
     pub rounding: Option<Rounding>,
     name: Option<At>,
     /// A decoration that cannot be honoured, which is an error only if the id is used.
-    refused: Option<(Decoration, At)>,
+    refused: Option<(Decoration, Span)>,
 }
 
 impl Notes {
-    /// Takes in the decoration that the instruction `at` gives, with its operands. One that is not named here is refused.
-    fn decorate(&mut self, at: At, words: &[u32]) -> Result {
+    /// Takes in the decoration at `at`, with its operands. One that is not named here is refused.
+    fn decorate(&mut self, at: Span, words: &[u32]) -> Result {
         use Decoration::*;
         let Some(decoration) = Decoration::from_u32(words[0]) else {
             refuse!("there is no decoration {}", words[0])
@@ -123,7 +97,8 @@ impl Notes {
             ColMajor | GLSLShared | GLSLPacked => {}
             // For tools. A subpass input is found by its binding.
             UserSemantic | UserTypeGOOGLE | CounterBuffer | InputAttachmentIndex => {}
-            // These mean something only with the mode `Xfb` or with buffer addresses, which are refused.
+            // These mean something only with the mode `Xfb` or with buffer addresses, which are
+            // refused.
             XfbBuffer | XfbStride | RestrictPointer | AliasedPointer => {}
 
             _ => self.refused = Some((decoration, at)),
@@ -135,14 +110,16 @@ impl Notes {
     #[inline]
     pub fn check(&self) -> Result {
         match self.refused {
-            Some((decoration, at)) => {
-                Err(fault!("the decoration {decoration:?} is not supported").or_at(at))
-            }
+            Some((decoration, at)) => error(
+                at,
+                format!("the decoration {decoration:?} is not supported"),
+            ),
             None => Ok(()),
         }
     }
 
-    /// Takes in the decorations of a group. Those whose default is 0 can come from only one of the two.
+    /// Takes in the decorations of a group. Those whose default is 0 can come from only one of the
+    /// two.
     fn join(&mut self, group: Notes) {
         *self = Notes {
             marks: self.marks | group.marks,
@@ -160,6 +137,21 @@ impl Notes {
             name: self.name,
             refused: self.refused.or(group.refused),
         };
+    }
+
+    pub fn attributes(&self) -> Result<Attributes> {
+        let mut built_in = None;
+        if let Some(word) = self.built_in {
+            built_in = spirv::BuiltIn::from_u32(word);
+            ensure!(built_in.is_some(), "there is no built-in {word}");
+        }
+        Ok(Attributes {
+            marks: self.marks,
+            built_in,
+            location: self.location,
+            component: self.component,
+            blend_source: self.index,
+        })
     }
 
     /// The name from `OpName` or `OpMemberName`, or an empty one.
@@ -187,14 +179,8 @@ impl Annotations {
             of_results,
             of_members: FxHashMap::default(),
         };
-        for (at, _) in binary
-            .instructions
-            .iter()
-            .take_while(|(_, inst)| inst.op != Spv::Function)
-        {
-            annotations
-                .read(binary, at)
-                .map_err(|fault| fault.or_at(at))?;
+        for (at, _) in binary.preamble() {
+            annotations.read(binary, at).or_at(binary.span(at))?;
         }
         Ok(annotations)
     }
@@ -206,10 +192,10 @@ impl Annotations {
             Spv::MemberName => self.entry(binary, operands[0], Some(operands[1]))?.name = Some(at),
             Spv::Decorate | Spv::DecorateId | Spv::DecorateString => self
                 .entry(binary, operands[0], None)?
-                .decorate(at, &operands[1..])?,
+                .decorate(binary.span(at), &operands[1..])?,
             Spv::MemberDecorate | Spv::MemberDecorateIdEXT | Spv::MemberDecorateString => self
                 .entry(binary, operands[0], Some(operands[1]))?
-                .decorate(at, &operands[2..])?,
+                .decorate(binary.span(at), &operands[2..])?,
             op @ (Spv::GroupDecorate | Spv::GroupMemberDecorate) => {
                 let group = *self.of(binary.definition(operands[0])?);
                 for target in operands[1..].chunks(if op == Spv::GroupDecorate { 1 } else { 2 }) {

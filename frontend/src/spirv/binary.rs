@@ -6,11 +6,13 @@
 use std::sync::LazyLock;
 
 use midend::entity::{Entity, Table};
+use midend::source::Span;
 use rspirv::grammar::{self, INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
 use rspirv::spirv::{MAGIC_NUMBER, Op as Spv};
 use rustc_hash::FxHashMap;
 
-use super::fault::Result;
+use super::Spans;
+use crate::error::{OrAt, Result};
 
 pub const HEADER_WORDS: usize = 5;
 /// The largest module, in bytes.
@@ -149,7 +151,9 @@ pub fn words(bytes: &[u8]) -> Result<Vec<u32>> {
     let (whole, rest) = bytes.as_chunks();
     let mut words: Vec<u32> = whole.iter().map(|&word| u32::from_le_bytes(word)).collect();
     if words.first() == Some(&MAGIC_NUMBER.swap_bytes()) {
-        words.iter_mut().for_each(|word| *word = word.swap_bytes());
+        for word in &mut words {
+            *word = word.swap_bytes();
+        }
     }
     ensure!(
         words.first() == Some(&MAGIC_NUMBER),
@@ -192,10 +196,23 @@ pub struct Binary<'a> {
     pub instructions: Table<At, Instruction<'a>>,
     /// The instruction that defines each id, or 0.
     definitions: Vec<u32>,
+    spans: &'a Spans,
 }
 
 impl<'a> Binary<'a> {
-    pub fn new(words: &'a [u32]) -> Result<Self> {
+    #[inline]
+    pub fn span(&self, at: At) -> Span {
+        self.spans.of(at)
+    }
+
+    /// The instructions ahead of the first function.
+    pub fn preamble(&self) -> impl Iterator<Item = (At, &Instruction<'a>)> {
+        self.instructions
+            .iter()
+            .take_while(|(_, inst)| inst.op != Spv::Function)
+    }
+
+    pub fn new(words: &'a [u32], spans: &'a Spans) -> Result<Self> {
         let Some(&[_, version, _, bound, _]) = words.first_chunk::<HEADER_WORDS>() else {
             refuse!("the file ends inside the header");
         };
@@ -212,6 +229,7 @@ impl<'a> Binary<'a> {
         let mut binary = Self {
             instructions: Table::with_capacity(words.len() / 3),
             definitions: vec![0; bound as usize],
+            spans,
         };
         binary.instructions.push(Instruction {
             op: Spv::Nop,
@@ -225,7 +243,7 @@ impl<'a> Binary<'a> {
             let at = binary.instructions.next_id();
             binary
                 .add(frame, layouts.get(&(frame[0] as u16)))
-                .map_err(|fault| fault.or_at(at))?;
+                .or_at(spans.of(at))?;
         }
         Ok(binary)
     }

@@ -1,34 +1,22 @@
 //! A module as text, one line for each instruction, so that messages have a place to point at.
 
-use midend::entity::Table;
-use midend::source::{SourceFile, SourceMap, Span};
 use rspirv::binary::{Consumer, Disassemble, ParseAction, parse_words};
 use rspirv::dr;
 use rspirv::spirv::Op as Spv;
 
-use super::binary::{self, At, HEADER_WORDS};
+use super::binary::{self, HEADER_WORDS};
 
 /// Of an instruction that rspirv cannot print, this many words are shown.
 const MAX_RAW_WORDS: usize = 16;
 
-/// Adds the listing of `words`, however malformed, to `sources`, and gives the span of each line.
-pub fn add(name: &str, words: &[u32], sources: &mut SourceMap) -> Table<At, Span> {
-    let lines = binary::frames(words).map(|frame| line(&words[..HEADER_WORDS], frame));
-    let mut text = String::new();
-    let mut ranges = Vec::new();
-    for line in std::iter::once("; SPIR-V".to_owned()).chain(lines) {
-        ranges.push((text.len() as u32, line.len() as u32));
-        text += &line;
+/// The listing of `words`, however malformed. Its first line stands for the header.
+pub fn text(words: &[u32]) -> String {
+    let mut text = String::from("; SPIR-V\n");
+    for frame in binary::frames(words) {
+        text += &line(&words[..HEADER_WORDS], frame);
         text.push('\n');
     }
-    let base = sources.add_file(SourceFile::new(name, text), Span::NONE);
-    let span = |(start, len)| {
-        base.map_or(Span::NONE, |base| Span {
-            start: base + start,
-            end: base + start + len,
-        })
-    };
-    ranges.into_iter().map(span).collect()
+    text
 }
 
 fn line(header: &[u32], frame: &[u32]) -> String {

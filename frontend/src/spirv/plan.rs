@@ -6,9 +6,10 @@
 //! loop merge {  block header {  block continue { header; body }  continue construct  }  repeat  }
 //! ```
 //!
-//! so an arm that breaks stays inside its loop, whatever the edges alone would suggest. Any other block
-//! with several predecessors, such as a case that another falls into, is a *join*: it follows a block
-//! scope round the innermost construct that holds all its predecessors, so their lanes meet first.
+//! so an arm that breaks stays inside its loop, whatever the edges alone would suggest. Any other
+//! block with several predecessors, such as a case that another falls into, is a *join*: it follows
+//! a block scope round the innermost construct that holds all its predecessors, so their lanes meet
+//! first.
 //!
 //! A plan is made once for each function, and replayed for each call.
 
@@ -17,8 +18,8 @@ use rspirv::spirv::Op as Spv;
 use smallvec::SmallVec;
 
 use super::binary::{At, Binary};
-use super::fault::Result;
-use super::outline::{BlockId, Outline};
+use super::graph::{BlockId, Graph};
+use crate::error::{OrAt, Result};
 
 /// How deeply constructs may nest: the specification's universal limit, and one for the function.
 const MAX_NESTING: usize = 1024;
@@ -54,17 +55,17 @@ pub enum Step {
 }
 
 pub struct Plan {
-    pub outline: Outline,
+    pub graph: Graph,
     pub steps: Vec<Step>,
 }
 
 impl Plan {
     pub fn new(binary: &Binary, function: At) -> Result<Self> {
-        let outline = Outline::new(binary, function)?;
-        let states = Table::filled(outline.blocks.len(), State::default());
+        let graph = Graph::new(binary, function)?;
+        let states = Table::filled(graph.blocks.len(), State::default());
         let mut planner = Planner {
             binary,
-            outline: &outline,
+            graph: &graph,
             states,
             steps: Vec::new(),
             ready: Vec::new(),
@@ -78,22 +79,23 @@ impl Plan {
         }
         Ok(Self {
             steps: planner.steps,
-            outline,
+            graph,
         })
     }
 
-    /// Marks each result that is used after the region that defines it has ended. SPIR-V allows that
-    /// wherever the definition dominates the use, as a loop's header does the code after the loop.
+    /// Marks each result that is used after the region that defines it has ended. SPIR-V allows
+    /// that wherever the definition dominates the use, as a loop's header does the code after the
+    /// loop.
     pub fn mark_escapes(&self, binary: &Binary, escapes: &mut Table<At, bool>) {
         let lifetimes = self.lifetimes();
         let mut note_use = |id, user: BlockId| {
             if let Some(at) = binary.find(id)
-                && let Some(owner) = self.outline.block_at(at)
+                && let Some(owner) = self.graph.block_at(at)
             {
                 escapes[at] |= lifetimes[user].0 > lifetimes[owner].1;
             }
         };
-        for (id, block) in self.outline.blocks.iter() {
+        for (id, block) in self.graph.blocks.iter() {
             for (_, inst) in binary
                 .after(block.label)
                 .take_while(|&(at, _)| at <= block.terminator)
@@ -102,12 +104,16 @@ impl Plan {
                     Spv::Phi => {
                         for &[value, parent] in inst.operands.as_chunks().0 {
                             _ = self
-                                .outline
+                                .graph
                                 .labelled(binary, parent)
                                 .map(|parent| note_use(value, parent));
                         }
                     }
-                    _ => inst.used_ids().for_each(|used| note_use(used, id)),
+                    _ => {
+                        for used in inst.used_ids() {
+                            note_use(used, id);
+                        }
+                    }
                 }
             }
         }
@@ -115,7 +121,7 @@ impl Plan {
 
     /// For each block, the step that holds its code and the step that ends its region.
     fn lifetimes(&self) -> Table<BlockId, (usize, usize)> {
-        let mut lifetimes = Table::filled(self.outline.blocks.len(), (0, usize::MAX));
+        let mut lifetimes = Table::filled(self.graph.blocks.len(), (0, usize::MAX));
         let mut visible = Vec::new();
         let mut starts = Vec::new();
         for (index, step) in self.steps.iter().enumerate() {
@@ -128,10 +134,12 @@ impl Plan {
                 Step::Select { .. } | Step::Loop { .. } => starts.push(visible.len()),
                 Step::Arm { .. } | Step::End => {
                     let start = *starts.last().expect("a scope is open");
-                    visible
-                        .drain(start..)
-                        .for_each(|block| lifetimes[block].1 = index);
-                    starts.truncate(starts.len() - usize::from(matches!(step, Step::End)));
+                    for block in visible.drain(start..) {
+                        lifetimes[block].1 = index;
+                    }
+                    if let Step::End = step {
+                        starts.pop();
+                    }
                 }
                 Step::Edge { .. } | Step::Exit(_) | Step::Repeat => {}
             }
@@ -143,11 +151,13 @@ impl Plan {
 #[derive(Clone, Copy, Default)]
 struct State {
     is_placed: bool,
-    /// While it is the merge block, continue target or header of an open construct: the step that opened that.
+    /// While it is the merge block, continue target or header of an open construct: the step that
+    /// opened that.
     claimed_at: Option<usize>,
     /// Whether anything has branched to it since.
     is_reached: bool,
-    /// For a join that waits for its place: how many predecessors have been placed, and at which step the first.
+    /// For a join that waits for its place: how many predecessors have been placed, and at which
+    /// step the first.
     arrivals: u32,
     first_arrival: usize,
 }
@@ -161,7 +171,7 @@ struct Construct {
 
 struct Planner<'a> {
     binary: &'a Binary<'a>,
-    outline: &'a Outline,
+    graph: &'a Graph,
     states: Table<BlockId, State>,
     steps: Vec<Step>,
     /// The joins whose predecessors are all placed.
@@ -174,12 +184,12 @@ impl Planner<'_> {
     fn chain(&mut self, mut next: Option<BlockId>) -> Result {
         self.depth += 1;
         while let Some(id) = next {
-            let block = &self.outline.blocks[id];
+            let block = &self.graph.blocks[id];
             if self.depth > MAX_NESTING {
                 let limit = MAX_NESTING - 1;
                 return Err(
                     fault!("control flow nests deeper than the limit of {limit}")
-                        .or_at(block.label),
+                        .or_at(self.binary.span(block.label)),
                 );
             }
             next = match block.merge {
@@ -199,14 +209,15 @@ impl Planner<'_> {
             return Err(self.unstructured(id));
         }
         self.steps.push(Step::Code(id));
-        let block = &self.outline.blocks[id];
+        let block = &self.graph.blocks[id];
         match (&block.arms[..], merge) {
             ([], _) => Ok(None),
             (&[(only, _)], None) => self.edge(id, only),
             (&[(first, _), (second, _)], None)
                 if self.reach(first).min(self.reach(second)) < usize::MAX =>
             {
-                // The arm that jumps further goes in an if, and the other carries on in this region.
+                // The arm that jumps further goes in an if, and the other carries on in this
+                // region.
                 let leaving = usize::from(self.reach(second) < self.reach(first));
                 self.steps.push(Step::Select {
                     header: id,
@@ -230,19 +241,22 @@ impl Planner<'_> {
 
     /// Less for a jump that leaves more scopes, and `usize::MAX` for an edge that is no jump.
     fn reach(&self, target: BlockId) -> usize {
-        let is_join = self.outline.blocks[target].predecessors > 1;
+        let is_join = self.graph.blocks[target].predecessors > 1;
         self.states[target]
             .claimed_at
             .unwrap_or(usize::MAX - usize::from(is_join))
     }
 
     fn place_selection(&mut self, header: BlockId, merge: Option<At>) -> Result<Option<BlockId>> {
-        let merge = merge
-            .map(|merge| self.target(merge, 0))
-            .transpose()?
-            .and_then(|merge| self.claim(merge));
+        let merge = match merge {
+            Some(merge) => {
+                let end = self.target(merge, 0)?;
+                self.claim(end)
+            }
+            None => None,
+        };
         let construct = self.begin_construct();
-        let arms = &self.outline.blocks[header].arms;
+        let arms = &self.graph.blocks[header].arms;
         let chooses = arms.len() > 1;
         self.steps
             .extend(chooses.then_some(Step::Select { header, merge }));
@@ -295,7 +309,7 @@ impl Planner<'_> {
     fn edge(&mut self, from: BlockId, to: BlockId) -> Result<Option<BlockId>> {
         self.steps.push(Step::Edge { from, to });
         let state = &mut self.states[to];
-        let predecessors = self.outline.blocks[to].predecessors;
+        let predecessors = self.graph.blocks[to].predecessors;
         if state.claimed_at.is_some() {
             state.is_reached = true;
         } else if state.is_placed {
@@ -350,12 +364,13 @@ impl Planner<'_> {
 
     /// The block that a merge instruction names.
     fn target(&self, merge: At, operand: usize) -> Result<BlockId> {
-        self.outline
+        self.graph
             .labelled(self.binary, self.binary[merge].operands[operand])
-            .map_err(|fault| fault.or_at(merge))
+            .or_at(self.binary.span(merge))
     }
 
-    /// Makes branches to `block` exits from the construct that starts here, unless an outer one has it.
+    /// Makes branches to `block` exits from the construct that starts here, unless an outer one has
+    /// it.
     fn claim(&mut self, block: BlockId) -> Option<BlockId> {
         let state = &mut self.states[block];
         state.claimed_at.is_none().then(|| {
@@ -370,8 +385,8 @@ impl Planner<'_> {
         self.states[block].is_reached.then_some(block)
     }
 
-    fn unstructured(&self, block: BlockId) -> Box<super::fault::Fault> {
+    fn unstructured(&self, block: BlockId) -> Box<midend::diagnostic::Diagnostic> {
         fault!("a branch to this block breaks the rules of structured control flow")
-            .or_at(self.outline.blocks[block].label)
+            .or_at(self.binary.span(self.graph.blocks[block].label))
     }
 }

@@ -72,9 +72,12 @@ pub fn abs(b: &mut Builder, number: Number, x: Value) -> Value {
 /// -1, 0 or 1, as an `I32`.
 pub fn sign(b: &mut Builder, number: Number, x: Value) -> Value {
     if number == Number::Signed {
-        let at_least = b.op_imm(Op::SMax, x, u64::MAX);
-        let clamped = b.op_imm(Op::SMin, at_least, 1);
-        return convert(b, clamped, number, Type::I32, number);
+        // Not a clamp to -1 and 1, which Mesa 26.2 then finds unequal to -1.
+        let is_negative = b.op_imm(Op::ICmp(IntPredicate::Slt), x, 0);
+        let zero_or_one = b.op_imm(Op::UMin, x, 1);
+        let minus_one = b.int(b.ty(x), u64::MAX);
+        let sign = b.select(is_negative, minus_one, zero_or_one);
+        return convert(b, sign, number, Type::I32, number);
     }
     let positive = if number == Number::Float {
         compare_with_zero(b, FloatPredicate::Ogt, x)

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use frontend::spirv::Origin;
+use frontend::vulkan::Origin;
 use midend::source::{SourceFile, SourceMap, Span};
 use serde::Deserialize;
 use shaderc_core::diagnostic;

@@ -1,6 +1,6 @@
 //! Flags that say what the source is, and how to read it.
 
-use frontend::spirv::Origin;
+use frontend::vulkan::Origin;
 use midend::interface::RootSignatureVersion;
 
 use super::Role::{Plain, Recorded};

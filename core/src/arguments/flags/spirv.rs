@@ -1,6 +1,6 @@
 //! Flags for SPIR-V, WGSL and GLSL.
 
-use frontend::spirv::{Layout, Register};
+use frontend::vulkan::{LayoutError, PipelineLayout, Register};
 
 use super::Role::NotForHlsl;
 use super::{Flag, expected, own};
@@ -23,7 +23,7 @@ pub const FLAGS: &[Flag] = &[
         )
         .parsed("SET.BINDING=REGISTER", |d, value| {
             let layout = &mut d.options.spirv.layout;
-            layout.bind(value).map_err(ArgumentError::new)
+            layout.bind(value).map_err(malformed)
         }),
     own(&["push-constants"], NotForHlsl)
         .help("Where push constants are [default: b0,space1000]")
@@ -58,7 +58,7 @@ pub const FLAGS: &[Flag] = &[
     own(&["wgpu-layout"], NotForHlsl)
         .help("Use wgpu's registers for a pipeline layout, such as 0.0=uniform,0.1=sampler")
         .parsed("ENTRIES", |d, value| {
-            d.options.spirv.layout = Layout::wgpu(value).map_err(ArgumentError::new)?;
+            d.options.spirv.layout = PipelineLayout::wgpu(value).map_err(malformed)?;
             Ok(())
         }),
     own(&["flip-y"], NotForHlsl)
@@ -67,5 +67,9 @@ pub const FLAGS: &[Flag] = &[
 ];
 
 fn constant_buffer(register: &str) -> Result<Register> {
-    Register::of_constants(register).map_err(ArgumentError::new)
+    Register::of_constants(register).map_err(malformed)
+}
+
+fn malformed(error: LayoutError) -> ArgumentError {
+    ArgumentError::new(error.to_string())
 }

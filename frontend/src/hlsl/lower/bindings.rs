@@ -1,4 +1,5 @@
-//! What the application supplies: resources and constants. Each enters the interface when first used.
+//! What the application supplies: resources and constants. Each enters the interface when first
+//! used.
 
 use midend::entity::Entity;
 use midend::interface::{
@@ -103,7 +104,8 @@ impl Lowering<'_> {
         Ok(place.declared(var.modifiers - Modifiers::PRECISE))
     }
 
-    /// Enters all that has a register of its own, so that the register stays free even if it is unused.
+    /// Enters all that has a register of its own, so that the register stays free even if it is
+    /// unused.
     pub(super) fn declare_placed_resources(&mut self) -> Result {
         let program = self.program;
         let types = &self.program.types;
@@ -295,7 +297,8 @@ impl Lowering<'_> {
         Ok(end)
     }
 
-    /// DXC goes by whether a component has fewer than 32 bits in a register, as that of a `bool` matrix has.
+    /// DXC goes by whether a component has fewer than 32 bits in a register, as that of a `bool`
+    /// matrix has.
     fn is_packed_as_min_precision(&self, ty: TypeId) -> bool {
         match self.layouts.form(ty) {
             Form::Numeric(Numeric {
@@ -307,8 +310,9 @@ impl Lowering<'_> {
         }
     }
 
-    /// The resource of type `ty` at a leaf of a global struct. Each is a range of its own, so a run-time
-    /// leaf selects among them, which is valid only if unrolling later makes it a constant.
+    /// The resource of type `ty` at a leaf of a global struct. Each is a range of its own, so a
+    /// run-time leaf selects among them, which is valid only if unrolling later makes it a
+    /// constant.
     pub(super) fn member_resource(&mut self, id: VarId, leaf: Offset, ty: TypeId) -> Result<Value> {
         let var = &self.program[id];
         let zero = self.b.i32(0);
@@ -425,7 +429,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// If `handle` comes straight from a heap, the same entry as a coherent resource. Any other has its own declaration.
+    /// If `handle` comes straight from a heap, the same entry as a coherent resource. Any other has
+    /// its own declaration.
     pub(super) fn make_coherent(&mut self, handle: Value) -> Value {
         let Some((Op::HeapHandle(id), &[index])) = self.b.dfg().view(handle) else {
             return handle;

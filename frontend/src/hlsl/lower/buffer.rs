@@ -31,7 +31,8 @@ pub struct Objects {
     pub leaf: Offset,
 }
 
-/// A `ty` at a byte offset of a constant buffer. `variable` is the uniform, if it may hold resources.
+/// A `ty` at a byte offset of a constant buffer. `variable` is the uniform, if it may hold
+/// resources.
 pub fn in_constants(ty: TypeId, handle: Value, offset: u32, variable: Option<VarId>) -> Place {
     let objects = variable.map(|variable| Objects {
         variable,

@@ -1,7 +1,8 @@
 //! Calls, expanded in place.
 //!
 //! HLSL copies arguments in and out. A parameter is bound straight to its argument wherever no code
-//! can tell the difference: the place never changes, or it is a local that no other argument reaches.
+//! can tell the difference: the place never changes, or it is a local that no other argument
+//! reaches.
 
 use midend::entity::Entity;
 use midend::ir::{Scope, Value, Values};
@@ -163,7 +164,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// Checks a place that may have come through a parameter without a length against the array `ty`.
+    /// Checks a place that may have come through a parameter without a length against the array
+    /// `ty`.
     pub(super) fn with_length_of(&mut self, ty: TypeId, place: Place) -> Result<Place> {
         let types = &self.program.types;
         match (types.get(place.ty), types.get(ty)) {

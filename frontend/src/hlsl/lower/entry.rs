@@ -347,8 +347,8 @@ impl Lowering<'_> {
 
     fn mesh_indices(&mut self, ty: TypeId) -> Result<Place> {
         let primitives = [2, 3].map(|corners| TypeId::vector(Scalar::Uint, corners));
-        if !matches!(self.layouts.form(ty), Form::Array(element, _) if primitives.contains(&element))
-        {
+        let form = self.layouts.form(ty);
+        if !matches!(form, Form::Array(element, _) if primitives.contains(&element)) {
             return self.fail("the indices of a mesh must be an array of 'uint2' or 'uint3'");
         }
         let first = self.body.varyings.len() as u32;

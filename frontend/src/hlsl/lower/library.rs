@@ -13,46 +13,56 @@ use crate::hlsl::tree::{self, AttributeKind, FunctionId, Modifiers, SubobjectKin
 use crate::hlsl::types::TypeId;
 use crate::memory::{self, TypeLayout};
 
+/// One name that `-exports` asks for.
+struct Request<'a> {
+    name: &'a str,
+    /// The function that it stands for, by its name or its symbol.
+    source: &'a str,
+    is_granted: bool,
+}
+
+/// Reads lists like `a;b,c=d`.
+fn export_requests(lists: &[String]) -> Vec<Request<'_>> {
+    let mut requests = Vec::new();
+    let items = lists.iter().flat_map(|list| list.split(';')).map(str::trim);
+    for item in items.filter(|item| !item.is_empty()) {
+        let (names, source) = match item.split_once('=') {
+            Some((names, source)) => (names, Some(source)),
+            None => (item, None),
+        };
+        for name in names.split(',') {
+            requests.push(Request {
+                name,
+                source: source.unwrap_or(name),
+                is_granted: false,
+            });
+        }
+    }
+    requests
+}
+
 impl<'a> Lowering<'a> {
     pub(super) fn lower_library(&mut self) -> Result {
         let program = self.program;
-        let requests = self.export_requests();
-        let mut granted = vec![false; requests.len()];
-        for (id, function) in program
-            .functions
-            .iter()
-            .filter(|(_, function)| function.body.is_some())
-        {
-            let stage = function.attribute(AttributeKind::Shader);
+        let mut requests = export_requests(&self.options.exports);
+        for (id, function) in program.functions.iter() {
+            let attribute = function.attribute(AttributeKind::Shader);
             let stage =
-                stage.and_then(|attribute| Stage::from_name(self.string(attribute.args[0])));
-            if stage.is_none() && !self.is_exported(id) {
+                attribute.and_then(|attribute| Stage::from_name(self.string(attribute.args[0])));
+            if function.body.is_none() || stage.is_none() && !self.is_exported(id) {
                 continue;
             }
-            let own_name = self.text(function.name);
-            let mut names = Vec::from_iter(requests.is_empty().then_some(own_name));
-            for (&(name, source), granted) in requests.iter().zip(&mut granted) {
-                if source == own_name
-                    || self.mangle(id, own_name)[1..] == *source.trim_start_matches("\\01")
-                {
-                    names.push(if name == source { own_name } else { name });
-                    *granted = true;
-                }
-            }
-            for name in names {
+            for name in self.export_names(id, &mut requests) {
                 match stage {
                     Some(stage) => self.lower_library_entry(id, stage, name)?,
                     None => self.lower_export(id, name)?,
                 }
             }
         }
-        if let Some(missing) = granted.iter().position(|granted| !granted) {
+        if let Some(Request { source, .. }) = requests.iter().find(|request| !request.is_granted) {
             return error(
                 Span::NONE,
-                format!(
-                    "-exports names '{}', which the library does not export",
-                    requests[missing].1
-                ),
+                format!("-exports names '{source}', which the library does not export"),
             );
         }
         for subobject in &program.subobjects {
@@ -61,26 +71,25 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    /// Each name to export with the function it stands for, from lists like `a;b,c=d`.
-    fn export_requests(&self) -> Vec<(&'a str, &'a str)> {
-        let items = self
-            .options
-            .exports
-            .iter()
-            .flat_map(|list| list.split(';'))
-            .map(str::trim);
-        let pairs = |item: &'a str| {
-            let (names, source) = item
-                .split_once('=')
-                .map_or((item, None), |(names, source)| (names, Some(source)));
-            names
-                .split(',')
-                .map(move |name| (name, source.unwrap_or(name)))
-        };
-        items
-            .filter(|item| !item.is_empty())
-            .flat_map(pairs)
-            .collect()
+    /// The names to export a function by: those that are asked for, or its own if none are.
+    fn export_names(&self, id: FunctionId, requests: &mut [Request<'a>]) -> Vec<&'a str> {
+        let own_name = self.text(self.program[id].name);
+        if requests.is_empty() {
+            return vec![own_name];
+        }
+        // A symbol starts with the byte 1, which a listing shows as `\01`.
+        let symbol = self.mangle(id, own_name);
+        let mut names = Vec::new();
+        for request in requests {
+            if request.source == own_name
+                || symbol[1..] == *request.source.trim_start_matches("\\01")
+            {
+                let is_renamed = request.name != request.source;
+                names.push(if is_renamed { request.name } else { own_name });
+                request.is_granted = true;
+            }
+        }
+        names
     }
 
     fn is_exported(&self, id: FunctionId) -> bool {

@@ -35,7 +35,7 @@ mod varying;
 
 use std::cell::OnceCell;
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Reported};
 use midend::interface::{Interface, Stage};
 use midend::ir::{Builder, Flags, FuncId, GlobalId, Inliner, Module, Type};
 use midend::source::Span;
@@ -58,7 +58,7 @@ pub fn lower(
     options: &Options,
     root_signature: Option<&(String, Span)>,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Option<Module> {
+) -> std::result::Result<Module, Reported> {
     let target = Target::dxil(options.profile);
     let default_order = if options.row_major {
         Order::ByRows
@@ -92,10 +92,10 @@ pub fn lower(
         body: Body::default(),
     };
     match lowering.lower_program(root_signature) {
-        Ok(()) => Some(lowering.module),
+        Ok(()) => Ok(lowering.module),
         Err(error) => {
             diagnostics.push(*error);
-            None
+            Err(Reported)
         }
     }
 }

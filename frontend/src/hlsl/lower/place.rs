@@ -155,6 +155,7 @@ impl<'a> Host for Lowering<'a> {
         buffer: &mut Buffer,
         array: &Place,
         index: Offset,
+        _: u32,
     ) -> Result<Offset> {
         if let Buffer::Constants {
             objects: Some(objects),

@@ -15,7 +15,8 @@ use crate::hlsl::tree::{ExprId, ExprKind, Modifiers, Storage, VarId};
 use crate::hlsl::types::{ObjectKind, TypeId};
 use crate::memory::{self, BufferKind, Owner, Qualifiers, TypeLayout};
 
-/// An unchanging struct with more leaves than this is read where it is used, not where it is copied.
+/// An unchanging struct with more leaves than this is read where it is used, not where it is
+/// copied.
 const MAX_EAGER_LEAVES: u32 = 16;
 
 /// The place of each variable in the function being built. Nothing recurses, so one each is enough.
@@ -131,7 +132,8 @@ impl Lowering<'_> {
     /// Makes a local that is never written stand for its initialiser.
     fn name_value(&mut self, id: VarId, init: ExprId) -> Result {
         let modifiers = self.program[id].modifiers;
-        // The initialiser may name the variable itself, which must not find an earlier call's value.
+        // The initialiser may name the variable itself, which must not find an earlier call's
+        // value.
         self.unbind(id);
         let source = self.place(init)?;
         let value = self.snapshot(source.qualified(modifiers))?;

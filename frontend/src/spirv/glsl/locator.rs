@@ -175,6 +175,6 @@ impl<'a> Locator<'a> {
             }
             spans.push(current);
         }
-        Spans(spans.into_iter().collect())
+        Spans::Source(spans.into_iter().collect())
     }
 }

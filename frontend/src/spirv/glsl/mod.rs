@@ -9,13 +9,14 @@ use std::io;
 use midend::diagnostic::{Diagnostic, Reported};
 use midend::ir::Module;
 use midend::source::Span;
-use rspirv::spirv::ExecutionModel;
 
 use self::locator::Locator;
 pub use self::staging::StagedFile;
-use super::{Options, binary, translate};
+use super::{binary, translate};
+use crate::error::OrAt;
 use crate::files::Input;
 use crate::hlsl::survey::Survey;
+use crate::vulkan::{Options, Stage};
 use crate::{Report, hlsl};
 
 /// Runs glslang.
@@ -79,18 +80,9 @@ pub fn compile_glsl(
         entry: None,
         ..options.clone()
     };
-    let job = translate::Job {
-        words: &words,
-        spans: &spans,
-        options,
-        clamps_indices: false,
-    };
-    match job.run(&mut report.diagnostics) {
+    match translate::translate(&words, &spans, options, &mut report.diagnostics).or_at(start) {
         Ok(module) => Ok(renamed(module, source.entry.as_deref())),
-        Err(fault) => {
-            let span = fault.at.map_or(start, |at| spans.of(at));
-            Err(report.fail(Diagnostic::error(span, fault.message)))
-        }
+        Err(error) => Err(report.fail(*error)),
     }
 }
 
@@ -102,17 +94,13 @@ fn run_glslang(
     start: Span,
 ) -> Result<GlslangRun, Diagnostic> {
     const OUTPUT: &str = "module.spv";
-    let stage = match translate::execution_model(source.profile.stage) {
-        Ok(ExecutionModel::Vertex) => "vert",
-        Ok(ExecutionModel::Fragment) => "frag",
-        Ok(ExecutionModel::GLCompute) => "comp",
-        Ok(other) => {
-            return Err(Diagnostic::error(
-                start,
-                format!("GLSL is not read for {other:?}"),
-            ));
-        }
-        Err(fault) => return Err(Diagnostic::error(start, fault.message)),
+    let stage = match Stage::of(source.profile)
+        .or_at(start)
+        .map_err(|error| *error)?
+    {
+        Stage::Vertex => "vert",
+        Stage::Fragment => "frag",
+        Stage::Compute => "comp",
     };
     let entry = source.entry.as_deref().unwrap_or("main");
     if !entry

@@ -4,13 +4,13 @@ use midend::ir::{Builder, FloatPredicate, IntPredicate, Op, Type, Value, Values}
 use midend::math::{self, Number};
 use rspirv::spirv::Op as Spv;
 
+use super::Translator;
 use super::value::Class;
-use super::{Translator, bits, float, rounding};
+use crate::error::Result;
 use crate::spirv::binary::Instruction;
-use crate::spirv::fault::Result;
+use crate::vulkan::functions::{bits, float, rounding};
 
 /// The op that an instruction applies to each pair of components.
-#[rustfmt::skip]
 fn binary_op(op: Spv) -> Option<(Op, Class)> {
     use Spv::*;
     let int = |op| (op, Class::Int);
@@ -19,23 +19,46 @@ fn binary_op(op: Spv) -> Option<(Op, Class)> {
     let icmp = |predicate| int(Op::ICmp(predicate));
     let fcmp = |predicate| float(Op::FCmp(predicate));
     Some(match op {
-        IAdd => int(Op::Add), ISub => int(Op::Sub), IMul => int(Op::Mul),
-        UDiv => int(Op::UDiv), SDiv => int(Op::SDiv), UMod => int(Op::URem), SRem => int(Op::SRem),
-        BitwiseAnd => int(Op::And), BitwiseOr => int(Op::Or), BitwiseXor => int(Op::Xor),
-        FAdd => float(Op::FAdd), FSub => float(Op::FSub), FMul => float(Op::FMul), FDiv => float(Op::FDiv),
-        LogicalAnd => bool(Op::And), LogicalOr => bool(Op::Or), LogicalNotEqual => bool(Op::Xor),
+        IAdd => int(Op::Add),
+        ISub => int(Op::Sub),
+        IMul => int(Op::Mul),
+        UDiv => int(Op::UDiv),
+        SDiv => int(Op::SDiv),
+        UMod => int(Op::URem),
+        SRem => int(Op::SRem),
+        BitwiseAnd => int(Op::And),
+        BitwiseOr => int(Op::Or),
+        BitwiseXor => int(Op::Xor),
+        FAdd => float(Op::FAdd),
+        FSub => float(Op::FSub),
+        FMul => float(Op::FMul),
+        FDiv => float(Op::FDiv),
+        LogicalAnd => bool(Op::And),
+        LogicalOr => bool(Op::Or),
+        LogicalNotEqual => bool(Op::Xor),
         LogicalEqual => bool(Op::ICmp(IntPredicate::Eq)),
-        IEqual => icmp(IntPredicate::Eq),                      INotEqual => icmp(IntPredicate::Ne),
-        UGreaterThan => icmp(IntPredicate::Ugt),               SGreaterThan => icmp(IntPredicate::Sgt),
-        UGreaterThanEqual => icmp(IntPredicate::Uge),          SGreaterThanEqual => icmp(IntPredicate::Sge),
-        ULessThan => icmp(IntPredicate::Ult),                  SLessThan => icmp(IntPredicate::Slt),
-        ULessThanEqual => icmp(IntPredicate::Ule),             SLessThanEqual => icmp(IntPredicate::Sle),
-        FOrdEqual => fcmp(FloatPredicate::Oeq),                FUnordEqual => fcmp(FloatPredicate::Ueq),
-        FOrdNotEqual => fcmp(FloatPredicate::One),             FUnordNotEqual => fcmp(FloatPredicate::Une),
-        FOrdLessThan => fcmp(FloatPredicate::Olt),             FUnordLessThan => fcmp(FloatPredicate::Ult),
-        FOrdGreaterThan => fcmp(FloatPredicate::Ogt),          FUnordGreaterThan => fcmp(FloatPredicate::Ugt),
-        FOrdLessThanEqual => fcmp(FloatPredicate::Ole),        FUnordLessThanEqual => fcmp(FloatPredicate::Ule),
-        FOrdGreaterThanEqual => fcmp(FloatPredicate::Oge),     FUnordGreaterThanEqual => fcmp(FloatPredicate::Uge),
+        IEqual => icmp(IntPredicate::Eq),
+        INotEqual => icmp(IntPredicate::Ne),
+        UGreaterThan => icmp(IntPredicate::Ugt),
+        SGreaterThan => icmp(IntPredicate::Sgt),
+        UGreaterThanEqual => icmp(IntPredicate::Uge),
+        SGreaterThanEqual => icmp(IntPredicate::Sge),
+        ULessThan => icmp(IntPredicate::Ult),
+        SLessThan => icmp(IntPredicate::Slt),
+        ULessThanEqual => icmp(IntPredicate::Ule),
+        SLessThanEqual => icmp(IntPredicate::Sle),
+        FOrdEqual => fcmp(FloatPredicate::Oeq),
+        FUnordEqual => fcmp(FloatPredicate::Ueq),
+        FOrdNotEqual => fcmp(FloatPredicate::One),
+        FUnordNotEqual => fcmp(FloatPredicate::Une),
+        FOrdLessThan => fcmp(FloatPredicate::Olt),
+        FUnordLessThan => fcmp(FloatPredicate::Ult),
+        FOrdGreaterThan => fcmp(FloatPredicate::Ogt),
+        FUnordGreaterThan => fcmp(FloatPredicate::Ugt),
+        FOrdLessThanEqual => fcmp(FloatPredicate::Ole),
+        FUnordLessThanEqual => fcmp(FloatPredicate::Ule),
+        FOrdGreaterThanEqual => fcmp(FloatPredicate::Oge),
+        FUnordGreaterThanEqual => fcmp(FloatPredicate::Uge),
         _ => return None,
     })
 }
@@ -120,14 +143,14 @@ impl Translator<'_> {
                 let flags = self.numbers(ids[0], Class::Bool)?;
                 Ok(flags
                     .into_iter()
-                    .reduce(|so_far, flag| self.b.op(op, &[so_far, flag]))
+                    .reduce(|so_far, flag| self.shader.b.op(op, &[so_far, flag]))
                     .into_iter()
                     .collect())
             }
             Bitcast => {
                 let ty = self.result_scalar(inst, Class::Any)?;
                 let operand = self.numbers(ids[0], Class::Any)?;
-                let from = self.b.ty(operand[0]);
+                let from = self.shader.b.ty(operand[0]);
                 let len = self.result_len(inst)?;
                 let fits = from.bits() as usize * operand.len() == ty.bits() as usize * len
                     && ![from, ty].contains(&Type::I1);
@@ -135,7 +158,7 @@ impl Translator<'_> {
                     fits,
                     "its operand and its result must be numbers of the same size"
                 );
-                Ok(bits::reinterpret(&mut self.b, &operand, ty))
+                Ok(bits::reinterpret(&mut self.shader.b, &operand, ty))
             }
             VectorTimesScalar | MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector
             | MatrixTimesMatrix | OuterProduct | Dot => self.product(inst),
@@ -143,7 +166,8 @@ impl Translator<'_> {
         }
     }
 
-    /// `math` takes matrices by rows, so it sees each one transposed, and the factors change places.
+    /// `math` takes matrices by rows, so it sees each one transposed, and the factors change
+    /// places.
     fn product(&mut self, inst: &Instruction) -> Result<Values> {
         let left = inst.operands[0];
         let right = inst.operands[1];
@@ -154,14 +178,15 @@ impl Translator<'_> {
             Spv::VectorTimesMatrix | Spv::Dot => x.len(),
             _ => 1,
         };
-        let fits = self.b.ty(x[0]) == self.b.ty(y[0]) && y.len().is_multiple_of(inner);
+        let fits =
+            self.shader.b.ty(x[0]) == self.shader.b.ty(y[0]) && y.len().is_multiple_of(inner);
         ensure!(fits, "%{left} and %{right} cannot be multiplied");
         Ok(match inst.op {
             Spv::VectorTimesMatrix | Spv::Dot => y
                 .chunks(inner)
-                .map(|column| math::dot(&mut self.b, Number::Float, &x, column))
+                .map(|column| math::dot(&mut self.shader.b, Number::Float, &x, column))
                 .collect(),
-            _ => math::matrix_product(&mut self.b, Number::Float, &y, &x, inner),
+            _ => math::matrix_product(&mut self.shader.b, Number::Float, &y, &x, inner),
         })
     }
 }

@@ -1,20 +1,18 @@
 //! Function bodies: each call replays its callee's plan into the builder.
 
 use midend::entity::{Entity, Table};
-use midend::ir::{Hint, Op, Scope, Values};
+use midend::ir::{Hint, Scope, Values};
 use rspirv::spirv::{LoopControl, Op as Spv, SelectionControl};
 use rustc_hash::FxHashMap;
 
 use super::Translator;
-use super::types::TypeId;
-use super::value::{Class, Item};
-use crate::spirv::binary::{At, Binary, Instruction};
-use crate::spirv::fault::Result;
-use crate::spirv::outline::{Block, BlockId};
-use crate::spirv::plan::{Plan, Step};
 
-/// How deeply calls may nest.
-const MAX_CALL_DEPTH: usize = 256;
+use super::value::{Class, Item};
+use crate::error::Result;
+use crate::spirv::binary::{At, Binary, Instruction};
+use crate::spirv::graph::{Block, BlockId};
+use crate::spirv::plan::{Plan, Step};
+use crate::vulkan::TypeId;
 
 /// The functions that an entry point can reach.
 pub struct Functions {
@@ -41,31 +39,25 @@ impl Functions {
         let mut pending = vec![entry];
         while let Some(function) = pending.pop() {
             let plan = Plan::new(binary, function)?;
-            if plan.outline.blocks.len() > 1 {
+            if plan.graph.blocks.len() > 1 {
                 plan.mark_escapes(binary, &mut functions.escapes);
             }
             let body = binary
                 .after(function)
-                .take_while(|&(at, _)| at < plan.outline.end);
+                .take_while(|&(at, _)| at < plan.graph.end);
             for used in body
                 .flat_map(|(_, inst)| inst.used_ids())
                 .filter_map(|id| binary.find(id))
             {
                 let is_new = !std::mem::replace(&mut functions.uses[used], true);
-                pending.extend((is_new && binary[used].op == Spv::Function).then_some(used));
+                if is_new && binary[used].op == Spv::Function {
+                    pending.push(used);
+                }
             }
             functions.plans.insert(function, plan);
         }
         Ok(functions)
     }
-}
-
-#[derive(Default)]
-pub struct Calls {
-    /// The functions being expanded, from the entry point's, each with the scope that it returns from.
-    stack: Vec<(At, Scope)>,
-    /// The globals that keep each result that escapes its region.
-    pub saved: FxHashMap<At, Values>,
 }
 
 /// One expansion of a function.
@@ -79,10 +71,6 @@ struct Frame<'a> {
 }
 
 impl<'a> Translator<'a> {
-    pub(super) fn entry_function(&mut self) -> Result {
-        self.expand(self.entry.function, &[]).map(drop)
-    }
-
     pub(super) fn call(&mut self, inst: &Instruction) -> Result<Item> {
         let call = self.at;
         let callee = self.binary.definition(inst.operands[0])?;
@@ -92,31 +80,26 @@ impl<'a> Translator<'a> {
             .collect::<Result<_>>()?;
         let results = self.expand(callee, &arguments)?;
         self.go_to(call);
-        if self.b.is_reachable() {
+        if self.shader.b.is_reachable() {
             self.hold(self.ty(inst.ty)?, &results)
         } else {
             Ok(Item::Unset)
         }
     }
 
-    fn expand(&mut self, function: At, arguments: &[Item]) -> Result<Values> {
+    pub(super) fn expand(&mut self, function: At, arguments: &[Item]) -> Result<Values> {
         let binary = self.binary;
-        let id = self.binary[function].result;
-        let plan = self
-            .functions
-            .plans
-            .get(&function)
-            .ok_or_else(|| fault!("%{id} is not a function"))?;
-        ensure!(
-            self.calls.stack.iter().all(|call| call.0 != function),
-            "%{id} calls itself, which no shader may"
-        );
-        ensure!(
-            self.calls.stack.len() < MAX_CALL_DEPTH,
-            "calls nest deeper than the limit of {MAX_CALL_DEPTH}"
-        );
+        let id = binary[function].result;
+        let Some(plan) = self.functions.plans.get(&function) else {
+            refuse!("%{id} is not a function")
+        };
+        let shader = &mut self.shader;
+        shader
+            .inliner
+            .enter(&mut shader.b, function.index(), || format!("%{id}"))?;
         self.annotations.of(function).check()?;
-        self.spend(plan.outline.end.index() - function.index())?;
+        self.shader
+            .spend(plan.graph.end.index() - function.index())?;
 
         let parameters = || {
             let header = binary
@@ -130,55 +113,57 @@ impl<'a> Translator<'a> {
             "%{id} takes {count} arguments, not {}",
             arguments.len()
         );
-        (function.index()..plan.outline.end.index())
-            .for_each(|index| self.items[At::new(index)] = Item::Unset);
+        for index in function.index()..plan.graph.end.index() {
+            self.items[At::new(index)] = Item::Unset;
+        }
         for ((at, _), &argument) in parameters().zip(arguments) {
             self.go_to(at);
             self.define(argument)?;
         }
 
-        let scopes = Table::filled(plan.outline.blocks.len(), None);
         let mut frame = Frame {
             plan,
             result: self.ty(binary[function].ty)?,
-            scopes,
+            scopes: Table::filled(plan.graph.blocks.len(), None),
             incoming: Values::new(),
         };
-        self.calls.stack.push((function, self.b.begin_block()));
-        plan.steps
-            .iter()
-            .try_for_each(|step| self.step(step, &mut frame))?;
-        self.calls.stack.pop();
-        Ok(self.b.end())
+        for step in &plan.steps {
+            self.step(step, &mut frame)?;
+        }
+        Ok(self.shader.inliner.leave(&mut self.shader.b))
     }
 
     fn step(&mut self, step: &Step, frame: &mut Frame<'a>) -> Result {
-        let blocks = &frame.plan.outline.blocks;
+        let blocks = &frame.plan.graph.blocks;
         match *step {
-            Step::Code(_) | Step::Edge { .. } | Step::Exit(_) if !self.b.is_reachable() => {
+            Step::Code(_) | Step::Edge { .. } | Step::Exit(_) if !self.shader.b.is_reachable() => {
                 frame.incoming.clear()
             }
             Step::Code(block) => self.code(&blocks[block], frame)?,
             Step::Edge { from, to } => {
                 frame.incoming = self.phi_operands(&blocks[from], &blocks[to])?
             }
-            Step::Exit(to) => self.b.exit(
+            Step::Exit(to) => self.shader.b.exit(
                 frame.scopes[to].expect("a plan exits open scopes"),
                 &frame.incoming,
             ),
-            Step::Blocks(ref ends) => ends
-                .iter()
-                .rev()
-                .for_each(|&end| frame.scopes[end] = Some(self.b.begin_block())),
+            Step::Blocks(ref ends) => {
+                for &end in ends.iter().rev() {
+                    frame.scopes[end] = Some(self.shader.b.begin_block());
+                }
+            }
             Step::Select { header, merge } => {
                 let scope = self.begin_selection(&blocks[header])?;
-                merge
-                    .into_iter()
-                    .for_each(|merge| frame.scopes[merge] = Some(scope));
+                if let Some(merge) = merge {
+                    frame.scopes[merge] = Some(scope);
+                }
             }
             Step::Arm { header, arm } => match self.binary[blocks[header].terminator].op {
-                Spv::Switch => self.b.begin_arm(&blocks[header].arms[arm as usize].1),
-                _ if arm == 1 => self.b.begin_else(),
+                Spv::Switch => self
+                    .shader
+                    .b
+                    .begin_arm(&blocks[header].arms[arm as usize].1),
+                _ if arm == 1 => self.shader.b.begin_else(),
                 _ => {}
             },
             Step::Loop { header, merge } => {
@@ -186,15 +171,16 @@ impl<'a> Translator<'a> {
                 // `Unroll` is only a wish, whereas the IR's hint makes failure an error.
                 let stays = self.binary[self.at].operands[2] & LoopControl::DONT_UNROLL.bits() != 0;
                 let (scope, params) = self
+                    .shader
                     .b
                     .begin_loop(&frame.incoming, if stays { Hint::Loop } else { Hint::None });
                 frame.incoming = params.iter().collect();
-                merge
-                    .into_iter()
-                    .for_each(|merge| frame.scopes[merge] = Some(scope));
+                if let Some(merge) = merge {
+                    frame.scopes[merge] = Some(scope);
+                }
             }
-            Step::Repeat => self.b.repeat(&frame.incoming),
-            Step::End => frame.incoming = self.b.end(),
+            Step::Repeat => self.shader.b.repeat(&frame.incoming),
+            Step::End => frame.incoming = self.shader.b.end(),
         }
         Ok(())
     }
@@ -217,15 +203,15 @@ impl<'a> Translator<'a> {
         } else {
             Class::Bool
         };
-        let operand = if self.b.is_reachable() {
+        let operand = if self.shader.b.is_reachable() {
             self.scalar(inst.operands[0], class)?
         } else {
-            self.b.bool(false)
+            self.shader.b.bool(false)
         };
         Ok(if inst.op == Spv::Switch {
-            self.b.begin_switch(operand, hint)
+            self.shader.b.begin_switch(operand, hint)
         } else {
-            self.b.begin_if(operand, hint)
+            self.shader.b.begin_if(operand, hint)
         })
     }
 
@@ -244,7 +230,7 @@ impl<'a> Translator<'a> {
         let mut incoming = Values::new();
         for (at, phi) in self.phis(to) {
             self.go_to(at);
-            self.spend(1 + phi.operands.len() / 64)?;
+            self.shader.spend(1 + phi.operands.len() / 64)?;
             let Some(&[value, _]) = phi
                 .operands
                 .as_chunks()
@@ -264,7 +250,7 @@ impl<'a> Translator<'a> {
         for (at, phi) in self.phis(block) {
             self.go_to(at);
             let ty = self.ty(phi.ty)?;
-            let leaves = incoming.split_off(..self.types[ty].leaves as usize);
+            let leaves = incoming.split_off(..self.shader.types[ty].leaves as usize);
             let item = self.hold(
                 ty,
                 leaves.ok_or_else(|| fault!("the first block cannot have phis"))?,
@@ -282,7 +268,7 @@ impl<'a> Translator<'a> {
             }
             self.instruction(inst)?;
             // A call may never return.
-            if !self.b.is_reachable() {
+            if !self.shader.b.is_reachable() {
                 break;
             }
         }
@@ -291,32 +277,24 @@ impl<'a> Translator<'a> {
 
     /// Translates a terminator, unless it is a branch.
     fn leave(&mut self, inst: &Instruction, result: TypeId) -> Result {
-        let outermost = self.calls.stack[0].1;
-        let innermost = self.calls.stack[self.calls.stack.len() - 1].1;
-        let returns_value = self.types[result].leaves > 0;
+        let returns_value = self.shader.types[result].leaves > 0;
         match inst.op {
             Spv::Return if returns_value => refuse!("the function must return a value"),
-            Spv::Return => self.b.exit(innermost, &[]),
-            Spv::ReturnValue if innermost == outermost => {
+            Spv::Return => self.shader.inliner.ret(&mut self.shader.b, &[]),
+            Spv::ReturnValue if self.shader.inliner.depth() == 1 => {
                 refuse!("an entry point cannot return a value")
             }
             Spv::ReturnValue => {
                 let leaves = self.data_as(inst.operands[0], result)?;
-                self.b.exit(innermost, &leaves);
+                self.shader.inliner.ret(&mut self.shader.b, &leaves);
             }
             Spv::Kill | Spv::TerminateInvocation => {
-                self.discard();
-                self.b.exit(outermost, &[]);
+                self.shader.discard();
+                self.shader.inliner.unwind(&mut self.shader.b);
             }
-            Spv::Unreachable => self.b.unreachable(),
+            Spv::Unreachable => self.shader.b.unreachable(),
             _ => {}
         }
         Ok(())
-    }
-
-    /// Makes the lane a helper.
-    pub(super) fn discard(&mut self) -> Values {
-        let always = self.b.bool(true);
-        self.b.emit(Op::Discard, &[always])
     }
 }

@@ -1,25 +1,16 @@
 //! Instructions that only rearrange leaves.
 
-use midend::ir::{Builder, IntPredicate, Op, Value, Values};
+use midend::ir::{IntPredicate, Op, Values};
 use midend::math;
 use rspirv::spirv::Op as Spv;
 
 use super::Translator;
-use super::types::TypeId;
-use super::value::{Class, Item};
-use crate::spirv::binary::{Id, Instruction};
-use crate::spirv::fault::Result;
 
-/// The candidate at `index`, or the first if there is none.
-pub fn pick(b: &mut Builder, candidates: &[Value], index: Value) -> Value {
-    candidates[1..]
-        .iter()
-        .zip(1..)
-        .fold(candidates[0], |chosen, (&candidate, position)| {
-            let is_meant = b.op_imm(Op::ICmp(IntPredicate::Eq), index, position);
-            b.select(is_meant, candidate, chosen)
-        })
-}
+use super::value::{Class, Item};
+use crate::error::Result;
+use crate::memory::pick;
+use crate::spirv::binary::{Id, Instruction};
+use crate::vulkan::TypeId;
 
 impl Translator<'_> {
     pub(super) fn composite(&mut self, inst: &Instruction) -> Result<Values> {
@@ -43,7 +34,7 @@ impl Translator<'_> {
                     self.numbers(operands[1], Class::Any)?,
                 ]
                 .concat();
-                let undefined = self.b.undef(self.b.ty(both[0]));
+                let undefined = self.shader.b.undef(self.shader.b.ty(both[0]));
                 let component = |&index: &u32| match both.get(index as usize) {
                     None if index != u32::MAX => refuse!("its vectors have no component {index}"),
                     found => Ok(found.copied().unwrap_or(undefined)),
@@ -53,20 +44,23 @@ impl Translator<'_> {
             Spv::VectorExtractDynamic => {
                 let vector = self.numbers(operands[0], Class::Any)?;
                 let index = self.word(operands[1])?;
-                Values::from_slice(&[pick(&mut self.b, &vector, index)])
+                Values::from_slice(&[pick(&mut self.shader.b, &vector, index)])
             }
             Spv::VectorInsertDynamic => {
                 let vector = self.numbers(operands[0], Class::Any)?;
                 let index = self.word(operands[2])?;
                 let new = self.scalar(operands[1], Class::Any)?;
                 ensure!(
-                    self.b.ty(new) == self.b.ty(vector[0]),
+                    self.shader.b.ty(new) == self.shader.b.ty(vector[0]),
                     "%{} has the wrong type",
                     operands[1]
                 );
                 let component = |(old, position)| {
-                    let is_meant = self.b.op_imm(Op::ICmp(IntPredicate::Eq), index, position);
-                    self.b.select(is_meant, new, old)
+                    let is_meant =
+                        self.shader
+                            .b
+                            .op_imm(Op::ICmp(IntPredicate::Eq), index, position);
+                    self.shader.b.select(is_meant, new, old)
                 };
                 vector.into_iter().zip(0..).map(component).collect()
             }
@@ -86,7 +80,7 @@ impl Translator<'_> {
                 );
                 let cases = conditions.iter().cycle().zip(yes.into_iter().zip(no));
                 cases
-                    .map(|(&condition, (yes, no))| self.b.select(condition, yes, no))
+                    .map(|(&condition, (yes, no))| self.shader.b.select(condition, yes, no))
                     .collect()
             }
             op => return super::unsupported(op),
@@ -103,7 +97,7 @@ impl Translator<'_> {
 
     pub(super) fn replicate(&mut self, inst: &Instruction) -> Result<Values> {
         let len = self.result_len(inst)?;
-        self.spend(len)?;
+        self.shader.spend(len)?;
         Ok(self
             .data(inst.operands[0])?
             .1
@@ -128,11 +122,13 @@ impl Translator<'_> {
     }
 
     /// The type and the first leaf of the part at the end of `path`.
-    fn follow(&self, ty: TypeId, path: &[u32]) -> Result<(TypeId, u32)> {
-        path.iter().try_fold((ty, 0u32), |(ty, first), &index| {
-            self.types
-                .part(ty, index)
-                .map(|(part, leaf)| (part, first.saturating_add(leaf)))
-        })
+    fn follow(&self, mut ty: TypeId, path: &[u32]) -> Result<(TypeId, u32)> {
+        let mut first = 0u32;
+        for &index in path {
+            let (part, leaf) = self.shader.types.part(ty, index)?;
+            ty = part;
+            first = first.saturating_add(leaf);
+        }
+        Ok((ty, first))
     }
 }

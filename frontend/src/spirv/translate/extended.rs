@@ -2,25 +2,42 @@
 
 use std::f64::consts::PI;
 
-use midend::ir::{Builder, Interpolant, Op, Type, Value, Values};
+use midend::ir::{Interpolant, Op, Type, Values};
 use midend::math::{self, Number};
 use rspirv::spirv::GlslStd450Op::{self as Glsl, *};
 
-use super::bits::{self, resize};
+use super::Translator;
 use super::value::Class;
-use super::{Translator, float};
-use crate::spirv::annotations::Rounding;
+
+use crate::error::Result;
 use crate::spirv::binary::{Id, Instruction};
-use crate::spirv::fault::Result;
+use crate::vulkan::Interpolate;
+use crate::vulkan::functions::bits::resize;
+use crate::vulkan::functions::float;
+use crate::vulkan::functions::packed::{self, Encoding};
 
 /// The op that an instruction applies to each component of its one operand, a float.
-#[rustfmt::skip]
 fn unary_op(op: Glsl) -> Option<Op> {
     Some(match op {
-        Round | RoundEven => Op::RoundEven, Trunc => Op::RoundToZero, Floor => Op::Floor, Ceil => Op::Ceil,
-        FAbs => Op::FAbs, Fract => Op::Frac, Sqrt => Op::Sqrt, InverseSqrt => Op::Rsqrt, Exp2 => Op::Exp2, Log2 => Op::Log2,
-        Sin => Op::Sin, Cos => Op::Cos, Tan => Op::Tan, Asin => Op::Asin, Acos => Op::Acos, Atan => Op::Atan,
-        Sinh => Op::Sinh, Cosh => Op::Cosh, Tanh => Op::Tanh,
+        Round | RoundEven => Op::RoundEven,
+        Trunc => Op::RoundToZero,
+        Floor => Op::Floor,
+        Ceil => Op::Ceil,
+        FAbs => Op::FAbs,
+        Fract => Op::Frac,
+        Sqrt => Op::Sqrt,
+        InverseSqrt => Op::Rsqrt,
+        Exp2 => Op::Exp2,
+        Log2 => Op::Log2,
+        Sin => Op::Sin,
+        Cos => Op::Cos,
+        Tan => Op::Tan,
+        Asin => Op::Asin,
+        Acos => Op::Acos,
+        Atan => Op::Atan,
+        Sinh => Op::Sinh,
+        Cosh => Op::Cosh,
+        Tanh => Op::Tanh,
         _ => return None,
     })
 }
@@ -34,71 +51,9 @@ fn number(op: Glsl) -> Number {
     }
 }
 
-/// How floats are packed in a word: how many, and as which integers, unless as halves.
-fn packing(op: Glsl) -> Option<(u32, Number)> {
-    Some(match op {
-        PackSnorm4x8 | UnpackSnorm4x8 => (4, Number::Signed),
-        PackUnorm4x8 | UnpackUnorm4x8 => (4, Number::Unsigned),
-        PackSnorm2x16 | UnpackSnorm2x16 => (2, Number::Signed),
-        PackUnorm2x16 | UnpackUnorm2x16 => (2, Number::Unsigned),
-        PackHalf2x16 | UnpackHalf2x16 => (2, Number::Float),
-        _ => return None,
-    })
-}
-
-/// The integer of `width` bits that stands for 1.
-fn unit(number: Number, width: u32) -> f64 {
-    f64::from((1u32 << (width - u32::from(number == Number::Signed))) - 1)
-}
-
-fn pack(b: &mut Builder, floats: &[Value], number: Number, mode: Option<Rounding>) -> Value {
-    let width = 32 / floats.len() as u32;
-    floats.iter().zip(0..).fold(b.i32(0), |word, (&x, index)| {
-        let field = if number == Number::Float {
-            match mode {
-                Some(mode) => super::rounding::narrow_to_word(b, x, Type::F16, mode),
-                None => b.op(Op::F32ToF16Bits, &[x]),
-            }
-        } else {
-            let [low, high] =
-                [number.pick(0.0, -1.0, 0.0), 1.0].map(|limit| b.float(Type::F32, limit));
-            let clamped = math::clamp(b, Number::Float, x, low, high);
-            let scaled = math::scale(b, clamped, unit(number, width));
-            let rounded = b.op(Op::RoundEven, &[scaled]);
-            let integer = b.op_as(Op::FToS, Type::I32, &[rounded]);
-            b.op_imm(Op::And, integer, (1 << width) - 1)
-        };
-        let placed = b.op_imm(Op::Shl, field, (index * width).into());
-        b.op(Op::Or, &[word, placed])
-    })
-}
-
-fn unpack(b: &mut Builder, word: Value, count: u32, number: Number) -> Values {
-    let width = 32 / count;
-    let component = |index| {
-        let field = bits::field(
-            b,
-            word,
-            number.pick(Number::Unsigned, number, number),
-            index * width,
-            width,
-        );
-        if number == Number::Float {
-            return b.op(Op::F16BitsToF32, &[field]);
-        }
-        let x = math::convert(b, field, number, Type::F32, Number::Float);
-        let x = float::with_constant(b, Op::FDiv, x, unit(number, width));
-        if number == Number::Signed {
-            float::with_constant(b, Op::FMax, x, -1.0)
-        } else {
-            x
-        }
-    };
-    (0..count).map(component).collect()
-}
-
 impl Translator<'_> {
-    /// Whether an extended instruction can be left out, as debug information can. Refuses an unknown set.
+    /// Whether an extended instruction can be left out, as debug information can. Refuses an
+    /// unknown set.
     pub(super) fn is_non_semantic(&self, inst: &Instruction) -> Result<bool> {
         const GLSL: [[u8; 4]; 4] = [*b"GLSL", *b".std", *b".450", [0; 4]];
         let import = &self.binary[self.binary.definition(inst.operands[0])?];
@@ -170,101 +125,131 @@ impl Translator<'_> {
         }
     }
 
+    /// The instructions that do not treat each component alike.
     fn whole_vector(&mut self, op: Glsl, ids: &[Id]) -> Result<Values> {
-        let first = ids.first().copied().unwrap_or(0);
+        // No id is 0, so a missing operand is refused where it is read.
+        let operand = |index: usize| ids.get(index).copied().unwrap_or(0);
+        let first = operand(0);
         let one = |value| Values::from_slice(&[value]);
-        Ok(match (op, packing(op)) {
-            (
-                PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 | PackHalf2x16,
-                Some((count, number)),
-            ) => {
-                let floats = self.words(first, Class::Float, count as usize)?;
-                let mode = self.rounding_mode(Type::F16);
-                one(pack(&mut self.b, &floats, number, mode))
+        Ok(match op {
+            PackSnorm4x8 => self.pack(first, 4, Encoding::Snorm)?,
+            PackUnorm4x8 => self.pack(first, 4, Encoding::Unorm)?,
+            PackSnorm2x16 => self.pack(first, 2, Encoding::Snorm)?,
+            PackUnorm2x16 => self.pack(first, 2, Encoding::Unorm)?,
+            PackHalf2x16 => self.pack(first, 2, Encoding::Half(self.rounding_mode(Type::F16)))?,
+            UnpackSnorm4x8 => self.unpack(first, 4, Encoding::Snorm)?,
+            UnpackUnorm4x8 => self.unpack(first, 4, Encoding::Unorm)?,
+            UnpackSnorm2x16 => self.unpack(first, 2, Encoding::Snorm)?,
+            UnpackUnorm2x16 => self.unpack(first, 2, Encoding::Unorm)?,
+            UnpackHalf2x16 => self.unpack(first, 2, Encoding::Half(None))?,
+            PackDouble2x32 => {
+                let words = self.words(first, Class::Int, 2)?;
+                self.shader.b.emit(Op::MakeDouble, &words)
             }
-            (_, Some((count, number))) => self
-                .word(first)
-                .map(|word| unpack(&mut self.b, word, count, number))?,
-            (PackDouble2x32, _) => self
-                .words(first, Class::Int, 2)
-                .map(|words| self.b.emit(Op::MakeDouble, &words))?,
-            (UnpackDouble2x32, _) => {
+            UnpackDouble2x32 => {
                 let double = self.scalar(first, Class::Float)?;
-                ensure!(self.b.ty(double) == Type::F64, "%{first} must be a double");
-                self.b.emit(Op::SplitDouble, &[double])
+                ensure!(
+                    self.shader.b.ty(double) == Type::F64,
+                    "%{first} must be a double"
+                );
+                self.shader.b.emit(Op::SplitDouble, &[double])
             }
-            (Determinant | MatrixInverse, _) => {
-                let (matrix, rows) = self.matrix(first)?;
-                ensure!(matrix.len() == rows * rows, "%{first} must be square");
-                if op == Determinant {
-                    one(math::determinant(&mut self.b, &matrix))
-                } else {
-                    float::inverse(&mut self.b, &matrix)
-                }
+            Determinant => {
+                let matrix = self.square_matrix(first)?;
+                one(math::determinant(&mut self.shader.b, &matrix))
             }
-            (Ldexp, _) => {
+            MatrixInverse => {
+                let matrix = self.square_matrix(first)?;
+                float::inverse(&mut self.shader.b, &matrix)
+            }
+            Ldexp => {
                 let values = self.numbers(first, Class::Float)?;
-                let exponents =
-                    self.words(ids.get(1).copied().unwrap_or(0), Class::Int, values.len())?;
-                values
-                    .into_iter()
-                    .zip(exponents)
-                    .map(|(x, exponent)| float::ldexp(&mut self.b, x, exponent))
+                let exponents = self.words(operand(1), Class::Int, values.len())?;
+                let pairs = values.into_iter().zip(exponents);
+                pairs
+                    .map(|(x, exponent)| float::ldexp(&mut self.shader.b, x, exponent))
                     .collect()
             }
-            (Length, _) => self
-                .alike(ids, Class::Float)
-                .map(|[x]| one(float::length(&mut self.b, &x)))?,
-            (Normalize, _) => self
-                .alike(ids, Class::Float)
-                .map(|[x]| float::normalize(&mut self.b, &x))?,
-            (Distance, _) => {
+            Length => {
+                let [x] = self.alike(ids, Class::Float)?;
+                one(float::length(&mut self.shader.b, &x))
+            }
+            Normalize => {
+                let [x] = self.alike(ids, Class::Float)?;
+                float::normalize(&mut self.shader.b, &x)
+            }
+            Distance => {
                 let difference =
                     self.componentwise(ids, Class::Float, |b, pair: [_; 2]| b.op(Op::FSub, &pair))?;
-                one(float::length(&mut self.b, &difference))
+                one(float::length(&mut self.shader.b, &difference))
             }
-            (Cross, _) => {
+            Cross => {
                 let [x, y] = self.alike(ids, Class::Float)?;
                 ensure!(x.len() == 3, "%{first} must have 3 components");
-                math::cross(&mut self.b, &x, &y)
+                math::cross(&mut self.shader.b, &x, &y)
             }
-            (FaceForward, _) => self
-                .alike(ids, Class::Float)
-                .map(|[n, i, r]| math::face_forward(&mut self.b, &n, &i, &r))?,
-            (Reflect, _) => self
-                .alike(ids, Class::Float)
-                .map(|[i, n]| math::reflect(&mut self.b, &i, &n))?,
-            (Refract, _) => {
-                let [i, n] = self.alike(ids, Class::Float)?;
-                let eta = self.scalar(ids.get(2).copied().unwrap_or(0), Class::Float)?;
-                let ty = self.b.ty(i[0]);
-                let eta = resize(&mut self.b, eta, Number::Float, ty);
-                math::refract(&mut self.b, &i, &n, eta)
+            FaceForward => {
+                let [normal, incident, reference] = self.alike(ids, Class::Float)?;
+                math::face_forward(&mut self.shader.b, &normal, &incident, &reference)
+            }
+            Reflect => {
+                let [incident, normal] = self.alike(ids, Class::Float)?;
+                math::reflect(&mut self.shader.b, &incident, &normal)
+            }
+            Refract => {
+                let [incident, normal] = self.alike(ids, Class::Float)?;
+                let eta = self.scalar(operand(2), Class::Float)?;
+                let ty = self.shader.b.ty(incident[0]);
+                let eta = resize(&mut self.shader.b, eta, Number::Float, ty);
+                math::refract(&mut self.shader.b, &incident, &normal, eta)
             }
             _ => refuse!("{op:?} is not supported"),
         })
     }
 
+    fn pack(&mut self, id: Id, count: usize, encoding: Encoding) -> Result<Values> {
+        let floats = self.words(id, Class::Float, count)?;
+        Ok(Values::from_slice(&[packed::pack_floats(
+            &mut self.shader.b,
+            &floats,
+            encoding,
+        )]))
+    }
+
+    fn unpack(&mut self, id: Id, count: u32, encoding: Encoding) -> Result<Values> {
+        let word = self.word(id)?;
+        Ok(packed::unpack_floats(
+            &mut self.shader.b,
+            word,
+            count,
+            encoding,
+        ))
+    }
+
+    fn square_matrix(&mut self, id: Id) -> Result<Values> {
+        let (matrix, rows) = self.matrix(id)?;
+        ensure!(matrix.len() == rows * rows, "%{id} must be square");
+        Ok(matrix)
+    }
+
     /// The instructions that give a second result, in a struct or through a pointer.
     fn two_parts(&mut self, op: Glsl, inst: &Instruction) -> Result<Values> {
-        let pointer = matches!(op, Modf | Frexp)
-            .then(|| self.pointer(inst.operand(3)))
-            .transpose()?;
+        let pointer = match op {
+            Modf | Frexp => Some(self.pointer(inst.operand(3))?),
+            _ => None,
+        };
         let second_type = match pointer {
             Some(pointer) => pointer.ty,
-            None => self.types.part(self.ty(inst.ty)?, 1)?.0,
+            None => self.shader.types.part(self.ty(inst.ty)?, 1)?.0,
         };
-        let exponent_type = self.types[second_type]
-            .scalar
+        let exponent_type = self.shader.types[second_type]
+            .scalar()
             .map(|scalar| scalar.ty)
             .filter(|&ty| Class::of(ty) == Class::Int);
         let operand = self.numbers(inst.operand(2), Class::Float)?;
-        let b = &mut self.b;
+        let b = &mut self.shader.b;
         let split = |x| match op {
-            Modf | ModfStruct => {
-                let whole = float::apply(b, Op::RoundToZero, x);
-                (b.op(Op::FSub, &[x, whole]), whole)
-            }
+            Modf | ModfStruct => float::modf(b, x),
             _ => {
                 let (mantissa, exponent) = float::frexp(b, x);
                 (
@@ -280,7 +265,7 @@ impl Translator<'_> {
         };
         let (mut first, second): (Values, Values) = operand.into_iter().map(split).unzip();
         match pointer {
-            Some(pointer) => self.store(pointer, &second)?,
+            Some(pointer) => self.store_leaves(pointer, &second)?,
             None => first.extend(second),
         }
         Ok(first)
@@ -288,14 +273,14 @@ impl Translator<'_> {
 
     fn interpolate(&mut self, op: Glsl, inst: &Instruction) -> Result<Values> {
         let pointer = self.pointer(inst.operand(2))?;
-        let absent = self.b.absent(Type::I32);
-        let place = match op {
+        let absent = self.shader.b.absent(Type::I32);
+        let (at, operands) = match op {
             InterpolateAtCentroid => (Interpolant::Centroid, [absent; 2]),
             InterpolateAtSample => (Interpolant::Sample, [self.word(inst.operand(3))?, absent]),
             _ => {
                 // Direct3D counts sixteenths of a pixel, from -8 to 7.
                 let offset = self.words(inst.operand(3), Class::Float, 2)?;
-                let b = &mut self.b;
+                let b = &mut self.shader.b;
                 let snapped = [0, 1].map(|axis| {
                     let scaled = math::scale(b, offset[axis], 16.0);
                     let whole = b.op(Op::Floor, &[scaled]);
@@ -307,6 +292,7 @@ impl Translator<'_> {
                 (Interpolant::Offset, snapped)
             }
         };
-        self.read_input_at(pointer, place)
+        self.shader
+            .interpolate(&pointer, Interpolate { at, operands })
     }
 }

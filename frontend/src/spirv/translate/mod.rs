@@ -1,139 +1,105 @@
-//! SPIR-V to the IR, for the functions that one entry point reaches.
-//!
-//! A value is the list of its *leaves*: its scalars in order, matrices column by column. A pointer exists
-//! only here, as a [`Pointer`] that says where its target is. Calls are expanded where they stand.
+//! SPIR-V's instructions, read into a [`Shader`] for the functions that one entry point reaches.
 
 mod arithmetic;
 mod atomic;
-mod bits;
 mod body;
-mod bounds;
-mod buffer;
-mod built_in;
-mod coherence;
 mod composite;
 mod declare;
-mod describe;
 mod entry;
 mod extended;
-mod float;
 mod image;
+mod integer;
 mod memory;
 mod modes;
-mod pointer;
 mod ray_query;
-mod resource;
-mod rounding;
 mod sample;
-mod signature;
 mod subgroup;
 mod types;
 mod value;
-mod waves;
+mod variables;
 
 use midend::diagnostic::Diagnostic;
 use midend::entity::{Entity, Table};
-use midend::interface::Interface;
-use midend::ir::{Builder, Flags, Module, Op, Value};
-use midend::target::{Capability, Target};
+use midend::ir::{Flags, Module, Op, Value, Values};
+use midend::verify::verify_tree;
+use rspirv::grammar::INSTRUCTION_TABLE;
 use rspirv::spirv::Op as Spv;
+use rustc_hash::FxHashMap;
 
-#[cfg(feature = "wgsl")]
-pub use self::entry::choose_entry;
-pub use self::entry::execution_model;
-use self::pointer::{Pointer, PointerId};
-use self::value::Item;
-use super::annotations::{Annotations, Marks};
+use self::body::Functions;
+use self::entry::Entry;
+use self::sample::Variant;
+use self::subgroup::SubgroupOp;
+use self::value::{Item, PointerId};
+use super::Spans;
+use super::annotations::Annotations;
 use super::binary::{At, Binary, Instruction};
-use super::fault::{Fault, Result};
-use super::{Options, Spans};
+use crate::error::{OrAt, Result, error};
+use crate::vulkan::{Marks, Options, Place, Shader};
 
-/// How many instructions and leaves may be translated, with every call expanded.
-const MAX_WORK: usize = 1 << 22;
-
-/// One module to translate.
-pub struct Job<'a> {
-    pub words: &'a [u32],
-    pub spans: &'a Spans,
-    pub options: &'a Options,
-    /// Whether to keep indices within bounds where Direct3D may not: in arrays of resources, and in buffers.
-    pub clamps_indices: bool,
-}
-
-impl Job<'_> {
-    /// Gives the module or the first fault. Warnings go to `diagnostics`.
-    pub fn run(&self, diagnostics: &mut Vec<Diagnostic>) -> Result<Module> {
-        let binary = &Binary::new(self.words)?;
-        let annotations = &Annotations::new(binary)?;
-        let entry = &entry::Entry::choose(binary, self.options)?;
-        let functions = &body::Functions::reached_from(binary, entry.function)
-            .map_err(|fault| fault.or_at(entry.at))?;
-        let count = binary.instructions.len();
-        let target = Target::dxil(self.options.profile);
-        let mut translator = Translator {
-            job: self,
-            binary,
-            annotations,
-            entry,
-            functions,
-            diagnostics,
-            module: Module::new(
-                target,
-                Interface {
-                    all_resources_bound: self.options.all_resources_bound,
-                    resources_may_alias: self.options.resources_may_alias,
-                    ..Interface::new(self.options.profile, false)
-                },
-            ),
-            b: Builder::with_capacity(target, &[], count.min(4096)),
-            at: At::new(0),
-            work: 0,
-            items: Table::filled(count, Item::Unset),
-            leaves: Vec::with_capacity(count),
-            types: Default::default(),
-            pointers: Default::default(),
-            columns: Vec::new(),
-            deferred: Vec::new(),
-            resources: Default::default(),
-            signature: Default::default(),
-            calls: Default::default(),
-        };
-        translator
-            .b
-            .flags
-            .set(Flags::PRECISE, self.options.ieee_strict);
-        let properties = translator
-            .entry_point()
-            .map_err(|fault| fault.or_at(translator.at))?;
-        translator.finish(properties)
+/// Gives the module or the first error. Warnings go to `diagnostics`.
+pub fn translate(
+    words: &[u32],
+    spans: &Spans,
+    options: &Options,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Result<Module> {
+    let binary = &Binary::new(words, spans)?;
+    let annotations = &Annotations::new(binary)?;
+    let entry = &Entry::choose(binary, options)?;
+    let entry_span = binary.span(entry.at);
+    let functions = &Functions::reached_from(binary, entry.function).or_at(entry_span)?;
+    let count = binary.instructions.len();
+    let mut translator = Translator {
+        binary,
+        annotations,
+        entry,
+        functions,
+        shader: Shader::new(options, entry.shader_modes(), count.min(4096), diagnostics)?,
+        at: At::new(0),
+        items: Table::filled(count, Item::Unset),
+        leaves: Vec::with_capacity(count),
+        pointers: Table::default(),
+        deferred: Vec::new(),
+        saved: FxHashMap::default(),
+        has_workgroup_block: false,
+        is_workgroup_volatile: false,
+    };
+    translator.entry_point().or_at(binary.span(translator.at))?;
+    let module = translator.shader.finish(&entry.name, entry_span)?;
+    // Operands are checked as they are read, but not that each is defined on every path.
+    for body in module.bodies() {
+        if let Err(broken) = verify_tree(body, &[]) {
+            return error(
+                broken.span,
+                format!("the module is not valid: {}", broken.message),
+            );
+        }
     }
+    Ok(module)
 }
 
 struct Translator<'a> {
-    job: &'a Job<'a>,
     binary: &'a Binary<'a>,
     annotations: &'a Annotations,
-    entry: &'a entry::Entry,
-    functions: &'a body::Functions,
-    diagnostics: &'a mut Vec<Diagnostic>,
+    entry: &'a Entry,
+    functions: &'a Functions,
 
-    module: Module,
-    b: Builder,
+    shader: Shader<'a>,
     /// The instruction in hand.
     at: At,
-    work: usize,
 
     /// What each instruction's result stands for. Nothing recurses, so one table serves every call.
     items: Table<At, Item>,
     leaves: Vec<Value>,
-    types: types::Types<'a>,
-    pointers: Table<PointerId, Pointer>,
-    columns: Vec<memory::Column>,
+    pointers: Table<PointerId, Place>,
     /// What is wrong with declarations that the entry point may never use.
-    deferred: Vec<Fault>,
-    resources: resource::Resources,
-    signature: signature::Signature,
-    calls: body::Calls,
+    deferred: Vec<Diagnostic>,
+    /// The globals that keep each result that escapes its region.
+    saved: FxHashMap<At, Values>,
+    has_workgroup_block: bool,
+    /// Whether any workgroup memory is decorated as volatile, and so all of it is taken to be.
+    is_workgroup_volatile: bool,
 }
 
 impl Translator<'_> {
@@ -141,29 +107,15 @@ impl Translator<'_> {
     #[inline]
     fn go_to(&mut self, at: At) {
         self.at = at;
-        self.b.span = self.job.spans.of(at);
-    }
-
-    #[inline]
-    fn spend(&mut self, work: usize) -> Result {
-        self.work = self.work.saturating_add(work);
-        ensure!(
-            self.work <= MAX_WORK,
-            "with calls expanded, the shader exceeds the limit of {MAX_WORK} operations"
-        );
-        Ok(())
-    }
-
-    fn target_has(&self, capability: Capability) -> bool {
-        self.module.target.has(capability)
+        self.shader.b.span = self.binary.span(at);
     }
 
     /// Runs `emit` with more flags on what it emits.
     fn with_flags<T>(&mut self, flags: Flags, emit: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.b.flags;
-        self.b.flags |= flags;
+        let outer = self.shader.b.flags;
+        self.shader.b.flags |= flags;
         let result = emit(self);
-        self.b.flags = outer;
+        self.shader.b.flags = outer;
         result
     }
 
@@ -179,20 +131,13 @@ impl Translator<'_> {
         } else {
             Flags::empty()
         };
-        let item = self.with_flags(flags, |this| this.dispatch(inst))?;
+        let item = self.with_flags(flags, |this| this.result_of(inst))?;
         self.define(item)
     }
 
-    fn dispatch(&mut self, inst: &Instruction) -> Result<Item> {
+    fn result_of(&mut self, inst: &Instruction) -> Result<Item> {
         use Spv::*;
-        let is_among =
-            |first: Spv, last: Spv| (first as u32..=last as u32).contains(&(inst.op as u32));
-        let leaves = match inst.op {
-            Line | NoLine | Nop | SelectionMerge | LoopMerge | AssumeTrueKHR => {
-                return Ok(Item::Unset);
-            }
-            // Every writable resource is ordered already.
-            BeginInvocationInterlockEXT | EndInvocationInterlockEXT => return Ok(Item::Unset),
+        match inst.op {
             Variable => return self.local_variable(inst),
             Undef => return Ok(Item::Undefined(self.ty(inst.ty)?)),
             AccessChain | InBoundsAccessChain => return self.access_chain(inst),
@@ -200,60 +145,88 @@ impl Translator<'_> {
             CompositeExtract => return self.extract(inst),
             CopyObject | ExpectKHR => return self.item(inst.operands[0]),
             FunctionCall => return self.call(inst),
-            ExtInst | ExtInstWithForwardRefsKHR if self.is_non_semantic(inst)? => {
-                return Ok(Item::Unset);
-            }
-            ExtInst => self.extended(inst)?,
-            Load | Store | CopyMemory | ArrayLength => self.memory_access(inst)?,
-            DemoteToHelperInvocation => self.discard(),
-            IsHelperInvocationEXT => self.b.emit(Op::IsHelperLane, &[]),
-            ControlBarrier | MemoryBarrier => self.barrier(inst)?,
-            CompositeConstructReplicateEXT | CopyLogical | Select | SampledImage | Image => {
-                self.composite(inst)?
-            }
-            _ if is_among(VectorExtractDynamic, Transpose) => self.composite(inst)?,
-            _ if is_among(ImageSampleImplicitLod, ImageQuerySamples) => self.image_op(inst)?,
-            _ if is_among(ImageSparseSampleImplicitLod, ImageSparseTexelsResident) => {
-                self.image_op(inst)?
-            }
-            ImageSparseRead => self.image_op(inst)?,
-            _ if is_among(AtomicLoad, AtomicXor) => self.atomic(inst)?,
-            AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => self.atomic(inst)?,
-            _ if is_among(GroupNonUniformElect, GroupNonUniformQuadSwap) => {
-                self.subgroup_op(inst)?
-            }
-            SubgroupBallotKHR
-            | SubgroupFirstInvocationKHR
-            | SubgroupAllKHR
-            | SubgroupAnyKHR
-            | SubgroupAllEqualKHR
-            | SubgroupReadInvocationKHR
-            | GroupNonUniformRotateKHR
-            | GroupNonUniformQuadAllKHR
-            | GroupNonUniformQuadAnyKHR
-            | GroupNonUniformPartitionEXT => self.subgroup_op(inst)?,
-            _ if is_among(RayQueryInitializeKHR, RayQueryGetIntersectionTypeKHR) => {
-                self.ray_query(inst)?
-            }
-            _ if is_among(
-                RayQueryGetRayTMinKHR,
-                RayQueryGetIntersectionWorldToObjectKHR,
-            ) =>
-            {
-                self.ray_query(inst)?
-            }
-            _ => self.arithmetic(inst)?,
-        };
-        // The marker takes `precise` on to the operands, and to the conditions that choose among them.
+
+            Line | NoLine | Nop | SelectionMerge | LoopMerge | AssumeTrueKHR => {}
+            ExtInst | ExtInstWithForwardRefsKHR if self.is_non_semantic(inst)? => {}
+            // Every writable resource is ordered already.
+            BeginInvocationInterlockEXT | EndInvocationInterlockEXT => {}
+            Store | CopyMemory => self.store(inst)?,
+            ImageWrite => self.write_texel(inst)?,
+            DemoteToHelperInvocation => self.shader.discard(),
+            ControlBarrier => self.control_barrier(inst)?,
+            MemoryBarrier => self.memory_barrier(inst)?,
+
+            _ => return self.computed(inst),
+        }
+        Ok(Item::Unset)
+    }
+
+    fn computed(&mut self, inst: &Instruction) -> Result<Item> {
+        let leaves = self.leaves_of(inst)?;
+        // The marker takes `precise` on to the operands, and to the conditions that choose them.
         if self.annotations.of(self.at).marks.contains(Marks::PRECISE) {
             for &leaf in &leaves {
-                self.b.emit(Op::Precise, &[leaf]);
+                self.shader.b.emit(Op::Precise, &[leaf]);
             }
         }
         if inst.ty == 0 {
-            Ok(Item::Unset)
-        } else {
-            self.hold(self.ty(inst.ty)?, &leaves)
+            return Ok(Item::Unset);
+        }
+        self.hold(self.ty(inst.ty)?, &leaves)
+    }
+
+    fn leaves_of(&mut self, inst: &Instruction) -> Result<Values> {
+        use Spv::*;
+        match inst.op {
+            ExtInst => self.extended(inst),
+            Load => self.load(inst),
+            ArrayLength => self.array_length(inst),
+            IsHelperInvocationEXT => Ok(self.shader.b.emit(Op::IsHelperLane, &[])),
+            VectorExtractDynamic
+            | VectorInsertDynamic
+            | VectorShuffle
+            | CompositeConstruct
+            | CompositeConstructReplicateEXT
+            | CompositeInsert
+            | Transpose
+            | CopyLogical
+            | Select
+            | SampledImage
+            | Image => self.composite(inst),
+            ImageFetch | ImageRead | ImageSparseFetch | ImageSparseRead => self.read_texel(inst),
+            ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels | ImageQuerySamples => {
+                self.query_size(inst)
+            }
+            ImageQueryLod => self.query_level(inst),
+            ImageSparseTexelsResident => self.is_resident(inst),
+            AtomicLoad
+            | AtomicStore
+            | AtomicExchange
+            | AtomicCompareExchange
+            | AtomicCompareExchangeWeak
+            | AtomicIIncrement
+            | AtomicIDecrement
+            | AtomicIAdd
+            | AtomicISub
+            | AtomicSMin
+            | AtomicUMin
+            | AtomicSMax
+            | AtomicUMax
+            | AtomicAnd
+            | AtomicOr
+            | AtomicXor
+            | AtomicFAddEXT
+            | AtomicFMinEXT
+            | AtomicFMaxEXT => self.atomic(inst),
+            RayQueryInitializeKHR
+            | RayQueryTerminateKHR
+            | RayQueryGenerateIntersectionKHR
+            | RayQueryConfirmIntersectionKHR
+            | RayQueryProceedKHR => self.ray_query(inst),
+            op if ray_query::property(op).is_some() => self.ray_query(inst),
+            op if let Some(variant) = Variant::of(op) => self.sample(inst, variant),
+            op if let Some(op) = SubgroupOp::of(op) => self.subgroup_op(inst, op),
+            _ => self.arithmetic(inst),
         }
     }
 }
@@ -261,11 +234,7 @@ impl Translator<'_> {
 /// The refusal of an instruction that nothing here handles.
 #[cold]
 fn unsupported<T>(op: Spv) -> Result<T> {
-    let capability = rspirv::grammar::INSTRUCTION_TABLE
-        .get(op)
-        .capabilities
-        .first();
-    match capability {
+    match INSTRUCTION_TABLE.get(op).capabilities.first() {
         Some(capability) => refuse!("Op{op:?}, of the capability {capability:?}, is not supported"),
         None => refuse!("Op{op:?} is not supported here"),
     }

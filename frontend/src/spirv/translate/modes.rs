@@ -4,8 +4,9 @@ use midend::ir::{Flags, Type};
 use rspirv::spirv::ExecutionMode;
 
 use super::Translator;
-use crate::spirv::annotations::{Rounding, allows_fast_math};
-use crate::spirv::fault::Result;
+use crate::error::Result;
+use crate::spirv::annotations::allows_fast_math;
+use crate::vulkan::functions::rounding::Rounding;
 
 impl Translator<'_> {
     /// Takes in the entry point's modes. One that is not named here is refused.
@@ -20,7 +21,8 @@ impl Translator<'_> {
     fn execution_mode(&mut self, mode: ExecutionMode, operands: &[u32]) -> Result {
         use ExecutionMode::*;
         match (mode, operands) {
-            // Honoured by the entry point's properties, its signature, its resources and its conversions.
+            // Honoured by the entry point's properties, its signature, its resources and its
+            // conversions.
             (LocalSize | LocalSizeId | EarlyFragmentTests | DerivativeGroupLinearKHR, _) => {}
             (DepthGreater | DepthLess | DepthReplacing | StencilRefReplacingEXT, _) => {}
             (PixelInterlockOrderedEXT | PixelInterlockUnorderedEXT, _) => {}
@@ -28,10 +30,10 @@ impl Translator<'_> {
             (RoundingModeRTE, _) => {}
 
             // DXIL has one switch for all of fast math.
-            (SignedZeroInfNanPreserve | ContractionOff, _) => self.b.flags |= Flags::PRECISE,
+            (SignedZeroInfNanPreserve | ContractionOff, _) => self.shader.b.flags |= Flags::PRECISE,
             (FPFastMathDefault, &[_, mask]) => {
                 if !allows_fast_math(self.literal(mask)?) {
-                    self.b.flags |= Flags::PRECISE;
+                    self.shader.b.flags |= Flags::PRECISE;
                 }
             }
 

@@ -1,14 +1,21 @@
-//! What ids stand for. Operands are read, and results are set, only through here, which checks their types.
+//! What ids stand for. Operands are read and results are set only here, which checks their types.
 
-use midend::ir::{Def, Global, Op, Storage, Type, Value, Values};
+use midend::diagnostic::Diagnostic;
+use midend::ir::{Builder, Def, Global, Op, Storage, Type, Value, Values};
 use midend::math::{self, Number};
 
 use super::Translator;
-use super::pointer::{Pointer, PointerId};
-use super::types::{Kind, NO_ADDRESSES, TypeId, is_address};
-use crate::spirv::annotations::Marks;
+
+use super::types::{NO_ADDRESSES, is_address};
+
+use crate::error::Result;
+use crate::memory::TypeLayout;
 use crate::spirv::binary::{At, Id, Instruction};
-use crate::spirv::fault::Result;
+use crate::vulkan::{Kind, Marks, Place, Shader, TypeId};
+
+midend::entity!(
+    pub struct PointerId = "pointer"
+);
 
 #[derive(Clone, Copy)]
 pub enum Item {
@@ -43,7 +50,12 @@ impl Class {
     }
 
     fn noun(self) -> &'static str {
-        ["booleans", "integers", "floats", "numbers"][self as usize]
+        match self {
+            Class::Bool => "booleans",
+            Class::Int => "integers",
+            Class::Float => "floats",
+            Class::Any => "numbers",
+        }
     }
 }
 
@@ -57,9 +69,9 @@ impl Translator<'_> {
             self.qualify(item, notes.marks)?;
         }
         if notes.marks.contains(Marks::NON_UNIFORM) {
-            item = self.map_computed(item, |this, value| {
-                if Class::of(this.b.ty(value)) == Class::Int {
-                    this.b.op(Op::NonUniform, &[value])
+            item = self.map_computed(item, |shader, value| {
+                if Class::of(shader.b.ty(value)) == Class::Int {
+                    shader.b.op(Op::NonUniform, &[value])
                 } else {
                     value
                 }
@@ -76,25 +88,24 @@ impl Translator<'_> {
     fn map_computed(
         &mut self,
         item: Item,
-        mut replace: impl FnMut(&mut Self, Value) -> Value,
+        mut replace: impl FnMut(&mut Shader, Value) -> Value,
     ) -> Result<Item> {
-        let mut replace = |this: &mut Self, value: Value| match this.b.dfg().def(value) {
-            Def::Result(_) | Def::Param => replace(this, value),
+        let mut replace = |shader: &mut Shader, value: Value| match shader.b.dfg().def(value) {
+            Def::Result(_) | Def::Param => replace(shader, value),
             _ => value,
         };
         Ok(match item {
             Item::Data(ty, first) => {
-                self.spend(self.types[ty].leaves as usize)?;
+                self.shader.spend(self.shader.types[ty].leaves as usize)?;
                 let start = self.leaves.len() as u32;
-                for index in first..first + self.types[ty].leaves {
-                    let leaf = replace(self, self.leaves[index as usize]);
+                for index in first..first + self.shader.types[ty].leaves {
+                    let leaf = replace(&mut self.shader, self.leaves[index as usize]);
                     self.leaves.push(leaf);
                 }
                 Item::Data(ty, start)
             }
             Item::Pointer(id) => {
-                let mut pointer = self.pointers[id];
-                pointer.each_value(|value| *value = replace(self, *value));
+                let pointer = self.shader.map_address(self.pointers[id], replace);
                 self.point(pointer)
             }
             other => other,
@@ -104,32 +115,28 @@ impl Translator<'_> {
     /// Keeps a result for uses after its region has ended, in globals that the first pass promotes.
     fn save(&mut self, item: Item) -> Result {
         let mut slots = Values::new();
-        self.map_computed(item, |this, value| {
-            let slot = Global::array("", Storage::Private, this.b.ty(value), 1, this.b.span);
-            let slot = this.b.global(this.module.globals.push(slot));
-            let zero = this.b.i32(0);
-            this.b.store(slot, zero, value);
+        self.map_computed(item, |shader, value| {
+            let slot = Global::array("", Storage::Private, shader.b.ty(value), 1, shader.b.span);
+            let slot = shader.b.global(shader.module.globals.push(slot));
+            let zero = shader.b.i32(0);
+            shader.b.store(slot, zero, value);
             slots.push(slot);
             value
         })?;
-        self.calls.saved.insert(self.at, slots);
+        self.saved.insert(self.at, slots);
         Ok(())
     }
 
     #[cold]
     fn restore(&mut self, at: At) -> Result<Item> {
-        let mut slots = self
-            .calls
-            .saved
-            .get(&at)
-            .cloned()
-            .unwrap_or_default()
-            .into_iter();
-        self.map_computed(self.items[at], |this, value| match slots.next() {
+        let mut slots = self.saved.get(&at).cloned().unwrap_or_default().into_iter();
+        self.map_computed(self.items[at], |shader, value| match slots.next() {
             // The builder cannot tell whether a loop's parameter is still visible.
-            Some(slot) if this.b.dfg().def(value) == Def::Param || !this.b.is_visible(value) => {
-                let zero = this.b.i32(0);
-                this.b.load(this.b.ty(value), slot, zero)
+            Some(slot)
+                if shader.b.dfg().def(value) == Def::Param || !shader.b.is_visible(value) =>
+            {
+                let zero = shader.b.i32(0);
+                shader.b.load(shader.b.ty(value), slot, zero)
             }
             _ => value,
         })
@@ -140,7 +147,7 @@ impl Translator<'_> {
         let at = self.binary.definition(id)?;
         match self.items[at] {
             Item::Unset => refuse!("%{id} has no value here"),
-            Item::Refused(index) => Err(Box::new(self.deferred[index as usize].clone())),
+            Item::Refused(index) => Err(self.deferred_error(index)),
             _ if self.functions.escapes[at] => self.restore(at),
             item => Ok(item),
         }
@@ -151,21 +158,26 @@ impl Translator<'_> {
         let at = self.binary.definition(id)?;
         match self.items[at] {
             Item::Type(ty) => Ok(ty),
-            Item::Refused(index) => Err(Box::new(self.deferred[index as usize].clone())),
+            Item::Refused(index) => Err(self.deferred_error(index)),
             // Only these pointers may be named ahead of their declaration.
             _ if is_address(&self.binary.instructions[at]) => refuse!("{NO_ADDRESSES}"),
             _ => refuse!("%{id} is not a type that is declared by now"),
         }
     }
 
-    pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer> {
+    #[cold]
+    pub(super) fn deferred_error(&self, index: u32) -> Box<Diagnostic> {
+        Box::new(self.deferred[index as usize].clone())
+    }
+
+    pub(super) fn pointer(&mut self, id: Id) -> Result<Place> {
         match self.item(id)? {
             Item::Pointer(pointer) => Ok(self.pointers[pointer]),
             _ => refuse!("%{id} does not point into a variable"),
         }
     }
 
-    pub(super) fn point(&mut self, pointer: Pointer) -> Item {
+    pub(super) fn point(&mut self, pointer: Place) -> Item {
         Item::Pointer(self.pointers.push(pointer))
     }
 
@@ -176,37 +188,31 @@ impl Translator<'_> {
             self.fits(ty, leaves),
             "its result type does not match what it gives"
         );
-        self.spend(leaves.len() / 4)?;
+        self.shader.spend(leaves.len() / 4)?;
         self.leaves.extend_from_slice(leaves);
         Ok(Item::Data(ty, (self.leaves.len() - leaves.len()) as u32))
     }
 
+    /// Whether `leaves` could be those of a `ty`.
     #[inline]
-    fn fits(&self, ty: TypeId, leaves: &[Value]) -> bool {
-        let mut rest = leaves.iter();
-        let mut fits = leaves.len() == self.types[ty].leaves as usize;
-        if fits {
-            self.types.each_run(ty, 0, &mut |scalar, len, _| {
-                fits &= rest
-                    .by_ref()
-                    .take(len as usize)
-                    .all(|&leaf| self.b.ty(leaf) == scalar);
-            });
+    pub(super) fn fits(&self, ty: TypeId, leaves: &[Value]) -> bool {
+        let data = &self.shader.types[ty];
+        let has_type =
+            |leaves: &[Value], ty| leaves.iter().all(|&leaf| self.shader.b.ty(leaf) == ty);
+        if leaves.len() != data.leaves as usize {
+            return false;
         }
-        fits
-    }
-
-    /// The leaves of a value that is `def` throughout.
-    pub(super) fn filled(&mut self, ty: TypeId, def: Def) -> Result<Values> {
-        self.spend(self.types[ty].leaves as usize)?;
-        let mut leaves = Values::new();
-        self.types.each_run(ty, 0, &mut |scalar, len, _| {
-            leaves.extend(std::iter::repeat_n(
-                self.b.intern(scalar, def),
-                len as usize,
-            ));
+        if let Some(scalar) = data.scalar() {
+            return has_type(leaves, scalar.ty);
+        }
+        let mut rest = leaves;
+        let mut fits = true;
+        self.shader.types.each_run(ty, &mut |scalar, len| {
+            let (run, later) = rest.split_at(len as usize);
+            fits &= has_type(run, scalar);
+            rest = later;
         });
-        Ok(leaves)
+        fits
     }
 
     /// The type and the leaves of a value.
@@ -214,15 +220,15 @@ impl Translator<'_> {
     pub(super) fn data(&mut self, id: Id) -> Result<(TypeId, Values)> {
         match self.item(id)? {
             Item::Data(ty, first) => {
-                let count = self.types[ty].leaves as usize;
-                self.spend(count / 4)?;
+                let count = self.shader.types[ty].leaves as usize;
+                self.shader.spend(count / 4)?;
                 Ok((
                     ty,
                     Values::from_slice(&self.leaves[first as usize..][..count]),
                 ))
             }
-            Item::Zero(ty) => Ok((ty, self.filled(ty, Def::Const(0))?)),
-            Item::Undefined(ty) => Ok((ty, self.filled(ty, Def::Undef)?)),
+            Item::Zero(ty) => Ok((ty, self.shader.filled(ty, Def::Const(0))?)),
+            Item::Undefined(ty) => Ok((ty, self.shader.filled(ty, Def::Undef)?)),
             Item::Pointer(_) => refuse!("%{id} is a pointer, and Direct3D has no VariablePointers"),
             _ => refuse!("%{id} is not a value"),
         }
@@ -242,8 +248,8 @@ impl Translator<'_> {
     #[inline]
     pub(super) fn numbers(&mut self, id: Id, class: Class) -> Result<Values> {
         let (ty, leaves) = self.data(id)?;
-        let fits = self.types[ty]
-            .scalar
+        let fits = self.shader.types[ty]
+            .scalar()
             .is_some_and(|scalar| class == Class::Any || Class::of(scalar.ty) == class);
         ensure!(fits, "%{id} must hold {}", class.noun());
         Ok(leaves)
@@ -261,7 +267,7 @@ impl Translator<'_> {
         for index in 0..N {
             all[index] = self.numbers(ids[index], class)?;
             let same = all[index].len() == all[0].len()
-                && self.b.ty(all[index][0]) == self.b.ty(all[0][0]);
+                && self.shader.b.ty(all[index][0]) == self.shader.b.ty(all[0][0]);
             ensure!(
                 same,
                 "%{} and %{} must have the same type",
@@ -289,9 +295,9 @@ impl Translator<'_> {
         } else {
             (Number::Signed, Type::I32)
         };
-        words
-            .iter_mut()
-            .for_each(|word| *word = math::convert(&mut self.b, *word, number, ty, number));
+        for word in &mut words {
+            *word = math::convert(&mut self.shader.b, *word, number, ty, number);
+        }
         Ok(words)
     }
 
@@ -300,9 +306,15 @@ impl Translator<'_> {
         Ok(self.words(id, Class::Int, 1)?[0])
     }
 
+    /// A float, made 32 bits wide.
+    pub(super) fn float(&mut self, id: Id) -> Result<Value> {
+        Ok(self.words(id, Class::Float, 1)?[0])
+    }
+
     pub(super) fn literal(&mut self, id: Id) -> Result<u32> {
         let word = self.word(id)?;
-        self.b
+        self.shader
+            .b
             .dfg()
             .as_bits(word)
             .map(|bits| bits as u32)
@@ -311,38 +323,41 @@ impl Translator<'_> {
 
     /// The type of the components of an instruction's result.
     pub(super) fn result_scalar(&self, inst: &Instruction, class: Class) -> Result<Type> {
-        let scalar = self.types[self.ty(inst.ty)?].scalar.map(|scalar| scalar.ty);
+        let scalar = self.shader.types[self.ty(inst.ty)?]
+            .scalar()
+            .map(|scalar| scalar.ty);
         let scalar = scalar.filter(|&scalar| class == Class::Any || Class::of(scalar) == class);
         scalar.ok_or_else(|| fault!("its result must hold {}", class.noun()))
     }
 
     pub(super) fn result_len(&self, inst: &Instruction) -> Result<usize> {
-        Ok(self.types[self.ty(inst.ty)?].leaves as usize)
+        Ok(self.shader.types[self.ty(inst.ty)?].leaves as usize)
     }
 
     /// A matrix of floats, and the number of its rows.
     pub(super) fn matrix(&mut self, id: Id) -> Result<(Values, usize)> {
         let (ty, leaves) = self.data(id)?;
-        match self.types[ty].kind {
-            Kind::Matrix(column, _) if self.b.ty(leaves[0]).is_float() => {
-                Ok((leaves, self.types[column].leaves as usize))
+        match self.shader.types[ty].kind {
+            Kind::Matrix(column, _) if self.shader.b.ty(leaves[0]).is_float() => {
+                Ok((leaves, self.shader.types[column].leaves as usize))
             }
             _ => refuse!("%{id} must be a matrix"),
         }
     }
 
-    /// Applies `compute` to the first components of operands that have one type, then to the second, and so on.
+    /// Applies `compute` to the first components of operands that have one type, then to the
+    /// second, and so on.
     #[inline]
     pub(super) fn componentwise<const N: usize>(
         &mut self,
         ids: &[Id],
         class: Class,
-        mut compute: impl FnMut(&mut midend::ir::Builder, [Value; N]) -> Value,
+        mut compute: impl FnMut(&mut Builder, [Value; N]) -> Value,
     ) -> Result<Values> {
         let operands = self.alike::<N>(ids, class)?;
         let component = |index| {
             compute(
-                &mut self.b,
+                &mut self.shader.b,
                 std::array::from_fn(|operand| operands[operand][index]),
             )
         };

@@ -1,0 +1,148 @@
+//! A shader in the terms that Vulkan and WebGPU share, which SPIR-V and WGSL are both lowered to.
+//!
+//! Both languages have sets and bindings, locations and built-ins, layouts that are spelt out, and
+//! much the same functions. A front end reads its own syntax, and has a [`Shader`] do the rest:
+//!
+//! 1. [`Shader::new`], and then declare types and variables.
+//! 2. [`Shader::begin`], and then build the entry point's body.
+//! 3. [`Shader::finish`].
+//!
+//! Errors are raised without a place, which the front end adds.
+
+mod atomic;
+mod attributes;
+mod buffer;
+mod built_in;
+mod constants;
+mod describe;
+mod entry;
+pub(crate) mod functions;
+mod image;
+mod overlap;
+mod place;
+pub(crate) mod ray_query;
+mod registers;
+mod resource;
+mod sample;
+mod signature;
+mod types;
+mod variables;
+mod varying;
+mod waves;
+mod wgpu;
+
+use midend::diagnostic::Diagnostic;
+use midend::interface::{Interface, Profile};
+use midend::ir::{Builder, Flags, Inliner, Module};
+use midend::target::{Capability, Target};
+
+pub(crate) use self::atomic::Atomic;
+pub(crate) use self::attributes::{Attributes, Marks};
+pub use self::constants::{Origin, Setting};
+pub(crate) use self::entry::{DepthBound, Modes, Stage, choose_entry};
+pub(crate) use self::image::{Channels, Image, ImageType, STATUS};
+pub(crate) use self::place::{Place, Root};
+pub use self::registers::{LayoutError, PipelineLayout, Register};
+pub(crate) use self::resource::{Declaration, ExternalPart, Space, View};
+pub(crate) use self::sample::{Detail, Sampling};
+pub(crate) use self::types::{Field, Kind, TypeId, Types};
+pub(crate) use self::varying::Interpolate;
+use crate::budget::Budget;
+use crate::error::Result;
+use crate::memory::{Memory, Multiplying};
+
+/// What to compile a SPIR-V or WGSL module as.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The stage and the shader model.
+    pub profile: Profile,
+    /// The entry point. Without one, the module's only entry point for the stage, or else `main`.
+    pub entry: Option<String>,
+    /// Values for specialization constants or overrides. Of two for one, the later holds.
+    pub constants: Vec<Setting>,
+    /// Where resources are bound.
+    pub layout: PipelineLayout,
+    /// Whether every draw starts at vertex 0 and instance 0.
+    pub zero_draw_offsets: bool,
+    /// Whether WGSL may leave the bounds of its buffers to Direct3D.
+    pub trusts_buffer_views: bool,
+    /// Whether WGSL's loops are known to end, and so need no pass to bound them.
+    pub trusts_loops: bool,
+    /// Whether to negate the y of a vertex's position.
+    pub flip_y: bool,
+    /// Whether all arithmetic is precise.
+    pub ieee_strict: bool,
+    /// Whether every resource is bound, used or not.
+    pub all_resources_bound: bool,
+    /// Whether any two resources may overlap.
+    pub resources_may_alias: bool,
+}
+
+/// One entry point and all that it reaches, as it is being built.
+pub(crate) struct Shader<'a> {
+    pub options: &'a Options,
+    pub diagnostics: &'a mut Vec<Diagnostic>,
+    pub stage: Stage,
+    pub modes: Modes,
+    pub module: Module,
+    pub b: Builder,
+    pub types: Types,
+    pub memory: Memory<TypeId>,
+    pub budget: Budget,
+    pub inliner: Inliner,
+    texels: Vec<image::Texel>,
+    globals: variables::Globals,
+    resources: resource::Resources,
+    signature: signature::Signature,
+}
+
+impl<'a> Shader<'a> {
+    /// Has room for about `insts` instructions.
+    pub fn new(
+        options: &'a Options,
+        modes: Modes,
+        insts: usize,
+        diagnostics: &'a mut Vec<Diagnostic>,
+    ) -> Result<Self> {
+        let target = Target::dxil(options.profile);
+        let mut interface = Interface::new(options.profile, false);
+        interface.all_resources_bound = options.all_resources_bound;
+        interface.resources_may_alias = options.resources_may_alias;
+        let mut b = Builder::with_capacity(target, &[], insts);
+        b.flags.set(Flags::PRECISE, options.ieee_strict);
+        Ok(Self {
+            options,
+            diagnostics,
+            stage: Stage::of(options.profile)?,
+            modes,
+            module: Module::new(target, interface),
+            b,
+            types: Types::default(),
+            memory: Memory::new(Multiplying::AtAccesses),
+            budget: Budget::default(),
+            inliner: Inliner::default(),
+            texels: Vec::new(),
+            globals: variables::Globals::default(),
+            resources: resource::Resources::default(),
+            signature: signature::Signature::default(),
+        })
+    }
+
+    #[inline]
+    pub fn spend(&mut self, work: usize) -> Result {
+        self.budget.spend(work, self.b.span)
+    }
+
+    pub fn has(&self, capability: Capability) -> bool {
+        self.module.target.has(capability)
+    }
+
+    /// Runs `emit` with more flags on what it emits.
+    pub fn with_flags<T>(&mut self, flags: Flags, emit: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.b.flags;
+        self.b.flags |= flags;
+        let result = emit(self);
+        self.b.flags = outer;
+        result
+    }
+}

@@ -1,0 +1,190 @@
+//! Local, private and workgroup variables, and the zeros that they start as.
+
+use std::ops::Range;
+
+use midend::ir::{BarrierMode, Builder, Def, Hint, IntPredicate, Op, Storage, Value, Values};
+
+use super::{Place, Root, Shader, TypeId};
+use crate::error::Result;
+use crate::memory::{self, Array, Offset, Owner, TypeLayout};
+
+/// A longer array is set to zero by a loop.
+const MAX_UNROLLED_FILL: u32 = 64;
+
+/// The arrays of variables that outlive a function, as ranges of `Memory::arrays`.
+#[derive(Default)]
+pub struct Globals {
+    private: Vec<Range<usize>>,
+    /// Workgroup memory that must start as zeros.
+    zeroed: Vec<Range<usize>>,
+}
+
+/// Runs `body` for the index `first` and then every `step` further, while that is below `end`.
+/// `first` must be.
+fn count_up(
+    b: &mut Builder,
+    first: Value,
+    step: u32,
+    end: Value,
+    body: impl FnOnce(&mut Builder, Value),
+) {
+    let (scope, params) = b.begin_loop(&[first], Hint::Loop);
+    let index = params.get(0);
+    body(b, index);
+    let next = b.op_imm(Op::Add, index, step.into());
+    let is_done = b.icmp(IntPredicate::Uge, next, end);
+    b.begin_if(is_done, Hint::None);
+    b.exit(scope, &[]);
+    b.end();
+    b.repeat(&[next]);
+    b.end();
+}
+
+/// Waits for the group, and for its writes to workgroup memory.
+pub fn sync_group(b: &mut Builder) {
+    b.barrier(BarrierMode::SYNC_GROUP | BarrierMode::GROUP_SHARED);
+}
+
+impl Shader<'_> {
+    /// The leaves of a value that is `def` throughout.
+    pub fn filled(&mut self, ty: TypeId, def: Def) -> Result<Values> {
+        self.spend(self.types[ty].leaves as usize)?;
+        let mut leaves = Values::new();
+        self.types.each_run(ty, &mut |scalar, len| {
+            leaves.extend(std::iter::repeat_n(
+                self.b.intern(scalar, def),
+                len as usize,
+            ));
+        });
+        Ok(leaves)
+    }
+
+    /// A variable of each lane's own, which starts as the constants `init`.
+    ///
+    /// Without those it starts as zeros, which costs nothing where the program writes first.
+    pub fn private_variable(
+        &mut self,
+        ty: TypeId,
+        name: &str,
+        init: Option<&[Value]>,
+    ) -> Result<Place> {
+        let zeros;
+        let init = match init {
+            Some(init) => init,
+            None => {
+                memory::spend_on_leaves(self, ty)?;
+                zeros = self.filled(ty, Def::Const(0))?;
+                &zeros
+            }
+        };
+        let first = memory::declare_globals(self, ty, name, Storage::Private, Some(init))?;
+        let start = self.memory.arrays.len();
+        let place = memory::in_globals(self, ty, first, Owner::Static);
+        self.globals.private.push(start..self.memory.arrays.len());
+        Ok(place)
+    }
+
+    pub fn workgroup_variable(&mut self, ty: TypeId, name: &str, is_zeroed: bool) -> Result<Place> {
+        let first = memory::declare_globals(self, ty, name, Storage::GroupShared, None)?;
+        let start = self.memory.arrays.len();
+        let place = memory::in_globals(self, ty, first, Owner::Group);
+        if is_zeroed {
+            self.globals.zeroed.push(start..self.memory.arrays.len());
+        }
+        Ok(place)
+    }
+
+    /// The threads of the group share the work.
+    pub(super) fn zero_workgroup_memory(&mut self) {
+        let threads = self.thread_count();
+        let b = &mut self.b;
+        let mut is_needed = false;
+        for index in self.globals.zeroed.iter().flat_map(Range::clone) {
+            let Array { pointer, ty, .. } = self.memory.arrays[index];
+            let Def::Global(global) = b.dfg().def(pointer) else {
+                unreachable!("workgroup memory is global")
+            };
+            let len = self.module.globals[global].len;
+            let thread = b.op(Op::ThreadIndexInGroup, &[]);
+            let zero = b.int(ty, 0);
+            let end = b.i32(len);
+            let has_share = if len < threads {
+                b.icmp(IntPredicate::Ult, thread, end)
+            } else {
+                b.bool(true)
+            };
+            b.begin_if(has_share, Hint::None);
+            if len <= threads {
+                b.store(pointer, thread, zero);
+            } else {
+                count_up(b, thread, threads, end, |b, index| {
+                    b.store(pointer, index, zero)
+                });
+            }
+            b.end();
+            is_needed = true;
+        }
+        if is_needed {
+            sync_group(b);
+        }
+    }
+
+    /// A table that is only read need not be copied for each lane.
+    pub(super) fn freeze_unwritten_globals(&mut self) {
+        for index in self.globals.private.iter().flat_map(Range::clone) {
+            let array = self.memory.arrays[index];
+            if let Def::Global(global) = self.b.dfg().def(array.pointer)
+                && let global = &mut self.module.globals[global]
+                && !array.is_stored
+                && global.len > 1
+            {
+                global.storage = Storage::Constant;
+            }
+        }
+    }
+
+    /// Sets all of `place` to zero.
+    pub fn store_zeros(&mut self, place: Place) -> Result {
+        match place.root {
+            Root::Arrays { first, index, .. }
+                if self.types[place.ty].leaves > MAX_UNROLLED_FILL =>
+            {
+                let mut lengths = Vec::new();
+                self.types
+                    .each_slot(place.ty, 1, &mut |_, len| lengths.push(len));
+                for (array, len) in (first as usize..).zip(lengths) {
+                    self.spend(len.min(MAX_UNROLLED_FILL) as usize)?;
+                    self.memory.arrays[array].is_stored = true;
+                    fill_with_zeros(
+                        &mut self.b,
+                        self.memory.arrays[array],
+                        index.times(len),
+                        len,
+                    );
+                }
+                Ok(())
+            }
+            _ => {
+                let zeros = self.filled(place.ty, Def::Const(0))?;
+                self.store(place, &zeros)
+            }
+        }
+    }
+}
+
+fn fill_with_zeros(b: &mut Builder, array: Array, start: Offset, len: u32) {
+    let zero = b.int(array.ty, 0);
+    if len <= MAX_UNROLLED_FILL {
+        for step in 0..len {
+            let index = start.plus(step).value(b);
+            b.store(array.pointer, index, zero);
+        }
+        return;
+    }
+    let first = b.i32(0);
+    let end = b.i32(len);
+    count_up(b, first, 1, end, |b, step| {
+        let index = start.add(b, Offset::of(b, step)).value(b);
+        b.store(array.pointer, index, zero);
+    });
+}
