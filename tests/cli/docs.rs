@@ -1,7 +1,8 @@
 //! Runs the manual's commands. Its Rust examples are doctests.
 //!
 //! Each line of an `sh` block that starts with `shaderc-rs` runs in a folder that has `shaders/`,
-//! `examples/`, and each earlier block of that page whose fence ends in `title=FILE`.
+//! `examples/`, and each earlier block of that page whose fence ends in `title=FILE`. A block whose
+//! fence ends in `output` has lines that the latest command printed, in their order.
 
 use std::path::Path;
 
@@ -27,6 +28,7 @@ fn the_commands_in_the_manual_work() {
     for page in pages.filter(|path| path.extension().is_some_and(|extension| extension == "md")) {
         let folder = Folder::new();
         let text = std::fs::read_to_string(&page).unwrap();
+        let mut printed = String::new();
         for name in ["shaders", "examples"] {
             copy_tree(Path::new(name), &folder);
         }
@@ -39,6 +41,15 @@ fn the_commands_in_the_manual_work() {
             if let Some((_, name)) = fence.split_once("title=") {
                 folder.write(name, block);
             }
+            if fence.ends_with(" output") {
+                let mut lines = printed.lines();
+                for wanted in block.lines() {
+                    assert!(
+                        lines.any(|line| line == wanted),
+                        "{wanted}\nis not in:\n{printed}"
+                    );
+                }
+            }
             let block = block.replace("\\\n", "");
             for command in block
                 .lines()
@@ -48,7 +59,7 @@ fn the_commands_in_the_manual_work() {
                     "shaderc_rs() {{ '{PROGRAM}' \"$@\"; }}; {}",
                     command.replacen("shaderc-rs", "shaderc_rs", 1)
                 );
-                folder.run_program("sh", &shlex::try_join(["-c", &script]).unwrap());
+                printed = folder.run_program("sh", &shlex::try_join(["-c", &script]).unwrap());
                 count += 1;
             }
         }

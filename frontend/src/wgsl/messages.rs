@@ -317,6 +317,9 @@ impl Body<'_> {
                 self.names.ty(ty)
             ),
             InvalidReturnType { .. } => "the function has no result to return".to_owned(),
+            InvalidArgumentPointerSpace { ref name, .. } => {
+                format!("'{name}' must point into the function or private address space")
+            }
             InvalidIfType(condition) => self.mismatch("a condition", "'bool'", condition),
             InvalidSwitchType(selector) => self.mismatch("a selector", "an integer", selector),
             ConflictingSwitchCase(_) => "the switch has this case twice".to_owned(),
