@@ -22,9 +22,12 @@ macro_rules! refuse {
     };
 }
 
-mod bitcode;
+pub mod bitcode;
 pub mod container;
 pub mod dxil;
+mod listing;
 pub mod llvm_text;
+
+pub use listing::{DisassembleError, disassemble};
 
 type Result<T = ()> = std::result::Result<T, midend::diagnostic::Diagnostic>;

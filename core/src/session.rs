@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io;
 use std::sync::Arc;
 
-use backend::container::{self, Container, Part};
+use backend::container::{Container, Part};
 use backend::dxil;
 use frontend::files::{self, File, Input};
 use frontend::{Report, hlsl, spirv};
@@ -241,10 +241,7 @@ impl<'request, 'cache> Session<'request, 'cache> {
 
 /// A container that this compiler wrote without private data, with `data` added and signed again.
 pub fn with_private_data(signed: &[u8], data: Vec<u8>) -> Vec<u8> {
-    let mut container = Container::default();
-    for (part, bytes) in container::parts(signed).expect("the back end writes whole containers") {
-        container.add(part, bytes.to_vec());
-    }
-    container.add(Part::PRIVATE, data);
+    let mut container = Container::parse(signed).expect("the back end writes whole containers");
+    container.set(Part::PRIVATE, data);
     container.finish()
 }

@@ -1,45 +1,53 @@
 //! The instructions of one function.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{FunctionId, MetadataId, TypeId, Value};
+use rustc_hash::FxHashMap;
+
+use super::{Convention, FunctionId, MetadataId, Operator, Order, Promises, TypeId, Value};
 
 /// The number of a basic block, in order of layout.
 pub type Label = u32;
 
-/// An operator's number in bitcode and its name in text.
+/// Part of [`Body::operands`], [`Body::edges`] or [`Body::indices`].
+pub type List = Range<u32>;
+
+/// What a call says besides its callee and arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Operator {
-    pub code: u8,
-    pub name: &'static str,
+pub struct CallStyle {
+    /// An index into the module's attribute sets.
+    pub attributes: Option<u32>,
+    pub convention: Convention,
+    pub tail: bool,
 }
 
-impl Operator {
-    pub const BITCAST: Self = Self::new(11, "bitcast");
-    /// Comparisons of floats have the lower numbers.
-    pub const FIRST_INTEGER_PREDICATE: u8 = 32;
+impl CallStyle {
+    pub const PLAIN: Self = Self {
+        attributes: None,
+        convention: Convention::C,
+        tail: false,
+    };
 
-    pub const fn new(code: u8, name: &'static str) -> Self {
-        Self { code, name }
+    pub fn attribute_set(self) -> Option<usize> {
+        self.attributes.map(|set| set as usize)
     }
 }
 
-/// Part of [`Body::operands`] or of [`Body::edges`].
-pub type List = Range<u32>;
-
+/// An `align` of 0 means that none is given.
 #[derive(Clone, Debug)]
 pub enum Instruction {
     Binary {
         operator: Operator,
         lhs: Value,
         rhs: Value,
-        fast: bool,
+        promises: Promises,
     },
     Compare {
         predicate: Operator,
         lhs: Value,
         rhs: Value,
-        fast: bool,
+        promises: Promises,
     },
     Cast {
         operator: Operator,
@@ -53,6 +61,14 @@ pub enum Instruction {
     ExtractValue {
         aggregate: Value,
         index: u32,
+        /// The indices into that member.
+        deeper: List,
+    },
+    InsertValue {
+        aggregate: Value,
+        value: Value,
+        index: u32,
+        deeper: List,
     },
     ExtractElement {
         vector: Value,
@@ -63,7 +79,11 @@ pub enum Instruction {
         value: Value,
         index: Value,
     },
-    /// `count` is the constant 1.
+    Shuffle {
+        first: Value,
+        second: Value,
+        mask: Value,
+    },
     Alloca {
         count: Value,
         align: u32,
@@ -76,25 +96,31 @@ pub enum Instruction {
     Load {
         pointer: Value,
         align: u32,
+        volatile: bool,
     },
     Store {
         pointer: Value,
         value: Value,
         align: u32,
+        volatile: bool,
     },
     AtomicRmw {
         operator: Operator,
         pointer: Value,
         value: Value,
+        order: Order,
     },
     CompareExchange {
         pointer: Value,
         expected: Value,
         value: Value,
+        order: Order,
+        failure_order: Order,
     },
     Call {
         function: FunctionId,
         arguments: List,
+        style: CallStyle,
     },
     Phi(List),
     Jump(Label),
@@ -122,11 +148,12 @@ impl Instruction {
     }
 }
 
-/// Metadata on an instruction.
-#[derive(Clone, Copy, Debug)]
+/// Metadata on an instruction or a function.
+#[derive(Clone, Debug)]
 pub struct Attachment {
-    pub instruction: u32,
-    pub kind: &'static str,
+    /// `None` for the function itself.
+    pub instruction: Option<u32>,
+    pub kind: Cow<'static, str>,
     pub node: MetadataId,
 }
 
@@ -136,9 +163,12 @@ pub struct Location {
     pub line: u32,
     pub column: u32,
     pub scope: MetadataId,
+    pub inlined_at: Option<MetadataId>,
 }
 
-/// Only a phi may use a value that comes later in the layout.
+/// By the index of a local, or by a label.
+pub type Names = FxHashMap<u32, String>;
+
 #[derive(Default)]
 pub struct Body {
     /// Each with the type of its result, if it has one.
@@ -148,11 +178,15 @@ pub struct Body {
     pub operands: Vec<Value>,
     /// The inputs of phis and the cases of switches.
     pub edges: Vec<(Value, Label)>,
+    pub indices: Vec<u32>,
     /// In order of instruction.
     pub attachments: Vec<Attachment>,
     /// Empty, or one for each instruction.
     pub locations: Vec<Option<Location>>,
     pub blocks: u32,
+    /// Only a module that was read has these.
+    pub local_names: Names,
+    pub block_names: Names,
 }
 
 impl Body {
@@ -184,10 +218,22 @@ impl Body {
     /// Attaches `node` to the last instruction.
     pub fn attach(&mut self, kind: &'static str, node: MetadataId) {
         self.attachments.push(Attachment {
-            instruction: self.instructions.len() as u32 - 1,
-            kind,
+            instruction: Some(self.instructions.len() as u32 - 1),
+            kind: kind.into(),
             node,
         });
+    }
+
+    /// Those of the instruction at an index, or of the function.
+    pub fn attachments_of(&self, instruction: Option<u32>) -> &[Attachment] {
+        let all = &self.attachments;
+        let start = all.partition_point(|attachment| attachment.instruction < instruction);
+        let end = all.partition_point(|attachment| attachment.instruction <= instruction);
+        &all[start..end]
+    }
+
+    pub fn location(&self, instruction: u32) -> Option<Location> {
+        self.locations.get(instruction as usize).copied().flatten()
     }
 
     pub fn new_operands(&mut self, values: &[Value]) -> List {
@@ -202,6 +248,10 @@ impl Body {
 
     pub fn edges(&self, list: &List) -> &[(Value, Label)] {
         &self.edges[list.start as usize..list.end as usize]
+    }
+
+    pub fn indices(&self, list: &List) -> &[u32] {
+        &self.indices[list.start as usize..list.end as usize]
     }
 
     /// Calls `visit` on each value that `instruction` takes, a callee aside.
@@ -219,6 +269,11 @@ impl Body {
             | ExtractElement {
                 vector: a,
                 index: b,
+            }
+            | InsertValue {
+                aggregate: a,
+                value: b,
+                ..
             }
             | Store {
                 pointer: a,
@@ -240,10 +295,16 @@ impl Body {
                 value: b,
                 index: c,
             }
+            | Shuffle {
+                first: a,
+                second: b,
+                mask: c,
+            }
             | CompareExchange {
                 pointer: a,
                 expected: b,
                 value: c,
+                ..
             } => visit_all(&[a, b, c]),
             Cast { value: a, .. }
             | ExtractValue { aggregate: a, .. }

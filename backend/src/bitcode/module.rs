@@ -1,15 +1,15 @@
 //! Types, constants, globals and metadata.
 
 use std::borrow::Cow;
-use std::hash::Hash;
-
-use indexmap::IndexSet;
 
 use midend::entity::{Entity, Table};
-use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::Body;
+use super::interner::Interner;
+use super::{
+    AttributeGroup, AttributeSet, Attributes, Body, Convention, Linkage, Location, Operator,
+    Promises, Selection, Subject, debug,
+};
 
 midend::entity!(pub struct TypeId = "type");
 midend::entity!(pub struct ConstantId = "constant");
@@ -25,6 +25,8 @@ pub enum Value {
     Constant(ConstantId),
     /// A parameter or the result of an instruction, counted together.
     Local(u32),
+    /// An argument of an intrinsic for debuggers.
+    Metadata(MetadataId),
 }
 
 pub type Types = SmallVec<[TypeId; 12]>;
@@ -36,6 +38,8 @@ pub enum Type {
     Half,
     Float,
     Double,
+    Label,
+    Metadata,
     Pointer {
         to: TypeId,
         space: u32,
@@ -52,6 +56,11 @@ pub enum Type {
     Struct {
         name: Cow<'static, str>,
         fields: Types,
+        packed: bool,
+    },
+    /// A struct whose fields are not given.
+    Opaque {
+        name: Cow<'static, str>,
     },
     Function {
         result: TypeId,
@@ -62,59 +71,79 @@ pub enum Type {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Constant {
     Undef,
+    /// A null pointer, or an aggregate of zeros.
+    Null,
     /// An integer, zero-extended, or the bits of a float.
     Number(u64),
     Aggregate(Box<[Value]>),
     /// An array of numbers other than halves, for which bitcode has no such form.
     Data(Box<[u64]>),
-    Bitcast(Value),
-    /// An in-bounds `getelementptr`: the base, then the indices.
-    Address(Box<[Value]>),
+    Cast {
+        operator: Operator,
+        value: Value,
+    },
+    /// A `getelementptr`: the base, then the indices.
+    Address {
+        operands: Box<[Value]>,
+        in_bounds: bool,
+    },
+    Binary {
+        operator: Operator,
+        operands: [Value; 2],
+        promises: Promises,
+    },
+    Compare {
+        predicate: Operator,
+        operands: [Value; 2],
+    },
+    /// The condition, then the two choices.
+    Select([Value; 3]),
+    /// The vector, then the index.
+    ExtractElement([Value; 2]),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Linkage {
-    External = 0,
-    Internal = 3,
+impl Constant {
+    pub fn operands(&self) -> &[Value] {
+        match self {
+            Self::Undef | Self::Null | Self::Number(_) | Self::Data(_) => &[],
+            Self::Cast { value, .. } => std::slice::from_ref(value),
+            Self::Aggregate(operands) | Self::Address { operands, .. } => operands,
+            Self::Binary { operands, .. }
+            | Self::Compare { operands, .. }
+            | Self::ExtractElement(operands) => operands,
+            Self::Select(operands) => operands,
+        }
+    }
+}
+
+/// A group of definitions of which a linker keeps one.
+pub struct Comdat {
+    pub name: String,
+    pub selection: Selection,
+}
+
+/// Where a variable or a function may be put.
+#[derive(Clone, Copy, Default)]
+pub struct Placement {
+    /// 0 if none is given.
+    pub align: u32,
+    /// Whether it may share its address with an equal one.
+    pub unnamed_address: bool,
+    /// Indices into the module's lists.
+    pub section: Option<usize>,
+    pub comdat: Option<usize>,
 }
 
 pub struct Variable {
+    /// May be empty.
     pub name: String,
     /// A pointer to its contents.
     pub ty: TypeId,
     pub linkage: Linkage,
     pub constant: bool,
     pub initializer: Option<Value>,
-    pub align: u32,
+    pub placement: Placement,
 }
-
-impl Variable {
-    /// Whether it is `unnamed_addr`, which LLVM makes of an internal constant.
-    pub fn has_unnamed_address(&self) -> bool {
-        self.constant && self.linkage == Linkage::Internal
-    }
-}
-
-/// An attribute of a function. The numbered ones have their number in bitcode.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Attribute {
-    Builtin(u8, &'static str),
-    Text {
-        key: &'static str,
-        value: &'static str,
-    },
-}
-
-impl Attribute {
-    pub const NO_DUPLICATE: Self = Self::Builtin(12, "noduplicate");
-    pub const NO_INLINE: Self = Self::Builtin(14, "noinline");
-    pub const NO_RETURN: Self = Self::Builtin(17, "noreturn");
-    pub const NO_UNWIND: Self = Self::Builtin(18, "nounwind");
-    pub const READ_NONE: Self = Self::Builtin(20, "readnone");
-    pub const READ_ONLY: Self = Self::Builtin(21, "readonly");
-}
-
-pub type Attributes = SmallVec<[Attribute; 2]>;
 
 pub struct Function {
     pub name: String,
@@ -122,8 +151,10 @@ pub struct Function {
     pub ty: TypeId,
     pub pointer: TypeId,
     pub linkage: Linkage,
+    pub convention: Convention,
     /// An index into the module's attribute sets.
     pub attributes: Option<usize>,
+    pub placement: Placement,
     pub body: Option<Body>,
 }
 
@@ -131,76 +162,36 @@ pub type Operands = SmallVec<[Option<MetadataId>; 12]>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Metadata {
-    String(Cow<'static, str>),
+    String(Cow<'static, [u8]>),
+    /// A global or a constant.
     Value(Value),
+    /// A value of the one function that passes this to an intrinsic.
+    Local(Value),
     Node(Operands),
-    /// A distinct node, whose first operand is itself.
-    SelfReferential(MetadataId, Operands),
-    File {
-        name: MetadataId,
-        directory: MetadataId,
+    /// A node that is not merged with an equal one.
+    Distinct(Operands),
+    Location {
+        location: Location,
+        distinct: bool,
     },
-    SubroutineType {
-        types: MetadataId,
-    },
-    Subprogram {
-        name: MetadataId,
-        file: MetadataId,
-        line: u32,
-        ty: MetadataId,
-        function: MetadataId,
-    },
-    /// The part of `scope` that is written in another file.
-    LexicalBlockFile {
-        scope: MetadataId,
-        file: MetadataId,
-    },
-    CompileUnit {
-        file: MetadataId,
-        producer: MetadataId,
-        subprograms: MetadataId,
-    },
-}
-
-/// Hands out one id for each distinct item.
-pub struct Interner<T>(IndexSet<T, FxBuildHasher>);
-
-impl<T: Hash + Eq> Interner<T> {
-    fn with_capacity(capacity: usize) -> Self {
-        Self(IndexSet::with_capacity_and_hasher(capacity, FxBuildHasher))
-    }
-
-    fn intern<K: Entity>(&mut self, item: T) -> K {
-        K::new(self.0.insert_full(item).0)
-    }
-
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &T> {
-        self.0.iter()
-    }
-}
-
-impl<T, K: Entity> std::ops::Index<K> for Interner<T> {
-    type Output = T;
-
-    fn index(&self, id: K) -> &T {
-        &self.0[id.index()]
-    }
+    /// The operators and operands of a DWARF expression.
+    Expression(Box<[u64]>),
+    Debug(debug::Node),
 }
 
 pub struct Module {
-    pub triple: &'static str,
-    pub data_layout: &'static str,
+    pub triple: Cow<'static, str>,
+    pub data_layout: Cow<'static, str>,
     pub types: Interner<Type>,
     pub constants: Interner<(TypeId, Constant)>,
     pub metadata: Interner<Metadata>,
     pub variables: Table<VariableId, Variable>,
     pub functions: Table<FunctionId, Function>,
-    pub attribute_sets: Vec<Attributes>,
-    pub named_metadata: Vec<(&'static str, Vec<MetadataId>)>,
+    pub attribute_groups: Vec<AttributeGroup>,
+    pub attribute_sets: Vec<AttributeSet>,
+    pub sections: Vec<String>,
+    pub comdats: Vec<Comdat>,
+    pub named_metadata: Vec<(Cow<'static, str>, Vec<MetadataId>)>,
     pub void: TypeId,
     pub i32: TypeId,
     /// Most operands are small `i32`s, which are worth finding without a hash.
@@ -212,8 +203,8 @@ impl Module {
     pub fn new(triple: &'static str, data_layout: &'static str) -> Self {
         let mut types = Interner::with_capacity(56);
         Self {
-            triple,
-            data_layout,
+            triple: triple.into(),
+            data_layout: data_layout.into(),
             void: types.intern(Type::Void),
             i32: types.intern(Type::Int(32)),
             types,
@@ -221,7 +212,10 @@ impl Module {
             metadata: Interner::with_capacity(112),
             variables: Table::default(),
             functions: Table::with_capacity(16),
+            attribute_groups: Vec::new(),
             attribute_sets: Vec::new(),
+            sections: Vec::new(),
+            comdats: Vec::new(),
             named_metadata: Vec::new(),
             small_numbers: [None; 256],
             constant_metadata: Vec::new(),
@@ -244,6 +238,7 @@ impl Module {
         self.ty(Type::Struct {
             name: name.into(),
             fields: Types::from_slice(fields),
+            packed: false,
         })
     }
 
@@ -278,13 +273,14 @@ impl Module {
         }
     }
 
-    /// The type of a value, given those of the current function's locals.
+    /// The type of any value but metadata, given those of the current function's locals.
     pub fn type_of(&self, value: Value, locals: &[TypeId]) -> TypeId {
         match value {
             Value::Variable(id) => self.variables[id].ty,
             Value::Function(id) => self.functions[id].pointer,
             Value::Constant(id) => self.constants[id].0,
             Value::Local(index) => locals[index as usize],
+            Value::Metadata(_) => panic!("metadata has no type but its parameter's"),
         }
     }
 
@@ -310,44 +306,50 @@ impl Module {
         self.number(self.i32, value.into())
     }
 
-    /// The bits of `value`, if it is a constant number.
-    pub fn as_number(&self, value: Value) -> Option<u64> {
-        let Value::Constant(id) = value else {
-            return None;
-        };
-        let Constant::Number(bits) = self.constants[id].1 else {
-            return None;
-        };
-        Some(bits)
-    }
-
     /// Declares a function, to which a body may be given later.
     pub fn function(
         &mut self,
         name: String,
         result: TypeId,
         parameters: Types,
-        attributes: &[Attribute],
+        attributes: Attributes,
     ) -> FunctionId {
         let ty = self.ty(Type::Function { result, parameters });
         let pointer = self.pointer(ty, 0);
-        let sets = &mut self.attribute_sets;
-        let attributes = (!attributes.is_empty()).then(|| {
-            sets.iter()
-                .position(|set| set[..] == *attributes)
-                .unwrap_or_else(|| {
-                    sets.push(attributes.into());
-                    sets.len() - 1
-                })
-        });
+        let attributes = (!attributes.is_empty()).then(|| self.attribute_set(attributes));
         self.functions.push(Function {
             name,
             ty,
             pointer,
             linkage: Linkage::External,
+            convention: Convention::C,
             attributes,
+            placement: Placement::default(),
             body: None,
         })
+    }
+
+    /// The compiler gives attributes only to whole functions, so each set is one group.
+    fn attribute_set(&mut self, attributes: Attributes) -> usize {
+        let groups = &mut self.attribute_groups;
+        if let Some(known) = groups
+            .iter()
+            .position(|group| group.attributes == attributes)
+        {
+            return known;
+        }
+        self.attribute_sets
+            .push(AttributeSet::from_slice(&[groups.len()]));
+        groups.push(AttributeGroup {
+            subject: Subject::Function,
+            attributes,
+        });
+        groups.len() - 1
+    }
+
+    /// Lists `nodes` as `!name`.
+    pub fn name_metadata(&mut self, name: &'static str, nodes: Vec<MetadataId>) {
+        self.named_metadata.push((name.into(), nodes));
     }
 
     pub fn meta(&mut self, metadata: Metadata) -> MetadataId {
@@ -355,7 +357,10 @@ impl Module {
     }
 
     pub fn meta_string(&mut self, text: impl Into<Cow<'static, str>>) -> MetadataId {
-        self.meta(Metadata::String(text.into()))
+        self.meta(Metadata::String(match text.into() {
+            Cow::Borrowed(text) => text.as_bytes().into(),
+            Cow::Owned(text) => text.into_bytes().into(),
+        }))
     }
 
     pub fn meta_value(&mut self, value: Value) -> MetadataId {
@@ -379,10 +384,9 @@ impl Module {
         self.meta(Metadata::Node(operands))
     }
 
-    pub fn meta_self_referential(&mut self, rest: Operands) -> MetadataId {
-        self.meta(Metadata::SelfReferential(
-            MetadataId::new(self.metadata.len()),
-            rest,
-        ))
+    /// A distinct node, whose first operand is itself.
+    pub fn meta_self_referential(&mut self, mut rest: Operands) -> MetadataId {
+        rest.insert(0, Some(MetadataId::new(self.metadata.len())));
+        self.metadata.push(Metadata::Distinct(rest))
     }
 }

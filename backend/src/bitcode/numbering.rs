@@ -4,7 +4,7 @@
 
 use midend::entity::Entity;
 
-use super::{Body, Constant, ConstantId, Metadata, Module, Value};
+use super::{Body, ConstantId, Metadata, Module, Value};
 
 const UNNUMBERED: u32 = u32::MAX;
 
@@ -85,6 +85,7 @@ impl<'a> Numbering<'a> {
             Value::Constant(constant) => self.constants[constant.index()],
             Value::Local(index) if index < self.parameters => self.first_parameter + index,
             Value::Local(index) => self.first_result + index - self.parameters,
+            Value::Metadata(id) => id.index() as u32,
         }
     }
 
@@ -100,14 +101,8 @@ impl<'a> Numbering<'a> {
     fn add(&mut self, constant: ConstantId) {
         self.constants[constant.index()] = 0;
         self.order.push(constant);
-        match &self.module.constants[constant].1 {
-            Constant::Aggregate(members) | Constant::Address(members) => {
-                for &member in members {
-                    self.collect(member);
-                }
-            }
-            &Constant::Bitcast(value) => self.collect(value),
-            Constant::Undef | Constant::Number(_) | Constant::Data(_) => {}
+        for &operand in self.module.constants[constant].1.operands() {
+            self.collect(operand);
         }
     }
 

@@ -1,18 +1,10 @@
-//! LLVM's bitstream: nested blocks of records, in fields of any width.
+//! Writes LLVM's bitstream: nested blocks of records, in fields of any width.
+
+use super::MAGIC;
+use super::code::{block, block_info, stream::*};
 
 /// Every block here has abbreviation ids of this width.
 const ID_WIDTH: u32 = 3;
-
-const END_BLOCK: u32 = 0;
-const ENTER_BLOCK: u32 = 1;
-const DEFINE_ABBREVIATION: u32 = 2;
-const UNABBREVIATED: u32 = 3;
-const FIRST_ABBREVIATION: u32 = 4;
-
-// How an abbreviation encodes an operand.
-const FIXED: u32 = 1;
-const VARIABLE: u32 = 2;
-const ARRAY: u32 = 3;
 
 /// The id of an abbreviation for one kind of record that ends in text, at eight bits a byte.
 #[derive(Clone, Copy)]
@@ -32,7 +24,7 @@ pub struct Stream {
 impl Stream {
     pub fn new(capacity: usize) -> Self {
         let mut bytes = Vec::with_capacity(capacity);
-        bytes.extend(b"BC\xc0\xde");
+        bytes.extend(MAGIC);
         Self {
             bytes,
             pending: 0,
@@ -74,7 +66,14 @@ impl Stream {
     }
 
     pub fn enter(&mut self, block: u32) {
-        self.fixed(ENTER_BLOCK, if self.open.is_empty() { 2 } else { ID_WIDTH });
+        self.fixed(
+            ENTER_BLOCK,
+            if self.open.is_empty() {
+                OUTERMOST_ID_WIDTH
+            } else {
+                ID_WIDTH
+            },
+        );
         self.variable::<8>(block.into());
         self.variable::<4>(ID_WIDTH.into());
         self.align();
@@ -127,10 +126,8 @@ impl Stream {
 
     /// Writes a `BLOCKINFO` block, which abbreviates numbered text in every later `block`.
     pub fn abbreviate_text_in_every(&mut self, block: u32, code: u32) -> TextRecord {
-        const BLOCK_INFO: u32 = 0;
-        const SET_BLOCK: u32 = 1;
-        self.enter(BLOCK_INFO);
-        self.record(SET_BLOCK, &[block]);
+        self.enter(block::BLOCK_INFO);
+        self.record(block_info::SET_BLOCK, &[block]);
         let record = self.abbreviate_numbered_text(code);
         self.end();
         record
@@ -153,13 +150,19 @@ impl Stream {
         TextRecord(self.next_abbreviation - 1)
     }
 
-    pub fn text(&mut self, TextRecord(id): TextRecord, number: Option<u32>, text: &str) {
+    pub fn text(
+        &mut self,
+        TextRecord(id): TextRecord,
+        number: Option<u32>,
+        text: impl AsRef<[u8]>,
+    ) {
+        let text = text.as_ref();
         self.fixed(id, ID_WIDTH);
         if let Some(number) = number {
             self.variable::<8>(number.into());
         }
         self.variable::<6>(text.len() as u64);
-        let (words, rest) = text.as_bytes().as_chunks();
+        let (words, rest) = text.as_chunks();
         for &word in words {
             self.fixed(u32::from_le_bytes(word), 32);
         }

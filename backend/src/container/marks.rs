@@ -53,7 +53,17 @@ pub fn read_marks(container: &[u8]) -> Result<Vec<FunctionMarks>, MarksError> {
         Part::REFLECTION => after_program(bytes)?.strip_prefix(&MAGIC),
         _ => None,
     });
-    let mut rest = table.ok_or(MarksError::Absent)?;
+    read_table(table.ok_or(MarksError::Absent)?)
+}
+
+/// Whether private data is a table of ours.
+pub(super) fn is_table(private: &[u8]) -> bool {
+    let rest = private.strip_prefix(&MAGIC);
+    rest.is_some_and(|rest| read_table(rest).is_ok())
+}
+
+/// `rest` follows the magic.
+fn read_table(mut rest: &[u8]) -> Result<Vec<FunctionMarks>, MarksError> {
     let version = word(&mut rest).ok_or(MarksError::Damaged)?;
     if version != VERSION {
         return Err(MarksError::Version(version));
@@ -101,7 +111,7 @@ mod tests {
 
     fn container(table: Vec<u8>) -> Vec<u8> {
         let mut container = Container::default();
-        container.add(Part::PRIVATE, table);
+        container.set(Part::PRIVATE, table);
         container.finish()
     }
 

@@ -1,19 +1,22 @@
 //! The `DXBC` file that Direct3D loads: named parts under a digest. Nothing here depends on how a
 //! shader is compiled.
 
+mod edit;
 mod marks;
-mod pdb;
+pub mod pdb;
+mod program;
 pub mod records;
 
-use std::mem::offset_of;
+use std::fmt;
 
 use md5::Digest;
 use zerocopy::little_endian::U32;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
+pub use self::edit::{Container, DuplicatePart, is_intact};
 pub(crate) use self::marks::write_marks;
 pub use self::marks::{FunctionMarks, MarksError, read_marks};
-pub(crate) use self::pdb::pdb;
+pub use self::program::{bitcode_of, is_ours};
 
 use self::records::{ContainerHeader, PartHeader};
 
@@ -36,6 +39,7 @@ impl Part {
     pub const DEBUG_MODULE: Part = Part(*b"ILDB");
     pub const DEBUG_NAME: Part = Part(*b"ILDN");
     pub const REFLECTION: Part = Part(*b"STAT");
+    pub const SOURCE_INFO: Part = Part(*b"SRCI");
     pub const HASH: Part = Part(*b"HASH");
     pub const PROGRAM: Part = Part(*b"DXIL");
     pub const PRIVATE: Part = Part(*b"PRIV");
@@ -50,60 +54,20 @@ impl Part {
     }
 }
 
-/// A container in the making.
-#[derive(Default)]
-pub struct Container {
-    parts: Vec<(Part, Vec<u8>)>,
-}
-
-impl Container {
-    /// Appends a part.
-    pub fn add(&mut self, part: Part, bytes: Vec<u8>) {
-        self.parts.push((part, bytes));
-    }
-
-    pub(crate) fn get(&self, part: Part) -> Option<&[u8]> {
-        let (_, bytes) = self.parts.iter().find(|(name, _)| *name == part)?;
-        Some(bytes)
-    }
-
-    /// The signed bytes.
-    pub fn finish(self) -> Vec<u8> {
-        let sizes = || {
-            self.parts
-                .iter()
-                .map(|(_, bytes)| size_of::<PartHeader>() + bytes.len())
-        };
-        let mut offset = size_of::<ContainerHeader>() + size_of::<U32>() * self.parts.len();
-        let total = offset + sizes().sum::<usize>();
-        let mut out = Vec::with_capacity(total);
-        out.record(&ContainerHeader {
-            magic: MAGIC,
-            digest: [0; 16],
-            major_version: 1.into(),
-            minor_version: 0.into(),
-            size: size(total),
-            part_count: size(self.parts.len()),
-        });
-        for part_size in sizes() {
-            out.record(&size(offset));
-            offset += part_size;
-        }
-        for (part, bytes) in &self.parts {
-            part.write(bytes, &mut out);
-        }
-        let (start, signed) = out.split_at_mut(offset_of!(ContainerHeader, major_version));
-        start[offset_of!(ContainerHeader, digest)..].copy_from_slice(&digest(signed));
-        out
+impl fmt::Display for Part {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.0.escape_ascii().fmt(f)
     }
 }
 
 /// The parts of `container` in order, or `None` if it is not a whole container.
 pub fn parts(container: &[u8]) -> Option<Vec<(Part, &[u8])>> {
-    let (header, rest) = ContainerHeader::ref_from_prefix(container).ok()?;
+    let (header, _) = ContainerHeader::ref_from_prefix(container).ok()?;
     if header.magic != MAGIC {
         return None;
     }
+    let container = container.get(..header.size.get() as usize)?;
+    let rest = container.get(size_of::<ContainerHeader>()..)?;
     let count = header.part_count.get() as usize;
     let (offsets, _) = <[U32]>::ref_from_prefix_with_elems(rest, count).ok()?;
     let part = |offset: &U32| {
@@ -111,7 +75,18 @@ pub fn parts(container: &[u8]) -> Option<Vec<(Part, &[u8])>> {
         let (header, rest) = PartHeader::ref_from_prefix(start).ok()?;
         Some((Part(header.name), rest.get(..header.size.get() as usize)?))
     };
-    offsets.iter().map(part).collect()
+    let parts: Vec<_> = offsets.iter().map(part).collect::<Option<_>>()?;
+    // Parts that overlap could stand for far more bytes than there are.
+    let total: u64 = parts.iter().map(|(_, bytes)| bytes.len() as u64).sum();
+    (total <= container.len() as u64).then_some(parts)
+}
+
+/// The contents of `part`, if `container` is whole and has it.
+pub fn find(container: &[u8], part: Part) -> Option<&[u8]> {
+    let (_, bytes) = parts(container)?
+        .into_iter()
+        .find(|found| found.0 == part)?;
+    Some(bytes)
 }
 
 /// A size, a count or an offset as the field of a record.
@@ -183,8 +158,8 @@ mod tests {
             flags: 0x0102.into(),
         };
         let mut container = Container::default();
-        container.add(Part::FEATURES, features.as_bytes().to_vec());
-        container.add(Part::PRIVATE, b"text".to_vec());
+        container.set(Part::FEATURES, features.as_bytes().to_vec());
+        container.set(Part::PRIVATE, b"text".to_vec());
         let bytes = container.finish();
 
         let found = parts(&bytes).unwrap();

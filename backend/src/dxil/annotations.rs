@@ -9,7 +9,7 @@ use super::Program;
 use super::emit::{ConstantRead, Emitter};
 use super::metadata::{Describer, list, node};
 use super::types::{Llvm, Use};
-use crate::bitcode::{self, MetadataId, Operands, TypeId};
+use crate::bitcode::{self, Attributes, MetadataId, Operands, TypeId};
 
 /// The keys of a field's annotation.
 mod tag {
@@ -32,7 +32,7 @@ pub fn reflection_module(program: &Program, code: &Emitter) -> Vec<u8> {
         let Some(original) = *function else { continue };
         let name = code.llvm.functions[original].name.clone();
         let void = llvm.void;
-        functions[id] = Some(llvm.function(name, void, Default::default(), &[]));
+        functions[id] = Some(llvm.function(name, void, Default::default(), Attributes::default()));
     }
     Describer {
         llvm: &mut llvm,
@@ -52,7 +52,7 @@ pub fn reflection_module(program: &Program, code: &Emitter) -> Vec<u8> {
         .map(|body| body.instructions.len() as u32)
         .sum::<u32>();
     let counters = node!(&mut llvm, "insts", instructions);
-    llvm.named_metadata.push(("dx.counters", vec![counters]));
+    llvm.name_metadata("dx.counters", vec![counters]);
     bitcode::write(&llvm)
 }
 
@@ -107,7 +107,7 @@ pub fn annotate_functions(code: &mut Emitter) {
     }
     if all.len() > 1 {
         let node = llvm.meta_node(all);
-        llvm.named_metadata.push(("dx.typeAnnotations", vec![node]));
+        llvm.name_metadata("dx.typeAnnotations", vec![node]);
     }
 }
 
@@ -152,7 +152,7 @@ fn annotate(llvm: &mut Llvm, program: &Program, reads: &[ConstantRead]) {
     }
     if !annotator.seen.is_empty() {
         let node = annotator.llvm.meta_node(annotator.all);
-        llvm.named_metadata.push(("dx.typeAnnotations", vec![node]));
+        llvm.name_metadata("dx.typeAnnotations", vec![node]);
     }
 }
 

@@ -7,12 +7,15 @@ use super::DebugOptions;
 use super::emit::{Emitted, Emitter};
 use super::metadata::{PRODUCER, node};
 use super::types::Llvm;
+use crate::bitcode::debug::{self, Node, field};
 use crate::bitcode::{Location, Metadata, MetadataId, Operands, Value};
 
 pub fn add(code: &mut Emitter, emitted: &[Emitted], sources: &SourceMap, options: &DebugOptions) {
     let llvm = &mut code.llvm;
     let types = node!(llvm, None);
-    let ty = llvm.meta(Metadata::SubroutineType { types });
+    let ty = llvm.meta(Metadata::Debug(
+        Node::new(debug::SUBROUTINE_TYPE).with(field::TYPES, types),
+    ));
     let mut subprograms = Operands::new();
     for Emitted {
         source,
@@ -28,13 +31,16 @@ pub fn add(code: &mut Emitter, emitted: &[Emitted], sources: &SourceMap, options
         let name = llvm.meta_string(source.name.clone());
         let file = file_node(llvm, home);
         let value = llvm.meta_value(Value::Function(*function));
-        let subprogram = llvm.meta(Metadata::Subprogram {
-            name,
-            file,
-            line,
-            ty,
-            function: value,
-        });
+        let subprogram = Node::new(debug::SUBPROGRAM)
+            .with(field::NAME, name)
+            .with(field::SCOPE, file)
+            .with(field::FILE, file)
+            .with_number(field::LINE, line)
+            .with_number(field::SCOPE_LINE, line)
+            .with(field::TYPE, ty)
+            .with_number(field::IS_DEFINITION, true)
+            .with(field::FUNCTION, value);
+        let subprogram = llvm.meta(Metadata::Debug(subprogram));
         subprograms.push(Some(subprogram));
 
         // Inlined code has no frame of its own: it is a part of the function that is written in
@@ -44,16 +50,17 @@ pub fn add(code: &mut Emitter, emitted: &[Emitted], sources: &SourceMap, options
             let at = sources.locate(span)?;
             let scope = *scopes.entry(at.name).or_insert_with(|| {
                 let file = file_node(llvm, at.name);
-                llvm.meta(Metadata::LexicalBlockFile {
-                    scope: subprogram,
-                    file,
-                })
+                let block = Node::new(debug::LEXICAL_BLOCK_FILE)
+                    .with(field::SCOPE, subprogram)
+                    .with(field::FILE, file);
+                llvm.meta(Metadata::Debug(block))
             });
             // LLVM keeps a column in 16 bits.
             Some(Location {
                 line: at.line,
                 column: if at.column > 0xffff { 0 } else { at.column },
                 scope,
+                inlined_at: None,
             })
         };
         let locations = spans.iter().map(locate).collect();
@@ -77,15 +84,17 @@ pub fn add(code: &mut Emitter, emitted: &[Emitted], sources: &SourceMap, options
         .iter()
         .flat_map(|define| ["-D".to_owned(), define.clone()]);
     let arguments: Vec<String> = options.arguments.iter().cloned().chain(defines).collect();
+    const C_PLUS_PLUS: u32 = 4;
+    const FULL_DEBUG: u32 = 1;
+    let mut unit = Node::new(debug::COMPILE_UNIT)
+        .with_number(field::LANGUAGE, C_PLUS_PLUS)
+        .with(field::FILE, file)
+        .with(field::PRODUCER, producer)
+        .with_number(field::EMISSION_KIND, FULL_DEBUG)
+        .with(field::SUBPROGRAMS, subprograms);
+    unit.distinct = true;
     let named = [
-        (
-            "llvm.dbg.cu",
-            vec![llvm.meta(Metadata::CompileUnit {
-                file,
-                producer,
-                subprograms,
-            })],
-        ),
+        ("llvm.dbg.cu", vec![llvm.meta(Metadata::Debug(unit))]),
         ("llvm.module.flags", flags),
         (
             "dx.source.contents",
@@ -100,13 +109,18 @@ pub fn add(code: &mut Emitter, emitted: &[Emitted], sources: &SourceMap, options
         ),
         ("dx.source.args", vec![strings(llvm, &arguments)]),
     ];
-    llvm.named_metadata.extend(named);
+    for (name, nodes) in named {
+        llvm.name_metadata(name, nodes);
+    }
 }
 
 fn file_node(llvm: &mut Llvm, name: &str) -> MetadataId {
     let name = llvm.meta_string(name.to_owned());
     let directory = llvm.meta_string("");
-    llvm.meta(Metadata::File { name, directory })
+    let file = Node::new(debug::FILE)
+        .with(field::FILE_NAME, name)
+        .with(field::DIRECTORY, directory);
+    llvm.meta(Metadata::Debug(file))
 }
 
 fn strings(llvm: &mut Llvm, strings: &[String]) -> MetadataId {

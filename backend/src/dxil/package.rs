@@ -44,7 +44,7 @@ pub fn run<'a>(
     {
         shader.root_signature = Some(root_signature(signature));
         if !options.strip_root_signature {
-            container.add(
+            container.set(
                 Part::ROOT_SIGNATURE,
                 parts::root_signature::serialize(signature, 0),
             );
@@ -99,13 +99,13 @@ pub fn run<'a>(
             if options.branch_marks == BranchMarks::Reflection {
                 reflection.extend(table_of_marks(&code, emitted));
             }
-            container.add(Part::REFLECTION, reflection);
+            container.set(Part::REFLECTION, reflection);
         }
     }
-    container.add(Part::HASH, hash.as_bytes().into());
-    container.add(Part::PROGRAM, parts::program(interface.profile, &bitcode));
+    container.set(Part::HASH, hash.as_bytes().into());
+    container.set(Part::PROGRAM, parts::program(interface.profile, &bitcode));
     if options.branch_marks == BranchMarks::Side {
-        container.add(Part::PRIVATE, table_of_marks(&code, emitted));
+        container.set(Part::PRIVATE, table_of_marks(&code, emitted));
     }
     shader.container = container.finish();
 
@@ -124,7 +124,7 @@ pub fn run<'a>(
 /// A signed container that holds only `signature`.
 pub fn root_signature(signature: &RootSignature) -> Vec<u8> {
     let mut container = Container::default();
-    container.add(
+    container.set(
         Part::ROOT_SIGNATURE,
         parts::root_signature::serialize(signature, 0),
     );
@@ -150,10 +150,10 @@ fn add_interface(
     let features = FeatureInfo {
         flags: program.flags.feature_bits().into(),
     };
-    container.add(Part::FEATURES, features.as_bytes().into());
+    container.set(Part::FEATURES, features.as_bytes().into());
     if let Some(entry) = program.only_entry() {
         parts::signature::add(container, entry, program);
-        container.add(
+        container.set(
             Part::PIPELINE_STATE,
             parts::pipeline_state::serialize(entry, program),
         );
@@ -161,9 +161,9 @@ fn add_interface(
     }
     let validator = program.options.validator;
     if validator >= 8 {
-        container.add(Part::COMPILER_VERSION, parts::compiler_version(validator));
+        container.set(Part::COMPILER_VERSION, parts::compiler_version(validator));
     }
-    container.add(
+    container.set(
         Part::RUNTIME_DATA,
         parts::runtime_data::serialize(program, code, emitted),
     );
@@ -194,18 +194,18 @@ fn add_debug(
         .unwrap_or_else(|| hex(hash.digest) + ".pdb");
     let name_part = parts::debug_name(&name);
     if options.embed {
-        container.add(Part::DEBUG_MODULE, module.clone());
+        container.set(Part::DEBUG_MODULE, module.clone());
     }
-    container.add(Part::DEBUG_NAME, name_part.clone());
+    container.set(Part::DEBUG_NAME, name_part.clone());
 
     let mut file = Container::default();
-    file.add(Part::DEBUG_NAME, name_part);
-    file.add(Part::HASH, hash.as_bytes().into());
-    file.add(Part::DEBUG_MODULE, module);
+    file.set(Part::DEBUG_NAME, name_part);
+    file.set(Part::HASH, hash.as_bytes().into());
+    file.set(Part::DEBUG_MODULE, module);
     if let Some(reflection) = reflection {
-        file.add(Part::REFLECTION, reflection);
+        file.set(Part::REFLECTION, reflection);
     }
-    (name, container::pdb(&file.finish(), hash.digest))
+    (name, container::pdb::write(&file.finish(), hash.digest))
 }
 
 /// What `-Fre` writes.
@@ -245,8 +245,8 @@ fn attach_marks(code: &mut Emitter, emitted: &[Emitted]) {
         for ((_, instruction), node) in terminators.zip(nodes) {
             if let Some(node) = node {
                 body.attachments.push(bitcode::Attachment {
-                    instruction,
-                    kind: "dx.BranchKind",
+                    instruction: Some(instruction),
+                    kind: "dx.BranchKind".into(),
                     node,
                 });
             }

@@ -253,6 +253,7 @@ impl<'a> Llvm<'a> {
         *namesakes.push_mut(self.module.ty(Type::Struct {
             name: name.into(),
             fields,
+            packed: false,
         }))
     }
 

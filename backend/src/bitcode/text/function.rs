@@ -1,306 +1,193 @@
-//! Functions and their instructions.
+//! Functions, their blocks, and what is written after each instruction.
 
-use std::fmt::{self, Write};
+use std::fmt::{self, Display, Write};
 
-use super::{Node, Printer, commas, name};
+use super::metadata::identifier;
+use super::order::Node;
+use super::{Printer, commas, name, when};
 use crate::bitcode::*;
 
+/// The column of the comment that lists a block's predecessors.
+const PREDECESSORS_COLUMN: usize = 50;
+
+/// The numbers of the locals and the blocks that have no name. They share one sequence.
+#[derive(Default)]
+pub struct Slots {
+    locals: Vec<u32>,
+    blocks: Vec<u32>,
+}
+
+impl Slots {
+    fn of(body: &Body, parameters: usize) -> Self {
+        let mut slots = Self::default();
+        let mut next = 0;
+        let mut assign = |slots: &mut Vec<u32>, names: &Names| {
+            let is_named = names.contains_key(&(slots.len() as u32));
+            slots.push(next);
+            next += u32::from(!is_named);
+        };
+        for _ in 0..parameters {
+            assign(&mut slots.locals, &body.local_names);
+        }
+        for block in body
+            .instructions
+            .split_inclusive(|(last, _)| last.ends_block())
+        {
+            assign(&mut slots.blocks, &body.block_names);
+            for _ in block.iter().filter(|(_, result)| result.is_some()) {
+                assign(&mut slots.locals, &body.local_names);
+            }
+        }
+        slots
+    }
+}
+
+fn slot(index: u32, slots: &[u32], names: &Names) -> impl Display {
+    fmt::from_fn(move |f| match names.get(&index) {
+        Some(text) => write!(f, "%{}", name(text)),
+        None => write!(f, "%{}", slots[index as usize]),
+    })
+}
+
 impl<'a> Printer<'a> {
-    pub(super) fn function(&mut self, id: FunctionId, out: &mut String) -> fmt::Result {
+    pub(super) fn local(&self, index: u32) -> impl Display {
+        slot(index, &self.slots.locals, &self.body.local_names)
+    }
+
+    pub(super) fn label(&self, label: Label) -> impl Display {
+        slot(label, &self.slots.blocks, &self.body.block_names)
+    }
+
+    pub(super) fn function(&mut self, id: FunctionId, out: &mut dyn Write) -> fmt::Result {
         let function = &self.module.functions[id];
         let (result, parameters) = self.module.signature(id);
-        let keyword = match (&function.body, function.linkage) {
-            (None, _) => "declare",
-            (Some(_), Linkage::External) => "define",
-            (Some(_), Linkage::Internal) => "define internal",
+        let set = function.attributes;
+        writeln!(out)?;
+        self.attribute_comment(set, out)?;
+        match &function.body {
+            Some(body) => {
+                self.body = body;
+                self.slots = Slots::of(body, parameters.len());
+                write!(out, "define")?;
+            }
+            None => write!(out, "declare")?,
+        }
+        if function.linkage != Linkage::External {
+            write!(out, " {}", function.linkage.keyword())?;
+        }
+        if function.convention != Convention::C {
+            write!(out, " {}", function.convention.keyword())?;
+        }
+        let this = &*self;
+        let parameter = |(&ty, index): (&TypeId, u32)| {
+            fmt::from_fn(move |f| {
+                let attributes = this.attributes(set, Subject::Parameter(index));
+                write!(f, "{}{attributes}", this.ty(ty))?;
+                if function.body.is_some() && this.body.local_names.contains_key(&index) {
+                    write!(f, " {}", this.local(index))?;
+                }
+                Ok(())
+            })
         };
         write!(
             out,
-            "\n{keyword} {} {}({})",
+            "{} {} {}({}){}{}",
+            self.attributes(set, Subject::Result),
             self.ty(result),
-            name('@', &function.name),
-            self.types(parameters)
+            self.value(Value::Function(id)),
+            commas(parameters.iter().zip(0..).map(parameter)),
+            when(function.placement.unnamed_address, " unnamed_addr"),
+            self.attributes(set, Subject::Function),
         )?;
-        if let Some(set) = function.attributes {
-            write!(out, " #{set}")?;
+        self.placement(&function.name, function.placement, " ", out)?;
+        if function.body.is_some() {
+            self.attachments(None, " ", out)?;
+            write!(out, " {{")?;
+            self.blocks(parameters.len() as u32, out)?;
+            write!(out, "}}")?;
         }
-        match &function.body {
-            Some(body) => self.body(body, parameters.len() as u32, out),
-            None => writeln!(out),
-        }
+        writeln!(out)
     }
 
-    fn body(&mut self, body: &'a Body, parameters: u32, out: &mut String) -> fmt::Result {
-        // Parameters, blocks and results share one sequence of numbers.
-        self.locals = &body.locals;
-        self.slots = (0..parameters).collect();
-        let mut labels = vec![parameters];
+    fn blocks(&self, parameters: u32, out: &mut dyn Write) -> fmt::Result {
+        let body = self.body;
+        let blocks = body
+            .instructions
+            .split_inclusive(|(last, _)| last.ends_block());
         let mut predecessors = vec![Vec::new(); body.blocks as usize];
-        for (instruction, result) in &body.instructions {
-            let next = (self.slots.len() + labels.len()) as u32;
-            if result.is_some() {
-                self.slots.push(next);
-            } else if instruction.ends_block() {
-                for to in body.successors(instruction) {
-                    predecessors[to as usize].push(labels[labels.len() - 1]);
-                }
-                labels.push(next);
+        let terminators = blocks.clone().filter_map(|block| block.last());
+        for ((terminator, _), from) in terminators.zip(0..) {
+            for to in body.successors(terminator) {
+                predecessors[to as usize].push(from);
             }
         }
 
-        out.push_str(" {\n");
-        let mut results = self.slots[parameters as usize..].iter();
-        let mut attachments = body.attachments.iter().peekable();
-        let mut later_blocks = labels.iter().zip(&predecessors).skip(1);
-        for (index, (instruction, result)) in body.instructions.iter().enumerate() {
-            out.push_str("  ");
-            if let Some(slot) = result.and_then(|_| results.next()) {
-                write!(out, "%{slot} = ")?;
-            }
-            self.instruction(
-                body,
-                &labels,
-                instruction,
-                result.unwrap_or(self.module.void),
-                out,
-            )?;
-            let location = body.locations.get(index).copied().flatten();
-            if let Some(number) =
-                location.and_then(|at| self.nodes.get_index_of(&Node::Location(at)))
-            {
-                write!(out, ", !dbg !{number}")?;
-            }
-            while let Some(attachment) =
-                attachments.next_if(|attachment| attachment.instruction as usize == index)
-            {
-                write!(
-                    out,
-                    ", !{} {}",
-                    attachment.kind,
-                    self.operand(Some(attachment.node))
-                )?;
-            }
-            if let Some(Location { line, column, .. }) = location {
-                write!(out, " ; line:{line} col:{column}")?;
-            }
-            if let Instruction::Call {
-                function,
-                arguments,
-            } = instruction
-                && let Some(comment) = (self.commentator)(*function, body.operands(arguments))
-            {
-                write!(out, "  ; {comment}")?;
-            }
-            out.push('\n');
-            if instruction.ends_block()
-                && let Some((label, from)) = later_blocks.next()
-            {
-                writeln!(
-                    out,
-                    "\n; <label>:{label:<40}; preds = {}",
-                    commas(from.iter().map(|from| format!("%{from}")))
-                )?;
+        let mut index = 0;
+        let mut local = parameters;
+        for ((block, predecessors), label) in blocks.zip(&predecessors).zip(0..) {
+            self.block_heading(label, predecessors, out)?;
+            for (instruction, result) in block {
+                write!(out, "  ")?;
+                if result.is_some() {
+                    write!(out, "{} = ", self.local(local))?;
+                    local += 1;
+                }
+                self.instruction(instruction, result.unwrap_or(self.module.void), out)?;
+                self.end_line(instruction, index, out)?;
+                index += 1;
             }
         }
-        writeln!(out, "}}")
+        Ok(())
     }
 
-    fn instruction(
-        &self,
-        body: &Body,
-        labels: &[u32],
-        instruction: &Instruction,
-        result: TypeId,
-        out: &mut String,
-    ) -> fmt::Result {
-        let label = |label: Label| labels[label as usize];
-        let flags = |fast| if fast { " fast" } else { "" };
-        let typed = |value| self.typed(value);
-        match *instruction {
-            Instruction::Binary {
-                operator,
-                lhs,
-                rhs,
-                fast,
-            } => {
-                write!(
-                    out,
-                    "{}{} {}, {}",
-                    operator.name,
-                    flags(fast),
-                    typed(lhs),
-                    self.value(rhs)
-                )
-            }
-            Instruction::Compare {
-                predicate,
-                lhs,
-                rhs,
-                fast,
-            } => {
-                let keyword = if predicate.code < Operator::FIRST_INTEGER_PREDICATE {
-                    "fcmp"
-                } else {
-                    "icmp"
-                };
-                write!(
-                    out,
-                    "{keyword}{} {} {}, {}",
-                    flags(fast),
-                    predicate.name,
-                    typed(lhs),
-                    self.value(rhs)
-                )
-            }
-            Instruction::Cast { operator, value } => {
-                write!(
-                    out,
-                    "{} {} to {}",
-                    operator.name,
-                    typed(value),
-                    self.ty(result)
-                )
-            }
-            Instruction::Select {
-                condition,
-                then,
-                otherwise,
-            } => {
-                write!(out, "select {}", self.values(&[condition, then, otherwise]))
-            }
-            Instruction::ExtractValue { aggregate, index } => {
-                write!(out, "extractvalue {}, {index}", typed(aggregate))
-            }
-            Instruction::ExtractElement { vector, index } => {
-                write!(out, "extractelement {}", self.values(&[vector, index]))
-            }
-            Instruction::InsertElement {
-                vector,
-                value,
-                index,
-            } => {
-                write!(
-                    out,
-                    "insertelement {}",
-                    self.values(&[vector, value, index])
-                )
-            }
-            Instruction::Alloca { align, .. } => {
-                write!(
-                    out,
-                    "alloca {}, align {align}",
-                    self.ty(self.module.pointee(result).0)
-                )
-            }
-            Instruction::Address {
-                ref operands,
-                in_bounds,
-            } => {
-                let promise = if in_bounds { " inbounds" } else { "" };
-                write!(
-                    out,
-                    "getelementptr{promise} {}",
-                    self.address(body.operands(operands))
-                )
-            }
-            Instruction::Load { pointer, align } => {
-                write!(
-                    out,
-                    "load {}, {}, align {align}",
-                    self.ty(result),
-                    typed(pointer)
-                )
-            }
-            Instruction::Store {
-                pointer,
-                value,
-                align,
-            } => {
-                write!(
-                    out,
-                    "store {}, align {align}",
-                    self.values(&[value, pointer])
-                )
-            }
-            Instruction::AtomicRmw {
-                operator,
-                pointer,
-                value,
-            } => {
-                write!(
-                    out,
-                    "atomicrmw {} {} seq_cst",
-                    operator.name,
-                    self.values(&[pointer, value])
-                )
-            }
-            Instruction::CompareExchange {
-                pointer,
-                expected,
-                value,
-            } => {
-                write!(
-                    out,
-                    "cmpxchg {} seq_cst seq_cst",
-                    self.values(&[pointer, expected, value])
-                )
-            }
-            Instruction::Call {
-                function,
-                ref arguments,
-            } => {
-                let callee = self.value(Value::Function(function));
-                write!(
-                    out,
-                    "call {} {callee}({})",
-                    self.ty(result),
-                    self.values(body.operands(arguments))
-                )
-            }
-            Instruction::Phi(ref inputs) => {
-                let input = |&(value, from): &(Value, Label)| {
-                    format!("[ {}, %{} ]", self.value(value), label(from))
-                };
-                write!(
-                    out,
-                    "phi {} {}",
-                    self.ty(result),
-                    commas(body.edges(inputs).iter().map(input))
-                )
-            }
-            Instruction::Jump(target) => write!(out, "br label %{}", label(target)),
-            Instruction::Branch {
-                condition,
-                then,
-                otherwise,
-            } => {
-                write!(
-                    out,
-                    "br {}, label %{}, label %{}",
-                    typed(condition),
-                    label(then),
-                    label(otherwise)
-                )
-            }
-            Instruction::Switch {
-                selector,
-                default,
-                ref cases,
-            } => {
-                writeln!(
-                    out,
-                    "switch {}, label %{} [",
-                    typed(selector),
-                    label(default)
-                )?;
-                for &(value, target) in body.edges(cases) {
-                    writeln!(out, "    {}, label %{}", typed(value), label(target))?;
-                }
-                write!(out, "  ]")
-            }
-            Instruction::Return(Some(value)) => write!(out, "ret {}", typed(value)),
-            Instruction::Return(None) => write!(out, "ret void"),
-            Instruction::Unreachable => write!(out, "unreachable"),
+    fn block_heading(&self, label: Label, from: &[Label], out: &mut dyn Write) -> fmt::Result {
+        let heading = match self.body.block_names.get(&label) {
+            Some(text) => format!("\n{}:", name(text)),
+            None if from.is_empty() => String::new(),
+            None => format!("\n; <label>:{}", self.slots.blocks[label as usize]),
+        };
+        if label == 0 {
+            return writeln!(out, "{heading}");
         }
+        // Even a block that nothing leads to starts a line.
+        let heading = heading.trim_start();
+        write!(out, "\n{heading:0$} ", PREDECESSORS_COLUMN - 1)?;
+        if from.is_empty() {
+            return writeln!(out, "; No predecessors!");
+        }
+        let from = from.iter().rev().map(|&from| self.label(from));
+        writeln!(out, "; preds = {}", commas(from))
+    }
+
+    /// Writes the metadata of the instruction at `index`, and the comments on it.
+    fn end_line(&self, instruction: &Instruction, index: u32, out: &mut dyn Write) -> fmt::Result {
+        let location = self.body.location(index);
+        if let Some(location) = location {
+            write!(out, ", !dbg {}", self.number(Node::Location(location)))?;
+        }
+        self.attachments(Some(index), ", ", out)?;
+        if let Some(Location { line, column, .. }) = location
+            && line != 0
+        {
+            write!(out, " ; line:{line} col:{column}")?;
+        }
+        if let Instruction::Call {
+            function,
+            arguments,
+            ..
+        } = instruction
+            && let Some(comment) = (self.commentator)(*function, self.body.operands(arguments))
+        {
+            write!(out, "  ; {comment}")?;
+        }
+        writeln!(out)
+    }
+
+    fn attachments(&self, of: Option<u32>, separator: &str, out: &mut dyn Write) -> fmt::Result {
+        for Attachment { kind, node, .. } in self.body.attachments_of(of) {
+            let node = self.operand(Some(*node));
+            write!(out, "{separator}{} {node}", identifier(kind))?;
+        }
+        Ok(())
     }
 }

@@ -1,51 +1,51 @@
-//! Metadata nodes and their numbers.
+//! Metadata nodes.
 
-use std::fmt::{self, Display};
+use std::fmt::{self, Display, Write};
 
-use midend::entity::Entity;
+use super::order::Node;
+use super::{Printer, commas, dwarf, quoted, when};
+use crate::bitcode::debug::{self, Field, Form, field};
+use crate::bitcode::{Location, Metadata, MetadataId, Operands};
 
-use super::{Node, Printer, commas, quoted};
-use crate::bitcode::*;
+/// The name of a list of nodes, or of a kind of attachment.
+pub fn identifier(text: &str) -> impl Display {
+    fmt::from_fn(move |f| {
+        f.write_char('!')?;
+        for (index, byte) in text.bytes().enumerate() {
+            let is_letter = byte.is_ascii_alphabetic() || b"-$._".contains(&byte);
+            if is_letter || index > 0 && byte.is_ascii_digit() {
+                f.write_char(byte.into())?;
+            } else {
+                write!(f, "\\{byte:02X}")?;
+            }
+        }
+        Ok(())
+    })
+}
 
 impl Printer<'_> {
-    pub(super) fn number_nodes(&mut self) {
-        let module = self.module;
-        for &node in module.named_metadata.iter().flat_map(|named| &named.1) {
-            self.number(node);
+    pub(super) fn all_metadata(&self, out: &mut dyn Write) -> fmt::Result {
+        out.write_str(when(!self.module.named_metadata.is_empty(), "\n"))?;
+        for (name, nodes) in &self.module.named_metadata {
+            let nodes = commas(nodes.iter().map(|&node| self.operand(Some(node))));
+            writeln!(out, "{} = !{{{nodes}}}", identifier(name))?;
         }
-        for body in module.bodies() {
-            for attachment in &body.attachments {
-                self.number(attachment.node);
+        out.write_str(when(!self.order.nodes.is_empty(), "\n"))?;
+        for (number, &node) in self.order.nodes.iter().enumerate() {
+            write!(out, "!{number} = ")?;
+            match node {
+                Node::Metadata(id) => self.node(id, out)?,
+                Node::Location(location) => self.location(location, out)?,
             }
-            for &location in body.locations.iter().flatten() {
-                self.nodes.insert(Node::Location(location));
-                self.number(location.scope);
-            }
+            writeln!(out)?;
         }
+        Ok(())
     }
 
-    fn number(&mut self, id: MetadataId) {
-        let metadata = &self.module.metadata[id];
-        if matches!(metadata, Metadata::String(_) | Metadata::Value(_))
-            || !self.nodes.insert(Node::Metadata(id))
-        {
-            return;
-        }
-        let operands: Vec<_> = match *metadata {
-            Metadata::Node(ref operands) | Metadata::SelfReferential(_, ref operands) => {
-                operands.iter().flatten().copied().collect()
-            }
-            Metadata::SubroutineType { types } => vec![types],
-            Metadata::Subprogram { file, ty, .. } => vec![file, ty],
-            Metadata::LexicalBlockFile { scope, file } => vec![scope, file],
-            Metadata::CompileUnit {
-                file, subprograms, ..
-            } => vec![file, subprograms],
-            Metadata::String(_) | Metadata::Value(_) | Metadata::File { .. } => Vec::new(),
-        };
-        for operand in operands {
-            self.number(operand);
-        }
+    pub(super) fn number(&self, node: Node) -> impl Display {
+        let number = self.order.nodes.get_index_of(&node);
+        let number = number.expect("each node that is used has a number");
+        fmt::from_fn(move |f| write!(f, "!{number}"))
     }
 
     pub(super) fn operand(&self, id: Option<MetadataId>) -> impl Display {
@@ -53,90 +53,129 @@ impl Printer<'_> {
             let Some(id) = id else {
                 return f.write_str("null");
             };
+            if let Some(node) = Node::of(self.module, id) {
+                return self.number(node).fmt(f);
+            }
             match &self.module.metadata[id] {
                 Metadata::String(text) => write!(f, "!{}", quoted(text)),
                 Metadata::Value(value) => self.typed(*value).fmt(f),
-                _ => {
-                    let number = self.nodes.get_index_of(&Node::Metadata(id));
-                    write!(f, "!{}", number.unwrap_or(id.index()))
-                }
+                // A local means something only as an argument.
+                _ => f.write_str("<badref>"),
             }
         })
     }
 
-    pub(super) fn node(&self, node: Node) -> String {
-        let at = |id| self.operand(Some(id));
-        // Debug nodes write their strings without the `!`.
-        let text = |id| at(id).to_string().split_off(1);
-        let list =
-            |operands: &Operands| commas(operands.iter().map(|&id| self.operand(id))).to_string();
-        let metadata = match node {
-            Node::Metadata(id) => &self.module.metadata[id],
-            Node::Location(Location {
-                line,
-                column,
-                scope,
-            }) => {
-                return format!(
-                    "!DILocation(line: {line}, column: {column}, scope: {})",
-                    at(scope)
-                );
+    fn node(&self, id: MetadataId, out: &mut dyn Write) -> fmt::Result {
+        match &self.module.metadata[id] {
+            Metadata::Node(operands) => self.list(operands, out),
+            Metadata::Distinct(operands) => {
+                write!(out, "distinct ")?;
+                self.list(operands, out)
             }
-        };
-        match *metadata {
-            Metadata::Node(ref operands) => format!("!{{{}}}", list(operands)),
-            Metadata::SelfReferential(this, ref rest) => {
-                format!("distinct !{{{}, {}}}", at(this), list(rest))
+            Metadata::Location { location, distinct } => {
+                out.write_str(when(*distinct, "distinct "))?;
+                self.location(*location, out)
             }
-            Metadata::File { name, directory } => {
-                format!(
-                    "!DIFile(filename: {}, directory: {})",
-                    text(name),
-                    text(directory)
-                )
+            Metadata::Expression(numbers) => expression(numbers, out),
+            Metadata::Debug(node) => {
+                let shown = node
+                    .kind
+                    .text
+                    .iter()
+                    .filter(|&&field| is_shown(node, field));
+                let fields = commas(shown.map(|&field| self.field(node, field)));
+                let distinct = when(node.distinct, "distinct ");
+                write!(out, "{distinct}!{}({fields})", node.kind.name)
             }
-            Metadata::SubroutineType { types } => {
-                format!("!DISubroutineType(types: {})", at(types))
-            }
-            Metadata::LexicalBlockFile { scope, file } => {
-                format!(
-                    "!DILexicalBlockFile(scope: {}, file: {}, discriminator: 0)",
-                    at(scope),
-                    at(file)
-                )
-            }
-            Metadata::Subprogram {
-                name,
-                file,
-                line,
-                ty,
-                function,
-            } => {
-                let name = text(name);
-                let file = at(file);
-                let ty = at(ty);
-                let function = at(function);
-                format!(
-                    "!DISubprogram(name: {name}, scope: {file}, file: {file}, line: {line}, \
-                     type: {ty}, isDefinition: true, scopeLine: {line}, function: {function})"
-                )
-            }
-            Metadata::CompileUnit {
-                file,
-                producer,
-                subprograms,
-            } => {
-                let file = at(file);
-                let producer = text(producer);
-                let subprograms = at(subprograms);
-                format!(
-                    "distinct !DICompileUnit(language: DW_LANG_C_plus_plus, file: {file}, \
-                     producer: {producer}, emissionKind: 1, subprograms: {subprograms})"
-                )
-            }
-            Metadata::String(_) | Metadata::Value(_) => {
+            Metadata::String(_) | Metadata::Value(_) | Metadata::Local(_) => {
                 unreachable!("strings and values have no number")
             }
         }
     }
+
+    fn list(&self, operands: &Operands, out: &mut dyn Write) -> fmt::Result {
+        let operands = commas(operands.iter().map(|&id| self.operand(id)));
+        write!(out, "!{{{operands}}}")
+    }
+
+    fn location(&self, at: Location, out: &mut dyn Write) -> fmt::Result {
+        write!(out, "!DILocation(line: {}", at.line)?;
+        if at.column != 0 {
+            write!(out, ", column: {}", at.column)?;
+        }
+        write!(out, ", scope: {}", self.operand(Some(at.scope)))?;
+        if at.inlined_at.is_some() {
+            write!(out, ", inlinedAt: {}", self.operand(at.inlined_at))?;
+        }
+        write!(out, ")")
+    }
+
+    fn field(&self, node: &debug::Node, field: Field) -> impl Display {
+        let number = node.number(field);
+        fmt::from_fn(move |f| {
+            write!(f, "{}: ", field.keyword)?;
+            match field.form {
+                Form::Text => {
+                    let text = node.operand(field).and_then(|id| self.module.bytes_of(id));
+                    quoted(text.unwrap_or_default()).fmt(f)
+                }
+                Form::Operand => self.operand(node.operand(field)).fmt(f),
+                Form::Unsigned => number.fmt(f),
+                Form::Signed => (number as i64).fmt(f),
+                Form::Rotated if number & 1 == 1 => (!(number >> 1) as i64).fmt(f),
+                Form::Rotated => (number >> 1).fmt(f),
+                Form::Bool => (number != 0).fmt(f),
+                Form::Flags => flags(number, f),
+                Form::Tag | Form::Encoding | Form::Language | Form::Virtuality => {
+                    match dwarf::keyword(field.form, number) {
+                        Some(keyword) => f.write_str(keyword),
+                        None => number.fmt(f),
+                    }
+                }
+            }
+        })
+    }
+}
+
+fn is_shown(node: &debug::Node, field: Field) -> bool {
+    let number = node.number(field);
+    match field {
+        field::TAG => number != node.kind.usual_tag,
+        field::ARGUMENT => number != 0 || node.number(field::TAG) == dwarf::ARGUMENT_VARIABLE,
+        _ => number != 0 || field.form == Form::Bool || node.kind.required.contains(&field),
+    }
+}
+
+fn flags(mut bits: u64, f: &mut fmt::Formatter) -> fmt::Result {
+    let mut separator = "";
+    for flag in dwarf::FLAGS {
+        if bits & flag.mask == flag.value {
+            write!(f, "{separator}{}", flag.name)?;
+            bits &= !flag.mask;
+            separator = " | ";
+        }
+    }
+    if bits != 0 {
+        write!(f, "{separator}{bits}")?;
+    }
+    Ok(())
+}
+
+fn expression(numbers: &[u64], out: &mut dyn Write) -> fmt::Result {
+    write!(out, "!DIExpression(")?;
+    let mut operands_left = 0;
+    for (index, &number) in numbers.iter().enumerate() {
+        out.write_str(when(index > 0, ", "))?;
+        match dwarf::operator(number) {
+            Some((name, operands)) if operands_left == 0 => {
+                out.write_str(name)?;
+                operands_left = operands;
+            }
+            _ => {
+                write!(out, "{number}")?;
+                operands_left = operands_left.saturating_sub(1);
+            }
+        }
+    }
+    write!(out, ")")
 }

@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Display};
 
-use super::{Printer, commas, name};
+use super::instruction::{comparison, keywords};
+use super::{Printer, commas, name, quoted, when};
 use crate::bitcode::*;
 
 /// Decimal where seven digits are exact, else the bits of the equal double.
@@ -16,7 +17,7 @@ fn real(f: &mut fmt::Formatter, value: f64) -> fmt::Result {
                 exponent.parse::<i32>().map_err(|_| fmt::Error)?
             )
         }
-        _ => write!(f, "0x{:016X}", value.to_bits()),
+        _ => write!(f, "0x{:X}", value.to_bits()),
     }
 }
 
@@ -30,6 +31,18 @@ fn widen(bits: u32) -> f64 {
     }
 }
 
+/// The members of a struct, or of a constant of one.
+fn braced(members: impl Display, count: usize, packed: bool) -> impl Display {
+    fmt::from_fn(move |f| {
+        f.write_str(when(packed, "<"))?;
+        match count {
+            0 => f.write_str("{}")?,
+            _ => write!(f, "{{ {members} }}")?,
+        }
+        f.write_str(when(packed, ">"))
+    })
+}
+
 impl Printer<'_> {
     pub(super) fn ty(&self, id: TypeId) -> impl Display {
         fmt::from_fn(move |f| self.write_type(f, id))
@@ -39,6 +52,10 @@ impl Printer<'_> {
         commas(ids.iter().map(|&id| self.ty(id)))
     }
 
+    pub(super) fn struct_body(&self, fields: &[TypeId], packed: bool) -> impl Display {
+        braced(self.types(fields), fields.len(), packed)
+    }
+
     fn write_type(&self, f: &mut fmt::Formatter, id: TypeId) -> fmt::Result {
         match &self.module.types[id] {
             Type::Void => f.write_str("void"),
@@ -46,14 +63,20 @@ impl Printer<'_> {
             Type::Half => f.write_str("half"),
             Type::Float => f.write_str("float"),
             Type::Double => f.write_str("double"),
+            Type::Label => f.write_str("label"),
+            Type::Metadata => f.write_str("metadata"),
             Type::Pointer { to, space: 0 } => write!(f, "{}*", self.ty(*to)),
             Type::Pointer { to, space } => write!(f, "{} addrspace({space})*", self.ty(*to)),
             Type::Array { element, len } => write!(f, "[{len} x {}]", self.ty(*element)),
             Type::Vector { element, len } => write!(f, "<{len} x {}>", self.ty(*element)),
-            Type::Struct { name, fields } if name.is_empty() => {
-                write!(f, "{{ {} }}", self.types(fields))
+            Type::Struct {
+                name,
+                fields,
+                packed,
+            } if name.is_empty() => self.struct_body(fields, *packed).fmt(f),
+            Type::Struct { name: text, .. } | Type::Opaque { name: text } => {
+                write!(f, "%{}", name(text))
             }
-            Type::Struct { name: text, .. } => name('%', text).fmt(f),
             Type::Function { result, parameters } => {
                 write!(f, "{} ({})", self.ty(*result), self.types(parameters))
             }
@@ -62,9 +85,13 @@ impl Printer<'_> {
 
     pub(super) fn value(&self, value: Value) -> impl Display {
         fmt::from_fn(move |f| match value {
-            Value::Variable(id) => name('@', &self.module.variables[id].name).fmt(f),
-            Value::Function(id) => name('@', &self.module.functions[id].name).fmt(f),
-            Value::Local(index) => write!(f, "%{}", self.slots[index as usize]),
+            Value::Variable(id) => self.symbol(value, &self.module.variables[id].name, f),
+            Value::Function(id) => self.symbol(value, &self.module.functions[id].name, f),
+            Value::Local(index) => self.local(index).fmt(f),
+            Value::Metadata(id) => match self.module.metadata[id] {
+                Metadata::Local(local) => self.write_typed(f, local),
+                _ => self.operand(Some(id)).fmt(f),
+            },
             Value::Constant(id) => {
                 self.write_constant(f, self.module.constants[id].0, &self.module.constants[id].1)
             }
@@ -72,25 +99,23 @@ impl Printer<'_> {
     }
 
     pub(super) fn typed(&self, value: Value) -> impl Display {
-        fmt::from_fn(move |f| {
-            write!(
-                f,
-                "{} {}",
-                self.ty(self.module.type_of(value, self.locals)),
-                self.value(value)
-            )
-        })
+        fmt::from_fn(move |f| self.write_typed(f, value))
+    }
+
+    fn write_typed(&self, f: &mut fmt::Formatter, value: Value) -> fmt::Result {
+        let ty = self.module.type_of(value, &self.body.locals);
+        write!(f, "{} {}", self.ty(ty), self.value(value))
     }
 
     pub(super) fn values(&self, values: &[Value]) -> impl Display {
         commas(values.iter().map(|&value| self.typed(value)))
     }
 
-    pub(super) fn address(&self, operands: &[Value]) -> String {
+    pub(super) fn address(&self, operands: &[Value]) -> impl Display {
         let (base, _) = self
             .module
-            .pointee(self.module.type_of(operands[0], self.locals));
-        format!("{}, {}", self.ty(base), self.values(operands))
+            .pointee(self.module.type_of(operands[0], &self.body.locals));
+        fmt::from_fn(move |f| write!(f, "{}, {}", self.ty(base), self.values(operands)))
     }
 
     fn write_constant(
@@ -108,10 +133,18 @@ impl Printer<'_> {
             (Constant::Number(bits), Type::Half) => write!(f, "0xH{bits:04X}"),
             (Constant::Number(bits), Type::Float) => real(f, widen(*bits as u32)),
             (Constant::Number(bits), _) => real(f, f64::from_bits(*bits)),
-            (Constant::Data(numbers), _) if numbers.iter().all(|&bits| bits == 0) => {
+            (Constant::Null, Type::Pointer { .. }) => f.write_str("null"),
+            (Constant::Null, _) => f.write_str("zeroinitializer"),
+            (Constant::Data(_) | Constant::Aggregate(_), _) if self.module.is_zero(constant) => {
                 f.write_str("zeroinitializer")
             }
-            (Constant::Data(numbers), _) => {
+            (Constant::Data(numbers), Type::Array { element, .. })
+                if self.module.types[*element] == Type::Int(8) =>
+            {
+                let bytes: Vec<u8> = numbers.iter().map(|&byte| byte as u8).collect();
+                write!(f, "c{}", quoted(&bytes))
+            }
+            (Constant::Data(numbers), shape) => {
                 let element = self.module.member(ty, 0);
                 let number = |&bits| {
                     fmt::from_fn(move |f| {
@@ -119,18 +152,71 @@ impl Printer<'_> {
                         self.write_constant(f, element, &Constant::Number(bits))
                     })
                 };
-                write!(f, "[{}]", commas(numbers.iter().map(number)))
+                write_members(f, shape, commas(numbers.iter().map(number)))
             }
-            (Constant::Aggregate(members), Type::Struct { .. }) => {
-                write!(f, "{{ {} }}", self.values(members))
+            (Constant::Aggregate(members), shape) => write_members(f, shape, self.values(members)),
+            (Constant::Cast { operator, value }, _) => {
+                write!(
+                    f,
+                    "{} ({} to {})",
+                    operator.name,
+                    self.typed(*value),
+                    self.ty(ty)
+                )
             }
-            (Constant::Aggregate(members), _) => write!(f, "[{}]", self.values(members)),
-            (Constant::Bitcast(value), _) => {
-                write!(f, "bitcast ({} to {})", self.typed(*value), self.ty(ty))
+            (
+                Constant::Address {
+                    operands,
+                    in_bounds,
+                },
+                _,
+            ) => {
+                let promise = when(*in_bounds, " inbounds");
+                write!(f, "getelementptr{promise} ({})", self.address(operands))
             }
-            (Constant::Address(operands), _) => {
-                write!(f, "getelementptr inbounds ({})", self.address(operands))
+            (
+                Constant::Binary {
+                    operator,
+                    operands,
+                    promises,
+                },
+                _,
+            ) => {
+                write!(
+                    f,
+                    "{}{} ({})",
+                    operator.name,
+                    keywords(*promises),
+                    self.values(operands)
+                )
+            }
+            (
+                Constant::Compare {
+                    predicate,
+                    operands,
+                },
+                _,
+            ) => {
+                write!(
+                    f,
+                    "{} {} ({})",
+                    comparison(*predicate),
+                    predicate.name,
+                    self.values(operands)
+                )
+            }
+            (Constant::Select(operands), _) => write!(f, "select ({})", self.values(operands)),
+            (Constant::ExtractElement(operands), _) => {
+                write!(f, "extractelement ({})", self.values(operands))
             }
         }
+    }
+}
+
+fn write_members(f: &mut fmt::Formatter, ty: &Type, members: impl Display) -> fmt::Result {
+    match ty {
+        Type::Struct { fields, packed, .. } => braced(members, fields.len(), *packed).fmt(f),
+        Type::Vector { .. } => write!(f, "<{members}>"),
+        _ => write!(f, "[{members}]"),
     }
 }

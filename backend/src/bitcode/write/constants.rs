@@ -1,8 +1,8 @@
 //! The blocks of constants.
 
-use super::{Writer, id, signed};
+use super::{Writer, foreign, id, signed};
 use crate::bitcode::code::{self, block};
-use crate::bitcode::{Constant, Operator, Type, sign_extend};
+use crate::bitcode::{Constant, Type, sign_extend};
 
 impl Writer<'_> {
     /// Writes the constants that were numbered last: the module's, or a function's.
@@ -21,7 +21,8 @@ impl Writer<'_> {
             let type_of = |value| module.type_of(value, &[]);
             match constant {
                 Constant::Undef => self.out.begin(code::constant::UNDEF, 0),
-                Constant::Number(0) => self.out.begin(code::constant::NULL, 0),
+                Constant::Null => self.out.begin(code::constant::NULL, 0),
+                _ if module.is_zero(constant) => self.out.begin(code::constant::NULL, 0),
                 Constant::Number(bits) => match module.types[*ty] {
                     Type::Int(width) => self.out.record(
                         code::constant::INTEGER,
@@ -29,34 +30,34 @@ impl Writer<'_> {
                     ),
                     _ => self.out.record(code::constant::REAL, &[*bits]),
                 },
-                Constant::Data(numbers) if numbers.iter().all(|&bits| bits == 0) => {
-                    self.out.begin(code::constant::NULL, 0)
-                }
                 Constant::Data(numbers) => self.out.record(code::constant::DATA, numbers),
-                Constant::Aggregate(members)
-                    if members
-                        .iter()
-                        .all(|&member| module.as_number(member) == Some(0)) =>
-                {
-                    self.out.begin(code::constant::NULL, 0)
-                }
                 Constant::Aggregate(members) => {
                     self.out.begin(code::constant::AGGREGATE, members.len());
                     for &member in members {
                         self.out.field(self.numbering.number(member));
                     }
                 }
-                Constant::Bitcast(value) => {
+                Constant::Cast { operator, value } => {
                     let fields = [
-                        Operator::BITCAST.code.into(),
+                        operator.code.into(),
                         id(type_of(*value)),
                         self.numbering.number(*value),
                     ];
                     self.out.record(code::constant::CAST, &fields);
                 }
-                Constant::Address(operands) => {
+                Constant::Address {
+                    in_bounds: false, ..
+                }
+                | Constant::Binary { .. }
+                | Constant::Compare { .. }
+                | Constant::Select(_)
+                | Constant::ExtractElement(_) => foreign(constant),
+                Constant::Address {
+                    operands,
+                    in_bounds: true,
+                } => {
                     self.out
-                        .begin(code::constant::ADDRESS, 1 + 2 * operands.len());
+                        .begin(code::constant::IN_BOUNDS_ADDRESS, 1 + 2 * operands.len());
                     self.out.field(id(module.pointee(type_of(operands[0])).0));
                     for &operand in operands {
                         self.out.field(id(type_of(operand)));

@@ -1,12 +1,10 @@
 //! The blocks of function bodies.
 
-use super::{Writer, alignment, id, optional, signed};
+use super::{Writer, alignment, foreign, id, optional, signed};
+use crate::bitcode::code::function::{ALL_THREADS, ALLOCA_EXPLICIT_TYPE, CALL_EXPLICIT_TYPE};
 use crate::bitcode::code::{self, block};
-use crate::bitcode::{Body, Instruction, TypeId, Value};
+use crate::bitcode::{Body, CallStyle, Instruction, TypeId, Value};
 
-const FAST_MATH: u32 = 0b11111;
-const SEQUENTIALLY_CONSISTENT: u32 = 6;
-const ALL_THREADS: u32 = 1;
 const NOT_VOLATILE: u32 = 0;
 const NOT_WEAK: u32 = 0;
 const NO_ATTRIBUTES: u32 = 0;
@@ -32,7 +30,7 @@ impl Writer<'_> {
                     self.out.begin(code::function::SAME_LOCATION, 0)
                 }
                 Some(&Some(at)) => {
-                    let inlined_at = 0;
+                    let inlined_at = at.inlined_at.map_or(0, optional);
                     let fields = [at.line, at.column, optional(at.scope), inlined_at];
                     self.out.record(code::function::LOCATION, &fields);
                 }
@@ -45,9 +43,12 @@ impl Writer<'_> {
                 .attachments
                 .chunk_by(|a, b| a.instruction == b.instruction)
             {
+                let Some(instruction) = group[0].instruction else {
+                    foreign(group)
+                };
                 self.out
                     .begin(code::metadata::ATTACHMENT, 1 + 2 * group.len());
-                self.out.field(group[0].instruction);
+                self.out.field(instruction);
                 for attachment in group {
                     let kind = self
                         .kinds
@@ -77,21 +78,26 @@ impl Writer<'_> {
                 operator,
                 lhs,
                 rhs,
-                fast,
+                promises,
             }
             | Instruction::Compare {
                 predicate: operator,
                 lhs,
                 rhs,
-                fast,
+                promises,
             } => {
                 let code = if matches!(instruction, Instruction::Binary { .. }) {
                     code::function::BINARY
                 } else {
                     code::function::COMPARE
                 };
-                let fields = [back(lhs), back(rhs), operator.code.into(), FAST_MATH];
-                let len = if fast { 4 } else { 3 };
+                let fields = [
+                    back(lhs),
+                    back(rhs),
+                    operator.code.into(),
+                    promises.bits().into(),
+                ];
+                let len = if promises.is_empty() { 3 } else { 4 };
                 self.out.record(code, &fields[..len]);
             }
             Instruction::Cast { operator, value } => self.out.record(
@@ -108,7 +114,11 @@ impl Writer<'_> {
                     &[back(then), back(otherwise), back(condition)],
                 );
             }
-            Instruction::ExtractValue { aggregate, index } => self
+            Instruction::ExtractValue {
+                aggregate,
+                index,
+                ref deeper,
+            } if deeper.is_empty() => self
                 .out
                 .record(code::function::EXTRACT_VALUE, &[back(aggregate), index]),
             Instruction::ExtractElement { vector, index } => self.out.record(
@@ -126,7 +136,6 @@ impl Writer<'_> {
                 );
             }
             Instruction::Alloca { count, align } => {
-                const EXPLICIT_TYPE: u32 = 64;
                 let ty = id(module.pointee(result).0);
                 self.out.record(
                     code::function::ALLOCA,
@@ -134,7 +143,7 @@ impl Writer<'_> {
                         ty,
                         id(module.i32),
                         self.number(count),
-                        alignment(align) | EXPLICIT_TYPE,
+                        alignment(align) | ALLOCA_EXPLICIT_TYPE,
                     ],
                 );
             }
@@ -150,31 +159,42 @@ impl Writer<'_> {
                     self.out.field(back(operand));
                 }
             }
-            Instruction::Load { pointer, align } => self.out.record(
+            Instruction::Load {
+                pointer,
+                align,
+                volatile,
+            } => self.out.record(
                 code::function::LOAD,
-                &[back(pointer), id(result), alignment(align), NOT_VOLATILE],
+                &[back(pointer), id(result), alignment(align), volatile.into()],
             ),
             Instruction::Store {
                 pointer,
                 value,
                 align,
+                volatile,
             } => {
                 self.out.record(
                     code::function::STORE,
-                    &[back(pointer), back(value), alignment(align), NOT_VOLATILE],
+                    &[
+                        back(pointer),
+                        back(value),
+                        alignment(align),
+                        volatile.into(),
+                    ],
                 );
             }
             Instruction::AtomicRmw {
                 operator,
                 pointer,
                 value,
+                order,
             } => {
                 let fields = [
                     back(pointer),
                     back(value),
                     operator.code.into(),
                     NOT_VOLATILE,
-                    SEQUENTIALLY_CONSISTENT,
+                    order as u32,
                     ALL_THREADS,
                 ];
                 self.out.record(code::function::ATOMIC_RMW, &fields);
@@ -183,16 +203,17 @@ impl Writer<'_> {
                 pointer,
                 expected,
                 value,
+                order,
+                failure_order,
             } => {
-                let order = SEQUENTIALLY_CONSISTENT;
                 let fields = [
                     back(pointer),
                     back(expected),
                     back(value),
                     NOT_VOLATILE,
-                    order,
+                    order as u32,
                     ALL_THREADS,
-                    order,
+                    failure_order as u32,
                     NOT_WEAK,
                 ];
                 self.out.record(code::function::COMPARE_EXCHANGE, &fields);
@@ -200,12 +221,12 @@ impl Writer<'_> {
             Instruction::Call {
                 function,
                 ref arguments,
+                style: CallStyle::PLAIN,
             } => {
-                const EXPLICIT_TYPE: u32 = 1 << 15;
                 self.out.begin(code::function::CALL, 4 + arguments.len());
                 for field in [
                     NO_ATTRIBUTES,
-                    EXPLICIT_TYPE,
+                    CALL_EXPLICIT_TYPE,
                     id(module.functions[function].ty),
                     back(Value::Function(function)),
                 ] {
@@ -251,6 +272,10 @@ impl Writer<'_> {
             }
             Instruction::Return(None) => self.out.begin(code::function::RETURN, 0),
             Instruction::Unreachable => self.out.begin(code::function::UNREACHABLE, 0),
+            Instruction::ExtractValue { .. }
+            | Instruction::InsertValue { .. }
+            | Instruction::Shuffle { .. }
+            | Instruction::Call { .. } => foreign(instruction),
         }
     }
 }

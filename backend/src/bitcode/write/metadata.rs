@@ -1,24 +1,17 @@
 //! The blocks of metadata.
 
-use super::{Writer, id, optional};
+use super::{Writer, foreign, id, optional};
 use crate::bitcode::code::{self, block};
 use crate::bitcode::stream::Stream;
-use crate::bitcode::{Metadata, MetadataId, Operands};
-
-// The first field of each kind of debug node.
-const UNIQUED: u32 = 0;
-const DISTINCT: u32 = 1;
+use crate::bitcode::{Metadata, Operands};
 
 impl Writer<'_> {
     pub(super) fn metadata(&mut self) {
         self.out.enter(block::METADATA);
         let string = self.out.abbreviate_text(code::metadata::STRING);
-        let node = |out: &mut Stream, code, first: Option<MetadataId>, rest: &Operands| {
-            out.begin(code, first.iter().len() + rest.len());
-            if let Some(first) = first {
-                out.field(optional(first));
-            }
-            for operand in rest {
+        let node = |out: &mut Stream, code, operands: &Operands| {
+            out.begin(code, operands.len());
+            for operand in operands {
                 out.field(operand.map_or(0, optional));
             }
         };
@@ -31,90 +24,25 @@ impl Writer<'_> {
                         &[id(self.module.type_of(value, &[])), self.number(value)],
                     );
                 }
-                Metadata::Node(ref operands) => {
-                    node(&mut self.out, code::metadata::NODE, None, operands)
+                Metadata::Node(ref operands) => node(&mut self.out, code::metadata::NODE, operands),
+                Metadata::Distinct(ref operands) => {
+                    node(&mut self.out, code::metadata::DISTINCT_NODE, operands)
                 }
-                Metadata::SelfReferential(this, ref rest) => node(
-                    &mut self.out,
-                    code::metadata::DISTINCT_NODE,
-                    Some(this),
-                    rest,
-                ),
-                Metadata::File { name, directory } => {
-                    let fields = [UNIQUED, optional(name), optional(directory)];
-                    self.out.record(code::metadata::FILE, &fields);
+                Metadata::Debug(ref node) => {
+                    self.out.begin(node.kind.code, 1 + node.numbers.len());
+                    self.out.field(node.distinct);
+                    for &number in &node.numbers {
+                        self.out.field(number);
+                    }
                 }
-                Metadata::SubroutineType { types } => {
-                    let flags = 0;
-                    let fields = [UNIQUED, flags, optional(types)];
-                    self.out.record(code::metadata::SUBROUTINE_TYPE, &fields);
-                }
-                Metadata::LexicalBlockFile { scope, file } => {
-                    let discriminator = 0;
-                    let fields = [UNIQUED, optional(scope), optional(file), discriminator];
-                    self.out.record(code::metadata::BLOCK_FILE, &fields);
-                }
-                Metadata::Subprogram {
-                    name,
-                    file,
-                    line,
-                    ty,
-                    function,
-                } => {
-                    let fields = [
-                        UNIQUED,
-                        optional(file), // scope
-                        optional(name),
-                        0, // linkage name
-                        optional(file),
-                        line,
-                        optional(ty),
-                        0,    // is local to the unit
-                        1,    // is a definition
-                        line, // scope line
-                        0,    // containing type
-                        0,    // virtuality
-                        0,    // virtual index
-                        0,    // flags
-                        0,    // is optimized
-                        optional(function),
-                        0, // template parameters
-                        0, // declaration
-                        0, // variables
-                    ];
-                    self.out.record(code::metadata::SUBPROGRAM, &fields);
-                }
-                Metadata::CompileUnit {
-                    file,
-                    producer,
-                    subprograms,
-                } => {
-                    const C_PLUS_PLUS: u32 = 4;
-                    const FULL_DEBUG: u32 = 1;
-                    let fields = [
-                        DISTINCT,
-                        C_PLUS_PLUS,
-                        optional(file),
-                        optional(producer),
-                        0, // is optimized
-                        0, // flags
-                        0, // runtime version
-                        0, // split debug file
-                        FULL_DEBUG,
-                        0, // enums
-                        0, // retained types
-                        optional(subprograms),
-                        0, // global variables
-                        0, // imported entities
-                        0, // DWO id
-                    ];
-                    self.out.record(code::metadata::COMPILE_UNIT, &fields);
+                Metadata::Local(_) | Metadata::Location { .. } | Metadata::Expression(_) => {
+                    foreign(metadata)
                 }
             }
         }
         let node_name = self.out.abbreviate_text(code::metadata::NAME);
         for (name, nodes) in &self.module.named_metadata {
-            self.out.text(node_name, None, name);
+            self.out.text(node_name, None, name.as_bytes());
             self.out.begin(code::metadata::NAMED_NODE, nodes.len());
             for &node in nodes {
                 self.out.field(id(node));

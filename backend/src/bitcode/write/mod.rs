@@ -33,14 +33,17 @@ const FIXED_KINDS: [&str; 14] = [
 ];
 
 /// Encodes `module`. The length is a multiple of four.
+///
+/// It must hold only what the compiler makes: where another compiler's has more, this panics or
+/// leaves that out. Only a phi may use a value that comes later in the layout.
 pub fn write(module: &Module) -> Vec<u8> {
     let bodies = || module.bodies();
     let size = 2048 + 8 * bodies().map(|body| body.instructions.len()).sum::<usize>();
 
     let mut kinds = FIXED_KINDS.to_vec();
     for attachment in bodies().flat_map(|body| &body.attachments) {
-        if !kinds[FIXED_KINDS.len()..].contains(&attachment.kind) {
-            kinds.push(attachment.kind);
+        if !kinds[FIXED_KINDS.len()..].contains(&&*attachment.kind) {
+            kinds.push(&attachment.kind);
         }
     }
 
@@ -51,8 +54,9 @@ pub fn write(module: &Module) -> Vec<u8> {
         kinds,
     };
     writer.out.enter(block::MODULE);
-    // Version 1 numbers the operands of instructions backwards from the instruction.
-    writer.out.record(code::module::VERSION, &[1u32]);
+    writer
+        .out
+        .record(code::module::VERSION, &[code::module::RELATIVE_OPERANDS]);
     let symbol = writer
         .out
         .abbreviate_text_in_every(block::SYMBOLS, code::symbol::ENTRY);
@@ -73,7 +77,7 @@ struct Writer<'a> {
     module: &'a Module,
     out: Stream,
     numbering: Numbering<'a>,
-    kinds: Vec<&'static str>,
+    kinds: Vec<&'a str>,
 }
 
 fn id(entity: impl Entity) -> u32 {
@@ -89,6 +93,11 @@ fn alignment(bytes: u32) -> u32 {
     bytes.ilog2() + 1
 }
 
+#[cold]
+fn foreign(form: impl std::fmt::Debug) -> ! {
+    panic!("the compiler never makes {form:?}")
+}
+
 /// The sign goes in the lowest bit.
 fn signed(value: i64) -> u64 {
     value.unsigned_abs() << 1 | u64::from(value < 0)
@@ -101,39 +110,35 @@ impl Writer<'_> {
     }
 
     fn attributes(&mut self) {
-        const WHOLE_FUNCTION: u32 = u32::MAX;
-        const BUILTIN: u32 = 0;
-        const KEY: u32 = 3;
-        const KEY_AND_VALUE: u32 = 4;
-        let sets = &self.module.attribute_sets;
-        if sets.is_empty() {
+        use code::attribute::{BUILTIN, KEY, KEY_AND_VALUE, WHOLE_FUNCTION};
+        let groups = &self.module.attribute_groups;
+        if groups.is_empty() {
             return;
         }
         self.out.enter(block::ATTRIBUTE_GROUPS);
         let mut fields = Vec::new();
-        for (set, group) in sets.iter().zip(1..) {
+        for (AttributeGroup { attributes, .. }, number) in groups.iter().zip(1..) {
             fields.clear();
-            fields.extend([group, WHOLE_FUNCTION]);
-            for attribute in set {
-                let text = |text: &'static str| text.bytes().map(u32::from).chain([0]);
-                match *attribute {
-                    Attribute::Builtin(number, _) => fields.extend([BUILTIN, number.into()]),
-                    Attribute::Text { key, value: "" } => {
-                        fields.push(KEY);
-                        fields.extend(text(key));
-                    }
-                    Attribute::Text { key, value } => {
-                        fields.push(KEY_AND_VALUE);
-                        fields.extend(text(key).chain(text(value)));
-                    }
+            fields.extend([number, WHOLE_FUNCTION]);
+            for attribute in &attributes.builtin {
+                fields.extend([BUILTIN, attribute.code.into()]);
+            }
+            for TextAttribute { key, value } in &attributes.text {
+                fields.push(if value.is_empty() { KEY } else { KEY_AND_VALUE });
+                fields.extend(key.bytes().chain([0]).map(u32::from));
+                if !value.is_empty() {
+                    fields.extend(value.bytes().chain([0]).map(u32::from));
                 }
             }
             self.out.record(code::attribute::GROUP, &fields);
         }
         self.out.end();
         self.out.enter(block::ATTRIBUTES);
-        for group in 1..=sets.len() as u32 {
-            self.out.record(code::attribute::SET, &[group]);
+        for set in &self.module.attribute_sets {
+            self.out.begin(code::attribute::SET, set.len());
+            for &group in set {
+                self.out.field(group as u32 + 1);
+            }
         }
         self.out.end();
     }
@@ -145,9 +150,8 @@ impl Writer<'_> {
         self.out
             .record(code::module::DATA_LAYOUT, module.data_layout.as_bytes());
         for variable in module.variables.values() {
-            const EXPLICIT_TYPE: u32 = 2;
             let (ty, space) = module.pointee(variable.ty);
-            let flags = u32::from(variable.constant) | EXPLICIT_TYPE | space << 2;
+            let flags = u32::from(variable.constant) | code::module::EXPLICIT_TYPE | space << 2;
             let initializer = variable
                 .initializer
                 .map_or(0, |value| self.number(value) + 1);
@@ -156,7 +160,7 @@ impl Writer<'_> {
                 flags,
                 initializer,
                 variable.linkage as u32,
-                alignment(variable.align),
+                alignment(variable.placement.align),
                 0, // section
                 0, // visibility
                 0, // thread local
@@ -166,7 +170,7 @@ impl Writer<'_> {
                 0, // comdat
             ];
             // The short form of the record ends with the section.
-            let len = if variable.has_unnamed_address() {
+            let len = if variable.placement.unnamed_address {
                 fields.len()
             } else {
                 6
@@ -174,12 +178,11 @@ impl Writer<'_> {
             self.out.record(code::module::VARIABLE, &fields[..len]);
         }
         for function in module.functions.values() {
-            const C_CALLING_CONVENTION: u32 = 0;
             let is_declaration = function.body.is_none();
             let attributes = function.attributes.map_or(0, |set| set as u32 + 1);
             let known = [
                 id(function.ty),
-                C_CALLING_CONVENTION,
+                function.convention as u32,
                 is_declaration.into(),
                 function.linkage as u32,
                 attributes,

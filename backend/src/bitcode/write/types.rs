@@ -1,6 +1,6 @@
 //! The block of types.
 
-use super::{Writer, id};
+use super::{Writer, foreign, id};
 use crate::bitcode::code::{self, block};
 use crate::bitcode::stream::Stream;
 use crate::bitcode::{Type, TypeId};
@@ -12,11 +12,12 @@ impl Writer<'_> {
         let struct_name = out.abbreviate_text(code::ty::STRUCT_NAME);
         // Nothing refers to these by number.
         let has_branches = self.module.bodies().any(|body| body.blocks > 1);
-        let unnumbered: &[u32] = if has_branches {
-            &[code::ty::METADATA, code::ty::LABEL]
-        } else {
-            &[code::ty::METADATA]
-        };
+        let mut unnumbered = smallvec::SmallVec::<[u32; 2]>::new();
+        // A module that was read has them already.
+        if !self.module.types.iter().any(|ty| *ty == Type::Metadata) {
+            unnumbered.push(code::ty::METADATA);
+            unnumbered.extend(has_branches.then_some(code::ty::LABEL));
+        }
         out.record(
             code::ty::COUNT,
             &[(self.module.types.len() + unnumbered.len()) as u32],
@@ -35,17 +36,20 @@ impl Writer<'_> {
                 Type::Half => out.begin(code::ty::HALF, 0),
                 Type::Float => out.begin(code::ty::FLOAT, 0),
                 Type::Double => out.begin(code::ty::DOUBLE, 0),
+                Type::Label => out.begin(code::ty::LABEL, 0),
+                Type::Metadata => out.begin(code::ty::METADATA, 0),
+                Type::Opaque { .. } | Type::Struct { packed: true, .. } => foreign(ty),
                 Type::Int(bits) => out.record(code::ty::INT, &[*bits]),
                 Type::Pointer { to, space } => out.record(code::ty::POINTER, &[id(*to), *space]),
                 Type::Array { element, len } => out.record(code::ty::ARRAY, &[*len, id(*element)]),
                 Type::Vector { element, len } => {
                     out.record(code::ty::VECTOR, &[*len, id(*element)])
                 }
-                Type::Struct { name, fields } if name.is_empty() => {
+                Type::Struct { name, fields, .. } if name.is_empty() => {
                     list(out, code::ty::LITERAL_STRUCT, None, fields)
                 }
-                Type::Struct { name, fields } => {
-                    out.text(struct_name, None, name);
+                Type::Struct { name, fields, .. } => {
+                    out.text(struct_name, None, name.as_bytes());
                     list(out, code::ty::NAMED_STRUCT, None, fields);
                 }
                 Type::Function { result, parameters } => {
@@ -53,7 +57,7 @@ impl Writer<'_> {
                 }
             }
         }
-        for &code in unnumbered {
+        for code in unnumbered {
             out.begin(code, 0);
         }
         out.end();

@@ -3,47 +3,52 @@
 use midend::ir::{self, IntPredicate, Op, Operand, Type};
 
 use super::FunctionEmitter;
-use crate::bitcode::{Instruction, Operator, Value};
+use crate::bitcode::{Instruction, Operator, Promises, Value};
 use crate::dxil::flags::Flags;
 use crate::dxil::operations::{Encoding, encoding};
 
 impl FunctionEmitter<'_, '_> {
     /// The two operands of the instruction in hand, and whether it may be inexact.
     #[inline]
-    fn two_operands(&mut self) -> (Value, Value, bool) {
+    fn two_operands(&mut self) -> (Value, Value, Promises) {
         let &[lhs, rhs] = self.args else {
             unreachable!("an operator has two operands")
         };
         let fast = self.data.ty.is_float() && !self.data.flags.contains(ir::Flags::PRECISE);
-        (self.value(lhs), self.value(rhs), fast)
+        let promises = if fast {
+            Promises::FAST
+        } else {
+            Promises::empty()
+        };
+        (self.value(lhs), self.value(rhs), promises)
     }
 
     pub(super) fn binary_op(&mut self, operator: Operator) {
         if self.data.op == Op::FDiv && self.data.ty == Type::F64 {
             self.needs.flags |= Flags::DOUBLE_EXTENSIONS;
         }
-        let (lhs, rhs, fast) = self.two_operands();
+        let (lhs, rhs, promises) = self.two_operands();
         let result = self.define(
             self.data.ty,
             Instruction::Binary {
                 operator,
                 lhs,
                 rhs,
-                fast,
+                promises,
             },
         );
         self.set_result(0, result);
     }
 
     pub(super) fn compare_op(&mut self, predicate: Operator) {
-        let (lhs, rhs, fast) = self.two_operands();
+        let (lhs, rhs, promises) = self.two_operands();
         let result = self.define(
             Type::I1,
             Instruction::Compare {
                 predicate,
                 lhs,
                 rhs,
-                fast,
+                promises,
             },
         );
         self.set_result(0, result);
@@ -87,7 +92,7 @@ impl FunctionEmitter<'_, '_> {
             operator,
             lhs,
             rhs,
-            fast: false,
+            promises: Promises::empty(),
         };
         self.body.define(self.type_of(lhs), instruction)
     }
@@ -102,7 +107,7 @@ impl FunctionEmitter<'_, '_> {
                 predicate,
                 lhs,
                 rhs,
-                fast: false,
+                promises: Promises::empty(),
             },
         )
     }

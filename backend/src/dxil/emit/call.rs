@@ -5,7 +5,9 @@ use midend::ir::{self, BarrierSemantics, Def, Op, OpClass, Operand, ROW_BYTES, R
 use smallvec::SmallVec;
 
 use super::{Declared, FunctionEmitter};
-use crate::bitcode::{self, Attribute, Attributes, FunctionId, Instruction, TypeId, Value};
+use crate::bitcode::{
+    self, Attribute, Attributes, CallStyle, FunctionId, Instruction, TypeId, Value,
+};
 use crate::dxil::barrier::{Barrier, older_mode};
 use crate::dxil::flags::Flags;
 use crate::dxil::needs::Needs;
@@ -124,6 +126,7 @@ impl FunctionEmitter<'_, '_> {
             Instruction::ExtractValue {
                 aggregate,
                 index: index as u32,
+                deeper: 0..0,
             },
         )
     }
@@ -217,6 +220,7 @@ impl FunctionEmitter<'_, '_> {
         let call = Instruction::Call {
             function,
             arguments,
+            style: CallStyle::PLAIN,
         };
         let (result, _) = self.emitter.llvm.signature(function);
         if result == self.emitter.llvm.void {
@@ -252,11 +256,12 @@ impl FunctionEmitter<'_, '_> {
             .iter()
             .map(|&argument| self.type_of(argument))
             .collect();
-        let mut attributes = Attributes::from_slice(&[Attribute::NO_UNWIND]);
-        attributes.extend(operation.attribute);
+        let mut attributes = Attributes::default();
+        attributes.builtin.push(Attribute::NO_UNWIND);
+        attributes.builtin.extend(operation.attribute);
         self.emitter
             .llvm
-            .function(name, result, parameters, &attributes)
+            .function(name, result, parameters, attributes)
     }
 
     /// The names of the structs are those of DXC's `lib/DXIL/DxilOperations.cpp`.

@@ -21,7 +21,7 @@ impl Emitter<'_> {
         let (result, parameters) = self.signature(id);
         let attributes = self.attributes(id);
         let symbol = self.unique_symbol(interface.symbol_of(id).unwrap_or(&function.name));
-        let declared = self.llvm.function(symbol, result, parameters, &attributes);
+        let declared = self.llvm.function(symbol, result, parameters, attributes);
         if let Some(cfg) = &function.body {
             // The validator lets no function that a library shows read a hull shader's control
             // points.
@@ -80,9 +80,11 @@ impl Emitter<'_> {
     }
 
     fn attributes(&self, id: FuncId) -> Attributes {
-        let mut attributes = Attributes::new();
+        let mut attributes = Attributes::default();
         if self.module.functions[id].linkage == ir::Linkage::NoInline {
-            attributes.extend([Attribute::NO_INLINE, Attribute::NO_UNWIND]);
+            attributes
+                .builtin
+                .extend([Attribute::NO_INLINE, Attribute::NO_UNWIND]);
         }
         if let Some(mode) = self.options.denormals {
             let value = match mode {
@@ -90,10 +92,7 @@ impl Emitter<'_> {
                 Denormals::Preserve => "preserve",
                 Denormals::FlushToZero => "ftz",
             };
-            attributes.push(Attribute::Text {
-                key: "fp32-denorm-mode",
-                value,
-            });
+            attributes.add_text("fp32-denorm-mode", value);
         }
         if let Some(entry) = self.module.interface.entry_point(id)
             && let Properties::Pixel {
@@ -101,10 +100,7 @@ impl Emitter<'_> {
                 ..
             } = entry.properties
         {
-            attributes.push(Attribute::Text {
-                key: "waveops-include-helper-lanes",
-                value: "",
-            });
+            attributes.add_text("waveops-include-helper-lanes", "");
         }
         attributes
     }

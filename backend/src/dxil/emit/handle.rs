@@ -78,9 +78,14 @@ impl FunctionEmitter<'_, '_> {
             self.mark("dx.nonuniform");
         }
         let (ty, _) = self.emitter.llvm.pointee(self.type_of(pointer));
-        let resource = self
-            .body
-            .define(ty, Instruction::Load { pointer, align: 4 });
+        let resource = self.body.define(
+            ty,
+            Instruction::Load {
+                pointer,
+                align: 4,
+                volatile: false,
+            },
+        );
         self.handle_operation(CREATE_HANDLE_FOR_LIBRARY, ty, &[resource])
     }
 

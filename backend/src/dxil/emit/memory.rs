@@ -7,7 +7,8 @@ use smallvec::SmallVec;
 
 use super::{Emitter, FunctionEmitter, label};
 use crate::bitcode::{
-    self, Constant, Instruction, Label, Linkage, Operator, TypeId, Value, Variable,
+    self, Constant, Instruction, Label, Linkage, Operator, Order, Placement, TypeId, Value,
+    Variable,
 };
 use crate::dxil::flags::Flags;
 
@@ -101,7 +102,12 @@ impl Emitter<'_> {
             },
             constant: storage == Storage::Constant,
             initializer,
-            align: self.llvm.alignment(contents),
+            placement: Placement {
+                align: self.llvm.alignment(contents),
+                // LLVM makes this of an internal constant.
+                unnamed_address: storage == Storage::Constant && initializer.is_some(),
+                ..Placement::default()
+            },
         };
         Value::Variable(self.llvm.variables.push(variable))
     }
@@ -176,6 +182,7 @@ impl FunctionEmitter<'_, '_> {
                 pointer,
                 value,
                 align,
+                volatile: false,
             });
         }
     }
@@ -203,15 +210,21 @@ impl FunctionEmitter<'_, '_> {
             }
         }
         let result = match op {
-            Op::Load | Op::OpaqueZero => self
-                .body
-                .define(path.ty, Instruction::Load { pointer, align }),
+            Op::Load | Op::OpaqueZero => self.body.define(
+                path.ty,
+                Instruction::Load {
+                    pointer,
+                    align,
+                    volatile: false,
+                },
+            ),
             Op::Store => {
                 let value = self.operand(Operand::Value);
                 return self.body.push(Instruction::Store {
                     pointer,
                     value,
                     align,
+                    volatile: false,
                 });
             }
             Op::Atomic(kind) => {
@@ -219,6 +232,7 @@ impl FunctionEmitter<'_, '_> {
                     operator: atomic_operator(kind),
                     pointer,
                     value: self.operand(Operand::Value),
+                    order: Order::SequentiallyConsistent,
                 };
                 self.body.define(path.ty, instruction)
             }
@@ -227,6 +241,8 @@ impl FunctionEmitter<'_, '_> {
                     pointer,
                     expected: self.operand(Operand::Expected),
                     value: self.operand(Operand::Value),
+                    order: Order::SequentiallyConsistent,
+                    failure_order: Order::SequentiallyConsistent,
                 };
                 let fields = [path.ty, self.emitter.llvm.scalar(Type::I1)];
                 let pair = self
@@ -321,10 +337,13 @@ impl FunctionEmitter<'_, '_> {
             .iter()
             .any(|operand| matches!(operand, Value::Local(_)))
         {
-            return self
-                .emitter
-                .llvm
-                .constant(ty, Constant::Address(path.operands[..].into()));
+            return self.emitter.llvm.constant(
+                ty,
+                Constant::Address {
+                    operands: path.operands[..].into(),
+                    in_bounds: true,
+                },
+            );
         }
         let cfg = self.cfg;
         let here = label(self.block);

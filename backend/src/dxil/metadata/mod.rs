@@ -100,7 +100,9 @@ impl Describer<'_, '_> {
             entries.push(self.entry(entry, resources.filter(|_| stage != Stage::Library)));
         }
         named.push(("dx.entryPoints", entries));
-        self.llvm.named_metadata.extend(named);
+        for (name, nodes) in named {
+            self.llvm.name_metadata(name, nodes);
+        }
     }
 
     fn flags(&mut self, flags: Flags) -> Operands {

@@ -3,7 +3,7 @@
 use midend::interface::{Component, Contents, ResourceClass, ResourceFlags, ResourceKind};
 
 use super::{Describer, list, node};
-use crate::bitcode::{Constant, MetadataId, Operands, Value};
+use crate::bitcode::{Constant, MetadataId, Operands, Operator, Value};
 use crate::dxil::Binding;
 use crate::dxil::types::texel_component;
 
@@ -45,7 +45,13 @@ impl Describer<'_, '_> {
         let pointer = llvm.pointer(contents, 0);
         let symbol = match global {
             Some(global) if llvm.type_of(global, &[]) == pointer => global,
-            Some(global) => llvm.constant(pointer, Constant::Bitcast(global)),
+            Some(global) => llvm.constant(
+                pointer,
+                Constant::Cast {
+                    operator: Operator::BITCAST,
+                    value: global,
+                },
+            ),
             None => llvm.undef(pointer),
         };
         let name = if self.named {

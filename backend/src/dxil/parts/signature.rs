@@ -16,10 +16,10 @@ pub fn add(container: &mut Container, entry: &Entry, program: &Program) {
         _ => None,
     };
     let part = |side, is_input| serialize(&entry.signatures[side], is_input, domain, program);
-    container.add(Part::INPUT_SIGNATURE, part(Side::Input, true));
-    container.add(Part::OUTPUT_SIGNATURE, part(Side::Output, false));
+    container.set(Part::INPUT_SIGNATURE, part(Side::Input, true));
+    container.set(Part::OUTPUT_SIGNATURE, part(Side::Output, false));
     if !entry.signatures[Side::Patch].is_empty() {
-        container.add(
+        container.set(
             Part::PATCH_SIGNATURE,
             part(Side::Patch, stage == Stage::Domain),
         );
