@@ -103,22 +103,23 @@ fn compile_in_place(job: &Job, files: &PathCache) -> Result<Shader, Error> {
     })
 }
 
-/// Obeys `-setprivate` and `--validate`.
+/// Obeys the flags that edit a container, and `--validate`.
 fn finish_container(
     job: &Job,
     files: &PathCache,
     product: &mut Product,
     inputs: &mut Inputs,
 ) -> failure::Result {
-    if let Product::Shader { dxil, .. } = product
-        && let Some(path) = &job.arguments.private_file
-    {
-        let data = files.bytes(path).map_err(|cause| {
-            inputs.missed.push(path.clone());
-            failure::unreadable(path, &cause)
-        })?;
-        inputs.read.push(path.clone());
-        dxil.container = shaderc_core::with_private_data(&dxil.container, data);
+    if let Product::Shader { dxil, .. } = product {
+        let mut read = |path: &Path| {
+            let data = files.bytes(path).map_err(|cause| {
+                inputs.missed.push(path.to_owned());
+                failure::unreadable(path, &cause)
+            })?;
+            inputs.read.push(path.to_owned());
+            Ok(data)
+        };
+        shaderc_core::edit::finish_shader(dxil, &job.arguments, &mut read)?;
     }
     if !job.arguments.validates {
         return Ok(());

@@ -50,6 +50,9 @@ impl Job {
         files: &PathCache,
     ) -> Result<Self, ArgumentError> {
         let arguments = Arguments::parse(file, words, files).map_err(ArgumentError)?;
+        if arguments.dump.is_some() {
+            return Err(ArgumentError(arguments::ArgumentError::not_a_compilation()));
+        }
         Ok(Self { arguments })
     }
 

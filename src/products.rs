@@ -31,7 +31,9 @@ pub fn files(job: &Job, shader: &Shader) -> Result<Vec<OutputFile>> {
     let reflection_parts = || shader.reflection_parts.clone();
     add(&paths.preprocessed, "text", &text)?;
     add(&paths.container, "container", &container)?;
-    add(&paths.header, "container", &|| Some(header(job, shader)))?;
+    add(&paths.header, "container", &|| {
+        Some(header(&array_name(job, shader), &shader.container))
+    })?;
     add(&paths.listing, "listing", &text)?;
     for path in [&paths.root_signature, &paths.extracted_root_signature] {
         add(path, "root signature", &root_signature)?;
@@ -52,9 +54,7 @@ pub fn files(job: &Job, shader: &Shader) -> Result<Vec<OutputFile>> {
 }
 
 fn private_data(shader: &Shader) -> Option<Vec<u8>> {
-    let mut parts = container::parts(&shader.container)?.into_iter();
-    let (_, bytes) = parts.find(|&(part, _)| part == Part::PRIVATE)?;
-    Some(bytes.to_vec())
+    container::find(&shader.container, Part::PRIVATE).map(<[u8]>::to_vec)
 }
 
 fn json(shader: &Shader) -> Vec<u8> {
@@ -81,10 +81,11 @@ fn pdb_path(given: &Path, name: &str) -> PathBuf {
     }
 }
 
-fn header(job: &Job, shader: &Shader) -> Vec<u8> {
+/// `container` as a C array.
+pub fn header(name: &str, container: &[u8]) -> Vec<u8> {
     const BYTES_ON_A_LINE: usize = 12;
-    let mut text = format!("const unsigned char {}[] = {{\n", array_name(job, shader));
-    for line in shader.container.chunks(BYTES_ON_A_LINE) {
+    let mut text = format!("const unsigned char {name}[] = {{\n");
+    for line in container.chunks(BYTES_ON_A_LINE) {
         text.push(' ');
         for byte in line {
             _ = write!(text, " 0x{byte:02x},");

@@ -14,6 +14,7 @@
 
 pub mod arguments;
 pub mod diagnostic;
+pub mod edit;
 mod language;
 mod options;
 mod request;
@@ -29,5 +30,5 @@ pub use self::arguments::Arguments;
 pub use self::language::Language;
 pub use self::options::{Goal, Options};
 pub use self::request::{Outputs, Product, Request, Source, compile};
-pub use self::session::{Lowered, Session, with_private_data};
+pub use self::session::{Lowered, Session};
 pub use self::warnings::Warnings;

@@ -239,8 +239,8 @@ impl<'request, 'cache> Session<'request, 'cache> {
     }
 }
 
-/// A container that this compiler wrote without private data, with `data` added and signed again.
-pub fn with_private_data(signed: &[u8], data: Vec<u8>) -> Vec<u8> {
+/// A container that this compiler wrote, with `data` added and signed again.
+fn with_private_data(signed: &[u8], data: Vec<u8>) -> Vec<u8> {
     let mut container = Container::parse(signed).expect("the back end writes whole containers");
     container.set(Part::PRIVATE, data);
     container.finish()

@@ -13,6 +13,7 @@ mod compiler;
 mod corpus;
 mod device;
 mod differential;
+pub mod disassembly;
 mod dxc;
 mod forms;
 mod fuzz;

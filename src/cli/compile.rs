@@ -1,21 +1,30 @@
 //! One compilation, as dxc would do it.
 
 use midend::diagnostic::Reported;
-use shaderc_core::Goal;
+use shaderc_core::{Arguments, Goal};
 
 use super::report::Reporter;
-use super::{Outcome, print, print_log};
+use super::{Outcome, dump, print, print_log};
 use crate::failure::error;
+use crate::path_cache::PathCache;
 use crate::protect::{self, Protected};
 use crate::store::{self, OutputFile};
 use crate::{Compiler, Job, depfile, products};
 
 pub fn run(words: &[String]) -> Outcome {
-    let concluded = match Job::from_args(words) {
-        Ok(job) => Reporter(job.arguments.diagnostic_format).conclude(compile(job)),
-        Err(refusal) => Reporter(refusal.0.format).conclude(Err(error(refusal.to_string()).into())),
+    let arguments = match Arguments::parse(None, words, &PathCache::default()) {
+        Ok(arguments) => arguments,
+        Err(refusal) => {
+            let outcome = Err(error(refusal.to_string()).into());
+            return Ok(Reporter(refusal.format).conclude(outcome)?);
+        }
     };
-    Ok(concluded?)
+    let reporter = Reporter(arguments.diagnostic_format);
+    let outcome = match arguments.dump {
+        Some(strip) => dump::run(&arguments, strip),
+        None => compile(Job { arguments }),
+    };
+    Ok(reporter.conclude(outcome)?)
 }
 
 fn compile(mut job: Job) -> Outcome {

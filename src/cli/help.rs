@@ -1,6 +1,9 @@
 //! Help and completions. clap cannot parse dxc's flags, so those are described from their own
 //! table.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::path::PathBuf;
+
 use clap::{Arg, ArgAction, Subcommand, ValueHint};
 use shaderc_core::arguments::flags::{self, Completion, Flag};
 
@@ -16,6 +19,23 @@ pub fn command() -> clap::Command {
         .about("Compiles HLSL, SPIR-V, WGSL and GLSL to signed DXIL")
         .override_usage(USAGE)
         .disable_help_subcommand(true)
+}
+
+/// Under the name `dxc` this has the form of dxc's, since scripts choose shader models and flags by
+/// its first number.
+pub fn version() -> String {
+    if !is_called_dxc() {
+        return command().render_version();
+    }
+    let minor = backend::dxil::Options::VALIDATORS.end();
+    let own = env!("CARGO_PKG_VERSION");
+    format!("{DLL_PREFIX}dxcompiler{DLL_SUFFIX}: 1.{minor} - 1.{minor}.0.0 ({NAME} {own})\n")
+}
+
+fn is_called_dxc() -> bool {
+    let program = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+    let stem = program.file_stem().unwrap_or_default();
+    stem.eq_ignore_ascii_case("dxc")
 }
 
 fn spelling(flag: &Flag) -> String {
@@ -39,6 +59,9 @@ fn spelling(flag: &Flag) -> String {
 pub fn text() -> String {
     const WIDTH: usize = 30;
     let mut text = command().render_help().to_string();
+    if is_called_dxc() {
+        text += &format!("\nVersion: {}", version());
+    }
     text += "\nFlags mean what they do in dxc, and may start with -, -- or /. \
              @FILE reads more from a file.\n";
     for group in flags::GROUPS {

@@ -2,6 +2,7 @@
 
 mod build;
 mod compile;
+mod dump;
 mod graph;
 mod help;
 mod opt;
@@ -119,7 +120,7 @@ fn run() -> Outcome {
     } else if has_any(HELP_FLAGS) {
         Ok(print(help::text().as_bytes())?)
     } else if has_any(VERSION_FLAGS) {
-        Ok(print(help::command().render_version().as_bytes())?)
+        Ok(print(help::version().as_bytes())?)
     } else {
         compile::run(&arguments)
     }

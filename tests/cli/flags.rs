@@ -52,7 +52,7 @@ fn what_dxc_refuses_together_is_refused() {
             "both enabled and disabled",
         ),
         ("-fvk-t-shift 8 all", "needs -spirv"),
-        ("/dumpbin", "does not take containers"),
+        ("/dumpbin", "cannot be used with -dumpbin"),
         ("-Qunused-arguments -spirv", "writes only DXIL"),
         ("-fvk-bind-globals 1", "must be followed by BINDING SET"),
     ] {

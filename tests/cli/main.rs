@@ -6,6 +6,7 @@ mod compile;
 mod constants;
 #[cfg(unix)]
 mod docs;
+mod dump;
 mod flags;
 mod glsl;
 #[cfg(unix)]

@@ -75,6 +75,12 @@ impl Container {
         self.parts.len() < count
     }
 
+    /// Removes all other parts, and says whether there is such a one.
+    pub fn keep_only(&mut self, part: Part) -> bool {
+        self.parts.retain(|(name, _)| *name == part);
+        !self.parts.is_empty()
+    }
+
     /// The bytes, which are signed unless they were [parsed](Self::parse) from some that were not.
     pub fn finish(&self) -> Vec<u8> {
         let sizes = || {

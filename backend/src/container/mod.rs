@@ -6,6 +6,7 @@ mod marks;
 pub mod pdb;
 mod program;
 pub mod records;
+pub(crate) mod root_signature;
 
 use std::fmt;
 

@@ -36,6 +36,7 @@ use midend::source::SourceMap;
 
 pub use self::bindings::Binding;
 use self::calls::CallGraph;
+pub use self::check::root_signature::check_root_signature;
 use self::dependence::Dependence;
 use self::emit::Emitter;
 use self::flags::Flags;

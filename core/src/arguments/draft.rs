@@ -26,6 +26,8 @@ pub(super) struct Draft<'a> {
     pub diagnostic_format: DiagnosticFormat,
     pub lists_includes: bool,
     pub private_file: Option<PathBuf>,
+    pub root_signature_file: Option<PathBuf>,
+    pub verified_root_signature_file: Option<PathBuf>,
     pub validates: bool,
     pub times_passes: bool,
     pub response_files: Vec<PathBuf>,
@@ -47,6 +49,7 @@ pub(super) struct Draft<'a> {
 /// What flags leave for [`Draft::finish`].
 #[derive(Default)]
 pub(super) struct Pending {
+    pub dumps: bool,
     pub has_profile: bool,
     pub has_language_version: bool,
     pub preprocess: Option<Preprocess>,
@@ -87,6 +90,8 @@ impl<'a> Draft<'a> {
             diagnostic_format: DiagnosticFormat::default(),
             lists_includes: false,
             private_file: None,
+            root_signature_file: None,
+            verified_root_signature_file: None,
             validates: false,
             times_passes: false,
             response_files: Vec::new(),

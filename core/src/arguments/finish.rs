@@ -6,8 +6,9 @@ use backend::dxil::{BranchMarks, DebugOptions};
 use midend::diagnostic::Warning;
 
 use super::draft::{Draft, Preprocess};
-use super::flags::Role;
+use super::flags::{Role, container};
 use super::{ArgumentError, Arguments, Result, conflicts, is_folder, refusals};
+use crate::edit::Strip;
 use crate::{Goal, Language};
 
 impl Draft<'_> {
@@ -24,6 +25,11 @@ impl Draft<'_> {
             self.options.hlsl.payload_qualifiers = Some(false);
         }
         conflicts::check(&self.options, &self.given)?;
+        if self.pending.dumps {
+            let strip = self.finish_dump()?;
+            let source = self.only_source()?;
+            return Ok(self.into_arguments(source, Some(strip)));
+        }
         match self.pending.preprocess {
             Some(kind) => self.finish_preprocessing(kind)?,
             None if self.pending.has_profile => self.outputs.preprocessed = None,
@@ -37,18 +43,48 @@ impl Draft<'_> {
         self.finish_root_signature()?;
         self.finish_debug_information(&source)?;
         self.finish_container();
-        Ok(Arguments {
+        Ok(self.into_arguments(source, None))
+    }
+
+    fn into_arguments(self, source: PathBuf, dump: Option<Strip>) -> Arguments {
+        Arguments {
             source,
             options: self.options,
             outputs: self.outputs,
             diagnostic_format: self.diagnostic_format,
             lists_includes: self.lists_includes,
             private_file: self.private_file,
+            root_signature_file: self.root_signature_file,
+            verified_root_signature_file: self.verified_root_signature_file,
+            dump,
             validates: self.validates,
             times_passes: self.times_passes,
             response_files: self.response_files,
             words: self.words,
-        })
+        }
+    }
+
+    fn finish_dump(&mut self) -> Result<Strip> {
+        if let Some(flag) = self.given.iter().find(|flag| flag.role != Role::ForDumpToo) {
+            let message = format!("{flag} is for compiling, so it cannot be used with -dumpbin");
+            return Err(ArgumentError::new(message));
+        }
+        self.finish_container();
+        let strip = Strip {
+            debug: self.pending.debug.strip,
+            private: self.given.contains(&&container::STRIP_PRIVATE),
+            reflection: self.options.dxil.strip_reflection,
+            root_signature: self.options.dxil.strip_root_signature,
+        };
+        let edits = strip != Strip::default()
+            || self.private_file.is_some()
+            || self.root_signature_file.is_some();
+        if edits && self.outputs.container.is_none() && self.outputs.header.is_none() {
+            return Err(ArgumentError::new(
+                "an edit of a container needs -Fo or -Fh",
+            ));
+        }
+        Ok(strip)
     }
 
     fn finish_preprocessing(&mut self, kind: Preprocess) -> Result {

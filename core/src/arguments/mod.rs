@@ -31,8 +31,14 @@ pub struct Arguments {
     pub diagnostic_format: DiagnosticFormat,
     /// `-H`.
     pub lists_includes: bool,
-    /// `-setprivate`: the file for [`with_private_data`](crate::with_private_data).
+    /// `-setprivate`. [`finish_shader`](crate::edit::finish_shader) obeys this and the next two.
     pub private_file: Option<PathBuf>,
+    /// `-setrootsignature`.
+    pub root_signature_file: Option<PathBuf>,
+    /// `-verifyrootsignature`.
+    pub verified_root_signature_file: Option<PathBuf>,
+    /// `-dumpbin`: `source` is a container, of which this is to be stripped. `options` mean nothing.
+    pub dump: Option<crate::edit::Strip>,
     /// `--validate`.
     pub validates: bool,
     /// `--time-passes`.
@@ -85,6 +91,11 @@ pub struct ArgumentError {
 }
 
 impl ArgumentError {
+    /// For those who only compile, and are given [`Arguments::dump`].
+    pub fn not_a_compilation() -> Self {
+        Self::new("-dumpbin compiles nothing, so it is only for the command line")
+    }
+
     fn new(message: impl fmt::Display) -> Self {
         Self {
             message: message.to_string(),
@@ -129,6 +140,8 @@ impl Arguments {
         std::iter::once(&self.source)
             .chain(&self.response_files)
             .chain(&self.private_file)
+            .chain(&self.root_signature_file)
+            .chain(&self.verified_root_signature_file)
     }
 
     /// The files that it names as outputs. A PDB file that is named by its hash is not among them.

@@ -26,12 +26,8 @@ const UNSUPPORTED: &[Unsupported] = &[
         reason: "as in dxc it needs -spirv, and shaderc-rs writes only DXIL",
     },
     Unsupported {
-        starts: &["link", "recompile", "dumpbin"],
-        reason: "shaderc-rs compiles source, and does not take containers",
-    },
-    Unsupported {
-        starts: &["setrootsignature", "verifyrootsignature"],
-        reason: "root signatures are read only as text; name a macro with -rootsig-define",
+        starts: &["link", "recompile"],
+        reason: "shaderc-rs compiles only source",
     },
     Unsupported {
         starts: &["import-binding-table", "binding-table-define"],

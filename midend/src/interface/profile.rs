@@ -27,7 +27,8 @@ pub enum Stage {
 macro_rules! stages {
     ($($stage:ident $name:literal $prefix:literal $model:literal;)*) => {
         impl Stage {
-            const ALL: &[Stage] = &[$(Stage::$stage),*];
+            /// Every stage.
+            pub const ALL: &[Stage] = &[$(Stage::$stage),*];
 
             /// Its name, as in `[shader("name")]`.
             pub fn name(self) -> &'static str {
@@ -76,7 +77,7 @@ impl Stage {
     }
 
     /// The stage of the profiles that start with `prefix`.
-    fn from_prefix(prefix: &str) -> Option<Stage> {
+    pub fn from_prefix(prefix: &str) -> Option<Stage> {
         Self::ALL
             .iter()
             .copied()

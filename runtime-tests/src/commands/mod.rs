@@ -3,6 +3,7 @@
 mod bench;
 mod compare;
 mod corpus;
+mod dumpbin;
 mod forms;
 mod fuzz;
 mod kernels;
@@ -15,6 +16,7 @@ use crate::compiler::Compiler;
 use crate::corpus::{Check, Listed};
 use crate::device::{Description, INTERPRETER};
 use crate::differential::Trial;
+use crate::disassembly::Disassembly;
 use crate::forms::Inventory;
 use crate::fuzz::Attempt;
 use crate::pool::{self, Pool, Task};
@@ -49,6 +51,7 @@ enum Command {
     Fuzz(fuzz::Fuzz),
     Corpus(corpus::Corpus),
     Forms(forms::Forms),
+    Dumpbin(dumpbin::Dumpbin),
     Compare(compare::Compare),
     Bench(bench::Bench),
     Kernels(kernels::Kernels),
@@ -68,6 +71,7 @@ impl Cli {
             Some(Command::Fuzz(command)) => command.execute(),
             Some(Command::Corpus(command)) => command.execute(),
             Some(Command::Forms(command)) => command.execute(),
+            Some(Command::Dumpbin(command)) => command.execute(),
             Some(Command::Compare(command)) => command.execute(),
             Some(Command::Bench(command)) => command.execute(),
             Some(Command::Kernels(command)) => command.execute(),
@@ -84,6 +88,7 @@ fn serve(kind: &str) -> Result<()> {
         Attempt::NAME => pool::serve::<Attempt>(),
         Check::NAME => pool::serve::<Check>(),
         Inventory::NAME => pool::serve::<Inventory>(),
+        Disassembly::NAME => pool::serve::<Disassembly>(),
         Trial::NAME => pool::serve::<Trial>(),
         DirectTrial::NAME => pool::serve::<DirectTrial>(),
         Screening::NAME => pool::serve::<Screening>(),

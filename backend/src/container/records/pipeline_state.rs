@@ -154,3 +154,15 @@ pub enum BindingType {
     StructuredUav,
     StructuredUavWithCounter,
 }
+
+pub const BINDING_TYPES: [BindingType; 9] = [
+    BindingType::Sampler,
+    BindingType::Cbv,
+    BindingType::TypedSrv,
+    BindingType::RawSrv,
+    BindingType::StructuredSrv,
+    BindingType::TypedUav,
+    BindingType::RawUav,
+    BindingType::StructuredUav,
+    BindingType::StructuredUavWithCounter,
+];

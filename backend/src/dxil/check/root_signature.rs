@@ -4,7 +4,12 @@ use midend::diagnostic::Diagnostic;
 use midend::interface::*;
 use midend::source::Span;
 
+use zerocopy::FromBytes;
+
 use crate::Result;
+use crate::container::records::ProgramHeader;
+use crate::container::root_signature::{self as part, Demand};
+use crate::container::{Container, Part};
 use crate::dxil::bindings::{Binding, register_name};
 
 // `D3D12_DESCRIPTOR_RANGE_FLAGS`.
@@ -213,7 +218,83 @@ pub fn check_coverage(
     interface: &Interface,
     bindings: &[Binding],
 ) -> Result {
-    let stage = interface.profile.stage;
+    let all = registers(signature);
+    for binding in bindings {
+        use ResourceKind::*;
+        let resource = &interface.resources[binding.resource];
+        let demand = Demand {
+            class: resource.ty.class,
+            space: binding.space,
+            first: binding.first,
+            last: binding.last,
+            needs_view: binding.has_counter
+                || !matches!(
+                    resource.ty.kind,
+                    CBuffer | RawBuffer | StructuredBuffer | AccelerationStructure
+                ),
+        };
+        if let Some(problem) = shortfall(signature, &all, interface.profile.stage, &demand) {
+            let register = register_name(demand.class, demand.first, demand.space);
+            let name = &resource.name;
+            let message = format!("the root signature {problem} '{name}' (register {register})");
+            let error = Diagnostic::error(resource.span, message);
+            return Err(error.with_note(signature.span, "the root signature is here"));
+        }
+    }
+    Ok(())
+}
+
+/// Checks the root signature in any compiler's container: by itself, and against the bindings of
+/// the shader if there is one.
+pub fn check_root_signature(container: &Container) -> Result {
+    let Some(bytes) = container.get(Part::ROOT_SIGNATURE) else {
+        refuse!(Span::NONE, "the container has no root signature");
+    };
+    let Some(signature) = part::read(bytes) else {
+        refuse!(
+            Span::NONE,
+            "the root signature is damaged, or of a version after 1.1"
+        );
+    };
+    check_global(&signature)?;
+    let Some(program) = container.get(Part::PROGRAM) else {
+        return Ok(());
+    };
+    let Some(state) = container.get(Part::PIPELINE_STATE) else {
+        refuse!(
+            Span::NONE,
+            "only a shader can have a root signature, not a library"
+        );
+    };
+    let (Some(stage), Some(demands)) = (stage_of(program), part::demands(state)) else {
+        refuse!(Span::NONE, "the shader's list of bindings is damaged");
+    };
+    let all = registers(&signature);
+    for demand in demands {
+        if let Some(problem) = shortfall(&signature, &all, stage, &demand) {
+            let register = register_name(demand.class, demand.first, demand.space);
+            refuse!(
+                Span::NONE,
+                "the root signature {problem} register {register}"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn stage_of(program: &[u8]) -> Option<Stage> {
+    let (header, _) = ProgramHeader::ref_from_prefix(program).ok()?;
+    let mut stages = Stage::ALL.iter().copied();
+    stages.find(|&stage| stage as u32 == header.program_version.get() >> 16)
+}
+
+/// How `signature`, which feeds `all`, fails `demand`. The resource's name completes the words.
+fn shortfall(
+    signature: &RootSignature,
+    all: &[Registers],
+    stage: Stage,
+    demand: &Demand,
+) -> Option<String> {
     // The flags are the `DENY_*_SHADER_ROOT_ACCESS` of `D3D12_ROOT_SIGNATURE_FLAGS`.
     let (own, denying_flag) = match stage {
         Stage::Vertex => (Visibility::Vertex, 0x2),
@@ -225,44 +306,24 @@ pub fn check_coverage(
         Stage::Mesh => (Visibility::Mesh, 0x200),
         _ => (Visibility::All, 0),
     };
-    let all = registers(signature);
-    for binding in bindings {
-        let resource = &interface.resources[binding.resource];
-        // Of an unbounded array, only the start must be bound.
-        let last = if binding.last == u32::MAX {
-            binding.first
-        } else {
-            binding.last
-        };
-        let covers = |registers: &&Registers| {
-            (registers.class, registers.space) == (resource.ty.class, binding.space)
-                && [own, Visibility::All].contains(&registers.visibility)
-                && registers.first <= binding.first
-                && last <= registers.last
-        };
-        use ResourceKind::*;
-        let needs_view = binding.has_counter
-            || !matches!(
-                resource.ty.kind,
-                CBuffer | RawBuffer | StructuredBuffer | AccelerationStructure
-            );
-        let problem = match all.iter().find(covers) {
-            _ if signature.flags & denying_flag != 0 => format!("denies {stage} shaders access to"),
-            None => format!("gives {stage} shaders no single range that covers"),
-            Some(registers) if registers.is_address && needs_view => {
-                "needs a descriptor table, not a root descriptor, for".into()
-            }
-            Some(_) => continue,
-        };
-        let register = register_name(resource.ty.class, binding.first, binding.space);
-        let error = Diagnostic::error(
-            resource.span,
-            format!(
-                "the root signature {problem} '{}' (register {register})",
-                resource.name
-            ),
-        );
-        return Err(error.with_note(signature.span, "the root signature is here"));
-    }
-    Ok(())
+    // Of an unbounded array, only the start must be bound.
+    let last = if demand.last == u32::MAX {
+        demand.first
+    } else {
+        demand.last
+    };
+    let covers = |registers: &&Registers| {
+        (registers.class, registers.space) == (demand.class, demand.space)
+            && [own, Visibility::All].contains(&registers.visibility)
+            && registers.first <= demand.first
+            && last <= registers.last
+    };
+    Some(match all.iter().find(covers) {
+        _ if signature.flags & denying_flag != 0 => format!("denies {stage} shaders access to"),
+        None => format!("gives {stage} shaders no single range that covers"),
+        Some(registers) if registers.is_address && demand.needs_view => {
+            "needs a descriptor table, not a root descriptor, for".into()
+        }
+        Some(_) => return None,
+    })
 }

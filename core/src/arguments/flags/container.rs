@@ -2,7 +2,7 @@
 
 use backend::dxil::BranchMarks;
 
-use super::Role::Plain;
+use super::Role::{ForDumpToo, Plain};
 use super::{Flag, check_among, choose, dxc, own};
 
 pub const FLAGS: &[Flag] = &[
@@ -15,21 +15,32 @@ pub const FLAGS: &[Flag] = &[
         }),
     SLIM_DEBUG,
     EMBED_DEBUG,
-    dxc(&["Qstrip_debug"], Plain)
+    dxc(&["Qstrip_debug"], ForDumpToo)
         .help("Leave the debug information out of the container")
         .switch(|d| d.pending.debug.strip = true),
     HASH_SOURCE,
     HASH_CODE,
-    dxc(&["Qstrip_reflect"], Plain)
+    dxc(&["Qstrip_reflect"], ForDumpToo)
         .help("Leave reflection out of the container")
         .switch(|d| d.options.dxil.strip_reflection = true),
     KEEP_REFLECTION,
-    dxc(&["Qstrip_rootsignature"], Plain)
+    dxc(&["Qstrip_rootsignature"], ForDumpToo)
         .help("Leave the root signature out of the container")
         .switch(|d| d.options.dxil.strip_root_signature = true),
     STRIP_PRIVATE,
     SET_PRIVATE,
     PDB_IN_PRIVATE,
+    dxc(&["setrootsignature"], ForDumpToo)
+        .help("Take the root signature from a container, if it suits the shader")
+        .joinable()
+        .file(|d, path| d.root_signature_file = Some(path)),
+    dxc(&["verifyrootsignature"], ForDumpToo)
+        .help("Only check that the root signature in a container suits the shader")
+        .joinable()
+        .file(|d, path| d.verified_root_signature_file = Some(path)),
+    dxc(&["dumpbin"], ForDumpToo)
+        .help("Take a container for the source: list it, take parts out or edit it")
+        .switch(|d| d.pending.dumps = true),
     own(&["branch-kind"], Plain)
         .help("Where dx.BranchKind marks go: reflection [default], side, inline or none")
         .parsed("PLACE", |d, value| {
@@ -64,15 +75,15 @@ pub const KEEP_REFLECTION: Flag = dxc(&["Qkeep_reflect_in_dxil"], Plain)
     .help("Keep reflection in spite of -Qstrip_reflect")
     .switch(|d| d.pending.keeps_reflection = true);
 
-pub const STRIP_PRIVATE: Flag = dxc(&["Qstrip_priv"], Plain)
-    .help("Leave the table of branch marks out of the container")
+pub const STRIP_PRIVATE: Flag = dxc(&["Qstrip_priv"], ForDumpToo)
+    .help("Leave private data and the table of branch marks out of the container")
     .switch(|d| {
         if d.options.dxil.branch_marks != BranchMarks::Inline {
             d.options.dxil.branch_marks = BranchMarks::None;
         }
     });
 
-pub const SET_PRIVATE: Flag = dxc(&["setprivate"], Plain)
+pub const SET_PRIVATE: Flag = dxc(&["setprivate"], ForDumpToo)
     .help("Make a file the private data")
     .joinable()
     .file(|d, path| d.private_file = Some(path));

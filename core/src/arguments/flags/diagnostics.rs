@@ -1,14 +1,14 @@
 //! Flags for diagnostics, and for looking into the compiler.
 
-use super::Role::Plain;
+use super::Role::{ForDumpToo, Plain};
 use super::{Flag, choose, dxc, own};
 use crate::arguments::{ArgumentError, DiagnosticFormat};
 
 pub const FLAGS: &[Flag] = &[
-    dxc(&["WX", "Werror"], Plain)
+    dxc(&["WX", "Werror"], ForDumpToo)
         .help("Make errors of the warnings that DXC also has")
         .switch(|d| d.options.warnings.are_errors = true),
-    dxc(&["no-warnings", "w"], Plain)
+    dxc(&["no-warnings", "w"], ForDumpToo)
         .help("Show no warnings")
         .switch(|d| d.options.warnings.are_hidden = true),
     dxc(&["W"], Plain)
@@ -31,14 +31,14 @@ pub const FLAGS: &[Flag] = &[
     dxc(&["fno-diagnostics-show-option"], Plain)
         .help("Leave it out")
         .switch(|d| d.options.warnings.hides_names = true),
-    dxc(&["Qunused-arguments"], Plain)
+    dxc(&["Qunused-arguments"], ForDumpToo)
         .help("Ignore unknown flags")
         .switch(|d| d.pending.ignores_unknown_flags = true),
-    dxc(&["Fe"], Plain)
+    dxc(&["Fe"], ForDumpToo)
         .help("Write diagnostics to a file")
         .joinable()
         .file(|d, path| d.outputs.diagnostics = Some(path)),
-    dxc(&["fdiagnostics-format"], Plain)
+    dxc(&["fdiagnostics-format"], ForDumpToo)
         .help("clang [default], msvc, vi or json")
         .parsed("FORMAT", |d, value| {
             d.diagnostic_format = choose(value, FORMATS)?;
@@ -50,7 +50,7 @@ pub const FLAGS: &[Flag] = &[
     own(&["remarks"], Plain)
         .help("Say where convergence stopped an optimisation")
         .switch(|d| d.options.passes.remarks = true),
-    own(&["validate"], Plain)
+    own(&["validate"], ForDumpToo)
         .help("Have Microsoft's validator check the container")
         .switch(|d| d.validates = true),
     own(&["verify-convergence"], Plain)

@@ -2,7 +2,7 @@
 
 use midend::diagnostic::Warning;
 
-use super::Role::Plain;
+use super::Role::{ForDumpToo, Plain};
 use super::{Flag, check_among, dxc};
 use crate::arguments::draft::Draft;
 use crate::arguments::{ArgumentError, Result};
@@ -18,13 +18,13 @@ pub const FLAGS: &[Flag] = &[
             "verbose",
             "v",
         ],
-        Plain,
+        ForDumpToo,
     )
     .help("For how dxc runs and checks")
     .ignored(&[]),
     SOURCE_IN_DEBUG_MODULE,
     STRIP_REFLECTION_FROM_DXIL,
-    dxc(&["encoding"], Plain)
+    dxc(&["encoding"], ForDumpToo)
         .help("Text is always written as UTF-8")
         .parsed("utf8", |_, value| check_among(value, &["utf8"])),
     dxc(
@@ -36,7 +36,7 @@ pub const FLAGS: &[Flag] = &[
         let message = "-no-legacy-cbuf-layout is no longer supported and will be ignored";
         d.warn(Warning::IgnoredFlag, message);
     }),
-    dxc(&["Cc", "Ni", "No", "Lx"], Plain)
+    dxc(&["Cc", "Ni", "No", "Lx"], ForDumpToo)
         .help("The listing has one style")
         .switch(|d| {
             let message = "-Cc, -Ni, -No and -Lx are ignored: the listing has one style";

@@ -84,6 +84,8 @@ pub struct Flag {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
     Plain,
+    /// It may be given with `-dumpbin`, which no other flag may.
+    ForDumpToo,
     /// Debug information records it, as it is needed to make the same code again.
     Recorded,
     /// It is recorded too, and is an error with HLSL.

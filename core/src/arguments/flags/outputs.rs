@@ -1,13 +1,13 @@
 //! Flags that ask for outputs.
 
-use super::Role::Plain;
+use super::Role::{ForDumpToo, Plain};
 use super::{Flag, dxc, own};
 use crate::arguments::draft::{Draft, Preprocess};
 use crate::arguments::{ArgumentError, Result, is_identifier};
 
 pub const FLAGS: &[Flag] = &[
     CONTAINER,
-    dxc(&["Fc"], Plain)
+    dxc(&["Fc"], ForDumpToo)
         .help("Write the listing, which is printed if there is no other output")
         .joinable()
         .file(|d, path| {
@@ -16,15 +16,15 @@ pub const FLAGS: &[Flag] = &[
         }),
     HEADER,
     VARIABLE,
-    dxc(&["Fd"], Plain)
+    dxc(&["Fd"], ForDumpToo)
         .help("Write the PDB file; in a folder that ends in a slash, it is named by the hash")
         .joinable()
         .file(|d, path| d.outputs.debug = Some(path)),
-    dxc(&["Frs"], Plain)
+    dxc(&["Frs"], ForDumpToo)
         .help("Write the root signature")
         .file(|d, path| d.outputs.root_signature = Some(path)),
     EXTRACT_ROOT_SIGNATURE,
-    dxc(&["getprivate"], Plain)
+    dxc(&["getprivate"], ForDumpToo)
         .help("Write the private data")
         .joinable()
         .file(|d, path| d.outputs.private = Some(path)),
@@ -34,7 +34,7 @@ pub const FLAGS: &[Flag] = &[
             d.outputs.reflection_parts = Some(path);
             d.options.dxil.separate_reflection = true;
         }),
-    dxc(&["Fsh"], Plain)
+    dxc(&["Fsh"], ForDumpToo)
         .help("Write the shader's hash")
         .file(|d, path| d.outputs.hash = Some(path)),
     own(&["reflect"], Plain)
@@ -67,22 +67,22 @@ pub const FLAGS: &[Flag] = &[
         }),
 ];
 
-pub const CONTAINER: Flag = dxc(&["Fo"], Plain)
+pub const CONTAINER: Flag = dxc(&["Fo"], ForDumpToo)
     .help("Write the container")
     .joinable()
     .file(|d, path| d.outputs.container = Some(path));
 
-pub const HEADER: Flag = dxc(&["Fh"], Plain)
+pub const HEADER: Flag = dxc(&["Fh"], ForDumpToo)
     .help("Write the container as a C array")
     .joinable()
     .file(|d, path| d.outputs.header = Some(path));
 
-pub const VARIABLE: Flag = dxc(&["Vn"], Plain)
+pub const VARIABLE: Flag = dxc(&["Vn"], ForDumpToo)
     .help("The name of that array [default: g_ and the entry point]")
     .joinable()
     .parsed("NAME", set_variable);
 
-pub const EXTRACT_ROOT_SIGNATURE: Flag = dxc(&["extractrootsignature"], Plain)
+pub const EXTRACT_ROOT_SIGNATURE: Flag = dxc(&["extractrootsignature"], ForDumpToo)
     .help("Have -Fo write only the root signature")
     .switch(|d| d.pending.extracts_root_signature = true);
 
