@@ -114,6 +114,23 @@ fn a_malformed_module_is_refused_at_the_instruction() {
             "9:1: error: OpTypeStruct: Direct3D has no PhysicalStorageBuffer addresses",
         ),
         (
+            // A private runtime array, and its element 7.
+            module(
+                &[
+                    INTEGERS,
+                    &[
+                        &[29, 9, 5],
+                        &[32, 10, 6, 9],
+                        &[32, 11, 6, 5],
+                        &[59, 10, 12, 6],
+                    ],
+                ]
+                .concat(),
+                &[&[65, 11, 13, 12, 6], &[61, 5, 14, 13], RETURN],
+            ),
+            "18:1: error: OpAccessChain: a runtime array must be in a buffer",
+        ),
+        (
             module(INTEGERS, &[&[5056, 5, 9, 6], RETURN]),
             "OpReadClockKHR, of the capability ShaderClockKHR, is not supported",
         ),
@@ -177,6 +194,19 @@ fn sources_are_refused_at_a_line() {
             "{case}{error}"
         );
     }
+}
+
+#[test]
+fn wgsl_that_nests_too_deeply_is_refused_for_that() {
+    let value = format!("{}1{}", "(".repeat(300), ")".repeat(300));
+    let source = format!("fn f() {{\nlet x = {value};\n}}");
+    let error = compile("a.wgsl", source, "-T cs_6_0")
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.starts_with("a.wgsl:2:1: error: parser recursion limit"),
+        "{error}"
+    );
 }
 
 const RESOURCES: &str = "

@@ -165,7 +165,8 @@ fn load_scalar<H: Host>(
         b, memory, budget, ..
     } = host.context();
     if let Some(candidates) = candidates(b, vectors, position) {
-        let mut chosen = load_scalar(host, place, vectors, candidates[0].1, fetches)?;
+        let (_, first) = candidates[0];
+        let mut chosen = load_scalar(host, place, vectors, first, fetches)?;
         for &(is_meant, candidate) in &candidates[1..] {
             let value = load_scalar(host, place, vectors, candidate, fetches)?;
             chosen = host.context().b.select(is_meant, value, chosen);

@@ -82,8 +82,7 @@ pub trait Host: Sized {
     fn view(&mut self, buffer: Self::Buffer, offset: Offset) -> Result<View>;
 
     /// Sees a place in a buffer go from `sequence` to its element `index`, at `stride` bytes for
-    /// each.
-    /// Gives the index to use.
+    /// each. Gives the index to use.
     fn enter_element(
         &mut self,
         buffer: &mut Self::Buffer,

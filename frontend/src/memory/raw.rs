@@ -131,7 +131,8 @@ impl RawVectors<'_> {
         scalars.sort_by_key(rank);
         let runs = scalars.chunk_by(|earlier, later| rank(earlier) + 1 == rank(later));
         for run in runs.flat_map(|run| run.chunks(WIDTH as usize)) {
-            let mut operands = Values::from_slice(&self.address(b, run[0].0));
+            let (start, _) = run[0];
+            let mut operands = Values::from_slice(&self.address(b, start));
             for &(_, value) in run {
                 operands.push(scalar.resize(b, value, scalar.raw_type()));
             }

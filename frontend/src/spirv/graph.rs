@@ -15,13 +15,21 @@ midend::entity!(
 /// The selector values of an arm of a switch.
 pub type Cases = SmallVec<[u64; 2]>;
 
+/// One way out of a block.
+#[derive(PartialEq)]
+pub struct Arm {
+    pub target: BlockId,
+    /// Empty, unless it is an arm of a switch other than the default.
+    pub cases: Cases,
+}
+
 pub struct Block {
     pub label: At,
     /// Its `OpSelectionMerge` or `OpLoopMerge`.
     pub merge: Option<At>,
     pub terminator: At,
     /// Each successor once: for true and then for false, or for each case and last by default.
-    pub arms: SmallVec<[(BlockId, Cases); 2]>,
+    pub arms: SmallVec<[Arm; 2]>,
     /// How many blocks that can run lead here, other than by a back edge.
     pub predecessors: u32,
 }
@@ -122,7 +130,7 @@ impl Graph {
         block.ok_or_else(|| fault!("%{label} is not a block of this function"))
     }
 
-    fn arms(&self, binary: &Binary, terminator: At) -> Result<SmallVec<[(BlockId, Cases); 2]>> {
+    fn arms(&self, binary: &Binary, terminator: At) -> Result<SmallVec<[Arm; 2]>> {
         let inst = &binary[terminator];
         let mut arms = SmallVec::new();
         let labels = match inst.op {
@@ -132,15 +140,18 @@ impl Graph {
             _ => &[],
         };
         for &label in labels {
-            arms.push((self.labelled(binary, label)?, Cases::new()));
+            arms.push(Arm {
+                target: self.labelled(binary, label)?,
+                cases: Cases::new(),
+            });
         }
         arms.dedup();
         if inst.op != Spv::Switch {
             return Ok(arms);
         }
 
-        let selector_type =
-            &binary[binary.definition(binary[binary.definition(inst.operands[0])?].ty)?];
+        let selector = &binary[binary.definition(inst.operands[0])?];
+        let selector_type = &binary[binary.definition(selector.ty)?];
         let literal_words = if selector_type.operand(0) > 32 { 2 } else { 1 };
         let mut cases = Vec::new();
         for case in inst.operands[2..].chunks(literal_words + 1) {
@@ -150,11 +161,17 @@ impl Graph {
                 .rfold(0, |value, &word| value << 32 | u64::from(word));
             cases.push((self.labelled(binary, case[literal_words])?, value));
         }
-        cases.retain(|case| case.0 != arms[0].0);
+        cases.retain(|&(target, _)| target != arms[0].target);
         cases.sort_unstable();
-        let arm =
-            |cases: &[(BlockId, u64)]| (cases[0].0, cases.iter().map(|case| case.1).collect());
-        arms.extend(cases.chunk_by(|a, b| a.0 == b.0).map(arm));
+        for (target, value) in cases {
+            match arms.last_mut() {
+                Some(arm) if arm.target == target => arm.cases.push(value),
+                _ => arms.push(Arm {
+                    target,
+                    cases: Cases::from_slice(&[value]),
+                }),
+            }
+        }
         arms.rotate_left(1);
         Ok(arms)
     }
@@ -164,13 +181,15 @@ impl Graph {
         let mut is_on_path = Table::filled(self.blocks.len(), false);
         let mut path = vec![(entry, 0)];
         while let Some((block, arm)) = path.pop() {
-            let next = self.blocks[block].arms.get(arm).map(|arm| arm.0);
+            let next = self.blocks[block].arms.get(arm).map(|arm| arm.target);
             is_on_path[block] = next.is_some();
             let Some(next) = next else { continue };
             path.push((block, arm + 1));
             if !is_on_path[next] {
                 self.blocks[next].predecessors += 1;
-                path.extend((self.blocks[next].predecessors == 1).then_some((next, 0)));
+                if self.blocks[next].predecessors == 1 {
+                    path.push((next, 0));
+                }
             }
         }
     }

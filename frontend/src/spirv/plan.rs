@@ -13,12 +13,14 @@
 //!
 //! A plan is made once for each function, and replayed for each call.
 
+use std::ops::Range;
+
 use midend::entity::{Entity, Table};
 use rspirv::spirv::Op as Spv;
 use smallvec::SmallVec;
 
 use super::binary::{At, Binary};
-use super::graph::{BlockId, Graph};
+use super::graph::{Arm, BlockId, Graph};
 use crate::error::{OrAt, Result};
 
 /// How deeply constructs may nest: the specification's universal limit, and one for the function.
@@ -92,7 +94,7 @@ impl Plan {
             if let Some(at) = binary.find(id)
                 && let Some(owner) = self.graph.block_at(at)
             {
-                escapes[at] |= lifetimes[user].0 > lifetimes[owner].1;
+                escapes[at] |= lifetimes[user].start > lifetimes[owner].end;
             }
         };
         for (id, block) in self.graph.blocks.iter() {
@@ -103,10 +105,10 @@ impl Plan {
                 match inst.op {
                     Spv::Phi => {
                         for &[value, parent] in inst.operands.as_chunks().0 {
-                            _ = self
-                                .graph
-                                .labelled(binary, parent)
-                                .map(|parent| note_use(value, parent));
+                            // Only a phi that is translated is refused for a wrong parent.
+                            if let Ok(parent) = self.graph.labelled(binary, parent) {
+                                note_use(value, parent);
+                            }
                         }
                     }
                     _ => {
@@ -120,14 +122,14 @@ impl Plan {
     }
 
     /// For each block, the step that holds its code and the step that ends its region.
-    fn lifetimes(&self) -> Table<BlockId, (usize, usize)> {
-        let mut lifetimes = Table::filled(self.graph.blocks.len(), (0, usize::MAX));
+    fn lifetimes(&self) -> Table<BlockId, Range<usize>> {
+        let mut lifetimes = Table::filled(self.graph.blocks.len(), 0..usize::MAX);
         let mut visible = Vec::new();
         let mut starts = Vec::new();
         for (index, step) in self.steps.iter().enumerate() {
             match step {
                 &Step::Code(block) => {
-                    lifetimes[block].0 = index;
+                    lifetimes[block].start = index;
                     visible.push(block);
                 }
                 Step::Blocks(ends) => starts.extend(ends.iter().map(|_| visible.len())),
@@ -135,7 +137,7 @@ impl Plan {
                 Step::Arm { .. } | Step::End => {
                     let start = *starts.last().expect("a scope is open");
                     for block in visible.drain(start..) {
-                        lifetimes[block].1 = index;
+                        lifetimes[block].end = index;
                     }
                     if let Step::End = step {
                         starts.pop();
@@ -212,13 +214,13 @@ impl Planner<'_> {
         let block = &self.graph.blocks[id];
         match (&block.arms[..], merge) {
             ([], _) => Ok(None),
-            (&[(only, _)], None) => self.edge(id, only),
-            (&[(first, _), (second, _)], None)
-                if self.reach(first).min(self.reach(second)) < usize::MAX =>
+            ([only], None) => self.edge(id, only.target),
+            ([first, second], None)
+                if self.reach(first.target).min(self.reach(second.target)) < usize::MAX =>
             {
                 // The arm that jumps further goes in an if, and the other carries on in this
                 // region.
-                let leaving = usize::from(self.reach(second) < self.reach(first));
+                let leaving = usize::from(self.reach(second.target) < self.reach(first.target));
                 self.steps.push(Step::Select {
                     header: id,
                     merge: None,
@@ -229,11 +231,11 @@ impl Planner<'_> {
                         arm: arm as u32,
                     });
                     if arm == leaving {
-                        self.edge(id, block.arms[arm].0)?;
+                        self.edge(id, block.arms[arm].target)?;
                     }
                 }
                 self.steps.push(Step::End);
-                self.edge(id, block.arms[1 - leaving].0)
+                self.edge(id, block.arms[1 - leaving].target)
             }
             _ => self.place_selection(id, merge),
         }
@@ -258,15 +260,19 @@ impl Planner<'_> {
         let construct = self.begin_construct();
         let arms = &self.graph.blocks[header].arms;
         let chooses = arms.len() > 1;
-        self.steps
-            .extend(chooses.then_some(Step::Select { header, merge }));
-        for (arm, &(target, _)) in (0..).zip(arms) {
-            self.steps
-                .extend(chooses.then_some(Step::Arm { header, arm }));
+        if chooses {
+            self.steps.push(Step::Select { header, merge });
+        }
+        for (arm, &Arm { target, .. }) in (0..).zip(arms) {
+            if chooses {
+                self.steps.push(Step::Arm { header, arm });
+            }
             let first = self.edge(header, target)?;
             self.chain(first)?;
         }
-        self.steps.extend(chooses.then_some(Step::End));
+        if chooses {
+            self.steps.push(Step::End);
+        }
         let has_joins = self.place_joins(construct)?;
         if chooses && has_joins {
             self.steps[construct.step + 1] = Step::Select {
@@ -373,10 +379,12 @@ impl Planner<'_> {
     /// it.
     fn claim(&mut self, block: BlockId) -> Option<BlockId> {
         let state = &mut self.states[block];
-        state.claimed_at.is_none().then(|| {
-            (state.claimed_at, state.is_reached) = (Some(self.steps.len()), false);
-            block
-        })
+        if state.claimed_at.is_some() {
+            return None;
+        }
+        state.claimed_at = Some(self.steps.len());
+        state.is_reached = false;
+        Some(block)
     }
 
     /// Ends a claim, and gives the block if anything leads to it.

@@ -18,7 +18,7 @@ const DISTANCE_ROW: u32 = ROWS - 4;
 
 /// The row and column of a system value between stages. They are fixed, so that any two stages
 /// agree.
-fn place(value: SystemValue) -> Option<(u32, u8)> {
+fn fixed_register(value: SystemValue) -> Option<(u32, u8)> {
     Some(match value {
         SystemValue::Position => (0, 0),
         SystemValue::RenderTargetArrayIndex => (ROWS - 1, 0),
@@ -45,7 +45,7 @@ impl Need {
             index: 0,
             component,
             columns,
-            place: place(value),
+            place: fixed_register(value),
             interpolation: Interpolation::Undefined,
         }
     }
@@ -265,7 +265,8 @@ impl Shader<'_> {
             BuiltIn::SubgroupGeMask => [own, size],
             BuiltIn::SubgroupGtMask => [next, size],
             BuiltIn::SubgroupLeMask => [zero, next],
-            _ => [zero, own],
+            BuiltIn::SubgroupLtMask => [zero, own],
+            _ => unreachable!("this is no built-in of a subgroup"),
         };
         let words = bounds.map(|end| lanes_below(b, end)[index.min(3) as usize]);
         b.op(Op::Xor, &words)

@@ -54,13 +54,20 @@ pub struct Modes {
     pub threads: [u32; 3],
 }
 
-/// Picks among entry points, each given as its name and whether it is for the profile's stage.
-pub fn choose_entry(entries: &[(String, bool)], options: &Options) -> Result<usize> {
+/// An entry point that a module declares.
+pub struct Candidate {
+    pub name: String,
+    /// Whether it is for the profile's stage.
+    pub suits_stage: bool,
+}
+
+/// The index of the entry point to compile.
+pub fn choose_entry(entries: &[Candidate], options: &Options) -> Result<usize> {
     let stage = options.profile.stage;
     let candidates: Vec<usize> = (0..entries.len())
-        .filter(|&index| entries[index].1)
+        .filter(|&index| entries[index].suits_stage)
         .collect();
-    let name = |index: usize| entries[index].0.as_str();
+    let name = |index: usize| entries[index].name.as_str();
     let wanted = match (&options.entry, &candidates[..]) {
         (_, []) => refuse!("there is no entry point for a {stage} shader"),
         (None, &[only]) => return Ok(only),

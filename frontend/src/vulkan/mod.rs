@@ -39,7 +39,7 @@ use midend::target::{Capability, Target};
 pub(crate) use self::atomic::Atomic;
 pub(crate) use self::attributes::{Attributes, Marks};
 pub use self::constants::{Origin, Setting};
-pub(crate) use self::entry::{DepthBound, Modes, Stage, choose_entry};
+pub(crate) use self::entry::{Candidate, DepthBound, Modes, Stage, choose_entry};
 pub(crate) use self::image::{Channels, Image, ImageType, STATUS};
 pub(crate) use self::place::{Place, Root};
 pub use self::registers::{LayoutError, PipelineLayout, Register};

@@ -19,7 +19,11 @@ const ONLY_ATOMICS: &str = "a pointer to a texel is only for atomic operations";
 impl Shader<'_> {
     /// A member of a struct, or an element of an array, a matrix or a vector.
     pub fn part_of(&mut self, whole: Place, index: Offset) -> Result<Place> {
-        if self.types.sequence(whole.ty).is_some() {
+        if let Some((_, len)) = self.types.sequence(whole.ty) {
+            ensure!(
+                len > 0 || matches!(whole.root, Root::Buffer { .. } | Root::Range { .. }),
+                "a runtime array must be in a buffer, or hold resources"
+            );
             let element = memory::element(self, whole, index)?;
             return Ok(self.enter_buffer(element));
         }
@@ -135,6 +139,11 @@ impl Shader<'_> {
         }
         for value in values.into_iter().flatten() {
             *value = replace(self, *value);
+        }
+        if let Some(selection) = &mut place.selection {
+            for index in selection.row.iter_mut().chain(&mut selection.column) {
+                *index = replace(self, *index);
+            }
         }
         place
     }

@@ -99,8 +99,8 @@ pub(super) struct Binding {
 impl Binding {
     /// The binding and the rest of `0.3=rest`.
     pub fn split_entry(text: &str) -> Option<(Self, &str)> {
-        let (place, rest) = text.split_once('=')?;
-        let (set, binding) = place.trim().split_once('.')?;
+        let (key, rest) = text.split_once('=')?;
+        let (set, binding) = key.trim().split_once('.')?;
         Some((
             Self {
                 set: set.parse().ok()?,

@@ -64,8 +64,8 @@ pub struct Output {
     pub is_initialized: bool,
 }
 
-/// The element at each location.
-pub type Located = [u8; ROWS as usize];
+/// The index of the element at each location.
+pub type ElementByLocation = [u8; ROWS as usize];
 
 #[derive(Default)]
 pub struct Signature {
@@ -78,7 +78,7 @@ pub struct Signature {
     /// What a place in the signature points into: the range of `input_scalars` for each slot.
     pub input_slots: Vec<Range<u32>>,
     pub output_scalars: Vec<Output>,
-    pub located_inputs: Located,
+    pub located_inputs: ElementByLocation,
 }
 
 /// What the outer parts of a variable say about the inner ones.
@@ -319,7 +319,7 @@ impl Shader<'_> {
         &self,
         varyings: impl Iterator<Item = Varying>,
         point: SignaturePoint,
-    ) -> Result<(Vec<Element>, Located)> {
+    ) -> Result<(Vec<Element>, ElementByLocation)> {
         // The first scalar at each location, and how many columns are used there.
         let mut locations: [Option<(Varying, u8)>; ROWS as usize] = [None; _];
         for varying in varyings {
@@ -332,7 +332,7 @@ impl Shader<'_> {
             }
         }
         let mut elements = Vec::new();
-        let mut located = Located::default();
+        let mut located = ElementByLocation::default();
         for (found, location) in locations.into_iter().zip(0..) {
             let Some((varying, columns)) = found else {
                 continue;

@@ -6,7 +6,7 @@ use midend::math::{self, Number};
 use rspirv::spirv::BuiltIn;
 
 use super::functions::bits::{reinterpret, resize};
-use super::signature::{Link, Located, Output, Varying};
+use super::signature::{ElementByLocation, Link, Output, Varying};
 use super::{Marks, Place, Root, Shader, Stage};
 use crate::error::Result;
 
@@ -167,7 +167,7 @@ impl Shader<'_> {
         }
     }
 
-    fn write_scalar(&mut self, output: &Output, located: &Located) -> Result {
+    fn write_scalar(&mut self, output: &Output, located: &ElementByLocation) -> Result {
         let varying = output.varying;
         let array = self.memory.arrays[output.array];
         let b = &mut self.b;

@@ -31,28 +31,58 @@ fn lower_case(message: impl Display) -> String {
     text.replace('`', "'")
 }
 
+/// A sentence of the validator's that is not worded again here, less any handles such as `[3]`.
+fn without_handles(error: impl Display) -> String {
+    let is_handle = |word: &str| {
+        let number = word.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+        number.is_some_and(|(number, _)| number.parse::<u32>().is_ok())
+    };
+    let text = lower_case(error);
+    let words: Vec<&str> = text.split(' ').filter(|word| !is_handle(word)).collect();
+    words.join(" ")
+}
+
+/// An error of the parser's that has no label. It calls those with a note internal, though the
+/// source causes them.
+fn of_unlabelled(source: Source, error: &ParseError) -> Box<Diagnostic> {
+    if let Some(attribute) = locate::stray_binding(source.text) {
+        let message = "only a 'var' can have @group and @binding";
+        return Diagnostic::error(source.range(attribute), message).into();
+    }
+    let message = match error.notes().next() {
+        Some(note) => lower_case(note),
+        None => "an operator or an index here does not suit the types of its operands".to_owned(),
+    };
+    Diagnostic::error(search(source), message).into()
+}
+
+/// Where the parser's error is, if it does not say.
+fn search(source: Source) -> Span {
+    let text = source.text;
+    match locate::faulty_statement(text).or_else(|| locate::faulty_initializer(text)) {
+        Some(bytes) => source.range(bytes),
+        None => Span::NONE,
+    }
+}
+
 pub fn of_parser(source: Source, error: &ParseError) -> Box<Diagnostic> {
-    if error.labels().len() == 0
-        && let Some(statement) = locate::unplaced_error(source.text)
-    {
-        let message =
-            "an operator or an index in this statement does not suit the types of its operands";
-        return Diagnostic::error(source.range(statement), message).into();
+    if error.labels().len() == 0 {
+        return of_unlabelled(source, error);
     }
     let span_of = |span| source.span(span).unwrap_or(Span::NONE);
     let span = error
         .labels()
         .find_map(|(span, _)| source.span(span))
-        .unwrap_or(Span::NONE);
+        .unwrap_or_else(|| search(source));
     let mut diagnostic = Diagnostic::error(span, lower_case(error.message()));
-    for (place, label) in error.labels() {
+    for (labelled, label) in error.labels() {
         if !error.message().starts_with(label) {
-            let place = if span_of(place) == span {
+            let note_span = if span_of(labelled) == span {
                 Span::NONE
             } else {
-                span_of(place)
+                span_of(labelled)
             };
-            diagnostic.notes.push((place, lower_case(label)));
+            diagnostic.notes.push((note_span, lower_case(label)));
         }
     }
     diagnostic
@@ -105,13 +135,23 @@ pub fn of_validator(
             message
         }
         ValidationError::GlobalVariable { name, source, .. } => names.global(name, source),
-        ValidationError::Type { source, .. } => names.declared_type(source),
-        ValidationError::Constant { source, .. } => lower_case(source),
-        ValidationError::Override { source, .. } => lower_case(source),
-        ValidationError::ConstExpression { source, .. } => lower_case(source),
+        ValidationError::Type {
+            handle,
+            source: cause,
+            ..
+        } => {
+            span = span.or_else(|| source.span(locate::user_of_type(module, *handle)?));
+            names.declared_type(*handle, cause)
+        }
+        ValidationError::Constant { source, .. } => without_handles(source),
+        ValidationError::Override { source, .. } => without_handles(source),
+        ValidationError::ConstExpression { source, .. } => without_handles(source),
         ValidationError::ArraySizeError { .. } => "an array needs a length above 0".to_owned(),
-        ValidationError::Layouter(error) => format!("'{}' is too large", names.ty(error.ty)),
-        other => lower_case(other),
+        ValidationError::Layouter(error) => {
+            span = span.or_else(|| source.span(locate::user_of_type(module, error.ty)?));
+            format!("'{}' is too large", names.ty(error.ty))
+        }
+        other => without_handles(other),
     };
     Diagnostic::error(span.unwrap_or(Span::NONE), message).into()
 }
@@ -144,7 +184,7 @@ impl Names<'_> {
             .unwrap_or_default()
     }
 
-    fn declared_type(self, error: &TypeError) -> String {
+    fn declared_type(self, faulty: Handle<naga::Type>, error: &TypeError) -> String {
         use TypeError::*;
         match *error {
             InvalidPointerBase(ty) => format!("nothing can point to '{}'", self.ty(ty)),
@@ -152,6 +192,9 @@ impl Names<'_> {
                 "'{}' has no fixed size, so it can be only in storage",
                 self.ty(base)
             ),
+            InvalidAtomicWidth(..) | UnsupportedImageType { .. } => {
+                format!("there is no type '{}'", self.ty(faulty))
+            }
             InvalidData(ty) => format!("a struct cannot hold '{}'", self.ty(ty)),
             InvalidArrayBaseType(ty) | BindingArrayBaseTypeNotStruct(ty) => {
                 format!("this array cannot hold '{}'", self.ty(ty))
@@ -159,7 +202,7 @@ impl Names<'_> {
             InvalidDynamicArray(ref name, _) => {
                 format!("'{name}' has no fixed size, so it must be the last member of a buffer")
             }
-            _ => lower_case(error),
+            _ => without_handles(error),
         }
     }
 
@@ -179,10 +222,13 @@ impl Names<'_> {
             Alignment(_, ty, cause) => format!(
                 "the layout of '{}' is not allowed in '{name}': {}",
                 self.ty(*ty),
-                lower_case(cause)
+                without_handles(cause)
             ),
-            InvalidImmediateType(cause) => lower_case(cause),
-            _ => lower_case(error),
+            InitializerNotAllowed(_) => {
+                format!("'{name}' cannot have an initializer in its address space")
+            }
+            InvalidImmediateType(cause) => without_handles(cause),
+            _ => without_handles(error),
         }
     }
 
@@ -201,7 +247,7 @@ impl Names<'_> {
             ForbiddenStageOperations => {
                 "this entry point reaches an operation that its stage lacks".to_owned()
             }
-            _ => lower_case(error),
+            _ => without_handles(error),
         }
     }
 
@@ -224,10 +270,16 @@ impl Names<'_> {
             MissingBinding | MemberMissingBinding(_) => {
                 "an input or output of an entry point needs @location or @builtin".to_owned()
             }
+            InvalidInterpolationInStage(..) => {
+                "this stage cannot have this kind of @interpolate".to_owned()
+            }
+            InvalidInterpolationSamplingCombination { .. } => {
+                "the two arguments of this @interpolate do not go together".to_owned()
+            }
             BlendSrcOutputTypeMismatch { .. } => {
                 "both @blend_src members must have one type".to_owned()
             }
-            _ => lower_case(error),
+            _ => without_handles(error),
         }
     }
 }
@@ -304,7 +356,7 @@ impl Body<'_> {
                 source: LocalVariableError::InvalidType(ty),
                 ..
             } => format!("a variable cannot hold '{}'", self.names.ty(ty)),
-            LocalVariable { ref source, .. } => lower_case(source),
+            LocalVariable { ref source, .. } => without_handles(source),
             InvalidReturnType {
                 expression: Some(value),
                 expected_ty: Some(ty),
@@ -371,8 +423,8 @@ impl Body<'_> {
                 "this subgroup operation cannot take '{}'",
                 self.type_of(operand)
             ),
-            InvalidSubgroup(ref cause) => lower_case(cause),
-            _ => lower_case(error),
+            InvalidSubgroup(ref cause) => without_handles(cause),
+            _ => without_handles(error),
         }
     }
 
@@ -398,7 +450,7 @@ impl Body<'_> {
                     seen_expression,
                 )
             }
-            _ => lower_case(error),
+            _ => without_handles(error),
         }
     }
 
@@ -466,6 +518,7 @@ impl Body<'_> {
             ExpectedImageType(ty) => format!("'{}' is not a texture", self.names.ty(ty)),
             ExpectedSamplerType(ty) => format!("'{}' is not a sampler", self.names.ty(ty)),
             InvalidImageClass(_)
+            | InvalidImageFormat(_)
             | InvalidImageStorageAccess(_)
             | InvalidGatherDimension(_)
             | InvalidSampleLevelBiasDimension(_) => {
@@ -495,6 +548,15 @@ impl Body<'_> {
                  takes such a sampler"
                     .to_owned()
             }
+            InvalidGatherComponent(_) => "this texture has no such component".to_owned(),
+            InvalidWorkGroupUniformLoadResultType(ty) => {
+                format!("'{}' cannot be read whole", self.names.ty(ty))
+            }
+            UnsupportedWidth(function, _, bytes) => format!(
+                "'{}' cannot take numbers of {} bits",
+                function.to_wgsl_for_diagnostics(),
+                8 * bytes
+            ),
             InvalidBitcast(ty) => format!("these bits cannot be cast to '{}'", self.names.ty(ty)),
             WrongArgumentCount(function) => format!(
                 "'{}' takes another number of arguments",
@@ -510,7 +572,7 @@ impl Body<'_> {
                 "this shifts by all the bits of '{}', or more",
                 self.names.inner(lhs_type)
             ),
-            _ => lower_case(error),
+            _ => without_handles(error),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! WGSL. naga parses and validates it, and its IR is lowered to ours.
 
+mod binding_arrays;
 mod directives;
 mod locate;
 mod lower;
@@ -44,6 +45,7 @@ fn translate(source: Source, options: &Options, warnings: &mut Vec<Diagnostic>) 
     let mut module =
         directives::parse(source.text).map_err(|error| messages::of_parser(source, &error))?;
     returns::drop_unreachable(&mut module);
+    binding_arrays::check(source, &module)?;
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
     let info = validator
         .validate(&module)

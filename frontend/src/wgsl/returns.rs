@@ -11,18 +11,21 @@ use naga::{Block, Statement};
 struct Behaviour {
     goes_on: bool,
     breaks: bool,
+    continues: bool,
 }
 
 impl Behaviour {
     const GOES_ON: Self = Self {
         goes_on: true,
         breaks: false,
+        continues: false,
     };
 
     fn or(self, other: Self) -> Self {
         Self {
             goes_on: self.goes_on || other.goes_on,
             breaks: self.breaks || other.breaks,
+            continues: self.continues || other.continues,
         }
     }
 }
@@ -44,14 +47,32 @@ fn of_block(block: &mut Block) -> Behaviour {
     let mut behaviour = Behaviour::GOES_ON;
     for statement in block.iter_mut() {
         if behaviour.goes_on {
-            let next = of_statement(statement);
-            behaviour.goes_on = next.goes_on;
-            behaviour.breaks |= next.breaks;
-        } else if let Statement::Return { value: None } = statement {
-            *statement = Statement::Block(Block::new());
+            behaviour.goes_on = false;
+            behaviour = behaviour.or(of_statement(statement));
+        } else {
+            drop_returns(statement);
         }
     }
     behaviour
+}
+
+/// Drops each `return` of nothing from a statement that is never reached. naga adds none to a loop.
+fn drop_returns(statement: &mut Statement) {
+    let blocks = match statement {
+        Statement::Return { value: None } => {
+            *statement = Statement::Block(Block::new());
+            return;
+        }
+        Statement::Block(body) => vec![body],
+        Statement::If { accept, reject, .. } => vec![accept, reject],
+        Statement::Switch { cases, .. } => cases.iter_mut().map(|case| &mut case.body).collect(),
+        _ => return,
+    };
+    for block in blocks {
+        for statement in block.iter_mut() {
+            drop_returns(statement);
+        }
+    }
 }
 
 fn of_statement(statement: &mut Statement) -> Behaviour {
@@ -66,17 +87,26 @@ fn of_statement(statement: &mut Statement) -> Behaviour {
             Behaviour {
                 goes_on: arms.goes_on || arms.breaks,
                 breaks: false,
+                continues: arms.continues,
             }
         }
-        Statement::Loop { body, break_if, .. } => Behaviour {
-            goes_on: of_block(body).breaks || break_if.is_some(),
-            breaks: false,
-        },
+        Statement::Loop { body, break_if, .. } => {
+            let body = of_block(body);
+            let reaches_continuing = body.goes_on || body.continues;
+            Behaviour {
+                goes_on: body.breaks || reaches_continuing && break_if.is_some(),
+                ..Behaviour::default()
+            }
+        }
         Statement::Break => Behaviour {
-            goes_on: false,
             breaks: true,
+            ..Behaviour::default()
         },
-        Statement::Continue | Statement::Return { .. } => Behaviour::default(),
+        Statement::Continue => Behaviour {
+            continues: true,
+            ..Behaviour::default()
+        },
+        Statement::Return { .. } => Behaviour::default(),
         _ => Behaviour::GOES_ON,
     }
 }

@@ -8,7 +8,8 @@
 //!
 //! An array is promoted when it is only loaded and stored, at constant indices. Each element is a
 //! slot. A scope gains a result, and a loop also a parameter, for each outer slot stored inside it;
-//! the builder drops those that turn out to have one value. No op changes region.
+//! the builder drops those that turn out to have one value. No op changes region, so each keeps its
+//! lanes.
 
 use std::ops::Range;
 

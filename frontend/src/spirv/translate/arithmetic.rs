@@ -174,7 +174,10 @@ impl Translator<'_> {
         let x = self.numbers(left, Class::Float)?;
         let y = self.numbers(right, Class::Float)?;
         let inner = match inst.op {
-            Spv::MatrixTimesVector | Spv::MatrixTimesMatrix => x.len() / self.matrix(left)?.1,
+            Spv::MatrixTimesVector | Spv::MatrixTimesMatrix => {
+                let (_, rows) = self.matrix(left)?;
+                x.len() / rows
+            }
             Spv::VectorTimesMatrix | Spv::Dot => x.len(),
             _ => 1,
         };

@@ -6,7 +6,6 @@ use rspirv::spirv::{LoopControl, Op as Spv, SelectionControl};
 use rustc_hash::FxHashMap;
 
 use super::Translator;
-
 use super::value::{Class, Item};
 use crate::error::Result;
 use crate::spirv::binary::{At, Binary, Instruction};
@@ -162,7 +161,7 @@ impl<'a> Translator<'a> {
                 Spv::Switch => self
                     .shader
                     .b
-                    .begin_arm(&blocks[header].arms[arm as usize].1),
+                    .begin_arm(&blocks[header].arms[arm as usize].cases),
                 _ if arm == 1 => self.shader.b.begin_else(),
                 _ => {}
             },

@@ -5,7 +5,6 @@ use midend::math;
 use rspirv::spirv::Op as Spv;
 
 use super::Translator;
-
 use super::value::{Class, Item};
 use crate::error::Result;
 use crate::memory::pick;
@@ -20,7 +19,12 @@ impl Translator<'_> {
                 self.concatenate(operands)?
             }
             Spv::CompositeConstructReplicateEXT => self.replicate(inst)?,
-            Spv::Image => self.data(operands[0])?.1.into_iter().take(2).collect(),
+            Spv::Image => {
+                // The sampler's two leaves follow the image's.
+                let (_, mut leaves) = self.data(operands[0])?;
+                leaves.truncate(2);
+                leaves
+            }
             Spv::CompositeInsert => {
                 let (ty, mut leaves) = self.data(operands[1])?;
                 let (part, first) = self.follow(ty, &operands[2..])?;
@@ -90,7 +94,8 @@ impl Translator<'_> {
     pub(super) fn concatenate(&mut self, parts: &[Id]) -> Result<Values> {
         let mut leaves = Values::new();
         for &part in parts {
-            leaves.extend_from_slice(&self.data(part)?.1);
+            let (_, own) = self.data(part)?;
+            leaves.extend_from_slice(&own);
         }
         Ok(leaves)
     }
@@ -98,13 +103,8 @@ impl Translator<'_> {
     pub(super) fn replicate(&mut self, inst: &Instruction) -> Result<Values> {
         let len = self.result_len(inst)?;
         self.shader.spend(len)?;
-        Ok(self
-            .data(inst.operands[0])?
-            .1
-            .into_iter()
-            .cycle()
-            .take(len)
-            .collect())
+        let (_, part) = self.data(inst.operands[0])?;
+        Ok(part.into_iter().cycle().take(len).collect())
     }
 
     /// Copies nothing, as the composite may be large.

@@ -6,7 +6,7 @@ use super::Translator;
 use super::value::{Class, Item};
 use crate::error::{OrAt, Result, error};
 use crate::spirv::binary::{At, Binary, Id};
-use crate::vulkan::{DepthBound, Modes, Options, Stage, choose_entry};
+use crate::vulkan::{Candidate, DepthBound, Modes, Options, Stage, choose_entry};
 
 pub struct Entry {
     /// Its `OpEntryPoint`.
@@ -33,7 +33,10 @@ impl Entry {
         {
             let (name, _) = inst.text(2);
             declared.push(at);
-            entries.push((name, inst.operands[0] == model as u32));
+            entries.push(Candidate {
+                name,
+                suits_stage: inst.operands[0] == model as u32,
+            });
         }
         let at = declared[choose_entry(&entries, options)?];
         let id = binary[at].operands[1];
@@ -67,7 +70,7 @@ impl Entry {
     }
 
     pub fn has(&self, mode: ExecutionMode) -> bool {
-        self.modes.iter().any(|other| other.0 == mode)
+        self.modes.iter().any(|&(other, _)| other == mode)
     }
 
     /// All but the workgroup's size, which may depend on constants.

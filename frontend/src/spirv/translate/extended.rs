@@ -8,7 +8,6 @@ use rspirv::spirv::GlslStd450Op::{self as Glsl, *};
 
 use super::Translator;
 use super::value::Class;
-
 use crate::error::Result;
 use crate::spirv::binary::{Id, Instruction};
 use crate::vulkan::Interpolate;
@@ -245,25 +244,23 @@ impl Translator<'_> {
         let exponent_type = self.shader.types[second_type]
             .scalar()
             .map(|scalar| scalar.ty)
-            .filter(|&ty| Class::of(ty) == Class::Int);
+            .filter(|&ty| Class::of(ty) == Class::Int)
+            .unwrap_or(Type::I32);
         let operand = self.numbers(inst.operand(2), Class::Float)?;
         let b = &mut self.shader.b;
-        let split = |x| match op {
-            Modf | ModfStruct => float::modf(b, x),
-            _ => {
+        let mut first = Values::new();
+        let mut second = Values::new();
+        for x in operand {
+            if matches!(op, Modf | ModfStruct) {
+                let (fraction, whole) = float::modf(b, x);
+                first.push(fraction);
+                second.push(whole);
+            } else {
                 let (mantissa, exponent) = float::frexp(b, x);
-                (
-                    mantissa,
-                    resize(
-                        b,
-                        exponent,
-                        Number::Signed,
-                        exponent_type.unwrap_or(Type::I32),
-                    ),
-                )
+                first.push(mantissa);
+                second.push(resize(b, exponent, Number::Signed, exponent_type));
             }
-        };
-        let (mut first, second): (Values, Values) = operand.into_iter().map(split).unzip();
+        }
         match pointer {
             Some(pointer) => self.store_leaves(pointer, &second)?,
             None => first.extend(second),

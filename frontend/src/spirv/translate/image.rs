@@ -143,11 +143,12 @@ impl Translator<'_> {
             self.shader.make_coherent(image.variable)?;
         }
         let coordinates = self.texel_coordinates(&image, coordinates, modifiers.offset)?;
-        let level = match if image.ty.is_multisampled {
+        let level = if image.ty.is_multisampled {
             modifiers.sample
         } else {
             modifiers.level
-        } {
+        };
+        let level = match level {
             Some(level) => Some(self.word(level)?),
             None => None,
         };

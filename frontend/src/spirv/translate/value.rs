@@ -5,9 +5,7 @@ use midend::ir::{Builder, Def, Global, Op, Storage, Type, Value, Values};
 use midend::math::{self, Number};
 
 use super::Translator;
-
 use super::types::{NO_ADDRESSES, is_address};
-
 use crate::error::Result;
 use crate::memory::TypeLayout;
 use crate::spirv::binary::{At, Id, Instruction};

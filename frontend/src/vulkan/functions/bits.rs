@@ -47,45 +47,51 @@ pub fn reinterpret(b: &mut Builder, values: &[Value], ty: Type) -> Values {
             .map(|&value| math::bitcast(b, value, ty))
             .collect();
     }
-    // One step towards the width of `ty`. Doubles have their own ops, which need no 64-bit
-    // integers.
-    let stepped: Values = match from.bits() > ty.bits() {
-        true if from == Type::F64 => values
-            .iter()
-            .flat_map(|&value| b.emit(Op::SplitDouble, &[value]))
-            .collect(),
-        true => {
-            let half = if from.bits() == 64 {
-                Type::I32
-            } else {
-                Type::I16
-            };
-            let halves = |&value: &Value| {
-                let low = math::bitcast(b, value, from.to_int());
-                [low, b.op_imm(Op::LShr, low, half.bits().into())]
-                    .map(|part| b.op_as(Op::Trunc, half, &[part]))
-            };
-            values.iter().flat_map(halves).collect()
+    // Doubles have their own ops, which need no 64-bit integers.
+    let mut stepped = Values::new();
+    if from.bits() > ty.bits() {
+        for &value in values {
+            stepped.extend(split_in_halves(b, value));
         }
-        false => {
-            let whole = if from.bits() == 32 {
-                Type::I64
-            } else {
-                Type::I32
-            };
-            let join = |pair: &[Value; 2]| {
-                let pair = pair.map(|part| math::bitcast(b, part, from.to_int()));
-                if (whole, ty) == (Type::I64, Type::F64) {
-                    return b.op(Op::MakeDouble, &pair);
-                }
-                let [low, high] = pair.map(|part| b.op_as(Op::ZExt, whole, &[part]));
-                let high = b.op_imm(Op::Shl, high, from.bits().into());
-                b.op(Op::Or, &[low, high])
-            };
-            values.as_chunks().0.iter().map(join).collect()
+    } else {
+        for &pair in values.as_chunks().0 {
+            stepped.push(join_halves(b, pair, ty));
         }
-    };
+    }
     reinterpret(b, &stepped, ty)
+}
+
+/// The low and the high half of a value, as integers.
+fn split_in_halves(b: &mut Builder, value: Value) -> Values {
+    let from = b.ty(value);
+    if from == Type::F64 {
+        return b.emit(Op::SplitDouble, &[value]);
+    }
+    let half = if from.bits() == 64 {
+        Type::I32
+    } else {
+        Type::I16
+    };
+    let low = math::bitcast(b, value, from.to_int());
+    let high = b.op_imm(Op::LShr, low, half.bits().into());
+    Values::from_slice(&[low, high].map(|part| b.op_as(Op::Trunc, half, &[part])))
+}
+
+/// A value twice as wide, on the way to a `goal`.
+fn join_halves(b: &mut Builder, halves: [Value; 2], goal: Type) -> Value {
+    let half = b.ty(halves[0]).to_int();
+    let halves = halves.map(|part| math::bitcast(b, part, half));
+    if half == Type::I32 && goal == Type::F64 {
+        return b.op(Op::MakeDouble, &halves);
+    }
+    let whole = if half == Type::I32 {
+        Type::I64
+    } else {
+        Type::I32
+    };
+    let [low, high] = halves.map(|part| b.op_as(Op::ZExt, whole, &[part]));
+    let high = b.op_imm(Op::Shl, high, half.bits().into());
+    b.op(Op::Or, &[low, high])
 }
 
 /// The field of `width` bits at `start`, both known, extended as `number`.
@@ -137,15 +143,16 @@ pub fn high_product(b: &mut Builder, number: Number, x: Value, y: Value) -> Valu
     let second = b.op(Op::UMad, &[x_low, y_high, first_low]);
     let [_, second_high] = halves(b, second);
     let top = b.op(Op::UMad, &[x_high, y_high, first_high]);
-    let unsigned = b.op(Op::Add, &[top, second_high]);
-    let corrections = [(x, y), (y, x)]
-        .into_iter()
-        .filter(|_| number == Number::Signed);
-    corrections.fold(unsigned, |high, (factor, other)| {
-        let sign = b.op_imm(Op::AShr, factor, (2 * half - 1).into());
-        let excess = b.op(Op::And, &[sign, other]);
-        b.op(Op::Sub, &[high, excess])
-    })
+    let mut high = b.op(Op::Add, &[top, second_high]);
+    if number == Number::Signed {
+        // Read as unsigned, a negative factor adds the other to the upper half.
+        for (factor, other) in [(x, y), (y, x)] {
+            let sign = b.op_imm(Op::AShr, factor, (2 * half - 1).into());
+            let excess = b.op(Op::And, &[sign, other]);
+            high = b.op(Op::Sub, &[high, excess]);
+        }
+    }
+    high
 }
 
 pub fn saturating_add(b: &mut Builder, number: Number, x: Value, y: Value) -> Value {

@@ -175,13 +175,13 @@ pub fn ldexp(b: &mut Builder, x: Value, exponent: Value) -> Value {
     let exponent = math::clamp(b, Number::Signed, exponent, least, greatest);
     let half = b.op_imm(Op::AShr, exponent, 1);
     let rest = b.op(Op::Sub, &[exponent, half]);
-    let wide = resize(b, x, Number::Float, one.ty);
-    let product = [half, rest].into_iter().fold(wide, |product, exponent| {
+    let mut product = resize(b, x, Number::Float, one.ty);
+    for exponent in [half, rest] {
         let change = b.op_imm(Op::Shl, exponent, one.shift.into());
         let top = b.op(Op::Add, &[one.top(), change]);
         let factor = one.with_top(b, top);
-        precisely(b, |b| b.op(Op::FMul, &[product, factor]))
-    });
+        product = precisely(b, |b| b.op(Op::FMul, &[product, factor]));
+    }
     resize(b, product, Number::Float, b.ty(x))
 }
 
@@ -291,13 +291,16 @@ pub fn inverse(b: &mut Builder, matrix: &[Value]) -> Values {
     let size = matrix.len().isqrt();
     let determinant = math::determinant(b, matrix);
     let factor = math::reciprocal(b, determinant);
-    let factors = [factor, b.neg(factor)];
-    let cell = |index: usize| {
-        let i = index % size;
-        let j = index / size;
-        let kept = (0..matrix.len()).filter(|cell| cell / size != i && cell % size != j);
-        let minor = math::determinant(b, &kept.map(|cell| matrix[cell]).collect::<Values>());
-        b.op(Op::FMul, &[minor, factors[(i + j) % 2]])
-    };
-    (0..matrix.len()).map(cell).collect()
+    let negated = b.neg(factor);
+    let mut leaves = Values::new();
+    for j in 0..size {
+        for i in 0..size {
+            let kept = (0..matrix.len()).filter(|leaf| leaf / size != i && leaf % size != j);
+            let rest: Values = kept.map(|leaf| matrix[leaf]).collect();
+            let minor = math::determinant(b, &rest);
+            let signed = if (i + j) % 2 == 0 { factor } else { negated };
+            leaves.push(b.op(Op::FMul, &[minor, signed]));
+        }
+    }
+    leaves
 }

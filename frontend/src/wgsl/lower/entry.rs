@@ -5,7 +5,9 @@ use rspirv::spirv::BuiltIn;
 
 use super::{Item, Lowering};
 use crate::error::Result;
-use crate::vulkan::{Attributes, DepthBound, Marks, Modes, Options, Stage, choose_entry};
+use crate::vulkan::{
+    Attributes, Candidate, DepthBound, Marks, Modes, Options, Stage, choose_entry,
+};
 
 /// The index of the entry point to compile.
 pub fn choose(module: &naga::Module, options: &Options) -> Result<usize> {
@@ -16,7 +18,10 @@ pub fn choose(module: &naga::Module, options: &Options) -> Result<usize> {
     };
     let entries = module.entry_points.iter();
     let entries: Vec<_> = entries
-        .map(|entry| (entry.name.clone(), entry.stage == stage))
+        .map(|entry| Candidate {
+            name: entry.name.clone(),
+            suits_stage: entry.stage == stage,
+        })
         .collect();
     choose_entry(&entries, options)
 }

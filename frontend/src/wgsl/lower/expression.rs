@@ -251,17 +251,12 @@ impl Lowering<'_> {
     fn element(&mut self, base: Expr, index: Expr) -> Result<Place> {
         let sequence = self.place(base)?;
         let mut at = self.word(index)?;
-        let b = &mut self.shader.b;
         match sequence.root {
             // The shader confines the indices of both of these.
             Root::Buffer { .. } => {}
             Root::Range { .. } => {
-                if self
-                    .frame
-                    .info
-                    .is_some_and(|info| info[index].uniformity.non_uniform_result.is_some())
-                {
-                    at = b.op(Op::NonUniform, &[at]);
+                if self.may_vary(index) {
+                    at = self.shader.b.op(Op::NonUniform, &[at]);
                 }
             }
             _ => {
@@ -270,10 +265,22 @@ impl Lowering<'_> {
                     .types
                     .sequence(sequence.ty)
                     .expect("naga has checked that this can be indexed");
-                at = b.op_imm(Op::UMin, at, (len - 1).into());
+                at = self.shader.b.op_imm(Op::UMin, at, (len - 1).into());
             }
         }
         self.part(sequence, Offset::of(&self.shader.b, at))
+    }
+
+    /// Whether the lanes of a wave may have different values for `expr`.
+    ///
+    /// naga takes a call's result to be uniform if each value that the callee returns is, even
+    /// where lanes take different `return`s (`valid/analyzer.rs`). So it is not trusted after a
+    /// call.
+    fn may_vary(&self, expr: Expr) -> bool {
+        let Some(info) = self.frame.info else {
+            return false;
+        };
+        self.frame.has_call_results || info[expr].uniformity.non_uniform_result.is_some()
     }
 
     fn part(&mut self, whole: Place, index: Offset) -> Result<Place> {

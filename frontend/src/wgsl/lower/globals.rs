@@ -142,10 +142,12 @@ impl Lowering<'_> {
 
     /// A variable that is named without being used, as in `let p = &unused;`, is declared only now.
     pub(super) fn global(&mut self, handle: Handle<GlobalVariable>) -> Result<Item> {
-        match self.globals[handle.index()] {
-            Some(item) => Ok(item),
-            None => self.declare_global(&self.module.global_variables[handle]),
+        if let Some(item) = self.globals[handle.index()] {
+            return Ok(item);
         }
+        let item = self.declare_global(&self.module.global_variables[handle])?;
+        self.globals[handle.index()] = Some(item);
+        Ok(item)
     }
 
     fn declare_global(&mut self, variable: &GlobalVariable) -> Result<Item> {

@@ -135,7 +135,12 @@ impl Lowering<'_> {
             }),
             QuantizeToF16 => componentwise(b, args, |b, [x]| float::quantize(b, x)),
             Modf => in_two_parts(b, first, float::modf),
-            Frexp => in_two_parts(b, first, float::frexp),
+            // naga's exponent is as wide as the float (`front/type_gen.rs`), where WGSL has `i32`.
+            Frexp => in_two_parts(b, first, |b, x| {
+                let (mantissa, exponent) = float::frexp(b, x);
+                let ty = b.ty(x).to_int();
+                (mantissa, resize(b, exponent, Number::Signed, ty))
+            }),
 
             Dot => one(math::dot(b, number, first, &args[1])),
             Cross => math::cross(b, first, &args[1]),

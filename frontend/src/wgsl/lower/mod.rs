@@ -103,6 +103,8 @@ struct Frame<'a> {
     continue_target: Option<Scope>,
     /// Whether a loop's `continuing` block is open.
     is_continuing: bool,
+    /// Whether any call so far has given a result that is not constant.
+    has_call_results: bool,
 }
 
 impl<'a> Frame<'a> {
@@ -116,6 +118,7 @@ impl<'a> Frame<'a> {
             break_target: None,
             continue_target: None,
             is_continuing: false,
+            has_call_results: false,
         }
     }
 

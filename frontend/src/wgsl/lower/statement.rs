@@ -266,6 +266,8 @@ impl<'a> Lowering<'a> {
             &self.info[callee],
             arguments,
         )?;
+        let is_known = |&leaf| self.shader.b.as_const(leaf).is_some();
+        self.frame.has_call_results |= !leaves.iter().all(is_known);
         match result {
             // A call may never return.
             Some(result) if self.shader.b.is_reachable() => self.set_result(result, &leaves),
