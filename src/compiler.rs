@@ -8,7 +8,7 @@ use shaderc_core::{Product, Request};
 
 use crate::files::{FileSystem, UserFiles};
 use crate::path_cache::PathCache;
-use crate::reflection::Reflection;
+use crate::reflection::{Reflection, view};
 use crate::stack::{self, Workers};
 use crate::stopwatch::Stopwatch;
 use crate::{Diagnostic, Job, failure, validate};
@@ -200,7 +200,13 @@ impl Shader {
             },
             Product::Shader { dxil, interface } => {
                 let dxil = *dxil;
-                let reflect = move || Reflection::new(&interface, &dxil.bindings, &dxil.starts);
+                let reflect = move || {
+                    view::reflection(backend::reflection::declared(
+                        &interface,
+                        &dxil.bindings,
+                        &dxil.starts,
+                    ))
+                };
                 Self {
                     container: dxil.container,
                     hash: dxil.hash,

@@ -27,6 +27,7 @@ pub mod container;
 pub mod dxil;
 mod listing;
 pub mod llvm_text;
+pub mod reflection;
 
 pub use listing::{DisassembleError, disassemble};
 

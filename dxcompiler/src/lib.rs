@@ -4,5 +4,6 @@
 #![allow(dead_code, unused_imports)]
 
 mod com;
+mod reflection;
 mod shared;
 mod stack;

@@ -161,16 +161,9 @@ impl Aspect {
                 .collect(),
             Self::FeatureFlags => part("SFI0").collect(),
             Self::Dependence => listing.dependence().map(str::to_owned).collect(),
-            Self::Reflection => {
-                let lines = dxc
-                    .reflect(container)
-                    .unwrap_or_else(|error| vec![error.to_string()]);
-                // Which variables are used depends on the optimiser.
-                lines
-                    .into_iter()
-                    .filter(|line| !line.starts_with("uses "))
-                    .collect()
-            }
+            Self::Reflection => dxc
+                .reflect(container)
+                .map_or_else(|error| vec![error.to_string()], |answers| answers.interface),
         }
     }
 }
@@ -255,7 +248,7 @@ fn compare(job: &Job, container: &[u8], tools: &Tools) -> Result<Comparison> {
     })
 }
 
-fn first_difference(ours: &[String], theirs: &[String]) -> Option<String> {
+pub fn first_difference(ours: &[String], theirs: &[String]) -> Option<String> {
     let at = (0..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at))?;
     let ours = ours.get(at).map_or("nothing", String::as_str);
     let theirs = theirs.get(at).map_or("nothing", String::as_str);

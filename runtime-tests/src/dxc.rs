@@ -4,6 +4,8 @@ mod com;
 mod reflection;
 mod windows_validator;
 
+pub use self::com::{Route, reflect};
+use self::reflection::Answers;
 use crate::compiler::{Job, Refusal};
 use crate::listing::Listing;
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -153,9 +155,9 @@ impl Dxc {
         com::assemble(&self.path, listing).map(signed)
     }
 
-    /// What Direct3D's reflection says of a container, as lines of text.
-    pub fn reflect(&self, container: &[u8]) -> Result<Vec<String>> {
-        com::reflect(&self.path, container)
+    /// What Direct3D's reflection says of a container.
+    pub fn reflect(&self, container: &[u8]) -> Result<Answers> {
+        reflect(&self.path, Route::Part, container)
     }
 }
 

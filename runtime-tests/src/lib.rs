@@ -21,6 +21,7 @@ mod fuzz;
 mod gpu;
 mod listing;
 mod pool;
+mod reflection;
 mod report;
 mod spirv;
 mod suite;

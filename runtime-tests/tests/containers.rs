@@ -100,7 +100,8 @@ fn reflection_tells_which_variables_are_used() {
     let lines = Dxc::load()
         .unwrap()
         .reflect(&Compiler::new().compile(&job).unwrap().container)
-        .unwrap();
+        .unwrap()
+        .code;
     assert_eq!(
         lines
             .iter()

@@ -7,21 +7,10 @@ use rustc_hash::FxHashSet;
 
 use super::Program;
 use super::emit::{ConstantRead, Emitter};
+use super::keys::field as tag;
 use super::metadata::{Describer, list, node};
 use super::types::{Llvm, Use};
 use crate::bitcode::{self, Attributes, MetadataId, Operands, TypeId};
-
-/// The keys of a field's annotation.
-mod tag {
-    pub const MATRIX: u32 = 2;
-    pub const OFFSET: u32 = 3;
-    pub const NAME: u32 = 6;
-    pub const COMPONENT: u32 = 7;
-    pub const USED: u32 = 9;
-    pub const BIT_FIELDS: u32 = 11;
-    pub const WIDTH: u32 = 12;
-    pub const VECTOR_SIZE: u32 = 13;
-}
 
 /// The bitcode of the `STAT` part.
 pub fn reflection_module(program: &Program, code: &Emitter) -> Vec<u8> {
@@ -58,14 +47,13 @@ pub fn reflection_module(program: &Program, code: &Emitter) -> Vec<u8> {
 
 /// Describes the result and the parameters of each function of a library, for linkers.
 pub fn annotate_functions(code: &mut Emitter) {
-    const FUNCTIONS: u32 = 1;
     // `DxilParamInputQual`.
     const IN: u32 = 0;
     const OUT: u32 = 1;
     const IN_OUT: u32 = 2;
     let interface = &code.module.interface;
     let llvm = &mut code.llvm;
-    let mut all = list!(llvm, FUNCTIONS);
+    let mut all = list!(llvm, tag::OF_FUNCTIONS);
     for (id, function) in code.functions.iter() {
         let Some(function) = *function else { continue };
         let entry = interface.entry_point(id);
@@ -113,8 +101,7 @@ pub fn annotate_functions(code: &mut Emitter) {
 
 /// Adds `dx.typeAnnotations` for the contents of every buffer.
 fn annotate(llvm: &mut Llvm, program: &Program, reads: &[ConstantRead]) {
-    const STRUCTS: u32 = 0;
-    let all = list!(llvm, STRUCTS);
+    let all = list!(llvm, tag::OF_STRUCTS);
     let mut annotator = Annotator {
         llvm,
         validator: program.options.validator,
@@ -226,9 +213,11 @@ impl Annotator<'_, '_> {
                 row_major,
                 ..
             } => {
-                const ROW_MAJOR: u32 = 1;
-                const COLUMN_MAJOR: u32 = 2;
-                let orientation = if row_major { ROW_MAJOR } else { COLUMN_MAJOR };
+                let orientation = if row_major {
+                    tag::ROW_MAJOR
+                } else {
+                    tag::COLUMN_MAJOR
+                };
                 let matrix = [rows.into(), columns.into(), orientation];
                 all.extend(list!(llvm, tag::MATRIX, &matrix[..]));
             }

@@ -40,8 +40,10 @@ flags! {
     STENCIL_REF 11 9 "stencil reference output";
     TILED_RESOURCES 12 8 "tiled resources";
     TYPED_UAV_LOADS 13 11 "typed UAV loads of additional formats";
+    LEVEL_9_COMPARISON 14 7 "comparison filtering for feature level 9";
     MANY_UAVS 15 3 "64 UAV elements";
     UAVS_AT_EVERY_STAGE 16 2 "UAVs at every stage";
+    RAW_BUFFERS_IN_MODEL_4 17 1 "raw and structured buffers in model 4";
     RASTERIZER_ORDERED 18 12 "rasterizer-ordered views";
     WAVE_OPS 19 14 "wave operations";
     INT64 20 15 "64-bit integers";
@@ -50,6 +52,7 @@ flags! {
     NATIVE_16BIT 23 18 "native 16-bit types";
     SHADING_RATE 24 19 "shading rates";
     RAY_TRACING_1_1 25 20 "ray tracing tier 1.1";
+    SAMPLER_FEEDBACK 26 21 "sampler feedback";
     TYPED_ATOMIC64 27 22 "64-bit atomics on typed resources";
     SHARED_ATOMIC64 28 23 "64-bit atomics on groupshared memory";
     MESH_DERIVATIVES 29 24 "derivatives in mesh and amplification shaders";

@@ -15,6 +15,7 @@ mod dependence;
 mod emit;
 mod flags;
 mod geometry;
+pub(crate) mod keys;
 mod legalize;
 mod listing;
 mod metadata;
@@ -39,12 +40,13 @@ use self::calls::CallGraph;
 pub use self::check::root_signature::check_root_signature;
 use self::dependence::Dependence;
 use self::emit::Emitter;
-use self::flags::Flags;
+pub(crate) use self::flags::Flags;
 use self::needs::Needs;
 pub use self::options::{BranchMarks, DebugOptions, Denormals, Options};
+pub use self::parts::signature::{d3d_min_precision, d3d_name};
 use self::signature::Signatures;
 pub use self::signature::{BySide, Start};
-pub use self::types::class_name;
+pub(crate) use self::types::{class_name, format};
 
 /// Where each element of an entry point's signatures starts, unless it takes no register.
 pub type Starts = BySide<Vec<Option<Start>>>;
@@ -104,6 +106,14 @@ impl Program<'_> {
             _ => None,
         }
     }
+}
+
+/// The name in the source of the function that a linker knows as `symbol`.
+pub(crate) fn unmangled(symbol: &str) -> &str {
+    let mangled = symbol.strip_prefix("\x01?");
+    mangled
+        .and_then(|mangled| mangled.split('@').next())
+        .unwrap_or(symbol)
 }
 
 /// Compiles `module`, whose spans refer to `sources`.

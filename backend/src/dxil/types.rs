@@ -372,6 +372,16 @@ pub fn texel_component(component: Component) -> Component {
     }
 }
 
+/// The component that metadata gives a resource, if any.
+pub fn format(ty: ResourceType) -> Option<Component> {
+    match (ty.contents, ty.kind) {
+        (Contents::Texels { component, .. }, _) => Some(texel_component(component)),
+        (_, ResourceKind::TBuffer) => Some(Component::U32),
+        (_, ResourceKind::AccelerationStructure) => Some(Component::I32),
+        _ => None,
+    }
+}
+
 /// HLSL's name for a type of resource.
 pub fn class_name(ty: ResourceType) -> String {
     use ResourceKind::*;

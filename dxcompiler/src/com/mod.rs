@@ -37,7 +37,7 @@ pub use self::guid::Guid;
 pub use self::hresult::{Error, HResult, Result};
 pub(crate) use self::interface::interface;
 pub use self::interface::{Extends, Interface, NoBase, Returned, VtableFor, guard};
-pub use self::object::{Class, Entry, Face, IUnknown, Member};
+pub use self::object::{Class, Entry, Face, IUnknown, Member, Static};
 pub use self::parameter::{Array, Bool, Out, OutAny, OutPtr};
 pub use self::pointer::{ComPtr, Ref, Unowned};
 pub use self::string::{Bstr, NarrowStr, TaskString, WideChar, WideStr, to_wide};

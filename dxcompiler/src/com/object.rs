@@ -232,3 +232,31 @@ impl<I: ?Sized, T> Drop for Member<I, T> {
         drop(unsafe { Box::from_raw(self.boxed.as_ptr()) });
     }
 }
+
+/// A [`Member`] that nothing owns, for a `static`.
+pub struct Static<I: ?Sized> {
+    face: Face,
+    interface: PhantomData<fn(&I)>,
+}
+
+// SAFETY: its value is `Sync`, and its face never changes.
+unsafe impl<I: ?Sized> Sync for Static<I> {}
+
+impl<I: Extends<dyn NoBase> + ?Sized> Static<I> {
+    pub const fn new<T: Sync>(value: &'static T) -> Self
+    where
+        I: VtableFor<T>,
+    {
+        Self {
+            face: Face {
+                vtable: I::ADDRESS,
+                value: ptr::from_ref(value).cast(),
+            },
+            interface: PhantomData,
+        }
+    }
+
+    pub fn pointer(&'static self) -> Unowned<I> {
+        Unowned::new(&self.face)
+    }
+}

@@ -33,6 +33,28 @@ pub enum Component {
 }
 
 impl Component {
+    /// Every case.
+    pub const ALL: &[Self] = &[
+        Self::Bool,
+        Self::I16,
+        Self::U16,
+        Self::I32,
+        Self::U32,
+        Self::I64,
+        Self::U64,
+        Self::F16,
+        Self::F32,
+        Self::F64,
+        Self::SNormF16,
+        Self::UNormF16,
+        Self::SNormF32,
+        Self::UNormF32,
+        Self::SNormF64,
+        Self::UNormF64,
+        Self::PackedI8,
+        Self::PackedU8,
+    ];
+
     /// The type that holds it in memory and in signatures, where a `Bool` takes 32 bits.
     pub fn storage(self) -> Type {
         use Component::*;

@@ -183,6 +183,11 @@ pub enum Domain {
     Quad,
 }
 
+impl Domain {
+    /// Every case.
+    pub const ALL: &[Self] = &[Self::Isoline, Self::Triangle, Self::Quad];
+}
+
 /// How tessellation factors are rounded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]

@@ -63,6 +63,28 @@ pub enum ResourceKind {
 }
 
 impl ResourceKind {
+    /// Every case.
+    pub const ALL: &[Self] = &[
+        Self::Texture1D,
+        Self::Texture2D,
+        Self::Texture2DMS,
+        Self::Texture3D,
+        Self::TextureCube,
+        Self::Texture1DArray,
+        Self::Texture2DArray,
+        Self::Texture2DMSArray,
+        Self::TextureCubeArray,
+        Self::TypedBuffer,
+        Self::RawBuffer,
+        Self::StructuredBuffer,
+        Self::CBuffer,
+        Self::Sampler,
+        Self::TBuffer,
+        Self::AccelerationStructure,
+        Self::FeedbackTexture2D,
+        Self::FeedbackTexture2DArray,
+    ];
+
     /// Whether it holds texels: a texture or a typed buffer.
     pub fn is_typed(self) -> bool {
         use ResourceKind::*;

@@ -87,3 +87,17 @@ pub enum Interpolation {
     Sample,
     NoPerspectiveSample,
 }
+
+impl Interpolation {
+    /// Every case.
+    pub const ALL: &[Self] = &[
+        Self::Undefined,
+        Self::Constant,
+        Self::Linear,
+        Self::Centroid,
+        Self::NoPerspective,
+        Self::NoPerspectiveCentroid,
+        Self::Sample,
+        Self::NoPerspectiveSample,
+    ];
+}

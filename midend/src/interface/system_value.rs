@@ -67,7 +67,8 @@ macro_rules! system_values {
         pub enum SystemValue { $($variant),* }
 
         impl SystemValue {
-            const ALL: &[Self] = &[$(Self::$variant),*];
+            /// Every meaning.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// Its semantic, in the usual letter case.
             pub fn name(self) -> &'static str {

@@ -8,6 +8,7 @@ mod forms;
 mod fuzz;
 mod kernels;
 mod pack;
+mod reflection;
 mod reporting;
 mod run;
 mod survey;
@@ -20,6 +21,7 @@ use crate::disassembly::Disassembly;
 use crate::forms::Inventory;
 use crate::fuzz::Attempt;
 use crate::pool::{self, Pool, Task};
+use crate::reflection::Reflecting;
 use crate::spirv::{DirectTrial, Screening};
 use crate::suite::Test;
 use crate::tools::Settings;
@@ -52,6 +54,7 @@ enum Command {
     Corpus(corpus::Corpus),
     Forms(forms::Forms),
     Dumpbin(dumpbin::Dumpbin),
+    Reflection(reflection::Reflection),
     Compare(compare::Compare),
     Bench(bench::Bench),
     Kernels(kernels::Kernels),
@@ -72,6 +75,7 @@ impl Cli {
             Some(Command::Corpus(command)) => command.execute(),
             Some(Command::Forms(command)) => command.execute(),
             Some(Command::Dumpbin(command)) => command.execute(),
+            Some(Command::Reflection(command)) => command.execute(),
             Some(Command::Compare(command)) => command.execute(),
             Some(Command::Bench(command)) => command.execute(),
             Some(Command::Kernels(command)) => command.execute(),
@@ -89,6 +93,7 @@ fn serve(kind: &str) -> Result<()> {
         Check::NAME => pool::serve::<Check>(),
         Inventory::NAME => pool::serve::<Inventory>(),
         Disassembly::NAME => pool::serve::<Disassembly>(),
+        Reflecting::NAME => pool::serve::<Reflecting>(),
         Trial::NAME => pool::serve::<Trial>(),
         DirectTrial::NAME => pool::serve::<DirectTrial>(),
         Screening::NAME => pool::serve::<Screening>(),

@@ -4,13 +4,21 @@
 
 #![allow(unsafe_code, clippy::transmute_ptr_to_ptr)]
 
-use super::reflection;
-use anyhow::{Context, Result, bail, ensure};
+use super::reflection::{Answers, Object};
+use anyhow::{Context, Result, bail};
 use com::{IID, Interface, interfaces::IUnknown};
 use hassle_rs::{
     CLSID_DxcAssembler, CLSID_DxcContainerReflection, CLSID_DxcLibrary, DxcCreateInstanceProc,
 };
 use std::path::Path;
+
+/// `DxcBuffer`.
+#[repr(C)]
+struct Buffer {
+    start: *const u8,
+    size: usize,
+    code_page: u32,
+}
 
 com::interfaces! {
     #[uuid("8ba5fb08-5195-40e2-ac58-0d989c3a0102")]
@@ -46,8 +54,31 @@ com::interfaces! {
         fn reflect(&self, part: u32, interface: *const IID, object: *mut Option<IUnknown>) -> i32;
     }
 
+    #[uuid("4605c4cb-2019-492a-ada4-65f20bb7d67f")]
+    unsafe interface Utilities: IUnknown {
+        fn blob_from_blob(&self);
+        fn blob_from_pinned(&self);
+        fn move_to_blob(&self);
+        fn blob(&self);
+        fn load_file(&self);
+        fn stream_from_blob(&self);
+        fn default_include_handler(&self);
+        fn blob_as_utf8(&self);
+        fn blob_as_wide(&self);
+        fn container_part(&self);
+        fn reflect(
+            &self, data: *const Buffer, interface: *const IID, object: *mut Option<IUnknown>
+        ) -> i32;
+    }
+
     #[uuid("5a58797d-a72c-478d-8ba2-efc6b0efe88e")]
     unsafe interface ShaderReflection: IUnknown {}
+
+    #[uuid("8d536ca1-0cca-4956-a837-786963755584")]
+    unsafe interface ShaderReflection11: IUnknown {}
+
+    #[uuid("0a233719-3960-4578-9d7c-203b8b1d9cc1")]
+    unsafe interface FirstShaderReflection11: IUnknown {}
 
     #[uuid("8e349d19-54db-4a56-9dc9-119d87bdb804")]
     unsafe interface LibraryReflection: IUnknown {}
@@ -121,21 +152,72 @@ pub fn assemble(path: &Path, listing: &str) -> Result<Vec<u8>> {
     })
 }
 
-pub fn reflect(path: &Path, container: &[u8]) -> Result<Vec<String>> {
-    // SAFETY: as above; and each describer gets the interface that it is named for.
-    with_blob(path, container, 0, |library, blob| unsafe {
-        let reader: ContainerReader = create(library, &CLSID_DxcContainerReflection)?;
-        let mut part = 0;
-        ensure!(
-            reader.load(&blob) >= 0
-                && reader.find(u32::from_le_bytes(*b"DXIL"), &raw mut part) >= 0,
-            "no shader is in the container"
-        );
-        let open = |interface| receive(|object| reader.reflect(part, interface, object));
-        match open(&ShaderReflection::IID) {
-            Ok(shader) => Ok(reflection::shader(shader.as_raw().as_ptr().cast())),
-            Err(_) => open(&LibraryReflection::IID)
-                .map(|library| reflection::library(library.as_raw().as_ptr().cast())),
+/// A way to reflection.
+#[derive(Clone, Copy)]
+pub enum Route {
+    /// `IDxcContainerReflection::GetPartReflection`, of the `DXIL` part.
+    Part,
+    /// `IDxcUtils::CreateReflection`.
+    Utilities,
+}
+
+/// What the library at `path` answers about `bytes`.
+pub fn reflect(path: &Path, route: Route, bytes: &[u8]) -> Result<Answers> {
+    const INTERFACES: [IID; 5] = [
+        ShaderReflection::IID,
+        LibraryReflection::IID,
+        ShaderReflection11::IID,
+        FirstShaderReflection11::IID,
+        IUnknown::IID,
+    ];
+    // SAFETY: as above; and each walk gets the interface that it is named for.
+    with_blob(path, bytes, 0, |library, blob| unsafe {
+        let mut answers = Answers::default();
+        for interface in INTERFACES {
+            let mut found = None;
+            let status = match route {
+                Route::Part => reflect_part(library, &blob, &interface, &mut found)?,
+                Route::Utilities => {
+                    let utilities: Utilities = create(library, &CLSID_DxcLibrary)?;
+                    let buffer = Buffer {
+                        start: bytes.as_ptr(),
+                        size: bytes.len(),
+                        code_page: 0,
+                    };
+                    utilities.reflect(&raw const buffer, &raw const interface, &raw mut found)
+                }
+            };
+            answers
+                .interface
+                .push(format!("{interface:?}: {status:#x}"));
+            let Some(found) = found else { continue };
+            let object = Object(found.as_raw().as_ptr().cast());
+            answers.interfaces(object, &INTERFACES);
+            if interface == ShaderReflection::IID {
+                answers.shader(object);
+            } else if interface == LibraryReflection::IID {
+                answers.library(object);
+            }
         }
+        Ok(answers)
     })
+}
+
+fn reflect_part(
+    library: &libloading::Library,
+    container: &Blob,
+    interface: &IID,
+    found: &mut Option<IUnknown>,
+) -> Result<i32> {
+    let reader: ContainerReader = create(library, &CLSID_DxcContainerReflection)?;
+    let mut part = 0;
+    // SAFETY: as above.
+    unsafe {
+        if reader.load(container) < 0
+            || reader.find(u32::from_le_bytes(*b"DXIL"), &raw mut part) < 0
+        {
+            bail!("no shader is in the container");
+        }
+        Ok(reader.reflect(part, interface, found))
+    }
 }

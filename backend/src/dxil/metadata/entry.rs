@@ -8,15 +8,9 @@ use crate::bitcode::{FunctionId, MetadataId, Operands};
 use crate::dxil::Entry;
 use crate::dxil::flags::Flags;
 use crate::dxil::geometry::{primitive_code, stream_mask, topology_code};
+use crate::dxil::keys::element as tag;
 use crate::dxil::signature::{BySide, Packed};
 use crate::dxil::types::Llvm;
-
-/// The keys of a signature element's optional properties.
-mod tag {
-    pub const STREAM: u32 = 0;
-    pub const INDEXED_COLUMNS: u32 = 2;
-    pub const USED_COLUMNS: u32 = 3;
-}
 
 impl Describer<'_, '_> {
     fn function(&self, id: FuncId) -> FunctionId {

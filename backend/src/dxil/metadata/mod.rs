@@ -12,27 +12,11 @@ use midend::ir::FuncId;
 pub(super) use self::operand::{ToMetadata, list, node};
 use super::Program;
 use super::flags::Flags;
+use super::keys::entry as property;
 use super::types::{Llvm, Use};
 use crate::bitcode::{Constant, FunctionId, MetadataId, Operands, Value};
 
 pub const PRODUCER: &str = concat!("shaderc-rs ", env!("CARGO_PKG_VERSION"));
-
-/// The keys of an entry point's properties.
-mod property {
-    pub const FLAGS: u32 = 0;
-    pub const GEOMETRY: u32 = 1;
-    pub const DOMAIN: u32 = 2;
-    pub const HULL: u32 = 3;
-    pub const THREADS: u32 = 4;
-    pub const AUTOMATIC_SPACE: u32 = 5;
-    pub const PAYLOAD_SIZE: u32 = 6;
-    pub const ATTRIBUTES_SIZE: u32 = 7;
-    pub const STAGE: u32 = 8;
-    pub const MESH: u32 = 9;
-    pub const AMPLIFICATION: u32 = 10;
-    pub const WAVE_SIZE: u32 = 11;
-    pub const WAVE_SIZE_RANGE: u32 = 23;
-}
 
 /// Writes the metadata of one of a container's modules.
 pub struct Describer<'m, 'a> {

@@ -1,19 +1,12 @@
 //! The lists of resources.
 
-use midend::interface::{Component, Contents, ResourceClass, ResourceFlags, ResourceKind};
+use midend::interface::{Contents, ResourceClass, ResourceFlags};
 
 use super::{Describer, list, node};
 use crate::bitcode::{Constant, MetadataId, Operands, Operator, Value};
 use crate::dxil::Binding;
-use crate::dxil::types::texel_component;
-
-/// The keys of a resource's optional properties.
-mod tag {
-    pub const TEXEL_COMPONENT: u32 = 0;
-    pub const STRIDE: u32 = 1;
-    pub const FEEDBACK: u32 = 2;
-    pub const ATOMIC64: u32 = 3;
-}
+use crate::dxil::keys::resource as tag;
+use crate::dxil::types::format;
 
 impl Describer<'_, '_> {
     pub(super) fn resources(&mut self) -> Option<MetadataId> {
@@ -70,23 +63,11 @@ impl Describer<'_, '_> {
         );
 
         let ty = resource.ty;
-        let mut extras = match ty.contents {
-            Contents::Texels { component, .. } => {
-                list!(
-                    llvm,
-                    tag::TEXEL_COMPONENT,
-                    texel_component(component) as u32
-                )
-            }
-            Contents::Elements { stride, .. } => list!(llvm, tag::STRIDE, stride),
-            Contents::Feedback(kind) => list!(llvm, tag::FEEDBACK, u32::from(kind)),
-            _ if ty.kind == ResourceKind::TBuffer => {
-                list!(llvm, tag::TEXEL_COMPONENT, Component::U32 as u32)
-            }
-            _ if ty.kind == ResourceKind::AccelerationStructure => {
-                list!(llvm, tag::TEXEL_COMPONENT, Component::I32 as u32)
-            }
-            _ => list!(llvm),
+        let mut extras = match (format(ty), ty.contents) {
+            (Some(component), _) => list!(llvm, tag::FORMAT, component as u32),
+            (None, Contents::Elements { stride, .. }) => list!(llvm, tag::STRIDE, stride),
+            (None, Contents::Feedback(kind)) => list!(llvm, tag::FEEDBACK, u32::from(kind)),
+            (None, _) => list!(llvm),
         };
         if binding.has_atomic64 {
             extras.extend(list!(llvm, tag::ATOMIC64, 1u32));

@@ -20,7 +20,7 @@ use crate::dxil::emit::{Emitted, Emitter};
 use crate::dxil::flags::Flags;
 use crate::dxil::needs::Needs;
 use crate::dxil::stages::Stages;
-use crate::dxil::{Binding, Entry, Program};
+use crate::dxil::{Binding, Entry, Program, unmangled};
 
 /// Bytes in which each distinct item is stored once.
 #[derive(Default)]
@@ -228,9 +228,6 @@ fn function_record<'a>(
     pools: &mut Pools<'a>,
 ) -> records::Function {
     let symbol = &code.llvm.functions[function.function].name;
-    let unmangled = symbol
-        .strip_prefix("\x01?")
-        .and_then(|mangled| mangled.split('@').next());
     let callees = &program.calls.callees[function.source];
     let called = imports
         .iter()
@@ -246,7 +243,7 @@ fn function_record<'a>(
     };
     let mut record = records::Function {
         symbol: pools.string(symbol),
-        name: pools.string(unmangled.unwrap_or(symbol)),
+        name: pools.string(unmangled(symbol)),
         resources: pools.optional_list(function.bindings.clone()),
         imports: pools.optional_list(called.map(|import| import.name.get()).collect()),
         stage: (stage as u32).into(),

@@ -57,14 +57,14 @@ fn serialize(
         let precision = if program.interface.native_16bit {
             0
         } else {
-            min_precision(packed.component)
+            d3d_min_precision(packed.component)
         };
         for (&index, row) in element.indices.iter().zip(0..) {
             rows.push(Row {
                 stream: u32::from(element.stream).into(),
                 name_offset: name_offset.into(),
                 semantic_index: index.into(),
-                system_value: system_value(element.system_value, domain, row).into(),
+                system_value: d3d_name(element.system_value, domain, row).into(),
                 component: u32::from(component(packed.component)).into(),
                 register: packed
                     .start
@@ -96,8 +96,8 @@ fn serialize(
     part
 }
 
-/// `DxilProgramSigMinPrecision`.
-fn min_precision(component: Component) -> u32 {
+/// `D3D_MIN_PRECISION`.
+pub fn d3d_min_precision(component: Component) -> u32 {
     match component {
         Component::F16 => 1,
         Component::I16 => 4,
@@ -119,8 +119,8 @@ pub fn component(component: Component) -> u8 {
     }
 }
 
-/// `D3D_NAME`.
-fn system_value(value: SystemValue, domain: Option<Domain>, row: u32) -> u32 {
+/// The `D3D_NAME` of one row of an element.
+pub fn d3d_name(value: SystemValue, domain: Option<Domain>, row: u32) -> u32 {
     use SystemValue::*;
     match (value, domain) {
         (Position, _) => 1,

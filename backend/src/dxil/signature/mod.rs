@@ -24,7 +24,7 @@ pub enum Side {
 }
 
 /// One `T` for each of an entry point's signatures.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[allow(missing_docs)]
 pub struct BySide<T> {
     pub inputs: T,

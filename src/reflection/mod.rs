@@ -1,7 +1,10 @@
 //! What a shader binds and how its buffers are laid out. `--reflect` writes these types as JSON.
 
-use backend::dxil;
-use midend::interface::{self as source, Contents, DataType, DataTypeId, Interface, ResourceClass};
+pub(crate) mod view;
+
+use std::fmt;
+
+use backend::reflection as model;
 use serde::{Deserialize, Serialize};
 
 /// The version of the JSON form. Fields and values may be added without changing it.
@@ -229,160 +232,26 @@ impl Reflection {
         self.bindings.iter().find(|binding| binding.name == name)
     }
 
-    pub(crate) fn new(
-        interface: &Interface,
-        bindings: &[dxil::Binding],
-        starts: &[dxil::Starts],
-    ) -> Self {
-        let entry_point = |(entry, starts): (&source::EntryPoint, &dxil::Starts)| EntryPoint {
-            name: entry.name.clone(),
-            stage: entry.stage().name().into(),
-            threads: entry.threads(),
-            inputs: signature(interface, &entry.inputs, &starts.inputs),
-            outputs: signature(interface, &entry.outputs, &starts.outputs),
-            patch: signature(interface, &entry.patch, &starts.patch),
-        };
-        Self {
-            version: VERSION,
-            profile: interface.profile.to_string(),
-            entry_points: interface
-                .entries
-                .iter()
-                .zip(starts)
-                .map(entry_point)
-                .collect(),
-            bindings: bindings
-                .iter()
-                .map(|assigned| binding(interface, assigned))
-                .collect(),
-        }
+    /// Reads the reflection of a container that any compiler has made, of its PDB file, or of what
+    /// `-Fre` writes.
+    ///
+    /// A container knows less than [`Shader::reflection`](crate::Shader::reflection). It has system
+    /// values in their usual letter case, and names a base class after its type. After
+    /// `-Qstrip_reflect`, bindings have no layouts, and only in a library do they have names.
+    pub fn from_container(bytes: &[u8]) -> Result<Self, ContainerError> {
+        let model = model::read(bytes).map_err(ContainerError)?;
+        Ok(view::reflection(model))
     }
 }
 
-fn signature(
-    interface: &Interface,
-    elements: &[source::Element],
-    starts: &[Option<dxil::Start>],
-) -> Vec<Element> {
-    let mut rows = Vec::new();
-    for (element, start) in elements.iter().zip(starts) {
-        for (row, &index) in (0..).zip(&element.indices) {
-            rows.push(Element {
-                semantic: element.semantic.clone(),
-                index,
-                scalar: scalar(interface, element.component),
-                components: element.columns.into(),
-                register: start.map(|start| start.row + row),
-                first_component: start.map_or(0, |start| start.column.into()),
-                stream: element.stream.into(),
-            });
-        }
-    }
-    rows
-}
+/// Why [`Reflection::from_container`] has failed.
+#[derive(Debug)]
+pub struct ContainerError(model::ReadError);
 
-fn binding(interface: &Interface, assigned: &dxil::Binding) -> Binding {
-    let resource = &interface.resources[assigned.resource];
-    let (contents, size) = match resource.ty.contents {
-        Contents::Texels {
-            component, count, ..
-        } => (
-            Some(Type::Vector {
-                scalar: scalar(interface, component),
-                len: count.into(),
-            }),
-            None,
-        ),
-        Contents::Elements { ty, stride } => (Some(layout(interface, ty, 1)), Some(stride)),
-        Contents::Constants { ty, size } => (Some(layout(interface, ty, 16)), Some(size)),
-        Contents::Untyped | Contents::Feedback(_) => (None, None),
-    };
-    let given = |number| (number != dxil::Binding::UNASSIGNED).then_some(number);
-    Binding {
-        name: resource.name.clone(),
-        class: match resource.ty.class {
-            ResourceClass::CBuffer => Class::Cbv,
-            ResourceClass::Sampler => Class::Sampler,
-            ResourceClass::Srv => Class::Srv,
-            ResourceClass::Uav => Class::Uav,
-        },
-        kind: dxil::class_name(resource.ty),
-        space: given(assigned.space),
-        register: given(assigned.first),
-        count: (resource.count != source::Resource::UNBOUNDED).then_some(resource.count),
-        has_counter: assigned.has_counter,
-        contents,
-        size,
+impl fmt::Display for ContainerError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }
 
-/// Strides are multiples of `row`.
-fn layout(interface: &Interface, id: DataTypeId, row: u32) -> Type {
-    match interface.types[id] {
-        DataType::Scalar(component) => Type::Scalar {
-            scalar: scalar(interface, component),
-        },
-        DataType::Vector(component, len) => Type::Vector {
-            scalar: scalar(interface, component),
-            len: len.into(),
-        },
-        DataType::Matrix {
-            component,
-            rows,
-            columns,
-            row_major,
-        } => {
-            let scalar = scalar(interface, component);
-            let rows = rows.into();
-            let columns = columns.into();
-            let vector: u32 = scalar.size() * if row_major { columns } else { rows };
-            Type::Matrix {
-                scalar,
-                rows,
-                columns,
-                row_major,
-                stride: vector.next_multiple_of(row),
-            }
-        }
-        DataType::Array { element, len } => {
-            let element = Box::new(layout(interface, element, row));
-            Type::Array {
-                stride: element
-                    .size()
-                    .checked_next_multiple_of(row)
-                    .unwrap_or(u32::MAX),
-                element,
-                len,
-            }
-        }
-        DataType::Struct(ref structure) => {
-            let field = |field: &source::Field| Field {
-                name: field.name.clone(),
-                offset: field.offset,
-                ty: layout(interface, field.ty, row),
-            };
-            Type::Struct {
-                name: structure.name.clone(),
-                fields: structure.fields.iter().map(field).collect(),
-                size: structure.size,
-            }
-        }
-    }
-}
-
-fn scalar(interface: &Interface, component: source::Component) -> Scalar {
-    use source::Component::*;
-    let (narrow, wide) = match component {
-        Bool => return Scalar::Bool,
-        I16 => (Scalar::I16, Scalar::I32),
-        U16 => (Scalar::U16, Scalar::U32),
-        F16 | SNormF16 | UNormF16 => (Scalar::F16, Scalar::F32),
-        I32 => return Scalar::I32,
-        U32 | PackedI8 | PackedU8 => return Scalar::U32,
-        F32 | SNormF32 | UNormF32 => return Scalar::F32,
-        I64 => return Scalar::I64,
-        U64 => return Scalar::U64,
-        F64 | SNormF64 | UNormF64 => return Scalar::F64,
-    };
-    if interface.native_16bit { narrow } else { wide }
-}
+impl std::error::Error for ContainerError {}
