@@ -49,8 +49,11 @@ mod library {
         fn load() -> std::result::Result<Self, HassleError> {
             let usual = format!("{DLL_PREFIX}dxcompiler{DLL_SUFFIX}");
             let path = PathBuf::from(std::env::var_os(VARIABLE).unwrap_or(usual.into()));
+            let dxc = Dxc::new(Some(path.clone()))?;
+            // Our own dxcompiler library, which would accept whatever we write, has no such class.
+            dxc.create_intellisense()?;
             Ok(Self {
-                dxc: Dxc::new(Some(path.clone()))?,
+                dxc,
                 dxil: Dxil::new(Some(path))?,
             })
         }

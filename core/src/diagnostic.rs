@@ -140,6 +140,24 @@ pub fn locate(original: spanned::Diagnostic, sources: &SourceMap) -> Diagnostic 
     }
 }
 
+/// `diagnostic` as one line of JSON.
+pub fn json(diagnostic: &Diagnostic) -> String {
+    const VERSION: u32 = 1;
+    let mut object = serde_json::to_value(diagnostic).expect("a diagnostic is plain data");
+    object["version"] = VERSION.into();
+    object.to_string()
+}
+
+/// `at` as Visual Studio reads it.
+pub fn msvc_location(at: &Location) -> String {
+    format!("{}({},{})", at.file, at.line, at.column)
+}
+
+/// `at` as vi reads it.
+pub fn vi_location(at: &Location) -> String {
+    format!("{} +{}:{}", at.file, at.line, at.column)
+}
+
 /// One line of a diagnostic, as it is printed.
 pub struct Line<'a> {
     /// What it starts with.

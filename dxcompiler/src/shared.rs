@@ -2,10 +2,11 @@
 //!
 //! They do not belong to a compiler object, because many engines make one for each shader.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use shaderc_core::Cache;
 
+use crate::com::lock;
 use crate::stack::Stack;
 
 /// More callers than this at once each pay for a new stack.
@@ -36,7 +37,7 @@ pub fn keep_stack(stack: Stack) {
 }
 
 fn with_shared<R>(work: impl FnOnce(&mut Shared) -> R) -> R {
-    work(lock().get_or_insert_with(|| {
+    work(lock(&SHARED).get_or_insert_with(|| {
         // SAFETY: a handler that a library registers is run when that library is unloaded.
         #[cfg(unix)]
         unsafe {
@@ -44,10 +45,6 @@ fn with_shared<R>(work: impl FnOnce(&mut Shared) -> R) -> R {
         };
         Shared::default()
     }))
-}
-
-fn lock() -> MutexGuard<'static, Option<Shared>> {
-    SHARED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A thread that still compiles while the process ends has its own stack and hold on the cache.

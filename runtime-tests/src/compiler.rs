@@ -107,6 +107,8 @@ pub enum Compiler {
     BuiltIn,
     /// DXC's library, in this process.
     Dxc,
+    /// Another `dxcompiler` library, in this process.
+    Library(PathBuf),
     /// A program that takes dxc's command line, and its first arguments.
     Command(Vec<String>),
 }
@@ -118,6 +120,7 @@ impl std::str::FromStr for Compiler {
         match text {
             "built-in" => Ok(Self::BuiltIn),
             "DXC" => Ok(Self::Dxc),
+            _ if text.ends_with(std::env::consts::DLL_SUFFIX) => Ok(Self::Library(text.into())),
             _ => shlex::split(text)
                 .filter(|words| !words.is_empty())
                 .map(Self::Command)
@@ -131,6 +134,7 @@ impl fmt::Display for Compiler {
         match self {
             Self::BuiltIn => f.write_str("shaderc-rs"),
             Self::Dxc => f.write_str("DXC"),
+            Self::Library(path) => path.display().fmt(f),
             Self::Command(words) => f.write_str(&words.join(" ")),
         }
     }
@@ -143,6 +147,7 @@ impl Compiler {
         match self {
             Self::BuiltIn => Ok(compile_in_process(job)),
             Self::Dxc => tools.dxc()?.compile(job),
+            Self::Library(path) => tools.library(path)?.compile(job),
             Self::Command(words) => run_command(words, job, tools),
         }
     }

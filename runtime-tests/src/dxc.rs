@@ -1,5 +1,6 @@
 //! Microsoft's compiler library: the validator that judges every container, and the rival compiler.
 
+mod client;
 mod com;
 mod reflection;
 mod windows_validator;
@@ -9,9 +10,8 @@ use self::reflection::Answers;
 use crate::compiler::{Job, Refusal};
 use crate::listing::Listing;
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use hassle_rs::{
-    DxcBlob, DxcCompiler, DxcIncludeHandler, DxcLibrary, DxcOperationResult, DxcValidator,
-};
+pub(crate) use client::Client;
+use hassle_rs::{DxcBlob, DxcOperationResult, DxcValidator};
 use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
@@ -24,8 +24,7 @@ pub const LIBRARY_VARIABLE: &str = "SHADERC_DXC_LIBRARY";
 /// DXC's compiler, disassembler, assembler and validator.
 pub struct Dxc {
     path: PathBuf,
-    library: DxcLibrary,
-    compiler: DxcCompiler,
+    client: Client,
     validator: DxcValidator,
     windows_validator: Option<RefCell<WindowsValidator>>,
 }
@@ -43,14 +42,14 @@ impl Dxc {
         };
         let missing =
             || format!("Microsoft's validator is missing: set {LIBRARY_VARIABLE} to DXC's library");
-        // The objects outlive these handles, so the library is never unloaded.
-        let dxc = ManuallyDrop::new(hassle_rs::Dxc::new(Some(path.clone())).with_context(missing)?);
+        let client = Client::load(&path).with_context(missing)?;
+        ensure!(client.is_microsofts, missing());
+        // The validator outlives this handle, so the library is never unloaded.
         let dxil =
             ManuallyDrop::new(hassle_rs::Dxil::new(Some(path.clone())).with_context(missing)?);
         Ok(Self {
             path,
-            library: dxc.create_library()?,
-            compiler: dxc.create_compiler()?,
+            client,
             validator: dxil.create_validator()?,
             windows_validator: WindowsValidator::find().map(RefCell::new),
         })
@@ -62,9 +61,7 @@ impl Dxc {
 
     /// Compiles `job` in this process.
     pub fn compile(&self, job: &Job) -> Result<Result<Vec<u8>, Refusal>> {
-        let source = std::fs::read(&job.file)
-            .with_context(|| format!("cannot read {}", job.file.display()))?;
-        self.compile_text(&source, job)
+        Ok(self.client.compile(job)?.map(signed))
     }
 
     /// Compiles `source` as if it were the job's file.
@@ -73,28 +70,7 @@ impl Dxc {
         source: &[u8],
         job: &Job,
     ) -> Result<Result<Vec<u8>, Refusal>> {
-        let blob = self.library.create_blob_with_encoding(source)?;
-        // The library refuses this flag of the program.
-        let flags: Vec<&str> = job
-            .flags
-            .iter()
-            .map(String::as_str)
-            .filter(|&flag| flag != "-nologo")
-            .collect();
-        let profile = job.value("-T").unwrap_or_default();
-        let entry = job
-            .value("-E")
-            .unwrap_or(if job.stage() == "lib" { "" } else { "main" });
-        let name = job.file.to_string_lossy();
-        Ok(
-            match self
-                .compiler
-                .compile(&blob, &name, entry, profile, &flags, Some(&mut Files), &[])
-            {
-                Ok(result) => Ok(signed(result.get_result()?.to_vec())),
-                Err((result, _)) => Err(Refusal::Errors(errors(&result))),
-            },
-        )
+        Ok(self.client.compile_text(source, job)?.map(signed))
     }
 
     /// Whether Microsoft's validator for Windows is among those that [`Self::validate`] asks.
@@ -129,7 +105,7 @@ impl Dxc {
         let copy = container.to_vec();
         let verdict = self
             .validator
-            .validate(self.library.create_blob_with_encoding(&copy)?.into());
+            .validate(self.client.library.create_blob_with_encoding(&copy)?.into());
         verdict
             .map(drop)
             .map_err(|(result, _)| anyhow!(errors(&result)))
@@ -137,9 +113,14 @@ impl Dxc {
 
     /// DXC's listing of a container.
     pub fn disassemble(&self, container: &[u8]) -> Result<String> {
-        let blob = self.library.create_blob_with_encoding(container)?.into();
+        let blob = self
+            .client
+            .library
+            .create_blob_with_encoding(container)?
+            .into();
         Ok(text(
-            self.compiler
+            self.client
+                .compiler
                 .disassemble(&blob)
                 .context("DXC cannot disassemble the container")?
                 .into(),
@@ -181,12 +162,4 @@ fn text(blob: DxcBlob) -> String {
     String::from_utf8_lossy(blob.as_slice())
         .trim_end_matches(['\0', '\n'])
         .to_owned()
-}
-
-struct Files;
-
-impl DxcIncludeHandler for Files {
-    fn load_source(&mut self, path: String) -> Option<String> {
-        Some(testcase::decode(&std::fs::read(path).ok()?))
-    }
 }

@@ -26,6 +26,7 @@ mod report;
 mod spirv;
 mod suite;
 mod tools;
+mod twin;
 mod vkd3d;
 
 pub use commands::Cli;

@@ -1,11 +1,12 @@
 //! What a worker process knows and holds: its settings, and referees loaded on first use.
 
 use crate::compiler::{Compiler, Job, Refusal};
-use crate::dxc::Dxc;
+use crate::dxc::{Client, Dxc};
 use crate::gpu::Gpu;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::cell::OnceCell;
+use std::path::Path;
 use std::time::Duration;
 
 /// The choices that hold for a whole run.
@@ -32,6 +33,7 @@ pub struct Tools {
     /// The choices that hold for the whole run.
     pub settings: Settings,
     dxc: OnceCell<Dxc>,
+    library: OnceCell<Client>,
     gpu: OnceCell<Gpu>,
 }
 
@@ -41,6 +43,7 @@ impl Tools {
         Self {
             settings,
             dxc: OnceCell::new(),
+            library: OnceCell::new(),
             gpu: OnceCell::new(),
         }
     }
@@ -65,6 +68,11 @@ impl Tools {
     /// DXC's library.
     pub fn dxc(&self) -> Result<&Dxc> {
         get_or_load(&self.dxc, Dxc::load)
+    }
+
+    /// The library under test, which is at `path`.
+    pub(crate) fn library(&self, path: &Path) -> Result<&Client> {
+        get_or_load(&self.library, || Client::load(path))
     }
 
     /// The chosen adapter, opened.

@@ -10,13 +10,10 @@ use codespan_reporting::term::termcolor::{
 use codespan_reporting::term::{self, Chars, Config};
 use midend::diagnostic::Reported;
 use shaderc_core::arguments::DiagnosticFormat;
-use shaderc_core::diagnostic::{self, Label};
+use shaderc_core::diagnostic::{self, Label, msvc_location, vi_location};
 
 use super::{CommandError, Outcome};
 use crate::{Diagnostic, Location};
-
-/// The version of the JSON form, which is one object on each line.
-const JSON_VERSION: u32 = 1;
 
 #[derive(Clone, Copy, Default)]
 pub struct Reporter(pub DiagnosticFormat);
@@ -68,18 +65,8 @@ impl Reporter {
 
 type Written = Result<(), Box<dyn std::error::Error>>;
 
-fn msvc_location(at: &Location) -> String {
-    format!("{}({},{})", at.file, at.line, at.column)
-}
-
-fn vi_location(at: &Location) -> String {
-    format!("{} +{}:{}", at.file, at.line, at.column)
-}
-
 fn write_json(diagnostic: &Diagnostic, out: &mut Buffer) -> Written {
-    let mut object = serde_json::to_value(diagnostic)?;
-    object["version"] = JSON_VERSION.into();
-    Ok(writeln!(out, "{object}")?)
+    Ok(writeln!(out, "{}", diagnostic::json(diagnostic))?)
 }
 
 fn write_text(

@@ -9,7 +9,8 @@ use midend::source::Span;
 
 use super::flags::{self, Action, Flag, Role};
 use super::{
-    ArgumentError, ArgumentFiles, DiagnosticFormat, OutputPaths, Result, refusals, response,
+    ArgumentError, ArgumentFiles, Call, DiagnosticFormat, OutputPaths, Result, TextEncoding,
+    refusals, response,
 };
 use crate::Options;
 
@@ -20,10 +21,13 @@ const MAX_RESPONSE_DEPTH: usize = 8;
 /// known.
 pub(super) struct Draft<'a> {
     pub files: &'a dyn ArgumentFiles,
+    /// `None` for a command line.
+    pub call: Option<Call>,
 
     pub options: Options,
     pub outputs: OutputPaths,
     pub diagnostic_format: DiagnosticFormat,
+    pub text_encoding: TextEncoding,
     pub lists_includes: bool,
     pub private_file: Option<PathBuf>,
     pub root_signature_file: Option<PathBuf>,
@@ -85,9 +89,11 @@ impl<'a> Draft<'a> {
     pub fn new(source: Option<PathBuf>, files: &'a dyn ArgumentFiles) -> Self {
         Self {
             files,
+            call: None,
             options: Options::new(Profile::default()),
             outputs: OutputPaths::default(),
             diagnostic_format: DiagnosticFormat::default(),
+            text_encoding: TextEncoding::default(),
             lists_includes: false,
             private_file: None,
             root_signature_file: None,

@@ -52,6 +52,7 @@ impl Draft<'_> {
             options: self.options,
             outputs: self.outputs,
             diagnostic_format: self.diagnostic_format,
+            text_encoding: self.text_encoding,
             lists_includes: self.lists_includes,
             private_file: self.private_file,
             root_signature_file: self.root_signature_file,
@@ -126,6 +127,11 @@ impl Draft<'_> {
     }
 
     fn only_source(&self) -> Result<PathBuf> {
+        // DXC's library takes the last name, and has this one for a source without any.
+        if let Some(call) = &self.call {
+            let name = self.paths.last().or(call.source.as_ref());
+            return Ok(name.cloned().unwrap_or_else(|| "hlsl.hlsl".into()));
+        }
         match &self.paths[..] {
             [source] => Ok(source.clone()),
             [] => Err(ArgumentError::new("no source file is given")),
@@ -194,7 +200,11 @@ impl Draft<'_> {
             }
             return Ok(());
         }
-        let embeds_unasked = flags.full && !flags.embed && !flags.strip && pdb.is_none();
+        let takes_pdb = match &self.call {
+            Some(call) => call.takes_pdb,
+            None => pdb.is_some(),
+        };
+        let embeds_unasked = flags.full && !flags.embed && !flags.strip && !takes_pdb;
         let pdb_file = pdb.filter(|path| !is_folder(path));
         let defines = options
             .hlsl

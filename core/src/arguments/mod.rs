@@ -16,7 +16,7 @@ use midend::source::SourceFile;
 
 use self::draft::Draft;
 pub use self::paths::{OutputPaths, is_folder};
-use crate::Options;
+use crate::{Language, Options};
 
 /// A command line that has been read. The core obeys `options`, and its caller all the rest.
 #[derive(Clone, Debug)]
@@ -29,6 +29,8 @@ pub struct Arguments {
     pub outputs: OutputPaths,
     /// How to print diagnostics.
     pub diagnostic_format: DiagnosticFormat,
+    /// `-encoding`.
+    pub text_encoding: TextEncoding,
     /// `-H`.
     pub lists_includes: bool,
     /// `-setprivate`. [`finish_shader`](crate::edit::finish_shader) obeys this and the next two.
@@ -58,6 +60,26 @@ pub enum DiagnosticFormat {
     Msvc,
     Vi,
     Json,
+}
+
+/// How a caller of the `dxcompiler` library wants its text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TextEncoding {
+    /// What the command line always writes.
+    #[default]
+    Utf8,
+    /// As `wchar_t`.
+    Wide,
+}
+
+/// A call of the `dxcompiler` library. Its source is at hand, so its name is only a label: it may
+/// be missing, and its extension says nothing of the language.
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// The name, if it does not come among the arguments.
+    pub source: Option<PathBuf>,
+    /// Whether the caller gets the PDB file, so that `-Zi` need not embed it.
+    pub takes_pdb: bool,
 }
 
 /// The files that reading a command line may look at.
@@ -121,7 +143,22 @@ impl Arguments {
         words: impl IntoIterator<Item = impl AsRef<str>>,
         files: &dyn ArgumentFiles,
     ) -> Result<Self> {
-        let mut draft = Draft::new(source, files);
+        Self::read(Draft::new(source, files), words)
+    }
+
+    /// Reads the `words` of a `call`.
+    pub fn parse_call(call: Call, words: &[String], files: &dyn ArgumentFiles) -> Result<Self> {
+        let mut draft = Draft::new(None, files);
+        draft.options.language = Some(Language::Hlsl);
+        draft.call = Some(call);
+        let arguments = Self::read(draft, words)?;
+        if arguments.dump.is_some() {
+            return Err(ArgumentError::not_a_compilation());
+        }
+        Ok(arguments)
+    }
+
+    fn read(mut draft: Draft, words: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
         let mut words = words
             .into_iter()
             .map(|word| word.as_ref().to_owned())

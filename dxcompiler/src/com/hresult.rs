@@ -5,6 +5,11 @@
 #[repr(transparent)]
 pub struct HResult(pub i32);
 
+impl HResult {
+    /// `S_FALSE`: success, of a lesser kind.
+    pub const FALSE: Self = Self(1);
+}
+
 /// An `HRESULT` that means failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Error(pub u32);
@@ -42,6 +47,8 @@ impl Error {
     #[cfg(windows)]
     pub const NOT_FOUND: Self = Self::from_os(1168);
 
+    /// `DXC_E_INPUT_FILE_TOO_LARGE`.
+    pub const INPUT_TOO_LARGE: Self = Self(0x80AA_0003);
     /// `DXC_E_STRING_ENCODING_FAILED`.
     pub const STRING_ENCODING_FAILED: Self = Self(0x80AA_000C);
     /// `DXC_E_CONTAINER_INVALID`.
@@ -58,6 +65,12 @@ impl Error {
     /// `HRESULT_FROM_WIN32`. Outside Windows, DXC gives it `errno`.
     pub const fn from_os(code: i32) -> Self {
         Self(0x8007_0000 | (code as u32 & 0xFFFF))
+    }
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:#010X}", self.0)
     }
 }
 

@@ -157,7 +157,7 @@ macro_rules! interface {
             fn $method(&self $(, $parameter: $type)*) -> $returned;
         )*}
 
-        #[allow(clippy::too_many_arguments, dead_code)]
+        #[allow(clippy::too_many_arguments, dead_code, unused_imports)]
         const _: () = {
             use std::ffi::c_void;
 

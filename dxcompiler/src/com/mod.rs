@@ -33,6 +33,8 @@ mod parameter;
 mod pointer;
 mod string;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use self::guid::Guid;
 pub use self::hresult::{Error, HResult, Result};
 pub(crate) use self::interface::interface;
@@ -40,4 +42,9 @@ pub use self::interface::{Extends, Interface, NoBase, Returned, VtableFor, guard
 pub use self::object::{Class, Entry, Face, IUnknown, Member, Static};
 pub use self::parameter::{Array, Bool, Out, OutAny, OutPtr};
 pub use self::pointer::{ComPtr, Ref, Unowned};
-pub use self::string::{Bstr, NarrowStr, TaskString, WideChar, WideStr, to_wide};
+pub use self::string::{Bstr, NarrowStr, TaskString, WideChar, WideStr, free_task_memory, to_wide};
+
+/// The state of an object, even if a method has panicked while it held it.
+pub fn lock<T>(state: &Mutex<T>) -> MutexGuard<'_, T> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
+}

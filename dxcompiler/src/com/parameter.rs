@@ -39,6 +39,10 @@ impl<'a, T> Out<'a, T> {
         Self(Some(unsafe { &mut *std::ptr::from_mut(place).cast() }))
     }
 
+    pub fn null() -> Self {
+        Self(None)
+    }
+
     pub fn is_null(&self) -> bool {
         self.0.is_none()
     }
@@ -58,6 +62,13 @@ impl<'a, T> Out<'a, T> {
 
 /// `T` is a pointer, and `None` is null.
 impl<T> Out<'_, Option<T>> {
+    /// Makes it null, if it is wanted at all.
+    pub fn clear(&mut self) {
+        if let Some(place) = &mut self.0 {
+            place.write(None);
+        }
+    }
+
     /// Hands over what `make` makes. After a failure the caller finds null.
     pub fn give(self, make: impl FnOnce() -> Result<T>) -> Result {
         let place = self.0.ok_or(Error::POINTER)?.write(None);
@@ -102,10 +113,6 @@ impl<T> Clone for Array<'_, T> {
 impl<T> Copy for Array<'_, T> {}
 
 impl<'a, T> Array<'a, T> {
-    pub fn new(elements: &'a [T]) -> Self {
-        Self(elements.as_ptr(), PhantomData)
-    }
-
     pub fn address(self) -> *const T {
         self.0
     }

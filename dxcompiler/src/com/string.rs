@@ -114,11 +114,19 @@ unsafe fn allocate(size: usize) -> *mut c_void {
     unsafe { libc::malloc(size) }
 }
 
+/// `CoTaskMemFree`.
+#[cfg(unix)]
+pub unsafe fn free_task_memory(memory: *mut c_void) {
+    unsafe { libc::free(memory) }
+}
+
 #[cfg(windows)]
 #[link(name = "ole32")]
 unsafe extern "system" {
     #[link_name = "CoTaskMemAlloc"]
     fn allocate(size: usize) -> *mut c_void;
+    #[link_name = "CoTaskMemFree"]
+    pub fn free_task_memory(memory: *mut c_void);
 }
 
 #[cfg(windows)]

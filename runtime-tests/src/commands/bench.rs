@@ -1,7 +1,7 @@
 //! `bench`: compile times beside DXC's, on one thread and in one run.
 
 use super::{Subject, geometric_mean};
-use crate::compiler::Job;
+use crate::compiler::{Compiler, Job};
 use crate::corpus::{self, Expect};
 use crate::spirv::{Rival, Screening};
 use crate::tools::Tools;
@@ -22,7 +22,7 @@ pub struct Bench {
     /// From lists of jobs, take only real programs
     #[arg(long)]
     samples: bool,
-    /// Compiles of each job, of which the fastest counts
+    /// Compiles of each job, of which the fastest counts. A library gets one
     #[arg(long, value_name = "COUNT", default_value_t = 3)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
@@ -79,18 +79,15 @@ impl Bench {
         }
 
         let tools = Tools::new(pool.settings);
-        let mut timings = Vec::new();
-        for named in jobs.iter().progress() {
-            if let Some(ours) = self.best_time(|| Ok(tools.compile(&named.job)?.is_ok()))?
-                && let Some(theirs) = self.best_time(|| rival.compile(&named.job, &tools))?
-            {
-                timings.push(Timing {
-                    named,
-                    ours,
-                    theirs,
-                });
-            }
-        }
+        let ours = |job: &Job| Ok(tools.compile(job)?.is_ok());
+        let theirs = |job: &Job| rival.compile(job, &tools);
+        let timings = if let Compiler::Library(path) = &self.subject.compiler {
+            tools.library(path)?;
+            tools.dxc()?;
+            time_in_sequence(&jobs, ours, theirs)?
+        } else {
+            self.time_in_turns(&jobs, ours, theirs)?
+        };
         ensure!(!timings.is_empty(), "no job is compiled by both compilers");
         let left_out = count - timings.len();
         println!(
@@ -113,6 +110,27 @@ impl Bench {
             report::save(path, &report::chart(points, &self.subject.title()))?;
         }
         Ok(true)
+    }
+
+    fn time_in_turns<'a>(
+        &self,
+        jobs: &'a [NamedJob],
+        ours: impl Fn(&Job) -> Result<bool>,
+        theirs: impl Fn(&Job) -> Result<bool>,
+    ) -> Result<Vec<Timing<'a>>> {
+        let mut timings = Vec::new();
+        for named in jobs.iter().progress() {
+            if let Some(ours) = best_time(self.repeat, || ours(&named.job))?
+                && let Some(theirs) = best_time(self.repeat, || theirs(&named.job))?
+            {
+                timings.push(Timing {
+                    named,
+                    ours,
+                    theirs,
+                });
+            }
+        }
+        Ok(timings)
     }
 
     fn inputs(&self, jobs: &[NamedJob]) -> Vec<PathBuf> {
@@ -224,19 +242,45 @@ impl Bench {
         }
         Ok(jobs)
     }
+}
 
-    /// In milliseconds, reading the files included. `None` if `compile` says that it failed.
-    fn best_time(&self, compile: impl Fn() -> Result<bool>) -> Result<Option<f64>> {
-        let mut best = f64::INFINITY;
-        for _ in 0..self.repeat {
-            let start = Instant::now();
-            if !compile()? {
-                return Ok(None);
-            }
-            best = best.min(start.elapsed().as_secs_f64() * 1000.0);
-        }
-        Ok(Some(best))
+/// Times each job once, and each compiler's jobs in a row, as an engine compiles them. A library
+/// keeps a cache, which a second compile of the same job would flatter.
+fn time_in_sequence(
+    jobs: &[NamedJob],
+    ours: impl Fn(&Job) -> Result<bool>,
+    theirs: impl Fn(&Job) -> Result<bool>,
+) -> Result<Vec<Timing<'_>>> {
+    let mut our_times = Vec::new();
+    for named in jobs {
+        our_times.push(best_time(1, || ours(&named.job))?);
     }
+    let mut timings = Vec::new();
+    for (named, ours) in jobs.iter().zip(our_times).progress() {
+        if let Some(ours) = ours
+            && let Some(theirs) = best_time(1, || theirs(&named.job))?
+        {
+            timings.push(Timing {
+                named,
+                ours,
+                theirs,
+            });
+        }
+    }
+    Ok(timings)
+}
+
+/// In milliseconds, reading the files included. `None` if `compile` says that it failed.
+fn best_time(repeat: u32, compile: impl Fn() -> Result<bool>) -> Result<Option<f64>> {
+    let mut best = f64::INFINITY;
+    for _ in 0..repeat {
+        let start = Instant::now();
+        if !compile()? {
+            return Ok(None);
+        }
+        best = best.min(start.elapsed().as_secs_f64() * 1000.0);
+    }
+    Ok(Some(best))
 }
 
 /// Prints a compiler's row of the table, and gives its total.

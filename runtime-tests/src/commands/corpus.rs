@@ -1,7 +1,9 @@
 //! `corpus`: counts what a compiler gets right in a list of jobs.
 
 use super::{Selection, Subject};
+use crate::compiler::Compiler;
 use crate::corpus::{Aspect, Check, Comparison, Expect, Listed, Translation, Verdict, gist};
+use crate::twin::Twin;
 use crate::vkd3d::Vkd3d;
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
@@ -23,6 +25,9 @@ pub struct Corpus {
     /// Also compare signatures, root signatures, bindings and operation counts with DXC's
     #[arg(long)]
     compare: bool,
+    /// Only check that this other compiler gives the same bytes, or refuses the job too
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["compare", "floors"])]
+    same_as: Option<Compiler>,
     /// Jobs to name for each kind of failure
     #[arg(long, value_name = "COUNT", default_value_t = 2)]
     show: usize,
@@ -54,6 +59,9 @@ struct Ratio {
 
 impl Corpus {
     pub fn execute(self) -> Result<bool> {
+        if let Some(other) = &self.same_as {
+            return self.check_sameness(other);
+        }
         let check = |listed| Check {
             listed,
             compares: self.compare,
@@ -73,6 +81,25 @@ impl Corpus {
             Some(path) => tally.meets_floors(path),
             None => Ok(tally.failures.is_empty()),
         }
+    }
+
+    fn check_sameness(&self, other: &Compiler) -> Result<bool> {
+        let jobs = self.selection.jobs()?;
+        let twin = |listed: &Listed| Twin {
+            job: listed.job(),
+            other: other.clone(),
+        };
+        let twins: Vec<_> = jobs.iter().map(twin).collect();
+        let differences = self.subject.pool(None, None)?.map(&twins)?;
+        let mut tally = Tally::default();
+        for (listed, difference) in jobs.iter().zip(differences) {
+            tally.count(format!("the same as {other}"), difference.is_none());
+            if let Some(difference) = difference {
+                tally.fail(gist(&difference), listed, &difference);
+            }
+        }
+        tally.print(self.show);
+        Ok(tally.failures.is_empty())
     }
 }
 

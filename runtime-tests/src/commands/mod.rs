@@ -25,6 +25,7 @@ use crate::reflection::Reflecting;
 use crate::spirv::{DirectTrial, Screening};
 use crate::suite::Test;
 use crate::tools::Settings;
+use crate::twin::Twin;
 use crate::{dxc::Dxc, gpu};
 use anyhow::{Result, bail, ensure};
 use clap::{Args, Parser, Subcommand};
@@ -96,6 +97,7 @@ fn serve(kind: &str) -> Result<()> {
         Reflecting::NAME => pool::serve::<Reflecting>(),
         Trial::NAME => pool::serve::<Trial>(),
         DirectTrial::NAME => pool::serve::<DirectTrial>(),
+        Twin::NAME => pool::serve::<Twin>(),
         Screening::NAME => pool::serve::<Screening>(),
         _ => bail!("no task is called `{kind}`"),
     }
@@ -148,8 +150,8 @@ impl Selection {
 /// The compiler under test, and how its work is shared out.
 #[derive(Args)]
 struct Subject {
-    /// The compiler: `built-in` for shaderc-rs, `DXC` for Microsoft's library, or a command that
-    /// takes dxc's flags
+    /// The compiler: `built-in` for shaderc-rs, `DXC` for Microsoft's library, the path of another
+    /// dxcompiler library, or a command that takes dxc's flags
     #[arg(long, value_name = "COMMAND", default_value = "built-in")]
     compiler: Compiler,
     /// Add a flag to every compile, such as --flag=-Od

@@ -5,7 +5,7 @@ use midend::diagnostic::Warning;
 use super::Role::{ForDumpToo, Plain};
 use super::{Flag, check_among, dxc};
 use crate::arguments::draft::Draft;
-use crate::arguments::{ArgumentError, Result};
+use crate::arguments::{ArgumentError, Result, TextEncoding};
 
 pub const FLAGS: &[Flag] = &[
     dxc(
@@ -26,7 +26,7 @@ pub const FLAGS: &[Flag] = &[
     STRIP_REFLECTION_FROM_DXIL,
     dxc(&["encoding"], ForDumpToo)
         .help("Text is always written as UTF-8")
-        .parsed("utf8", |_, value| check_among(value, &["utf8"])),
+        .parsed("utf8", set_encoding),
     dxc(
         &["no-legacy-cbuf-layout", "not_use_legacy_cbuf_load"],
         Plain,
@@ -159,4 +159,13 @@ fn toggle(draft: &mut Draft, name: &str, is_enabled: bool) -> Result {
         return Err(ArgumentError::new(message));
     }
     Ok(())
+}
+
+/// Only the library has a choice.
+fn set_encoding(draft: &mut Draft, name: &str) -> Result {
+    if draft.call.is_some() && ["wide", "utf16", "utf32"].contains(&name) {
+        draft.text_encoding = TextEncoding::Wide;
+        return Ok(());
+    }
+    check_among(name, &["utf8"])
 }

@@ -195,6 +195,12 @@ pub(super) fn find(text: &str) -> Option<Use<'_>> {
     })
 }
 
+/// Whether the argument `-text` is a flag whose value is the next argument.
+pub fn needs_operand(text: &str) -> bool {
+    find(text)
+        .is_some_and(|found| found.joined_value.is_none() && !found.flag.operands().is_empty())
+}
+
 /// A row of a table, until it gets its action and becomes a [`Flag`].
 struct Row {
     names: &'static [&'static str],
