@@ -99,7 +99,7 @@ fn module(text: &str) -> Vec<String> {
         }
         let end = if line.contains("call void @llvm.dbg.") {
             line.find(" ; ")
-        } else if line.contains(" @dx.op.") {
+        } else if line.starts_with("  ") && line.contains("dx.op.") {
             let comment = line.find("  ; ");
             comment.and_then(|start| Some(start + line[start..].find('(')?))
         } else {
@@ -131,8 +131,11 @@ fn tables(text: &str) -> Vec<String> {
         let has_any = |titles: &[&str]| titles.iter().any(|title| line.contains(title));
         is_shared = (is_shared || has_any(&SHARED)) && !has_any(&OTHERS);
         if is_shared && line != ";" {
-            // DXC ends an array of structs with two semicolons, which moves its offset.
-            let line = line.replace("];;", "]; ");
+            // DXC ends an array of structs with two semicolons, which moves its offset. Release
+            // 1.8 also doubles a word in one title.
+            let line = line
+                .replace("];;", "];")
+                .replace("signature signature", "signature");
             let words: Vec<_> = line.split("; Offset").map(str::trim_end).collect();
             lines.push(words.join("; Offset"));
         }

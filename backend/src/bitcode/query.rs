@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{AttributeGroup, Constant, Metadata, MetadataId, Module, Subject, Type, Value};
+use super::{AttributeGroup, Constant, Metadata, MetadataId, Module, Subject, Type, TypeId, Value};
 
 impl Module {
     /// The nodes that `!name` lists. Empty if there is no such name.
@@ -106,7 +106,7 @@ impl Type {
     }
 
     /// The types that this one is made of.
-    pub fn parts(&self) -> impl DoubleEndedIterator<Item = super::TypeId> {
+    pub fn parts(&self) -> impl DoubleEndedIterator<Item = TypeId> {
         let (first, rest) = match self {
             Type::Pointer { to, .. } => (Some(*to), &[][..]),
             Type::Array { element, .. } | Type::Vector { element, .. } => (Some(*element), &[][..]),

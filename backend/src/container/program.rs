@@ -35,5 +35,8 @@ pub fn is_ours(container: &[u8]) -> bool {
     };
     let name = |node| module.text_of(module.operand_of(node, 0)?);
     // What another tool has linked names each of its makers.
-    matches!(module.named("llvm.ident"), &[only] if name(only).is_some_and(|name| name.starts_with(OUR_NAME)))
+    let &[only] = module.named("llvm.ident") else {
+        return false;
+    };
+    name(only).is_some_and(|name| name.starts_with(OUR_NAME))
 }

@@ -8,7 +8,7 @@ pub struct Feature {
     flag: Flags,
     /// In the `SFI0` part.
     bit: u32,
-    pub description: &'static str,
+    description: &'static str,
 }
 
 macro_rules! flags {
@@ -83,6 +83,12 @@ impl Flags {
         FEATURES
             .iter()
             .filter(move |feature| self.contains(feature.flag))
+    }
+
+    /// What the feature with this bit of the `SFI0` part is.
+    pub fn describe_feature(bit: u32) -> Option<&'static str> {
+        let feature = FEATURES.iter().find(|feature| feature.bit == bit)?;
+        Some(feature.description)
     }
 
     pub fn feature_bits(self) -> u64 {

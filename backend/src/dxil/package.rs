@@ -116,7 +116,7 @@ pub fn run<'a>(
         ) {
             attach_marks(&mut code, emitted);
         }
-        shader.listing = Some(listing::listing(program, &code, &hex(hash.digest)));
+        shader.listing = Some(listing::listing(&shader.container, &code));
     }
     shader
 }

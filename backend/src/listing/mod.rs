@@ -1,11 +1,16 @@
 //! The text of a shader, whoever compiled it: a summary in comments, then the module.
 
+mod buffers;
 mod opcodes;
+mod resources;
+mod signatures;
+pub(crate) mod summary;
 
 use std::fmt::{self, Write};
 
 use crate::bitcode::{self, FunctionId, Module, Value};
 use crate::container::{self, Part};
+use crate::reflection;
 
 /// A listing may have this many bytes, and so many more for each byte of its input. A type or a
 /// constant is written out wherever it is used, so a small file could stand for any amount of text.
@@ -54,7 +59,13 @@ pub fn disassemble(bytes: &[u8]) -> Result<String, DisassembleError> {
         text: String::new(),
         limit: BASE_LIMIT.saturating_add(bytes.len().saturating_mul(LIMIT_PER_BYTE)),
     };
-    write(&module, &mut out).or(Err(DisassembleError::TooLong))?;
+    let reflection = match container::parts(bytes) {
+        Some(_) => reflection::read(bytes),
+        None => reflection::read_module(&module, None),
+    };
+    summary::write(bytes, reflection, &mut out)
+        .and_then(|()| write_module(&module, &mut out))
+        .or(Err(DisassembleError::TooLong))?;
     Ok(out.text)
 }
 
@@ -70,7 +81,7 @@ fn find_bitcode(bytes: &[u8]) -> Result<&[u8], DisassembleError> {
     Err(DisassembleError::NoProgram)
 }
 
-fn write(module: &Module, out: &mut dyn Write) -> fmt::Result {
+fn write_module(module: &Module, out: &mut dyn Write) -> fmt::Result {
     let commentator = |function: FunctionId, arguments: &[Value]| {
         if !module.functions[function].name.starts_with("dx.op.") {
             return None;
@@ -78,6 +89,19 @@ fn write(module: &Module, out: &mut dyn Write) -> fmt::Result {
         opcodes::name(module.as_number(*arguments.first()?)?)
     };
     bitcode::print(module, &commentator, out)
+}
+
+/// `name` with its control characters escaped, so that it stays inside its comment.
+fn one_line(name: &str) -> String {
+    let mut line = String::new();
+    for letter in name.chars() {
+        if letter.is_control() {
+            line.extend(letter.escape_default());
+        } else {
+            line.push(letter);
+        }
+    }
+    line
 }
 
 /// Text that refuses to grow past a limit.

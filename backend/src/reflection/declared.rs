@@ -60,6 +60,7 @@ impl Declarations<'_> {
                 stream: element.stream.into(),
                 interpolation: element.interpolation,
                 used_columns: None,
+                indexed_columns: 0,
             });
         }
         signature

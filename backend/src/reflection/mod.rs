@@ -167,6 +167,8 @@ pub struct Element {
     pub interpolation: Interpolation,
     /// A bit for each of its columns that the code reads or writes, if that is recorded.
     pub used_columns: Option<u8>,
+    /// Likewise for those whose row is chosen at run time. Only a container tells it.
+    pub indexed_columns: u8,
 }
 
 impl Element {

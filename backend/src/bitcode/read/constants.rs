@@ -4,7 +4,7 @@ use midend::entity::Entity;
 
 use super::{MAX_DEPTH, ReadError, Reader, Record, Result, known_operator, signed};
 use crate::bitcode::code::constant::*;
-use crate::bitcode::{Constant, ConstantId, Operator, Type, TypeId, Value};
+use crate::bitcode::{Constant, ConstantId, Module, Operator, Type, TypeId, Value};
 
 const MISMATCH: ReadError = ReadError::Damaged("a constant does not fit its type");
 
@@ -129,12 +129,7 @@ impl Reader<'_> {
 }
 
 /// Gives the depth of `id`, which may be at most `room`. A cycle runs out of room.
-fn measure(
-    module: &crate::bitcode::Module,
-    depths: &mut [u32],
-    id: ConstantId,
-    room: u32,
-) -> Result<u32> {
+fn measure(module: &Module, depths: &mut [u32], id: ConstantId, room: u32) -> Result<u32> {
     let known = depths.get(id.index()).copied();
     let mut depth = known.ok_or(ReadError::Damaged("a value is not defined"))?;
     if depth == 0 && room > 0 {

@@ -154,5 +154,6 @@ fn element(reader: &Reader, node: Operand) -> Result<Element> {
         stream: properties.number_for(element_key::STREAM)?,
         interpolation: node.get(element::INTERPOLATION).case()?,
         used_columns: reader.records_use.then_some(used_columns),
+        indexed_columns: properties.number_for(element_key::INDEXED_COLUMNS)?,
     })
 }
