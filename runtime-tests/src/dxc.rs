@@ -6,7 +6,7 @@ mod reflection;
 mod windows_validator;
 
 pub use self::com::{Route, reflect};
-use self::reflection::Answers;
+pub use self::reflection::Answers;
 use crate::compiler::{Job, Refusal};
 use crate::listing::Listing;
 use anyhow::{Context, Result, anyhow, bail, ensure};

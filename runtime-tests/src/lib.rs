@@ -31,7 +31,7 @@ mod vkd3d;
 
 pub use commands::Cli;
 pub use compiler::{Job, Refusal};
-pub use dxc::Dxc;
+pub use dxc::{Answers, Dxc, Route, reflect};
 
 fn read_text(path: &std::path::Path) -> anyhow::Result<String> {
     use anyhow::Context;

@@ -6,7 +6,7 @@ struct Flags { uint low : 4; uint high : 12; int whole; };
 struct Empty {};
 // DXC's reflection takes letters off the front of this name.
 struct tint { float4 value; };
-class Material { float3x2 frame; Empty nothing; Empty nothings[2]; half gloss; };
+class Material { float3x2 frame; Empty nothing; half gloss; };
 template <typename T> struct Pair { T first; T second; };
 
 cbuffer Scene : register(b1, space2) {
@@ -21,7 +21,7 @@ cbuffer Scene : register(b1, space2) {
     min16float2 blur;
     min16uint steps[3];
     Material material;
-    Pair<int2> corners;
+    Pair<int> corners;
     tint shade;
 };
 cbuffer Placed {
@@ -44,7 +44,6 @@ ConsumeStructuredBuffer<int3> consumed;
 ByteAddressBuffer words;
 RWByteAddressBuffer moreWords;
 Buffer<unorm float2> colours;
-Buffer<bool> truths;
 RWBuffer<snorm float> signs;
 RWTexture1D<int64_t> longs;
 Texture2D<float3> textures[] : register(t0, space4);
@@ -56,14 +55,14 @@ SamplerComparisonState comparing;
 
 [earlydepthstencil]
 float4 main(float4 position : SV_POSITION, nointerpolation uint2 id : Id3, float2 unread : UNREAD,
-            min16float3x2 turn : TURN, bool isFront : SV_IsFrontFace,
+            min16float3x2 turn : TURN, uint isFront : SV_IsFrontFace,
             out uint coverage : SV_Coverage, out int2 second : SV_Target1) : SV_Target {
     uint i = id.x;
     float sum = view[1][2] + skew[i][0][1] + column[0][3][0] + row[0][1] + lights[1][i].range[1];
-    sum += float(far.z) + ticks + blur.y + steps[i] + material.gloss + corners.second.x;
+    sum += float(far.z) + ticks + blur.y + steps[i] + material.gloss + corners.second;
     sum += shade.value.x + late + rest[i].x + flags.high + spots[i].colour.x + places[i].origin.x;
     sum += global + particles[i].spin[0][1] + moreLights[i][1][0].colour.y + frames[i][2][2];
-    sum += words.Load(i) + colours[i].y + truths[i] + multisampled.Load(id, 1).w + turn[2][1];
+    sum += words.Load(i) + colours[i].y + multisampled.Load(id, 1).w + turn[2][1];
     sum += textures[i].Sample(plain, position.xy).z + shadows.SampleCmp(comparing, position, 0.5);
     counted[counted.IncrementCounter()] = isFront;
     appended.Append(consumed.Consume().xy);

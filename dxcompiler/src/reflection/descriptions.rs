@@ -213,3 +213,18 @@ pub struct TypeDescription {
     pub offset: u32,
     pub name: Text,
 }
+
+/// The sizes that a C compiler gives them.
+#[cfg(target_pointer_width = "64")]
+const _: () = {
+    assert!(size_of::<ShaderDescription>() == 160);
+    assert!(size_of::<LibraryDescription>() == 16);
+    assert!(size_of::<FunctionDescription>() == if cfg!(windows) { 152 } else { 144 });
+    assert!(size_of::<ParameterDescription>() == 40);
+    assert!(size_of::<OldParameterDescription>() == 32);
+    assert!(size_of::<BindingDescription>() == 48);
+    assert!(size_of::<OldBindingDescription>() == 40);
+    assert!(size_of::<BufferDescription>() == 24);
+    assert!(size_of::<VariableDescription>() == 48);
+    assert!(size_of::<TypeDescription>() == 40);
+};

@@ -33,14 +33,11 @@ impl Shader {
     pub fn new(reflection: &Reflection, entry: &EntryPoint, iid: &Guid) -> Self {
         let signature =
             |elements, direction| Signature::new(elements, direction, entry.attributes.domain);
-        let patch_direction = match reflection.profile.stage {
-            Stage::Domain => Direction::In,
-            _ => Direction::Out,
-        };
         let resources = Resources::new(&reflection.bindings);
         let inputs = signature(&entry.signatures.inputs, Direction::In);
         let outputs = signature(&entry.signatures.outputs, Direction::Out);
-        let patch = signature(&entry.signatures.patch, patch_direction);
+        // DXC takes these for outputs even in a domain shader.
+        let patch = signature(&entry.signatures.patch, Direction::Out);
         Self {
             iid: if *iid == <dyn IUnknown>::IID {
                 <dyn ID3D12ShaderReflection>::IID

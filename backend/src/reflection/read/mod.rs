@@ -195,3 +195,53 @@ fn counts(counters: Operand) -> Result<Counts> {
     }
     Ok(counts)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bitcode::{MetadataId, Operands};
+
+    fn node(module: &mut Module, operands: &[MetadataId]) -> MetadataId {
+        module.meta_node(operands.iter().copied().map(Some).collect::<Operands>())
+    }
+
+    /// A shader whose constant buffer is a struct of `width` structs, and so on `depth` deep.
+    fn nested(depth: u32, width: usize) -> Module {
+        let mut module = Module::new("", "");
+        let zero = module.meta_u32(0);
+        let one = module.meta_u32(1);
+        let plain = node(&mut module, &[]);
+        let annotation = node(&mut module, &[vec![one], vec![plain; width]].concat());
+        let mut annotations = vec![zero];
+        let mut ty = module.i32;
+        for level in 0..depth {
+            ty = module.structure(format!("level{level}"), &vec![ty; width]);
+            let instance = module.undef(ty);
+            annotations.extend([module.meta_value(instance), annotation]);
+        }
+        let pointer = module.pointer(ty, 0);
+        let global = module.undef(pointer);
+        let global = module.meta_value(global);
+        let name = module.meta_string("vs");
+        let buffer = node(&mut module, &[zero, global, name, zero, zero, one, one]);
+        let buffers = node(&mut module, &[buffer]);
+        for (name, operands) in [
+            ("dx.shaderModel", vec![name, zero, zero]),
+            ("dx.entryPoints", vec![plain, name]),
+            ("dx.resources", vec![plain, plain, buffers]),
+            ("dx.typeAnnotations", annotations),
+        ] {
+            let only = node(&mut module, &operands);
+            module.name_metadata(name, vec![only]);
+        }
+        module
+    }
+
+    #[test]
+    fn refuses_types_that_are_too_deep_or_too_large() {
+        let read = |depth, width| read_module(&nested(depth, width), None);
+        assert_eq!(read(MAX_DEPTH, 1).unwrap().bindings.len(), 1);
+        assert!(matches!(read(MAX_DEPTH + 2, 1), Err(ReadError::TooLarge)));
+        assert!(matches!(read(64, 2), Err(ReadError::TooLarge)));
+    }
+}

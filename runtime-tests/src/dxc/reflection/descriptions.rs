@@ -11,7 +11,7 @@ pub struct Text(*const c_char);
 
 impl Text {
     /// Null reads as empty.
-    pub fn to_owned(self) -> CString {
+    pub fn copy(self) -> CString {
         if self.0.is_null() {
             return CString::default();
         }
@@ -25,7 +25,7 @@ impl fmt::Debug for Text {
         if self.0.is_null() {
             f.write_str("null")
         } else {
-            self.to_owned().fmt(f)
+            self.copy().fmt(f)
         }
     }
 }

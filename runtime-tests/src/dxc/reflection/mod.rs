@@ -38,7 +38,7 @@ impl Answers {
     }
 
     /// Which of `iids` the object answers to.
-    pub unsafe fn interfaces(&mut self, root: Object, iids: &[IID]) {
+    pub(super) unsafe fn interfaces(&mut self, root: Object, iids: &[IID]) {
         for iid in iids {
             let found = root.describe_one::<_, Object>(object::shader::QUERY_INTERFACE, iid);
             let released = found.map(|found| found.get::<u32>(object::shader::RELEASE));
@@ -46,7 +46,7 @@ impl Answers {
         }
     }
 
-    pub unsafe fn shader(&mut self, shader: Object) {
+    pub(super) unsafe fn shader(&mut self, shader: Object) {
         use object::shader as slot;
         let described = shader.describe::<descriptions::Shader>(slot::DESCRIPTION);
         self.say_of_code("shader", &described);
@@ -94,7 +94,7 @@ impl Answers {
         }
     }
 
-    pub unsafe fn library(&mut self, library: Object) {
+    pub(super) unsafe fn library(&mut self, library: Object) {
         use object::library as slot;
         let described = library.describe::<descriptions::Library>(slot::DESCRIPTION);
         self.say("library", &described);
@@ -125,7 +125,7 @@ impl Answers {
         for index in 0..=counts.bindings {
             let binding = owner.describe_one::<_, descriptions::Binding>(slots.binding, index);
             self.say("binding", &binding);
-            let name = binding.map_or(UNKNOWN_NAME.into(), |binding| binding.name.to_owned());
+            let name = binding.map_or(UNKNOWN_NAME.into(), |binding| binding.name.copy());
             let found: Result<descriptions::Binding, _> =
                 owner.describe_one(slots.binding_named, name.as_ptr());
             self.say("binding by name", found);
@@ -148,7 +148,7 @@ impl Answers {
         let described = buffer_description(buffer);
         self.say("buffer", &described);
         let (name, count) = match described {
-            Ok(description) => (description.name.to_owned(), description.variables),
+            Ok(description) => (description.name.copy(), description.variables),
             Err(_) => (UNKNOWN_NAME.into(), 0),
         };
         let found = buffer_description(owner.ask(slots.buffer_named, name.as_ptr()));
@@ -156,7 +156,7 @@ impl Answers {
 
         for index in 0..=count {
             let variable: Object = buffer.ask(slot::VARIABLE, index);
-            let name = variable_name(variable).map_or(UNKNOWN_NAME.into(), Text::to_owned);
+            let name = variable_name(variable).map_or(UNKNOWN_NAME.into(), Text::copy);
             self.variable(variable, &name.to_string_lossy());
             for found in [
                 buffer.ask::<_, Object>(slot::VARIABLE_NAMED, name.as_ptr()),
@@ -195,7 +195,7 @@ impl Answers {
         self.say(&format!("type of {path}"), &described);
         let count = described.map_or(0, |description| description.members);
         for index in 0..count {
-            let name = ty.ask::<_, Text>(slot::MEMBER_NAME, index).to_owned();
+            let name = ty.ask::<_, Text>(slot::MEMBER_NAME, index).copy();
             let member: Object = ty.ask(slot::MEMBER, index);
             self.ty(member, &format!("{path}.{}", name.to_string_lossy()));
             let found: Object = ty.ask(slot::MEMBER_NAMED, name.as_ptr());
