@@ -2,6 +2,8 @@
 
 use std::sync::Mutex;
 
+use shaderc_core::arguments::flags;
+
 use crate::api::{Define, IDxcCompilerArgs};
 use crate::com::{Array, Class, Entry, Error, NarrowStr, Result, WideChar, WideStr, lock, to_wide};
 
@@ -54,8 +56,12 @@ impl Pieces {
             let flag = word.strip_prefix(['-', '/']).unwrap_or_default();
             match flag.strip_prefix(&replaced[..]) {
                 Some("") => _ = arguments.next(),
-                // An operand such as `/Engine/Shaders` is no flag.
+                // A path such as `/Engine/a.hlsl` is no flag.
                 Some(joined) if !joined.contains('/') => {}
+                _ if flags::needs_operand(flag) => {
+                    words.push(word);
+                    words.extend(arguments.next());
+                }
                 _ => words.push(word),
             }
         }

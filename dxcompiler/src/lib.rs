@@ -1,7 +1,7 @@
 //! Microsoft's `dxcompiler` library, as `dxcapi.h` declares it, on this compiler.
 //!
-//! [`api`] declares the interfaces, on the small COM layer of [`com`]. Most other modules are one
-//! class each. Work that recurses runs on a [large stack](stack), on the caller's thread.
+//! `api` declares the interfaces, on the small COM layer of `com`. Most other modules are one
+//! class each. Work that recurses runs on a large stack, on the caller's thread.
 
 #![allow(unsafe_code)]
 

@@ -39,7 +39,7 @@ pub struct Arguments {
     pub root_signature_file: Option<PathBuf>,
     /// `-verifyrootsignature`.
     pub verified_root_signature_file: Option<PathBuf>,
-    /// `-dumpbin`: `source` is a container, of which this is to be stripped. `options` mean nothing.
+    /// `-dumpbin`: `source` is a container to strip of this, and `options` mean nothing.
     pub dump: Option<crate::edit::Strip>,
     /// `--validate`.
     pub validates: bool,

@@ -4,6 +4,11 @@ use hassle_rs::{Dxc, DxcIncludeHandler, Dxil, fake_sign_dxil_in_place};
 
 use crate::client::{SHADER, library_path, part};
 
+// The crate `com` 0.6, under hassle-rs, uses the registry and leaves it to others to link this.
+#[cfg(windows)]
+#[link(name = "advapi32")]
+unsafe extern "system" {}
+
 struct Header;
 
 impl DxcIncludeHandler for Header {
@@ -21,8 +26,8 @@ fn it_compiles_validates_disassembles_and_reflects() {
         .create_blob_with_encoding_from_str("#if A == 2 && B\n#include \"shader.h\"\n#endif")
         .unwrap();
     let defines = [("A", Some("2")), ("B", None)];
-    // The parameters replace the flags.
-    let flags = ["-T", "ps_6_0", "-Eother", "-Zi"];
+    // The parameters replace the flags, but no operand that looks like one.
+    let flags = ["-T", "ps_6_0", "-Eother", "-I", "/Temp", "-Zi"];
 
     let header = Some(&mut Header as _);
     let compiled = compiler.compile(
