@@ -111,7 +111,7 @@ fn finish_container(
     inputs: &mut Inputs,
 ) -> failure::Result {
     if let Product::Shader { dxil, .. } = product {
-        let mut read = |path: &Path| {
+        let read = |path: &Path| {
             let data = files.bytes(path).map_err(|cause| {
                 inputs.missed.push(path.to_owned());
                 failure::unreadable(path, &cause)
@@ -119,7 +119,7 @@ fn finish_container(
             inputs.read.push(path.to_owned());
             Ok(data)
         };
-        shaderc_core::edit::finish_shader(dxil, &job.arguments, &mut read)?;
+        shaderc_core::edit::finish_shader(dxil, &job.arguments, read)?;
     }
     if !job.arguments.validates {
         return Ok(());

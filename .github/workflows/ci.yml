@@ -37,6 +37,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup default 1.95
       - run: cargo test --locked --package shaderc-rs --test cli --test library --no-fail-fast
+      - run: cargo test --locked --package shaderc-rs-dxcompiler
       - name: Fetch Microsoft's release of DXC, for its validator
         env:
           GH_TOKEN: ${{ github.token }}
@@ -62,5 +63,5 @@ jobs:
       - run: rustup default 1.95
       - run: brew install glslang ninja spirv-tools
       - run: cargo test --locked --package shaderc-rs --test cli --test library --test glsl --test spirv --no-fail-fast
-      - run: cargo test --locked --package shaderc-rs-midend
+      - run: cargo test --locked --package shaderc-rs-midend --package shaderc-rs-dxcompiler
       - run: cargo run --locked -- shaders/CSMain.hlsl -T cs_6_6 -Fo CSMain.dxil

@@ -56,7 +56,7 @@ pub fn set_root_signature(
 pub fn finish_shader(
     shader: &mut dxil::Shader,
     arguments: &Arguments,
-    read: &mut dyn FnMut(&Path) -> Result<Vec<u8>, Box<Diagnostic>>,
+    mut read: impl FnMut(&Path) -> Result<Vec<u8>, Box<Diagnostic>>,
 ) -> Result<(), Box<Diagnostic>> {
     let parse =
         |bytes: &[u8]| Container::parse(bytes).expect("the back end writes whole containers");

@@ -114,7 +114,7 @@ fn vouch_for(bytes: &[u8], flags: u32) -> std::result::Result<(), &'static str> 
     let is_root_signature =
         flags & ROOT_SIGNATURE_ONLY != 0 && container::find(bytes, Part::PROGRAM).is_none();
     if !is_root_signature && !container::is_ours(bytes) {
-        return Err("the container holds no code that shaderc-rs wrote");
+        return Err("the container holds no code that shaderc-rs wrote as valid DXIL");
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use shaderc_core::edit::{self, Strip};
 use super::report::Reporter;
 use super::{CommandError, Outcome, print};
 use crate::failure::{self, Result, error};
+use crate::path_cache::PathCache;
 use crate::protect::{self, Protected};
 use crate::store::{self, OutputFile};
 use crate::{Diagnostic, products, validate};
@@ -148,5 +149,6 @@ impl<'a> Dump<'a> {
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
-    std::fs::read(path).map_err(|cause| failure::unreadable(path, &cause))
+    let bytes = PathCache::default().bytes(path);
+    bytes.map_err(|cause| failure::unreadable(path, &cause))
 }

@@ -42,6 +42,13 @@ fn a_container_is_listed() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn a_file_without_an_end_is_refused() {
+    let errors = Folder::new().fail("-dumpbin /dev/zero");
+    assert_has(&errors, "over the limit of 256 MiB");
+}
+
 #[test]
 fn stripping_gives_what_compiling_with_the_flag_gives() {
     let folder = folder();

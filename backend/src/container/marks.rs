@@ -7,6 +7,9 @@ use zerocopy::FromBytes;
 use super::records::ProgramHeader;
 use super::{Bytes, Part, parts};
 
+/// The kind of metadata that holds a mark in a module.
+pub const MARK_ATTACHMENT: &str = "dx.BranchKind";
+
 const MAGIC: [u8; 4] = *b"BRKD";
 const VERSION: u32 = 1;
 

@@ -15,8 +15,8 @@ use zerocopy::little_endian::U32;
 use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 pub use self::edit::{Container, DuplicatePart, is_intact};
-pub(crate) use self::marks::write_marks;
 pub use self::marks::{FunctionMarks, MarksError, read_marks};
+pub(crate) use self::marks::{MARK_ATTACHMENT, write_marks};
 pub use self::program::{bitcode_of, is_ours};
 
 use self::records::{ContainerHeader, PartHeader};

@@ -246,7 +246,7 @@ fn attach_marks(code: &mut Emitter, emitted: &[Emitted]) {
             if let Some(node) = node {
                 body.attachments.push(bitcode::Attachment {
                     instruction: Some(instruction),
-                    kind: "dx.BranchKind".into(),
+                    kind: container::MARK_ATTACHMENT.into(),
                     node,
                 });
             }

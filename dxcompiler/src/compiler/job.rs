@@ -104,7 +104,7 @@ fn finish_container(
     let Product::Shader { dxil, .. } = product else {
         return Ok(());
     };
-    shaderc_core::edit::finish_shader(dxil, arguments, &mut |path| {
+    shaderc_core::edit::finish_shader(dxil, arguments, |path| {
         includes.read(path).map_err(|cause| {
             let message = format!("cannot read '{}': {cause}", path.display());
             Box::new(diagnostic::error(message))

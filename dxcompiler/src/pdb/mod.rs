@@ -1,8 +1,7 @@
 //! `IDxcPdbUtils` 1 and 2: how a shader was made. They differ mainly in their kind of string.
 
-mod bstr;
+mod methods;
 mod record;
-mod wide;
 
 use std::sync::{Arc, Mutex};
 

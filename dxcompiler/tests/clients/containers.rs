@@ -58,7 +58,10 @@ fn the_validator_accepts_our_intact_container() {
 #[test]
 fn the_validator_accepts_nothing_that_is_broken() {
     let validator = create::<dyn IDxcValidator>(VALIDATOR);
-    for container in [tampered(), signed(tampered()), b"DXBC".to_vec()] {
+    let branching = SHADER.replace("= 1", "= 1; if (output[1]) output[2] = 2");
+    let marked = compile(&branching, "-T cs_6_0 --branch-kind inline").output(OBJECT);
+    assert!(part(&marked, b"DXIL").is_some());
+    for container in [tampered(), signed(tampered()), marked, b"DXBC".to_vec()] {
         let container = blob(&container, 0);
         let verdict = take(|out| validator.get().validate(Some(container.get()), 0, out));
         assert!(

@@ -42,6 +42,10 @@ pub enum Space {
 
 /// One of the four resources that make an external texture.
 #[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(
+    not(feature = "wgsl"),
+    expect(dead_code, reason = "only WGSL has them")
+)]
 pub enum ExternalPart {
     Plane(u32),
     Parameters,

@@ -54,6 +54,7 @@ pub fn pack_floats(b: &mut Builder, floats: &[Value], encoding: Encoding) -> Val
 }
 
 /// The lowest bytes of four `I32`s.
+#[cfg(feature = "wgsl")]
 pub fn pack_bytes(b: &mut Builder, integers: &[Value]) -> Value {
     pack(b, integers, |b, x, _| b.op_imm(Op::And, x, 0xFF))
 }
