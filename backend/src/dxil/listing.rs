@@ -1,5 +1,5 @@
 //! The listing of a shader that has just been compiled. It shows more than its container need hold:
-//! branch marks, source lines, and the name in HLSL of each operation.
+//! branch marks, source lines, and the IR's name for each operation.
 
 use rustc_hash::FxHashMap;
 

@@ -1,11 +1,11 @@
 //! A shader in the terms that Vulkan and WebGPU share, which SPIR-V and WGSL are both lowered to.
 //!
 //! Both languages have sets and bindings, locations and built-ins, layouts that are spelt out, and
-//! much the same functions. A front end reads its own syntax, and has a [`Shader`] do the rest:
+//! much the same functions. A front end reads its own syntax, and has a `Shader` do the rest:
 //!
-//! 1. [`Shader::new`], and then declare types and variables.
-//! 2. [`Shader::begin`], and then build the entry point's body.
-//! 3. [`Shader::finish`].
+//! 1. `Shader::new`, and then declare types and variables.
+//! 2. `Shader::begin`, and then build the entry point's body.
+//! 3. `Shader::finish`.
 //!
 //! Errors are raised without a place, which the front end adds.
 
