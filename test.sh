@@ -6,6 +6,7 @@
 #
 # SHADERC_DXC_LIBRARY        your own libdxcompiler.so, instead of the copy fetched below
 # VK_DRIVER_FILES            your own Vulkan driver, instead of the lavapipe fetched below
+# SHADERC_SPIRV_VAL          your own spirv-val, 2025.1 or newer, instead of the one fetched below
 # SHADERC_WINDOWS_VALIDATOR  set it empty to do without Wine and the Windows validator
 # SHADERC_VKD3D              set it empty to do without vkd3d
 # SHADERC_CACHE              where downloads and builds are kept (default: ~/.cache/shaderc-rs)
@@ -46,6 +47,21 @@ set_up_lavapipe() {
     fi
 }
 
+# Debian 12's spirv-val knows neither maximal reconvergence nor Vulkan 1.4, and has no backport.
+set_up_spirv_val() {
+    local folder
+    if command -v micromamba >/dev/null; then
+        folder=$cache/spirv-tools-2026.4
+        [[ -x $folder/bin/spirv-val ]] || micromamba create -q -y -p "$folder" -c conda-forge spirv-tools=2026.4
+    elif grep -q bookworm /etc/os-release; then
+        folder=$cache/spirv-tools-trixie
+        [[ -d $folder ]] || $referees/spirv-val.sh "$folder" >&2
+    else
+        folder=/usr
+    fi
+    export SHADERC_SPIRV_VAL=$folder/bin/spirv-val
+}
+
 # Sets up a referee that the tests can do without, and exports its path, or nothing if it cannot be had.
 # The folder is named for the files that make it, so that a change to them makes a new one.
 set_up_optional() {
@@ -59,14 +75,16 @@ set_up_optional() {
     fi
 }
 
-# The first four build dxil-spirv. LLVM's tools judge our LLVM text and containers, and Khronos's make SPIR-V.
-install_missing cmake make g++ libclang-dev glslang-tools llvm-22 llvm-22-tools libvulkan1 ninja-build spirv-tools unzip
+# The first four build dxil-spirv. LLVM's tools judge our LLVM text and containers, and Khronos's make and read SPIR-V.
+install_missing cmake make g++ libclang-dev glslang-tools llvm-22 llvm-22-tools libvulkan1 ninja-build \
+    spirv-cross spirv-tools unzip
 
 if [[ -z ${SHADERC_DXC_LIBRARY:-} ]]; then
     export SHADERC_DXC_LIBRARY=$cache/libdxcompiler.so
     [[ -f $SHADERC_DXC_LIBRARY ]] || $referees/dxc.sh "$SHADERC_DXC_LIBRARY"
 fi
 [[ -n ${VK_DRIVER_FILES:-} ]] || set_up_lavapipe
+[[ -n ${SHADERC_SPIRV_VAL:-} ]] || set_up_spirv_val
 set_up_optional SHADERC_WINDOWS_VALIDATOR windows-validator validate validate.c
 set_up_optional SHADERC_VKD3D vkd3d ''
 

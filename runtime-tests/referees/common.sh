@@ -35,3 +35,33 @@ fetch_from_wheel() {
     rm "$scratch"/*.whl
     sha256sum --check --quiet <<<"$sha256 $file"
 }
+
+# Unpacks packages of another Debian into $scratch/root, with all that they need down to the C library. apt runs on a
+# configuration of its own, and the system's sources and packages stay as they are.
+unpack_from_debian() {
+    local suite=$1 mirror package
+    shift
+    source /etc/os-release
+    install_missing debian-archive-keyring
+    mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' "Release: $VERSION_CODENAME" | sed -n 1p)
+    mkdir -p "$scratch"/{empty,lists/partial,cache/archives/partial,root}
+    touch "$scratch/status"
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" >"$scratch/sources.list"
+    cat >"$scratch/apt.conf" <<CONFIGURATION
+Dir::Etc::SourceList "$scratch/sources.list";
+Dir::Etc::SourceParts "$scratch/empty";
+Dir::State::Lists "$scratch/lists";
+Dir::State::status "$scratch/status";
+Dir::Cache "$scratch/cache";
+APT::Sandbox::User "$(id -un)";
+Acquire::Languages "none";
+#clear APT::Update::Post-Invoke;
+#clear APT::Update::Post-Invoke-Success;
+CONFIGURATION
+
+    apt-get -qq -c "$scratch/apt.conf" update --error-on=any
+    apt-get -qq -c "$scratch/apt.conf" install --download-only --no-install-recommends -y "$@"
+    for package in "$scratch"/cache/archives/*.deb; do
+        dpkg-deb --extract "$package" "$scratch/root"
+    done
+}
