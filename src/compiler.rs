@@ -90,7 +90,7 @@ fn compile_in_place(job: &Job, files: &PathCache) -> Result<Shader, Error> {
                     diagnostics,
                     inputs,
                     log,
-                    ..Shader::new(product)
+                    ..Shader::new(product, job)
                 });
             }
             Err(error) => diagnostics.push(*error),
@@ -127,7 +127,7 @@ fn finish_container(
     match product {
         Product::Shader { dxil, .. } => validate::check(&dxil.container),
         Product::RootSignature(container) => validate::check(container),
-        Product::Preprocessed(_) => Ok(()),
+        Product::Spirv { .. } | Product::Preprocessed(_) => Ok(()),
     }
 }
 
@@ -175,7 +175,7 @@ pub struct Shader {
 }
 
 impl Shader {
-    fn new(product: Product) -> Self {
+    fn new(product: Product, job: &Job) -> Self {
         let empty = Self {
             container: Vec::new(),
             hash: [0; 16],
@@ -196,6 +196,11 @@ impl Shader {
             Product::RootSignature(container) => Self {
                 root_signature: Some(container.clone()),
                 container,
+                ..empty
+            },
+            Product::Spirv { module, .. } => Self {
+                container: module.bytes(),
+                text: job.arguments.options.dxil.listing.then(|| module.listing()),
                 ..empty
             },
             Product::Shader { dxil, interface } => {

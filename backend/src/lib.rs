@@ -1,4 +1,4 @@
-//! Output formats, each written from the flat form of the IR of [`midend`].
+//! Output formats, each written from the IR of [`midend`].
 
 #![deny(
     clippy::disallowed_macros,
@@ -28,6 +28,7 @@ pub mod dxil;
 mod listing;
 pub mod llvm_text;
 pub mod reflection;
+pub mod spirv;
 
 pub use listing::{DisassembleError, disassemble};
 

@@ -30,11 +30,13 @@ pub struct Options {
     /// For HLSL. The other languages take from here what they have in common with it.
     pub hlsl: hlsl::Options,
     /// What only SPIR-V, WGSL and GLSL need.
-    pub spirv: vulkan::Options,
+    pub spirv_input: vulkan::Options,
     /// For the passes.
     pub passes: pipeline::Options,
-    /// For the back end.
+    /// For the back end of DXIL.
     pub dxil: dxil::Options,
+    /// For that of SPIR-V, which is used instead if this is set. [`hlsl::Options::vulkan`] is then too.
+    pub spirv_output: Option<backend::spirv::Options>,
     /// `-Qpdb_in_private`.
     pub puts_pdb_in_private: bool,
     /// Which diagnostics are shown, and how severe they are.
@@ -50,7 +52,8 @@ impl Options {
             goal: Goal::Shader,
             language: None,
             hlsl: hlsl::Options::new(profile),
-            spirv: vulkan::Options::default(),
+            spirv_input: vulkan::Options::default(),
+            spirv_output: None,
             passes: pipeline::Options::default(),
             dxil: dxil::Options::default(),
             puts_pdb_in_private: false,
@@ -64,7 +67,7 @@ impl Options {
         if let Some(debug) = &mut self.dxil.debug {
             debug.defines.push(format!("{name}={value}"));
         }
-        self.spirv.constants.push(Setting {
+        self.spirv_input.constants.push(Setting {
             key: name.clone(),
             value: value.clone(),
             origin,
@@ -75,14 +78,14 @@ impl Options {
     /// Undoes every `-D` of `name`.
     pub(crate) fn undefine(&mut self, name: &str) {
         self.hlsl.defines.retain(|define| define.name != name);
-        self.spirv
+        self.spirv_input
             .constants
             .retain(|setting| setting.origin != Origin::Define || setting.key != name);
     }
 
     /// Sets the specialization constant or override whose number or name is `key`.
     pub fn set_constant(&mut self, key: String, value: String) {
-        self.spirv.constants.push(Setting {
+        self.spirv_input.constants.push(Setting {
             key,
             value,
             origin: Origin::Constant,
@@ -97,7 +100,7 @@ impl Options {
             ieee_strict: self.hlsl.ieee_strict,
             all_resources_bound: self.hlsl.all_resources_bound,
             resources_may_alias: self.hlsl.resources_may_alias,
-            ..self.spirv.clone()
+            ..self.spirv_input.clone()
         };
         // GLSL has macros, which take all the other settings.
         if language == Language::Glsl {
@@ -112,7 +115,7 @@ impl Options {
     pub(crate) fn passes_for(&self, language: Language) -> pipeline::Options {
         pipeline::Options {
             allows_endless_loops: language != Language::Hlsl,
-            bounds_loops: language == Language::Wgsl && !self.spirv.trusts_loops,
+            bounds_loops: language == Language::Wgsl && !self.spirv_input.trusts_loops,
             ..self.passes
         }
     }

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use backend::dxil;
+use backend::{dxil, spirv};
 use midend::diagnostic::Reported;
 use midend::interface::Interface;
 
@@ -54,6 +54,13 @@ pub enum Product {
     Shader {
         /// The container, and all else that the back end writes.
         dxil: Box<dxil::Shader>,
+        /// Its entry points and resources, which reflection describes.
+        interface: Box<Interface>,
+    },
+    /// A module for Vulkan, for `-spirv`.
+    Spirv {
+        /// Its words and its bindings.
+        module: spirv::Shader,
         /// Its entry points and resources, which reflection describes.
         interface: Box<Interface>,
     },

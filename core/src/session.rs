@@ -13,7 +13,7 @@ use midend::ir::{Cfg, Module};
 use midend::pipeline;
 use midend::source::Span;
 
-use crate::{Cache, Goal, Language, Product, Request, diagnostic};
+use crate::{Cache, Goal, Language, Observer, Product, Request, diagnostic};
 
 /// A compilation under way. [`compile`](crate::compile) takes it through all its steps, and tools
 /// that show or run the IR take it through some.
@@ -73,6 +73,9 @@ impl<'request, 'cache> Session<'request, 'cache> {
 
     fn shader(&mut self) -> Result<Product, Reported> {
         let lowered = self.front_end()?;
+        if let Some(options) = &self.request.options.spirv_output {
+            return self.spirv(lowered, options);
+        }
         let flat = self.passes(lowered)?;
         let mut dxil = self.back_end(&flat)?;
         if self.request.options.puts_pdb_in_private
@@ -86,6 +89,26 @@ impl<'request, 'cache> Session<'request, 'cache> {
         })
     }
 
+    fn spirv(
+        &mut self,
+        lowered: Lowered,
+        options: &backend::spirv::Options,
+    ) -> Result<Product, Reported> {
+        let tree = self.run_passes(lowered, pipeline::run_to_tree)?;
+        self.request.observer.begin();
+        let module = backend::spirv::compile(
+            &tree,
+            &self.report.sources,
+            options,
+            &mut self.report.diagnostics,
+        );
+        self.request.observer.end("back end");
+        Ok(Product::Spirv {
+            module: module?,
+            interface: Box::new(tree.interface),
+        })
+    }
+
     /// Reads the source and lowers it to the IR.
     pub fn front_end(&mut self) -> Result<Lowered, Reported> {
         self.request.observer.begin();
@@ -94,10 +117,18 @@ impl<'request, 'cache> Session<'request, 'cache> {
         lowered
     }
 
-    /// Takes a front end's module to the form that the back end needs.
+    /// Takes a front end's module to the form that the back end of DXIL needs.
     pub fn passes(&mut self, lowered: Lowered) -> Result<Module<Cfg>, Reported> {
+        self.run_passes(lowered, pipeline::run)
+    }
+
+    fn run_passes<T>(
+        &mut self,
+        lowered: Lowered,
+        run: impl FnOnce(Module, &pipeline::Options, &dyn Observer, &mut pipeline::Report) -> T,
+    ) -> T {
         let mut report = pipeline::Report::default();
-        let flat = pipeline::run(
+        let module = run(
             lowered.module,
             &lowered.passes,
             self.request.observer,
@@ -106,7 +137,7 @@ impl<'request, 'cache> Session<'request, 'cache> {
         self.report.diagnostics.append(&mut report.diagnostics);
         self.log += &report.log;
         self.snapshots = report.snapshots;
-        flat
+        module
     }
 
     /// Writes DXIL.

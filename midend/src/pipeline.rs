@@ -106,6 +106,20 @@ pub fn run(
     runner.linearize()
 }
 
+/// Like [`run`], for a back end that keeps the tree. Each exit then leaves only its own scope, the
+/// innermost loop or the function.
+pub fn run_to_tree(
+    module: Module,
+    options: &Options,
+    observer: &dyn Observer,
+    report: &mut Report,
+) -> Result<Module, Reported> {
+    let mut runner = Runner::new(module, options, report)?.observed_by(observer);
+    runner.prepare()?;
+    runner.lower_exits()?;
+    Ok(runner.module)
+}
+
 /// Applies passes to every body of a module. Errors go to the report.
 pub struct Runner<'a> {
     /// The module as it now stands.

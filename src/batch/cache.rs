@@ -95,7 +95,11 @@ fn key(job: &Job) -> u128 {
     let arguments = &job.arguments;
     // The hash of a `Path` is the same with and without a leading slash.
     let source = arguments.source.as_os_str();
-    digest((source, &arguments.words, &arguments.options.spirv.constants))
+    digest((
+        source,
+        &arguments.words,
+        &arguments.options.spirv_input.constants,
+    ))
 }
 
 impl Entry<'_> {

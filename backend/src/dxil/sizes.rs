@@ -49,7 +49,7 @@ fn layout(interface: &Interface, ty: DataTypeId) -> Layout {
             columns,
             ..
         } => scalars(component.storage(), rows * columns),
-        DataType::Array { element, len } => {
+        DataType::Array { element, len, .. } => {
             let Layout { size, align } = layout(interface, element);
             Layout {
                 size: size.saturating_mul(len),

@@ -122,6 +122,7 @@ impl<'a> Llvm<'a> {
                 rows,
                 columns,
                 row_major,
+                ..
             } => {
                 let element = self.component(component, purpose);
                 if purpose == Use::Record {
@@ -142,7 +143,7 @@ impl<'a> Llvm<'a> {
                     self.array(vector, vectors.into())
                 }
             }
-            DataType::Array { element, len } => {
+            DataType::Array { element, len, .. } => {
                 let element = self.data(element, purpose);
                 self.array(element, len)
             }
@@ -338,7 +339,7 @@ impl<'a> Llvm<'a> {
             } => {
                 format!("matrix<{}, {rows}, {columns}>", scalar(component))
             }
-            DataType::Array { element, len } => {
+            DataType::Array { element, len, .. } => {
                 format!("{} [{len}]", self.type_name(&self.interface.types[element]))
             }
             DataType::Struct(ref structure) => structure.name.clone(),

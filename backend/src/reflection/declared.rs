@@ -125,6 +125,7 @@ impl Declarations<'_> {
                 rows,
                 columns,
                 row_major,
+                ..
             } => Type::Matrix(Matrix {
                 number: self.number(component),
                 rows,
@@ -132,7 +133,7 @@ impl Declarations<'_> {
                 row_major,
                 packing,
             }),
-            DataType::Array { element, len } => Type::Array {
+            DataType::Array { element, len, .. } => Type::Array {
                 element: Box::new(self.ty(element, packing)),
                 len,
                 packing,

@@ -2,7 +2,7 @@
 
 use midend::interface::Stage;
 
-use super::flags::{Flag, code, container, inert, outputs, source};
+use super::flags::{Flag, code, container, inert, outputs, source, spirv_output as spirv};
 use super::{ArgumentError, Result};
 use crate::Options;
 
@@ -22,12 +22,23 @@ const EXCLUSIVE: &[[Flag; 2]] = &[
     [container::STRIP_PRIVATE, container::SET_PRIVATE],
     [container::STRIP_PRIVATE, container::PDB_IN_PRIVATE],
     [container::SET_PRIVATE, container::PDB_IN_PRIVATE],
+    [spirv::B_SHIFT, spirv::BIND_REGISTER],
+    [spirv::S_SHIFT, spirv::BIND_REGISTER],
+    [spirv::T_SHIFT, spirv::BIND_REGISTER],
+    [spirv::U_SHIFT, spirv::BIND_REGISTER],
 ];
 
 /// Flags that need the second.
 const DEPENDENT: &[[Flag; 2]] = &[
     [outputs::VARIABLE, outputs::HEADER],
     [outputs::EXTRACT_ROOT_SIGNATURE, outputs::CONTAINER],
+    [spirv::B_SHIFT, spirv::SPIRV],
+    [spirv::S_SHIFT, spirv::SPIRV],
+    [spirv::T_SHIFT, spirv::SPIRV],
+    [spirv::U_SHIFT, spirv::SPIRV],
+    [spirv::RESOURCE_HEAP, spirv::SPIRV],
+    [spirv::SAMPLER_HEAP, spirv::SPIRV],
+    [spirv::COUNTER_HEAP, spirv::SPIRV],
 ];
 
 const FOR_LIBRARIES: &[Flag] = &[

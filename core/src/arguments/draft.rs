@@ -7,6 +7,7 @@ use midend::diagnostic::{Diagnostic, Warning};
 use midend::interface::Profile;
 use midend::source::Span;
 
+use super::flags::spirv_output::SpirvFlags;
 use super::flags::{self, Action, Flag, Role};
 use super::{
     ArgumentError, ArgumentFiles, Call, DiagnosticFormat, OutputPaths, Result, TextEncoding,
@@ -38,6 +39,7 @@ pub(super) struct Draft<'a> {
     pub words: Vec<String>,
 
     pub pending: Pending,
+    pub spirv: SpirvFlags,
     /// The arguments that are no flags.
     pub paths: Vec<PathBuf>,
     /// Which of those came directly after `-P` or `-Po`.
@@ -54,6 +56,7 @@ pub(super) struct Draft<'a> {
 #[derive(Default)]
 pub(super) struct Pending {
     pub dumps: bool,
+    pub writes_spirv: bool,
     pub has_profile: bool,
     pub has_language_version: bool,
     pub preprocess: Option<Preprocess>,
@@ -103,6 +106,7 @@ impl<'a> Draft<'a> {
             response_files: Vec::new(),
             words: Vec::new(),
             pending: Pending::default(),
+            spirv: SpirvFlags::default(),
             paths: Vec::from_iter(source),
             path_after_preprocess: None,
             follows_preprocess: false,
@@ -196,13 +200,28 @@ impl<'a> Draft<'a> {
                 apply(self, &value)
                     .map_err(|error| ArgumentError::new(format!("{flag}: {error}")))?;
             }
+            Action::Several(names, apply) => {
+                let words: Vec<_> = value.split_whitespace().collect();
+                if words.len() != names.len() {
+                    return Err(ArgumentError::new(format!(
+                        "'{flag}' must be followed by {}",
+                        names.join(" ")
+                    )));
+                }
+                apply(self, &words)
+                    .map_err(|error| ArgumentError::new(format!("{flag}: {error}")))?;
+            }
             Action::Ignored(_) => {}
         }
         self.given.push(flag);
         if matches!(flag.role, Role::Recorded | Role::NotForHlsl) {
             self.recorded.push(flag.to_string());
-            if !flag.operands().is_empty() {
-                self.recorded.push(value);
+            match flag.operands().len() {
+                0 => {}
+                1 => self.recorded.push(value),
+                _ => self
+                    .recorded
+                    .extend(value.split_whitespace().map(str::to_owned)),
             }
         }
         Ok(())

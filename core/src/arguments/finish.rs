@@ -40,9 +40,13 @@ impl Draft<'_> {
         }
         let source = self.only_source()?;
         self.finish_language(&source)?;
-        self.finish_root_signature()?;
-        self.finish_debug_information(&source)?;
-        self.finish_container();
+        if self.pending.writes_spirv {
+            self.finish_spirv()?;
+        } else {
+            self.finish_root_signature()?;
+            self.finish_debug_information(&source)?;
+            self.finish_container();
+        }
         Ok(self.into_arguments(source, None))
     }
 

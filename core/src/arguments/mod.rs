@@ -7,6 +7,7 @@ pub mod flags;
 mod paths;
 mod refusals;
 mod response;
+mod spirv;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;

@@ -10,20 +10,8 @@ struct Unsupported {
 
 const UNSUPPORTED: &[Unsupported] = &[
     Unsupported {
-        starts: &["spirv", "metal"],
-        reason: "shaderc-rs writes only DXIL",
-    },
-    Unsupported {
-        starts: &[
-            "fvk-b-shift",
-            "fvk-s-shift",
-            "fvk-t-shift",
-            "fvk-u-shift",
-            "fvk-bind-counter-heap",
-            "fvk-bind-resource-heap",
-            "fvk-bind-sampler-heap",
-        ],
-        reason: "as in dxc it needs -spirv, and shaderc-rs writes only DXIL",
+        starts: &["metal"],
+        reason: "shaderc-rs writes only DXIL and SPIR-V",
     },
     Unsupported {
         starts: &["link", "recompile"],

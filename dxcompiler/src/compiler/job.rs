@@ -136,6 +136,7 @@ fn outcome(arguments: &Arguments, outputs: Outputs) -> Outcome {
 
     let blob = match outputs.product {
         Ok(Product::Shader { dxil, .. }) => add_side_outputs(&mut outcome, arguments, *dxil),
+        Ok(Product::Spirv { module, .. }) => Blob::binary(module.bytes()),
         Ok(Product::RootSignature(container)) => Blob::binary(container),
         Ok(Product::Preprocessed(_)) if primary == Kind::TEXT => {
             text(rule(arguments, &outputs.files_read))

@@ -18,7 +18,7 @@ use midend::ir::Module;
 use midend::source::Span;
 
 pub use self::intrinsics::CallForm;
-pub use self::options::{Define, Options};
+pub use self::options::{Define, Options, Vulkan};
 pub(crate) use self::preprocess::LexedFile;
 pub use self::preprocess::survey;
 use self::preprocess::{Preprocessed, preprocess};

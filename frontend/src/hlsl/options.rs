@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use midend::interface::{Profile, RootSignatureVersion, Stage};
+use midend::target::{PathLayouts, Target};
 
 /// A macro that is defined ahead of the source.
 #[derive(Clone, Debug, Hash)]
@@ -20,6 +21,19 @@ impl Define {
         // The comment keeps a final backslash from joining the next line.
         format!("#define {} {body} /**/\n", self.name)
     }
+}
+
+/// What `-spirv` and its flags change in the language and its lowering.
+#[derive(Clone, Copy, Debug, Hash)]
+pub struct Vulkan {
+    /// The `x` of SPIR-V 1.x.
+    pub spirv_version: u8,
+    /// `-fvk-use-dx-layout` and its like.
+    pub layouts: PathLayouts,
+    /// `-fspv-use-legacy-buffer-matrix-order`: byte-address buffers hold matrices by rows.
+    pub raw_matrices_by_rows: bool,
+    /// `-fspv-reflect`: each resource's type is wanted in words.
+    pub names_types: bool,
 }
 
 /// The settings of one compilation.
@@ -67,6 +81,8 @@ pub struct Options {
     pub export_shaders_only: bool,
     /// `-default-linkage`: whether a library's plain functions are exported.
     pub external_linkage: Option<bool>,
+    /// Set by `-spirv`.
+    pub vulkan: Option<Vulkan>,
 }
 
 impl Options {
@@ -75,6 +91,13 @@ impl Options {
     pub(super) fn uses_payload_qualifiers(&self) -> bool {
         self.profile.stage == Stage::Library
             && self.payload_qualifiers.unwrap_or(self.profile.model >= 7)
+    }
+
+    pub(super) fn target(&self) -> Target {
+        match self.vulkan {
+            Some(vulkan) => Target::vulkan(self.profile, vulkan.layouts),
+            None => Target::dxil(self.profile),
+        }
     }
 
     /// dxc's defaults for `profile`.
@@ -101,6 +124,7 @@ impl Options {
             exports: Vec::new(),
             export_shaders_only: false,
             external_linkage: None,
+            vulkan: None,
         }
     }
 }

@@ -11,7 +11,9 @@ use super::layout::{BitRange, Form, Qualifiers, TypeLayout};
 use super::raw::Fetches;
 use super::variables::spend_on_leaves;
 use super::vectors::{Position, Storage, Vectors};
-use super::{Context, Host, Offset, Place, PlaceOf, Root, element, fail, member, spend};
+use super::{
+    Context, Host, Offset, PathAccess, Place, PlaceOf, Root, element, fail, member, spend,
+};
 use crate::error::Result;
 
 /// The leaves of what `place` holds.
@@ -191,6 +193,11 @@ fn load_scalar<H: Host>(
             memory.status = Some(status);
             value
         }
+        Storage::Path(view) => {
+            let (value, status) = view.load(b, &memory.values, vectors, position, fetches);
+            memory.status = Some(status);
+            value
+        }
         Storage::Constants {
             view,
             offset,
@@ -226,7 +233,10 @@ fn store_numeric<H: Host>(host: &mut H, place: PlaceOf<H>, leaves: &[Value]) -> 
         } if view.is_writable => {
             view.at(&vectors, offset, stride).store(b, &mut scalars);
         }
-        Storage::Raw { .. } | Storage::Constants { .. } => {
+        Storage::Path(view) if view.access == PathAccess::Writable => {
+            view.store(b, &memory.values, &vectors, &mut scalars);
+        }
+        Storage::Raw { .. } | Storage::Constants { .. } | Storage::Path(_) => {
             return fail(b, "this buffer is read-only");
         }
         Storage::Signature => host.store_signature(&place, &vectors, &scalars)?,
@@ -264,7 +274,7 @@ fn store_scalar<H: Host>(
             let stored = vectors.scalar.resize(b, value, array.ty);
             b.store(array.pointer, index, stored);
         }
-        Storage::Signature | Storage::Raw { .. } | Storage::Constants { .. } => {
+        Storage::Signature | Storage::Raw { .. } | Storage::Constants { .. } | Storage::Path(_) => {
             unreachable!("these store whole vectors")
         }
     }

@@ -4,13 +4,21 @@ use midend::ir::{AtomicOp, Builder, Hint, IntPredicate, Op, Type, Value, Values}
 use midend::math;
 
 use super::vectors::{Storage, Vectors};
-use super::{Context, Host, Owner, PlaceOf, Root, fail};
+use super::{Context, Host, Owner, PathAccess, PlaceOf, Root, fail};
 use crate::error::Result;
 
 /// The operands by which an atomic op finds its scalar.
 pub struct AtomicAddress {
+    /// Those that come ahead of the op's values.
     operands: Values,
-    is_resource: bool,
+    memory: AtomicMemory,
+}
+
+enum AtomicMemory {
+    Array,
+    Resource,
+    /// With the steps of the path, which follow the values.
+    Path(Values),
 }
 
 /// The address of a scalar place. `None` if it is out of other lanes' reach, or read-only.
@@ -21,7 +29,7 @@ pub fn atomic_address<H: Host>(host: &mut H, place: PlaceOf<H>) -> Result<Option
     if let Root::Texel { texel, .. } = place.root {
         return Ok(Some(AtomicAddress {
             operands: host.texel_address(texel)?,
-            is_resource: true,
+            memory: AtomicMemory::Resource,
         }));
     }
     if place.owner() != Owner::Group {
@@ -29,13 +37,13 @@ pub fn atomic_address<H: Host>(host: &mut H, place: PlaceOf<H>) -> Result<Option
     }
     let vectors = Vectors::of(host, &place)?;
     let position = vectors.position(0);
-    let Context { b, .. } = host.context();
+    let Context { b, memory, .. } = host.context();
     Ok(match vectors.storage {
         Storage::Array { array, index, .. } => {
             let index = vectors.scalar_index(b, index, position);
             Some(AtomicAddress {
                 operands: Values::from_slice(&[array.pointer, index]),
-                is_resource: false,
+                memory: AtomicMemory::Array,
             })
         }
         Storage::Raw {
@@ -47,10 +55,15 @@ pub fn atomic_address<H: Host>(host: &mut H, place: PlaceOf<H>) -> Result<Option
             let operands = Values::from_slice(&[handle, x, y, b.absent(Type::I32)]);
             Some(AtomicAddress {
                 operands,
-                is_resource: true,
+                memory: AtomicMemory::Resource,
             })
         }
+        Storage::Path(view) if view.access == PathAccess::Writable => Some(AtomicAddress {
+            operands: Values::from_slice(&[view.handle]),
+            memory: AtomicMemory::Path(view.address(b, &memory.values, &vectors, position)),
+        }),
         Storage::Raw { .. }
+        | Storage::Path(_)
         | Storage::Constants { .. }
         | Storage::Values { .. }
         | Storage::Signature => None,
@@ -60,20 +73,20 @@ pub fn atomic_address<H: Host>(host: &mut H, place: PlaceOf<H>) -> Result<Option
 impl AtomicAddress {
     /// Gives the old value.
     pub fn update(&self, b: &mut Builder, op: AtomicOp, value: Value) -> Value {
-        let op = if self.is_resource {
-            Op::ResourceAtomic(op)
-        } else {
-            Op::Atomic(op)
+        let op = match self.memory {
+            AtomicMemory::Array => Op::Atomic(op),
+            AtomicMemory::Resource => Op::ResourceAtomic(op),
+            AtomicMemory::Path(_) => Op::PathAtomic(op),
         };
         self.emit(b, op, &[value])
     }
 
     /// Gives the old value.
     pub fn compare_exchange(&self, b: &mut Builder, expected: Value, new: Value) -> Value {
-        let op = if self.is_resource {
-            Op::ResourceCompareExchange
-        } else {
-            Op::CompareExchange
+        let op = match self.memory {
+            AtomicMemory::Array => Op::CompareExchange,
+            AtomicMemory::Resource => Op::ResourceCompareExchange,
+            AtomicMemory::Path(_) => Op::PathCompareExchange,
         };
         self.emit(b, op, &[expected, new])
     }
@@ -103,6 +116,9 @@ impl AtomicAddress {
     fn emit(&self, b: &mut Builder, op: Op, values: &[Value]) -> Value {
         let mut operands = self.operands.clone();
         operands.extend_from_slice(values);
+        if let AtomicMemory::Path(steps) = &self.memory {
+            operands.extend_from_slice(steps);
+        }
         b.op(op, &operands)
     }
 }

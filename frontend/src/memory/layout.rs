@@ -83,6 +83,24 @@ impl Numeric {
         }
     }
 
+    /// Whether SPIR-V has a matrix type for it.
+    pub fn is_float_matrix(self) -> bool {
+        self.rows > 1 && self.columns > 1 && self.scalar.ty.is_float()
+    }
+
+    /// The order in which a path goes into it, if it is `declared` to be stored so.
+    ///
+    /// SPIR-V's matrices are indexed by row, however they are stored. A single row or column is a
+    /// vector, unless the storage `pads_lines`.
+    pub fn path_order(self, declared: Order, pads_lines: bool) -> Order {
+        match (self.rows, self.columns) {
+            _ if self.is_float_matrix() => Order::ByRows,
+            (1, _) if !pads_lines => Order::ByRows,
+            (_, 1) if !pads_lines => Order::ByColumns,
+            _ => declared,
+        }
+    }
+
     /// How many vectors it is stored as.
     #[inline]
     pub fn vector_count(self, order: Order) -> u32 {
@@ -105,7 +123,7 @@ impl Numeric {
 }
 
 /// Which way storage that others see holds a matrix.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Order {
     #[default]
     ByRows,

@@ -19,6 +19,7 @@ mod atomic;
 mod layout;
 mod offset;
 mod packing;
+mod paths;
 mod place;
 mod raw;
 mod rows;
@@ -36,6 +37,7 @@ pub use self::layout::{
 };
 pub use self::offset::{Multiplying, Offset};
 pub use self::packing::{Packer, round_up};
+pub use self::paths::{Path, PathAccess, PathView};
 pub use self::place::{
     Owner, Place, Root, Vertex, element, member, member_address, select_element, swizzle,
 };
@@ -66,6 +68,7 @@ pub struct Context<'a, T: TypeLayout> {
 pub enum View {
     Raw(RawView),
     Constants(ConstantView),
+    Path(PathView),
 }
 
 /// A front end, as this layer needs it.
@@ -91,8 +94,8 @@ pub trait Host: Sized {
         stride: u32,
     ) -> Result<Offset>;
 
-    /// Sees a place in a buffer go to the member that starts at `first_leaf` of its struct.
-    fn enter_member(buffer: &mut Self::Buffer, first_leaf: u32);
+    /// Sees a place in a buffer go to member `index` of its struct, which starts at `first_leaf`.
+    fn enter_member(&mut self, buffer: &mut Self::Buffer, index: u32, first_leaf: u32);
 
     /// Adds the leaves of a resource or another object to `leaves`.
     fn load_object(&mut self, place: PlaceOf<Self>, leaves: &mut Values) -> Result;

@@ -7,7 +7,7 @@ use super::layout::{
     BitRange, BufferKind, Form, MatrixLayout, Numeric, Order, Qualifiers, TypeLayout,
 };
 use super::rows::ROW;
-use super::{Context, Host, Offset, PlaceOf, TypeOf, fail, spill};
+use super::{Context, Host, Offset, Path, PlaceOf, TypeOf, fail, spill};
 use crate::error::Result;
 
 /// Something that can be read, and perhaps written. All its indices have been evaluated.
@@ -55,13 +55,11 @@ pub enum Root<Buffer> {
     Range { range: u32, index: Offset },
     /// From `leaf` on in a texel, which is only ever read or written whole. The host numbers them.
     Texel { texel: u32, leaf: u32 },
-    /// A member of a record, by a path of `len` indices in
-    /// [`Memory::values`](super::Memory::values).
+    /// A member of a record.
     Record {
         pointer: Value,
         ty: DataTypeId,
-        first: u32,
-        len: u32,
+        path: Path,
         owner: Owner,
     },
 }
@@ -148,10 +146,10 @@ pub fn member<H: Host>(host: &mut H, mut place: PlaceOf<H>, index: usize) -> Pla
             ..
         } => {
             *offset = offset.plus(member.offset[*kind]);
-            H::enter_member(buffer, member.first_leaf);
+            host.enter_member(buffer, index as u32, member.first_leaf);
         }
-        Root::Record { first, len, .. } => {
-            extend_path(host.context(), first, len, Offset::constant(index as u32));
+        Root::Record { path, .. } => {
+            extend_path(host.context(), path, Offset::constant(index as u32));
         }
         Root::Range { .. } => unreachable!("a range holds no structs"),
     }
@@ -231,7 +229,7 @@ pub fn element<H: Host>(host: &mut H, mut place: PlaceOf<H>, mut at: Offset) -> 
                 .times(cx.b, *index, len, 1)
                 .add(cx.b, at);
         }
-        Root::Record { first, len, .. } => extend_path(cx, first, len, at),
+        Root::Record { path, .. } => extend_path(cx, path, at),
         Root::Buffer { .. } => unreachable!("buffers are done"),
     }
     Ok(Place { ty, ..place })
@@ -261,33 +259,24 @@ fn element_stride<T: TypeLayout>(
     stride
 }
 
-fn extend_path<T: TypeLayout>(cx: Context<T>, first: &mut u32, len: &mut u32, step: Offset) {
-    let values = &mut cx.memory.values;
-    let start = values.len() as u32;
-    values.extend_from_within(*first as usize..(*first + *len) as usize);
-    values.push(step.value(cx.b));
-    *first = start;
-    *len += 1;
+fn extend_path<T: TypeLayout>(cx: Context<T>, path: &mut Path, step: Offset) {
+    *path = path.then(&mut cx.memory.values, step.value(cx.b));
 }
 
 /// The address of a record, or of a member of one.
 pub fn member_address<H: Host>(host: &mut H, root: Root<H::Buffer>) -> Value {
     let Root::Record {
-        pointer,
-        ty,
-        first,
-        len,
-        ..
+        pointer, ty, path, ..
     } = root
     else {
         unreachable!("only a record has members with addresses")
     };
-    if len == 0 {
+    if path.is_empty() {
         return pointer;
     }
     let Context { b, memory, .. } = host.context();
     let mut operands = Values::from_slice(&[pointer]);
-    operands.extend_from_slice(&memory.values[first as usize..][..len as usize]);
+    operands.extend_from_slice(path.steps(&memory.values));
     b.op(Op::Member(ty), &operands)
 }
 

@@ -23,8 +23,14 @@ pub struct RawView {
 
 /// A load, whose results serve all the scalars of one number that it covers.
 pub(super) struct Fetch {
-    address: [Value; 3],
-    results: Values,
+    pub address: [Value; 3],
+    pub results: Values,
+}
+
+impl Fetch {
+    pub fn value_and_status(&self, result: u32) -> (Value, Value) {
+        (self.results[result as usize], self.results[WIDTH as usize])
+    }
 }
 
 pub(super) type Fetches = SmallVec<[Fetch; 1]>;

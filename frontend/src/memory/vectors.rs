@@ -3,6 +3,7 @@
 use midend::ir::{Builder, Value};
 
 use super::layout::{Scalar, TypeLayout};
+use super::paths::{PathAccess, PathView};
 use super::place::Selection;
 use super::raw::RawView;
 use super::rows::ConstantView;
@@ -56,6 +57,7 @@ pub(super) enum Storage {
         offset: Offset,
         stride: u32,
     },
+    Path(PathView),
 }
 
 /// All of the number that a place is, or selects from.
@@ -76,6 +78,10 @@ impl Vectors {
         let numeric = match place.selection {
             Some(selection) => selection.whole,
             None => host.types().numeric(place.ty),
+        };
+        let shared_order = |host: &mut H| match host.context().b.target().paths {
+            Some(_) => numeric.path_order(Order::ByRows, false),
+            None => place.matrix.order,
         };
         let (storage, order) = match place.root {
             Root::Values { first, .. } => (Storage::Values { first }, Order::ByRows),
@@ -107,10 +113,10 @@ impl Vectors {
                         index: Offset::zero(),
                         is_promotable: false,
                     },
-                    place.matrix.order,
+                    shared_order(host),
                 )
             }
-            Root::Signature { .. } => (Storage::Signature, place.matrix.order),
+            Root::Signature { .. } => (Storage::Signature, shared_order(host)),
             Root::Buffer {
                 buffer,
                 kind,
@@ -118,6 +124,7 @@ impl Vectors {
                 ..
             } => {
                 let stride = host.types().vector_stride(numeric, kind, place.matrix);
+                let mut order = place.matrix.order;
                 let storage = match host.view(buffer, offset)? {
                     View::Raw(view) => Storage::Raw {
                         view,
@@ -129,8 +136,12 @@ impl Vectors {
                         offset,
                         stride,
                     },
+                    View::Path(view) => {
+                        order = numeric.path_order(order, view.access == PathAccess::ConstantRows);
+                        Storage::Path(view)
+                    }
                 };
-                (storage, place.matrix.order)
+                (storage, order)
             }
             Root::Range { .. } | Root::Texel { .. } => {
                 unreachable!("these hold no numbers of their own")
@@ -198,7 +209,7 @@ impl Vectors {
             Storage::Array { is_promotable, .. } => !is_promotable,
             Storage::Signature => axis == Axis::Vector,
             Storage::Constants { view, .. } => axis == Axis::Vector && !view.may_be_root_constants,
-            Storage::Raw { .. } => true,
+            Storage::Raw { .. } | Storage::Path(_) => true,
         }
     }
 

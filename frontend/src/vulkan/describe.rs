@@ -58,7 +58,14 @@ impl Shader<'_> {
             _ => {
                 let element = self.data_type(DataType::Vector(Component::U32, 4));
                 let len = count.div_ceil(4);
-                (DataType::Array { element, len }, len * ROW)
+                (
+                    DataType::Array {
+                        element,
+                        len,
+                        stride: None,
+                    },
+                    len * ROW,
+                )
             }
         };
         let fields = vec![Field::new("words", self.data_type(words), 0)];
@@ -96,9 +103,11 @@ impl Shader<'_> {
                 let inner = self.describe(element, matrix)?;
                 let is_usual = Some(stride) == inner.size.checked_next_multiple_of(ROW);
                 let ty = match inner.ty {
-                    Some(element) if is_usual => {
-                        Some(self.data_type(DataType::Array { element, len }))
-                    }
+                    Some(element) if is_usual => Some(self.data_type(DataType::Array {
+                        element,
+                        len,
+                        stride: None,
+                    })),
                     _ => None,
                 };
                 Ok(Described {
@@ -127,6 +136,7 @@ impl Shader<'_> {
                 rows,
                 columns: numeric.rows,
                 row_major: numeric.is_transposed(matrix.order),
+                stride: None,
             },
             1 => DataType::Scalar(component),
             len => DataType::Vector(component, len),

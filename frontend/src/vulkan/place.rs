@@ -200,7 +200,7 @@ impl Host for Shader<'_> {
         Ok(index)
     }
 
-    fn enter_member(_: &mut Buffer, _: u32) {}
+    fn enter_member(&mut self, _: &mut Buffer, _: u32, _: u32) {}
 
     fn load_object(&mut self, place: Place, leaves: &mut Values) -> Result {
         let Root::Range { range, index } = place.root else {

@@ -71,6 +71,8 @@ pub enum Warning {
     FoldedArrayBounds,
     /// The module needs a further flag to record `-res-may-alias`.
     ResourcesMayAlias,
+    /// The source asks for something that Vulkan has no word for.
+    IgnoredForVulkan,
     /// A flag has no effect.
     IgnoredFlag,
     /// A flag is given in an old form.
@@ -134,6 +136,7 @@ impl Warning {
             Self::FoldedDivisionByZero => own("division-by-zero"),
             Self::FoldedArrayBounds => own("array-bounds"),
             Self::ResourcesMayAlias => own("res-may-alias"),
+            Self::IgnoredForVulkan => dxc("vk-ignored-features"),
             // Flags and batches.
             Self::IgnoredFlag => own("ignored-flag"),
             Self::DeprecatedFlag => own("deprecated-flag"),

@@ -54,6 +54,10 @@ impl Component {
         Self::PackedI8,
         Self::PackedU8,
     ];
+    /// Whether it is an integer with a sign.
+    pub fn is_signed(self) -> bool {
+        matches!(self, Component::I16 | Component::I32 | Component::I64)
+    }
 
     /// The type that holds it in memory and in signatures, where a `Bool` takes 32 bits.
     pub fn storage(self) -> Type {
@@ -80,10 +84,14 @@ pub enum DataType {
         rows: u8,
         columns: u8,
         row_major: bool,
+        /// The bytes from one of the vectors that it is stored as to the next, if a path leads here.
+        stride: Option<u32>,
     },
     Array {
         element: DataTypeId,
         len: u32,
+        /// The bytes from one element to the next, if a path leads here.
+        stride: Option<u32>,
     },
     Struct(StructType),
 }

@@ -1,5 +1,7 @@
 //! Entry points and the properties of their stages.
 
+use spirv::ExecutionMode;
+
 use super::{DataTypeId, Element, Stage};
 use crate::ir::FuncId;
 use crate::source::Span;
@@ -24,6 +26,8 @@ pub struct EntryPoint {
     pub outputs: Vec<Element>,
     /// The patch constants of hull and domain shaders, or a mesh shader's per-primitive outputs.
     pub patch: Vec<Element>,
+    /// What the source asks of Vulkan that Direct3D has no word for.
+    pub modes: Vec<ExecutionMode>,
     /// Its declaration.
     pub span: Span,
 }
@@ -46,6 +50,7 @@ impl EntryPoint {
             inputs: Vec::new(),
             outputs: Vec::new(),
             patch: Vec::new(),
+            modes: Vec::new(),
             span,
         }
     }

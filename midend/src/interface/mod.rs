@@ -13,6 +13,7 @@ mod root_signature;
 mod signature;
 mod subobject;
 mod system_value;
+mod vulkan;
 
 pub use data::*;
 pub use entry::*;
@@ -22,6 +23,7 @@ pub use root_signature::*;
 pub use signature::*;
 pub use subobject::*;
 pub use system_value::*;
+pub use vulkan::*;
 
 use crate::diagnostic::Diagnostic;
 use crate::entity::Table;
@@ -46,10 +48,12 @@ pub struct Interface {
     pub exports: Vec<Export>,
     /// The resources bound to registers. Unused ones may be left out.
     pub resources: Table<ResourceId, Resource>,
-    /// The types of handles that have no [`Resource`]: those from a heap.
+    /// The types of handles that have no [`Resource`]: those from a heap or an address.
     pub resource_types: Table<ResourceTypeId, ResourceType>,
     /// The types of buffer contents and of records.
     pub types: Table<DataTypeId, DataType>,
+    /// What `Op::SpecConstant` reads.
+    pub spec_constants: Table<SpecConstantId, SpecConstant>,
     /// The root signature of a shader outside a library.
     pub root_signature: Option<RootSignature>,
     /// The ray-tracing state that a library declares.
@@ -105,7 +109,7 @@ impl Interface {
     pub fn type_of_handle(&self, dfg: &Dfg, handle: Value) -> Option<ResourceType> {
         match dfg.view(handle)?.0 {
             Op::Handle(resource) => Some(self.resources[resource].ty),
-            Op::HeapHandle(ty) => Some(self.resource_types[ty]),
+            Op::HeapHandle(ty) | Op::AddressHandle(ty) => Some(self.resource_types[ty]),
             _ => None,
         }
     }
@@ -124,9 +128,9 @@ impl Interface {
                 dfg.as_bits(index).is_some()
                     && (self.all_resources_bound || self.resources[resource].count == 1)
             }
-            (Op::CBufferLoad, &[buffer, row]) => {
+            (Op::CBufferLoad | Op::ConstantPathLoad, &[buffer, ref indices @ ..]) => {
                 self.all_resources_bound
-                    && dfg.as_bits(row).is_some()
+                    && dfg.are_constants(indices)
                     && dfg.inst_of(buffer).is_some_and(|handle| {
                         matches!(dfg[handle].op, Op::Handle(_)) && self.can_speculate(dfg, handle)
                     })

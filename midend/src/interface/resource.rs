@@ -1,6 +1,6 @@
 //! Buffers, textures and samplers.
 
-use super::{Component, DataTypeId};
+use super::{Component, DataTypeId, Descriptor};
 use crate::source::Span;
 
 crate::entity!(
@@ -126,7 +126,7 @@ pub enum Contents {
     /// Structured buffers.
     Elements { ty: DataTypeId, stride: u32 },
     /// Constant and texture buffers: a struct of the buffer's variables. `ConstantBuffer<T> x` has
-    /// one, named `x`.
+    /// one, named `x`, unless it is reached by paths: then the struct has the fields of `T`.
     Constants { ty: DataTypeId, size: u32 },
     /// Feedback textures: 0 records the least mip level, 1 the regions used.
     Feedback(u8),
@@ -187,6 +187,8 @@ pub struct Resource {
     pub space: Option<u32>,
     /// Automatic registers go out in ascending order of this, then of id: the order of declaration.
     pub order: u32,
+    /// Set if the target is Vulkan.
+    pub descriptor: Option<Box<Descriptor>>,
     /// Its declaration.
     pub span: Span,
 }
@@ -204,6 +206,7 @@ impl Resource {
             register: None,
             space: None,
             order: 0,
+            descriptor: None,
             span,
         }
     }

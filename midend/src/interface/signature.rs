@@ -1,6 +1,6 @@
 //! The values that pass from one stage to the next, before they are packed into registers.
 
-use super::{Component, Role, SignaturePoint, SystemValue};
+use super::{Component, Role, SignaturePoint, StageVariable, SystemValue};
 use crate::source::Span;
 
 /// One scalar, vector, matrix or array of them in a signature: `rows` registers of `columns`
@@ -25,6 +25,8 @@ pub struct Element {
     /// Its first row and column, where the source language fixes them. Then it does so for the
     /// whole signature.
     pub place: Option<(u32, u8)>,
+    /// Set if the target is Vulkan.
+    pub variable: Option<Box<StageVariable>>,
     /// Its declaration.
     pub span: Span,
 }
@@ -51,6 +53,7 @@ impl Element {
             interpolation: Interpolation::Undefined,
             stream: 0,
             place: None,
+            variable: None,
             span,
         }
     }

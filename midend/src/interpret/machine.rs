@@ -257,7 +257,10 @@ impl<'a> Machine<'a> {
                 _ => unsupported(data),
             },
             OpClass::Memory => one(self.access_memory(lane, data, named)),
-            OpClass::Handle => one(self.open(data, named[Operand::Index].bits as u32)),
+            OpClass::Handle => match named.get(Operand::Index) {
+                Some(index) => one(self.open(data, index.bits as u32)),
+                None => unsupported(data),
+            },
             OpClass::Resource => self.access_resource(data, named),
             OpClass::Sample => self.sample(data, named, [[0.0; 3]; 2]),
             // A fence. Lanes run in lockstep, so memory is in order already.

@@ -55,6 +55,8 @@ bitflags! {
         const CONVERGENT = 1 << 5;
         /// A load or store that is never removed, merged or reordered.
         const VOLATILE = 1 << 6;
+        /// Floating-point arithmetic for which 16 bits are enough.
+        const RELAXED = 1 << 7;
     }
 }
 
@@ -62,7 +64,8 @@ impl Flags {
     /// The flags of one instruction that stands for two: every demand, and the promises both make.
     #[must_use]
     pub fn merged(self, other: Flags) -> Flags {
-        let promises = Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP | Flags::INVARIANT;
+        let promises =
+            Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP | Flags::INVARIANT | Flags::RELAXED;
         ((self | other) - promises) | (self & other)
     }
 }
@@ -266,6 +269,11 @@ impl Dfg {
         } else {
             None
         }
+    }
+
+    /// Whether each of `values` is a constant.
+    pub fn are_constants(&self, values: &[Value]) -> bool {
+        values.iter().all(|&value| self.as_bits(value).is_some())
     }
 
     /// Whether `value` is known only at run time: a result or a parameter.

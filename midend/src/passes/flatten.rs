@@ -40,7 +40,8 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
             Op::Exit(target) => (target == scope).then_some(0),
             op => {
                 let is_safe = cx.interface.can_speculate(&tree.dfg, inst)
-                    || op == Op::CBufferLoad && loads_of_bound_buffers.contains(&inst);
+                    || matches!(op, Op::CBufferLoad | Op::ConstantPathLoad)
+                        && loads_of_bound_buffers.contains(&inst);
                 is_safe.then_some(u32::from(op.info().cost))
             }
         };
@@ -69,7 +70,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     Some(flattener.replay.new.finish())
 }
 
-/// Finds the loads of a constant row from a buffer that is sure to be bound, since it was `read`
+/// Finds the loads from a fixed place in a buffer that is sure to be bound, since it was `read`
 /// before their region.
 fn find_repeated_reads(
     tree: &Tree,
@@ -80,10 +81,10 @@ fn find_repeated_reads(
     let read_outside = read.len();
     for &inst in tree.insts(region) {
         match (tree.dfg[inst].op, tree.dfg.args(inst)) {
-            (Op::CBufferLoad, &[buffer, row]) => {
+            (Op::CBufferLoad | Op::ConstantPathLoad, &[buffer, ref indices @ ..]) => {
                 if !read.contains(&buffer) {
                     read.push(buffer);
-                } else if read[..read_outside].contains(&buffer) && tree.dfg.as_bits(row).is_some()
+                } else if read[..read_outside].contains(&buffer) && tree.dfg.are_constants(indices)
                 {
                     loads.insert(inst);
                 }

@@ -24,7 +24,10 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         dfg.ty(value) == Type::Handle
             && !matches!(
                 dfg.view(value),
-                Some((Op::Handle(_) | Op::HeapHandle(_) | Op::Call(_), _))
+                Some((
+                    Op::Handle(_) | Op::HeapHandle(_) | Op::AddressHandle(_) | Op::Call(_),
+                    _
+                ))
             )
             && tree.params.position(value).is_none()
     };

@@ -60,6 +60,8 @@ impl Target {
             root_constant_bytes: 256,
             raw_packing: Packing::Scalars,
             constant_packing: Packing::Rows,
+            paths: None,
+            relaxes_precision: false,
             // DXC measures a loop by its bitcode, where a shader op is a call that spells out each
             // operand. With the same weights we leave to the driver the loops that DXC does.
             unrolling: Unrolling {

@@ -5,6 +5,7 @@
 //! file with its constructor, and the reasons for its answers.
 
 mod dxil;
+mod vulkan;
 
 use crate::ir::{Operand, Type};
 
@@ -36,6 +37,11 @@ pub struct Target {
     pub raw_packing: Packing,
     /// The same for constant buffers.
     pub constant_packing: Packing,
+    /// Set if constant and structured buffers have declared types, whose parts are reached by
+    /// paths of indices. Otherwise they are reached by bytes and rows.
+    pub paths: Option<PathLayouts>,
+    /// Whether a minimum precision has 32 bits, and ops on it `Flags::RELAXED`. Otherwise it has 16.
+    pub relaxes_precision: bool,
     /// Which loops to unroll unasked.
     pub unrolling: Unrolling,
 }
@@ -47,6 +53,20 @@ pub enum Packing {
     Scalars,
     /// No vector straddles a row of 16 bytes, and arrays, structs and matrices start one.
     Rows,
+}
+
+/// The rules that lay out buffers with declared types.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum PathLayouts {
+    /// As `OpenGl`, but a vector starts at any scalar from which it does not straddle 16 bytes.
+    #[default]
+    Relaxed,
+    /// `std140` in constant buffers, and `std430` in others.
+    OpenGl,
+    /// Rows in constant buffers, and scalars in others.
+    Direct3D,
+    /// Everything is aligned to its widest scalar.
+    Scalar,
 }
 
 /// The size limit for unrolling a loop that has no hint, and what each instruction counts as.

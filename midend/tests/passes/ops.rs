@@ -20,7 +20,7 @@ fn the_folder_has_a_case_for_each_arithmetic_op() {
     assert_eq!(missing, [], "add these to folder.txt");
 }
 
-/// Whether a compute shader without records, feedback maps, multisampling or rays can use `op`.
+/// Whether a compute shader for Direct3D without records, feedback maps, multisampling or rays can use `op`.
 fn is_interpreted(op: Op) -> bool {
     use OpClass::*;
     let is_graphics = matches!(op.info().class, Feedback | Signature | Stage | Ray);
@@ -28,7 +28,12 @@ fn is_interpreted(op: Op) -> bool {
         op,
         Op::Record(_) | Op::Member(_) | Op::TextureStoreSample | Op::SamplePosition
     );
-    !is_graphics && !is_left_out
+    let is_for_vulkan = op.info().class == Resource && op.info().takes(Operand::Path)
+        || matches!(
+            op,
+            Op::SpecConstant(_) | Op::AddressHandle(_) | Op::ReadClock
+        );
+    !is_graphics && !is_left_out && !is_for_vulkan
 }
 
 /// A function that runs `op` on zeros.

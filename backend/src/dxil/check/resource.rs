@@ -85,7 +85,7 @@ impl Checker<'_> {
                 )?;
                 self.operation(op, Operation::of(op), Type::Void)
             }
-            op => unreachable!("{op:?} makes no handle"),
+            _ => refuse!(self.span, "DXIL has no operation for this"),
         }
     }
 

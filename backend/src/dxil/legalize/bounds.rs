@@ -105,7 +105,7 @@ impl Planner<'_> {
                 DataType::Matrix { rows, columns, .. } => {
                     within((rows * columns).into(), Pointee::Unindexed)
                 }
-                DataType::Array { element, len } => within(len, Pointee::Data(element)),
+                DataType::Array { element, len, .. } => within(len, Pointee::Data(element)),
                 DataType::Struct(ref structure) => match structure.fields.get(index as usize) {
                     Some(field) => Pointee::Data(field.ty),
                     None => Pointee::OutOfBounds,

@@ -91,6 +91,10 @@ encodings! {
         Call(_) => Encoding::Function;
         Scope(_) | Exit(_) | Repeat | Return | Unreachable => Encoding::Unsupported;
         Precise | NonUniform | Reinterpolate(_) => Encoding::Unsupported;
+        // Only a module for Vulkan has these.
+        SpecConstant(_) | AddressHandle(_) | ReadClock => Encoding::Unsupported;
+        ConstantPathLoad | PathLoad | PathStore => Encoding::Unsupported;
+        PathAtomic(_) | PathCompareExchange => Encoding::Unsupported;
         // The variants that have no row below.
         WavePrefix(_) | WaveMultiPrefix(_) => Encoding::Unsupported;
         RayValue(_) | RayQueryCandidate(_) | RayQueryCommitted(_) => Encoding::Unsupported;

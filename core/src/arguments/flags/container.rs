@@ -3,16 +3,10 @@
 use backend::dxil::BranchMarks;
 
 use super::Role::{ForDumpToo, Plain};
-use super::{Flag, check_among, choose, dxc, own};
+use super::{Flag, choose, dxc, own};
 
 pub const FLAGS: &[Flag] = &[
     FULL_DEBUG,
-    dxc(&["fspv-debug"], Plain)
-        .help("The same as -Zi, as in dxc without -spirv")
-        .parsed("KIND", |d, value| {
-            d.pending.debug.full = true;
-            check_among(value, SPIRV_DEBUG_KINDS)
-        }),
     SLIM_DEBUG,
     EMBED_DEBUG,
     dxc(&["Qstrip_debug"], ForDumpToo)
@@ -91,17 +85,6 @@ pub const SET_PRIVATE: Flag = dxc(&["setprivate"], ForDumpToo)
 pub const PDB_IN_PRIVATE: Flag = dxc(&["Qpdb_in_private"], Plain)
     .help("Make the PDB file the private data")
     .switch(|d| d.options.puts_pdb_in_private = true);
-
-const SPIRV_DEBUG_KINDS: &[&str] = &[
-    "file",
-    "source",
-    "line",
-    "tool",
-    "rich",
-    "rich-with-source",
-    "vulkan",
-    "vulkan-with-source",
-];
 
 const BRANCH_MARKS: &[(&str, BranchMarks)] = &[
     ("reflection", BranchMarks::Reflection),

@@ -92,54 +92,31 @@ pub const FLAGS: &[Flag] = &[
     .ignored(&["VALUE"]),
     dxc(
         &[
-            "fvk-auto-shift-bindings",
-            "fvk-invert-y",
-            "fvk-support-nonzero-base-instance",
-            "fvk-support-nonzero-base-vertex",
-            "fvk-use-dx-layout",
-            "fvk-use-dx-position-w",
-            "fvk-use-gl-layout",
-            "fvk-use-scalar-layout",
-            "fspv-enable-maximal-reconvergence",
             "fspv-fix-func-call-arguments",
-            "fspv-flatten-resource-arrays",
-            "fspv-preserve-bindings",
-            "fspv-preserve-interface",
             "fspv-print-all",
             "fspv-reduce-load-size",
-            "fspv-reflect",
-            "fspv-use-descriptor-heap",
-            "fspv-use-emulated-heap",
-            "fspv-use-legacy-buffer-matrix-order",
-            "fspv-use-unknown-image-format",
-            "fspv-use-vulkan-memory-model",
         ],
         Plain,
     )
-    .help("For SPIR-V output, and ignored without it, as in dxc")
+    .help("For the optimiser of DXC's SPIR-V")
     .ignored(&[]),
-    dxc(
-        &[
-            "fspv-entrypoint-name",
-            "fspv-extension",
-            "fspv-max-id",
-            "fspv-target-env",
-            "Oconfig",
-        ],
-        Plain,
-    )
-    .help("Likewise")
-    .ignored(&["VALUE"]),
-    dxc(&["fvk-stage-io-order"], Plain)
+    dxc(&["fspv-max-id", "Oconfig"], Plain)
         .help("Likewise")
-        .parsed("ORDER", |_, value| check_among(value, &["alpha", "decl"])),
-    dxc(&["fvk-bind-globals"], Plain)
-        .help("Likewise")
-        .ignored(&["BINDING", "SET"]),
-    dxc(&["fvk-bind-register", "vkbr"], Plain)
-        .help("Likewise")
-        .ignored(&["REGISTER", "SPACE", "BINDING", "SET"]),
+        .ignored(&["VALUE"]),
+    dxc(&["fspv-use-emulated-heap"], Plain)
+        .help("In SPIR-V a descriptor heap is always an array")
+        .ignored(&[]),
+    DESCRIPTOR_HEAP,
+    VULKAN_MEMORY_MODEL,
 ];
+
+pub const DESCRIPTOR_HEAP: Flag = dxc(&["fspv-use-descriptor-heap"], Plain)
+    .help("An error with -spirv")
+    .ignored(&[]);
+
+pub const VULKAN_MEMORY_MODEL: Flag = dxc(&["fspv-use-vulkan-memory-model"], Plain)
+    .help("Likewise")
+    .ignored(&[]);
 
 pub const SOURCE_IN_DEBUG_MODULE: Flag = dxc(&["Qsource_in_debug_module"], Plain)
     .help("The sources are always in the debug module")

@@ -9,7 +9,8 @@ mod diagnostics;
 pub(super) mod inert;
 pub(super) mod outputs;
 pub(super) mod source;
-mod spirv;
+mod spirv_input;
+pub(super) mod spirv_output;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -33,7 +34,7 @@ pub static GROUPS: &[Group] = &[
     },
     Group {
         heading: "SPIR-V, WGSL and GLSL",
-        flags: spirv::FLAGS,
+        flags: spirv_input::FLAGS,
     },
     Group {
         heading: "Code",
@@ -42,6 +43,10 @@ pub static GROUPS: &[Group] = &[
     Group {
         heading: "Container",
         flags: container::FLAGS,
+    },
+    Group {
+        heading: "SPIR-V output",
+        flags: spirv_output::FLAGS,
     },
     Group {
         heading: "Outputs",
@@ -100,6 +105,8 @@ pub(super) enum Action {
     Folder(fn(&mut Draft, PathBuf)),
     Text(&'static str, fn(&mut Draft, &str)),
     Parsed(&'static str, fn(&mut Draft, &str) -> Result),
+    /// It gets one word for each of the names.
+    Several(&'static [&'static str], fn(&mut Draft, &[&str]) -> Result),
     Ignored(&'static [&'static str]),
 }
 
@@ -126,7 +133,7 @@ impl Flag {
             Action::File(_) => &["FILE"],
             Action::Folder(_) => &["FOLDER"],
             Action::Text(name, _) | Action::Parsed(name, _) => std::slice::from_ref(name),
-            Action::Ignored(names) => names,
+            Action::Several(names, _) | Action::Ignored(names) => names,
         }
     }
 
@@ -136,7 +143,9 @@ impl Flag {
             Action::Switch(_) | Action::Ignored([]) => Completion::NoOperand,
             Action::File(_) => Completion::File,
             Action::Folder(_) => Completion::Folder,
-            Action::Text(..) | Action::Parsed(..) | Action::Ignored(_) => Completion::Other,
+            Action::Text(..) | Action::Parsed(..) | Action::Several(..) | Action::Ignored(_) => {
+                Completion::Other
+            }
         }
     }
 
@@ -259,6 +268,14 @@ impl Row {
 
     const fn parsed(self, operand: &'static str, apply: fn(&mut Draft, &str) -> Result) -> Flag {
         self.with(Action::Parsed(operand, apply))
+    }
+
+    const fn several(
+        self,
+        operands: &'static [&'static str],
+        apply: fn(&mut Draft, &[&str]) -> Result,
+    ) -> Flag {
+        self.with(Action::Several(operands, apply))
     }
 
     const fn ignored(self, operands: &'static [&'static str]) -> Flag {

@@ -119,7 +119,7 @@ pub fn absence(name: &str) -> Option<&'static str> {
         | "RAYQUERY_FLAG_ALLOW_OPACITY_MICROMAPS" => {
             "needs shader model 6.9 or later, which is not supported"
         }
-        "vk" => "exists only when compiling to SPIR-V",
+        "vk" | "SubpassInput" | "SubpassInputMS" => "exists only when compiling to SPIR-V",
         _ if SAMPLERS.iter().any(|prefix| name.starts_with(prefix)) => {
             "is Direct3D 9 sampling, which DXIL lacks; use a texture's Sample methods"
         }
@@ -236,6 +236,7 @@ impl Checker<'_> {
                 );
                 return Some(Binding::Namespace(scope));
             }
+            "vk" if self.options.vulkan.is_some() => return Some(self.vulkan_namespace(name)),
             "ResourceDescriptorHeap" => return Some(Binding::Heap { sampler: false }),
             "SamplerDescriptorHeap" => return Some(Binding::Heap { sampler: true }),
             "RayDesc" => self.builtin_struct(
@@ -260,6 +261,7 @@ impl Checker<'_> {
                     ByteAddressBuffer(_) | Sampler | ComparisonSampler | AccelerationStructure => {
                         self.plain_object(kind)
                     }
+                    SubpassInput { .. } if self.options.vulkan.is_none() => return None,
                     _ => return Some(Binding::Generic(Generic::Object(kind))),
                 }
             }
@@ -269,6 +271,32 @@ impl Checker<'_> {
             _ => return subobject(text).map(Binding::Subobject),
         };
         Some(Binding::of_type(ty))
+    }
+
+    fn vulkan_namespace(&mut self, name: Symbol) -> Binding {
+        /// In the order of SPIR-V's numbers.
+        const SCOPES: [&str; 6] = [
+            "CrossDeviceScope",
+            "DeviceScope",
+            "WorkgroupScope",
+            "SubgroupScope",
+            "InvocationScope",
+            "QueueFamilyScope",
+        ];
+        let scope = self
+            .scopes
+            .open(Some(ScopeId::GLOBAL), ScopeKind::Namespace, name);
+        for (name, value) in SCOPES.into_iter().zip(0..) {
+            let constant = Binding::Constant(TypeId::UINT, value);
+            self.scopes.bind(scope, self.names.intern(name), constant);
+        }
+        for row in Intrinsic::all() {
+            if let Some(name) = row.name.strip_prefix("vk::") {
+                self.scopes
+                    .bind(scope, self.names.intern(name), Binding::Intrinsic(row));
+            }
+        }
+        Binding::Namespace(scope)
     }
 
     pub(super) fn plain_object(&mut self, kind: ObjectKind) -> TypeId {

@@ -101,7 +101,7 @@ impl Checker<'_> {
             | (RayQuery, &[Value(count), Value(0)]) => (TypeId::VOID, count),
             (InputPatch | OutputPatch, &[Of(element), Value(count)]) => (element, count),
             (_, &[Of(element), Value(count)]) if is_multisampled => (element, count),
-            (Texture(_, Read) | Buffer(Read), []) if !is_multisampled => {
+            (Texture(_, Read) | Buffer(Read) | SubpassInput { .. }, []) if !is_multisampled => {
                 (TypeId::vector(Scalar::Float, 4), 0)
             }
             (RayQuery | FeedbackTexture(_) | InputPatch | OutputPatch, _)

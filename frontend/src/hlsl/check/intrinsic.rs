@@ -38,7 +38,11 @@ impl Checker<'_> {
         intrinsic: &Intrinsic,
         mut call: Call,
     ) -> Checked<ExprId> {
-        if call.template_args.is_some() {
+        let takes_type = matches!(
+            intrinsic.rule,
+            Some(Rule::LoadsAnyType | Rule::StoresAnyType)
+        );
+        if call.template_args.is_some() && !takes_type {
             return fail!(
                 self,
                 call.span,
@@ -57,7 +61,11 @@ impl Checker<'_> {
             (Some(Rule::Variadic), [_, ..]) => call.args = &call.args[..1],
             _ => {}
         }
-        let found = self.choose_overload(intrinsic, Site::default(), call)?;
+        let site = Site {
+            object: None,
+            chosen: self.chosen_type(intrinsic, call)?,
+        };
+        let found = self.choose_overload(intrinsic, site, call)?;
         let mut args = Args::new();
         self.pass_arguments(&found, call.args, &mut args)?;
         if let (Some(Rule::Select), &[test, a, b]) = (found.row.rule, &*args) {
@@ -119,7 +127,7 @@ impl Checker<'_> {
         Ok(called)
     }
 
-    /// The type between `<` and `>` after the name of a method.
+    /// The type between `<` and `>` after the name of a method or of a function of `vk`.
     fn chosen_type(&mut self, method: &Intrinsic, call: Call) -> Checked<Option<TypeId>> {
         match (call.template_args, method.rule) {
             (None, _) => Ok(None),

@@ -99,6 +99,7 @@ pub fn check(
         nesting: 0,
         chained: 0,
         default_weights: FxHashMap::default(),
+        inner_attributes: Vec::new(),
         work: Cell::new(0),
     };
     checker.translation_unit();
@@ -147,6 +148,8 @@ struct Checker<'a> {
     chained: u32,
     /// What each default argument adds to that, as calls share its tree and walks repeat it.
     default_weights: FxHashMap<ExprId, u32>,
+    /// Those that stood after the modifiers of the declaration that is being read.
+    inner_attributes: syntax::Attributes,
     work: Cell<u64>,
 }
 

@@ -37,7 +37,7 @@ fn suits(kind: AttributeKind, stage: Stage) -> bool {
         MaxVertexCount | Instance => stage == Stage::Geometry,
         PatchConstantFunc | OutputControlPoints | MaxTessFactor => stage == Stage::Hull,
         Domain => matches!(stage, Stage::Hull | Stage::Domain),
-        EarlyDepthStencil => stage == Stage::Pixel,
+        EarlyDepthStencil | Mode(_) => stage == Stage::Pixel,
         ClipPlanes
         | NoInline
         | OutputTopology
@@ -45,6 +45,11 @@ fn suits(kind: AttributeKind, stage: Stage) -> bool {
         | RootSignature
         | Shader
         | WaveOpsIncludeHelperLanes => true,
+        // Where these may stand does not depend on the stage.
+        Binding | BlendIndex | BuiltIn | CombinedImageSampler | ConstantId | CounterBinding
+        | ImageFormat | InputAttachmentIndex | Location | Offset | PushConstant | ShaderRecord => {
+            true
+        }
     }
 }
 

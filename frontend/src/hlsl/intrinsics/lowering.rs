@@ -42,6 +42,9 @@ pub enum Lower {
     ConsumeElement,
     /// From a texture or a typed buffer.
     LoadTexel,
+    LoadSubpass,
+    LoadAtAddress,
+    StoreAtAddress,
     /// An op that gives a texel and a status.
     Sample(Op, &'static [SampleOperand]),
     /// An op that takes a sample's operands, and whose results are the call's.
@@ -56,7 +59,7 @@ pub enum Lower {
     RayProperty(Op),
     /// Hands the last argument, a struct, to another shader.
     Send(Message),
-    /// An error, as DXIL has nothing like it.
+    /// An error, as no target has anything like it.
     Unsupported,
 }
 

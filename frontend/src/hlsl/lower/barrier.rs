@@ -13,7 +13,7 @@ impl Lowering<'_> {
         let memory = self.b.dfg().as_bits(inputs[0][0]);
         let semantics = self.b.dfg().as_bits(inputs[1][0]);
         let stage = self.body.stage.stage;
-        if let Some(message) = row.unavailability(stage, self.options.profile.model) {
+        if let Some(message) = row.unavailability(stage, self.model()) {
             self.diagnostics
                 .push(Diagnostic::warning(Warning::Availability, span, message));
         } else if let (Some(memory), Some(semantics)) = (memory, semantics)

@@ -21,11 +21,11 @@ use crate::memory::{BufferKind, Offset, ROW, TypeLayout, round_up};
 
 #[derive(Default)]
 pub struct Bindings {
-    ranges: FxHashMap<VarId, ResourceId>,
+    pub ranges: FxHashMap<VarId, ResourceId>,
     /// `None` stands for `$Globals`.
-    blocks: FxHashMap<Option<BufferId>, ResourceId>,
-    /// Of each variable in a block that has been laid out.
-    offsets: FxHashMap<VarId, u32>,
+    pub blocks: FxHashMap<Option<BufferId>, ResourceId>,
+    /// Of each variable in a block that has been laid out. For Vulkan it counts fields.
+    pub offsets: FxHashMap<VarId, u32>,
     /// Resources inside structs, by their variable and leaf.
     members: FxHashMap<(VarId, u32), ResourceId>,
     heap_types: FxHashMap<(TypeId, bool), ResourceTypeId>,
@@ -47,7 +47,7 @@ fn registers(var: &Var) -> &[Register] {
 }
 
 /// Gives a resource the register with its letter, `skipped` further on, and the space.
-fn place_resource(resource: &mut Resource, registers: &[Register], skipped: u32) {
+pub fn place_resource(resource: &mut Resource, registers: &[Register], skipped: u32) {
     let letter = resource.ty.class.letter() as u8;
     for register in registers
         .iter()
@@ -62,7 +62,7 @@ fn place_resource(resource: &mut Resource, registers: &[Register], skipped: u32)
 }
 
 /// What `packoffset` asks for, or in `$Globals` a `register(cN)`.
-fn chosen_offset(var: &Var, is_globals: bool) -> Option<(u32, Span)> {
+pub fn chosen_offset(var: &Var, is_globals: bool) -> Option<(u32, Span)> {
     if !is_globals {
         return var
             .placement
@@ -92,6 +92,9 @@ impl Lowering<'_> {
         if self.is_object(var.ty) {
             let leaves = self.undefined(var.ty);
             return Ok(self.hold(var.ty, &leaves));
+        }
+        if self.is_for_vulkan() {
+            return self.vulkan_uniform(id);
         }
         let Storage::Uniform(block) = var.storage else {
             unreachable!("not a uniform")
@@ -144,7 +147,7 @@ impl Lowering<'_> {
         .concat()
     }
 
-    fn range(&mut self, id: VarId, object: Object) -> Result<ResourceId> {
+    pub(super) fn range(&mut self, id: VarId, object: Object) -> Result<ResourceId> {
         if let Some(&known) = self.bindings.ranges.get(&id) {
             return Ok(known);
         }
@@ -165,6 +168,9 @@ impl Lowering<'_> {
             ..Resource::new(name, ty, var.span)
         };
         place_resource(&mut resource, registers(var), 0);
+        if self.is_for_vulkan() {
+            self.describe_for_vulkan(&mut resource, id, var.ty)?;
+        }
         let resource = self.module.interface.resources.push(resource);
         self.bindings.ranges.insert(id, resource);
         Ok(resource)
@@ -314,7 +320,6 @@ impl Lowering<'_> {
     /// run-time leaf selects among them, which is valid only if unrolling later makes it a
     /// constant.
     pub(super) fn member_resource(&mut self, id: VarId, leaf: Offset, ty: TypeId) -> Result<Value> {
-        let var = &self.program[id];
         let zero = self.b.i32(0);
         if let (None, Some(&known)) = (
             leaf.dynamic(),
@@ -322,22 +327,7 @@ impl Lowering<'_> {
         ) {
             return Ok(self.b.op(Op::Handle(known), &[zero]));
         }
-        let whole = self
-            .program
-            .types
-            .object(var.ty)
-            .map_or(var.ty, |buffer| buffer.element);
-        self.spend_on_leaves(whole)?;
-        let mut nested = Vec::new();
-        self.list_nested(
-            Nested {
-                ty: whole,
-                leaf: 0,
-                name: self.qualified_name(var),
-                modifiers: var.modifiers,
-            },
-            &mut nested,
-        );
+        let nested = self.nested_objects(id)?;
         let wanted = leaf.value(&mut self.b);
         let mut chosen = None;
         let is_candidate = |object: &Nested| {
@@ -354,6 +344,30 @@ impl Lowering<'_> {
             chosen = Some(chosen.map_or(handle, |chosen| self.b.select(hit, handle, chosen)));
         }
         Ok(chosen.unwrap_or_else(|| self.b.undef(ir::Type::Handle)))
+    }
+
+    /// Enters all the resources in a global struct.
+    pub(super) fn declare_member_resources(&mut self, id: VarId) -> Result {
+        let nested = self.nested_objects(id)?;
+        for (index, object) in nested.iter().enumerate() {
+            self.nested_resource(id, object, &nested[..index])?;
+        }
+        Ok(())
+    }
+
+    fn nested_objects(&mut self, id: VarId) -> Result<Vec<Nested>> {
+        let var = &self.program[id];
+        let buffer = self.program.types.object(var.ty);
+        let whole = Nested {
+            ty: buffer.map_or(var.ty, |buffer| buffer.element),
+            leaf: 0,
+            name: self.qualified_name(var),
+            modifiers: var.modifiers,
+        };
+        self.spend_on_leaves(whole.ty)?;
+        let mut nested = Vec::new();
+        self.list_nested(whole, &mut nested);
+        Ok(nested)
     }
 
     fn nested_resource(
@@ -384,7 +398,19 @@ impl Lowering<'_> {
             .iter()
             .filter(|other| letter(other) == letter(nested))
             .count();
-        place_resource(&mut resource, registers(var), skipped as u32);
+        if self.is_for_vulkan() {
+            self.describe_for_vulkan(&mut resource, id, nested.ty)?;
+            // The struct's bindings run on from its first register, whatever the letter.
+            if let Some(register) = registers(var).first() {
+                resource.register = register.slot.map(|(_, number)| number);
+                resource.space = register.space;
+            }
+            if let Some(descriptor) = &mut resource.descriptor {
+                descriptor.place_in_struct = Some(earlier.len() as u32);
+            }
+        } else {
+            place_resource(&mut resource, registers(var), skipped as u32);
+        }
         let resource = self.module.interface.resources.push(resource);
         self.bindings.members.insert((id, nested.leaf), resource);
         Ok(resource)
@@ -394,7 +420,7 @@ impl Lowering<'_> {
         let inner = |ty, first_leaf, step: &str, modifiers| Nested {
             ty,
             leaf: outer.leaf + first_leaf,
-            name: format!("{}.{step}", outer.name),
+            name: format!("{}{step}", outer.name),
             modifiers: outer.modifiers | modifiers,
         };
         match self.layouts.form(outer.ty) {
@@ -402,10 +428,12 @@ impl Lowering<'_> {
             Form::Array(element, len) => {
                 for index in 0..len {
                     let first_leaf = index * self.layouts.leaves(element);
-                    self.list_nested(
-                        inner(element, first_leaf, &index.to_string(), Modifiers::empty()),
-                        found,
-                    );
+                    let step = if self.is_for_vulkan() {
+                        format!("[{index}]")
+                    } else {
+                        format!(".{index}")
+                    };
+                    self.list_nested(inner(element, first_leaf, &step, Modifiers::empty()), found);
                 }
             }
             Form::Struct(layout) => {
@@ -420,7 +448,12 @@ impl Lowering<'_> {
                         .name
                         .map_or_else(base, |name| self.text(name));
                     self.list_nested(
-                        inner(member.ty, member.first_leaf, name, member.notes.modifiers),
+                        inner(
+                            member.ty,
+                            member.first_leaf,
+                            &format!(".{name}"),
+                            member.notes.modifiers,
+                        ),
                         found,
                     );
                 }
@@ -445,7 +478,7 @@ impl Lowering<'_> {
     }
 
     /// Equal types get one id, so that their handles can meet.
-    fn heap_type(&mut self, ty: ResourceType) -> ResourceTypeId {
+    pub(super) fn heap_type(&mut self, ty: ResourceType) -> ResourceTypeId {
         let types = &mut self.module.interface.resource_types;
         let known = types
             .iter()

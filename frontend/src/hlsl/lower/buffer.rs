@@ -6,8 +6,10 @@ use super::Lowering;
 use super::layout::order;
 use super::place::{Place, Root};
 use crate::hlsl::tree::{Modifiers, VarId};
-use crate::hlsl::types::{Access, Object, ObjectKind, TypeId};
-use crate::memory::{BufferKind, ConstantView, Offset, Owner, RawView, View};
+use crate::hlsl::types::{Object, TypeId};
+use crate::memory::{
+    BufferKind, ConstantView, Offset, Order, Owner, Path, PathAccess, PathView, RawView, View,
+};
 
 /// Which buffer a place is in.
 #[derive(Clone, Copy)]
@@ -22,6 +24,28 @@ pub enum Buffer {
         handle: Value,
         objects: Option<Objects>,
     },
+    /// A constant or structured buffer, on a target that declares their types.
+    Path {
+        handle: Value,
+        path: Path,
+        access: PathAccess,
+        objects: Option<Objects>,
+    },
+}
+
+impl Buffer {
+    #[inline]
+    pub fn objects(mut self) -> Option<Objects> {
+        self.objects_mut().copied()
+    }
+
+    #[inline]
+    pub fn objects_mut(&mut self) -> Option<&mut Objects> {
+        match self {
+            Self::Constants { objects, .. } | Self::Path { objects, .. } => objects.as_mut(),
+            Self::Raw { .. } => None,
+        }
+    }
 }
 
 /// The resources inside a uniform take no bytes. They are found by their leaf in that variable.
@@ -47,9 +71,70 @@ pub fn in_constants(ty: TypeId, handle: Value, offset: u32, variable: Option<Var
     Place::new(ty, root)
 }
 
+/// A `ty` in a buffer that nothing writes. `variable` is the uniform, if it may hold resources.
+pub fn on_path(
+    ty: TypeId,
+    handle: Value,
+    path: Path,
+    access: PathAccess,
+    variable: Option<VarId>,
+) -> Place {
+    let objects = variable.map(|variable| Objects {
+        variable,
+        leaf: Offset::zero(),
+    });
+    let root = Root::Buffer {
+        buffer: Buffer::Path {
+            handle,
+            path,
+            access,
+            objects,
+        },
+        kind: match access {
+            PathAccess::Constants | PathAccess::ConstantRows => BufferKind::Constants,
+            PathAccess::ReadOnly | PathAccess::Writable => BufferKind::Raw,
+        },
+        offset: Offset::zero(),
+        owner: Owner::Frozen,
+    };
+    Place::new(ty, root)
+}
+
 impl Lowering<'_> {
+    /// Element `index` of a structured buffer that is reached by paths.
+    pub(super) fn element_on_path(
+        &mut self,
+        handle: Value,
+        index: Value,
+        ty: TypeId,
+        access: PathAccess,
+    ) -> Place {
+        let path = Path::default().then(&mut self.memory.values, index);
+        let mut place = on_path(ty, handle, path, access, None);
+        place.matrix.order = self.layouts.default_order;
+        if let Root::Buffer { owner, .. } = &mut place.root
+            && self.may_change(access == PathAccess::Writable)
+        {
+            *owner = Owner::Group;
+        }
+        place
+    }
+
     /// An element of a structured buffer.
-    pub(super) fn structured_element(&self, object: Object, handle: Value, index: Value) -> Place {
+    pub(super) fn structured_element(
+        &mut self,
+        object: Object,
+        handle: Value,
+        index: Value,
+    ) -> Place {
+        if self.is_for_vulkan() {
+            let access = if object.kind.is_writable() {
+                PathAccess::Writable
+            } else {
+                PathAccess::ReadOnly
+            };
+            return self.element_on_path(handle, index, object.element, access);
+        }
         self.in_raw_buffer(object, handle, Some(index), Offset::zero(), object.element)
     }
 
@@ -72,11 +157,7 @@ impl Lowering<'_> {
         offset: Offset,
         ty: TypeId,
     ) -> Place {
-        let is_writable = !matches!(
-            object.kind,
-            ObjectKind::StructuredBuffer(Access::Read)
-                | ObjectKind::ByteAddressBuffer(Access::Read)
-        );
+        let is_writable = object.kind.is_writable();
         let root = Root::Buffer {
             buffer: Buffer::Raw {
                 handle,
@@ -93,7 +174,13 @@ impl Lowering<'_> {
         };
         let mut place = Place::new(ty, root);
         // This matters to a bare matrix. One in a struct has its own.
-        place.matrix.order = if object.modifiers.intersects(Modifiers::ORIENTATION) {
+        place.matrix.order = if self
+            .options
+            .vulkan
+            .is_some_and(|vulkan| vulkan.raw_matrices_by_rows)
+        {
+            Order::ByRows
+        } else if object.modifiers.intersects(Modifiers::ORIENTATION) {
             order(object.modifiers)
         } else {
             self.layouts.default_order
@@ -137,6 +224,22 @@ impl Lowering<'_> {
                         .interface
                         .may_be_root_constants(self.b.dfg(), handle),
                 reach: None,
+            }),
+            Buffer::Path {
+                handle,
+                path,
+                access,
+                ..
+            } => View::Path(PathView {
+                handle,
+                path,
+                access,
+                load_flags: match access {
+                    PathAccess::ReadOnly => self.load_flags(false),
+                    PathAccess::Constants | PathAccess::ConstantRows | PathAccess::Writable => {
+                        Flags::empty()
+                    }
+                },
             }),
         }
     }

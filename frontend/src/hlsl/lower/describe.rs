@@ -2,21 +2,24 @@
 
 use midend::interface::{
     BitField, Component, Contents, DataType, DataTypeId, Field, PayloadAccess, ResourceClass,
-    ResourceFlags, ResourceKind, ResourceType, StructType,
+    ResourceFlags, ResourceKind, ResourceType, StructType, Supply,
 };
 use rustc_hash::FxHashMap;
 
 use super::layout::{Form, StructLayout};
+use super::vulkan::{LaidOut, LayoutRule};
 use super::{Lowering, Result};
 use crate::hlsl::tree::Modifiers;
 use crate::hlsl::types::{
     self, Access, Class, Dimension, Numeric, Object, ObjectKind, Scalar, Shape, TypeId,
 };
-use crate::memory::{BufferKind, TypeLayout};
+use crate::memory::{BufferKind, Order, TypeLayout};
 
 #[derive(Default)]
 pub struct Descriptions {
     known: FxHashMap<(TypeId, Modifiers, BufferKind), DataTypeId>,
+    /// Those for Vulkan.
+    pub laid_out: FxHashMap<(TypeId, Order, LayoutRule), LaidOut>,
 }
 
 /// `modifiers` may make a float normalised.
@@ -51,8 +54,11 @@ fn payload_access(access: types::PayloadAccess) -> PayloadAccess {
 }
 
 impl Lowering<'_> {
-    pub(super) fn record_type(&mut self, ty: TypeId, modifiers: Modifiers) -> DataTypeId {
-        self.describe(ty, modifiers, BufferKind::Raw)
+    pub(super) fn record_type(&mut self, ty: TypeId, modifiers: Modifiers) -> Result<DataTypeId> {
+        if self.is_for_vulkan() {
+            return Ok(self.lay_out(ty, Order::ByRows, LayoutRule::Unseen)?.id);
+        }
+        Ok(self.describe(ty, modifiers, BufferKind::Raw))
     }
 
     pub(super) fn describe(
@@ -89,11 +95,13 @@ impl Lowering<'_> {
                     rows,
                     columns,
                     row_major: modifiers.contains(Modifiers::ROW_MAJOR),
+                    stride: None,
                 },
             },
             Form::Array(element, len) => DataType::Array {
                 element: self.describe(element, modifiers, kind),
                 len,
+                stride: None,
             },
             Form::Struct(layout) => DataType::Struct(self.describe_struct(ty, layout, kind)),
             Form::Opaque(_) | Form::Void => DataType::Struct(StructType::default()),
@@ -139,12 +147,17 @@ impl Lowering<'_> {
         }
     }
 
-    fn field_name(&self, field: &types::Field) -> String {
+    pub(super) fn field_name(&self, field: &types::Field) -> String {
         field.name.map_or("", |name| self.text(name)).to_owned()
     }
 
     /// The bit-fields that share one member of a struct.
-    fn bit_fields(&self, ty: TypeId, layout: &StructLayout, member: usize) -> Vec<BitField> {
+    pub(super) fn bit_fields(
+        &self,
+        ty: TypeId,
+        layout: &StructLayout,
+        member: usize,
+    ) -> Vec<BitField> {
         let first = layout.members[member].notes.field;
         let mut found = Vec::new();
         for (field, &(owner, bits)) in self.fields(ty).iter().zip(&layout.fields).skip(first) {
@@ -204,10 +217,36 @@ impl Lowering<'_> {
             }
             ObjectKind::Buffer(_) => (ResourceKind::TypedBuffer, self.texel_contents(object)?),
             ObjectKind::ByteAddressBuffer(_) => (ResourceKind::RawBuffer, Contents::Untyped),
+            ObjectKind::SubpassInput { is_multisampled } => {
+                let kind = if is_multisampled {
+                    ResourceKind::Texture2DMS
+                } else {
+                    ResourceKind::Texture2D
+                };
+                (kind, self.texel_contents(object)?)
+            }
+            ObjectKind::StructuredBuffer(_)
+            | ObjectKind::AppendBuffer
+            | ObjectKind::ConsumeBuffer
+                if self.is_for_vulkan() =>
+            {
+                (
+                    ResourceKind::StructuredBuffer,
+                    self.path_elements(object.element)?,
+                )
+            }
+            ObjectKind::ConstantBuffer if self.is_for_vulkan() => (
+                ResourceKind::CBuffer,
+                self.block_of_struct(object, Supply::Set)?,
+            ),
+            ObjectKind::TextureBuffer if self.is_for_vulkan() => (
+                ResourceKind::TBuffer,
+                self.block_of_struct(object, Supply::Set)?,
+            ),
             ObjectKind::StructuredBuffer(_)
             | ObjectKind::AppendBuffer
             | ObjectKind::ConsumeBuffer => {
-                let ty = self.record_type(object.element, self.default_orientation());
+                let ty = self.record_type(object.element, self.default_orientation())?;
                 (
                     ResourceKind::StructuredBuffer,
                     Contents::Elements {
@@ -305,11 +344,22 @@ impl Lowering<'_> {
                 "the element of a texture or typed buffer must be 1 to 4 scalars of one type",
             );
         }
+        let scalar = match self.declared_scalar(object.element) {
+            _ if !self.is_for_vulkan() => scalar,
+            // DXC takes `half` for a format of 16 bits, although it has 32.
+            Scalar::Half => Scalar::Min16Float,
+            declared => declared,
+        };
         Ok(Contents::Texels {
             component: component(scalar, object.modifiers),
             count: count as u8,
             samples: object.count,
         })
+    }
+
+    /// Like `first_scalar`, but a bare minimum precision stays one.
+    pub(super) fn declared_scalar(&self, ty: TypeId) -> Scalar {
+        ty.as_scalar().unwrap_or_else(|| self.first_scalar(ty))
     }
 
     /// The type of the first leaf, which in a texel is that of them all.

@@ -13,6 +13,7 @@ use super::place::{Place, Root};
 use super::properties;
 use super::signature::{Boundary, Declaration, List, Signatures};
 use super::varying::Varying;
+use super::vulkan::{StageWishes, execution_modes};
 use super::{Lowering, Result, error};
 use crate::hlsl::tree::{self, AttributeKind, FunctionId, Modifiers, Var, VarId};
 use crate::hlsl::types::{ObjectKind, Scalar, TypeId};
@@ -40,15 +41,6 @@ pub struct MeshOutputs {
     pub vertices: Option<VarId>,
     pub primitives: Option<VarId>,
     pub indices: Option<VarId>,
-}
-
-fn declaration(var: &Var) -> Declaration {
-    Declaration {
-        ty: var.ty,
-        semantic: var.semantic,
-        modifiers: var.modifiers,
-        span: var.span,
-    }
 }
 
 /// Where a stage's plain parameters come from, and where its results go.
@@ -120,6 +112,7 @@ impl Lowering<'_> {
             inputs,
             outputs,
             patch,
+            modes: execution_modes(source),
             ..EntryPoint::new(name, function, properties, source.span)
         };
         self.module.interface.entries.push(entry);
@@ -174,6 +167,7 @@ impl Lowering<'_> {
             ty: source.result,
             semantic: source.semantic,
             modifiers: source.modifiers,
+            wishes: StageWishes::of(&source.attributes),
             span: source.span,
         };
         let result = if source.result == TypeId::VOID {
@@ -197,6 +191,16 @@ impl Lowering<'_> {
         self.clip_against(&planes)?;
         self.end_function(function);
         Ok(function)
+    }
+
+    fn declaration(&self, var: &Var) -> Declaration {
+        Declaration {
+            ty: var.ty,
+            semantic: var.semantic,
+            modifiers: var.modifiers,
+            wishes: StageWishes::of(self.program.attributes_at(var.span)),
+            span: var.span,
+        }
     }
 
     fn connect_output(
@@ -231,14 +235,14 @@ impl Lowering<'_> {
         }
         let mut from = None;
         if var.modifiers.contains(Modifiers::IN) {
-            let place = self.connect(input, declaration(var))?;
+            let place = self.connect(input, self.declaration(var))?;
             if !var.modifiers.contains(Modifiers::OUT) {
                 let value = self.snapshot(place)?;
                 return Ok(self.pass_value(id, value));
             }
             from = Some(place);
         }
-        let to = Some(self.connect_output(output, declaration(var))?);
+        let to = Some(self.connect_output(output, self.declaration(var))?);
         Ok(Argument::Copied { from, to })
     }
 
@@ -266,7 +270,7 @@ impl Lowering<'_> {
                             is_shared: true,
                             ..boundary
                         },
-                        declaration(var),
+                        self.declaration(var),
                     )
                     .map(Some);
             }
@@ -308,7 +312,7 @@ impl Lowering<'_> {
             is_shared: earlier.is_some() && is_patch,
             ..boundary
         };
-        self.connect(boundary, declaration(var)).map(Some)
+        self.connect(boundary, self.declaration(var)).map(Some)
     }
 
     /// The place for a parameter of a mesh shader, if it is one of its outputs.
@@ -340,7 +344,7 @@ impl Lowering<'_> {
             );
         }
         Ok(Some(match boundary {
-            Some(boundary) => self.connect(boundary.per_vertex(), declaration(var))?,
+            Some(boundary) => self.connect(boundary.per_vertex(), self.declaration(var))?,
             None => self.mesh_indices(var.ty)?,
         }))
     }
@@ -383,7 +387,7 @@ impl Lowering<'_> {
             boundary,
             Declaration {
                 ty,
-                ..declaration(var)
+                ..self.declaration(var)
             },
         )?;
         self.body.stage.streams.push((topology, vertex));

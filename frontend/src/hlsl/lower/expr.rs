@@ -2,14 +2,14 @@
 
 use midend::ir::{Flags, Hint, Op, Type, Value, Values};
 
-use super::buffer::in_constants;
+use super::buffer::{in_constants, on_path};
 use super::convert::{Flat, Unit};
 use super::place::Place;
 use super::{Lowering, Result};
 use crate::hlsl::arithmetic::{binary_op, constant, number};
 use crate::hlsl::tree::{BinaryOp, Expr, ExprId, ExprKind, Modifiers, Storage, UnaryOp};
 use crate::hlsl::types::{Object, ObjectKind, Scalar, TypeId};
-use crate::memory;
+use crate::memory::{self, Path};
 
 /// A place, with what it held and what it holds now.
 struct Updated {
@@ -246,7 +246,13 @@ impl Lowering<'_> {
             }
             _ => None,
         };
-        let mut place = in_constants(ty, self.scalar(buffer)?, 0, uniform);
+        let handle = self.scalar(buffer)?;
+        let mut place = if self.is_for_vulkan() {
+            let access = self.constants_access(handle);
+            on_path(ty, handle, Path::default(), access, uniform)
+        } else {
+            in_constants(ty, handle, 0, uniform)
+        };
         place.matrix.order = self.layouts.default_order;
         Ok(place)
     }
@@ -363,6 +369,8 @@ impl Lowering<'_> {
             BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge
         );
         let op = binary_op(op, number(scalar));
+        let outer = self.b.flags;
+        self.b.flags |= self.precision_of(ty);
         for (a, &b) in left.iter_mut().zip(right) {
             let operands = match scalar {
                 _ if is_shift => [*a, self.b.op_imm(Op::And, b, (scalar.bits() - 1).into())],
@@ -373,6 +381,7 @@ impl Lowering<'_> {
             };
             *a = self.b.op(op, &operands);
         }
+        self.b.flags = outer;
         left
     }
 }

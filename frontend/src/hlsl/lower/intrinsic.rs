@@ -1,6 +1,7 @@
 //! Calls of intrinsics and methods: evaluates the arguments, then does what the call's row says.
 
 use midend::diagnostic::Diagnostic;
+use midend::interface::Profile;
 use midend::ir::{Builder, Interpolant, Op, Type, Value, Values};
 use smallvec::{SmallVec, smallvec};
 
@@ -46,8 +47,14 @@ impl Lowering<'_> {
         let inputs = &operands.inputs;
         match row.lowering {
             Lower::Op(op) => Ok(self.b.emit(op, inputs.all())),
-            Lower::PerComponent(code) => Ok(self.per_component(code, inputs, ty)),
-            Lower::Whole(emit) => Ok(emit(&mut self.b, inputs)),
+            Lower::PerComponent(code) => {
+                let precision = self.precision_of(ty);
+                Ok(self.with_flags(precision, |this| this.per_component(code, inputs, ty)))
+            }
+            Lower::Whole(emit) => {
+                let precision = self.precision_of(ty);
+                Ok(self.with_flags(precision, |this| emit(&mut this.b, inputs)))
+            }
             Lower::ResultAndOutput(emit) => {
                 let (result, output) = self.pairs(emit, inputs);
                 self.output(&operands, 0, &output)?;
@@ -69,6 +76,9 @@ impl Lowering<'_> {
             Lower::AppendElement => self.append_element(inputs),
             Lower::ConsumeElement => self.consume_element(inputs),
             Lower::LoadTexel => self.load_texel(&operands),
+            Lower::LoadSubpass => Ok(self.load_subpass(inputs)),
+            Lower::LoadAtAddress => self.load_at_address(inputs, ty),
+            Lower::StoreAtAddress => self.store_at_address(inputs),
             Lower::Sample(op, layout) => self.sample(op, layout, &operands, ty),
             Lower::SampleQuery(op, layout) => Ok(self.sample_query(op, layout, inputs)),
             Lower::Dimensions(sizes) => self.dimensions(sizes, &operands),
@@ -84,6 +94,9 @@ impl Lowering<'_> {
             Lower::TessFactors(factors) => self.process_tess_factors(row, factors, &operands),
             Lower::RayProperty(op) => Ok(self.ray_property(op, inputs, ty)),
             Lower::Send(message) => self.send_record(message, args),
+            Lower::Unsupported if self.is_for_vulkan() => {
+                self.fail(format!("'{}' is not supported", row.name))
+            }
             Lower::Unsupported => self.fail(format!("DXIL has no '{}'", row.name)),
         }
     }
@@ -92,9 +105,18 @@ impl Lowering<'_> {
     /// it. The back end finds that out, and then reports what is noted here in the source's words.
     fn note_availability(&mut self, row: &Intrinsic) {
         let stage = self.body.stage.stage;
-        if let Some(message) = row.unavailability(stage, self.options.profile.model) {
+        if let Some(message) = row.unavailability(stage, self.model()) {
             let error = Diagnostic::error(self.b.span, message);
             self.module.interface.deferred_errors.push(error);
+        }
+    }
+
+    /// The shader model whose intrinsics are available. Vulkan has extensions instead.
+    pub(super) fn model(&self) -> u8 {
+        if self.is_for_vulkan() {
+            Profile::LAST_MODEL
+        } else {
+            self.options.profile.model
         }
     }
 

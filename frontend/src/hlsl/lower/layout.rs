@@ -7,6 +7,7 @@ use midend::entity::Table;
 use midend::ir;
 use midend::target::Target;
 
+use crate::hlsl::Options;
 use crate::hlsl::arithmetic::{number, value_type};
 use crate::hlsl::tree::Modifiers;
 use crate::hlsl::types::{Numeric, ObjectKind, Scalar, Shape, StructId, Type, TypeId, Types};
@@ -71,6 +72,8 @@ pub fn qualifiers(modifiers: Modifiers) -> Qualifiers {
 pub struct Layouts<'a> {
     types: &'a Types,
     target: Target,
+    /// Whether every matrix in a struct is stored by rows, whatever it says.
+    forces_rows: bool,
     /// That of a matrix without a declaration of its own.
     pub default_order: Order,
     structs: Table<StructId, OnceCell<Box<StructLayout>>>,
@@ -84,11 +87,11 @@ impl TypeLayout for Layouts<'_> {
     #[inline]
     fn form(&self, ty: TypeId) -> Form<'_> {
         match self.types.get(ty) {
-            Type::Numeric(numeric) => Form::Numeric(numeric),
-            Type::Enum(id) => Form::Numeric(Numeric {
+            Type::Numeric(numeric) => Form::Numeric(self.as_computed(numeric)),
+            Type::Enum(id) => Form::Numeric(self.as_computed(Numeric {
                 scalar: self.types.enums[id].underlying,
                 shape: Shape::Scalar,
-            }),
+            })),
             Type::Array(element, len) => Form::Array(element, len),
             Type::Struct(id) => {
                 Form::Struct(self.structs[id].get_or_init(|| Box::new(self.lay_out(id))))
@@ -135,14 +138,27 @@ impl TypeLayout for Layouts<'_> {
 }
 
 impl<'a> Layouts<'a> {
-    pub fn new(types: &'a Types, target: Target, default_order: Order) -> Self {
+    pub fn new(types: &'a Types, options: &Options, default_order: Order) -> Self {
         let structs = types.structs.values().map(|_| OnceCell::new()).collect();
         Self {
             types,
-            target,
+            target: options.target(),
+            forces_rows: options
+                .vulkan
+                .is_some_and(|vulkan| vulkan.raw_matrices_by_rows),
             default_order,
             structs,
         }
+    }
+
+    /// The type that the target computes a `numeric` in.
+    #[inline]
+    pub fn as_computed(&self, numeric: Numeric) -> Numeric {
+        if !self.target.relaxes_precision || !numeric.scalar.is_min_precision() {
+            return numeric;
+        }
+        let scalar = number(numeric.scalar).pick(Scalar::Float, Scalar::Int, Scalar::Uint);
+        Numeric { scalar, ..numeric }
     }
 
     #[inline]
@@ -185,7 +201,11 @@ impl<'a> Layouts<'a> {
             layout.fields.push((layout.members.len(), bits));
             let modifiers = field.modifiers;
             let matrix = MatrixLayout {
-                order: order(modifiers),
+                order: if self.forces_rows {
+                    Order::ByRows
+                } else {
+                    order(modifiers)
+                },
                 stride: 0,
             };
             let declared = Declared {

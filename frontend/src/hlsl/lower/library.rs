@@ -55,6 +55,11 @@ impl<'a> Lowering<'a> {
             for name in self.export_names(id, &mut requests) {
                 match stage {
                     Some(stage) => self.lower_library_entry(id, stage, name)?,
+                    None if self.is_for_vulkan() => {
+                        let message =
+                            "Vulkan cannot link, so a library for it exports only shaders";
+                        return error(function.span, message);
+                    }
                     None => self.lower_export(id, name)?,
                 }
             }
@@ -193,7 +198,7 @@ impl<'a> Lowering<'a> {
         }
         if returned.is_none() && source.result != TypeId::VOID {
             function.results.extend(leaf_types(self, source.result));
-            result = Some(self.record_type(source.result, source.modifiers));
+            result = Some(self.record_type(source.result, source.modifiers)?);
         }
         let function = self.module.functions.push(function);
         self.module.interface.exports.push(Export {
@@ -259,7 +264,7 @@ impl<'a> Lowering<'a> {
         let program = self.program;
         let span = self.b.span;
         let source = &program[id];
-        if self.options.profile.stage != Stage::Library {
+        if self.options.profile.stage != Stage::Library || self.is_for_vulkan() {
             return self.fail(format!(
                 "'{}' is declared but never defined",
                 self.text(source.name)

@@ -69,6 +69,14 @@ impl Lowering<'_> {
         Ok(leaves)
     }
 
+    /// From one `element` of a structured buffer to the next.
+    fn element_stride(&mut self, element: TypeId) -> Result<u32> {
+        if self.is_for_vulkan() {
+            return Ok(self.lay_out_element(element)?.stride());
+        }
+        Ok(self.layouts.size(element))
+    }
+
     pub(super) fn dimensions(&mut self, sizes: Sizes, operands: &Operands) -> Result<Values> {
         let (object, handle) = self.receiver(&operands.inputs);
         let level = match sizes {
@@ -82,7 +90,11 @@ impl Lowering<'_> {
             Sizes::Level | Sizes::Multisampled => {
                 results[operands.outputs.len() - 1] = results[COUNT];
             }
-            Sizes::Buffer => results[1] = self.b.i32(self.layouts.size(object.element)),
+            Sizes::Buffer if operands.outputs.len() > 1 => {
+                let stride = self.element_stride(object.element)?;
+                results[1] = self.b.i32(stride);
+            }
+            Sizes::Buffer => {}
         }
         for (index, output) in operands.outputs.iter().enumerate() {
             let scalar = self.numeric(output.ty).scalar;

@@ -32,6 +32,7 @@ mod texture;
 mod unroll;
 mod variable;
 mod varying;
+mod vulkan;
 
 use std::cell::OnceCell;
 
@@ -39,7 +40,7 @@ use midend::diagnostic::{Diagnostic, Reported};
 use midend::interface::{Interface, Stage};
 use midend::ir::{Builder, Flags, FuncId, GlobalId, Inliner, Module, Type};
 use midend::source::Span;
-use midend::target::Target;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::layout::Layouts;
@@ -59,7 +60,7 @@ pub fn lower(
     root_signature: Option<&(String, Span)>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> std::result::Result<Module, Reported> {
-    let target = Target::dxil(options.profile);
+    let target = options.target();
     let default_order = if options.row_major {
         Order::ByRows
     } else {
@@ -69,7 +70,7 @@ pub fn lower(
         program,
         names,
         options,
-        layouts: &Layouts::new(&program.types, target, default_order),
+        layouts: &Layouts::new(&program.types, options, default_order),
         diagnostics,
         module: Module::new(
             target,
@@ -137,7 +138,9 @@ struct Body {
 
 impl<'a> Lowering<'a> {
     fn lower_program(&mut self, root_signature: Option<&(String, Span)>) -> Result {
-        if self.options.reserve_unused_registers {
+        if self.is_for_vulkan() {
+            self.declare_descriptors()?;
+        } else if self.options.reserve_unused_registers {
             self.declare_placed_resources()?;
         }
         let stage = self.options.profile.stage;
@@ -147,6 +150,9 @@ impl<'a> Lowering<'a> {
         };
         let function = &self.program[entry];
         self.lower_entry(entry, stage, self.text(function.name))?;
+        if self.is_for_vulkan() {
+            return Ok(());
+        }
         let (text, span) = match (
             root_signature,
             function.attribute(AttributeKind::RootSignature),

@@ -2,7 +2,7 @@
 
 use midend::entity::Entity;
 use midend::interface::ResourceId;
-use midend::ir::{Op, Type, Value, Values};
+use midend::ir::{Flags, Op, Type, Value, Values};
 
 use super::buffer::Buffer;
 use super::layout::{Form, Layouts, order, qualifiers};
@@ -113,10 +113,21 @@ impl Lowering<'_> {
 
     /// The scalar and shape of a type that is known to have them.
     pub(super) fn numeric(&self, ty: TypeId) -> Numeric {
-        self.program
-            .types
-            .numeric(ty)
-            .expect("the checker made this numeric")
+        let declared = self.program.types.numeric(ty);
+        self.layouts
+            .as_computed(declared.expect("the checker made this numeric"))
+    }
+
+    /// `RELAXED`, if the target has a use for that and a `ty` is a minimum precision.
+    #[inline]
+    pub(super) fn precision_of(&self, ty: TypeId) -> Flags {
+        if self.module.target.relaxes_precision
+            && ty.as_scalar().is_some_and(Scalar::is_min_precision)
+        {
+            Flags::RELAXED
+        } else {
+            Flags::empty()
+        }
     }
 
     /// Converts between the type of a scalar and the type that stores it.
@@ -157,10 +168,7 @@ impl<'a> Host for Lowering<'a> {
         index: Offset,
         _: u32,
     ) -> Result<Offset> {
-        if let Buffer::Constants {
-            objects: Some(objects),
-            ..
-        } = buffer
+        if let Some(objects) = buffer.objects_mut()
             && let Form::Array(element, _) = self.layouts.form(array.ty)
         {
             let skipped = index
@@ -168,17 +176,20 @@ impl<'a> Host for Lowering<'a> {
                 .multiplied_out(&mut self.b, 1);
             objects.leaf = objects.leaf.add(&mut self.b, skipped);
         }
+        if let Buffer::Path { path, .. } = buffer {
+            *path = path.then(&mut self.memory.values, index.value(&mut self.b));
+            return Ok(Offset::zero());
+        }
         Ok(index)
     }
 
     #[inline]
-    fn enter_member(buffer: &mut Buffer, first_leaf: u32) {
-        if let Buffer::Constants {
-            objects: Some(objects),
-            ..
-        } = buffer
-        {
+    fn enter_member(&mut self, buffer: &mut Buffer, index: u32, first_leaf: u32) {
+        if let Some(objects) = buffer.objects_mut() {
             objects.leaf = objects.leaf.plus(first_leaf);
+        }
+        if let Buffer::Path { path, .. } = buffer {
+            *path = path.then(&mut self.memory.values, self.b.i32(index));
         }
     }
 
@@ -195,14 +206,9 @@ impl<'a> Host for Lowering<'a> {
                 self.b
                     .op(Op::Handle(ResourceId::new(range as usize)), &[index])
             }
-            Root::Buffer {
-                buffer:
-                    Buffer::Constants {
-                        objects: Some(objects),
-                        ..
-                    },
-                ..
-            } if is_resource => self.member_resource(objects.variable, objects.leaf, place.ty)?,
+            Root::Buffer { buffer, .. } if is_resource && let Some(objects) = buffer.objects() => {
+                self.member_resource(objects.variable, objects.leaf, place.ty)?
+            }
             _ => {
                 return self
                     .fail("an object cannot be read from a buffer, a payload or a signature");

@@ -1,7 +1,7 @@
 //! Ray tracing, and the records that shaders hand to each other.
 
 use midend::interface::DataTypeId;
-use midend::ir::{Op, Type, Value, Values};
+use midend::ir::{BarrierMode, Op, Type, Value, Values};
 
 use super::place::{Place, Root};
 use super::{Lowering, Result};
@@ -9,7 +9,7 @@ use crate::hlsl::arithmetic::value_type;
 use crate::hlsl::intrinsics::{InArguments, Message};
 use crate::hlsl::tree::{ExprId, Modifiers};
 use crate::hlsl::types::{Shape, TypeId};
-use crate::memory::{self, Owner};
+use crate::memory::{self, Owner, Path};
 
 impl Lowering<'_> {
     /// Reads a `ty` from the current ray, or from the ray query in `inputs`.
@@ -42,13 +42,22 @@ impl Lowering<'_> {
         let mut operands = Values::from_slice(self.operands(None, others)?.inputs.all());
         self.b.span = span;
         let is_sent_as_is = match place.root {
+            // Vulkan sends only whole variables, of a storage class for each kind of message.
+            Root::Record { owner, path, .. } if self.is_for_vulkan() => {
+                message == Message::DispatchMesh && owner == Owner::Group && path.is_empty()
+            }
             Root::Record {
                 owner: Owner::Group,
                 ..
             } => message == Message::DispatchMesh,
-            Root::Record { len, .. } => len == 0,
+            Root::Record { path, .. } => path.is_empty(),
             _ => false,
         };
+        if !is_sent_as_is && self.is_for_vulkan() && message == Message::DispatchMesh {
+            // The copy must see what the whole group has written.
+            self.b
+                .barrier(BarrierMode::SYNC_GROUP | BarrierMode::GROUP_SHARED);
+        }
         let record = if is_sent_as_is {
             place
         } else {
@@ -57,7 +66,7 @@ impl Lowering<'_> {
         if !is_sent_as_is {
             self.copy(place, record)?;
         }
-        let ty = self.record_type(place.ty, Modifiers::empty());
+        let ty = self.record_type(place.ty, Modifiers::empty())?;
         operands.push(memory::member_address(self, record.root));
         let (op, comes_back) = match message {
             Message::TraceRay => (Op::TraceRay(ty), true),
@@ -90,8 +99,7 @@ impl Lowering<'_> {
         let root = Root::Record {
             pointer,
             ty: self.shared_type(ty, modifiers)?,
-            first: 0,
-            len: 0,
+            path: Path::default(),
             owner: self.memory.new_owner(),
         };
         Ok(Place::new(ty, root).declared(modifiers))
@@ -103,6 +111,6 @@ impl Lowering<'_> {
             return self
                 .fail("a resource or other object cannot be passed to another shader or library");
         }
-        Ok(self.record_type(ty, modifiers))
+        self.record_type(ty, modifiers)
     }
 }

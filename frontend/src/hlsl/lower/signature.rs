@@ -6,7 +6,7 @@
 
 use midend::diagnostic::Diagnostic;
 use midend::interface::{
-    Element, Interpolation, Role, SignaturePoint, SystemValue, split_semantic,
+    Element, Interpolation, Role, SignaturePoint, StageVariable, SystemValue, split_semantic,
 };
 use midend::ir::Op;
 use midend::source::Span;
@@ -15,10 +15,11 @@ use super::describe::component;
 use super::layout::{Form, order};
 use super::place::{Place, Root};
 use super::varying::{SystemRead, Varying};
+use super::vulkan::StageWishes;
 use super::{Lowering, Result, error};
 use crate::hlsl::tree::{Modifiers, Semantic};
 use crate::hlsl::types::{Numeric, TypeId};
-use crate::memory::{self, Offset, TypeLayout, Vertex};
+use crate::memory::{self, Offset, Order, TypeLayout, Vertex};
 
 /// No signature has room for more scalars than this, in one vertex.
 const MAX_SIGNATURE_LEAVES: u32 = 1 << 10;
@@ -88,14 +89,20 @@ pub struct Declaration {
     pub ty: TypeId,
     pub semantic: Option<Semantic>,
     pub modifiers: Modifiers,
+    pub wishes: StageWishes,
     pub span: Span,
 }
 
 /// A scalar, vector or matrix of a parameter.
 struct Slot {
+    ty: TypeId,
     numeric: Numeric,
     semantic: Semantic,
+    /// Whether the semantic is that of a struct round it.
+    inherits: bool,
     modifiers: Modifiers,
+    wishes: StageWishes,
+    is_array: bool,
     /// The semantic index of each row.
     indices: Vec<u32>,
 }
@@ -104,6 +111,9 @@ struct Slots {
     slots: Vec<Slot>,
     /// The rows taken so far under each semantic, at the first slot that it covers.
     rows_taken: Vec<u32>,
+    /// How many arrays the walk is in, and how many structs with a semantic.
+    arrays: u32,
+    named_structs: u32,
 }
 
 const INTERPOLATION: Modifiers = Modifiers::LINEAR
@@ -192,6 +202,8 @@ impl Lowering<'_> {
         let mut found = Slots {
             slots: Vec::new(),
             rows_taken: vec![0; self.layouts.slots(one_vertex) as usize],
+            arrays: 0,
+            named_structs: 0,
         };
         self.find_slots(
             Declaration {
@@ -236,13 +248,17 @@ impl Lowering<'_> {
                 };
                 if slot == found.slots.len() {
                     found.slots.push(Slot {
+                        ty: outer.ty,
                         numeric,
                         semantic,
+                        inherits: found.named_structs > 0,
                         modifiers: outer.modifiers,
+                        wishes: outer.wishes,
+                        is_array: found.arrays > 0,
                         indices: Vec::new(),
                     });
                 }
-                let rows = memory::Numeric::from(numeric).vector_count(order(outer.modifiers));
+                let (rows, _) = self.rows_and_columns(numeric, outer.modifiers);
                 let (_, first_index) = split_semantic(self.text(semantic.name));
                 let start = first_index.saturating_add(found.rows_taken[owner]);
                 found.slots[slot]
@@ -251,11 +267,14 @@ impl Lowering<'_> {
                 found.rows_taken[owner] += rows;
             }
             Form::Array(ty, len) => {
+                found.arrays += 1;
                 for _ in 0..len {
                     self.find_slots(Declaration { ty, ..outer }, slot, owner, found)?;
                 }
+                found.arrays -= 1;
             }
             Form::Struct(layout) => {
+                found.named_structs += u32::from(outer.semantic.is_some());
                 for member in &layout.members {
                     let field = &self.fields(outer.ty)[member.notes.field];
                     let mut modifiers = field.modifiers;
@@ -267,6 +286,7 @@ impl Lowering<'_> {
                         ty: member.ty,
                         semantic,
                         modifiers,
+                        wishes: StageWishes::of(self.program.attributes_at(field.span)),
                         span: field.span,
                     };
                     let slot = slot + member.first_slot as usize;
@@ -277,6 +297,7 @@ impl Lowering<'_> {
                     };
                     self.find_slots(inner, slot, owner, found)?;
                 }
+                found.named_structs -= u32::from(outer.semantic.is_some());
             }
             Form::Opaque(_) | Form::Void => {
                 return error(
@@ -288,6 +309,35 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// The registers and the components that one number takes.
+    fn rows_and_columns(&self, numeric: Numeric, modifiers: Modifiers) -> (u32, u32) {
+        let numeric = memory::Numeric::from(numeric);
+        let order = if self.is_for_vulkan() {
+            numeric.path_order(Order::ByRows, false)
+        } else {
+            order(modifiers)
+        };
+        (numeric.vector_count(order), numeric.vector_len(order))
+    }
+
+    fn stage_variable(&self, slot: &Slot, semantic: &str, rows: u32) -> StageVariable {
+        let name = match split_semantic(semantic) {
+            (name, _) if slot.inherits => format!("{name}{}", slot.indices[0]),
+            _ => semantic.to_owned(),
+        };
+        let Signatures {
+            inputs,
+            outputs,
+            patch,
+        } = &self.body.stage.signatures;
+        StageVariable {
+            order: (inputs.len() + outputs.len() + patch.len()) as u32,
+            matrix_rows: rows as u8,
+            is_array: slot.is_array,
+            ..slot.wishes.variable(name)
+        }
+    }
+
     fn declare_varying(&mut self, boundary: Boundary, slot: Slot) -> Result<Varying> {
         let Semantic { name, span } = slot.semantic;
         let written = self.text(name);
@@ -297,8 +347,11 @@ impl Lowering<'_> {
             None
         };
         let text = modernized.as_deref().unwrap_or(written);
-        let (value, role) = self.system_value(text, boundary.point, span)?;
-        let columns = memory::Numeric::from(slot.numeric).vector_len(order(slot.modifiers));
+        let (value, role) = match slot.wishes.built_in {
+            Some(_) => (SystemValue::Arbitrary, Role::Arbitrary),
+            None => self.system_value(text, boundary.point, span)?,
+        };
+        let (rows, columns) = self.rows_and_columns(slot.numeric, slot.modifiers);
         if matches!(role, Role::Intrinsic | Role::Shadow) {
             check_system_read(value, text, &slot, columns)?;
         }
@@ -306,8 +359,11 @@ impl Lowering<'_> {
             return Ok(Varying::System(value));
         }
 
-        let component = component(slot.numeric.scalar, slot.modifiers);
+        let component = component(self.declared_scalar(slot.ty), slot.modifiers);
         let mut element = Element::new(text, boundary.point, component, columns as u8, span);
+        if self.is_for_vulkan() {
+            element.variable = Some(Box::new(self.stage_variable(&slot, written, rows)));
+        }
         element.indices = slot.indices;
         element.interpolation = interpolation(slot.modifiers);
         element.stream = boundary.stream;

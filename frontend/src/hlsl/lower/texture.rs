@@ -8,6 +8,7 @@ use super::intrinsic::Operands;
 use super::place::{Place, Root};
 use super::{Lowering, Result};
 use crate::hlsl::arithmetic::value_type;
+use crate::hlsl::intrinsics::InArguments;
 use crate::hlsl::types::{Access, Dimension, Object, ObjectKind, TypeId};
 use crate::memory::TypeLayout;
 
@@ -90,6 +91,19 @@ impl Lowering<'_> {
             ),
             None => self.fetch(Op::BufferLoad, ty, &[handle, x], is_writable),
         };
+        self.texel_leaves(&results, object.element)
+    }
+
+    /// Reads the pixel's own texel, or one of its samples.
+    pub(super) fn load_subpass(&mut self, inputs: &InArguments) -> Values {
+        let (object, handle) = self.receiver(inputs);
+        let mut operands = [self.b.absent(Type::I32); 8];
+        operands[0] = handle;
+        if let &[sample] = inputs.optional(1) {
+            operands[1] = sample;
+        }
+        let ty = self.texel_type(object.element);
+        let results = self.fetch(Op::TextureLoad, ty, &operands, false);
         self.texel_leaves(&results, object.element)
     }
 

@@ -13,7 +13,7 @@ use super::{Lowering, Result};
 use crate::hlsl::intrinsics::{Lower, Message};
 use crate::hlsl::tree::{ExprId, ExprKind, Modifiers, Storage, VarId};
 use crate::hlsl::types::{ObjectKind, TypeId};
-use crate::memory::{self, BufferKind, Owner, Qualifiers, TypeLayout};
+use crate::memory::{self, BufferKind, Owner, Path, Qualifiers, TypeLayout};
 
 /// An unchanging struct with more leaves than this is read where it is used, not where it is
 /// copied.
@@ -245,7 +245,7 @@ impl Lowering<'_> {
         if !self.is_mesh_payload(id) {
             return self.global_arrays(id, ir::Storage::GroupShared, None);
         }
-        let ty = self.record_type(var.ty, var.modifiers);
+        let ty = self.record_type(var.ty, var.modifiers)?;
         let name = self.text(var.name);
         let global = *self.globals.entry(id).or_insert_with(|| {
             let mut record = Global::array(name, ir::Storage::GroupShared, Type::I32, 0, var.span);
@@ -255,8 +255,7 @@ impl Lowering<'_> {
         let root = Root::Record {
             pointer: self.b.global(global),
             ty,
-            first: 0,
-            len: 0,
+            path: Path::default(),
             owner: Owner::Group,
         };
         Ok(Place::new(var.ty, root).declared(var.modifiers))

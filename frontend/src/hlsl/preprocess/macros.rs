@@ -182,6 +182,12 @@ impl Preprocessor<'_> {
         if options.native_16bit {
             self.define_builtin("__HLSL_ENABLE_16_BIT", Builtin::Integer(1));
         }
+        if let Some(vulkan) = options.vulkan {
+            let minor = Builtin::Integer(vulkan.spirv_version.into());
+            self.define_builtin("__spirv__", Builtin::Integer(1));
+            self.define_builtin("__SPIRV_MAJOR_VERSION__", Builtin::Integer(1));
+            self.define_builtin("__SPIRV_MINOR_VERSION__", minor);
+        }
     }
 
     fn define_builtin(&mut self, name: &str, builtin: Builtin) {

@@ -10,6 +10,8 @@ use std::ops::Index;
 use midend::entity;
 use midend::entity::Table;
 use midend::source::Span;
+use rspirv::spirv::{BuiltIn, ExecutionMode, ImageFormat};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use self::list::{List, Pool};
@@ -39,6 +41,8 @@ pub struct Program {
     pub subobjects: Vec<Subobject>,
     /// The entry point, except in a library.
     pub entry: Option<FunctionId>,
+    /// The `[[vk::…]]` of variables, fields and buffers, by the span of each one's name.
+    pub vulkan_attributes: FxHashMap<Span, Vec<Attribute>>,
     pub expr_lists: Pool<ExprId>,
     pub stmt_lists: Pool<StmtId>,
     pub var_lists: Pool<VarId>,
@@ -56,6 +60,12 @@ impl Program {
             functions: Table::with_capacity(tokens / 64),
             ..Self::default()
         }
+    }
+
+    /// The Vulkan attributes of the variable, field or buffer whose name is at `span`.
+    #[inline]
+    pub fn attributes_at(&self, span: Span) -> &[Attribute] {
+        self.vulkan_attributes.get(&span).map_or(&[], Vec::as_slice)
     }
 }
 
@@ -428,18 +438,22 @@ pub struct Function {
 
 impl Function {
     pub fn attribute(&self, kind: AttributeKind) -> Option<&Attribute> {
-        self.attributes
-            .iter()
-            .find(|attribute| attribute.kind == kind)
+        Attribute::find(&self.attributes, kind)
     }
 }
 
-/// A function attribute whose arguments have the right number, kinds and spellings.
+/// An attribute whose arguments have the right number, kinds and spellings.
 #[derive(Clone, Debug)]
 pub struct Attribute {
     pub kind: AttributeKind,
     pub args: SmallVec<[Argument; 3]>,
     pub span: Span,
+}
+
+impl Attribute {
+    pub fn find(attributes: &[Attribute], kind: AttributeKind) -> Option<&Attribute> {
+        attributes.iter().find(|attribute| attribute.kind == kind)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -462,6 +476,20 @@ pub enum AttributeKind {
     Shader,
     WaveOpsIncludeHelperLanes,
     WaveSize,
+    // The rest are Vulkan's.
+    Binding,
+    BlendIndex,
+    BuiltIn,
+    CombinedImageSampler,
+    ConstantId,
+    CounterBinding,
+    ImageFormat,
+    InputAttachmentIndex,
+    Location,
+    Mode(ExecutionMode),
+    Offset,
+    PushConstant,
+    ShaderRecord,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -472,6 +500,8 @@ pub enum Argument {
     String(Symbol),
     Function(FunctionId),
     Expr(ExprId),
+    BuiltIn(BuiltIn),
+    Format(ImageFormat),
 }
 
 /// A ray-tracing state subobject, with its initialisers in order.

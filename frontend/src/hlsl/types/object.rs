@@ -68,6 +68,9 @@ pub enum ObjectKind {
     ConstantBuffer,
     TextureBuffer,
     FeedbackTexture(Dimension),
+    SubpassInput {
+        is_multisampled: bool,
+    },
     Sampler,
     ComparisonSampler,
     AccelerationStructure,
@@ -91,7 +94,7 @@ impl ObjectKind {
             | StructuredBuffer(access)
             | ByteAddressBuffer(access) => Some(if access == Access::Read { b't' } else { b'u' }),
             AppendBuffer | ConsumeBuffer | FeedbackTexture(_) => Some(b'u'),
-            TextureBuffer | AccelerationStructure => Some(b't'),
+            TextureBuffer | AccelerationStructure | SubpassInput { .. } => Some(b't'),
             ConstantBuffer => Some(b'b'),
             Sampler | ComparisonSampler => Some(b's'),
             RayQuery | InputPatch | OutputPatch | PointStream | LineStream | TriangleStream
@@ -107,6 +110,13 @@ impl ObjectKind {
     /// Whether it is an unordered access view.
     pub fn is_writable(self) -> bool {
         self.register_class() == Some(b'u')
+    }
+
+    pub fn has_counter(self) -> bool {
+        matches!(
+            self,
+            StructuredBuffer(ReadWrite | RasterizerOrdered) | AppendBuffer | ConsumeBuffer
+        )
     }
 
     pub fn is_sampler(self) -> bool {
@@ -188,6 +198,18 @@ pub const OBJECTS: &[(&str, ObjectKind)] = &[
     ("TextureBuffer", TextureBuffer),
     ("FeedbackTexture2D", FeedbackTexture(D2)),
     ("FeedbackTexture2DArray", FeedbackTexture(D2Array)),
+    (
+        "SubpassInput",
+        SubpassInput {
+            is_multisampled: false,
+        },
+    ),
+    (
+        "SubpassInputMS",
+        SubpassInput {
+            is_multisampled: true,
+        },
+    ),
     ("SamplerState", Sampler),
     ("sampler", Sampler),
     ("SamplerComparisonState", ComparisonSampler),

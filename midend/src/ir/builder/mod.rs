@@ -25,7 +25,7 @@ use scopes::OpenScope;
 pub struct Builder {
     /// The source of what is emitted next.
     pub span: Span,
-    /// The flags of what is emitted next. `PRECISE` reaches only floating-point ops.
+    /// The flags of what is emitted next. `PRECISE` and `RELAXED` reach only floating-point ops.
     pub flags: Flags,
     target: Target,
     tree: Tree,
@@ -242,7 +242,7 @@ impl Builder {
         let info = op.info();
         let mut flags = self.flags;
         if !ty.is_float() {
-            flags -= Flags::PRECISE;
+            flags -= Flags::PRECISE | Flags::RELAXED;
         }
         let dfg = &mut self.tree.dfg;
         let stateless = flags.contains(Flags::INVARIANT) || (info.reads | info.writes).is_empty();

@@ -39,8 +39,15 @@ pub enum Operand {
     Pointer,
     /// An element of an array, a buffer, a range of registers or a heap. In a raw buffer, a byte.
     Index,
-    /// The indices of the fields and elements that lead into a record.
+    /// The indices of the fields and elements that lead into a record, or into a buffer with a
+    /// declared type. There a structured buffer is an array, and a matrix an array of its rows.
     Path,
+    /// A place in the device's memory.
+    Address,
+    /// A power of two that divides the address.
+    Alignment,
+    /// The lanes that share a clock, as SPIR-V numbers its scopes.
+    ClockScope,
     /// What an exchange must find in memory to take place.
     Expected,
 

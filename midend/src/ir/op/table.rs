@@ -9,7 +9,7 @@
 //! shader ops mean what Direct3D's do, whatever the target.
 
 use super::*;
-use crate::interface::{DataTypeId, ResourceId, ResourceTypeId};
+use crate::interface::{DataTypeId, ResourceId, ResourceTypeId, SpecConstantId};
 use crate::ir::text::Keyword;
 use crate::ir::{FuncId, Scope, Type};
 
@@ -23,6 +23,7 @@ const ANY: TypeRule = TypeRule::Any;
 const I1: TypeRule = TypeRule::Exactly(Type::I1);
 const I8: TypeRule = TypeRule::Exactly(Type::I8);
 const I32: TypeRule = TypeRule::Exactly(Type::I32);
+const I64: TypeRule = TypeRule::Exactly(Type::I64);
 const F16: TypeRule = TypeRule::Exactly(Type::F16);
 const F32: TypeRule = TypeRule::Exactly(Type::F32);
 const F64: TypeRule = TypeRule::Exactly(Type::F64);
@@ -163,6 +164,8 @@ op_table! {
         NonUniform [Value: INT] -> One(INT) .cost(0);
         /// Zero, though no later compiler can tell.
         OpaqueZero [] -> One(I32);
+        /// A constant that is known only when the pipeline is made.
+        SpecConstant(SpecConstantId) [] -> One(T) .cost(0);
     }
 
     Address {
@@ -189,6 +192,8 @@ op_table! {
         Handle(ResourceId) [Index: I32] -> One(HANDLE) .traps();
         /// An entry of a descriptor heap.
         HeapHandle(ResourceTypeId) [Index: I32] -> One(HANDLE) .traps();
+        /// A structured buffer of one element, at any address.
+        AddressHandle(ResourceTypeId) [Address: I64, Alignment: I32] -> One(HANDLE) .traps();
     }
 
     Resource {
@@ -199,6 +204,17 @@ op_table! {
         /// Writes from 1 to 4 values there.
         RawStore [Resource: HANDLE, Index: I32, ElementOffset: I32, Value: T]
             .repeats_last() .writes(RESOURCES) .fetch();
+        /// Reads the scalar or the vector that the path leads to in a constant buffer.
+        ConstantPathLoad [Resource: HANDLE, Path: I32] -> Loaded .repeats_last() .traps() .cost(2);
+        /// Likewise, in a structured buffer.
+        PathLoad [Resource: HANDLE, Path: I32] -> Loaded .repeats_last() .reads(RESOURCES) .fetch();
+        /// Writes the components there that are not absent.
+        PathStore [Resource: HANDLE, Value: T * 4, Path: I32]
+            .repeats_last() .writes(RESOURCES) .fetch();
+        PathAtomic(AtomicOp) [Resource: HANDLE, Value: INT, Path: I32]
+            -> One(INT) .repeats_last() .updates(RESOURCES) .fetch();
+        PathCompareExchange [Resource: HANDLE, Expected: INT, Value: INT, Path: I32]
+            -> One(INT) .repeats_last() .updates(RESOURCES) .fetch();
         /// Reads a typed buffer.
         BufferLoad [Resource: HANDLE, Index: I32] -> Loaded .reads(RESOURCES) .fetch();
         BufferStore [Resource: HANDLE, Index: I32, Value: T * 4] .writes(RESOURCES) .fetch();
@@ -337,6 +353,8 @@ op_table! {
         ThreadIdInGroup [Axis: I32] -> One(I32) .varying();
         ThreadIndexInGroup [] -> One(I32) .varying();
         IsHelperLane [] -> One(I1) .reads(LANES) .varying();
+        /// Keeps its place among the accesses that it is meant to time.
+        ReadClock [ClockScope: I32] -> One(I64) .updates(MEMORY) .updates(RESOURCES) .cost(4);
     }
 
     Signature {

@@ -74,7 +74,7 @@ impl Rules<'_> {
 
     fn rewrite(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
         let flags = self.new.flags;
-        self.new.flags &= Flags::PRECISE;
+        self.new.flags &= Flags::PRECISE | Flags::RELAXED;
         let rewritten = match (op, args) {
             (Op::Select, &[condition, a, b]) => self.select(ty, condition, a, b),
             _ if ty.is_int() => self.integer(op, ty, args),

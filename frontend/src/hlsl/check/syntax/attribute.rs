@@ -7,6 +7,7 @@ use midend::interface::Stage;
 use midend::source::Span;
 use smallvec::SmallVec;
 
+use super::vulkan;
 use crate::hlsl::check::constant::convert_scalar;
 use crate::hlsl::check::report::fail;
 use crate::hlsl::check::{Args, Checked, Checker};
@@ -18,7 +19,7 @@ use crate::hlsl::types::Scalar;
 pub type Attributes = Vec<Attribute>;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Takes {
+pub(super) enum Takes {
     /// Any numbers, whose fractions are dropped.
     Integers,
     WholeNumbers,
@@ -28,6 +29,8 @@ enum Takes {
     Stage,
     WaveSizes,
     Planes,
+    BuiltIn,
+    Format,
     Nothing,
 }
 
@@ -39,9 +42,9 @@ enum Meaning {
 }
 
 /// What an attribute means, and the kind and number of its arguments.
-struct KnownAttribute {
-    /// In lower case.
-    name: &'static str,
+pub(super) struct KnownAttribute {
+    /// In lower case, unless it is Vulkan's.
+    pub name: &'static str,
     meaning: Meaning,
     takes: Takes,
     least: usize,
@@ -59,7 +62,7 @@ impl KnownAttribute {
         }
     }
 
-    const fn takes(self, takes: Takes, counts: RangeInclusive<usize>) -> Self {
+    pub const fn takes(self, takes: Takes, counts: RangeInclusive<usize>) -> Self {
         Self {
             takes,
             least: *counts.start(),
@@ -73,7 +76,7 @@ const fn statement(name: &'static str, hint: Hint) -> KnownAttribute {
     KnownAttribute::new(name, Meaning::Statement(hint))
 }
 
-const fn function(name: &'static str, kind: AttributeKind) -> KnownAttribute {
+pub(super) const fn function(name: &'static str, kind: AttributeKind) -> KnownAttribute {
     KnownAttribute::new(name, Meaning::Function(kind))
 }
 
@@ -114,10 +117,14 @@ const ATTRIBUTES: &[KnownAttribute] = {
 
 impl AttributeKind {
     pub fn name(self) -> &'static str {
-        let row = ATTRIBUTES
-            .iter()
-            .find(|row| row.meaning == Meaning::Function(self));
+        let mut rows = ATTRIBUTES.iter().chain(vulkan::ATTRIBUTES);
+        let row = rows.find(|row| row.meaning == Meaning::Function(self));
         row.expect("only its row can make an attribute").name
+    }
+
+    pub fn is_for_vulkan(self) -> bool {
+        let mut rows = vulkan::ATTRIBUTES.iter();
+        rows.any(|row| row.meaning == Meaning::Function(self))
     }
 }
 
@@ -131,7 +138,7 @@ fn contradicts(a: Hint, b: Hint) -> bool {
 type Arguments = SmallVec<[Argument; 3]>;
 
 impl Checker<'_> {
-    /// The attributes that mean something on a function.
+    /// The attributes that mean something on a declaration.
     #[inline]
     pub(in crate::hlsl::check) fn attributes(&mut self) -> Checked<Attributes> {
         let mut found = Attributes::new();
@@ -147,8 +154,13 @@ impl Checker<'_> {
         fail!(
             self,
             attribute.span,
-            "the attribute '{}' applies only to functions",
-            attribute.kind.name()
+            "the attribute '{}' applies only to {}",
+            attribute.kind.name(),
+            if attribute.kind.is_for_vulkan() {
+                "some declarations outside functions"
+            } else {
+                "functions"
+            }
         )
     }
 
@@ -163,6 +175,7 @@ impl Checker<'_> {
                     Hint::Unroll(count)
                 }
                 (Meaning::Statement(hint), _) => hint,
+                (Meaning::Function(AttributeKind::ImageFormat), _) => continue,
                 (Meaning::Function(kind), _) => {
                     return self.misplaced_attribute(&Attribute { kind, args, span });
                 }
@@ -206,9 +219,15 @@ impl Checker<'_> {
 
     fn each_attribute(&mut self, mut found: impl FnMut(Meaning, Arguments, Span)) -> Checked<()> {
         while self.cursor.at(LeftBracket) {
-            // Double brackets are for other targets, as in `[[vk::binding(0)]]`.
-            if self.cursor.ahead(1).kind == LeftBracket || self.context.is_pattern {
+            let is_double = self.cursor.ahead(1).kind == LeftBracket;
+            if self.context.is_pattern || is_double && self.options.vulkan.is_none() {
                 self.cursor.skip_group();
+                continue;
+            }
+            if is_double {
+                for Attribute { kind, args, span } in self.vulkan_attributes()? {
+                    found(Meaning::Function(kind), args, span);
+                }
                 continue;
             }
             self.cursor.advance();
@@ -243,6 +262,20 @@ impl Checker<'_> {
             self.expect(RightBracket)?;
         }
         Ok(())
+    }
+
+    /// The attribute of `row`, whose name at `start` has been read.
+    pub(super) fn function_attribute(
+        &mut self,
+        row: &KnownAttribute,
+        start: Span,
+    ) -> Checked<Attribute> {
+        let Meaning::Function(kind) = row.meaning else {
+            unreachable!("this row is no hint")
+        };
+        let args = self.attribute_arguments(row, start)?;
+        let span = self.cursor.span_from(start);
+        Ok(Attribute { kind, args, span })
     }
 
     /// What follows the name of an attribute, which stands at `start`.
@@ -284,6 +317,16 @@ impl Checker<'_> {
         match takes {
             Takes::Nothing => unreachable!("the arguments have been counted"),
             Takes::Planes => Ok(Argument::Expr(self.clip_plane(arg)?)),
+            Takes::BuiltIn => Ok(Argument::BuiltIn(self.named_among(
+                vulkan::BUILT_INS,
+                name,
+                arg,
+            )?)),
+            Takes::Format => Ok(Argument::Format(self.named_among(
+                vulkan::FORMATS,
+                name,
+                arg,
+            )?)),
             Takes::Text => Ok(Argument::String(self.string_constant(arg)?)),
             Takes::Float => {
                 let (bits, scalar) = self.number_argument(name, arg)?;
@@ -327,6 +370,22 @@ impl Checker<'_> {
                 }
             }
         }
+    }
+
+    /// What the string `arg` names in `table`.
+    fn named_among<T: Copy>(&mut self, table: &[(&str, T)], name: &str, arg: ExprId) -> Checked<T> {
+        let text = self.string_constant(arg)?;
+        let text = self.text(text);
+        if let Some(&(_, found)) = table.iter().find(|&&(known, _)| known == text) {
+            return Ok(found);
+        }
+        let known: Vec<_> = table.iter().map(|&(known, _)| known).collect();
+        let known = known.join(", ");
+        fail!(
+            self,
+            self.span_of(arg),
+            "'{name}' takes one of {known}, not '{text}'"
+        )
     }
 
     /// The bits of a constant, and the type that they have.

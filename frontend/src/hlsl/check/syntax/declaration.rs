@@ -3,13 +3,14 @@
 use midend::diagnostic::Warning;
 use midend::source::Span;
 
+use super::vulkan::Site;
 use super::{Attributes, Specifier};
 use crate::hlsl::check::report::fail;
 use crate::hlsl::check::scope::{Binding, ScopeId, ScopeKind};
 use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
-use crate::hlsl::tree::{Buffer, Modifiers};
+use crate::hlsl::tree::{Attribute, Buffer, Modifiers};
 use crate::hlsl::types::StructId;
 
 /// Where a declaration stands.
@@ -54,7 +55,7 @@ impl Checker<'_> {
             (sym::USING, _) => self.using_declaration(),
             (sym::STATIC_ASSERT, _) => self.static_assertion(),
             (sym::NAMESPACE, DeclaredIn::Namespace) => self.namespace(),
-            (sym::CBUFFER | sym::TBUFFER, DeclaredIn::Namespace) => self.buffer(),
+            (sym::CBUFFER | sym::TBUFFER, DeclaredIn::Namespace) => self.buffer(&attributes),
             (sym::TECHNIQUE | sym::TECHNIQUE10 | sym::TECHNIQUE11, DeclaredIn::Namespace) => {
                 self.cursor.skip_to(&[LeftBrace]);
                 self.skip_effect();
@@ -95,6 +96,10 @@ impl Checker<'_> {
             let target = self.namespace_name()?;
             self.declare(name, span, Binding::Namespace(target))?;
             return self.semicolon();
+        }
+        if outer == ScopeId::GLOBAL && self.text(name) == "vk" {
+            // The source adds to the built-in namespace, which exists once it is looked up.
+            self.lookup(name);
         }
         self.context.scope = match self.scopes.own(outer, name) {
             Some(Binding::Namespace(scope)) => scope,
@@ -180,12 +185,13 @@ impl Checker<'_> {
         self.semicolon()
     }
 
-    fn buffer(&mut self) -> Checked<()> {
+    fn buffer(&mut self, attributes: &[Attribute]) -> Checked<()> {
         let is_texture_buffer = self.cursor.advance().symbol == sym::TBUFFER;
         let name = self.identifier()?;
         let annotations = self.annotations()?;
         let letter = if is_texture_buffer { b't' } else { b'b' };
         let register = self.place_buffer(annotations, letter, name.span())?;
+        self.attach(attributes, name.span(), Site::Buffer)?;
         let buffer = Buffer {
             name: name.symbol,
             span: name.span(),
@@ -226,7 +232,11 @@ impl Checker<'_> {
                 },
                 _ => self.declarator()?,
             };
-            if let Some(attribute) = attributes.first().filter(|_| !self.cursor.at(LeftParen)) {
+            if !self.cursor.at(LeftParen)
+                && let Some(attribute) = attributes
+                    .iter()
+                    .find(|attribute| !attribute.kind.is_for_vulkan())
+            {
                 return self.misplaced_attribute(attribute);
             }
             match (declared_in, name.qualifier) {
@@ -235,6 +245,7 @@ impl Checker<'_> {
                 }
                 _ if self.cursor.at(LeftParen) => {
                     let attributes = std::mem::take(&mut attributes);
+                    self.attach(&attributes, name.span, Site::Function)?;
                     let has_body =
                         self.function_declaration(specifier, attributes, name, declared_in)?;
                     if has_body {
@@ -246,9 +257,13 @@ impl Checker<'_> {
                     if !specifier.modifiers.contains(Modifiers::STATIC) =>
                 {
                     self.field_declaration(owner, specifier, name)?;
+                    self.attach(&attributes, name.span, Site::Field)?;
                 }
                 _ => {
-                    self.variable(specifier, name.symbol, name.span, declared_in)?;
+                    let var = self.variable(specifier, name.symbol, name.span, declared_in)?;
+                    if let Some(var) = var {
+                        self.attach(&attributes, name.span, Site::Variable(var))?;
+                    }
                 }
             }
             if !self.cursor.eat(Comma) {

@@ -20,6 +20,7 @@ mod structure;
 mod subobject;
 mod switch;
 mod variable;
+mod vulkan;
 
 pub(super) use self::postfix::EarlyCall;
 pub use attribute::Attributes;

@@ -3,6 +3,7 @@
 use midend::source::Span;
 use smallvec::SmallVec;
 
+use super::vulkan::Site;
 use crate::hlsl::check::report::fail;
 use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
@@ -42,7 +43,7 @@ impl Checker<'_> {
     }
 
     fn parameter(&mut self) -> Checked<VarId> {
-        self.attributes()?;
+        let attributes = self.attributes()?;
         let specifier = self.specifier()?;
         let allowed = Modifiers::DIRECTION
             | Modifiers::UNIFORM
@@ -80,6 +81,7 @@ impl Checker<'_> {
         }
         self.check_direction(ty, specifier.modifiers, span)?;
         let id = self.new_parameter(name, ty, modifiers, span);
+        self.attach(&attributes, span, Site::Parameter)?;
         let annotations = self.annotations()?;
         self.refuse_offset(annotations.placement.as_deref())?;
         self.refuse_payload_access(annotations.payload_access, span)?;

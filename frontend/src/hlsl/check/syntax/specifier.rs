@@ -60,7 +60,7 @@ impl Checker<'_> {
         let start = self.cursor;
         let mut modifiers = self.modifiers()?;
         if self.cursor.at(LeftBracket) {
-            self.attributes()?;
+            self.inner_attributes = self.attributes()?;
             modifiers |= self.modifiers()?;
         }
         let word = self.cursor.token.symbol;

@@ -23,6 +23,7 @@ mod lanes;
 mod rays;
 mod stages;
 mod textures;
+mod vulkan;
 
 use midend::interface::Stage;
 use midend::ir::{Builder, Op, Value};
@@ -42,6 +43,7 @@ pub static PARTS: &[&[Intrinsic]] = &[
     &rays::ROWS,
     &stages::ROWS,
     &textures::ROWS,
+    &vulkan::ROWS,
 ];
 
 macro_rules! rows {

@@ -22,19 +22,19 @@ pub const FLAGS: &[Flag] = &[
              space]",
         )
         .parsed("SET.BINDING=REGISTER", |d, value| {
-            let layout = &mut d.options.spirv.layout;
+            let layout = &mut d.options.spirv_input.layout;
             layout.bind(value).map_err(malformed)
         }),
     own(&["push-constants"], NotForHlsl)
         .help("Where push constants are [default: b0,space1000]")
         .parsed("REGISTER", |d, value| {
-            d.options.spirv.layout.push_constants = Some(constant_buffer(value)?);
+            d.options.spirv_input.layout.push_constants = Some(constant_buffer(value)?);
             Ok(())
         }),
     own(&["workgroup-count"], NotForHlsl)
         .help("Where the number of workgroups is [default: b1,space1000]")
         .parsed("REGISTER", |d, value| {
-            d.options.spirv.layout.workgroup_count = constant_buffer(value)?;
+            d.options.spirv_input.layout.workgroup_count = constant_buffer(value)?;
             Ok(())
         }),
     own(&["draw-parameters"], NotForHlsl)
@@ -43,27 +43,27 @@ pub const FLAGS: &[Flag] = &[
              b2,space1000]",
         )
         .parsed("REGISTER", |d, value| {
-            d.options.spirv.layout.draw_parameters = Some(constant_buffer(value)?);
+            d.options.spirv_input.layout.draw_parameters = Some(constant_buffer(value)?);
             Ok(())
         }),
     own(&["zero-draw-offsets"], NotForHlsl)
         .help("Promise that every draw starts at vertex 0 and instance 0")
-        .switch(|d| d.options.spirv.zero_draw_offsets = true),
+        .switch(|d| d.options.spirv_input.zero_draw_offsets = true),
     own(&["no-buffer-checks"], NotForHlsl)
         .help("Leave the bounds of WGSL's buffers to Direct3D")
-        .switch(|d| d.options.spirv.trusts_buffer_views = true),
+        .switch(|d| d.options.spirv_input.trusts_buffer_views = true),
     own(&["no-loop-bounds"], NotForHlsl)
         .help("Promise that WGSL's loops end")
-        .switch(|d| d.options.spirv.trusts_loops = true),
+        .switch(|d| d.options.spirv_input.trusts_loops = true),
     own(&["wgpu-layout"], NotForHlsl)
         .help("Use wgpu's registers for a pipeline layout, such as 0.0=uniform,0.1=sampler")
         .parsed("ENTRIES", |d, value| {
-            d.options.spirv.layout = PipelineLayout::wgpu(value).map_err(malformed)?;
+            d.options.spirv_input.layout = PipelineLayout::wgpu(value).map_err(malformed)?;
             Ok(())
         }),
     own(&["flip-y"], NotForHlsl)
         .help("Negate the y of a vertex's position")
-        .switch(|d| d.options.spirv.flip_y = true),
+        .switch(|d| d.options.spirv_input.flip_y = true),
 ];
 
 fn constant_buffer(register: &str) -> Result<Register> {
