@@ -114,7 +114,8 @@ impl Options {
     /// The options of the passes, with the rules that `language` has for loops.
     pub(crate) fn passes_for(&self, language: Language) -> pipeline::Options {
         pipeline::Options {
-            allows_endless_loops: language != Language::Hlsl,
+            // DXC refuses them only in DXIL.
+            allows_endless_loops: language != Language::Hlsl || self.spirv_output.is_some(),
             bounds_loops: language == Language::Wgsl && !self.spirv_input.trusts_loops,
             ..self.passes
         }

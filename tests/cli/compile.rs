@@ -129,7 +129,7 @@ fn diagnostics_come_as_json_or_in_a_file() {
     let folder = Folder::new();
     for (arguments, line) in [
         ("-DVALUE=nonsense", serde_json::json!(3)),
-        ("-spirv", serde_json::Value::Null),
+        ("-metal", serde_json::Value::Null),
     ] {
         let report = folder.fail(&format!("{JOB} {arguments} -fdiagnostics-format=json"));
         let error: serde_json::Value = serde_json::from_str(&report).unwrap();
@@ -169,7 +169,7 @@ fn what_cannot_be_honoured_is_refused_by_name() {
     let folder = Folder::new();
     folder.write("loop.rsp", "@loop.rsp");
     for (flags, reason) in [
-        ("-spirv", "writes only DXIL"),
+        ("-metal", "writes only DXIL"),
         ("-zi", "did you mean '-Zi'?"),
         ("-T cs_6_9", "shader model 6.9 is not supported"),
         ("-Fh a.h -Vn 'a[]; int b'", "is not an identifier"),

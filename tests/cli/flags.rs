@@ -53,7 +53,7 @@ fn what_dxc_refuses_together_is_refused() {
         ),
         ("-fvk-t-shift 8 all", "needs -spirv"),
         ("/dumpbin", "cannot be used with -dumpbin"),
-        ("-Qunused-arguments -spirv", "writes only DXIL"),
+        ("-Qunused-arguments -metal", "writes only DXIL"),
         ("-fvk-bind-globals 1", "must be followed by BINDING SET"),
     ] {
         assert_has(&folder.fail(&format!("{JOB} {flags}")), reason);

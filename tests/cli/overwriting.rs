@@ -163,9 +163,9 @@ fn a_manifest_spares_itself_and_the_files_of_all_its_jobs() {
     folder.write("flags.rsp", "-I inc");
     let linked = link(&folder, "link", "shaders.toml");
     // The second job is sound, fails to compile, or has faulty flags.
-    for second in ["", "\"-DVALUE=+\"", "\"-spirv\""] {
+    for second in ["", "\"-DVALUE=+\"", "\"-metal\""] {
         for flag in ["-Fo", "-Fh", "-Fe"] {
-            let headers = (second != "\"-spirv\"").then_some("inc/value.h");
+            let headers = (second != "\"-metal\"").then_some("inc/value.h");
             for name in ["shaders.toml", linked, "a.hlsl", "b.hlsl", "flags.rsp"]
                 .into_iter()
                 .chain(headers)

@@ -330,7 +330,8 @@ impl Modes<'_, '_> {
             self.w.require_extension(extension::MAXIMAL_RECONVERGENCE);
             self.add(Mode::RequireFullQuadsKHR, &[]);
         }
-        if includes_helpers || options.reconverges_maximally {
+        // VUID-StandaloneSpirv-MaximallyReconvergesKHR-09565.
+        if includes_helpers || options.reconverges_maximally && !stage.repacks {
             self.w.add_extension(extension::MAXIMAL_RECONVERGENCE);
             self.add(Mode::MaximallyReconvergesKHR, &[]);
         }

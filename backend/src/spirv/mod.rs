@@ -19,6 +19,7 @@ mod data;
 mod debug;
 mod entry;
 mod images;
+mod listing;
 mod locations;
 mod options;
 mod resources;
@@ -29,7 +30,6 @@ mod writer;
 use midend::diagnostic::{Diagnostic, Reported};
 use midend::ir::Module;
 use midend::source::{SourceMap, Span};
-use rspirv::binary::Disassemble;
 
 use self::bindings::Bindings;
 pub use self::bindings::{Binding, Bound};
@@ -63,11 +63,7 @@ impl Shader {
 
     /// Its assembly text.
     pub fn listing(&self) -> String {
-        let module = rspirv::dr::load_words(&self.words);
-        module
-            .expect("the writer encodes whole modules")
-            .disassemble()
-            + "\n"
+        listing::of(&self.words)
     }
 }
 

@@ -153,11 +153,16 @@ impl<'a> Resources<'a> {
         let variable = match self.variables.get(&key) {
             Some(&known) => known,
             None => {
+                // A counter is declared ahead of the buffer whose decoration names it.
+                let names_counter = aspect == Aspect::Contents
+                    && self.options.reflects
+                    && self.survey.counted.contains(&source);
+                let counter =
+                    names_counter.then(|| self.variable(w, data, source, Aspect::Counter, index));
                 let variable = self.declare(w, data, source, aspect, element);
                 self.variables.insert(key, variable);
-                if aspect == Aspect::Counter && self.options.reflects {
-                    let buffer = self.variable(w, data, source, Aspect::Contents, index);
-                    w.reflect_counter(buffer.id, variable.id);
+                if let Some(counter) = counter {
+                    w.reflect_counter(variable.id, counter.id);
                 }
                 variable
             }

@@ -28,12 +28,7 @@ fn is_interpreted(op: Op) -> bool {
         op,
         Op::Record(_) | Op::Member(_) | Op::TextureStoreSample | Op::SamplePosition
     );
-    let is_for_vulkan = op.info().class == Resource && op.info().takes(Operand::Path)
-        || matches!(
-            op,
-            Op::SpecConstant(_) | Op::AddressHandle(_) | Op::ReadClock
-        );
-    !is_graphics && !is_left_out && !is_for_vulkan
+    !is_graphics && !is_left_out && !op.is_for_vulkan()
 }
 
 /// A function that runs `op` on zeros.

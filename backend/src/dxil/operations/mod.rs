@@ -213,7 +213,7 @@ mod tests {
                 || matches!(op, Op::Precise | Op::NonUniform | Op::Reinterpolate(_));
             assert_eq!(
                 matches!(encoding(op), Encoding::Unsupported),
-                is_removed,
+                is_removed || op.is_for_vulkan(),
                 "{op:?}"
             );
             if let Encoding::Call(operation) = encoding(op) {

@@ -107,6 +107,10 @@ impl Code<'_, '_> {
         let Some(counter) = self.descriptor(named[Operand::Resource], Aspect::Counter) else {
             return;
         };
+        if self.options.reflects {
+            // Reflection finds a counter through its buffer.
+            self.descriptor(named[Operand::Resource], Aspect::Contents);
+        }
         let step = self.immediate(named[Operand::Step], "a counter's step") as i8;
         let step_id = self.w.signed_constant(&[step.into()]);
         let first = self.w.uint(0);

@@ -59,6 +59,8 @@ pub struct StageState<'a> {
     pub varyings: Varyings<'a>,
     pub first_derivative: Option<Span>,
     pub has_interlock: bool,
+    /// Whether it calls another shader, after which the driver may regroup the lanes.
+    pub repacks: bool,
     records: Vec<SharedRecord>,
 }
 
@@ -69,6 +71,7 @@ impl<'a> StageState<'a> {
             varyings,
             first_derivative: None,
             has_interlock: false,
+            repacks: false,
             records: Vec::new(),
         }
     }

@@ -36,7 +36,9 @@ impl Code<'_, '_> {
     pub(super) fn ray(&mut self, inst: Inst) {
         let named = self.dfg.named(inst);
         let is_nvidias = self.options.traces_like_nvidia();
-        match self.dfg[inst].op {
+        let op = self.dfg[inst].op;
+        self.stage.repacks |= op.record().is_some();
+        match op {
             Op::RayValue(property) => {
                 let indices = self.property_indices(inst);
                 let value = self.built_in(built_in_of(property), None, &indices);

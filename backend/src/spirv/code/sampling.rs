@@ -44,7 +44,7 @@ impl Code<'_, '_> {
         let Some((texture, image)) = self.texture(named[Operand::Resource]) else {
             return;
         };
-        let Some(sampled) = self.sampled_image(&texture, named[Operand::Sampler]) else {
+        let Some(sampled) = self.sampled_image(&texture, image, named[Operand::Sampler]) else {
             return;
         };
         if op == Op::CalculateLod {
@@ -82,34 +82,31 @@ impl Code<'_, '_> {
         self.read_channels(inst, ops, &operands, image, len);
     }
 
-    fn sampled_image(&mut self, texture: &Descriptor, sampler: Value) -> Option<Id> {
-        if texture.variable.is_combined || self.is_half_of_pair(sampler) {
-            let sampler = Source::of(self.dfg, sampler).map(|(source, _)| source);
-            let is_own = sampler.is_some_and(|sampler| {
-                self.resources.descriptor(sampler).is_combined
-                    && self.resources.slot(sampler) == self.resources.slot(texture.source)
-            });
-            if !is_own || !texture.variable.is_combined {
+    fn sampled_image(&mut self, texture: &Descriptor, image: Image, sampler: Value) -> Option<Id> {
+        if let Some((sampler, _)) = Source::of(self.dfg, sampler)
+            && self.resources.descriptor(sampler).is_combined
+        {
+            if !texture.variable.is_combined
+                || self.resources.slot(sampler) != self.resources.slot(texture.source)
+            {
                 self.w.refuse(
-                    "a combined texture and sampler, which share a binding, must be used together",
+                    "a combined sampler can be used only with the texture that shares its binding",
                 );
-                return None;
             }
             return Some(self.load_descriptor(texture));
         }
         let sampler = self.descriptor(sampler, Aspect::Contents)?;
-        let parts = [texture, &sampler].map(|part| self.load_descriptor(part));
-        let ty = self.w.ty(Spv::TypeSampledImage, &[texture.variable.ty]);
+        let parts = [
+            self.load_image(texture, image),
+            self.load_descriptor(&sampler),
+        ];
+        let bare = image.declare(self.w);
+        let ty = self.w.ty(Spv::TypeSampledImage, &[bare]);
         let sampled = self.w.op(Spv::SampledImage, ty, &parts);
         if texture.is_non_uniform || sampler.is_non_uniform {
             self.w.decorate(sampled, Decoration::NonUniform, &[]);
         }
         Some(sampled)
-    }
-
-    fn is_half_of_pair(&self, sampler: Value) -> bool {
-        let source = Source::of(self.dfg, sampler);
-        source.is_some_and(|(source, _)| self.resources.descriptor(source).is_combined)
     }
 
     fn optional_operands(&mut self, op: Op, named: Named<Value>, image: Image) -> Optional {

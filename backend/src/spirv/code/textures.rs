@@ -59,7 +59,7 @@ impl Code<'_, '_> {
     }
 
     /// Without the sampler that it may be combined with.
-    fn load_image(&mut self, descriptor: &Descriptor, image: Image) -> Id {
+    pub(super) fn load_image(&mut self, descriptor: &Descriptor, image: Image) -> Id {
         let loaded = self.load_descriptor(descriptor);
         if !descriptor.variable.is_combined {
             return loaded;

@@ -254,13 +254,11 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Under `-fspv-reflect`, says whose counter a variable is.
+    /// Says whose counter a variable is.
     pub fn reflect_counter(&mut self, buffer: Id, counter: Id) {
-        if self.options.reflects {
-            self.add_reflection_extension();
-            let operands = [buffer, Decoration::CounterBuffer as u32, counter];
-            self.decorations.push(Spv::DecorateId, &operands);
-        }
+        self.add_reflection_extension();
+        let operands = [buffer, Decoration::CounterBuffer as u32, counter];
+        self.decorations.push(Spv::DecorateId, &operands);
     }
 
     fn reflect_text(&mut self, variable: Id, decoration: Decoration, text: &str) {

@@ -117,6 +117,16 @@ const fn expand<const LEN: usize>(mut groups: &[(Operand, TypeRule, usize)]) -> 
 }
 
 impl Op {
+    /// Whether only a module for [`Target::vulkan`](crate::target::Target::vulkan) has it.
+    pub fn is_for_vulkan(self) -> bool {
+        let info = self.info();
+        info.class == OpClass::Resource && info.takes(Operand::Path)
+            || matches!(
+                self,
+                Op::SpecConstant(_) | Op::AddressHandle(_) | Op::ReadClock
+            )
+    }
+
     /// The type of the record that the op makes, addresses or passes to another shader.
     pub fn record(self) -> Option<DataTypeId> {
         match self {

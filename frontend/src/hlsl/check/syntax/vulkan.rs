@@ -10,7 +10,7 @@ use super::attribute::{KnownAttribute, Takes, function};
 use crate::hlsl::check::report::{fail, suggestion};
 use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::token::TokenKind::*;
-use crate::hlsl::tree::{Attribute, AttributeKind, Modifiers, Storage, VarId};
+use crate::hlsl::tree::{Attribute, AttributeKind, Storage, VarId};
 use crate::hlsl::types::{ObjectKind, Shape, Type};
 
 /// What an attribute is written on.
@@ -235,11 +235,10 @@ impl Checker<'_> {
                 uniform.is_some_and(|var| {
                     let numeric = types.numeric(var.ty);
                     var.storage == Storage::Uniform(None)
-                        && var.modifiers.contains(Modifiers::CONST)
                         && var.init.is_some()
                         && numeric.is_some_and(|numeric| numeric.shape == Shape::Scalar)
                 }),
-                "a global scalar that is 'const', is not 'static' and has a default",
+                "a global scalar that is not 'static' and has a default",
             ),
             Kind::Offset => (
                 site == Site::Field
