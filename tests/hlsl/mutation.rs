@@ -1,4 +1,4 @@
-//! Half-typed code gets a container or a located error, never a fault of the compiler's own.
+//! Half-typed code gets an output or a located error, never a fault of the compiler's own.
 //! `MUTANTS=100000` runs a longer search.
 
 use fastrand::Rng;
@@ -89,6 +89,8 @@ fn mutants_never_upset_the_compiler() {
             mutate(&mut tokens, &vocabulary, &mut random);
         }
         let source = tokens.concat();
+        let target = ["", " -spirv -fspv-target-env=vulkan1.2"][usize::from(random.bool())];
+        let flags = &format!("{flags}{target}");
         let result = compile(&compiler(&[("a.hlsl", &source)]), "a.hlsl", flags);
         let said = messages(&result);
         let is_located = result.is_ok() || said.contains("a.hlsl:") || source.trim().is_empty();

@@ -12,7 +12,10 @@ use std::process::Command;
 use shaderc_rs::{Compiler, Error, Job, Shader};
 
 fn compile(source: &str, flags: &str) -> Result<Shader, Error> {
-    let compiler = Compiler::with_files(HashMap::from([("a.hlsl".into(), source.into())]));
+    let compiler = Compiler::with_files(HashMap::from([(
+        "a.hlsl".into(),
+        source.as_bytes().to_vec(),
+    )]));
     let flags = flags.split_whitespace().chain(["-spirv"]);
     compiler.compile(&Job::new("a.hlsl", flags).unwrap().with_listing())
 }
