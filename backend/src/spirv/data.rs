@@ -1,8 +1,10 @@
 //! The types of buffers and records.
 
+use super::extent::Extent;
 use midend::entity::Table;
 use midend::interface::{Component, DataType, DataTypeId, Field, Interface, StructType};
-use midend::ir::Type;
+use midend::ir::{Module, Type};
+use midend::target::PathLayouts;
 use rspirv::spirv::{Decoration, Op as Spv};
 
 use super::writer::{Id, Scalar, Writer};
@@ -26,17 +28,23 @@ pub struct Declared {
     pub has_16_bits: bool,
     /// How deeply structs nest in it.
     depth: u32,
+    extent: Extent,
+    /// Whether it is a matrix, or arrays of one, that has been declared as an array of its rows.
+    is_cut: bool,
 }
 
 pub struct DataTypes<'a> {
     interface: &'a Interface,
     /// The front end describes a type anew for each audience.
     declared: Table<DataTypeId, Option<Declared>>,
+    forbids_straddling: bool,
 }
 
 impl<'a> DataTypes<'a> {
-    pub fn new(interface: &'a Interface) -> Self {
+    pub fn new(module: &'a Module) -> Self {
+        let interface = &module.interface;
         Self {
+            forbids_straddling: module.target.paths == Some(PathLayouts::Relaxed),
             interface,
             declared: Table::filled(interface.types.len(), None),
         }
@@ -74,100 +82,173 @@ impl<'a> DataTypes<'a> {
         if let Some(known) = self.declared[ty] {
             return known;
         }
-        let number = |w: &mut Writer, component, len: u8| {
-            let scalar = self.scalar(component, audience);
-            Declared {
-                id: w.vector_type(scalar, len.into()),
-                has_16_bits: scalar.ty.bits() == 16,
-                depth: 0,
-            }
-        };
-        let declared = match self.interface.types[ty] {
-            DataType::Scalar(component) => number(w, component, 1),
-            DataType::Vector(component, len) => number(w, component, len),
+        let declared = self.declare_anew(w, ty, audience, false);
+        self.declared[ty] = Some(declared);
+        declared
+    }
+
+    /// Direct3D puts the next member in the padding of a matrix's last row, which `spirv-val` counts as
+    /// part of a matrix but not of an array. The same paths lead into both, so a type that `is_crowded`
+    /// ends in an array.
+    fn declare_anew(
+        &mut self,
+        w: &mut Writer,
+        ty: DataTypeId,
+        audience: Audience,
+        is_crowded: bool,
+    ) -> Declared {
+        match self.interface.types[ty] {
+            DataType::Scalar(component) => self.declare_vector(w, component, 1, audience),
+            DataType::Vector(component, len) => self.declare_vector(w, component, len, audience),
             DataType::Matrix {
                 component,
                 rows,
                 columns,
-                ..
+                row_major,
+                stride,
             } => {
-                let row = number(w, component, columns);
-                let id = w.ty(Spv::TypeMatrix, &[row.id, rows.into()]);
-                Declared { id, ..row }
+                let row = self.declare_vector(w, component, columns, audience);
+                if is_crowded && row_major {
+                    return Declared {
+                        is_cut: true,
+                        ..array(w, row, rows.into(), stride)
+                    };
+                }
+                let [rows, columns] = [rows, columns].map(u32::from);
+                let stride = stride.unwrap_or(0);
+                let size = if row_major {
+                    rows * stride
+                } else {
+                    (columns - 1) * stride + rows * row.extent.size / columns
+                };
+                Declared {
+                    id: w.ty(Spv::TypeMatrix, &[row.id, rows]),
+                    extent: Extent::of_matrix(size),
+                    ..row
+                }
             }
             DataType::Array {
                 element,
                 len,
                 stride,
             } => {
-                let element = self.declare(w, element, audience);
-                let id = match stride {
-                    Some(stride) => {
-                        let len = w.uint(len);
-                        let id = w.new_type(Spv::TypeArray, &[element.id, len]);
-                        w.decorate(id, Decoration::ArrayStride, &[stride]);
-                        id
-                    }
-                    None => w.array_type(element.id, len),
+                let element = if is_crowded {
+                    self.declare_anew(w, element, audience, true)
+                } else {
+                    self.declare(w, element, audience)
                 };
-                Declared { id, ..element }
+                array(w, element, len, stride)
             }
             DataType::Struct(ref described) => {
-                self.declare_struct(w, described, &described.name, audience)
+                self.declare_struct(w, described, &described.name, audience, is_crowded)
             }
-        };
-        self.declared[ty] = Some(declared);
-        declared
+        }
     }
 
-    /// A struct that no other type is the same as.
-    pub fn declare_struct(
+    fn declare_vector(
+        &self,
+        w: &mut Writer,
+        component: Component,
+        len: u8,
+        audience: Audience,
+    ) -> Declared {
+        let scalar = self.scalar(component, audience);
+        Declared {
+            id: w.vector_type(scalar, len.into()),
+            has_16_bits: scalar.ty.bits() == 16,
+            depth: 0,
+            extent: Extent::of_vector(scalar.ty.bytes() * u32::from(len)),
+            is_cut: false,
+        }
+    }
+
+    /// The struct of a buffer of constants, which no other type is the same as.
+    pub fn declare_block(&mut self, w: &mut Writer, described: &StructType) -> Declared {
+        let name = format!("type.{}", described.name);
+        let block = self.declare_struct(w, described, &name, Audience::Application, false);
+        self.check_start(w, block);
+        block
+    }
+
+    /// The type that a buffer holds one or more of.
+    pub fn declare_element(&mut self, w: &mut Writer, ty: DataTypeId) -> Declared {
+        let element = self.declare(w, ty, Audience::Application);
+        self.check_start(w, element);
+        element
+    }
+
+    /// DXC relaxes a vector by its offset in its own struct, wherever that struct comes to lie.
+    fn check_start(&self, w: &mut Writer, outermost: Declared) {
+        if self.forbids_straddling && outermost.extent.straddles() {
+            w.refuse(
+                "a vector of a nested struct would cross a boundary of 16 bytes in this \
+ buffer; pad that struct, or use -fvk-use-gl-layout or -fvk-use-scalar-layout",
+            );
+        }
+    }
+
+    fn declare_struct(
         &mut self,
         w: &mut Writer,
         described: &StructType,
         name: &str,
         audience: Audience,
+        is_crowded: bool,
     ) -> Declared {
         let fields = described
             .fields
             .iter()
             .filter(|field| self.is_member(field));
         let fields: Vec<&Field> = fields.collect();
+        let mut starts: Vec<u32> = fields.iter().map(|field| field.offset).collect();
+        starts.sort_unstable();
         let mut members = Vec::with_capacity(fields.len());
-        let mut has_16_bits = false;
-        let mut depth = 1;
+        let mut whole = Declared {
+            id: 0,
+            has_16_bits: false,
+            depth: 1,
+            extent: Extent::default(),
+            is_cut: false,
+        };
         for field in &fields {
-            let member = self.declare(w, field.ty, audience);
-            members.push(member.id);
-            has_16_bits |= member.has_16_bits;
-            depth = depth.max(member.depth + 1);
+            let mut member = self.declare(w, field.ty, audience);
+            let next = starts.get(starts.partition_point(|&start| start <= field.offset));
+            if next.map_or(is_crowded, |next| next - field.offset < member.extent.size)
+                && audience == Audience::Application
+            {
+                member = self.declare_anew(w, field.ty, audience, true);
+            }
+            whole.has_16_bits |= member.has_16_bits;
+            whole.depth = whole.depth.max(member.depth + 1);
+            whole.extent.include(member.extent, field.offset);
+            members.push(member);
         }
-        if members.len() > MAX_MEMBERS || depth > MAX_STRUCT_DEPTH {
+        if members.len() > MAX_MEMBERS || whole.depth > MAX_STRUCT_DEPTH {
             w.refuse(format!(
                 "'{name}' is past SPIR-V's limits of {MAX_MEMBERS} members \
-                 and {MAX_STRUCT_DEPTH} nested structs"
+ and {MAX_STRUCT_DEPTH} nested structs"
             ));
         }
-        let id = w.new_type(Spv::TypeStruct, &members);
+
+        let ids: Vec<Id> = members.iter().map(|member| member.id).collect();
+        let id = w.new_type(Spv::TypeStruct, &ids);
         w.name(id, name);
-        for (field, member) in fields.into_iter().zip(0..) {
+        for ((field, member), index) in fields.into_iter().zip(members).zip(0..) {
             let name = field
                 .bit_fields
                 .first()
                 .map_or(&field.name, |bits| &bits.name);
             if !name.is_empty() {
-                w.name_member(id, member, name);
+                w.name_member(id, index, name);
             }
             if audience == Audience::Application {
-                w.decorate_member(id, member, Decoration::Offset, &[field.offset]);
+                w.decorate_member(id, index, Decoration::Offset, &[field.offset]);
             }
-            self.decorate_member(w, id, member, field.ty);
+            if !member.is_cut {
+                self.decorate_member(w, id, index, field.ty);
+            }
         }
-        Declared {
-            id,
-            has_16_bits,
-            depth,
-        }
+        Declared { id, ..whole }
     }
 
     /// Says how the numbers in a member of type `ty` are stored.
@@ -235,5 +316,22 @@ impl<'a> DataTypes<'a> {
             DataType::Array { .. } => String::new(),
             DataType::Struct(ref described) => described.name.clone(),
         }
+    }
+}
+
+fn array(w: &mut Writer, element: Declared, len: u32, stride: Option<u32>) -> Declared {
+    let Some(stride) = stride else {
+        return Declared {
+            id: w.array_type(element.id, len),
+            ..element
+        };
+    };
+    let len_id = w.uint(len);
+    let id = w.new_type(Spv::TypeArray, &[element.id, len_id]);
+    w.decorate(id, Decoration::ArrayStride, &[stride]);
+    Declared {
+        id,
+        extent: element.extent.repeated(len, stride),
+        ..element
     }
 }

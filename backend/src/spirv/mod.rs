@@ -18,6 +18,7 @@ mod code;
 mod data;
 mod debug;
 mod entry;
+mod extent;
 mod images;
 mod listing;
 mod locations;
@@ -113,7 +114,7 @@ fn write(
         options,
         survey: &survey,
         w,
-        data: DataTypes::new(interface),
+        data: DataTypes::new(module),
         resources: Resources::new(interface, &survey, &bindings, options),
         variables: code::ModuleVariables::default(),
         lines,

@@ -9,7 +9,7 @@ use rspirv::spirv::{Capability, Decoration, Dim, Op as Spv, StorageClass};
 use rustc_hash::FxHashMap;
 
 use super::bindings::{Binding, Bindings, Bound, descriptor};
-use super::data::{Audience, DataTypes};
+use super::data::DataTypes;
 use super::images::{Image, inferred_format};
 use super::survey::{Source, Survey};
 use super::writer::{Id, Scalar, Writer};
@@ -336,7 +336,7 @@ impl<'a> Resources<'a> {
     pub fn addressed_block(&mut self, w: &mut Writer, data: &mut DataTypes, ty: DataTypeId) -> Id {
         *self.addressed_blocks.entry(ty).or_insert_with(|| {
             w.require(Capability::PhysicalStorageBufferAddresses);
-            let element = data.declare(w, ty, Audience::Application);
+            let element = data.declare_element(w, ty);
             if element.has_16_bits {
                 w.require(Capability::StorageBuffer16BitAccess);
             }
@@ -411,14 +411,13 @@ fn block(
             let DataType::Struct(described) = &interface.types[ty] else {
                 unreachable!("constants are a struct")
             };
-            let name = format!("type.{}", described.name);
-            let declared = data.declare_struct(w, described, &name, Audience::Application);
+            let declared = data.declare_block(w, described);
             members = data.member_index(described, described.fields.len());
             has_16_bits = declared.has_16_bits;
             declared.id
         }
         Contents::Elements { ty, stride } => {
-            let element = data.declare(w, ty, Audience::Application);
+            let element = data.declare_element(w, ty);
             has_16_bits = element.has_16_bits;
             let name = format!("type.{prefix}StructuredBuffer.{}", data.name(ty));
             let id = array_wrapper(w, element.id, stride, &name);

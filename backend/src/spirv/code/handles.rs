@@ -1,6 +1,6 @@
 //! From a handle to its descriptor, or to what that holds.
 
-use midend::interface::{ResourceClass, ResourceKind, ResourceType};
+use midend::interface::{ResourceClass, ResourceKind, ResourceType, Stage, Supply};
 use midend::ir::{Flags, Op, Type, Value};
 use rspirv::spirv::{Capability, Decoration, Dim, Op as Spv, StorageClass};
 
@@ -64,9 +64,20 @@ impl Code<'_, '_> {
                 return None;
             }
         }
+        let stage = self.stage.entry.stage();
+        match self.resources.descriptor(source).supply {
+            Supply::ShaderRecord if !stage.is_ray_tracing() => self
+                .w
+                .refuse("only a ray-tracing shader has a shader record"),
+            Supply::Attachment(_) if stage != Stage::Pixel => {
+                self.w.refuse("only a pixel shader has subpass inputs")
+            }
+            _ => {}
+        }
         let variable = self
             .resources
             .variable(self.w, self.data, source, aspect, constant);
+        self.claim(variable.id, variable.class);
         let mut descriptor = Descriptor {
             source,
             variable,

@@ -7,7 +7,10 @@ use rspirv::spirv::{Decoration, Op as Spv, StorageClass};
 use super::Code;
 use super::atomics::Target;
 use crate::spirv::data::Audience;
-use crate::spirv::writer::{Id, Scalar, Words};
+use crate::spirv::writer::{Id, Scalar, Section, Words};
+
+/// What fits in one instruction.
+const MAX_CONSTANT_ELEMENTS: usize = Section::MAX_WORDS - 3;
 
 /// What a value of type `Ptr` stands for: a variable, and a way into it.
 #[derive(Clone)]
@@ -95,25 +98,17 @@ impl Code<'_, '_> {
         if class == StorageClass::Function {
             return Pointer::new(self.local(ty, None), class, pointee);
         }
-        let mut of_class = self
-            .stage
-            .records
-            .iter()
-            .filter(|record| record.class == class);
-        let location = of_class.clone().count() as u32;
-        if let Some(known) = of_class.find(|record| record.ty == ty) {
+        let mut records = self.stage.records.iter();
+        if let Some(known) = records.find(|record| (record.class, record.ty) == (class, ty)) {
             return Pointer::new(known.variable, class, pointee);
         }
         let is_outgoing = matches!(
             class,
             StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR
         );
-        if location > 0 && !is_outgoing {
-            self.w
-                .refuse("in Vulkan a shader has only one type of hit attributes or mesh payload");
-        }
         let variable = self.w.variable(class, ty, None);
         self.w.mention(variable, class);
+        self.claim(variable, class);
         if is_outgoing && self.options.traces_like_nvidia() {
             self.w.decorate(variable, Decoration::Location, &[variable]);
         }
@@ -207,6 +202,7 @@ impl Code<'_, '_> {
             }
         };
         self.w.mention(pointer.variable, class);
+        self.claim(pointer.variable, class);
         pointer
     }
 
@@ -241,6 +237,11 @@ impl Code<'_, '_> {
     fn initial_array(&mut self, array: Id, ty: Type, elements: &[u64]) -> Id {
         if elements.iter().all(|&bits| bits == 0) {
             return self.w.constant_of(Spv::ConstantNull, array, &[]);
+        }
+        if elements.len() > MAX_CONSTANT_ELEMENTS {
+            self.w.refuse(format!(
+                "this constant array is past SPIR-V's limit of {MAX_CONSTANT_ELEMENTS} elements"
+            ));
         }
         let elements: Vec<Id> = elements
             .iter()

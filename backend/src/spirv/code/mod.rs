@@ -62,6 +62,8 @@ pub struct StageState<'a> {
     /// Whether it calls another shader, after which the driver may regroup the lanes.
     pub repacks: bool,
     records: Vec<SharedRecord>,
+    /// The variable in use of each storage class that a shader may have only one of.
+    singletons: Vec<(StorageClass, Id)>,
 }
 
 impl<'a> StageState<'a> {
@@ -73,6 +75,7 @@ impl<'a> StageState<'a> {
             has_interlock: false,
             repacks: false,
             records: Vec::new(),
+            singletons: Vec::new(),
         }
     }
 }
@@ -333,6 +336,29 @@ impl Code<'_, '_> {
             if self.live.is_used(result) {
                 self.ids[result] = self.w.component(ty, vector, len, index);
             }
+        }
+    }
+
+    /// Notes that the entry point uses `variable`, and refuses it if it must not.
+    fn claim(&mut self, variable: Id, class: StorageClass) {
+        let what = match class {
+            StorageClass::PushConstant => "block of push constants",
+            StorageClass::ShaderRecordBufferKHR => "shader record",
+            StorageClass::HitAttributeKHR => "type of hit attributes",
+            StorageClass::TaskPayloadWorkgroupEXT => "mesh payload",
+            _ => return,
+        };
+        match self
+            .stage
+            .singletons
+            .iter()
+            .find(|&&(known, _)| known == class)
+        {
+            None => self.stage.singletons.push((class, variable)),
+            Some(&(_, known)) if known == variable => {}
+            Some(_) => self
+                .w
+                .refuse(format!("in Vulkan a shader can use only one {what}")),
         }
     }
 

@@ -36,6 +36,10 @@ impl Lowering<'_> {
         body: StmtId,
         tests_first: bool,
     ) -> Option<CountedTest> {
+        // In its SPIR-V the attribute is only a hint.
+        if self.is_for_vulkan() {
+            return None;
+        }
         let statements = self.straight_line(body);
         let condition = condition
             .filter(|&condition| !matches!(self.program[condition].kind, ExprKind::Literal(_)));
