@@ -77,12 +77,14 @@ impl Survey {
                 else {
                     unreachable!("an entry point has a body")
                 };
-                for &inst in tree.all_insts() {
-                    if live.needs(inst) {
-                        check_stage(module, &tree.dfg, inst, entry.stage())?;
+                let mut verdict = Ok(());
+                tree.walk(tree.body, |inst| {
+                    if verdict.is_ok() && live.needs(inst) {
+                        verdict = check_stage(module, &tree.dfg, inst, entry.stage());
                         survey.note(&tree.dfg, inst);
                     }
-                }
+                });
+                verdict?;
             }
         }
         survey.liveness = liveness;
