@@ -34,6 +34,16 @@ impl Job {
             .unwrap_or_default()
     }
 
+    /// Whether it has `flag`, which takes no value.
+    pub fn has(&self, flag: &str) -> bool {
+        self.flags.iter().any(|word| word == flag)
+    }
+
+    /// Whether it gives a SPIR-V module, and not a container.
+    pub fn writes_spirv(&self) -> bool {
+        self.has("-spirv")
+    }
+
     /// This job at the default optimisation level, the highest.
     pub fn without_level(&self) -> Self {
         let flags = self
@@ -100,7 +110,7 @@ impl fmt::Display for Refusal {
 
 impl std::error::Error for Refusal {}
 
-/// A compiler from HLSL to DXIL.
+/// A compiler from HLSL to DXIL or SPIR-V.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Compiler {
     /// The shaderc-rs that this program was built with, in this process.

@@ -5,6 +5,7 @@ use crate::compiler::{Job, Refusal};
 use crate::dxc::Dxc;
 use crate::listing::Listing;
 use crate::pool::Task;
+use crate::spirv::Interface;
 use crate::tools::Tools;
 use crate::vkd3d::Vkd3d;
 use anyhow::{Context, Result};
@@ -83,6 +84,10 @@ pub enum Verdict {
         message: String,
         line: Option<u32>,
     },
+    /// The list expects DXIL of it, but DXC too makes no SPIR-V of it.
+    NotForVulkan {
+        line: Option<u32>,
+    },
     Crashed(String),
 }
 
@@ -96,14 +101,17 @@ pub enum Translation {
     Beyond,
 }
 
+/// Each aspect in which two shaders differ, with the first difference.
+pub type Differences = BTreeMap<Aspect, String>;
+
 #[derive(Serialize, Deserialize)]
-pub struct Comparison {
-    /// Each aspect in which the containers differ, with the first difference.
-    pub differences: BTreeMap<Aspect, String>,
-    /// The operations in the compiler's code, fully optimised.
-    pub operations: usize,
-    /// Likewise in DXC's.
-    pub dxc_operations: usize,
+pub enum Comparison {
+    Containers {
+        differences: Differences,
+        /// The operations in the compiler's code and in DXC's, fully optimised.
+        operations: [usize; 2],
+    },
+    Modules(Differences),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -115,10 +123,14 @@ pub enum Aspect {
     FeatureFlags,
     Reflection,
     Dependence,
+    Descriptors,
+    Layouts,
+    Locations,
 }
 
 impl Aspect {
-    pub const ALL: [Self; 7] = [
+    pub const OF_MODULES: [Self; 3] = [Self::Descriptors, Self::Layouts, Self::Locations];
+    pub const OF_CONTAINERS: [Self; 7] = [
         Self::Signatures,
         Self::RootSignature,
         Self::Bindings,
@@ -164,6 +176,7 @@ impl Aspect {
             Self::Reflection => dxc
                 .reflect(container)
                 .map_or_else(|error| vec![error.to_string()], |answers| answers.interface),
+            Self::Descriptors | Self::Layouts | Self::Locations => unreachable!("it is of modules"),
         }
     }
 }
@@ -184,30 +197,47 @@ impl Task for Check {
 
 impl Check {
     fn judge(&self, tools: &Tools) -> Result<Verdict> {
-        let container = match tools.compile(&self.listed.job())? {
-            Ok(container) => container,
+        let job = tools.settings.target.aim(&self.listed.job());
+        let shader = match tools.compile(&job)? {
+            Ok(shader) => shader,
             Err(Refusal::Crash(cause)) => return Ok(Verdict::Crashed(cause)),
             Err(Refusal::Errors(text)) if text.contains("internal error") => {
                 return Ok(Verdict::Crashed(text));
             }
-            Err(Refusal::Errors(text)) => return Ok(first_error(&text)),
+            Err(Refusal::Errors(text)) => return self.judge_refusal(&job, &text, tools),
         };
-        if let Err(reasons) = tools.dxc()?.validate(&container) {
+        if let Err(reasons) = tools.validate(&job, &shader) {
             return Ok(Verdict::Invalid(reasons.to_string()));
         }
-        let job = self.listed.job();
+        let compares = self.compares && self.listed.expect == Expect::Ok;
         let mut comparison = None;
-        if self.compares && self.listed.expect == Expect::Ok {
-            comparison = Some(compare(&job, &container, tools)?);
-        }
         let mut translation = None;
-        if let Ok(vkd3d) = Vkd3d::find() {
-            translation = Some(translate(&job, &container, &vkd3d, tools)?);
+        if job.writes_spirv() {
+            if compares {
+                comparison = compare_modules(&job, &shader, tools)?;
+            }
+        } else {
+            if compares {
+                comparison = Some(compare(&job, &shader, tools)?);
+            }
+            if let Ok(vkd3d) = Vkd3d::find() {
+                translation = Some(translate(&job, &shader, &vkd3d, tools)?);
+            }
         }
         Ok(Verdict::Valid {
             comparison,
             translation,
         })
+    }
+
+    fn judge_refusal(&self, job: &Job, errors: &str, tools: &Tools) -> Result<Verdict> {
+        let (message, line) = first_error(errors);
+        let is_retargeted = job.flags != self.listed.args;
+        if is_retargeted && self.listed.expect == Expect::Ok && tools.dxc()?.compile(job)?.is_err()
+        {
+            return Ok(Verdict::NotForVulkan { line });
+        }
+        Ok(Verdict::Refused { message, line })
     }
 }
 
@@ -229,7 +259,7 @@ fn compare(job: &Job, container: &[u8], tools: &Tools) -> Result<Comparison> {
     let mut listing = dxc.listing(container)?;
     let mut dxc_listing = dxc.listing(&rival)?;
     let mut differences = BTreeMap::new();
-    for aspect in Aspect::ALL {
+    for aspect in Aspect::OF_CONTAINERS {
         let ours = aspect.lines(container, &listing, dxc);
         let theirs = aspect.lines(&rival, &dxc_listing, dxc);
         if let Some(difference) = first_difference(&ours, &theirs) {
@@ -241,11 +271,27 @@ fn compare(job: &Job, container: &[u8], tools: &Tools) -> Result<Comparison> {
         listing = dxc.listing(&tools.compile(&optimised)??)?;
         dxc_listing = dxc.listing(&dxc.compile(&optimised)??)?;
     }
-    Ok(Comparison {
+    Ok(Comparison::Containers {
         differences,
-        operations: listing.operation_count(),
-        dxc_operations: dxc_listing.operation_count(),
+        operations: [listing.operation_count(), dxc_listing.operation_count()],
     })
+}
+
+/// Nothing if DXC has no module to compare with, or SPIRV-Cross cannot read that.
+fn compare_modules(job: &Job, module: &[u8], tools: &Tools) -> Result<Option<Comparison>> {
+    let rival = tools.dxc()?.compile(job)?.ok();
+    let Some(theirs) = rival.and_then(|rival| Interface::of(&rival).ok()) else {
+        return Ok(None);
+    };
+    let ours = Interface::of(module)?;
+    let found = [
+        first_difference(&ours.descriptors, &theirs.descriptors),
+        first_difference(&ours.layouts, &theirs.layouts),
+        first_difference(&ours.locations, &theirs.locations),
+    ];
+    let aspects = Aspect::OF_MODULES.into_iter().zip(found);
+    let differences = aspects.filter_map(|(aspect, difference)| Some((aspect, difference?)));
+    Ok(Some(Comparison::Modules(differences.collect())))
 }
 
 pub fn first_difference(ours: &[String], theirs: &[String]) -> Option<String> {
@@ -256,7 +302,7 @@ pub fn first_difference(ours: &[String], theirs: &[String]) -> Option<String> {
 }
 
 /// Finds the first error, whether its `file:line:column` is before the message or on the next line.
-fn first_error(text: &str) -> Verdict {
+fn first_error(text: &str) -> (String, Option<u32>) {
     let mut lines = text
         .lines()
         .skip_while(|line| !line.starts_with("error") && !line.contains(" error: "));
@@ -268,10 +314,8 @@ fn first_error(text: &str) -> Verdict {
             .array_windows()
             .find_map(|&[line, column]| column.and(line))
     };
-    Verdict::Refused {
-        message: message.to_owned(),
-        line: line_number(before).or_else(|| line_number(lines.next()?)),
-    }
+    let line = line_number(before).or_else(|| line_number(lines.next()?));
+    (message.to_owned(), line)
 }
 
 /// What a message has in common with others of its kind: its main line, less locations, names and

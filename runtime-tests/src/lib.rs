@@ -1,5 +1,5 @@
-//! Everything that judges a shader compiler from outside: Microsoft's validator, DXC's results and
-//! real drivers.
+//! Everything that judges a shader compiler from outside: Microsoft's and Khronos's validators,
+//! DXC's results and real drivers.
 //!
 //! The `shaderc-conform` program is built from this. `docs/conformance.md` describes its commands.
 
@@ -25,6 +25,7 @@ mod reflection;
 mod report;
 mod spirv;
 mod suite;
+mod target;
 mod tools;
 mod twin;
 mod vkd3d;
@@ -32,6 +33,7 @@ mod vkd3d;
 pub use commands::Cli;
 pub use compiler::{Job, Refusal};
 pub use dxc::{Answers, Dxc, Route, reflect};
+pub use spirv::validate as validate_module;
 
 fn read_text(path: &std::path::Path) -> anyhow::Result<String> {
     use anyhow::Context;

@@ -3,13 +3,15 @@
 use crate::compiler::{Job, Refusal};
 use crate::device::{INTERPRETER, Route, Unsupported};
 use crate::pool::Task;
-use crate::tools::Tools;
+use crate::spirv;
+use crate::target::Target;
+use crate::tools::{Settings, Tools};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
 use shaderc_rs::simulate::{Failure, Simulator, WAVE_SIZES};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use testcase::{Case, Container, Inspection};
+use testcase::{Api, BindPoint, Case, Compile, Container, Inspection};
 
 /// A test file.
 #[derive(Clone, Serialize, Deserialize)]
@@ -138,7 +140,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Test>> {
 }
 
 /// Writes a case's sections into `folder` and gives the job for each of its compiles.
-pub fn unpack(case: &Case, folder: &Path) -> Result<Vec<Job>> {
+pub fn unpack(case: &Case, folder: &Path, target: &Target) -> Result<Vec<Job>> {
     for section in &case.sections {
         // Padded so that errors name the line of the test file.
         std::fs::write(
@@ -146,44 +148,77 @@ pub fn unpack(case: &Case, folder: &Path) -> Result<Vec<Job>> {
             "\n".repeat(section.first_line - 1) + &section.text,
         )?;
     }
-    let file = |compile: &testcase::Compile| folder.join(&case.sections[compile.source].name);
-    let job = |compile| {
-        Ok(Job {
-            file: crate::spirv::assemble(file(compile))?,
+    let mut bindings = case.runs.iter().flat_map(|run| &run.pipeline.bindings);
+    let shifts_registers = case.api == Api::Vulkan
+        && !bindings.any(|binding| matches!(binding.point, BindPoint::Descriptor { .. }));
+    let mut jobs = Vec::new();
+    for compile in &case.compiles {
+        let job = target.aim(&Job {
+            file: spirv::assemble(folder.join(&case.sections[compile.source].name))?,
             flags: compile.flags.clone(),
-        })
-    };
-    case.compiles.iter().map(job).collect()
+        });
+        jobs.push(if shifts_registers {
+            job.with(&spirv::registers::flags())
+        } else {
+            job
+        });
+    }
+    Ok(jobs)
 }
 
 /// Runs the test in `text` on the chosen device.
 pub fn run(text: &str, tools: &Tools) -> Result<Option<Route>> {
-    let case = Case::parse(text)?;
+    let settings = &tools.settings;
+    let case = Case::parse_for(text, settings.target.api())?;
+    if let Some(reason) = obstacle(&case, settings) {
+        bail!(Unsupported::new(reason));
+    }
     let folder = tempfile::tempdir()?;
     let mut shaders = Vec::new();
-    for job in unpack(&case, folder.path())? {
+    for job in unpack(&case, folder.path(), &settings.target)? {
         let shader = tools.compile(&job)??;
         tools
-            .dxc()?
-            .validate(&shader)
-            .context("the validator refused the container")?;
+            .validate(&job, &shader)
+            .context("the validator refused the shader")?;
         shaders.push(shader);
     }
     for inspection in &case.inspections {
         inspect(inspection, &shaders[inspection.shader], folder.path())?;
     }
-    let containers: Vec<_> = shaders.iter().map(|shader| Container(shader)).collect();
-    if tools
-        .settings
+    let containers: Vec<_> = match case.api {
+        Api::Direct3d => shaders.iter().map(|shader| Container(shader)).collect(),
+        Api::Vulkan => Vec::new(),
+    };
+    if settings
         .wave_size
         .is_some_and(|lanes| !case.allows(lanes, &containers))
     {
         bail!(Unsupported::new("it needs another wave size"));
     }
-    match tools.settings.adapter.as_deref() {
+    match settings.adapter.as_deref() {
         _ if case.runs.is_empty() => Ok(None),
         Some(INTERPRETER) => interpret(case, tools).map(Some),
-        _ => run_on_gpu(&case, &containers, tools),
+        _ => run_on_gpu(&case, &shaders, tools),
+    }
+}
+
+/// Why `case` is not even compiled.
+fn obstacle(case: &Case, settings: &Settings) -> Option<&'static str> {
+    let is_hlsl = |compile: &Compile| case.sections[compile.source].name.ends_with(".hlsl");
+    let mut bindings = case.runs.iter().flat_map(|run| &run.pipeline.bindings);
+    if case.api == Api::Direct3d {
+        None
+    } else if !settings.runs_modules() {
+        Some("it needs a Vulkan device, and a compiler that writes SPIR-V")
+    } else if !case.compiles.iter().all(is_hlsl) {
+        Some("only HLSL is compiled to SPIR-V")
+    } else if case.requires.iter().any(|feature| feature == "DirectX")
+        || !case.inspections.is_empty()
+        || bindings.any(|binding| matches!(binding.point, BindPoint::Root(_)))
+    {
+        Some("it tests what only Direct3D has")
+    } else {
+        None
     }
 }
 
@@ -209,7 +244,7 @@ pub fn interpret(case: Case, tools: &Tools) -> Result<Route> {
     }
 }
 
-fn run_on_gpu(case: &Case, shaders: &[Container], tools: &Tools) -> Result<Option<Route>> {
+fn run_on_gpu(case: &Case, shaders: &[Vec<u8>], tools: &Tools) -> Result<Option<Route>> {
     let gpu = tools.gpu()?;
     if let Some(feature) = case.requires.iter().find(|feature| gpu.lacks(feature)) {
         bail!(Unsupported::new(format!("the device lacks {feature}")));
@@ -221,11 +256,13 @@ fn run_on_gpu(case: &Case, shaders: &[Container], tools: &Tools) -> Result<Optio
                 "validated only: the runner lacks {feature}"
             )));
         }
-        let stages: Vec<&[u8]> = run.shaders.iter().map(|&index| shaders[index].0).collect();
+        let stages: Vec<&[u8]> = run.shaders.iter().map(|&index| &*shaders[index]).collect();
         let mut pipeline = run.pipeline.clone();
-        pipeline
-            .apply_root_signature(Container(stages[0]))
-            .map_err(|message| anyhow!(message))?;
+        if case.api == Api::Direct3d {
+            pipeline
+                .apply_root_signature(Container(stages[0]))
+                .map_err(|message| anyhow!(message))?;
+        }
         route = Some(gpu.run(&mut pipeline, &stages, tools.settings.wave_size)?);
         run.judge(&pipeline)
             .map_err(|mismatch| anyhow!(Wrong(mismatch)))?;

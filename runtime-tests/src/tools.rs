@@ -1,8 +1,11 @@
 //! What a worker process knows and holds: its settings, and referees loaded on first use.
 
 use crate::compiler::{Compiler, Job, Refusal};
+use crate::device::INTERPRETER;
 use crate::dxc::{Client, Dxc};
 use crate::gpu::Gpu;
+use crate::target::Target;
+use crate::vkd3d;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use std::cell::OnceCell;
@@ -14,6 +17,8 @@ use std::time::Duration;
 pub struct Settings {
     /// The compiler under test.
     pub compiler: Compiler,
+    /// What it writes.
+    pub target: Target,
     /// Flags added to each of its compiles.
     pub flags: Vec<String>,
     /// The stages, as profiles name them, that DXC compiles in its place.
@@ -26,6 +31,14 @@ pub struct Settings {
     pub wave_size: Option<u32>,
     /// The longest that one task may take.
     pub time_limit: Duration,
+}
+
+impl Settings {
+    /// Whether the compiler may be asked for SPIR-V, and the adapter given it.
+    pub fn runs_modules(&self) -> bool {
+        let takes_dxil = matches!(self.adapter.as_deref(), Some(INTERPRETER | vkd3d::ADAPTER));
+        !takes_dxil && !self.through_spirv
+    }
 }
 
 /// The settings and the referees.
@@ -62,6 +75,16 @@ impl Tools {
             crate::spirv::compile_through_spirv(compiler, job, flags, self)
         } else {
             compiler.compile(&job.with(flags), self)
+        }
+    }
+
+    /// Has the validator of its target judge what [`Self::compile`] made of `job`. The error holds
+    /// the reasons.
+    pub fn validate(&self, job: &Job, shader: &[u8]) -> Result<()> {
+        if job.writes_spirv() {
+            crate::spirv::validate(&job.with(&self.settings.flags), shader)
+        } else {
+            self.dxc()?.validate(shader)
         }
     }
 

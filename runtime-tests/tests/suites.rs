@@ -87,6 +87,39 @@ fn a_skip_is_no_pass() {
     );
 }
 
+/// Compares the modules of `shaders/vulkan/interface.hlsl` with DXC's, which is not given `flag`.
+fn compare_modules(flag: &str) -> (Option<i32>, String) {
+    let jobs = "shaders/vulkan/jobs.jsonl";
+    conform(&[
+        "corpus",
+        jobs,
+        "--target=spirv",
+        "--spirv-flags=",
+        "--compare",
+        &format!("--flag={flag}"),
+    ])
+}
+
+#[test]
+fn a_modules_interface_is_dxcs() {
+    let (status, printed) = compare_modules("-O3");
+    let wanted = "2 of 2     100.0%  as DXC: the whole interface";
+    assert!(status == Some(0) && printed.contains(wanted), "{printed}");
+}
+
+#[test]
+fn each_kind_of_difference_in_an_interface_is_seen() {
+    for (flag, aspect) in [
+        ("-fspv-flatten-resource-arrays", "Descriptors"),
+        ("-Zpr", "Layouts"),
+        ("-fvk-stage-io-order=alpha", "Locations"),
+    ] {
+        let (status, printed) = compare_modules(flag);
+        let is_seen = printed.contains(&format!("unlike DXC: {aspect}"));
+        assert!(status == Some(1) && is_seen, "{printed}");
+    }
+}
+
 #[cfg(feature = "gpu")]
 mod on_the_device {
     use super::*;
@@ -97,19 +130,54 @@ mod on_the_device {
         assert_passes(&["--flag=-O3", "shaders"]);
     }
 
-    /// A skip would hide these from the test above. lavapipe has all that they need.
     #[test]
-    fn meshes_and_rays_are_run() {
-        let tests = [
-            "shaders/stages/mesh-pipeline.test",
-            "shaders/stages/ray-pipeline.test",
-        ];
-        let (status, printed) = conform(&[&["--wave-size", "8"], &tests[..]].concat());
-        assert!(status == Some(0), "{printed}");
-        assert!(
-            !printed.contains("lavapipe") || printed.contains("2 passed, 0 failed"),
-            "{printed}"
-        );
+    fn every_test_passes_as_spirv() {
+        assert_passes(&["--target=spirv", "--flag=-Od", "--wave-size=8", "shaders"]);
+        assert_passes(&["--target=spirv", "--flag=-O3", "shaders"]);
+    }
+
+    /// A skip would hide these from the tests above. lavapipe has all that they need.
+    #[test]
+    fn meshes_rays_and_what_only_vulkan_has_are_run() {
+        for target in ["--target=dxil", "--target=spirv"] {
+            let (status, printed) =
+                conform(&[target, "--wave-size=8", "shaders/stages", "shaders/vulkan"]);
+            assert!(status == Some(0), "{printed}");
+            assert!(
+                !printed.contains("lavapipe") || printed.contains("0 failed, 0 skipped"),
+                "{printed}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_module_that_is_wrong_in_any_way_fails() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("a.test");
+        let test = include_str!("../../shaders/vulkan/bindings.test");
+        for (from, to, compiler, complaint) in [
+            ("Global]", "0]", "built-in", "Out[1]: expected 21, got 20"),
+            (
+                "binding(3, 1)",
+                "binding(3, 0)",
+                "built-in",
+                "nothing is bound for `Named`",
+            ),
+            (
+                "",
+                "",
+                "sh -c 'for last; do :; done; echo junk >$last' sh",
+                "the validator refused",
+            ),
+        ] {
+            std::fs::write(&file, test.replacen(from, to, 1)).unwrap();
+            let file = file.to_str().unwrap();
+            let (status, printed) = conform(&["--wave-size=8", "--compiler", compiler, file]);
+            assert!(
+                status == Some(1) && printed.contains(complaint),
+                "{printed}"
+            );
+        }
     }
 
     #[test]
@@ -163,7 +231,9 @@ mod on_the_device {
 
     #[test]
     fn fuzzed_programs_pass() {
-        assert_passes(&["fuzz", "--seed", "1000", "--count", "60", "--reduce", "0"]);
+        for target in ["--target=dxil", "--target=spirv"] {
+            assert_passes(&["fuzz", target, "--seed=1000", "--count=60", "--reduce=0"]);
+        }
     }
 
     #[test]
@@ -176,13 +246,10 @@ mod on_the_device {
             "tiled-blur",
         ]
         .map(|name| format!("shaders/kernels/{name}.hlsl"));
-        assert_passes(
-            &[
-                &["kernels", "--repeat", "1"],
-                &files.each_ref().map(String::as_str)[..],
-            ]
-            .concat(),
-        );
+        let files = files.each_ref().map(String::as_str);
+        for target in ["--target=dxil", "--target=spirv"] {
+            assert_passes(&[&["kernels", target, "--repeat=1"], &files[..]].concat());
+        }
     }
 }
 

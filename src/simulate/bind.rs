@@ -33,7 +33,7 @@ pub fn resources(pipeline: &Pipeline) -> Resources {
                 testcase::BindPoint::Heap(index) => {
                     BindPoint::Heap(index.wrapping_add(element as u32))
                 }
-                testcase::BindPoint::Root(_) => continue,
+                testcase::BindPoint::Root(_) | testcase::BindPoint::Descriptor { .. } => continue,
             };
             resources.bindings.insert((class, point), first + element);
         }

@@ -217,7 +217,7 @@ fn read_contents(node: &Node, format: Format) -> Result<Vec<Vec<u8>>> {
     Ok(vec![filled; count.into()])
 }
 
-fn read_bytes(values: &[Node], format: Format) -> Result<Vec<u8>> {
+pub fn read_bytes(values: &[Node], format: Format) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     for value in values {
         bytes.extend(format.read(value)?);

@@ -3,6 +3,15 @@
 use crate::{Checks, Container, Error, Mismatch, Pipeline, Result, dump, yaml};
 use std::ops::RangeInclusive;
 
+/// What a test is to run on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Api {
+    /// Direct3D 12, or whatever takes DXIL in its place.
+    Direct3d,
+    /// Vulkan, with SPIR-V.
+    Vulkan,
+}
+
 /// A file inside the test, from its `#--- name` line to the next.
 #[derive(Clone, Debug)]
 pub struct Section {
@@ -46,6 +55,8 @@ pub struct Inspection {
 /// A whole test.
 #[derive(Clone, Debug)]
 pub struct Case {
+    /// What it was read for, or Vulkan if it compiles with `-spirv` itself.
+    pub api: Api,
     /// The files inside it.
     pub sections: Vec<Section>,
     /// The shaders to compile.
@@ -87,9 +98,15 @@ impl Run {
 }
 
 impl Case {
-    /// Reads a test.
+    /// Reads a test for Direct3D.
     pub fn parse(text: &str) -> Result<Self> {
+        Self::parse_for(text, Api::Direct3d)
+    }
+
+    /// Reads a test, with the flags and the bindings that it has for `api`.
+    pub fn parse_for(text: &str, api: Api) -> Result<Self> {
         let mut case = Self {
+            api,
             sections: split(text)?,
             compiles: Vec::new(),
             runs: Vec::new(),
@@ -121,6 +138,12 @@ impl Case {
                 _ => {}
             }
         }
+        // SPIR-V keeps no `WaveSize` attribute to say this.
+        for feature in &case.requires {
+            if let Some(sizes) = feature.strip_prefix("WaveSize_").and_then(wave_sizes) {
+                case.wave_sizes = sizes;
+            }
+        }
         if case.runs.is_empty() && case.inspections.is_empty() {
             return Err(Error::new(
                 1,
@@ -144,7 +167,7 @@ impl Case {
             Some((command, filter)) => (command, Checks::read(test, check_prefix(filter, line)?)?),
             None => (command, Checks::default()),
         };
-        let words = direct3d_words(command);
+        let words = live_words(command, self.api);
         let files: Vec<&str> = words
             .iter()
             .skip(1)
@@ -154,11 +177,15 @@ impl Case {
         match (words.first().copied().unwrap_or_default(), &files[..]) {
             ("split-file", _) => {}
             ("%dxc_target" | "%dxc_target_lib", _) => {
+                if words.contains(&"-spirv") {
+                    self.api = Api::Vulkan;
+                }
                 self.compiles.push(self.read_compile(&words[1..], line)?)
             }
             ("%offloader", [description, shaders @ ..]) if !shaders.is_empty() => {
                 let section = &self.sections[self.section(description, line)?];
-                let pipeline = Pipeline::read(&yaml::parse(&section.text, section.first_line)?)?;
+                let root = yaml::parse(&section.text, section.first_line)?;
+                let pipeline = Pipeline::read(&root, self.api)?;
                 if pipeline.expectations.is_empty()
                     && checks.is_empty()
                     && pipeline.unsupported.is_none()
@@ -269,8 +296,12 @@ fn check_prefix(filter: &str, line: usize) -> Result<&str> {
         .unwrap_or("CHECK"))
 }
 
-/// The words of a command, with each `%if FEATURE %{ … %} %else %{ … %}` decided for Direct3D.
-fn direct3d_words(command: &str) -> Vec<&str> {
+/// The words of a command, with each `%if FEATURE %{ … %} %else %{ … %}` decided for `api`.
+fn live_words(command: &str, api: Api) -> Vec<&str> {
+    let features = match api {
+        Api::Direct3d => ["DXC", "DirectX"],
+        Api::Vulkan => ["DXC", "Vulkan"],
+    };
     let mut kept = Vec::new();
     let mut holds = true;
     let mut is_live = true;
@@ -279,7 +310,7 @@ fn direct3d_words(command: &str) -> Vec<&str> {
         match word {
             "%if" => {
                 let condition = words.next().unwrap_or_default();
-                holds = matches!(condition.trim_start_matches('!'), "DirectX" | "DXC")
+                holds = features.contains(&condition.trim_start_matches('!'))
                     != condition.starts_with('!');
             }
             "%else" => holds = !holds,

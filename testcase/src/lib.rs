@@ -7,6 +7,7 @@
 
 mod buffer;
 mod case;
+mod constants;
 mod container;
 mod dump;
 mod expectation;
@@ -17,7 +18,8 @@ mod scene;
 mod yaml;
 
 pub use buffer::{Buffer, Extent, Format};
-pub use case::{Case, Compile, Inspection, Run, Section};
+pub use case::{Api, Case, Compile, Inspection, Run, Section};
+pub use constants::{PushConstant, Pushed, Specialization};
 pub use container::{Container, Declaration, SignatureRow, Stage};
 pub use expectation::{Difference, Expectation, Mismatch, Rule};
 pub use filecheck::Checks;

@@ -216,13 +216,14 @@ impl Bench {
             path.extension()
                 .is_some_and(|extension| extension == "jsonl")
         });
+        let target = self.subject.target();
         let mut jobs = Vec::new();
         for list in lists {
             let wanted = corpus::read(&list)?
                 .into_iter()
                 .filter(|job| job.expect == Expect::Ok && (job.sample || !self.samples));
             for listed in wanted {
-                let job = listed.job();
+                let job = target.aim(&listed.job());
                 jobs.push(NamedJob {
                     name: job.to_string(),
                     job,
@@ -232,8 +233,9 @@ impl Bench {
         for (index, test) in suite::find(&tests)?.into_iter().enumerate() {
             let folder = folder.join(index.to_string());
             std::fs::create_dir(&folder)?;
-            let case = testcase::Case::parse(&test.text).with_context(|| test.name.clone())?;
-            for job in suite::unpack(&case, &folder)? {
+            let case = testcase::Case::parse_for(&test.text, target.api())
+                .with_context(|| test.name.clone())?;
+            for job in suite::unpack(&case, &folder, &target)? {
                 jobs.push(NamedJob {
                     name: test.name.clone(),
                     job,

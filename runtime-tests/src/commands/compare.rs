@@ -1,6 +1,6 @@
 //! `compare`: runs the shaders of a corpus beside DXC's.
 
-use super::{Reporting, Selection, Subject, Target};
+use super::{Device, Reporting, Selection, Subject};
 use crate::corpus::Expect;
 use crate::differential::Trial;
 use crate::spirv::{DirectTrial, Language};
@@ -18,13 +18,14 @@ pub struct Compare {
     #[command(flatten)]
     subject: Subject,
     #[command(flatten)]
-    target: Target,
+    device: Device,
     #[command(flatten)]
     reporting: Reporting,
 }
 
 impl Compare {
     pub fn execute(self) -> Result<bool> {
+        self.subject.require_dxil()?;
         let mut jobs = self.selection.jobs()?;
         let sources = jobs.iter().flat_map(|listed| listed.job().files());
         self.reporting
@@ -45,7 +46,7 @@ impl Compare {
                 .collect();
             return self
                 .reporting
-                .run(&self.subject, &self.target, &trials, |trial| {
+                .run(&self.subject, &self.device, &trials, |trial| {
                     trial.job.to_string()
                 });
         }
@@ -57,7 +58,7 @@ impl Compare {
             })
             .collect();
         self.reporting
-            .run(&self.subject, &self.target, &trials, |trial| {
+            .run(&self.subject, &self.device, &trials, |trial| {
                 trial.job.to_string()
             })
     }

@@ -2,7 +2,10 @@
 
 use super::{Selection, Subject};
 use crate::compiler::Compiler;
-use crate::corpus::{Aspect, Check, Comparison, Expect, Listed, Translation, Verdict, gist};
+use crate::corpus::{
+    Aspect, Check, Comparison, Differences, Expect, Listed, Translation, Verdict, gist,
+};
+use crate::spirv;
 use crate::twin::Twin;
 use crate::vkd3d::Vkd3d;
 use anyhow::{Context, Result};
@@ -15,14 +18,15 @@ const RATIO_LIMIT: f64 = 1.25;
 /// Jobs of which vkd3d takes neither compiler's output are not counted.
 const TRANSLATED: &str = "translated by vkd3d";
 
-/// Count the jobs of a corpus that compile to valid containers, or are rightly refused
+/// Count the jobs of a corpus that compile to valid containers or modules, or are rightly refused
 #[derive(clap::Args)]
 pub struct Corpus {
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
     subject: Subject,
-    /// Also compare signatures, root signatures, bindings and operation counts with DXC's
+    /// Also compare signatures, root signatures, bindings and operation counts with DXC's, or for
+    /// SPIR-V descriptors, layouts and locations
     #[arg(long)]
     compare: bool,
     /// Only check that this other compiler gives the same bytes, or refuses the job too
@@ -67,6 +71,14 @@ impl Corpus {
             compares: self.compare,
         };
         let checks: Vec<_> = self.selection.jobs()?.into_iter().map(check).collect();
+        let target = self.subject.target();
+        let writes_spirv = |check: &Check| target.aim(&check.listed.job()).writes_spirv();
+        if checks.iter().any(writes_spirv) {
+            spirv::check_validator()?;
+            if self.compare {
+                spirv::check_reflector()?;
+            }
+        }
         let verdicts = self.subject.pool(None, None)?.map(&checks)?;
         let mut tally = Tally::default();
         for (check, verdict) in checks.iter().zip(verdicts) {
@@ -74,6 +86,7 @@ impl Corpus {
         }
         tally.print(self.show);
         match Vkd3d::find() {
+            _ if checks.iter().all(writes_spirv) => {}
             Ok(vkd3d) => println!("translator: {}", vkd3d.title()?),
             Err(absence) => println!("SKIPPED: translation, as {absence}"),
         }
@@ -86,7 +99,7 @@ impl Corpus {
     fn check_sameness(&self, other: &Compiler) -> Result<bool> {
         let jobs = self.selection.jobs()?;
         let twin = |listed: &Listed| Twin {
-            job: listed.job(),
+            job: self.subject.target().aim(&listed.job()),
             other: other.clone(),
         };
         let twins: Vec<_> = jobs.iter().map(twin).collect();
@@ -134,6 +147,11 @@ impl Tally {
             listed.dxc_error
         );
         match (listed.expect, verdict) {
+            (_, Verdict::NotForVulkan { line }) => {
+                if line.is_none() {
+                    self.fail("refused without a location".into(), listed, "");
+                }
+            }
             (_, Verdict::Crashed(cause)) => {
                 self.fail(format!("crashed: {}", gist(&cause)), listed, &cause)
             }
@@ -145,8 +163,7 @@ impl Tally {
                 },
             ) => {
                 if let Some(comparison) = comparison {
-                    self.add_differences(listed, &comparison.differences);
-                    self.add_operations(listed, &comparison);
+                    self.add_comparison(listed, &comparison);
                 }
                 if let Some(translation) = translation {
                     self.add_translation(listed, translation);
@@ -174,7 +191,12 @@ impl Tally {
     }
 
     fn count_validity(&mut self, listed: &Listed, verdict: &Verdict) {
+        if let Verdict::NotForVulkan { line } = verdict {
+            return self.count("refused as by DXC: with a location", line.is_some());
+        }
         let is_valid = matches!(verdict, Verdict::Valid { .. });
+        let is_located = matches!(verdict, Verdict::Refused { line: Some(_), .. });
+        self.count("valid, or refused with a location", is_valid || is_located);
         self.count("valid: all", is_valid);
         self.count(format!("valid: {}", listed.stage), is_valid);
         if listed.sample {
@@ -207,32 +229,56 @@ impl Tally {
         }
     }
 
-    fn add_differences(&mut self, listed: &Listed, differences: &BTreeMap<Aspect, String>) {
-        if listed.stage == "lib" {
-            let difference = differences.get(&Aspect::Reflection);
-            self.count("as DXC: a library's reflection", difference.is_none());
-            if let Some(detail) = difference {
-                self.fail("unlike DXC: a library".into(), listed, detail);
+    fn add_comparison(&mut self, listed: &Listed, comparison: &Comparison) {
+        match comparison {
+            Comparison::Modules(differences) => {
+                self.add_differences(
+                    listed,
+                    differences,
+                    &Aspect::OF_MODULES,
+                    &Aspect::OF_MODULES,
+                );
             }
-            return;
+            Comparison::Containers {
+                differences,
+                operations,
+            } => {
+                self.add_operations(listed, *operations);
+                if listed.stage == "lib" {
+                    return self.add_library(listed, differences.get(&Aspect::Reflection));
+                }
+                let interface = [Aspect::Signatures, Aspect::RootSignature, Aspect::Bindings];
+                self.add_differences(listed, differences, &Aspect::OF_CONTAINERS, &interface);
+            }
         }
-        let is_same = |aspect| !differences.contains_key(&aspect);
-        for aspect in Aspect::ALL {
+    }
+
+    fn add_library(&mut self, listed: &Listed, difference: Option<&String>) {
+        self.count("as DXC: a library's reflection", difference.is_none());
+        if let Some(detail) = difference {
+            self.fail("unlike DXC: a library".into(), listed, detail);
+        }
+    }
+
+    /// `interface` is those of the `compared` aspects that an application depends on.
+    fn add_differences(
+        &mut self,
+        listed: &Listed,
+        differences: &Differences,
+        compared: &[Aspect],
+        interface: &[Aspect],
+    ) {
+        let is_same = |aspect| !differences.contains_key(aspect);
+        for aspect in compared {
             self.count(format!("as DXC: {aspect:?}"), is_same(aspect));
         }
-        let interface = [Aspect::Signatures, Aspect::RootSignature, Aspect::Bindings];
-        self.count(
-            "as DXC: the whole interface",
-            interface.into_iter().all(is_same),
-        );
+        self.count("as DXC: the whole interface", interface.iter().all(is_same));
         for (aspect, detail) in differences {
             self.fail(format!("unlike DXC: {aspect:?}"), listed, detail);
         }
     }
 
-    fn add_operations(&mut self, listed: &Listed, comparison: &Comparison) {
-        let ours = comparison.operations;
-        let theirs = comparison.dxc_operations;
+    fn add_operations(&mut self, listed: &Listed, [ours, theirs]: [usize; 2]) {
         if theirs < FEWEST_OPERATIONS {
             return;
         }

@@ -20,6 +20,7 @@ pub struct Dumpbin {
 impl Dumpbin {
     /// Tables may differ: DXC's show some layouts wrongly.
     pub fn execute(self) -> Result<bool> {
+        self.subject.require_dxil()?;
         let mut jobs = self.selection.jobs()?;
         jobs.retain(|job| job.expect == Expect::Ok);
         let task = |listed| Disassembly {

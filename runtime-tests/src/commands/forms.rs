@@ -26,6 +26,7 @@ type Jobs<'a> = BTreeMap<&'a str, Vec<&'a Listed>>;
 
 impl Forms {
     pub fn execute(self) -> Result<bool> {
+        self.subject.require_dxil()?;
         let jobs = self
             .selection
             .jobs()?

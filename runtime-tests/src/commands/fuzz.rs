@@ -1,11 +1,12 @@
 //! `fuzz`: tries random programs, and reduces those that fail.
 
-use super::{Subject, Target};
+use super::{Device, Subject};
 use crate::device::INTERPRETER;
 use crate::fuzz::{self, Attempt, Features, Verdict};
 use crate::pool::Pool;
 use crate::report::{self, Entry};
 use crate::suite::Outcome;
+use crate::target::Target;
 use anyhow::Result;
 use std::path::PathBuf;
 
@@ -30,7 +31,7 @@ pub struct Fuzz {
     #[command(flatten)]
     subject: Subject,
     #[command(flatten)]
-    target: Target,
+    device: Device,
 }
 
 /// A program that failed, and where.
@@ -51,7 +52,7 @@ struct Tally<'a> {
 
 impl Fuzz {
     pub fn execute(self) -> Result<bool> {
-        let (_, pools) = self.target.pools(&self.subject)?;
+        let (_, pools) = self.device.pools(&self.subject)?;
         let all_seeds = u64::from(self.seed)..u64::from(self.seed) + u64::from(self.count);
         let mut tally = Tally {
             uses: vec![0; Features::all().iter().count()],
@@ -128,6 +129,7 @@ fn target_of(pool: &Pool) -> fuzz::Target {
     fuzz::Target {
         wave_size: pool.settings.wave_size,
         is_device,
+        is_translated: is_device && pool.settings.target == Target::Dxil,
     }
 }
 

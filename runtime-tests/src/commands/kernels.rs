@@ -10,7 +10,7 @@ use crate::vkd3d;
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use testcase::{BindPoint, Binding, Buffer, Format, Kind, Pipeline};
+use testcase::{Api, BindPoint, Binding, Buffer, Format, Kind, Pipeline};
 
 const GROUPS: u32 = 1024;
 const WORDS: u32 = 256 * GROUPS;
@@ -60,17 +60,21 @@ pub fn time(file: &Path, repeat: u32, tools: &Tools) -> Result<Timing> {
         ),
         Unsupported::new("kernels are timed only on an adapter of wgpu's")
     );
-    let job = Job {
+    let target = &tools.settings.target;
+    let mut job = target.aim(&Job {
         file: file.to_owned(),
         flags: vec!["-T".into(), "cs_6_6".into()],
-    };
+    });
+    if job.writes_spirv() {
+        job = job.with(&["-fvk-u-shift", "1", "0"]);
+    }
     let dxc = tools.dxc()?;
     let gpu = tools.gpu()?;
-    let start = pipeline();
+    let start = pipeline(target.api());
     let shaders = [tools.compile(&job)??, dxc.compile(&job)??];
     let mut results = [start.clone(), start.clone()];
     for (shader, result) in shaders.iter().zip(&mut results) {
-        dxc.validate(shader)?;
+        tools.validate(&job, shader)?;
         gpu.run(result, &[shader], None)?;
     }
     ensure!(results[1].buffers != start.buffers, "it writes nothing");
@@ -100,7 +104,7 @@ pub fn time(file: &Path, repeat: u32, tools: &Tools) -> Result<Timing> {
     })
 }
 
-fn pipeline() -> Pipeline {
+fn pipeline(api: Api) -> Pipeline {
     let mut random = fastrand::Rng::with_seed(1);
     let input = (0..WORDS)
         .flat_map(|_| (1.0 + random.f32()).to_le_bytes())
@@ -117,9 +121,16 @@ fn pipeline() -> Pipeline {
     let binding = |resource, kind| Binding {
         kind,
         resource,
-        point: BindPoint::Register {
-            space: 0,
-            register: 0,
+        point: match api {
+            Api::Direct3d => BindPoint::Register {
+                space: 0,
+                register: 0,
+            },
+            Api::Vulkan => BindPoint::Descriptor {
+                set: 0,
+                binding: resource as u32,
+                counter: None,
+            },
         },
     };
     Pipeline {

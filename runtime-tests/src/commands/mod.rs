@@ -24,11 +24,12 @@ use crate::pool::{self, Pool, Task};
 use crate::reflection::Reflecting;
 use crate::spirv::{DirectTrial, Screening};
 use crate::suite::Test;
+use crate::target::{SPIRV_FLAGS, Target};
 use crate::tools::Settings;
 use crate::twin::Twin;
 use crate::{dxc::Dxc, gpu};
 use anyhow::{Result, bail, ensure};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use reporting::Reporting;
 use shaderc_rs::simulate::WAVE_SIZES;
 use std::num::NonZeroUsize;
@@ -39,6 +40,7 @@ use std::time::Duration;
 /// Checks that a shader compiler and a device keep wave semantics.
 ///
 /// Microsoft's validator judges every container: name DXC's library in SHADERC_DXC_LIBRARY.
+/// Khronos's judges every SPIR-V module: name spirv-val in SHADERC_SPIRV_VAL.
 /// The exit status is 0 if all is well, 1 if a check failed, and 2 if the run could not be made.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
@@ -154,6 +156,12 @@ struct Subject {
     /// dxcompiler library, or a command that takes dxc's flags
     #[arg(long, value_name = "COMMAND", default_value = "built-in")]
     compiler: Compiler,
+    /// What it writes. A job or a test that has -spirv itself is always compiled as it says
+    #[arg(long, value_enum, default_value_t = Output::Dxil)]
+    target: Output,
+    /// What `--target spirv` gives every compile besides -spirv, DXC's too
+    #[arg(long, value_name = "FLAGS", default_value = SPIRV_FLAGS, allow_hyphen_values = true)]
+    spirv_flags: String,
     /// Add a flag to every compile, such as --flag=-Od
     #[arg(long = "flag", value_name = "FLAG", allow_hyphen_values = true)]
     flags: Vec<String>,
@@ -171,7 +179,27 @@ struct Subject {
     jobs: Option<NonZeroUsize>,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Output {
+    Dxil,
+    Spirv,
+}
+
 impl Subject {
+    fn target(&self) -> Target {
+        let flags = self.spirv_flags.split_whitespace().map(str::to_owned);
+        match self.target {
+            Output::Dxil => Target::Dxil,
+            Output::Spirv => Target::Spirv(flags.collect()),
+        }
+    }
+
+    /// For the commands that read containers.
+    fn require_dxil(&self) -> Result<()> {
+        ensure!(self.target == Output::Dxil, "this command is only for DXIL");
+        Ok(())
+    }
+
     /// Fails at once if the validator is missing, and not once for every case.
     fn pool(&self, adapter: Option<&str>, wave_size: Option<u32>) -> Result<Pool> {
         static NOTICE: Once = Once::new();
@@ -182,6 +210,7 @@ impl Subject {
         }
         let settings = Settings {
             compiler: self.compiler.clone(),
+            target: self.target(),
             flags: self.flags.clone(),
             dxc_stages: self.dxc_for.clone(),
             through_spirv: self.through_spirv,
@@ -189,6 +218,14 @@ impl Subject {
             wave_size,
             time_limit: Duration::from_secs(self.time_limit.into()),
         };
+        if self.target == Output::Spirv {
+            ensure!(
+                settings.runs_modules(),
+                "SPIR-V goes straight to a Vulkan device: not to the interpreter or vkd3d, \
+                 nor --through-spirv"
+            );
+            crate::spirv::check_validator()?;
+        }
         let workers = match self.jobs {
             Some(jobs) => jobs.get(),
             None => std::thread::available_parallelism()?.get(),
@@ -198,6 +235,9 @@ impl Subject {
 
     fn title(&self) -> String {
         let mut words = vec![self.compiler.to_string()];
+        if self.target == Output::Spirv {
+            words.push("-spirv".to_owned());
+        }
         words.extend_from_slice(&self.flags);
         words.join(" ")
     }
@@ -205,7 +245,7 @@ impl Subject {
 
 /// Where shaders run.
 #[derive(Args)]
-struct Target {
+struct Device {
     /// `interpreter`, `vkd3d`, `WARP`, or part of an adapter's name [default: a GPU if there is
     /// one, else lavapipe]
     #[arg(long, value_name = "NAME")]
@@ -215,7 +255,7 @@ struct Target {
     wave_sizes: Vec<u32>,
 }
 
-impl Target {
+impl Device {
     /// Prints what will run where, and gives the device's name and a pool for each wave size.
     fn pools(&self, subject: &Subject) -> Result<(String, Vec<Pool>)> {
         let adapter = self.adapter.as_deref();

@@ -4,7 +4,7 @@ use crate::dxc::Dxc;
 use crate::suite;
 use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
-use testcase::Case;
+use testcase::{Api, Case};
 
 /// The folder of a pack that holds its tests.
 pub const SHADERS: &str = "shaders";
@@ -92,6 +92,9 @@ pub fn kernels_in(shaders: &Path) -> Result<Vec<PathBuf>> {
 fn needed_tool(case: &Case) -> Option<&'static str> {
     if !case.inspections.is_empty() {
         return Some("obj2yaml");
+    }
+    if case.api == Api::Vulkan {
+        return Some("spirv-val");
     }
     case.compiles.iter().find_map(|compile| {
         match Path::new(&case.sections[compile.source].name)

@@ -21,6 +21,7 @@ pub struct Reflection {
 
 impl Reflection {
     pub fn execute(self) -> Result<bool> {
+        self.subject.require_dxil()?;
         let library = std::path::absolute(&self.library)?;
         ensure!(library.is_file(), "{} is missing", library.display());
         let mut jobs = self.selection.jobs()?;

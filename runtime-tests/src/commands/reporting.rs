@@ -1,6 +1,6 @@
 //! Runs tasks that pass, fail or are skipped, at each wave size, and reports on them.
 
-use super::{Subject, Target};
+use super::{Device, Subject};
 use crate::pool::Task;
 use crate::report::{self, Entry, Report};
 use crate::suite::Outcome;
@@ -48,21 +48,21 @@ impl Reporting {
     pub fn run<T: Task<Reply = Outcome>>(
         &self,
         subject: &Subject,
-        target: &Target,
+        device: &Device,
         tasks: &[T],
         name: impl Fn(&T) -> String,
     ) -> Result<bool> {
-        self.finish(&self.collect(subject, target, tasks, name)?)
+        self.finish(&self.collect(subject, device, tasks, name)?)
     }
 
     pub fn collect<T: Task<Reply = Outcome>>(
         &self,
         subject: &Subject,
-        target: &Target,
+        device: &Device,
         tasks: &[T],
         name: impl Fn(&T) -> String,
     ) -> Result<Report> {
-        let (device, pools) = target.pools(subject)?;
+        let (device, pools) = device.pools(subject)?;
         let mut results = Vec::new();
         for pool in pools {
             pool.run(tasks, |index, outcome, time| {

@@ -1,6 +1,6 @@
 //! The default command: runs `.test` files and reports on them.
 
-use super::{Reporting, Subject, Target};
+use super::{Device, Reporting, Subject};
 use crate::suite::{self, Test};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
@@ -19,7 +19,7 @@ pub struct Run {
     #[command(flatten)]
     subject: Subject,
     #[command(flatten)]
-    target: Target,
+    device: Device,
     #[command(flatten)]
     reporting: Reporting,
 }
@@ -35,7 +35,7 @@ impl Run {
                 .collect()
         })?;
         self.reporting
-            .run(&self.subject, &self.target, &tests, |test| {
+            .run(&self.subject, &self.device, &tests, |test| {
                 test.name.clone()
             })
     }

@@ -1,6 +1,6 @@
 //! `report`: all that a pack can find out about its machine.
 
-use super::{Reporting, Subject, Target, kernels, pack};
+use super::{Device, Reporting, Subject, kernels, pack};
 use crate::report::{Entry, Timing};
 use crate::suite::{self, Outcome};
 use crate::tools::Tools;
@@ -21,7 +21,7 @@ pub struct Survey {
     #[command(flatten)]
     subject: Subject,
     #[command(flatten)]
-    target: Target,
+    device: Device,
     #[command(flatten)]
     reporting: Reporting,
 }
@@ -38,7 +38,7 @@ impl Survey {
                 .chain(kernels.clone())
                 .collect()
         })?;
-        let mut report = reporting.collect(&self.subject, &self.target, &tests, |test| {
+        let mut report = reporting.collect(&self.subject, &self.device, &tests, |test| {
             test.name.clone()
         })?;
         // The kernels run in this process, so a driver's crash in one must not cost the results so
@@ -47,7 +47,7 @@ impl Survey {
 
         let tools = Tools::new(
             self.subject
-                .pool(self.target.adapter.as_deref(), None)?
+                .pool(self.device.adapter.as_deref(), None)?
                 .settings,
         );
         println!("{}", Timing::heading(&report.compiler));

@@ -24,7 +24,7 @@ use crate::tools::Tools;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
-use testcase::Case;
+use testcase::{Api, Case};
 
 /// A program to try.
 #[derive(Serialize, Deserialize)]
@@ -73,13 +73,14 @@ impl Task for Attempt {
     }
 }
 
-/// Our own code goes to the interpreter first, which sees wrong lanes even where the values come
+/// Our own DXIL goes to the interpreter first, which sees wrong lanes even where the values come
 /// out right.
 fn run(text: &str, tools: &Tools) -> Result<Option<Route>> {
     if tools.settings.adapter.as_deref() == Some(INTERPRETER) {
         return suite::interpret(Case::parse(text)?, tools).map(Some);
     }
-    if tools.settings.compiler == Compiler::BuiltIn {
+    if tools.settings.compiler == Compiler::BuiltIn && tools.settings.target.api() == Api::Direct3d
+    {
         suite::interpret(Case::parse(text)?, tools).context("on the interpreter")?;
     }
     suite::run(text, tools)

@@ -1,9 +1,9 @@
 //! Runs compiled shaders on an adapter that wgpu finds.
 //!
-//! Direct3D 12 gets the DXIL as it is; Vulkan gets it through dxil-spirv. Plain buffers and scenes
-//! go through wgpu. The rest (texel buffers, textures, arrays, heaps, more stages, a chosen wave
-//! size) go through the API beneath it: ash, or Direct3D 12 itself. With vkd3d, everything goes
-//! through Direct3D 12.
+//! Direct3D 12 gets the DXIL as it is; Vulkan gets it through dxil-spirv, and gets SPIR-V as it is.
+//! Plain buffers and scenes go through wgpu. The rest (texel buffers, textures, arrays, heaps, more
+//! stages, a chosen wave size) go through the API beneath it: ash, or Direct3D 12 itself. With
+//! vkd3d, everything goes through Direct3D 12.
 
 #![allow(unsafe_code)]
 
@@ -23,10 +23,14 @@ pub use adapter::describe;
 
 use crate::device::{Descriptor, Route, Unsupported};
 use crate::vkd3d;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use std::cell::Cell;
 use std::time::Duration;
 use testcase::Pipeline;
+
+fn is_module(shader: &[u8]) -> bool {
+    shader.starts_with(&rspirv::spirv::MAGIC_NUMBER.to_le_bytes())
+}
 
 /// An open device.
 pub struct Gpu {
@@ -111,7 +115,7 @@ impl Gpu {
         })
     }
 
-    /// Runs `shaders`, one container a stage, and leaves the results in `pipeline`'s buffers.
+    /// Runs `shaders`, one container or module a stage, and leaves the results in `pipeline`'s buffers.
     pub fn run(
         &self,
         pipeline: &mut Pipeline,
@@ -193,6 +197,7 @@ impl Gpu {
     ) -> Result<impl Fn() -> Result<Duration> + use<'_>> {
         let program = self
             .program(pipeline, &[shader])?
+            .filter(|program| passthrough::can_express(pipeline, program))
             .context("only what goes through wgpu is timed")?;
         let prepared = passthrough::Prepared::new(self, pipeline, &program)?;
         Ok(move || prepared.submit())
@@ -202,7 +207,8 @@ impl Gpu {
     /// API.
     fn program(&self, pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<Option<program::Program>> {
         match (&self.vulkan, &self.direct3d) {
-            (Some(device), None) => device.translate(pipeline, shaders).map(Some),
+            (Some(device), None) => device.program(pipeline, shaders).map(Some),
+            _ if is_module(shaders[0]) => bail!(Unsupported::new("only Vulkan runs SPIR-V")),
             (Some(_), Some(_vkd3d)) => Ok(None),
             (None, _) => Ok(program::for_direct3d(pipeline, shaders)),
         }

@@ -12,8 +12,10 @@ use wgpu::util::DeviceExt;
 const TARGET_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Float;
 const TEXEL_SIZE: u32 = 16;
 
-fn is_plain(slot: &Slot) -> bool {
-    !slot.is_array
+/// wgpu numbers the bindings of a layout from 0, whatever it is told.
+fn is_plain((position, slot): (u32, &Slot)) -> bool {
+    (slot.set, slot.binding) == (0, position)
+        && !slot.is_array
         && matches!(
             slot.view,
             View::Uniform | View::Storage | View::Counter | View::Scene
@@ -32,8 +34,15 @@ pub fn can_express(pipeline: &Pipeline, program: &Program) -> bool {
                 .iter()
                 .all(|attribute| attribute.format == Format::Float32)
     };
+    let is_main = |(_, code): &(Stage, Code)| match code {
+        Code::Dxil(_) => true,
+        Code::Spirv { entry, .. } => entry == c"main",
+    };
     pipeline.rays.is_none()
-        && program.slots.iter().all(is_plain)
+        && pipeline.specializations.is_empty()
+        && pipeline.push_constants.is_empty()
+        && program.stages.iter().all(is_main)
+        && (0..).zip(&program.slots).all(is_plain)
         && pipeline.draw.as_ref().is_none_or(can_draw)
 }
 
@@ -316,7 +325,7 @@ fn upload(device: &wgpu::Device, pipeline: &Pipeline, mirror: Mirror, view: View
 }
 
 fn module(device: &wgpu::Device, code: &Code) -> wgpu::ShaderModule {
-    // dxil-spirv calls every entry point `main`, and only Metal reads the size.
+    // Only Metal reads the size.
     let entry = wgpu::PassthroughShaderEntryPoint {
         name: "main".into(),
         workgroup_size: (0, 0, 0),
@@ -327,7 +336,7 @@ fn module(device: &wgpu::Device, code: &Code) -> wgpu::ShaderModule {
     };
     match code {
         Code::Dxil(container) => descriptor.dxil = Some(container.into()),
-        Code::Spirv(words) => descriptor.spirv = Some(words.into()),
+        Code::Spirv { words, .. } => descriptor.spirv = Some(words.into()),
     }
     // SAFETY: the validator has accepted the shader, and a driver that still fails takes down only
     // a worker.

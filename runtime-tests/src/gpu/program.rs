@@ -1,6 +1,7 @@
-//! Shaders in the form that the API takes, with their resources as one dense list of descriptors.
+//! Shaders in the form that the API takes, with their resources as one list of descriptors.
 
 use crate::device::Descriptor;
+use std::ffi::CString;
 use testcase::{BindPoint, Binding, Class, Container, Kind, Pipeline};
 
 #[derive(Clone, Copy)]
@@ -31,22 +32,76 @@ pub enum View {
     Image,
     /// An image together with this sampler.
     Combined(usize),
+    /// The input attachment with this index.
+    Attachment(u32),
     Sampler,
     Scene,
 }
 
-/// One binding of descriptor set 0, or of wgpu's bind group 0.
+impl View {
+    /// Whether it can show what `binding` holds.
+    pub fn suits(self, binding: Binding, pipeline: &Pipeline) -> bool {
+        let kind = binding.kind;
+        match self {
+            Self::Scene => kind == Kind::AccelerationStructure,
+            Self::Sampler => kind.class() == Class::Sampler,
+            Self::Image | Self::Combined(_) | Self::Attachment(_) => kind.is_texture(),
+            _ if kind == Kind::AccelerationStructure
+                || kind.class() == Class::Sampler
+                || kind.is_texture() =>
+            {
+                false
+            }
+            Self::Counter => !pipeline.buffers[binding.resource].counters.is_empty(),
+            Self::Uniform | Self::Storage | Self::Texels => true,
+        }
+    }
+}
+
+/// The descriptors that an unbounded array or a heap may reach.
+pub const UNBOUNDED: u32 = 1024;
+
+/// What a descriptor holds: a binding and a position in its array.
+pub type Element = (Binding, usize);
+
+/// One binding of a descriptor set, or of wgpu's bind group 0. The slots of a heap share a binding.
+#[derive(PartialEq)]
 pub struct Slot {
+    pub set: u32,
+    pub binding: u32,
     pub class: Class,
     pub view: View,
     pub is_array: bool,
-    /// What each descriptor holds: a binding and a position in its array.
-    pub elements: Vec<Option<(Binding, usize)>>,
+    pub elements: Vec<Option<Element>>,
+}
+
+/// What `find` gives for each of `size` descriptors, or nothing if none of it suits `view`.
+pub fn fill(
+    pipeline: &Pipeline,
+    view: View,
+    size: u32,
+    find: impl Fn(u32) -> Option<Element>,
+) -> Option<Vec<Option<Element>>> {
+    let suitable = |index| find(index).filter(|&(binding, _)| view.suits(binding, pipeline));
+    let mut elements: Vec<_> = (0..size).map(suitable).collect();
+    let last = elements.iter().rposition(Option::is_some)?;
+    if size == UNBOUNDED {
+        elements.truncate(last + 1);
+    }
+    Some(elements)
 }
 
 pub enum Code {
     Dxil(Vec<u8>),
-    Spirv(Vec<u32>),
+    Spirv { words: Vec<u32>, entry: CString },
+}
+
+impl Code {
+    /// A module whose entry point is called `main`.
+    pub fn main_of(words: Vec<u32>) -> Self {
+        let entry = c"main".to_owned();
+        Self::Spirv { words, entry }
+    }
 }
 
 pub struct Program {
@@ -93,15 +148,16 @@ pub fn for_direct3d(pipeline: &Pipeline, shaders: &[&[u8]]) -> Option<Program> {
         } else {
             View::Storage
         };
-        slots.extend((0..count).map(|register| {
-            let elements = vec![pipeline.find(class, BindPoint::Register { space: 0, register })];
-            Slot {
+        for register in 0..count {
+            slots.push(Slot {
+                set: 0,
+                binding: slots.len() as u32,
                 class,
                 view,
                 is_array: false,
-                elements,
-            }
-        }));
+                elements: vec![pipeline.find(class, BindPoint::Register { space: 0, register })],
+            });
+        }
     }
     Some(Program {
         stages: vec![(Stage::Compute, Code::Dxil(shader.to_vec()))],
@@ -111,11 +167,12 @@ pub fn for_direct3d(pipeline: &Pipeline, shaders: &[&[u8]]) -> Option<Program> {
 
 /// SPIR-V that is ready for the driver: one compute module, or a vertex and a fragment module.
 pub fn untranslated(modules: Vec<Vec<u32>>, descriptors: &[Descriptor]) -> Program {
-    let slot = |&Descriptor {
-                    binding,
-                    count,
-                    combined,
-                }: &Descriptor| {
+    let slot = |(number, descriptor): (u32, &Descriptor)| {
+        let Descriptor {
+            binding,
+            count,
+            combined,
+        } = *descriptor;
         let view = match binding.kind {
             Kind::ConstantBuffer => View::Uniform,
             Kind::Sampler => View::Sampler,
@@ -125,6 +182,8 @@ pub fn untranslated(modules: Vec<Vec<u32>>, descriptors: &[Descriptor]) -> Progr
         };
         let elements = (0..count).map(|element| Some((binding, element))).collect();
         Slot {
+            set: 0,
+            binding: number,
             class: binding.kind.class(),
             view,
             is_array: count > 1,
@@ -140,8 +199,8 @@ pub fn untranslated(modules: Vec<Vec<u32>>, descriptors: &[Descriptor]) -> Progr
         stages: stages
             .iter()
             .copied()
-            .zip(modules.into_iter().map(Code::Spirv))
+            .zip(modules.into_iter().map(Code::main_of))
             .collect(),
-        slots: descriptors.iter().map(slot).collect(),
+        slots: (0..).zip(descriptors).map(slot).collect(),
     }
 }

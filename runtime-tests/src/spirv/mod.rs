@@ -1,21 +1,28 @@
-//! Referees for the languages that go through SPIR-V: the driver itself, and other compilers.
+//! Referees for SPIR-V, as an input and as an output: the driver itself, other compilers, and
+//! Khronos's tools.
 
 mod direct;
+mod interface;
 mod partners;
+pub mod registers;
 mod resources;
 mod rivals;
 mod through_dxc;
+mod validator;
 
 pub use direct::DirectTrial;
+pub use interface::{Interface, check_reflector};
 pub use rivals::{Rival, Screening};
 pub use through_dxc::compile_through_spirv;
+pub use validator::{check_validator, validate};
 
 use crate::compiler::Job;
 use crate::device::Unsupported;
 use anyhow::{Context, Result, anyhow, ensure};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use rspirv::dr::{Instruction, Module, Operand};
+use rspirv::dr::{Function, Instruction, Module, Operand};
 use rspirv::spirv::{Decoration, Op, Word};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -64,13 +71,49 @@ pub fn assemble(file: PathBuf) -> Result<PathBuf> {
     Ok(binary)
 }
 
-fn load(bytes: &[u8]) -> Result<Module> {
+/// What a tool prints about `module`. The error holds its complaints.
+fn run_on(mut command: Command, module: &[u8]) -> Result<Vec<u8>> {
+    let mut file = tempfile::NamedTempFile::new()?;
+    file.write_all(module)?;
+    let output = command.arg(file.path()).output();
+    let output =
+        output.with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    ensure!(
+        output.status.success(),
+        "{}\n{}",
+        String::from_utf8_lossy(&output.stderr).trim(),
+        output.status
+    );
+    Ok(output.stdout)
+}
+
+pub fn load(bytes: &[u8]) -> Result<Module> {
     Ok(rspirv::dr::load_bytes(bytes)
         .map_err(|_| Unsupported::new("rspirv cannot load the module"))?)
 }
 
+pub fn declaration(module: &Module, id: Word) -> Result<&Instruction> {
+    let mut declarations = module.types_global_values.iter();
+    let found = declarations.find(|inst| inst.result_id == Some(id));
+    found.context("an id is not declared")
+}
+
+pub fn name(module: &Module, id: Word) -> Option<&str> {
+    let mut names = module.debug_names.iter();
+    names.find_map(|inst| match &inst.operands[..] {
+        [Operand::IdRef(named), Operand::LiteralString(name)] if *named == id => Some(&**name),
+        _ => None,
+    })
+}
+
+/// Whether the code mentions `id`.
+pub fn is_used(module: &Module, id: Word) -> bool {
+    let mut code = module.functions.iter().flat_map(Function::all_inst_iter);
+    code.any(|inst| inst.operands.contains(&Operand::IdRef(id)))
+}
+
 /// The operands of `id`'s decoration, or of that of one of its members.
-fn decoration(
+pub fn decoration(
     module: &Module,
     id: Word,
     member: Option<u32>,
@@ -101,7 +144,7 @@ fn decoration(
         })
 }
 
-fn number(module: &Module, id: Word, member: Option<u32>, wanted: Decoration) -> Option<u32> {
+pub fn number(module: &Module, id: Word, member: Option<u32>, wanted: Decoration) -> Option<u32> {
     Some(
         decoration(module, id, member, wanted)?
             .first()?
@@ -110,7 +153,7 @@ fn number(module: &Module, id: Word, member: Option<u32>, wanted: Decoration) ->
 }
 
 /// The set and the binding of a variable.
-fn binding(module: &Module, id: Word) -> Option<(u32, u32)> {
+pub fn binding(module: &Module, id: Word) -> Option<(u32, u32)> {
     number(module, id, None, Decoration::DescriptorSet).zip(number(
         module,
         id,
@@ -119,7 +162,7 @@ fn binding(module: &Module, id: Word) -> Option<(u32, u32)> {
     ))
 }
 
-fn variables(module: &Module) -> impl Iterator<Item = (Word, &Instruction)> {
+pub fn variables(module: &Module) -> impl Iterator<Item = (Word, &Instruction)> {
     let variables = module
         .types_global_values
         .iter()

@@ -1,6 +1,6 @@
 //! Makes up a resource for every variable of a module, from what the module itself declares.
 
-use super::{binding, decoration, number, variables};
+use super::{binding, decoration, is_used, number, variables};
 use crate::device::{Descriptor, Unsupported};
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
@@ -54,9 +54,7 @@ pub fn bind(module: &mut Module, random: &mut Rng) -> Result<Bound> {
     };
     let mut places = Vec::new();
     let mut numbers = Vec::new();
-    for (id, variable) in variables(module)
-        .filter(|&(id, _)| code().any(|inst| inst.operands.contains(&Operand::IdRef(id))))
-    {
+    for (id, variable) in variables(module).filter(|&(id, _)| is_used(module, id)) {
         let storage = variable.operands[0].unwrap_storage_class();
         let pushed = (storage == StorageClass::PushConstant).then_some((CONSTANTS_SPACE, 0));
         let Some(point) = pushed.or(binding(module, id)) else {
@@ -194,11 +192,7 @@ struct Maker<'a> {
 
 impl<'a> Maker<'a> {
     fn declaration(&self, id: Word) -> Result<&'a Instruction> {
-        self.module
-            .types_global_values
-            .iter()
-            .find(|inst| inst.result_id == Some(id))
-            .context("an id is not declared")
+        super::declaration(self.module, id)
     }
 
     /// The element and the length of an array.

@@ -4,7 +4,7 @@ use crate::shader::{Arguments, Shader};
 use crate::table::{self, Batch, Judge};
 use crate::{assert_none, scratch_folder};
 use frontend::files::Input;
-use frontend::hlsl::{CallForm, Define, Options};
+use frontend::hlsl::{CallForm, Define, Options, Vulkan};
 use frontend::{Cache, Report};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -15,6 +15,12 @@ fn forms_in(batch: &Batch, folder: &Path) -> Vec<CallForm> {
     let mut options = Options::new(job.value("-T").unwrap().parse().unwrap());
     options.entry = job.value("-E").map(str::to_owned);
     options.native_16bit = job.flags.iter().any(|flag| flag == "-enable-16bit-types");
+    options.vulkan = batch.is_vulkans().then(|| Vulkan {
+        spirv_version: 6,
+        layouts: Default::default(),
+        raw_matrices_by_rows: false,
+        names_types: false,
+    });
     let defines = job
         .flags
         .iter()

@@ -4,6 +4,7 @@ mod coverage;
 mod ops;
 mod run;
 mod shader;
+mod spirv;
 mod table;
 mod value;
 

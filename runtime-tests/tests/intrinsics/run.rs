@@ -30,7 +30,7 @@ struct Difference {
 }
 
 /// Runs `batches` with `shaderc-conform`'s `options`. A skip is a failure.
-fn assert_passes(name: &str, batches: &[Batch], forms: &[Arguments], options: &[&str]) {
+pub fn assert_passes(name: &str, batches: &[Batch], forms: &[Arguments], options: &[&str]) {
     let folder = scratch_folder(name);
     if batches.is_empty() {
         // `shaderc-conform` would run its own suite.
@@ -87,7 +87,7 @@ fn assert_passes(name: &str, batches: &[Batch], forms: &[Arguments], options: &[
     assert_none(&failures);
 }
 
-const BOTH_FORMS: &[Arguments] = &[Arguments::Loaded, Arguments::Constant];
+pub const BOTH_FORMS: &[Arguments] = &[Arguments::Loaded, Arguments::Constant];
 
 #[test]
 fn on_the_interpreter() {

@@ -6,9 +6,14 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Judge {
     Interpreter,
+    /// A device, given DXIL and again SPIR-V.
     Device,
-    /// DXC must emit the same ops.
+    /// A device, given SPIR-V alone.
+    Vulkan,
+    /// DXC must emit the same ops, and the SPIR-V must be valid.
     Ops,
+    /// The SPIR-V must be valid.
+    SpirvVal,
     /// Both compilers must refuse.
     Refusal,
 }
@@ -103,6 +108,8 @@ impl Batch {
             match word {
                 "interpreter" => judges.push(Judge::Interpreter),
                 "device" => judges.push(Judge::Device),
+                "vulkan" => judges.push(Judge::Vulkan),
+                "spirv-val" => judges.push(Judge::SpirvVal),
                 "ops" => judges.push(Judge::Ops),
                 "refusal" => judges.push(Judge::Refusal),
                 "defeats-dxc" => defeats_dxc = true,
@@ -128,7 +135,14 @@ impl Batch {
     pub fn is_run(&self) -> bool {
         self.judges
             .iter()
-            .any(|judge| matches!(judge, Judge::Interpreter | Judge::Device))
+            .any(|judge| matches!(judge, Judge::Interpreter | Judge::Device | Judge::Vulkan))
+    }
+
+    /// Whether its calls exist only with `-spirv`.
+    pub fn is_vulkans(&self) -> bool {
+        self.judges
+            .iter()
+            .all(|judge| matches!(judge, Judge::Vulkan | Judge::SpirvVal))
     }
 
     /// How a failure names one of the calls.

@@ -3,7 +3,7 @@
 mod read;
 
 use crate::yaml::keywords;
-use crate::{Buffer, Container, Expectation, Rays, Scene};
+use crate::{Buffer, Container, Expectation, PushConstant, Rays, Scene, Specialization};
 
 keywords! {
     /// The HLSL type through which a shader sees a resource.
@@ -122,6 +122,15 @@ pub enum BindPoint {
     /// At the register that the shader's root signature gives this parameter.
     /// [`Pipeline::apply_root_signature`] looks it up.
     Root(usize),
+    /// At a binding of Vulkan, which holds a whole array.
+    Descriptor {
+        /// The descriptor set.
+        set: u32,
+        /// The binding's number.
+        binding: u32,
+        /// That of the resource's counter, in the same set.
+        counter: Option<u32>,
+    },
 }
 
 impl BindPoint {
@@ -227,6 +236,10 @@ pub struct Pipeline {
     pub scenes: Vec<Scene>,
     /// What the shaders can reach.
     pub bindings: Vec<Binding>,
+    /// The specialization constants that do not keep their defaults.
+    pub specializations: Vec<Specialization>,
+    /// The push constants.
+    pub push_constants: Vec<PushConstant>,
     /// Thread groups to dispatch, unless this draws a vertex buffer.
     pub groups: [u32; 3],
     /// Present for graphics.

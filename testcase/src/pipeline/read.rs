@@ -6,16 +6,17 @@ use super::{
 };
 use crate::buffer::read_channels;
 use crate::yaml::Node;
-use crate::{Buffer, Expectation, Rays, Result, Scene};
+use crate::{Api, Buffer, Expectation, PushConstant, Rays, Result, Scene, Specialization};
 
 impl Pipeline {
-    pub(crate) fn read(root: &Node) -> Result<Self> {
+    pub(crate) fn read(root: &Node, api: Api) -> Result<Self> {
         root.allow_only(&[
             "Shaders",
             "Buffers",
             "Samplers",
             "AccelerationStructures",
             "DescriptorSets",
+            "PushConstants",
             "Results",
             "DispatchParameters",
             "Bindings",
@@ -36,11 +37,19 @@ impl Pipeline {
             pipeline.scenes =
                 structures.read_items("TLAS", |node| Scene::read(node, shapes, &pipeline))?;
         }
-        for set in root.items("DescriptorSets")? {
-            for resource in set.items("Resources")? {
+        for (set, resources) in (0..).zip(root.items("DescriptorSets")?) {
+            for resource in resources.items("Resources")? {
                 let kind = resource.field("Kind")?.choice(Kind::NAMES)?;
-                pipeline.bind(resource, kind, read_bind_point(resource)?)?;
+                pipeline.bind(resource, kind, read_bind_point(resource, set, api)?)?;
             }
+        }
+        for shader in root.items("Shaders")? {
+            let values = shader.read_items("SpecializationConstants", Specialization::read)?;
+            pipeline.specializations.extend(values);
+        }
+        for block in root.items("PushConstants")? {
+            let values = block.read_items("Values", |node| PushConstant::read(node, &pipeline))?;
+            pipeline.push_constants.extend(values);
         }
         if let Some(settings) = root.get("RuntimeSettings")
             && let Some(settings) = settings.get("DirectX")
@@ -176,9 +185,18 @@ const BOOLEANS: &[(&str, bool)] = &[
     ("False", false),
 ];
 
-fn read_bind_point(resource: &Node) -> Result<BindPoint> {
+fn read_bind_point(resource: &Node, set: u32, api: Api) -> Result<BindPoint> {
     if let Some(index) = resource.get("HeapIndex") {
         return Ok(BindPoint::Heap(index.number()?));
+    }
+    if api == Api::Vulkan
+        && let Some(binding) = resource.get("VulkanBinding")
+    {
+        return Ok(BindPoint::Descriptor {
+            set,
+            binding: binding.field("Binding")?.number()?,
+            counter: binding.read_optional("CounterBinding", Node::number)?,
+        });
     }
     let binding = resource.field("DirectXBinding")?;
     Ok(BindPoint::Register {

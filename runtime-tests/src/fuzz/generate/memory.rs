@@ -231,7 +231,7 @@ impl Generator {
             let mut index = self.address(memory, 1, 1, depth);
             // dxil-spirv takes an index `c - x` for `x - c`, and `x ^ c` for `x + c`. A sum hides
             // both.
-            if self.target.is_device && whole.ty.buffer().is_some() {
+            if self.target.is_translated && whole.ty.buffer().is_some() {
                 index = index.binary(Binary::Add, self.hidden_zero());
             }
             return whole.index(index);

@@ -40,6 +40,8 @@ pub struct Target {
     pub wave_size: Option<u32>,
     /// Whether it is a driver, and not the interpreter.
     pub is_device: bool,
+    /// Whether dxil-spirv may stand before that driver.
+    pub is_translated: bool,
 }
 
 struct Generator {

@@ -14,7 +14,7 @@ impl Device {
         bail!("on Windows, shaders run on Direct3D 12")
     }
 
-    pub fn translate(&self, _: &Pipeline, _: &[&[u8]]) -> Result<Program> {
+    pub fn program(&self, _: &Pipeline, _: &[&[u8]]) -> Result<Program> {
         match *self {}
     }
 

@@ -1,16 +1,27 @@
-//! The one descriptor set that holds everything a program reaches.
+//! The descriptor sets and the push constants, which hold everything that a program reaches.
 
 use super::Session;
 use super::resources::{self, Resources};
-use crate::gpu::program::{Program, Slot, View};
-use anyhow::Result;
-use ash::{Device, vk};
-use testcase::{Binding, Class, Pipeline};
+use crate::device::Unsupported;
+use crate::gpu::program::{Element, Program, Slot, View};
+use anyhow::{Context, Result, ensure};
+use ash::{Device, ext, vk};
+use std::collections::BTreeMap;
+use testcase::{Binding, Class, Pipeline, Pushed};
 
-#[derive(Clone, Copy)]
+/// The bytes of push constants that every device has.
+const PUSHED_BYTES: u32 = 128;
+
 pub struct Descriptors {
     pub layout: vk::PipelineLayout,
-    pub set: vk::DescriptorSet,
+    pub sets: Vec<vk::DescriptorSet>,
+}
+
+/// What the slots at one binding need. Only those of a heap differ in type.
+#[derive(Default)]
+struct Needs {
+    types: Vec<vk::DescriptorType>,
+    count: u32,
 }
 
 fn descriptor_type(slot: &Slot) -> vk::DescriptorType {
@@ -22,6 +33,7 @@ fn descriptor_type(slot: &Slot) -> vk::DescriptorType {
         (View::Image, Class::Uav) => vk::DescriptorType::STORAGE_IMAGE,
         (View::Image, _) => vk::DescriptorType::SAMPLED_IMAGE,
         (View::Combined(_), _) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
+        (View::Attachment(_), _) => vk::DescriptorType::INPUT_ATTACHMENT,
         (View::Scene, _) => vk::DescriptorType::ACCELERATION_STRUCTURE_KHR,
         (View::Sampler, _) => vk::DescriptorType::SAMPLER,
     }
@@ -33,25 +45,102 @@ pub fn create(
     pipeline: &Pipeline,
     program: &Program,
 ) -> Result<Descriptors> {
-    let size = |slot| vk::DescriptorPoolSize {
-        ty: descriptor_type(slot),
-        descriptor_count: slot.elements.len() as u32,
-    };
-    let sizes: Vec<_> = program.slots.iter().map(size).collect();
-    let binding = |(binding, size): (u32, &vk::DescriptorPoolSize)| {
-        let binding = vk::DescriptorSetLayoutBinding::default()
-            .binding(binding)
-            .stage_flags(vk::ShaderStageFlags::ALL);
-        binding
-            .descriptor_type(size.ty)
-            .descriptor_count(size.descriptor_count)
-    };
-    let bindings: Vec<_> = (0..).zip(&sizes).map(binding).collect();
+    let device = session.device;
+    let limits = unsafe {
+        device
+            .instance
+            .get_physical_device_properties(device.physical)
+    }
+    .limits;
+    let last_set = program.slots.iter().map(|slot| slot.set).max().unwrap_or(0);
+    ensure!(
+        last_set < limits.max_bound_descriptor_sets,
+        Unsupported::new(format!("the device has no descriptor set {last_set}"))
+    );
+    let mut layouts = Vec::new();
+    let mut sets = Vec::new();
+    for number in 0..=last_set {
+        let slots = program.slots.iter().filter(|slot| slot.set == number);
+        let (layout, set) = allocate(session, slots)?;
+        layouts.push(layout);
+        sets.push(set);
+    }
+    for slot in &program.slots {
+        for (index, &element) in (0..).zip(&slot.elements) {
+            let target = vk::WriteDescriptorSet::default()
+                .dst_set(sets[slot.set as usize])
+                .dst_binding(slot.binding)
+                .dst_array_element(index)
+                .descriptor_type(descriptor_type(slot));
+            if let Some(element) = element {
+                write(session, resources, pipeline, slot, element, target)?;
+            }
+        }
+    }
+    let pushed = [vk::PushConstantRange::default()
+        .stage_flags(vk::ShaderStageFlags::ALL)
+        .size(PUSHED_BYTES)];
+    let info = vk::PipelineLayoutCreateInfo::default()
+        .set_layouts(&layouts)
+        .push_constant_ranges(&pushed);
+    let layout = session.create(
+        &info,
+        Device::create_pipeline_layout,
+        Device::destroy_pipeline_layout,
+    )?;
+    push_constants(session, resources, pipeline, layout)?;
+    Ok(Descriptors { layout, sets })
+}
+
+/// An empty set with room for `slots`, and its layout.
+fn allocate<'a>(
+    session: &mut Session,
+    slots: impl Iterator<Item = &'a Slot>,
+) -> Result<(vk::DescriptorSetLayout, vk::DescriptorSet)> {
+    let mut all_needs = BTreeMap::<u32, Needs>::new();
+    for slot in slots {
+        let needs = all_needs.entry(slot.binding).or_default();
+        needs.count = needs.count.max(slot.elements.len() as u32);
+        if !needs.types.contains(&descriptor_type(slot)) {
+            needs.types.push(descriptor_type(slot));
+        }
+    }
+    let mut bindings = Vec::new();
+    let mut sizes = Vec::new();
+    let mut type_lists = Vec::new();
+    for (&binding, Needs { types, count }) in &all_needs {
+        let (ty, list) = match types[..] {
+            [only] => (only, &[][..]),
+            _ => (vk::DescriptorType::MUTABLE_EXT, &types[..]),
+        };
+        bindings.push(
+            vk::DescriptorSetLayoutBinding::default()
+                .binding(binding)
+                .stage_flags(match ty {
+                    vk::DescriptorType::INPUT_ATTACHMENT => vk::ShaderStageFlags::FRAGMENT,
+                    _ => vk::ShaderStageFlags::ALL,
+                })
+                .descriptor_type(ty)
+                .descriptor_count(*count),
+        );
+        sizes.push(vk::DescriptorPoolSize {
+            ty,
+            descriptor_count: *count,
+        });
+        type_lists.push(vk::MutableDescriptorTypeListEXT::default().descriptor_types(list));
+    }
+
     let flags = vec![vk::DescriptorBindingFlags::PARTIALLY_BOUND; bindings.len()];
     let mut flags = vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
-    let info = vk::DescriptorSetLayoutCreateInfo::default()
+    let mut mutable = vk::MutableDescriptorTypeCreateInfoEXT::default()
+        .mutable_descriptor_type_lists(&type_lists);
+    let mut info = vk::DescriptorSetLayoutCreateInfo::default()
         .bindings(&bindings)
         .push_next(&mut flags);
+    if all_needs.values().any(|needs| needs.types.len() > 1) {
+        session.device.require(ext::mutable_descriptor_type::NAME)?;
+        info = info.push_next(&mut mutable);
+    }
     let layouts = [session.create(
         &info,
         Device::create_descriptor_set_layout,
@@ -68,34 +157,34 @@ pub fn create(
     let info = vk::DescriptorSetAllocateInfo::default()
         .descriptor_pool(pool)
         .set_layouts(&layouts);
-    let set = unsafe { session.device.raw.allocate_descriptor_sets(&info) }?[0];
-    for (number, slot) in (0..).zip(&program.slots) {
-        for (index, element) in (0..).zip(&slot.elements) {
-            let target = vk::WriteDescriptorSet::default()
-                .dst_set(set)
-                .dst_binding(number)
-                .dst_array_element(index);
-            if let Some(element) = *element {
-                write(
-                    session,
-                    resources,
-                    pipeline,
-                    slot,
-                    element,
-                    target.descriptor_type(descriptor_type(slot)),
-                )?;
+    let sets = unsafe { session.device.raw.allocate_descriptor_sets(&info) }?;
+    Ok((layouts[0], sets[0]))
+}
+
+fn push_constants(
+    session: &mut Session,
+    resources: &mut Resources,
+    pipeline: &Pipeline,
+    layout: vk::PipelineLayout,
+) -> Result<()> {
+    let mut block = [0; PUSHED_BYTES as usize];
+    for constant in &pipeline.push_constants {
+        let bytes = match constant.value {
+            Pushed::Bytes(ref bytes) => bytes.clone(),
+            Pushed::Address(buffer) => {
+                let buffer = resources.buffer(session, pipeline, (buffer, 0))?;
+                resources::address(session, buffer).to_le_bytes().into()
             }
-        }
+        };
+        let start = constant.offset as usize;
+        let room = block.get_mut(start..start + bytes.len());
+        room.with_context(|| format!("push constants end at byte {PUSHED_BYTES}"))?
+            .copy_from_slice(&bytes);
     }
-    let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&layouts);
-    Ok(Descriptors {
-        layout: session.create(
-            &info,
-            Device::create_pipeline_layout,
-            Device::destroy_pipeline_layout,
-        )?,
-        set,
-    })
+    let device = &session.device.raw;
+    let stages = vk::ShaderStageFlags::ALL;
+    unsafe { device.cmd_push_constants(session.commands, layout, stages, 0, &block) };
+    Ok(())
 }
 
 fn write(
@@ -103,7 +192,7 @@ fn write(
     resources: &mut Resources,
     pipeline: &Pipeline,
     slot: &Slot,
-    (binding, element): (Binding, usize),
+    (binding, element): Element,
     target: vk::WriteDescriptorSet,
 ) -> Result<()> {
     let device = &session.device.raw;
@@ -145,13 +234,16 @@ fn write(
                 Device::destroy_buffer_view,
             )?]));
         }
-        View::Image | View::Combined(_) => {
+        View::Image | View::Combined(_) | View::Attachment(_) => {
             let is_written = |other: &Binding| {
                 other.kind.class() == Class::Uav && other.resource == binding.resource
             };
             let mut usage = vk::ImageUsageFlags::SAMPLED;
             if pipeline.bindings.iter().any(is_written) {
                 usage |= vk::ImageUsageFlags::STORAGE;
+            }
+            if let View::Attachment(_) = slot.view {
+                usage |= vk::ImageUsageFlags::INPUT_ATTACHMENT;
             }
             let view = resources.image(session, pipeline, key, binding.kind, usage)?;
             let mut info = vk::DescriptorImageInfo::default()

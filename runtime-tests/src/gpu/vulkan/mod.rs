@@ -4,6 +4,8 @@
 //! keeps them alive until the queue is idle.
 
 mod descriptors;
+mod modules;
+mod pass;
 mod pipeline;
 mod rays;
 mod resources;
@@ -33,7 +35,7 @@ impl Device {
     /// The family that wgpu itself would choose.
     const QUEUE_FAMILY: u32 = 0;
 
-    /// Opens the device with every feature that a translated shader may need, and shares it with
+    /// Opens the device with every feature that a shader may need, and shares it with
     /// wgpu, which never enables some of them, such as wave ops on 16- and 64-bit values.
     pub fn open(
         adapter: &wgpu::Adapter,
@@ -61,6 +63,9 @@ impl Device {
         let mut ray_query = vk::PhysicalDeviceRayQueryFeaturesKHR::default();
         let mut ray_pipelines = vk::PhysicalDeviceRayTracingPipelineFeaturesKHR::default();
         let mut meshes = vk::PhysicalDeviceMeshShaderFeaturesEXT::default();
+        let mut clock = vk::PhysicalDeviceShaderClockFeaturesKHR::default();
+        let mut heaps = vk::PhysicalDeviceMutableDescriptorTypeFeaturesEXT::default();
+        let mut interlock = vk::PhysicalDeviceFragmentShaderInterlockFeaturesEXT::default();
         let optional: [(_, &mut dyn vk::ExtendsPhysicalDeviceFeatures2); _] = [
             (COMPUTE_DERIVATIVES, &mut derivatives),
             (khr::shader_maximal_reconvergence::NAME, &mut reconvergence),
@@ -68,7 +73,10 @@ impl Device {
             (khr::acceleration_structure::NAME, &mut scenes),
             (khr::ray_query::NAME, &mut ray_query),
             (khr::ray_tracing_pipeline::NAME, &mut ray_pipelines),
+            (khr::shader_clock::NAME, &mut clock),
+            (ext::fragment_shader_interlock::NAME, &mut interlock),
             (ext::mesh_shader::NAME, &mut meshes),
+            (ext::mutable_descriptor_type::NAME, &mut heaps),
             (ext::robustness2::NAME, &mut robustness),
             (ext::shader_image_atomic_int64::NAME, &mut image_atomics),
         ];
@@ -127,7 +135,8 @@ impl Device {
         }
     }
 
-    pub fn translate(&self, pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<Program> {
+    /// Takes modules as they are, and translates containers.
+    pub fn program(&self, pipeline: &Pipeline, shaders: &[&[u8]]) -> Result<Program> {
         let needs = [
             (pipeline.rays.is_some(), khr::ray_tracing_pipeline::NAME),
             (
@@ -139,12 +148,22 @@ impl Device {
             ),
         ];
         for (is_needed, name) in needs {
-            ensure!(
-                !is_needed || self.extensions.contains(&name),
-                Unsupported::new(format!("the device lacks {name:?}"))
-            );
+            if is_needed {
+                self.require(name)?;
+            }
+        }
+        if super::is_module(shaders[0]) {
+            return modules::program(pipeline, shaders);
         }
         translate::for_vulkan(pipeline, shaders, &self.translation_options())
+    }
+
+    fn require(&self, extension: &CStr) -> Result<()> {
+        ensure!(
+            self.extensions.contains(&extension),
+            Unsupported::new(format!("the device lacks {extension:?}"))
+        );
+        Ok(())
     }
 
     /// What dxil-spirv may assume of this device.
@@ -180,25 +199,26 @@ impl Device {
         let mut session = Session::begin(self)?;
         let mut resources = resources::Resources::new(program, scenes);
         let descriptors = descriptors::create(&mut session, &mut resources, pipeline, program)?;
+        let constants = pipeline::Specializations::new(pipeline);
+        let constants = constants.info();
+        let shaders = pipeline::Shaders {
+            stages: pipeline::stages(&mut session, program, &constants)?,
+            descriptors,
+        };
         match (&pipeline.rays, &pipeline.draw) {
-            (Some(rays), _) => {
-                rays::trace(&mut session, rays, pipeline.groups, program, descriptors)?
+            (Some(rays), _) => rays::trace(&mut session, rays, pipeline.groups, &shaders)?,
+            (None, Some(draw)) => {
+                let pass = pass::create(&mut session, &mut resources, pipeline, draw, program)?;
+                pipeline::draw(
+                    &mut session,
+                    &mut resources,
+                    pipeline,
+                    draw,
+                    &pass,
+                    &shaders,
+                )?;
             }
-            (None, Some(draw)) => pipeline::draw(
-                &mut session,
-                &mut resources,
-                pipeline,
-                draw,
-                program,
-                descriptors,
-            )?,
-            (None, None) => pipeline::dispatch(
-                &mut session,
-                pipeline.groups,
-                program,
-                descriptors,
-                wave_size,
-            )?,
+            (None, None) => pipeline::dispatch(&mut session, pipeline.groups, &shaders, wave_size)?,
         }
         resources.record_downloads(&session);
         session.submit()?;

@@ -2,19 +2,55 @@
 
 use super::Session;
 use super::descriptors::Descriptors;
+use super::pass::Pass;
 use super::resources::{Resources, texel_format};
 use crate::gpu::program::{Code, Program, Stage};
 use anyhow::{Result, bail};
 use ash::{Device, ext, vk};
-use testcase::{Draw, Kind, Pipeline, Topology};
+use testcase::{Draw, Pipeline, Topology};
+
+/// What every kind of pipeline is made from.
+pub struct Shaders<'a> {
+    pub stages: Vec<vk::PipelineShaderStageCreateInfo<'a>>,
+    pub descriptors: Descriptors,
+}
+
+/// The values of specialization constants, one after another.
+#[derive(Default)]
+pub struct Specializations {
+    entries: Vec<vk::SpecializationMapEntry>,
+    bytes: Vec<u8>,
+}
+
+impl Specializations {
+    pub fn new(pipeline: &Pipeline) -> Self {
+        let mut all = Self::default();
+        for constant in &pipeline.specializations {
+            all.entries.push(vk::SpecializationMapEntry {
+                constant_id: constant.id,
+                offset: all.bytes.len() as u32,
+                size: constant.bytes.len(),
+            });
+            all.bytes.extend(&constant.bytes);
+        }
+        all
+    }
+
+    pub fn info(&self) -> vk::SpecializationInfo<'_> {
+        vk::SpecializationInfo::default()
+            .map_entries(&self.entries)
+            .data(&self.bytes)
+    }
+}
 
 pub fn stages<'a>(
     session: &mut Session,
-    program: &Program,
+    program: &'a Program,
+    constants: &'a vk::SpecializationInfo,
 ) -> Result<Vec<vk::PipelineShaderStageCreateInfo<'a>>> {
     let mut stages = Vec::new();
     for (stage, code) in &program.stages {
-        let Code::Spirv(words) = code else {
+        let Code::Spirv { words, entry } = code else {
             bail!("Vulkan needs SPIR-V")
         };
         let stage = match stage {
@@ -43,7 +79,8 @@ pub fn stages<'a>(
             vk::PipelineShaderStageCreateInfo::default()
                 .stage(stage)
                 .module(module)
-                .name(c"main"),
+                .name(entry)
+                .specialization_info(constants),
         );
     }
     Ok(stages)
@@ -53,7 +90,7 @@ pub fn bind(
     session: &mut Session,
     created: Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>,
     point: vk::PipelineBindPoint,
-    Descriptors { layout, set }: Descriptors,
+    descriptors: &Descriptors,
 ) -> Result<vk::Pipeline> {
     let pipeline = created.map_err(|(_, error)| error)?[0];
     session.destructors.push(Box::new(move |device| unsafe {
@@ -67,9 +104,9 @@ pub fn bind(
         session.device.raw.cmd_bind_descriptor_sets(
             session.commands,
             point,
-            layout,
+            descriptors.layout,
             0,
-            &[set],
+            &descriptors.sets,
             &[],
         );
     }
@@ -79,13 +116,15 @@ pub fn bind(
 pub fn dispatch(
     session: &mut Session,
     [x, y, z]: [u32; 3],
-    program: &Program,
-    descriptors: Descriptors,
+    Shaders {
+        stages,
+        descriptors,
+    }: &Shaders,
     wave_size: Option<u32>,
 ) -> Result<()> {
     let device = &session.device.raw;
     let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default();
-    let mut stage = stages(session, program)?[0];
+    let mut stage = stages[0];
     if let Some(lanes) = wave_size {
         required.required_subgroup_size = lanes;
         stage = stage.push_next(&mut required);
@@ -110,13 +149,9 @@ pub fn draw(
     resources: &mut Resources,
     pipeline: &Pipeline,
     draw: &Draw,
-    program: &Program,
-    descriptors: Descriptors,
+    pass: &Pass,
+    shaders: &Shaders,
 ) -> Result<()> {
-    let [width, height, _] = pipeline.buffers[draw.target]
-        .extent
-        .map_or([1; 3], |extent| extent.size);
-    let area = vk::Rect2D::default().extent(vk::Extent2D { width, height });
     let mut vertex_count = None;
     if let Some(source) = draw.vertices {
         let vertices = resources.buffer(session, pipeline, (source, 0))?;
@@ -129,20 +164,17 @@ pub fn draw(
         vertex_count =
             Some(pipeline.buffers[source].contents[0].len() / draw.vertex_size(pipeline));
     }
-    let usage = vk::ImageUsageFlags::COLOR_ATTACHMENT;
-    let attachments = [vk::RenderingAttachmentInfo::default()
-        .image_view(resources.image(session, pipeline, (draw.target, 0), Kind::Texture2D, usage)?)
-        .image_layout(vk::ImageLayout::GENERAL)
-        .load_op(vk::AttachmentLoadOp::CLEAR)];
-    bind_graphics(session, pipeline, draw, program, descriptors, area)?;
-    let rendering = vk::RenderingInfo::default()
-        .render_area(area)
-        .layer_count(1)
-        .color_attachments(&attachments);
+    bind_graphics(session, pipeline, draw, pass, shaders)?;
+    let zeros = [vk::ClearValue::default()];
+    let start = vk::RenderPassBeginInfo::default()
+        .render_pass(pass.raw)
+        .framebuffer(pass.framebuffer)
+        .render_area(pass.area)
+        .clear_values(&zeros);
     let device = &session.device.raw;
     let commands = session.commands;
     unsafe {
-        device.cmd_begin_rendering(commands, &rendering);
+        device.cmd_begin_render_pass(commands, &start, vk::SubpassContents::INLINE);
         match vertex_count {
             Some(count) => device.cmd_draw(commands, count as u32, 1, 0, 0),
             None => {
@@ -151,7 +183,7 @@ pub fn draw(
                     .cmd_draw_mesh_tasks(commands, x, y, z);
             }
         }
-        device.cmd_end_rendering(commands);
+        device.cmd_end_render_pass(commands);
     }
     Ok(())
 }
@@ -160,9 +192,11 @@ fn bind_graphics(
     session: &mut Session,
     pipeline: &Pipeline,
     draw: &Draw,
-    program: &Program,
-    descriptors: Descriptors,
-    area: vk::Rect2D,
+    pass: &Pass,
+    Shaders {
+        stages,
+        descriptors,
+    }: &Shaders,
 ) -> Result<()> {
     let mut attributes = Vec::new();
     for (location, attribute) in (0..).zip(&draw.attributes) {
@@ -189,14 +223,14 @@ fn bind_graphics(
     let tessellation =
         vk::PipelineTessellationStateCreateInfo::default().patch_control_points(draw.patch_size);
     // Upside down, since Direct3D's y axis points up.
-    let width = area.extent.width as f32;
-    let height = area.extent.height as f32;
+    let width = pass.area.extent.width as f32;
+    let height = pass.area.extent.height as f32;
     let viewports = [vk::Viewport::default()
         .width(width)
         .y(height)
         .height(-height)
         .max_depth(1.0)];
-    let scissors = [area];
+    let scissors = [pass.area];
     let viewport = vk::PipelineViewportStateCreateInfo::default()
         .viewports(&viewports)
         .scissors(&scissors);
@@ -206,13 +240,8 @@ fn bind_graphics(
     let writes = [vk::PipelineColorBlendAttachmentState::default()
         .color_write_mask(vk::ColorComponentFlags::RGBA)];
     let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&writes);
-    let target = &pipeline.buffers[draw.target];
-    let formats = [texel_format(target.format, target.channels)?];
-    let mut rendering =
-        vk::PipelineRenderingCreateInfo::default().color_attachment_formats(&formats);
-    let stages = stages(session, program)?;
     let info = vk::GraphicsPipelineCreateInfo::default()
-        .stages(&stages)
+        .stages(stages)
         .vertex_input_state(&input)
         .input_assembly_state(&assembly)
         .tessellation_state(&tessellation)
@@ -221,7 +250,7 @@ fn bind_graphics(
         .multisample_state(&samples)
         .color_blend_state(&blend)
         .layout(descriptors.layout)
-        .push_next(&mut rendering);
+        .render_pass(pass.raw);
     let created = unsafe {
         session
             .device

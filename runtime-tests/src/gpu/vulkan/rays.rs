@@ -1,23 +1,24 @@
 //! Records a dispatch of rays.
 
 use super::Session;
-use super::descriptors::Descriptors;
-use super::{pipeline, resources};
+use super::pipeline::{self, Shaders};
+use super::resources;
 use crate::device::Unsupported;
-use crate::gpu::program::Program;
 use anyhow::{Result, ensure};
 use ash::{khr, vk};
 use testcase::Rays;
 
 type Group = vk::RayTracingShaderGroupCreateInfoKHR<'static>;
 
-/// The program's stages are in the order of [`Rays::shaders`].
+/// The stages are in the order of [`Rays::shaders`].
 pub fn trace(
     session: &mut Session,
     rays: &Rays,
     [width, height, depth]: [u32; 3],
-    program: &Program,
-    descriptors: Descriptors,
+    Shaders {
+        stages,
+        descriptors,
+    }: &Shaders,
 ) -> Result<()> {
     let device = session.device;
     let mut limits = vk::PhysicalDeviceRayTracingPipelinePropertiesKHR::default();
@@ -34,9 +35,8 @@ pub fn trace(
 
     let tables = groups_by_table(rays);
     let groups = tables.concat();
-    let stages = pipeline::stages(session, program)?;
     let info = vk::RayTracingPipelineCreateInfoKHR::default()
-        .stages(&stages)
+        .stages(stages)
         .groups(&groups)
         .max_pipeline_ray_recursion_depth(rays.recursion_depth)
         .layout(descriptors.layout);
@@ -62,14 +62,9 @@ pub fn trace(
     for (record, handle) in records.chunks_mut(stride).zip(handles.chunks(handle_size)) {
         record[..handle_size].copy_from_slice(handle);
     }
-    let usage = vk::BufferUsageFlags::SHADER_BINDING_TABLE_KHR
-        | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
+    let usage = vk::BufferUsageFlags::SHADER_BINDING_TABLE_KHR;
     let buffer = resources::upload(session, &records, usage)?.buffer;
-    let mut address = unsafe {
-        device
-            .raw
-            .get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer))
-    };
+    let mut address = resources::address(session, buffer);
     let [generation, misses, hits, callables] = tables.map(|table| {
         let size = (table.len() * stride) as u64;
         let region = vk::StridedDeviceAddressRegionKHR {

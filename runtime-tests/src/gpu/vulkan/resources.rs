@@ -35,7 +35,7 @@ impl Resources {
     pub fn new(program: &Program, scenes: &mut [Vec<wgpu::Tlas>]) -> Self {
         const INT64_IMAGE_CAPABILITY: [u32; 2] = [2 << 16 | 17, 5016];
         let declares = |code: &Code| {
-            let Code::Spirv(words) = code else {
+            let Code::Spirv { words, .. } = code else {
                 return false;
             };
             words
@@ -251,21 +251,16 @@ pub fn upload(session: &mut Session, bytes: &[u8], usage: vk::BufferUsageFlags) 
     let size = bytes.len().next_multiple_of(PADDING);
     let info = vk::BufferCreateInfo::default()
         .size(size as u64)
-        .usage(usage);
+        .usage(usage | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS);
     let buffer = session.create(&info, Device::create_buffer, Device::destroy_buffer)?;
     let device = &session.device.raw;
     let coherent = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
-    let uses = if usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS) {
-        vk::MemoryAllocateFlags::DEVICE_ADDRESS
-    } else {
-        vk::MemoryAllocateFlags::empty()
-    };
     unsafe {
         let memory = allocate(
             session,
             device.get_buffer_memory_requirements(buffer),
             coherent,
-            uses,
+            vk::MemoryAllocateFlags::DEVICE_ADDRESS,
         )?;
         device.bind_buffer_memory(buffer, memory, 0)?;
         let mapped = device
@@ -278,6 +273,11 @@ pub fn upload(session: &mut Session, bytes: &[u8], usage: vk::BufferUsageFlags) 
             bytes: mapped,
         })
     }
+}
+
+pub fn address(session: &Session, buffer: vk::Buffer) -> vk::DeviceAddress {
+    let info = vk::BufferDeviceAddressInfo::default().buffer(buffer);
+    unsafe { session.device.raw.get_buffer_device_address(&info) }
 }
 
 fn upload_image(

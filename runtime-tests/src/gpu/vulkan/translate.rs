@@ -1,16 +1,13 @@
 //! Turns DXIL into SPIR-V, and Direct3D's registers into descriptors.
 
 use crate::device::Unsupported;
-use crate::gpu::program::{Code, Program, Slot, Stage, View};
+use crate::gpu::program::{Code, Program, Slot, Stage, UNBOUNDED, View, fill};
 use anyhow::{Context, Result, bail, ensure};
 use dxil_spirv::binding::*;
 use dxil_spirv::options::ConverterOption;
 use dxil_spirv::{Converter, ParsedBlob, ShaderStage};
 use std::sync::{Arc, Mutex};
-use testcase::{Attribute, BindPoint, Binding, Class, Container, Kind, Pipeline, SignatureRow};
-
-/// The descriptors that an unbounded array or a heap may reach.
-const UNBOUNDED: u32 = 1024;
+use testcase::{Attribute, BindPoint, Class, Container, Pipeline, SignatureRow};
 
 /// A range of registers that a shader declares, or the part of a heap that it sees as one type.
 #[derive(Clone, Copy, PartialEq)]
@@ -110,38 +107,27 @@ impl Ranges {
 }
 
 impl Range {
-    fn fill(self, pipeline: &Pipeline) -> Result<Slot> {
+    fn slot(self, binding: u32, pipeline: &Pipeline) -> Result<Slot> {
         let point = |index: u32| match self.first {
             BindPoint::Register { space, register } => BindPoint::Register {
                 space,
                 register: register.saturating_add(index),
             },
             BindPoint::Heap(first) => BindPoint::Heap(first + index),
-            BindPoint::Root(_) => unreachable!("shaders declare no root parameters"),
+            BindPoint::Root(_) | BindPoint::Descriptor { .. } => unreachable!("DXIL has neither"),
         };
-        let fits = |(binding, _): &(Binding, usize)| match self.view {
-            View::Counter => !pipeline.buffers[binding.resource].counters.is_empty(),
-            view if (binding.kind == Kind::AccelerationStructure) != (view == View::Scene) => false,
-            view => binding.kind.is_texture() == (view == View::Image),
-        };
-        let mut elements: Vec<_> = (0..self.size)
-            .map(|index| pipeline.find(self.class, point(index)).filter(fits))
-            .collect();
-        let last = elements
-            .iter()
-            .rposition(Option::is_some)
-            .with_context(|| {
-                format!(
-                    "the shader uses a {:?} ({:?}) at {:?}, which is not bound",
-                    self.class,
-                    self.view,
-                    point(0)
-                )
-            })?;
-        if self.size == UNBOUNDED {
-            elements.truncate(last + 1);
-        }
+        let find = |index| pipeline.find(self.class, point(index));
+        let elements = fill(pipeline, self.view, self.size, find).with_context(|| {
+            format!(
+                "the shader uses a {:?} ({:?}) at {:?}, which is not bound",
+                self.class,
+                self.view,
+                point(0)
+            )
+        })?;
         Ok(Slot {
+            set: 0,
+            binding,
             class: self.class,
             view: self.view,
             is_array: self.size != 1,
@@ -226,14 +212,14 @@ pub fn for_vulkan(
             })),
             _ => None,
         };
-        stages.push((stage_of(stage)?, Code::Spirv(converter.compiled_spirv()?)));
+        stages.push((stage_of(stage)?, Code::main_of(converter.compiled_spirv()?)));
     }
     let ranges = ranges.0.lock().expect("remappers do not panic");
     Ok(Program {
         stages,
-        slots: ranges
-            .iter()
-            .map(|range| range.fill(pipeline))
+        slots: (0..)
+            .zip(ranges.iter())
+            .map(|(binding, range)| range.slot(binding, pipeline))
             .collect::<Result<_>>()?,
     })
 }
