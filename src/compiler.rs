@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use shaderc_core::{Product, Request};
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::files::{FileSystem, UserFiles};
 use crate::path_cache::PathCache;
 use crate::reflection::{Reflection, view};
 use crate::stack::{self, Workers};
 use crate::stopwatch::Stopwatch;
-use crate::{Diagnostic, Job, failure, validate};
+use crate::{Diagnostic, Job, Target, failure, validate};
 
 /// Compiles jobs, on any number of threads at once.
 ///
@@ -153,15 +154,22 @@ type LazyReflection = LazyLock<Reflection, Box<dyn FnOnce() -> Reflection + Send
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Shader {
-    /// The signed container, ready for Direct3D 12. Empty under `-P`.
+    /// What kind of code it is.
+    pub target: Target,
+    /// What `-Fo` writes: the signed container for Direct3D 12, or the bytes of a SPIR-V module.
+    /// Empty under `-P`.
     pub container: Vec<u8>,
-    /// The hash by which graphics debuggers know it. Equal code has an equal hash.
+    /// A SPIR-V module again, as the words that Vulkan takes.
+    pub spirv: Option<Vec<u32>>,
+    /// Equal code has an equal hash. Graphics debuggers know DXIL by it. For SPIR-V it covers the
+    /// whole module, with any debug information.
     pub hash: [u8; 16],
     /// The listing under `-Fc` or [`Job::with_listing`], or the preprocessed source under `-P`.
     pub text: Option<String>,
     /// A container that holds only the root signature, if there is one.
     pub root_signature: Option<Vec<u8>>,
-    /// Under `-Zi` or `-Zs`, the name by which a debugger looks for the PDB file, and its contents.
+    /// For DXIL under `-Zi` or `-Zs`, the name by which a debugger looks for the PDB file, and its
+    /// contents.
     pub debug_file: Option<(String, Vec<u8>)>,
     /// Warnings and remarks.
     pub diagnostics: Vec<Diagnostic>,
@@ -177,7 +185,9 @@ pub struct Shader {
 impl Shader {
     fn new(product: Product, job: &Job) -> Self {
         let empty = Self {
+            target: job.target(),
             container: Vec::new(),
+            spirv: None,
             hash: [0; 16],
             text: None,
             root_signature: None,
@@ -198,11 +208,26 @@ impl Shader {
                 container,
                 ..empty
             },
-            Product::Spirv { module, .. } => Self {
-                container: module.bytes(),
-                text: job.arguments.options.dxil.listing.then(|| module.listing()),
-                ..empty
-            },
+            Product::Spirv {
+                mut module,
+                interface,
+            } => {
+                let container = module.bytes();
+                let text = job.arguments.options.dxil.listing.then(|| module.listing());
+
+                let words = std::mem::take(&mut module.words);
+                let reflect = move || {
+                    view::reflection(backend::reflection::declared_in_spirv(&interface, &module))
+                };
+                Self {
+                    hash: xxh3_128(&container).to_le_bytes(),
+                    container,
+                    spirv: Some(words),
+                    text,
+                    reflection: LazyLock::new(Box::new(reflect)),
+                    ..empty
+                }
+            }
             Product::Shader { dxil, interface } => {
                 let dxil = *dxil;
                 let reflect = move || {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use frontend::vulkan::Origin;
 use shaderc_core::{Arguments, Includes, Language, Request, Source, arguments};
 
-use crate::glslang;
 use crate::path_cache::PathCache;
+use crate::{Target, glslang};
 
 /// One source file with the options to compile it with.
 #[derive(Clone, Debug)]
@@ -86,6 +86,14 @@ impl Job {
     /// The source file.
     pub fn file(&self) -> &Path {
         &self.arguments.source
+    }
+
+    /// What it compiles to.
+    pub fn target(&self) -> Target {
+        match self.arguments.options.spirv_output {
+            Some(_) => Target::Spirv,
+            None => Target::Dxil,
+        }
     }
 
     /// The language of its source. One that cannot be read counts as HLSL.

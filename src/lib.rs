@@ -1,4 +1,5 @@
-//! Compiles HLSL, SPIR-V, WGSL and GLSL to signed DXIL, with no C++ and no download.
+//! Compiles HLSL, SPIR-V, WGSL and GLSL to signed DXIL, and HLSL to SPIR-V for Vulkan, with no C++
+//! and no download.
 //!
 //! ```
 //! use shaderc_rs::{Compiler, Job};
@@ -36,6 +37,7 @@ pub mod simulate;
 mod stack;
 mod stopwatch;
 mod store;
+mod target;
 mod validate;
 
 pub use build::Build;
@@ -45,6 +47,7 @@ pub use job::{ArgumentError, Job};
 pub use marks::{BranchKind, FunctionMarks, MarksError, read_branch_marks};
 pub use shaderc_core::diagnostic::{Diagnostic, Location, Note, Severity};
 pub use stack::on_compiler_stack;
+pub use target::Target;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]

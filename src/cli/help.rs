@@ -16,7 +16,7 @@ pub fn command() -> clap::Command {
     command
         .bin_name(NAME)
         .version(env!("CARGO_PKG_VERSION"))
-        .about("Compiles HLSL, SPIR-V, WGSL and GLSL to signed DXIL")
+        .about("Compiles HLSL, SPIR-V, WGSL and GLSL to signed DXIL, and HLSL to SPIR-V for Vulkan")
         .override_usage(USAGE)
         .disable_help_subcommand(true)
 }

@@ -1,11 +1,17 @@
 //! What a shader binds and how its buffers are laid out. `--reflect` writes these types as JSON.
+//!
+//! The JSON leaves out a field that only SPIR-V fills while it is empty, so that of DXIL has none.
 
 pub(crate) mod view;
+mod vulkan;
 
 use std::fmt;
 
 use backend::reflection as model;
 use serde::{Deserialize, Serialize};
+
+pub use self::vulkan::{Block, Descriptor, DescriptorType, Heap, HeapKind, SpecializationConstant};
+use crate::Target;
 
 /// The version of the JSON form. Fields and values may be added without changing it.
 pub const VERSION: u32 = 1;
@@ -16,6 +22,9 @@ pub const VERSION: u32 = 1;
 pub struct Reflection {
     /// [`VERSION`].
     pub version: u32,
+    /// What kind of code it describes.
+    #[serde(default, skip_serializing_if = "Target::is_dxil")]
+    pub target: Target,
     /// Such as `cs_6_6`. Empty for a root signature or preprocessed text.
     pub profile: String,
     /// One, or any number in a library.
@@ -23,6 +32,18 @@ pub struct Reflection {
     /// The resources that the code uses: constant buffers, samplers, read-only and then writable
     /// views.
     pub bindings: Vec<Binding>,
+    /// In SPIR-V, the push constants that the code reads. Only a library has more than one block.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub push_constants: Vec<Block>,
+    /// Likewise its shader records.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shader_records: Vec<Block>,
+    /// Likewise its specialization constants, in order of their ids.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub specialization_constants: Vec<SpecializationConstant>,
+    /// Likewise its descriptor heaps.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub heaps: Vec<Heap>,
 }
 
 /// A function that a pipeline calls.
@@ -31,6 +52,9 @@ pub struct Reflection {
 pub struct EntryPoint {
     /// Its name in the source.
     pub name: String,
+    /// In SPIR-V, the name by which a pipeline finds it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
     /// As in `[shader("compute")]`.
     pub stage: String,
     /// The size of its thread groups.
@@ -55,15 +79,18 @@ pub struct Element {
     pub scalar: Scalar,
     /// From 1 to 4.
     pub components: u32,
-    /// `None` for a system value that takes no register.
+    /// `None` for a system value that takes no register, and in SPIR-V.
     pub register: Option<u32>,
+    /// Its location in SPIR-V, unless it is a built-in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<u32>,
     /// Where it starts in that register.
     pub first_component: u32,
     /// The stream of a geometry shader's output.
     pub stream: u32,
 }
 
-/// A resource, or an array of them, in a range of registers.
+/// A resource, or an array of them, in a range of registers or at one binding of a set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Binding {
@@ -73,11 +100,14 @@ pub struct Binding {
     pub class: Class,
     /// HLSL's name for its type, such as `RWTexture2D`. A `cbuffer` is a `ConstantBuffer`.
     pub kind: String,
-    /// `None` where a library leaves it to a linker.
+    /// `None` where a library leaves it to a linker, and in SPIR-V.
     pub space: Option<u32>,
-    /// The first register. `None` where a library leaves it to a linker.
+    /// The first register, likewise.
     pub register: Option<u32>,
-    /// The number of registers. `None` if the array is unbounded.
+    /// What it has instead in SPIR-V.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub descriptor: Option<Descriptor>,
+    /// The number of registers or descriptors. `None` if the array is unbounded.
     pub count: Option<u32>,
     /// Whether the code uses the buffer's counter.
     pub has_counter: bool,
@@ -219,9 +249,14 @@ impl Default for Reflection {
     fn default() -> Self {
         Self {
             version: VERSION,
+            target: Target::Dxil,
             profile: String::new(),
             entry_points: Vec::new(),
             bindings: Vec::new(),
+            push_constants: Vec::new(),
+            shader_records: Vec::new(),
+            specialization_constants: Vec::new(),
+            heaps: Vec::new(),
         }
     }
 }
@@ -232,8 +267,8 @@ impl Reflection {
         self.bindings.iter().find(|binding| binding.name == name)
     }
 
-    /// Reads the reflection of a container that any compiler has made, of its PDB file, or of what
-    /// `-Fre` writes.
+    /// Reads the reflection of a DXIL container that any compiler has made, of its PDB file, or of
+    /// what `-Fre` writes.
     ///
     /// A container knows less than [`Shader::reflection`](crate::Shader::reflection). It has system
     /// values in their usual letter case, and names a base class after its type. After

@@ -1,22 +1,39 @@
 //! The back end's model of reflection, in the shape that has been promised to users.
 
 use backend::reflection as model;
-use midend::interface::{Component, ResourceClass};
+use backend::spirv::Heaps;
+use midend::interface::{Component, ResourceClass, ResourceKind, Supply};
 
-use super::{Binding, Class, Element, EntryPoint, Field, Reflection, Scalar, Type, VERSION};
+use super::{
+    Binding, Block, Class, Descriptor, DescriptorType, Element, EntryPoint, Field, Heap, HeapKind,
+    Reflection, Scalar, SpecializationConstant, Type, VERSION,
+};
+use crate::Target;
 
 pub fn reflection(model: model::Reflection) -> Reflection {
+    let target = match model.vulkan {
+        Some(_) => Target::Spirv,
+        None => Target::Dxil,
+    };
+    let vulkan = model.vulkan.unwrap_or_default();
+    let entries = model.entry_points.into_iter();
     Reflection {
         version: VERSION,
+        target,
         profile: model.profile.to_string(),
-        entry_points: model.entry_points.into_iter().map(entry_point).collect(),
+        entry_points: entries.map(|entry| entry_point(entry, target)).collect(),
         bindings: model.bindings.into_iter().map(binding).collect(),
+        push_constants: vulkan.push_constants.into_iter().map(block).collect(),
+        shader_records: vulkan.shader_records.into_iter().map(block).collect(),
+        specialization_constants: vulkan.spec_constants.into_iter().map(constant).collect(),
+        heaps: heaps(vulkan.heaps),
     }
 }
 
-fn entry_point(entry: model::EntryPoint) -> EntryPoint {
+fn entry_point(entry: model::EntryPoint, target: Target) -> EntryPoint {
     EntryPoint {
         name: entry.name,
+        symbol: (target == Target::Spirv).then_some(entry.symbol),
         stage: entry.kind.name().into(),
         threads: entry.threads,
         inputs: signature(&entry.signatures.inputs),
@@ -35,6 +52,9 @@ fn signature(elements: &[model::Element]) -> Vec<Element> {
                 scalar: scalar(element.number),
                 components: element.columns.into(),
                 register: element.start.map(|start| start.row.saturating_add(row)),
+                location: element
+                    .locations
+                    .map(|at| at.first.saturating_add(row * at.per_row)),
                 first_component: element.start.map_or(0, |start| start.column.into()),
                 stream: element.stream,
             });
@@ -44,7 +64,14 @@ fn signature(elements: &[model::Element]) -> Vec<Element> {
 }
 
 fn binding(binding: model::Binding) -> Binding {
-    let kind = binding.type_name();
+    let descriptor = binding.descriptor.map(|at| descriptor(&binding, at));
+    let kind = match descriptor.map(|descriptor| descriptor.ty) {
+        Some(DescriptorType::InputAttachment) if binding.kind.is_multisampled() => {
+            "SubpassInputMS".into()
+        }
+        Some(DescriptorType::InputAttachment) => "SubpassInput".into(),
+        _ => binding.type_name(),
+    };
     let (contents, size) = match binding.contents {
         model::Contents::Untyped => (None, None),
         model::Contents::Texels { number, count, .. } => {
@@ -64,11 +91,71 @@ fn binding(binding: model::Binding) -> Binding {
         kind,
         space: binding.space,
         register: binding.register,
+        descriptor,
         count: binding.count,
         has_counter: binding.has_counter,
         contents,
         size,
     }
+}
+
+fn descriptor(binding: &model::Binding, descriptor: model::Descriptor) -> Descriptor {
+    use ResourceKind::*;
+    let is_writable = binding.class == ResourceClass::Uav;
+    let ty = match binding.kind {
+        _ if matches!(descriptor.supply, Supply::Attachment(_)) => DescriptorType::InputAttachment,
+        Sampler => DescriptorType::Sampler,
+        CBuffer => DescriptorType::UniformBuffer,
+        RawBuffer | StructuredBuffer | TBuffer => DescriptorType::StorageBuffer,
+        AccelerationStructure => DescriptorType::AccelerationStructure,
+        TypedBuffer if is_writable => DescriptorType::StorageTexelBuffer,
+        TypedBuffer => DescriptorType::UniformTexelBuffer,
+        _ if is_writable => DescriptorType::StorageImage,
+        _ if descriptor.is_combined => DescriptorType::CombinedImageSampler,
+        _ => DescriptorType::SampledImage,
+    };
+    Descriptor {
+        set: descriptor.slot.set,
+        binding: descriptor.slot.binding,
+        ty,
+        counter_binding: descriptor.counter,
+        attachment: match descriptor.supply {
+            Supply::Attachment(index) => index,
+            _ => None,
+        },
+    }
+}
+
+fn block(block: model::Block) -> Block {
+    Block {
+        name: block.name,
+        contents: structure(block.layout),
+    }
+}
+
+fn constant(constant: model::SpecConstant) -> SpecializationConstant {
+    SpecializationConstant {
+        name: constant.name,
+        id: constant.id,
+        scalar: scalar(constant.number),
+        default_bits: constant.default_bits,
+    }
+}
+
+fn heaps(slots: Heaps) -> Vec<Heap> {
+    let all = [
+        (HeapKind::Resources, slots.resources),
+        (HeapKind::Samplers, slots.samplers),
+        (HeapKind::Counters, slots.counters),
+    ];
+    let used = all.into_iter().filter_map(|(kind, slot)| {
+        slot.map(|slot| Heap {
+            kind,
+            set: slot.set,
+            binding: slot.binding,
+        })
+    });
+    used.collect()
 }
 
 fn ty(layout: model::Type) -> Type {

@@ -11,7 +11,7 @@ use midend::source::SourceMap;
 use shaderc_core::{Cache, Includes, Language, Session, diagnostic};
 use testcase::{Case, Compile, Section};
 
-use crate::{Diagnostic, Job};
+use crate::{Diagnostic, Job, Target};
 
 pub struct Shader {
     /// As the front end wrote it.
@@ -60,6 +60,10 @@ impl Shader {
             compile.flags.iter().chain(flags),
         )
         .map_err(|refusal| vec![diagnostic::error(refusal.to_string())])?;
+        if job.target() == Target::Spirv {
+            let message = "the interpreter runs only what is compiled for DXIL; leave out -spirv";
+            return Err(vec![diagnostic::error(message)]);
+        }
         let passes = &mut job.arguments.options.passes;
         passes.verify_convergence = true;
         passes.keep_snapshots = passes.verify_each;

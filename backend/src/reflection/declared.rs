@@ -14,72 +14,103 @@ pub fn declared(
     bindings: &[dxil::Binding],
     starts: &[Starts],
 ) -> Reflection {
-    let declarations = Declarations(interface);
+    let declarations = Declarations {
+        interface,
+        has_stand_ins: false,
+    };
     let entries = interface.entries.iter().zip(starts);
     Reflection {
         profile: interface.profile,
         entry_points: entries
-            .map(|(entry, starts)| declarations.entry_point(entry, starts))
+            .map(|(entry, starts)| declarations.packed_entry_point(entry, starts))
             .collect(),
         bindings: bindings
             .iter()
             .map(|assigned| declarations.binding(assigned))
             .collect(),
         code: Code::default(),
+        vulkan: None,
     }
 }
 
-struct Declarations<'a>(&'a Interface);
+pub(super) struct Declarations<'a> {
+    pub interface: &'a Interface,
+    /// Whether a field that holds only resources is listed as an empty struct, as it is for Vulkan.
+    pub has_stand_ins: bool,
+}
 
 impl Declarations<'_> {
-    fn entry_point(&self, entry: &source::EntryPoint, starts: &Starts) -> EntryPoint {
+    fn packed_entry_point(&self, entry: &source::EntryPoint, starts: &Starts) -> EntryPoint {
+        let signature = |elements: &[source::Element], starts: &[Option<Start>]| {
+            let packed = |(element, &start)| Element {
+                start,
+                ..self.element(element)
+            };
+            elements.iter().zip(starts).map(packed).collect()
+        };
+        let signatures = BySide {
+            inputs: signature(&entry.inputs, &starts.inputs),
+            outputs: signature(&entry.outputs, &starts.outputs),
+            patch: signature(&entry.patch, &starts.patch),
+        };
+        Self::entry_point(entry, signatures)
+    }
+
+    pub fn entry_point(entry: &source::EntryPoint, signatures: BySide<Vec<Element>>) -> EntryPoint {
         EntryPoint {
             name: entry.name.clone(),
             symbol: entry.symbol.clone(),
             kind: EntryKind::Stage(entry.stage()),
             threads: entry.threads(),
-            signatures: BySide {
-                inputs: self.signature(&entry.inputs, &starts.inputs),
-                outputs: self.signature(&entry.outputs, &starts.outputs),
-                patch: self.signature(&entry.patch, &starts.patch),
-            },
+            signatures,
             attributes: Attributes::default(),
         }
     }
 
-    fn signature(&self, elements: &[source::Element], starts: &[Option<Start>]) -> Vec<Element> {
-        let mut signature = Vec::new();
-        for (element, &start) in elements.iter().zip(starts) {
-            signature.push(Element {
-                semantic: element.semantic.clone(),
-                indices: element.indices.clone(),
-                system_value: element.system_value,
-                number: self.number(element.component),
-                columns: element.columns,
-                start,
-                stream: element.stream.into(),
-                interpolation: element.interpolation,
-                used_columns: None,
-                indexed_columns: 0,
-            });
+    /// All but its place.
+    pub fn element(&self, element: &source::Element) -> Element {
+        Element {
+            semantic: element.semantic.clone(),
+            indices: element.indices.clone(),
+            system_value: element.system_value,
+            number: self.number(element.component),
+            columns: element.columns,
+            start: None,
+            locations: None,
+            stream: element.stream.into(),
+            interpolation: element.interpolation,
+            used_columns: None,
+            indexed_columns: 0,
         }
-        signature
     }
 
     fn binding(&self, assigned: &dxil::Binding) -> Binding {
-        let resource = &self.0.resources[assigned.resource];
+        let resource = &self.interface.resources[assigned.resource];
+        Binding {
+            id: assigned.id,
+            space: unless_all_ones(assigned.space),
+            register: unless_all_ones(assigned.first),
+            has_counter: assigned.has_counter,
+            format: dxil::format(resource.ty),
+            ..self.resource(resource)
+        }
+    }
+
+    /// All but what a back end decides.
+    pub fn resource(&self, resource: &source::Resource) -> Binding {
         Binding {
             name: resource.name.clone(),
             class: resource.ty.class,
             kind: resource.ty.kind,
             flags: resource.ty.flags,
-            id: assigned.id,
-            space: unless_all_ones(assigned.space),
-            register: unless_all_ones(assigned.first),
+            id: 0,
+            space: None,
+            register: None,
+            descriptor: None,
             count: unless_all_ones(resource.count),
             dimensions: u32::from(resource.count != 1),
-            has_counter: assigned.has_counter,
-            format: dxil::format(resource.ty),
+            has_counter: false,
+            format: None,
             contents: self.contents(resource.ty.contents),
         }
     }
@@ -102,7 +133,7 @@ impl Declarations<'_> {
                 stride,
             },
             source::Contents::Constants { ty, size } => {
-                let DataType::Struct(variables) = &self.0.types[ty] else {
+                let DataType::Struct(variables) = &self.interface.types[ty] else {
                     unreachable!("a constant buffer holds a struct");
                 };
                 Contents::Constants {
@@ -114,7 +145,7 @@ impl Declarations<'_> {
     }
 
     fn ty(&self, id: DataTypeId, packing: Packing) -> Type {
-        match self.0.types[id] {
+        match self.interface.types[id] {
             DataType::Scalar(component) => Type::Scalar(self.number(component)),
             DataType::Vector(component, len) => Type::Vector {
                 number: self.number(component),
@@ -125,24 +156,28 @@ impl Declarations<'_> {
                 rows,
                 columns,
                 row_major,
-                ..
+                stride,
             } => Type::Matrix(Matrix {
                 number: self.number(component),
                 rows,
                 columns,
                 row_major,
-                packing,
+                packing: stride.map_or(packing, Packing::Stride),
             }),
-            DataType::Array { element, len, .. } => Type::Array {
+            DataType::Array {
+                element,
+                len,
+                stride,
+            } => Type::Array {
                 element: Box::new(self.ty(element, packing)),
                 len,
-                packing,
+                packing: stride.map_or(packing, Packing::Stride),
             },
             DataType::Struct(ref structure) => Type::Struct(self.structure(structure, packing)),
         }
     }
 
-    fn structure(&self, structure: &source::StructType, packing: Packing) -> Struct {
+    pub fn structure(&self, structure: &source::StructType, packing: Packing) -> Struct {
         let bit_field = |bits: &source::BitField| BitField {
             name: bits.name.clone(),
             width: bits.width.into(),
@@ -154,15 +189,21 @@ impl Declarations<'_> {
             is_used: None,
             bit_fields: field.bit_fields.iter().map(bit_field).collect(),
         };
+
+        let is_stand_in = |field: &source::Field| {
+            let ty = &self.interface.types[field.ty];
+            self.has_stand_ins && matches!(ty, DataType::Struct(inner) if inner.has_resources)
+        };
+        let fields = structure.fields.iter().filter(|field| !is_stand_in(field));
         Struct {
             name: structure.name.clone(),
             symbol: String::new(),
-            fields: structure.fields.iter().map(field).collect(),
+            fields: fields.map(field).collect(),
             size: structure.size,
         }
     }
 
-    fn number(&self, component: source::Component) -> Number {
-        Number::new(component, self.0.native_16bit)
+    pub fn number(&self, component: source::Component) -> Number {
+        Number::new(component, self.interface.native_16bit)
     }
 }

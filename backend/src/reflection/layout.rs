@@ -36,6 +36,8 @@ pub enum Packing {
     Rows,
     /// Of structured buffers: as in C.
     Tight,
+    /// Of SPIR-V, which spells out each stride.
+    Stride(u32),
 }
 
 impl Packing {
@@ -47,6 +49,7 @@ impl Packing {
         match self {
             Self::Rows => size.checked_next_multiple_of(Self::ROW).unwrap_or(u32::MAX),
             Self::Tight => size,
+            Self::Stride(stride) => stride,
         }
     }
 

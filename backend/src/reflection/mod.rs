@@ -7,10 +7,12 @@
 //! [`read`] fills it from any compiler's container. [`declared`] fills it from what a compilation
 //! leaves beside its container, which may have been stripped, and which never records how a
 //! semantic was spelt, which field is a base class, or a second layout of one struct.
+//! [`declared_in_spirv`] does the same for a SPIR-V module.
 
 mod declared;
 mod layout;
 mod read;
+mod vulkan;
 
 use midend::interface::{
     Component, Domain, Interpolation, Profile, ResourceClass, ResourceFlags, ResourceKind,
@@ -20,7 +22,9 @@ use midend::interface::{
 pub use self::declared::declared;
 pub use self::layout::{BitField, Field, Matrix, Number, Packing, Struct, Type};
 pub use self::read::{ReadError, read, read_module};
+pub use self::vulkan::{Block, Descriptor, SpecConstant, Vulkan, declared_in_spirv};
 use crate::dxil::{self, BySide, Start};
+use crate::spirv::Locations;
 
 /// A shader or a library.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -33,6 +37,8 @@ pub struct Reflection {
     pub bindings: Vec<Binding>,
     /// What only a container tells.
     pub code: Code,
+    /// Set just if it is SPIR-V.
+    pub vulkan: Option<Vulkan>,
 }
 
 /// What a compiler has recorded about the code that it wrote.
@@ -88,7 +94,7 @@ pub struct Function {
 pub struct EntryPoint {
     /// Its name in the source.
     pub name: String,
-    /// Its name for a linker.
+    /// Its name for a linker, or in a SPIR-V module.
     pub symbol: String,
     /// Where it runs.
     pub kind: EntryKind,
@@ -161,6 +167,8 @@ pub struct Element {
     pub columns: u8,
     /// `None` if it takes no register.
     pub start: Option<Start>,
+    /// Where it is in SPIR-V, unless it is a built-in.
+    pub locations: Option<Locations>,
     /// The stream of a geometry shader's output.
     pub stream: u32,
     /// How it varies across a primitive.
@@ -205,6 +213,8 @@ pub struct Binding {
     pub space: Option<u32>,
     /// Its first register. `None` where a library leaves it to a linker.
     pub register: Option<u32>,
+    /// What it has in SPIR-V, instead of a number, a space and a register.
+    pub descriptor: Option<Descriptor>,
     /// The number of registers. `None` if the array is unbounded.
     pub count: Option<u32>,
     /// How many dimensions the array has: 0 for a single resource.

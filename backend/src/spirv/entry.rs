@@ -14,7 +14,7 @@ use rspirv::spirv::{
 use super::code::{self, StageState};
 use super::varyings::{Varyings, is_per_sample};
 use super::writer::{Id, Writer, extension};
-use super::{Emitter, Options};
+use super::{Emitter, Linkage, Options};
 use crate::Result;
 use crate::dxil::Denormals;
 
@@ -62,7 +62,7 @@ impl<'a> Emitter<'a> {
         &mut self,
         entry: &'a EntryPoint,
         warnings: &mut Vec<Diagnostic>,
-    ) -> Result {
+    ) -> Result<Linkage> {
         let (model, capability) = model(entry.stage(), self.options);
         self.w.span = entry.span;
         self.w.require(capability);
@@ -105,7 +105,11 @@ impl<'a> Emitter<'a> {
         self.w
             .entry_points
             .push_text(Spv::EntryPoint, &[model as u32, function], name, &interface);
-        self.w.check()
+        self.w.check()?;
+        Ok(Linkage {
+            name: name.clone(),
+            locations: stage.varyings.locations(),
+        })
     }
 }
 

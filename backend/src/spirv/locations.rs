@@ -29,6 +29,15 @@ pub enum Home {
     },
 }
 
+/// The locations of an element's rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Locations {
+    /// That of its first row.
+    pub first: u32,
+    /// How many each row takes: two if it is wider than 128 bits.
+    pub per_row: u32,
+}
+
 pub struct Placed<'a> {
     pub element: &'a Element,
     pub list: List,
@@ -55,9 +64,23 @@ impl Placed<'_> {
         self.variable()?.location
     }
 
-    fn location_count(&self) -> u32 {
+    pub fn locations(&self) -> Option<Locations> {
+        let Home::Location(first) = self.home else {
+            return None;
+        };
+        Some(Locations {
+            first,
+            per_row: self.locations_per_row(),
+        })
+    }
+
+    fn locations_per_row(&self) -> u32 {
         let row_bits = self.element.component.storage().bits() * u32::from(self.element.columns);
-        self.element.rows() * row_bits.div_ceil(128)
+        row_bits.div_ceil(128)
+    }
+
+    fn location_count(&self) -> u32 {
+        self.element.rows() * self.locations_per_row()
     }
 }
 

@@ -29,20 +29,24 @@ mod varyings;
 mod writer;
 
 use midend::diagnostic::{Diagnostic, Reported};
+use midend::interface::{ResourceId, SpecConstantId};
 use midend::ir::Module;
 use midend::source::{SourceMap, Span};
 
 use self::bindings::Bindings;
+pub(crate) use self::bindings::descriptor;
 pub use self::bindings::{Binding, Bound};
 use self::data::DataTypes;
 use self::debug::Lines;
+pub use self::locations::Locations;
 pub use self::options::{
     DebugInfo, Environment, Extensions, Heaps, Options, RegisterBinding, Shift, Slot,
 };
-use self::resources::Resources;
+use self::resources::{COUNTER_PREFIX, Resources};
 use self::survey::Survey;
 use self::writer::Writer;
 use crate::Result;
+use crate::dxil::BySide;
 
 /// A SPIR-V module.
 #[derive(Debug, Default)]
@@ -51,6 +55,21 @@ pub struct Shader {
     pub words: Vec<u32>,
     /// Where the application must bind each resource that it declares.
     pub bindings: Vec<Binding>,
+    /// The resources that the code uses, with those that need no binding.
+    pub resources: Vec<ResourceId>,
+    /// The specialization constants that it declares.
+    pub spec_constants: Vec<SpecConstantId>,
+    /// For each entry point.
+    pub entries: Vec<Linkage>,
+}
+
+/// How a pipeline finds an entry point, and connects it to its neighbours.
+#[derive(Debug)]
+pub struct Linkage {
+    /// Its name in the module.
+    pub name: String,
+    /// For each element of its signatures. A built-in has none.
+    pub locations: BySide<Vec<Option<Locations>>>,
 }
 
 impl Shader {
@@ -60,6 +79,17 @@ impl Shader {
             .iter()
             .flat_map(|word| word.to_le_bytes())
             .collect()
+    }
+
+    /// The counter of `buffer`, if the code uses it.
+    pub fn counter_of(&self, buffer: &Binding) -> Option<&Binding> {
+        let Bound::Resource(id) = buffer.bound else {
+            return None;
+        };
+        self.bindings.iter().find(|other| {
+            other.bound == Bound::Counter(id)
+                && other.name.strip_prefix(COUNTER_PREFIX) == Some(&buffer.name)
+        })
     }
 
     /// Its assembly text.
@@ -119,11 +149,15 @@ fn write(
         variables: code::ModuleVariables::default(),
         lines,
     };
+    let mut entries = Vec::new();
     for entry in &interface.entries {
-        emitter.entry_point(entry, warnings)?;
+        entries.push(emitter.entry_point(entry, warnings)?);
     }
     Ok(Shader {
         bindings: emitter.resources.into_declared(),
+        resources: survey.resources().collect(),
+        spec_constants: emitter.variables.spec_constants().collect(),
+        entries,
         words: emitter.w.finish()?,
     })
 }

@@ -118,7 +118,7 @@ pub struct RegisterBinding {
 }
 
 /// Where the arrays that stand for Direct3D's descriptor heaps are.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub struct Heaps {
     pub resources: Option<Slot>,

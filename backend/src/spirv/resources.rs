@@ -21,6 +21,9 @@ pub const COUNTER: Scalar = Scalar {
     is_signed: true,
 };
 
+/// What the name of a counter has ahead of its buffer's.
+pub const COUNTER_PREFIX: &str = "counter.var.";
+
 /// Which of a resource's variables is meant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Aspect {
@@ -218,7 +221,7 @@ impl<'a> Resources<'a> {
         if is_combined {
             described.id = w.ty(Spv::TypeSampledImage, &[described.id]);
         }
-        let (mut name, len) = self.name_and_len(source, element);
+        let (_, len) = self.name_and_len(source, element);
         let whole = match len {
             None => described.id,
             Some(Resource::UNBOUNDED) => {
@@ -229,26 +232,18 @@ impl<'a> Resources<'a> {
         };
         let id = w.variable(described.class, whole, None);
         if aspect == Aspect::Counter {
-            name.insert_str(0, "counter.var.");
+            // The code may use only the counter, which means nothing without its buffer.
+            if let Source::Resource(_) = source {
+                self.list(source, Aspect::Contents, element);
+            }
         } else {
             self.decorate(w, id, source);
         }
+        let (name, slot) = self.list(source, aspect, element);
         w.name(id, &name);
-
-        let bound = self.bound(source, aspect);
-        if let Some(mut slot) = self.bindings.slot(bound) {
-            slot.binding = slot.binding.saturating_add(element.unwrap_or(0));
+        if let Some(slot) = slot {
             w.decorate(id, Decoration::DescriptorSet, &[slot.set]);
             w.decorate(id, Decoration::Binding, &[slot.binding]);
-            let binding = Binding {
-                bound,
-                name,
-                slot,
-                count: len.unwrap_or(1),
-            };
-            if !self.declared.contains(&binding) {
-                self.declared.push(binding);
-            }
         }
         Variable {
             id,
@@ -258,6 +253,34 @@ impl<'a> Resources<'a> {
             image: described.image,
             is_combined,
         }
+    }
+
+    /// Gives the name and the slot of a variable, and lists it if the application must bind it.
+    fn list(
+        &mut self,
+        source: Source,
+        aspect: Aspect,
+        element: Option<u32>,
+    ) -> (String, Option<Slot>) {
+        let (mut name, len) = self.name_and_len(source, element);
+        if aspect == Aspect::Counter {
+            name.insert_str(0, COUNTER_PREFIX);
+        }
+        let bound = self.bound(source, aspect);
+        let Some(mut slot) = self.bindings.slot(bound) else {
+            return (name, None);
+        };
+        slot.binding = slot.binding.saturating_add(element.unwrap_or(0));
+        let binding = Binding {
+            bound,
+            name: name.clone(),
+            slot,
+            count: len.unwrap_or(1),
+        };
+        if !self.declared.contains(&binding) {
+            self.declared.push(binding);
+        }
+        (name, Some(slot))
     }
 
     fn decorate(&self, w: &mut Writer, id: Id, source: Source) {

@@ -91,6 +91,14 @@ impl Survey {
         Ok(survey)
     }
 
+    /// The declared resources that the code uses.
+    pub fn resources(&self) -> impl Iterator<Item = ResourceId> {
+        self.sources.keys().filter_map(|source| match *source {
+            Source::Resource(id) => Some(id),
+            Source::Heap(_) => None,
+        })
+    }
+
     pub fn usage(&self, source: Source) -> Usage {
         self.sources.get(&source).copied().unwrap_or_default()
     }

@@ -10,9 +10,10 @@ use rustc_hash::FxHashMap;
 use super::Options;
 use super::built_ins::{self, Outer, Shape};
 use super::data::{Audience, DataTypes};
-use super::locations::{self, Home, List, Placed};
+use super::locations::{self, Home, List, Locations, Placed};
 use super::writer::{Id, Scalar, Writer};
 use crate::Result;
+use crate::dxil::BySide;
 
 /// The vertices of a triangle, which `GetAttributeAtVertex` chooses among.
 const CORNERS: u32 = 3;
@@ -73,6 +74,18 @@ impl<'a> Varyings<'a> {
             built_ins: FxHashMap::default(),
             uninterpolated,
         })
+    }
+
+    pub fn locations(&self) -> BySide<Vec<Option<Locations>>> {
+        let of = |list| {
+            let members = self.placed.iter().filter(|placed| placed.list == list);
+            members.map(Placed::locations).collect()
+        };
+        BySide {
+            inputs: of(List::Inputs),
+            outputs: of(List::Outputs),
+            patch: of(List::Patch),
+        }
     }
 
     /// Declares what must exist even if the code never touches it.

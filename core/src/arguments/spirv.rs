@@ -76,12 +76,14 @@ impl Draft<'_> {
             }
         }
         let outputs = &self.outputs;
+        // In a call these two only name outputs, which DXC then leaves out.
+        let writes_files = self.call.is_none();
         let for_containers = [
             (self.options.goal == Goal::RootSignature, "-T rootsig"),
             (outputs.debug.is_some(), "-Fd"),
             (outputs.reflection_parts.is_some(), "-Fre"),
-            (outputs.root_signature.is_some(), "-Frs"),
-            (outputs.hash.is_some(), "-Fsh"),
+            (writes_files && outputs.root_signature.is_some(), "-Frs"),
+            (writes_files && outputs.hash.is_some(), "-Fsh"),
             (outputs.private.is_some(), "-getprivate"),
             (
                 self.pending.extracts_root_signature,

@@ -65,9 +65,20 @@ fn errors_are_in_clangs_layout() {
     let wide = take_as(|iid, out| result.output(ERRORS, iid, out, null())).unwrap();
     assert!(wide_text(&wide).starts_with("hlsl.hlsl:1:1: error: "));
 
-    let compiled = compile(SHADER, "-T cs_6_0 -spirv");
+    let compiled = compile(SHADER, "-T cs_6_0 -metal");
     assert_eq!(compiled.status(), Err(Error::INVALID_ARGUMENT));
-    assert!(compiled.errors().contains("'-spirv' is not supported"));
+    assert!(compiled.errors().contains("'-metal' is not supported"));
+}
+
+#[test]
+fn spirv_is_the_object_and_has_no_side_outputs() {
+    let compiled = compile(SHADER, "-T cs_6_0 -spirv -Zi -Fo a.spv -Fsh hash -Frs root");
+    assert!(compiled.output(OBJECT).starts_with(b"\x03\x02\x23\x07"));
+    assert_eq!(compiled.name(OBJECT).unwrap(), "a.spv");
+    assert_eq!(compiled.errors(), "");
+    for kind in [PDB, SHADER_HASH, REFLECTION, ROOT_SIGNATURE] {
+        assert!(!compiled.0.get().has_output(kind), "{kind}");
+    }
 }
 
 /// wgpu names the HLSL that it has made after the WGSL.

@@ -78,3 +78,32 @@ fn it_compiles_validates_disassembles_and_reflects() {
     let errors = library.get_blob_as_string(&result.get_error_buffer().unwrap().into());
     assert!(errors.unwrap().starts_with("a.hlsl:2:10: error: "));
 }
+
+#[test]
+fn it_compiles_to_spirv() {
+    let dxc = Dxc::new(Some(library_path())).unwrap();
+    let library = dxc.create_library().unwrap();
+    let compiler = dxc.create_compiler().unwrap();
+    let source = library
+        .create_blob_with_encoding_from_str("#if __spirv__\n#include \"shader.h\"\n#endif")
+        .unwrap();
+    let module = |flags: &[&str]| {
+        let header = Some(&mut Header as _);
+        let compiled = compiler.compile(&source, "a.hlsl", "main", "cs_6_0", flags, header, &[]);
+        compiled.ok().unwrap().get_result().unwrap().to_vec::<u32>()
+    };
+    assert_eq!(module(&["-spirv"])[..2], [0x0723_0203, 0x0001_0000]);
+
+    let flags = [
+        "-spirv",
+        "-fspv-target-env=vulkan1.2",
+        "-Zi",
+        "-fvk-u-shift",
+        "777",
+        "all",
+    ];
+    let words = module(&flags);
+    assert_eq!(words[1], 0x0001_0500);
+    const BINDING: u32 = 33;
+    assert!(words.array_windows().any(|&pair| pair == [BINDING, 777]));
+}

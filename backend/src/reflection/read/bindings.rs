@@ -76,6 +76,7 @@ fn binding(types: &Types, node: Operand, class: ResourceClass) -> Result<Binding
         id: node.get(ID).number()?,
         space: unless_all_ones(node.get(SPACE).number()?),
         register: unless_all_ones(node.get(REGISTER).number()?),
+        descriptor: None,
         count: unless_all_ones(node.get(COUNT).number()?),
         dimensions,
         has_counter: false,

@@ -151,6 +151,7 @@ fn element(reader: &Reader, node: Operand) -> Result<Element> {
         number: reader.number(node.get(element::COMPONENT).case()?),
         columns,
         start,
+        locations: None,
         stream: properties.number_for(element_key::STREAM)?,
         interpolation: node.get(element::INTERPOLATION).case()?,
         used_columns: reader.records_use.then_some(used_columns),

@@ -110,6 +110,7 @@ pub fn read_module(module: &Module, runtime_data: Option<&[u8]>) -> Result<Refle
             counts: counts(reader.first("dx.counters"))?,
             functions,
         },
+        vulkan: None,
     })
 }
 

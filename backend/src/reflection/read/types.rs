@@ -128,7 +128,7 @@ impl<'r, 'm> Types<'r, 'm> {
             }
             let offset = match context.packing {
                 Packing::Rows => annotation.number_for(key::OFFSET)?,
-                Packing::Tight => tight_offset,
+                Packing::Tight | Packing::Stride(_) => tight_offset,
             };
             let field = self.field(field, annotation, offset, context)?;
             structure.fields.push(field);

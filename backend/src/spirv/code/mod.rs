@@ -53,6 +53,12 @@ pub struct ModuleVariables {
     sample_positions: Option<Id>,
 }
 
+impl ModuleVariables {
+    pub fn spec_constants(&self) -> impl Iterator<Item = SpecConstantId> {
+        self.spec_constants.keys().copied()
+    }
+}
+
 /// What the functions of one entry point share, and what they tell its execution modes.
 pub struct StageState<'a> {
     entry: &'a EntryPoint,

@@ -68,12 +68,12 @@ pub const FLAGS: &[Flag] = &[
 ];
 
 pub const CONTAINER: Flag = dxc(&["Fo"], ForDumpToo)
-    .help("Write the container")
+    .help("Write the container, or the SPIR-V module")
     .joinable()
     .file(|d, path| d.outputs.container = Some(path));
 
 pub const HEADER: Flag = dxc(&["Fh"], ForDumpToo)
-    .help("Write the container as a C array")
+    .help("Write that as a C array")
     .joinable()
     .file(|d, path| d.outputs.header = Some(path));
 
