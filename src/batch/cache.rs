@@ -195,6 +195,9 @@ fn jobs_that_differ_in_anything_have_different_keys() {
         job("/a.hlsl", "-Tcs_6_0"),
         job("a.hlsl", "-Tcs_6_0 -I inc"),
         job("a.hlsl", "-Tcs_6_0 -I /inc"),
+        job("a.hlsl", "-Tcs_6_0 -spirv"),
+        job("a.hlsl", "-Tcs_6_0 -spirv -fvk-t-shift 1 0"),
+        job("a.hlsl", "-Tcs_6_0 -spirv -fvk-t-shift 0 1"),
     ];
     let keys: std::collections::HashSet<_> = jobs.iter().map(key).collect();
     assert_eq!(keys.len(), jobs.len());

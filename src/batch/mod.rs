@@ -4,6 +4,7 @@ mod cache;
 pub mod idle_axes;
 pub mod permutations;
 pub mod stamps;
+pub mod targets;
 pub mod threads;
 
 use std::hash::Hash;

@@ -36,17 +36,17 @@ pub struct Layouts {
 }
 
 /// The size of a constant buffer's row, in bytes.
-const ROW: u32 = 16;
+pub const ROW: u32 = 16;
 
 /// An array or a matrix.
-struct Repetition {
-    element: Type,
-    len: u32,
-    stride: u32,
+pub struct Repetition {
+    pub element: Type,
+    pub len: u32,
+    pub stride: u32,
 }
 
 impl Repetition {
-    fn of(ty: &Type) -> Option<Self> {
+    pub fn of(ty: &Type) -> Option<Self> {
         match *ty {
             Type::Array {
                 ref element,
@@ -112,29 +112,44 @@ impl Members {
     }
 }
 
+/// The struct of a constant buffer or a texture buffer. That of a `ConstantBuffer<T>` is `T`.
+pub fn constants_of(binding: &Binding) -> Option<&Type> {
+    if binding.class != Class::Cbv && binding.kind != "TextureBuffer" {
+        return None;
+    }
+    let contents = binding.contents.as_ref()?;
+    if let Type::Struct { fields, .. } = contents
+        && let [only] = &fields[..]
+        && only.name == binding.name
+        && only.offset == 0
+        && matches!(only.ty, Type::Struct { .. })
+    {
+        return Some(&only.ty);
+    }
+    Some(contents)
+}
+
 impl Layouts {
     /// The number of the struct for what `binding` holds, if that is one.
     pub fn add(&mut self, binding: &Binding) -> Result<Option<usize>> {
-        let Some(Type::Struct { name, fields, .. }) = &binding.contents else {
-            return Ok(None);
-        };
         let Some(size) = binding.size else {
             return Ok(None);
         };
-        let has_rows = binding.class == Class::Cbv || binding.kind == "TextureBuffer";
-        if !has_rows {
-            return self.structure(name, fields, size, has_rows).map(Some);
+        if let Some(constants) = constants_of(binding) {
+            return self.add_constants(constants, size);
         }
-        let size = size.next_multiple_of(ROW);
-        // A `ConstantBuffer<T>` is a `T`.
-        if let [only] = &fields[..]
-            && only.name == binding.name
-            && only.offset == 0
-            && let Type::Struct { name, fields, .. } = &only.ty
-        {
-            return self.structure(name, fields, size, has_rows).map(Some);
-        }
-        self.structure(&binding.name, fields, size, has_rows)
+        let Some(Type::Struct { name, fields, .. }) = &binding.contents else {
+            return Ok(None);
+        };
+        self.structure(name, fields, size, false).map(Some)
+    }
+
+    /// Likewise for `size` bytes of constants.
+    pub fn add_constants(&mut self, constants: &Type, size: u32) -> Result<Option<usize>> {
+        let Type::Struct { name, fields, .. } = constants else {
+            return Ok(None);
+        };
+        self.structure(name, fields, size.next_multiple_of(ROW), true)
             .map(Some)
     }
 

@@ -15,7 +15,9 @@
 //! Cargo does not optimise build dependencies unless asked to. `docs/library.md` has the lines that
 //! ask.
 
+mod agreement;
 mod cargo;
+mod interface;
 mod layouts;
 mod module;
 mod names;
@@ -27,9 +29,10 @@ use std::sync::Arc;
 
 use self::run::{Run, Task};
 use crate::batch::permutations::{Axes, Axis, Choice};
+use crate::batch::targets::Targets;
 use crate::batch::threads;
 use crate::failure::{self, error};
-use crate::{Diagnostic, Error};
+use crate::{Diagnostic, Error, Target};
 
 /// Shaders to compile, with their flags and permutations.
 ///
@@ -50,11 +53,17 @@ struct Recipe {
     name: String,
     file: PathBuf,
     arguments: Vec<String>,
+    targets: Targets,
     axes: Axes<i64>,
     skips: Vec<Filter>,
 }
 
 impl Recipe {
+    fn describe(&self, permutation: usize) -> String {
+        self.axes
+            .describe(&self.file.to_string_lossy(), permutation)
+    }
+
     /// `cause`, as an error of this shader.
     fn blame(&self, cause: &Diagnostic) -> Box<Diagnostic> {
         error(format!("{}: {}", self.file.display(), cause.message))
@@ -63,7 +72,14 @@ impl Recipe {
 
 impl fmt::Debug for Recipe {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?} {:?} {:?}", self.file, self.arguments, self.axes)
+        let Self {
+            file,
+            arguments,
+            targets,
+            axes,
+            ..
+        } = self;
+        write!(f, "{file:?} {arguments:?} {targets:?} {axes:?}")
     }
 }
 
@@ -82,7 +98,7 @@ impl std::ops::Index<&str> for Permutation<'_> {
     }
 }
 
-/// How much work [`Build::emit`] did, in permutations.
+/// How much work [`Build::emit`] did, in permutations. One counts once for each of its targets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Summary {
@@ -122,6 +138,23 @@ impl Build {
     pub fn args(self, flags: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let flags = flags.into_iter().map(|flag| flag.as_ref().to_owned());
         self.edit(|recipe| recipe.arguments.extend(flags))
+    }
+
+    /// Compiles for each of `targets`, instead of for DXIL alone.
+    ///
+    /// A buffer has one struct, so it is an error if the targets lay it out differently.
+    pub fn targets(self, targets: impl IntoIterator<Item = Target>) -> Self {
+        self.edit(|recipe| recipe.targets.choose(targets))
+    }
+
+    /// Adds flags that only `target` gets, such as `-fvk-t-shift`. They follow all the others.
+    pub fn args_for(
+        self,
+        target: Target,
+        flags: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Self {
+        let flags = flags.into_iter().map(|flag| flag.as_ref().to_owned());
+        self.edit(|recipe| recipe.targets.add_flags(target, flags))
     }
 
     /// Looks for includes in `folder`.
@@ -173,7 +206,7 @@ impl Build {
         run.finish()
     }
 
-    /// The permutations that are not skipped.
+    /// The permutations that are not skipped, for each of their targets.
     fn tasks(&self) -> failure::Result<Vec<Task>> {
         let mut tasks = Vec::new();
         for (shader, recipe) in self.shaders.iter().enumerate() {
@@ -186,14 +219,19 @@ impl Build {
                     format!("two shaders are called '{name}'; rename one with Build::name");
                 return Err(error(message));
             }
+            let targets = recipe.targets.list();
+            if targets.is_empty() {
+                return Err(recipe.blame(&error("the shader has no target")));
+            }
             let count = recipe.axes.count().map_err(|cause| recipe.blame(&cause))?;
             for permutation in 0..count {
                 let values = Permutation(recipe.axes.nth(permutation));
                 if !recipe.skips.iter().any(|is_unwanted| is_unwanted(&values)) {
-                    tasks.push(Task {
+                    tasks.extend(targets.iter().map(|&target| Task {
                         shader,
                         permutation,
-                    });
+                        target,
+                    }));
                 }
             }
         }

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
+use super::interface::Interface;
 use super::layouts::Layouts;
 use super::names::{Scope, camel_case, snake_case};
 use super::{Build, Recipe};
+use crate::Target;
 use crate::failure::{Result, error};
-use crate::reflection::{Binding, Class, Reflection};
+use crate::reflection::Reflection;
 
 /// The permutations of one shader.
 #[derive(Clone, Default)]
@@ -18,41 +20,68 @@ pub struct Compiled {
     reflections: HashSet<Arc<[u8]>>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct CompiledPermutation {
-    /// The path of its container, from the module.
+    dxil: Option<Code>,
+    spirv: Option<Code>,
+}
+
+/// A permutation for one target.
+#[derive(Clone)]
+struct Code {
+    /// The path of its file, from the module.
     blob: String,
     /// As JSON. Permutations with equal text share it.
     reflection: Arc<[u8]>,
 }
 
 impl Compiled {
-    pub fn add(&mut self, number: usize, blob: String, reflection: Vec<u8>) {
+    pub fn add(&mut self, number: usize, target: Target, blob: String, reflection: Vec<u8>) {
         let reflection = match self.reflections.get(&reflection[..]) {
             Some(known) => known.clone(),
             None => reflection.into(),
         };
         self.reflections.insert(reflection.clone());
-        self.permutations
-            .insert(number, CompiledPermutation { blob, reflection });
+        let permutation = self.permutations.entry(number).or_default();
+        let code = Some(Code { blob, reflection });
+        match target {
+            Target::Dxil => permutation.dxil = code,
+            Target::Spirv => permutation.spirv = code,
+        }
     }
 }
 
 /// `compiled` has an element for each shader of `build`.
 pub fn text(build: &Build, compiled: &[Compiled]) -> Result<String> {
-    let mut out = include_str!("prelude.rs.in").to_owned();
+    let mut recipes = build.shaders.iter();
+    let has_spirv = recipes.any(|recipe| recipe.targets.list().contains(&Target::Spirv));
+    let mut out = prelude(has_spirv);
     for (recipe, compiled) in build.shaders.iter().zip(compiled) {
-        let module = Module::new(recipe, compiled).map_err(|cause| recipe.blame(&cause))?;
-        module
+        Module::new(recipe, compiled, has_spirv)?
             .write(&build.derives, &mut out)
             .expect("a string takes any text");
     }
     Ok(out)
 }
 
+/// The text is included among the user's own items, so it takes only the names that it needs.
+fn prelude(has_spirv: bool) -> String {
+    let (fields, items) = if has_spirv {
+        (
+            include_str!("spirv_fields.rs.in"),
+            include_str!("spirv_items.rs.in"),
+        )
+    } else {
+        ("", "")
+    };
+    include_str!("prelude.rs.in").replace("{spirv_fields}", fields) + items
+}
+
 /// The module of one shader.
 struct Module<'a> {
     recipe: &'a Recipe,
+    /// Whether any shader of the build has SPIR-V, so that all have the fields for it.
+    has_spirv: bool,
     /// The distinct ones.
     shaders: Vec<Shader<'a>>,
     /// For the number of each permutation, an index into `shaders`.
@@ -64,15 +93,10 @@ struct Module<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Shader<'a> {
-    blob: &'a str,
+    dxil: Option<&'a str>,
+    spirv: Option<&'a str>,
     /// An index into [`Module::interfaces`].
     interface: usize,
-}
-
-struct Interface {
-    reflection: Reflection,
-    /// For each binding, the number of its struct.
-    structs: Vec<Option<usize>>,
 }
 
 /// What an axis is called in `Key`.
@@ -91,9 +115,10 @@ const LOOK_UP: &str = "
 ";
 
 impl<'a> Module<'a> {
-    fn new(recipe: &'a Recipe, compiled: &'a Compiled) -> Result<Self> {
+    fn new(recipe: &'a Recipe, compiled: &'a Compiled, has_spirv: bool) -> Result<Self> {
         let mut module = Self {
             recipe,
+            has_spirv,
             shaders: Vec::new(),
             permutations: BTreeMap::new(),
             interfaces: Vec::new(),
@@ -101,13 +126,21 @@ impl<'a> Module<'a> {
         };
         let mut shader_indices = HashMap::new();
         let mut interface_indices = HashMap::new();
-        for (&number, CompiledPermutation { blob, reflection }) in &compiled.permutations {
+        for (&number, permutation) in &compiled.permutations {
+            let [dxil, spirv] = [&permutation.dxil, &permutation.spirv].map(Option::as_ref);
+            let identity = [dxil, spirv].map(|code| code.map(|code| code.reflection.as_ptr()));
             let next = module.interfaces.len();
-            let interface = *interface_indices.entry(reflection.as_ptr()).or_insert(next);
+            let interface = *interface_indices.entry(identity).or_insert(next);
             if interface == next {
-                module.add_interface(reflection)?;
+                module.add_interface(dxil, spirv).map_err(|cause| {
+                    error(format!("{}: {}", recipe.describe(number), cause.message))
+                })?;
             }
-            let shader = Shader { blob, interface };
+            let shader = Shader {
+                dxil: dxil.map(|code| &*code.blob),
+                spirv: spirv.map(|code| &*code.blob),
+                interface,
+            };
             let index = *shader_indices.entry(shader).or_insert_with(|| {
                 module.shaders.push(shader);
                 module.shaders.len() - 1
@@ -117,17 +150,15 @@ impl<'a> Module<'a> {
         Ok(module)
     }
 
-    fn add_interface(&mut self, json: &[u8]) -> Result {
-        let reflection: Reflection =
-            serde_json::from_slice(json).map_err(|cause| error(cause.to_string()))?;
-        let mut structs = Vec::new();
-        for binding in &reflection.bindings {
-            structs.push(self.layouts.add(binding)?);
-        }
-        self.interfaces.push(Interface {
-            reflection,
-            structs,
-        });
+    fn add_interface(&mut self, dxil: Option<&Code>, spirv: Option<&Code>) -> Result {
+        let read = |code: Option<&Code>| match code {
+            Some(code) => {
+                serde_json::from_slice(&code.reflection).map_err(|cause| error(cause.to_string()))
+            }
+            None => Ok(Reflection::default()),
+        };
+        let interface = Interface::new(read(dxil)?, read(spirv)?, &mut self.layouts)?;
+        self.interfaces.push(interface);
         Ok(())
     }
 
@@ -147,11 +178,10 @@ impl<'a> Module<'a> {
         self.layouts.write(&names, derives, out)?;
 
         for (index, interface) in self.interfaces.iter().enumerate() {
-            writeln!(out, "\n    const BINDINGS_{index}: &[super::Binding] = &[")?;
-            for (binding, number) in interface.reflection.bindings.iter().zip(&interface.structs) {
-                write_binding(binding, number.map(|number| &*names[number]), out)?;
+            interface.write_dxil(index, &names, out)?;
+            if self.has_spirv {
+                interface.write_spirv(index, &names, out)?;
             }
-            writeln!(out, "    ];")?;
         }
         self.write_shaders(out)?;
         writeln!(out, "}}")
@@ -160,16 +190,31 @@ impl<'a> Module<'a> {
     fn write_shaders(&self, out: &mut String) -> fmt::Result {
         let count = self.shaders.len();
         writeln!(out, "\n    static SHADERS: [super::Shader; {count}] = [")?;
-        for &Shader { blob, interface } in &self.shaders {
-            let threads = match &self.interfaces[interface].reflection.entry_points[..] {
-                [entry] => entry.threads,
-                _ => None,
-            };
-            writeln!(
+        let bytes = |blob: Option<&str>| match blob {
+            Some(blob) => format!("&super::Aligned(*include_bytes!({blob:?})).0"),
+            None => "&super::Aligned([]).0".to_owned(),
+        };
+        for &Shader {
+            dxil,
+            spirv,
+            interface,
+        } in &self.shaders
+        {
+            write!(
                 out,
-                "        super::Shader {{ dxil: &super::Aligned(*include_bytes!({blob:?})).0, \
-                 threads: {threads:?}, bindings: BINDINGS_{interface} }},"
+                "        super::Shader {{ dxil: {}, threads: {:?}, bindings: BINDINGS_{interface}",
+                bytes(dxil),
+                self.interfaces[interface].threads,
             )?;
+            if self.has_spirv {
+                write!(
+                    out,
+                    ", spirv: {}, descriptors: DESCRIPTORS_{interface}, \
+                     push_constants: PUSH_CONSTANTS_{interface}",
+                    bytes(spirv),
+                )?;
+            }
+            writeln!(out, " }},")?;
         }
         writeln!(out, "    ];")
     }
@@ -223,19 +268,4 @@ impl<'a> Module<'a> {
 fn variant(value: i64) -> String {
     let prefix = if value < 0 { "Minus" } else { "V" };
     format!("{prefix}{}", value.unsigned_abs())
-}
-
-fn write_binding(binding: &Binding, layout: Option<&str>, out: &mut String) -> fmt::Result {
-    let class = match binding.class {
-        Class::Cbv => 'b',
-        Class::Sampler => 's',
-        Class::Srv => 't',
-        Class::Uav => 'u',
-    };
-    writeln!(
-        out,
-        "        super::Binding {{ name: {:?}, class: {class:?}, kind: {:?}, space: {:?}, \
-         register: {:?}, count: {:?}, layout: {layout:?} }},",
-        binding.name, binding.kind, binding.space, binding.register, binding.count
-    )
 }

@@ -12,21 +12,23 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::module::{self, Compiled};
 use super::{Build, Summary, cargo};
 use crate::batch::idle_axes::IdleAxes;
+use crate::batch::targets::Targets;
 use crate::batch::{Batch, Made};
 use crate::failure::{self, error};
 use crate::protect::{self, Protected};
 use crate::store::{self, OutputFile};
-use crate::{Diagnostic, Error, Inputs, Job};
+use crate::{Diagnostic, Error, Inputs, Job, Target};
 
 /// Outputs that go into the module, not into files of these names.
 const CONTAINER: &str = "<container>";
 const REFLECTION: &str = "<reflection>";
 
-/// One permutation of one shader, by their numbers.
+/// One permutation of one shader, by their numbers, for one target.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Task {
     pub shader: usize,
     pub permutation: usize,
+    pub target: Target,
 }
 
 /// The state that the threads share.
@@ -90,8 +92,12 @@ impl<'a> Run<'a> {
     fn job(&self, task: Task) -> failure::Result<Job> {
         let recipe = &self.build.shaders[task.shader];
         let outputs = ["-Fo", CONTAINER, "--reflect", REFLECTION];
-        let flags = recipe.arguments.iter().map(String::as_str).chain(outputs);
+        let shared = recipe.arguments.iter().map(String::as_str);
+        let flags = shared
+            .chain(recipe.targets.flags(task.target))
+            .chain(outputs);
         let mut job = Job::new(&recipe.file, flags).map_err(|cause| error(cause.to_string()))?;
+        Targets::check(&job, task.target).map_err(error)?;
         for choice in recipe.axes.nth(task.permutation) {
             let options = &mut job.arguments.options;
             options.define(
@@ -121,7 +127,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Writes the container beside the module, and gathers the other outputs.
+    /// Writes the code beside the module, and gathers the other outputs.
     fn keep(&self, task: Task, job: &Job, mut files: Vec<OutputFile>) -> failure::Result {
         let mut take = |name: &str| match files.iter().position(|file| file.path == Path::new(name))
         {
@@ -132,7 +138,7 @@ impl<'a> Run<'a> {
         let reflection = take(REFLECTION)?;
         // Equal containers share a file.
         let folder = self.module.with_extension("blobs");
-        let name = format!("{:032x}.dxil", xxh3_128(&container));
+        let name = format!("{:032x}.{}", xxh3_128(&container), task.target.extension());
         let blob = format!(
             "{}/{name}",
             folder.file_name().unwrap_or_default().display()
@@ -141,7 +147,7 @@ impl<'a> Run<'a> {
 
         let named = job.arguments.named_outputs();
         let mut gathered = self.gathered();
-        gathered.compiled[task.shader].add(task.permutation, blob, reflection);
+        gathered.compiled[task.shader].add(task.permutation, task.target, blob, reflection);
         for file in files {
             if named.contains(&file.path) {
                 gathered.named_outputs.push(file.path.clone());
@@ -155,8 +161,8 @@ impl<'a> Run<'a> {
     fn fail(&self, task: Task, cause: Option<&Diagnostic>) {
         let recipe = &self.build.shaders[task.shader];
         let job = recipe
-            .axes
-            .describe(&recipe.file.to_string_lossy(), task.permutation);
+            .targets
+            .describe(recipe.describe(task.permutation), task.target);
         let failure = match cause {
             Some(cause) => error(format!("cannot build {job}: {}", cause.message)),
             None => error(format!("cannot build {job}")),
@@ -175,6 +181,7 @@ impl<'a> Run<'a> {
             let after_all = Task {
                 shader,
                 permutation: usize::MAX,
+                target: Target::default(),
             };
             let warnings = self.idle_axes[shader].warnings(&recipe.file.to_string_lossy());
             gathered.diagnostics.insert(after_all, warnings);

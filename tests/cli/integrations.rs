@@ -18,8 +18,8 @@ fn ninja_follows_the_depfile() {
             include([[{module}]])
             shaderc_rs_compile(out/a.dxil SOURCE a.hlsl PROFILE cs_6_0 INCLUDE_DIRECTORIES inc \
              DEFINES \"UNUSED=f(a, b)\")
-            shaderc_rs_compile(b.dxil SOURCE \"b c.hlsl\" PROFILE cs_6_0 ENTRY main FLAGS -Od)
-            add_custom_target(shaders ALL DEPENDS out/a.dxil b.dxil)"
+            shaderc_rs_compile(b.spv SOURCE \"b c.hlsl\" PROFILE cs_6_0 ENTRY main FLAGS -spirv)
+            add_custom_target(shaders ALL DEPENDS out/a.dxil b.spv)"
         ),
     );
     folder.run_program(
@@ -35,6 +35,8 @@ fn ninja_follows_the_depfile() {
     assert_has(&build(), "[1/1] Compiling a.hlsl");
     folder.run("a.hlsl -T cs_6_0 -DVALUE=5 -I inc -Fo direct");
     assert_eq!(folder.bytes("build/out/a.dxil"), folder.bytes("direct"));
+    folder.run("'b c.hlsl' -T cs_6_0 -spirv -Fo direct");
+    assert_eq!(folder.bytes("build/b.spv"), folder.bytes("direct"));
 }
 
 /// For each punctuation mark in a header's name and in the output's, the rule is refused or both

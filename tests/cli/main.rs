@@ -2,6 +2,7 @@
 
 mod build;
 mod build_script;
+mod build_targets;
 mod compile;
 mod constants;
 #[cfg(unix)]
@@ -14,6 +15,7 @@ mod hardship;
 #[cfg(unix)]
 mod integrations;
 mod overwriting;
+mod spirv;
 #[cfg(windows)]
 mod windows;
 

@@ -15,12 +15,16 @@ use toml::de::{DeTable, Deserializer};
 
 use crate::batch::idle_axes::IdleAxes;
 use crate::batch::permutations::{Axes, Axis, Choice};
+use crate::batch::targets::Targets;
 use crate::failure::Result;
 use crate::path_cache::PathCache;
 use crate::protect::{self, Identity, Protected};
-use crate::{Diagnostic, Job};
+use crate::{Diagnostic, Job, Target};
 
 const VERSION: u32 = 1;
+
+/// Stands for the extension of a job's target.
+const EXTENSION: &str = "{ext}";
 
 /// What every version has in common.
 #[derive(Deserialize)]
@@ -35,6 +39,11 @@ struct Contents {
     _version: Option<u32>,
     #[serde(default)]
     args: Vec<String>,
+    targets: Option<Vec<Target>>,
+    #[serde(default)]
+    dxil_args: Vec<String>,
+    #[serde(default)]
+    spirv_args: Vec<String>,
     #[serde(default)]
     shader: Vec<Table>,
 }
@@ -45,6 +54,11 @@ struct Table {
     file: Spanned<String>,
     #[serde(default)]
     args: Vec<String>,
+    targets: Option<Vec<Target>>,
+    #[serde(default)]
+    dxil_args: Vec<String>,
+    #[serde(default)]
+    spirv_args: Vec<String>,
     output: Option<String>,
     #[serde(default)]
     permutations: BTreeMap<String, Vec<Setting>>,
@@ -73,13 +87,40 @@ impl fmt::Display for Setting {
 struct Shader {
     file: Spanned<String>,
     args: Vec<String>,
+    targets: Targets,
     output: Option<String>,
     axes: Axes<Setting>,
     /// The axes that stand in `file` or `args`, and so need no macro or constant to have an effect.
     placeholders: Vec<String>,
     idle_axes: IdleAxes,
-    /// The number of its first job.
+    /// The number of its first job. Each permutation has one for each target.
     first: usize,
+}
+
+impl Shader {
+    fn permutation(&self, job: usize) -> usize {
+        (job - self.first) / self.targets.list().len()
+    }
+
+    fn target(&self, job: usize) -> Target {
+        let targets = self.targets.list();
+        targets[(job - self.first) % targets.len()]
+    }
+}
+
+/// `outer`, with what the three keys about targets say.
+fn refine(
+    mut outer: Targets,
+    chosen: Option<Vec<Target>>,
+    dxil_args: Vec<String>,
+    spirv_args: Vec<String>,
+) -> Targets {
+    if let Some(chosen) = chosen {
+        outer.choose(chosen);
+    }
+    outer.add_flags(Target::Dxil, dxil_args);
+    outer.add_flags(Target::Spirv, spirv_args);
+    outer
 }
 
 /// Jobs are numbered through all shaders, and made only when asked for.
@@ -100,8 +141,14 @@ impl<'a> Manifest<'a> {
             job_count: 0,
         };
         let contents = manifest.contents()?;
+        let targets = refine(
+            Targets::default(),
+            contents.targets,
+            contents.dxil_args,
+            contents.spirv_args,
+        );
         for table in contents.shader {
-            manifest.add_shader(table, &contents.args)?;
+            manifest.add_shader(table, &contents.args, targets.clone())?;
         }
         if manifest.shaders.is_empty() {
             return Err(manifest.error(0..0, "the manifest has no [[shader]]"));
@@ -129,8 +176,12 @@ impl<'a> Manifest<'a> {
         Contents::deserialize(Deserializer::from(document)).map_err(refusal)
     }
 
-    fn add_shader(&mut self, table: Table, common_args: &[String]) -> Result {
+    fn add_shader(&mut self, table: Table, common_args: &[String], targets: Targets) -> Result {
         let file = table.file;
+        let targets = refine(targets, table.targets, table.dxil_args, table.spirv_args);
+        if targets.list().is_empty() {
+            return Err(self.error(file.span(), "the shader has no target"));
+        }
         let permutations = table.permutations.into_iter();
         let axes = Axes(
             permutations
@@ -142,31 +193,37 @@ impl<'a> Manifest<'a> {
             .map_err(|cause| self.error(file.span(), &cause.message))?;
         let args = [common_args, &table.args].concat();
         let is_placeholder = |name: &String| {
-            let mut texts = args.iter().chain([file.get_ref()]);
+            let own = targets
+                .list()
+                .iter()
+                .flat_map(|&target| targets.flags(target));
+            let mut texts = args
+                .iter()
+                .chain([file.get_ref()])
+                .map(String::as_str)
+                .chain(own);
             texts.any(|text| text.contains(&format!("{{{name}}}")))
         };
         let (placeholders, plain) = axes.names().cloned().partition(is_placeholder);
+        let job_count = count * targets.list().len();
         self.shaders.push(Shader {
             file,
             args,
+            targets,
             output: table.output,
             axes,
             placeholders,
             idle_axes: IdleAxes::new(plain),
             first: self.job_count,
         });
-        self.job_count += count;
+        self.job_count += job_count;
         Ok(())
     }
 
     pub fn job(&self, index: usize) -> Result<Job> {
         let shader = self.shader(index);
         let refusal = |message: &str| self.error(shader.file.span(), message);
-        let mut words: Vec<_> = shader
-            .args
-            .iter()
-            .map(|argument| self.fill(argument, index))
-            .collect();
+        let mut words = self.words(index);
         if let Some(output) = &shader.output {
             let output = self.path(output, index);
             if let Some((_, rest)) = output.split_once('{')
@@ -180,10 +237,14 @@ impl<'a> Manifest<'a> {
         }
         let mut job = Job::parse(Some(self.source_file(index)), words, self.files)
             .map_err(|error| refusal(&error.to_string()))?;
+        // Where nothing speaks of targets, `args` alone choose one.
+        if !shader.targets.is_unset() {
+            Targets::check(&job, shader.target(index)).map_err(refusal)?;
+        }
         if job.arguments.outputs.products().next().is_none() {
             return Err(refusal("the shader has no output"));
         }
-        for Choice { name, value } in shader.axes.nth(index - shader.first) {
+        for Choice { name, value } in shader.axes.nth(shader.permutation(index)) {
             let is_placeholder = shader.placeholders.iter().any(|other| other == name);
             let origin = if is_placeholder {
                 Origin::Placeholder
@@ -197,17 +258,28 @@ impl<'a> Manifest<'a> {
         Ok(job)
     }
 
+    /// The flags of job `index`, but for its output.
+    fn words(&self, index: usize) -> Vec<String> {
+        let shader = self.shader(index);
+        let shared = shader.args.iter().map(String::as_str);
+        let all = shared.chain(shader.targets.flags(shader.target(index)));
+        all.map(|word| self.fill(word, index)).collect()
+    }
+
     pub fn source_file(&self, index: usize) -> PathBuf {
         self.path(self.shader(index).file.get_ref(), index).into()
     }
 
-    /// `text` with the values of job `index` for each `{KEY}`.
+    /// `text` with the values of job `index` for each `{KEY}` and for `{ext}`.
     fn fill(&self, text: &str, index: usize) -> String {
         let shader = self.shader(index);
         let mut text = text.to_owned();
         if text.contains('{') {
-            for Choice { name, value } in shader.axes.nth(index - shader.first) {
+            for Choice { name, value } in shader.axes.nth(shader.permutation(index)) {
                 text = text.replace(&format!("{{{name}}}"), &value.to_string());
+            }
+            if !shader.targets.is_unset() {
+                text = text.replace(EXTENSION, shader.target(index).extension());
             }
         }
         text
@@ -244,9 +316,10 @@ impl<'a> Manifest<'a> {
 
     fn describe(&self, index: usize) -> String {
         let shader = self.shader(index);
-        shader
+        let job = shader
             .axes
-            .describe(shader.file.get_ref(), index - shader.first)
+            .describe(shader.file.get_ref(), shader.permutation(index));
+        shader.targets.describe(job, shader.target(index))
     }
 
     fn shader(&self, index: usize) -> &Shader {
@@ -260,12 +333,9 @@ impl<'a> Manifest<'a> {
         let mut writers = HashMap::new();
         for index in 0..self.job_count {
             let Ok(job) = self.job(index) else {
-                let responses = self
-                    .shader(index)
-                    .args
-                    .iter()
-                    .filter_map(|argument| argument.strip_prefix('@'));
-                inputs.extend(responses.map(|name| self.fill(name, index).into()));
+                let words = self.words(index);
+                let responses = words.iter().filter_map(|word| word.strip_prefix('@'));
+                inputs.extend(responses.map(PathBuf::from));
                 inputs.insert(self.source_file(index));
                 continue;
             };

@@ -203,9 +203,9 @@ impl<'a> Run<'a> {
     }
 }
 
-/// Whether there is a file at `path` that is neither a container nor a PDB file.
+/// Whether there is a file at `path` that is no container, SPIR-V module or PDB file.
 fn may_be_included(path: &Path) -> bool {
-    const BINARY_STARTS: [&[u8]; 2] = [b"DXBC", b"Microsoft C/C++ MSF"];
+    const BINARY_STARTS: [&[u8]; 3] = [b"DXBC", b"\x03\x02\x23\x07", b"Microsoft C/C++ MSF"];
     let path = protect::destination(path);
     if !path.is_file() {
         return false;
