@@ -2,8 +2,8 @@
 
 cbuffer Settings : register(b0)
 {
-    float weights[4]; // By distance. Each has a row of 16 bytes, and `count` lies in the last.
     uint count;
+    float weights[4]; // By distance. Each has a row of 16 bytes.
 };
 ByteAddressBuffer source : register(t0);
 RWByteAddressBuffer blurred : register(u0);

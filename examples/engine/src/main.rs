@@ -4,6 +4,7 @@ mod shaders {
     include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
 }
 
+use engine::{Buffer, Gpu};
 use shaders::blur_main::{self as blur, Key, Radius, Settings, Wrap};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -22,14 +23,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     })
     .ok_or("that permutation is skipped")?;
     let bind = |name, contents| {
-        let binding = shader
-            .bindings
-            .iter()
-            .find(|binding| binding.name == name)
-            .ok_or(name)?;
-        Ok::<_, &str>(engine::Buffer {
-            class: binding.class,
-            register: binding.register.ok_or(name)?,
+        let mut descriptors = shader.descriptors.iter();
+        let descriptor = descriptors.find(|found| found.name == name).ok_or(name)?;
+        Ok::<_, &str>(Buffer {
+            class: descriptor.class,
+            binding: descriptor.binding,
             contents,
         })
     };
@@ -41,7 +39,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let groups = settings
         .count
         .div_ceil(shader.threads.ok_or("not a compute shader")?[0]);
-    let blurred = engine::dispatch(shader.dxil, &buffers, groups)?;
+    let gpu = Gpu::new()?;
+    // SAFETY: the compiler writes valid code, and `buffers` are what it binds.
+    let kernel = unsafe { gpu.load("main", shader.dxil, Some(&shader.spirv_words())) };
+    let blurred = gpu.dispatch(&kernel, &buffers, groups)?;
 
     let at = |index: usize| source[index % source.len()];
     let expected =
@@ -54,6 +55,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 #[test]
 fn the_gpu_blurs_as_the_cpu_does() {
     main().unwrap();
+}
+
+#[test]
+fn the_registers_are_those_that_wgpu_gives_on_direct3d() {
+    for (_, shader) in blur::ALL {
+        let registers = shader.bindings.iter().map(|at| (at.class, at.register));
+        assert!(registers.eq(['b', 't', 'u'].map(|class| (class, Some(0)))));
+    }
 }
 
 #[test]
