@@ -8,6 +8,7 @@ use testcase::Api;
 /// optimiser moves an arm that breaks into its loop's merge block.
 pub const SPIRV_FLAGS: &str = "-fspv-target-env=vulkan1.3 -fspv-enable-maximal-reconvergence \
     -fspv-extension=KHR -fspv-extension=SPV_EXT_descriptor_indexing \
+    -fspv-extension=SPV_EXT_fragment_shader_interlock \
     -fspv-extension=SPV_EXT_mesh_shader -fspv-extension=SPV_EXT_shader_image_int64";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

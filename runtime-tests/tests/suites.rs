@@ -89,7 +89,7 @@ fn a_skip_is_no_pass() {
 
 /// Compares the modules of `shaders/vulkan/interface.hlsl` with DXC's, which is not given `flag`.
 fn compare_modules(flag: &str) -> (Option<i32>, String) {
-    let jobs = "shaders/vulkan/jobs.jsonl";
+    let jobs = "shaders/vulkan/interface.jsonl";
     conform(&[
         "corpus",
         jobs,
@@ -148,6 +148,24 @@ mod on_the_device {
                 "{printed}"
             );
         }
+    }
+
+    #[test]
+    fn modules_do_what_dxcs_dxil_does_on_seeded_inputs() {
+        let compare = |flag| {
+            let jobs = "shaders/vulkan/seeded.jsonl";
+            conform(&["compare", jobs, "--target=spirv", "--wave-size=8", flag])
+        };
+        let (status, printed) = compare("--flag=-O3");
+        assert!(
+            status == Some(0) && printed.contains("3 passed"),
+            "{printed}"
+        );
+        let (status, printed) = compare("--flag=-Zpr");
+        assert!(
+            status == Some(1) && printed.contains("3 failed"),
+            "{printed}"
+        );
     }
 
     #[test]

@@ -7,7 +7,7 @@ use crate::spirv::{DirectTrial, Language};
 use anyhow::Result;
 
 /// Run a corpus's compute, vertex and pixel shaders on seeded inputs, and compare the results with
-/// DXC's, or for SPIR-V and WGSL with those of the input itself
+/// those of DXC's DXIL, or for SPIR-V and WGSL with those of the input itself
 #[derive(clap::Args)]
 pub struct Compare {
     #[command(flatten)]
@@ -25,7 +25,6 @@ pub struct Compare {
 
 impl Compare {
     pub fn execute(self) -> Result<bool> {
-        self.subject.require_dxil()?;
         let mut jobs = self.selection.jobs()?;
         let sources = jobs.iter().flat_map(|listed| listed.job().files());
         self.reporting
@@ -37,6 +36,7 @@ impl Compare {
             .iter()
             .all(|listed| Language::of(&listed.job()).is_some())
         {
+            self.subject.require_dxil()?;
             let trials: Vec<_> = jobs
                 .iter()
                 .map(|listed| DirectTrial {

@@ -196,7 +196,10 @@ impl Subject {
 
     /// For the commands that read containers.
     fn require_dxil(&self) -> Result<()> {
-        ensure!(self.target == Output::Dxil, "this command is only for DXIL");
+        ensure!(
+            self.target == Output::Dxil,
+            "`--target spirv` does not apply here"
+        );
         Ok(())
     }
 

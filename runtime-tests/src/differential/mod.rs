@@ -2,16 +2,19 @@
 //!
 //! The bindings and signatures in DXC's listing say what to provide. A vertex or pixel shader gets
 //! a partner that DXC compiles, so every such run also links stages from both compilers.
+//! The expected results are always those of DXC's DXIL, also where SPIR-V is under test.
 
 mod inputs;
 mod partners;
 
 pub use partners::{add_draw, format_of};
 
-use crate::compiler::Job;
+use crate::compiler::{Compiler, Job};
 use crate::device::Unsupported;
 use crate::pool::Task;
+use crate::spirv::registers;
 use crate::suite::{Outcome, Wrong};
+use crate::target::Target;
 use crate::tools::Tools;
 use anyhow::{Context, Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
@@ -56,18 +59,22 @@ impl Trial {
         let listing = dxc.listing(&optimised)?;
         let mut random = fastrand::Rng::with_seed(self.seed);
         let mut start = inputs::bind(&listing, &mut random)?;
-        let partner = partners::arrange(self.job.stage(), &listing, &mut start, &mut random, dxc)?;
-        let run = |shader: &[u8]| {
+        let partner = partners::arrange(self.job.stage(), &listing, &mut start, &mut random)?;
+        let run = |shader: &[u8], target: &Target| {
+            let mut stages = vec![shader];
+            let other;
+            if let Some(partner) = &partner {
+                other = dxc
+                    .compile(&aim(&partner.job(), target))?
+                    .map_err(|_| Unsupported::new("no partner can be written for its signature"))?;
+                stages.insert(usize::from(!partner.comes_first), &other);
+            }
             let mut pipeline = start.clone();
-            gpu.run(
-                &mut pipeline,
-                &partner.stages(shader),
-                tools.settings.wave_size,
-            )
-            .map(|route| (pipeline, route))
+            let route = gpu.run(&mut pipeline, &stages, tools.settings.wave_size)?;
+            anyhow::Ok((pipeline, route))
         };
-        let (expected, _) =
-            run(&optimised).map_err(|_| Unsupported::new("DXC's code cannot be run"))?;
+        let (expected, _) = run(&optimised, &Target::Dxil)
+            .map_err(|_| Unsupported::new("DXC's code cannot be run"))?;
         if expected.buffers == start.buffers {
             bail!(Unsupported::new("it writes nothing on these inputs"));
         }
@@ -76,12 +83,19 @@ impl Trial {
         let plain = dxc
             .compile(&self.job.without_level().with(&["-Od"]))?
             .ok()
-            .and_then(|shader| run(&shader).ok());
+            .and_then(|shader| run(&shader, &Target::Dxil).ok());
         eprintln!("{TURN_MARK}");
-        let shader = tools.compile(&self.job)??;
-        dxc.validate(&shader)
-            .context("the validator refused the container")?;
-        let (actual, route) = run(&shader)?;
+        let target = &tools.settings.target;
+        let mut job = aim(&self.job, target);
+        // Every image here has channels of 32 bits, and mostly four.
+        if job.writes_spirv() && tools.settings.compiler != Compiler::Dxc {
+            job = job.with(&["-fspv-use-unknown-image-format"]);
+        }
+        let shader = tools.compile(&job)??;
+        tools
+            .validate(&job, &shader)
+            .context("the validator refused the shader")?;
+        let (actual, route) = run(&shader, target)?;
         let differences = differences(&actual, &expected);
         if differences.is_empty() {
             return Ok(route);
@@ -93,6 +107,19 @@ impl Trial {
             summary: format!("{} values differ from DXC's", differences.len()),
             differences
         })))
+    }
+}
+
+/// `job` for `target`, taking the same inputs and giving the same results as its DXIL.
+fn aim(job: &Job, target: &Target) -> Job {
+    if *target == Target::Dxil {
+        return job.clone();
+    }
+    let job = target.aim(job).with(&registers::flags());
+    if job.stage() == "ps" {
+        job.with(&["-fvk-use-dx-position-w"])
+    } else {
+        job
     }
 }
 

@@ -3,7 +3,6 @@
 
 use crate::compiler::Job;
 use crate::device::Unsupported;
-use crate::dxc::Dxc;
 use crate::listing::{Element, Listing};
 use anyhow::{Result, bail};
 use fastrand::Rng;
@@ -15,21 +14,21 @@ const INPUTS: &str = "Input signature:";
 const OUTPUTS: &str = "Output signature:";
 const TARGET_SIDE: u32 = 16;
 const POINTS: usize = 16;
-/// No real shader uses this space.
-const CAPTURE_SPACE: u32 = 9999;
+/// No real shader uses this register.
+const CAPTURE_REGISTER: u32 = 999;
 
-pub enum Partner {
-    None,
-    Before(Vec<u8>),
-    After(Vec<u8>),
+/// The HLSL of the stage before or after the shader.
+pub struct Partner {
+    source: tempfile::NamedTempFile,
+    flags: Vec<String>,
+    pub comes_first: bool,
 }
 
 impl Partner {
-    pub fn stages<'a>(&'a self, shader: &'a [u8]) -> Vec<&'a [u8]> {
-        match self {
-            Self::None => vec![shader],
-            Self::Before(partner) => vec![partner, shader],
-            Self::After(partner) => vec![shader, partner],
+    pub fn job(&self) -> Job {
+        Job {
+            file: self.source.path().into(),
+            flags: self.flags.clone(),
         }
     }
 }
@@ -40,34 +39,26 @@ pub fn arrange(
     listing: &Listing,
     pipeline: &mut Pipeline,
     random: &mut Rng,
-    dxc: &Dxc,
-) -> Result<Partner> {
-    let compile =
-        |profile: &str, source: String| -> Result<Vec<u8>> {
-            let file = tempfile::NamedTempFile::new()?;
-            std::fs::write(&file, source)?;
-            let mut flags = vec!["-T".to_owned(), profile.to_owned()];
-            if listing.contains("Use native low precision") {
-                flags.push("-enable-16bit-types".to_owned());
-            }
-            let compiled = dxc.compile(&Job {
-                file: file.path().into(),
-                flags,
-            })?;
-            Ok(compiled
-                .map_err(|_| Unsupported::new("no partner can be written for its signature"))?)
-        };
-    Ok(match stage {
-        "cs" => Partner::None,
-        "ps" => Partner::Before(compile("vs_6_2", feed_pixels(listing, pipeline, random))?),
-        "vs" => Partner::After(compile(
-            "gs_6_2",
-            capture_vertices(listing, pipeline, random),
-        )?),
+) -> Result<Option<Partner>> {
+    let (profile, text) = match stage {
+        "cs" => return Ok(None),
+        "ps" => ("vs_6_2", feed_pixels(listing, pipeline, random)),
+        "vs" => ("gs_6_2", capture_vertices(listing, pipeline, random)),
         _ => bail!(Unsupported::new(format!(
             "{stage} shaders are not compared"
         ))),
-    })
+    };
+    let source = tempfile::NamedTempFile::new()?;
+    std::fs::write(&source, text)?;
+    let mut flags = vec!["-T".to_owned(), profile.to_owned()];
+    if listing.contains("Use native low precision") {
+        flags.push("-enable-16bit-types".to_owned());
+    }
+    Ok(Some(Partner {
+        source,
+        flags,
+        comes_first: stage == "ps",
+    }))
 }
 
 /// One row of a signature, as an HLSL expression on `link`.
@@ -289,8 +280,8 @@ fn capture_vertices(listing: &Listing, pipeline: &mut Pipeline, random: &mut Rng
         None,
     );
     let point = BindPoint::Register {
-        space: CAPTURE_SPACE,
-        register: 0,
+        space: 0,
+        register: CAPTURE_REGISTER,
     };
     pipeline.bindings.push(Binding {
         kind: Kind::RWByteAddressBuffer,
@@ -318,7 +309,7 @@ fn capture_vertices(listing: &Listing, pipeline: &mut Pipeline, random: &mut Rng
     let body: String = rows.iter().enumerate().map(store).collect();
     format!(
         "{declaration}struct Nothing {{ float unused : UNUSED; }};
-RWByteAddressBuffer Outputs : register(u0, space{CAPTURE_SPACE});
+RWByteAddressBuffer Outputs : register(u{CAPTURE_REGISTER});
 [maxvertexcount(1)]
 void main(point Link links[1], uint id : SV_PrimitiveID, inout PointStream<Nothing> stream) {{
   Link link = links[0];

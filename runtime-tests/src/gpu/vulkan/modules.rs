@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use rspirv::dr::{Instruction, Module, Operand};
 use rspirv::spirv::{Decoration, Dim, ExecutionModel, Op, StorageClass, Word};
 use std::ffi::CString;
-use testcase::{BindPoint, Binding, Class, Pipeline};
+use testcase::{BindPoint, Binding, Class, Kind, Pipeline};
 
 /// What the names of a buffer's counter start with.
 const COUNTER: &str = "counter.var.";
@@ -164,18 +164,25 @@ impl<'a> Variable<'a> {
             let sampler = self.described(pipeline, View::Sampler);
             view = View::Combined(sampler.with_context(|| unbound(View::Sampler))?.resource);
         }
-        let described = self
-            .described(pipeline, view)
-            .or_else(|| self.counted_by_name(all, pipeline));
-        let find = |index| match described {
-            Some(binding) => {
-                let index = index as usize;
-                (index < pipeline.array_size(binding)).then_some((binding, index))
-            }
-            None => self
-                .owner(all)
-                .unwrap_or(self)
-                .as_in_direct3d(pipeline, index),
+        // A counter is found through its buffer.
+        let owner = name.strip_prefix(COUNTER);
+        let is_owner = |other: &&Self| Some(other.name) == owner && other.class == Class::Uav;
+        let declared = all.iter().find(is_owner).unwrap_or(self);
+        let find = |index: u32| {
+            let whole = match self.described(pipeline, view) {
+                Some(described) => described,
+                None if declared.has_place_in_direct3d() => {
+                    return declared.as_in_direct3d(pipeline, index);
+                }
+                None => named(pipeline, owner.unwrap_or(name), class)?,
+            };
+            // A test has no arrays of samplers, so one fills them.
+            let index = if view == View::Sampler {
+                0
+            } else {
+                index as usize
+            };
+            (index < pipeline.array_size(whole)).then_some((whole, index))
         };
         let elements = fill(pipeline, view, self.len.unwrap_or(1), find);
         Ok(Slot {
@@ -209,23 +216,8 @@ impl<'a> Variable<'a> {
         pipeline.bindings.iter().copied().find(is_here)
     }
 
-    /// The buffer that a counter belongs to. Only its name tells, as a counter has no register.
-    fn owner<'v>(&self, all: &'v [Self]) -> Option<&'v Self> {
-        let name = self.name.strip_prefix(COUNTER)?;
-        all.iter()
-            .find(|other| other.name == name && other.class == Class::Uav)
-    }
-
-    /// If a counter's buffer is not in the module: the test's buffer of that name.
-    fn counted_by_name(&self, all: &[Self], pipeline: &Pipeline) -> Option<Binding> {
-        let name = self.name.strip_prefix(COUNTER)?;
-        let is_named = |bound: &Binding| {
-            matches!(bound.point, BindPoint::Register { .. })
-                && View::Counter.suits(*bound, pipeline)
-                && pipeline.buffers[bound.resource].name == name
-        };
-        let named = pipeline.bindings.iter().copied().find(is_named);
-        named.filter(|_| self.owner(all).is_none())
+    fn has_place_in_direct3d(&self) -> bool {
+        HEAPS.contains(&self.name) || register_at(self.set, self.binding).is_some()
     }
 
     /// What the test has at `index` of the heap or of the registers that this stands for.
@@ -237,6 +229,22 @@ impl<'a> Variable<'a> {
         };
         pipeline.find(class, point)
     }
+}
+
+/// What a test without `VulkanBinding` has for a variable without a register: its resource of the
+/// same name.
+fn named(pipeline: &Pipeline, name: &str, class: Class) -> Option<Binding> {
+    let is_named = |bound: &Binding| {
+        let own = match bound.kind {
+            Kind::Sampler | Kind::SamplerComparison => &pipeline.samplers[bound.resource].name,
+            Kind::AccelerationStructure => &pipeline.scenes[bound.resource].name,
+            _ => &pipeline.buffers[bound.resource].name,
+        };
+        matches!(bound.point, BindPoint::Register { .. })
+            && bound.kind.class() == class
+            && own == name
+    };
+    pipeline.bindings.iter().copied().find(is_named)
 }
 
 fn image_view(module: &Module, variable: Word, image: &Instruction) -> (Class, View) {
