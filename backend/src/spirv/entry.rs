@@ -18,6 +18,9 @@ use super::{Emitter, Linkage, Options};
 use crate::Result;
 use crate::dxil::Denormals;
 
+/// The model from which quad ops in a group of even width and height work on squares of threads.
+const SQUARE_QUADS_MODEL: u8 = 6;
+
 /// The execution modes of one entry point.
 struct Modes<'a, 'w> {
     w: &'a mut Writer<'w>,
@@ -94,7 +97,8 @@ impl<'a> Emitter<'a> {
             function,
         };
         modes.of_stage(entry, warnings);
-        modes.of_code(entry, &stage, self.options);
+        let profile = self.module.interface.profile;
+        modes.of_code(entry, &stage, profile.model, self.options);
         modes.of_options(self.options);
 
         let is_only = !self.module.interface.is_library();
@@ -313,8 +317,15 @@ impl Modes<'_, '_> {
     }
 
     /// The modes that follow from what the code does.
-    fn of_code(&mut self, entry: &EntryPoint, stage: &StageState, options: &Options) {
-        if let (Some(span), Some(threads)) = (stage.first_derivative, entry.threads()) {
+    fn of_code(&mut self, entry: &EntryPoint, stage: &StageState, model: u8, options: &Options) {
+        let has_square_quads = |[x, y, _]: [u32; 3]| {
+            model >= SQUARE_QUADS_MODEL && x.is_multiple_of(2) && y.is_multiple_of(2)
+        };
+        // Other quads are four lanes in a row, as they are without a mode.
+        let quad_op = stage
+            .first_quad_op
+            .filter(|_| entry.threads().is_some_and(has_square_quads));
+        if let (Some(span), Some(threads)) = (stage.first_derivative.or(quad_op), entry.threads()) {
             self.w.span = span;
             self.derivative_groups(threads, entry.stage(), options);
             self.w.span = entry.span;

@@ -64,6 +64,7 @@ pub struct StageState<'a> {
     entry: &'a EntryPoint,
     pub varyings: Varyings<'a>,
     pub first_derivative: Option<Span>,
+    pub first_quad_op: Option<Span>,
     pub has_interlock: bool,
     /// Whether it calls another shader, after which the driver may regroup the lanes.
     pub repacks: bool,
@@ -78,6 +79,7 @@ impl<'a> StageState<'a> {
             entry,
             varyings,
             first_derivative: None,
+            first_quad_op: None,
             has_interlock: false,
             repacks: false,
             records: Vec::new(),
@@ -241,7 +243,11 @@ impl Code<'_, '_> {
             OpClass::Sample => self.sample(inst),
             OpClass::Feedback => self.w.refuse("Vulkan has no sampler feedback"),
             OpClass::Barrier => self.barrier(inst),
-            OpClass::Wave | OpClass::Quad => self.wave(inst),
+            OpClass::Wave => self.wave(inst),
+            OpClass::Quad => {
+                self.stage.first_quad_op.get_or_insert(self.w.span);
+                self.wave(inst);
+            }
             OpClass::Thread | OpClass::Stage => self.system(inst),
             OpClass::Signature => self.signature(inst),
             OpClass::Ray => self.ray(inst),
