@@ -380,6 +380,8 @@ impl<'a> Resources<'a> {
         };
         if component.storage() == Type::F64 {
             w.refuse("Vulkan has no textures or typed buffers of doubles");
+        } else if component.storage() == Type::I64 && count > 1 {
+            w.refuse("in Vulkan a texel has only one channel of 64 bits");
         }
         let descriptor = self.descriptor(source);
         if let Supply::Attachment(_) = descriptor.supply {
