@@ -283,24 +283,18 @@ impl<'a> DataTypes<'a> {
 
     /// What DXC calls a type within the name of a structured buffer's.
     pub fn name(&self, ty: DataTypeId) -> String {
-        let scalar_name = |component| match self.scalar(component, Audience::Shaders) {
-            Scalar { ty: Type::I1, .. } => "bool",
-            Scalar {
-                ty: Type::I16,
-                is_signed: true,
-            } => "short",
-            Scalar { ty: Type::I16, .. } => "ushort",
-            Scalar {
-                ty: Type::I32,
-                is_signed: true,
-            } => "int",
-            Scalar { ty: Type::I32, .. } => "uint",
-            Scalar {
-                ty: Type::I64,
-                is_signed: true,
-            } => "long",
-            Scalar { ty: Type::I64, .. } => "ulong",
-            Scalar { ty, .. } => ty.name(),
+        let scalar_name = |component| match (component, self.is_relaxed(component)) {
+            (Component::Bool, _) => "bool",
+            (Component::I16, true) => "min16int",
+            (Component::U16, true) => "min16uint",
+            (_, true) => "min16float",
+            (Component::I16, _) => "short",
+            (Component::U16, _) => "ushort",
+            (Component::I32, _) => "int",
+            (Component::U32 | Component::PackedI8 | Component::PackedU8, _) => "uint",
+            (Component::I64, _) => "int64",
+            (Component::U64, _) => "uint64",
+            _ => component.storage().name(),
         };
         match self.interface.types[ty] {
             DataType::Scalar(component) => scalar_name(component).to_owned(),

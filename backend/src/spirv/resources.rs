@@ -60,7 +60,7 @@ pub struct Resources<'a> {
     options: &'a Options,
     /// By the element too, where an array is split.
     variables: FxHashMap<(Source, Aspect, u32), Variable>,
-    blocks: FxHashMap<(Contents, ResourceClass, Aspect), Described>,
+    blocks: FxHashMap<(Contents, ResourceClass, Aspect, &'static str), Described>,
     addressed_blocks: FxHashMap<DataTypeId, Id>,
     /// What a heap has instead of a declaration.
     plain_descriptor: Descriptor,
@@ -335,8 +335,8 @@ impl<'a> Resources<'a> {
             }
             _ => {
                 let key = match aspect {
-                    Aspect::Counter => (Contents::Untyped, ResourceClass::Uav, aspect),
-                    _ => (ty.contents, ty.class, aspect),
+                    Aspect::Counter => (Contents::Untyped, ResourceClass::Uav, aspect, ""),
+                    _ => (ty.contents, ty.class, aspect, prefix(ty)),
                 };
                 if let Some(&known) = self.blocks.get(&key) {
                     return known;
@@ -399,6 +399,17 @@ impl<'a> Resources<'a> {
     }
 }
 
+/// What the HLSL name of a buffer's type starts with.
+fn prefix(ty: ResourceType) -> &'static str {
+    match ty.class {
+        _ if ty.flags.contains(ResourceFlags::APPEND) => "Append",
+        _ if ty.flags.contains(ResourceFlags::CONSUME) => "Consume",
+        _ if ty.flags.contains(ResourceFlags::RASTERIZER_ORDERED) => "RasterizerOrdered",
+        ResourceClass::Uav => "RW",
+        _ => "",
+    }
+}
+
 /// The struct that a buffer is.
 fn block(
     w: &mut Writer,
@@ -416,13 +427,7 @@ fn block(
         _ if w.version < 4 => (StorageClass::Uniform, Decoration::BufferBlock),
         _ => (StorageClass::StorageBuffer, Decoration::Block),
     };
-    let prefix = match ty.class {
-        _ if ty.flags.contains(ResourceFlags::APPEND) => "Append",
-        _ if ty.flags.contains(ResourceFlags::CONSUME) => "Consume",
-        _ if ty.flags.contains(ResourceFlags::RASTERIZER_ORDERED) => "RasterizerOrdered",
-        ResourceClass::Uav => "RW",
-        _ => "",
-    };
+    let prefix = prefix(ty);
     let mut members = 1;
     let mut has_16_bits = false;
     let id = match ty.contents {

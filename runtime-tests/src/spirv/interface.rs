@@ -86,6 +86,8 @@ impl Reflection {
         for (key, value) in fields {
             match (key.as_str(), self.struct_of(fields)) {
                 ("name" | "variable_id", _) => {}
+                // A struct without a name goes by its id.
+                ("type", Some(declared)) if *value == declared.name => {}
                 ("type", Some(declared)) => line += &format!(" type={}", declared.name),
                 _ => line += &format!(" {key}={value}"),
             }

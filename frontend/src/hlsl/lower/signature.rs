@@ -98,8 +98,8 @@ struct Slot {
     ty: TypeId,
     numeric: Numeric,
     semantic: Semantic,
-    /// Whether the semantic is that of a struct round it.
-    inherits: bool,
+    /// If the semantic is that of a struct round it, how many of the struct's slots come first.
+    earlier_heirs: Option<u32>,
     modifiers: Modifiers,
     wishes: StageWishes,
     is_array: bool,
@@ -251,7 +251,7 @@ impl Lowering<'_> {
                         ty: outer.ty,
                         numeric,
                         semantic,
-                        inherits: found.named_structs > 0,
+                        earlier_heirs: (found.named_structs > 0).then_some((slot - owner) as u32),
                         modifiers: outer.modifiers,
                         wishes: outer.wishes,
                         is_array: found.arrays > 0,
@@ -321,8 +321,13 @@ impl Lowering<'_> {
     }
 
     fn stage_variable(&self, slot: &Slot, semantic: &str, rows: u32) -> StageVariable {
-        let name = match split_semantic(semantic) {
-            (name, _) if slot.inherits => format!("{name}{}", slot.indices[0]),
+        // For this name DXC counts members, and not their rows.
+        let (stem, first_index) = split_semantic(semantic);
+        let name = match slot
+            .earlier_heirs
+            .map(|heirs| first_index.saturating_add(heirs))
+        {
+            Some(index @ 1..) => format!("{stem}{index}"),
             _ => semantic.to_owned(),
         };
         let Signatures {

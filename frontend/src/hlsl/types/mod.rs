@@ -65,6 +65,25 @@ pub struct Struct {
 }
 
 impl Struct {
+    /// Its name without its scopes and its template arguments.
+    pub fn bare_name(&self) -> &str {
+        let mut depth = 0;
+        let mut start = 0;
+        let mut end = self.name.len();
+        for (at, byte) in self.name.bytes().enumerate() {
+            match byte {
+                b':' if depth == 0 => (start, end) = (at + 1, self.name.len()),
+                b'<' => {
+                    end = end.min(at);
+                    depth += 1;
+                }
+                b'>' => depth -= 1,
+                _ => {}
+            }
+        }
+        &self.name[start..end]
+    }
+
     /// The index of the field that holds a leaf, and the leaf's index in that field.
     pub fn field_of_leaf(&self, leaf: u64) -> Option<(usize, u64)> {
         let following = self.field_starts.partition_point(|&start| start <= leaf);

@@ -197,7 +197,7 @@ impl Lowering<'_> {
         let rule = self.constants_rule(class, supply);
         let parts = self.parts_of_struct(object.element, layout, rule)?;
         let prefix = block_prefix(object.kind, supply);
-        let name = format!("{prefix}.{}", self.program.types.name(object.element));
+        let name = format!("{prefix}.{}", self.struct_name(object.element));
         let laid_out = self.lay_out_parts(name, parts, rule)?;
         Ok(Contents::Constants {
             ty: laid_out.id,

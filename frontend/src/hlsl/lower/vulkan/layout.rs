@@ -179,14 +179,18 @@ impl Lowering<'_> {
             }
             Form::Struct(layout) => {
                 let parts = self.parts_of_struct(ty, layout, rule)?;
-                let types = &self.program.types;
-                let name = types.struct_id(ty).map_or("", |id| &types[id].name);
-                self.lay_out_parts(name.to_owned(), parts, rule)?
+                self.lay_out_parts(self.struct_name(ty).to_owned(), parts, rule)?
             }
             Form::Opaque(_) | Form::Void => self.placeholder(),
         };
         self.descriptions.laid_out.insert(key, laid_out);
         Ok(laid_out)
+    }
+
+    /// What DXC calls a struct in a module.
+    pub(super) fn struct_name(&self, ty: TypeId) -> &str {
+        let types = &self.program.types;
+        types.struct_id(ty).map_or("", |id| types[id].bare_name())
     }
 
     /// Stands for a member that holds only resources, so that paths can count it.
