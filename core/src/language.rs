@@ -21,9 +21,24 @@ impl Language {
             b"spv" | b"spirv" => Some(Self::Spirv),
             b"wgsl" => Some(Self::Wgsl),
             b"glsl" => Some(Self::Glsl),
-            b"comp" | b"vert" | b"frag" => None,
+            b"comp" | b"vert" | b"frag" | b"geom" | b"tesc" | b"tese" | b"mesh" | b"task"
+            | b"rgen" | b"rint" | b"rahit" | b"rchit" | b"rmiss" | b"rcall" => None,
             _ => Some(Self::Hlsl),
         }
+    }
+
+    /// Whether `file` has an extension that says nothing, so that HLSL is only a guess.
+    pub(crate) fn is_guessed_for(file: &Path) -> bool {
+        const OF_HLSL: &[&str] = &[
+            "hlsl", "hlsli", "fx", "fxh", "h", "i", "usf", "ush", "compute", "shader",
+        ];
+        let Some(extension) = file.extension() else {
+            return false;
+        };
+        Self::by_extension(file) == Some(Self::Hlsl)
+            && !OF_HLSL
+                .iter()
+                .any(|known| extension.eq_ignore_ascii_case(known))
     }
 
     /// Tells GLSL from HLSL, which has no `#version`.

@@ -113,9 +113,11 @@ impl Options {
 
     /// The options of the passes, with the rules that `language` has for loops.
     pub(crate) fn passes_for(&self, language: Language) -> pipeline::Options {
+        // DXC refuses endless loops and undefined operands only in DXIL.
+        let is_strict = language == Language::Hlsl && self.spirv_output.is_none();
         pipeline::Options {
-            // DXC refuses them only in DXIL.
-            allows_endless_loops: language != Language::Hlsl || self.spirv_output.is_some(),
+            allows_endless_loops: !is_strict,
+            warns_of_undef: is_strict,
             bounds_loops: language == Language::Wgsl && !self.spirv_input.trusts_loops,
             ..self.passes
         }

@@ -174,7 +174,8 @@ impl<'request, 'cache> Session<'request, 'cache> {
         let module = match language {
             Language::Hlsl => {
                 let main = text(self)?;
-                self.with_input(&main, hlsl::compile)?
+                let lowered = self.with_input(&main, hlsl::compile);
+                lowered.inspect_err(|Reported| self.note_guessed_language())?
             }
             Language::Spirv => {
                 let bytes = self.source_bytes()?;
@@ -199,6 +200,25 @@ impl<'request, 'cache> Session<'request, 'cache> {
             module,
             passes: options.passes_for(language),
         })
+    }
+
+    /// For HLSL that has failed, and may be no HLSL at all.
+    fn note_guessed_language(&mut self) {
+        let name = self.request.source.name;
+        let mut errors = self
+            .report
+            .diagnostics
+            .iter_mut()
+            .filter(|found| found.is_error());
+        if Language::is_guessed_for(name)
+            && let Some(first) = errors.next()
+        {
+            let note = format!(
+                "'{}' is read as HLSL, since its extension names no language; --language chooses one",
+                name.display()
+            );
+            first.notes.push((Span::NONE, note));
+        }
     }
 
     #[cfg(feature = "wgsl")]

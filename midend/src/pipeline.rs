@@ -19,6 +19,8 @@ pub struct Options {
     pub allows_endless_loops: bool,
     /// Whether to make sure that every loop ends, as the source language may demand.
     pub bounds_loops: bool,
+    /// Whether computing with a variable that has no value gets a warning.
+    pub warns_of_undef: bool,
     /// Verify each body after each pass.
     pub verify_each: bool,
     /// Check that the flat form nests, and that its edges alone keep every convergent op's lanes.
@@ -39,6 +41,7 @@ impl Default for Options {
             helper_blocks: true,
             allows_endless_loops: false,
             bounds_loops: false,
+            warns_of_undef: false,
             verify_each: cfg!(debug_assertions),
             verify_convergence: cfg!(debug_assertions),
             print_after_all: false,
@@ -330,6 +333,7 @@ impl<'a> Runner<'a> {
                 target: *target,
                 group_size: entry.and_then(|entry| entry.threads()),
                 remarks: self.options.remarks,
+                warns_of_undef: self.options.warns_of_undef,
                 linkage: function.linkage,
                 results: &function.results,
                 optimize: self.options.optimize,

@@ -19,6 +19,11 @@ impl Span {
     /// No position: no source starts at 0.
     pub const NONE: Span = Span { start: 0, end: 0 };
 
+    /// Whether it starts in the body of a macro, and not in an argument or in plain text.
+    pub fn is_from_macro(self) -> bool {
+        self.start >= FIRST_EXPANSION
+    }
+
     /// From the start of `self` to the end of `last`.
     pub fn to(self, last: Span) -> Span {
         Span {

@@ -121,9 +121,20 @@ fn run() -> Outcome {
         Ok(print(help::text().as_bytes())?)
     } else if has_any(VERSION_FLAGS) {
         Ok(print(help::version().as_bytes())?)
+    } else if is_misspelt_subcommand(&arguments) {
+        parse_subcommand(arguments)?.run()
     } else {
         compile::run(&arguments)
     }
+}
+
+/// Whether the first word is no file, and the rest no compilation. Then clap suggests a subcommand.
+fn is_misspelt_subcommand(words: &[String]) -> bool {
+    let is_dxc_flag =
+        |word: &String| word.starts_with('@') || word.starts_with("-T") || word.starts_with("/T");
+    words[0].chars().all(|letter| letter.is_ascii_lowercase())
+        && !std::path::Path::new(&words[0]).exists()
+        && !words.iter().any(is_dxc_flag)
 }
 
 fn arguments() -> failure::Result<Vec<String>> {

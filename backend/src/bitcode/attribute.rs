@@ -20,6 +20,7 @@ impl Attribute {
     pub const NO_UNWIND: Self = Self::new(18);
     pub const READ_NONE: Self = Self::new(20);
     pub const READ_ONLY: Self = Self::new(21);
+    pub const ARG_MEM_ONLY: Self = Self::new(45);
 
     const fn new(code: u8) -> Self {
         Self { code, number: None }

@@ -30,6 +30,16 @@ impl Barrier {
         Some(Self::ByType(memory, semantics))
     }
 
+    /// Whether it orders memory across a reordering of lanes.
+    pub fn reorders(self) -> bool {
+        match self {
+            Self::Mode(_) => false,
+            Self::ByType(_, semantics) | Self::ByHandle(semantics) => {
+                semantics.contains(BarrierSemantics::REORDER_SCOPE)
+            }
+        }
+    }
+
     /// Whether only a stage with thread groups can run it.
     pub fn needs_group(self) -> bool {
         let of_group = BarrierSemantics::SYNC_GROUP | BarrierSemantics::GROUP_SCOPE;

@@ -31,6 +31,7 @@ pub mod resource {
     pub const STRIDE: u32 = 1;
     pub const FEEDBACK: u32 = 2;
     pub const ATOMIC64: u32 = 3;
+    pub const REORDER_COHERENT: u32 = 4;
 }
 
 /// Of a field's annotation.

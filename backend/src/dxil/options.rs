@@ -76,14 +76,16 @@ pub struct Options {
 
 impl Options {
     /// The validator versions that can be written for.
-    pub const VALIDATORS: std::ops::RangeInclusive<u8> = 5..=8;
+    pub const VALIDATORS: std::ops::RangeInclusive<u8> = 5..=9;
+    /// The one to write for unless the shader model needs a later one. Older runtimes take its output.
+    pub const USUAL_VALIDATOR: u8 = 8;
 }
 
 impl Default for Options {
     fn default() -> Self {
         Self {
             branch_marks: BranchMarks::default(),
-            validator: *Self::VALIDATORS.end(),
+            validator: Self::USUAL_VALIDATOR,
             unoptimized: false,
             branch_hint: Hint::None,
             denormals: None,

@@ -32,7 +32,7 @@ struct Layout {
 }
 
 fn layout(interface: &Interface, ty: DataTypeId) -> Layout {
-    let scalars = |ty, count: u8| {
+    let scalars = |ty, count: u16| {
         let align = of_scalar(interface, ty);
         Layout {
             size: align * u32::from(count),

@@ -49,6 +49,8 @@ impl Stages {
     pub const RAYS: Self = stages!(HITS | MISS);
     /// Those that may trace a ray.
     pub const TRACERS: Self = stages!(RAY_GENERATION | CLOSEST_HIT | MISS | LIBRARY);
+    /// Those that may ask for their lanes to be reordered.
+    pub const REORDERERS: Self = stages!(RAY_GENERATION | LIBRARY);
     /// Those that may call a callable shader.
     pub const CALLERS: Self = stages!(TRACERS | CALLABLE);
 

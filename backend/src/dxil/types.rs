@@ -92,6 +92,10 @@ impl<'a> Llvm<'a> {
                 let pointer = self.scalar(ir::Type::Ptr);
                 self.structure("dx.types.Handle", &[pointer])
             }
+            ir::Type::Hit => {
+                let pointer = self.scalar(ir::Type::Ptr);
+                self.structure("dx.types.HitObject", &[pointer])
+            }
             integer => self.ty(Type::Int(integer.bits())),
         };
         *self.scalars[ty].insert(id)
@@ -287,7 +291,10 @@ impl<'a> Llvm<'a> {
                     element,
                     len: count.into(),
                 });
-                (self.type_name(&DataType::Vector(component, count)), vector)
+                (
+                    self.type_name(&DataType::Vector(component, count.into())),
+                    vector,
+                )
             }
             Contents::Elements { ty, .. } => {
                 let field = self.data(ty, Use::Buffer);

@@ -100,8 +100,8 @@ impl Type {
 #[allow(missing_docs)]
 pub struct Matrix {
     pub number: Number,
-    pub rows: u8,
-    pub columns: u8,
+    pub rows: u16,
+    pub columns: u16,
     pub row_major: bool,
     pub packing: Packing,
 }

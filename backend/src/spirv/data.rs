@@ -149,7 +149,7 @@ impl<'a> DataTypes<'a> {
         &self,
         w: &mut Writer,
         component: Component,
-        len: u8,
+        len: u16,
         audience: Audience,
     ) -> Declared {
         let scalar = self.scalar(component, audience);

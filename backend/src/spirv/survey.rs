@@ -199,5 +199,6 @@ fn has_ray_property(stage: Stage, property: RayProperty) -> bool {
         | InstanceIndex | GeometryIndex | PrimitiveIndex => has_object,
         HitKind => has_hit,
         InstanceContribution | Status | ProceduralNonOpaque | FrontFace | Barycentrics => false,
+        IsHit | IsMiss | IsNothing | Shader => false,
     }
 }

@@ -59,6 +59,7 @@ pub(super) struct Pending {
     pub writes_spirv: bool,
     pub has_profile: bool,
     pub has_language_version: bool,
+    pub validator: Option<u8>,
     pub preprocess: Option<Preprocess>,
     pub ignores_unknown_flags: bool,
     pub keeps_reflection: bool,

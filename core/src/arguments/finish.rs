@@ -24,6 +24,12 @@ impl Draft<'_> {
         if self.pending.disables_payload_qualifiers {
             self.options.hlsl.payload_qualifiers = Some(false);
         }
+        let usual = self
+            .options
+            .dxil
+            .validator
+            .max(self.options.hlsl.profile.model);
+        self.options.dxil.validator = self.pending.validator.unwrap_or(usual);
         conflicts::check(&self.options, &self.given)?;
         if self.pending.dumps {
             let strip = self.finish_dump()?;

@@ -73,10 +73,10 @@ symbols! {
         TRUE "true" TYPEDEF "typedef" TYPENAME "typename" USING "using" ROW_MAJOR "row_major"
         COLUMN_MAJOR "column_major" INTERFACE "interface" NOINTERPOLATION "nointerpolation"
         SNORM "snorm" UNORM "unorm" UNIFORM "uniform" UNSIGNED "unsigned" VOLATILE "volatile"
-        STATIC_ASSERT "_Static_assert" DECLTYPE "__decltype" WHILE "while"
+        STATIC_ASSERT "_Static_assert" DECLTYPE "__decltype" WHILE "while" AUTO "auto"
     }
     unused_keywords {
-        "auto" "catch" "char" "const_cast" "delete" "dynamic_cast" "explicit" "friend" "goto" "long"
+        "catch" "char" "const_cast" "delete" "dynamic_cast" "explicit" "friend" "goto" "long"
         "mutable" "new" "private" "protected" "public" "reinterpret_cast" "short" "signed"
         "static_cast" "throw" "try" "union" "virtual"
     }
@@ -84,7 +84,8 @@ symbols! {
         CENTER "center" CENTROID "centroid" GLOBALLYCOHERENT "globallycoherent" INDICES "indices"
         LENGTH "Length" LINEADJ "lineadj" LINEAR "linear" MIPS "mips" NOPERSPECTIVE "noperspective"
         PAYLOAD "payload" POINT "point" PRECISE "precise" PRIMITIVES "primitives" SAMPLE "sample"
-        SAMPLER_STATE "sampler_state" SHARED "shared" TECHNIQUE "technique"
+        REORDERCOHERENT "reordercoherent" SAMPLER_STATE "sampler_state" SHARED "shared"
+        NODISCARD "nodiscard" TECHNIQUE "technique"
         TECHNIQUE10 "technique10" TECHNIQUE11 "technique11" TRIANGLE "triangle"
         TRIANGLEADJ "triangleadj" VERTICES "vertices" VOID "void"
 

@@ -302,7 +302,7 @@ fn mark_precise_store<Id, Buffer>(
 
 /// A constant is marked too, for the sake of the conditions that chose it.
 pub fn mark_precise(b: &mut Builder, value: Value) {
-    if b.ty(value) != Type::Handle {
+    if !matches!(b.ty(value), Type::Handle | Type::Hit) {
         b.emit(Op::Precise, &[value]);
     }
 }

@@ -62,8 +62,8 @@ impl Scalar {
 #[derive(Clone, Copy)]
 pub struct Numeric {
     pub scalar: Scalar,
-    pub rows: u8,
-    pub columns: u8,
+    pub rows: u16,
+    pub columns: u16,
     pub is_matrix: bool,
 }
 
@@ -184,7 +184,10 @@ bitflags::bitflags! {
         /// What is stored is computed without inexact rewrites.
         const PRECISE = 1;
         /// A handle from a heap becomes globally coherent by being stored here.
-        const COHERENT = 1 << 1;
+        const GLOBALLY_COHERENT = 1 << 1;
+/// Likewise, coherent across reordering.
+const REORDER_COHERENT = 1 << 2;
+const COHERENT = Self::GLOBALLY_COHERENT.bits() | Self::REORDER_COHERENT.bits();
     }
 }
 

@@ -309,6 +309,7 @@ pub fn swizzle<H: Host>(
 /// A row of a matrix or a component of a vector, as a selection from the whole.
 ///
 /// Unlike [`element`], this takes a run-time index in any storage, and leaves a local promotable.
+/// The vector has at most four components.
 pub fn select_element<H: Host>(host: &mut H, place: PlaceOf<H>, index: Offset) -> PlaceOf<H> {
     let Numeric {
         rows,
@@ -318,7 +319,7 @@ pub fn select_element<H: Host>(host: &mut H, place: PlaceOf<H>, index: Offset) -
     } = host.types().numeric(place.ty);
     let ty = host.types().numeric_element(place.ty);
     if is_matrix {
-        let first = index.constant.min(u32::from(rows) - 1) as u8 * columns;
+        let first = index.constant.min(u32::from(rows) - 1) as u8 * columns as u8;
         let mut row = swizzle(host, place, ty, [0, 1, 2, 3].map(|step| first + step));
         if let Some(selection) = &mut row.selection {
             selection.row = index.dynamic();
@@ -341,7 +342,8 @@ pub fn select_element<H: Host>(host: &mut H, place: PlaceOf<H>, index: Offset) -
 impl Selection {
     /// Goes from the first of `choices`, which are components of the whole, to the one at `index`.
     fn choose(&mut self, b: &mut Builder, choices: &[u8], index: Value) {
-        let width = self.whole.columns;
+        // A selection from a long vector is of its first four components.
+        let width = self.whole.columns.min(4) as u8;
         let follows_in_row = |pair: &[u8]| pair[1] == pair[0] + 1 && !pair[1].is_multiple_of(width);
         if choices.windows(2).all(follows_in_row) {
             self.column = Some(add_to(b, self.column, index));

@@ -54,7 +54,7 @@ impl Shader<'_> {
     pub(super) fn describe_words(&mut self, name: &str, count: u32) -> Contents {
         let (words, size) = match count {
             1 => (DataType::Scalar(Component::U32), 4),
-            2..=4 => (DataType::Vector(Component::U32, count as u8), count * 4),
+            2..=4 => (DataType::Vector(Component::U32, count as u16), count * 4),
             _ => {
                 let element = self.data_type(DataType::Vector(Component::U32, 4));
                 let len = count.div_ceil(4);

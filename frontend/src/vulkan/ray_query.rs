@@ -54,5 +54,6 @@ pub fn read(
             leaves
         }
         DispatchIndex | DispatchDimensions => unreachable!("a query has no dispatch"),
+        IsHit | IsMiss | IsNothing | Shader => unreachable!("only a hit object has this"),
     }
 }

@@ -139,7 +139,7 @@ impl Types {
             Kind::Vector(component, len) => TypeData::of_numbers(
                 kind,
                 Numeric {
-                    columns: len as u8,
+                    columns: len as u16,
                     ..self.numeric(component)
                 },
             ),
@@ -147,7 +147,7 @@ impl Types {
             Kind::Matrix(column, count) => TypeData::of_numbers(
                 kind,
                 Numeric {
-                    rows: count as u8,
+                    rows: count as u16,
                     is_matrix: true,
                     ..self.numeric(column)
                 },

@@ -4,6 +4,9 @@
 //! has a node for each scope, which says whether lanes take different ways through it, and a chain
 //! of nodes for control. A scope's results depend on its way, which covers lanes that leave a loop
 //! in different iterations. A private array depends on all that is stored in it, and on where.
+//!
+//! In a body that [regroups](OpInfo::regroups) its lanes, a wave op's result may be used by lanes
+//! of several former waves, so it counts as varying.
 
 use super::Summaries;
 use crate::entity::{Entity, Table};
@@ -29,6 +32,7 @@ impl Uniformities {
         let mut graph = Graph {
             tree,
             summaries: Summaries::of(tree),
+            keeps_waves: !tree.has_op(|op| op.info().regroups),
             levels: dfg.values().map(start).collect(),
             ceilings: vec![Uniformity::Varying; dfg.value_count()],
             first_edges: vec![NO_EDGE; dfg.value_count()],
@@ -65,6 +69,7 @@ fn node_of(value: Value) -> u32 {
 struct Graph<'a> {
     tree: &'a Tree,
     summaries: Summaries,
+    keeps_waves: bool,
     levels: Vec<Uniformity>,
     ceilings: Vec<Uniformity>,
     /// Each node's outgoing edges, as a list threaded through `edges`.
@@ -115,9 +120,15 @@ impl Graph<'_> {
                 continue;
             }
             let info = data.op.info();
+            let lasting = |level| match level {
+                Uniformity::Wave if !self.keeps_waves => Uniformity::Varying,
+                level => level,
+            };
+            let at_best = lasting(info.at_best);
+            let at_worst = lasting(info.at_worst);
             for result in data.results.iter() {
-                self.levels[result.index()] = info.at_best;
-                self.ceilings[result.index()] = info.at_worst;
+                self.levels[result.index()] = at_best;
+                self.ceilings[result.index()] = at_worst;
                 for &arg in args {
                     self.edge(node_of(arg), node_of(result));
                 }

@@ -29,10 +29,34 @@ pub enum Warning {
     DivisionByZero,
     /// A constant index is out of range, in HLSL 2016.
     ArrayBounds,
-    /// An assignment is a condition.
+    /// An assignment is a condition, or a comparison or a sum binds more tightly than it seems to.
     Parentheses,
     /// A comparison is a statement.
     UnusedComparison,
+    /// A statement computes a value and does nothing else.
+    UnusedValue,
+    /// A `[[nodiscard]]` result is dropped.
+    UnusedResult,
+    /// A sum is an operand of a shift, without parentheses.
+    ShiftParentheses,
+    /// A list in parentheses stands where a constructor was meant.
+    CommaInInitialiser,
+    /// A stray `;` is the body of a statement.
+    EmptyBody,
+    /// An `else` could belong to either of two `if`s.
+    DanglingElse,
+    /// A `switch` over an enum leaves some of its values out.
+    Switch,
+    /// An integer literal does not fit its destination.
+    ConstantConversion,
+    /// A floating-point literal does not fit its type.
+    LiteralRange,
+    /// A uniform or groupshared variable has an initialiser, which does nothing.
+    IgnoredInitialiser,
+    /// A variable is computed with before it has a value.
+    Uninitialized,
+    /// A pixel shader leaves some components of a render target out.
+    PartialTarget,
     /// An attribute does not suit its statement.
     AttributeStatement,
     /// An attribute is unknown.
@@ -115,6 +139,17 @@ impl Warning {
             Self::ArrayBounds => dxc("array-bounds"),
             Self::Parentheses => dxc("parentheses"),
             Self::UnusedComparison => dxc("unused-comparison"),
+            Self::UnusedValue => dxc("unused-value"),
+            Self::UnusedResult => dxc("unused-result"),
+            Self::ShiftParentheses => dxc("shift-op-parentheses"),
+            Self::CommaInInitialiser => dxc("comma-in-init"),
+            Self::EmptyBody => dxc("empty-body"),
+            Self::DanglingElse => dxc("dangling-else"),
+            Self::Switch => dxc("switch"),
+            Self::ConstantConversion => dxc("constant-conversion"),
+            Self::LiteralRange => dxc("literal-range"),
+            // DXC has this one without a name, and its `-WX` spares it.
+            Self::IgnoredInitialiser => own("ignored-initializer"),
             Self::AttributeStatement => dxc("attribute-statement"),
             Self::UnknownAttribute => dxc("unknown-attributes"),
             Self::EffectsSyntax => dxc("effects-syntax"),
@@ -129,6 +164,10 @@ impl Warning {
             Self::PointSize => own("point-size"),
             Self::MovedBinding => own("moved-binding"),
             // The passes, the interpreter and the back end.
+            // DXC's validator refuses such a shader.
+            Self::Uninitialized => dxc("uninitialized"),
+            // DXC gives every warning of its back end this name.
+            Self::PartialTarget => dxc("inline-asm"),
             Self::DivergentBarrier => own("divergent-barrier"),
             Self::DivergentDerivative => own("divergent-derivative"),
             Self::EndlessLoop => own("endless-loop"),

@@ -78,11 +78,11 @@ impl Component {
 #[allow(missing_docs)]
 pub enum DataType {
     Scalar(Component),
-    Vector(Component, u8),
+    Vector(Component, u16),
     Matrix {
         component: Component,
-        rows: u8,
-        columns: u8,
+        rows: u16,
+        columns: u16,
         row_major: bool,
         /// The bytes from one of the vectors that it is stored as to the next, if a path leads here.
         stride: Option<u32>,

@@ -116,7 +116,7 @@ pub struct Profile {
 
 impl Profile {
     /// The newest shader model that can be compiled for.
-    pub const LAST_MODEL: u8 = 8;
+    pub const LAST_MODEL: u8 = 9;
 }
 
 impl std::str::FromStr for Profile {

@@ -147,6 +147,9 @@ bitflags::bitflags! {
         const APPEND = 8;
         /// A structured buffer that is only consumed.
         const CONSUME = 16;
+/// Writes are visible to the invocation that made them after it has changed waves. A globally
+/// coherent resource is so without this flag.
+const REORDER_COHERENT = 32;
     }
 }
 
@@ -158,6 +161,19 @@ pub struct ResourceType {
     pub kind: ResourceKind,
     pub contents: Contents,
     pub flags: ResourceFlags,
+}
+
+impl ResourceType {
+    /// The same type, at least as coherent as the flags in `coherence` say if it is writable.
+    pub fn with_coherence(mut self, coherence: ResourceFlags) -> Self {
+        if self.class == ResourceClass::Uav {
+            self.flags |= coherence;
+        }
+        if self.flags.contains(ResourceFlags::GLOBALLY_COHERENT) {
+            self.flags -= ResourceFlags::REORDER_COHERENT;
+        }
+        self
+    }
 }
 
 impl ResourceType {

@@ -422,7 +422,7 @@ pub fn hash(value: impl Hash) -> u64 {
 pub fn arbitrary(ty: Type, seed: u64) -> u64 {
     match ty {
         _ if ty.is_float() => Const::float(ty, (seed % 33) as f64 / 4.0 - 4.0).bits,
-        Type::Ptr | Type::Handle => seed >> 32,
+        Type::Ptr | Type::Handle | Type::Hit => seed >> 32,
         _ if seed.is_multiple_of(4) => seed >> 2 & ty.mask(),
         _ => seed >> 2 & 7 & ty.mask(),
     }

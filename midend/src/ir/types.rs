@@ -23,6 +23,9 @@ pub enum Type {
     Ptr,
     /// A resource or a sampler.
     Handle,
+    /// The outcome of tracing a ray: a hit, a miss or nothing. Unlike a handle it is a plain value,
+    /// which control flow may choose and arrays may hold.
+    Hit,
 }
 
 /// One `T` for each [`Type`].
@@ -47,9 +50,9 @@ impl<T> IndexMut<Type> for ByType<T> {
 
 impl Type {
     /// Every type.
-    pub const ALL: [Type; 11] = {
+    pub const ALL: [Type; 12] = {
         use Type::*;
-        [Void, I1, I8, I16, I32, I64, F16, F32, F64, Ptr, Handle]
+        [Void, I1, I8, I16, I32, I64, F16, F32, F64, Ptr, Handle, Hit]
     };
 
     /// The width of a number, or 0.
@@ -60,7 +63,7 @@ impl Type {
             Type::I16 | Type::F16 => 16,
             Type::I32 | Type::F32 => 32,
             Type::I64 | Type::F64 => 64,
-            Type::Void | Type::Ptr | Type::Handle => 0,
+            Type::Void | Type::Ptr | Type::Handle | Type::Hit => 0,
         }
     }
 
@@ -83,6 +86,11 @@ impl Type {
             self,
             Type::I1 | Type::I8 | Type::I16 | Type::I32 | Type::I64
         )
+    }
+
+    /// Whether a select or a scope may choose among its values in the final code.
+    pub const fn can_be_chosen(self) -> bool {
+        self.bits() > 0 || matches!(self, Type::Hit)
     }
 
     /// Whether this is a floating-point type.
@@ -114,6 +122,7 @@ impl Type {
             Type::F64 => "double",
             Type::Ptr => "ptr",
             Type::Handle => "handle",
+            Type::Hit => "hit",
         }
     }
 }
@@ -190,7 +199,7 @@ impl fmt::Display for Const {
             Type::I1 => write!(f, "{}", self.bits != 0),
             Type::F64 => write!(f, "{:?}", self.to_f64()),
             Type::F16 | Type::F32 => write!(f, "{:?}", self.to_f64() as f32),
-            Type::Ptr | Type::Handle => f.write_str("null"),
+            Type::Ptr | Type::Handle | Type::Hit => f.write_str("null"),
             _ => write!(f, "{}", self.signed()),
         }
     }

@@ -1,4 +1,4 @@
-//! Warnings about convergent ops that only some lanes may reach.
+//! Warnings about convergent ops that only some lanes may reach, and about undefined operands.
 //!
 //! ```text
 //! if thread_id == 0 { barrier }    =>    warning
@@ -81,4 +81,27 @@ fn divergence(dfg: &Dfg, inst: Inst, uniformities: &Uniformities) -> Option<Diag
         }
         _ => None,
     }
+}
+
+/// Warns of the needed floating-point operators of `tree` that compute with `undef`.
+///
+/// Those are the ones that DXC leaves for its validator to refuse. It folds the others.
+pub(super) fn undefined_operands(tree: &Tree, diagnostics: &mut Vec<Diagnostic>) {
+    let dfg = &tree.dfg;
+    let live = Liveness::of(tree);
+    let mut reported = FxHashSet::default();
+    tree.walk(tree.body, |inst| {
+        let InstData { op, ty, span, .. } = dfg[inst];
+        let args = dfg.args(inst);
+        let computes = op.info().class == OpClass::Operator && op != Op::Select && ty.is_float();
+        if computes
+            && live.needs(inst)
+            && args.iter().any(|&arg| dfg.def(arg) == Def::Undef)
+            && args.iter().any(|&arg| dfg.is_computed(arg))
+            && reported.insert(span)
+        {
+            let message = "this computes with a variable that has not been given a value";
+            diagnostics.push(Diagnostic::warning(Warning::Uninitialized, span, message));
+        }
+    });
 }

@@ -51,6 +51,7 @@ pub(crate) struct Context<'a> {
     pub results: &'a [Type],
     pub optimize: bool,
     pub remarks: bool,
+    pub warns_of_undef: bool,
     pub diagnostics: &'a mut Vec<Diagnostic>,
 }
 

@@ -15,8 +15,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::Context;
 use super::replay::{Replay, Rewrite};
+use super::{Context, lint};
 use crate::entity::Table;
 use crate::ir::*;
 use crate::target::Target;
@@ -38,15 +38,35 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
             _ => false,
         });
     let slots = Slots::of(tree, cx.globals, owns_globals);
-    (folds_table || slots.count > 0).then(|| promote(tree, cx.globals, cx.target, slots))
+    if !folds_table && slots.count == 0 {
+        return None;
+    }
+    let promoted = promote(tree, cx.globals, cx.target, &slots);
+    if promoted.has_zeroed_undef() && cx.warns_of_undef {
+        // The zeros have been folded away, so only a second try can tell which of them matter.
+        let lenient = Target {
+            refuses_undef: false,
+            ..cx.target
+        };
+        lint::undefined_operands(
+            &promote(tree, cx.globals, lenient, &slots).finish(),
+            cx.diagnostics,
+        );
+    }
+    Some(promoted.finish())
 }
 
 /// Promotes the variables that a pass has just introduced.
 pub(super) fn variables(tree: &Tree, globals: &Table<GlobalId, Global>, target: Target) -> Tree {
-    promote(tree, globals, target, Slots::of(tree, globals, false))
+    promote(tree, globals, target, &Slots::of(tree, globals, false)).finish()
 }
 
-fn promote(tree: &Tree, globals: &Table<GlobalId, Global>, target: Target, slots: Slots) -> Tree {
+fn promote(
+    tree: &Tree,
+    globals: &Table<GlobalId, Global>,
+    target: Target,
+    slots: &Slots,
+) -> Builder {
     let mut replay = Replay::new(tree, target);
     let mut current = vec![replay.new.undef(Type::I32); slots.count as usize];
     for (global, array) in &slots.globals {
@@ -59,12 +79,12 @@ fn promote(tree: &Tree, globals: &Table<GlobalId, Global>, target: Target, slots
     let mut promoter = Promoter {
         replay,
         globals,
-        slots: &slots,
+        slots,
         current,
         entry_values: Vec::new(),
     };
     promoter.body();
-    promoter.replay.new.finish()
+    promoter.replay.new
 }
 
 #[derive(Clone, Copy)]

@@ -110,12 +110,12 @@ pub(super) struct Checker<'a> {
 impl Checker<'_> {
     fn body(&mut self, cfg: &Cfg) -> Result {
         for block in cfg.blocks.values() {
-            let has_only_numbers = block
+            let can_be_chosen = block
                 .params
                 .iter()
-                .all(|&param| self.dfg.ty(param).bits() > 0);
+                .all(|&param| self.dfg.ty(param).can_be_chosen());
             ensure!(
-                has_only_numbers,
+                can_be_chosen,
                 self.span,
                 "which resource or memory is meant must not depend on control flow"
             );
@@ -140,7 +140,7 @@ impl Checker<'_> {
         match op.info().class {
             OpClass::Operator => {
                 ensure!(
-                    ty.bits() > 0 || op != Op::Select,
+                    ty.can_be_chosen() || op != Op::Select,
                     span,
                     "which resource or memory is meant must not depend on a condition"
                 );
@@ -371,7 +371,7 @@ impl Checker<'_> {
             Type::F16 => "min16float",
             Type::F32 => "float",
             Type::F64 => "double",
-            Type::Void | Type::Ptr | Type::Handle => "object",
+            Type::Void | Type::Ptr | Type::Handle | Type::Hit => "object",
         }
     }
 }

@@ -9,8 +9,9 @@ use crate::Result;
 
 /// `D3D12_STATE_OBJECT_FLAGS`, all of them.
 const STATE_OBJECT_FLAGS: u32 = 0x7;
-/// `D3D12_RAYTRACING_PIPELINE_FLAGS`, all of them.
-const PIPELINE_FLAGS: u32 = 0x300;
+/// `D3D12_RAYTRACING_PIPELINE_FLAGS`: those that skip geometry, and the one for opacity micromaps.
+const SKIPPING_FLAGS: u32 = 0x300;
+const MICROMAP_FLAG: u32 = 0x400;
 
 /// Checks each function that has a body.
 pub fn check_definitions(module: &Module<Cfg>) -> Result {
@@ -70,7 +71,7 @@ pub fn check_function(module: &Module<Cfg>, id: FuncId) -> Result {
     Ok(())
 }
 
-pub fn check_subobjects(subobjects: &[Subobject]) -> Result {
+pub fn check_subobjects(subobjects: &[Subobject], model: u8) -> Result {
     let mut names = FxHashSet::default();
     for Subobject { name, span, .. } in subobjects {
         ensure!(
@@ -91,7 +92,12 @@ pub fn check_subobjects(subobjects: &[Subobject]) -> Result {
             SubobjectKind::PipelineConfig { flags, .. } => {
                 let flags = flags.unwrap_or(0);
                 ensure!(
-                    flags & !PIPELINE_FLAGS == 0,
+                    flags & MICROMAP_FLAG == 0 || model >= 9,
+                    subobject.span,
+                    "opacity micromaps need shader model 6.9"
+                );
+                ensure!(
+                    flags & !(SKIPPING_FLAGS | MICROMAP_FLAG) == 0,
                     subobject.span,
                     "{flags} is not a combination of RAYTRACING_PIPELINE_FLAGS"
                 );

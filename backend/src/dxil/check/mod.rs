@@ -11,9 +11,9 @@ mod resource;
 pub mod root_signature;
 mod stage;
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Warning};
 use midend::entity::Table;
-use midend::interface::{EntryPoint, Interface, Properties};
+use midend::interface::{EntryPoint, Interface, Properties, SystemValue};
 use midend::ir::{Cfg, FuncId, Module};
 use midend::source::Span;
 
@@ -67,16 +67,40 @@ pub fn run<'a>(module: &'a Module<Cfg>, options: &Options) -> Result<Checked<'a>
     for (point, signatures) in interface.entries.iter().zip(signatures) {
         let entry = entry(module, point, signatures, &uses, &checked.calls)?;
         limits::check(&entry, interface, options.validator)?;
+        if !interface.is_library() {
+            checked.warnings.extend(partial_targets(&entry));
+        }
         checked.entries.push(entry);
     }
 
     if interface.is_library() {
-        declarations::check_subobjects(&interface.subobjects)?;
+        declarations::check_subobjects(&interface.subobjects, interface.profile.model)?;
     } else if let Some(signature) = &interface.root_signature {
         root_signature::check_global(signature)?;
         root_signature::check_coverage(signature, interface, &checked.bindings.list)?;
     }
     Ok(checked)
+}
+
+/// A warning for each render target with a component that no path writes.
+fn partial_targets(entry: &Entry) -> impl Iterator<Item = Diagnostic> {
+    let outputs = entry.signatures[Side::Output].iter();
+    outputs.filter_map(|packed| {
+        let element = packed.element;
+        let is_whole = packed.usage.columns.count_ones() == element.columns.into();
+        if element.system_value != SystemValue::Target || is_whole {
+            return None;
+        }
+        let message = format!(
+            "some components of 'SV_Target{}' are never written",
+            element.indices[0]
+        );
+        Some(Diagnostic::warning(
+            Warning::PartialTarget,
+            element.span,
+            message,
+        ))
+    })
 }
 
 fn check_options(interface: &Interface, options: &Options) -> Result {

@@ -63,6 +63,11 @@ pub fn check_type(
         span,
         "a buffer whose counter is used cannot be 'globallycoherent'"
     );
+    ensure!(
+        !(ty.flags.contains(ResourceFlags::REORDER_COHERENT) && has_counter),
+        span,
+        "a buffer whose counter is used cannot be 'reordercoherent'"
+    );
     let writable_samples = ty.class == ResourceClass::Uav && ty.kind.is_multisampled();
     ensure!(
         interface.profile.model >= 7 || !writable_samples,

@@ -17,10 +17,12 @@ impl Checker<'_> {
                 self.span,
                 "only an input of the pixel shader can be evaluated elsewhere"
             ),
-            Op::AllocateRayQuery => {
+            Op::AllocateRayQuery | Op::AllocateRayQueryWith => {
                 _ = self.immediate(inst, Operand::RayFlags, "the flags of a ray query")?
             }
-            Op::TraceRay(_) => _ = self.resource_of(self.dfg.named(inst)[Operand::Scene])?,
+            Op::TraceRay(_) | Op::HitTrace(_) => {
+                _ = self.resource_of(self.dfg.named(inst)[Operand::Scene])?
+            }
             Op::Coverage => _ = self.uses.coverage.get_or_insert(self.span),
             Op::InnerCoverage => self.uses.reads_inner_coverage = true,
             Op::DomainLocation => {
@@ -150,6 +152,19 @@ impl Checker<'_> {
                 "{} is not a combination of barrier semantics",
                 semantics.bits()
             );
+        }
+        if barrier.reorders() {
+            ensure!(
+                self.model >= 9,
+                span,
+                "'REORDER_SCOPE' needs shader model 6.9"
+            );
+            ensure!(
+                Stages::REORDERERS.has(stage),
+                span,
+                "'REORDER_SCOPE' is not available in {stage} shaders"
+            );
+            self.uses.stages &= Stages::REORDERERS;
         }
         if let Barrier::ByType(memory, semantics) = barrier {
             let ordinary = BarrierMemory::RESOURCES | BarrierMemory::GROUP_SHARED;

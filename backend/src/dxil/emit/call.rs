@@ -29,9 +29,10 @@ impl FunctionEmitter<'_, '_> {
                 let is_mapped = self.is_nonzero(status);
                 return self.set_result(0, is_mapped);
             }
-            Op::RayValue(_) | Op::RayQueryCandidate(_) | Op::RayQueryCommitted(_) => {
-                self.present_arguments()
-            }
+            Op::RayValue(_)
+            | Op::RayQueryCandidate(_)
+            | Op::RayQueryCommitted(_)
+            | Op::HitValue(_) => self.present_arguments(),
             _ => match op.info().class {
                 OpClass::Resource | OpClass::Sample | OpClass::Feedback => {
                     return self.resource_op();
@@ -53,6 +54,10 @@ impl FunctionEmitter<'_, '_> {
         if barrier.needs_group() {
             self.needs.flags |= Flags::THREAD_GROUP;
             self.needs.stages &= Stages::GROUP_BARRIERS;
+        }
+        if barrier.reorders() {
+            self.needs.stages &= Stages::REORDERERS;
+            self.needs.model = self.needs.model.max(9);
         }
         // A linker has no older barrier for this one.
         if let Barrier::ByType(memory, semantics) = barrier

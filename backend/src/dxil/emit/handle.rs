@@ -174,6 +174,7 @@ impl FunctionEmitter<'_, '_> {
         const RASTERIZER_ORDERED: u32 = 1 << 13;
         const GLOBALLY_COHERENT: u32 = 1 << 14;
         const COMPARISON_OR_COUNTER: u32 = 1 << 15;
+        const REORDER_COHERENT: u32 = 1 << 16;
         let mut basics = ty.kind as u32 | align.ilog2() << ALIGNMENT_SHIFT;
         if ty.class == ResourceClass::Uav {
             basics |= UAV;
@@ -186,6 +187,9 @@ impl FunctionEmitter<'_, '_> {
         }
         if ty.flags.contains(ResourceFlags::COMPARISON_SAMPLER) || has_counter {
             basics |= COMPARISON_OR_COUNTER;
+        }
+        if ty.flags.contains(ResourceFlags::REORDER_COHERENT) {
+            basics |= REORDER_COHERENT;
         }
         [basics, contents]
     }

@@ -139,7 +139,9 @@ impl<'a> Planner<'a> {
             }
             Op::IsHelperLane if model < 6 => Rewrite::ReadHelperFlag,
             Op::QuadAny | Op::QuadAll if model < 7 => Rewrite::QuadVote,
-            Op::IsNaN | Op::IsInf | Op::IsFinite | Op::IsNormal if ty == Type::F16 => {
+            Op::IsNaN | Op::IsInf | Op::IsFinite | Op::IsNormal
+                if ty == Type::F16 && (model < 9 || !self.module.interface.native_16bit) =>
+            {
                 Rewrite::Widen(Type::F32)
             }
             Op::Asin

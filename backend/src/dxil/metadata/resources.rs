@@ -73,6 +73,9 @@ impl Describer<'_, '_> {
             extras.extend(list!(llvm, tag::ATOMIC64, 1u32));
         }
         let has = |flag| ty.flags.contains(flag);
+        if has(ResourceFlags::REORDER_COHERENT) {
+            extras.extend(list!(llvm, tag::REORDER_COHERENT, true));
+        }
         fields.extend(match (ty.class, ty.contents) {
             (ResourceClass::Srv, Contents::Texels { samples, .. }) => {
                 list!(llvm, ty.kind as u32, samples, extras)

@@ -54,7 +54,7 @@ impl Overloads {
             Type::F16 => Self::F16,
             Type::F32 => Self::F32,
             Type::F64 => Self::F64,
-            Type::Void | Type::I8 | Type::Ptr | Type::Handle => return None,
+            Type::Void | Type::I8 | Type::Ptr | Type::Handle | Type::Hit => return None,
         })
     }
 }

@@ -36,6 +36,23 @@ const fn query_matrix(code: u32, overloads: Overloads) -> Operation {
     reads(code, "rayQuery_StateMatrix", overloads).since(5)
 }
 
+/// An operation on a hit object.
+const fn hit(operation: Operation) -> Operation {
+    operation.since(9).only(Stages::TRACERS)
+}
+
+const fn hit_scalar(code: u32, overloads: Overloads) -> Operation {
+    hit(pure(code, "hitObject_StateScalar", overloads))
+}
+
+const fn hit_vector(code: u32) -> Operation {
+    hit(pure(code, "hitObject_StateVector", F32))
+}
+
+const fn hit_matrix(code: u32) -> Operation {
+    hit(pure(code, "hitObject_StateMatrix", F32))
+}
+
 macro_rules! encodings {
     (
         instructions { $($instruction:pat => $encoding:expr;)* }
@@ -98,6 +115,7 @@ encodings! {
         // The variants that have no row below.
         WavePrefix(_) | WaveMultiPrefix(_) => Encoding::Unsupported;
         RayValue(_) | RayQueryCandidate(_) | RayQueryCommitted(_) => Encoding::Unsupported;
+        HitValue(_) => Encoding::Unsupported;
     }
 
     // The op, its name in HLSL, and its operation.
@@ -106,10 +124,10 @@ encodings! {
         StoreOutput => "out" writes(5, "storeOutput", NARROW);
         FAbs => "abs" pure(6, "unary", FLOATS);
         Saturate => "saturate" pure(7, "unary", FLOATS);
-        IsNaN => "isnan" pure(8, "isSpecialFloat", F32);
-        IsInf => "isinf" pure(9, "isSpecialFloat", F32);
-        IsFinite => "isfinite" pure(10, "isSpecialFloat", F32);
-        IsNormal => "isnormal" pure(11, "isSpecialFloat", F32);
+        IsNaN => "isnan" pure(8, "isSpecialFloat", NARROW_FLOATS);
+        IsInf => "isinf" pure(9, "isSpecialFloat", NARROW_FLOATS);
+        IsFinite => "isfinite" pure(10, "isSpecialFloat", NARROW_FLOATS);
+        IsNormal => "isnormal" pure(11, "isSpecialFloat", NARROW_FLOATS);
         Cos => "cos" pure(12, "unary", NARROW_FLOATS);
         Sin => "sin" pure(13, "unary", NARROW_FLOATS);
         Tan => "tan" pure(14, "unary", NARROW_FLOATS);
@@ -409,5 +427,41 @@ encodings! {
             .since(8) .only(Stages::VERTEX) .needs(Flags::COMMAND_INFO);
         StartInstanceLocation => "SV_StartInstanceLocation" pure(257, "startInstanceLocation", I32)
             .since(8) .only(Stages::VERTEX) .needs(Flags::COMMAND_INFO);
+
+        AllocateRayQueryWith => "RayQuery" writes(258, "allocateRayQuery2", NONE) .since(9)
+            .needs(Flags::RAY_TRACING_1_1);
+        HitTrace(_) => "TraceRay" hit(writes(262, "hitObject_TraceRay", RECORD));
+        HitFromQuery => "FromRayQuery" hit(reads(263, "hitObject_FromRayQuery", NONE));
+        HitFromQueryWith(_) => "FromRayQuery"
+            hit(reads(264, "hitObject_FromRayQueryWithAttrs", RECORD));
+        HitMiss => "MakeMiss" hit(pure(265, "hitObject_MakeMiss", NONE));
+        HitNothing => "dx::HitObject" hit(pure(266, "hitObject_MakeNop", NONE));
+        HitInvoke(_) => "Invoke" hit(writes(267, "hitObject_Invoke", RECORD));
+        Reorder => "MaybeReorderThread" writes(268, "maybeReorderThread", NONE) .since(9)
+            .only(Stages::REORDERERS);
+        HitValue(Ray::IsMiss) => "IsMiss" hit_scalar(269, I1);
+        HitValue(Ray::IsHit) => "IsHit" hit_scalar(270, I1);
+        HitValue(Ray::IsNothing) => "IsNop" hit_scalar(271, I1);
+        HitValue(Ray::Flags) => "GetRayFlags" hit_scalar(272, I32);
+        HitValue(Ray::TMin) => "GetRayTMin" hit_scalar(273, F32);
+        HitValue(Ray::T) => "GetRayTCurrent" hit_scalar(274, F32);
+        HitValue(Ray::WorldOrigin) => "GetWorldRayOrigin" hit_vector(275);
+        HitValue(Ray::WorldDirection) => "GetWorldRayDirection" hit_vector(276);
+        HitValue(Ray::ObjectOrigin) => "GetObjectRayOrigin" hit_vector(277);
+        HitValue(Ray::ObjectDirection) => "GetObjectRayDirection" hit_vector(278);
+        HitValue(Ray::ObjectToWorld) => "GetObjectToWorld3x4" hit_matrix(279);
+        HitValue(Ray::WorldToObject) => "GetWorldToObject3x4" hit_matrix(280);
+        HitValue(Ray::GeometryIndex) => "GetGeometryIndex" hit_scalar(281, I32);
+        HitValue(Ray::InstanceIndex) => "GetInstanceIndex" hit_scalar(282, I32);
+        HitValue(Ray::InstanceId) => "GetInstanceID" hit_scalar(283, I32);
+        HitValue(Ray::PrimitiveIndex) => "GetPrimitiveIndex" hit_scalar(284, I32);
+        HitValue(Ray::HitKind) => "GetHitKind" hit_scalar(285, I32);
+        HitValue(Ray::Shader) => "GetShaderTableIndex" hit_scalar(286, I32);
+        HitWithShader => "SetShaderTableIndex"
+            hit(pure(287, "hitObject_SetShaderTableIndex", NONE));
+        HitRootConstant => "LoadLocalRootTableConstant"
+            hit(reads(288, "hitObject_LoadLocalRootTableConstant", NONE));
+        HitAttributes(_) => "GetAttributes" hit(writes(289, "hitObject_Attributes", RECORD))
+            .with(Attribute::ARG_MEM_ONLY);
     }
 }

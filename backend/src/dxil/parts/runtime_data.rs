@@ -203,6 +203,10 @@ fn resource_record<'a>(
         ty.flags.contains(ResourceFlags::RASTERIZER_ORDERED),
     );
     flags.set(Bits::ATOMIC64, binding.has_atomic64);
+    flags.set(
+        Bits::REORDER_COHERENT,
+        ty.flags.contains(ResourceFlags::REORDER_COHERENT),
+    );
     // Counted from the first register, even where that is unassigned.
     let last = match *count {
         Resource::UNBOUNDED => u32::MAX,

@@ -90,7 +90,7 @@ impl Code<'_, '_> {
     }
 
     /// Adds the indices for `path` into a `ty`, and gives the vector that it ends at.
-    fn follow(&mut self, ty: DataTypeId, path: &[Value], indices: &mut Words) -> (Component, u8) {
+    fn follow(&mut self, ty: DataTypeId, path: &[Value], indices: &mut Words) -> (Component, u16) {
         let (component, len, steps_to_vector) = match self.module.interface.types[ty] {
             DataType::Scalar(component) => (component, 1, 0),
             DataType::Vector(component, len) => (component, len, 0),

@@ -44,7 +44,9 @@ fn reader(property: RayProperty) -> (Spv, bool) {
         PrimitiveIndex => Spv::RayQueryGetIntersectionPrimitiveIndexKHR,
         FrontFace => Spv::RayQueryGetIntersectionFrontFaceKHR,
         Barycentrics => Spv::RayQueryGetIntersectionBarycentricsKHR,
-        DispatchIndex | DispatchDimensions | HitKind => unreachable!("only a pipeline has this"),
+        DispatchIndex | DispatchDimensions | HitKind | IsHit | IsMiss | IsNothing | Shader => {
+            unreachable!("only a pipeline has this")
+        }
     };
     (of_hit, true)
 }

@@ -29,6 +29,7 @@ fn built_in_of(property: RayProperty) -> BuiltIn {
         InstanceContribution | Status | ProceduralNonOpaque | FrontFace | Barycentrics => {
             unreachable!("only a query has this")
         }
+        IsHit | IsMiss | IsNothing | Shader => unreachable!("only a hit object has this"),
     }
 }
 

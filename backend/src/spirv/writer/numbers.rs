@@ -54,12 +54,12 @@ impl Writer<'_> {
             Type::F16 => self.require(Capability::Float16),
             Type::F64 => self.require(Capability::Float64),
             Type::Void | Type::I1 | Type::I32 | Type::F32 => {}
-            Type::Ptr | Type::Handle => {
+            Type::Ptr | Type::Handle | Type::Hit => {
                 self.refuse("SPIR-V cannot choose among resources or records at run time");
             }
         }
         match ty {
-            Type::Void | Type::Ptr | Type::Handle => self.ty(Spv::TypeVoid, &[]),
+            Type::Void | Type::Ptr | Type::Handle | Type::Hit => self.ty(Spv::TypeVoid, &[]),
             Type::I1 => self.ty(Spv::TypeBool, &[]),
             _ if ty.is_float() => self.ty(Spv::TypeFloat, &[ty.bits()]),
             _ => self.ty(Spv::TypeInt, &[ty.bits(), is_signed.into()]),

@@ -60,7 +60,7 @@ pub const FLAGS: &[Flag] = &[
     PACK_TIGHTLY,
     PACK_IN_ORDER,
     dxc(&["validator-version"], Recorded)
-        .help("Write for an older validator and runtime: 1.5 to 1.8 [default: 1.8]")
+        .help("The validator and runtime to write for: 1.5 to 1.9 [default: 1.8, or as the model needs]")
         .parsed("1.N", set_validator),
 ];
 
@@ -100,8 +100,8 @@ fn set_validator(draft: &mut Draft, value: &str) -> Result {
         && let Ok(minor) = minor.parse()
         && dxil::Options::VALIDATORS.contains(&minor)
     {
-        draft.options.dxil.validator = minor;
+        draft.pending.validator = Some(minor);
         return Ok(());
     }
-    Err(expected("a version from 1.5 to 1.8", value))
+    Err(expected("a version from 1.5 to 1.9", value))
 }

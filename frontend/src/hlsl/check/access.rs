@@ -118,8 +118,11 @@ impl Checker<'_> {
         let text = self.text(name);
         let parsed = match numeric.shape {
             Shape::Scalar => vector_swizzle(text.as_bytes(), 1),
-            Shape::Vector(len) => vector_swizzle(text.as_bytes(), len),
-            Shape::Matrix(rows, columns) => matrix_swizzle(text.as_bytes(), rows, columns),
+            Shape::Vector(_) if numeric.shape.is_long() => Err("a long vector has only subscripts"),
+            Shape::Vector(len) => vector_swizzle(text.as_bytes(), len as u8),
+            Shape::Matrix(rows, columns) => {
+                matrix_swizzle(text.as_bytes(), rows as u8, columns as u8)
+            }
         };
         let Swizzle { picks, len } = match parsed {
             Ok(swizzle) => swizzle,
@@ -131,7 +134,7 @@ impl Checker<'_> {
         let (whole, picks) = self
             .picks_through_cast(whole, picks)
             .unwrap_or((whole, picks));
-        let ty = TypeId::of(numeric.scalar, Shape::of_len(len));
+        let ty = TypeId::of(numeric.scalar, Shape::of_len(len.into()));
         Ok(self.add(ExprKind::Swizzle(whole, picks), ty, span))
     }
 

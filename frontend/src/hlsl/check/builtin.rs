@@ -2,9 +2,9 @@
 
 use midend::source::Span;
 
-use super::Checker;
 use super::generic::Generic;
 use super::scope::{Binding, ScopeId, ScopeKind};
+use super::{Checker, model_9};
 use crate::hlsl::intrinsics::Intrinsic;
 use crate::hlsl::symbol::Symbol;
 use crate::hlsl::tree::{Modifiers, SubobjectKind};
@@ -108,16 +108,13 @@ pub fn absence(name: &str) -> Option<&'static str> {
         | "ThreadNodeOutputRecords"
         | "GroupNodeOutputRecords"
         | "GetRemainingRecursionLevels" => "belongs to work graphs, which are not supported",
-        "dx"
-        | "reordercoherent"
-        | "GetGroupWaveIndex"
+        "GetGroupWaveIndex"
         | "GetGroupWaveCount"
         | "ClusterID"
         | "DebugBreak"
-        | "TriangleObjectPositions"
-        | "RAY_FLAG_FORCE_OMM_2_STATE"
-        | "RAYQUERY_FLAG_ALLOW_OPACITY_MICROMAPS" => {
-            "needs shader model 6.9 or later, which is not supported"
+        | "TriangleObjectPositions" => "needs shader model 6.10, which is not supported",
+        _ if name == "dx" || model_9::constant(name).is_some() => {
+            "needs shader model 6.9 and DXIL output"
         }
         "vk" | "SubpassInput" | "SubpassInputMS" => "exists only when compiling to SPIR-V",
         _ if SAMPLERS.iter().any(|prefix| name.starts_with(prefix)) => {
@@ -139,8 +136,11 @@ fn split_numeric(name: &str) -> Option<(&'static ScalarName, Shape)> {
             rows @ b'1'..=b'4',
             b'x',
             columns @ b'1'..=b'4',
-        ] => (stem, Shape::Matrix(rows - b'0', columns - b'0')),
-        [ref stem @ .., len @ b'1'..=b'4'] => (stem, Shape::Vector(len - b'0')),
+        ] => (
+            stem,
+            Shape::Matrix((rows - b'0').into(), (columns - b'0').into()),
+        ),
+        [ref stem @ .., len @ b'1'..=b'4'] => (stem, Shape::Vector((len - b'0').into())),
         ref stem => (stem, Shape::Scalar),
     };
     let row = SCALARS.iter().find(|row| row.name.as_bytes() == stem)?;
@@ -237,6 +237,7 @@ impl Checker<'_> {
                 return Some(Binding::Namespace(scope));
             }
             "vk" if self.options.vulkan.is_some() => return Some(self.vulkan_namespace(name)),
+            "dx" if self.has_model_9() => return Some(self.direct3d_namespace(name)),
             "ResourceDescriptorHeap" => return Some(Binding::Heap { sampler: false }),
             "SamplerDescriptorHeap" => return Some(Binding::Heap { sampler: true }),
             "RayDesc" => self.builtin_struct(
@@ -265,6 +266,11 @@ impl Checker<'_> {
                     _ => return Some(Binding::Generic(Generic::Object(kind))),
                 }
             }
+            _ if self.has_model_9()
+                && let Some(value) = model_9::constant(text) =>
+            {
+                return Some(Binding::Constant(TypeId::UINT, value));
+            }
             _ if let Some(value) = constant(text) => {
                 return Some(Binding::Constant(TypeId::UINT, value));
             }
@@ -283,20 +289,31 @@ impl Checker<'_> {
             "InvocationScope",
             "QueueFamilyScope",
         ];
-        let scope = self
-            .scopes
-            .open(Some(ScopeId::GLOBAL), ScopeKind::Namespace, name);
+        let scope = self.scope_of_intrinsics(ScopeId::GLOBAL, name, "vk::");
         for (name, value) in SCOPES.into_iter().zip(0..) {
             let constant = Binding::Constant(TypeId::UINT, value);
             self.scopes.bind(scope, self.names.intern(name), constant);
         }
+        Binding::Namespace(scope)
+    }
+
+    /// A new scope with the functions whose rows are named `prefix` and one more word.
+    pub(super) fn scope_of_intrinsics(
+        &mut self,
+        outer: ScopeId,
+        name: Symbol,
+        prefix: &str,
+    ) -> ScopeId {
+        let scope = self.scopes.open(Some(outer), ScopeKind::Namespace, name);
         for row in Intrinsic::all() {
-            if let Some(name) = row.name.strip_prefix("vk::") {
+            if let Some(name) = row.name.strip_prefix(prefix)
+                && !name.contains(':')
+            {
                 self.scopes
                     .bind(scope, self.names.intern(name), Binding::Intrinsic(row));
             }
         }
-        Binding::Namespace(scope)
+        scope
     }
 
     pub(super) fn plain_object(&mut self, kind: ObjectKind) -> TypeId {
@@ -304,6 +321,7 @@ impl Checker<'_> {
             kind,
             element: TypeId::VOID,
             count: 0,
+            query_flags: 0,
             modifiers: Modifiers::empty(),
         };
         self.program.types.intern(Type::Object(object))

@@ -77,7 +77,7 @@ impl Checker<'_> {
         let (_, columns) = from.shape.extent();
         let whole_row_type = TypeId::vector(from.scalar, columns);
         let whole_row = self.add(ExprKind::Index(matrix, index), whole_row_type, span);
-        let picks = [0, 1, 2, 3].map(|pick| pick % columns);
+        let picks = [0, 1, 2, 3].map(|pick| pick % columns as u8);
         Some(self.add(ExprKind::Swizzle(whole_row, picks), row, span))
     }
 

@@ -1,5 +1,6 @@
-//! `globallycoherent`, which belongs to a declaration and not to a type.
+//! `globallycoherent` and `reordercoherent`, which belong to a declaration and not to a type.
 
+use super::syntax::spelling;
 use midend::diagnostic::Warning;
 
 use super::Checker;
@@ -24,12 +25,10 @@ impl Checker<'_> {
         if ty.as_numeric().is_some() || types.object(types.innermost(ty)).is_none() {
             return;
         }
-        let is_wanted = modifiers.contains(Modifiers::GLOBALLY_COHERENT);
+        let wanted = modifiers.coherence();
         match &mut self.program.exprs[value].kind {
-            ExprKind::Heap {
-                globally_coherent, ..
-            } => *globally_coherent |= is_wanted,
-            &mut ExprKind::Conditional(_, a, b) if is_wanted => {
+            ExprKind::Heap { coherence, .. } => *coherence |= wanted,
+            &mut ExprKind::Conditional(_, a, b) if !wanted.is_empty() => {
                 self.set_coherence(a, modifiers);
                 self.set_coherence(b, modifiers);
             }
@@ -37,11 +36,22 @@ impl Checker<'_> {
                 let Some(declared) = self.program.declared_modifiers(value) else {
                     return;
                 };
-                if declared.contains(Modifiers::GLOBALLY_COHERENT) != is_wanted {
-                    let verb = if is_wanted { "adds" } else { "loses" };
+                if declared.coherence() != wanted {
+                    // The stronger of the two is the one that comes or goes.
+                    let word = if (declared | modifiers).contains(Modifiers::GLOBALLY_COHERENT) {
+                        Modifiers::GLOBALLY_COHERENT
+                    } else {
+                        Modifiers::REORDER_COHERENT
+                    };
+                    let verb = if modifiers.contains(word) {
+                        "adds"
+                    } else {
+                        "loses"
+                    };
                     let message = format!(
-                        "this conversion of '{}' {verb} 'globallycoherent'",
-                        self.type_name(ty)
+                        "this conversion of '{}' {verb} '{}'",
+                        self.type_name(ty),
+                        spelling(word)
                     );
                     self.warn(Warning::Conversion, self.span_of(value), message);
                 }

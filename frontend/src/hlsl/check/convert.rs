@@ -281,9 +281,9 @@ impl Checker<'_> {
             && let Shape::Vector(len) = have.shape
             && !matches!(want.shape, Shape::Matrix(..))
             && have.scalar == want.scalar
-            && want.shape.components() <= len.into()
+            && want.shape.components() <= len.min(4).into()
         {
-            let picks = [0, 1, 2, 3].map(|pick| pick % len);
+            let picks = [0, 1, 2, 3].map(|pick| (pick % len) as u8);
             return self.add(ExprKind::Swizzle(expr, picks), to, span);
         }
         self.add(ExprKind::Convert(expr), to, span)

@@ -1,5 +1,6 @@
 //! The built-in templates: `vector`, `matrix` and the object types.
 
+use super::model_9::{ALLOW_MICROMAPS, FORCE_TWO_STATES};
 use midend::source::Span;
 
 use super::report::fail;
@@ -61,7 +62,7 @@ impl Checker<'_> {
             (Generic::Object(kind), Type::Object(object)) if object.kind == kind => {
                 let count = Value(object.count.into());
                 match object.element {
-                    TypeId::VOID => Some([count, Value(0), Value(0)]),
+                    TypeId::VOID => Some([count, Value(object.query_flags.into()), Value(0)]),
                     element => Some([Of(element), count, Value(0)]),
                 }
             }
@@ -97,8 +98,9 @@ impl Checker<'_> {
         use TemplateArg::{Type as Of, Value};
         let is_multisampled = matches!(kind, Texture(dimension, _) if dimension.is_multisampled());
         let (element, count) = match (kind, args) {
-            (RayQuery | FeedbackTexture(_), &[Value(count)])
-            | (RayQuery, &[Value(count), Value(0)]) => (TypeId::VOID, count),
+            (RayQuery, &[Value(flags)]) => return self.query_type(flags, 0, span),
+            (RayQuery, &[Value(flags), Value(own)]) => return self.query_type(flags, own, span),
+            (FeedbackTexture(_), &[Value(count)]) => (TypeId::VOID, count),
             (InputPatch | OutputPatch, &[Of(element), Value(count)]) => (element, count),
             (_, &[Of(element), Value(count)]) if is_multisampled => (element, count),
             (Texture(_, Read) | Buffer(Read) | SubpassInput { .. }, []) if !is_multisampled => {
@@ -121,7 +123,7 @@ impl Checker<'_> {
             }
             (_, &[Of(element)]) => (element, 0),
         };
-        if !matches!(kind, RayQuery | FeedbackTexture(_)) {
+        if !matches!(kind, FeedbackTexture(_)) {
             self.check_element(kind, element, span)?;
         }
         let counts = match kind {
@@ -146,7 +148,34 @@ impl Checker<'_> {
             kind,
             element,
             count: count as u32,
+            query_flags: 0,
             modifiers,
+        })))
+    }
+
+    fn query_type(&mut self, ray_flags: u64, query_flags: u64, span: Span) -> Checked<TypeId> {
+        if query_flags & !ALLOW_MICROMAPS != 0 {
+            return fail!(
+                self,
+                span,
+                "{query_flags} is not a combination of RAYQUERY_FLAG values"
+            );
+        }
+        if query_flags != 0 {
+            self.require_model_9("a ray query with opacity micromaps", span)?;
+        } else if ray_flags & FORCE_TWO_STATES != 0 {
+            return fail!(
+                self,
+                span,
+                "'RAY_FLAG_FORCE_OMM_2_STATE' needs 'RAYQUERY_FLAG_ALLOW_OPACITY_MICROMAPS'"
+            );
+        }
+        Ok(self.program.types.intern(Type::Object(Object {
+            kind: RayQuery,
+            element: TypeId::VOID,
+            count: ray_flags as u32,
+            query_flags: query_flags as u8,
+            modifiers: Modifiers::empty(),
         })))
     }
 
@@ -166,6 +195,12 @@ impl Checker<'_> {
         let problem = match kind {
             ConstantBuffer | TextureBuffer if types.struct_id(element).is_none() => {
                 "is not a struct"
+            }
+            ConstantBuffer | TextureBuffer | InputPatch | OutputPatch | PointStream
+            | LineStream | TriangleStream
+                if types.has_long_vectors(element) =>
+            {
+                "has a vector of over four components"
             }
             ConstantBuffer | TextureBuffer => return Ok(()),
             _ if types.has_objects(element) || element == TypeId::STRING => "is or holds an object",
@@ -228,12 +263,18 @@ impl Checker<'_> {
         let sizes = args.get(1..).unwrap_or_default();
         let mut size = |index: usize| match sizes.get(index) {
             None => Ok(4),
-            Some(&TemplateArg::Value(size @ 1..=4)) => Ok(size as u8),
-            Some(TemplateArg::Value(5..=1024)) if generic == Generic::Vector => fail!(
+            Some(&TemplateArg::Value(size @ 1..=4)) => Ok(size as u16),
+            Some(&TemplateArg::Value(size))
+                if generic == Generic::Vector && (1..=Shape::LONGEST.into()).contains(&size) =>
+            {
+                self.require_model_9("a vector of over four components", span)?;
+                Ok(size as u16)
+            }
+            Some(_) if generic == Generic::Vector && self.has_model_9() => fail!(
                 self,
                 span,
-                "a vector has 1 to 4 components; longer ones need shader model 6.9, which is not \
-                 supported"
+                "a size of a vector must be from 1 to {}",
+                Shape::LONGEST
             ),
             Some(_) => fail!(self, span, "a size of a {name} must be from 1 to 4"),
         };

@@ -105,6 +105,9 @@ impl Checker<'_> {
             chosen,
         };
         let found = self.choose_overload(method, site, call)?;
+        if found.row.rule == Some(Rule::ChangesObject) {
+            self.write_to(receiver)?;
+        }
         let written = chosen.map(|_| call.template_modifiers);
         let orientation = match found.row.rule {
             Some(Rule::LoadsAnyType | Rule::LoadsElement) => {
@@ -165,7 +168,7 @@ impl Checker<'_> {
         let name = found.row.name;
         let span = call.span;
         match rule {
-            Rule::Select | Rule::Variadic | Rule::LoadsElement => Ok(()),
+            Rule::Select | Rule::Variadic | Rule::LoadsElement | Rule::ChangesObject => Ok(()),
             Rule::RayPayload => {
                 let payload = call.args[call.args.len() - 1];
                 self.check_payload_type(self.type_of(payload), self.span_of(payload))
@@ -225,6 +228,9 @@ impl Checker<'_> {
 
     fn pass_arguments(&mut self, found: &Match, given: &[ExprId], args: &mut Args) -> Checked<()> {
         for (&(param, ty), &arg) in found.params.iter().zip(given) {
+            if param.ty == ParamType::AnyStruct {
+                self.refuse_long_vectors(ty, "what goes to another shader", self.span_of(arg))?;
+            }
             args.push(match param.ty {
                 ParamType::Atomic => {
                     self.write_to(arg)?;
@@ -279,6 +285,8 @@ impl Checker<'_> {
             ParamType::AnySampler => "a sampler".into(),
             ParamType::SampledTexture => "a texture".into(),
             ParamType::AccelerationStructure => "RaytracingAccelerationStructure".into(),
+            ParamType::RayQuery => "a ray query".into(),
+            ParamType::HitObject => "dx::HitObject".into(),
             ParamType::WritableResource => "a writable resource".into(),
             ParamType::RayDesc => "RayDesc".into(),
             ParamType::AnyStruct => "a struct".into(),

@@ -23,6 +23,7 @@ mod lint;
 mod literal_range;
 mod literal_type;
 mod lookup;
+mod model_9;
 mod operator;
 mod orientation;
 mod payload;
@@ -87,6 +88,7 @@ pub fn check(
         context: Context::new(ScopeId::GLOBAL),
         struct_infos: Table::default(),
         enum_scopes: Table::default(),
+        hit_object_scope: None,
         callables: Table::default(),
         overloads: Table::default(),
         templates: Templates::default(),
@@ -95,6 +97,7 @@ pub fn check(
         calls: Vec::new(),
         statements: Vec::new(),
         early_call: None,
+        open_brace: Span::NONE,
 
         nesting: 0,
         chained: 0,
@@ -129,6 +132,8 @@ struct Checker<'a> {
     context: Context,
     struct_infos: Table<StructId, StructInfo>,
     enum_scopes: Table<EnumId, ScopeId>,
+    /// Holds the static methods of `dx::HitObject`, once that has been named.
+    hit_object_scope: Option<ScopeId>,
     callables: Table<FunctionId, Callable>,
     overloads: Table<OverloadsId, Overloads>,
     templates: Templates,
@@ -142,6 +147,8 @@ struct Checker<'a> {
     /// The statements of every open block.
     statements: Vec<StmtId>,
     early_call: Option<EarlyCall>,
+    /// The innermost `{` round the statement or declaration that is being read.
+    open_brace: Span,
 
     nesting: u32,
     /// The operators that lengthen a chain in the current expression.

@@ -198,6 +198,14 @@ impl Checker<'_> {
         let left = self.operand(a, operator)?;
         let right = self.operand(b, operator)?;
         let mut scalar = self.operation_scalar(op, operator, [left.scalar, right.scalar], span)?;
+        if op == BinaryOp::Mul && common_shape(left.shape, right.shape).is_none() {
+            let (left, right) = (self.type_name_of(a), self.type_name_of(b));
+            return fail!(
+                self,
+                span,
+                "'*' works by component, so it cannot take '{left}' and '{right}'; use 'mul' for the product of linear algebra"
+            );
+        }
         let shape = self.operation_shape([a, b], [left.shape, right.shape], span)?;
         if scalar.is_literal()
             && let Some(choice) = self.fold_into_choice(op, [a, b], scalar, span)

@@ -63,7 +63,7 @@ impl Site {
             ParamShape::Fixed(shape) => return Some(shape),
             ParamShape::Coordinate => self.dimension().map_or(1, Dimension::coordinates),
             ParamShape::Location => {
-                self.dimension().map_or(1, Dimension::coordinates) + u8::from(has_mips)
+                self.dimension().map_or(1, Dimension::coordinates) + u16::from(has_mips)
             }
             ParamShape::Axes | ParamShape::Offset => self.dimension().map_or(1, Dimension::axes),
         };
@@ -360,6 +360,8 @@ impl Checker<'_> {
             ParamType::AccelerationStructure => {
                 Some(self.plain_object(ObjectKind::AccelerationStructure))
             }
+            ParamType::RayQuery => given.filter(|_| kind == Some(ObjectKind::RayQuery)),
+            ParamType::HitObject => Some(self.plain_object(ObjectKind::HitObject)),
             ParamType::SampledTexture => given.filter(|_| {
                 kind == site
                     .dimension()

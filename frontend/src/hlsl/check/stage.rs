@@ -39,6 +39,7 @@ fn suits(kind: AttributeKind, stage: Stage) -> bool {
         Domain => matches!(stage, Stage::Hull | Stage::Domain),
         EarlyDepthStencil | Mode(_) => stage == Stage::Pixel,
         ClipPlanes
+        | NoDiscard
         | NoInline
         | OutputTopology
         | Partitioning
@@ -151,8 +152,10 @@ impl Checker<'_> {
     /// There is at most one patch of each kind, arrays have a length, and that of mesh outputs is
     /// bounded.
     fn check_stage_parameters(&mut self, id: FunctionId, is_patch_function: bool) -> Checked<()> {
+        const INTERFACE: &str = "a stage's interface";
+        self.refuse_long_vectors(self.program[id].result, INTERFACE, self.program[id].span)?;
         let mut patches = Vec::new();
-        for &param in &self.program[self.program[id].params] {
+        for param in self.program[self.program[id].params].to_vec() {
             let Var {
                 name,
                 ty,
@@ -160,6 +163,7 @@ impl Checker<'_> {
                 modifiers,
                 ..
             } = self.program[param];
+            self.refuse_long_vectors(ty, INTERFACE, span)?;
             let is_mesh_output = modifiers.intersects(Modifiers::MESH - Modifiers::PAYLOAD);
             match self.get(ty) {
                 Type::Object(object) if object.kind.is_patch() => {

@@ -57,6 +57,8 @@ pub enum Lower {
     TessFactors(TessFactors),
     /// An op that reads one component of a property of a ray or a ray query.
     RayProperty(Op),
+    /// An op whose result becomes the method's object.
+    ChangeObject(Op),
     /// Hands the last argument, a struct, to another shader.
     Send(Message),
     /// An error, as no target has anything like it.
@@ -158,13 +160,17 @@ pub enum Combine {
     Min,
 }
 
-/// The calls by which a shader starts another.
+/// The calls by which a struct passes between shaders.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Message {
     TraceRay,
     CallShader,
     ReportHit,
     DispatchMesh,
+    TraceToHit,
+    InvokeHit,
+    AttributesToHit,
+    AttributesOfHit,
 }
 
 /// The values of the arguments that only go in. Indexing gives the leaves of one.

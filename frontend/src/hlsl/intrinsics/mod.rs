@@ -84,6 +84,8 @@ pub enum Rule {
     Variadic,
     /// The last argument is a ray's payload.
     RayPayload,
+    /// The method gives its object a new value.
+    ChangesObject,
     /// The vectors hold pairs of words.
     WordPairs,
     /// It needs `-enable-16bit-types`.

@@ -68,6 +68,8 @@ pub enum ParamType {
     /// A read-only texture with the object's dimension.
     SampledTexture,
     AccelerationStructure,
+    RayQuery,
+    HitObject,
     WritableResource,
     /// The struct of `Origin`, `TMin`, `Direction` and `TMax`.
     RayDesc,
@@ -170,7 +172,7 @@ pub(super) mod vocabulary {
         sized(scalar, ParamShape::Fixed(Shape::Scalar))
     }
 
-    pub const fn vector(scalar: Scalar, len: u8) -> Param {
+    pub const fn vector(scalar: Scalar, len: u16) -> Param {
         sized(scalar, ParamShape::Fixed(Shape::Vector(len)))
     }
 
@@ -206,6 +208,8 @@ pub(super) mod vocabulary {
     pub const FLOAT3X4: Param = sized(Float, ParamShape::Fixed(Shape::Matrix(3, 4)));
     pub const FLOAT4X3: Param = sized(Float, ParamShape::Fixed(Shape::Matrix(4, 3)));
     pub const SCENE: Param = param(ParamType::AccelerationStructure);
+    pub const RAY_QUERY: Param = param(ParamType::RayQuery);
+    pub const HIT_OBJECT: Param = param(ParamType::HitObject);
     pub const RAY: Param = param(ParamType::RayDesc);
     pub const STRUCT: Param = param(ParamType::AnyStruct);
     pub const ELEMENT: Param = param(ParamType::Element);

@@ -1,6 +1,7 @@
 //! What the application supplies: resources and constants. Each enters the interface when first
 //! used.
 
+use crate::memory::Qualifiers;
 use midend::entity::Entity;
 use midend::interface::{
     Field, Resource, ResourceClass, ResourceFlags, ResourceId, ResourceKind, ResourceType,
@@ -28,7 +29,7 @@ pub struct Bindings {
     pub offsets: FxHashMap<VarId, u32>,
     /// Resources inside structs, by their variable and leaf.
     members: FxHashMap<(VarId, u32), ResourceId>,
-    heap_types: FxHashMap<(TypeId, bool), ResourceTypeId>,
+    heap_types: FxHashMap<(TypeId, ResourceFlags), ResourceTypeId>,
 }
 
 /// An object inside a global struct.
@@ -153,11 +154,7 @@ impl Lowering<'_> {
         }
         let var = &self.program[id];
         let name = self.text(var.name);
-        let ty = self.resource_type(
-            object,
-            name,
-            var.modifiers.contains(Modifiers::GLOBALLY_COHERENT),
-        )?;
+        let ty = self.resource_type(object, name, var.modifiers.coherence())?;
         let count = match self.program.types.get(var.ty) {
             Type::Array(_, 0) => Resource::UNBOUNDED,
             _ => self.layouts.leaves(var.ty),
@@ -382,11 +379,7 @@ impl Lowering<'_> {
         let var = &self.program[id];
         let types = &self.program.types;
         let object = types.object(nested.ty).expect("only objects are listed");
-        let ty = self.resource_type(
-            object,
-            &nested.name,
-            nested.modifiers.contains(Modifiers::GLOBALLY_COHERENT),
-        )?;
+        let ty = self.resource_type(object, &nested.name, nested.modifiers.coherence())?;
         let letter = |nested: &Nested| types.object(nested.ty)?.kind.register_class();
         // DXC gives these automatic registers after all other resources.
         let order = self.program.vars.len() as u32 + 1;
@@ -464,15 +457,16 @@ impl Lowering<'_> {
 
     /// If `handle` comes straight from a heap, the same entry as a coherent resource. Any other has
     /// its own declaration.
-    pub(super) fn make_coherent(&mut self, handle: Value) -> Value {
+    pub(super) fn make_coherent(&mut self, handle: Value, qualifiers: Qualifiers) -> Value {
         let Some((Op::HeapHandle(id), &[index])) = self.b.dfg().view(handle) else {
             return handle;
         };
-        let mut ty = self.module.interface.resource_types[id];
-        ty.flags.set(
-            ResourceFlags::GLOBALLY_COHERENT,
-            ty.class == ResourceClass::Uav,
-        );
+        let coherence = if qualifiers.contains(Qualifiers::GLOBALLY_COHERENT) {
+            ResourceFlags::GLOBALLY_COHERENT
+        } else {
+            ResourceFlags::REORDER_COHERENT
+        };
+        let ty = self.module.interface.resource_types[id].with_coherence(coherence);
         let id = self.heap_type(ty);
         self.b.op(Op::HeapHandle(id), &[index])
     }
@@ -491,20 +485,20 @@ impl Lowering<'_> {
         &mut self,
         ty: TypeId,
         index: Value,
-        coherent: bool,
+        coherence: ResourceFlags,
     ) -> Result<Value> {
         let Some(object) = self.program.types.object(ty) else {
             return self.fail(
                 "an element of a descriptor heap must be converted to a resource or a sampler",
             );
         };
-        if !self.bindings.heap_types.contains_key(&(ty, coherent)) {
-            let described = self.resource_type(object, "heap", coherent)?;
+        if !self.bindings.heap_types.contains_key(&(ty, coherence)) {
+            let described = self.resource_type(object, "heap", coherence)?;
             let id = self.heap_type(described);
-            self.bindings.heap_types.insert((ty, coherent), id);
+            self.bindings.heap_types.insert((ty, coherence), id);
         }
         Ok(self.b.op(
-            Op::HeapHandle(self.bindings.heap_types[&(ty, coherent)]),
+            Op::HeapHandle(self.bindings.heap_types[&(ty, coherence)]),
             &[index],
         ))
     }

@@ -251,7 +251,7 @@ impl Lowering<'_> {
         for (from, to) in copies_out {
             self.copy(from, to)?;
         }
-        Ok(result.qualified(function.modifiers & Modifiers::GLOBALLY_COHERENT))
+        Ok(result.qualified(function.modifiers & Modifiers::COHERENCE))
     }
 
     #[inline]

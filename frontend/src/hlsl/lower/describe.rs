@@ -200,7 +200,7 @@ impl Lowering<'_> {
         &mut self,
         object: Object,
         name: &str,
-        coherent: bool,
+        coherence: ResourceFlags,
     ) -> Result<ResourceType> {
         let class = match object.kind.register_class() {
             Some(b't') => ResourceClass::Srv,
@@ -288,7 +288,7 @@ impl Lowering<'_> {
             }
             _ => (ResourceKind::Sampler, Contents::Untyped),
         };
-        let mut flags = match object.kind {
+        let flags = match object.kind {
             ObjectKind::ComparisonSampler => ResourceFlags::COMPARISON_SAMPLER,
             ObjectKind::AppendBuffer => ResourceFlags::APPEND,
             ObjectKind::ConsumeBuffer => ResourceFlags::CONSUME,
@@ -297,16 +297,13 @@ impl Lowering<'_> {
             }
             _ => ResourceFlags::empty(),
         };
-        flags.set(
-            ResourceFlags::GLOBALLY_COHERENT,
-            coherent && class == ResourceClass::Uav,
-        );
-        Ok(ResourceType {
+        let ty = ResourceType {
             class,
             kind,
             contents,
             flags,
-        })
+        };
+        Ok(ty.with_coherence(coherence))
     }
 
     pub(super) fn constants(

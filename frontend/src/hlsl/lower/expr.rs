@@ -58,13 +58,10 @@ impl Lowering<'_> {
                 Ok(Values::from_slice(&[value]))
             }
             ExprKind::String(_) => Ok(self.undefined(ty)),
-            ExprKind::Heap {
-                index,
-                globally_coherent,
-            } => {
+            ExprKind::Heap { index, coherence } => {
                 let index = self.index_value(index)?;
                 self.b.span = span;
-                let handle = self.heap_handle(ty, index, globally_coherent)?;
+                let handle = self.heap_handle(ty, index, coherence)?;
                 Ok(Values::from_slice(&[handle]))
             }
             ExprKind::Convert(operand) if ty == TypeId::VOID => {

@@ -38,9 +38,9 @@ impl Lowering<'_> {
         if !matches!(row.lowering, Lower::Barrier(_)) {
             self.note_availability(row);
         }
-        // The two that take a place evaluate their own arguments.
+        // Those that take a place evaluate their own arguments.
         let operands = match row.lowering {
-            Lower::Atomic(_) | Lower::Send(_) => Operands::default(),
+            Lower::Atomic(_) | Lower::Send(_) | Lower::ChangeObject(_) => Operands::default(),
             _ if row.belongs_to(None) => self.operands(None, args)?,
             _ => self.operands(Some(args[0]), &args[1..])?,
         };
@@ -93,6 +93,7 @@ impl Lowering<'_> {
             }
             Lower::TessFactors(factors) => self.process_tess_factors(row, factors, &operands),
             Lower::RayProperty(op) => Ok(self.ray_property(op, inputs, ty)),
+            Lower::ChangeObject(op) => self.change_object(op, args),
             Lower::Send(message) => self.send_record(message, args),
             Lower::Unsupported if self.is_for_vulkan() => {
                 self.fail(format!("'{}' is not supported", row.name))

@@ -63,8 +63,12 @@ pub fn qualifiers(modifiers: Modifiers) -> Qualifiers {
     let mut qualifiers = Qualifiers::empty();
     qualifiers.set(Qualifiers::PRECISE, modifiers.contains(Modifiers::PRECISE));
     qualifiers.set(
-        Qualifiers::COHERENT,
+        Qualifiers::GLOBALLY_COHERENT,
         modifiers.contains(Modifiers::GLOBALLY_COHERENT),
+    );
+    qualifiers.set(
+        Qualifiers::REORDER_COHERENT,
+        modifiers.contains(Modifiers::REORDER_COHERENT),
     );
     qualifiers
 }
@@ -101,6 +105,7 @@ impl TypeLayout for Layouts<'_> {
                     Form::Array(object.element, object.count)
                 }
                 kind if kind.register_class().is_some() => Form::Opaque(ir::Type::Handle),
+                ObjectKind::HitObject => Form::Opaque(ir::Type::Hit),
                 // The number of a ray query or a stream.
                 _ => Form::Opaque(ir::Type::I32),
             },

@@ -54,7 +54,9 @@ impl Lowering<'_> {
     pub(super) fn index(&mut self, place: Place, index: Value) -> Result<Place> {
         let index = Offset::of(&self.b, index);
         match self.layouts.form(place.ty) {
-            Form::Numeric(_) => Ok(memory::select_element(self, place, index)),
+            Form::Numeric(numeric) if !numeric.shape.is_long() => {
+                Ok(memory::select_element(self, place, index))
+            }
             _ => memory::element(self, place, index),
         }
     }
@@ -77,11 +79,11 @@ impl Lowering<'_> {
         if leaves.is_empty() {
             self.require_length(place.ty)?;
         }
-        if place.qualifiers.contains(Qualifiers::COHERENT)
+        if place.qualifiers.intersects(Qualifiers::COHERENT)
             && matches!(place.root, Root::Values { .. })
         {
             for leaf in &mut leaves {
-                *leaf = self.make_coherent(*leaf);
+                *leaf = self.make_coherent(*leaf, place.qualifiers);
             }
         }
         Ok(leaves)
@@ -223,8 +225,8 @@ impl<'a> Host for Lowering<'a> {
         };
         let index = index.value(&mut self.b);
         let mut object = leaves[0];
-        if place.qualifiers.contains(Qualifiers::COHERENT) {
-            object = self.make_coherent(object);
+        if place.qualifiers.intersects(Qualifiers::COHERENT) {
+            object = self.make_coherent(object, place.qualifiers);
         }
         self.b
             .store(self.memory.arrays[first as usize].pointer, index, object);

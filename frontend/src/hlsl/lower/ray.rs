@@ -12,24 +12,44 @@ use crate::hlsl::types::{Shape, TypeId};
 use crate::memory::{self, Owner, Path};
 
 impl Lowering<'_> {
-    /// Reads a `ty` from the current ray, or from the ray query in `inputs`.
+    /// Reads a `ty` from the current ray, or from the ray query or the hit in `inputs`.
     pub(super) fn ray_property(&mut self, op: Op, inputs: &InArguments, ty: TypeId) -> Values {
         let numeric = self.numeric(ty);
         let b = &mut self.b;
+        let column_type = match op {
+            Op::HitValue(_) => Type::I32,
+            _ => Type::I8,
+        };
         let mut components = Values::new();
         for index in 0..numeric.shape.components() {
             // The op reads a matrix of 3 rows and 4 columns. The other shape is its transpose.
-            let row_and_column = match numeric.shape {
-                Shape::Scalar => [b.absent(Type::I32), b.absent(Type::I8)],
-                Shape::Vector(_) => [b.absent(Type::I32), b.i8(index as u8)],
-                Shape::Matrix(3, _) => [b.i32(index / 4), b.i8(index as u8 % 4)],
-                Shape::Matrix(..) => [b.i32(index % 3), b.i8(index as u8 / 3)],
+            let (row, column) = match numeric.shape {
+                Shape::Scalar => (None, None),
+                Shape::Vector(_) => (None, Some(index)),
+                Shape::Matrix(3, _) => (Some(index / 4), Some(index % 4)),
+                Shape::Matrix(..) => (Some(index % 3), Some(index / 3)),
             };
             let mut args = Values::from_slice(inputs.all());
-            args.extend(row_and_column);
+            for (index, ty) in [(row, Type::I32), (column, column_type)] {
+                args.push(match index {
+                    Some(index) => b.int(ty, index.into()),
+                    None => b.absent(ty),
+                });
+            }
             components.push(b.op_as(op, value_type(numeric.scalar), &args));
         }
         components
+    }
+
+    /// A method that gives its object, the first of `args`, the result of `op`.
+    pub(super) fn change_object(&mut self, op: Op, args: &[ExprId]) -> Result<Values> {
+        let place = self.place(args[0])?;
+        let others = self.operands(None, &args[1..])?;
+        let mut operands = self.load(place)?;
+        operands.extend_from_slice(others.inputs.all());
+        let changed = self.b.op(op, &operands);
+        self.store(place, &[changed])?;
+        Ok(Values::new())
     }
 
     /// The intrinsics whose last argument is a struct that another shader sees.
@@ -72,6 +92,10 @@ impl Lowering<'_> {
             Message::TraceRay => (Op::TraceRay(ty), true),
             Message::CallShader => (Op::CallShader(ty), true),
             Message::ReportHit => (Op::ReportHit(ty), false),
+            Message::TraceToHit => (Op::HitTrace(ty), true),
+            Message::InvokeHit => (Op::HitInvoke(ty), true),
+            Message::AttributesToHit => (Op::HitFromQueryWith(ty), false),
+            Message::AttributesOfHit => (Op::HitAttributes(ty), true),
             Message::DispatchMesh => {
                 self.body.stage.payload = Some(ty);
                 (Op::DispatchMesh(ty), false)

@@ -152,7 +152,8 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// An uninitialised value, except that each ray query in it is a new one.
+    /// An uninitialised value, except that each ray query in it is a new one, and each hit object
+    /// holds nothing.
     pub(super) fn new_objects(&mut self, ty: TypeId) -> Values {
         let layouts = self.layouts;
         let mut leaves = Values::new();
@@ -162,7 +163,15 @@ impl Lowering<'_> {
             &mut |part, _| match self.program.types.object(part) {
                 Some(object) if object.kind == ObjectKind::RayQuery => {
                     let flags = self.b.i32(object.count);
-                    leaves.push(self.b.op(Op::AllocateRayQuery, &[flags]));
+                    leaves.push(if object.query_flags == 0 {
+                        self.b.op(Op::AllocateRayQuery, &[flags])
+                    } else {
+                        let own = self.b.i32(object.query_flags.into());
+                        self.b.op(Op::AllocateRayQueryWith, &[flags, own])
+                    });
+                }
+                Some(object) if object.kind == ObjectKind::HitObject => {
+                    leaves.push(self.b.op(Op::HitNothing, &[]))
                 }
                 _ => leaves.extend(self.undefined(part)),
             },

@@ -1,5 +1,6 @@
 //! Finding, entering and leaving files.
 
+use midend::diagnostic::Diagnostic;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -42,7 +43,14 @@ impl Preprocessor<'_> {
         let name = self.header_name(operand, directive)?;
         let Some(index) = self.search(&name)? else {
             let message = format!("cannot find the include file '{}'", name.text);
-            return self.fatal(name.span, message);
+            let mut error = Diagnostic::error(name.span, message);
+            if let Some(folders) = self.searched_folders(&name) {
+                error = error.with_note(
+                    Span::NONE,
+                    format!("it is in none of {folders}; -I adds a folder"),
+                );
+            }
+            return Err(self.report.fail(error));
         };
         if self.is_skipped(index) {
             return Ok(());
@@ -151,11 +159,34 @@ impl Preprocessor<'_> {
         }
     }
 
-    fn search(&mut self, name: &HeaderName) -> Result<Option<usize>> {
+    /// The current file, then those that include it.
+    fn open_files(&self) -> SmallVec<[Arc<File>; 8]> {
         let readings = std::iter::once(&self.reading).chain(self.includers.iter().rev());
-        let open: SmallVec<[_; 8]> = readings
+        readings
             .map(|reading| self.files[reading.file].file.clone())
-            .collect();
+            .collect()
+    }
+
+    /// Those in which `name` is looked for, as a list for a message, unless the handler resolves it.
+    fn searched_folders(&mut self, name: &HeaderName) -> Option<String> {
+        let open = self.open_files();
+        let candidates = Candidates::new(name, &open, &self.options.include_dirs, self.includes);
+        let mut names = Vec::new();
+        for folder in candidates.folders() {
+            let name = if folder.as_os_str().is_empty() {
+                "'.'".to_owned()
+            } else {
+                format!("'{}'", folder.display())
+            };
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        (!names.is_empty()).then(|| names.join(", "))
+    }
+
+    fn search(&mut self, name: &HeaderName) -> Result<Option<usize>> {
+        let open = self.open_files();
         let mut candidates =
             Candidates::new(name, &open, &self.options.include_dirs, self.includes);
         while let Some(path) = candidates.next(self.includes) {

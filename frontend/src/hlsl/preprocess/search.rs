@@ -71,6 +71,11 @@ impl<'a> Candidates<'a> {
         None
     }
 
+    /// The folders that are searched, in order.
+    pub fn folders(&self) -> &[&Path] {
+        &self.folders
+    }
+
     fn path_in(&self, folder: usize) -> Option<PathBuf> {
         let folder = self.folders.get(folder)?;
         Some(normalize(&folder.join(&self.relative)))

@@ -5,6 +5,7 @@ mod list;
 mod modifiers;
 mod query;
 
+use midend::interface::ResourceFlags;
 use std::ops::Index;
 
 use midend::entity;
@@ -161,7 +162,7 @@ pub enum ExprKind {
     /// An element of the descriptor heap that suits the expression's type.
     Heap {
         index: ExprId,
-        globally_coherent: bool,
+        coherence: ResourceFlags,
     },
     /// Converts the leaves of the operand to those of the type. A single scalar fills
     /// them all, a matrix made from a matrix with as many rows and columns or more is its upper
@@ -465,6 +466,7 @@ pub enum AttributeKind {
     Instance,
     MaxTessFactor,
     MaxVertexCount,
+    NoDiscard,
     NoInline,
     NumThreads,
     OutputControlPoints,

@@ -1,5 +1,7 @@
 //! The words ahead of a type.
 
+use midend::interface::ResourceFlags;
+
 bitflags::bitflags! {
     /// The words ahead of a declaration's type.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -40,12 +42,14 @@ bitflags::bitflags! {
         const SHARED = 1 << 30;
         const VOLATILE = 1 << 31;
         const TYPEDEF = 1 << 32;
+        const REORDER_COHERENT = 1 << 33;
     }
 }
 
 impl Modifiers {
     pub const DIRECTION: Self = Self::IN.union(Self::OUT);
     pub const ORIENTATION: Self = Self::ROW_MAJOR.union(Self::COLUMN_MAJOR);
+    pub const COHERENCE: Self = Self::GLOBALLY_COHERENT.union(Self::REORDER_COHERENT);
     pub const NORMALISED: Self = Self::UNORM.union(Self::SNORM);
     pub const INTERPOLATION: Self = Self::LINEAR
         .union(Self::CENTROID)
@@ -64,9 +68,20 @@ impl Modifiers {
         .union(Self::PAYLOAD);
     /// Those that any type may have, and that a `typedef` carries along.
     pub const OF_TYPE: Self = Self::PRECISE
-        .union(Self::GLOBALLY_COHERENT)
+        .union(Self::COHERENCE)
         .union(Self::ORIENTATION)
         .union(Self::NORMALISED)
         .union(Self::CONST)
         .union(Self::VOLATILE);
+
+    /// The coherence that these ask of a resource.
+    pub fn coherence(self) -> ResourceFlags {
+        if self.contains(Self::GLOBALLY_COHERENT) {
+            ResourceFlags::GLOBALLY_COHERENT
+        } else if self.contains(Self::REORDER_COHERENT) {
+            ResourceFlags::REORDER_COHERENT
+        } else {
+            ResourceFlags::empty()
+        }
+    }
 }

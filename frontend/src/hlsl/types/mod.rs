@@ -40,6 +40,8 @@ pub enum Type {
 pub enum Transient {
     /// An element of a descriptor heap, before a conversion gives it a type.
     HeapElement { sampler: bool },
+    /// `auto`, before an initialiser says what it stands for.
+    Auto,
     /// A part of a template's signature that mentions its parameters, as an index among such
     /// patterns.
     Pattern(u32),
@@ -55,6 +57,8 @@ pub struct Struct {
     pub fields: Vec<Field>,
     /// Whether it is marked `[raypayload]`.
     pub is_ray_payload: bool,
+    /// Whether it is marked `[[nodiscard]]`.
+    pub is_no_discard: bool,
     pub is_class: bool,
     /// How many scalars and objects it holds in all, saturating.
     pub leaves: u64,
@@ -62,6 +66,7 @@ pub struct Struct {
     pub field_starts: Vec<u64>,
     /// Whether one of those is an object.
     pub has_objects: bool,
+    pub has_long_vectors: bool,
 }
 
 impl Struct {
@@ -146,10 +151,11 @@ pub struct Enum {
     pub values: Vec<u64>,
 }
 
-/// Numeric types need no table: the id is `scalar * 32 + shape`. The shape is 0 for a scalar, the
-/// length for a vector, and from [`FIRST_MATRIX`] on two bits each for rows and columns, less one.
-const SHAPE_BITS: usize = 5;
-const FIRST_MATRIX: u8 = 16;
+/// Numeric types need no table: the id holds the scalar, and below it the shape. That is 0 for a
+/// scalar, the length for a vector, and from [`FIRST_MATRIX`] on two bits each for rows and columns,
+/// less one.
+const SHAPE_BITS: usize = 11;
+const FIRST_MATRIX: u16 = Shape::LONGEST + 16;
 const NUMERIC_IDS: usize = SCALARS.len() << SHAPE_BITS;
 
 impl TypeId {
@@ -173,7 +179,7 @@ impl TypeId {
         Self::of(scalar, Shape::Scalar)
     }
 
-    pub const fn vector(scalar: Scalar, len: u8) -> Self {
+    pub const fn vector(scalar: Scalar, len: u16) -> Self {
         Self::of(scalar, Shape::Vector(len))
     }
 
@@ -187,7 +193,7 @@ impl TypeId {
     #[inline]
     pub fn as_numeric(self) -> Option<Numeric> {
         let scalar = SCALARS.get(self.index() >> SHAPE_BITS)?.scalar;
-        let shape = match self.0 as u8 % (1 << SHAPE_BITS) {
+        let shape = match self.0 as u16 % (1 << SHAPE_BITS) {
             0 => Shape::Scalar,
             len @ 1..FIRST_MATRIX => Shape::Vector(len),
             code => Shape::Matrix((code >> 2 & 3) + 1, (code & 3) + 1),
@@ -334,7 +340,10 @@ impl Types {
         }
         match (self.get(a), self.get(b)) {
             (Type::Object(a), Type::Object(b)) => {
-                a.kind == b.kind && a.element == b.element && a.count == b.count
+                Object {
+                    modifiers: b.modifiers,
+                    ..a
+                } == b
             }
             (Type::Array(a, a_len), Type::Array(b, b_len)) => {
                 a_len == b_len && self.is_same_type(a, b)
@@ -374,6 +383,15 @@ impl Types {
     /// Field `index`, if `ty` is a struct.
     pub fn field(&self, ty: TypeId, index: u32) -> Option<&Field> {
         Some(&self[self.struct_id(ty)?].fields[index as usize])
+    }
+
+    /// Whether the type is a [long](Shape::is_long) vector or holds one.
+    pub fn has_long_vectors(&self, ty: TypeId) -> bool {
+        match self.get(self.innermost(ty)) {
+            Type::Struct(id) => self.structs[id].has_long_vectors,
+            Type::Numeric(numeric) => numeric.shape.is_long(),
+            _ => false,
+        }
     }
 
     /// Whether the type is an object or holds one.

@@ -17,6 +17,7 @@ impl Types {
                 let heap = if sampler { "sampler" } else { "resource" };
                 format!("{heap} heap element")
             }
+            Type::Transient(Transient::Auto) => "auto".into(),
             Type::Transient(Transient::Pattern(_)) => "?".into(),
         }
     }
@@ -41,7 +42,9 @@ impl Types {
             ..
         } = object;
         let name = object_name(kind);
-        if kind == ObjectKind::RayQuery {
+        if object.query_flags != 0 {
+            format!("{name}<{count}, {}>", object.query_flags)
+        } else if kind == ObjectKind::RayQuery {
             format!("{name}<{count}>")
         } else if element == TypeId::VOID {
             name.into()

@@ -150,14 +150,22 @@ impl Scalar {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
     Scalar,
-    Vector(u8),
+    Vector(u16),
     /// Rows, then columns. Components are numbered row by row, whatever the orientation in memory.
-    Matrix(u8, u8),
+    Matrix(u16, u16),
 }
 
 impl Shape {
+    /// The most components of any vector.
+    pub const LONGEST: u16 = 1024;
+
+    /// Whether it is a vector of more than four components, which model 6.9 adds.
+    pub const fn is_long(self) -> bool {
+        matches!(self, Self::Vector(5..))
+    }
+
     /// A vector, or for one component a scalar.
-    pub const fn of_len(len: u8) -> Self {
+    pub const fn of_len(len: u16) -> Self {
         if len == 1 {
             Self::Scalar
         } else {
@@ -176,7 +184,7 @@ impl Shape {
     }
 
     /// Rows and columns, with a vector as one row.
-    pub const fn extent(self) -> (u8, u8) {
+    pub const fn extent(self) -> (u16, u16) {
         match self {
             Self::Scalar => (1, 1),
             Self::Vector(len) => (1, len),
@@ -199,11 +207,12 @@ pub struct Numeric {
 
 impl fmt::Display for Numeric {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.scalar.name())?;
+        let name = self.scalar.name();
         match self.shape {
-            Shape::Scalar => Ok(()),
-            Shape::Vector(len) => write!(f, "{len}"),
-            Shape::Matrix(rows, columns) => write!(f, "{rows}x{columns}"),
+            Shape::Scalar => f.write_str(name),
+            Shape::Vector(len) if self.shape.is_long() => write!(f, "vector<{name}, {len}>"),
+            Shape::Vector(len) => write!(f, "{name}{len}"),
+            Shape::Matrix(rows, columns) => write!(f, "{name}{rows}x{columns}"),
         }
     }
 }

@@ -21,7 +21,7 @@ pub enum Dimension {
 
 impl Dimension {
     /// The axes of one image: the length of a gradient or an offset.
-    pub fn axes(self) -> u8 {
+    pub fn axes(self) -> u16 {
         match self {
             Self::D1 | Self::D1Array => 1,
             Self::D2 | Self::D2Array | Self::D2Ms | Self::D2MsArray => 2,
@@ -45,8 +45,8 @@ impl Dimension {
     }
 
     /// The length of a coordinate: the axes and the layer.
-    pub fn coordinates(self) -> u8 {
-        self.axes() + u8::from(self.is_array())
+    pub fn coordinates(self) -> u16 {
+        self.axes() + u16::from(self.is_array())
     }
 }
 
@@ -75,6 +75,7 @@ pub enum ObjectKind {
     ComparisonSampler,
     AccelerationStructure,
     RayQuery,
+    HitObject,
     InputPatch,
     OutputPatch,
     PointStream,
@@ -97,8 +98,8 @@ impl ObjectKind {
             TextureBuffer | AccelerationStructure | SubpassInput { .. } => Some(b't'),
             ConstantBuffer => Some(b'b'),
             Sampler | ComparisonSampler => Some(b's'),
-            RayQuery | InputPatch | OutputPatch | PointStream | LineStream | TriangleStream
-            | Effect => None,
+            RayQuery | HitObject | InputPatch | OutputPatch | PointStream | LineStream
+            | TriangleStream | Effect => None,
         }
     }
 
@@ -143,6 +144,8 @@ pub struct Object {
     pub element: TypeId,
     /// The sample count, patch size, ray flags or feedback type (0 for min-mip, 1 for region-used).
     pub count: u32,
+    /// The second template argument of a ray query.
+    pub query_flags: u8,
     /// `UNORM` or `SNORM`, as written on the element. For a call of a method, also the orientation
     /// of a bare matrix.
     pub modifiers: Modifiers,
@@ -215,6 +218,7 @@ pub const OBJECTS: &[(&str, ObjectKind)] = &[
     ("SamplerComparisonState", ComparisonSampler),
     ("RaytracingAccelerationStructure", AccelerationStructure),
     ("RayQuery", RayQuery),
+    ("dx::HitObject", HitObject),
     ("InputPatch", InputPatch),
     ("OutputPatch", OutputPatch),
     ("PointStream", PointStream),

@@ -42,6 +42,7 @@ pub struct Builder {
     numbered: HashTable<(u32, Inst)>,
     /// Instructions from here on, if visible, ran with the lanes that are here now.
     same_lanes_since: Inst,
+    has_zeroed_undef: bool,
 }
 
 impl Builder {
@@ -76,6 +77,7 @@ impl Builder {
             open: Vec::new(),
             depths: Table::with_capacity(insts / 16),
             reachable: true,
+            has_zeroed_undef: false,
             numbered: HashTable::with_capacity(insts),
         }
     }
@@ -109,6 +111,11 @@ impl Builder {
     #[inline]
     pub fn is_reachable(&self) -> bool {
         self.reachable
+    }
+
+    /// Whether an op was to compute with `undef`, and got zero because the target refuses that.
+    pub fn has_zeroed_undef(&self) -> bool {
+        self.has_zeroed_undef
     }
 
     /// Gives `value` a name, unless it has one.
@@ -230,7 +237,9 @@ impl Builder {
 
     #[cold]
     fn zero_for_undef(&mut self, args: &[Value]) -> Values {
+        self.has_zeroed_undef = true;
         let mut define = |arg| match (self.dfg().def(arg), self.ty(arg)) {
+            (Def::Undef, Type::Hit) => self.op(Op::HitNothing, &[]),
             (Def::Undef, ty) if ty != Type::Handle => self.int(ty, 0),
             _ => arg,
         };

@@ -124,6 +124,10 @@ pub struct OpInfo {
     pub may_stop: bool,
     /// Whether it always ends the invocation. `Unreachable` follows it.
     pub never_returns: bool,
+    /// Whether a lane may be in another wave afterwards, with other neighbours. No op that depends
+    /// on other lanes or on the lane's index crosses it, and what a wave agreed on before it may
+    /// vary after it.
+    pub regroups: bool,
     /// Whether its first two operands can be swapped.
     pub commutative: bool,
     /// Whether it ends a region.
@@ -201,6 +205,7 @@ impl OpInfo {
             traps: false,
             may_stop: false,
             never_returns: false,
+            regroups: false,
             commutative: false,
             terminator: false,
             unique: false,
@@ -252,6 +257,14 @@ impl OpInfo {
         Self {
             may_stop: true,
             ..self.updates(State::all()).cost(50)
+        }
+    }
+
+    /// Runs such code, or a scheduler, which may put the lanes into new waves.
+    pub(super) const fn regroups(self) -> Self {
+        Self {
+            regroups: true,
+            ..self.opaque()
         }
     }
 

@@ -272,4 +272,9 @@ pub enum RayProperty {
     ProceduralNonOpaque,
     FrontFace,
     Barycentrics,
+    IsHit,
+    IsMiss,
+    IsNothing,
+    /// The record of the shader table that would run.
+    Shader,
 }

@@ -136,7 +136,11 @@ impl Op {
             | Op::DispatchMesh(ty)
             | Op::TraceRay(ty)
             | Op::ReportHit(ty)
-            | Op::CallShader(ty) => Some(ty),
+            | Op::CallShader(ty)
+            | Op::HitTrace(ty)
+            | Op::HitInvoke(ty)
+            | Op::HitFromQueryWith(ty)
+            | Op::HitAttributes(ty) => Some(ty),
             _ => None,
         }
     }

@@ -156,6 +156,14 @@ pub enum Operand {
     Attributes,
     /// A result of `AllocateRayQuery`.
     Query,
+    /// HLSL's `RAYQUERY_FLAG` bits.
+    QueryFlags,
+    /// The outcome of a ray.
+    Hit,
+    /// A number that lanes share if they are about to do the same.
+    CoherenceHint,
+    /// How many low bits of that count.
+    CoherenceBits,
 }
 
 /// The type of an operand or a result. The overload is the one type that an instruction chooses.

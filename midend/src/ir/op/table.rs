@@ -29,6 +29,7 @@ const F32: TypeRule = TypeRule::Exactly(Type::F32);
 const F64: TypeRule = TypeRule::Exactly(Type::F64);
 const PTR: TypeRule = TypeRule::Exactly(Type::Ptr);
 const HANDLE: TypeRule = TypeRule::Exactly(Type::Handle);
+const HIT: TypeRule = TypeRule::Exactly(Type::Hit);
 
 const MEMORY: State = State::MEMORY;
 const RESOURCES: State = State::RESOURCES;
@@ -49,7 +50,7 @@ op_table! {
     }
 
     Call {
-        Call(FuncId) [] -> Varies .opaque();
+        Call(FuncId) [] -> Varies .regroups();
     }
 
     Operator {
@@ -409,13 +410,14 @@ op_table! {
             Scene: HANDLE, RayFlags: I32, InstanceMask: I32, HitGroupOffset: I32,
             HitGroupStride: I32, Shader: I32, Origin: F32 * 3, TMin: F32, Direction: F32 * 3,
             TMax: F32, Payload: PTR
-        ] .opaque();
-        ReportHit(DataTypeId) [Distance: F32, HitKind: I32, Attributes: PTR] -> One(I1) .opaque();
-        CallShader(DataTypeId) [Shader: I32, Payload: PTR] .opaque();
+        ] .regroups();
+        ReportHit(DataTypeId) [Distance: F32, HitKind: I32, Attributes: PTR] -> One(I1) .regroups();
+        CallShader(DataTypeId) [Shader: I32, Payload: PTR] .regroups();
         IgnoreHit [] .never_returns();
         AcceptHitAndEndSearch [] .never_returns();
         /// The flags are a constant.
         AllocateRayQuery [RayFlags: I32] -> One(I32) .unique() .varying();
+        AllocateRayQueryWith [RayFlags: I32, QueryFlags: I32] -> One(I32) .unique() .varying();
         RayQueryTrace [
             Query: I32, Scene: HANDLE, RayFlags: I32, InstanceMask: I32, Origin: F32 * 3, TMin: F32,
             Direction: F32 * 3, TMax: F32
@@ -429,5 +431,31 @@ op_table! {
             -> One(T) .reads(RAYS) .varying();
         RayQueryCommitted(RayProperty) [Query: I32, Row: I32, Column: I8]
             -> One(T) .reads(RAYS) .varying();
+
+        /// Like `TraceRay`, but runs no closest-hit or miss shader.
+        HitTrace(DataTypeId) [
+            Scene: HANDLE, RayFlags: I32, InstanceMask: I32, HitGroupOffset: I32,
+            HitGroupStride: I32, Shader: I32, Origin: F32 * 3, TMin: F32, Direction: F32 * 3,
+            TMax: F32, Payload: PTR
+        ] -> One(HIT) .regroups();
+        /// Runs the shader that `HitTrace` has left out.
+        HitInvoke(DataTypeId) [Hit: HIT, Payload: PTR] .regroups();
+        /// Asks for neighbours with the same shader to run and the same hint.
+        Reorder [Hit: HIT, CoherenceHint: I32, CoherenceBits: I32] .regroups();
+        HitNothing [] -> One(HIT);
+        HitMiss [
+            RayFlags: I32, Shader: I32, Origin: F32 * 3, TMin: F32, Direction: F32 * 3, TMax: F32
+        ] -> One(HIT);
+        /// The query's committed hit, or nothing.
+        HitFromQuery [Query: I32] -> One(HIT) .reads(RAYS) .varying();
+        HitFromQueryWith(DataTypeId) [Query: I32, HitKind: I32, Attributes: PTR] -> One(HIT)
+            .reads(RAYS) .updates(MEMORY);
+        /// The same outcome, with another record of the shader table.
+        HitWithShader [Hit: HIT, Shader: I32] -> One(HIT);
+        /// Like `RayValue`.
+        HitValue(RayProperty) [Hit: HIT, Row: I32, Column: I32] -> One(T);
+        /// The word at a byte of the hit's local root table.
+        HitRootConstant [Hit: HIT, Index: I32] -> One(I32) .fetch();
+        HitAttributes(DataTypeId) [Hit: HIT, Attributes: PTR] .updates(MEMORY);
     }
 }

@@ -47,7 +47,7 @@ keywords! {
     RayProperty: DispatchIndex DispatchDimensions Flags TMin T WorldOrigin WorldDirection
         ObjectOrigin ObjectDirection ObjectToWorld WorldToObject InstanceId InstanceIndex
         InstanceContribution GeometryIndex PrimitiveIndex HitKind Status ProceduralNonOpaque
-        FrontFace Barycentrics;
+        FrontFace Barycentrics IsHit IsMiss IsNothing Shader;
     Reduction: Sum Product Min Max UMin UMax And Or Xor;
     ResourceClass: Srv Uav CBuffer Sampler;
     ResourceKind: Texture1D Texture2D Texture2DMS Texture3D TextureCube Texture1DArray

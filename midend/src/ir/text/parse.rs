@@ -263,7 +263,7 @@ pub(super) fn literal_bits(word: &str, ty: Type) -> Option<u64> {
             .parse()
             .ok()
             .map(|number| Const::float(ty, number).bits),
-        Type::Ptr | Type::Handle => (word == "null").then_some(0),
+        Type::Ptr | Type::Handle | Type::Hit => (word == "null").then_some(0),
         Type::Void => None,
     }
 }

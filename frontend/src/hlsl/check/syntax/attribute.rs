@@ -104,6 +104,7 @@ const ATTRIBUTES: &[KnownAttribute] = {
         function("instance", Instance).takes(Integers, 1..=1),
         function("maxtessfactor", MaxTessFactor).takes(Float, 1..=1),
         function("maxvertexcount", MaxVertexCount).takes(Integers, 1..=1),
+        function("nodiscard", NoDiscard),
         function("noinline", NoInline),
         function("outputcontrolpoints", OutputControlPoints).takes(Integers, 1..=1),
         function("outputtopology", OutputTopology).takes(OneOf(TOPOLOGIES), 1..=1),
@@ -133,6 +134,12 @@ fn contradicts(a: Hint, b: Hint) -> bool {
         (a, b),
         (Hint::Unroll(_), Hint::Loop | Hint::FastOpt) | (Hint::Branch, Hint::Flatten)
     )
+}
+
+#[derive(Default)]
+pub(super) struct StructAttributes {
+    pub is_ray_payload: bool,
+    pub is_no_discard: bool,
 }
 
 type Arguments = SmallVec<[Argument; 3]>;
@@ -208,18 +215,28 @@ impl Checker<'_> {
         Ok(found)
     }
 
-    /// Whether the attributes on a struct make it a ray payload.
-    pub(super) fn struct_attributes(&mut self) -> Checked<bool> {
-        let mut is_ray_payload = false;
+    /// The attributes between `struct` and its name.
+    pub(super) fn struct_attributes(&mut self) -> Checked<StructAttributes> {
+        let mut found = StructAttributes::default();
         self.each_attribute(|meaning, _, _| {
-            is_ray_payload |= matches!(meaning, Meaning::RayPayload)
+            found.is_ray_payload |= meaning == Meaning::RayPayload;
+            found.is_no_discard |= meaning == Meaning::Function(AttributeKind::NoDiscard);
         })?;
-        Ok(is_ray_payload)
+        Ok(found)
     }
 
     fn each_attribute(&mut self, mut found: impl FnMut(Meaning, Arguments, Span)) -> Checked<()> {
         while self.cursor.at(LeftBracket) {
             let is_double = self.cursor.ahead(1).kind == LeftBracket;
+            if is_double && self.cursor.ahead(2).symbol == sym::NODISCARD {
+                found(
+                    Meaning::Function(AttributeKind::NoDiscard),
+                    Arguments::new(),
+                    self.cursor.ahead(2).span(),
+                );
+                self.cursor.skip_group();
+                continue;
+            }
             if self.context.is_pattern || is_double && self.options.vulkan.is_none() {
                 self.cursor.skip_group();
                 continue;

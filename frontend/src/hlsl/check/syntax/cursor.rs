@@ -210,6 +210,32 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Braces, with any number of statements or declarations for `parse` in them.
+    #[inline]
+    pub(super) fn items_in_braces(
+        &mut self,
+        mut parse: impl FnMut(&mut Self) -> Checked<()>,
+    ) -> Checked<()> {
+        let open = self.cursor.span();
+        self.expect(TokenKind::LeftBrace)?;
+        let outer = std::mem::replace(&mut self.open_brace, open);
+        while !matches!(
+            self.cursor.token.kind,
+            TokenKind::RightBrace | TokenKind::End
+        ) {
+            self.recovering(&mut parse);
+        }
+        self.open_brace = outer;
+        if self.cursor.eat(TokenKind::RightBrace) {
+            return Ok(());
+        }
+        let error = Diagnostic::error(
+            self.cursor.previous().span(),
+            "expected '}' before the end of the file",
+        );
+        self.refuse(error.with_note(open, "this '{' is never closed"))
+    }
+
     /// The end of a statement or declaration. A `;` missing at the end of a line is taken as read.
     #[inline]
     pub(in crate::hlsl::check) fn semicolon(&mut self) -> Checked<()> {

@@ -1,6 +1,6 @@
 //! Declarations in general, and namespaces, aliases and constant buffers.
 
-use midend::diagnostic::Warning;
+use midend::diagnostic::{Diagnostic, Warning};
 use midend::source::Span;
 
 use super::vulkan::Site;
@@ -39,11 +39,7 @@ impl Checker<'_> {
 
     /// Declarations in braces.
     pub(super) fn declarations(&mut self, declared_in: DeclaredIn) -> Checked<()> {
-        self.expect(LeftBrace)?;
-        while !matches!(self.cursor.token.kind, RightBrace | End) {
-            self.recovering(|this| this.declaration(declared_in));
-        }
-        self.expect(RightBrace)
+        self.items_in_braces(|this| this.declaration(declared_in))
     }
 
     pub(in crate::hlsl::check) fn declaration(&mut self, declared_in: DeclaredIn) -> Checked<()> {
@@ -97,7 +93,7 @@ impl Checker<'_> {
             self.declare(name, span, Binding::Namespace(target))?;
             return self.semicolon();
         }
-        if outer == ScopeId::GLOBAL && self.text(name) == "vk" {
+        if outer == ScopeId::GLOBAL && matches!(self.text(name), "vk" | "dx") {
             // The source adds to the built-in namespace, which exists once it is looked up.
             self.lookup(name);
         }
@@ -223,6 +219,14 @@ impl Checker<'_> {
                 Ok(())
             };
         }
+        if specifier.is_definition && self.at_next_declaration() {
+            let message = format!(
+                "expected ';' after the definition of '{}'",
+                self.type_name(specifier.ty)
+            );
+            self.report(Diagnostic::error(self.cursor.previous().span(), message));
+            return Ok(());
+        }
         loop {
             let name = match declared_in {
                 DeclaredIn::Struct(_) if self.cursor.at(Colon) => Declarator {
@@ -263,12 +267,31 @@ impl Checker<'_> {
                     let var = self.variable(specifier, name.symbol, name.span, declared_in)?;
                     if let Some(var) = var {
                         self.attach(&attributes, name.span, Site::Variable(var))?;
+                        self.lint_initialiser(var);
                     }
                 }
             }
             if !self.cursor.eat(Comma) {
                 return self.semicolon();
             }
+        }
+    }
+
+    /// Whether what follows a specifier cannot be a declarator, but may well start a declaration.
+    fn at_next_declaration(&mut self) -> bool {
+        if !self.cursor.at_name() {
+            return matches!(
+                self.cursor.token.kind,
+                Identifier | LeftBracket | RightBrace | End
+            );
+        }
+        match self.cursor.ahead(1).kind {
+            Identifier => true,
+            Less => matches!(
+                self.lookup(self.cursor.token.symbol),
+                Some(Binding::Generic(_) | Binding::Template(_))
+            ),
+            _ => false,
         }
     }
 

@@ -1,5 +1,6 @@
 //! Expressions, down to their operands. What follows an operand is in [`super::postfix`].
 
+use midend::interface::ResourceFlags;
 use midend::source::Span;
 
 use super::{Name, Specifier};
@@ -17,6 +18,14 @@ struct Infix {
     precedence: u8,
     /// None for `&&` and `||`.
     op: Option<BinaryOp>,
+}
+
+/// An expression of binary operators.
+#[derive(Clone, Copy)]
+struct Chain {
+    expr: ExprId,
+    /// The operator that applies last, unless parentheses hide it.
+    outermost: Option<BinaryOp>,
 }
 
 #[inline]
@@ -91,9 +100,13 @@ impl Checker<'_> {
 
     pub(in crate::hlsl::check) fn assignment_expression(&mut self) -> Checked<ExprId> {
         self.nested(|this| {
-            let left = this.binary_expression(1)?;
+            let Chain {
+                expr: left,
+                outermost,
+            } = this.binary_expression(1)?;
             let operator = this.cursor.token.kind;
             if this.cursor.eat(Question) {
+                this.lint_choice(left, outermost);
                 let then =
                     this.perhaps_unevaluated(|this| this.in_angles(false, Self::expression))?;
                 this.expect(Colon)?;
@@ -114,10 +127,10 @@ impl Checker<'_> {
     }
 
     /// Parses an operand that a constant may rule out, where a bad index is no error yet.
-    fn perhaps_unevaluated(
+    fn perhaps_unevaluated<T>(
         &mut self,
-        parse: impl FnOnce(&mut Self) -> Checked<ExprId>,
-    ) -> Checked<ExprId> {
+        parse: impl FnOnce(&mut Self) -> Checked<T>,
+    ) -> Checked<T> {
         let was_reachable = std::mem::take(&mut self.context.flow.is_reachable);
         let operand = parse(self);
         self.context.flow.is_reachable = was_reachable;
@@ -135,8 +148,11 @@ impl Checker<'_> {
         Ok(operand)
     }
 
-    fn binary_expression(&mut self, loosest: u8) -> Checked<ExprId> {
-        let mut left = self.unary_expression()?;
+    fn binary_expression(&mut self, loosest: u8) -> Checked<Chain> {
+        let mut left = Chain {
+            expr: self.unary_expression()?,
+            outermost: None,
+        };
         let mut is_chain = false;
         loop {
             let operator = self.cursor.token.kind;
@@ -152,17 +168,24 @@ impl Checker<'_> {
                 self.lengthen_chain(1)?;
             }
             is_chain = true;
-            self.cursor.advance();
-            left = match op {
+            let span = self.cursor.advance().span();
+            let expr = match op {
                 Some(op) => {
                     let right = self.binary_expression(precedence + 1)?;
-                    self.binary(op, operator, left, right)?
+                    if left.outermost.or(right.outermost).is_some() {
+                        self.lint_precedence(op, [left.outermost, right.outermost], span);
+                    }
+                    self.binary(op, operator, left.expr, right.expr)?
                 }
                 None => {
                     let right =
                         self.perhaps_unevaluated(|this| this.binary_expression(precedence + 1))?;
-                    self.logical(operator, left, right)?
+                    self.logical(operator, left.expr, right.expr)?
                 }
+            };
+            left = Chain {
+                expr,
+                outermost: op,
             };
         }
     }
@@ -177,6 +200,7 @@ impl Checker<'_> {
             LeftParen => {
                 if let Some(to) = self.parenthesised_type()? {
                     let operand = self.nested(Self::unary_expression)?;
+                    self.lint_initial_value(operand);
                     let cast = self.cast(operand, to.ty, self.cursor.span_from(token.span()))?;
                     self.note_cast_orientation(cast, to);
                     return Ok(cast);
@@ -306,7 +330,7 @@ impl Checker<'_> {
                     .intern(Type::Transient(Transient::HeapElement { sampler }));
                 let kind = ExprKind::Heap {
                     index,
-                    globally_coherent: false,
+                    coherence: ResourceFlags::empty(),
                 };
                 Ok(self.add(kind, ty, self.cursor.span_from(span)))
             }
@@ -325,9 +349,9 @@ impl Checker<'_> {
         let span = self.cursor.span_from(start);
         let types = &self.program.types;
         match *args {
-            [] if types
-                .object(ty)
-                .is_some_and(|object| object.kind == ObjectKind::RayQuery) =>
+            [] if types.object(ty).is_some_and(|object| {
+                matches!(object.kind, ObjectKind::RayQuery | ObjectKind::HitObject)
+            }) =>
             {
                 self.temporary(ty, span)
             }

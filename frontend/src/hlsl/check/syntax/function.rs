@@ -1,6 +1,6 @@
 //! Functions: signatures, redeclarations and bodies.
 
-use midend::diagnostic::Warning;
+use midend::diagnostic::{Diagnostic, Warning};
 use midend::source::Span;
 use smallvec::SmallVec;
 
@@ -39,11 +39,8 @@ impl Checker<'_> {
             Err(Reported) => return self.declare_broken(name.symbol, name.span),
         };
         if declared_in == DeclaredIn::Function && self.cursor.at(LeftBrace) {
-            return fail!(
-                self,
-                name.span,
-                "a function cannot be defined inside another"
-            );
+            let error = Diagnostic::error(name.span, "a function cannot be defined inside another");
+            return self.refuse(error.with_note(self.open_brace, "this '{' is still open"));
         }
         if declared_in == DeclaredIn::Function {
             self.uncalled.distrust_keys();

@@ -1,5 +1,6 @@
 //! Numbers, characters and strings.
 
+use midend::diagnostic::Warning;
 use std::cmp::Ordering;
 
 use crate::hlsl::check::constant::convert_scalar;
@@ -101,6 +102,12 @@ fn integer(text: &str, is_like_c: bool) -> Result<(u64, Scalar), &'static str> {
 fn float(text: &str, half: Scalar) -> Result<(u64, Scalar), &'static str> {
     let (digits, scalar) = match text.as_bytes() {
         _ if text.ends_with("#INF") => (text, Scalar::LiteralFloat),
+        [.., b'f' | b'F', b'1', b'6'] if half != Scalar::Float16 => {
+            return Err("the suffix 'f16' needs -enable-16bit-types");
+        }
+        [.., b'f' | b'F', b'1', b'6'] => (&text[..text.len() - 3], half),
+        [.., b'f' | b'F', b'3', b'2'] => (&text[..text.len() - 3], Scalar::Float),
+        [.., b'f' | b'F', b'6', b'4'] => (&text[..text.len() - 3], Scalar::Double),
         [.., b'f' | b'F'] => (&text[..text.len() - 1], Scalar::Float),
         [.., b'h' | b'H'] => (&text[..text.len() - 1], half),
         [.., b'l' | b'L'] => (&text[..text.len() - 1], Scalar::Double),
@@ -116,7 +123,7 @@ fn float(text: &str, half: Scalar) -> Result<(u64, Scalar), &'static str> {
         _ => digits.parse().ok(),
     };
     let bits = value
-        .ok_or("a float's suffix is 'f', 'h' or 'l'")?
+        .ok_or("a float's suffix is 'f', 'h', 'l', 'f16', 'f32' or 'f64'")?
         .to_bits();
     Ok((convert_scalar(bits, Scalar::Double, scalar), scalar))
 }
@@ -180,7 +187,16 @@ impl Checker<'_> {
             Ok(parsed) => parsed,
             Err(why) => return fail!(self, token.span(), "'{text}' is not a valid number: {why}"),
         };
+        let is_infinite =
+            scalar == Scalar::Float && f64::from_bits(bits).is_infinite() && !text.contains('#');
         let swizzles = swizzles.to_owned();
+        if is_infinite {
+            self.warn(
+                Warning::LiteralRange,
+                token.span(),
+                "this is too large for a 'float', and becomes infinity",
+            );
+        }
         let mut number = self.add(
             ExprKind::Literal(bits),
             TypeId::scalar(scalar),

@@ -27,7 +27,7 @@ pub use attribute::Attributes;
 pub use cursor::Cursor;
 pub use declaration::DeclaredIn;
 pub use function::Header;
-pub use modifier::modifier;
+pub use modifier::{modifier, spelling};
 pub use name::Name;
 pub use specifier::Specifier;
 pub use statement::Flow;

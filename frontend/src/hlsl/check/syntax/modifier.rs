@@ -20,6 +20,7 @@ pub fn modifier(word: Symbol) -> Option<Modifiers> {
         sym::GROUPSHARED => Modifiers::GROUPSHARED,
         sym::PRECISE => Modifiers::PRECISE,
         sym::GLOBALLYCOHERENT => Modifiers::GLOBALLY_COHERENT,
+        sym::REORDERCOHERENT => Modifiers::REORDER_COHERENT,
         sym::ROW_MAJOR => Modifiers::ROW_MAJOR,
         sym::COLUMN_MAJOR => Modifiers::COLUMN_MAJOR,
         sym::UNORM => Modifiers::UNORM,
@@ -143,6 +144,11 @@ impl Checker<'_> {
             && !object.is_some_and(|object| object.kind.is_writable())
         {
             "'globallycoherent' applies to writable resources"
+        } else if has(Modifiers::REORDER_COHERENT) {
+            if object.is_some_and(|object| object.kind.is_writable()) {
+                return self.require_model_9("'reordercoherent'", span);
+            }
+            "'reordercoherent' applies to writable resources"
         } else {
             return Ok(());
         };

@@ -11,7 +11,7 @@ use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
 use crate::hlsl::tree::Modifiers;
-use crate::hlsl::types::{Type, TypeId};
+use crate::hlsl::types::{ObjectKind, Type, TypeId};
 
 #[derive(Clone, Copy)]
 pub struct Name {
@@ -196,6 +196,9 @@ impl Checker<'_> {
                 Ok(Some(self.struct_infos[id].scope))
             }
             Type::Enum(id) => Ok(Some(self.enum_scopes[id])),
+            Type::Object(object) if object.kind == ObjectKind::HitObject => {
+                Ok(self.hit_object_scope)
+            }
             _ => Ok(None),
         }
     }

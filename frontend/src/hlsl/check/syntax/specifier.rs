@@ -16,7 +16,7 @@ use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::symbol::sym;
 use crate::hlsl::token::TokenKind::*;
 use crate::hlsl::tree::Modifiers;
-use crate::hlsl::types::{Class, Scalar, Shape, Type, TypeId};
+use crate::hlsl::types::{Class, Scalar, Shape, Transient, Type, TypeId};
 
 /// What the declarators of one declaration share.
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ impl Checker<'_> {
         use sym::*;
         matches!(
             self.cursor.token.symbol,
-            STRUCT | CLASS | INTERFACE | ENUM | UNSIGNED | TYPENAME | DECLTYPE
+            STRUCT | CLASS | INTERFACE | ENUM | UNSIGNED | TYPENAME | DECLTYPE | AUTO
         )
     }
 
@@ -69,6 +69,7 @@ impl Checker<'_> {
             sym::ENUM => self.enum_specifier()?,
             sym::UNSIGNED => self.unsigned_type()?,
             sym::DECLTYPE => self.declared_type()?,
+            sym::AUTO => self.auto_type()?,
             _ => {
                 self.cursor.eat_word(sym::TYPENAME);
                 let (ty, carried) = self.named_type()?;
@@ -110,6 +111,20 @@ impl Checker<'_> {
             )?;
         }
         Err(Reported)
+    }
+
+    /// `auto`, which must be on its way to `name = value`.
+    fn auto_type(&mut self) -> Checked<TypeId> {
+        let span = self.cursor.advance().span();
+        let name = usize::from(self.cursor.token.symbol == sym::CONST);
+        if self.cursor.ahead(name).kind != Identifier || self.cursor.ahead(name + 1).kind != Equal {
+            return fail!(
+                self,
+                span,
+                "'auto' is only for a variable with an initialiser"
+            );
+        }
+        Ok(self.program.types.intern(Type::Transient(Transient::Auto)))
     }
 
     /// `__decltype(expression)`.

@@ -1,5 +1,6 @@
 //! Statements, and whether control can reach the end of one.
 
+use midend::diagnostic::Warning;
 use std::mem;
 
 use midend::source::Span;
@@ -93,11 +94,7 @@ impl Checker<'_> {
     }
 
     fn braces(&mut self) -> Checked<()> {
-        self.expect(LeftBrace)?;
-        while !matches!(self.cursor.token.kind, RightBrace | End) {
-            self.recovering(Self::statement);
-        }
-        self.expect(RightBrace)
+        self.items_in_braces(Self::statement)
     }
 
     /// The statement that an `if` or a loop governs.
@@ -195,8 +192,9 @@ impl Checker<'_> {
             && let Some(value) = self.program.vars[var].init.take()
         {
             self.program.vars[var].is_written = true;
-            let place = self.add(ExprKind::Var(var), specifier.ty, span);
-            return Ok(self.add(ExprKind::Assign(place, value), specifier.ty, span));
+            let ty = self.program[var].ty;
+            let place = self.add(ExprKind::Var(var), ty, span);
+            return Ok(self.add(ExprKind::Assign(place, value), ty, span));
         }
         fail!(
             self,
@@ -247,6 +245,8 @@ impl Checker<'_> {
         let test = self.test("if", RightParen)?;
         let is_reachable = self.context.flow.is_reachable;
         self.context.flow.is_reachable = is_reachable && test.can_hold;
+        let first = self.cursor.token;
+        let is_empty = self.at_stray_semicolon();
         let then = self.branch()?;
         let then_completes = self.context.flow.is_reachable;
         self.context.flow.is_reachable = is_reachable && test.can_fail;
@@ -256,6 +256,17 @@ impl Checker<'_> {
             None
         };
         self.context.flow.is_reachable |= then_completes;
+        if otherwise.is_none() && is_empty {
+            self.lint_empty_body(first.span());
+        } else if otherwise.is_none()
+            && first.symbol == sym::IF
+            && let StmtKind::If {
+                otherwise: Some(_), ..
+            } = self.program[then].kind
+        {
+            let message = "the 'else' belongs to this inner 'if'; braces say which is meant";
+            self.warn(Warning::DanglingElse, first.span(), message);
+        }
         let kind = StmtKind::If {
             condition: test.condition,
             then,
@@ -290,6 +301,9 @@ impl Checker<'_> {
         hint: Hint,
         span: Span,
     ) -> Checked<()> {
+        if self.at_stray_semicolon() && self.cursor.ahead(1).kind == LeftBrace {
+            self.lint_empty_body(self.cursor.span());
+        }
         let body = self.loop_body(test.is_none_or(|test| test.can_hold))?;
         self.context.flow.is_reachable &= body.breaks || test.is_some_and(|test| test.can_fail);
         let kind = StmtKind::Loop {
@@ -344,6 +358,7 @@ impl Checker<'_> {
         if !self.cursor.eat(RightParen) {
             step = self.clause(RightParen, |this| {
                 let step = this.expression()?;
+                this.lint_statement(step);
                 this.concretize(step)
             })?;
         }
@@ -414,6 +429,7 @@ impl Checker<'_> {
                 );
             }
             (Some(value), _) => {
+                self.lint_initial_value(value);
                 let value = self.convert(value, result)?;
                 self.set_coherence(value, modifiers);
                 Some(value)

@@ -9,7 +9,7 @@ use crate::hlsl::check::template::{Deferred, Instance};
 use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
-use crate::hlsl::types::{Field, Struct, StructId, Type, TypeId};
+use crate::hlsl::types::{Field, Struct, StructId, Transient, Type, TypeId};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Completeness {
@@ -111,10 +111,12 @@ impl Checker<'_> {
         let types = &mut self.program.types;
         let leaves = types.leaves(field.ty);
         let has_objects = types.has_objects(field.ty);
+        let has_long_vectors = types.has_long_vectors(field.ty);
         let definition = &mut types.structs[id];
         definition.field_starts.push(definition.leaves);
         definition.leaves = definition.leaves.saturating_add(leaves);
         definition.has_objects |= has_objects;
+        definition.has_long_vectors |= has_long_vectors;
         definition.fields.push(field);
     }
 
@@ -123,6 +125,11 @@ impl Checker<'_> {
     pub(in crate::hlsl::check) fn complete(&mut self, ty: TypeId, span: Span) -> Checked<()> {
         match self.get(ty) {
             Type::Void => fail!(self, span, "there are no values of type 'void'"),
+            Type::Transient(Transient::Auto) => fail!(
+                self,
+                span,
+                "'auto' is only for a variable with an initialiser"
+            ),
             Type::Struct(id) => {
                 let info = &self.struct_infos[id];
                 self.templates.uses += usize::from(info.is_from_template);
@@ -171,7 +178,7 @@ impl Checker<'_> {
 
     pub(super) fn struct_specifier(&mut self) -> Checked<TypeId> {
         let keyword = self.cursor.advance();
-        let is_ray_payload = self.struct_attributes()?;
+        let attributes = self.struct_attributes()?;
         let is_unnamed = matches!(self.cursor.token.kind, LeftBrace | Colon);
         let ty = match self.cursor.ahead(1).kind {
             _ if is_unnamed => {
@@ -186,8 +193,10 @@ impl Checker<'_> {
             // A template's parameter.
             return Ok(ty);
         };
-        self.program.types.structs[id].is_ray_payload |= is_ray_payload;
-        self.program.types.structs[id].is_class = keyword.symbol == sym::CLASS;
+        let definition = &mut self.program.types.structs[id];
+        definition.is_ray_payload |= attributes.is_ray_payload;
+        definition.is_no_discard |= attributes.is_no_discard;
+        definition.is_class = keyword.symbol == sym::CLASS;
         if matches!(self.cursor.token.kind, LeftBrace | Colon) {
             self.struct_infos[id].is_interface = keyword.symbol == sym::INTERFACE;
             if !self.postpone_member_struct(id) {

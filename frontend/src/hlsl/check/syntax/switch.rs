@@ -1,6 +1,6 @@
 //! `switch`, and its labels.
 
-use midend::diagnostic::Diagnostic;
+use midend::diagnostic::{Diagnostic, Warning};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
@@ -49,7 +49,8 @@ impl Checker<'_> {
         let value = self.tested_value()?;
         self.expect(RightParen)?;
         let scalar = self.selector_scalar(value)?;
-        let enumerators = match self.get(self.type_of(value)) {
+        let ty = self.type_of(value);
+        let enumerators = match self.get(ty) {
             Type::Enum(id) => self.types().enums[id].values.clone(),
             _ => Vec::new(),
         };
@@ -72,8 +73,21 @@ impl Checker<'_> {
         let inner = self.context.flow;
 
         let has_case = |value| switch.has_case(value);
-        let always_matches = switch.seen.contains(&Label::Default)
-            || !enumerators.is_empty() && enumerators.into_iter().all(has_case)
+        let has_default = switch.seen.contains(&Label::Default);
+        let missing = enumerators
+            .iter()
+            .filter(|&&value| !has_case(value))
+            .count();
+        if missing > 0 && !has_default && cases.is_ok() && self.scalar_constant(selector).is_none()
+        {
+            let message = format!(
+                "this has no 'default', and no case for {missing} of the values of '{}'",
+                self.type_name(ty)
+            );
+            self.warn(Warning::Switch, span, message);
+        }
+        let always_matches = has_default
+            || !enumerators.is_empty() && missing == 0
             || self.scalar_constant(selector).is_some_and(has_case);
         let can_be_skipped = outer.is_reachable && !always_matches;
         self.context.flow = Flow {

@@ -10,7 +10,7 @@ use crate::hlsl::check::{Args, Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
 use crate::hlsl::tree::{ExprId, Modifiers, Storage, Var, VarId};
-use crate::hlsl::types::{ObjectKind, Type, TypeId};
+use crate::hlsl::types::{ObjectKind, Transient, Type, TypeId};
 
 impl Checker<'_> {
     /// `type S::name = value`, for a static member.
@@ -79,11 +79,19 @@ impl Checker<'_> {
     /// A variable's declarator after its name. The effects framework's objects make no variable.
     pub(in crate::hlsl::check) fn variable(
         &mut self,
-        specifier: Specifier,
+        mut specifier: Specifier,
         name: Symbol,
         span: Span,
         declared_in: DeclaredIn,
     ) -> Checked<Option<VarId>> {
+        let mut deduced = None;
+        if self.get(specifier.ty) == Type::Transient(Transient::Auto) {
+            let Ok(value) = self.deducing_initialiser() else {
+                return self.declare_broken(name, span);
+            };
+            specifier.ty = self.type_of(value);
+            deduced = Some(value);
+        }
         let Ok(var) = self.variable_head(specifier, name, span, declared_in) else {
             return self.declare_broken(name, span);
         };
@@ -116,6 +124,7 @@ impl Checker<'_> {
                 "a static member that is not const gets its value outside the struct"
             );
         }
+        self.program.vars[id].init = deduced;
         self.initialise(id)?;
         let var = &self.program[id];
         let is_resource = kind.is_some_and(ObjectKind::is_resource);
@@ -155,6 +164,9 @@ impl Checker<'_> {
         let storage = self.storage(specifier, declared_in)?;
         let ty = self.dimensions(specifier.ty)?;
         self.complete(ty, span)?;
+        if matches!(storage, Storage::Uniform(_)) {
+            self.refuse_long_vectors(ty, "a constant buffer", span)?;
+        }
         let annotations = self.annotations()?;
         self.refuse_payload_access(annotations.payload_access, span)?;
         let mut placement = annotations.placement;
@@ -197,6 +209,23 @@ impl Checker<'_> {
         var.semantic = annotations.semantic;
         var.placement = placement;
         Ok(var)
+    }
+
+    /// The `= value` of a variable that is declared `auto`, in the type that the variable gets.
+    fn deducing_initialiser(&mut self) -> Checked<ExprId> {
+        self.expect(Equal)?;
+        let value = self.assignment_expression()?;
+        let ty = self.deduced_type(value);
+        if let Type::Transient(_) | Type::Void | Type::String = self.get(ty) {
+            return fail!(
+                self,
+                self.span_of(value),
+                "'auto' cannot stand for '{}'; name a type",
+                self.type_name(ty)
+            );
+        }
+        self.lint_initial_value(value);
+        self.convert(value, ty)
     }
 
     /// Reads `= value`, if it is there.
@@ -246,6 +275,7 @@ impl Checker<'_> {
     pub(in crate::hlsl::check) fn initialiser(&mut self, ty: TypeId) -> Checked<ExprId> {
         if !self.cursor.at(LeftBrace) {
             let value = self.assignment_expression()?;
+            self.lint_initial_value(value);
             return self.convert(value, ty);
         }
         let start = self.cursor.span();

@@ -19,6 +19,7 @@ mod arithmetic;
 mod atomics;
 mod bits;
 mod buffers;
+mod hits;
 mod lanes;
 mod rays;
 mod stages;
@@ -39,6 +40,7 @@ pub static PARTS: &[&[Intrinsic]] = &[
     &atomics::ROWS,
     &bits::ROWS,
     &buffers::ROWS,
+    &hits::ROWS,
     &lanes::ROWS,
     &rays::ROWS,
     &stages::ROWS,

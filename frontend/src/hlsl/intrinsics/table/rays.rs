@@ -17,7 +17,7 @@ const QUERY: IntrinsicOwner = objects!(ObjectKind::RayQuery);
 const HITS: &[Stage] = &[Intersection, AnyHit, ClosestHit, Library];
 /// The stages that run on behalf of a ray.
 const TRACED: &[Stage] = &[Intersection, AnyHit, ClosestHit, Miss, Library];
-const TRACERS: &[Stage] = &[RayGeneration, ClosestHit, Miss, Library];
+pub(super) const TRACERS: &[Stage] = &[RayGeneration, ClosestHit, Miss, Library];
 const CALLERS: &[Stage] = &[RayGeneration, ClosestHit, Miss, Callable, Library];
 const ALL: &[Stage] = &[
     RayGeneration,

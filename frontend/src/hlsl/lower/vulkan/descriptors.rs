@@ -293,6 +293,7 @@ impl Lowering<'_> {
             kind: ObjectKind::ConstantBuffer,
             element: var.ty,
             count: 0,
+            query_flags: 0,
             modifiers: Modifiers::empty(),
         };
         let contents = self.block_of_struct(object, descriptor.supply)?;

@@ -251,7 +251,7 @@ impl Lowering<'_> {
         let vector = LaidOut {
             id: types.push(match len {
                 1 => DataType::Scalar(component),
-                _ => DataType::Vector(component, len as u8),
+                _ => DataType::Vector(component, len as u16),
             }),
             size: scalar_size * len,
             align: rule.vector_align(scalar_size, len),
