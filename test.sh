@@ -96,7 +96,7 @@ skipped=()
 [[ -n ${SHADERC_WINDOWS_VALIDATOR:-} ]] || skipped+=(windows_validator)
 [[ -n ${SHADERC_VKD3D:-} ]] || skipped+=(vkd3d)
 cargo test --workspace --locked --no-fail-fast || status=$?
-cargo test --workspace --locked --test referees -- --ignored "${skipped[@]/#/--skip=}" || status=$?
+cargo test --workspace --locked --test referees --test intrinsics -- --ignored "${skipped[@]/#/--skip=}" || status=$?
 for referee in "${skipped[@]}"; do
     echo "SKIPPED, as that referee is missing: every check by $referee"
 done

@@ -81,7 +81,14 @@ impl Dxc {
     /// Has the library's validator check a container, and the Windows one if it is set up. The
     /// error holds the reasons.
     pub fn validate(&self, container: &[u8]) -> Result<()> {
-        if let Err(reasons) = self.validate_in_process(container) {
+        const LAST_MODEL_ON_LINUX: u32 = 0x68;
+        if !cfg!(windows) && Container(container).model() > Some(LAST_MODEL_ON_LINUX) {
+            ensure!(
+                self.windows_validator.is_some(),
+                "only the Windows validator knows this shader model: set {}",
+                windows_validator::VARIABLE
+            );
+        } else if let Err(reasons) = self.validate_in_process(container) {
             if cfg!(windows)
                 || !windows_validator::concerns_only_ties(&reasons.to_string(), container)
             {

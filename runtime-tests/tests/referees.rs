@@ -91,6 +91,23 @@ mod windows_validator {
     }
 
     #[test]
+    #[cfg(feature = "gpu")]
+    #[ignore = "needs the Windows validator"]
+    fn takes_long_vectors_and_the_device_runs_them() {
+        for level in ["--flag=-Od", "--flag=-O3"] {
+            let (passed, printed) = super::conform(&[
+                "--wave-size",
+                "8",
+                "--at-least",
+                "1",
+                level,
+                "runtime-tests/tests/model-6.9",
+            ]);
+            assert!(passed, "{printed}");
+        }
+    }
+
+    #[test]
     #[ignore = "needs the Windows validator"]
     fn refuses_a_wrong_digest() {
         let mut container = with_ties(4, 1, "ps_6_0");

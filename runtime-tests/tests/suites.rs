@@ -37,6 +37,22 @@ fn convergence_holds_on_the_interpreter() {
 }
 
 #[test]
+fn long_vectors_agree_with_scalars_on_the_interpreter() {
+    for level in ["--flag=-Od", "--flag=-O3"] {
+        assert_passes(&[
+            "--adapter",
+            "interpreter",
+            "--wave-size",
+            "4",
+            "--at-least",
+            "1",
+            level,
+            "runtime-tests/tests/model-6.9",
+        ]);
+    }
+}
+
+#[test]
 fn a_failure_is_reported_as_text_in_every_form() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name: &str| folder.path().join(name).display().to_string();

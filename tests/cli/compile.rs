@@ -171,7 +171,7 @@ fn what_cannot_be_honoured_is_refused_by_name() {
     for (flags, reason) in [
         ("-metal", "writes only DXIL"),
         ("-zi", "did you mean '-Zi'?"),
-        ("-T cs_6_9", "shader model 6.9 is not supported"),
+        ("-T cs_6_10", "shader model 6.10 is not supported"),
         ("-Fh a.h -Vn 'a[]; int b'", "is not an identifier"),
         ("-Fd a.pdb", "add -Zi"),
         ("-Fo", "must be followed by FILE"),

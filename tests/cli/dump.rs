@@ -160,7 +160,7 @@ fn it_answers_to_the_name_dxc() {
     assert!(
         version
             .trim_start_matches(|c: char| !c.is_ascii_digit())
-            .starts_with("1.8")
+            .starts_with("1.9")
     );
     assert_has(&version, "shaderc-rs");
     assert_has(&run("-help"), &format!("Version: {version}"));

@@ -66,8 +66,11 @@ impl Notes {
             BufferBlock => self.marks |= Marks::BUFFER_BLOCK,
             RowMajor => self.marks |= Marks::ROW_MAJOR,
             NoPerspective => self.marks |= Marks::NO_PERSPECTIVE,
+            Flat => self.marks |= Marks::FLAT,
             // To a pixel shader, a primitive's attribute is one that is not interpolated.
-            Flat | PerPrimitiveEXT => self.marks |= Marks::FLAT,
+            PerPrimitiveEXT => self.marks |= Marks::PER_PRIMITIVE | Marks::FLAT,
+            Patch => self.marks |= Marks::PATCH,
+            Stream if value()? == 0 => {}
             Centroid => self.marks |= Marks::CENTROID,
             Sample => self.marks |= Marks::SAMPLE,
             PerVertexKHR => self.marks |= Marks::PER_VERTEX,

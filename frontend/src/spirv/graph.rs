@@ -52,6 +52,9 @@ fn is_terminator(op: Spv) -> bool {
             | ReturnValue
             | Kill
             | TerminateInvocation
+            | IgnoreIntersectionKHR
+            | TerminateRayKHR
+            | EmitMeshTasksEXT
             | Unreachable
     )
 }

@@ -1,4 +1,4 @@
-//! SPIR-V for Vulkan's compute, vertex and fragment stages, and through it GLSL.
+//! SPIR-V for Vulkan, and through it GLSL.
 //!
 //! A module is untrusted: whatever its words are, the result is IR that verifies, or an error.
 

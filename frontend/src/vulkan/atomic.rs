@@ -1,10 +1,10 @@
 //! Atomic operations and barriers.
 
-use midend::interface::ResourceClass;
+use midend::interface::{ResourceClass, Stage};
 use midend::ir::{AtomicOp, BarrierMode, Builder, Op, Type, Value, Values};
 use midend::math;
 
-use super::{Place, Root, Shader, Stage};
+use super::{Place, Root, Shader};
 use crate::error::Result;
 use crate::memory::{self, AtomicAddress};
 
@@ -86,8 +86,11 @@ impl Shader<'_> {
     }
 
     /// Orders the accesses that `fences` name. With `SYNC_GROUP`, also waits for the workgroup.
-    pub fn barrier(&mut self, mut fences: BarrierMode) {
-        if self.stage != Stage::Compute {
+    pub fn barrier(&mut self, mut fences: BarrierMode) -> Result {
+        if self.stage == Stage::Hull && fences.contains(BarrierMode::SYNC_GROUP) {
+            return self.end_phase();
+        }
+        if !self.stage.has_groups() {
             fences -= BarrierMode::GROUP_SHARED;
         }
         // The IR has no barrier that orders nothing.
@@ -95,5 +98,6 @@ impl Shader<'_> {
             fences |= BarrierMode::GROUP_SHARED;
         }
         self.b.barrier(fences);
+        Ok(())
     }
 }

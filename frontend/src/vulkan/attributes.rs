@@ -5,7 +5,7 @@ use rspirv::spirv::BuiltIn;
 bitflags::bitflags! {
     /// Those that take no operand, by SPIR-V's names.
     #[derive(Clone, Copy, Default, PartialEq)]
-    pub struct Marks: u16 {
+    pub struct Marks: u32 {
         const BUFFER_BLOCK = 1;
         const ROW_MAJOR = 1 << 1;
         const NO_PERSPECTIVE = 1 << 2;
@@ -21,6 +21,8 @@ bitflags::bitflags! {
         const NON_UNIFORM = 1 << 12;
         const BLOCK = 1 << 13;
         const ALIASED = 1 << 14;
+        const PATCH = 1 << 15;
+        const PER_PRIMITIVE = 1 << 16;
     }
 }
 

@@ -1,7 +1,9 @@
 //! Built-in variables, as system values.
 
 use midend::diagnostic::{Diagnostic, Warning};
-use midend::interface::{Component, Element, Interpolation, Role, SignaturePoint, SystemValue};
+use midend::interface::{
+    Component, Element, Interpolation, Role, SignaturePoint, Stage, SystemValue,
+};
 use midend::ir::{Op, Type, Value};
 use midend::math;
 use midend::target::Capability;
@@ -9,8 +11,9 @@ use rspirv::spirv::BuiltIn;
 
 use super::functions::subgroup::lanes_below;
 use super::functions::{bits, float};
-use super::signature::{Input, Link, ROWS, interpolation};
-use super::{DepthBound, Marks, PipelineLayout, Shader, Stage};
+use super::signature::{Input, Link, ROWS, Side, interpolation};
+use super::varying::Cell;
+use super::{DepthBound, Marks, PipelineLayout, Shader};
 use crate::error::Result;
 
 /// The first of the two rows for clip and cull distances.
@@ -24,12 +27,13 @@ fn fixed_register(value: SystemValue) -> Option<(u32, u8)> {
         SystemValue::RenderTargetArrayIndex => (ROWS - 1, 0),
         SystemValue::ViewportArrayIndex => (ROWS - 1, 1),
         SystemValue::ShadingRate => (ROWS - 1, 2),
+        SystemValue::PrimitiveId => (ROWS - 1, 3),
         _ => return None,
     })
 }
 
 /// An element that a built-in needs.
-struct Need {
+pub struct Need {
     value: SystemValue,
     index: u32,
     component: Component,
@@ -54,6 +58,13 @@ impl Need {
         Self::new(value, Component::U32, 1)
     }
 
+    pub fn without_register(value: SystemValue) -> Self {
+        Self {
+            place: None,
+            ..Self::word(value)
+        }
+    }
+
     /// The element for one of `len` distances. Clip distances fill their rows from the start and
     /// cull distances from the end, so that a stage can find one kind without knowing of the other.
     fn distance(built_in: BuiltIn, index: u32, len: u32) -> Result<Self> {
@@ -73,12 +84,6 @@ impl Need {
             ..Self::new(value, Component::F32, columns)
         })
     }
-}
-
-#[derive(Clone, Copy)]
-enum Side {
-    Input,
-    Output,
 }
 
 /// The words of the constant buffer `draw_parameters`.
@@ -124,24 +129,29 @@ impl Shader<'_> {
     pub(super) fn runs_per_sample(&self) -> bool {
         let is_sampled =
             |input: &Input| input.is_used && input.varying.marks.contains(Marks::SAMPLE);
-        self.stage == Stage::Fragment
+        self.stage == Stage::Pixel
             && (self.uses(BuiltIn::SampleId)
                 || self.uses(BuiltIn::SamplePosition)
                 || self.signature.input_scalars.iter().any(is_sampled))
     }
 
     /// The index of an element among the inputs or the outputs, which gain it if it is new.
-    fn system_element(&mut self, need: Need, side: Side) -> Result<u32> {
+    pub(super) fn system_element(&mut self, need: Need, side: Side) -> Result<u32> {
         let name = need.value.name();
-        let stage = self.options.profile.stage;
-        let (point, noun, elements) = match side {
-            Side::Input => (self.input_point(), "inputs", &mut self.signature.inputs),
-            Side::Output => (self.output_point(), "outputs", &mut self.signature.outputs),
+        let stage = self.stage;
+        let point = self.point(side);
+        let noun = if side == Side::Input {
+            "inputs"
+        } else {
+            "outputs"
         };
-        if matches!(
-            need.value.role(point),
-            Role::Unavailable | Role::Arbitrary | Role::Intrinsic
-        ) {
+        let links_by_register = self.links_by_register();
+        let elements = &mut self.signature.elements[side];
+        let role = match (need.value, point) {
+            (SystemValue::PrimitiveId, SignaturePoint::GeometryVertexIn) => Role::Shadow,
+            (value, _) => value.role(point),
+        };
+        if matches!(role, Role::Unavailable | Role::Arbitrary | Role::Intrinsic) {
             refuse!("a {stage} shader has no '{name}' among its {noun}");
         }
         if let Some(capability) = need.value.capability()
@@ -165,42 +175,82 @@ impl Shader<'_> {
         element.place = match point {
             // A vertex's inputs each have a row, and its system values take the next that is free.
             SignaturePoint::VertexIn => Some((free_row(elements, 0..ROWS), 0)),
-            _ => need.place,
+            _ => need.place.filter(|_| links_by_register),
         };
         elements.push(element);
         Ok(elements.len() as u32 - 1)
     }
 
-    /// No stage writes what the rasterizer generates, so that needs no fixed row. As in DXC, it
-    /// follows the other inputs: here those by location, which keeps the signature short.
+    /// No stage writes which way a primitive faces, so that needs no fixed row. As in DXC, it follows
+    /// the other inputs: here those by location, which keeps the signature short.
     pub(super) fn place_generated_inputs(&mut self) {
-        let inputs = &mut self.signature.inputs;
+        let inputs = &mut self.signature.elements[Side::Input];
         let row = free_row(inputs, 1..DISTANCE_ROW);
-        let mut column = 0;
         for element in inputs {
-            if matches!(
-                element.system_value,
-                SystemValue::PrimitiveId | SystemValue::IsFrontFace
-            ) {
-                element.place = Some((row, column));
-                column += 1;
+            if element.system_value == SystemValue::IsFrontFace {
+                element.place = Some((row, 0));
             }
         }
     }
 
+    /// Gives the position of the vertices that come in an element, if the shader declares it.
+    pub(super) fn declare_position_input(&mut self) -> Result {
+        if self.inputs_of(BuiltIn::Position).next().is_some() {
+            self.system_element(
+                Need::new(SystemValue::Position, Component::F32, 4),
+                Side::Input,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// One component or element of a built-in of one of the vertices that come in.
+    pub(super) fn vertex_built_in(
+        &mut self,
+        built_in: BuiltIn,
+        index: u32,
+        vertex: Value,
+    ) -> Result<Value> {
+        let cell = match built_in {
+            BuiltIn::Position => {
+                self.input_cell(Need::new(SystemValue::Position, Component::F32, 4), index)?
+            }
+            BuiltIn::ClipDistance | BuiltIn::CullDistance => {
+                self.distance_input(built_in, index)?
+            }
+            BuiltIn::PointSize => return Ok(self.b.float(Type::F32, 1.0)),
+            _ => refuse!("in Direct3D a vertex has nothing like the built-in {built_in:?}"),
+        };
+        Ok(self.load_cell(cell.at(Some(vertex))))
+    }
+
+    fn distance_input(&mut self, built_in: BuiltIn, index: u32) -> Result<Cell> {
+        let indices = self.inputs_of(built_in).map(|input| input.varying.index);
+        let last = indices.fold(index, u32::max);
+        self.input_cell(Need::distance(built_in, index, last + 1)?, index % 4)
+    }
+
     fn system_input(&mut self, need: Need, column: u32) -> Result<Value> {
+        let cell = self.input_cell(need, column)?;
+        Ok(self.load_cell(cell))
+    }
+
+    fn input_cell(&mut self, need: Need, column: u32) -> Result<Cell> {
         ensure!(
             column < need.columns.into(),
             "'{}' has no component {column}",
             need.value.name()
         );
         let element = self.system_element(need, Side::Input)?;
-        Ok(self.load_input(element, column))
+        Ok(Cell::new(Side::Input, element, column))
     }
 
     /// One component or element of a built-in input, as 32 bits or a boolean.
     pub fn built_in(&mut self, built_in: BuiltIn, index: u32) -> Result<Value> {
         use BuiltIn::*;
+        if let Some(value) = self.stage_built_in(built_in, index)? {
+            return Ok(value);
+        }
         let b = &mut self.b;
         let axis = index.min(2);
         let mut along_axis = |op| {
@@ -227,7 +277,7 @@ impl Shader<'_> {
                 let waves = self
                     .signature
                     .waves
-                    .ok_or_else(|| fault!("only a compute shader has {built_in:?}"))?;
+                    .ok_or_else(|| fault!("only a workgroup has {built_in:?}"))?;
                 if built_in == SubgroupId {
                     waves.own
                 } else {
@@ -346,9 +396,8 @@ impl Shader<'_> {
             }
             SampleMask => self.b.op(Op::Coverage, &[]),
             ClipDistance | CullDistance => {
-                let indices = self.inputs_of(built_in).map(|input| input.varying.index);
-                let last = indices.fold(index, u32::max);
-                self.system_input(Need::distance(built_in, index, last + 1)?, index % 4)?
+                let cell = self.distance_input(built_in, index)?;
+                self.load_cell(cell)
             }
             BaryCoordKHR | BaryCoordNoPerspKHR => {
                 let marks = if built_in == BaryCoordKHR {
@@ -370,22 +419,19 @@ impl Shader<'_> {
         })
     }
 
-    /// Writes one of the `len` components or elements of a built-in output.
-    pub(super) fn write_built_in(
+    /// Where one of the `len` components or elements of a built-in output goes, if anywhere.
+    pub(super) fn built_in_output(
         &mut self,
         built_in: BuiltIn,
         index: u32,
         len: u32,
-        mut word: Value,
-    ) -> Result {
+        side: Side,
+    ) -> Result<Option<Cell>> {
         use BuiltIn::*;
         let need = match built_in {
-            Position => {
-                if index == 1 && self.options.flip_y && self.b.ty(word) == Type::F32 {
-                    word = self.b.neg(word);
-                }
-                Need::new(SystemValue::Position, Component::F32, 4)
-            }
+            Position => Need::new(SystemValue::Position, Component::F32, 4),
+            PrimitiveId => Need::word(SystemValue::PrimitiveId),
+            CullPrimitiveEXT => Need::new(SystemValue::CullPrimitive, Component::Bool, 1),
             PointSize => {
                 let message = "PointSize is ignored: in Direct3D a point is always one pixel";
                 self.diagnostics.push(Diagnostic::warning(
@@ -393,17 +439,17 @@ impl Shader<'_> {
                     self.b.span,
                     message,
                 ));
-                return Ok(());
+                return Ok(None);
             }
             ClipDistance | CullDistance => Need::distance(built_in, index, len)?,
             Layer => Need::word(SystemValue::RenderTargetArrayIndex),
             ViewportIndex => Need::word(SystemValue::ViewportArrayIndex),
             PrimitiveShadingRateKHR => Need::word(SystemValue::ShadingRate),
             FragStencilRefEXT => Need::word(SystemValue::StencilRef),
-            SampleMask if index > 0 => return Ok(()),
+            SampleMask if index > 0 => return Ok(None),
             SampleMask => Need::word(SystemValue::Coverage),
             // After early tests, Vulkan ignores the shader's depth.
-            FragDepth if self.modes.early_fragment_tests => return Ok(()),
+            FragDepth if self.modes.early_fragment_tests => return Ok(None),
             FragDepth => Need::new(self.depth_output(), Component::F32, 1),
             _ => refuse!("Direct3D has no output like the built-in {built_in:?}"),
         };
@@ -416,17 +462,14 @@ impl Shader<'_> {
             column < need.columns.into(),
             "the built-in {built_in:?} has no component {column}"
         );
-        let element = self.system_element(need, Side::Output)?;
-        self.store_output(element, column, word);
-        Ok(())
+        let element = self.system_element(need, side)?;
+        Ok(Some(Cell::new(side, element, column)))
     }
 
     /// A bound on depth is only a hint, and Direct3D would want the position at the centroid for
     /// it.
     fn depth_output(&self) -> SystemValue {
-        let reads_position = self
-            .signature
-            .inputs
+        let reads_position = self.signature.elements[Side::Input]
             .iter()
             .any(|element| element.system_value == SystemValue::Position);
         match self.modes.depth_bound {

@@ -3,9 +3,11 @@
 //! Both languages have sets and bindings, locations and built-ins, layouts that are spelt out, and
 //! much the same functions. A front end reads its own syntax, and has a `Shader` do the rest:
 //!
-//! 1. `Shader::new`, and then declare types and variables.
-//! 2. `Shader::begin`, and then build the entry point's body.
-//! 3. `Shader::finish`.
+//! 1. `Shader::new`.
+//! 2. `Shader::open`, and then declare types and variables.
+//! 3. `Shader::begin`, and then build the entry point's body.
+//! 4. `Shader::close`. A library goes back to step 2 for each entry point, and a hull shader once.
+//! 5. `Shader::finish`.
 //!
 //! Errors are raised without a place, which the front end adds.
 
@@ -18,13 +20,18 @@ mod describe;
 mod entry;
 pub(crate) mod functions;
 mod image;
+mod mesh;
 mod overlap;
+mod phases;
 mod place;
 pub(crate) mod ray_query;
+mod records;
 mod registers;
 mod resource;
 mod sample;
 mod signature;
+mod stage_inputs;
+mod tessellation;
 mod types;
 mod variables;
 mod varying;
@@ -32,19 +39,21 @@ mod waves;
 mod wgpu;
 
 use midend::diagnostic::Diagnostic;
-use midend::interface::{Interface, Profile};
-use midend::ir::{Builder, Flags, Inliner, Module};
+use midend::interface::{Interface, Profile, Stage};
+use midend::ir::{Builder, Flags, Inliner, Module, Value};
 use midend::target::{Capability, Target};
 
 pub(crate) use self::atomic::Atomic;
 pub(crate) use self::attributes::{Attributes, Marks};
 pub use self::constants::{Origin, Setting};
-pub(crate) use self::entry::{Candidate, DepthBound, Modes, Stage, choose_entry};
+pub(crate) use self::entry::{Candidate, DepthBound, Modes, choose_entries};
 pub(crate) use self::image::{Channels, Image, ImageType, STATUS};
 pub(crate) use self::place::{Place, Root};
+pub(crate) use self::records::RecordKind;
 pub use self::registers::{LayoutError, PipelineLayout, Register};
 pub(crate) use self::resource::{Declaration, ExternalPart, Space, View};
 pub(crate) use self::sample::{Detail, Sampling};
+pub use self::tessellation::Tessellation;
 pub(crate) use self::types::{Field, Kind, TypeId, Types};
 pub(crate) use self::varying::Interpolate;
 use crate::budget::Budget;
@@ -62,6 +71,8 @@ pub struct Options {
     pub constants: Vec<Setting>,
     /// Where resources are bound.
     pub layout: PipelineLayout,
+    /// What a tessellation stage leaves to the other, or to the pipeline.
+    pub tessellation: Tessellation,
     /// Whether every draw starts at vertex 0 and instance 0.
     pub zero_draw_offsets: bool,
     /// Whether WGSL may leave the bounds of its buffers to Direct3D.
@@ -78,7 +89,7 @@ pub struct Options {
     pub resources_may_alias: bool,
 }
 
-/// One entry point and all that it reaches, as it is being built.
+/// A module, with the function that is being built for it.
 pub(crate) struct Shader<'a> {
     pub options: &'a Options,
     pub diagnostics: &'a mut Vec<Diagnostic>,
@@ -94,29 +105,28 @@ pub(crate) struct Shader<'a> {
     globals: variables::Globals,
     resources: resource::Resources,
     signature: signature::Signature,
+    records: Vec<records::Record>,
+    /// In a task shader, the variable for how many meshes it starts.
+    mesh_counts: Option<Value>,
+    phases: phases::Phases,
+    /// Set while the second function of a hull shader is built.
+    patch_function: Option<phases::PatchFunction>,
+    clues: tessellation::Clues,
 }
 
 impl<'a> Shader<'a> {
-    /// Has room for about `insts` instructions.
-    pub fn new(
-        options: &'a Options,
-        modes: Modes,
-        insts: usize,
-        diagnostics: &'a mut Vec<Diagnostic>,
-    ) -> Result<Self> {
+    pub fn new(options: &'a Options, diagnostics: &'a mut Vec<Diagnostic>) -> Self {
         let target = Target::dxil(options.profile);
         let mut interface = Interface::new(options.profile, false);
         interface.all_resources_bound = options.all_resources_bound;
         interface.resources_may_alias = options.resources_may_alias;
-        let mut b = Builder::with_capacity(target, &[], insts);
-        b.flags.set(Flags::PRECISE, options.ieee_strict);
-        Ok(Self {
+        Self {
             options,
             diagnostics,
-            stage: Stage::of(options.profile)?,
-            modes,
+            stage: options.profile.stage,
+            modes: Modes::default(),
             module: Module::new(target, interface),
-            b,
+            b: Builder::with_capacity(target, &[], 0),
             types: Types::default(),
             memory: Memory::new(Multiplying::AtAccesses),
             budget: Budget::default(),
@@ -125,7 +135,12 @@ impl<'a> Shader<'a> {
             globals: variables::Globals::default(),
             resources: resource::Resources::default(),
             signature: signature::Signature::default(),
-        })
+            records: Vec::new(),
+            mesh_counts: None,
+            phases: phases::Phases::default(),
+            patch_function: None,
+            clues: tessellation::Clues::default(),
+        }
     }
 
     #[inline]

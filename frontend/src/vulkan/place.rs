@@ -1,13 +1,14 @@
 //! What Vulkan adds to the shared [places](crate::memory): arrays of buffers, and guarded accesses.
 
 use midend::entity::Entity;
+use midend::interface::Stage;
 use midend::ir::{Hint, Value, Values};
 
 use super::buffer::Buffer;
 use super::resource::VariableId;
 use super::{Kind, Shader, TypeId, Types};
 use crate::error::Result;
-use crate::memory::{self, Context, Host, Offset, Position, Vectors, Vertex, View};
+use crate::memory::{self, Context, Host, Offset, Owner, Position, Vectors, Vertex, View};
 
 /// The target of a pointer. Pointers are followed by the front end, and leave no trace in the IR.
 pub type Place = memory::Place<TypeId, Buffer>;
@@ -78,6 +79,16 @@ impl Shader<'_> {
             !self.is_array_of_buffers(&place),
             "an array of buffers cannot be stored whole"
         );
+        if let Root::Arrays { first, owner, .. } = place.root {
+            ensure!(
+                owner != Owner::Frozen,
+                "this stage can only read this variable"
+            );
+            if self.stage == Stage::Hull {
+                self.note_level(&place);
+                self.note_store_in_phase(first as usize);
+            }
+        }
         self.guarded(place, |this| {
             memory::store(this, place, leaves)?;
             Ok(Values::new())
@@ -123,6 +134,13 @@ impl Shader<'_> {
         }
         let mut values = [None, None, None];
         match &mut place.root {
+            Root::Signature {
+                index,
+                vertex: Vertex::At(vertex),
+                ..
+            } => {
+                values = [index.dynamic_mut(), Some(vertex), None];
+            }
             Root::Arrays { index, .. }
             | Root::Signature { index, .. }
             | Root::Range { index, .. } => {
@@ -227,18 +245,16 @@ impl Host for Shader<'_> {
         vectors: &Vectors,
         position: Position,
     ) -> Result<Value> {
-        debug_assert!(matches!(
-            place.root,
-            Root::Signature {
-                vertex: Vertex::Only,
-                ..
-            }
-        ));
         self.read_input(place, vectors.leaf(position), None)
     }
 
-    fn store_signature(&mut self, _: &Place, _: &Vectors, _: &[(Position, Value)]) -> Result {
-        refuse!("an input cannot be written")
+    fn store_signature(
+        &mut self,
+        place: &Place,
+        vectors: &Vectors,
+        scalars: &[(Position, Value)],
+    ) -> Result {
+        self.write_mesh_output(place, vectors, scalars)
     }
 
     fn load_texel(&mut self, _: u32) -> Result<Values> {

@@ -224,6 +224,8 @@ impl Default for PipelineLayout {
 impl PipelineLayout {
     /// Where a shader looks for the draw's parameters by default, if no system value has them.
     pub(super) const DRAW_PARAMETERS: Register = Register::constants(2);
+    /// The constants of a local root signature.
+    pub(super) const SHADER_RECORD: Register = Register::constants(3);
 
     /// Takes in a choice such as `0.3=t7,space1`. A combined image and sampler has a `t` and an
     /// `s`.

@@ -12,7 +12,7 @@ use midend::ir::{Builder, Flags, Op, Type, Value};
 use midend::source::Span;
 use rustc_hash::FxHashMap;
 
-use super::registers::{Binding, Bound, Register, Route};
+use super::registers::{Binding, Bound, PipelineLayout, Register, Route};
 use super::wgpu::SAMPLER_HEAP_SIZE;
 use super::{Kind, Marks, Place, Root, Shader, TypeId};
 use crate::error::Result;
@@ -36,6 +36,8 @@ pub enum Space {
     Uniform,
     Storage,
     PushConstants,
+    /// The data of a ray-tracing shader's record in the shader table.
+    ShaderRecord,
     /// Images, samplers and acceleration structures.
     Handle,
 }
@@ -85,7 +87,8 @@ pub struct Variable {
     /// The type of one resource, and how many there are: 0 for a runtime array.
     ty: TypeId,
     count: u32,
-    /// Unless it holds push constants.
+    space: Space,
+    /// Unless it holds push constants or a shader record.
     binding: Option<Binding>,
     external: Option<ExternalPart>,
     /// The class that its type implies for its contents.
@@ -128,7 +131,9 @@ impl Shader<'_> {
             marks |= Marks::NON_WRITABLE;
         }
         let class = match (data.kind, space) {
-            (Kind::Struct(_), Space::Uniform | Space::PushConstants) => ResourceClass::CBuffer,
+            (Kind::Struct(_), Space::Uniform | Space::PushConstants | Space::ShaderRecord) => {
+                ResourceClass::CBuffer
+            }
             (Kind::Struct(_), Space::Storage) if marks.contains(Marks::NON_WRITABLE) => {
                 ResourceClass::Srv
             }
@@ -147,7 +152,7 @@ impl Shader<'_> {
             refuse!("{fault}");
         }
         let binding = match binding {
-            _ if space == Space::PushConstants => None,
+            _ if matches!(space, Space::PushConstants | Space::ShaderRecord) => None,
             Some(binding) => Some(Binding { set, binding }),
             None => refuse!("this resource has no Binding"),
         };
@@ -156,6 +161,7 @@ impl Shader<'_> {
             span: self.b.span,
             ty: innermost,
             count,
+            space,
             binding,
             external,
             class,
@@ -314,6 +320,12 @@ impl Shader<'_> {
     fn bound(&self, variable: &Variable, view: View) -> Result<Bound> {
         let layout = &self.options.layout;
         let name = &variable.name;
+        if variable.space == Space::ShaderRecord {
+            return Ok(Bound::chosen(
+                PipelineLayout::SHADER_RECORD,
+                Route::RootConstants,
+            ));
+        }
         let Some(binding) = variable.binding else {
             let Some(register) = layout.push_constants else {
                 refuse!("'{name}' needs 'immediates' in the wgpu layout");

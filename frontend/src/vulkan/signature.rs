@@ -3,15 +3,16 @@
 //! Direct3D links stages by register, and each is compiled alone, so a location fixes its row. All
 //! that shares a location is one element of 32-bit components.
 
-use std::ops::Range;
+use super::tessellation::FACTOR_ROWS;
+use std::ops::{Index, IndexMut, Range};
 
-use midend::interface::{Component, Element, Interpolation, SignaturePoint, SystemValue};
+use midend::interface::{Component, Element, Interpolation, SignaturePoint, Stage, SystemValue};
 use midend::ir::{Type, Value};
 use midend::source::Span;
 use rspirv::spirv::BuiltIn;
 
 use super::waves::Waves;
-use super::{Attributes, Kind, Marks, Place, Root, Shader, Stage, TypeId};
+use super::{Attributes, Kind, Marks, Place, Root, Shader, TypeId};
 use crate::error::{Result, error};
 use crate::memory::{Offset, Scalar, TypeLayout, Vertex};
 
@@ -21,7 +22,7 @@ pub const ROWS: u32 = 32;
 const MAX_LEAVES: u32 = 3 * 4 * ROWS;
 
 /// What a [`Varying`] is linked by.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Link {
     /// Counted in 32-bit components from the start of location 0. A 64-bit scalar takes two.
     Location(u32),
@@ -56,29 +57,78 @@ pub struct Input {
     pub is_used: bool,
 }
 
-/// Outputs are private variables, which are written out at the end.
+/// But for those of a mesh, outputs are private variables, which are written out at the end.
+#[derive(Clone, Copy)]
 pub struct Output {
     pub varying: Varying,
+    pub side: Side,
+    /// How many scalars its slot has, for one vertex.
+    pub len: u32,
     /// Its index in `Memory::arrays`.
     pub array: usize,
     pub is_initialized: bool,
+    /// Whether a geometry shader has emitted a vertex without it.
+    pub is_left_out: bool,
 }
 
 /// The index of the element at each location.
 pub type ElementByLocation = [u8; ROWS as usize];
 
+/// One of an entry point's three signatures.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Input,
+    Output,
+    /// Patch constants, or the outputs of a mesh's primitives.
+    Patch,
+}
+
+#[derive(Default)]
+pub struct BySide<T>([T; 3]);
+
+impl<T> Index<Side> for BySide<T> {
+    type Output = T;
+
+    fn index(&self, side: Side) -> &T {
+        &self.0[side as usize]
+    }
+}
+
+impl<T> IndexMut<Side> for BySide<T> {
+    fn index_mut(&mut self, side: Side) -> &mut T {
+        &mut self.0[side as usize]
+    }
+}
+
+/// What a place in the signature points into.
+#[derive(Clone)]
+pub struct Slot {
+    /// A range of `input_scalars`, or for an output of `mesh_scalars`.
+    pub scalars: Range<u32>,
+    pub is_output: bool,
+}
+
 #[derive(Default)]
 pub struct Signature {
-    pub inputs: Vec<Element>,
-    pub outputs: Vec<Element>,
+    pub elements: BySide<Vec<Element>>,
+    pub located: BySide<ElementByLocation>,
     /// Worked out at the start, if the shader asks.
     pub waves: Option<Waves>,
-    /// Slot by slot.
+    /// Slot by slot, as are the next.
     pub input_scalars: Vec<Input>,
-    /// What a place in the signature points into: the range of `input_scalars` for each slot.
-    pub input_slots: Vec<Range<u32>>,
+    pub mesh_scalars: Vec<Varying>,
+    pub slots: Vec<Slot>,
     pub output_scalars: Vec<Output>,
-    pub located_inputs: ElementByLocation,
+}
+
+impl Signature {
+    pub fn with_elements_of(other: Self) -> Self {
+        Self {
+            elements: other.elements,
+            located: other.located,
+            ..Self::default()
+        }
+    }
 }
 
 /// What the outer parts of a variable say about the inner ones.
@@ -231,27 +281,20 @@ impl Shader<'_> {
         attributes: &Attributes,
         is_used: bool,
     ) -> Result<Place> {
-        let mut varyings = self.varyings(ty, attributes)?;
-        varyings.sort_by_key(|varying| varying.slot);
-        let Signature {
-            input_scalars,
-            input_slots,
-            ..
-        } = &mut self.signature;
-        let first = input_slots.len() as u32;
-        for slot in varyings.chunk_by(|a, b| a.slot == b.slot) {
-            let start = input_scalars.len() as u32;
-            input_scalars.extend(slot.iter().map(|&varying| Input { varying, is_used }));
-            input_slots.push(start..input_scalars.len() as u32);
+        let has_vertices = matches!(self.stage, Stage::Hull | Stage::Domain | Stage::Geometry)
+            && self.is_per_vertex(ty, attributes);
+        let (own, len) = self.without_vertices(ty, has_vertices)?;
+        if has_vertices {
+            self.note_patch_length(len);
         }
-        Ok(Place::new(
-            ty,
-            Root::Signature {
-                first,
-                index: Offset::zero(),
-                vertex: Vertex::Only,
-            },
-        ))
+        let varyings = self.varyings(own, attributes)?;
+        let first = self.signature.input_scalars.len();
+        let (place, varyings) = self.add_slots(ty, varyings, first, has_vertices, false);
+        let inputs = varyings
+            .into_iter()
+            .map(|varying| Input { varying, is_used });
+        self.signature.input_scalars.extend(inputs);
+        Ok(place)
     }
 
     /// Declares an output at the builder's span, which may start as the constants `init`.
@@ -262,18 +305,115 @@ impl Shader<'_> {
         attributes: &Attributes,
         init: Option<&[Value]>,
     ) -> Result<Place> {
-        let varyings = self.varyings(ty, attributes)?;
+        let has_vertices = self.stage == Stage::Mesh
+            || self.stage == Stage::Hull && self.is_per_vertex(ty, attributes);
+        let (own, len) = self.without_vertices(ty, has_vertices)?;
+        let varyings = self.varyings(own, attributes)?;
+        if self.stage == Stage::Mesh {
+            let first = self.signature.mesh_scalars.len();
+            let (place, varyings) = self.add_slots(ty, varyings, first, true, true);
+            self.signature.mesh_scalars.extend(varyings);
+            return Ok(place);
+        }
+        ensure!(
+            !has_vertices || len >= self.modes.max_vertices,
+            "this has fewer elements than the patch has control points"
+        );
         let first = self.memory.arrays.len();
         let place = self.private_variable(ty, name, init)?;
+        let mut lengths = Vec::new();
+        self.types
+            .each_slot(own, 1, &mut |_, len| lengths.push(len));
         for varying in varyings {
-            let array = first + varying.slot as usize;
             self.signature.output_scalars.push(Output {
                 varying,
-                array,
+                side: self.side_of(&varying, Side::Output),
+                len: lengths[varying.slot as usize],
+                array: first + varying.slot as usize,
                 is_initialized: init.is_some(),
+                is_left_out: false,
             });
         }
         Ok(place)
+    }
+
+    /// Whether a variable of a stage that sees several vertices is an array of them.
+    fn is_per_vertex(&self, ty: TypeId, attributes: &Attributes) -> bool {
+        use BuiltIn::*;
+        let marks = attributes.marks | self.types[ty].member_marks;
+        !marks.contains(Marks::PATCH)
+            && matches!(
+                attributes.built_in,
+                None | Some(Position | PointSize | ClipDistance | CullDistance)
+            )
+    }
+
+    /// What one vertex has of a `ty`, and how many there are.
+    fn without_vertices(&self, ty: TypeId, has_vertices: bool) -> Result<(TypeId, u32)> {
+        match self.types[ty].kind {
+            _ if !has_vertices => Ok((ty, 1)),
+            Kind::Array {
+                element,
+                len: len @ 1..,
+                ..
+            } => Ok((element, len)),
+            _ => refuse!(
+                "in a {} shader this must be an array of vertices",
+                self.stage
+            ),
+        }
+    }
+
+    /// Gives the place of a variable, and its `varyings` in the order of their slots. They are to be
+    /// listed from `first` on.
+    fn add_slots(
+        &mut self,
+        ty: TypeId,
+        mut varyings: Vec<Varying>,
+        first: usize,
+        has_vertices: bool,
+        is_output: bool,
+    ) -> (Place, Vec<Varying>) {
+        varyings.sort_by_key(|varying| varying.slot);
+        let slots = &mut self.signature.slots;
+        let root = Root::Signature {
+            first: slots.len() as u32,
+            index: Offset::zero(),
+            vertex: if has_vertices {
+                Vertex::Unchosen
+            } else {
+                Vertex::Only
+            },
+        };
+        let mut start = first as u32;
+        for slot in varyings.chunk_by(|a, b| a.slot == b.slot) {
+            let end = start + slot.len() as u32;
+            slots.push(Slot {
+                scalars: start..end,
+                is_output,
+            });
+            start = end;
+        }
+        (Place::new(ty, root), varyings)
+    }
+
+    /// The signature of a scalar among the `usual` ones.
+    pub(super) fn side_of(&self, varying: &Varying, usual: Side) -> Side {
+        use BuiltIn::*;
+        let is_of_patch = match (self.stage, usual, varying.link) {
+            (Stage::Hull, Side::Output, Link::BuiltIn(TessLevelOuter | TessLevelInner)) => true,
+            (Stage::Hull, Side::Output, _) | (Stage::Domain, Side::Input, _) => {
+                varying.marks.contains(Marks::PATCH)
+            }
+            (Stage::Mesh, Side::Output, Link::Location(_)) => {
+                varying.marks.contains(Marks::PER_PRIMITIVE)
+            }
+            (Stage::Mesh, Side::Output, Link::BuiltIn(built_in)) => {
+                !matches!(built_in, Position | PointSize | ClipDistance | CullDistance)
+            }
+            _ => false,
+        };
+        if is_of_patch { Side::Patch } else { usual }
     }
 
     /// The scalars of a variable, in the order of its leaves.
@@ -296,26 +436,23 @@ impl Shader<'_> {
         Ok(walk.found)
     }
 
-    /// Where values enter this stage.
-    pub(super) fn input_point(&self) -> SignaturePoint {
-        match self.stage {
-            Stage::Vertex => SignaturePoint::VertexIn,
-            Stage::Fragment => SignaturePoint::PixelIn,
-            Stage::Compute => SignaturePoint::ComputeIn,
-        }
-    }
-
-    /// Where they leave it. A compute shader has no outputs.
-    pub(super) fn output_point(&self) -> SignaturePoint {
-        match self.stage {
-            Stage::Vertex => SignaturePoint::VertexOut,
-            Stage::Fragment => SignaturePoint::PixelOut,
-            Stage::Compute => SignaturePoint::ComputeIn,
-        }
+    /// Where the values of a signature enter or leave this stage.
+    pub(super) fn point(&self, side: Side) -> SignaturePoint {
+        use SignaturePoint::*;
+        let points = match self.stage {
+            Stage::Vertex => [VertexIn, VertexOut, ComputeIn],
+            Stage::Hull => [HullControlPointIn, HullControlPointOut, PatchConstantOut],
+            Stage::Domain => [DomainControlPointIn, DomainOut, DomainIn],
+            Stage::Geometry => [GeometryVertexIn, GeometryOut, ComputeIn],
+            Stage::Pixel => [PixelIn, PixelOut, ComputeIn],
+            Stage::Mesh => [MeshIn, MeshVertexOut, MeshPrimitiveOut],
+            _ => [ComputeIn; 3],
+        };
+        BySide(points)[side]
     }
 
     /// One element for each location that `varyings` take.
-    pub(super) fn elements(
+    fn elements(
         &self,
         varyings: impl Iterator<Item = Varying>,
         point: SignaturePoint,
@@ -354,13 +491,17 @@ impl Shader<'_> {
             SignaturePoint::PixelOut => ("SV_Target", location),
             SignaturePoint::VertexIn if self.options.layout.is_wgpu => ("LOC", location),
             SignaturePoint::VertexIn => ("TEXCOORD", location),
+            SignaturePoint::PatchConstantOut | SignaturePoint::DomainIn => {
+                ("TEXCOORD", location + FACTOR_ROWS)
+            }
             // Row 0 is the position's.
             _ => ("TEXCOORD", location + 1),
         };
-        if row == ROWS {
+        if row >= ROWS {
+            let room = ROWS - (row - location);
             return error(
                 varying.span,
-                format!("only {} locations can pass between stages", ROWS - 1),
+                format!("only {room} locations can pass between stages"),
             );
         }
         let component = match varying.scalar.ty {
@@ -372,10 +513,11 @@ impl Shader<'_> {
         };
         let mut element = Element::new(semantic, point, component, columns, varying.span);
         element.indices[0] = location;
-        element.place = Some((row, 0));
+        element.place = self.links_by_register().then_some((row, 0));
         let is_between_stages =
-            matches!(point, SignaturePoint::VertexOut | SignaturePoint::PixelIn);
+            !matches!(point, SignaturePoint::VertexIn | SignaturePoint::PixelOut);
         element.interpolation = match component {
+            _ if point == SignaturePoint::MeshPrimitiveOut => Interpolation::Constant,
             Component::F32 if is_between_stages => interpolation(varying.marks),
             Component::F32 => Interpolation::Linear,
             _ => Interpolation::Constant,
@@ -383,20 +525,49 @@ impl Shader<'_> {
         Ok(element)
     }
 
-    pub(super) fn connect_inputs(&mut self) -> Result {
-        let varyings = self
-            .signature
+    /// Direct3D links a mesh shader's outputs by name, and limits the rows of both kinds together.
+    pub(super) fn links_by_register(&self) -> bool {
+        self.stage != Stage::Mesh
+    }
+
+    /// Gives every location its element.
+    pub(super) fn connect(&mut self) -> Result {
+        if self.patch_function.is_some() {
+            return Ok(());
+        }
+        let signature = &self.signature;
+        let inputs = signature
             .input_scalars
             .iter()
-            .map(|input| input.varying);
-        let (elements, located) = self.elements(varyings, self.input_point())?;
-        let has_any = !elements.is_empty() || !self.signature.output_scalars.is_empty();
-        ensure!(
-            !has_any || self.stage != Stage::Compute,
-            "a compute shader has no inputs or outputs by location"
-        );
-        self.signature.inputs = elements;
-        self.signature.located_inputs = located;
+            .map(|input| (input.varying, Side::Input));
+        let outputs = signature
+            .output_scalars
+            .iter()
+            .map(|output| output.varying)
+            .chain(signature.mesh_scalars.iter().copied());
+        let all: Vec<_> = inputs
+            .chain(outputs.map(|varying| (varying, Side::Output)))
+            .map(|(varying, usual)| (varying, self.side_of(&varying, usual)))
+            .collect();
+        for side in [Side::Input, Side::Output, Side::Patch] {
+            let own = all.iter().filter(|&&(_, own)| own == side);
+            let point = self.point(side);
+            let (elements, located) =
+                self.elements(own.clone().map(|&(varying, _)| varying), point)?;
+            let is_empty = elements.is_empty() && (side == Side::Input || own.count() == 0);
+            ensure!(
+                is_empty || !matches!(point, SignaturePoint::ComputeIn | SignaturePoint::MeshIn),
+                "a {} shader has no inputs or outputs by location",
+                self.stage
+            );
+            self.signature.elements[side] = elements;
+            self.signature.located[side] = located;
+        }
+        if self.stage == Stage::Domain {
+            // Its inputs must be the very outputs of the hull shader, whether it reads them or not.
+            self.declare_factors()?;
+            self.declare_position_input()?;
+        }
         if self.runs_per_sample() {
             self.built_in(BuiltIn::SampleId, 0)?;
         }
@@ -406,11 +577,12 @@ impl Shader<'_> {
     /// Built-ins take the last rows, which the highest locations may want too.
     pub(super) fn check_rows(&self) -> Result {
         let row = |element: &Element| element.place.map(|(row, _)| row);
-        for elements in [&self.signature.inputs, &self.signature.outputs] {
+        for side in [Side::Input, Side::Output] {
+            let elements = &self.signature.elements[side];
             let (located, built_in): (Vec<_>, Vec<_>) = elements
                 .iter()
                 .partition(|element| element.system_value == SystemValue::Arbitrary);
-            for own in built_in {
+            for own in built_in.into_iter().filter(|own| own.place.is_some()) {
                 if let Some(rival) = located.iter().find(|rival| row(rival) == row(own)) {
                     refuse!(
                         "location {} has no room beside '{}'",

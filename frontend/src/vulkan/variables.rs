@@ -1,5 +1,6 @@
 //! Local, private and workgroup variables, and the zeros that they start as.
 
+use midend::interface::Stage;
 use std::ops::Range;
 
 use midend::ir::{BarrierMode, Builder, Def, Hint, IntPredicate, Op, Storage, Value, Values};
@@ -11,12 +12,13 @@ use crate::memory::{self, Array, Offset, Owner, TypeLayout};
 /// A longer array is set to zero by a loop.
 const MAX_UNROLLED_FILL: u32 = 64;
 
-/// The arrays of variables that outlive a function, as ranges of `Memory::arrays`.
+/// The arrays of variables that outlive a function.
 #[derive(Default)]
 pub struct Globals {
+    /// As ranges of `Memory::arrays`.
     private: Vec<Range<usize>>,
-    /// Workgroup memory that must start as zeros.
-    zeroed: Vec<Range<usize>>,
+    /// The arrays of workgroup memory that must start as zeros, with their lengths.
+    zeroed: Vec<(Array, u32)>,
 }
 
 /// Runs `body` for the index `first` and then every `step` further, while that is below `end`.
@@ -86,12 +88,49 @@ impl Shader<'_> {
 
     pub fn workgroup_variable(&mut self, ty: TypeId, name: &str, is_zeroed: bool) -> Result<Place> {
         let first = memory::declare_globals(self, ty, name, Storage::GroupShared, None)?;
-        let start = self.memory.arrays.len();
         let place = memory::in_globals(self, ty, first, Owner::Group);
         if is_zeroed {
-            self.globals.zeroed.push(start..self.memory.arrays.len());
+            self.start_as_zeros(place);
         }
         Ok(place)
+    }
+
+    /// For a whole variable that the workgroup shares.
+    pub fn start_as_zeros(&mut self, variable: Place) {
+        let Root::Arrays { first, .. } = variable.root else {
+            unreachable!("a variable has arrays")
+        };
+        let mut arrays = self.memory.arrays[first as usize..].iter();
+        self.types.each_slot(variable.ty, 1, &mut |_, len| {
+            self.globals
+                .zeroed
+                .extend(arrays.next().map(|&array| (array, len)));
+        });
+    }
+
+    /// Gives the private variables that have been stored to their first values again.
+    pub(super) fn reset_private_variables(&mut self) -> Result {
+        for index in self.globals.private.iter().flat_map(Range::clone) {
+            let array = self.memory.arrays[index];
+            let is_output = self
+                .signature
+                .output_scalars
+                .iter()
+                .any(|output| output.array == index);
+            if let Def::Global(global) = self.b.dfg().def(array.pointer)
+                && array.is_stored
+                && !is_output
+            {
+                let init = &self.module.globals[global].init;
+                self.budget.spend(init.len(), self.b.span)?;
+                for (&bits, index) in init.iter().zip(0..) {
+                    let index = self.b.i32(index);
+                    let value = self.b.int(array.ty, bits);
+                    self.b.store(array.pointer, index, value);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// The threads of the group share the work.
@@ -99,12 +138,7 @@ impl Shader<'_> {
         let threads = self.thread_count();
         let b = &mut self.b;
         let mut is_needed = false;
-        for index in self.globals.zeroed.iter().flat_map(Range::clone) {
-            let Array { pointer, ty, .. } = self.memory.arrays[index];
-            let Def::Global(global) = b.dfg().def(pointer) else {
-                unreachable!("workgroup memory is global")
-            };
-            let len = self.module.globals[global].len;
+        for &(Array { pointer, ty, .. }, len) in &self.globals.zeroed {
             let thread = b.op(Op::ThreadIndexInGroup, &[]);
             let zero = b.int(ty, 0);
             let end = b.i32(len);
@@ -131,6 +165,10 @@ impl Shader<'_> {
 
     /// A table that is only read need not be copied for each lane.
     pub(super) fn freeze_unwritten_globals(&mut self) {
+        // Replaying a hull shader stores to its outputs behind the back of `is_stored`.
+        if self.stage == Stage::Hull {
+            return;
+        }
         for index in self.globals.private.iter().flat_map(Range::clone) {
             let array = self.memory.arrays[index];
             if let Def::Global(global) = self.b.dfg().def(array.pointer)

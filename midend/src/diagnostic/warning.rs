@@ -81,6 +81,8 @@ pub enum Warning {
     PointSize,
     /// A resource moves to another space, so as not to overlap.
     MovedBinding,
+    /// A tessellation stage leaves something to the other stage, or to the pipeline.
+    GuessedTessellation,
     /// Only some threads of a group may reach a barrier.
     DivergentBarrier,
     /// Only some lanes of a quad may reach a derivative.
@@ -163,6 +165,7 @@ impl Warning {
             Self::UnusedDefine => own("unused-define"),
             Self::PointSize => own("point-size"),
             Self::MovedBinding => own("moved-binding"),
+            Self::GuessedTessellation => own("guessed-tessellation"),
             // The passes, the interpreter and the back end.
             // DXC's validator refuses such a shader.
             Self::Uninitialized => dxc("uninitialized"),

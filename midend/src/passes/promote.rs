@@ -16,7 +16,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::replay::{Replay, Rewrite};
-use super::{Context, lint};
+use super::{Context, lint, markers};
 use crate::entity::Table;
 use crate::ir::*;
 use crate::target::Target;
@@ -43,17 +43,20 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     }
     let promoted = promote(tree, cx.globals, cx.target, &slots);
     if promoted.has_zeroed_undef() && cx.warns_of_undef {
-        // The zeros have been folded away, so only a second try can tell which of them matter.
-        let lenient = Target {
-            refuses_undef: false,
-            ..cx.target
-        };
-        lint::undefined_operands(
-            &promote(tree, cx.globals, lenient, &slots).finish(),
-            cx.diagnostics,
-        );
+        warn_of_undefined_operands(tree, cx, &slots);
     }
     Some(promoted.finish())
+}
+
+/// The zeros that stand for them have been folded away, so only a second try can tell which matter.
+fn warn_of_undefined_operands(tree: &Tree, cx: &mut Context, slots: &Slots) {
+    let strict = cx.target;
+    cx.target.refuses_undef = false;
+    let promoted = promote(tree, cx.globals, cx.target, slots).finish();
+    // A marker would count as a use.
+    let unmarked = markers::run(&promoted, cx);
+    lint::undefined_operands(unmarked.as_ref().unwrap_or(&promoted), cx.diagnostics);
+    cx.target = strict;
 }
 
 /// Promotes the variables that a pass has just introduced.

@@ -6,6 +6,7 @@ mod run;
 mod shader;
 mod spirv;
 mod table;
+mod validator;
 mod value;
 
 use std::path::{Path, PathBuf};

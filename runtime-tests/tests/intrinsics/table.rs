@@ -14,6 +14,8 @@ pub enum Judge {
     Ops,
     /// The SPIR-V must be valid.
     SpirvVal,
+    /// Validator 1.9 must accept the DXIL.
+    Validator,
     /// Both compilers must refuse.
     Refusal,
 }
@@ -108,6 +110,7 @@ impl Batch {
             match word {
                 "interpreter" => judges.push(Judge::Interpreter),
                 "device" => judges.push(Judge::Device),
+                "validator" => judges.push(Judge::Validator),
                 "vulkan" => judges.push(Judge::Vulkan),
                 "spirv-val" => judges.push(Judge::SpirvVal),
                 "ops" => judges.push(Judge::Ops),

@@ -168,6 +168,7 @@ impl Checker<'_> {
             None => encoded_access(op, ty, self.model),
             Some(Rewrite::Widen(wide)) => (op, wide),
             Some(Rewrite::QuadVote) => (Op::QuadSwap(QuadDirection::X), Type::I32),
+            Some(Rewrite::CompareAtLevelZero) => (Op::SampleCmpLevelZero, ty),
             Some(Rewrite::OlderBarrier(_)) => (Op::Barrier, Type::Void),
             Some(Rewrite::ReadHelperFlag | Rewrite::CompareBooleans(_) | Rewrite::Constant(..)) => {
                 return Ok(());

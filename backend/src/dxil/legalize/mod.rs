@@ -112,6 +112,10 @@ impl Rewriter<'_> {
             Rewrite::QuadVote => [self.quad_vote(op, named[Operand::Value])]
                 .into_iter()
                 .collect(),
+            Rewrite::CompareAtLevelZero => {
+                let level = named.positions(Operand::Level).start;
+                self.emit(Op::SampleCmpLevelZero, ty, &args[..level])
+            }
             Rewrite::ReadHelperFlag => {
                 let flag = self.load_helper_flag().expect("the plan asks for the flag");
                 [self.compare_with_zero(IntPredicate::Ne, flag)]

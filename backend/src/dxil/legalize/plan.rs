@@ -19,6 +19,8 @@ pub enum Rewrite {
     Widen(Type),
     /// `QuadAny` or `QuadAll` by two swaps, before model 6.7.
     QuadVote,
+    /// `SampleCmpLevel` at level 0 by the op for just that, before model 6.7.
+    CompareAtLevelZero,
     /// `IsHelperLane` by a flag that the shader keeps itself, before model 6.6.
     ReadHelperFlag,
     /// `BarrierByType` by this mode, before model 6.8.
@@ -139,6 +141,9 @@ impl<'a> Planner<'a> {
             }
             Op::IsHelperLane if model < 6 => Rewrite::ReadHelperFlag,
             Op::QuadAny | Op::QuadAll if model < 7 => Rewrite::QuadVote,
+            Op::SampleCmpLevel if model < 7 && constant(Operand::Level) == Some(0) => {
+                Rewrite::CompareAtLevelZero
+            }
             Op::IsNaN | Op::IsInf | Op::IsFinite | Op::IsNormal
                 if ty == Type::F16 && (model < 9 || !self.module.interface.native_16bit) =>
             {

@@ -113,11 +113,16 @@ fn binding(types: &Types, node: Operand, class: ResourceClass) -> Result<Binding
 fn uav_flags(node: Operand, symbol: &str) -> Result<ResourceFlags> {
     let is_coherent = node.get(uav::IS_COHERENT).flag()?;
     let is_ordered = node.get(uav::IS_ORDERED).flag()?;
+    let survives_reordering = node
+        .get(uav::PROPERTIES)
+        .number_for::<u32>(key::REORDER_COHERENT)?
+        != 0;
     // Only the name of its type tells these two from other structured buffers.
     let appends = bare_name(symbol).starts_with("AppendStructuredBuffer<");
     let consumes = bare_name(symbol).starts_with("ConsumeStructuredBuffer<");
     let mut flags = ResourceFlags::empty();
     flags.set(ResourceFlags::GLOBALLY_COHERENT, is_coherent);
+    flags.set(ResourceFlags::REORDER_COHERENT, survives_reordering);
     flags.set(ResourceFlags::RASTERIZER_ORDERED, is_ordered);
     flags.set(ResourceFlags::APPEND, appends);
     flags.set(ResourceFlags::CONSUME, consumes);

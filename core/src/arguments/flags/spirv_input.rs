@@ -46,6 +46,12 @@ pub const FLAGS: &[Flag] = &[
             d.options.spirv_input.layout.draw_parameters = Some(constant_buffer(value)?);
             Ok(())
         }),
+    own(&["tessellation"], NotForHlsl)
+        .help("Say what a tessellation stage leaves open, as in quads,equal_spacing,cw,16")
+        .parsed("LIST", |d, value| {
+            d.options.spirv_input.tessellation = value.parse().map_err(ArgumentError::new)?;
+            Ok(())
+        }),
     own(&["zero-draw-offsets"], NotForHlsl)
         .help("Promise that every draw starts at vertex 0 and instance 0")
         .switch(|d| d.options.spirv_input.zero_draw_offsets = true),

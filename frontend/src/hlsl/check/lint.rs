@@ -161,6 +161,7 @@ impl Checker<'_> {
             span,
             storage,
             init,
+            modifiers,
             ..
         } = self.program[var];
         let why = match storage {
@@ -168,7 +169,9 @@ impl Checker<'_> {
             Storage::Uniform(None) if self.program.attributes_at(span).is_empty() => {
                 "the application supplies a global that is not 'static'"
             }
-            Storage::GroupShared => "groupshared memory starts undefined",
+            Storage::GroupShared if !modifiers.contains(Modifiers::STATIC) => {
+                "groupshared memory starts undefined"
+            }
             _ => return,
         };
         let message = format!(

@@ -4,7 +4,9 @@ mod locator;
 mod messages;
 mod staging;
 
+use midend::interface::Stage;
 use std::io;
+use std::path::PathBuf;
 
 use midend::diagnostic::{Diagnostic, Reported};
 use midend::ir::Module;
@@ -16,7 +18,7 @@ use super::{binary, translate};
 use crate::error::OrAt;
 use crate::files::Input;
 use crate::hlsl::survey::Survey;
-use crate::vulkan::{Options, Stage};
+use crate::vulkan::Options;
 use crate::{Report, hlsl};
 
 /// Runs glslang.
@@ -86,6 +88,28 @@ pub fn compile_glsl(
     }
 }
 
+const RAY_STAGES: [&str; 6] = ["rgen", "rint", "rahit", "rchit", "rmiss", "rcall"];
+
+/// What glslang calls a stage. The profile of a library names none, so there the file's name does,
+/// as in `a.rgen` or `a.rgen.glsl`.
+fn stage_name(stage: Stage, file: Option<&PathBuf>) -> Option<&'static str> {
+    Some(match stage {
+        Stage::Vertex => "vert",
+        Stage::Hull => "tesc",
+        Stage::Domain => "tese",
+        Stage::Geometry => "geom",
+        Stage::Pixel => "frag",
+        Stage::Compute => "comp",
+        Stage::Amplification => "task",
+        Stage::Mesh => "mesh",
+        _ => {
+            let name = file?.file_name()?.to_str()?;
+            let has = |stage: &&str| name.split('.').skip(1).any(|part| part == *stage);
+            RAY_STAGES.into_iter().find(has)?
+        }
+    })
+}
+
 /// No path or macro of the user's is an argument. Errors are placed at `start`.
 fn run_glslang(
     survey: &Survey,
@@ -94,13 +118,12 @@ fn run_glslang(
     start: Span,
 ) -> Result<GlslangRun, Diagnostic> {
     const OUTPUT: &str = "module.spv";
-    let stage = match Stage::of(source.profile)
-        .or_at(start)
-        .map_err(|error| *error)?
-    {
-        Stage::Vertex => "vert",
-        Stage::Fragment => "frag",
-        Stage::Compute => "comp",
+    let Some(stage) = stage_name(source.profile.stage, survey.paths().first()) else {
+        let message = format!(
+            "the extension must say which ray-tracing stage this is: {}",
+            RAY_STAGES.join(", ")
+        );
+        return Err(Diagnostic::error(start, message));
     };
     let entry = source.entry.as_deref().unwrap_or("main");
     if !entry
@@ -131,6 +154,9 @@ fn run_glslang(
 fn renamed(mut module: Module, name: Option<&str>) -> Module {
     if let (Some(name), [entry]) = (name, &mut module.interface.entries[..]) {
         entry.name = name.into();
+        if entry.stage().is_ray_tracing() {
+            entry.symbol = name.into();
+        }
         module.functions[entry.function].name = name.into();
     }
     module

@@ -34,8 +34,7 @@ impl Translator<'_> {
 
     pub(super) fn memory_barrier(&mut self, inst: &Instruction) -> Result {
         let semantics = self.semantics(inst.operands[1])?;
-        self.shader.barrier(fences(semantics));
-        Ok(())
+        self.shader.barrier(fences(semantics))
     }
 
     pub(super) fn control_barrier(&mut self, inst: &Instruction) -> Result {
@@ -44,8 +43,7 @@ impl Translator<'_> {
         if self.literal(inst.operands[0])? != Scope::Subgroup as u32 {
             mode |= BarrierMode::SYNC_GROUP;
         }
-        self.shader.barrier(mode);
-        Ok(())
+        self.shader.barrier(mode)
     }
 
     pub(super) fn atomic(&mut self, inst: &Instruction) -> Result<Values> {
@@ -54,11 +52,11 @@ impl Translator<'_> {
         let semantics = self.semantics(inst.operands[2])?;
         let atomic = self.atomic_operation(inst, place.ty, scalar)?;
         if semantics.intersects(MemorySemantics::RELEASE | ACQUIRES_AND_RELEASES) {
-            self.shader.barrier(fences(semantics));
+            self.shader.barrier(fences(semantics))?;
         }
         let old = self.shader.atomic(place, atomic)?;
         if semantics.intersects(MemorySemantics::ACQUIRE | ACQUIRES_AND_RELEASES) {
-            self.shader.barrier(fences(semantics));
+            self.shader.barrier(fences(semantics))?;
         }
         Ok(Values::from_slice(&[old]))
     }

@@ -1,7 +1,7 @@
 //! Function bodies: each call replays its callee's plan into the builder.
 
 use midend::entity::{Entity, Table};
-use midend::ir::{Hint, Scope, Values};
+use midend::ir::{Hint, Op, Scope, Values};
 use rspirv::spirv::{LoopControl, Op as Spv, SelectionControl};
 use rustc_hash::FxHashMap;
 
@@ -291,6 +291,9 @@ impl<'a> Translator<'a> {
                 self.shader.discard();
                 self.shader.inliner.unwind(&mut self.shader.b);
             }
+            Spv::IgnoreIntersectionKHR => self.end_hit(Op::IgnoreHit),
+            Spv::TerminateRayKHR => self.end_hit(Op::AcceptHitAndEndSearch),
+            Spv::EmitMeshTasksEXT => self.emit_mesh_tasks(inst)?,
             Spv::Unreachable => self.shader.b.unreachable(),
             _ => {}
         }

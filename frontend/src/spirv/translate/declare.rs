@@ -13,10 +13,12 @@ use crate::vulkan::{Origin, Setting};
 impl Translator<'_> {
     pub(super) fn declarations(&mut self) -> Result {
         let binary = self.binary;
+        let is_first = self.shader.module.functions.is_empty();
         for setting in &self.shader.options.constants {
-            if !binary
-                .preamble()
-                .any(|(at, _)| self.is_called(at, &setting.key))
+            if is_first
+                && !binary
+                    .preamble()
+                    .any(|(at, _)| self.is_called(at, &setting.key))
             {
                 setting.unmatched("specialization constant", self.shader.diagnostics)?;
             }

@@ -1,30 +1,48 @@
 //! The entry point: which one it is, and what its execution modes ask for.
 
+use midend::interface::{Domain, InputPrimitive, Partitioning, Stage, TessellatorOutput, Topology};
 use rspirv::spirv::{BuiltIn, ExecutionMode, ExecutionModel, Op as Spv, StorageClass};
 
 use super::Translator;
 use super::value::{Class, Item};
 use crate::error::{OrAt, Result, error};
 use crate::spirv::binary::{At, Binary, Id};
-use crate::vulkan::{Candidate, DepthBound, Modes, Options, Stage, choose_entry};
+use crate::vulkan::{Candidate, DepthBound, Modes, Options, choose_entries};
 
 pub struct Entry {
     /// Its `OpEntryPoint`.
     pub at: At,
     pub name: String,
+    pub stage: Stage,
     pub function: At,
     /// The variables that it lists, sorted.
     pub interface: Vec<Id>,
     pub modes: Vec<(ExecutionMode, At)>,
 }
 
+fn stage_of(model: u32) -> Option<Stage> {
+    use ExecutionModel::*;
+    Some(match ExecutionModel::from_u32(model)? {
+        Vertex => Stage::Vertex,
+        TessellationControl => Stage::Hull,
+        TessellationEvaluation => Stage::Domain,
+        Geometry => Stage::Geometry,
+        Fragment => Stage::Pixel,
+        GLCompute => Stage::Compute,
+        TaskEXT => Stage::Amplification,
+        MeshEXT => Stage::Mesh,
+        RayGenerationKHR => Stage::RayGeneration,
+        IntersectionKHR => Stage::Intersection,
+        AnyHitKHR => Stage::AnyHit,
+        ClosestHitKHR => Stage::ClosestHit,
+        MissKHR => Stage::Miss,
+        CallableKHR => Stage::Callable,
+        _ => return None,
+    })
+}
+
 impl Entry {
-    pub fn choose(binary: &Binary, options: &Options) -> Result<Self> {
-        let model = match Stage::of(options.profile)? {
-            Stage::Compute => ExecutionModel::GLCompute,
-            Stage::Vertex => ExecutionModel::Vertex,
-            Stage::Fragment => ExecutionModel::Fragment,
-        };
+    pub fn choose(binary: &Binary, options: &Options) -> Result<Vec<Self>> {
         let mut declared = Vec::new();
         let mut entries = Vec::new();
         for (at, inst) in binary
@@ -35,10 +53,17 @@ impl Entry {
             declared.push(at);
             entries.push(Candidate {
                 name,
-                suits_stage: inst.operands[0] == model as u32,
+                stage: stage_of(inst.operands[0]),
             });
         }
-        let at = declared[choose_entry(&entries, options)?];
+        let chosen = choose_entries(&entries, options)?.into_iter();
+        chosen
+            .map(|index| Self::read(binary, declared[index]))
+            .collect()
+    }
+
+    fn read(binary: &Binary, at: At) -> Result<Self> {
+        let stage = stage_of(binary[at].operands[0]).expect("it was chosen for its stage");
         let id = binary[at].operands[1];
         let function = binary.definition(id).or_at(binary.span(at))?;
         let (name, interface) = binary[at].text(2);
@@ -63,6 +88,7 @@ impl Entry {
         Ok(Self {
             at,
             name,
+            stage,
             function,
             interface,
             modes,
@@ -74,10 +100,12 @@ impl Entry {
     }
 
     /// All but the workgroup's size, which may depend on constants.
-    pub fn shader_modes(&self) -> Modes {
+    pub fn shader_modes(&self, binary: &Binary) -> Modes {
         use ExecutionMode::*;
         let mut modes = Modes::default();
-        for (mode, _) in &self.modes {
+        for &(mode, at) in &self.modes {
+            let number = binary[at].operand(2);
+            let tessellation = &mut modes.tessellation;
             match mode {
                 EarlyFragmentTests => modes.early_fragment_tests = true,
                 DepthGreater => modes.depth_bound = Some(DepthBound::Greater),
@@ -87,6 +115,41 @@ impl Entry {
                 | PixelInterlockUnorderedEXT
                 | SampleInterlockOrderedEXT
                 | SampleInterlockUnorderedEXT => modes.has_interlock = true,
+                Triangles if self.stage == Stage::Geometry => {
+                    modes.primitive = Some(InputPrimitive::Triangle)
+                }
+                InputPoints => modes.primitive = Some(InputPrimitive::Point),
+                InputLines => modes.primitive = Some(InputPrimitive::Line),
+                InputLinesAdjacency => modes.primitive = Some(InputPrimitive::LineWithAdjacency),
+                InputTrianglesAdjacency => {
+                    modes.primitive = Some(InputPrimitive::TriangleWithAdjacency)
+                }
+                Invocations => modes.instances = number,
+                OutputPoints => modes.topology = Some(Topology::PointList),
+                OutputLineStrip | OutputLinesEXT => modes.topology = Some(Topology::LineStrip),
+                OutputTriangleStrip | OutputTrianglesEXT => {
+                    modes.topology = Some(Topology::TriangleStrip)
+                }
+                OutputVertices if self.stage == Stage::Domain => {
+                    tessellation.input_points = Some(number)
+                }
+                OutputVertices => modes.max_vertices = number,
+                OutputPrimitivesEXT => modes.max_primitives = number,
+                Isolines => tessellation.domain = Some(Domain::Isoline),
+                Triangles => tessellation.domain = Some(Domain::Triangle),
+                Quads => tessellation.domain = Some(Domain::Quad),
+                SpacingEqual => tessellation.partitioning = Some(Partitioning::Integer),
+                SpacingFractionalEven => {
+                    tessellation.partitioning = Some(Partitioning::FractionalEven)
+                }
+                SpacingFractionalOdd => {
+                    tessellation.partitioning = Some(Partitioning::FractionalOdd)
+                }
+                VertexOrderCw => tessellation.winding = Some(TessellatorOutput::TriangleClockwise),
+                VertexOrderCcw => {
+                    tessellation.winding = Some(TessellatorOutput::TriangleCounterClockwise)
+                }
+                PointMode => tessellation.makes_points = true,
                 _ => {}
             }
         }
@@ -95,13 +158,13 @@ impl Entry {
 }
 
 impl Translator<'_> {
-    /// Translates the whole shader.
+    /// Translates one function of the entry point.
     pub(super) fn entry_point(&mut self) -> Result {
         self.shader.module.interface.resources_may_alias |= self.annotations.has_aliases();
         self.declarations()?;
         self.execution_modes()?;
         self.go_to(self.entry.at);
-        if self.shader.stage == Stage::Compute {
+        if self.shader.stage.has_groups() {
             let threads @ [_, y, z] = self.workgroup_size()?;
             // Direct3D tells from the group's shape how its lanes form quads.
             let is_linear = self.entry.has(ExecutionMode::DerivativeGroupLinearKHR);
@@ -113,7 +176,14 @@ impl Translator<'_> {
         }
         self.check_outputs()?;
         self.shader.begin()?;
-        self.expand(self.entry.function, &[])?;
+        if self.shader.stage == Stage::Hull {
+            while self.shader.next_run()? {
+                self.expand(self.entry.function, &[])?;
+                self.go_to(self.entry.at);
+            }
+        } else {
+            self.expand(self.entry.function, &[])?;
+        }
         Ok(())
     }
 
@@ -148,6 +218,6 @@ impl Translator<'_> {
                 _ => {}
             }
         }
-        refuse!("a compute shader needs a LocalSize")
+        refuse!("a {} shader needs a LocalSize", self.shader.stage)
     }
 }

@@ -1,4 +1,4 @@
-//! SPIR-V's instructions, read into a [`Shader`] for the functions that one entry point reaches.
+//! SPIR-V's instructions, read into a [`Shader`] for the functions that its entry points reach.
 
 mod arithmetic;
 mod atomic;
@@ -13,6 +13,7 @@ mod memory;
 mod modes;
 mod ray_query;
 mod sample;
+mod stage;
 mod subgroup;
 mod types;
 mod value;
@@ -20,6 +21,7 @@ mod variables;
 
 use midend::diagnostic::Diagnostic;
 use midend::entity::{Entity, Table};
+use midend::interface::Stage;
 use midend::ir::{Flags, Module, Op, Value, Values};
 use midend::verify::verify_tree;
 use rspirv::grammar::INSTRUCTION_TABLE;
@@ -46,27 +48,20 @@ pub fn translate(
 ) -> Result<Module> {
     let binary = &Binary::new(words, spans)?;
     let annotations = &Annotations::new(binary)?;
-    let entry = &Entry::choose(binary, options)?;
-    let entry_span = binary.span(entry.at);
-    let functions = &Functions::reached_from(binary, entry.function).or_at(entry_span)?;
-    let count = binary.instructions.len();
-    let mut translator = Translator {
-        binary,
-        annotations,
-        entry,
-        functions,
-        shader: Shader::new(options, entry.shader_modes(), count.min(4096), diagnostics)?,
-        at: At::new(0),
-        items: Table::filled(count, Item::Unset),
-        leaves: Vec::with_capacity(count),
-        pointers: Table::default(),
-        deferred: Vec::new(),
-        saved: FxHashMap::default(),
-        has_workgroup_block: false,
-        is_workgroup_volatile: false,
-    };
-    translator.entry_point().or_at(binary.span(translator.at))?;
-    let module = translator.shader.finish(&entry.name, entry_span)?;
+    let mut entries = Vec::new();
+    for entry in Entry::choose(binary, options)? {
+        let functions =
+            Functions::reached_from(binary, entry.function).or_at(binary.span(entry.at))?;
+        entries.push((entry, functions));
+    }
+    let mut shader = Shader::new(options, diagnostics);
+    for (entry, functions) in &entries {
+        // A hull shader's first function is that for the patch.
+        for _ in 0..if entry.stage == Stage::Hull { 2 } else { 1 } {
+            shader = translate_function(shader, binary, annotations, entry, functions)?;
+        }
+    }
+    let module = shader.finish();
     // Operands are checked as they are read, but not that each is defined on every path.
     for body in module.bodies() {
         if let Err(broken) = verify_tree(body, &[]) {
@@ -77,6 +72,37 @@ pub fn translate(
         }
     }
     Ok(module)
+}
+
+fn translate_function<'a>(
+    mut shader: Shader<'a>,
+    binary: &'a Binary,
+    annotations: &'a Annotations,
+    entry: &'a Entry,
+    functions: &'a Functions,
+) -> Result<Shader<'a>> {
+    let count = binary.instructions.len();
+    shader.open(entry.stage, entry.shader_modes(binary), count.min(4096));
+    let mut translator = Translator {
+        binary,
+        annotations,
+        entry,
+        functions,
+        shader,
+        at: At::new(0),
+        items: Table::filled(count, Item::Unset),
+        leaves: Vec::with_capacity(count),
+        pointers: Table::default(),
+        deferred: Vec::new(),
+        saved: FxHashMap::default(),
+        has_workgroup_block: false,
+        is_workgroup_volatile: false,
+    };
+    translator.entry_point().or_at(binary.span(translator.at))?;
+    translator
+        .shader
+        .close(&entry.name, binary.span(entry.at))?;
+    Ok(translator.shader)
 }
 
 struct Translator<'a> {
@@ -223,6 +249,14 @@ impl Translator<'_> {
             | RayQueryGenerateIntersectionKHR
             | RayQueryConfirmIntersectionKHR
             | RayQueryProceedKHR => self.ray_query(inst),
+            EmitVertex
+            | EndPrimitive
+            | EmitStreamVertex
+            | EndStreamPrimitive
+            | SetMeshOutputsEXT
+            | TraceRayKHR
+            | ExecuteCallableKHR
+            | ReportIntersectionKHR => self.stage_instruction(inst),
             op if ray_query::property(op).is_some() => self.ray_query(inst),
             op if let Some(variant) = Variant::of(op) => self.sample(inst, variant),
             op if let Some(op) = SubgroupOp::of(op) => self.subgroup_op(inst, op),

@@ -28,6 +28,11 @@ impl Translator<'_> {
             (PixelInterlockOrderedEXT | PixelInterlockUnorderedEXT, _) => {}
             (SampleInterlockOrderedEXT | SampleInterlockUnorderedEXT, _) => {}
             (RoundingModeRTE, _) => {}
+            (Isolines | Triangles | Quads | PointMode | VertexOrderCw | VertexOrderCcw, _) => {}
+            (SpacingEqual | SpacingFractionalEven | SpacingFractionalOdd, _) => {}
+            (InputPoints | InputLines | InputLinesAdjacency | InputTrianglesAdjacency, _) => {}
+            (OutputPoints | OutputLineStrip | OutputTriangleStrip | Invocations, _) => {}
+            (OutputVertices | OutputPrimitivesEXT | OutputLinesEXT | OutputTrianglesEXT, _) => {}
 
             // DXIL has one switch for all of fast math.
             (SignedZeroInfNanPreserve | ContractionOff, _) => self.shader.b.flags |= Flags::PRECISE,

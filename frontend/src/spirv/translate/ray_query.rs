@@ -4,7 +4,7 @@ use midend::ir::{Op, RayProperty, Value, Values};
 use rspirv::spirv::{Op as Spv, RayQueryIntersection};
 
 use super::Translator;
-use super::value::Class;
+
 use crate::error::Result;
 use crate::spirv::binary::{Id, Instruction};
 use crate::vulkan::ray_query::{self, Intersection};
@@ -59,10 +59,7 @@ impl Translator<'_> {
                     refuse!("it takes 8 operands");
                 };
                 operands.extend([self.scene(scene)?, self.word(flags)?, self.word(mask)?]);
-                operands.extend(self.words(origin, Class::Float, 3)?);
-                operands.push(self.float(least)?);
-                operands.extend(self.words(direction, Class::Float, 3)?);
-                operands.push(self.float(greatest)?);
+                operands.extend(self.ray([origin, least, direction, greatest])?);
                 Op::RayQueryTrace
             }
             _ => return self.ray_property(inst, query),
@@ -70,7 +67,7 @@ impl Translator<'_> {
         Ok(self.shader.b.emit(op, &operands))
     }
 
-    fn scene(&mut self, id: Id) -> Result<Value> {
+    pub(super) fn scene(&mut self, id: Id) -> Result<Value> {
         let (ty, leaves) = self.data(id)?;
         if self.shader.types[ty].kind == Kind::Scene
             && let (variable, Kind::Scene) = self.shader.variable_of(leaves[0])?

@@ -8,7 +8,18 @@ use super::value::Item;
 use crate::error::Result;
 use crate::memory;
 use crate::spirv::binary::{Id, Instruction};
-use crate::vulkan::{Declaration, Kind, Marks, Place, Root, Space, TypeId, ray_query};
+use crate::vulkan::{Declaration, Kind, Marks, Place, RecordKind, Root, Space, TypeId, ray_query};
+
+fn record_kind(class: StorageClass) -> Option<RecordKind> {
+    use StorageClass::*;
+    Some(match class {
+        RayPayloadKHR | CallableDataKHR => RecordKind::Outgoing,
+        IncomingRayPayloadKHR | IncomingCallableDataKHR => RecordKind::Incoming,
+        HitAttributeKHR => RecordKind::HitAttributes,
+        TaskPayloadWorkgroupEXT => RecordKind::TaskPayload,
+        _ => return None,
+    })
+}
 
 impl Translator<'_> {
     /// The type that an instruction's result points to.
@@ -51,10 +62,9 @@ impl Translator<'_> {
         };
         let notes = self.annotations.of(self.at);
         let is_used = self.functions.uses[self.at];
+        let is_listed = self.entry.interface.binary_search(&inst.result).is_ok();
         let place = match class {
-            StorageClass::Input | StorageClass::Output
-                if self.entry.interface.binary_search(&inst.result).is_err() =>
-            {
+            StorageClass::Input | StorageClass::Output if !is_listed => {
                 refuse!("the entry point does not list this variable")
             }
             StorageClass::Input => self
@@ -68,6 +78,18 @@ impl Translator<'_> {
                     &notes.attributes()?,
                     init.as_deref(),
                 )?
+            }
+            // Even unused, a payload has a size, on which two shaders must agree.
+            _ if let Some(kind) = record_kind(class)
+                && (is_used || is_listed && kind != RecordKind::Outgoing) =>
+            {
+                let place = self
+                    .shader
+                    .record_variable(kind, ty, &self.variable_name())?;
+                if let Some(initializer) = initializer {
+                    self.assign(place, initializer)?;
+                }
+                place
             }
             _ if !is_used => return Ok(Item::Unset),
             StorageClass::Private if self.shader.types[ty].kind == Kind::RayQuery => {
@@ -83,6 +105,7 @@ impl Translator<'_> {
             StorageClass::Uniform => self.resource(inst, Space::Uniform)?,
             StorageClass::StorageBuffer => self.resource(inst, Space::Storage)?,
             StorageClass::PushConstant => self.resource(inst, Space::PushConstants)?,
+            StorageClass::ShaderRecordBufferKHR => self.resource(inst, Space::ShaderRecord)?,
             _ => refuse!("the storage class {class:?} is not supported"),
         };
         Ok(self.point(place))

@@ -1,29 +1,36 @@
 //! The entry point: its parameters are the stage's inputs, and its result the outputs.
 
+use midend::interface::{Stage, Topology};
 use naga::{Binding, ConservativeDepth, EarlyDepthTest, Interpolation, Sampling, ShaderStage};
 use rspirv::spirv::BuiltIn;
 
 use super::{Item, Lowering};
 use crate::error::Result;
-use crate::vulkan::{
-    Attributes, Candidate, DepthBound, Marks, Modes, Options, Stage, choose_entry,
-};
+use crate::vulkan::{Attributes, Candidate, DepthBound, Marks, Modes, Options, choose_entries};
 
 /// The index of the entry point to compile.
 pub fn choose(module: &naga::Module, options: &Options) -> Result<usize> {
-    let stage = match Stage::of(options.profile)? {
-        Stage::Compute => ShaderStage::Compute,
-        Stage::Vertex => ShaderStage::Vertex,
-        Stage::Fragment => ShaderStage::Fragment,
+    let stage = options.profile.stage;
+    ensure!(
+        stage != Stage::Library,
+        "WGSL cannot be compiled to a library"
+    );
+    let stage_of = |entry: &naga::EntryPoint| match entry.stage {
+        ShaderStage::Compute => Some(Stage::Compute),
+        ShaderStage::Vertex => Some(Stage::Vertex),
+        ShaderStage::Fragment => Some(Stage::Pixel),
+        ShaderStage::Task => Some(Stage::Amplification),
+        ShaderStage::Mesh => Some(Stage::Mesh),
+        _ => None,
     };
     let entries = module.entry_points.iter();
     let entries: Vec<_> = entries
         .map(|entry| Candidate {
             name: entry.name.clone(),
-            suits_stage: entry.stage == stage,
+            stage: stage_of(entry),
         })
         .collect();
-    choose_entry(&entries, options)
+    Ok(choose_entries(&entries, options)?[0])
 }
 
 pub fn modes(entry: &naga::EntryPoint) -> Modes {
@@ -32,6 +39,15 @@ pub fn modes(entry: &naga::EntryPoint) -> Modes {
         threads: entry.workgroup_size,
         ..Modes::default()
     };
+    if let Some(mesh) = &entry.mesh_info {
+        modes.max_vertices = mesh.max_vertices;
+        modes.max_primitives = mesh.max_primitives;
+        modes.topology = Some(match mesh.topology {
+            naga::MeshOutputTopology::Points => Topology::PointList,
+            naga::MeshOutputTopology::Lines => Topology::LineStrip,
+            naga::MeshOutputTopology::Triangles => Topology::TriangleStrip,
+        });
+    }
     match entry.early_depth_test {
         Some(EarlyDepthTest::Force) => modes.early_fragment_tests = true,
         Some(EarlyDepthTest::Allow { conservative }) => {
@@ -46,11 +62,11 @@ pub fn modes(entry: &naga::EntryPoint) -> Modes {
     modes
 }
 
-/// `None` for those of mesh and ray-tracing stages.
+/// `None` for those of ray tracing, and for those that only give a mesh or a task its size.
 fn built_in(built_in: naga::BuiltIn, stage: Stage) -> Option<BuiltIn> {
     use naga::BuiltIn::*;
     Some(match built_in {
-        Position { .. } if stage == Stage::Fragment => BuiltIn::FragCoord,
+        Position { .. } if stage == Stage::Pixel => BuiltIn::FragCoord,
         Position { .. } => BuiltIn::Position,
         PrimitiveIndex => BuiltIn::PrimitiveId,
         ViewIndex => BuiltIn::ViewIndex,
@@ -79,11 +95,14 @@ fn built_in(built_in: naga::BuiltIn, stage: Stage) -> Option<BuiltIn> {
         SubgroupId => BuiltIn::SubgroupId,
         SubgroupSize => BuiltIn::SubgroupSize,
         SubgroupInvocationId => BuiltIn::SubgroupLocalInvocationId,
-        MeshTaskSize | CullPrimitive | PointIndex | LineIndices | TriangleIndices | VertexCount
-        | Vertices | PrimitiveCount | Primitives | RayInvocationId | NumRayInvocations
-        | InstanceCustomData | GeometryIndex | WorldRayOrigin | WorldRayDirection
-        | ObjectRayOrigin | ObjectRayDirection | RayTmin | RayTCurrentMax | ObjectToWorld
-        | WorldToObject | HitKind | HitBarycentrics => return None,
+        CullPrimitive => BuiltIn::CullPrimitiveEXT,
+        PointIndex => BuiltIn::PrimitivePointIndicesEXT,
+        LineIndices => BuiltIn::PrimitiveLineIndicesEXT,
+        TriangleIndices => BuiltIn::PrimitiveTriangleIndicesEXT,
+        MeshTaskSize | VertexCount | Vertices | PrimitiveCount | Primitives | RayInvocationId
+        | NumRayInvocations | InstanceCustomData | GeometryIndex | WorldRayOrigin
+        | WorldRayDirection | ObjectRayOrigin | ObjectRayDirection | RayTmin | RayTCurrentMax
+        | ObjectToWorld | WorldToObject | HitKind | HitBarycentrics => return None,
     })
 }
 
@@ -143,6 +162,15 @@ impl Lowering<'_> {
             }
         }
         self.declare_globals(info)?;
+        // Even unused, a payload has a size, on which the two stages must agree.
+        if let Some(payload) = entry.task_payload {
+            self.global(payload)?;
+        }
+        let mesh = entry
+            .mesh_info
+            .as_ref()
+            .map(|mesh| self.declare_mesh(mesh))
+            .transpose()?;
 
         let stage = self.shader.stage;
         // A struct has its attributes on its members.
@@ -159,7 +187,9 @@ impl Lowering<'_> {
             );
         }
         let mut output = None;
-        if let Some(result) = &function.result {
+        if let Some(result) = &function.result
+            && stage != Stage::Amplification
+        {
             let ty = self.ty(result.ty)?;
             output = Some(self.shader.declare_output(
                 ty,
@@ -177,8 +207,11 @@ impl Lowering<'_> {
         }
         // The functions have the numbers before this one.
         let leaves = self.expand(self.module.functions.len(), function, info, arguments)?;
-        match output {
-            Some(output) if self.shader.b.is_reachable() => self.shader.store(output, &leaves),
+        match (output, mesh) {
+            _ if !self.shader.b.is_reachable() => Ok(()),
+            (Some(output), _) => self.shader.store(output, &leaves),
+            (_, Some(mesh)) => self.write_mesh(mesh),
+            _ if stage == Stage::Amplification => self.shader.set_mesh_counts(&leaves),
             _ => Ok(()),
         }
     }

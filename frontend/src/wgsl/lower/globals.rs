@@ -1,5 +1,6 @@
 //! What a module declares outside its functions: overrides, constants and variables.
 
+use midend::interface::Stage;
 use naga::valid::FunctionInfo;
 use naga::{
     AddressSpace, GlobalVariable, Handle, ImageClass, MemoryDecorations, StorageAccess, TypeInner,
@@ -8,7 +9,7 @@ use naga::{
 use super::{Expr, Frame, Item, Lowering, types};
 use crate::error::{OrAt, Result};
 use crate::memory::Offset;
-use crate::vulkan::{Declaration, Marks, Place, Space, TypeId};
+use crate::vulkan::{Declaration, Marks, Place, RecordKind, Space, TypeId};
 
 fn is_called(declared: &naga::Override, key: &str) -> bool {
     declared.name.as_deref() == Some(key) || declared.id.is_some_and(|id| key.parse() == Ok(id))
@@ -175,8 +176,16 @@ impl Lowering<'_> {
                     .shader
                     .declare_resource(declaration(variable, ty, Space::Handle))?,
             },
+            AddressSpace::TaskPayload => {
+                let payload = self
+                    .shader
+                    .record_variable(RecordKind::TaskPayload, ty, name)?;
+                if self.shader.stage == Stage::Amplification {
+                    self.shader.start_as_zeros(payload);
+                }
+                payload
+            }
             AddressSpace::Function
-            | AddressSpace::TaskPayload
             | AddressSpace::RayPayload
             | AddressSpace::IncomingRayPayload => {
                 refuse!("'{name}' is in an address space that this stage does not have")

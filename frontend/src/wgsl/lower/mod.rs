@@ -11,6 +11,7 @@ mod external;
 mod globals;
 mod image;
 mod math;
+mod mesh;
 mod ray_query;
 mod statement;
 mod subgroup;
@@ -48,7 +49,7 @@ pub fn lower(
         source,
         module,
         info,
-        shader: Shader::new(options, entry::modes(entry), insts, diagnostics)?,
+        shader: Shader::new(options, diagnostics),
         declared_types: vec![None; module.types.len()],
         unnamed_types: FxHashMap::default(),
         settings: FxHashMap::default(),
@@ -57,10 +58,14 @@ pub fn lower(
         externals: Vec::new(),
         frame: Frame::of_module(module),
     };
+    lowering
+        .shader
+        .open(options.profile.stage, entry::modes(entry), insts);
     lowering.read_settings()?;
     lowering.shader.b.span = span;
     lowering.entry_point(index).or_at(lowering.shader.b.span)?;
-    lowering.shader.finish(&entry.name, span)
+    lowering.shader.close(&entry.name, span)?;
+    Ok(lowering.shader.finish())
 }
 
 /// What an expression has come to.

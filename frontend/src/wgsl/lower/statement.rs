@@ -153,8 +153,8 @@ impl<'a> Lowering<'a> {
             Statement::ControlBarrier(Barrier::SUB_GROUP) => {}
             Statement::ControlBarrier(barrier) => self
                 .shader
-                .barrier(fences(barrier) | BarrierMode::SYNC_GROUP),
-            Statement::MemoryBarrier(barrier) => self.shader.barrier(fences(barrier)),
+                .barrier(fences(barrier) | BarrierMode::SYNC_GROUP)?,
+            Statement::MemoryBarrier(barrier) => self.shader.barrier(fences(barrier))?,
             Statement::Store { pointer, value } => {
                 let place = self.place(pointer)?;
                 if self.is_atomic(pointer) {
@@ -168,9 +168,9 @@ impl<'a> Lowering<'a> {
             }
             Statement::WorkGroupUniformLoad { pointer, result } => {
                 let place = self.place(pointer)?;
-                self.shader.barrier(WORKGROUP_BARRIER);
+                self.shader.barrier(WORKGROUP_BARRIER)?;
                 let leaves = self.shader.load(place)?;
-                self.shader.barrier(WORKGROUP_BARRIER);
+                self.shader.barrier(WORKGROUP_BARRIER)?;
                 self.set_result(result, &leaves)?;
             }
             Statement::Atomic {

@@ -151,6 +151,15 @@ impl Builder {
         self.place_scope(&open)
     }
 
+    /// Whether any open scope is more than a block.
+    pub fn is_in_branch_or_loop(&self) -> bool {
+        let mut kinds = self
+            .open
+            .iter()
+            .map(|open| self.tree.scopes[open.scope].kind);
+        kinds.any(|kind| kind != ScopeKind::Block)
+    }
+
     fn innermost(&mut self) -> &mut OpenScope {
         self.open.last_mut().expect("a scope is open")
     }
