@@ -425,7 +425,8 @@ fn generated_inputs_follow_the_locations() {
             .collect::<Vec<_>>()
     };
     assert_eq!(rows("", "1"), [0]);
-    assert_eq!(rows("", "gl_FragCoord.x + gl_PrimitiveID"), [1, 0, 1]);
+    // A geometry or a mesh shader may write the id, so its place is fixed.
+    assert_eq!(rows("", "gl_FragCoord.x + gl_PrimitiveID"), [1, 0, 31]);
     assert_eq!(rows("layout(location = 3) in float a;", "a"), [4, 5]);
     assert_eq!(rows("layout(location = 30) in float a;", "a"), [31, 0]);
 }
@@ -499,8 +500,8 @@ fn what_cannot_be_honoured_is_refused_at_its_place() {
             "7:1: error: OpDecorate: the decoration BindlessImageNV",
         ),
         (
-            "OpMemberDecorate %Inner 0 Patch",
-            "7:1: error: OpMemberDecorate: the decoration Patch",
+            "OpMemberDecorate %Inner 0 PerViewNV",
+            "7:1: error: OpMemberDecorate: the decoration PerViewNV",
         ),
         (
             "OpDecorate %parameter FuncParamAttr Zext",

@@ -7,6 +7,7 @@
 )]
 
 pub mod analysis;
+pub mod debug;
 pub mod diagnostic;
 pub mod entity;
 pub mod interface;

@@ -19,6 +19,9 @@ impl Span {
     /// No position: no source starts at 0.
     pub const NONE: Span = Span { start: 0, end: 0 };
 
+    /// The start of the first source, for what concerns all of it.
+    pub const START: Span = Span { start: 1, end: 1 };
+
     /// Whether it starts in the body of a macro, and not in an argument or in plain text.
     pub fn is_from_macro(self) -> bool {
         self.start >= FIRST_EXPANSION

@@ -263,6 +263,14 @@ fn run_on_gpu(case: &Case, shaders: &[Vec<u8>], tools: &Tools) -> Result<Option<
                 .apply_root_signature(Container(stages[0]))
                 .map_err(|message| anyhow!(message))?;
         }
+        if tools.settings.through_spirv
+            && let Some(draw) = &mut pipeline.draw
+        {
+            // SPIR-V has no semantics, and DXC gives out locations in order.
+            for (location, attribute) in draw.attributes.iter_mut().enumerate() {
+                attribute.semantic = format!("TEXCOORD{location}");
+            }
+        }
         route = Some(gpu.run(&mut pipeline, &stages, tools.settings.wave_size)?);
         run.judge(&pipeline)
             .map_err(|mismatch| anyhow!(Wrong(mismatch)))?;

@@ -81,12 +81,13 @@ fn our_dxil_does_what_the_module_does() {
 
 #[cfg(feature = "gpu")]
 #[test]
-fn convergence_survives_dxcs_spirv() {
+fn convergence_and_every_stage_survive_dxcs_spirv() {
     run(Command::new(env!("CARGO_BIN_EXE_shaderc-conform")).args([
         "--through-spirv",
         "--wave-size",
         "8",
         "../shaders/convergence",
+        "../shaders/stages",
     ]));
 }
 

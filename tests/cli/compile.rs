@@ -165,6 +165,17 @@ fn warning_flags_drop_and_promote() {
 }
 
 #[test]
+fn a_misspelt_subcommand_or_a_strange_extension_is_named() {
+    let folder = Folder::new();
+    assert_has(&folder.fail("biuld"), "'build'");
+    folder.write("a.wsgl", "@compute @workgroup_size(1) fn main() {}");
+    assert_has(
+        &folder.fail("a.wsgl -T cs_6_0"),
+        "its extension names no language",
+    );
+}
+
+#[test]
 fn what_cannot_be_honoured_is_refused_by_name() {
     let folder = Folder::new();
     folder.write("loop.rsp", "@loop.rsp");

@@ -132,7 +132,7 @@ fn write(
     let interface = &module.interface;
     ensure!(
         !interface.entries.is_empty(),
-        Span::NONE,
+        Span::START,
         "a library for Vulkan needs an entry point; mark one with [shader(\"…\")]"
     );
     let survey = Survey::of(module)?;

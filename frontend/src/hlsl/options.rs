@@ -81,6 +81,8 @@ pub struct Options {
     pub export_shaders_only: bool,
     /// `-default-linkage`: whether a library's plain functions are exported.
     pub external_linkage: Option<bool>,
+    /// Whether debuggers are told of scopes and variables. The code is the same either way.
+    pub describes_variables: bool,
     /// Set by `-spirv`.
     pub vulkan: Option<Vulkan>,
 }
@@ -124,6 +126,7 @@ impl Options {
             exports: Vec::new(),
             export_shaders_only: false,
             external_linkage: None,
+            describes_variables: false,
             vulkan: None,
         }
     }

@@ -6,7 +6,8 @@
 //! in different iterations. A private array depends on all that is stored in it, and on where.
 //!
 //! In a body that [regroups](OpInfo::regroups) its lanes, a wave op's result may be used by lanes
-//! of several former waves, so it counts as varying.
+//! of several former waves, so it counts as varying. So does a load from writable memory, which
+//! each of those waves made at a time of its own.
 
 use super::Summaries;
 use crate::entity::{Entity, Table};
@@ -121,7 +122,9 @@ impl Graph<'_> {
             }
             let info = data.op.info();
             let lasting = |level| match level {
-                Uniformity::Wave if !self.keeps_waves => Uniformity::Varying,
+                _ if self.keeps_waves => level,
+                Uniformity::Wave => Uniformity::Varying,
+                _ if !data.reads().is_empty() => Uniformity::Varying,
                 level => level,
             };
             let at_best = lasting(info.at_best);

@@ -25,6 +25,7 @@ pub use subobject::*;
 pub use system_value::*;
 pub use vulkan::*;
 
+use crate::debug::DebugInfo;
 use crate::diagnostic::Diagnostic;
 use crate::entity::Table;
 use crate::ir::{Dfg, FuncId, Inst, Op, Value};
@@ -61,6 +62,8 @@ pub struct Interface {
     /// Errors in the source's words, for code that this profile cannot run. Each counts only if its
     /// code survives the passes: it then stands for the back end's refusal at the same span.
     pub deferred_errors: Vec<Diagnostic>,
+    /// What debuggers are told of the source.
+    pub debug: DebugInfo,
 }
 
 impl Interface {

@@ -1,8 +1,9 @@
 //! The flat form: blocks with arguments, and the marks that describe their nesting.
 
+use crate::debug::DebugScope;
 use smallvec::SmallVec;
 
-use super::{Dfg, Hint, Inst, Value, ValueRange};
+use super::{Dfg, Hint, Inst, Note, Value, ValueRange};
 use crate::entity::{Entity, Table};
 use crate::source::Span;
 
@@ -122,6 +123,10 @@ pub struct BlockData {
     pub hint: Hint,
     /// The source of the terminator.
     pub span: Span,
+    /// The scope of that source.
+    pub scope: DebugScope,
+    /// In order, each with the index among `insts` that it precedes.
+    pub notes: Vec<(usize, Note)>,
     /// Its label in LLVM text.
     pub name: Option<Box<str>>,
 }
@@ -219,6 +224,9 @@ impl Cfg {
             }
             for value in block.outgoing_values_mut() {
                 *value = replace(*value);
+            }
+            for (_, note) in &mut block.notes {
+                note.map_value(&mut replace);
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Values and instructions, apart from their order: what the tree and the flat form share.
 
+use crate::debug::DebugScope;
 use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -120,6 +121,8 @@ pub struct InstData {
     pub flags: Flags,
     /// The source it came from.
     pub span: Span,
+    /// The block or the expanded call that holds that source.
+    pub scope: DebugScope,
     /// The values it defines.
     pub results: ValueRange,
     args_start: u32,
@@ -379,6 +382,11 @@ impl Dfg {
             .or_insert_with(|| self.values.push(ValueData { ty, def }))
     }
 
+    /// Likewise, if it has been made.
+    pub fn interned(&self, ty: Type, def: Def) -> Option<Value> {
+        self.interned.get(&(ty, def)).copied()
+    }
+
     /// The value for `constant`.
     pub fn constant(&mut self, constant: Const) -> Value {
         self.intern(constant.ty, Def::Const(constant.bits))
@@ -441,6 +449,7 @@ impl Dfg {
             ty,
             flags,
             span,
+            scope: DebugScope::FUNCTION,
             results,
             args_start,
             args_len: args.len() as u32,

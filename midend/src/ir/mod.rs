@@ -20,6 +20,7 @@ mod dfg;
 mod evaluate;
 mod inliner;
 mod module;
+mod notes;
 mod op;
 
 mod text;
@@ -32,6 +33,7 @@ pub use dfg::{Def, Dfg, Flags, Inst, InstData, Value, ValueRange, Values};
 pub use evaluate::{Consts, evaluate};
 pub use inliner::Inliner;
 pub use module::{FuncId, Function, Global, GlobalId, Linkage, Module, Storage};
+pub use notes::{Held, Note, Notes, Run};
 pub use op::*;
 pub use text::{Names, parse};
 pub use tree::{Arm, Hint, MAX_DEPTH, Region, Scope, ScopeData, ScopeKind, Tree};

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Def, Dfg, Inst, Op, Value, ValueRange};
+use super::{Def, Dfg, Inst, Notes, Op, Value, ValueRange};
 use crate::entity::Table;
 
 crate::entity!(
@@ -90,6 +90,8 @@ pub struct Tree {
     pub body: Region,
     /// No scope is nested deeper than this.
     pub depth: usize,
+    /// Where the source's variables are.
+    pub notes: Notes,
     pub(super) placed: Vec<Inst>,
     pub(super) param_loops: FxHashMap<Value, Scope>,
 }

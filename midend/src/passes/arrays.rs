@@ -255,6 +255,30 @@ impl<'a> Rewrite<'a> for Reshaper<'a> {
         &mut self.replay
     }
 
+    fn note(&mut self, note: Note) {
+        let array = note.held.value_in(&self.replay.old.tree.dfg);
+        let (Some(run), Some(plan)) = (note.run, array.and_then(|array| self.plans.get(&array)))
+        else {
+            return self.replay.copy_note(note);
+        };
+        let stride = plan.stride as u32;
+        if run.start % stride != 0 || run.len % stride != 0 {
+            return;
+        }
+        for (&part, offset) in plan.parts.iter().zip(0..) {
+            self.replay.new.note(Note {
+                scalar: note.scalar + offset * run.step,
+                held: Held::of(self.replay.new.dfg(), part),
+                run: Some(Run {
+                    start: run.start / stride,
+                    len: run.len / stride,
+                    step: run.step * stride,
+                }),
+                ..note
+            });
+        }
+    }
+
     fn inst(&mut self, inst: Inst) {
         let dfg = &self.replay.old.tree.dfg;
         let ty = self.replay.new.target().stored_type(dfg[inst].ty);

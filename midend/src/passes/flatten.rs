@@ -65,6 +65,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let mut flattener = Flattener {
         replay: Replay::new(tree, cx.target),
         costs,
+        is_speculating: false,
     };
     flattener.body();
     Some(flattener.replay.new.finish())
@@ -103,6 +104,8 @@ fn find_repeated_reads(
 struct Flattener<'a> {
     replay: Replay<'a>,
     costs: Table<Scope, Option<u32>>,
+    /// Whether the code in hand is now run by lanes that did not run it.
+    is_speculating: bool,
 }
 
 impl<'a> Rewrite<'a> for Flattener<'a> {
@@ -110,11 +113,18 @@ impl<'a> Rewrite<'a> for Flattener<'a> {
         &mut self.replay
     }
 
+    fn note(&mut self, note: Note) {
+        if !self.is_speculating {
+            self.replay.copy_note(note);
+        }
+    }
+
     fn scope(&mut self, inst: Inst, scope: Scope) {
         if self.costs[scope].is_none() {
             return self.copy_scope(inst, scope);
         }
         let tree = self.replay.old.tree;
+        let was_speculating = std::mem::replace(&mut self.is_speculating, true);
         let [then, otherwise] = [0, 1].map(|index| {
             let (&exit, code) = tree
                 .insts(tree.scopes[scope].arms[index].region)
@@ -123,6 +133,7 @@ impl<'a> Rewrite<'a> for Flattener<'a> {
             self.sequence(code, Some(scope));
             self.replay.exit_args(exit, scope)
         });
+        self.is_speculating = was_speculating;
         let condition = self.replay.args(inst)[0];
         self.replay.adopt(inst);
         for (result, (a, b)) in tree

@@ -63,6 +63,7 @@ impl Linearizer<'_> {
         data.terminator = terminator;
         data.edges = edges;
         data.span = self.tree.dfg[inst].span;
+        data.scope = self.tree.dfg[inst].scope;
         block
     }
 
@@ -119,6 +120,12 @@ impl Linearizer<'_> {
         let tree = self.tree;
         for &inst in tree.insts(region) {
             let Some(block) = self.current else { return };
+            if !tree.notes.is_empty() {
+                let data = &mut self.blocks[block];
+                let notes = tree.notes.ahead_of(inst).iter();
+                data.notes
+                    .extend(notes.map(|&note| (data.insts.len(), note)));
+            }
             match tree.dfg[inst].op {
                 _ if !self.live.needs(inst) => {}
                 Op::Scope(scope) => self.scope(inst, scope),

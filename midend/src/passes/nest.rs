@@ -152,6 +152,7 @@ impl<'a> Rewrite<'a> for Nester<'a> {
     fn sequence(&mut self, insts: &'a [Inst], parent: Option<Scope>) {
         let tree = self.replay.old.tree;
         for (position, &inst) in insts.iter().enumerate() {
+            self.notes_ahead_of(inst);
             if !self.replay.new.is_reachable() || !self.replay.old.live.needs(inst) {
                 continue;
             }

@@ -8,7 +8,8 @@ use std::rc::Rc;
 use crate::analysis::Liveness;
 use crate::entity::Table;
 use crate::ir::{
-    Builder, Def, Inst, Op, Region, Scope, ScopeKind, Tree, Type, Value, ValueRange, Values,
+    Builder, Def, Held, Inst, Note, Op, Region, Scope, ScopeKind, Tree, Type, Value, ValueRange,
+    Values,
 };
 use crate::target::Target;
 
@@ -147,7 +148,17 @@ impl<'a> Replay<'a> {
     pub fn adopt(&mut self, inst: Inst) {
         let data = &self.old.tree.dfg[inst];
         self.new.span = data.span;
+        self.new.scope = data.scope;
         self.new.flags = data.flags;
+    }
+
+    /// Copies a note. Its value is unknown unless that has been replayed.
+    pub fn copy_note(&mut self, mut note: Note) {
+        if let Held::Computed(old) = note.held {
+            let new = self.old.values[old].filter(|&new| self.new.is_visible(new));
+            note.held = new.map_or(Held::Unknown, |new| Held::of(self.new.dfg(), new));
+        }
+        self.new.note(note);
     }
 
     /// Opens a copy of `scope`. A loop may take more `args` than it had; all its parameters are
@@ -241,6 +252,22 @@ pub(super) trait Rewrite<'a>: Sized {
         self.replay().emit(inst, &args);
     }
 
+    /// Emits what a note becomes.
+    fn note(&mut self, note: Note) {
+        self.replay().copy_note(note);
+    }
+
+    /// Emits what the notes ahead of `inst` become, whether or not it is live.
+    #[inline]
+    fn notes_ahead_of(&mut self, inst: Inst) {
+        let notes = &self.replay().old.tree.notes;
+        if !notes.is_empty() {
+            for &note in notes.ahead_of(inst) {
+                self.note(note);
+            }
+        }
+    }
+
     #[inline]
     fn copy(&mut self, inst: Inst) {
         let replay = self.replay();
@@ -281,10 +308,11 @@ pub(super) trait Rewrite<'a>: Sized {
     /// Emits `insts`, as far as lanes can get.
     fn sequence(&mut self, insts: &'a [Inst], parent: Option<Scope>) {
         for &inst in insts {
-            let replay = self.replay();
-            if !replay.new.is_reachable() {
+            if !self.replay().new.is_reachable() {
                 return;
             }
+            self.notes_ahead_of(inst);
+            let replay = self.replay();
             if replay.old.live.needs(inst) {
                 replay.adopt(inst);
                 match replay.old.tree.dfg[inst].op {

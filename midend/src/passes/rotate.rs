@@ -33,6 +33,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
 /// An if that does nothing but leave a loop, or not.
 #[derive(Clone, Copy)]
 struct Test {
+    branch: Inst,
     condition: Value,
     /// The value of the condition that leaves.
     leaves_if: bool,
@@ -58,6 +59,7 @@ impl Test {
         let is_test =
             (tree.dfg[exit].op, tree.dfg[other].op) == (Op::Exit(target), Op::Exit(scope));
         (is_test && tree.results(scope).is_empty()).then(|| Self {
+            branch: inst,
             condition: tree.operands(scope)[0],
             leaves_if,
             exit,
@@ -135,6 +137,7 @@ impl<'a> Rotator<'a> {
         stay: impl FnOnce(&mut Self, Scope),
     ) -> Values {
         let Test {
+            branch,
             condition,
             leaves_if,
             exit,
@@ -144,6 +147,7 @@ impl<'a> Rotator<'a> {
             params.iter().copied(),
         );
         self.sequence(shape.header, Some(scope));
+        self.notes_ahead_of(branch);
         let condition = self.replay.value(condition);
         let results = self.replay.exit_args(exit, scope);
         self.replay.adopt(exit);
@@ -164,7 +168,9 @@ impl<'a> Rotator<'a> {
     fn rotated(&mut self, scope: Scope, shape: &Shape<'a>, initial: &[Value]) -> Values {
         self.replay.begin(scope, initial);
         self.sequence(shape.header, Some(scope));
+        self.notes_ahead_of(shape.test.branch);
         self.sequence(shape.rest, Some(scope));
+        self.notes_ahead_of(shape.repeat);
         if self.replay.new.is_reachable() {
             let next = self
                 .replay

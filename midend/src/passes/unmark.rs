@@ -20,10 +20,18 @@ pub fn unmark(cfg: &mut Cfg) {
             let mut absorbed = std::mem::take(&mut blocks[next]);
             let params = std::mem::take(&mut blocks[block].params);
             let mut insts = std::mem::take(&mut blocks[block].insts);
+            let mut notes = std::mem::take(&mut blocks[block].notes);
+            notes.extend(
+                absorbed
+                    .notes
+                    .iter()
+                    .map(|&(at, note)| (insts.len() + at, note)),
+            );
             insts.append(&mut absorbed.insts);
             blocks[block] = BlockData {
                 params,
                 insts,
+                notes,
                 ..absorbed
             };
             kept[next] = false;

@@ -200,6 +200,7 @@ impl<'a> Rewrite<'a> for Unroller<'a> {
             if !self.replay.new.is_reachable() {
                 break;
             }
+            self.notes_ahead_of(*repeat);
             params = self.replay.args_for(*repeat, data.params);
         }
         self.replay.new.unreachable();

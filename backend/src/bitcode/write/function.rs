@@ -20,6 +20,7 @@ impl Writer<'_> {
             .count();
         self.numbering.enter(body, body.locals.len() - results);
         self.constants();
+        self.local_metadata(body);
         let mut next = self.numbering.first_result();
         let mut last_location = None;
         for (index, (instruction, result)) in body.instructions.iter().enumerate() {
@@ -233,7 +234,13 @@ impl Writer<'_> {
                     self.out.field(field);
                 }
                 for &argument in body.operands(arguments) {
-                    self.out.field(back(argument));
+                    self.out.field(match argument {
+                        // Metadata has numbers of its own, but LLVM takes the difference all the same.
+                        Value::Metadata(node) => {
+                            next.wrapping_sub(*self.local_metadata.get(&node).unwrap_or(&id(node)))
+                        }
+                        _ => back(argument),
+                    });
                 }
             }
             Instruction::Phi(ref inputs) => {

@@ -7,7 +7,9 @@ mod function;
 mod metadata;
 mod types;
 
+use super::{Metadata, MetadataId};
 use midend::entity::Entity;
+use rustc_hash::FxHashMap;
 
 use super::code::{self, block};
 use super::numbering::Numbering;
@@ -51,6 +53,12 @@ pub fn write(module: &Module) -> Vec<u8> {
         module,
         out: Stream::new(size),
         numbering: Numbering::of(module),
+        shared_metadata: module
+            .metadata
+            .iter()
+            .take_while(|metadata| !matches!(metadata, Metadata::Local(_)))
+            .count(),
+        local_metadata: FxHashMap::default(),
         kinds,
     };
     writer.out.enter(block::MODULE);
@@ -78,6 +86,10 @@ struct Writer<'a> {
     out: Stream,
     numbering: Numbering<'a>,
     kinds: Vec<&'a str>,
+    /// How much of the metadata is the module's. All that follows must be local to functions.
+    shared_metadata: usize,
+    /// The number of each of those in the function in hand.
+    local_metadata: FxHashMap<MetadataId, u32>,
 }
 
 fn id(entity: impl Entity) -> u32 {

@@ -13,10 +13,12 @@ impl Writer<'_> {
         // Nothing refers to these by number.
         let has_branches = self.module.bodies().any(|body| body.blocks > 1);
         let mut unnumbered = smallvec::SmallVec::<[u32; 2]>::new();
-        // A module that was read has them already.
-        if !self.module.types.iter().any(|ty| *ty == Type::Metadata) {
+        let lacks = |wanted| !self.module.types.iter().any(|ty| *ty == wanted);
+        if lacks(Type::Metadata) {
             unnumbered.push(code::ty::METADATA);
-            unnumbered.extend(has_branches.then_some(code::ty::LABEL));
+        }
+        if has_branches && lacks(Type::Label) {
+            unnumbered.push(code::ty::LABEL);
         }
         out.record(
             code::ty::COUNT,

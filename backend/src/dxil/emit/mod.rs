@@ -11,6 +11,7 @@ mod memory;
 mod resource;
 mod words;
 
+use midend::debug::DebugScope;
 use std::cell::OnceCell;
 
 use midend::analysis::graph::Dominators;
@@ -59,7 +60,19 @@ pub struct Emitted {
     /// For each block.
     pub marks: Vec<Option<BranchKind>>,
     /// For each instruction, if a debugger is to get them.
-    pub spans: Vec<Span>,
+    pub spans: Vec<(Span, DebugScope)>,
+    /// In order.
+    pub notes: Vec<EmittedNote>,
+}
+
+/// A note for debuggers, in a function that has been written.
+pub struct EmittedNote {
+    /// The index of the instruction that it precedes.
+    pub ahead_of: usize,
+    pub note: ir::Note,
+    /// What it refers to, if the code has that. A constant is left to the note, so that the module
+    /// gains nothing by it.
+    pub value: Option<Value>,
 }
 
 /// The state that all functions of a module share.
@@ -158,7 +171,8 @@ struct FunctionEmitter<'e, 'a> {
     counted: OnceCell<FxHashSet<ir::Value>>,
     needs: Needs,
     bindings: Vec<u32>,
-    spans: Vec<Span>,
+    spans: Vec<(Span, DebugScope)>,
+    notes: Vec<EmittedNote>,
     /// The latest `getelementptr` with each list of operands.
     addresses: FxHashMap<AddressOperands, KnownAddress>,
     dominators: Option<Dominators>,
@@ -190,6 +204,7 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
             needs: Needs::of_declaration(interface, emitter.options, id),
             bindings: Vec::new(),
             spans: Vec::new(),
+            notes: Vec::new(),
             addresses: FxHashMap::default(),
             dominators: None,
             block: Block::ENTRY,
@@ -198,6 +213,7 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
                 ty: Type::Void,
                 flags: ir::Flags::empty(),
                 span: emitter.module.functions[id].span,
+                scope: DebugScope::FUNCTION,
                 results: cfg.params,
             },
             args: &[],
@@ -222,12 +238,16 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
             for &parameter in &data.params {
                 self.phi(parameter, incoming[block].count);
             }
-            for &inst in &data.insts {
+            let mut notes = &data.notes[..];
+            for (index, &inst) in data.insts.iter().enumerate() {
+                self.place_notes(&mut notes, index);
                 self.instruction(inst);
                 self.note_spans();
             }
+            self.place_notes(&mut notes, data.insts.len());
             if data.span != Span::NONE {
                 self.data.span = data.span;
+                self.data.scope = data.scope;
             }
             self.terminator(data);
             self.note_spans();
@@ -238,6 +258,7 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
             }
         }
 
+        self.find_noted_globals();
         self.note_types();
         self.bindings.sort_unstable();
         self.bindings.dedup();
@@ -249,6 +270,7 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
             bindings: self.bindings,
             marks: cfg.blocks.values().map(|data| data.mark).collect(),
             spans: self.spans,
+            notes: self.notes,
         }
     }
 
@@ -281,6 +303,7 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
             ty,
             flags,
             span,
+            scope,
             results,
             ..
         } = self.cfg.dfg[inst];
@@ -289,6 +312,7 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
             ty,
             flags,
             span,
+            scope,
             results,
         };
         self.args = self.cfg.dfg.args(inst);
@@ -384,8 +408,40 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
     /// Gives the instructions made since the last call the current span.
     fn note_spans(&mut self) {
         if self.emitter.options.debug.is_some() {
-            self.spans
-                .resize(self.body.instructions.len(), self.data.span);
+            self.spans.resize(
+                self.body.instructions.len(),
+                (self.data.span, self.data.scope),
+            );
+        }
+    }
+
+    /// Takes from the start of `notes` those that precede the block's instruction at `index`.
+    #[inline]
+    fn place_notes(&mut self, notes: &mut &[(usize, ir::Note)], index: usize) {
+        while let [(at, note), rest @ ..] = *notes
+            && *at == index
+        {
+            let value = match note.held {
+                ir::Held::Computed(value) => self.values[value],
+                _ => None,
+            };
+            self.notes.push(EmittedNote {
+                ahead_of: self.body.instructions.len(),
+                note: *note,
+                value,
+            });
+            *notes = rest;
+        }
+    }
+
+    /// A global has an LLVM value only from its first use on, which may follow its note.
+    fn find_noted_globals(&mut self) {
+        for emitted in &mut self.notes {
+            if let held @ ir::Held::Fixed(_, Def::Global(_)) = emitted.note.held {
+                emitted.value = held
+                    .value_in(&self.cfg.dfg)
+                    .and_then(|value| self.values[value]);
+            }
         }
     }
 
@@ -507,6 +563,7 @@ struct InHand {
     ty: Type,
     flags: ir::Flags,
     span: Span,
+    scope: DebugScope,
     results: ir::ValueRange,
 }
 

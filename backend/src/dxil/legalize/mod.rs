@@ -6,6 +6,7 @@
 mod bounds;
 mod plan;
 
+use midend::debug::DebugScope;
 use std::borrow::Cow;
 
 use midend::interface::Stage;
@@ -48,6 +49,7 @@ pub fn run<'a>(module: &'a Module<Cfg>, plan: &Plan) -> Legal<'a> {
             helper_flag,
             insts: Vec::new(),
             span: function.span,
+            scope: DebugScope::FUNCTION,
             replacements: FxHashMap::default(),
         };
         let interface = &module.interface;
@@ -55,8 +57,13 @@ pub fn run<'a>(module: &'a Module<Cfg>, plan: &Plan) -> Legal<'a> {
             rewriter.initialize_helper_flag();
         }
         for block in cfg.blocks.values_mut() {
+            let mut new_indices = Vec::with_capacity(block.insts.len());
             for &inst in &block.insts {
+                new_indices.push(rewriter.insts.len());
                 rewriter.instruction(inst, plan.rewrites.get(&(id, inst)).copied());
+            }
+            for (index, _) in &mut block.notes {
+                *index = *new_indices.get(*index).unwrap_or(&rewriter.insts.len());
             }
             block.insts = std::mem::take(&mut rewriter.insts);
         }
@@ -75,6 +82,7 @@ struct Rewriter<'a> {
     /// The block that is being made.
     insts: Vec<Inst>,
     span: Span,
+    scope: DebugScope,
     /// What stands for each result of a rewritten instruction.
     replacements: FxHashMap<Value, Value>,
 }
@@ -85,10 +93,12 @@ impl Rewriter<'_> {
             op,
             ty,
             span,
+            scope,
             results,
             ..
         } = self.dfg[inst];
         self.span = span;
+        self.scope = scope;
         let args = Values::from_slice(self.dfg.args(inst));
         let named = op.named(&args);
         let Some(rewrite) = rewrite else {
@@ -138,6 +148,7 @@ impl Rewriter<'_> {
     /// Appends an instruction as it is. The builder would fold it back.
     fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Values {
         let inst = self.dfg.add_inst(op, ty, args, Flags::empty(), self.span);
+        self.dfg[inst].scope = self.scope;
         self.insts.push(inst);
         self.dfg[inst].results.iter().collect()
     }

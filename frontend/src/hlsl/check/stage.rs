@@ -155,7 +155,8 @@ impl Checker<'_> {
         const INTERFACE: &str = "a stage's interface";
         self.refuse_long_vectors(self.program[id].result, INTERFACE, self.program[id].span)?;
         let mut patches = Vec::new();
-        for param in self.program[self.program[id].params].to_vec() {
+        let params = self.program[self.program[id].params].to_vec();
+        for param in params {
             let Var {
                 name,
                 ty,

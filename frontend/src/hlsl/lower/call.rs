@@ -12,7 +12,7 @@ use super::order::Timing;
 use super::place::{Place, Root};
 use super::unroll::CountedTest;
 use super::{Lowering, Result};
-use crate::hlsl::tree::{ExprId, ExprKind, Function, FunctionId, Modifiers, VarId};
+use crate::hlsl::tree::{ExprId, ExprKind, Function, FunctionId, Modifiers, StmtKind, VarId};
 use crate::hlsl::types::{Type, TypeId};
 use crate::memory::{self, Owner, TypeLayout};
 
@@ -266,8 +266,17 @@ impl Lowering<'_> {
             ..Frame::default()
         };
         let caller = std::mem::replace(&mut self.body.frame, frame);
-        if let Some(body) = function.body {
-            self.statement(body)?;
+        let outer_scope = self.b.scope;
+        if self.options.describes_variables {
+            self.note_call(function);
+        }
+        // The braces share the scope of the parameters.
+        if let Some(body) = function.body
+            && let StmtKind::Block(list) = self.program[body].kind
+        {
+            self.nested(self.program[body].span, |this| {
+                this.statements(&this.program[list])
+            })?;
         }
         if self.b.is_reachable() {
             self.return_statement(None)?;
@@ -275,6 +284,10 @@ impl Lowering<'_> {
         let frame = std::mem::replace(&mut self.body.frame, caller);
         self.b.span = span;
         let results = self.inliner.leave(&mut self.b);
+        let own_scope = std::mem::replace(&mut self.b.scope, outer_scope);
+        if self.options.describes_variables && self.inliner.depth() > 0 {
+            self.note_return(function, own_scope);
+        }
         if let Some(place) = frame.sole_result {
             return Ok(place);
         }

@@ -21,7 +21,13 @@ struct Updated {
 impl Lowering<'_> {
     pub(super) fn value(&mut self, id: ExprId) -> Result<Values> {
         let expr = &self.program[id];
-        self.nested(expr.span, |this| this.lower_value(id, expr))
+        let values = self.nested(expr.span, |this| this.lower_value(id, expr));
+        if self.options.describes_variables
+            && let Ok(values) = &values
+        {
+            self.note_read(id, values);
+        }
+        values
     }
 
     pub(super) fn scalar(&mut self, id: ExprId) -> Result<Value> {

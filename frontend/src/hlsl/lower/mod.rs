@@ -10,6 +10,7 @@ mod bindings;
 mod buffer;
 mod call;
 mod convert;
+mod debug;
 mod describe;
 mod entry;
 mod expr;
@@ -81,6 +82,7 @@ pub fn lower(
             },
         ),
         descriptions: Default::default(),
+        noted: Default::default(),
         bindings: Default::default(),
         globals: Default::default(),
         statics: Default::default(),
@@ -110,6 +112,7 @@ struct Lowering<'a> {
 
     module: Module,
     descriptions: describe::Descriptions,
+    noted: debug::Noted,
     bindings: bindings::Bindings,
     /// The first of the consecutive globals that hold a variable.
     globals: FxHashMap<VarId, GlobalId>,

@@ -71,6 +71,7 @@ impl Lowering<'_> {
         if !self.needs_storage(id) {
             let value = self.snapshot(source)?;
             self.bind(id, value);
+            self.note_variable(id);
             return Ok(());
         }
         let leaves = self.load(source)?;
@@ -102,6 +103,7 @@ impl Lowering<'_> {
                 .owned_by(Owner::Static)
         };
         self.bind(id, place);
+        self.note_variable(id);
         Ok(place)
     }
 

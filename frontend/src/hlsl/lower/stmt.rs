@@ -29,7 +29,7 @@ impl Lowering<'_> {
         self.nested(stmt.span, |this| this.lower_statement(stmt))
     }
 
-    fn statements(&mut self, list: &[StmtId]) -> Result {
+    pub(super) fn statements(&mut self, list: &[StmtId]) -> Result {
         for &stmt in list {
             self.statement(stmt)?;
         }
@@ -40,7 +40,14 @@ impl Lowering<'_> {
         match stmt.kind {
             StmtKind::Expr(expr) => self.effect(expr)?,
             StmtKind::Declare(var) => self.declare(var)?,
-            StmtKind::Block(list) => self.statements(&self.program[list])?,
+            StmtKind::Block(list) => {
+                let outer = self.b.scope;
+                if self.options.describes_variables {
+                    self.note_block(&self.program[list], stmt.span);
+                }
+                self.statements(&self.program[list])?;
+                self.b.scope = outer;
+            }
             StmtKind::If {
                 condition,
                 then,

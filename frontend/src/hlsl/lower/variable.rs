@@ -74,6 +74,7 @@ impl Lowering<'_> {
             Storage::GroupShared => {
                 let place = self.group_shared(id)?;
                 self.bind(id, place);
+                self.note_variable(id);
                 Ok(place)
             }
             Storage::Local => self.allocate(var.ty),
@@ -120,6 +121,7 @@ impl Lowering<'_> {
             (None, _) => self.allocate(var.ty)?.declared(var.modifiers),
         };
         self.bind(id, place);
+        self.note_variable(id);
         let leaves = match var.init {
             Some(init) => self.value_for(init, place.is_precise())?,
             None if self.program.types.has_objects(var.ty) => self.new_objects(var.ty),
@@ -138,6 +140,7 @@ impl Lowering<'_> {
         let source = self.place(init)?;
         let value = self.snapshot(source.qualified(modifiers))?;
         self.bind(id, value.qualified(modifiers));
+        self.note_variable(id);
         Ok(())
     }
 

@@ -5,6 +5,7 @@ mod fold;
 mod scopes;
 mod shorthand;
 
+use crate::debug::DebugScope;
 use std::hash::{Hash, Hasher};
 
 use hashbrown::HashTable;
@@ -25,6 +26,8 @@ use scopes::OpenScope;
 pub struct Builder {
     /// The source of what is emitted next.
     pub span: Span,
+    /// The scope of that source.
+    pub scope: DebugScope,
     /// The flags of what is emitted next. `PRECISE` and `RELAXED` reach only floating-point ops.
     pub flags: Flags,
     target: Target,
@@ -60,6 +63,7 @@ impl Builder {
         let positions = Table::with_capacity(insts);
         Self {
             span: Span::NONE,
+            scope: DebugScope::FUNCTION,
             flags: Flags::empty(),
             target,
             tree: Tree {
@@ -68,6 +72,7 @@ impl Builder {
                 scopes,
                 body: Region::default(),
                 depth: 0,
+                notes: Notes::default(),
                 placed,
                 param_loops: Default::default(),
             },
@@ -125,6 +130,13 @@ impl Builder {
             .names
             .entry(value)
             .or_insert_with(|| name.into());
+    }
+
+    /// Tells debuggers where a variable is from here on.
+    pub fn note(&mut self, note: Note) {
+        if self.reachable {
+            self.tree.notes.push(note);
+        }
     }
 
     /// The value for a constant, a global or a placeholder.
@@ -298,6 +310,9 @@ impl Builder {
     fn push(&mut self, inst: Inst) {
         self.positions.push(self.pending.len() as u32);
         self.pending.push(inst);
+        self.tree.dfg[inst].scope = self.scope;
+        let notes = self.tree.notes.take_loose();
+        self.tree.notes.attach(notes, inst);
     }
 
     fn push_variadic(&mut self, op: Op, args: &[Value], results: &[Type], flags: Flags) -> Inst {

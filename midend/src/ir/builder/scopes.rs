@@ -5,6 +5,7 @@
 //! has one value is replaced by it.
 
 use smallvec::SmallVec;
+use std::ops::Range;
 
 use super::*;
 use crate::entity::Entity;
@@ -12,6 +13,9 @@ use crate::entity::Entity;
 pub(super) struct OpenScope {
     scope: Scope,
     span: Span,
+    debug_scope: DebugScope,
+    /// Those that come ahead of it.
+    notes: Range<usize>,
     /// The condition, the selector, or the loop's initial values.
     args: Values,
     /// Whether the scope itself can be reached.
@@ -137,10 +141,16 @@ impl Builder {
             return Values::new();
         }
         if open.single_path {
+            // The scope may vanish, but its first instruction always runs.
+            self.tree
+                .notes
+                .attach(open.notes.clone(), self.pending[open.start]);
+            open.notes.start = open.notes.end;
             match open.exits[..] {
                 [] => return Values::new(),
                 [exit] if self.pending.last() == Some(&exit) => {
                     self.pending.pop();
+                    self.tree.notes.detach(exit);
                     self.reachable = true;
                     return Values::from_slice(self.dfg().args(exit));
                 }
@@ -199,6 +209,8 @@ impl Builder {
         self.open.push(OpenScope {
             scope,
             span: self.span,
+            debug_scope: self.scope,
+            notes: self.tree.notes.take_loose(),
             args: Values::from_slice(args),
             entered: self.reachable,
             single_path,
@@ -286,6 +298,13 @@ impl Builder {
                 *operand = replacements[index];
             }
         }
+        for note in self.tree.notes.since(open.notes.end) {
+            if let Held::Computed(value) = note.held
+                && let Some(index) = old.position(value)
+            {
+                note.held = Held::of(dfg, replacements[index]);
+            }
+        }
     }
 
     /// Turns a scope with one path into a block, leaving outside what comes before its first exit.
@@ -367,10 +386,15 @@ impl Builder {
         if types.is_empty() && tree.regions(open.scope).all(falls_out_at_once) {
             tree.placed
                 .truncate(tree.placed.len() - tree.scopes[open.scope].arms.len());
+            if !open.single_path {
+                tree.notes.rewind(open.notes.clone());
+            }
             return common.into_iter().flatten().collect();
         }
         let inst = self.push_variadic(Op::Scope(open.scope), &open.args, &types, Flags::empty());
         self.tree.dfg[inst].span = open.span;
+        self.tree.dfg[inst].scope = open.debug_scope;
+        self.tree.notes.attach(open.notes.clone(), inst);
         let data = &mut self.tree.scopes[open.scope];
         data.inst = Some(inst);
         data.exits = open.exits.clone();

@@ -52,6 +52,7 @@ pub(super) fn parse_body<'a>(
 ) -> Parsed<Tree> {
     let mut dfg = Dfg::default();
     let tree = Tree {
+        notes: Notes::default(),
         params: dfg.add_params(Definition::types(params)?),
         dfg,
         scopes: Table::default(),

@@ -391,6 +391,7 @@ impl<'a> Rewrite<'a> for Guard<'a> {
         for (position, &inst) in insts.iter().enumerate() {
             let data = &tree.dfg[inst];
             self.convergent_ops_left -= u32::from(data.is_convergent());
+            self.notes_ahead_of(inst);
             if !self.replay.new.is_reachable() || !self.replay.old.live.needs(inst) {
                 continue;
             }

@@ -11,10 +11,13 @@
 //! the builder drops those that turn out to have one value. No op changes region, so each keeps its
 //! lanes.
 
+mod watch;
+
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use self::watch::Watchers;
 use super::replay::{Replay, Rewrite};
 use super::{Context, lint, markers};
 use crate::entity::Table;
@@ -85,6 +88,7 @@ fn promote(
         slots,
         current,
         entry_values: Vec::new(),
+        watchers: Watchers::default(),
     };
     promoter.body();
     promoter.replay.new
@@ -242,6 +246,7 @@ struct Promoter<'a> {
     current: Vec<Value>,
     /// What the stored slots of each open scope held on entry.
     entry_values: Vec<Value>,
+    watchers: Watchers,
 }
 
 impl Promoter<'_> {
@@ -254,8 +259,14 @@ impl Promoter<'_> {
 
     fn assign(&mut self, scope: Scope, values: impl Iterator<Item = Value>) {
         for (&slot, value) in self.slots.stored_in(scope).iter().zip(values) {
-            self.current[slot as usize] = value;
+            self.set(slot, value);
         }
+    }
+
+    #[inline]
+    fn set(&mut self, slot: u32, value: Value) {
+        self.current[slot as usize] = value;
+        self.watchers.tell(&mut self.replay.new, slot, value);
     }
 
     fn load_from_table(&mut self, inst: Inst, table: &Global, index: Value) {
@@ -278,6 +289,32 @@ impl<'a> Rewrite<'a> for Promoter<'a> {
         &mut self.replay
     }
 
+    /// A variable in a promoted array is from now on noted by its values.
+    fn note(&mut self, note: Note) {
+        let Some(run) = note.run else {
+            return self.replay.copy_note(note);
+        };
+        let scalars =
+            (0..run.len).map(|index| (index, (note.slot, note.scalar + index * run.step)));
+        let Some(pointer) = note.held.value_in(&self.replay.old.tree.dfg) else {
+            for (_, scalar) in scalars {
+                self.watchers.forget(scalar);
+            }
+            return self.replay.copy_note(note);
+        };
+        let Some(array) = self.slots.arrays.get(&pointer) else {
+            return self.replay.copy_note(note);
+        };
+        for (index, (slot, scalar)) in scalars {
+            let Some(own) = array.slot(Some((run.start + index).into())) else {
+                continue;
+            };
+            self.watchers.watch((slot, scalar), own);
+            let held = Held::of(self.replay.new.dfg(), self.current[own as usize]);
+            self.replay.new.note(Note::of_value(slot, scalar, held));
+        }
+    }
+
     fn inst(&mut self, inst: Inst) {
         let dfg = &self.replay.old.tree.dfg;
         let arrays = &self.slots.arrays;
@@ -294,7 +331,8 @@ impl<'a> Rewrite<'a> for Promoter<'a> {
             }
             (Op::Store, &[pointer, index, value]) if let Some(array) = arrays.get(&pointer) => {
                 if let Some(slot) = array.slot(dfg.as_bits(index)) {
-                    self.current[slot as usize] = self.replay.value(value);
+                    let value = self.replay.value(value);
+                    self.set(slot, value);
                 }
             }
             (Op::Load, &[pointer, index])
@@ -321,6 +359,7 @@ impl<'a> Rewrite<'a> for Promoter<'a> {
             let params = self.replay.begin(scope, &args);
             self.entry_values
                 .extend(params.iter().skip(data.params.len()));
+            self.assign(scope, params.iter().skip(data.params.len()));
         } else {
             self.replay.begin(scope, &args);
             self.entry_values.extend(
