@@ -178,16 +178,18 @@ impl IndexMut<BufferKind> for ByBuffer {
 }
 
 bitflags::bitflags! {
-    /// What a declaration asks of every store to it, or to a part of it.
+    /// What a declaration asks of the accesses to it, or to a part of it.
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
     pub struct Qualifiers: u8 {
         /// What is stored is computed without inexact rewrites.
         const PRECISE = 1;
         /// A handle from a heap becomes globally coherent by being stored here.
         const GLOBALLY_COHERENT = 1 << 1;
-/// Likewise, coherent across reordering.
-const REORDER_COHERENT = 1 << 2;
-const COHERENT = Self::GLOBALLY_COHERENT.bits() | Self::REORDER_COHERENT.bits();
+        /// Likewise, coherent across reordering.
+        const REORDER_COHERENT = 1 << 2;
+        const COHERENT = Self::GLOBALLY_COHERENT.bits() | Self::REORDER_COHERENT.bits();
+        /// Every matrix in it has the order of the whole, whatever its field says.
+        const ONE_ORDER = 1 << 3;
     }
 }
 

@@ -154,7 +154,9 @@ pub fn member<H: Host>(host: &mut H, mut place: PlaceOf<H>, index: usize) -> Pla
         Root::Range { .. } => unreachable!("a range holds no structs"),
     }
     place.ty = member.ty;
-    place.matrix = member.matrix;
+    if !place.qualifiers.contains(Qualifiers::ONE_ORDER) {
+        place.matrix = member.matrix;
+    }
     place.qualifiers |= member.qualifiers;
     place
 }

@@ -147,9 +147,9 @@ bitflags::bitflags! {
         const APPEND = 8;
         /// A structured buffer that is only consumed.
         const CONSUME = 16;
-/// Writes are visible to the invocation that made them after it has changed waves. A globally
-/// coherent resource is so without this flag.
-const REORDER_COHERENT = 32;
+        /// Writes are visible to the invocation that made them after it has changed waves. A globally
+        /// coherent resource is so without this flag.
+        const REORDER_COHERENT = 32;
     }
 }
 

@@ -159,6 +159,6 @@ bitflags::bitflags! {
         const COUNTER = 1 << 1;
         const RASTERIZER_ORDERED = 1 << 2;
         const ATOMIC64 = 1 << 4;
-const REORDER_COHERENT = 1 << 5;
+        const REORDER_COHERENT = 1 << 5;
     }
 }

@@ -8,7 +8,8 @@ use super::place::{Place, Root};
 use crate::hlsl::tree::{Modifiers, VarId};
 use crate::hlsl::types::{Object, TypeId};
 use crate::memory::{
-    BufferKind, ConstantView, Offset, Order, Owner, Path, PathAccess, PathView, RawView, View,
+    BufferKind, ConstantView, Offset, Order, Owner, Path, PathAccess, PathView, Qualifiers,
+    RawView, View,
 };
 
 /// Which buffer a place is in.
@@ -173,17 +174,19 @@ impl Lowering<'_> {
             },
         };
         let mut place = Place::new(ty, root);
-        // This matters to a bare matrix. One in a struct has its own.
-        place.matrix.order = if self
-            .options
-            .vulkan
-            .is_some_and(|vulkan| vulkan.raw_matrices_by_rows)
-        {
-            Order::ByRows
-        } else if object.modifiers.intersects(Modifiers::ORIENTATION) {
-            order(object.modifiers)
-        } else {
-            self.layouts.default_order
+        place.matrix.order = match self.options.vulkan {
+            // DXC's SPIR-V ignores every orientation in a byte-address buffer.
+            Some(vulkan) => {
+                place.qualifiers |= Qualifiers::ONE_ORDER;
+                if vulkan.raw_matrices_by_rows {
+                    Order::ByRows
+                } else {
+                    Order::ByColumns
+                }
+            }
+            // This matters to a bare matrix. One in a struct has its own.
+            None if object.modifiers.intersects(Modifiers::ORIENTATION) => order(object.modifiers),
+            None => self.layouts.default_order,
         };
         place
     }

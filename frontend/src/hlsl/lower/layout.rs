@@ -76,8 +76,6 @@ pub fn qualifiers(modifiers: Modifiers) -> Qualifiers {
 pub struct Layouts<'a> {
     types: &'a Types,
     target: Target,
-    /// Whether every matrix in a struct is stored by rows, whatever it says.
-    forces_rows: bool,
     /// That of a matrix without a declaration of its own.
     pub default_order: Order,
     structs: Table<StructId, OnceCell<Box<StructLayout>>>,
@@ -148,9 +146,7 @@ impl<'a> Layouts<'a> {
         Self {
             types,
             target: options.target(),
-            forces_rows: options
-                .vulkan
-                .is_some_and(|vulkan| vulkan.raw_matrices_by_rows),
+
             default_order,
             structs,
         }
@@ -206,11 +202,7 @@ impl<'a> Layouts<'a> {
             layout.fields.push((layout.members.len(), bits));
             let modifiers = field.modifiers;
             let matrix = MatrixLayout {
-                order: if self.forces_rows {
-                    Order::ByRows
-                } else {
-                    order(modifiers)
-                },
+                order: order(modifiers),
                 stride: 0,
             };
             let declared = Declared {

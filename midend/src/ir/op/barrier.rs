@@ -40,7 +40,7 @@ bitflags! {
         const GROUP_SCOPE = 1 << 1;
         /// The whole device sees the order.
         const DEVICE_SCOPE = 1 << 2;
-/// The same invocation sees the order after it has been moved to another wave.
-const REORDER_SCOPE = 1 << 3;
+        /// The same invocation sees the order after it has been moved to another wave.
+        const REORDER_SCOPE = 1 << 3;
     }
 }
