@@ -35,7 +35,8 @@ pub struct Options {
     pub passes: pipeline::Options,
     /// For the back end of DXIL.
     pub dxil: dxil::Options,
-    /// For that of SPIR-V, which is used instead if this is set. [`hlsl::Options::vulkan`] is then too.
+    /// For that of SPIR-V, which is used instead if this is set. [`hlsl::Options::vulkan`] is then
+    /// too.
     pub spirv_output: Option<backend::spirv::Options>,
     /// `-Qpdb_in_private`.
     pub puts_pdb_in_private: bool,

@@ -148,6 +148,8 @@ pub struct DebugType {
     pub name: String,
     /// Its size.
     pub bits: u32,
+    /// That of its widest scalar.
+    pub align: u32,
     /// What it is made of.
     pub form: Form,
 }

@@ -182,7 +182,8 @@ fn a_call_has_a_frame_and_an_array_of_structs_a_layout() {
     let call = node_at(location, "inlinedAt: ");
     assert!(call.contains("line: 66,"), "{call}");
 
-    // Only the ranges of the lights and the `y` of the spans are read, and each is an array of its own.
+    // Only the ranges of the lights and the `y` of the spans are read, and each is an array of its
+    // own.
     let declarations = listing
         .lines()
         .filter(|line| line.contains("!dx.dbg.varlayout"));

@@ -89,7 +89,12 @@ fn mutants_never_upset_the_compiler() {
             mutate(&mut tokens, &vocabulary, &mut random);
         }
         let source = tokens.concat();
-        let target = ["", " -spirv -fspv-target-env=vulkan1.2"][usize::from(random.bool())];
+        let targets = [
+            "",
+            " -Zi -Qembed_debug",
+            " -spirv -fspv-target-env=vulkan1.2",
+        ];
+        let target = targets[random.usize(..targets.len())];
         let flags = &format!("{flags}{target}");
         let result = compile(&compiler(&[("a.hlsl", &source)]), "a.hlsl", flags);
         let said = messages(&result);

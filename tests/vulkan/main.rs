@@ -1,10 +1,10 @@
 //! `-spirv`: what a module declares and how it does things, and what is refused and where.
 //! `shaders/` has the tests that run.
 //!
-//! Each case in the text files here starts with `===` and its flags. A line `//+ TEXT` says that the
-//! listing has TEXT, `//- TEXT` that it has not, and `//w TEXT` that a warning has. A line that ends
-//! in `//! TEXT` must get the first error, with TEXT. Every module goes to the `spirv-val` that
-//! `SHADERC_SPIRV_VAL` names, which `./test.sh` sets.
+//! Each case in the text files here starts with `===` and its flags. A line `//+ TEXT` says that
+//! the listing has TEXT, `//- TEXT` that it has not, and `//w TEXT` that a warning has. A line that
+//! ends in `//! TEXT` must get the first error, with TEXT. Every module goes to the `spirv-val`
+//! that `SHADERC_SPIRV_VAL` names, which `./test.sh` sets.
 
 use std::collections::HashMap;
 use std::process::Command;

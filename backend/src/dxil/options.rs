@@ -77,7 +77,8 @@ pub struct Options {
 impl Options {
     /// The validator versions that can be written for.
     pub const VALIDATORS: std::ops::RangeInclusive<u8> = 5..=9;
-    /// The one to write for unless the shader model needs a later one. Older runtimes take its output.
+    /// The one to write for unless the shader model needs a later one. Older runtimes take its
+    /// output.
     pub const USUAL_VALIDATOR: u8 = 8;
 }
 

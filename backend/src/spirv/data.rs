@@ -87,9 +87,9 @@ impl<'a> DataTypes<'a> {
         declared
     }
 
-    /// Direct3D puts the next member in the padding of a matrix's last row, which `spirv-val` counts as
-    /// part of a matrix but not of an array. The same paths lead into both, so a type that `is_crowded`
-    /// ends in an array.
+    /// Direct3D puts the next member in the padding of a matrix's last row, which `spirv-val`
+    /// counts as part of a matrix but not of an array. The same paths lead into both, so a type
+    /// that `is_crowded` ends in an array.
     fn declare_anew(
         &mut self,
         w: &mut Writer,

@@ -8,7 +8,8 @@ const ROW: u32 = 16;
 pub struct Extent {
     /// Up to the end of its last part, as `spirv-val` counts it.
     pub size: u32,
-    /// A bit for each byte of a row, which is set if starting there makes a vector cross a boundary.
+    /// A bit for each byte of a row, which is set if starting there makes a vector cross a
+    /// boundary.
     bad_starts: u16,
 }
 

@@ -1,8 +1,8 @@
 //! As much of COM as `dxcapi.h` needs.
 //!
 //! [`interface!`] declares an interface as a trait, and `dyn ThatTrait` names it in types. A
-//! [`Class`] implements such traits, and [`ComPtr::new`] makes an object of it. Its methods take the
-//! typed [parameters](parameter), and a panic in one becomes an error.
+//! [`Class`] implements such traits, and [`ComPtr::new`] makes an object of it. Its methods take
+//! the typed [parameters](parameter), and a panic in one becomes an error.
 //!
 //! ```text
 //! interface! {

@@ -175,8 +175,8 @@ impl Type {
     }
 }
 
-/// DXC means to drop three prefixes, but drops all leading letters that occur in each: `struct.test`
-/// becomes `est`. Callers may have come to expect that.
+/// DXC means to drop three prefixes, but drops all leading letters that occur in each:
+/// `struct.test` becomes `est`. Callers may have come to expect that.
 fn struct_name(mut symbol: &str) -> &str {
     for prefix in ["dx.alignment.legacy.", "hostlayout.", "struct."] {
         symbol = symbol.trim_start_matches(|letter| prefix.contains(letter));

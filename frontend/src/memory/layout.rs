@@ -178,7 +178,7 @@ impl IndexMut<BufferKind> for ByBuffer {
 }
 
 bitflags::bitflags! {
-    /// What a declaration asks of the accesses to it, or to a part of it.
+    /// What a declaration asks of every store to it, or to a part of it.
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
     pub struct Qualifiers: u8 {
         /// What is stored is computed without inexact rewrites.
@@ -188,8 +188,6 @@ bitflags::bitflags! {
         /// Likewise, coherent across reordering.
         const REORDER_COHERENT = 1 << 2;
         const COHERENT = Self::GLOBALLY_COHERENT.bits() | Self::REORDER_COHERENT.bits();
-        /// Every matrix in it has the order of the whole, whatever its field says.
-        const ONE_ORDER = 1 << 3;
     }
 }
 

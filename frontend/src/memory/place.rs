@@ -154,9 +154,7 @@ pub fn member<H: Host>(host: &mut H, mut place: PlaceOf<H>, index: usize) -> Pla
         Root::Range { .. } => unreachable!("a range holds no structs"),
     }
     place.ty = member.ty;
-    if !place.qualifiers.contains(Qualifiers::ONE_ORDER) {
-        place.matrix = member.matrix;
-    }
+    place.matrix = member.matrix;
     place.qualifiers |= member.qualifiers;
     place
 }

@@ -181,8 +181,8 @@ impl Shader<'_> {
         Ok(elements.len() as u32 - 1)
     }
 
-    /// No stage writes which way a primitive faces, so that needs no fixed row. As in DXC, it follows
-    /// the other inputs: here those by location, which keeps the signature short.
+    /// No stage writes which way a primitive faces, so that needs no fixed row. As in DXC, it
+    /// follows the other inputs: here those by location, which keeps the signature short.
     pub(super) fn place_generated_inputs(&mut self) {
         let inputs = &mut self.signature.elements[Side::Input];
         let row = free_row(inputs, 1..DISTANCE_ROW);

@@ -364,8 +364,8 @@ impl Shader<'_> {
         }
     }
 
-    /// Gives the place of a variable, and its `varyings` in the order of their slots. They are to be
-    /// listed from `first` on.
+    /// Gives the place of a variable, and its `varyings` in the order of their slots. They are to
+    /// be listed from `first` on.
     fn add_slots(
         &mut self,
         ty: TypeId,

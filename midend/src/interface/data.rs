@@ -84,7 +84,8 @@ pub enum DataType {
         rows: u16,
         columns: u16,
         row_major: bool,
-        /// The bytes from one of the vectors that it is stored as to the next, if a path leads here.
+        /// The bytes from one of the vectors that it is stored as to the next, if a path leads
+        /// here.
         stride: Option<u32>,
     },
     Array {

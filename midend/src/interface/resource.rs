@@ -147,8 +147,8 @@ bitflags::bitflags! {
         const APPEND = 8;
         /// A structured buffer that is only consumed.
         const CONSUME = 16;
-        /// Writes are visible to the invocation that made them after it has changed waves. A globally
-        /// coherent resource is so without this flag.
+        /// Writes are visible to the invocation that made them after it has changed waves. A
+        /// globally coherent resource is so without this flag.
         const REORDER_COHERENT = 32;
     }
 }

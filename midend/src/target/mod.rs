@@ -40,7 +40,8 @@ pub struct Target {
     /// Set if constant and structured buffers have declared types, whose parts are reached by
     /// paths of indices. Otherwise they are reached by bytes and rows.
     pub paths: Option<PathLayouts>,
-    /// Whether a minimum precision has 32 bits, and ops on it `Flags::RELAXED`. Otherwise it has 16.
+    /// Whether a minimum precision has 32 bits, and ops on it `Flags::RELAXED`. Otherwise it has
+    /// 16.
     pub relaxes_precision: bool,
     /// Which loops to unroll unasked.
     pub unrolling: Unrolling,

@@ -20,7 +20,8 @@ fn the_folder_has_a_case_for_each_arithmetic_op() {
     assert_eq!(missing, [], "add these to folder.txt");
 }
 
-/// Whether a compute shader for Direct3D without records, feedback maps, multisampling or rays can use `op`.
+/// Whether a compute shader for Direct3D without records, feedback maps, multisampling or rays can
+/// use `op`.
 fn is_interpreted(op: Op) -> bool {
     use OpClass::*;
     let is_graphics = matches!(op.info().class, Feedback | Signature | Stage | Ray);

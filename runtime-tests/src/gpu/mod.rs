@@ -115,7 +115,8 @@ impl Gpu {
         })
     }
 
-    /// Runs `shaders`, one container or module a stage, and leaves the results in `pipeline`'s buffers.
+    /// Runs `shaders`, one container or module a stage, and leaves the results in `pipeline`'s
+    /// buffers.
     pub fn run(
         &self,
         pipeline: &mut Pipeline,

@@ -235,7 +235,8 @@ impl Writer<'_> {
                 }
                 for &argument in body.operands(arguments) {
                     self.out.field(match argument {
-                        // Metadata has numbers of its own, but LLVM takes the difference all the same.
+                        // Metadata has numbers of its own, but LLVM takes the difference all the
+                        // same.
                         Value::Metadata(node) => {
                             next.wrapping_sub(*self.local_metadata.get(&node).unwrap_or(&id(node)))
                         }

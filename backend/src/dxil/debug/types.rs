@@ -1,4 +1,5 @@
-//! The nodes for types. Debuggers know a vector or a matrix by its name and its template's arguments.
+//! The nodes for types. Debuggers know a vector or a matrix by its name and its template's
+//! arguments.
 
 use midend::debug::{DebugType, DebugTypeId, Encoding, Form, Member};
 use midend::source::Span;
@@ -57,23 +58,6 @@ impl Nodes<'_, '_> {
             .with_number(field::ENCODING, encoding)
     }
 
-    /// That of its widest scalar.
-    fn alignment(&self, ty: &DebugType) -> u32 {
-        let of = |part: DebugTypeId| self.alignment(&self.info.types[part]);
-        match ty.form {
-            Form::Scalar { .. } => ty.bits,
-            Form::Alias(part)
-            | Form::Vector(part, _)
-            | Form::Matrix(part, ..)
-            | Form::Array(part, _) => of(part),
-            Form::Struct(_, ref members) => members
-                .iter()
-                .map(|member| of(member.ty))
-                .max()
-                .unwrap_or(8),
-        }
-    }
-
     /// One node has all the lengths of an array of arrays.
     fn array(&mut self, id: DebugTypeId) -> Node {
         let whole = &self.info.types[id];
@@ -87,7 +71,7 @@ impl Nodes<'_, '_> {
             .with_number(field::TAG, dwarf::ARRAY_TYPE)
             .with(field::BASE_TYPE, self.ty(element))
             .with_number(field::SIZE, whole.bits)
-            .with_number(field::ALIGN, self.alignment(whole))
+            .with_number(field::ALIGN, whole.align)
             .with(field::ELEMENTS, self.list(&ranges))
     }
 
@@ -100,7 +84,7 @@ impl Nodes<'_, '_> {
             .with(field::FILE, file)
             .with_number(field::LINE, line)
             .with_number(field::SIZE, ty.bits)
-            .with_number(field::ALIGN, self.alignment(ty))
+            .with_number(field::ALIGN, ty.align)
             .with(field::ELEMENTS, self.list(&members))
     }
 
@@ -113,7 +97,7 @@ impl Nodes<'_, '_> {
             .with_number(field::LINE, line)
             .with(field::BASE_TYPE, self.ty(member.ty))
             .with_number(field::SIZE, member.bits)
-            .with_number(field::ALIGN, self.alignment(&self.info.types[member.ty]))
+            .with_number(field::ALIGN, self.info.types[member.ty].align)
             .with_number(field::OFFSET, member.offset);
         self.add(node)
     }

@@ -1,8 +1,8 @@
 //! Ray queries.
 //!
-//! The IR passes a query about as a number, but SPIR-V's is a variable that cannot be copied. Mostly
-//! each op names the allocation itself, which then has a variable of its own. Otherwise all are in
-//! one array, and the number holds an index and the query's flags.
+//! The IR passes a query about as a number, but SPIR-V's is a variable that cannot be copied.
+//! Mostly each op names the allocation itself, which then has a variable of its own. Otherwise all
+//! are in one array, and the number holds an index and the query's flags.
 
 use midend::ir::{Inst, InstData, Op, Operand, RayProperty, Type, Value};
 use rspirv::spirv::{Capability, Op as Spv, RayQueryIntersection, StorageClass};

@@ -175,8 +175,8 @@ impl Code<'_, '_> {
         })
     }
 
-    /// Has the whole wave run `body` once for each `key`, telling each lane whether that is its own.
-    /// A lane keeps the `len` scalars of type `ty` from its own turn.
+    /// Has the whole wave run `body` once for each `key`, telling each lane whether that is its
+    /// own. A lane keeps the `len` scalars of type `ty` from its own turn.
     fn for_each_group(
         &mut self,
         key: &[Id],

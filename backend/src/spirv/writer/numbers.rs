@@ -47,7 +47,8 @@ impl Writer<'_> {
 
     fn declare_scalar(&mut self, Scalar { ty, is_signed }: Scalar) -> Id {
         match ty {
-            // Only the index of a component or a vertex has this type, and it needs no feature as a word.
+            // Only the index of a component or a vertex has this type, and it needs no feature as a
+            // word.
             Type::I8 => return self.value_type(Type::I32),
             Type::I16 => self.require(Capability::Int16),
             Type::I64 => self.require(Capability::Int64),

@@ -8,8 +8,7 @@ use super::place::{Place, Root};
 use crate::hlsl::tree::{Modifiers, VarId};
 use crate::hlsl::types::{Object, TypeId};
 use crate::memory::{
-    BufferKind, ConstantView, Offset, Order, Owner, Path, PathAccess, PathView, Qualifiers,
-    RawView, View,
+    BufferKind, ConstantView, Offset, Order, Owner, Path, PathAccess, PathView, RawView, View,
 };
 
 /// Which buffer a place is in.
@@ -176,14 +175,8 @@ impl Lowering<'_> {
         let mut place = Place::new(ty, root);
         place.matrix.order = match self.options.vulkan {
             // DXC's SPIR-V ignores every orientation in a byte-address buffer.
-            Some(vulkan) => {
-                place.qualifiers |= Qualifiers::ONE_ORDER;
-                if vulkan.raw_matrices_by_rows {
-                    Order::ByRows
-                } else {
-                    Order::ByColumns
-                }
-            }
+            Some(vulkan) if vulkan.raw_matrices_by_rows => Order::ByRows,
+            Some(_) => Order::ByColumns,
             // This matters to a bare matrix. One in a struct has its own.
             None if object.modifiers.intersects(Modifiers::ORIENTATION) => order(object.modifiers),
             None => self.layouts.default_order,

@@ -20,12 +20,17 @@ impl Lowering<'_> {
 
     pub(super) fn load_bytes(&mut self, operands: &Operands, ty: TypeId) -> Result<Values> {
         let place = self.addressed_bytes(&operands.inputs, ty);
+
         self.load_with_status(place, operands)
     }
 
     pub(super) fn store_bytes(&mut self, inputs: &InArguments) -> Result<Values> {
         let place = self.addressed_bytes(inputs, inputs.ty(2));
-        self.store(place, &inputs[2])?;
+        if self.is_laid_out_in_parts(place) {
+            self.store_parts(place, &inputs[2])?;
+        } else {
+            self.store(place, &inputs[2])?;
+        }
         Ok(Values::new())
     }
 
@@ -60,7 +65,11 @@ impl Lowering<'_> {
 
     pub(super) fn load_with_status(&mut self, place: Place, operands: &Operands) -> Result<Values> {
         self.memory.status = None;
-        let leaves = self.load(place)?;
+        let leaves = if self.is_laid_out_in_parts(place) {
+            self.load_parts(place)?
+        } else {
+            self.load(place)?
+        };
         let status = self
             .memory
             .status

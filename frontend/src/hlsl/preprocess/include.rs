@@ -167,7 +167,8 @@ impl Preprocessor<'_> {
             .collect()
     }
 
-    /// Those in which `name` is looked for, as a list for a message, unless the handler resolves it.
+    /// Those in which `name` is looked for, as a list for a message, unless the handler resolves
+    /// it.
     fn searched_folders(&mut self, name: &HeaderName) -> Option<String> {
         let open = self.open_files();
         let candidates = Candidates::new(name, &open, &self.options.include_dirs, self.includes);

@@ -152,8 +152,8 @@ pub struct Enum {
 }
 
 /// Numeric types need no table: the id holds the scalar, and below it the shape. That is 0 for a
-/// scalar, the length for a vector, and from [`FIRST_MATRIX`] on two bits each for rows and columns,
-/// less one.
+/// scalar, the length for a vector, and from [`FIRST_MATRIX`] on two bits each for rows and
+/// columns, less one.
 const SHAPE_BITS: usize = 11;
 const FIRST_MATRIX: u16 = Shape::LONGEST + 16;
 const NUMERIC_IDS: usize = SCALARS.len() << SHAPE_BITS;

@@ -21,7 +21,8 @@ const MAX_NOTED_LEAVES: u32 = 1024;
 pub struct Noted {
     /// By the scope that holds it and its place in the source.
     scopes: FxHashMap<(DebugScope, Span), DebugScope>,
-    /// The first slot of each variable, by the type that it has: an array parameter may have several.
+    /// The first slot of each variable, by the type that it has: an array parameter may have
+    /// several.
     variables: FxHashMap<(DebugScope, VarId, TypeId), SlotId>,
     types: FxHashMap<TypeId, DebugTypeId>,
     /// The first slot of each variable that is, for now, another name for a part of a buffer or of
@@ -94,8 +95,11 @@ impl Lowering<'_> {
 
     fn note_place(&mut self, id: VarId, kind: VariableKind) {
         let place = self.bound(id).expect("it has just been bound");
-        let first = self.first_slot(id, kind, place.ty);
         self.noted.read_late.remove(&id);
+        if self.layouts.slots(place.ty) > MAX_NOTED_LEAVES {
+            return;
+        }
+        let first = self.first_slot(id, kind, place.ty);
         match place.root {
             Root::Arrays { .. } => {
                 self.note_arrays(first, place, |this, array| Held::of(this.b.dfg(), array));

@@ -53,7 +53,23 @@ impl Lowering<'_> {
 
     fn add_type(&mut self, name: String, bits: u32, form: debug::Form) -> DebugTypeId {
         let types = &mut self.module.interface.debug.types;
-        types.push(DebugType { name, bits, form })
+        let align = match form {
+            debug::Form::Scalar { .. } => bits,
+            debug::Form::Alias(part)
+            | debug::Form::Vector(part, _)
+            | debug::Form::Matrix(part, ..)
+            | debug::Form::Array(part, _) => types[part].align,
+            debug::Form::Struct(_, ref members) => {
+                let aligns = members.iter().map(|member| types[member.ty].align);
+                aligns.max().unwrap_or(8)
+            }
+        };
+        types.push(DebugType {
+            name,
+            bits,
+            align,
+            form,
+        })
     }
 
     fn numeric_form(&mut self, Numeric { scalar, shape }: Numeric, bits: u32) -> debug::Form {
@@ -124,6 +140,7 @@ impl Lowering<'_> {
             }
             Form::Opaque(_) => (1, 0),
             Form::Array(_, 0) | Form::Void => return,
+            Form::Struct(layout) if layout.slots == 0 => return,
             Form::Array(element, len) => {
                 let stride = self.bits_of(element);
                 let axes = [outer, &[Axis { len, stride }]].concat();

@@ -4,6 +4,7 @@
 //! reflection keep working.
 
 mod address;
+mod bytes;
 mod descriptors;
 mod layout;
 
