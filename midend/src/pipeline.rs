@@ -213,6 +213,10 @@ impl<'a> Runner<'a> {
         self.apply(passes::HANDLES)?;
         if self.apply(passes::ARRAYS)? {
             self.apply(passes::PROMOTE)?;
+            // Some parts of an array that has been split may hold only constants.
+            if self.options.optimize && self.apply(passes::ARRAYS)? {
+                self.apply(passes::PROMOTE)?;
+            }
         }
         Ok(())
     }
@@ -224,6 +228,7 @@ impl<'a> Runner<'a> {
         self.apply(passes::SIMPLIFY)?;
         let mut has_new_values = self.apply(passes::MIRROR)?;
         has_new_values |= self.apply(passes::FORWARD)?;
+        self.apply(passes::SWEEP)?;
         has_new_values |= self.apply(passes::ROTATE)?;
         self.apply(passes::HOIST)?;
         has_new_values |= self.apply(passes::FLATTEN)?;

@@ -11,7 +11,7 @@
 //! Only private memory changes and no op moves, so every op keeps its lanes.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::Context;
 use super::replay::{Replay, Rewrite};
@@ -103,7 +103,7 @@ impl Plan {
             self.contents = None;
             return;
         }
-        self.stride = gcd(self.stride, Progression::of(dfg, args[1]).stride);
+        self.stride = gcd(self.stride, Progression::of(dfg, args[1]).stride());
         if op == Op::Store && dfg.def(args[2]) != Def::Undef {
             let agrees = match (
                 &mut self.contents,
@@ -169,39 +169,62 @@ fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
 
-/// What is known of an index: it is the offset plus a multiple of the stride.
+/// An index, as a sum of multiples of other values.
+#[derive(Default)]
 struct Progression {
-    stride: u64,
+    /// Each value, with its factor.
+    terms: SmallVec<[(Value, u64); 2]>,
     offset: i64,
 }
 
 impl Progression {
     fn of(dfg: &Dfg, index: Value) -> Self {
-        Self::through_sums(dfg, index, 4)
+        Self::within_depth(dfg, index, 4)
     }
 
-    fn through_sums(dfg: &Dfg, index: Value, depth: u32) -> Self {
-        let factor = |value| dfg.as_bits(value).filter(|&bits| bits < 1 << 31);
-        let multiple = |stride| Self { stride, offset: 0 };
-        match (dfg.as_const(index), dfg.view(index)) {
-            (Some(constant), _) => Self {
-                stride: 0,
-                offset: constant.signed(),
-            },
-            (_, Some((Op::Mul, &[_, by]))) => multiple(factor(by).unwrap_or(1)),
-            (_, Some((Op::Shl, &[_, by]))) => {
-                multiple(1 << factor(by).filter(|&by| by < 31).unwrap_or(0))
+    fn within_depth(dfg: &Dfg, index: Value, depth: u32) -> Self {
+        let multiple = |value, factor| Self {
+            terms: smallvec![(value, factor)],
+            offset: 0,
+        };
+        let constant = |value| dfg.as_bits(value).filter(|&bits| bits < 1 << 31);
+        let (scaled, factor) = match (dfg.as_const(index), dfg.view(index)) {
+            (Some(constant), _) => {
+                return Self {
+                    offset: constant.signed(),
+                    ..Self::default()
+                };
             }
             (_, Some((Op::Add, &[a, b]))) if depth > 0 => {
-                let a = Self::through_sums(dfg, a, depth - 1);
-                let b = Self::through_sums(dfg, b, depth - 1);
-                Self {
-                    stride: gcd(a.stride, b.stride),
-                    offset: a.offset + b.offset,
-                }
+                let mut sum = Self::within_depth(dfg, a, depth - 1);
+                let other = Self::within_depth(dfg, b, depth - 1);
+                sum.terms.extend(other.terms);
+                sum.offset += other.offset;
+                return sum;
             }
-            _ => multiple(1),
+            (_, Some((Op::Mul, &[scaled, by]))) if let Some(by) = constant(by) => (scaled, by),
+            (_, Some((Op::Shl, &[scaled, by]))) if let Some(by @ ..31) = constant(by) => {
+                (scaled, 1 << by)
+            }
+            _ => return multiple(index, 1),
+        };
+        // A row of a matrix in an array is a multiple of such a sum.
+        if depth > 0 && factor <= 4 {
+            let mut inner = Self::within_depth(dfg, scaled, depth - 1);
+            if let [(_, rows @ 2..=4)] = &mut inner.terms[..] {
+                *rows *= factor;
+                inner.offset *= factor as i64;
+                return inner;
+            }
         }
+        multiple(scaled, factor)
+    }
+
+    /// The index is the offset plus a multiple of this.
+    fn stride(&self) -> u64 {
+        self.terms
+            .iter()
+            .fold(0, |stride, &(_, factor)| gcd(stride, factor))
     }
 }
 
@@ -211,24 +234,6 @@ struct Reshaper<'a> {
 }
 
 impl Reshaper<'_> {
-    /// `index` without its offset, divided by a factor of its stride.
-    fn quotient(&mut self, index: Value, stride: u64) -> Value {
-        let dfg = &self.replay.old.tree.dfg;
-        match dfg.view(index) {
-            Some((Op::Add, &[a, b])) => {
-                let terms = [self.quotient(a, stride), self.quotient(b, stride)];
-                self.replay.new.op(Op::Add, &terms)
-            }
-            Some((_, &[scaled, _])) => {
-                let scaled = self.replay.value(scaled);
-                self.replay
-                    .new
-                    .op_imm(Op::Mul, scaled, Progression::of(dfg, index).stride / stride)
-            }
-            _ => self.replay.new.i32(0),
-        }
-    }
-
     /// The new array and index of an access.
     fn address(&mut self, pointer: Value, index: Value) -> [Value; 2] {
         match self.plans.get(&pointer) {
@@ -236,9 +241,15 @@ impl Reshaper<'_> {
             Some(plan) if plan.stride == 1 => [plan.parts[0], self.replay.value(index)],
             Some(plan) => {
                 let stride = plan.stride as i64;
-                let offset = Progression::of(&self.replay.old.tree.dfg, index).offset;
+                let Progression { terms, offset } =
+                    Progression::of(&self.replay.old.tree.dfg, index);
                 let part = plan.parts[offset.rem_euclid(stride) as usize];
-                let quotient = self.quotient(index, stride as u64);
+                let mut quotient = self.replay.new.i32(0);
+                for (term, factor) in terms {
+                    let term = self.replay.value(term);
+                    let term = self.replay.new.op_imm(Op::Mul, term, factor / plan.stride);
+                    quotient = self.replay.new.op(Op::Add, &[quotient, term]);
+                }
                 [
                     part,
                     self.replay

@@ -72,6 +72,8 @@ fn fillings(tree: &Tree) -> FxHashMap<Value, Filling> {
     for (region, inst) in placed() {
         match (dfg[inst].op, dfg.args(inst)) {
             (Op::Load, _) => {}
+            // What is undefined may as well be the copy.
+            (Op::Store, &[_, _, value]) if dfg.def(value) == Def::Undef => {}
             (Op::Store, &[array, index, value])
                 if let Some(filling) = arrays.get_mut(&array)
                     && filling.region == region

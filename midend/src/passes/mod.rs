@@ -22,6 +22,7 @@ mod replay;
 mod rotate;
 mod simplify;
 mod structurize;
+mod sweep;
 mod unmark;
 mod unroll;
 
@@ -111,6 +112,7 @@ passes! {
     SIMPLIFY = Pass::new("simplify", simplify::run);
     MIRROR = Pass::new("mirror", mirror::run);
     FORWARD = Pass::new("forward", forward::run);
+    SWEEP = Pass::new("sweep", sweep::run);
     ROTATE = Pass::new("rotate", rotate::run);
     HOIST = Pass::new("hoist", hoist::run);
     FLATTEN = Pass::new("flatten", flatten::run);

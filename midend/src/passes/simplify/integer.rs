@@ -21,6 +21,22 @@ impl Rules<'_> {
                     _ => rewritten,
                 }
             }
+            // A wide integer that is cut short and extended again never needs the narrow type.
+            [a] if matches!(op, SExt | ZExt) => {
+                let Some((Trunc, [wide, ..])) = self.sole(a) else {
+                    return None;
+                };
+                let narrow = self.new.ty(a);
+                if self.new.ty(wide) != ty || narrow != Type::I16 {
+                    return None;
+                }
+                if op == ZExt {
+                    return Some(self.op_imm(And, wide, narrow.mask()));
+                }
+                let cut = u64::from(ty.bits() - narrow.bits());
+                let raised = self.op_imm(Shl, wide, cut);
+                Some(self.op_imm(AShr, raised, cut))
+            }
             [a, b, c] if matches!(op, SMad | UMad) => {
                 let (a, b) = self.ordered(op, a, b);
                 let is_trivial = matches!(self.bits(b), Some(0 | 1)) || self.bits(c) == Some(0);
@@ -65,6 +81,13 @@ impl Rules<'_> {
             (Mul, Shl, Some(d)) => self.op_imm(Mul, x, c << d),
             (Shl, LShr | AShr, Some(d)) if c == d => self.op_imm(And, x, ones << c),
             (LShr, Shl, Some(d)) if c == d => self.op_imm(And, x, ones >> c),
+            (Shl, And, Some(mask))
+                if is_sole
+                    && let Some((LShr, [whole, by, _])) = self.view(x)
+                    && self.bits(by) == Some(c) =>
+            {
+                self.op_imm(And, whole, mask << c)
+            }
             (UDiv, UDiv, Some(d))
                 if let Some(both) = c.checked_mul(d).filter(|&both| both <= ones && both > 0) =>
             {
@@ -98,6 +121,15 @@ impl Rules<'_> {
                     (Add, Some(d)) if is_sole => self.op_imm(op, x, c.wrapping_sub(d)),
                     (Xor, Some(d)) if is_sole => self.op_imm(op, x, c ^ d),
                     (Sub | Xor, _) if c == 0 => self.new.icmp(predicate, x, y),
+                    (And, Some(mask))
+                        if c == 0
+                            && is_sole
+                            && let Some((LShr, [whole, by, _])) = self.sole(x)
+                            && let Some(by) = self.bits(by).filter(|&by| by < width) =>
+                    {
+                        let tested = self.op_imm(And, whole, mask << by);
+                        self.op_imm(op, tested, 0)
+                    }
                     (ZExt, _) if c <= self.new.ty(x).mask() => self.op_imm(op, x, c),
                     _ => return None,
                 }
