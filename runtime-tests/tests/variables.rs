@@ -168,7 +168,7 @@ fn names_lines_and_types_are_dxcs() {
 }
 
 #[test]
-fn a_call_has_a_frame_and_an_array_of_structs_a_layout() {
+fn a_call_has_a_frame() {
     let listing = our_listing("-Od");
     let nodes = nodes(&listing);
     let node_at = |text, field| nodes[between(text, field, &[',', ')', ' ']).unwrap()];
@@ -181,17 +181,26 @@ fn a_call_has_a_frame_and_an_array_of_structs_a_layout() {
     assert!(node_at(location, "scope: ").contains("name: \"twice\""));
     let call = node_at(location, "inlinedAt: ");
     assert!(call.contains("line: 66,"), "{call}");
+}
 
-    // Only the ranges of the lights and the `y` of the spans are read, and each is an array of its
-    // own.
-    let declarations = listing
-        .lines()
-        .filter(|line| line.contains("!dx.dbg.varlayout"));
-    let layouts: Vec<_> = declarations
-        .map(|line| node_at(line, "!dx.dbg.varlayout "))
-        .collect();
+#[test]
+fn an_array_that_holds_some_members_says_how_they_repeat() {
+    let layouts = |level| {
+        let listing = our_listing(level);
+        let nodes = nodes(&listing);
+        let ids = listing
+            .lines()
+            .filter_map(|line| between(line, "!dx.dbg.varlayout ", &[' ']));
+        ids.map(|id| nodes[id].to_owned()).collect::<Vec<_>>()
+    };
+    // The ranges start at bit 32, in 3 lights of 192 bits.
+    assert_eq!(layouts("-Od"), ["!{i32 32, i32 192, i32 3}"]);
+    // The optimiser keeps only the `y` of each range, and of each span.
     assert_eq!(
-        layouts,
-        ["!{i32 32, i32 192, i32 3}", "!{i32 32, i32 64, i32 3}"]
+        layouts("-O3"),
+        [
+            "!{i32 64, i32 192, i32 3, i32 64, i32 2}",
+            "!{i32 32, i32 64, i32 3}"
+        ]
     );
 }

@@ -1,6 +1,6 @@
 //! dxc's command line.
 
-use crate::{Folder, SHADER, as_saved, assert_has};
+use crate::{Folder, PROGRAM, SHADER, as_saved, assert_has};
 
 const JOB: &str = "a.hlsl -T cs_6_0 -I inc";
 
@@ -167,7 +167,9 @@ fn warning_flags_drop_and_promote() {
 #[test]
 fn a_misspelt_subcommand_or_a_strange_extension_is_named() {
     let folder = Folder::new();
-    assert_has(&folder.fail("biuld"), "'build'");
+    let usage = folder.command(PROGRAM, "biuld").output().unwrap();
+    assert_eq!(usage.status.code(), Some(2));
+    assert_has(&String::from_utf8_lossy(&usage.stderr), "'build'");
     folder.write("a.wsgl", "@compute @workgroup_size(1) fn main() {}");
     assert_has(
         &folder.fail("a.wsgl -T cs_6_0"),
@@ -183,6 +185,10 @@ fn what_cannot_be_honoured_is_refused_by_name() {
         ("-metal", "writes only DXIL"),
         ("-zi", "did you mean '-Zi'?"),
         ("-T cs_6_10", "shader model 6.10 is not supported"),
+        (
+            "-T cs_6_9 -validator-version 1.8",
+            "needs validator version 1.9",
+        ),
         ("-Fh a.h -Vn 'a[]; int b'", "is not an identifier"),
         ("-Fd a.pdb", "add -Zi"),
         ("-Fo", "must be followed by FILE"),

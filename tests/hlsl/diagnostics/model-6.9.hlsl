@@ -9,8 +9,6 @@ static vector<float, 1025> too_long;
 float main(vector<float, 6> input : INPUT) : SV_Target { return input[0]; }
 // === -T ps_6_9
 float main(float x : X) : SV_Target { vector<float, 5> v = x; return v.x; }
-// === -T ps_6_9 -validator-version 1.8
-float main() : SV_Target { return 0; }
 // === -T lib_6_8
 [shader("raygeneration")] void main() { dx::MaybeReorderThread(1, 1); }
 // === -T lib_6_9
