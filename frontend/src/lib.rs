@@ -8,6 +8,7 @@
 
 #[macro_use]
 mod error;
+mod exports;
 
 mod budget;
 mod cache;

@@ -67,6 +67,8 @@ pub struct Options {
     pub profile: Profile,
     /// The entry point. Without one, the module's only entry point for the stage, or else `main`.
     pub entry: Option<String>,
+    /// `-exports`, one entry for each use of the flag.
+    pub exports: Vec<String>,
     /// Values for specialization constants or overrides. Of two for one, the later holds.
     pub constants: Vec<Setting>,
     /// Where resources are bound.

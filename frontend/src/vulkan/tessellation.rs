@@ -121,6 +121,10 @@ fn factors(domain: Domain) -> [(SystemValue, BuiltIn, u32, u32); 2] {
 impl Shader<'_> {
     /// For a store in a hull shader.
     pub(super) fn note_level(&mut self, place: &Place) {
+        // The patch function has fixed the factors by now.
+        if self.patch_function.is_some() {
+            return;
+        }
         let Root::Arrays { first, index, .. } = place.root else {
             return;
         };

@@ -2,49 +2,21 @@
 
 use midend::interface::{self, Export, Parameter, Stage, Subobject};
 use midend::ir::{FuncId, Function, Linkage, Type, Values};
-use midend::source::Span;
 
 use super::call::{Argument, Arguments};
 use super::place::Place;
 use super::properties::integer;
 use super::{Lowering, Result, error};
+use crate::exports::{self, Request};
 use crate::hlsl::arithmetic::value_type;
 use crate::hlsl::tree::{self, AttributeKind, FunctionId, Modifiers, SubobjectKind};
 use crate::hlsl::types::TypeId;
 use crate::memory::{self, TypeLayout};
 
-/// One name that `-exports` asks for.
-struct Request<'a> {
-    name: &'a str,
-    /// The function that it stands for, by its name or its symbol.
-    source: &'a str,
-    is_granted: bool,
-}
-
-/// Reads lists like `a;b,c=d`.
-fn export_requests(lists: &[String]) -> Vec<Request<'_>> {
-    let mut requests = Vec::new();
-    let items = lists.iter().flat_map(|list| list.split(';')).map(str::trim);
-    for item in items.filter(|item| !item.is_empty()) {
-        let (names, source) = match item.split_once('=') {
-            Some((names, source)) => (names, Some(source)),
-            None => (item, None),
-        };
-        for name in names.split(',') {
-            requests.push(Request {
-                name,
-                source: source.unwrap_or(name),
-                is_granted: false,
-            });
-        }
-    }
-    requests
-}
-
 impl<'a> Lowering<'a> {
     pub(super) fn lower_library(&mut self) -> Result {
         let program = self.program;
-        let mut requests = export_requests(&self.options.exports);
+        let mut requests = exports::requests(&self.options.exports);
         for (id, function) in program.functions.iter() {
             let attribute = function.attribute(AttributeKind::Shader);
             let stage =
@@ -64,12 +36,7 @@ impl<'a> Lowering<'a> {
                 }
             }
         }
-        if let Some(Request { source, .. }) = requests.iter().find(|request| !request.is_granted) {
-            return error(
-                Span::NONE,
-                format!("-exports names '{source}', which the library does not export"),
-            );
-        }
+        exports::require_all(&requests)?;
         for subobject in &program.subobjects {
             self.lower_subobject(subobject)?;
         }

@@ -12,6 +12,7 @@ const CONSEQUENCES: &[&str] = &[
     "compilation terminated",
     "No code generated",
     "missing #endif",
+    "syntax error",
     "Missing entry point",
 ];
 

@@ -83,7 +83,8 @@ pub fn compile_glsl(
         ..options.clone()
     };
     match translate::translate(&words, &spans, options, &mut report.diagnostics).or_at(start) {
-        Ok(module) => Ok(renamed(module, source.entry.as_deref())),
+        Ok(module) if options.exports.is_empty() => Ok(renamed(module, source.entry.as_deref())),
+        Ok(module) => Ok(module),
         Err(error) => Err(report.fail(*error)),
     }
 }

@@ -1,14 +1,17 @@
 //! The entry point: which one it is, and what its execution modes ask for.
 
 use midend::interface::{Domain, InputPrimitive, Partitioning, Stage, TessellatorOutput, Topology};
+use midend::source::Span;
 use rspirv::spirv::{BuiltIn, ExecutionMode, ExecutionModel, Op as Spv, StorageClass};
 
 use super::Translator;
 use super::value::{Class, Item};
 use crate::error::{OrAt, Result, error};
+use crate::exports;
 use crate::spirv::binary::{At, Binary, Id};
 use crate::vulkan::{Candidate, DepthBound, Modes, Options, choose_entries};
 
+#[derive(Clone)]
 pub struct Entry {
     /// Its `OpEntryPoint`.
     pub at: At,
@@ -57,9 +60,37 @@ impl Entry {
             });
         }
         let chosen = choose_entries(&entries, options)?.into_iter();
-        chosen
-            .map(|index| Self::read(binary, declared[index]))
-            .collect()
+        let chosen = chosen.map(|index| Self::read(binary, declared[index]));
+        Self::exported(chosen.collect::<Result<_>>()?, options)
+    }
+
+    /// Those that `-exports` asks for, under the names that it gives, or all if it asks for none.
+    fn exported(entries: Vec<Self>, options: &Options) -> Result<Vec<Self>> {
+        let mut requests = exports::requests(&options.exports);
+        if requests.is_empty() {
+            return Ok(entries);
+        }
+        let mut exported = Vec::new();
+        for request in &mut requests {
+            if let Some(entry) = entries.iter().find(|entry| entry.name == request.source) {
+                request.is_granted = true;
+                if exported
+                    .iter()
+                    .any(|other: &Self| other.name == request.name)
+                {
+                    return error(
+                        Span::NONE,
+                        format!("-exports gives the name '{}' twice", request.name),
+                    );
+                }
+                exported.push(Self {
+                    name: request.name.to_owned(),
+                    ..entry.clone()
+                });
+            }
+        }
+        exports::require_all(&requests)?;
+        Ok(exported)
     }
 
     fn read(binary: &Binary, at: At) -> Result<Self> {
