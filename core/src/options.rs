@@ -98,6 +98,7 @@ impl Options {
         let mut options = vulkan::Options {
             profile: self.hlsl.profile,
             entry: self.hlsl.entry.clone(),
+            exports: self.hlsl.exports.clone(),
             ieee_strict: self.hlsl.ieee_strict,
             all_resources_bound: self.hlsl.all_resources_bound,
             resources_may_alias: self.hlsl.resources_may_alias,

@@ -221,14 +221,14 @@ impl Draft<'_> {
             .defines
             .iter()
             .map(|define| format!("{}={}", define.name, define.value));
-        let defines = defines.collect();
+
         options.hlsl.describes_variables = true;
         options.dxil.debug = Some(DebugOptions {
             embed: embeds_unasked || (flags.embed && !flags.strip),
             hash_source: flags.hash_source,
             file_name: pdb_file.map(|path| path.display().to_string()),
             main_file: source.display().to_string(),
-            defines,
+            defines: defines.collect(),
             arguments: std::mem::take(&mut self.recorded),
         });
         if embeds_unasked && options.goal == Goal::Shader {

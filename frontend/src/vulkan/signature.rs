@@ -438,17 +438,7 @@ impl Shader<'_> {
 
     /// Where the values of a signature enter or leave this stage.
     pub(super) fn point(&self, side: Side) -> SignaturePoint {
-        use SignaturePoint::*;
-        let points = match self.stage {
-            Stage::Vertex => [VertexIn, VertexOut, ComputeIn],
-            Stage::Hull => [HullControlPointIn, HullControlPointOut, PatchConstantOut],
-            Stage::Domain => [DomainControlPointIn, DomainOut, DomainIn],
-            Stage::Geometry => [GeometryVertexIn, GeometryOut, ComputeIn],
-            Stage::Pixel => [PixelIn, PixelOut, ComputeIn],
-            Stage::Mesh => [MeshIn, MeshVertexOut, MeshPrimitiveOut],
-            _ => [ComputeIn; 3],
-        };
-        BySide(points)[side]
+        BySide(SignaturePoint::of_stage(self.stage))[side]
     }
 
     /// One element for each location that `varyings` take.

@@ -1,5 +1,6 @@
 //! The semantics that the pipeline gives a meaning, and where it does.
 
+use super::Stage;
 use crate::target::Capability;
 
 /// A point where values enter or leave a stage.
@@ -30,6 +31,23 @@ pub enum SignaturePoint {
     MeshVertexOut,
     MeshPrimitiveOut,
     AmplificationIn,
+}
+
+impl SignaturePoint {
+    /// Those of a stage's inputs, its outputs, and its patch constants or primitives. `ComputeIn`
+    /// stands for one that it lacks.
+    pub fn of_stage(stage: Stage) -> [Self; 3] {
+        use SignaturePoint::*;
+        match stage {
+            Stage::Vertex => [VertexIn, VertexOut, ComputeIn],
+            Stage::Hull => [HullControlPointIn, HullControlPointOut, PatchConstantOut],
+            Stage::Domain => [DomainControlPointIn, DomainOut, DomainIn],
+            Stage::Geometry => [GeometryVertexIn, GeometryOut, ComputeIn],
+            Stage::Pixel => [PixelIn, PixelOut, ComputeIn],
+            Stage::Mesh => [MeshIn, MeshVertexOut, MeshPrimitiveOut],
+            _ => [ComputeIn; 3],
+        }
+    }
 }
 
 /// How a semantic is treated at a [`SignaturePoint`].

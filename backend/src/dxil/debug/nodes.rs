@@ -38,6 +38,7 @@ pub struct Nodes<'n, 'a> {
     files: FxHashMap<&'n str, MetadataId>,
     /// Those of the function in hand.
     frames: FxHashMap<DebugScope, Frame>,
+    variables: FxHashMap<VariableId, MetadataId>,
 }
 
 impl<'n, 'a> Nodes<'n, 'a> {
@@ -57,6 +58,7 @@ impl<'n, 'a> Nodes<'n, 'a> {
             types: FxHashMap::default(),
             files: FxHashMap::default(),
             frames: FxHashMap::default(),
+            variables: FxHashMap::default(),
         }
     }
 
@@ -95,6 +97,7 @@ impl<'n, 'a> Nodes<'n, 'a> {
     pub fn begin_function(&mut self, name: &str, span: Span, function: Value) {
         let frame = self.subprogram(name, span, Some(function));
         self.frames.clear();
+        self.variables.clear();
         self.frames.insert(DebugScope::FUNCTION, frame);
     }
 
@@ -182,6 +185,9 @@ impl<'n, 'a> Nodes<'n, 'a> {
 
     /// A variable that the function holds. As in DXC, a static is then called `global.NAME`.
     pub fn local_variable(&mut self, id: VariableId) -> MetadataId {
+        if let Some(&known) = self.variables.get(&id) {
+            return known;
+        }
         let variable = &self.info.variables[id];
         let (tag, argument, prefix) = match variable.kind {
             VariableKind::Local => (dwarf::AUTO_VARIABLE, 0, ""),
@@ -200,7 +206,9 @@ impl<'n, 'a> Nodes<'n, 'a> {
             .with_number(field::LINE, line)
             .with(field::TYPE, self.ty(variable.ty))
             .with_number(field::ARGUMENT, argument);
-        self.add(node)
+        let node = self.add(node);
+        self.variables.insert(id, node);
+        node
     }
 
     /// Lists a variable that is all in the module's variable `global`.

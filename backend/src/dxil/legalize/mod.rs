@@ -57,9 +57,11 @@ pub fn run<'a>(module: &'a Module<Cfg>, plan: &Plan) -> Legal<'a> {
             rewriter.initialize_helper_flag();
         }
         for block in cfg.blocks.values_mut() {
-            let mut new_indices = Vec::with_capacity(block.insts.len());
+            let mut new_indices = Vec::new();
             for &inst in &block.insts {
-                new_indices.push(rewriter.insts.len());
+                if !block.notes.is_empty() {
+                    new_indices.push(rewriter.insts.len());
+                }
                 rewriter.instruction(inst, plan.rewrites.get(&(id, inst)).copied());
             }
             for (index, _) in &mut block.notes {

@@ -7,7 +7,7 @@ mod pack;
 use std::ops::{Index, IndexMut};
 
 use midend::interface::{
-    Component, Element, EntryPoint, Interpolation, Role, SignaturePoint, Stage, SystemValue,
+    Component, Element, EntryPoint, Interpolation, Role, SignaturePoint, SystemValue,
 };
 use midend::ir::Op;
 
@@ -144,16 +144,7 @@ pub type Signatures<'a> = BySide<Vec<Packed<'a>>>;
 impl<'a> Signatures<'a> {
     /// Checks and packs the signatures of `entry`.
     pub(super) fn new(entry: &'a EntryPoint, native_16bit: bool, tightly: bool) -> Result<Self> {
-        use SignaturePoint::*;
-        let [input, output, patch] = match entry.stage() {
-            Stage::Vertex => [VertexIn, VertexOut, ComputeIn],
-            Stage::Hull => [HullControlPointIn, HullControlPointOut, PatchConstantOut],
-            Stage::Domain => [DomainControlPointIn, DomainOut, DomainIn],
-            Stage::Geometry => [GeometryVertexIn, GeometryOut, ComputeIn],
-            Stage::Pixel => [PixelIn, PixelOut, ComputeIn],
-            Stage::Mesh => [MeshIn, MeshVertexOut, MeshPrimitiveOut],
-            _ => [ComputeIn; 3],
-        };
+        let [input, output, patch] = SignaturePoint::of_stage(entry.stage());
         let signature = |declared: &'a [Element], point| -> Result<_> {
             let mut elements: Vec<_> = declared
                 .iter()

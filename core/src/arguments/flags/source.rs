@@ -97,10 +97,7 @@ pub const COLUMN_MAJOR: Flag = dxc(&["Zpc"], Recorded)
 
 pub const EXPORTS: Flag = dxc(&["exports"], Recorded)
     .help("Export only these from a library: name or new=old, joined by ';'")
-    .text("LIST", |d, value| {
-        d.options.hlsl.exports.push(value.into());
-        d.options.spirv_input.exports.push(value.into());
-    });
+    .text("LIST", |d, value| d.options.hlsl.exports.push(value.into()));
 
 pub const EXPORT_SHADERS_ONLY: Flag = dxc(&["export-shaders-only"], Recorded)
     .help("Export only entry points from a library")
