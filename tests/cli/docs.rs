@@ -20,7 +20,7 @@ fn copy_tree(from: &Path, folder: &Folder) {
 
 #[test]
 fn the_commands_in_the_manual_work() {
-    let pages = [".", "docs"]
+    let pages = [".", "docs", "docs/internals"]
         .into_iter()
         .flat_map(|name| Path::new(name).read_dir().unwrap())
         .map(|entry| entry.unwrap().path());
