@@ -63,7 +63,7 @@ impl PathCache {
         let input = Input {
             main: &main,
             includes: &mut &*self,
-            cache: &self.contents,
+            cache: &self.contents.sources,
         };
         Survey::new(input, include_dirs).paths()
     }
@@ -84,7 +84,7 @@ impl PathCache {
     }
 
     fn file_at_normalized(&self, path: &Path) -> io::Result<Arc<File>> {
-        let read = || self.contents.file(path, &self.storage.read(path)?);
+        let read = || self.contents.sources.file(path, &self.storage.read(path)?);
         match self
             .entry(path)
             .file
@@ -113,7 +113,7 @@ impl Includes for &PathCache {
         self.storage.read(path)
     }
 
-    fn open(&mut self, path: &Path, _cache: &Cache) -> io::Result<Arc<File>> {
+    fn open(&mut self, path: &Path, _cache: &frontend::Cache) -> io::Result<Arc<File>> {
         self.file_at_normalized(path)
     }
 

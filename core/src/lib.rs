@@ -13,6 +13,7 @@
 )]
 
 pub mod arguments;
+mod cache;
 pub mod diagnostic;
 pub mod edit;
 mod language;
@@ -21,12 +22,12 @@ mod request;
 mod session;
 mod warnings;
 
-pub use frontend::Cache;
 pub use frontend::files::Includes;
 pub use frontend::spirv::Glslang;
 pub use midend::pipeline::{Observer, Unobserved};
 
 pub use self::arguments::Arguments;
+pub use self::cache::Cache;
 pub use self::language::Language;
 pub use self::options::{Goal, Options};
 pub use self::request::{Outputs, Product, Request, Source, compile};

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use backend::{dxil, spirv};
 use midend::diagnostic::Reported;
@@ -48,21 +49,21 @@ impl<'a> Request<'a> {
 }
 
 /// What each [`Goal`](crate::Goal) makes.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Product {
     /// A shader or a library.
     Shader {
         /// The container, and all else that the back end writes.
         dxil: Box<dxil::Shader>,
         /// Its entry points and resources, which reflection describes.
-        interface: Box<Interface>,
+        interface: Arc<Interface>,
     },
     /// A module for Vulkan, for `-spirv`.
     Spirv {
         /// Its words and its bindings.
         module: spirv::Shader,
         /// Its entry points and resources, which reflection describes.
-        interface: Box<Interface>,
+        interface: Arc<Interface>,
     },
     /// A signed container that holds only a root signature.
     RootSignature(Vec<u8>),
@@ -88,7 +89,7 @@ pub struct Outputs {
 /// Compiles `request` on this thread. A fault of the compiler is an error, not a panic.
 ///
 /// Walks recurse, so the deepest programs that the compiler admits need 256 MiB of stack.
-pub fn compile(request: Request, cache: &Cache) -> Outputs {
+pub fn compile<'a>(request: Request<'a>, cache: &'a Cache) -> Outputs {
     let name = request.source.name;
     let mut session = Session::new(request, cache);
     let outcome = catch_unwind(AssertUnwindSafe(|| session.run()));

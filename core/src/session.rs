@@ -13,13 +13,14 @@ use midend::ir::{Cfg, Module};
 use midend::pipeline;
 use midend::source::Span;
 
+use crate::cache::{self, Compiled};
 use crate::{Cache, Goal, Language, Observer, Product, Request, diagnostic};
 
 /// A compilation under way. [`compile`](crate::compile) takes it through all its steps, and tools
 /// that show or run the IR take it through some.
-pub struct Session<'request, 'cache> {
-    request: Request<'request>,
-    cache: &'cache Cache,
+pub struct Session<'a> {
+    request: Request<'a>,
+    cache: &'a Cache,
     /// Every step adds its diagnostics here.
     pub report: Report,
     /// What `-print-after-all` asks for.
@@ -37,13 +38,21 @@ pub struct Lowered {
     pub passes: pipeline::Options,
 }
 
-impl<'request, 'cache> Session<'request, 'cache> {
+/// A source that a front end can take.
+enum Opened<'a> {
+    Hlsl(Box<hlsl::Unit<'a>>),
+    Spirv(Cow<'a, [u8]>),
+    Wgsl(Arc<File>),
+    Glsl(Arc<File>),
+}
+
+impl<'a> Session<'a> {
     /// A session that has done nothing yet.
-    pub fn new(request: Request<'request>, cache: &'cache Cache) -> Self {
-        let report = Report {
-            diagnostics: request.options.argument_warnings.clone(),
-            ..Report::default()
-        };
+    pub fn new(request: Request<'a>, cache: &'a Cache) -> Self {
+        let mut report = Report::default();
+        report
+            .diagnostics
+            .clone_from(&request.options.argument_warnings);
         Self {
             request,
             cache,
@@ -58,21 +67,45 @@ impl<'request, 'cache> Session<'request, 'cache> {
             Goal::Shader => self.shader(),
             Goal::RootSignature => {
                 let main = self.source_text()?;
-                let signature = self.with_input(&main, hlsl::compile_root_signature)?;
-                let container = dxil::compile_root_signature(&signature)
+                let signature = self.preprocess(&main)?.root_signature();
+                let container = signature
+                    .and_then(|signature| dxil::compile_root_signature(&signature))
                     .map_err(|error| self.report.fail(error))?;
                 Ok(Product::RootSignature(container))
             }
             Goal::Preprocessed => {
                 let main = self.source_text()?;
-                let text = self.with_input(&main, hlsl::preprocess_to_text)?;
+                let text = self.preprocess(&main)?.text(&self.report.sources);
                 Ok(Product::Preprocessed(text))
             }
         }
     }
 
+    /// Compiles the source, unless its tokens have been compiled before.
     fn shader(&mut self) -> Result<Product, Reported> {
-        let lowered = self.front_end()?;
+        let opened = self.open()?;
+        let key = match &opened {
+            Opened::Hlsl(unit) => cache::product_key(unit, self.request.options),
+            _ => None,
+        };
+        if let Some(compiled) = key.and_then(|key| self.cache.compiled(key)) {
+            self.report.diagnostics.extend(compiled.diagnostics);
+            return Ok(compiled.product);
+        }
+        let earlier = self.report.diagnostics.len();
+        let lowered = self.lower(opened)?;
+        let product = self.product(lowered)?;
+        if let Some(key) = key {
+            let compiled = Compiled {
+                product: product.clone(),
+                diagnostics: self.report.diagnostics[earlier..].to_vec(),
+            };
+            self.cache.keep(key, compiled);
+        }
+        Ok(product)
+    }
+
+    fn product(&mut self, lowered: Lowered) -> Result<Product, Reported> {
         if let Some(options) = &self.request.options.spirv_output {
             return self.spirv(lowered, options);
         }
@@ -85,7 +118,7 @@ impl<'request, 'cache> Session<'request, 'cache> {
         }
         Ok(Product::Shader {
             dxil: Box::new(dxil),
-            interface: Box::new(flat.interface),
+            interface: Arc::new(flat.interface),
         })
     }
 
@@ -105,16 +138,14 @@ impl<'request, 'cache> Session<'request, 'cache> {
         self.request.observer.end("back end");
         Ok(Product::Spirv {
             module: module?,
-            interface: Box::new(tree.interface),
+            interface: Arc::new(tree.interface),
         })
     }
 
     /// Reads the source and lowers it to the IR.
     pub fn front_end(&mut self) -> Result<Lowered, Reported> {
-        self.request.observer.begin();
-        let lowered = self.lower();
-        self.request.observer.end("front end");
-        lowered
+        let opened = self.open()?;
+        self.lower(opened)
     }
 
     /// Takes a front end's module to the form that the back end of DXIL needs.
@@ -156,50 +187,71 @@ impl<'request, 'cache> Session<'request, 'cache> {
 
     /// The diagnostics so far, as the `-W` flags want them.
     pub fn take_diagnostics(&mut self) -> Vec<diagnostic::Diagnostic> {
-        let found = std::mem::take(&mut self.report.diagnostics);
+        let found = self.report.take_diagnostics();
         self.request
             .options
             .warnings
             .apply(found, &self.report.sources)
     }
 
-    fn lower(&mut self) -> Result<Lowered, Reported> {
-        let options = self.request.options;
-        let mut opened = None;
-        let language = match options.language {
+    /// Reads the source, and preprocesses it if it is HLSL.
+    fn open(&mut self) -> Result<Opened<'a>, Reported> {
+        let mut read = None;
+        let language = match self.request.options.language {
             Some(language) => language,
-            None => Language::by_text(&opened.insert(self.source_text()?).source.text),
+            None => Language::by_text(&read.insert(self.source_text()?).source.text),
         };
-        let text = |session: &mut Self| opened.map_or_else(|| session.source_text(), Ok);
-        let module = match language {
+        let text = |session: &mut Self| read.map_or_else(|| session.source_text(), Ok);
+        Ok(match language {
             Language::Hlsl => {
                 let main = text(self)?;
-                let lowered = self.with_input(&main, hlsl::compile);
-                lowered.inspect_err(|Reported| self.note_guessed_language())?
+                let unit = self.preprocess(&main);
+                Opened::Hlsl(Box::new(
+                    unit.inspect_err(|Reported| self.note_guessed_language())?,
+                ))
             }
-            Language::Spirv => {
-                let bytes = self.source_bytes()?;
-                let name = self.request.source.name.to_string_lossy();
-                spirv::compile(
-                    &name,
-                    &bytes,
-                    &options.spirv_for(language),
-                    &mut self.report,
-                )?
-            }
-            Language::Wgsl => {
-                let main = text(self)?;
-                self.lower_wgsl(&main)?
-            }
-            Language::Glsl => {
-                let main = text(self)?;
-                self.lower_glsl(&main)?
-            }
-        };
-        Ok(Lowered {
-            module,
-            passes: options.passes_for(language),
+            Language::Spirv => Opened::Spirv(self.source_bytes()?),
+            Language::Wgsl => Opened::Wgsl(text(self)?),
+            Language::Glsl => Opened::Glsl(text(self)?),
         })
+    }
+
+    fn lower(&mut self, opened: Opened) -> Result<Lowered, Reported> {
+        self.request.observer.begin();
+        let (language, module) = match opened {
+            Opened::Hlsl(unit) => (Language::Hlsl, self.lower_hlsl(*unit)),
+            Opened::Spirv(bytes) => (Language::Spirv, self.lower_spirv(&bytes)),
+            Opened::Wgsl(main) => (Language::Wgsl, self.lower_wgsl(&main)),
+            Opened::Glsl(main) => (Language::Glsl, self.lower_glsl(&main)),
+        };
+        self.request.observer.end("front end");
+        Ok(Lowered {
+            module: module?,
+            passes: self.request.options.passes_for(language),
+        })
+    }
+
+    fn preprocess(&mut self, main: &Arc<File>) -> Result<hlsl::Unit<'a>, Reported> {
+        self.request.observer.begin();
+        let input = Input {
+            main,
+            includes: self.request.includes,
+            cache: &self.cache.sources,
+        };
+        let unit = hlsl::Unit::new(input, &self.request.options.hlsl, &mut self.report);
+        self.request.observer.end("preprocessor");
+        unit
+    }
+
+    fn lower_hlsl(&mut self, mut unit: hlsl::Unit) -> Result<Module, Reported> {
+        let module = unit.lower(&mut self.report.diagnostics);
+        module.inspect_err(|Reported| self.note_guessed_language())
+    }
+
+    fn lower_spirv(&mut self, bytes: &[u8]) -> Result<Module, Reported> {
+        let name = self.request.source.name.to_string_lossy();
+        let options = self.request.options.spirv_for(Language::Spirv);
+        spirv::compile(&name, bytes, &options, &mut self.report)
     }
 
     /// For HLSL that has failed, and may be no HLSL at all.
@@ -237,37 +289,27 @@ impl<'request, 'cache> Session<'request, 'cache> {
             return Err(self.fail("this build reads no GLSL; it needs the feature 'glsl'"));
         };
         let options = self.request.options.spirv_for(Language::Glsl);
-        self.with_input(main, |input, source, report| {
-            spirv::compile_glsl(input, source, &options, glslang, report)
-        })
-    }
-
-    /// Runs a front end that has a preprocessor.
-    fn with_input<T>(
-        &mut self,
-        main: &Arc<File>,
-        front_end: impl FnOnce(Input, &hlsl::Options, &mut Report) -> T,
-    ) -> T {
         let input = Input {
             main,
             includes: self.request.includes,
-            cache: self.cache,
+            cache: &self.cache.sources,
         };
-        front_end(input, &self.request.options.hlsl, &mut self.report)
+        let source = &self.request.options.hlsl;
+        spirv::compile_glsl(input, source, &options, glslang, &mut self.report)
     }
 
     fn source_text(&mut self) -> Result<Arc<File>, Reported> {
         let path = files::normalize(self.request.source.name);
         let opened = match self.request.source.bytes {
-            Some(bytes) => self.cache.file(&path, bytes),
-            None => self.request.includes.open(&path, self.cache),
+            Some(bytes) => self.cache.sources.file(&path, bytes),
+            None => self.request.includes.open(&path, &self.cache.sources),
         };
         let file = opened.map_err(|error| self.fail_to_read(&error))?;
         self.report.files_read.push(path);
         Ok(file)
     }
 
-    fn source_bytes(&mut self) -> Result<Cow<'request, [u8]>, Reported> {
+    fn source_bytes(&mut self) -> Result<Cow<'a, [u8]>, Reported> {
         let source = self.request.source;
         let read = match source.bytes {
             Some(bytes) => Ok(Cow::Borrowed(bytes)),

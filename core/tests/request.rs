@@ -130,8 +130,8 @@ fn a_panic_is_an_error() {
     );
 }
 
-#[test]
-fn the_observer_hears_of_each_step() {
+/// The steps that compiling `text` takes.
+fn steps(line: &str, text: &str, cache: &Cache) -> Vec<&'static str> {
     #[derive(Default)]
     struct Steps(RefCell<Vec<&'static str>>);
     impl Observer for Steps {
@@ -140,26 +140,43 @@ fn the_observer_hears_of_each_step() {
         }
     }
     let steps = Steps::default();
-    let arguments = parse("a.hlsl -T cs_6_0").unwrap();
+    let arguments = parse(line).unwrap();
     let mut includes = no_includes;
-    let plain = request(
-        &arguments,
-        "[numthreads(1, 1, 1)] void main() {}",
-        &mut includes,
-    );
-    compile(
-        Request {
-            observer: &steps,
-            ..plain
-        },
-        &Cache::default(),
-    );
-    let steps = steps.0.into_inner();
+    let observed = Request {
+        observer: &steps,
+        ..request(&arguments, text, &mut includes)
+    };
+    assert!(compile(observed, cache).product.is_ok());
+    steps.0.into_inner()
+}
+
+#[test]
+fn the_observer_hears_of_each_step() {
+    let text = "[numthreads(1, 1, 1)] void main() {}";
+    let steps = steps("a.hlsl -T cs_6_0", text, &Cache::default());
     assert!(
-        matches!(steps[..], ["front end", .., "linearize", "back end"]),
+        matches!(
+            steps[..],
+            ["preprocessor", "front end", .., "linearize", "back end"]
+        ),
         "{steps:?}"
     );
-    assert!(steps.contains(&"simplify"), "{steps:?}");
+}
+
+#[test]
+fn permutations_with_equal_tokens_are_compiled_once() {
+    let text = "#if QUALITY > 2\n#define SIZE 8\n#else\n#define SIZE 4\n#endif\n\
+                [numthreads(SIZE, 1, 1)] void main() {}";
+    let cache = Cache::default();
+    let is_compiled = |flags: &str| {
+        let line = format!("a.hlsl -T cs_6_0 {flags}");
+        steps(&line, text, &cache) != ["preprocessor"]
+    };
+    assert!(is_compiled("-DQUALITY=1"));
+    assert!(!is_compiled("-DQUALITY=(1+1) -DOTHER"));
+    assert!(is_compiled("-DQUALITY=3"));
+    assert!(is_compiled("-DQUALITY=3 -Qstrip_reflect"));
+    assert!(!is_compiled("-DQUALITY=4"));
 }
 
 #[test]

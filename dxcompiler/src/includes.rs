@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::path::{MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::sync::Arc;
 
+use frontend::Cache;
 use frontend::files::{File, normalize};
-use shaderc_core::{Cache, Includes};
+use shaderc_core::Includes;
 
 use crate::api::{IDxcBlob, IDxcIncludeHandler};
 use crate::blob::{self, Blob};

@@ -4,79 +4,52 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 use crate::files::{File, check_size};
-use crate::hlsl;
+use crate::{Recent, hlsl};
 
-/// The most source text that a [`Cache`] keeps, in bytes. Its tokens take up to four times as much.
+/// The most source text that a [`Cache`] keeps, in bytes.
 pub const MAX_CACHED_TEXT: usize = 32 << 20;
 
-/// What each file counts for beyond its text: its path, and the table of names in its tokens.
-const FILE_OVERHEAD: usize = 4 << 10;
+/// What each file counts for beyond its text: its path and its bookkeeping.
+const FILE_OVERHEAD: usize = 1 << 10;
 
 /// Saves work when compilations, on any number of threads, read the same text.
 ///
 /// Everything in it is found by its contents, so it never changes a result and is never stale.
-#[derive(Default)]
 pub struct Cache {
-    files: Mutex<RecentFiles>,
-    pub(crate) hlsl: hlsl::Memo,
+    /// By the digest of their path and contents.
+    files: Mutex<Recent<Arc<File>>>,
+    pub(crate) hlsl: hlsl::Workspaces,
+}
+
+impl Default for Cache {
+    fn default() -> Self {
+        Self {
+            files: Mutex::new(Recent::new(MAX_CACHED_TEXT)),
+            hlsl: hlsl::Workspaces::default(),
+        }
+    }
 }
 
 impl Cache {
-    /// The file at `path` that holds `bytes`. If it has been seen lately, it is lexed already.
+    /// The file at `path` that holds `bytes`. If it has been seen lately, it is decoded already.
     pub fn file(&self, path: &Path, bytes: &[u8]) -> io::Result<Arc<File>> {
         check_size(bytes)?;
         let digest = xxh3_128_with_seed(bytes, xxh3_64(path.as_os_str().as_encoded_bytes()));
         if let Some(known) = self.files().get(digest) {
-            return Ok(known);
+            return Ok(known.clone());
         }
         let (text, _encoding, _is_malformed) = encoding_rs::UTF_8.decode(bytes);
         let file = File::new(path.to_owned(), text.into_owned());
-        self.files().insert(digest, file.clone());
+        let size = file.source.text.len() + FILE_OVERHEAD;
+        self.files().insert(digest, file.clone(), size);
         Ok(file)
     }
 
-    fn files(&self) -> MutexGuard<'_, RecentFiles> {
+    fn files(&self) -> MutexGuard<'_, Recent<Arc<File>>> {
         self.files.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// Files by the digest of their path and contents, in two generations of half the bound each.
-/// When the young one is full it becomes the old one, so only files that were not used since the
-/// last such turn are dropped.
-#[derive(Default)]
-struct RecentFiles {
-    young: FxHashMap<u128, Arc<File>>,
-    young_size: usize,
-    old: FxHashMap<u128, Arc<File>>,
-}
-
-impl RecentFiles {
-    const GENERATION_SIZE: usize = MAX_CACHED_TEXT / 2;
-
-    fn get(&mut self, digest: u128) -> Option<Arc<File>> {
-        if let Some(file) = self.young.get(&digest) {
-            return Some(file.clone());
-        }
-        let file = self.old.remove(&digest)?;
-        self.insert(digest, file.clone());
-        Some(file)
-    }
-
-    fn insert(&mut self, digest: u128, file: Arc<File>) {
-        let size = file.source.text.len() + FILE_OVERHEAD;
-        if size > Self::GENERATION_SIZE {
-            return;
-        }
-        if self.young_size + size > Self::GENERATION_SIZE {
-            self.old = std::mem::take(&mut self.young);
-            self.young_size = 0;
-        }
-        self.young_size += size;
-        self.young.insert(digest, file);
     }
 }
 

@@ -2,12 +2,11 @@
 
 use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use midend::source::SourceFile;
 
-use crate::Cache;
-use crate::hlsl::LexedFile;
+use crate::{Cache, hlsl};
 
 /// The largest file that is compiled, in bytes.
 pub const MAX_FILE_SIZE: usize = 1 << 28;
@@ -50,13 +49,13 @@ impl<Read: FnMut(&Path) -> io::Result<Vec<u8>>> Includes for Read {
 }
 
 /// What a front end with a preprocessor reads.
-pub struct Input<'a> {
+pub struct Input<'a, 'cache> {
     /// The file to compile.
     pub main: &'a Arc<File>,
     /// Where all others come from.
     pub includes: &'a mut dyn Includes,
     /// What earlier compilations have left.
-    pub cache: &'a Cache,
+    pub cache: &'cache Cache,
 }
 
 /// The text that was at a path. It never changes, so any number of compilations share it.
@@ -65,7 +64,6 @@ pub struct File {
     pub path: PathBuf,
     /// The decoded text, with the name that diagnostics show.
     pub source: Arc<SourceFile>,
-    lexed: OnceLock<Arc<LexedFile>>,
 }
 
 impl File {
@@ -76,19 +74,12 @@ impl File {
         Arc::new(Self {
             path,
             source: SourceFile::new(name, text),
-            lexed: OnceLock::new(),
         })
     }
 
     /// Whether it has the identifier `name` outside its comments, in a skipped group or not.
     pub fn mentions(&self, name: &str) -> bool {
-        self.lexed().names.get(name).is_some()
-    }
-
-    /// Its preprocessing tokens, which are made when they are first asked for.
-    pub(crate) fn lexed(&self) -> &Arc<LexedFile> {
-        self.lexed
-            .get_or_init(|| Arc::new(LexedFile::new(&self.source.text)))
+        hlsl::mentions(&self.source.text, name)
     }
 
     pub(crate) fn folder(&self) -> &Path {

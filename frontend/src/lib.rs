@@ -16,6 +16,7 @@ pub mod files;
 pub mod hlsl;
 pub mod llvm;
 mod memory;
+mod recent;
 mod report;
 pub mod root_signature;
 pub mod spirv;
@@ -24,4 +25,5 @@ pub mod vulkan;
 pub mod wgsl;
 
 pub use self::cache::{Cache, MAX_CACHED_TEXT};
+pub use self::recent::Recent;
 pub use self::report::Report;

@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use frontend::files::{Includes, Input};
-use frontend::hlsl::{Define, Options, preprocess_to_text};
+use frontend::hlsl::{Define, Options, Unit};
 use frontend::{Cache, Report};
 use midend::diagnostic::Severity;
 
@@ -42,7 +42,8 @@ fn run(path: &Path, bytes: &[u8], options: &Options, cache: &Cache) -> String {
         includes: &mut Folder,
         cache,
     };
-    let text = preprocess_to_text(input, options, &mut report);
+    let text = Unit::new(input, options, &mut report).map(|unit| unit.text(&report.sources));
+    let diagnostics = report.take_diagnostics();
     let place = |span| {
         report
             .sources
@@ -50,7 +51,7 @@ fn run(path: &Path, bytes: &[u8], options: &Options, cache: &Cache) -> String {
             .map(|at| format!("{}:{}:{}", at.name, at.line, at.column))
     };
     let mut result = String::new();
-    for diagnostic in &report.diagnostics {
+    for diagnostic in &diagnostics {
         let span = diagnostic.span;
         let severity = match diagnostic.severity {
             Severity::Warning(warning) => format!("Warning({:?})", warning.name()),

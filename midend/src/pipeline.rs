@@ -9,7 +9,7 @@ use crate::source::Span;
 use crate::verify::{ConvergentOps, Violation, verify_cfg, verify_convergence, verify_tree};
 
 /// How to run the passes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Options {
     /// Whether to do more than a valid output needs.
     pub optimize: bool,

@@ -162,13 +162,20 @@ struct LineMark {
     name: Option<String>,
 }
 
-/// Files take the positions below this one, and macro expansions the rest.
-const FIRST_EXPANSION: u32 = 1 << 30;
+/// The most text that the inclusions of one compilation may have.
+const MAX_TEXT: usize = 1 << 30;
+/// Files take the positions below this one, with gaps, and macro expansions the rest.
+const FIRST_EXPANSION: u32 = 3 << 29;
 
 /// Gives meaning to the [`Span`]s of one compilation.
 #[derive(Debug, Default)]
 pub struct SourceMap {
+    /// In the order of reading.
     inclusions: Vec<Inclusion>,
+    /// The index of the inclusion that starts at each position.
+    starts: BTreeMap<u32, usize>,
+    /// The positions that they have.
+    included: usize,
     expansions: Vec<Expansion>,
     expanded: u32,
     line_marks: BTreeMap<u32, LineMark>,
@@ -178,7 +185,17 @@ impl SourceMap {
     /// Reserves positions for `file`, which `directive` includes, and returns that of its first
     /// byte. Fails once the files add up to 1 GiB.
     pub fn add_file(&mut self, file: Arc<SourceFile>, directive: Span) -> Option<u32> {
-        self.add(file.text.len(), Contents::Text(file), directive)
+        self.add_file_at(self.end(), file, directive)
+    }
+
+    /// The same, for a caller that chooses where each of its files starts, and keeps them apart.
+    pub fn add_file_at(
+        &mut self,
+        start: u32,
+        file: Arc<SourceFile>,
+        directive: Span,
+    ) -> Option<u32> {
+        self.add(start, file.text.len(), Contents::Text(file), directive)
     }
 
     /// Reserves a position for each of up to `lines` lines of the listing that `make` gives, and
@@ -189,20 +206,25 @@ impl SourceMap {
         make: impl FnOnce() -> Arc<SourceFile> + Send + 'static,
     ) -> Option<u32> {
         self.add(
+            self.end(),
             lines,
             Contents::Listing(LazyLock::new(Box::new(make))),
             Span::NONE,
         )
     }
 
-    fn add(&mut self, len: usize, contents: Contents, directive: Span) -> Option<u32> {
-        let start = self
-            .inclusions
-            .last()
-            .map_or(1, |last| last.start + last.len + 1);
-        if start as usize + len >= FIRST_EXPANSION as usize {
+    /// The first position after all files.
+    fn end(&self) -> u32 {
+        let last = self.inclusion(u32::MAX);
+        last.map_or(1, |last| last.start + last.len + 1)
+    }
+
+    fn add(&mut self, start: u32, len: usize, contents: Contents, directive: Span) -> Option<u32> {
+        self.included += len + 1;
+        if self.included >= MAX_TEXT || start as usize + len >= FIRST_EXPANSION as usize {
             return None;
         }
+        self.starts.insert(start, self.inclusions.len());
         self.inclusions.push(Inclusion {
             start,
             len: len as u32,
@@ -217,7 +239,7 @@ impl SourceMap {
     pub fn add_expansion(&mut self, body: Span, call: Span) -> u32 {
         let start = FIRST_EXPANSION + self.expanded;
         let len = body.end - body.start + 1;
-        if u64::from(start) + u64::from(len) > u64::from(u32::MAX - FIRST_EXPANSION) {
+        if u64::from(start) + u64::from(len) > u64::from(u32::MAX) - MAX_TEXT as u64 {
             return body.start;
         }
         self.expanded += len;
@@ -227,6 +249,19 @@ impl SourceMap {
             call,
         });
         start
+    }
+
+    /// How many expansions there have been.
+    pub fn expansion_count(&self) -> usize {
+        self.expansions.len()
+    }
+
+    /// Forgets all but the first `count` expansions, and gives their positions out again.
+    pub fn truncate_expansions(&mut self, count: usize) {
+        if let Some(first) = self.expansions.get(count) {
+            self.expanded = first.start - FIRST_EXPANSION;
+            self.expansions.truncate(count);
+        }
     }
 
     /// Numbers the line that holds `position` as `line`, and renames the file from there on.
@@ -251,7 +286,11 @@ impl SourceMap {
     }
 
     /// Where the user sees `span`: for text from a macro's body, that is the outermost use.
-    pub fn locate(&self, span: Span) -> Option<Location<'_>> {
+    pub fn locate(&self, mut span: Span) -> Option<Location<'_>> {
+        if span == Span::START {
+            let start = self.inclusions.first()?.start;
+            span = Span { start, end: start };
+        }
         let start = self
             .outermost_call(span.start)
             .map_or(span.start, |call| call.start);
@@ -344,10 +383,8 @@ impl SourceMap {
     }
 
     fn inclusion(&self, position: u32) -> Option<&Inclusion> {
-        self.inclusions[..self
-            .inclusions
-            .partition_point(|other| other.start <= position)]
-            .last()
+        let (_, &index) = self.starts.range(..=position).next_back()?;
+        Some(&self.inclusions[index])
     }
 
     fn line_mark(&self, inclusion: &Inclusion, position: u32) -> Option<(u32, &LineMark)> {

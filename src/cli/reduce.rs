@@ -136,15 +136,18 @@ impl Reduce {
 fn is_well_formed(path: &Path, text: &str) -> bool {
     let options = hlsl::Options::new("lib_6_8".parse().expect("that is a profile"));
     let files = PathCache::default();
-    let Ok(main) = files.contents.file(path, text.as_bytes()) else {
+    let Ok(main) = files.contents.sources.file(path, text.as_bytes()) else {
         return false;
     };
     let input = Input {
         main: &main,
         includes: &mut &files,
-        cache: &files.contents,
+        cache: &files.contents.sources,
     };
-    let check = || hlsl::check_only(input, &options, &mut Report::default()).is_ok();
+    let check = || {
+        let unit = hlsl::Unit::new(input, &options, &mut Report::default());
+        unit.is_ok_and(|mut unit| unit.check(&mut Vec::new()).is_ok())
+    };
     catch_unwind(AssertUnwindSafe(check)).unwrap_or(false)
 }
 

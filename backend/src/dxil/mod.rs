@@ -52,7 +52,7 @@ pub(crate) use self::types::{class_name, format};
 pub type Starts = BySide<Vec<Option<Start>>>;
 
 /// A compiled shader or library.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Shader {
     /// The signed container.
     pub container: Vec<u8>,

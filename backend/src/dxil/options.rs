@@ -3,7 +3,7 @@
 use midend::ir::Hint;
 
 /// Where the `dx.BranchKind` marks go.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum BranchMarks {
     /// In a table at the end of the `STAT` part, if there is one. That leaves `PRIV` to the
     /// application.
@@ -18,7 +18,7 @@ pub enum BranchMarks {
 }
 
 /// How `float` denormals are treated.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Denormals {
     Any,
@@ -27,7 +27,7 @@ pub enum Denormals {
 }
 
 /// What a debugger gets.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct DebugOptions {
     /// `-Qembed_debug`: the container holds the debug module too.
     pub embed: bool,
@@ -44,7 +44,7 @@ pub struct DebugOptions {
 }
 
 /// The settings of one compilation.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Options {
     /// `--branch-kind`.
     pub branch_marks: BranchMarks,

@@ -49,7 +49,7 @@ use crate::Result;
 use crate::dxil::BySide;
 
 /// A SPIR-V module.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Shader {
     /// Its binary form.
     pub words: Vec<u32>,
@@ -64,7 +64,7 @@ pub struct Shader {
 }
 
 /// How a pipeline finds an entry point, and connects it to its neighbours.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Linkage {
     /// Its name in the module.
     pub name: String,

@@ -8,7 +8,7 @@ use midend::interface::ResourceClass;
 use crate::dxil::Denormals;
 
 /// The version of Vulkan that is to take the module: `-fspv-target-env`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum Environment {
     #[default]
@@ -71,7 +71,7 @@ impl fmt::Display for Environment {
 }
 
 /// The values of `-fspv-extension`. Without any, a module may use whichever it needs.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Extensions(pub Vec<String>);
 
 impl Extensions {
@@ -97,7 +97,7 @@ pub struct Slot {
 }
 
 /// `-fvk-t-shift` or its like.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Shift {
     /// The letter of the registers that move.
     pub class: ResourceClass,
@@ -108,7 +108,7 @@ pub struct Shift {
 }
 
 /// `-fvk-bind-register`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 #[allow(missing_docs)]
 pub struct RegisterBinding {
     pub class: ResourceClass,
@@ -118,7 +118,7 @@ pub struct RegisterBinding {
 }
 
 /// Where the arrays that stand for Direct3D's descriptor heaps are.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub struct Heaps {
     pub resources: Option<Slot>,
@@ -127,7 +127,7 @@ pub struct Heaps {
 }
 
 /// What a debugger is told.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct DebugInfo {
     /// The names of the source files.
     pub files: bool,
@@ -140,7 +140,7 @@ pub struct DebugInfo {
 }
 
 /// The settings of the SPIR-V writer.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Options {
     /// `-fspv-target-env`.
     pub environment: Environment,

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod check;
+mod digests;
 mod intrinsics;
 mod lower;
 mod options;
@@ -11,98 +12,96 @@ mod symbol;
 mod token;
 mod tree;
 mod types;
+mod workspace;
 
 use midend::diagnostic::{Diagnostic, Reported};
 use midend::interface::RootSignature;
 use midend::ir::Module;
-use midend::source::Span;
+use midend::source::{SourceMap, Span};
 
 pub use self::intrinsics::CallForm;
 pub use self::options::{Define, Options, Vulkan};
-pub(crate) use self::preprocess::LexedFile;
 pub use self::preprocess::survey;
 use self::preprocess::{Preprocessed, preprocess};
+pub(crate) use self::preprocess::{WarningPragmas, mentions};
+use self::workspace::Loan;
+pub(crate) use self::workspace::Workspaces;
 use crate::files::Input;
 use crate::{Cache, Report};
 
-/// What compilations of HLSL remember for later ones.
-#[derive(Default)]
-pub(crate) struct Memo {
-    checked_bodies: check::CheckedBodies,
-    last_sizes: preprocess::LastSizes,
+/// A source that has been preprocessed.
+pub struct Unit<'a> {
+    options: &'a Options,
+    workspace: Loan<'a>,
+    preprocessed: Preprocessed,
+    /// As [`digests::of_prefixes`] gives them.
+    prefixes: Vec<u128>,
 }
 
-/// The preprocessed text, as `-P` writes it.
-pub fn preprocess_to_text(
-    input: Input,
-    options: &Options,
-    report: &mut Report,
-) -> Result<String, Reported> {
-    let unit = preprocess(input, options, report)?;
-    apply_warning_pragmas(&unit, report)?;
-    Ok(unit.to_text(&report.sources))
-}
-
-/// Compiles to the IR.
-pub fn compile(input: Input, options: &Options, report: &mut Report) -> Result<Module, Reported> {
-    let cache = input.cache;
-    let mut unit = preprocess(input, options, report)?;
-    let diagnostics = &mut report.diagnostics;
-    let module = check_unit(&mut unit, options, cache, diagnostics).and_then(|program| {
-        let root_signature = unit.root_signature.as_ref();
-        lower::lower(&program, &unit.names, options, root_signature, diagnostics)
-    });
-    apply_warning_pragmas(&unit, report)?;
-    module
-}
-
-/// Fails if there is an error, which a pragma may have made of a warning.
-fn apply_warning_pragmas(unit: &Preprocessed, report: &mut Report) -> Result<(), Reported> {
-    unit.warning_pragmas
-        .apply(&report.sources, &mut report.diagnostics);
-    if report.has_errors() {
-        return Err(Reported);
+impl<'a> Unit<'a> {
+    /// Preprocesses `input`.
+    pub fn new(
+        input: Input<'_, 'a>,
+        options: &'a Options,
+        report: &mut Report,
+    ) -> Result<Self, Reported> {
+        let cache: &Cache = input.cache;
+        let mut workspace = cache.hlsl.lend();
+        let preprocessed = preprocess(input, options, &mut workspace, report)?;
+        Ok(Self {
+            options,
+            workspace,
+            prefixes: digests::of_prefixes(&preprocessed.tokens, &preprocessed.matrix_pragmas),
+            preprocessed,
+        })
     }
-    Ok(())
-}
 
-/// Preprocesses and checks, without making code.
-pub fn check_only(input: Input, options: &Options, report: &mut Report) -> Result<(), Reported> {
-    let cache = input.cache;
-    let mut unit = preprocess(input, options, report)?;
-    check_unit(&mut unit, options, cache, &mut report.diagnostics)?;
-    Ok(())
-}
+    /// Stands for all that [`lower`](Self::lower) depends on, among the units of one cache. Equal
+    /// units give the same module and the same diagnostics, spans and all.
+    pub fn digest(&self) -> u128 {
+        digests::of((
+            self.workspace.number,
+            self.prefixes.last(),
+            &self.preprocessed.root_signature,
+            self.options.after_preprocessing(),
+        ))
+    }
 
-fn check_unit(
-    unit: &mut Preprocessed,
-    options: &Options,
-    cache: &Cache,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Result<tree::Program, Reported> {
-    check::check(
-        &unit.tokens,
-        &unit.matrix_pragmas,
-        &mut unit.names,
-        options,
-        &cache.hlsl.checked_bodies,
-        diagnostics,
-    )
-}
+    /// The text that `-P` writes.
+    pub fn text(&self, sources: &SourceMap) -> String {
+        self.preprocessed.to_text(&self.workspace.names, sources)
+    }
 
-/// The root signature in [`Options::root_signature_macro`], for the `rootsig_1_x` targets.
-pub fn compile_root_signature(
-    input: Input,
-    options: &Options,
-    report: &mut Report,
-) -> Result<RootSignature, Reported> {
-    let unit = preprocess(input, options, report)?;
-    apply_warning_pragmas(&unit, report)?;
-    let Some((text, span)) = unit.root_signature else {
-        let name = options.root_signature_macro.as_deref().unwrap_or("");
-        let message = format!("the root signature macro '{name}' is not defined");
-        return Err(report.fail(Diagnostic::error(Span::NONE, message)));
-    };
-    crate::root_signature::parse(&text, span, options.root_signature_version)
-        .map_err(|error| report.fail(error))
+    /// Checks it, without making code.
+    pub fn check(&mut self, diagnostics: &mut Vec<Diagnostic>) -> Result<(), Reported> {
+        self.program(diagnostics).map(drop)
+    }
+
+    /// Compiles it to the IR.
+    pub fn lower(&mut self, diagnostics: &mut Vec<Diagnostic>) -> Result<Module, Reported> {
+        let program = self.program(diagnostics)?;
+        let root_signature = self.preprocessed.root_signature.as_ref();
+        let names = &self.workspace.names;
+        lower::lower(&program, names, self.options, root_signature, diagnostics)
+    }
+
+    /// The root signature in [`Options::root_signature_macro`], for the `rootsig_1_x` targets.
+    pub fn root_signature(&self) -> Result<RootSignature, Diagnostic> {
+        let Some((text, span)) = &self.preprocessed.root_signature else {
+            let name = self.options.root_signature_macro.as_deref().unwrap_or("");
+            let message = format!("the root signature macro '{name}' is not defined");
+            return Err(Diagnostic::error(Span::NONE, message));
+        };
+        crate::root_signature::parse(text, *span, self.options.root_signature_version)
+    }
+
+    fn program(&mut self, diagnostics: &mut Vec<Diagnostic>) -> Result<tree::Program, Reported> {
+        let source = check::Source {
+            tokens: &self.preprocessed.tokens,
+            matrix_pragmas: &self.preprocessed.matrix_pragmas,
+            prefixes: &self.prefixes,
+            options: self.options,
+        };
+        check::check(source, &mut self.workspace, diagnostics)
+    }
 }

@@ -95,6 +95,15 @@ impl Options {
             && self.payload_qualifiers.unwrap_or(self.profile.model >= 7)
     }
 
+    /// Those that still matter once the tokens are known.
+    pub(super) fn after_preprocessing(&self) -> Self {
+        Self {
+            defines: Vec::new(),
+            include_dirs: Vec::new(),
+            ..self.clone()
+        }
+    }
+
     pub(super) fn target(&self) -> Target {
         match self.vulkan {
             Some(vulkan) => Target::vulkan(self.profile, vulkan.layouts),

@@ -5,10 +5,13 @@ use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
-use xxhash_rust::xxh3::xxh3_64;
+use zerocopy::{Immutable, IntoBytes};
 
 /// An interned spelling. Symbols are dense, so side tables can be vectors.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+///
+/// They have no order, since their numbers depend on what was compiled before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Immutable, IntoBytes)]
+#[repr(transparent)]
 pub struct Symbol(u32);
 
 impl Symbol {
@@ -156,7 +159,7 @@ impl NameKey {
     }
 }
 
-/// The spellings of one compilation, or of one lexed file.
+/// The spellings of a workspace.
 pub struct Interner {
     table: HashTable<Symbol>,
     keys: Vec<NameKey>,
@@ -165,35 +168,38 @@ pub struct Interner {
     bounds: Vec<u32>,
 }
 
-impl Interner {
-    /// An interner with the fixed names, and room for `names` more.
-    pub fn with_capacity(names: usize) -> Self {
-        let names = names + FIXED_COUNT;
+impl Default for Interner {
+    /// One with the fixed names.
+    fn default() -> Self {
+        /// Room for the names of a small shader.
+        const FEWEST_NAMES: usize = 380;
         let mut interner = Self {
-            table: HashTable::with_capacity(names),
-            keys: Vec::with_capacity(names),
-            text: String::with_capacity(names * 12),
-            bounds: Vec::with_capacity(names + 1),
+            table: HashTable::new(),
+            keys: Vec::new(),
+            text: String::new(),
+            bounds: vec![0],
         };
-        interner.bounds.push(0);
+        interner.reserve(FIXED_COUNT + FEWEST_NAMES);
         for name in sym::NAMES {
             interner.insert(NameKey::of(name), name);
         }
         interner
     }
+}
+
+impl Interner {
+    /// Makes room for `names` more.
+    pub fn reserve(&mut self, names: usize) {
+        self.table
+            .reserve(names, |symbol| self.keys[symbol.index()].spread());
+        self.keys.reserve(names);
+        self.text.reserve(names * 12);
+        self.bounds.reserve(names);
+    }
 
     #[inline(always)]
     pub fn intern(&mut self, name: &str) -> Symbol {
         let key = NameKey::of(name);
-        self.find(key, name)
-            .unwrap_or_else(|| self.insert(key, name))
-    }
-
-    /// Interns a name of another interner, without hashing it again.
-    #[inline(never)]
-    pub fn import(&mut self, other: &Self, symbol: Symbol) -> Symbol {
-        let key = other.keys[symbol.index()];
-        let name = other.text(symbol);
         self.find(key, name)
             .unwrap_or_else(|| self.insert(key, name))
     }
@@ -216,10 +222,9 @@ impl Interner {
         &self.text[self.bounds[symbol.index()] as usize..self.bounds[symbol.index() + 1] as usize]
     }
 
-    /// For each symbol, a hash of its spelling that is the same in every interner.
-    pub fn hashes(&self) -> Vec<u64> {
-        let hash = |index| xxh3_64(self.text(Symbol::new(index)).as_bytes());
-        (0..self.count()).map(hash).collect()
+    /// The bytes in all spellings.
+    pub fn size(&self) -> usize {
+        self.text.len()
     }
 
     /// One more than the highest symbol's index.
@@ -245,7 +250,7 @@ mod tests {
 
     #[test]
     fn names_that_differ_in_one_byte_or_in_length_get_their_own_symbols() {
-        let mut names = Interner::with_capacity(0);
+        let mut names = Interner::default();
         let spell = |len: usize, odd: usize| {
             (0..len)
                 .map(|at| if at == odd { 'b' } else { 'a' })

@@ -1,13 +1,15 @@
 //! The tokens that the lexer makes and the parser reads.
 
 use midend::source::Span;
+use zerocopy::{Immutable, IntoBytes};
 
 use super::symbol::Symbol;
 
 macro_rules! token_kinds {
     ($($name:ident $text:literal)*) => {
         /// What a token is. Keywords are identifiers with a fixed [`Symbol`].
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Immutable, IntoBytes)]
+        #[repr(u8)]
         pub enum TokenKind {
             Identifier,
             /// A preprocessing number such as `1`, `0x1Fu`, `1.5e-3f`, `1.#INF` or `1.xxx`, not yet
@@ -57,10 +59,13 @@ impl TokenKind {
     }
 }
 
+/// What the preprocessor needs to know about a token's surroundings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Immutable, IntoBytes)]
+#[repr(transparent)]
+pub struct TokenFlags(u8);
+
 bitflags::bitflags! {
-    /// What the preprocessor needs to know about a token's surroundings.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct TokenFlags: u8 {
+    impl TokenFlags: u8 {
         const STARTS_LINE = 1;
         const AFTER_SPACE = 2;
         /// Named a macro during that macro's own expansion, so it never expands.
@@ -70,7 +75,8 @@ bitflags::bitflags! {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Immutable, IntoBytes)]
+#[repr(C)]
 pub struct Token {
     pub kind: TokenKind,
     pub flags: TokenFlags,
@@ -85,6 +91,15 @@ pub struct Token {
 const _: () = assert!(size_of::<Token>() == 12);
 
 impl Token {
+    /// The same token, `distance` positions further on.
+    #[inline]
+    pub fn moved_by(self, distance: u32) -> Self {
+        Self {
+            start: self.start + distance,
+            ..self
+        }
+    }
+
     #[inline]
     pub fn span(self) -> Span {
         Span {
@@ -95,7 +110,7 @@ impl Token {
 }
 
 /// A `#pragma pack_matrix` among the tokens.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct MatrixPragma {
     /// The index of the next token.
     pub position: usize,

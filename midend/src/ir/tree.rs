@@ -35,7 +35,7 @@ pub enum ScopeKind {
 }
 
 /// What the source asked the optimiser to do with a scope.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Hint {
     /// Nothing.
     #[default]

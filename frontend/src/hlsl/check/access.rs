@@ -3,8 +3,9 @@
 use midend::diagnostic::Warning;
 use midend::source::Span;
 
+use super::call_graph::GlobalWrite;
 use super::report::fail;
-use super::{Checked, Checker, CodeKind};
+use super::{Checked, Checker};
 use crate::hlsl::symbol::Symbol;
 use crate::hlsl::token::TokenKind;
 use crate::hlsl::tree::{Expr, ExprId, ExprKind, Modifiers, Storage, VarId};
@@ -177,7 +178,7 @@ impl Checker<'_> {
         let message = format!("index {index} is outside '{}'", self.type_name_of(whole));
         match (self.get(self.type_of(whole)), self.program[whole].kind) {
             (Type::Array(_, 1), ExprKind::Field(..)) | (Type::Object(_), _) => {}
-            (Type::Array(..), _) if self.options.language_version == 2016 => {
+            (Type::Array(..), _) if self.dialect.language_version == 2016 => {
                 self.warn(Warning::ArrayBounds, span, message)
             }
             _ if self.cursor.at(TokenKind::Dot) => self.warn(Warning::IndexBounds, span, message),
@@ -311,7 +312,7 @@ impl Checker<'_> {
         }
         let is_resource = self.types().has_objects(var.ty);
         if matches!(var.storage, Storage::Uniform(_))
-            && !self.options.backward_compatible
+            && !self.dialect.backward_compatible
             && !is_resource
         {
             return fail!(
@@ -326,12 +327,11 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// A body that never runs changes no global.
     pub(super) fn note_write(&mut self, id: VarId) {
         let var = &mut self.program.vars[id];
-        let is_local = matches!(var.storage, Storage::Local | Storage::Parameter);
-        if is_local || self.context.code != CodeKind::Uncalled {
-            var.is_written = true;
+        match (var.storage, self.context.function) {
+            (Storage::Local | Storage::Parameter, _) | (_, None) => var.is_written = true,
+            (_, Some(writer)) => self.global_writes.push(GlobalWrite { writer, var: id }),
         }
     }
 

@@ -201,10 +201,10 @@ impl Checker<'_> {
         const FLOAT3: TypeId = TypeId::vector(Scalar::Float, 3);
         let text = self.text(name);
         if let Some((row, shape)) = split_numeric(text) {
-            if self.options.language_version < row.version {
+            if self.dialect.language_version < row.version {
                 return None;
             }
-            let scalar = if self.options.native_16bit {
+            let scalar = if self.dialect.native_16bit {
                 row.native
             } else {
                 row.plain?
@@ -236,8 +236,8 @@ impl Checker<'_> {
                 );
                 return Some(Binding::Namespace(scope));
             }
-            "vk" if self.options.vulkan.is_some() => return Some(self.vulkan_namespace(name)),
-            "dx" if self.has_model_9() => return Some(self.direct3d_namespace(name)),
+            "vk" if self.dialect.is_vulkan => return Some(self.vulkan_namespace(name)),
+            "dx" if self.dialect.has_model_9 => return Some(self.direct3d_namespace(name)),
             "ResourceDescriptorHeap" => return Some(Binding::Heap { sampler: false }),
             "SamplerDescriptorHeap" => return Some(Binding::Heap { sampler: true }),
             "RayDesc" => self.builtin_struct(
@@ -262,11 +262,11 @@ impl Checker<'_> {
                     ByteAddressBuffer(_) | Sampler | ComparisonSampler | AccelerationStructure => {
                         self.plain_object(kind)
                     }
-                    SubpassInput { .. } if self.options.vulkan.is_none() => return None,
+                    SubpassInput { .. } if !self.dialect.is_vulkan => return None,
                     _ => return Some(Binding::Generic(Generic::Object(kind))),
                 }
             }
-            _ if self.has_model_9()
+            _ if self.dialect.has_model_9
                 && let Some(value) = model_9::constant(text) =>
             {
                 return Some(Binding::Constant(TypeId::UINT, value));

@@ -28,7 +28,7 @@ pub enum Callee {
 }
 
 /// The functions that share a name.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Overloads {
     pub callees: SmallVec<[Callee; 2]>,
     /// The intrinsic with that name, which DXC prefers whenever the arguments of an unqualified
@@ -37,6 +37,7 @@ pub struct Overloads {
 }
 
 /// What the checker keeps about a function beside the tree.
+#[derive(Clone)]
 pub struct Callable {
     /// The namespace or struct that declares it.
     pub home: ScopeId,
@@ -44,8 +45,6 @@ pub struct Callable {
     pub(super) body: Option<DeferredBody>,
     pub is_defined: bool,
     pub is_used: bool,
-    /// Whether its body was dropped, as nothing can reach it.
-    pub is_dropped: bool,
 }
 
 /// A call as written.
@@ -128,7 +127,7 @@ impl Checker<'_> {
         object: ExprId,
     ) -> Option<(Symbol, OverloadsId)> {
         let id = self.types().struct_id(self.type_of(object))?;
-        let name = self.names.get(&format!("operator{operator}"))?;
+        let name = self.names.intern(&format!("operator{operator}"));
         match self.lookup_in(self.struct_infos[id].scope, name)? {
             Binding::Functions(overloads) => Some((name, overloads)),
             _ => None,

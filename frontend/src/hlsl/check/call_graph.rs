@@ -9,7 +9,7 @@ use midend::source::Span;
 
 use super::report::fail;
 use super::{Checked, Checker};
-use crate::hlsl::tree::FunctionId;
+use crate::hlsl::tree::{FunctionId, VarId};
 
 /// How many functions of a cycle its error names.
 const MOST_NOTES: usize = 8;
@@ -20,6 +20,13 @@ pub struct CallEdge {
     pub caller: Option<FunctionId>,
     pub callee: FunctionId,
     pub span: Span,
+}
+
+/// A write that counts only if its function can run.
+#[derive(Clone, Copy)]
+pub struct GlobalWrite {
+    pub writer: FunctionId,
+    pub var: VarId,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -69,6 +76,13 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// Marks the globals that are written by a function for which `can_run` holds.
+    pub(super) fn settle_global_writes(&mut self, can_run: impl Fn(FunctionId) -> bool) {
+        for write in &self.global_writes {
+            self.program.vars[write.var].is_written |= can_run(write.writer);
+        }
+    }
+
     /// Walks the calls from `roots`, and tells which functions they reach.
     pub(super) fn check_calls(
         &mut self,
@@ -88,7 +102,7 @@ impl Checker<'_> {
         root: FunctionId,
         visits: &mut Table<FunctionId, Visit>,
     ) -> Checked<()> {
-        let may_import = self.options.profile.stage == Stage::Library;
+        let may_import = self.profile.stage == Stage::Library;
         visits[root] = Visit::Open;
         let mut path = vec![self.open_call(root)];
         while let Some(caller) = path.last_mut() {
@@ -106,10 +120,6 @@ impl Checker<'_> {
                     return fail!(self, span, "'{signature}' is declared but never defined");
                 }
                 Visit::New => {
-                    assert!(
-                        !self.callables[callee].is_dropped,
-                        "a function whose body was dropped is called"
-                    );
                     visits[callee] = Visit::Open;
                     path.push(self.open_call(callee));
                 }

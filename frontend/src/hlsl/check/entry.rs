@@ -3,9 +3,11 @@
 use midend::diagnostic::Diagnostic;
 use midend::interface::Stage;
 
+use super::call_graph::Visit;
 use super::report::{fail, suggestion};
 use super::stage::required_attributes;
 use super::{Checked, Checker};
+use crate::hlsl::Options;
 use crate::hlsl::tree::{Argument, AttributeKind, Function, FunctionId, Modifiers, Semantic, Var};
 use crate::hlsl::types::TypeId;
 
@@ -18,24 +20,28 @@ pub fn unqualified(name: &str) -> &str {
 }
 
 impl Checker<'_> {
-    pub(super) fn check_entry_points(&mut self) -> Checked<()> {
+    pub(super) fn check_entry_points(&mut self, options: &Options) -> Checked<()> {
         self.calls.sort_by_key(|call| call.caller);
         let mut roots = self.called_by_globals();
-        if self.options.profile.stage == Stage::Library {
-            roots.extend(self.check_library_roots()?);
+        let stage = self.profile.stage;
+        if stage == Stage::Library {
+            roots.extend(self.check_library_roots(options)?);
         } else {
-            let id = self.find_entry()?;
+            let id = self.find_entry(options.entry.as_deref())?;
             self.program.entry = Some(id);
-            self.check_entry(id, self.options.profile.stage)?;
+            self.check_entry(id, stage)?;
             roots.push(id);
         }
         self.check_initialisers()?;
-        self.check_calls(&roots)?;
+        let visits = self.check_calls(&roots)?;
+        // These have roots that are not among those: exports, and the patch constant function.
+        let has_more_roots = matches!(stage, Stage::Library | Stage::Hull);
+        self.settle_global_writes(|function| has_more_roots || visits[function] != Visit::New);
         Ok(())
     }
 
     /// The shaders and the exported functions. An error in one shader does not hide the next.
-    fn check_library_roots(&mut self) -> Checked<Vec<FunctionId>> {
+    fn check_library_roots(&mut self, options: &Options) -> Checked<Vec<FunctionId>> {
         let mut roots = Vec::new();
         let mut checked = Ok(());
         for id in self.program.functions.ids() {
@@ -43,7 +49,7 @@ impl Checker<'_> {
             if function.body.is_none() {
                 continue;
             }
-            let is_external = self.options.external_linkage == Some(true)
+            let is_external = options.external_linkage == Some(true)
                 && !function.modifiers.contains(Modifiers::STATIC);
             if let Some(stage) = self.declared_stage(id) {
                 checked = checked.and(self.check_entry(id, stage));
@@ -75,9 +81,9 @@ impl Checker<'_> {
         self.program.functions.iter().filter(is_plain)
     }
 
-    fn find_entry(&mut self) -> Checked<FunctionId> {
-        let wanted = self.options.entry.as_deref().unwrap_or("main");
-        let stage = self.options.profile.stage;
+    fn find_entry(&mut self, given: Option<&str>) -> Checked<FunctionId> {
+        let wanted = given.unwrap_or("main");
+        let stage = self.profile.stage;
         let symbol = self.names.get(unqualified(wanted));
         let all = || self.plain_functions().map(|(id, _)| id);
         let is_named = |&id: &FunctionId| {
@@ -85,7 +91,7 @@ impl Checker<'_> {
         };
         let fits_stage = |&id: &FunctionId| self.looks_like_entry(id, stage);
         let mut found: Vec<_> = all().filter(is_named).collect();
-        if found.is_empty() && self.options.entry.is_none() {
+        if found.is_empty() && given.is_none() {
             found = all().filter(fits_stage).collect();
         } else if found.len() > 1 && found.iter().any(fits_stage) {
             found.retain(fits_stage);

@@ -270,7 +270,7 @@ impl Checker<'_> {
                 self.require_model_9("a vector of over four components", span)?;
                 Ok(size as u16)
             }
-            Some(_) if generic == Generic::Vector && self.has_model_9() => fail!(
+            Some(_) if generic == Generic::Vector && self.dialect.has_model_9 => fail!(
                 self,
                 span,
                 "a size of a vector must be from 1 to {}",

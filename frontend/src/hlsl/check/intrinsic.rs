@@ -134,7 +134,7 @@ impl Checker<'_> {
     fn chosen_type(&mut self, method: &Intrinsic, call: Call) -> Checked<Option<TypeId>> {
         match (call.template_args, method.rule) {
             (None, _) => Ok(None),
-            _ if self.options.language_version < 2018 => {
+            _ if self.dialect.language_version < 2018 => {
                 fail!(
                     self,
                     call.span,
@@ -181,7 +181,7 @@ impl Checker<'_> {
                     "'{name}' takes pairs of words, as 'uint2' or 'uint4'"
                 ),
             },
-            Rule::Native16Bit if self.options.native_16bit => Ok(()),
+            Rule::Native16Bit if self.dialect.native_16bit => Ok(()),
             Rule::Native16Bit => fail!(self, span, "'{name}' needs -enable-16bit-types"),
             Rule::UnsignedTexels => {
                 let is_unsigned = site.element().as_numeric().is_some_and(|texel| {

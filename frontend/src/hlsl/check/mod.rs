@@ -12,10 +12,12 @@ mod builtin;
 mod call;
 mod call_graph;
 mod cast_target;
+mod checkpoint;
 mod coherence;
 mod constant;
 mod construct;
 mod convert;
+mod dialect;
 mod entry;
 mod generic;
 mod intrinsic;
@@ -34,26 +36,26 @@ mod signature;
 mod stage;
 mod syntax;
 mod template;
-mod uncalled;
 
 use std::cell::Cell;
 use std::mem;
 
 use midend::diagnostic::Diagnostic;
 use midend::entity::Table;
+use midend::interface::Profile;
 use midend::source::Span;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::call::{Callable, Overloads, OverloadsId};
-use self::call_graph::CallEdge;
+use self::call_graph::{CallEdge, GlobalWrite};
+pub use self::checkpoint::Checkpoints;
 use self::constant::Leaves;
+use self::dialect::Dialect;
 use self::report::{Checked, Limit, Reported};
 use self::scope::{ScopeId, Scopes};
 use self::syntax::{Cursor, EarlyCall, Flow, StructInfo};
 use self::template::Templates;
-pub use self::uncalled::CheckedBodies;
-use self::uncalled::UncalledBodies;
 use super::Options;
 use super::symbol::Interner;
 use super::token::{MatrixPragma, Token};
@@ -61,67 +63,51 @@ use super::tree::{
     BufferId, Expr, ExprId, ExprKind, FunctionId, Modifiers, Program, StmtId, VarId,
 };
 use super::types::{EnumId, StructId, Type, TypeId, Types};
+use super::workspace::Workspace;
 
 type Args = SmallVec<[ExprId; 8]>;
 
-/// Checks a preprocessed translation unit.
-pub fn check(
-    tokens: &[Token],
-    matrix_pragmas: &[MatrixPragma],
-    names: &mut Interner,
-    options: &Options,
-    memo: &CheckedBodies,
-    diagnostics: &mut Vec<Diagnostic>,
-) -> Checked<Program> {
-    let mut checker = Checker {
-        uncalled: UncalledBodies::find(tokens, matrix_pragmas, names, options, memo),
-        cursor: Cursor::new(tokens),
-        matrix_pragmas,
-        scopes: Scopes::new(names.count()),
-        names,
-        options,
-        diagnostics,
-        errors: 0,
-        abandoned: 0,
-        has_stopped: false,
-        program: Program::with_capacity(tokens.len()),
-        context: Context::new(ScopeId::GLOBAL),
-        struct_infos: Table::default(),
-        enum_scopes: Table::default(),
-        hit_object_scope: None,
-        callables: Table::default(),
-        overloads: Table::default(),
-        templates: Templates::default(),
-        constants: FxHashMap::default(),
-        written_orientations: FxHashMap::default(),
-        calls: Vec::new(),
-        statements: Vec::new(),
-        early_call: None,
-        open_brace: Span::NONE,
-
-        nesting: 0,
-        chained: 0,
-        default_weights: FxHashMap::default(),
-        inner_attributes: Vec::new(),
-        work: Cell::new(0),
-    };
-    checker.translation_unit();
-    checker.instantiate_used_functions();
-    if checker.errors > 0 {
-        return Err(Reported);
-    }
-    checker.check_entry_points()?;
-    checker.uncalled.remember(memo);
-    Ok(checker.program)
+/// A preprocessed translation unit.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub tokens: &'a [Token],
+    pub matrix_pragmas: &'a [MatrixPragma],
+    /// The digests of its beginnings.
+    pub prefixes: &'a [u128],
+    pub options: &'a Options,
 }
 
+pub fn check(
+    source: Source,
+    workspace: &mut Workspace,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Checked<Program> {
+    let Workspace {
+        names, checkpoints, ..
+    } = workspace;
+    let furthest = Cell::new(0);
+    let mut checker = Checker::after_declarations(source, &furthest, names, checkpoints);
+    checker.instantiate_used_functions();
+    let checked = if checker.errors > 0 {
+        Err(Reported)
+    } else {
+        checker.check_entry_points(source.options)
+    };
+    diagnostics.append(&mut checker.diagnostics);
+    checked.map(|()| checker.program)
+}
+
+/// A new field must be given its place in [`checkpoint`].
 struct Checker<'a> {
     cursor: Cursor<'a>,
-    uncalled: UncalledBodies,
+
     matrix_pragmas: &'a [MatrixPragma],
     names: &'a mut Interner,
-    options: &'a Options,
-    diagnostics: &'a mut Vec<Diagnostic>,
+    dialect: Dialect,
+    profile: Profile,
+    /// Whether a declaration has depended on that, which no checkpoint may.
+    has_read_profile: bool,
+    diagnostics: Vec<Diagnostic>,
     errors: u32,
     /// The statements and declarations skipped, some for an error reported earlier.
     abandoned: u32,
@@ -144,6 +130,7 @@ struct Checker<'a> {
     written_orientations: FxHashMap<ExprId, Modifiers>,
     /// Sorted by caller once all is parsed.
     calls: Vec<CallEdge>,
+    global_writes: Vec<GlobalWrite>,
     /// The statements of every open block.
     statements: Vec<StmtId>,
     early_call: Option<EarlyCall>,
@@ -168,7 +155,8 @@ struct Context {
     buffer: Option<BufferId>,
     /// The methods whose bodies wait for the outermost open struct to close.
     waiting_methods: Option<Vec<FunctionId>>,
-    code: CodeKind,
+    /// In a template's instance, whose bodies are checked only if they are used.
+    is_instance: bool,
     /// In a template's own signature, where its parameters have no values.
     is_pattern: bool,
     /// An error only rules out a candidate, and is not reported.
@@ -177,21 +165,7 @@ struct Context {
     is_in_angles: bool,
 }
 
-/// What the code at the cursor is. The flags beside it in [`Context`] go with any of these.
-#[derive(Clone, Copy, PartialEq)]
-enum CodeKind {
-    Plain,
-    /// A body that the entry point cannot reach. It must leave no trace on the rest.
-    Uncalled,
-    /// A template's instance, whose bodies are checked only if they are used.
-    Instance,
-}
-
 impl Context {
-    fn is_instance(&self) -> bool {
-        self.code == CodeKind::Instance
-    }
-
     fn new(scope: ScopeId) -> Self {
         Self {
             scope,
@@ -199,7 +173,7 @@ impl Context {
             flow: Flow::default(),
             buffer: None,
             waiting_methods: None,
-            code: CodeKind::Plain,
+            is_instance: false,
             is_pattern: false,
             is_tentative: false,
             is_in_angles: false,
@@ -272,7 +246,7 @@ impl Checker<'_> {
     }
 
     fn is_hlsl_2021(&self) -> bool {
-        self.options.language_version >= 2021
+        self.dialect.language_version >= 2021
     }
 
     #[inline]

@@ -25,14 +25,10 @@ pub fn constant(name: &str) -> Option<u64> {
 }
 
 impl Checker<'_> {
-    pub(super) fn has_model_9(&self) -> bool {
-        self.options.profile.model >= 9 && self.options.vulkan.is_none()
-    }
-
     pub(super) fn require_model_9(&mut self, what: &str, span: Span) -> Checked<()> {
-        if self.options.vulkan.is_some() {
+        if self.dialect.is_vulkan {
             fail!(self, span, "{what} is not supported in SPIR-V")
-        } else if !self.has_model_9() {
+        } else if !self.dialect.has_model_9 {
             fail!(self, span, "{what} needs shader model 6.9")
         } else {
             Ok(())
@@ -46,7 +42,7 @@ impl Checker<'_> {
         place: &str,
         span: Span,
     ) -> Checked<()> {
-        if self.has_model_9() && self.types().has_long_vectors(ty) {
+        if self.dialect.has_model_9 && self.types().has_long_vectors(ty) {
             return fail!(
                 self,
                 span,

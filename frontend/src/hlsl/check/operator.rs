@@ -333,7 +333,7 @@ impl Checker<'_> {
                 }
                 let scalar = match [x.scalar, y.scalar] {
                     [Scalar::Half, narrow] | [narrow, Scalar::Half]
-                        if narrow.is_min_precision() && self.options.language_version > 2021 =>
+                        if narrow.is_min_precision() && self.dialect.language_version > 2021 =>
                     {
                         Scalar::Half
                     }

@@ -22,7 +22,7 @@ impl Checker<'_> {
         if !self.types().is_matrix(ty) || ty.as_numeric().is_none() {
             return false;
         }
-        if !self.context.is_instance() {
+        if !self.context.is_instance {
             return true;
         }
         let scopes = &self.scopes;

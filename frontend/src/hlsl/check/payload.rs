@@ -87,7 +87,7 @@ impl Checker<'_> {
     /// Each field of a `[raypayload]` struct has qualifiers, unless it is such a struct itself.
     pub(super) fn check_payload_struct(&mut self, id: StructId) -> Checked<()> {
         let types = &self.program.types;
-        if !types[id].is_ray_payload || !self.options.uses_payload_qualifiers() {
+        if !types[id].is_ray_payload || !self.dialect.uses_payload_qualifiers {
             return Ok(());
         }
         for field in types[id].fields.iter().filter(|field| field.name.is_some()) {
@@ -117,7 +117,7 @@ impl Checker<'_> {
 
     pub(super) fn check_payload_type(&mut self, ty: TypeId, span: Span) -> Checked<()> {
         let types = &self.program.types;
-        if self.options.uses_payload_qualifiers()
+        if self.dialect.uses_payload_qualifiers
             && types
                 .struct_id(ty)
                 .is_some_and(|id| !types[id].is_ray_payload)

@@ -68,6 +68,7 @@ pub enum ScopeKind {
     Other,
 }
 
+#[derive(Clone)]
 pub struct Scope {
     pub parent: Option<ScopeId>,
     pub kind: ScopeKind,
@@ -84,8 +85,7 @@ struct NameEntry {
     /// One more than the index of its global binding, or 0.
     global: u32,
     is_in_inner_scope: bool,
-    /// A built-in is bound at its first use, which must not show: that use may be in a body that is
-    /// skipped.
+    /// A built-in is bound at its first use, but a declaration may still take its name.
     is_builtin: bool,
 }
 
@@ -106,6 +106,7 @@ pub struct BlockMarks {
     floor: u32,
 }
 
+#[derive(Clone)]
 pub struct Scopes {
     pub table: Table<ScopeId, Scope>,
     entries: Vec<NameEntry>,
@@ -119,11 +120,11 @@ pub struct Scopes {
     buffer_members: Option<ScopeId>,
 }
 
-impl Scopes {
-    pub fn new(symbols: usize) -> Self {
+impl Default for Scopes {
+    fn default() -> Self {
         let mut scopes = Self {
             table: Table::default(),
-            entries: vec![NameEntry::default(); symbols],
+            entries: Vec::new(),
             globals: Vec::new(),
             members: FxHashMap::default(),
             hidden_types: FxHashMap::default(),
@@ -134,7 +135,9 @@ impl Scopes {
         scopes.open(None, ScopeKind::Namespace, sym::EMPTY);
         scopes
     }
+}
 
+impl Scopes {
     pub fn open(&mut self, parent: Option<ScopeId>, kind: ScopeKind, name: Symbol) -> ScopeId {
         self.table.push(Scope {
             parent,
@@ -163,7 +166,8 @@ impl Scopes {
 
     fn entry_mut(&mut self, name: Symbol) -> &mut NameEntry {
         if name.index() >= self.entries.len() {
-            self.entries.resize(name.index() + 1, NameEntry::default());
+            self.entries
+                .resize(name.index() + 256, NameEntry::default());
         }
         &mut self.entries[name.index()]
     }

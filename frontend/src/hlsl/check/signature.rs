@@ -328,7 +328,7 @@ impl Checker<'_> {
             ParamType::Numeric(component, extent) => {
                 let scalar = match component {
                     ComponentType::Generic => generic.scalar,
-                    ComponentType::Fixed(Scalar::Float16) if !self.options.native_16bit => {
+                    ComponentType::Fixed(Scalar::Float16) if !self.dialect.native_16bit => {
                         Scalar::Float
                     }
                     ComponentType::Fixed(scalar) => scalar,

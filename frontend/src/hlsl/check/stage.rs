@@ -218,7 +218,7 @@ impl Checker<'_> {
 
     fn check_entry_attributes(&mut self, id: FunctionId, stage: Stage) -> Checked<()> {
         let function = &self.program[id];
-        let profile = self.options.profile;
+        let profile = self.profile;
         for (index, attribute) in function.attributes.iter().enumerate() {
             let mut later = function.attributes[index..].iter();
             if later.any(|later| later.kind == attribute.kind && later.args != attribute.args) {

@@ -7,10 +7,10 @@ use midend::source::Span;
 
 use super::Intrinsic;
 use crate::files::Input;
-use crate::hlsl::preprocess::preprocess;
+
 use crate::hlsl::tree::{ExprKind, Program};
 use crate::hlsl::types::{OBJECTS, ObjectKind, object_name};
-use crate::hlsl::{Options, Report, check_unit};
+use crate::hlsl::{Options, Report, Unit};
 
 /// One row of the table with one number of arguments, and for a method on one kind of object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,9 +49,7 @@ impl CallForm {
         options: &Options,
         report: &mut Report,
     ) -> Result<Vec<(Self, Span)>, Reported> {
-        let cache = input.cache;
-        let mut unit = preprocess(input, options, report)?;
-        let program = check_unit(&mut unit, options, cache, &mut report.diagnostics)?;
+        let program = Unit::new(input, options, report)?.program(&mut report.diagnostics)?;
         let exprs = program.exprs.values();
         Ok(exprs
             .filter_map(|expr| Some((Self::of(expr.kind, &program)?, expr.span)))

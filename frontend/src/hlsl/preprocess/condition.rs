@@ -3,6 +3,7 @@
 use midend::diagnostic::Diagnostic;
 
 use super::{Preprocessor, Result};
+use crate::Report;
 use crate::hlsl::symbol::{Interner, sym};
 use crate::hlsl::token::{Token, TokenKind};
 
@@ -10,6 +11,18 @@ const MAX_DEPTH: usize = 256;
 
 impl Preprocessor<'_> {
     pub(super) fn condition(&mut self, line: &[Token], directive: Token) -> Result<bool> {
+        let spans_kept = |report: &Report| report.diagnostics.len() + report.warning_pragmas.len();
+        let before = spans_kept(self.report);
+        let expansions = self.report.sources.expansion_count();
+        let value = self.evaluate(line, directive)?;
+        // Later tokens then have the same positions whichever way the condition was decided.
+        if spans_kept(self.report) == before {
+            self.report.sources.truncate_expansions(expansions);
+        }
+        Ok(value)
+    }
+
+    fn evaluate(&mut self, line: &[Token], directive: Token) -> Result<bool> {
         let mut tokens = self.buffer();
         self.push_bounded(line, *line.last().unwrap_or(&directive));
         while tokens
@@ -25,7 +38,7 @@ impl Preprocessor<'_> {
         }
         let mut evaluator = Evaluator {
             tokens: &tokens,
-            names: &self.output.names,
+            names: self.names,
             depth: 0,
             live: true,
         };

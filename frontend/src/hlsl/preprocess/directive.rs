@@ -30,7 +30,7 @@ impl Preprocessor<'_> {
         if end == hash + 1 {
             return Ok(());
         }
-        let name = self.files[file].token(hash + 1, base, &mut self.output.names);
+        let name = self.files[file].token(hash + 1, base);
         let operands = Reading {
             next: hash + 2,
             ..self.reading
@@ -88,15 +88,12 @@ impl Preprocessor<'_> {
             sym::INCLUDE => self.include(line, name),
             sym::PRAGMA => self.pragma(line, name),
             sym::LINE => self.line_directive(line, name),
-            sym::ERROR => self.error(
-                name.span(),
-                format!("#error {}", join(line, &self.output.names)),
-            ),
+            sym::ERROR => self.error(name.span(), format!("#error {}", join(line, self.names))),
             sym::WARNING => {
                 self.warn(
                     Warning::WarningDirective,
                     name.span(),
-                    join(line, &self.output.names),
+                    join(line, self.names),
                 );
                 Ok(())
             }
@@ -111,7 +108,7 @@ impl Preprocessor<'_> {
     }
 
     fn macro_name(&mut self, directive: Token, at: Reading, end: usize) -> Result<Option<Token>> {
-        let name = self.files[at.file].token(at.next, at.base, &mut self.output.names);
+        let name = self.files[at.file].token(at.next, at.base);
         if at.next < end && name.kind == TokenKind::Identifier && name.symbol != sym::DEFINED {
             return Ok(Some(name));
         }

@@ -101,10 +101,8 @@ impl Preprocessor<'_> {
     /// The file's tokens from `from` up to index `end`, in a vector to [`recycle`](Self::recycle).
     pub(super) fn file_tokens(&mut self, from: Reading, end: usize) -> Vec<Token> {
         let mut tokens = self.buffer();
-        let file = &mut self.files[from.file];
-        tokens.extend(
-            (from.next..end).map(|index| file.token(index, from.base, &mut self.output.names)),
-        );
+        let file = &self.files[from.file];
+        tokens.extend((from.next..end).map(|index| file.token(index, from.base)));
         tokens
     }
 
@@ -323,7 +321,7 @@ impl Preprocessor<'_> {
     }
 
     fn stringize(&mut self, hash: Token, tokens: &[Token]) -> Result<Token> {
-        let text = quote(&join(tokens, &self.output.names));
+        let text = quote(&join(tokens, self.names));
         self.make_token(TokenKind::String, &text, hash)
     }
 
@@ -345,7 +343,7 @@ impl Preprocessor<'_> {
     fn make_token(&mut self, kind: TokenKind, text: &str, at: Token) -> Result<Token> {
         self.spend(text.len() / 8, at.span())?;
         let symbol = if kind.has_symbol() {
-            self.output.names.intern(text)
+            self.names.intern(text)
         } else {
             sym::EMPTY
         };

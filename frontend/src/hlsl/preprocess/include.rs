@@ -8,10 +8,10 @@ use midend::source::Span;
 use smallvec::SmallVec;
 
 use super::search::{Candidates, HeaderName, is_absent};
-use super::{OpenFile, Preprocessor, Reading, Result, UNMAPPED, join};
+use super::{OpenFile, Preprocessor, Reading, Result, SlotId, join};
 use crate::files::{File, Includes};
 use crate::hlsl::Define;
-use crate::hlsl::symbol::{FIXED_COUNT, Symbol};
+
 use crate::hlsl::token::{Token, TokenKind};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
@@ -28,12 +28,14 @@ impl OpenFile {
 impl Preprocessor<'_> {
     /// Starts on `main`, behind a prologue that holds the `-D` definitions.
     pub(super) fn enter_main_file(&mut self, main: &Arc<File>) -> Result {
-        let index = self.add_file(main.clone());
+        let index = self.add_file(&main.path, main.clone());
         self.file_indices.insert(main.path.clone(), Some(index));
         self.reading = self.begin_reading(index, Span::NONE)?;
         if !self.options.defines.is_empty() {
             let text = self.options.defines.iter().map(Define::directive).collect();
-            let prologue = self.add_file(File::new("<command line>".into(), text));
+            let file = File::new("<command line>".into(), text);
+            let slot = self.shelf.put_definitions(&file, self.names);
+            let prologue = self.add_shelved_file(file, slot);
             self.enter(prologue, Span::NONE)?;
         }
         Ok(())
@@ -69,11 +71,10 @@ impl Preprocessor<'_> {
     /// Whether the file's guard is defined, or `#pragma once` has been seen in it.
     fn is_skipped(&mut self, index: usize) -> bool {
         let file = &mut self.files[index];
-        if let Some(guard) = file.lexed.guard {
-            let guard = file.symbol(guard, &mut self.output.names);
-            if self.macros.get(guard).is_some() {
-                return true;
-            }
+        if let Some(guard) = file.lexed.guard
+            && self.macros.get(guard).is_some()
+        {
+            return true;
         }
         !self.once.is_empty() && self.once.contains(file.identity(self.includes))
     }
@@ -112,11 +113,19 @@ impl Preprocessor<'_> {
     }
 
     fn begin_reading(&mut self, file: usize, directive: Span) -> Result<Reading> {
-        let source = self.files[file].file.source.clone();
-        let tokens = self.files[file].lexed.tokens.len();
-        let Some(base) = self.report.sources.add_file(source, directive) else {
+        let open = &mut self.files[file];
+        let source = open.file.source.clone();
+        let tokens = open.lexed.tokens.len();
+        let base = self.shelf.base(open.slot, open.inclusions);
+        open.inclusions += 1;
+        if self
+            .report
+            .sources
+            .add_file_at(base, source, directive)
+            .is_none()
+        {
             return self.fatal(directive, "the included text exceeds the limit of 1 GiB");
-        };
+        }
         self.spend(tokens + INCLUSION_COST, directive)?;
         self.output.tokens.reserve(tokens);
         Ok(Reading {
@@ -150,7 +159,7 @@ impl Preprocessor<'_> {
             (Some(open), Some(close)) if open.kind == TokenKind::Less => {
                 let span = open.span().to(tokens[close].span());
                 Ok(HeaderName {
-                    text: join(&tokens[1..close], &self.output.names),
+                    text: join(&tokens[1..close], self.names),
                     angled: true,
                     span,
                 })
@@ -205,7 +214,7 @@ impl Preprocessor<'_> {
         let index = match self.includes.open(&path, self.cache) {
             Ok(file) => {
                 self.report.files_read.push(path.clone());
-                Some(self.add_file(file))
+                Some(self.add_file(&path, file))
             }
             Err(error) if is_absent(&error) => {
                 self.report.paths_missed.push(path.clone());
@@ -219,15 +228,18 @@ impl Preprocessor<'_> {
         Ok(index)
     }
 
-    fn add_file(&mut self, file: Arc<File>) -> usize {
-        let lexed = file.lexed().clone();
-        let mut symbols: Vec<_> = (0..FIXED_COUNT).map(Symbol::new).collect();
-        symbols.resize(lexed.names.count(), UNMAPPED);
+    fn add_file(&mut self, path: &Path, file: Arc<File>) -> usize {
+        let slot = self.shelf.put(path, &file, self.names);
+        self.add_shelved_file(file, slot)
+    }
+
+    fn add_shelved_file(&mut self, file: Arc<File>, slot: SlotId) -> usize {
         self.files.push(OpenFile {
             file,
-            lexed,
+            lexed: self.shelf.lexed(slot).clone(),
             identity: None,
-            symbols,
+            slot,
+            inclusions: 0,
         });
         self.files.len() - 1
     }

@@ -1,13 +1,13 @@
-//! Text to preprocessing tokens. The result depends on the text alone, so compilations share it.
+//! Text to preprocessing tokens.
 
 use crate::hlsl::symbol::{Interner, Symbol, sym};
 use crate::hlsl::token::{Token, TokenFlags, TokenKind};
 
-/// A file's tokens, with offsets from its first byte and symbols from its own interner.
+/// A file's tokens, with offsets from its first byte .
 pub struct LexedFile {
     /// Ends with [`TokenKind::End`], which starts a line.
     pub tokens: Vec<Token>,
-    pub names: Interner,
+
     /// The index of each `#` that starts a line, so that skipping a group reads only its
     /// directives.
     pub directives: Vec<u32>,
@@ -26,16 +26,18 @@ struct Lexeme {
 }
 
 impl LexedFile {
-    pub fn new(text: &str) -> Self {
+    pub fn new(text: &str, names: &mut Interner) -> Self {
         let len = text.len();
+        names.reserve((len / 64).min(1 << 12));
         let mut file = Self {
             tokens: Vec::with_capacity(len / 4 + 1),
-            names: Interner::with_capacity((len / 64).min(1 << 12)),
+
             directives: Vec::new(),
             guard: None,
             open_comment: None,
         };
-        file.lex(text);
+        file.lex(text, names);
+        file.tokens.shrink_to_fit();
         file.guard = file.find_guard();
         file
     }
@@ -102,7 +104,7 @@ impl LexedFile {
         is_last.then_some(guard.symbol)
     }
 
-    fn lex(&mut self, text: &str) {
+    fn lex(&mut self, text: &str, names: &mut Interner) {
         let bytes = text.as_bytes();
         let mut flags = TokenFlags::STARTS_LINE;
         let mut at = 0;
@@ -130,7 +132,7 @@ impl LexedFile {
                     at = text.ceil_char_boundary(at + 1);
                 }
                 _ => {
-                    at += self.token(text, at, flags);
+                    at += self.token(text, at, flags, names);
                     // Whether a space follows is unpredictable, so take one without a branch.
                     let spaced = bytes.get(at) == Some(&b' ');
                     flags = if spaced {
@@ -154,14 +156,20 @@ impl LexedFile {
 
     /// Adds the token at `start` and returns its length in the source.
     #[inline]
-    fn token(&mut self, text: &str, start: usize, flags: TokenFlags) -> usize {
+    fn token(
+        &mut self,
+        text: &str,
+        start: usize,
+        flags: TokenFlags,
+        names: &mut Interner,
+    ) -> usize {
         let rest = &text[start..];
         let (kind, len) = scan(rest);
         let may_go_on = kind == TokenKind::Invalid || rest.as_bytes().get(len) == Some(&b'\\');
         let Lexeme { kind, len, symbol } = if may_go_on {
-            self.spliced_token(rest)
+            spliced_token(rest, names)
         } else {
-            let symbol = self.symbol(kind, rest, len);
+            let symbol = symbol(kind, rest, len, names);
             Lexeme { kind, len, symbol }
         };
         if kind == TokenKind::Hash && flags.contains(TokenFlags::STARTS_LINE) {
@@ -176,51 +184,61 @@ impl LexedFile {
         });
         len
     }
+}
 
-    /// The symbol of the token that takes the first `len` bytes of `text`.
-    #[inline(always)]
-    fn symbol(&mut self, kind: TokenKind, text: &str, len: usize) -> Symbol {
-        if kind.has_symbol() {
-            self.names.intern(&text[..len])
-        } else {
-            sym::EMPTY
-        }
+/// The symbol of the token that takes the first `len` bytes of `text`.
+#[inline(always)]
+fn symbol(kind: TokenKind, text: &str, len: usize, names: &mut Interner) -> Symbol {
+    if kind.has_symbol() {
+        names.intern(&text[..len])
+    } else {
+        sym::EMPTY
     }
+}
 
-    /// Scans a token that may continue on the next line, from a copy without the splices.
-    #[cold]
-    fn spliced_token(&mut self, text: &str) -> Lexeme {
-        let mut window = 16;
-        loop {
-            let mut joined = String::new();
-            let mut ends = vec![0];
-            let mut at = 0;
-            while joined.len() < window
-                && let Some(next) = text[at..]
-                    .chars()
-                    .next()
-                    .filter(|&next| next != '\n' && next != '\r')
-            {
-                let splice = splice_len(&text.as_bytes()[at..]);
-                at += splice.max(next.len_utf8());
-                if splice == 0 {
-                    joined.push(next);
-                    ends.resize(joined.len() + 1, at);
-                }
+/// Scans a token that may continue on the next line, from a copy without the splices.
+#[cold]
+fn spliced_token(text: &str, names: &mut Interner) -> Lexeme {
+    let mut window = 16;
+    loop {
+        let mut joined = String::new();
+        let mut ends = vec![0];
+        let mut at = 0;
+        while joined.len() < window
+            && let Some(next) = text[at..]
+                .chars()
+                .next()
+                .filter(|&next| next != '\n' && next != '\r')
+        {
+            let splice = splice_len(&text.as_bytes()[at..]);
+            at += splice.max(next.len_utf8());
+            if splice == 0 {
+                joined.push(next);
+                ends.resize(joined.len() + 1, at);
             }
-            let (kind, len) = scan(&joined);
-            let open_quote = kind == TokenKind::Invalid && joined.starts_with(['"', '\'']);
-            if joined.len() < window || (len + 4 < window && !open_quote) {
-                let symbol = self.symbol(kind, &joined, len);
-                return Lexeme {
-                    kind,
-                    len: ends[len],
-                    symbol,
-                };
-            }
-            window *= 4;
         }
+        let (kind, len) = scan(&joined);
+        let open_quote = kind == TokenKind::Invalid && joined.starts_with(['"', '\'']);
+        if joined.len() < window || (len + 4 < window && !open_quote) {
+            let symbol = symbol(kind, &joined, len, names);
+            return Lexeme {
+                kind,
+                len: ends[len],
+                symbol,
+            };
+        }
+        window *= 4;
     }
+}
+
+/// Whether `text` has the identifier `name` outside its comments, in a skipped group or not.
+pub fn mentions(text: &str, name: &str) -> bool {
+    if !text.contains(name) {
+        return false;
+    }
+    let mut names = Interner::default();
+    LexedFile::new(text, &mut names);
+    names.get(name).is_some()
 }
 
 #[inline]

@@ -195,7 +195,7 @@ impl Preprocessor<'_> {
             kind: TokenKind::Identifier,
             flags: TokenFlags::empty(),
             len: 0,
-            symbol: self.output.names.intern(name),
+            symbol: self.names.intern(name),
             start: 0,
         };
         self.macros.add(name, Definition::Builtin(builtin));

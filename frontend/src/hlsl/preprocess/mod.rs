@@ -1,8 +1,7 @@
 //! The C preprocessor, with DXC's predefined macros and pragmas.
 //!
-//! A file is lexed once, however many compilations read it. Reading it adds its base position to
-//! each token and maps its symbols to the compilation's, so text is hashed once for each distinct
-//! name in a file.
+//! A file is lexed once, however many compilations in its workspace read it. Reading it only adds
+//! its base position to each token.
 
 mod condition;
 mod directive;
@@ -13,67 +12,67 @@ mod macros;
 mod pragma;
 mod print;
 mod search;
+mod shelf;
 pub mod survey;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 
 use midend::diagnostic::{Diagnostic, Reported, Warning};
 use midend::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::lexer::{LexedFile, scan};
+use self::lexer::LexedFile;
+pub use self::lexer::{mentions, scan};
 use self::macros::{MacroId, Macros};
 use self::pragma::PragmaLine;
 pub use self::pragma::WarningPragmas;
+pub use self::shelf::Shelf;
+use self::shelf::SlotId;
 use super::Options;
-use super::symbol::{Interner, Symbol};
+use super::symbol::Interner;
 use super::token::{MatrixPragma, Token, TokenFlags, TokenKind};
+use super::workspace::Workspace;
 use crate::files::{File, Includes, Input};
 use crate::{Cache, Report};
 
 /// How many tokens files and macros may yield in all.
 const MAX_TOKENS: usize = 1 << 23;
 const MAX_ERRORS: usize = 20;
-/// Room for the names of a small shader.
-const FEWEST_NAMES: usize = 380;
 
 /// A translation unit, ready to parse.
 pub struct Preprocessed {
     /// Ends with [`TokenKind::End`].
     pub tokens: Vec<Token>,
-    pub names: Interner,
+
     pub matrix_pragmas: Vec<MatrixPragma>,
-    pub warning_pragmas: WarningPragmas,
+
     /// The text of [`Options::root_signature_macro`], if that is defined.
     pub root_signature: Option<(String, Span)>,
     /// Every pragma but `once`.
     pragmas: Vec<PragmaLine>,
 }
 
-/// How many tokens and names the last translation unit had. The next is often much like it.
-#[derive(Default)]
-pub struct LastSizes {
-    tokens: AtomicUsize,
-    names: AtomicUsize,
-}
-
-pub fn preprocess(input: Input, options: &Options, report: &mut Report) -> Result<Preprocessed> {
-    let last_sizes = &input.cache.hlsl.last_sizes;
+pub fn preprocess(
+    input: Input,
+    options: &Options,
+    workspace: &mut Workspace,
+    report: &mut Report,
+) -> Result<Preprocessed> {
     let mut preprocessor = Preprocessor {
         options,
         includes: input.includes,
         cache: input.cache,
+        names: &mut workspace.names,
+        shelf: &mut workspace.shelf,
         report,
         errors: 0,
         budget: MAX_TOKENS,
         output: Preprocessed {
-            tokens: Vec::with_capacity(last_sizes.tokens.load(Relaxed) * 9 / 8),
-            names: Interner::with_capacity(last_sizes.names.load(Relaxed).max(FEWEST_NAMES)),
+            tokens: Vec::with_capacity(workspace.last_tokens * 9 / 8),
+
             matrix_pragmas: Vec::new(),
-            warning_pragmas: WarningPragmas::default(),
+
             root_signature: None,
             pragmas: Vec::new(),
         },
@@ -91,8 +90,7 @@ pub fn preprocess(input: Input, options: &Options, report: &mut Report) -> Resul
     };
     preprocessor.run(input.main)?;
     let unit = preprocessor.output;
-    last_sizes.tokens.store(unit.tokens.len(), Relaxed);
-    last_sizes.names.store(unit.names.count(), Relaxed);
+    workspace.last_tokens = unit.tokens.len();
     if preprocessor.errors > 0 {
         return Err(Reported);
     }
@@ -102,38 +100,22 @@ pub fn preprocess(input: Input, options: &Options, report: &mut Report) -> Resul
 /// Within the preprocessor, only an error after which nothing useful can follow is an `Err`.
 type Result<T = ()> = std::result::Result<T, Reported>;
 
-const UNMAPPED: Symbol = Symbol::new(u32::MAX as usize);
-
 /// A file that this compilation has opened.
 struct OpenFile {
     file: Arc<File>,
     lexed: Arc<LexedFile>,
     /// Its canonical path, once `#pragma once` has needed that.
     identity: Option<PathBuf>,
-    /// The compilation's symbol for each of the file's own, or `UNMAPPED` until that is first
-    /// needed.
-    symbols: Vec<Symbol>,
+    slot: SlotId,
+    /// How often it has been entered.
+    inclusions: usize,
 }
 
 impl OpenFile {
-    /// Token `index`, in the terms of the compilation.
+    /// Token `index`, in the inclusion that starts at `base`.
     #[inline(always)]
-    fn token(&mut self, index: usize, base: u32, names: &mut Interner) -> Token {
-        let token = self.lexed.tokens[index];
-        Token {
-            symbol: self.symbol(token.symbol, names),
-            start: token.start + base,
-            ..token
-        }
-    }
-
-    #[inline(always)]
-    fn symbol(&mut self, own: Symbol, names: &mut Interner) -> Symbol {
-        let symbol = &mut self.symbols[own.index()];
-        if *symbol == UNMAPPED {
-            *symbol = names.import(&self.lexed.names, own);
-        }
-        *symbol
+    fn token(&self, index: usize, base: u32) -> Token {
+        self.lexed.tokens[index].moved_by(base)
     }
 }
 
@@ -158,6 +140,8 @@ struct Preprocessor<'a> {
     options: &'a Options,
     includes: &'a mut dyn Includes,
     cache: &'a Cache,
+    names: &'a mut Interner,
+    shelf: &'a mut Shelf,
     report: &'a mut Report,
     errors: usize,
     budget: usize,
@@ -205,30 +189,20 @@ impl Preprocessor<'_> {
 
     /// The fast path: copies tokens from the file up to the next macro, directive or fault.
     fn copy_plain_tokens(&mut self) {
-        let OpenFile { lexed, symbols, .. } = &mut self.files[self.reading.file];
-        let Reading { base, next, .. } = self.reading;
-        let Preprocessed { tokens, names, .. } = &mut self.output;
-        let before = tokens.len();
-        let symbols = symbols.as_mut_slice();
-        for token in &lexed.tokens[next..] {
-            let symbol = &mut symbols[token.symbol.index()];
-            if *symbol == UNMAPPED {
-                *symbol = names.import(&lexed.names, token.symbol);
-            }
-            if matches!(
+        let Reading {
+            file, base, next, ..
+        } = self.reading;
+        let rest = &self.files[file].lexed.tokens[next..];
+        let is_plain = |token: &&Token| {
+            !matches!(
                 token.kind,
                 TokenKind::Hash | TokenKind::End | TokenKind::Invalid
-            ) || self.macros.get(*symbol).is_some()
-            {
-                break;
-            }
-            tokens.push(Token {
-                symbol: *symbol,
-                start: token.start + base,
-                ..*token
-            });
-        }
-        self.reading.next += tokens.len() - before;
+            ) && self.macros.get(token.symbol).is_none()
+        };
+        let plain = &rest[..rest.iter().take_while(is_plain).count()];
+        let moved = plain.iter().map(|token| token.moved_by(base));
+        self.output.tokens.extend(moved);
+        self.reading.next += plain.len();
     }
 
     /// The next token before expansion. Obeys directives on the way, and stays at the end of a
@@ -243,7 +217,7 @@ impl Preprocessor<'_> {
             let Reading {
                 file, base, next, ..
             } = self.reading;
-            let token = self.files[file].token(next, base, &mut self.output.names);
+            let token = self.files[file].token(next, base);
             match token.kind {
                 TokenKind::Hash if token.flags.contains(TokenFlags::STARTS_LINE) => {
                     self.directive()?
@@ -259,7 +233,7 @@ impl Preprocessor<'_> {
 
     fn expand_root_signature(&mut self) -> Result {
         if let Some(name) = &self.options.root_signature_macro
-            && let Some(symbol) = self.output.names.get(name)
+            && let Some(symbol) = self.names.get(name)
             && let Some(id) = self.macros.get(symbol)
         {
             let name = self.macros[id].name;
@@ -298,7 +272,7 @@ impl Preprocessor<'_> {
     }
 
     fn spelling(&self, token: Token) -> &str {
-        spelling(token, &self.output.names)
+        spelling(token, self.names)
     }
 
     /// Counts `tokens` against the limit.

@@ -15,16 +15,17 @@ pub struct PragmaLine {
 }
 
 /// The `#pragma dxc diagnostic` lines of a translation unit, in order.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct WarningPragmas(Vec<(Span, WarningPragma)>);
 
+#[derive(Debug)]
 enum WarningPragma {
     Push,
     Pop,
     Set(String, Level),
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Level {
     Ignored,
     Warning,
@@ -32,6 +33,10 @@ enum Level {
 }
 
 impl WarningPragmas {
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     /// Drops or promotes each warning as the pragmas ahead of it ask.
     pub fn apply(&self, sources: &SourceMap, diagnostics: &mut Vec<Diagnostic>) {
         if self.0.is_empty() {
@@ -103,7 +108,7 @@ impl Preprocessor<'_> {
             }
             ["dxc" | "clang" | "GCC", "diagnostic", ref action @ ..] => {
                 match warning_pragma(action) {
-                    Some(pragma) => self.output.warning_pragmas.0.push((span, pragma)),
+                    Some(pragma) => self.report.warning_pragmas.0.push((span, pragma)),
                     None => self.warn(
                         Warning::UnknownPragma,
                         span,
@@ -120,16 +125,16 @@ impl Preprocessor<'_> {
                 );
             }
             ["push_macro", "(", name, ")"] => {
-                let name = self.output.names.intern(&unquote(name));
+                let name = self.names.intern(&unquote(name));
                 self.macros.save(name);
             }
             ["pop_macro", "(", name, ")"] => {
-                let name = self.output.names.intern(&unquote(name));
+                let name = self.names.intern(&unquote(name));
                 self.macros.restore(name);
             }
             _ => {}
         }
-        let text = join(line, &self.output.names);
+        let text = join(line, self.names);
         self.output.pragmas.push(PragmaLine { position, text });
         Ok(())
     }
@@ -142,17 +147,13 @@ impl Preprocessor<'_> {
             [string] if string.kind == TokenKind::String => string,
             _ => return self.error(operator.span(), "'_Pragma' takes one string"),
         };
-        let lexed = LexedFile::new(&unquote(self.spelling(string)));
-        let line = lexed.tokens[..lexed.tokens.len() - 1].iter().map(|token| {
-            let symbol = self.output.names.intern(lexed.names.text(token.symbol));
-            Token {
-                symbol,
-                start: operator.start,
-                len: operator.len,
-                ..*token
-            }
-        });
-        let line: Vec<_> = line.collect();
+        let text = unquote(self.spelling(string));
+        let mut line = LexedFile::new(&text, self.names).tokens;
+        line.pop();
+        for token in &mut line {
+            token.start = operator.start;
+            token.len = operator.len;
+        }
         self.pragma(&line, operator)
     }
 }

@@ -7,6 +7,7 @@ use midend::source::SourceMap;
 use super::expand::quote;
 use super::lexer::scan;
 use super::{Preprocessed, spelling};
+use crate::hlsl::symbol::Interner;
 use crate::hlsl::token::{Token, TokenFlags, TokenKind};
 
 /// A longer gap is written as a `#line`.
@@ -20,7 +21,7 @@ struct Line<'a> {
 }
 
 impl Preprocessed {
-    pub fn to_text(&self, sources: &SourceMap) -> String {
+    pub fn to_text(&self, names: &Interner, sources: &SourceMap) -> String {
         let mut text = String::new();
         let mut pragmas = self.pragmas.iter().peekable();
         let mut reached: Option<Line> = None;
@@ -34,7 +35,7 @@ impl Preprocessed {
             if token.kind == TokenKind::End {
                 break;
             }
-            let word = spelling(token, &self.names);
+            let word = spelling(token, names);
             let location = sources.locate(token.span());
             let line = Line {
                 file: location.as_ref().map_or("", |at| at.name),

@@ -18,6 +18,7 @@ use crate::Cache;
 use crate::files::{File, Includes, Input};
 use crate::hlsl::symbol::sym;
 use crate::hlsl::token::{Token, TokenKind};
+use crate::hlsl::workspace::{Loan, Workspace};
 
 const MAX_INCLUSIONS: usize = 1 << 14;
 
@@ -77,6 +78,7 @@ impl Survey {
             main: input.main,
             includes: input.includes,
             cache: input.cache,
+            workspace: input.cache.hlsl.lend(),
             include_dirs,
             chains: vec![vec![input.main.clone()]],
             numbers: FxHashMap::default(),
@@ -115,6 +117,7 @@ struct Surveyor<'a> {
     main: &'a Arc<File>,
     includes: &'a mut dyn Includes,
     cache: &'a Cache,
+    workspace: Loan<'a>,
     include_dirs: &'a [PathBuf],
     /// For each inclusion, its file and then one includer from each other folder, innermost first.
     chains: Vec<Vec<Arc<File>>>,
@@ -126,7 +129,9 @@ struct Surveyor<'a> {
 impl Surveyor<'_> {
     fn visit(&mut self, chain: &[Arc<File>]) -> Inclusion {
         let file = &chain[0];
-        let lexed = file.lexed();
+        let Workspace { shelf, names, .. } = &mut *self.workspace;
+        let slot = shelf.put(&file.path, file, names);
+        let lexed = shelf.lexed(slot).clone();
         let mut directives = Vec::new();
         for &hash in &lexed.directives {
             let line = &lexed.tokens[hash as usize..lexed.next_line(hash as usize)];
@@ -150,7 +155,7 @@ impl Surveyor<'_> {
         is_first: bool,
         chain: &[Arc<File>],
     ) -> Option<DirectiveKind> {
-        let names = &chain[0].lexed().names;
+        let names = &self.workspace.names;
         let [name, first, rest @ ..] = line else {
             return None;
         };

@@ -32,13 +32,11 @@ impl<T> Default for Pool<T> {
 }
 
 impl<T: Copy> Pool<T> {
-    /// The items in all lists.
-    pub(super) fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    pub(super) fn truncate(&mut self, len: usize) {
-        self.0.truncate(len);
+    /// A copy with room for `more` items.
+    pub(super) fn with_room(&self, more: usize) -> Self {
+        let mut items = Vec::with_capacity(self.0.len() + more);
+        items.extend_from_slice(&self.0);
+        Self(items)
     }
 
     pub fn add(&mut self, items: &[T]) -> List<T> {

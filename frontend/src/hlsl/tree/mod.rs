@@ -9,7 +9,7 @@ use midend::interface::ResourceFlags;
 use std::ops::Index;
 
 use midend::entity;
-use midend::entity::Table;
+use midend::entity::{Entity, Table};
 use midend::source::Span;
 use rspirv::spirv::{BuiltIn, ExecutionMode, ImageFormat};
 use rustc_hash::FxHashMap;
@@ -52,14 +52,24 @@ pub struct Program {
 }
 
 impl Program {
-    /// An empty program with room for what so many tokens usually make.
-    pub fn with_capacity(tokens: usize) -> Self {
+    /// A copy with room for what `tokens` more usually make.
+    pub fn with_room(&self, tokens: usize) -> Self {
         Self {
-            exprs: Table::with_capacity(tokens / 4),
-            stmts: Table::with_capacity(tokens / 8),
-            vars: Table::with_capacity(tokens / 16),
-            functions: Table::with_capacity(tokens / 64),
-            ..Self::default()
+            types: self.types.clone(),
+            exprs: with_room(&self.exprs, tokens / 2),
+            stmts: with_room(&self.stmts, tokens / 8),
+            vars: with_room(&self.vars, tokens / 12),
+            functions: with_room(&self.functions, tokens / 64),
+            buffers: self.buffers.clone(),
+            globals: self.globals.clone(),
+            subobjects: self.subobjects.clone(),
+            entry: self.entry,
+            vulkan_attributes: self.vulkan_attributes.clone(),
+            expr_lists: self.expr_lists.with_room(tokens / 8),
+            stmt_lists: self.stmt_lists.with_room(tokens / 8),
+            var_lists: self.var_lists.with_room(tokens / 32),
+            case_lists: self.case_lists.with_room(0),
+            label_lists: self.label_lists.with_room(0),
         }
     }
 
@@ -70,35 +80,10 @@ impl Program {
     }
 }
 
-/// How much of a [`Program`]'s function bodies there was at some point.
-#[derive(Clone, Copy)]
-pub struct Mark {
-    pub vars: usize,
-    pub exprs: usize,
-    stmts: usize,
-    expr_lists: usize,
-    stmt_lists: usize,
-}
-
-impl Program {
-    pub fn mark(&self) -> Mark {
-        Mark {
-            vars: self.vars.len(),
-            exprs: self.exprs.len(),
-            stmts: self.stmts.len(),
-            expr_lists: self.expr_lists.len(),
-            stmt_lists: self.stmt_lists.len(),
-        }
-    }
-
-    /// Drops what was added since `mark`, which nothing older may point to.
-    pub fn truncate(&mut self, mark: Mark) {
-        self.vars.truncate(mark.vars);
-        self.exprs.truncate(mark.exprs);
-        self.stmts.truncate(mark.stmts);
-        self.expr_lists.truncate(mark.expr_lists);
-        self.stmt_lists.truncate(mark.stmt_lists);
-    }
+fn with_room<K: Entity, V: Clone>(table: &Table<K, V>, more: usize) -> Table<K, V> {
+    let mut copy = Table::with_capacity(table.len() + more);
+    copy.extend_from_slice(table.values().as_slice());
+    copy
 }
 
 macro_rules! index_program {
@@ -359,7 +344,8 @@ pub struct Var {
     pub modifiers: Modifiers,
     /// The initialiser or default argument, of the variable's type. A uniform's has no effect.
     pub init: Option<ExprId>,
-    /// Whether anything but the initialiser may write to it or to a part of it.
+    /// Whether anything but the initialiser may write to it or to a part of it. For a global,
+    /// only code that can run counts, so it is known only once the entry points are.
     pub is_written: bool,
     pub semantic: Option<Semantic>,
     pub placement: Option<Box<Placement>>,

@@ -203,7 +203,7 @@ impl TypeId {
 }
 
 /// Every type of one program.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Types {
     others: Vec<Type>,
     ids: FxHashMap<Type, TypeId>,

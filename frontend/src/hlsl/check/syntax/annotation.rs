@@ -116,8 +116,10 @@ impl Checker<'_> {
                     register.slot = Some((letter, number));
                 }
                 (None, None) if is_first && profile_applies.is_none() && self.cursor.at(Comma) => {
-                    let own = self.options.profile;
+                    let own = self.profile;
+
                     profile_applies = Some(text == own.stage.prefix() || text == own.to_string());
+                    self.has_read_profile = true;
                 }
                 _ => {
                     return fail!(

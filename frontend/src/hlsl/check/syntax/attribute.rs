@@ -237,7 +237,7 @@ impl Checker<'_> {
                 self.cursor.skip_group();
                 continue;
             }
-            if self.context.is_pattern || is_double && self.options.vulkan.is_none() {
+            if self.context.is_pattern || is_double && !self.dialect.is_vulkan {
                 self.cursor.skip_group();
                 continue;
             }

@@ -1,5 +1,7 @@
 //! Moving through the tokens, and finding a place to go on after an error.
 
+use std::cell::Cell;
+
 use midend::diagnostic::Diagnostic;
 use midend::source::Span;
 
@@ -15,15 +17,22 @@ pub struct Cursor<'a> {
     position: usize,
     /// The token at `position`, less the first `>` of a `>>` if that has closed a list.
     pub token: Token,
+    /// The last token that this cursor or a copy of it has looked at.
+    furthest: &'a Cell<usize>,
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(tokens: &'a [Token]) -> Self {
+    pub fn new(tokens: &'a [Token], position: usize, furthest: &'a Cell<usize>) -> Self {
         Self {
             tokens,
-            position: 0,
-            token: tokens[0],
+            position,
+            token: tokens[position],
+            furthest,
         }
+    }
+
+    pub fn furthest(&self) -> usize {
+        self.furthest.get()
     }
 
     pub fn position(&self) -> usize {
@@ -33,7 +42,7 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn seek(&mut self, position: usize) {
         self.position = position.min(self.tokens.len() - 1);
-        self.token = self.tokens[self.position];
+        self.token = self.token_at(self.position);
     }
 
     pub fn seek_end(&mut self) {
@@ -54,7 +63,9 @@ impl<'a> Cursor<'a> {
 
     #[inline]
     pub fn token_at(&self, position: usize) -> Token {
-        self.tokens[position.min(self.tokens.len() - 1)]
+        let position = position.min(self.tokens.len() - 1);
+        self.furthest.set(self.furthest.get().max(position));
+        self.tokens[position]
     }
 
     #[inline]
@@ -255,7 +266,7 @@ impl<'a> Checker<'a> {
     /// The `>` that closes a template's list.
     pub(in crate::hlsl::check) fn close_angles(&mut self) -> Checked<()> {
         let rest = match self.cursor.token.kind {
-            TokenKind::GreaterGreater if self.options.language_version <= 2021 => {
+            TokenKind::GreaterGreater if self.dialect.language_version <= 2021 => {
                 return fail!(
                     self,
                     self.cursor.span(),

@@ -31,8 +31,9 @@ pub struct Declarator {
 }
 
 impl Checker<'_> {
-    pub(in crate::hlsl::check) fn translation_unit(&mut self) {
-        while !self.cursor.at(End) {
+    /// Reads top-level declarations until one ends at token `position` or after it.
+    pub(in crate::hlsl::check) fn declarations_up_to(&mut self, position: usize) {
+        while self.cursor.position() < position && !self.cursor.at(End) {
             self.recovering(|this| this.declaration(DeclaredIn::Namespace));
         }
     }

@@ -20,7 +20,7 @@ struct Enumerator {
 impl Checker<'_> {
     pub(super) fn enum_specifier(&mut self) -> Checked<TypeId> {
         let keyword = self.cursor.advance().span();
-        if self.options.language_version < 2017 {
+        if self.dialect.language_version < 2017 {
             return fail!(self, keyword, "an enum needs HLSL 2017 or later");
         }
         let is_scoped = self.cursor.eat_word(sym::CLASS) || self.cursor.eat_word(sym::STRUCT);

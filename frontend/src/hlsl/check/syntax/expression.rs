@@ -364,7 +364,7 @@ impl Checker<'_> {
             [only] if ty.as_numeric().is_none() => self.cast(only, ty, span),
             [only]
                 if types.leaves(self.type_of(only)) == 1
-                    && (types.leaves(ty) == 1 || self.context.is_instance()) =>
+                    && (types.leaves(ty) == 1 || self.context.is_instance) =>
             {
                 self.cast(only, ty, span)
             }

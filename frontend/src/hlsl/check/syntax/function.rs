@@ -10,7 +10,7 @@ use crate::hlsl::check::call::{Callable, Callee, Overloads, OverloadsId};
 use crate::hlsl::check::report::{Reported, fail};
 use crate::hlsl::check::scope::{Binding, ScopeId, ScopeKind};
 use crate::hlsl::check::template::DeferredBody;
-use crate::hlsl::check::{Checked, Checker, CodeKind};
+use crate::hlsl::check::{Checked, Checker};
 use crate::hlsl::intrinsics::Intrinsic;
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
@@ -42,9 +42,6 @@ impl Checker<'_> {
             let error = Diagnostic::error(name.span, "a function cannot be defined inside another");
             return self.refuse(error.with_note(self.open_brace, "this '{' is still open"));
         }
-        if declared_in == DeclaredIn::Function {
-            self.uncalled.distrust_keys();
-        }
 
         let id = self.declare_function(header, name.qualifier.is_some())?;
         let scope = self.scope_after(name);
@@ -60,16 +57,12 @@ impl Checker<'_> {
         if !self.cursor.at(LeftBrace) {
             return Ok(false);
         }
-        let is_lazy = self.context.is_instance();
+        let is_lazy = self.context.is_instance;
         self.callables[id].is_defined = true;
         self.callables[id].body = Some(DeferredBody::At {
             position: self.cursor.position(),
             scope,
-            code: if is_lazy {
-                CodeKind::Instance
-            } else {
-                CodeKind::Plain
-            },
+            is_instance: is_lazy,
         });
         match &mut self.context.waiting_methods {
             _ if is_lazy => self.cursor.skip_group(),
@@ -79,7 +72,7 @@ impl Checker<'_> {
             }
             None => {
                 self.callables[id].body = None;
-                self.in_scope(scope, |this| this.function_body(id))?;
+                self.in_scope(scope, |this| this.checked_body(id))?;
             }
         }
         Ok(true)
@@ -158,7 +151,7 @@ impl Checker<'_> {
             semantic: annotations.semantic,
             modifiers: self.oriented(specifier.modifiers),
             attributes,
-            is_instance: self.context.is_instance(),
+            is_instance: self.context.is_instance,
             body: None,
         };
         Ok(Header { function, home })
@@ -243,7 +236,6 @@ impl Checker<'_> {
             body: None,
             is_defined: false,
             is_used: false,
-            is_dropped: false,
         });
         self.program.functions.push(function)
     }

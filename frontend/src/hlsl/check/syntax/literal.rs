@@ -165,13 +165,13 @@ impl Checker<'_> {
     pub(super) fn number(&mut self) -> Checked<ExprId> {
         let token = self.cursor.advance();
         let (text, swizzles) = split_swizzles(self.names.text(token.symbol));
-        let is_like_c = self.options.language_version > 2021;
+        let is_like_c = self.dialect.language_version > 2021;
         let is_hexadecimal = matches!(text.as_bytes().get(1), Some(b'x' | b'X'));
         let is_float = text.bytes().any(|byte| match byte {
             b'e' | b'E' => !is_hexadecimal,
             _ => matches!(byte, b'.' | b'p' | b'P'),
         });
-        let half = if self.options.native_16bit {
+        let half = if self.dialect.native_16bit {
             Scalar::Float16
         } else if is_like_c {
             Scalar::Half

@@ -168,7 +168,7 @@ impl Checker<'_> {
         if modifiers.intersects(Modifiers::ORIENTATION) {
             return modifiers;
         }
-        modifiers | orientation(self.options.row_major)
+        modifiers | orientation(self.dialect.row_major)
     }
 
     /// Refuses modifiers that make no sense on `what`.

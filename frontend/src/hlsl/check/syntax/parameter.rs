@@ -90,7 +90,7 @@ impl Checker<'_> {
             if modifiers.contains(Modifiers::OUT) {
                 return fail!(self, span, "an output cannot have a default value");
             }
-            let default = if self.context.is_pattern || self.context.is_instance() {
+            let default = if self.context.is_pattern || self.context.is_instance {
                 let placeholder = self.add(ExprKind::Literal(0), ty, span);
                 if !self.context.is_pattern {
                     self.postpone_default(placeholder);
@@ -112,7 +112,8 @@ impl Checker<'_> {
     ) -> Checked<ExprId> {
         self.complete(ty, span)?;
         let before = self.chained;
-        let default = self.initialiser(ty)?;
+        // Any caller may run it, so it is no part of a function that it is declared in.
+        let default = self.in_function(None, |this| this.initialiser(ty))?;
         self.default_weights
             .insert(default, self.chained.saturating_sub(before) + 1);
         Ok(default)

@@ -14,6 +14,7 @@ use crate::hlsl::tree::{ExprId, ExprKind, Modifiers};
 use crate::hlsl::types::{Access, Object, ObjectKind, Type, TypeId};
 
 /// A call whose arguments, from token `start` up to `end`, have been read ahead of the cursor.
+#[derive(Clone)]
 pub struct EarlyCall {
     call: ExprId,
     start: usize,
@@ -227,7 +228,7 @@ impl Checker<'_> {
         match self.get(ty) {
             Type::Numeric(numeric) => self.swizzle(whole, numeric, name, span),
             Type::Array(_, len) if name == sym::LENGTH && len != 0 => {
-                match self.options.language_version {
+                match self.dialect.language_version {
                     2016 => Ok(self.add(ExprKind::Literal(len.into()), TypeId::UINT, span)),
                     _ => fail!(self, span, "an array has 'Length' only in HLSL 2016"),
                 }

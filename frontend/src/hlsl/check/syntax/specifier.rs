@@ -196,11 +196,12 @@ impl Checker<'_> {
                 format!("'{}' is widened to 16 bits", scalar.name()),
             );
         }
-        let is_oriented_by_pragma = !self.matrix_pragmas.is_empty()
+        let by_pragma = self.orientation_by_pragma();
+        let is_oriented_by_pragma = by_pragma.is_some()
             && !modifiers.intersects(Modifiers::ORIENTATION)
             && self.takes_pragma(ty, start.position());
         if is_oriented_by_pragma {
-            modifiers |= self.orientation_by_pragma().unwrap_or_default();
+            modifiers |= by_pragma.unwrap_or_default();
         }
         Ok(Specifier {
             ty,

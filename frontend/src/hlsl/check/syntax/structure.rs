@@ -19,12 +19,11 @@ enum Completeness {
 }
 
 /// What the checker keeps about a struct beside its type.
+#[derive(Clone)]
 pub struct StructInfo {
     pub scope: ScopeId,
     state: Completeness,
     pub is_interface: bool,
-    /// Whether it is an instance or is inside one, and so is completed by its first use.
-    pub is_from_template: bool,
     complexity: Complexity,
     /// For a member of an instance, where its body waits.
     pub postponed: Option<Deferred>,
@@ -78,7 +77,7 @@ impl Checker<'_> {
             scope,
             state: Completeness::Declared,
             is_interface: false,
-            is_from_template: self.context.is_instance(),
+
             complexity: Complexity { size: 1, depth: 0 },
             postponed: None,
             instance: None,
@@ -132,7 +131,6 @@ impl Checker<'_> {
             ),
             Type::Struct(id) => {
                 let info = &self.struct_infos[id];
-                self.templates.uses += usize::from(info.is_from_template);
                 if info.state == Completeness::Complete {
                     Ok(())
                 } else {
@@ -209,7 +207,7 @@ impl Checker<'_> {
     /// Skips the body of a struct that an instance defines and no declarator uses, until something
     /// does.
     fn postpone_member_struct(&mut self, id: StructId) -> bool {
-        let is_member = self.context.is_instance()
+        let is_member = self.context.is_instance
             && self.context.waiting_methods.is_some()
             && self.context.function.is_none();
         let info = &mut self.struct_infos[id];
@@ -242,7 +240,7 @@ impl Checker<'_> {
         };
         // A definition outside its template has names of its own for the parameters.
         if let Some(home) = name.qualifier
-            && self.context.is_instance()
+            && self.context.is_instance
             && self.struct_infos[id].is_declared_only()
         {
             let parent = self.reopen(home);

@@ -145,7 +145,7 @@ impl Checker<'_> {
         if storage != Storage::Local && ty != TypeId::STRING {
             self.program.globals.push(id);
         }
-        if matches!(declared_in, DeclaredIn::Struct(_)) && self.context.is_instance() {
+        if matches!(declared_in, DeclaredIn::Struct(_)) && self.context.is_instance {
             self.templates.static_members.insert(id, self.context.scope);
         }
         if declared_in == DeclaredIn::Function {

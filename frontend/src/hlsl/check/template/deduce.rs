@@ -170,7 +170,6 @@ impl Checker<'_> {
         template: TemplateId,
         call: Call,
     ) -> Option<FunctionId> {
-        self.templates.uses += 1;
         let explicit = call.template_args.unwrap_or_default();
         let mut deduced = self.explicit_arguments(template, explicit)?;
         let patterns = self.parameter_patterns(template);

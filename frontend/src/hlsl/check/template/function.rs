@@ -9,7 +9,7 @@ use super::{
 };
 use crate::hlsl::check::call_graph::CallEdge;
 use crate::hlsl::check::syntax::Header;
-use crate::hlsl::check::{Checked, Checker, CodeKind, Context};
+use crate::hlsl::check::{Checked, Checker, Context};
 use crate::hlsl::tree::{ExprId, FunctionId};
 
 impl Checker<'_> {
@@ -99,10 +99,7 @@ impl Checker<'_> {
             callee: id,
             span,
         });
-        // An uncalled body may be skipped, so it must not make a function look used.
-        if self.program[id].is_instance || self.context.code != CodeKind::Uncalled {
-            self.want_body(id, span);
-        }
+        self.want_body(id, span);
     }
 
     pub(super) fn want_body(&mut self, id: FunctionId, span: Span) {
@@ -149,13 +146,13 @@ impl Checker<'_> {
             Some(DeferredBody::At {
                 position,
                 scope,
-                code,
+                is_instance,
             }) => {
                 let context = Context {
-                    code,
+                    is_instance,
                     ..Context::new(scope)
                 };
-                self.reparse(position, context, |this| this.function_body(id))
+                self.reparse(position, context, |this| this.checked_body(id))
             }
             Some(DeferredBody::Of(template, args)) => self.instantiate_body(id, template, args),
         };
@@ -183,7 +180,7 @@ impl Checker<'_> {
             if !this.scopes.outwards(scope).any(|outer| outer == home) {
                 this.context.scope = this.reopen(home);
             }
-            this.function_body(id)
+            this.checked_body(id)
         })
     }
 }

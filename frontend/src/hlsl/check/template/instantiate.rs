@@ -11,7 +11,7 @@ use crate::hlsl::check::constant::convert_scalar;
 use crate::hlsl::check::report::{Limit, Reported, fail};
 use crate::hlsl::check::scope::{Binding, ScopeId, ScopeKind};
 use crate::hlsl::check::syntax::{DeclaredIn, Specifier};
-use crate::hlsl::check::{Checked, Checker, CodeKind, Context};
+use crate::hlsl::check::{Checked, Checker, Context};
 use crate::hlsl::symbol::sym;
 use crate::hlsl::tree::{Modifiers, VarId};
 use crate::hlsl::types::{Scalar, StructId, Transient, Type, TypeId};
@@ -29,7 +29,7 @@ impl Template {
 impl Context {
     pub(super) fn of_instance(scope: ScopeId) -> Self {
         Self {
-            code: CodeKind::Instance,
+            is_instance: true,
             ..Self::new(scope)
         }
     }
@@ -184,7 +184,6 @@ impl Checker<'_> {
         given: TemplateArgs,
         span: Span,
     ) -> Checked<Binding> {
-        self.templates.uses += 1;
         let key = (template, given);
         if let Some(&known) = self.templates.instances.get(&key) {
             return Ok(known);
@@ -207,7 +206,7 @@ impl Checker<'_> {
                     self.new_struct(name, self.templates.table[template].span, definition.scope);
                 let spelled = self.spell_arguments(&args);
                 self.program.types.structs[id].name += &spelled;
-                self.struct_infos[id].is_from_template = true;
+
                 self.struct_infos[id].instance = Some(Instance {
                     template,
                     args: args.clone(),
@@ -405,7 +404,6 @@ impl Checker<'_> {
         let Some(id) = self.scopes.outwards(scope).find_map(instance_of) else {
             return Ok(());
         };
-        self.templates.uses += 1;
         while let Some(instance) = &mut self.struct_infos[id].instance
             && let TemplateKind::Struct { members, .. } =
                 &self.templates.table[instance.template].kind

@@ -22,7 +22,7 @@ use super::generic::Generic;
 use super::report::Limit;
 use super::scope::{Binding, ScopeId};
 use super::syntax::{Cursor, Name};
-use super::{Checked, Checker, CodeKind};
+use super::{Checked, Checker};
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::TokenKind::*;
 use crate::hlsl::tree::{ExprId, Function, FunctionId, Modifiers, VarId};
@@ -82,6 +82,7 @@ struct Definition {
     pattern_position: usize,
 }
 
+#[derive(Clone)]
 enum TemplateKind {
     /// The positions of a struct's definitions are past its name.
     Struct {
@@ -98,6 +99,7 @@ enum TemplateKind {
     Plain { partials: Vec<Definition> },
 }
 
+#[derive(Clone)]
 pub struct Template {
     name: Symbol,
     pub span: Span,
@@ -106,6 +108,7 @@ pub struct Template {
 }
 
 /// A struct that comes from a template.
+#[derive(Clone)]
 pub struct Instance {
     template: TemplateId,
     args: TemplateArgs,
@@ -133,6 +136,7 @@ struct Wanted {
 }
 
 /// An instance that is being made.
+#[derive(Clone)]
 struct Instantiation {
     name: std::string::String,
     /// Where it was asked for.
@@ -140,11 +144,12 @@ struct Instantiation {
 }
 
 /// A function's body, still as tokens.
+#[derive(Clone)]
 pub(super) enum DeferredBody {
     At {
         position: usize,
         scope: ScopeId,
-        code: CodeKind,
+        is_instance: bool,
     },
     Of(TemplateId, TemplateArgs),
 }
@@ -156,7 +161,7 @@ enum DefaultArgument {
     Checked(ExprId),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Templates {
     pub table: Table<TemplateId, Template>,
     patterns: Vec<Pattern>,
@@ -168,15 +173,14 @@ pub struct Templates {
     pub static_members: FxHashMap<VarId, ScopeId>,
     /// The default arguments of instances, by the placeholders that their parameters hold.
     defaults: FxHashMap<ExprId, DefaultArgument>,
-    /// How often an instance has been asked for, whether it existed or not.
-    pub uses: usize,
+
     wanted: Vec<Wanted>,
     /// From the outermost in.
     stack: Vec<Instantiation>,
     /// The instances that led to the function body being checked.
     depth: u32,
     /// The tokens that have been read again.
-    pub reparsed: usize,
+    reparsed: usize,
 }
 
 impl<'a> Checker<'a> {

@@ -1,0 +1,109 @@
+//! What one compilation of HLSL leaves for the next.
+//!
+//! Within a [`Workspace`] a name keeps its symbol and a file keeps its positions. So compilations
+//! that read the same text get the very same tokens, and can share whatever follows from tokens.
+//! No result may depend on which numbers those are.
+
+use std::mem;
+use std::ops::{Deref, DerefMut};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::check::Checkpoints;
+use super::preprocess::Shelf;
+use super::symbol::Interner;
+
+/// A workspace that has taken in more text than this is dropped. Its tokens take about twice as
+/// much.
+const MAX_TEXT: usize = 16 << 20;
+/// So is one with more names, as each compilation has tables with an entry for every name.
+const MAX_NAMES: usize = 1 << 17;
+/// The bytes of checkpoints that all workspaces keep together, unless they are many.
+const ALL_CHECKPOINTS: usize = 96 << 20;
+const FEWEST_CHECKPOINTS: usize = 12 << 20;
+
+/// Only one compilation at a time has it, so nothing in it is locked.
+pub struct Workspace {
+    /// Tells its tokens from those of the others.
+    pub number: u64,
+    pub names: Interner,
+    pub shelf: Shelf,
+    pub checkpoints: Checkpoints,
+    /// How many tokens the last translation unit had. The next is often much like it.
+    pub last_tokens: usize,
+}
+
+impl Workspace {
+    fn is_full(&self) -> bool {
+        self.shelf.size() + self.names.size() > MAX_TEXT || self.names.count() > MAX_NAMES
+    }
+}
+
+/// As many workspaces as there have been compilations at one time.
+#[derive(Default)]
+pub struct Workspaces(Mutex<Pool>);
+
+#[derive(Default)]
+struct Pool {
+    idle: Vec<Workspace>,
+    lent: usize,
+    ever_made: u64,
+}
+
+impl Workspaces {
+    pub fn lend(&self) -> Loan<'_> {
+        let mut pool = self.lock();
+        pool.lent += 1;
+        let share = ALL_CHECKPOINTS / (pool.lent + pool.idle.len().saturating_sub(1));
+        let mut workspace = pool.idle.pop().unwrap_or_else(|| {
+            pool.ever_made += 1;
+            Workspace {
+                number: pool.ever_made,
+                names: Interner::default(),
+                shelf: Shelf::default(),
+                checkpoints: Checkpoints::default(),
+                last_tokens: 0,
+            }
+        });
+        workspace
+            .checkpoints
+            .set_bound(share.max(FEWEST_CHECKPOINTS));
+        Loan {
+            workspace: Some(workspace),
+            owner: self,
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Pool> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A workspace that goes back when this is dropped.
+pub struct Loan<'a> {
+    /// Taken only then.
+    workspace: Option<Workspace>,
+    owner: &'a Workspaces,
+}
+
+impl Deref for Loan<'_> {
+    type Target = Workspace;
+
+    fn deref(&self) -> &Workspace {
+        self.workspace.as_ref().expect("the loan has not ended")
+    }
+}
+
+impl DerefMut for Loan<'_> {
+    fn deref_mut(&mut self) -> &mut Workspace {
+        self.workspace.as_mut().expect("the loan has not ended")
+    }
+}
+
+impl Drop for Loan<'_> {
+    fn drop(&mut self) {
+        let kept = mem::take(&mut self.workspace).filter(|workspace| !workspace.is_full());
+        let mut pool = self.owner.lock();
+        pool.lent -= 1;
+        pool.idle.extend(kept);
+    }
+}
