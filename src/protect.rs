@@ -1,9 +1,10 @@
 //! Keeping outputs off inputs and off each other, however the files are named.
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Component, Path, PathBuf, Prefix};
+use std::sync::{Mutex, PoisonError};
 
 use frontend::files::normalize;
 use shaderc_core::Language;
@@ -38,11 +39,49 @@ impl Identity {
             Ok(handle) => {
                 Self::Existing(BuildHasherDefault::<DefaultHasher>::new().hash_one(handle))
             }
-            Err(_) if cfg!(any(windows, target_os = "macos")) => {
-                Self::Planned(path.to_string_lossy().to_lowercase().into())
-            }
-            Err(_) => Self::Planned(path),
+            Err(_) => Self::planned(path),
         })
+    }
+
+    fn planned(path: PathBuf) -> Self {
+        if cfg!(any(windows, target_os = "macos")) {
+            Self::Planned(path.to_string_lossy().to_lowercase().into())
+        } else {
+            Self::Planned(path)
+        }
+    }
+}
+
+/// Where the folders of a build's outputs lead. Finding that out takes a system call for each
+/// level, and thousands of outputs share a few folders.
+#[derive(Default)]
+pub struct OutputFolders(Mutex<HashMap<PathBuf, PathBuf>>);
+
+impl OutputFolders {
+    /// As [`Identity::of`].
+    pub fn identity(&self, path: &Path) -> Option<Identity> {
+        match self.vacancy(path) {
+            Some(destination) => Some(Identity::planned(destination)),
+            None => Identity::of(path),
+        }
+    }
+
+    /// The [`destination`] of `path`, if there is nothing at all there, not even a link.
+    pub fn vacancy(&self, path: &Path) -> Option<PathBuf> {
+        if is_windows_device(path) {
+            return None;
+        }
+        let path = std::path::absolute(path).ok()?;
+        let name = path.file_name()?;
+        let destination = self
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(path.parent()?.to_owned())
+            .or_insert_with_key(|folder| resolve(folder, MAX_LINKS))
+            .join(name);
+        let is_vacant = destination.symlink_metadata().is_err();
+        is_vacant.then_some(destination)
     }
 }
 

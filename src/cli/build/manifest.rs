@@ -18,7 +18,7 @@ use crate::batch::permutations::{Axes, Axis, Choice};
 use crate::batch::targets::Targets;
 use crate::failure::Result;
 use crate::path_cache::PathCache;
-use crate::protect::{self, Identity, Protected};
+use crate::protect::{self, OutputFolders, Protected};
 use crate::{Diagnostic, Job, Target};
 
 const VERSION: u32 = 1;
@@ -130,6 +130,7 @@ pub struct Manifest<'a> {
     source: Arc<SourceFile>,
     shaders: Vec<Shader>,
     pub job_count: usize,
+    pub output_folders: OutputFolders,
 }
 
 impl<'a> Manifest<'a> {
@@ -139,6 +140,7 @@ impl<'a> Manifest<'a> {
             source,
             shaders: Vec::new(),
             job_count: 0,
+            output_folders: OutputFolders::default(),
         };
         let contents = manifest.contents()?;
         let targets = refine(
@@ -341,7 +343,7 @@ impl<'a> Manifest<'a> {
             };
             inputs.extend(job.arguments.named_inputs().cloned());
             for path in job.arguments.named_outputs() {
-                let Some(identity) = Identity::of(&path) else {
+                let Some(identity) = self.output_folders.identity(&path) else {
                     continue;
                 };
                 let Some((earlier, path)) = writers.insert(identity, (index, path)) else {

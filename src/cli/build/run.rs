@@ -15,7 +15,7 @@ use super::manifest::Manifest;
 use crate::batch::{Batch, threads};
 use crate::cli::print_log;
 use crate::cli::report::Reporter;
-use crate::protect::{self, Protected};
+use crate::protect::{self, OutputFolders, Protected};
 use crate::store::{self, OutputFile};
 use crate::{Diagnostic, Location, failure};
 
@@ -138,7 +138,7 @@ impl<'a> Run<'a> {
         if finished
             .files
             .iter()
-            .any(|file| may_be_included(&file.path))
+            .any(|file| may_be_included(&file.path, &manifest.output_folders))
         {
             self.shared().waiting.push(finished);
         } else {
@@ -204,8 +204,11 @@ impl<'a> Run<'a> {
 }
 
 /// Whether there is a file at `path` that is no container, SPIR-V module or PDB file.
-fn may_be_included(path: &Path) -> bool {
+fn may_be_included(path: &Path, folders: &OutputFolders) -> bool {
     const BINARY_STARTS: [&[u8]; 3] = [b"DXBC", b"\x03\x02\x23\x07", b"Microsoft C/C++ MSF"];
+    if folders.vacancy(path).is_some() {
+        return false;
+    }
     let path = protect::destination(path);
     if !path.is_file() {
         return false;
