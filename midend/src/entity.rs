@@ -86,14 +86,6 @@ impl<K: Entity, V> Table<K, V> {
         self.items.truncate(len);
     }
 
-    /// Adds a copy of each item.
-    pub fn extend_from_slice(&mut self, items: &[V])
-    where
-        V: Clone,
-    {
-        self.items.extend_from_slice(items);
-    }
-
     /// The id that the next [`push`](Self::push) returns.
     pub fn next_id(&self) -> K {
         K::new(self.items.len())

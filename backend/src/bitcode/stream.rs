@@ -51,8 +51,20 @@ impl Stream {
     }
 
     /// Writes `value` in chunks of `WIDTH` bits, whose top bit says that another follows.
-    #[inline]
-    fn variable<const WIDTH: u32>(&mut self, mut value: u64) {
+    #[inline(always)]
+    fn variable<const WIDTH: u32>(&mut self, value: u64) {
+        let more = 1 << (WIDTH - 1);
+        if value >= more * more {
+            return self.long_variable::<WIDTH>(value);
+        }
+        // Whether there are one or two is unpredictable, so this does not branch on it.
+        let has_two = u64::from(value >= more);
+        let chunks = (value % more) | (has_two * more) | (value / more) << WIDTH;
+        self.fixed(chunks as u32, WIDTH << has_two);
+    }
+
+    #[inline(never)]
+    fn long_variable<const WIDTH: u32>(&mut self, mut value: u64) {
         let more = 1 << (WIDTH - 1);
         while value >= more {
             self.fixed(((value % more) | more) as u32, WIDTH);

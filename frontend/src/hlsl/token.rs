@@ -95,7 +95,7 @@ impl Token {
     #[inline]
     pub fn moved_by(self, distance: u32) -> Self {
         Self {
-            start: self.start + distance,
+            start: self.start.wrapping_add(distance),
             ..self
         }
     }

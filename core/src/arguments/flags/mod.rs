@@ -12,8 +12,10 @@ pub(super) mod source;
 mod spirv_input;
 pub(super) mod spirv_output;
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use super::draft::Draft;
 use super::{ArgumentError, Result};
@@ -180,26 +182,25 @@ pub(super) struct Use<'a> {
 
 /// The flag with the longest name that `text` is a use of.
 pub(super) fn find(text: &str) -> Option<Use<'_>> {
-    let mut found = None;
-    let mut longest = 0;
-    for flag in all() {
-        for name in flag.names {
-            // The first byte rules out nearly all names, and is cheap to compare.
-            if name.as_bytes().first() == text.as_bytes().first()
-                && name.len() > longest
-                && text
-                    .strip_prefix(name)
-                    .is_some_and(|rest| flag.accepts(rest))
-            {
-                found = Some(flag);
-                longest = name.len();
-            }
+    /// Every name with its flag, by its first byte and then from the longest down.
+    static NAMES: LazyLock<Vec<(&str, &Flag)>> = LazyLock::new(|| {
+        let mut names = Vec::new();
+        for flag in all() {
+            names.extend(flag.names.iter().map(|&name| (name, flag)));
         }
-    }
-    let rest = &text[longest..];
+        names.sort_by_key(|(name, _)| (name.bytes().next(), Reverse(name.len())));
+        names
+    });
+    let initial = text.bytes().next();
+    let first = NAMES.partition_point(|(name, _)| name.bytes().next() < initial);
+    let (flag, rest) = NAMES[first..]
+        .iter()
+        .take_while(|(name, _)| name.bytes().next() == initial)
+        .filter_map(|&(name, flag)| Some((flag, text.strip_prefix(name)?)))
+        .find(|(flag, rest)| flag.accepts(rest))?;
     let value = rest.strip_prefix('=').unwrap_or(rest.trim_start());
     Some(Use {
-        flag: found?,
+        flag,
         joined_value: (!rest.is_empty()).then_some(value),
     })
 }

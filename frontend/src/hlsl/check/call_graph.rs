@@ -79,7 +79,9 @@ impl Checker<'_> {
     /// Marks the globals that are written by a function for which `can_run` holds.
     pub(super) fn settle_global_writes(&mut self, can_run: impl Fn(FunctionId) -> bool) {
         for write in &self.global_writes {
-            self.program.vars[write.var].is_written |= can_run(write.writer);
+            if can_run(write.writer) {
+                self.program.vars[write.var].is_written = true;
+            }
         }
     }
 

@@ -31,10 +31,10 @@ use crate::hlsl::tree::{ExprId, FunctionId, Modifiers, Program, VarId};
 use crate::hlsl::types::{EnumId, StructId};
 
 /// Copying a state costs about as much as checking this fraction of its tokens.
-const LEAST_GAIN: usize = 8;
+const LEAST_GAIN: usize = 16;
 /// About how far the parser looks past the end of a declaration.
 const LOOKAHEAD: usize = 4;
-/// About what a state takes for each token.
+/// About what a state takes for each token, if it shares nothing with others.
 const BYTES_PER_TOKEN: usize = 48;
 const MOST_SEEN: usize = 1 << 16;
 
@@ -215,6 +215,7 @@ impl<'a> Checker<'a> {
             checker.declarations_up_to(parting);
             if checker.errors == 0 && checker.abandoned == 0 && !checker.has_read_profile {
                 let key = keys[checker.cursor.furthest() / BLOCK];
+                checker.program.freeze();
                 checkpoints.states.insert(key, checker.state(), size);
             }
         }

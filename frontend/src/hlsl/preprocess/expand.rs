@@ -389,7 +389,7 @@ impl Preprocessor<'_> {
 }
 
 /// Puts a space ahead of `tokens` just if there is one ahead of the token that they replace.
-fn inherit_space(tokens: &mut [Token], replaced: Token) {
+pub(super) fn inherit_space(tokens: &mut [Token], replaced: Token) {
     if let Some(first) = tokens.first_mut() {
         let has_space = replaced.flags.contains(TokenFlags::AFTER_SPACE);
         first.flags.set(TokenFlags::AFTER_SPACE, has_space);

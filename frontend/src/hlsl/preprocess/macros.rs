@@ -60,7 +60,8 @@ pub(super) enum Builtin {
 #[derive(Default)]
 pub(super) struct Macros {
     definitions: Table<MacroId, Macro>,
-    by_symbol: Vec<Option<MacroId>>,
+    /// One more than the index of the macro that each name is, or 0.
+    by_symbol: Vec<u32>,
     pub tokens: Vec<Token>,
     pub counter: u32,
     saved: Vec<Saved>,
@@ -75,14 +76,22 @@ struct Saved {
 impl Macros {
     #[inline]
     pub fn get(&self, name: Symbol) -> Option<MacroId> {
-        *self.by_symbol.get(name.index())?
+        let index = self.by_symbol.get(name.index())?.checked_sub(1)?;
+        Some(MacroId(index))
+    }
+
+    /// Whether `token` goes to the output as it is, wherever it stands.
+    #[inline]
+    pub fn is_plain(&self, token: Token) -> bool {
+        use TokenKind::{End, Hash, HashHash, Invalid};
+        !matches!(token.kind, Hash | HashHash | End | Invalid) && self.get(token.symbol).is_none()
     }
 
     pub fn set(&mut self, name: Symbol, id: Option<MacroId>) {
         if name.index() >= self.by_symbol.len() {
-            self.by_symbol.resize(name.index() + 256, None);
+            self.by_symbol.resize(name.index() + 256, 0);
         }
-        self.by_symbol[name.index()] = id;
+        self.by_symbol[name.index()] = id.map_or(0, |id| id.0 + 1);
     }
 
     /// `#pragma push_macro`.

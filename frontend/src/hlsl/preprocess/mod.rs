@@ -24,7 +24,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::lexer::LexedFile;
 pub use self::lexer::{mentions, scan};
-use self::macros::{MacroId, Macros};
+use self::macros::{Body, Definition, MacroId, Macros};
 use self::pragma::PragmaLine;
 pub use self::pragma::WarningPragmas;
 pub use self::shelf::Shelf;
@@ -173,6 +173,9 @@ impl Preprocessor<'_> {
         loop {
             if self.pending.is_empty() {
                 self.copy_plain_tokens();
+                if self.copy_plain_macro()? {
+                    continue;
+                }
             }
             let token = self.next_expanded()?;
             match token.kind {
@@ -193,16 +196,44 @@ impl Preprocessor<'_> {
             file, base, next, ..
         } = self.reading;
         let rest = &self.files[file].lexed.tokens[next..];
-        let is_plain = |token: &&Token| {
-            !matches!(
-                token.kind,
-                TokenKind::Hash | TokenKind::End | TokenKind::Invalid
-            ) && self.macros.get(token.symbol).is_none()
-        };
+        let is_plain = |token: &&Token| self.macros.is_plain(**token);
         let plain = &rest[..rest.iter().take_while(is_plain).count()];
         let moved = plain.iter().map(|token| token.moved_by(base));
         self.output.tokens.extend(moved);
         self.reading.next += plain.len();
+    }
+
+    /// The other fast path: copies the body of the macro at the reading position, if that has no
+    /// parameters and needs no second reading. Most are a number or a type's name.
+    fn copy_plain_macro(&mut self) -> Result<bool> {
+        let Reading {
+            file, base, next, ..
+        } = self.reading;
+        let name = self.files[file].token(next, base);
+        let Some(id) = self.macros.get(name.symbol) else {
+            return Ok(false);
+        };
+        let Definition::Body(
+            body @ Body {
+                parameters: None, ..
+            },
+        ) = &self.macros[id].definition
+        else {
+            return Ok(false);
+        };
+        let tokens = &self.macros.tokens[body.tokens.clone()];
+        if tokens.is_empty() || !tokens.iter().all(|&token| self.macros.is_plain(token)) {
+            return Ok(false);
+        }
+        let first = self.report.sources.add_expansion(body.span, name.span());
+        let distance = first.wrapping_sub(body.span.start);
+        let output = &mut self.output.tokens;
+        let start = output.len();
+        output.extend(tokens.iter().map(|token| token.moved_by(distance)));
+        expand::inherit_space(&mut output[start..], name);
+        self.reading.next += 1;
+        self.spend(tokens.len() + 1, name.span())?;
+        Ok(true)
     }
 
     /// The next token before expansion. Obeys directives on the way, and stays at the end of a

@@ -1,6 +1,7 @@
 //! The typed tree: a checked program with names resolved, templates instantiated and every
 //! conversion spelled out.
 
+mod arena;
 mod list;
 mod modifiers;
 mod query;
@@ -9,12 +10,13 @@ use midend::interface::ResourceFlags;
 use std::ops::Index;
 
 use midend::entity;
-use midend::entity::{Entity, Table};
+use midend::entity::Table;
 use midend::source::Span;
 use rspirv::spirv::{BuiltIn, ExecutionMode, ImageFormat};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use self::arena::Arena;
 pub use self::list::{List, Pool};
 pub use self::modifiers::Modifiers;
 use super::intrinsics::Intrinsic;
@@ -31,10 +33,10 @@ entity!(pub struct BufferId = "buffer");
 #[derive(Debug, Default)]
 pub struct Program {
     pub types: Types,
-    pub exprs: Table<ExprId, Expr>,
-    pub stmts: Table<StmtId, Stmt>,
-    pub vars: Table<VarId, Var>,
-    pub functions: Table<FunctionId, Function>,
+    pub exprs: Arena<ExprId, Expr>,
+    pub stmts: Arena<StmtId, Stmt>,
+    pub vars: Arena<VarId, Var>,
+    pub functions: Arena<FunctionId, Function>,
     /// The `cbuffer` and `tbuffer` blocks.
     pub buffers: Table<BufferId, Buffer>,
     /// Every variable that is neither a local nor a parameter, in declaration order.
@@ -52,14 +54,22 @@ pub struct Program {
 }
 
 impl Program {
+    /// Makes copies of what it holds now cheap.
+    pub fn freeze(&mut self) {
+        self.exprs.freeze();
+        self.stmts.freeze();
+        self.vars.freeze();
+        self.functions.freeze();
+    }
+
     /// A copy with room for what `tokens` more usually make.
     pub fn with_room(&self, tokens: usize) -> Self {
         Self {
             types: self.types.clone(),
-            exprs: with_room(&self.exprs, tokens / 2),
-            stmts: with_room(&self.stmts, tokens / 8),
-            vars: with_room(&self.vars, tokens / 12),
-            functions: with_room(&self.functions, tokens / 64),
+            exprs: self.exprs.with_room(tokens / 2),
+            stmts: self.stmts.with_room(tokens / 8),
+            vars: self.vars.with_room(tokens / 12),
+            functions: self.functions.with_room(tokens / 64),
             buffers: self.buffers.clone(),
             globals: self.globals.clone(),
             subobjects: self.subobjects.clone(),
@@ -78,12 +88,6 @@ impl Program {
     pub fn attributes_at(&self, span: Span) -> &[Attribute] {
         self.vulkan_attributes.get(&span).map_or(&[], Vec::as_slice)
     }
-}
-
-fn with_room<K: Entity, V: Clone>(table: &Table<K, V>, more: usize) -> Table<K, V> {
-    let mut copy = Table::with_capacity(table.len() + more);
-    copy.extend_from_slice(table.values().as_slice());
-    copy
 }
 
 macro_rules! index_program {
