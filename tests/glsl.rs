@@ -188,3 +188,32 @@ fn a_resource_without_a_binding_gets_a_free_one() {
         Some(1)
     );
 }
+
+#[test]
+fn a_group_that_leaves_without_a_mesh_costs_no_groupshared_memory() {
+    let listing = |first_counts: &str| {
+        let source = format!(
+            "#version 460\n#extension GL_EXT_mesh_shader : require
+            layout(local_size_x = 1) in; layout(lines, max_vertices = 2, max_primitives = 1) out;
+            void main() {{
+                if (gl_WorkGroupID.x > 4) {{ SetMeshOutputsEXT({first_counts}); return; }}
+                SetMeshOutputsEXT(2, 1);
+                gl_MeshVerticesEXT[0].gl_Position = vec4(1);
+                gl_MeshPrimitivesEXT[0].gl_CullPrimitiveEXT = gl_WorkGroupID.y == 1;
+                gl_PrimitiveLineIndicesEXT[0] = uvec2(0);
+            }}"
+        );
+        let shader = compile(&[("a.mesh", &source)], &["-Tms_6_5"]).unwrap();
+        shader.text.unwrap()
+    };
+    assert!(!listing("0, 0").contains("addrspace(3)"));
+    assert_has(&listing("2, 0"), "addrspace(3)");
+}
+
+#[test]
+fn the_size_of_points_is_warned_of_once() {
+    let source = "#version 450\nlayout(points) in; layout(points, max_vertices = 2) out;
+        void main() { gl_PointSize = 2; EmitVertex(); gl_PointSize = 3; EmitVertex(); }";
+    let shader = compile(&[("a.geom", source)], &["-Tgs_6_0"]).unwrap();
+    assert_eq!(shader.diagnostics.len(), 1);
+}

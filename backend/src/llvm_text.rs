@@ -168,7 +168,9 @@ impl Printer<'_> {
                 )?;
             }
             for &inst in &data.insts {
-                self.inst(&mut body, inst)?;
+                if cfg.dfg[inst].op != Op::Step {
+                    self.inst(&mut body, inst)?;
+                }
             }
             write!(self.out, "  {}", body.terminator(data))?;
             if let Some(mark) = data.mark {

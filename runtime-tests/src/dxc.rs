@@ -143,6 +143,11 @@ impl Dxc {
         com::assemble(&self.path, listing).map(signed)
     }
 
+    /// What `IDxcPdbUtils2` says of a PDB file, or of a container with debug information.
+    pub fn describe_pdb(&self, pdb: &[u8]) -> Result<Vec<String>> {
+        com::describe_pdb(&self.path, pdb)
+    }
+
     /// What Direct3D's reflection says of a container.
     pub fn reflect(&self, container: &[u8]) -> Result<Answers> {
         reflect(&self.path, Route::Part, container)

@@ -17,6 +17,9 @@ fn conform(arguments: &[&str]) -> (bool, String) {
     )
 }
 
+#[path = "../../tests/vectors/generate.rs"]
+mod vectors;
+
 mod windows_validator {
     use conform::Dxc;
     use shaderc_rs::{Compiler, Job};
@@ -90,20 +93,44 @@ mod windows_validator {
         );
     }
 
+    /// dxil-spirv takes no native vector of more than four.
     #[test]
     #[cfg(feature = "gpu")]
     #[ignore = "needs the Windows validator"]
-    fn takes_long_vectors_and_the_device_runs_them() {
-        for level in ["--flag=-Od", "--flag=-O3"] {
-            let (passed, printed) = super::conform(&[
-                "--wave-size",
-                "8",
-                "--at-least",
-                "1",
-                level,
-                "runtime-tests/tests/model-6.9",
-            ]);
+    fn takes_vectors_and_the_device_runs_them() {
+        for (test, flag) in [
+            ("long", "-Od"),
+            ("long", "--scalar-vectors"),
+            ("native", "-O3"),
+        ] {
+            let test = format!("runtime-tests/tests/model-6.9/{test}-vectors.test");
+            let flag = format!("--flag={flag}");
+            let (passed, printed) =
+                super::conform(&["--wave-size", "8", "--at-least", "1", &flag, &test]);
             assert!(passed, "{printed}");
+        }
+    }
+
+    #[test]
+    #[ignore = "needs the Windows validator"]
+    fn takes_native_vectors_of_any_length() {
+        let dxc = validators();
+        for seed in 0..300 {
+            let source = super::vectors::shader(seed);
+            let compiler = Compiler::with_files(HashMap::from([("a".into(), source.clone())]));
+            let shader = compiler.compile(&Job::new("a", super::vectors::FLAGS).unwrap());
+            let verdict = dxc.validate(&shader.unwrap().container);
+            verdict.unwrap_or_else(|error| panic!("{error}\n{source}"));
+        }
+    }
+
+    #[test]
+    #[ignore = "needs the Windows validator"]
+    fn takes_a_library_of_every_stage() {
+        for level in ["-Od", "-O3"] {
+            let job = Job::new("tests/model-6.9/stages.hlsl", ["-T", "lib_6_9", level]).unwrap();
+            let library = Compiler::new().compile(&job).unwrap();
+            validators().validate(&library.container).unwrap();
         }
     }
 

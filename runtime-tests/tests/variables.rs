@@ -193,8 +193,11 @@ fn an_array_that_holds_some_members_says_how_they_repeat() {
             .filter_map(|line| between(line, "!dx.dbg.varlayout ", &[' ']));
         ids.map(|id| nodes[id].to_owned()).collect::<Vec<_>>()
     };
-    // The ranges start at bit 32, in 3 lights of 192 bits.
-    assert_eq!(layouts("-Od"), ["!{i32 32, i32 192, i32 3}"]);
+    // The members start at these bits, in 3 lights of 192 bits.
+    assert_eq!(
+        layouts("-Od"),
+        [0, 32, 160].map(|bit| format!("!{{i32 {bit}, i32 192, i32 3}}"))
+    );
     // The optimiser keeps only the `y` of each range, and of each span.
     assert_eq!(
         layouts("-O3"),
@@ -202,5 +205,96 @@ fn an_array_that_holds_some_members_says_how_they_repeat() {
             "!{i32 64, i32 192, i32 3, i32 64, i32 2}",
             "!{i32 32, i32 64, i32 3}"
         ]
+    );
+}
+
+#[test]
+fn without_optimisation_unused_values_are_kept_unless_they_need_more() {
+    let job = Job::new(
+        "tests/unused.hlsl",
+        ["-T", "ps_6_0", "-Od", "-Zi", "-Qembed_debug"],
+    );
+    let shader = Compiler::new().compile(&job.unwrap()).unwrap();
+    let dxc = Dxc::load().unwrap();
+    dxc.validate(&shader.container).unwrap();
+    let listing = dxc.disassemble(&shader.container).unwrap();
+
+    let mut at_end = BTreeSet::new();
+    step_through(&listing, |instruction, shown| {
+        if instruction.contains("ret void") {
+            let known = shown.iter().filter(|(_, value)| **value != "undef");
+            at_end.extend(known.map(|((name, _), _)| *name));
+        }
+    });
+    let kept = [
+        "chosen", "colour", "count", "nearby", "scaled", "sum", "total", "uv",
+    ];
+    assert_eq!(Vec::from_iter(at_end), kept, "{listing}");
+    assert!(!listing.contains("additional functionality") && !listing.contains("; unbound"));
+
+    let source = std::fs::read_to_string("tests/unused.hlsl").unwrap();
+    let statements = source
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| line.starts_with("  "));
+    for (line, number) in statements {
+        let place = format!("; line:{number} ");
+        let mut code = listing.lines().filter(|line| !line.contains("@llvm.dbg"));
+        assert!(code.any(|code| code.contains(&place)), "no stop at{line}");
+    }
+}
+
+#[test]
+fn dxcs_reader_of_pdb_files_finds_the_same_in_ours() {
+    let dxc = Dxc::load().unwrap();
+    let flags = [&flags("-Od")[..], &["-E", "main", "-D", "UNUSED=1"]].concat();
+    let job = conform::Job {
+        file: FILE.into(),
+        flags: flags.iter().map(|&flag| flag.into()).collect(),
+    };
+    let theirs = dxc
+        .describe_pdb(&dxc.compile(&job).unwrap().unwrap())
+        .unwrap();
+    let ours = Compiler::new()
+        .compile(&Job::new(FILE, flags).unwrap())
+        .unwrap();
+    assert!(theirs.iter().any(|answer| answer.contains("uint twice(")));
+    assert_eq!(dxc.describe_pdb(&ours.container).unwrap(), theirs);
+    assert_eq!(
+        dxc.describe_pdb(&ours.debug_file.unwrap().1).unwrap(),
+        theirs
+    );
+}
+
+#[test]
+fn llvm_verifies_the_debug_module_and_finds_each_variable() {
+    let job = Job::new(FILE, flags("-Od")).unwrap();
+    let container = Compiler::new().compile(&job).unwrap().container;
+    let part = testcase::Container(&container).part("ILDB").unwrap();
+    let start = part.windows(4).position(|magic| magic == b"BC\xc0\xde");
+    let bitcode = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&bitcode, &part[start.unwrap()..]).unwrap();
+
+    // Today's LLVM refuses DXIL's data layout, and drops debug information that it finds wrong.
+    let mut opt = std::process::Command::new("opt-22");
+    let output = opt
+        .args(["-S", "-data-layout=e"])
+        .arg(bitcode.path())
+        .output()
+        .unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{errors}");
+    let [new, old] = [
+        String::from_utf8(output.stdout).unwrap(),
+        our_listing("-Od"),
+    ];
+    assert_eq!(
+        new.matches("!DILocalVariable(").count(),
+        old.matches("!DILocalVariable(").count(),
+        "{errors}"
+    );
+    assert_eq!(
+        new.matches("#dbg_").count(),
+        old.matches("call void @llvm.dbg.").count()
     );
 }

@@ -2,7 +2,8 @@
 //!
 //! 1. `check` refuses what cannot be written, at its place in the source.
 //! 2. `legalize` rewrites what the shader model lacks or the validator dislikes, from IR to IR.
-//! 3. `emit` writes each instruction in its LLVM form. From here on nothing can fail.
+//! 3. `emit` writes each instruction in its LLVM form. From here on nothing can fail. For model
+//!    6.9 it asks `vectors` which scalars to write as native vectors.
 //! 4. `package` encodes the module, and adds the parts that describe it.
 
 mod annotations;
@@ -28,6 +29,7 @@ mod signature;
 mod sizes;
 mod stages;
 mod types;
+mod vectors;
 
 use midend::diagnostic::{Diagnostic, Reported};
 use midend::entity::Table;

@@ -52,6 +52,8 @@ pub struct Options {
     pub validator: u8,
     /// `-Od`: drivers are asked not to optimise either.
     pub unoptimized: bool,
+    /// `--scalar-vectors`: model 6.9 gets no native vectors.
+    pub scalar_vectors: bool,
     /// `-Gfa` or `-Gfp`: the hint for branches that have none.
     pub branch_hint: Hint,
     /// `-denorm`.
@@ -88,6 +90,7 @@ impl Default for Options {
             branch_marks: BranchMarks::default(),
             validator: Self::USUAL_VALIDATOR,
             unoptimized: false,
+            scalar_vectors: false,
             branch_hint: Hint::None,
             denormals: None,
             automatic_space: None,

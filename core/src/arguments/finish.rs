@@ -201,6 +201,9 @@ impl Draft<'_> {
     fn finish_debug_information(&mut self, source: &Path) -> Result {
         let flags = self.pending.debug;
         let options = &mut self.options;
+        // With or without `-Zi`, so that it does not change the code.
+        options.hlsl.marks_steps = options.dxil.unoptimized;
+        options.hlsl.describes_variables = options.dxil.unoptimized;
         let pdb = self.outputs.debug.as_deref();
         if !flags.full && !flags.slim {
             if flags.embed || flags.hash_source || pdb.is_some() || options.puts_pdb_in_private {

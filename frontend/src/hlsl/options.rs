@@ -83,6 +83,9 @@ pub struct Options {
     pub external_linkage: Option<bool>,
     /// Whether debuggers are told of scopes and variables. The code is the same either way.
     pub describes_variables: bool,
+    /// `-Od`: whether each statement is a place to stop, and unused values are kept. It needs
+    /// `describes_variables`.
+    pub marks_steps: bool,
     /// Set by `-spirv`.
     pub vulkan: Option<Vulkan>,
 }
@@ -136,6 +139,7 @@ impl Options {
             export_shaders_only: false,
             external_linkage: None,
             describes_variables: false,
+            marks_steps: false,
             vulkan: None,
         }
     }

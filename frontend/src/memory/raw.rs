@@ -102,6 +102,15 @@ impl RawVectors<'_> {
         )
     }
 
+    /// Whether the number has a whole access's worth of scalars ahead of `start`.
+    fn is_later_piece(&self, start: Position) -> bool {
+        let Position { vector, component } = start;
+        vector.is_constant()
+            && component.is_constant()
+            && u64::from(vector.constant) * u64::from(self.pitch) + u64::from(component.constant)
+                >= WIDTH.into()
+    }
+
     /// A scalar as it is stored, and its load's status. `fetches` has this number's loads so far.
     pub fn load(
         &self,
@@ -115,6 +124,8 @@ impl RawVectors<'_> {
         if known.is_none() {
             let outer = b.flags;
             b.flags |= self.view.load_flags;
+            b.flags
+                .set(Flags::NO_UNSIGNED_WRAP, self.is_later_piece(start));
             let results = b.emit_as(Op::RawLoad, self.vectors.scalar.raw_type(), &address);
             b.flags = outer;
             fetches.push(Fetch { address, results });
@@ -142,7 +153,11 @@ impl RawVectors<'_> {
             for &(_, value) in run {
                 operands.push(scalar.resize(b, value, scalar.raw_type()));
             }
+            let outer = b.flags;
+            b.flags
+                .set(Flags::NO_UNSIGNED_WRAP, self.is_later_piece(start));
             b.emit(Op::RawStore, &operands);
+            b.flags = outer;
         }
     }
 }

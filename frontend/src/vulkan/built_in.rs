@@ -432,13 +432,14 @@ impl Shader<'_> {
             Position => Need::new(SystemValue::Position, Component::F32, 4),
             PrimitiveId => Need::word(SystemValue::PrimitiveId),
             CullPrimitiveEXT => Need::new(SystemValue::CullPrimitive, Component::Bool, 1),
+            PrimitivePointIndicesEXT => refuse!("in Direct3D a mesh is of lines or triangles"),
             PointSize => {
                 let message = "PointSize is ignored: in Direct3D a point is always one pixel";
-                self.diagnostics.push(Diagnostic::warning(
-                    Warning::PointSize,
-                    self.b.span,
-                    message,
-                ));
+                let warning = Diagnostic::warning(Warning::PointSize, self.b.span, message);
+                // Each vertex of a geometry shader, and each run of a hull shader, gets here.
+                if self.diagnostics.iter().all(|said| said.message != message) {
+                    self.diagnostics.push(warning);
+                }
                 return Ok(None);
             }
             ClipDistance | CullDistance => Need::distance(built_in, index, len)?,

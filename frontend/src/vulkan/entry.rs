@@ -190,6 +190,7 @@ impl Shader<'_> {
             Stage::Vertex | Stage::Pixel | Stage::Hull | Stage::Domain => self.write_outputs()?,
             Stage::Geometry => self.check_emitted_outputs()?,
             Stage::Amplification => self.end_task()?,
+            Stage::Mesh => self.release_mesh()?,
             _ => {}
         }
         self.place_generated_inputs();

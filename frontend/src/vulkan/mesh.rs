@@ -1,7 +1,7 @@
 //! Mesh shaders, which write their outputs as they go, and the task shaders that start them.
 
 use midend::interface::{Mesh, MeshTopology, Properties, Topology};
-use midend::ir::{Hint, IntPredicate, Op, Type, Value};
+use midend::ir::{Hint, IntPredicate, Op, Type, Value, Values};
 use rspirv::spirv::BuiltIn;
 
 use super::records::RecordKind;
@@ -70,7 +70,7 @@ impl Shader<'_> {
         value: Value,
     ) -> Result {
         let words = self.words_of(varying, value);
-        self.write_words(varying, len as u32, Some(vertex), &words)
+        self.write_mesh_words(varying, len as u32, vertex, &words)
     }
 
     fn write_indices(
@@ -83,12 +83,8 @@ impl Shader<'_> {
             corners.len() == count && (2..=3).contains(&count),
             "Direct3D needs the indices of a primitive to be written all at once"
         );
-        let zero = self.b.i32(0);
-        let mut operands = [primitive, zero, zero, zero];
-        for (operand, &(_, index)) in operands[1..].iter_mut().zip(corners) {
-            *operand = index;
-        }
-        self.b.emit(Op::EmitIndices, &operands);
+        let corners: Values = corners.iter().map(|&(_, index)| index).collect();
+        self.write_corners(primitive, &corners);
         Ok(())
     }
 

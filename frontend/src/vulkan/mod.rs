@@ -19,6 +19,7 @@ mod constants;
 mod describe;
 mod entry;
 pub(crate) mod functions;
+mod held_mesh;
 mod image;
 mod mesh;
 mod overlap;
@@ -47,6 +48,7 @@ pub(crate) use self::atomic::Atomic;
 pub(crate) use self::attributes::{Attributes, Marks};
 pub use self::constants::{Origin, Setting};
 pub(crate) use self::entry::{Candidate, DepthBound, Modes, choose_entries};
+pub(crate) use self::held_mesh::{begin_shared_loop, end_shared_loop};
 pub(crate) use self::image::{Channels, Image, ImageType, STATUS};
 pub(crate) use self::place::{Place, Root};
 pub(crate) use self::records::RecordKind;
@@ -110,6 +112,7 @@ pub(crate) struct Shader<'a> {
     records: Vec<records::Record>,
     /// In a task shader, the variable for how many meshes it starts.
     mesh_counts: Option<Value>,
+    held_mesh: Option<held_mesh::HeldMesh>,
     phases: phases::Phases,
     /// Set while the second function of a hull shader is built.
     patch_function: Option<phases::PatchFunction>,
@@ -139,6 +142,7 @@ impl<'a> Shader<'a> {
             signature: signature::Signature::default(),
             records: Vec::new(),
             mesh_counts: None,
+            held_mesh: None,
             phases: phases::Phases::default(),
             patch_function: None,
             clues: tessellation::Clues::default(),

@@ -4,6 +4,8 @@
 //! counts and a variable that is only written all stay dead. Any other loop is needed, since it may
 //! be waiting for another thread, or never end.
 
+mod stepping;
+
 use super::counters::counters;
 use crate::entity::Table;
 use crate::ir::{Def, Flags, Inst, Op, ScopeKind, Tree, Value};
@@ -33,8 +35,10 @@ impl Liveness {
             }
         }
         let mut stores = Table::filled(dfg.inst_count(), None);
+        let mut is_stepped = false;
         for &inst in tree.all_insts() {
             let data = &dfg[inst];
+            is_stepped |= data.op == Op::Step;
             if data.op == Op::Store
                 && !data.flags.contains(Flags::VOLATILE)
                 && let Some(array) = dfg.inst_of(dfg.args(inst)[0])
@@ -54,11 +58,15 @@ impl Liveness {
             stores,
             inst_work: Vec::with_capacity(tree.all_insts().len()),
             merge_work: Vec::new(),
+            newly_used: None,
         };
         for root in roots {
             marker.need(root);
         }
         marker.run();
+        if is_stepped {
+            stepping::keep(&mut marker);
+        }
         marker.live
     }
 
@@ -91,6 +99,8 @@ struct Marker<'a> {
     stores: Table<Inst, Option<Inst>>,
     inst_work: Vec<Inst>,
     merge_work: Vec<Value>,
+    /// The values that have come into use, while that may yet be taken back.
+    newly_used: Option<Vec<Value>>,
 }
 
 impl Marker<'_> {
@@ -109,6 +119,9 @@ impl Marker<'_> {
         if was_used {
             return;
         }
+        if let Some(values) = &mut self.newly_used {
+            values.push(value);
+        }
         match self.tree.dfg.def(value) {
             Def::Result(inst) => {
                 self.need(inst);
@@ -126,13 +139,21 @@ impl Marker<'_> {
             while let Some(inst) = self.inst_work.pop() {
                 self.visit(inst);
             }
-            let Some(merged) = self.merge_work.pop() else {
+            if !self.merge_next() {
                 return;
-            };
-            for value in self.tree.merged_values(merged).into_iter().flatten() {
-                self.use_value(value);
             }
         }
+    }
+
+    /// Uses the values that meet in a result or a parameter, if one is waiting.
+    fn merge_next(&mut self) -> bool {
+        let Some(merged) = self.merge_work.pop() else {
+            return false;
+        };
+        for value in self.tree.merged_values(merged).into_iter().flatten() {
+            self.use_value(value);
+        }
+        true
     }
 
     fn visit(&mut self, inst: Inst) {

@@ -249,7 +249,7 @@ impl<'a> Machine<'a> {
             OpClass::Operator | OpClass::Conversion | OpClass::Math => self.compute(data, args),
             OpClass::Marker => match data.op {
                 Op::NonUniform => one(named[Operand::Value].bits),
-                Op::OpaqueZero | Op::Precise => one(0),
+                Op::OpaqueZero | Op::Precise | Op::Step => one(0),
                 _ => unsupported(data),
             },
             OpClass::Address => match data.op {

@@ -5,7 +5,7 @@ use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Const, Convergence, GlobalId, Named, Op, Operand, State, Type};
+use super::{Const, Convergence, GlobalId, Named, Op, Operand, ResultShape, State, Type};
 use crate::entity::{Entity, Table};
 use crate::source::Span;
 
@@ -48,7 +48,8 @@ bitflags! {
         const NON_UNIFORM = 1 << 1;
         /// LLVM's `nsw`.
         const NO_SIGNED_WRAP = 1 << 2;
-        /// LLVM's `nuw`.
+        /// LLVM's `nuw`. On a raw access: it is a later piece of a wider one, so its address
+        /// has not wrapped since the piece before.
         const NO_UNSIGNED_WRAP = 1 << 3;
         /// A load of something that nothing writes, or a call that reads and writes nothing.
         const INVARIANT = 1 << 4;
@@ -283,6 +284,15 @@ impl Dfg {
     #[inline]
     pub fn is_computed(&self, value: Value) -> bool {
         matches!(self.def(value), Def::Result(_) | Def::Param)
+    }
+
+    /// Whether `value` is the status of a load.
+    pub fn is_status(&self, value: Value) -> bool {
+        self.inst_of(value).is_some_and(|inst| {
+            let InstData { op, results, .. } = self.insts[inst];
+            op.info().shape == ResultShape::Loaded
+                && results.position(value) == Some(ResultShape::STATUS)
+        })
     }
 
     /// The array or record that `pointer` points into.

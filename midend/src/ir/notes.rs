@@ -1,7 +1,8 @@
 //! Notes for debuggers, of where each variable is held from some point of a body on.
 //!
 //! They are no instructions, they keep nothing alive and they make no values. So no pass can decide
-//! anything by them, and a body has the same code with them as without.
+//! anything by them, and a body has the same code with them as without. The exception is a body
+//! with [`Op::Step`](super::Op::Step), which always has its notes and keeps their values.
 
 use std::ops::Range;
 

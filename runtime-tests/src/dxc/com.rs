@@ -1,4 +1,4 @@
-//! The assembler and the reader of containers, which hassle-rs does not wrap.
+//! The assembler and the readers of containers and of PDB files, which hassle-rs does not wrap.
 //!
 //! Each interface lists its methods up to the last one used.
 
@@ -83,6 +83,27 @@ com::interfaces! {
     #[uuid("8e349d19-54db-4a56-9dc9-119d87bdb804")]
     unsafe interface LibraryReflection: IUnknown {}
 
+    #[uuid("4315d938-f369-4f93-95a2-252017cc3807")]
+    unsafe interface PdbReader: IUnknown {
+        fn load(&self, pdb: Blob) -> i32;
+        fn source_count(&self, count: *mut u32) -> i32;
+        fn source(&self, index: u32, text: *mut Option<Blob>) -> i32;
+        fn source_name(&self, index: u32, name: *mut Option<Blob>) -> i32;
+        fn library_count(&self);
+        fn library(&self);
+        fn flag_count(&self);
+        fn flag(&self);
+        fn argument_count(&self);
+        fn argument(&self);
+        fn pair_count(&self);
+        fn pair(&self);
+        fn define_count(&self, count: *mut u32) -> i32;
+        fn define(&self, index: u32, define: *mut Option<Blob>) -> i32;
+        fn profile(&self, profile: *mut Option<Blob>) -> i32;
+        fn entry(&self, entry: *mut Option<Blob>) -> i32;
+        fn main_file_name(&self, name: *mut Option<Blob>) -> i32;
+    }
+
     #[uuid("091f7a26-1c1f-4948-904b-e6e3a8a771d5")]
     unsafe interface Assembler: IUnknown {
         fn assemble(&self, source: Blob, outcome: *mut Option<Outcome>) -> i32;
@@ -150,6 +171,41 @@ pub fn assemble(path: &Path, listing: &str) -> Result<Vec<u8>> {
         }
         Ok(bytes(receive(|blob| outcome.output(blob))?))
     })
+}
+
+/// What `IDxcPdbUtils2` says of `pdb`: its sources, defines, profile, entry point and main file.
+pub fn describe_pdb(path: &Path, pdb: &[u8]) -> Result<Vec<String>> {
+    const CLASS: IID = IID {
+        data1: 0x5462_1dfb,
+        data2: 0xf2ce,
+        data3: 0x457e,
+        data4: [0xae, 0x8c, 0xec, 0x35, 0x5f, 0xae, 0xec, 0x7c],
+    };
+    // SAFETY: as above.
+    let answers = with_blob(path, pdb, 0, |library, pdb| unsafe {
+        let reader: PdbReader = create(library, &CLASS)?;
+        if reader.load(&pdb) < 0 {
+            bail!("DXC cannot read the debug information");
+        }
+        let (mut sources, mut defines) = (0, 0);
+        reader.source_count(&raw mut sources);
+        reader.define_count(&raw mut defines);
+        let mut answers = Vec::new();
+        for index in 0..sources {
+            answers.push(receive(|name| reader.source_name(index, name))?);
+            answers.push(receive(|text| reader.source(index, text))?);
+        }
+        for index in 0..defines {
+            answers.push(receive(|define| reader.define(index, define))?);
+        }
+        answers.push(receive(|profile| reader.profile(profile))?);
+        answers.push(receive(|entry| reader.entry(entry))?);
+        answers.push(receive(|name| reader.main_file_name(name))?);
+        Ok(answers.into_iter().map(bytes).collect::<Vec<_>>())
+    })?;
+    // Most are wide strings of ASCII.
+    let narrow = |answer: &Vec<u8>| String::from_utf8_lossy(answer).replace('\0', "");
+    Ok(answers.iter().map(narrow).collect())
 }
 
 /// A way to reflection.

@@ -136,6 +136,14 @@ impl Writer<'_> {
                     &[back(vector), back(value), back(index)],
                 );
             }
+            Instruction::Shuffle {
+                first,
+                second,
+                mask,
+            } => self.out.record(
+                code::function::SHUFFLE,
+                &[back(first), back(second), back(mask)],
+            ),
             Instruction::Alloca { count, align } => {
                 let ty = id(module.pointee(result).0);
                 self.out.record(
@@ -282,7 +290,6 @@ impl Writer<'_> {
             Instruction::Unreachable => self.out.begin(code::function::UNREACHABLE, 0),
             Instruction::ExtractValue { .. }
             | Instruction::InsertValue { .. }
-            | Instruction::Shuffle { .. }
             | Instruction::Call { .. } => foreign(instruction),
         }
     }

@@ -64,9 +64,102 @@ records! {
         least_version: U32,
         min_wave_size: u8,
         max_wave_size: u8,
+        /// [`ShaderFlags`].
         shader_flags: U16,
-        /// The record of a work graph's node.
+        /// An index into the table for its stage.
         stage_info: U32,
+    }
+
+    /// `SignatureElement`.
+    struct Element[16] {
+        name: U32,
+        /// A list, with the index of each row.
+        indices: U32,
+        system_value: u8,
+        component: u8,
+        interpolation: u8,
+        start_row: u8,
+        /// The number of columns less one; the first, from bit 2; and the stream, from bit 4.
+        columns_and_stream: u8,
+        /// The columns that are used; and from bit 4, those that are indexed at run time.
+        used_and_indexed: u8,
+        padding: [u8; 2],
+    }
+
+    /// `VSInfo`. Here and below, a signature is a list of indices among the elements, `threads` is
+    /// a list of three, and DXC leaves empty the masks of what depends on what.
+    struct VertexInfo[16] {
+        inputs: U32,
+        outputs: U32,
+        masks: [U64; 1],
+    }
+
+    /// `PSInfo`.
+    struct PixelInfo[8] {
+        inputs: U32,
+        outputs: U32,
+    }
+
+    /// `HSInfo`.
+    struct HullInfo[48] {
+        inputs: U32,
+        outputs: U32,
+        patch: U32,
+        masks: [U64; 4],
+        input_control_points: u8,
+        output_control_points: u8,
+        domain: u8,
+        output_primitive: u8,
+    }
+
+    /// `DSInfo`.
+    struct DomainInfo[40] {
+        inputs: U32,
+        outputs: U32,
+        patch: U32,
+        masks: [U64; 3],
+        input_control_points: u8,
+        domain: u8,
+        padding: [u8; 2],
+    }
+
+    /// `GSInfo`.
+    struct GeometryInfo[28] {
+        inputs: U32,
+        outputs: U32,
+        masks: [U64; 2],
+        input_primitive: u8,
+        output_topology: u8,
+        max_vertices: u8,
+        stream_mask: u8,
+    }
+
+    /// `CSInfo`.
+    struct ComputeInfo[8] {
+        threads: U32,
+        shared_bytes: U32,
+    }
+
+    /// `MSInfo`.
+    struct MeshInfo[48] {
+        vertex_outputs: U32,
+        primitive_outputs: U32,
+        masks: [U64; 2],
+        threads: U32,
+        shared_bytes: U32,
+        view_dependent_shared_bytes: U32,
+        payload_bytes: U32,
+        max_vertices: U16,
+        max_primitives: U16,
+        topology: u8,
+        padding: [u8; 3],
+    }
+
+    /// `ASInfo`.
+    struct AmplificationInfo[12] {
+        threads: U32,
+        shared_bytes: U32,
+        payload_bytes: U32,
     }
 
     /// `RuntimeDataSubobjectInfo`.
@@ -136,6 +229,15 @@ pub enum Section {
     Functions,
     Blobs,
     Subobjects,
+    Elements = 13,
+    Vertex,
+    Pixel,
+    Hull,
+    Domain,
+    Geometry,
+    Compute,
+    Mesh,
+    Amplification,
 }
 
 /// `SubobjectKind` in `DxilConstants.h`.
@@ -160,5 +262,14 @@ bitflags::bitflags! {
         const RASTERIZER_ORDERED = 1 << 2;
         const ATOMIC64 = 1 << 4;
         const REORDER_COHERENT = 1 << 5;
+    }
+
+    /// `DxilShaderFlags`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct ShaderFlags: u16 {
+        const OUTPUTS_POSITION = 1 << 1;
+        const OUTPUTS_DEPTH = 1 << 2;
+        const RUNS_PER_SAMPLE = 1 << 3;
+        const READS_VIEW_ID = 1 << 4;
     }
 }

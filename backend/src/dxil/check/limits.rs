@@ -32,6 +32,14 @@ pub fn check(entry: &Entry, interface: &Interface, validator: u8) -> Result {
             "derivatives in {stage} shaders need validator version 1.8"
         );
     }
+    if let Properties::Geometry(geometry) = point.properties {
+        // SM.STREAMINDEXRANGE.
+        ensure!(
+            stream_mask(&geometry) <= 1 || !interface.is_library(),
+            span,
+            "in a library, a geometry shader can have only one stream"
+        );
+    }
     let shared_limit = match stage {
         Stage::Mesh => 28 * 1024,
         _ if stage.has_groups() => 32 * 1024,

@@ -6,7 +6,9 @@ use midend::interface::{EntryPoint, Stage};
 use midend::ir::{Block, Cfg, Inst, Op};
 
 use crate::Result;
-use crate::dxil::operations::Operation;
+
+/// Each language has its own name for the call that sets them.
+const COUNTS: &str = "a mesh's output counts";
 
 pub fn check_order(cfg: &Cfg, entry: &EntryPoint) -> Result {
     let stage = entry.stage();
@@ -17,8 +19,13 @@ pub fn check_order(cfg: &Cfg, entry: &EntryPoint) -> Result {
     let is_required =
         |&inst: &Inst| matches!(dfg[inst].op, Op::SetMeshOutputCounts | Op::DispatchMesh(_));
     if let Some(second) = cfg.all_insts().filter(is_required).nth(1) {
-        let name = Operation::of(dfg[second].op).source_name;
-        refuse!(dfg[second].span, "{name} can be called in only one place");
+        match stage {
+            Stage::Mesh => refuse!(dfg[second].span, "{COUNTS} can be set in only one place"),
+            _ => refuse!(
+                dfg[second].span,
+                "DispatchMesh can be called in only one place"
+            ),
+        }
     }
 
     // Visits the blocks that a lane can reach without passing the required op.
@@ -37,7 +44,7 @@ pub fn check_order(cfg: &Cfg, entry: &EntryPoint) -> Result {
             ensure!(
                 !is_output,
                 dfg[inst].span,
-                "SetMeshOutputCounts must be called on every path that leads to an output"
+                "{COUNTS} must be set on every path that leads to an output"
             );
         }
         ensure!(

@@ -8,19 +8,22 @@ use crate::dxil::flags::Flags;
 use crate::dxil::operations::{Encoding, encoding};
 
 impl FunctionEmitter<'_, '_> {
-    /// The two operands of the instruction in hand, and whether it may be inexact.
+    /// Whether the instruction in hand may be inexact.
+    #[inline]
+    pub(super) fn promises(&self) -> Promises {
+        if self.data.ty.is_float() && !self.data.flags.contains(ir::Flags::PRECISE) {
+            Promises::FAST
+        } else {
+            Promises::empty()
+        }
+    }
+
     #[inline]
     fn two_operands(&mut self) -> (Value, Value, Promises) {
         let &[lhs, rhs] = self.args else {
             unreachable!("an operator has two operands")
         };
-        let fast = self.data.ty.is_float() && !self.data.flags.contains(ir::Flags::PRECISE);
-        let promises = if fast {
-            Promises::FAST
-        } else {
-            Promises::empty()
-        };
-        (self.value(lhs), self.value(rhs), promises)
+        (self.value(lhs), self.value(rhs), self.promises())
     }
 
     pub(super) fn binary_op(&mut self, operator: Operator) {

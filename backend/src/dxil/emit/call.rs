@@ -1,5 +1,7 @@
 //! Calls of DXIL's operations.
 
+use std::borrow::Cow;
+
 use midend::interface::Stage;
 use midend::ir::{self, BarrierSemantics, Def, Op, OpClass, Operand, ROW_BYTES, ResultShape, Type};
 use smallvec::SmallVec;
@@ -168,15 +170,20 @@ impl FunctionEmitter<'_, '_> {
 
         // DXC marks only the calls that give a float. vkd3d crashes on the mark where there is no
         // result.
-        let is_minimum_precision = ty.bits() == 16 && !self.emitter.module.interface.native_16bit;
-        if self.data.flags.contains(ir::Flags::PRECISE)
-            && ty.is_float()
-            && !is_minimum_precision
+        if ty.is_float()
             && result.is_some_and(|result| self.type_of(result) == self.emitter.llvm.scalar(ty))
         {
-            self.mark("dx.precise");
+            self.mark_if_precise(ty);
         }
         result
+    }
+
+    /// For the last call, which gives `ty`.
+    pub(super) fn mark_if_precise(&mut self, ty: Type) {
+        let is_minimum_precision = ty.bits() == 16 && !self.emitter.module.interface.native_16bit;
+        if self.data.flags.contains(ir::Flags::PRECISE) && !is_minimum_precision {
+            self.mark("dx.precise");
+        }
     }
 
     /// Sets a flag of DXIL's on the last instruction.
@@ -243,8 +250,8 @@ impl FunctionEmitter<'_, '_> {
         arguments: &bitcode::List,
     ) -> FunctionId {
         let llvm = &self.emitter.llvm;
-        let name = match suffix(&llvm.types[overload]) {
-            Some(suffix) => ["dx.op.", operation.class, ".", suffix].concat(),
+        let name = match suffix(llvm, overload) {
+            Some(suffix) => ["dx.op.", operation.class, ".", &suffix].concat(),
             None => ["dx.op.", operation.class].concat(),
         };
         // The operations of a class share a declaration.
@@ -273,7 +280,7 @@ impl FunctionEmitter<'_, '_> {
     fn result_type(&mut self, op: Op, ty: Type, overload: TypeId) -> TypeId {
         let llvm = &mut self.emitter.llvm;
         let mut results = op.info().results;
-        let suffix = suffix(&llvm.types[overload]).unwrap_or_default();
+        let suffix = suffix(llvm, overload).unwrap_or_default();
         let name = match op.info().shape {
             ResultShape::None => return llvm.void,
             ResultShape::One => {
@@ -305,8 +312,8 @@ impl FunctionEmitter<'_, '_> {
 }
 
 /// How a name spells an overload.
-fn suffix(overload: &bitcode::Type) -> Option<&str> {
-    Some(match overload {
+pub(super) fn suffix(llvm: &bitcode::Module, overload: TypeId) -> Option<Cow<'_, str>> {
+    let name = match &llvm.types[overload] {
         bitcode::Type::Half => "f16",
         bitcode::Type::Float => "f32",
         bitcode::Type::Double => "f64",
@@ -315,6 +322,10 @@ fn suffix(overload: &bitcode::Type) -> Option<&str> {
         bitcode::Type::Int(32) => "i32",
         bitcode::Type::Int(64) => "i64",
         bitcode::Type::Struct { name, .. } => name,
+        bitcode::Type::Vector { element, len } => {
+            return Some(format!("v{len}{}", suffix(llvm, *element)?).into());
+        }
         _ => return None,
-    })
+    };
+    Some(name.into())
 }

@@ -176,7 +176,11 @@ impl FunctionEmitter<'_, '_> {
     }
 
     /// Gives the next of `scalars` the components of `whole`.
-    fn take_apart(&mut self, whole: Value, scalars: &mut impl Iterator<Item = ir::Value>) {
+    pub(super) fn take_apart(
+        &mut self,
+        whole: Value,
+        scalars: &mut impl Iterator<Item = ir::Value>,
+    ) {
         let bitcode::Type::Vector { element, len } = self.emitter.llvm.types[self.type_of(whole)]
         else {
             if let Some(scalar) = scalars.next() {
@@ -196,7 +200,11 @@ impl FunctionEmitter<'_, '_> {
     }
 
     /// A value of type `ty`, made of the next of `scalars`.
-    fn put_together(&mut self, ty: TypeId, scalars: &mut impl Iterator<Item = ir::Value>) -> Value {
+    pub(super) fn put_together(
+        &mut self,
+        ty: TypeId,
+        scalars: &mut impl Iterator<Item = ir::Value>,
+    ) -> Value {
         let bitcode::Type::Vector { element, len } = self.emitter.llvm.types[ty] else {
             return match scalars.next() {
                 Some(scalar) => self.argument(scalar),

@@ -112,14 +112,21 @@ impl Emitter<'_> {
         Value::Variable(self.llvm.variables.push(variable))
     }
 
-    /// Drivers know this array from DXC, and leave branches on it alone.
-    fn opaque_zero(&mut self) -> Value {
-        self.opaque_zero.unwrap_or_else(|| {
-            let ty = self.llvm.module.array(self.llvm.module.i32, 1);
-            let zeros = self.llvm.constant(ty, Constant::Data([0].into()));
-            let array = self.variable("dx.break.cond", ty, Storage::Constant, Some(zeros));
-            *self.opaque_zero.insert(array)
-        })
+    /// Drivers know these arrays from DXC. They leave branches on the first alone, and debuggers
+    /// stop at loads of the second.
+    fn zeros_for(&mut self, op: Op) -> Value {
+        if let Some(&known) = self.zeros.get(&op) {
+            return known;
+        }
+        let name = match op {
+            Op::OpaqueZero => "dx.break.cond",
+            _ => "dx.nothing.a",
+        };
+        let ty = self.llvm.module.array(self.llvm.module.i32, 1);
+        let zeros = self.llvm.constant(ty, Constant::Data([0].into()));
+        let array = self.variable(name, ty, Storage::Constant, Some(zeros));
+        self.zeros.insert(op, array);
+        array
     }
 }
 
@@ -210,7 +217,7 @@ impl FunctionEmitter<'_, '_> {
             }
         }
         let result = match op {
-            Op::Load | Op::OpaqueZero => self.body.define(
+            Op::Load | Op::OpaqueZero | Op::Step => self.body.define(
                 path.ty,
                 Instruction::Load {
                     pointer,
@@ -252,13 +259,15 @@ impl FunctionEmitter<'_, '_> {
             }
             _ => unreachable!("{op:?} has another encoding"),
         };
-        self.set_result(0, result);
+        if op != Op::Step {
+            self.set_result(0, result);
+        }
     }
 
     /// The way to the scalar that the instruction in hand reads or writes.
     fn accessed_element(&mut self) -> Path {
-        if self.data.op == Op::OpaqueZero {
-            let array = self.emitter.opaque_zero();
+        if let op @ (Op::OpaqueZero | Op::Step) = self.data.op {
+            let array = self.emitter.zeros_for(op);
             let mut path = self.path_from(array);
             let first = self.u32(0);
             self.step(&mut path, first);

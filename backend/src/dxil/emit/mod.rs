@@ -9,6 +9,7 @@ mod function;
 mod handle;
 mod memory;
 mod resource;
+mod vector;
 mod words;
 
 use midend::debug::DebugScope;
@@ -25,6 +26,7 @@ use midend::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::memory::{AddressOperands, KnownAddress};
+use self::vector::Vectors;
 use super::Options;
 use super::bindings::Bindings;
 use super::calls::CallGraph;
@@ -33,6 +35,7 @@ use super::legalize::Legal;
 use super::needs::Needs;
 use super::operations::{Encoding, encoding};
 use super::types::Llvm;
+use super::vectors::Packs;
 use crate::bitcode::{Body, FunctionId, Instruction, Label, TypeId, Value};
 
 /// A value that the code reads from a constant buffer.
@@ -91,7 +94,8 @@ pub struct Emitter<'a> {
     /// Whether each function has its own copy of the private globals, as DXC arranges unless it
     /// calls or is called.
     has_local_statics: bool,
-    opaque_zero: Option<Value>,
+    /// The arrays of one zero that stand for `Op::OpaqueZero` and `Op::Step`.
+    zeros: FxHashMap<Op, Value>,
     helper_flag: Option<GlobalId>,
     symbols: FxHashSet<String>,
 }
@@ -115,7 +119,7 @@ impl<'a> Emitter<'a> {
             operations: FxHashMap::with_capacity_and_hasher(28, Default::default()),
             globals: Table::filled(module.globals.len(), None),
             has_local_statics: !module.interface.is_library() && !calls.has_calls(),
-            opaque_zero: None,
+            zeros: FxHashMap::default(),
             helper_flag: legal.helper_flag,
             symbols: FxHashSet::default(),
         }
@@ -141,10 +145,23 @@ impl<'a> Emitter<'a> {
         let mut emitted = Vec::new();
         for (id, function) in module.functions.iter() {
             if let Some(cfg) = &function.body {
-                emitted.push(FunctionEmitter::new(self, id, cfg).run());
+                let (packs, used) = self.plan(cfg);
+                emitted.push(FunctionEmitter::new(self, id, cfg, &packs, used).run());
             }
         }
         emitted
+    }
+
+    /// The native vectors of a function, and which of its values must exist as scalars.
+    fn plan(&self, cfg: &Cfg) -> (Packs, Table<ir::Value, bool>) {
+        let mut used = cfg.used_values();
+        let mut packs = Packs::default();
+        if self.options.unoptimized {
+            keep_noted_results(cfg, &mut used);
+        } else if self.module.interface.profile.model >= 9 && !self.options.scalar_vectors {
+            packs = Packs::of(cfg, &mut used);
+        }
+        (packs, used)
     }
 
     /// `name`, with a number if something else has it.
@@ -154,6 +171,17 @@ impl<'a> Emitter<'a> {
             symbol = format!("{name}.{}", self.symbols.len() + symbol.len());
         }
         symbol
+    }
+}
+
+/// Counts what only a debugger reads as used, but for a status, which needs a feature.
+fn keep_noted_results(cfg: &Cfg, used: &mut Table<ir::Value, bool>) {
+    for (_, note) in cfg.blocks.values().flat_map(|block| &block.notes) {
+        if let ir::Held::Computed(value) = note.held
+            && !cfg.dfg.is_status(value)
+        {
+            used[value] = true;
+        }
     }
 }
 
@@ -167,6 +195,8 @@ struct FunctionEmitter<'e, 'a> {
     body: Body,
     values: Table<ir::Value, Option<Value>>,
     used: Table<ir::Value, bool>,
+    packs: &'e Packs,
+    vectors: Vectors,
     /// The handles whose counters are updated.
     counted: OnceCell<FxHashSet<ir::Value>>,
     needs: Needs,
@@ -183,7 +213,13 @@ struct FunctionEmitter<'e, 'a> {
 }
 
 impl<'e, 'a> FunctionEmitter<'e, 'a> {
-    fn new(emitter: &'e mut Emitter<'a>, id: FuncId, cfg: &'a Cfg) -> Self {
+    fn new(
+        emitter: &'e mut Emitter<'a>,
+        id: FuncId,
+        cfg: &'a Cfg,
+        packs: &'e Packs,
+        used: Table<ir::Value, bool>,
+    ) -> Self {
         let interface = &emitter.module.interface;
         let function = emitter.declare(id);
         let (_, parameters) = emitter.llvm.signature(function);
@@ -199,7 +235,9 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
             cfg,
             model: interface.profile.model,
             values: Table::filled(cfg.dfg.value_count(), None),
-            used: cfg.used_values(),
+            used,
+            packs,
+            vectors: Vectors::new(packs),
             counted: OnceCell::new(),
             needs: Needs::of_declaration(interface, emitter.options, id),
             bindings: Vec::new(),
@@ -236,8 +274,11 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
             self.block = block;
             incoming[block].start = self.body.edges.len() as u32;
             for &parameter in &data.params {
-                self.phi(parameter, incoming[block].count);
+                if !self.packs.makes(parameter) {
+                    self.phi(parameter, incoming[block].count);
+                }
             }
+            self.vector_phis(block);
             let mut notes = &data.notes[..];
             for (index, &inst) in data.insts.iter().enumerate() {
                 self.place_notes(&mut notes, index);
@@ -249,6 +290,7 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
                 self.data.span = data.span;
                 self.data.scope = data.scope;
             }
+            self.pass_vectors(block, data);
             self.terminator(data);
             self.note_spans();
         }
@@ -258,6 +300,7 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
             }
         }
 
+        self.fill_vector_phis();
         self.find_noted_globals();
         self.note_types();
         self.bindings.sort_unstable();
@@ -286,7 +329,10 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
     }
 
     fn pass_arguments(&mut self, from: Block, edge: &ir::Edge, incoming: &mut Incoming) {
-        for (&argument, phi) in edge.args.iter().zip(0..) {
+        let packs = self.packs;
+        let passed = edge.args.iter().zip(&self.cfg.blocks[edge.block].params);
+        let scalars = passed.filter(|&(_, &parameter)| !packs.makes(parameter));
+        for ((&argument, _), phi) in scalars.zip(0..) {
             let value = match self.cfg.dfg.def(argument) {
                 Def::Undef => self.undef(self.cfg.dfg.ty(argument)),
                 _ => self.value(argument),
@@ -297,7 +343,8 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
         incoming.filled += 1;
     }
 
-    fn instruction(&mut self, inst: Inst) {
+    #[inline]
+    fn take_in_hand(&mut self, inst: Inst) {
         let InstData {
             op,
             ty,
@@ -316,6 +363,14 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
             results,
         };
         self.args = self.cfg.dfg.args(inst);
+    }
+
+    fn instruction(&mut self, inst: Inst) {
+        if let Some(fate) = self.packs.fate(inst) {
+            return self.packed_instruction(fate);
+        }
+        self.take_in_hand(inst);
+        let op = self.data.op;
         match encoding(op) {
             Encoding::Binary(operator) => self.binary_op(operator),
             Encoding::Compare(predicate) => self.compare_op(predicate),

@@ -16,7 +16,7 @@ use crate::dxil::types::Use;
 
 /// What is known of the resource that an op takes.
 #[derive(Clone, Copy)]
-struct Accessed {
+pub(super) struct Accessed {
     ty: ResourceType,
     /// `None` if it comes from a heap.
     resource: Option<ResourceId>,
@@ -59,7 +59,7 @@ impl FunctionEmitter<'_, '_> {
         self.set_results(result);
     }
 
-    fn accessed(&self) -> Accessed {
+    pub(super) fn accessed(&self) -> Accessed {
         let interface = &self.emitter.module.interface;
         match self.cfg.dfg.view(self.named()[Operand::Resource]) {
             Some((Op::Handle(id), _)) => Accessed {
@@ -257,7 +257,7 @@ impl FunctionEmitter<'_, '_> {
     }
 
     /// A byte address promises no more than four bytes, whatever is there.
-    fn alignment(&mut self, buffer: Accessed) -> Value {
+    pub(super) fn alignment(&mut self, buffer: Accessed) -> Value {
         let llvm = &mut self.emitter.llvm;
         let scalar = llvm.scalar(self.data.ty);
         let most = match buffer.ty.contents {

@@ -92,6 +92,11 @@ impl Operation {
         ty == Type::Void || Overloads::of(ty).is_some_and(|ty| self.overloads.contains(ty))
     }
 
+    /// Whether model 6.9 also has it for vectors, by appendix 1 of the proposal "DXIL Vectors".
+    pub fn is_elementwise(&self) -> bool {
+        matches!(self.code, 6..=40 | 46..=49 | 83..=86 | 115 | 117..=123 | 166)
+    }
+
     /// The scalar in its name, for an instruction whose overload is `ty`. `Void` if there is none.
     pub fn overload(&self, ty: Type) -> Type {
         match (self.overloads, ty) {

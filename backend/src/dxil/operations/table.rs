@@ -23,6 +23,8 @@ const SCALARS: Overloads = NUMBERS.union(I1);
 pub const CREATE_HANDLE: Operation = reads(57, "createHandle", NONE);
 pub const CREATE_HANDLE_FOR_LIBRARY: Operation = reads(160, "createHandleForLib", RECORD);
 pub const ANNOTATE_HANDLE: Operation = pure(216, "annotateHandle", NONE);
+pub const VECTOR_LOAD: Operation = reads(303, "rawBufferVectorLoad", NUMBERS).since(9);
+pub const VECTOR_STORE: Operation = writes(304, "rawBufferVectorStore", NUMBERS).since(9);
 
 const fn query_scalar(code: u32, overloads: Overloads) -> Operation {
     reads(code, "rayQuery_StateScalar", overloads).since(5)
@@ -104,7 +106,7 @@ encodings! {
         FCmp(predicate) => Encoding::Compare(Operator::new(predicate.code(), predicate.name()));
         Select => Encoding::Select;
         Variable(_) | Record(_) | Member(_) => Encoding::Address;
-        Load | Store | Atomic(_) | CompareExchange | OpaqueZero => Encoding::Memory;
+        Load | Store | Atomic(_) | CompareExchange | OpaqueZero | Step => Encoding::Memory;
         Call(_) => Encoding::Function;
         Scope(_) | Exit(_) | Repeat | Return | Unreachable => Encoding::Unsupported;
         Precise | NonUniform | Reinterpolate(_) => Encoding::Unsupported;

@@ -5,6 +5,7 @@ pub mod pipeline_state;
 pub mod root_signature;
 pub mod runtime_data;
 pub mod signature;
+mod stage_tables;
 
 use std::mem::offset_of;
 

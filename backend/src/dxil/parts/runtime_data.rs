@@ -13,7 +13,8 @@ use rustc_hash::FxHashMap;
 use zerocopy::little_endian::U32;
 use zerocopy::{Immutable, IntoBytes};
 
-use crate::container::records::runtime_data::{self as records, NONE, Section};
+use super::stage_tables::{StageTables, signature_flags};
+use crate::container::records::runtime_data::{self as records, NONE, Section, ShaderFlags};
 use crate::container::records::union_of;
 use crate::container::{Bytes, size};
 use crate::dxil::emit::{Emitted, Emitter};
@@ -40,20 +41,20 @@ impl<K: Hash + Eq> Pool<K> {
 }
 
 #[derive(Default)]
-struct Pools<'a> {
+pub(super) struct Pools<'a> {
     strings: Pool<&'a str>,
     lists: Pool<Vec<u32>>,
     blobs: Pool<Vec<u8>>,
 }
 
 impl<'a> Pools<'a> {
-    fn string(&mut self, text: &'a str) -> U32 {
+    pub(super) fn string(&mut self, text: &'a str) -> U32 {
         self.strings
             .add(text, |text, bytes| _ = bytes.string(text))
             .into()
     }
 
-    fn list(&mut self, items: Vec<u32>) -> U32 {
+    pub(super) fn list(&mut self, items: Vec<u32>) -> U32 {
         let offset = self.lists.add(items, |items, bytes| {
             bytes.record(&size(items.len()));
             bytes.words(items.iter().copied());
@@ -100,10 +101,10 @@ pub fn serialize(program: &Program, code: &Emitter, emitted: &[Emitted]) -> Vec<
         .map(|binding| resource_record(binding, program, &mut pools))
         .collect();
     let imports = imports(code, &mut pools);
-    let functions: Vec<_> = emitted
-        .iter()
-        .map(|function| function_record(function, code, &imports, program, &mut pools))
-        .collect();
+    let mut stages = StageTables::default();
+    let mut describe =
+        |function| function_record(function, code, &imports, program, &mut pools, &mut stages);
+    let functions: Vec<_> = emitted.iter().map(&mut describe).collect();
     let subobjects: Vec<_> = program
         .interface
         .subobjects
@@ -127,6 +128,10 @@ pub fn serialize(program: &Program, code: &Emitter, emitted: &[Emitted]) -> Vec<
         ),
     ];
     sections.retain(|(_, bytes)| !bytes.is_empty());
+    for (section, records) in stages.sections() {
+        let records: Vec<_> = records.iter().map(Vec::as_slice).collect();
+        sections.push((section, table_of_bytes(&records, records[0].len())));
+    }
 
     let mut part = Vec::new();
     part.record(&records::Header {
@@ -150,6 +155,11 @@ pub fn serialize(program: &Program, code: &Emitter, emitted: &[Emitted]) -> Vec<
 
 /// A section with the first `stride` bytes of each record.
 fn table(records: &[impl IntoBytes + Immutable], stride: usize) -> Vec<u8> {
+    let records: Vec<_> = records.iter().map(IntoBytes::as_bytes).collect();
+    table_of_bytes(&records, stride)
+}
+
+fn table_of_bytes(records: &[&[u8]], stride: usize) -> Vec<u8> {
     let mut bytes = Vec::new();
     if !records.is_empty() {
         bytes.record(&records::TableHeader {
@@ -158,7 +168,7 @@ fn table(records: &[impl IntoBytes + Immutable], stride: usize) -> Vec<u8> {
         });
     }
     for record in records {
-        bytes.extend(&record.as_bytes()[..stride]);
+        bytes.extend(&record[..stride]);
     }
     bytes
 }
@@ -228,8 +238,9 @@ fn function_record<'a>(
     function: &Emitted,
     code: &'a Emitter,
     imports: &[Import],
-    program: &Program,
+    program: &Program<'a>,
     pools: &mut Pools<'a>,
+    stages: &mut StageTables,
 ) -> records::Function {
     let symbol = &code.llvm.functions[function.function].name;
     let callees = &program.calls.callees[function.source];
@@ -261,6 +272,17 @@ fn function_record<'a>(
         stage_info: NONE.into(),
         ..records::Function::default()
     };
+    if let Some(entry) = entry
+        && program.options.validator >= 9
+    {
+        let mut flags = signature_flags(entry);
+        flags.set(
+            ShaderFlags::READS_VIEW_ID,
+            needs.flags.contains(Flags::VIEW_ID),
+        );
+        record.shader_flags = flags.bits().into();
+        record.stage_info = stages.add(entry, pools).into();
+    }
     match entry.map(|entry| (entry, entry.point.properties)) {
         Some((
             _,

@@ -4,7 +4,7 @@ use backend::dxil::{self, Denormals};
 use midend::ir::Hint;
 
 use super::Role::Recorded;
-use super::{Flag, choose, dxc, expected};
+use super::{Flag, choose, dxc, expected, own};
 use crate::arguments::draft::Draft;
 use crate::arguments::{ArgumentError, Result};
 
@@ -16,7 +16,7 @@ pub const FLAGS: &[Flag] = &[
             d.options.dxil.unoptimized = false;
         }),
     dxc(&["Od"], Recorded)
-        .help("The same, and ask drivers not to optimise")
+        .help("The same, and keep each statement and value for debuggers")
         .switch(|d| {
             d.options.passes.optimize = false;
             d.options.dxil.unoptimized = true;
@@ -57,6 +57,9 @@ pub const FLAGS: &[Flag] = &[
             d.options.hlsl.reserve_unused_registers = true;
             d.options.dxil.reserve_unused_registers = true;
         }),
+    own(&["scalar-vectors"], Recorded)
+        .help("In model 6.9, write no native vectors")
+        .switch(|d| d.options.dxil.scalar_vectors = true),
     PACK_TIGHTLY,
     PACK_IN_ORDER,
     dxc(&["validator-version"], Recorded)

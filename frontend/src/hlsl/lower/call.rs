@@ -277,6 +277,9 @@ impl Lowering<'_> {
             self.nested(self.program[body].span, |this| {
                 this.statements(&this.program[list])
             })?;
+            if self.options.marks_steps {
+                self.mark_end(&self.program[body]);
+            }
         }
         if self.b.is_reachable() {
             self.return_statement(None)?;

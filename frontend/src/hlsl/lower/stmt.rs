@@ -37,6 +37,9 @@ impl Lowering<'_> {
     }
 
     fn lower_statement(&mut self, stmt: &Stmt) -> Result {
+        if self.options.marks_steps {
+            self.mark_statement(stmt);
+        }
         match stmt.kind {
             StmtKind::Expr(expr) => self.effect(expr)?,
             StmtKind::Declare(var) => self.declare(var)?,
@@ -46,6 +49,9 @@ impl Lowering<'_> {
                     self.note_block(&self.program[list], stmt.span);
                 }
                 self.statements(&self.program[list])?;
+                if self.options.marks_steps {
+                    self.mark_end(stmt);
+                }
                 self.b.scope = outer;
             }
             StmtKind::If {

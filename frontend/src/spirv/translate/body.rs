@@ -57,6 +57,23 @@ impl Functions {
         }
         Ok(functions)
     }
+
+    /// All their instructions, function by function in no order.
+    pub fn instructions<'a>(
+        &self,
+        binary: &'a Binary,
+    ) -> impl Iterator<Item = (At, &'a Instruction<'a>)> {
+        self.plans.iter().flat_map(|(&function, plan)| {
+            binary
+                .after(function)
+                .take_while(|&(at, _)| at < plan.graph.end)
+        })
+    }
+
+    /// Whether the instruction at `at` is in `function`.
+    pub fn holds(&self, function: At, at: At) -> bool {
+        (function..self.plans[&function].graph.end).contains(&at)
+    }
 }
 
 /// One expansion of a function.

@@ -207,6 +207,9 @@ impl Translator<'_> {
         }
         self.check_outputs()?;
         self.shader.begin()?;
+        if self.shader.stage == Stage::Mesh && self.sets_counts_in_several_places() {
+            self.shader.hold_mesh();
+        }
         if self.shader.stage == Stage::Hull {
             while self.shader.next_run()? {
                 self.expand(self.entry.function, &[])?;

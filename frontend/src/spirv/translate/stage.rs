@@ -6,7 +6,7 @@ use rspirv::spirv::Op as Spv;
 use super::Translator;
 use super::value::Class;
 use crate::error::Result;
-use crate::spirv::binary::Instruction;
+use crate::spirv::binary::{At, Instruction};
 
 impl Translator<'_> {
     pub(super) fn stage_instruction(&mut self, inst: &Instruction) -> Result<Values> {
@@ -27,9 +27,10 @@ impl Translator<'_> {
                 let op = if emits { Op::EmitStream } else { Op::CutStream };
                 self.shader.b.emit(op, &[stream]);
             }
+            Spv::SetMeshOutputsEXT if self.leaves_without_a_mesh(self.at) => {}
             Spv::SetMeshOutputsEXT => {
                 let counts = [self.word(ids[0])?, self.word(ids[1])?];
-                self.shader.b.emit(Op::SetMeshOutputCounts, &counts);
+                self.shader.set_output_counts(counts);
             }
             Spv::TraceRayKHR => {
                 let &[
@@ -68,6 +69,29 @@ impl Translator<'_> {
             op => return super::unsupported(op),
         }
         Ok(Values::new())
+    }
+
+    /// Whether the counts of a mesh are set in more places than the one that Direct3D allows.
+    pub(super) fn sets_counts_in_several_places(&self) -> bool {
+        let functions = self.functions.instructions(self.binary);
+        let mut places = functions.filter(|&(at, inst)| {
+            inst.op == Spv::SetMeshOutputsEXT && !self.leaves_without_a_mesh(at)
+        });
+        places.nth(1).is_some()
+    }
+
+    /// Whether the `OpSetMeshOutputsEXT` at `at` sets zeros just before the shader returns, as a
+    /// group that is culled does. To set no counts is the same.
+    fn leaves_without_a_mesh(&self, at: At) -> bool {
+        let binary = self.binary;
+        let is_zero = |&id: &u32| {
+            let constant = binary.find(id).map(|at| &binary[at]);
+            constant.is_some_and(|inst| inst.op == Spv::Constant && inst.operands == [0])
+        };
+        let mut rest = binary.after(at).map(|(_, inst)| inst.op);
+        binary[at].operands.iter().all(is_zero)
+            && rest.find(|op| !matches!(op, Spv::Line | Spv::NoLine)) == Some(Spv::Return)
+            && self.functions.holds(self.entry.function, at)
     }
 
     /// A ray's origin, least distance, direction and greatest distance, as eight floats.

@@ -1,12 +1,12 @@
 //! Mesh shaders, whose outputs are a workgroup variable that is copied out at the end.
 
-use midend::ir::{BarrierMode, Hint, IntPredicate, Op, Value};
+use midend::ir::{BarrierMode, Op, Value};
 use naga::{Binding, BuiltIn, MeshStageInfo, TypeInner};
 
 use super::{Item, Lowering};
 use crate::error::Result;
 use crate::memory::Offset;
-use crate::vulkan::{Attributes, Marks, Place};
+use crate::vulkan::{Attributes, Marks, Place, begin_shared_loop, end_shared_loop};
 
 /// The vertices or the primitives of a mesh.
 #[derive(Clone, Copy)]
@@ -98,24 +98,13 @@ impl Lowering<'_> {
     fn copy_outputs(&mut self, outputs: Outputs, count: Value) -> Result {
         let threads = self.shader.thread_count();
         let b = &mut self.shader.b;
-        let first = b.op(Op::ThreadIndexInGroup, &[]);
-        let (scope, params) = b.begin_loop(&[first], Hint::Loop);
-        let index = params.get(0);
-        let is_done = b.icmp(IntPredicate::Uge, index, count);
-        b.begin_if(is_done, Hint::None);
-        b.exit(scope, &[]);
-        b.end();
-
+        let index = begin_shared_loop(b, count);
         let at = Offset::of(b, index);
         let from = self.shader.part_of(outputs.written, at)?;
         let to = self.shader.part_of(outputs.signature, at)?;
         let leaves = self.shader.load(from)?;
         self.shader.store(to, &leaves)?;
-
-        let b = &mut self.shader.b;
-        let next = b.op_imm(Op::Add, index, threads.into());
-        b.repeat(&[next]);
-        b.end();
+        end_shared_loop(&mut self.shader.b, index, threads);
         Ok(())
     }
 }

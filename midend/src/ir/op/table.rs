@@ -165,6 +165,9 @@ op_table! {
         NonUniform [Value: INT] -> One(INT) .cost(0);
         /// Zero, though no later compiler can tell.
         OpaqueZero [] -> One(I32);
+        /// A statement starts here. It does nothing, but gives a debugger a place to stop. A body
+        /// that has any also keeps its noted values, where that is harmless.
+        Step [] .unique() .cost(0);
         /// A constant that is known only when the pipeline is made.
         SpecConstant(SpecConstantId) [] -> One(T) .cost(0);
     }

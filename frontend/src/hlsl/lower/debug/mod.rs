@@ -1,15 +1,17 @@
-//! Scopes and variables, for debuggers. Nothing here emits code or makes a value.
+//! Scopes, variables and steps, for debuggers. Only a step is code, and nothing makes a value.
 
 mod types;
 
 use midend::debug::{DebugScope, DebugTypeId, SlotId, SourceScope, Variable, VariableKind};
-use midend::ir::{Held, Note, Run, Value};
+use midend::ir::{Held, Note, Op, Run, Value};
 use midend::source::Span;
 use rustc_hash::FxHashMap;
 
 use super::Lowering;
 use super::place::{Place, Root};
-use crate::hlsl::tree::{ExprId, ExprKind, Function, Modifiers, StmtId, StmtKind, Storage, VarId};
+use crate::hlsl::tree::{
+    ExprId, ExprKind, Function, Modifiers, Stmt, StmtId, StmtKind, Storage, VarId,
+};
 use crate::hlsl::types::TypeId;
 use crate::memory::TypeLayout;
 
@@ -31,6 +33,31 @@ pub struct Noted {
 }
 
 impl Lowering<'_> {
+    /// Gives a debugger a place to stop at a statement, whatever becomes of its code.
+    pub(super) fn mark_statement(&mut self, stmt: &Stmt) {
+        let does_something = match stmt.kind {
+            StmtKind::Block(_) => false,
+            StmtKind::Declare(var) => self.program[var].init.is_some(),
+            _ => true,
+        };
+        if does_something {
+            self.b.emit(Op::Step, &[]);
+        }
+    }
+
+    /// Likewise, at the brace that closes `block`. A list of declarations may have none.
+    pub(super) fn mark_end(&mut self, block: &Stmt) {
+        let declares = |&id: &StmtId| matches!(self.program[id].kind, StmtKind::Declare(_));
+        if let StmtKind::Block(list) = block.kind
+            && !self.program[list].iter().all(declares)
+        {
+            let Span { start, end } = block.span;
+            let start = end.saturating_sub(1).max(start);
+            self.b.span = Span { start, end };
+            self.b.emit(Op::Step, &[]);
+        }
+    }
+
     /// Enters a block, if it has variables of its own. The caller restores the builder's scope.
     pub(super) fn note_block(&mut self, statements: &[StmtId], span: Span) {
         let declares = |&id: &StmtId| matches!(self.program[id].kind, StmtKind::Declare(_));
