@@ -12,7 +12,7 @@ use crate::path_cache::PathCache;
 use crate::reflection::{Reflection, view};
 use crate::stack::{self, Workers};
 use crate::stopwatch::Stopwatch;
-use crate::{Diagnostic, Job, Target, failure, validate};
+use crate::{Diagnostic, Job, Target, excerpt, failure, validate};
 
 /// Compiles jobs, on any number of threads at once.
 ///
@@ -101,6 +101,7 @@ fn compile_in_place(job: &Job, files: &PathCache) -> Result<Shader, Error> {
         diagnostics,
         inputs,
         log,
+        is_of_build: false,
     })
 }
 
@@ -267,6 +268,8 @@ pub struct Error {
     pub inputs: Inputs,
     /// As [`Shader::log`].
     pub log: String,
+    /// A build script ends with this error, so there it prints with its lines of source.
+    is_of_build: bool,
 }
 
 impl Error {
@@ -275,12 +278,27 @@ impl Error {
             diagnostics: vec![error],
             inputs: Inputs::default(),
             log: String::new(),
+            is_of_build: false,
+        }
+    }
+
+    pub(crate) fn of_build(diagnostics: Vec<Diagnostic>, inputs: Inputs) -> Self {
+        Self {
+            diagnostics,
+            inputs,
+            log: String::new(),
+            is_of_build: true,
         }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_of_build {
+            // `main` puts a word ahead of the first line, which would hide a place from editors.
+            let text: String = self.diagnostics.iter().map(excerpt::plain_text).collect();
+            return write!(f, "the shaders cannot be built\n{}", text.trim_end());
+        }
         let texts: Vec<_> = self.diagnostics.iter().map(Diagnostic::to_string).collect();
         f.write_str(&texts.join("\n"))
     }

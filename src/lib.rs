@@ -23,10 +23,12 @@ pub mod build;
 pub mod cli;
 mod compiler;
 mod depfile;
+mod excerpt;
 mod failure;
 mod files;
 mod glslang;
 mod job;
+mod ledger;
 mod marks;
 mod path_cache;
 mod products;
@@ -48,6 +50,12 @@ pub use marks::{BranchKind, FunctionMarks, MarksError, read_branch_marks};
 pub use shaderc_core::diagnostic::{Diagnostic, Location, Note, Severity};
 pub use stack::on_compiler_stack;
 pub use target::Target;
+
+/// The tests that `shaderc-conform` runs by default. Its own package cannot reach their folder.
+#[cfg(feature = "suite")]
+#[doc(hidden)]
+pub static CONVERGENCE_SUITE: include_dir::Dir =
+    include_dir::include_dir!("$CARGO_MANIFEST_DIR/shaders/convergence");
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]

@@ -21,6 +21,7 @@ mod report;
 pub mod root_signature;
 pub mod spirv;
 pub mod vulkan;
+pub mod wgpu;
 #[cfg(feature = "wgsl")]
 pub mod wgsl;
 

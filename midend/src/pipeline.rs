@@ -8,6 +8,10 @@ use crate::passes::{self, Context, InternalBodies, Pass};
 use crate::source::Span;
 use crate::verify::{ConvergentOps, Violation, verify_cfg, verify_convergence, verify_tree};
 
+/// The workspace's `.cargo/config.toml` sets the variable. A program that depends on the compiler
+/// does not, so its debug builds and its build script do not pay for the verifiers.
+const CHECKS_ITSELF: bool = cfg!(debug_assertions) && option_env!("SHADERC_RS_VERIFY").is_some();
+
 /// How to run the passes.
 #[derive(Clone, Debug, Hash)]
 pub struct Options {
@@ -34,7 +38,7 @@ pub struct Options {
 }
 
 impl Default for Options {
-    /// Optimises, and in a debug build checks everything.
+    /// Optimises, and in a debug build of this workspace checks everything.
     fn default() -> Self {
         Self {
             optimize: true,
@@ -42,8 +46,8 @@ impl Default for Options {
             allows_endless_loops: false,
             bounds_loops: false,
             warns_of_undef: false,
-            verify_each: cfg!(debug_assertions),
-            verify_convergence: cfg!(debug_assertions),
+            verify_each: CHECKS_ITSELF,
+            verify_convergence: CHECKS_ITSELF,
             print_after_all: false,
             keep_snapshots: false,
             remarks: false,
@@ -218,6 +222,20 @@ impl<'a> Runner<'a> {
                 self.apply(passes::PROMOTE)?;
             }
         }
+        if self.module.interface.wgpu.is_some() {
+            self.adapt_to_wgpu()?;
+        }
+        Ok(())
+    }
+
+    fn adapt_to_wgpu(&mut self) -> Result<(), Reported> {
+        if let Err(refusal) = passes::wgpu::prepare(&mut self.module) {
+            self.report.diagnostics.push(*refusal);
+            return Err(Reported);
+        }
+        // So far the module could not have been run with wgpu's bindings.
+        self.report.snapshots.clear();
+        self.apply(passes::WGPU)?;
         Ok(())
     }
 
@@ -392,4 +410,10 @@ impl<'a> Runner<'a> {
             first.map(|inst| body.dfg[inst].span)
         })
     }
+}
+
+#[test]
+#[cfg(debug_assertions)]
+fn the_tests_of_this_workspace_run_the_verifiers() {
+    assert!(Options::default().verify_each);
 }

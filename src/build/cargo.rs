@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::env;
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use frontend::files::normalize;
 
+use super::Summary;
 use crate::batch::threads;
-use crate::{Diagnostic, Inputs, glslang};
+use crate::{Diagnostic, Inputs, excerpt, glslang};
 
 /// Empty outside a build script.
 pub fn out_dir() -> PathBuf {
@@ -59,13 +61,55 @@ pub fn tell(inputs: &Inputs, has_glsl: bool, warnings: &[Diagnostic], module: &P
         );
     }
     for warning in warnings {
-        for line in warning.to_string().lines() {
+        for line in excerpt::plain_text(warning).lines() {
             instruct("warning", line);
         }
     }
 }
 
+/// Says how to make the build script faster, the first time that it has been slow for want of that.
+pub fn advise_optimizing(summary: Summary, elapsed: Duration) {
+    let is_optimized = option_env!("SHADERC_RS_OPT_LEVEL") != Some("0");
+    if !is_optimized
+        && let Some(folder) = env::var_os("OUT_DIR")
+        && let Some(advice) = advice(summary, elapsed, folder.as_ref())
+    {
+        instruct("warning", &advice);
+    }
+}
+
+/// `folder` remembers that the advice has been given.
+fn advice(summary: Summary, elapsed: Duration, folder: &Path) -> Option<String> {
+    const NOTICEABLE: Duration = Duration::from_secs(2);
+    if elapsed < NOTICEABLE || summary.compiled == 0 {
+        return None;
+    }
+    std::fs::File::create_new(folder.join("shaderc-rs.advised")).ok()?;
+    Some(format!(
+        "compiling shaders took {:.1} s, since cargo has not optimised the compiler. It runs \
+         several times as fast with `opt-level = 3` under [profile.dev.build-override] and \
+         [profile.release.build-override] in the workspace's Cargo.toml",
+        elapsed.as_secs_f64()
+    ))
+}
+
 fn instruct(key: &str, value: &str) {
     // If cargo has left, nobody is there to tell.
     _ = writeln!(std::io::stdout(), "cargo::{key}={value}");
+}
+
+#[test]
+fn the_advice_comes_once_and_only_after_slow_compiling() {
+    let folder = tempfile::tempdir().unwrap();
+    let advice = |compiled, seconds| {
+        let summary = Summary {
+            compiled,
+            cached: 9,
+        };
+        advice(summary, Duration::from_secs(seconds), folder.path())
+    };
+    assert_eq!(advice(9, 1), None);
+    assert_eq!(advice(0, 5), None);
+    assert!(advice(9, 5).unwrap().contains("took 5.0 s"));
+    assert_eq!(advice(9, 5), None);
 }

@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::agreement::{self, Buffer};
+use super::entry::Entries;
 use super::layouts::{Layouts, ROW, constants_of};
 use crate::failure::{Result, error};
 use crate::reflection::{Binding, Block, Class, Heap, HeapKind, Reflection, Type};
@@ -10,6 +11,7 @@ use crate::reflection::{Binding, Block, Class, Heap, HeapKind, Reflection, Type}
 /// The outside of some permutations.
 pub struct Interface {
     pub threads: Option<[u32; 3]>,
+    pub entries: Entries,
     bindings: Vec<Typed<Binding>>,
     descriptors: Vec<Typed<Binding>>,
     push_constants: Vec<Typed<Block>>,
@@ -35,6 +37,7 @@ impl Interface {
             }
             (first, second) => first.or(second),
         };
+        let entries = Entries::new(&dxil, &spirv);
         let mut bindings = Vec::new();
         for item in dxil.bindings {
             let layout = layouts.add(&item)?;
@@ -71,6 +74,7 @@ impl Interface {
         }
         Ok(Self {
             threads,
+            entries,
             bindings,
             descriptors,
             push_constants,

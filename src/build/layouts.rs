@@ -3,36 +3,60 @@
 use std::fmt::{self, Write};
 
 use super::names::{Scope, camel_case, identifier};
+use super::structs::{Member, RustType, Struct};
 use crate::failure::{Result, error};
-use crate::reflection::{Binding, Class, Field, Scalar, Type};
+use crate::reflection::{Binding, BitField, Class, Field, Type};
 
-#[derive(Clone, PartialEq)]
-enum RustType {
-    Number(Scalar),
-    Bytes(u32),
-    Array(Box<RustType>, u32),
-    /// An index into [`Layouts::structs`].
-    Struct(usize),
-}
-
-#[derive(PartialEq)]
-struct Member {
-    name: String,
-    offset: u32,
-    ty: RustType,
-}
-
-#[derive(PartialEq)]
-struct Struct {
-    name: String,
-    members: Vec<Member>,
-    size: u32,
-}
-
-/// The structs of one shader, through all its permutations.
+/// The structs of all shaders. Two with the same name and layout are one.
 #[derive(Default)]
 pub struct Layouts {
     structs: Vec<Struct>,
+    /// The path of each that an earlier module has defined. Those come first.
+    paths: Vec<String>,
+    /// Those that the module in hand needs, in order of their first use.
+    needed: Vec<Needed>,
+}
+
+struct Needed {
+    number: usize,
+    /// Whether only storage buffers of SPIR-V or WGSL hold it.
+    is_only_stored: bool,
+}
+
+/// What may follow the last member of a struct, and still counts as a part of it.
+#[derive(Clone, Copy, PartialEq)]
+enum Tail {
+    /// Nothing, as in a structured buffer.
+    Tight,
+    /// The rest of its last row, as in a constant buffer.
+    Row,
+    /// What rounds it up to its alignment, as in a storage buffer of SPIR-V or WGSL.
+    Aligned,
+}
+
+impl Tail {
+    fn padded_size(self, ty: &Type) -> u32 {
+        let multiple = match self {
+            Self::Tight => 1,
+            Self::Row => ROW,
+            Self::Aligned => storage_alignment(ty),
+        };
+        let padded = ty.size().checked_next_multiple_of(multiple);
+        padded.unwrap_or(ty.size())
+    }
+}
+
+/// By the rules of WGSL and std430.
+fn storage_alignment(ty: &Type) -> u32 {
+    match (ty, Repetition::of(ty)) {
+        (_, Some(repetition)) => storage_alignment(&repetition.element),
+        (Type::Vector { scalar, len }, _) => scalar.size() * len.next_power_of_two(),
+        (Type::Struct { fields, .. }, _) => {
+            let alignments = fields.iter().map(|field| storage_alignment(&field.ty));
+            alignments.max().unwrap_or(1)
+        }
+        _ => ty.size(),
+    }
 }
 
 /// The size of a constant buffer's row, in bytes.
@@ -81,7 +105,7 @@ impl Repetition {
 
     /// With the padding after its last element.
     fn padded_size(&self) -> u32 {
-        self.len * self.stride
+        self.len.saturating_mul(self.stride)
     }
 }
 
@@ -100,8 +124,15 @@ impl Members {
             name: self.scope.claim(name),
             offset: self.end,
             ty,
+            bit_fields: Vec::new(),
         });
         self.end += size;
+    }
+
+    /// Those of the last member.
+    fn set_bit_fields(&mut self, bit_fields: &[BitField]) {
+        let last = self.list.last_mut().expect("a member has been added");
+        last.bit_fields = bit_fields.to_vec();
     }
 
     fn pad_to(&mut self, offset: u32) {
@@ -132,6 +163,10 @@ pub fn constants_of(binding: &Binding) -> Option<&Type> {
 impl Layouts {
     /// The number of the struct for what `binding` holds, if that is one.
     pub fn add(&mut self, binding: &Binding) -> Result<Option<usize>> {
+        if let Some(source) = &binding.source_layout {
+            // Such a buffer may have a layout that no struct has, and can still be used as bytes.
+            return Ok(self.add_source_layout(binding, source).ok().flatten());
+        }
         let Some(size) = binding.size else {
             return Ok(None);
         };
@@ -141,25 +176,67 @@ impl Layouts {
         let Some(Type::Struct { name, fields, .. }) = &binding.contents else {
             return Ok(None);
         };
-        self.structure(name, fields, size, false).map(Some)
+        self.structure(name, fields, size, Tail::Tight).map(Some)
     }
 
-    /// Likewise for `size` bytes of constants.
+    /// A buffer that ends in a runtime array has a struct for what comes ahead of it, and perhaps
+    /// one for its elements.
+    fn add_source_layout(&mut self, binding: &Binding, source: &Type) -> Result<Option<usize>> {
+        let tail = match binding.class {
+            Class::Cbv => Tail::Row,
+            _ => Tail::Aligned,
+        };
+        let Type::Struct { name, fields, .. } = source else {
+            if tail == Tail::Aligned {
+                return self.add_elements(source);
+            }
+            let only = Field {
+                name: "_0".into(),
+                offset: 0,
+                ty: source.clone(),
+                bit_fields: Vec::new(),
+            };
+            let size = tail.padded_size(source);
+            return self.structure(&binding.name, &[only], size, tail).map(Some);
+        };
+        let name = if name.is_empty() { &binding.name } else { name };
+        let is_runtime = |field: &&Field| matches!(field.ty, Type::Array { len: 0, .. });
+        let Some(array) = fields.iter().find(is_runtime) else {
+            let size = tail.padded_size(source);
+            return self.structure(name, fields, size, tail).map(Some);
+        };
+        let elements = self.add_elements(&array.ty)?;
+        if array.offset == 0 {
+            return Ok(elements);
+        }
+        self.structure(name, fields, array.offset, tail).map(Some)
+    }
+
+    fn add_elements(&mut self, array: &Type) -> Result<Option<usize>> {
+        let Type::Array {
+            element, stride, ..
+        } = array
+        else {
+            return Ok(None);
+        };
+        match &**element {
+            Type::Struct { name, fields, .. } => self
+                .structure(name, fields, *stride, Tail::Aligned)
+                .map(Some),
+            inner => self.add_elements(inner),
+        }
+    }
+
+    /// The number of the struct for `size` bytes of constants.
     pub fn add_constants(&mut self, constants: &Type, size: u32) -> Result<Option<usize>> {
         let Type::Struct { name, fields, .. } = constants else {
             return Ok(None);
         };
-        self.structure(name, fields, size.next_multiple_of(ROW), true)
+        self.structure(name, fields, size.next_multiple_of(ROW), Tail::Row)
             .map(Some)
     }
 
-    fn structure(
-        &mut self,
-        name: &str,
-        fields: &[Field],
-        size: u32,
-        has_rows: bool,
-    ) -> Result<usize> {
+    fn structure(&mut self, name: &str, fields: &[Field], size: u32, tail: Tail) -> Result<usize> {
         let mut fields: Vec<_> = fields.iter().filter(|field| field.ty.size() > 0).collect();
         fields.sort_by_key(|field| field.offset);
         let mut members = Members::default();
@@ -172,20 +249,39 @@ impl Layouts {
                 )));
             }
             members.pad_to(field.offset);
-            self.add_field(&mut members, field, limit, has_rows)?;
+            self.add_field(&mut members, field, limit, tail)?;
         }
         members.pad_to(size);
 
+        let is_aligned =
+            |member: &Member| (member.offset | size).is_multiple_of(self.alignment(&member.ty));
         let new = Struct {
             name: camel_case(name),
+            is_packed: !members.list.iter().all(is_aligned),
             members: members.list,
             size,
         };
-        if let Some(known) = self.structs.iter().position(|known| *known == new) {
-            return Ok(known);
+        Ok(self.intern(new, tail == Tail::Aligned))
+    }
+
+    fn intern(&mut self, new: Struct, is_stored: bool) -> usize {
+        let known = self.structs.iter().position(|known| *known == new);
+        let number = known.unwrap_or_else(|| {
+            self.structs.push(new);
+            self.structs.len() - 1
+        });
+        match self
+            .needed
+            .iter_mut()
+            .find(|needed| needed.number == number)
+        {
+            Some(needed) => needed.is_only_stored &= is_stored,
+            None => self.needed.push(Needed {
+                number,
+                is_only_stored: is_stored,
+            }),
         }
-        self.structs.push(new);
-        Ok(self.structs.len() - 1)
+        number
     }
 
     /// Adds the members for `field`, which may take the bytes up to `limit`.
@@ -194,7 +290,7 @@ impl Layouts {
         members: &mut Members,
         field: &Field,
         limit: u32,
-        has_rows: bool,
+        tail: Tail,
     ) -> Result {
         let mut ty = field.ty.clone();
         let mut name = match &ty {
@@ -204,7 +300,7 @@ impl Layouts {
         };
         // The next field may lie in the padding of the last element, which then stands alone.
         while let Some(repetition) = Repetition::of(&ty)
-            && members.end + repetition.padded_size() > limit
+            && members.end.saturating_add(repetition.padded_size()) > limit
         {
             let Repetition {
                 element,
@@ -212,7 +308,7 @@ impl Layouts {
                 stride,
             } = repetition;
             if len > 1 {
-                let padded = self.rust_type(&element, stride, has_rows)?;
+                let padded = self.rust_type(&element, stride, tail)?;
                 let all_but_last = RustType::Array(Box::new(padded), len - 1);
                 members.add(name.clone(), all_but_last, (len - 1) * stride);
                 name += "_last";
@@ -221,17 +317,24 @@ impl Layouts {
         }
         let size = match Repetition::of(&ty) {
             Some(repetition) => repetition.padded_size(),
-            None if has_rows && matches!(ty, Type::Struct { .. }) => {
-                ty.size().next_multiple_of(ROW).min(limit - members.end)
+            None if matches!(ty, Type::Struct { .. }) => {
+                tail.padded_size(&ty).min(limit - members.end)
             }
             None => ty.size(),
         };
-        members.add(name, self.rust_type(&ty, size, has_rows)?, size);
+        members.add(name, self.rust_type(&ty, size, tail)?, size);
+        members.set_bit_fields(&field.bit_fields);
         Ok(())
     }
 
     /// A type of exactly `size` bytes that starts with a `ty`.
-    fn rust_type(&mut self, ty: &Type, size: u32, has_rows: bool) -> Result<RustType> {
+    fn rust_type(&mut self, ty: &Type, size: u32, tail: Tail) -> Result<RustType> {
+        // SPIR-V may have any stride.
+        if let Type::Scalar { scalar } | Type::Vector { scalar, .. } = *ty
+            && (size < ty.size() || !size.is_multiple_of(scalar.size()))
+        {
+            return Err(error("no Rust array has the stride of this buffer's"));
+        }
         Ok(match *ty {
             Type::Scalar { scalar } if size == scalar.size() => RustType::Number(scalar),
             Type::Scalar { scalar } | Type::Vector { scalar, .. } => {
@@ -239,79 +342,62 @@ impl Layouts {
             }
             Type::Array { .. } | Type::Matrix { .. } => {
                 let repetition = Repetition::of(ty).expect("these repeat");
-                let element = self.rust_type(&repetition.element, repetition.stride, has_rows)?;
+                let element = self.rust_type(&repetition.element, repetition.stride, tail)?;
                 RustType::Array(Box::new(element), repetition.len)
             }
             Type::Struct {
                 ref name,
                 ref fields,
                 ..
-            } => RustType::Struct(self.structure(name, fields, size, has_rows)?),
+            } => RustType::Struct(self.structure(name, fields, size, tail)?),
         })
     }
 
-    /// A name for each struct. Where one name has several layouts all get a number, so that none is
-    /// taken for granted.
-    pub fn names(&self, scope: &mut Scope) -> Vec<String> {
-        let mut names = Vec::new();
-        for (position, Struct { name, .. }) in self.structs.iter().enumerate() {
-            let namesakes =
-                |structs: &[Struct]| structs.iter().filter(|other| other.name == *name).count();
-            names.push(scope.claim(match namesakes(&self.structs) {
-                1 => name.clone(),
-                _ => format!("{name}{}", namesakes(&self.structs[..position])),
-            }));
+    /// Writes the structs that the shader in hand needs into its `module`. Gives what that calls
+    /// each struct, by its number.
+    pub fn write(
+        &mut self,
+        module: &str,
+        scope: &mut Scope,
+        derives: &[String],
+        out: &mut String,
+    ) -> std::result::Result<Vec<String>, fmt::Error> {
+        let names = self.names(scope);
+        for Needed { number, .. } in std::mem::take(&mut self.needed) {
+            let name = &names[number];
+            match self.paths.get(number) {
+                Some(path) => writeln!(out, "\n    pub use {path} as {name};")?,
+                None => self.structs[number].write(name, &names, derives, out)?,
+            }
         }
-        names
+        let new = &names[self.paths.len()..];
+        self.paths
+            .extend(new.iter().map(|name| format!("super::{module}::{name}")));
+        Ok(names)
     }
 
-    pub fn write(&self, names: &[String], derives: &[String], out: &mut String) -> fmt::Result {
-        let derives: String = derives.iter().map(|name| format!(", {name}")).collect();
-        for (Struct { members, size, .. }, name) in self.structs.iter().zip(names) {
-            let is_aligned =
-                |member: &Member| (member.offset | size).is_multiple_of(self.alignment(&member.ty));
-            let repr = if members.iter().all(is_aligned) {
-                "C"
-            } else {
-                "C, packed"
-            };
-            writeln!(out, "\n    #[repr({repr})]")?;
-            writeln!(out, "    #[derive(Clone, Copy, Debug, PartialEq{derives})]")?;
-            writeln!(out, "    pub struct {name} {{")?;
-            for member in members {
-                writeln!(
-                    out,
-                    "        pub {}: {},",
-                    member.name,
-                    member.ty.text(names)
-                )?;
+    /// Where one name has several layouts all get a number, so that none is taken for granted.
+    fn names(&self, scope: &mut Scope) -> Vec<String> {
+        let stem = |needed: &Needed| {
+            let name = &self.structs[needed.number].name;
+            let mut uniform = self.needed.iter().filter(|other| !other.is_only_stored);
+            if needed.is_only_stored
+                && uniform.any(|other| self.structs[other.number].name == *name)
+            {
+                return format!("{name}Storage");
             }
-            writeln!(out, "    }}\n")?;
-
-            writeln!(out, "    impl {name} {{")?;
-            writeln!(out, "        pub const ZERO: Self = Self {{")?;
-            for member in members {
-                writeln!(
-                    out,
-                    "            {}: {},",
-                    member.name,
-                    member.ty.zero(names)
-                )?;
-            }
-            writeln!(out, "        }};\n    }}\n")?;
-
-            writeln!(out, "    const _: () = {{")?;
-            writeln!(
-                out,
-                "        assert!(::core::mem::size_of::<{name}>() == {size});"
-            )?;
-            for member in members {
-                let offset = format!("::core::mem::offset_of!({name}, {})", member.name);
-                writeln!(out, "        assert!({offset} == {});", member.offset)?;
-            }
-            writeln!(out, "    }};")?;
+            name.clone()
+        };
+        let stems = Vec::from_iter(self.needed.iter().map(stem));
+        let mut names = vec![String::new(); self.structs.len()];
+        for (position, (needed, stem)) in self.needed.iter().zip(&stems).enumerate() {
+            let namesakes = |stems: &[String]| stems.iter().filter(|other| *other == stem).count();
+            names[needed.number] = scope.claim(match namesakes(&stems) {
+                1 => stem.clone(),
+                _ => format!("{stem}{}", namesakes(&stems[..position])),
+            });
         }
-        Ok(())
+        names
     }
 
     fn alignment(&self, ty: &RustType) -> u32 {
@@ -326,39 +412,5 @@ impl Layouts {
                 .max()
                 .unwrap_or(1),
         }
-    }
-}
-
-impl RustType {
-    fn text(&self, names: &[String]) -> String {
-        match self {
-            Self::Number(scalar) => number_type(*scalar).to_owned(),
-            Self::Bytes(len) => format!("[u8; {len}]"),
-            Self::Array(element, len) => format!("[{}; {len}]", element.text(names)),
-            Self::Struct(index) => names[*index].clone(),
-        }
-    }
-
-    fn zero(&self, names: &[String]) -> String {
-        match self {
-            Self::Number(scalar) => format!("0{}", number_type(*scalar)),
-            Self::Bytes(len) => format!("[0; {len}]"),
-            Self::Array(element, len) => format!("[{}; {len}]", element.zero(names)),
-            Self::Struct(index) => format!("{}::ZERO", names[*index]),
-        }
-    }
-}
-
-fn number_type(scalar: Scalar) -> &'static str {
-    match scalar {
-        Scalar::I16 => "i16",
-        // Rust has no stable `f16`, so a half is its bits.
-        Scalar::U16 | Scalar::F16 => "u16",
-        Scalar::I32 => "i32",
-        Scalar::U32 | Scalar::Bool => "u32",
-        Scalar::I64 => "i64",
-        Scalar::U64 => "u64",
-        Scalar::F32 => "f32",
-        Scalar::F64 => "f64",
     }
 }

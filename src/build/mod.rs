@@ -17,33 +17,39 @@
 
 mod agreement;
 mod cargo;
+mod entry;
 mod interface;
+mod keys;
 mod layouts;
 mod module;
 mod names;
 mod run;
+mod structs;
+mod wgpu;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 use self::run::{Run, Task};
 use crate::batch::permutations::{Axes, Axis, Choice};
 use crate::batch::targets::Targets;
-use crate::batch::threads;
 use crate::failure::{self, error};
 use crate::{Diagnostic, Error, Target};
 
 /// Shaders to compile, with their flags and permutations.
 ///
-/// A setting made before the first [`shader`](Self::shader) holds for all of them; a later one, for
-/// the last.
+/// A setting that comes before the first [`shader`](Self::shader) applies to every shader. One that
+/// comes after a `shader` applies only to that shader.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Build {
     common: Recipe,
     shaders: Vec<Recipe>,
     derives: Vec<String>,
+    is_for_wgpu: bool,
 }
 
 type Filter = Arc<dyn Fn(&Permutation) -> bool + Send + Sync>;
@@ -55,7 +61,11 @@ struct Recipe {
     arguments: Vec<String>,
     targets: Targets,
     axes: Axes<i64>,
+    /// For each axis whose values have names.
+    value_names: BTreeMap<String, Vec<String>>,
     skips: Vec<Filter>,
+    pipeline: Option<String>,
+    dynamic_buffers: BTreeSet<String>,
 }
 
 impl Recipe {
@@ -172,6 +182,21 @@ impl Build {
         self.edit(|recipe| recipe.axes.0.push(axis))
     }
 
+    /// Like [`axis`](Self::axis), with a name for each value: `[("Low", 0), ("High", 2)]` gives
+    /// `Quality::Low` and `Quality::High`. The shader still sees the numbers.
+    pub fn named_axis<'a>(
+        self,
+        name: &str,
+        values: impl IntoIterator<Item = (&'a str, impl Into<i64>)>,
+    ) -> Self {
+        let owned = values
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value.into()));
+        let (names, values): (_, Vec<i64>) = owned.unzip();
+        self.axis(name, values)
+            .edit(|recipe| _ = recipe.value_names.insert(name.into(), names))
+    }
+
     /// Leaves out the permutations for which `unwanted` holds.
     pub fn skip(self, unwanted: impl Fn(&Permutation) -> bool + Send + Sync + 'static) -> Self {
         self.edit(|recipe| recipe.skips.push(Arc::new(unwanted)))
@@ -182,6 +207,31 @@ impl Build {
     pub fn derive(mut self, traits: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.derives.extend(traits.into_iter().map(Into::into));
         self
+    }
+
+    /// Compiles every shader for wgpu 31, and generates what that needs to load and bind it. The
+    /// shaders must be HLSL, and the crate must depend on `wgpu`.
+    ///
+    /// This chooses both targets. To build only one, call [`targets`](Self::targets) afterwards.
+    pub fn wgpu(mut self) -> Self {
+        self.is_for_wgpu = true;
+        for recipe in self.shaders.iter_mut().chain([&mut self.common]) {
+            recipe.targets.choose([Target::Dxil, Target::Spirv]);
+        }
+        self
+    }
+
+    /// Under [`wgpu`](Self::wgpu), gives one pipeline layout to all shaders with this `name`.
+    ///
+    /// Otherwise the graphics stages from one file share a layout, and each compute shader has its
+    /// own.
+    pub fn pipeline(self, name: &str) -> Self {
+        self.edit(|recipe| recipe.pipeline = Some(name.into()))
+    }
+
+    /// Under [`wgpu`](Self::wgpu), binds the buffer called `name` with a dynamic offset.
+    pub fn dynamic_offset(self, name: &str) -> Self {
+        self.edit(|recipe| _ = recipe.dynamic_buffers.insert(name.into()))
     }
 
     fn edit(mut self, change: impl FnOnce(&mut Recipe)) -> Self {
@@ -196,14 +246,12 @@ impl Build {
     pub fn emit(&self, path: impl AsRef<Path>) -> Result<Summary, Error> {
         let path = cargo::out_dir().join(path);
         let tasks = self.tasks().map_err(|error| Error::new(*error))?;
-        let run = Run::new(self, &path);
-        threads::share(
-            tasks.len(),
-            cargo::job_count(),
-            cargo::job_server(),
-            |position| run.perform(tasks[position]),
-        );
-        run.finish()
+        let started = Instant::now();
+        let mut run = Run::new(self, &path);
+        run.perform(&tasks);
+        let summary = run.finish()?;
+        cargo::advise_optimizing(summary, started.elapsed());
+        Ok(summary)
     }
 
     /// The permutations that are not skipped, for each of their targets.
@@ -218,6 +266,12 @@ impl Build {
                 let message =
                     format!("two shaders are called '{name}'; rename one with Build::name");
                 return Err(error(message));
+            }
+            if !self.is_for_wgpu
+                && (recipe.pipeline.is_some() || !recipe.dynamic_buffers.is_empty())
+            {
+                let message = "Build::pipeline and Build::dynamic_offset need Build::wgpu";
+                return Err(recipe.blame(&error(message)));
             }
             let targets = recipe.targets.list();
             if targets.is_empty() {

@@ -1,9 +1,10 @@
 //! What a shader binds and how its buffers are laid out. `--reflect` writes these types as JSON.
 //!
-//! The JSON leaves out a field that only SPIR-V fills while it is empty, so that of DXIL has none.
+//! The JSON leaves out a field that few shaders fill, such as those of SPIR-V, while it is empty.
 
 pub(crate) mod view;
 mod vulkan;
+mod wgpu;
 
 use std::fmt;
 
@@ -11,6 +12,7 @@ use backend::reflection as model;
 use serde::{Deserialize, Serialize};
 
 pub use self::vulkan::{Block, Descriptor, DescriptorType, Heap, HeapKind, SpecializationConstant};
+pub use self::wgpu::{WgpuEntry, WgpuLayout, WgpuType};
 use crate::Target;
 
 /// The version of the JSON form. Fields and values may be added without changing it.
@@ -44,6 +46,9 @@ pub struct Reflection {
     /// Likewise its descriptor heaps.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub heaps: Vec<Heap>,
+    /// For HLSL under `--wgpu-layout`, the entries that supply its resources.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wgpu: Option<WgpuLayout>,
 }
 
 /// A function that a pipeline calls.
@@ -115,6 +120,10 @@ pub struct Binding {
     pub contents: Option<Type>,
     /// The size of a constant buffer, or the stride of a structured one, in bytes.
     pub size: Option<u32>,
+    /// The type of a buffer of SPIR-V, WGSL or GLSL that Direct3D sees only as bytes or words. A
+    /// runtime array has the length 0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_layout: Option<Type>,
 }
 
 /// A kind of register.
@@ -222,6 +231,7 @@ impl Type {
                 stride,
                 ..
             } => repeated(columns, stride, rows * scalar.size()),
+            Self::Array { len: 0, .. } => 0,
             Self::Array {
                 ref element,
                 len,
@@ -243,6 +253,23 @@ pub struct Field {
     /// Its type.
     #[serde(rename = "type")]
     pub ty: Type,
+    /// The bit-fields that share this word, from its lowest bit.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bit_fields: Vec<BitField>,
+}
+
+/// Some bits of an integer [`Field`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BitField {
+    /// Its name in the source.
+    pub name: String,
+    /// The position of its lowest bit.
+    pub first_bit: u32,
+    /// In bits.
+    pub width: u32,
+    /// Whether its highest bit is a sign.
+    pub is_signed: bool,
 }
 
 impl Default for Reflection {
@@ -257,6 +284,7 @@ impl Default for Reflection {
             shader_records: Vec::new(),
             specialization_constants: Vec::new(),
             heaps: Vec::new(),
+            wgpu: None,
         }
     }
 }

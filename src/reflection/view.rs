@@ -5,8 +5,8 @@ use backend::spirv::Heaps;
 use midend::interface::{Component, ResourceClass, ResourceKind, Supply};
 
 use super::{
-    Binding, Block, Class, Descriptor, DescriptorType, Element, EntryPoint, Field, Heap, HeapKind,
-    Reflection, Scalar, SpecializationConstant, Type, VERSION,
+    Binding, BitField, Block, Class, Descriptor, DescriptorType, Element, EntryPoint, Field, Heap,
+    HeapKind, Reflection, Scalar, SpecializationConstant, Type, VERSION, wgpu,
 };
 use crate::Target;
 
@@ -27,6 +27,7 @@ pub fn reflection(model: model::Reflection) -> Reflection {
         shader_records: vulkan.shader_records.into_iter().map(block).collect(),
         specialization_constants: vulkan.spec_constants.into_iter().map(constant).collect(),
         heaps: heaps(vulkan.heaps),
+        wgpu: model.wgpu.map(wgpu::layout),
     }
 }
 
@@ -96,6 +97,7 @@ fn binding(binding: model::Binding) -> Binding {
         has_counter: binding.has_counter,
         contents,
         size,
+        source_layout: binding.source_layout.map(ty),
     }
 }
 
@@ -192,12 +194,31 @@ fn structure(layout: model::Struct) -> Type {
         name: field.name,
         offset: field.offset,
         ty: ty(field.ty),
+        bit_fields: bit_fields(field.bit_fields),
     };
     Type::Struct {
         name: layout.name,
         fields: layout.fields.into_iter().map(field).collect(),
         size: layout.size,
     }
+}
+
+/// One without a name only takes up bits.
+fn bit_fields(all: Vec<model::BitField>) -> Vec<BitField> {
+    let mut named = Vec::new();
+    let mut first_bit = 0u32;
+    for bits in all {
+        if !bits.name.is_empty() {
+            named.push(BitField {
+                name: bits.name,
+                first_bit,
+                width: bits.width,
+                is_signed: bits.is_signed,
+            });
+        }
+        first_bit = first_bit.saturating_add(bits.width);
+    }
+    named
 }
 
 fn scalar(number: model::Number) -> Scalar {

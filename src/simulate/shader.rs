@@ -6,9 +6,9 @@ use std::path::Path;
 use midend::diagnostic::Reported;
 use midend::interface::Interface;
 use midend::ir::{Cfg, Module};
-use midend::pipeline::Snapshot;
+use midend::pipeline::{self, Snapshot};
 use midend::source::SourceMap;
-use shaderc_core::{Cache, Includes, Language, Session, diagnostic};
+use shaderc_core::{Cache, Includes, Language, Lowered, Session, diagnostic};
 use testcase::{Case, Compile, Section};
 
 use crate::{Diagnostic, Job, Target};
@@ -47,6 +47,17 @@ impl Includes for Sections<'_> {
     }
 }
 
+/// The module as it is written. HLSL for wgpu finds its resources only after the required passes.
+fn runnable(lowered: Lowered) -> Result<Module, Reported> {
+    if lowered.module.interface.wgpu.is_none() {
+        return Ok(lowered.module);
+    }
+    let mut report = pipeline::Report::default();
+    let mut runner = pipeline::Runner::new(lowered.module, &lowered.passes, &mut report)?;
+    runner.apply_required()?;
+    Ok(runner.module)
+}
+
 impl Shader {
     pub fn compile(
         test_name: &str,
@@ -78,8 +89,9 @@ impl Shader {
 
     fn take_through(session: &mut Session) -> Result<Self, Reported> {
         let lowered = session.front_end()?;
-        let mut tree = lowered.module.clone();
+        let written = lowered.clone();
         let mut flat = session.passes(lowered)?;
+        let mut tree = runnable(written)?;
         let dxil = session.back_end(&flat)?;
         let mut snapshots = std::mem::take(&mut session.snapshots);
 

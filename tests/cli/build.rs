@@ -136,7 +136,7 @@ fn a_failure_stops_no_other_shader_and_keeps_its_old_output() {
     assert_eq!(report.matches("a.hlsl:4:1: error").count(), 1, "{report}");
     assert_has(
         &report,
-        "shaders.toml:5:8: error: cannot build a.hlsl -DFAST=0 -DVALUE=3u",
+        "shaders.toml:5:8: error: cannot build 6 jobs: a.hlsl -DFAST=1 -DVALUE=1, ",
     );
     assert_eq!(folder.bytes("out/a_1_1.dxil"), old);
     assert!(folder.path("out/b.dxil").exists());
@@ -247,4 +247,52 @@ fn watching_rebuilds_after_each_change() {
         save(made, "[numthreads(3, 1, 1)] void main() {}");
         expect("1 compiled, 8 cached, 0 failed");
     }
+}
+
+/// What a build of 1,000 permutations each of two shaders reports, which both include `header`.
+fn report_of_many(header: &str, threads: u32) -> String {
+    let folder = Folder::new();
+    folder.write("common.h", header);
+    let mut manifest = String::new();
+    for name in ["a", "b"] {
+        folder.write(
+            &format!("{name}.hlsl"),
+            "#include \"common.h\"\nvoid main() { A; B; }",
+        );
+        manifest += &format!(
+            "[[shader]]\nfile = '{name}.hlsl'\nargs = ['-T', 'ps_6_0', '-Wno-unused-value']\n\
+             output = '{name}{{A}}_{{B}}'\npermutations = {{ A = {:?}, B = {:?} }}\n",
+            Vec::from_iter(0..10),
+            Vec::from_iter(0..100),
+        );
+    }
+    folder.write("shaders.toml", manifest);
+    folder.fail(&format!("build --no-cache -j {threads}"))
+}
+
+#[test]
+fn a_mistake_in_a_header_is_reported_once_with_the_jobs_that_it_fails() {
+    let header = "float f() { return nope; }\n#if A == 7\nfloat g() { return rare; }\n#endif\n";
+    let report = report_of_many(header, 3);
+    assert_eq!(
+        report.matches("common.h:1:20: error").count(),
+        1,
+        "{report}"
+    );
+    assert_has(
+        &report,
+        "cannot build 2000 jobs: a.hlsl -DA=0 -DB=0, a.hlsl -DA=0 -DB=1, a.hlsl -DA=0 -DB=2 \
+         and 1997 more",
+    );
+    assert_has(&report, "cannot build 200 jobs: a.hlsl -DA=7 -DB=0,");
+    assert!(report.lines().count() <= 18, "{report}");
+    assert_eq!(report, report_of_many(header, 1));
+}
+
+#[test]
+fn a_mistake_whose_message_varies_is_reported_a_few_times() {
+    let header = "#define JOIN(a, b) a##b\n#define NAME(b) JOIN(nope, b)\nfloat x = NAME(B);\n";
+    let report = report_of_many(header, 2);
+    assert_eq!(report.matches("error: cannot build").count(), 3, "{report}");
+    assert_has(&report, "cannot build 1960 jobs");
 }

@@ -1,4 +1,4 @@
-//! `shaderc_rs::Build`. `examples/engine` uses it under cargo.
+//! `shaderc_rs::Build`. The crates in `examples/` use it under cargo.
 
 use shaderc_rs::Build;
 
@@ -90,6 +90,8 @@ fn the_error_has_every_failure_and_every_file_read() {
         .unwrap_err();
     for part in [
         "too large",
+        "5 | #error too large",
+        "cannot build 2 jobs: ",
         "a.hlsl -DVALUE=2",
         "a.hlsl -DVALUE=3",
         "none.hlsl",

@@ -6,7 +6,8 @@ use crate::{Folder, assert_has};
 
 const BOTH: [Target; 2] = [Target::Dxil, Target::Spirv];
 
-fn run_rust(folder: &Folder, main: &str) {
+/// Compiles and runs `main` beside the module `shaders.rs`.
+pub fn run_rust(folder: &Folder, main: &str) {
     let heading = "#![forbid(unsafe_code)] #![deny(warnings)] include!(\"shaders.rs\");";
     folder.write("main.rs", format!("{heading} {main}"));
     folder.run_program("rustc", "--edition 2024 main.rs -o main");
@@ -185,10 +186,8 @@ fn what_no_flag_reconciles_is_refused_too() {
         assert_has(&error.to_string(), reason);
     }
     let error = emit("", "1", &["-spirv"]).unwrap_err().to_string();
-    assert_has(
-        &error,
-        "b.hlsl for DXIL: -spirv is among the flags for DXIL",
-    );
+    assert_has(&error, "-spirv is among the flags for DXIL");
+    assert_has(&error, "b.hlsl for DXIL");
 }
 
 #[test]

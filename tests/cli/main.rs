@@ -9,6 +9,7 @@ mod constants;
 mod docs;
 mod dump;
 mod flags;
+mod generated;
 mod glsl;
 #[cfg(unix)]
 mod hardship;
@@ -16,6 +17,7 @@ mod hardship;
 mod integrations;
 mod overwriting;
 mod spirv;
+mod wgpu;
 #[cfg(windows)]
 mod windows;
 

@@ -4,7 +4,7 @@ use midend::interface::{self as source, DataType, DataTypeId, Interface};
 
 use super::{
     Attributes, Binding, BitField, Code, Contents, Element, EntryKind, EntryPoint, Field, Matrix,
-    Number, Packing, Reflection, Struct, Type, unless_all_ones,
+    Number, Packing, Reflection, Struct, Type, WgpuBinding, unless_all_ones, wgpu,
 };
 use crate::dxil::{self, BySide, Start, Starts};
 
@@ -17,6 +17,7 @@ pub fn declared(
     let declarations = Declarations {
         interface,
         has_stand_ins: false,
+        native_16bit: interface.native_16bit,
     };
     let entries = interface.entries.iter().zip(starts);
     Reflection {
@@ -30,6 +31,7 @@ pub fn declared(
             .collect(),
         code: Code::default(),
         vulkan: None,
+        wgpu: declarations.wgpu(),
     }
 }
 
@@ -37,6 +39,8 @@ pub(super) struct Declarations<'a> {
     pub interface: &'a Interface,
     /// Whether a field that holds only resources is listed as an empty struct, as it is for Vulkan.
     pub has_stand_ins: bool,
+    /// Whether a 16-bit component takes 16 bits.
+    pub native_16bit: bool,
 }
 
 impl Declarations<'_> {
@@ -86,18 +90,35 @@ impl Declarations<'_> {
 
     fn binding(&self, assigned: &dxil::Binding) -> Binding {
         let resource = &self.interface.resources[assigned.resource];
-        Binding {
+        let mut binding = Binding {
             id: assigned.id,
             space: unless_all_ones(assigned.space),
             register: unless_all_ones(assigned.first),
             has_counter: assigned.has_counter,
             format: dxil::format(resource.ty),
             ..self.resource(resource)
+        };
+        // A structured buffer keeps its type, though wgpu binds it as a raw one.
+        if let Some(wgpu) = &self.interface.wgpu
+            && let Some(declared) = wgpu.resources.get(assigned.resource)
+        {
+            binding.kind = declared.ty.kind;
+            binding.contents = self.contents(declared.ty.contents);
         }
+        binding
+    }
+
+    pub fn wgpu(&self) -> Option<Vec<WgpuBinding>> {
+        let layout = self.interface.wgpu.as_ref()?;
+        Some(wgpu::bindings(self.interface, layout))
     }
 
     /// All but what a back end decides.
     pub fn resource(&self, resource: &source::Resource) -> Binding {
+        let exact = Declarations {
+            native_16bit: true,
+            ..*self
+        };
         Binding {
             name: resource.name.clone(),
             class: resource.ty.class,
@@ -112,6 +133,9 @@ impl Declarations<'_> {
             has_counter: false,
             format: None,
             contents: self.contents(resource.ty.contents),
+            source_layout: resource
+                .source_layout
+                .map(|ty| exact.ty(ty, Packing::Tight)),
         }
     }
 
@@ -181,6 +205,7 @@ impl Declarations<'_> {
         let bit_field = |bits: &source::BitField| BitField {
             name: bits.name.clone(),
             width: bits.width.into(),
+            is_signed: bits.component.is_signed(),
         };
         let field = |field: &source::Field| Field {
             name: field.name.clone(),
@@ -204,6 +229,6 @@ impl Declarations<'_> {
     }
 
     pub fn number(&self, component: source::Component) -> Number {
-        Number::new(component, self.interface.native_16bit)
+        Number::new(component, self.native_16bit)
     }
 }

@@ -167,4 +167,5 @@ pub struct Field {
 pub struct BitField {
     pub name: String,
     pub width: u32,
+    pub is_signed: bool,
 }

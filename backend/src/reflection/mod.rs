@@ -13,6 +13,7 @@ mod declared;
 mod layout;
 mod read;
 mod vulkan;
+mod wgpu;
 
 use midend::interface::{
     Component, Domain, Interpolation, Profile, ResourceClass, ResourceFlags, ResourceKind,
@@ -23,6 +24,7 @@ pub use self::declared::declared;
 pub use self::layout::{BitField, Field, Matrix, Number, Packing, Struct, Type};
 pub use self::read::{ReadError, read, read_module};
 pub use self::vulkan::{Block, Descriptor, SpecConstant, Vulkan, declared_in_spirv};
+pub use self::wgpu::WgpuBinding;
 use crate::dxil::{self, BySide, Start};
 use crate::spirv::Locations;
 
@@ -39,6 +41,8 @@ pub struct Reflection {
     pub code: Code,
     /// Set just if it is SPIR-V.
     pub vulkan: Option<Vulkan>,
+    /// Set just if it is HLSL that was compiled for wgpu. No container tells it.
+    pub wgpu: Option<Vec<WgpuBinding>>,
 }
 
 /// What a compiler has recorded about the code that it wrote.
@@ -225,6 +229,8 @@ pub struct Binding {
     pub format: Option<Component>,
     /// What it holds.
     pub contents: Contents,
+    /// Its type in SPIR-V or WGSL, where `contents` has only bytes or words. No container tells it.
+    pub source_layout: Option<Type>,
 }
 
 impl Binding {

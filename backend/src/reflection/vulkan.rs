@@ -57,6 +57,7 @@ pub fn declared_in_spirv(interface: &Interface, module: &spirv::Shader) -> Refle
     let declarations = Declarations {
         interface,
         has_stand_ins: true,
+        native_16bit: interface.native_16bit,
     };
     let mut vulkan = Vulkan::default();
     let mut bindings = Vec::new();
@@ -102,6 +103,7 @@ pub fn declared_in_spirv(interface: &Interface, module: &spirv::Shader) -> Refle
         bindings,
         code: Code::default(),
         vulkan: Some(vulkan),
+        wgpu: declarations.wgpu(),
     }
 }
 

@@ -38,6 +38,7 @@ pub(crate) use self::bindings::descriptor;
 pub use self::bindings::{Binding, Bound};
 use self::data::DataTypes;
 use self::debug::Lines;
+pub(crate) use self::images::inferred_format;
 pub use self::locations::Locations;
 pub use self::options::{
     DebugInfo, Environment, Extensions, Heaps, Options, RegisterBinding, Shift, Slot,

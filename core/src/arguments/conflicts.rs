@@ -2,6 +2,7 @@
 
 use midend::interface::Stage;
 
+use super::flags::spirv_input::WGPU_LAYOUT;
 use super::flags::{Flag, code, container, inert, outputs, source, spirv_output as spirv};
 use super::{ArgumentError, Result};
 use crate::Options;
@@ -26,6 +27,8 @@ const EXCLUSIVE: &[[Flag; 2]] = &[
     [spirv::S_SHIFT, spirv::BIND_REGISTER],
     [spirv::T_SHIFT, spirv::BIND_REGISTER],
     [spirv::U_SHIFT, spirv::BIND_REGISTER],
+    [WGPU_LAYOUT, spirv::BIND_REGISTER],
+    [WGPU_LAYOUT, spirv::FLATTEN_ARRAYS],
 ];
 
 /// Flags that need the second.

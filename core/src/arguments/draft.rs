@@ -215,7 +215,10 @@ impl<'a> Draft<'a> {
             Action::Ignored(_) => {}
         }
         self.given.push(flag);
-        if matches!(flag.role, Role::Recorded | Role::NotForHlsl) {
+        if matches!(
+            flag.role,
+            Role::Recorded | Role::ChoosesGlsl | Role::NotForHlsl
+        ) {
             self.recorded.push(flag.to_string());
             match flag.operands().len() {
                 0 => {}

@@ -158,10 +158,13 @@ impl Draft<'_> {
         let needs_hlsl =
             options.goal != Goal::Shader || options.hlsl.root_signature_macro.is_some();
         let not_for_hlsl = self.given.iter().find(|flag| flag.role == Role::NotForHlsl);
+        let chooses_glsl = not_for_hlsl.is_some()
+            || !self.pending.writes_spirv
+                && self.given.iter().any(|flag| flag.role == Role::ChoosesGlsl);
         let language = match options.language.or_else(|| Language::by_extension(source)) {
             Some(language) => language,
             None if needs_hlsl => Language::Hlsl,
-            None if not_for_hlsl.is_some() => Language::Glsl,
+            None if chooses_glsl => Language::Glsl,
             None => return Ok(()),
         };
         if language == Language::Hlsl
@@ -179,6 +182,13 @@ impl Draft<'_> {
                 language.name()
             );
             return Err(ArgumentError::new(message));
+        }
+        let can_derive = matches!(language, Language::Hlsl | Language::Wgsl);
+        if options.spirv_input.derives_wgpu_layout && !can_derive {
+            return Err(ArgumentError::new(format!(
+                "--wgpu-layout auto is for HLSL and WGSL; for {}, list the entries",
+                language.name()
+            )));
         }
         options.language = Some(language);
         Ok(())

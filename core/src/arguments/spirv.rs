@@ -26,6 +26,11 @@ impl Draft<'_> {
             raw_matrices_by_rows,
             debug,
         } = std::mem::take(&mut self.spirv);
+        if self.options.hlsl.wgpu.is_some() {
+            // One source is to give one result on both of wgpu's backends.
+            options.environment = Environment::Vulkan1_1;
+            options.inverts_position_w = true;
+        }
         if let Some(name) = environment {
             let refusal = |error| ArgumentError::new(format!("-fspv-target-env: {error}"));
             options.environment = name.parse::<Environment>().map_err(refusal)?;

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use midend::interface::{Profile, RootSignatureVersion, Stage};
 use midend::target::{PathLayouts, Target};
 
+use crate::wgpu::WgpuLayout;
+
 /// A macro that is defined ahead of the source.
 #[derive(Clone, Debug, Hash)]
 pub struct Define {
@@ -88,6 +90,8 @@ pub struct Options {
     pub marks_steps: bool,
     /// Set by `-spirv`.
     pub vulkan: Option<Vulkan>,
+    /// `--wgpu-layout`.
+    pub wgpu: Option<WgpuLayout>,
 }
 
 impl Options {
@@ -141,6 +145,7 @@ impl Options {
             describes_variables: false,
             marks_steps: false,
             vulkan: None,
+            wgpu: None,
         }
     }
 }

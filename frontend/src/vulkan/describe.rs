@@ -38,16 +38,23 @@ fn span_of(count: u32, stride: u32, size: u32) -> u32 {
 
 impl Shader<'_> {
     /// A block by its members, or as plain words if Direct3D's reflection cannot express its
-    /// layout.
-    pub(super) fn describe_constants(&mut self, block: TypeId, name: &str) -> Result<Contents> {
+    /// layout. Then its source's layout is given too.
+    pub(super) fn describe_constants(
+        &mut self,
+        block: TypeId,
+        name: &str,
+    ) -> Result<(Contents, Option<DataTypeId>)> {
         let Described { ty, size, .. } = self.describe(block, MatrixLayout::default())?;
         ensure!(
             size <= MAX_SIZE,
             "'{name}' takes {size} bytes, but a constant buffer holds at most {MAX_SIZE}"
         );
         Ok(match ty {
-            Some(ty) if size > 0 => Contents::Constants { ty, size },
-            _ => self.describe_words(name, size.div_ceil(4).max(1)),
+            Some(ty) if size > 0 => (Contents::Constants { ty, size }, None),
+            _ => {
+                let words = self.describe_words(name, size.div_ceil(4).max(1));
+                (words, self.source_layout(block))
+            }
         })
     }
 

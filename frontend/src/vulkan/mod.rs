@@ -31,13 +31,13 @@ mod registers;
 mod resource;
 mod sample;
 mod signature;
+mod source_layout;
 mod stage_inputs;
 mod tessellation;
 mod types;
 mod variables;
 mod varying;
 mod waves;
-mod wgpu;
 
 use midend::diagnostic::Diagnostic;
 use midend::interface::{Interface, Profile, Stage};
@@ -52,6 +52,7 @@ pub(crate) use self::held_mesh::{begin_shared_loop, end_shared_loop};
 pub(crate) use self::image::{Channels, Image, ImageType, STATUS};
 pub(crate) use self::place::{Place, Root};
 pub(crate) use self::records::RecordKind;
+pub(crate) use self::registers::{Binding, Bound, Route};
 pub use self::registers::{LayoutError, PipelineLayout, Register};
 pub(crate) use self::resource::{Declaration, ExternalPart, Space, View};
 pub(crate) use self::sample::{Detail, Sampling};
@@ -75,6 +76,8 @@ pub struct Options {
     pub constants: Vec<Setting>,
     /// Where resources are bound.
     pub layout: PipelineLayout,
+    /// Whether WGSL's own variables are to give wgpu's layout, in place of that.
+    pub derives_wgpu_layout: bool,
     /// What a tessellation stage leaves to the other, or to the pipeline.
     pub tessellation: Tessellation,
     /// Whether every draw starts at vertex 0 and instance 0.

@@ -13,7 +13,7 @@ const CONSTANTS_SPACE: u32 = 1000;
 
 /// Why the text for a register, a binding or a layout cannot be read.
 #[derive(Clone, Debug)]
-pub struct LayoutError(pub(super) String);
+pub struct LayoutError(pub(crate) String);
 
 impl fmt::Display for LayoutError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -91,7 +91,7 @@ impl fmt::Display for Register {
 
 /// A binding of a set, written `0.3`. WebGPU calls a set a group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Binding {
+pub(crate) struct Binding {
     pub set: u32,
     pub binding: u32,
 }
@@ -119,7 +119,7 @@ impl fmt::Display for Binding {
 
 /// How the resource at one binding is reached.
 #[derive(Clone, Copy, Debug, Hash)]
-pub(super) struct Bound {
+pub(crate) struct Bound {
     pub register: Register,
     /// The length of its array, where the layout knows it.
     pub count: Option<u32>,
@@ -152,7 +152,7 @@ impl Bound {
     }
 
     /// `None` unless this is an external texture.
-    pub fn external_part(self, part: ExternalPart) -> Option<Self> {
+    pub(super) fn external_part(self, part: ExternalPart) -> Option<Self> {
         let Route::External { parameters } = self.route else {
             return None;
         };
@@ -168,7 +168,7 @@ impl Bound {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash)]
-pub(super) enum Route {
+pub(crate) enum Route {
     Direct,
     /// A root descriptor, whose bounds Direct3D does not check.
     Unchecked,
@@ -199,7 +199,7 @@ pub struct PipelineLayout {
     views: BTreeMap<Binding, Bound>,
     samplers: BTreeMap<Binding, Bound>,
     /// Whether it is wgpu's, in which every binding is listed and vertex inputs have another name.
-    pub(super) is_wgpu: bool,
+    pub(crate) is_wgpu: bool,
     /// The constant buffer that holds push constants.
     pub push_constants: Option<Register>,
     /// The constant buffer that holds the number of workgroups along each axis.
@@ -223,9 +223,9 @@ impl Default for PipelineLayout {
 
 impl PipelineLayout {
     /// Where a shader looks for the draw's parameters by default, if no system value has them.
-    pub(super) const DRAW_PARAMETERS: Register = Register::constants(2);
+    pub(crate) const DRAW_PARAMETERS: Register = Register::constants(2);
     /// The constants of a local root signature.
-    pub(super) const SHADER_RECORD: Register = Register::constants(3);
+    pub(crate) const SHADER_RECORD: Register = Register::constants(3);
 
     /// Takes in a choice such as `0.3=t7,space1`. A combined image and sampler has a `t` and an
     /// `s`.
@@ -239,7 +239,7 @@ impl PipelineLayout {
         Ok(())
     }
 
-    pub(super) fn insert(&mut self, binding: Binding, bound: Bound) {
+    pub(crate) fn insert(&mut self, binding: Binding, bound: Bound) {
         match bound.register.class {
             ResourceClass::Sampler => self.samplers.insert(binding, bound),
             _ => self.views.insert(binding, bound),
@@ -247,7 +247,7 @@ impl PipelineLayout {
     }
 
     /// What is listed at `binding` for a sampler, or for anything else.
-    pub(super) fn get(&self, binding: Binding, class: ResourceClass) -> Option<Bound> {
+    pub(crate) fn get(&self, binding: Binding, class: ResourceClass) -> Option<Bound> {
         match class {
             ResourceClass::Sampler => self.samplers.get(&binding).copied(),
             _ => self.views.get(&binding).copied(),

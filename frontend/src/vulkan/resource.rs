@@ -13,10 +13,10 @@ use midend::source::Span;
 use rustc_hash::FxHashMap;
 
 use super::registers::{Binding, Bound, PipelineLayout, Register, Route};
-use super::wgpu::SAMPLER_HEAP_SIZE;
 use super::{Kind, Marks, Place, Root, Shader, TypeId};
 use crate::error::Result;
 use crate::memory::{Offset, TypeLayout};
+use crate::wgpu::SAMPLER_HEAP_SIZE;
 
 midend::entity!(
     /// A variable that stands for a resource or an array of them.
@@ -271,6 +271,7 @@ impl Shader<'_> {
         let name = variable.name.clone();
         let mut bound = self.bound(variable, view)?;
         let class = bound.register.class;
+        let mut source_layout = None;
         let (kind, contents) = match self.types[ty].kind {
             _ if view != View::Contents => (ResourceKind::Sampler, Contents::Untyped),
             Kind::Image(image) | Kind::SampledImage(image) => {
@@ -278,13 +279,19 @@ impl Shader<'_> {
             }
             Kind::Scene => (ResourceKind::AccelerationStructure, Contents::Untyped),
             _ if class == ResourceClass::CBuffer => {
-                (ResourceKind::CBuffer, self.describe_constants(ty, &name)?)
+                let contents;
+                (contents, source_layout) = self.describe_constants(ty, &name)?;
+                (ResourceKind::CBuffer, contents)
             }
-            _ => (ResourceKind::RawBuffer, Contents::Untyped),
+            _ => {
+                source_layout = self.source_layout(ty);
+                (ResourceKind::RawBuffer, Contents::Untyped)
+            }
         };
         let compares = view == View::ComparisonSampler;
         let is_ordered = class == ResourceClass::Uav && self.modes.has_interlock;
         let mut resource = Resource::new(name, ResourceType::new(class, kind, contents), span);
+        resource.source_layout = source_layout;
         resource
             .ty
             .flags

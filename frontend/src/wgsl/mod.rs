@@ -7,7 +7,9 @@ mod lower;
 mod messages;
 mod returns;
 mod tokens;
+mod wgpu;
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -50,7 +52,11 @@ fn translate(source: Source, options: &Options, warnings: &mut Vec<Diagnostic>) 
     let info = validator
         .validate(&module)
         .map_err(|error| messages::of_validator(source, &module, &error))?;
-    lower::lower(source, &module, &info, options, warnings)
+    let mut options = Cow::Borrowed(options);
+    if options.derives_wgpu_layout {
+        options.to_mut().layout = wgpu::entries(&module).registers();
+    }
+    lower::lower(source, &module, &info, &options, warnings)
 }
 
 /// The user's text.

@@ -14,6 +14,7 @@ mod signature;
 mod subobject;
 mod system_value;
 mod vulkan;
+mod wgpu;
 
 pub use data::*;
 pub use entry::*;
@@ -24,6 +25,7 @@ pub use signature::*;
 pub use subobject::*;
 pub use system_value::*;
 pub use vulkan::*;
+pub use wgpu::*;
 
 use crate::debug::DebugInfo;
 use crate::diagnostic::Diagnostic;
@@ -64,6 +66,8 @@ pub struct Interface {
     pub deferred_errors: Vec<Diagnostic>,
     /// What debuggers are told of the source.
     pub debug: DebugInfo,
+    /// Set if HLSL is compiled for a pipeline layout of wgpu.
+    pub wgpu: Option<Box<WgpuInterface>>,
 }
 
 impl Interface {

@@ -203,8 +203,11 @@ pub struct Resource {
     pub space: Option<u32>,
     /// Automatic registers go out in ascending order of this, then of id: the order of declaration.
     pub order: u32,
-    /// Set if the target is Vulkan.
+    /// Set if the target is Vulkan, or if HLSL is compiled for wgpu.
     pub descriptor: Option<Box<Descriptor>>,
+    /// The type of a buffer that `ty` describes only as bytes or words. It spells out every
+    /// stride, and a runtime array has the length 0.
+    pub source_layout: Option<DataTypeId>,
     /// Its declaration.
     pub span: Span,
 }
@@ -223,6 +226,7 @@ impl Resource {
             space: None,
             order: 0,
             descriptor: None,
+            source_layout: None,
             span,
         }
     }

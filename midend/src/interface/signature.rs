@@ -25,7 +25,7 @@ pub struct Element {
     /// Its first row and column, where the source language fixes them. Then it does so for the
     /// whole signature.
     pub place: Option<(u32, u8)>,
-    /// Set if the target is Vulkan.
+    /// Set if the target is Vulkan, or if HLSL is compiled for wgpu.
     pub variable: Option<Box<StageVariable>>,
     /// Its declaration.
     pub span: Span,

@@ -25,6 +25,7 @@ mod structurize;
 mod sweep;
 mod unmark;
 mod unroll;
+pub(crate) mod wgpu;
 
 pub(crate) use endless::endless_loops;
 pub use linearize::linearize;
@@ -128,3 +129,6 @@ pub(crate) const CHECK_HINTS: Pass = Pass::new("unroll", |tree, cx| {
     unroll::check_hints(tree, cx);
     None
 });
+
+/// Only for a module that [`wgpu::prepare`] has seen.
+pub(crate) const WGPU: Pass = Pass::new("wgpu", wgpu::run);

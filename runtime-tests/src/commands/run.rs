@@ -3,10 +3,8 @@
 use super::{Device, Reporting, Subject};
 use crate::suite::{self, Test};
 use anyhow::Result;
+use shaderc_rs::CONVERGENCE_SUITE;
 use std::path::{Path, PathBuf};
-
-static CONVERGENCE_SUITE: include_dir::Dir =
-    include_dir::include_dir!("$CARGO_MANIFEST_DIR/../shaders/convergence");
 
 #[derive(clap::Args)]
 pub struct Run {

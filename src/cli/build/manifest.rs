@@ -19,7 +19,7 @@ use crate::batch::targets::Targets;
 use crate::failure::Result;
 use crate::path_cache::PathCache;
 use crate::protect::{self, OutputFolders, Protected};
-use crate::{Diagnostic, Job, Target};
+use crate::{Diagnostic, Job, Location, Target};
 
 const VERSION: u32 = 1;
 
@@ -308,15 +308,12 @@ impl<'a> Manifest<'a> {
         warnings
     }
 
-    /// The error that follows the diagnostics of a job that failed.
-    pub fn failure(&self, index: usize) -> Diagnostic {
-        *self.error(
-            self.shader(index).file.span(),
-            &format!("cannot build {}", self.describe(index)),
-        )
+    /// Where the manifest lists the shader of a job.
+    pub fn location(&self, index: usize) -> Option<Location> {
+        self.error(self.shader(index).file.span(), "").location
     }
 
-    fn describe(&self, index: usize) -> String {
+    pub fn describe(&self, index: usize) -> String {
         let shader = self.shader(index);
         let job = shader
             .axes

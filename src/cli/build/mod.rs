@@ -87,7 +87,7 @@ impl Build {
         };
 
         if std::io::stderr().is_terminal() {
-            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta}")
+            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta} {msg}")
                 .expect("the template is valid");
             run.bar = Some(ProgressBar::new(manifest.job_count as u64).with_style(style));
         }

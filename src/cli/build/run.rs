@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use indicatif::ProgressBar;
-use xxhash_rust::xxh3::xxh3_128;
 
 use super::manifest::Manifest;
 use crate::batch::{Batch, threads};
 use crate::cli::print_log;
 use crate::cli::report::Reporter;
+use crate::ledger::Ledger;
 use crate::protect::{self, OutputFolders, Protected};
 use crate::store::{self, OutputFile};
 use crate::{Diagnostic, Location, failure};
@@ -40,7 +40,6 @@ struct Finished {
     /// Only those whose contents change.
     files: Vec<OutputFile>,
     diagnostics: Vec<Diagnostic>,
-    reporter: Reporter,
 }
 
 #[derive(Default)]
@@ -48,8 +47,7 @@ struct Shared {
     tally: Tally,
     read: HashSet<PathBuf>,
     waiting: Vec<Finished>,
-    /// Digests of the diagnostics printed so far, since permutations tend to repeat them.
-    shown: HashSet<u128>,
+    ledger: Ledger<usize>,
 }
 
 pub struct Run<'a> {
@@ -75,6 +73,9 @@ impl<'a> Run<'a> {
             self.job(manifest, index);
             if let Some(bar) = &self.bar {
                 bar.inc(1);
+                if let failed @ 1.. = self.shared().tally.failed {
+                    bar.set_message(format!("{failed} failed"));
+                }
             }
         });
         if let Some(bar) = self.bar.take() {
@@ -88,10 +89,23 @@ impl<'a> Run<'a> {
             for finished in waiting {
                 let permission =
                     protected.check(finished.files.iter().map(|file| &file.path), "this build");
-                self.write(manifest, finished, permission);
+                self.write(finished, permission);
             }
         }
+        self.report_jobs(manifest);
         std::mem::take(&mut self.shared().tally)
+    }
+
+    /// Prints each diagnostic once, in the format of the first job that has it.
+    fn report_jobs(&self, manifest: &Manifest) {
+        let ledger = std::mem::take(&mut self.shared().ledger);
+        let lines = ledger.close(|job| manifest.describe(job), |job| manifest.location(job));
+        for (index, diagnostic) in lines {
+            let format = manifest
+                .job(index)
+                .map(|job| job.arguments.diagnostic_format);
+            self.report(Reporter(format.unwrap_or_default()), vec![diagnostic]);
+        }
     }
 
     fn job(&self, manifest: &Manifest, index: usize) {
@@ -99,10 +113,10 @@ impl<'a> Run<'a> {
         let job = match manifest.job(index) {
             Ok(job) => job,
             Err(error) => {
-                self.report(Reporter::default(), vec![*error]);
                 let includes = sources.possible_includes(&manifest.source_file(index), &[]);
                 let mut shared = self.shared();
                 shared.read.extend(includes);
+                shared.ledger.add(index, vec![*error]);
                 shared.tally.failed += 1;
                 return;
             }
@@ -133,7 +147,6 @@ impl<'a> Run<'a> {
             fate,
             files: store::changed(files),
             diagnostics,
-            reporter,
         };
         if finished
             .files
@@ -142,27 +155,24 @@ impl<'a> Run<'a> {
         {
             self.shared().waiting.push(finished);
         } else {
-            self.write(manifest, finished, Ok(()));
+            self.write(finished, Ok(()));
         }
     }
 
-    fn write(&self, manifest: &Manifest, finished: Finished, permission: failure::Result) {
+    fn write(&self, finished: Finished, permission: failure::Result) {
         let Finished {
             index,
             mut fate,
             files,
             mut diagnostics,
-            reporter,
         } = finished;
         if let Err(error) = permission.and_then(|()| store::write_all(&files)) {
             diagnostics.push(*error);
             fate = Fate::Failed;
         }
-        if fate == Fate::Failed {
-            diagnostics.push(manifest.failure(index));
-        }
-        self.report(reporter, diagnostics);
-        let tally = &mut self.shared().tally;
+        let mut shared = self.shared();
+        shared.ledger.add(index, diagnostics);
+        let tally = &mut shared.tally;
         match fate {
             Fate::Compiled => tally.compiled += 1,
             Fate::Cached => tally.cached += 1,
@@ -171,21 +181,13 @@ impl<'a> Run<'a> {
     }
 
     pub fn report(&self, reporter: Reporter, mut diagnostics: Vec<Diagnostic>) {
-        let mut shared = self.shared();
-        diagnostics.retain(|diagnostic| {
-            let digest = xxh3_128(diagnostic.to_string().as_bytes());
-            shared.shown.insert(digest)
-        });
         for diagnostic in &mut diagnostics {
             self.restore_folder(&mut diagnostic.location);
             for note in &mut diagnostic.notes {
                 self.restore_folder(&mut note.location);
             }
         }
-        match &self.bar {
-            Some(bar) if !diagnostics.is_empty() => bar.suspend(|| reporter.print(&diagnostics)),
-            _ => reporter.print(&diagnostics),
-        }
+        reporter.print(&diagnostics);
     }
 
     /// Makes a path relative to where the command was typed. A name such as `<command line>` is

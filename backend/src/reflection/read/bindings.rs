@@ -82,6 +82,7 @@ fn binding(types: &Types, node: Operand, class: ResourceClass) -> Result<Binding
         has_counter: false,
         format: None,
         contents: Contents::Untyped,
+        source_layout: None,
     };
     match class {
         ResourceClass::CBuffer => {

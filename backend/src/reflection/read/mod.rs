@@ -111,6 +111,7 @@ pub fn read_module(module: &Module, runtime_data: Option<&[u8]>) -> Result<Refle
             functions,
         },
         vulkan: None,
+        wgpu: None,
     })
 }
 

@@ -153,6 +153,9 @@ impl<'r, 'm> Types<'r, 'm> {
                 bit_fields.push(BitField {
                     name: name(bits)?,
                     width: bits.number_for(key::WIDTH)?,
+                    is_signed: self
+                        .number(ty, bits)
+                        .is_ok_and(|number| number.component.is_signed()),
                 });
             }
         }

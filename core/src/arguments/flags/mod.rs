@@ -9,7 +9,7 @@ mod diagnostics;
 pub(super) mod inert;
 pub(super) mod outputs;
 pub(super) mod source;
-mod spirv_input;
+pub(super) mod spirv_input;
 pub(super) mod spirv_output;
 
 use std::cmp::Reverse;
@@ -95,7 +95,10 @@ pub(super) enum Role {
     ForDumpToo,
     /// Debug information records it, as it is needed to make the same code again.
     Recorded,
-    /// It is recorded too, and is an error with HLSL.
+    /// It is recorded too, and makes a file that is named for a stage GLSL, even without a
+    /// `#version`.
+    ChoosesGlsl,
+    /// Likewise, and it is an error with HLSL.
     NotForHlsl,
 }
 

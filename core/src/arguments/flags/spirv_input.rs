@@ -1,8 +1,9 @@
 //! Flags for SPIR-V, WGSL and GLSL.
 
-use frontend::vulkan::{LayoutError, PipelineLayout, Register};
+use frontend::vulkan::{LayoutError, Register};
+use frontend::wgpu::WgpuLayout;
 
-use super::Role::NotForHlsl;
+use super::Role::{ChoosesGlsl, NotForHlsl};
 use super::{Flag, expected, own};
 use crate::arguments::{ArgumentError, Result};
 
@@ -61,16 +62,24 @@ pub const FLAGS: &[Flag] = &[
     own(&["no-loop-bounds"], NotForHlsl)
         .help("Promise that WGSL's loops end")
         .switch(|d| d.options.spirv_input.trusts_loops = true),
-    own(&["wgpu-layout"], NotForHlsl)
-        .help("Use wgpu's registers for a pipeline layout, such as 0.0=uniform,0.1=sampler")
-        .parsed("ENTRIES", |d, value| {
-            d.options.spirv_input.layout = PipelineLayout::wgpu(value).map_err(malformed)?;
-            Ok(())
-        }),
+    WGPU_LAYOUT,
     own(&["flip-y"], NotForHlsl)
         .help("Negate the y of a vertex's position")
         .switch(|d| d.options.spirv_input.flip_y = true),
 ];
+
+pub const WGPU_LAYOUT: Flag = own(&["wgpu-layout"], ChoosesGlsl)
+    .help("Bind as a pipeline layout of wgpu does, in HLSL too: auto, or 0.0=uniform,0.1=sampler")
+    .parsed("ENTRIES", |d, value| {
+        let layout = value.parse().map_err(malformed)?;
+        let input = &mut d.options.spirv_input;
+        input.derives_wgpu_layout = matches!(layout, WgpuLayout::Derived);
+        if let WgpuLayout::Listed(entries) = &layout {
+            input.layout = entries.registers();
+        }
+        d.options.hlsl.wgpu = Some(layout);
+        Ok(())
+    });
 
 fn constant_buffer(register: &str) -> Result<Register> {
     Register::of_constants(register).map_err(malformed)

@@ -62,9 +62,7 @@ pub const FLAGS: &[Flag] = &[
     RESOURCE_HEAP,
     SAMPLER_HEAP,
     COUNTER_HEAP,
-    dxc(&["fspv-flatten-resource-arrays"], Recorded)
-        .help("Give each element of an array of resources a binding")
-        .switch(|d| d.spirv.options.flattens_resource_arrays = true),
+    FLATTEN_ARRAYS,
     dxc(&["fspv-preserve-bindings"], Recorded)
         .help("Declare unused resources too")
         .switch(|d| d.spirv.options.keeps_unused_resources = true),
@@ -138,6 +136,10 @@ pub const T_SHIFT: Flag = dxc(&["fvk-t-shift"], Recorded)
 pub const U_SHIFT: Flag = dxc(&["fvk-u-shift"], Recorded)
     .help("Likewise for u")
     .several(SHIFT, |d, words| add_shift(d, ResourceClass::Uav, words));
+
+pub const FLATTEN_ARRAYS: Flag = dxc(&["fspv-flatten-resource-arrays"], Recorded)
+    .help("Give each element of an array of resources a binding")
+    .switch(|d| d.spirv.options.flattens_resource_arrays = true);
 
 pub const BIND_REGISTER: Flag = dxc(&["fvk-bind-register", "vkbr"], Recorded)
     .help("Where one register is; every resource then needs this")

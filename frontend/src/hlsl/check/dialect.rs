@@ -11,6 +11,7 @@ pub struct Dialect {
     pub row_major: bool,
     pub backward_compatible: bool,
     pub is_vulkan: bool,
+    pub reads_vulkan_attributes: bool,
     pub has_model_9: bool,
     pub uses_payload_qualifiers: bool,
 }
@@ -23,6 +24,7 @@ impl Dialect {
             row_major: options.row_major,
             backward_compatible: options.backward_compatible,
             is_vulkan: options.vulkan.is_some(),
+            reads_vulkan_attributes: options.vulkan.is_some() || options.wgpu.is_some(),
             has_model_9: options.profile.model >= 9 && options.vulkan.is_none(),
             uses_payload_qualifiers: options.uses_payload_qualifiers(),
         }

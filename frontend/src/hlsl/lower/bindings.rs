@@ -173,7 +173,7 @@ impl Lowering<'_> {
         Ok(resource)
     }
 
-    fn block(&mut self, id: Option<BufferId>) -> Result<ResourceId> {
+    pub(super) fn block(&mut self, id: Option<BufferId>) -> Result<ResourceId> {
         if let Some(&known) = self.bindings.blocks.get(&id) {
             return Ok(known);
         }

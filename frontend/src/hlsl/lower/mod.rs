@@ -141,6 +141,16 @@ struct Body {
 
 impl<'a> Lowering<'a> {
     fn lower_program(&mut self, root_signature: Option<&(String, Span)>) -> Result {
+        let Some(layout) = &self.options.wgpu else {
+            return self.lower_entries(root_signature);
+        };
+        self.declare_for_wgpu()?;
+        self.lower_entries(root_signature)?;
+        let is_for_vulkan = self.is_for_vulkan();
+        crate::wgpu::hlsl::bind(&mut self.module.interface, layout, is_for_vulkan)
+    }
+
+    fn lower_entries(&mut self, root_signature: Option<&(String, Span)>) -> Result {
         if self.is_for_vulkan() {
             self.declare_descriptors()?;
         } else if self.options.reserve_unused_registers {

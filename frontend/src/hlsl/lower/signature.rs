@@ -366,7 +366,16 @@ impl Lowering<'_> {
 
         let component = component(self.declared_scalar(slot.ty), slot.modifiers);
         let mut element = Element::new(text, boundary.point, component, columns as u8, span);
-        if self.is_for_vulkan() {
+        // SPIR-V gives a matrix an attribute for each row, whatever its orientation.
+        let is_wgpu_attribute =
+            self.options.wgpu.is_some() && boundary.point == SignaturePoint::VertexIn;
+        if is_wgpu_attribute
+            && memory::Numeric::from(slot.numeric).is_transposed(order(slot.modifiers))
+        {
+            let message = "for wgpu, a matrix among a vertex's inputs must be 'row_major'";
+            return error(span, message);
+        }
+        if self.is_for_vulkan() || is_wgpu_attribute {
             element.variable = Some(Box::new(self.stage_variable(&slot, written, rows)));
         }
         element.indices = slot.indices;

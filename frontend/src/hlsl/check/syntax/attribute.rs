@@ -237,7 +237,7 @@ impl Checker<'_> {
                 self.cursor.skip_group();
                 continue;
             }
-            if self.context.is_pattern || is_double && !self.dialect.is_vulkan {
+            if self.context.is_pattern || is_double && !self.dialect.reads_vulkan_attributes {
                 self.cursor.skip_group();
                 continue;
             }

@@ -31,7 +31,7 @@ fn special_supply(attributes: &[Attribute]) -> Option<Supply> {
 }
 
 /// All that `attributes` say about a descriptor.
-fn descriptor(attributes: &[Attribute]) -> Descriptor {
+pub(super) fn descriptor(attributes: &[Attribute]) -> Descriptor {
     let mut descriptor = Descriptor {
         supply: special_supply(attributes).unwrap_or_default(),
         counter_binding: number(attributes, AttributeKind::CounterBinding),
@@ -105,7 +105,7 @@ impl Lowering<'_> {
     }
 
     /// Whether a uniform's numbers are in its `cbuffer`, or in `$Globals`.
-    fn is_in_block(&self, id: VarId) -> bool {
+    pub(super) fn is_in_block(&self, id: VarId) -> bool {
         let var = &self.program[id];
         let attributes = self.program.attributes_at(var.span);
         self.has_data(var.ty)

@@ -7,6 +7,7 @@ mod address;
 mod bytes;
 mod descriptors;
 mod layout;
+mod wgpu;
 
 use midend::interface::{SpecConstant, StageVariable};
 use midend::ir::Op;
