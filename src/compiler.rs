@@ -129,7 +129,7 @@ fn finish_container(
     match product {
         Product::Shader { dxil, .. } => validate::check(&dxil.container),
         Product::RootSignature(container) => validate::check(container),
-        Product::Spirv { .. } | Product::Preprocessed(_) => Ok(()),
+        Product::Spirv { .. } | Product::Preprocessed(_) | Product::Checked => Ok(()),
     }
 }
 
@@ -158,7 +158,7 @@ pub struct Shader {
     /// What kind of code it is.
     pub target: Target,
     /// What `-Fo` writes: the signed container for Direct3D 12, or the bytes of a SPIR-V module.
-    /// Empty under `-P`.
+    /// Empty under `-P` and `-fsyntax-only`.
     pub container: Vec<u8>,
     /// A SPIR-V module again, as the words that Vulkan takes.
     pub spirv: Option<Vec<u32>>,
@@ -200,6 +200,7 @@ impl Shader {
             reflection: LazyLock::new(Box::new(Reflection::default)),
         };
         match product {
+            Product::Checked => empty,
             Product::Preprocessed(text) => Self {
                 text: Some(text),
                 ..empty

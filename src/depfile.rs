@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use shaderc_core::arguments::STANDARD_INPUT;
+
 use crate::failure::{Result, error};
 use crate::{Diagnostic, Inputs, Job};
 
@@ -26,7 +28,9 @@ pub fn rule(job: &Job, inputs: &Inputs) -> Result<String> {
     })?;
     let mut sources = Vec::new();
     for path in inputs.read.iter().chain(&arguments.response_files) {
-        sources.push(escape(path)?);
+        if path != Path::new(STANDARD_INPUT) {
+            sources.push(escape(path)?);
+        }
     }
     Ok(format!("{target}: {}\n", sources.join(" \\\n  ")))
 }

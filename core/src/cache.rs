@@ -50,7 +50,7 @@ impl Cache {
                 dxil.container.len() + dxil.listing.as_ref().map_or(0, String::len)
             }
             Product::Spirv { module, .. } => size_of_val(module.words.as_slice()),
-            Product::RootSignature(_) | Product::Preprocessed(_) => return,
+            Product::RootSignature(_) | Product::Preprocessed(_) | Product::Checked => return,
         };
         let size = code + size_of_val(compiled.diagnostics.as_slice()) + PRODUCT_OVERHEAD;
         self.products().insert(key, compiled, size);

@@ -18,6 +18,8 @@ pub enum Goal {
     RootSignature,
     /// Preprocessed HLSL, for `-P`.
     Preprocessed,
+    /// Only diagnostics, for `-fsyntax-only`.
+    Checked,
 }
 
 /// The settings of one compilation.

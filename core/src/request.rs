@@ -69,6 +69,8 @@ pub enum Product {
     RootSignature(Vec<u8>),
     /// Preprocessed HLSL.
     Preprocessed(String),
+    /// Nothing: the source is well formed.
+    Checked,
 }
 
 /// All that comes of a [`Request`].

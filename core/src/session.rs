@@ -65,6 +65,7 @@ impl<'a> Session<'a> {
     pub(crate) fn run(&mut self) -> Result<Product, Reported> {
         match self.request.options.goal {
             Goal::Shader => self.shader(),
+            Goal::Checked => self.check().map(|()| Product::Checked),
             Goal::RootSignature => {
                 let main = self.source_text()?;
                 let signature = self.preprocess(&main)?.root_signature();
@@ -142,6 +143,15 @@ impl<'a> Session<'a> {
         })
     }
 
+    /// Reads the source and makes no code. The other languages than HLSL are checked by lowering
+    /// them.
+    pub fn check(&mut self) -> Result<(), Reported> {
+        match self.open()? {
+            Opened::Hlsl(mut unit) => unit.check(&mut self.report.diagnostics),
+            other => self.lower(other).map(drop),
+        }
+    }
+
     /// Reads the source and lowers it to the IR.
     pub fn front_end(&mut self) -> Result<Lowered, Reported> {
         let opened = self.open()?;
@@ -153,7 +163,7 @@ impl<'a> Session<'a> {
         self.run_passes(lowered, pipeline::run)
     }
 
-    fn run_passes<T>(
+    pub(crate) fn run_passes<T>(
         &mut self,
         lowered: Lowered,
         run: impl FnOnce(Module, &pipeline::Options, &dyn Observer, &mut pipeline::Report) -> T,

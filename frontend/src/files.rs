@@ -79,7 +79,7 @@ impl File {
 
     /// Whether it has the identifier `name` outside its comments, in a skipped group or not.
     pub fn mentions(&self, name: &str) -> bool {
-        hlsl::mentions(&self.source.text, name)
+        hlsl::has_name(&self.source.text, name)
     }
 
     pub(crate) fn folder(&self) -> &Path {

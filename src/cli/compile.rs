@@ -4,11 +4,11 @@ use midend::diagnostic::Reported;
 use shaderc_core::{Arguments, Goal};
 
 use super::report::Reporter;
-use super::{Outcome, dump, print, print_log};
+use super::{Outcome, dump, print, print_log, streams};
 use crate::failure::error;
 use crate::path_cache::PathCache;
 use crate::protect::{self, Protected};
-use crate::store::{self, OutputFile};
+use crate::store::OutputFile;
 use crate::{Compiler, Job, depfile, products};
 
 pub fn run(words: &[String]) -> Outcome {
@@ -41,7 +41,7 @@ fn compile(mut job: Job) -> Outcome {
     let named_outputs = arguments.named_outputs();
     protect::check_distinct(&named_outputs)?;
 
-    let compiler = Compiler::new();
+    let compiler = Compiler::with_cache(streams::files_for(job.file())?);
     let outcome = compiler.compile(&job);
     let (diagnostics, inputs, log) = match &outcome {
         Ok(shader) => (&shader.diagnostics, &shader.inputs, &shader.log),
@@ -69,7 +69,10 @@ fn compile(mut job: Job) -> Outcome {
     let reporter = Reporter(arguments.diagnostic_format);
     match &arguments.outputs.diagnostics {
         Some(path) if permission.is_ok() => {
-            store::write_all(&[OutputFile::new(path, reporter.plain_text(diagnostics))])?;
+            streams::write_all(vec![OutputFile::new(
+                path,
+                reporter.plain_text(diagnostics),
+            )])?;
         }
         _ => reporter.print(diagnostics),
     }
@@ -81,7 +84,7 @@ fn compile(mut job: Job) -> Outcome {
     if arguments.outputs.prints_rule {
         rule = depfile::rule(&job, inputs)?;
     }
-    store::write_all(&products::files(&job, shader)?)?;
+    streams::write_all(products::files(&job, shader)?)?;
     print(rule.as_bytes())?;
     if prints_text && let Some(text) = &shader.text {
         print(text.as_bytes())?;

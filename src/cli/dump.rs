@@ -7,11 +7,11 @@ use shaderc_core::Arguments;
 use shaderc_core::edit::{self, Strip};
 
 use super::report::Reporter;
-use super::{CommandError, Outcome, print};
+use super::{CommandError, Outcome, print, streams};
 use crate::failure::{self, Result, error};
-use crate::path_cache::PathCache;
+
 use crate::protect::{self, Protected};
-use crate::store::{self, OutputFile};
+use crate::store::OutputFile;
 use crate::{Diagnostic, products, validate};
 
 pub fn run(arguments: &Arguments, strip: Strip) -> Outcome {
@@ -22,7 +22,7 @@ pub fn run(arguments: &Arguments, strip: Strip) -> Outcome {
     };
     let errors = Vec::from_iter(outcome.err().map(|error| *error));
     let text = Reporter(arguments.diagnostic_format).plain_text(&errors);
-    store::write_all(&[OutputFile::new(path, text)])?;
+    streams::write_all(vec![OutputFile::new(path, text)])?;
     match errors[..] {
         [] => Ok(()),
         _ => Err(CommandError::Reported),
@@ -98,7 +98,7 @@ impl<'a> Dump<'a> {
         } else if files.is_empty() {
             printed = self.listing()?;
         }
-        store::write_all(&files)?;
+        streams::write_all(files)?;
         print(printed.as_bytes())
     }
 
@@ -149,6 +149,6 @@ impl<'a> Dump<'a> {
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
-    let bytes = PathCache::default().bytes(path);
+    let bytes = streams::files_for(path)?.bytes(path);
     bytes.map_err(|cause| failure::unreadable(path, &cause))
 }

@@ -5,11 +5,14 @@ mod compile;
 mod dump;
 mod graph;
 mod help;
+mod lsp;
 mod opt;
+mod overlay;
 mod program;
 mod reduce;
 mod report;
 mod run;
+mod streams;
 
 use std::io::Write;
 
@@ -48,6 +51,8 @@ enum Command {
     Build(build::Build),
     /// Run a compute shader's test on the CPU, at any wave size
     Run(run::Run),
+    /// Serve an editor with diagnostics, hover, definitions and completions for HLSL
+    Lsp(lsp::Lsp),
     /// Draw the nest of scopes that a shader is emitted as
     Graph(graph::Graph),
     /// Run chosen passes over LLVM text
@@ -62,6 +67,7 @@ impl Command {
     fn run(self) -> Outcome {
         match self {
             Command::Run(command) => command.run(),
+            Command::Lsp(command) => command.run(),
             Command::Graph(command) => command.run(),
             Command::Opt(command) => command.run(),
             Command::Reduce(command) => command.run(),

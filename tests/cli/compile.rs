@@ -218,3 +218,34 @@ fn help_and_completions_know_the_flags() {
         }
     }
 }
+
+#[test]
+fn a_dash_is_standard_input_or_output() {
+    let folder = Folder::new();
+    let piped = |arguments: &str, input: &str| {
+        let input = std::fs::File::open(folder.path(input)).unwrap();
+        let mut command = folder.command(crate::PROGRAM, arguments);
+        command.stdin(input).output().unwrap()
+    };
+    folder.run("a.hlsl -T cs_6_0 -I inc -Fo a.dxil");
+    let compiled = piped("- -T cs_6_0 -I inc -Fo - -MF a.d -MT a", "a.hlsl");
+    assert_eq!(compiled.stdout, folder.bytes("a.dxil"));
+    assert_eq!(folder.text("a.d"), "a: inc/value.h\n");
+    assert!(!folder.path("-").exists());
+
+    let listing = piped("-dumpbin -", "a.dxil").stdout;
+    assert_eq!(listing, folder.run("-dumpbin a.dxil").into_bytes());
+    let refused = piped("- -T cs_6_0", "a.hlsl");
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("<stdin>:1:10"));
+    assert!(!refused.status.success());
+}
+
+#[test]
+fn syntax_only_checks_and_writes_nothing() {
+    let folder = Folder::new();
+    assert_eq!(folder.run("-fsyntax-only a.hlsl -I inc"), "");
+    folder.run("-fsyntax-only a.hlsl -I inc -T cs_6_0 -Fo a.dxil");
+    assert!(!folder.path("a.dxil").exists());
+    let error = folder.fail("-fsyntax-only a.hlsl -I inc -DVALUE=missing");
+    assert!(error.contains("unknown name 'missing'"), "{error}");
+}

@@ -56,6 +56,7 @@ pub(super) struct Draft<'a> {
 #[derive(Default)]
 pub(super) struct Pending {
     pub dumps: bool,
+    pub only_checks: bool,
     pub writes_spirv: bool,
     pub has_profile: bool,
     pub has_language_version: bool,
@@ -133,6 +134,8 @@ impl<'a> Draft<'a> {
             let follows_preprocess = std::mem::take(&mut self.follows_preprocess);
             if let Some(name) = word.strip_prefix('@') {
                 self.read_response_file(name, depth)?;
+            } else if word == "-" && self.call.is_none() {
+                self.paths.push(super::STANDARD_INPUT.into());
             } else if !self.read_flag(&word, words)? && !word.is_empty() {
                 if follows_preprocess {
                     self.path_after_preprocess = Some(self.paths.len());

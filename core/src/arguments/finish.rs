@@ -18,6 +18,10 @@ impl Draft<'_> {
         {
             return Err(refusals::unknown(word));
         }
+        if self.pending.only_checks && !self.pending.has_profile {
+            self.options.hlsl.profile = "lib_6_8".parse().expect("that is a profile");
+            self.pending.has_profile = true;
+        }
         if self.options.hlsl.backward_compatible && !self.pending.has_language_version {
             self.options.hlsl.language_version = 2016;
         }
@@ -52,6 +56,12 @@ impl Draft<'_> {
             self.finish_root_signature()?;
             self.finish_debug_information(&source)?;
             self.finish_container();
+        }
+        if self.pending.only_checks && self.options.goal == Goal::Shader {
+            self.options.goal = Goal::Checked;
+            if self.outputs.keep_only_text() {
+                self.warn(Warning::IgnoredFlag, "-fsyntax-only writes no outputs");
+            }
         }
         Ok(self.into_arguments(source, None))
     }

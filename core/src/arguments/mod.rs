@@ -19,6 +19,9 @@ use self::draft::Draft;
 pub use self::paths::{OutputPaths, is_folder};
 use crate::{Language, Options};
 
+/// The name of the source that a command line gives as `-`.
+pub const STANDARD_INPUT: &str = "<stdin>";
+
 /// A command line that has been read. The core obeys `options`, and its caller all the rest.
 #[derive(Clone, Debug)]
 pub struct Arguments {

@@ -126,7 +126,9 @@ fn outcome(arguments: &Arguments, outputs: Outputs) -> Outcome {
     let (primary, name) = match arguments.options.goal {
         Goal::Preprocessed if wants_rule(arguments) => (Kind::TEXT, name_of(&paths.container)),
         Goal::Preprocessed => (Kind::HLSL, name_of(&paths.preprocessed)),
-        Goal::Shader | Goal::RootSignature => (Kind::OBJECT, name_of(&paths.container)),
+        Goal::Shader | Goal::RootSignature | Goal::Checked => {
+            (Kind::OBJECT, name_of(&paths.container))
+        }
     };
     let mut outcome = Outcome::new(Ok(()), primary);
 
@@ -142,6 +144,7 @@ fn outcome(arguments: &Arguments, outputs: Outputs) -> Outcome {
             text(rule(arguments, &outputs.files_read))
         }
         Ok(Product::Preprocessed(source)) => text(source),
+        Ok(Product::Checked) => Blob::binary(Vec::new()),
         Err(_) => {
             outcome.status = Err(Error::FAIL);
             // Clients take the primary output before they look at the status.

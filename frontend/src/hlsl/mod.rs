@@ -19,11 +19,12 @@ use midend::interface::RootSignature;
 use midend::ir::Module;
 use midend::source::{SourceMap, Span};
 
+pub use self::check::editor;
 pub use self::intrinsics::CallForm;
 pub use self::options::{Define, Options, Vulkan};
 pub use self::preprocess::survey;
 use self::preprocess::{Preprocessed, preprocess};
-pub(crate) use self::preprocess::{WarningPragmas, mentions};
+pub(crate) use self::preprocess::{WarningPragmas, has_name};
 use self::workspace::Loan;
 pub(crate) use self::workspace::Workspaces;
 use crate::files::Input;

@@ -25,6 +25,11 @@ impl Symbol {
         self.0 as usize
     }
 
+    /// The spelling of one of the constants in [`sym`].
+    pub const fn fixed_text(self) -> &'static str {
+        sym::NAMES[self.index()]
+    }
+
     /// Whether no program may declare it.
     pub const fn is_reserved(self) -> bool {
         sym::UNUSED_KEYWORDS.start <= self.0 && self.0 < sym::KEYWORDS.end
@@ -95,6 +100,8 @@ symbols! {
         DEFINE "define" DEFINED "defined" ELIF "elif" ENDIF "endif" ERROR "error" IFDEF "ifdef"
         IFNDEF "ifndef" INCLUDE "include" LINE "line" PRAGMA "pragma" UNDEF "undef"
         WARNING "warning" VA_ARGS "__VA_ARGS__"
+
+        CURSOR "__shaderc_rs_cursor"
     }
 }
 

@@ -3,7 +3,7 @@
 use midend::source::Span;
 use zerocopy::{Immutable, IntoBytes};
 
-use super::symbol::Symbol;
+use super::symbol::{Symbol, sym};
 
 macro_rules! token_kinds {
     ($($name:ident $text:literal)*) => {
@@ -91,6 +91,17 @@ pub struct Token {
 const _: () = assert!(size_of::<Token>() == 12);
 
 impl Token {
+    /// The one that ends a file at `start`.
+    pub fn end(start: u32) -> Self {
+        Self {
+            kind: TokenKind::End,
+            flags: TokenFlags::STARTS_LINE,
+            len: 0,
+            symbol: sym::EMPTY,
+            start,
+        }
+    }
+
     /// The same token, `distance` positions further on.
     #[inline]
     pub fn moved_by(self, distance: u32) -> Self {

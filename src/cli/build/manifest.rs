@@ -260,6 +260,20 @@ impl<'a> Manifest<'a> {
         Ok(job)
     }
 
+    /// The first job of each shader, and then others from all over, up to `most` for a shader.
+    pub fn some_jobs(&self, most: usize) -> Vec<Result<Job>> {
+        let mut indices: Vec<_> = self.shaders.iter().map(|shader| shader.first).collect();
+        let ends = indices[1..].iter().copied().chain([self.job_count]);
+        let mut others = Vec::new();
+        for (shader, end) in self.shaders.iter().zip(ends) {
+            // The last permutation has every switch on.
+            let step = (end - shader.first).div_ceil(most).max(1);
+            others.extend((shader.first + 1..end).rev().step_by(step));
+        }
+        indices.append(&mut others);
+        indices.into_iter().map(|index| self.job(index)).collect()
+    }
+
     /// The flags of job `index`, but for its output.
     fn words(&self, index: usize) -> Vec<String> {
         let shader = self.shader(index);

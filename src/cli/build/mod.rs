@@ -13,7 +13,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use midend::diagnostic::Reported;
 use shaderc_core::diagnostic::is_error;
 
-use self::manifest::Manifest;
+pub(super) use self::manifest::Manifest;
 use self::run::Run;
 use super::report::Reporter;
 use super::{Outcome, print};

@@ -46,6 +46,9 @@ pub const FLAGS: &[Flag] = &[
     dxc(&["Po"], Plain)
         .help("Likewise, into the file that follows or the source's name with .i")
         .switch(|d| d.preprocess(Preprocess::ToFile)),
+    own(&["fsyntax-only"], Plain)
+        .help("Only check the source; without -T, as a library")
+        .switch(|d| d.pending.only_checks = true),
     dxc(&["Fi"], Plain)
         .help("Write the preprocessed source, which is otherwise printed")
         .joinable()

@@ -160,6 +160,7 @@ macro_rules! lasting_fields {
                     errors: 0,
                     abandoned: 0,
                     has_stopped: false,
+                    notes: None,
                     program: state.program,
                     context: Context::new(ScopeId::GLOBAL),
                     statements: Vec::new(),
@@ -192,6 +193,16 @@ lasting_fields! {
 }
 
 impl<'a> Checker<'a> {
+    /// A checker that has read nothing yet.
+    pub(super) fn at_start(
+        source: Source<'a>,
+        furthest: &'a Cell<usize>,
+        names: &'a mut Interner,
+    ) -> Self {
+        let state = State::default().with_room(source.tokens.len());
+        Self::from_state(state, source, furthest, names)
+    }
+
     /// A checker that has read all of `source`, though perhaps not by itself.
     pub(super) fn after_declarations(
         source: Source<'a>,

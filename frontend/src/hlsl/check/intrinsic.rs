@@ -261,7 +261,7 @@ impl Checker<'_> {
         self.refuse(error)
     }
 
-    fn describe_param(&self, param: Param, site: Site) -> String {
+    pub(super) fn describe_param(&self, param: Param, site: Site) -> String {
         let ty = match param.ty {
             ParamType::Numeric(component, extent) => {
                 let scalar = if let ComponentType::Fixed(scalar) = component {
@@ -305,7 +305,7 @@ impl Checker<'_> {
     }
 }
 
-fn describe_family(family: Family) -> &'static str {
+pub(super) fn describe_family(family: Family) -> &'static str {
     match family {
         Family::Any | Family::Number => " with T numeric",
         Family::Real | Family::AnyFloat => " with T a float",

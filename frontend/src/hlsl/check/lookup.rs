@@ -122,6 +122,7 @@ impl Checker<'_> {
 
     /// Binds a name in the innermost scope, where it must be new.
     pub(super) fn declare(&mut self, name: Symbol, span: Span, binding: Binding) -> Checked<()> {
+        self.note_declaration(name, span, binding);
         let is_tag = |binding| match binding {
             Binding::Type(ty, _) => matches!(self.get(ty), Type::Struct(_) | Type::Enum(_)),
             _ => false,
@@ -209,7 +210,7 @@ impl Checker<'_> {
 
     /// A hint at the name that was probably meant: one in `within`, or else any in sight.
     pub(super) fn near_miss(&self, name: Symbol, within: Option<ScopeId>) -> String {
-        if self.context.is_tentative {
+        if self.context.is_tentative || self.notes.is_some() {
             return String::new();
         }
         let scopes = &self.scopes;

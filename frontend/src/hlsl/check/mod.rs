@@ -18,6 +18,7 @@ mod constant;
 mod construct;
 mod convert;
 mod dialect;
+pub mod editor;
 mod entry;
 mod generic;
 mod intrinsic;
@@ -113,6 +114,8 @@ struct Checker<'a> {
     abandoned: u32,
     /// Set by a fatal error, after which the cursor stays at the end.
     has_stopped: bool,
+    /// Kept only for an editor.
+    notes: Option<Box<editor::Notes>>,
     program: Program,
     scopes: Scopes,
     context: Context,

@@ -79,6 +79,11 @@ impl Checker<'_> {
         if self.is_overworked() {
             return self.stop(Limit::WORK, diagnostic.span);
         }
+        if self.notes.is_some() {
+            // An editor wants every name, however many errors come first.
+            self.errors += 1;
+            return;
+        }
         if self.errors == Limit::ERRORS.most {
             return self.stop(Limit::ERRORS, diagnostic.span);
         }

@@ -141,12 +141,16 @@ impl TypeLayout for Layouts<'_> {
 }
 
 impl<'a> Layouts<'a> {
-    pub fn new(types: &'a Types, options: &Options, default_order: Order) -> Self {
+    pub fn new(types: &'a Types, options: &Options) -> Self {
+        let default_order = if options.row_major {
+            Order::ByRows
+        } else {
+            Order::ByColumns
+        };
         let structs = types.structs.values().map(|_| OnceCell::new()).collect();
         Self {
             types,
             target: options.target(),
-
             default_order,
             structs,
         }

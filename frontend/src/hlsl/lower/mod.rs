@@ -21,6 +21,7 @@ mod mangle;
 mod method;
 mod order;
 mod place;
+mod placement;
 mod properties;
 mod ray;
 mod reach;
@@ -45,13 +46,14 @@ use midend::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::layout::Layouts;
+pub use self::placement::{field_offsets, uniform_offset};
 use super::Options;
 use super::symbol::{Interner, Symbol};
 use super::tree::{AttributeKind, FunctionId, Program, VarId};
 use super::types::TypeId;
 use crate::budget::Budget;
 use crate::error::{Result, error};
-use crate::memory::{Memory, Multiplying, Order};
+use crate::memory::{Memory, Multiplying};
 
 /// Lowers a checked program. `root_signature` is the text of `-rootsig-define`.
 pub fn lower(
@@ -61,39 +63,8 @@ pub fn lower(
     root_signature: Option<&(String, Span)>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> std::result::Result<Module, Reported> {
-    let target = options.target();
-    let default_order = if options.row_major {
-        Order::ByRows
-    } else {
-        Order::ByColumns
-    };
-    let mut lowering = Lowering {
-        program,
-        names,
-        options,
-        layouts: &Layouts::new(&program.types, options, default_order),
-        diagnostics,
-        module: Module::new(
-            target,
-            Interface {
-                all_resources_bound: options.all_resources_bound,
-                resources_may_alias: options.resources_may_alias,
-                ..Interface::new(options.profile, options.native_16bit)
-            },
-        ),
-        descriptions: Default::default(),
-        noted: Default::default(),
-        bindings: Default::default(),
-        globals: Default::default(),
-        statics: Default::default(),
-        imports: Default::default(),
-        static_locals: OnceCell::new(),
-        budget: Budget::default(),
-        inliner: Inliner::default(),
-        memory: Memory::new(Multiplying::AtSubscripts),
-        b: Builder::with_capacity(target, &[], 0),
-        body: Body::default(),
-    };
+    let layouts = Layouts::new(&program.types, options);
+    let mut lowering = Lowering::new(program, names, options, &layouts, diagnostics);
     match lowering.lower_program(root_signature) {
         Ok(()) => Ok(lowering.module),
         Err(error) => {
@@ -140,6 +111,43 @@ struct Body {
 }
 
 impl<'a> Lowering<'a> {
+    fn new(
+        program: &'a Program,
+        names: &'a Interner,
+        options: &'a Options,
+        layouts: &'a Layouts<'a>,
+        diagnostics: &'a mut Vec<Diagnostic>,
+    ) -> Self {
+        let target = options.target();
+        Self {
+            program,
+            names,
+            options,
+            layouts,
+            diagnostics,
+            module: Module::new(
+                target,
+                Interface {
+                    all_resources_bound: options.all_resources_bound,
+                    resources_may_alias: options.resources_may_alias,
+                    ..Interface::new(options.profile, options.native_16bit)
+                },
+            ),
+            descriptions: Default::default(),
+            noted: Default::default(),
+            bindings: Default::default(),
+            globals: Default::default(),
+            statics: Default::default(),
+            imports: Default::default(),
+            static_locals: OnceCell::new(),
+            budget: Budget::default(),
+            inliner: Inliner::default(),
+            memory: Memory::new(Multiplying::AtSubscripts),
+            b: Builder::with_capacity(target, &[], 0),
+            body: Body::default(),
+        }
+    }
+
     fn lower_program(&mut self, root_signature: Option<&(String, Span)>) -> Result {
         let Some(layout) = &self.options.wgpu else {
             return self.lower_entries(root_signature);

@@ -16,7 +16,7 @@ impl Preprocessor<'_> {
         let expansions = self.report.sources.expansion_count();
         let value = self.evaluate(line, directive)?;
         // Later tokens then have the same positions whichever way the condition was decided.
-        if spans_kept(self.report) == before {
+        if spans_kept(self.report) == before && self.output.mentions.is_none() {
             self.report.sources.truncate_expansions(expansions);
         }
         Ok(value)
@@ -66,7 +66,7 @@ impl Preprocessor<'_> {
             return self.fatal(operator.span(), "'defined' takes one macro name");
         }
         Ok(Token {
-            symbol: if self.macros.get(name.symbol).is_some() {
+            symbol: if self.mentioned_macro(name).is_some() {
                 sym::TRUE
             } else {
                 sym::FALSE

@@ -49,6 +49,7 @@ impl Preprocessor<'_> {
             },
             sym::UNDEF => {
                 if let Some(name) = self.macro_name(name, operands, end)? {
+                    self.mentioned_macro(name);
                     self.macros.set(name.symbol, None);
                 }
                 Ok(())
@@ -140,7 +141,7 @@ impl Preprocessor<'_> {
                 _ => {
                     let defined = self
                         .macro_name(name, operands, end)?
-                        .and_then(|name| self.macros.get(name.symbol));
+                        .and_then(|name| self.mentioned_macro(name));
                     defined.is_some() == (name.symbol == sym::IFDEF)
                 }
             };

@@ -49,7 +49,7 @@ impl Preprocessor<'_> {
     pub(super) fn next_expanded(&mut self) -> Result<Token> {
         loop {
             let token = self.next_painted()?;
-            let Some(id) = self.macros.get(token.symbol) else {
+            let Some(id) = self.mentioned_macro(token) else {
                 return Ok(token);
             };
             if token.flags.contains(TokenFlags::PAINTED) || !self.expand(id, token)? {

@@ -44,6 +44,9 @@ impl Preprocessor<'_> {
     pub(super) fn include(&mut self, operand: &[Token], directive: Token) -> Result {
         let name = self.header_name(operand, directive)?;
         let Some(index) = self.search(&name)? else {
+            if self.output.mentions.is_some() {
+                return Ok(());
+            }
             let message = format!("cannot find the include file '{}'", name.text);
             let mut error = Diagnostic::error(name.span, message);
             if let Some(folders) = self.searched_folders(&name) {
@@ -54,6 +57,10 @@ impl Preprocessor<'_> {
             }
             return Err(self.report.fail(error));
         };
+        if let Some(mentions) = &mut self.output.mentions {
+            let source = self.files[index].file.source.clone();
+            mentions.includes.push((name.span, source));
+        }
         if self.is_skipped(index) {
             return Ok(());
         }

@@ -144,14 +144,7 @@ impl LexedFile {
                 }
             }
         }
-        let flags = TokenFlags::STARTS_LINE;
-        self.tokens.push(Token {
-            kind: TokenKind::End,
-            flags,
-            len: 0,
-            symbol: sym::EMPTY,
-            start: at as u32,
-        });
+        self.tokens.push(Token::end(at as u32));
     }
 
     /// Adds the token at `start` and returns its length in the source.
@@ -232,7 +225,7 @@ fn spliced_token(text: &str, names: &mut Interner) -> Lexeme {
 }
 
 /// Whether `text` has the identifier `name` outside its comments, in a skipped group or not.
-pub fn mentions(text: &str, name: &str) -> bool {
+pub fn has_name(text: &str, name: &str) -> bool {
     if !text.contains(name) {
         return false;
     }

@@ -212,6 +212,7 @@ impl Preprocessor<'_> {
 
     /// Defines `name` as the tokens from `from` up to `end`.
     pub(super) fn define(&mut self, name: Token, from: Reading, end: usize) -> Result {
+        self.mention_definition(name, from, end);
         let previous = self.macros.get(name.symbol);
         let id = self.macros.add(name, Definition::Unread { from, end });
         if let Some(previous) = previous

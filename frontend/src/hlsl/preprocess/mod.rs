@@ -9,6 +9,7 @@ mod expand;
 mod include;
 mod lexer;
 mod macros;
+mod mentions;
 mod pragma;
 mod print;
 mod search;
@@ -22,9 +23,9 @@ use midend::diagnostic::{Diagnostic, Reported, Warning};
 use midend::source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::lexer::LexedFile;
-pub use self::lexer::{mentions, scan};
+pub use self::lexer::{LexedFile, has_name, scan};
 use self::macros::{Body, Definition, MacroId, Macros};
+pub use self::mentions::MacroMentions;
 use self::pragma::PragmaLine;
 pub use self::pragma::WarningPragmas;
 pub use self::shelf::Shelf;
@@ -51,6 +52,7 @@ pub struct Preprocessed {
     pub root_signature: Option<(String, Span)>,
     /// Every pragma but `once`.
     pragmas: Vec<PragmaLine>,
+    mentions: Option<MacroMentions>,
 }
 
 pub fn preprocess(
@@ -59,42 +61,41 @@ pub fn preprocess(
     workspace: &mut Workspace,
     report: &mut Report,
 ) -> Result<Preprocessed> {
-    let mut preprocessor = Preprocessor {
-        options,
-        includes: input.includes,
-        cache: input.cache,
-        names: &mut workspace.names,
-        shelf: &mut workspace.shelf,
-        report,
-        errors: 0,
-        budget: MAX_TOKENS,
-        output: Preprocessed {
-            tokens: Vec::with_capacity(workspace.last_tokens * 9 / 8),
-
-            matrix_pragmas: Vec::new(),
-
-            root_signature: None,
-            pragmas: Vec::new(),
-        },
-        files: Vec::new(),
-        file_indices: FxHashMap::default(),
-        once: FxHashSet::default(),
-        reading: Reading::default(),
-        includers: Vec::new(),
-        conditionals: Vec::new(),
-        macros: Macros::default(),
-        pending: Vec::new(),
-        active: Vec::new(),
-        free_buffers: Vec::new(),
-        argument_depth: 0,
-    };
-    preprocessor.run(input.main)?;
-    let unit = preprocessor.output;
-    workspace.last_tokens = unit.tokens.len();
-    if preprocessor.errors > 0 {
+    let Input {
+        main,
+        includes,
+        cache,
+    } = input;
+    let mut preprocessor = Preprocessor::new(includes, cache, options, workspace, report);
+    preprocessor.run(main)?;
+    let Preprocessor { output, errors, .. } = preprocessor;
+    workspace.last_tokens = output.tokens.len();
+    if errors > 0 {
         return Err(Reported);
     }
-    Ok(unit)
+    Ok(output)
+}
+
+/// Goes on past a missing include, and after any other error gives the tokens so far.
+pub fn preprocess_for_editor(
+    input: Input,
+    options: &Options,
+    workspace: &mut Workspace,
+    report: &mut Report,
+) -> (Preprocessed, MacroMentions) {
+    let Input {
+        main,
+        includes,
+        cache,
+    } = input;
+    let mut preprocessor = Preprocessor::new(includes, cache, options, workspace, report);
+    preprocessor.output.mentions = Some(MacroMentions::default());
+    _ = preprocessor.run(main);
+    let mut output = preprocessor.output;
+    output.tokens.pop_if(|last| last.kind == TokenKind::End);
+    output.tokens.push(Token::end(0));
+    let mentions = output.mentions.take().unwrap_or_default();
+    (output, mentions)
 }
 
 /// Within the preprocessor, only an error after which nothing useful can follow is an `Err`.
@@ -166,7 +167,46 @@ struct Preprocessor<'a> {
     argument_depth: usize,
 }
 
-impl Preprocessor<'_> {
+impl<'a> Preprocessor<'a> {
+    fn new(
+        includes: &'a mut dyn Includes,
+        cache: &'a Cache,
+        options: &'a Options,
+        workspace: &'a mut Workspace,
+        report: &'a mut Report,
+    ) -> Self {
+        Self {
+            options,
+            includes,
+            cache,
+            names: &mut workspace.names,
+            shelf: &mut workspace.shelf,
+            report,
+            errors: 0,
+            budget: MAX_TOKENS,
+            output: Preprocessed {
+                tokens: Vec::with_capacity(workspace.last_tokens * 9 / 8),
+
+                matrix_pragmas: Vec::new(),
+
+                root_signature: None,
+                pragmas: Vec::new(),
+                mentions: None,
+            },
+            files: Vec::new(),
+            file_indices: FxHashMap::default(),
+            once: FxHashSet::default(),
+            reading: Reading::default(),
+            includers: Vec::new(),
+            conditionals: Vec::new(),
+            macros: Macros::default(),
+            pending: Vec::new(),
+            active: Vec::new(),
+            free_buffers: Vec::new(),
+            argument_depth: 0,
+        }
+    }
+
     fn run(&mut self, main: &Arc<File>) -> Result {
         self.predefine();
         self.enter_main_file(main)?;
@@ -233,6 +273,7 @@ impl Preprocessor<'_> {
         expand::inherit_space(&mut output[start..], name);
         self.reading.next += 1;
         self.spend(tokens.len() + 1, name.span())?;
+        self.mention_macro(name, id);
         Ok(true)
     }
 

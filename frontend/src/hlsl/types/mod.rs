@@ -236,6 +236,11 @@ impl Types {
         }
     }
 
+    /// The id of a type that is not numeric, if it has been interned.
+    pub fn id_of(&self, ty: Type) -> Option<TypeId> {
+        self.ids.get(&ty).copied()
+    }
+
     #[inline]
     pub fn get(&self, ty: TypeId) -> Type {
         ty.as_numeric()

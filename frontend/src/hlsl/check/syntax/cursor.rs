@@ -209,6 +209,7 @@ impl<'a> Checker<'a> {
                 self.cursor.eat(TokenKind::RightBrace);
                 self.cursor.skip_item();
             }
+            self.complete_skipped(reached..self.cursor.position);
         }
     }
 

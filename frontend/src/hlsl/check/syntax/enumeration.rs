@@ -76,7 +76,9 @@ impl Checker<'_> {
                 let binding = Binding::Constant(ty, value);
                 self.program.types.enums[id].values.push(value);
                 self.scopes.bind(self.enum_scopes[id], name, binding);
-                if !is_scoped {
+                if is_scoped {
+                    self.note_declaration(name, span, binding);
+                } else {
                     self.declare(name, span, binding)?;
                 }
             }

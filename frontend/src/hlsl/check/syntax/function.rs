@@ -44,6 +44,7 @@ impl Checker<'_> {
         }
 
         let id = self.declare_function(header, name.qualifier.is_some())?;
+        self.note_function(name.span, id);
         let scope = self.scope_after(name);
         self.function_definition(id, scope)
     }

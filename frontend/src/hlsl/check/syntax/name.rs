@@ -30,6 +30,7 @@ impl Checker<'_> {
         if self.cursor.at_name() && !matches!(self.cursor.ahead(1).kind, ColonColon | Less) {
             let binding = self.lookup(token.symbol);
             if !matches!(binding, Some(Binding::Generic(_) | Binding::Template(_))) {
+                self.note_name(token, binding, None);
                 self.cursor.advance();
                 return Ok(Name {
                     symbol: token.symbol,
@@ -55,7 +56,10 @@ impl Checker<'_> {
                 self.cursor.eat_word(sym::TEMPLATE);
             }
             let symbol = self.unqualified_name()?;
-            let binding = match self.lookup_component(symbol, qualifier, object.take()) {
+            let within = qualifier.or(object);
+            let found = self.lookup_component(symbol, qualifier, object.take());
+            self.note_name(self.cursor.previous(), found, within);
+            let binding = match found {
                 Some(found) => Some(self.apply_template(found, start)?),
                 None => None,
             };

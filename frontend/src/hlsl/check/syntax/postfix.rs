@@ -157,6 +157,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn named_call(&mut self, name: Name, object: Option<ExprId>) -> Checked<ExprId> {
+        let written = self.cursor.previous().span();
         let (template_args, template_modifiers) = self.optional_template_arguments()?;
         let Some(parentheses) = self.parentheses_before_arguments() else {
             return fail!(
@@ -166,7 +167,7 @@ impl Checker<'_> {
                 self.text(name.symbol)
             );
         };
-        self.call_past(parentheses, |this| {
+        let call = self.call_past(parentheses, |this| {
             let args = this.arguments()?;
             let span = this.cursor.span_from(name.span);
             let call = Call {
@@ -199,7 +200,9 @@ impl Checker<'_> {
                 Some(Binding::Intrinsic(intrinsic)) => this.call_intrinsic(intrinsic, call),
                 _ => this.unknown(name, "function"),
             }
-        })
+        })?;
+        self.note_callee(written, call);
+        Ok(call)
     }
 
     /// A dot and what follows it.
@@ -223,10 +226,16 @@ impl Checker<'_> {
             });
         }
         self.cursor.eat_word(sym::TEMPLATE);
-        let name = self.identifier()?.symbol;
+        let token = self.identifier()?;
+        self.note_member(token, ty);
+        let name = token.symbol;
         let span = self.cursor.span_from(start);
         match self.get(ty) {
-            Type::Numeric(numeric) => self.swizzle(whole, numeric, name, span),
+            Type::Numeric(numeric) => {
+                let swizzle = self.swizzle(whole, numeric, name, span)?;
+                self.note_swizzle(token.span(), swizzle);
+                Ok(swizzle)
+            }
             Type::Array(_, len) if name == sym::LENGTH && len != 0 => {
                 match self.dialect.language_version {
                     2016 => Ok(self.add(ExprKind::Literal(len.into()), TypeId::UINT, span)),

@@ -72,12 +72,10 @@ impl Checker<'_> {
             ..Struct::default()
         });
         let scope = self.scopes.open(Some(parent), ScopeKind::Struct(id), name);
-
         self.struct_infos.push(StructInfo {
             scope,
             state: Completeness::Declared,
             is_interface: false,
-
             complexity: Complexity { size: 1, depth: 0 },
             postponed: None,
             instance: None,
@@ -259,6 +257,7 @@ impl Checker<'_> {
             self.lookup_type(name.symbol)
         };
         if let Some(Binding::Type(ty, _)) = earlier {
+            self.note_name(name, earlier, None);
             if self.types().struct_id(ty).is_none() && !self.is_pattern(ty) {
                 let text = self.text(name.symbol);
                 return fail!(self, name.span(), "'{text}' is not a struct");

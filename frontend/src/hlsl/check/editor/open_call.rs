@@ -1,0 +1,54 @@
+//! The call whose arguments are being typed, found from tokens alone.
+
+use crate::hlsl::preprocess::LexedFile;
+use crate::hlsl::symbol::Interner;
+use crate::hlsl::token::{Token, TokenKind};
+
+/// A call that has no `)` yet.
+#[derive(Debug, PartialEq)]
+pub struct OpenCall {
+    /// The offset of the name of what is called.
+    pub callee: usize,
+    /// The number of the argument at the caret, from 0.
+    pub argument: usize,
+}
+
+/// The innermost call that is open at the end of `text`.
+pub fn open_call(text: &str) -> Option<OpenCall> {
+    use TokenKind::*;
+    let tokens = LexedFile::new(text, &mut Interner::default()).tokens;
+    let mut depth = 0;
+    let mut argument = 0;
+    for (index, token) in tokens.iter().enumerate().rev() {
+        match token.kind {
+            Semicolon => return None,
+            RightParen | RightBracket | RightBrace => depth += 1,
+            LeftParen | LeftBracket | LeftBrace if depth > 0 => depth -= 1,
+            LeftParen if let Some(name) = callee(&tokens[..index]) => {
+                let callee = name.start as usize;
+                return Some(OpenCall { callee, argument });
+            }
+            LeftParen | LeftBracket | LeftBrace => argument = 0,
+            Comma if depth == 0 => argument += 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// The name at the end of `tokens`, or before the template arguments there.
+fn callee(tokens: &[Token]) -> Option<&Token> {
+    let mut depth = 0;
+    for token in tokens.iter().rev() {
+        match token.kind {
+            TokenKind::Greater => depth += 1,
+            TokenKind::Less if depth > 0 => depth -= 1,
+            TokenKind::Identifier if depth == 0 && !token.symbol.is_reserved() => {
+                return Some(token);
+            }
+            TokenKind::Identifier | TokenKind::Number | TokenKind::Comma if depth > 0 => {}
+            _ => return None,
+        }
+    }
+    None
+}
