@@ -9,6 +9,7 @@ mod fuzz;
 mod kernels;
 mod pack;
 mod reflection;
+mod reload;
 mod reporting;
 mod run;
 mod survey;
@@ -60,6 +61,7 @@ enum Command {
     Reflection(reflection::Reflection),
     Compare(compare::Compare),
     Bench(bench::Bench),
+    Reload(reload::Reload),
     Kernels(kernels::Kernels),
     Pack(pack::Pack),
     Report(survey::Survey),
@@ -81,6 +83,7 @@ impl Cli {
             Some(Command::Reflection(command)) => command.execute(),
             Some(Command::Compare(command)) => command.execute(),
             Some(Command::Bench(command)) => command.execute(),
+            Some(Command::Reload(command)) => command.execute(),
             Some(Command::Kernels(command)) => command.execute(),
             Some(Command::Pack(command)) => command.execute(),
             Some(Command::Report(command)) => command.execute(),

@@ -32,7 +32,10 @@ struct Edited(Arc<Mutex<HashMap<PathBuf, Vec<u8>>>>);
 impl FileSystem for Edited {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let edited = self.0.lock().expect("no thread panics with it");
-        edited.get(path).cloned().map_or_else(|| std::fs::read(path), Ok)
+        edited
+            .get(path)
+            .cloned()
+            .map_or_else(|| std::fs::read(path), Ok)
     }
 }
 
@@ -40,7 +43,10 @@ impl FileSystem for Edited {
 fn edit(source: &[u8], number: usize) -> Vec<u8> {
     let lines = source.split_inclusive(|&byte| byte == b'\n');
     let is_code = |line: &[u8]| line.first().is_some_and(u8::is_ascii_alphabetic);
-    let start: usize = lines.take_while(|line| !is_code(line)).map(<[u8]>::len).sum();
+    let start: usize = lines
+        .take_while(|line| !is_code(line))
+        .map(<[u8]>::len)
+        .sum();
     let added = format!("\nstatic const int edit_{number} = 1;\n");
     [&source[..start], added.as_bytes(), &source[start..]].concat()
 }
