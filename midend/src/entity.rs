@@ -45,12 +45,17 @@ pub struct Table<K, V> {
     key: PhantomData<K>,
 }
 
+impl<K, V> Table<K, V> {
+    /// A table without items.
+    pub const EMPTY: Self = Self {
+        items: Vec::new(),
+        key: PhantomData,
+    };
+}
+
 impl<K, V> Default for Table<K, V> {
     fn default() -> Self {
-        Self {
-            items: Vec::new(),
-            key: PhantomData,
-        }
+        Self::EMPTY
     }
 }
 
@@ -102,6 +107,7 @@ impl<K: Entity, V> Table<K, V> {
     }
 
     /// The item, if `id` is in range.
+    #[inline]
     pub fn get(&self, id: K) -> Option<&V> {
         self.items.get(id.index())
     }
@@ -161,5 +167,35 @@ impl<K: Entity, V> IndexMut<K> for Table<K, V> {
     #[inline]
     fn index_mut(&mut self, id: K) -> &mut V {
         &mut self.items[id.index()]
+    }
+}
+
+/// A set of ids, of which most are small.
+#[derive(Clone, Debug)]
+pub struct IdSet<K> {
+    members: Table<K, bool>,
+}
+
+impl<K: Entity> IdSet<K> {
+    /// An empty set with room for the first `len` ids.
+    pub fn with_capacity(len: usize) -> Self {
+        Self {
+            members: Table::filled(len, false),
+        }
+    }
+
+    /// Adds `id`.
+    #[inline]
+    pub fn insert(&mut self, id: K) {
+        if id.index() >= self.members.len() {
+            self.members.items.resize(2 * id.index() + 1, false);
+        }
+        self.members[id] = true;
+    }
+
+    /// Whether `id` has been added.
+    #[inline]
+    pub fn contains(&self, id: K) -> bool {
+        self.members.get(id) == Some(&true)
     }
 }

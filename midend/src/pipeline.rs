@@ -248,7 +248,7 @@ impl<'a> Runner<'a> {
         has_new_values |= self.apply(passes::FORWARD)?;
         self.apply(passes::SWEEP)?;
         has_new_values |= self.apply(passes::ROTATE)?;
-        self.apply(passes::HOIST)?;
+        has_new_values |= self.apply(passes::HOIST)?;
         has_new_values |= self.apply(passes::FLATTEN)?;
         self.apply(passes::CHAIN)?;
         if has_new_values {

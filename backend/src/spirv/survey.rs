@@ -1,12 +1,11 @@
 //! One look at all the code, for what declarations must know in advance.
 
 use indexmap::IndexMap;
-use midend::analysis::Liveness;
-use midend::entity::Table;
+
 use midend::interface::{Interface, ResourceId, ResourceType, ResourceTypeId, Stage};
 use midend::ir::{
-    BarrierMode, BarrierSemantics, Convergence, Def, Dfg, FuncId, GlobalId, Inst, Module, Op,
-    OpClass, Operand, RayProperty, Storage, Value,
+    BarrierMode, BarrierSemantics, Convergence, Def, Dfg, GlobalId, Inst, Module, Op, OpClass,
+    Operand, RayProperty, Storage, Value,
 };
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -47,7 +46,6 @@ pub struct Usage {
 }
 
 pub struct Survey {
-    pub liveness: Table<FuncId, Option<Liveness>>,
     pub sources: IndexMap<Source, Usage, FxBuildHasher>,
     /// The buffers whose counters are used, in order of first use.
     pub counted: Vec<Source>,
@@ -58,28 +56,20 @@ pub struct Survey {
 
 impl Survey {
     pub fn of(module: &Module) -> Result<Self> {
-        let bodies = module
-            .functions
-            .values()
-            .map(|function| function.body.as_ref());
         let mut survey = Self {
-            liveness: Table::default(),
             sources: IndexMap::default(),
             counted: Vec::new(),
             atomic_globals: FxHashSet::default(),
             has_queries: false,
         };
-        let liveness: Table<FuncId, _> = bodies.map(|body| body.map(Liveness::of)).collect();
         for entry in &module.interface.entries {
             for function in entry.functions() {
-                let (Some(tree), Some(live)) =
-                    (&module.functions[function].body, &liveness[function])
-                else {
+                let Some(tree) = &module.functions[function].body else {
                     unreachable!("an entry point has a body")
                 };
                 let mut verdict = Ok(());
                 tree.walk(tree.body, |inst| {
-                    if verdict.is_ok() && live.needs(inst) {
+                    if verdict.is_ok() && tree.liveness().needs(inst) {
                         verdict = check_stage(module, &tree.dfg, inst, entry.stage());
                         survey.note(&tree.dfg, inst);
                     }
@@ -87,7 +77,7 @@ impl Survey {
                 verdict?;
             }
         }
-        survey.liveness = liveness;
+
         Ok(survey)
     }
 

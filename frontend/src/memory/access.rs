@@ -8,6 +8,7 @@ use midend::math::Number;
 use smallvec::SmallVec;
 
 use super::layout::{BitRange, Form, Qualifiers, TypeLayout};
+use super::local::Local;
 use super::raw::Fetches;
 use super::variables::spend_on_leaves;
 use super::vectors::{Position, Storage, Vectors};
@@ -19,13 +20,22 @@ use crate::error::Result;
 /// The leaves of what `place` holds.
 #[inline]
 pub fn load<H: Host>(host: &mut H, place: PlaceOf<H>) -> Result<Values> {
-    spend_on_leaves(host, place.ty)?;
     let mut leaves = Values::new();
-    load_into(host, place, &mut leaves)?;
+    if let Some(local) = Local::of(host, &place) {
+        spend(host, local.len())?;
+        local.load(host.context(), &mut leaves);
+    } else {
+        spend_on_leaves(host, place.ty)?;
+        load_into(host, place, &mut leaves)?;
+    }
     Ok(leaves)
 }
 
 fn load_into<H: Host>(host: &mut H, place: PlaceOf<H>, leaves: &mut Values) -> Result {
+    if let Some(local) = Local::of(host, &place) {
+        local.load(host.context(), leaves);
+        return Ok(());
+    }
     let count = host.types().leaves(place.ty);
     if count == 0 {
         return spend(host, 1);
@@ -86,6 +96,12 @@ fn load_into<H: Host>(host: &mut H, place: PlaceOf<H>, leaves: &mut Values) -> R
 pub fn store<H: Host>(host: &mut H, place: PlaceOf<H>, leaves: &[Value]) -> Result {
     spend(host, leaves.len().max(1))?;
     if leaves.is_empty() {
+        return Ok(());
+    }
+    if !place.qualifiers.contains(Qualifiers::PRECISE)
+        && let Some(local) = Local::of(host, &place)
+    {
+        local.store(host.context(), leaves);
         return Ok(());
     }
     if let Root::Texel { texel, leaf } = place.root {

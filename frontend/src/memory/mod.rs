@@ -17,6 +17,7 @@
 mod access;
 mod atomic;
 mod layout;
+mod local;
 mod offset;
 mod packing;
 mod paths;

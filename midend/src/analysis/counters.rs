@@ -75,12 +75,11 @@ fn counter(tree: &Tree, scope: Scope, test: Test) -> Option<Counter> {
         Some((Op::Add, &[param, _])) => param,
         _ => tested,
     };
-    if tree.loop_of(param) != Some(scope) {
+    if dfg.loop_of(param) != Some(scope) {
         return None;
     }
-    let [initial, next] = tree.merged_values(param)?[..] else {
-        return None;
-    };
+    let mut values = tree.merged_values(param)?;
+    let (initial, next) = (values.next()?, values.next()?);
     let (Op::Add, &[stepped, step]) = dfg.view(next)? else {
         return None;
     };

@@ -1,5 +1,7 @@
 //! Arithmetic on intervals of unsigned integers.
 
+use smallvec::SmallVec;
+
 use crate::ir::{Const, Dfg, Inst, IntPredicate, Op, Type, Value, evaluate};
 
 /// The values from `low` to `high`, both included, read as unsigned. A float's is that of its bits.
@@ -127,23 +129,28 @@ impl Interval {
     /// The one result of `inst`, given those of its operands.
     #[inline]
     pub fn of_inst(dfg: &Dfg, inst: Inst, mut operand: impl FnMut(Value) -> Self) -> Self {
-        let args: smallvec::SmallVec<[_; 4]> = dfg
-            .args(inst)
-            .iter()
-            .map(|&arg| (operand(arg), dfg.ty(arg)))
-            .collect();
-        Self::of_op(dfg[inst].op, dfg[inst].ty, dfg.ty(dfg.result(inst)), &args)
+        let of_op =
+            |args: &[_]| Self::of_op(dfg[inst].op, dfg[inst].ty, dfg.ty(dfg.result(inst)), args);
+        let mut typed = |arg| (operand(arg), dfg.ty(arg));
+        match *dfg.args(inst) {
+            [a] => of_op(&[typed(a)]),
+            [a, b] => of_op(&[typed(a), typed(b)]),
+            ref args => of_op(
+                &args
+                    .iter()
+                    .copied()
+                    .map(typed)
+                    .collect::<SmallVec<[_; 4]>>(),
+            ),
+        }
     }
 
     fn of_op(op: Op, ty: Type, result: Type, args: &[(Interval, Type)]) -> Self {
-        let constants = args
-            .iter()
-            .map(|&(arg, ty)| Some(Const::new(ty, arg.single()?)));
-        if args
-            .first()
-            .is_some_and(|(first, _)| first.single().is_some())
-            && let Some(constants) = constants.collect::<Option<smallvec::SmallVec<[Const; 8]>>>()
-            && let Some([only]) = evaluate(op, ty, &constants).as_deref()
+        let constants = args.iter().map(|&(arg, ty)| Const::new(ty, arg.low));
+        if args.iter().all(|(arg, _)| arg.single().is_some())
+            && op.info().class.is_arithmetic()
+            && let Some([only]) =
+                evaluate(op, ty, &constants.collect::<SmallVec<[Const; 8]>>()).as_deref()
         {
             return Self::exactly(only.bits);
         }

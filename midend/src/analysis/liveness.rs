@@ -1,70 +1,71 @@
 //! What a body needs: its effects, and whatever they depend on through values or control.
 //!
-//! Everything is dead until shown otherwise, so a cycle of loop parameters, a loop that only
-//! counts and a variable that is only written all stay dead. Any other loop is needed, since it may
-//! be waiting for another thread, or never end.
+//! Everything is dead until shown otherwise, so a cycle of loop parameters, a variable that is only
+//! written and a loop without effects all stay dead. A loop is needed as such only if it may be
+//! waiting for another thread, or has no way out.
+//!
+//! Uses mostly follow definitions, so one sweep from the last instruction to the first settles
+//! nearly all. What turns out to be needed after the sweep has passed it, as through a loop's
+//! parameter, waits on a list.
 
 mod stepping;
 
+use smallvec::SmallVec;
+
 use super::counters::counters;
 use crate::entity::Table;
-use crate::ir::{Def, Flags, Inst, Op, ScopeKind, Tree, Value};
+use crate::ir::{Dfg, Flags, Inst, Op, Opcode, Region, Scope, ScopeKind, Tree, Value};
 
 /// The live instructions of a body, and how many live uses each value has.
+#[derive(Clone, Debug)]
 pub struct Liveness {
-    insts: Table<Inst, bool>,
-    uses: Table<Value, u8>,
+    insts: Table<Inst, Need>,
+    uses: Table<Value, u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Need {
+    Unknown,
+    /// Not needed when the sweep passed it.
+    Passed,
+    Needed,
 }
 
 impl Liveness {
-    /// Marks what `tree` needs.
-    pub fn of(tree: &Tree) -> Self {
-        let dfg = &tree.dfg;
-        let live = Liveness {
-            insts: Table::filled(dfg.inst_count(), false),
-            uses: Table::filled(dfg.value_count(), 0),
-        };
-        let mut parents = Table::filled(dfg.inst_count(), None);
-        let mut roots = Vec::with_capacity(64);
-        for (scope, data) in tree.placed_scopes() {
-            for &inst in tree.regions(scope).flat_map(|region| tree.insts(region)) {
-                parents[inst] = data.inst;
-            }
-            if data.kind == ScopeKind::Loop && counters(tree, scope).next().is_none() {
-                roots.extend(data.inst);
-            }
-        }
-        let mut stores = Table::filled(dfg.inst_count(), None);
-        let mut is_stepped = false;
-        for &inst in tree.all_insts() {
-            let data = &dfg[inst];
-            is_stepped |= data.op == Op::Step;
-            if data.op == Op::Store
-                && !data.flags.contains(Flags::VOLATILE)
-                && let Some(array) = dfg.inst_of(dfg.args(inst)[0])
-                && matches!(dfg[array].op, Op::Variable(_))
-            {
-                stores[inst] = stores[array].replace(inst);
-            } else if matches!(data.op, Op::Return | Op::Precise) || !data.writes().is_empty() {
-                roots.push(inst);
-            }
-        }
-        roots.push(tree.terminator(tree.body));
+    /// That of any body, if all of it is taken to be needed, and each value to have several uses.
+    pub const EVERYTHING: &Self = &Self {
+        insts: Table::EMPTY,
+        uses: Table::EMPTY,
+    };
 
+    pub(super) fn of(tree: &Tree) -> Self {
+        let dfg = &tree.dfg;
+        let inst_count = dfg.inst_count();
+        let store_count = if dfg.has(Opcode::Variable) {
+            inst_count
+        } else {
+            0
+        };
         let mut marker = Marker {
             tree,
-            live,
-            parents,
-            stores,
-            inst_work: Vec::with_capacity(tree.all_insts().len()),
-            merge_work: Vec::new(),
+            live: Liveness {
+                insts: Table::filled(inst_count, Need::Unknown),
+                uses: Table::filled(dfg.value_count(), 0),
+            },
+            parents: Table::filled(inst_count, None),
+            stores: Table::filled(store_count, None),
+            late_insts: Vec::new(),
+            late_values: Vec::new(),
+            is_late: false,
             newly_used: None,
         };
-        for root in roots {
-            marker.need(root);
+        marker.need(tree.terminator(tree.body));
+        marker.sweep(tree.body, None);
+        marker.is_late = true;
+        while let Some(inst) = marker.next_late_inst() {
+            marker.visit_late(inst);
         }
-        marker.run();
-        if is_stepped {
+        if dfg.has(Opcode::Step) {
             stepping::keep(&mut marker);
         }
         marker.live
@@ -73,32 +74,54 @@ impl Liveness {
     /// Whether `inst` is needed.
     #[inline]
     pub fn needs(&self, inst: Inst) -> bool {
-        self.insts[inst]
+        self.insts
+            .get(inst)
+            .is_none_or(|&need| need == Need::Needed)
     }
 
     /// Whether anything that is needed uses `value`.
     #[inline]
     pub fn is_used(&self, value: Value) -> bool {
-        self.uses[value] > 0
+        self.uses.get(value) != Some(&0)
     }
 
     /// Whether exactly one operand is `value`.
     #[inline]
     pub fn is_used_once(&self, value: Value) -> bool {
-        self.uses[value] == 1
+        self.uses.get(value) == Some(&1)
+    }
+
+    /// Sweeps the pure and needed instructions at the end of `insts`, as most are, and gives the
+    /// rest.
+    #[inline(never)]
+    fn sweep_plain<'a>(&mut self, dfg: &Dfg, mut insts: &'a [Inst]) -> &'a [Inst] {
+        while let &[ref rest @ .., inst] = insts
+            && dfg[inst].op.info().is_pure
+            && dfg[inst].results.len() == 1
+            && self.uses[dfg.result(inst)] > 0
+        {
+            for &arg in dfg.args(inst) {
+                self.uses[arg] += 1;
+            }
+            self.insts[inst] = Need::Needed;
+            insts = rest;
+        }
+        insts
     }
 }
 
 struct Marker<'a> {
     tree: &'a Tree,
     live: Liveness,
-    /// The scope that directly holds each instruction.
+    /// The scope that directly holds each instruction that was passed.
     parents: Table<Inst, Option<Inst>>,
     /// The stores that each variable needs once something else uses it, as a list threaded through
     /// them.
     stores: Table<Inst, Option<Inst>>,
-    inst_work: Vec<Inst>,
-    merge_work: Vec<Value>,
+    late_insts: Vec<Inst>,
+    late_values: Vec<Value>,
+    /// Whether the sweep is over.
+    is_late: bool,
     /// The values that have come into use, while that may yet be taken back.
     newly_used: Option<Vec<Value>>,
 }
@@ -106,90 +129,193 @@ struct Marker<'a> {
 impl Marker<'_> {
     #[inline]
     fn need(&mut self, inst: Inst) {
-        if !std::mem::replace(&mut self.live.insts[inst], true) {
-            self.inst_work.push(inst);
+        if std::mem::replace(&mut self.live.insts[inst], Need::Needed) == Need::Passed {
+            self.late_insts.push(inst);
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn use_value(&mut self, value: Value) {
-        let uses = &mut self.live.uses[value];
-        let was_used = *uses > 0;
-        *uses = if was_used { 2 } else { 1 };
-        if was_used {
-            return;
+        self.live.uses[value] += 1;
+        if self.is_late && self.live.is_used_once(value) {
+            self.late_values.push(value);
+            if let Some(values) = &mut self.newly_used {
+                values.push(value);
+            }
         }
-        if let Some(values) = &mut self.newly_used {
-            values.push(value);
+    }
+
+    fn sweep(&mut self, region: Region, parent: Option<Inst>) {
+        let tree = self.tree;
+        let mut insts = tree.insts(region);
+        let mut needs_any = false;
+        while let &[ref rest @ .., inst] = insts {
+            let is_needed = match tree.scope_of(inst) {
+                Some(scope) => self.sweep_scope(inst, scope),
+                None => self.sweep_other(inst),
+            };
+            if is_needed {
+                self.live.insts[inst] = Need::Needed;
+            } else {
+                self.live.insts[inst] = Need::Passed;
+                self.parents[inst] = parent;
+            }
+            insts = rest;
+            if rest
+                .last()
+                .is_some_and(|&next| tree.dfg[next].op.info().is_pure)
+            {
+                insts = self.live.sweep_plain(&tree.dfg, rest);
+            }
+            needs_any |= is_needed || insts.len() < rest.len();
         }
-        match self.tree.dfg.def(value) {
-            Def::Result(inst) => {
-                self.need(inst);
-                if self.tree.scope_of(inst).is_some() {
-                    self.merge_work.push(value);
+        if let Some(parent) = parent.filter(|_| needs_any) {
+            self.need(parent);
+        }
+    }
+
+    #[inline]
+    fn sweep_other(&mut self, inst: Inst) -> bool {
+        let dfg = &self.tree.dfg;
+        let data = &dfg[inst];
+        let is_needed = match data.op {
+            Op::Exit(_) | Op::Repeat | Op::Unreachable => return self.live.needs(inst),
+            Op::Return | Op::Precise => true,
+            Op::Store
+                if !data.flags.contains(Flags::VOLATILE)
+                    && let Some(array) = dfg.inst_of(dfg.args(inst)[0])
+                    && matches!(dfg[array].op, Op::Variable(_)) =>
+            {
+                let is_read = self.live.is_used(dfg.args(inst)[0]);
+                if !is_read {
+                    self.stores[inst] = self.stores[array].replace(inst);
+                }
+                is_read
+            }
+            _ => {
+                data.results.iter().any(|result| self.live.is_used(result))
+                    || !data.writes().is_empty()
+            }
+        };
+        if is_needed {
+            self.visit_op(inst);
+        }
+        is_needed
+    }
+
+    fn sweep_scope(&mut self, inst: Inst, scope: Scope) -> bool {
+        let tree = self.tree;
+        let data = &tree.scopes[scope];
+        let results = tree.dfg[inst].results;
+        let is_needed = results.iter().any(|result| self.live.is_used(result))
+            || data.kind == ScopeKind::Loop && may_never_end(tree, scope);
+        if is_needed {
+            self.visit_scope(inst, scope);
+            for &exit in &data.exits {
+                for (result, &arg) in results.iter().zip(tree.dfg.args(exit)) {
+                    self.live.uses[arg] += u32::from(self.live.is_used(result));
                 }
             }
-            Def::Param => self.merge_work.push(value),
-            _ => {}
         }
-    }
-
-    fn run(&mut self) {
-        loop {
-            while let Some(inst) = self.inst_work.pop() {
-                self.visit(inst);
-            }
-            if !self.merge_next() {
-                return;
+        if data.kind == ScopeKind::Loop {
+            self.sweep_loop(inst, scope);
+        } else {
+            for arm in data.arms.iter().rev() {
+                self.sweep(arm.region, Some(inst));
             }
         }
-    }
-
-    /// Uses the values that meet in a result or a parameter, if one is waiting.
-    fn merge_next(&mut self) -> bool {
-        let Some(merged) = self.merge_work.pop() else {
-            return false;
-        };
-        for value in self.tree.merged_values(merged).into_iter().flatten() {
-            self.use_value(value);
+        // It may be needed only for what it holds.
+        if !is_needed && self.live.needs(inst) {
+            self.visit_scope(inst, scope);
+            return true;
         }
-        true
+        is_needed
     }
 
-    fn visit(&mut self, inst: Inst) {
-        let tree = self.tree;
+    fn sweep_loop(&mut self, inst: Inst, scope: Scope) {
+        let data = &self.tree.scopes[scope];
+        // Those that the loop's results come from are known to be used already.
+        let mut unused = SmallVec::<[Value; 16]>::new();
+        for param in data.params.iter() {
+            if self.live.is_used(param) {
+                self.use_sources(param);
+            } else {
+                unused.push(param);
+            }
+        }
+        self.sweep(data.arms[0].region, Some(inst));
+        let used = unused.iter().filter(|&&param| self.live.is_used(param));
+        self.late_values.extend(used);
+    }
+
+    fn next_late_inst(&mut self) -> Option<Inst> {
+        while self.late_insts.is_empty() {
+            let value = self.late_values.pop()?;
+            let inst = self.tree.dfg.inst_of(value);
+            if let Some(inst) = inst {
+                self.need(inst);
+            }
+            if inst.is_none_or(|inst| self.tree.scope_of(inst).is_some()) {
+                self.use_sources(value);
+            }
+        }
+        self.late_insts.pop()
+    }
+
+    fn visit_late(&mut self, inst: Inst) {
         if let Some(parent) = self.parents[inst] {
             self.need(parent);
         }
-        match tree.dfg[inst].op {
-            Op::Scope(scope) => {
-                let data = &tree.scopes[scope];
-                for &exit in &data.exits {
-                    self.need(exit);
-                }
-                for region in tree.regions(scope) {
-                    self.need(tree.terminator(region));
-                }
-                if data.kind != ScopeKind::Loop {
-                    for &arg in tree.dfg.args(inst) {
-                        self.use_value(arg);
-                    }
-                }
-            }
-            // Their operands are needed one by one, with the results and parameters that they give.
+        match self.tree.dfg[inst].op {
+            Op::Scope(scope) => self.visit_scope(inst, scope),
+            // Their operands are needed one by one, with what they are given to.
             Op::Exit(_) | Op::Repeat => {}
-            Op::Variable(_) => {
-                let mut last = inst;
-                while let Some(store) = self.stores[last] {
-                    self.need(store);
-                    last = store;
-                }
-            }
-            _ => {
-                for &arg in tree.dfg.args(inst) {
-                    self.use_value(arg);
-                }
+            _ => self.visit_op(inst),
+        }
+    }
+
+    fn use_sources(&mut self, merged: Value) {
+        if let Some(sources) = self.tree.merged_values(merged) {
+            sources.for_each(|source| self.use_value(source));
+        }
+    }
+
+    #[inline]
+    fn visit_op(&mut self, inst: Inst) {
+        let dfg = &self.tree.dfg;
+        for &arg in dfg.args(inst) {
+            self.use_value(arg);
+        }
+        if let Op::Variable(_) = dfg[inst].op {
+            let mut last = inst;
+            while let Some(store) = self.stores[last] {
+                self.need(store);
+                last = store;
             }
         }
     }
+
+    fn visit_scope(&mut self, inst: Inst, scope: Scope) {
+        let tree = self.tree;
+        let data = &tree.scopes[scope];
+        for &exit in &data.exits {
+            self.need(exit);
+        }
+        for region in tree.regions(scope) {
+            self.need(tree.terminator(region));
+        }
+        if let ScopeKind::If | ScopeKind::Switch = data.kind {
+            self.use_value(tree.dfg.args(inst)[0]);
+        }
+    }
+}
+
+/// Whether a loop has no way out, or may spin until it sees what another thread does.
+fn may_never_end(tree: &Tree, scope: Scope) -> bool {
+    if counters(tree, scope).next().is_some() {
+        return false;
+    }
+    let summary = tree.summaries()[scope];
+    let is_endless = tree.scopes[scope].exits.is_empty() && !summary.is_escaped();
+    is_endless || summary.watches_others
 }

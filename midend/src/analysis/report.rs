@@ -2,13 +2,13 @@
 
 use std::fmt::Write;
 
-use super::{Interval, Ranges, SelectView, TripCounter, Uniformities};
+use super::{Interval, Ranges, SelectView, TripCounter};
 use crate::ir::{FuncId, Module, Names, ScopeKind, Tree, Uniformity, Value};
 
 /// Each body, with each value's uniformity beside its definition.
 pub fn uniformity(module: &Module) -> String {
     each_body(module, |id, body| {
-        let uniformities = Uniformities::of(body, &module.globals);
+        let uniformities = body.uniformities(&module.globals);
         let comment = |value, names: &Names| {
             let level = match uniformities.value(value) {
                 Uniformity::Group => "group-uniform",

@@ -1,7 +1,7 @@
 //! What each scope holds, at any depth.
 
 use crate::entity::Table;
-use crate::ir::{Op, Region, Scope, ScopeKind, State, Tree};
+use crate::ir::{Convergence, Dfg, Flags, Inst, Op, Region, Scope, ScopeKind, State, Tree};
 
 /// The contents of one scope.
 #[derive(Clone, Copy, Debug)]
@@ -20,6 +20,10 @@ pub struct Summary {
     pub convergent_ops: u32,
     /// Whether it is a loop or holds one.
     pub has_loop: bool,
+    /// Whether an op may put the lanes into new waves.
+    pub regroups: bool,
+    /// Whether an op may see what other threads do.
+    pub watches_others: bool,
     /// What is written.
     pub writes: State,
 }
@@ -33,6 +37,8 @@ impl Summary {
         outermost_skip: u32::MAX,
         convergent_ops: 0,
         has_loop: false,
+        regroups: false,
+        watches_others: false,
         writes: State::empty(),
     };
 
@@ -46,11 +52,14 @@ impl Summary {
         self.outermost_skip = self.outermost_skip.min(inner.outermost_skip);
         self.convergent_ops += inner.convergent_ops;
         self.has_loop |= inner.has_loop;
+        self.regroups |= inner.regroups;
+        self.watches_others |= inner.watches_others;
         self.writes |= inner.writes;
     }
 }
 
 /// A [`Summary`] for each scope of a body.
+#[derive(Clone, Debug)]
 pub struct Summaries {
     scopes: Table<Scope, Summary>,
     /// The summary of the body as a whole.
@@ -66,8 +75,7 @@ impl std::ops::Index<Scope> for Summaries {
 }
 
 impl Summaries {
-    /// Summarises `tree`.
-    pub fn of(tree: &Tree) -> Self {
+    pub(super) fn of(tree: &Tree) -> Self {
         let mut all = Self {
             scopes: Table::filled(tree.scopes.len(), Summary::EMPTY),
             body: Summary::EMPTY,
@@ -81,6 +89,7 @@ impl Summaries {
         for &inst in tree.insts(region) {
             let data = &tree.dfg[inst];
             match data.op {
+                op if op.info().is_pure => {}
                 Op::Scope(scope) => {
                     self.scopes[scope].depth = parent.depth + 1;
                     let kind = tree.scopes[scope].kind;
@@ -108,9 +117,22 @@ impl Summaries {
                 _ => {
                     total.convergent_ops += u32::from(data.is_convergent());
                     total.writes |= data.writes();
+                    total.regroups |= data.op.info().regroups;
+                    total.watches_others |= watches_others(&tree.dfg, inst);
                 }
             }
         }
         total
     }
+}
+
+#[inline]
+fn watches_others(dfg: &Dfg, inst: Inst) -> bool {
+    let data = &dfg[inst];
+    let is_private_load = || {
+        data.op == Op::Load
+            && !data.flags.contains(Flags::VOLATILE)
+            && matches!(dfg.view(dfg.args(inst)[0]), Some((Op::Variable(_), _)))
+    };
+    data.convergence() >= Convergence::Wave || !data.reads().is_empty() && !is_private_load()
 }

@@ -293,10 +293,8 @@ fn signed_maximum(tree: &Tree, value: Value, depth: u32) -> Option<i128> {
             {
                 return None;
             }
-            (
-                tree.operands(scope)[0],
-                tree.merged_values(value)?[..].try_into().ok()?,
-            )
+            let mut values = tree.merged_values(value)?;
+            (tree.operands(scope)[0], [values.next()?, values.next()?])
         }
     };
     let maximum = |choice, holds: bool| {

@@ -5,15 +5,18 @@
 //! of nodes for control. A scope's results depend on its way, which covers lanes that leave a loop
 //! in different iterations. A private array depends on all that is stored in it, and on where.
 //!
+//! Most values are found to vary as soon as they are met, in program order, and need no edges.
+//!
 //! In a body that [regroups](OpInfo::regroups) its lanes, a wave op's result may be used by lanes
 //! of several former waves, so it counts as varying. So does a load from writable memory, which
 //! each of those waves made at a time of its own.
 
-use super::Summaries;
+use super::{Edges, Summaries};
 use crate::entity::{Entity, Table};
 use crate::ir::*;
 
 /// The uniformity of the values and the control flow of one body.
+#[derive(Clone, Debug)]
 pub struct Uniformities {
     levels: Vec<Uniformity>,
     control: Table<Inst, u32>,
@@ -21,25 +24,24 @@ pub struct Uniformities {
 
 impl Uniformities {
     /// Analyses `tree`. Its parameters vary, and so does whatever a pointer from elsewhere reaches.
-    pub fn of(tree: &Tree, globals: &Table<GlobalId, Global>) -> Self {
+    pub(super) fn of(tree: &Tree, globals: &Table<GlobalId, Global>) -> Self {
         let dfg = &tree.dfg;
-        let start = |value| match dfg.def(value) {
-            Def::Param if tree.params.position(value).is_some() => Uniformity::Varying,
-            Def::Global(global) if globals[global].storage == Storage::Private => {
-                Uniformity::Varying
-            }
-            _ => Uniformity::Group,
-        };
         let mut graph = Graph {
             tree,
-            summaries: Summaries::of(tree),
-            keeps_waves: !tree.has_op(|op| op.info().regroups),
-            levels: dfg.values().map(start).collect(),
+            summaries: tree.summaries(),
+            levels: vec![Uniformity::Group; dfg.value_count()],
             ceilings: vec![Uniformity::Varying; dfg.value_count()],
-            first_edges: vec![NO_EDGE; dfg.value_count()],
-            edges: Vec::new(),
+            edges: Edges::new(dfg.value_count()),
+            risen: Vec::new(),
             control: Table::filled(dfg.inst_count(), 0),
         };
+        let private = globals
+            .iter()
+            .filter(|(_, global)| global.storage == Storage::Private);
+        let private = private.filter_map(|(id, _)| dfg.interned(Type::Ptr, Def::Global(id)));
+        for value in tree.params.iter().chain(private) {
+            graph.levels[value.index()] = Uniformity::Varying;
+        }
         let everyone = graph.node();
         let way = graph.node();
         graph.region(tree.body, everyone, way);
@@ -61,42 +63,48 @@ impl Uniformities {
     }
 }
 
-const NO_EDGE: u32 = u32::MAX;
-
-fn node_of(value: Value) -> u32 {
-    value.index() as u32
-}
+/// A value, by its index, or a decision.
+type Node = usize;
 
 struct Graph<'a> {
     tree: &'a Tree,
-    summaries: Summaries,
-    keeps_waves: bool,
+    summaries: &'a Summaries,
     levels: Vec<Uniformity>,
     ceilings: Vec<Uniformity>,
-    /// Each node's outgoing edges, as a list threaded through `edges`.
-    first_edges: Vec<u32>,
-    /// The target of each edge, and the next edge from its source.
-    edges: Vec<(u32, u32)>,
+    edges: Edges,
+    /// The nodes whose level has risen since an edge from them was followed.
+    risen: Vec<Node>,
     control: Table<Inst, u32>,
 }
 
 impl Graph<'_> {
-    fn node(&mut self) -> u32 {
+    fn node(&mut self) -> Node {
         self.levels.push(Uniformity::Group);
         self.ceilings.push(Uniformity::Varying);
-        self.first_edges.push(NO_EDGE);
-        self.levels.len() as u32 - 1
+        self.edges.add_node()
     }
 
-    fn edge(&mut self, from: u32, to: u32) {
-        let next = std::mem::replace(
-            &mut self.first_edges[from as usize],
-            self.edges.len() as u32,
-        );
-        self.edges.push((to, next));
+    fn raise(&mut self, node: Node, level: Uniformity) {
+        if level > self.levels[node] {
+            self.levels[node] = level;
+            if self.edges.targets(node).next().is_some() {
+                self.risen.push(node);
+            }
+        }
     }
 
-    fn either(&mut self, a: u32, b: u32) -> u32 {
+    /// Makes `to`, which has no ceiling, depend on `from`.
+    fn edge(&mut self, from: Node, to: Node) {
+        self.raise(to, self.levels[from]);
+        if self.levels[to] != Uniformity::Varying {
+            self.edges.add(from, to);
+        }
+    }
+
+    fn either(&mut self, a: Node, b: Node) -> Node {
+        if self.levels[a] == Uniformity::Varying {
+            return a;
+        }
         let node = self.node();
         self.edge(a, node);
         self.edge(b, node);
@@ -105,61 +113,89 @@ impl Graph<'_> {
 
     /// Adds `region`, which lanes enter under `control`. It is part of the scope whose node is
     /// `way`.
-    fn region(&mut self, region: Region, mut control: u32, way: u32) {
+    fn region(&mut self, region: Region, mut control: Node, way: Node) {
         let tree = self.tree;
-        let dfg = &self.tree.dfg;
         for &inst in tree.insts(region) {
-            self.control[inst] = control;
-            let data = &dfg[inst];
-            let args = dfg.args(inst);
-            if let Op::Scope(scope) = data.op {
+            self.control[inst] = control as u32;
+            if let Some(scope) = tree.scope_of(inst) {
                 let inner_way = self.scope(scope, control);
                 if self.summaries[scope].is_escaped() {
                     self.edge(inner_way, way);
                     control = self.either(control, inner_way);
                 }
-                continue;
+            } else {
+                self.results(inst);
+                self.memory(inst, control);
             }
-            let info = data.op.info();
-            let lasting = |level| match level {
-                _ if self.keeps_waves => level,
-                Uniformity::Wave => Uniformity::Varying,
-                _ if !data.reads().is_empty() => Uniformity::Varying,
-                level => level,
-            };
-            let at_best = lasting(info.at_best);
-            let at_worst = lasting(info.at_worst);
-            for result in data.results.iter() {
-                self.levels[result.index()] = at_best;
-                self.ceilings[result.index()] = at_worst;
-                for &arg in args {
-                    self.edge(node_of(arg), node_of(result));
+        }
+    }
+
+    #[inline]
+    fn results(&mut self, inst: Inst) {
+        let dfg = &self.tree.dfg;
+        let data = &dfg[inst];
+        let args = dfg.args(inst);
+        let mut bounds = [data.op.info().at_best, data.op.info().at_worst];
+        if self.summaries.body.regroups {
+            let lasts = |level| level == Uniformity::Group && data.reads().is_empty();
+            bounds = bounds.map(|level| {
+                if lasts(level) {
+                    level
+                } else {
+                    Uniformity::Varying
                 }
-            }
-            for (position, pointer) in dfg.pointer_args(inst) {
-                match (data.op, position) {
-                    _ if matches!(dfg.def(pointer), Def::Global(_)) => {}
-                    (Op::Load, _) => {}
-                    (Op::Store, 0) => {
-                        for from in [node_of(args[1]), node_of(args[2]), control] {
-                            self.edge(from, node_of(pointer));
-                        }
-                    }
-                    _ => self.levels[pointer.index()] = Uniformity::Varying,
+            });
+        }
+        let [at_best, at_worst] = bounds;
+        let levels = args.iter().map(|arg| self.levels[arg.index()]);
+        let level = levels.fold(at_best, Uniformity::max).min(at_worst);
+        for result in data.results.iter() {
+            self.levels[result.index()] = level;
+            if level < at_worst {
+                self.ceilings[result.index()] = at_worst;
+                for &arg in args.iter().filter(|&&arg| dfg.is_computed(arg)) {
+                    self.edges.add(arg.index(), result.index());
                 }
             }
         }
     }
 
-    fn scope(&mut self, scope: Scope, control: u32) -> u32 {
+    #[inline]
+    fn memory(&mut self, inst: Inst, control: Node) {
+        let dfg = &self.tree.dfg;
+        for (position, pointer) in dfg.pointer_args(inst) {
+            match (dfg[inst].op, dfg.args(inst)) {
+                _ if matches!(dfg.def(pointer), Def::Global(_)) => {}
+                (Op::Load, _) => {}
+                (Op::Store, &[_, index, value]) if position == 0 => {
+                    for from in [index.index(), value.index(), control] {
+                        self.edge(from, pointer.index());
+                    }
+                }
+                _ => self.raise(pointer.index(), Uniformity::Varying),
+            }
+        }
+    }
+
+    /// Makes each of `receivers` depend on the operand of `giver` for it.
+    fn give(&mut self, giver: Inst, receivers: ValueRange) {
+        for (from, to) in self.tree.dfg.args(giver).iter().zip(receivers.iter()) {
+            self.edge(from.index(), to.index());
+        }
+    }
+
+    fn scope(&mut self, scope: Scope, control: Node) -> Node {
         let tree = self.tree;
-        let data = &self.tree.scopes[scope];
+        let data = &tree.scopes[scope];
         let way = self.node();
         let inner_control = match data.kind {
             ScopeKind::Block => control,
-            ScopeKind::Loop => self.either(control, way),
+            ScopeKind::Loop => {
+                self.give(data.inst.expect("it is placed"), data.params);
+                self.either(control, way)
+            }
             ScopeKind::If | ScopeKind::Switch => {
-                let selector = node_of(tree.operands(scope)[0]);
+                let selector = tree.operands(scope)[0].index();
                 self.edge(selector, way);
                 self.either(control, selector)
             }
@@ -167,30 +203,25 @@ impl Graph<'_> {
         for region in tree.regions(scope) {
             self.region(region, inner_control, way);
         }
-        for merged in tree.results(scope).iter().chain(data.params.iter()) {
-            for from in tree.merged_values(merged).into_iter().flatten() {
-                self.edge(node_of(from), node_of(merged));
-            }
+        self.give(tree.terminator(data.arms[0].region), data.params);
+        let results = tree.results(scope);
+        for result in results.iter() {
+            self.edge(way, result.index());
         }
-        for result in tree.results(scope).iter() {
-            self.edge(way, node_of(result));
+        for &exit in &data.exits {
+            self.give(exit, results);
         }
         way
     }
 
     fn propagate(&mut self) {
-        let mut work: Vec<usize> = (0..self.levels.len())
-            .filter(|&node| self.levels[node] != Uniformity::Group)
-            .collect();
-        while let Some(node) = work.pop() {
-            let mut edge = self.first_edges[node];
-            while let Some(&(to, next)) = self.edges.get(edge as usize) {
-                let level = self.levels[node].min(self.ceilings[to as usize]);
-                if level > self.levels[to as usize] {
-                    self.levels[to as usize] = level;
-                    work.push(to as usize);
+        while let Some(node) = self.risen.pop() {
+            for to in self.edges.targets(node) {
+                let level = self.levels[node].min(self.ceilings[to]);
+                if level > self.levels[to] {
+                    self.levels[to] = level;
+                    self.risen.push(to);
                 }
-                edge = next;
             }
         }
     }

@@ -5,7 +5,10 @@ use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Const, Convergence, GlobalId, Named, Op, Operand, ResultShape, State, Type};
+use super::{
+    ByType, Const, Convergence, GlobalId, Named, Op, Opcode, Operand, ResultShape, Scope, State,
+    Type,
+};
 use crate::entity::{Entity, Table};
 use crate::source::Span;
 
@@ -111,6 +114,18 @@ impl ValueRange {
     }
 }
 
+impl From<ValueRange> for Values {
+    #[inline]
+    fn from(range: ValueRange) -> Self {
+        let inline = std::array::from_fn(|index| Value(range.start + index as u32));
+        if range.len() <= inline.len() {
+            Values::from_buf_and_len(inline, range.len())
+        } else {
+            range.iter().collect()
+        }
+    }
+}
+
 /// An instruction. Its operands are [`Dfg::args`].
 #[derive(Clone, Copy, Debug)]
 pub struct InstData {
@@ -176,15 +191,44 @@ impl InstData {
     #[inline]
     pub fn is_pure(&self) -> bool {
         let info = self.op.info();
-        !(info.unique || info.terminator || self.is_convergent())
-            && (self.reads() | self.writes()).is_empty()
+        info.is_pure
+            || self.flags.contains(Flags::INVARIANT)
+                && !(info.unique || info.terminator || self.is_convergent())
     }
 }
 
+bitflags! {
+    /// Variants of [`Def`]: that of one value, or those among several.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(super) struct Kinds: u8 {
+        const RESULT = 1;
+        const PARAM = 1 << 1;
+        const CONST = 1 << 2;
+        const GLOBAL = 1 << 3;
+        const UNDEF = 1 << 4;
+        const ABSENT = 1 << 5;
+    }
+}
+
+/// A type and a [`Def`], in a third of their size.
 #[derive(Clone, Copy, Debug)]
 struct ValueData {
     ty: Type,
-    def: Def,
+    kind: Kinds,
+    /// The instruction, the loop, the place in `constants` or the global. Otherwise `NO_SOURCE`.
+    source: u32,
+}
+
+const NO_SOURCE: u32 = u32::MAX;
+
+/// Whether any instruction has been made with each opcode.
+#[derive(Clone, Debug)]
+struct Opcodes([bool; Opcode::COUNT]);
+
+impl Default for Opcodes {
+    fn default() -> Self {
+        Self([false; Opcode::COUNT])
+    }
 }
 
 /// The values and instructions of one function.
@@ -193,7 +237,12 @@ pub struct Dfg {
     values: Table<Value, ValueData>,
     insts: Table<Inst, InstData>,
     operands: Vec<Value>,
+    constants: Vec<u64>,
+    opcodes: Opcodes,
     interned: FxHashMap<(Type, Def), Value>,
+    /// Those of `interned` that are asked for all the time: each `undef`, and the least `I32`s.
+    undefs: ByType<Option<Value>>,
+    indices: [Option<Value>; 16],
     /// The names that values had in LLVM text. Empty for shaders.
     pub names: FxHashMap<Value, Box<str>>,
 }
@@ -217,12 +266,14 @@ impl std::ops::IndexMut<Inst> for Dfg {
 impl Dfg {
     /// An empty graph with room for about `insts` instructions.
     pub fn with_capacity(insts: usize) -> Self {
+        let constants = (insts / 4).min(224);
         Self {
             values: Table::with_capacity(insts * 2),
             insts: Table::with_capacity(insts),
             operands: Vec::with_capacity(insts * 3),
-            interned: FxHashMap::with_capacity_and_hasher((insts / 4).min(256), Default::default()),
-            names: FxHashMap::default(),
+            constants: Vec::with_capacity(constants),
+            interned: FxHashMap::with_capacity_and_hasher(constants, Default::default()),
+            ..Self::default()
         }
     }
 
@@ -250,40 +301,75 @@ impl Dfg {
     /// Where `value` comes from.
     #[inline]
     pub fn def(&self, value: Value) -> Def {
-        self.values[value].def
+        let ValueData { kind, source, .. } = self.values[value];
+        match kind {
+            Kinds::RESULT => Def::Result(Inst(source)),
+            Kinds::PARAM => Def::Param,
+            Kinds::CONST => Def::Const(self.constants[source as usize]),
+            Kinds::GLOBAL => Def::Global(GlobalId::new(source as usize)),
+            Kinds::UNDEF => Def::Undef,
+            _ => Def::Absent,
+        }
+    }
+
+    /// The kinds of definition that `values` have.
+    #[inline]
+    pub(super) fn kinds(&self, values: &[Value]) -> Kinds {
+        values.iter().fold(Kinds::empty(), |kinds, &value| {
+            kinds | self.values[value].kind
+        })
+    }
+
+    /// Whether `value` is `undef`.
+    #[inline]
+    pub fn is_undef(&self, value: Value) -> bool {
+        self.values[value].kind == Kinds::UNDEF
+    }
+
+    /// Whether `value` is a constant.
+    #[inline]
+    pub fn is_constant(&self, value: Value) -> bool {
+        self.values[value].kind == Kinds::CONST
+    }
+
+    /// The loop that has `value` as a parameter.
+    #[inline]
+    pub fn loop_of(&self, value: Value) -> Option<Scope> {
+        let ValueData { kind, source, .. } = self.values[value];
+        (kind == Kinds::PARAM && source != NO_SOURCE).then(|| Scope::new(source as usize))
+    }
+
+    /// Whether any instruction has been made with `opcode`.
+    #[inline]
+    pub fn has(&self, opcode: Opcode) -> bool {
+        self.opcodes.0[opcode as usize]
     }
 
     /// `value`, if it is a constant.
     #[inline]
     pub fn as_const(&self, value: Value) -> Option<Const> {
-        match self.values[value].def {
-            Def::Const(bits) => Some(Const {
-                ty: self.values[value].ty,
-                bits,
-            }),
-            _ => None,
-        }
+        let ty = self.ty(value);
+        self.as_bits(value).map(|bits| Const { ty, bits })
     }
 
     /// The bits of `value`, if it is a constant.
     #[inline]
     pub fn as_bits(&self, value: Value) -> Option<u64> {
-        if let Def::Const(bits) = self.values[value].def {
-            Some(bits)
-        } else {
-            None
-        }
+        let ValueData { kind, source, .. } = self.values[value];
+        (kind == Kinds::CONST).then(|| self.constants[source as usize])
     }
 
     /// Whether each of `values` is a constant.
     pub fn are_constants(&self, values: &[Value]) -> bool {
-        values.iter().all(|&value| self.as_bits(value).is_some())
+        values.iter().all(|&value| self.is_constant(value))
     }
 
     /// Whether `value` is known only at run time: a result or a parameter.
     #[inline]
     pub fn is_computed(&self, value: Value) -> bool {
-        matches!(self.def(value), Def::Result(_) | Def::Param)
+        self.values[value]
+            .kind
+            .intersects(Kinds::RESULT | Kinds::PARAM)
     }
 
     /// Whether `value` is the status of a load.
@@ -306,11 +392,8 @@ impl Dfg {
     /// The instruction that defines `value`.
     #[inline]
     pub fn inst_of(&self, value: Value) -> Option<Inst> {
-        if let Def::Result(inst) = self.values[value].def {
-            Some(inst)
-        } else {
-            None
-        }
+        let ValueData { kind, source, .. } = self.values[value];
+        (kind == Kinds::RESULT).then_some(Inst(source))
     }
 
     /// The op and operands that define `value`, for pattern matching.
@@ -336,7 +419,10 @@ impl Dfg {
     /// The operands of `inst` that are pointers, each with its position.
     #[inline]
     pub fn pointer_args(&self, inst: Inst) -> impl Iterator<Item = (usize, Value)> {
-        let args = self.args(inst).iter().copied().enumerate();
+        let InstData { op, ty, .. } = self.insts[inst];
+        let is_of_numbers = op.info().class.is_arithmetic() && ty != Type::Ptr;
+        let args = if is_of_numbers { &[] } else { self.args(inst) };
+        let args = args.iter().copied().enumerate();
         args.filter(|&(_, arg)| self.ty(arg) == Type::Ptr)
     }
 
@@ -385,11 +471,41 @@ impl Dfg {
     }
 
     /// The one value for a constant, a global or a placeholder, which no instruction makes.
+    #[inline]
     pub fn intern(&mut self, ty: Type, def: Def) -> Value {
-        *self
-            .interned
-            .entry((ty, def))
-            .or_insert_with(|| self.values.push(ValueData { ty, def }))
+        match self.shortcut(ty, def) {
+            Some(&mut Some(known)) => known,
+            _ => self.look_up(ty, def),
+        }
+    }
+
+    #[inline]
+    fn shortcut(&mut self, ty: Type, def: Def) -> Option<&mut Option<Value>> {
+        match (ty, def) {
+            (_, Def::Undef) => Some(&mut self.undefs[ty]),
+            (Type::I32, Def::Const(bits)) => self.indices.get_mut(bits as usize),
+            _ => None,
+        }
+    }
+
+    fn look_up(&mut self, ty: Type, def: Def) -> Value {
+        let value = *self.interned.entry((ty, def)).or_insert_with(|| {
+            let (kind, source) = match def {
+                Def::Const(bits) => {
+                    self.constants.push(bits);
+                    (Kinds::CONST, self.constants.len() as u32 - 1)
+                }
+                Def::Global(global) => (Kinds::GLOBAL, global.index() as u32),
+                Def::Undef => (Kinds::UNDEF, NO_SOURCE),
+                Def::Absent => (Kinds::ABSENT, NO_SOURCE),
+                Def::Result(_) | Def::Param => unreachable!("computed values are not interned"),
+            };
+            self.values.push(ValueData { ty, kind, source })
+        });
+        if let Some(shortcut) = self.shortcut(ty, def) {
+            *shortcut = Some(value);
+        }
+        value
     }
 
     /// Likewise, if it has been made.
@@ -398,6 +514,7 @@ impl Dfg {
     }
 
     /// The value for `constant`.
+    #[inline]
     pub fn constant(&mut self, constant: Const) -> Value {
         self.intern(constant.ty, Def::Const(constant.bits))
     }
@@ -411,19 +528,35 @@ impl Dfg {
 
     /// Makes the result of a scope into the parameter of a block.
     pub fn redefine_as_param(&mut self, value: Value) {
-        self.values[value].def = Def::Param;
+        self.values[value].kind = Kinds::PARAM;
+        self.values[value].source = NO_SOURCE;
     }
 
     /// Makes parameters of these types.
     pub fn add_params(&mut self, types: impl IntoIterator<Item = Type>) -> ValueRange {
-        self.add_values(types, Def::Param)
+        self.add_values(types, Kinds::PARAM, NO_SOURCE)
     }
 
-    #[inline]
-    fn add_values(&mut self, types: impl IntoIterator<Item = Type>, def: Def) -> ValueRange {
+    /// Makes the parameters of a loop.
+    pub(super) fn add_loop_params(
+        &mut self,
+        types: impl IntoIterator<Item = Type>,
+        scope: Scope,
+    ) -> ValueRange {
+        self.add_values(types, Kinds::PARAM, scope.index() as u32)
+    }
+
+    #[inline(always)]
+    fn add_values(
+        &mut self,
+        types: impl IntoIterator<Item = Type>,
+        kind: Kinds,
+        source: u32,
+    ) -> ValueRange {
         let start = self.values.next_id();
-        self.values
-            .extend(types.into_iter().map(|ty| ValueData { ty, def }));
+        for ty in types {
+            self.values.push(ValueData { ty, kind, source });
+        }
         ValueRange {
             start: start.0,
             len: (self.values.len() - start.index()) as u32,
@@ -438,7 +571,7 @@ impl Dfg {
     }
 
     /// Makes an instruction with results of the given types, and does not place it.
-    #[inline]
+    #[inline(always)]
     pub fn add_variadic(
         &mut self,
         op: Op,
@@ -448,12 +581,10 @@ impl Dfg {
         flags: Flags,
         span: Span,
     ) -> Inst {
-        let results = self.add_values(results, Def::Result(self.insts.next_id()));
+        let results = self.add_values(results, Kinds::RESULT, self.insts.next_id().0);
+        self.opcodes.0[op.opcode() as usize] = true;
         let args_start = self.operands.len() as u32;
-        // Too few for `memcpy` to pay.
-        for &arg in args {
-            self.operands.push(arg);
-        }
+        self.operands.extend_from_slice(args);
         self.insts.push(InstData {
             op,
             ty,

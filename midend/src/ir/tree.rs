@@ -1,9 +1,9 @@
 //! Control flow as a tree of scopes.
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Def, Dfg, Inst, Notes, Op, Value, ValueRange};
+use super::{Dfg, Inst, Notes, Op, Value, ValueRange};
+use crate::analysis::Findings;
 use crate::entity::Table;
 
 crate::entity!(
@@ -92,8 +92,10 @@ pub struct Tree {
     pub depth: usize,
     /// Where the source's variables are.
     pub notes: Notes,
+    /// Whether constants were put into some instructions after the builder had tried to fold them.
+    pub(crate) has_late_constants: bool,
     pub(super) placed: Vec<Inst>,
-    pub(super) param_loops: FxHashMap<Value, Scope>,
+    pub(crate) findings: Findings,
 }
 
 impl Tree {
@@ -173,37 +175,26 @@ impl Tree {
             })
     }
 
-    /// The loop that has `value` as a parameter.
-    pub fn loop_of(&self, value: Value) -> Option<Scope> {
-        if self.dfg.def(value) == Def::Param {
-            self.param_loops.get(&value).copied()
-        } else {
-            None
-        }
-    }
-
     /// If `value` is a scope's result or a loop's parameter, the values that it can take.
-    pub fn merged_values(&self, value: Value) -> Option<SmallVec<[Value; 4]>> {
-        if let Some(scope) = self.loop_of(value) {
-            let data = &self.scopes[scope];
-            let index = data.params.position(value)?;
-            let givers = [data.inst?, self.terminator(data.arms[0].region)];
-            return Some(
-                givers
-                    .iter()
-                    .map(|&inst| self.dfg.args(inst)[index])
-                    .collect(),
-            );
-        }
-        let inst = self.dfg.inst_of(value)?;
-        let exits = &self.scopes[self.scope_of(inst)?].exits;
-        let index = self.dfg[inst].results.position(value)?;
-        Some(
-            exits
-                .iter()
-                .map(|&exit| self.dfg.args(exit)[index])
-                .collect(),
-        )
+    pub fn merged_values(&self, value: Value) -> Option<impl Iterator<Item = Value>> {
+        let (index, entry, givers) = match self.dfg.loop_of(value) {
+            Some(scope) => {
+                let data = &self.scopes[scope];
+                let repeat = self.insts(data.arms[0].region).last()?;
+                (
+                    data.params.position(value)?,
+                    data.inst,
+                    std::slice::from_ref(repeat),
+                )
+            }
+            None => {
+                let inst = self.dfg.inst_of(value)?;
+                let exits = &self.scopes[self.scope_of(inst)?].exits[..];
+                (self.dfg[inst].results.position(value)?, None, exits)
+            }
+        };
+        let givers = entry.into_iter().chain(givers.iter().copied());
+        Some(givers.map(move |giver| self.dfg.args(giver)[index]))
     }
 
     /// A number above zero that is greater for a scope that ends later.
@@ -221,6 +212,17 @@ impl Tree {
     /// Whether any instruction's op passes `test`.
     pub fn has_op(&self, mut test: impl FnMut(Op) -> bool) -> bool {
         self.placed.iter().any(|&inst| test(self.dfg[inst].op))
+    }
+
+    /// Each operand that is a pointer, with its instruction and its position there.
+    pub fn pointer_uses(&self) -> Vec<(Inst, usize, Value)> {
+        let mut uses = Vec::new();
+        for &inst in &self.placed {
+            for (position, pointer) in self.dfg.pointer_args(inst) {
+                uses.push((inst, position, pointer));
+            }
+        }
+        uses
     }
 
     /// Calls `visit` on each instruction of `region` in program order, a scope before its contents.

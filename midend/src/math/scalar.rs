@@ -22,6 +22,7 @@ pub fn is_nonzero(b: &mut Builder, x: Value) -> Value {
 
 /// Converts `x`, a number of kind `from`, to the type `ty` of kind `to`. An `I1` is an unsigned 0
 /// or 1.
+#[inline]
 pub fn convert(b: &mut Builder, x: Value, from: Number, ty: Type, to: Number) -> Value {
     match ty {
         _ if ty == b.ty(x) => x,

@@ -21,6 +21,9 @@ const MAX_STRIDE: u64 = 64;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let dfg = &tree.dfg;
+    if !dfg.has(Opcode::Load) && !dfg.has(Opcode::Store) {
+        return None;
+    }
     let bodies = cx
         .functions
         .values()
@@ -35,29 +38,28 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let mut plans: FxHashMap<Value, Plan> = FxHashMap::default();
     let mut order = Vec::new();
     let mut has_booleans = false;
-    for &inst in tree.all_insts() {
+    for (inst, position, pointer) in tree.pointer_uses() {
         let data = &dfg[inst];
         let args = dfg.args(inst);
         has_booleans |=
             cx.target.stored_type(data.ty) != data.ty && matches!(data.op, Op::Load | Op::Store);
-        for (position, pointer) in dfg.pointer_args(inst) {
-            let len = match dfg.def(pointer) {
-                Def::Result(inst) if let Op::Variable(len) = dfg[inst].op => len,
-                Def::Global(global) if may_reshape(&cx.globals[global]) => cx.globals[global].len,
-                _ => continue,
-            };
-            let is_variable = dfg.is_computed(pointer);
-            let plan = plans.entry(pointer).or_insert_with(|| {
-                order.push(pointer);
-                Plan {
-                    len,
-                    stride: len.into(),
-                    contents: is_variable.then(FxHashMap::default),
-                    parts: SmallVec::new(),
-                }
-            });
-            plan.observe(dfg, data.op, args, position);
-        }
+
+        let len = match dfg.def(pointer) {
+            Def::Result(inst) if let Op::Variable(len) = dfg[inst].op => len,
+            Def::Global(global) if may_reshape(&cx.globals[global]) => cx.globals[global].len,
+            _ => continue,
+        };
+        let is_variable = dfg.is_computed(pointer);
+        let plan = plans.entry(pointer).or_insert_with(|| {
+            order.push(pointer);
+            Plan {
+                len,
+                stride: len.into(),
+                contents: is_variable.then(FxHashMap::default),
+                parts: SmallVec::new(),
+            }
+        });
+        plan.observe(dfg, data.op, args, position);
     }
     for plan in plans.values_mut() {
         if plan.stride > MAX_STRIDE || plan.stride == plan.len.into() || !cx.optimize {
@@ -69,7 +71,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
 
-    let mut replay = Replay::new(tree, cx.target);
+    let mut replay = Replay::light(tree, cx.target);
     for pointer in order {
         if let Some(plan) = plans.get_mut(&pointer)
             && let Some(whole) = plan.as_global(dfg, pointer, cx)
@@ -292,6 +294,9 @@ impl<'a> Rewrite<'a> for Reshaper<'a> {
 
     fn inst(&mut self, inst: Inst) {
         let dfg = &self.replay.old.tree.dfg;
+        if !matches!(dfg[inst].op, Op::Variable(_) | Op::Load | Op::Store) {
+            return self.copy(inst);
+        }
         let ty = self.replay.new.target().stored_type(dfg[inst].ty);
         let is_table = |pointer: &Value| {
             self.plans

@@ -23,7 +23,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let mut bounder = Bounder {
-        replay: Replay::new(tree, cx.target),
+        replay: Replay::thorough(tree, cx.target),
         left: FxHashMap::default(),
         results: cx.results,
     };
@@ -70,7 +70,7 @@ struct Bounder<'a> {
 impl Bounder<'_> {
     /// Leaves `scope`, or the function if no code follows the loop.
     fn give_up(&mut self, scope: Scope) {
-        let Replay { old, new } = &mut self.replay;
+        let Replay { old, new, .. } = &mut self.replay;
         if old.tree.scopes[scope].exits.is_empty() {
             let zeros: Values = self.results.iter().map(|&ty| new.int(ty, 0)).collect();
             return new.ret(&zeros);

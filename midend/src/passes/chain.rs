@@ -27,8 +27,8 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     }
     let routes = Table::filled(tree.scopes.len(), None);
     let mut chainer = Chainer {
-        replay: Replay::new(tree, cx.target),
-        summaries: Summaries::of(tree),
+        replay: Replay::of_live_code(tree, cx.target),
+        summaries: tree.summaries(),
         routes,
     };
     chainer.body();
@@ -97,7 +97,7 @@ type Route = SmallVec<[Value; 4]>;
 
 struct Chainer<'a> {
     replay: Replay<'a>,
-    summaries: Summaries,
+    summaries: &'a Summaries,
     /// The first if of the chain that each later one belongs to.
     routes: Table<Scope, Option<(Scope, Route)>>,
 }
@@ -122,7 +122,7 @@ impl<'a> Rewrite<'a> for Chainer<'a> {
         let is_plain =
             self.summaries[scope].convergent_ops == 0 && !self.summaries[scope].is_escaped();
         let links = if is_plain {
-            usable_links(tree, &self.replay.old.live, scope)
+            usable_links(tree, self.replay.old.live, scope)
         } else {
             Vec::new()
         };

@@ -39,7 +39,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         .filter_map(|inst| tree.scope_of(inst))
         .collect();
     let mut opener = Opener {
-        replay: Replay::new(tree, cx.target),
+        replay: Replay::thorough(tree, cx.target),
         loops,
         results: cx.results,
     };

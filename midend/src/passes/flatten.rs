@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 
 use super::Context;
 use super::replay::{Replay, Rewrite};
-use crate::analysis::Uniformities;
+
 use crate::entity::Table;
 use crate::ir::*;
 
@@ -22,7 +22,6 @@ const UNIFORM_BUDGET: u32 = 2;
 const DIVERGENT_BUDGET: u32 = 8;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
-    let uniformities = LazyCell::new(|| Uniformities::of(tree, cx.globals));
     let loads_of_bound_buffers = LazyCell::new(|| {
         let mut loads = FxHashSet::default();
         find_repeated_reads(tree, tree.body, &mut Vec::new(), &mut loads);
@@ -32,10 +31,15 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let mut costs = Table::filled(tree.scopes.len(), None);
     for scope in tree.scopes.ids().rev() {
         let data = &tree.scopes[scope];
-        if data.inst.is_none() || data.kind != ScopeKind::If || data.hint == Hint::Branch {
+        let is_live = |inst| tree.liveness().needs(inst);
+        if !data.inst.is_some_and(is_live)
+            || data.kind != ScopeKind::If
+            || data.hint == Hint::Branch
+        {
             continue;
         }
         let cost_of = |inst: Inst| match tree.dfg[inst].op {
+            _ if !tree.liveness().needs(inst) => Some(0),
             Op::Scope(inner) => costs[inner],
             Op::Exit(target) => (target == scope).then_some(0),
             op => {
@@ -55,7 +59,8 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
             data.hint == Hint::Flatten
                 || cost <= UNIFORM_BUDGET
                 || cost <= DIVERGENT_BUDGET
-                    && uniformities.value(tree.operands(scope)[0]) == Uniformity::Varying
+                    && tree.uniformities(cx.globals).value(tree.operands(scope)[0])
+                        == Uniformity::Varying
         };
         costs[scope] = cost.filter(pays).map(|cost| cost + results.len() as u32);
     }
@@ -63,7 +68,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let mut flattener = Flattener {
-        replay: Replay::new(tree, cx.target),
+        replay: Replay::of_live_code(tree, cx.target),
         costs,
         is_speculating: false,
     };
@@ -125,6 +130,8 @@ impl<'a> Rewrite<'a> for Flattener<'a> {
         }
         let tree = self.replay.old.tree;
         let was_speculating = std::mem::replace(&mut self.is_speculating, true);
+        // The arms may have twins in each other.
+        let refolded = std::mem::replace(&mut self.replay.refolds, true);
         let [then, otherwise] = [0, 1].map(|index| {
             let (&exit, code) = tree
                 .insts(tree.scopes[scope].arms[index].region)
@@ -134,6 +141,7 @@ impl<'a> Rewrite<'a> for Flattener<'a> {
             self.replay.exit_args(exit, scope)
         });
         self.is_speculating = was_speculating;
+        self.replay.refolds = refolded;
         let condition = self.replay.args(inst)[0];
         self.replay.adopt(inst);
         for (result, (a, b)) in tree

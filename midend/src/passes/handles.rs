@@ -31,15 +31,13 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
             )
             && tree.params.position(value).is_none()
     };
-    if !tree
-        .all_insts()
-        .iter()
-        .any(|&inst| dfg.args(inst).iter().any(is_indirect))
-    {
+    // Most bodies have no such value at all, which is quicker to see.
+    let is_used = |inst: &Inst| dfg.args(*inst).iter().any(is_indirect);
+    if !dfg.values().any(|value| is_indirect(&value)) || !tree.all_insts().iter().any(is_used) {
         return None;
     }
-    let replay = Replay::new(tree, cx.target);
-    let webs = Webs::of(tree, &replay.old.live);
+    let replay = Replay::thorough(tree, cx.target);
+    let webs = Webs::of(tree, replay.old.live);
     let mut indexer = Indexer {
         replay,
         webs,
@@ -76,7 +74,7 @@ impl Webs {
                     let merged = data.results.iter().chain(tree.scopes[scope].params.iter());
                     for value in merged {
                         if dfg.ty(value) == Type::Handle && live.is_used(value) {
-                            for from in tree.merged_values(value).unwrap_or_default() {
+                            for from in tree.merged_values(value).into_iter().flatten() {
                                 links.push((value, from));
                             }
                         }

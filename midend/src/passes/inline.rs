@@ -3,26 +3,24 @@
 //! Each callee's tree is replayed inside the [`Inliner`]'s block, at whose end the lanes that made
 //! the call together meet again.
 
-use std::rc::Rc;
-
 use super::replay::{Replay, Rewrite, Source};
 use super::{Context, MAX_INSTS};
-use crate::analysis::Liveness;
+
 use crate::diagnostic::Diagnostic;
 use crate::entity::{Entity, Table};
-use crate::ir::{FuncId, Function, Inliner, Inst, Linkage, Op, Scope, Tree};
+use crate::ir::{FuncId, Function, Inliner, Inst, Linkage, Op, Opcode, Scope, Tree};
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let functions = cx.functions;
-    if !tree
-        .has_op(|op| matches!(op, Op::Call(callee) if inlined_body(&functions[callee]).is_some()))
-    {
+    let is_inlined =
+        |op| matches!(op, Op::Call(callee) if inlined_body(&functions[callee]).is_some());
+    if !tree.dfg.has(Opcode::Call) || !tree.has_op(is_inlined) {
         return None;
     }
     let mut expansion = Expansion {
-        replay: Replay::new(tree, cx.target),
+        replay: Replay::thorough(tree, cx.target),
         functions,
-        liveness: Table::filled(functions.len(), None),
+
         inliner: Inliner::default(),
         work: 0,
         error: None,
@@ -42,7 +40,7 @@ fn inlined_body(function: &Function) -> Option<&Tree> {
 struct Expansion<'a> {
     replay: Replay<'a>,
     functions: &'a Table<FuncId, Function>,
-    liveness: Table<FuncId, Option<Rc<Liveness>>>,
+
     inliner: Inliner,
     work: usize,
     error: Option<Diagnostic>,
@@ -83,10 +81,8 @@ impl<'a> Rewrite<'a> for Expansion<'a> {
         }
 
         let args = self.replay.args(inst);
-        let live = self.liveness[callee]
-            .get_or_insert_with(|| Rc::new(Liveness::of(body)))
-            .clone();
-        let caller = std::mem::replace(&mut self.replay.old, Source::new(body, live));
+
+        let caller = std::mem::replace(&mut self.replay.old, Source::new(body, body.liveness()));
         self.replay.bind_all(body.params, args);
 
         self.body();

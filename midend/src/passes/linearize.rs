@@ -13,7 +13,7 @@ use crate::ir::*;
 pub fn linearize(tree: Tree) -> Cfg {
     let mut linearizer = Linearizer {
         tree: &tree,
-        live: Liveness::of(&tree),
+        live: tree.liveness(),
         blocks: Table::with_capacity(tree.scopes.len() * 4 + 1),
         current: None,
         arrivals: Table::filled(tree.scopes.len(), SmallVec::new()),
@@ -40,7 +40,7 @@ pub fn linearize(tree: Tree) -> Cfg {
 
 struct Linearizer<'a> {
     tree: &'a Tree,
-    live: Liveness,
+    live: &'a Liveness,
     blocks: Table<Block, BlockData>,
     /// The block being filled, unless the last one has ended.
     current: Option<Block>,

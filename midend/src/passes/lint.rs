@@ -9,7 +9,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Context;
-use crate::analysis::{Liveness, Uniformities};
+use crate::analysis::Uniformities;
 use crate::diagnostic::{Diagnostic, Warning};
 use crate::ir::*;
 
@@ -28,13 +28,13 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
 
-    let uniformities = Uniformities::of(tree, cx.globals);
-    let live = Liveness::of(tree);
+    let uniformities = tree.uniformities(cx.globals);
+    let live = tree.liveness();
     let mut reported = FxHashSet::default();
     tree.walk(tree.body, |inst| {
         if needs_all_lanes(dfg, inst)
             && live.needs(inst)
-            && let Some(warning) = divergence(dfg, inst, &uniformities)
+            && let Some(warning) = divergence(dfg, inst, uniformities)
             && reported.insert(warning.span)
         {
             cx.diagnostics.push(warning);
@@ -88,7 +88,7 @@ fn divergence(dfg: &Dfg, inst: Inst, uniformities: &Uniformities) -> Option<Diag
 /// Those are the ones that DXC leaves for its validator to refuse. It folds the others.
 pub(super) fn undefined_operands(tree: &Tree, diagnostics: &mut Vec<Diagnostic>) {
     let dfg = &tree.dfg;
-    let live = Liveness::of(tree);
+    let live = tree.liveness();
     let mut reported = FxHashSet::default();
     tree.walk(tree.body, |inst| {
         let InstData { op, ty, span, .. } = dfg[inst];

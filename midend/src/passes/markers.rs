@@ -12,24 +12,18 @@
 
 use super::Context;
 use super::replay::{Replay, Rewrite};
-use crate::analysis::Summaries;
+use crate::analysis::{Edges, Summaries};
 use crate::entity::Entity;
 use crate::ir::*;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
-    if !tree.has_op(|op| matches!(op, Op::Precise | Op::NonUniform)) {
+    if !tree.dfg.has(Opcode::Precise) && !tree.dfg.has(Opcode::NonUniform) {
         return None;
     }
-    let graph = Graph::of(tree);
-    let backwards = graph
-        .data
-        .iter()
-        .chain(&graph.control)
-        .map(|&(from, to)| (to, from));
-    let precise = graph.reach(&graph.precise, backwards);
-    let non_uniform = graph.reach(&graph.non_uniform, graph.data.iter().copied());
+    let precise = spread(tree, Opcode::Precise);
+    let non_uniform = spread(tree, Opcode::NonUniform);
     let mut flagger = Flagger {
-        replay: Replay::new(tree, cx.target),
+        replay: Replay::light(tree, cx.target),
         precise,
         non_uniform,
     };
@@ -40,40 +34,69 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
 /// A value, by its index, or a decision. An array or a record stands for its contents.
 type Node = usize;
 
-/// What depends on what. Each edge leads to the node that depends.
-struct Graph<'a> {
-    tree: &'a Tree,
-    summaries: Summaries,
-    node_count: usize,
-    data: Vec<(Node, Node)>,
-    control: Vec<(Node, Node)>,
-    precise: Vec<Node>,
-    non_uniform: Vec<Node>,
+/// For each node, whether a `marker` spreads to it. Empty if there is no such marker.
+fn spread(tree: &Tree, marker: Opcode) -> Vec<bool> {
+    if !tree.dfg.has(marker) {
+        return Vec::new();
+    }
+    let mut graph = Graph {
+        tree,
+        summaries: tree.summaries(),
+        is_precise: marker == Opcode::Precise,
+        edges: Edges::new(tree.dfg.value_count()),
+        marked: Vec::new(),
+    };
+    let arrival = graph.decision(&[]);
+    let way = graph.decision(&[]);
+    graph.region(tree.body, arrival, way);
+
+    let Graph {
+        edges,
+        marked: mut work,
+        ..
+    } = graph;
+    let mut reached = vec![false; edges.node_count()];
+    while let Some(node) = work.pop() {
+        if !std::mem::replace(&mut reached[node], true) {
+            work.extend(edges.targets(node));
+        }
+    }
+    reached
 }
 
-impl<'a> Graph<'a> {
-    fn of(tree: &'a Tree) -> Self {
-        let mut graph = Graph {
-            tree,
-            summaries: Summaries::of(tree),
-            node_count: tree.dfg.value_count(),
-            data: Vec::new(),
-            control: Vec::new(),
-            precise: Vec::new(),
-            non_uniform: Vec::new(),
-        };
-        let arrival = graph.decision(&[]);
-        let way = graph.decision(&[]);
-        graph.region(tree.body, arrival, way);
-        graph
+/// The ways along which one kind of marker spreads.
+struct Graph<'a> {
+    tree: &'a Tree,
+    summaries: &'a Summaries,
+    is_precise: bool,
+    edges: Edges,
+    marked: Vec<Node>,
+}
+
+impl Graph<'_> {
+    /// Says that `to` is computed from `from`.
+    #[inline]
+    fn data(&mut self, from: Value, to: Value) {
+        if self.is_precise {
+            self.edges.add(to.index(), from.index());
+        } else {
+            self.edges.add(from.index(), to.index());
+        }
+    }
+
+    /// Says that `cause` has a part in choosing `effect`.
+    fn control(&mut self, cause: Node, effect: Node) {
+        if self.is_precise {
+            self.edges.add(effect, cause);
+        }
     }
 
     /// A new node that depends on `causes`.
     fn decision(&mut self, causes: &[Node]) -> Node {
-        let node = self.node_count;
-        self.node_count += 1;
-        self.control
-            .extend(causes.iter().map(|&cause| (cause, node)));
+        let node = self.edges.add_node();
+        for &cause in causes {
+            self.control(cause, node);
+        }
         node
     }
 
@@ -87,24 +110,26 @@ impl<'a> Graph<'a> {
                 Op::Scope(scope) => {
                     let inner_way = self.scope(scope, arrival);
                     if self.summaries[scope].is_escaped() {
-                        self.control.push((inner_way, way));
+                        self.control(inner_way, way);
                         arrival = self.decision(&[arrival, inner_way]);
                     }
                     continue;
                 }
-                Op::Precise => self.precise.extend([args[0].index(), arrival]),
-                Op::NonUniform => self.non_uniform.push(dfg.result(inst).index()),
+                Op::Precise if self.is_precise => self.marked.extend([args[0].index(), arrival]),
+                Op::NonUniform if !self.is_precise => self.marked.push(dfg.result(inst).index()),
                 Op::Store | Op::Atomic(_) | Op::CompareExchange => {
-                    let memory = dfg.pointer_root(dfg.named(inst)[Operand::Pointer]).index();
-                    self.data
-                        .extend(args.iter().map(|arg| (arg.index(), memory)));
-                    self.control.push((arrival, memory));
+                    let memory = dfg.pointer_root(dfg.named(inst)[Operand::Pointer]);
+                    for &arg in args {
+                        self.data(arg, memory);
+                    }
+                    self.control(arrival, memory.index());
                 }
                 _ => {}
             }
             for result in dfg[inst].results.iter() {
-                self.data
-                    .extend(args.iter().map(|arg| (arg.index(), result.index())));
+                for &arg in args {
+                    self.data(arg, result);
+                }
             }
         }
     }
@@ -120,7 +145,7 @@ impl<'a> Graph<'a> {
             ScopeKind::Loop => self.decision(&[arrival, way]),
             ScopeKind::If | ScopeKind::Switch => {
                 let selector = tree.operands(scope)[0].index();
-                self.control.push((selector, way));
+                self.control(selector, way);
                 self.decision(&[arrival, selector])
             }
         };
@@ -128,35 +153,14 @@ impl<'a> Graph<'a> {
             self.region(region, inside, way);
         }
         for merged in tree.results(scope).iter().chain(data.params.iter()) {
-            let sources = tree.merged_values(merged).into_iter().flatten();
-            self.data
-                .extend(sources.map(|source| (source.index(), merged.index())));
-        }
-        self.control.extend(
-            tree.results(scope)
-                .iter()
-                .map(|result| (way, result.index())),
-        );
-        way
-    }
-
-    /// For each node, whether `edges` lead to it from one of `roots`.
-    fn reach(&self, roots: &[Node], edges: impl Iterator<Item = (Node, Node)>) -> Vec<bool> {
-        let mut reached = vec![false; self.node_count];
-        if roots.is_empty() {
-            return reached;
-        }
-        let mut edges: Vec<_> = edges.collect();
-        edges.sort_unstable();
-        let mut work = roots.to_vec();
-        while let Some(node) = work.pop() {
-            if !std::mem::replace(&mut reached[node], true) {
-                let first = edges.partition_point(|&(from, _)| from < node);
-                let outgoing = edges[first..].iter().take_while(|&&(from, _)| from == node);
-                work.extend(outgoing.map(|&(_, to)| to));
+            if let Some(sources) = tree.merged_values(merged) {
+                sources.for_each(|source| self.data(source, merged));
             }
         }
-        reached
+        for result in tree.results(scope).iter() {
+            self.control(way, result.index());
+        }
+        way
     }
 }
 
@@ -173,19 +177,20 @@ impl<'a> Rewrite<'a> for Flagger<'a> {
 
     fn inst(&mut self, inst: Inst) {
         let dfg = &self.replay.old.tree.dfg;
+        let is_among = |nodes: &[bool], value: Value| nodes.get(value.index()) == Some(&true);
         match dfg[inst].op {
             Op::Precise => return,
             Op::NonUniform => {
                 let value = self.replay.value(dfg.args(inst)[0]);
                 return self.replay.bind(dfg.result(inst), value);
             }
-            Op::Handle(_) | Op::HeapHandle(_) if self.non_uniform[dfg.result(inst).index()] => {
+            Op::Handle(_) | Op::HeapHandle(_) if is_among(&self.non_uniform, dfg.result(inst)) => {
                 self.replay.new.flags |= Flags::NON_UNIFORM;
             }
             _ if dfg[inst]
                 .results
                 .iter()
-                .any(|result| self.precise[result.index()]) =>
+                .any(|result| is_among(&self.precise, result)) =>
             {
                 self.replay.new.flags |= Flags::PRECISE;
             }

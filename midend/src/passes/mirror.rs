@@ -19,7 +19,7 @@ use crate::ir::*;
 const ROW: u64 = ROW_BYTES as u64;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
-    if !tree.has_op(|op| matches!(op, Op::Variable(_))) {
+    if !tree.dfg.has(Opcode::Variable) {
         return None;
     }
     let mut copies = FxHashMap::default();
@@ -34,7 +34,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let mut reader = Reader {
-        replay: Replay::new(tree, cx.target),
+        replay: Replay::light(tree, cx.target),
         copies,
     };
     reader.body();

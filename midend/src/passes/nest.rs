@@ -20,13 +20,13 @@ use crate::ir::*;
 const MAX_NESTING: usize = 4096;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
-    let summaries = Summaries::of(tree);
+    let summaries = tree.summaries();
     let is_skipped = |(scope, _)| summaries[scope].outermost_skip < summaries[scope].depth;
     if !tree.placed_scopes().any(is_skipped) {
         return None;
     }
 
-    let mut replay = Replay::new(tree, cx.target);
+    let mut replay = Replay::of_live_code(tree, cx.target);
     let root = replay.new.begin_block();
     let continuations = Table::filled(tree.scopes.len(), None);
     let mut nester = Nester {
@@ -56,7 +56,7 @@ struct Continuation<'a> {
 
 struct Nester<'a> {
     replay: Replay<'a>,
-    summaries: Summaries,
+    summaries: &'a Summaries,
     continuations: Table<Scope, Option<Continuation<'a>>>,
     root: Scope,
     /// Where lanes get, with no code on the way, if they exit the innermost new scope.

@@ -1,29 +1,51 @@
 //! Rebuilding a body through the builder, which is how every pass makes its changes.
 //!
 //! A pass implements [`Rewrite`] and handles the instructions it cares about. The rest are copied,
-//! dead ones are left out, and the builder folds whatever the changes expose.
-
-use std::rc::Rc;
+//! and the builder folds whatever the changes expose.
+//!
+//! A [thorough](Replay::thorough) replay also leaves out dead code, and merges all twins. Most
+//! passes change little, and a thorough one comes after them anyway. So they make a
+//! [light](Replay::light) one, which costs a third: it copies an instruction as it stands unless an
+//! operand has become something else.
 
 use crate::analysis::Liveness;
 use crate::entity::Table;
 use crate::ir::{
-    Builder, Def, Held, Inst, Note, Op, Region, Scope, ScopeKind, Tree, Type, Value, ValueRange,
-    Values,
+    Builder, Def, Dfg, Held, Inst, InstData, Note, Op, Region, Scope, ScopeKind, Tree, Type, Value,
+    ValueRange, Values,
 };
 use crate::target::Target;
+
+/// What has become of an old value.
+#[derive(Clone, Copy)]
+enum Fate {
+    Unknown,
+    /// A value that no rule of the builder can tell from the old one.
+    Copied(Value),
+    Replaced(Value),
+}
+
+impl Fate {
+    #[inline]
+    fn value(self) -> Option<Value> {
+        match self {
+            Fate::Unknown => None,
+            Fate::Copied(value) | Fate::Replaced(value) => Some(value),
+        }
+    }
+}
 
 /// An old body, and what its values and scopes have become.
 pub(super) struct Source<'a> {
     pub tree: &'a Tree,
-    pub live: Rc<Liveness>,
-    values: Table<Value, Option<Value>>,
+    pub live: &'a Liveness,
+    values: Table<Value, Fate>,
     pub labels: Table<Scope, Scope>,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(tree: &'a Tree, live: Rc<Liveness>) -> Self {
-        let values = Table::filled(tree.dfg.value_count(), None);
+    pub fn new(tree: &'a Tree, live: &'a Liveness) -> Self {
+        let values = Table::filled(tree.dfg.value_count(), Fate::Unknown);
         Self {
             tree,
             live,
@@ -37,15 +59,41 @@ impl<'a> Source<'a> {
 pub(super) struct Replay<'a> {
     pub old: Source<'a>,
     pub new: Builder,
+    /// Whether every copy is folded and looks for a twin.
+    pub refolds: bool,
+    /// Room for those of one instruction.
+    operands: Vec<Value>,
 }
 
 impl<'a> Replay<'a> {
-    pub fn new(tree: &'a Tree, target: Target) -> Self {
+    pub fn thorough(tree: &'a Tree, target: Target) -> Self {
+        Self::new(Source::new(tree, tree.liveness()), target, true)
+    }
+
+    pub fn light(tree: &'a Tree, target: Target) -> Self {
+        Self::new(Source::new(tree, Liveness::EVERYTHING), target, false)
+    }
+
+    /// A light replay that leaves out dead code.
+    pub fn of_live_code(tree: &'a Tree, target: Target) -> Self {
+        Self::new(Source::new(tree, tree.liveness()), target, false)
+    }
+
+    fn new(old: Source<'a>, target: Target, refolds: bool) -> Self {
+        let tree = old.tree;
+        // Only `bind` hands on the names of LLVM text.
+        let has_names = !tree.dfg.names.is_empty();
+        let refolds = refolds || tree.has_late_constants || has_names;
         let types: Vec<Type> = tree.params.iter().map(|param| tree.dfg.ty(param)).collect();
-        let new = Builder::with_capacity(target, &types, tree.all_insts().len());
+        // A little to spare is cheaper than growing every table near its end.
+        let insts = tree.all_insts().len() * 9 / 8 + 8;
+        let numbered = if refolds { insts } else { insts / 16 };
+        let new = Builder::with_capacities(target, &types, insts, numbered);
         let mut replay = Self {
-            old: Source::new(tree, Rc::new(Liveness::of(tree))),
+            old,
             new,
+            refolds,
+            operands: Vec::new(),
         };
         replay.bind_all(tree.params, replay.new.params().iter());
         replay
@@ -54,12 +102,13 @@ impl<'a> Replay<'a> {
     /// What `old` has become.
     #[inline]
     pub fn value(&mut self, old: Value) -> Value {
-        match self.old.values[old] {
+        match self.old.values[old].value() {
             Some(new) => new,
             None => self.first_use(old),
         }
     }
 
+    #[inline(never)]
     fn first_use(&mut self, old: Value) -> Value {
         let dfg = &self.old.tree.dfg;
         debug_assert!(
@@ -67,26 +116,42 @@ impl<'a> Replay<'a> {
             "{old:?} has not been replayed"
         );
         let new = self.new.intern(dfg.ty(old), dfg.def(old));
-        self.old.values[old] = Some(new);
+        self.old.values[old] = Fate::Copied(new);
         new
     }
 
     /// What `old` has become, if it has been replayed or is interned.
     pub fn try_value(&mut self, old: Value) -> Option<Value> {
         match self.old.tree.dfg.def(old) {
-            Def::Result(_) | Def::Param => self.old.values[old],
+            Def::Result(_) | Def::Param => self.old.values[old].value(),
             _ => Some(self.value(old)),
         }
     }
 
     /// Says what `old` has become.
-    #[inline]
+    #[inline(always)]
     pub fn bind(&mut self, old: Value, new: Value) {
-        self.old.values[old] = Some(new);
-        let names = &self.old.tree.dfg.names;
-        if !names.is_empty()
-            && let Some(name) = names.get(&old)
-        {
+        let is_copy = !self.refolds && self.is_like(old, new);
+        self.old.values[old] = if is_copy {
+            Fate::Copied(new)
+        } else {
+            Fate::Replaced(new)
+        };
+        if !self.old.tree.dfg.names.is_empty() {
+            self.pass_name(old, new);
+        }
+    }
+
+    /// Whether both values are parameters, or results of one opcode.
+    fn is_like(&self, old: Value, new: Value) -> bool {
+        let maker = |dfg: &Dfg, value| dfg.inst_of(value).map(|inst| dfg[inst].op.opcode());
+        self.new.dfg().is_computed(new)
+            && maker(&self.old.tree.dfg, old) == maker(self.new.dfg(), new)
+    }
+
+    #[cold]
+    fn pass_name(&mut self, old: Value, new: Value) {
+        if let Some(name) = self.old.tree.dfg.names.get(&old) {
             self.new.name(new, name);
         }
     }
@@ -101,9 +166,9 @@ impl<'a> Replay<'a> {
     /// The new operands of `inst`.
     #[inline(always)]
     pub fn args(&mut self, inst: Inst) -> Values {
-        let mut args = Values::new();
-        for &arg in self.old.tree.dfg.args(inst) {
-            args.push(self.value(arg));
+        let mut args = Values::from_slice(self.old.tree.dfg.args(inst));
+        for arg in args.as_mut_slice() {
+            *arg = self.value(*arg);
         }
         args
     }
@@ -117,13 +182,13 @@ impl<'a> Replay<'a> {
     /// Likewise, for any old values.
     #[inline]
     pub fn values_for(&mut self, old: &[Value], receivers: ValueRange) -> Values {
-        let mut values = Values::new();
-        for (&old, receiver) in old.iter().zip(receivers.iter()) {
-            values.push(if self.old.live.is_used(receiver) {
-                self.value(old)
+        let mut values = Values::from_slice(&old[..receivers.len()]);
+        for (value, receiver) in values.iter_mut().zip(receivers.iter()) {
+            *value = if self.old.live.is_used(receiver) {
+                self.value(*value)
             } else {
-                self.new.undef(self.old.tree.dfg.ty(old))
-            });
+                self.new.undef(self.old.tree.dfg.ty(*value))
+            };
         }
         values
     }
@@ -155,7 +220,9 @@ impl<'a> Replay<'a> {
     /// Copies a note. Its value is unknown unless that has been replayed.
     pub fn copy_note(&mut self, mut note: Note) {
         if let Held::Computed(old) = note.held {
-            let new = self.old.values[old].filter(|&new| self.new.is_visible(new));
+            let new = self.old.values[old]
+                .value()
+                .filter(|&new| self.new.is_visible(new));
             note.held = new.map_or(Held::Unknown, |new| Held::of(self.new.dfg(), new));
         }
         self.new.note(note);
@@ -198,8 +265,120 @@ impl<'a> Replay<'a> {
         results
     }
 
+    /// Emits `inst`, which is no scope and no terminator, with its new operands.
+    #[inline(never)]
+    fn copy_inst(&mut self, inst: Inst) {
+        if self.refolds || !self.append(inst) {
+            self.refold(inst);
+        }
+    }
+
+    /// Copies `inst` as it stands, and says so, unless an operand has been replaced.
+    #[inline(always)]
+    fn append(&mut self, inst: Inst) -> bool {
+        let dfg = &self.old.tree.dfg;
+        match *dfg.args(inst) {
+            [a] if let Fate::Copied(a) = self.old.values[a] => self.append_with(inst, [a]),
+            [a, b]
+                if let [Fate::Copied(a), Fate::Copied(b)] =
+                    [self.old.values[a], self.old.values[b]] =>
+            {
+                self.append_with(inst, [a, b]);
+            }
+            _ => return self.append_any(inst),
+        }
+        true
+    }
+
+    fn append_any(&mut self, inst: Inst) -> bool {
+        let mut args = std::mem::take(&mut self.operands);
+        args.clear();
+        let old = self.old.tree.dfg.args(inst);
+        for &arg in old {
+            args.push(match self.old.values[arg] {
+                Fate::Unknown => self.first_use(arg),
+                Fate::Copied(new) => new,
+                Fate::Replaced(_) => break,
+            });
+        }
+        let is_unchanged = args.len() == old.len();
+        if is_unchanged {
+            self.append_with(inst, &args);
+        }
+        self.operands = args;
+        is_unchanged
+    }
+
+    #[inline(always)]
+    fn append_with(&mut self, inst: Inst, args: impl AsRef<[Value]>) {
+        let dfg = &self.old.tree.dfg;
+        let InstData {
+            op, ty, results, ..
+        } = dfg[inst];
+        if results.len() == 1 {
+            let old = results.get(0);
+            let copy = self.new.append(op, ty, args.as_ref(), [dfg.ty(old)]);
+            self.old.values[old] = Fate::Copied(copy.get(0));
+        } else {
+            self.append_several(inst, args.as_ref());
+        }
+    }
+
+    #[inline(never)]
+    fn append_several(&mut self, inst: Inst, args: &[Value]) {
+        let dfg = &self.old.tree.dfg;
+        let InstData {
+            op, ty, results, ..
+        } = dfg[inst];
+        let copies = self
+            .new
+            .append(op, ty, args, results.iter().map(|old| dfg.ty(old)));
+        for (old, copy) in results.iter().zip(copies.iter()) {
+            self.old.values[old] = Fate::Copied(copy);
+        }
+    }
+
+    #[inline(always)]
+    fn refold(&mut self, inst: Inst) {
+        let dfg = &self.old.tree.dfg;
+        let InstData {
+            op, ty, results, ..
+        } = dfg[inst];
+        let result = match *dfg.args(inst) {
+            _ if results.len() != 1 || matches!(op, Op::Call(_)) => return self.refold_any(inst),
+            [a] => {
+                let args = [self.value(a)];
+                self.new.op_as(op, ty, &args)
+            }
+            [a, b] => {
+                let args = [self.value(a), self.value(b)];
+                self.new.op_as(op, ty, &args)
+            }
+            [a, b, c] => {
+                let args = [self.value(a), self.value(b), self.value(c)];
+                self.new.op_as(op, ty, &args)
+            }
+            _ => return self.refold_any(inst),
+        };
+        self.bind(results.get(0), result);
+    }
+
+    fn refold_any(&mut self, inst: Inst) {
+        let mut args = std::mem::take(&mut self.operands);
+        args.clear();
+        args.extend(
+            self.old
+                .tree
+                .dfg
+                .args(inst)
+                .iter()
+                .map(|&arg| self.value(arg)),
+        );
+        self.emit(inst, &args);
+        self.operands = args;
+    }
+
     /// Emits `inst`, which is no scope, with these operands.
-    #[inline]
     pub fn emit(&mut self, inst: Inst, args: &[Value]) {
         let dfg = &self.old.tree.dfg;
         let data = &dfg[inst];
@@ -219,7 +398,7 @@ impl<'a> Replay<'a> {
             }
             op => {
                 let results = self.new.emit_as(op, data.ty, args);
-                self.bind_all(data.results, results);
+                self.bind_all(data.results, results.iter().copied());
             }
         }
     }
@@ -268,11 +447,9 @@ pub(super) trait Rewrite<'a>: Sized {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn copy(&mut self, inst: Inst) {
-        let replay = self.replay();
-        let args = replay.args(inst);
-        replay.emit(inst, &args);
+        self.replay().copy_inst(inst);
     }
 
     fn copy_scope(&mut self, inst: Inst, scope: Scope) {
@@ -307,15 +484,16 @@ pub(super) trait Rewrite<'a>: Sized {
 
     /// Emits `insts`, as far as lanes can get.
     fn sequence(&mut self, insts: &'a [Inst], parent: Option<Scope>) {
+        let Source { tree, live, .. } = self.replay().old;
         for &inst in insts {
             if !self.replay().new.is_reachable() {
                 return;
             }
             self.notes_ahead_of(inst);
-            let replay = self.replay();
-            if replay.old.live.needs(inst) {
-                replay.adopt(inst);
-                match replay.old.tree.dfg[inst].op {
+            if live.needs(inst) {
+                let op = tree.dfg[inst].op;
+                self.replay().adopt(inst);
+                match op {
                     Op::Scope(scope) => self.scope(inst, scope),
                     Op::Exit(_) | Op::Repeat | Op::Return | Op::Unreachable => {
                         self.terminator(inst, parent)
@@ -341,7 +519,7 @@ impl<'a> Rewrite<'a> for Replay<'a> {
 
 /// Removes dead code, and folds once more.
 pub(super) fn clean(tree: &Tree, target: Target) -> Tree {
-    let mut replay = Replay::new(tree, target);
+    let mut replay = Replay::thorough(tree, target);
     replay.body();
     replay.new.finish()
 }

@@ -24,7 +24,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let mut rotator = Rotator {
-        replay: Replay::new(tree, cx.target),
+        replay: Replay::light(tree, cx.target),
     };
     rotator.body();
     Some(rotator.replay.new.finish())
@@ -126,6 +126,13 @@ struct Rotator<'a> {
 }
 
 impl<'a> Rotator<'a> {
+    /// Emits one of the copies of the header, which share what does not change.
+    fn header(&mut self, scope: Scope, shape: &Shape<'a>) {
+        let refolded = std::mem::replace(&mut self.replay.refolds, true);
+        self.sequence(shape.header, Some(scope));
+        self.replay.refolds = refolded;
+    }
+
     /// Emits an if that runs the test on `params`. One arm exits `target`, or else the if, and
     /// `stay` fills the other.
     fn test(
@@ -146,7 +153,7 @@ impl<'a> Rotator<'a> {
             self.replay.old.tree.scopes[scope].params,
             params.iter().copied(),
         );
-        self.sequence(shape.header, Some(scope));
+        self.header(scope, shape);
         self.notes_ahead_of(branch);
         let condition = self.replay.value(condition);
         let results = self.replay.exit_args(exit, scope);
@@ -167,7 +174,7 @@ impl<'a> Rotator<'a> {
     /// Emits the loop with its test at the bottom, and gives its results.
     fn rotated(&mut self, scope: Scope, shape: &Shape<'a>, initial: &[Value]) -> Values {
         self.replay.begin(scope, initial);
-        self.sequence(shape.header, Some(scope));
+        self.header(scope, shape);
         self.notes_ahead_of(shape.test.branch);
         self.sequence(shape.rest, Some(scope));
         self.notes_ahead_of(shape.repeat);

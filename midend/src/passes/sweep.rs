@@ -15,7 +15,7 @@ use super::replay::{Replay, Rewrite};
 use crate::ir::*;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
-    if !tree.has_op(|op| op == Op::Store) {
+    if !tree.dfg.has(Opcode::Store) {
         return None;
     }
     let mut unseen = overwritten(tree);
@@ -34,7 +34,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let mut sweeper = Sweeper {
-        replay: Replay::new(tree, cx.target),
+        replay: Replay::light(tree, cx.target),
         unseen,
     };
     sweeper.body();

@@ -9,7 +9,7 @@
 
 use super::replay::{Replay, Rewrite};
 use super::{Context, MAX_INSTS};
-use crate::analysis::{Interval, Liveness, TripCounter};
+use crate::analysis::{Interval, TripCounter};
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
 use crate::target::{Target, Unrolling};
@@ -27,6 +27,9 @@ struct Policy {
 }
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
+    if !tree.dfg.has(Opcode::Repeat) {
+        return None;
+    }
     let mut counter = TripCounter::new(tree);
     let policy = Policy {
         target: cx.target,
@@ -42,7 +45,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let mut unroller = Unroller {
-        replay: Replay::new(tree, cx.target),
+        replay: Replay::light(tree, cx.target),
         counter,
         policy,
         work: 0,
@@ -55,10 +58,9 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
 
 /// Reports each `[unroll]` that could not be obeyed.
 pub(super) fn check_hints(tree: &Tree, cx: &mut Context) {
-    let live = std::cell::LazyCell::new(|| Liveness::of(tree));
     for (_, data) in tree.placed_scopes() {
         if let (Hint::Unroll(None), Some(inst)) = (data.hint, data.inst)
-            && live.needs(inst)
+            && tree.liveness().needs(inst)
         {
             let message = format!(
                 "could not unroll this loop: its bound is not a constant within the limit of \
@@ -194,6 +196,8 @@ impl<'a> Rewrite<'a> for Unroller<'a> {
 
         let mut params = self.replay.scope_args(inst, scope);
         self.replay.old.labels[scope] = self.replay.new.begin_block();
+        // The copies have much in common.
+        let refolded = std::mem::replace(&mut self.replay.refolds, true);
         for _ in 0..trips {
             self.replay.bind_all(data.params, params);
             self.sequence(body, Some(scope));
@@ -203,6 +207,7 @@ impl<'a> Rewrite<'a> for Unroller<'a> {
             self.notes_ahead_of(*repeat);
             params = self.replay.args_for(*repeat, data.params);
         }
+        self.replay.refolds = refolded;
         self.replay.new.unreachable();
         self.replay.end(scope);
     }

@@ -11,7 +11,6 @@
 
 use super::Context;
 use super::replay::{Replay, Rewrite};
-use crate::analysis::Liveness;
 use crate::diagnostic::Diagnostic;
 use crate::interface::{
     Contents, Element, ResourceId, ResourceKind, ResourceUses, SystemValue, WgpuInterface,
@@ -26,7 +25,7 @@ pub(crate) fn prepare(module: &mut Module) -> Result<(), Box<Diagnostic>> {
     let wgpu = interface.wgpu.as_mut().expect("the module is for wgpu");
     for function in module.functions.values() {
         let Some(tree) = &function.body else { continue };
-        let live = Liveness::of(tree);
+        let live = tree.liveness();
         for &inst in tree.all_insts().iter().filter(|&&inst| live.needs(inst)) {
             note_uses(&tree.dfg, inst, wgpu)
                 .map_err(|reason| Diagnostic::error(tree.dfg[inst].span, reason))?;
@@ -84,7 +83,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let wgpu = cx.interface.wgpu.as_ref()?;
     let mut adapter = Adapter {
         draw_offsets: wgpu.draw_offsets?,
-        replay: Replay::new(tree, cx.target),
+        replay: Replay::thorough(tree, cx.target),
         wgpu,
         inputs: &cx.interface.entries[0].inputs,
     };

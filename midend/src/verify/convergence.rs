@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{MarkedScope, Verdict, Violation, require, verify_nesting};
-use crate::analysis::Liveness;
+
 use crate::analysis::graph::{Dominators, Loops, postorder, reversed};
 use crate::entity::Entity;
 use crate::ir::*;
@@ -31,8 +31,8 @@ struct ConvergentOp {
 impl ConvergentOps {
     /// Counts the live convergent ops of `tree`.
     pub fn of(tree: &Tree) -> Self {
-        let live = Liveness::of(tree);
-        let summaries = crate::analysis::Summaries::of(tree);
+        let live = tree.liveness();
+        let summaries = tree.summaries();
         let arms = tree.placed_scopes().flat_map(|(scope, data)| {
             let depth = summaries[scope].loop_depth;
             data.arms.iter().map(move |arm| (arm.region, depth))

@@ -47,7 +47,7 @@ pub fn of(module: &Module, sources: &SourceMap) -> Vec<Node> {
         let maker = NodeMaker {
             module,
             tree,
-            live: Liveness::of(tree),
+            live: tree.liveness(),
             sources,
         };
         let body = Arm {
@@ -75,7 +75,7 @@ fn shortened(text: &str) -> String {
 struct NodeMaker<'a> {
     module: &'a Module,
     tree: &'a Tree,
-    live: Liveness,
+    live: &'a Liveness,
     sources: &'a SourceMap,
 }
 

@@ -133,7 +133,7 @@ pub(super) fn function<'a>(
         survey,
         ..
     } = *emitter;
-    let (Some(tree), Some(live)) = (&module.functions[id].body, &survey.liveness[id]) else {
+    let Some(tree) = &module.functions[id].body else {
         unreachable!("an entry point has a body")
     };
     let code = Code {
@@ -148,7 +148,7 @@ pub(super) fn function<'a>(
         stage,
         tree,
         dfg: &tree.dfg,
-        live,
+        live: tree.liveness(),
         ids: Table::filled(tree.dfg.value_count(), 0),
         pointers: FxHashMap::default(),
         sent_records: FxHashMap::default(),

@@ -212,7 +212,9 @@ impl Lowering<'_> {
 
     /// For a place that does not change during the call.
     pub(super) fn pass_value(&self, param: VarId, place: Place) -> Argument {
-        if self.needs_storage(param) {
+        // An input is not computed, so `precise` asks nothing of it.
+        let is_input = matches!(place.root, Root::Signature { .. });
+        if self.program[param].is_written || !is_input && self.needs_storage(param) {
             Argument::Copied {
                 from: Some(place),
                 to: None,

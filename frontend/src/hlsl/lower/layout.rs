@@ -86,29 +86,11 @@ impl TypeLayout for Layouts<'_> {
     type Numeric = Numeric;
     type Notes = Declared;
 
-    #[inline]
+    #[inline(always)]
     fn form(&self, ty: TypeId) -> Form<'_> {
-        match self.types.get(ty) {
-            Type::Numeric(numeric) => Form::Numeric(self.as_computed(numeric)),
-            Type::Enum(id) => Form::Numeric(self.as_computed(Numeric {
-                scalar: self.types.enums[id].underlying,
-                shape: Shape::Scalar,
-            })),
-            Type::Array(element, len) => Form::Array(element, len),
-            Type::Struct(id) => {
-                Form::Struct(self.structs[id].get_or_init(|| Box::new(self.lay_out(id))))
-            }
-            Type::Object(object) => match object.kind {
-                ObjectKind::InputPatch | ObjectKind::OutputPatch => {
-                    Form::Array(object.element, object.count)
-                }
-                kind if kind.register_class().is_some() => Form::Opaque(ir::Type::Handle),
-                ObjectKind::HitObject => Form::Opaque(ir::Type::Hit),
-                // The number of a ray query or a stream.
-                _ => Form::Opaque(ir::Type::I32),
-            },
-            Type::String | Type::Transient(_) => Form::Opaque(ir::Type::I32),
-            Type::Void => Form::Void,
+        match ty.as_numeric() {
+            Some(numeric) => Form::Numeric(self.as_computed(numeric)),
+            None => self.declared_form(ty),
         }
     }
 
@@ -153,6 +135,31 @@ impl<'a> Layouts<'a> {
             target: options.target(),
             default_order,
             structs,
+        }
+    }
+
+    fn declared_form(&self, ty: TypeId) -> Form<'_> {
+        match self.types.get(ty) {
+            Type::Numeric(numeric) => Form::Numeric(self.as_computed(numeric)),
+            Type::Enum(id) => Form::Numeric(self.as_computed(Numeric {
+                scalar: self.types.enums[id].underlying,
+                shape: Shape::Scalar,
+            })),
+            Type::Array(element, len) => Form::Array(element, len),
+            Type::Struct(id) => {
+                Form::Struct(self.structs[id].get_or_init(|| Box::new(self.lay_out(id))))
+            }
+            Type::Object(object) => match object.kind {
+                ObjectKind::InputPatch | ObjectKind::OutputPatch => {
+                    Form::Array(object.element, object.count)
+                }
+                kind if kind.register_class().is_some() => Form::Opaque(ir::Type::Handle),
+                ObjectKind::HitObject => Form::Opaque(ir::Type::Hit),
+                // The number of a ray query or a stream.
+                _ => Form::Opaque(ir::Type::I32),
+            },
+            Type::String | Type::Transient(_) => Form::Opaque(ir::Type::I32),
+            Type::Void => Form::Void,
         }
     }
 

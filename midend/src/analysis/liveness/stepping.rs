@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::Marker;
+use super::{Marker, Need};
 use crate::ir::{Def, Hint, Inst, Op, OpClass, Operand, Type, Value};
 
 struct Keeper<'m, 'a> {
@@ -50,27 +50,23 @@ impl Keeper<'_, '_> {
         start(self.marker);
         let mut visited = Vec::new();
         let mut is_harmless = true;
-        while is_harmless {
-            if let Some(inst) = self.marker.inst_work.pop() {
-                visited.push(inst);
-                is_harmless = self.is_harmless(inst);
-                self.marker.visit(inst);
-            } else if !self.marker.merge_next() {
-                break;
-            }
+        while is_harmless && let Some(inst) = self.marker.next_late_inst() {
+            visited.push(inst);
+            is_harmless = self.is_harmless(inst);
+            self.marker.visit_late(inst);
         }
         let used = self.marker.newly_used.take().unwrap_or_default();
         if is_harmless && used.iter().all(|&value| self.may_use(value)) {
             return true;
         }
         let marker = &mut *self.marker;
-        for inst in visited.into_iter().chain(marker.inst_work.drain(..)) {
-            marker.live.insts[inst] = false;
+        for inst in visited.into_iter().chain(marker.late_insts.drain(..)) {
+            marker.live.insts[inst] = Need::Passed;
         }
         for value in used {
             marker.live.uses[value] = 0;
         }
-        marker.merge_work.clear();
+        marker.late_values.clear();
         false
     }
 

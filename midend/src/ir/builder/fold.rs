@@ -8,35 +8,52 @@ use smallvec::SmallVec;
 use super::*;
 
 impl Builder {
-    /// A simpler form of an op with one result.
-    #[inline]
-    pub(super) fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
-        if let Some(results) = self.evaluate(op, ty, args) {
+    /// A simpler form of an op with one result, whose operands are of these `kinds`.
+    ///
+    /// Most ops have none, so this rules out what it can before it calls on any rule.
+    #[inline(always)]
+    pub(super) fn fold(&mut self, op: Op, ty: Type, args: &[Value], kinds: Kinds) -> Option<Value> {
+        if kinds == Kinds::CONST
+            && let Some(results) = self.evaluate(op, ty, args)
+        {
             return Some(self.constant(results[0]));
         }
         if let &[a, b, ..] = args
+            && (a > b || kinds.contains(Kinds::CONST))
             && self.rank(a) > self.rank(b)
             && let Some(swapped) = swapped(op)
         {
-            let mut args = Values::from_slice(args);
-            args.swap(0, 1);
-            return Some(self.op_as(swapped, ty, &args));
+            return Some(self.with_swapped_operands(swapped, ty, args));
         }
-        // What a rule emits need not keep the promises of the op that it replaces.
-        let flags = self.flags;
-        self.flags -= Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP;
-        let folded = match *args {
+        match *args {
             [a] => self.fold_unary(op, ty, a),
-            [a, b] => match self.as_const(b) {
-                Some(constant) if ty.is_int() => self.fold_int_constant(op, a, constant),
-                Some(constant) if ty.is_float() => self.fold_float_constant(op, a, constant),
-                _ => self.fold_binary(op, ty, a, b),
-            },
+            [a, b] if kinds.contains(Kinds::CONST) || a == b || ty == Type::I1 => {
+                self.fold_two(op, ty, a, b)
+            }
             [condition, a, b] if op == Op::Select => self.fold_select(ty, condition, a, b),
             [input, x, y] if let Op::Reinterpolate(at) = op => {
                 self.fold_reinterpolate(at, input, x, y)
             }
             _ => None,
+        }
+    }
+
+    fn with_swapped_operands(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        match *args {
+            [a, b] => self.op_as(op, ty, &[b, a]),
+            [a, b, c] => self.op_as(op, ty, &[b, a, c]),
+            _ => unreachable!("{op:?} does not commute"),
+        }
+    }
+
+    fn fold_two(&mut self, op: Op, ty: Type, a: Value, b: Value) -> Option<Value> {
+        // What a rule emits need not keep the promises of the op that it replaces.
+        let flags = self.flags;
+        self.flags -= Flags::NO_SIGNED_WRAP | Flags::NO_UNSIGNED_WRAP;
+        let folded = match self.as_const(b) {
+            Some(constant) if ty.is_int() => self.fold_int_constant(op, a, constant),
+            Some(constant) if ty.is_float() => self.fold_float_constant(op, a, constant),
+            _ => self.fold_binary(op, ty, a, b),
         };
         self.flags = flags;
         folded
@@ -72,7 +89,14 @@ impl Builder {
     }
 
     /// A simpler form of an op with no result or several.
-    pub(super) fn fold_many(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Values> {
+    #[inline]
+    pub(super) fn fold_many(
+        &mut self,
+        op: Op,
+        ty: Type,
+        args: &[Value],
+        kinds: Kinds,
+    ) -> Option<Values> {
         match (op, args) {
             (Op::Discard, &[condition]) if self.dfg().as_bits(condition) == Some(0) => {
                 Some(Values::new())
@@ -82,6 +106,7 @@ impl Builder {
             {
                 Some(Values::from_slice(halves))
             }
+            _ if kinds != Kinds::CONST => None,
             _ => Some(
                 self.evaluate(op, ty, args)?
                     .into_iter()
@@ -91,31 +116,29 @@ impl Builder {
         }
     }
 
-    #[inline]
+    /// The results of an op on constants, if it is arithmetic.
     fn evaluate(&self, op: Op, ty: Type, args: &[Value]) -> Option<Consts> {
-        let is_constant =
-            !args.is_empty() && args.iter().all(|&arg| self.dfg().as_bits(arg).is_some());
-        if is_constant {
-            self.evaluate_constants(op, ty, args)
-        } else {
-            None
+        if !op.info().class.is_arithmetic() && op != Op::NonUniform {
+            return None;
         }
-    }
-
-    #[inline(never)]
-    fn evaluate_constants(&self, op: Op, ty: Type, args: &[Value]) -> Option<Consts> {
-        let constants: Option<SmallVec<[Const; 8]>> =
-            args.iter().map(|&arg| self.as_const(arg)).collect();
-        evaluate(op, ty, &constants?)
+        match *args {
+            [a] => evaluate(op, ty, &[self.as_const(a)?]),
+            [a, b] => evaluate(op, ty, &[self.as_const(a)?, self.as_const(b)?]),
+            _ => {
+                let constants = args.iter().filter_map(|&arg| self.as_const(arg));
+                evaluate(op, ty, &constants.collect::<SmallVec<[Const; 8]>>())
+            }
+        }
     }
 
     /// Orders the operands of a commutative op: older values first, constants last.
     #[inline]
     fn rank(&self, value: Value) -> (bool, Value) {
-        (self.dfg().as_bits(value).is_some(), value)
+        (self.dfg().is_constant(value), value)
     }
 
     /// `x` and `c`, if `value` is `x op c`.
+    #[inline(always)]
     fn with_constant(&self, op: Op, value: Value) -> Option<(Value, Const)> {
         match self.dfg().view(value)? {
             (inner, &[x, c]) if inner == op => Some((x, self.as_const(c)?)),
@@ -235,7 +258,7 @@ impl Builder {
     }
 
     fn fold_float_constant(&mut self, op: Op, a: Value, c: Const) -> Option<Value> {
-        let is = |value: f64| c == Const::float(c.ty, value);
+        let is = |value: f64| c.to_f64().to_bits() == value.to_bits();
         match op {
             // Dropping one of these keeps a denormal that the hardware might have flushed.
             _ if self.flags.contains(Flags::PRECISE) => None,

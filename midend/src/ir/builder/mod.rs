@@ -2,20 +2,17 @@
 //! so front ends emit naively and passes get that clean-up for free.
 
 mod fold;
+mod numbering;
 mod scopes;
 mod shorthand;
 
-use crate::debug::DebugScope;
-use std::hash::{Hash, Hasher};
-
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
-use rustc_hash::FxHasher;
-
+use super::dfg::Kinds;
 use super::*;
+use crate::debug::DebugScope;
 use crate::entity::Table;
 use crate::source::Span;
 use crate::target::Target;
+use numbering::Numbering;
 use scopes::OpenScope;
 
 /// Builds one function body, in program order.
@@ -40,9 +37,8 @@ pub struct Builder {
     /// Each scope's index in `open`, while it is open.
     depths: Table<Scope, u32>,
     reachable: bool,
-    /// The latest of each pure or derivative instruction, with its hash. It may no longer be
-    /// visible.
-    numbered: HashTable<(u32, Inst)>,
+    /// The latest of each pure or derivative instruction. It may no longer be visible.
+    numbered: Numbering,
     /// Instructions from here on, if visible, ran with the lanes that are here now.
     same_lanes_since: Inst,
     has_zeroed_undef: bool,
@@ -56,9 +52,19 @@ impl Builder {
 
     /// Like [`new`](Self::new), with room for about `insts` instructions.
     pub fn with_capacity(target: Target, params: &[Type], insts: usize) -> Self {
+        Self::with_capacities(target, params, insts, insts)
+    }
+
+    /// Likewise, where only about `numbered` of them will look for a twin.
+    pub(crate) fn with_capacities(
+        target: Target,
+        params: &[Type],
+        insts: usize,
+        numbered: usize,
+    ) -> Self {
         let mut dfg = Dfg::with_capacity(insts);
         let params = dfg.add_params(params.iter().copied());
-        let scopes = Table::with_capacity(insts / 16);
+        let scopes = Table::with_capacity(insts / 12);
         let placed = Vec::with_capacity(insts);
         let positions = Table::with_capacity(insts);
         Self {
@@ -73,17 +79,18 @@ impl Builder {
                 body: Region::default(),
                 depth: 0,
                 notes: Notes::default(),
+                has_late_constants: false,
                 placed,
-                param_loops: Default::default(),
+                findings: Default::default(),
             },
             pending: Vec::with_capacity(insts),
             same_lanes_since: positions.next_id(),
             positions,
-            open: Vec::new(),
-            depths: Table::with_capacity(insts / 16),
+            open: Vec::with_capacity((insts / 16).min(16)),
+            depths: Table::with_capacity(insts / 12),
             reachable: true,
             has_zeroed_undef: false,
-            numbered: HashTable::with_capacity(insts),
+            numbered: Numbering::with_capacity(numbered),
         }
     }
 
@@ -152,21 +159,35 @@ impl Builder {
     }
 
     /// Emits an op with one result at the overload `ty`: a conversion to `ty`, a load of `ty`.
+    #[inline]
     pub fn op_as(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        match *args {
+            [a] => self.op_on(op, ty, [a]),
+            [a, b] => self.op_on(op, ty, [a, b]),
+            [a, b, c] => self.op_on(op, ty, [a, b, c]),
+            _ => self.op_on(op, ty, args),
+        }
+    }
+
+    /// The compiler's hottest code. The usual counts of operands each get a copy without loops.
+    #[inline(never)]
+    fn op_on(&mut self, op: Op, ty: Type, args: impl AsRef<[Value]>) -> Value {
+        let args = args.as_ref();
         let info = op.info();
         debug_assert_eq!(info.results.len(), 1, "{op:?} does not have one result");
+        let result = info.results[0].at(ty);
         if !self.reachable {
-            return self.undef(info.results[0].at(ty));
+            return self.undef(result);
         }
-        if self.takes_undef(op, args) {
+        let kinds = self.dfg().kinds(args);
+        if kinds.contains(Kinds::UNDEF) && self.computes_with_undef(op, args) {
             let args = self.zero_for_undef(args);
             return self.op_as(op, ty, &args);
         }
-        if let Some(value) = self.fold(op, ty, args) {
-            return value;
+        match self.fold(op, ty, args, kinds) {
+            Some(value) => value,
+            None => self.number(op, ty, args, [result]).get(0),
         }
-        let inst = self.number(op, ty, args);
-        self.dfg().result(inst)
     }
 
     /// Emits an op with any number of results, taking the overload type from the operands.
@@ -191,15 +212,16 @@ impl Builder {
                 .map(|result| self.undef(result.at(ty)))
                 .collect();
         }
-        if self.takes_undef(op, args) {
+        let kinds = self.dfg().kinds(args);
+        if kinds.contains(Kinds::UNDEF) && self.computes_with_undef(op, args) {
             let args = self.zero_for_undef(args);
             return self.emit_as(op, ty, &args);
         }
-        if let Some(results) = self.fold_many(op, ty, args) {
+        if let Some(results) = self.fold_many(op, ty, args, kinds) {
             return results;
         }
-        let inst = self.number(op, ty, args);
-        self.dfg()[inst].results.iter().collect()
+        let results = info.results.iter().map(|result| result.at(ty));
+        self.number(op, ty, args, results).into()
     }
 
     /// Calls `callee`. Set `Flags::CONVERGENT` first if it may run wave ops and is not to be
@@ -210,7 +232,7 @@ impl Builder {
         }
         let inst = self.push_variadic(Op::Call(callee), args, results, self.flags - Flags::PRECISE);
         self.lanes_changed();
-        self.dfg()[inst].results.iter().collect()
+        self.dfg()[inst].results.into()
     }
 
     /// Whether `value`, if an instruction defines it, may be used here.
@@ -222,14 +244,6 @@ impl Builder {
     }
 
     /// Whether `op` would compute with `undef`, where the target only lets it be moved.
-    #[inline]
-    fn takes_undef(&self, op: Op, args: &[Value]) -> bool {
-        args.iter()
-            .any(|&arg| matches!(self.dfg().def(arg), Def::Undef))
-            && self.target.refuses_undef
-            && self.computes_with_undef(op, args)
-    }
-
     #[cold]
     fn computes_with_undef(&self, op: Op, args: &[Value]) -> bool {
         let is_moved = |role| match op {
@@ -237,14 +251,15 @@ impl Builder {
             Op::Store | Op::StoreOutput | Op::StorePatchConstant => role == Operand::Value,
             _ => false,
         };
-        args.iter().enumerate().any(|(index, &arg)| {
-            self.dfg().def(arg) == Def::Undef
-                && self.ty(arg) != Type::Handle
-                && !op
-                    .info()
-                    .operand(index)
-                    .is_some_and(|operand| is_moved(operand.role))
-        })
+        self.target.refuses_undef
+            && args.iter().enumerate().any(|(index, &arg)| {
+                self.dfg().def(arg) == Def::Undef
+                    && self.ty(arg) != Type::Handle
+                    && !op
+                        .info()
+                        .operand(index)
+                        .is_some_and(|operand| is_moved(operand.role))
+            })
     }
 
     #[cold]
@@ -258,63 +273,82 @@ impl Builder {
         args.iter().map(|&arg| define(arg)).collect()
     }
 
-    /// Emits an instruction, or finds a visible twin that can stand for it.
-    fn number(&mut self, op: Op, ty: Type, args: &[Value]) -> Inst {
+    /// Emits an instruction, or finds a visible twin that can stand for it. Gives its results.
+    #[inline(always)]
+    fn number(
+        &mut self,
+        op: Op,
+        ty: Type,
+        args: &[Value],
+        results: impl IntoIterator<Item = Type>,
+    ) -> ValueRange {
         let info = op.info();
-        let mut flags = self.flags;
-        if !ty.is_float() {
-            flags -= Flags::PRECISE | Flags::RELAXED;
-        }
+        let flags = self.flags_for(ty);
         let dfg = &mut self.tree.dfg;
-        let stateless = flags.contains(Flags::INVARIANT) || (info.reads | info.writes).is_empty();
-        let inst = if !stateless || info.unique {
-            dfg.add_inst(op, ty, args, flags, self.span)
-        } else {
-            let mut hasher = FxHasher::default();
-            op.hash(&mut hasher);
-            for arg in args {
-                arg.hash(&mut hasher);
-            }
-            let hash = hasher.finish() as u32;
-            let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-            let same = |&(other, inst): &(u32, Inst)| {
-                other == hash && dfg[inst].op == op && dfg[inst].ty == ty && dfg.args(inst) == args
-            };
-            let entry = self
-                .numbered
-                .entry(spread(hash), same, |&(hash, _)| spread(hash));
-            if let Entry::Occupied(twin) = &entry
-                && let &(_, twin) = twin.get()
+        let is_stateless =
+            || flags.contains(Flags::INVARIANT) || (info.reads | info.writes).is_empty();
+        if info.is_pure || is_stateless() && !info.unique {
+            let entry = self.numbered.entry(dfg, op, ty, args);
+            if let Some(twin) = entry.get()
                 && is_pending(&self.pending, &self.positions, twin)
                 && (info.convergence == Convergence::None || twin >= self.same_lanes_since)
             {
                 dfg[twin].flags = dfg[twin].flags.merged(flags);
-                return twin;
+                return dfg[twin].results;
             }
-            let inst = dfg.add_inst(op, ty, args, flags, self.span);
-            entry.insert((hash, inst));
-            inst
-        };
+            entry.set(self.positions.next_id());
+        }
+        self.append(op, ty, args, results)
+    }
+
+    /// Emits an instruction as it is, with no thought of folding it or of a twin.
+    #[inline(always)]
+    pub(crate) fn append(
+        &mut self,
+        op: Op,
+        ty: Type,
+        args: &[Value],
+        results: impl IntoIterator<Item = Type>,
+    ) -> ValueRange {
+        debug_assert!(self.reachable);
+        let flags = self.flags_for(ty);
+        let inst = self
+            .tree
+            .dfg
+            .add_variadic(op, ty, args, results, flags, self.span);
+        let results = self.dfg()[inst].results;
         self.push(inst);
-        if info.writes.contains(State::LANES) {
+        if op.info().writes.contains(State::LANES) {
             self.lanes_changed();
         }
-        inst
+        results
+    }
+
+    #[inline]
+    fn flags_for(&self, ty: Type) -> Flags {
+        if ty.is_float() {
+            self.flags
+        } else {
+            self.flags - Flags::PRECISE - Flags::RELAXED
+        }
     }
 
     fn lanes_changed(&mut self) {
         self.same_lanes_since = self.positions.next_id();
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, inst: Inst) {
+        self.tree.dfg[inst].scope = self.scope;
         self.positions.push(self.pending.len() as u32);
         self.pending.push(inst);
-        self.tree.dfg[inst].scope = self.scope;
-        let notes = self.tree.notes.take_loose();
-        self.tree.notes.attach(notes, inst);
+        if !self.tree.notes.is_empty() {
+            let notes = self.tree.notes.take_loose();
+            self.tree.notes.attach(notes, inst);
+        }
     }
 
+    #[inline(always)]
     fn push_variadic(&mut self, op: Op, args: &[Value], results: &[Type], flags: Flags) -> Inst {
         let inst = self.tree.dfg.add_variadic(
             op,

@@ -24,15 +24,14 @@ pub(super) struct OpenScope {
     single_path: bool,
     /// Whether a constant selector has matched a case yet.
     matched: bool,
-    /// The cases of the arm being built, if one is.
-    arm: Option<SmallVec<[u64; 2]>>,
+    /// Whether an arm is being built.
+    is_in_arm: bool,
     /// Where the scope's code starts in `pending`.
     start: usize,
     /// Where the statement that holds the first exit starts in `pending`.
     first_exit: usize,
     first_inst: Inst,
     first_value: usize,
-    exits: SmallVec<[Inst; 4]>,
 }
 
 impl Builder {
@@ -86,7 +85,7 @@ impl Builder {
     pub fn begin_loop(&mut self, initial: &[Value], hint: Hint) -> (Scope, ValueRange) {
         let scope = self.open_scope(ScopeKind::Loop, hint, initial);
         let types: SmallVec<[Type; 16]> = initial.iter().map(|&value| self.ty(value)).collect();
-        let params = self.tree.dfg.add_params(types);
+        let params = self.tree.dfg.add_loop_params(types, scope);
         self.tree.scopes[scope].params = params;
         self.open_arm(&[], true);
         (scope, params)
@@ -106,7 +105,7 @@ impl Builder {
                 .map_or(self.pending.len() - 1, |inner| inner.start);
             let open = &mut self.open[depth];
             open.first_exit = open.first_exit.min(statement);
-            open.exits.push(exit);
+            self.tree.scopes[scope].exits.push(exit);
         }
     }
 
@@ -146,9 +145,13 @@ impl Builder {
                 .notes
                 .attach(open.notes.clone(), self.pending[open.start]);
             open.notes.start = open.notes.end;
-            match open.exits[..] {
-                [] => return Values::new(),
+            match self.tree.scopes[open.scope].exits[..] {
+                [] => {
+                    self.discard(open.scope);
+                    return Values::new();
+                }
                 [exit] if self.pending.last() == Some(&exit) => {
+                    self.discard(open.scope);
                     self.pending.pop();
                     self.tree.notes.detach(exit);
                     self.reachable = true;
@@ -170,12 +173,21 @@ impl Builder {
         kinds.any(|kind| kind != ScopeKind::Block)
     }
 
+    /// Takes back the id of a scope that has vanished, as the blocks of most calls do.
+    fn discard(&mut self, scope: Scope) {
+        if scope.index() + 1 == self.tree.scopes.len() {
+            self.tree.scopes.truncate(scope.index());
+            self.depths.truncate(scope.index());
+        }
+    }
+
+    #[inline]
     fn innermost(&mut self) -> &mut OpenScope {
         self.open.last_mut().expect("a scope is open")
     }
 
     fn zero_if_undef(&mut self, value: Value) -> Value {
-        if self.dfg().def(value) == Def::Undef && self.target.refuses_undef {
+        if self.dfg().is_undef(value) && self.target.refuses_undef {
             self.int(self.ty(value), 0)
         } else {
             value
@@ -215,22 +227,26 @@ impl Builder {
             entered: self.reachable,
             single_path,
             matched: false,
-            arm: None,
+            is_in_arm: false,
             start: self.pending.len(),
             first_exit: usize::MAX,
             first_inst: self.positions.next_id(),
             first_value: self.dfg().value_count(),
-            exits: SmallVec::new(),
         });
         self.tree.depth = self.tree.depth.max(self.open.len());
         scope
     }
 
+    #[inline]
     fn open_arm(&mut self, cases: &[u64], taken: bool) {
         let open = self.open.last_mut().expect("a scope is open");
-        open.arm = Some(SmallVec::from_slice(cases));
+        open.is_in_arm = true;
         self.reachable = open.entered && taken;
         if !open.single_path {
+            self.tree.scopes[open.scope].arms.push(Arm {
+                cases: SmallVec::from_slice(cases),
+                region: Region::default(),
+            });
             self.lanes_changed();
         }
     }
@@ -243,13 +259,16 @@ impl Builder {
             start,
             ..
         } = *self.innermost();
-        let Some(cases) = self.innermost().arm.take() else {
+        if !std::mem::take(&mut self.innermost().is_in_arm) {
             return;
-        };
-        self.exit(scope, &[]);
+        }
+        if self.reachable {
+            self.exit(scope, &[]);
+        }
         if entered && !single_path {
             let region = self.place_from(start);
-            self.tree.scopes[scope].arms.push(Arm { cases, region });
+            let arm = self.tree.scopes[scope].arms.last_mut();
+            arm.expect("an arm is open").region = region;
         }
     }
 
@@ -281,7 +300,7 @@ impl Builder {
             .map(|(&value, _)| value)
             .collect();
         let types: SmallVec<[Type; 16]> = open.args.iter().map(|&value| dfg.ty(value)).collect();
-        scope.params = dfg.add_params(types);
+        scope.params = dfg.add_loop_params(types, open.scope);
         let mut replacements = initial;
         for (index, param) in (0..old.len())
             .filter(|&index| changing[index])
@@ -293,6 +312,7 @@ impl Builder {
         if !open.single_path {
             dfg.retain_args(last, |index| changing[index]);
         }
+        self.tree.has_late_constants |= !replacements.iter().all(|&value| dfg.is_computed(value));
         for operand in dfg.operands_since(open.first_inst) {
             if let Some(index) = old.position(*operand) {
                 *operand = replacements[index];
@@ -313,6 +333,7 @@ impl Builder {
         let data = &mut self.tree.scopes[open.scope];
         data.kind = ScopeKind::Block;
         data.hint = Hint::None;
+        data.arms.clear();
         data.arms.push(Arm {
             cases: SmallVec::new(),
             region,
@@ -321,19 +342,60 @@ impl Builder {
     }
 
     /// The value that every exit gives result `index`, if there is one and it is visible outside.
-    fn common_result(&self, open: &OpenScope, index: usize) -> Option<Value> {
+    #[inline]
+    fn common_result(&self, open: &OpenScope, given: &[&[Value]], index: usize) -> Option<Value> {
         let dfg = self.dfg();
-        let given = open.exits.iter().map(|&exit| dfg.args(exit)[index]);
-        if self.repeats_condition(open, index) {
+        let mut agreed = given[0][index];
+        if dfg.ty(agreed) == Type::I1 && self.repeats_condition(open, index) {
             return Some(open.args[0]);
         }
-        let mut defined = given.clone().filter(|&value| dfg.def(value) != Def::Undef);
-        let Some(first) = defined.next() else {
-            return given.into_iter().next();
+        for other in given[1..].iter().map(|args| args[index]) {
+            if other != agreed && !dfg.is_undef(other) {
+                if !dfg.is_undef(agreed) {
+                    return None;
+                }
+                agreed = other;
+            }
+        }
+        let is_outside = match dfg.loop_of(agreed) {
+            Some(_) => agreed.index() < open.first_value,
+            None => self.is_visible(agreed),
         };
-        let is_inner_param = dfg.def(first) == Def::Param && first.index() >= open.first_value;
-        (defined.all(|other| other == first) && self.is_visible(first) && !is_inner_param)
-            .then_some(first)
+        is_outside.then_some(agreed)
+    }
+
+    /// Takes from the exits the results that need no merging. Gives the value of each of those, and
+    /// for each other one the value that the scope's instruction will define if it is made next.
+    fn take_common_results(&mut self, open: &OpenScope) -> Values {
+        let dfg = &self.tree.dfg;
+        let exits = &self.tree.scopes[open.scope].exits[..];
+        let mut results = Values::from_slice(exits.first().map_or(&[], |&exit| dfg.args(exit)));
+        if results.is_empty() {
+            return results;
+        }
+        let given: SmallVec<[&[Value]; 4]> = exits.iter().map(|&exit| dfg.args(exit)).collect();
+        debug_assert!(
+            given.iter().all(|args| args.len() == results.len()),
+            "exits disagree"
+        );
+        let first_merged = dfg.value_count();
+        let mut merged = 0;
+        for (index, result) in results.iter_mut().enumerate() {
+            *result = self.common_result(open, &given, index).unwrap_or_else(|| {
+                merged += 1;
+                Value::new(first_merged + merged - 1)
+            });
+        }
+        drop(given);
+        if merged < results.len() {
+            let results = &results[..];
+            for &exit in exits {
+                self.tree
+                    .dfg
+                    .retain_args(exit, |index| results[index].index() >= first_merged);
+            }
+        }
+        results
     }
 
     /// Whether result `index` of an if is true from its first arm and false from its second.
@@ -341,44 +403,23 @@ impl Builder {
         let dfg = self.dfg();
         let data = &self.tree.scopes[open.scope];
         let gives = |arm: usize, bits| {
-            let exit = open.exits[arm];
+            let exit = data.exits[arm];
             let value = dfg.args(exit)[index];
             exit == self.tree.terminator(data.arms[arm].region)
                 && (value == open.args[0]
                     || dfg.as_const(value) == Some(Const::new(Type::I1, bits)))
         };
-        data.kind == ScopeKind::If && open.exits.len() == 2 && gives(0, 1) && gives(1, 0)
+        data.kind == ScopeKind::If && data.exits.len() == 2 && gives(0, 1) && gives(1, 0)
     }
 
     fn place_scope(&mut self, open: &OpenScope) -> Values {
-        let count = open
-            .exits
-            .first()
-            .map_or(0, |&exit| self.dfg().args(exit).len());
-        debug_assert!(
-            open.exits
-                .iter()
-                .all(|&exit| self.dfg().args(exit).len() == count),
-            "exits disagree"
-        );
-        let common: SmallVec<[_; 8]> = (0..count)
-            .map(|index| self.common_result(open, index))
-            .collect();
-        if common.iter().any(Option::is_some) {
-            for &exit in &open.exits {
-                self.tree
-                    .dfg
-                    .retain_args(exit, |index| common[index].is_none());
-            }
-        }
-        let given = open
-            .exits
-            .first()
-            .map_or(&[][..], |&exit| self.dfg().args(exit));
-        let types: SmallVec<[Type; 16]> = given.iter().map(|&value| self.ty(value)).collect();
+        let results = self.take_common_results(open);
+        let tree = &mut self.tree;
+        let first_exit = tree.scopes[open.scope].exits.first().copied();
+        let given = first_exit.map_or(&[][..], |exit| tree.dfg.args(exit));
+        let types: SmallVec<[Type; 32]> = given.iter().map(|&value| tree.dfg.ty(value)).collect();
 
         self.reachable = true;
-        let tree = &mut self.tree;
         let falls_out_at_once = |region| match *tree.insts(region) {
             [only] => tree.dfg[only].op == Op::Exit(open.scope),
             _ => false,
@@ -389,25 +430,17 @@ impl Builder {
             if !open.single_path {
                 tree.notes.rewind(open.notes.clone());
             }
-            return common.into_iter().flatten().collect();
+            self.discard(open.scope);
+            return results;
         }
         let inst = self.push_variadic(Op::Scope(open.scope), &open.args, &types, Flags::empty());
         self.tree.dfg[inst].span = open.span;
         self.tree.dfg[inst].scope = open.debug_scope;
         self.tree.notes.attach(open.notes.clone(), inst);
-        let data = &mut self.tree.scopes[open.scope];
-        data.inst = Some(inst);
-        data.exits = open.exits.clone();
-        self.tree
-            .param_loops
-            .extend(data.params.iter().map(|param| (param, open.scope)));
-        if open.exits.is_empty() {
+        self.tree.scopes[open.scope].inst = Some(inst);
+        if first_exit.is_none() {
             self.unreachable();
         }
-        let mut results = self.dfg()[inst].results.iter();
-        common
-            .into_iter()
-            .filter_map(|common| common.or_else(|| results.next()))
-            .collect()
+        results
     }
 }

@@ -49,6 +49,7 @@ impl Builder {
     }
 
     /// An uninitialised value.
+    #[inline]
     pub fn undef(&mut self, ty: Type) -> Value {
         self.intern(ty, Def::Undef)
     }
@@ -69,6 +70,7 @@ impl Builder {
     }
 
     /// Element `index` of an array of `ty`.
+    #[inline]
     pub fn load(&mut self, ty: Type, array: Value, index: Value) -> Value {
         self.op_as(Op::Load, ty, &[array, index])
     }
@@ -93,6 +95,7 @@ impl Builder {
     }
 
     /// `op` on a value and a constant of the same type.
+    #[inline]
     pub fn op_imm(&mut self, op: Op, value: Value, bits: u64) -> Value {
         let constant = self.int(self.ty(value), bits);
         self.op(op, &[value, constant])

@@ -134,7 +134,10 @@ pub struct OpInfo {
     pub terminator: bool,
     /// Whether each execution makes something new, so that twins never merge.
     pub unique: bool,
-
+    /// Whether its variant holds something.
+    pub has_payload: bool,
+    /// Whether it is [pure](crate::ir::InstData::is_pure) without the help of a flag.
+    pub is_pure: bool,
     /// A rough cost, in units of one addition.
     pub cost: u8,
     /// How it depends on other lanes.
@@ -209,6 +212,8 @@ impl OpInfo {
             commutative: false,
             terminator: false,
             unique: false,
+            has_payload: false,
+            is_pure: false,
             cost: 1,
             convergence: Convergence::None,
             at_best: Uniformity::Group,
@@ -220,6 +225,24 @@ impl OpInfo {
         Self {
             shape,
             results: shape.types(single),
+            ..self
+        }
+    }
+
+    pub(super) const fn holds<Payload>(self) -> Self {
+        Self {
+            has_payload: size_of::<Payload>() > 0,
+            ..self
+        }
+    }
+
+    /// Works out what follows from the rest.
+    pub(super) const fn complete(self) -> Self {
+        let is_stateless = self.reads.union(self.writes).is_empty();
+        let stays =
+            self.unique || self.terminator || !matches!(self.convergence, Convergence::None);
+        Self {
+            is_pure: is_stateless && !stays,
             ..self
         }
     }

@@ -16,7 +16,7 @@ pub use self::info::*;
 pub use self::kinds::*;
 pub use self::llvm::*;
 pub use self::operand::*;
-pub use self::table::{Op, ROW_BYTES};
+pub use self::table::{Op, Opcode, ROW_BYTES};
 use crate::entity::Entity;
 use crate::interface::DataTypeId;
 
@@ -40,11 +40,18 @@ macro_rules! op_table {
             $name $(($payload))?,
         )*)*}
 
-        enum Row {
+        /// An [`Op`] without what its variant holds: a row of the table.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[allow(missing_docs)]
+        pub enum Opcode {
             $($($name,)*)*
         }
 
-        static TABLE: &[OpInfo] = &[$($(
+        impl Opcode {
+            pub(in crate::ir) const COUNT: usize = [$($(Opcode::$name,)*)*].len();
+        }
+
+        static TABLE: [OpInfo; Opcode::COUNT] = [$($(
             OpInfo::new(
                 stringify!($name),
                 OpClass::$class,
@@ -53,14 +60,16 @@ macro_rules! op_table {
                 ),
             )
             $(.gives(ResultShape::$shape, &[$($result)?]))?
-            $(.$property($($value)?))*,
+            $(.$property($($value)?))*
+            $(.holds::<$payload>())?
+            .complete(),
         )*)*];
 
         impl Op {
             /// The op's row of the table.
             #[inline]
             pub fn info(self) -> &'static OpInfo {
-                &TABLE[self.row()]
+                &TABLE[self.opcode() as usize]
             }
 
             /// One op of each row, for the tests that no row may escape.
@@ -79,9 +88,10 @@ macro_rules! op_table {
                 payload.is_none().then_some(op)
             }
 
+            /// Which variant it is.
             #[inline]
-            pub(super) fn row(self) -> usize {
-                (match self { $($(Op::$name { .. } => Row::$name,)*)* }) as usize
+            pub fn opcode(self) -> Opcode {
+                match self { $($(Op::$name { .. } => Opcode::$name,)*)* }
             }
 
             /// What the variant holds, as a number.
@@ -151,14 +161,19 @@ impl Op {
 impl PartialEq for Op {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
-        self.row() == other.row() && self.payload() == other.payload()
+        self.opcode() == other.opcode() && self.payload() == other.payload()
     }
 }
 
 impl Hash for Op {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_usize(self.row() | self.payload() << 8);
+        let payload = if self.info().has_payload {
+            self.payload()
+        } else {
+            0
+        };
+        state.write_usize(self.opcode() as usize | payload << 8);
     }
 }
 

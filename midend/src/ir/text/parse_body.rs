@@ -53,13 +53,14 @@ pub(super) fn parse_body<'a>(
     let mut dfg = Dfg::default();
     let tree = Tree {
         notes: Notes::default(),
+        has_late_constants: false,
         params: dfg.add_params(Definition::types(params)?),
         dfg,
         scopes: Table::default(),
         body: Region::default(),
         depth: 0,
         placed: Vec::new(),
-        param_loops: FxHashMap::default(),
+        findings: Default::default(),
     };
     let mut reader = Reader {
         cursor,
@@ -288,15 +289,18 @@ impl<'a> Reader<'a, '_> {
             word.starts_with('@').then_some(word)
         })?;
         let args = self.operands()?;
+        let scope = self.tree.scopes.next_id();
         let mut params = ValueRange::default();
         if kind == ScopeKind::Loop && self.cursor.eat("as") {
             let definitions = self.cursor.list(definition)?;
-            params = self.tree.dfg.add_params(Definition::types(&definitions)?);
+            params = self
+                .tree
+                .dfg
+                .add_loop_params(Definition::types(&definitions)?, scope);
             self.define(&definitions, params)?;
         }
         let hint = self.hint()?;
 
-        let scope = self.tree.scopes.next_id();
         let inst = self.add_variadic(Op::Scope(scope), &args, results, Flags::empty(), span);
         let data = ScopeData {
             kind,
@@ -307,9 +311,7 @@ impl<'a> Reader<'a, '_> {
             inst: Some(inst),
         };
         self.tree.scopes.push(data);
-        self.tree
-            .param_loops
-            .extend(params.iter().map(|param| (param, scope)));
+
         self.open.push((label, scope));
         self.tree.depth = self.tree.depth.max(self.open.len());
         self.arms(scope, kind)?;

@@ -40,12 +40,12 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let mut forwarder = Forwarder {
-        replay: Replay::new(tree, cx.target),
-        summaries: Summaries::of(tree),
+        replay: Replay::thorough(tree, cx.target),
+        summaries: tree.summaries(),
         globals: cx.globals,
         interface: cx.interface,
         bounds: Bounds::new(tree, cx.interface, cx.group_size),
-        tests_residency: tree.has_op(|op| op == Op::CheckAccessFullyMapped),
+        tests_residency: tree.dfg.has(Opcode::CheckAccessFullyMapped),
         dead,
         known: FxHashMap::default(),
         arrays: FxHashMap::default(),
@@ -129,7 +129,7 @@ struct Stores {
 
 struct Forwarder<'a> {
     replay: Replay<'a>,
-    summaries: Summaries,
+    summaries: &'a Summaries,
     globals: &'a Table<GlobalId, Global>,
     interface: &'a Interface,
     bounds: Bounds<'a>,

@@ -37,11 +37,11 @@ use crate::entity::Table;
 use crate::ir::*;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
-    let summaries = Summaries::of(tree);
-    if is_lowered(tree, &summaries) {
+    let summaries = tree.summaries();
+    if is_lowered(tree, summaries) {
         return None;
     }
-    let mut replay = Replay::new(tree, cx.target);
+    let mut replay = Replay::light(tree, cx.target);
     let new = &mut replay.new;
     let first = new.i32(0);
     let no = new.bool(false);
@@ -102,7 +102,7 @@ struct OpenLoop {
 
 struct Guard<'a> {
     replay: Replay<'a>,
-    summaries: Summaries,
+    summaries: &'a Summaries,
     variables: Variables,
     results: &'a [Type],
     loops: Vec<OpenLoop>,
@@ -172,7 +172,7 @@ impl<'a> Guard<'a> {
             return !self.is_convergent(open);
         };
         !self.is_convergent(open) && !self.summaries[parent].is_in_switch
-            || is_loop_test(tree, &self.summaries, parent, region, open.scope)
+            || is_loop_test(tree, self.summaries, parent, region, open.scope)
     }
 
     /// Leaves `target`, or the body, from the end of an arm of `parent`.
@@ -312,7 +312,7 @@ impl<'a> Guard<'a> {
         let tree = self.replay.old.tree;
         let arms = &tree.scopes[scope].arms;
         let deferred: Vec<usize> = (0..arms.len())
-            .filter(|&index| is_split(tree, &self.summaries, scope, &arms[index]))
+            .filter(|&index| is_split(tree, self.summaries, scope, &arms[index]))
             .collect();
         let ty = if deferred.len() > 1 {
             Type::I32

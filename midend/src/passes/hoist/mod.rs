@@ -33,7 +33,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let mut hoister = Hoister {
-        replay: Replay::new(tree, cx.target),
+        replay: Replay::light(tree, cx.target),
         plan: &plan,
     };
     hoister.body();

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::twins::{Class, Twins};
-use crate::analysis::{Summaries, Uniformities};
+use crate::analysis::Summaries;
 use crate::diagnostic::Diagnostic;
 use crate::entity::Table;
 use crate::interface::Interface;
@@ -51,8 +51,8 @@ impl Plan {
     pub fn of(tree: &Tree, cx: &mut Context) -> Plan {
         let mut planner = Planner {
             tree,
-            summaries: Summaries::of(tree),
-            uniformities: None,
+            summaries: tree.summaries(),
+
             plan: Plan {
                 scopes: FxHashMap::default(),
                 levels: Table::filled(tree.dfg.inst_count(), UNMOVED),
@@ -76,8 +76,8 @@ impl Plan {
 struct Planner<'a, 'c, 'm> {
     tree: &'a Tree,
     cx: &'c mut Context<'m>,
-    summaries: Summaries,
-    uniformities: Option<Uniformities>,
+    summaries: &'a Summaries,
+
     plan: Plan,
     last_level: u32,
     /// How many scopes hold each value's definition, after the moves so far.
@@ -93,7 +93,7 @@ impl Planner<'_, '_, '_> {
     /// with. Convergent ops keep their order, among themselves and with writes.
     fn candidates(&mut self, region: Region, depth: u32) -> Vec<Inst> {
         let dfg = &self.tree.dfg;
-        let mut found = Vec::new();
+        let mut found = Vec::with_capacity(self.tree.insts(region).len() - 1);
         let mut past = Past::default();
         for &inst in self.tree.insts(region) {
             let data = &dfg[inst];
@@ -153,10 +153,8 @@ impl Planner<'_, '_, '_> {
 
     fn operands_are_above(&self, inst: Inst, depth: u32) -> bool {
         let dfg = &self.tree.dfg;
-        dfg.args(inst)
-            .iter()
-            .chain(self.follows.get(&inst))
-            .all(|&arg| self.depths[arg] < depth)
+        let is_above = |&value: &Value| self.depths[value] < depth;
+        dfg.args(inst).iter().all(is_above) && self.follows.get(&inst).is_none_or(is_above)
     }
 
     fn refuse(&mut self, inst: Inst, reason: &str) {
@@ -233,9 +231,17 @@ impl Planner<'_, '_, '_> {
         if with_candidates.count() < 2 {
             return;
         }
-        let twins = Twins::among(&tree.dfg, arms, &self.follows);
+        // Twins have twins for operands, so there are none unless some take only what is outside.
+        let is_ready = |&inst: &Inst| self.operands_are_above(inst, depth);
+        let ready = arms.iter().map(|arm| arm.iter().copied().filter(is_ready));
+        let first_twins = Twins::among(&tree.dfg, ready, &self.follows);
+        if first_twins.classes().all(|class| class.arms.len() == 1) {
+            return;
+        }
+        let all = arms.iter().map(|arm| arm.iter().copied());
+        let twins = Twins::among(&tree.dfg, all, &self.follows);
         for class in twins.classes().filter(|class| class.arms.len() > 1) {
-            // Twins have twins for operands, so one of them speaks for all.
+            // One of them speaks for all.
             let first = class.insts[0];
             if self.operands_are_above(first, depth) && self.rises(scope, class) {
                 for &inst in &class.insts {
@@ -277,11 +283,8 @@ impl Planner<'_, '_, '_> {
         false
     }
 
-    fn is_wave_uniform(&mut self, value: Value) -> bool {
-        let uniformities = self
-            .uniformities
-            .get_or_insert_with(|| Uniformities::of(self.tree, self.cx.globals));
-        uniformities.value(value) <= Uniformity::Wave
+    fn is_wave_uniform(&self, value: Value) -> bool {
+        self.tree.uniformities(self.cx.globals).value(value) <= Uniformity::Wave
     }
 
     /// Chooses disjoint sets of arms greedily, by the cost that each saves.

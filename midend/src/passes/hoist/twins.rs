@@ -36,14 +36,18 @@ struct Key {
 impl Twins {
     /// Sorts the candidates of each arm. `follows` gives a convergent op one more operand: the one
     /// before it.
-    pub fn among(dfg: &Dfg, arms: &[Vec<Inst>], follows: &FxHashMap<Inst, Value>) -> Self {
+    pub fn among(
+        dfg: &Dfg,
+        arms: impl Iterator<Item = impl Iterator<Item = Inst>>,
+        follows: &FxHashMap<Inst, Value>,
+    ) -> Self {
         let mut twins = Twins {
             classes: Vec::new(),
             indices: FxHashMap::default(),
         };
         let mut known: FxHashMap<Key, usize> = FxHashMap::default();
-        for (arm, candidates) in arms.iter().enumerate() {
-            for &inst in candidates {
+        for (arm, candidates) in arms.enumerate() {
+            for inst in candidates {
                 let key = twins.key(dfg, inst, follows.get(&inst));
                 let index = *known.entry(key).or_insert_with(|| {
                     twins.classes.push(Class::default());

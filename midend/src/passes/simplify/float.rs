@@ -6,11 +6,13 @@ use crate::ir::Op::*;
 use crate::ir::{Const, Op, Type, Value};
 
 impl Rules<'_> {
+    #[inline(always)]
     fn number(&self, value: Value) -> Option<f64> {
         self.new.as_const(value).map(Const::to_f64)
     }
 
     /// `x`, if `value` is `-x`.
+    #[inline(always)]
     fn negated(&self, value: Value) -> Option<Value> {
         match self.view(value)? {
             (FSub, [zero, x, _]) if self.number(zero) == Some(0.0) => Some(x),

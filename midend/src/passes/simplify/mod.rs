@@ -16,21 +16,19 @@ mod float;
 mod integer;
 mod select;
 
-use rustc_hash::FxHashSet;
-
 use super::Context;
 use super::replay::{Replay, Rewrite};
 use crate::analysis::Ranges;
-use crate::entity::Entity;
+use crate::entity::{Entity, IdSet};
 use crate::interface::{Interface, ResourceClass};
 use crate::ir::*;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let mut simplifier = Simplifier {
-        replay: Replay::new(tree, cx.target),
+        replay: Replay::thorough(tree, cx.target),
         ranges: Ranges::new(tree, cx.group_size),
         interface: cx.interface,
-        shared: FxHashSet::default(),
+        shared: IdSet::with_capacity(tree.dfg.value_count()),
     };
     for &inst in tree.all_insts() {
         if matches!(tree.dfg[inst].op, Op::Handle(_))
@@ -50,13 +48,13 @@ struct Simplifier<'a> {
     ranges: Ranges<'a>,
     interface: &'a Interface,
     /// The new values that are used more than once.
-    shared: FxHashSet<Value>,
+    shared: IdSet<Value>,
 }
 
 /// The builder, as the rules see it.
 struct Rules<'a> {
     new: &'a mut Builder,
-    shared: &'a FxHashSet<Value>,
+    shared: &'a IdSet<Value>,
 }
 
 impl Rules<'_> {
@@ -86,22 +84,23 @@ impl Rules<'_> {
     }
 
     /// The op that defines `value`, with up to three operands, unless it is precise.
+    #[inline(always)]
     fn view(&self, value: Value) -> Option<(Op, [Value; 3])> {
         let dfg = self.new.dfg();
-        let inst = dfg
-            .inst_of(value)
-            .filter(|&inst| !dfg[inst].flags.contains(Flags::PRECISE))?;
+        let inst = dfg.inst_of(value)?;
         match *dfg.args(inst) {
-            [a] => Some((dfg[inst].op, [a, a, a])),
+            _ if dfg[inst].flags.contains(Flags::PRECISE) => None,
             [a, b] => Some((dfg[inst].op, [a, b, b])),
+            [a] => Some((dfg[inst].op, [a, a, a])),
             [a, b, c] => Some((dfg[inst].op, [a, b, c])),
             _ => None,
         }
     }
 
     /// Like `view`, where nothing else uses `value`, so that a rewrite makes its op dead.
+    #[inline(always)]
     fn sole(&self, value: Value) -> Option<(Op, [Value; 3])> {
-        self.view(value).filter(|_| !self.shared.contains(&value))
+        self.view(value).filter(|_| !self.shared.contains(value))
     }
 
     fn bits(&self, value: Value) -> Option<u64> {
@@ -168,11 +167,12 @@ enum Narrowed {
 
 impl Simplifier<'_> {
     /// What `old` has become, or the one value that it can have here.
+    #[inline]
     fn operand(&mut self, old: Value) -> Value {
-        let ty = self.replay.old.tree.dfg.ty(old);
+        let dfg = &self.replay.old.tree.dfg;
         match self.ranges[old].single() {
-            Some(bits) if ty.is_int() && self.replay.old.tree.dfg.as_bits(old).is_none() => {
-                self.replay.new.int(ty, bits)
+            Some(bits) if dfg.is_computed(old) && dfg.ty(old).is_int() => {
+                self.replay.new.int(dfg.ty(old), bits)
             }
             _ => self.replay.value(old),
         }
@@ -209,16 +209,6 @@ impl Simplifier<'_> {
             _ => Narrowed::Op(op),
         }
     }
-
-    fn note_uses(&mut self, old: ValueRange, first_new: usize) {
-        for result in old.iter() {
-            if let Some(new) = self.replay.try_value(result)
-                && (!self.replay.old.live.is_used_once(result) || new.index() < first_new)
-            {
-                self.shared.insert(new);
-            }
-        }
-    }
 }
 
 impl<'a> Rewrite<'a> for Simplifier<'a> {
@@ -232,11 +222,16 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
         let old = dfg.args(inst);
         self.ranges.step(inst);
         // A convergent op may read its operand in lanes that did not take this path.
-        let args: Values = if data.is_convergent() {
-            self.replay.args(inst)
-        } else {
-            old.iter().map(|&arg| self.operand(arg)).collect()
-        };
+        let is_convergent = data.is_convergent();
+        let mut operands = Values::from_slice(old);
+        let args = operands.as_mut_slice();
+        for arg in &mut *args {
+            *arg = if is_convergent {
+                self.replay.value(*arg)
+            } else {
+                self.operand(*arg)
+            };
+        }
         if data.op.info().reads == State::RESOURCES
             && !self.interface.resources_may_alias
             && self
@@ -251,7 +246,7 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
             || !data.is_pure()
             || data.op.info().is_variadic()
         {
-            return self.replay.emit(inst, &args);
+            return self.replay.emit(inst, args);
         }
 
         let first_new = self.replay.new.dfg().value_count();
@@ -263,11 +258,13 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
                     new: &mut self.replay.new,
                     shared: &self.shared,
                 };
-                rules.op_as(op, data.ty, &args)
+                rules.op_as(op, data.ty, args)
             }
         };
         self.replay.bind(dfg.result(inst), value);
-        self.note_uses(data.results, first_new);
+        if !self.replay.old.live.is_used_once(dfg.result(inst)) || value.index() < first_new {
+            self.shared.insert(value);
+        }
     }
 
     fn scope(&mut self, inst: Inst, scope: Scope) {
