@@ -60,7 +60,3 @@ pub static CONVERGENCE_SUITE: include_dir::Dir =
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct LibraryPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct Readme;

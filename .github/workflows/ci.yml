@@ -25,6 +25,7 @@ jobs:
         run: sed -i 's/bookworm-updates/& bookworm-backports/' /etc/apt/sources.list.d/debian.sources
       - run: rustup component add clippy rustfmt
       - run: .ci/run
+      - run: .ci/manual
 
   windows:
     runs-on: windows-latest

@@ -12,8 +12,8 @@
 //! # Ok(()) }
 //! ```
 //!
-//! Cargo does not optimise build dependencies unless asked to. `docs/library.md` has the lines that
-//! ask.
+//! Cargo does not optimise build dependencies unless asked to. `docs/build-script.md` has the lines
+//! that ask.
 
 mod agreement;
 mod cargo;

@@ -1,8 +1,21 @@
 //! Every warning, with its name and what flags may make of it.
 
-/// A kind of likely mistake.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Warning {
+macro_rules! warnings {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// A kind of likely mistake.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Warning {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Warning {
+            /// Every case. `docs/warnings.md` must list each.
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+        }
+    };
+}
+
+warnings! {
     /// A `#warning` directive.
     WarningDirective,
     /// A `#pragma message`.
