@@ -1,7 +1,6 @@
 //! Which lanes reach a wave op together, for an editor to show.
 
 use frontend::hlsl::editor::Place;
-use midend::analysis::Uniformities;
 use midend::diagnostic::Reported;
 use midend::ir::{Convergence, Uniformity};
 use midend::pipeline;
@@ -17,7 +16,7 @@ impl Session<'_> {
         let mut found = Vec::new();
         let functions = module.functions.values();
         for tree in functions.filter_map(|function| function.body.as_ref()) {
-            let uniformities = Uniformities::of(tree, &module.globals);
+            let uniformities = tree.uniformities(&module.globals);
             tree.walk(tree.body, |inst| {
                 if tree.dfg[inst].convergence() != Convergence::None
                     && let Some(call) = Place::of(tree.dfg[inst].span, &self.report.sources)
