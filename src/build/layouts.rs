@@ -59,6 +59,9 @@ fn storage_alignment(ty: &Type) -> u32 {
     }
 }
 
+/// In bytes. A larger storage buffer is not filled from one value, and its zeros would slow rustc.
+const MAX_STORAGE_STRUCT: u32 = 1 << 20;
+
 /// The size of a constant buffer's row, in bytes.
 pub const ROW: u32 = 16;
 
@@ -200,6 +203,12 @@ impl Layouts {
             return self.structure(&binding.name, &[only], size, tail).map(Some);
         };
         let name = if name.is_empty() { &binding.name } else { name };
+        if source.size() > MAX_STORAGE_STRUCT {
+            for field in fields {
+                self.add_elements(&field.ty)?;
+            }
+            return Ok(None);
+        }
         let is_runtime = |field: &&Field| matches!(field.ty, Type::Array { len: 0, .. });
         let Some(array) = fields.iter().find(is_runtime) else {
             let size = tail.padded_size(source);
@@ -330,10 +339,11 @@ impl Layouts {
     /// A type of exactly `size` bytes that starts with a `ty`.
     fn rust_type(&mut self, ty: &Type, size: u32, tail: Tail) -> Result<RustType> {
         // SPIR-V may have any stride.
+        let odd_stride = || error("no Rust array has the stride of this buffer's");
         if let Type::Scalar { scalar } | Type::Vector { scalar, .. } = *ty
             && (size < ty.size() || !size.is_multiple_of(scalar.size()))
         {
-            return Err(error("no Rust array has the stride of this buffer's"));
+            return Err(odd_stride());
         }
         Ok(match *ty {
             Type::Scalar { scalar } if size == scalar.size() => RustType::Number(scalar),
@@ -342,6 +352,9 @@ impl Layouts {
             }
             Type::Array { .. } | Type::Matrix { .. } => {
                 let repetition = Repetition::of(ty).expect("these repeat");
+                if repetition.padded_size() != size {
+                    return Err(odd_stride());
+                }
                 let element = self.rust_type(&repetition.element, repetition.stride, tail)?;
                 RustType::Array(Box::new(element), repetition.len)
             }

@@ -222,3 +222,23 @@ fn the_buffers_of_spirv_have_structs() {
         }",
     );
 }
+
+#[test]
+fn a_huge_storage_buffer_has_only_the_struct_of_its_elements() {
+    let folder = Folder::new();
+    folder.write(
+        "a.wgsl",
+        "struct Cell { mass: f32 } struct Grid { cells: array<Cell, 200000000> }
+        @group(0) @binding(0) var<storage, read_write> grid: Grid;
+        @compute @workgroup_size(1) fn main() { grid.cells[0].mass = 1; }",
+    );
+    let build = Build::new().shader(folder.path("a.wgsl"), "main", "cs_6_0");
+    build.emit(folder.path("shaders.rs")).unwrap();
+    run_rust(
+        &folder,
+        "fn main() {
+            assert_eq!(size_of::<a_main::Cell>(), 4);
+            assert_eq!(a_main::SHADER.bindings[0].layout, None);
+        }",
+    );
+}

@@ -69,7 +69,11 @@ fn the_slow_commands_work() {
     std::fs::create_dir_all(root.join("bin")).unwrap();
     std::fs::write(&cargo, QUICK_CARGO).unwrap();
     std::fs::set_permissions(cargo, PermissionsExt::from_mode(0o755)).unwrap();
-    let url = format!("file://{}", env!("CARGO_MANIFEST_DIR"));
+    // Commits that are made while this runs do not reach a copy.
+    let origin = Folder(tempfile::tempdir().unwrap());
+    let checkout = env!("CARGO_MANIFEST_DIR");
+    origin.run_program("git", &format!("clone --bare '{checkout}' ."));
+    let url = format!("file://{}", origin.0.path().display());
     let variables = [
         ("PATH", search_path(&root.join("bin"))),
         ("CARGO_INSTALL_ROOT", root.display().to_string()),
