@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 use frontend::files::normalize;
 use shaderc_core::Language;
+use shaderc_core::arguments::STANDARD_INPUT;
 
 use crate::failure::{Result, error};
 use crate::path_cache::PathCache;
@@ -28,6 +29,9 @@ pub enum Identity {
 impl Identity {
     /// `None` for a device or a pipe, which has no contents to lose.
     pub fn of(path: &Path) -> Option<Self> {
+        if path == Path::new(STANDARD_INPUT) {
+            return same_file::Handle::stdin().ok().map(Self::existing);
+        }
         if is_windows_device(path) {
             return None;
         }
@@ -36,11 +40,13 @@ impl Identity {
             return None;
         }
         Some(match same_file::Handle::from_path(&path) {
-            Ok(handle) => {
-                Self::Existing(BuildHasherDefault::<DefaultHasher>::new().hash_one(handle))
-            }
+            Ok(handle) => Self::existing(handle),
             Err(_) => Self::planned(path),
         })
+    }
+
+    fn existing(handle: same_file::Handle) -> Self {
+        Self::Existing(BuildHasherDefault::<DefaultHasher>::new().hash_one(handle))
     }
 
     fn planned(path: PathBuf) -> Self {

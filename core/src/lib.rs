@@ -16,7 +16,7 @@ pub mod arguments;
 mod cache;
 pub mod diagnostic;
 pub mod edit;
-mod lanes;
+mod insight;
 mod language;
 mod options;
 mod request;

@@ -285,6 +285,13 @@ impl SourceMap {
             .filter(move |file| seen.insert(&file.name))
     }
 
+    /// The positions of the first reading of the file called `name`.
+    pub fn positions_of(&self, name: &str) -> Option<Range<u32>> {
+        let mut inclusions = self.inclusions.iter();
+        let first = inclusions.find(|inclusion| inclusion.file().name == name)?;
+        Some(first.start..first.start + first.len)
+    }
+
     /// Where the user sees `span`: for text from a macro's body, that is the outermost use.
     pub fn locate(&self, mut span: Span) -> Option<Location<'_>> {
         if span == Span::START {

@@ -9,7 +9,6 @@ use shaderc_core::arguments::STANDARD_INPUT;
 use super::overlay::{Overlay, UnsavedTexts};
 use super::print;
 use crate::failure::{Result, unreadable};
-
 use crate::path_cache::PathCache;
 use crate::store::{self, OutputFile};
 

@@ -233,6 +233,13 @@ fn a_dash_is_standard_input_or_output() {
     assert_eq!(folder.text("a.d"), "a: inc/value.h\n");
     assert!(!folder.path("-").exists());
 
+    assert!(
+        !piped("- -T cs_6_0 -I inc -Fo a.hlsl", "a.hlsl")
+            .status
+            .success()
+    );
+    assert_eq!(folder.text("a.hlsl"), crate::SHADER);
+
     let listing = piped("-dumpbin -", "a.dxil").stdout;
     assert_eq!(listing, folder.run("-dumpbin a.dxil").into_bytes());
     let refused = piped("- -T cs_6_0", "a.hlsl");
@@ -244,8 +251,8 @@ fn a_dash_is_standard_input_or_output() {
 fn syntax_only_checks_and_writes_nothing() {
     let folder = Folder::new();
     assert_eq!(folder.run("-fsyntax-only a.hlsl -I inc"), "");
-    folder.run("-fsyntax-only a.hlsl -I inc -T cs_6_0 -Fo a.dxil");
-    assert!(!folder.path("a.dxil").exists());
+    folder.run("-fsyntax-only a.hlsl -I inc -T cs_6_0 -Fo a.dxil -MD -MF a.d");
+    assert!(!folder.path("a.dxil").exists() && !folder.path("a.d").exists());
     let error = folder.fail("-fsyntax-only a.hlsl -I inc -DVALUE=missing");
     assert!(error.contains("unknown name 'missing'"), "{error}");
 }

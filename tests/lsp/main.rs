@@ -209,6 +209,71 @@ fn a_file_that_no_manifest_lists_takes_the_nearest_flags_or_the_servers_own() {
     client.finish();
 }
 
+const TWO_STAGES: &str = "\u{FEFF}static const int N = 1 + 2;
+namespace A { Texture2D t : register(t1); }
+namespace B { Texture2D t : register(t7); }
+template <typename T> T twice(vector<T, 2> pair, T by) { return pair.x * by; }
+float4 VS() : SV_Position { return A::t[uint2(N, 0)]; }
+float4 PS(float2 uv : UV) : SV_Target {
+    uint before = WaveActiveSum(1);
+    if (uv.x > 0) discard;
+    return B::t[uv] + before + WaveActiveMax(uv.y) + twice(1, 2, 3);
+}
+";
+
+#[test]
+fn every_entry_point_of_a_file_is_compiled_with_or_without_a_manifest() {
+    let entry = |name: &str, profile: &str| {
+        format!(
+            "[[shader]]\nfile = 'a.hlsl'\nargs = ['-T{profile}', '-E{name}']\noutput = '{name}'\n"
+        )
+    };
+    for manifest in [None, Some(entry("VS", "vs_6_0") + &entry("PS", "ps_6_0"))] {
+        let folder = tempfile::tempdir().unwrap();
+        if let Some(manifest) = manifest {
+            std::fs::write(folder.path().join("shaders.toml"), manifest).unwrap();
+        }
+        let mut client = Client::start(PROGRAM.as_ref(), folder.path(), &[]);
+        client.open("a.hlsl", TWO_STAGES);
+        let help = client.ask(
+            "signatureHelp",
+            "a.hlsl",
+            TWO_STAGES,
+            TWO_STAGES.find("2, 3").unwrap(),
+        );
+        assert_eq!(
+            each(&help["signatures"], label),
+            ["twice(vector<T, 2> pair, T by)"]
+        );
+
+        let text = TWO_STAGES.replace(" + twice(1, 2, 3)", "");
+        client.edit("a.hlsl", &text);
+        for (word, wanted) in [
+            ("N =", "static const int N = 1 + 2"),
+            (
+                "t[uint2",
+                "In VS of a.hlsl, t is bound to register(t1, space0).",
+            ),
+            (
+                "t[uv",
+                "In PS of a.hlsl, t is bound to register(t7, space0).",
+            ),
+            ("WaveActiveSum", "control flow is uniform here"),
+            ("WaveActiveMax", "control flow may diverge here"),
+        ] {
+            let hover = client.ask("hover", "a.hlsl", &text, text.find(word).unwrap());
+            assert!(hover.to_string().contains(wanted), "{word}: {hover}");
+        }
+        client.edit("a.hlsl", &text.replace(" : UV", ""));
+        let later = summary(&client.diagnostics("a.hlsl", None));
+        assert!(
+            later[0].starts_with("6:") && later[0].contains("semantic"),
+            "{later:?}"
+        );
+        client.finish();
+    }
+}
+
 #[test]
 fn hover_tells_types_offsets_registers_and_lanes() {
     let mut editor = Editor::new();
@@ -224,16 +289,16 @@ fn hover_tells_types_offsets_registers_and_lanes() {
         ("x + (uint)", "float x"),
         (
             "wind",
-            "At byte 4 of Scene.\n\nScene is bound to register(b3, space1).",
+            "At byte 4 of Scene.\n\nIn sum.hlsl, Scene is bound to register(b3, space1).",
         ),
         (
             "cone",
             "At byte 16 of its struct in a constant buffer, and at byte 12 in a structured",
         ),
         ("sums[", "sums is bound to register(u0, space0)."),
-        ("idle", "This shader binds nothing to idle."),
-        ("WaveActiveSum", "Control flow is uniform here"),
-        ("WaveActiveMax", "Control flow may diverge here"),
+        ("idle", "No shader in sum.hlsl uses idle."),
+        ("WaveActiveSum", "control flow is uniform here"),
+        ("WaveActiveMax", "control flow may diverge here"),
     ] {
         let hover = editor.ask("hover", word);
         let text = hover["contents"]["value"].as_str().unwrap_or_default();
@@ -320,6 +385,11 @@ fn completions_come_in_half_typed_code() {
         offered("if (TWICE(sun.co|ne.x)"),
         ["cone", "position", "power"]
     );
+    assert_eq!(offered("rest = TWICE(sun.|"), ["cone", "position", "power"]);
+    assert_eq!(
+        offered("#include \"x\n#if 1\nsun.|"),
+        ["cone", "position", "power"]
+    );
     assert_eq!(offered("sun.cone.|"), ["g", "r", "rg", "x", "xy", "y"]);
     assert_eq!(offered("util::Mode::|"), ["Exact", "Fast"]);
     assert!(offered("image.|").contains(&"SampleLevel".to_owned()));
@@ -352,6 +422,7 @@ fn signatures_come_for_open_calls() {
             "float dimmed(float x, inout float rest)",
             "inout float rest",
         ),
+        ("rest = max(1, float2(1, |", "T max(T, T)", "T"),
         ("rest = TWICE(|", "TWICE(value)", "value"),
         ("image.GetDimensions(|", "void GetDimensions(", "out T"),
         ("lerp(1, /* , */ |", "T lerp(T, T, T)", "T"),

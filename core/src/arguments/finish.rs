@@ -18,7 +18,15 @@ impl Draft<'_> {
         {
             return Err(refusals::unknown(word));
         }
-        if self.pending.only_checks && !self.pending.has_profile {
+        let by_extension = || {
+            self.paths
+                .first()
+                .and_then(|path| Language::by_extension(path))
+        };
+        if self.pending.only_checks
+            && !self.pending.has_profile
+            && self.options.language.or_else(by_extension) == Some(Language::Hlsl)
+        {
             self.options.hlsl.profile = "lib_6_8".parse().expect("that is a profile");
             self.pending.has_profile = true;
         }
@@ -59,7 +67,9 @@ impl Draft<'_> {
         }
         if self.pending.only_checks && self.options.goal == Goal::Shader {
             self.options.goal = Goal::Checked;
-            if self.outputs.keep_only_text() {
+            let had_rule =
+                self.outputs.rule.take().is_some() | std::mem::take(&mut self.outputs.writes_rule);
+            if self.outputs.keep_only_text() || had_rule {
                 self.warn(Warning::IgnoredFlag, "-fsyntax-only writes no outputs");
             }
         }

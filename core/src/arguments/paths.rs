@@ -47,7 +47,10 @@ impl OutputPaths {
         if self.rule.is_some() || !self.writes_rule {
             return self.rule.clone();
         }
-        let neighbour = self.products().next().map_or(source, PathBuf::as_path);
+        let neighbour = self
+            .products()
+            .find(|path| path.as_os_str() != "-")
+            .map_or(source, PathBuf::as_path);
         Some(neighbour.with_extension("d"))
     }
 

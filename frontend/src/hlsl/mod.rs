@@ -73,6 +73,14 @@ impl<'a> Unit<'a> {
         self.preprocessed.to_text(&self.workspace.names, sources)
     }
 
+    /// How many of its tokens are written at these positions.
+    pub fn tokens_in(&self, positions: std::ops::Range<u32>) -> usize {
+        let tokens = self.preprocessed.tokens.iter();
+        tokens
+            .filter(|token| positions.contains(&token.start))
+            .count()
+    }
+
     /// Checks it, without making code.
     pub fn check(&mut self, diagnostics: &mut Vec<Diagnostic>) -> Result<(), Reported> {
         self.program(diagnostics).map(drop)

@@ -1,41 +1,42 @@
 //! Errors and warnings, as the editor shows them.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use ls_types as lsp;
 use ls_types::{DiagnosticRelatedInformation, DiagnosticSeverity, PublishDiagnosticsParams};
 
 use super::positions;
-use super::server::{Progress, Server, Subject};
+use super::server::{Due, Server, Subject};
 use crate::{Diagnostic, Location, Severity};
 
 /// A document whose diagnostics are behind.
 pub struct Chore {
     path: PathBuf,
-    progress: Progress,
+    due: Due,
 }
 
 impl Chore {
     pub fn is_urgent(&self) -> bool {
-        self.progress == Progress::Edited
+        self.due == Due::Check
     }
 }
 
 impl Server {
     pub fn next_chore(&self) -> Option<Chore> {
         let documents = self.documents.iter();
-        let (path, document) = documents.min_by_key(|(_, document)| document.progress)?;
-        (document.progress != Progress::Compiled).then(|| Chore {
+        let (path, document) = documents.min_by_key(|(_, document)| document.due)?;
+        (document.due != Due::Nothing).then(|| Chore {
             path: path.clone(),
-            progress: document.progress,
+            due: document.due,
         })
     }
 
     /// Takes a document's diagnostics one step further.
     pub fn diagnose(&mut self, chore: Chore) -> Option<PublishDiagnosticsParams> {
-        self.documents.get_mut(&chore.path)?.progress = match chore.progress {
-            Progress::Edited => Progress::Checked,
-            Progress::Checked | Progress::Compiled => Progress::Compiled,
+        self.documents.get_mut(&chore.path)?.due = match chore.due {
+            Due::Check => Due::Compilation,
+            Due::Compilation | Due::Nothing => Due::Nothing,
         };
         let subject = self.subject(&chore.path)?;
         let found = if chore.is_urgent() {
@@ -45,7 +46,8 @@ impl Server {
         };
         let all = subject.project.fault.iter().chain(&found);
         let mut shown: Vec<_> = all.filter_map(|found| subject.show(found)).collect();
-        shown.dedup();
+        let mut seen = HashSet::new();
+        shown.retain(|shown| seen.insert((shown.range, shown.message.clone())));
         let document = subject.document;
         let version = Some(document.version);
         Some(PublishDiagnosticsParams::new(
@@ -65,11 +67,14 @@ impl Subject<'_> {
     }
 
     fn compile(&self) -> Vec<Diagnostic> {
-        let job = self.project.job_to_compile(self.context);
-        match self.project.compiler.compile(&job) {
-            Ok(shader) => shader.diagnostics,
-            Err(error) => error.diagnostics,
+        let mut found = Vec::new();
+        for job in self.project.entry_jobs(self.context) {
+            found.extend(match self.project.compiler.compile(&job) {
+                Ok(shader) => shader.diagnostics,
+                Err(error) => error.diagnostics,
+            });
         }
+        found
     }
 
     /// An error in another file is shown at the `#include` or the macro that led to it, or else

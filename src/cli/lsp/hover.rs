@@ -1,12 +1,12 @@
 //! What is shown for the name under the pointer.
 
-use frontend::hlsl::editor::{Description, Place};
+use frontend::hlsl::editor::{Description, Place, Resource};
 use ls_types::{Hover, HoverContents, HoverParams, MarkupContent, MarkupKind};
 use midend::ir::Uniformity;
 
 use super::positions;
 use super::server::{Server, Subject};
-use crate::reflection::{Binding, Class};
+use crate::Job;
 
 impl Server {
     pub fn hover(&mut self, parameters: HoverParams) -> Option<Hover> {
@@ -20,12 +20,20 @@ impl Server {
             code,
             offset,
             resource,
-            is_convergent,
+            call,
         } = described??;
         let mut sentences = Vec::from_iter(offset);
-        sentences.extend(resource.and_then(|name| subject.binding_of(&name)));
-        if is_convergent {
-            sentences.extend(subject.control_at(&place));
+        if resource.is_some() || call.is_some() {
+            let jobs = subject.project.entry_jobs(context);
+            sentences.extend(
+                resource
+                    .iter()
+                    .flat_map(|it| subject.bindings_of(it, &jobs)),
+            );
+            sentences.extend(
+                call.iter()
+                    .flat_map(|call| subject.controls_at(call, &jobs)),
+            );
         }
         let mut paragraphs = vec![code_block(&code)];
         paragraphs.extend(sentences.iter().map(|sentence| escape(sentence)));
@@ -46,61 +54,94 @@ fn code_block(code: &str) -> String {
     format!("{fence}hlsl\n{code}\n{fence}")
 }
 
-/// A sentence's only foreign words are identifiers.
+/// Names of files and of variables are text, not Markdown.
 fn escape(sentence: &str) -> String {
-    sentence.replace('_', "\\_").replace('$', "\\$")
+    let mut text = String::new();
+    for character in sentence.chars() {
+        if "\\`*_[]<>$&~".contains(character) {
+            text.push('\\');
+        }
+        text.push(character);
+    }
+    text
 }
 
 impl Subject<'_> {
-    /// Registers that the source leaves open depend on all that the shader uses, so this compiles.
-    fn binding_of(&self, name: &str) -> Option<String> {
-        let job = self.project.job_to_compile(self.context);
-        let shader = self.project.compiler.compile(&job).ok()?;
-        let mut bindings = shader.reflection().bindings.iter();
-        let Some(binding) = bindings.find(|binding| binding.name == name) else {
-            return Some(format!("This shader binds nothing to {name}."));
-        };
-        Some(format!("{name} is bound to {}.", slot(binding)?))
+    /// Registers that the source leaves open depend on all that a shader uses, so this compiles.
+    fn bindings_of(&self, resource: &Resource, jobs: &[Job]) -> Vec<String> {
+        let name = &resource.name;
+        let mut is_unused = !jobs.is_empty();
+        let mut sentences = Sentences::default();
+        for job in jobs {
+            let slots = self
+                .project
+                .with_session(job, |session| session.slots_of(resource));
+            is_unused &= slots.as_ref().is_ok_and(Vec::is_empty);
+            if let Ok(slots @ [_, ..]) = slots.as_deref() {
+                sentences.add(job, format!("{name} is bound to {}.", slots.join(" and ")));
+            }
+        }
+        if is_unused {
+            let file = file_name(&jobs[0]);
+            return vec![format!("No shader in {file} uses {name}.")];
+        }
+        sentences.finish()
     }
 
-    fn control_at(&self, name: &Place) -> Option<String> {
-        let job = self.project.job_to_compile(self.context);
-        let found = self
-            .project
-            .with_session(&job, |session| session.control_at(name));
-        let found = found.ok()?;
-        let has = |uniformity| found.contains(&uniformity);
-        let sentence = if found.is_empty() {
-            return None;
-        } else if found.iter().all(|&control| control == Uniformity::Varying) {
-            "Control flow may diverge here: only some lanes of a wave may run this together."
-        } else if has(Uniformity::Varying) {
-            "Control flow may diverge on some of the ways to here: only some lanes of a wave may \
-             then run this together."
-        } else if has(Uniformity::Wave) {
-            "Control flow is uniform in each wave here, but some waves may skip this."
-        } else {
-            "Control flow is uniform here: all lanes run this together."
-        };
-        Some(sentence.to_owned())
+    fn controls_at(&self, call: &Place, jobs: &[Job]) -> Vec<String> {
+        let mut sentences = Sentences::default();
+        for job in jobs {
+            let found = self
+                .project
+                .with_session(job, |session| session.control_at(call));
+            if let Ok(found @ [_, ..]) = found.as_deref() {
+                sentences.add(job, describe_control(found).to_owned());
+            }
+        }
+        sentences.finish()
     }
 }
 
-fn slot(binding: &Binding) -> Option<String> {
-    if let Some(descriptor) = &binding.descriptor {
-        return Some(format!(
-            "binding {} of set {}",
-            descriptor.binding, descriptor.set
-        ));
+fn describe_control(copies: &[Uniformity]) -> &'static str {
+    if copies.iter().all(|&control| control == Uniformity::Varying) {
+        "control flow may diverge here: only some lanes of a wave may run this together."
+    } else if copies.contains(&Uniformity::Varying) {
+        "control flow may diverge on some of the ways to here: only some lanes of a wave may then \
+         run this together."
+    } else if copies.contains(&Uniformity::Wave) {
+        "control flow is uniform in each wave here, but some waves may skip this."
+    } else {
+        "control flow is uniform here: all lanes run this together."
     }
-    let letter = match binding.class {
-        Class::Cbv => 'b',
-        Class::Sampler => 's',
-        Class::Srv => 't',
-        Class::Uav => 'u',
-    };
-    Some(format!(
-        "register({letter}{}, space{})",
-        binding.register?, binding.space?
-    ))
+}
+
+fn file_name(job: &Job) -> std::borrow::Cow<'_, str> {
+    job.file().file_name().unwrap_or_default().to_string_lossy()
+}
+
+/// Statements about the jobs of one source, each with the jobs that it is true of.
+#[derive(Default)]
+struct Sentences<'a>(Vec<(String, Vec<&'a Job>)>);
+
+impl<'a> Sentences<'a> {
+    fn add(&mut self, job: &'a Job, statement: String) {
+        match self.0.iter_mut().find(|(known, _)| *known == statement) {
+            Some((_, jobs)) => jobs.push(job),
+            None => self.0.push((statement, vec![job])),
+        }
+    }
+
+    fn finish(self) -> Vec<String> {
+        let sentence = |(statement, jobs): (String, Vec<&Job>)| {
+            let entries = jobs
+                .iter()
+                .filter_map(|job| job.arguments.options.hlsl.entry.as_deref());
+            let file = file_name(jobs[0]);
+            match entries.collect::<Vec<_>>().join(", ") {
+                none if none.is_empty() => format!("In {file}, {statement}"),
+                entries => format!("In {entries} of {file}, {statement}"),
+            }
+        };
+        self.0.into_iter().map(sentence).collect()
+    }
 }

@@ -23,6 +23,7 @@ use ls_types::{
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, json};
 
+use self::diagnostics::Chore;
 use self::server::Server;
 use super::Outcome;
 use crate::failure::{self, error};
@@ -87,46 +88,58 @@ fn capabilities() -> ServerCapabilities {
     }
 }
 
-/// Messages come first, then the checker's diagnostics, and after a pause those of all the rest.
+enum Event {
+    Message(Message),
+    Chore(Chore),
+    Disconnection,
+}
+
+/// Messages come first, then the checker's diagnostics, and after `pause` all the others.
+fn next_event(connection: &Connection, server: &Server, pause: Duration) -> Event {
+    let Some(chore) = server.next_chore() else {
+        let received = connection.receiver.recv();
+        return received.map_or(Event::Disconnection, Event::Message);
+    };
+    let wait = if chore.is_urgent() {
+        Duration::ZERO
+    } else {
+        pause
+    };
+    match connection.receiver.recv_timeout(wait) {
+        Ok(message) => Event::Message(message),
+        Err(cause) if cause.is_timeout() => Event::Chore(chore),
+        Err(_) => Event::Disconnection,
+    }
+}
+
 fn serve(connection: &Connection, server: &mut Server) -> failure::Result {
     let send = |message: Message| connection.sender.send(message).map_err(lost);
-    let mut patience = PAUSE;
+    let mut pause = PAUSE;
     loop {
-        let received = match server.next_chore() {
-            None => connection.receiver.recv().map_err(|_| None),
-            Some(chore) => {
-                let wait = if chore.is_urgent() {
-                    Duration::ZERO
-                } else {
-                    patience
-                };
-                let received = connection.receiver.recv_timeout(wait);
-                received.map_err(|cause| cause.is_timeout().then_some(chore))
-            }
-        };
-        match received {
-            Ok(Message::Request(request)) => {
+        match next_event(connection, server, pause) {
+            Event::Message(Message::Request(request)) => {
                 if connection.handle_shutdown(&request).map_err(lost)? {
                     return Ok(());
                 }
                 send(answer(server, request).into())?;
             }
-            Ok(Message::Notification(notification)) => {
-                patience = PAUSE;
+            Event::Message(Message::Notification(notification)) => {
+                pause = PAUSE;
                 if let Some(cleared) = take_in(server, notification) {
                     send(publication(cleared))?;
                 }
             }
-            Ok(Message::Response(_)) => {}
-            Err(Some(chore)) => {
+            Event::Message(Message::Response(_)) => {}
+            Event::Chore(chore) => {
+                // One pause is enough for all documents.
                 if !chore.is_urgent() {
-                    patience = Duration::ZERO;
+                    pause = Duration::ZERO;
                 }
                 if let Ok(Some(found)) = catch_unwind(AssertUnwindSafe(|| server.diagnose(chore))) {
                     send(publication(found))?;
                 }
             }
-            Err(None) => return Err(lost("it left without a shutdown request")),
+            Event::Disconnection => return Err(lost("it left without a shutdown request")),
         }
     }
 }

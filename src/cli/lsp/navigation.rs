@@ -37,32 +37,30 @@ impl Server {
         let others = if is_local { &[] } else { &project.jobs[..] };
 
         let mut searched = HashSet::new();
+        let mut seen = HashSet::new();
         let mut found = Vec::new();
         for job in std::iter::once(&context.job).chain(others) {
             if !searched.contains(job.file())
                 && let Some(reader) = project.context_in(job, &path, false)
             {
                 searched.insert(job.file());
+                let file = project.files().file(reader.name.as_ref()).ok()?;
                 let there = Place {
-                    file: project
-                        .files()
-                        .file(reader.name.as_ref())
-                        .ok()?
-                        .source
-                        .clone(),
+                    file: file.source.clone(),
                     bytes: declaration.bytes.clone(),
                 };
-                found.extend(project.analyse(job, |analysis| analysis.references(&there))?);
+                let mut references =
+                    project.analyse(job, |analysis| analysis.references(&there))?;
+                references
+                    .retain(|it| seen.insert((it.place.file.name.clone(), it.place.bytes.end)));
+                found.append(&mut references);
             }
         }
         found.retain(|found| parameters.context.include_declaration || !found.is_declaration);
-        let mut seen = HashSet::new();
-        found.retain(|found| seen.insert((found.place.file.name.clone(), found.place.bytes.end)));
-        Some(Vec::from_iter(
-            found
-                .iter()
-                .filter_map(|found| subject.location(&found.place)),
-        ))
+        // Shaders may have several names for one header.
+        let mut distinct = HashSet::new();
+        let locations = found.iter().filter_map(|it| subject.location(&it.place));
+        Some(locations.filter(|it| distinct.insert(it.clone())).collect())
     }
 
     pub fn symbols(&mut self, parameters: DocumentSymbolParams) -> Option<DocumentSymbolResponse> {

@@ -1,5 +1,7 @@
 //! A manifest and its jobs, which say how each file is to be read.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -19,6 +21,11 @@ use crate::{Compiler, Diagnostic, Job};
 pub const MANIFEST: &str = "shaders.toml";
 /// How many of a shader's permutations are searched for one that includes a header.
 const MOST_PERMUTATIONS: usize = 16;
+/// How many of the jobs that include a header are compared.
+const MOST_INCLUDERS: usize = 64;
+/// How many entry points of one file are compiled after an edit.
+const MOST_ENTRIES: usize = 64;
+const FIRST_MODEL_WITH_ALL_STAGES: u8 = 5;
 
 /// The shaders of one manifest, or the files that have none.
 pub struct Project {
@@ -41,6 +48,8 @@ pub struct Context {
     pub name: String,
     /// Whether no manifest has the job, so that its stage is not known.
     pub is_guess: bool,
+    /// How many of the document's tokens it reads.
+    tokens: usize,
 }
 
 impl Project {
@@ -94,27 +103,38 @@ impl Project {
         Disk.canonical(&self.folder.join(name))
     }
 
-    /// The first job that compiles the file at `path`, or else the first that includes it.
-    pub fn context_of(&self, path: &Path) -> Option<Context> {
-        let is_own = |job: &&Job| {
-            let may_be = job.file().file_name() == path.file_name();
-            may_be && self.path_of(job.file()) == path
-        };
-        let own = self.jobs.iter().filter(is_own);
-        own.chain(&self.jobs)
-            .find_map(|job| self.context_in(job, path, false))
+    /// The first job that compiles the file at `path`. For a header it is one that includes it:
+    /// that of an open shader, or else the one in which `#if` leaves the most of it.
+    pub fn context_of(&self, path: &Path, open: &[&Path]) -> Option<Context> {
+        for source in std::iter::once(&path).chain(open) {
+            let is_of_source = |job: &&Job| {
+                job.file().file_name() == source.file_name() && self.path_of(job.file()) == *source
+            };
+            let mut jobs = self.jobs.iter().filter(is_of_source);
+            if let Some(found) = jobs.find_map(|job| self.context_in(job, path, false)) {
+                return Some(found);
+            }
+        }
+        let includers = self
+            .jobs
+            .iter()
+            .filter_map(|job| self.context_in(job, path, false));
+        includers
+            .take(MOST_INCLUDERS)
+            .min_by_key(|context| Reverse(context.tokens))
     }
 
     /// `job` as a context, if it reads the file at `path`.
     pub fn context_in(&self, job: &Job, path: &Path, is_guess: bool) -> Option<Context> {
         let mut report = Report::default();
-        self.with_input(job, |input| {
-            _ = Unit::new(input, &job.arguments.options.hlsl, &mut report);
-        })?;
+        let options = &job.arguments.options.hlsl;
+        let unit = self.with_input(job, |input| Unit::new(input, options, &mut report))?;
         let mut includes = self.files();
         let mut is_it = |name: &str| includes.canonical(name.as_ref()) == path;
         let file = report.sources.files().find(|file| is_it(&file.name))?;
+        let positions = report.sources.positions_of(&file.name)?;
         Some(Context {
+            tokens: unit.map_or(0, |unit| unit.tokens_in(positions)),
             job: job.clone(),
             name: file.name.clone(),
             is_guess,
@@ -136,7 +156,7 @@ impl Project {
         options.language = Some(Language::Hlsl);
         options.hlsl.entry = None;
         options.hlsl.profile.stage = Stage::Library;
-        options.hlsl.profile.model = options.hlsl.profile.model.max(3);
+        options.hlsl.profile.model = options.hlsl.profile.model.max(FIRST_MODEL_WITH_ALL_STAGES);
         job
     }
 
@@ -152,27 +172,44 @@ impl Project {
         work(&mut Session::new(request, &self.files().contents))
     }
 
-    fn with_input<T>(&self, job: &Job, work: impl FnOnce(Input) -> T) -> Option<T> {
+    fn with_input<'a, T>(&'a self, job: &Job, work: impl FnOnce(Input<'_, 'a>) -> T) -> Option<T> {
         let mut includes = self.files();
         Some(work(Input {
             main: &includes.file(job.file()).ok()?,
-            cache: &includes.contents.sources,
+            cache: &self.files().contents.sources,
             includes: &mut includes,
         }))
     }
 
-    /// The job that makes code of a context. For a guess, that is for a stage that it compiles as.
-    pub fn job_to_compile(&self, context: &Context) -> Job {
+    /// A job for each entry point in the source of `context`, with the flags that come first.
+    pub fn entry_jobs(&self, context: &Context) -> Vec<Job> {
+        let own = &context.job;
         if context.is_guess {
-            for stage in [Stage::Compute, Stage::Pixel, Stage::Vertex] {
-                let mut job = context.job.clone();
-                job.arguments.options.hlsl.profile.stage = stage;
-                if self.compiler.compile(&job).is_ok() {
-                    return job;
-                }
-            }
+            return self.guess_entry_jobs(own);
         }
-        context.job.clone()
+        let mut seen = HashSet::new();
+        let is_new = |job: &&Job| {
+            let options = &job.arguments.options.hlsl;
+            job.file() == own.file() && seen.insert((options.entry.clone(), options.profile.stage))
+        };
+        let all = std::iter::once(own).chain(&self.jobs);
+        all.filter(is_new).take(MOST_ENTRIES).cloned().collect()
+    }
+
+    fn guess_entry_jobs(&self, library: &Job) -> Vec<Job> {
+        let entries = self.analyse(library, |analysis| analysis.entry_points());
+        let mut jobs = Vec::new();
+        for (name, stage) in entries.into_iter().flatten().take(MOST_ENTRIES) {
+            let mut job = library.clone();
+            let options = &mut job.arguments.options.hlsl;
+            options.entry = Some(name);
+            options.profile.stage = stage;
+            jobs.push(job);
+        }
+        if jobs.is_empty() {
+            jobs.push(library.clone());
+        }
+        jobs
     }
 }
 

@@ -16,13 +16,15 @@ use crate::cli::overlay::UnsavedTexts;
 use crate::failure::{self, error};
 use crate::files::{Disk, Storage};
 
+/// The index of the project for the files that have no manifest. All others have one.
+const LOOSE_FILES: usize = 0;
+
 pub struct Server {
     /// By their canonical paths.
     pub documents: BTreeMap<PathBuf, Document>,
     pub unsaved: UnsavedTexts,
-    /// The first is for the files that have no manifest.
     projects: Vec<Project>,
-    /// Has the flags for those.
+    /// Has the flags for the files that have no manifest.
     plain: Job,
 }
 
@@ -30,18 +32,19 @@ pub struct Document {
     pub uri: Uri,
     pub version: i32,
     pub source: Arc<SourceFile>,
-    pub progress: Progress,
+    pub due: Due,
     /// With the index of its project. Finding it may take a look at every shader, so it is kept.
     context: Option<(usize, Context)>,
 }
 
-/// How far the diagnostics that the editor has are up to date.
+/// What a document's diagnostics are waiting for, the most urgent first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Progress {
-    Edited,
-    /// The checker's are, or only another document has changed.
-    Checked,
-    Compiled,
+pub enum Due {
+    /// The checker, as the document has been edited.
+    Check,
+    /// All of the compiler, once the user pauses.
+    Compilation,
+    Nothing,
 }
 
 /// A document with all that it takes to answer for it.
@@ -86,18 +89,22 @@ impl Server {
 
     pub fn set_text(&mut self, uri: Uri, version: i32, text: String) {
         let Some(path) = path_of(&uri) else { return };
+        // The compiler drops a byte order mark, but the editor counts it as a character.
+        let text = text
+            .strip_prefix('\u{FEFF}')
+            .map_or_else(|| text.clone(), |rest| format!(" {rest}"));
         let source = SourceFile::new("", text);
         self.unsaved.set(&path, Some(source.text.as_bytes().into()));
         self.doubt_all();
         let earlier = self.documents.remove(&path);
         if earlier.is_none() {
-            self.forget_guesses();
+            self.forget_contexts();
         }
         let document = Document {
             uri,
             version,
             source,
-            progress: Progress::Edited,
+            due: Due::Check,
             context: earlier.and_then(|document| document.context),
         };
         self.documents.insert(path, document);
@@ -107,7 +114,7 @@ impl Server {
         if let Some(path) = path_of(uri) {
             self.unsaved.set(&path, None);
             self.documents.remove(&path);
-            self.forget_guesses();
+            self.forget_contexts();
         }
     }
 
@@ -128,7 +135,7 @@ impl Server {
 
     fn doubt_all(&mut self) {
         for document in self.documents.values_mut() {
-            document.progress = document.progress.min(Progress::Checked);
+            document.due = document.due.min(Due::Compilation);
         }
     }
 
@@ -146,12 +153,12 @@ impl Server {
     /// The document at `path`, with all files read afresh.
     pub fn subject(&mut self, path: &Path) -> Option<Subject<'_>> {
         let nearest = self.project_for(path);
-        for index in 1..self.projects.len() {
+        for index in LOOSE_FILES + 1..self.projects.len() {
             if self.projects[index].refresh() {
                 self.forget_contexts();
             }
         }
-        self.projects[0].compiler.invalidate_all();
+        self.projects[LOOSE_FILES].compiler.invalidate_all();
         let known = self.documents.get_mut(path)?.context.take();
         let still_good = known.and_then(|(index, context)| {
             let context = self.projects[index].context_in(&context.job, path, context.is_guess)?;
@@ -175,7 +182,7 @@ impl Server {
     fn project_for(&mut self, path: &Path) -> usize {
         let has_manifest = |folder: &&Path| folder.join(MANIFEST).is_file();
         let Some(folder) = path.ancestors().find(has_manifest) else {
-            return 0;
+            return LOOSE_FILES;
         };
         let mut known = self.projects.iter().map(|project| &project.folder);
         known.position(|known| known == folder).unwrap_or_else(|| {
@@ -187,15 +194,20 @@ impl Server {
 
     /// A job of a manifest, or else another open document that includes it, or else itself.
     fn find_context(&self, path: &Path, nearest: usize) -> Option<(usize, Context)> {
+        let open: Vec<_> = self
+            .documents
+            .keys()
+            .map(PathBuf::as_path)
+            .filter(|&other| other != path)
+            .collect();
         let others = (0..self.projects.len()).filter(|&index| index != nearest);
         for index in std::iter::once(nearest).chain(others) {
-            if let Some(context) = self.projects[index].context_of(path) {
+            if let Some(context) = self.projects[index].context_of(path, &open) {
                 return Some((index, context));
             }
         }
         let project = &self.projects[nearest];
-        let includers = self.documents.keys().filter(|other| *other != path);
-        let mut sources = includers.map(PathBuf::as_path).chain([path]);
+        let mut sources = open.into_iter().chain([path]);
         let context = sources.find_map(|source| {
             project.context_in(&project.guess_job(source, &self.plain), path, true)
         })?;

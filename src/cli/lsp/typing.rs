@@ -38,12 +38,14 @@ impl Server {
 
     pub fn signature_help(&mut self, parameters: SignatureHelpParams) -> Option<SignatureHelp> {
         let (subject, offset) = self.at(&parameters.text_document_position_params)?;
-        let call = editor::open_call(&subject.document.source.text[..offset])?;
+        let calls = editor::open_calls(&subject.document.source.text[..offset]);
         let context = subject.context;
-        let signatures = subject.project.analyse(&context.job, |analysis| {
-            analysis.signatures(&context.name, call.callee)
-        })?;
-        signatures.first()?;
+        let (call, signatures) = subject.project.analyse(&context.job, |analysis| {
+            let mut all = calls
+                .iter()
+                .map(|call| (call, analysis.signatures(&context.name, call.callee)));
+            all.find(|(_, signatures)| !signatures.is_empty())
+        })??;
         let is_long_enough = |found: &editor::Signature| found.parameters.len() > call.argument;
         let active = signatures.iter().position(is_long_enough).unwrap_or(0);
         Some(SignatureHelp {

@@ -68,6 +68,19 @@ impl Checkpoints {
         State::default().with_room(tokens)
     }
 
+    /// The end of the last declaration that an earlier unit has had too, if a state there is worth
+    /// keeping beside the one at `start`.
+    fn place_for_next(&mut self, keys: &[u128], tokens: &[Token], start: usize) -> Option<usize> {
+        let common = match self.count_seen(keys) {
+            blocks if blocks == keys.len() => tokens.len(),
+            blocks => (blocks * BLOCK).saturating_sub(LOOKAHEAD),
+        };
+        let gain = last_boundary(tokens.get(start..common)?);
+        let place = start + gain;
+        let fits = self.states.has_room_for(place * BYTES_PER_TOKEN);
+        (fits && gain * LEAST_GAIN > place).then_some(place)
+    }
+
     /// How many of `keys` an earlier unit has had too.
     fn count_seen(&mut self, keys: &[u128]) -> usize {
         if self.seen.len() > MOST_SEEN {
@@ -216,18 +229,14 @@ impl<'a> Checker<'a> {
         let start = state.position;
         let mut checker = Self::from_state(state, source, furthest, names);
 
-        let common = match checkpoints.count_seen(&keys) {
-            blocks if blocks == keys.len() => tokens.len(),
-            blocks => (blocks * BLOCK).saturating_sub(LOOKAHEAD),
-        };
-        let parting = start + last_boundary(&tokens[start..common.max(start)]);
-        let size = parting * BYTES_PER_TOKEN;
-        if (parting - start) * LEAST_GAIN > parting && checkpoints.states.has_room_for(size) {
+        if let Some(parting) = checkpoints.place_for_next(&keys, tokens, start) {
             checker.declarations_up_to(parting);
             if checker.errors == 0 && checker.abandoned == 0 && !checker.has_read_profile {
                 let key = keys[checker.cursor.furthest() / BLOCK];
                 checker.program.freeze();
-                checkpoints.states.insert(key, checker.state(), size);
+                checkpoints
+                    .states
+                    .insert(key, checker.state(), parting * BYTES_PER_TOKEN);
             }
         }
         checker.declarations_up_to(tokens.len());

@@ -124,7 +124,7 @@ impl Checker<'_> {
 
     /// Whether a function that nothing calls has the attributes or the outputs of an entry point
     /// for `stage`.
-    fn looks_like_entry(&self, id: FunctionId, stage: Stage) -> bool {
+    pub(super) fn looks_like_entry(&self, id: FunctionId, stage: Stage) -> bool {
         let function = &self.program[id];
         if let Some(declared) = self.declared_stage(id) {
             return declared == stage;

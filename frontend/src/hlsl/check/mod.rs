@@ -101,7 +101,6 @@ pub fn check(
 /// A new field must be given its place in [`checkpoint`].
 struct Checker<'a> {
     cursor: Cursor<'a>,
-
     matrix_pragmas: &'a [MatrixPragma],
     names: &'a mut Interner,
     dialect: Dialect,

@@ -16,7 +16,7 @@ impl Preprocessor<'_> {
         let expansions = self.report.sources.expansion_count();
         let value = self.evaluate(line, directive)?;
         // Later tokens then have the same positions whichever way the condition was decided.
-        if spans_kept(self.report) == before && self.output.mentions.is_none() {
+        if spans_kept(self.report) == before && !self.is_for_editor() {
             self.report.sources.truncate_expansions(expansions);
         }
         Ok(value)

@@ -143,7 +143,7 @@ impl Preprocessor<'_> {
         };
         let mut arguments = Arguments::default();
         if let Some(count) = body.parameters {
-            if !self.at_left_paren() {
+            if !self.at_left_paren() || self.is_call_half_typed() {
                 return Ok(false);
             }
             arguments = self.collect_arguments(name, count, body.variadic)?;

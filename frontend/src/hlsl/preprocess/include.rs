@@ -1,9 +1,9 @@
 //! Finding, entering and leaving files.
 
-use midend::diagnostic::Diagnostic;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use midend::diagnostic::Diagnostic;
 use midend::source::Span;
 use smallvec::SmallVec;
 
@@ -11,7 +11,6 @@ use super::search::{Candidates, HeaderName, is_absent};
 use super::{OpenFile, Preprocessor, Reading, Result, SlotId, join};
 use crate::files::{File, Includes};
 use crate::hlsl::Define;
-
 use crate::hlsl::token::{Token, TokenKind};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
@@ -28,6 +27,7 @@ impl OpenFile {
 impl Preprocessor<'_> {
     /// Starts on `main`, behind a prologue that holds the `-D` definitions.
     pub(super) fn enter_main_file(&mut self, main: &Arc<File>) -> Result {
+        self.predefine();
         let index = self.add_file(&main.path, main.clone());
         self.file_indices.insert(main.path.clone(), Some(index));
         self.reading = self.begin_reading(index, Span::NONE)?;
@@ -44,9 +44,6 @@ impl Preprocessor<'_> {
     pub(super) fn include(&mut self, operand: &[Token], directive: Token) -> Result {
         let name = self.header_name(operand, directive)?;
         let Some(index) = self.search(&name)? else {
-            if self.output.mentions.is_some() {
-                return Ok(());
-            }
             let message = format!("cannot find the include file '{}'", name.text);
             let mut error = Diagnostic::error(name.span, message);
             if let Some(folders) = self.searched_folders(&name) {
@@ -55,6 +52,7 @@ impl Preprocessor<'_> {
                     format!("it is in none of {folders}; -I adds a folder"),
                 );
             }
+            self.errors += 1;
             return Err(self.report.fail(error));
         };
         if let Some(mentions) = &mut self.output.mentions {
@@ -99,7 +97,9 @@ impl Preprocessor<'_> {
 
     /// Goes back to the includer. False at the end of the main file.
     pub(super) fn leave_file(&mut self) -> Result<bool> {
-        if let Some(offset) = self.files[self.reading.file].lexed.open_comment {
+        if self.is_for_editor() {
+            self.conditionals.truncate(self.reading.outer_conditionals);
+        } else if let Some(offset) = self.files[self.reading.file].lexed.open_comment {
             let start = self.reading.base + offset;
             let end = start + "/*".len() as u32;
             return self.fatal(Span { start, end }, "this comment has no '*/'");

@@ -7,7 +7,9 @@ use midend::source::{SourceFile, Span};
 use super::macros::{Definition, MacroId};
 use super::{Preprocessor, Reading};
 use crate::hlsl::symbol::Symbol;
-use crate::hlsl::token::Token;
+use crate::hlsl::token::{Token, TokenKind};
+
+const MOST_ERRORS: usize = 1000;
 
 /// Kept only for an editor.
 #[derive(Default)]
@@ -27,6 +29,34 @@ pub struct MacroDefinition {
 }
 
 impl Preprocessor<'_> {
+    /// An editor wants as many tokens as can be had, and has its diagnostics from another run.
+    pub(super) fn is_for_editor(&self) -> bool {
+        self.output.mentions.is_some()
+    }
+
+    /// Whether the `(` that is next in the file is never closed, as while a call is being typed.
+    pub(super) fn is_call_half_typed(&self) -> bool {
+        if !self.is_for_editor() || !self.pending.is_empty() {
+            return false;
+        }
+        let rest = &self.files[self.reading.file].lexed.tokens[self.reading.next..];
+        let mut depth = 0;
+        !rest.iter().any(|token| {
+            depth += i32::from(token.kind == TokenKind::LeftParen);
+            depth -= i32::from(token.kind == TokenKind::RightParen);
+            depth == 0
+        })
+    }
+
+    /// Reads to the end, and after each error goes on with the next token of the file.
+    pub(super) fn read_past_errors(&mut self) {
+        while self.read_all().is_err() && self.errors < MOST_ERRORS {
+            self.pending.clear();
+            self.end_finished_macros();
+            self.argument_depth = 0;
+        }
+    }
+
     /// Notes a `#define` whose last token is the one before `end`.
     pub(super) fn mention_definition(&mut self, name: Token, at: Reading, end: usize) {
         if let Some(mentions) = &mut self.output.mentions {

@@ -45,9 +45,7 @@ const MAX_ERRORS: usize = 20;
 pub struct Preprocessed {
     /// Ends with [`TokenKind::End`].
     pub tokens: Vec<Token>,
-
     pub matrix_pragmas: Vec<MatrixPragma>,
-
     /// The text of [`Options::root_signature_macro`], if that is defined.
     pub root_signature: Option<(String, Span)>,
     /// Every pragma but `once`.
@@ -67,7 +65,8 @@ pub fn preprocess(
         cache,
     } = input;
     let mut preprocessor = Preprocessor::new(includes, cache, options, workspace, report);
-    preprocessor.run(main)?;
+    preprocessor.enter_main_file(main)?;
+    preprocessor.read_all()?;
     let Preprocessor { output, errors, .. } = preprocessor;
     workspace.last_tokens = output.tokens.len();
     if errors > 0 {
@@ -76,7 +75,7 @@ pub fn preprocess(
     Ok(output)
 }
 
-/// Goes on past a missing include, and after any other error gives the tokens so far.
+/// Gives the tokens that there are, whatever errors lie between them.
 pub fn preprocess_for_editor(
     input: Input,
     options: &Options,
@@ -90,9 +89,11 @@ pub fn preprocess_for_editor(
     } = input;
     let mut preprocessor = Preprocessor::new(includes, cache, options, workspace, report);
     preprocessor.output.mentions = Some(MacroMentions::default());
-    _ = preprocessor.run(main);
+    if preprocessor.enter_main_file(main).is_ok() {
+        preprocessor.read_past_errors();
+    }
     let mut output = preprocessor.output;
-    output.tokens.pop_if(|last| last.kind == TokenKind::End);
+    output.tokens.retain(|token| token.kind != TokenKind::End);
     output.tokens.push(Token::end(0));
     let mentions = output.mentions.take().unwrap_or_default();
     (output, mentions)
@@ -186,9 +187,7 @@ impl<'a> Preprocessor<'a> {
             budget: MAX_TOKENS,
             output: Preprocessed {
                 tokens: Vec::with_capacity(workspace.last_tokens * 9 / 8),
-
                 matrix_pragmas: Vec::new(),
-
                 root_signature: None,
                 pragmas: Vec::new(),
                 mentions: None,
@@ -207,9 +206,7 @@ impl<'a> Preprocessor<'a> {
         }
     }
 
-    fn run(&mut self, main: &Arc<File>) -> Result {
-        self.predefine();
-        self.enter_main_file(main)?;
+    fn read_all(&mut self) -> Result {
         loop {
             if self.pending.is_empty() {
                 self.copy_plain_tokens();

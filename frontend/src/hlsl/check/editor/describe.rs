@@ -12,10 +12,9 @@ use crate::hlsl::check::intrinsic::describe_family;
 use crate::hlsl::check::scope::Binding;
 use crate::hlsl::check::signature::Site;
 use crate::hlsl::check::syntax::spelling;
-use crate::hlsl::intrinsics::{Intrinsic, IntrinsicClass, Param, ParamType};
+use crate::hlsl::intrinsics::{Intrinsic, Param, ParamType};
 use crate::hlsl::lower::{field_offsets, uniform_offset};
-
-use crate::hlsl::tree::{FunctionId, Modifiers, Semantic, Storage, VarId};
+use crate::hlsl::tree::{BufferId, FunctionId, Modifiers, Semantic, Storage, VarId};
 use crate::hlsl::types::{Object, StructId, Type, TypeId};
 
 /// The lines of a comment or of a macro that are shown.
@@ -30,10 +29,19 @@ pub struct Description {
     pub code: String,
     /// Where it lies in a buffer, as a sentence.
     pub offset: Option<String>,
-    /// The name in reflection of the resource that it is, or is in.
-    pub resource: Option<String>,
-    /// Whether it is an intrinsic that depends on which lanes run it together.
-    pub is_convergent: bool,
+    /// The resource that it is, or is in.
+    pub resource: Option<Resource>,
+    /// The whole call, if it is an intrinsic that may depend on which lanes run it together.
+    pub call: Option<Place>,
+}
+
+/// Something that the application binds.
+#[derive(Debug)]
+pub struct Resource {
+    /// Without its namespace.
+    pub name: String,
+    /// Its name in its declaration. `$Globals` has none.
+    pub declaration: Option<Place>,
 }
 
 /// One way to call a function or a macro.
@@ -79,28 +87,33 @@ impl Analysis<'_> {
         };
         let declared = self.place(checker.declaration_of(mention.meaning));
         let comment = declared.map_or_else(String::new, |place| comment_above(&place));
-        let intrinsic = match mention.meaning {
-            Meaning::Name(Binding::Intrinsic(row), _) | Meaning::Method(_, row) => Some(row),
-            _ => None,
-        };
+        let resource = checker.resource_of(mention.meaning);
+        let call = self.impure_calls.get(&mention.span);
         Some(Description {
             place,
-            code: comment + &declaration,
+            code: comment + &declaration + &self.value_text(mention.meaning).unwrap_or_default(),
             offset: self.offset_of(mention.meaning),
-            resource: checker.resource_of(mention.meaning).map(str::to_owned),
-            is_convergent: intrinsic.is_some_and(|row| row.class != IntrinsicClass::Pure),
+            resource: resource.map(|(name, span)| Resource {
+                name: name.to_owned(),
+                declaration: self.place(span),
+            }),
+            call: call.and_then(|&call| self.place(call)),
         })
     }
 
     /// The ways to call what is named at the caret.
     pub fn signatures(&self, file: &str, offset: usize) -> Vec<Signature> {
-        match self.mention_at(file, offset) {
-            Some((mention, _)) if let Meaning::Macro(definition) = mention.meaning => {
-                Vec::from_iter(self.macro_signature(definition))
-            }
-            Some((mention, _)) => self.checker.signatures_of(mention.meaning),
-            None => Vec::new(),
-        }
+        let Some((mention, _)) = self.mention_at(file, offset) else {
+            return Vec::new();
+        };
+        let mut found = self.checker.signatures_of(mention.meaning);
+        let as_written = match mention.meaning {
+            Meaning::Macro(name) => vec![name],
+            meaning => self.checker.templates_of(meaning),
+        };
+        let names = as_written.into_iter().filter_map(|name| self.place(name));
+        found.extend(names.filter_map(|name| written_signature(&name)));
+        found
     }
 
     fn macro_text(&self, name: Span) -> Option<Place> {
@@ -108,15 +121,16 @@ impl Analysis<'_> {
         self.place(all.find(|definition| definition.span == name)?.whole)
     }
 
-    fn macro_signature(&self, name: Span) -> Option<Signature> {
-        let whole = self.macro_text(name)?;
-        let name = self.place(name)?;
-        let list = whole.text().strip_prefix(name.text())?.strip_prefix('(')?;
-        let (list, _) = list.split_once(')')?;
-        let parameters = list
-            .split_terminator(',')
-            .map(|word| word.trim().to_owned());
-        Some(Signature::new(name.text(), parameters, ""))
+    /// ` = ` and a named constant's initialiser, if that is on one line.
+    fn value_text(&self, meaning: Meaning) -> Option<String> {
+        let Meaning::Name(Binding::Var(var), _) = meaning else {
+            return None;
+        };
+        let var = &self.checker.program[var];
+        let value = var.init.filter(|_| var.is_named_constant())?;
+        let written = self.sources.locate(self.checker.program[value].span)?;
+        let text = &written.file.text[written.range];
+        (!text.is_empty() && !text.contains('\n')).then(|| format!(" = {text}"))
     }
 
     fn offset_of(&self, meaning: Meaning) -> Option<String> {
@@ -128,7 +142,7 @@ impl Analysis<'_> {
         match meaning {
             Meaning::Name(Binding::Var(var), _) => {
                 let offset = uniform_offset(program, names, self.options, var)?;
-                let buffer = self.checker.resource_of(meaning)?;
+                let (buffer, _) = self.checker.resource_of(meaning)?;
                 Some(format!("At byte {offset} of {buffer}{layout}."))
             }
             Meaning::Name(Binding::Field(owner, index), _) => {
@@ -145,6 +159,31 @@ impl Analysis<'_> {
     }
 }
 
+/// The list that directly follows `name`, for a macro or a template, whose parameters have no
+/// types.
+fn written_signature(name: &Place) -> Option<Signature> {
+    let rest = name.file.text[name.bytes.end..].strip_prefix('(')?;
+    let mut parameters = Vec::new();
+    let mut start = 0;
+    let mut depth = 0;
+    for (at, character) in rest.char_indices() {
+        match character {
+            '(' | '<' => depth += 1,
+            ')' | '>' if depth > 0 => depth -= 1,
+            ',' | ')' if depth == 0 => {
+                let words: Vec<_> = rest[start..at].split_whitespace().collect();
+                parameters.extend((!words.is_empty()).then(|| words.join(" ")));
+                start = at + 1;
+                if character == ')' {
+                    return Some(Signature::new(name.text(), parameters.into_iter(), ""));
+                }
+            }
+            _ => {}
+        }
+    }
+    None
+}
+
 /// The `//` lines just above the line of `place`, if that line starts with the declaration.
 fn comment_above(place: &Place) -> String {
     let mut lines = place.file.text[..place.bytes.start].split('\n').rev();
@@ -157,6 +196,7 @@ fn comment_above(place: &Place) -> String {
     }
     let comments = lines
         .map(str::trim)
+        .skip_while(|line| line.starts_with('['))
         .take_while(|line| line.starts_with("//"));
     let comments: Vec<_> = comments.take(MOST_LINES).collect();
     comments
@@ -225,6 +265,10 @@ impl Checker<'_> {
             modifiers -= Modifiers::ORIENTATION;
         }
         let mut text = String::new();
+        if modifiers.contains(Modifiers::STATIC) {
+            text += "static ";
+            modifiers -= Modifiers::STATIC;
+        }
         if modifiers.contains(Modifiers::DIRECTION) {
             text += "inout ";
             modifiers -= Modifiers::OUT;
@@ -249,7 +293,10 @@ impl Checker<'_> {
         };
         let width = field.bit_width.map(|width| format!(" : {width}"));
         self.modifiers_text(field.modifiers, field.ty)
-            + &self.declarator_text(field.ty, &format!("{}::{name}", owner.name))
+            + &self.declarator_text(
+                field.ty,
+                format!("{}::{name}", owner.name).trim_start_matches(':'),
+            )
             + &width.unwrap_or_else(|| self.semantic_text(field.semantic))
     }
 
@@ -319,19 +366,36 @@ impl Checker<'_> {
         .collect()
     }
 
-    fn resource_of(&self, meaning: Meaning) -> Option<&str> {
+    /// The names of the templates among its overloads.
+    fn templates_of(&self, meaning: Meaning) -> Vec<Span> {
+        let Meaning::Name(Binding::Functions(set), _) = meaning else {
+            return Vec::new();
+        };
+        let name = |callee: &Callee| match *callee {
+            Callee::Template(id) => Some(self.templates.table[id].span),
+            Callee::Function(_) => None,
+        };
+        self.overloads[set]
+            .callees
+            .iter()
+            .filter_map(name)
+            .collect()
+    }
+
+    /// The name of the resource that it is or is in, and where that is declared.
+    fn resource_of(&self, meaning: Meaning) -> Option<(&str, Span)> {
+        let buffer = |id: BufferId| (self.text(self.program[id].name), self.program[id].span);
         let var = match meaning {
-            Meaning::Buffer(id) => return Some(self.text(self.program[id].name)),
+            Meaning::Buffer(id) => return Some(buffer(id)),
             Meaning::Name(Binding::Var(var), _) => &self.program[var],
             _ => return None,
         };
-        let types = self.types();
         match var.storage {
-            Storage::Uniform(_) if types.object(types.innermost(var.ty)).is_some() => {
-                Some(self.text(var.name))
+            Storage::Uniform(_) if self.types().has_objects(var.ty) => {
+                Some((self.text(var.name), var.span))
             }
-            Storage::Uniform(Some(buffer)) => Some(self.text(self.program[buffer].name)),
-            Storage::Uniform(None) => Some("$Globals"),
+            Storage::Uniform(Some(id)) => Some(buffer(id)),
+            Storage::Uniform(None) => Some(("$Globals", Span::NONE)),
             _ => None,
         }
     }

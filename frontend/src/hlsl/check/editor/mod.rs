@@ -12,21 +12,23 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::sync::Arc;
 
+use midend::interface::Stage;
 use midend::source::{SourceFile, SourceMap, Span};
 use rustc_hash::FxHashMap;
 
 pub use self::complete::{CURSOR, Completion};
-pub use self::describe::{Description, Signature};
+pub use self::describe::{Description, Resource, Signature};
 pub(super) use self::notes::Notes;
 use self::notes::{Meaning, Mention};
-pub use self::open_call::{OpenCall, open_call};
+pub use self::open_call::{OpenCall, open_calls};
 use super::scope::Binding;
 use super::{Checker, Source};
 use crate::Report;
 use crate::files::Input;
 use crate::hlsl::Options;
+use crate::hlsl::intrinsics::{Lower, Message};
 use crate::hlsl::preprocess::{MacroMentions, preprocess_for_editor};
-use crate::hlsl::tree::Storage;
+use crate::hlsl::tree::{Expr, ExprKind, Storage};
 use crate::hlsl::types::Type;
 
 /// Some text as it is written, which may be in the body of a macro.
@@ -116,6 +118,7 @@ pub struct Analysis<'a> {
     /// One for each span, in the order of reading, with those of macros last.
     mentions: Vec<Mention>,
     completions: Vec<Completion>,
+    impure_calls: FxHashMap<Span, Span>,
 }
 
 /// Analyses `input`, whatever is wrong with it, and hands the result to `ask`.
@@ -148,6 +151,7 @@ pub fn analyse<T>(input: Input, options: &Options, ask: impl FnOnce(&Analysis) -
         macros: &macros,
         mentions,
         completions: notes.completions,
+        impure_calls: notes.impure_calls,
     })
 }
 
@@ -220,6 +224,29 @@ impl Analysis<'_> {
         found
     }
 
+    /// The names and the stages of the functions that look like entry points. There are none if
+    /// the unit looks like a library.
+    pub fn entry_points(&self) -> Vec<(String, Stage)> {
+        use Stage::*;
+        let checker = &self.checker;
+        let dispatches = |expr: &Expr| matches!(expr.kind, ExprKind::Intrinsic(row, _) if matches!(row.lowering, Lower::Send(Message::DispatchMesh)));
+        let with_groups = if checker.program.exprs.values().any(dispatches) {
+            Amplification
+        } else {
+            Compute
+        };
+        let mut found = Vec::new();
+        for (id, _) in checker.plain_functions() {
+            if checker.declared_stage(id).is_some() {
+                return Vec::new();
+            }
+            let mut stages = [Mesh, with_groups, Hull, Domain, Geometry, Pixel, Vertex].into_iter();
+            let stage = stages.find(|&stage| checker.looks_like_entry(id, stage));
+            found.extend(stage.map(|stage| (checker.function_name(id), stage)));
+        }
+        found
+    }
+
     /// What `file` declares, in order.
     pub fn declarations(&self, file: &str) -> Vec<Declaration> {
         let mut found = Vec::new();
@@ -234,7 +261,12 @@ impl Analysis<'_> {
             if place.file.name != file {
                 continue;
             }
-            let name = place.text().to_owned();
+            let name = place
+                .text()
+                .rsplit("::")
+                .next()
+                .unwrap_or_default()
+                .to_owned();
             if let Meaning::Function(id) = mention.meaning
                 && let Some(body) = self.checker.program[id].body
                 && let Some(whole) = self.place(mention.span.to(self.checker.program[body].span))

@@ -11,7 +11,7 @@ use crate::hlsl::check::template::TemplateId;
 use crate::hlsl::intrinsics::Intrinsic;
 use crate::hlsl::symbol::{Symbol, sym};
 use crate::hlsl::token::Token;
-use crate::hlsl::tree::{BufferId, ExprId, ExprKind, FunctionId};
+use crate::hlsl::tree::{BufferId, Expr, ExprId, ExprKind, FunctionId};
 use crate::hlsl::types::{Object, TypeId};
 
 #[derive(Default)]
@@ -20,6 +20,8 @@ pub struct Notes {
     /// For the bindings that do not tell where they come from, such as a `typedef`.
     declarations: FxHashMap<Symbol, Vec<(Binding, Span)>>,
     pub(super) completions: Vec<Completion>,
+    /// The whole call, by the name of each intrinsic that may depend on other lanes.
+    pub(super) impure_calls: FxHashMap<Span, Span>,
 }
 
 /// A name in the source.
@@ -105,10 +107,15 @@ impl Checker<'_> {
     /// Notes which overload `call` has chosen for the name at `span`.
     #[inline]
     pub(in crate::hlsl::check) fn note_callee(&mut self, span: Span, call: ExprId) {
-        if self.notes.is_none() {
-            return;
+        let Some(notes) = &mut self.notes else { return };
+        let Expr {
+            kind, span: whole, ..
+        } = self.program[call];
+        if matches!(kind, ExprKind::Intrinsic(row, _) | ExprKind::Method(row, _) if !row.is_pure())
+        {
+            notes.impure_calls.insert(span, whole);
         }
-        match self.program[call].kind {
+        match kind {
             ExprKind::Call(id, _) => self.mention(span, Meaning::Function(id)),
             ExprKind::Intrinsic(row, _) => {
                 self.mention(span, Meaning::Name(Binding::Intrinsic(row), Span::NONE))

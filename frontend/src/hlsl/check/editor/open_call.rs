@@ -13,27 +13,29 @@ pub struct OpenCall {
     pub argument: usize,
 }
 
-/// The innermost call that is open at the end of `text`.
-pub fn open_call(text: &str) -> Option<OpenCall> {
+/// The calls that are open at the end of `text`, from the innermost out.
+pub fn open_calls(text: &str) -> Vec<OpenCall> {
     use TokenKind::*;
     let tokens = LexedFile::new(text, &mut Interner::default()).tokens;
     let mut depth = 0;
     let mut argument = 0;
+    let mut calls = Vec::new();
     for (index, token) in tokens.iter().enumerate().rev() {
         match token.kind {
-            Semicolon => return None,
+            Semicolon => break,
             RightParen | RightBracket | RightBrace => depth += 1,
             LeftParen | LeftBracket | LeftBrace if depth > 0 => depth -= 1,
             LeftParen if let Some(name) = callee(&tokens[..index]) => {
                 let callee = name.start as usize;
-                return Some(OpenCall { callee, argument });
+                calls.push(OpenCall { callee, argument });
+                argument = 0;
             }
             LeftParen | LeftBracket | LeftBrace => argument = 0,
             Comma if depth == 0 => argument += 1,
             _ => {}
         }
     }
-    None
+    calls
 }
 
 /// The name at the end of `tokens`, or before the template arguments there.

@@ -117,7 +117,6 @@ impl Checker<'_> {
                 }
                 (None, None) if is_first && profile_applies.is_none() && self.cursor.at(Comma) => {
                     let own = self.profile;
-
                     profile_applies = Some(text == own.stage.prefix() || text == own.to_string());
                     self.has_read_profile = true;
                 }

@@ -242,7 +242,11 @@ impl Checker<'_> {
                     _ => fail!(self, span, "an array has 'Length' only in HLSL 2016"),
                 }
             }
-            Type::Object(object) => self.object_member(whole, object, name, start),
+            Type::Object(object) => {
+                let member = self.object_member(whole, object, name, start)?;
+                self.note_callee(token.span(), member);
+                Ok(member)
+            }
             _ => {
                 self.concretize(whole)?;
                 fail!(self, span, "'{}' has no members", self.type_name(ty))
