@@ -275,9 +275,13 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(error: Diagnostic) -> Self {
+        Self::of_all(vec![error], Inputs::default())
+    }
+
+    pub(crate) fn of_all(diagnostics: Vec<Diagnostic>, inputs: Inputs) -> Self {
         Self {
-            diagnostics: vec![error],
-            inputs: Inputs::default(),
+            diagnostics,
+            inputs,
             log: String::new(),
             is_of_build: false,
         }
@@ -285,10 +289,8 @@ impl Error {
 
     pub(crate) fn of_build(diagnostics: Vec<Diagnostic>, inputs: Inputs) -> Self {
         Self {
-            diagnostics,
-            inputs,
-            log: String::new(),
             is_of_build: true,
+            ..Self::of_all(diagnostics, inputs)
         }
     }
 }

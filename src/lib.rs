@@ -60,3 +60,8 @@ pub static CONVERGENCE_SUITE: include_dir::Dir =
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct LibraryPage;
+
+#[cfg(all(doctest, feature = "simulate"))]
+#[allow(rustdoc::invalid_codeblock_attributes, reason = "shaders have titles")]
+#[doc = include_str!("../docs/running.md")]
+struct RunningPage;

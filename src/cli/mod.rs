@@ -49,8 +49,8 @@ type Outcome<T = ()> = Result<T, CommandError>;
 enum Command {
     /// Compile every shader of a manifest, in parallel and with a cache
     Build(build::Build),
-    /// Run a compute shader's test on the CPU, at any wave size
-    Run(run::Run),
+    /// Run a compute shader or a test on the CPU, at any wave size, and find races
+    Run(Box<run::Run>),
     /// Serve an editor with diagnostics, hover, definitions and completions for HLSL
     Lsp(lsp::Lsp),
     /// Draw the nest of scopes that a shader is emitted as

@@ -1,8 +1,20 @@
 //! Carries a test's buffers and samplers into the interpreter, and the buffers back.
 
-use midend::interface::ResourceClass;
+use backend::dxil;
+use midend::interface::{Interface, ResourceClass};
 use midend::interpret::{Address, BindPoint, Buffer, Encoding, Resources, Sampler};
 use testcase::{Class, Comparison, Filter, Pipeline};
+
+pub const ONLY_DXIL: &str = "the interpreter runs only what is compiled for DXIL; leave out -spirv";
+
+/// The interpreter finds resources at the registers that the back end has chosen.
+pub fn assign_registers(interface: &mut Interface, bindings: &[dxil::Binding]) {
+    for binding in bindings {
+        let resource = &mut interface.resources[binding.resource];
+        resource.space = Some(binding.space);
+        resource.register = Some(binding.first);
+    }
+}
 
 /// Each array of the pipeline's buffers becomes a run of the interpreter's.
 pub fn resources(pipeline: &Pipeline) -> Resources {
@@ -69,10 +81,11 @@ fn buffer(array: &testcase::Buffer, element: usize) -> Buffer {
         channels: array.channels as usize,
         size: array.extent.map_or([0; 3], |extent| extent.size),
         mip_levels: array.extent.map_or(0, |extent| extent.mip_levels),
+        ..Buffer::default()
     }
 }
 
-fn sampler(sampler: &testcase::Sampler) -> Sampler {
+pub fn sampler(sampler: &testcase::Sampler) -> Sampler {
     Sampler {
         address: sampler.address.map(|address| match address {
             testcase::Address::Clamp => Address::Clamp,

@@ -16,6 +16,7 @@ mod hardship;
 #[cfg(unix)]
 mod integrations;
 mod overwriting;
+mod run;
 mod spirv;
 mod wgpu;
 #[cfg(windows)]

@@ -27,7 +27,7 @@ pub fn behaviour<B: Body>(module: &Module<B>, scheduler: Scheduler) -> Vec<Optio
         wave_size: LANES as u32,
         scheduler,
         step_limit: 200_000,
-        trace: false,
+        ..Default::default()
     };
     let defined = module
         .functions

@@ -48,6 +48,7 @@ pub(crate) use self::atomic::Atomic;
 pub(crate) use self::attributes::{Attributes, Marks};
 pub use self::constants::{Origin, Setting};
 pub(crate) use self::entry::{Candidate, DepthBound, Modes, choose_entries};
+#[cfg(feature = "wgsl")]
 pub(crate) use self::held_mesh::{begin_shared_loop, end_shared_loop};
 pub(crate) use self::image::{Channels, Image, ImageType, STATUS};
 pub(crate) use self::place::{Place, Root};

@@ -104,6 +104,16 @@ warnings! {
     EndlessLoop,
     /// The interpreter meets a value that is not defined.
     UndefinedValue,
+    /// In a run, two threads touch the same memory in no order, and one writes it.
+    Race,
+    /// In a run, a thread reads groupshared memory that nothing has written.
+    UnwrittenMemory,
+    /// In a run, a thread reads a writable resource that neither it nor the user has filled.
+    UnsetBuffer,
+    /// In a run, a thread reaches past the end of a buffer.
+    PastBuffer,
+    /// The results of a run depend on the wave size.
+    WaveSize,
     /// A divisor turns out to be zero once constants are folded.
     FoldedDivisionByZero,
     /// An index turns out to be out of range once constants are folded.
@@ -188,6 +198,11 @@ impl Warning {
             Self::DivergentDerivative => own("divergent-derivative"),
             Self::EndlessLoop => own("endless-loop"),
             Self::UndefinedValue => own("undefined-value"),
+            Self::Race => own_error("race"),
+            Self::UnwrittenMemory => own_error("unwritten-memory"),
+            Self::UnsetBuffer => own("unset-buffer"),
+            Self::PastBuffer => own("past-buffer"),
+            Self::WaveSize => own_error("wave-size"),
             Self::FoldedDivisionByZero => own("division-by-zero"),
             Self::FoldedArrayBounds => own("array-bounds"),
             Self::ResourcesMayAlias => own("res-may-alias"),
@@ -212,6 +227,14 @@ const fn own(name: &'static str) -> WarningInfo {
         name,
         is_error_by_default: false,
         is_promoted_by_wx: false,
+    }
+}
+
+/// A warning that DXC lacks, and that is an error by default.
+const fn own_error(name: &'static str) -> WarningInfo {
+    WarningInfo {
+        is_error_by_default: true,
+        ..own(name)
     }
 }
 

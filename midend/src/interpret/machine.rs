@@ -32,6 +32,8 @@ pub struct Frame<'a> {
     lane_count: usize,
     bits: Vec<u64>,
     returned: Vec<Vec<u64>>,
+    /// Which values are used. `None` if that is of no interest, or the body is a tree.
+    used: Option<Table<Value, bool>>,
 }
 
 impl Frame<'_> {
@@ -44,6 +46,13 @@ impl Frame<'_> {
             Def::Global(global) => Memory::address_of(global.index()),
             Def::Undef | Def::Absent => 0,
         }
+    }
+
+    /// A bit for each result of `inst` that is used, among the first four.
+    fn used_results(&self, inst: Inst) -> u8 {
+        let is_used = |result| self.used.as_ref().is_none_or(|used| used[result]);
+        let results = self.dfg[inst].results.iter().take(4);
+        results.rfold(0, |mask, result| mask << 1 | u8::from(is_used(result)))
     }
 
     pub fn operands(&self, inst: Inst, lane: Lane) -> Operands {
@@ -152,6 +161,12 @@ impl<'a> Machine<'a> {
         self.group = group;
         self.steps = 0;
         self.memory.reset();
+        if self.options.watch {
+            let lanes = self.lane_count();
+            self.execution
+                .watch
+                .start_group(group, lanes, self.options.wave_size);
+        }
         self.execution.lanes = vec![Behaviour::default(); self.lane_count()];
         let (name, body) = self.functions[function];
         let body =
@@ -180,6 +195,10 @@ impl<'a> Machine<'a> {
             lane_count,
             bits,
             returned,
+            used: match body {
+                AnyBody::Flat(cfg) if self.options.watch => Some(cfg.used_values()),
+                _ => None,
+            },
         };
         for (&lane, args) in lanes.iter().zip(args) {
             frame.set(params.iter(), lane, args);
@@ -206,13 +225,16 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
+    /// Warns that the code at `span` meets something undefined, unless it has been warned of.
     pub fn hazard(&mut self, span: Span, message: impl FnOnce() -> String) {
+        self.warn(span, || {
+            Diagnostic::warning(Warning::UndefinedValue, span, message())
+        });
+    }
+
+    pub fn warn(&mut self, span: Span, warning: impl FnOnce() -> Diagnostic) {
         if self.hazard_spans.insert(span) {
-            self.execution.hazards.push(Diagnostic::warning(
-                Warning::UndefinedValue,
-                span,
-                message(),
-            ));
+            self.execution.hazards.push(warning());
         }
     }
 
@@ -224,24 +246,31 @@ impl<'a> Machine<'a> {
             Op::Call(callee) => return self.call(frame, inst, callee, lanes),
             _ if data.is_convergent() => {
                 self.record(&data, lanes);
-                return self.execute_convergent(frame, inst, lanes);
+                self.execute_convergent(frame, inst, lanes)?;
             }
-            _ => {}
+            _ => {
+                let used = frame.used_results(inst);
+                for &lane in lanes {
+                    let args = frame.operands(inst, lane);
+                    let results = self.execute_for(lane, inst, &data, args, used)?;
+                    frame.set(data.results.iter(), lane, &results);
+                }
+            }
         }
-        for &lane in lanes {
-            let results = self.execute_for(lane, inst, &data, frame.operands(inst, lane))?;
-            frame.set(data.results.iter(), lane, &results);
+        if self.options.watch {
+            self.watch_instruction(frame, inst, lanes);
         }
         Ok(())
     }
 
-    /// Runs an op that involves no other lane.
+    /// Runs an op that involves no other lane. `used` has a bit for each result that is used.
     fn execute_for(
         &mut self,
         lane: Lane,
         inst: Inst,
         data: &InstData,
         args: Operands,
+        used: u8,
     ) -> Step<Results> {
         let named = data.op.named(&args);
         let one = |bits: u64| Ok(Results::from_elem(bits, 1));
@@ -253,7 +282,7 @@ impl<'a> Machine<'a> {
                 _ => unsupported(data),
             },
             OpClass::Address => match data.op {
-                Op::Variable(len) => one(self.memory.variable(inst, len)),
+                Op::Variable(len) => one(self.memory.variable(inst, len, data.span, lane)),
                 _ => unsupported(data),
             },
             OpClass::Memory => one(self.access_memory(lane, data, named)),
@@ -261,7 +290,7 @@ impl<'a> Machine<'a> {
                 Some(index) => one(self.open(data, index.bits as u32)),
                 None => unsupported(data),
             },
-            OpClass::Resource => self.access_resource(data, named),
+            OpClass::Resource => self.access_resource(lane, data, named, used),
             OpClass::Sample => self.sample(data, named, [[0.0; 3]; 2]),
             // A fence. Lanes run in lockstep, so memory is in order already.
             OpClass::Barrier => Ok(Results::new()),
@@ -304,7 +333,6 @@ impl<'a> Machine<'a> {
 
     fn thread_value(&self, lane: Lane, data: &InstData, axis: Option<Const>) -> Step<u32> {
         let axis = axis.map_or(0, |axis| axis.bits as usize % 3);
-        let [width, height, _] = self.threads;
         Ok(match data.op {
             Op::IsHelperLane => 0,
             Op::WaveLaneIndex => u32::from(lane) % self.options.wave_size,
@@ -312,12 +340,16 @@ impl<'a> Machine<'a> {
             Op::GroupId => self.group[axis],
             Op::ThreadIdInGroup => self.position(lane)[axis],
             Op::ThreadId => self.group[axis] * self.threads[axis] + self.position(lane)[axis],
-            Op::ThreadIndexInGroup => {
-                let [x, y, z] = self.position(lane);
-                (z * height + y) * width + x
-            }
+            Op::ThreadIndexInGroup => self.thread_index(lane),
             _ => return unsupported(data),
         })
+    }
+
+    /// The lane's `SV_GroupIndex`.
+    pub fn thread_index(&self, lane: Lane) -> u32 {
+        let [width, height, _] = self.threads;
+        let [x, y, z] = self.position(lane);
+        (z * height + y) * width + x
     }
 
     /// The lane's `SV_GroupThreadID`.

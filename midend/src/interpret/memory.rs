@@ -3,10 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::machine::{Args, Lane, Machine, arbitrary, hash};
-use crate::entity::Table;
+use crate::diagnostic::{Diagnostic, Warning};
+use crate::entity::{Entity, Table};
 use crate::ir::{
     AtomicOp, Const, Global, GlobalId, Inst, InstData, Op, Operand, Storage, evaluate,
 };
+use crate::source::Span;
 
 /// The address of array 0. Any address that names no array came from outside.
 const FIRST_ADDRESS: u64 = 0xA110C << 40;
@@ -16,10 +18,12 @@ struct Array {
     /// Elements from one lane's copy to the next; 0 if the lanes share one.
     stride: usize,
     elements: Vec<u64>,
+    /// For a variable, its declaration and which of its elements have been written.
+    written: Option<(Span, Vec<bool>)>,
 }
 
 pub struct Memory<'a> {
-    globals: &'a Table<GlobalId, Global>,
+    pub globals: &'a Table<GlobalId, Global>,
     lane_count: usize,
     /// The globals, then the variables of each call in progress.
     arrays: Vec<Array>,
@@ -52,11 +56,13 @@ impl<'a> Memory<'a> {
                     len,
                     stride: len,
                     elements: elements.repeat(self.lane_count),
+                    written: None,
                 },
                 Storage::Constant | Storage::GroupShared => Array {
                     len,
                     stride: 0,
                     elements,
+                    written: None,
                 },
             }
         };
@@ -73,20 +79,29 @@ impl<'a> Memory<'a> {
     }
 
     /// The address of the array that `inst` declares, which a loop reuses.
-    pub fn variable(&mut self, inst: Inst, len: u32) -> u64 {
+    pub fn variable(&mut self, inst: Inst, len: u32, span: Span, lane: Lane) -> u64 {
+        let len = len as usize;
         let variables = self
             .calls
             .last_mut()
             .expect("instructions run inside a call");
-        *variables.entry(inst).or_insert_with(|| {
-            let len = len as usize;
+        let address = *variables.entry(inst).or_insert_with(|| {
             self.arrays.push(Array {
                 len,
                 stride: len,
                 elements: vec![0; len * self.lane_count],
+                written: Some((span, vec![false; len * self.lane_count])),
             });
             Self::address_of(self.arrays.len() - 1)
-        })
+        });
+        if let Some((_, written)) = &mut self.arrays[Self::array_at(address)].written {
+            written[len * usize::from(lane)..][..len].fill(false);
+        }
+        address
+    }
+
+    fn array_at(address: u64) -> usize {
+        (address - FIRST_ADDRESS) as usize
     }
 
     fn elements(&mut self, address: u64, lane: Lane) -> Option<&mut [u64]> {
@@ -132,13 +147,59 @@ impl Machine<'_> {
         };
         let len = elements.len();
         match elements.get_mut(index as usize) {
-            Some(element) => std::mem::replace(element, updated(data, *element, args)),
+            Some(element) => {
+                let new = updated(data, *element, args);
+                let old = std::mem::replace(element, new);
+                if self.options.watch {
+                    self.watch_element(
+                        lane,
+                        data,
+                        Memory::array_at(address),
+                        index as usize,
+                        old == new,
+                    );
+                }
+                old
+            }
             None => {
                 self.hazard(data.span, || {
                     format!("thread {lane} uses index {index} of an array of {len} scalars")
                 });
                 0
             }
+        }
+    }
+
+    fn watch_element(
+        &mut self,
+        lane: Lane,
+        data: &InstData,
+        array: usize,
+        index: usize,
+        keeps_value: bool,
+    ) {
+        let Array {
+            stride, written, ..
+        } = &mut self.memory.arrays[array];
+        let Some((declaration, written)) = written else {
+            if self.memory.globals[GlobalId::new(array)].storage == Storage::GroupShared {
+                self.watch_shared(lane, data, (array, index), keeps_value);
+            }
+            return;
+        };
+        let is_written = &mut written[*stride * usize::from(lane) + index];
+        *is_written |= data.op == Op::Store;
+        if !*is_written {
+            let note = (
+                *declaration,
+                "it is declared here, with no value".to_owned(),
+            );
+            let thread = self.thread_index(lane);
+            let message =
+                format!("thread {thread} reads a part of a variable that nothing has written");
+            let mut warning = Diagnostic::warning(Warning::UndefinedValue, data.span, message);
+            warning.notes.push(note);
+            self.warn(data.span, || warning);
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A thread group runs in lockstep: every instruction is carried out for a list of active lanes,
 //! which wave ops cut into waves. So a barrier needs no waiting, only a check that the whole group
-//! is there, and a race between waves always has the same winner.
+//! is there, and a race between waves always has the same winner. [`Options::watch`] reports those.
 //!
 //! A [`Tree`] has one meaning. A [`Cfg`] is run as a driver would run it, from its edges alone and
 //! blind to its marks, under either [`Scheduler`]. Emitted code is right if both agree with the
@@ -18,9 +18,11 @@ mod resources;
 mod tests;
 mod textures;
 mod tree;
+mod watch;
 mod wave;
 
 pub use resources::{Address, BindPoint, Buffer, Encoding, Resources, Sampler};
+pub use watch::{Watch, WaveOp};
 
 use std::collections::BTreeMap;
 
@@ -53,6 +55,9 @@ pub struct Options {
     pub step_limit: u64,
     /// Whether to fill [`Execution::events`].
     pub trace: bool,
+    /// Whether to look for races and for reads of what nothing wrote, and fill
+    /// [`Execution::watch`].
+    pub watch: bool,
 }
 
 impl Default for Options {
@@ -62,6 +67,7 @@ impl Default for Options {
             scheduler: Scheduler::Earliest,
             step_limit: 100_000_000,
             trace: true,
+            watch: false,
         }
     }
 }
@@ -112,6 +118,8 @@ pub struct Execution {
     pub events: Vec<Event>,
     /// A warning for each place that read something undefined, such as an inactive lane.
     pub hazards: Vec<Diagnostic>,
+    /// Empty unless [`Options::watch`] asks for it.
+    pub watch: Watch,
 }
 
 impl Execution {

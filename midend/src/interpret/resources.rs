@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::machine::Machine;
-use crate::interface::{ResourceClass, ResourceType};
+use crate::interface::{ResourceClass, ResourceId, ResourceType};
 use crate::ir::{Const, InstData, Op, Type};
+use crate::source::Span;
 
 /// How the channels of a texel are stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,6 +34,10 @@ pub struct Buffer {
     pub size: [u32; 3],
     /// A texture's number of levels.
     pub mip_levels: u32,
+    /// Whether its bytes only stand in for contents that it was never given.
+    pub is_unset: bool,
+    /// Set if it is a buffer that grows as it is written: the bytes that it tells shaders it has.
+    pub claimed_len: Option<usize>,
 }
 
 /// What a sampler does outside a texture. The border is transparent black.
@@ -88,6 +93,8 @@ pub struct Resources {
 pub struct View {
     pub ty: ResourceType,
     pub bound: Option<usize>,
+    /// `None` for an entry of a heap.
+    pub resource: Option<ResourceId>,
 }
 
 impl Machine<'_> {
@@ -114,6 +121,10 @@ impl Machine<'_> {
         };
         let view = View {
             ty,
+            resource: match data.op {
+                Op::Handle(id) => Some(id),
+                _ => None,
+            },
             bound: point.and_then(|point| self.resources.bindings.get(&(ty.class, point)).copied()),
         };
         let handle = self
@@ -125,6 +136,20 @@ impl Machine<'_> {
                 self.views.len() - 1
             });
         handle as u64 + 1
+    }
+
+    /// The name and the declaration under which the code has reached one of the buffers.
+    pub(super) fn buffer_declaration(&self, buffer: usize) -> (&str, Span) {
+        let views = self.views.iter();
+        let mut views = views.filter(|view| view.ty.class != ResourceClass::Sampler);
+        let view = views.find(|view| view.bound == Some(buffer));
+        match view.and_then(|view| view.resource) {
+            Some(id) => {
+                let resource = &self.interface.resources[id];
+                (&resource.name, resource.span)
+            }
+            None => ("ResourceDescriptorHeap", Span::NONE),
+        }
     }
 
     /// The type and index of what `handle` stands for, if anything.

@@ -3,6 +3,7 @@
 use super::Event;
 use super::machine::{Args, Frame, Lane, Machine, Operands, Results, Step, unsupported};
 use super::memory::combine;
+use super::watch::as_mode;
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
 
@@ -230,12 +231,7 @@ impl Machine<'_> {
 }
 
 fn waits_for_group(barrier: Args) -> bool {
-    match barrier.get(Operand::BarrierSemantics) {
-        Some(semantics) => BarrierSemantics::from_bits_retain(semantics.bits as u32)
-            .contains(BarrierSemantics::SYNC_GROUP),
-        None => BarrierMode::from_bits_retain(barrier[Operand::BarrierMode].bits as u32)
-            .contains(BarrierMode::SYNC_GROUP),
-    }
+    as_mode(barrier).contains(BarrierMode::SYNC_GROUP)
 }
 
 fn are_equal(a: Const, b: Const) -> bool {

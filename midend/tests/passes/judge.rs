@@ -192,7 +192,7 @@ fn run<B: Body>(
         wave_size: 4,
         scheduler,
         step_limit: 50_000,
-        trace: false,
+        ..Default::default()
     };
     let execution = interpret::call(module, function, args, &mut resources, options)
         .map_err(|error| error.message)?;

@@ -4,13 +4,14 @@ use std::io;
 use std::path::Path;
 
 use midend::diagnostic::Reported;
-use midend::interface::Interface;
+
 use midend::ir::{Cfg, Module};
 use midend::pipeline::{self, Snapshot};
 use midend::source::SourceMap;
 use shaderc_core::{Cache, Includes, Language, Lowered, Session, diagnostic};
 use testcase::{Case, Compile, Section};
 
+use crate::simulate::bind::{ONLY_DXIL, assign_registers};
 use crate::{Diagnostic, Job, Target};
 
 pub struct Shader {
@@ -72,8 +73,7 @@ impl Shader {
         )
         .map_err(|refusal| vec![diagnostic::error(refusal.to_string())])?;
         if job.target() == Target::Spirv {
-            let message = "the interpreter runs only what is compiled for DXIL; leave out -spirv";
-            return Err(vec![diagnostic::error(message)]);
+            return Err(vec![diagnostic::error(ONLY_DXIL)]);
         }
         let passes = &mut job.arguments.options.passes;
         passes.verify_convergence = true;
@@ -95,18 +95,10 @@ impl Shader {
         let dxil = session.back_end(&flat)?;
         let mut snapshots = std::mem::take(&mut session.snapshots);
 
-        // The test binds its buffers to the registers that the back end has chosen.
-        let assign_registers = |interface: &mut Interface| {
-            for binding in &dxil.bindings {
-                let resource = &mut interface.resources[binding.resource];
-                resource.space = Some(binding.space);
-                resource.register = Some(binding.first);
-            }
-        };
-        assign_registers(&mut tree.interface);
-        assign_registers(&mut flat.interface);
+        assign_registers(&mut tree.interface, &dxil.bindings);
+        assign_registers(&mut flat.interface, &dxil.bindings);
         for snapshot in &mut snapshots {
-            assign_registers(&mut snapshot.module.interface);
+            assign_registers(&mut snapshot.module.interface, &dxil.bindings);
         }
         Ok(Self {
             tree,

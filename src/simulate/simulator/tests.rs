@@ -43,7 +43,7 @@ fn convergent_ops(cfg: &Cfg) -> Vec<(Block, Inst)> {
 #[test]
 fn a_cloned_wave_op_is_caught() {
     let (run, structure) = verdicts(
-        include_str!("../../shaders/convergence/if-arms-stay-apart.test"),
+        include_str!("../../../shaders/convergence/if-arms-stay-apart.test"),
         |cfg| {
             let [(then, _), (otherwise, _), (_, joined)] = convergent_ops(cfg)[..] else {
                 panic!("three ballots")
@@ -65,7 +65,7 @@ fn a_cloned_wave_op_is_caught() {
 #[test]
 fn a_sunk_derivative_is_caught() {
     let (run, _) = verdicts(
-        include_str!("../../shaders/convergence/derivative-is-not-sunk.test"),
+        include_str!("../../../shaders/convergence/derivative-is-not-sunk.test"),
         |cfg| {
             let [(home, derivative)] = convergent_ops(cfg)[..] else {
                 panic!("one derivative")
@@ -81,7 +81,7 @@ fn a_sunk_derivative_is_caught() {
 #[test]
 fn a_dropped_loop_guard_is_caught() {
     let (run, structure) = verdicts(
-        include_str!("../../shaders/convergence/waterfall.test"),
+        include_str!("../../../shaders/convergence/waterfall.test"),
         |cfg| {
             let (arm, _) = convergent_ops(cfg)[1];
             let leaves = cfg
@@ -103,7 +103,7 @@ fn a_dropped_loop_guard_is_caught() {
 #[test]
 fn a_pass_that_changes_a_result_is_named() {
     crate::on_compiler_stack(|| {
-        let text = include_str!("../../shaders/convergence/waterfall.test");
+        let text = include_str!("../../../shaders/convergence/waterfall.test");
         let compile = |text: &str| {
             Simulator::new(
                 "test",
