@@ -247,6 +247,7 @@ impl<'a> Runner<'a> {
         let mut has_new_values = self.apply(passes::MIRROR)?;
         has_new_values |= self.apply(passes::FORWARD)?;
         self.apply(passes::SWEEP)?;
+        has_new_values |= self.apply(passes::PICK)?;
         has_new_values |= self.apply(passes::ROTATE)?;
         has_new_values |= self.apply(passes::HOIST)?;
         has_new_values |= self.apply(passes::FLATTEN)?;

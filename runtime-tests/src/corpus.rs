@@ -3,7 +3,7 @@
 
 use crate::compiler::{Job, Refusal};
 use crate::dxc::Dxc;
-use crate::listing::Listing;
+use crate::listing::{Cost, Listing};
 use crate::pool::Task;
 use crate::spirv::Interface;
 use crate::tools::Tools;
@@ -108,8 +108,8 @@ pub type Differences = BTreeMap<Aspect, String>;
 pub enum Comparison {
     Containers {
         differences: Differences,
-        /// The operations in the compiler's code and in DXC's, fully optimised.
-        operations: [usize; 2],
+        /// Of the compiler's code and of DXC's, fully optimised.
+        costs: [Cost; 2],
     },
     Modules(Differences),
 }
@@ -273,7 +273,7 @@ fn compare(job: &Job, container: &[u8], tools: &Tools) -> Result<Comparison> {
     }
     Ok(Comparison::Containers {
         differences,
-        operations: [listing.operation_count(), dxc_listing.operation_count()],
+        costs: [listing.cost(), dxc_listing.cost()],
     })
 }
 

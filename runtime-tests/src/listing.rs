@@ -1,6 +1,20 @@
 //! Reads DXC's disassembly, so that containers from any compiler are described by the same outside
 //! reader.
 
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+/// What a shader's code takes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cost {
+    /// Its instructions, but for unconditional branches and `extractvalue`, which cost nothing.
+    pub operations: usize,
+    /// The memory of each thread: locals, and statics that are written. Padding does not count.
+    pub scratch_bytes: usize,
+    pub group_shared_bytes: usize,
+}
+
 /// A row of a signature's first table.
 #[derive(Clone, Debug)]
 pub struct Element<'a> {
@@ -181,18 +195,109 @@ impl Listing {
             .collect()
     }
 
-    /// The instructions of all functions, but for unconditional branches and `extractvalue`, which
-    /// cost nothing.
-    pub fn operation_count(&self) -> usize {
-        let is_operation = |line: &&str| {
-            // The cases of a switch are indented further.
-            line.strip_prefix("  ").is_some_and(|text| {
-                !text.is_empty()
-                    && !text.starts_with([' ', ']', ';'])
-                    && !text.starts_with("br label")
-                    && !text.contains("= extractvalue")
-            })
+    /// What the code of all functions takes.
+    pub fn cost(&self) -> Cost {
+        let structs: Structs = self
+            .0
+            .lines()
+            .filter_map(|line| line.split_once(" = type "))
+            .collect();
+        let mut cost = Cost::default();
+        for line in self.0.lines() {
+            cost.operations += usize::from(is_operation(line));
+            let bytes_after = |words| {
+                line.split_once(words)
+                    .map(|(_, ty)| size_of_type(ty, &structs).0)
+            };
+            if let Some(bytes) = bytes_after("addrspace(3) global ") {
+                cost.group_shared_bytes += bytes;
+            } else if let Some(bytes) = bytes_after("= alloca ") {
+                cost.scratch_bytes += bytes;
+            } else if line.starts_with('@') && line.contains("= internal ") {
+                cost.scratch_bytes += bytes_after(" global ").unwrap_or(0);
+            }
+        }
+        cost
+    }
+}
+
+fn is_operation(line: &str) -> bool {
+    // The cases of a switch are indented further.
+    line.strip_prefix("  ").is_some_and(|text| {
+        !text.is_empty()
+            && !text.starts_with([' ', ']', ';'])
+            && !text.starts_with("br label")
+            && !text.starts_with("call void @llvm.")
+            && !text.contains("= extractvalue")
+    })
+}
+
+/// The body of each named struct.
+type Structs<'a> = HashMap<&'a str, &'a str>;
+
+/// The bytes of the LLVM type that `text` starts with, and the text after it.
+fn size_of_type<'a>(text: &'a str, structs: &Structs) -> (usize, &'a str) {
+    if let Some(mut fields) = text.strip_prefix('{') {
+        let mut total = 0;
+        while let Some(field) = fields.trim_start_matches(',').strip_prefix(' ')
+            && !field.starts_with('}')
+        {
+            let (size, rest) = size_of_type(field, structs);
+            total += size;
+            fields = rest;
+        }
+        return (total, fields.split_once('}').map_or("", |(_, rest)| rest));
+    }
+    if let Some((len, element)) = text
+        .strip_prefix(['[', '<'])
+        .and_then(|text| text.split_once(" x "))
+    {
+        let (size, rest) = size_of_type(element, structs);
+        return (size * len.parse().unwrap_or(0), rest.get(1..).unwrap_or(""));
+    }
+    let end = match text.strip_prefix("%\"") {
+        Some(quoted) => quoted.find('"').map(|at| at + "%\"\"".len()),
+        None => text.find([' ', ',', ']', '>']),
+    };
+    let (name, rest) = text.split_at(end.unwrap_or(text.len()));
+    let size = match name {
+        "i1" | "i8" => 1,
+        "i16" | "half" => 2,
+        "i32" | "float" => 4,
+        "i64" | "double" => 8,
+        _ => structs
+            .get(name)
+            .map_or(0, |body| size_of_type(body, structs).0),
+    };
+    (size, rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cost_counts_operations_and_memory() {
+        let listing = Listing::new(
+            r#"%"struct.Pair<a, b>" = type { <3 x float>, [2 x double] }
+%struct.Outer = type { i16, %"struct.Pair<a, b>" }
+@shared = external addrspace(3) global [4 x [2 x i32]], align 4
+@payload = addrspace(3) global %struct.Outer undef
+@table = internal unnamed_addr constant [9 x float] zeroinitializer
+@counter = internal unnamed_addr global i32 0
+define void @main() {
+  %1 = alloca [3 x half], align 2
+  %2 = alloca %"struct.Pair<a, b>"
+  %3 = extractvalue %dx.types.ResRet.i32 %0, 0
+  br label %4
+  ret void
+}"#,
+        );
+        let expected = Cost {
+            operations: 3,
+            scratch_bytes: 4 + 6 + 28,
+            group_shared_bytes: 32 + 30,
         };
-        self.0.lines().filter(is_operation).count()
+        assert_eq!(listing.cost(), expected);
     }
 }

@@ -125,7 +125,9 @@ impl Graph<'_> {
                 }
             } else {
                 self.results(inst);
-                self.memory(inst, control);
+                if tree.dfg[inst].may_take_pointers() {
+                    self.memory(inst, control);
+                }
             }
         }
     }

@@ -164,6 +164,12 @@ impl InstData {
         self.convergence() != Convergence::None
     }
 
+    /// Whether any operand may be a pointer.
+    #[inline]
+    pub fn may_take_pointers(&self) -> bool {
+        self.op.info().may_take_pointers || self.ty == Type::Ptr
+    }
+
     /// What it reads that something may write.
     #[inline]
     pub fn reads(&self) -> State {
@@ -419,10 +425,7 @@ impl Dfg {
     /// The operands of `inst` that are pointers, each with its position.
     #[inline]
     pub fn pointer_args(&self, inst: Inst) -> impl Iterator<Item = (usize, Value)> {
-        let InstData { op, ty, .. } = self.insts[inst];
-        let is_of_numbers = op.info().class.is_arithmetic() && ty != Type::Ptr;
-        let args = if is_of_numbers { &[] } else { self.args(inst) };
-        let args = args.iter().copied().enumerate();
+        let args = self.args(inst).iter().copied().enumerate();
         args.filter(|&(_, arg)| self.ty(arg) == Type::Ptr)
     }
 

@@ -217,7 +217,11 @@ impl Tree {
     /// Each operand that is a pointer, with its instruction and its position there.
     pub fn pointer_uses(&self) -> Vec<(Inst, usize, Value)> {
         let mut uses = Vec::new();
-        for &inst in &self.placed {
+        for &inst in self
+            .placed
+            .iter()
+            .filter(|&&inst| self.dfg[inst].may_take_pointers())
+        {
             for (position, pointer) in self.dfg.pointer_args(inst) {
                 uses.push((inst, position, pointer));
             }

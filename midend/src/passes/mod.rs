@@ -112,6 +112,7 @@ passes! {
     LINT = Pass::new("lint", lint::run);
     SIMPLIFY = Pass::new("simplify", simplify::run);
     MIRROR = Pass::new("mirror", mirror::run);
+    PICK = Pass::new("pick", promote::pick::run);
     FORWARD = Pass::new("forward", forward::run);
     SWEEP = Pass::new("sweep", sweep::run);
     ROTATE = Pass::new("rotate", rotate::run);

@@ -6,6 +6,13 @@
 //!
 //! Iterations follow each other in one block, and a `break` exits that block. Each copy of a
 //! convergent op therefore runs with exactly the lanes of its iteration.
+//!
+//! A loop without a hint is unrolled if its copies stay within the target's budget, or within twice
+//! that if an array then leaves memory.
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
 
 use super::replay::{Replay, Rewrite};
 use super::{Context, MAX_INSTS};
@@ -20,10 +27,37 @@ const MAX_TRIPS: u32 = 1 << 14;
 const MAX_TRIPS_FOR_CONSTANTS: u32 = 256;
 
 /// What decides about a loop that has no hint.
-#[derive(Clone, Copy)]
 struct Policy {
     target: Target,
     optimize: bool,
+    /// For each array, the one loop that counts through it, if it has no other computed index.
+    counted_arrays: OnceCell<FxHashMap<Value, Option<Scope>>>,
+}
+
+impl Policy {
+    /// Whether `inst` accesses a variable that will leave memory if `scope` is unrolled.
+    fn frees_array(&self, tree: &Tree, scope: Scope, inst: Inst) -> bool {
+        let dfg = &tree.dfg;
+        if !matches!(dfg[inst].op, Op::Load | Op::Store) || !dfg.is_computed(dfg.args(inst)[0]) {
+            return false;
+        }
+        let counted_arrays = self.counted_arrays.get_or_init(|| {
+            let mut loops = FxHashMap::default();
+            for (inst, _, array) in tree.pointer_uses() {
+                let counting = match (dfg[inst].op, dfg.args(inst)) {
+                    (Op::Load | Op::Store, &[_, index, ..]) if dfg.is_constant(index) => continue,
+                    (Op::Load | Op::Store, &[_, index, ..]) => counting_loop(dfg, index),
+                    _ => None,
+                };
+                let only = loops.entry(array).or_insert(counting);
+                *only = only.filter(|_| *only == counting);
+            }
+            loops
+        });
+        let array = dfg.args(inst)[0];
+        matches!(dfg.view(array), Some((Op::Variable(_), _)))
+            && counted_arrays.get(&array) == Some(&Some(scope))
+    }
 }
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
@@ -34,6 +68,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let policy = Policy {
         target: cx.target,
         optimize: cx.optimize,
+        counted_arrays: OnceCell::new(),
     };
     let is_unrolled = |(scope, data): (Scope, &ScopeData)| {
         let outer = |value| Interval::of_value(&tree.dfg, value);
@@ -92,29 +127,102 @@ fn trips(
         }
         _ => None,
     };
-    asked.or_else(|| counter.count(scope, trip_limit(tree, scope, policy), outer))
+    asked.or_else(|| unasked_trips(tree, scope, counter, policy, outer))
 }
 
-/// How often the body of `scope` may be copied without the source asking.
-fn trip_limit(tree: &Tree, scope: Scope, policy: &Policy) -> u32 {
-    let unrolling = &policy.target.unrolling;
+fn unasked_trips(
+    tree: &Tree,
+    scope: Scope,
+    counter: &mut TripCounter,
+    policy: &Policy,
+    outer: impl FnMut(Value) -> Interval,
+) -> Option<u32> {
     let dfg = &tree.dfg;
     let insts = tree.insts_within(scope);
-    let needs_constants = |&inst: &Inst| needs_constants(dfg, inst, &policy.target);
+    let weights = &policy.target.unrolling;
     if tree.scopes[scope].hint == Hint::Loop {
-        return 0;
+        return None;
     }
-    if insts.iter().any(needs_constants) {
-        return MAX_TRIPS_FOR_CONSTANTS;
+    if insts
+        .iter()
+        .any(|&inst| needs_constants(dfg, inst, &policy.target))
+    {
+        return counter.count(scope, MAX_TRIPS_FOR_CONSTANTS, outer);
     }
-    let is_barrier = |&inst: &Inst| dfg[inst].convergence() == Convergence::Barrier;
-    if !policy.optimize || insts.iter().any(is_barrier) {
-        return 0;
+    if !policy.optimize {
+        return None;
     }
-    let total: usize = insts.iter().map(|&inst| weight(dfg, inst, unrolling)).sum();
+    let mut budget = usize::from(weights.budget);
+    let mut size = 0;
+    for &inst in insts {
+        size += weight(dfg, inst, weights);
+        if size > 2 * budget || dfg[inst].convergence() == Convergence::Barrier {
+            return None;
+        }
+    }
+    if insts
+        .iter()
+        .any(|&inst| policy.frees_array(tree, scope, inst))
+    {
+        budget *= 2;
+    }
+    let trips = counter.count(scope, trip_limit(size, budget, weights), outer)?;
+    // As in DXC, the loops inside come first, and count with all their copies.
+    let size = unrolled_size(tree, tree.scopes[scope].arms[0].region, counter, weights);
+    (trips <= trip_limit(size, budget, weights)).then_some(trips)
+}
+
+/// How often a loop's body of this size may be copied.
+fn trip_limit(size: usize, budget: usize, weights: &Unrolling) -> u32 {
     // The counter's test and the branch on it fold away.
-    let size = total.saturating_sub(2 * usize::from(unrolling.operator));
-    (usize::from(unrolling.budget) / size.max(1)) as u32 + 1
+    let size = size.saturating_sub(2 * usize::from(weights.operator));
+    (budget / size.max(1)) as u32 + 1
+}
+
+/// The weight of `region`, once the loops in it that need no help from outside are unrolled.
+fn unrolled_size(
+    tree: &Tree,
+    region: Region,
+    counter: &mut TripCounter,
+    weights: &Unrolling,
+) -> usize {
+    let mut total = 0;
+    for &inst in tree.insts(region) {
+        total += weight(&tree.dfg, inst, weights);
+        let Some(scope) = tree.scope_of(inst) else {
+            continue;
+        };
+        let arms = tree.regions(scope);
+        let size: usize = arms
+            .map(|arm| unrolled_size(tree, arm, counter, weights))
+            .sum();
+        let data = &tree.scopes[scope];
+        let limit = trip_limit(size, weights.budget.into(), weights);
+        let outer = |value| Interval::of_value(&tree.dfg, value);
+        total += if data.kind == ScopeKind::Loop
+            && data.hint != Hint::Loop
+            && let Some(trips) = counter.count(scope, limit, outer)
+        {
+            // The counter goes, and so does the last pass, which only tests it.
+            let counting = 3 * usize::from(weights.operator);
+            size.saturating_sub(counting) * (trips as usize - 1).max(1)
+        } else {
+            size
+        };
+    }
+    total
+}
+
+/// The loop whose parameter `index` is a multiple of, but for constants.
+fn counting_loop(dfg: &Dfg, mut index: Value) -> Option<Scope> {
+    for _ in 0..3 {
+        if let Some((Op::Add | Op::Mul | Op::Shl, &[inner, by])) = dfg.view(index)
+            && dfg.is_constant(by)
+        {
+            index = inner;
+        }
+    }
+    dfg.loop_of(index)
 }
 
 /// Whether `inst` computes an operand that must be a constant, or indexes an array of handles.

@@ -5,6 +5,7 @@ use crate::compiler::Compiler;
 use crate::corpus::{
     Aspect, Check, Comparison, Differences, Expect, Listed, Translation, Verdict, gist,
 };
+use crate::listing::Cost;
 use crate::spirv;
 use crate::twin::Twin;
 use crate::vkd3d::Vkd3d;
@@ -13,7 +14,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// Smaller programs say little about an optimiser.
-const FEWEST_OPERATIONS: usize = 20;
+const FEWEST_OPERATIONS: usize = 50;
 const RATIO_LIMIT: f64 = 1.25;
 /// Jobs of which vkd3d takes neither compiler's output are not counted.
 const TRANSLATED: &str = "translated by vkd3d";
@@ -25,8 +26,8 @@ pub struct Corpus {
     selection: Selection,
     #[command(flatten)]
     subject: Subject,
-    /// Also compare signatures, root signatures, bindings and operation counts with DXC's, or for
-    /// SPIR-V descriptors, layouts and locations
+    /// Also compare signatures, root signatures, bindings, operations and memory with DXC's, or
+    /// for SPIR-V descriptors, layouts and locations
     #[arg(long)]
     compare: bool,
     /// Only check that this other compiler gives the same bytes, or refuses the job too
@@ -45,8 +46,10 @@ struct Tally {
     counts: BTreeMap<String, Count>,
     /// The jobs behind each kind of failure.
     failures: BTreeMap<String, Vec<String>>,
-    /// By stage.
+    /// By stage, and for `all`.
     ratios: BTreeMap<String, Vec<Ratio>>,
+    /// By kind of memory, the jobs that take more of it than with DXC, each with how many bytes more.
+    excesses: BTreeMap<&'static str, Vec<(usize, String)>>,
 }
 
 #[derive(Default)]
@@ -239,11 +242,9 @@ impl Tally {
                     &Aspect::OF_MODULES,
                 );
             }
-            Comparison::Containers {
-                differences,
-                operations,
-            } => {
-                self.add_operations(listed, *operations);
+            Comparison::Containers { differences, costs } => {
+                self.add_operations(listed, costs.map(|cost| cost.operations));
+                self.add_memory(listed, *costs);
                 if listed.stage == "lib" {
                     return self.add_library(listed, differences.get(&Aspect::Reflection));
                 }
@@ -286,8 +287,34 @@ impl Tally {
         let name = format!("operations within {RATIO_LIMIT} of DXC's: {}", listed.stage);
         self.count(name, value <= RATIO_LIMIT);
         let job = format!("{ours}/{theirs} {}", listed.job());
-        let ratios = self.ratios.entry(listed.stage.clone()).or_default();
-        ratios.push(Ratio { value, job });
+        for stage in [&listed.stage, "all"] {
+            let ratios = self.ratios.entry(stage.to_owned()).or_default();
+            ratios.push(Ratio {
+                value,
+                job: job.clone(),
+            });
+        }
+    }
+
+    fn add_memory(&mut self, listed: &Listed, [ours, theirs]: [Cost; 2]) {
+        let kinds = [
+            ("scratch", ours.scratch_bytes, theirs.scratch_bytes),
+            (
+                "groupshared",
+                ours.group_shared_bytes,
+                theirs.group_shared_bytes,
+            ),
+        ];
+        for (kind, ours, theirs) in kinds {
+            self.count(format!("no more {kind} bytes than DXC's"), ours <= theirs);
+            if ours > theirs {
+                let job = format!("{ours}/{theirs} {}", listed.job());
+                self.excesses
+                    .entry(kind)
+                    .or_default()
+                    .push((ours - theirs, job));
+            }
+        }
     }
 
     fn print(&mut self, show: usize) {
@@ -311,6 +338,13 @@ impl Tally {
                 if *value > 1.0 {
                     println!("        {value:.2} {job}");
                 }
+            }
+        }
+        for (kind, jobs) in &mut self.excesses {
+            jobs.sort_by_key(|&(excess, _)| std::cmp::Reverse(excess));
+            println!("{kind} bytes over DXC's: {} jobs", jobs.len());
+            for (_, job) in jobs.iter().take(show) {
+                println!("        {job}");
             }
         }
         for (name, Count { passed, tried }) in &self.counts {

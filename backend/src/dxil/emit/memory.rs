@@ -289,6 +289,11 @@ impl FunctionEmitter<'_, '_> {
         self.address(&path)
     }
 
+    /// The type of a whole variable, record or member.
+    pub(super) fn pointee(&mut self, pointer: ir::Value) -> TypeId {
+        self.path(pointer).ty
+    }
+
     /// The address of element `index` of the array at `array`.
     pub(super) fn element(&mut self, array: Value, index: Value) -> Value {
         let mut path = self.path_from(array);

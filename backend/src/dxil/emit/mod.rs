@@ -8,6 +8,7 @@ mod call;
 mod function;
 mod handle;
 mod memory;
+mod record;
 mod resource;
 mod vector;
 mod words;
@@ -280,9 +281,13 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
             }
             self.vector_phis(block);
             let mut notes = &data.notes[..];
-            for (index, &inst) in data.insts.iter().enumerate() {
+            let mut index = 0;
+            while let Some(&inst) = data.insts.get(index) {
                 self.place_notes(&mut notes, index);
-                self.instruction(inst);
+                index += self.access_vector(&data.insts[index..]).unwrap_or_else(|| {
+                    self.instruction(inst);
+                    1
+                });
                 self.note_spans();
             }
             self.place_notes(&mut notes, data.insts.len());
@@ -474,7 +479,7 @@ impl<'e, 'a> FunctionEmitter<'e, 'a> {
     #[inline]
     fn place_notes(&mut self, notes: &mut &[(usize, ir::Note)], index: usize) {
         while let [(at, note), rest @ ..] = *notes
-            && *at == index
+            && *at <= index
         {
             let value = match note.held {
                 ir::Held::Computed(value) => self.values[value],

@@ -3,6 +3,7 @@
 use bitflags::bitflags;
 
 use super::{Operand, OperandInfo, ResultShape, TypeRule};
+use crate::ir::Type;
 
 bitflags! {
     /// The kinds of state that ops read and write.
@@ -136,6 +137,8 @@ pub struct OpInfo {
     pub unique: bool,
     /// Whether its variant holds something.
     pub has_payload: bool,
+    /// Whether an operand may be a pointer, where the overload is none.
+    pub may_take_pointers: bool,
     /// Whether it is [pure](crate::ir::InstData::is_pure) without the help of a flag.
     pub is_pure: bool,
     /// A rough cost, in units of one addition.
@@ -213,6 +216,7 @@ impl OpInfo {
             terminator: false,
             unique: false,
             has_payload: false,
+            may_take_pointers: false,
             is_pure: false,
             cost: 1,
             convergence: Convergence::None,
@@ -241,7 +245,14 @@ impl OpInfo {
         let is_stateless = self.reads.union(self.writes).is_empty();
         let stays =
             self.unique || self.terminator || !matches!(self.convergence, Convergence::None);
+        let mut may_take_pointers = matches!(self.shape, ResultShape::Varies);
+        let mut operands = self.operands;
+        while let [operand, rest @ ..] = operands {
+            may_take_pointers |= matches!(operand.ty, TypeRule::Exactly(Type::Ptr));
+            operands = rest;
+        }
         Self {
+            may_take_pointers,
             is_pure: is_stateless && !stays,
             ..self
         }

@@ -11,6 +11,7 @@
 //! the builder drops those that turn out to have one value. No op changes region, so each keeps its
 //! lanes.
 
+pub mod pick;
 mod slots;
 mod watch;
 
@@ -35,7 +36,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         }
         _ => false,
     });
-    let slots = Slots::of(tree, &uses, cx.globals, owns_globals);
+    let slots = Slots::of(tree, &uses, cx.globals, owns_globals, |_| false);
     if !folds_table && slots.count == 0 {
         return None;
     }
@@ -59,7 +60,7 @@ fn warn_of_undefined_operands(tree: &Tree, cx: &mut Context, slots: &Slots) {
 
 /// Promotes the variables that a pass has just introduced.
 pub(super) fn variables(tree: &Tree, globals: &Table<GlobalId, Global>, target: Target) -> Tree {
-    let slots = Slots::of(tree, &tree.pointer_uses(), globals, false);
+    let slots = Slots::of(tree, &tree.pointer_uses(), globals, false, |_| false);
     promote(Replay::light(tree, target), globals, &slots).finish()
 }
 
@@ -174,6 +175,7 @@ impl<'a> Rewrite<'a> for Promoter<'a> {
             }
             (Op::Load, &[pointer, index]) if let Some(array) = slots.array(pointer) => {
                 let value = match array.slot(dfg.as_bits(index)) {
+                    _ if array.len > 1 && !dfg.is_constant(index) => self.pick(array, index),
                     Some(slot) => self.current[slot as usize],
                     None => self.replay.new.undef(array.ty),
                 };

@@ -11,7 +11,7 @@ const MAX_ELEMENTS: u32 = 1 << 16;
 #[derive(Clone, Copy)]
 pub struct Array {
     pub ty: Type,
-    len: u32,
+    pub len: u32,
     first_slot: u32,
 }
 
@@ -49,12 +49,14 @@ pub struct Slots {
 }
 
 impl Slots {
-    /// `uses` are the [`pointer_uses`](Tree::pointer_uses) of `tree`.
+    /// `uses` are the [`pointer_uses`](Tree::pointer_uses) of `tree`. An array that `is_picked` is
+    /// promoted even if it is loaded at computed indices.
     pub fn of(
         tree: &Tree,
         uses: &[(Inst, usize, Value)],
         globals: &Table<GlobalId, Global>,
         owns_globals: bool,
+        is_picked: impl Fn(Value) -> bool,
     ) -> Self {
         let dfg = &tree.dfg;
         let shape = |pointer: Value| match dfg.def(pointer) {
@@ -98,7 +100,9 @@ impl Slots {
                     && position == 0
                     && data.ty == ty
                     && !data.flags.contains(Flags::VOLATILE)
-                    && (len == 1 || len <= MAX_ELEMENTS && dfg.is_constant(dfg.args(inst)[1]))
+                    && (len == 1
+                        || len <= MAX_ELEMENTS && dfg.is_constant(dfg.args(inst)[1])
+                        || is_picked(pointer))
             };
             if !slots.array(pointer).is_some_and(is_simple) {
                 slots.verdicts[pointer] = Verdict::Pinned;

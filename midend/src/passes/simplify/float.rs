@@ -174,7 +174,15 @@ impl Rules<'_> {
                     x
                 }
             }
-            (FAdd | FSub, ..) => self.factor(op, FMul, a, b)?,
+            (FDiv, _, _, Some((Sqrt, [x, ..])))
+                if self.number(a) == Some(1.0) && ty != Type::F64 =>
+            {
+                self.op(Rsqrt, &[x])
+            }
+            (FAdd, ..) => self
+                .factor(op, FMul, a, b)
+                .or_else(|| self.gather_weights(ty, a, b))?,
+            (FSub, ..) => self.factor(op, FMul, a, b)?,
             _ => return None,
         })
     }

@@ -138,7 +138,31 @@ impl Rules<'_> {
         })
     }
 
+    /// `x == 0 && y == 0` as `(x | y) == 0`, and the like for signs and for `||`.
+    pub(super) fn join_tests(&mut self, op: Op, a: Value, b: Value) -> Option<Value> {
+        use IntPredicate::*;
+        let (test @ ICmp(predicate), [x, zero, _]) = self.sole(a)? else {
+            return None;
+        };
+        let (same_test, [y, same_zero, _]) = self.sole(b)?;
+        let joins = matches!((op, predicate), (And, Eq | Sge) | (Or, Ne | Slt));
+        if !joins
+            || (test, zero) != (same_test, same_zero)
+            || self.bits(zero) != Some(0)
+            || !self.new.ty(x).is_int()
+        {
+            return None;
+        }
+        let either = self.op(Or, &[x, y]);
+        Some(self.op(test, &[either, zero]))
+    }
+
     fn of_two(&mut self, op: Op, ty: Type, a: Value, b: Value) -> Option<Value> {
+        if ty == Type::I1
+            && let Some(joined) = self.join_tests(op, a, b)
+        {
+            return Some(joined);
+        }
         let is_zero = |value| self.bits(value) == Some(0);
         let (x, c) = self.scaled(a);
         let (y, d) = self.scaled(b);

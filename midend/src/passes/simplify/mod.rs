@@ -12,8 +12,10 @@
 //! marks loads from read-only resources so that the builder numbers them. The replay is its search,
 //! so it always rebuilds the body.
 
+mod conversion;
 mod float;
 mod integer;
+mod regroup;
 mod select;
 
 use super::Context;
@@ -28,6 +30,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         replay: Replay::thorough(tree, cx.target),
         ranges: Ranges::new(tree, cx.group_size),
         interface: cx.interface,
+        region_start: 0,
         shared: IdSet::with_capacity(tree.dfg.value_count()),
     };
     for &inst in tree.all_insts() {
@@ -49,12 +52,15 @@ struct Simplifier<'a> {
     interface: &'a Interface,
     /// The new values that are used more than once.
     shared: IdSet<Value>,
+    /// The index of the first new value of the region in hand.
+    region_start: usize,
 }
 
 /// The builder, as the rules see it.
 struct Rules<'a> {
     new: &'a mut Builder,
     shared: &'a IdSet<Value>,
+    region_start: usize,
 }
 
 impl Rules<'_> {
@@ -74,6 +80,11 @@ impl Rules<'_> {
         let flags = self.new.flags;
         self.new.flags &= Flags::PRECISE | Flags::RELAXED;
         let rewritten = match (op, args) {
+            (Op::FExt | Op::FTrunc | Op::UToF | Op::F16BitsToF32, &[a])
+                if !flags.contains(Flags::PRECISE) =>
+            {
+                self.conversion(op, ty, a)
+            }
             (Op::Select, &[condition, a, b]) => self.select(ty, condition, a, b),
             _ if ty.is_int() => self.integer(op, ty, args),
             _ if ty.is_float() && !flags.contains(Flags::PRECISE) => self.float(op, ty, args),
@@ -166,6 +177,14 @@ enum Narrowed {
 }
 
 impl Simplifier<'_> {
+    fn rules(&mut self) -> Rules<'_> {
+        Rules {
+            new: &mut self.replay.new,
+            shared: &self.shared,
+            region_start: self.region_start,
+        }
+    }
+
     /// What `old` has become, or the one value that it can have here.
     #[inline]
     fn operand(&mut self, old: Value) -> Value {
@@ -253,13 +272,10 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
         let value = match self.narrowed(data.op, data.ty, old) {
             Narrowed::Lhs => args[0],
             Narrowed::Rhs => args[1],
-            Narrowed::Op(op) => {
-                let mut rules = Rules {
-                    new: &mut self.replay.new,
-                    shared: &self.shared,
-                };
-                rules.op_as(op, data.ty, args)
-            }
+            Narrowed::Op(op) => match self.regroup_like_neighbours(inst, args) {
+                Some(regrouped) => regrouped,
+                None => self.rules().op_as(op, data.ty, args),
+            },
         };
         self.replay.bind(dfg.result(inst), value);
         if !self.replay.old.live.is_used_once(dfg.result(inst)) || value.index() < first_new {
@@ -277,7 +293,10 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
         for (index, region) in tree.regions(scope).enumerate() {
             self.replay.begin_arm(scope, index);
             let mark = self.ranges.enter_arm(scope, index);
+            let outer_start =
+                std::mem::replace(&mut self.region_start, self.replay.new.dfg().value_count());
             self.region(region, Some(scope));
+            self.region_start = outer_start;
             self.ranges.forget_since(mark);
         }
         self.replay.end(scope);

@@ -13,6 +13,11 @@ impl Rules<'_> {
         a: Value,
         b: Value,
     ) -> Option<Value> {
+        match (self.bits(a), self.bits(b)) {
+            (_, Some(0)) if ty == Type::I1 => return self.join_tests(And, condition, a),
+            (Some(1), _) if ty == Type::I1 => return self.join_tests(Or, condition, b),
+            _ => {}
+        }
         let (ICmp(predicate), [x, y, _]) = self.sole(condition)? else {
             return None;
         };

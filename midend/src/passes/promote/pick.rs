@@ -1,0 +1,79 @@
+//! Takes short arrays out of memory even though they are read at computed indices.
+//!
+//! ```text
+//! store v[0] = a; store v[1] = b; x = load v[i]    =>    x = select i == 1, b, a
+//! ```
+//!
+//! That is done where it takes no more instructions. No op moves, so each keeps its lanes.
+
+use rustc_hash::FxHashMap;
+
+use super::slots::{Array, Slots};
+use super::{Promoter, promote};
+use crate::ir::*;
+use crate::passes::Context;
+use crate::passes::replay::Replay;
+
+const MAX_ELEMENTS: u32 = 8;
+/// An access computes an address, and then uses it.
+const ACCESS_COST: i64 = 2;
+
+pub(in crate::passes) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
+    let dfg = &tree.dfg;
+    if !dfg.has(Opcode::Variable) {
+        return None;
+    }
+    let uses = tree.pointer_uses();
+    let mut savings: FxHashMap<Value, Saving> = FxHashMap::default();
+    for &(inst, _, pointer) in &uses {
+        if let Some((Op::Variable(len @ 2..=MAX_ELEMENTS), _)) = dfg.view(pointer) {
+            savings.entry(pointer).or_default().add(dfg, inst, len);
+        }
+    }
+    savings.retain(|_, saving| saving.is_picked && !saving.is_pinned && saving.insts >= 0);
+    if savings.is_empty() {
+        return None;
+    }
+    let slots = Slots::of(tree, &uses, cx.globals, false, |array| {
+        savings.contains_key(&array)
+    });
+    Some(promote(Replay::light(tree, cx.target), cx.globals, &slots).finish())
+}
+
+/// What promoting one array would come to.
+#[derive(Default)]
+struct Saving {
+    insts: i64,
+    is_picked: bool,
+    is_pinned: bool,
+}
+
+impl Saving {
+    fn add(&mut self, dfg: &Dfg, inst: Inst, len: u32) {
+        self.insts += ACCESS_COST;
+        match (dfg[inst].op, dfg.args(inst)) {
+            (Op::Load | Op::Store, &[_, index, ..]) if dfg.is_constant(index) => {}
+            (Op::Load, _) if dfg[inst].ty.can_be_chosen() => {
+                self.is_picked = true;
+                // A test and a select for each element but the first.
+                self.insts -= 2 * i64::from(len - 1);
+            }
+            _ => self.is_pinned = true,
+        }
+    }
+}
+
+impl Promoter<'_> {
+    /// The element of `array` at the old `index`, or the first if there is none.
+    pub(super) fn pick(&mut self, array: Array, index: Value) -> Value {
+        let index = self.replay.value(index);
+        let new = &mut self.replay.new;
+        let elements = &self.current[array.slots()];
+        let mut chosen = elements[0];
+        for (&element, position) in elements[1..].iter().zip(1..) {
+            let is_meant = new.op_imm(Op::ICmp(IntPredicate::Eq), index, position);
+            chosen = new.select(is_meant, element, chosen);
+        }
+        chosen
+    }
+}
