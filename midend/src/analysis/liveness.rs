@@ -207,8 +207,7 @@ impl Marker<'_> {
         let tree = self.tree;
         let data = &tree.scopes[scope];
         let results = tree.dfg[inst].results;
-        let is_needed = results.iter().any(|result| self.live.is_used(result))
-            || data.kind == ScopeKind::Loop && may_never_end(tree, scope);
+        let is_needed = results.iter().any(|result| self.live.is_used(result));
         if is_needed {
             self.visit_scope(inst, scope);
             for &exit in &data.exits {
@@ -225,7 +224,8 @@ impl Marker<'_> {
             }
         }
         // It may be needed only for what it holds.
-        if !is_needed && self.live.needs(inst) {
+        let never_ends = || data.kind == ScopeKind::Loop && may_never_end(tree, scope);
+        if !is_needed && (self.live.needs(inst) || never_ends()) {
             self.visit_scope(inst, scope);
             return true;
         }

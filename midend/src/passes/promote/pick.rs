@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::slots::{Array, Slots};
 use super::{Promoter, promote};
+use crate::analysis::Liveness;
 use crate::ir::*;
 use crate::passes::Context;
 use crate::passes::replay::Replay;
@@ -20,14 +21,22 @@ const ACCESS_COST: i64 = 2;
 
 pub(in crate::passes) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let dfg = &tree.dfg;
-    if !dfg.has(Opcode::Variable) {
+    if !dfg.has(Opcode::Load) {
         return None;
     }
-    let uses = tree.pointer_uses();
+    let uses = tree.pointer_uses(); let owns_globals = super::owns_globals(tree, cx);
     let mut savings: FxHashMap<Value, Saving> = FxHashMap::default();
     for &(inst, _, pointer) in &uses {
-        if let Some((Op::Variable(len @ 2..=MAX_ELEMENTS), _)) = dfg.view(pointer) {
-            savings.entry(pointer).or_default().add(dfg, inst, len);
+        let (len, initial_stores) = match dfg.def(pointer) {
+            Def::Result(maker) if let Op::Variable(len) = dfg[maker].op => (len, 0),
+            Def::Global(id) if let global @ Global { storage: Storage::Private, .. } = &cx.globals[id] && owns_globals => {
+                (global.len, global.init.len() as i64)
+            }
+            _ => continue,
+        };
+        if (2..=MAX_ELEMENTS).contains(&len) {
+            let new = || Saving { insts: ACCESS_COST * initial_stores, ..Saving::default() };
+            savings.entry(pointer).or_insert_with(new).add(dfg, inst, len);
         }
     }
     savings.retain(|_, saving| saving.is_picked && !saving.is_pinned && saving.insts >= 0);

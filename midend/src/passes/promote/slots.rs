@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::analysis::Liveness;
 use crate::entity::Table;
 use crate::ir::*;
 
@@ -42,7 +43,8 @@ pub struct Slots {
     verdicts: Table<Value, Verdict>,
     arrays: Vec<Array>,
     pub globals: Vec<(GlobalId, Array)>,
-    pub count: u32,
+    pub is_empty: bool,
+pub count: u32,
     /// For each scope, a range of `stored`: the slots that it stores and that outlive it.
     scopes: Table<Scope, Range<u32>>,
     stored: Vec<u32>,
@@ -56,8 +58,7 @@ impl Slots {
         uses: &[(Inst, usize, Value)],
         globals: &Table<GlobalId, Global>,
         owns_globals: bool,
-        is_picked: impl Fn(Value) -> bool,
-    ) -> Self {
+        is_picked: impl Fn(Value) -> bool,) -> Self {
         let dfg = &tree.dfg;
         let shape = |pointer: Value| match dfg.def(pointer) {
             Def::Result(inst) if let Op::Variable(len) = dfg[inst].op => Some((dfg[inst].ty, len)),
@@ -78,7 +79,7 @@ impl Slots {
             arrays: Vec::new(),
             globals: Vec::new(),
             count: 0,
-            scopes: Table::filled(tree.scopes.len(), 0..0),
+            scopes: Table::default(), is_empty: true,
             stored: Vec::new(),
         };
         let mut pointers = Vec::new();
@@ -109,9 +110,7 @@ impl Slots {
             }
         }
         pointers.retain(|&pointer| slots.array(pointer).is_some());
-        if pointers.is_empty() {
-            return slots;
-        }
+        slots.is_empty = pointers.is_empty();
         pointers.retain(|&pointer| !dfg.is_computed(pointer));
         pointers.sort_unstable();
         for pointer in pointers {
@@ -119,8 +118,12 @@ impl Slots {
                 slots.globals.push((global, array));
             }
         }
-        slots.scan(tree, tree.body, &mut Vec::new());
-        slots
+        slots }
+
+    /// Gives the variables their slots, and finds which each scope stores. Dead code does not count.
+    pub fn number(&mut self, tree: &Tree, live: &Liveness) {
+        self.scopes = Table::filled(tree.scopes.len(), 0..0);
+        self.scan(tree, live, tree.body, &mut Vec::new());
     }
 
     /// The array at `pointer`, if it is promoted.
@@ -143,12 +146,12 @@ impl Slots {
     }
 
     /// Numbers the variables of `region`, and adds the slots that it stores to `stored`.
-    fn scan(&mut self, tree: &Tree, region: Region, stored: &mut Vec<u32>) {
+    fn scan(&mut self, tree: &Tree, live: &Liveness, region: Region, stored: &mut Vec<u32>) {
         let dfg = &tree.dfg;
         for &inst in tree.insts(region) {
             match dfg[inst].op {
                 Op::Variable(_) => _ = self.declare(dfg.result(inst)),
-                Op::Store => {
+                Op::Store if live.needs(inst) => {
                     if let &[pointer, index, _] = dfg.args(inst)
                         && let Some(array) = self.array(pointer)
                         && let Some(slot) = array.slot(dfg.as_bits(index))
@@ -156,17 +159,17 @@ impl Slots {
                         stored.push(slot);
                     }
                 }
-                Op::Scope(scope) => self.scan_scope(tree, scope, stored),
+                Op::Scope(scope) => self.scan_scope(tree, live, scope, stored),
                 _ => {}
             }
         }
     }
 
-    fn scan_scope(&mut self, tree: &Tree, scope: Scope, stored: &mut Vec<u32>) {
+    fn scan_scope(&mut self, tree: &Tree, live: &Liveness, scope: Scope, stored: &mut Vec<u32>) {
         let start = stored.len();
         let outer_slots = self.count;
         for region in tree.regions(scope) {
-            self.scan(tree, region, stored);
+            self.scan(tree, live, region, stored);
         }
         stored[start..].sort_unstable();
         let first = self.stored.len();

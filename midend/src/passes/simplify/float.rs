@@ -20,6 +20,15 @@ impl Rules<'_> {
         }
     }
 
+    /// `x`, `sign` and `e`, if `value` is `sign * x + e` and nothing else uses it.
+    fn offset(&self, value: Value) -> Option<(Value, f64, f64)> {
+        match self.sole(value)? {
+            (FAdd, [x, e, _]) => Some((x, 1.0, self.number(e)?)),
+            (FSub, [e, x, _]) => Some((x, -1.0, self.number(e)?)),
+            _ => None,
+        }
+    }
+
     fn with_number(&mut self, op: Op, a: Value, number: f64) -> Value {
         let constant = self.new.float(self.new.ty(a), number);
         self.op(op, &[a, constant])
@@ -31,13 +40,21 @@ impl Rules<'_> {
     }
 
     pub(super) fn float(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
-        if args.iter().all(|&arg| self.bits(arg).is_some()) {
+        if self.new.dfg().are_constants(args) {
             return None;
         }
         match *args {
             [a] => self.unary(op, a),
             [a, b] if matches!(op, FAdd | FSub | FMul | FDiv) => {
                 let (a, b) = self.ordered(op, a, b);
+                // But for constants and `x - x`, each rule looks for something behind an operand.
+                let is_opaque = |value| match self.new.dfg().view(value) {
+                    Some((inner, _)) => !matches!(inner, FAdd | FSub | FMul | FDiv | FMad | Sqrt),
+                    None => !self.new.dfg().is_constant(value),
+                };
+                if a != b && is_opaque(a) && is_opaque(b) {
+                    return None;
+                }
                 let rewritten = match self.number(b) {
                     Some(c) => self.by_number(op, ty, a, c),
                     None if op.info().commutative => self
@@ -116,6 +133,18 @@ impl Rules<'_> {
                 let both = self.new.float(ty, both);
                 self.op(if op == FAdd { FSub } else { FDiv }, &[both, x])
             }
+            // `(x + e) * d + c` loses a sum, and so does `(e - x) * d + c`.
+            (FAdd, Some((FMul, [sum, d, _])))
+                if self.sole(a).is_some()
+                    && ty != Type::F16
+                    && let Some(d) = self.number(d)
+                    && let Some((x, sign, e)) = self.offset(sum)
+                    && let offset = e * d + c
+                    && (offset == 0.0 || is_ordinary(ty, offset)) =>
+            {
+                let product = self.with_number(FMul, x, sign * d);
+                self.with_number(FAdd, product, offset)
+            }
             // `(x * d + e) * c` loses a product.
             (FMul, _)
                 if let Some((FAdd, [product, e, _])) = self.sole(a)
@@ -181,7 +210,7 @@ impl Rules<'_> {
             }
             (FAdd, ..) => self
                 .factor(op, FMul, a, b)
-                .or_else(|| self.gather_weights(ty, a, b))?,
+                .or_else(|| self.gather_weights(ty, a, b)).or_else(|| self.absorb_addend(a, b))?,
             (FSub, ..) => self.factor(op, FMul, a, b)?,
             _ => return None,
         })

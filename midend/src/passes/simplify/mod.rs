@@ -197,6 +197,45 @@ impl Simplifier<'_> {
         }
     }
 
+    #[inline]
+    fn operands(&mut self, inst: Inst) -> Values {
+        let mut operands = Values::from_slice(self.replay.old.tree.dfg.args(inst));
+        for operand in operands.as_mut_slice() {
+            *operand = self.operand(*operand);
+        }
+        operands
+    }
+
+    fn arithmetic(&mut self, inst: Inst) -> Value {
+        let dfg = &self.replay.old.tree.dfg;
+        let InstData { op, ty, .. } = dfg[inst];
+        self.ranges.step(inst);
+        let args = &self.operands(inst)[..];
+        match self.narrowed(op, ty, dfg.args(inst)) {
+            Narrowed::Lhs => args[0],
+            Narrowed::Rhs => args[1],
+            Narrowed::Op(op) => self.rules().op_as(op, ty, args),
+        }
+    }
+
+    fn other(&mut self, inst: Inst) {
+        let dfg = &self.replay.old.tree.dfg;
+        let data = &dfg[inst];
+        self.ranges.step(inst);
+        // A convergent op may read its operand in lanes that did not take this path.
+        let args = if data.is_convergent() { self.replay.args(inst) } else { self.operands(inst) };
+        if data.reads() == State::RESOURCES
+            && !self.interface.resources_may_alias
+            && self
+                .interface
+                .type_of_handle(dfg, dfg.named(inst)[Operand::Resource])
+                .is_some_and(|ty| ty.class != ResourceClass::Uav)
+        {
+            self.replay.new.flags |= Flags::INVARIANT;
+        }
+        self.replay.emit(inst, &args);
+    }
+
     /// The cheapest thing that gives the same for operands in these ranges.
     fn narrowed(&self, op: Op, ty: Type, old: &[Value]) -> Narrowed {
         let dfg = &self.replay.old.tree.dfg;
@@ -238,47 +277,20 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
     fn inst(&mut self, inst: Inst) {
         let dfg = &self.replay.old.tree.dfg;
         let data = &dfg[inst];
-        let old = dfg.args(inst);
-        self.ranges.step(inst);
-        // A convergent op may read its operand in lanes that did not take this path.
-        let is_convergent = data.is_convergent();
-        let mut operands = Values::from_slice(old);
-        let args = operands.as_mut_slice();
-        for arg in &mut *args {
-            *arg = if is_convergent {
-                self.replay.value(*arg)
-            } else {
-                self.operand(*arg)
-            };
-        }
-        if data.op.info().reads == State::RESOURCES
-            && !self.interface.resources_may_alias
-            && self
-                .interface
-                .type_of_handle(dfg, dfg.named(inst)[Operand::Resource])
-                .is_some_and(|ty| ty.class != ResourceClass::Uav)
-        {
-            self.replay.new.flags |= Flags::INVARIANT;
-        }
-        if data.results.len() != 1
-            || args.is_empty()
-            || !data.is_pure()
-            || data.op.info().is_variadic()
-        {
-            return self.replay.emit(inst, args);
-        }
-
         let first_new = self.replay.new.dfg().value_count();
-        let value = match self.narrowed(data.op, data.ty, old) {
-            Narrowed::Lhs => args[0],
-            Narrowed::Rhs => args[1],
-            Narrowed::Op(op) => match self.regroup_like_neighbours(inst, args) {
-                Some(regrouped) => regrouped,
-                None => self.rules().op_as(op, data.ty, args),
-            },
+        let value = match (data.op, dfg.args(inst)) {
+            // Ranges say nothing of these, which are most of a typical shader.
+            (op @ (Op::FAdd | Op::FSub | Op::FMul), &[a, b]) => {
+                let args = [self.replay.value(a), self.replay.value(b)];
+                let regrouped = self.regroup_like_neighbours(inst, &args);
+                regrouped.unwrap_or_else(|| self.rules().op_as(op, data.ty, &args))
+            }
+            (_, [_, ..]) if data.op.info().class.is_arithmetic() && data.results.len() == 1 => self.arithmetic(inst),
+            _ => return self.other(inst),
         };
-        self.replay.bind(dfg.result(inst), value);
-        if !self.replay.old.live.is_used_once(dfg.result(inst)) || value.index() < first_new {
+        let result = dfg.result(inst);
+        self.replay.bind(result, value);
+        if !self.replay.old.live.is_used_once(result) || value.index() < first_new {
             self.shared.insert(value);
         }
     }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Rules, Simplifier};
 use crate::entity::Entity;
-use crate::ir::Op::{FAdd, FMul};
+use crate::ir::Op::{FAdd, FMad, FMul};
 use crate::ir::{Flags, Inst, Op, Type, Value};
 
 /// How far back in a sum a term with the same weight is looked for.
@@ -52,6 +52,19 @@ impl Rules<'_> {
         let gathered = self.factor(FAdd, FMul, like, term)?;
         let terms = passed.into_iter().rev().chain([gathered]);
         Some(terms.fold(start, |sum, term| self.new.op(FAdd, &[sum, term])))
+    }
+
+    /// `mad(c, d, a * b) + e` as `mad(c, d, mad(a, b, e))`, as when a point is transformed.
+    pub(super) fn absorb_addend(&mut self, mut chain: Value, addend: Value) -> Option<Value> {
+        let mut factors = SmallVec::<[[Value; 2]; MAX_TERMS]>::new();
+        while let Some((FMad, [a, b, rest])) = self.sole(chain) && factors.len() < MAX_TERMS {
+            factors.push([a, b]);
+            chain = rest;
+        }
+        if factors.is_empty() { return None; }
+        factors.push(self.local(FMul, chain)?);
+        let factors = factors.into_iter().rev();
+        Some(factors.fold(addend, |sum, [a, b]| self.new.op(FMad, &[a, b, sum])))
     }
 }
 
