@@ -135,6 +135,8 @@ pub struct Runner<'a> {
     report: &'a mut Report,
     observer: &'a dyn Observer,
     is_optimized: bool,
+    /// Whether `nest` has seen every exit.
+    is_nested: bool,
 }
 
 impl<'a> Runner<'a> {
@@ -150,6 +152,7 @@ impl<'a> Runner<'a> {
             report,
             observer: &Unobserved,
             is_optimized: false,
+            is_nested: false,
         };
         for id in runner.module.functions.ids() {
             runner.inspect(id, "the front end")?;
@@ -197,9 +200,9 @@ impl<'a> Runner<'a> {
         {
             return Err(self.report.fail(span, "this loop never ends"));
         }
-        self.apply(passes::ENDLESS)?;
+        self.is_nested &= !self.apply(passes::ENDLESS)?;
         if self.options.bounds_loops {
-            self.apply(passes::BOUND)?;
+            self.is_nested &= !self.apply(passes::BOUND)?;
         }
         Ok(())
     }
@@ -243,6 +246,7 @@ impl<'a> Runner<'a> {
     pub fn optimize(&mut self) -> Result<(), Reported> {
         self.is_optimized = true;
         self.apply(passes::NEST)?;
+        self.is_nested = true;
         self.apply(passes::SIMPLIFY)?;
         let mut has_new_values = self.apply(passes::MIRROR)?;
         has_new_values |= self.apply(passes::FORWARD)?;
@@ -261,7 +265,9 @@ impl<'a> Runner<'a> {
     /// Leaves only the nest that the flat form will have. Gives what each flat body must keep, if
     /// that is to be checked.
     pub fn lower_exits(&mut self) -> Result<Vec<ConvergentOps>, Reported> {
-        self.apply(passes::NEST)?;
+        if !self.is_nested {
+            self.apply(passes::NEST)?;
+        }
         let before = self.convergent_ops();
         while self.apply(passes::GUARD)? {
             // Many guards hold nothing but a choice of values.

@@ -18,7 +18,11 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     if !tree.dfg.has(Opcode::Store) {
         return None;
     }
-    let mut unseen = if tree.dfg.has(Opcode::Variable) { overwritten(tree) } else { FxHashSet::default() };
+    let mut unseen = if tree.dfg.has(Opcode::Variable) {
+        overwritten(tree)
+    } else {
+        FxHashSet::default()
+    };
     let is_whole_shader = cx.linkage == Linkage::Entry
         && !cx.interface.is_library()
         && cx
@@ -60,7 +64,10 @@ fn overwritten(tree: &Tree) -> FxHashSet<Inst> {
     let mut latest: FxHashMap<Value, FxHashMap<Value, Inst>> = FxHashMap::default();
     // Each region is consecutive in this list, and ends in a terminator.
     for &inst in tree.all_insts() {
-        let op = dfg[inst].op; if op.info().is_pure && !dfg[inst].may_take_pointers() { continue; }
+        let op = dfg[inst].op;
+        if op.info().is_pure && !dfg[inst].may_take_pointers() {
+            continue;
+        }
         if let Some((array, index)) = plain_store(dfg, inst)
             && matches!(dfg.view(array), Some((Op::Variable(_), _)))
         {
@@ -88,8 +95,11 @@ fn never_read(tree: &Tree) -> Vec<Inst> {
     let dfg = &tree.dfg;
     let mut stores = Vec::new();
     let mut read = FxHashSet::default();
-    for (inst, _, pointer) in tree.pointer_uses() { match plain_store(dfg, inst) {
-            Some((array, _)) if array == pointer && matches!(dfg.def(array), Def::Global(_)) => stores.push(inst),
+    for (inst, _, pointer) in tree.pointer_uses() {
+        match plain_store(dfg, inst) {
+            Some((array, _)) if array == pointer && matches!(dfg.def(array), Def::Global(_)) => {
+                stores.push(inst)
+            }
             _ => _ = read.insert(pointer),
         }
     }

@@ -25,7 +25,6 @@ use crate::ir::*;
 use crate::target::Target;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
-    
     if !tree.dfg.has(Opcode::Load) && !tree.dfg.has(Opcode::Store) {
         return None;
     }
@@ -40,7 +39,8 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     if !folds_table && slots.is_empty {
         return None;
     }
-    slots.number(tree, tree.liveness()); let promoted = promote(Replay::thorough(tree, cx.target), cx.globals, &slots);
+    slots.number(tree, tree.liveness());
+    let promoted = promote(Replay::thorough(tree, cx.target), cx.globals, &slots);
     if promoted.has_zeroed_undef() && cx.warns_of_undef {
         warn_of_undefined_operands(tree, cx, &slots);
     }
@@ -48,7 +48,9 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
 }
 
 /// A private global is as good as a variable where no other function can see it.
-fn owns_globals(tree: &Tree, cx: &Context) -> bool { cx.linkage == Linkage::Entry && !tree.dfg.has(Opcode::Call) }
+fn owns_globals(tree: &Tree, cx: &Context) -> bool {
+    cx.linkage == Linkage::Entry && !tree.dfg.has(Opcode::Call)
+}
 
 /// The zeros that stand for them have been folded away, so only a second try can tell which matter.
 fn warn_of_undefined_operands(tree: &Tree, cx: &mut Context, slots: &Slots) {
@@ -63,7 +65,8 @@ fn warn_of_undefined_operands(tree: &Tree, cx: &mut Context, slots: &Slots) {
 
 /// Promotes the variables that a pass has just introduced.
 pub(super) fn variables(tree: &Tree, globals: &Table<GlobalId, Global>, target: Target) -> Tree {
-    let mut slots = Slots::of(tree, &tree.pointer_uses(), globals, false, |_| false); slots.number(tree, Liveness::EVERYTHING);
+    let mut slots = Slots::of(tree, &tree.pointer_uses(), globals, false, |_| false);
+    slots.number(tree, Liveness::EVERYTHING);
     promote(Replay::light(tree, target), globals, &slots).finish()
 }
 

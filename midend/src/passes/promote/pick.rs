@@ -24,28 +24,42 @@ pub(in crate::passes) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     if !dfg.has(Opcode::Load) {
         return None;
     }
-    let uses = tree.pointer_uses(); let owns_globals = super::owns_globals(tree, cx);
+    let uses = tree.pointer_uses();
+    let owns_globals = super::owns_globals(tree, cx);
     let mut savings: FxHashMap<Value, Saving> = FxHashMap::default();
     for &(inst, _, pointer) in &uses {
         let (len, initial_stores) = match dfg.def(pointer) {
             Def::Result(maker) if let Op::Variable(len) = dfg[maker].op => (len, 0),
-            Def::Global(id) if let global @ Global { storage: Storage::Private, .. } = &cx.globals[id] && owns_globals => {
+            Def::Global(id)
+                if let global @ Global {
+                    storage: Storage::Private,
+                    ..
+                } = &cx.globals[id]
+                    && owns_globals =>
+            {
                 (global.len, global.init.len() as i64)
             }
             _ => continue,
         };
         if (2..=MAX_ELEMENTS).contains(&len) {
-            let new = || Saving { insts: ACCESS_COST * initial_stores, ..Saving::default() };
-            savings.entry(pointer).or_insert_with(new).add(dfg, inst, len);
+            let new = || Saving {
+                insts: ACCESS_COST * initial_stores,
+                ..Saving::default()
+            };
+            savings
+                .entry(pointer)
+                .or_insert_with(new)
+                .add(dfg, inst, len);
         }
     }
     savings.retain(|_, saving| saving.is_picked && !saving.is_pinned && saving.insts >= 0);
     if savings.is_empty() {
         return None;
     }
-    let slots = Slots::of(tree, &uses, cx.globals, false, |array| {
+    let mut slots = Slots::of(tree, &uses, cx.globals, owns_globals, |array| {
         savings.contains_key(&array)
     });
+    slots.number(tree, Liveness::EVERYTHING);
     Some(promote(Replay::light(tree, cx.target), cx.globals, &slots).finish())
 }
 

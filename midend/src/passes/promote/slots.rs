@@ -44,7 +44,7 @@ pub struct Slots {
     arrays: Vec<Array>,
     pub globals: Vec<(GlobalId, Array)>,
     pub is_empty: bool,
-pub count: u32,
+    pub count: u32,
     /// For each scope, a range of `stored`: the slots that it stores and that outlive it.
     scopes: Table<Scope, Range<u32>>,
     stored: Vec<u32>,
@@ -58,7 +58,8 @@ impl Slots {
         uses: &[(Inst, usize, Value)],
         globals: &Table<GlobalId, Global>,
         owns_globals: bool,
-        is_picked: impl Fn(Value) -> bool,) -> Self {
+        is_picked: impl Fn(Value) -> bool,
+    ) -> Self {
         let dfg = &tree.dfg;
         let shape = |pointer: Value| match dfg.def(pointer) {
             Def::Result(inst) if let Op::Variable(len) = dfg[inst].op => Some((dfg[inst].ty, len)),
@@ -79,7 +80,8 @@ impl Slots {
             arrays: Vec::new(),
             globals: Vec::new(),
             count: 0,
-            scopes: Table::default(), is_empty: true,
+            scopes: Table::default(),
+            is_empty: true,
             stored: Vec::new(),
         };
         let mut pointers = Vec::new();
@@ -118,7 +120,8 @@ impl Slots {
                 slots.globals.push((global, array));
             }
         }
-        slots }
+        slots
+    }
 
     /// Gives the variables their slots, and finds which each scope stores. Dead code does not count.
     pub fn number(&mut self, tree: &Tree, live: &Liveness) {

@@ -210,7 +210,8 @@ impl Rules<'_> {
             }
             (FAdd, ..) => self
                 .factor(op, FMul, a, b)
-                .or_else(|| self.gather_weights(ty, a, b)).or_else(|| self.absorb_addend(a, b))?,
+                .or_else(|| self.gather_weights(ty, a, b))
+                .or_else(|| self.absorb_addend(a, b))?,
             (FSub, ..) => self.factor(op, FMul, a, b)?,
             _ => return None,
         })

@@ -223,7 +223,11 @@ impl Simplifier<'_> {
         let data = &dfg[inst];
         self.ranges.step(inst);
         // A convergent op may read its operand in lanes that did not take this path.
-        let args = if data.is_convergent() { self.replay.args(inst) } else { self.operands(inst) };
+        let args = if data.is_convergent() {
+            self.replay.args(inst)
+        } else {
+            self.operands(inst)
+        };
         if data.reads() == State::RESOURCES
             && !self.interface.resources_may_alias
             && self
@@ -285,7 +289,9 @@ impl<'a> Rewrite<'a> for Simplifier<'a> {
                 let regrouped = self.regroup_like_neighbours(inst, &args);
                 regrouped.unwrap_or_else(|| self.rules().op_as(op, data.ty, &args))
             }
-            (_, [_, ..]) if data.op.info().class.is_arithmetic() && data.results.len() == 1 => self.arithmetic(inst),
+            (_, [_, ..]) if data.op.info().class.is_arithmetic() && data.results.len() == 1 => {
+                self.arithmetic(inst)
+            }
             _ => return self.other(inst),
         };
         let result = dfg.result(inst);

@@ -57,11 +57,15 @@ impl Rules<'_> {
     /// `mad(c, d, a * b) + e` as `mad(c, d, mad(a, b, e))`, as when a point is transformed.
     pub(super) fn absorb_addend(&mut self, mut chain: Value, addend: Value) -> Option<Value> {
         let mut factors = SmallVec::<[[Value; 2]; MAX_TERMS]>::new();
-        while let Some((FMad, [a, b, rest])) = self.sole(chain) && factors.len() < MAX_TERMS {
+        while let Some((FMad, [a, b, rest])) = self.sole(chain)
+            && factors.len() < MAX_TERMS
+        {
             factors.push([a, b]);
             chain = rest;
         }
-        if factors.is_empty() { return None; }
+        if factors.is_empty() {
+            return None;
+        }
         factors.push(self.local(FMul, chain)?);
         let factors = factors.into_iter().rev();
         Some(factors.fold(addend, |sum, [a, b]| self.new.op(FMad, &[a, b, sum])))
