@@ -252,7 +252,11 @@ impl<'a> Run<'a> {
 
     fn describe(&self, task: Task) -> String {
         let recipe = &self.build.shaders[task.shader];
-        let job = recipe.describe(task.permutation);
+        let mut job = recipe.describe(task.permutation);
+        let shaders = self.build.shaders.iter();
+        if shaders.filter(|other| other.file == recipe.file).count() > 1 {
+            job += &format!(" as {}", recipe.name);
+        }
         recipe.targets.describe(job, task.target)
     }
 

@@ -83,7 +83,10 @@ impl Trace {
 impl fmt::Display for Trace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for group in &self.groups {
-            writeln!(f, "group {:?}, lane 0 on the left", group.id)?;
+            let Group { id, wave_size, .. } = group;
+            writeln!(f, "group {id:?}, waves of {wave_size}, lane 0 on the left")?;
+            let last_wave = (group.threads - 1) / wave_size;
+            let digits = last_wave.to_string().len();
             for Step {
                 line,
                 source,
@@ -93,7 +96,10 @@ impl fmt::Display for Trace {
                 for (wave, mask) in waves {
                     let mark = |lane| if mask >> lane & 1 == 0 { '.' } else { '#' };
                     let lanes: String = (0..group.wave_size.min(group.threads)).map(mark).collect();
-                    writeln!(f, "  wave {wave}  {lanes}  line {line:<4} {source}")?;
+                    writeln!(
+                        f,
+                        "  wave {wave:<digits$}  {lanes}  line {line:<4} {source}"
+                    )?;
                 }
             }
         }

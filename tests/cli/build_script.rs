@@ -74,6 +74,19 @@ fn a_header_rebuilds_only_the_shaders_that_read_it() {
 }
 
 #[test]
+fn failed_shaders_of_one_file_are_told_apart() {
+    let folder = Folder::new();
+    folder.write("a.hlsl", "#error broken");
+    let error = Build::new()
+        .shader(folder.path("a.hlsl"), "first", "cs_6_0")
+        .shader(folder.path("a.hlsl"), "second", "cs_6_0")
+        .emit(folder.path("shaders.rs"))
+        .unwrap_err();
+    assert_has(&error.to_string(), "a.hlsl as a_first, ");
+    assert_has(&error.to_string(), "a.hlsl as a_second");
+}
+
+#[test]
 fn the_error_has_every_failure_and_every_file_read() {
     let folder = Folder::new();
     folder.write(

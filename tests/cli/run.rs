@@ -93,3 +93,30 @@ fn a_test_is_drawn_too_but_takes_no_resources() {
         "shaders are run one at a time",
     );
 }
+
+#[test]
+fn a_picture_without_its_equals_sign_is_explained() {
+    let refusal = Folder::new().fail("run a.hlsl --trace lanes.svg");
+    assert_has(&refusal, "write --trace=lanes.svg");
+}
+
+#[test]
+fn a_file_without_a_compute_shader_is_refused_as_such() {
+    let folder = Folder::new();
+    folder.write("pixel.hlsl", "float4 shade() : SV_Target { return 1; }");
+    assert_has(
+        &folder.fail("run pixel.hlsl"),
+        "'main' or any other compute shader",
+    );
+}
+
+#[test]
+fn one_wave_size_is_no_comparison() {
+    let folder = Folder::new();
+    folder.write(
+        "fixed.hlsl",
+        "[WaveSize(64)] [numthreads(1, 1, 1)] void main() {}",
+    );
+    let printed = folder.run("run fixed.hlsl --wave-size all");
+    assert_eq!(printed, "The shader allows only wave size 64.\n");
+}

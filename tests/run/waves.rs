@@ -23,6 +23,32 @@ fn a_result_that_depends_on_the_wave_size_is_traced_to_its_wave_op() {
 }
 
 #[test]
+fn masks_and_large_integers_are_not_shown_as_merely_negative() {
+    let compare = |body| {
+        let kernel = kernel("RWBuffer<uint> b;", 32, body);
+        kernel.dispatch().run_at_every_wave_size().unwrap_err()
+    };
+    assert_has(
+        compare("b[id.x] = WaveActiveBallot(true).x;"),
+        "gets 0x0000000f here at wave size 4, and 0xffffffff at 32",
+    );
+    assert_has(
+        compare("b[id.x] = WaveActiveBitOr(1u << id.x);"),
+        "gets 15 here at wave size 4, and -1 (unsigned 4294967295) at 32",
+    );
+}
+
+#[test]
+fn a_trace_names_each_wave_size_and_keeps_its_columns() {
+    let kernel = kernel("RWBuffer<uint> b;", 64, "b[id.x] = WaveActiveMax(id.y);");
+    let outputs = kernel.dispatch().traced().run_at_every_wave_size().unwrap();
+    assert_has(&outputs.trace, "group [0, 0, 0], waves of 4,");
+    assert_has(&outputs.trace, "group [0, 0, 0], waves of 128,");
+    assert_has(&outputs.trace, "wave 9   ####  line");
+    assert_has(&outputs.trace, "wave 10  ####  line");
+}
+
+#[test]
 fn a_write_or_a_count_that_only_some_sizes_make_is_a_difference() {
     let compare = |declaration, body| {
         let kernel = kernel(declaration, 8, body);

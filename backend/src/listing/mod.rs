@@ -35,7 +35,7 @@ pub enum DisassembleError {
 impl fmt::Display for DisassembleError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Unknown => write!(f, "it is not a whole container, PDB file or module"),
+            Self::Unknown => write!(f, "it is not a whole container, PDB file or module of DXIL"),
             Self::NoProgram => write!(f, "the container holds no DXIL"),
             Self::Damaged(part) => write!(f, "its part `{part}` is damaged"),
             Self::Module(error) => error.fmt(f),

@@ -57,6 +57,12 @@ fn wave_size(text: &str) -> Result<WaveSize, &'static str> {
 
 impl Run {
     pub fn run(self) -> Outcome {
+        if self.trace == Some(None)
+            && let Some(picture) = self.files.iter().find(|path| has_extension(path, "svg"))
+        {
+            let name = picture.display();
+            return Err(error(format!("to draw the trace, write --trace={name}")).into());
+        }
         let shader = self.files.iter().find(|path| !is_test(path));
         match (shader, &self.files[..]) {
             (Some(shader), [_]) => self.run_shader(shader),

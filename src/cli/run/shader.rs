@@ -212,8 +212,14 @@ impl Run {
         if let Some(WaveSize::All) = self.wave_size
             && outputs.is_same_at_every_size
         {
-            let sizes = crate::simulate::wave_sizes(&kernel.wave_sizes());
-            print(format!("The results are the same at {sizes}.\n").as_bytes())?;
+            let verdict = match &kernel.wave_sizes()[..] {
+                [only] => format!("The shader allows only wave size {only}.\n"),
+                sizes => format!(
+                    "The results are the same at {}.\n",
+                    crate::simulate::wave_sizes(sizes)
+                ),
+            };
+            print(verdict.as_bytes())?;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use midend::diagnostic::{Diagnostic as Finding, Warning};
 use midend::interpret::{Buffer, Watch, WaveOp};
-use midend::ir::{Const, Type};
+use midend::ir::{Const, Op, Type};
 use midend::source::Span;
 
 use super::number::{Number, is_float};
@@ -154,7 +154,7 @@ fn causes([(size, watch), (other_size, other)]: [(u32, &Watch); 2]) -> Vec<(Span
         }
         let mut results = op.first_results.iter().zip(&twin.first_results).enumerate();
         let example = results.find_map(|(thread, pair)| match pair {
-            (&Some(a), &Some(b)) if a != b => Some((thread, show(a), show(b))),
+            (&Some(a), &Some(b)) if a != b => Some((thread, show(op.op, a), show(op.op, b))),
             _ => None,
         });
         let note = match example {
@@ -168,12 +168,16 @@ fn causes([(size, watch), (other_size, other)]: [(u32, &Watch); 2]) -> Vec<(Span
     notes
 }
 
-fn show(value: Const) -> String {
+/// A result of `op`.
+fn show(op: Op, value: Const) -> String {
     match value.ty {
+        _ if matches!(op, Op::WaveBallot | Op::WaveMatch) => format!("{:#010x}", value.bits),
         Type::I1 => (value.bits != 0).to_string(),
         Type::F64 => format!("{:?}", value.to_f64()),
         ty if ty.is_float() => format!("{:?}", value.to_f64() as f32),
-        _ => value.signed().to_string(),
+        // The IR does not say whether the source's type has a sign.
+        _ if value.signed() < 0 => format!("{} (unsigned {})", value.signed(), value.bits),
+        _ => value.bits.to_string(),
     }
 }
 

@@ -100,11 +100,15 @@ impl Checker<'_> {
             [only] => Ok(only),
             [] => {
                 let hint = suggestion(wanted, all().map(|id| self.text(self.program[id].name)));
+                let others = match given {
+                    Some(_) => String::new(),
+                    None => format!(" or any other {stage} shader"),
+                };
                 let span = self.cursor.previous().span();
                 fail!(
                     self,
                     span,
-                    "the file ends without defining the entry point '{wanted}'{hint}"
+                    "the file ends without defining the entry point '{wanted}'{others}{hint}"
                 )
             }
             [first, ..] => {
