@@ -114,3 +114,10 @@ impl<'a> Unit<'a> {
         check::check(source, &mut self.workspace, diagnostics)
     }
 }
+
+impl Drop for Unit<'_> {
+    fn drop(&mut self) {
+        self.preprocessed.tokens.clear();
+        self.workspace.token_buffer = std::mem::take(&mut self.preprocessed.tokens);
+    }
+}

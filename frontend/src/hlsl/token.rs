@@ -19,10 +19,10 @@ macro_rules! token_kinds {
             String,
             /// Spelled with its quotes and escapes.
             Character,
+            $($name,)*
             /// A stray character or an unclosed quote. Never leaves the preprocessor.
             Invalid,
             End,
-            $($name,)*
         }
 
         impl TokenKind {
@@ -46,6 +46,7 @@ token_kinds! {
     Less "<" Greater ">" LessEqual "<=" GreaterEqual ">=" EqualEqual "==" BangEqual "!="
     Equal "=" PlusEqual "+=" MinusEqual "-=" StarEqual "*=" SlashEqual "/=" PercentEqual "%="
     AmpEqual "&=" PipeEqual "|=" CaretEqual "^=" LessLessEqual "<<=" GreaterGreaterEqual ">>="
+    // Last, so that one comparison finds all that the preprocessor must look at.
     Hash "#" HashHash "##"
 }
 

@@ -11,6 +11,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::check::Checkpoints;
 use super::preprocess::Shelf;
 use super::symbol::Interner;
+use super::token::Token;
 
 /// A workspace that has taken in more text than this is dropped. Its tokens take about twice as
 /// much.
@@ -28,13 +29,14 @@ pub struct Workspace {
     pub names: Interner,
     pub shelf: Shelf,
     pub checkpoints: Checkpoints,
-    /// How many tokens the last translation unit had. The next is often much like it.
-    pub last_tokens: usize,
+    /// Empty, but with the room that earlier units have needed.
+    pub token_buffer: Vec<Token>,
 }
 
 impl Workspace {
     fn is_full(&self) -> bool {
-        self.shelf.size() + self.names.size() > MAX_TEXT || self.names.count() > MAX_NAMES
+        let buffer = self.token_buffer.capacity() * size_of::<Token>();
+        self.shelf.size() + self.names.size() + buffer > MAX_TEXT || self.names.count() > MAX_NAMES
     }
 }
 
@@ -61,7 +63,7 @@ impl Workspaces {
                 names: Interner::default(),
                 shelf: Shelf::default(),
                 checkpoints: Checkpoints::default(),
-                last_tokens: 0,
+                token_buffer: Vec::new(),
             }
         });
         workspace

@@ -159,14 +159,19 @@ impl Checker<'_> {
 
     pub(super) fn call(&mut self, overloads: OverloadsId, call: Call) -> Checked<ExprId> {
         let mut best = Candidates::new();
-        let mut lowest = u64::MAX;
+        // Most calls fit one overload exactly, and then the first conversion rules out any other.
+        let mut lowest = if self.has_exact_overload(overloads, call) {
+            0
+        } else {
+            u64::MAX
+        };
         self.spend(self.overloads[overloads].callees.len() as u64);
         for index in 0..self.overloads[overloads].callees.len() {
             let callee = self.overloads[overloads].callees[index];
             let Some(function) = self.callee_function(callee, call) else {
                 continue;
             };
-            let Ok(cost) = self.call_cost(function, call.args) else {
+            let Ok(cost) = self.call_cost(function, call.args, lowest) else {
                 continue;
             };
             if cost < lowest {
@@ -244,7 +249,20 @@ impl Checker<'_> {
         }
     }
 
-    fn call_cost(&self, function: FunctionId, args: &[ExprId]) -> Result<u64, Mismatch> {
+    fn has_exact_overload(&self, overloads: OverloadsId, call: Call) -> bool {
+        let given = call.args.iter().map(|&arg| self.type_of(arg));
+        let is_exact = |callee: &Callee| matches!(*callee, Callee::Function(id) if self.declared_params(id).iter().map(|&param| self.program[param].ty).eq(given.clone()));
+        let callees = &self.overloads[overloads].callees;
+        callees.len() > 1 && call.template_args.is_none() && callees.iter().any(is_exact)
+    }
+
+    /// Stops adding once the cost is over `enough`.
+    fn call_cost(
+        &self,
+        function: FunctionId,
+        args: &[ExprId],
+        enough: u64,
+    ) -> Result<u64, Mismatch> {
         let params = self.declared_params(function);
         match params.get(args.len()) {
             _ if args.len() > params.len() => return Err(Mismatch::Count),
@@ -271,6 +289,9 @@ impl Checker<'_> {
                     return Err(Mismatch::Argument(index));
                 }
                 cost = cost.saturating_add(conversion_cost(self.types(), param.ty, given));
+            }
+            if cost > enough {
+                break;
             }
         }
         Ok(cost.min(u64::MAX - 1))
@@ -307,7 +328,7 @@ impl Checker<'_> {
 
     fn explain_mismatch(&self, function: FunctionId, args: &[ExprId]) -> String {
         let signature = self.function_signature(function);
-        if let Err(Mismatch::Argument(index)) = self.call_cost(function, args) {
+        if let Err(Mismatch::Argument(index)) = self.call_cost(function, args, u64::MAX) {
             let given = self.type_name_of(args[index]);
             format!(
                 "'{signature}' cannot take '{given}' as argument {}",

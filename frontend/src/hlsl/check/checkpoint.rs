@@ -30,8 +30,9 @@ use crate::hlsl::token::{Token, TokenKind};
 use crate::hlsl::tree::{ExprId, FunctionId, Modifiers, Program, VarId};
 use crate::hlsl::types::{EnumId, StructId};
 
-/// Copying a state costs about as much as checking this fraction of its tokens.
-const LEAST_GAIN: usize = 16;
+/// Keeping a state costs about as much as checking this fraction of its tokens, and this many more.
+const COST_FRACTION: usize = 8;
+const FIXED_COST: usize = 256;
 /// About how far the parser looks past the end of a declaration.
 const LOOKAHEAD: usize = 4;
 /// About what a state takes for each token, if it shares nothing with others.
@@ -78,7 +79,7 @@ impl Checkpoints {
         let gain = last_boundary(tokens.get(start..common)?);
         let place = start + gain;
         let fits = self.states.has_room_for(place * BYTES_PER_TOKEN);
-        (fits && gain * LEAST_GAIN > place).then_some(place)
+        (fits && gain > place / COST_FRACTION + FIXED_COST).then_some(place)
     }
 
     /// How many of `keys` an earlier unit has had too.

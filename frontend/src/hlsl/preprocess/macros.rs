@@ -82,7 +82,7 @@ impl Macros {
 
     /// Whether `token` goes to the output as it is, wherever it stands.
     #[inline]
-    pub fn is_plain(&self, token: Token) -> bool {
+    pub fn is_plain(&self, token: &Token) -> bool {
         use TokenKind::{End, Hash, HashHash, Invalid};
         !matches!(token.kind, Hash | HashHash | End | Invalid) && self.get(token.symbol).is_none()
     }

@@ -67,12 +67,10 @@ pub fn preprocess(
     let mut preprocessor = Preprocessor::new(includes, cache, options, workspace, report);
     preprocessor.enter_main_file(main)?;
     preprocessor.read_all()?;
-    let Preprocessor { output, errors, .. } = preprocessor;
-    workspace.last_tokens = output.tokens.len();
-    if errors > 0 {
+    if preprocessor.errors > 0 {
         return Err(Reported);
     }
-    Ok(output)
+    Ok(preprocessor.output)
 }
 
 /// Gives the tokens that there are, whatever errors lie between them.
@@ -186,7 +184,7 @@ impl<'a> Preprocessor<'a> {
             errors: 0,
             budget: MAX_TOKENS,
             output: Preprocessed {
-                tokens: Vec::with_capacity(workspace.last_tokens * 9 / 8),
+                tokens: std::mem::take(&mut workspace.token_buffer),
                 matrix_pragmas: Vec::new(),
                 root_signature: None,
                 pragmas: Vec::new(),
@@ -233,8 +231,11 @@ impl<'a> Preprocessor<'a> {
             file, base, next, ..
         } = self.reading;
         let rest = &self.files[file].lexed.tokens[next..];
-        let is_plain = |token: &&Token| self.macros.is_plain(**token);
-        let plain = &rest[..rest.iter().take_while(is_plain).count()];
+
+        let plain = &rest[..rest
+            .iter()
+            .position(|token| !self.macros.is_plain(token))
+            .unwrap_or(0)];
         let moved = plain.iter().map(|token| token.moved_by(base));
         self.output.tokens.extend(moved);
         self.reading.next += plain.len();
@@ -259,7 +260,7 @@ impl<'a> Preprocessor<'a> {
             return Ok(false);
         };
         let tokens = &self.macros.tokens[body.tokens.clone()];
-        if tokens.is_empty() || !tokens.iter().all(|&token| self.macros.is_plain(token)) {
+        if tokens.is_empty() || !tokens.iter().all(|token| self.macros.is_plain(token)) {
             return Ok(false);
         }
         let first = self.report.sources.add_expansion(body.span, name.span());
