@@ -227,6 +227,21 @@ struct ValueData {
 
 const NO_SOURCE: u32 = u32::MAX;
 
+/// A type and a [`Def`] as two plain numbers, which are quick to hash.
+type InternKey = (u16, u64);
+
+#[inline]
+fn intern_key(ty: Type, def: Def) -> InternKey {
+    let (kind, payload) = match def {
+        Def::Const(bits) => (Kinds::CONST, bits),
+        Def::Global(global) => (Kinds::GLOBAL, global.index() as u64),
+        Def::Undef => (Kinds::UNDEF, 0),
+        Def::Absent => (Kinds::ABSENT, 0),
+        Def::Result(_) | Def::Param => unreachable!("computed values are not interned"),
+    };
+    (u16::from_le_bytes([ty as u8, kind.bits()]), payload)
+}
+
 /// Whether any instruction has been made with each opcode.
 #[derive(Clone, Debug)]
 struct Opcodes([bool; Opcode::COUNT]);
@@ -245,7 +260,7 @@ pub struct Dfg {
     operands: Vec<Value>,
     constants: Vec<u64>,
     opcodes: Opcodes,
-    interned: FxHashMap<(Type, Def), Value>,
+    interned: FxHashMap<InternKey, Value>,
     /// Those of `interned` that are asked for all the time: each `undef`, and the least `I32`s.
     undefs: ByType<Option<Value>>,
     indices: [Option<Value>; 16],
@@ -492,7 +507,7 @@ impl Dfg {
     }
 
     fn look_up(&mut self, ty: Type, def: Def) -> Value {
-        let value = *self.interned.entry((ty, def)).or_insert_with(|| {
+        let value = *self.interned.entry(intern_key(ty, def)).or_insert_with(|| {
             let (kind, source) = match def {
                 Def::Const(bits) => {
                     self.constants.push(bits);
@@ -500,8 +515,7 @@ impl Dfg {
                 }
                 Def::Global(global) => (Kinds::GLOBAL, global.index() as u32),
                 Def::Undef => (Kinds::UNDEF, NO_SOURCE),
-                Def::Absent => (Kinds::ABSENT, NO_SOURCE),
-                Def::Result(_) | Def::Param => unreachable!("computed values are not interned"),
+                _ => (Kinds::ABSENT, NO_SOURCE),
             };
             self.values.push(ValueData { ty, kind, source })
         });
@@ -513,7 +527,7 @@ impl Dfg {
 
     /// Likewise, if it has been made.
     pub fn interned(&self, ty: Type, def: Def) -> Option<Value> {
-        self.interned.get(&(ty, def)).copied()
+        self.interned.get(&intern_key(ty, def)).copied()
     }
 
     /// The value for `constant`.

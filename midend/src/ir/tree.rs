@@ -216,7 +216,7 @@ impl Tree {
 
     /// Each operand that is a pointer, with its instruction and its position there.
     pub fn pointer_uses(&self) -> Vec<(Inst, usize, Value)> {
-        let mut uses = Vec::new();
+        let mut uses = Vec::with_capacity(self.placed.len() / 8);
         for &inst in self
             .placed
             .iter()

@@ -266,7 +266,7 @@ impl<'a> Replay<'a> {
     }
 
     /// Emits `inst`, which is no scope and no terminator, with its new operands.
-    #[inline(never)]
+    #[inline(always)]
     fn copy_inst(&mut self, inst: Inst) {
         if self.refolds || !self.append(inst) {
             self.refold(inst);
@@ -290,6 +290,7 @@ impl<'a> Replay<'a> {
         true
     }
 
+    #[inline(never)]
     fn append_any(&mut self, inst: Inst) -> bool {
         let mut args = std::mem::take(&mut self.operands);
         args.clear();
@@ -338,7 +339,7 @@ impl<'a> Replay<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn refold(&mut self, inst: Inst) {
         let dfg = &self.old.tree.dfg;
         let InstData {

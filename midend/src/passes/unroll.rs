@@ -16,7 +16,7 @@ use rustc_hash::FxHashMap;
 
 use super::replay::{Replay, Rewrite};
 use super::{Context, MAX_INSTS};
-use crate::analysis::{Interval, TripCounter};
+use crate::analysis::{Counter, Interval, TripCounter, counters};
 use crate::diagnostic::Diagnostic;
 use crate::ir::*;
 use crate::target::{Target, Unrolling};
@@ -156,8 +156,14 @@ fn unasked_trips(
     let mut size = 0;
     for &inst in insts {
         size += weight(dfg, inst, weights);
-        if size > 2 * budget || dfg[inst].convergence() == Convergence::Barrier {
+        if dfg[inst].convergence() == Convergence::Barrier {
             return None;
+        }
+        if size > 2 * budget {
+            // It may yet end in its first pass.
+            let is_fixed = |counter: Counter| dfg.are_constants(&[counter.initial, counter.limit]);
+            let limit = counters(tree, scope).any(is_fixed).into();
+            return counter.count(scope, limit, outer);
         }
     }
     if insts

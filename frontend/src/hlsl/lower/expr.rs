@@ -64,6 +64,12 @@ impl Lowering<'_> {
                 Ok(Values::from_slice(&[value]))
             }
             ExprKind::String(_) => Ok(self.undefined(ty)),
+            ExprKind::Var(var)
+                if let Some(place) = self.bound(var)
+                    && ty.as_numeric().is_some() =>
+            {
+                self.load(place)
+            }
             ExprKind::Heap { index, coherence } => {
                 let index = self.index_value(index)?;
                 self.b.span = span;

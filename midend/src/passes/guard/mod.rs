@@ -29,7 +29,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::carriers::{CarrierKey, carrier_keys, declare_carriers};
-use self::shape::{is_loop_test, is_lowered, is_split};
+use self::shape::{is_loop_test, is_split, lowered_scopes};
 use super::replay::{Replay, Rewrite};
 use super::{Context, promote};
 use crate::analysis::Summaries;
@@ -38,7 +38,9 @@ use crate::ir::*;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let summaries = tree.summaries();
-    if is_lowered(tree, summaries) {
+    let is_lowered = lowered_scopes(tree, summaries);
+    let returns = tree.dfg[tree.terminator(tree.body)].op == Op::Return;
+    if returns && is_lowered.values().all(|&is_lowered| is_lowered) {
         return None;
     }
     let mut replay = Replay::light(tree, cx.target);
@@ -69,6 +71,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
             opaque_true,
         },
         results: cx.results,
+        is_lowered,
         loops: Vec::new(),
         outermost_pending: NONE_PENDING,
         is_resumed: Table::filled(tree.scopes.len(), false),
@@ -105,6 +108,7 @@ struct Guard<'a> {
     summaries: &'a Summaries,
     variables: Variables,
     results: &'a [Type],
+    is_lowered: Table<Scope, bool>,
     loops: Vec<OpenLoop>,
     /// The least depth that a lane falling out of the current scope may be skipping to.
     outermost_pending: u32,
@@ -397,6 +401,12 @@ impl<'a> Rewrite<'a> for Guard<'a> {
             }
             self.replay.adopt(inst);
             match data.op {
+                Op::Scope(scope)
+                    if self.is_lowered[scope] && !self.summaries[scope].is_escaped() =>
+                {
+                    self.convergent_ops_left -= self.summaries[scope].convergent_ops;
+                    self.replay.copy_scope(inst, scope);
+                }
                 Op::Scope(scope) => {
                     if self.lower_scope(inst, scope)
                         && !self.does_nothing(insts[position + 1], parent)

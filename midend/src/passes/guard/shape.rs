@@ -1,10 +1,12 @@
 //! Recognizes the exits and arms that need no lowering, and those that need more.
 
 use crate::analysis::Summaries;
+use crate::entity::Table;
 use crate::ir::*;
 
-/// Whether every exit already falls out or is a harmless jump, which is the common case.
-pub(super) fn is_lowered(tree: &Tree, summaries: &Summaries) -> bool {
+/// For each scope, whether every exit in it already falls out or is a harmless jump, which is the
+/// common case.
+pub(super) fn lowered_scopes(tree: &Tree, summaries: &Summaries) -> Table<Scope, bool> {
     let is_plain = |scope: Scope, region: Region| match tree.dfg[tree.terminator(region)].op {
         Op::Exit(target) if target == scope => true,
         Op::Exit(target) if tree.scopes[target].kind == ScopeKind::Loop => {
@@ -16,13 +18,26 @@ pub(super) fn is_lowered(tree: &Tree, summaries: &Summaries) -> bool {
         Op::Repeat => true,
         _ => false,
     };
-    tree.dfg[tree.terminator(tree.body)].op == Op::Return
-        && tree.placed_scopes().all(|(scope, data)| {
-            data.kind != ScopeKind::Block
-                && data.arms.iter().all(|arm| {
-                    is_plain(scope, arm.region) && !is_split(tree, summaries, scope, arm)
-                })
-        })
+    let mut is_lowered = Table::filled(tree.scopes.len(), true);
+    // A scope opens before those inside it.
+    for (scope, data) in tree
+        .scopes
+        .iter()
+        .rev()
+        .filter(|(_, data)| data.inst.is_some())
+    {
+        let is_arm_lowered = |arm: &Arm| {
+            let mut inner = tree
+                .insts(arm.region)
+                .iter()
+                .filter_map(|&inst| tree.scope_of(inst));
+            is_plain(scope, arm.region)
+                && !is_split(tree, summaries, scope, arm)
+                && inner.all(|inner| is_lowered[inner])
+        };
+        is_lowered[scope] = data.kind != ScopeKind::Block && data.arms.iter().all(is_arm_lowered);
+    }
+    is_lowered
 }
 
 /// Whether `region`, an arm of `parent`, only computes values and then breaks out of `target`, from

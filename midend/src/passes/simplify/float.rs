@@ -208,22 +208,23 @@ impl Rules<'_> {
             {
                 self.op(Rsqrt, &[x])
             }
-            (FAdd, ..) => self
+            (FAdd, _, _, Some((FMad, _))) => self.absorb_addend(b, a)?,
+            (FAdd, _, _, Some((FMul, _))) => self
                 .factor(op, FMul, a, b)
-                .or_else(|| self.gather_weights(ty, a, b))
-                .or_else(|| self.absorb_addend(a, b))?,
-            (FSub, ..) => self.factor(op, FMul, a, b)?,
+                .or_else(|| self.gather_weights(ty, a, b))?,
+            (FSub, _, _, Some((FMul, _))) => self.factor(op, FMul, a, b)?,
             _ => return None,
         })
     }
 
     /// Reassociates, unless the constants that meet would overflow or vanish.
     fn regroup(&mut self, op: Op, ty: Type, a: Value, b: Value) -> Option<Value> {
-        let constant_in = |value| match self.view(value) {
+        let [in_a, in_b] = [a, b].map(|value| match self.view(value) {
             Some((inner, [_, c, _])) if inner == op => self.number(c),
             _ => self.number(value),
-        };
-        let is_safe = match (op, constant_in(a), constant_in(b)) {
+        });
+        let is_safe = match (op, in_a, in_b) {
+            (_, None, None) => false,
             (FMul, Some(c), Some(d)) => is_ordinary(ty, c * d),
             (FAdd, Some(c), Some(d)) => c + d == 0.0 || is_ordinary(ty, c + d),
             // Halves have too little range to scale late.
