@@ -12,6 +12,9 @@ use crate::{Recent, hlsl};
 /// The most source text that a [`Cache`] keeps, in bytes.
 pub const MAX_CACHED_TEXT: usize = 32 << 20;
 
+/// About the most bytes that its checkpoints take, unless it serves many threads.
+const MAX_CHECKPOINTS: usize = 96 << 20;
+
 /// What each file counts for beyond its text: its path and its bookkeeping.
 const FILE_OVERHEAD: usize = 1 << 10;
 
@@ -26,14 +29,23 @@ pub struct Cache {
 
 impl Default for Cache {
     fn default() -> Self {
-        Self {
-            files: Mutex::new(Recent::new(MAX_CACHED_TEXT)),
-            hlsl: hlsl::Workspaces::default(),
-        }
+        Self::with_bounds(MAX_CACHED_TEXT, MAX_CHECKPOINTS)
     }
 }
 
 impl Cache {
+    /// One for an editor, where nearly all that was compiled before is out of date.
+    pub fn small() -> Self {
+        Self::with_bounds(MAX_CACHED_TEXT / 8, MAX_CHECKPOINTS / 4)
+    }
+
+    fn with_bounds(text: usize, checkpoints: usize) -> Self {
+        Self {
+            files: Mutex::new(Recent::new(text)),
+            hlsl: hlsl::Workspaces::new(checkpoints),
+        }
+    }
+
     /// The file at `path` that holds `bytes`. If it has been seen lately, it is decoded already.
     pub fn file(&self, path: &Path, bytes: &[u8]) -> io::Result<Arc<File>> {
         check_size(bytes)?;

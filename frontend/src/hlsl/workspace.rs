@@ -18,8 +18,7 @@ use super::token::Token;
 const MAX_TEXT: usize = 16 << 20;
 /// So is one with more names, as each compilation has tables with an entry for every name.
 const MAX_NAMES: usize = 1 << 17;
-/// The bytes of checkpoints that all workspaces keep together, unless they are many.
-const ALL_CHECKPOINTS: usize = 96 << 20;
+/// The bytes of checkpoints that a workspace may keep, however many workspaces there are.
 const FEWEST_CHECKPOINTS: usize = 12 << 20;
 
 /// Only one compilation at a time has it, so nothing in it is locked.
@@ -41,8 +40,11 @@ impl Workspace {
 }
 
 /// As many workspaces as there have been compilations at one time.
-#[derive(Default)]
-pub struct Workspaces(Mutex<Pool>);
+pub struct Workspaces {
+    pool: Mutex<Pool>,
+    /// The bytes of checkpoints that they share out.
+    checkpoint_bound: usize,
+}
 
 #[derive(Default)]
 struct Pool {
@@ -52,10 +54,17 @@ struct Pool {
 }
 
 impl Workspaces {
+    pub fn new(checkpoint_bound: usize) -> Self {
+        Self {
+            pool: Mutex::default(),
+            checkpoint_bound,
+        }
+    }
+
     pub fn lend(&self) -> Loan<'_> {
         let mut pool = self.lock();
         pool.lent += 1;
-        let share = ALL_CHECKPOINTS / (pool.lent + pool.idle.len().saturating_sub(1));
+        let share = self.checkpoint_bound / (pool.lent + pool.idle.len().saturating_sub(1));
         let mut workspace = pool.idle.pop().unwrap_or_else(|| {
             pool.ever_made += 1;
             Workspace {
@@ -76,7 +85,7 @@ impl Workspaces {
     }
 
     fn lock(&self) -> MutexGuard<'_, Pool> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.pool.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -58,9 +58,11 @@ impl Project {
             folder: folder.clone(),
             unsaved,
         };
+        let mut files = PathCache::new(overlay);
+        files.contents.sources = frontend::Cache::small();
         Self {
             folder,
-            compiler: Compiler::with_cache(PathCache::new(overlay)),
+            compiler: Compiler::with_cache(files),
             manifest: None,
             jobs: Vec::new(),
             fault: None,
