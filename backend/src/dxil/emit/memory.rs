@@ -138,6 +138,11 @@ impl FunctionEmitter<'_, '_> {
         for inst in self.cfg.all_insts() {
             let data = &dfg[inst];
             let contents = match data.op {
+                // Only a debugger looks at this one, and vkd3d allocates nothing but arrays.
+                Op::Variable(1) if !self.used[data.results.get(0)] => {
+                    let element = self.emitter.array_type(data.ty, 1);
+                    self.emitter.llvm.module.array(element, 1)
+                }
                 Op::Variable(len) => self.emitter.array_type(data.ty, len),
                 Op::Record(record) => self.emitter.llvm.record(record),
                 _ => continue,
