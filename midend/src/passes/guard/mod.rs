@@ -43,7 +43,8 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     if returns && is_lowered.values().all(|&is_lowered| is_lowered) {
         return None;
     }
-    let mut replay = Replay::light(tree, cx.target);
+    // A dead value that shared a carrier with a live one would come back to life.
+    let mut replay = Replay::of_live_code(tree, cx.target);
     let new = &mut replay.new;
     let first = new.i32(0);
     let no = new.bool(false);
