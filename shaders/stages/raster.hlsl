@@ -47,7 +47,6 @@ void geometryMain(line Vertex ends[2], uint instance : SV_GSInstanceID, inout Po
 [RootSignature(ROOT)]
 float4 pixelMain(Vertex vertex, out float depth : SV_Depth) : SV_Target
 {
-    float neverAssigned; // Under -Od it has storage, which nothing but a debugger uses.
     Material material = materials[vertex.material];
     depth = vertex.position.z;
     for (uint layer = 0; layer < material.layer; layer++)

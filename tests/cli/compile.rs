@@ -256,3 +256,15 @@ fn syntax_only_checks_and_writes_nothing() {
     let error = folder.fail("-fsyntax-only a.hlsl -I inc -DVALUE=missing");
     assert!(error.contains("unknown name 'missing'"), "{error}");
 }
+
+/// vkd3d refuses to allocate a scalar.
+#[test]
+fn a_variable_that_only_a_debugger_sees_is_an_array() {
+    let folder = Folder::new();
+    folder.write(
+        "b.hlsl",
+        "float main() : SV_Target { float idle; return 1; }",
+    );
+    let listing = folder.run("b.hlsl -T ps_6_0 -Od");
+    assert!(listing.contains("alloca [1 x float]"), "{listing}");
+}

@@ -175,11 +175,13 @@ impl<'a> Emitter<'a> {
     }
 }
 
-/// Counts what only a debugger reads as used, but for a status, which needs a feature.
+/// Counts what only a debugger reads as used. A status would need a feature, and a variable is
+/// allocated in any case.
 fn keep_noted_results(cfg: &Cfg, used: &mut Table<ir::Value, bool>) {
     for (_, note) in cfg.blocks.values().flat_map(|block| &block.notes) {
         if let ir::Held::Computed(value) = note.held
             && !cfg.dfg.is_status(value)
+            && !matches!(cfg.dfg.view(value), Some((Op::Variable(_), _)))
         {
             used[value] = true;
         }
