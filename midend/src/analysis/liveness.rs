@@ -1,8 +1,8 @@
 //! What a body needs: its effects, and whatever they depend on through values or control.
 //!
 //! Everything is dead until shown otherwise, so a cycle of loop parameters, a variable that is only
-//! written and a loop without effects all stay dead. A loop is needed as such only if it may be
-//! waiting for another thread, or has no way out.
+//! written and a loop without effects all stay dead. A loop is needed as such unless it counts to a
+//! bound.
 //!
 //! Uses mostly follow definitions, so one sweep from the last instruction to the first settles
 //! nearly all. What turns out to be needed after the sweep has passed it, as through a loop's
@@ -310,12 +310,7 @@ impl Marker<'_> {
     }
 }
 
-/// Whether a loop has no way out, or may spin until it sees what another thread does.
+/// Whether a loop does not count to a bound. It may then be waiting for another thread.
 fn may_never_end(tree: &Tree, scope: Scope) -> bool {
-    if counters(tree, scope).next().is_some() {
-        return false;
-    }
-    let summary = tree.summaries()[scope];
-    let is_endless = tree.scopes[scope].exits.is_empty() && !summary.is_escaped();
-    is_endless || summary.watches_others
+    counters(tree, scope).next().is_none()
 }
