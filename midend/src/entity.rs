@@ -145,12 +145,18 @@ impl<K, V> Extend<V> for Table<K, V> {
     }
 }
 
-impl<K, V> FromIterator<V> for Table<K, V> {
-    fn from_iter<I: IntoIterator<Item = V>>(items: I) -> Self {
+impl<K, V> From<Vec<V>> for Table<K, V> {
+    fn from(items: Vec<V>) -> Self {
         Self {
-            items: items.into_iter().collect(),
+            items,
             key: PhantomData,
         }
+    }
+}
+
+impl<K, V> FromIterator<V> for Table<K, V> {
+    fn from_iter<I: IntoIterator<Item = V>>(items: I) -> Self {
+        Vec::from_iter(items).into()
     }
 }
 

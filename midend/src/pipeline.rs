@@ -175,7 +175,7 @@ impl<'a> Runner<'a> {
         let mut trees = Vec::new();
         for function in flat.functions.values() {
             let Some(body) = &function.body else { continue };
-            match passes::structurize(body, &flat.globals, flat.target) {
+            match passes::structurize(body, flat.target) {
                 Ok(tree) => trees.push(tree),
                 Err(passes::TooDeep) => return Err(report.fail_too_deep(function.span)),
             }
@@ -209,7 +209,7 @@ impl<'a> Runner<'a> {
 
     /// The passes without which the output would not be valid.
     pub fn apply_required(&mut self) -> Result<(), Reported> {
-        self.apply(passes::PROMOTE)?;
+        self.apply(passes::FIRST_PROMOTE)?;
         if self.apply(passes::INLINE)? {
             self.apply(passes::PROMOTE)?;
         }

@@ -263,7 +263,7 @@ fn a_variable_that_only_a_debugger_sees_is_an_array() {
     let folder = Folder::new();
     folder.write(
         "b.hlsl",
-        "float main() : SV_Target { float idle; return 1; }",
+        "float main() : SV_Target { float idle[1]; return 1; }",
     );
     let listing = folder.run("b.hlsl -T ps_6_0 -Od");
     assert!(listing.contains("alloca [1 x float]"), "{listing}");

@@ -198,7 +198,7 @@ fn load_scalar<H: Host>(
         Storage::Signature => return host.load_signature(place, vectors, position),
         Storage::Array { array, index, .. } => {
             let index = vectors.scalar_index(b, index, position);
-            b.load(array.ty, array.pointer, index)
+            array.load(b, index)
         }
         Storage::Raw {
             view,
@@ -288,7 +288,7 @@ fn store_scalar<H: Host>(
         Storage::Array { array, index, .. } => {
             let index = vectors.scalar_index(b, index, position);
             let stored = vectors.scalar.resize(b, value, array.ty);
-            b.store(array.pointer, index, stored);
+            array.store(b, index, stored);
         }
         Storage::Signature | Storage::Raw { .. } | Storage::Constants { .. } | Storage::Path(_) => {
             unreachable!("these store whole vectors")

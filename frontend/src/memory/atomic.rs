@@ -4,7 +4,7 @@ use midend::ir::{AtomicOp, Builder, Hint, IntPredicate, Op, Type, Value, Values}
 use midend::math;
 
 use super::vectors::{Storage, Vectors};
-use super::{Context, Host, Owner, PathAccess, PlaceOf, Root, fail};
+use super::{Context, Home, Host, Owner, PathAccess, PlaceOf, Root, fail};
 use crate::error::Result;
 
 /// The operands by which an atomic op finds its scalar.
@@ -39,10 +39,10 @@ pub fn atomic_address<H: Host>(host: &mut H, place: PlaceOf<H>) -> Result<Option
     let position = vectors.position(0);
     let Context { b, memory, .. } = host.context();
     Ok(match vectors.storage {
-        Storage::Array { array, index, .. } => {
-            let index = vectors.scalar_index(b, index, position);
+        Storage::Array { array, index, .. } if let Home::Memory(pointer) = array.home => {
+            let index = vectors.scalar_index(b, index, position).value(b);
             Some(AtomicAddress {
-                operands: Values::from_slice(&[array.pointer, index]),
+                operands: Values::from_slice(&[pointer, index]),
                 memory: AtomicMemory::Array,
             })
         }
@@ -62,7 +62,8 @@ pub fn atomic_address<H: Host>(host: &mut H, place: PlaceOf<H>) -> Result<Option
             operands: Values::from_slice(&[view.handle]),
             memory: AtomicMemory::Path(view.address(b, &memory.values, &vectors, position)),
         }),
-        Storage::Raw { .. }
+        Storage::Array { .. }
+        | Storage::Raw { .. }
         | Storage::Path(_)
         | Storage::Constants { .. }
         | Storage::Values { .. }

@@ -5,7 +5,7 @@
 use midend::ir::{Value, Values};
 
 use super::layout::{Form, Numeric, Scalar, TypeLayout};
-use super::{Context, Host, PlaceOf, Root};
+use super::{Context, Host, Offset, PlaceOf, Root};
 
 /// A scalar, a vector or a matrix, or some of its components.
 pub(super) struct Local {
@@ -71,8 +71,7 @@ impl Local {
             return leaves.extend(self.positions().map(|at| memory.values[at as usize]));
         };
         for position in self.positions() {
-            let index = b.i32(position);
-            let stored = b.load(array.ty, array.pointer, index);
+            let stored = array.load(b, Offset::constant(position));
             leaves.push(self.scalar.resize(b, stored, self.scalar.ty));
         }
     }
@@ -85,9 +84,9 @@ impl Local {
                 continue;
             };
             array.is_stored = true;
-            let index = b.i32(position);
+
             let stored = self.scalar.resize(b, leaf, array.ty);
-            b.store(array.pointer, index, stored);
+            array.store(b, Offset::constant(position), stored);
         }
     }
 }

@@ -45,7 +45,7 @@ pub use self::place::{
 pub use self::raw::RawView;
 pub use self::rows::{ConstantView, ROW, pick};
 pub use self::variables::{
-    Array, Memory, allocate, declare_globals, hold, in_globals, spend_on_leaves, spill,
+    Array, Home, Memory, allocate, declare_globals, hold, in_globals, spend_on_leaves, spill,
 };
 pub use self::vectors::{Position, Vectors};
 use crate::budget::Budget;
@@ -77,6 +77,9 @@ pub trait Host: Sized {
     type Types: TypeLayout;
     /// What tells which buffer a place is in.
     type Buffer: Copy;
+    /// Whether it reaches into a vector of up to four components, or a matrix, only by [`swizzle`]
+    /// and [`select_element`].
+    const SELECTS_COMPONENTS: bool;
 
     fn types(&self) -> &Self::Types;
 

@@ -1,15 +1,16 @@
 //! Storage for values and variables.
 //!
 //! A variable has one array for each slot of its type, so an array of structs needs no bytes and no
-//! casts. The optimiser promotes the arrays that are only ever indexed by constants.
+//! casts. The optimiser promotes the arrays that are only ever indexed by constants. One that the
+//! language cannot index otherwise is never in memory, but is some of the builder's locals.
 
 use std::hash::Hash;
 
 use midend::entity::Entity;
-use midend::ir::{Builder, Global, GlobalId, Storage, Type, Value};
+use midend::ir::{Builder, Def, Global, GlobalId, Local, LocalRange, Storage, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::layout::{Qualifiers, TypeLayout};
+use super::layout::{Form, Numeric, Qualifiers, TypeLayout};
 use super::{
     Context, Host, Multiplying, Offset, Owner, Place, PlaceOf, Root, TypeOf, fail, load, spend,
     store,
@@ -22,21 +23,70 @@ const MAX_LEAVES: u32 = 1 << 19;
 /// The storage for one slot.
 #[derive(Clone, Copy)]
 pub struct Array {
-    pub pointer: Value,
+    pub home: Home,
     /// Of its elements.
     pub ty: Type,
     /// Whether a store to it has been lowered.
     pub is_stored: bool,
 }
 
+/// Where the elements of an [`Array`] are.
+#[derive(Clone, Copy)]
+pub enum Home {
+    /// At this pointer.
+    Memory(Value),
+    Locals(LocalRange),
+}
+
 impl Array {
     pub fn new(pointer: Value, ty: Type) -> Self {
         Self {
-            pointer,
+            home: Home::Memory(pointer),
             ty,
             is_stored: false,
         }
     }
+
+    /// The global that it is, if it is one.
+    pub fn global(&self, b: &Builder) -> Option<GlobalId> {
+        match self.home {
+            Home::Memory(pointer) if let Def::Global(global) = b.dfg().def(pointer) => Some(global),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn load(&self, b: &mut Builder, index: Offset) -> Value {
+        match self.home {
+            Home::Memory(pointer) => {
+                let index = index.value(b);
+                b.load(self.ty, pointer, index)
+            }
+            Home::Locals(locals) => {
+                let value = b.get(local_at(locals, index));
+                b.withhold_undef(value)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn store(&self, b: &mut Builder, index: Offset, value: Value) {
+        match self.home {
+            Home::Memory(pointer) => {
+                let index = index.value(b);
+                b.store(pointer, index, value);
+            }
+            Home::Locals(locals) => b.set(local_at(locals, index), value),
+        }
+    }
+}
+
+#[inline]
+fn local_at(locals: LocalRange, index: Offset) -> Local {
+    let local = locals
+        .get(index.constant.into())
+        .filter(|_| index.is_constant());
+    local.expect("a component is reached by a selection")
 }
 
 /// What the places of the function that is being built point into.
@@ -116,9 +166,11 @@ pub fn allocate<H: Host>(host: &mut H, ty: TypeOf<H>) -> Result<PlaceOf<H>> {
         b, types, memory, ..
     } = host.context();
     let first = memory.arrays.len() as u32;
-    types.each_slot(ty, 1, &mut |ty, len| {
-        memory.arrays.push(Array::new(b.variable(ty, len), ty))
-    });
+    if H::SELECTS_COMPONENTS {
+        add_locals(b, types, &mut memory.arrays, ty);
+    } else {
+        add_variables(b, types, &mut memory.arrays, ty);
+    }
     Ok(Place::new(
         ty,
         Root::Arrays {
@@ -127,6 +179,34 @@ pub fn allocate<H: Host>(host: &mut H, ty: TypeOf<H>) -> Result<PlaceOf<H>> {
             owner: memory.new_owner(),
         },
     ))
+}
+
+fn add_variables<T: TypeLayout>(b: &mut Builder, types: &T, arrays: &mut Vec<Array>, ty: T::Id) {
+    types.each_slot(ty, 1, &mut |ty, len| {
+        arrays.push(Array::new(b.variable(ty, len), ty));
+    });
+}
+
+/// Likewise, but only arrays and long vectors go in memory.
+fn add_locals<T: TypeLayout>(b: &mut Builder, types: &T, arrays: &mut Vec<Array>, ty: T::Id) {
+    let (leaf, len) = match types.form(ty) {
+        Form::Numeric(numeric) if let numeric @ Numeric { columns: ..=4, .. } = numeric.into() => {
+            (numeric.scalar.ty, numeric.leaves())
+        }
+        Form::Opaque(leaf) => (leaf, types.object_leaves(ty)),
+        Form::Struct(layout) if layout.slots > 0 => {
+            for member in &layout.members {
+                add_locals(b, types, arrays, member.ty);
+            }
+            return;
+        }
+        _ => return add_variables(b, types, arrays, ty),
+    };
+    arrays.push(Array {
+        home: Home::Locals(b.declare(leaf, len)),
+        ty: leaf,
+        is_stored: false,
+    });
 }
 
 /// Adds a global for each slot of a variable, and gives the first. They start as `init`, whose

@@ -1,6 +1,6 @@
 //! A scalar, a vector or a matrix as its storage holds it: some vectors of one length.
 
-use midend::ir::{Builder, Value};
+use midend::ir::Builder;
 
 use super::layout::{Scalar, TypeLayout};
 use super::paths::{PathAccess, PathView};
@@ -248,11 +248,15 @@ impl Vectors {
 
     /// How many scalars do.
     #[inline]
-    pub(super) fn scalar_index(&self, b: &mut Builder, index: Offset, position: Position) -> Value {
+    pub(super) fn scalar_index(
+        &self,
+        b: &mut Builder,
+        index: Offset,
+        position: Position,
+    ) -> Offset {
         let vector = self.vector_index(b, index, position);
         self.multiplying
             .times(b, vector, self.len, 1)
             .add(b, position.component)
-            .value(b)
     }
 }

@@ -13,7 +13,8 @@
 //! The function for one point is usually the first phase of one invocation. If a point is written
 //! after a barrier, it too plays everything.
 
-use midend::ir::{Def, FuncId, Op, Type, Value, Values};
+use crate::memory::Offset;
+use midend::ir::{FuncId, Op, Type, Value, Values};
 
 use super::Shader;
 use super::signature::Side;
@@ -146,9 +147,12 @@ impl Shader<'_> {
         let mut arrays: Vec<usize> = outputs.map(|output| output.array).collect();
         arrays.sort_unstable();
         arrays.dedup();
-        let with_len = |array: usize| match self.b.dfg().def(self.memory.arrays[array].pointer) {
-            Def::Global(global) => (array, self.module.globals[global].len),
-            _ => unreachable!("an output is a global"),
+        let with_len = |array: usize| {
+            let global = self.memory.arrays[array].global(&self.b);
+            (
+                array,
+                self.module.globals[global.expect("an output is a global")].len,
+            )
         };
         arrays.into_iter().map(with_len).collect()
     }
@@ -159,8 +163,7 @@ impl Shader<'_> {
             self.spend(len as usize)?;
             let array = self.memory.arrays[array];
             for index in 0..len {
-                let index = self.b.i32(index);
-                saved.push(self.b.load(array.ty, array.pointer, index));
+                saved.push(array.load(&mut self.b, Offset::constant(index)));
             }
         }
         Ok(saved)
@@ -171,9 +174,7 @@ impl Shader<'_> {
         let mut saved = saved.iter();
         for (array, len) in self.output_arrays() {
             for (index, &value) in (0..len).zip(&mut saved) {
-                let index = self.b.i32(index);
-                self.b
-                    .store(self.memory.arrays[array].pointer, index, value);
+                self.memory.arrays[array].store(&mut self.b, Offset::constant(index), value);
             }
         }
         Ok(())

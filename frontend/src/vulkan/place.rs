@@ -177,6 +177,7 @@ fn guard_of(place: &Place) -> Option<Value> {
 impl Host for Shader<'_> {
     type Types = Types;
     type Buffer = Buffer;
+    const SELECTS_COMPONENTS: bool = false;
 
     #[inline]
     fn types(&self) -> &Types {

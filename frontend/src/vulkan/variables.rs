@@ -117,16 +117,15 @@ impl Shader<'_> {
                 .output_scalars
                 .iter()
                 .any(|output| output.array == index);
-            if let Def::Global(global) = self.b.dfg().def(array.pointer)
+            if let Some(global) = array.global(&self.b)
                 && array.is_stored
                 && !is_output
             {
                 let init = &self.module.globals[global].init;
                 self.budget.spend(init.len(), self.b.span)?;
                 for (&bits, index) in init.iter().zip(0..) {
-                    let index = self.b.i32(index);
                     let value = self.b.int(array.ty, bits);
-                    self.b.store(array.pointer, index, value);
+                    array.store(&mut self.b, Offset::constant(index), value);
                 }
             }
         }
@@ -138,9 +137,9 @@ impl Shader<'_> {
         let threads = self.thread_count();
         let b = &mut self.b;
         let mut is_needed = false;
-        for &(Array { pointer, ty, .. }, len) in &self.globals.zeroed {
+        for &(array, len) in &self.globals.zeroed {
             let thread = b.op(Op::ThreadIndexInGroup, &[]);
-            let zero = b.int(ty, 0);
+            let zero = b.int(array.ty, 0);
             let end = b.i32(len);
             let has_share = if len < threads {
                 b.icmp(IntPredicate::Ult, thread, end)
@@ -149,10 +148,10 @@ impl Shader<'_> {
             };
             b.begin_if(has_share, Hint::None);
             if len <= threads {
-                b.store(pointer, thread, zero);
+                array.store(b, Offset::of(b, thread), zero);
             } else {
                 count_up(b, thread, threads, end, |b, index| {
-                    b.store(pointer, index, zero)
+                    array.store(b, Offset::of(b, index), zero)
                 });
             }
             b.end();
@@ -171,7 +170,7 @@ impl Shader<'_> {
         }
         for index in self.globals.private.iter().flat_map(Range::clone) {
             let array = self.memory.arrays[index];
-            if let Def::Global(global) = self.b.dfg().def(array.pointer)
+            if let Some(global) = array.global(&self.b)
                 && let global = &mut self.module.globals[global]
                 && !array.is_stored
                 && global.len > 1
@@ -214,15 +213,14 @@ fn fill_with_zeros(b: &mut Builder, array: Array, start: Offset, len: u32) {
     let zero = b.int(array.ty, 0);
     if len <= MAX_UNROLLED_FILL {
         for step in 0..len {
-            let index = start.plus(step).value(b);
-            b.store(array.pointer, index, zero);
+            array.store(b, start.plus(step), zero);
         }
         return;
     }
     let first = b.i32(0);
     let end = b.i32(len);
     count_up(b, first, 1, end, |b, step| {
-        let index = start.add(b, Offset::of(b, step)).value(b);
-        b.store(array.pointer, index, zero);
+        let index = start.add(b, Offset::of(b, step));
+        array.store(b, index, zero);
     });
 }

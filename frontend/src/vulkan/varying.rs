@@ -281,9 +281,8 @@ impl Shader<'_> {
         let point = point.unwrap_or_else(|| b.i32(0));
         let index = Offset::of(b, point)
             .times(output.len)
-            .plus(output.varying.index)
-            .value(b);
-        let value = b.load(array.ty, array.pointer, index);
+            .plus(output.varying.index);
+        let value = array.load(b, index);
         self.words_of(&output.varying, value)
     }
 

@@ -213,6 +213,8 @@ bitflags! {
         const GLOBAL = 1 << 3;
         const UNDEF = 1 << 4;
         const ABSENT = 1 << 5;
+/// Another name for a value. Only a builder has these, and takes them for parameters.
+const ALIAS = 1 << 6;
     }
 }
 
@@ -221,7 +223,8 @@ bitflags! {
 struct ValueData {
     ty: Type,
     kind: Kinds,
-    /// The instruction, the loop, the place in `constants` or the global. Otherwise `NO_SOURCE`.
+    /// The instruction, the loop, the place in `constants`, the global or what an alias stands for.
+    /// Otherwise `NO_SOURCE`.
     source: u32,
 }
 
@@ -260,6 +263,7 @@ pub struct Dfg {
     operands: Vec<Value>,
     constants: Vec<u64>,
     opcodes: Opcodes,
+    has_aliases: bool,
     interned: FxHashMap<InternKey, Value>,
     /// Those of `interned` that are asked for all the time: each `undef`, and the least `I32`s.
     undefs: ByType<Option<Value>>,
@@ -298,6 +302,27 @@ impl Dfg {
         }
     }
 
+    /// A copy with room for about `insts` more instructions, in which none counts as made so far.
+    pub(super) fn with_room(&self, insts: usize) -> Self {
+        fn copy<T: Copy>(items: &[T], more: usize) -> Vec<T> {
+            let mut copy = Vec::with_capacity(items.len() + more);
+            copy.extend_from_slice(items);
+            copy
+        }
+        Self {
+            values: copy(self.values.values().as_slice(), insts * 2).into(),
+            insts: copy(self.insts.values().as_slice(), insts).into(),
+            operands: copy(&self.operands, insts * 3),
+            constants: copy(&self.constants, 16),
+            opcodes: Opcodes::default(),
+            has_aliases: false,
+            interned: self.interned.clone(),
+            undefs: self.undefs,
+            indices: self.indices,
+            names: self.names.clone(),
+        }
+    }
+
     /// The size of a side table for values. Not every value is in use.
     pub fn value_count(&self) -> usize {
         self.values.len()
@@ -325,7 +350,7 @@ impl Dfg {
         let ValueData { kind, source, .. } = self.values[value];
         match kind {
             Kinds::RESULT => Def::Result(Inst(source)),
-            Kinds::PARAM => Def::Param,
+            Kinds::PARAM | Kinds::ALIAS => Def::Param,
             Kinds::CONST => Def::Const(self.constants[source as usize]),
             Kinds::GLOBAL => Def::Global(GlobalId::new(source as usize)),
             Kinds::UNDEF => Def::Undef,
@@ -366,6 +391,11 @@ impl Dfg {
         self.opcodes.0[opcode as usize]
     }
 
+    #[inline]
+    pub(super) fn note_opcode(&mut self, opcode: Opcode) {
+        self.opcodes.0[opcode as usize] = true;
+    }
+
     /// `value`, if it is a constant.
     #[inline]
     pub fn as_const(&self, value: Value) -> Option<Const> {
@@ -390,7 +420,7 @@ impl Dfg {
     pub fn is_computed(&self, value: Value) -> bool {
         self.values[value]
             .kind
-            .intersects(Kinds::RESULT | Kinds::PARAM)
+            .intersects(Kinds::RESULT | Kinds::PARAM | Kinds::ALIAS)
     }
 
     /// Whether `value` is the status of a load.
@@ -473,13 +503,53 @@ impl Dfg {
         self.insts[inst].args_len = kept as u32;
     }
 
-    /// The operands of `first` and of every instruction made after it.
-    pub(super) fn operands_since(&mut self, first: Inst) -> &mut [Value] {
-        let start = self
-            .insts
-            .get(first)
-            .map_or(self.operands.len(), |data| data.args_start as usize);
-        &mut self.operands[start..]
+    /// Gives `inst` more operands.
+    pub(super) fn extend_args(&mut self, inst: Inst, more: impl Iterator<Item = Value>) {
+        let data = &mut self.insts[inst];
+        let own = data.args_start as usize..(data.args_start + data.args_len) as usize;
+        data.args_start = self.operands.len() as u32;
+        self.operands.extend_from_within(own);
+        self.operands.extend(more);
+        data.args_len = self.operands.len() as u32 - data.args_start;
+    }
+
+    pub(super) fn has_aliases(&self) -> bool {
+        self.has_aliases
+    }
+
+    /// Makes a new alias of `value`.
+    pub(super) fn add_alias(&mut self, value: Value) -> Value {
+        let alias = self.add_params([self.ty(value)]).get(0);
+        self.make_alias(alias, value);
+        alias
+    }
+
+    /// Makes a parameter another name for `value`.
+    pub(super) fn make_alias(&mut self, param: Value, value: Value) {
+        self.has_aliases = true;
+        self.values[param].kind = Kinds::ALIAS;
+        self.values[param].source = self.resolve(value).0;
+    }
+
+    /// The value that `value` is an alias of, or else itself.
+    #[inline]
+    pub(super) fn resolve(&self, mut value: Value) -> Value {
+        while self.values[value].kind == Kinds::ALIAS {
+            value = Value(self.values[value].source);
+        }
+        value
+    }
+
+    /// Resolves each operand of `inst`.
+    pub(super) fn resolve_args(&mut self, inst: Inst) {
+        let InstData {
+            args_start,
+            args_len,
+            ..
+        } = self.insts[inst];
+        for index in args_start as usize..(args_start + args_len) as usize {
+            self.operands[index] = self.resolve(self.operands[index]);
+        }
     }
 
     /// The first result of `inst`.
@@ -599,7 +669,7 @@ impl Dfg {
         span: Span,
     ) -> Inst {
         let results = self.add_values(results, Kinds::RESULT, self.insts.next_id().0);
-        self.opcodes.0[op.opcode() as usize] = true;
+        self.note_opcode(op.opcode());
         let args_start = self.operands.len() as u32;
         self.operands.extend_from_slice(args);
         self.insts.push(InstData {

@@ -27,7 +27,7 @@ mod text;
 mod tree;
 mod types;
 
-pub use builder::Builder;
+pub use builder::{Builder, Local, LocalRange};
 pub use cfg::{Block, BlockData, BranchKind, Cfg, Edge, Terminator};
 pub use dfg::{Def, Dfg, Flags, Inst, InstData, Value, ValueRange, Values};
 pub use evaluate::{Consts, evaluate};

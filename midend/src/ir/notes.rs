@@ -88,7 +88,7 @@ impl Note {
 /// The notes of a tree.
 #[derive(Clone, Debug, Default)]
 pub struct Notes {
-    /// In program order.
+    /// Those of one instruction are consecutive.
     list: Vec<Note>,
     /// Those that take effect just ahead of each instruction.
     ahead: FxHashMap<Inst, Range<usize>>,
@@ -149,8 +149,19 @@ impl Notes {
         self.first_loose = notes.start;
     }
 
-    /// Those from the one at `start` on, to change their values.
-    pub(super) fn since(&mut self, start: usize) -> &mut [Note] {
-        &mut self.list[start..]
+    /// Puts `notes` ahead of those that an earlier instruction has. None may be waiting.
+    pub(super) fn put_first(&mut self, notes: impl Iterator<Item = Note>, inst: Inst) {
+        let start = self.list.len();
+        self.list.extend(notes);
+        if let Some(others) = self.ahead.remove(&inst) {
+            self.list.extend_from_within(others);
+        }
+        self.first_loose = self.list.len();
+        self.attach(start..self.list.len(), inst);
+    }
+
+    /// Every note, to change its value.
+    pub(super) fn all_mut(&mut self) -> &mut [Note] {
+        &mut self.list
     }
 }

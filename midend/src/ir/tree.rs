@@ -92,8 +92,8 @@ pub struct Tree {
     pub depth: usize,
     /// Where the source's variables are.
     pub notes: Notes,
-    /// Whether constants were put into some instructions after the builder had tried to fold them.
-    pub(crate) has_late_constants: bool,
+    /// The instructions that learnt of an operand only after the builder had tried to fold them.
+    pub(crate) unfolded: Vec<Inst>,
     pub(super) placed: Vec<Inst>,
     pub(crate) findings: Findings,
 }

@@ -82,7 +82,7 @@ impl<'a> Rewrite<'a> for Expansion<'a> {
 
         let args = self.replay.args(inst);
 
-        let caller = std::mem::replace(&mut self.replay.old, Source::new(body, body.liveness()));
+        let caller = std::mem::replace(&mut self.replay.old, Source::new(body));
         self.replay.bind_all(body.params, args);
 
         self.body();

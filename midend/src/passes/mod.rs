@@ -125,6 +125,9 @@ passes! {
     GUARD = Pass::new("guard", guard::run);
 }
 
+/// `promote`, for a body that a front end has made.
+pub(crate) const FIRST_PROMOTE: Pass = Pass::new("promote", promote::run_first);
+
 /// Ends the rounds of `unroll`, by reporting each `[unroll]` that is left. It changes nothing.
 pub(crate) const CHECK_HINTS: Pass = Pass::new("unroll", |tree, cx| {
     unroll::check_hints(tree, cx);

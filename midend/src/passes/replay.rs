@@ -3,36 +3,30 @@
 //! A pass implements [`Rewrite`] and handles the instructions it cares about. The rest are copied,
 //! and the builder folds whatever the changes expose.
 //!
-//! A [thorough](Replay::thorough) replay also leaves out dead code, and merges all twins. Most
-//! passes change little, and a thorough one comes after them anyway. So they make a
-//! [light](Replay::light) one, which costs a third: it copies an instruction as it stands unless an
-//! operand has become something else.
+//! A [thorough](Replay::thorough) replay starts afresh. It leaves out dead code, merges all twins,
+//! and numbers what it makes in program order. Most passes change little, and a thorough one comes
+//! after them anyway. So they make a [light](Replay::light) one, which starts with a copy of the old
+//! values and instructions, and keeps an instruction as it is unless an operand has become
+//! something else.
 
 use crate::analysis::Liveness;
 use crate::entity::Table;
 use crate::ir::{
-    Builder, Def, Dfg, Held, Inst, InstData, Note, Op, Region, Scope, ScopeKind, Tree, Type, Value,
-    ValueRange, Values,
+    Builder, Def, Dfg, Held, Inst, InstData, MAX_DEPTH, Note, Op, Region, Scope, ScopeKind, Tree,
+    Type, Value, ValueRange, Values,
 };
 use crate::target::Target;
 
 /// What has become of an old value.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Fate {
+    /// In a light replay, nothing so far.
+    Kept,
+    /// In a thorough one, nothing so far.
     Unknown,
     /// A value that no rule of the builder can tell from the old one.
-    Copied(Value),
+    Renamed(Value),
     Replaced(Value),
-}
-
-impl Fate {
-    #[inline]
-    fn value(self) -> Option<Value> {
-        match self {
-            Fate::Unknown => None,
-            Fate::Copied(value) | Fate::Replaced(value) => Some(value),
-        }
-    }
 }
 
 /// An old body, and what its values and scopes have become.
@@ -44,12 +38,16 @@ pub(super) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    pub fn new(tree: &'a Tree, live: &'a Liveness) -> Self {
-        let values = Table::filled(tree.dfg.value_count(), Fate::Unknown);
+    /// For a thorough replay.
+    pub fn new(tree: &'a Tree) -> Self {
+        Self::with_fate(tree, tree.liveness(), Fate::Unknown)
+    }
+
+    fn with_fate(tree: &'a Tree, live: &'a Liveness, fate: Fate) -> Self {
         Self {
             tree,
             live,
-            values,
+            values: Table::filled(tree.dfg.value_count(), fate),
             labels: tree.scopes.ids().collect(),
         }
     }
@@ -59,7 +57,7 @@ impl<'a> Source<'a> {
 pub(super) struct Replay<'a> {
     pub old: Source<'a>,
     pub new: Builder,
-    /// Whether every copy is folded and looks for a twin.
+    /// Whether every copy is folded and looks for a twin. Code that is copied twice needs that.
     pub refolds: bool,
     /// Room for those of one instruction.
     operands: Vec<Value>,
@@ -67,44 +65,53 @@ pub(super) struct Replay<'a> {
 
 impl<'a> Replay<'a> {
     pub fn thorough(tree: &'a Tree, target: Target) -> Self {
-        Self::new(Source::new(tree, tree.liveness()), target, true)
+        Self::afresh(Source::new(tree), target)
     }
 
     pub fn light(tree: &'a Tree, target: Target) -> Self {
-        Self::new(Source::new(tree, Liveness::EVERYTHING), target, false)
+        Self::over(tree, Liveness::EVERYTHING, target)
     }
 
     /// A light replay that leaves out dead code.
     pub fn of_live_code(tree: &'a Tree, target: Target) -> Self {
-        Self::new(Source::new(tree, tree.liveness()), target, false)
+        Self::over(tree, tree.liveness(), target)
     }
 
-    fn new(old: Source<'a>, target: Target, refolds: bool) -> Self {
+    fn afresh(old: Source<'a>, target: Target) -> Self {
         let tree = old.tree;
-        // Only `bind` hands on the names of LLVM text.
-        let has_names = !tree.dfg.names.is_empty();
-        let refolds = refolds || tree.has_late_constants || has_names;
         let types: Vec<Type> = tree.params.iter().map(|param| tree.dfg.ty(param)).collect();
         // A little to spare is cheaper than growing every table near its end.
         let insts = tree.all_insts().len() * 9 / 8 + 8;
-        let numbered = if refolds { insts } else { insts / 16 };
-        let new = Builder::with_capacities(target, &types, insts, numbered);
         let mut replay = Self {
             old,
-            new,
-            refolds,
+            new: Builder::with_capacity(target, &types, insts),
+            refolds: true,
             operands: Vec::new(),
         };
         replay.bind_all(tree.params, replay.new.params().iter());
         replay
     }
 
+    fn over(tree: &'a Tree, live: &'a Liveness, target: Target) -> Self {
+        // Only `bind` hands on the names of LLVM text.
+        if !tree.dfg.names.is_empty() {
+            return Self::afresh(Source::with_fate(tree, live, Fate::Unknown), target);
+        }
+        Self {
+            old: Source::with_fate(tree, live, Fate::Kept),
+            new: Builder::over(tree, target),
+            refolds: false,
+            operands: Vec::new(),
+        }
+    }
+
     /// What `old` has become.
     #[inline]
     pub fn value(&mut self, old: Value) -> Value {
-        match self.old.values[old].value() {
-            Some(new) => new,
-            None => self.first_use(old),
+        match self.old.values[old] {
+            Fate::Renamed(new) | Fate::Replaced(new) => new,
+            Fate::Kept => old,
+            Fate::Unknown => self.first_use(old),
         }
     }
 
@@ -116,24 +123,25 @@ impl<'a> Replay<'a> {
             "{old:?} has not been replayed"
         );
         let new = self.new.intern(dfg.ty(old), dfg.def(old));
-        self.old.values[old] = Fate::Copied(new);
+        self.old.values[old] = Fate::Renamed(new);
         new
     }
 
     /// What `old` has become, if it has been replayed or is interned.
     pub fn try_value(&mut self, old: Value) -> Option<Value> {
-        match self.old.tree.dfg.def(old) {
-            Def::Result(_) | Def::Param => self.old.values[old].value(),
-            _ => Some(self.value(old)),
-        }
+        let is_replayed = match self.old.values[old] {
+            Fate::Kept => self.new.is_visible(old),
+            Fate::Unknown => !self.old.tree.dfg.is_computed(old),
+            Fate::Renamed(_) | Fate::Replaced(_) => true,
+        };
+        is_replayed.then(|| self.value(old))
     }
 
     /// Says what `old` has become.
     #[inline(always)]
     pub fn bind(&mut self, old: Value, new: Value) {
-        let is_copy = !self.refolds && self.is_like(old, new);
-        self.old.values[old] = if is_copy {
-            Fate::Copied(new)
+        self.old.values[old] = if !self.refolds && self.is_like(old, new) {
+            Fate::Renamed(new)
         } else {
             Fate::Replaced(new)
         };
@@ -183,6 +191,12 @@ impl<'a> Replay<'a> {
     #[inline]
     pub fn values_for(&mut self, old: &[Value], receivers: ValueRange) -> Values {
         let mut values = Values::from_slice(&old[..receivers.len()]);
+        self.translate_for(&mut values, receivers);
+        values
+    }
+
+    #[inline]
+    fn translate_for(&mut self, values: &mut [Value], receivers: ValueRange) {
         for (value, receiver) in values.iter_mut().zip(receivers.iter()) {
             *value = if self.old.live.is_used(receiver) {
                 self.value(*value)
@@ -190,7 +204,6 @@ impl<'a> Replay<'a> {
                 self.new.undef(self.old.tree.dfg.ty(*value))
             };
         }
-        values
     }
 
     /// The new operands of an exit from `scope`.
@@ -220,9 +233,7 @@ impl<'a> Replay<'a> {
     /// Copies a note. Its value is unknown unless that has been replayed.
     pub fn copy_note(&mut self, mut note: Note) {
         if let Held::Computed(old) = note.held {
-            let new = self.old.values[old]
-                .value()
-                .filter(|&new| self.new.is_visible(new));
+            let new = self.try_value(old).filter(|&new| self.new.is_visible(new));
             note.held = new.map_or(Held::Unknown, |new| Held::of(self.new.dfg(), new));
         }
         self.new.note(note);
@@ -268,74 +279,42 @@ impl<'a> Replay<'a> {
     /// Emits `inst`, which is no scope and no terminator, with its new operands.
     #[inline(always)]
     fn copy_inst(&mut self, inst: Inst) {
-        if self.refolds || !self.append(inst) {
+        if self.refolds || !self.keep(inst) {
             self.refold(inst);
         }
     }
 
-    /// Copies `inst` as it stands, and says so, unless an operand has been replaced.
+    /// Keeps `inst`, and says so, unless it may now fold.
     #[inline(always)]
-    fn append(&mut self, inst: Inst) -> bool {
-        let dfg = &self.old.tree.dfg;
-        match *dfg.args(inst) {
-            [a] if let Fate::Copied(a) = self.old.values[a] => self.append_with(inst, [a]),
-            [a, b]
-                if let [Fate::Copied(a), Fate::Copied(b)] =
-                    [self.old.values[a], self.old.values[b]] =>
-            {
-                self.append_with(inst, [a, b]);
+    fn keep(&mut self, inst: Inst) -> bool {
+        for (index, &arg) in self.old.tree.dfg.args(inst).iter().enumerate() {
+            match self.old.values[arg] {
+                Fate::Kept => {}
+                Fate::Renamed(new) => self.new.args_to_keep(inst)[index] = new,
+                Fate::Replaced(_) | Fate::Unknown => return false,
             }
-            _ => return self.append_any(inst),
         }
-        true
+        self.new.keep(inst)
     }
 
-    #[inline(never)]
-    fn append_any(&mut self, inst: Inst) -> bool {
+    /// Emits a terminator with its new operands. `parent` is the scope that directly holds it.
+    pub fn copy_terminator(&mut self, inst: Inst, parent: Option<Scope>) {
         let mut args = std::mem::take(&mut self.operands);
         args.clear();
-        let old = self.old.tree.dfg.args(inst);
-        for &arg in old {
-            args.push(match self.old.values[arg] {
-                Fate::Unknown => self.first_use(arg),
-                Fate::Copied(new) => new,
-                Fate::Replaced(_) => break,
-            });
-        }
-        let is_unchanged = args.len() == old.len();
-        if is_unchanged {
-            self.append_with(inst, &args);
-        }
+        args.extend_from_slice(self.old.tree.dfg.args(inst));
+        self.translate_terminator_args(inst, parent, &mut args);
+        self.emit(inst, &args);
         self.operands = args;
-        is_unchanged
     }
 
-    #[inline(always)]
-    fn append_with(&mut self, inst: Inst, args: impl AsRef<[Value]>) {
-        let dfg = &self.old.tree.dfg;
-        let InstData {
-            op, ty, results, ..
-        } = dfg[inst];
-        if results.len() == 1 {
-            let old = results.get(0);
-            let copy = self.new.append(op, ty, args.as_ref(), [dfg.ty(old)]);
-            self.old.values[old] = Fate::Copied(copy.get(0));
-        } else {
-            self.append_several(inst, args.as_ref());
-        }
-    }
-
-    #[inline(never)]
-    fn append_several(&mut self, inst: Inst, args: &[Value]) {
-        let dfg = &self.old.tree.dfg;
-        let InstData {
-            op, ty, results, ..
-        } = dfg[inst];
-        let copies = self
-            .new
-            .append(op, ty, args, results.iter().map(|old| dfg.ty(old)));
-        for (old, copy) in results.iter().zip(copies.iter()) {
-            self.old.values[old] = Fate::Copied(copy);
+    #[inline]
+    fn translate_terminator_args(&mut self, inst: Inst, parent: Option<Scope>, args: &mut [Value]) {
+        let tree = self.old.tree;
+        match (tree.dfg[inst].op, parent) {
+            _ if args.is_empty() => {}
+            (Op::Exit(scope), _) => self.translate_for(args, tree.results(scope)),
+            (Op::Repeat, Some(scope)) => self.translate_for(args, tree.scopes[scope].params),
+            _ => args.iter_mut().for_each(|arg| *arg = self.value(*arg)),
         }
     }
 
@@ -428,8 +407,7 @@ pub(super) trait Rewrite<'a>: Sized {
 
     /// Emits what a terminator becomes. `parent` is the scope that directly holds it.
     fn terminator(&mut self, inst: Inst, parent: Option<Scope>) {
-        let args = self.terminator_args(inst, parent);
-        self.replay().emit(inst, &args);
+        self.replay().copy_terminator(inst, parent);
     }
 
     /// Emits what a note becomes.
@@ -470,12 +448,9 @@ pub(super) trait Rewrite<'a>: Sized {
 
     fn terminator_args(&mut self, inst: Inst, parent: Option<Scope>) -> Values {
         let replay = self.replay();
-        let tree = replay.old.tree;
-        match (tree.dfg[inst].op, parent) {
-            (Op::Exit(scope), _) => replay.exit_args(inst, scope),
-            (Op::Repeat, Some(scope)) => replay.args_for(inst, tree.scopes[scope].params),
-            _ => replay.args(inst),
-        }
+        let mut args = Values::from_slice(replay.old.tree.dfg.args(inst));
+        replay.translate_terminator_args(inst, parent, &mut args);
+        args
     }
 
     fn region(&mut self, region: Region, parent: Option<Scope>) {
@@ -523,4 +498,20 @@ pub(super) fn clean(tree: &Tree, target: Target) -> Tree {
     let mut replay = Replay::thorough(tree, target);
     replay.body();
     replay.new.finish()
+}
+
+/// The body that `built` holds, after a replay if it has instructions that are yet to be folded.
+/// Also says whether an op was to compute with `undef`.
+pub(super) fn finish_folded(built: Builder) -> (Tree, bool) {
+    let target = *built.target();
+    let has_zeroed_undef = built.has_zeroed_undef();
+    let tree = built.finish();
+    // The pipeline reports a body that is too deep.
+    if tree.unfolded.is_empty() || tree.depth > MAX_DEPTH {
+        return (tree, has_zeroed_undef);
+    }
+    let mut replay = Replay::light(&tree, target);
+    replay.body();
+    let has_zeroed_undef = has_zeroed_undef || replay.new.has_zeroed_undef();
+    (replay.new.finish(), has_zeroed_undef)
 }

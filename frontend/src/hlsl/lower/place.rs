@@ -141,6 +141,7 @@ impl Lowering<'_> {
 impl<'a> Host for Lowering<'a> {
     type Types = Layouts<'a>;
     type Buffer = Buffer;
+    const SELECTS_COMPONENTS: bool = true;
 
     #[inline]
     fn types(&self) -> &Layouts<'a> {
@@ -199,9 +200,7 @@ impl<'a> Host for Lowering<'a> {
         let is_resource = matches!(self.layouts.form(place.ty), Form::Opaque(Type::Handle));
         leaves.push(match place.root {
             Root::Arrays { first, index, .. } => {
-                let array = self.memory.arrays[first as usize];
-                let index = index.value(&mut self.b);
-                self.b.load(array.ty, array.pointer, index)
+                self.memory.arrays[first as usize].load(&mut self.b, index)
             }
             Root::Range { range, index } => {
                 let index = index.value(&mut self.b);
@@ -223,13 +222,11 @@ impl<'a> Host for Lowering<'a> {
         let Root::Arrays { first, index, .. } = place.root else {
             return self.fail("only a local or static object can be assigned");
         };
-        let index = index.value(&mut self.b);
         let mut object = leaves[0];
         if place.qualifiers.intersects(Qualifiers::COHERENT) {
             object = self.make_coherent(object, place.qualifiers);
         }
-        self.b
-            .store(self.memory.arrays[first as usize].pointer, index, object);
+        self.memory.arrays[first as usize].store(&mut self.b, index, object);
         Ok(())
     }
 

@@ -20,8 +20,8 @@ struct Keeper<'m, 'a> {
 pub(super) fn keep(marker: &mut Marker) {
     let tree = marker.tree;
     let dfg = &tree.dfg;
-    let mut insts = tree.all_insts().to_vec();
-    insts.sort_unstable();
+    let mut insts = Vec::with_capacity(tree.all_insts().len());
+    tree.walk(tree.body, |inst| insts.push(inst));
     let needed = insts.iter().filter(|&&inst| marker.live.needs(inst));
     let mut keeper = Keeper {
         needed: needed.map(|&inst| (dfg[inst].op, dfg[inst].ty)).collect(),

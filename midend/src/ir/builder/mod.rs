@@ -2,18 +2,29 @@
 //! so front ends emit naively and passes get that clean-up for free.
 
 mod fold;
+mod locals;
+mod loops;
 mod numbering;
 mod scopes;
 mod shorthand;
+mod watch;
 
 use super::dfg::Kinds;
 use super::*;
 use crate::debug::DebugScope;
-use crate::entity::Table;
+use crate::entity::{Entity, Table};
 use crate::source::Span;
 use crate::target::Target;
+use locals::Locals;
+pub use locals::{Local, LocalRange};
+use loops::LoopParam;
 use numbering::Numbering;
 use scopes::OpenScope;
+use watch::Watchers;
+
+/// Positions of instructions that have been taken over from another tree, and not kept so far.
+const MAY_BE_KEPT: u32 = u32::MAX;
+const MUST_BE_FOLDED: u32 = u32::MAX - 1;
 
 /// Builds one function body, in program order.
 ///
@@ -36,6 +47,14 @@ pub struct Builder {
     open: Vec<OpenScope>,
     /// Each scope's index in `open`, while it is open.
     depths: Table<Scope, u32>,
+    /// The operands of all open scopes.
+    scope_args: Vec<Value>,
+    locals: Locals,
+    watchers: Watchers,
+    /// Room for those of one loop.
+    loop_params: Vec<LoopParam>,
+    /// An alias of each `undef`.
+    withheld: ByType<Option<Value>>,
     reachable: bool,
     /// The latest of each pure or derivative instruction. It may no longer be visible.
     numbered: Numbering,
@@ -52,21 +71,31 @@ impl Builder {
 
     /// Like [`new`](Self::new), with room for about `insts` instructions.
     pub fn with_capacity(target: Target, params: &[Type], insts: usize) -> Self {
-        Self::with_capacities(target, params, insts, insts)
-    }
-
-    /// Likewise, where only about `numbered` of them will look for a twin.
-    pub(crate) fn with_capacities(
-        target: Target,
-        params: &[Type],
-        insts: usize,
-        numbered: usize,
-    ) -> Self {
         let mut dfg = Dfg::with_capacity(insts);
         let params = dfg.add_params(params.iter().copied());
-        let scopes = Table::with_capacity(insts / 12);
-        let placed = Vec::with_capacity(insts);
-        let positions = Table::with_capacity(insts);
+        let mut builder = Self::on(dfg, params, target, insts, insts / 12);
+        builder.positions = Table::with_capacity(insts);
+        builder.numbered = Numbering::with_capacity(insts);
+        builder
+    }
+
+    /// Starts a body that has the values of `old`, and may [`keep`](Self::keep) its instructions.
+    pub(crate) fn over(old: &Tree, target: Target) -> Self {
+        let scopes = old.scopes.len() + old.scopes.len() / 8;
+        let insts = old.placed.len() + old.placed.len() / 8;
+        // A scope and its exits are always made anew.
+        let more = 4 * scopes + insts / 8 + 16;
+        let mut builder = Self::on(old.dfg.with_room(more), old.params, target, insts, scopes);
+        let positions = &mut builder.positions;
+        *positions = Table::with_capacity(old.dfg.inst_count() + more);
+        positions.extend(std::iter::repeat_n(MAY_BE_KEPT, old.dfg.inst_count()));
+        for &inst in &old.unfolded {
+            positions[inst] = MUST_BE_FOLDED;
+        }
+        builder
+    }
+
+    fn on(dfg: Dfg, params: ValueRange, target: Target, insts: usize, scopes: usize) -> Self {
         Self {
             span: Span::NONE,
             scope: DebugScope::FUNCTION,
@@ -75,22 +104,27 @@ impl Builder {
             tree: Tree {
                 dfg,
                 params,
-                scopes,
+                scopes: Table::with_capacity(scopes),
                 body: Region::default(),
                 depth: 0,
                 notes: Notes::default(),
-                has_late_constants: false,
-                placed,
+                unfolded: Vec::new(),
+                placed: Vec::with_capacity(insts),
                 findings: Default::default(),
             },
             pending: Vec::with_capacity(insts),
-            same_lanes_since: positions.next_id(),
-            positions,
-            open: Vec::with_capacity((insts / 16).min(16)),
-            depths: Table::with_capacity(insts / 12),
+            positions: Table::default(),
+            open: Vec::new(),
+            depths: Table::with_capacity(scopes),
+            scope_args: Vec::new(),
+            locals: Locals::default(),
+            watchers: Watchers::default(),
+            loop_params: Vec::new(),
+            withheld: ByType::default(),
             reachable: true,
+            numbered: Numbering::with_capacity(0),
+            same_lanes_since: Inst::new(0),
             has_zeroed_undef: false,
-            numbered: Numbering::with_capacity(numbered),
         }
     }
 
@@ -99,6 +133,9 @@ impl Builder {
         assert!(self.open.is_empty(), "a scope was left open");
         self.ret(&[]);
         self.tree.body = self.place_from(0);
+        if self.dfg().has_aliases() {
+            self.remove_aliases();
+        }
         self.tree
     }
 
@@ -298,30 +335,39 @@ impl Builder {
             }
             entry.set(self.positions.next_id());
         }
-        self.append(op, ty, args, results)
-    }
-
-    /// Emits an instruction as it is, with no thought of folding it or of a twin.
-    #[inline(always)]
-    pub(crate) fn append(
-        &mut self,
-        op: Op,
-        ty: Type,
-        args: &[Value],
-        results: impl IntoIterator<Item = Type>,
-    ) -> ValueRange {
-        debug_assert!(self.reachable);
-        let flags = self.flags_for(ty);
-        let inst = self
-            .tree
-            .dfg
-            .add_variadic(op, ty, args, results, flags, self.span);
-        let results = self.dfg()[inst].results;
+        let inst = dfg.add_variadic(op, ty, args, results, flags, self.span);
+        let results = dfg[inst].results;
         self.push(inst);
-        if op.info().writes.contains(State::LANES) {
+        if info.writes.contains(State::LANES) {
             self.lanes_changed();
         }
         results
+    }
+
+    /// Places an instruction of the tree that this builder is [`over`](Self::over), unless it has
+    /// yet to be folded. It is no scope and no terminator, and it is kept only once.
+    #[inline(always)]
+    pub(crate) fn keep(&mut self, inst: Inst) -> bool {
+        debug_assert!(self.reachable && self.positions[inst] >= MUST_BE_FOLDED);
+        if self.positions[inst] != MAY_BE_KEPT {
+            return false;
+        }
+        self.positions[inst] = self.pending.len() as u32;
+        self.place(inst);
+        let InstData { op, ty, flags, .. } = self.tree.dfg[inst];
+        self.tree.dfg.note_opcode(op.opcode());
+        if flags != self.flags {
+            self.tree.dfg[inst].flags = self.flags_for(ty);
+        }
+        if op.info().writes.contains(State::LANES) {
+            self.lanes_changed();
+        }
+        true
+    }
+
+    /// The operands of an instruction that is about to be kept.
+    pub(crate) fn args_to_keep(&mut self, inst: Inst) -> &mut [Value] {
+        self.tree.dfg.args_mut(inst)
     }
 
     #[inline]
@@ -341,6 +387,11 @@ impl Builder {
     fn push(&mut self, inst: Inst) {
         self.tree.dfg[inst].scope = self.scope;
         self.positions.push(self.pending.len() as u32);
+        self.place(inst);
+    }
+
+    #[inline(always)]
+    fn place(&mut self, inst: Inst) {
         self.pending.push(inst);
         if !self.tree.notes.is_empty() {
             let notes = self.tree.notes.take_loose();

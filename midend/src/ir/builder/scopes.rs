@@ -1,37 +1,40 @@
 //! Opening and closing scopes.
 //!
 //! Closing one simplifies it: a branch on a constant and a loop that never repeats become blocks, a
-//! block shrinks to start at its first exit or vanishes, and a result or parameter that only ever
-//! has one value is replaced by it.
+//! block shrinks to start at its first exit or vanishes, and a result that only ever has one value
+//! is replaced by it.
 
 use smallvec::SmallVec;
 use std::ops::Range;
 
+use super::locals::{Given, Mark};
 use super::*;
-use crate::entity::Entity;
 
 pub(super) struct OpenScope {
-    scope: Scope,
+    pub scope: Scope,
     span: Span,
     debug_scope: DebugScope,
     /// Those that come ahead of it.
     notes: Range<usize>,
-    /// The condition, the selector, or the loop's initial values.
-    args: Values,
+    /// Where its condition, its selector or its loop's initial values start in `scope_args`.
+    pub first_arg: usize,
     /// Whether the scope itself can be reached.
-    entered: bool,
+    pub entered: bool,
     /// Whether all arms share one region, as at most one of them can run.
-    single_path: bool,
+    pub single_path: bool,
     /// Whether a constant selector has matched a case yet.
     matched: bool,
     /// Whether an arm is being built.
     is_in_arm: bool,
+    /// Whether its one path has run straight to its only exit, so that it is as good as not there.
+    is_straight: bool,
     /// Where the scope's code starts in `pending`.
-    start: usize,
+    pub start: usize,
     /// Where the statement that holds the first exit starts in `pending`.
     first_exit: usize,
-    first_inst: Inst,
-    first_value: usize,
+    pub locals: Mark,
+    /// What its exits give for locals.
+    pub given: Vec<Given>,
 }
 
 impl Builder {
@@ -53,7 +56,7 @@ impl Builder {
     /// Opens the innermost if's arm for false. Without this call it is empty.
     pub fn begin_else(&mut self) {
         self.close_arm();
-        let condition = self.innermost().args[0];
+        let condition = self.selector();
         self.open_arm(&[], self.dfg().as_bits(condition) != Some(1));
         self.innermost().matched = true;
     }
@@ -68,7 +71,7 @@ impl Builder {
     /// and is empty if left out. Arms never fall through to each other.
     pub fn begin_arm(&mut self, cases: &[u64]) {
         self.close_arm();
-        let selector = self.innermost().args[0];
+        let selector = self.selector();
         let mask = self.ty(selector).mask();
         let cases: SmallVec<[u64; 2]> = cases.iter().map(|case| case & mask).collect();
         let chosen = self
@@ -81,37 +84,26 @@ impl Builder {
         self.open_arm(&cases, taken);
     }
 
-    /// Opens a loop, and gives its parameters.
-    pub fn begin_loop(&mut self, initial: &[Value], hint: Hint) -> (Scope, ValueRange) {
-        let scope = self.open_scope(ScopeKind::Loop, hint, initial);
-        let types: SmallVec<[Type; 16]> = initial.iter().map(|&value| self.ty(value)).collect();
-        let params = self.tree.dfg.add_loop_params(types, scope);
-        self.tree.scopes[scope].params = params;
-        self.open_arm(&[], true);
-        (scope, params)
-    }
-
     /// Leaves `scope`, giving it its results.
     pub fn exit(&mut self, scope: Scope, results: &[Value]) {
-        if let Some(exit) = self.terminate(Op::Exit(scope), results) {
-            let depth = self.depths[scope] as usize;
-            debug_assert_eq!(
-                self.open[depth].scope, scope,
-                "an exit names a scope that is closed"
-            );
-            let statement = self
-                .open
-                .get(depth + 1)
-                .map_or(self.pending.len() - 1, |inner| inner.start);
-            let open = &mut self.open[depth];
-            open.first_exit = open.first_exit.min(statement);
-            self.tree.scopes[scope].exits.push(exit);
+        let Some(exit) = self.terminate(Op::Exit(scope), results) else {
+            return;
+        };
+        let depth = self.depths[scope] as usize;
+        debug_assert_eq!(
+            self.open[depth].scope, scope,
+            "an exit names a scope that is closed"
+        );
+        let inner_start = self.open.get(depth + 1).map(|inner| inner.start);
+        let statement = inner_start.unwrap_or(self.pending.len() - 1);
+        let exits = &mut self.tree.scopes[scope].exits;
+        let open = &mut self.open[depth];
+        open.first_exit = open.first_exit.min(statement);
+        open.is_straight = open.single_path && exits.is_empty() && inner_start.is_none();
+        exits.push(exit);
+        if !open.is_straight && !self.locals.is_empty() {
+            self.give_locals(depth);
         }
-    }
-
-    /// Ends the body of the innermost scope, a loop, giving the next iteration its parameters.
-    pub fn repeat(&mut self, next: &[Value]) {
-        self.terminate(Op::Repeat, next);
     }
 
     /// Returns from the function.
@@ -131,11 +123,31 @@ impl Builder {
         match self.tree.scopes[scope].kind {
             ScopeKind::If if !matched => self.begin_else(),
             ScopeKind::Switch if !matched => self.begin_arm(&[]),
-            ScopeKind::Loop => self.drop_constant_params(),
+            ScopeKind::Loop => self.settle_params(),
             _ => {}
         }
         self.close_arm();
-        let mut open = self.open.pop().expect("a scope is open");
+
+        let mut closed = self.open.pop().expect("a scope is open");
+        if closed.is_straight {
+            self.locals.hand_over(closed.locals, self.arm_start());
+        } else {
+            self.locals.rewind(closed.locals);
+        }
+        let results = if closed.given.is_empty() {
+            self.close(&mut closed)
+        } else {
+            let locals = self.add_locals_to_exits(&closed);
+            let mut results = self.close(&mut closed);
+            self.take_locals_from(&mut results, &locals);
+            results
+        };
+        self.scope_args.truncate(closed.first_arg);
+        results
+    }
+
+    /// Places a scope or does without it, and gives its results.
+    fn close(&mut self, open: &mut OpenScope) -> Values {
         if !open.entered {
             return Values::new();
         }
@@ -157,11 +169,11 @@ impl Builder {
                     self.reachable = true;
                     return Values::from_slice(self.dfg().args(exit));
                 }
-                _ => self.make_block(&mut open),
+                _ => self.make_block(open),
             }
         }
         self.lanes_changed();
-        self.place_scope(&open)
+        self.place_scope(open)
     }
 
     /// Whether any open scope is more than a block.
@@ -182,8 +194,14 @@ impl Builder {
     }
 
     #[inline]
-    fn innermost(&mut self) -> &mut OpenScope {
+    pub(super) fn innermost(&mut self) -> &mut OpenScope {
         self.open.last_mut().expect("a scope is open")
+    }
+
+    /// That of the innermost scope, an if or a switch.
+    #[inline]
+    fn selector(&self) -> Value {
+        *self.scope_args.last().expect("a branch is open")
     }
 
     fn zero_if_undef(&mut self, value: Value) -> Value {
@@ -194,7 +212,8 @@ impl Builder {
         }
     }
 
-    fn terminate(&mut self, op: Op, args: &[Value]) -> Option<Inst> {
+    #[inline]
+    pub(super) fn terminate(&mut self, op: Op, args: &[Value]) -> Option<Inst> {
         if !self.reachable {
             return None;
         }
@@ -202,7 +221,8 @@ impl Builder {
         Some(self.push_variadic(op, args, &[], Flags::empty()))
     }
 
-    fn open_scope(&mut self, kind: ScopeKind, hint: Hint, args: &[Value]) -> Scope {
+    #[inline(always)]
+    pub(super) fn open_scope(&mut self, kind: ScopeKind, hint: Hint, args: &[Value]) -> Scope {
         let data = ScopeData {
             kind,
             hint,
@@ -223,22 +243,24 @@ impl Builder {
             span: self.span,
             debug_scope: self.scope,
             notes: self.tree.notes.take_loose(),
-            args: Values::from_slice(args),
+            first_arg: self.scope_args.len(),
             entered: self.reachable,
             single_path,
             matched: false,
             is_in_arm: false,
             start: self.pending.len(),
             first_exit: usize::MAX,
-            first_inst: self.positions.next_id(),
-            first_value: self.dfg().value_count(),
+            is_straight: false,
+            locals: self.locals.open_scope(),
+            given: Vec::new(),
         });
+        self.scope_args.extend_from_slice(args);
         self.tree.depth = self.tree.depth.max(self.open.len());
         scope
     }
 
-    #[inline]
-    fn open_arm(&mut self, cases: &[u64], taken: bool) {
+    #[inline(always)]
+    pub(super) fn open_arm(&mut self, cases: &[u64], taken: bool) {
         let open = self.open.last_mut().expect("a scope is open");
         open.is_in_arm = true;
         self.reachable = open.entered && taken;
@@ -252,78 +274,26 @@ impl Builder {
     }
 
     fn close_arm(&mut self) {
+        let open = self.innermost();
         let OpenScope {
             scope,
             entered,
             single_path,
             start,
+            locals,
             ..
-        } = *self.innermost();
-        if !std::mem::take(&mut self.innermost().is_in_arm) {
+        } = *open;
+        if !std::mem::take(&mut open.is_in_arm) {
             return;
         }
         if self.reachable {
             self.exit(scope, &[]);
         }
         if entered && !single_path {
+            self.locals.rewind(locals);
             let region = self.place_from(start);
             let arm = self.tree.scopes[scope].arms.last_mut();
             arm.expect("an arm is open").region = region;
-        }
-    }
-
-    /// Ends a loop's body, and replaces each parameter that never changes with its initial value.
-    fn drop_constant_params(&mut self) {
-        self.repeat(&[]);
-        let open = self.open.last_mut().expect("a scope is open");
-        let dfg = &mut self.tree.dfg;
-        let scope = &mut self.tree.scopes[open.scope];
-        if !open.entered {
-            return;
-        }
-        let last = *self.pending.last().expect("the body ends in a terminator");
-        open.single_path = dfg[last].op != Op::Repeat;
-
-        let old = scope.params;
-        let initial = open.args.clone();
-        let changes = |(index, param)| {
-            !open.single_path && ![param, initial[index]].contains(&dfg.args(last)[index])
-        };
-        let changing: SmallVec<[bool; 16]> = old.iter().enumerate().map(changes).collect();
-        if changing.iter().all(|&changes| changes) {
-            return;
-        }
-        open.args = initial
-            .iter()
-            .zip(&changing)
-            .filter(|(_, changes)| **changes)
-            .map(|(&value, _)| value)
-            .collect();
-        let types: SmallVec<[Type; 16]> = open.args.iter().map(|&value| dfg.ty(value)).collect();
-        scope.params = dfg.add_loop_params(types, open.scope);
-        let mut replacements = initial;
-        for (index, param) in (0..old.len())
-            .filter(|&index| changing[index])
-            .zip(scope.params.iter())
-        {
-            replacements[index] = param;
-            dfg.pass_name(old.get(index), param);
-        }
-        if !open.single_path {
-            dfg.retain_args(last, |index| changing[index]);
-        }
-        self.tree.has_late_constants |= !replacements.iter().all(|&value| dfg.is_computed(value));
-        for operand in dfg.operands_since(open.first_inst) {
-            if let Some(index) = old.position(*operand) {
-                *operand = replacements[index];
-            }
-        }
-        for note in self.tree.notes.since(open.notes.end) {
-            if let Held::Computed(value) = note.held
-                && let Some(index) = old.position(value)
-            {
-                note.held = Held::of(dfg, replacements[index]);
-            }
         }
     }
 
@@ -338,7 +308,12 @@ impl Builder {
             cases: SmallVec::new(),
             region,
         });
-        open.args.clear();
+        self.scope_args.truncate(open.first_arg);
+    }
+
+    fn is_open(&self, scope: Scope) -> bool {
+        let open = self.open.get(self.depths[scope] as usize);
+        open.is_some_and(|open| open.scope == scope)
     }
 
     /// The value that every exit gives result `index`, if there is one and it is visible outside.
@@ -347,7 +322,7 @@ impl Builder {
         let dfg = self.dfg();
         let mut agreed = given[0][index];
         if dfg.ty(agreed) == Type::I1 && self.repeats_condition(open, index) {
-            return Some(open.args[0]);
+            return Some(self.selector());
         }
         for other in given[1..].iter().map(|args| args[index]) {
             if other != agreed && !dfg.is_undef(other) {
@@ -358,7 +333,7 @@ impl Builder {
             }
         }
         let is_outside = match dfg.loop_of(agreed) {
-            Some(_) => agreed.index() < open.first_value,
+            Some(scope) => self.is_open(scope),
             None => self.is_visible(agreed),
         };
         is_outside.then_some(agreed)
@@ -367,12 +342,14 @@ impl Builder {
     /// Takes from the exits the results that need no merging. Gives the value of each of those, and
     /// for each other one the value that the scope's instruction will define if it is made next.
     fn take_common_results(&mut self, open: &OpenScope) -> Values {
-        let dfg = &self.tree.dfg;
         let exits = &self.tree.scopes[open.scope].exits[..];
-        let mut results = Values::from_slice(exits.first().map_or(&[], |&exit| dfg.args(exit)));
-        if results.is_empty() {
-            return results;
+        if self.tree.dfg.has_aliases() {
+            for &exit in exits {
+                self.tree.dfg.resolve_args(exit);
+            }
         }
+        let dfg = &self.tree.dfg;
+        let mut results = Values::from_slice(dfg.args(exits[0]));
         let given: SmallVec<[&[Value]; 4]> = exits.iter().map(|&exit| dfg.args(exit)).collect();
         debug_assert!(
             given.iter().all(|args| args.len() == results.len()),
@@ -406,20 +383,23 @@ impl Builder {
             let exit = data.exits[arm];
             let value = dfg.args(exit)[index];
             exit == self.tree.terminator(data.arms[arm].region)
-                && (value == open.args[0]
+                && (value == dfg.resolve(self.selector())
                     || dfg.as_const(value) == Some(Const::new(Type::I1, bits)))
         };
         data.kind == ScopeKind::If && data.exits.len() == 2 && gives(0, 1) && gives(1, 0)
     }
 
     fn place_scope(&mut self, open: &OpenScope) -> Values {
-        let results = self.take_common_results(open);
-        let tree = &mut self.tree;
-        let first_exit = tree.scopes[open.scope].exits.first().copied();
-        let given = first_exit.map_or(&[][..], |exit| tree.dfg.args(exit));
-        let types: SmallVec<[Type; 32]> = given.iter().map(|&value| tree.dfg.ty(value)).collect();
+        let first_exit = self.tree.scopes[open.scope].exits.first().copied();
+        let mut results = Values::new();
+        let mut types = SmallVec::<[Type; 32]>::new();
+        if let Some(exit) = first_exit.filter(|&exit| !self.dfg().args(exit).is_empty()) {
+            results = self.take_common_results(open);
+            types.extend(self.dfg().args(exit).iter().map(|&value| self.ty(value)));
+        }
 
         self.reachable = true;
+        let tree = &mut self.tree;
         let falls_out_at_once = |region| match *tree.insts(region) {
             [only] => tree.dfg[only].op == Op::Exit(open.scope),
             _ => false,
@@ -433,8 +413,14 @@ impl Builder {
             self.discard(open.scope);
             return results;
         }
-        let inst = self.push_variadic(Op::Scope(open.scope), &open.args, &types, Flags::empty());
-        self.tree.dfg[inst].span = open.span;
+
+        let op = Op::Scope(open.scope);
+        let args = &self.scope_args[open.first_arg..];
+        let types = types.iter().copied();
+        let inst = tree
+            .dfg
+            .add_variadic(op, Type::Void, args, types, Flags::empty(), open.span);
+        self.push(inst);
         self.tree.dfg[inst].scope = open.debug_scope;
         self.tree.notes.attach(open.notes.clone(), inst);
         self.tree.scopes[open.scope].inst = Some(inst);

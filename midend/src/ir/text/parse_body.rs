@@ -53,7 +53,7 @@ pub(super) fn parse_body<'a>(
     let mut dfg = Dfg::default();
     let tree = Tree {
         notes: Notes::default(),
-        has_late_constants: false,
+        unfolded: Vec::new(),
         params: dfg.add_params(Definition::types(params)?),
         dfg,
         scopes: Table::default(),

@@ -10,9 +10,10 @@
 //! until a convergent op or a loop, which is where a program can tell that they have. No convergent
 //! op is touched, so each keeps its lanes.
 //!
-//! What is known depends on what the builder folds, so the replay is the search. It is thrown away
-//! if it has found nothing.
+//! What is known depends on what has been forwarded so far, so the replay is the search. It is
+//! thrown away if it has found nothing.
 
+mod address;
 mod bounds;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -24,6 +25,7 @@ use crate::analysis::Summaries;
 use crate::entity::Table;
 use crate::interface::{Interface, ResourceFlags};
 use crate::ir::*;
+use address::Address;
 use bounds::Bounds;
 
 /// The most values that one raw access moves.
@@ -40,7 +42,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let mut forwarder = Forwarder {
-        replay: Replay::thorough(tree, cx.target),
+        replay: Replay::of_live_code(tree, cx.target),
         summaries: tree.summaries(),
         globals: cx.globals,
         interface: cx.interface,
@@ -136,7 +138,7 @@ struct Forwarder<'a> {
     /// A wider load would report on the residency of more bytes.
     tests_residency: bool,
     dead: FxHashSet<Inst>,
-    known: FxHashMap<(Op, Type, Values), Known>,
+    known: FxHashMap<Address, Known>,
     arrays: FxHashMap<Value, Stores>,
     /// Ticks at each instruction and region. All the times below come from it.
     clock: u32,
@@ -215,9 +217,9 @@ impl Forwarder<'_> {
         }
     }
 
-    fn recall(&self, data: &InstData, args: Values, since: u32) -> Option<&[Value]> {
-        let since = since.max(self.last_change(data, &args));
-        let known = self.known.get(&(data.op, data.ty, args))?;
+    /// What `address` is known to hold, if that was learnt at `since` or later.
+    fn recall(&self, address: &Address, since: u32) -> Option<&[Value]> {
+        let known = self.known.get(address)?;
         let is_open = self
             .regions
             .get(known.depth - 1)
@@ -227,9 +229,9 @@ impl Forwarder<'_> {
         holds.then_some(&known.values)
     }
 
-    fn remember(&mut self, op: Op, ty: Type, args: Values, values: SmallVec<[Value; 5]>) {
+    fn remember(&mut self, address: Address, values: SmallVec<[Value; 5]>) {
         self.known.insert(
-            (op, ty, args),
+            address,
             Known {
                 values,
                 time: self.clock,
@@ -238,18 +240,8 @@ impl Forwarder<'_> {
         );
     }
 
-    /// The address of a raw access, moved by `bytes`.
-    fn moved(&mut self, address: &[Value], bytes: i64) -> Values {
-        let new = &mut self.replay.new;
-        let access = Op::RawLoad.named(address);
-        let position = access.positions(new.dfg().byte_operand(access)).start;
-        let mut moved = Values::from_slice(address);
-        moved[position] = new.op_imm(Op::Add, address[position], bytes as u64);
-        moved
-    }
-
     /// The results of a raw load, if a wider version of a load just before it can give them.
-    fn widen_earlier_load(&mut self, inst: Inst, args: &[Value]) -> Option<Values> {
+    fn widen_earlier_load(&mut self, inst: Inst, address: &Address, since: u32) -> Option<Values> {
         let data = &self.replay.old.tree.dfg[inst];
         if data.op != Op::RawLoad || data.ty.bits() != 32 || self.tests_residency {
             return None;
@@ -258,8 +250,8 @@ impl Forwarder<'_> {
         let last_used = data.results.iter().rposition(is_used)?;
         let wanted = last_used + 1;
         for skipped in (1..=WIDEST.saturating_sub(wanted)).rev() {
-            let earlier = self.moved(args, -4 * skipped as i64);
-            let Some(values) = self.recall(data, earlier, self.straight_since) else {
+            let earlier = address.moved(-4 * skipped as i32);
+            let Some(values) = self.recall(&earlier, since.max(self.straight_since)) else {
                 continue;
             };
             let values = Values::from_slice(&values[skipped..skipped + wanted]);
@@ -270,23 +262,27 @@ impl Forwarder<'_> {
         None
     }
 
-    fn load(&mut self, inst: Inst, args: Values) {
+    fn load(&mut self, inst: Inst) {
+        let args = self.replay.args(inst);
         let data = &self.replay.old.tree.dfg[inst];
-        let recalled = self.recall(data, args.clone(), 0).map(Values::from_slice);
-        if let Some(values) = recalled.or_else(|| self.widen_earlier_load(inst, &args)) {
+        let address = Address::of(self.replay.new.dfg(), data.op, data.ty, &args);
+        let since = self.last_change(data, &args);
+        let recalled = self.recall(&address, since).map(Values::from_slice);
+        if let Some(values) = recalled.or_else(|| self.widen_earlier_load(inst, &address, since)) {
             self.has_changed = true;
             return self.replay.bind_all(data.results, values);
         }
-        self.replay.emit(inst, &args);
+        self.copy(inst);
         let values = data
             .results
             .iter()
             .map(|result| self.replay.value(result))
             .collect();
-        self.remember(data.op, data.ty, args, values);
+        self.remember(address, values);
     }
 
-    fn store(&mut self, inst: Inst, args: Values) {
+    fn store(&mut self, inst: Inst) {
+        let args = self.replay.args(inst);
         let [pointer, index, value] = args[..] else {
             unreachable!("a store has three operands")
         };
@@ -301,27 +297,25 @@ impl Forwarder<'_> {
             if new.dfg().as_bits(index).is_none() {
                 stores.at_unknown_index = self.clock;
             }
-            self.remember(
-                Op::Load,
-                new.ty(value),
-                smallvec![pointer, index],
-                smallvec![value],
-            );
+            let address = Address::of(new.dfg(), Op::Load, new.ty(value), &[pointer, index]);
+            self.remember(address, smallvec![value]);
         } else {
             self.clobber(State::MEMORY);
         }
-        self.replay.emit(inst, &args);
+        self.copy(inst);
     }
 
-    fn raw_store(&mut self, inst: Inst, args: Values) {
+    fn raw_store(&mut self, inst: Inst) {
+        let args = self.replay.args(inst);
         let dfg = &self.replay.old.tree.dfg;
         let (address, words) = split_store(Op::RawStore, &args);
+        let loaded_at = |args| Address::of(self.replay.new.dfg(), Op::RawLoad, dfg[inst].ty, args);
         if let Some((first, mut merged)) = self.held.clone()
             && dfg[first].ty == dfg[inst].ty
             && dfg[first].ty.bits() == 32
             && let (held_address, held_words) = split_store(Op::RawStore, &merged)
             && held_words.len() + words.len() <= WIDEST
-            && self.moved(held_address, 4 * held_words.len() as i64)[..] == *address
+            && loaded_at(held_address).moved(4 * held_words.len() as i32) == loaded_at(address)
             && self.bounds.may_join(inst, held_words.len(), words.len())
         {
             merged.extend_from_slice(words);
@@ -357,16 +351,15 @@ impl<'a> Rewrite<'a> for Forwarder<'a> {
         if self.dead.contains(&inst) {
             return;
         }
-        let args = self.replay.args(inst);
         self.tick();
         if data.op != Op::RawStore && !data.is_pure() {
             self.release();
         }
         match data.op {
-            Op::Store if !data.flags.contains(Flags::VOLATILE) => return self.store(inst, args),
-            Op::RawStore => self.raw_store(inst, args),
-            op if op == Op::RawLoad || is_load(data) => self.load(inst, args),
-            _ => self.replay.emit(inst, &args),
+            Op::Store if !data.flags.contains(Flags::VOLATILE) => return self.store(inst),
+            Op::RawStore => self.raw_store(inst),
+            op if op == Op::RawLoad || is_load(data) => self.load(inst),
+            _ => self.copy(inst),
         }
         self.clobber(data.writes());
         if data.convergence() >= Convergence::Wave {
@@ -400,7 +393,6 @@ impl<'a> Rewrite<'a> for Forwarder<'a> {
 
     fn terminator(&mut self, inst: Inst, parent: Option<Scope>) {
         self.release();
-        let args = self.terminator_args(inst, parent);
-        self.replay.emit(inst, &args);
+        self.replay.copy_terminator(inst, parent);
     }
 }

@@ -1,4 +1,4 @@
-//! The variables in which a lane carries the results of the scope that it is leaving.
+//! The locals in which a lane carries the results of the scope that it is leaving.
 
 use rustc_hash::FxHashMap;
 
@@ -26,7 +26,7 @@ pub(super) fn declare_carriers(
     tree: &Tree,
     results: &[Type],
     new: &mut Builder,
-) -> FxHashMap<CarrierKey, Value> {
+) -> FxHashMap<CarrierKey, Local> {
     let of_scope =
         |(scope, _)| carrier_keys(tree.results(scope).iter().map(|result| tree.dfg.ty(result)));
     let keys = tree.placed_scopes().flat_map(of_scope);
@@ -34,7 +34,7 @@ pub(super) fn declare_carriers(
     for key in keys.chain(carrier_keys(results.iter().copied())) {
         carriers
             .entry(key)
-            .or_insert_with(|| new.variable(key.ty, 1));
+            .or_insert_with(|| new.declare_one(key.ty));
     }
     carriers
 }

@@ -8,8 +8,8 @@
 //! A lane that leaves several scopes at once sets `skipping`, notes in `resume` the number of the
 //! scope it is leaving, and falls out one scope at a time. The code that it passes is guarded.
 //! Scopes are numbered in the order of their ends, so a stale `resume` never holds a lane back.
-//! Results travel in carrier variables, which all scopes share: a lane takes one exit at a time.
-//! The variables are then promoted.
+//! Results travel in carriers, which all scopes share: a lane takes one exit at a time. All those
+//! are the builder's locals.
 //!
 //! Consumers of the flat form see only edges, so the shape must also carry convergence:
 //!
@@ -30,8 +30,8 @@ use smallvec::SmallVec;
 
 use self::carriers::{CarrierKey, carrier_keys, declare_carriers};
 use self::shape::{is_loop_test, is_split, lowered_scopes};
-use super::replay::{Replay, Rewrite};
-use super::{Context, promote};
+use super::Context;
+use super::replay::{Replay, Rewrite, finish_folded};
 use crate::analysis::Summaries;
 use crate::entity::Table;
 use crate::ir::*;
@@ -46,18 +46,18 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     // A dead value that shared a carrier with a live one would come back to life.
     let mut replay = Replay::of_live_code(tree, cx.target);
     let new = &mut replay.new;
-    let first = new.i32(0);
+    let zero = new.i32(0);
     let no = new.bool(false);
-    let skipping = new.variable(Type::I1, 1);
-    let resume = new.variable(Type::I32, 1);
-    new.store(skipping, first, no);
-    new.store(resume, first, first);
+    let skipping = new.declare_one(Type::I1);
+    let resume = new.declare_one(Type::I32);
+    new.set(skipping, no);
+    new.set(resume, zero);
     let opaque_zero = if cx.target.opaque_guards {
         new.op(Op::OpaqueZero, &[])
     } else {
-        first
+        zero
     };
-    let opaque_true = new.icmp(IntPredicate::Eq, opaque_zero, first);
+    let opaque_true = new.icmp(IntPredicate::Eq, opaque_zero, zero);
     let carriers = declare_carriers(tree, cx.results, new);
 
     let mut guard = Guard {
@@ -80,20 +80,16 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     guard.body();
     let results = guard.unload(cx.results.iter().copied());
     guard.replay.new.ret(&results);
-    let lowered = guard.replay.new.finish();
-    if lowered.depth > MAX_DEPTH {
-        // The pipeline reports this. Promoting would recurse as deep.
-        return Some(lowered);
-    }
-    Some(promote::variables(&lowered, cx.globals, cx.target))
+    let (lowered, _) = finish_folded(guard.replay.new);
+    Some(lowered)
 }
 
 const NONE_PENDING: u32 = u32::MAX;
 
 struct Variables {
-    skipping: Value,
-    resume: Value,
-    carriers: FxHashMap<CarrierKey, Value>,
+    skipping: Local,
+    resume: Local,
+    carriers: FxHashMap<CarrierKey, Local>,
     opaque_zero: Value,
     opaque_true: Value,
 }
@@ -120,14 +116,12 @@ struct Guard<'a> {
 }
 
 impl<'a> Guard<'a> {
-    fn get(&mut self, ty: Type, variable: Value) -> Value {
-        let first = self.replay.new.i32(0);
-        self.replay.new.load(ty, variable, first)
+    fn get(&mut self, local: Local) -> Value {
+        self.replay.new.get(local)
     }
 
-    fn set(&mut self, variable: Value, value: Value) {
-        let first = self.replay.new.i32(0);
-        self.replay.new.store(variable, first, value);
+    fn set(&mut self, local: Local, value: Value) {
+        self.replay.new.set(local, value);
     }
 
     fn stop_skipping(&mut self) {
@@ -151,7 +145,7 @@ impl<'a> Guard<'a> {
         let take = |key: CarrierKey| {
             let carrier = self.variables.carriers[&key];
             let undef = self.replay.new.undef(key.ty);
-            let value = self.get(key.ty, carrier);
+            let value = self.get(carrier);
             self.set(carrier, undef);
             value
         };
@@ -295,7 +289,7 @@ impl<'a> Guard<'a> {
 
         let still_skipping = self.outermost_pending < self.summaries[scope].depth;
         if self.is_resumed[scope] && still_skipping {
-            let resume = self.get(Type::I32, self.variables.resume);
+            let resume = self.get(self.variables.resume);
             let beyond = self.replay.new.op_imm(
                 Op::ICmp(IntPredicate::Ugt),
                 resume,
@@ -324,7 +318,7 @@ impl<'a> Guard<'a> {
         } else {
             Type::I1
         };
-        let chosen = self.replay.new.variable(ty, 1);
+        let chosen = self.replay.new.declare_one(ty);
         let none = self.replay.new.int(ty, 0);
         self.set(chosen, none);
 
@@ -341,7 +335,7 @@ impl<'a> Guard<'a> {
         }
         self.replay.new.end();
         for (ordinal, &index) in deferred.iter().enumerate() {
-            let ticket = self.get(ty, chosen);
+            let ticket = self.get(chosen);
             let is_chosen =
                 self.replay
                     .new
@@ -365,7 +359,7 @@ impl<'a> Guard<'a> {
     /// Keeps skipping lanes from the rest of a region of `parent`. Says whether that opened a
     /// guard.
     fn hold_back(&mut self, parent: Option<Scope>) -> bool {
-        let skipping = self.get(Type::I1, self.variables.skipping);
+        let skipping = self.get(self.variables.skipping);
         self.replay.new.begin_if(skipping, Hint::None);
         let in_loop_body = self
             .loops

@@ -8,12 +8,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::slots::{Array, Slots};
+use super::choice::Choice;
 use super::{Promoter, promote};
-use crate::analysis::Liveness;
+
 use crate::ir::*;
 use crate::passes::Context;
-use crate::passes::replay::Replay;
 
 const MAX_ELEMENTS: u32 = 8;
 /// An access computes an address, and then uses it.
@@ -56,11 +55,11 @@ pub(in crate::passes) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     if savings.is_empty() {
         return None;
     }
-    let mut slots = Slots::of(tree, &uses, cx.globals, owns_globals, |array| {
+    let choice = Choice::of(tree, &uses, cx.globals, owns_globals, |array| {
         savings.contains_key(&array)
     });
-    slots.number(tree, Liveness::EVERYTHING);
-    Some(promote(Replay::light(tree, cx.target), cx.globals, &slots).finish())
+    let (promoted, _) = promote(tree, cx, &choice);
+    Some(promoted)
 }
 
 /// What promoting one array would come to.
@@ -88,10 +87,10 @@ impl Saving {
 
 impl Promoter<'_> {
     /// The element of `array` at the old `index`, or the first if there is none.
-    pub(super) fn pick(&mut self, array: Array, index: Value) -> Value {
+    pub(super) fn pick(&mut self, array: LocalRange, index: Value) -> Value {
         let index = self.replay.value(index);
         let new = &mut self.replay.new;
-        let elements = &self.current[array.slots()];
+        let elements: Values = array.iter().map(|local| new.get(local)).collect();
         let mut chosen = elements[0];
         for (&element, position) in elements[1..].iter().zip(1..) {
             let is_meant = new.op_imm(Op::ICmp(IntPredicate::Eq), index, position);

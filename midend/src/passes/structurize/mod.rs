@@ -8,14 +8,14 @@
 //! Bare edges do not say where a loop ends, so loops are minimal: a block that cannot reach the
 //! back edge runs after the loop, once all its lanes have left.
 //!
-//! A value that is used where the tree hides it goes through a variable, which is then promoted.
+//! A value that is used where the tree hides it goes through one of the builder's locals.
 
 mod reducible;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::promote;
+use super::replay::finish_folded;
 use crate::analysis::graph::{Dominators, Loops};
 use crate::entity::{Entity, Table};
 use crate::ir::*;
@@ -26,11 +26,7 @@ use crate::target::Target;
 pub struct TooDeep;
 
 /// The tree for `cfg`, which has passed [`verify_cfg`](crate::verify::verify_cfg).
-pub fn structurize(
-    cfg: &Cfg,
-    globals: &Table<GlobalId, Global>,
-    target: Target,
-) -> Result<Tree, TooDeep> {
+pub fn structurize(cfg: &Cfg, target: Target) -> Result<Tree, TooDeep> {
     let mut graph = cfg.successor_lists();
     reducible::add_dispatchers(&mut graph);
     let dominators = Dominators::of(&graph, 0);
@@ -53,19 +49,14 @@ pub fn structurize(
         placer
             .variables
             .entry(value)
-            .or_insert_with(|| placer.new.variable(cfg.dfg.ty(value), 1));
+            .or_insert_with(|| placer.new.declare_one(cfg.dfg.ty(value)));
     }
     placer.place(0, Values::new())?;
-    let has_variables = !placer.variables.is_empty();
-    let tree = placer.new.finish();
+    let (tree, _) = finish_folded(placer.new);
     if tree.depth > MAX_DEPTH {
         return Err(TooDeep);
     }
-    Ok(if has_variables {
-        promote::variables(&tree, globals, target)
-    } else {
-        tree
-    })
+    Ok(tree)
 }
 
 /// Where a block or a dispatcher goes.
@@ -180,7 +171,7 @@ struct Placer<'a> {
     nodes: Vec<Node>,
     new: Builder,
     values: Table<Value, Option<Value>>,
-    variables: FxHashMap<Value, Value>,
+    variables: FxHashMap<Value, Local>,
     depth: usize,
 }
 
@@ -194,18 +185,14 @@ impl Placer<'_> {
         }
         self.values[old] = Some(new);
         if let Some(&variable) = self.variables.get(&old) {
-            let first = self.new.i32(0);
-            self.new.store(variable, first, new);
+            self.new.set(variable, new);
         }
     }
 
     fn values(&mut self, old: &[Value]) -> Values {
         let dfg = &self.cfg.dfg;
         let value = |&old: &Value| match (self.variables.get(&old), self.values[old]) {
-            (Some(&variable), _) => {
-                let first = self.new.i32(0);
-                self.new.load(dfg.ty(old), variable, first)
-            }
+            (Some(&variable), _) => self.new.get(variable),
             (None, Some(new)) => new,
             (None, None) => self.new.intern(dfg.ty(old), dfg.def(old)),
         };

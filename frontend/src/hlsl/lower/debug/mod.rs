@@ -13,7 +13,7 @@ use crate::hlsl::tree::{
     ExprId, ExprKind, Function, Modifiers, Stmt, StmtId, StmtKind, Storage, VarId,
 };
 use crate::hlsl::types::TypeId;
-use crate::memory::TypeLayout;
+use crate::memory::{Home, TypeLayout};
 
 /// A larger variable is described only where it is in memory, since each scalar takes a note.
 const MAX_NOTED_LEAVES: u32 = 1024;
@@ -30,6 +30,13 @@ pub struct Noted {
     /// The first slot of each variable that is, for now, another name for a part of a buffer or of
     /// a signature.
     read_late: FxHashMap<VarId, SlotId>,
+}
+
+/// The time for which a variable is another name for some storage.
+#[derive(Clone, Copy)]
+enum Stay {
+    Begins,
+    Ends,
 }
 
 impl Lowering<'_> {
@@ -85,7 +92,7 @@ impl Lowering<'_> {
                 continue;
             };
             if let Some(&first) = self.noted.variables.get(&(scope, param, place.ty)) {
-                self.note_arrays(first, place, |_, _| Held::Unknown);
+                self.note_arrays(first, place, Stay::Ends);
             }
         }
     }
@@ -128,9 +135,7 @@ impl Lowering<'_> {
         }
         let first = self.first_slot(id, kind, place.ty);
         match place.root {
-            Root::Arrays { .. } => {
-                self.note_arrays(first, place, |this, array| Held::of(this.b.dfg(), array));
-            }
+            Root::Arrays { .. } => self.note_arrays(first, place, Stay::Begins),
             Root::Values { first: leaf, .. } => {
                 let leaves = self.leaves_of(place);
                 let value = |&index: &u32| self.memory.values[(leaf + index) as usize];
@@ -179,8 +184,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// Notes that a variable is at `place`, if that is a known part of some arrays.
-    fn note_arrays(&mut self, first: SlotId, place: Place, held: impl Fn(&Self, Value) -> Held) {
+    /// Notes a variable's `stay` at `place`, if that is a known part of some arrays.
+    fn note_arrays(&mut self, first: SlotId, place: Place, stay: Stay) {
         let Root::Arrays {
             first: first_array,
             index,
@@ -193,17 +198,13 @@ impl Lowering<'_> {
             return;
         }
         let note = |this: &mut Self, slot: u32, scalar, start, len| {
-            let array = this.memory.arrays[(first_array + slot) as usize].pointer;
-            this.b.note(Note {
-                slot: first.plus(slot),
-                scalar,
-                held: held(this, array),
-                run: Some(Run {
-                    start,
-                    len,
-                    step: 1,
-                }),
-            });
+            let home = this.memory.arrays[(first_array + slot) as usize].home;
+            let run = Run {
+                start,
+                len,
+                step: 1,
+            };
+            this.note_run(first.plus(slot), scalar, home, run, stay);
         };
         if let Some(selection) = place.selection {
             let whole = index.constant * selection.whole.leaves();
@@ -219,6 +220,31 @@ impl Lowering<'_> {
                 note(self, slot, 0, index.constant * len, len);
             }
         }
+    }
+
+    /// The same for the scalars of a slot from `scalar` on, which are `run` of an array.
+    fn note_run(&mut self, slot: SlotId, scalar: u32, home: Home, run: Run, stay: Stay) {
+        let held = match (home, stay) {
+            (Home::Memory(pointer), Stay::Begins) => Held::of(self.b.dfg(), pointer),
+            (Home::Memory(_), Stay::Ends) => Held::Unknown,
+            (Home::Locals(locals), _) => {
+                let locals = locals.iter().skip(run.start as usize);
+                for (scalar, local) in (scalar..scalar + run.len).zip(locals) {
+                    match stay {
+                        Stay::Begins => self.b.watch(slot, scalar, local),
+                        Stay::Ends => self.b.unwatch(slot, scalar),
+                    }
+                }
+                return;
+            }
+        };
+        let run = Some(run);
+        self.b.note(Note {
+            slot,
+            scalar,
+            held,
+            run,
+        });
     }
 
     /// Notes the values of some leaves of a variable of type `ty`.
