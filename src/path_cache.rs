@@ -1,5 +1,6 @@
 //! Files by their paths, so that each is read and hashed once until it is invalidated.
 
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -16,7 +17,8 @@ use crate::files::{Disk, Storage};
 /// Remembers what was at each path, for any number of compilations on any number of threads.
 pub(crate) struct PathCache {
     storage: Box<dyn Storage>,
-    entries: Mutex<FxHashMap<PathBuf, Arc<Entry>>>,
+    /// By normalized paths, whose text is quicker to hash than their components.
+    entries: Mutex<FxHashMap<OsString, Arc<Entry>>>,
     /// The core's cache, which finds files by their contents.
     pub contents: Cache,
 }
@@ -73,8 +75,9 @@ impl PathCache {
         let path = normalize(path);
         let canonical = self.storage.canonical(&path);
         self.entries().retain(|name, entry| {
+            let name = Path::new(name);
             let exists = matches!(entry.file.get(), Some(Ok(_)));
-            exists && *name != path && self.canonical_of(entry, name) != canonical
+            exists && name != path && self.canonical_of(entry, name) != canonical
         });
     }
 
@@ -100,10 +103,10 @@ impl PathCache {
     }
 
     fn entry(&self, path: &Path) -> Arc<Entry> {
-        self.entries().entry(path.to_owned()).or_default().clone()
+        self.entries().entry(path.into()).or_default().clone()
     }
 
-    fn entries(&self) -> MutexGuard<'_, FxHashMap<PathBuf, Arc<Entry>>> {
+    fn entries(&self) -> MutexGuard<'_, FxHashMap<OsString, Arc<Entry>>> {
         self.entries.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -12,6 +12,8 @@ use crate::{Diagnostic, failure};
 const STACK_SIZE: usize = 256 << 20;
 /// The address space that a new thread must leave for the heap.
 const HEADROOM: usize = 128 << 20;
+/// About what a large job allocates and frees again.
+const WORKING_MEMORY: usize = 24 << 20;
 
 thread_local!(static HAS_LARGE_STACK: Cell<bool> = const { Cell::new(false) });
 
@@ -29,6 +31,17 @@ fn builder() -> io::Result<Builder> {
     Ok(Builder::new()
         .name("shaderc-rs".into())
         .stack_size(STACK_SIZE))
+}
+
+/// glibc grows a thread's heap a page at a time, and hands free memory back so eagerly that each job
+/// faults it in again. It stops doing both below the size of the largest blocks that it has seen
+/// freed: the first raises its thresholds, and the second grows the heap. Neither is touched.
+fn widen_heap() {
+    for _ in 0..2 {
+        let mut block = Vec::<u8>::new();
+        _ = block.try_reserve_exact(WORKING_MEMORY);
+        drop(std::hint::black_box(block));
+    }
 }
 
 /// Runs `work` on a thread with the stack that compiling needs.
@@ -66,6 +79,7 @@ pub(crate) fn spawn<'scope, T: Send + 'scope>(
 ) -> io::Result<thread::ScopedJoinHandle<'scope, T>> {
     builder()?.spawn_scoped(scope, || {
         HAS_LARGE_STACK.set(true);
+        widen_heap();
         work()
     })
 }
@@ -103,6 +117,7 @@ impl Workers {
     fn start() -> io::Result<Sender<Task>> {
         let (worker, tasks) = channel::<Task>();
         builder()?.spawn(|| {
+            widen_heap();
             for task in tasks {
                 task();
             }

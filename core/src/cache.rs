@@ -1,11 +1,9 @@
 //! What compilations leave for later ones.
 
-use std::hash::Hash;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use frontend::{Recent, hlsl};
+use frontend::{Recent, digest, hlsl};
 use midend::diagnostic::Diagnostic;
-use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::{Options, Product};
 
@@ -83,14 +81,6 @@ pub(crate) fn product_key(unit: &hlsl::Unit, options: &Options) -> Option<u128> 
     if hlsl.defines.is_empty() || shows_source || passes.print_after_all {
         return None;
     }
-    let mut hasher = Xxh3Default::new();
-    (
-        unit.digest(),
-        passes,
-        dxil,
-        spirv_output,
-        puts_pdb_in_private,
-    )
-        .hash(&mut hasher);
-    Some(hasher.digest128())
+    let options = (passes, dxil, spirv_output, puts_pdb_in_private);
+    Some(digest((unit.digest(), options)))
 }

@@ -1,10 +1,11 @@
 //! What compilations leave for later ones.
 
+use std::hash::Hash;
 use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64, xxh3_128_with_seed};
 
 use crate::files::{File, check_size};
 use crate::{Recent, hlsl};
@@ -63,6 +64,13 @@ impl Cache {
     fn files(&self) -> MutexGuard<'_, Recent<Arc<File>>> {
         self.files.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// A hash that is wide enough to stand for `value`. Other builds of the program may disagree on it.
+pub fn digest(value: impl Hash) -> u128 {
+    let mut hasher = Xxh3Default::new();
+    value.hash(&mut hasher);
+    hasher.digest128()
 }
 
 #[cfg(test)]

@@ -25,6 +25,6 @@ pub mod wgpu;
 #[cfg(feature = "wgsl")]
 pub mod wgsl;
 
-pub use self::cache::{Cache, MAX_CACHED_TEXT};
+pub use self::cache::{Cache, MAX_CACHED_TEXT, digest};
 pub use self::recent::Recent;
 pub use self::report::Report;

@@ -59,10 +59,8 @@ impl SourceFile {
     /// The offset at which each line starts.
     pub fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
-            let ends = self
-                .text
-                .match_indices('\n')
-                .map(|(offset, _)| offset as u32 + 1);
+            let breaks = memchr::memchr_iter(b'\n', self.text.as_bytes());
+            let ends = breaks.map(|offset| offset as u32 + 1);
             std::iter::once(0).chain(ends).collect()
         })
     }

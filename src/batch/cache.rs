@@ -9,12 +9,13 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use frontend::digest;
 use serde::{Deserialize, Serialize};
 use shaderc_core::Language;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::stamps::Stamp;
-use super::{Made, Stamps, digest};
+use super::{Made, Stamps};
 use crate::store::{self, OutputFile};
 use crate::{Diagnostic, Inputs, Job, glslang};
 

@@ -7,11 +7,9 @@ pub mod stamps;
 pub mod targets;
 pub mod threads;
 
-use std::hash::Hash;
 use std::path::PathBuf;
 
 use midend::diagnostic::Reported;
-use xxhash_rust::xxh3::Xxh3Default;
 
 use self::cache::DiskCache;
 use self::stamps::Stamps;
@@ -95,11 +93,4 @@ impl Batch {
             },
         }
     }
-}
-
-/// A hash that is wide enough to stand for `value`. Other builds of the program may disagree on it.
-fn digest(value: impl Hash) -> u128 {
-    let mut hasher = Xxh3Default::new();
-    value.hash(&mut hasher);
-    hasher.digest128()
 }

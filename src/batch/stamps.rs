@@ -6,9 +6,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use frontend::digest;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::digest;
 use crate::files::{Disk, Storage};
 
 pub type Stamp = u128;

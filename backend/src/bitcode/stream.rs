@@ -6,6 +6,20 @@ use super::code::{block, block_info, stream::*};
 /// Every block here has abbreviation ids of this width.
 const ID_WIDTH: u32 = 3;
 
+/// The bits and the width of each field that takes one or two chunks, as nearly all do.
+static SHORT_FIELDS: [(u16, u16); 1 << 10] = {
+    let mut fields = [(0, 0); 1 << 10];
+    let mut value = 0;
+    while (value as usize) < fields.len() {
+        fields[value as usize] = match (value % 32, value / 32) {
+            (low, 0) => (low, 6),
+            (low, high) => (low | 32 | high << 6, 12),
+        };
+        value += 1;
+    }
+    fields
+};
+
 /// The id of an abbreviation for one kind of record that ends in text, at eight bits a byte.
 #[derive(Clone, Copy)]
 pub struct TextRecord(u32);
@@ -51,20 +65,8 @@ impl Stream {
     }
 
     /// Writes `value` in chunks of `WIDTH` bits, whose top bit says that another follows.
-    #[inline(always)]
-    fn variable<const WIDTH: u32>(&mut self, value: u64) {
-        let more = 1 << (WIDTH - 1);
-        if value >= more * more {
-            return self.long_variable::<WIDTH>(value);
-        }
-        // Whether there are one or two is unpredictable, so this does not branch on it.
-        let has_two = u64::from(value >= more);
-        let chunks = (value % more) | (has_two * more) | (value / more) << WIDTH;
-        self.fixed(chunks as u32, WIDTH << has_two);
-    }
-
     #[inline(never)]
-    fn long_variable<const WIDTH: u32>(&mut self, mut value: u64) {
+    fn variable<const WIDTH: u32>(&mut self, mut value: u64) {
         let more = 1 << (WIDTH - 1);
         while value >= more {
             self.fixed(((value % more) | more) as u32, WIDTH);
@@ -106,13 +108,20 @@ impl Stream {
     #[inline]
     pub fn begin(&mut self, code: u32, len: usize) {
         self.fixed(UNABBREVIATED, ID_WIDTH);
-        self.variable::<6>(code.into());
-        self.variable::<6>(len as u64);
+        self.field(code);
+        self.field(len as u64);
     }
 
     #[inline]
     pub fn field(&mut self, value: impl Into<u64>) {
-        self.variable::<6>(value.into());
+        let value = value.into();
+        match usize::try_from(value)
+            .ok()
+            .and_then(|value| SHORT_FIELDS.get(value))
+        {
+            Some(&(bits, width)) => self.fixed(bits.into(), width.into()),
+            None => self.variable::<6>(value),
+        }
     }
 
     #[inline]

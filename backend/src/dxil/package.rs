@@ -42,13 +42,11 @@ pub fn run<'a>(
     if let Some(signature) = &interface.root_signature
         && !interface.is_library()
     {
-        shader.root_signature = Some(root_signature(signature));
+        let part = parts::root_signature::serialize(signature, 0);
         if !options.strip_root_signature {
-            container.set(
-                Part::ROOT_SIGNATURE,
-                parts::root_signature::serialize(signature, 0),
-            );
+            container.set(Part::ROOT_SIGNATURE, part.clone());
         }
+        shader.root_signature = Some(contain_root_signature(part));
     }
 
     if options.branch_marks == BranchMarks::Inline {
@@ -123,11 +121,12 @@ pub fn run<'a>(
 
 /// A signed container that holds only `signature`.
 pub fn root_signature(signature: &RootSignature) -> Vec<u8> {
+    contain_root_signature(parts::root_signature::serialize(signature, 0))
+}
+
+fn contain_root_signature(part: Vec<u8>) -> Vec<u8> {
     let mut container = Container::default();
-    container.set(
-        Part::ROOT_SIGNATURE,
-        parts::root_signature::serialize(signature, 0),
-    );
+    container.set(Part::ROOT_SIGNATURE, part);
     container.finish()
 }
 

@@ -9,16 +9,9 @@ use midend::math::Number;
 use super::tree::BinaryOp;
 use super::types::{Class, Scalar};
 
+#[inline]
 pub fn value_type(scalar: Scalar) -> Type {
-    match (scalar.class(), scalar.bits()) {
-        (Class::Bool, _) => Type::I1,
-        (Class::Float, 16) => Type::F16,
-        (Class::Float, 32) => Type::F32,
-        (Class::Float, _) => Type::F64,
-        (_, 16) => Type::I16,
-        (_, 32) => Type::I32,
-        _ => Type::I64,
-    }
+    scalar.info().value_type
 }
 
 pub fn number(scalar: Scalar) -> Number {

@@ -3,9 +3,7 @@
 //! They cover the tokens with their symbols and positions, so they mean something only within one
 //! workspace. The hash is XXH3 with 128 bits, as for the contents of files.
 
-use std::hash::Hash;
-
-use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
+use xxhash_rust::xxh3::xxh3_128;
 use zerocopy::IntoBytes;
 
 use super::token::{MatrixPragma, Token};
@@ -22,19 +20,12 @@ pub fn of_prefixes(tokens: &[Token], mut pragmas: &[MatrixPragma]) -> Vec<u128> 
         let end = (digests.len() + 1) * BLOCK;
         let inside = pragmas.partition_point(|pragma| pragma.position < end);
         if inside > 0 {
-            digest = join(digest, of(&pragmas[..inside]));
+            digest = join(digest, crate::digest(&pragmas[..inside]));
             pragmas = &pragmas[inside..];
         }
         digests.push(digest);
     }
     digests
-}
-
-/// The digest of any value.
-pub fn of(value: impl Hash) -> u128 {
-    let mut hasher = Xxh3Default::new();
-    value.hash(&mut hasher);
-    hasher.digest128()
 }
 
 /// The digest of two others.

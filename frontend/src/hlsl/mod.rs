@@ -60,7 +60,7 @@ impl<'a> Unit<'a> {
     /// Stands for all that [`lower`](Self::lower) depends on, among the units of one cache. Equal
     /// units give the same module and the same diagnostics, spans and all.
     pub fn digest(&self) -> u128 {
-        digests::of((
+        crate::digest((
             self.workspace.number,
             self.prefixes.last(),
             &self.preprocessed.root_signature,
@@ -90,8 +90,13 @@ impl<'a> Unit<'a> {
     pub fn lower(&mut self, diagnostics: &mut Vec<Diagnostic>) -> Result<Module, Reported> {
         let program = self.program(diagnostics)?;
         let root_signature = self.preprocessed.root_signature.as_ref();
-        let names = &self.workspace.names;
-        lower::lower(&program, names, self.options, root_signature, diagnostics)
+        lower::lower(
+            &program,
+            &mut self.workspace,
+            self.options,
+            root_signature,
+            diagnostics,
+        )
     }
 
     /// The root signature in [`Options::root_signature_macro`], for the `rootsig_1_x` targets.

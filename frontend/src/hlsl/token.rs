@@ -51,6 +51,15 @@ token_kinds! {
 }
 
 impl TokenKind {
+    /// Whether the preprocessor must look at it, whatever macros there are.
+    #[inline]
+    pub fn is_special(self) -> bool {
+        matches!(
+            self,
+            Self::Hash | Self::HashHash | Self::Invalid | Self::End
+        )
+    }
+
     /// Whether the token's symbol holds its spelling.
     pub fn has_symbol(self) -> bool {
         matches!(

@@ -12,6 +12,7 @@ use super::check::Checkpoints;
 use super::preprocess::Shelf;
 use super::symbol::Interner;
 use super::token::Token;
+use crate::root_signature;
 
 /// A workspace that has taken in more text than this is dropped. Its tokens take about twice as
 /// much.
@@ -28,6 +29,7 @@ pub struct Workspace {
     pub names: Interner,
     pub shelf: Shelf,
     pub checkpoints: Checkpoints,
+    pub root_signatures: root_signature::Parser,
     /// Empty, but with the room that earlier units have needed.
     pub token_buffer: Vec<Token>,
 }
@@ -72,6 +74,7 @@ impl Workspaces {
                 names: Interner::default(),
                 shelf: Shelf::default(),
                 checkpoints: Checkpoints::default(),
+                root_signatures: root_signature::Parser::default(),
                 token_buffer: Vec::new(),
             }
         });

@@ -13,6 +13,34 @@ use midend::source::Span;
 use names::Names;
 use syntax::{Clause, Result, any_of, float, number, number_or, one_of};
 
+/// Remembers the latest signature, since an engine's shaders mostly have the same one.
+#[derive(Default)]
+pub struct Parser {
+    latest: Option<(String, RootSignature)>,
+}
+
+impl Parser {
+    /// As [`parse`].
+    pub fn parse(
+        &mut self,
+        text: &str,
+        span: Span,
+        version: RootSignatureVersion,
+    ) -> std::result::Result<RootSignature, Diagnostic> {
+        let latest = self.latest.take();
+        let latest =
+            match latest.filter(|(known, parsed)| known == text && parsed.version == version) {
+                Some(latest) => latest,
+                None => (text.to_owned(), parse(text, span, version)?),
+            };
+        let (_, signature) = self.latest.insert(latest);
+        Ok(RootSignature {
+            span,
+            ..signature.clone()
+        })
+    }
+}
+
 /// Parses `text`, which came from the string at `span`.
 pub fn parse(
     text: &str,
@@ -204,6 +232,24 @@ mod tests {
             (signature.samplers[0].filter, signature.samplers[0].max_lod),
             (0x95, 2.5)
         );
+    }
+
+    #[test]
+    fn a_parser_gives_what_each_text_gives_alone() {
+        let mut parser = Parser::default();
+        let texts = [
+            "CBV(b0)", "CBV(b0)", "CBV(b1)", "CBV(", "CBV(b1)", "CBV(b1)",
+        ];
+        let versions = [RootSignatureVersion::V1_1, RootSignatureVersion::V1_0];
+        for (text, start) in texts.into_iter().zip(1..) {
+            let span = Span { start, end: 9 };
+            let version = versions[start as usize / texts.len()];
+            let alone = parse(text, span, version);
+            assert_eq!(
+                format!("{:?}", parser.parse(text, span, version)),
+                format!("{alone:?}")
+            );
+        }
     }
 
     #[test]

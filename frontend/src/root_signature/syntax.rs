@@ -26,7 +26,8 @@ impl<'a> Clause<'a> {
             clauses: Vec::new(),
         };
         loop {
-            let (argument, rest) = text.split_at(text.find([',', '(', ')']).unwrap_or(text.len()));
+            let end = memchr::memchr3(b',', b'(', b')', text.as_bytes());
+            let (argument, rest) = text.split_at(end.unwrap_or(text.len()));
             let argument = argument.trim();
             *text = rest;
             if let Some(inside) = rest.strip_prefix('(') {

@@ -5,10 +5,26 @@ use midend::ir::Type;
 
 use super::{Kind, Shader, TypeId};
 use crate::error::Result;
-use crate::memory::{BufferKind, MatrixLayout, Numeric, ROW, Scalar, TypeLayout};
+use crate::memory::{BufferKind, MatrixLayout, Numeric, Order, ROW, Scalar, TypeLayout};
 
 /// The most that a constant buffer holds, in bytes.
 const MAX_SIZE: u32 = 65536;
+
+/// Reflection names rows and columns as the source does. `stride` is a matrix's, if it is spelt out.
+pub(super) fn numeric_type(numeric: Numeric, order: Order, stride: Option<u32>) -> DataType {
+    let component = component(numeric.scalar);
+    match numeric.columns {
+        rows if numeric.is_matrix => DataType::Matrix {
+            component,
+            rows,
+            columns: numeric.rows,
+            row_major: numeric.is_transposed(order),
+            stride,
+        },
+        1 => DataType::Scalar(component),
+        len => DataType::Vector(component, len),
+    }
+}
 
 pub fn component(scalar: Scalar) -> Component {
     use Component::*;
@@ -129,25 +145,13 @@ impl Shader<'_> {
     }
 
     fn describe_numeric(&mut self, numeric: Numeric, matrix: MatrixLayout) -> Described {
-        let component = component(numeric.scalar);
         let vector_size = numeric.vector_len(matrix.order) * numeric.scalar.size();
         let size = span_of(
             numeric.vector_count(matrix.order),
             matrix.stride,
             vector_size,
         );
-        let ty = match numeric.columns {
-            // Reflection names rows and columns as the source does.
-            rows if numeric.is_matrix => DataType::Matrix {
-                component,
-                rows,
-                columns: numeric.rows,
-                row_major: numeric.is_transposed(matrix.order),
-                stride: None,
-            },
-            1 => DataType::Scalar(component),
-            len => DataType::Vector(component, len),
-        };
+        let ty = numeric_type(numeric, matrix.order, None);
         let is_usual = !numeric.is_matrix || matrix.stride == vector_size.next_multiple_of(ROW);
         // Whether 16-bit types are native is not known yet, and without them they take 32 bits.
         let is_certain = numeric.scalar.size() > 2;

@@ -2,7 +2,7 @@
 
 use midend::interface::{DataType, DataTypeId, Field, StructType};
 
-use super::describe::component;
+use super::describe::numeric_type;
 use super::{Kind, Shader, TypeId};
 use crate::memory::{BufferKind, MatrixLayout, TypeLayout};
 
@@ -36,18 +36,7 @@ impl Shader<'_> {
         let data = self.types[ty];
         let (described, size) = match (data.numeric, data.kind) {
             (Some(numeric), _) => {
-                let component = component(numeric.scalar);
-                let described = match numeric.columns {
-                    rows if numeric.is_matrix => DataType::Matrix {
-                        component,
-                        rows,
-                        columns: numeric.rows,
-                        row_major: numeric.is_transposed(matrix.order),
-                        stride: Some(matrix.stride),
-                    },
-                    1 => DataType::Scalar(component),
-                    len => DataType::Vector(component, len),
-                };
+                let described = numeric_type(numeric, matrix.order, Some(matrix.stride));
                 let vector = numeric.vector_len(matrix.order) * numeric.scalar.size();
                 let count = numeric.vector_count(matrix.order);
                 (described, span(count, matrix.stride, vector)?)

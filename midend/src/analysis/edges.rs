@@ -21,10 +21,6 @@ impl Edges {
         }
     }
 
-    pub fn node_count(&self) -> usize {
-        self.latest.len()
-    }
-
     pub fn add_node(&mut self) -> usize {
         self.latest.push(END);
         self.latest.len() - 1
@@ -34,6 +30,17 @@ impl Edges {
     pub fn add(&mut self, from: usize, to: usize) {
         let earlier = std::mem::replace(&mut self.latest[from], self.edges.len() as u32);
         self.edges.push((to as u32, earlier));
+    }
+
+    /// For each node, whether a path leads there from one of `nodes`.
+    pub fn reached_from(&self, mut nodes: Vec<usize>) -> Vec<bool> {
+        let mut is_reached = vec![false; self.latest.len()];
+        while let Some(node) = nodes.pop() {
+            if !std::mem::replace(&mut is_reached[node], true) {
+                nodes.extend(self.targets(node));
+            }
+        }
+        is_reached
     }
 
     /// Where the edges from `node` lead.

@@ -1,8 +1,8 @@
 //! What a body needs: its effects, and whatever they depend on through values or control.
 //!
 //! Everything is dead until shown otherwise, so a cycle of loop parameters, a variable that is only
-//! written and a loop without effects all stay dead. A loop is needed as such unless it counts to a
-//! bound.
+//! written and a loop without effects all stay dead. A loop is needed as such if it may never
+//! end.
 //!
 //! Uses mostly follow definitions, so one sweep from the last instruction to the first settles
 //! nearly all. What turns out to be needed after the sweep has passed it, as through a loop's
@@ -79,6 +79,16 @@ impl Liveness {
             .is_none_or(|&need| need == Need::Needed)
     }
 
+    /// Whether this is [`EVERYTHING`](Self::EVERYTHING).
+    pub fn is_everything(&self) -> bool {
+        self.insts.is_empty()
+    }
+
+    /// Otherwise, whether each instruction is needed, by its id.
+    pub fn needs_of_each(&self) -> impl Iterator<Item = bool> {
+        self.insts.values().map(|&need| need == Need::Needed)
+    }
+
     /// Whether anything that is needed uses `value`.
     #[inline]
     pub fn is_used(&self, value: Value) -> bool {
@@ -100,9 +110,7 @@ impl Liveness {
             && dfg[inst].results.len() == 1
             && self.uses[dfg.result(inst)] > 0
         {
-            for &arg in dfg.args(inst) {
-                self.uses[arg] += 1;
-            }
+            dfg.each_arg(inst, |arg| self.uses[arg] += 1);
             self.insts[inst] = Need::Needed;
             insts = rest;
         }
@@ -310,7 +318,15 @@ impl Marker<'_> {
     }
 }
 
-/// Whether a loop does not count to a bound. It may then be waiting for another thread.
+/// Whether a loop neither counts to a bound, nor can be assumed to end.
 fn may_never_end(tree: &Tree, scope: Scope) -> bool {
-    counters(tree, scope).next().is_none()
+    if counters(tree, scope).next().is_some() {
+        return false;
+    }
+    if !tree.assumes_progress {
+        return true;
+    }
+    let summary = tree.summaries()[scope];
+    let has_no_way_out = tree.scopes[scope].exits.is_empty() && !summary.is_escaped();
+    has_no_way_out || summary.watches_others
 }

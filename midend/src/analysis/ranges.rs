@@ -32,9 +32,10 @@ impl<'a> Ranges<'a> {
     /// Starts at the top of `tree`.
     pub fn new(tree: &'a Tree, group_size: Option<[u32; 3]>) -> Self {
         let dfg = &tree.dfg;
+        let full = ByType::from_fn(Interval::full);
         let initial = |value| {
             dfg.as_bits(value)
-                .map_or(Interval::full(dfg.ty(value)), Interval::exactly)
+                .map_or(full[dfg.ty(value)], Interval::exactly)
         };
         let current = dfg.values().map(initial).collect();
         Self {

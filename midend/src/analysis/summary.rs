@@ -1,7 +1,7 @@
 //! What each scope holds, at any depth.
 
 use crate::entity::Table;
-use crate::ir::{Op, Region, Scope, ScopeKind, State, Tree};
+use crate::ir::{Convergence, Dfg, Flags, Inst, Op, Region, Scope, ScopeKind, State, Tree};
 
 /// The contents of one scope.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,8 @@ pub struct Summary {
     pub has_loop: bool,
     /// Whether an op may put the lanes into new waves.
     pub regroups: bool,
+    /// Whether an op may see what other threads do.
+    pub watches_others: bool,
     /// What is written.
     pub writes: State,
 }
@@ -36,6 +38,7 @@ impl Summary {
         convergent_ops: 0,
         has_loop: false,
         regroups: false,
+        watches_others: false,
         writes: State::empty(),
     };
 
@@ -50,6 +53,7 @@ impl Summary {
         self.convergent_ops += inner.convergent_ops;
         self.has_loop |= inner.has_loop;
         self.regroups |= inner.regroups;
+        self.watches_others |= inner.watches_others;
         self.writes |= inner.writes;
     }
 }
@@ -114,9 +118,21 @@ impl Summaries {
                     total.convergent_ops += u32::from(data.is_convergent());
                     total.writes |= data.writes();
                     total.regroups |= data.op.info().regroups;
+                    total.watches_others |= watches_others(&tree.dfg, inst);
                 }
             }
         }
         total
     }
+}
+
+#[inline]
+fn watches_others(dfg: &Dfg, inst: Inst) -> bool {
+    let data = &dfg[inst];
+    let is_private_load = || {
+        data.op == Op::Load
+            && !data.flags.contains(Flags::VOLATILE)
+            && matches!(dfg.view(dfg.args(inst)[0]), Some((Op::Variable(_), _)))
+    };
+    data.convergence() >= Convergence::Wave || !data.reads().is_empty() && !is_private_load()
 }

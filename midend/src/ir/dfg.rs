@@ -5,6 +5,7 @@ use bitflags::bitflags;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::args::Args;
 use super::{
     ByType, Const, Convergence, GlobalId, Named, Op, Opcode, Operand, ResultShape, Scope, State,
     Type,
@@ -141,11 +142,10 @@ pub struct InstData {
     pub scope: DebugScope,
     /// The values it defines.
     pub results: ValueRange,
-    args_start: u32,
-    args_len: u32,
+    args: Args,
 }
 
-const _: () = assert!(size_of::<InstData>() == 36);
+const _: () = assert!(size_of::<InstData>() == 44);
 
 impl InstData {
     /// How it depends on other lanes. For a scope, ask about the instructions inside.
@@ -230,6 +230,14 @@ struct ValueData {
 
 const NO_SOURCE: u32 = u32::MAX;
 
+#[inline]
+fn resolve(values: &Table<Value, ValueData>, mut value: Value) -> Value {
+    while values[value].kind == Kinds::ALIAS {
+        value = Value(values[value].source);
+    }
+    value
+}
+
 /// A type and a [`Def`] as two plain numbers, which are quick to hash.
 type InternKey = (u16, u64);
 
@@ -260,6 +268,7 @@ impl Default for Opcodes {
 pub struct Dfg {
     values: Table<Value, ValueData>,
     insts: Table<Inst, InstData>,
+    /// The lists that are too long to be within their instructions.
     operands: Vec<Value>,
     constants: Vec<u64>,
     opcodes: Opcodes,
@@ -295,14 +304,14 @@ impl Dfg {
         Self {
             values: Table::with_capacity(insts * 2),
             insts: Table::with_capacity(insts),
-            operands: Vec::with_capacity(insts * 3),
+            operands: Vec::with_capacity(insts),
             constants: Vec::with_capacity(constants),
             interned: FxHashMap::with_capacity_and_hasher(constants, Default::default()),
             ..Self::default()
         }
     }
 
-    /// A copy with room for about `insts` more instructions, in which none counts as made so far.
+    /// A copy with room for about `insts` more instructions.
     pub(super) fn with_room(&self, insts: usize) -> Self {
         fn copy<T: Copy>(items: &[T], more: usize) -> Vec<T> {
             let mut copy = Vec::with_capacity(items.len() + more);
@@ -312,9 +321,9 @@ impl Dfg {
         Self {
             values: copy(self.values.values().as_slice(), insts * 2).into(),
             insts: copy(self.insts.values().as_slice(), insts).into(),
-            operands: copy(&self.operands, insts * 3),
+            operands: copy(&self.operands, insts * 2),
             constants: copy(&self.constants, 16),
-            opcodes: Opcodes::default(),
+            opcodes: self.opcodes.clone(),
             has_aliases: false,
             interned: self.interned.clone(),
             undefs: self.undefs,
@@ -391,11 +400,6 @@ impl Dfg {
         self.opcodes.0[opcode as usize]
     }
 
-    #[inline]
-    pub(super) fn note_opcode(&mut self, opcode: Opcode) {
-        self.opcodes.0[opcode as usize] = true;
-    }
-
     /// `value`, if it is a constant.
     #[inline]
     pub fn as_const(&self, value: Value) -> Option<Const> {
@@ -457,8 +461,19 @@ impl Dfg {
     /// The operands of `inst`.
     #[inline]
     pub fn args(&self, inst: Inst) -> &[Value] {
-        let data = &self.insts[inst];
-        &self.operands[data.args_start as usize..][..data.args_len as usize]
+        self.insts[inst].args.get(&self.operands)
+    }
+
+    /// Calls `visit` on each operand of `inst`. For the usual two, that takes no loop.
+    #[inline(always)]
+    pub fn each_arg(&self, inst: Inst, mut visit: impl FnMut(Value)) {
+        match *self.args(inst) {
+            [a, b] => {
+                visit(a);
+                visit(b);
+            }
+            ref args => args.iter().copied().for_each(visit),
+        }
     }
 
     /// The operands of `inst`, by name.
@@ -486,8 +501,7 @@ impl Dfg {
     /// The operands of `inst`, to replace them.
     #[inline]
     pub fn args_mut(&mut self, inst: Inst) -> &mut [Value] {
-        let data = &self.insts[inst];
-        &mut self.operands[data.args_start as usize..][..data.args_len as usize]
+        self.insts[inst].args.get_mut(&mut self.operands)
     }
 
     /// Drops the operands of `inst` whose index `keep` refuses.
@@ -500,17 +514,12 @@ impl Dfg {
                 kept += 1;
             }
         }
-        self.insts[inst].args_len = kept as u32;
+        self.insts[inst].args.truncate(kept);
     }
 
     /// Gives `inst` more operands.
     pub(super) fn extend_args(&mut self, inst: Inst, more: impl Iterator<Item = Value>) {
-        let data = &mut self.insts[inst];
-        let own = data.args_start as usize..(data.args_start + data.args_len) as usize;
-        data.args_start = self.operands.len() as u32;
-        self.operands.extend_from_within(own);
-        self.operands.extend(more);
-        data.args_len = self.operands.len() as u32 - data.args_start;
+        self.insts[inst].args.extend(more, &mut self.operands);
     }
 
     pub(super) fn has_aliases(&self) -> bool {
@@ -533,23 +542,21 @@ impl Dfg {
 
     /// The value that `value` is an alias of, or else itself.
     #[inline]
-    pub(super) fn resolve(&self, mut value: Value) -> Value {
-        while self.values[value].kind == Kinds::ALIAS {
-            value = Value(self.values[value].source);
-        }
-        value
+    pub(super) fn resolve(&self, value: Value) -> Value {
+        resolve(&self.values, value)
     }
 
-    /// Resolves each operand of `inst`.
-    pub(super) fn resolve_args(&mut self, inst: Inst) {
-        let InstData {
-            args_start,
-            args_len,
-            ..
-        } = self.insts[inst];
-        for index in args_start as usize..(args_start + args_len) as usize {
-            self.operands[index] = self.resolve(self.operands[index]);
+    /// Resolves each operand of `inst`. Says whether an alias became anything but a parameter.
+    #[inline]
+    pub(super) fn resolve_args(&mut self, inst: Inst) -> bool {
+        let mut has_learnt = false;
+        for arg in self.insts[inst].args.get_mut(&mut self.operands) {
+            if self.values[*arg].kind == Kinds::ALIAS {
+                *arg = resolve(&self.values, *arg);
+                has_learnt |= self.values[*arg].kind != Kinds::PARAM;
+            }
         }
+        has_learnt
     }
 
     /// The first result of `inst`.
@@ -633,6 +640,13 @@ impl Dfg {
         self.add_values(types, Kinds::PARAM, scope.index() as u32)
     }
 
+    /// Says that the loop of `params` now has the id `scope`.
+    pub(super) fn move_loop_params(&mut self, params: ValueRange, scope: Scope) {
+        for param in params.iter() {
+            self.values[param].source = scope.index() as u32;
+        }
+    }
+
     #[inline(always)]
     fn add_values(
         &mut self,
@@ -669,9 +683,8 @@ impl Dfg {
         span: Span,
     ) -> Inst {
         let results = self.add_values(results, Kinds::RESULT, self.insts.next_id().0);
-        self.note_opcode(op.opcode());
-        let args_start = self.operands.len() as u32;
-        self.operands.extend_from_slice(args);
+        self.opcodes.0[op.opcode() as usize] = true;
+
         self.insts.push(InstData {
             op,
             ty,
@@ -679,8 +692,7 @@ impl Dfg {
             span,
             scope: DebugScope::FUNCTION,
             results,
-            args_start,
-            args_len: args.len() as u32,
+            args: Args::new(args, &mut self.operands),
         })
     }
 

@@ -14,6 +14,7 @@
 //! Values are scalars. Memory is arrays of one scalar type, addressed as (pointer, index).
 //! The flat form, [`Cfg`], exists only at the edges of the compiler.
 
+mod args;
 mod builder;
 mod cfg;
 mod dfg;

@@ -1,10 +1,12 @@
 //! Control flow as a tree of scopes.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::{Dfg, Inst, Notes, Op, Value, ValueRange};
 use crate::analysis::Findings;
-use crate::entity::Table;
+use crate::entity::{Entity, Table};
 
 crate::entity!(
     /// A block, if, switch or loop of one function; also the label that exits name.
@@ -75,9 +77,15 @@ pub struct ScopeData {
     pub exits: SmallVec<[Inst; 4]>,
     /// The instruction that runs it, if it is placed.
     pub inst: Option<Inst>,
+    /// No more scopes than this hold its arms.
+    pub(super) depth: u32,
+    /// Where the instructions nested in it start among all.
+    pub(super) first_placed: u32,
 }
 
 /// A function body. It never changes: a pass makes a new one with a [`Builder`](super::Builder).
+///
+/// Its values and instructions may include some that are not placed, and their ids have no order.
 #[derive(Clone, Debug)]
 pub struct Tree {
     /// The values and instructions.
@@ -92,6 +100,9 @@ pub struct Tree {
     pub depth: usize,
     /// Where the source's variables are.
     pub notes: Notes,
+    /// Whether a loop may be taken to end, if it has a way out and cannot be waiting for another
+    /// thread.
+    pub assumes_progress: bool,
     /// The instructions that learnt of an operand only after the builder had tried to fold them.
     pub(crate) unfolded: Vec<Inst>,
     pub(super) placed: Vec<Inst>,
@@ -118,16 +129,32 @@ impl Tree {
 
     /// Every instruction nested in `scope`, each region after those nested in it.
     pub fn insts_within(&self, scope: Scope) -> &[Inst] {
-        let arms = &self.scopes[scope].arms;
-        let mut start = arms[0].region;
-        while let Some(inner) = self
-            .insts(start)
-            .iter()
-            .find_map(|&inst| self.scope_of(inst))
-        {
-            start = self.scopes[inner].arms[0].region;
-        }
-        &self.placed[start.start as usize..arms[arms.len() - 1].region.end as usize]
+        &self.placed[self.positions_within(scope)]
+    }
+
+    /// Where those are among [all](Self::all_insts).
+    #[inline]
+    pub fn positions_within(&self, scope: Scope) -> Range<usize> {
+        self.scopes[scope].first_placed as usize..self.end_order(scope) as usize
+    }
+
+    /// `outermost` and the scopes nested in it, in order, each with the instruction that runs it.
+    pub(super) fn scopes_within(
+        &self,
+        outermost: Scope,
+    ) -> impl Iterator<Item = (Inst, &ScopeData)> {
+        let Range { start, end } = self.positions_within(outermost);
+        let later = self.scopes.values().skip(outermost.index());
+        let placed = later.filter_map(|data| Some((data.inst?, data)));
+        // A block may have shrunk, and left some that were opened in it ahead of it.
+        let placed = placed.filter(move |(_, data)| data.first_placed as usize >= start);
+        placed.take_while(move |(_, data)| (data.first_placed as usize) < end)
+    }
+
+    /// The instructions whose ops pass `test`.
+    pub fn insts_with(&self, test: impl Fn(Op) -> bool) -> Vec<Inst> {
+        let insts = self.placed.iter().copied();
+        insts.filter(|&inst| test(self.dfg[inst].op)).collect()
     }
 
     /// The scope that `inst` runs, if it is one.
@@ -209,6 +236,12 @@ impl Tree {
         self.scopes.iter().filter(|(_, data)| data.inst.is_some())
     }
 
+    /// The instructions that run the placed scopes which pass `test`.
+    pub fn scope_insts(&self, mut test: impl FnMut(Scope) -> bool) -> Vec<Inst> {
+        let passed = |(scope, data): (Scope, &ScopeData)| data.inst.filter(|_| test(scope));
+        self.scopes.iter().filter_map(passed).collect()
+    }
+
     /// Whether any instruction's op passes `test`.
     pub fn has_op(&self, mut test: impl FnMut(Op) -> bool) -> bool {
         self.placed.iter().any(|&inst| test(self.dfg[inst].op))
@@ -227,6 +260,12 @@ impl Tree {
             }
         }
         uses
+    }
+
+    /// The instructions of some [`pointer_uses`](Self::pointer_uses), and those that make the pointers.
+    pub fn makers_and_users(&self, uses: &[(Inst, usize, Value)]) -> impl Iterator<Item = Inst> {
+        let both = |&(user, _, pointer)| self.dfg.inst_of(pointer).into_iter().chain([user]);
+        uses.iter().flat_map(both)
     }
 
     /// Calls `visit` on each instruction of `region` in program order, a scope before its contents.

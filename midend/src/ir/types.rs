@@ -32,6 +32,13 @@ pub enum Type {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ByType<T>([T; Type::ALL.len()]);
 
+impl<T> ByType<T> {
+    /// With what `make` gives for each type.
+    pub fn from_fn(make: impl FnMut(Type) -> T) -> Self {
+        Self(Type::ALL.map(make))
+    }
+}
+
 impl<T> Index<Type> for ByType<T> {
     type Output = T;
 

@@ -38,7 +38,8 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let mut plans: FxHashMap<Value, Plan> = FxHashMap::default();
     let mut order = Vec::new();
     let mut has_booleans = false;
-    for (inst, position, pointer) in tree.pointer_uses() {
+    let uses = tree.pointer_uses();
+    for &(inst, position, pointer) in &uses {
         let data = &dfg[inst];
         let args = dfg.args(inst);
         has_booleans |=
@@ -71,7 +72,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
 
-    let mut replay = Replay::light(tree, cx.target);
+    let mut replay = Replay::light(tree, cx.target, tree.makers_and_users(&uses));
     for pointer in order {
         if let Some(plan) = plans.get_mut(&pointer)
             && let Some(whole) = plan.as_global(dfg, pointer, cx)

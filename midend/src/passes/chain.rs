@@ -21,13 +21,13 @@ use crate::ir::*;
 const FEWEST_TESTS: usize = 3;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
-    let has_chain = |(scope, _)| links(tree, scope).nth(FEWEST_TESTS - 1).is_some();
-    if !tree.placed_scopes().any(has_chain) {
+    let starts = tree.scope_insts(|scope| links(tree, scope).nth(FEWEST_TESTS - 1).is_some());
+    if starts.is_empty() {
         return None;
     }
     let routes = Table::filled(tree.scopes.len(), None);
     let mut chainer = Chainer {
-        replay: Replay::of_live_code(tree, cx.target),
+        replay: Replay::of_live_code(tree, cx.target, starts),
         summaries: tree.summaries(),
         routes,
     };

@@ -21,12 +21,13 @@ const MAX_NESTING: usize = 4096;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let summaries = tree.summaries();
-    let is_skipped = |(scope, _)| summaries[scope].outermost_skip < summaries[scope].depth;
-    if !tree.placed_scopes().any(is_skipped) {
+    let skipped =
+        tree.scope_insts(|scope| summaries[scope].outermost_skip < summaries[scope].depth);
+    if skipped.is_empty() {
         return None;
     }
 
-    let mut replay = Replay::of_live_code(tree, cx.target);
+    let mut replay = Replay::of_live_code(tree, cx.target, skipped);
     let root = replay.new.begin_block();
     let continuations = Table::filled(tree.scopes.len(), None);
     let mut nester = Nester {
@@ -149,17 +150,21 @@ impl<'a> Rewrite<'a> for Nester<'a> {
         &mut self.replay
     }
 
-    fn sequence(&mut self, insts: &'a [Inst], parent: Option<Scope>) {
+    fn sequence(&mut self, mut insts: &'a [Inst], parent: Option<Scope>) {
         let tree = self.replay.old.tree;
-        for (position, &inst) in insts.iter().enumerate() {
+        while let Some(&inst) = insts.first()
+            && self.replay.new.is_reachable()
+        {
             self.notes_ahead_of(inst);
-            if !self.replay.new.is_reachable() || !self.replay.old.live.needs(inst) {
+            let kept = self.keep(insts);
+            insts = &insts[kept.max(1)..];
+            if kept > 0 || !self.replay.old.live.needs(inst) {
                 continue;
             }
             self.replay.adopt(inst);
             match tree.dfg[inst].op {
                 Op::Scope(scope) => {
-                    self.continuations[scope] = self.continuation(scope, &insts[position + 1..]);
+                    self.continuations[scope] = self.continuation(scope, insts);
                     self.nest(inst, scope);
                     if self.continuations[scope].is_some() {
                         return;

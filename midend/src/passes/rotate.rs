@@ -17,14 +17,12 @@ use crate::ir::*;
 const TEST_BUDGET: u32 = 6;
 
 pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
-    if !tree
-        .placed_scopes()
-        .any(|(scope, _)| Shape::of(tree, scope).is_some())
-    {
+    let loops = tree.scope_insts(|scope| Shape::of(tree, scope).is_some());
+    if loops.is_empty() {
         return None;
     }
     let mut rotator = Rotator {
-        replay: Replay::light(tree, cx.target),
+        replay: Replay::light(tree, cx.target, loops),
     };
     rotator.body();
     Some(rotator.replay.new.finish())

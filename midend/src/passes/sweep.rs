@@ -38,7 +38,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let mut sweeper = Sweeper {
-        replay: Replay::light(tree, cx.target),
+        replay: Replay::light(tree, cx.target, unseen.iter().copied()),
         unseen,
     };
     sweeper.body();

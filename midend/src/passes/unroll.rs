@@ -70,17 +70,19 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         optimize: cx.optimize,
         counted_arrays: OnceCell::new(),
     };
-    let is_unrolled = |(scope, data): (Scope, &ScopeData)| {
+    let is_unrolled = |scope: Scope| {
         let outer = |value| Interval::of_value(&tree.dfg, value);
-        data.kind == ScopeKind::Loop && trips(tree, scope, &mut counter, &policy, outer).is_some()
+        tree.scopes[scope].kind == ScopeKind::Loop
+            && trips(tree, scope, &mut counter, &policy, outer).is_some()
     };
     // An inner loop may count only once an outer one is unrolled, but then the outer one counts
     // now.
-    if !tree.placed_scopes().any(is_unrolled) {
+    let loops = tree.scope_insts(is_unrolled);
+    if loops.is_empty() {
         return None;
     }
     let mut unroller = Unroller {
-        replay: Replay::light(tree, cx.target),
+        replay: Replay::light(tree, cx.target, loops),
         counter,
         policy,
         work: 0,

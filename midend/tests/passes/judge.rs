@@ -138,7 +138,8 @@ impl Judge {
         });
     }
 
-    fn check<B: Body>(
+    /// Panics with `describe` unless `module` does the same.
+    pub fn check<B: Body>(
         &self,
         module: &Module<B>,
         scheduler: Scheduler,

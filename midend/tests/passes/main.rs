@@ -3,6 +3,7 @@
 mod cases;
 mod folder;
 mod judge;
+mod locals;
 mod ops;
 mod random;
 mod target;

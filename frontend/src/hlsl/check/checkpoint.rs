@@ -94,7 +94,7 @@ impl Checkpoints {
 }
 
 fn keys(dialect: Dialect, prefixes: &[u128]) -> Vec<u128> {
-    let dialect = digests::of(dialect);
+    let dialect = crate::digest(dialect);
     let key = |&prefix| digests::join(dialect, prefix);
     prefixes.iter().map(key).collect()
 }

@@ -51,21 +51,23 @@ use super::Options;
 use super::symbol::{Interner, Symbol};
 use super::tree::{AttributeKind, FunctionId, Program, VarId};
 use super::types::TypeId;
+use super::workspace::Workspace;
 use crate::budget::Budget;
 use crate::error::{Result, error};
 use crate::memory::{Memory, Multiplying};
+use crate::root_signature;
 
 /// Lowers a checked program. `root_signature` is the text of `-rootsig-define`.
 pub fn lower(
     program: &Program,
-    names: &Interner,
+    workspace: &mut Workspace,
     options: &Options,
     root_signature: Option<&(String, Span)>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> std::result::Result<Module, Reported> {
     let layouts = Layouts::new(&program.types, options);
-    let mut lowering = Lowering::new(program, names, options, &layouts, diagnostics);
-    match lowering.lower_program(root_signature) {
+    let mut lowering = Lowering::new(program, &workspace.names, options, &layouts, diagnostics);
+    match lowering.lower_program(root_signature, &mut workspace.root_signatures) {
         Ok(()) => Ok(lowering.module),
         Err(error) => {
             diagnostics.push(*error);
@@ -77,6 +79,7 @@ pub fn lower(
 struct Lowering<'a> {
     program: &'a Program,
     names: &'a Interner,
+
     options: &'a Options,
     layouts: &'a Layouts<'a>,
     diagnostics: &'a mut Vec<Diagnostic>,
@@ -148,17 +151,25 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn lower_program(&mut self, root_signature: Option<&(String, Span)>) -> Result {
+    fn lower_program(
+        &mut self,
+        root_signature: Option<&(String, Span)>,
+        parser: &mut root_signature::Parser,
+    ) -> Result {
         let Some(layout) = &self.options.wgpu else {
-            return self.lower_entries(root_signature);
+            return self.lower_entries(root_signature, parser);
         };
         self.declare_for_wgpu()?;
-        self.lower_entries(root_signature)?;
+        self.lower_entries(root_signature, parser)?;
         let is_for_vulkan = self.is_for_vulkan();
         crate::wgpu::hlsl::bind(&mut self.module.interface, layout, is_for_vulkan)
     }
 
-    fn lower_entries(&mut self, root_signature: Option<&(String, Span)>) -> Result {
+    fn lower_entries(
+        &mut self,
+        root_signature: Option<&(String, Span)>,
+        parser: &mut root_signature::Parser,
+    ) -> Result {
         if self.is_for_vulkan() {
             self.declare_descriptors()?;
         } else if self.options.reserve_unused_registers {
@@ -182,7 +193,8 @@ impl<'a> Lowering<'a> {
             (None, Some(attribute)) => (self.string(attribute.args[0]), attribute.span),
             (None, None) => return Ok(()),
         };
-        let parsed = crate::root_signature::parse(text, span, self.options.root_signature_version)?;
+        let version = self.options.root_signature_version;
+        let parsed = parser.parse(text, span, version)?;
         self.module.interface.root_signature = Some(parsed);
         Ok(())
     }
@@ -194,6 +206,8 @@ impl<'a> Lowering<'a> {
             params,
             self.program.exprs.len().clamp(32, 1024) * 2,
         );
+        // As in C++, and as DXC does.
+        self.b.assume_progress(true);
         self.b.span = span;
         self.b.flags.set(Flags::PRECISE, self.options.ieee_strict);
         self.memory.clear();

@@ -125,11 +125,7 @@ impl Lowering<'_> {
             .filter(|&&id| program[id].storage == Storage::Static)
         {
             has_statics = true;
-            if program[id]
-                .init
-                .is_some_and(|init| self.may_have_effects(init))
-                && !self.is_static_local(id)
-            {
+            if program[id].init_has_effects && !self.is_static_local(id) {
                 walk.variable(id);
             }
         }
@@ -160,21 +156,11 @@ impl Lowering<'_> {
         self.static_locals.get_or_init(find_all).contains(&id)
     }
 
-    fn may_have_effects(&self, id: ExprId) -> bool {
-        use ExprKind::*;
-        self.program.any_expr(id, &|kind| {
-            matches!(
-                kind,
-                Assign(..) | Update { .. } | Out { .. } | Call(..) | Method(..)
-            )
-        })
-    }
-
     /// Whether evaluating an argument may change any memory.
     pub(super) fn may_disturb(&self, argument: ExprId) -> bool {
         match self.program[argument].kind {
-            ExprKind::Out { place, .. } => self.may_have_effects(place),
-            _ => self.may_have_effects(argument),
+            ExprKind::Out { place, .. } => self.program.may_have_effects(place),
+            _ => self.program.may_have_effects(argument),
         }
     }
 

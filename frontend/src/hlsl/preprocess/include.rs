@@ -29,7 +29,8 @@ impl Preprocessor<'_> {
     pub(super) fn enter_main_file(&mut self, main: &Arc<File>) -> Result {
         self.predefine();
         let index = self.add_file(&main.path, main.clone());
-        self.file_indices.insert(main.path.clone(), Some(index));
+        self.file_indices
+            .insert(main.path.clone().into(), Some(index));
         self.reading = self.begin_reading(index, Span::NONE)?;
         if !self.options.defines.is_empty() {
             let text = self.options.defines.iter().map(Define::directive).collect();
@@ -135,6 +136,7 @@ impl Preprocessor<'_> {
         }
         self.spend(tokens + INCLUSION_COST, directive)?;
         self.output.tokens.reserve(tokens);
+        self.macros.cover(self.names.count());
         Ok(Reading {
             file,
             base,
@@ -215,7 +217,7 @@ impl Preprocessor<'_> {
     }
 
     fn open(&mut self, path: PathBuf, span: Span) -> Result<Option<usize>> {
-        if let Some(&known) = self.file_indices.get(&path) {
+        if let Some(&known) = self.file_indices.get(path.as_os_str()) {
             return Ok(known);
         }
         let index = match self.includes.open(&path, self.cache) {
@@ -231,7 +233,7 @@ impl Preprocessor<'_> {
                 return self.fatal(span, format!("cannot read '{}': {error}", path.display()));
             }
         };
-        self.file_indices.insert(path, index);
+        self.file_indices.insert(path.into(), index);
         Ok(index)
     }
 

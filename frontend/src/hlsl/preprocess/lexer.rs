@@ -3,10 +3,14 @@
 use crate::hlsl::symbol::{Interner, Symbol, sym};
 use crate::hlsl::token::{Token, TokenFlags, TokenKind};
 
-/// A file's tokens, with offsets from its first byte .
+/// A file's tokens.
 pub struct LexedFile {
+    /// The position that they give its first byte.
+    pub base: u32,
     /// Ends with [`TokenKind::End`], which starts a line.
     pub tokens: Vec<Token>,
+    /// That of each token, or [`SPECIAL`]. A search for macros reads only these.
+    pub symbols: Vec<Symbol>,
 
     /// The index of each `#` that starts a line, so that skipping a group reads only its
     /// directives.
@@ -17,6 +21,9 @@ pub struct LexedFile {
     pub open_comment: Option<u32>,
 }
 
+/// Stands for each token whose kind is special. No name has it.
+const SPECIAL: Symbol = Symbol::new(u32::MAX as usize);
+
 /// A token that has been scanned.
 struct Lexeme {
     kind: TokenKind,
@@ -26,11 +33,13 @@ struct Lexeme {
 }
 
 impl LexedFile {
-    pub fn new(text: &str, names: &mut Interner) -> Self {
+    pub fn new(text: &str, base: u32, names: &mut Interner) -> Self {
         let len = text.len();
         names.reserve((len / 64).min(1 << 12));
         let mut file = Self {
+            base,
             tokens: Vec::with_capacity(len / 4 + 1),
+            symbols: Vec::new(),
 
             directives: Vec::new(),
             guard: None,
@@ -38,6 +47,14 @@ impl LexedFile {
         };
         file.lex(text, names);
         file.tokens.shrink_to_fit();
+        let symbol = |token: &Token| {
+            if token.kind.is_special() {
+                SPECIAL
+            } else {
+                token.symbol
+            }
+        };
+        file.symbols = file.tokens.iter().map(symbol).collect();
         file.guard = file.find_guard();
         file
     }
@@ -144,7 +161,7 @@ impl LexedFile {
                 }
             }
         }
-        self.tokens.push(Token::end(at as u32));
+        self.tokens.push(Token::end(self.base + at as u32));
     }
 
     /// Adds the token at `start` and returns its length in the source.
@@ -173,7 +190,7 @@ impl LexedFile {
             flags,
             len: len.min(u16::MAX.into()) as u16,
             symbol,
-            start: start as u32,
+            start: self.base + start as u32,
         });
         len
     }
@@ -230,7 +247,7 @@ pub fn has_name(text: &str, name: &str) -> bool {
         return false;
     }
     let mut names = Interner::default();
-    LexedFile::new(text, &mut names);
+    LexedFile::new(text, 0, &mut names);
     names.get(name).is_some()
 }
 

@@ -83,8 +83,20 @@ impl Macros {
     /// Whether `token` goes to the output as it is, wherever it stands.
     #[inline]
     pub fn is_plain(&self, token: &Token) -> bool {
-        use TokenKind::{End, Hash, HashHash, Invalid};
-        !matches!(token.kind, Hash | HashHash | End | Invalid) && self.get(token.symbol).is_none()
+        !token.kind.is_special() && self.get(token.symbol).is_none()
+    }
+
+    /// How many tokens are plain, from the first of those that have these
+    /// [`symbols`](super::LexedFile::symbols).
+    #[inline]
+    pub fn plain_prefix(&self, symbols: &[Symbol]) -> usize {
+        let stops = |symbol: &Symbol| self.by_symbol.get(symbol.index()) != Some(&0);
+        symbols.iter().position(stops).unwrap_or(symbols.len())
+    }
+
+    /// Makes room for every name so far.
+    pub fn cover(&mut self, names: usize) {
+        self.by_symbol.resize(names.max(self.by_symbol.len()), 0);
     }
 
     pub fn set(&mut self, name: Symbol, id: Option<MacroId>) {

@@ -1,7 +1,7 @@
 //! The C preprocessor, with DXC's predefined macros and pragmas.
 //!
-//! A file is lexed once, however many compilations in its workspace read it. Reading it only adds
-//! its base position to each token.
+//! A file is lexed once, however many compilations in its workspace read it. Most of its tokens are
+//! then copied to the output in long runs.
 
 mod condition;
 mod directive;
@@ -16,6 +16,7 @@ mod search;
 mod shelf;
 pub mod survey;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -115,7 +116,7 @@ impl OpenFile {
     /// Token `index`, in the inclusion that starts at `base`.
     #[inline(always)]
     fn token(&self, index: usize, base: u32) -> Token {
-        self.lexed.tokens[index].moved_by(base)
+        self.lexed.tokens[index].moved_by(base.wrapping_sub(self.lexed.base))
     }
 }
 
@@ -149,7 +150,7 @@ struct Preprocessor<'a> {
 
     files: Vec<OpenFile>,
     /// Every path tried, with its place in `files` if it exists.
-    file_indices: FxHashMap<PathBuf, Option<usize>>,
+    file_indices: FxHashMap<OsString, Option<usize>>,
     once: FxHashSet<PathBuf>,
     reading: Reading,
     includers: Vec<Reading>,
@@ -206,6 +207,7 @@ impl<'a> Preprocessor<'a> {
 
     fn read_all(&mut self) -> Result {
         loop {
+            self.move_plain_pending_tokens();
             if self.pending.is_empty() {
                 self.copy_plain_tokens();
                 if self.copy_plain_macro()? {
@@ -230,15 +232,24 @@ impl<'a> Preprocessor<'a> {
         let Reading {
             file, base, next, ..
         } = self.reading;
-        let rest = &self.files[file].lexed.tokens[next..];
+        let lexed = &self.files[file].lexed;
+        let end = next + self.macros.plain_prefix(&lexed.symbols[next..]);
+        let output = &mut self.output.tokens;
+        let start = output.len();
+        output.extend_from_slice(&lexed.tokens[next..end]);
+        if base != lexed.base {
+            for token in &mut output[start..] {
+                *token = token.moved_by(base.wrapping_sub(lexed.base));
+            }
+        }
+        self.reading.next = end;
+    }
 
-        let plain = &rest[..rest
-            .iter()
-            .position(|token| !self.macros.is_plain(token))
-            .unwrap_or(0)];
-        let moved = plain.iter().map(|token| token.moved_by(base));
-        self.output.tokens.extend(moved);
-        self.reading.next += plain.len();
+    /// Likewise, for the result of a macro.
+    fn move_plain_pending_tokens(&mut self) {
+        while let Some(token) = self.pending.pop_if(|token| self.macros.is_plain(token)) {
+            self.output.tokens.push(token);
+        }
     }
 
     /// The other fast path: copies the body of the macro at the reading position, if that has no

@@ -148,7 +148,7 @@ impl Preprocessor<'_> {
             _ => return self.error(operator.span(), "'_Pragma' takes one string"),
         };
         let text = unquote(self.spelling(string));
-        let mut line = LexedFile::new(&text, self.names).tokens;
+        let mut line = LexedFile::new(&text, 0, self.names).tokens;
         line.pop();
         for token in &mut line {
             token.start = operator.start;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::lexer::LexedFile;
 use crate::files::File;
@@ -14,6 +14,8 @@ use crate::hlsl::symbol::Interner;
 /// Positions are handed out in multiples of this, so that a file usually stays where it is when it
 /// is edited. The tokens ahead of the edit are then the same as before.
 const GRAIN: u32 = 256;
+/// Far past the limit on included text, which is checked only when a file is entered.
+const MOST_TAKEN: u32 = 1 << 31;
 
 /// The latest text at each path.
 #[derive(Default)]
@@ -39,16 +41,9 @@ struct Slot {
     bases: SmallVec<[u32; 2]>,
 }
 
-impl Slot {
-    fn new(file: &Arc<File>, names: &mut Interner) -> Self {
-        let text = &file.source.text;
-        Self {
-            file: file.clone(),
-            lexed: Arc::new(LexedFile::new(text, names)),
-            room: (text.len() as u32 + 1).next_multiple_of(GRAIN),
-            bases: SmallVec::new(),
-        }
-    }
+/// How many positions an inclusion of `file` needs.
+fn room_for(file: &File) -> u32 {
+    (file.source.text.len() as u32 + 1).next_multiple_of(GRAIN)
 }
 
 impl Shelf {
@@ -65,22 +60,43 @@ impl Shelf {
     fn put_at(&mut self, path: Option<OsString>, file: &Arc<File>, names: &mut Interner) -> SlotId {
         let Some(&id) = self.by_path.get(&path) else {
             let id = SlotId(self.slots.len());
-            self.slots.push(Slot::new(file, names));
+            let slot = self.new_slot(file, names);
+            self.slots.push(slot);
             self.by_path.insert(path, id);
             self.text += file.source.text.len();
             return id;
         };
         let old = &mut self.slots[id.0];
-        if !Arc::ptr_eq(&old.file, file) && old.file.source.text != file.source.text {
-            let mut new = Slot::new(file, names);
-            if new.room <= old.room {
-                new.room = old.room;
-                new.bases = std::mem::take(&mut old.bases);
-            }
-            self.text = self.text + file.source.text.len() - old.file.source.text.len();
-            *old = new;
+        if Arc::ptr_eq(&old.file, file) || old.file.source.text == file.source.text {
+            return id;
+        }
+        self.text = self.text + file.source.text.len() - old.file.source.text.len();
+        if room_for(file) <= old.room {
+            old.lexed = Arc::new(LexedFile::new(&file.source.text, old.bases[0], names));
+            old.file = file.clone();
+        } else {
+            self.slots[id.0] = self.new_slot(file, names);
         }
         id
+    }
+
+    /// Its tokens have the positions of its first inclusion, so that they need only be copied there.
+    fn new_slot(&mut self, file: &Arc<File>, names: &mut Interner) -> Slot {
+        let room = room_for(file);
+        let base = self.take(room);
+        Slot {
+            file: file.clone(),
+            lexed: Arc::new(LexedFile::new(&file.source.text, base, names)),
+            room,
+            bases: smallvec![base],
+        }
+    }
+
+    /// The first of `room` new positions.
+    fn take(&mut self, room: u32) -> u32 {
+        let base = GRAIN + self.taken;
+        self.taken = self.taken.saturating_add(room).min(MOST_TAKEN);
+        base
     }
 
     pub fn lexed(&self, id: SlotId) -> &Arc<LexedFile> {
@@ -89,12 +105,11 @@ impl Shelf {
 
     /// The position of the file's first byte, where it has been included `earlier` times before.
     pub fn base(&mut self, id: SlotId, earlier: usize) -> u32 {
-        let slot = &mut self.slots[id.0];
-        if earlier == slot.bases.len() {
-            slot.bases.push(GRAIN + self.taken);
-            self.taken += slot.room;
+        if earlier == self.slots[id.0].bases.len() {
+            let base = self.take(self.slots[id.0].room);
+            self.slots[id.0].bases.push(base);
         }
-        slot.bases[earlier]
+        self.slots[id.0].bases[earlier]
     }
 
     /// A bound on the text that it holds, and on the positions that it has handed out.

@@ -135,7 +135,8 @@ impl Surveyor<'_> {
         let mut directives = Vec::new();
         for &hash in &lexed.directives {
             let line = &lexed.tokens[hash as usize..lexed.next_line(hash as usize)];
-            let bytes = line[0].start as usize..line[line.len() - 1].span().end as usize;
+            let offset = |position: u32| (position - lexed.base) as usize;
+            let bytes = offset(line[0].start)..offset(line[line.len() - 1].span().end);
             if let Some(kind) = self.directive(&line[1..], hash == 0, chain) {
                 directives.push(Directive { bytes, kind });
             }

@@ -348,6 +348,8 @@ pub struct Var {
     pub modifiers: Modifiers,
     /// The initialiser or default argument, of the variable's type. A uniform's has no effect.
     pub init: Option<ExprId>,
+    /// Whether that may change any memory. Known only for a static.
+    pub init_has_effects: bool,
     /// Whether anything but the initialiser may write to it or to a part of it. For a global,
     /// only code that can run counts, so it is known only once the entry points are.
     pub is_written: bool,
@@ -377,6 +379,7 @@ impl Var {
             storage,
             modifiers,
             init: None,
+            init_has_effects: false,
             is_written: false,
             semantic: None,
             placement: None,

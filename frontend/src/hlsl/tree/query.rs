@@ -95,6 +95,17 @@ impl Program {
         }
     }
 
+    /// Whether evaluating it may change any memory.
+    pub fn may_have_effects(&self, expr: ExprId) -> bool {
+        use ExprKind::*;
+        self.any_expr(expr, &|kind| {
+            matches!(
+                kind,
+                Assign(..) | Update { .. } | Out { .. } | Call(..) | Method(..)
+            )
+        })
+    }
+
     /// Whether `test` holds for the expression or for any inside it.
     pub fn any_expr(&self, expr: ExprId, test: &impl Fn(ExprKind) -> bool) -> bool {
         let mut found = test(self[expr].kind);

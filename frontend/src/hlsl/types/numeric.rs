@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use midend::ir::Type;
+
 /// A component type. The min-precision types and `Half` exist only without native 16-bit types,
 /// and the literal types only while an expression is being checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,19 +49,31 @@ pub enum Class {
     Float,
 }
 
-pub(super) struct ScalarInfo {
+pub struct ScalarInfo {
     pub scalar: Scalar,
     name: &'static str,
     class: Class,
     bits: u32,
+    /// That of its values in the IR.
+    pub value_type: Type,
 }
 
 const fn info(scalar: Scalar, name: &'static str, class: Class, bits: u32) -> ScalarInfo {
+    let value_type = match (class, bits) {
+        (Class::Bool, _) => Type::I1,
+        (Class::Float, 16) => Type::F16,
+        (Class::Float, 32) => Type::F32,
+        (Class::Float, _) => Type::F64,
+        (_, 16) => Type::I16,
+        (_, 32) => Type::I32,
+        _ => Type::I64,
+    };
     ScalarInfo {
         scalar,
         name,
         class,
         bits,
+        value_type,
     }
 }
 
@@ -101,17 +115,22 @@ const _: () = {
 };
 
 impl Scalar {
+    #[inline]
+    pub fn info(self) -> &'static ScalarInfo {
+        &SCALARS[self as usize]
+    }
+
     pub fn name(self) -> &'static str {
-        SCALARS[self as usize].name
+        self.info().name
     }
 
     pub fn class(self) -> Class {
-        SCALARS[self as usize].class
+        self.info().class
     }
 
     /// The width of arithmetic; a `bool` counts as its 32 bits in memory.
     pub fn bits(self) -> u32 {
-        SCALARS[self as usize].bits
+        self.info().bits
     }
 
     pub fn is_float(self) -> bool {

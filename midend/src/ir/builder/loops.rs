@@ -47,7 +47,10 @@ impl Builder {
             return value;
         }
         let dfg = &mut self.tree.dfg;
-        *self.withheld[dfg.ty(value)].get_or_insert_with(|| dfg.add_alias(value))
+        *self.withheld[dfg.ty(value)].get_or_insert_with(|| {
+            self.aliased_in.push(None);
+            dfg.add_alias(value)
+        })
     }
 
     fn add_params_like(&mut self, values: &[Value], scope: Scope) -> ValueRange {
@@ -87,6 +90,10 @@ impl Builder {
             }
             changes
         });
+        if entered && (!is_as_declared || !of_locals.is_empty()) {
+            // Values escape from a loop that never repeats, since it becomes a block or vanishes.
+            self.aliased_in.push(repeat.map(|_| scope));
+        }
         if !is_as_declared {
             self.replace_params(&params, repeat);
         }
@@ -116,36 +123,34 @@ impl Builder {
 
     /// Replaces each alias with its value, and lists the instructions that may now fold.
     pub(super) fn remove_aliases(&mut self) {
-        let Tree {
-            dfg,
-            scopes,
-            placed,
-            notes,
-            unfolded,
-            ..
-        } = &mut self.tree;
-        for &inst in placed.iter() {
-            if !dfg.kinds(dfg.args(inst)).contains(Kinds::ALIAS) {
-                continue;
-            }
-            let mut may_fold = false;
-            for index in 0..dfg.args(inst).len() {
-                let arg = dfg.args(inst)[index];
-                let value = dfg.resolve(arg);
-                dfg.args_mut(inst)[index] = value;
-                may_fold |= value != arg && dfg.def(value) != Def::Param;
-            }
-            let only_passes_on = match dfg[inst].op {
-                Op::Scope(scope) => scopes[scope].kind == ScopeKind::Loop,
-                op => op.info().terminator,
-            };
-            if may_fold && !only_passes_on {
-                unfolded.push(inst);
-            }
+        let tree = &mut self.tree;
+        let mut stretches = Vec::new();
+        for &place in &self.aliased_in {
+            stretches
+                .push(place.map_or(0..tree.placed.len(), |scope| tree.positions_within(scope)));
         }
-        for note in notes.all_mut() {
+        stretches.sort_unstable_by_key(|stretch| stretch.start);
+
+        let mut done = 0;
+        for stretch in stretches {
+            for &inst in tree
+                .placed
+                .get(done.max(stretch.start)..stretch.end)
+                .unwrap_or(&[])
+            {
+                let only_passes_on = |op| match op {
+                    Op::Scope(scope) => tree.scopes[scope].kind == ScopeKind::Loop,
+                    op => op.info().terminator,
+                };
+                if tree.dfg.resolve_args(inst) && !only_passes_on(tree.dfg[inst].op) {
+                    tree.unfolded.push(inst);
+                }
+            }
+            done = done.max(stretch.end);
+        }
+        for note in tree.notes.all_mut() {
             if let Held::Computed(value) = note.held {
-                note.held = Held::of(dfg, dfg.resolve(value));
+                note.held = Held::of(&tree.dfg, tree.dfg.resolve(value));
             }
         }
     }

@@ -2,6 +2,7 @@
 //! so front ends emit naively and passes get that clean-up for free.
 
 mod fold;
+mod keep;
 mod locals;
 mod loops;
 mod numbering;
@@ -21,10 +22,6 @@ use loops::LoopParam;
 use numbering::Numbering;
 use scopes::OpenScope;
 use watch::Watchers;
-
-/// Positions of instructions that have been taken over from another tree, and not kept so far.
-const MAY_BE_KEPT: u32 = u32::MAX;
-const MUST_BE_FOLDED: u32 = u32::MAX - 1;
 
 /// Builds one function body, in program order.
 ///
@@ -53,6 +50,8 @@ pub struct Builder {
     watchers: Watchers,
     /// Room for those of one loop.
     loop_params: Vec<LoopParam>,
+    /// The loops whose bodies may use aliases. `None` stands for the whole function.
+    aliased_in: Vec<Option<Scope>>,
     /// An alias of each `undef`.
     withheld: ByType<Option<Value>>,
     reachable: bool,
@@ -79,22 +78,6 @@ impl Builder {
         builder
     }
 
-    /// Starts a body that has the values of `old`, and may [`keep`](Self::keep) its instructions.
-    pub(crate) fn over(old: &Tree, target: Target) -> Self {
-        let scopes = old.scopes.len() + old.scopes.len() / 8;
-        let insts = old.placed.len() + old.placed.len() / 8;
-        // A scope and its exits are always made anew.
-        let more = 4 * scopes + insts / 8 + 16;
-        let mut builder = Self::on(old.dfg.with_room(more), old.params, target, insts, scopes);
-        let positions = &mut builder.positions;
-        *positions = Table::with_capacity(old.dfg.inst_count() + more);
-        positions.extend(std::iter::repeat_n(MAY_BE_KEPT, old.dfg.inst_count()));
-        for &inst in &old.unfolded {
-            positions[inst] = MUST_BE_FOLDED;
-        }
-        builder
-    }
-
     fn on(dfg: Dfg, params: ValueRange, target: Target, insts: usize, scopes: usize) -> Self {
         Self {
             span: Span::NONE,
@@ -108,6 +91,7 @@ impl Builder {
                 body: Region::default(),
                 depth: 0,
                 notes: Notes::default(),
+                assumes_progress: false,
                 unfolded: Vec::new(),
                 placed: Vec::with_capacity(insts),
                 findings: Default::default(),
@@ -120,6 +104,7 @@ impl Builder {
             locals: Locals::default(),
             watchers: Watchers::default(),
             loop_params: Vec::new(),
+            aliased_in: Vec::new(),
             withheld: ByType::default(),
             reachable: true,
             numbered: Numbering::with_capacity(0),
@@ -137,6 +122,11 @@ impl Builder {
             self.remove_aliases();
         }
         self.tree
+    }
+
+    /// Sets [`Tree::assumes_progress`].
+    pub fn assume_progress(&mut self, is_assumed: bool) {
+        self.tree.assumes_progress = is_assumed;
     }
 
     /// What has been built so far.
@@ -344,32 +334,6 @@ impl Builder {
         results
     }
 
-    /// Places an instruction of the tree that this builder is [`over`](Self::over), unless it has
-    /// yet to be folded. It is no scope and no terminator, and it is kept only once.
-    #[inline(always)]
-    pub(crate) fn keep(&mut self, inst: Inst) -> bool {
-        debug_assert!(self.reachable && self.positions[inst] >= MUST_BE_FOLDED);
-        if self.positions[inst] != MAY_BE_KEPT {
-            return false;
-        }
-        self.positions[inst] = self.pending.len() as u32;
-        self.place(inst);
-        let InstData { op, ty, flags, .. } = self.tree.dfg[inst];
-        self.tree.dfg.note_opcode(op.opcode());
-        if flags != self.flags {
-            self.tree.dfg[inst].flags = self.flags_for(ty);
-        }
-        if op.info().writes.contains(State::LANES) {
-            self.lanes_changed();
-        }
-        true
-    }
-
-    /// The operands of an instruction that is about to be kept.
-    pub(crate) fn args_to_keep(&mut self, inst: Inst) -> &mut [Value] {
-        self.tree.dfg.args_mut(inst)
-    }
-
     #[inline]
     fn flags_for(&self, ty: Type) -> Flags {
         if ty.is_float() {
@@ -387,12 +351,13 @@ impl Builder {
     fn push(&mut self, inst: Inst) {
         self.tree.dfg[inst].scope = self.scope;
         self.positions.push(self.pending.len() as u32);
-        self.place(inst);
+        self.pending.push(inst);
+        self.attach_notes(inst);
     }
 
+    /// Puts the notes that wait for an instruction ahead of `inst`.
     #[inline(always)]
-    fn place(&mut self, inst: Inst) {
-        self.pending.push(inst);
+    fn attach_notes(&mut self, inst: Inst) {
         if !self.tree.notes.is_empty() {
             let notes = self.tree.notes.take_loose();
             self.tree.notes.attach(notes, inst);

@@ -230,6 +230,8 @@ impl Builder {
             arms: SmallVec::new(),
             exits: SmallVec::new(),
             inst: None,
+            depth: self.open.len() as u32 + 1,
+            first_placed: self.tree.placed.len() as u32,
         };
         let scope = self.tree.scopes.push(data);
         let single_path = match kind {
@@ -300,7 +302,15 @@ impl Builder {
     /// Turns a scope with one path into a block, leaving outside what comes before its first exit.
     fn make_block(&mut self, open: &mut OpenScope) {
         let region = self.place_from(open.first_exit);
-        let data = &mut self.tree.scopes[open.scope];
+        let tree = &mut self.tree;
+        let first_inner = tree
+            .insts(region)
+            .iter()
+            .find_map(|&inst| tree.scope_of(inst));
+        let first_placed =
+            first_inner.map_or(region.start, |inner| tree.scopes[inner].first_placed);
+        let data = &mut tree.scopes[open.scope];
+        data.first_placed = first_placed;
         data.kind = ScopeKind::Block;
         data.hint = Hint::None;
         data.arms.clear();

@@ -53,6 +53,7 @@ pub(super) fn parse_body<'a>(
     let mut dfg = Dfg::default();
     let tree = Tree {
         notes: Notes::default(),
+        assumes_progress: false,
         unfolded: Vec::new(),
         params: dfg.add_params(Definition::types(params)?),
         dfg,
@@ -309,6 +310,8 @@ impl<'a> Reader<'a, '_> {
             arms: SmallVec::new(),
             exits: SmallVec::new(),
             inst: Some(inst),
+            depth: self.open.len() as u32 + 1,
+            first_placed: self.tree.placed.len() as u32,
         };
         self.tree.scopes.push(data);
 

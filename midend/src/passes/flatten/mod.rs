@@ -23,11 +23,12 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let plan = Plan::of(tree, cx);
-    if plan.is_empty() {
+    let changed = tree.scope_insts(|scope| plan.is_flattened(scope) || plan.gate(scope).is_some());
+    if changed.is_empty() {
         return None;
     }
     let mut flattener = Flattener {
-        replay: Replay::of_live_code(tree, cx.target),
+        replay: Replay::of_live_code(tree, cx.target, changed),
         plan: &plan,
         is_speculating: false,
     };

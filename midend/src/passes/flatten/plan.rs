@@ -42,10 +42,6 @@ impl<'a> Plan<'a> {
         planner.plan
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.gates.is_empty() && self.costs.values().all(Option::is_none)
-    }
-
     pub fn is_flattened(&self, scope: Scope) -> bool {
         self.costs[scope].is_some()
     }

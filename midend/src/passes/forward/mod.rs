@@ -41,13 +41,19 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     if dead.is_empty() && !has_two_accesses() {
         return None;
     }
+    let is_seen = |&inst: &Inst| match tree.scope_of(inst) {
+        Some(scope) => tree.scopes[scope].kind == ScopeKind::Loop,
+        None => is_of_interest(&tree.dfg[inst]),
+    };
+    let changed = tree.all_insts().iter().copied().filter(is_seen);
     let mut forwarder = Forwarder {
-        replay: Replay::of_live_code(tree, cx.target),
+        replay: Replay::of_live_code(tree, cx.target, changed),
         summaries: tree.summaries(),
         globals: cx.globals,
         interface: cx.interface,
         bounds: Bounds::new(tree, cx.interface, cx.group_size),
         tests_residency: tree.dfg.has(Opcode::CheckAccessFullyMapped),
+        continued: continued_stores(tree, &dead),
         dead,
         known: FxHashMap::default(),
         arrays: FxHashMap::default(),
@@ -61,7 +67,18 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         has_changed: false,
     };
     forwarder.body();
+    assert!(
+        forwarder.held.is_none(),
+        "no store waits for one that never comes"
+    );
+
     (forwarder.has_changed || !forwarder.dead.is_empty()).then(|| forwarder.replay.new.finish())
+}
+
+/// Whether it may bear on what memory or a resource holds. It is no scope.
+#[inline]
+fn is_of_interest(data: &InstData) -> bool {
+    data.op == Op::RawLoad || !data.is_pure() && !data.op.info().terminator
 }
 
 /// Whether it only reads memory or a resource that something may write.
@@ -114,6 +131,25 @@ fn overwritten_stores(tree: &Tree) -> FxHashSet<Inst> {
     dead
 }
 
+/// The raw stores after which the next thing of interest is another. Only these wait to be merged,
+/// since a debugger would show later values at a store that has waited.
+fn continued_stores(tree: &Tree, dead: &FxHashSet<Inst>) -> FxHashSet<Inst> {
+    let mut continued = FxHashSet::default();
+    if !tree.dfg.has(Opcode::RawStore) {
+        return continued;
+    }
+    let mut last = None;
+    for &inst in tree.all_insts() {
+        let data = &tree.dfg[inst];
+        if data.op == Op::RawStore && !dead.contains(&inst) {
+            continued.extend(last.replace(inst));
+        } else if data.op != Op::RawStore && !data.is_pure() {
+            last = None;
+        }
+    }
+    continued
+}
+
 /// What an address held at some time.
 struct Known {
     values: SmallVec<[Value; 5]>,
@@ -138,6 +174,7 @@ struct Forwarder<'a> {
     /// A wider load would report on the residency of more bytes.
     tests_residency: bool,
     dead: FxHashSet<Inst>,
+    continued: FxHashSet<Inst>,
     known: FxHashMap<Address, Known>,
     arrays: FxHashMap<Value, Stores>,
     /// Ticks at each instruction and region. All the times below come from it.
@@ -325,6 +362,9 @@ impl Forwarder<'_> {
             self.release();
             self.held = Some((inst, args));
         }
+        if !self.continued.contains(&inst) {
+            self.release();
+        }
     }
 
     fn release(&mut self) {
@@ -345,16 +385,14 @@ impl<'a> Rewrite<'a> for Forwarder<'a> {
 
     fn inst(&mut self, inst: Inst) {
         let data = &self.replay.old.tree.dfg[inst];
-        if data.is_pure() && data.op != Op::RawLoad {
+        if !is_of_interest(data) {
             return self.copy(inst);
         }
         if self.dead.contains(&inst) {
             return;
         }
         self.tick();
-        if data.op != Op::RawStore && !data.is_pure() {
-            self.release();
-        }
+
         match data.op {
             Op::Store if !data.flags.contains(Flags::VOLATILE) => return self.store(inst),
             Op::RawStore => self.raw_store(inst),
@@ -371,7 +409,6 @@ impl<'a> Rewrite<'a> for Forwarder<'a> {
     }
 
     fn scope(&mut self, inst: Inst, scope: Scope) {
-        self.release();
         if self.replay.old.tree.scopes[scope].kind == ScopeKind::Loop {
             self.tick();
             self.clobber(self.summaries[scope].writes);
@@ -389,10 +426,5 @@ impl<'a> Rewrite<'a> for Forwarder<'a> {
             Some(scope),
         );
         self.regions.pop();
-    }
-
-    fn terminator(&mut self, inst: Inst, parent: Option<Scope>) {
-        self.release();
-        self.replay.copy_terminator(inst, parent);
     }
 }

@@ -40,11 +40,12 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
     let summaries = tree.summaries();
     let is_lowered = lowered_scopes(tree, summaries);
     let returns = tree.dfg[tree.terminator(tree.body)].op == Op::Return;
-    if returns && is_lowered.values().all(|&is_lowered| is_lowered) {
+    let changed = tree.scope_insts(|scope| !is_lowered[scope]);
+    if returns && changed.is_empty() {
         return None;
     }
     // A dead value that shared a carrier with a live one would come back to life.
-    let mut replay = Replay::of_live_code(tree, cx.target);
+    let mut replay = Replay::of_live_code(tree, cx.target, changed);
     let new = &mut replay.new;
     let zero = new.i32(0);
     let no = new.bool(false);
@@ -346,6 +347,17 @@ impl<'a> Guard<'a> {
         }
     }
 
+    /// Counts the convergent ops among `insts`, which need no lowering, as past.
+    fn pass_by(&mut self, insts: &[Inst]) {
+        let tree = self.replay.old.tree;
+        for &inst in insts {
+            self.convergent_ops_left -= match tree.scope_of(inst) {
+                Some(scope) => self.summaries[scope].convergent_ops,
+                None => tree.dfg[inst].is_convergent().into(),
+            };
+        }
+    }
+
     /// Whether `inst`, in an arm of `parent`, is a terminator that a skipping lane may run too.
     fn does_nothing(&self, inst: Inst, parent: Option<Scope>) -> bool {
         let dfg = &self.replay.old.tree.dfg;
@@ -386,12 +398,20 @@ impl<'a> Rewrite<'a> for Guard<'a> {
     fn region(&mut self, region: Region, parent: Option<Scope>) {
         let tree = self.replay.old.tree;
         let mut guards = 0;
-        let insts = tree.insts(region);
-        for (position, &inst) in insts.iter().enumerate() {
+        let mut rest = tree.insts(region);
+        while let Some(&inst) = rest.first() {
+            self.notes_ahead_of(inst);
+            let is_reachable = self.replay.new.is_reachable();
+            let kept = if is_reachable { self.keep(rest) } else { 0 };
+            if kept > 0 {
+                self.pass_by(&rest[..kept]);
+                rest = &rest[kept..];
+                continue;
+            }
+            rest = &rest[1..];
             let data = &tree.dfg[inst];
             self.convergent_ops_left -= u32::from(data.is_convergent());
-            self.notes_ahead_of(inst);
-            if !self.replay.new.is_reachable() || !self.replay.old.live.needs(inst) {
+            if !is_reachable || !self.replay.old.live.needs(inst) {
                 continue;
             }
             self.replay.adopt(inst);
@@ -399,13 +419,11 @@ impl<'a> Rewrite<'a> for Guard<'a> {
                 Op::Scope(scope)
                     if self.is_lowered[scope] && !self.summaries[scope].is_escaped() =>
                 {
-                    self.convergent_ops_left -= self.summaries[scope].convergent_ops;
+                    self.pass_by(&[inst]);
                     self.replay.copy_scope(inst, scope);
                 }
                 Op::Scope(scope) => {
-                    if self.lower_scope(inst, scope)
-                        && !self.does_nothing(insts[position + 1], parent)
-                    {
+                    if self.lower_scope(inst, scope) && !self.does_nothing(rest[0], parent) {
                         self.replay.adopt(inst);
                         guards += u32::from(self.hold_back(parent));
                     }
@@ -426,9 +444,8 @@ impl<'a> Rewrite<'a> for Guard<'a> {
                 // As in DXC, no edge leads on from the end of the invocation, unless a join needs
                 // it.
                 Op::Unreachable
-                    if insts[..position]
-                        .last()
-                        .is_some_and(|&last| tree.dfg[last].op.info().never_returns)
+                    if let [.., last, _] = *tree.insts(region)
+                        && tree.dfg[last].op.info().never_returns
                         && self.convergent_ops_left == 0
                         && !self.loops.iter().any(|open| self.is_convergent(open)) =>
                 {

@@ -33,7 +33,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let mut hoister = Hoister {
-        replay: Replay::light(tree, cx.target),
+        replay: Replay::light(tree, cx.target, plan.changed(tree)),
         plan: &plan,
     };
     hoister.body();

@@ -71,6 +71,17 @@ impl Plan {
         }
         planner.plan
     }
+
+    /// The instructions that move, and the scopes that they leave.
+    pub fn changed(&self, tree: &Tree) -> Vec<Inst> {
+        let mut changed = Vec::new();
+        for (&scope, hoists) in &self.scopes {
+            let shared = hoists.subsets.iter().flat_map(|subset| &subset.moves);
+            changed.extend(hoists.ahead.iter().chain(shared).map(|moved| moved.inst));
+            changed.extend(tree.scopes[scope].inst);
+        }
+        changed
+    }
 }
 
 struct Planner<'a, 'c, 'm> {

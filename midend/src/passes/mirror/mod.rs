@@ -37,7 +37,7 @@ pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
         return None;
     }
     let mut reader = Reader {
-        replay: Replay::light(tree, cx.target),
+        replay: Replay::light(tree, cx.target, tree.insts_with(|op| op == Op::Load)),
         copies,
     };
     reader.body();

@@ -20,6 +20,8 @@ pub struct Choice {
     verdicts: Table<Value, Verdict>,
     /// Those that were ever thought fit.
     candidates: Vec<Value>,
+    /// Each instruction that makes or takes a pointer.
+    pub changed: Vec<Inst>,
 }
 
 impl Choice {
@@ -65,6 +67,7 @@ impl Choice {
         Self {
             verdicts,
             candidates,
+            changed: tree.makers_and_users(uses).collect(),
         }
     }
 

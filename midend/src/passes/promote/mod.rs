@@ -79,7 +79,7 @@ fn warn_of_undefined_operands(tree: &Tree, cx: &mut Context, choice: &Choice) {
 /// Also says whether an op was to compute with `undef`.
 fn promote(tree: &Tree, cx: &Context, choice: &Choice) -> (Tree, bool) {
     let mut promoter = Promoter {
-        replay: Replay::of_live_code(tree, cx.target),
+        replay: Replay::of_live_code(tree, cx.target, choice.changed.iter().copied()),
         globals: cx.globals,
         choice,
         locals: vec![None; choice.bound()],

@@ -20,6 +20,12 @@ impl Rules<'_> {
         }
     }
 
+    /// Likewise, if nothing else uses `value`.
+    #[inline(always)]
+    fn solely_negated(&self, value: Value) -> Option<Value> {
+        self.negated(value).filter(|_| !self.shared.contains(value))
+    }
+
     /// `x`, `sign` and `e`, if `value` is `sign * x + e` and nothing else uses it.
     fn offset(&self, value: Value) -> Option<(Value, f64, f64)> {
         match self.sole(value)? {
@@ -49,7 +55,10 @@ impl Rules<'_> {
                 let (a, b) = self.ordered(op, a, b);
                 // But for constants and `x - x`, each rule looks for something behind an operand.
                 let is_opaque = |value| match self.new.dfg().view(value) {
-                    Some((inner, _)) => !matches!(inner, FAdd | FSub | FMul | FDiv | FMad | Sqrt),
+                    Some((inner, _)) => !matches!(
+                        inner,
+                        FAdd | FSub | FMul | FDiv | FMad | Sqrt | Select | UToF
+                    ),
                     None => !self.new.dfg().is_constant(value),
                 };
                 if a != b && is_opaque(a) && is_opaque(b) {
@@ -77,10 +86,15 @@ impl Rules<'_> {
                 let (a, b) = self.ordered(op, a, b);
                 let is_trivial =
                     matches!(self.number(b), Some(0.0 | 1.0 | -1.0)) || self.number(c) == Some(0.0);
-                (is_trivial || self.number(a).is_some()).then(|| {
-                    let product = self.op(FMul, &[a, b]);
-                    self.op(FAdd, &[product, c])
-                })
+                if !is_trivial && self.number(a).is_none() {
+                    return self.mad_of_negations(a, b, c);
+                }
+                let product = self.op(FMul, &[a, b]);
+                Some(self.op(FAdd, &[product, c]))
+            }
+            [a, b] if let FCmp(predicate) = op => {
+                let (x, c) = (self.solely_negated(a)?, self.number(b)?);
+                Some(self.with_number(FCmp(predicate.swapped()), x, -c))
             }
             _ if matches!(op, Dot2 | Dot3 | Dot4) => self.dot(ty, args),
             _ => None,
@@ -92,9 +106,40 @@ impl Rules<'_> {
         Some(self.op(op, &[x]))
     }
 
+    /// `a * -b + -c` as `-(a * b + c)`. That negation may then meet another.
+    fn mad_of_negations(&mut self, a: Value, b: Value, c: Value) -> Option<Value> {
+        let c = self.solely_negated(c)?;
+        let [a, b] = match (self.negated(a), self.negated(b)) {
+            (Some(a), _) => [a, b],
+            (None, b) => [a, b?],
+        };
+        let sum = self.op(FMad, &[a, b, c]);
+        Some(self.negate(sum))
+    }
+
+    /// `x * (c ? 1 : 0)` as `c ? x : 0`, as where `step` masks a value.
+    fn mask(&mut self, x: Value, factor: Value) -> Option<Value> {
+        let (condition, keeps_if) = match self.sole(factor)? {
+            (UToF, [condition, ..]) if self.new.ty(condition) == Type::I1 => (condition, true),
+            (Select, [condition, yes, no]) => match (self.number(yes)?, self.number(no)?) {
+                (1.0, 0.0) => (condition, true),
+                (0.0, 1.0) => (condition, false),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let zero = self.new.float(self.new.ty(x), 0.0);
+        let [yes, no] = if keeps_if { [x, zero] } else { [zero, x] };
+        Some(self.new.select(condition, yes, no))
+    }
+
     /// A dot product without its terms that are zero.
     fn dot(&mut self, ty: Type, args: &[Value]) -> Option<Value> {
         let (left, right) = args.split_at(args.len() / 2);
+        let is_zero = |&arg: &Value| self.number(arg) == Some(0.0);
+        if !args.iter().any(is_zero) {
+            return None;
+        }
         let terms = left
             .iter()
             .zip(right)
@@ -102,7 +147,7 @@ impl Rules<'_> {
         let (left, right): (Vec<Value>, Vec<Value>) = terms.unzip();
         Some(match left.len() {
             0 => self.new.float(ty, 0.0),
-            len if len * 2 == args.len() => return None,
+
             1 => self.op(FMul, &[left, right].concat()),
             2 => self.op(Dot2, &[left, right].concat()),
             _ => self.op(Dot3, &[left, right].concat()),
@@ -208,6 +253,7 @@ impl Rules<'_> {
             {
                 self.op(Rsqrt, &[x])
             }
+            (FMul, _, _, Some((Select | UToF, _))) => self.mask(a, b)?,
             (FAdd, _, _, Some((FMad, _))) => self.absorb_addend(b, a)?,
             (FAdd, _, _, Some((FMul, _))) => self
                 .factor(op, FMul, a, b)

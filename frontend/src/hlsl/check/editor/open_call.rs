@@ -16,7 +16,7 @@ pub struct OpenCall {
 /// The calls that are open at the end of `text`, from the innermost out.
 pub fn open_calls(text: &str) -> Vec<OpenCall> {
     use TokenKind::*;
-    let tokens = LexedFile::new(text, &mut Interner::default()).tokens;
+    let tokens = LexedFile::new(text, 0, &mut Interner::default()).tokens;
     let mut depth = 0;
     let mut argument = 0;
     let mut calls = Vec::new();

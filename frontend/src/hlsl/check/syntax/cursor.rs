@@ -52,7 +52,11 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn advance(&mut self) -> Token {
         let token = self.token;
-        self.seek(self.position + 1);
+        if let Some(&next) = self.tokens.get(self.position + 1) {
+            self.position += 1;
+            self.token = next;
+            self.look_at(self.position);
+        }
         token
     }
 
@@ -64,8 +68,13 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn token_at(&self, position: usize) -> Token {
         let position = position.min(self.tokens.len() - 1);
-        self.furthest.set(self.furthest.get().max(position));
+        self.look_at(position);
         self.tokens[position]
+    }
+
+    #[inline]
+    fn look_at(&self, position: usize) {
+        self.furthest.set(self.furthest.get().max(position));
     }
 
     #[inline]

@@ -124,7 +124,7 @@ impl Checker<'_> {
                 "a static member that is not const gets its value outside the struct"
             );
         }
-        self.program.vars[id].init = deduced;
+        self.set_initialiser(id, deduced);
         self.initialise(id)?;
         let var = &self.program[id];
         let is_resource = kind.is_some_and(ObjectKind::is_resource);
@@ -251,8 +251,15 @@ impl Checker<'_> {
         if self.types().is_unsized(self.program[var].ty) {
             self.program.vars[var].ty = self.type_of(value);
         }
-        self.program.vars[var].init = Some(value);
+        self.set_initialiser(var, Some(value));
         Ok(())
+    }
+
+    fn set_initialiser(&mut self, var: VarId, init: Option<ExprId>) {
+        let has_effects = self.program[var].storage == Storage::Static
+            && init.is_some_and(|init| self.program.may_have_effects(init));
+        self.program.vars[var].init = init;
+        self.program.vars[var].init_has_effects = has_effects;
     }
 
     /// A variable whose length or constant value was to come from a faulty initialiser is of no

@@ -6,9 +6,12 @@
 //! A [thorough](Replay::thorough) replay starts afresh. It leaves out dead code, merges all twins,
 //! and numbers what it makes in program order. Most passes change little, and a thorough one comes
 //! after them anyway. So they make a [light](Replay::light) one, which starts with a copy of the old
-//! values and instructions, and keeps an instruction as it is unless an operand has become
-//! something else.
+//! values and instructions. The pass says which it will change, and sees only those, the scopes round
+//! them, and what uses a value that it has replaced. The rest is [kept](keep) as it stands.
 
+mod keep;
+
+use self::keep::Visit;
 use crate::analysis::Liveness;
 use crate::entity::Table;
 use crate::ir::{
@@ -59,6 +62,10 @@ pub(super) struct Replay<'a> {
     pub new: Builder,
     /// Whether every copy is folded and looks for a twin. Code that is copied twice needs that.
     pub refolds: bool,
+    /// Empty in a thorough replay.
+    visits: Table<Inst, Visit>,
+    /// The position of the instruction that last kept a scope from being kept.
+    obstacle: Option<usize>,
     /// Room for those of one instruction.
     operands: Vec<Value>,
 }
@@ -68,13 +75,17 @@ impl<'a> Replay<'a> {
         Self::afresh(Source::new(tree), target)
     }
 
-    pub fn light(tree: &'a Tree, target: Target) -> Self {
-        Self::over(tree, Liveness::EVERYTHING, target)
+    pub fn light(tree: &'a Tree, target: Target, changed: impl IntoIterator<Item = Inst>) -> Self {
+        Self::over(tree, Liveness::EVERYTHING, target, changed)
     }
 
     /// A light replay that leaves out dead code.
-    pub fn of_live_code(tree: &'a Tree, target: Target) -> Self {
-        Self::over(tree, tree.liveness(), target)
+    pub fn of_live_code(
+        tree: &'a Tree,
+        target: Target,
+        changed: impl IntoIterator<Item = Inst>,
+    ) -> Self {
+        Self::over(tree, tree.liveness(), target, changed)
     }
 
     fn afresh(old: Source<'a>, target: Target) -> Self {
@@ -86,13 +97,21 @@ impl<'a> Replay<'a> {
             old,
             new: Builder::with_capacity(target, &types, insts),
             refolds: true,
+            visits: Table::EMPTY,
+            obstacle: None,
             operands: Vec::new(),
         };
+        replay.new.assume_progress(tree.assumes_progress);
         replay.bind_all(tree.params, replay.new.params().iter());
         replay
     }
 
-    fn over(tree: &'a Tree, live: &'a Liveness, target: Target) -> Self {
+    fn over(
+        tree: &'a Tree,
+        live: &'a Liveness,
+        target: Target,
+        changed: impl IntoIterator<Item = Inst>,
+    ) -> Self {
         // Only `bind` hands on the names of LLVM text.
         if !tree.dfg.names.is_empty() {
             return Self::afresh(Source::with_fate(tree, live, Fate::Unknown), target);
@@ -101,6 +120,8 @@ impl<'a> Replay<'a> {
             old: Source::with_fate(tree, live, Fate::Kept),
             new: Builder::over(tree, target),
             refolds: false,
+            visits: keep::visits(tree, live, changed),
+            obstacle: None,
             operands: Vec::new(),
         }
     }
@@ -233,7 +254,9 @@ impl<'a> Replay<'a> {
     /// Copies a note. Its value is unknown unless that has been replayed.
     pub fn copy_note(&mut self, mut note: Note) {
         if let Held::Computed(old) = note.held {
-            let new = self.try_value(old).filter(|&new| self.new.is_visible(new));
+            let is_replayed = self.old.values[old] != Fate::Unknown;
+            let new = is_replayed.then(|| self.value(old));
+            let new = new.filter(|&new| self.new.can_note(new));
             note.held = new.map_or(Held::Unknown, |new| Held::of(self.new.dfg(), new));
         }
         self.new.note(note);
@@ -279,22 +302,11 @@ impl<'a> Replay<'a> {
     /// Emits `inst`, which is no scope and no terminator, with its new operands.
     #[inline(always)]
     fn copy_inst(&mut self, inst: Inst) {
-        if self.refolds || !self.keep(inst) {
+        if !self.refolds && self.visits[inst] != Visit::Fold && self.rename_args(inst) {
+            self.new.keep(inst);
+        } else {
             self.refold(inst);
         }
-    }
-
-    /// Keeps `inst`, and says so, unless it may now fold.
-    #[inline(always)]
-    fn keep(&mut self, inst: Inst) -> bool {
-        for (index, &arg) in self.old.tree.dfg.args(inst).iter().enumerate() {
-            match self.old.values[arg] {
-                Fate::Kept => {}
-                Fate::Renamed(new) => self.new.args_to_keep(inst)[index] = new,
-                Fate::Replaced(_) | Fate::Unknown => return false,
-            }
-        }
-        self.new.keep(inst)
     }
 
     /// Emits a terminator with its new operands. `parent` is the scope that directly holds it.
@@ -458,24 +470,60 @@ pub(super) trait Rewrite<'a>: Sized {
         self.sequence(tree.insts(region), parent);
     }
 
-    /// Emits `insts`, as far as lanes can get.
-    fn sequence(&mut self, insts: &'a [Inst], parent: Option<Scope>) {
-        let Source { tree, live, .. } = self.replay().old;
-        for &inst in insts {
-            if !self.replay().new.is_reachable() {
-                return;
-            }
-            self.notes_ahead_of(inst);
-            if live.needs(inst) {
-                let op = tree.dfg[inst].op;
-                self.replay().adopt(inst);
-                match op {
-                    Op::Scope(scope) => self.scope(inst, scope),
-                    Op::Exit(_) | Op::Repeat | Op::Return | Op::Unreachable => {
-                        self.terminator(inst, parent)
-                    }
-                    _ => self.inst(inst),
+    /// Keeps what it can from the start of `insts`, once the notes ahead of those have been emitted.
+    /// Says how many.
+    #[inline(always)]
+    fn keep(&mut self, insts: &[Inst]) -> usize {
+        let replay = self.replay();
+        let tree = replay.old.tree;
+        let first = insts[0];
+        match replay.visits.get(first).copied() {
+            _ if replay.refolds => 0,
+            Some(Visit::None) if tree.notes.is_empty() => replay.keep_run(insts),
+            Some(Visit::None) => replay.keep_run(&[first]),
+            Some(Visit::Control)
+                if let Some(scope) = tree.scope_of(first)
+                    && replay.keep_scope(first, scope) =>
+            {
+                if !tree.notes.is_empty() {
+                    self.notes_in_kept_scope(scope);
                 }
+                1
+            }
+            _ => 0,
+        }
+    }
+
+    #[cold]
+    fn notes_in_kept_scope(&mut self, scope: Scope) {
+        let tree = self.replay().old.tree;
+        for region in tree.regions(scope) {
+            tree.walk(region, |inst| {
+                self.notes_ahead_of(inst);
+                self.replay().new.note_in_kept_scope(inst);
+            });
+        }
+    }
+
+    /// Emits `insts`, as far as lanes can get.
+    fn sequence(&mut self, mut insts: &'a [Inst], parent: Option<Scope>) {
+        let Source { tree, live, .. } = self.replay().old;
+        while let Some(&inst) = insts.first()
+            && self.replay().new.is_reachable()
+        {
+            self.notes_ahead_of(inst);
+            let kept = self.keep(insts);
+            insts = &insts[kept.max(1)..];
+            if kept > 0 || !live.needs(inst) {
+                continue;
+            }
+            self.replay().adopt(inst);
+            match tree.dfg[inst].op {
+                Op::Scope(scope) => self.scope(inst, scope),
+                Op::Exit(_) | Op::Repeat | Op::Return | Op::Unreachable => {
+                    self.terminator(inst, parent)
+                }
+                _ => self.inst(inst),
             }
         }
     }
@@ -510,7 +558,7 @@ pub(super) fn finish_folded(built: Builder) -> (Tree, bool) {
     if tree.unfolded.is_empty() || tree.depth > MAX_DEPTH {
         return (tree, has_zeroed_undef);
     }
-    let mut replay = Replay::light(&tree, target);
+    let mut replay = Replay::light(&tree, target, []);
     replay.body();
     let has_zeroed_undef = has_zeroed_undef || replay.new.has_zeroed_undef();
     (replay.new.finish(), has_zeroed_undef)

@@ -1,48 +1,16 @@
-//! Turns the `Precise` and `NonUniform` markers into flags.
-//!
-//! ```text
-//! d = a - b                                      d = a - b !precise
-//! r = if d > 0 { exit 1 } else { exit 2 }   =>   r = if d > 0 !precise { exit 1 } else { exit 2 }
-//! precise r
-//! ```
-//!
-//! `precise` spreads backwards: to everything that a marked value is computed from, and to the
-//! conditions that choose it. `NonUniformResourceIndex` spreads forwards, to each handle whose
-//! index is computed from a marked value. Only flags change, so every op keeps its lanes.
+//! Finds what the values that are marked `Precise` are computed from, or chosen by.
 
-use super::Context;
-use super::replay::{Replay, Rewrite};
 use crate::analysis::{Edges, Summaries};
 use crate::entity::Entity;
 use crate::ir::*;
 
-pub(super) fn run(tree: &Tree, cx: &mut Context) -> Option<Tree> {
-    if !tree.dfg.has(Opcode::Precise) && !tree.dfg.has(Opcode::NonUniform) {
-        return None;
-    }
-    let precise = spread(tree, Opcode::Precise);
-    let non_uniform = spread(tree, Opcode::NonUniform);
-    let mut flagger = Flagger {
-        replay: Replay::light(tree, cx.target),
-        precise,
-        non_uniform,
-    };
-    flagger.body();
-    Some(flagger.replay.new.finish())
-}
-
 /// A value, by its index, or a decision. An array or a record stands for its contents.
 type Node = usize;
 
-/// For each node, whether a `marker` spreads to it. Empty if there is no such marker.
-fn spread(tree: &Tree, marker: Opcode) -> Vec<bool> {
-    if !tree.dfg.has(marker) {
-        return Vec::new();
-    }
+pub(super) fn insts(tree: &Tree) -> Vec<Inst> {
     let mut graph = Graph {
         tree,
         summaries: tree.summaries(),
-        is_precise: marker == Opcode::Precise,
         edges: Edges::new(tree.dfg.value_count()),
         marked: Vec::new(),
     };
@@ -50,25 +18,23 @@ fn spread(tree: &Tree, marker: Opcode) -> Vec<bool> {
     let way = graph.decision(&[]);
     graph.region(tree.body, arrival, way);
 
-    let Graph {
-        edges,
-        marked: mut work,
-        ..
-    } = graph;
-    let mut reached = vec![false; edges.node_count()];
-    while let Some(node) = work.pop() {
-        if !std::mem::replace(&mut reached[node], true) {
-            work.extend(edges.targets(node));
-        }
-    }
-    reached
+    let is_reached = graph.edges.reached_from(graph.marked);
+    let is_precise = |&inst: &Inst| {
+        let mut results = tree.dfg[inst].results.iter();
+        tree.scope_of(inst).is_none() && results.any(|result| is_reached[result.index()])
+    };
+    tree.all_insts()
+        .iter()
+        .copied()
+        .filter(is_precise)
+        .collect()
 }
 
-/// The ways along which one kind of marker spreads.
+/// Its edges lead from effects to their causes.
 struct Graph<'a> {
     tree: &'a Tree,
     summaries: &'a Summaries,
-    is_precise: bool,
+
     edges: Edges,
     marked: Vec<Node>,
 }
@@ -77,18 +43,12 @@ impl Graph<'_> {
     /// Says that `to` is computed from `from`.
     #[inline]
     fn data(&mut self, from: Value, to: Value) {
-        if self.is_precise {
-            self.edges.add(to.index(), from.index());
-        } else {
-            self.edges.add(from.index(), to.index());
-        }
+        self.edges.add(to.index(), from.index());
     }
 
     /// Says that `cause` has a part in choosing `effect`.
     fn control(&mut self, cause: Node, effect: Node) {
-        if self.is_precise {
-            self.edges.add(effect, cause);
-        }
+        self.edges.add(effect, cause);
     }
 
     /// A new node that depends on `causes`.
@@ -115,8 +75,8 @@ impl Graph<'_> {
                     }
                     continue;
                 }
-                Op::Precise if self.is_precise => self.marked.extend([args[0].index(), arrival]),
-                Op::NonUniform if !self.is_precise => self.marked.push(dfg.result(inst).index()),
+                Op::Precise => self.marked.extend([args[0].index(), arrival]),
+
                 Op::Store | Op::Atomic(_) | Op::CompareExchange => {
                     let memory = dfg.pointer_root(dfg.named(inst)[Operand::Pointer]);
                     for &arg in args {
@@ -161,41 +121,5 @@ impl Graph<'_> {
             self.control(way, result.index());
         }
         way
-    }
-}
-
-struct Flagger<'a> {
-    replay: Replay<'a>,
-    precise: Vec<bool>,
-    non_uniform: Vec<bool>,
-}
-
-impl<'a> Rewrite<'a> for Flagger<'a> {
-    fn replay(&mut self) -> &mut Replay<'a> {
-        &mut self.replay
-    }
-
-    fn inst(&mut self, inst: Inst) {
-        let dfg = &self.replay.old.tree.dfg;
-        let is_among = |nodes: &[bool], value: Value| nodes.get(value.index()) == Some(&true);
-        match dfg[inst].op {
-            Op::Precise => return,
-            Op::NonUniform => {
-                let value = self.replay.value(dfg.args(inst)[0]);
-                return self.replay.bind(dfg.result(inst), value);
-            }
-            Op::Handle(_) | Op::HeapHandle(_) if is_among(&self.non_uniform, dfg.result(inst)) => {
-                self.replay.new.flags |= Flags::NON_UNIFORM;
-            }
-            _ if dfg[inst]
-                .results
-                .iter()
-                .any(|result| is_among(&self.precise, result)) =>
-            {
-                self.replay.new.flags |= Flags::PRECISE;
-            }
-            _ => {}
-        }
-        self.copy(inst);
     }
 }
