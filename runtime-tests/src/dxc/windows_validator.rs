@@ -28,15 +28,19 @@ impl WindowsValidator {
     /// Succeeds if the validator accepts the container, and would sign it with the digest that it
     /// has.
     pub fn validate(&mut self, container: &[u8]) -> Result<()> {
-        let (digest, reasons) = self
-            .ask(container)
-            .inspect_err(|_| self.stop())
-            .with_context(|| {
-                format!(
-                    "the Windows validator, {}, gave no verdict",
-                    self.program.display()
-                )
-            })?;
+        let mut answer = self.ask(container);
+        // A program fails to start if it meets Wine's server as that is shutting down. A container
+        // that crashes the validator does so again.
+        if answer.is_err() {
+            self.stop();
+            answer = self.ask(container);
+        }
+        let (digest, reasons) = answer.inspect_err(|_| self.stop()).with_context(|| {
+            format!(
+                "the Windows validator, {}, gave no verdict",
+                self.program.display()
+            )
+        })?;
         if digest.is_empty() {
             bail!(
                 "on Windows: {}",
