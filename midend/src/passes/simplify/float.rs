@@ -5,6 +5,9 @@ use super::Rules;
 use crate::ir::Op::*;
 use crate::ir::{Const, Op, Type, Value};
 
+/// How many ops back the range of a value is looked for.
+const MAX_STEPS: u32 = 3;
+
 impl Rules<'_> {
     #[inline(always)]
     fn number(&self, value: Value) -> Option<f64> {
@@ -75,6 +78,10 @@ impl Rules<'_> {
             }
             [a, b] if matches!(op, FMin | FMax) => {
                 let (a, b) = self.ordered(op, a, b);
+                if op == FMax && self.number(b) == Some(0.0) && self.is_in_unit_range(a, MAX_STEPS)
+                {
+                    return Some(a);
+                }
                 let (FMax, [x, low, _]) = self.view(a)? else {
                     return None;
                 };
@@ -102,8 +109,23 @@ impl Rules<'_> {
     }
 
     fn unary(&mut self, op: Op, a: Value) -> Option<Value> {
+        if matches!(op, FAbs | Saturate) && self.is_in_unit_range(a, MAX_STEPS) {
+            return Some(a);
+        }
         let x = self.negated(a).filter(|_| matches!(op, FAbs | Cos))?;
         Some(self.op(op, &[x]))
+    }
+
+    /// Whether `value` lies from 0 to 1. It is then no NaN either, which a clamp would have removed.
+    fn is_in_unit_range(&self, value: Value, steps: u32) -> bool {
+        let holds = |operand| steps > 0 && self.is_in_unit_range(operand, steps - 1);
+        match self.view(value) {
+            Some((Saturate, _)) => true,
+            Some((FMul | FMin | FMax, [a, b, _]) | (Select, [_, a, b])) => holds(a) && holds(b),
+            Some((FSub, [one, a, _])) => self.number(one) == Some(1.0) && holds(a),
+            Some((FExt | FTrunc, [a, ..])) => holds(a),
+            _ => self.number(value).is_some_and(|c| (0.0..=1.0).contains(&c)),
+        }
     }
 
     /// `a * -b + -c` as `-(a * b + c)`. That negation may then meet another.
@@ -147,7 +169,6 @@ impl Rules<'_> {
         let (left, right): (Vec<Value>, Vec<Value>) = terms.unzip();
         Some(match left.len() {
             0 => self.new.float(ty, 0.0),
-
             1 => self.op(FMul, &[left, right].concat()),
             2 => self.op(Dot2, &[left, right].concat()),
             _ => self.op(Dot3, &[left, right].concat()),
@@ -232,12 +253,14 @@ impl Rules<'_> {
             (FMul, _, _, Some((FDiv, [one, y, _]))) if self.number(one) == Some(1.0) => {
                 self.op(FDiv, &[a, y])
             }
-            (FAdd, ..)
+                        (FAdd, ..)
                 if let Some((FSub, [x, y, _])) = self.view(a)
+
                     && y == b =>
             {
                 x
             }
+
             (FSub, ..)
                 if let Some((FAdd, [x, y, _])) = self.view(a)
                     && (x == b || y == b) =>

@@ -88,6 +88,19 @@ impl Rules<'_> {
             {
                 self.op_imm(And, whole, mask << c)
             }
+            // A field that is moved elsewhere needs only one shift.
+            (Shl, And, Some(mask))
+                if is_sole
+                    && let Some((LShr, [whole, by, _])) = self.sole(x)
+                    && let Some(by) = self.bits(by).filter(|&by| by < width) =>
+            {
+                let moved = if by > c {
+                    self.op_imm(LShr, whole, by - c)
+                } else {
+                    self.op_imm(Shl, whole, c - by)
+                };
+                self.op_imm(And, moved, (mask & ones >> by) << c)
+            }
             (UDiv, UDiv, Some(d))
                 if let Some(both) = c.checked_mul(d).filter(|&both| both <= ones && both > 0) =>
             {

@@ -114,6 +114,13 @@ impl Rules<'_> {
         self.view(value).filter(|_| !self.shared.contains(value))
     }
 
+    /// Like `sole`, for an op of the region in hand. Rewriting that moves no work into a loop.
+    #[inline(always)]
+    fn sole_here(&self, value: Value) -> Option<(Op, [Value; 3])> {
+        self.sole(value)
+            .filter(|_| value.index() >= self.region_start)
+    }
+
     fn bits(&self, value: Value) -> Option<u64> {
         self.new.dfg().as_bits(value)
     }

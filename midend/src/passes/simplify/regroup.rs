@@ -17,8 +17,8 @@ impl Rules<'_> {
     /// The operands of `value`, if it is an `op` of this region that nothing else uses.
     #[inline(always)]
     fn local(&self, op: Op, value: Value) -> Option<[Value; 2]> {
-        match self.sole(value)? {
-            (inner, [a, b, _]) if inner == op && value.index() >= self.region_start => Some([a, b]),
+        match self.sole_here(value)? {
+            (inner, [a, b, _]) if inner == op => Some([a, b]),
             _ => None,
         }
     }
