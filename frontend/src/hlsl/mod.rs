@@ -1,5 +1,6 @@
 //! HLSL: preprocess, parse, check, then lower what the entry points reach.
 
+mod arena;
 mod arithmetic;
 mod check;
 mod digests;

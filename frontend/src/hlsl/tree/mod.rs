@@ -1,7 +1,6 @@
 //! The typed tree: a checked program with names resolved, templates instantiated and every
 //! conversion spelled out.
 
-mod arena;
 mod list;
 mod modifiers;
 mod query;
@@ -16,9 +15,9 @@ use rspirv::spirv::{BuiltIn, ExecutionMode, ImageFormat};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use self::arena::Arena;
 pub use self::list::{List, Pool};
 pub use self::modifiers::Modifiers;
+use super::arena::Arena;
 use super::intrinsics::Intrinsic;
 use super::symbol::Symbol;
 use super::types::{TypeId, Types};
@@ -33,10 +32,10 @@ entity!(pub struct BufferId = "buffer");
 #[derive(Debug, Default)]
 pub struct Program {
     pub types: Types,
-    pub exprs: Arena<ExprId, Expr>,
-    pub stmts: Arena<StmtId, Stmt>,
-    pub vars: Arena<VarId, Var>,
-    pub functions: Arena<FunctionId, Function>,
+    pub exprs: Arena<ExprId, Expr, 256>,
+    pub stmts: Arena<StmtId, Stmt, 256>,
+    pub vars: Arena<VarId, Var, 32>,
+    pub functions: Arena<FunctionId, Function, 16>,
     /// The `cbuffer` and `tbuffer` blocks.
     pub buffers: Table<BufferId, Buffer>,
     /// Every variable that is neither a local nor a parameter, in declaration order.
@@ -56,6 +55,7 @@ pub struct Program {
 impl Program {
     /// Makes copies of what it holds now cheap.
     pub fn freeze(&mut self) {
+        self.types.structs.freeze();
         self.exprs.freeze();
         self.stmts.freeze();
         self.vars.freeze();

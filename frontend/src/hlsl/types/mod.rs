@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 use self::numeric::SCALARS;
 pub use self::numeric::{Class, Numeric, Scalar, Shape};
 pub use self::object::{Access, Dimension, OBJECTS, Object, ObjectKind, object_name};
+use super::arena::Arena;
 use super::symbol::Symbol;
 use super::tree::{Modifiers, Semantic};
 
@@ -207,7 +208,7 @@ impl TypeId {
 pub struct Types {
     others: Vec<Type>,
     ids: FxHashMap<Type, TypeId>,
-    pub structs: Table<StructId, Struct>,
+    pub structs: Arena<StructId, Struct, 4>,
     pub enums: Table<EnumId, Enum>,
 }
 
@@ -217,7 +218,7 @@ impl Default for Types {
         Self {
             others,
             ids: FxHashMap::default(),
-            structs: Table::default(),
+            structs: Arena::default(),
             enums: Table::default(),
         }
     }

@@ -253,9 +253,8 @@ impl Rules<'_> {
             (FMul, _, _, Some((FDiv, [one, y, _]))) if self.number(one) == Some(1.0) => {
                 self.op(FDiv, &[a, y])
             }
-                        (FAdd, ..)
+            (FAdd, ..)
                 if let Some((FSub, [x, y, _])) = self.view(a)
-
                     && y == b =>
             {
                 x

@@ -130,11 +130,11 @@ fn float(text: &str, half: Scalar) -> Result<(u64, Scalar), &'static str> {
 
 /// Appends what stands between the quotes, with escapes undone.
 fn unquote(spelling: &str, text: &mut String) {
-    let mut rest = spelling
-        .get(1..spelling.len() - 1)
-        .unwrap_or_default()
-        .chars()
-        .peekable();
+    let quoted = spelling.get(1..spelling.len() - 1).unwrap_or_default();
+    let (plain, escaped) = quoted.split_at(quoted.find('\\').unwrap_or(quoted.len()));
+    text.push_str(plain);
+    let mut rest = escaped.chars().peekable();
+
     while let Some(next) = rest.next() {
         let escape = if next == '\\' { rest.next() } else { None };
         let mut number = |radix: u32, mut value: u32, most: usize| {

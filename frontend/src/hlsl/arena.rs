@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use midend::entity::Entity;
 
-const CHUNK: usize = 256;
-
 /// Like a [`Table`](midend::entity::Table), but a copy costs little for the items that have been
 /// [frozen](Self::freeze). Most of a checkpoint is function bodies, which hardly ever change.
-#[derive(Debug)]
-pub struct Arena<K, V> {
-    /// Each has [`CHUNK`] items. One that is written to is copied first.
+///
+/// Each copy clones up to `CHUNK` items, so that is small for items that own memory.
+
+#[derive(Clone, Debug)]
+pub struct Arena<K, V, const CHUNK: usize> {
+    /// Each has `CHUNK` items. One that is written to is copied first.
     frozen: Vec<Arc<[V]>>,
     /// The items after those.
     recent: Vec<V>,
@@ -20,7 +21,7 @@ pub struct Arena<K, V> {
     key: PhantomData<K>,
 }
 
-impl<K, V> Default for Arena<K, V> {
+impl<K, V, const CHUNK: usize> Default for Arena<K, V, CHUNK> {
     fn default() -> Self {
         Self {
             frozen: Vec::new(),
@@ -31,7 +32,7 @@ impl<K, V> Default for Arena<K, V> {
     }
 }
 
-impl<K: Entity, V: Clone> Arena<K, V> {
+impl<K: Entity, V: Clone, const CHUNK: usize> Arena<K, V, CHUNK> {
     /// Lets later copies share the items so far, but for the last few.
     pub(super) fn freeze(&mut self) {
         let chunks = self.recent.chunks_exact(CHUNK);
@@ -65,7 +66,7 @@ impl<K: Entity, V: Clone> Arena<K, V> {
         self.first_recent + self.recent.len()
     }
 
-    pub fn ids(&self) -> impl DoubleEndedIterator<Item = K> + use<K, V> {
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = K> + use<K, V, CHUNK> {
         (0..self.len()).map(K::new)
     }
 
@@ -79,7 +80,7 @@ impl<K: Entity, V: Clone> Arena<K, V> {
     }
 }
 
-impl<K: Entity, V> Index<K> for Arena<K, V> {
+impl<K: Entity, V, const CHUNK: usize> Index<K> for Arena<K, V, CHUNK> {
     type Output = V;
 
     #[inline]
@@ -92,30 +93,30 @@ impl<K: Entity, V> Index<K> for Arena<K, V> {
     }
 }
 
-impl<K: Entity, V: Clone> IndexMut<K> for Arena<K, V> {
+impl<K: Entity, V: Clone, const CHUNK: usize> IndexMut<K> for Arena<K, V, CHUNK> {
     #[inline]
     fn index_mut(&mut self, id: K) -> &mut V {
         let index = id.index();
         match self.recent.get_mut(index.wrapping_sub(self.first_recent)) {
             Some(item) => item,
-            None => thaw(&mut self.frozen, index),
+            None => &mut thaw(&mut self.frozen[index / CHUNK])[index % CHUNK],
         }
     }
 }
 
 #[cold]
-fn thaw<V: Clone>(frozen: &mut [Arc<[V]>], index: usize) -> &mut V {
-    &mut Arc::make_mut(&mut frozen[index / CHUNK])[index % CHUNK]
+fn thaw<V: Clone>(chunk: &mut Arc<[V]>) -> &mut [V] {
+    Arc::make_mut(chunk)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::VarId;
+    use super::super::tree::VarId;
     use super::*;
 
     #[test]
     fn a_write_to_a_copy_leaves_the_original_alone() {
-        let mut original = Arena::<VarId, usize>::default();
+        let mut original = Arena::<VarId, usize, 256>::default();
         for item in 0..1000 {
             original.push(item);
             if item % 300 == 0 {
