@@ -72,6 +72,8 @@ warnings! {
     PartialTarget,
     /// An attribute does not suit its statement.
     AttributeStatement,
+    /// An attribute's argument has a type for which it is ignored.
+    AttributeType,
     /// An attribute is unknown.
     UnknownAttribute,
     /// Syntax of the effects framework is ignored.
@@ -176,6 +178,7 @@ impl Warning {
             // DXC has this one without a name, and its `-WX` spares it.
             Self::IgnoredInitialiser => own("ignored-initializer"),
             Self::AttributeStatement => dxc("attribute-statement"),
+            Self::AttributeType => dxc("attribute-type"),
             Self::UnknownAttribute => dxc("unknown-attributes"),
             Self::EffectsSyntax => dxc("effects-syntax"),
             Self::MixedPackOffset => dxc("mix-packoffset"),

@@ -40,6 +40,7 @@ float4 main(float4 colour : COLOR, int n : N) : SV_Target {
     if (n = 3) {}
     if ((n = 4)) {}
     [unroll] if (n) whole /= n;
+    [unroll(2.0)] for (int pass = 0; pass < 4; pass++) whole++;
     return whole % 0 + raw.Load<float2x2>(0)._11;
 }
 // === -T ps_6_0 -WX

@@ -23,6 +23,8 @@ pub(super) enum Takes {
     /// Any numbers, whose fractions are dropped.
     Integers,
     WholeNumbers,
+    /// An integer. A float counts as 0, which stands for no count.
+    Count,
     Float,
     Text,
     OneOf(&'static [&'static str]),
@@ -82,12 +84,12 @@ pub(super) const fn function(name: &'static str, kind: AttributeKind) -> KnownAt
 
 const ATTRIBUTES: &[KnownAttribute] = {
     use AttributeKind::*;
-    use Takes::{Float, Integers, OneOf, Planes, Text, WaveSizes, WholeNumbers};
+    use Takes::{Count, Float, Integers, OneOf, Planes, Text, WaveSizes, WholeNumbers};
     const DOMAINS: &[&str] = &["isoline", "tri", "quad"];
     const TOPOLOGIES: &[&str] = &["point", "line", "triangle", "triangle_cw", "triangle_ccw"];
     const PARTITIONINGS: &[&str] = &["integer", "pow2", "fractional_even", "fractional_odd"];
     &[
-        statement("unroll", Hint::Unroll(0)).takes(Integers, 0..=1),
+        statement("unroll", Hint::Unroll(0)).takes(Count, 0..=1),
         statement("branch", Hint::Branch),
         statement("flatten", Hint::Flatten),
         statement("loop", Hint::Loop),
@@ -350,8 +352,13 @@ impl Checker<'_> {
                 let value = f64::from_bits(convert_scalar(bits, scalar, Scalar::Float));
                 Ok(Argument::Float(value as f32))
             }
-            Takes::Integers | Takes::WholeNumbers | Takes::WaveSizes => {
+            Takes::Integers | Takes::WholeNumbers | Takes::WaveSizes | Takes::Count => {
                 let (bits, scalar) = self.number_argument(name, arg)?;
+                if takes == Takes::Count && scalar.is_float() {
+                    let message = format!("the count of '{name}' is ignored, as it is a float");
+                    self.warn(Warning::AttributeType, span, message);
+                    return Ok(Argument::Int(0));
+                }
                 let Ok(value) = u32::try_from(convert_scalar(bits, scalar, Scalar::Int64)) else {
                     return fail!(
                         self,

@@ -134,7 +134,6 @@ fn unquote(spelling: &str, text: &mut String) {
     let (plain, escaped) = quoted.split_at(quoted.find('\\').unwrap_or(quoted.len()));
     text.push_str(plain);
     let mut rest = escaped.chars().peekable();
-
     while let Some(next) = rest.next() {
         let escape = if next == '\\' { rest.next() } else { None };
         let mut number = |radix: u32, mut value: u32, most: usize| {
