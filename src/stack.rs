@@ -33,9 +33,9 @@ fn builder() -> io::Result<Builder> {
         .stack_size(STACK_SIZE))
 }
 
-/// glibc grows a thread's heap a page at a time, and hands free memory back so eagerly that each job
-/// faults it in again. It stops doing both below the size of the largest blocks that it has seen
-/// freed: the first raises its thresholds, and the second grows the heap. Neither is touched.
+/// glibc grows a thread's heap a page at a time, and hands free memory back so eagerly that each
+/// job faults it in again. It stops doing both below the size of the largest blocks that it has
+/// seen freed: the first raises its thresholds, and the second grows the heap. Neither is touched.
 fn widen_heap() {
     for _ in 0..2 {
         let mut block = Vec::<u8>::new();

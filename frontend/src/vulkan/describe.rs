@@ -10,7 +10,8 @@ use crate::memory::{BufferKind, MatrixLayout, Numeric, Order, ROW, Scalar, TypeL
 /// The most that a constant buffer holds, in bytes.
 const MAX_SIZE: u32 = 65536;
 
-/// Reflection names rows and columns as the source does. `stride` is a matrix's, if it is spelt out.
+/// Reflection names rows and columns as the source does. `stride` is a matrix's, if it is spelt
+/// out.
 pub(super) fn numeric_type(numeric: Numeric, order: Order, stride: Option<u32>) -> DataType {
     let component = component(numeric.scalar);
     match numeric.columns {

@@ -262,7 +262,8 @@ impl Tree {
         uses
     }
 
-    /// The instructions of some [`pointer_uses`](Self::pointer_uses), and those that make the pointers.
+    /// The instructions of some [`pointer_uses`](Self::pointer_uses), and those that make the
+    /// pointers.
     pub fn makers_and_users(&self, uses: &[(Inst, usize, Value)]) -> impl Iterator<Item = Inst> {
         let both = |&(user, _, pointer)| self.dfg.inst_of(pointer).into_iter().chain([user]);
         uses.iter().flat_map(both)

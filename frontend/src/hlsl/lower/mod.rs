@@ -79,7 +79,6 @@ pub fn lower(
 struct Lowering<'a> {
     program: &'a Program,
     names: &'a Interner,
-
     options: &'a Options,
     layouts: &'a Layouts<'a>,
     diagnostics: &'a mut Vec<Diagnostic>,

@@ -80,7 +80,8 @@ impl Shelf {
         id
     }
 
-    /// Its tokens have the positions of its first inclusion, so that they need only be copied there.
+    /// Its tokens have the positions of its first inclusion, so that they need only be copied
+    /// there.
     fn new_slot(&mut self, file: &Arc<File>, names: &mut Interner) -> Slot {
         let room = room_for(file);
         let base = self.take(room);

@@ -76,7 +76,6 @@ impl Graph<'_> {
                     continue;
                 }
                 Op::Precise => self.marked.extend([args[0].index(), arrival]),
-
                 Op::Store | Op::Atomic(_) | Op::CompareExchange => {
                     let memory = dfg.pointer_root(dfg.named(inst)[Operand::Pointer]);
                     for &arg in args {

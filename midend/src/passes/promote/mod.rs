@@ -6,8 +6,8 @@
 //! use load v[0]
 //! ```
 //!
-//! An array is promoted when it is only loaded and stored, at constant indices. Each element becomes
-//! one of the builder's locals. No op changes region, so each keeps its lanes.
+//! An array is promoted when it is only loaded and stored, at constant indices. Each element
+//! becomes one of the builder's locals. No op changes region, so each keeps its lanes.
 //!
 //! This is also where a front end's body loses its dead code and gets its last folds, ahead of the
 //! passes that weigh loops and arrays.

@@ -5,9 +5,9 @@
 //!
 //! A [thorough](Replay::thorough) replay starts afresh. It leaves out dead code, merges all twins,
 //! and numbers what it makes in program order. Most passes change little, and a thorough one comes
-//! after them anyway. So they make a [light](Replay::light) one, which starts with a copy of the old
-//! values and instructions. The pass says which it will change, and sees only those, the scopes round
-//! them, and what uses a value that it has replaced. The rest is [kept](keep) as it stands.
+//! after them anyway. So they make a [light](Replay::light) one, which starts with a copy of the
+//! old values and instructions. The pass says which it will change, and sees only those, the scopes
+//! round them, and what uses a value that it has replaced. The rest is [kept](keep) as it stands.
 
 mod keep;
 
@@ -470,8 +470,8 @@ pub(super) trait Rewrite<'a>: Sized {
         self.sequence(tree.insts(region), parent);
     }
 
-    /// Keeps what it can from the start of `insts`, once the notes ahead of those have been emitted.
-    /// Says how many.
+    /// Keeps what it can from the start of `insts`, once the notes ahead of those have been
+    /// emitted. Says how many.
     #[inline(always)]
     fn keep(&mut self, insts: &[Inst]) -> usize {
         let replay = self.replay();

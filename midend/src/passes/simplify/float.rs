@@ -116,7 +116,8 @@ impl Rules<'_> {
         Some(self.op(op, &[x]))
     }
 
-    /// Whether `value` lies from 0 to 1. It is then no NaN either, which a clamp would have removed.
+    /// Whether `value` lies from 0 to 1. It is then no NaN either, which a clamp would have
+    /// removed.
     fn is_in_unit_range(&self, value: Value, steps: u32) -> bool {
         let holds = |operand| steps > 0 && self.is_in_unit_range(operand, steps - 1);
         match self.view(value) {
