@@ -133,7 +133,7 @@ impl Locals {
     #[inline]
     pub fn hand_over(&mut self, mark: Mark, outer: Mark) {
         let mut kept = mark.trail as usize;
-        for index in kept..self.trail.len() {
+        for index in mark.trail as usize..self.trail.len() {
             if self.trail[index].1.since < outer.time {
                 self.trail[kept] = self.trail[index];
                 kept += 1;
